@@ -1,5 +1,7 @@
 """Errors that a user can cure. Each message names the cause and the cure."""
 
+import threading
+
 
 class RerollError(Exception):
     """Bad input: the command line prints the message and exits with status 2."""
@@ -13,6 +15,12 @@ class NotEstablished(RerollError):
 
 class UnknownSeed(RerollError):
     """A call asked for the seed of a generator that only knows its state."""
+
+    in_this_thread = threading.local()  # `latest` shows that one was raised, even if a filter caught it
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args)
+        UnknownSeed.in_this_thread.latest = self
 
 
 def shorten(text: str, limit: int = 60) -> str:

@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary, WeakSet
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 CONSTANT_FUNCTIONS: set[Callable[..., Any]] = set()
 UNROLLED: set[object] = set()
-STAND_INS: dict[object, Callable[..., Any]] = {}
+STAND_INS: dict[Any, Callable[..., Any]] = {}
+DRAWS: WeakSet[Any] = WeakSet()  # each engine's `draw`
+# For each engine, its fields that hold a tuple of words: their width and their number.
+WORD_TUPLES: WeakKeyDictionary[type, dict[str, tuple[int, int]]] = WeakKeyDictionary()
 
 
 def constant(function: Function) -> Function:

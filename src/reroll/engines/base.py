@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 from reroll.engines import jump, state
 from reroll.errors import RerollError, shorten
-from reroll.marks import compiled_as
+from reroll.marks import DRAWS, compiled_as
 
 
 class Engine:
@@ -39,10 +39,14 @@ class Engine:
 
     def __init_subclass__(cls) -> None:
         cls.name = cls.name or cls.__name__.lower()
+        DRAWS.add(cls.draw)
 
     def __init__(self) -> None:
         for name, words in state.fields(type(self)):
-            setattr(self, name, 0 if words.length is None else [0] * words.length)
+            if words.length is None:
+                setattr(self, name, 0)
+            else:
+                setattr(self, name, (0,) * words.length if words.is_tuple else [0] * words.length)
 
     def seed(self, n: Any) -> None:
         raise NotImplementedError

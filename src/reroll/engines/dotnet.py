@@ -20,7 +20,7 @@ class DotNet(Engine):
     draw_bits = 31
     dice_formulas = ("Next(1, {n} + 1)",)
 
-    words: Annotated[Sequence[int], Words(32, 55)]  # the last 55 draws, oldest first
+    words: Annotated[Sequence[int], Words(32, 55, is_tuple=True)]  # the last 55 draws, oldest first
 
     def seed(self, n: int) -> None:
         table = [0] * 55
@@ -30,8 +30,10 @@ class DotNet(Engine):
             table[21 * i % 55 - 1] = v
             u, v = v, _subtract(u, v)
         for _ in range(4):
-            for i in range(55):
-                table[i] = _subtract(table[i], table[(i + 31) % 55])
+            for i in range(24):  # in two parts, so that no index wraps round and compilers can use vectors
+                table[i] = _subtract(table[i], table[i + 31])
+            for i in range(24, 55):
+                table[i] = _subtract(table[i], table[i - 24])
         self.words = tuple([u32(word) for word in table])
 
     def draw(self) -> int:

@@ -18,7 +18,7 @@ class Glibc(Engine):
     seeding_calls = ("srand",)
     dice_formulas = ("rand() % {n} + 1",)
 
-    words: Annotated[Sequence[int], Words(32, 31)]  # oldest first
+    words: Annotated[Sequence[int], Words(32, 31, is_tuple=True)]  # oldest first
 
     def seed(self, n: int) -> None:
         words = [u32(n) or 1]

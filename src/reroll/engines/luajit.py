@@ -30,7 +30,7 @@ class LuaJIT(Engine):
     seeding_calls = ("randomseed",)
     dice_formulas = ("random({n})",)
 
-    words: Annotated[Sequence[int], Words(64, 4)]
+    words: Annotated[Sequence[int], Words(64, 4, is_tuple=True)]
 
     def seed(self, n: float) -> None:
         value, words = float(n), []

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple, get_args, get_type_hints
 
 from reroll.errors import RerollError, shorten
-from reroll.marks import remembered
+from reroll.marks import WORD_TUPLES, remembered
 
 
 class Words(NamedTuple):
@@ -14,6 +14,7 @@ class Words(NamedTuple):
 
     bits: int
     length: int | None = None  # None for a single number
+    is_tuple: bool = False  # the array is replaced at each step, and not changed in place
 
 
 U32 = Annotated[int, Words(32)]
@@ -33,7 +34,9 @@ def array(word: Any, length: int) -> Any:
 @remembered
 def fields(cls: type) -> tuple[tuple[str, Words], ...]:
     hints = get_type_hints(cls, include_extras=True)
-    return tuple((name, extra) for name, hint in hints.items() for extra in get_args(hint) if isinstance(extra, Words))
+    found = tuple((name, extra) for name, hint in hints.items() for extra in get_args(hint) if isinstance(extra, Words))
+    WORD_TUPLES[cls] = {name: (words.bits, words.length or 0) for name, words in found if words.is_tuple}
+    return found
 
 
 @remembered

@@ -12,7 +12,7 @@ from reroll.errors import UnknownSeed
 class Well512(GML):
     # A shift register with the newest word first. The original moves an index instead,
     # which in a kernel would differ from lane to lane after any draw inside a branch.
-    words: Annotated[Sequence[int], Words(32, 16)]
+    words: Annotated[Sequence[int], Words(32, 16, is_tuple=True)]
 
     def seed(self, n: float) -> None:
         self.last_seed = i32(n)

@@ -82,3 +82,18 @@ def _bound_select(g: Graph, node: Node, condition: Bounds, yes: Bounds, no: Boun
         undecided = yes[end] if must is may else g.op(either, yes[end], no[end])
         ends.append(g.op("select", must, yes[end], g.op("select", may, undecided, no[end])))
     return ends[0], ends[1]
+
+
+def without_rare_loops(g: Graph, test: Node) -> Node:
+    """A condition that holds wherever the test does. It passes the few lanes that would enter those loops."""
+    simpler: dict[Node, Node] = {}
+    enters = g.false
+    for node in reachable([test]):
+        args = [simpler.get(arg, arg) for arg in node.args]
+        if (node.op in ops.MEANING or node.op == "libm") and not node.loop and any(arg in simpler for arg in node.args):
+            simpler[node] = g.op(node.op, *args, detail=node.detail)
+        if node in g.rare:
+            condition = simpler.get(node, node)
+            enters = g.op("or", enters, condition if g.rare[node] else g.op("not", condition))
+            simpler[node] = g.const(not g.rare[node])
+    return g.op("or", simpler.get(test, test), enters)

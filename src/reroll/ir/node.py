@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-Kind = Literal["int", "float", "bool"]
+Kind = Literal["int", "float", "bool", "pointer"]  # only the general tier has pointers
 
 
 class Node:

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,15 @@ from reroll.ir.node import Kind, Node
 
 Range = tuple[Any, Any]
 ANY_FLOAT = (-math.inf, math.inf)
+
+# The functions that `math` leaves to the C library, with the number of their arguments.
+_UNARY_LIBM = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 expm1 log log2 log10 log1p cbrt"
+LIBM = dict.fromkeys([*_UNARY_LIBM.split(), "erf", "erfc"], 1) | dict.fromkeys(["atan2", "pow", "fmod", "nextafter"], 2)
+
+
+def _whole(rounding: Callable[[float], int]) -> Callable[[float], float]:
+    return lambda x: math.copysign(rounding(x), x) if math.isfinite(x) else x
+
 
 MEANING: dict[str, Callable[..., Any]] = {
     "add": operator.add,
@@ -36,7 +46,14 @@ MEANING: dict[str, Callable[..., Any]] = {
     "ceil": math.ceil,
     "trunc": math.trunc,
     "round": round,
+    "nearest": _whole(round),
+    "whole_part": _whole(math.trunc),
+    "fraction": lambda x: x % 1.0,
+    "copysign": math.copysign,
     "pattern": float_bits,
+    "pattern32": lambda x: struct.unpack("<I", struct.pack("<f", f32(x)))[0],
+    "from_pattern32": lambda bits: struct.unpack("<f", bits.to_bytes(4, "little"))[0],
+    "from_pattern": lambda bits: struct.unpack("<d", bits.to_bytes(8, "little"))[0],
     "flag": int,
     "not": operator.not_,
     "lt": operator.lt,
@@ -52,8 +69,8 @@ TO_INT = frozenset({"floor", "ceil", "trunc", "round"})
 COMMUTATIVE = frozenset({"add", "mul", "and", "or", "xor", "min", "max", "eq"})
 _KIND: dict[str, Kind] = {
     **dict.fromkeys(("lt", "le", "eq", "within"), "bool"),
-    **dict.fromkeys((*TO_INT, "flag", "pattern"), "int"),
-    "float": "float",
+    **dict.fromkeys((*TO_INT, "flag", "pattern", "pattern32"), "int"),
+    **dict.fromkeys(("float", "from_pattern", "from_pattern32"), "float"),
 }
 
 
@@ -83,11 +100,11 @@ def range_of(op: str, kind: Kind, args: tuple[Node, ...], detail: Any) -> Range:
         return False, True
     if op == "clamp":
         return detail if not is_bounded(args[0]) else _corners(op, kind, args, detail)
-    if op == "pattern":
-        return 0, 2**64 - 1
+    if op in ("pattern", "pattern32"):
+        return 0, 2 ** (64 if op == "pattern" else 32) - 1
     if op == "libm":
         return (-1.0, 1.0) if detail in ("sin", "cos") and is_bounded(args[0]) else ANY_FLOAT
-    if not all(map(is_bounded, args)):
+    if op in ("from_pattern", "from_pattern32") or not all(map(is_bounded, args)):
         return ANY_FLOAT
     special = _RANGES.get(op)
     return special(*args) if special else _corners(op, kind, args, None)
@@ -143,6 +160,8 @@ _RANGES: dict[str, Callable[..., Range]] = {
     "mod": _mod,
     "abs": _abs,
     "fdiv": lambda a, b: ANY_FLOAT if b.lo <= 0 <= b.hi else _corners("fdiv", "float", (a, b), None),
+    "fraction": lambda a: (0.0, 1.0),
+    "copysign": lambda a, b: (-_abs(a)[1] if b.lo <= 0 else 0.0, _abs(a)[1] if b.hi >= 0 else -0.0),
     "bit_length": lambda a: (a.lo.bit_length(), a.hi.bit_length()),
     "bit_count": lambda a: (0, a.hi.bit_length()),
 }

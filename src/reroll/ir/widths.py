@@ -7,7 +7,7 @@ from reroll.ir.ops import bits_for
 
 _EXACT = 1 << 30
 # The low bits of these results depend only on the low bits of their arguments.
-_WRAPPING = frozenset({"add", "sub", "mul", "and", "or", "xor", "select", "phi", "result"})
+_WRAPPING = frozenset({"add", "sub", "mul", "and", "or", "xor", "select", "phi", "result", "narrow"})
 
 
 def width_for(lo: int, hi: int) -> int:

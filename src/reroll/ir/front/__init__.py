@@ -6,6 +6,6 @@ overflow or loop for too long, that is recorded as `trouble`, and plain Python m
 
 from reroll.ir.front.interpreter import Interpreter
 from reroll.ir.front.trace import Traced, trace
-from reroll.ir.front.values import Primitive, TooSlow, Unpredictable, Unsupported
+from reroll.ir.front.values import Primitive, TooLarge, Unpredictable, Unsupported
 
-__all__ = ["Interpreter", "Primitive", "TooSlow", "Traced", "Unpredictable", "Unsupported", "trace"]
+__all__ = ["Interpreter", "Primitive", "TooLarge", "Traced", "Unpredictable", "Unsupported", "trace"]

@@ -6,9 +6,11 @@ from functools import partial
 from typing import Any
 
 from reroll.ir.front import lists
+from reroll.ir.front.data_model import is_inert
 from reroll.ir.front.machine import Machine
 from reroll.ir.front.values import List, OneOf, Text, Unsupported, Value, is_concrete, rebuild, text_of
 from reroll.ir.node import Node
+from reroll.marks import CONSTANT_FUNCTIONS
 
 MOST_CASES = 1024
 
@@ -55,6 +57,10 @@ def _try_cases(m: Machine, function: Callable[..., Any], given: Any) -> Value:
     unknown = next(_varying(given), None)
     if unknown is None:
         args = [list(arg) if isinstance(arg, _Listed) else arg for arg in given[0]]
+        if function not in CONSTANT_FUNCTIONS and not is_inert(given):
+            raise Unsupported("this operation on objects with special methods", "use plain values")
+        if any(isinstance(arg, tuple | list) and _has_nan(arg) for arg in args):
+            m.give_up()  # whether two of them are one object is not modelled
         return m.natively(function, *args, **dict(given[1]))
 
     def case(value: Value) -> Value:
@@ -65,6 +71,10 @@ def _try_cases(m: Machine, function: Callable[..., Any], given: Any) -> Value:
     if unknown.kind == "bool":
         return m.branch(unknown, partial(case, True), partial(case, False))
     return m.switch(unknown, {i: partial(case, i) for i in range(unknown.lo, unknown.hi + 1)})
+
+
+def _has_nan(value: Value) -> bool:
+    return any(map(_has_nan, value)) if isinstance(value, tuple | list) else isinstance(value, float) and value != value
 
 
 def _replaced(value: Value, old: Value, new: Value) -> Value:

@@ -8,7 +8,7 @@ from typing import Any
 from reroll.ir.front import containers, lists, objects, operators, sequences, source, text
 from reroll.ir.front.cases import by_cases
 from reroll.ir.front.machine import Machine
-from reroll.ir.front.values import UNBOUND, Closure, List, Scope, Stream, Super, Unsupported, Value, is_concrete
+from reroll.ir.front.values import UNBOUND, Closure, List, Scope, Stream, Super, Unsupported, Value
 from reroll.ir.node import Node
 
 OPERATORS: dict[type, str] = {
@@ -86,7 +86,7 @@ class Evaluator(Machine):
     def _eval_Name(self, tree: ast.Name, scope: Scope) -> Value:
         name, function = tree.id, scope.function
         if owner := _owner(name, scope):
-            return objects.if_bound(self, self.heap[owner].get(name, UNBOUND), self.give_up)
+            return objects.if_bound(self, self.narrowed(self.heap[owner].get(name, UNBOUND)), self.give_up)
         if name in function.__code__.co_freevars:
             cell = function.__closure__[function.__code__.co_freevars.index(name)]
             return self.natively(getattr, cell, "cell_contents")
@@ -125,13 +125,18 @@ class Evaluator(Machine):
 
     def _eval_Compare(self, tree: ast.Compare, scope: Scope) -> Value:
         def rest(left: Value, position: int) -> Value:
-            right = self.evaluate(tree.comparators[position], scope)
+            right = self._comparand(tree.ops[position], tree.comparators[position], scope)
             result = self._compare(tree.ops[position], left, right)
             if position + 1 == len(tree.ops):
                 return result
             return self.branch(operators.truth(self, result), partial(rest, right, position + 1), lambda: result)
 
         return rest(self.evaluate(tree.left, scope), 0)
+
+    def _comparand(self, op: ast.cmpop, tree: ast.expr, scope: Scope) -> Value:
+        if isinstance(tree, ast.Set) and isinstance(op, ast.In | ast.NotIn):
+            return by_cases(self, frozenset, self._items(tree.elts, scope))
+        return self.evaluate(tree, scope)
 
     def _compare(self, op: ast.cmpop, left: Value, right: Value) -> Value:
         if isinstance(op, ast.Is | ast.IsNot):
@@ -170,9 +175,6 @@ class Evaluator(Machine):
     def _eval_List(self, tree: ast.List, scope: Scope) -> Value:
         return lists.new_list(self, self._items(tree.elts, scope))
 
-    def _eval_Set(self, tree: ast.Set, scope: Scope) -> Value:
-        return self.call(containers.Set, self._items(tree.elts, scope))
-
     def _eval_Dict(self, tree: ast.Dict, scope: Scope) -> Value:
         table = self.call(containers.Dict)
         for key, value in zip(tree.keys, tree.values, strict=True):
@@ -194,7 +196,12 @@ class Evaluator(Machine):
         return by_cases(self, format, value, self.evaluate(tree.format_spec, scope) if tree.format_spec else "")
 
     def _eval_Call(self, tree: ast.Call, scope: Scope) -> Value:
-        function, args = self.evaluate(tree.func, scope), self._items(tree.args, scope)
+        function = self.evaluate(tree.func, scope)
+        if function is float and len(tree.args) == 1 and (rounding := source.printed_places(tree.args[0])):
+            if not operators.is_number(number := self.evaluate(rounding[0], scope)):
+                raise Unsupported("formatting this value as a number", "pass a plain number")
+            return self.call(round, self.call(float, number), rounding[1])
+        args = self._items(tree.args, scope)
         keywords = {}
         for keyword in tree.keywords:
             value = self.evaluate(keyword.value, scope)
@@ -202,7 +209,7 @@ class Evaluator(Machine):
                 keywords[keyword.arg] = value
             else:
                 pairs = sequences.unpack(self, self.call(objects.get_attribute(self, value, "items")))
-                self.require(is_concrete(tuple(name for name, _ in pairs)))
+                self.require(all(type(name) is str and name not in keywords for name, _ in pairs))
                 keywords.update(pairs)
         if function is super:
             return Super(*args) if args else Super(self.evaluate(ast.Name("__class__"), scope), scope.receiver)
@@ -252,14 +259,13 @@ class Evaluator(Machine):
     def _eval_ListComp(self, tree: ast.ListComp, scope: Scope) -> List:
         return sequences.to_list(self, self._eval_GeneratorExp(tree, scope))
 
-    def _eval_SetComp(self, tree: ast.SetComp, scope: Scope) -> Value:
-        return self.call(containers.Set, self._eval_GeneratorExp(tree, scope))
-
     def _eval_DictComp(self, tree: ast.DictComp, scope: Scope) -> Value:
         return self.call(containers.Dict, self._eval_GeneratorExp(tree, scope))
 
 
 def _owner(name: str, scope: Scope | None) -> Scope | None:
     while scope and name not in scope.local_names:
+        if name in scope.global_names:
+            return None
         scope = scope.parent
     return scope

@@ -9,22 +9,27 @@ from enum import EnumType
 from types import FunctionType, MethodType
 from typing import Any
 
+from reroll.ir import witness
 from reroll.ir.front import containers, library, objects, source
+from reroll.ir.front.merge import pick
 from reroll.ir.front.statements import Context, Executor
 from reroll.ir.front.values import (
     Closure,
     Instance,
     Method,
+    Mixed,
     OneOf,
     Primitive,
+    Ref,
     Scope,
     Stream,
     Unpredictable,
     Unsupported,
     Value,
+    text_of,
 )
 from reroll.ir.node import Node
-from reroll.marks import STAND_INS, UNROLLED
+from reroll.marks import DRAWS, STAND_INS, UNROLLED
 
 DEEPEST_STACK = 120
 _Cached = type(functools.cache(len))
@@ -61,15 +66,40 @@ class Interpreter(Executor):
             finally:
                 self.unroll_budget = budget
         if isinstance(function, FunctionType | Closure):
-            return self.trace_function(STAND_INS.get(function, function), *args, **keywords)
+            if function in STAND_INS:
+                return self.silently(functools.partial(self.trace_function, STAND_INS[function], *args, **keywords))
+            return self.trace_function(function, *args, **keywords)
         if isinstance(function, _Cached):
-            return self.call(function.__wrapped__, *args, **keywords)
+            return self._call_cached(function, args, keywords)
         if isinstance(function, type) and not isinstance(function, EnumType):
             return objects.instantiate(self, function, args, keywords)
         return library.call_builtin(self, function, args, keywords)
 
+    def _call_cached(self, function: Any, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
+        """Seeds share its results, which makes no difference if it takes and gives only values that cannot change."""
+        if self.decisions.is_witness:
+            raise Unsupported("evidence from a cached function", "")
+        result = self.call(function.__wrapped__, *args, **keywords)
+        if _has_objects((result, *args, *keywords.values())):
+            raise Unsupported("a cached function that takes or gives objects, which seeds share", "remove the cache")
+        return result
+
+    def spell(self, letters: list[str | Node], alphabet: str) -> Value:
+        """A string. Each node among the letters is an index into the alphabet."""
+        return text_of(str, [pick(self.g, each, alphabet) if isinstance(each, Node) else each for each in letters])
+
+    def silently(self, action: Callable[[], Value]) -> Value:
+        """Run the action without collecting its evidence."""
+        evidence, self.evidence = self.evidence, None
+        try:
+            return action()
+        finally:
+            self.evidence = evidence
+
     def _call_standard(self, function: FunctionType, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
         try:
+            if function.__module__ not in ("colorsys", "typing"):  # the general tier knows the others
+                raise Unsupported("", "")
             return self.trace_function(function, *args, **keywords)
         except Unsupported as error:  # name what the user wrote, not what it does inside
             error.what, error.hint = f"a call of {function.__module__}.{function.__name__}", library.GENERAL_HINT
@@ -85,6 +115,7 @@ class Interpreter(Executor):
         else:
             tree, defaults = (source.tree_of(function), (function.__defaults__ or (), function.__kwdefaults__ or {}))
             scope = Scope(None, function, source.local_names(tree), receiver)
+        scope.global_names = source.global_names(tree)
         self.heap[scope] = self._arguments(tree.args, args, keywords, *defaults)
         if isinstance(tree, ast.Lambda):
             return self.block(scope, functools.partial(self.evaluate, tree.body, scope), finished=scope)
@@ -94,7 +125,18 @@ class Interpreter(Executor):
 
         if source.is_generator(tree):
             return Stream(run)
-        return self._numbering_draw(run) if tree.name == "draw" and not self.g.drawing else run()
+        is_draw = function in DRAWS if isinstance(function, FunctionType) else False
+        step = functools.partial(self.silently, run) if is_draw else run
+        result = self._numbering_draw(step) if (is_draw or source.is_step(tree)) and not self.g.drawing else step()
+        if self.evidence and (is_draw or witness.counts_result(scope.function.__code__.co_filename, tree.name)):
+            self._note_result(witness.draw_digest if is_draw else witness.digest, result)
+        return result
+
+    def _note_result(self, digest: Callable[[Any], Any], result: Value) -> None:
+        if isinstance(result, OneOf):
+            self.spread(result, functools.partial(self._note_result, digest))
+        elif type(result) in (Node, Mixed, int, float, bool):
+            self.note("values", "add", self.call(int, self.call(digest, result)))
 
     def _numbering_draw(self, run: Callable[[], Value]) -> Value:
         """Staging cuts a kernel between draws, so each node is told which draw it belongs to."""
@@ -133,6 +175,12 @@ class Interpreter(Executor):
         if spec.kwarg:
             values[spec.kwarg.arg] = self.call(containers.Dict, others)
         return values
+
+
+def _has_objects(value: Value) -> bool:
+    if isinstance(value, OneOf | tuple):
+        return any(map(_has_objects, value.options if isinstance(value, OneOf) else value))
+    return isinstance(value, Ref)
 
 
 def deep_recursion() -> Unsupported:

@@ -1,12 +1,11 @@
 """The built-in and standard functions that a filter may call."""
 
 import bisect
-import collections
 import copy
 import functools
 import itertools
 import math
-import operator
+import struct
 import zlib
 from collections.abc import Callable
 from enum import EnumType
@@ -14,10 +13,22 @@ from functools import partial
 from types import BuiltinFunctionType, MethodDescriptorType
 from typing import Any
 
-from reroll import arithmetic
-from reroll.ir.front import containers, lists, models, numbers, objects, operators, sequences, text, text_methods
+from reroll.files import is_our_own
+from reroll.ir.front import (
+    containers,
+    lists,
+    models,
+    number_models,
+    numbers,
+    objects,
+    operators,
+    sequences,
+    text,
+    text_methods,
+)
 from reroll.ir.front.cases import by_cases
 from reroll.ir.front.machine import Machine
+from reroll.ir.front.maths import NUMERIC, check_arguments
 from reroll.ir.front.merge import choose
 from reroll.ir.front.values import (
     Instance,
@@ -31,6 +42,7 @@ from reroll.ir.front.values import (
     Value,
     is_concrete,
     settle,
+    text_of,
 )
 from reroll.ir.node import Node
 from reroll.marks import CONSTANT_FUNCTIONS
@@ -59,10 +71,12 @@ def call_builtin(m: Machine, function: Any, args: tuple[Value, ...], keywords: d
         return m.call(_ON_TEXT[function], *args, **keywords)
     if function is str and len(args) == 1 and text.kind_of(args[0]) is str:
         return args[0]
-    if args and isinstance(args[0], OneOf) and function in _INTRINSICS:
+    if function in NUMERIC:
+        return _call_numeric(m, function, args, keywords)
+    if args and isinstance(args[0], OneOf) and function in _INTRINSICS and function not in _WHOLE:
         return m.spread(args[0], lambda first: call_builtin(m, function, (first, *args[1:]), keywords))
     if function in _INTRINSICS:
-        return _INTRINSICS[function](m, *args, **keywords)
+        return _call_intrinsic(m, _INTRINSICS[function], args, keywords)
     if function in _MODELS:
         return m.call(_MODELS[function], *args, **keywords)
     if isinstance(function, MethodDescriptorType):
@@ -78,60 +92,50 @@ def call_builtin(m: Machine, function: Any, args: tuple[Value, ...], keywords: d
 
 def is_builtin(function: Any) -> bool:
     """Whether it is implemented here, rather than by reading its source."""
-    return function in _INTRINSICS or function in _MODELS or function in _PURE or function in CONSTANT_FUNCTIONS
+    return any(function in table for table in (_INTRINSICS, NUMERIC, _MODELS, _PURE, CONSTANT_FUNCTIONS))
 
 
 def _call_method(m: Machine, method: Any, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
     cls, name = method.__objclass__, method.__name__
+    if args and isinstance(args[0], OneOf):
+        return m.spread(args[0], lambda first: _call_method(m, method, (first, *args[1:]), keywords))
+    if not args or not m.natively(issubclass, objects.type_of(args[0]), cls):
+        raise Unsupported(f"{cls.__name__}.{name} on another class", "call it on its own")
+    if isinstance(args[0], Instance):
+        return m.call(objects.get_attribute(m, args[0], name), *args[1:], **keywords)
     if cls in (list, tuple) and hasattr(models.ListMethods, name):
         return m.call(getattr(models.ListMethods, name), *args, **keywords)
     if cls is dict and name == "get" and not is_concrete(args):
         return m.call(containers.look_up, tuple(args[0]), tuple(args[0].values()), *(*args, None)[1:3])
-    if cls is dict and name == "copy":
+    if cls is dict and name == "copy" and type(args[0]) is dict:
         return m.call(containers.Dict, *args)
     if cls is str and name == "join":
         return text.join(m, args[0], sequences.to_tuple(m, args[1]))
     if args and isinstance(args[0], Text):
         return text.call_method(m, method, args[0], args[1:], keywords)
     if cls in _IMMUTABLE or (cls in (dict, set) and name in _READING):
-        return by_cases(m, method, *args, **keywords)
+        result = by_cases(m, method, *args, **keywords)
+        return lists.new_list(m, result) if type(result) is list and cls is not dict else result
     if cls in (dict, set):
         raise objects.shared_change()
     raise Unsupported(f"a call of {cls.__name__}.{name}", "use plain numbers, lists, dicts and sets")
 
 
-def _numeric(real: Callable[..., Any], traced: Intrinsic) -> Intrinsic:
-    """Use `traced` when the arguments are numbers and one of them varies."""
-
-    def call(m: Machine, *args: Value, **keywords: Value) -> Value:
-        are_numbers = all(isinstance(arg, Node | Mixed | int | float) for arg in args)
-        if are_numbers and not keywords and not is_concrete(args):
-            return traced(m, *args)
-        return by_cases(m, real, *args, **keywords)
-
-    return call
-
-
-def _rounding(rounding: str, m: Machine, value: Value) -> Value:
-    return numbers.to_int(m, rounding, value)
+def _call_numeric(m: Machine, function: Any, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
+    varying = next((at for at, arg in enumerate(args) if isinstance(arg, OneOf)), None)
+    if varying is not None and not text.kind_of(args[varying]):
+        return m.spread(
+            args[varying],
+            lambda each: _call_numeric(m, function, (*args[:varying], each, *args[varying + 1 :]), keywords),
+        )
+    if all(map(operators.is_number, args)) and not is_concrete(args):
+        return _call_intrinsic(m, NUMERIC[function], args, keywords)
+    return by_cases(m, function, *args, **keywords)
 
 
-def _round(m: Machine, value: Value, digits: Value = None) -> Value:
-    return numbers.to_int(m, "round", value) if digits is None else m.call(models.round_to, value, digits)
-
-
-def _sqrt(m: Machine, value: Value) -> Value:
-    node = numbers.as_float(m, value)
-    return settle(m.g.op("sqrt", m.confine(node, 0.0, min(max(node.hi, 0.0), numbers.FINITE[1]))))
-
-
-def _libm(name: str, arity: int) -> Intrinsic:
-    real = getattr(math, name)
-    return _numeric(real, lambda m, *xs: numbers.libm(m, name, *xs) if len(xs) == arity else by_cases(m, real, *xs))
-
-
-def _of_magnitude(op: str, m: Machine, value: Value) -> Value:
-    return settle(m.g.op(op, m.g.op("abs", numbers.as_int(m, value))))
+def _call_intrinsic(m: Machine, intrinsic: Intrinsic, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
+    check_arguments(intrinsic, (m, *args), keywords)
+    return intrinsic(m, *args, **keywords)
 
 
 def _extreme(name: str, m: Machine, *args: Value, **keywords: Value) -> Value:
@@ -151,11 +155,11 @@ def _extreme(name: str, m: Machine, *args: Value, **keywords: Value) -> Value:
 def _kind(m: Machine, value: Value) -> str:
     if isinstance(value, Mixed):
         return "mixed"
-    return numbers.node_of(m, value).kind if isinstance(value, Node | int | float) else "other"
+    return m.g.node(value).kind if type(value) in (Node, int, float, bool) else "other"
 
 
 def _sorted(m: Machine, items: Value, **keywords: Value) -> Value:
-    if is_concrete(items) and keywords.get("key") is None:
+    if is_concrete((items, *keywords.values())) and keywords.get("key") is None:
         return lists.new_list(m, by_cases(m, sorted, items, **keywords))
     return m.call(models.sorted_, items, **keywords)
 
@@ -168,7 +172,9 @@ def _dict(m: Machine, pairs: Value = (), /, **named: Value) -> Value:
 
 
 def _isinstance(m: Machine, value: Value, classes: Value) -> Value:
-    if isinstance(value, Mixed) and issubclass(int, classes) == issubclass(float, classes):
+    if not is_concrete(classes):
+        raise Unsupported("isinstance with classes that depend on the seed", "test each class by its name")
+    if isinstance(value, Mixed) and m.natively(issubclass, int, classes) == issubclass(float, classes):
         return issubclass(float, classes)
     return m.natively(issubclass, objects.type_of(value), classes)
 
@@ -183,7 +189,22 @@ def _on_own_list(change: Intrinsic) -> Intrinsic:
 
 
 def _attributes(m: Machine, value: Value) -> dict[str, Value]:
+    """A copy, in no fixed order. That serves only the engines' own `copy`."""
+    if not is_our_own(m.stack[-1][0]):
+        raise Unsupported("vars", "name each attribute")
     return dict(m.heap[value] if isinstance(value, Instance) else m.natively(vars, value))
+
+
+def _constant_key(m: Machine, key: Value) -> Value:
+    if not is_concrete(key):
+        raise Unsupported("a dict whose keys depend on the seed", "use a list")
+    return key
+
+
+def _fresh_iterator(m: Machine, items: Value) -> Value:
+    if not isinstance(items, Stream):
+        raise Unsupported("next on this value", "use a for loop")
+    return items
 
 
 def _copy(m: Machine, value: Value) -> Value:
@@ -197,6 +218,8 @@ def _copy(m: Machine, value: Value) -> Value:
 
 
 def _combinatoric(function: Callable[..., Any], m: Machine, *args: Value, **keywords: Value) -> Stream:
+    if not is_concrete(tuple(keywords.values())):
+        raise Unsupported("a count that depends on the seed here", "make it a constant")
     given = [arg if isinstance(arg, int) else sequences.unpack(m, arg) for arg in args]
     items = tuple(itertools.islice(m.natively(function, *given, **keywords), lists.LONGEST + 1))
     return Stream(partial(sequences.each, m, lists.new_list(m, items)))
@@ -213,26 +236,7 @@ _INTRINSICS: dict[Any, Intrinsic] = {
     max: partial(_extreme, "max"),
     abs: lambda m, value: operators.unary(m, "abs", value),
     bool: lambda m, value=False: operators.truth(m, value),
-    int: _numeric(int, partial(_rounding, "trunc")),
-    float: _numeric(float, lambda m, value: settle(numbers.as_float(m, value))),
-    round: _numeric(round, _round),
     pow: lambda m, *args: operators.binary(m, "pow", *args) if len(args) == 2 else by_cases(m, pow, *args),
-    operator.index: _numeric(operator.index, lambda m, value: settle(numbers.as_int(m, value))),
-    math.floor: _numeric(math.floor, partial(_rounding, "floor")),
-    math.ceil: _numeric(math.ceil, partial(_rounding, "ceil")),
-    math.trunc: _numeric(math.trunc, partial(_rounding, "trunc")),
-    math.fabs: _numeric(math.fabs, lambda m, value: m.g.op("abs", numbers.as_float(m, value))),
-    math.sqrt: _numeric(math.sqrt, _sqrt),
-    math.isfinite: _numeric(math.isfinite, lambda m, x: settle(m.g.within(numbers.as_float(m, x), *numbers.FINITE))),
-    **{
-        getattr(math, name): _libm(name, 1)
-        for name in ["sin", "cos", "tan", "asin", "acos", "atan", "exp", "log", "log2", "log10"]
-    },
-    **{getattr(math, name): _libm(name, 2) for name in ("atan2", "pow", "fmod")},
-    arithmetic.f32: _numeric(arithmetic.f32, lambda m, value: m.g.op("f32", numbers.as_float(m, value))),
-    arithmetic.float_bits: _numeric(arithmetic.float_bits, lambda m, x: m.g.op("pattern", numbers.as_float(m, x))),
-    int.bit_length: _numeric(int.bit_length, partial(_of_magnitude, "bit_length")),
-    int.bit_count: _numeric(int.bit_count, partial(_of_magnitude, "bit_count")),
     isinstance: _isinstance,
     type: lambda m, value: objects.type_of(value),
     getattr: objects.get_attribute,
@@ -244,10 +248,17 @@ _INTRINSICS: dict[Any, Intrinsic] = {
     list.append: _on_own_list(lists.append),
     models.truncate: _on_own_list(lists.truncate),
     models.find: operators.find,
+    models.find_key: operators.find_key,
+    models.as_bytes: lambda m, parts: text_of(bytes, parts),
+    models.same: operators.same,
+    models.ordered: operators.ordered,
+    models.constant_key: _constant_key,
+    models.fresh_iterator: _fresh_iterator,
     models.kind: _kind,
     models.indexable: sequences.indexable,
     **{f: partial(_combinatoric, f) for f in (itertools.product, itertools.combinations, itertools.permutations)},
 }
+_WHOLE = (models.same, models.ordered, models.find_key)  # these take a `OneOf` as it is
 _MODELS: dict[Any, Any] = {
     sum: models.sum_,
     any: models.any_,
@@ -260,13 +271,12 @@ _MODELS: dict[Any, Any] = {
     reversed: models.reversed_,
     map: models.map_,
     filter: models.filter_,
-    set: containers.Set,
-    collections.Counter: containers.Counter,
-    collections.defaultdict: containers.DefaultDict,
-    collections.deque: containers.Queue,
     functools.reduce: models.reduce,
-    math.radians: models.radians,
-    math.degrees: models.degrees,
+    int.to_bytes: text_methods.to_bytes,
+    struct.pack: text_methods.pack,
+    struct.unpack: text_methods.unpack,
+    struct.unpack_from: text_methods.unpack_from,
+    math.dist: number_models.distance,
     dict.fromkeys: containers.from_keys,
     math.prod: models.prod,
     itertools.accumulate: models.accumulate,

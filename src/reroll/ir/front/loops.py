@@ -20,7 +20,7 @@ from reroll.ir.front.values import (
     Ref,
     Scope,
     Text,
-    TooSlow,
+    TooLarge,
     Unsupported,
     Value,
     now,
@@ -29,6 +29,8 @@ from reroll.ir.node import Loop, Node
 from reroll.ir.simplify import split_offset
 
 RUNAWAY = 2**22  # lanes that go round more often than this are handed back
+
+PEELED = 2  # rounds of a `while` that a prefix takes, before it leaves the rest to the next tier
 
 Step = Callable[[Value], Any]  # takes the number of the round
 
@@ -51,25 +53,63 @@ def repeat(
     """
     site, before = (m.site(), most), m.checkpoint()
     if most is None:
-        condition = m.decide(test(0))
+        draws, condition = m.draws, m.decide(test(0))
         if isinstance(condition, Node) and m.retries is not None:
             return m.retries.append(condition)
         if isinstance(condition, Node) and _is_rare_rejection(m, condition):
             return m.require(m.g.op("not", m.g.op("retry", condition)))
         m.roll_back(before)
+        m.draws = draws
+
+    def roll() -> None:
+        condition = test(0)
+        _note_if_rare(m, condition)
+        m.branch(condition, _Rolling(m, test, body, most, is_bounded).run)
+
     if site not in m.decisions.rolled:
         try:
-            return _unroll(m, test, body, most, None if must_unroll else m.unroll_budget)
+            return _unroll(m, test, body, most, None if must_unroll else m.unroll_budget, roll)
         except _TooLong:
             m.roll_back(before)
             m.decisions.rolled.add(site)
+    refused = m.decisions.refused
     try:
-        m.branch(test(0), _Rolling(m, test, body, most, is_bounded).run)
+        roll()
     except Unsupported as error:
-        if isinstance(error, TooSlow) or most is None or most > 1000:
+        if isinstance(error, TooLarge) or most is None or most > 1000:
             raise
         m.roll_back(before)
-        _unroll(m, test, body, most, None)
+        return _unroll(m, test, body, most, None, roll)
+    if most is None and m.decisions.refused > refused and m.decisions.budget > 0:  # what was refused may be a count
+        m.roll_back(before)
+        _peel(m, test, body)
+
+
+def _peel(m: Machine, test: Step, body: Step) -> None:
+    """For a prefix: the first few rounds, after which the lanes that go on are left to the next tier."""
+    finished = object()
+
+    def rounds() -> None:
+        for done in range(PEELED):
+            m.leave_unless(test(done), finished)
+            body(done)
+        m.branch(test(PEELED), m.give_up)
+
+    m.block(finished, rounds)
+
+
+def _note_if_rare(m: Machine, condition: Value) -> bool:
+    """Whether it holds for only a tiny part of the range of something that was just drawn."""
+    if not isinstance(condition, Node) or m.loop or not 0 < condition.epoch == m.draws:
+        return False
+    test = condition.args[0] if condition.op == "not" else condition
+    if test.op != "within" or test.args[0].kind != "int":
+        return False
+    size, inside = test.args[0].hi - test.args[0].lo + 1, test.detail[1] - test.detail[0] + 1
+    is_rare: bool = (inside if test is condition else size - inside) * 10**4 < size
+    if is_rare:
+        m.g.rare[test] = test is condition
+    return is_rare
 
 
 def _is_rare_rejection(m: Machine, condition: Node) -> bool:
@@ -80,8 +120,8 @@ def _is_rare_rejection(m: Machine, condition: Node) -> bool:
     return bool((hi - lo + 1) * 10**6 < draw.hi - draw.lo)
 
 
-def _unroll(m: Machine, test: Step, body: Step, most: int | None, budget: int | None) -> None:
-    finished, start, waiting = object(), m.g.requests, len(m.arrivals)
+def _unroll(m: Machine, test: Step, body: Step, most: int | None, budget: int | None, roll: Callable[[], None]) -> None:
+    finished, start, waiting, path = object(), m.g.requests, len(m.arrivals), m.path
 
     def rounds() -> None:
         for done in count():
@@ -96,6 +136,8 @@ def _unroll(m: Machine, test: Step, body: Step, most: int | None, budget: int | 
                     raise _TooLong
             m.leave_unless(condition, finished)
             body(done)
+            if most is None and not done and len(m.path) > len(path) and _note_if_rare(m, m.path[-1]):
+                return roll()  # with the first round apart, an early stage can do without the loop
 
     m.block(finished, rounds)
 

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import ast
-import sys
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
-from reroll.files import is_our_own
 from reroll.ir.front.merge import choose, merge_contents, pick
-from reroll.ir.front.values import ABSENT, OneOf, Ref, Scope, TooSlow, Unsupported, Value, settle
+from reroll.ir.front.values import ABSENT, OneOf, Ref, Scope, TooLarge, Unsupported, Value, settle
 from reroll.ir.graph import Graph
 from reroll.ir.node import Array, Loop, Node
+from reroll.ir.witness import is_users_file
 
 Heap = dict[Ref, Any]  # its values are replaced, never changed, so a fork is a shallow copy
 Action = Callable[[], Value]
@@ -33,7 +31,13 @@ class Restart(Exception):
 class Decisions:
     """What all attempts share: when to give up, and what earlier ones have shown, by place in the program."""
 
-    deadline: float
+    budget: int  # steps of tracing that are left
+    tick: Callable[[], None] = lambda: None  # is called now and then, and may raise to stop the trace
+    stops_early: bool = False  # past the budget, the lanes that are left are undecided
+    is_prefix: bool = False  # so are those that reach what cannot be traced
+    refused: int = 0  # statements at which lanes were left for those reasons
+    is_witness: bool = False  # evidence is collected
+    unroll_budget: int = 3000  # for one loop, in requests for nodes
     is_compact: bool = False  # roll every loop whose number of rounds varies, however short
     rolled: set[Any] = field(default_factory=set)  # loops that are too long to unroll
     stored: set[Any] = field(default_factory=set)  # lists that belong in memory
@@ -69,10 +73,13 @@ class Machine:
         self.loop: Loop | None = None
         self.loop_began = -1
         self.stack: list[tuple[str, ast.stmt | ast.expr]] = []  # a file and node for each call in progress
-        self.draws = self._steps = 0
+        self.draws = self._requests = 0
         self.drawn: set[Node] = set()  # draws, and the words that they are the top bits of
+        self.evidence: Ref | None = None  # holds the branches and values for the witness, while they count
+        self.guarded_at: dict[str, None] = {}  # the lines that can hand lanes back
         self.retries: list[Node] | None = None  # if a list, `while` loops are skipped, and their tests put here
-        self.unroll_budget = 3000  # for one loop, in requests for nodes
+        self.unroll_budget = decisions.unroll_budget
+        self.longest_shift = 256
         self.longest_list = 16384  # in memory; lanes whose list grows past this are handed back
 
     def call(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
@@ -84,18 +91,20 @@ class Machine:
 
     def place(self) -> str:
         """The user's innermost line."""
-        theirs = [(file, tree) for file, tree in self.stack if not is_our_own(file)]
-        theirs = [(file, tree) for file, tree in theirs if not file.startswith(sys.base_prefix)] or theirs
-        return f"{theirs[-1][0]}, line {theirs[-1][1].lineno}" if theirs else ""
+        return next((f"{file}, line {tree.lineno}" for file, tree in reversed(self.stack) if is_users_file(file)), "")
 
     def locate(self, error: Unsupported) -> None:
         error.place = error.place or self.place()
 
     def spend(self) -> None:
-        """Count a step of tracing, and give up when waiting longer would not pay."""
-        self._steps += 1
-        if self._steps % 512 == 0 and time.perf_counter() > self.decisions.deadline:
-            raise TooSlow
+        """Count a step of tracing."""
+        before = self.decisions.budget
+        self.decisions.budget -= 1 + self.g.requests - self._requests
+        self._requests = self.g.requests
+        if before >> 12 != self.decisions.budget >> 12:
+            self.decisions.tick()
+        if self.decisions.budget < 0 and not self.decisions.stops_early:
+            raise TooLarge
 
     def site(self) -> tuple[Any, ...]:
         return tuple(node for _, node in self.stack)
@@ -110,10 +119,11 @@ class Machine:
     def assign(self, owner: Ref, name: str, value: Value) -> None:
         self.heap[owner] = {**self.heap[owner], name: value}
 
-    def require(self, condition: Node | bool) -> None:
+    def require(self, condition: Node | bool, error: type[Exception] | None = None) -> None:
         """Hand back the lanes here in which the condition fails."""
         g, condition = self.g, self.g.node(condition)
         if condition is not g.true:
+            self.guarded_at[self.place()] = None
             self.trouble = g.op("or", self.trouble, g.all(*self.path, g.op("not", condition)))
         if condition is g.false:
             raise DeadEnd
@@ -147,6 +157,14 @@ class Machine:
         if condition in self.path:
             return True
         return False if self.g.op("not", condition) in self.path else settle(condition)
+
+    def narrowed(self, value: Value) -> Value:
+        """One of two options, such as None or a number, if the path settles which."""
+        if isinstance(value, OneOf) and len(value.options) == 2 and self.path:
+            is_first = self.decide(self.g.op("eq", value.selector, 0))
+            if not isinstance(is_first, Node):
+                return value.options[not is_first]
+        return value
 
     def branch(self, condition: Node | bool, then: Action, otherwise: Action = lambda: None) -> Value:
         condition = self.decide(condition)

@@ -91,7 +91,9 @@ def renumber(g: Graph, selector: Node, numbers: list[int]) -> Node:
 
 def _shape(value: Value) -> Any:
     """Values of one shape merge part by part."""
-    if type(value) in (Node, Mixed, int, float, bool):
+    if type(value) is bool or (isinstance(value, Node) and value.kind == "bool"):
+        return "bool"
+    if type(value) in (Node, Mixed, int, float):
         return "number"
     if isinstance(value, Cells):
         return "list"
@@ -119,22 +121,21 @@ def _merge_alike(g: Graph, values: list[Value], join: Join) -> Value:
         return text_of(sample.cls, parts(lambda text: text.parts))
     if isinstance(sample, tuple):
         return rebuild(sample, (parts(lambda items: items[i]) for i in range(len(sample))))  # noqa: B023
-    return _merge_numbers(g, values, join) if _shape(sample) == "number" else sample
+    return _merge_numbers(g, values, join) if _shape(sample) in ("number", "bool") else sample
 
 
 def _merge_numbers(g: Graph, values: list[Value], join: Join) -> Value:
     nodes = [v if v is ABSENT else v.node if isinstance(v, Mixed) else g.node(v) for v in values]
     kinds = {node.kind for node in nodes if node is not ABSENT}
     if len(kinds) > 1:
-        nodes = [node if node is ABSENT else _promote(g, node, "float" in kinds) for node in nodes]
+        nodes = [node if node is ABSENT else _as_float(g, node) for node in nodes]
     joined = join(nodes)
-    is_mixed = any(isinstance(value, Mixed) for value in values) or ("float" in kinds and len(kinds) > 1)
+    is_mixed = any(isinstance(value, Mixed) for value in values) or len(kinds) > 1
     return Mixed(joined) if is_mixed else settle(joined)
 
 
-def _promote(g: Graph, node: Node, to_float: bool) -> Node:
-    node = g.op("flag", node) if node.kind == "bool" else node
-    if not to_float or node.kind == "float":
+def _as_float(g: Graph, node: Node) -> Node:
+    if node.kind == "float":
         return node
     if max(-node.lo, node.hi) > EXACT_IN_FLOAT:
         raise Unsupported("a value that is a float or a huge int, depending on the seed", "make it one type")

@@ -3,7 +3,7 @@
 A `raise` here hands the lane back to plain Python, which then does the real thing.
 """
 
-import math
+import operator
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 MISSING = object()
 
 
-# `library` implements these four directly.
+# `library` implements these directly.
 
 
 def truncate(items: list[Any], size: int) -> None:
@@ -28,59 +28,48 @@ def indexable(items: Any) -> Any:
     raise NotImplementedError
 
 
+def as_bytes(numbers: Any) -> Any:
+    """From a tuple of numbers that are each a byte."""
+    raise NotImplementedError
+
+
+def same(a: Any, b: Any) -> bool:
+    """Equality as containers test it."""
+    raise NotImplementedError
+
+
+def ordered(key: Any) -> Any:
+    """The key, if any stable sort would put such keys in the same order."""
+    raise NotImplementedError
+
+
+def constant_key(key: Any) -> Any:
+    """The key, if it is the same in every lane."""
+    raise NotImplementedError
+
+
+def find_key(keys: Any, wanted: Any) -> int:
+    """As `find`, for what a dict or set could hold."""
+    raise NotImplementedError
+
+
+def fresh_iterator(items: Any) -> Any:
+    """The items, if they are a generator."""
+    raise NotImplementedError
+
+
 def find(items: Any, wanted: Any) -> int:
     """The first position of an item, or -1. `library` does it by table where it can."""
     position = 0
     for item in items:
-        if item == wanted:
+        if same(item, wanted):
             return position
         position += 1  # noqa: SIM113
     return -1
 
 
-# Numbers
-
-
-def int_power(base: int, exponent: int) -> int:
-    result = 1
-    for digit in f"{exponent:b}":
-        result = result * result * (base if digit == "1" else 1)
-    return result
-
-
-def float_divmod(a: float, b: float) -> tuple[float, float]:
-    rest = math.fmod(a, b)
-    quotient = (a - rest) / b
-    if rest and (b < 0) != (rest < 0):
-        rest, quotient = rest + b, quotient - 1.0
-    whole = float(math.floor(quotient))
-    return (whole + 1.0 if quotient - whole > 0.5 else whole), rest
-
-
-def radians(angle: float) -> float:
-    return angle * (math.pi / 180.0)
-
-
-def degrees(angle: float) -> float:
-    return angle * (180.0 / math.pi)
-
-
 def divmod_(a: Any, b: Any) -> tuple[Any, Any]:
     return a // b, a % b
-
-
-def round_to(number: Any, digits: int) -> Any:
-    if isinstance(number, int):
-        if digits >= 0:
-            return number
-        unit = 10**-digits
-        whole, rest = divmod(number, unit)
-        return unit * (whole + (2 * rest + whole % 2 > unit))
-    # Python rounds the exact decimal. Scaling agrees with that unless it lands next to a tie.
-    scaled = number * 10.0**digits
-    if not 0 <= digits <= 15 or abs(scaled) > 2.0**40 or abs(scaled - round(scaled)) > 0.4999:
-        raise ArithmeticError
-    return round(scaled) / 10.0**digits
 
 
 # Reductions
@@ -130,7 +119,7 @@ def extreme(is_max: bool, items: Any, key: Any = None, default: Any = MISSING) -
     best, best_key = default, MISSING
     for item in items:
         item_key = item if key is None else key(item)
-        if best_key is not MISSING and key is None and kind(item) == "int":
+        if key is None and kind(item) == kind(best_key) == "int":
             best = best_key = max(best, item) if is_max else min(best, item)
         elif best_key is MISSING or (item_key > best_key if is_max else item_key < best_key):
             best, best_key = item, item_key
@@ -140,7 +129,7 @@ def extreme(is_max: bool, items: Any, key: Any = None, default: Any = MISSING) -
 
 
 def next_(items: Any, default: Any = MISSING) -> Any:
-    for item in items:
+    for item in fresh_iterator(items):
         return item
     if default is MISSING:
         raise StopIteration
@@ -167,11 +156,19 @@ def _bisect(items: Any, is_past: Any) -> int:
 # Iterators
 
 
-def iter_(items: Any) -> Iterator[Any]:
+def iter_(items: Any) -> Any:
+    return items.__iter__() if isinstance(items, dict) else _each(items)
+
+
+def _each(items: Any) -> Iterator[Any]:
     yield from items
 
 
-def enumerate_(items: Any, start: int = 0) -> Iterator[Any]:
+def enumerate_(items: Any, start: int = 0) -> Any:
+    return _numbered(items.__iter__() if isinstance(items, dict) else items, operator.index(start))
+
+
+def _numbered(items: Any, start: int) -> Iterator[Any]:
     for item in items:
         yield start, item
         start += 1
@@ -184,11 +181,21 @@ def zip_(*sequences: Any, strict: bool = False) -> Iterator[Any]:
         raise ValueError
     for i in range(shortest):
         yield tuple([column[i] for column in columns])
+    if strict:
+        if any(len(column) != shortest for column in columns):
+            raise ValueError
+    elif min([len(column) for column in columns], default=0) != shortest:
+        raise NotImplementedError  # they have grown, and Python goes on
 
 
-def reversed_(items: Any) -> Iterator[Any]:
-    sequence = indexable(items)
-    for i in range(len(sequence) - 1, -1, -1):
+def reversed_(items: Any) -> Any:
+    if isinstance(items, (set, frozenset)):
+        raise TypeError
+    return _backwards(indexable(items), len(items))
+
+
+def _backwards(sequence: Any, size: int) -> Iterator[Any]:
+    for i in range(size - 1, -1, -1):
         yield sequence[i]
 
 
@@ -212,20 +219,26 @@ def accumulate(items: Any) -> Iterator[Any]:
 # Sequences
 
 
-def sorted_(items: Any, key: Any = None, reverse: bool = False) -> list[Any]:
+def sorted_(items: Any, /, *, key: Any = None, reverse: bool = False) -> list[Any]:
     result = list(items)
-    result.sort(key=key, reverse=reverse)
-    return result
+    keys = [ordered(item if key is None else key(item)) for item in result]
+    for end in range(1, len(result)):
+        for i in range(end, 0, -1):  # only neighbours swap, so it is stable and every index is known
+            if keys[i - 1] < keys[i] if reverse else keys[i] < keys[i - 1]:
+                keys[i - 1], keys[i] = keys[i], keys[i - 1]
+                if key is not None:
+                    result[i - 1], result[i] = result[i], result[i - 1]
+    return keys if key is None else result
 
 
 def are_equal(a: Any, b: Any) -> bool:
-    return len(a) == len(b) and all(a[i] == b[i] for i in range(len(b)))
+    return len(a) == len(b) and all(same(a[i], b[i]) for i in range(len(b)))
 
 
 def is_before(a: Any, b: Any, or_equal: bool) -> Any:
     for i in range(min(len(a), len(b))):
-        if a[i] != b[i]:
-            return a[i] < b[i]
+        if not same(a[i], b[i]):
+            return a[i] <= b[i] if or_equal else a[i] < b[i]
     return len(a) <= len(b) if or_equal else len(a) < len(b)
 
 
@@ -269,7 +282,7 @@ class SequenceMethods:
         return position
 
     def count(items: Any, wanted: Any) -> int:
-        return sum(item == wanted for item in items)
+        return sum(same(item, wanted) for item in items)
 
 
 class ListMethods(SequenceMethods):
@@ -307,11 +320,10 @@ class ListMethods(SequenceMethods):
         for i in range(len(items) // 2):
             items[i], items[-1 - i] = items[-1 - i], items[i]
 
-    def sort(items: Any, key: Any = None, reverse: bool = False) -> None:
-        keys = items if key is None else [key(item) for item in items]
-        for end in range(1, len(items)):
-            for i in range(end, 0, -1):  # only neighbours swap, so it is stable and every index is known
-                if keys[i - 1] < keys[i] if reverse else keys[i] < keys[i - 1]:
-                    items[i - 1], items[i] = items[i], items[i - 1]
-                    if key is not None:
-                        keys[i - 1], keys[i] = keys[i], keys[i - 1]
+    def sort(items: Any, *, key: Any = None, reverse: bool = False) -> None:
+        taken = list(items)
+        truncate(items, 0)  # as a key function finds it in Python
+        taken = sorted_(taken, key=key, reverse=reverse)
+        if items:
+            raise ValueError
+        items.extend(taken)

@@ -1,23 +1,36 @@
 """Python's arithmetic on ints, floats and bools, as IR operations with guards."""
 
 import math
-from typing import Any
+from typing import Any, Protocol
 
 from reroll.ir import ops
-from reroll.ir.front import models
-from reroll.ir.front.machine import Machine
+from reroll.ir.front import number_models
+from reroll.ir.front.data_model import is_plain_number
 from reroll.ir.front.merge import EXACT_IN_FLOAT, pick
 from reroll.ir.front.values import Mixed, Unsupported, Value, settle
+from reroll.ir.graph import Graph
 from reroll.ir.node import Node
 
-LONGEST_SHIFT = 256
 MOST_BITS = 16384  # of a range; far fewer are computed if the result is masked
 FINITE = (-1.7976931348623157e308, 1.7976931348623157e308)
 
 _BITWISE = {"and_": "and", "or_": "or", "xor": "xor"}
 
 
-def node_of(m: Machine, value: Value) -> Node:
+class Guarded(Protocol):
+    """What arithmetic needs of a tier. Where a guard fails, Python raises `error`, or must decide if none is named."""
+
+    g: Graph
+    longest_shift: int
+
+    def require(self, condition: Node | bool, error: type[Exception] | None = None) -> None: ...
+
+    def confine(self, node: Node, lo: Any, hi: Any) -> Node: ...
+
+    def call(self, function: Value, /, *args: Value, **keywords: Value) -> Value: ...
+
+
+def node_of(m: Guarded, value: Value) -> Node:
     """A number as an int or float node."""
     if isinstance(value, Mixed):
         return value.node
@@ -26,18 +39,18 @@ def node_of(m: Machine, value: Value) -> Node:
     return m.g.const(int(value) if isinstance(value, int) else float(value))
 
 
-def as_int(m: Machine, value: Value) -> Node:
+def as_int(m: Guarded, value: Value) -> Node:
     """For an index, a count or a bit operation, where Python accepts only an int."""
     if isinstance(value, Mixed):
         raise Unsupported("a value that may be a float, where an int is needed", "wrap it in int()")
-    if not isinstance(value, Node | int | float):
+    if not isinstance(value, Node) and not is_plain_number(value):
         raise Unsupported("an object where a number is needed", "use a plain int")
     node = node_of(m, value)
     m.require(node.kind == "int")
     return node
 
 
-def as_float(m: Machine, value: Value) -> Node:
+def as_float(m: Guarded, value: Value) -> Node:
     node = node_of(m, value)
     if node.kind == "float":
         return node
@@ -53,24 +66,23 @@ def as_float(m: Machine, value: Value) -> Node:
     return g.op("select", g.op("lt", node, 0), g.op("neg", result), result)
 
 
-def _as_exact_float(m: Machine, node: Node) -> Node:
+def _as_exact_float(m: Guarded, node: Node) -> Node:
     return node if node.kind == "float" else m.g.op("float", m.confine(node, -EXACT_IN_FLOAT, EXACT_IN_FLOAT))
 
 
-def _is_float(value: Value) -> bool:
+def is_float(value: Value) -> bool:
     return isinstance(value, float) or (isinstance(value, Node) and value.kind == "float")
 
 
-def _nonzero(m: Machine, node: Node) -> Node:
-    zero, one = (0, 1) if node.kind == "int" else (0.0, 1.0)
-    is_zero = m.g.op("eq", node, zero)
-    m.require(m.g.op("not", is_zero))
-    if node.kind == "int" and node.lo >= 0:
-        return m.g.op("max", node, 1)
-    return m.g.op("select", is_zero, one, node)
+def _nonzero(m: Guarded, node: Node) -> Node:
+    is_zero = m.g.op("eq", node, 0 if node.kind == "int" else 0.0)
+    m.require(m.g.op("not", is_zero), ZeroDivisionError)
+    if node.kind == "float":  # the processor divides by this zero without harm
+        return node
+    return m.g.op("max", node, 1) if node.lo >= 0 else m.g.op("select", is_zero, 1, node)
 
 
-def binary(m: Machine, name: str, a: Value, b: Value) -> Value:
+def binary(m: Guarded, name: str, a: Value, b: Value) -> Value:
     """`name` is that of the function in the module `operator`."""
     if name == "pow":
         return _power(m, a, b)
@@ -78,30 +90,44 @@ def binary(m: Machine, name: str, a: Value, b: Value) -> Value:
         return settle(m.g.op(_BITWISE[name], a, b))
     if name in _BITWISE or name in ("lshift", "rshift"):
         return _int_binary(m, name, as_int(m, a), as_int(m, b))
-    if _is_float(a) or _is_float(b):
+    if is_float(a) or is_float(b):
         return _float_binary(m, name, as_float(m, a), as_float(m, b))
     x, y = node_of(m, a), node_of(m, b)
-    if name == "truediv":  # Python rounds the exact quotient, and so does a float division of exact operands
-        is_scaling = y.is_const and y.kind == "int" and abs(y.detail).bit_count() == 1 and y.detail < 2**200
-        convert = as_float if is_scaling else _as_exact_float
-        return _float_binary(m, name, convert(m, x), convert(m, y))
+    if name == "truediv":
+        return _quotient(m, x, y)
     if x.kind == y.kind == "int":
         return _int_binary(m, name, x, y)
-    return _mixed(m, _float_binary(m, name, _as_exact_float(m, x), _as_exact_float(m, y)))
+    result = _float_binary(m, name, _as_exact_float(m, x), _as_exact_float(m, y))
+    return _mixed(m, result, may_be_negative_zero=name not in ("add", "sub") and min(x.lo, y.lo) < 0)
 
 
-def _mixed(m: Machine, result: Value) -> Mixed:
+def _quotient(m: Guarded, x: Node, y: Node) -> Value:
+    """Python rounds the exact quotient of two ints, and so does a float division of exact operands."""
+    g, divisor = m.g, y.detail if y.is_const and y.kind == "int" else 0
+    if abs(divisor).bit_count() == 1 and abs(divisor) < 2**200:
+        return _float_binary(m, "truediv", as_float(m, x), as_float(m, y))
+    if x.kind == "int" and x.lo >= 0 and 0 < divisor < 2**70 and EXACT_IN_FLOAT < max(x.hi, divisor) < 2**70:
+        shift = 56 + divisor.bit_length()  # which leaves the quotient its 53 bits, and two more to round by
+        scaled = g.op("shl", x, shift)
+        is_inexact = g.op("flag", g.op("lt", 0, g.op("mod", scaled, y)))
+        return settle(g.op("mul", as_float(m, g.op("or", g.op("div", scaled, y), is_inexact)), 2.0**-shift))
+    return _float_binary(m, "truediv", _as_exact_float(m, x), _as_exact_float(m, y))
+
+
+def _mixed(m: Guarded, result: Value, may_be_negative_zero: bool) -> Mixed:
     node = m.g.node(result)
     m.require(m.g.within(node, 1.0 - EXACT_IN_FLOAT, EXACT_IN_FLOAT - 1.0))
+    if may_be_negative_zero:  # it would be wrong in a lane that has ints
+        m.require(m.g.op("not", m.g.op("eq", m.g.op("pattern", node), 2**63)))
     return Mixed(node)
 
 
-def _int_binary(m: Machine, name: str, a: Node, b: Node) -> Value:
+def _int_binary(m: Guarded, name: str, a: Node, b: Node) -> Value:
     g = m.g
     if name in ("floordiv", "mod"):
         result = g.op("div" if name == "floordiv" else "mod", a, _nonzero(m, b))
     elif name == "lshift":
-        result = g.op("shl", a, m.confine(b, 0, MOST_BITS if b.is_const else LONGEST_SHIFT))
+        result = g.op("shl", a, m.confine(b, 0, MOST_BITS if b.is_const else m.longest_shift))
     elif name == "rshift":
         count = g.op("min", m.confine(b, 0, max(b.hi, 0)), ops.bits_for(a.lo, a.hi))
         result = g.op("shr", a, count)
@@ -112,26 +138,41 @@ def _int_binary(m: Machine, name: str, a: Node, b: Node) -> Value:
     return settle(result)
 
 
-def _float_binary(m: Machine, name: str, a: Node, b: Node) -> Value:
+def _float_binary(m: Guarded, name: str, a: Node, b: Node) -> Value:
+    if name == "mod" and b.is_const and b.detail == 1:
+        return settle(m.g.op("fraction", a))
     if name in ("floordiv", "mod"):
-        return m.call(models.float_divmod, settle(a), settle(b))[name == "mod"]
+        model = number_models.float_mod if name == "mod" else number_models.float_floordiv
+        return m.call(model, settle(a), settle(_nonzero(m, b)))
     return settle(m.g.op("fdiv", a, _nonzero(m, b)) if name == "truediv" else m.g.op(name, a, b))
 
 
-def _power(m: Machine, base: Value, exponent: Value) -> Value:
-    if _is_float(base) or _is_float(exponent) or (isinstance(exponent, int) and exponent < 0):
+def fmod(m: Guarded, number: Value, divisor: Value) -> Value:
+    g, a, b = m.g, as_float(m, number), as_float(m, divisor)
+    if not (b.is_const and b.detail >= 1 and math.frexp(b.detail)[0] == 0.5):
+        return libm(m, "fmod", a, b)
+    m.require(g.within(a, *FINITE))  # by a power of two, each step is exact
+    rest = g.op("sub", a, g.op("mul", g.op("whole_part", g.op("fdiv", a, b)), b))
+    return settle(g.op("copysign", rest, a))
+
+
+def _power(m: Guarded, base: Value, exponent: Value) -> Value:
+    if is_float(base) or is_float(exponent) or (isinstance(exponent, int) and exponent < 0):
         return libm(m, "pow", base, exponent)
     if isinstance(base, Mixed) or isinstance(exponent, Mixed):
         raise Unsupported("a power of a value that may be an int or a float", "wrap it in float()")
     if isinstance(exponent, int):
-        return m.call(models.int_power, base, exponent)
+        result: Value = 1
+        for digit in f"{exponent:b}":
+            result = binary(m, "mul", binary(m, "mul", result, result), base if digit == "1" else 1)
+        return result
     count = m.confine(as_int(m, exponent), 0, 64)
     return pick(
         m.g, count, [binary(m, "pow", base, i) if isinstance(base, Node) else base**i for i in range(count.hi + 1)]
     )
 
 
-def libm(m: Machine, name: str, *args: Value) -> Node:
+def libm(m: Guarded, name: str, *args: Value) -> Node:
     """A call of the C library that Python itself calls. It has its own ways with infinities and NaN."""
     nodes = [as_float(m, arg) for arg in args]
     result = m.g.op("libm", *nodes, detail=name)
@@ -140,7 +181,7 @@ def libm(m: Machine, name: str, *args: Value) -> Node:
     return result
 
 
-def unary(m: Machine, name: str, value: Value) -> Value:
+def unary(m: Guarded, name: str, value: Value) -> Value:
     if name == "invert":
         return settle(m.g.op("sub", -1, as_int(m, value)))
     node = node_of(m, value)
@@ -148,10 +189,10 @@ def unary(m: Machine, name: str, value: Value) -> Value:
         node = m.g.op("abs", node)
     elif name == "neg":
         node = m.g.op("sub", 0, node) if node.kind == "int" else m.g.op("neg", node)
-    return Mixed(node) if isinstance(value, Mixed) else settle(node)
+    return _mixed(m, node, may_be_negative_zero=name == "neg") if isinstance(value, Mixed) else settle(node)
 
 
-def to_int(m: Machine, rounding: str, value: Value) -> Value:
+def to_int(m: Guarded, rounding: str, value: Value) -> Value:
     node = node_of(m, value)
     if node.kind == "float":
         if not -(2.0**63) <= node.lo <= node.hi < 2.0**64:
@@ -160,7 +201,7 @@ def to_int(m: Machine, rounding: str, value: Value) -> Value:
     return settle(node)
 
 
-def compare(m: Machine, name: str, a: Value, b: Value) -> Value:
+def compare(m: Guarded, name: str, a: Value, b: Value) -> Value:
     """`name` is lt, le or eq."""
     x, y = node_of(m, a), node_of(m, b)
     if x.kind != y.kind:  # Python compares an int with a float exactly
@@ -172,7 +213,14 @@ def compare(m: Machine, name: str, a: Value, b: Value) -> Value:
     return settle(m.g.op(name, x, y))
 
 
-def between(m: Machine, value: Value, lo: float, hi: float) -> Node:
+def require_comparable(m: Guarded, a: Value, b: Value) -> None:
+    """For items of containers. Python takes an object to equal itself there, and a NaN's identity is not modelled."""
+    if all(isinstance(x, Mixed) or is_float(x) for x in (a, b)):
+        x, y = node_of(m, a), node_of(m, b)
+        m.require(m.g.op("or", m.g.op("eq", x, x), m.g.op("eq", y, y)))
+
+
+def between(m: Guarded, value: Value, lo: float, hi: float) -> Node:
     """Whether lo <= value <= hi, for constant bounds."""
     node = node_of(m, value)
     lo, hi = max(lo, node.lo), min(hi, node.hi)
@@ -188,7 +236,7 @@ def _is_round(node: Node) -> bool:
     return node.is_const and abs(node.detail) < 2**1000 and float(node.detail) == node.detail
 
 
-def _compare_with_float(m: Machine, node: Node, bound: float, name: str, is_first: bool) -> Any:
+def _compare_with_float(m: Guarded, node: Node, bound: float, name: str, is_first: bool) -> Any:
     meaning = ops.MEANING[name]
     if not math.isfinite(bound):
         return meaning(0, bound) if is_first else meaning(bound, 0)

@@ -2,13 +2,22 @@
 
 import dataclasses
 import inspect
-from abc import ABCMeta
 from collections.abc import Callable
 from functools import partial
 from types import FunctionType, GeneratorType, MemberDescriptorType
 from typing import Any
 
 from reroll.ir.front import containers
+from reroll.ir.front.data_model import (
+    accepts_attribute,
+    check_plain_class,
+    has_operators,
+    is_generated,
+    is_named_tuple,
+    is_written,
+    member_of,
+    special_methods,
+)
 from reroll.ir.front.machine import Machine
 from reroll.ir.front.values import (
     STALE,
@@ -44,7 +53,7 @@ _REAL_TYPES: dict[type, type] = {
 def type_of(value: Value) -> type:
     if isinstance(value, Node):
         return _NODE_TYPES[value.kind]
-    if isinstance(value, Instance):
+    if isinstance(value, Instance) and value.cls is not containers.View:
         return containers.STANDS_FOR.get(value.cls, value.cls)
     if isinstance(value, Text):
         return value.cls
@@ -68,28 +77,37 @@ def if_bound(m: Machine, value: Value, otherwise: Callable[[], Value]) -> Value:
     return otherwise() if value is UNBOUND else value
 
 
-def _in_classes(classes: tuple[type, ...], name: str) -> Any:
-    return next((vars(cls)[name] for cls in classes if name in vars(cls)), UNBOUND)
+def refuse_operators(cls: type) -> None:
+    """The general tier models these."""
+    if has_operators(cls) and cls not in containers.STANDS_FOR:
+        raise Unsupported(f"the special methods of {cls.__name__}", "use plain methods")
 
 
-def get_attribute(m: Machine, owner: Value, name: str) -> Value:
+def get_attribute(m: Machine, owner: Value, name: Value) -> Value:
+    if type(name) is not str:
+        raise Unsupported("an attribute whose name depends on the seed", "use a dict")
     if isinstance(owner, OneOf):
         return m.spread(owner, lambda option: get_attribute(m, option, name))
     if isinstance(owner, Super):
         classes = (owner.receiver if isinstance(owner.receiver, type) else owner.receiver.cls).__mro__
-        return _bind(m, _in_classes(classes[classes.index(owner.owner) + 1 :], name), owner.receiver, name)
+        return _bind(m, member_of(classes[classes.index(owner.owner) + 1 :], name), owner.receiver, name)
     if isinstance(owner, Instance) and name == "__class__":
-        return owner.cls
+        return type_of(owner)
     if isinstance(owner, Instance):
-        member = _in_classes(owner.cls.__mro__, name)
+        member = member_of(owner.cls.__mro__, name)
         own = UNBOUND if isinstance(member, property) else m.heap[owner].get(name, UNBOUND)
         return if_bound(m, own, partial(_bind, m, member, owner, name))
-    if isinstance(owner, tuple) and name in getattr(owner, "_fields", ()):
+    if isinstance(owner, tuple) and type(member_of(type(owner).__mro__, name)).__name__ == "_tuplegetter":
         return getattr(owner, name)
     if not is_concrete(owner):
-        return _bind(m, _in_classes(type_of(owner).__mro__, name), owner, name)
-    member = None if isinstance(owner, type) else inspect.getattr_static(owner, name, None)
-    return m.call(member.fget, owner) if isinstance(member, property) else m.natively(getattr, owner, name)
+        return _bind(m, member_of(type_of(owner).__mro__, name), owner, name)
+    member = inspect.getattr_static(owner, name, None)
+    if isinstance(member, property) and not isinstance(owner, type) and is_written(member.fget):
+        return m.call(member.fget, owner)
+    is_hooked = special_methods(type(owner)) & {"__getattr__", "__getattribute__"}  # type: ignore[arg-type]
+    if is_hooked or is_written(getattr(type(member), "__get__", None)):
+        raise Unsupported(f"the attribute {name}", "make it a plain attribute or a property")
+    return m.natively(getattr, owner, name)
 
 
 def _bind(m: Machine, member: Any, receiver: Value, name: str) -> Value:
@@ -105,7 +123,7 @@ def _bind(m: Machine, member: Any, receiver: Value, name: str) -> Value:
     if isinstance(member, classmethod):
         return Method(member.__func__, receiver if isinstance(receiver, type) else type_of(receiver))
     if hasattr(type(member), "__get__"):
-        if not callable(member):
+        if not callable(member) or is_written(type(member).__get__):
             raise Unsupported(f"the attribute {name}", "make it a plain attribute or a property")
         return Method(member, receiver)
     return member
@@ -117,8 +135,12 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:
     elif not isinstance(owner, Instance):
         m.require(owner is not None)
         raise shared_change()
-    elif isinstance(member := _in_classes(owner.cls.__mro__, name), property):
+    elif type(name) is not str or name.startswith("__") or not accepts_attribute(owner.cls, name):
+        raise Unsupported("setting this attribute", "use a plain class")
+    elif isinstance(member := member_of(owner.cls.__mro__, name), property):
         m.call(member.fset, owner, value)
+    elif hasattr(member, "__set__") and not isinstance(member, MemberDescriptorType):
+        raise Unsupported(f"the descriptor {name}", "make it a plain attribute or a property")
     else:
         m.assign(owner, name, value)
 
@@ -130,42 +152,34 @@ def shared_change() -> Unsupported:
 
 
 def has_special(value: Value, name: str) -> bool:
-    return isinstance(value, Instance) and _in_classes(value.cls.__mro__[:-1], name) is not UNBOUND
-
-
-def is_generated(cls: type, method: str) -> bool:
-    """Whether `dataclass` wrote the method, which then has no source."""
-    code = getattr(getattr(cls, method, None), "__code__", None)
-    return dataclasses.is_dataclass(cls) and code is not None and code.co_filename == "<string>"
+    return isinstance(value, Instance) and member_of(value.cls.__mro__[:-1], name) is not UNBOUND
 
 
 def call_special(m: Machine, value: Instance, name: str, *args: Value) -> Value:
     if not has_special(value, name):
         raise Unsupported(f"{name.strip('_')} on a {type_of(value).__name__}", "use a list or a tuple instead")
-    return m.call(_in_classes(value.cls.__mro__, name), value, *args)
+    return m.call(member_of(value.cls.__mro__, name), value, *args)
 
 
 def blank_instance(m: Machine, cls: type) -> Instance:
+    check_plain_class(cls)
+    refuse_operators(cls)
     instance = Instance(cls)
     m.heap[instance] = {}
     return instance
 
 
 def instantiate(m: Machine, cls: Any, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
-    if issubclass(cls, tuple) and "_fields" in vars(cls):
+    if is_named_tuple(cls):
+        refuse_operators(cls)
         return tuple.__new__(cls, _bound_arguments(m, cls, args, keywords).values())
-    is_plain = all(base.__module__ != "builtins" and "__new__" not in vars(base) for base in cls.__mro__[:-1])
-    hooks = ["__getattribute__"] + ["__setattr__"] * (not dataclasses.is_dataclass(cls))
-    is_hooked = any(_in_classes(cls.__mro__[:-1], hook) is not UNBOUND for hook in hooks)
-    if type(cls) not in (type, ABCMeta) or is_hooked or not is_plain:
-        is_number = cls.__module__ in ("ctypes", "numpy")
-        hint = "use reroll.i32, u32 or f32" if is_number else "use a tuple, a list, a dict or a plain class"
-        raise Unsupported(f"making a {cls.__name__}", hint)
     instance = blank_instance(m, cls)
     if is_generated(cls, "__init__"):
+        if inspect.signature(cls).parameters.keys() - {field.name for field in dataclasses.fields(cls)}:
+            raise Unsupported("a dataclass with an InitVar", "write its __init__")
         _fill_dataclass(m, instance, _bound_arguments(m, instance.cls, args, keywords))
     elif has_special(instance, "__init__"):
-        m.call(cls.__init__, instance, *args, **keywords)
+        m.require(m.call(cls.__init__, instance, *args, **keywords) is None)
     else:
         m.require(not args and not keywords)
     return instance
@@ -180,6 +194,9 @@ def _bound_arguments(m: Machine, cls: type, args: tuple[Value, ...], keywords: d
 
 def _fill_dataclass(m: Machine, instance: Instance, given: dict[str, Value]) -> None:
     for field in dataclasses.fields(instance.cls):
+        member = member_of(instance.cls.__mro__, field.name)
+        if hasattr(member, "__set__") and not isinstance(member, MemberDescriptorType):
+            raise Unsupported(f"the descriptor {field.name}", "make it a plain field")
         if field.name in given:
             m.assign(instance, field.name, given[field.name])
         elif field.default is not dataclasses.MISSING:

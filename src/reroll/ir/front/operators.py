@@ -1,17 +1,18 @@
 """Python's operators on any traced value. Names are those of the module `operator`."""
 
-import dataclasses
 import operator
 from enum import Enum
 from functools import partial
 
 from reroll.ir.front import containers, lists, models, numbers, sequences, text, text_methods
 from reroll.ir.front.cases import MOST_CASES, by_cases
+from reroll.ir.front.data_model import MAPPINGS, has_identity, has_operators, is_inert, is_plain_number
 from reroll.ir.front.machine import Machine
-from reroll.ir.front.objects import call_special, get_attribute, has_special, is_generated, shared_change
+from reroll.ir.front.objects import call_special, has_special, refuse_operators, shared_change, type_of
 from reroll.ir.front.values import (
     Instance,
     List,
+    Method,
     Mixed,
     OneOf,
     Ref,
@@ -20,13 +21,22 @@ from reroll.ir.front.values import (
     Unsupported,
     Value,
     is_concrete,
-    is_number,
     settle,
     text_of,
 )
 from reroll.ir.node import Node
 
-_LISTS = (List, list)
+_LISTS, _NUMBERS = (List, list), (int, float, bool)
+
+
+def is_number(value: Value) -> bool:
+    return isinstance(value, Node | Mixed) or is_plain_number(value)
+
+
+def _is_tuple(value: Value) -> bool:
+    if isinstance(value, tuple):
+        refuse_operators(type(value))
+    return isinstance(value, tuple)
 
 
 def truth(m: Machine, value: Value) -> Node | bool:
@@ -36,10 +46,9 @@ def truth(m: Machine, value: Value) -> Node | bool:
         return negate(m, numbers.compare(m, "eq", value, 0))
     if isinstance(value, OneOf):
         return truth(m, m.spread(value, partial(truth, m)))
-    if has_special(value, "__bool__"):
-        return truth(m, call_special(m, value, "__bool__"))
     if isinstance(value, List | Span | Text) or has_special(value, "__len__"):
         return truth(m, sequences.length(m, value))
+    refuse_operators(type(value))
     return bool(m.natively(bool, value))
 
 
@@ -59,14 +68,14 @@ def _spread_either(m: Machine, function: Value, a: Value, b: Value) -> Value:
 def unary(m: Machine, name: str, value: Value) -> Value:
     if isinstance(value, OneOf):
         return m.spread(value, partial(unary, m, name))
-    if isinstance(value, Instance):
-        return call_special(m, value, f"__{name}__")
     if isinstance(value, Node | Mixed):
         return numbers.unary(m, name, value)
     return by_cases(m, getattr(operator, name), value)
 
 
 def binary(m: Machine, name: str, a: Value, b: Value) -> Value:
+    if type(a) in _NUMBERS and type(b) in _NUMBERS:
+        return m.natively(getattr(operator, name), a, b)
     if is_number(a) and is_number(b) and name != "matmul":
         if isinstance(a, Node | Mixed) or isinstance(b, Node | Mixed):
             return numbers.binary(m, name, a, b)
@@ -78,19 +87,17 @@ def binary(m: Machine, name: str, a: Value, b: Value) -> Value:
         if name == "add" and isinstance(a if isinstance(b, OneOf) else b, Text):
             return text.concatenate(m, (a, b), (a if isinstance(b, OneOf) else b).cls)
         return _spread_either(m, partial(binary, m, name), a, b)
-    elif isinstance(a, Instance):
-        return call_special(m, a, f"__{name.rstrip('_')}__", b)
-    elif name == "add" and isinstance(a, tuple) and isinstance(b, tuple):
+    elif name == "add" and _is_tuple(a) and _is_tuple(b):
         return a + b
-    elif name == "add" and isinstance(a, _LISTS) and isinstance(b, _LISTS):
+    elif name == "add" and type(a) in _LISTS and type(b) in _LISTS:
         return m.call(models.concatenate, a, b)
-    elif name == "mul" and (isinstance(a, _LISTS) or isinstance(b, _LISTS)):
+    elif name == "mul" and (type(a) in _LISTS or type(b) in _LISTS) and (is_number(a) or is_number(b)):
         items, times = (a, b) if isinstance(a, _LISTS) else (b, a)
         fixed = lists.fixed_items(m, items)
         if fixed is not None and isinstance(times, int):
             return lists.new_list(m, list(fixed) * min(times, lists.LONGEST + 1))
         return m.call(models.repeated, items, times)
-    elif name == "mul" and isinstance(a, tuple) and isinstance(b, int):
+    elif name == "mul" and _is_tuple(a) and type(b) is int:
         return a * b
     return by_cases(m, getattr(operator, name), a, b)
 
@@ -101,40 +108,34 @@ def in_place(m: Machine, name: str, a: Value, b: Value) -> Value:
     if isinstance(a, OneOf):
         return m.spread(a, lambda option: in_place(m, name, option, b))
     if isinstance(a, List):
-        m.call(models.replace_slice, a, None, None, binary(m, name, a, sequences.to_list(m, b) if name == "add" else b))
+        if name == "add":
+            m.call(models.ListMethods.extend, a, b)
+        else:
+            m.call(models.replace_slice, a, None, None, binary(m, name, a, b))
         return a
-    special = f"__i{name.rstrip('_')}__"
-    if has_special(a, special):
-        return call_special(m, a, special, b)
-    if hasattr(type(a), special):
+    if hasattr(type(a), f"__i{name.rstrip('_')}__"):
         raise shared_change()
     return binary(m, name, a, b)
 
 
 def compare(m: Machine, name: str, a: Value, b: Value) -> Value:
+    if type(a) in _NUMBERS and type(b) in _NUMBERS:
+        return getattr(operator, name)(a, b)
     if is_concrete(a) and is_concrete(b):
-        return m.natively(getattr(operator, name), a, b)
+        return by_cases(m, getattr(operator, name), a, b)
     if name == "eq" and isinstance(a, OneOf) and isinstance(b, OneOf) and text.kind_of(a) is text.kind_of(b) is str:
         return numbers.compare(m, "eq", by_cases(m, ord, a), by_cases(m, ord, b))
     if Text in (type(a), type(b)) and text.kind_of(a) is text.kind_of(b):
         return compare(m, name, text.parts_of(a), text.parts_of(b))
     if isinstance(a, OneOf) or isinstance(b, OneOf):
         return _spread_either(m, partial(compare, m, name), a, b)
-    if isinstance(a, Instance) and is_generated(a.cls, f"__{name}__"):  # a dataclass compares its fields
-        if not isinstance(b, Instance) or b.cls is not a.cls:
-            m.require(name == "eq")
-            return False
-        names = [field.name for field in dataclasses.fields(a.cls) if field.compare]
-        return compare(m, name, *(tuple(get_attribute(m, side, each) for each in names) for side in (a, b)))
-    if has_special(a, f"__{name}__"):
-        return call_special(m, a, f"__{name}__", b)
     if name == "ne":
         return negate(m, compare(m, "eq", a, b))
     if name in ("gt", "ge"):
         return compare(m, name.replace("g", "l"), b, a)
     if is_number(a) and is_number(b):
         return numbers.compare(m, name, a, b)
-    if any(isinstance(a, family) and isinstance(b, family) for family in (tuple, _LISTS)):
+    if (_is_tuple(a) and _is_tuple(b)) or (type(a) in _LISTS and type(b) in _LISTS):
         return m.call(models.are_equal, a, b) if name == "eq" else m.call(models.is_before, a, b, name == "le")
     if not (_compares_plainly(a) and _compares_plainly(b)):
         raise Unsupported("comparing these objects", "compare numbers, strings, tuples or lists")
@@ -145,28 +146,55 @@ def compare(m: Machine, name: str, a: Value, b: Value) -> Value:
 def _compares_plainly(value: Value) -> bool:
     """Whether the value equals nothing of another sort, and has no order with it."""
     if isinstance(value, Instance):
-        return value.cls not in containers.STANDS_FOR and not any(
-            has_special(value, f"__{name}__") for name in ("eq", "lt", "le", "gt", "ge")
-        )
-    plain = (str, bytes, Text, tuple, list, List, Enum, type(None))
-    return is_number(value) or isinstance(value, plain) or type(value) is object
+        return value.cls not in containers.STANDS_FOR and value.cls.__eq__ is object.__eq__  # type: ignore[comparison-overlap]
+    if isinstance(value, Enum):
+        return is_number(value) or not (has_operators(type(value)) or isinstance(value, int | str | tuple))
+    return is_number(value) or _is_tuple(value) or type(value) in (str, bytes, Text, list, List, type(None), object)
+
+
+def same(m: Machine, a: Value, b: Value) -> Value:
+    if isinstance(a, OneOf) or isinstance(b, OneOf):
+        if text.kind_of(a) is not str or text.kind_of(b) is not str:
+            return _spread_either(m, partial(same, m), a, b)
+    numbers.require_comparable(m, a, b)
+    return truth(m, compare(m, "eq", a, b))
+
+
+def ordered(m: Machine, key: Value) -> Value:
+    """Without a NaN or a partial order, it makes no difference which pairs a sort compares."""
+    if isinstance(key, OneOf):
+        m.spread(key, lambda option: ordered(m, option) and None)
+    elif _is_tuple(key):
+        for part in key:
+            ordered(m, part)
+    elif is_number(key):
+        m.require(truth(m, compare(m, "eq", key, key)))
+    elif not (text.kind_of(key) or key is None or isinstance(key, Instance | Enum)):
+        raise Unsupported("sorting by such keys", "sort by numbers, strings or tuples")
+    return key
 
 
 def identical(m: Machine, a: Value, b: Value) -> Value:
     if isinstance(a, OneOf) or isinstance(b, OneOf):
         return _spread_either(m, partial(identical, m), a, b)
-    if is_number(a) and is_number(b) and not (is_concrete(a) and is_concrete(b)):
-        if not all(isinstance(x, bool) or getattr(x, "kind", "") == "bool" for x in (a, b)):
-            raise Unsupported("`is` between numbers", "use ==")
+    first, second = ({int, float} if isinstance(each, Mixed) else {_class_for_identity(each)} for each in (a, b))
+    if not first & second:
+        return False
+    if first == {bool}:
         return numbers.compare(m, "eq", a, b)
-    if Text in (type(a), type(b)) and text.kind_of(a) is text.kind_of(b):
-        raise Unsupported("`is` between strings", "use ==")
+    if not all(map(has_identity, first)) or first == {Method}:
+        raise Unsupported("`is` between numbers, strings or tuples", "use ==")
     return a is b
+
+
+def _class_for_identity(value: Value) -> type:
+    return type_of(value) if isinstance(value, Node | Text | Span) else type(value)
 
 
 def contains(m: Machine, container: Value, item: Value) -> Value:
     if isinstance(container, OneOf):
         return m.spread(container, lambda option: contains(m, option, item))
+    refuse_operators(type(container))
     if has_special(container, "__contains__"):
         return truth(m, call_special(m, container, "__contains__", item))
     if isinstance(container, Span | range) and is_number(item):
@@ -176,7 +204,22 @@ def contains(m: Machine, container: Value, item: Value) -> Value:
         return m.call(text_methods.contains, container, item)
     if isinstance(container, str | bytes | Text) or (is_concrete(container) and is_concrete(item)):
         return by_cases(m, operator.contains, container, item)
-    return numbers.compare(m, "le", 0, find(m, container, item))
+    is_hashed = isinstance(container, (*MAPPINGS, set, frozenset))
+    return numbers.compare(m, "le", 0, (find_key if is_hashed else find)(m, container, item))
+
+
+def find_key(m: Machine, keys: Value, wanted: Value) -> Value:
+    def check(key: Value) -> None:
+        if isinstance(key, OneOf):
+            m.spread(key, check)
+        elif _is_tuple(key):
+            for part in key:
+                check(part)
+        elif not (is_number(key) or text.kind_of(key) or (is_concrete(key) and is_inert(key) and key.__hash__)):
+            raise Unsupported("such a key", "use numbers, strings or tuples")
+
+    check(wanted)
+    return find(m, tuple(keys) if is_concrete(keys) else keys, wanted)
 
 
 def find(m: Machine, items: Value, wanted: Value) -> Value:
@@ -188,7 +231,7 @@ def find(m: Machine, items: Value, wanted: Value) -> Value:
     if isinstance(wanted, OneOf):
         return m.spread(wanted, partial(find, m, items))
     if is_concrete(wanted):
-        return fixed.index(wanted) if wanted in fixed else -1
+        return by_cases(m, _position, tuple(fixed), wanted)
     if isinstance(wanted, Node) and wanted.kind == "int" and all(type(item) is int for item in fixed):
         lo, hi = max(wanted.lo, min(fixed, default=0) - 1), min(wanted.hi, max(fixed, default=0) + 1)
         if len(fixed) > 4 and 0 < hi - lo < lists.LONGEST:
@@ -198,15 +241,22 @@ def find(m: Machine, items: Value, wanted: Value) -> Value:
     return m.trace_function(models.find, items, wanted)
 
 
+def _position(items: tuple[Value, ...], wanted: Value) -> int:
+    return items.index(wanted) if wanted in items else -1
+
+
 def get_item(m: Machine, container: Value, key: Value) -> Value:
     if isinstance(container, OneOf) or isinstance(key, OneOf):
         return _spread_either(m, partial(get_item, m), container, key)
     if isinstance(container, Instance):
         return call_special(m, container, "__getitem__", key)
+    refuse_operators(type(container))
     if isinstance(key, slice):
         return _get_slice(m, container, key)
     if isinstance(container, Text):
         return lists.get_item(m, container.parts, key)
+    if hasattr(container, "__missing__") or (is_concrete(key) and not is_inert(key)):
+        raise Unsupported("this lookup, which can run code of its own", "use a plain dict")
     if is_concrete(key) and not isinstance(container, Ref | Span | Node | Mixed):
         return m.natively(operator.getitem, container, key)
     if type(container) is dict:

@@ -7,7 +7,7 @@ from typing import Any
 
 from reroll.ir.front import lists, loops, numbers
 from reroll.ir.front.machine import Machine
-from reroll.ir.front.objects import call_special
+from reroll.ir.front.objects import call_special, refuse_operators
 from reroll.ir.front.values import (
     Instance,
     List,
@@ -33,6 +33,7 @@ def indexable(m: Machine, value: Value) -> Value:
         return m.spread(value, partial(indexable, m))
     if isinstance(value, Text):
         return value.parts
+    refuse_operators(type(value))
     if isinstance(value, _COLLECTIONS):
         if isinstance(value, set | frozenset) and any(isinstance(item, str | Enum) for item in value):
             m.g.unordered_at = m.place()
@@ -55,6 +56,7 @@ def length(m: Machine, value: Value) -> Value:
         return m.spread(value, partial(length, m))
     if isinstance(value, Instance):
         return call_special(m, value, "__len__")
+    refuse_operators(type(value))
     return lists.length(m, value)
 
 
@@ -62,7 +64,7 @@ def each(m: Machine, iterable: Value, visit: Callable[[Value], Any]) -> None:
     if isinstance(iterable, Instance):
         return each(m, call_special(m, iterable, "__iter__"), visit)
     if isinstance(iterable, Stream):
-        if iterable.used:
+        if iterable.used or iterable.born < m.loop_began:
             raise Unsupported("a generator that is used twice", "put its items in a list first")
         iterable.used = True
         return iterable.each(visit)
@@ -83,6 +85,7 @@ def each(m: Machine, iterable: Value, visit: Callable[[Value], Any]) -> None:
 
 
 def to_list(m: Machine, iterable: Value = ()) -> List:
+    refuse_operators(type(iterable))
     items = lists.fixed_items(m, iterable)
     if items is not None:
         return lists.new_list(m, items)
@@ -93,6 +96,7 @@ def to_list(m: Machine, iterable: Value = ()) -> List:
 
 def to_tuple(m: Machine, iterable: Value = ()) -> Value:
     """A tuple, or one for each length that the items can have."""
+    refuse_operators(type(iterable))
     items = lists.fixed_items(m, iterable)
     if items is not None:
         return tuple(items)

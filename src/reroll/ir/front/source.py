@@ -2,6 +2,7 @@
 
 import ast
 import linecache
+import re
 import warnings
 from collections.abc import Iterator
 from functools import cache, lru_cache
@@ -10,7 +11,10 @@ from types import CodeType, FunctionType
 from reroll.ir.front.values import Unsupported
 
 Definition = ast.FunctionDef | ast.Lambda
-_SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef, *COMPREHENSIONS)
+_NAMED = (ast.FunctionDef, ast.ClassDef, ast.MatchAs, ast.MatchStar, ast.ExceptHandler)
+_NAMING_FIELDS: dict[type, str] = {ast.Name: "id", ast.Attribute: "attr", ast.arg: "arg", ast.MatchAs: "name"}
 _trees: dict[tuple[str, CodeType], Definition] = {}
 
 
@@ -38,12 +42,33 @@ def _read(text: str) -> tuple[dict[int, list[Definition]], set[CodeType]]:
             codes = set(_nested(compile(module, "", "exec", dont_inherit=True)))
     except SyntaxError:
         return {}, set()
+    _mangle(module, "")
     definitions: dict[int, list[Definition]] = {}
     for tree in ast.walk(module):
         if isinstance(tree, Definition):
-            first_line = min(node.lineno for node in (tree, *getattr(tree, "decorator_list", ())))
-            definitions.setdefault(first_line, []).append(tree)
+            definitions.setdefault(first_line(tree), []).append(tree)
     return definitions, codes
+
+
+def first_line(tree: Definition) -> int:
+    return min(node.lineno for node in (tree, *getattr(tree, "decorator_list", ())))
+
+
+def _mangle(tree: ast.AST, owner: str, is_in_function: bool = False) -> None:
+    """Spell private names as Python does: `__x` in the class `A` is `_A__x`."""
+
+    def mangled(name: str) -> str:
+        return f"_{owner}{name}" if owner and name.startswith("__") and not name.endswith("__") else name
+
+    field = _NAMING_FIELDS.get(type(tree)) or ("name" if is_in_function and isinstance(tree, ast.FunctionDef) else "")
+    if field and getattr(tree, field):
+        setattr(tree, field, mangled(getattr(tree, field)))
+    if isinstance(tree, ast.Nonlocal | ast.Global):
+        tree.names = [mangled(name) for name in tree.names]
+    if isinstance(tree, ast.ClassDef):
+        owner, is_in_function = tree.name.lstrip("_"), False
+    for child in ast.iter_child_nodes(tree):
+        _mangle(child, owner, is_in_function or isinstance(tree, Definition))
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -65,30 +90,85 @@ def _covers(tree: Definition, code: CodeType) -> bool:
     )
 
 
-def _own_nodes(tree: ast.AST) -> Iterator[ast.AST]:
+def own_nodes(tree: ast.AST) -> Iterator[ast.AST]:
+    """All below it but the insides of inner functions and comprehensions."""
     for child in ast.iter_child_nodes(tree):
         yield child
         if not isinstance(child, _SCOPES):
-            yield from _own_nodes(child)
+            yield from own_nodes(child)
+
+
+def bindings(tree: ast.AST) -> Iterator[str]:
+    """The name of each place in a function or comprehension that binds one."""
+    for node in own_nodes(tree):
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            yield node.id
+        elif isinstance(node, ast.arg):
+            yield node.arg
+        elif isinstance(node, _NAMED) and node.name:
+            yield node.name
+        elif isinstance(node, ast.alias):
+            yield node.asname or node.name.partition(".")[0]
+        elif isinstance(node, COMPREHENSIONS):
+            yield from walrus_targets(node)
+
+
+def walrus_targets(tree: ast.AST) -> Iterator[str]:
+    """What `:=` binds in a comprehension. Those names belong to the function around it."""
+    for node in own_nodes(tree):
+        if isinstance(node, ast.NamedExpr):
+            yield node.target.id
+        elif isinstance(node, COMPREHENSIONS):
+            yield from walrus_targets(node)
 
 
 @cache
 def local_names(tree: ast.AST) -> frozenset[str]:
-    names, outer = set(), set()
-    for node in _own_nodes(tree):
-        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-            names.add(node.id)
-        elif isinstance(node, ast.arg):
-            names.add(node.arg)
-        elif isinstance(node, ast.FunctionDef | ast.MatchAs) and node.name:
-            names.add(node.name)
-        elif isinstance(node, ast.alias):
-            names.add(node.asname or node.name.partition(".")[0])
-        elif isinstance(node, ast.Nonlocal | ast.Global):
-            outer.update(node.names)
-    return frozenset(names - outer)
+    outer = {name for node in own_nodes(tree) if isinstance(node, ast.Nonlocal | ast.Global) for name in node.names}
+    return frozenset(bindings(tree)) - outer - set(walrus_targets(tree) if isinstance(tree, COMPREHENSIONS) else ())
+
+
+@cache
+def global_names(tree: ast.AST) -> frozenset[str]:
+    return frozenset(name for node in own_nodes(tree) if isinstance(node, ast.Global) for name in node.names)
 
 
 @cache
 def is_generator(tree: Definition) -> bool:
-    return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in _own_nodes(tree))
+    return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(tree))
+
+
+@cache
+def is_step(tree: Definition) -> bool:
+    """Whether it is like a generator's step: a method that calls no other, changes its object and gives a value."""
+    receiver, nodes = [parameter.arg for parameter in tree.args.args[:1]], list(own_nodes(tree))
+    stored = [node.value for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)]
+    return (
+        any(isinstance(owner, ast.Name) and owner.id in receiver for owner in stored)
+        and any(isinstance(node, ast.Return) and node.value for node in nodes)
+        and not any(isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) for node in nodes)
+    )
+
+
+def printed_places(tree: ast.expr) -> tuple[ast.expr, int] | None:
+    """The x and N of `f"{x:.Nf}"` or `"%.Nf" % x`. Reading that text back gives exactly `round(x, N)`."""
+    number, spec = tree, ""
+    if isinstance(tree, ast.BinOp) and isinstance(tree.op, ast.Mod) and isinstance(tree.left, ast.Constant):
+        number, spec = tree.right, str(tree.left.value)
+    elif isinstance(tree, ast.JoinedStr) and len(tree.values) == 1:
+        field = tree.values[0]
+        if (
+            isinstance(field, ast.FormattedValue)
+            and field.conversion < 0
+            and isinstance(field.format_spec, ast.JoinedStr)
+        ):
+            number, spec = (
+                field.value,
+                "%"
+                + "".join(
+                    getattr(part, "value", "") if isinstance(part, ast.Constant) else "?"
+                    for part in field.format_spec.values
+                ),
+            )
+    match = re.fullmatch(r"%\.(\d\d?)f", spec)
+    return (number, int(match[1])) if match and not isinstance(number, ast.Tuple) else None

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+from reroll.ir import witness
 from reroll.ir.front import loops, objects, operators, sequences
 from reroll.ir.front.expressions import OPERATORS, Evaluator
-from reroll.ir.front.values import UNBOUND, Scope, Unsupported, Value
+from reroll.ir.front.values import UNBOUND, Scope, Unsupported, Value, settle
 
 _HINTS = {
     ast.Try: ("try", "test for the case with `if` instead"),
@@ -31,14 +32,31 @@ class Executor(Evaluator):
 
     def execute(self, statements: list[ast.stmt], here: Context) -> None:
         for statement in statements:
-            self.stack.append((here.scope.function.__code__.co_filename, statement))
+            filename = here.scope.function.__code__.co_filename
+            self.stack.append((filename, statement))
+            if self.evidence and statement.lineno in witness.marked_lines(filename):
+                self.note("branches", "or", witness.branch_bit(statement.lineno))
+            before = self.checkpoint() if self.decisions.is_prefix else None
             try:
+                if self.decisions.budget < 0:
+                    self.decisions.refused += 1
+                    self.give_up()
                 getattr(self, "_exec_" + type(statement).__name__, self._refuse)(statement, here)
             except Unsupported as error:
+                if before:
+                    self.decisions.refused += 1
+                    self.roll_back(before)
+                    self.give_up()
                 self.locate(error)
                 raise
             finally:
                 self.stack.pop()
+
+    def note(self, part: str, op: str, number: Value) -> None:
+        """Add to the evidence for the witness."""
+        assert self.evidence
+        total = self.g.op("and", self.g.op(op, self.heap[self.evidence][part], number), 2**64 - 1)
+        self.assign(self.evidence, part, settle(total))
 
     def _refuse(self, tree: ast.stmt, here: Context) -> None:
         general = (f"`{ast.unparse(tree).splitlines()[0][:40]}`", "say it with plain statements")
@@ -87,8 +105,11 @@ class Executor(Evaluator):
             if isinstance(target, ast.Subscript):
                 owner = self.evaluate(target.value, here.scope)
                 operators.delete_item(self, owner, self.evaluate(target.slice, here.scope))
-            else:
+            elif isinstance(target, ast.Name):
+                self.evaluate(target, here.scope)
                 self.bind(target, UNBOUND, here.scope)
+            else:
+                self._refuse(tree, here)
 
     def _exec_If(self, tree: ast.If, here: Context) -> None:
         arms = (partial(self.execute, arm, here) for arm in (tree.body, tree.orelse))
@@ -162,12 +183,14 @@ class Executor(Evaluator):
         self.give_up()
 
     def _exec_Assert(self, tree: ast.Assert, here: Context) -> None:
-        self.require(self.test(tree.test, here.scope))
+        if __debug__:
+            self.require(self.test(tree.test, here.scope))
 
     def _exec_FunctionDef(self, tree: ast.FunctionDef, here: Context) -> None:
+        decorators = [self.evaluate(decorator, here.scope) for decorator in tree.decorator_list]
         function = self._eval_Lambda(tree, here.scope)
-        for decorator in reversed(tree.decorator_list):
-            function = self.call(self.evaluate(decorator, here.scope), function)
+        for decorator in reversed(decorators):
+            function = self.call(decorator, function)
         self.set_variable(tree.name, function, here.scope)
 
     def _exec_Import(self, tree: ast.Import, here: Context) -> None:

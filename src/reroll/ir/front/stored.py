@@ -5,7 +5,7 @@ from typing import Any
 
 from reroll.ir.front import numbers
 from reroll.ir.front.machine import Machine, Restart
-from reroll.ir.front.merge import EXACT_IN_FLOAT, renumber
+from reroll.ir.front.merge import EXACT_IN_FLOAT, pick, renumber
 from reroll.ir.front.values import List, Mixed, OneOf, Ref, Unsupported, Value, is_concrete, rebuild, settle
 from reroll.ir.node import Array, Kind, Node
 
@@ -52,13 +52,18 @@ def _new_shape(m: Machine, ref: List, item: Value) -> Any:
     if isinstance(item, tuple):
         return rebuild(item, [_new_shape(m, ref, part) for part in item])
     columns = m.layouts[ref].columns
-    if type(item) not in (Node, Mixed, int, float, bool):
+    if not _is_number(item):
         columns.append(Column(Array(), "int", options=[]))
     elif isinstance(item, Mixed) or (ref.site, len(columns)) in m.decisions.mixed:
         columns.append(Column(Array(), "float", is_mixed=True))
     else:
         columns.append(Column(Array(), numbers.node_of(m, item).kind))
     return columns[-1]
+
+
+def _is_number(item: Value) -> bool:
+    """A bool is kept as one of two options, so that it stays a bool."""
+    return type(item) in (Mixed, int, float) or (isinstance(item, Node) and item.kind != "bool")
 
 
 def _store(m: Machine, ref: List, shape: Any, index: Node, item: Value) -> None:
@@ -83,10 +88,12 @@ def new_array(m: Machine, array: Array, like: Node) -> Node:
 
 def _encode(m: Machine, ref: List, column: Column, item: Value) -> Node:
     if column.options is not None:
+        if isinstance(item, Node) and item.kind == "bool":
+            item = OneOf(m.g.op("flag", item), (False, True))
         if not isinstance(item, OneOf):
             return m.g.const(_option_number(m, ref, column.options, item))
         return renumber(m.g, item.selector, [_option_number(m, ref, column.options, o) for o in item.options])
-    if type(item) not in (Node, Mixed, int, float, bool):
+    if not _is_number(item):
         raise _unlike_items()
     node = numbers.node_of(m, item)
     if column.is_mixed:
@@ -120,7 +127,7 @@ def _load(m: Machine, shape: Any, index: Node) -> Value:
     m.g.requests += 4
     node = m.g.new("load", (version, index), shape.array, shape.kind, version.lo, version.hi, uniform=False)
     if shape.options is not None:
-        return OneOf(m.confine(node, 0, len(shape.options) - 1), tuple(shape.options))
+        return pick(m.g, m.confine(node, 0, len(shape.options) - 1), shape.options)
     return Mixed(node) if shape.is_mixed else settle(node)
 
 

@@ -3,6 +3,9 @@
 import zlib
 from typing import Any
 
+from reroll.ir.front.models import as_bytes
+from reroll.ir.front.packing import struct_layout
+
 _CRC_TABLE = tuple(zlib.crc32(bytes([byte ^ 0xFF])) ^ 0xFF000000 for byte in range(256))
 
 
@@ -25,6 +28,8 @@ def to_int(text: str, base: int = 10) -> int:
 
 
 def from_bytes(data: Any, byteorder: str = "big", *, signed: bool = False) -> int:
+    if not isinstance(data, bytes):
+        raise TypeError
     number = 0
     for byte in {"big": data, "little": data[::-1]}[byteorder]:
         number = number << 8 | byte
@@ -38,6 +43,39 @@ def crc32(data: bytes, value: int = 0) -> int:
     for byte in data:
         value = _CRC_TABLE[(value ^ byte) & 0xFF] ^ value >> 8
     return value ^ 0xFFFFFFFF
+
+
+def to_bytes(number: int, length: int = 1, byteorder: str = "big", *, signed: bool = False) -> Any:
+    least = -(1 << 8 * length >> 1) if signed else 0
+    if not length or not least <= number < least + (1 << 8 * length):
+        raise OverflowError
+    parts = tuple([number >> 8 * place & 255 for place in range(length)])
+    return as_bytes({"big": parts[::-1], "little": parts}[byteorder])
+
+
+def pack(template: str, *values: Any) -> Any:
+    total, is_big, layout = struct_layout(template)
+    data = b""
+    for (code, offset, size), value in zip(layout, values, strict=True):
+        if code in "fd":
+            raise NotImplementedError
+        data += bytes(offset - len(data))
+        data += to_bytes(value, size, "big" if is_big else "little", signed=code.islower())
+    return data + bytes(total - len(data))
+
+
+def unpack_from(template: str, buffer: Any, offset: int = 0) -> Any:
+    total, is_big, layout = struct_layout(template)
+    if not isinstance(buffer, bytes) or not 0 <= offset <= len(buffer) - total or any(f[0] in "fd" for f in layout):
+        raise NotImplementedError
+    order, data = "big" if is_big else "little", buffer[offset:]
+    return tuple([from_bytes(data[at : at + size], order, signed=code.islower()) for code, at, size in layout])
+
+
+def unpack(template: str, buffer: Any) -> Any:
+    if len(buffer) != struct_layout(template)[0]:
+        raise NotImplementedError
+    return unpack_from(template, buffer)
 
 
 class TextMethods:

@@ -1,9 +1,8 @@
 """Tracing a program from start to finish."""
 
 import sys
-import time
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from reroll.ir.front.interpreter import Interpreter, deep_recursion
 from reroll.ir.front.machine import DeadEnd, Decisions, Restart
@@ -11,7 +10,7 @@ from reroll.ir.front.values import Value
 from reroll.ir.graph import Graph
 from reroll.ir.node import Node
 
-PATIENCE = 6.0  # seconds
+BUDGET = 1_000_000  # steps, of which a second has about 150,000
 
 sys.setrecursionlimit(max(sys.getrecursionlimit(), 4000))  # a traced call takes a dozen real ones
 
@@ -23,10 +22,13 @@ class Traced(NamedTuple):
 
 
 def trace(
-    program: Callable[[Interpreter], Value], for_speed: bool = True, seconds: float = PATIENCE, is_compact: bool = False
+    program: Callable[[Interpreter], Value], for_speed: bool = True, budget: int = BUDGET, **options: Any
 ) -> Traced:
-    """`program` makes its inputs, calls Python functions through the interpreter, and returns a result."""
-    decisions = Decisions(time.perf_counter() + seconds, is_compact)
+    """`program` makes its inputs, calls Python functions through the interpreter, and returns a result.
+
+    The options are those of `Decisions`.
+    """
+    decisions = Decisions(budget, **options)
     while True:
         m = Interpreter(Graph(for_speed), decisions)
         try:

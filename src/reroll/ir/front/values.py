@@ -29,9 +29,9 @@ class Unsupported(Exception):
         self.place = ""  # the user's file and line, filled in on the way out
 
 
-class TooSlow(Unsupported):
+class TooLarge(Unsupported):
     def __init__(self) -> None:
-        super().__init__("a filter this intricate in the time that it would save", "simplify its lists and branches")
+        super().__init__("a filter this large", "work out at the top of the file what does not depend on the seed")
 
 
 class Unpredictable(Unsupported):
@@ -93,6 +93,7 @@ class Scope(Ref):
     local_names: frozenset[str]
     receiver: Value  # the first argument, for super()
     is_comprehension: bool = False
+    global_names: frozenset[str] = frozenset()
     captured: bool = False  # by an inner function, which may outlive the call
 
     def capture(self) -> None:
@@ -178,10 +179,6 @@ def is_concrete(value: Value) -> bool:
     if isinstance(value, slice):
         return is_concrete((value.start, value.stop, value.step))
     return not isinstance(value, Node | Symbolic)
-
-
-def is_number(value: Value) -> bool:
-    return isinstance(value, Node | Mixed | int | float)
 
 
 def settle(node: Node) -> Value:
