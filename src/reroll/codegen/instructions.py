@@ -134,7 +134,15 @@ Argument = Callable[..., Value]
 
 _DIRECT = {"add", "sub", "mul", "and", "or", "xor"}
 _FLOAT_BINARY = {"add": "fadd", "sub": "fsub", "mul": "fmul", "fdiv": "fdiv"}
-_FLOAT_INTRINSICS = {"abs": "fabs", "sqrt": "sqrt", "min": "minnum", "max": "maxnum"}
+_FLOAT_INTRINSICS = {
+    "abs": "fabs",
+    "sqrt": "sqrt",
+    "min": "minnum",
+    "max": "maxnum",
+    "nearest": "nearbyint",
+    "whole_part": "trunc",
+    "copysign": "copysign",
+}
 _FLOAT_COMPARE = {"lt": "olt", "le": "ole", "eq": "oeq"}
 _ROUNDING = {"floor": "floor", "ceil": "ceil", "round": "nearbyint"}
 
@@ -154,6 +162,10 @@ def translate(w: Writer, node: Node, type_: Type, arg: Argument) -> Value:
         return w.binary(op, arg(0, type_.bits), arg(1, type_.bits))
     if op == "retry":
         return arg(0)
+    if op == "from_pattern":
+        return w.cast("bitcast", arg(0, 64), type_)
+    if op == "from_pattern32":
+        return w.cast("fpext", w.cast("bitcast", arg(0, 32), type_.of("float")), type_)
     if op == "not":
         return w.binary("xor", arg(0), 1)
     if op == "flag":
@@ -179,10 +191,14 @@ def _on_floats(w: Writer, node: Node, type_: Type, args: list[Value]) -> Value:
         return w.binary("and", w.binary("fcmp oge", x, lo), w.binary("fcmp ole", x, hi))
     if op == "clamp":
         return clamp(w, x, *node.detail)
+    if op == "fraction":
+        return w.binary("fsub", x, w.intrinsic("floor", x))
     if op == "f32":
         return w.cast("fpext", w.cast("fptrunc", x, type_.of("float")), type_)
     if op == "pattern":
         return w.resize(w.cast("bitcast", x, type_.of(64)), type_.bits)
+    if op == "pattern32":
+        return w.cast("bitcast", w.cast("fptrunc", x, type_.of("float")), type_)
     assert op == "neg", op
     return w.emit(type_, f"fneg {x}")
 
@@ -238,6 +254,9 @@ def _on_exact_ints(w: Writer, node: Node, arg: Argument) -> Value:
         ratio = w.binary("fdiv", *(w.cast("uitofp", each, x.type.of("double")) for each in (x, y)))
         quotient = w.cast("fptoui", ratio, x.type)
         return quotient if op == "div" else w.binary("sub", x, w.binary("mul", quotient, y))
+    if lo >= 0 and bits > 64 and node.args[1].is_const:
+        quotient = _divide_by_constant(w, x, hi, node.args[1].detail)
+        return quotient if op == "div" else w.binary("sub", x, w.binary("mul", quotient, y))
     if lo >= 0:
         return _divide(w, "udiv" if op == "div" else "urem", x, y)
     # The processor rounds toward zero, and Python rounds down.
@@ -246,6 +265,14 @@ def _on_exact_ints(w: Writer, node: Node, arg: Argument) -> Value:
     if op == "mod":
         return w.select(is_off, w.binary("add", rest, y), rest)
     return w.binary("sub", _divide(w, "sdiv", x, y), w.resize(is_off, bits))
+
+
+def _divide_by_constant(w: Writer, x: Value, most: int, divisor: int) -> Value:
+    """By multiplying with the reciprocal, rounded up. Its error is too small to reach the next whole number."""
+    shift = most.bit_length() + divisor.bit_length()
+    reciprocal = -(-(1 << shift) // divisor)
+    product = w.binary("mul", w.resize(x, width_for(0, max(most * reciprocal, 1 << shift))), reciprocal)
+    return w.resize(w.binary("lshr", product, shift), x.type.bits)
 
 
 def _divide(w: Writer, op: str, x: Value, y: Value) -> Value:

@@ -11,7 +11,7 @@ BLOCK = 4096  # the most lanes in one call
 LARGEST_GROUP = 64
 
 _POINTER, _INT = ctypes.c_void_p, ctypes.c_uint64
-_SIGNATURE = ctypes.CFUNCTYPE(None, _POINTER, _INT, _INT, _POINTER, _POINTER, _POINTER, _POINTER)
+SIGNATURE = ctypes.CFUNCTYPE(None, _POINTER, _INT, _INT, _POINTER, _POINTER, _POINTER, _POINTER)
 _I64 = Type("i64", 1)
 
 
@@ -61,7 +61,7 @@ class Kernel(MachineCode):
             group=shape.size,
             stopped="load volatile i8, ptr %stop" if has_loops else "add i8 0, 0",
         )
-        super().__init__(text, _SIGNATURE, "quick" if quickly else "thorough" if shape.branches else "usual")
+        super().__init__(text, SIGNATURE, "quick" if quickly else "thorough" if shape.branches else "usual")
 
 
 def _input(w: Writer, type_: Type, shape: Shape, vector: int, dense: bool) -> Value:

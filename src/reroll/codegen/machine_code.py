@@ -9,9 +9,10 @@ from typing import Any, Literal
 
 import llvmlite.binding as llvm
 
-Effort = Literal["quick", "usual", "thorough"]
+from reroll.ir.ops import LIBM
 
-_C_MATH = ["sin", "cos", "tan", "asin", "acos", "atan", "exp", "log", "log2", "log10", "atan2", "pow", "fmod"]
+Effort = Literal["quick", "usual", "thorough", "general"]
+
 LOCK = threading.Lock()  # LLVM's context serves one thread at a time
 
 
@@ -21,7 +22,7 @@ def _host() -> tuple[str, str]:
     llvm.initialize_native_asmprinter()
     # The same C library that Python's own `math` calls, so that the last bits agree.
     library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else getattr(math, "__file__", None))
-    for name in _C_MATH:
+    for name in LIBM:
         llvm.add_symbol(f"reroll_{name}", ctypes.cast(getattr(library, name), ctypes.c_void_p).value)
     return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
 
@@ -43,9 +44,9 @@ def _optimised(text: str, machine: Any, effort: Effort) -> Any:
     module.triple, module.data_layout = llvm.get_process_triple(), str(machine.target_data)
     module.verify()
     options = llvm.create_pipeline_tuning_options(speed_level=2)
-    options.loop_vectorization = options.slp_vectorization = options.loop_unrolling = False
+    options.loop_vectorization = options.slp_vectorization = options.loop_unrolling = effort == "general"
     builder = llvm.create_pass_builder(machine, options)
-    if effort == "thorough":
+    if effort in ("thorough", "general"):
         passes = builder.getModulePassManager()
     else:  # the graph is simplified already, and the whole pipeline gains only on code with many branches
         passes = llvm.create_new_module_pass_manager()

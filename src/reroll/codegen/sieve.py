@@ -1,12 +1,13 @@
 """Running a range of lanes through a chain of kernels. Each one sees only the survivors of the last."""
 
 import ctypes
+import mmap
 import threading
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from reroll.codegen.kernel import BLOCK, LARGEST_GROUP, Kernel
+from reroll.codegen.kernel import BLOCK, LARGEST_GROUP
 from reroll.codegen.machine_code import MachineCode
 
 # A kernel's output for a lane. Earlier stages use only the low bit.
@@ -18,25 +19,38 @@ class Sifted(NamedTuple):
     done: int  # how many lanes, from the first
     counted: int  # hits that are not listed
     listed: list[int]  # twice the lane's distance from the first, plus 1 if it is undecided
+    settled: int | None = None  # if Python has since confirmed its hits and decided the rest: how many those were
 
 
 class Sieve:
-    def __init__(self, stages: Sequence[Kernel]) -> None:
+    def __init__(self, stages: Sequence[Any]) -> None:
         self.stages = tuple(stages)
-        self._addresses = (ctypes.c_void_p * (len(stages) + 1))(*(stage.address for stage in stages), None)
         self._driver = _driver()
         self._local = threading.local()
 
     def sift(self, first: int, count: int, buffers: Any, stop: Any, list_hits: bool = True) -> Sifted:
         """Any thread may call this. `buffers` is an array of pointers, and `stop` a byte that ends the call."""
-        if not hasattr(self._local, "scratch"):
-            self._local.scratch = ctypes.create_string_buffer(max(stage.scratch_bytes for stage in self.stages))
-            self._local.listed = (ctypes.c_uint64 * (ROOM + BLOCK))()
-        scratch, listed, totals = self._local.scratch, self._local.listed, (ctypes.c_uint64 * 2)()
-        done = self._driver.call(
-            self._addresses, first % 2**64, count, buffers, scratch, stop, list_hits, listed, totals, *_tables()
-        )
-        return Sifted(done, totals[1], listed[: totals[0]])
+        own, totals = self._own_memory(), (ctypes.c_uint64 * 2)()
+        arguments = first % 2**64, count, buffers, stop, list_hits, own.listed, totals
+        return Sifted(self._driver.call(own.stages, *arguments, *_tables()), totals[1], own.listed[: totals[0]])
+
+    def scratch(self, stage: int) -> Any:
+        """This thread's."""
+        return self._own_memory().scratch[stage]
+
+    def _own_memory(self) -> Any:
+        own = self._local
+        if not hasattr(own, "scratch"):
+            own.scratch = [zeroed_memory(stage.scratch_bytes) for stage in self.stages]
+            own.listed = (ctypes.c_uint64 * (ROOM + BLOCK))()
+            pairs = zip((stage.address for stage in self.stages), map(ctypes.addressof, own.scratch), strict=True)
+            own.stages = (ctypes.c_void_p * (2 * len(self.stages) + 1))(*(each for pair in pairs for each in pair))
+        return own
+
+
+def zeroed_memory(size: int) -> Any:
+    """Only the pages that are used take any."""
+    return (ctypes.c_char * (size or 1)).from_buffer(mmap.mmap(-1, size or 1))
 
 
 @cache
@@ -50,7 +64,7 @@ def _tables() -> tuple[Any, Any]:
 @cache
 def _driver() -> MachineCode:
     pointer, integer = ctypes.c_void_p, ctypes.c_uint64
-    signature = ctypes.CFUNCTYPE(integer, pointer, integer, integer, *[pointer] * 3, integer, *[pointer] * 4)
+    signature = ctypes.CFUNCTYPE(integer, pointer, integer, integer, *[pointer] * 2, integer, *[pointer] * 4)
     return MachineCode(_DRIVER, signature)
 
 
@@ -58,7 +72,7 @@ _DRIVER = f"""
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare i64 @llvm.umin.i64(i64, i64)
 
-define i64 @main(ptr %stages, i64 %first, i64 %total, ptr %buffers, ptr %scratch, ptr %stop,
+define i64 @main(ptr %stages, i64 %first, i64 %total, ptr %buffers, ptr %stop,
                  i64 %list_hits, ptr %listed, ptr %totals, ptr %counting, ptr %unpacked) nounwind {{
 entry:
   %offsets = alloca [{BLOCK + LARGEST_GROUP} x i16], align 64
@@ -82,6 +96,8 @@ stage:
   %padding = getelementptr i16, ptr %offsets, i64 %alive
   store <{LARGEST_GROUP} x i16> zeroinitializer, ptr %padding, align 2
   %kernel = load ptr, ptr %stage_at
+  %scratch_at = getelementptr ptr, ptr %stage_at, i64 1
+  %scratch = load ptr, ptr %scratch_at
   call void %kernel(ptr %offsets, i64 %alive, i64 %base, ptr %verdicts, ptr %buffers, ptr %scratch, ptr %stop)
   %excess = getelementptr i8, ptr %verdicts, i64 %alive
   store <{LARGEST_GROUP} x i8> zeroinitializer, ptr %excess, align 1
@@ -126,7 +142,7 @@ compact:  ; Eight verdicts at a time, without a branch: a multiply gathers their
   %compact.more = icmp ult i64 %lane.next, %alive
   br i1 %compact.more, label %compact, label %compacted
 compacted:
-  %next_stage_at = getelementptr ptr, ptr %stage_at, i64 1
+  %next_stage_at = getelementptr ptr, ptr %stage_at, i64 2
   %next_stage = load ptr, ptr %next_stage_at
   %is_last = icmp eq ptr %next_stage, null
   br i1 %is_last, label %report, label %narrow

@@ -1,0 +1,212 @@
+"""What models can ask of the compiler itself. `intrinsics` implements each."""
+
+# mypy: disable-error-code="empty-body"
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+OUTLINED: set[Any] = set()
+
+
+def outlined(function: Function) -> Function:
+    """It is compiled once for each type of arguments. It must not return a new container, which callers would share."""
+    OUTLINED.add(function)
+    return function
+
+
+def peek(items: Any, index: Any) -> Any:
+    """The item at an index from 0 that is known to have one."""
+
+
+def poke(items: Any, index: Any, item: Any) -> Any:
+    """Set the item of a list or block at an index that is known to have one."""
+
+
+def blank_list(length: Any, cls: Any = list) -> Any:
+    """A list or bytearray whose items must be set before anything reads them."""
+
+
+def code_list(cls: Any, length: Any = 0) -> Any:
+    """A blank list for the code points of a str, or for bytes."""
+
+
+def new_block(count: Any) -> Any:
+    """A row of items that does not know its length."""
+
+
+def zeroed_block(count: Any, most: Any) -> Any:
+    """A block of zeros, for numbers up to `most`."""
+
+
+def append(items: Any, item: Any) -> Any:
+    """As a list's method."""
+
+
+def resize(items: Any, length: Any) -> Any:
+    """Any new items must be set before anything reads them."""
+
+
+def shorten(items: Any, length: Any) -> Any:
+    """Keep the first items, which the list must have."""
+
+
+def copy_items(target: Any, at: Any, source: Any, start: Any, count: Any) -> Any:
+    """Copies them in one piece and returns True, if they are laid out alike. The two may overlap."""
+
+
+def freeze(cls: Any, items: Any) -> Any:
+    """A str, bytes or tuple that takes over a list, which nothing else may use again."""
+
+
+def as_size(count: Any) -> Any:
+    """A count of items, in the one type that all such have."""
+
+
+def trusted(number: Any, lo: Any, hi: Any) -> Any:
+    """The number, which is known to be in this range."""
+
+
+def select(condition: Any, yes: Any, no: Any) -> Any:
+    """As a conditional expression, without a branch if that can be done."""
+
+
+def index_of(value: Any) -> Any:
+    """As `operator.index`."""
+
+
+def checked_index(items: Any, index: Any) -> Any:
+    """The index from 0 that Python's index stands for. It raises IndexError."""
+
+
+def slice_bounds(length: Any, start: Any, stop: Any) -> Any:
+    """The first index and the number of items, of a slice with no step."""
+
+
+def codes(text: Any) -> Any:
+    """The code points of a str, or the numbers in bytes, as a tuple."""
+
+
+def is_indexable(value: Any) -> Any:
+    """Whether `len` and `peek` work on it."""
+
+
+def constant_items(collection: Any) -> Any:
+    """The items of a dict or set that was made outside the filter, as a tuple."""
+
+
+def unrolled(items: Any) -> Any:
+    """For a loop over a tuple, with separate code for each item."""
+
+
+def position_among(collection: Any, key: Any) -> Any:
+    """Where the key first stands in a constant collection, or -1."""
+
+
+def concatenate(cls: Any, *pieces: Any) -> Any:
+    """The strings, or bytes, as one."""
+
+
+def same(a: Any, b: Any) -> Any:
+    """Equality as containers test it."""
+
+
+def is_plain_key(value: Any) -> Any:
+    """Whether any stable sort puts such values in the same order."""
+
+
+def is_shared(value: Any) -> Any:
+    """Whether it was made outside the filter."""
+
+
+def is_plain_object(value: Any) -> Any:
+    """Whether the filter made it, from a plain class with no say in how it is copied."""
+
+
+def has_special(value: Any, name: Any) -> Any:
+    """Whether its class defines this special method in Python."""
+
+
+def for_member(function: Any, value: Any, *args: Any) -> Any:
+    """Call the function, with separate code for each type that the value may have."""
+
+
+def solid(value: Any) -> Any:
+    """A generator or function in a form that can be kept, and used more than once."""
+
+
+def is_fresh_generator(value: Any) -> Any:
+    """Whether it is a generator that nothing else holds."""
+
+
+def constant(function: Any, *args: Any) -> Any:
+    """Call the function at compile time."""
+
+
+def refuse(what: Any, hint: Any) -> Any:
+    """Say what cannot be compiled, and what to do about it."""
+
+
+def extreme_of_ints(name: Any, a: Any, b: Any) -> Any:
+    """Their "min" or "max"."""
+
+
+def convert(op: Any, number: Any) -> Any:
+    """An operation of the IR that takes one number."""
+
+
+def to_float(number: Any) -> Any:
+    """As `float`, on a number."""
+
+
+def attributes(value: Any) -> Any:
+    """For a loop over an object's names and values, in no fixed order."""
+
+
+def shallow_copy(value: Any) -> Any:
+    """Of a plain object."""
+
+
+def address(value: Any) -> Any:
+    """Of an object that the filter made."""
+
+
+def quick_hash(key: Any) -> Any:
+    """Equal keys have equal ones. It is 64 bits wide."""
+
+
+def pythons_hash(key: Any) -> Any:
+    """As `hash`."""
+
+
+def key_count(table: Any) -> Any:
+    """How many cells give each possible key its own, or 0 if the table must hash."""
+
+
+def key_code(table: Any, key: Any) -> Any:
+    """The key's own cell. One that the table cannot hold gets the cell past the last."""
+
+
+def admit_key(table: Any, key: Any) -> Any:
+    """The key, in the type that all the table's keys share."""
+
+
+def is_order_seen(table: Any) -> Any:
+    """Whether anything depends on the order of sets like this one."""
+
+
+def see_order(table: Any) -> Any:
+    """Say that something does."""
+
+
+def size_hint(table: Any) -> Any:
+    """A number that tables like this one keep from seed to seed. It begins as 0."""
+
+
+def set_size_hint(table: Any, size: Any) -> Any:
+    """Change that number."""
+
+
+def is_constant(value: Any) -> Any:
+    """Whether it is the same for every seed."""
