@@ -13,6 +13,7 @@ from reroll.cli import (
     dither,
     duel,
     engines,
+    explain,
     gml,
     key,
     paint,
@@ -41,6 +42,7 @@ app.command()(roll.roll)
 app.command(context_settings={"ignore_unknown_options": True})(distance.distance)  # states may be negative
 app.command()(crack.crack)
 app.command()(search.search)
+app.command()(explain.explain)
 app.command()(trace.trace)
 app.command()(diff.diff)
 app.command()(check.check)

@@ -40,7 +40,9 @@ class Terminal(Watcher):
         if now < self._due or not sys.stderr.isatty():
             return
         self._due, status = now + 0.1, ""
-        if progress.done > self._first and now > self._started:
+        if not progress.total and now > self._started + 1:
+            status = f"{now - self._started:.0f} s"
+        elif progress.done > self._first and now > self._started:
             rate = (progress.done - self._first) / (now - self._started)
             speed = f"{rate / 1e6:,.0f} million/s" if rate >= 1e7 else f"{rate:,.0f}/s"
             status = "" if progress.hits is None else f"{speed}, {counted(progress.hits, 'hit')}, "

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from reroll.cli import options
+from reroll.cli import options, search_options
 from reroll.cli.output import INTERRUPTED, counted, say_json, say_lines, shown, users_code, warn
+from reroll.cli.search_options import option
 from reroll.errors import RerollError
 
 if TYPE_CHECKING:
@@ -18,34 +19,30 @@ if TYPE_CHECKING:
 ON_A_SCREEN = 50
 
 
-def _option(metavar: str, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text)
-
-
 def search(
     engine: options.EngineName,
-    wanted: Annotated[str, typer.Argument(metavar="FILTER", help="A Python file with keep(rng), or a rolls file.")],
-    seeds: Annotated[str | None, _option("A..B", "The default is every different seed.")] = None,
-    seeds_like: Annotated[str | None, _option("PATTERN", 'Seeds that are text, such as "AB????".')] = None,
-    alphabet: Annotated[str | None, _option("TEXT", "What each ? can be. [default: A-Z0-9]")] = None,
-    draws: Annotated[str | None, _option("A..B", "Search positions in one stream instead of seeds.")] = None,
-    seed: Annotated[str | None, _option("N", "With --draws: count from this seed.")] = None,
-    state: Annotated[str | None, _option("S", "With --draws: count from this state.")] = None,
-    per_frame: Annotated[int | None, _option("N", "With --draws: the game draws N times a frame.")] = None,
-    window: Annotated[int | None, _option("N", "With --draws: N good frames in a row.")] = None,
-    fps: Annotated[float | None, _option("N", "With --draws: answer in seconds too.")] = None,
-    among: Annotated[str | None, _option("FILE", "Only the hits of an earlier search.")] = None,
-    limit: Annotated[str | None, _option("N", "Stop at the N lowest hits.")] = None,
+    wanted: search_options.Wanted,
+    seeds: search_options.Seeds = None,
+    seeds_like: search_options.SeedsLike = None,
+    alphabet: search_options.Alphabet = None,
+    draws: search_options.Draws = None,
+    seed: search_options.Seed = None,
+    state: search_options.State = None,
+    per_frame: search_options.PerFrame = None,
+    window: search_options.Window = None,
+    fps: search_options.Fps = None,
+    among: search_options.Among = None,
+    limit: Annotated[str | None, option("N", "Stop at the N lowest hits.")] = None,
     count: Annotated[bool, typer.Option("--count", help="Count the hits without listing them.")] = False,
-    top: Annotated[int | None, _option("K", "The K best by score(rng).")] = None,
+    top: search_options.Top = None,
     estimate: Annotated[bool, typer.Option("--estimate", help="Only say how rare and how long.")] = False,
-    output: Annotated[str | None, _option("FILE", "Write every hit here as it is found.", "--output", "-o")] = None,
-    checkpoint: Annotated[str | None, _option("FILE", "Save progress here, and resume from it.")] = None,
+    output: Annotated[str | None, option("FILE", "Write every hit here as it is found.", "--output", "-o")] = None,
+    checkpoint: Annotated[str | None, option("FILE", "Save progress here, and resume from it.")] = None,
     call: options.Call = None,
     column: options.Column = None,
     threads: options.Threads = None,
     cluster: options.Cluster = None,
-    device: Annotated[str, _option("cpu|cuda", "cuda is an NVIDIA GPU.")] = "cpu",
+    device: Annotated[str, option("cpu|cuda", "cuda is an NVIDIA GPU.")] = "cpu",
     as_json: options.Json = False,
 ) -> None:
     """Find the seeds, or the positions in one stream, that give what you want.
@@ -58,8 +55,7 @@ def search(
     from reroll.cli.progress import Terminal
     from reroll.search.entry import MOST_LISTED
 
-    of_stream = {"--seed": seed, "--state": state, "--per-frame": per_frame, "--window": window, "--fps": fps}
-    where = _where(seeds, seeds_like, alphabet, draws, of_stream)
+    where = search_options.where(seeds, seeds_like, alphabet, draws, seed, state, per_frame, window, fps)
     if count and top:
         raise RerollError("--top lists the best, so it takes no --count.")
     is_for_reading = sys.stdout.isatty() and not as_json and limit is None and top is None
@@ -112,24 +108,6 @@ def search(
         listed = result.count if count or top else len(result.seeds or result.draws) if as_json else lines.printed
         warn(_summary(result, noun, listed, output, checkpoint))
     raise typer.Exit(INTERRUPTED if result.interrupted else 0 if result.count or estimate else 1)
-
-
-def _where(seeds: str | None, like: str | None, alphabet: str | None, draws: str | None, stream: Any) -> "Where":
-    from reroll.search import Draws, TextSeeds
-
-    if (seeds is not None) + (like is not None) + (draws is not None) > 1:
-        raise RerollError("Give only one of --seeds, --seeds-like and --draws.")
-    if alphabet is not None and like is None:
-        raise RerollError('--alphabet goes with --seeds-like, as in --seeds-like "AB????".')
-    if positions := options.span(draws, "--draws"):
-        seed, state, per_frame, window, fps = stream.values()
-        counts = (1 if number is None else number for number in (per_frame, window))
-        return Draws(positions, None if seed is None else options.seed(seed), state, next(counts), next(counts), fps)
-    if given := [flag for flag, value in stream.items() if value is not None]:
-        raise RerollError(f"{given[0]} goes with --draws, as in --draws 0..9999. To search seeds, give --seeds.")
-    if like is not None:
-        return TextSeeds(like) if alphabet is None else TextSeeds(like, alphabet)
-    return next(iter(options.seed_ranges(seeds) or ()), None)
 
 
 class _Lines:

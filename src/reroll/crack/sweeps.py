@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 from reroll.engines import Engine, state
 from reroll.engines.structure import any_generator
+from reroll.search.checking import Disagreement, lower_tier
 from reroll.search.filters import Filter
 from reroll.search.positions import Positions
+from reroll.search.program import Tier
 from reroll.search.spaces import Numbers, Space
 from reroll.search.streams import stream
 from reroll.search.sweep import Sweep
@@ -54,13 +56,19 @@ class Budget:
 
 
 def hits(wanted: Filter, space: Space, budget: Budget) -> Iterator[int]:
-    sweep, count = Sweep(space, wanted, budget.watcher, seconds=budget.left()), 0
-    with closing(budget.hardware.run(sweep).batches) as batches:
-        budget.check(0, space.size)
-        for batch in batches:
-            yield from batch.hits
-            count += len(batch.hits)
-            budget.check(batch.done, space.size, count)
+    tier, found = Tier.VECTOR, set[int]()
+    while True:
+        sweep = Sweep(space, wanted, budget.watcher, seconds=budget.left(), tier=tier)
+        try:
+            with closing(budget.hardware.run(sweep).batches) as batches:
+                budget.check(0, space.size)
+                for batch in batches:
+                    yield from (index for index in batch.hits if index not in found)
+                    found.update(batch.hits)
+                    budget.check(batch.done, space.size, len(found))
+            return
+        except Disagreement as difference:
+            tier = lower_tier(difference, budget.watcher)
 
 
 def sweep_seeds(wanted: Filter, starts: Numbers, budget: Budget) -> Iterator[Found]:

@@ -2,6 +2,7 @@
 
 from reroll.search.distance import Distance, distance
 from reroll.search.entry import search
+from reroll.search.explanation import Explanation, explain
 from reroll.search.grounds import Draws
 from reroll.search.result import SearchResult, SearchStopped
 from reroll.search.texts import TextSeeds
@@ -10,11 +11,13 @@ from reroll.search.watching import Progress, Watcher
 __all__ = [
     "Distance",
     "Draws",
+    "Explanation",
     "Progress",
     "SearchResult",
     "SearchStopped",
     "TextSeeds",
     "Watcher",
     "distance",
+    "explain",
     "search",
 ]

@@ -18,9 +18,11 @@ import distributed
 
 from reroll.errors import RerollError, shorten
 from reroll.search import shipping
+from reroll.search.program import Tier
 from reroll.search.spaces import size_of
 from reroll.search.sweep import Batch, Batches, Sweep
 from reroll.search.threads import Run, Threads
+from reroll.search.tuning import LONGEST_TUNING
 from reroll.search.watching import PATIENCE, Watcher
 
 CONNECTING_SECONDS = 5
@@ -35,7 +37,7 @@ class Job(NamedTuple):
     packed: bytes  # the space and the filter
     span: range
     seconds: float
-    compiles: bool
+    tier: Tier  # the highest that may be used
     size: int
     threads: int
     behaviour: str
@@ -83,19 +85,20 @@ class Cluster(Threads):
             self._client.close(timeout=2)
 
     def run(self, sweep: Sweep, is_listing: Callable[[], bool] = lambda: True) -> Run:
-        rate = sweep.tuner.rate if sweep.tuner else sweep.python_rate()
+        rate = sweep.tuner.rate if sweep.tuner else sweep.python_rate
         if size_of(sweep.span) < rate * WORTH_SENDING and not self.takes_all:
             return super().run(sweep, is_listing)
         if sweep.tuner:  # just enough to tell how long the workers will take
             sweep.tuner.tune(self.count, longest=0.5)
             rate = sweep.tuner.rate
+        sweep.check_shared_state(always=True)  # the workers would take a change for the way that it began
         packed, threads = shipping.pack((sweep.space, sweep.wanted)), max(self._threads(), 1)
         job = Job(
             _versions(),
             packed,
             sweep.span,
             sweep.seconds,
-            bool(sweep.tuner),
+            sweep.compilation.highest if sweep.tuner else Tier.PYTHON,
             sweep.space.size,
             threads,
             sweep.behaviour(),
@@ -191,13 +194,14 @@ def _compiled(name: str, job: Job) -> Sweep:
             if job.versions != _versions():
                 raise RerollError(f"A worker has {_versions()}. Install {job.versions} on every machine.")
             space, wanted = shipping.unpack(job.packed)
-            sweep = Sweep(space, wanted, Watcher(), job.span, job.seconds, job.compiles)
-            if (sweep.space.size, bool(sweep.tuner)) != (job.size, job.compiles):
+            sweep = Sweep(space, wanted, Watcher(), job.span, job.seconds, job.tier)
+            if (sweep.space.size, bool(sweep.tuner)) != (job.size, job.tier > Tier.PYTHON):
                 raise RerollError("A worker could not compile the filter as this machine did. Check its packages.")
             if sweep.behaviour() != job.behaviour:
                 raise RerollError("The filter gives other answers on a worker. Look for hash() or the order of a set.")
             if sweep.tuner:
-                sweep.tuner.tune(job.threads)
+                sweep.tuner.tune(job.threads, LONGEST_TUNING)
+                sweep.checker.build_witnesses(sweep.tuner.sweep_time(job.threads))
             _sweeps[name] = sweep
             for old in list(_sweeps)[:-4]:
                 del _sweeps[old]

@@ -1,29 +1,36 @@
 """`search` itself: from what the user gives to a hunt and its result."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from reroll import engines
 from reroll.engines import Engine, EngineLike, engine_class
 from reroll.errors import RerollError, UnknownSeed
+from reroll.search.checking import Disagreement, lower_tier
 from reroll.search.checkpoint import Checkpoint
-from reroll.search.filters import FilterLike, load_filter
+from reroll.search.filters import Filter, FilterLike, load_filter
 from reroll.search.fingerprint import fingerprint
-from reroll.search.grounds import Draws, Where, grounds
+from reroll.search.grounds import Draws, Where, earlier_hits, grounds
 from reroll.search.hardware import open_hardware
-from reroll.search.hit_lists import Hit, read_hits
+from reroll.search.hit_lists import Hit
 from reroll.search.hunts import FirstHits, Hunt
 from reroll.search.ledger import Ledger
+from reroll.search.program import Tier
 from reroll.search.ranking import Ranking
 from reroll.search.result import SearchResult, SearchStopped
+from reroll.search.sharing import KeepsState
 from reroll.search.sweep import Sweep
 from reroll.search.texts import TextSeeds
+from reroll.search.threads import Threads
 from reroll.search.watching import Watcher
 
 MOST_LISTED = 1_000_000
 MOST_RANKED = 100_000
+FEW = 0.05  # of the points; a search in which plain Python decides more does not count as compiled
 
 
 def search(
@@ -55,9 +62,7 @@ def search(
     cls, watcher = engine_class(engine), watcher or Watcher()
     _check(limit, top, estimate, output, checkpoint)
     wanted = load_filter(keep, bool(top), cls, call, column, watcher.note)
-    if isinstance(among, str | Path):
-        texts = where if isinstance(where, TextSeeds) else None
-        among = read_hits(among, "draws" if isinstance(where, Draws) else "seeds", texts, watcher.note)
+    among = earlier_hits(among, where, watcher.note)
     candidates = grounds(cls, wanted, where, among, bool(top))
     ground, saved = next(candidates), None
     if checkpoint is not None and not estimate:
@@ -66,7 +71,7 @@ def search(
             "range": [*_range_identity(cls, where), among and fingerprint(sorted(set(among)))],
             "goal": [limit, listed, top, output is not None],
             "filter": fingerprint(wanted.written or wanted.function),
-            "behaviour": Sweep(ground.space, ground.wanted, watcher, compiles=False).behaviour(),
+            "behaviour": Sweep(ground.space, ground.wanted, watcher, tier=Tier.PYTHON).behaviour(),
         }
         saved = Checkpoint(checkpoint, identity)
     with (
@@ -75,21 +80,45 @@ def search(
     ):
         if ground.is_classes and ledger.tally.done and not ledger.tally.is_classes:
             ground = next(candidates)
+        told: list[Hit] = []
+        is_afresh = False
         while True:
-            shared = ground, hardware, ledger, watcher
-            ledger.begin(ground.is_classes, ground.space.size)
+            shared = ground, hardware if ground.tier > Tier.IN_ORDER else Threads(1), ledger, watcher
+            ledger.begin(ground.is_classes, ground.space.size, is_afresh)
             hunt = (
                 Ranking(*shared, top=top)
                 if top
-                else FirstHits(*shared, limit=limit, listed=listed, only_estimates=estimate)
+                else FirstHits(*shared, limit=limit, listed=listed, only_estimates=estimate, told=told)
             )
+            is_afresh = True
             try:
                 return _result(hunt, SearchResult(cls.name), where)
             except UnknownSeed:
                 if not ground.is_classes:
                     raise
                 watcher.note("The filter asks the generator for its seed, so every seed is searched.")
-                ground = next(candidates)
+                ground = replace(next(candidates), tier=ground.tier)
+            except Disagreement as difference:
+                ground = replace(ground, tier=lower_tier(difference, watcher))
+            except KeepsState as change:
+                if estimate:
+                    raise
+                fresh = _unchanged(wanted, partial(load_filter, keep, bool(top), cls, call, column, watcher.note))
+                ground = replace(list(grounds(cls, fresh, where, among, bool(top)))[-1], tier=Tier.IN_ORDER)
+                watcher.note(f"{change} As it is, plain Python must take each seed in turn, on one core.")
+
+
+def _unchanged(wanted: Filter, load: Callable[[], Filter]) -> Filter:
+    """The filter as it was before it ran on any seed."""
+    if wanted.shared is None or not wanted.shared.has_changed():
+        return wanted
+    fresh = load()
+    if fresh.shared and fresh.shared.digest == wanted.shared.digest:
+        return fresh
+    raise RerollError(
+        "The filter changes something that all seeds share, and trial runs have changed that already, so there is "
+        "no result. Make it inside the filter, or give the filter as one file."
+    )
 
 
 def _check(limit: int | None, top: int | None, estimate: bool, output: Any, checkpoint: Any) -> None:
@@ -121,7 +150,7 @@ def _result(hunt: Hunt, result: SearchResult, where: Where) -> SearchResult:
         hunt.run()
     except KeyboardInterrupt:
         result.interrupted = True
-    except UnknownSeed:
+    except (UnknownSeed, Disagreement, KeepsState):
         raise
     except RerollError as error:
         failure = error
@@ -136,7 +165,9 @@ def _result(hunt: Hunt, result: SearchResult, where: Where) -> SearchResult:
     except RerollError as error:
         failure = failure or error
     result.count, result.searched = ledger.tally.count, ledger.tally.done
-    result.compiled, result.seconds, result.classes = hunt.compiled, hunt.seconds, hunt.ground.is_classes
+    result.undecided, result.seconds, result.classes = hunt.undecided, hunt.seconds, hunt.ground.is_classes
+    is_outlined = hunt.ground.wanted.outline is not None  # then Python decides each hit
+    result.compiled = hunt.tier > Tier.PYTHON and (is_outlined or hunt.undecided <= FEW * hunt.searched + 1)
     result.exhaustive = hunt.ground.is_everything and result.searched == hunt.ground.space.size
     if isinstance(where, Draws):
         result.draws, result.frames = hits, [position // where.per_frame for position in hits]

@@ -16,6 +16,7 @@ from reroll.errors import RerollError
 from reroll.rolls.binding import reads_clock
 from reroll.rolls.matching import EXACT, Matcher, Reach, Tolerance
 from reroll.rolls.reader import numbered
+from reroll.search.sharing import SharedState
 
 # A function, a path, or the lines of a rolls file.
 FilterLike = Callable[..., Any] | str | Path | list[str]
@@ -30,6 +31,7 @@ class Filter:
     # Compiled in place of `function`. It may pass more seeds, which plain Python then decides.
     outline: Callable[..., Any] | None = None
     written: tuple[str | None, ...] = ()  # what says it, if it is not Python
+    shared: SharedState | None = None  # what it could change, if it is the user's Python
 
     def test(self, rng: Any, seed: Any) -> Any:
         return self.function(rng, seed) if self.takes_seed else self.function(rng)
@@ -96,7 +98,7 @@ def load_filter(
 ) -> Filter:
     function, text, label = open_source(given, "score" if ranks else "keep")
     if function:
-        return of_function(function)
+        return replace(of_function(function), shared=SharedState(function))
     if ranks:
         raise RerollError(f"--top needs a Python file with `score(rng)`, and {label} is a rolls file.")
     (wanted,), notes = rolls.load(text, label, [engine], call, column)
@@ -123,7 +125,7 @@ def in_a_row(wanted: Filter, frames: int, per_frame: int, ranks: bool) -> Filter
         for _ in range(frames - 1):
             rng.skip(per_frame)
             score = wanted.test(rng.copy(), seed)
-            if lowest is None or score is None or score != score:
+            if lowest is None or score is None or has_nan(score) or has_nan(lowest):
                 return None
             lowest = min(lowest, score)
         return lowest
@@ -131,7 +133,7 @@ def in_a_row(wanted: Filter, frames: int, per_frame: int, ranks: bool) -> Filter
     if frames == 1:
         return wanted
     outline = wanted.outline and partial(on_each, wanted.outline)
-    return Filter(worst if ranks else partial(on_each, wanted.test), True, outline)
+    return Filter(worst if ranks else partial(on_each, wanted.test), True, outline, shared=wanted.shared)
 
 
 def beating(scored: Filter, threshold: Any) -> Filter:
@@ -139,6 +141,10 @@ def beating(scored: Filter, threshold: Any) -> Filter:
 
     def beats(rng: Any, seed: Any) -> Any:
         score = scored.test(rng, seed)
-        return score is not None and (score == score if threshold is None else score > threshold)
+        return score is not None and not has_nan(score) and (threshold is None or score > threshold)
 
-    return Filter(beats, True)
+    return Filter(beats, True, shared=scored.shared)
+
+
+def has_nan(score: Any) -> Any:
+    return any(part != part for part in score) if isinstance(score, tuple) else score != score

@@ -8,7 +8,7 @@ import inspect
 import re
 import sys
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
 from functools import partial
 from numbers import Number
@@ -18,7 +18,7 @@ from typing import Any
 from reroll.files import is_users, modules_imported_by
 
 
-def fingerprint(value: Any) -> str:
+def fingerprint(value: Any, parts_in: Callable[[Any], list[Any]] | None = None) -> str:
     digest, pending = hashlib.sha256(), [value]
     seen: dict[int, tuple[int, Any]] = {}  # it keeps each value alive, so that no other takes its id
     while pending:
@@ -30,7 +30,7 @@ def fingerprint(value: Any) -> str:
         elif isinstance(value, tuple | frozenset) or id(value) not in seen:
             if not isinstance(value, tuple | frozenset):  # whether equal ones of these are shared is up to Python
                 seen[id(value)] = len(seen), value
-            parts = _parts(value)
+            parts = (parts_in or parts_of)(value)
             digest.update(f"({len(parts)},".encode())
             pending += reversed(parts)
         else:
@@ -38,14 +38,14 @@ def fingerprint(value: Any) -> str:
     return digest.hexdigest()
 
 
-def _is_theirs(value: Any) -> bool:
+def is_theirs(value: Any) -> bool:
     # A library's wrapper takes on the __module__ of what it wraps, and keeps its own globals.
     home = value.__globals__.get("__name__") if isinstance(value, FunctionType) else getattr(value, "__module__", None)
     module = value if isinstance(value, ModuleType) else sys.modules.get(home or "")
     return module is None or is_users(module)
 
 
-def _parts(value: Any) -> list[Any]:
+def parts_of(value: Any) -> list[Any]:
     if isinstance(value, Mapping):
         return [*value.items()]
     if isinstance(value, set | frozenset):
@@ -65,11 +65,11 @@ def _parts(value: Any) -> list[Any]:
     if isinstance(value, ModuleType):
         return [value.__name__]
     if isinstance(value, type):
-        if not _is_theirs(value):
+        if not is_theirs(value):
             return [getattr(value, "name", value.__name__)]  # an engine's name is fixed
         own = [(name, member) for name, member in vars(value).items() if not _is_bookkeeping(name, member)]
         return [*value.__bases__, *sorted(own, key=lambda each: each[0])]
-    if isinstance(value, FunctionType) and _is_theirs(value):
+    if isinstance(value, FunctionType) and is_theirs(value):
         return _function_parts(value)
     if hasattr(value, "__wrapped__"):
         return [value.__wrapped__]
@@ -81,7 +81,7 @@ def _parts(value: Any) -> list[Any]:
         return [*value]
     if isinstance(value, Number):
         return [str(value)]
-    is_data = _is_theirs(type(value)) or isinstance(value, SimpleNamespace)
+    is_data = is_theirs(type(value)) or isinstance(value, SimpleNamespace)
     return [type(value), object.__getstate__(value) if is_data else None]
 
 
@@ -90,7 +90,7 @@ def _is_bookkeeping(name: str, member: Any) -> bool:
     if isinstance(member, FunctionType):
         inner = inspect.unwrap(member)
         is_generated = isinstance(inner, FunctionType) and inner.__code__.co_filename.startswith("<")
-        return is_generated or not _is_theirs(inner) or "__annotate" in name
+        return is_generated or not is_theirs(inner) or "__annotate" in name
     return name.startswith("__") or name in ("_abc_impl", "_fields", "_field_defaults", "_make", "_replace")
 
 
@@ -99,16 +99,20 @@ def _function_parts(function: FunctionType) -> list[Any]:
         source: Any = [line.rstrip() for line in inspect.getsource(function.__code__).splitlines()]
     except OSError:  # typed at the prompt
         source = [(code.co_code, [c for c in code.co_consts if type(c) is not CodeType]) for code in _codes(function)]
+    return [source, *referred_to(function)]
+
+
+def referred_to(function: FunctionType) -> list[Any]:
     names = sorted({name for code in _codes(function) for name in code.co_names})
     used = [function.__globals__[name] for name in names if name in function.__globals__]
     used += [cell.cell_contents for cell in function.__closure__ or ()]
     used += [module for code in _codes(function) for module in modules_imported_by(code).values()]
     opened = set()
     for module in used:  # which grows, for game.loot.CHANCE
-        if isinstance(module, ModuleType) and _is_theirs(module) and module not in opened:
+        if isinstance(module, ModuleType) and is_theirs(module) and module not in opened:
             opened.add(module)
             used += [vars(module)[name] for name in names if name in vars(module)]
-    return [source, function.__defaults__, function.__kwdefaults__, *used]
+    return [function.__defaults__, function.__kwdefaults__, *used]
 
 
 def _codes(function: FunctionType) -> Iterator[CodeType]:

@@ -2,14 +2,18 @@
 
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 
 from reroll.codegen.cuda import Device, DeviceSieve
+from reroll.codegen.kernel import BLOCK
 from reroll.codegen.ptx import GpuKernel
 from reroll.codegen.sieve import Sifted
 from reroll.errors import RerollError
 from reroll.ir.front import Unsupported
+from reroll.ir.front.trace import BUDGET
 from reroll.ir.node import Node
+from reroll.search import staging
+from reroll.search.program import Tier, trace_program
 from reroll.search.spaces import NUMBERS, Controls, Numbers, size_of
 from reroll.search.sweep import Sweep
 from reroll.search.threads import Run, Threads, confirmed, sift_in_order
@@ -31,6 +35,8 @@ class Gpu(Threads):
         if sweep.tuner is None:
             return super().run(sweep, is_listing)
         try:
+            if sweep.compilation.vector is None:
+                raise sweep.compilation.refusals.get(Tier.VECTOR) or Unsupported("a filter of the general tier", "")
             if (numbers := sweep.space.as_numbers()) is None:
                 raise Unsupported("positions in this engine's stream", "")
             rate, sieve = self._fastest(sweep, numbers)
@@ -38,6 +44,7 @@ class Gpu(Threads):
             sweep.watcher.note(f"The GPU cannot take {error.what}, so the search runs on the processor.")
             return super().run(sweep, is_listing)
         _check(sweep, sweep.tuner, sieve, numbers)
+        sweep.checker.build_witnesses(size_of(sweep.span) / rate)
 
         def sift(first: int, count: int, _: Controls) -> Sifted:
             return sieve.sift(numbers.base + first, count, is_listing())
@@ -46,7 +53,7 @@ class Gpu(Threads):
 
     def _fastest(self, sweep: Sweep, numbers: Numbers) -> tuple[float, DeviceSieve]:
         """Stages are early exits here. They pay only where all 32 threads of a warp take them, so trials decide."""
-        program = sweep.trace(numbers)
+        program = trace_program(numbers, sweep.wanted, BUDGET)
         self._device.release()
         buffers = {NUMBERS: self._device.upload(numbers.listed)} if numbers.listed else {}
 
@@ -56,9 +63,13 @@ class Gpu(Threads):
 
         trials = [tried(program.verdict)]
         if size_of(sweep.span) > trials[0][0] * 8 * WORTH_TUNING:
-            chains = Tuner(program, numbers, size_of(sweep.span), sweep.seconds).chains()[:3]
+            chains = staging.chains(program, numbers, BLOCK)[:3]
             trials += [tried(*chain, program.verdict) for chain in dict.fromkeys([*chains, *(c[-1:] for c in chains)])]
-            trials += [tried(verdict, branches=True) for verdict in (program.verdict, program.compact()) if verdict]
+            trials.append(tried(program.verdict, branches=True))
+            with suppress(Unsupported):
+                trials.append(
+                    tried(trace_program(numbers, sweep.wanted, BUDGET, is_compact=True).verdict, branches=True)
+                )
         return max(trials, key=lambda trial: trial[0])
 
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from reroll import engines
 from reroll.engines import Engine
 from reroll.errors import RerollError
 from reroll.search.filters import Filter, in_a_row
-from reroll.search.hit_lists import Hit
+from reroll.search.hit_lists import Hit, read_hits
+from reroll.search.program import Tier
 from reroll.search.spaces import Numbers, Seeding, Space
 from reroll.search.streams import LONGEST_STRIDE, Stream, stream
 from reroll.search.texts import Texts, TextSeeds
@@ -59,7 +61,7 @@ class Ground:
     hit: Callable[[int], Hit]  # what the user calls the point with this index
     is_classes: bool = False  # each seed stands for all those that give the same stream
     is_everything: bool = False  # the engine has no other stream
-    compiles: bool = True
+    tier: Tier = Tier.VECTOR  # the highest that may be used
 
     @property
     def noun(self) -> str:
@@ -69,6 +71,15 @@ class Ground:
 def check_range(numbers: range | None, name: str) -> None:
     if numbers is not None and not (isinstance(numbers, range) and numbers.step == 1 and numbers):
         raise RerollError(f"The {name} must be a range that is not empty, with a step of 1.")
+
+
+def earlier_hits(
+    among: Sequence[Hit] | str | Path | None, where: Where, note: Callable[[str], None]
+) -> Sequence[Hit] | None:
+    if not isinstance(among, str | Path):
+        return among
+    texts = where if isinstance(where, TextSeeds) else None
+    return read_hits(among, "draws" if isinstance(where, Draws) else "seeds", texts, note)
 
 
 def grounds(
@@ -120,7 +131,7 @@ def _of_draws(engine: type[Engine], wanted: Filter, draws: Draws, among: Sequenc
         return Ground(space, wanted, positions.__getitem__)
     picked = _narrowed(position for position in among if position in positions)
     space = stream(origin, draws.seed, range(picked[0], picked[-1] + 1))
-    return Ground(_Picked(space, picked), wanted, picked.__getitem__, compiles=False)
+    return Ground(_Picked(space, picked), wanted, picked.__getitem__, tier=Tier.PYTHON)
 
 
 def _narrowed(numbers: Iterator[int | None]) -> list[int]:

@@ -10,6 +10,7 @@ from reroll.search.estimate import Estimate, estimate
 from reroll.search.grounds import Ground
 from reroll.search.hit_lists import Hit
 from reroll.search.ledger import Ledger
+from reroll.search.program import Tier
 from reroll.search.result import SearchResult
 from reroll.search.sweep import Batch, Batches, Sweep
 from reroll.search.threads import Threads
@@ -21,7 +22,8 @@ LONG_RUN, OPENING = 3.0, 0.2  # seconds
 class Hunt(ABC):
     def __init__(self, ground: Ground, hardware: Threads, ledger: Ledger, watcher: Watcher) -> None:
         self.ground, self.hardware, self.ledger, self.watcher = ground, hardware, ledger, watcher
-        self.compiled, self.seconds = False, 0.0
+        self.tier, self.seconds = Tier.PYTHON, 0.0
+        self.searched = self.undecided = 0  # in this run, and those of them that plain Python had to decide
 
     @abstractmethod
     def run(self) -> None: ...
@@ -30,14 +32,18 @@ class Hunt(ABC):
     def finish(self, result: SearchResult) -> list[Hit]:
         """The hits to report, however `run` ended."""
 
-    def _go_through(self, batches: Batches, enter: Callable[[Batch], bool]) -> None:
+    def _go_through(self, sweep: Sweep, batches: Batches, enter: Callable[[Batch], bool]) -> None:
         """`enter` puts a batch in the tally, and says whether to go on."""
         tally, size, noun = self.ledger.tally, self.ground.space.size, self.ground.noun
         self.watcher.progress(Progress(noun, tally.done, size, tally.count))
-        started = time.perf_counter() - self.seconds
+        started = time.perf_counter() - self.seconds - sweep.paused
         with closing(batches):
             for batch in batches:
-                self.seconds = time.perf_counter() - started
+                self.seconds, self.tier = time.perf_counter() - started - sweep.paused, sweep.tier
+                self.searched, self.undecided = (
+                    self.searched + batch.done - tally.done,
+                    self.undecided + batch.undecided,
+                )
                 if not enter(batch):
                     return
                 self.ledger.save_if_due()
@@ -45,31 +51,35 @@ class Hunt(ABC):
 
 
 class FirstHits(Hunt):
-    def __init__(self, *shared: Any, limit: int | None, listed: int, only_estimates: bool) -> None:
-        """Hits past the first `listed` are only counted, or written to the file."""
+    def __init__(self, *shared: Any, limit: int | None, listed: int, only_estimates: bool, told: list[Hit]) -> None:
+        """Hits past the first `listed` are only counted, or written to the file.
+
+        `told` has the hits that the watcher has had, should the search be starting again.
+        """
         super().__init__(*shared)
         self.limit, self.listed, self.only_estimates = limit, listed, only_estimates
         self._estimate: Estimate | None = None
-        self._told = 0  # the watcher has had this many hits
+        self._told, self._told_before, self._told_count = told, frozenset(told), 0
 
     def run(self) -> None:
         ground, tally = self.ground, self.ledger.tally
         self._tell()
         span = range(tally.done, ground.space.size)
-        sweep = Sweep(ground.space, ground.wanted, self.watcher, span, compiles=ground.compiles)
-        self.compiled = sweep.tuner is not None
+        sweep = Sweep(ground.space, ground.wanted, self.watcher, span, tier=ground.tier)
+        self.tier = sweep.tier
         if self.limit and sweep.tuner and type(self.hardware) is Threads and not (self.only_estimates or self._is_done):
             opening = span[: int(sweep.tuner.rate * OPENING) + 1]  # a few hits often come sooner than tuning would end
-            self._go_through(self.hardware.batches(sweep, opening, self._is_listing), self._enter)
+            self._go_through(sweep, self.hardware.batches(sweep, opening, self._is_listing), self._enter)
             sweep.leave_out(tally.done)
         if self._is_done:
             return
         rate, batches = self.hardware.run(sweep, self._is_listing)
-        if self.only_estimates or span.stop - span.start > LONG_RUN * rate:
+        if sweep.tier > Tier.IN_ORDER and (self.only_estimates or span.stop - span.start > LONG_RUN * rate):
             self._estimate = estimate(sweep, rate)
+            sweep.check_shared_state(always=True)
             self.watcher.note(self._estimate.describe(ground.noun, self.limit and self.limit - tally.count))
         if not self.only_estimates:
-            self._go_through(batches, self._enter)
+            self._go_through(sweep, batches, self._enter)
 
     @property
     def _is_done(self) -> bool:
@@ -92,9 +102,10 @@ class FirstHits(Hunt):
     def _tell(self, is_final: bool = False) -> None:
         """Seed classes wait for the end, since the search may yet start again with all seeds."""
         listed = self.ledger.tally.listed
-        if len(listed) > self._told and (is_final or not self.ground.is_classes):
-            hits, self._told = [self.ground.hit(index) for index in listed[self._told :]], len(listed)
-            self.watcher.found(hits)
+        if len(listed) > self._told_count and (is_final or not self.ground.is_classes):
+            hits, self._told_count = [self.ground.hit(index) for index in listed[self._told_count :]], len(listed)
+            self._told += hits
+            self.watcher.found([hit for hit in hits if hit not in self._told_before])
 
     def finish(self, result: SearchResult) -> list[Hit]:
         self._tell(is_final=True)

@@ -23,9 +23,9 @@ class Ledger:
     def has_output(self) -> bool:
         return self._output is not None
 
-    def begin(self, is_classes: bool, size: int) -> None:
+    def begin(self, is_classes: bool, size: int, is_afresh: bool = False) -> None:
         """What was found on other points than these is void."""
-        if is_classes != self.tally.is_classes:
+        if is_afresh or is_classes != self.tally.is_classes:
             self.tally, self.unwritten = Tally(is_classes=is_classes), []
             if self._output:
                 self._output.written = self._output.written._replace(size=0, crc=0)

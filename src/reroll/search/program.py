@@ -1,43 +1,88 @@
-"""A filter over a space, as IR."""
+"""A filter over a space, in each tier's IR."""
 
 from collections.abc import Callable
+from enum import IntEnum
+from functools import partial
 from typing import Any, NamedTuple
 
 from reroll.codegen.sieve import HIT, UNDECIDED
-from reroll.ir.front import Interpreter, TooSlow, Unsupported, operators, trace
+from reroll.engines import state
+from reroll.ir.front import Interpreter, operators, trace
+from reroll.ir.front.values import Ref, TooLarge
 from reroll.ir.graph import Graph
 from reroll.ir.node import Node, reachable
 from reroll.search.filters import Filter
 from reroll.search.spaces import Space
 
-NODES_A_SECOND = 5000  # that LLVM gets through
+STEPS_A_NODE = 25  # LLVM takes about as long over one node as tracing does over so many steps
+
+
+class Tier(IntEnum):
+    """Each runs what the one above it cannot."""
+
+    IN_ORDER = 0  # CPython, once for each seed in turn, for a filter that keeps something between seeds
+    PYTHON = 1
+    GENERAL = 2
+    VECTOR = 3
 
 
 class Program(NamedTuple):
     graph: Graph
     passes: Node  # the lane is a hit, or may be one
     verdict: Node  # what the last stage puts out
-    compact: Callable[[], Node | None]  # the same verdict with every varying loop rolled, as C would have it
+    evidence: tuple[Node, ...]  # for a witness: the branches, the values and the final state
+    guarded_at: list[str]  # the lines that can leave a lane undecided
+    is_whole: bool  # or else it is only the filter's beginning
 
 
-def trace_program(space: Space, wanted: Filter, seconds: float, is_compact: bool = False) -> Program:
+def final_state(rng: Any) -> int:
+    """A digest of it. The tiers compile this too."""
+    total = 0
+    for word in state.get_words(rng):
+        total = total * 31 + word & 2**64 - 1
+    return total
+
+
+def trace_program(space: Space, wanted: Filter, budget: int, **options: Any) -> Program:
+    """For the vector tier. The options are those of the tracer's `Decisions`."""
+
+    machines: list[Interpreter] = []
+
     def run(m: Interpreter) -> Any:
+        machines.append(m)
+        m.g.splits_products = True
         rng, seed = space.trace_point(m)
         if wanted.outline is not None:
-            return operators.truth(m, m.call(wanted.outline, rng))
-        return operators.truth(m, m.call(wanted.function, *(rng, seed)[: 1 + wanted.takes_seed]))
+            return operators.truth(m, m.call(wanted.outline, rng)), ()
+        if m.decisions.is_witness:
+            m.evidence = evidence = Ref()
+            m.heap[evidence] = {"branches": 0, "values": 0}
+        holds = operators.truth(m, m.call(wanted.function, *(rng, seed)[: 1 + wanted.takes_seed]))
+        if not m.decisions.is_witness:
+            return holds, ()
+        return holds, (*m.heap[evidence].values(), 0 if space.is_taped else m.call(final_state, rng))
 
-    def compact() -> Node | None:
-        try:  # a tape is only as long as the first trace reads
-            return None if space.is_taped else trace_program(space, wanted, seconds, True).verdict
-        except Unsupported:
-            return None
-
-    g, result, trouble = trace(run, seconds=seconds, is_compact=is_compact)
-    holds = g.node(False if result is None else result)
+    g, result, trouble = trace(run, budget=budget, **options)
+    holds, evidence = result or (False, (0, 0, 0))
+    holds = g.node(holds)
     if wanted.outline is not None:
         holds, trouble = g.false, g.op("or", holds, trouble)
     verdict = g.op("select", trouble, UNDECIDED, g.op("mul", g.op("flag", holds), HIT))
-    if len(reachable([verdict])) > NODES_A_SECOND * seconds:
-        raise TooSlow
-    return Program(g, g.op("or", holds, trouble), verdict, compact)
+    is_whole = not machines[-1].decisions.refused and len(reachable([verdict])) * STEPS_A_NODE <= budget
+    if not is_whole and not options.get("stops_early"):
+        raise TooLarge
+    passes, guarded_at = g.op("or", holds, trouble), list(machines[-1].guarded_at)
+    return Program(g, passes, verdict, tuple(map(g.node, evidence)), guarded_at, is_whole)
+
+
+def general_root(space: Space, wanted: Filter) -> Callable[[Any], tuple[Any, ...]]:
+    """For the general tier. It gives the verdict, and for a witness the final state too."""
+
+    def run(m: Any) -> tuple[Any, ...]:
+        rng, seed = m.at("point", partial(m.in_mode, "silent", partial(space.trace_point, m)))
+        verdict = m.g.op("flag", m.call(bool, m.call(wanted.function, *(rng, seed)[: 1 + wanted.takes_seed])))
+        if not m.analysis.witnesses:
+            return (verdict,)
+        return verdict, 0 if space.is_taped else m.call(final_state, rng)
+
+    return run

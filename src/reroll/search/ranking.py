@@ -5,9 +5,10 @@ from numbers import Real
 from typing import Any
 
 from reroll.errors import RerollError, shorten
-from reroll.search.filters import beating
+from reroll.search.filters import beating, has_nan
 from reroll.search.hit_lists import Hit
 from reroll.search.hunts import LONG_RUN, Hunt
+from reroll.search.program import Tier
 from reroll.search.result import SearchResult
 from reroll.search.sweep import Batch, Sweep
 from reroll.search.threads import Threads
@@ -23,16 +24,22 @@ class Ranking(Hunt):
     def __init__(self, *shared: Any, top: int) -> None:
         super().__init__(*shared)
         self.top = top
-        self._plain = Sweep(self.ground.space, self.ground.wanted, self.watcher, compiles=False)
+        self._plain = Sweep(
+            self.ground.space, self.ground.wanted, self.watcher, tier=min(self.ground.tier, Tier.PYTHON)
+        )
         self._best: list[tuple[Any, int, int]] = []  # a heap: the score, minus the index, and the place in the tally
-        self._compiles, self._has_estimated = self.ground.compiles, False
+        self._highest, self._has_estimated = self.ground.tier, False
 
     def run(self) -> None:
         tally, size = self.ledger.tally, self.ground.space.size
         self._best = sorted((self._score(index), -index, place) for place, index in enumerate(tally.listed))
-        self.compiled = self._compiles and tally.done == size
+        self.tier = self._highest if tally.done == size else self._plain.tier
+        if self._highest == Tier.IN_ORDER:
+            batches = (Batch(index + 1, [index], 0, 1) for index in range(size))
+            self._go_through(self._plain, batches, self._enter)
+            return
         # A round lasts until confirming its hits has cost about as much as compiling the next.
-        growth = max(3, min(self._plain.python_rate() * 0.15, 20_000) / self.top)
+        growth = max(3, min(self._plain.python_rate * 0.15, 20_000) / self.top)
         while tally.done < size:
             end = max(int(tally.done * growth), self.top, 256)
             self._round(range(tally.done, size if size < 3 * end else end))
@@ -41,19 +48,22 @@ class Ranking(Hunt):
         space = self.ground.space
         wanted = beating(self.ground.wanted, self._best[0][0] if len(self._best) == self.top else None)
         if span.start == 0 and span.stop < space.size:  # nearly all of these get in, so a kernel is no help
-            sweep, hardware = Sweep(space, wanted, self.watcher, span, compiles=False), Threads()
+            sweep, hardware = Sweep(space, wanted, self.watcher, span, tier=Tier.PYTHON), Threads(1)
         else:
-            sweep, hardware = Sweep(space, wanted, self.watcher, span, compiles=self._compiles), self.hardware
-            self.compiled = self._compiles = sweep.tuner is not None
+            sweep, hardware = Sweep(space, wanted, self.watcher, span, tier=self._highest), self.hardware
+            self._highest = self._highest if sweep.tuner else Tier.PYTHON
         rate, batches = hardware.run(sweep)
         seconds = (space.size - span.start) / rate
         if span.stop - span.start > rate and seconds > LONG_RUN and not self._has_estimated:
             self.watcher.note(f"The range takes about {duration(seconds)}.")
             self._has_estimated = True
-        self._go_through(batches, self._enter)
+        self._go_through(sweep, batches, self._enter)
+        if hardware is not self.hardware:  # it says nothing of how the filter compiles
+            self.searched = self.undecided = 0
 
     def _score(self, index: int) -> Any:
-        score = self._plain.value(index)
+        if (score := self._plain.value(index)) is None:
+            return None
         is_like_others = not self._best or isinstance(score, tuple) == isinstance(self._best[0][0], tuple)
         parts = score if isinstance(score, tuple) else [score]
         if any(isinstance(part, int) and part.bit_length() > 4096 for part in parts):
@@ -69,8 +79,7 @@ class Ranking(Hunt):
         tally, best = self.ledger.tally, self._best
         for index in batch.hits:
             score, is_full = self._score(index), len(best) == self.top
-            has_nan = isinstance(score, tuple) and any(part != part for part in score)
-            if not has_nan and (not is_full or score > best[0][0]):
+            if score is not None and not has_nan(score) and (not is_full or score > best[0][0]):
                 place, count = (best[0][2], self.top) if is_full else (len(best), len(best) + 1)
                 tally.listed[place : place + 1], tally.count, tally.done = [index], count, index + 1
                 (heapq.heapreplace if is_full else heapq.heappush)(best, (score, -index, place))

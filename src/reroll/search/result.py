@@ -17,7 +17,8 @@ class SearchResult:
     frames: list[int] | None = None  # for each of `draws`
     waits: list[float] | None = None  # in seconds, for each of `draws`
     searched: int = 0
-    compiled: bool = False
+    compiled: bool = False  # machine code decided nearly every point
+    undecided: int = 0  # points of this run that plain Python had to decide
     seconds: float = 0.0  # this run's sweep alone
     estimate: Estimate | None = None
     classes: bool = False  # each seed stands for all those that give the same stream

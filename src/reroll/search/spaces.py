@@ -57,6 +57,7 @@ class Space(ABC):
     size: int
     is_dense = False  # a first stage should be a dense kernel
     is_taped = False  # its draws are recorded in order, so a point is cheap to reach only from one just before it
+    is_classes = False  # each seed stands for all those that give the same stream
     grain = 0  # so many points repay a thread for going to them
 
     @abstractmethod
@@ -105,7 +106,7 @@ class Numbers(Space):
     def __init__(self, numbers: Sequence[int], start: Callable[[int], Any]) -> None:
         self.numbers, self.start, self.size = numbers, start, size_of(numbers)
         self.base = numbers.start if isinstance(numbers, range) else 0  # the kernel's input for the first
-        self.listed = None
+        self.listed, self.is_classes = None, getattr(getattr(start, "__self__", None), "stands_for_class", False)
         if not isinstance(numbers, range):
             self.listed = (ctypes.c_int64 * len(numbers))()
             self.listed[:] = list(numbers)

@@ -2,24 +2,28 @@
 
 import math
 import time
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from reroll.codegen.sieve import Sifted
 from reroll.errors import RerollError, UnknownSeed
 from reroll.files import describe_failure
-from reroll.ir.front import TooSlow, Unpredictable, Unsupported
+from reroll.ir.front import Unpredictable
+from reroll.search.checking import Checker, Disagreement
+from reroll.search.compiling import Compilation
 from reroll.search.filters import Filter
 from reroll.search.fingerprint import fingerprint
-from reroll.search.program import Program, trace_program
+from reroll.search.program import Tier
+from reroll.search.sharing import KeepsState
 from reroll.search.spaces import Space, size_of
 from reroll.search.tuning import Tuner
-from reroll.search.watching import PATIENCE, Progress, Watcher, duration
+from reroll.search.watching import PATIENCE, Watcher, duration
 
-SHORTEST_PATIENCE, LONGEST_PATIENCE = 5.0, 120.0  # seconds for tracing a filter
 PROBED = 200  # points; checkpoints depend on this number
+WORTH_A_NOTE = 1.0  # seconds that plain Python spends on undecided points
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Batch:
     done: int  # every point before this one is decided, and no later one is counted
     hits: list[int]  # confirmed in plain Python
     counted: int = 0  # further hits, when they are not being listed
+    undecided: int = 0  # points since the last batch that plain Python had to decide
 
 
 Batches = Generator[Batch, None, None]  # they come several times a second, even if nothing is found; close it to stop
@@ -42,62 +47,90 @@ class Sweep:
         watcher: Watcher,
         span: range | None = None,  # of the points
         seconds: float = math.inf,  # about the most that the caller will wait for all of them
-        compiles: bool = True,
+        tier: Tier = Tier.VECTOR,  # the highest that may be used
     ) -> None:
         self.space, self.wanted, self.watcher, self.seconds = space, wanted, watcher, seconds
+        self.compilation, self.checker = Compilation(space, wanted, watcher, tier), Checker(self)
         self.tuner: Tuner | None = None
-        self._span = span
-        if compiles:
+        self.compile_seconds = self.paused = 0.0  # the second is spent on tuning after the search has begun
+        self._span, self._unchecked_since = span, math.inf
+        if tier > Tier.PYTHON:
             self._compile()
 
     @property
     def span(self) -> range:
         return self._span or range(self.space.size)
 
+    @property
+    def tier(self) -> Tier:
+        return max(self.tuner.tiers) if self.tuner else self.compilation.tier
+
     def leave_out(self, done: int) -> None:
         """The points before this one."""
         self._span = range(done, self.span.stop)
 
     def _compile(self) -> None:
-        self.watcher.progress(Progress("compiling", 0, 0, 0))
+        compilation, started = self.compilation, time.perf_counter()
         try:
-            program = self.trace(self.space)
-            self.space.prepare()
-            self.tuner = Tuner(program, self.space, size_of(self.span), self.seconds)
+            compilation.run()
         except Unpredictable as error:
             raise RerollError(f"{error.place}: no seed decides {error.what}. {error.hint}.") from None
-        except Unsupported as error:
-            place = f"{error.place}: " if error.place else ""
+        self.compile_seconds = time.perf_counter() - started
+        if compilation.tier > Tier.PYTHON:
+            self.tuner = Tuner(compilation, size_of(self.span), self.seconds, lambda: self.python_rate, started)
+        self._note_slow_parts()
+        if compilation.unordered_at:
             self.watcher.note(
-                f"{place}Reroll cannot compile {error.what}. To make it fast, {error.hint}. "
-                f"It runs in plain Python, on one core: {self._python_cost(1.0)}."
+                f"{compilation.unordered_at}: this goes through a set whose order changes from run to run. "
+                "If the order matters, so will the hits. Use a list."
             )
-        else:
-            self._check_sample(self.tuner)
-            if program.graph.unordered_at:
+
+    def _note_slow_parts(self) -> None:
+        compilation, size = self.compilation, size_of(self.span)
+        if self.tuner is None:
+            refusal = compilation.refusals.get(Tier.GENERAL) or compilation.refusals.get(Tier.VECTOR)
+            if refusal and not self._raises_early():
                 self.watcher.note(
-                    f"{program.graph.unordered_at}: this goes through a set whose order changes from run to run. "
-                    "If the order matters, so will the hits. Use a list."
+                    f"{refusal.place}{': ' * bool(refusal.place)}Reroll cannot compile {refusal.what}. To make it fast, "
+                    f"{refusal.hint}. It runs in plain Python: {self._python_cost(size)}."
+                )
+        elif (share := compilation.undecided_share) > 0.01 and share * size > WORTH_A_NOTE * self.python_rate:
+            _, what, place, hint = compilation.undecided[0]
+            cause = f"Reroll cannot compile {what}. To make it fast, {hint}" if hint else f"the kernel meets {what}"
+            if not self._raises_early():
+                self.watcher.note(
+                    f"{place}{': ' * bool(place)}{cause}. Plain Python must decide about {share:.0%} of the cases: "
+                    f"{self._python_cost(share * size)}."
                 )
 
-    def trace(self, space: Space) -> Program:
-        """A large filter may take a tenth of the time that plain Python would, within limits."""
+    def _raises_early(self) -> bool:
+        """The search will then end with that error, and needs no note on its speed."""
+        deadline = time.perf_counter() + 0.05
         try:
-            return trace_program(space, self.wanted, min(SHORTEST_PATIENCE, max(self.seconds / 2, 1)))
-        except TooSlow:
-            seconds = min(self.space.size / self.python_rate() / 10, LONGEST_PATIENCE, self.seconds / 2)
-            if seconds < 2 * SHORTEST_PATIENCE:
-                raise
-            return trace_program(space, self.wanted, seconds)
+            for index in self._first_points(64):
+                self.decide(index)
+                if time.perf_counter() > deadline:
+                    break
+        except RerollError:
+            return True
+        return False
+
+    def _python_cost(self, points: float) -> str:
+        rate = self.python_rate
+        return f"about {rate:,.0f} a second on each core, or {duration(points / rate)} on one for all {points:,.0f}"
 
     def decide(self, index: int) -> bool:
         return bool(self.value(index, bool))
 
     def value(self, index: int, convert: Callable[[Any], Any] = lambda value: value) -> Any:
         """What the filter gives in plain Python."""
+        UnknownSeed.in_this_thread.latest = None
         try:
             point = self.space.point(index)
-            return point and convert(self.wanted.test(*point))
+            result = point and convert(self.wanted.test(*point))
+            if self.space.is_classes and UnknownSeed.in_this_thread.latest:
+                raise UnknownSeed.in_this_thread.latest
+            return result
         except UnknownSeed:
             raise
         except (Exception, SystemExit) as error:
@@ -107,13 +140,11 @@ class Sweep:
         """Plain Python's answers for the first of these points. One that raises will do so again in its turn."""
         answers: list[bool] = []
         deadline = time.perf_counter() + seconds
-        try:
-            for index in indexes:
+        with suppress(RerollError):
+            for index in indexes if self.tier > Tier.IN_ORDER else ():
                 answers.append(self.decide(index))
                 if time.perf_counter() > deadline:
                     break
-        except RerollError:
-            pass
         return answers
 
     def behaviour(self) -> str:
@@ -130,48 +161,62 @@ class Sweep:
     def _first_points(self, count: int) -> range:
         return range(min(count, self.space.size))
 
+    @cached_property
     def python_rate(self) -> float:
         started = time.perf_counter()
-        return max(len(self.sample(self._first_points(300), 0.05)), 1) / (time.perf_counter() - started)
-
-    def _python_cost(self, share: float) -> str:
-        rate = self.python_rate()
-        return f"about {rate:,.0f} a second, or {duration(share * self.space.size / rate)} for all {self.space.size:,}"
-
-    def _check_sample(self, tuner: Tuner) -> None:
-        points = self._first_points(256)
-        sample = self.space.sift(tuner.sieve, 0, len(points), tuner.controls, True)
-        verdicts = {record >> 1: record & 1 for record in sample.listed}
-        for index, is_hit in enumerate(self.sample(points[:16], 0.005)):
-            if verdicts.get(index) != 1 and is_hit != (index in verdicts) and self.space.point(index):
-                raise self._disagreement(index)
-        share = sum(verdicts.values()) / sample.done
-        if share > 0.05 and self.space.size > 10**6 and len(self.sample(points, 0.05)) > min(verdicts):
-            self.watcher.note(
-                f"Plain Python must decide about {share:.0%} of the cases: {self._python_cost(share)}. "
-                "The usual cause is a number that outgrows 64 bits in a long loop. Mask it in each round."
-            )
-
-    def _disagreement(self, index: int) -> RerollError:
-        return RerollError(
-            f"The compiled filter and plain Python disagree at {self.space.describe(index)}, so there is no "
-            "result. If the filter depends on nothing but its generator, this is a fault in Reroll: please report it."
-        )
+        return max(len(self.sample(self._first_points(300), 0.05)), 1) / (time.perf_counter() - started + 1e-9)
 
     def confirm(self, first: int, parts: Iterable[Sifted], is_listing: Callable[[], bool]) -> Batches:
         """From consecutive parts that begin at `first`. Counting is faster than listing when hits are many."""
-        for part in parts:
-            done, counted, due = first, part.counted, time.perf_counter() + PATIENCE
-            for record in part.listed:
-                index, is_sure = first + (record >> 1), not record & 1
-                if not is_listing():
-                    counted += is_sure or self.decide(index)
-                elif self.decide(index):
-                    yield Batch(done := index + 1, [index])
-                elif is_sure and self.space.point(index):
-                    raise self._disagreement(index)
-                if time.perf_counter() > due:
-                    due = time.perf_counter() + PATIENCE
-                    yield Batch(done := done if counted else index + 1, [])
-            first += part.done
-            yield Batch(first, [], counted)
+        try:
+            for part in parts:
+                if self.tuner and part.done:
+                    self.checker.check(range(first, first + part.done))
+                yield from self._confirm_part(first, part, is_listing)
+                first += part.done
+        except (KeepsState, UnknownSeed):
+            raise
+        except RerollError:
+            self.check_shared_state(always=True)  # which may be the cause
+            raise
+        self.check_shared_state()
+
+    def _confirm_part(self, first: int, part: Sifted, is_listing: Callable[[], bool]) -> Iterator[Batch]:
+        """Hits wait for the end of a slice of time, when it is known that the filter has changed nothing."""
+        records, done, counted, undecided = iter(part.listed), first, part.counted, part.settled or 0
+        is_left = True
+        while is_left:
+            hits, failure, reached, is_left = [], None, done, False
+            due = time.perf_counter() + max(PATIENCE, 20 * (self.wanted.shared.seconds if self.wanted.shared else 0))
+            try:
+                for record in records:
+                    index, is_sure, lists = first + (record >> 1), not record & 1, is_listing()
+                    if not is_sure:
+                        undecided, self._unchecked_since = undecided + 1, min(self._unchecked_since, due)
+                    if (is_sure and (part.settled is not None or not lists)) or self.decide(index):
+                        hits += [index] * lists
+                        counted += not lists
+                    elif is_sure and self.space.point(index):
+                        raise Disagreement(self.tier, f"the verdict at {self.space.describe(index)}")
+                    reached = index + 1
+                    if is_left := time.perf_counter() > due or (bool(hits) and self.tier == Tier.IN_ORDER):
+                        break
+            except (RerollError, KeyboardInterrupt) as error:  # the hits before it still count
+                failure = error
+            if hits or time.perf_counter() > self._unchecked_since:
+                self.check_shared_state()
+            for index in hits:
+                yield Batch(done := index + 1, [index], 0, undecided)
+                undecided = 0
+            if failure:
+                raise failure
+            if is_left:
+                yield Batch(done := done if counted else reached, [])
+        yield Batch(first + part.done, [], counted, undecided)
+
+    def check_shared_state(self, always: bool = False) -> None:
+        """If plain Python has decided anything since the last time."""
+        if (always or self._unchecked_since < math.inf) and self.wanted.shared and self.tier > Tier.IN_ORDER:
+            self._unchecked_since = math.inf
+            if self.wanted.shared.has_changed():
+                raise KeepsState("")

@@ -12,8 +12,7 @@ from reroll.codegen.sieve import Sieve, Sifted
 from reroll.engines import Engine
 from reroll.errors import RerollError
 from reroll.ir.front import Interpreter
-from reroll.ir.front.merge import pick
-from reroll.ir.front.values import settle, text_of
+from reroll.ir.front.values import settle
 from reroll.ir.node import Buffer, Node
 from reroll.search.spaces import STATES, Controls, Numbers, Seeding, fetch, joined
 
@@ -107,10 +106,8 @@ class Texts(Numbers):
             digits = self._trace_digits(m, g.op("div", number, self._piece), self._shared)
             rest = g.clamp(g.op("mod", number, self._piece), 0, self._piece - 1)
         unknown = iter([*digits, *self._trace_digits(m, rest, self._in_lane)])
-        letters = [
-            pick(g, next(unknown), self.seeds.characters) if letter == "?" else letter for letter in self.seeds.pattern
-        ]
-        return m.call(self.start, 0), text_of(str, letters)
+        letters = [next(unknown) if letter == "?" else letter for letter in self.seeds.pattern]
+        return m.call(self.start, 0), m.spell(letters, self.seeds.characters)
 
     def _trace_digits(self, m: Interpreter, number: Node, count: int) -> list[Node]:
         digits = []

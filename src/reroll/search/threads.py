@@ -5,16 +5,23 @@ from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from reroll.codegen.sieve import Sifted
 from reroll.cores import usable_cores
+from reroll.errors import RerollError
+from reroll.search.program import Tier
 from reroll.search.spaces import Controls, size_of, undecided
 from reroll.search.sweep import Batches, Sweep
 from reroll.search.watching import PATIENCE
 
+if TYPE_CHECKING:
+    from reroll.search.workers import Workers
+
 CHUNK_SECONDS = 0.04  # long enough to make Python's share small, short enough to stop promptly
 MOST_THREADS = 1024
+WORTH_WORKERS = 1.5  # seconds of plain Python
+TURN_SECONDS = 1.0  # of tuning, after each quarter of that of searching, for as long as tuning goes on
 
 Sift = Callable[[int, int, Controls], Sifted]  # takes the first point and their number
 
@@ -31,20 +38,63 @@ class Threads:
         self.count = count or usable_cores()
 
     def run(self, sweep: Sweep, is_listing: Callable[[], bool] = lambda: True) -> Run:
-        if sweep.tuner:
-            sweep.tuner.tune(self.count)
-        rate = sweep.tuner.rate * self.count if sweep.tuner else sweep.python_rate()
-        return Run(rate, self.batches(sweep, sweep.span, is_listing))
+        if (tuner := sweep.tuner) is None:
+            cores = self.count if sweep.tier == Tier.PYTHON else 1
+            return Run(sweep.python_rate * cores, self.batches(sweep, sweep.span, is_listing))
+        tuner.tune(self.count)
+        sweep.checker.build_witnesses(0)
+        return Run(tuner.rate * self.count, self._tuning_on(sweep, is_listing))
+
+    def _tuning_on(self, sweep: Sweep, is_listing: Callable[[], bool]) -> Batches:
+        """A long search begins before all is tried. Its threads rest during the trials, which they would disturb."""
+        tuner, rest = sweep.tuner, sweep.span
+        assert tuner
+        while tuner.is_worth_more(self.count) or sweep.checker.lacks_witnesses(tuner.sweep_time(self.count)):
+            turn = rest[: max(int(tuner.rate * self.count * TURN_SECONDS / 4), 1)]
+            yield from self.batches(sweep, turn, is_listing)
+            if not (rest := range(turn.stop, rest.stop)):
+                return
+            started = time.perf_counter()
+            tuner.tune(self.count, TURN_SECONDS)
+            sweep.checker.build_witnesses(tuner.sweep_time(self.count))
+            sweep.paused += time.perf_counter() - started
+        yield from self.batches(sweep, rest, is_listing)
 
     def batches(self, sweep: Sweep, span: range, is_listing: Callable[[], bool]) -> Batches:
-        if (tuner := sweep.tuner) is None:
+        tuner, workers = sweep.tuner, self._workers(sweep, span)
+        if tuner is None and workers is None:
             parts = (undecided(min(span.stop - first, 256)) for first in span[::256])
-            return sweep.confirm(span.start, parts, is_listing)
+            yield from sweep.confirm(span.start, parts, is_listing)
+            return
 
         def sift(first: int, count: int, controls: Controls) -> Sifted:
-            return sweep.space.sift(tuner.sieve, first, count, controls, is_listing())
+            lists = is_listing()
+            part = sweep.space.sift(tuner.sieve, first, count, controls, lists) if tuner else undecided(count)
+            return workers.settle(first, part, lists) if workers else part
 
-        return confirmed(sweep, span, sift_in_order(sift, span, tuner.rate, self.count, sweep.space.grain), is_listing)
+        rate = tuner.rate if tuner else sweep.python_rate
+        parts = sift_in_order(sift, span, rate, self.count, sweep.space.grain, workers.stop if workers else None)
+        try:
+            yield from confirmed(sweep, span, parts, is_listing)
+        finally:
+            if workers:
+                workers.close()
+
+    def _workers(self, sweep: Sweep, span: range) -> "Workers | None":
+        """If plain Python has enough to do, and the filter can be sent to other processes."""
+        tuner = sweep.tuner
+        if self.count == 1 or sweep.tier == Tier.IN_ORDER or (tuner and tuner.rate > 0.7 * tuner.kernel_rate):
+            return None
+        if size_of(span) < WORTH_WORKERS * (tuner.rate if tuner else sweep.python_rate):
+            return None
+        from reroll.search.workers import Workers
+
+        sweep.check_shared_state(always=True)  # they would take a change for the way that it began
+        try:
+            return Workers(sweep)
+        except RerollError:
+            sweep.watcher.note("The filter cannot be sent to other processes, so plain Python runs on one core.")
+            return None
 
     def close(self) -> None:
         pass
@@ -57,7 +107,9 @@ def confirmed(
         yield from sweep.confirm(span.start, parts, is_listing)
 
 
-def sift_in_order(sift: Sift, span: range, rate: float, threads: int, grain: int) -> Generator[Sifted, None, None]:
+def sift_in_order(
+    sift: Sift, span: range, rate: float, threads: int, grain: int, stop: Callable[[], None] | None = None
+) -> Generator[Sifted, None, None]:
     """Consecutive parts of the span. An empty one comes now and then, so that the caller stays in charge."""
     controls = Controls()
     pending: deque[tuple[int, int, Future[tuple[Sifted, float]]]] = deque()
@@ -90,4 +142,6 @@ def sift_in_order(sift: Sift, span: range, rate: float, threads: int, grain: int
                 yield part
         finally:
             controls.stop.value = b"\1"
+            if stop:
+                stop()
             pool.shutdown(cancel_futures=True)

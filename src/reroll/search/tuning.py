@@ -1,186 +1,182 @@
-"""Choosing the stages and vector shapes of a sieve: a cost model proposes, and short timed trials decide."""
+"""Choosing the tiers, stages and vector shapes of a sieve: a cost model proposes, and short timed trials decide."""
 
 import time
-from collections.abc import Iterator
-from itertools import combinations
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from reroll.codegen.body import Shape
 from reroll.codegen.kernel import BLOCK, Kernel
 from reroll.codegen.machine_code import native_lanes
 from reroll.codegen.sieve import Sieve
-from reroll.ir import bounds
 from reroll.ir.front import Unsupported
-from reroll.ir.known_bits import bit_tests
-from reroll.ir.node import Buffer, Node, reachable
-from reroll.search.program import Program
-from reroll.search.spaces import PARAMETERS, Controls, Space
+from reroll.ir.node import Node, reachable
+from reroll.search import staging
+from reroll.search.compiling import FIRST_BUDGET, Compilation
+from reroll.search.program import Program, Tier
+from reroll.search.spaces import Controls
 
 WORTH_TUNING = 0.25  # seconds of sweep
 TUNING_SHARE = 0.3  # of the sweep's time, at most
+START_WITHIN = 1.9  # seconds from the start of compiling, after which no trial begins before the search has
 LONGEST_TUNING = 10.0
 TRIAL = 0.003  # seconds
-MOST_CUTS = 20
 LARGE = 600  # nodes; most of such a kernel is usually branches that few lanes take
-
-# Rough costs for each lane, in simple vector instructions.
-_COSTS = {
-    "const": 0,
-    "mul": 2,
-    "div": 8,
-    "mod": 10,
-    "fdiv": 10,
-    "table": 6,
-    "fetch": 10,
-    "load": 10,
-    "store": 10,
-    "libm": 200,
-}
-_STAGE_COST, _SURVIVOR_COST, _ROUNDS = 4, 30, 8
 
 
 class Stage(NamedTuple):
-    output: Node
+    output: Node | None  # None for the general tier
     shape: Shape
 
 
+GENERAL = Stage(None, Shape(1, 1))
 Plan = tuple[Stage, ...]
 
 
 class Tuner:
-    def __init__(self, program: Program, space: Space, points: int, seconds: float) -> None:
-        """The sweep has that many points, and ends after `seconds` at the latest."""
-        self.program, self.space, self._points, self._seconds = program, space, points, seconds
-        self.controls = Controls()
-        self._kernels: dict[tuple[Stage, bool], Kernel] = {}
-        self.plan: Plan = (Stage(program.verdict, Shape(native_lanes(), 1)),)
-        self.sieve = self._sieve(self.plan)
-        self.rate = 0.0  # lanes a second on one thread
-        self.rate = self._measure(self.sieve)
+    def __init__(
+        self, compilation: Compilation, points: int, seconds: float, python_rate: Callable[[], float], started: float
+    ) -> None:
+        """The sweep has that many points, and ends after `seconds` at the latest. Compiling began at `started`."""
+        self.compilation, self.space = compilation, compilation.space
+        self._points, self._seconds, self._python_rate, self._started = points, seconds, python_rate, started
+        self.controls, self.spent = Controls(), 0.0
+        self._kernels: dict[tuple[Stage, bool], Any] = {}
+        self.plan: Plan = (GENERAL,) * bool(compilation.general)
+        if compilation.vector:
+            self.plan = (Stage(compilation.vector.verdict, Shape(native_lanes(), 1)), *self.plan)
+            self._kernels[self.plan[0], self.space.is_dense] = compilation.first_kernel
+        self.sieve = self.sieve_for(self.plan)
+        self.rate = self.kernel_rate = 0.0  # points a second on one thread: with what Python decides, and without
+        self.rate, self.kernel_rate = self._measure(self.sieve)
+        self.trials = {self.plan: self.rate}
+        self._pending: Iterator[Plan] | None = self._proposals()
 
-    def tune(self, threads: int, longest: float = LONGEST_TUNING) -> None:
-        def sweep_time() -> float:
-            return min(self._points / self.rate / threads, self._seconds)
+    @property
+    def tiers(self) -> set[Tier]:
+        return {Tier.GENERAL if stage is GENERAL else Tier.VECTOR for stage in self.plan}
 
-        started = time.perf_counter()
-        if sweep_time() < WORTH_TUNING:
+    def sweep_time(self, threads: int) -> float:
+        return min(self._points / self.rate / threads, self._seconds)
+
+    def is_worth_more(self, threads: int) -> bool:
+        seconds = self.sweep_time(threads)
+        has_time = seconds >= WORTH_TUNING and self.spent < min(TUNING_SHARE * seconds, LONGEST_TUNING)
+        return has_time and self._pending is not None
+
+    def tune(self, threads: int, longest: float | None = None) -> None:
+        """For at most about that many seconds. By default it stops when the search should begin."""
+        deadline = self._started + START_WITHIN if longest is None else time.perf_counter() + longest
+        while self._pending and self.is_worth_more(threads) and (started := time.perf_counter()) < deadline:
+            self.compilation.tick()
+            if (plan := next(self._pending, None)) is None:
+                self._pending = None
+            elif plan not in self.trials:
+                self._try(plan)
+            self.spent += time.perf_counter() - started
+
+    def _try(self, plan: Plan) -> None:
+        try:
+            sieve = self.sieve_for(plan)
+        except Unsupported:  # rolled up, a number may have grown too wide
             return
-        for plan in self._proposals():
-            if plan != self.plan:
-                try:
-                    sieve = self._sieve(plan)
-                except Unsupported:  # rolled up, a number may have grown too wide
-                    continue
-                if (rate := self._measure(sieve)) > 1.02 * self.rate:
-                    self.plan, self.sieve, self.rate = plan, sieve, rate
-            if time.perf_counter() - started > min(TUNING_SHARE * sweep_time(), longest):
-                return
+        rate, kernel_rate = self._measure(sieve)
+        self.trials[plan] = rate
+        if rate > 1.02 * self.rate:
+            self.plan, self.sieve, self.rate, self.kernel_rate = plan, sieve, rate, kernel_rate
 
     def _proposals(self) -> Iterator[Plan]:
         """The most promising first. Each builds on the best so far."""
-        lanes, whole = native_lanes(), self.plan[-1]
+        if self.compilation.vector:
+            yield from self._for_vectors(self.compilation.vector)
+        elif prefix := self.compilation.prefix:
+            chains = self.chains(prefix, staging.COST_A_SECOND / self.kernel_rate)
+            yield from (self._staged(chain, (GENERAL,)) for chain in chains[:2])
+            yield from self._first_shapes()
+            yield from (self._staged(chain, (GENERAL,)) for chain in chains[2:4])
+            yield from self._other_shapes()
 
-        def staged(chain: tuple[Node, ...]) -> Plan:
-            best = self.plan[0].shape if len(self.plan) > 1 else None
-            return (
-                *(Stage(node, best or Shape(lanes, 4 if _cost(node) < 250 else 2)) for node in chain),
-                self.plan[-1],
-            )
+    def _for_vectors(self, program: Program) -> Iterator[Plan]:
+        lanes, whole, chains = native_lanes(), self.plan, self.chains(program)
+        nodes = reachable([program.verdict])
+        nesting = max((node.loop.depth for node in nodes if node.loop and not node.loop.lockstep), default=0)
+        is_irregular = any(node.op in ("loop", "load", "table", "div", "mod") or node.hi >= 2**64 for node in nodes)
 
-        def reshaped(position: int, *shapes: Shape) -> Iterator[Plan]:
-            for shape in shapes:
-                yield (*self.plan[:position], self.plan[position]._replace(shape=shape), *self.plan[position + 1 :])
+        def ending_with(*stages: Stage) -> Plan:
+            early = [stage for stage in self.plan if stage.output and stage.output.kind == "bool"]
+            return (*early, *stages)
 
         def for_diverging_lanes() -> Iterator[Plan]:
             """Lanes in nested loops spend most rounds waiting for each other. One lane with branches does not."""
-            compact = self.program.compact() or whole.output
+            if not self.space.is_taped and self.compilation.try_general():
+                yield ending_with(GENERAL)
+            compact = self.retraced(is_compact=True) or program
             for shape in (Shape(1, 1, branches=True), Shape(lanes, 1), Shape(lanes, 2)):
-                yield (*self.plan[:-1], Stage(compact, shape))
+                yield ending_with(Stage(compact.verdict, shape), *whole[1:])
 
-        chains, nodes = self.chains(), reachable([whole.output])
-        nesting = max((node.loop.depth for node in nodes if node.loop and not node.loop.lockstep), default=0)
-        yield from map(staged, chains[:1])
+        yield from (self._staged(chain, whole) for chain in chains[:1])
         if nesting > 1:
             yield from for_diverging_lanes()
-        yield from reshaped(0, Shape(lanes, 2), Shape(lanes, 4))
-        if self.plan[0].shape == Shape(lanes, 4) and lanes < 16:  # still gaining, so latency is what holds it back
-            yield from reshaped(0, Shape(lanes, 8))
-        if any(node.op in ("loop", "load", "table", "div", "mod") or node.hi >= 2**64 for node in nodes):
-            yield from reshaped(len(self.plan) - 1, Shape(1, 1), Shape(1, 2), Shape(1, 4))
-        yield from map(staged, chains[1:4])
+        yield from self._first_shapes()
+        if any(node.op == "loop" for node in nodes) and self.plan[-1] is not GENERAL:  # it skips what no lane needs
+            yield from self._reshaped(
+                len(self.plan) - 1, Shape(lanes, 1, branches=True), Shape(lanes, 2, branches=True)
+            )
+        if is_irregular and self.plan[-1] is not GENERAL:
+            yield from self._reshaped(len(self.plan) - 1, Shape(1, 1), Shape(1, 2), Shape(1, 4))
+        yield from (self._staged(chain, self.plan[-len(whole) :]) for chain in chains[1:4])
         if nesting == 1 or (not nesting and len(nodes) > LARGE):
             yield from for_diverging_lanes()
+        yield from self._other_shapes()
+
+    def _staged(self, chain: staging.Chain, last: Plan) -> Plan:
+        first = self.plan[0]
+        best = first.shape if first.output and first.output.kind == "bool" else None
+        stages = (Stage(node, best or Shape(native_lanes(), 4 if staging.cost(node) < 250 else 2)) for node in chain)
+        return (*stages, *last)
+
+    def _reshaped(self, position: int, *shapes: Shape) -> Iterator[Plan]:
+        for shape in shapes if self.plan[position] is not GENERAL else ():
+            yield (*self.plan[:position], self.plan[position]._replace(shape=shape), *self.plan[position + 1 :])
+
+    def _first_shapes(self) -> Iterator[Plan]:
+        lanes = native_lanes()
+        yield from self._reshaped(0, Shape(lanes, 2), Shape(lanes, 4))
+        if self.plan[0].shape == Shape(lanes, 4) and lanes < 16:  # still gaining, so latency is what holds it back
+            yield from self._reshaped(0, Shape(lanes, 8))
+
+    def _other_shapes(self) -> Iterator[Plan]:
+        lanes = native_lanes()
         for position in range(len(self.plan)):
-            yield from reshaped(position, Shape(lanes, 2), Shape(lanes, 4), Shape(lanes, 1), Shape(1, 2))
+            yield from self._reshaped(position, Shape(lanes, 2), Shape(lanes, 4), Shape(lanes, 1), Shape(1, 2))
 
-    def chains(self) -> list[tuple[Node, ...]]:
-        """Sequences of early tests that should beat the whole kernel alone, best first."""
-        g, passes = self.program.graph, self.program.passes
-        cuts = bounds.cuts(passes)
-        if len(cuts) > MOST_CUTS:  # all of the first few, then evenly
-            stride = -(-(len(cuts) - MOST_CUTS // 2) // (MOST_CUTS // 2))
-            cuts = cuts[: MOST_CUTS // 2] + cuts[MOST_CUTS // 2 :: stride]
-        early = [*bit_tests(g, passes), *(bounds.may_hold(g, passes, cut) for cut in cuts)]
-        tests = [test for test in dict.fromkeys(early) if not test.is_const]
-        survival = dict(zip(tests, self._survival(tests), strict=True))
-        costs = {node: _cost(node) for node in (*tests, self.program.verdict)}
-        first_costs = {node: _cost(node, self.space.is_dense) for node in costs}
+    def retraced(self, **options: Any) -> Program | None:
+        try:  # a tape is only as long as the first trace reads
+            return None if self.space.is_taped else self.compilation.trace(2 * FIRST_BUDGET, **options)
+        except Unsupported:
+            return None
 
-        def total(chain: tuple[Node, ...]) -> float:
-            alive, cost = 1.0, 0.0
-            for node in (*chain, self.program.verdict):
-                cost += alive * (_STAGE_COST + (costs[node] + _SURVIVOR_COST if cost else first_costs[node]))
-                alive = min(alive, survival.get(node, 0))
-            return cost * 1.03 ** len(chain)
+    def chains(self, program: Program, last_cost: float | None = None) -> list[staging.Chain]:
+        return staging.chains(program, self.space, int(min(2 * BLOCK, 256 + self.kernel_rate * TRIAL / 16)), last_cost)
 
-        chains = [chain for length in (1, 2, 3) for chain in combinations(tests, length)]
-        # Only the best chain for each first stage, since that stage is where most of the time goes.
-        best = {chain[0]: chain for chain in sorted(chains, key=total, reverse=True)}
-        return sorted((chain for chain in best.values() if total(chain) < total(())), key=total)
-
-    def _survival(self, tests: list[Node]) -> list[float]:
-        """The share of a sample that passes each test. One kernel serves for all, told which to put out."""
-        if not tests:
-            return []
-        g = self.program.graph
-        which = g.new("fetch", (g.const(1),), Buffer(PARAMETERS, 64, 0, len(tests)), "int", 0, len(tests))
-        output = g.false
-        for number, test in enumerate(tests):
-            output = g.op("select", g.op("eq", which, number), test, output)
-        sieve = Sieve([Kernel([output], 8, Shape(1, 1), quickly=True)])
-        count = int(min(self.space.size, 2 * BLOCK, 256 + self.rate * TRIAL / 16))
-        shares = []
-        for number in range(len(tests)):
-            self.controls.parameters[1] = number
-            sample = self.space.sift(sieve, 0, count, self.controls, False)
-            shares.append((sample.counted + len(sample.listed)) / sample.done)
-        return shares
-
-    def _sieve(self, plan: Plan) -> Sieve:
+    def sieve_for(self, plan: Plan) -> Sieve:
         keys = [(stage, self.space.is_dense and position == 0) for position, stage in enumerate(plan)]
         for stage, dense in keys:
             if (stage, dense) not in self._kernels:
-                self._kernels[stage, dense] = Kernel([stage.output], 8, stage.shape, dense)
+                kernel = Kernel([stage.output], 8, stage.shape, dense) if stage.output else self.compilation.general
+                self._kernels[stage, dense] = kernel
         return Sieve([self._kernels[key] for key in keys])
 
-    def _measure(self, sieve: Sieve) -> float:
-        """The best rate of a few trials, each of about `TRIAL` seconds."""
-        count, rates = max(64, int(self.rate * TRIAL)), [0.0]
+    def _measure(self, sieve: Sieve) -> tuple[float, float]:
+        """The best rate of a few trials, each of about `TRIAL` seconds: with what Python decides, and without."""
+        count, rates = max(64, int(self.kernel_rate * TRIAL)), [0.0]
         while len(rates) < 3:
             count = min(count, self.space.size)
             started = time.perf_counter()
-            done = self.space.sift(sieve, 0, count, self.controls, False).done
+            part = self.space.sift(sieve, 0, count, self.controls, False)
             elapsed = time.perf_counter() - started
-            if elapsed < TRIAL / 4 and done == count < self.space.size:
+            if elapsed < TRIAL / 4 and part.done == count < self.space.size:
                 count *= 4
             else:
-                rates += [done / elapsed] * (1 if elapsed < 10 * TRIAL else 2)
-        return max(rates)
-
-
-def _cost(output: Node, dense: bool = False) -> float:
-    return sum(
-        _COSTS.get(node.op, 1) * (2 if node.kind == "float" else 1) * _ROUNDS ** (node.loop.depth if node.loop else 0)
-        for node in reachable([output])
-        if not node.uniform and not (dense and node.op == "fetch")
-    )
+                rates += [part.done / elapsed] * (1 if elapsed < 10 * TRIAL else 2)
+        share = 0 if self.compilation.wanted.outline else sum(record & 1 for record in part.listed) / part.done
+        return 1 / (1 / max(rates) + (share and share / self._python_rate())), max(rates)

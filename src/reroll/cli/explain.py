@@ -1,0 +1,91 @@
+"""`reroll explain`."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from reroll.cli import options, search_options
+from reroll.cli.output import say_json, say_lines, users_code
+from reroll.errors import RerollError
+
+if TYPE_CHECKING:
+    from reroll.search import Explanation
+
+_Unused = Annotated[str | None, typer.Option(hidden=True)]  # so that a search's command line can be pasted
+_UnusedFlag = Annotated[bool, typer.Option(hidden=True)]
+
+
+def explain(
+    engine: options.EngineName,
+    wanted: search_options.Wanted,
+    seeds: search_options.Seeds = None,
+    seeds_like: search_options.SeedsLike = None,
+    alphabet: search_options.Alphabet = None,
+    draws: search_options.Draws = None,
+    seed: search_options.Seed = None,
+    state: search_options.State = None,
+    per_frame: search_options.PerFrame = None,
+    window: search_options.Window = None,
+    fps: search_options.Fps = None,
+    among: search_options.Among = None,
+    top: search_options.Top = None,
+    call: options.Call = None,
+    column: options.Column = None,
+    threads: options.Threads = None,
+    ir: Annotated[bool, typer.Option("--ir", help="Print Reroll's own IR instead.")] = False,
+    llvm: Annotated[bool, typer.Option("--llvm", help="Print what LLVM is given instead.")] = False,
+    asm: Annotated[bool, typer.Option("--asm", help="Print the assembly for this processor instead.")] = False,
+    ptx: Annotated[bool, typer.Option("--ptx", help="Print the kernel for a GPU instead.")] = False,
+    as_json: options.Json = False,
+    limit: _Unused = None,
+    output: Annotated[str | None, typer.Option("--output", "-o", hidden=True)] = None,
+    checkpoint: _Unused = None,
+    cluster: _Unused = None,
+    device: _Unused = None,
+    count: _UnusedFlag = False,
+    estimate: _UnusedFlag = False,
+) -> None:
+    """Say how a search would run its filter, and why. It takes the flags of search, and searches nothing.
+
+    Example: reroll explain gm8 examples/loot.py
+    """
+    from reroll import search as library
+    from reroll.cli.progress import Terminal
+
+    forms: list[Any] = [form for form, is_given in {"ir": ir, "llvm": llvm, "asm": asm, "ptx": ptx}.items() if is_given]
+    if len(forms) > 1:
+        raise RerollError("Give only one of --ir, --llvm, --asm and --ptx.")
+    where = search_options.where(seeds, seeds_like, alphabet, draws, seed, state, per_frame, window, fps)
+    with users_code(), Terminal() as watcher:
+        given = {"among": among, "ranks": bool(top), "threads": threads, "call": call, "column": column}
+        explanation = library.explain(engine, wanted, where, show=next(iter(forms), None), watcher=watcher, **given)  # type: ignore[arg-type]
+    if as_json:
+        say_json(asdict(explanation) | {"undecided": [each._asdict() for each in explanation.undecided]})
+    else:
+        say_lines(
+            explanation.code.splitlines() if explanation.code else _report(explanation, "position" if draws else "seed")
+        )
+
+
+def _report(explanation: "Explanation", noun: str) -> list[str]:
+    lines = [f"Tier: {explanation.tier}", *(f"  {reason}" for reason in explanation.reasons)]
+    if explanation.rate:
+        lines.append(f"Speed: about {_rate(explanation.rate).strip()} {noun}s a second on one thread")
+    if explanation.stages:
+        lines.append("\nStages, with the share of a sample that is left after each:")
+        lines += [f"  {stage.survival:9.4%}  {stage.description}" for stage in explanation.stages]
+        lines.append(f"\nTried, in {noun}s a second:")
+        for trial in explanation.trials:
+            lines.append(f"{'* ' if trial.chosen else '  '}{_rate(trial.rate)}  {'; then '.join(trial.stages)}")
+        lines.append(
+            "\nLeft to plain Python:" if explanation.undecided else "\nNothing in a sample is left to plain Python."
+        )
+    for share, what, place, hint in explanation.undecided:
+        size = f"{share:9.2%}" if share else "     rare"
+        lines.append(f"  {size}  {place + ': ' if place else ''}{what}{f'. To compile it, {hint}.' if hint else ''}")
+    return lines
+
+
+def _rate(rate: float) -> str:
+    return f"{rate / 1e6:7,.1f} million" if rate >= 1e6 else f"{float(f'{rate:.3g}'):15,.0f}"

@@ -1,0 +1,187 @@
+"""`explain`: how a search would run its filter, and why."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from reroll.codegen.sieve import Sieve
+from reroll.cores import usable_cores
+from reroll.engines import EngineLike, engine_class
+from reroll.errors import RerollError
+from reroll.ir.front import Unsupported
+from reroll.ir.front.trace import BUDGET
+from reroll.ir.node import reachable
+from reroll.ir.printer import graph_text
+from reroll.ir.verifier import verify_graph
+from reroll.search.compiling import Undecided
+from reroll.search.filters import FilterLike, beating, load_filter
+from reroll.search.grounds import Where, earlier_hits, grounds
+from reroll.search.hit_lists import Hit
+from reroll.search.program import Tier, trace_program
+from reroll.search.sharing import KeepsState
+from reroll.search.sweep import Sweep
+from reroll.search.tuning import LONGEST_TUNING, Stage, Tuner
+from reroll.search.watching import Watcher
+
+Form = Literal["ir", "llvm", "asm", "ptx"]
+_SAMPLE_SECONDS = 0.02
+
+
+@dataclass
+class StageReport:
+    description: str
+    survival: float  # the share of a sample that has passed this stage and all before it
+
+
+@dataclass
+class Trial:
+    stages: list[str]
+    rate: float  # points a second, on one thread
+    chosen: bool
+
+
+@dataclass
+class Explanation:
+    tier: str  # "vector", "general" or "python"
+    reasons: list[str]
+    rate: float | None = None  # points a second, on one thread
+    stages: list[StageReport] = field(default_factory=list)
+    trials: list[Trial] = field(default_factory=list)
+    undecided: list[Undecided] = field(default_factory=list)
+    code: str | None = None
+
+
+def explain(
+    engine: EngineLike,
+    keep: FilterLike,
+    where: Where = None,
+    *,
+    among: Sequence[Hit] | str | Path | None = None,
+    ranks: bool = False,
+    threads: int | None = None,
+    call: str | None = None,
+    column: str | None = None,
+    show: Form | None = None,
+    watcher: Watcher | None = None,
+) -> Explanation:
+    """It compiles and tunes the filter as `search` would. With `ranks`, the filter is a score."""
+    cls, watcher = engine_class(engine), watcher or Watcher()
+    wanted = load_filter(keep, ranks, cls, call, column, watcher.note)
+    ground = next(grounds(cls, wanted, where, earlier_hits(among, where, watcher.note), ranks))
+    try:
+        sweep = Sweep(
+            ground.space, beating(ground.wanted, None) if ranks else ground.wanted, _Quiet(watcher), tier=ground.tier
+        )
+    except KeepsState as change:
+        explanation = Explanation("python", [f"{change} As it is, each seed must be taken in turn, on one core."])
+        return _without_code(explanation, show)
+    if sweep.tuner is None:
+        explanation = Explanation("python", _reasons(sweep), sweep.python_rate)
+        return _without_code(explanation, show)
+    tuner = sweep.tuner
+    tuner.tune(threads or usable_cores(), LONGEST_TUNING)
+    trials = [Trial(list(map(_describe, plan)), rate, plan == tuner.plan) for plan, rate in tuner.trials.items()]
+    tier = Tier.GENERAL if tuner.plan[-1].output is None and not _is_whole(tuner) else Tier.VECTOR
+    code = show and _code(sweep, tuner, show)
+    return Explanation(
+        tier.name.lower(), _reasons(sweep), tuner.rate, _stages(tuner), trials, _undecided(sweep, tuner), code
+    )
+
+
+class _Quiet(Watcher):
+    """The explanation says what a search's notes would."""
+
+    def __init__(self, watcher: Watcher) -> None:
+        self.progress = watcher.progress  # type: ignore[method-assign]
+
+
+def _without_code(explanation: Explanation, show: Form | None) -> Explanation:
+    if show:
+        raise RerollError(f"There is no code to show, since plain Python runs the filter. {explanation.reasons[-1]}")
+    return explanation
+
+
+def _is_whole(tuner: Tuner) -> bool:
+    """Whether lanes run all of the filter."""
+    return any(stage.output and stage.output.kind != "bool" for stage in tuner.plan)
+
+
+def _reasons(sweep: Sweep) -> list[str]:
+    compilation, reasons = sweep.compilation, []
+    for tier, refusal in sorted(compilation.refusals.items(), reverse=True):
+        place = f"{refusal.place}: " if refusal.place else ""
+        advice = f" To make it fast, {refusal.hint}." if tier == Tier.GENERAL else ""
+        reasons.append(f"{place}The {tier.name.lower()} tier does not take {refusal.what}.{advice}")
+    if sweep.tuner is None:
+        return reasons or ["Reaching each point costs more than the filter does."]
+    if compilation.vector and _is_whole(sweep.tuner):
+        reasons.append("The whole filter runs in vector lanes, with a seed in each.")
+    elif compilation.vector:
+        reasons.append("Both tiers take the filter, and the general one was faster in trials.")
+    elif Tier.VECTOR not in compilation.refusals:
+        reasons.append("Vector lanes would leave most seeds undecided.")
+    return reasons
+
+
+def _describe(stage: Stage) -> str:
+    if stage.output is None:
+        return "the whole filter in the general tier, one seed at a time"
+    draws, shape = stage.output.epoch, stage.shape
+    what = f"a test on {draws} draw{'s' * (draws != 1)}" if stage.output.kind == "bool" else "the whole filter"
+    way = f"{shape.vectors} x {shape.lanes} lane{'s' * (shape.lanes > 1)}" + " with branches" * shape.branches
+    return f"{what}, {len(reachable([stage.output])):,} nodes, {way}"
+
+
+def _stages(tuner: Tuner) -> list[StageReport]:
+    count, reports = min(max(int(tuner.kernel_rate * _SAMPLE_SECONDS), 256), tuner.space.size), []
+    for number, stage in enumerate(tuner.plan, 1):
+        part = tuner.space.sift(Sieve(tuner.sieve.stages[:number]), 0, count, tuner.controls, False)
+        reports.append(StageReport(_describe(stage), (part.counted + len(part.listed)) / part.done))
+    return reports
+
+
+def _undecided(sweep: Sweep, tuner: Tuner) -> list[Undecided]:
+    """The general tier says which line left each seed. Lanes say only which lines can."""
+    compilation = sweep.compilation
+    if tuner.plan[-1].output is None:
+        assert compilation.analysis
+        seen = {(each.what, each.place) for each in compilation.undecided}
+        refusals = {(each.what, each.place): each.hint for each in compilation.analysis.refusals()}
+        return compilation.undecided + [Undecided(0, *key, hint) for key, hint in refusals.items() if key not in seen]
+    assert compilation.vector
+    if compilation.vector.verdict.hi < 2 or sweep.wanted.outline:
+        return []
+    return [Undecided(0, "a rare case that lanes leave out", place) for place in compilation.vector.guarded_at]
+
+
+def _code(sweep: Sweep, tuner: Tuner, show: Form) -> str:
+    if show == "ptx":
+        return _ptx(sweep)
+    parts = []
+    for number, (stage, kernel) in enumerate(zip(tuner.plan, tuner.sieve.stages, strict=True), 1):
+        text = kernel.text if show == "llvm" else kernel.assembly() if show == "asm" else _ir(sweep, stage)
+        parts.append(f"; Stage {number}: {_describe(stage)}\n{text}")
+    return "\n\n".join(parts)
+
+
+def _ir(sweep: Sweep, stage: Stage) -> str:
+    if stage.output:
+        verify_graph([stage.output])
+        return graph_text([stage.output])
+    from reroll.ir.general.listing import program_text, verify_program
+
+    assert sweep.compilation.analysis
+    verify_program(sweep.compilation.analysis)
+    return program_text(sweep.compilation.analysis)
+
+
+def _ptx(sweep: Sweep) -> str:
+    from reroll.codegen.ptx import GpuKernel
+
+    try:
+        if (numbers := sweep.space.as_numbers()) is None:
+            raise Unsupported("positions in this engine's stream", "")
+        return GpuKernel([trace_program(numbers, sweep.wanted, BUDGET).verdict]).ptx()
+    except Unsupported as error:
+        raise RerollError(f"There is no PTX, since the GPU cannot take {error.what}.") from None
