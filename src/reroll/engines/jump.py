@@ -27,10 +27,8 @@ def jump(rng: Any, draws: int) -> None:
         jump_linear(rng, linear, draws)
     elif modular := modular_step(cls):
         _jump_modular(rng, modular, draws)
-    elif 0 <= draws <= LONGEST_WALK:
-        advance(rng, draws)
     else:
-        _walk_back(rng, -draws)
+        _step_by_step(rng, draws)
 
 
 def has_shortcut(cls: type) -> bool:
@@ -41,10 +39,20 @@ def _jump_modular(rng: Any, step: ModularMap, draws: int) -> None:
     lead = len(step.matrix)  # seeding may leave a word out of range, and by now it is gone
     ahead = rng.copy()
     advance(ahead, lead)
+    if max(state.get_words(ahead)) >= step.modulus:  # the proof does not cover such a state
+        return _step_by_step(rng, draws)
     try:
-        state.set_words(rng, step.jump(state.get_words(ahead), draws - lead))
+        state.set_words(rng, step.jump(state.get_words(ahead), draws - 2 * lead))
     except ValueError:
         raise RerollError(f"The step of {rng.name} loses information, so it cannot go back.") from None
+    advance(rng, lead)  # the engine's own code decides whether a word is 0 or the modulus
+
+
+def _step_by_step(rng: Any, draws: int) -> None:
+    if 0 <= draws <= LONGEST_WALK:
+        advance(rng, draws)
+    else:
+        _walk_back(rng, -draws)
 
 
 def _walk_back(rng: Any, draws: int) -> None:
@@ -56,7 +64,7 @@ def _walk_back(rng: Any, draws: int) -> None:
             earlier.undraw()
     except NotImplementedError:
         raise RerollError(
-            f"The step of {rng.name} is not linear, so there is no shortcut: it can skip at most "
+            f"The step of {rng.name} cannot be proved linear, so there is no shortcut: it can skip at most "
             f"{LONGEST_WALK:,} draws, and backwards only if it has a method `undraw`."
         ) from None
     returned = earlier.copy()

@@ -1,8 +1,15 @@
-"""Finding out, by probing it, what algebra an engine's step obeys."""
+"""What algebra an engine's step obeys. Probes suggest it, and it counts only once it is proved.
+
+That of the built-in engines is known, which spares their users the compiler's start.
+"""
 
 import math
 import random
 from collections.abc import Callable
+from functools import reduce
+from inspect import isfunction
+from itertools import product
+from operator import xor
 from typing import Any, NamedTuple
 
 from reroll.algebra.affine import Affine
@@ -13,6 +20,7 @@ from reroll.marks import remembered
 PROBES = 40
 LONGEST_PERIOD = 1024  # of a counter
 MOST_MODULAR_WORDS = 128
+MAX_EXHAUSTED_BITS = 16  # of a state so small that every one can be tried
 
 
 def sample_states(cls: type, count: int) -> list[int]:
@@ -43,6 +51,26 @@ def stepper(cls: type) -> Callable[[int], tuple[int, int]]:
     return step
 
 
+def _is_built_in(cls: type) -> bool:
+    """Whether its step is that of a built-in engine, with nothing replaced that the step uses."""
+    base = next(each for each in cls.__mro__ if each.__module__.startswith("reroll.engines."))
+    used = ["draw", "packed"]
+    for name in used:
+        member = getattr(base, name, None)
+        if getattr(cls, name, None) is not member:
+            return False
+        used += [each for each in member.__code__.co_names if each not in used] if isfunction(member) else []
+    return state.fields(cls) == state.fields(base)
+
+
+def _all_states(cls: type) -> list[int] | None:
+    """Packed, if they are few."""
+    widths = state.word_bits(cls)
+    if sum(widths) > MAX_EXHAUSTED_BITS:
+        return None
+    return [state.pack(cls, words) for words in product(*(range(2**bits) for bits in widths))]
+
+
 def _probes(cls: type) -> list[int]:
     # Hand-written generators treat the extremes specially ("if the state is 0"), so those are probed too.
     mask = state.used_bits(cls)
@@ -61,7 +89,21 @@ def affine_step(cls: type) -> Affine | None:
         return None
     bits = max(results).bit_length()
     guess = Affine((results[1] - results[0]) % (1 << bits), results[0], bits)
-    return guess if guess.multiplier & 1 and results == [guess.apply(probe) for probe in probes] else None
+    if not guess.multiplier & 1 or results != [guess.apply(probe) for probe in probes]:
+        return None
+    return guess if _is_built_in(cls) or _is_proved_affine(cls, guess) else None
+
+
+def _is_proved_affine(cls: type, guess: Affine) -> bool:
+    from reroll.engines import proofs
+
+    if proofs.is_modular(any_generator(cls), 2**guess.bits, state.used_bits(cls)):
+        return True
+    step, states = stepper(cls), _all_states(cls)
+    try:
+        return states is not None and all(step(packed)[0] == guess.apply(packed) for packed in states)
+    except Exception:  # as above
+        return False
 
 
 class Linear(NamedTuple):
@@ -94,7 +136,27 @@ def _linear_with(cls: type, phases: tuple[int, ...], counter: int) -> Linear | N
                 bent_outputs |= x[1] ^ y[1] ^ z[1] ^ origin[1]
     except Exception:  # as above
         return None
-    return Linear(phases, counter, ~bent_outputs)
+    bent = bent_outputs if _is_built_in(cls) else _proved_bent_outputs(cls, phases, counter)
+    return None if bent is None else Linear(phases, counter, ~bent)
+
+
+def _proved_bent_outputs(cls: type, phases: tuple[int, ...], counter: int) -> int | None:
+    from reroll.engines import proofs
+
+    bent, states = proofs.bent_outputs(any_generator(cls), phases, counter), _all_states(cls)
+    if bent is not None or states is None or counter:
+        return bent
+    try:
+        steps = dict(zip(states, map(stepper(cls), states), strict=True))
+    except Exception:  # as above
+        return None
+    bent = 0
+    for packed in states:  # by induction, each state is the sum of its bits
+        four = steps[packed], steps[packed & -packed], steps[packed & (packed - 1)], steps[0]
+        if reduce(xor, (following for following, _ in four)):
+            return None
+        bent |= reduce(xor, (draw for _, draw in four))
+    return bent
 
 
 def _counters(cls: type) -> list[tuple[tuple[int, ...], int]]:
@@ -138,6 +200,16 @@ def modular_step(cls: type) -> ModularMap | None:
         units = [step([int(i == j) for i in range(size)]) for j in range(size)]
         matrix = tuple(tuple((unit[i] - origin[i]) % modulus for unit in units) for i in range(size))
         guess = ModularMap(matrix, tuple(origin), modulus)
-        return guess if all(guess.apply(words) == step(words) for words in visited) else None
+        if not all(guess.apply(words) == step(words) for words in visited):
+            return None
     except Exception:  # as above
         return None
+    return guess if _is_built_in(cls) or _is_proved_modular(cls, modulus) else None
+
+
+def _is_proved_modular(cls: type, modulus: int) -> bool:
+    """Some generators keep their words from 1 to the modulus, instead of from 0."""
+    from reroll.engines import proofs
+
+    rng = any_generator(cls)
+    return proofs.is_modular(rng, modulus, modulus - 1) or proofs.is_modular(rng, modulus, modulus, lowest_result=1)

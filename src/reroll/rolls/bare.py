@@ -19,12 +19,12 @@ _FAULTY_RESULT = re.compile(
 
 
 def read_bare(
-    text: str, label: str, call: Line, can_give: Callable[[Result], bool], column: str | None = None
+    text: str, label: str, call: Line, can_give: Callable[[Result], bool], gives_list: bool, column: str | None = None
 ) -> Document:
     document = Document(label)
     can_give = cache(can_give)
     rows = list(numbered(one_line_a_row(text)))
-    if "shuffle" not in call.written.lower():  # a list pasted from a program
+    if not gives_list:  # a list pasted from a program
         rows = [(number, bare) for number, row in rows if (bare := row.lstrip("[").rstrip("] "))]
     first = next((i for i, (_, row) in enumerate(rows) if _holds_results(row, call, can_give)), len(rows))
     headings, rows = rows[:first], rows[first:]

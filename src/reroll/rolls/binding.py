@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from reroll.engines import Engine
 from reroll.errors import RerollError, shorten
+from reroll.rolls.habits import Habits, flat, habits_of
 from reroll.rolls.reader import Document, Line, parse_call
 from reroll.rolls.results import UNSEEN, Allowed, Result, digits_interval
 from reroll.rolls.terms import Call, Term, call_in, evaluate, make_term
@@ -103,6 +104,7 @@ class Binder:
         self._readings: dict[str, Reading] = {}
         self._allowed: dict[tuple[str, str], Allowed] = {}
         self._samples: dict[str, Any] = {}
+        self._habits: dict[str, Habits] = {}
 
     def reading(self, line: Line) -> "Reading":
         from reroll.rolls.symbolic import Reading  # `reroll roll` starts sooner without the compiler
@@ -113,6 +115,7 @@ class Binder:
             rng = self.engine()
             rng.seed(1)
             self._samples[line.written] = None if reads_clock(term, self.engine) else evaluate(term, rng)
+            self._habits[line.written] = habits_of(term, rng)
             self._readings[line.written] = Reading(term, self.engine)
         return self._readings[line.written]
 
@@ -122,10 +125,13 @@ class Binder:
             return Roll(line.number, line.written, reading.term, reading, None)
         key = (line.written, repr(line.result))  # 3.0 and 3.00 are equal numbers, but not equally precise
         if key not in self._allowed:
-            self._allowed[key] = _checked(
-                line, reading, _allowed(line.result, reading.term), self._samples[line.written]
-            )
+            allowed = _allowed(line.result, reading.term, self._habits[line.written].picks)
+            self._allowed[key] = _checked(line, reading, allowed, self._samples[line.written], self._habits[line.written].shuffles)
         return Roll(line.number, line.written, reading.term, reading, self._allowed[key])
+
+    def gives_list(self, call: Line) -> bool:
+        self.reading(call)
+        return isinstance(self._samples[call.written], list)
 
     def can_give(self, call: Line, result: Result) -> bool:
         try:
@@ -149,8 +155,8 @@ class Binder:
         return Rolls(document.label, self.engine, tuple(steps))
 
 
-def _allowed(result: Result, term: Term) -> Allowed:
-    given = _flat(call_in(term).arguments)
+def _allowed(result: Result, term: Term, picks: bool) -> Allowed:
+    given = flat(call_in(term).arguments)
     spellings = {item.casefold(): item for item in given if isinstance(item, str)}
 
     def spelled(value: Any) -> Any:
@@ -159,20 +165,15 @@ def _allowed(result: Result, term: Term) -> Allowed:
         return spellings.get(value.casefold(), value) if isinstance(value, str) and value not in given else value
 
     # A call that picks one of its arguments gives it whole: choose(0.5, 1, 1.5) -> 1 is not a rounded 0.5.
-    choices = given if isinstance(term, Call) and term.name.lower() in ("choose", "choice", "pick_random") else ()
+    choices = given if picks else ()
     exact = [(float(n),) * 2 if float(n) in choices and abs(n) < 2**52 else digits_interval(n) for n in result.numbers]
     as_text = [str(n) for n in result.numbers if str(n) in spellings]
     return Allowed((*exact, *result.intervals), (*map(spelled, result.values), *as_text), result.is_negated)
 
 
-def _flat(arguments: tuple[Any, ...]) -> list[Any]:
-    return [item for argument in arguments for item in (_flat(argument) if isinstance(argument, tuple) else [argument])]
-
-
-def _checked(line: Line, reading: "Reading", allowed: Allowed, sample: Any) -> Allowed:
+def _checked(line: Line, reading: "Reading", allowed: Allowed, sample: Any, is_shuffle: bool) -> Allowed:
     if isinstance(sample, list):
         orders = [value for value in allowed.values if isinstance(value, tuple)]
-        is_shuffle = "shuffle" in call_in(reading.term).name.lower()
         is_possible = allowed.is_negated or any(not is_shuffle or Counter(order) == Counter(sample) for order in orders)
         extent = "a list of the same items" if is_shuffle else "a list"
     elif sample is None and call_in(reading.term).name in reading.engine.seeding_calls:
