@@ -68,7 +68,10 @@ def main(folder, names):
             assert (hits, compiled) == (expected, True), (name, hits, expected, compiled)
             ratios[case["kind"]].append(c_seconds / seconds)
             rates = " | ".join(f"{case['count'] / each / 1e6:.3g}" for each in (c_seconds, seconds))
-            print(f"| {name} | {case['kind']} | {rates} | {c_seconds / seconds:.2f} | {start:.1f} | {peak:.0f} |", flush=True)
+            print(
+                f"| {name} | {case['kind']} | {rates} | {c_seconds / seconds:.2f} | {start:.1f} | {peak:.0f} |",
+                flush=True,
+            )
     print("\nRates are in million seeds a second.")
     for kind, each in ratios.items():
         means = f"mean {statistics.mean(each):.2f}, geometric mean {statistics.geometric_mean(each):.2f}"

@@ -1,11 +1,11 @@
-"""Hypothesis writes filters, and the compiled answers must equal plain Python's."""
+"""Hypothesis writes arithmetic, and the vector tier's answers must equal plain Python's."""
 
-import re
 import textwrap
 
-from hypothesis import assume, given, note
+from hypothesis import given, note
 from hypothesis import strategies as st
 from kernels import SHAPES, check, load
+from random_programs import block, filled
 
 from reroll.ir.front import Unsupported
 
@@ -75,28 +75,6 @@ def f(rng, seed):
 """
 
 
-def filled(source, text, depth):
-    def fill(match):
-        leaves, forms = GRAMMAR[match[1]]
-        return filled(source, source.choice(forms if forms and depth > source.random() ** 3 * 2 else leaves), depth - 1)
-
-    return re.sub(r"\{(\w)\}", fill, text)
-
-
-def block(source, depth, in_loop):
-    lines = []
-    for _ in range(source.randint(1, 3)):
-        if not depth or source.random() < 0.5:
-            simple = source.choice(SIMPLE + 3 * in_loop * ["if {t}: break", "if {t}: continue"])
-            lines.append(filled(source, simple, source.randint(0, 2)))
-            continue
-        head = filled(source, source.choice(HEADS), 1)
-        lines += [head, textwrap.indent(block(source, depth - 1, in_loop or not head.startswith("if")), "    ")]
-        if source.random() < 0.3:
-            lines += ["else:", textwrap.indent(block(source, depth - 1, in_loop), "    ")]
-    return "\n".join(lines)
-
-
 def compare(source, body):
     text = FRAME.format(body=textwrap.indent(body, "    "))
     settings = {
@@ -108,17 +86,29 @@ def compare(source, body):
     }
     note(f"{text}\n{settings}")
     try:
-        assume(check(load(text), **settings) < 1)
+        return check(load(text), **settings) < 1
     except Unsupported:
-        assume(False)
+        return False
 
 
-@given(st.randoms(use_true_random=True))
-def test_expressions(source):
-    compare(source, filled(source, source.choice(["return {i}", "return {i}", "return {f}", "return {t}"]), 3))
+def share_compiled(write):
+    compiled = []
+
+    @given(st.randoms(use_true_random=True))
+    def one_example(source):
+        compiled.append(compare(source, write(source)))
+
+    one_example()
+    return sum(compiled) / len(compiled)
 
 
-@given(st.randoms(use_true_random=True))
-def test_statements(source):
+def test_expressions():
+    def write(source):
+        return filled(source, GRAMMAR, source.choice(["return {i}", "return {i}", "return {f}", "return {t}"]), 3)
+
+    assert share_compiled(write) > 0.85
+
+
+def test_statements():
     ending = "return (a + 3 * b + 5 * c + int(x % 7) + items[-1] + deck[a % 30] + rng.irandom(9)) % 2**40"
-    compare(source, f"{block(source, 2, False)}\n{ending}")
+    assert share_compiled(lambda source: f"{block(source, GRAMMAR, SIMPLE, HEADS, 2)}\n{ending}") > 0.85

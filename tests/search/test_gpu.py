@@ -12,6 +12,7 @@ from helpers import ROOT, Notes, dice_total, loot, run
 from reroll import RerollError, engine_class
 from reroll.codegen.ptx import GpuKernel
 from reroll.engines import NAMES
+from reroll.ir.front.trace import BUDGET
 from reroll.search import Draws, TextSeeds, search
 from reroll.search.filters import load_filter
 from reroll.search.program import trace_program
@@ -25,7 +26,7 @@ def assembled(engine, keep, space, tmp_path, branches=False):
     if not shutil.which("ptxas"):
         pytest.skip("ptxas is not installed")
     ptx = GpuKernel(
-        [trace_program(space, load_filter(keep, False, engine, None, None, print), 60).verdict], branches
+        [trace_program(space, load_filter(keep, False, engine, None, None, print), BUDGET).verdict], branches
     ).ptx()
     (tmp_path / "kernel.ptx").write_text(ptx)
     subprocess.run(["ptxas", "-arch=sm_80", "kernel.ptx"], cwd=tmp_path, check=True)

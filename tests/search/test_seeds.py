@@ -3,6 +3,7 @@
 import random
 import time
 import tracemalloc
+from fractions import Fraction
 
 import pytest
 from helpers import Notes, loot, plainly
@@ -34,9 +35,9 @@ def always_tuned(monkeypatch):
     plans = []
 
     def tune(tuner, threads):
-        tuner.rate = 1e7
-        plans.extend(tuner._proposals())
-        tuner.sieve = tuner._sieve(max(plans, key=len))
+        plans.extend(tuner.pending)
+        tuner.plan, tuner.pending = max(plans, key=len), None
+        tuner.sieve = tuner.sieve_for(tuner.plan)
 
     monkeypatch.setattr(tuning.Tuner, "tune", tune)
     return plans
@@ -113,19 +114,15 @@ def test_memory_does_not_grow_with_the_hits():
     assert peak < 30e6
 
 
-def guarded(rng):
-    try:
-        return rng.irandom(9) == 0
-    except ValueError:
-        return False
+def exactly(rng):
+    return Fraction(rng.irandom(9), 3) == 1
 
 
 def test_what_cannot_compile_runs_in_python_after_a_note():
     notes = Notes()
-    result = search("gm8", guarded, range(500), watcher=notes)
-    assert (result.compiled, result.seeds) == (False, plainly("gm8", guarded, range(500)))
-    assert f"line {guarded.__code__.co_firstlineno + 1}: Reroll cannot compile try" in notes.text
-    assert "`if`" in notes.text
+    result = search("gm8", exactly, range(500), watcher=notes)
+    assert (result.compiled, result.undecided, result.seeds) == (False, 500, plainly("gm8", exactly, range(500)))
+    assert f"line {exactly.__code__.co_firstlineno + 1}: Reroll cannot compile making a Fraction" in notes.text
     assert "a second" in notes.text
 
 

@@ -9,7 +9,7 @@ from reroll.errors import RerollError, shorten
 from reroll.rolls.habits import Habits, flat, habits_of
 from reroll.rolls.reader import Document, Line, parse_call
 from reroll.rolls.results import UNSEEN, Allowed, Result, digits_interval
-from reroll.rolls.terms import Call, Term, call_in, evaluate, make_term
+from reroll.rolls.terms import Term, call_in, evaluate, make_term
 
 if TYPE_CHECKING:
     from reroll.rolls.symbolic import Reading
@@ -126,7 +126,9 @@ class Binder:
         key = (line.written, repr(line.result))  # 3.0 and 3.00 are equal numbers, but not equally precise
         if key not in self._allowed:
             allowed = _allowed(line.result, reading.term, self._habits[line.written].picks)
-            self._allowed[key] = _checked(line, reading, allowed, self._samples[line.written], self._habits[line.written].shuffles)
+            self._allowed[key] = _checked(
+                line, reading, allowed, self._samples[line.written], self._habits[line.written].shuffles
+            )
         return Roll(line.number, line.written, reading.term, reading, self._allowed[key])
 
     def gives_list(self, call: Line) -> bool:

@@ -31,7 +31,7 @@ class Disagreement(RerollError):
     """A kernel is wrong. Its arguments are the tier, and what differs where."""
 
     def __str__(self) -> str:
-        return f"The compiled filter and plain Python differ in {self.args[1]}. This is a fault in Reroll: please report it."
+        return f"The compiled filter differs from Python in {self.args[1]}. Please report this fault of Reroll's."
 
 
 def lower_tier(difference: Disagreement, watcher: Watcher) -> Tier:

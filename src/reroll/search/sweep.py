@@ -90,18 +90,17 @@ class Sweep:
         if self.tuner is None:
             refusal = compilation.refusals.get(Tier.GENERAL) or compilation.refusals.get(Tier.VECTOR)
             if refusal and not self._raises_early():
-                self.watcher.note(
-                    f"{refusal.place}{': ' * bool(refusal.place)}Reroll cannot compile {refusal.what}. To make it fast, "
-                    f"{refusal.hint}. It runs in plain Python: {self._python_cost(size)}."
-                )
+                cause = f"Reroll cannot compile {refusal.what}. To make it fast, {refusal.hint}"
+                self._note_at(refusal.place, f"{cause}. It runs in plain Python: {self._python_cost(size)}.")
         elif (share := compilation.undecided_share) > 0.01 and share * size > WORTH_A_NOTE * self.python_rate:
             _, what, place, hint = compilation.undecided[0]
             cause = f"Reroll cannot compile {what}. To make it fast, {hint}" if hint else f"the kernel meets {what}"
             if not self._raises_early():
-                self.watcher.note(
-                    f"{place}{': ' * bool(place)}{cause}. Plain Python must decide about {share:.0%} of the cases: "
-                    f"{self._python_cost(share * size)}."
-                )
+                cost = self._python_cost(share * size)
+                self._note_at(place, f"{cause}. Plain Python must decide about {share:.0%} of the cases: {cost}.")
+
+    def _note_at(self, place: str, message: str) -> None:
+        self.watcher.note(f"{place}: {message}" if place else message[0].upper() + message[1:])
 
     def _raises_early(self) -> bool:
         """The search will then end with that error, and needs no note on its speed."""

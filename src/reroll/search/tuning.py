@@ -49,7 +49,7 @@ class Tuner:
         self.rate = self.kernel_rate = 0.0  # points a second on one thread: with what Python decides, and without
         self.rate, self.kernel_rate = self._measure(self.sieve)
         self.trials = {self.plan: self.rate}
-        self._pending: Iterator[Plan] | None = self._proposals()
+        self.pending: Iterator[Plan] | None = self._proposals()
 
     @property
     def tiers(self) -> set[Tier]:
@@ -61,15 +61,15 @@ class Tuner:
     def is_worth_more(self, threads: int) -> bool:
         seconds = self.sweep_time(threads)
         has_time = seconds >= WORTH_TUNING and self.spent < min(TUNING_SHARE * seconds, LONGEST_TUNING)
-        return has_time and self._pending is not None
+        return has_time and self.pending is not None
 
     def tune(self, threads: int, longest: float | None = None) -> None:
         """For at most about that many seconds. By default it stops when the search should begin."""
         deadline = self._started + START_WITHIN if longest is None else time.perf_counter() + longest
-        while self._pending and self.is_worth_more(threads) and (started := time.perf_counter()) < deadline:
+        while self.pending and self.is_worth_more(threads) and (started := time.perf_counter()) < deadline:
             self.compilation.tick()
-            if (plan := next(self._pending, None)) is None:
-                self._pending = None
+            if (plan := next(self.pending, None)) is None:
+                self.pending = None
             elif plan not in self.trials:
                 self._try(plan)
             self.spent += time.perf_counter() - started

@@ -64,7 +64,7 @@ def find(items: Any, wanted: Any) -> int:
     for item in items:
         if same(item, wanted):
             return position
-        position += 1  # noqa: SIM113
+        position += 1
     return -1
 
 

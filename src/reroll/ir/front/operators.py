@@ -153,9 +153,9 @@ def _compares_plainly(value: Value) -> bool:
 
 
 def same(m: Machine, a: Value, b: Value) -> Value:
-    if isinstance(a, OneOf) or isinstance(b, OneOf):
-        if text.kind_of(a) is not str or text.kind_of(b) is not str:
-            return _spread_either(m, partial(same, m), a, b)
+    are_texts = text.kind_of(a) is str and text.kind_of(b) is str
+    if (isinstance(a, OneOf) or isinstance(b, OneOf)) and not are_texts:
+        return _spread_either(m, partial(same, m), a, b)
     numbers.require_comparable(m, a, b)
     return truth(m, compare(m, "eq", a, b))
 

@@ -157,18 +157,7 @@ def printed_places(tree: ast.expr) -> tuple[ast.expr, int] | None:
         number, spec = tree.right, str(tree.left.value)
     elif isinstance(tree, ast.JoinedStr) and len(tree.values) == 1:
         field = tree.values[0]
-        if (
-            isinstance(field, ast.FormattedValue)
-            and field.conversion < 0
-            and isinstance(field.format_spec, ast.JoinedStr)
-        ):
-            number, spec = (
-                field.value,
-                "%"
-                + "".join(
-                    getattr(part, "value", "") if isinstance(part, ast.Constant) else "?"
-                    for part in field.format_spec.values
-                ),
-            )
+        if isinstance(field, ast.FormattedValue) and field.conversion < 0 and field.format_spec:
+            number, spec = field.value, "%" + ast.unparse(field.format_spec)[2:-1]  # without f and the quotes
     match = re.fullmatch(r"%\.(\d\d?)f", spec)
     return (number, int(match[1])) if match and not isinstance(number, ast.Tuple) else None

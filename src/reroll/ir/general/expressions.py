@@ -109,6 +109,10 @@ class Evaluator(Machine):
             following = partial(rest, right, position + 1)
             return self.branch(condition, following, lambda: False if result is condition else result)
 
+        asked = syntax.sole_argument(tree.left, "type")
+        if asked and len(tree.ops) == 1 and self.evaluate(ast.Name("type")) is type:  # each branch learns the class
+            value, cls = self.evaluate(asked), self.evaluate(tree.comparators[0])
+            return self.spread(value, lambda member: self._compare(tree.ops[0], class_of(member), cls))
         return rest(self.evaluate(tree.left), 0)
 
     def _compare(self, op: ast.cmpop, left: Value, right: Value) -> Value:
@@ -187,8 +191,11 @@ class Evaluator(Machine):
             return natively(self, dict, pairs)
         return self.make_dict(pairs)
 
-    def make_dict(self, pairs: tuple[tuple[Value, Value], ...]) -> Value:
-        record = records.make(self, tuple(key for key, _ in pairs), tuple(value for _, value in pairs))
+    def make_dict(self, pairs: tuple[tuple[Value, Value], ...], are_keywords: bool = False) -> Value:
+        keys, values = tuple(key for key, _ in pairs), tuple(value for _, value in pairs)
+        record = (
+            records.make(self, keys, values) if are_keywords or records.looks_like_one(self, keys, values) else None
+        )
         return record or self.call(dict_models.make, pairs)
 
     def _eval_JoinedStr(self, tree: ast.JoinedStr) -> Value:
@@ -223,14 +230,21 @@ class Evaluator(Machine):
             value = self.evaluate(tree.value)
             if tree.arg:
                 given = {tree.arg: value}
-            elif records.is_record(value) or (is_concrete(value) and type(value) is dict):
-                names = value if type(value) is dict else value.heap.cls.names
+            elif self.scope.is_model:  # a model's own `**named` holds pairs
+                given = dict(value)
+            elif (names := self._constant_keys(value)) is not None:
                 given = {name: subscripts.get_item(self, value, name) for name in names}
             else:
                 raise Unsupported("** on a dict whose keys vary", "pass each argument by its name")
             self.require(not keywords.keys() & given.keys(), what="TypeError")
             keywords.update(given)
         return keywords
+
+    def _constant_keys(self, mapping: Value) -> Any:
+        """None if they may differ from seed to seed."""
+        if type(mapping) is dict:
+            return mapping
+        return mapping.heap.cls.names if records.is_record(mapping) else None
 
     def _eval_Lambda(self, tree: Definition) -> LocalFunction:
         defaults = self.solid(tuple(map(self.evaluate, tree.args.defaults)))

@@ -10,7 +10,6 @@ from reroll.ir import witness
 from reroll.ir.front import source
 from reroll.ir.front.values import UNBOUND, Unsupported, Value, is_concrete
 from reroll.ir.general import layout, syntax, variables
-from reroll.ir.general.cases import for_each_option
 from reroll.ir.general.machine import Frame
 from reroll.ir.general.models import iterator_models
 from reroll.ir.general.models.primitives import OUTLINED
@@ -18,7 +17,6 @@ from reroll.ir.general.program import Unit
 from reroll.ir.general.statements import Executor
 from reroll.ir.general.types import leaves
 from reroll.ir.general.values import (
-    Choice,
     Code,
     Generating,
     Items,
@@ -35,9 +33,8 @@ from reroll.ir.general.values import (
 from reroll.marks import DRAWS
 
 MAX_INLINING = 40  # calls within one another
-_CALLED_AS_NEEDED = frozenset(
-    {"__eq__", "__ne__", "__hash__"}
-)  # a container calls them more or less often than Python's
+# A container calls these more or less often than Python's does.
+_CALLED_AS_NEEDED = frozenset({"__eq__", "__ne__", "__hash__"})
 
 
 class Callee(NamedTuple):
@@ -101,7 +98,7 @@ def _bind(m: Executor, callee: Callee, args: tuple[Value, ...], keywords: dict[s
     if spec.vararg:
         values[spec.vararg.arg] = args[len(positional) :]
     if spec.kwarg:  # a model gets the pairs themselves
-        values[spec.kwarg.arg] = others if is_model(callee.function) else m.make_dict(m.solid(others))
+        values[spec.kwarg.arg] = others if is_model(callee.function) else m.make_dict(m.solid(others), True)
     return values
 
 
@@ -147,13 +144,12 @@ def _note_result(m: Executor, function: Value, callee: Callee, result: Value) ->
         if class_of(number) in (int, float, bool):
             m.step("note", (0, m.g.op("and", m.call(int, m.call(digest, number)), 2**64 - 1)))
 
-    filename = callee.function.__code__.co_filename
+    filename, name = callee.function.__code__.co_filename, getattr(callee.tree, "name", "<lambda>")
     if isinstance(function, FunctionType) and function in DRAWS:
         if m.frame.mode != "silent":
             m.spread(result, partial(note, witness.draw_digest))
-    elif witness.counts_result(filename, getattr(callee.tree, "name", "<lambda>")):
-        if m.counts((filename, source.first_line(callee.tree))):
-            m.spread(result, partial(note, witness.digest))
+    elif witness.counts_result(filename, name) and m.counts((filename, source.first_line(callee.tree))):
+        m.spread(result, partial(note, witness.digest))
 
 
 def run_generator(m: Executor, generator: Generating, visit: Callable[[Value], Any]) -> None:
@@ -221,15 +217,11 @@ def _call_unit(m: Executor, function: Value, callee: Callee, arguments: dict[str
 
 
 def _unless_thrown(m: Executor, result: Value) -> Value:
-    def throw(thrown: Value) -> None:
-        (error,) = thrown.parts
-        for_each_option(m, error, m.throw) if isinstance(error, Choice) else m.throw(error)
-
     if model_class(result) is Thrown:
-        throw(result)
+        m.throw_again(result)
     for tag, member in result.members.items() if isinstance(result, Union) else ():
         if model_class(member) is Thrown:
-            m.branch(m.g.op("eq", result.tag, tag), partial(throw, member))
+            m.branch(m.g.op("eq", result.tag, tag), partial(m.throw_again, member))
             m.learn({result.tag: frozenset(result.members) - {tag}})
     return m.refined(result)
 

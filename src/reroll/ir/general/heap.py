@@ -6,10 +6,11 @@ from itertools import count
 from typing import Any, Protocol
 
 from reroll.ir.front.values import Unsupported
-from reroll.ir.general.types import Type, join
+from reroll.ir.general.types import Type, join, tuple_depth
 from reroll.ir.general.widening import GRID_RUNGS, Limits, limited, widened
 
 MAX_GROWTHS = 70  # of one slot from one place; a shift register of 64 words takes one for each
+MAX_TUPLE_DEPTH = 6
 
 _ages = count()
 
@@ -53,7 +54,7 @@ class Slot:
         assert new
         if new != old and limits and place is not None:
             growths = slot._growths[place] = slot._growths.get(place, 0) + 1
-            if growths > MAX_GROWTHS:
+            if growths > MAX_GROWTHS or tuple_depth(new) > MAX_TUPLE_DEPTH:
                 raise Unsupported("a value whose form keeps changing", "keep it to a few forms, or use a list")
             new = widened(old, new, growths, limits, slot._rungs) if growths > 1 else new
         if new == old:

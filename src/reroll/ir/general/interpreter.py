@@ -35,6 +35,8 @@ class Interpreter(Executor):
             return for_each_option(self, function, lambda option: self.call(option, *args, **keywords))
         if isinstance(function, Primitive):
             return function.function(self, *args)
+        if isinstance(function, objects.Dispatch):
+            return function.call(self, *args, **keywords)
         if isinstance(function, Record) and function.form is MethodType:
             return self.call(*function.parts, *args, **keywords)
         if isinstance(function, LocalFunction) or (isinstance(function, Record) and isinstance(function.form, Code)):

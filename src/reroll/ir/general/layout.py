@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from reroll.ir import ops
 from reroll.ir.front.values import Unsupported, Value, is_concrete, settle
 from reroll.ir.general.heap import Heap
-from reroll.ir.general.program import OUTGROWN, Access, Branch, Jump, Region, bytes_of, stride_of
+from reroll.ir.general.program import Access, Branch, Jump, Region, bytes_of, stride_of
 from reroll.ir.general.types import (
     ANY_FLOAT,
     ASCII,
@@ -29,6 +29,7 @@ from reroll.ir.general.types import (
     join,
     leaves,
     members,
+    numbers_of,
 )
 from reroll.ir.general.values import MAX_CONSTANT_PARTS, Choice, Record, Ref, Seq, Union, Virtual
 from reroll.ir.node import Node
@@ -36,10 +37,9 @@ from reroll.ir.node import Node
 if TYPE_CHECKING:
     from reroll.ir.general.machine import Machine
 
-__all__ = ["OUTGROWN"]
-
 ADDRESS = Leaf("int", 0, 2**64 - 1)
 MAX_INT = 2**1000  # what variables and arguments can hold
+_WRAPS = "wraps"
 FROZEN = Heap(tuple)  # of the items of every str, bytes and tuple that is made in place
 FROZEN.is_frozen = True
 
@@ -89,6 +89,12 @@ def _type_of_node(m: Machine, node: Node) -> Type:
     return Int(max(node.lo, -MAX_INT), min(node.hi, MAX_INT), max(-likely.lo, likely.hi) << 10 <= size)
 
 
+def wrapping(m: Machine, node: Node, most: int) -> Node:
+    """A growing number under a mask that it has not reached yet. It is a hash, and will fill the mask."""
+    type_ = _type_of_node(m, node)
+    return m.node("narrow", (node,), _WRAPS, Leaf("int", 0, most)) if isinstance(type_, Int) and type_.is_open else node
+
+
 class _Range(NamedTuple):
     lo: int
     hi: int
@@ -106,7 +112,7 @@ def _likely(m: Machine, node: Node, found: dict[Node, Any]) -> Any:
         found[node] = node
         if node in m.analysis.open_nodes or (node.op in ops.TO_INT and node.hi >= 2**62):
             found[node] = _Range(node.lo >> 20, node.hi >> 20)
-        elif node.op == "narrow":
+        elif node.op == "narrow" and node.detail != _WRAPS:
             inner = _likely(m, node.args[0], found)
             found[node] = _Range(min(max(inner.lo, node.lo), node.hi), max(min(inner.hi, node.hi), node.lo))
         elif node.op == "shl" and node.args[1].hi >= m.longest_shift:
@@ -164,7 +170,8 @@ def flatten(m: Machine, value: Value, type_: Any) -> list[Node]:
     if isinstance(type_, Float):
         return [m.g.node(value)] if type_.constant is None else []
     if isinstance(type_, Atoms):
-        return [number_of(m, value)] if len(type_.options) > 1 else []
+        numbers = numbers_of(type_)
+        return [m.assume(number_of(m, value), numbers.lo, numbers.hi)] if len(type_.options) > 1 else []
     if isinstance(type_, Pointer):
         return [value.pointer]
     if isinstance(type_, SeqType):
@@ -229,7 +236,7 @@ def _is_free(source: Any, target: Any) -> bool:
         return bool(target.lo <= source.lo and source.hi <= target.hi)
     if isinstance(source, RecordType):
         return all(map(_is_free, source.parts, target.parts))
-    return not isinstance(source, SeqType) or source.item == target.item
+    return not isinstance(source, SeqType) or (source.item == target.item and _is_free(source.length, target.length))
 
 
 # Memory

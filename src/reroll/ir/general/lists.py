@@ -155,6 +155,8 @@ def copy_items(m: Machine, target: Ref, at: Value, source: Value, start: Value, 
     """Copies them in one piece and returns True, if they are laid out alike. The two may overlap."""
     if not isinstance(source, Ref | Seq) or target.heap.cls is bytearray:
         return False
+    if isinstance(source, Seq) and source.cls is str:  # its items are strings, and its memory holds code points
+        return False
     if (type_ := item_type(m, source)) is None:
         return True
     target.heap.slot(ITEM).admit(type_, m.analysis.limits, m.site)

@@ -11,7 +11,7 @@ from reroll.ir.front.machine import DeadEnd
 from reroll.ir.front.values import TooLarge, Unsupported, Value, rebuild, settle
 from reroll.ir.general import layout
 from reroll.ir.general.heap import Slot
-from reroll.ir.general.program import Block, Branch, Cause, Fail, Jump, Unit, common_dominator
+from reroll.ir.general.program import OUTGROWN, Block, Branch, Cause, Fail, Jump, Unit, common_dominator
 from reroll.ir.general.types import Leaf, Type, join, leaves
 from reroll.ir.general.values import Generating, Record, Scope, Site, Thrown, Union, Virtual
 from reroll.ir.node import Kind, Node
@@ -35,6 +35,7 @@ class Frame(NamedTuple):
     handlers: tuple[tuple[tuple[type, ...], object], ...] = ()  # classes and targets, the innermost first
     inlining: tuple[Any, ...] = ()  # the syntax trees of the inlined calls in progress
     mode: str = ""
+    handling: Value = None  # what an `except` clause has caught
 
 
 class State(NamedTuple):
@@ -191,7 +192,7 @@ class Machine:
     def confine(self, node: Node, lo: Any, hi: Any, error: type[Exception] | None = None, what: str = "") -> Node:
         if lo <= node.lo and node.hi <= hi:
             return node
-        self.require(self.g.within(node, lo, hi), error, what or ("" if error else layout.OUTGROWN))
+        self.require(self.g.within(node, lo, hi), error, what or ("" if error else OUTGROWN))
         return self.assume(node, lo, hi)
 
     def give_up(self, what: str = "an exception") -> NoReturn:
@@ -342,7 +343,7 @@ class Machine:
                 for node, known in arrival.state.known.items()
                 if self.known.get(node) is not known
             }
-            for node, fact in self._facts(self.g.node(arrival.value), result).items():
+            for node, fact in self._facts(arrival.value, result).items() if isinstance(arrival.value, Node) else ():
                 node = _unnarrowed(node)
                 facts[node] = _both(facts.get(node, fact), fact)
             if shared is not None:
@@ -366,7 +367,7 @@ class Machine:
         return roll_back
 
     def loop(self, one_round: Action, counters: dict[Any, Type] | None = None) -> NoReturn:
-        """Repeat the action until it jumps. It is analysed again until the variables that it changes keep their types."""
+        """Repeat the action until it jumps. It is analysed again until the types of its variables settle."""
         slots, roll_back = self.unit.loops.setdefault(self.site, {}), self.checkpoint()
         for key, type_ in (counters or {}).items():
             slots.setdefault(key, Slot()).admit(type_)

@@ -56,6 +56,26 @@ def bound(function: Value, receiver: Value) -> Record:
     return Record(MethodType, (function, receiver))
 
 
+@dataclasses.dataclass(frozen=True)
+class Dispatch:
+    """The method of this name, whichever class its receiver turns out to have."""
+
+    name: str
+
+    def call(self, m: Machine, receiver: Value, /, *args: Value, **keywords: Value) -> Value:
+        args, keywords = m.solid(args), {name: m.solid(value) for name, value in keywords.items()}
+        return m.spread(receiver, lambda member: m.call(get_attribute(m, member, self.name), *args, **keywords))
+
+
+def _has_method(m: Machine, owner: Value, name: str) -> bool:
+    """Whether looking it up does nothing but find it in the class, so that this can wait for the call."""
+    if not isinstance(member_of(model_class(owner).__mro__, name), (FunctionType, *BUILT_IN_METHODS)):
+        return False
+    if isinstance(owner, Ref):
+        return name not in fields.names(m, owner)
+    return not is_constant(owner) or not model_class(owner).__dictoffset__
+
+
 def get_attribute(m: Machine, owner: Value, name: Value, missing: Missing | None = None) -> Value:
     if isinstance(name, Choice):
         return for_each_option(m, name, lambda option: get_attribute(m, owner, option, missing))
@@ -63,6 +83,9 @@ def get_attribute(m: Machine, owner: Value, name: Value, missing: Missing | None
         raise Unsupported("an attribute whose name is built at run time", "use a dict")
     owner, otherwise = m.solid(owner), missing or functools.partial(m.throw, AttributeError)
     if isinstance(owner, Union):
+        methods = [_has_method(m, member, name) for member in owner.members.values() if member is not None]
+        if len(methods) > 1 and all(methods) and not missing and not m.catches(AttributeError):
+            return bound(natively(m, Dispatch, name), owner)
         return m.spread(owner, lambda member: get_attribute(m, member, name, missing))
     cls = model_class(owner)
     if name == "__class__":
@@ -70,6 +93,7 @@ def get_attribute(m: Machine, owner: Value, name: Value, missing: Missing | None
     if cls is super:
         after, receiver = owner.parts
         classes = (receiver if isinstance(receiver, type) else model_class(receiver)).__mro__
+        m.require(after in classes, what="TypeError")
         return _bind(m, member_of(classes[classes.index(after) + 1 :], name), receiver, name, otherwise)
     if is_constant(owner):
         return _of_constant(m, owner, name, otherwise)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import operator
-from collections import Counter, OrderedDict, deque
+from collections import Counter, OrderedDict, defaultdict, deque
 from enum import Enum
 from functools import partial
 from types import FunctionType, MethodType, NoneType
@@ -14,9 +14,17 @@ from reroll.ir.front.values import Unsupported, Value, is_concrete, settle
 from reroll.ir.general import layout, lists, text
 from reroll.ir.general.cases import MAX_CASES, are_few, by_cases, natively
 from reroll.ir.general.machine import Machine
-from reroll.ir.general.models import dict_models, integer_models, object_models, primitives, sequence_models, set_models
-from reroll.ir.general.sequences import as_index, as_number, is_constant, is_sequence, length, special
-from reroll.ir.general.values import Choice, Record, Ref, SharedChange, Union, class_of, model_class
+from reroll.ir.general.models import (
+    dict_models,
+    integer_models,
+    numpy_models,
+    object_models,
+    primitives,
+    sequence_models,
+    set_models,
+)
+from reroll.ir.general.sequences import as_index, as_number, is_constant, is_sequence, item_at, length, special
+from reroll.ir.general.values import Choice, Record, Ref, SharedChange, Union, class_of, is_model, model_class
 from reroll.ir.node import Node
 
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
@@ -83,14 +91,29 @@ def binary(m: Machine, name: str, a: Value, b: Value) -> Value:
             return by_cases(m, operator.pow, a, b)
         if "float" not in (m.g.node(a).kind, b.kind):
             return m.call(integer_models.power, a, b)
-    return numbers.binary(m, name, a, b)
+    result = numbers.binary(m, name, a, b)
+    if result is a and name in ("and_", "mod") and type(b) is int and b >> 31:
+        return layout.wrapping(m, a, b - (name == "mod"))
+    return result
 
 
 def _is_exotic(number: Value) -> bool:
     return type(number) not in (Node, int, float, bool)
 
 
+def _modelled(m: Machine, value: Value) -> Value:
+    """One of NumPy's scalars as its model, and anything else as it is."""
+    cls = model_class(value)
+    if cls.__module__ != "numpy" or cls.__name__ not in numpy_models.MODELS:
+        return value
+    model, plain = numpy_models.MODELS[cls.__name__]
+    numpy_models.stand_for(cls)
+    return Record(model, (by_cases(m, plain, value),))
+
+
 def _binary_on_objects(m: Machine, name: str, a: Value, b: Value) -> Value:
+    if not (is_constant(a) and is_constant(b)):
+        a, b = _modelled(m, a), _modelled(m, b)
     stem = name.rstrip("_")
     forward, reflected = special(a, f"__{stem}__"), special(b, f"__r{stem}__")
     if forward or reflected:
@@ -111,7 +134,7 @@ def _binary_on_objects(m: Machine, name: str, a: Value, b: Value) -> Value:
             return _repeat(m, items, as_index(m, times))
     if issubclass(first, _SETS) and issubclass(second, _SETS) and name in set_models.OPERATORS:
         return m.call(set_models.OPERATORS[name], a, b)
-    if first is second is dict and name == "or_":
+    if {first, second} <= {dict, defaultdict} and name == "or_":
         return m.call(dict_models.merged, a, b)
     return _constant_result(m, getattr(operator, name), a, b)
 
@@ -130,7 +153,7 @@ def _call_operator(m: Machine, name: str, left: tuple[Value, Any], right: tuple[
     is_subclass = class_of(b) is not class_of(a) and issubclass(class_of(b), class_of(a))
     if is_subclass and reflected and name in _MIRRORED:
         return m.call(object_models.compare, reflected, b, forward, a, name)
-    if (is_subclass and reflected) or (not forward and not _defers(a, b, name)):
+    if (is_subclass and reflected and not is_model(reflected)) or (not forward and not _defers(a, b, name)):
         raise Unsupported(f"`{name.strip('_')}` between these two classes", "call a plain method instead")
     if name in _MIRRORED:
         return m.call(object_models.compare, forward, a, reflected, b, name)
@@ -166,6 +189,8 @@ def compare(m: Machine, name: str, a: Value, b: Value) -> Value:
         return _on_members(m, partial(compare, m, name), a, b)
     if not (_is_exotic(a) or _is_exotic(b)):
         return _compare_numbers(m, name, a, b)
+    if not (is_constant(a) and is_constant(b)):
+        a, b = _modelled(m, a), _modelled(m, b)
     forward, reflected = _comparison(a, name), _comparison(b, _MIRRORED[name])
     if forward or reflected:
         return _call_operator(m, name, (a, forward), (b, reflected))
@@ -265,7 +290,18 @@ def _compare_structures(m: Machine, name: str, a: Value, b: Value) -> Value:
         a, b = m.call(primitives.codes, a), m.call(primitives.codes, b)
     if isinstance(a, tuple) and isinstance(b, tuple):
         return _compare_tuples(m, name, a, b)
+    if name == "eq" and any(isinstance(each, tuple) and not is_concrete(each) for each in (a, b)):
+        return _equals_tuple(m, a, b) if isinstance(b, tuple) else _equals_tuple(m, b, a)
     return m.call(sequence_models.are_equal, a, b) if name == "eq" else m.call(sequence_models.is_before, a, b, name)
+
+
+def _equals_tuple(m: Machine, sequence: Value, parts: tuple[Value, ...]) -> Value:
+    """Part by part, since a loop would need one type for all the parts."""
+
+    def compare_parts() -> Value:
+        return _compare_tuples(m, "eq", tuple(item_at(m, sequence, at) for at in range(len(parts))), parts)
+
+    return m.branch(compare(m, "eq", length(m, sequence), len(parts)), compare_parts, lambda: False)
 
 
 def compared_fields(m: Machine, value: Value) -> tuple[Value, ...]:

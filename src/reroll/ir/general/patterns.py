@@ -2,12 +2,12 @@
 
 import ast
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from reroll.ir.front.values import Unsupported, Value
-from reroll.ir.general import objects, operators, sequences, variables
+from reroll.ir.general import objects, operators, sequences, subscripts, variables
 from reroll.ir.general.expressions import Evaluator
 from reroll.ir.general.models import sequence_models
 from reroll.ir.general.values import class_of
@@ -58,6 +58,8 @@ class _Matcher:
             return m.at(pattern, partial(m.spread, subject, partial(self._sequence, pattern.patterns)))
         if isinstance(pattern, ast.MatchClass):
             return m.at(pattern, partial(m.spread, subject, partial(self._instance, pattern)))
+        if isinstance(pattern, ast.MatchMapping) and not pattern.rest:
+            return m.at(pattern, partial(m.spread, subject, partial(self._mapping, pattern)))
         raise Unsupported(f"the pattern `{ast.unparse(pattern)[:40]}`", "use if and elif")
 
     def _all(self, tests: Sequence[Test]) -> Value:
@@ -83,6 +85,20 @@ class _Matcher:
             operators.compare, m, "eq" if star == len(parts) else "ge", size, len(parts) - (star < len(parts))
         )
         return self._all([fits, *(partial(test_at, at) for at in range(len(parts)))])
+
+    def _mapping(self, pattern: ast.MatchMapping, subject: Value) -> Value:
+        m, cls = self.m, class_of(subject)
+        if not issubclass(cls, Mapping):
+            return False
+        if cls is not dict or not all(isinstance(key, ast.Constant) for key in pattern.keys):
+            raise Unsupported(f"this pattern on a {cls.__name__}", "use if and elif")
+
+        def test_at(key: Value, part: ast.pattern) -> Value:
+            return self.test(part, subscripts.get_item(m, subject, key))
+
+        keys = [m.evaluate(key) for key in pattern.keys]
+        present = [partial(subscripts.contains, m, subject, key) for key in keys]
+        return self._all([*present, *(partial(test_at, *pair) for pair in zip(keys, pattern.patterns, strict=True))])
 
     def _instance(self, pattern: ast.MatchClass, subject: Value) -> Value:
         m, cls = self.m, self.m.evaluate(pattern.cls)

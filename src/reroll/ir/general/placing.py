@@ -19,7 +19,7 @@ def live_blocks(unit: Unit) -> list[Block]:
 
 
 def schedule(unit: Unit, homes: dict[Node, Block]) -> dict[Block, list[Node]]:
-    """The steps and pure nodes of each block, in order. A node stays where it was asked for, or moves up to serve all."""
+    """The steps and pure nodes of each block, in order. A node stays in its home, or moves up to serve all uses."""
     blocks = live_blocks(unit)
     places: dict[Node, Block] = {}
     nodes: dict[Block, list[Node]] = defaultdict(list, {block: list(block.steps) for block in blocks})

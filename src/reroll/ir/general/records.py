@@ -26,11 +26,15 @@ def is_record(value: Value) -> bool:
     return isinstance(value, Ref) and issubclass(value.heap.cls, Fields)
 
 
-def make(m: Machine, keys: tuple[Value, ...], values: tuple[Value, ...]) -> Ref | None:
-    """None if it does not look like one. A dict that begins with one value throughout is a table of counts."""
+def looks_like_one(m: Machine, keys: tuple[Value, ...], values: tuple[Value, ...]) -> bool:
+    """A dict that begins with one value throughout is more likely a table of counts."""
     are_names = all(type(key) is str for key in keys) and len(set(keys)) == len(keys) > 1
-    is_uniform = is_concrete(values) and len(set(map(m.analysis.pool.key, values))) == 1
-    if not are_names or is_uniform or keys in m.analysis.decisions.plain_dicts:
+    return are_names and not (is_concrete(values) and len(set(map(m.analysis.pool.key, values))) == 1)
+
+
+def make(m: Machine, keys: tuple[Value, ...], values: tuple[Value, ...]) -> Ref | None:
+    """None if an earlier analysis has shown that it is no record."""
+    if keys in m.analysis.decisions.plain_dicts:
         return None
     record = fields.new_object(m, _record_class(keys))
     for key, value in zip(keys, values, strict=True):

@@ -136,6 +136,9 @@ def _constant_item(m: Machine, sequence: Value, index: Node) -> Value:
         items = sequence if isinstance(sequence, list | tuple | str | bytes) else natively(m, tuple, sequence)
         if index.is_const:
             return items[index.detail] if 0 <= index.detail < len(items) else m.give_up("IndexError")
+    elif index.is_const:  # a column has fewer types than the whole table
+        rows = {atom.number: natively(m, tuple, atom.value) for atom in sequence.options()}
+        return pick(m, sequence.number, {at: row[index.lo] for at, row in rows.items() if 0 <= index.lo < len(row)})
     else:  # the options' items go in one table, each after the last
         items, starts = [], {}
         for atom in sequence.options():

@@ -1,6 +1,7 @@
 """Executing statements."""
 
 import ast
+import contextlib
 import importlib
 from collections.abc import Callable
 from functools import partial
@@ -12,15 +13,13 @@ from reroll.ir.front.expressions import OPERATORS
 from reroll.ir.front.machine import DeadEnd
 from reroll.ir.front.values import Unsupported, Value
 from reroll.ir.general import iteration, objects, operators, patterns, subscripts, syntax, variables
-from reroll.ir.general.cases import natively
+from reroll.ir.general.cases import for_each_option, natively
 from reroll.ir.general.expressions import Evaluator
 from reroll.ir.general.machine import Arrival
 from reroll.ir.general.models.iterator_models import DONE
+from reroll.ir.general.values import Choice, Record
 
-_HINTS = {
-    ast.With: ("with", "do that once, at the top of the file"),
-    ast.ClassDef: ("a class inside a function", "move it to the top of the file"),
-}
+_HINTS = {ast.ClassDef: ("a class inside a function", "move it to the top of the file")}
 
 
 class Executor(Evaluator):
@@ -183,12 +182,20 @@ class Executor(Evaluator):
         self.jump(self.frame.returns, self.evaluate(tree.value))
 
     def _exec_Raise(self, tree: ast.Raise) -> None:
+        if tree.exc is None and self.frame.handling:
+            self.throw_again(self.frame.handling)
         named = tree.exc.func if isinstance(tree.exc, ast.Call) else tree.exc
         error = self.evaluate(named) if isinstance(named, ast.Name | ast.Attribute) else None
         if not (isinstance(error, type) and issubclass(error, Exception)):
             self.give_up()
         if self.catches(error):
             self._make_exception(error, tree)
+        self.throw(error)
+
+    def throw_again(self, thrown: Record) -> None:
+        (error,) = thrown.parts
+        if isinstance(error, Choice):
+            for_each_option(self, error, self.throw)
         self.throw(error)
 
     def _make_exception(self, error: type, tree: ast.Raise) -> None:
@@ -204,8 +211,33 @@ class Executor(Evaluator):
             self.require(self.test(tree.test), None if tree.msg else AssertionError, "AssertionError")
 
     def _exec_Try(self, tree: ast.Try) -> None:
-        if tree.finalbody:
-            raise Unsupported("finally", "repeat its lines after the try")
+        if not tree.finalbody:
+            return self._try(tree)
+        if syntax.yields(tree):
+            raise Unsupported("a generator that yields inside a `try` with `finally`", "repeat its lines after the try")
+        finished, since = object(), len(self.arrivals)
+
+        def clean_up(leaving: list[Arrival]) -> Value:
+            value = self.join(leaving)
+            self.execute(tree.finalbody)
+            return value
+
+        self.attempt(partial(self._try, tree), finished)
+        targets = dict.fromkeys(arrival.target for arrival in self.arrivals[since:])
+        ways_out = {target: self.gather(target, since) for target in targets}
+        for target, leaving in ways_out.items():
+            self.attempt(partial(clean_up, leaving), target)
+        self.join(self.gather(finished, since))
+
+    def _exec_With(self, tree: ast.With) -> None:
+        manager = tree.items[0].context_expr
+        if not (isinstance(manager, ast.Call) and self.evaluate(manager.func) is contextlib.suppress):
+            raise Unsupported("with", "do that once, at the top of the file")
+        if len(tree.items) > 1 or tree.items[0].optional_vars:
+            self._refuse(tree)
+        self._try(syntax.suppressing(tree))
+
+    def _try(self, tree: ast.Try) -> None:
         outside, finished = self.frame, object()
         handlers = [(self._classes(handler), object()) for handler in tree.handlers]
 
@@ -216,7 +248,7 @@ class Executor(Evaluator):
             self.execute(tree.orelse)
 
         def handle(handler: ast.ExceptHandler, raised: list[Arrival]) -> None:
-            self.join(raised)
+            self.frame = outside._replace(handling=self.join(raised))
             if handler.name:
                 variables.write(self, handler.name, variables.UNSET, self.scope)  # so a use of it is left to Python
             self.execute(handler.body)

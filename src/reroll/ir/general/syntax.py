@@ -52,6 +52,22 @@ def comprehension(tree: Any) -> Comprehension:
     return _define(Comprehension, [".0"], [ast.Nonlocal(list(walrus_targets(tree))), body], tree)  # type: ignore[no-any-return]
 
 
+def sole_argument(tree: ast.expr, function: str) -> ast.expr | None:
+    """The x of `function(x)`."""
+    is_call = isinstance(tree, ast.Call) and isinstance(tree.func, ast.Name) and tree.func.id == function
+    if isinstance(tree, ast.Call) and is_call and len(tree.args) == 1 and not tree.keywords:
+        return None if isinstance(tree.args[0], ast.Starred) else tree.args[0]
+    return None
+
+
+@cache
+def suppressing(tree: Any) -> ast.Try:
+    """The `try` that `with suppress(...)` stands for."""
+    classes = ast.Tuple(tree.items[0].context_expr.args, ast.Load())
+    statement = ast.Try(tree.body, [ast.ExceptHandler(classes, None, [])], [], [])
+    return ast.fix_missing_locations(ast.copy_location(statement, tree))
+
+
 @cache
 def free_names(tree: Any) -> tuple[str, ...]:
     """The names that it, or anything in it, may take from an enclosing function."""
@@ -176,7 +192,7 @@ class _StateMachine:
     def flatten(self, statements: list[ast.stmt], state: int, loop: tuple[int, int] | None) -> int:
         """Returns the state in which they end. `loop` has the states for `continue` and `break`."""
         for statement in statements:
-            if _yields(statement) or (loop and _leaves_loop(statement)):
+            if yields(statement) or (loop and _leaves_loop(statement)):
                 state = self._flatten_one(statement, state, loop)
             else:
                 self.states[state].append(statement)
@@ -230,7 +246,7 @@ def _go_to(state: int) -> list[ast.stmt]:
     return [_assign(".at", state), ast.Continue()]
 
 
-def _yields(tree: ast.stmt) -> bool:
+def yields(tree: ast.stmt) -> bool:
     is_definition = isinstance(tree, ast.FunctionDef)
     return not is_definition and any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(tree))
 

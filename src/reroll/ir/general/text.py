@@ -106,7 +106,8 @@ def format_value(m: Machine, value: Value, spec: Value = "") -> Value:
     if not match:
         raise Unsupported("a format that depends on the seed", "use a constant format")
     fill, align, sign, alternate, zero, width, grouping, precision, kind = match.groups()
-    if grouping or (alternate and kind not in "box") or (alternate and not kind):
+    can_group = not zero and fill != "0" and cls is not str and kind in ("", "d", "f")
+    if (grouping and not can_group) or (alternate and kind not in ("b", "o", "x")):
         raise Unsupported(f"the format `{spec}`", "use a plainer one")
     padding = fill or zero or " ", int(width or 0)
     if cls is str and kind in ("", "s") and not (sign or alternate or align == "="):
@@ -121,6 +122,8 @@ def format_value(m: Machine, value: Value, spec: Value = "") -> Value:
         digits = m.call(format_models.shortest_digits, value)
     else:
         raise Unsupported(f"the format `{spec}` for a {cls.__name__}", "use d, x, b or .Nf")
+    if grouping:
+        digits = m.call(format_models.grouped, digits, grouping)
     prefix = m.call(format_models.sign_of, value, sign.strip("-"), "0" + kind if alternate else "")
     return m.call(format_models.padded, prefix, digits, align or ("=" if zero else ">"), *padding)
 

@@ -217,6 +217,11 @@ def within(type_: Type | None) -> Iterator[Type]:
             yield from within(part)
 
 
+def tuple_depth(type_: Type) -> int:
+    is_tuple = (isinstance(type_, RecordType) and type_.form is tuple) or isinstance(type_, SeqType)
+    return int(is_tuple) + max(map(tuple_depth, parts_of(type_)), default=0)
+
+
 def describe(type_: Type | None) -> str:
     if isinstance(type_, Int):
         return str(type_.lo) if type_.lo == type_.hi else f"int[{type_.lo}..{type_.hi}]"

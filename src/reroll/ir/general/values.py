@@ -55,7 +55,7 @@ class Union(Symbolic):
 
 
 class Site:
-    """A place in a function, reached through the calls that were inlined on the way. It is the same in each analysis."""
+    """A place in a function, reached through some inlined calls. It is the same in each analysis."""
 
     def __init__(self) -> None:
         self._children: dict[Any, Site] = {}

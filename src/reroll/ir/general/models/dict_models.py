@@ -237,7 +237,11 @@ def from_keys(keys: Any, value: Any = None, /) -> Dict:
 
 
 def merged(a: Any, b: Any) -> Dict:
-    table = make(a)
+    """A defaultdict on either side makes the result one."""
+    model = b if type(a) is dict else a
+    if type(model) is not dict and is_shared(model):
+        refuse("| on a defaultdict that all seeds share", "make it a plain dict")
+    table = make(a) if type(model) is dict else DefaultDict(model.make_value, a)
     table.update(b)
     return table
 

@@ -93,6 +93,12 @@ def shortest_digits(number: float) -> str:
     raise NotImplementedError
 
 
+def grouped(digits: str, separator: str) -> str:
+    whole, point, fraction = digits.partition(".")
+    groups = [whole[max(end - 3, 0) : end] for end in range((len(whole) - 1) % 3 + 1, len(whole) + 1, 3)]
+    return concatenate(str, separator.join(groups), point, fraction)  # type: ignore[no-any-return]
+
+
 def sign_of(number: Any, positive: str, base_prefix: str) -> str:
     is_negative = number < 0 if isinstance(number, int) else math.copysign(1.0, number) < 0
     return ("-" if is_negative else positive) + base_prefix

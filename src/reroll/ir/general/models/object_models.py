@@ -211,13 +211,14 @@ def attrgetter(*names: Any) -> Getter:
 class Partial(Wrapper):
     function: Any
     given: Any
+    named: Any
 
-    def __call__(self, *args: Any) -> Any:
-        return self.function(*self.given, *args)
+    def __call__(self, /, *args: Any, **named: Any) -> Any:
+        return self.function(*self.given, *args, **self.named, **named)
 
 
-def partial(function: Any, /, *args: Any) -> Partial:
-    return Partial(function, args)
+def partial(function: Any, /, *args: Any, **named: Any) -> Partial:
+    return Partial(function, args, named)
 
 
 @dataclass(eq=False)

@@ -1,4 +1,4 @@
-"""A `random.Random` that the filter seeds itself. Its core is the Mersenne Twister, and the rest is Python's own source."""
+"""A `random.Random` that the filter seeds itself: the Mersenne Twister, under Python's own source for the calls."""
 
 import inspect
 import random

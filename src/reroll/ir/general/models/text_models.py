@@ -239,6 +239,11 @@ class Text:
     def ljust(text: Any, width: int, fill: Any = None, /) -> Any:
         return concatenate(_class_of(text), text, _filling(text, width, fill))
 
+    def center(text: Any, width: int, fill: Any = None, /) -> Any:
+        filling = _filling(text, width, fill)
+        before = len(filling) // 2 + (len(filling) & width & 1)
+        return concatenate(_class_of(text), filling[:before], text, filling[before:])
+
     def zfill(text: Any, width: int, /) -> Any:
         sign = int(len(text) > 0 and codes(text)[0] in b"+-")
         zeros = _filling(text, width, "0" if isinstance(text, str) else b"0")

@@ -1,0 +1,45 @@
+"""Ordinary Python: the general tier compiles all of it, and the vector tier equals CPython or refuses."""
+
+import inspect
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from tiers import SEEDS, Comparison
+
+from reroll.files import run_module
+from reroll.ir.front import Unsupported
+
+
+def programs(path):
+    module = run_module(path.read_text(encoding="utf-8"), path)
+    functions = [value for value in vars(module).values() if inspect.isfunction(value)]
+    return [each for each in functions if list(inspect.signature(each).parameters) == ["rng", "seed"]]
+
+
+FOLDER = Path(__file__).parent / "ordinary"
+COMPILED = [each for path in sorted(FOLDER.glob("*.py")) if path.stem != "traps" for each in programs(path)]
+TRAPS = programs(FOLDER / "traps.py")
+
+
+def name(function):
+    return function.__name__
+
+
+@pytest.mark.parametrize("function", COMPILED, ids=name)
+def test_the_general_tier_compiles_it(function):
+    comparison = Comparison(function)
+    undecided, causes = comparison.in_general_tier()
+    assert len(comparison.raising) < len(SEEDS) / 2
+    assert len(undecided) <= 1, causes
+
+
+@pytest.mark.parametrize("function", TRAPS, ids=name)
+def test_the_general_tier_is_right_or_undecided(function):
+    Comparison(function).in_general_tier()
+
+
+@pytest.mark.parametrize("function", [*TRAPS, *(pytest.param(f, marks=pytest.mark.slow) for f in COMPILED)], ids=name)
+def test_the_vector_tier_is_right_or_refuses(function):
+    with suppress(Unsupported):
+        Comparison(function).in_vector_tier()

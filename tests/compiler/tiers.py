@@ -1,0 +1,65 @@
+"""Running a function of (rng, seed) in one tier, beside CPython."""
+
+import reroll
+from reroll.codegen.body import Shape
+from reroll.codegen.general_kernel import GeneralKernel
+from reroll.codegen.kernel import Kernel
+from reroll.codegen.machine_code import native_lanes
+from reroll.codegen.sieve import Sieve
+from reroll.ir.general.analysis import analyse
+from reroll.ir.general.listing import verify_program
+from reroll.ir.verifier import verify_graph
+from reroll.search.compiling import FIRST_BUDGET
+from reroll.search.filters import Filter
+from reroll.search.program import general_root, trace_program
+from reroll.search.spaces import Controls, Numbers, Seeding
+
+SEEDS = range(64)
+
+
+def spread(seed):
+    """Neighbouring seeds give alike first rolls."""
+    return seed * 2654435761 % 2**32
+
+
+class Comparison:
+    """A filter that asks whether the function gives what CPython gave. Every eighth seed is asked for another's result,
+    so that a wrong `==` shows too."""
+
+    def __init__(self, function):
+        results, self.raising = {}, set()
+        for seed in SEEDS:
+            try:
+                results[seed] = function(reroll.engine("gm8", spread(seed)), seed)
+            except Exception:
+                self.raising.add(seed)
+        fallback = next(iter(results.values()), None)
+        asked = tuple(results.get(seed - (seed % 8 == 7), fallback) for seed in SEEDS)
+        self.hits = {seed for seed, result in results.items() if result == asked[seed]}
+
+        def keep(rng, seed):
+            rng.seed(spread(seed))
+            return function(rng, seed) == asked[seed]
+
+        self.space, self.wanted = Numbers(SEEDS, Seeding(reroll.engine_class("gm8")).start), Filter(keep, True)
+
+    def _undecided(self, sieve):
+        """Asserts that each decided seed has CPython's verdict."""
+        records = self.space.sift(sieve, 0, len(SEEDS), Controls(), True).listed
+        undecided = {record >> 1 for record in records if record & 1}
+        assert self.raising <= undecided, "a seed on which CPython raises was decided"
+        assert {record >> 1 for record in records if not record & 1} == self.hits - undecided
+        return undecided - self.raising
+
+    def in_general_tier(self):
+        """The seeds that it needlessly left undecided, and why."""
+        analysis = analyse(general_root(self.space, self.wanted))
+        verify_program(analysis)
+        sieve = Sieve([kernel := GeneralKernel(analysis)])
+        return self._undecided(sieve), list(kernel.causes(sieve.scratch(0)))
+
+    def in_vector_tier(self, **options):
+        """The seeds that it needlessly left undecided. It raises Unsupported if it refuses the function."""
+        program = trace_program(self.space, self.wanted, FIRST_BUDGET, **options)
+        verify_graph([program.verdict])
+        return self._undecided(Sieve([Kernel([program.verdict], 8, Shape(native_lanes(), 1))]))
