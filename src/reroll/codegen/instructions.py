@@ -249,6 +249,8 @@ def _on_exact_ints(w: Writer, node: Node, arg: Argument) -> Value:
         return w.binary("icmp eq" if op == "eq" else f"icmp {sign}{op}", x, y)
     if op in ("min", "max"):
         return w.intrinsic(sign + op, x, y)
+    if op == "mod" and lo >= 0 and node.args[0].hi < 2 * node.args[1].lo:
+        return w.intrinsic("umin", x, w.binary("sub", x, y))  # a difference below 0 wraps round to a large one
     if lo >= 0 and bits == 32 and x.type.lanes > 1 and not node.args[1].is_const:
         # Vector units cannot divide integers. A double's quotient never rounds up to the next whole number.
         ratio = w.binary("fdiv", *(w.cast("uitofp", each, x.type.of("double")) for each in (x, y)))

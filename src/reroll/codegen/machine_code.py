@@ -20,6 +20,7 @@ LOCK = threading.Lock()  # LLVM's context serves one thread at a time
 def _host() -> tuple[str, str]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
+    llvm.set_option("reroll", "-unroll-threshold=700")  # for the general tier, where short loops over text are common
     # The same C library that Python's own `math` calls, so that the last bits agree.
     library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else getattr(math, "__file__", None))
     for name in LIBM:
@@ -36,7 +37,12 @@ def native_lanes() -> int:
 def _target_machine(effort: Effort) -> Any:
     cpu, features = _host()
     target = llvm.Target.from_triple(llvm.get_process_triple())
-    return target.create_target_machine(cpu=cpu, features=features, opt=0 if effort == "quick" else 2, jit=True)
+    # By default each address takes four instructions on arm64. There llvmlite keeps a module's parts close together.
+    is_close = sys.platform == "linux" and target.name == "aarch64"
+    model = {"codemodel": "small", "reloc": "pic"} if is_close else {}
+    return target.create_target_machine(
+        cpu=cpu, features=features, opt=0 if effort == "quick" else 2, jit=True, **model
+    )
 
 
 def _optimised(text: str, machine: Any, effort: Effort) -> Any:
@@ -44,7 +50,8 @@ def _optimised(text: str, machine: Any, effort: Effort) -> Any:
     module.triple, module.data_layout = llvm.get_process_triple(), str(machine.target_data)
     module.verify()
     options = llvm.create_pipeline_tuning_options(speed_level=2)
-    options.loop_vectorization = options.slp_vectorization = options.loop_unrolling = effort == "general"
+    options.loop_vectorization = options.loop_unrolling = effort == "general"
+    options.slp_vectorization = False
     builder = llvm.create_pass_builder(machine, options)
     if effort in ("thorough", "general"):
         passes = builder.getModulePassManager()

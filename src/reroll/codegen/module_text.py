@@ -30,10 +30,7 @@ class Module:
         self._causes: dict[tuple[str, Any], int] = {("", None): 0, (OUT_OF_FUEL.what, None): 1}
         self._places: dict[str, int] = {"": 0}
         inlined = _to_inline(self.units, self.recursive) if inlines else set()
-        self._functions = [
-            UnitText(self, unit).text("nounwind " + ("alwaysinline" if unit in inlined else "noinline"))
-            for unit in self.units
-        ]
+        self._functions = [UnitText(self, unit).text(_attributes(unit, unit in inlined)) for unit in self.units]
 
     def text(self) -> str:
         tags = [
@@ -104,9 +101,9 @@ class Module:
 def _to_inline(units: list[Unit], recursive: set[Unit]) -> set[Unit]:
     """All that costs nothing, and then the cheapest within a budget. This is what bounds LLVM's work."""
     calls = {unit: Counter(step.detail[0] for step in unit.steps() if step.op == "call") for unit in units}
-    own = {unit: unit.weight() for unit in units}
+    own = {unit: unit.own_size for unit in units}
     callers: Counter[Unit] = sum(calls.values(), Counter())
-    candidates = [unit for unit in units if unit not in recursive]
+    candidates = [unit for unit in units if unit not in recursive and not unit.is_cold]
     inlined = {unit for unit in candidates if callers[unit] <= 1}
 
     def sizes(chosen: set[Unit]) -> dict[Unit, int]:
@@ -120,9 +117,12 @@ def _to_inline(units: list[Unit], recursive: set[Unit]) -> set[Unit]:
 
     whole, most = sizes(set(candidates)), total(inlined) + INLINING_BUDGET
     for unit in sorted(set(candidates) - inlined, key=lambda unit: (whole[unit], units.index(unit))):
-        if unit.name not in _COLD and (whole[unit] <= _ALWAYS_INLINED or total(inlined | {unit}) <= most):
+        if whole[unit] <= _ALWAYS_INLINED or total(inlined | {unit}) <= most:
             inlined.add(unit)
     return inlined
 
 
-_COLD = ("rebuild", "grow", "resize")
+def _attributes(unit: Unit, is_inlined: bool) -> str:
+    if unit.is_cold:
+        return "nounwind noinline cold optsize"
+    return "nounwind alwaysinline" if is_inlined else "nounwind noinline"

@@ -25,6 +25,7 @@ CONTEXT = ("top", "end", "fuel", "depth", "lane", "buffers", "hints", "branches"
 OUT_OF_FUEL = Cause("it runs for too long")
 
 _LIKELY = '!prof !{!"branch_weights", i32 100000, i32 1}'
+_UNLIKELY = '!prof !{!"branch_weights", i32 1, i32 100000}'
 
 
 def type_of_leaf(leaf: Leaf | Node) -> Type:
@@ -102,9 +103,8 @@ class UnitText:
             self._incoming[end.target].append((values, w.block))
             w.lines.append(f"br label %{self._labels[end.target]}")
         elif isinstance(end, Branch):
-            w.lines.append(
-                f"br {self.get(end.condition)}, label %{self._labels[end.yes]}, label %{self._labels[end.no]}"
-            )
+            targets = f"label %{self._labels[end.yes]}, label %{self._labels[end.no]}"
+            w.lines.append(f"br {self.get(end.condition)}, {targets}" + (f", {_UNLIKELY}" if end.is_rare else ""))
         elif isinstance(end, Fail):
             self._failures.append((str(self.module.status(end.cause, self.unit)), w.block))
             w.lines.append("br label %failed")

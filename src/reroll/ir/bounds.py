@@ -21,17 +21,31 @@ def may_hold(g: Graph, condition: Node, draws: int) -> Node:
     def bounds(node: Node) -> Bounds:
         if node.epoch <= draws:
             return node, node
-        if node.op == "retry" or (node.op == "loop" and not node.detail.totals):
-            return g.false, g.false  # however long it runs, its results keep to their ranges
+        if node.op in ("retry", "loop", "result") and _means_only_delay(node, set()):
+            return g.false, g.false
         return found.get(node) or (g.const(node.lo), g.const(node.hi))
 
     for node in _late_nodes(condition, draws):
         if any(
-            not arg.is_const and (arg.epoch <= draws or arg.op in ("loop", "retry") or found.get(arg))
+            not arg.is_const and (arg.epoch <= draws or arg.op in ("loop", "retry", "result") or found.get(arg))
             for arg in node.args
         ):
             found[node] = _bound(g, node, [bounds(arg) for arg in node.args])
     return bounds(condition)[1]
+
+
+def _means_only_delay(node: Node, assumed: set[Node]) -> bool:
+    """Whether it holds only where a draw is rejected or a loop runs long. Results then still keep to their ranges."""
+    if node.kind != "bool" or node.is_const:
+        return node.detail is False
+    if node in assumed or node.op in ("retry", "loop"):
+        return node.op != "loop" or not node.detail.totals
+    if node.op == "and":
+        return any(arg.op == "loop" and _means_only_delay(arg, assumed) for arg in node.args)
+    if node.op in ("or", "phi", "result"):
+        assumed.add(node)
+        return all(_means_only_delay(arg, assumed) for arg in node.args[: 1 if node.op == "result" else 2])
+    return False
 
 
 def _late_nodes(condition: Node, draws: int) -> list[Node]:
@@ -89,11 +103,26 @@ def without_rare_loops(g: Graph, test: Node) -> Node:
     simpler: dict[Node, Node] = {}
     enters = g.false
     for node in reachable([test]):
+        g.drawing = node.epoch
         args = [simpler.get(arg, arg) for arg in node.args]
         if (node.op in ops.MEANING or node.op == "libm") and not node.loop and any(arg in simpler for arg in node.args):
             simpler[node] = g.op(node.op, *args, detail=node.detail)
         if node in g.rare:
             condition = simpler.get(node, node)
-            enters = g.op("or", enters, condition if g.rare[node] else g.op("not", condition))
+            enters = g.op("or", enters, _loosened(g, condition, g.rare[node]))
             simpler[node] = g.const(not g.rare[node])
+    g.drawing = 0
     return g.op("or", simpler.get(test, test), enters)
+
+
+def _loosened(g: Graph, test: Node, value: bool) -> Node:
+    """A cheaper condition that holds wherever the test has this value. It leaves out a term that is tiny."""
+    if test.op == "within" and test.args[0].op in ("add", "sub"):
+        (start, end), total = test.detail, test.args[0]
+        for large, small in (total.args, total.args[::-1])[: 1 + (total.op == "add")]:
+            if (small.hi - small.lo) << 16 < large.hi - large.lo:
+                least, most = (small.lo, small.hi) if total.op == "add" else (-small.hi, -small.lo)
+                lo, hi = (start - most, end - least) if value else (start - least, end - most)
+                lo, hi = large.lo if start == total.lo else lo, large.hi if end == total.hi else hi
+                return _loosened(g, g.within(large, lo, hi), value)
+    return test if value else g.op("not", test)

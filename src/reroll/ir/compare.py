@@ -92,6 +92,14 @@ def _choices(node: Node, depth: int) -> bool:
     return node.is_const or node.op == "flag"
 
 
+def _is_remainder(node: Node, divisor: Node, depth: int) -> bool:
+    if node.op == "select" and depth:
+        return all(_is_remainder(arm, divisor, depth - 1) for arm in node.args[1:])
+    if node.op == "result" and depth and node.detail is None and divisor.loop is not node.args[1].detail:
+        return _is_remainder(node.args[0], divisor, depth - 1)
+    return node.op == "mod" and node.args[1] is divisor
+
+
 def _order(op: str) -> simplify.Rule:
     def beside(bound: Any, direction: int) -> Any:
         if op != "lt":
@@ -105,6 +113,8 @@ def _order(op: str) -> simplify.Rule:
             return g.within(b, beside(a.detail, 1), b.hi)
         if a is b and ops.is_bounded(a):
             return op != "lt"
+        if b.lo > 0 and _is_remainder(a, b, 4):  # an index that was drawn below a length
+            return op != "eq"
         if a.hi < b.lo or b.hi < a.lo:
             return op != "eq" and a.hi < b.lo
         return None

@@ -13,7 +13,6 @@ class Graph:
         self.drawing = 0  # the number of the draw being read, or 0 outside any
         self.fractions: dict[Node, tuple[Node, int]] = {}  # the a and n behind each 32-bit fraction of a / n
         self.rare: dict[Node, bool] = {}  # conditions that guard loops, each with the value that it seldom has
-        self.splits_products = False  # into 32-bit parts, for vector units that cannot multiply 64-bit lanes
         self.unordered_at = ""  # a line that goes through a set in the order of its strings' hashes
         self._shared: dict[tuple[Any, ...], Node] = {}
         self._count = 0

@@ -57,6 +57,7 @@ class _Level:
         self._users: dict[Node, set[Node | None]] = defaultdict(set)
         self._needs: dict[Node, set[Node]] = defaultdict(set)
         self._done: set[Node] = set()
+        self._known: dict[Node, int] = {}
 
     def bits(self, condition: Node, value: bool) -> int:
         """The guard, and all that it implies."""
@@ -85,6 +86,8 @@ class _Level:
         self._steps = [node for node in nodes if node.op not in ("const", "input", "phi", "result", "array")]
         self._results = [node for node in nodes if node.op == "result" and node.detail is None]
         self.outer.update(node.args[0] for node in nodes if node.op == "phi")
+        for node in self._steps:  # in order, which keeps the recursion shallow
+            self._known_at(node)
         for node in reversed(self._steps):
             for arg, guards in self._demands(node):
                 self.use(node, arg, guards)
@@ -109,10 +112,19 @@ class _Level:
             yield from ((condition, guards), (yes, guards | self.bits(condition, True)))
             yield no, guards | self.bits(condition, False)
         elif node.kind == "bool" and node.op in ("and", "or"):
-            first, second = sorted(node.args, key=lambda arg: arg.id)
+            first, second = sorted(node.args, key=self._known_at)
             yield from ((first, guards), (second, guards | self.bits(first, node.op == "and")))
         else:
             yield from ((arg, guards) for arg in node.args[node.op == "load" :])
+
+    def _known_at(self, condition: Node) -> int:
+        """When its last part was made. The parts may have been joined much later."""
+        if condition not in self._known:
+            if condition.op in ("and", "or", "not"):
+                self._known[condition] = max(map(self._known_at, condition.args))
+            else:
+                self._known[condition] = 0 if condition.op == "phi" else condition.id
+        return self._known[condition]
 
     def _usable(self, node: Node) -> Iterator[int]:
         """The numbers of its guards that are known before it is."""

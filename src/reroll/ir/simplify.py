@@ -71,8 +71,8 @@ def _mod(g: Graph, a: Node, b: Node) -> Operand | None:
         return g.op("and", a, n - 1)
     if a.lo < 0:
         return g.op("mod", g.op("sub", a, a.lo - a.lo % n), n)
-    if a.hi < 2 * n:  # an index that goes round a ring
-        return g.op("sub", a, g.op("select", g.op("le", n, a), n, 0))
+    if a.hi < 2 * n:  # an index that goes round a ring needs only a subtraction
+        return None
     if g.for_speed and is_power_of_two(n + 1) and n >> 14 and a.hi < n * n:  # a multiple of n + 1 counts as one of 1
         return g.op("mod", g.op("add", g.op("and", a, n), g.op("shr", a, n.bit_length())), n)
     return _mod_by_fraction(g, a, n) if g.for_speed and not a.uniform else None
@@ -130,36 +130,10 @@ def _and(g: Graph, a: Node, b: Node) -> Operand | None:
         return g.op("and", a.args[0], inner & mask)
     if mask > 0 and (parts := split_words(a)) and mask >> parts[2] == 0:
         return g.op("and", parts[0], mask)
-    if g.splits_products and MASK32 < mask < 2**48 and is_power_of_two(mask + 1) and not a.uniform:
-        return _affine_in_parts(g, a, mask)
     shift = constant_of(a, "shr")
     if shift is not None and 0 < mask << shift <= MASK32 and not 0 <= a.args[0].lo <= a.args[0].hi <= MASK32:
         return g.op("and", g.op("shr", g.op("and", a.args[0], MASK32), shift), mask)  # stays in 32-bit lanes
     return None
-
-
-def _affine_in_parts(g: Graph, node: Node, mask: int) -> Node | None:
-    """(x * a + c) & mask, for at most 48 bits, as a low part of 16 bits and a high part of 32."""
-    product, increment = split_offset(node)
-    if (multiplier := constant_of(product, "mul")) is None:
-        return None
-    x, multiplier, increment = product.args[0], multiplier & mask, increment & mask
-    low, high = _parts(g, x)
-    bottom = g.op("add", g.op("mul", low, multiplier & 0xFFFF), increment & 0xFFFF)
-    top = g.op("add", g.op("mul", high, multiplier & MASK32), g.op("mul", low, multiplier >> 16))
-    top = g.op("add", g.op("add", top, g.op("shr", bottom, 16)), increment >> 16)
-    return g.op("or", g.op("and", bottom, 0xFFFF), g.op("shl", g.op("and", top, mask >> 16), 16))
-
-
-def _parts(g: Graph, x: Node) -> tuple[Node, Node]:
-    """Its low 16 bits and the 32 above them. A wide constant is taken apart, so that the lanes stay narrow."""
-    if x.op in ("add", "xor") and not x.uniform and (x.lo < 0 or x.hi > MASK32) and any(arg.uniform for arg in x.args):
-        (a_low, a_high), (b_low, b_high) = (_parts(g, arg) for arg in x.args)
-        low, high = g.op(x.op, a_low, b_low), g.op(x.op, a_high, b_high)
-        return g.op("and", low, 0xFFFF), g.op("and", g.op("add", high, g.op("shr", low, 16)), MASK32)
-    if x.op == "and" and x.args[1].is_const and ~x.args[1].detail & 2**48 - 1 == 0 and not split_words(x.args[0]):
-        return _parts(g, x.args[0])
-    return g.op("and", x, 0xFFFF), g.op("and", g.op("shr", x, 16), MASK32)
 
 
 def _or(g: Graph, a: Node, b: Node) -> Operand | None:

@@ -18,10 +18,11 @@ from reroll.search.compiling import Undecided
 from reroll.search.filters import FilterLike, beating, load_filter
 from reroll.search.grounds import Where, earlier_hits, grounds
 from reroll.search.hit_lists import Hit
+from reroll.search.plans import Stage
 from reroll.search.program import Tier, trace_program
 from reroll.search.sharing import KeepsState
 from reroll.search.sweep import Sweep
-from reroll.search.tuning import LONGEST_TUNING, Stage, Tuner
+from reroll.search.tuning import LONGEST_TUNING, Tuner
 from reroll.search.watching import Watcher
 
 Form = Literal["ir", "llvm", "asm", "ptx"]
@@ -81,7 +82,9 @@ def explain(
         return _without_code(explanation, show)
     tuner = sweep.tuner
     tuner.tune(threads or usable_cores(), LONGEST_TUNING)
-    trials = [Trial(list(map(_describe, plan)), rate, plan == tuner.plan) for plan, rate in tuner.trials.items()]
+    trials = [
+        Trial(list(map(_describe, plan)), rate, plan == tuner.plan) for plan, rate in tuner.trials.items() if rate
+    ]
     tier = Tier.GENERAL if tuner.plan[-1].output is None and not _is_whole(tuner) else Tier.VECTOR
     code = show and _code(sweep, tuner, show)
     return Explanation(
@@ -104,7 +107,7 @@ def _without_code(explanation: Explanation, show: Form | None) -> Explanation:
 
 def _is_whole(tuner: Tuner) -> bool:
     """Whether lanes run all of the filter."""
-    return any(stage.output and stage.output.kind != "bool" for stage in tuner.plan)
+    return any(stage.output and not stage.is_early_test for stage in tuner.plan)
 
 
 def _reasons(sweep: Sweep) -> list[str]:
@@ -127,10 +130,17 @@ def _reasons(sweep: Sweep) -> list[str]:
 def _describe(stage: Stage) -> str:
     if stage.output is None:
         return "the whole filter in the general tier, one seed at a time"
-    draws, shape = stage.output.epoch, stage.shape
-    what = f"a test on {draws} draw{'s' * (draws != 1)}" if stage.output.kind == "bool" else "the whole filter"
-    way = f"{shape.vectors} x {shape.lanes} lane{'s' * (shape.lanes > 1)}" + " with branches" * shape.branches
-    return f"{what}, {len(reachable([stage.output])):,} nodes, {way}"
+    shape = stage.shape
+    parts = [
+        "an early test" if stage.is_early_test else "the whole filter",
+        f"{len(reachable([stage.output])):,} nodes",
+    ]
+    parts.append(f"{shape.vectors} x {shape.lanes} lanes" if shape.lanes > 1 else f"{shape.vectors} x 1 lane")
+    if shape.branches:
+        parts.append("with branches")
+    if stage.splits_products:
+        parts.append("products in parts")
+    return ", ".join(parts)
 
 
 def _stages(tuner: Tuner) -> list[StageReport]:

@@ -50,7 +50,6 @@ def trace_program(space: Space, wanted: Filter, budget: int, **options: Any) -> 
 
     def run(m: Interpreter) -> Any:
         machines.append(m)
-        m.g.splits_products = True
         rng, seed = space.trace_point(m)
         if wanted.outline is not None:
             return operators.truth(m, m.call(wanted.outline, rng)), ()

@@ -25,11 +25,14 @@ Chain = tuple[Node, ...]
 
 
 def cost(output: Node, dense: bool = False) -> float:
-    return sum(
-        _COSTS.get(node.op, 1) * (2 if node.kind == "float" else 1) * _ROUNDS ** (node.loop.depth if node.loop else 0)
-        for node in reachable([output])
-        if not node.uniform and not (dense and node.op == "fetch")
-    )
+    varying = (node for node in reachable([output]) if not node.uniform and not (dense and node.op == "fetch"))
+    return sum(_cost_of(node) * _ROUNDS ** (node.loop.depth if node.loop else 0) for node in varying)
+
+
+def _cost_of(node: Node) -> int:
+    if node.op == "mod" and node.args[0].hi < 2 * node.args[1].lo:
+        return 2
+    return _COSTS.get(node.op, 1) * (2 if node.kind == "float" else 1)
 
 
 def chains(program: Program, space: Space, sample: int, last_cost: float | None = None) -> list[Chain]:

@@ -2,34 +2,26 @@
 
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from itertools import islice, pairwise
+from typing import Any
 
 from reroll.codegen.body import Shape
 from reroll.codegen.kernel import BLOCK, Kernel
 from reroll.codegen.machine_code import native_lanes
 from reroll.codegen.sieve import Sieve
 from reroll.ir.front import Unsupported
-from reroll.ir.node import Node, reachable
 from reroll.search import staging
-from reroll.search.compiling import FIRST_BUDGET, Compilation
-from reroll.search.program import Program, Tier
+from reroll.search.compiling import Compilation
+from reroll.search.plans import GENERAL, Plan, Planner, Stage
+from reroll.search.program import Tier
 from reroll.search.spaces import Controls
 
 WORTH_TUNING = 0.25  # seconds of sweep
-TUNING_SHARE = 0.3  # of the sweep's time, at most
+TUNING_SHARE = 0.5  # of the sweep's time, at most
 START_WITHIN = 1.9  # seconds from the start of compiling, after which no trial begins before the search has
 LONGEST_TUNING = 10.0
 TRIAL = 0.003  # seconds
-LARGE = 600  # nodes; most of such a kernel is usually branches that few lanes take
-
-
-class Stage(NamedTuple):
-    output: Node | None  # None for the general tier
-    shape: Shape
-
-
-GENERAL = Stage(None, Shape(1, 1))
-Plan = tuple[Stage, ...]
+WORTH_CHANGING = 0.07  # of the time; a stage that takes less is left as it is
 
 
 class Tuner:
@@ -49,6 +41,9 @@ class Tuner:
         self.rate = self.kernel_rate = 0.0  # points a second on one thread: with what Python decides, and without
         self.rate, self.kernel_rate = self._measure(self.sieve)
         self.trials = {self.plan: self.rate}
+        sample = int(min(2 * BLOCK, 256 + self.kernel_rate * TRIAL / 16))
+        self._planner = Planner(compilation, sample, staging.COST_A_SECOND / self.kernel_rate)
+        self._shares: dict[Plan, list[float]] = {}
         self.pending: Iterator[Plan] | None = self._proposals()
 
     @property
@@ -70,7 +65,7 @@ class Tuner:
             self.compilation.tick()
             if (plan := next(self.pending, None)) is None:
                 self.pending = None
-            elif plan not in self.trials:
+            else:
                 self._try(plan)
             self.spent += time.perf_counter() - started
 
@@ -85,84 +80,41 @@ class Tuner:
             self.plan, self.sieve, self.rate, self.kernel_rate = plan, sieve, rate, kernel_rate
 
     def _proposals(self) -> Iterator[Plan]:
-        """The most promising first. Each builds on the best so far."""
-        if self.compilation.vector:
-            yield from self._for_vectors(self.compilation.vector)
-        elif prefix := self.compilation.prefix:
-            chains = self.chains(prefix, staging.COST_A_SECOND / self.kernel_rate)
-            yield from (self._staged(chain, (GENERAL,)) for chain in chains[:2])
-            yield from self._first_shapes()
-            yield from (self._staged(chain, (GENERAL,)) for chain in chains[2:4])
-            yield from self._other_shapes()
+        """Each changes the best plan so far, in the stage that takes the most time."""
+        yield from islice(self._planner.staged(self.plan), 1)
+        tried = set(self.plan)
+        while plan := next((plan for plan in self._changes(tried) if plan not in self.trials), None):
+            self.trials[plan] = 0
+            tried.update(plan)
+            yield plan
 
-    def _for_vectors(self, program: Program) -> Iterator[Plan]:
-        lanes, whole, chains = native_lanes(), self.plan, self.chains(program)
-        nodes = reachable([program.verdict])
-        nesting = max((node.loop.depth for node in nodes if node.loop and not node.loop.lockstep), default=0)
-        is_irregular = any(node.op in ("loop", "load", "table", "div", "mod") or node.hi >= 2**64 for node in nodes)
+    def _changes(self, tried: set[Stage]) -> Iterator[Plan]:
+        plan, shares = self.plan, self._time_shares()
+        whole = self.compilation.vector and Stage(self.compilation.vector.verdict, Shape(native_lanes(), 1))
+        for position in sorted(range(len(plan)), key=shares.__getitem__, reverse=True):
+            if shares[position] < WORTH_CHANGING:
+                break
+            current, later = plan[position], plan[position + 1 :]
+            if current is GENERAL and whole and all(stage.is_early_test for stage in plan[:position]):
+                current = whole
+            for stage in self._planner.in_place_of(current):
+                if stage not in tried:
+                    yield (*plan[:position], stage) if stage is GENERAL else (*plan[:position], stage, *later)
+        yield from self._planner.staged(plan)
 
-        def ending_with(*stages: Stage) -> Plan:
-            early = [stage for stage in self.plan if stage.output and stage.output.kind == "bool"]
-            return (*early, *stages)
-
-        def for_diverging_lanes() -> Iterator[Plan]:
-            """Lanes in nested loops spend most rounds waiting for each other. One lane with branches does not."""
-            if not self.space.is_taped and self.compilation.try_general():
-                yield ending_with(GENERAL)
-            compact = self.retraced(is_compact=True) or program
-            for shape in (Shape(1, 1, branches=True), Shape(lanes, 1), Shape(lanes, 2)):
-                yield ending_with(Stage(compact.verdict, shape), *whole[1:])
-
-        yield from (self._staged(chain, whole) for chain in chains[:1])
-        if nesting > 1:
-            yield from for_diverging_lanes()
-        yield from self._first_shapes()
-        if any(node.op == "loop" for node in nodes) and self.plan[-1] is not GENERAL:  # it skips what no lane needs
-            yield from self._reshaped(
-                len(self.plan) - 1, Shape(lanes, 1, branches=True), Shape(lanes, 2, branches=True)
-            )
-        if is_irregular and self.plan[-1] is not GENERAL:
-            yield from self._reshaped(len(self.plan) - 1, Shape(1, 1), Shape(1, 2), Shape(1, 4))
-        yield from (self._staged(chain, self.plan[-len(whole) :]) for chain in chains[1:4])
-        if nesting == 1 or (not nesting and len(nodes) > LARGE):
-            yield from for_diverging_lanes()
-        yield from self._other_shapes()
-
-    def _staged(self, chain: staging.Chain, last: Plan) -> Plan:
-        first = self.plan[0]
-        best = first.shape if first.output and first.output.kind == "bool" else None
-        stages = (Stage(node, best or Shape(native_lanes(), 4 if staging.cost(node) < 250 else 2)) for node in chain)
-        return (*stages, *last)
-
-    def _reshaped(self, position: int, *shapes: Shape) -> Iterator[Plan]:
-        for shape in shapes if self.plan[position] is not GENERAL else ():
-            yield (*self.plan[:position], self.plan[position]._replace(shape=shape), *self.plan[position + 1 :])
-
-    def _first_shapes(self) -> Iterator[Plan]:
-        lanes = native_lanes()
-        yield from self._reshaped(0, Shape(lanes, 2), Shape(lanes, 4))
-        if self.plan[0].shape == Shape(lanes, 4) and lanes < 16:  # still gaining, so latency is what holds it back
-            yield from self._reshaped(0, Shape(lanes, 8))
-
-    def _other_shapes(self) -> Iterator[Plan]:
-        lanes = native_lanes()
-        for position in range(len(self.plan)):
-            yield from self._reshaped(position, Shape(lanes, 2), Shape(lanes, 4), Shape(lanes, 1), Shape(1, 2))
-
-    def retraced(self, **options: Any) -> Program | None:
-        try:  # a tape is only as long as the first trace reads
-            return None if self.space.is_taped else self.compilation.trace(2 * FIRST_BUDGET, **options)
-        except Unsupported:
-            return None
-
-    def chains(self, program: Program, last_cost: float | None = None) -> list[staging.Chain]:
-        return staging.chains(program, self.space, int(min(2 * BLOCK, 256 + self.kernel_rate * TRIAL / 16)), last_cost)
+    def _time_shares(self) -> list[float]:
+        if self.plan not in self._shares:
+            times = [1 / self._measure(Sieve(self.sieve.stages[:end]))[1] for end in range(1, len(self.plan))]
+            ends = [0, *(each * self.kernel_rate for each in times), 1]
+            self._shares[self.plan] = [end - start for start, end in pairwise(ends)]
+        return self._shares[self.plan]
 
     def sieve_for(self, plan: Plan) -> Sieve:
         keys = [(stage, self.space.is_dense and position == 0) for position, stage in enumerate(plan)]
         for stage, dense in keys:
             if (stage, dense) not in self._kernels:
-                kernel = Kernel([stage.output], 8, stage.shape, dense) if stage.output else self.compilation.general
+                output = self._planner.split(stage.output) if stage.splits_products else stage.output
+                kernel = Kernel([output], 8, stage.shape, dense) if output else self.compilation.general
                 self._kernels[stage, dense] = kernel
         return Sieve([self._kernels[key] for key in keys])
 

@@ -214,3 +214,27 @@ def mixed_keys_and_values(rng, seed):
 def sets_as_keys(rng, seed):
     edges = {frozenset((rng.irandom(3), rng.irandom(3))) for _ in range(6)}
     return len(edges), frozenset((1, 2)) in edges
+
+
+def weighted_pick(rng, seed):
+    ticket, found = rng.irandom(8), None
+    for place, (name, weight) in enumerate(TABLES[1 + seed % 3]):
+        if ticket < weight:
+            found = name
+            break
+        ticket -= weight
+    else:
+        place = -1
+    return found, ticket, place, weight
+
+
+def store_under_a_test(rng, seed):
+    cells, others = rolls(rng, 20), rolls(rng, 20)
+    for at in range(20):
+        if others[at] > 4:
+            cells[at] = 1 if others[at] > 7 else 0
+        if at < 18:
+            cells[at + 2] = others[at]
+        if others[at]:
+            cells[at] = 9 // others[at]
+    return cells

@@ -235,3 +235,8 @@ def pythons_own_generator(rng, seed):
     source.shuffle(deck)
     picks = source.sample(deck, 2), source.choice(deck), source.choices("abc", weights=[1, 2, 3], k=2)
     return deck, picks, source.randint(1, 6), source.uniform(1, 2), source.gauss(0, 1)
+
+
+def spreading_a_list(rng, seed):
+    items = [rng.irandom(9) for _ in range(1 + seed % 5)]
+    return rng.choose(*items, *items, *items), max(0, *items), weigh(*items, scale=2), Move(*["a", *items][:2]).size

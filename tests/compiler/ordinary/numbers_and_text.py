@@ -111,3 +111,7 @@ def digests(rng, seed):
 def numpy_tables(rng, seed):
     at = rng.irandom(2)
     return bool(rng.random(1) < WEIGHTS[at]), float(WEIGHTS[at] * 3), int(LEVELS[seed % 2, at] + 1), len(WEIGHTS)
+
+
+def letters_of_text(rng, seed):
+    return list(str(rng.irandom(10**6))), tuple(f"a{seed * 99}")

@@ -12,7 +12,7 @@ from reroll.ir.front.models import MISSING, constant_key, find_key
 def look_up(keys: Any, values: Any, key: Any, default: Any = MISSING) -> Any:
     position = find_key(keys, key)
     if position >= 0:
-        return values[position]
+        return values[max(position, 0)]  # which tells the compiler that it is not negative
     if default is MISSING:
         raise KeyError
     return default

@@ -53,18 +53,17 @@ def repeat(
     """
     site, before = (m.site(), most), m.checkpoint()
     if most is None:
-        draws, condition = m.draws, m.decide(test(0))
+        condition = m.decide(test(0))
         if isinstance(condition, Node) and m.retries is not None:
             return m.retries.append(condition)
         if isinstance(condition, Node) and _is_rare_rejection(m, condition):
             return m.require(m.g.op("not", m.g.op("retry", condition)))
         m.roll_back(before)
-        m.draws = draws
 
     def roll() -> None:
         condition = test(0)
         _note_if_rare(m, condition)
-        m.branch(condition, _Rolling(m, test, body, most, is_bounded).run)
+        m.branch(condition, _Rolling(m, test, body, most, is_bounded).run, partial(_narrow_variables, m, most))
 
     if site not in m.decisions.rolled:
         try:
@@ -83,6 +82,15 @@ def repeat(
     if most is None and m.decisions.refused > refused and m.decisions.budget > 0:  # what was refused may be a count
         m.roll_back(before)
         _peel(m, test, body)
+
+
+def _narrow_variables(m: Machine, most: int | None) -> None:
+    """Where a `while` has just ended, as in `while roll >= 6: roll = ...`, its test limits what was tested."""
+    for scope, variables in m.heap.items() if most is None else ():
+        if isinstance(scope, Scope):
+            narrowed = {name: m.tested(value) for name, value in variables.items()}
+            if any(narrowed[name] is not value for name, value in variables.items()):
+                m.heap[scope] = narrowed
 
 
 def _peel(m: Machine, test: Step, body: Step) -> None:
@@ -146,7 +154,7 @@ class _Rolling:
     """Traces a body that runs at least once, again and again until its carried values have stable types."""
 
     def __init__(self, m: Machine, test: Step, body: Step, most: int | None, is_bounded: Callable[[], bool]) -> None:
-        self.m, self.test, self.body = m, test, body
+        self.m, self.test, self.body, self.most = m, test, body, most
         self.rounds = RUNAWAY if most is None else min(most, 2**62)
         self.is_bounded: Callable[[], bool] = is_bounded if self.rounds == most else bool
         self.loop = Loop(m.loop)
@@ -183,7 +191,7 @@ class _Rolling:
         entered = g.all(*entry.path)
         active, heap, memory, trouble = entered, entry.heap, entry.memory, g.false
         for _ in range(60):
-            m.roll_back(Checkpoint(heap, (active,), trouble, memory, []))
+            m.roll_back(Checkpoint(heap, (active,), trouble, memory, [], entry.draws))
             carrier.begin_round()
             again = self._one_round(counter)
             if again is not g.false:
@@ -217,10 +225,14 @@ class _Rolling:
         m = self.m
         try:
             self.body(counter)
-            m.leave_unless(self.test(m.g.op("add", counter, 1)), self.finished)
+            m.branch(self.test(m.g.op("add", counter, 1)), lambda: None, self._finish)
         except DeadEnd:
             return m.g.false
         return m.g.all(*m.path[1:])
+
+    def _finish(self) -> None:
+        _narrow_variables(self.m, self.most)
+        self.m.jump(self.finished)
 
     def _carry_heap(self, carrier: Carrier, heads: Heap) -> Heap:
         carried = dict(heads)

@@ -59,6 +59,7 @@ class Checkpoint(NamedTuple):
     trouble: Node
     memory: dict[Array, Node]
     arrivals: list[Arrival]
+    draws: int
 
 
 class Machine:
@@ -110,11 +111,11 @@ class Machine:
         return tuple(node for _, node in self.stack)
 
     def checkpoint(self) -> Checkpoint:
-        return Checkpoint(dict(self.heap), self.path, self.trouble, dict(self.memory), list(self.arrivals))
+        return Checkpoint(dict(self.heap), self.path, self.trouble, dict(self.memory), list(self.arrivals), self.draws)
 
     def roll_back(self, saved: Checkpoint) -> None:
         self.heap, self.path, self.trouble = dict(saved.heap), saved.path, saved.trouble
-        self.memory, self.arrivals = dict(saved.memory), list(saved.arrivals)
+        self.memory, self.arrivals, self.draws = dict(saved.memory), list(saved.arrivals), saved.draws
 
     def assign(self, owner: Ref, name: str, value: Value) -> None:
         self.heap[owner] = {**self.heap[owner], name: value}
@@ -122,11 +123,24 @@ class Machine:
     def require(self, condition: Node | bool, error: type[Exception] | None = None) -> None:
         """Hand back the lanes here in which the condition fails."""
         g, condition = self.g, self.g.node(condition)
+        if self._is_implied(condition):
+            return
         if condition is not g.true:
             self.guarded_at[self.place()] = None
             self.trouble = g.op("or", self.trouble, g.all(*self.path, g.op("not", condition)))
         if condition is g.false:
             raise DeadEnd
+
+    def _is_implied(self, condition: Node) -> bool:
+        """Whether the path has already kept the same int to a range within the condition's."""
+        if condition.op != "within" or condition.args[0].kind != "int":
+            return False
+        number = condition.args[0]
+        lo, hi = number.lo, number.hi
+        for taken in self.path:
+            start, end = _range_shown(taken, number)
+            lo, hi = max(lo, start), min(hi, end)
+        return bool(condition.detail[0] <= lo and hi <= condition.detail[1])
 
     def give_up(self) -> NoReturn:
         self.require(False)
@@ -165,6 +179,12 @@ class Machine:
             if not isinstance(is_first, Node):
                 return value.options[not is_first]
         return value
+
+    def tested(self, value: Value) -> Value:
+        """An int in the range that the latest condition on the path has shown it to be in."""
+        if not self.path or not isinstance(value, Node) or value.kind != "int":
+            return value
+        return self.g.clamp(value, *_range_shown(self.path[-1], value))
 
     def branch(self, condition: Node | bool, then: Action, otherwise: Action = lambda: None) -> Value:
         condition = self.decide(condition)
@@ -251,6 +271,17 @@ class Machine:
         either = g.op("or", in_a, in_b)
         path = a.path[:shared] + (() if either is g.true else (either,))
         return Arrival(a.target, heap, path, combine(a.value, b.value))
+
+
+def _range_shown(condition: Node, number: Node) -> tuple[int, int]:
+    """The range of an int where the condition holds."""
+    test = condition.args[0] if condition.op == "not" else condition
+    if test.op != "within" or test.args[0] is not number:
+        return number.lo, number.hi
+    lo, hi = test.detail
+    if test is condition:
+        return lo, hi
+    return hi + 1 if lo == number.lo else number.lo, lo - 1 if hi == number.hi else number.hi
 
 
 def _is_unchanged(before: Heap, after: Heap) -> bool:

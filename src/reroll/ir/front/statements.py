@@ -177,7 +177,8 @@ class Executor(Evaluator):
         self.jump(here.after_round)
 
     def _exec_Return(self, tree: ast.Return, here: Context) -> None:
-        self.jump(here.scope, tree.value and self.evaluate(tree.value, here.scope))
+        value = tree.value and self.evaluate(tree.value, here.scope)
+        self.jump(here.scope, self.tested(value) if here.after_loop else value)
 
     def _exec_Raise(self, tree: ast.Raise, here: Context) -> None:
         self.give_up()

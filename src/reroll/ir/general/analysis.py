@@ -17,6 +17,7 @@ from reroll.ir.general import functions, layout, types
 from reroll.ir.general.heap import Slot
 from reroll.ir.general.interpreter import Interpreter
 from reroll.ir.general.machine import Machine
+from reroll.ir.general.models.primitives import COLD
 from reroll.ir.general.program import PlacedGraph, Return, Unit
 from reroll.ir.general.records import NotARecord
 from reroll.ir.general.types import Atoms, Float, Int, Pointer, RecordType, SeqType, Type, UnionType
@@ -129,6 +130,7 @@ class Analysis:
         if key not in self._units:
             site = self.site.child((tree, *(_outline(each, True) for each in given)))
             self._units[key] = Unit(name, tree, [Slot() for _ in given], catches, site, m.place, m.frame.mode)
+            self._units[key].is_cold = callee.function in COLD
         unit = self._units[key]
         for slot, type_ in zip(unit.parameters, given, strict=True):
             slot.admit(type_, self.limits if tree in self._recursive else None, m.site)

@@ -220,9 +220,14 @@ class Evaluator(Machine):
         if function is zip and [type(arg) for arg in tree.args] == [ast.Starred] and not tree.keywords:
             return self.call(iterator_models.transposed, self.evaluate(tree.args[0].value))  # type: ignore[attr-defined]
         pieces = self._pieces(tree.args)
-        if not all(isinstance(piece, tuple) for piece in pieces):
-            raise Unsupported("* in a call, on a list whose length varies", "pass the list itself")
-        return self.call(function, *(item for piece in pieces for item in piece), **self._keywords(tree.keywords))
+        if all(isinstance(piece, tuple) for piece in pieces):
+            return self.call(function, *(item for piece in pieces for item in piece), **self._keywords(tree.keywords))
+        arguments = self.call(sequence_models.chained, self.solid(tuple(pieces)))
+        return self.call_with_list(self.solid(function), arguments, self._keywords(tree.keywords))
+
+    def call_with_list(self, function: Value, arguments: Value, keywords: dict[str, Value]) -> Value:
+        """The number of positional arguments depends on the seed."""
+        raise NotImplementedError
 
     def _keywords(self, trees: list[ast.keyword]) -> dict[str, Value]:
         keywords = {}

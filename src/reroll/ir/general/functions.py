@@ -46,6 +46,12 @@ class Callee(NamedTuple):
     keyword_defaults: tuple[Value, ...]
 
 
+class Rest(NamedTuple):
+    """As a last argument, a tuple of any length for the callee's `*args`."""
+
+    items: Value
+
+
 def callee_of(function: Value) -> Callee:
     if isinstance(function, LocalFunction):
         scope = function.scope
@@ -96,7 +102,7 @@ def _bind(m: Executor, callee: Callee, args: tuple[Value, ...], keywords: dict[s
             raise Unsupported("this call with these arguments", "call it in its usual form")
         m.give_up("TypeError")
     if spec.vararg:
-        values[spec.vararg.arg] = args[len(positional) :]
+        values[spec.vararg.arg] = args[-1].items if args and isinstance(args[-1], Rest) else args[len(positional) :]
     if spec.kwarg:  # a model gets the pairs themselves
         values[spec.kwarg.arg] = others if is_model(callee.function) else m.make_dict(m.solid(others), True)
     return values
@@ -207,7 +213,7 @@ def _call_unit(m: Executor, function: Value, callee: Callee, arguments: dict[str
         return m.analysis.decisions.folded[unit]
     nodes = layout.flatten_all(m, values, [slot.read(m.unit) for slot in unit.parameters])
     call = m.step("call", nodes, (unit, m.place))
-    m.sizes_of_calls[call] = min(unit.size, 5000)
+    m.sizes_of_calls[call] = 0 if unit.is_cold else min(unit.size, 5000)
     m.size += m.sizes_of_calls[call]
     result = unit.result.read(m.unit)
     if result is None:

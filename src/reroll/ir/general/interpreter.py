@@ -1,6 +1,7 @@
 """Calling anything that can be called."""
 
 import functools
+import inspect
 import operator
 import random
 from collections.abc import Callable
@@ -10,16 +11,18 @@ from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperTy
 from typing import Any
 
 from reroll.ir import witness
-from reroll.ir.front.data_model import is_standard, member_of
+from reroll.ir.front.data_model import is_standard, is_written, member_of
 from reroll.ir.front.values import Primitive, Unpredictable, Unsupported, Value, is_concrete
 from reroll.ir.general import functions, layout, library, objects
 from reroll.ir.general.cases import are_few, for_each_option
-from reroll.ir.general.sequences import special
+from reroll.ir.general.sequences import item_at, length, special
 from reroll.ir.general.statements import Executor
 from reroll.ir.general.types import ASCII, UNICODE, Pointer, within
 from reroll.ir.general.values import Choice, Code, Generating, LocalFunction, Record, Union, Virtual, class_of
 from reroll.ir.node import Node
 from reroll.marks import STAND_INS
+
+MAX_SPREAD = 8  # arguments from a list whose length varies, where each length needs a call of its own
 
 _Cached = type(functools.cache(len))
 _GETTERS = (operator.itemgetter, operator.attrgetter)
@@ -46,6 +49,26 @@ class Interpreter(Executor):
         if not is_concrete(function) or not callable(function):
             self.give_up("TypeError")
         return self._call_constant(function, args, keywords)
+
+    def call_with_list(self, function: Value, arguments: Value, keywords: dict[str, Value]) -> Value:
+        keywords = {name: self.solid(value) for name, value in keywords.items()}
+        is_method = isinstance(function, Record) and function.form is MethodType
+        target, *given = function.parts if is_method else (function,)
+        if is_written(target) and target not in STAND_INS and not library.knows(target):
+            code = target.__code__
+            if code.co_flags & inspect.CO_VARARGS and code.co_argcount == len(given):
+                rest = functions.Rest(self.call(tuple, arguments))
+                return functions.call_function(self, target, (*given, rest), keywords)
+
+        def call_with(count: int) -> Value:
+            items = (item_at(self, arguments, at) for at in range(count))
+            return self.call(function, *items, **keywords)
+
+        count = self.confine(self.g.node(length(self, arguments)), 0, MAX_SPREAD, what="* spreads a long list")
+        cases = {
+            n: functools.partial(self.at, n, functools.partial(call_with, n)) for n in range(count.lo, count.hi + 1)
+        }
+        return self.switch(count, dict(cases))
 
     def _call_constant(self, function: Any, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
         owner = getattr(function, "__self__", None)

@@ -249,6 +249,16 @@ class Machine:
     def leave_unless(self, condition: Node | bool, target: object) -> None:
         self.branch(condition, lambda: None, partial(self.jump, target))
 
+    def rare_sign(self, condition: Node | bool) -> Node | None:
+        """A test that the condition implies, of a number being at the very top of its range, as a rejected draw is."""
+        for node, fact in self._facts(condition, True).items() if isinstance(condition, Node) else ():
+            is_draw = (
+                isinstance(fact, tuple) and node.lo == 0 and node.hi >> 30 and node not in self.analysis.open_nodes
+            )
+            if is_draw and isinstance(fact, tuple) and fact[0] > node.hi - (node.hi >> 12):
+                return self.g.within(node, *fact)
+        return None
+
     def switch(self, selector: Node, cases: dict[int, Action], is_tag: bool = False) -> Value:
         """Run the case that the selector names, which must be one of them."""
         arms = [

@@ -11,7 +11,7 @@ def live_blocks(unit: Unit) -> list[Block]:
     seen, pending = {unit.blocks[0]}, [unit.blocks[0]]
     while pending:
         end = pending.pop().exit
-        for block in (end.target,) if isinstance(end, Jump) else end[1:] if isinstance(end, Branch) else ():
+        for block in (end.target,) if isinstance(end, Jump) else (end.yes, end.no) if isinstance(end, Branch) else ():
             if block not in seen:
                 seen.add(block)
                 pending.append(block)

@@ -68,6 +68,7 @@ class Branch(NamedTuple):
     condition: Node
     yes: Block
     no: Block
+    is_rare: bool = False  # the condition seldom holds
 
 
 class Return(NamedTuple):
@@ -131,23 +132,19 @@ class Unit:
     site: Site
     place: str = ""  # the user's line that first called it
     mode: str = ""  # how its evidence counts, for the witness
-    is_recursive: bool = False
+    is_cold: bool = False
     is_stale: bool = True
     result: Slot = field(default_factory=Slot)
     returns: list[Leaf] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
     size: int = 0  # a measure of its code, with all that it calls
-    own_size: int = 0
+    own_size: int = 0  # and without
     loops: dict[Site, dict[Any, Slot]] = field(default_factory=dict)  # the variables that each loop changes
     rolled: set[Site] = field(default_factory=set)  # loops that are too large to unroll
     callees: list[Unit] = field(default_factory=list)
 
     def steps(self) -> Iterator[Node]:
         return (step for block in self.blocks for step in block.steps)
-
-    def weight(self) -> int:
-        """A measure of its own code."""
-        return self.own_size
 
     def causes(self) -> Iterator[Cause]:
         yield from (block.exit.cause for block in self.blocks if isinstance(block.exit, Fail))

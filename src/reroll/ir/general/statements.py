@@ -7,17 +7,31 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from reroll.files import is_our_own
 from reroll.ir import witness
 from reroll.ir.front.data_model import is_written, member_of
 from reroll.ir.front.expressions import OPERATORS
 from reroll.ir.front.machine import DeadEnd
 from reroll.ir.front.values import Unsupported, Value
-from reroll.ir.general import iteration, objects, operators, patterns, subscripts, syntax, variables
+from reroll.ir.general import (
+    iteration,
+    objects,
+    operators,
+    patterns,
+    speculation,
+    subscripts,
+    syntax,
+    tabulation,
+    variables,
+)
 from reroll.ir.general.cases import for_each_option, natively
 from reroll.ir.general.expressions import Evaluator
 from reroll.ir.general.machine import Arrival
 from reroll.ir.general.models.iterator_models import DONE
+from reroll.ir.general.program import Branch
 from reroll.ir.general.values import Choice, Record
+
+NEGLIGIBLE = 2**-26  # of the draws; if an engine rejects fewer, plain Python can have those seeds
 
 _HINTS = {ast.ClassDef: ("a class inside a function", "move it to the top of the file")}
 
@@ -108,7 +122,9 @@ class Executor(Evaluator):
         variables.write(self, name, variables.UNSET, self.scope)
 
     def _exec_If(self, tree: ast.If) -> None:
-        self.branch(self.test(tree.test), partial(self.execute, tree.body), partial(self.execute, tree.orelse))
+        condition = self.test(tree.test)
+        if not speculation.store_either_way(self, tree, condition):
+            self.branch(condition, partial(self.execute, tree.body), partial(self.execute, tree.orelse))
 
     def _exec_Match(self, tree: ast.Match) -> None:
         subject, matched = self.solid(self.evaluate(tree.subject)), object()
@@ -130,17 +146,51 @@ class Executor(Evaluator):
         def run(body: Callable[[], Any]) -> None:
             ended = object()
 
-            def one_round() -> None:
+            def go_on_if_true() -> None:
                 self.leave_unless(self.test(tree.test), ended)
+
+            def one_round(parts: tuple[Callable[[], Any], ...]) -> None:
+                for part in parts:
+                    part()
+
+            def counted_body() -> None:
                 if not self.scope.is_model or self.frame.on_yield:  # a model's own loops all end
                     self.step("spend", (1,))
                 body()
 
-            self.block(ended, partial(self.loop, one_round))
+            def whole() -> None:
+                parts = (
+                    (counted_body, go_on_if_true) if self._enters_rarely(tree, ended) else (go_on_if_true, counted_body)
+                )
+                self.loop(partial(one_round, parts))
+
+            self.block(ended, whole)
 
         self._loop(tree, run)
 
+    def _enters_rarely(self, tree: ast.While, ended: object) -> bool:
+        """If so, the first test is done now, which keeps the loop off the usual path."""
+        if self.scope.is_model or not isinstance(tree.test, ast.Compare):
+            return False
+        roll_back = self.checkpoint()
+        condition = self.test(tree.test)
+        sign, block = self.rare_sign(condition), self.g.block
+        if sign is None or sign.is_const:
+            roll_back()
+            return False
+        share = (sign.detail[1] - sign.detail[0] + 1) / sign.args[0].hi if sign.op == "within" else 1
+        if share < NEGLIGIBLE and is_our_own(self.scope.function.__code__.co_filename):
+            self.require(self.g.op("not", sign), what="the engine rejects a draw")
+            self.jump(ended)
+        self.leave_unless(sign, ended)
+        assert isinstance(block.exit, Branch)
+        block.exit = block.exit._replace(is_rare=True)
+        self.leave_unless(condition, ended)
+        return True
+
     def _exec_For(self, tree: ast.For) -> None:
+        if tabulation.execute_by_table(self, tree):
+            return
         iterable = self.evaluate(tree.iter)
 
         def run(body: Callable[[], Any]) -> None:

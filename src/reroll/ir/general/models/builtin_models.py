@@ -110,7 +110,8 @@ def _extreme(name: str, values: Any, key: Any, default: Any) -> Any:
         return _better(name, values[0], values[1])
     if len(values) != 1 and (default is not MISSING or not values):
         raise NotImplementedError
-    items, best, best_key = values[0] if len(values) == 1 else values, MISSING, MISSING
+    items = values[0] if len(values) == 1 else values
+    best = best_key = MISSING
     if key is None:
         for item in _unordered(items):
             if has_special(items, "in_any_order") and not is_plain_key(item):

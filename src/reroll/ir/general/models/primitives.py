@@ -8,12 +8,19 @@ from typing import Any, TypeVar
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 OUTLINED: set[Any] = set()
+COLD: set[Any] = set()
 
 
 def outlined(function: Function) -> Function:
     """It is compiled once for each type of arguments. It must not return a new container, which callers would share."""
     OUTLINED.add(function)
     return function
+
+
+def cold(function: Function) -> Function:
+    """It is outlined, and runs so seldom that it is never inlined."""
+    COLD.add(function)
+    return outlined(function)
 
 
 def peek(items: Any, index: Any) -> Any:

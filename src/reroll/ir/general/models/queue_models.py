@@ -4,7 +4,7 @@ import collections
 from collections.abc import Iterator
 from typing import Any
 
-from reroll.ir.general.models.primitives import as_size, index_of, new_block, outlined, peek, poke, same
+from reroll.ir.general.models.primitives import as_size, cold, index_of, new_block, peek, poke, same
 from reroll.ir.general.values import STANDS_FOR
 
 _FIRST_CAPACITY = 64
@@ -34,7 +34,7 @@ class Deque:
     def set_size(self, size: int) -> None:
         self.size, self.edits = as_size(size), as_size(self.edits + 1 & _COUNTER)
 
-    @outlined
+    @cold
     def grow(self) -> None:
         if self.size > 2**22:
             raise NotImplementedError

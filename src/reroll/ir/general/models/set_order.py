@@ -8,6 +8,7 @@ from typing import Any
 
 from reroll.ir.general.models.primitives import (
     as_size,
+    cold,
     new_block,
     outlined,
     peek,
@@ -108,7 +109,7 @@ class Slots:
         if (self.fill + more) * 5 >= self.mask * 3:
             self.resize((self.used + more) * 2)
 
-    @outlined
+    @cold
     def resize(self, least: int) -> None:
         if least >= 2**24:
             raise NotImplementedError

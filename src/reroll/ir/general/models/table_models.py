@@ -9,6 +9,7 @@ from typing import Any
 from reroll.ir.general.models.primitives import (
     admit_key,
     as_size,
+    cold,
     copy_items,
     key_code,
     key_count,
@@ -25,7 +26,6 @@ from reroll.ir.general.models.primitives import (
 )
 
 _FIRST_CAPACITY = 8
-_DIRECT_CAPACITY = 64
 _CELLS_AN_ENTRY = 4  # few collisions matter more than the time to clear them
 _MAX_CAPACITY = 2**22
 _REMOVED = 2**31  # in place of a hash
@@ -43,7 +43,7 @@ class Table:
     def start(self) -> None:
         self.used = self.removed = as_size(0)
         if key_count(self):
-            self.make_room(min(key_count(self), _DIRECT_CAPACITY))
+            self.make_room(key_count(self))
             return
         hint = size_hint(self)  # it fades, in case the next ones are small
         set_size_hint(self, hint - (hint >> 5))
@@ -62,7 +62,7 @@ class Table:
 
     def most_entries(self) -> int:
         count = key_count(self)
-        return (255 if count <= 200 else 2 * count) if count else _MAX_CAPACITY  # type: ignore[no-any-return]
+        return (255 if count <= 200 else 65535) if count else _MAX_CAPACITY  # type: ignore[no-any-return]
 
     def count(self) -> int:
         return as_size(self.used - self.removed)  # type: ignore[no-any-return]
@@ -120,18 +120,17 @@ class Table:
             return bool(peek(self.cells, key_code(self, peek(self.entry_keys, index))) == index + 1)
         return bool(peek(self.hashes, index) != _REMOVED)
 
-    @outlined
+    @cold
     def rebuild(self) -> None:
         """With more room, and without the entries that were removed."""
         if self.count() > _MAX_CAPACITY // 4:
             raise NotImplementedError
         keys, used, removed = self.entry_keys, self.used, self.removed
         values = self.entry_values if self.has_values else None
-        capacity = min(self.capacity * (2 if 2 * removed < used else 1), self.most_entries())
         if key_count(self):
-            capacity, cells = min(2 * capacity + 1, self.most_entries()), self.cells
+            capacity, cells = min(2 * key_count(self), self.most_entries()), self.cells
         else:
-            hashes = self.hashes
+            capacity, hashes = min(self.capacity * (2 if 2 * removed < used else 1), _MAX_CAPACITY), self.hashes
             set_size_hint(self, capacity)
         self.make_room(capacity)
         kept = as_size(0)
