@@ -25,10 +25,11 @@ class Shape(NamedTuple):
     lanes: int
     vectors: int
     branches: bool = False  # skip what no lane needs
+    scalars: int = 0  # further lanes for the scalar units, in a kernel that has no loops, branches or arrays
 
     @property
     def size(self) -> int:
-        return self.lanes * self.vectors
+        return self.lanes * self.vectors + self.scalars
 
 
 class Placement(NamedTuple):
@@ -51,6 +52,7 @@ class Body:
         self.nodes = sorted(self.widths, key=lambda node: node.id)
         self.values: dict[Node, list[Value]] = {}  # one for each vector, or one scalar if it is uniform
         self.consecutive: dict[Node, Value] = {}  # inputs that count up from this, one a lane
+        self._progressions: dict[tuple[Node, int], tuple[Value, int] | None] = {}
         self._by_loop: dict[Loop | None, list[Node]] = defaultdict(list)
         for node in self.nodes:
             self._by_loop[node.loop].append(node)
@@ -95,7 +97,46 @@ class Body:
                 for vector in range(self.shape.vectors):
                     self._store(node, vector)
             elif node.op not in ("const", "input", "phi", "result", "array"):
-                self.values[node] = [self._compute(node, vector) for vector in self._vectors(node)]
+                self.values[node] = self._by_steps(node) or [self._compute(node, v) for v in self._vectors(node)]
+
+    def _by_steps(self, node: Node) -> list[Value] | None:
+        """By additions, a product that rises evenly from lane to lane, as an LCG's does over consecutive seeds."""
+        is_plain = node.kind == "int" and node.op == "mul" and node.loop is None and not self.shape.branches
+        progression = self._progression(node, self.widths[node]) if is_plain and self.shape.size > 1 else None
+        if progression is None or node.uniform or self.widths[node] > 64:
+            return None
+        return self._stepping(self.type_of(node), *progression)
+
+    def count_up(self, node: Node, first: Value) -> None:
+        """Give an input values that rise by one from lane to lane."""
+        type_, self.consecutive[node] = self.type_of(node), first
+        self.values[node] = self._stepping(type_, self.w.resize(first, type_.bits), 1)
+
+    def _stepping(self, type_: Type, first: Value, stride: int) -> list[Value]:
+        w = self.w
+        values = [w.binary("add", w.splat(first, type_.lanes), w.binary("mul", lane_numbers(type_), stride))]
+        while len(values) < self.shape.vectors:
+            values.append(w.binary("add", values[-1], stride * type_.lanes))
+        return values
+
+    def _progression(self, node: Node, bits: int) -> tuple[Value, int] | None:
+        """The first lane's value and the step to each next one, modulo 2**bits, if it is the same step throughout."""
+        if (node, bits) not in self._progressions:
+            self._progressions[node, bits] = self._new_progression(node, bits)
+        return self._progressions[node, bits]
+
+    def _new_progression(self, node: Node, bits: int) -> tuple[Value, int] | None:
+        if node in self.consecutive:
+            return self.w.resize(self.consecutive[node], bits), 1
+        if node.op not in ("add", "mul", "and") or not node.args[1].is_const:
+            return None
+        operand = node.args[1].detail
+        inner = self._progression(node.args[0], bits)
+        if inner is None or (node.op == "and" and ~operand % 2**bits):
+            return None
+        if node.op == "and":
+            return inner
+        return self.w.binary(node.op, inner[0], operand), inner[1] * operand % 2**bits if node.op == "mul" else inner[1]
 
     def _vectors(self, node: Node) -> range:
         return range(1 if node.uniform else self.shape.vectors)
@@ -134,7 +175,7 @@ class Body:
             return w.binary("add", w.resize(w.binary("and", field, (1 << bits) - 1), type_.bits), node.lo)
         held = type_.of(32) if node.kind == "bool" else type_
         listed = ", ".join(str(constant(Type(held.element, 1), entry)) for entry in entries)
-        name = f"@table{node.id}.{held.element}"
+        name = f"@table{node.id}.{held.element}.{self.shape.lanes}"
         w.globals[f"{name} = private constant [{len(entries)} x {held.element}] [{listed}]"] = None
         return w.resize(self._gather(name, held, index), type_.bits)
 

@@ -18,10 +18,10 @@ _I64 = Type("i64", 1)
 class Kernel(MachineCode):
     """`call(offsets, count, base, out, buffers, scratch, stop)` computes the outputs for `count` lanes.
 
-    Lane i's input "lane" is `base + offsets[i]`, from 16-bit offsets; "place" is its place in its group.
-     Output r goes to `out[r * BLOCK + i]`, in
-    `bits` bits. Lanes are done in whole groups, so the offsets must be padded. A `dense` kernel takes
-    `offsets[i]` to be i, and so reads its buffers in whole vectors. A byte at `stop` ends the call early.
+    Lane i's input "lane" is `base + offsets[i]`, from 16-bit offsets; "place" is its place in its group. Output r goes
+    to `out[r * BLOCK + i]`, in `bits` bits. Lanes are done in whole groups, so the offsets and the last output must be
+    padded. A `dense` kernel takes `offsets[i]` to be i, and so reads its buffers in whole vectors and multiplies by
+    adding. A byte at `stop` ends the call early.
     """
 
     def __init__(
@@ -32,28 +32,23 @@ class Kernel(MachineCode):
         dense: bool = False,
         quickly: bool = False,
         keep: Node | None = None,  # an array that the caller will read from scratch memory, at `kept_at`
+        for_scalars: list[Node] | None = None,  # equal outputs that suit the shape's scalar lanes better
     ) -> None:
-        w = Writer()
-        body = Body(w, [(node, bits) for node in (*outputs, keep) if node], shape)
+        w, wanted = Writer(), [(node, bits) for node in (*outputs, keep) if node]
+        body = Body(w, wanted, shape._replace(scalars=0))
         self.scratch_bytes, self.kept_at = body.scratch_bytes, body.arrays[keep.detail].start if keep else 0
-        position = Value(_I64, "%position")
         body.fill_arrays()
         w.lines.append("br label %group")
         w.begin("group")
         w.lines.append("%position = phi i64 [0, %entry], [%following, %stored]")
-        for node in body.nodes:
-            if node.op == "input" and node.detail == "place":
-                numbers = lane_numbers(body.type_of(node))
-                body.values[node] = [w.binary("add", numbers, v * shape.lanes) for v in range(shape.vectors)]
-                body.consecutive[node] = constant(_I64, 0)
-            elif node.op == "input":
-                body.values[node] = [_input(w, body.type_of(node), shape, v, dense) for v in range(shape.vectors)]
-                if dense:
-                    body.consecutive[node] = w.binary("add", position, Value(_I64, "%base"))
-        body.write()
-        for row, node in enumerate(outputs):
-            vectors = [body.get(node, v, shape.lanes, max(bits, 32)) for v in range(shape.vectors)]
-            _store_row(w, vectors, bits, w.address("%out", f"i{bits}", w.binary("add", position, row * BLOCK)))
+        start = len(w.lines)
+        _write_group(body, outputs, bits, dense, 0)
+        if shape.scalars:
+            middle = len(w.lines)
+            outputs = for_scalars or outputs
+            scalar_body = Body(w, [(node, bits) for node in outputs], Shape(1, shape.scalars))
+            _write_group(scalar_body, outputs, bits, dense, body.shape.size)
+            w.lines[start:] = _interleaved(w.lines[start:middle], w.lines[middle:])
         has_loops = any(node.op == "loop" for node in body.nodes)
         text = _FRAME.format(
             globals="\n".join(w.globals),
@@ -64,14 +59,32 @@ class Kernel(MachineCode):
         super().__init__(text, SIGNATURE, "quick" if quickly else "thorough" if shape.branches else "usual")
 
 
-def _input(w: Writer, type_: Type, shape: Shape, vector: int, dense: bool) -> Value:
-    first = w.binary("add", Value(_I64, "%position"), vector * shape.lanes)
+def _write_group(body: Body, outputs: list[Node], bits: int, dense: bool, first_lane: int) -> None:
+    w, shape = body.w, body.shape
+    position = w.binary("add", Value(_I64, "%position"), first_lane)
+    for node in body.nodes:
+        if node.op == "input" and node.detail == "place":
+            body.count_up(node, constant(_I64, first_lane))
+        elif node.op == "input" and dense:
+            body.count_up(node, w.binary("add", position, Value(_I64, "%base")))
+        elif node.op == "input":
+            firsts = (w.binary("add", position, vector * shape.lanes) for vector in range(shape.vectors))
+            body.values[node] = [_listed_input(w, body.type_of(node), first) for first in firsts]
+    body.write()
+    for row, node in enumerate(outputs):
+        vectors = [body.get(node, v, shape.lanes, max(bits, 32)) for v in range(shape.vectors)]
+        _store_row(w, vectors, bits, w.address("%out", f"i{bits}", w.binary("add", position, row * BLOCK)))
+
+
+def _listed_input(w: Writer, type_: Type, first: Value) -> Value:
     base = w.splat(w.resize(Value(_I64, "%base"), type_.bits), type_.lanes)
-    if dense:
-        offsets = w.binary("add", w.splat(w.resize(first, type_.bits), type_.lanes), lane_numbers(type_))
-    else:
-        offsets = w.resize(w.load(type_.of(16), w.address("%offsets", "i16", first)), type_.bits)
-    return w.binary("add", base, offsets)
+    return w.binary("add", base, w.resize(w.load(type_.of(16), w.address("%offsets", "i16", first)), type_.bits))
+
+
+def _interleaved(*parts: list[str]) -> list[str]:
+    """Evenly, so that the processor always has work for both its vector units and its scalar ones."""
+    placed = [(number / len(part), line) for part in parts for number, line in enumerate(part)]
+    return [line for _, line in sorted(placed, key=lambda pair: pair[0])]
 
 
 def _store_row(w: Writer, vectors: list[Value], bits: int, address: str) -> None:

@@ -141,7 +141,11 @@ def _or(g: Graph, a: Node, b: Node) -> Operand | None:
 
 
 def _xor(g: Graph, a: Node, b: Node) -> Operand | None:
-    return 0 if a is b else a if b.is_const and b.detail == 0 else None
+    if not b.is_const:
+        return 0 if a is b else None
+    if (inner := constant_of(a, "xor")) is not None:
+        return g.op("xor", a.args[0], inner ^ b.detail)
+    return a if b.detail == 0 else None
 
 
 def _shl(g: Graph, a: Node, b: Node) -> Operand | None:

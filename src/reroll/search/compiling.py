@@ -1,5 +1,6 @@
 """Compiling a filter in the highest tier that takes it. Budgets count work, so a slow machine gets the same tier."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
@@ -53,6 +54,7 @@ class Compilation:
         self.space, self.wanted, self.watcher, self.highest = space, wanted, watcher, highest
         self.vector: Program | None = None
         self.first_kernel: Kernel | None = None  # the whole of `vector`, in its plainest shape
+        self.first_seconds = 0.0  # that making it took, from which the tuner guesses what others will
         self.general: GeneralKernel | None = None
         self.analysis: Analysis | None = None
         self.refusals: dict[Tier, Unsupported] = {}
@@ -93,6 +95,7 @@ class Compilation:
         return trace_program(self.space, self.wanted, budget, tick=self.tick, **options)
 
     def _try_vector(self, budget: int) -> None:
+        started = time.perf_counter()
         try:
             program = self.trace(budget, stops_early=True)
             if not program.is_whole:
@@ -106,7 +109,7 @@ class Compilation:
             self.refusals[Tier.VECTOR] = _as_refusal(error)
             return
         self.vector, self.first_kernel, self.unordered_at = program, kernel, program.graph.unordered_at
-        self._is_prepared = True
+        self._is_prepared, self.first_seconds = True, time.perf_counter() - started
         share = 0 if self.wanted.outline else self._sample(Sieve([kernel]))
         self.undecided = [Undecided(share, "a case that lanes leave out", "")] * (share > 0)
 

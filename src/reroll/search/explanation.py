@@ -136,6 +136,8 @@ def _describe(stage: Stage) -> str:
         f"{len(reachable([stage.output])):,} nodes",
     ]
     parts.append(f"{shape.vectors} x {shape.lanes} lanes" if shape.lanes > 1 else f"{shape.vectors} x 1 lane")
+    if shape.scalars:
+        parts[-1] += f" and {shape.scalars} scalar ones"
     if shape.branches:
         parts.append("with branches")
     if stage.splits_products:

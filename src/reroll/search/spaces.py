@@ -107,6 +107,7 @@ class Numbers(Space):
         self.numbers, self.start, self.size = numbers, start, size_of(numbers)
         self.base = numbers.start if isinstance(numbers, range) else 0  # the kernel's input for the first
         self.listed, self.is_classes = None, getattr(getattr(start, "__self__", None), "stands_for_class", False)
+        self.is_dense = isinstance(numbers, range)
         if not isinstance(numbers, range):
             self.listed = (ctypes.c_int64 * len(numbers))()
             self.listed[:] = list(numbers)

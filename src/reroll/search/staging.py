@@ -62,7 +62,8 @@ def chains(program: Program, space: Space, sample: int, last_cost: float | None 
     every = [chain for length in (1, 2, 3) for chain in combinations(tests, length)]
     # Only the best chain for each first stage, since that stage is where most of the time goes.
     best = {chain[0]: chain for chain in sorted(every, key=total, reverse=True)}
-    return sorted((chain for chain in best.values() if total(chain) < total(())), key=total)
+    most = min(total(()), 2 * min(map(total, best.values()), default=0))
+    return sorted((chain for chain in best.values() if total(chain) < most), key=total)
 
 
 def _survival(program: Program, space: Space, tests: list[Node], sample: int) -> list[float]:

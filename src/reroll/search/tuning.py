@@ -18,7 +18,8 @@ from reroll.search.spaces import Controls
 
 WORTH_TUNING = 0.25  # seconds of sweep
 TUNING_SHARE = 0.5  # of the sweep's time, at most
-START_WITHIN = 1.9  # seconds from the start of compiling, after which no trial begins before the search has
+# Seconds from the start of compiling. A trial that would begin or end later waits until the search has begun.
+LAST_TRIAL, START_WITHIN = 1.3, 2.0
 LONGEST_TUNING = 10.0
 TRIAL = 0.003  # seconds
 WORTH_CHANGING = 0.07  # of the time; a stage that takes less is left as it is
@@ -42,7 +43,9 @@ class Tuner:
         self.rate, self.kernel_rate = self._measure(self.sieve)
         self.trials = {self.plan: self.rate}
         sample = int(min(2 * BLOCK, 256 + self.kernel_rate * TRIAL / 16))
-        self._planner = Planner(compilation, sample, staging.COST_A_SECOND / self.kernel_rate)
+        self._planner = Planner(compilation, sample, staging.COST_A_SECOND / self.kernel_rate, self._can_afford)
+        self._threads, self._must_end, self._has_put_off = 1, 0.0, False
+        self._tried = set(self.plan)
         self._shares: dict[Plan, list[float]] = {}
         self.pending: Iterator[Plan] | None = self._proposals()
 
@@ -53,6 +56,13 @@ class Tuner:
     def sweep_time(self, threads: int) -> float:
         return min(self._points / self.rate / threads, self._seconds)
 
+    def _can_afford(self, seconds: float) -> bool:
+        """Whether a trial that takes about so long to compile may be made now."""
+        if self._must_end and time.perf_counter() + seconds > self._must_end:
+            self._has_put_off = True
+            return False
+        return seconds < self.sweep_time(self._threads)
+
     def is_worth_more(self, threads: int) -> bool:
         seconds = self.sweep_time(threads)
         has_time = seconds >= WORTH_TUNING and self.spent < min(TUNING_SHARE * seconds, LONGEST_TUNING)
@@ -60,7 +70,8 @@ class Tuner:
 
     def tune(self, threads: int, longest: float | None = None) -> None:
         """For at most about that many seconds. By default it stops when the search should begin."""
-        deadline = self._started + START_WITHIN if longest is None else time.perf_counter() + longest
+        self._threads, self._must_end = threads, self._started + START_WITHIN if longest is None else 0.0
+        deadline = self._started + LAST_TRIAL if longest is None else time.perf_counter() + longest
         while self.pending and self.is_worth_more(threads) and (started := time.perf_counter()) < deadline:
             self.compilation.tick()
             if (plan := next(self.pending, None)) is None:
@@ -68,6 +79,8 @@ class Tuner:
             else:
                 self._try(plan)
             self.spent += time.perf_counter() - started
+        if self._has_put_off:
+            self.pending, self._has_put_off = self._proposals(), False
 
     def _try(self, plan: Plan) -> None:
         try:
@@ -81,14 +94,14 @@ class Tuner:
 
     def _proposals(self) -> Iterator[Plan]:
         """Each changes the best plan so far, in the stage that takes the most time."""
-        yield from islice(self._planner.staged(self.plan), 1)
-        tried = set(self.plan)
-        while plan := next((plan for plan in self._changes(tried) if plan not in self.trials), None):
+        while plan := next((plan for plan in self._changes() if plan not in self.trials), None):
             self.trials[plan] = 0
-            tried.update(plan)
+            self._tried.update(plan)
             yield plan
 
-    def _changes(self, tried: set[Stage]) -> Iterator[Plan]:
+    def _changes(self) -> Iterator[Plan]:
+        if len(self.trials) == 1:
+            yield from islice(self._planner.staged(self.plan), 1)
         plan, shares = self.plan, self._time_shares()
         whole = self.compilation.vector and Stage(self.compilation.vector.verdict, Shape(native_lanes(), 1))
         for position in sorted(range(len(plan)), key=shares.__getitem__, reverse=True):
@@ -98,7 +111,7 @@ class Tuner:
             if current is GENERAL and whole and all(stage.is_early_test for stage in plan[:position]):
                 current = whole
             for stage in self._planner.in_place_of(current):
-                if stage not in tried:
+                if stage not in self._tried:
                     yield (*plan[:position], stage) if stage is GENERAL else (*plan[:position], stage, *later)
         yield from self._planner.staged(plan)
 
@@ -113,10 +126,14 @@ class Tuner:
         keys = [(stage, self.space.is_dense and position == 0) for position, stage in enumerate(plan)]
         for stage, dense in keys:
             if (stage, dense) not in self._kernels:
-                output = self._planner.split(stage.output) if stage.splits_products else stage.output
-                kernel = Kernel([output], 8, stage.shape, dense) if output else self.compilation.general
-                self._kernels[stage, dense] = kernel
+                self._kernels[stage, dense] = self._kernel_for(stage, dense)
         return Sieve([self._kernels[key] for key in keys])
+
+    def _kernel_for(self, stage: Stage, dense: bool) -> Any:
+        if stage.output is None:
+            return self.compilation.general
+        split = self._planner.split(stage.output) if stage.splits_products else None
+        return Kernel([split or stage.output], 8, stage.shape, dense, for_scalars=[stage.output])
 
     def _measure(self, sieve: Sieve) -> tuple[float, float]:
         """The best rate of a few trials, each of about `TRIAL` seconds: with what Python decides, and without."""

@@ -57,7 +57,7 @@ def repeat(
         if isinstance(condition, Node) and m.retries is not None:
             return m.retries.append(condition)
         if isinstance(condition, Node) and _is_rare_rejection(m, condition):
-            return m.require(m.g.op("not", m.g.op("retry", condition)))
+            return m.hand_back(m.g.op("retry", condition))
         m.roll_back(before)
 
     def roll() -> None:

@@ -38,6 +38,7 @@ class Decisions:
     refused: int = 0  # statements at which lanes were left for those reasons
     is_witness: bool = False  # evidence is collected
     unroll_budget: int = 3000  # for one loop, in requests for nodes
+    shares_work: bool = False  # long loops are being unrolled for what their rounds have in common
     is_compact: bool = False  # roll every loop whose number of rounds varies, however short
     rolled: set[Any] = field(default_factory=set)  # loops that are too long to unroll
     stored: set[Any] = field(default_factory=set)  # lists that belong in memory
@@ -60,6 +61,7 @@ class Checkpoint(NamedTuple):
     memory: dict[Array, Node]
     arrivals: list[Arrival]
     draws: int
+    handed_back: frozenset[Node] = frozenset()
 
 
 class Machine:
@@ -68,6 +70,7 @@ class Machine:
         self.heap: Heap = {}
         self.path: tuple[Node, ...] = ()  # the conditions under which a lane is here
         self.trouble = graph.false  # the lanes that plain Python must decide
+        self.handed_back: frozenset[Node] = frozenset()  # the rare conditions that `trouble` has on every path
         self.memory: dict[Array, Node] = {}  # it never forks: stores are masked by the path instead
         self.layouts: dict[Ref, Any] = {}  # of the lists in memory
         self.arrivals: list[Arrival] = []
@@ -111,11 +114,17 @@ class Machine:
         return tuple(node for _, node in self.stack)
 
     def checkpoint(self) -> Checkpoint:
-        return Checkpoint(dict(self.heap), self.path, self.trouble, dict(self.memory), list(self.arrivals), self.draws)
+        heap, memory, arrivals = dict(self.heap), dict(self.memory), list(self.arrivals)
+        return Checkpoint(heap, self.path, self.trouble, memory, arrivals, self.draws, self.handed_back)
 
     def roll_back(self, saved: Checkpoint) -> None:
-        self.heap, self.path, self.trouble = dict(saved.heap), saved.path, saved.trouble
-        self.memory, self.arrivals, self.draws = dict(saved.memory), list(saved.arrivals), saved.draws
+        self.heap, self.memory, self.arrivals = dict(saved.heap), dict(saved.memory), list(saved.arrivals)
+        self.path, self.trouble, self.draws, self.handed_back = (
+            saved.path,
+            saved.trouble,
+            saved.draws,
+            saved.handed_back,
+        )
 
     def assign(self, owner: Ref, name: str, value: Value) -> None:
         self.heap[owner] = {**self.heap[owner], name: value}
@@ -130,6 +139,14 @@ class Machine:
             self.trouble = g.op("or", self.trouble, g.all(*self.path, g.op("not", condition)))
         if condition is g.false:
             raise DeadEnd
+
+    def hand_back(self, rare: Node) -> None:
+        """Hand back the few lanes here in which this holds."""
+        if not self.decisions.shares_work or self.loop:
+            self.require(self.g.op("not", rare))
+        elif rare not in self.handed_back:  # on any path, so that all the rounds which meet it share one test
+            self.handed_back |= {rare}
+            self.trouble = self.g.op("or", self.trouble, rare)
 
     def _is_implied(self, condition: Node) -> bool:
         """Whether the path has already kept the same int to a range within the condition's."""

@@ -20,7 +20,7 @@ from reroll.ir.general.values import Choice, Generating, Items, LocalFunction, S
 Visit = Callable[[Value], Any]
 
 MAX_UNROLLED = 16  # rounds
-UNROLL_BUDGET = 500  # for all the rounds of one loop, in `Machine.size`
+UNROLL_BUDGET = 700  # for all the rounds of one loop, in `Machine.size`
 MAX_TUPLE = 16  # items of a list that become a tuple in registers
 MAX_UNPACKED = 256
 _SHORT_LOOP, _LONG_LOOP = 64, 2**16  # rounds: below the first no fuel is counted, and above the second each round is
