@@ -301,3 +301,13 @@ def more_generators(rng, seed):
     others = [reroll.engine("java", seed + at) for at in range(3)]
     rng.skip(3)
     return floor.Range(0, 99), peek.irandom(9), others[rng.irandom(2)].nextInt(10)
+
+
+def engines_with_long_states(rng, seed):
+    draws = []
+    for first in (reroll.engine("dotnet", seed), reroll.engine("gamemaker", seed), reroll.engine("glibc", seed)):
+        early, shallow = first.copy(), copy.copy(first)
+        for _ in range(rng.irandom(150)):
+            first.draw()
+        draws += first.draw(), early.draw(), shallow.draw(), first.copy().draw()
+    return draws

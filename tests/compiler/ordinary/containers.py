@@ -238,3 +238,8 @@ def store_under_a_test(rng, seed):
         if others[at]:
             cells[at] = 9 // others[at]
     return cells
+
+
+def views_as_sets(rng, seed):
+    keys = {rng.irandom(9): 1 for _ in range(5)}.keys()
+    return sorted(keys & {1, 2, 3}), len(keys | [1, 20]), sorted(keys - RARE), sorted({3, 4} - keys), keys >= {3}

@@ -240,3 +240,11 @@ def pythons_own_generator(rng, seed):
 def spreading_a_list(rng, seed):
     items = [rng.irandom(9) for _ in range(1 + seed % 5)]
     return rng.choose(*items, *items, *items), max(0, *items), weigh(*items, scale=2), Move(*["a", *items][:2]).size
+
+
+def running_totals(weights, extra):
+    return list(itertools.accumulate(weights)), [weight + 1 for weight in extra]
+
+
+def generators_as_arguments(rng, seed):
+    return running_totals((rng.irandom(9) for _ in range(3)), (rng.irandom(9) for _ in range(seed % 3)))

@@ -73,7 +73,16 @@ def keys_built_at_run_time(rng, seed):
 
 def text_methods(rng, seed):
     text = "".join(rng.choose("a", "B", " ", "ab", "7") for _ in range(8))
-    cases = text.upper(), text.title(), text.strip(), text.replace("ab", "-"), text[::-1], text[2:5]
+    cases = (
+        text.upper(),
+        text.title(),
+        text.capitalize(),
+        text.replace("a", "", 2),
+        text.strip(),
+        text.replace("ab", "-"),
+        text[::-1],
+        text[2:5],
+    )
     tests = text.find("ab"), text.count("a"), text.startswith(("a", "7")), "B7" in text, text < "a7", text.isalnum()
     return cases, tests, text.split(), text.split("a"), text.partition("B"), text.center(11, "*"), sorted(text)
 

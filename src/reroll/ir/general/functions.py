@@ -74,16 +74,26 @@ def parameter_names(tree: source.Definition) -> list[str]:
 def call_function(m: Executor, function: Value, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
     callee = callee_of(function)
     arguments, is_ours = _bind(m, callee, args, keywords), is_model(callee.function)
+    consumed = [] if is_ours else _consumed_at_once(m, callee, arguments)
     if not is_ours or function in OUTLINED:
-        arguments = {name: m.at(name, partial(m.solid, value)) for name, value in arguments.items()}
+        kept = {name: value for name, value in arguments.items() if name not in consumed}
+        arguments |= {name: m.at(name, partial(m.solid, value)) for name, value in kept.items()}
     if source.is_generator(callee.tree):
         return Generating(function, arguments)
     if is_ours:
         is_inlined = function not in OUTLINED and not isinstance(callee.tree, syntax.Resume)
     else:
         is_small = syntax.is_small(callee.tree) and callee.tree not in m.frame.inlining
-        is_inlined = is_small or isinstance(function, LocalFunction) or m.frame.scope is None
+        is_inlined = is_small or bool(consumed) or isinstance(function, LocalFunction) or m.frame.scope is None
     return inline(m, function, arguments) if is_inlined else _call_unit(m, function, callee, arguments)
+
+
+def _consumed_at_once(m: Executor, callee: Callee, arguments: dict[str, Value]) -> list[str]:
+    """The generators among the arguments that can be inlined with the callee, instead of being kept."""
+    if callee.tree in m.frame.inlining or source.is_generator(callee.tree):
+        return []
+    generators = (name for name, value in arguments.items() if isinstance(value, Generating))
+    return [name for name in generators if syntax.is_used_once(callee.tree, name)]
 
 
 def _bind(m: Executor, callee: Callee, args: tuple[Value, ...], keywords: dict[str, Value]) -> dict[str, Value]:

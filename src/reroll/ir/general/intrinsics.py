@@ -7,13 +7,13 @@ from typing import Any
 from reroll.ir.front import numbers
 from reroll.ir.front.data_model import check_plain_class, has_operators, is_generated, special_methods
 from reroll.ir.front.values import Unsupported, Value, is_concrete, settle
-from reroll.ir.general import fields, hashing, iteration, layout, lists, operators, sequences, subscripts, text
+from reroll.ir.general import fields, hashing, iteration, layout, lists, operators, rings, sequences, subscripts, text
 from reroll.ir.general.cases import are_few, by_cases
 from reroll.ir.general.machine import Machine
 from reroll.ir.general.models import primitives, sort_models
 from reroll.ir.general.program import Access
-from reroll.ir.general.types import MAX_ITEMS, POINTER, Leaf
-from reroll.ir.general.values import Items, Ref, Union, class_of, is_model, model_class
+from reroll.ir.general.types import MAX_ITEMS, POINTER, Leaf, join, leaves
+from reroll.ir.general.values import Generating, Items, Ref, Union, class_of, is_model, model_class
 from reroll.ir.node import Node
 
 _HINT = Leaf("int", 0, MAX_ITEMS)
@@ -36,13 +36,23 @@ def _user_object(value: Value) -> Ref:
     return value
 
 
+def _shallow_copy(m: Machine, value: Value) -> Ref:
+    twin = fields.shallow_copy(m, _user_object(value))
+    rings.unshare(m, twin)
+    return twin
+
+
 def _attributes(m: Machine, value: Value) -> Items:
+    ref = _user_object(value)
+
+    def visit_if_set(name: str, visit: iteration.Visit) -> None:
+        unset = object()
+        m.block(unset, lambda: visit((name, rings.get(m, ref, name, partial(m.jump, unset)))))
+
     def go_through(visit: iteration.Visit) -> None:
         for name in fields.names(m, ref):
-            unset = object()
-            m.at(name, partial(m.block, unset, lambda: visit((name, fields.get(m, ref, name, partial(m.jump, unset))))))  # noqa: B023
+            m.at(name, partial(visit_if_set, name, visit))
 
-    ref = _user_object(value)
     return Items(go_through)
 
 
@@ -84,18 +94,13 @@ def _trusted(m: Machine, number: Value, lo: int, hi: int) -> Value:
 
 
 def _select(m: Machine, condition: Value, yes: Value, no: Value) -> Value:
-    type_ = layout.join(layout.type_of(m, yes), layout.type_of(m, no))  # type: ignore[attr-defined]
-    condition = operators.truth(m, condition)
-    if not isinstance(condition, Node) or POINTER in layout.leaves(type_):  # type: ignore[attr-defined]
-        return m.branch(condition, lambda: yes, lambda: no)
-    assert type_
-    pairs = zip(layout.flatten(m, yes, type_), layout.flatten(m, no, type_), strict=True)
-    selected = [m.g.op("select", condition, a, b) for a, b in pairs]
-    return (
-        layout.assemble(m, type_, iter(selected))
-        if not any(node.is_const for node in selected)
-        else m.branch(condition, lambda: yes, lambda: no)
-    )
+    type_, condition = join(layout.type_of(m, yes), layout.type_of(m, no)), operators.truth(m, condition)
+    if type_ and isinstance(condition, Node) and POINTER not in leaves(type_):
+        pairs = zip(layout.flatten(m, yes, type_), layout.flatten(m, no, type_), strict=True)
+        selected = [m.g.op("select", condition, a, b) for a, b in pairs]
+        if not any(node.is_const for node in selected):
+            return layout.assemble(m, type_, iter(selected))
+    return m.branch(condition, lambda: yes, lambda: no)
 
 
 def _extreme_of_ints(m: Machine, name: str, a: Value, b: Value) -> Value:
@@ -155,7 +160,7 @@ PRIMITIVES: dict[Any, Callable[..., Value]] = {
         value, lambda each: m.call(function, each, *args)
     ),
     primitives.solid: lambda m, value: m.solid(value),
-    primitives.is_fresh_generator: lambda m, value: isinstance(value, iteration.Generating),  # type: ignore[attr-defined]
+    primitives.is_fresh_generator: lambda m, value: isinstance(value, Generating),
     primitives.constant: _constant,
     primitives.is_constant: lambda m, value: is_concrete(value),
     primitives.refuse: _refuse,
@@ -163,7 +168,7 @@ PRIMITIVES: dict[Any, Callable[..., Value]] = {
     primitives.convert: _from_bits,
     primitives.to_float: lambda m, value: settle(numbers.as_float(m, value)),
     primitives.attributes: _attributes,
-    primitives.shallow_copy: lambda m, value: fields.shallow_copy(m, _user_object(value)),
+    primitives.shallow_copy: _shallow_copy,
     primitives.address: lambda m, value: m.node("address", (value.pointer,), None, layout.ADDRESS),
     primitives.quick_hash: hashing.hash_of,
     primitives.pythons_hash: pythons_hash,

@@ -63,6 +63,7 @@ class Machine:
         self.site, self.place = unit.site, unit.place
         self.open_scopes: frozenset[Site] = frozenset()  # those whose variables exist here
         self.loop_depth = self.size = 0
+        self.unchanged: dict[Value, Any] = {}  # words that `rings` has loaded, while nothing can have replaced them
         self.sizes_of_calls: dict[Node, int] = {}
         self._implied: dict[Node, tuple[Facts, Facts]] = {}  # by a condition, where it holds and where it fails
         self.g.block = self.new_block(None)
@@ -103,6 +104,8 @@ class Machine:
     def step(self, op: str, args: Sequence[Node | int], detail: Any = None, leaf: Leaf | None = None) -> Node:
         node = self.node(op, args, detail, leaf or Leaf("bool", False, True))
         self.g.block.steps.append(node)
+        if op == "call":
+            self.unchanged.clear()
         self.size += 1
         return node
 
@@ -395,6 +398,7 @@ class Machine:
             roll_back()
 
     def _begin_loop(self, slots: dict[Any, Slot]) -> tuple[list[Any], list[Any], Block]:
+        self.unchanged.clear()
         keys = [key for key in slots if key in self.variables]
         firsts = [self.refined(self.variables[key]) for key in keys]
         for key, value in zip(keys, firsts, strict=True):

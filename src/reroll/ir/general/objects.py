@@ -27,12 +27,11 @@ from reroll.ir.front.data_model import (
     special_methods,
 )
 from reroll.ir.front.values import UNBOUND, Unsupported, Value, is_concrete
-from reroll.ir.general import fields, iteration, lists, records
+from reroll.ir.general import fields, lists, records, rings
 from reroll.ir.general.cases import by_cases, for_each_option, natively
 from reroll.ir.general.machine import Machine
 from reroll.ir.general.models import object_models
 from reroll.ir.general.sequences import is_constant, range_parts, special
-from reroll.ir.general.types import Leaf
 from reroll.ir.general.values import (
     STANDS_FOR,
     Choice,
@@ -45,7 +44,6 @@ from reroll.ir.general.values import (
     is_model,
     model_class,
 )
-from reroll.marks import WORD_TUPLES
 
 BUILT_IN_METHODS = (MethodDescriptorType, WrapperDescriptorType)
 _Cached = type(functools.cache(len))
@@ -107,7 +105,7 @@ def get_attribute(m: Machine, owner: Value, name: Value, missing: Missing | None
     from_class = functools.partial(_bind, m, member, owner, name, otherwise)
     if not isinstance(owner, Ref) or lists.is_list(owner) or isinstance(member, property):
         return from_class()
-    return fields.get(m, owner, name, from_class)
+    return rings.get(m, owner, name, from_class)
 
 
 def _is_field(cls: type, name: str) -> bool:
@@ -201,17 +199,11 @@ def set_attribute(m: Machine, owner: Value, name: Value, value: Value, is_forced
         m.call(member.fset, owner, value)
     elif hasattr(type(member), "__set__") and not isinstance(member, MemberDescriptorType):
         raise Unsupported(f"the descriptor {name}", "make it a plain attribute or a property")
+    elif rings.is_words(owner, name):
+        m.spread(value, functools.partial(rings.put, m, owner, name))
     else:
-        if name in WORD_TUPLES.get(cls, ()) and class_of(value) is tuple:
-            value = _as_words(m, value, *WORD_TUPLES[cls][name])
         fields.put(m, owner, name, value)
     return None
-
-
-def _as_words(m: Machine, value: Value, bits: int, count: int) -> tuple[Value, ...]:
-    """An engine declares these, which saves finding their number and each one's range."""
-    words = (m.confine(m.g.node(word), 0, 2**bits - 1) for word in iteration.unpack(m, value, count))
-    return tuple(m.node("narrow", (word,), None, Leaf("int", 0, 2**bits - 1)) for word in words)
 
 
 def instantiate(m: Machine, cls: Any, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:

@@ -113,6 +113,25 @@ def _contains(outer: Any, inner: Any) -> bool:
 
 
 @cache
+def is_used_once(tree: Definition, name: str) -> bool:
+    """Whether the parameter stands in one place alone, which runs at most once and goes through it or passes it on."""
+    parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
+    uses = [node for node in parents if isinstance(node, ast.Name) and node.id == name]
+    if len(uses) != 1 or not isinstance(parents[uses[0]], ast.Call | ast.For | ast.comprehension):
+        return False
+    node: Any = uses[0]
+    while (parent := parents[node]) is not tree:
+        if isinstance(parent, ast.For | ast.comprehension) and node is not parent.iter:
+            return False
+        if isinstance(parent, COMPREHENSIONS) and node is not parent.generators[0]:
+            return False
+        if isinstance(parent, ast.While | ast.FunctionDef | ast.Lambda):
+            return False
+        node = parent
+    return True
+
+
+@cache
 def is_small(tree: Definition) -> bool:
     """Whether it is one short expression, which is quicker to inline than to call."""
     if isinstance(tree, ast.Lambda):

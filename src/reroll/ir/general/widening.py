@@ -99,16 +99,17 @@ def _widened_int(old: Int, new: Int, growths: int, limits: Limits, rungs: tuple[
             return 2**32 - 1, False
         return (limits.total, True) if size <= limits.total else (size, False)
 
-    lo, hi, is_open = new.lo, new.hi, new.is_open
+    lo, hi = new.lo, new.hi
+    is_low_open = is_high_open = new.is_open
     if new.hi > max(old.hi, 0):
-        hi, is_open = rung(new.hi)
+        hi, is_high_open = rung(new.hi)
     elif new.hi > old.hi:
         hi = 0
     if new.lo < min(old.lo, 0):
         size, is_low_open = rung(~new.lo)
-        lo, is_open = min(new.lo, -size), is_low_open and (is_open or hi << 10 < size)
+        lo = min(new.lo, -size)
     elif new.lo < old.lo:
         lo = 0
     if max(-lo, hi) > limits.total and growths > MAX_WIDE_GROWTHS:
         return replace(old, lo=min(old.lo, max(lo, -limits.total)), hi=max(old.hi, min(hi, limits.total)))
-    return Int(lo, hi, is_open)
+    return Int(lo, hi, (is_low_open or -lo << 10 < hi) and (is_high_open or hi << 10 < -lo))

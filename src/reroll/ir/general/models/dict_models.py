@@ -1,10 +1,12 @@
 """Dicts and their kin."""
 
 import collections
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, KeysView
 from dataclasses import dataclass
 from typing import Any
 
+from reroll.ir.general.models import set_models
 from reroll.ir.general.models.builtin_models import MISSING
 from reroll.ir.general.models.primitives import (
     constant,
@@ -48,6 +50,42 @@ class Keys(View):
 
     def __contains__(self, key: Any) -> bool:
         return key in self.owner
+
+    def __and__(self, other: Any) -> Any:
+        """Of two equal keys, such as 1 and 1.0, Python may keep either."""
+        common = [key for key in set_models.in_any_order(other) if key in self.owner]
+        if any(isinstance(key, (bool, float)) for key in itertools.chain(common, self.owner)):
+            raise NotImplementedError
+        return set_models.in_unknown_order(common)
+
+    def __or__(self, other: Any) -> Any:
+        return set_models.in_unknown_order(itertools.chain(self.owner, set_models.in_any_order(other)))
+
+    def __sub__(self, other: Any) -> Any:
+        return set_models.in_unknown_order(set(self.owner).difference(other))
+
+    def __rsub__(self, other: Any) -> Any:
+        return set_models.in_unknown_order(key for key in set_models.in_any_order(other) if key not in self.owner)
+
+    __rand__ = __and__
+
+    def __le__(self, other: Any) -> Any:
+        return set(self.owner) <= _as_set(other)
+
+    def __ge__(self, other: Any) -> Any:
+        return set(self.owner) >= _as_set(other)
+
+    def __eq__(self, other: Any) -> Any:
+        return set(self.owner) == _as_set(other)
+
+    def isdisjoint(self, other: Any, /) -> bool:
+        return not any(key in self.owner for key in set_models.in_any_order(other))
+
+
+def _as_set(other: Any) -> Any:
+    if not isinstance(other, (set, frozenset, KeysView)):
+        raise NotImplementedError
+    return set(other) if isinstance(other, KeysView) else other
 
 
 class Values(View):

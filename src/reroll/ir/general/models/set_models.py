@@ -279,6 +279,14 @@ def _operand(other: Any) -> Any:
     return other
 
 
+def in_unknown_order(items: Any) -> Any:
+    """A set that CPython builds by other steps. A seed that sees its order is left to Python."""
+    result = Set(items)
+    if is_order_seen(result):
+        result.slots.is_exact = False
+    return result
+
+
 def frozen(items: Any = (), /) -> Any:
     return items if type(items) is frozenset else FrozenSet(items)
 

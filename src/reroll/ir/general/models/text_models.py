@@ -130,8 +130,9 @@ def _has_end(text: Any, parts: Any, is_start: bool) -> bool:
 
 def _add_text(letters: Any, text: Any) -> None:
     size, more = len(letters), codes(text)
-    if len(more) == 1:
-        append(letters, more[0])
+    if len(more) <= 2:
+        for code in more:
+            append(letters, code)
     else:
         resize(letters, size + len(more))
         copy_range(letters, size, more, 0, len(more))
@@ -204,7 +205,10 @@ class Text:
         return _recased(text, _is_letter)
 
     def capitalize(text: Any) -> Any:
-        return concatenate(_class_of(text), Text.upper(text[:1]), Text.lower(text[1:]))
+        result = code_list(_class_of(text), len(text))
+        for at, code in enumerate(_ascii(text)):
+            poke(result, at, (code ^ 32 * (_is_upper(code) if at else _is_lower(code))) & 127)
+        return freeze(_class_of(text), result)
 
     def title(text: Any) -> Any:
         result, is_in_word = code_list(_class_of(text), len(text)), False
@@ -280,8 +284,16 @@ class Text:
     def replace(text: Any, old: Any, new: Any, count: int = -1, /) -> Any:
         if not old:
             raise NotImplementedError
+        letters, wanted, result, at = codes(text), _part(text, old), code_list(_class_of(text)), 0
         _part(text, new)
-        return Text.join(new, Text.split(text, old, count))
+        while at < len(letters):
+            if count and at + len(wanted) <= len(letters) and _is_at(letters, wanted, at):
+                _add_text(result, new)
+                at, count = at + len(wanted), count - (count > 0)
+            else:
+                append(result, peek(letters, at))
+                at += 1
+        return freeze(_class_of(text), result)
 
     def __getitem__(text: Any, index: Any) -> Any:
         return text[index]
