@@ -11,8 +11,10 @@ from reroll.files import run_module
 from reroll.ir import bounds
 from reroll.ir.front import numbers, operators, trace
 from reroll.ir.front.values import Mixed
+from reroll.ir.node import reachable
 
-SHAPES = [Shape(native_lanes(), 1), Shape(1, 1), Shape(native_lanes(), 2), Shape(16, 1), Shape(1, 2), Shape(1, 1, True)]
+SHAPES = [Shape(native_lanes(), 1), Shape(1, 1), Shape(native_lanes(), 2), Shape(16, 1), Shape(1, 2)]
+SHAPES += [Shape(4, 2, scalars=4), Shape(4, 1, branches=True), Shape(1, 1, branches=True)]
 LANES = 192
 _count = 0
 
@@ -24,7 +26,9 @@ def load(source):
 
 
 def run_kernel(outputs, first, shape):
-    kernel = Kernel(outputs, 64, shape)
+    if any(node.op in ("loop", "array") for node in reachable(outputs)):
+        shape = shape._replace(scalars=0)
+    kernel = Kernel(outputs, 64, shape, dense=first % 4 == 0)
     out, offsets = (ctypes.c_uint64 * (BLOCK * len(outputs)))(), (ctypes.c_uint16 * LANES)(*range(LANES))
     scratch, stop = (ctypes.create_string_buffer(b"\xa5" * kernel.scratch_bytes), ctypes.create_string_buffer(1))
     kernel.call(offsets, LANES, first % 2**64, out, None, scratch, stop)

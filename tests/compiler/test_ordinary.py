@@ -9,6 +9,7 @@ from tiers import SEEDS, Comparison
 
 from reroll.files import run_module
 from reroll.ir.front import Unsupported
+from reroll.search.program import Tier
 
 
 def programs(path):
@@ -43,3 +44,10 @@ def test_the_general_tier_is_right_or_undecided(function):
 def test_the_vector_tier_is_right_or_refuses(function):
     with suppress(Unsupported):
         Comparison(function).in_vector_tier()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tier", [Tier.GENERAL, Tier.VECTOR], ids=["general", "vector"])
+@pytest.mark.parametrize("function", [*COMPILED, *TRAPS], ids=name)
+def test_the_witnesses_raise_no_false_alarm(function, tier):
+    assert Comparison(function).by_witnesses(tier) or function in TRAPS

@@ -1,5 +1,7 @@
 """Running a function of (rng, seed) in one tier, beside CPython."""
 
+import math
+
 import reroll
 from reroll.codegen.body import Shape
 from reroll.codegen.general_kernel import GeneralKernel
@@ -13,6 +15,8 @@ from reroll.search.compiling import FIRST_BUDGET
 from reroll.search.filters import Filter
 from reroll.search.program import general_root, trace_program
 from reroll.search.spaces import Controls, Numbers, Seeding
+from reroll.search.sweep import Sweep
+from reroll.search.watching import Watcher
 
 SEEDS = range(64)
 
@@ -50,6 +54,16 @@ class Comparison:
         assert self.raising <= undecided, "a seed on which CPython raises was decided"
         assert {record >> 1 for record in records if not record & 1} == self.hits - undecided
         return undecided - self.raising
+
+    def by_witnesses(self, tier):
+        """The checks that a search makes must find no difference. Returns whether they had a witness."""
+        sweep = Sweep(self.space, self.wanted, Watcher(), tier=tier)
+        if sweep.tuner is None:
+            return False
+        sweep.checker.build_witnesses(math.inf)
+        for first in SEEDS[::16]:
+            sweep.checker.check_from(first, len(SEEDS), math.inf)
+        return bool(sweep.checker.witnesses)
 
     def in_general_tier(self):
         """The seeds that it needlessly left undecided, and why."""

@@ -1,6 +1,7 @@
 """--top against sorting every score."""
 
 import math
+from fractions import Fraction
 
 import pytest
 from helpers import Impatient, dice_total, run
@@ -31,10 +32,7 @@ def nan_inside(rng):
 
 
 def uncompiled(rng):
-    try:
-        return rng.irandom(30)
-    finally:
-        pass
+    return int(Fraction(rng.irandom(999), 7))
 
 
 def best(score, seeds, count):

@@ -14,7 +14,7 @@ from reroll.engines import engine_class
 from reroll.search import Watcher, search, tuning
 from reroll.search.filters import of_function
 from reroll.search.positions import Positions
-from reroll.search.spaces import Numbers, Seeding
+from reroll.search.spaces import Controls, Numbers, Seeding
 from reroll.search.sweep import Sweep
 from reroll.search.threads import Threads
 
@@ -40,6 +40,7 @@ def always_tuned(monkeypatch):
         tuner.sieve = tuner.sieve_for(tuner.plan)
 
     monkeypatch.setattr(tuning.Tuner, "tune", tune)
+    monkeypatch.setattr(tuning.Tuner, "can_afford", lambda tuner, seconds: True)
     return plans
 
 
@@ -52,6 +53,29 @@ def test_hits_equal_a_plain_loop(engine, keep, always_tuned):
     assert (result.seeds, result.count, result.searched, result.compiled) == (expected, len(expected), 9001, True)
     assert expected
     assert keep is retry or max(map(len, always_tuned)) > 1, "it should have been staged"
+
+
+def slime_chunks(rng, seed):
+    def is_slime(x):
+        rng.setSeed(seed + reroll.i32(x * x * 4987142) ^ 987234911)
+        return rng.nextInt(10) == 0
+
+    return any(is_slime(x) and is_slime(x + 1) and is_slime(x + 2) for x in range(150))
+
+
+def two_huts(rng, seed):
+    return rng.nextInt(24) > 20 and rng.nextInt(24) < 3 and sum(rng.nextFloat() for _ in range(6)) > 3
+
+
+@pytest.mark.parametrize("keep", [two_huts, slime_chunks])
+def test_every_plan_that_is_proposed_gives_the_same_hits(keep, always_tuned):
+    seeds = range(2**40 - 333, 2**40 + 4000)
+    sweep = Sweep(Numbers(seeds, Seeding(engine_class("java")).start), of_function(keep), Watcher())
+    sweep.tuner.tune(1)
+    expected = [2 * index for index, seed in enumerate(seeds) if keep(reroll.engine("java", seed), seed)]
+    for plan in always_tuned:
+        assert sweep.space.sift(sweep.tuner.sieve_for(plan), 0, len(seeds), Controls(), True).listed == expected, plan
+    assert any(stage.splits_products for plan in always_tuned for stage in plan)
 
 
 def test_tuning_and_threads_change_nothing():

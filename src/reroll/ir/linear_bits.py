@@ -8,7 +8,7 @@ from reroll.ir.node import Node, reachable
 
 # Bit 0 of a form is its constant, and each higher bit stands for one input bit. None is a bit that may not be affine.
 Form = int | None
-MAX_TABULATED_BITS = 8
+MAX_TABULATED_BITS, MAX_TABULATED_STEPS = 8, 16
 
 
 def affine_bits(roots: list[Node]) -> list[list[Form]]:
@@ -78,24 +78,31 @@ def _by_rule(node: Node, found: dict[Node, list[Form]]) -> list[Form]:
 
 
 def _by_cases(node: Node, found: dict[Node, list[Form]]) -> list[Form] | None:
-    """For an operation on only a few varying bits, such as a look-up in a CRC's table."""
-    given: Any = [form for arg in node.args for form in found[arg]]
-    if None in given:
-        return None
-    varying = list(dict.fromkeys(form & ~1 for form in given if form > 1))
+    """For a node that depends on only a few varying bits, such as a look-up in a CRC's table."""
+    sources, steps, pending = set[Node](), {node}, list(node.args)
+    while pending:
+        if None not in found[each := pending.pop()]:
+            sources.add(each)
+        elif each.op not in ops.MEANING or len(steps) > MAX_TABULATED_STEPS:
+            return None
+        elif each not in steps:
+            steps.add(each)
+            pending += each.args
+    forms: Any = found
+    varying = list(dict.fromkeys(form & ~1 for source in sources for form in forms[source] if form > 1))
     if len(varying) > MAX_TABULATED_BITS:
         return None
 
     def outcome(case: tuple[int, ...]) -> int:
-        values = dict(zip(varying, case, strict=True))
-        args = []
-        for arg in node.args:
-            forms: Any = found[arg]
-            number = sum((values.get(form & ~1, 0) ^ form & 1) << bit for bit, form in enumerate(forms))
-            is_negative = arg.lo < 0 and number >> len(forms) - 1
-            args.append(number - (1 << len(forms)) if is_negative else number)
-        details = () if node.detail is None else (node.detail,)
-        return int(ops.MEANING[node.op](*details, *args))
+        bits, values = dict(zip(varying, case, strict=True)), dict[Node, Any]()
+        for source in sources:
+            number = sum((bits.get(form & ~1, 0) ^ form & 1) << bit for bit, form in enumerate(forms[source]))
+            is_negative = source.lo < 0 and number >> _width(source) - 1
+            values[source] = number - (1 << _width(source)) if is_negative else number
+        for step in sorted(steps, key=lambda step: step.id):
+            details = () if step.detail is None else (step.detail,)
+            values[step] = ops.MEANING[step.op](*details, *(values[arg] for arg in step.args))
+        return int(values[node])
 
     try:
         outcomes = {case: outcome(case) for case in product((0, 1), repeat=len(varying))}

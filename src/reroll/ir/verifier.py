@@ -44,6 +44,10 @@ def verify_node(node: Node, more_forms: dict[str, str]) -> None:
         raise Malformed(node, "its range is empty")
     if any(arg.id >= node.id for arg in node.args[: 1 if node.op == "phi" else None]):
         raise Malformed(node, "an argument comes after it")
+    if node.op in ops.MEANING and node.kind == "int" and node.op != "table":
+        lo, hi = ops.range_of(node.op, node.kind, node.args, node.detail)
+        if lo < node.lo or hi > node.hi:
+            raise Malformed(node, "its arguments can take it out of its range")
     if node.op == "table" and not 0 <= node.args[0].lo <= node.args[0].hi < len(node.detail):
         raise Malformed(node, "its index can leave the table")
     if node.op in ("shl", "shr") and node.args[1].lo < 0:

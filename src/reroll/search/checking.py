@@ -1,7 +1,6 @@
 """Comparing kernels with CPython all through a search, for a few percent of its time."""
 
 import ctypes
-import random
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -12,7 +11,7 @@ from reroll.codegen.sieve import UNDECIDED, Sifted, zeroed_memory
 from reroll.errors import RerollError
 from reroll.ir.front import Unsupported
 from reroll.ir.witness import Line, Observer
-from reroll.search.compiling import FIRST_BUDGET
+from reroll.search.compiling import FIRST_BUDGET, scattered
 from reroll.search.program import Tier, final_state, general_root
 from reroll.search.spaces import Controls
 from reroll.search.watching import Watcher
@@ -61,15 +60,19 @@ class Checker:
     """Call `check` with each part of the range that has been sifted. It raises `Disagreement`."""
 
     def __init__(self, sweep: "Sweep") -> None:
-        self._sweep, self._source, self._controls = sweep, random.Random(0), Controls()
+        self._sweep, self._controls = sweep, Controls()
         self._witnesses: dict[Tier, Witness | None] = {}
         self._credit, self._last = FIRST_SECONDS, time.perf_counter()
         self.checked = 0
 
+    @property
+    def witnesses(self) -> list[Witness]:
+        return [each for each in self._witnesses.values() if each]
+
     def lacks_witnesses(self, seconds: float) -> set[Tier]:
         """The tiers in use that have none, if a search of this length can afford them."""
         sweep = self._sweep
-        is_affordable = sweep.compile_seconds < FREE_SECONDS + 2 * SHARE * seconds
+        is_affordable = sweep.compile_seconds / 3 < FREE_SECONDS + 2 * SHARE * seconds  # they are built quickly
         has_evidence = sweep.tuner and sweep.wanted.outline is None
         return sweep.tuner.tiers - self._witnesses.keys() if sweep.tuner and has_evidence and is_affordable else set()
 
@@ -91,7 +94,8 @@ class Checker:
             analysis = analyse(root, compilation.analysis.limits, witnesses=True, tick=compilation.tick)
             return Witness(tier, GeneralKernel(analysis), analysis.decisions.ignored)
         is_prefix = compilation.vector is None
-        program = compilation.trace(2 * FIRST_BUDGET, is_witness=True, stops_early=True, is_prefix=is_prefix)
+        budget = FIRST_BUDGET if is_prefix else 2 * FIRST_BUDGET
+        program = compilation.trace(budget, is_witness=True, stops_early=True, is_prefix=is_prefix)
         return Witness(tier, Kernel([program.verdict, *program.evidence], 64, Shape(1, 1), quickly=True), set())
 
     def check(self, points: range) -> None:
@@ -101,20 +105,20 @@ class Checker:
         turns = -(-(points.stop - points.start) // _POINTS)
         while turns and time.perf_counter() < deadline:
             is_near = self._sweep.space.is_taped or turns == 1  # going far along a tape is slow
-            first = points.start if is_near else self._source.randrange(points.start, points.stop - 1)
-            self._check_from(first, points.stop, deadline)
+            first = points.start + (0 if is_near else scattered(self.checked, points.stop - 1 - points.start))
+            self.check_from(first, points.stop, deadline)
             turns = 0 if is_near else turns - 1
         self._credit = deadline - time.perf_counter()
 
-    def _check_from(self, first: int, end: int, deadline: float) -> None:
+    def check_from(self, first: int, end: int, deadline: float) -> None:
+        """A few points in a row, and the next hit after them."""
         sweep, tuner = self._sweep, self._sweep.tuner
         assert tuner
-        part = sweep.space.sift(
-            tuner.sieve, first, min(end - first, max(_POINTS, min(BLOCK, int(tuner.rate / 2000)))), self._controls, True
-        )
+        count = min(end - first, max(_POINTS, min(BLOCK, int(tuner.rate / 2000))))
+        part = sweep.space.sift(tuner.sieve, first, count, self._controls, True)
         verdicts = {first + (record >> 1): UNDECIDED if record & 1 else 1 for record in part.listed}
         points = range(first, first + min(_POINTS, part.done))
-        witnesses = [each for each in self._witnesses.values() if each]
+        witnesses = self.witnesses
         for witness in witnesses:
             witness.rows = []
             sweep.space.sift(witness, first, len(points), self._controls, True)  # type: ignore[arg-type]
@@ -123,12 +127,8 @@ class Checker:
             if verdicts.get(index) != UNDECIDED:
                 self._compare(index, max(tuner.tiers), [verdicts.get(index, 0)], None)
             for witness in witnesses:
-                if (
-                    index in points
-                    and index - first < len(witness.rows)
-                    and witness.rows[index - first][0] != UNDECIDED
-                ):
-                    self._compare(index, witness.tier, witness.rows[index - first], witness.observer)
+                if index - first < len(witness.rows) and (row := witness.rows[index - first])[0] != UNDECIDED:
+                    self._compare(index, witness.tier, row, witness.observer)
             self.checked += 1
             if time.perf_counter() > deadline:
                 return

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import count, islice
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reroll.codegen.body import Shape
@@ -43,8 +43,12 @@ def places(space: Space, span: range, piece: int) -> Iterator[int]:
     pieces = size_of(span) // piece
     if space.is_taped or pieces < 256:
         return iter(span[::piece][:pieces])
-    numbers = (turn * _GOLDEN % 2**64 * pieces >> 64 for turn in count())
-    return (span.start + number * piece for number in islice(numbers, min(pieces, 10**6)))
+    return (span.start + scattered(turn, pieces) * piece for turn in range(min(pieces, 10**6)))
+
+
+def scattered(turn: int, count: int) -> int:
+    """A number below `count`. Those of successive turns spread evenly."""
+    return turn * _GOLDEN % 2**64 * count >> 64
 
 
 class Compilation:

@@ -25,19 +25,17 @@ class Recorder:
         self.engine, self.starts, self.tracks, self._furthest = engine, starts, tracks, furthest
         self.reach = 1  # how far ahead of its position the filter reads
         self._track_numbers = (ctypes.c_uint16 * tracks)(*range(tracks))
-        self._local = threading.local()
+        self._local, self._fetch = threading.local(), Primitive(self._trace_fetch)
 
     def trace_reader(self, m: Interpreter, place: Node) -> Any:
         """A generator that draws from the tape, from this place on."""
-        bits = self.engine.draw_bits
+        return m.call(_reading, taped(self.engine), self._fetch, place)
+
+    def _trace_fetch(self, m: Interpreter, place: Node, position: Any) -> Any:
+        bits, ahead = self.engine.draw_bits, m.confine(numbers.as_int(m, position), 0, self._furthest)
+        self.reach = max(self.reach, ahead.hi + 1)
         tape = Buffer(TAPE, 32 if bits <= 32 else 64, 0, 2**bits - 1)
-
-        def read(m: Interpreter, position: Any) -> Any:
-            ahead = m.confine(numbers.as_int(m, position), 0, self._furthest)
-            self.reach = max(self.reach, ahead.hi + 1)
-            return fetch(m, tape, m.g.op("add", place, m.g.op("mul", ahead, self.tracks)))
-
-        return m.call(taped(self.engine), Primitive(read))
+        return fetch(m, tape, m.g.op("add", place, m.g.op("mul", ahead, self.tracks)))
 
     def compile(self, resumes: bool) -> None:
         """One that `resumes` can go on from the states at which it stopped, and puts one group on a tape."""
@@ -97,6 +95,10 @@ class Recorder:
     @words.setter
     def words(self, words: list[int]) -> None:
         self._deck().states[BLOCK::BLOCK] = words
+
+
+def _reading(cls: Any, fetch: Any, place: int) -> Any:
+    return cls(lambda position: fetch(place, position))
 
 
 def _record(start: Any, saved: Any, write: Any, is_fresh: int, groups: int, rounds: int, reach: int) -> Any:

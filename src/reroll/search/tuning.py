@@ -43,7 +43,7 @@ class Tuner:
         self.rate, self.kernel_rate = self._measure(self.sieve)
         self.trials = {self.plan: self.rate}
         sample = int(min(2 * BLOCK, 256 + self.kernel_rate * TRIAL / 16))
-        self._planner = Planner(compilation, sample, staging.COST_A_SECOND / self.kernel_rate, self._can_afford)
+        self._planner = Planner(compilation, sample, staging.COST_A_SECOND / self.kernel_rate, self.can_afford)
         self._threads, self._must_end, self._has_put_off = 1, 0.0, False
         self._tried = set(self.plan)
         self._shares: dict[Plan, list[float]] = {}
@@ -56,7 +56,7 @@ class Tuner:
     def sweep_time(self, threads: int) -> float:
         return min(self._points / self.rate / threads, self._seconds)
 
-    def _can_afford(self, seconds: float) -> bool:
+    def can_afford(self, seconds: float) -> bool:
         """Whether a trial that takes about so long to compile may be made now."""
         if self._must_end and time.perf_counter() + seconds > self._must_end:
             self._has_put_off = True

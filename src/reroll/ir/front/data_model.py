@@ -1,6 +1,7 @@
 """What Python's data model says about real classes and objects. Both tiers ask before they model one."""
 
 import dataclasses
+import inspect
 import sys
 from abc import ABCMeta
 from collections import Counter, OrderedDict, defaultdict, deque
@@ -99,7 +100,7 @@ def is_inert(value: Any, depth: int = 0) -> bool:
     elif isinstance(value, (*COLLECTIONS, KeysView, ValuesView, ItemsView)):
         parts = value
     elif dataclasses.is_dataclass(cls):
-        parts = [getattr(value, field.name, None) for field in dataclasses.fields(cls)]
+        parts = [getattr(value, field.name, None) for field in dataclasses.fields(value)]
     else:
         parts = ()
     return all(is_inert(part, depth + 1) for part in parts)
@@ -121,7 +122,7 @@ def check_plain_class(cls: type) -> None:
     bases = [base for base in cls.__mro__[:-1] if base is not Generic]
     is_plain = all(base.__module__ not in ("builtins", "collections") and "__new__" not in vars(base) for base in bases)
     hooks = special_methods(cls) & {"__getattribute__", "__setattr__", "__delattr__", "__del__"}
-    if type(cls) not in (type, ABCMeta) or hooks or not is_plain or getattr(cls, "__abstractmethods__", ()):
+    if type(cls) not in (type, ABCMeta) or hooks or not is_plain or inspect.isabstract(cls):
         is_number = cls.__module__ in ("ctypes", "numpy")
         hint = "use reroll.i32, u32 or f32" if is_number else "use a tuple, a list, a dict or a plain class"
         raise Unsupported(f"making a {cls.__name__}", hint)

@@ -20,7 +20,9 @@ _BITWISE = {"and_": "and", "or_": "or", "xor": "xor"}
 class Guarded(Protocol):
     """What arithmetic needs of a tier. Where a guard fails, Python raises `error`, or must decide if none is named."""
 
-    g: Graph
+    @property
+    def g(self) -> Graph: ...
+
     longest_shift: int
 
     def require(self, condition: Node | bool, error: type[Exception] | None = None) -> None: ...

@@ -42,8 +42,8 @@ class Evaluator(Machine):
     def test(self, tree: ast.expr) -> Node | bool:
         """The truth of an expression. `x and y` is a bool here, whatever x and y are."""
         if isinstance(tree, ast.BoolOp):
-            return self._short_circuit(tree.op, tree.values, self.test, is_test=True)  # type: ignore[no-any-return]
-        return self.at(tree, partial(operators.truth, self, self.evaluate(tree)))  # type: ignore[no-any-return]
+            return self._short_circuit(tree.op, tree.values, self.test, is_test=True)
+        return self.at(tree, partial(operators.truth, self, self.evaluate(tree)))
 
     def bind(self, target: ast.expr, value: Value) -> None:
         outer, self.site = self.site, self.site.child(target)
@@ -230,7 +230,7 @@ class Evaluator(Machine):
         raise NotImplementedError
 
     def _keywords(self, trees: list[ast.keyword]) -> dict[str, Value]:
-        keywords = {}
+        keywords: dict[str, Value] = {}
         for tree in trees:
             value = self.evaluate(tree.value)
             if tree.arg:

@@ -39,7 +39,7 @@ _CALLED_AS_NEEDED = frozenset({"__eq__", "__ne__", "__hash__"})
 
 class Callee(NamedTuple):
     tree: source.Definition
-    function: FunctionType  # that it is written in
+    function: Any  # that it is written in
     parent: Scope | None
     captured: dict[str, Value]
     defaults: tuple[Value, ...]

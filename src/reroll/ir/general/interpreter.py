@@ -77,7 +77,7 @@ class Interpreter(Executor):
         if isinstance(function, functools.partial):
             return self.call(function.func, *function.args, *args, **function.keywords | keywords)
         if isinstance(function, _GETTERS):
-            return self.call(self.call(type(function), *function.__reduce__()[1]), *args, **keywords)  # type: ignore[misc]
+            return self.call(self.call(type(function), *function.__reduce__()[1]), *args, **keywords)
         if library.knows(function):
             return library.call(self, function, args, keywords)
         if isinstance(function, MethodType):

@@ -194,7 +194,7 @@ def to_tuple(m: Machine, iterable: Value = ()) -> Value:
 def unpack(m: Machine, iterable: Value, count: int) -> tuple[Value, ...]:
     iterable = m.refined(iterable)
     if isinstance(iterable, Union):
-        return m.spread(iterable, lambda member: unpack(m, member, count))  # type: ignore[no-any-return]
+        return m.spread(iterable, lambda member: unpack(m, member, count))
     if not is_sequence(iterable):
         items = to_list(m, iterable)
         m.require(operators.compare(m, "le", length(m, items), count))  # Python would have stopped sooner

@@ -55,7 +55,7 @@ def type_of(m: Machine, value: Value) -> Type:
     if cls is Ref:
         return Pointer(value.heap.current())
     if cls is Choice:
-        return value.atoms  # type: ignore[no-any-return]
+        return value.atoms
     if isinstance(value, tuple) and (len(value) <= MAX_CONSTANT_PARTS or not is_concrete(value)):
         return RecordType(cls, tuple(type_of(m, part) for part in value))
     if cls is Record:
@@ -67,7 +67,7 @@ def type_of(m: Machine, value: Value) -> Type:
         joined: Any = None
         for member in value.members.values():
             joined = join(joined, type_of(m, member))
-        return joined  # type: ignore[no-any-return]
+        return joined
     if isinstance(value, Virtual) or (cls is slice and not is_concrete(value)):
         raise Unsupported("keeping this value in a variable", "use it where it is made")
     return Atoms(cls, frozenset([m.analysis.pool.atom(value)]))

@@ -1,5 +1,7 @@
 """The general tier's IR as text, and the rules that it obeys."""
 
+from collections.abc import Sequence
+
 from reroll.ir.general.analysis import Analysis
 from reroll.ir.general.placing import schedule
 from reroll.ir.general.program import STEPS, Access, Block, Branch, Cause, Jump, Region, Return, Unit, common_dominator
@@ -90,7 +92,7 @@ def verify_program(analysis: Analysis) -> None:
                 _verify_passing(block.operands_of_exit(), places)
 
 
-def _verify_passing(nodes: tuple[Node, ...], places: list[Node] | list[Leaf]) -> None:
+def _verify_passing(nodes: tuple[Node, ...], places: Sequence[Node | Leaf]) -> None:
     for node, place in zip(nodes, places, strict=True):
         if node.kind != place.kind or not (place.lo <= node.lo and node.hi <= place.hi):
             raise Malformed(node, f"it goes where only {place.kind} {place.lo}..{place.hi} fits")

@@ -183,9 +183,9 @@ def set_attribute(m: Machine, owner: Value, name: Value, value: Value, is_forced
     """It is forced by `object.__setattr__`, which a frozen dataclass allows."""
     value = m.solid(value)
     if isinstance(name, Choice):
-        return for_each_option(m, name, lambda option: set_attribute(m, owner, option, value, is_forced))  # type: ignore[no-any-return]
+        return for_each_option(m, name, lambda option: set_attribute(m, owner, option, value, is_forced))
     if isinstance(owner, Union):
-        return m.spread(owner, lambda member: set_attribute(m, member, name, value, is_forced))  # type: ignore[no-any-return]
+        return m.spread(owner, lambda member: set_attribute(m, member, name, value, is_forced))
     cls = model_class(owner)
     if type(name) is not str or name.startswith("__"):
         raise Unsupported("setting this attribute", "use a dict")

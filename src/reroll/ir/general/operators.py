@@ -41,14 +41,14 @@ def truth(m: Machine, value: Value) -> Node | bool:
     if isinstance(value, Node):
         return value if value.kind == "bool" else truth(m, compare(m, "ne", value, 0))
     if isinstance(value, Union):
-        return m.spread(value, partial(truth, m))  # type: ignore[no-any-return]
+        return m.spread(value, partial(truth, m))
     if method := special(value, "__bool__"):
         result = m.call(method, value)
         m.require(class_of(result) is bool)
         return truth(m, result)
     if special(value, "__len__") or (is_sequence(value) and not is_constant(value)):
         return truth(m, length(m, value))
-    return by_cases(m, bool, value) if is_constant(value) else True  # type: ignore[no-any-return]
+    return by_cases(m, bool, value) if is_constant(value) else True
 
 
 def negate(m: Machine, value: Value) -> Node | bool:
@@ -218,7 +218,7 @@ def _comparison(value: Value, name: str) -> Any:
 def _are_named(a: Value, b: Value) -> bool:
     """Whether both are constants that are equal only if they are the same atom."""
     cls = model_class(a)
-    is_plain = cls in (str, bytes, NoneType) or issubclass(cls, Enum) or cls.__eq__ is object.__eq__  # type: ignore[comparison-overlap]
+    is_plain = cls in (str, bytes, NoneType) or issubclass(cls, Enum) or cls.__eq__ is object.__eq__
     return is_plain and cls is model_class(b) and is_constant(a) and is_constant(b)
 
 
@@ -246,8 +246,12 @@ def _compare_numbers(m: Machine, name: str, a: Value, b: Value) -> Value:
             gap = int(name == "lt")
             yes = {x: (x.lo, y.hi - gap), y: (x.lo + gap, y.hi)}
             no = {x: (y.lo + 1 - gap, x.hi), y: (y.lo, x.hi - 1 + gap)}
-        m.imply(result, *({node: fact for node, fact in facts.items() if not node.is_const} for facts in (yes, no)))
+        m.imply(result, _of_variables(yes), _of_variables(no))
     return result
+
+
+def _of_variables(facts: dict[Node, Any]) -> dict[Node, Any]:
+    return {node: fact for node, fact in facts.items() if not node.is_const}
 
 
 def _without(node: Node, other: Node) -> tuple[int, int]:
@@ -323,10 +327,10 @@ def _compare_tuples(m: Machine, name: str, a: tuple[Value, ...], b: tuple[Value,
 def same_item(m: Machine, a: Value, b: Value) -> Node | bool:
     """Equality as containers test it: an object is the same as itself, whatever its `==` says."""
     if isinstance(a, Union) or isinstance(b, Union):
-        return _on_members(m, partial(same_item, m), a, b)  # type: ignore[no-any-return]
+        return _on_members(m, partial(same_item, m), a, b)
     numbers.require_comparable(m, a, b)
     if special(a, "__eq__") and class_of(a) is class_of(b) and has_identity(class_of(a)):
-        return m.branch(identical(m, a, b), lambda: True, lambda: truth(m, compare(m, "eq", a, b)))  # type: ignore[no-any-return]
+        return m.branch(identical(m, a, b), lambda: True, lambda: truth(m, compare(m, "eq", a, b)))
     return truth(m, compare(m, "eq", a, b))
 
 

@@ -26,7 +26,7 @@ def special(value: Value, name: str) -> FunctionType | None:
     cls = model_class(value)
     member = member_of(cls.__mro__, name)
     if is_written(member):
-        return member  # type: ignore[no-any-return]
+        return member
     is_borrowed = isinstance(member, FunctionType) and (isinstance(value, Ref) or member.__module__ == "functools")
     return member if is_borrowed and not is_generated(cls, name) else None
 

@@ -33,7 +33,7 @@ from reroll.ir.general.values import Choice, Record
 
 NEGLIGIBLE = 2**-26  # of the draws; if an engine rejects fewer, plain Python can have those seeds
 
-_HINTS = {ast.ClassDef: ("a class inside a function", "move it to the top of the file")}
+_HINTS: dict[type, tuple[str, str]] = {ast.ClassDef: ("a class inside a function", "move it to the top of the file")}
 
 
 class Executor(Evaluator):

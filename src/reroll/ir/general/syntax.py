@@ -28,8 +28,7 @@ class Suspend(ast.Return):
 
 def _define(cls: type[ast.FunctionDef], parameters: list[str], body: list[Any], like: ast.AST) -> Any:
     arguments = ast.arguments([], [ast.arg(name) for name in parameters], None, [], [], None, [])
-    tree: Any = cls()
-    tree.name, tree.args, tree.body, tree.decorator_list = "<generator>", arguments, body, []
+    tree = cls("<generator>", arguments, body, [])
     return ast.fix_missing_locations(ast.copy_location(tree, like))
 
 
@@ -38,7 +37,7 @@ def _name(name: str) -> ast.Name:
 
 
 def _assign(name: str, value: Any) -> ast.Assign:
-    return ast.Assign([ast.Name(name, ast.Store())], value if isinstance(value, ast.AST) else ast.Constant(value))
+    return ast.Assign([ast.Name(name, ast.Store())], value if isinstance(value, ast.expr) else ast.Constant(value))
 
 
 @cache
@@ -49,7 +48,7 @@ def comprehension(tree: Any) -> Comprehension:
         for condition in reversed(clause.ifs):
             body = ast.If(condition, [body], [])
         body = ast.For(clause.target, _name(".0") if clause is tree.generators[0] else clause.iter, [body], [])
-    return _define(Comprehension, [".0"], [ast.Nonlocal(list(walrus_targets(tree))), body], tree)  # type: ignore[no-any-return]
+    return _define(Comprehension, [".0"], [ast.Nonlocal(list(walrus_targets(tree))), body], tree)
 
 
 def sole_argument(tree: ast.expr, function: str) -> ast.expr | None:
@@ -195,7 +194,7 @@ def resumable(tree: ast.FunctionDef, start: Any, advance: Any, done: Any) -> Res
         _assign(".state", -1),  # which stays if it returns or raises
         ast.While(ast.Constant(True), [*dispatch, ast.Return(None)], []),
     ]
-    return _define(Resume, [], body, tree)  # type: ignore[no-any-return]
+    return _define(Resume, [], body, tree)
 
 
 class _StateMachine:

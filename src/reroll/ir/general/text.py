@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from reroll.ir.front.data_model import member_of
 from reroll.ir.front.values import Unsupported, Value, is_concrete, settle
 from reroll.ir.general import layout
 from reroll.ir.general.cases import MAX_TEXT_CASES, are_few, by_cases
@@ -67,7 +68,7 @@ def convert(m: Machine, conversion: str, value: Value) -> Value:
         return m.spread(value, partial(convert, m, conversion))
     cls = class_of(value)
     if method := (conversion == "s" and special(value, "__str__")) or (
-        (conversion == "r" or cls.__str__ is object.__str__) and special(value, "__repr__")
+        (conversion == "r" or member_of(cls.__mro__, "__str__") is object.__str__) and special(value, "__repr__")
     ):
         return m.spread(m.call(method, value), partial(_checked_str, m))
     if cls is str and conversion == "s":

@@ -161,7 +161,7 @@ def model_class(value: Value) -> type:
     if isinstance(value, Seq):
         return value.cls
     if isinstance(value, Record):
-        return FunctionType if isinstance(value.form, Code) else value.form  # type: ignore[no-any-return]
+        return FunctionType if isinstance(value.form, Code) else value.form
     if isinstance(value, Virtual):
         return FunctionType if isinstance(value, LocalFunction) else GeneratorType
     return type(value)

@@ -1,5 +1,6 @@
 """Reading and assigning names. A variable lives in registers, or in a cell if a closure shares it."""
 
+import builtins
 from typing import NoReturn
 
 from reroll.ir.front import source
@@ -73,7 +74,7 @@ def read(m: Machine, name: str, scope: Scope) -> Value:
             return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
         except ValueError:
             unbound()
-    value = function.__globals__.get(name, function.__builtins__.get(name, UNBOUND))
+    value = function.__globals__.get(name, vars(builtins).get(name, UNBOUND))
     return unbound() if value is UNBOUND else value
 
 

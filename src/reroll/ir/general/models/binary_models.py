@@ -139,11 +139,11 @@ def _packed(value: Any, code: str, size: int) -> int:
     if code == "f":
         if not abs(to_real(value)) < 3.4e38:
             raise NotImplementedError
-        return convert("pattern32", to_real(value))  # type: ignore[no-any-return]
+        return convert("pattern32", to_real(value))
     number = index_of(value)
     if not _fits(number, size, code.islower()):
         raise NotImplementedError
-    return number  # type: ignore[no-any-return]
+    return number
 
 
 def unpack_from(template: Any, /, buffer: Any, offset: int = 0) -> Any:

@@ -146,10 +146,10 @@ def divmod_(a: Any, b: Any, /) -> tuple[Any, Any]:
 def to_real(value: Any) -> float:
     """As `math` takes its arguments."""
     if isinstance(value, (int, float)) and not has_special(value, "__float__"):
-        return to_float(+value)  # type: ignore[no-any-return]
+        return to_float(+value)
     if not has_special(value, "__float__"):
         refuse("a function of numbers on something else", "pass it a plain number")
-    return value.__float__()  # type: ignore[no-any-return]
+    return value.__float__()
 
 
 def round_(number: Any, ndigits: Any = None) -> Any:
@@ -163,7 +163,7 @@ def round_(number: Any, ndigits: Any = None) -> Any:
 def ord_(letter: Any, /) -> int:
     if len(letter) != 1:
         raise NotImplementedError
-    return codes(letter)[0]  # type: ignore[no-any-return]
+    return codes(letter)[0]
 
 
 def chr_(number: Any, /) -> str:
@@ -172,7 +172,7 @@ def chr_(number: Any, /) -> str:
         raise NotImplementedError
     letters = code_list(str, 1)
     letters[0] = code
-    return freeze(str, letters)  # type: ignore[no-any-return]
+    return freeze(str, letters)
 
 
 def is_close(a: float, b: float, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:

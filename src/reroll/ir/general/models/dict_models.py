@@ -417,7 +417,7 @@ class Counter(Dict):
         return all(self[key] <= other[key] for key in self) and all(self[key] <= other[key] for key in other)
 
     def __ge__(self, other: Any) -> bool:
-        return Counter.__le__(Counter(other), self) if isinstance(other, collections.Counter) else other <= self  # type: ignore[no-any-return]
+        return Counter.__le__(Counter(other), self) if isinstance(other, collections.Counter) else other <= self
 
 
 STANDS_FOR.update({Keys: type({}.keys()), Values: type({}.values()), Items: type({}.items()), Dict: dict})

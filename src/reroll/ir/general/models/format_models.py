@@ -33,7 +33,7 @@ def int_digits(number: int, base: int, is_upper: bool) -> str:
     for at in range(size - 1, -1, -1):
         rest, digit = rest // base, rest % base
         poke(letters, at, digit + (_ZERO if digit < 10 else ord("A" if is_upper else "a") - 10))
-    return freeze(str, letters)  # type: ignore[no-any-return]
+    return freeze(str, letters)
 
 
 def _mantissa_and_shift(number: float) -> tuple[int, int]:
@@ -65,7 +65,7 @@ def _with_point(scaled: int, places: int) -> str:
         raise NotImplementedError
     digits = int_digits(scaled, 10, False).rjust(places + 1, "0")
     point = len(digits) - places
-    return concatenate(str, digits[:point], ".", digits[point:]) if places else digits  # type: ignore[no-any-return]
+    return concatenate(str, digits[:point], ".", digits[point:]) if places else digits
 
 
 @outlined
@@ -96,7 +96,7 @@ def shortest_digits(number: float) -> str:
 def grouped(digits: str, separator: str) -> str:
     whole, point, fraction = digits.partition(".")
     groups = [whole[max(end - 3, 0) : end] for end in range((len(whole) - 1) % 3 + 1, len(whole) + 1, 3)]
-    return concatenate(str, separator.join(groups), point, fraction)  # type: ignore[no-any-return]
+    return concatenate(str, separator.join(groups), point, fraction)
 
 
 def sign_of(number: Any, positive: str, base_prefix: str) -> str:
@@ -164,7 +164,7 @@ def int_(value: Any = 0, /, base: Any = MISSING) -> int:
         return _parse_int(value, 10 if base is MISSING else index_of(base))
     if base is not MISSING or not has_special(value, "__int__"):
         refuse("int on this value", "pass it a number or a string")
-    return value.__int__()  # type: ignore[no-any-return]
+    return value.__int__()
 
 
 @outlined
@@ -189,7 +189,7 @@ def float_(value: Any, /) -> float:
         return _parse_float(value)
     if not has_special(value, "__float__"):
         refuse("float on this value", "pass it a number or a string")
-    return value.__float__()  # type: ignore[no-any-return]
+    return value.__float__()
 
 
 def hex_(number: Any, /) -> str:

@@ -31,7 +31,7 @@ class Quick:
         if not abs(number) < 2.0**62:
             raise NotImplementedError
         whole = math.floor(number)
-        return whole & _WORD if whole == number else convert("pattern", number)  # type: ignore[no-any-return]
+        return whole & _WORD if whole == number else convert("pattern", number)
 
     @staticmethod
     def of_tuple(items: Any) -> int:

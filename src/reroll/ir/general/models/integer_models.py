@@ -65,7 +65,7 @@ def isqrt(number: Any, /) -> int:
     if whole >= 2**100:
         raise NotImplementedError
     root = int(math.sqrt(whole))  # which is off by 1 at most
-    return root - (root * root > whole) + ((root + 1) * (root + 1) <= whole)  # type: ignore[no-any-return]
+    return root - (root * root > whole) + ((root + 1) * (root + 1) <= whole)
 
 
 def perm(n: Any, k: Any = None, /) -> int:

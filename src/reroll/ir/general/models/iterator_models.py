@@ -458,5 +458,5 @@ MODELS = {
     filter: filter_,
     itertools.starmap: starred,
     itertools.chain.from_iterable: flattened,
-    **{getattr(itertools, each.__name__): each for each in (*_NAMED_ALIKE, *_COMBINING)},  # type: ignore[attr-defined]
+    **{getattr(itertools, each.__name__): each for each in (*_NAMED_ALIKE, *_COMBINING)},
 }

@@ -45,7 +45,7 @@ class Float64(Number):
 
 class Int64(Number):
     def __index__(self) -> int:
-        return self.number  # type: ignore[no-any-return]
+        return self.number
 
 
 def _plain(value: Any) -> Any:

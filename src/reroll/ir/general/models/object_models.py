@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import Flag
 from typing import Any
 
+from reroll.ir.front.data_model import special_methods
 from reroll.ir.general.models.builtin_models import MISSING
 from reroll.ir.general.models.primitives import (
     address,
@@ -48,7 +49,7 @@ def compare(forward: Any, a: Any, reflected: Any, b: Any, name: str) -> Any:
 
 
 def _is_dataclass(value: Any) -> bool:
-    return constant(dataclasses.is_dataclass, type(value)) and not has_special(value, "__eq__")  # type: ignore[no-any-return]
+    return constant(dataclasses.is_dataclass, type(value)) and not has_special(value, "__eq__")
 
 
 def differs(a: Any, b: Any) -> Any:
@@ -102,7 +103,7 @@ class Attributes(Wrapper):
 
 
 def _is_atomic(value: Any) -> bool:
-    return value is None or isinstance(value, (int, float, str, bytes, range)) or constant(_is_enum, type(value))  # type: ignore[no-any-return]
+    return value is None or isinstance(value, (int, float, str, bytes, range)) or constant(_is_enum, type(value))
 
 
 def _is_enum(cls: type) -> bool:
@@ -125,9 +126,12 @@ def copy_(value: Any, /) -> Any:
     return for_member(_copy, value)
 
 
+_PICKLING = frozenset({"__getstate__", "__reduce__", "__reduce_ex__"})
+
+
 def _attribute_names(value: Any) -> tuple[str, ...]:
     hooks = ("__copy__", "__deepcopy__", "__setstate__", "__slots__")
-    if any(hasattr(value, hook) for hook in hooks) or type(value).__reduce_ex__ is not object.__reduce_ex__:
+    if any(hasattr(value, hook) for hook in hooks) or special_methods(value.__class__) & _PICKLING:
         raise NotImplementedError
     return tuple(vars(value))
 

@@ -26,10 +26,10 @@ class Deque:
         return self.most
 
     def __len__(self) -> int:
-        return self.size  # type: ignore[no-any-return]
+        return self.size
 
     def slot(self, index: int) -> int:
-        return self.head + index & self.mask  # type: ignore[no-any-return]
+        return self.head + index & self.mask
 
     def set_size(self, size: int) -> None:
         self.size, self.edits = as_size(size), as_size(self.edits + 1 & _COUNTER)
@@ -102,7 +102,7 @@ class Deque:
     def checked(self, index: int) -> int:
         if not -self.size <= index_of(index) < self.size:
             raise IndexError
-        return index + self.size if index < 0 else index  # type: ignore[no-any-return]
+        return index + self.size if index < 0 else index
 
     def __getitem__(self, index: int) -> Any:
         return peek(self.ring, self.slot(self.checked(index)))

@@ -51,7 +51,7 @@ class Random:
         word ^= word >> 11
         word ^= word << 7 & 0x9D2C5680
         word ^= word << 15 & 0xEFC60000
-        return word ^ word >> 18  # type: ignore[no-any-return]
+        return word ^ word >> 18
 
     def random(self) -> float:
         return ((self.next_word() >> 5 << 26) + (self.next_word() >> 6)) / 2**53

@@ -76,7 +76,7 @@ def stepped_indexes(size: int, start: Any, stop: Any, step: int) -> range:
 def _from_the_end(size: int, end: Any, default: int) -> int:
     if end is None:
         return default
-    return max(end + size, -1) if index_of(end) < 0 else min(end, size - 1)  # type: ignore[no-any-return]
+    return max(end + size, -1) if index_of(end) < 0 else min(end, size - 1)
 
 
 def stepped_slice(items: Any, start: Any, stop: Any, step: Any) -> Any:

@@ -181,7 +181,7 @@ class FrozenSet(Table, SetMethods):
         for_member(_merge, items, self)
 
     def __len__(self) -> int:
-        return self.slots.used if is_order_seen(self) else self.count()  # type: ignore[no-any-return]
+        return self.slots.used if is_order_seen(self) else self.count()
 
     def __contains__(self, item: Any) -> bool:
         return (self.slots.find(item) if is_order_seen(self) else self.find(item)) >= 0

@@ -55,7 +55,7 @@ class Slots:
     def is_at(self, slot: int, key: Any, code: int) -> bool:
         return (
             peek(self.states, slot) == _ACTIVE and peek(self.hashes, slot) == code and same(peek(self.keys, slot), key)
-        )  # type: ignore[no-any-return]
+        )
 
     @outlined
     def find(self, key: Any) -> int:

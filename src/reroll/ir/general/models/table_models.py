@@ -32,7 +32,7 @@ _REMOVED = 2**31  # in place of a hash
 
 
 def _spread_hash(key: Any) -> int:
-    return (quick_hash(key) * 0x9E3779B97F4A7C15 & 2**64 - 1) >> 33  # type: ignore[no-any-return]
+    return (quick_hash(key) * 0x9E3779B97F4A7C15 & 2**64 - 1) >> 33
 
 
 class Table:
@@ -62,27 +62,27 @@ class Table:
 
     def most_entries(self) -> int:
         count = key_count(self)
-        return (255 if count <= 200 else 65535) if count else _MAX_CAPACITY  # type: ignore[no-any-return]
+        return (255 if count <= 200 else 65535) if count else _MAX_CAPACITY
 
     def count(self) -> int:
-        return as_size(self.used - self.removed)  # type: ignore[no-any-return]
+        return as_size(self.used - self.removed)
 
     def first_cell(self, code: int) -> int:
-        return code * (_CELLS_AN_ENTRY * self.capacity) >> 31  # type: ignore[no-any-return]
+        return code * (_CELLS_AN_ENTRY * self.capacity) >> 31
 
     def next_cell(self, cell: int) -> int:
-        return as_size(cell + 1 & _CELLS_AN_ENTRY * self.capacity - 1)  # type: ignore[no-any-return]
+        return as_size(cell + 1 & _CELLS_AN_ENTRY * self.capacity - 1)
 
     @outlined
     def find(self, key: Any) -> int:
         """The index of its entry, or -1."""
         if key_count(self):
-            return peek(self.cells, key_code(self, key)) - 1  # type: ignore[no-any-return]
+            return peek(self.cells, key_code(self, key)) - 1
         code = _spread_hash(key)
         cell = as_size(self.first_cell(code))
         while number := peek(self.cells, cell):
             if peek(self.hashes, number - 1) == code and same(peek(self.entry_keys, number - 1), key):
-                return number - 1  # type: ignore[no-any-return]
+                return number - 1
             cell = self.next_cell(cell)
         return -1
 
@@ -95,7 +95,7 @@ class Table:
         index = trusted(self.used, 0, self.most_entries() - 1)
         self.link(index, key, 0 if key_count(self) else _spread_hash(key))
         self.used = as_size(index + 1)
-        return index  # type: ignore[no-any-return]
+        return index
 
     def link(self, index: int, key: Any, code: int) -> None:
         poke(self.entry_keys, index, key)

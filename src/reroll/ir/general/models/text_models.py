@@ -166,7 +166,7 @@ class Text:
             (part,) if isinstance(part, int) and not isinstance(text, str) and 0 <= part < 256 else _part(text, part)
         )
         if len(wanted) == 1:
-            return letters.count(wanted[0])  # type: ignore[no-any-return]
+            return letters.count(wanted[0])
         total = at = 0
         while (at := _find(letters, wanted, at, len(letters), 1)) >= 0:
             total, at = total + 1, at + max(len(wanted), 1)
@@ -266,7 +266,8 @@ class Text:
     def split(text: Any, sep: Any = None, maxsplit: int = -1) -> list[Any]:
         if sep is None:
             return _words(text, maxsplit)
-        letters, wanted, pieces, start = codes(text), _part(text, sep), [], 0
+        letters, wanted, start = codes(text), _part(text, sep), 0
+        pieces: list[Any] = []
         if not wanted:
             raise ValueError
         while len(pieces) != maxsplit and (at := _find(letters, wanted, start, len(letters), 1)) >= 0:
