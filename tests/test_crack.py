@@ -2,6 +2,7 @@
 
 import math
 import random
+from fractions import Fraction
 
 import pytest
 
@@ -125,10 +126,7 @@ def sums_at_the_end(rng):
 
 
 def sums_in_python(rng):
-    try:
-        return all(rng.irandom(5) + rng.irandom(5) == total for total in SUMS)
-    finally:
-        pass
+    return all(Fraction(rng.irandom(5) + rng.irandom(5), total) == 1 for total in SUMS)
 
 
 def test_a_python_model():

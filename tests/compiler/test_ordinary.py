@@ -49,5 +49,6 @@ def test_the_vector_tier_is_right_or_refuses(function):
 @pytest.mark.slow
 @pytest.mark.parametrize("tier", [Tier.GENERAL, Tier.VECTOR], ids=["general", "vector"])
 @pytest.mark.parametrize("function", [*COMPILED, *TRAPS], ids=name)
-def test_the_witnesses_raise_no_false_alarm(function, tier):
+def test_the_witnesses_raise_no_false_alarm(function, tier, monkeypatch):
+    monkeypatch.setattr("reroll.search.checking.FEW_POINTS", 0)
     assert Comparison(function).by_witnesses(tier) or function in TRAPS

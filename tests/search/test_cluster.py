@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, closing
+from fractions import Fraction
 
 import pytest
 from helpers import ROOT, Notes, answer, dice_total, loot, plainly, run
@@ -58,10 +59,7 @@ def cluster(tmp_path_factory):
 
 
 def uncompiled(rng):
-    try:
-        return rng.irandom(30) == 0
-    finally:
-        pass
+    return Fraction(rng.irandom(30), 7) == 0
 
 
 def by_seed(rng, seed):

@@ -13,7 +13,7 @@ from reroll.ir.front import Unsupported
 from reroll.ir.witness import Line, Observer
 from reroll.search.compiling import FIRST_BUDGET, scattered
 from reroll.search.program import Tier, final_state, general_root
-from reroll.search.spaces import Controls
+from reroll.search.spaces import Controls, size_of
 from reroll.search.watching import Watcher
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 SHARE = 0.03  # of the search's time
 FIRST_SECONDS = 0.01  # before it begins
 FREE_SECONDS = 0.05  # for building witnesses, however short the search is
+FEW_POINTS = 500  # a search of fewer has no witness
 _POINTS = 16  # in a row, at each place that is checked
 _PARTS = ("the verdict", "the branches taken", "the draws and results", "the final state")
 
@@ -72,9 +73,11 @@ class Checker:
     def lacks_witnesses(self, seconds: float) -> set[Tier]:
         """The tiers in use that have none, if a search of this length can afford them."""
         sweep = self._sweep
-        is_affordable = sweep.compile_seconds / 3 < FREE_SECONDS + 2 * SHARE * seconds  # they are built quickly
-        has_evidence = sweep.tuner and sweep.wanted.outline is None
-        return sweep.tuner.tiers - self._witnesses.keys() if sweep.tuner and has_evidence and is_affordable else set()
+        if sweep.tuner is None or sweep.wanted.outline or size_of(sweep.span) < FEW_POINTS:
+            return set()
+        costs = {Tier.VECTOR: sweep.compile_seconds, Tier.GENERAL: sweep.compile_seconds / 3}
+        affordable = {tier for tier in sweep.tuner.tiers if costs[tier] < FREE_SECONDS + 2 * SHARE * seconds}
+        return affordable - self._witnesses.keys()
 
     def build_witnesses(self, seconds: float) -> None:
         for tier in self.lacks_witnesses(seconds):
