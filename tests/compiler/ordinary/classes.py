@@ -215,7 +215,14 @@ def flags(rng, seed):
             doors |= door
     for _ in range(2):
         sides |= rng.choose(Side.LEFT, Side.RIGHT, Side.TOP)
-    return doors.value, Door.EAST in doors, bool(doors & Door.NORTH), int(sides & ~Side.TOP), sides == 3
+    return (
+        doors.value,
+        Door.EAST in doors,
+        rng.choose(*Door) in doors,
+        bool(doors & Door.NORTH),
+        int(sides & ~Side.TOP),
+        sides == 3,
+    )
 
 
 def enums_of_text(rng, seed):
@@ -311,3 +318,25 @@ def engines_with_long_states(rng, seed):
             first.draw()
         draws += first.draw(), early.draw(), shallow.draw(), first.copy().draw()
     return draws
+
+
+def tree_that_changes_while_it_is_walked(rng, seed):
+    def nodes(tree):
+        yield tree
+        for child in (tree.left, tree.right):
+            if child:
+                yield from nodes(child)
+
+    def rolls(depth):
+        yield rng.irandom(9)
+        if depth:
+            yield from rolls(depth - 1)
+
+    tree, keys = Tree(50), []
+    tree.insert(20)
+    tree.insert(10)
+    for node in nodes(tree):
+        keys.append(node.key)
+        if len(keys) < 6:
+            node.insert(rng.irandom(99))
+    return keys, [roll + 10 * rng.irandom(9) for roll in rolls(3)]

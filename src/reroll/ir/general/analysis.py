@@ -40,6 +40,7 @@ class Decisions:
     maybe_unset: dict[Any, list[str]] = field(default_factory=dict)  # by function: variables that some paths skip
     cells: dict[Any, list[str]] = field(default_factory=dict)  # by function: variables that closures share
     plain_dicts: set[tuple[str, ...]] = field(default_factory=set)  # the keys of dicts that are no records
+    lazy: set[Any] = field(default_factory=set)  # recursive generators that must be resumed for each item
     folded: dict[Unit, Any] = field(default_factory=dict)  # the results of calls that do not depend on the seed
     ignored: set[witness.Line] = field(default_factory=set)  # lines whose evidence may rightly differ from CPython's
     work: int = 0
@@ -57,7 +58,10 @@ def analyse(
         analysis, ignored = Analysis(root, decisions, limits, witnesses, tick), set(decisions.ignored)
         with suppress(NotARecord):
             analysis.run()
-            if not witnesses or decisions.ignored == ignored:
+            collections = (each for unit in analysis.root.reachable() for each in unit.collections)
+            harmful = {each.generator for each in collections if not each.is_harmless()}
+            decisions.lazy |= harmful
+            if not harmful and (not witnesses or decisions.ignored == ignored):
                 return analysis
 
 
@@ -148,7 +152,7 @@ class Analysis:
                 self._build(m, unit)
                 break
         self._active.pop()
-        self.graph.block, unit.blocks, unit.size = outer, m.blocks, m.size
+        self.graph.block, unit.blocks, unit.size, unit.collections = outer, m.blocks, m.size, m.collections
         unit.own_size = m.size - sum(m.sizes_of_calls.get(step, 0) for step in unit.steps())
         unit.callees = list(dict.fromkeys(step.detail[0] for step in unit.steps() if step.op == "call"))
 

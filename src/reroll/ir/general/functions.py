@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from reroll.ir import witness
 from reroll.ir.front import source
-from reroll.ir.front.values import UNBOUND, Unsupported, Value, is_concrete
-from reroll.ir.general import layout, syntax, variables
+from reroll.ir.front.values import UNBOUND, Primitive, Unsupported, Value, is_concrete
+from reroll.ir.general import iteration, layout, syntax, variables
+from reroll.ir.general.collecting import Collection
 from reroll.ir.general.machine import Frame
 from reroll.ir.general.models import iterator_models
 from reroll.ir.general.models.primitives import OUTLINED
@@ -172,7 +173,10 @@ def run_generator(m: Executor, generator: Generating, visit: Callable[[Value], A
     """Its body is inlined, with the consumer's code at each `yield`."""
     callee = callee_of(generator.function)
     if callee.tree in m.frame.inlining and not is_model(callee.function):
-        return m.run_generator(m.call(iterator_models.drained, suspended(m, generator)), visit)
+        is_guarded = any(classes and target for classes, target in m.frame.handlers)
+        if m.analysis.witnesses or is_guarded or callee.tree in m.analysis.decisions.lazy or callee.tree.args.kwarg:
+            return m.run_generator(m.call(iterator_models.drained, suspended(m, generator)), visit)
+        return _run_collected(m, generator, callee, visit)
     consumer = m.frame, m.place
 
     def on_yield(item: Value) -> None:
@@ -184,10 +188,35 @@ def run_generator(m: Executor, generator: Generating, visit: Callable[[Value], A
     return None
 
 
+def _run_collected(m: Executor, generator: Generating, callee: Callee, visit: Callable[[Value], Any]) -> None:
+    arguments = tuple(generator.arguments[name] for name in parameter_names(callee.tree))
+    items = m.call(iterator_models.collected, _GENERATING, generator.function, arguments)
+    producer, start = next(reversed(m.sizes_of_calls)).detail[0], len(m.blocks)
+    m.checkpoint()  # which begins a block
+    try:
+        iteration.each(m, items, visit)
+    finally:
+        m.collections.append(Collection(callee.tree, producer, m.blocks[start:]))
+
+
+def _generating(m: Executor, function: Value, arguments: tuple[Value, ...]) -> Generating:
+    return Generating(function, dict(zip(parameter_names(callee_of(function).tree), arguments, strict=True)))
+
+
+_GENERATING = Primitive(_generating)
+
+
 def solidify(m: Executor, value: Virtual) -> Value:
     if isinstance(value, Items):
         raise Unsupported("keeping this iterator", "make it a list")
-    return suspended(m, value) if isinstance(value, Generating) else closure(m, value)  # type: ignore[arg-type]
+    if isinstance(value, LocalFunction):
+        return closure(m, value)
+    assert isinstance(value, Generating)
+    items = value.arguments.get("items")
+    is_short = (
+        value.function is iterator_models.indexed and not isinstance(items, Union) and class_of(items) is not range
+    )
+    return m.call(iterator_models.Cursor, items) if is_short else suspended(m, value)
 
 
 def closure(m: Executor, function: LocalFunction) -> Record:

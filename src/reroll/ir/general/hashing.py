@@ -13,23 +13,27 @@ from reroll.ir.general.machine import Machine
 from reroll.ir.general.models import hash_models
 from reroll.ir.general.sequences import as_index, as_number, is_constant, special
 from reroll.ir.general.subscripts import position_among
-from reroll.ir.general.types import Atoms, Bool, Int, RecordType, Type
+from reroll.ir.general.types import Atoms, Bool, Int, RecordType, Type, members
 from reroll.ir.general.values import Ref, Union, class_of
 
 MAX_DIRECT_KEYS = 4096
 _KEY, _ORDER = ".key", ".order"
 
 
-def _values(atoms: Atoms) -> tuple[Any, ...]:
-    return tuple(atom.value for atom in sorted(atoms.options, key=lambda atom: atom.number))
+def _values(type_: Type | None) -> tuple[Any, ...] | None:
+    """All the values of a type that has only constants."""
+    kinds = members(type_) if type_ else ()
+    if not kinds or not all(isinstance(kind, Atoms) for kind in kinds):
+        return None
+    atoms = (atom for kind in kinds if isinstance(kind, Atoms) for atom in kind.options)
+    return tuple(atom.value for atom in sorted(atoms, key=lambda atom: atom.number))
 
 
 def _count(type_: Type | None) -> float:
     """Of the different keys of this type. It is infinite if they cannot be numbered."""
     if isinstance(type_, Int | Bool):
         return type_.hi - type_.lo + 1
-    if isinstance(type_, Atoms):
-        values = _values(type_)
+    if values := _values(type_):
         try:
             return len(values) if is_inert(values) and len(set(values)) == len(values) else math.inf
         except TypeError:
@@ -64,8 +68,8 @@ def _code(m: Machine, type_: Any, key: Value) -> Value:
     g, count, key = m.g, int(_count(type_)), m.refined(key)
     if isinstance(key, Union):
         return m.spread(key, partial(_code, m, type_))
-    if isinstance(type_, Atoms):
-        position = g.node(position_among(m, _values(type_), key))
+    if values := _values(type_):
+        position = g.node(position_among(m, values, key))
         hash_of(m, key)  # for the error, if it has none
         return settle(m.assume(g.op("select", g.op("lt", position, 0), count, position), 0, count))
     if isinstance(type_, RecordType) and is_plain_tuple(key) and len(key) == len(type_.parts):

@@ -64,6 +64,7 @@ class Machine:
         self.open_scopes: frozenset[Site] = frozenset()  # those whose variables exist here
         self.loop_depth = self.size = 0
         self.unchanged: dict[Value, Any] = {}  # words that `rings` has loaded, while nothing can have replaced them
+        self.collections: list[Any] = []
         self.sizes_of_calls: dict[Node, int] = {}
         self._implied: dict[Node, tuple[Facts, Facts]] = {}  # by a condition, where it holds and where it fails
         self.g.block = self.new_block(None)

@@ -141,6 +141,7 @@ class Unit:
     own_size: int = 0  # and without
     loops: dict[Site, dict[Any, Slot]] = field(default_factory=dict)  # the variables that each loop changes
     rolled: set[Site] = field(default_factory=set)  # loops that are too large to unroll
+    collections: list[Any] = field(default_factory=list)  # see `collecting`
     callees: list[Unit] = field(default_factory=list)
 
     def steps(self) -> Iterator[Node]:

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import KeysView, Mapping
 from enum import EnumType
 from functools import partial
 from typing import Any
@@ -47,10 +47,10 @@ def contains(m: Machine, container: Value, item: Value) -> Value:
             return by_cases(m, operator.contains, container, item)
         return m.call(text_models.contains, container, item)
     if is_constant(container) and not special(container, "__iter__"):
-        if not issubclass(cls, COLLECTIONS) and not is_concrete(item):
-            raise Unsupported(f"`in` on a {cls.__name__}", "use a list, a set or a dict")
         if is_constant(item) and class_of(item) is not float and are_few(m, (container, item)):
             return by_cases(m, operator.contains, container, item)
+        if not issubclass(cls, (*COLLECTIONS, KeysView)) and not is_concrete(item):
+            raise Unsupported(f"`in` on a {cls.__name__}", "use a list, a set or a dict")
         if isinstance(container, Choice) and not is_sequence(container):
             return for_each_option(m, container, lambda option: contains(m, option, item))
         if not isinstance(container, Choice):

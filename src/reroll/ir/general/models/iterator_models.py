@@ -8,18 +8,21 @@ from typing import Any
 
 from reroll.ir.general.models.builtin_models import MISSING
 from reroll.ir.general.models.primitives import (
+    as_size,
     constant,
     has_special,
     index_of,
     is_fresh_generator,
     is_indexable,
     is_shared,
+    outlined,
     peek,
     refuse,
     same,
     solid,
     unrolled,
 )
+from reroll.ir.general.types import MAX_ITEMS
 from reroll.ir.general.values import STANDS_FOR, Wrapper
 
 
@@ -59,6 +62,32 @@ def advance(iterator: Any) -> Any:
 def drained(iterator: Any) -> Iterator[Any]:
     while (item := advance(iterator)) is not DONE:
         yield item
+
+
+@outlined
+def collected(start: Any, function: Any, arguments: Any) -> list[Any]:
+    return list(start(function, arguments))
+
+
+class Cursor:
+    """An iterator over a sequence, if it is kept."""
+
+    def __init__(self, items: Any) -> None:
+        self.items, self.index = items, as_size(0)
+
+    def resume(self) -> Any:
+        index = self.index
+        if index >= len(self.items):
+            self.index = as_size(MAX_ITEMS)  # it stays exhausted if the list grows
+            return DONE
+        self.index = as_size(index + 1)
+        return peek(self.items, index)
+
+    def __iter__(self) -> Any:
+        return self
+
+    def __next__(self) -> Any:
+        return next_(self)
 
 
 def iter_(items: Any, /) -> Any:
@@ -441,7 +470,7 @@ def _reverse_from(indexes: list[int], start: int) -> None:
         indexes[start + offset], indexes[-1 - offset] = indexes[-1 - offset], indexes[start + offset]
 
 
-STANDS_FOR[Generator] = GeneratorType
+STANDS_FOR.update({Generator: GeneratorType, Cursor: GeneratorType})
 
 # These give one item for each of their `items`.
 ONE_FOR_ONE = (indexed, enumerated, backwards, mapped, starred)
