@@ -1,5 +1,7 @@
 """Which tier a search uses, how it is checked, and what it does when a tier fails it."""
 
+import enum
+import functools
 import itertools
 import math
 import os
@@ -237,3 +239,36 @@ def test_explain_shows_a_kernel_for_a_gpu_only_where_there_is_one():
     assert ".entry" in explain("gm8", loot, range(100), show="ptx").code
     with pytest.raises(RerollError, match="GPU cannot take"):
         explain("gm8", distinct_rolls, range(100), show="ptx")
+
+
+class Status(enum.IntFlag):
+    POISON = 1
+    BURN = 2
+    STUN = 4
+
+
+class Doubled:
+    def __get__(self, room, cls):
+        return room.width * 2
+
+
+class Room:
+    walls = Doubled()
+
+    def __init__(self, width):
+        self.width = width
+
+    @functools.cached_property
+    def area(self):
+        return self.width**2
+
+
+def test_descriptors_and_combined_flags_are_not_state():
+    def keep(rng):
+        room, status = Room(rng.irandom(9)), Status(rng.irandom(7))
+        return room.area > room.walls and Status.STUN in status
+
+    notes = Notes()
+    found = search("gm8", keep, range(2000), watcher=notes)
+    assert list(found.seeds) == [seed for seed in range(2000) if keep(reroll.engine("gm8", seed))]
+    assert "all seeds share" not in notes.text

@@ -10,7 +10,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
-from functools import partial
+from functools import cached_property, partial, partialmethod, singledispatchmethod
 from numbers import Number
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
@@ -58,7 +58,9 @@ def parts_of(value: Any) -> list[Any]:
         return [value.name, value.value]
     if isinstance(value, MethodType):
         return [value.__func__, value.__self__]
-    if isinstance(value, partial):
+    if isinstance(value, cached_property | singledispatchmethod):
+        return [value.func]
+    if isinstance(value, partial | partialmethod):
         return [value.func, value.args, value.keywords]
     if isinstance(value, property):
         return [value.fget, value.fset]
@@ -73,7 +75,7 @@ def parts_of(value: Any) -> list[Any]:
         return _function_parts(value)
     if hasattr(value, "__wrapped__"):
         return [value.__wrapped__]
-    if inspect.isroutine(value):
+    if inspect.isroutine(value) and hasattr(value, "__name__"):  # a descriptor of the user's passes for a routine
         return [value.__name__]
     if isinstance(value, re.Pattern):
         return [value.pattern, int(value.flags)]

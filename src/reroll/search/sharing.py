@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from enum import EnumType
 from types import FunctionType, GeneratorType
 from typing import Any
 
@@ -48,6 +49,9 @@ def _parts(value: Any) -> list[Any]:
         return [value.gi_frame and (value.gi_frame.f_lasti, tuple(value.gi_frame.f_locals.values()))]
     if isinstance(value, Iterator):
         return [repr(value) if " at 0x" not in repr(value) else getattr(value, "__length_hint__", int)()]
+    if isinstance(value, EnumType):  # a Flag keeps each combination that has been asked for
+        parts = fingerprint.parts_of(value)
+        return [part for part in parts if not (isinstance(part, tuple) and part[0] == "_value2member_map_")]
     if isinstance(value, bytearray):
         return [bytes(value)]
     if isinstance(value, Engine):

@@ -3,10 +3,11 @@
 import copy
 import enum
 import functools
+import logging
 from abc import ABC, abstractmethod
 from collections import namedtuple
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import reroll
 
@@ -340,3 +341,31 @@ def tree_that_changes_while_it_is_walked(rng, seed):
         if len(keys) < 6:
             node.insert(rng.irandom(99))
     return keys, [roll + 10 * rng.irandom(9) for roll in rolls(3)]
+
+
+class Day(TypedDict):
+    number: int
+    sky: str
+
+
+def typed_dicts(rng, seed):
+    days = [Day(number=n, sky=rng.choose("sun", "rain")) for n in range(3)]
+    return [day["number"] for day in days if day["sky"] == "rain"]
+
+
+LOG = logging.getLogger("battle")
+LOG.setLevel(logging.WARNING)
+
+
+def logging_that_is_turned_off(rng, seed):
+    LOG.debug("took %d damage", rng.irandom(9))
+    LOG.info("the end")
+    return rng.irandom(99)
+
+
+TAGS = [frozenset({1, 2}), frozenset({2, 3}), frozenset()]
+
+
+def union_of_any_number_of_sets(rng, seed):
+    stock = [TAGS[rng.irandom(2)] for _ in range(rng.irandom(4))]
+    return sorted(set().union(*(tags for tags in stock)))

@@ -125,7 +125,8 @@ def check_plain_class(cls: type) -> None:
     if type(cls) not in (type, ABCMeta) or hooks or not is_plain or inspect.isabstract(cls):
         is_number = cls.__module__ in ("ctypes", "numpy")
         hint = "use reroll.i32, u32 or f32" if is_number else "use a tuple, a list, a dict or a plain class"
-        raise Unsupported(f"making a {cls.__name__}", hint)
+        article = "an" if cls.__name__[0] in "AEIO" else "a"
+        raise Unsupported(f"making {article} {cls.__name__}", hint)
 
 
 def is_named_tuple(cls: type) -> bool:

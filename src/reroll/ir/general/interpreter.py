@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperType, ModuleType
-from typing import Any
+from typing import Any, is_typeddict
 
 from reroll.ir import witness
 from reroll.ir.front.data_model import is_standard, is_written, member_of
@@ -90,6 +90,8 @@ class Interpreter(Executor):
             return self._call_cached(function, args, keywords)
         if isinstance(function, FunctionType):
             return self._call_written(function, args, keywords)
+        if is_typeddict(function):
+            return self.call(dict, *args, **keywords)
         if isinstance(function, type) and function.__module__ not in ("builtins", "itertools"):
             return objects.instantiate(self, function, args, keywords)
         raise library.refusal(function)

@@ -109,7 +109,10 @@ def _each_item(m: Machine, sequence: Value, visit: Callable[[Value, Value], Any]
     return in_a_loop()
 
 
-def unrolled(m: Machine, items: Sequence[Value]) -> Items:
+def unrolled(m: Machine, items: Value) -> Value:
+    if not isinstance(items, Sequence):  # the `*args` of a call such as union(*sets)
+        return items
+
     def go_through(visit: Visit) -> None:
         for index, item in enumerate(items):
             m.at(index, partial(visit, item))

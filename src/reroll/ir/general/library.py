@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import inspect
+import logging
 import math
 import operator
 import re
@@ -27,6 +28,7 @@ from reroll.ir.general.models import (
     format_models,
     integer_models,
     iterator_models,
+    itertools_models,
     object_models,
     queue_models,
     random_models,
@@ -40,7 +42,7 @@ from reroll.ir.general.values import SharedChange, Union, class_of
 from reroll.marks import CONSTANT_FUNCTIONS
 
 # The standard modules whose own Python is compiled. That of any other could reach the world outside.
-READABLE_MODULES = frozenset({"collections", "_collections_abc", "colorsys", "functools", "random", "typing"})
+READABLE_MODULES = frozenset("collections _collections_abc colorsys functools random string typing".split())
 
 _PURE_MODULES = frozenset(
     "math cmath zlib binascii base64 _struct _hashlib _md5 _sha1 _sha2 _sha256 _sha512 _blake2 re unicodedata".split()
@@ -189,6 +191,12 @@ def _print(m: Machine, *args: Value, **keywords: Value) -> None:
     m.step("guard", (False,), Cause(refused.what, m.place, refused))
 
 
+def _log(level: int, m: Machine, logger: Value, /, *args: Value, **keywords: Value) -> None:
+    if not isinstance(logger, logging.Logger) or logger.isEnabledFor(level):
+        refused = Unsupported("logging that is turned on", "raise the logger's level")
+        m.step("guard", (False,), Cause(refused.what, m.place, refused))
+
+
 def _super(m: Machine, cls: Value, receiver: Value) -> Value:
     return objects.Record(super, (cls, receiver))  # type: ignore[attr-defined]
 
@@ -217,6 +225,8 @@ _INTRINSICS: dict[Any, Callable[..., Value]] = {
     callable: lambda m, value: any("__call__" in vars(cls) for cls in class_of(value).__mro__),
     type: lambda m, value: class_of(value),
     print: _print,
+    logging.Logger.debug: partial(_log, logging.DEBUG),
+    logging.Logger.info: partial(_log, logging.INFO),
     super: _super,
     getattr: _get_attribute,
     hasattr: lambda m, owner, name: m.call(object_models.has_attribute, owner, name),
@@ -242,6 +252,7 @@ _MODELS: dict[Any, Any] = {
     **format_models.MODELS,
     **integer_models.MODELS,
     **iterator_models.MODELS,
+    **itertools_models.MODELS,
     **object_models.MODELS,
     **queue_models.MODELS,
     **random_models.MODELS,

@@ -282,7 +282,7 @@ class Executor(Evaluator):
     def _exec_With(self, tree: ast.With) -> None:
         manager = tree.items[0].context_expr
         if not (isinstance(manager, ast.Call) and self.evaluate(manager.func) is contextlib.suppress):
-            raise Unsupported("with", "do that once, at the top of the file")
+            raise Unsupported("a `with` statement", "use try and finally, or open files at the top of the file")
         if len(tree.items) > 1 or tree.items[0].optional_vars:
             self._refuse(tree)
         self._try(syntax.suppressing(tree))
