@@ -5,10 +5,12 @@ import functools
 import itertools
 import math
 import os
+import random
 import textwrap
 import time
 from fractions import Fraction
 
+import numpy
 import pytest
 from helpers import ROOT, Notes, loot, plainly
 
@@ -178,6 +180,35 @@ STATEFUL = {
         other = reroll.engine("gm8", 5)
         def keep(rng):
             return other.irandom(499) == 0""",
+    "numpy": """
+        import numpy
+        luck = numpy.random.default_rng(5)
+        def keep(rng):
+            return rng.irandom(20) == 0 and luck.random() < 0.5""",
+    "bound method": """
+        import itertools
+        turn = itertools.cycle(range(7)).__next__
+        def keep(rng):
+            return rng.irandom(20) == 0 and turn() == 3""",
+    "default factory": """
+        import dataclasses, itertools
+        ids = itertools.count()
+        @dataclasses.dataclass
+        class Mob:
+            id: int = dataclasses.field(default_factory=lambda: next(ids))
+        def keep(rng):
+            return rng.irandom(20) == 0 and Mob().id % 2""",
+    **{
+        f"cached list, {size}": f"""
+        import functools
+        @functools.lru_cache(maxsize={size})
+        def pool(tier):
+            return list(range(tier * 10, tier * 10 + 5))
+        def keep(rng):
+            rng.ds_list_shuffle(items := pool(rng.irandom(2)))
+            return items[0] % 10 == 0 and rng.irandom(9) == 0"""
+        for size in (None, 128)
+    },
     "seldom": """
         left = [3]
         def keep(rng):
@@ -195,6 +226,33 @@ def test_a_filter_that_keeps_state_gets_a_plain_loops_answer(text, tmp_path):
     notes = Notes()
     assert search("gm8", path, range(4000), watcher=notes).seeds == plainly("gm8", namespace["keep"], range(4000))
     assert "each seed in turn" in notes.text
+
+
+def test_a_cache_of_numbers_is_not_state():
+    @functools.lru_cache
+    def odds(level):
+        return (level, float(Fraction(level, 9)))
+
+    def keep(rng):
+        return Fraction(odds(rng.irandom(9))[0], 3) > 2
+
+    notes = Notes()
+    assert search("gm8", keep, range(2000), watcher=notes).seeds == plainly("gm8", keep, range(2000))
+    assert "each seed in turn" not in notes.text
+
+
+@pytest.mark.parametrize("module", [random, numpy.random], ids=["random", "numpy"])
+def test_a_modules_generator_is_refused_unless_the_filter_seeds_it(module):
+    def seeded(rng, seed):
+        module.seed(seed)
+        return module.random() < 0.05
+
+    def unseeded(rng):
+        return rng.irandom(20) == 0 and module.random() < 0.5
+
+    assert search("gm8", seeded, range(600)).seeds == [seed for seed in range(600) if seeded(None, seed)]
+    with pytest.raises(RerollError, match="no seed decides"):
+        search("gm8", unseeded, range(600))
 
 
 def test_the_general_tier_ranks_and_searches_positions():

@@ -110,7 +110,10 @@ def search(
 
 def _unchanged(wanted: Filter, load: Callable[[], Filter]) -> Filter:
     """The filter as it was before it ran on any seed."""
-    if wanted.shared is None or not wanted.shared.has_changed():
+    if wanted.shared is None:
+        return wanted
+    wanted.shared.clear_caches()
+    if not wanted.shared.has_changed():
         return wanted
     fresh = load()
     if fresh.shared and fresh.shared.digest == wanted.shared.digest:

@@ -21,6 +21,8 @@ class Estimate:
     def describe(self, noun: str, wanted: int | None) -> str:
         """`wanted` is the number of hits at which the search stops."""
         whole = f"The range takes about {duration(self.seconds)}".replace("about a second", "a second")
+        if self.sampled < 3:
+            return f"The filter raised an exception or was too slow for a sample, so its rarity is not known. {whole}."
         if not self.hits:
             rarity = f"probably rarer than 1 in {_rounded(self.sampled / 3)}"
             return f"A sample of {_rounded(self.sampled)} {noun} has no hit, so one is {rarity}. {whole}."
@@ -39,7 +41,7 @@ def estimate(sweep: Sweep, rate: float) -> Estimate:
     size, tuner, space = size_of(sweep.span), sweep.tuner, sweep.space
     if tuner is None:
         answers = sweep.sample(places(space, sweep.span, 1), 2 * SAMPLING_SECONDS)
-        return Estimate(max(len(answers), 1), sum(answers), size, size / rate)
+        return Estimate(len(answers), sum(answers), size, size / rate)
     piece = min(max(int(tuner.rate * SAMPLING_SECONDS / 64), 64), size)
     sampled, hits, deadline = 0, 0.0, time.perf_counter() + SAMPLING_SECONDS
     for first in places(space, sweep.span, piece):
@@ -50,4 +52,4 @@ def estimate(sweep: Sweep, rate: float) -> Estimate:
         hits += part.counted * decided / part.done + sum(answers)
         if time.perf_counter() > deadline:
             break
-    return Estimate(max(sampled, 1), round(hits), size, size / rate)
+    return Estimate(sampled, round(hits), size, size / rate)

@@ -76,6 +76,8 @@ class Sweep:
         except Unpredictable as error:
             raise RerollError(f"{error.place}: no seed decides {error.what}. {error.hint}.") from None
         self.compile_seconds = time.perf_counter() - started
+        if self.wanted.shared:
+            self.wanted.shared.accept_cached()
         if compilation.tier > Tier.PYTHON:
             self.tuner = Tuner(compilation, size_of(self.span), self.seconds, lambda: self.python_rate, started)
         self._note_slow_parts()

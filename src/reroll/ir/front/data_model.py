@@ -123,9 +123,15 @@ def check_plain_class(cls: type) -> None:
     is_plain = all(base.__module__ not in ("builtins", "collections") and "__new__" not in vars(base) for base in bases)
     hooks = special_methods(cls) & {"__getattribute__", "__setattr__", "__delattr__", "__del__"}
     if type(cls) not in (type, ABCMeta) or hooks or not is_plain or inspect.isabstract(cls):
-        is_number = cls.__module__ in ("ctypes", "numpy")
-        hint = "use reroll.i32, u32 or f32" if is_number else "use a tuple, a list, a dict or a plain class"
-        article = "an" if cls.__name__[0] in "AEIO" else "a"
+        if cls.__module__ in ("ctypes", "numpy"):
+            hint = "use reroll.i32, u32 or f32"
+        elif cls.__module__ in ("fractions", "decimal", "datetime"):
+            hint = "work with whole numbers"
+        elif cls.__module__ != "builtins" and issubclass(cls, list | dict | set | int | str):
+            hint = "keep the built-in value in an attribute, and do not inherit from its class"
+        else:
+            hint = "use a tuple, a list, a dict or a plain class"
+        article = "an" if cls.__name__[0] in "AEIOaeio" else "a"
         raise Unsupported(f"making {article} {cls.__name__}", hint)
 
 
@@ -142,3 +148,9 @@ def accepts_attribute(cls: type, name: str) -> bool:
     if is_generated(cls, "__setattr__"):  # it is frozen
         return False
     return cls.__dictoffset__ != 0 or hasattr(member_of(cls.__mro__, name), "__set__")
+
+
+def is_unseeded_generator(value: Any) -> bool:
+    """Whether it is the one behind the functions of `random` or of `numpy.random`."""
+    modules = (sys.modules.get(name) for name in ("random", "numpy.random"))
+    return any(module and value is module.uniform.__self__ for module in modules)

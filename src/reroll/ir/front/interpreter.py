@@ -11,6 +11,7 @@ from typing import Any
 
 from reroll.ir import witness
 from reroll.ir.front import containers, library, objects, source
+from reroll.ir.front.data_model import is_unseeded_generator
 from reroll.ir.front.merge import pick
 from reroll.ir.front.statements import Context, Executor
 from reroll.ir.front.values import (
@@ -43,7 +44,8 @@ class Interpreter(Executor):
             return function.function(self, *args)
         if isinstance(function, Method):
             return self.call(function.function, function.receiver, *args, **keywords)
-        if isinstance(getattr(function, "__self__", None), random.Random) and function.__name__ != "seed":
+        owner = getattr(function, "__self__", None)
+        if (isinstance(owner, random.Random) or is_unseeded_generator(owner)) and function.__name__ != "seed":
             raise Unpredictable
         if isinstance(function, MethodType):
             return self.call(function.__func__, function.__self__, *args, **keywords)

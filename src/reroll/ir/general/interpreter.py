@@ -11,7 +11,7 @@ from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperTy
 from typing import Any, is_typeddict
 
 from reroll.ir import witness
-from reroll.ir.front.data_model import is_standard, is_written, member_of
+from reroll.ir.front.data_model import is_standard, is_unseeded_generator, is_written, member_of
 from reroll.ir.front.values import Primitive, Unpredictable, Unsupported, Value, is_concrete
 from reroll.ir.general import functions, layout, library, objects
 from reroll.ir.general.cases import are_few, for_each_option
@@ -72,7 +72,9 @@ class Interpreter(Executor):
 
     def _call_constant(self, function: Any, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
         owner = getattr(function, "__self__", None)
-        if isinstance(owner, random.Random) or (args and isinstance(args[0], random.Random)):
+        if any(isinstance(each, random.Random) or is_unseeded_generator(each) for each in (owner, *args[:1])):
+            if getattr(function, "__name__", "") == "seed":
+                raise Unsupported("seeding a shared generator", "make a `random.Random(seed)` inside the filter")
             raise Unpredictable
         if isinstance(function, functools.partial):
             return self.call(function.func, *function.args, *args, **function.keywords | keywords)

@@ -79,6 +79,8 @@ def convert(m: Machine, conversion: str, value: Value) -> Value:
         return format_value(m, value, "")
     if cls in (tuple, list):
         return m.call(format_models.show_items, value, cls is tuple)
+    if cls is str:
+        raise Unsupported("the repr of a string, as in f'{name=}' or !r", "show the string as it is")
     raise Unsupported(f"showing a {cls.__name__} as text", "format its numbers one by one")
 
 
