@@ -243,3 +243,11 @@ def store_under_a_test(rng, seed):
 def views_as_sets(rng, seed):
     keys = {rng.irandom(9): 1 for _ in range(5)}.keys()
     return sorted(keys & {1, 2, 3}), len(keys | [1, 20]), sorted(keys - RARE), sorted({3, 4} - keys), keys >= {3}
+
+
+RECIPE = Counter(iron=3, gold=1)
+
+
+def what_a_recipe_still_needs(rng, seed):
+    bag = Counter(rng.choose("iron", "gold", "lead") for _ in range(5))
+    return list((RECIPE - bag).items()), list((RECIPE + bag).items())

@@ -105,6 +105,7 @@ class Machine:
         before = self.decisions.budget
         self.decisions.budget -= 1 + self.g.requests - self._requests
         self._requests = self.g.requests
+        self.g.request_limit = self._requests + max(self.decisions.budget // 2, 40_000)  # for one step
         if before >> 12 != self.decisions.budget >> 12:
             self.decisions.tick()
         if self.decisions.budget < 0 and not self.decisions.stops_early:

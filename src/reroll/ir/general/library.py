@@ -75,9 +75,7 @@ def refusal(function: Any) -> Unsupported:
     module = getattr(function, "__module__", None) or "builtins"
     name = getattr(function, "__qualname__", type(function).__name__)
     name = name if module == "builtins" else f"{module.lstrip('_')}.{name}"
-    return Unsupported(
-        f"a call of {name}", "write out what it does, or move a constant call out of the filter"
-    )
+    return Unsupported(f"a call of {name}", "write out what it does, or move a constant call out of the filter")
 
 
 def call(m: Machine, function: Any, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:

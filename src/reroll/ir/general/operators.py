@@ -134,6 +134,8 @@ def _binary_on_objects(m: Machine, name: str, a: Value, b: Value) -> Value:
             return _repeat(m, items, as_index(m, times))
     if issubclass(first, _SETS) and issubclass(second, _SETS) and name in set_models.OPERATORS:
         return m.call(set_models.OPERATORS[name], a, b)
+    if first is second is Counter and name in ("add", "sub"):  # the first is shared
+        return m.call(dict_models.Counter.combined, a, b, 1 if name == "add" else -1)
     if {first, second} <= {dict, defaultdict} and name == "or_":
         return m.call(dict_models.merged, a, b)
     return _constant_result(m, getattr(operator, name), a, b)
