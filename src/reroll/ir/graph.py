@@ -1,6 +1,5 @@
 """Building nodes: equal ones are shared, constants are folded and the rest is simplified on the way."""
 
-import math
 from typing import Any
 
 from reroll.ir import compare, ops, simplify
@@ -11,7 +10,6 @@ class Graph:
     def __init__(self, for_speed: bool = True) -> None:
         self.for_speed = for_speed  # allow rewrites that hide the arithmetic from analysis
         self.requests = 0  # a measure of the code asked for so far
-        self.request_limit = math.inf  # which the front end sets from its budget
         self.drawing = 0  # the number of the draw being read, or 0 outside any
         self.fractions: dict[Node, tuple[Node, int]] = {}  # the a and n behind each 32-bit fraction of a / n
         self.rare: dict[Node, bool] = {}  # conditions that guard loops, each with the value that it seldom has

@@ -18,6 +18,8 @@ from reroll.ir.witness import is_users_file
 Heap = dict[Ref, Any]  # its values are replaced, never changed, so a fork is a shallow copy
 Action = Callable[[], Value]
 
+_WINDING_UP = 40_000  # steps past the budget, for joining the branches that are still open
+
 
 class DeadEnd(Exception):
     """No lane goes on from here: they have all jumped, or been handed back."""
@@ -105,10 +107,9 @@ class Machine:
         before = self.decisions.budget
         self.decisions.budget -= 1 + self.g.requests - self._requests
         self._requests = self.g.requests
-        self.g.request_limit = self._requests + max(self.decisions.budget // 2, 40_000)  # for one step
         if before >> 12 != self.decisions.budget >> 12:
             self.decisions.tick()
-        if self.decisions.budget < 0 and not self.decisions.stops_early:
+        if self.decisions.budget < (-_WINDING_UP if self.decisions.stops_early else 0):
             raise TooLarge
 
     def site(self) -> tuple[Any, ...]:

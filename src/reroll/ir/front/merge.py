@@ -11,7 +11,6 @@ from reroll.ir.front.values import (
     Mixed,
     OneOf,
     Text,
-    TooLarge,
     Unsupported,
     Value,
     rebuild,
@@ -61,8 +60,6 @@ def merge(g: Graph, values: Sequence[Value], join: Join) -> Value:
         return ABSENT
     if any(value is STALE for value in present):
         return STALE
-    if g.requests > g.request_limit:  # one merge of large structures can outlast a whole budget
-        raise TooLarge
     groups: dict[Any, list[Value]] = {}
     for position, value in enumerate(values):
         for option in _options(value):
