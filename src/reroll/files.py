@@ -1,6 +1,9 @@
-"""Reading users' files: text in whatever encoding it was saved, and Python modules."""
+"""Reading users' files: text, and Python modules."""
 
+import importlib.util
+import json
 import linecache
+import re
 import sys
 import traceback
 from contextlib import nullcontext, suppress
@@ -27,32 +30,51 @@ def read_bytes(path: str | Path, count: int) -> bytes:
         raise RerollError(f"Cannot read {label(path)}: {error.strerror}. Check the path.") from None
 
 
-def write_bytes(path: str | Path, data: bytes) -> None:
-    try:
-        Path(path).write_bytes(data)
-    except OSError as error:
-        raise RerollError(f"Cannot write {path}: {error.strerror}.") from None
+def read_limited(path: str | Path, max_bytes: int = MAX_FILE_BYTES) -> bytes:
+    data = read_bytes(path, max_bytes + 1)
+    if len(data) > max_bytes:
+        raise RerollError(f"{label(path)} is over the limit of {max_bytes >> 20} MiB. Use a part of it.")
+    return data
 
 
-def keep_apart(output: str | Path, *inputs: str | Path | None) -> None:
-    """Refuse at once an output that would replace its own input, or that has no folder to go in."""
-    if not Path(output).absolute().parent.is_dir() or Path(output).is_dir():
-        raise RerollError(f"Cannot write {output}. Name a file in a folder that exists.")
-    if Path(output).exists() and any(each and Path(each).exists() and Path(each).samefile(output) for each in inputs):
-        raise RerollError(f"{output} is also an input, and would be lost. Name another file.")
-
-
-def read_text(path: str | Path, most_bytes: int = MAX_FILE_BYTES) -> str:
+def read_text(path: str | Path, max_bytes: int = MAX_FILE_BYTES) -> str:
     """The text of a file, or of standard input for `-`."""
-    from charset_normalizer import from_bytes
+    return decode_text(read_limited(path, max_bytes), path)
 
-    data = read_bytes(path, most_bytes + 1)
-    if len(data) > most_bytes:
-        raise RerollError(f"{label(path)} is over the limit of {most_bytes >> 20} MiB. Use a part of it.")
-    text = from_bytes(data).best()
-    if text is None:
+
+def decode_text(data: bytes, path: str | Path) -> str:
+    """As UTF-16 or UTF-32 if it is marked so, and otherwise as UTF-8.
+
+    A few names cannot tell one legacy code page from another, so their bytes become U+FFFD. That does no harm in a
+    title or a comment. Call `check_legible` on any text that matters.
+    """
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    if re.search(r"[\x00-\x06]", text.rstrip("\0")):
         raise RerollError(f"{label(path)} is not a text file. Save it as plain text or CSV.")
-    return str(text)
+    return text
+
+
+def check_legible(text: str, place: str = "") -> None:
+    if (at := text.find("\ufffd")) < 0:
+        return
+    word = next(each for each in re.split(r"[\s,;]", text[max(at - 20, 0) : at + 20]) if "\ufffd" in each)
+    message = (
+        f"The encoding of {word} is not UTF-8 but a legacy code page, and the file does not say which. "
+        'Save it as UTF-8: in Excel, as "CSV UTF-8".'
+    )
+    raise RerollError(f"{place}: {message}" if place else message)
+
+
+def decode_source(data: bytes, path: str | Path) -> str:
+    """By Python's own rule: UTF-8, unless a comment at the top names another encoding."""
+    try:
+        return importlib.util.decode_source(data)
+    except (SyntaxError, UnicodeError):
+        raise RerollError(f"{label(path)} is not in UTF-8, the encoding that Python reads. Save it as UTF-8.") from None
+
+
+def run_file(path: str | Path) -> ModuleType:
+    return run_module(decode_source(read_limited(path), path), path)
 
 
 def run_module(source: str, path: str | Path) -> ModuleType:

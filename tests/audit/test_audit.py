@@ -121,7 +121,7 @@ def test_faces_with_names(text, faces, symbols, tmp_path):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("Red,Blue\n1,2\n5,3\n2,2\n1,6\n", {}, '"Red", "Blue"'),
+        ("Red,Blue\n1,2\n5,3\n2,2\n1,6\n", {}, '1 "Red", 2 "Blue"'),
         ("1\n2\nsix\n3\n4", {}, 'line 3: "six"'),
         ("1\n2\n9\n3", {"values": range(1, 7)}, "line 3: 9 is outside"),
         ("H\nT\n" * 9 + "X", {}, 'line 19: "x"|line 19: "X"'),

@@ -13,7 +13,8 @@ from reroll.audit.cracking import cracking
 from reroll.audit.entropy import min_entropy
 from reroll.audit.fairness import fairness
 from reroll.audit.findings import Finding, not_run
-from reroll.audit.samples import MOST_SYMBOLS, Sample
+from reroll.audit.roll_logs import read_log
+from reroll.audit.samples import MAX_ROLLS, MOST_SYMBOLS, Sample
 from reroll.engines import EngineLike, engine_class
 from reroll.errors import RerollError
 from reroll.search import Watcher
@@ -62,7 +63,7 @@ def audit(
         raise RerollError("--seed and --rolls are for auditing an --engine itself, without a file.")
     elif isinstance(source, str | Path):
         note = watcher.note
-        sample = samples.read_bytes(source, note) if binary else samples.read_log(source, column, values, weights, note)
+        sample = samples.read_bytes(source, note) if binary else read_log(source, column, values, weights, note)
     elif not len(source):
         raise RerollError("There are no rolls to audit.")
     else:
@@ -89,8 +90,9 @@ def _of_engine(
 ) -> Sample:
     if engine is None:
         raise RerollError("Give a file to audit, or an --engine.")
-    if count is not None and not 1 <= count <= MOST_SYMBOLS:
-        raise RerollError(f"--rolls must be from 1 to {MOST_SYMBOLS:,}.")
+    limit = MOST_SYMBOLS if is_raw else MAX_ROLLS
+    if count is not None and not 1 <= count <= limit:
+        raise RerollError(f"--rolls must be from 1 to {limit:,}.")
     if is_raw:
         return samples.of_bytes(sources.bytes_of(engine_class(engine), count or sp800_22.STREAM // 8, seed))
     sides = values[-1] - values[0] + 1 if values else 6

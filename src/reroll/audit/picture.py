@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from reroll import outputs
 from reroll.audit.entry import Audit
 from reroll.audit.fairness import groups
 from reroll.audit.samples import Sample
@@ -33,18 +35,21 @@ def charts(result: Audit) -> dict[str, bytes]:
     return made
 
 
+def check_picture_output(path: str | Path, *inputs: str | Path | None) -> None:
+    outputs.check_writable(path, *inputs)
+    if Path(path).suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"}:
+        raise RerollError(f"Cannot write a picture as {path}. End the name in .png.")
+
+
 def save_picture(result: Audit, path: str | Path) -> None:
+    check_picture_output(path)
     with rc_context(_STYLE):
         figure = Figure((12, 4.4), layout="constrained")
         figure.suptitle(textwrap.fill(f"{result.verdict}: {result.summary}", 130))
         for draw, axes in zip((_faces, _pairs, _streaks), figure.subplots(1, 3), strict=True):
             draw(axes, result.sample)
-        try:
-            figure.savefig(path, dpi=110)
-        except (OSError, ValueError) as error:
-            raise RerollError(
-                f"Cannot write {path}: {getattr(error, 'strerror', None) or 'name a .png file'}."
-            ) from None
+        figure.savefig(data := io.BytesIO(), format=Path(path).suffix[1:].lower(), dpi=110)
+    outputs.write_bytes(path, data.getvalue())
 
 
 def _faces(axes: Axes, sample: Sample) -> None:

@@ -10,10 +10,13 @@ from typing import Any
 import numpy as np
 
 from reroll import files
-from reroll.audit.tables import FAMILIES, NUMBER, Table, read_table
+from reroll.audit.faces import FAMILIES
 from reroll.errors import RerollError, shorten
+from reroll.tables import NUMBER
+from reroll.typography import normalized
 
-MOST_SYMBOLS = 2**24
+MOST_SYMBOLS = 2**24  # of raw bytes
+MAX_ROLLS = 4_000_000
 MOST_FACES, BINS = 1024, 256  # a wider range of values is put into bins
 Array = np.ndarray[Any, Any]
 
@@ -58,92 +61,14 @@ def read_bytes(path: str | Path, note: Callable[[str], None]) -> Sample:
     return of_bytes(data[:MOST_SYMBOLS])
 
 
-def read_log(
-    path: str | Path, column: str | None, values: range | None, weights: str | None, note: Callable[[str], None]
-) -> Sample:
-    label, table = files.label(path), read_table(path, note)
-    cells, lines, call = _cells(table, column, label)
-    if len(cells) > MOST_SYMBOLS:
-        raise RerollError(f"{label} has over {MOST_SYMBOLS:,} rolls. Use a part of it.")
-    sample = of_cells(cells, values, weights, lambda cell: f"{label}, line {lines[cells.index(cell)]}")
-    sample.call = call
-    return sample
-
-
-def _cells(table: Table, wanted: str | None, label: str) -> tuple[list[str], list[int], str | None]:
-    """The rolls, the line of each, and their call if the file is a rolls file."""
-    rows, call = table.rows, None
-    arrows = [re.fullmatch(r"(.*\).*?)\s*(?:->|=>)\s*(.*)", ", ".join(cells)) for _, cells in rows[:1]]
-    if arrows[0]:
-        pairs = [
-            (number, re.split(r"\s*(?:->|=>)\s*", ", ".join(cells).partition("#")[0].strip())) for number, cells in rows
-        ]
-        call = pairs[0][1][0]
-        if odd := next((number for number, pair in pairs if len(pair) != 2 or pair[0] != call), None):
-            raise RerollError(f"{label}, line {odd}: an audit needs the results of one call, here {shorten(call)}.")
-        rows = [(number, pair[1:]) for number, pair in pairs]
-    elif (index := _column(table, wanted, label)) is not None:
-        rows = [(number, cells[index : index + 1] or [""]) for number, cells in rows]
-        while rows and not rows[-1][1][0]:
-            rows.pop()
-        if hole := next((number for number, cells in rows if not cells[0]), None):
-            raise RerollError(f"{label}, line {hole}: the roll is empty. Fill it in, or delete the row.")
-    if all(
-        re.fullmatch(r"[01]{12,}|[htHT]{3,}|[rpsRPS]{4,}", cell)
-        for _, cells in rows[:-1][:50] or rows
-        for cell in cells
-        if cell
-    ):
-        rows = [(number, list("".join(cells))) for number, cells in rows]
-    return [c for _, cells in rows for c in cells if c], [n for n, cells in rows for c in cells if c], call
-
-
-def _column(table: Table, wanted: str | None, label: str) -> int | None:
-    """None if all cells are rolls, in reading order."""
-    headings, rows = table
-    width = max(len(cells) for _, cells in rows[:1000])
-    names = [
-        f'"{shorten(headings[i], 20)}"' if headings[i:] and headings[i] else str(i + 1) for i in range(min(width, 1000))
-    ]
-    if wanted is not None:
-        for index in range(width):
-            if wanted.strip().lower() in (str(index + 1), "".join(headings[index : index + 1]).lower()):
-                return index
-        if len(rows) == 1 and wanted.strip().lower() in map(str.lower, rows[0][1]):
-            raise RerollError(f"{label} has a heading, and no rolls under it.")
-        raise RerollError(f'{label} has no column "{shorten(wanted)}". Its columns are {", ".join(names[:12])}.')
-    if len(rows) == 1 or width > 1000:
-        return None
-    columns = [[cells[i] for _, cells in rows[:1000] if cells[i:] and cells[i]] for i in range(width)]
-    filled = [i for i in range(width) if columns[i]]
-    varied = [i for i in filled if _could_be_rolls(columns[i])]
-    if len(filled) == 1 or (len(varied) == 1 and (headings or len(set(columns[filled[0]])) > 1)):
-        return filled[0] if len(filled) == 1 else varied[0]
-    sets = [{cell.lower() for cell in columns[i]} for i in filled]
-    is_alike = all(2 * len(each & sets[0]) >= len(each) for each in sets)
-    is_grid = (len(varied) == len(filled) or len(rows) < 10) and (width > 3 or is_alike)
-    if not headings and is_grid:
-        return None
-    hint = " If its commas are decimal marks, write them as points." * (width == 2 and not headings)
-    listed = ", ".join(names[i] for i in (varied if len(varied) > 1 else filled)[:12])
-    raise RerollError(f"{label} has the columns {listed}. Name the one with the rolls with --column.{hint}")
-
-
-def _could_be_rolls(cells: list[str]) -> bool:
-    """Not a row's number, a time or a constant."""
-    if len(set(cells)) == 1 or any(re.search(r"\d[:/]\d|\d-\d+-\d|\d\.\d+\.\d", cell) for cell in cells[:5]):
-        return False
-    numbers = [float(cell) for cell in cells if NUMBER.fullmatch(cell)]
-    return not (len(numbers) == len(cells) > 3 and numbers == sorted(numbers))
-
-
 def of_cells(cells: Sequence[str], values: range | None, weights: str | None, place: Callable[[str], str]) -> Sample:
     """`place` says where a cell is, for a message."""
     distinct = list(dict.fromkeys(cells))
     words = [cell for cell in distinct if not NUMBER.fullmatch(cell)]
-    if words and (
-        values or 2 * len(words) <= len(distinct) or sum(map(words.__contains__, cells[:99])) < len(cells[:99]) / 2
-    ):
+    if illegible := next((word for word in words if "\ufffd" in word), None):
+        files.check_legible(illegible, place(illegible))
+    numbers_at_top = sum(bool(NUMBER.fullmatch(cell)) for cell in cells[:99])
+    if words and (values or 2 * len(words) <= len(distinct) or numbers_at_top > len(cells[:99]) / 2):
         hint = " If its comma is a decimal mark, write it as a point." * bool(re.fullmatch(r"-?\d+,\d+", words[0]))
         raise RerollError(f'{place(words[0])}: "{shorten(words[0])}" is not a number, as the other rolls are.{hint}')
     sample = _of_words(cells, distinct, weights, place) if words else _of_numbers(cells, distinct, values, place)
@@ -199,7 +124,9 @@ def _of_numbers(cells: Sequence[str], distinct: list[str], values: range | None,
 
 
 def _of_words(cells: Sequence[str], distinct: list[str], weights: str | None, place: Callable[[str], str]) -> Sample:
-    named = [part.partition("=")[0].strip().lower() for part in re.split("[,;]", weights or "") if "=" in part]
+    named = [
+        part.partition("=")[0].strip().lower() for part in re.split("[,;]", normalized(weights or "")) if "=" in part
+    ]
     lowered = {cell.lower() for cell in distinct}
     family = max(FAMILIES, key=lambda each: len(lowered & each.keys()))
     if named:
@@ -224,7 +151,7 @@ def _of_words(cells: Sequence[str], distinct: list[str], weights: str | None, pl
 
 
 def _chances(weights: str, faces: list[str]) -> Array:
-    parts = [part.strip() for part in re.split("[,;]" if "=" in weights else r"[,;:\s]+", weights.strip())]
+    parts = [part.strip() for part in re.split("[,;]" if "=" in weights else r"[,;:\s]+", normalized(weights).strip())]
     pairs = [part.rpartition("=") for part in parts]
     by_name = {name.strip().lower(): weight.strip().rstrip("%") for name, _, weight in pairs if name}
     given = [by_name.get(face.lower(), "") for face in faces] if by_name else [part.rstrip("%") for part in parts]

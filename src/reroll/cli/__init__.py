@@ -27,6 +27,7 @@ from reroll.cli import (
     ui,
 )
 from reroll.cli.output import warn
+from reroll.cli.streams import prepare_streams
 from reroll.errors import RerollError
 
 app = typer.Typer(
@@ -60,10 +61,15 @@ app.command()(ui.ui)
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    prepare_streams()
     try:
-        app(prog_name="reroll", windows_expand_args=False)
+        try:
+            app(prog_name="reroll", windows_expand_args=False)
+        finally:
+            sys.stdout.flush()
     except RerollError as error:
         warn(str(error))
+        sys.exit(2)
+    except MemoryError:
+        warn("There is not enough memory for this. Use a part of the input.")
         sys.exit(2)

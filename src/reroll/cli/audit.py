@@ -37,6 +37,10 @@ def audit(
     from reroll import audit as library
     from reroll.cli.progress import Terminal
 
+    if picture:
+        from reroll.audit.picture import check_picture_output, save_picture
+
+        check_picture_output(picture, file, engine)
     with users_code(), Terminal() as watcher:
         result = library.audit(
             file,
@@ -53,8 +57,6 @@ def audit(
             watcher=watcher,
         )
     if picture:
-        from reroll.audit.picture import save_picture
-
         save_picture(result, picture)
     if as_json:
         answer = vars(result) | {"tests": list(map(asdict, result.tests))}

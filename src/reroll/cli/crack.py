@@ -62,7 +62,7 @@ def crack(
             watcher=watcher,
         )
     if as_json:
-        say_json(asdict(answer))
+        say_json(asdict(answer), is_precious=True)
     else:
         _report(answer)
     raise typer.Exit(INTERRUPTED if answer.interrupted else 0 if answer.status == "unique" else 1)

@@ -21,17 +21,17 @@ def dither(
 
     Example: reroll dither examples/sunset.png --bits 3 -o dithered.png
     """
-    from reroll import files
+    from reroll import outputs
     from reroll.procgen import dither as library
     from reroll.procgen.pictures import read_picture, save_picture
 
-    files.keep_apart(output, file)
+    outputs.check_writable(output, file)
     if (is_sound := file.lower().endswith(".wav")) and not output.lower().endswith(".wav"):
         raise RerollError(f"Cannot write a sound as {output}. End the name in .wav.")
     with users_code():
         rng = options.generator(engine, seed)
         if is_sound:
-            files.write_bytes(output, library.dither_sound(file, bits, rng))
+            outputs.write_bytes(output, library.dither_sound(file, bits, rng))
         else:
             save_picture(library.dither_picture(read_picture(file), bits, rng), output, exactly=True)
     if as_json:

@@ -1,14 +1,13 @@
 """Printing. Users' text stays text: no control character reaches the terminal."""
 
-import errno
 import json
 import math
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import Any, TextIO
 
+from reroll.cli.streams import OutputFailed
 from reroll.errors import RerollError
 
 INTERRUPTED = 130  # the exit status after Ctrl-C
@@ -24,26 +23,25 @@ def say(text: str = "") -> None:
     print(harmless(text))
 
 
-def say_lines(lines: list[str], stream: TextIO | None = None) -> None:
-    """An answer that took long to find. If the disk cannot take it, standard error gets it."""
+def say_lines(lines: list[str], stream: TextIO | None = None, is_precious: bool = True) -> None:
+    """A precious answer took long to find. If the disk cannot take it, standard error gets it."""
     stream, text = stream or sys.stdout, "".join("\t".join(map(harmless, line.split("\t"))) + "\n" for line in lines)
     try:
         stream.write(text)
         stream.flush()
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EFBIG):
+    except OutputFailed as error:
+        if error.is_closed or not is_precious:
             raise
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or exiting would try it again
         sys.stderr.write(text)
-        raise RerollError(f"Cannot write the output: {error.strerror}. The rest of it is above.") from None
+        raise RerollError(f"{error} The rest of it is above.") from None
 
 
 def warn(text: str) -> None:
     print(harmless(text), file=sys.stderr)
 
 
-def say_json(answer: dict[str, Any]) -> None:
-    say_lines([json.dumps(_finite(answer), default=str)])
+def say_json(answer: dict[str, Any], is_precious: bool = False) -> None:
+    say_lines([json.dumps(_finite(answer), default=str)], is_precious=is_precious)
 
 
 def _finite(value: Any) -> Any:

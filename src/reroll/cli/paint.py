@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from reroll import files
+from reroll import files, outputs
 from reroll.cli import options
 from reroll.cli.output import INTERRUPTED, say, say_json
 from reroll.errors import RerollError
@@ -35,12 +35,12 @@ def encode(
     from reroll.procgen import paint as library
     from reroll.procgen.pictures import format_named
 
-    files.keep_apart(output, image, mask)
+    outputs.check_writable(output, image, mask)
     if format_named(output):
         raise RerollError(f"A painting is no picture until it is decoded. End {output} in .walks instead.")
     with Terminal() as watcher:
         result = library.encode(image, budget, style, mask, seconds, watcher)
-    files.write_bytes(output, result.data)
+    outputs.write_bytes(output, result.data)
     width, height = result.size
     if as_json:
         sizes = {"bytes": len(result.data), "width": width, "height": height}
@@ -62,9 +62,9 @@ def decode(
     Example: reroll paint decode examples/sunset.walks -o sunset.png
     """
     from reroll.procgen import paint as library
-    from reroll.procgen.pictures import save_picture
+    from reroll.procgen.pictures import check_picture_output, save_picture
 
-    files.keep_apart(output, file)
+    check_picture_output(output, file)
     data = files.read_bytes(file, 2**20)
     try:
         picture = library.decode(data, style)

@@ -26,8 +26,9 @@ def plot(
     """
     from reroll.engines import NAMES
     from reroll.procgen import plots
-    from reroll.procgen.pictures import save_picture
+    from reroll.procgen.pictures import check_picture_output, save_picture
 
+    check_picture_output(output, engine, name)
     angles = re.fullmatch(r"\s*(-?\d{1,3}(?:\.\d+)?)[, ]+(-?\d{1,3}(?:\.\d+)?)\s*", turn or "")
     if turn and not angles:
         raise RerollError('--turn takes two angles, such as "-55,22".')

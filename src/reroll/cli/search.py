@@ -95,7 +95,7 @@ def search(
     if as_json:
         answer = vars(result) | {"estimate": result.estimate and asdict(result.estimate)}
         del answer["seeds" if draws else "draws"]
-        say_json({key: value for key, value in answer.items() if value is not None})
+        say_json({key: value for key, value in answer.items() if value is not None}, is_precious=True)
     elif result.scores is not None:
         lines.print(result.seeds or result.draws, result.scores)
     elif failure:  # even those that would not fit on a screen

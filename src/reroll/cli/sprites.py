@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from reroll import outputs
 from reroll.cli import options
 from reroll.cli.output import say, say_json, users_code
 from reroll.errors import RerollError
@@ -31,8 +32,9 @@ def sprites(
     Example: reroll sprites invader -o invaders.png
     """
     from reroll.procgen import sprites as library
-    from reroll.procgen.pictures import save_picture
+    from reroll.procgen.pictures import check_picture_output, encode_picture
 
+    check_picture_output(output, recipe, engine)
     path, sides = Path(output), re.fullmatch(r"(\d{1,6})(?:\s*[xX,]\s*(\d{1,6}))?", (size or "").strip())
     if size and not sides:
         raise RerollError("--size takes a number, or a width and a height such as 11x8.")
@@ -51,10 +53,12 @@ def sprites(
     pictures = {f"{stem}_{each.name}": library.enlarged(each.picture, scale or 1) for each in made if singles}
     if strip or named_strip:
         pictures[f"{stem}_strip{len(made)}"] = library.strip(made, scale or 1)
-    written = []
-    for name, picture in (pictures or {stem: library.contact_sheet(made, scale)}).items():
-        written.append(str(path.parent / f"{name}{path.suffix}"))
-        save_picture(picture, written[-1], exactly=bool(pictures))
+    encoded = {
+        str(path.parent / f"{name}{path.suffix}"): encode_picture(picture, output, exactly=bool(pictures))
+        for name, picture in (pictures or {stem: library.contact_sheet(made, scale)}).items()
+    }
+    outputs.write_all(encoded)
+    written = list(encoded)
     if as_json:
         say_json({"files": written, "names": [each.name for each in made]})
     else:

@@ -43,7 +43,7 @@ def trace(
     from reroll.trace.launch import record
     from reroll.trace.paths import children
 
-    status = record(command, output, last, depth)
+    status = record(command, output, last, depth, warn)
     if others := children(output):
         warn(f"Child processes drew too. See {others[0]}{f' to {others[-1]}' * (len(others) > 1)}.")
     raise typer.Exit(status)

@@ -5,7 +5,7 @@ from pathlib import Path
 from reroll.engines import state
 from reroll.engines.base import Engine
 from reroll.errors import RerollError
-from reroll.files import describe_failure, read_text, run_module
+from reroll.files import describe_failure, run_file
 from reroll.marks import remembered
 
 _RESERVED = ("skip", "copy", "save", "restore", "calls", "name", "seeds", "title", "language", "evidence")
@@ -17,7 +17,7 @@ def from_file(path: str) -> type[Engine]:
 
 @remembered
 def _load(path: str, modified: int) -> type[Engine]:
-    module = run_module(read_text(path), path)
+    module = run_file(path)
     own = {
         value
         for value in vars(module).values()

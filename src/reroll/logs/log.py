@@ -33,6 +33,7 @@ class Log:
         self._starts: list[tuple[int, int]] = []  # each block's place and offset
         if not self._is_recorded():
             text = files.read_text(path, MOST_FOREIGN_BYTES)
+            files.check_legible(text.rpartition("\n")[0], self.label)  # a crash may have cut the last character
             if not text.strip():
                 raise RerollError(f"{self.label} is empty. The program may have ended before it began to record.")
             self._foreign = foreign = read_foreign(text, self.label)

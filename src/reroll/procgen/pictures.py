@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from reroll import files
+from reroll import files, outputs
 from reroll.errors import RerollError
 
 MOST_BYTES, MOST_PIXELS = 256 * 2**20, 80_000_000
@@ -55,7 +55,14 @@ def _seen(picture: Image.Image) -> tuple[tuple[int, int], bytes]:
     return picture.size, picture.convert("RGBA").convert("RGBa").tobytes()
 
 
-def save_picture(picture: Image.Image, path: str | Path, exactly: bool = False) -> None:
+def check_picture_output(path: str | Path, *inputs: str | Path | None) -> None:
+    """Before the work starts."""
+    outputs.check_writable(path, *inputs)
+    if format_named(path) not in Image.SAVE:
+        raise RerollError(f"Cannot write a picture as {path}. End the name in .png.")
+
+
+def encode_picture(picture: Image.Image, path: str | Path, exactly: bool = False) -> bytes:
     """In the format that the name's ending says. `exactly` refuses one that would change a pixel."""
     try:
         picture.save(data := io.BytesIO(), format_named(path) or "unknown", lossless=True, exact=True)
@@ -64,4 +71,8 @@ def save_picture(picture: Image.Image, path: str | Path, exactly: bool = False) 
         raise RerollError(f"Cannot write this picture as {path}. End the name in .png.") from None
     if is_changed:
         raise RerollError(f"The format of {path} would change the pixels. End the name in .png.")
-    files.write_bytes(path, data.getvalue())
+    return data.getvalue()
+
+
+def save_picture(picture: Image.Image, path: str | Path, exactly: bool = False) -> None:
+    outputs.write_bytes(path, encode_picture(picture, path, exactly))

@@ -1,54 +1,107 @@
 """Reading a file that holds only results, all of one call: a run of them, or a spreadsheet's column."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from functools import cache
-from itertools import pairwise
+from itertools import dropwhile
 
 from reroll.errors import RerollError, shorten
-from reroll.rolls.reader import SPREADSHEET_ERROR, Document, Line, cells_of, numbered, one_line_a_row, parse_line
+from reroll.files import check_legible
+from reroll.rolls.reader import MOST_LINES, Document, Line, parse_line, too_many_rolls
 from reroll.rolls.results import UNSEEN, Result, parse_alternative, parse_result
 from reroll.rolls.tokens import Tokens
+from reroll.tables import SPREADSHEET_ERROR, Table, choose_column
+from reroll.typography import plain
 
-Row = tuple[int, str]
-_FULL_LINE = re.compile(r"->|=>|^\s*skip\b|^\s*\w+\(.*\)\s*(=|;?\s*$)", re.IGNORECASE)
-_FAULTY_RESULT = re.compile(
-    r"nan|-?inf(inity)?|n/?a|null|none|-|(about|~|ca\.?) ?[-.\d]+|[-.]?\d[.\d]*(\w| ?\W+)", re.IGNORECASE
-)
+_FULL_LINE = re.compile(r"\)\s*(->|=>)|\w\s*->|^\s*skip\b|^\s*\w+\(.*\)\s*(=|;?\s*$)", re.IGNORECASE)
+_PHRASE = re.compile(r"[<>\[]|\b(not|or)\b", re.IGNORECASE)
 
 
 def read_bare(
-    text: str, label: str, call: Line, can_give: Callable[[Result], bool], gives_list: bool, column: str | None = None
+    text: str, label: str, call: Line, can_give: Callable[[Result], bool], sample: object, column: str | None = None
 ) -> Document:
-    document = Document(label)
-    can_give = cache(can_give)
-    rows = list(numbered(one_line_a_row(text)))
-    if not gives_list:  # a list pasted from a program
-        rows = [(number, bare) for number, row in rows if (bare := row.lstrip("[").rstrip("] "))]
-    first = next((i for i, (_, row) in enumerate(rows) if _holds_results(row, call, can_give)), len(rows))
-    headings, rows = rows[:first], rows[first:]
-    if not rows:
+    """`sample` is a result that the call has given."""
+    if not isinstance(sample, int | float):
+        check_legible(text, label)  # a name that cannot be read would pass for a title
+    document, reader = Document(label), _Results(call, cache(can_give), isinstance(sample, list))
+    table = Table(text, label, reader.is_possible, document.notes.append)
+    if not any(table.kinds.of(cell) == "value" for row in table.sample for cell in (row.text, *row.cells[:50])):
+        check_legible(text, label)
         raise RerollError(f"{label} has no results of {shorten(call.written)}. Give one a line.")
-    for number, title in headings:
-        document.pass_over(number, title)
-    with document.at(rows[0][0]):
-        cells = _one_column(headings[-1][1] if headings else None, rows, can_give, column)
-    has_points = any(re.search(r"\d\.\d", row) for _, row in rows)
-    for number, row in cells or rows:
+    is_prose = len(table.headings) < 2 and any(reader.is_whole(row.text) for row in table.sample[:200])
+    index = None if is_prose and not column else choose_column(table, column, reader.are_possible, "results")
+    if table.has_more_rows_than(MOST_LINES) or (
+        not is_prose and index is None and table.has_more_cells_than(MOST_LINES)
+    ):
+        raise too_many_rolls(label)
+    rows: Iterable[tuple[int, str]]
+    if index is None:
+        rows = ((row.line, row.text) for row in dropwhile(lambda row: reader.is_the_call(row.text), table.rows()))
+    else:
+        rows = table.column(index, "result", "Write ? if it was not seen, or delete the row.")
+    has_points = index is None and any(re.search(r"\d\.\d", row.text) for row in table.sample)
+    for number, row in rows:
         with document.at(number):
             if SPREADSHEET_ERROR.match(row.lstrip(' \t",;')):
                 raise RerollError("The cell holds a spreadsheet's error. Write ? if the result was not seen.")
-            if _FULL_LINE.search(row):
+            if _FULL_LINE.search(row) and not reader.named(row):
                 document.add(parse_line(row)._replace(number=number))
                 continue
-            _refuse_unclear_commas(row, can_give, has_points and not cells)
-            for result in _results(row):
+            _refuse_unclear_commas(plain(row), reader.can_give, has_points)
+            for result in reader.results(row):
                 document.add(call._replace(number=number, result=result))
     return document
 
 
-def _results(row: str) -> Iterator[Result]:
+class _Results:
+    """The results of one call, as they are written in a row or a cell."""
+
+    def __init__(self, call: Line, can_give: Callable[[Result], bool], are_lists: bool) -> None:
+        self.can_give, self._call, self._are_lists = can_give, call, are_lists
+        self._names = {_folded(name) for name in call.formula.texts()} if call.formula else set()
+
+    def is_the_call(self, row: str) -> bool:
+        """As a heading would be."""
+        return "".join(row.split()).strip(';"').lower() == "".join(self._call.written.split()).lower()
+
+    def is_whole(self, row: str) -> bool:
+        """Whether splitting it into cells would change what it says."""
+        if self._are_lists:
+            return row.lstrip().startswith("[")
+        return bool(_FULL_LINE.search(row) or _PHRASE.search(plain(row).lstrip(" [")) or self.named(row))
+
+    def named(self, row: str) -> bool:
+        """Whether it is one of the call's own texts, which need no quotes."""
+        return _folded(row.strip(' \t,;"')) in self._names
+
+    def results(self, row: str) -> Iterator[Result]:
+        if not self._are_lists:
+            row = row.lstrip("[").rstrip("] ")  # a list pasted from a program
+        for pattern in ("\n", r"[,;\t]", r"\s+") if self._names else ():
+            cells = [cell.strip(' "') for cell in re.split(pattern, row.strip(" \t,;"))]
+            if all(cell == "?" or self.named(cell) for cell in cells):
+                return (UNSEEN if cell == "?" else Result(values=(cell,)) for cell in cells)
+        return _parsed(row)
+
+    def is_possible(self, cell: str) -> bool:
+        if _FULL_LINE.search(cell) and not self.named(cell):
+            return not self.is_the_call(cell)
+        try:
+            results = list(self.results(cell[:1000]))
+        except RerollError:
+            return False
+        return bool(results) and all(not result.values or self.can_give(result) for result in results)
+
+    def are_possible(self, cells: list[str]) -> bool:
+        return all(self.is_possible(cell) and all(map(self.can_give, self.results(cell))) for cell in cells[:200])
+
+
+def _folded(name: str) -> str:
+    return plain(name).casefold()
+
+
+def _parsed(row: str) -> Iterator[Result]:
     if re.search(r"[^\s,;] *(, *,|; *;)[ ,;]*[^\s,;]", row):
         raise RerollError("A cell between two results is empty. Write ? if the result was not seen.")
     tokens = Tokens(re.sub(r'"([-+]?[\d.][-+\d.eE]*|\?|)"', r" \1 ", row))
@@ -63,77 +116,6 @@ def _results(row: str) -> Iterator[Result]:
         else:
             is_phrase = "not" in token.text.lower().split() or tokens.peek(1).text.lower() == "or"
             yield parse_result(tokens) if is_phrase else parse_alternative(tokens)
-
-
-def _holds_results(row: str, call: Line, can_give: Callable[[Result], bool]) -> bool:
-    """False for a title or a heading, which has words where results would be."""
-    if _FULL_LINE.search(row):
-        return "".join(row.split()).strip(";").lower() != "".join(call.written.split()).lower()
-    if _FAULTY_RESULT.fullmatch(row.strip()) or SPREADSHEET_ERROR.search(row):
-        return True  # so that it is reported, where a title would be passed over
-    for delimiter in ",;\t":
-        cells = [cell for cell in cells_of(row, delimiter) if cell]
-        if len(cells) > 1 and any(_all_possible([cell], can_give) for cell in cells):
-            return True
-    words = [word for word in re.split(r"[\s,;]+", row.partition("#")[0]) if word]
-    return 2 * sum(_is_result(word, can_give) for word in words[:50]) > len(words[:50]) or _is_result(row, can_give)
-
-
-def _is_result(text: str, can_give: Callable[[Result], bool]) -> bool:
-    try:
-        results = list(_results(text[:1000]))
-    except RerollError:
-        return False
-    return bool(results) and all(not result.values or can_give(result) for result in results)
-
-
-def _one_column(
-    heading: str | None, rows: list[Row], can_give: Callable[[Result], bool], wanted: str | None
-) -> list[Row]:
-    """If the rows are a table with several columns, the cells of the one that holds the results."""
-    for delimiter in "\t;, ":
-        table = [cells_of(row.strip(" "), delimiter) for _, row in rows] if delimiter in rows[0][1] else [[]]
-        names = cells_of(heading.strip(" "), delimiter) if heading else []
-        width = len(table[0])
-        if width < 2 or any(len(cells) != width for cells in table):
-            continue
-        columns = [[cells[i] for cells in table] for i in range(width)]
-        filled = [i for i in range(width) if any(columns[i])]
-        is_headed = len(names) == width and delimiter != " "
-        if wanted is not None:
-            fitting = [i for i in filled if wanted.lower() in (str(i + 1), names[i].lower() if is_headed else "")]
-        elif is_headed or (len(rows) > 7 and _counts_rows(columns[filled[0]])):
-            fitting = [i for i in filled if not _counts_rows(columns[i]) and _all_possible(columns[i], can_give)]
-            fitting = fitting or [i for i in filled if not _counts_rows(columns[i])]
-        else:
-            continue
-        if len(fitting) != 1:
-            listed = ", ".join(f'{i + 1} "{shorten(names[i], 20)}"' if is_headed else str(i + 1) for i in filled[:12])
-            raise RerollError(
-                f"The table has the columns {listed}. Name the one with the results with --column, "
-                "or, if they are all results in reading order, take out the heading."
-            )
-        return _without_holes([(number, cells[fitting[0]]) for (number, _), cells in zip(rows, table, strict=True)])
-    if wanted is not None and wanted.lower() not in ("1", (heading or "").strip().lower()):
-        raise RerollError(f'There is no column "{shorten(wanted)}": the rows are not a table of equal length.')
-    return []
-
-
-def _without_holes(cells: list[Row]) -> list[Row]:
-    while not cells[-1][1]:
-        cells.pop()
-    if hole := next((number for number, cell in cells if not cell), None):
-        raise RerollError(f"The result on line {hole} is empty. Write ? if it was not seen, or delete the row.")
-    return cells
-
-
-def _counts_rows(cells: list[str]) -> bool:
-    numbers = [int(cell.rstrip(".")) for cell in cells if re.fullmatch(r"[0-9]{1,9}\.?", cell)]
-    return len(numbers) == len(cells) > 3 and all(b == a + 1 for a, b in pairwise(numbers))
-
-
-def _all_possible(cells: list[str], can_give: Callable[[Result], bool]) -> bool:
-    return all(_is_result(cell, can_give) and all(map(can_give, _results(cell))) for cell in cells[:200] if cell)
 
 
 def _refuse_unclear_commas(row: str, can_give: Callable[[Result], bool], has_points: bool) -> None:

@@ -10,6 +10,7 @@ from reroll.rolls.habits import Habits, flat, habits_of
 from reroll.rolls.reader import Document, Line, parse_call
 from reroll.rolls.results import UNSEEN, Allowed, Result, digits_interval
 from reroll.rolls.terms import Term, call_in, evaluate, make_term
+from reroll.typography import plain
 
 if TYPE_CHECKING:
     from reroll.rolls.symbolic import Reading
@@ -131,9 +132,10 @@ class Binder:
             )
         return Roll(line.number, line.written, reading.term, reading, self._allowed[key])
 
-    def gives_list(self, call: Line) -> bool:
+    def sample(self, call: Line) -> Any:
+        """One of its results."""
         self.reading(call)
-        return isinstance(self._samples[call.written], list)
+        return self._samples[call.written]
 
     def can_give(self, call: Line, result: Result) -> bool:
         try:
@@ -159,12 +161,12 @@ class Binder:
 
 def _allowed(result: Result, term: Term, picks: bool) -> Allowed:
     given = flat(call_in(term).arguments)
-    spellings = {item.casefold(): item for item in given if isinstance(item, str)}
+    spellings = {plain(item).casefold(): item for item in given if isinstance(item, str)}
 
     def spelled(value: Any) -> Any:
         if isinstance(value, tuple):
             return tuple(map(spelled, value))
-        return spellings.get(value.casefold(), value) if isinstance(value, str) and value not in given else value
+        return spellings.get(plain(value).casefold(), value) if isinstance(value, str) and value not in given else value
 
     # A call that picks one of its arguments gives it whole: choose(0.5, 1, 1.5) -> 1 is not a rounded 0.5.
     choices = given if picks else ()

@@ -27,6 +27,12 @@ class Formula(NamedTuple):
     def calls(self) -> list["Formula"]:
         return [self] * (self.kind == "call") + [call for part in self.parts for call in part.calls()]
 
+    def texts(self) -> list[str]:
+        """Its constants that are in quotes."""
+        if self.kind == "constant" and isinstance(self.name, str):
+            return [self.name]
+        return [text for part in self.parts for text in part.texts()]
+
 
 def parse_formula(tokens: Tokens) -> Formula:
     formula = _expression(tokens, 0, 0)

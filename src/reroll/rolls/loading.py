@@ -87,5 +87,5 @@ def _bare(
     engine: type[Engine], text: str, label: str, call: str, column: str | None, typos: int
 ) -> tuple[Rolls, list[str]]:
     binder, line = Binder(engine), parse_call(call)
-    document = read_bare(text, label, line, partial(binder.can_give, line), binder.gives_list(line), column)
+    document = read_bare(text, label, line, partial(binder.can_give, line), binder.sample(line), column)
     return _bound(binder, document, typos)

@@ -1,6 +1,5 @@
 """Reading a rolls file, without yet knowing the engine."""
 
-import csv
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -10,13 +9,13 @@ from typing import NamedTuple
 from reroll.errors import RerollError, shorten
 from reroll.rolls.formula import COMPARISONS, Formula, parse_formula
 from reroll.rolls.results import Result, parse_range, parse_result
-from reroll.rolls.tokens import Tokens, tidy
+from reroll.rolls.tokens import Tokens
+from reroll.tables import numbered_lines, split_cells
+from reroll.typography import normalized, plain_outside_quotes
 
 MOST_LINES = 100_000
 # A list's number or bullet, or the variable that the game assigns to.
 _DECORATION = re.compile(r"^\s*(\d+[.):]\s+|\u2022\s*)?((var\s+)?[\w.]+\s*=(?![=>])\s*(?=.*\w\s*\())?")
-SPREADSHEET_ERROR = re.compile(r"#(N/A\b|[A-Z/0]{3,6}[!?])")  # it looks like a comment
-_QUOTED_CELL = re.compile(r'(?<![^,;|\t\n])"(?![\r\n,;|\t])(?:[^"]++|"")*+"(?![^,;|\t\r\n])')
 
 
 class Line(NamedTuple):
@@ -35,7 +34,7 @@ class Document:
 
     def add(self, line: Line) -> None:
         if len(self.lines) >= MOST_LINES:
-            raise RerollError(f"That is past the limit of {MOST_LINES:,} rolls. Use the last ones.")
+            raise too_many_rolls("That")
         self.lines.append(line)
 
     def pass_over(self, number: int, text: str) -> None:
@@ -52,29 +51,17 @@ class Document:
             raise
 
 
-def one_line_a_row(text: str) -> str:
-    """A spreadsheet's cell may hold line breaks. They move to the end of its row, so that lines keep their numbers."""
-    marked = _QUOTED_CELL.sub(lambda cell: re.sub(r"\r?\n", "\0", cell[0]), text) if '"' in text else text
-    if marked == text:
-        return text
-    return "\n".join(row.rstrip("\r").replace("\0", " ") + "\n" * row.count("\0") for row in marked.split("\n"))
-
-
-def numbered(text: str) -> Iterator[tuple[int, str]]:
-    """The lines that hold anything but a comment or empty cells."""
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", tidy(text)), 1):
-        is_comment = line.lstrip(' \t"').startswith(("#", "//", "```")) and not SPREADSHEET_ERROR.search(line[:12])
-        if line.strip(' \t,;"') and not is_comment:
-            yield number, line
+def too_many_rolls(label: str) -> RerollError:
+    return RerollError(f"{label} is past the limit of {MOST_LINES:,} rolls. Use the last ones.")
 
 
 def read(text: str, label: str, known_calls: Collection[str]) -> Document:
     """A file with a call on each line. `known_calls`, in lower case, tell a title from a faulty roll."""
     document = Document(label)
     parsed: dict[str, Line] = {}
-    for number, row in numbered(text):
+    for number, row in numbered_lines(normalized(text)):
         with document.at(number):
-            line = unquoted(row)
+            line = unquoted(plain_outside_quotes(row))
             if document.lines or looks_like_roll(line, known_calls):
                 parsed[line] = parsed.get(line) or parse_line(line)
                 document.add(parsed[line]._replace(number=number))
@@ -95,15 +82,8 @@ def unquoted(row: str) -> str:
     if not re.match(r'"|[^"]*\)[,;\t]"', row):
         return row
     delimiter = re.search(r'[")]([,;\t])(?:[^"]*|"(?:[^"]|"")*")[,;\t]*$|$', row)
-    cells = cells_of(row, (delimiter and delimiter[1]) or ",")
+    cells = split_cells(row, (delimiter and delimiter[1]) or ",")
     return " -> ".join(cell for cell in cells if cell)
-
-
-def cells_of(row: str, delimiter: str) -> list[str]:
-    try:
-        return [cell.strip() for cell in next(csv.reader([row], delimiter=delimiter, skipinitialspace=True))]
-    except csv.Error:  # far too long for a table's row
-        return [row]
 
 
 def looks_like_roll(line: str, known_calls: Collection[str]) -> bool:
@@ -139,7 +119,7 @@ def parse_line(text: str) -> Line:
 def parse_call(text: str) -> Line:
     """A formula alone, as on the command line."""
     try:
-        tokens = Tokens(tidy(text))
+        tokens = Tokens(text)
         formula = parse_formula(tokens)
         tokens.expect("")
     except RerollError as error:

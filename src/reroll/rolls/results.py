@@ -90,7 +90,7 @@ def parse_alternative(tokens: Tokens) -> Result:
                 tokens.expect(",")
             items.append(_word(tokens) if tokens.peek().kind in ("text", "name") else _signed(tokens, number_of))
         return Result(values=(tuple(items),))
-    if tokens.peek().kind in ("text", "name"):
+    if tokens.peek().kind in ("text", "name") or not tokens.peek().text.isascii():
         return Result(values=(_word(tokens),))
     start = tokens.position
     typed = _signed(tokens, decimal_of)

@@ -1,12 +1,13 @@
 """Splitting a line into tokens."""
 
 import re
-import unicodedata
 from decimal import Decimal
 from typing import NamedTuple
 
 from reroll.arithmetic import f32
 from reroll.errors import RerollError, shorten
+from reroll.files import check_legible
+from reroll.typography import plain_outside_quotes
 
 LONGEST_NUMBER = 100
 
@@ -20,16 +21,6 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
-# What word processors and phones make of plain typing.
-_TYPOGRAPHY = str.maketrans(
-    dict.fromkeys("\u201c\u201d\u201e", '"')
-    | dict.fromkeys("\u2018\u2019", "'")
-    | dict.fromkeys("\u2212\u2013\u2014", "-")
-    | dict.fromkeys("\u00a0\u202f", " ")
-    | {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}  # the full-width forms
-    | dict.fromkeys("\ufeff\u200b\x1a", "")
-    | {"\u2192": "->", "\u21d2": "=>", "\u2264": "<=", "\u2265": ">=", "\u2026": "..", "\u00d7": "*"}
-)
 
 
 class Single(float):
@@ -42,13 +33,9 @@ class Token(NamedTuple):
     start: int
 
 
-def tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY)
-
-
 class Tokens:
     def __init__(self, line: str) -> None:
-        self.line, self.position = line.rstrip(), 0
+        self.line, self.position = plain_outside_quotes(line).rstrip(), 0
         self.items: list[Token] = []
         for match in _TOKEN.finditer(self.line):
             kind = match.lastgroup or ""
@@ -56,6 +43,7 @@ class Tokens:
                 self.line = self.line[: match.start()]
                 break
             self.items.append(Token(kind, match[kind], match.start(kind)))
+        check_legible(self.line)
         while self.items and self.items[-1].text in ";,":
             self.line = self.line[: self.items.pop().start].rstrip()
         self.items.append(Token("end", "", len(self.line)))

@@ -1,12 +1,11 @@
 """The checkpoint file: which search it belongs to, and how far that has got. docs/search.md gives the format."""
 
 import json
-import os
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from reroll import outputs
 from reroll.errors import RerollError
 from reroll.search.hit_lists import Written
 
@@ -79,15 +78,5 @@ class Checkpoint:
             "output": tally.output and tally.output._asdict(),
             "listed": tally.listed,
         }
-        data, draft = json.dumps(saved).encode(), self.path.with_name(f".{self.path.name}.reroll-draft")
-        try:
-            with draft.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self.path)
-        except OSError as error:
-            with suppress(OSError):
-                draft.unlink()
-            raise RerollError(f"Cannot write {self.path}: {error.strerror}.") from None
+        outputs.write_bytes(self.path, data := json.dumps(saved).encode())
         return len(data)

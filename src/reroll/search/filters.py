@@ -15,8 +15,9 @@ from reroll.engines import Engine
 from reroll.errors import RerollError
 from reroll.rolls.binding import reads_clock
 from reroll.rolls.matching import EXACT, Matcher, Reach, Tolerance
-from reroll.rolls.reader import numbered
 from reroll.search.sharing import SharedState
+from reroll.tables import numbered_lines
+from reroll.typography import plain
 
 # A function, a path, or the lines of a rolls file.
 FilterLike = Callable[..., Any] | str | Path | list[str]
@@ -71,9 +72,12 @@ def open_source(given: FilterLike, name: str = "keep") -> tuple[Callable[..., An
         return given, "", ""
     if isinstance(given, list):
         return None, "\n".join(map(str, given)), "the rolls"
-    text = files.read_text(given)
-    if not (str(given).lower().endswith(".py") or re.search(r"^def (keep|score)\(", text, re.MULTILINE)):
-        return None, text, files.label(given)
+    data = files.read_limited(given)
+    if not (
+        str(given).lower().endswith(".py") or re.search(rb"^(\xef\xbb\xbf)?def (keep|score)\(", data, re.MULTILINE)
+    ):
+        return None, files.decode_text(data, given), files.label(given)
+    text = files.decode_source(data, given)
     module = files.run_module(text, given)
     if not callable(function := getattr(module, name, None)):
         cure = "Define one that returns " + ("True or False." if name == "keep" else "a number, the higher the better.")
@@ -107,7 +111,7 @@ def load_filter(
             raise RerollError(f"{label}, line {roll.line}: {roll.written} reads the clock, so no seed decides it.")
     for message in notes:
         note(message)
-    return replace(of_rolls(wanted), written=(call, column, *(line.strip() for _, line in numbered(text))))
+    return replace(of_rolls(wanted), written=(call, column, *(line.strip() for _, line in numbered_lines(plain(text)))))
 
 
 def in_a_row(wanted: Filter, frames: int, per_frame: int, ranks: bool) -> Filter:

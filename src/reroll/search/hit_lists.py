@@ -4,7 +4,7 @@ import json
 import os
 import re
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 from reroll import files
 from reroll.engines.base import whole_number
 from reroll.errors import RerollError, shorten
-from reroll.rolls.reader import cells_of, one_line_a_row
 from reroll.search.texts import TextSeeds
+from reroll.tables import Table
 
 Hit = int | str  # a seed or a position
 
-MOST_BYTES_READ = 64 * 2**20
+MOST_BYTES_READ, MAX_HITS_READ = 64 * 2**20, 4_000_000
 _HEADING = re.compile(r"seeds?|draws?|positions?|hits?", re.IGNORECASE)
 
 
@@ -89,43 +89,66 @@ def read_hits(path: str | Path, key: str, texts: TextSeeds | None, note: Callabl
     if re.match(r'\s*\{\s*"', text):
         return _from_json(text, label, key, str if texts else int, note)
     if not texts and re.fullmatch(r"[0-9\r\n]+", text) and text.strip():
+        if text.strip().count("\n") >= MAX_HITS_READ:
+            raise _too_many_hits(label)
         with suppress(ValueError):
             return list(map(int, text.split()))
 
-    def parse(cell: str) -> Hit | None:
-        return (cell if len(cell) == len(texts.pattern) else None) if texts else whole_number(cell)
-
-    quotes_are_seeds = texts and '"' in texts.pattern + texts.characters
-    rows, column, width = (text if quotes_are_seeds else one_line_a_row(text)).splitlines(), None, 0
-    hits: list[Hit] = []
-    for number, row in enumerate(rows, 1):
-        if texts and texts.number(first := row.partition("\t")[0]) is not None:
-            hits.append(first)
-            continue
-        if not row.strip(' \t,;"') or row.lstrip().startswith("#"):
-            continue
-        delimiter = next((each for each in "\t;," if each in row), "\t" if texts else " ")
-        cells = cells_of(row.strip(" []"), delimiter)
-        if column is None and not hits and any(headings := [bool(_HEADING.fullmatch(cell)) for cell in cells]):
-            column, width = headings.index(True), len(cells)
-            continue
-        if (column is not None and len(cells) <= width) or "\t" in row.strip():  # a search puts the hit first
-            cells = cells[column or 0 :][:1]
-        parsed = [parse(cell) for cell in cells if cell]
-        is_data = bool(hits) or column is not None
-        if parsed and None not in parsed:
-            is_alone = not is_data and not "".join(rows[number:]).strip()
-            if len(parsed) > 1 and (not is_alone or re.fullmatch(r'"?\d{1,3}(,\d{3})+"?', row.strip())):
-                raise RerollError(f'{label}, line {number}: it has several numbers. Put "seed" above the column meant.')
-            hits += [hit for hit in parsed if hit is not None]
-        elif is_data or number > 10 or re.fullmatch(r'[-+.,"\d\s]+([eE][-+]?\d+)?', row):
-            form = "a seed of the pattern's length" if texts else "a whole number; text seeds need --seeds-like"
-            raise RerollError(f'{label}, line {number}: "{shorten(row.strip())}" is not {form}.')
-        else:
-            note(f'{label}, line {number}: took "{shorten(row.strip(), 40)}" for a title.')
+    if texts and text.count("\n") <= MAX_HITS_READ:
+        # A seed may hold any character, so what a search wrote must not be split as a table is
+        written = [line.partition("\t")[0] for line in text.splitlines() if line]
+        if written and all(texts.number(seed) is not None for seed in written):
+            return written
+    hits = list(_from_table(text, label, texts, note))
     if not hits:
         raise RerollError(f"{label} has no hits. Give one a line; for text seeds, give --seeds-like again too.")
     return hits
+
+
+def _from_table(text: str, label: str, texts: TextSeeds | None, note: Callable[[str], None]) -> Iterator[Hit]:
+    def parse(cell: str) -> Hit | None:
+        if texts is None:
+            return whole_number(cell)
+        return cell if len(cell) == len(texts.pattern) and "\ufffd" not in cell else None
+
+    def is_hit(cell: str) -> bool:
+        if texts is None:
+            return whole_number(cell) is not None
+        return texts.number(cell) is not None and not _HEADING.fullmatch(cell)
+
+    table = Table(text, label, is_hit, note)
+    if table.has_more_rows_than(MAX_HITS_READ):
+        raise _too_many_hits(label)
+    for number, cell in _cells_with_hits(table, is_hit):
+        if (hit := parse(cell)) is None:
+            files.check_legible(cell, f"{label}, line {number}")
+            form = "a seed of the pattern's length" if texts else "a whole number; text seeds need --seeds-like"
+            raise RerollError(f'{label}, line {number}: "{shorten(cell)}" is not {form}.')
+        yield hit
+
+
+def _cells_with_hits(table: Table, is_hit: Callable[[str], bool]) -> Iterable[tuple[int, str]]:
+    """Hits are often in order, as the numbers of rows are, so `choose_column` would pass them over."""
+    columns = [index for index, heading in enumerate(table.headings) if _HEADING.fullmatch(heading.lstrip("# "))]
+    if not columns and table.delimiter == "\t" and not table.headings and table.sampled_column(0):
+        columns = [0]  # a search puts the hit first
+    if (
+        not columns
+        and len(table.sample) == 1
+        and not re.fullmatch(r'"?\d{1,3}(,\d{3})+"?', table.sample[0].text.strip())
+    ):
+        return [(row.line, cell) for row in table.rows() for cell in row.cells if cell]
+    if not columns:
+        filled = [index for index in range(min(table.width, 100)) if table.sampled_column(index)]
+        columns = [index for index in filled if any(map(is_hit, table.sampled_column(index)))] or filled[:1]
+        if len(columns) > 1:
+            line = next((row.line for row in table.sample if sum(map(bool, row.cells)) > 1), table.sample[0].line)
+            raise RerollError(f'{table.label}, line {line}: it has several numbers. Put "seed" above the column meant.')
+    return table.column(columns[0], "hit", "Fill it in, or delete the row.") if columns else []
+
+
+def _too_many_hits(label: str) -> RerollError:
+    return RerollError(f"{label} is past the limit of {MAX_HITS_READ:,} hits. Join the two filters in one search.")
 
 
 def _from_json(text: str, label: str, key: str, kind: type, note: Callable[[str], None]) -> list[Any]:

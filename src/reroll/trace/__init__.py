@@ -12,7 +12,7 @@ from typing import Any
 from reroll.errors import RerollError
 from reroll.trace import recorder as _own
 from reroll.trace.checkpoints import in_full
-from reroll.trace.paths import clear_the_way
+from reroll.trace.paths import Destination, check_options
 from reroll.trace.recorder.output import Output
 from reroll.trace.recorder.stacks import one_field
 
@@ -29,14 +29,17 @@ def recording(path: str | Path, *, last: int | None = None, depth: int = _own.DE
             raise RerollError("A recording is under way already. End it first.")
         yield  # `reroll trace` or `reroll check` is recording all of it
         return
-    clear_the_way(path, last, depth)
-    output = Output(str(path), last or 0)
+    check_options(last, depth)
+    destination, has_succeeded = Destination(path), False
+    output = Output(str(destination.draft), last or 0)
     output.claim()
     _own.start(output, depth)
     try:
         yield
+        has_succeeded = True
     finally:
         _own.stop()
+        destination.finish(has_succeeded)
 
 
 @contextmanager

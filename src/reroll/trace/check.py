@@ -66,7 +66,8 @@ class _Run:
         self.label, self.status = f"run {number} (PYTHONHASHSEED={hash_seed})", 0
 
     def read(self) -> None:
-        launch.check_recorded(self.trace)
+        if not self.trace.exists():
+            raise launch.nothing_recorded()
         self.log, self.children = Log(self.trace), [Log(path) for path in children(self.trace)]
         self.log.label = self.label
         for number, log in enumerate(self.children, 1):

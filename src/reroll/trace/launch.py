@@ -4,14 +4,14 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from reroll.errors import RerollError
 from reroll.trace import recorder
-from reroll.trace.paths import clear_the_way
+from reroll.trace.paths import Destination, check_options
 
 _SITECUSTOMIZE = f"""
 import os, sys
@@ -56,27 +56,40 @@ def start(
     }
     if hash_seed is not None:
         environment["PYTHONHASHSEED"] = str(hash_seed)
+    # Windows would look beside Reroll's own Python before it looks on PATH.
+    program = shutil.which(command[0]) or command[0]
     try:
-        return subprocess.Popen(command, env=environment, **streams)
+        return subprocess.Popen([program, *command[1:]], env=environment, **streams)
     except OSError as error:
         cure = f"Put python before it: -- python {command[0]}" if command[0].endswith(".py") else "Check the command."
         raise RerollError(f"Cannot run {command[0]}: {error.strerror}. {cure}") from None
 
 
-def check_recorded(path: Path) -> None:
-    if not path.exists():
-        raise RerollError(
-            "Nothing was recorded. The command must start Python 3.9 or later, without its options -I, -E or -S."
-        )
+def nothing_recorded() -> RerollError:
+    return RerollError(
+        "Nothing was recorded. The command must start Python 3.9 or later, without its options -I, -E or -S."
+    )
 
 
-def record(command: Sequence[str], path: str | Path, last: int | None = None, depth: int = recorder.DEPTH) -> int:
+def record(
+    command: Sequence[str],
+    path: str | Path,
+    last: int | None = None,
+    depth: int = recorder.DEPTH,
+    note: Callable[[str], None] = lambda message: None,
+) -> int:
     """Run a program and record its draws. Returns its exit status, as a shell would give it."""
-    clear_the_way(path, last, depth)
+    check_options(last, depth)
+    destination = Destination(path)
     with workspace() as folder:
-        process = start(command, folder, Path(path), (last or 0, depth, False))
+        process = start(command, folder, destination.draft, (last or 0, depth, False))
         while process.returncode is None:
             with suppress(KeyboardInterrupt):  # the program gets it too, and decides
                 process.wait()
-    check_recorded(Path(path))
+    has_recorded = destination.draft.exists()
+    is_kept = destination.finish(has_succeeded=process.returncode == 0)
+    if not has_recorded:
+        raise nothing_recorded()
+    if not is_kept:
+        note(f"The program failed before its first draw, so {path} is left as it was.")
     return process.returncode if process.returncode >= 0 else 128 - process.returncode

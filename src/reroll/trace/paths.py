@@ -1,10 +1,12 @@
-"""Where a recording goes."""
+"""Where a recording goes. An earlier trace stays until the new one is worth keeping."""
 
 import glob
+import os
 from pathlib import Path
 
 from reroll.errors import RerollError
-from reroll.trace.recorder.output import child_path
+from reroll.outputs import check_writable, writing_to
+from reroll.trace.recorder.output import child_path, failure_path
 
 DEEPEST, MOST_KEPT = 200, 10**7
 
@@ -21,18 +23,59 @@ def _is_trace(path: Path) -> bool:
         return file.read(13) == b"reroll trace "
 
 
-def clear_the_way(path: str | Path, last: int | None, depth: int) -> None:
-    """Delete an earlier trace of this name, and nothing else."""
+def _has_events(path: Path) -> bool:
+    with path.open("rb") as file:
+        return any(line.startswith((b"draw\t", b"state\t")) for line in file)
+
+
+def _with_children(path: Path) -> list[Path]:
+    return [each for each in (path, *children(path)) if each.exists()]
+
+
+def check_options(last: int | None, depth: int) -> None:
     if last is not None and not 1 <= last <= MOST_KEPT:
         raise RerollError(f"--last must be from 1 to {MOST_KEPT:,}.")
     if not 1 <= depth <= DEEPEST:
         raise RerollError(f"--depth must be from 1 to {DEEPEST}.")
-    path = Path(path)
-    try:
-        if path.exists() and not (path.is_file() and (not path.stat().st_size or _is_trace(path))):
-            raise RerollError(f"{path} exists and is not a trace, so it is left as it is. Name another file.")
-        path.touch()
-        for old in (path, *children(path)):
-            old.unlink()
-    except OSError as error:
-        raise RerollError(f"Cannot write {path}: {error.strerror}. Check the path.") from None
+
+
+class Destination:
+    """Record to `draft`, and then call `finish`.
+
+    With no earlier trace the draft is the file itself, so that a killed recording is where it was asked for.
+    """
+
+    def __init__(self, path: str | Path) -> None:
+        self.label, self._path = str(path), Path(path).resolve() if os.path.islink(path) else Path(path).absolute()
+        with writing_to(path):
+            if self._path.exists() and not (
+                self._path.is_file() and (not self._path.stat().st_size or _is_trace(self._path))
+            ):
+                raise RerollError(f"{path} exists and is not a trace, so it is left as it is. Name another file.")
+            check_writable(path)
+            self._is_replacing = bool(_with_children(self._path))
+            self.draft = self._path.with_stem(f"{self._path.stem}.reroll-draft") if self._is_replacing else self._path
+            for stale in (*_with_children(self.draft), Path(failure_path(str(self.draft)))):
+                stale.unlink(missing_ok=True)
+
+    def finish(self, has_succeeded: bool) -> bool:
+        """Returns whether the new trace stands. That of a program that failed before it drew is not worth the old."""
+        with writing_to(self.label):
+            if (failure := Path(failure_path(str(self.draft)))).exists():
+                failure.unlink()
+                kept = f", and {self.label} is left as it was" if self._is_replacing else ""
+                raise RerollError(f"The disk did not take the whole trace. Its beginning is in {self.draft}{kept}.")
+            if not self._is_replacing:
+                return True
+            recorded = _with_children(self.draft)
+            if not (self.draft.exists() and (has_succeeded or any(map(_has_events, recorded)))):
+                for each in recorded:
+                    each.unlink()
+                return False
+            old_children = children(self._path)
+            self.draft.replace(self._path)
+            for old in old_children:
+                old.unlink()
+            for child in recorded[1:]:
+                child.replace(child.with_name(self._path.stem + child.name.removeprefix(self.draft.stem)))
+            return True

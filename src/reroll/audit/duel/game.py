@@ -7,7 +7,7 @@ from array import array
 from reroll.audit.duel.predictors import Mixture, Suffix
 from reroll.errors import RerollError, shorten
 
-MOST_MOVES = 9
+MOST_MOVES, MAX_ROUNDS = 9, 1_000_000
 NAMES = {2: ("heads", "tails"), 3: ("rock", "paper", "scissors")}
 
 
@@ -20,7 +20,7 @@ def outcome(computer: int, player: int, moves: int) -> int:
 
 
 def check_rounds(rounds: int, moves: int) -> None:
-    most = 90_000_000 // max(moves**2, 9)  # the automaton has a row of that width for each state
+    most = 9 * MAX_ROUNDS // max(moves**2, 9)  # the automaton has a row of that width for each state
     if not 1 <= rounds <= most:
         raise RerollError(f"A game of {moves} moves has from 1 to {most:,} rounds.")
 

@@ -1,15 +1,18 @@
 """Recorded games. One round a line: the player's move and then, if known, the opponent's."""
 
 import re
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from reroll import files
-from reroll.audit.tables import FAMILIES, Table, read_table
+from reroll.audit.duel.game import MAX_ROUNDS
+from reroll.audit.faces import FAMILIES, NAMES
+from reroll.audit.roll_logs import read_table
 from reroll.errors import RerollError, shorten
-
-_NAMES = {name for family in FAMILIES for name in family}
+from reroll.tables import Table
 
 
 class Game(NamedTuple):
@@ -29,11 +32,12 @@ class _Round(NamedTuple):
 
 def read_games(paths: Sequence[str | Path], moves: int | None, note: Callable[[str], None]) -> list[Game]:
     """Moves are names, or numbers from 0 or from 1. Without `moves`, the files together say how many there are."""
-    played = [_rounds(read_table(path, note), files.label(path)) for path in paths]
+    played = [_rounds(read_table(path, note)) for path in paths]
     code, moves = _code({cell for rounds in played for each in rounds for cell in each[1:]}, moves)
     for path, rounds in zip(paths, played, strict=True):
         for line, player, opponent in rounds:
             if player not in code or (opponent not in code and opponent not in ("", "?")):
+                files.check_legible(player + opponent, f"{files.label(path)}, line {line}")
                 raise RerollError(
                     f'{files.label(path)}, line {line}: "{shorten(opponent if player in code else player)}" is not one '
                     f"of {moves} moves. Use rock, paper and scissors, H and T, or numbers, and check --moves."
@@ -44,32 +48,35 @@ def read_games(paths: Sequence[str | Path], moves: int | None, note: Callable[[s
     ]
 
 
-def _rounds(table: Table, label: str) -> list[_Round]:
-    rows = [(line, [cell.lower() for cell in cells]) for line, cells in table.rows]
-    first = rows[0][1]
-    is_typed = len(first) == 1 and len(first[0]) > 2 and first[0] not in _NAMES and not first[0].count(".")
-    if is_typed or (len(rows) == 1 and len(first) > 2):  # a run of the player's moves alone
+def _rounds(table: Table) -> list[_Round]:
+    rounds = (each for each in _all_rounds(table) if each[1:] != ("q", ""))
+    if table.has_more_rows_than(MAX_ROUNDS) or len(listed := list(islice(rounds, MAX_ROUNDS + 1))) > MAX_ROUNDS:
+        raise RerollError(f"{table.label} is past the limit of {MAX_ROUNDS:,} rounds. Use a part of it.")
+    return listed
+
+
+def _all_rounds(table: Table) -> Iterator[_Round]:
+    rows = ((row.line, [sys.intern(cell.lower()) for cell in row.cells]) for row in table.rows())
+    first = [cell.lower() for cell in table.sample[0].cells]
+    is_joined = len(first) == 1 and first[0] not in NAMES and "." not in first[0]
+    if (is_joined and len(first[0]) > 2) or (len(table.sample) == 1 and len(first) > 2):  # the player's moves alone
         cells = ((line, cell) for line, cells in rows for cell in cells)
-        rounds = [
-            _Round(line, move) for line, cell in cells for move in ([cell] if cell in _NAMES else cell.rstrip("q"))
-        ]
-    elif len(first) == 1 and len(first[0]) == 2 and first[0] not in _NAMES:
-        rounds = [_Round(line, cells[0][:1], cells[0][1:]) for line, cells in rows]
-    else:
-        columns = _columns(table.headings, [cells for _, cells in rows], label)
-        rounds = [_Round(line, *("".join(cells[i : i + 1]) for i in columns)) for line, cells in rows]
-    return [each for each in rounds if each[1:] != ("q", "")]
+        return (_Round(line, move) for line, cell in cells for move in ([cell] if cell in NAMES else cell.rstrip("q")))
+    if is_joined and len(first[0]) == 2:
+        return (_Round(line, cells[0][:1], cells[0][1:]) for line, cells in rows)
+    columns = _columns(table)
+    return (_Round(line, *("".join(cells[i : i + 1]) for i in columns)) for line, cells in rows)
 
 
-def _columns(headings: list[str], rows: list[list[str]], label: str) -> list[int]:
+def _columns(table: Table) -> list[int]:
     """The player's, and perhaps the opponent's."""
-    columns = [{cells[i] for cells in rows[:999] if cells[i:]} - {"", "?"} for i in range(max(map(len, rows[:999])))]
-    names = [heading.lower() for heading in headings] + [""] * len(columns)
+    columns = [{cell.lower() for cell in table.sampled_column(i)} - {"?"} for i in range(min(table.width, 1000))]
+    names = [heading.lower() for heading in table.headings] + [""] * len(columns)
     usable = [i for i, seen in enumerate(columns) if 0 < len(seen) < 15 and not re.match("round|turn|#", names[i])]
     if len(usable) > 2:
-        usable = [i for i in usable if all(cell in _NAMES or re.fullmatch("[0-9]", cell) for cell in columns[i])]
+        usable = [i for i in usable if all(cell in NAMES or re.fullmatch("[0-9]", cell) for cell in columns[i])]
     if not 0 < len(usable) < 3:
-        raise RerollError(f"{label} must have one or two moves on each line: the player's, and then the opponent's.")
+        raise RerollError(f"{table.label} must have one or two moves on each line: the player's, then the opponent's.")
     return usable[::-1] if re.match("opp|comp|bot|cpu", names[usable[0]]) else usable
 
 

@@ -63,7 +63,7 @@ def _function(recipe: str | Path | Callable[..., Any]) -> tuple[Callable[..., An
         return recipe, USERS_SIZE
     if str(recipe).lower() not in BUILT_IN and not str(recipe).lower().endswith(".py"):
         raise RerollError(f'There is no recipe "{shorten(str(recipe))}". Give invader, cactus or a Python file.')
-    module = BUILT_IN.get(str(recipe).lower()) or files.run_module(files.read_text(recipe), recipe)
+    module = BUILT_IN.get(str(recipe).lower()) or files.run_file(recipe)
     if not callable(function := getattr(module, "sprite", None)):
         raise RerollError(f"{recipe} has no function `sprite(rng)`. Define one that returns rows of colours.")
     return function, getattr(module, "SIZE", USERS_SIZE)

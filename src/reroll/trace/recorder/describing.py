@@ -2,6 +2,7 @@
 
 None of the program's own code is called, since that could draw or change something. Sets and dicts are sorted, and
 no memory address appears. A long sequence shows its first items, its length, and digests of its order and of its items.
+Traces get attached to bug reports, so an object shows only its class and a digest.
 """
 
 from __future__ import annotations
@@ -9,8 +10,11 @@ from __future__ import annotations
 import re
 import sys
 from collections import deque
+from collections.abc import Iterable
 from contextlib import suppress
 from enum import Enum
+from functools import lru_cache
+from hashlib import blake2s
 from types import MemberDescriptorType
 from typing import Any
 from zlib import crc32
@@ -24,6 +28,9 @@ _HEAP_TYPE = 1 << 9
 _PLAIN = NUMBERS | {str}
 _ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{7,16}\b(?=>)|\b0x0*[5-9a-fA-F][0-9a-fA-F]{11}\b")
 _ID = re.compile(r"[0-9a-f]{8}-?[0-9a-f]{4}|\d\d:\d\d:\d\d")
+_SECRET_NAME = re.compile(
+    r"passw|passphrase|pwd|secret|credential|(api|private|access|auth|session)_?(key|token)", re.I
+)
 _NOTHING = None, None, ""
 _recent: dict[int, tuple[Any, Any, str]] = {}  # by a sequence's id: itself, a copy, and its text
 
@@ -80,6 +87,8 @@ def _text(value: Any, depth: int) -> str:
         return _array(numpy, numpy.asarray(value), depth)
     if depth > DEEPEST:
         return f"<{kind.__name__}>"
+    if kind is not tuple and issubclass(kind, tuple) and hasattr(kind, "_fields"):
+        return _with_digest(kind, zip(kind._fields, tuple.__iter__(value)), depth)
     for sequence in (list, tuple, deque):
         if issubclass(kind, sequence):
             return _sequence(value if kind in (list, tuple) else list(sequence.__iter__(value)), sequence, depth)
@@ -128,7 +137,7 @@ def _unordered(value: Any, base: Any, depth: int) -> str:
     if size > (MOST_NESTED if depth else MOST_OTHER):  # which of them a sample took would depend on their order
         return f"{{... {size} items}}"
     if base is dict:
-        return _bag([f"{_text(key, depth + 1)}: {_text(item, depth + 1)}" for key, item in dict.items(value)])
+        return _bag([_entry(key, item, depth) for key, item in dict.items(value)])
     return _bag([_text(item, depth + 1) for item in base.__iter__(value)])
 
 
@@ -187,5 +196,31 @@ def _object(value: Any, depth: int) -> str:
         if issubclass(type(item), (str, int, tuple, Enum)) and not _is_time_or_id(item)
     ]
     marks = marks or [(name, item) for name, item in own if type(item) is float]
-    inside = ", ".join(f"{name}={_text(item, depth + 1)}" for name, item in marks[:MOST_ATTRIBUTES])
-    return f"{type(value).__name__}({inside if len(inside) <= LONGEST else '#' + digest(inside)})"
+    return _with_digest(type(value), marks[:MOST_ATTRIBUTES], depth)
+
+
+def _with_digest(kind: type, fields: Iterable[tuple[str, Any]], depth: int) -> str:
+    inside = ", ".join(f"{name}={_text(item, depth + 1)}" for name, item in fields if not is_secret_name(name))
+    return f"{kind.__name__}({_private_digest(inside) if inside else ''})"
+
+
+def _private_digest(text: str) -> str:
+    """A CRC would give a short text away."""
+    return "#" + blake2s(text.encode(errors="replace"), digest_size=4).hexdigest()
+
+
+@lru_cache(maxsize=4096)
+def is_secret_name(name: str) -> bool:
+    """What such a name holds stays out of digests too, since guesses could be tried against those."""
+    return bool(_SECRET_NAME.search(name))
+
+
+def _entry(key: Any, item: Any, depth: int) -> str:
+    """A dict often stands for an object, so its texts are private too."""
+    if type(key) is str and is_secret_name(key):
+        shown = "#"
+    elif issubclass(type(item), (str, bytes, bytearray)):
+        shown = _private_digest(_text(item, depth + 1))
+    else:
+        shown = _text(item, depth + 1)
+    return f"{_text(key, depth + 1)}: {shown}"

@@ -19,6 +19,11 @@ def child_path(path: str, number: int) -> str:
     return f"{stem}.child{number}{suffix}"
 
 
+def failure_path(path: str) -> str:
+    """An empty file of this name tells the launcher that the trace is not whole. It fits on a full disk."""
+    return f"{path}.reroll-failed"
+
+
 def _full(data: bytes) -> int:
     raise ValueError
 
@@ -37,10 +42,13 @@ class Output:
 
     def claim(self) -> bool:
         """The first process takes the path. Any other takes a child's when it first writes."""
+        self._guarded(self._claim)
+        return self._file is not None
+
+    def _claim(self) -> None:
         with suppress(FileExistsError):
             self._open(self.main_path)
             self._map_more(0)
-        return self._file is not None
 
     def _open(self, path: str) -> None:
         self._file, self.path = open(path, "x+b", buffering=0), path  # noqa: SIM115
@@ -60,6 +68,8 @@ class Output:
         except OSError as error:  # the program must go on
             self._is_closed, self.write = True, _full
             sys.stderr.write(f"Reroll cannot write {self.path}: {error.strerror}. The trace ends here.\n")
+            with suppress(OSError):
+                open(failure_path(self.main_path), "wb").close()
 
     def _make_room(self, data: bytes) -> None:
         for number in count(1):

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import weakref
 from collections import Counter
 from collections.abc import Iterator
 from contextvars import ContextVar
 from itertools import count
+from random import SystemRandom
 from types import CodeType, FrameType
 from typing import Any
 
@@ -20,10 +22,11 @@ MOST_STACKS = 100_000  # remembered; one that is met again after that is defined
 
 
 class Stream:
-    __slots__ = ("beginning", "first_thread", "is_named", "is_seeded", "name", "numbers", "watch")
+    __slots__ = ("beginning", "first_thread", "is_named", "is_secret", "is_seeded", "name", "numbers", "watch")
 
-    def __init__(self, name: str, is_named: bool) -> None:
+    def __init__(self, name: str, is_named: bool, is_secret: bool) -> None:
         self.is_named = is_named  # for good
+        self.is_secret = is_secret
         self.name, self.beginning, self.is_seeded = name, f"draw\t{name}\t", False
         self.numbers: Iterator[int] = count(-1, -1)  # until the first seeding, which is 0
         self.first_thread: str | None = None  # to draw since the last seeding
@@ -48,6 +51,7 @@ class Session:
         self._depths = range(depth)
         self._importing: set[str] = set()  # such unseeded draws are a library's own business: SciPy makes some
         self._made: Counter[str] = Counter()
+        self._in_place_of_secrets = f"secret {os.urandom(4).hex()}"  # it differs from run to run, as they do
         self._checkpoints, self._frames = count(), count(1)
 
     def after_fork(self) -> None:
@@ -60,7 +64,9 @@ class Session:
             self._variables.save(self.output.path)
 
     def add_stream(self, generator: Any, frame: FrameType, name: str = "") -> Stream:
-        stream = Stream(name or self._new_name(frame, type(generator).__name__), is_named=bool(name))
+        stream = Stream(
+            name or self._new_name(frame, type(generator).__name__), bool(name), isinstance(generator, SystemRandom)
+        )
         key, streams = id(generator), self.streams
         stream.watch = weakref.ref(generator, lambda _: streams.pop(key, None))
         streams[key] = stream
@@ -103,6 +109,8 @@ class Session:
         stack = (self.depth == 1 and self._stacks.get((id(frame.f_code), frame.f_lasti))) or self._stack(frame)
         if not stream.is_seeded and stack in self._importing:
             return None
+        if stream.is_secret:
+            call, result = f"{call.partition('(')[0]}(...)", self._in_place_of_secrets
         kind, number = type(result), next(stream.numbers)
         is_plain = kind is float or (kind is int and result.bit_length() < 500) or (kind is str and len(result) < 9)
         text = repr(result) if is_plain else describe(result)
@@ -122,6 +130,8 @@ class Session:
 
     def seed(self, generator: Any, frame: FrameType, call: str, is_entropy: bool) -> None:
         stream = self.streams.get(id(generator)) or self.add_stream(generator, frame)
+        if stream.is_secret:
+            call = f"{call.partition('(')[0]}()"
         if not (stream.is_seeded or is_entropy):
             if not stream.is_named and stream.first_thread is None:  # threads make their generators in any order
                 seed = call[call.find("(") + 1 : -1].partition(", state=")[0]

@@ -12,7 +12,7 @@ from itertools import islice
 from types import BuiltinFunctionType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
-from .describing import at_length, attributes, without_order
+from .describing import at_length, attributes, is_secret_name, without_order
 from .orders import unordered_names
 from .stacks import file_of, is_plumbing, one_field
 
@@ -98,7 +98,7 @@ def _variables(frame: FrameType | None) -> Iterator[_Variable]:
     opened = set()
     while pending:
         key, value, holder, depth = variable = pending.popleft()
-        if variable.name.startswith(("__", ".")) or issubclass(type(value), _CODE):
+        if variable.name.startswith(("__", ".")) or is_secret_name(variable.name) or issubclass(type(value), _CODE):
             continue
         if not (own := attributes(value)) or issubclass(type(value), _SIZED):
             yield variable

@@ -1,0 +1,39 @@
+"""What kind of thing a cell holds."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import Literal
+
+Kind = Literal["value", "time", "word", "empty"]
+
+NUMBER = re.compile(r"[-+]?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][-+]?\d{1,2})?")
+SPREADSHEET_ERROR = re.compile(r"#(N/A\b|[A-Z/0]{3,6}[!?])")  # it looks like a comment
+TIME = re.compile(r"\d[:/]\d|\d-\d+-\d|\d\.\d+\.\d")
+_FAULTY_NUMBER = re.compile(
+    r"nan|-?inf(inity)?|n/?a|null|none|[-?]|(about|~|ca\.?|#) ?[-.\d]+|[-+.]?\d[-+., \de]{0,60}(\w| ?\W+)?",
+    re.IGNORECASE,
+)
+
+
+class Kinds:
+    """`is_value` tells the cells that a command could use, besides numbers."""
+
+    def __init__(self, is_value: Callable[[str], bool]) -> None:
+        self._is_value = is_value
+
+    def of(self, cell: str) -> Kind:
+        if not cell:
+            return "empty"
+        if NUMBER.fullmatch(cell):
+            return "value"
+        if TIME.search(cell) and sum(map(str.isalpha, cell)) < 6:
+            return "time"
+        # A number gone wrong counts as a value, so that it is reported where a title would be passed over.
+        is_faulty = _FAULTY_NUMBER.fullmatch(cell) or SPREADSHEET_ERROR.match(cell)
+        return "value" if is_faulty or self._is_value(cell) else "word"
+
+    def of_column(self, cells: list[str]) -> Kind:
+        """The commonest in its lower half, which has no titles."""
+        filled = [cell for cell in cells[len(cells) // 2 :] if cell][:25]
+        return Counter(map(self.of, filled)).most_common(1)[0][0] if filled else "empty"

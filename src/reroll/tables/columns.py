@@ -1,0 +1,92 @@
+"""Which column of a table holds the values. Where that is in doubt, the user must say."""
+
+import statistics
+from collections.abc import Callable
+from itertools import pairwise
+
+from reroll.errors import RerollError, shorten
+from reroll.files import check_legible
+from reroll.tables.cells import NUMBER, TIME
+from reroll.tables.table import Table
+from reroll.tables.titles import MAX_COLUMNS
+from reroll.typography import plain
+
+
+def choose_column(table: Table, name: str | None, fits: Callable[[list[str]], bool], noun: str) -> int | None:
+    """None if all cells are values, in reading order. `fits` says whether a column's cells could be the values."""
+    if name is not None:
+        return _named_column(table, name)
+    if not 1 < table.width <= MAX_COLUMNS:
+        return None
+    columns = {index: cells for index in range(table.width) if (cells := table.sampled_column(index))}
+    if len(columns) == 1:
+        return next(iter(columns))
+    varied = [index for index, cells in columns.items() if not _labels_rows(cells, bool(table.headings))]
+    if not table.headings and len(varied) == len(columns) and _is_grid(table, list(columns.values())):
+        return None
+    fitting = [index for index in varied if fits(columns[index])] or varied
+    are_decimals = (
+        not table.headings and table.delimiter == "," and len(varied) == 2 and _are_numbers(columns[varied[0]])
+    )
+    if len(fitting) == 1 and not (are_decimals and _are_numbers(columns[varied[1]])):
+        return fitting[0]
+    listed = describe_columns(table, fitting if len(fitting) > 1 else list(columns))
+    message = f"{table.label} has the columns {listed}. Name the one with the {noun} with --column"
+    if table.headings:
+        raise RerollError(f"{message}, or take out the heading if all are {noun}, in reading order.")
+    raise RerollError(f"{message}. If its commas are decimal marks, write them as points.")
+
+
+def describe_columns(table: Table, indexes: list[int]) -> str:
+    names = dict(enumerate(table.headings))
+    return ", ".join(f'{i + 1} "{shorten(names[i], 20)}"' if names.get(i) else str(i + 1) for i in indexes[:12])
+
+
+def _named_column(table: Table, name: str) -> int:
+    """By its heading, or by its number from 1."""
+    wanted = plain(name).strip().casefold()
+    headings = [plain(heading).casefold() for heading in table.headings]
+    numbers = [str(index + 1) for index in range(table.width)]
+    for names in (numbers, headings, [heading.lstrip("# ") for heading in headings]):
+        if names.count(wanted) > 1:
+            raise RerollError(f'{table.label} has several columns "{shorten(name)}". Give its number instead.')
+        if wanted in names:
+            return names.index(wanted)
+    check_legible("".join(table.headings), table.label)
+    if len(table.sample) == 1 and wanted in map(str.casefold, table.sample[0].cells):
+        raise RerollError(f"{table.label} has a heading, and no rolls under it.")
+    listed = describe_columns(table, list(range(table.width)))
+    raise RerollError(f'{table.label} has no column "{shorten(name)}". Its columns are {listed}.')
+
+
+def _are_numbers(cells: list[str]) -> bool:
+    return all(map(NUMBER.fullmatch, cells))
+
+
+def _labels_rows(cells: list[str], is_headed: bool) -> bool:
+    """Whether a column is a row's number, a time or a constant. The fewest rows are those that rule out chance."""
+    if any(TIME.search(cell) for cell in cells[:5]):
+        return True
+    digits = [cell.strip("#.") for cell in cells]
+    if not _are_numbers(digits):
+        return len(cells) > 3 and len(set(cells)) == 1
+    steps = {b - a for a, b in pairwise(map(float, digits))}
+    if steps in ({1}, {-1}):
+        return len(cells) > (3 if is_headed else 7)
+    return len(cells) > 9 and (min(steps) >= 0 if is_headed else min(steps) > 0)
+
+
+def _is_grid(table: Table, columns: list[list[str]]) -> bool:
+    """Whether the rows are only a way to lay out one run of values."""
+    if len(table.sample) < 2 or len({len(row.cells) for row in table.sample}) > 1:
+        return True
+    kinds = set(map(table.kinds.of_column, columns))
+    if len(kinds) > 1 or len(columns) > 3 or len(table.sample) < 5:
+        return len(kinds) == 1
+    if not all(map(_are_numbers, columns)):
+        first, *others = ({cell.casefold() for cell in cells} for cells in columns)
+        return kinds == {"value"} or all(2 * len(names & first) >= len(names) for names in others)
+    numbers = [list(map(float, cells)) for cells in columns]
+    if len(table.sample) < 20:
+        return len(set(numbers[0])) > 1
+    return all(min(a) <= statistics.median(b) <= max(a) for a in numbers for b in numbers)

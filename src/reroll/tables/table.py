@@ -1,0 +1,120 @@
+"""A file's rows of data, and its heading."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from reroll.errors import RerollError, shorten
+from reroll.tables.cells import Kinds
+from reroll.tables.lines import Row, find_delimiter, is_comment, numbered_lines, one_line_a_row, split_row
+from reroll.tables.titles import MAX_COLUMNS, MAX_TITLES, count_titles, usual_width
+from reroll.typography import normalized
+
+SAMPLED_ROWS = 1000
+
+_SUMMARY = re.compile(r'[ \t,;"]*((?:grand )?(?:totals?|sum|average|mean|count))\b', re.IGNORECASE)
+_RULER = re.compile(r"sep=.|[-=|+: ]{3,}")
+_FILLED_LINE = re.compile(r'^[ \t,;"]*+[^#\n]', re.MULTILINE)
+
+
+class Table:
+    """It leaves out titles, comments and a closing summary. Rows are split as they are asked for, to save memory.
+
+    `is_value` tells the cells that the caller could use, besides numbers. `note` hears of the lines that are left out.
+    """
+
+    def __init__(self, text: str, label: str, is_value: Callable[[str], bool], note: Callable[[str], None]) -> None:
+        self.label, self.kinds = label, Kinds(is_value)
+        self._text = one_line_a_row(normalized(text))
+        lines = list(_first_lines(self._lines()))
+        self.delimiter = find_delimiter([line for _, line in lines[len(lines) // 2 :][:50]], self.kinds)
+        rows = [split_row(number, line[:100_000], self.delimiter) for number, line in lines]
+        rows = self._without_summaries(rows, note)
+        start = count_titles(rows, self.kinds, self.delimiter == " ")
+        titles, self.sample = rows[:start], rows[start:]  # the sample is the beginning of the data
+        self.width = max((len(row.cells) for row in self.sample), default=0)
+        heading = self._find_heading(titles) if self.sample else None
+        self.headings = heading.cells if heading else []
+        for row in titles[:5]:
+            if row is not heading or self.width == 1:
+                note(f'{label}, line {row.line}: took "{shorten(row.text.strip(), 40)}" for a title.')
+
+    def rows(self) -> Iterator[Row]:
+        for number, line in self._lines() if self.sample else ():
+            if number >= self.sample[0].line:
+                yield split_row(number, line, self.delimiter)
+
+    def sampled_column(self, index: int) -> list[str]:
+        """Its cells that are not empty."""
+        return [row.cells[index] for row in self.sample if index < len(row.cells) and row.cells[index]]
+
+    def column(self, index: int, noun: str, cure: str) -> Iterator[tuple[int, str]]:
+        """Each cell with its line. Empty cells at the end are left out, and one above a filled cell is refused."""
+        hole = None
+        for line, _, cells in self.rows():
+            if index >= len(cells) or not cells[index]:
+                hole = hole or line
+            elif hole:
+                raise RerollError(f"{self.label}, line {hole}: the {noun} is empty. {cure}")
+            else:
+                yield line, cells[index]
+
+    def has_more_rows_than(self, limit: int) -> bool:
+        """This is much faster than reading them."""
+        return self._text.count("\n") >= limit and _has_more(_FILLED_LINE.finditer(self._data()), limit)
+
+    def has_more_cells_than(self, limit: int) -> bool:
+        """This is much faster than reading them."""
+        if len(self._text) < 2 * limit or self.delimiter is None:
+            return self.has_more_rows_than(limit)
+        cell = r"\S+" if self.delimiter == " " else rf"[^\s{self.delimiter}][^\n{self.delimiter}]*"
+        return _has_more(re.finditer(cell, self._data()), limit)
+
+    def _lines(self) -> Iterator[tuple[int, str]]:
+        for number, line in numbered_lines(self._text):
+            if line[0].isdigit() or not _RULER.fullmatch(line.strip()):
+                yield number, line
+
+    def _data(self) -> str:
+        return self._text.split("\n", self.sample[0].line - 1)[-1] if self.sample else ""
+
+    def _without_summaries(self, rows: list[Row], note: Callable[[str], None]) -> list[Row]:
+        words = Counter(cell.casefold() for row in rows for cell in row.cells[:MAX_COLUMNS])
+        for _ in range(MAX_TITLES):
+            before, _, last = self._text.rstrip(' \t\n,;"').rpartition("\n")
+            summary = _SUMMARY.match(last) if before.strip() else None
+            if not summary or words[summary[1].casefold()] > 1 or self.kinds.of(summary[1]) == "value":
+                break
+            number, self._text = before.count("\n") + 2, before
+            rows = [row for row in rows if row.line < number]
+            note(f'{self.label}, line {number}: left out the summary "{shorten(last.strip(), 40)}".')
+        return rows
+
+    def _find_heading(self, titles: list[Row]) -> Row | None:
+        """The last title or, failing that, a comment just above the data, if it has a cell for each column."""
+        first, candidates = self.sample[0], titles[-1:]
+        above = list(numbered_lines("\n".join(self._text.split("\n", first.line - 1)[:-1]), keep_comments=True))
+        if above and is_comment(above[-1][1]) and self.delimiter != " ":
+            is_prose = f"{self.delimiter} " in above[-1][1] and f"{self.delimiter} " not in first.text
+            if not is_prose:
+                candidates.append(split_row(*above[-1], self.delimiter))
+        width = usual_width(self.sample)
+        filled = [index for index in range(min(width, MAX_COLUMNS)) if self.sampled_column(index)]
+        for row in reversed(candidates):
+            names = sum(map(bool, row.cells))
+            if len(row.cells) > max(filled, default=0) and min(len(filled), 2) <= names <= max(width, len(filled) + 2):
+                return row
+        return None
+
+
+def _first_lines(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    size = 0
+    for number, line in islice(lines, SAMPLED_ROWS):
+        yield number, line
+        if (size := size + len(line)) > 2**20:
+            return
+
+
+def _has_more(items: Iterator[object], limit: int) -> bool:
+    return any(True for _ in islice(items, limit, None))
