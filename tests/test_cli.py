@@ -59,7 +59,7 @@ def test_search_says_when_no_seed_can_do_it():
 
 
 def test_a_filters_prints_stay_out_of_the_json(tmp_path):
-    (tmp_path / "f.py").write_text("def keep(rng, seed):\n    print(seed)\n    return seed == 3\n", "utf-16")
+    (tmp_path / "f.py").write_text("def keep(rng, seed):\n    print(seed)\n    return seed == 3\n", "utf-8-sig")
     found = answer("search", "gm8", tmp_path / "f.py", "--seeds", "-5..5")
     assert (found["seeds"], found["searched"], found["compiled"]) == ([3], 11, False)
 

@@ -25,7 +25,10 @@ def test_each_tier_equals_cpython_and_compiles_its_share(examples):
     def compare(source):
         note(text := program(source))
         comparison = Comparison(run_module(text, f"structures{next(NUMBERS)}.py").f)
-        general.append(len(comparison.in_general_tier()[0]) < len(SEEDS) / 20)
+        try:
+            general.append(len(comparison.in_general_tier()[0]) < len(SEEDS) / 20)
+        except Unsupported:
+            general.append(False)
         with suppress(Unsupported):
             vector.append(len(comparison.in_vector_tier()) < len(SEEDS) / 20)
 

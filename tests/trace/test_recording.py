@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 import venv
+from hashlib import blake2s
 from random import choice
 
 import pytest
@@ -40,7 +41,7 @@ EVERYTHING = """
         print(twin(own).random(), twin(legacy).rand(), twin(modern).random(), twin(engine).random(1))
     print(isinstance(modern, np.random.Generator), default_rng(modern) is modern, modern.spawn(1)[0].random())
     print(b"_reroll" in pickle.dumps([own, legacy, modern, engine]), pickle.loads(pickle.dumps(randint))(1, 1))
-    found = search("gm8", keep, range(500)); print(found.seeds, found.compiled)
+    found = search("gm8", keep, range(500)); print(found.seeds)
     roll = copy.deepcopy({"stored": own.random})["stored"]; print(roll(), own.random())
     print(pickle.loads(pickle.dumps(np.random.rand))(), copy.deepcopy(np.random.normal)(), np.random.ranf())
     tempfile.TemporaryDirectory().cleanup()
@@ -169,7 +170,8 @@ def test_describing_runs_none_of_the_programs_code():
 
     cycle = [Enemy(), Hostile([1]), {"b", "a"}, f"{object()}"]
     cycle.append(cycle)
-    assert describe(cycle).startswith("[Enemy(name='bat'), [1], {'a', 'b'}, ")
+    text = b"name='bat'"
+    assert describe(cycle).startswith(f"[Enemy(#{blake2s(text, digest_size=4).hexdigest()}), [1], {{'a', 'b'}}, ")
     assert describe(cycle[3]) == "'<object object at 0x>'"
 
 

@@ -12,7 +12,8 @@ from reroll.ir.node import Node
 
 TARGET = "sm_60"  # the driver translates this for any later GPU
 ROOM = 2**18  # records in one launch
-MOST_SCRATCH = 2**17  # bytes of lists for one thread; the driver sets that much aside for every thread that can run
+# Bytes of lists for one thread. The driver sets that much aside for every thread that can run: 2 GiB on an RTX 3070.
+MOST_SCRATCH = 2**15
 
 _TRIPLE = "nvptx64-nvidia-cuda"
 

@@ -28,6 +28,7 @@ _BUILT_IN = {
     "godot4": "godot4.Godot4",
     "godot4-global": "godot4.Godot4Global",
     "unreal": "unreal.Unreal",
+    "unreal4": "unreal.Unreal4",
     "java": "java.Java",
     "lua54": "lua54.Lua54",
     "luajit": "luajit.LuaJIT",

@@ -10,6 +10,8 @@ from reroll.engines import jump, state
 from reroll.errors import RerollError, shorten
 from reroll.marks import DRAWS, compiled_as
 
+LANGUAGE_NAMES = "python gml gml8 javascript lua luajit pico8 c c32 unreal csharp java gdscript3 gdscript".split()
+
 
 class Engine:
     """A generator. Subclasses annotate their state fields, and define `seed`, `draw` and the game's calls.
@@ -34,6 +36,8 @@ class Engine:
     single_precision: ClassVar[tuple[str, ...]] = ()  # calls whose reals are floats in the game's language
     dice_formulas: ClassVar[tuple[str, ...]] = ()  # how games usually roll 1 to {n}
 
+    # What an engine may remember besides its stream. A state that was found, and not seeded, has None for each.
+    extras: ClassVar[tuple[str, ...]] = ("last_seed", "saved_gaussian")
     last_seed: int | None = None  # for engines that remember it; no part of the stream
     saved_gaussian: float | None = None  # for engines that make them in pairs
 
@@ -68,21 +72,28 @@ class Engine:
 
     def save(self) -> str:
         """The state as text that needs no quoting in any shell."""
-        text = state.to_text(type(self), self.name, self.packed)
+        text, extra = state.to_text(type(self), self.name, self.packed), self._save_extras()
+        return f"{text}:{extra}" if extra else text
+
+    def _save_extras(self) -> str:
         if self.saved_gaussian is not None:
-            return f"{text}:g{struct.pack('>d', self.saved_gaussian).hex()}"
-        return text if self.last_seed is None else f"{text}:{self.last_seed}"
+            return f"g{struct.pack('>d', self.saved_gaussian).hex()}"
+        return "" if self.last_seed is None else str(self.last_seed)
+
+    def _restore_extras(self, text: str) -> None:
+        if text.startswith("g"):
+            (self.saved_gaussian,) = struct.unpack(">d", bytes.fromhex(text[1:]))
+        else:
+            self.last_seed = int(text)
 
     def restore(self, saved: str | int) -> None:
         """Take a state from `save`, or the numbers that the game's engine itself shows."""
         text = str(saved).strip()
-        self.last_seed = self.saved_gaussian = None
+        self.forget_extras()
         if ":" in text:
             self.packed, extra = state.from_text(type(self), self.name, text)
-            if extra.startswith("g"):
-                (self.saved_gaussian,) = struct.unpack(">d", bytes.fromhex(extra[1:]))
-            elif extra:
-                self.last_seed = int(extra)
+            if extra:
+                self._restore_extras(extra)
             return
         widths = state.word_bits(type(self))
         numbers = [whole_number(part) for part in re.split(r"[\s,;]+", text)]
@@ -95,6 +106,10 @@ class Engine:
                 f"or its {len(widths)} word{'s' * (len(widths) > 1)} of {max(widths)} bits. A seed goes in --seed."
             )
         state.set_words(self, [(n or 0) % (1 << bits) for n, bits in zip(numbers, widths, strict=True)])
+
+    def forget_extras(self) -> None:
+        for name in self.extras:
+            setattr(self, name, None)
 
     @property
     def packed(self) -> int:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from reroll.engines import state
-from reroll.engines.base import Engine
+from reroll.engines.base import LANGUAGE_NAMES, Engine
 from reroll.errors import RerollError
 from reroll.files import describe_failure, run_file
 from reroll.marks import remembered
@@ -38,6 +38,8 @@ def checked(cls: type[Engine]) -> type[Engine]:
     for name in _RESERVED:
         if callable(vars(cls).get(name)) or name in dict(state.fields(cls)):
             raise RerollError(f"{cls.__name__} defines `{name}`, which every engine has already. Rename it.")
+    if cls.language not in LANGUAGE_NAMES:
+        raise RerollError(f"The `language` of {cls.__name__} must be one of {', '.join(LANGUAGE_NAMES)}.")
     try:
         rng, other = cls(), cls()
         rng.seed(cls.seeds[-1] // 3)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from reroll.engines.base import Engine
 from reroll.engines.state import Words
+from reroll.errors import NotEstablished, RerollError
 
 TABLE = bytes.fromhex("""
     00 08 6d dc de f1 95 6b 4b f8 fe 8c 10 42 4a 15 d3 2f 50 f2 9a 1b cd 80 a1 59 4d 24 5f 6e 55 30
@@ -19,18 +20,25 @@ TABLE = bytes.fromhex("""
 
 class Doom(Engine):
     name = "doom"
-    title = "Doom: P_Random, or M_Random, which has an index of its own; the seed is the index"
+    title = "Doom: P_Random and M_Random, each with an index of its own; the seed is where both start"
     evidence = "the vendor's source (id Software's m_random.c), compiled and run"
-    language = "c"
+    language = "c32"
     seeds = range(256)
     draw_bits = 8
     seeding_calls = ("seed", "M_ClearRandom")
     dice_formulas = ("P_Random() % {n} + 1",)
 
+    # The stream is that of the call which was made last. So either call alone can be skipped, searched and cracked.
     index: Annotated[int, Words(8)]
 
+    extras = ("last_call", "first_index", "other_index")
+    last_call: int | None = None  # 0 for P_Random, 1 for M_Random
+    first_index: int | None = None  # at the seeding
+    other_index: int | None = None  # that of the other call, once both have been made
+
     def seed(self, n: int) -> None:
-        self.index = n & 255
+        self.index = self.first_index = n & 255
+        self.last_call = self.other_index = None
 
     def draw(self) -> int:
         self.index = (self.index + 1) & 255
@@ -40,10 +48,28 @@ class Doom(Engine):
         self.seed(0)
 
     def P_Random(self) -> int:
-        return self.draw()
+        return self._draw_for(0)
 
     def M_Random(self) -> int:
+        return self._draw_for(1)
+
+    def _draw_for(self, call: int) -> int:
+        if self.last_call is not None and self.last_call != call:
+            waiting = self.first_index if self.other_index is None else self.other_index
+            if waiting is None:
+                raise NotEstablished("P_Random and M_Random have an index each, and only one is known. Use one call.")
+            self.other_index = self.index
+            self.index = int(waiting) & 255
+        self.last_call = call
         return self.draw()
+
+    def _save_extras(self) -> str:
+        return "" if self.other_index is None else str(256 * (self.last_call or 0) + self.other_index)
+
+    def _restore_extras(self, text: str) -> None:
+        if not (text.isdigit() and int(text) < 512):
+            raise RerollError("That is not a whole state of doom. Copy all of it.")
+        self.last_call, self.other_index = divmod(int(text), 256)
 
     def shown_state(self) -> list[int]:
         return [self.index]

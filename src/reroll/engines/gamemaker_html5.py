@@ -1,7 +1,7 @@
 """GameMaker's HTML5 runner, up to the rewrite of its generator in runtime 2024.14.4."""
 
 from reroll.arithmetic import i32, u32
-from reroll.engines.gml import reading
+from reroll.engines.gml import GML, reading
 from reroll.engines.gms1 import widen_signed
 from reroll.engines.well512 import Well512
 
@@ -10,6 +10,7 @@ class GameMakerHTML5(Well512):
     name = "gamemaker-html5"
     title = "GameMaker's HTML5 runner, before 2024.14.4"
     evidence = "the vendor's source of October 2024, run under Node"
+    dice_formulas = (*GML.dice_formulas, "irandom({n} - 1) + 1")
     refused = dict.fromkeys(
         ("ds_list_shuffle", "ds_grid_shuffle", "array_shuffle", "array_shuffle_ext"),
         "it uses the browser's own generator, which has no seed, and takes no draw from this one",

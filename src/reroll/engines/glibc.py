@@ -16,7 +16,7 @@ class Glibc(Engine):
     seeding_cost = 70
     draw_bits = 31
     seeding_calls = ("srand",)
-    dice_formulas = ("rand() % {n} + 1",)
+    dice_formulas = ("rand() % {n} + 1", "rand() / (RAND_MAX / {n} + 1) + 1")
 
     words: Annotated[Sequence[int], Words(32, 31, is_tuple=True)]  # oldest first
 

@@ -10,7 +10,7 @@ class GML(Engine):
     language = "gml"
     fractional_seeds = True
     seeding_calls: ClassVar[tuple[str, ...]] = ("random_set_seed",)
-    dice_formulas = ("irandom_range(1, {n})", "floor(random({n})) + 1")
+    dice_formulas: ClassVar[tuple[str, ...]] = ("irandom_range(1, {n})", "floor(random({n})) + 1")
     clock_calls = ("randomize", "randomise")
 
     def _unit(self) -> float:

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from reroll.arithmetic import f32, i64
+from reroll.arithmetic import f32, i32, i64
 from reroll.engines.base import Engine
 from reroll.engines.state import U64
+from reroll.errors import NotEstablished
 
 MULTIPLIER = 6364136223846793005
 INCREMENT = 2 * 1442695040888963407 + 1
@@ -12,7 +13,7 @@ _INVERSE = pow(MULTIPLIER, -1, 2**64)
 
 
 class PCG32(Engine):
-    language = "gdscript"
+    language = "gdscript3"
     has_more_seeds = True
 
     state: U64
@@ -48,7 +49,7 @@ class PCG32(Engine):
 
 class Godot3(PCG32):
     name = "godot3"
-    title = "Godot 3: RandomNumberGenerator"
+    title = "Godot 3.2 and later: RandomNumberGenerator"
     evidence = "the real engine, 3.2.3 and 3.6.2 on x86-64; arm64 differs in the last bits of randf_range"
     dice_formulas = ("randi_range(1, {n})",)
 
@@ -62,7 +63,10 @@ class Godot3(PCG32):
         return f32(f32(self.randf() * f32(f32(b) - f32(a))) + f32(a))
 
     def randi_range(self, a: int, b: int) -> int:
-        return min(a, b) + self.draw() % (abs(a - b) + 1)
+        low, high = min(i32(a), i32(b)), max(i32(a), i32(b))
+        if high - low == 2**32 - 1:
+            raise NotEstablished("Over all 2**32 ints, randi_range divides by zero in Godot 3.")
+        return low + self.draw() % (high - low + 1)
 
 
 class GlobalFunctions(PCG32):
@@ -81,8 +85,8 @@ class GlobalFunctions(PCG32):
 
 class Godot3Global(GlobalFunctions):
     name = "godot3-global"
-    title = "Godot 3: the global functions, after seed()"
-    dice_formulas = ("randi() % {n} + 1",)
+    title = "Godot 3.2 and later: the global functions, after seed()"
+    dice_formulas = ("randi() % {n} + 1", "int(rand_range(1, {n} + 1))")
 
     def rand_range(self, a: float, b: float) -> float:
         return self._double_range(a, b)

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from reroll.arithmetic import i32
 from reroll.engines.godot3 import PCG32, GlobalFunctions, Godot3
 
 
 def _unbiased(rng: PCG32, a: int, b: int) -> int:
+    a, b = i32(a), i32(b)
     if a == b:
         return a
     count = abs(a - b) + 1
@@ -19,6 +21,7 @@ class Godot4(Godot3):
     name = "godot4"
     title = "Godot 4: RandomNumberGenerator"
     evidence = "the real engine, 4.6.3 in single precision"
+    language = "gdscript"
 
     def randi_range(self, a: int, b: int) -> int:
         return _unbiased(self, a, b)
@@ -27,7 +30,8 @@ class Godot4(Godot3):
 class Godot4Global(GlobalFunctions):
     name = "godot4-global"
     title = "Godot 4: the global functions, after seed()"
-    dice_formulas = ("randi_range(1, {n})",)
+    language = "gdscript"
+    dice_formulas = ("randi_range(1, {n})", "randi() % {n} + 1")
 
     def randi_range(self, a: int, b: int) -> int:
         return _unbiased(self, a, b)

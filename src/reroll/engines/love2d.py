@@ -8,7 +8,7 @@ class Love2D(Xorshift64StarStep):
     name = "love2d"
     title = "LÖVE 11: love.math.random"
     evidence = "the real engine, 11.4 on x86-64; on arm64 a negative seed acts as 0"
-    language = "lua"
+    language = "luajit"
     fractional_seeds = True
     seeding_cost = 5
     seeding_calls = ("setRandomSeed",)

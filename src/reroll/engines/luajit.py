@@ -23,7 +23,7 @@ class LuaJIT(Engine):
     name = "luajit"
     title = "LuaJIT: math.random, also as LÖVE's plain math.random"
     evidence = "the real runtime, 2.1 on x86-64; Debian's arm64 build seeds some streams differently"
-    language = "lua"
+    language = "luajit"
     has_more_seeds = fractional_seeds = True
     seeding_cost = 50
     draw_bits = 64

@@ -8,7 +8,7 @@ class MSVC(Engine):
     name = "msvc"
     title = "rand() in Microsoft's C runtime"
     evidence = "the real runtime's machine code (ucrtbase.dll 10.0.26100), run in an emulator"
-    language = "c"
+    language = "c32"
     draw_bits = 15
     seeding_calls = ("srand",)
     dice_formulas = ("rand() % {n} + 1", "rand() * {n} / 32768 + 1")

@@ -71,7 +71,7 @@ class MT19937(Twister):
     title = "C++'s std::mt19937 (its output is draw()), with the calls of NumPy's RandomState"
     evidence = "the real NumPy, and the check value of the C++ standard"
     seeding_cost = 60
-    dice_formulas = ("randint(1, {n} + 1)", "draw() % {n} + 1")
+    dice_formulas = ("randint(1, {n} + 1)", "draw() % {n} + 1", "((draw() * {n}) >> 32) + 1")
 
     def seed(self, n: int) -> None:
         self.words, self.oldest = first_words(n), 0

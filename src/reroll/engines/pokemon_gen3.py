@@ -8,7 +8,7 @@ class PokemonGen3(Engine):
     name = "pokemon-gen3"
     title = "Pokémon, third generation; the games also draw once each frame"
     evidence = "a reimplementation (the pret/pokeruby decompilation), which PokeFinder's data agrees with"
-    language = "c"
+    language = "c32"
     seeds = range(65536)  # a larger one stands for a whole state
     has_more_seeds = True
     draw_bits = 16

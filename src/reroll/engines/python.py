@@ -15,7 +15,7 @@ class Python(Twister):
     evidence = "the real runtimes: 3.10 to 3.13"
     has_more_seeds = True
     seeding_cost = 400
-    dice_formulas = ("randint(1, {n})",)
+    dice_formulas = ("randint(1, {n})", "int(random() * {n}) + 1")
 
     def seed(self, n: Any) -> None:
         if isinstance(n, str):

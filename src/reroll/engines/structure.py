@@ -33,7 +33,7 @@ def any_generator(cls: type, packed: int | None = None) -> Any:
     """One that is ready to take any state: seeding may also set constants that the step reads."""
     rng = cls()
     rng.seed(1)
-    rng.last_seed = None
+    rng.forget_extras()
     if packed is not None:
         rng.packed = packed
     return rng

@@ -1,5 +1,7 @@
 """Unreal's FRandomStream."""
 
+from typing import ClassVar
+
 from reroll.arithmetic import f32
 from reroll.engines.base import Engine
 from reroll.engines.state import U32
@@ -7,11 +9,11 @@ from reroll.engines.state import U32
 
 class Unreal(Engine):
     name = "unreal"
-    title = "Unreal: FRandomStream, late UE4 and UE5; earlier versions take the low bits"
-    evidence = "reimplementations only, and the weakest here; UE5 may differ in the last bits of FRandRange"
-    language = "c"
+    title = "Unreal 5: FRandomStream"
+    evidence = "reimplementations, and a public copy of the vendor's header for FRandRange"
+    language = "unreal"
     seeding_calls = ("Initialize",)
-    single_precision = ("FRand", "GetFraction", "FRandRange")
+    single_precision: ClassVar[tuple[str, ...]] = ("FRand", "GetFraction")
     dice_formulas = ("RandRange(1, {n})",)
 
     s: U32
@@ -34,6 +36,16 @@ class Unreal(Engine):
 
     def RandRange(self, a: int, b: int) -> int:
         return a + int(f32(self.FRand() * f32(b - a + 1))) if b >= a else a
+
+    def FRandRange(self, a: float, b: float) -> float:
+        return a + (b - a) * self.FRand()
+
+
+class Unreal4(Unreal):
+    name = "unreal4"
+    title = "Late Unreal 4: FRandomStream; earlier versions take the low bits"
+    evidence = "reimplementations only, and the weakest here"
+    single_precision = ("FRand", "GetFraction", "FRandRange")
 
     def FRandRange(self, a: float, b: float) -> float:
         return f32(f32(a) + f32(f32(f32(b) - f32(a)) * self.FRand()))

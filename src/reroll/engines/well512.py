@@ -14,6 +14,8 @@ class Well512(GML):
     # which in a kernel would differ from lane to lane after any draw inside a branch.
     words: Annotated[Sequence[int], Words(32, 16, is_tuple=True)]
 
+    dice_formulas = (*GML.dice_formulas, "choose({faces})")
+
     def seed(self, n: float) -> None:
         self.last_seed = i32(n)
         words = [self._first_word(_scramble(int(n)))]

@@ -35,8 +35,11 @@ def roll_of(event: Event, is_yal: bool) -> tuple[str, list[str]] | None:
     return call, [event.result] if is_plain else []
 
 
-def as_rolls(text: str, label: str, note: Callable[[str], None]) -> str:
-    """Each roll is on the line that its event is on, so that messages point into the log."""
+def as_rolls(text: str, label: str, note: Callable[[str], None]) -> tuple[str, bool]:
+    """Each roll is on the line that its event is on, so that messages point into the log.
+
+    It also returns whether the log may be a full ring of some other size than the usual one.
+    """
     log = read_foreign(text, label)
     drawn = Counter(event.stream for event in log.events if event.kind == DRAW)
     stream = max(drawn, key=drawn.__getitem__, default="")
@@ -50,4 +53,6 @@ def as_rolls(text: str, label: str, note: Callable[[str], None]) -> str:
     for event in events[restart:]:
         formula, results = roll_of(event, log.is_yal) or (UNKNOWN_GAP, [])
         lines[event.line - 1] = f"{formula} -> {' or '.join(results)}" if results else formula
-    return "\n".join(lines)
+    is_round = len(log.events) % 50 == 0 or (len(log.events) >= 16 and len(log.events).bit_count() == 1)
+    is_plain = bool(events) and events[-1] is log.events[-1] and all(event.kind == DRAW for event in events)
+    return "\n".join(lines), log.is_yal and not log.has_dropped and is_round and is_plain

@@ -14,6 +14,7 @@ HEADER = re.compile(r"^[ \t\"]*reroll trace (\d{1,9})\b.*$", re.MULTILINE | re.I
 # Copies from the web have spaces for tabs.
 _RECORD = re.compile(r"(?:(\S[^\t]{0,200}?)(?:\t| +))?([a-z_]\w*)(?:\((.*?)\)|\[ ?(.*?) ?\])(?: -> (.*))?")
 _YAL_CALLS = ("random", "irandom", "choose", "random_range", "irandom_range", "random_set_seed", "random_log")
+_PARTICLES = re.compile("part_particles_create|part_emitter_burst|effect_create_")
 _KIND_OF = {
     "random_set_seed": SEED,
     "randomize": ENTROPY,
@@ -99,7 +100,7 @@ def _yal(lines: list[tuple[int, str]], label: str) -> Foreign:
     stray = None
     for number, line in lines:
         match = _RECORD.fullmatch(line.strip()) if len(line) < 20_000 else None
-        if match and (match[2] in _YAL_CALLS or match[2] in _KIND_OF):
+        if match and (match[2] in _YAL_CALLS or match[2] in _KIND_OF or _PARTICLES.match(match[2])):
             tag, name, given, result = match[1] or "", match[2], match[3] or match[4] or "", match[5] or ""
             event = Event(number, _KIND_OF.get(name, DRAW), "random", None, f"{name}({given})", result)
             records.append((event._replace(tag="" if tag == "?" else tag.strip()), []))
@@ -117,9 +118,18 @@ def _yal(lines: list[tuple[int, str]], label: str) -> Foreign:
     events = [event._replace(stack=tuple(each for each in frames if each != "0")) for event, frames in records]
     if events[-1].kind == DRAW and not events[-1].result and events[-1].line == len(lines):
         events, is_cut = events[:-1], True
-    if has_dropped := len(events) == YAL_RING:
+    if has_dropped := len(events) == YAL_RING or _ends_with_its_oldest(events):
         events.insert(0, events.pop())  # a full ring prints its oldest record last
     return Foreign(events, True, has_dropped, has_numbers=False, is_cut=is_cut)
+
+
+def _ends_with_its_oldest(events: list[Event]) -> bool:
+    """A ring of another size shows in its tags, if they are rising numbers of frames."""
+    frames = [int(found[0]) for event in events if (found := re.search(r"\d{1,18}", event.tag))]
+    if len(frames) != len(events) or len(frames) < 3:
+        return False
+    *rest, last = frames
+    return rest == sorted(rest) and rest[0] - 1 <= last <= rest[0] < rest[-1]
 
 
 def numbered(events: list[Event], first: int | None) -> Iterator[Event]:

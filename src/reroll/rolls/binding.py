@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from reroll.engines import Engine
 from reroll.errors import RerollError, shorten
 from reroll.rolls.habits import Habits, flat, habits_of
+from reroll.rolls.languages import LANGUAGES
 from reroll.rolls.reader import Document, Line, parse_call
 from reroll.rolls.results import UNSEEN, Allowed, Result, digits_interval
 from reroll.rolls.terms import Term, call_in, evaluate, make_term
@@ -92,7 +93,7 @@ def reads_clock(term: Term, engine: type[Engine]) -> bool:
 
 
 def bind_formula(text: str, engine: type[Engine]) -> Term:
-    line = parse_call(text)
+    line = parse_call(text, LANGUAGES[engine.language].has_power_caret)
     assert line.formula
     return make_term(line.formula, engine)
 
@@ -110,9 +111,8 @@ class Binder:
     def reading(self, line: Line) -> "Reading":
         from reroll.rolls.symbolic import Reading  # `reroll roll` starts sooner without the compiler
 
-        assert line.formula
         if line.written not in self._readings:
-            term = make_term(line.formula, self.engine)
+            term = bind_formula(line.written, self.engine)  # parsed again, by this language's rules
             rng = self.engine()
             rng.seed(1)
             self._samples[line.written] = None if reads_clock(term, self.engine) else evaluate(term, rng)

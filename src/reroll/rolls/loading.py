@@ -7,9 +7,11 @@ from reroll.engines import Engine
 from reroll.errors import RerollError
 from reroll.rolls.bare import read_bare
 from reroll.rolls.binding import Binder, Impossible, Rolls
-from reroll.rolls.formula import FUNCTIONS
+from reroll.rolls.languages import FUNCTIONS
 from reroll.rolls.reader import Document, parse_call, read
 from reroll.rolls.terms import NoSuchCall
+
+MAX_CHOSEN = 12  # faces that a game would write out, as in choose(1, 2, 3)
 
 Loaded = tuple[list[Rolls], list[str]]  # and notes for the user
 Attempt = Callable[[], tuple[Rolls, list[str]]]
@@ -31,12 +33,16 @@ def load(
     from reroll.logs.as_rolls import as_rolls, is_log
 
     notes: list[str] = []
+    may_be_ring = False
     if is_log(text):
-        text = as_rolls(text, label, notes.append)
+        text, may_be_ring = as_rolls(text, label, notes.append)
     known_calls = {name.lower() for engine in engines for name in (*engine.calls(), *engine.refused)}
     document = read(text, label, known_calls | set(FUNCTIONS))
     document.notes += notes
-    return _those_that_work(partial(_bound, Binder(engine), document, typos) for engine in engines)
+    readings, notes = _those_that_work(partial(_bound, Binder(engine), document, typos) for engine in engines)
+    if may_be_ring:  # then the record that is printed last is the oldest
+        readings += [Rolls(label, each.engine, (each.steps[-1], *each.steps[:-1])) for each in readings]
+    return readings, notes
 
 
 def load_dice(
@@ -45,7 +51,13 @@ def load_dice(
     """Bare results of a die, under each engine's usual ways of rolling one: from 1 or, failing that, from 0."""
     if not 2 <= sides <= 10**9:
         raise RerollError("A die must have from 2 to 10^9 sides.")
-    formulas = [(engine, formula.format(n=sides)) for engine in engines for formula in engine.dice_formulas]
+    faces = ", ".join(map(str, range(1, min(sides, MAX_CHOSEN) + 1)))
+    formulas = [
+        (engine, formula.format(n=sides, faces=faces))
+        for engine in engines
+        for formula in engine.dice_formulas
+        if "{faces}" not in formula or sides <= MAX_CHOSEN
+    ]
     if not formulas:
         raise RerollError(f"{engines[0].name} has no usual way to roll a die. Give its formula with --call.")
 

@@ -116,11 +116,11 @@ def parse_line(text: str) -> Line:
     return Line(0, formula, written.strip(), result)
 
 
-def parse_call(text: str) -> Line:
+def parse_call(text: str, has_power_caret: bool = False) -> Line:
     """A formula alone, as on the command line."""
     try:
         tokens = Tokens(text)
-        formula = parse_formula(tokens)
+        formula = parse_formula(tokens, has_power_caret)
         tokens.expect("")
     except RerollError as error:
         raise RerollError(f'In "{shorten(text)}": {error}') from None

@@ -4,14 +4,16 @@ import difflib
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from reroll.arithmetic import f32
 from reroll.engines import Engine
 from reroll.errors import NotEstablished, RerollError, shorten
-from reroll.rolls.formula import Formula
-from reroll.rolls.languages import meaning
-from reroll.rolls.tokens import Single
+from reroll.rolls.formula import BIT_OPERATORS, COMPARISONS, Formula
+from reroll.rolls.languages import FUNCTIONS, LANGUAGES, Operand, Type
+from reroll.rolls.languages.base import Meaning
+from reroll.rolls.languages.numbers import DYNAMIC, INT32, INT64, UINT64
+
+_ONE_CALL = "A line may hold only one call. Put each on its own line, or write a Python file with keep(rng)."
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,38 +60,115 @@ def call_in(term: Term | None) -> Any:
 
 
 def make_term(formula: Formula, engine: type[Engine]) -> Term:
-    if formula.kind == "constant":
-        return Constant(float(formula.name) if isinstance(formula.name, Single) else formula.name)
-    parts = [make_term(part, engine) for part in formula.parts]
-    constants = tuple(part.constant for part in parts if isinstance(part, Constant))
-    if formula.kind == "call":
-        return _call(engine, formula.name, constants)
-    if formula.kind == "list":
-        if len(constants) < len(parts):
-            raise RerollError("A call cannot stand inside a list.")
-        return Constant(constants)
-    function = meaning(engine.language, formula.name, len(parts))
-    if function is None:
-        raise RerollError(f'The language of {engine.name} has no "{formula.name}". Use floor(a / b) or the like.')
-    if formula.name not in ("==", "!=") and not all(isinstance(c, int | float) for c in constants):
-        raise RerollError(f'"{formula.name}" takes numbers, not text or lists.')
-    operation = Operation(function, *parts)
-    if formula.name in ("+", "-", "*", "/") and _precision(formula, engine) == 1:
-        operation = Operation(_as_single, operation)
-    return Constant(evaluate(operation, None)) if len(constants) == len(parts) else operation
+    return _Builder(engine).whole(formula)
 
 
-def _as_single(value: Any) -> Any:
-    return value if isinstance(value, int) else f32(value)
+class _Typed(NamedTuple):
+    term: Term
+    type: Type | None  # None for a call, whose type is found only if an operator needs it
 
 
-def _precision(formula: Formula, engine: type[Engine]) -> int:
-    """As C, C# and Java type it: 0 for an integer, 1 for a float and 2 for a double."""
-    if formula.kind == "constant":
-        return 1 if isinstance(formula.name, Single) else 2 * isinstance(formula.name, float)
-    if formula.kind == "call":
-        return 1 if formula.name.lower() in map(str.lower, engine.single_precision) else 2
-    return 0 if formula.name == "int" else max((_precision(part, engine) for part in formula.parts), default=0)
+class _Builder:
+    def __init__(self, engine: type[Engine]) -> None:
+        self.engine, self.language = engine, LANGUAGES[engine.language]
+        self.calls = {name.lower() for name in (*engine.calls(), *engine.refused)}
+        self.has_call = False
+
+    def whole(self, formula: Formula) -> Term:
+        term = self._build(formula).term
+        if not self.has_call:
+            raise RerollError("There is no call here, such as irandom(5).")
+        return term
+
+    def _build(self, formula: Formula) -> _Typed:
+        if formula.kind == "number":
+            literal = self.language.literal(formula.name, formula.value)
+            return _Typed(Constant(literal.constant), literal.type)
+        if formula.kind == "constant":
+            is_truth = isinstance(formula.name, bool)
+            return _Typed(Constant(formula.name), self.language.literal("1", 1).type if is_truth else DYNAMIC)
+        if formula.kind == "call":
+            return self._named(formula)
+        self._refuse_unclear(formula)
+        parts = [self._build(part) for part in formula.parts]
+        if formula.kind == "list":
+            return _Typed(Constant(self._constants(parts, "A call cannot stand inside a list.")), DYNAMIC)
+        operands = self._operands(formula.name, parts)
+        if formula.kind == "cast":
+            return self._apply(self.language.cast(formula.name, operands[0]), f"({formula.name})", parts)
+        return self._apply(self.language.operator(formula.name, operands), formula.name.removesuffix("1"), parts)
+
+    def _named(self, formula: Formula) -> _Typed:
+        """A call of the engine, a function such as floor, or RAND_MAX."""
+        owner, _, name = formula.name.rpartition(".")
+        if name == "RAND_MAX" and "rand" in self.calls and self.language.is_typed:
+            return _Typed(Constant(2**self.engine.draw_bits - 1), INT32)
+        spelling = FUNCTIONS.get(name.lower())
+        if name.lower() in self.calls and any(part.kind == "call" and not part.depth for part in formula.parts):
+            raise RerollError(f"The arguments of {name} must be numbers, or text in quotes.")
+        parts = [self._build(part) for part in formula.parts]
+        holds_call = any(not isinstance(part.term, Constant) for part in parts)
+        if spelling and (holds_call or name.lower() not in self.calls):
+            if len(parts) != spelling.operands:
+                raise RerollError(f"{name} takes {'one argument' if spelling.operands == 1 else 'two arguments'}.")
+            owner = owner.rpartition(".")[2].lower()
+            return self._apply(self.language.function(spelling, owner, self._operands(name, parts)), name, parts)
+        if name.lower() not in self.calls and (holds_call or self.has_call):
+            raise NoSuchCall(
+                f'A formula cannot use "{shorten(formula.name)}". It has floor, round, abs, min and the like.'
+            )
+        call = _call(self.engine, name, self._constants(parts, _ONE_CALL))
+        if self.has_call:
+            raise RerollError(_ONE_CALL)
+        self.has_call = True
+        return _Typed(call, None)
+
+    def _constants(self, parts: list[_Typed], problem: str) -> tuple[Any, ...]:
+        values = []
+        for term, kind in parts:
+            if not isinstance(term, Constant):
+                raise RerollError(problem)
+            values.append(float(term.constant) if kind and kind.is_real else term.constant)  # it may pick an overload
+        return tuple(values)
+
+    def _operands(self, name: str, parts: list[_Typed]) -> list[Operand]:
+        operands = []
+        for term, kind in parts:
+            constant = term.constant if isinstance(term, Constant) else None
+            if name not in ("==", "!=") and isinstance(constant, str | tuple):
+                raise RerollError(f'"{name}" takes numbers, not text or lists.')
+            operands.append(Operand(kind or self._type_of_call(call_in(term)), constant))
+        return operands
+
+    def _type_of_call(self, call: Call) -> Type:
+        """Reroll's own draw() has room for a product. Any other call's type shows in its results."""
+        if not self.language.is_typed:
+            return DYNAMIC
+        if call.name == "draw":
+            return INT64 if self.engine.draw_bits < 64 else UINT64
+        rng = self.engine()
+        rng.seed(self.engine.seeds[-1] // 3)
+        results = [evaluate(call, rng) for _ in range(64)]
+        return self.language.type_of_results(results, call.name in self.engine.single_precision)
+
+    def _apply(self, meaning: Meaning | None, name: str, parts: list[_Typed]) -> _Typed:
+        if meaning is None:
+            raise RerollError(f'The language of {self.engine.name} has no "{name}" for such numbers.')
+        operation = Operation(meaning.function, *(part.term for part in parts))
+        is_constant = all(isinstance(part.term, Constant) for part in parts)
+        return _Typed(Constant(evaluate(operation, None)) if is_constant else operation, meaning.type)
+
+    def _refuse_unclear(self, formula: Formula) -> None:
+        """Languages rank these differently, and an engine may be used from several."""
+        for part in formula.parts if formula.kind == "operator" and len(formula.parts) == 2 else ():
+            if part.kind != "operator" or part.in_parentheses:
+                continue
+            has_bits, inner, outer = part.name in BIT_OPERATORS, part.name, formula.name
+            are_unranked = (
+                has_bits and outer in BIT_OPERATORS and inner != outer and not self.language.ranks_bit_operators
+            )
+            if are_unranked or (outer in COMPARISONS and (has_bits or inner in COMPARISONS)):
+                raise RerollError(f'Languages differ on whether "{inner}" or "{outer}" comes first. Add parentheses.')
 
 
 def _call(engine: type[Engine], typed: str, arguments: tuple[Any, ...]) -> Call:

@@ -14,17 +14,15 @@ LONGEST_NUMBER = 100
 _TOKEN = re.compile(
     r"""\s*(?:
       (?P<comment>\#.*|//\s*[^\W\d].*)
-    | (?P<number>(?:0[xX]|\$)[0-9a-fA-F]+|(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?:[fF]\b)?)
-    | (?P<name>[^\W\d]\w*(?:\.[^\W\d]\w*)*)
+    | (?P<number>(?:0[xX]|\$)[0-9a-fA-F]+(?:[uUlL]{1,3}\b)?
+        | [0-9]+[uUlL]{1,3}\b
+        | (?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?:[fFdD]\b)?)
+    | (?P<name>[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*)*)
     | (?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
-    | (?P<symbol>->|=>|\.\.|<<|>>>|>>|<=|>=|==|!=|~=|<>|//|\S)
+    | (?P<symbol>->|=>|\.\.|<<|>>>|>>|\*\*|<=|>=|===?|!==?|~=|<>|//|\S)
     )""",
     re.VERBOSE,
 )
-
-
-class Single(float):
-    """A number typed with an f, as in 0.3f."""
 
 
 class Token(NamedTuple):
@@ -72,18 +70,18 @@ class Tokens:
 
 def decimal_of(token: Token) -> Decimal:
     """A number with the digits that were typed."""
-    text = token.text.lower()
+    text = token.text.lower().rstrip("ul")
     is_hex = text.startswith(("0x", "$"))
     if len(text) > LONGEST_NUMBER or (not is_hex and re.search(r"e[-+]?0*([0-9]{4}|[2-9][0-9]{2})", text)):
         raise RerollError(f"{shorten(token.text, 30)} is past the limit of {LONGEST_NUMBER} digits and of 1e199.")
-    return Decimal(int(text.replace("$", "0x"), 16) if is_hex else text.rstrip("f"))
+    return Decimal(int(text.replace("$", "0x"), 16) if is_hex else text.rstrip("fd"))
 
 
 def number_of(token: Token) -> int | float:
     value = decimal_of(token)
-    if re.fullmatch(r"[0-9]+|(0[xX]|\$).*", token.text):
+    if re.fullmatch(r"[0-9]+[uUlL]*|(0[xX]|\$).*", token.text):
         return int(value)
-    return Single(f32(float(value))) if token.text[-1] in "fF" else float(value)
+    return f32(float(value)) if token.text[-1] in "fF" else float(value)
 
 
 def text_of(token: Token) -> str:

@@ -105,7 +105,7 @@ def load_filter(
         return replace(of_function(function), shared=SharedState(function))
     if ranks:
         raise RerollError(f"--top needs a Python file with `score(rng)`, and {label} is a rolls file.")
-    (wanted,), notes = rolls.load(text, label, [engine], call, column)
+    (wanted, *_), notes = rolls.load(text, label, [engine], call, column)
     for roll in wanted.rolls():
         if reads_clock(roll.term, engine):
             raise RerollError(f"{label}, line {roll.line}: {roll.written} reads the clock, so no seed decides it.")

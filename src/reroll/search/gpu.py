@@ -74,7 +74,7 @@ class Gpu(Threads):
 
 
 def _rate(sieve: DeviceSieve, numbers: Numbers) -> float:
-    count = min(2**16, numbers.size)
+    count = min(2**10, numbers.size)  # Windows ends a launch that takes 2 s, so the first is small
     sieve.sift(numbers.base, count, False)  # the first launch also loads the kernel
     while True:
         started = time.perf_counter()

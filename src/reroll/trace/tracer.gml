@@ -88,7 +88,8 @@ function reroll_value(_value, _depth) {
     if (is_method(_value)) return "function";
     if (is_struct(_value)) return _depth < 3 ? reroll_struct(_value, _depth + 1) : "struct";
     if (is_real(_value) && !is_nan(_value) && !is_infinity(_value)) {
-        return string_format(_value, 0, _value == floor(_value) ? 0 : 17);
+        // == would take 3.000004 for 3, by GameMaker's epsilon.
+        return string_format(_value, 0, sign(frac(_value)) == 0 ? 0 : 17);
     }
     return is_ptr(_value) ? "pointer" : reroll_field(_value);
 }

@@ -47,7 +47,13 @@ class Workbench:
         port, self._token = self._socket.getsockname()[1], secrets.token_urlsafe(24)
         self.address = f"http://127.0.0.1:{port}/{self._token}/"
         self._hosts = f"127.0.0.1:{port}", f"localhost:{port}"
-        mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
+        for ending, kind in {
+            ".js": "text/javascript",
+            ".css": "text/css",
+            ".html": "text/html",
+            ".svg": "image/svg+xml",
+        }.items():
+            mimetypes.add_type(kind, ending)  # Windows' registry may say otherwise
         page = StaticFiles(directory=Path(__file__).parent / "page", html=True)
         routes = [Route("/api/{name}", _task, methods=["POST"]), Mount("/", page)]
         self._router = Starlette(routes=[Mount(f"/{self._token}", routes=routes)])

@@ -20,10 +20,7 @@ class Translation:
         self.fields = {
             name: Variable(name, "int", "field", (0, 2**words.bits - 1), words.length)
             for name, words in state.fields(engine)
-        } | {
-            name: Variable(name, "float", "field", ANY_FLOAT, is_optional=True)
-            for name in ("last_seed", "saved_gaussian")
-        }
+        } | {name: Variable(name, "float", "field", ANY_FLOAT, is_optional=True) for name in engine.extras}
         self._functions: dict[Any, Function] = {}
         self._tables: dict[Any, Variable] = {}
         self._table_names: dict[int, str] = {}

@@ -1,0 +1,80 @@
+"""What Reroll asks of a language."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from reroll.rolls.languages.numbers import DYNAMIC, Type
+
+Function = Callable[..., Any]
+
+
+class Spelling(NamedTuple):
+    """One name of a function. Its variant is "whole" as in FloorToInt, "real" as in floorf, or empty."""
+
+    function: str
+    operands: int
+    variant: str = ""
+
+
+def _spellings(function: str, operands: int, *synonyms: str) -> dict[str, Spelling]:
+    endings = {"": "", "toint": "whole", "i": "whole", "f": "real"}
+    names = {function + ending: Spelling(function, operands, variant) for ending, variant in endings.items()}
+    return names | dict.fromkeys(synonyms, Spelling(function, operands))
+
+
+FUNCTIONS = {
+    **_spellings("floor", 1, "flr"),
+    **_spellings("ceil", 1, "ceiling"),
+    **_spellings("round", 1),
+    **_spellings("trunc", 1, "truncate"),
+    **_spellings("abs", 1),
+    **_spellings("min", 2),
+    **_spellings("max", 2),
+    "sqrt": Spelling("sqrt", 1),
+    "sqrtf": Spelling("sqrt", 1, "real"),
+    "fabs": Spelling("fabs", 1),
+    "int": Spelling("int", 1),
+    "float": Spelling("float", 1),
+    "double": Spelling("double", 1),
+    "pow": Spelling("pow", 2),
+    "power": Spelling("pow", 2),
+    "mod": Spelling("%", 2),
+    "fmod": Spelling("fmod", 2),
+    "div": Spelling("div", 2),
+    "floormod": Spelling("floormod", 2),
+}
+
+
+class Operand(NamedTuple):
+    type: Type
+    constant: Any = None  # its value, if it holds no call
+
+
+class Meaning(NamedTuple):
+    function: Function
+    type: Type = DYNAMIC  # of the result
+
+
+class Language:
+    has_power_caret = False  # `^` is a power, and `~` between two numbers is exclusive or
+    ranks_bit_operators = True  # `&` comes before `^`, and that before `|`
+    is_typed = False
+
+    def literal(self, text: str, value: int | float) -> Operand:
+        """A number as it was typed, in lower case, and as Python would read it."""
+        return Operand(DYNAMIC, value)
+
+    def type_of_results(self, results: list[Any], is_single: bool) -> Type:
+        """Of a call that has given these."""
+        return DYNAMIC
+
+    def operator(self, symbol: str, operands: list[Operand]) -> Meaning | None:
+        """None if the language lacks it. The unary ones are "+1", "-1" and "~1"."""
+        raise NotImplementedError
+
+    def function(self, spelling: Spelling, owner: str, operands: list[Operand]) -> Meaning | None:
+        """`owner` is what stands before the dot, such as "mathf"."""
+        return self.operator(spelling.function, operands)
+
+    def cast(self, name: str, operand: Operand) -> Meaning | None:
+        return self.operator(name, [operand])
