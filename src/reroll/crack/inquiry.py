@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from reroll import watchdog
 from reroll.crack import candidates, solvers
 from reroll.crack.answer import UNIQUE_CHANCE, Answer
 from reroll.crack.candidates import Match, Wanted
@@ -112,8 +114,10 @@ class Inquiry:
             starts = set()
             for found in () if fit.matches or earlier == [] else hypothesis.method.find(self.budget):
                 if (key := (found.start.packed, found.seed, found.offset)) not in starts:
-                    fit.matches += (matches := candidates.matches(seen, found))
-                    starts.update([key] if matches else [])
+                    watchdog.wake()
+                    with suppress(watchdog.EndlessCall):  # algebra may propose the state of all zeros
+                        fit.matches += (matches := candidates.matches(seen, found))
+                        starts.update([key] if matches else [])
                 if len(fit.matches) >= MOST_FOUND:
                     break
                 if self.budget.left() < -1:

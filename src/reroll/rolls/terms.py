@@ -6,8 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from reroll import watchdog
 from reroll.engines import Engine
 from reroll.errors import NotEstablished, RerollError, shorten
+from reroll.files import describe_failure
 from reroll.rolls.formula import BIT_OPERATORS, COMPARISONS, Formula
 from reroll.rolls.languages import FUNCTIONS, LANGUAGES, Operand, Type
 from reroll.rolls.languages.base import Meaning
@@ -29,6 +31,7 @@ class Call:
     name: str
     arguments: tuple[Any, ...]  # a tuple among them stands for a list, which the call may shuffle
 
+    @watchdog.watched(watchdog.EndlessCall)
     def value(self, rng: Any) -> Any:
         return getattr(rng, self.name)(*[list(a) if isinstance(a, tuple) else a for a in self.arguments])
 
@@ -199,7 +202,10 @@ def signature(engine: type[Engine], name: str) -> str:
 
 def evaluate(term: Term, rng: Any) -> Any:
     """`term.value(rng)`, with a clear error where the formula makes no sense."""
+    watchdog.wake()
     try:
         return term.value(rng)
+    except watchdog.Endless as error:
+        raise RerollError(f"{describe_failure(error)}.") from None
     except (ArithmeticError, TypeError, ValueError, LookupError, AttributeError) as error:
         raise RerollError(f"That cannot be worked out ({shorten(str(error), 100)}). Check the arguments.") from None

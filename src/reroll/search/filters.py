@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from reroll import files, rolls
+from reroll import files, rolls, watchdog
 from reroll.engines import Engine
 from reroll.errors import RerollError
 from reroll.rolls.binding import reads_clock
@@ -34,6 +34,7 @@ class Filter:
     written: tuple[str | None, ...] = ()  # what says it, if it is not Python
     shared: SharedState | None = None  # what it could change, if it is the user's Python
 
+    @watchdog.watched(watchdog.EndlessFilter)
     def test(self, rng: Any, seed: Any) -> Any:
         return self.function(rng, seed) if self.takes_seed else self.function(rng)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from reroll import watchdog
 from reroll.codegen.sieve import Sifted
 from reroll.errors import RerollError, UnknownSeed
 from reroll.files import describe_failure
@@ -53,6 +54,7 @@ class Sweep:
         self.compilation, self.checker = Compilation(space, wanted, watcher, tier), Checker(self)
         self.tuner: Tuner | None = None
         self.compile_seconds = self.paused = 0.0  # the second is spent on tuning after the search has begun
+        self._endless: dict[int, watchdog.Endless] = {}  # so that none is waited for twice
         self._span, self._unchecked_since = span, math.inf
         if tier > Tier.PYTHON:
             self._compile()
@@ -126,7 +128,10 @@ class Sweep:
     def value(self, index: int, convert: Callable[[Any], Any] = lambda value: value) -> Any:
         """What the filter gives in plain Python."""
         UnknownSeed.in_this_thread.latest = None
+        watchdog.wake()
         try:
+            if index in self._endless:
+                raise self._endless[index]
             point = self.space.point(index)
             result = point and convert(self.wanted.test(*point))
             if self.space.is_classes and UnknownSeed.in_this_thread.latest:
@@ -134,7 +139,14 @@ class Sweep:
             return result
         except UnknownSeed:
             raise
+        except watchdog.EndlessCall as error:  # a game in that state would have frozen, so it gave none of the rolls
+            if index not in self._endless:
+                self.watcher.note(f"{describe_failure(error)}. So {self.space.describe(index)} is left out.")
+            self._endless[index] = error
+            return False
         except (Exception, SystemExit) as error:
+            if isinstance(error, watchdog.Endless):
+                self._endless[index] = error
             raise RerollError(f"{describe_failure(error).rstrip('.')} (at {self.space.describe(index)}).") from error
 
     def sample(self, indexes: Iterable[int], seconds: float) -> list[bool]:
@@ -151,6 +163,7 @@ class Sweep:
     def behaviour(self) -> str:
         """A digest of what the filter does on the first points. It catches what its source does not show."""
         seen: list[Any] = []
+        watchdog.wake()
         for index in self._first_points(PROBED):
             with suppress(Exception, SystemExit):  # it will raise again in its turn
                 if point := self.space.point(index):

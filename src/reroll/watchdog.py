@@ -1,0 +1,82 @@
+"""Stopping users' code that never returns. A thread looks at the others' stacks, so the watched code pays nothing."""
+
+import ctypes
+import sys
+import threading
+import time
+from collections.abc import Callable
+from types import CodeType, FrameType
+from typing import Any, ClassVar, TypeVar
+
+from reroll.errors import RerollError
+
+TICK = 0.1  # seconds; it counts these and not the clock, which also runs while a laptop sleeps
+_IDLE_TICKS = 20
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Endless(RerollError):
+    seconds: ClassVar[float]
+
+
+class EndlessCall(Endless):
+    seconds = 1
+
+    def __str__(self) -> str:
+        return f"The engine's call has not returned after {self.seconds} s. Check that its loops can end"
+
+
+class EndlessFilter(Endless):
+    seconds = 10
+
+    def __str__(self) -> str:
+        return f"The filter has run for {self.seconds} s, the limit for one seed. Check that its loops can end"
+
+
+_watched: dict[CodeType, type[Endless]] = {}
+_awake = threading.Lock()  # held while the thread runs
+
+
+def watched(error: type[Endless]) -> Callable[[Function], Function]:
+    """After `wake`, a call of the function that lasts too long raises the error, at the line where it then is."""
+
+    def register(function: Function) -> Function:
+        _watched[function.__code__] = error
+        return function
+
+    return register
+
+
+def wake() -> None:
+    """The thread ends when it has had nothing to watch for a while, so call this before each piece of work."""
+    if not _awake.locked() and _awake.acquire(blocking=False):
+        threading.Thread(target=_watch, name="Reroll's watchdog", daemon=True).start()
+
+
+def _watch() -> None:
+    ages: dict[FrameType, int] = {}
+    idle = 0
+    try:
+        while idle < _IDLE_TICKS:
+            time.sleep(TICK)
+            running = _watched_frames()
+            ages = {frame: ages.get(frame, 0) + 1 for frame in running}
+            idle = 0 if running else idle + 1
+            for frame, thread in running.items():
+                if ages[frame] * TICK > (error := _watched[frame.f_code]).seconds:
+                    ages[frame] = 0
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(error))
+    finally:
+        _awake.release()
+
+
+def _watched_frames() -> dict[FrameType, int]:
+    found = {}
+    for thread, innermost in sys._current_frames().items():
+        frame: FrameType | None = innermost
+        while frame:
+            if frame.f_code in _watched:
+                found[frame] = thread
+            frame = frame.f_back
+    return found
