@@ -17,7 +17,9 @@ COMMAND = [sys.executable, "-m", "reroll"]
 
 def run(*arguments, given="", status=0, **options):
     options = {"cwd": ROOT} | options
-    done = subprocess.run([*COMMAND, *map(str, arguments)], input=given, capture_output=True, text=True, **options)
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], input=given, capture_output=True, encoding="utf-8", **options
+    )
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done

@@ -7,12 +7,14 @@ import subprocess
 from contextlib import suppress
 from dataclasses import dataclass, field
 from struct import pack, unpack
+from unittest.mock import ANY
 
 import pytest
 from helpers import plainly
 
 import reroll
-from reroll import RerollError
+from reroll import RerollError, f32
+from reroll.crack import crack
 from reroll.engines.base import LANGUAGE_NAMES
 from reroll.rolls import bind_formula
 from reroll.rolls.languages import LANGUAGES
@@ -194,9 +196,9 @@ def run_in(runtime, formulas, folder):
             public static void main(String[] a) { LINES } }"""
         return output("java", write("F.java", program, "show(%s);"))
     if runtime == "mcs":
-        program = """using System; class F { static Random r = new Random(42);
+        program = """using System; using System.Globalization; class F { static Random r = new Random(42);
             static void Show(long x) { Console.WriteLine(x); }
-            static void Show(double x) { Console.WriteLine(x.ToString("E17", System.Globalization.CultureInfo.InvariantCulture)); }
+            static void Show(double x) { Console.WriteLine(x.ToString("E17", CultureInfo.InvariantCulture)); }
             static void Main() { unchecked { LINES } } }"""
         output("mcs", write("f.cs", program, "Show(%s);"))
         return output("mono", "f.exe")
@@ -273,3 +275,83 @@ def test_formulas_compile_to_the_same(runtime):
 
 def test_every_language_can_be_named_by_an_engine():
     assert sorted(LANGUAGES) == sorted(LANGUAGE_NAMES)
+
+
+@pytest.mark.parametrize(
+    ("engine", "seed", "formula", "expected"),
+    [
+        # From OpenJDK 17, gcc -fwrapv, Lua 5.4.4, Node 20, Mono 6.8 and Godot 3.2.3.
+        ("java", 42, "Math.floor(nextDouble()*10)/4", [1.75]),
+        ("java", 42, "(int)(nextInt(100) * 0.7f)", [21]),
+        ("java", 42, "(int)nextLong()", [234785527]),
+        ("java", 42, "nextInt() & 0xFFFFFFFF", [-1170105035]),
+        ("java", 42, "nextInt(100) << 33", [60]),
+        ("java", 42, "(int)(nextDouble() * 1e12)", [2147483647]),
+        ("java", 42, "(nextLong() >>> 60) * 2000000000", [22000000000]),
+        ("glibc", 42, "rand() << 15", [1596129280]),
+        ("lua54", 42, "(-random(10) ^ 2)", [-36]),
+        ("v8", 42, "(floor(random()*1e10) * 1234567891) % 1000", [472]),
+        ("dotnet", 42, "Next(100) / 100f", [0.6600000262260437]),
+        ("dotnet", 42, "Math.Round(NextDouble()*10)/4", [1.75]),
+        ("godot3", 42, "randi_range(1.5, 6.9)", [6]),
+        ("godot3", 42, "randi_range(0, 4000000000)", [-97243976]),
+        # By the vendors' sources and manuals.
+        ("unity", 1, "Mathf.Round(Random.value*100)/100", [1, f32(0.77), f32(0.68)]),
+        ("unreal", 42, "FRandRange(0.1, 0.7)", [ANY, 0.22645721435546876]),
+        ("pico8", 1, "flr(rnd(1)) + 32767 + 1", [-32768]),
+        ("pico8", 1, "flr(rnd(1)) + 0.1", [6554 / 65536]),
+        ("pico8", 1, "(flr(rnd(1)) + 200) * 200", [40000 - 65536]),
+        ("gamemaker", 4_000_000_000, "random_get_seed()", [4_000_000_000]),
+    ],
+)
+def test_known_values(engine, seed, formula, expected):
+    rng = reroll.engine(engine, seed)
+    assert [evaluate(bind_formula(formula, type(rng)), rng) for _ in expected] == expected
+
+
+@pytest.mark.parametrize(
+    ("engine", "formula", "message"),
+    [
+        ("v8", "parseInt(Math.random() * 6)", 'cannot use "parseInt"'),
+        ("java", "nextInt(6) + LEVEL", 'cannot use "LEVEL"'),
+        ("java", "nextDouble() & 1", 'no "&"'),
+        ("msvc", "rand() << 40", "0 to 31 bits"),
+        ("dotnet", "(int)(NextDouble() * 1e12)", "depends on the processor"),
+        ("gamemaker", "irandom_range(-2.5, 3)", "unknown"),
+        ("gm8", "irandom(9) & 1 | 2", "parentheses"),
+    ],
+)
+def test_what_is_unknown_or_undefined_is_refused(engine, formula, message):
+    with pytest.raises(RerollError, match=message):
+        evaluate(bind_formula(formula, reroll.engine_class(engine)), reroll.engine(engine, 42))
+
+
+def test_dooms_two_indices_and_their_saved_state():
+    rng = reroll.engine("doom", 0)
+    assert [rng.P_Random(), rng.P_Random(), rng.M_Random()] == [8, 109, 8]
+    twin = reroll.engine("doom", state=rng.save())
+    assert [twin.P_Random(), twin.M_Random()] == [220, 109]
+    alone = reroll.engine("doom", state="doom:00000001")
+    assert alone.M_Random() == 109
+    with pytest.raises(RerollError, match="only one is known"):
+        alone.P_Random()
+
+
+@pytest.mark.parametrize(
+    ("engine", "die"),
+    [
+        ("glibc", lambda rng: rng.rand() // (2147483647 // 6 + 1) + 1),
+        ("gamemaker", lambda rng: rng.choose(1, 2, 3, 4, 5, 6)),
+        ("python", lambda rng: int(rng.random() * 6) + 1),
+        ("godot3-global", lambda rng: int(rng.rand_range(1, 7))),
+    ],
+)
+def test_dice_as_games_roll_them(engine, die):
+    rng = reroll.engine(engine, 42)
+    answer = crack([str(die(rng)) for _ in range(40)], engine, die=6, seeds=range(1000))
+    assert answer.candidates[0].next == [die(rng) for _ in range(5)]
+
+
+def test_the_dice_of_cpps_uniform_int_distribution():
+    answer = crack(["3 5 6 2 5 5 4 4"], "mt19937", die=6, seeds=range(40, 44), within=0)  # from g++ 12
+    assert [candidate.seed for candidate in answer.candidates] == [42]

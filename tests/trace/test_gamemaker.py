@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from helpers import ROOT, gml_errors
+from helpers import ROOT, answer, gml_errors
 
 import reroll
 from reroll.crack import crack
@@ -107,3 +107,18 @@ def test_crack_takes_a_log(tmp_path):
     found = crack(tmp_path / "log", "gamemaker").candidates[0]
     assert reroll.engine("gamemaker", found.seed).draw() == reroll.engine("gamemaker", 7).draw()
     assert crack(ROOT / "examples" / "particles.log", "gamemaker", gaps=range(20)).candidates[0].seed == 2024
+
+
+def test_yals_particle_calls_are_read(tmp_path):
+    rng = reroll.engine("gamemaker", 7)
+    lines = ["?\teffect_create_above(2, 100, 100, 1, 255)", *(f"?\trandom(1) -> {rng.random(1)}" for _ in range(5))]
+    (tmp_path / "log").write_text("".join(f"{line}\n\tgml_Script_a:1\n" for line in lines))
+    assert answer("trace", "show", tmp_path / "log")["draws"] == 6
+
+
+@pytest.mark.parametrize("tag", ["?", "frame {}"])
+def test_a_yal_ring_of_another_size(tag):
+    rng = reroll.engine("gamemaker", 7)
+    records = [f"{tag.format(n // 3)}\trandom(1) -> {rng.random(1)}\n\tgml_Script_a:1" for n in range(130)][30:]
+    found = crack([*records[1:], records[0]], "gamemaker")  # as its printer goes round
+    assert found.candidates[0].next == [rng.random(1) for _ in range(5)]

@@ -16,7 +16,7 @@ from reroll.tables import NUMBER
 from reroll.typography import normalized
 
 MOST_SYMBOLS = 2**24  # of raw bytes
-MAX_ROLLS = 4_000_000
+MAX_ROLLS = 2_000_000
 MOST_FACES, BINS = 1024, 256  # a wider range of values is put into bins
 Array = np.ndarray[Any, Any]
 

@@ -39,19 +39,20 @@ class Budget:
     hardware: Threads
     watcher: Watcher
     task: str = ""
-    _started: float = field(default=0.0, init=False)
+    _first: tuple[float, int] = field(default=(0.0, 0), init=False)  # the time and extent of the first progress
 
     def left(self) -> float:
         return self.deadline - time.perf_counter()
 
     def check(self, done: int, total: int, hits: int = 0) -> None:
         """Report progress, and stop when the time is up, or plainly will be."""
-        self._started = self._started if done else time.perf_counter()
+        if not (done and self._first[1]):  # the first points may be unlike the rest: a state of zeros can be endless
+            self._first = time.perf_counter(), done
         self.watcher.progress(Progress(self.task, done, total, hits))
-        elapsed = time.perf_counter() - self._started
-        needed = elapsed * total / max(done, 1)
+        elapsed = time.perf_counter() - self._first[0]
+        needed = elapsed * total / max(done - self._first[1], 1)
         if done < total and (self.left() < 0 or (elapsed > 1 and needed - elapsed > 20 * self.left())):
-            took = f"would take {duration(needed)}" if done else "needs more time"
+            took = f"would take {duration(needed)}" if done > self._first[1] else "needs more time"
             raise Unfinished(f"Trying {self.task} {took}. Raise --seconds, or narrow --seeds or --within.")
 
 

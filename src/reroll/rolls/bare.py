@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from functools import cache
-from itertools import dropwhile
+from itertools import dropwhile, islice
 
 from reroll.errors import RerollError, shorten
 from reroll.files import check_legible
-from reroll.rolls.reader import MOST_LINES, Document, Line, parse_line, too_many_rolls
+from reroll.rolls.reader import Document, Line, TooManyRolls, parse_line
 from reroll.rolls.results import UNSEEN, Result, parse_alternative, parse_result
 from reroll.rolls.tokens import Tokens
 from reroll.tables import SPREADSHEET_ERROR, Table, choose_column
@@ -19,38 +19,46 @@ _PHRASE = re.compile(r"[<>\[]|\b(not|or)\b", re.IGNORECASE)
 
 
 def read_bare(
-    text: str, label: str, call: Line, can_give: Callable[[Result], bool], sample: object, column: str | None = None
+    text: str,
+    label: str,
+    call: Line,
+    can_give: Callable[[Result], bool],
+    sample: object,
+    column: str | None,
+    limit: int,
 ) -> Document:
     """`sample` is a result that the call has given."""
     if not isinstance(sample, int | float):
         check_legible(text, label)  # a name that cannot be read would pass for a title
-    document, reader = Document(label), _Results(call, cache(can_give), isinstance(sample, list))
+    document, reader = Document(label, limit), _Results(call, cache(can_give), isinstance(sample, list))
     table = Table(text, label, reader.is_possible, document.notes.append)
     if not any(table.kinds.of(cell) == "value" for row in table.sample for cell in (row.text, *row.cells[:50])):
         check_legible(text, label)
         raise RerollError(f"{label} has no results of {shorten(call.written)}. Give one a line.")
     is_prose = len(table.headings) < 2 and any(reader.is_whole(row.text) for row in table.sample[:200])
     index = None if is_prose and not column else choose_column(table, column, reader.are_possible, "results")
-    if table.has_more_rows_than(MOST_LINES) or (
-        not is_prose and index is None and table.has_more_cells_than(MOST_LINES)
-    ):
-        raise too_many_rolls(label)
+    if table.has_more_rows_than(limit) or (not is_prose and index is None and table.has_more_cells_than(limit)):
+        raise TooManyRolls(label, limit)
     rows: Iterable[tuple[int, str]]
     if index is None:
         rows = ((row.line, row.text) for row in dropwhile(lambda row: reader.is_the_call(row.text), table.rows()))
     else:
         rows = table.column(index, "result", "Write ? if it was not seen, or delete the row.")
     has_points = index is None and any(re.search(r"\d\.\d", row.text) for row in table.sample)
+
+    @cache
+    def lines_in(row: str) -> list[Line]:
+        if SPREADSHEET_ERROR.match(row.lstrip(' \t",;')):
+            raise RerollError("The cell holds a spreadsheet's error. Write ? if the result was not seen.")
+        if _FULL_LINE.search(row) and not reader.named(row):
+            return [parse_line(row)]
+        _refuse_unclear_commas(plain(row), reader.can_give, has_points)
+        return [call._replace(result=result) for result in islice(reader.results(row), limit + 1)]
+
     for number, row in rows:
         with document.at(number):
-            if SPREADSHEET_ERROR.match(row.lstrip(' \t",;')):
-                raise RerollError("The cell holds a spreadsheet's error. Write ? if the result was not seen.")
-            if _FULL_LINE.search(row) and not reader.named(row):
-                document.add(parse_line(row)._replace(number=number))
-                continue
-            _refuse_unclear_commas(plain(row), reader.can_give, has_points)
-            for result in reader.results(row):
-                document.add(call._replace(number=number, result=result))
+            for line in lines_in(row):
+                document.add(line._replace(number=number))
     return document
 
 

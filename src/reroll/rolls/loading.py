@@ -8,7 +8,7 @@ from reroll.errors import RerollError
 from reroll.rolls.bare import read_bare
 from reroll.rolls.binding import Binder, Impossible, Rolls
 from reroll.rolls.languages import FUNCTIONS
-from reroll.rolls.reader import Document, parse_call, read
+from reroll.rolls.reader import MAX_LINES_FOR_ALL_ENGINES, MOST_LINES, Document, TooManyRolls, parse_call, read
 from reroll.rolls.terms import NoSuchCall
 
 MAX_CHOSEN = 12  # faces that a game would write out, as in choose(1, 2, 3)
@@ -27,7 +27,9 @@ def load(
 ) -> Loaded:
     """Up to `typos` results may be ones that their call cannot give."""
     if call:
-        return _those_that_work(partial(_bare, engine, text, label, call, column, typos) for engine in engines)
+        return _those_that_work(
+            partial(_bare, engine, text, label, call, column, typos, _limit(engines)) for engine in engines
+        )
     if column:
         raise RerollError("--column goes with --call, for a table of bare results.")
     from reroll.logs.as_rolls import as_rolls, is_log
@@ -37,7 +39,7 @@ def load(
     if is_log(text):
         text, may_be_ring = as_rolls(text, label, notes.append)
     known_calls = {name.lower() for engine in engines for name in (*engine.calls(), *engine.refused)}
-    document = read(text, label, known_calls | set(FUNCTIONS))
+    document = read(text, label, known_calls | set(FUNCTIONS), _limit(engines))
     document.notes += notes
     readings, notes = _those_that_work(partial(_bound, Binder(engine), document, typos) for engine in engines)
     if may_be_ring:  # then the record that is printed last is the oldest
@@ -63,9 +65,9 @@ def load_dice(
 
     def attempts(ending: str) -> Iterable[Attempt]:
         for engine, formula in formulas:
-            formula = formula.replace(f"{sides} + 1)", f"{sides + 1})")
+            formula = formula.replace(f", {sides} + 1)", f", {sides + 1})")
             call = formula.removesuffix(" + 1") if ending and formula.endswith(" + 1") else formula + ending
-            yield partial(_bare, engine, text, label, call, column, typos)
+            yield partial(_bare, engine, text, label, call, column, typos, _limit(engines))
 
     try:
         return _those_that_work(attempts(""))
@@ -76,6 +78,10 @@ def load_dice(
             raise from_one from None
 
 
+def _limit(engines: Sequence[type[Engine]]) -> int:
+    return MOST_LINES if len(engines) == 1 else MAX_LINES_FOR_ALL_ENGINES
+
+
 def _those_that_work(attempts: Iterable[Attempt]) -> Loaded:
     bound, errors = [], []
     notes: list[str] = []
@@ -83,6 +89,8 @@ def _those_that_work(attempts: Iterable[Attempt]) -> Loaded:
         try:
             rolls, notes = attempt()
             bound.append(rolls)
+        except TooManyRolls:
+            raise
         except RerollError as error:
             errors.append(error)
     if not bound:
@@ -96,8 +104,8 @@ def _bound(binder: Binder, document: Document, typos: int) -> tuple[Rolls, list[
 
 
 def _bare(
-    engine: type[Engine], text: str, label: str, call: str, column: str | None, typos: int
+    engine: type[Engine], text: str, label: str, call: str, column: str | None, typos: int, limit: int
 ) -> tuple[Rolls, list[str]]:
     binder, line = Binder(engine), parse_call(call)
-    document = read_bare(text, label, line, partial(binder.can_give, line), binder.sample(line), column)
+    document = read_bare(text, label, line, partial(binder.can_give, line), binder.sample(line), column, limit)
     return _bound(binder, document, typos)

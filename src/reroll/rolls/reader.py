@@ -14,8 +14,15 @@ from reroll.tables import numbered_lines, split_cells
 from reroll.typography import normalized, plain_outside_quotes
 
 MOST_LINES = 100_000
+MAX_LINES_FOR_ALL_ENGINES = 10_000
 # A list's number or bullet, or the variable that the game assigns to.
 _DECORATION = re.compile(r"^\s*(\d+[.):]\s+|\u2022\s*)?((var\s+)?[\w.]+\s*=(?![=>])\s*(?=.*\w\s*\())?")
+
+
+class TooManyRolls(RerollError):
+    def __init__(self, label: str, limit: int) -> None:
+        cure = "Use the last ones." if limit == MOST_LINES else "Use the last ones, or name the engine."
+        super().__init__(f"{label} is past the limit of {limit:,} rolls. {cure}")
 
 
 class Line(NamedTuple):
@@ -29,12 +36,13 @@ class Line(NamedTuple):
 @dataclass
 class Document:
     label: str
+    limit: int
     lines: list[Line] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def add(self, line: Line) -> None:
-        if len(self.lines) >= MOST_LINES:
-            raise too_many_rolls("That")
+        if len(self.lines) >= self.limit:
+            raise TooManyRolls("That", self.limit)
         self.lines.append(line)
 
     def pass_over(self, number: int, text: str) -> None:
@@ -51,13 +59,9 @@ class Document:
             raise
 
 
-def too_many_rolls(label: str) -> RerollError:
-    return RerollError(f"{label} is past the limit of {MOST_LINES:,} rolls. Use the last ones.")
-
-
-def read(text: str, label: str, known_calls: Collection[str]) -> Document:
+def read(text: str, label: str, known_calls: Collection[str], limit: int) -> Document:
     """A file with a call on each line. `known_calls`, in lower case, tell a title from a faulty roll."""
-    document = Document(label)
+    document = Document(label, limit)
     parsed: dict[str, Line] = {}
     for number, row in numbered_lines(normalized(text)):
         with document.at(number):

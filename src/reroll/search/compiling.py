@@ -43,7 +43,7 @@ def places(space: Space, span: range, piece: int) -> Iterator[int]:
     pieces = size_of(span) // piece
     if space.is_taped or pieces < 256:
         return iter(span[::piece][:pieces])
-    return (span.start + scattered(turn, pieces) * piece for turn in range(min(pieces, 10**6)))
+    return (span.start + scattered(turn, pieces) * piece for turn in range(1, min(pieces, 10**6)))
 
 
 def scattered(turn: int, count: int) -> int:

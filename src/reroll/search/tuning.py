@@ -140,8 +140,10 @@ class Tuner:
         count, rates = max(64, int(self.kernel_rate * TRIAL)), [0.0]
         while len(rates) < 3:
             count = min(count, self.space.size)
+            # Seed 0 is often unlike the rest: it may even never end.
+            first = 0 if self.space.is_taped else min(BLOCK, self.space.size - count)
             started = time.perf_counter()
-            part = self.space.sift(sieve, 0, count, self.controls, False)
+            part = self.space.sift(sieve, first, count, self.controls, False)
             elapsed = time.perf_counter() - started
             if elapsed < TRIAL / 4 and part.done == count < self.space.size:
                 count *= 4

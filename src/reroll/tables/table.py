@@ -95,7 +95,7 @@ class Table:
         """The last title or, failing that, a comment just above the data, if it has a cell for each column."""
         first, candidates = self.sample[0], titles[-1:]
         above = list(numbered_lines("\n".join(self._text.split("\n", first.line - 1)[:-1]), keep_comments=True))
-        if above and is_comment(above[-1][1]) and self.delimiter != " ":
+        if above and is_comment(above[-1][1]) and self.delimiter not in (None, " "):
             is_prose = f"{self.delimiter} " in above[-1][1] and f"{self.delimiter} " not in first.text
             if not is_prose:
                 candidates.append(split_row(*above[-1], self.delimiter))
