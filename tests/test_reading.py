@@ -143,3 +143,17 @@ def test_decimal_commas_are_not_columns(whole, read, tmp_path):
     (path := tmp_path / "reals.csv").write_text("".join(f"{whole(n)},{n * 61 % 90 + 10}\n" for n in range(40)))
     with pytest.raises(RerollError, match="decimal mark"):
         read(path)
+
+
+@pytest.mark.parametrize("read", [by_crack, by_audit, by_among])
+def test_nan_in_the_first_row_is_no_title(read, tmp_path):
+    (path := tmp_path / "table.csv").write_text("Seed,Note\nNaN,odd\n" + rows("{roll},note {n}\n"))
+    with pytest.raises(RerollError, match=r"line 2|columns"):
+        read(path)
+
+
+@pytest.mark.parametrize("read", [by_audit, lambda path: by_crack(path, "random(100)")])
+def test_the_numbers_of_rows_are_no_rolls(read, tmp_path):
+    (path := tmp_path / "table.csv").write_text("Turn,Damage\n" + rows("{n},\n"))
+    with pytest.raises(RerollError, match="only the numbers of its rows"):
+        read(path)

@@ -44,7 +44,8 @@ def read_log(
     else:
         cells = table.column(index, "roll", "Fill it in, or delete the row.")
     rolls, lines = _collect(table, cells)
-    if not rolls:
+    is_heading = len(table.sample) == 1 and all(table.kinds.of(roll) == "word" for roll in rolls[:100])
+    if not rolls or (is_heading and len(set(rolls)) == len(rolls)):
         raise RerollError(f"{table.label} has a heading, and no rolls under it.")
     sample = of_cells(rolls, values, weights, lambda cell: f"{table.label}, line {lines[rolls.index(cell)]}")
     sample.call = call

@@ -108,12 +108,12 @@ def read_hits(path: str | Path, key: str, texts: TextSeeds | None, note: Callabl
 def _from_table(text: str, label: str, texts: TextSeeds | None, note: Callable[[str], None]) -> Iterator[Hit]:
     def parse(cell: str) -> Hit | None:
         if texts is None:
-            return whole_number(cell)
+            return whole_number(re.sub(r"\.0{1,2}$", "", cell))
         return cell if len(cell) == len(texts.pattern) and "\ufffd" not in cell else None
 
     def is_hit(cell: str) -> bool:
         if texts is None:
-            return whole_number(cell) is not None
+            return parse(cell) is not None
         return texts.number(cell) is not None and not _HEADING.fullmatch(cell)
 
     table = Table(text, label, is_hit, note)
@@ -122,6 +122,9 @@ def _from_table(text: str, label: str, texts: TextSeeds | None, note: Callable[[
     for number, cell in _cells_with_hits(table, is_hit):
         if (hit := parse(cell)) is None:
             files.check_legible(cell, f"{label}, line {number}")
+            if not texts and re.fullmatch(r"[-.\d]+[eE]\+\d+", cell):
+                cure = "A spreadsheet has cut its digits. Format the column as text, and save it again."
+                raise RerollError(f'{label}, line {number}: "{cell}" is not a whole number. {cure}')
             form = "a seed of the pattern's length" if texts else "a whole number; text seeds need --seeds-like"
             raise RerollError(f'{label}, line {number}: "{shorten(cell)}" is not {form}.')
         yield hit

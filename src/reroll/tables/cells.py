@@ -16,6 +16,10 @@ _FAULTY_NUMBER = re.compile(
 )
 
 
+def is_faulty_number(cell: str) -> bool:
+    return bool(_FAULTY_NUMBER.fullmatch(cell) or SPREADSHEET_ERROR.match(cell))
+
+
 class Kinds:
     """`is_value` tells the cells that a command could use, besides numbers."""
 
@@ -30,8 +34,7 @@ class Kinds:
         if TIME.search(cell) and sum(map(str.isalpha, cell)) < 6:
             return "time"
         # A number gone wrong counts as a value, so that it is reported where a title would be passed over.
-        is_faulty = _FAULTY_NUMBER.fullmatch(cell) or SPREADSHEET_ERROR.match(cell)
-        return "value" if is_faulty or self._is_value(cell) else "word"
+        return "value" if is_faulty_number(cell) or self._is_value(cell) else "word"
 
     def of_column(self, cells: list[str]) -> Kind:
         """The commonest in its lower half, which has no titles."""

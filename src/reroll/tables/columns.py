@@ -16,11 +16,14 @@ def choose_column(table: Table, name: str | None, fits: Callable[[list[str]], bo
     """None if all cells are values, in reading order. `fits` says whether a column's cells could be the values."""
     if name is not None:
         return _named_column(table, name)
-    if not 1 < table.width <= MAX_COLUMNS:
+    if table.width > MAX_COLUMNS:
         return None
     columns = {index: cells for index in range(table.width) if (cells := table.sampled_column(index))}
     if len(columns) == 1:
-        return next(iter(columns))
+        ((index, cells),) = columns.items()
+        if table.headings and len(cells) > 9 and cells[0] in ("0", "1") and _steps(cells) == {1}:
+            raise RerollError(f"{table.label} has only the numbers of its rows, and no {noun}.")
+        return index if table.width > 1 else None
     varied = [index for index, cells in columns.items() if not _labels_rows(cells, bool(table.headings))]
     if not table.headings and len(varied) == len(columns) and _is_grid(table, list(columns.values())):
         return None
@@ -63,6 +66,10 @@ def _are_numbers(cells: list[str]) -> bool:
     return all(map(NUMBER.fullmatch, cells))
 
 
+def _steps(cells: list[str]) -> set[float]:
+    return {b - a for a, b in pairwise(map(float, cells))} if _are_numbers(cells) else set()
+
+
 def _labels_rows(cells: list[str], is_headed: bool) -> bool:
     """Whether a column is a row's number, a time or a constant. The fewest rows are those that rule out chance."""
     if any(TIME.search(cell) for cell in cells[:5]):
@@ -70,7 +77,7 @@ def _labels_rows(cells: list[str], is_headed: bool) -> bool:
     digits = [cell.strip("#.") for cell in cells]
     if not _are_numbers(digits):
         return len(cells) > 3 and len(set(cells)) == 1
-    steps = {b - a for a, b in pairwise(map(float, digits))}
+    steps = _steps(digits)
     if steps in ({1}, {-1}):
         return len(cells) > (3 if is_headed else 7)
     return len(cells) > 9 and (min(steps) >= 0 if is_headed else min(steps) > 0)

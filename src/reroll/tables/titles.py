@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import zip_longest
 from typing import NamedTuple
 
-from reroll.tables.cells import NUMBER, Kinds
+from reroll.tables.cells import NUMBER, Kinds, is_faulty_number
 from reroll.tables.lines import Row
 
 MAX_TITLES, MAX_COLUMNS = 20, 1000
@@ -47,7 +47,8 @@ def count_titles(rows: list[Row], kinds: Kinds, is_spaced: bool) -> int:
         for cell, usual, is_numeric in zip(row.cells, usual_kinds, numeric, strict=False):
             kind = kinds.of(cell)
             filled += kind != "empty"
-            if cell.isalpha() and is_numeric and words[cell.casefold()] == 1 and (width > 1 or len(cell) < 3):
+            is_new_word = cell.isalpha() and words[cell.casefold()] == 1 and not is_faulty_number(cell)
+            if is_numeric and is_new_word and (width > 1 or len(cell) < 3):
                 unlike += 1  # "No" or "n" may be a face, but not above numbers
             elif kind == usual == "word":
                 like += words[cell.casefold()] > 1
