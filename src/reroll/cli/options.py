@@ -25,7 +25,7 @@ Column = Annotated[
 
 
 def integer(text: str, option: str) -> int:
-    """Also 10^18, 2**32 and 1e9, which are easier to type than their digits."""
+    """Also 1e18, 2**32 and 10^18, which are easier to type than their digits."""
     number = whole_number(text.strip())
     power = re.fullmatch(r"(-?)([0-9]{1,9})(\^|\*\*|[eE])([0-9]{1,2})", text.strip())
     if power:
