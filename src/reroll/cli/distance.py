@@ -12,7 +12,7 @@ def distance(
     engine: options.EngineName,
     first: Annotated[str, typer.Argument(metavar="STATE", help="From this state...")],
     second: Annotated[str, typer.Argument(metavar="STATE", help="...to this one.")],
-    within: Annotated[str, typer.Option(metavar="K", help="Where there is no shortcut, look this far.")] = "10^9",
+    within: Annotated[str, typer.Option(metavar="K", help="Where there is no shortcut, look this far.")] = "1e9",
     as_json: options.Json = False,
 ) -> None:
     """Count the draws from one state to another. It is negative if the second comes first.
