@@ -130,7 +130,12 @@ GRAMMARS = {
         REALS,
         SIGNS
         + [(f"Math.{name}({{}})", None, "whole") for name in ("floor", "ceil", "round", "trunc")]
-        + [("{} * 6 | 0", None, "whole"), ("~~{}", None, "whole"), ("Math.max({}, {})", None, None)],
+        + [
+            ("{} * 6 | 0", None, "whole"),
+            ("{} * Math.PI", None, "real"),
+            ("~~{}", None, "whole"),
+            ("Math.max({}, {})", None, None),
+        ],
         on_wholes=["&", "|", "^", "<<", ">>", ">>>"],
         on_any=["+", "-", "*", "*", "/", "%"],
         has_whole_quotients=False,
@@ -162,7 +167,12 @@ GRAMMARS = {
         REALS,
         SIGNS
         + [(f"{name}({{}})", None, "real") for name in ("floor", "ceil", "round", "float")]
-        + [("int({})", None, "whole"), ("abs({})", None, "real"), ("max({}, {})", None, "real")],
+        + [
+            ("int({})", None, "whole"),
+            ("abs({})", None, "real"),
+            ("max({}, {})", None, "real"),
+            ("clamp({}, 2, 50)", None, "real"),
+        ],
     ),
 }
 

@@ -54,6 +54,8 @@ TABLES = {
     "a first row with an empty note": "Round,Seed,Note\n" + rows("{n},{roll},\n"),
     "an empty first column": "\tSeed\n" + rows("\t{roll}\n"),
     "a summary": "sep=;\nRound;Seed\n" + rows('{n};"{roll}"\n') + ";\nTotal;140\n",
+    "summaries in another language": "Round,Seed\n" + rows("{n},{roll}\n") + "Yhteensä,140\nKeskiarvo,3.5\n",
+    "Markdown": "| Round | Seed |\n| --- | --- |\n" + rows("| {n} | `{roll}` |\n"),
     "comments": "# a d6, on level 2\n" + rows("{roll}\n// again\n"),
     "full-width digits": rows("{roll}\n").translate({ord("0") + n: 0xFF10 + n for n in range(10)}),
 }
@@ -157,3 +159,9 @@ def test_the_numbers_of_rows_are_no_rolls(read, tmp_path):
     (path := tmp_path / "table.csv").write_text("Turn,Damage\n" + rows("{n},\n"))
     with pytest.raises(RerollError, match="only the numbers of its rows"):
         read(path)
+
+
+@pytest.mark.parametrize("read", [by_crack, by_audit])
+def test_decimal_commas_between_semicolons(read, tmp_path):
+    (path := tmp_path / "table.csv").write_text("Wurf;Augen\n" + rows("{n};{roll},00\n") + "Anzahl;40,00\n")
+    assert read(path) == DICE

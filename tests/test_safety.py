@@ -79,13 +79,15 @@ def test_a_mistyped_command_leaves_the_old_trace(command, tmp_path):
     }
 
 
-def test_the_trace_of_a_crash_replaces_the_old_one_and_its_children(tmp_path):
+def test_the_trace_of_a_crash_takes_the_name_and_the_old_one_is_kept(tmp_path):
     for name in ("t.trace", "t.child1.trace", "t.child2.trace"):
         (tmp_path / name).write_bytes(OLD)
     game = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {GAME!r}]); {GAME}; sys.exit(3)"
     run("trace", "-o", tmp_path / "t.trace", "--", sys.executable, "-c", game, status=3)
     drawn = {path.name: path.read_text().count("\ndraw\t") for path in tmp_path.iterdir()}
-    assert drawn == {"t.trace": 20000, "t.child1.trace": 20000}
+    assert drawn == {"t.trace": 20000, "t.child1.trace": 20000} | {
+        f"t.reroll-earlier{child}.trace": 0 for child in ("", ".child1", ".child2")
+    }
 
 
 @posix_only
@@ -124,7 +126,7 @@ SECRETS = """
     Card = collections.namedtuple("Card", "owner number")
     random.seed(1)
     users = [User("annabel", "hunter2"), User(sys.argv[1], "swordfish")]
-    random.choice(users), random.choice([Card("annabel", 40128888)]), random.choice([{"mail": "annabel@example.org"}])
+    random.choice(users), random.choice([Card("annabel", 40128888)]), random.choice([{"annabel": 40128888}])
     reroll.trace.checkpoint("users", users)
     if sys.argv[2:]:
         system = random.SystemRandom()

@@ -185,6 +185,11 @@ STATEFUL = {
         luck = numpy.random.default_rng(5)
         def keep(rng):
             return rng.irandom(20) == 0 and luck.random() < 0.5""",
+    "seeded Random": """
+        import random
+        weather = random.Random(9)
+        def keep(rng):
+            return rng.irandom(20) == 0 and weather.random() < 0.5""",
     "bound method": """
         import itertools
         turn = itertools.cycle(range(7)).__next__

@@ -41,7 +41,7 @@ EVERYTHING = """
         print(twin(own).random(), twin(legacy).rand(), twin(modern).random(), twin(engine).random(1))
     print(isinstance(modern, np.random.Generator), default_rng(modern) is modern, modern.spawn(1)[0].random())
     print(b"_reroll" in pickle.dumps([own, legacy, modern, engine]), pickle.loads(pickle.dumps(randint))(1, 1))
-    found = search("gm8", keep, range(500)); print(found.seeds)
+    found = search("gm8", keep, range(500)); print(found.seeds, found.compiled)
     roll = copy.deepcopy({"stored": own.random})["stored"]; print(roll(), own.random())
     print(pickle.loads(pickle.dumps(np.random.rand))(), copy.deepcopy(np.random.normal)(), np.random.ranf())
     tempfile.TemporaryDirectory().cleanup()

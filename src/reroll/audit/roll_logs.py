@@ -62,7 +62,7 @@ def _without_comment(line: str) -> str:
 
 def _could_be_rolls(cells: list[str]) -> bool:
     """Names that seldom repeat are notes."""
-    return bool(NUMBER.fullmatch(cells[-1])) or len(cells) < 10 or 2 * len(set(cells)) <= len(cells)
+    return bool(NUMBER.fullmatch(cells[-1].replace(",", "."))) or len(cells) < 10 or 2 * len(set(cells)) <= len(cells)
 
 
 def _results_of(call: str, table: Table) -> Cells:

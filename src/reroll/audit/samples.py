@@ -67,7 +67,7 @@ def of_cells(cells: Sequence[str], values: range | None, weights: str | None, pl
     words = [cell for cell in distinct if not NUMBER.fullmatch(cell)]
     if illegible := next((word for word in words if "\ufffd" in word), None):
         files.check_legible(illegible, place(illegible))
-    numbers_at_top = sum(bool(NUMBER.fullmatch(cell)) for cell in cells[:99])
+    numbers_at_top = sum(bool(NUMBER.fullmatch(cell.replace(",", "."))) for cell in cells[:99])
     if words and (values or 2 * len(words) <= len(distinct) or numbers_at_top > len(cells[:99]) / 2):
         hint = " If its comma is a decimal mark, write it as a point." * bool(re.fullmatch(r"-?\d+,\d+", words[0]))
         raise RerollError(f'{place(words[0])}: "{shorten(words[0])}" is not a number, as the other rolls are.{hint}')

@@ -32,7 +32,10 @@ class Formula(NamedTuple):
 
 
 def parse_formula(tokens: Tokens, has_power_caret: bool = False) -> Formula:
-    return _Parser(tokens, has_power_caret).expression(0, 0)
+    formula = _Parser(tokens, has_power_caret).expression(0, 0)
+    if tokens.peek().text == "?" and tokens.peek(1).kind != "end":
+        raise RerollError('A formula has no "?". Write only the test before it, with true or false as its result.')
+    return formula
 
 
 def _node(kind: str, name: str, *parts: Formula) -> Formula:

@@ -2,11 +2,13 @@
 
 import difflib
 import inspect
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from reroll import watchdog
+from reroll.arithmetic import f32
 from reroll.engines import Engine
 from reroll.errors import NotEstablished, RerollError, shorten
 from reroll.files import describe_failure
@@ -102,10 +104,17 @@ class _Builder:
         return self._apply(self.language.operator(formula.name, operands), formula.name.removesuffix("1"), parts)
 
     def _named(self, formula: Formula) -> _Typed:
-        """A call of the engine, a function such as floor, or RAND_MAX."""
+        """A call of the engine, a function such as floor, or a constant."""
         owner, _, name = formula.name.rpartition(".")
         if name == "RAND_MAX" and "rand" in self.calls and self.language.is_typed:
             return _Typed(Constant(2**self.engine.draw_bits - 1), INT32)
+        if name.lower() == "pi" and "pi" not in self.calls:
+            is_single = owner.lower() == "mathf" or self.engine.language == "unreal"
+            suffix, pi = ("f", f32(math.pi)) if is_single else ("", math.pi)
+            return self._build(Formula("number", suffix, value=pi))
+        if name.lower() == "clamp" and len(formula.parts) == 3 and "clamp" not in self.calls:
+            value, low, high = formula.parts
+            return self._build(Formula("call", f"{owner}.min", (Formula("call", f"{owner}.max", (value, low)), high)))
         spelling = FUNCTIONS.get(name.lower())
         if name.lower() in self.calls and any(part.kind == "call" and not part.depth for part in formula.parts):
             raise RerollError(f"The arguments of {name} must be numbers, or text in quotes.")

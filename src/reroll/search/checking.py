@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 from reroll.codegen.body import Shape
 from reroll.codegen.kernel import BLOCK, LARGEST_GROUP, Kernel
 from reroll.codegen.sieve import UNDECIDED, Sifted, zeroed_memory
+from reroll.engines import Engine
 from reroll.errors import RerollError
 from reroll.ir.front import Unsupported
 from reroll.ir.witness import Line, Observer
+from reroll.marks import STAND_INS
 from reroll.search.compiling import FIRST_BUDGET, scattered
 from reroll.search.program import Tier, final_state, general_root
 from reroll.search.spaces import Controls, size_of
@@ -74,6 +76,8 @@ class Checker:
         """The tiers in use that have none, if a search of this length can afford them."""
         sweep = self._sweep
         if sweep.tuner is None or sweep.wanted.outline or size_of(sweep.span) < FEW_POINTS:
+            return set()
+        if Engine.restore in STAND_INS:  # a recording has wrapped the engines' methods, which hides their evidence
             return set()
         costs = {Tier.VECTOR: sweep.compile_seconds, Tier.GENERAL: sweep.compile_seconds / 3}
         affordable = {tier for tier in sweep.tuner.tiers if costs[tier] < FREE_SECONDS + 2 * SHARE * seconds}

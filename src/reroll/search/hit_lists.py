@@ -125,6 +125,8 @@ def _from_table(text: str, label: str, texts: TextSeeds | None, note: Callable[[
             if not texts and re.fullmatch(r"[-.\d]+[eE]\+\d+", cell):
                 cure = "A spreadsheet has cut its digits. Format the column as text, and save it again."
                 raise RerollError(f'{label}, line {number}: "{cell}" is not a whole number. {cure}')
+            if not texts and re.fullmatch(r"-?\d{1,3}([,. ]\d{3})+", cell):
+                raise RerollError(f'{label}, line {number}: "{cell}" has separators of thousands. Leave them out.')
             form = "a seed of the pattern's length" if texts else "a whole number; text seeds need --seeds-like"
             raise RerollError(f'{label}, line {number}: "{shorten(cell)}" is not {form}.')
         yield hit

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Literal
 
 Kind = Literal["value", "time", "word", "empty"]
@@ -40,3 +41,15 @@ class Kinds:
         """The commonest in its lower half, which has no titles."""
         filled = [cell for cell in cells[len(cells) // 2 :] if cell][:25]
         return Counter(map(self.of, filled)).most_common(1)[0][0] if filled else "empty"
+
+
+def labels_rows(cells: list[str]) -> bool:
+    """Whether they are times, or numbers that count up or down."""
+    if any(TIME.search(cell) for cell in cells[:5]):
+        return True
+    return steps_between([cell.strip("#.") for cell in cells]) in ({1}, {-1})
+
+
+def steps_between(cells: list[str]) -> set[float]:
+    """The set is empty unless all are numbers."""
+    return {b - a for a, b in pairwise(map(float, cells))} if all(map(NUMBER.fullmatch, cells)) else set()

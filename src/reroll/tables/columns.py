@@ -2,11 +2,10 @@
 
 import statistics
 from collections.abc import Callable
-from itertools import pairwise
 
 from reroll.errors import RerollError, shorten
 from reroll.files import check_legible
-from reroll.tables.cells import NUMBER, TIME
+from reroll.tables.cells import NUMBER, TIME, steps_between
 from reroll.tables.table import Table
 from reroll.tables.titles import MAX_COLUMNS
 from reroll.typography import plain
@@ -21,10 +20,10 @@ def choose_column(table: Table, name: str | None, fits: Callable[[list[str]], bo
     columns = {index: cells for index in range(table.width) if (cells := table.sampled_column(index))}
     if len(columns) == 1:
         ((index, cells),) = columns.items()
-        if table.headings and len(cells) > 9 and cells[0] in ("0", "1") and _steps(cells) == {1}:
+        if table.headings and len(cells) > 9 and cells[0] in ("0", "1") and steps_between(cells) == {1}:
             raise RerollError(f"{table.label} has only the numbers of its rows, and no {noun}.")
         return index if table.width > 1 else None
-    varied = [index for index, cells in columns.items() if not _labels_rows(cells, bool(table.headings))]
+    varied = [index for index, cells in columns.items() if not _cannot_be_values(cells, bool(table.headings))]
     if not table.headings and len(varied) == len(columns) and _is_grid(table, list(columns.values())):
         return None
     fitting = [index for index in varied if fits(columns[index])] or varied
@@ -66,18 +65,14 @@ def _are_numbers(cells: list[str]) -> bool:
     return all(map(NUMBER.fullmatch, cells))
 
 
-def _steps(cells: list[str]) -> set[float]:
-    return {b - a for a, b in pairwise(map(float, cells))} if _are_numbers(cells) else set()
-
-
-def _labels_rows(cells: list[str], is_headed: bool) -> bool:
+def _cannot_be_values(cells: list[str], is_headed: bool) -> bool:
     """Whether a column is a row's number, a time or a constant. The fewest rows are those that rule out chance."""
     if any(TIME.search(cell) for cell in cells[:5]):
         return True
     digits = [cell.strip("#.") for cell in cells]
     if not _are_numbers(digits):
         return len(cells) > 3 and len(set(cells)) == 1
-    steps = _steps(digits)
+    steps = steps_between(digits)
     if steps in ({1}, {-1}):
         return len(cells) > (3 if is_headed else 7)
     return len(cells) > 9 and (min(steps) >= 0 if is_headed else min(steps) > 0)

@@ -70,6 +70,8 @@ def split_row(number: int, line: str, delimiter: str | None) -> Row:
         cells = [bare.strip("\t ,;")]
     else:
         cells = split_cells(bare, delimiter) if delimiter else split_cells(bare.rstrip(",;"), "\t")
+    if delimiter == "|":  # Markdown
+        cells = [cell.strip("`*") for cell in cells]
     if "'" in bare:  # and its names have Python's quotes
         cells = [cell[1:-1] if re.fullmatch("'.+'", cell) else cell for cell in cells]
     return Row(number, line, cells if bare.isascii() else list(map(_plain_if_numeric, cells)))
@@ -79,5 +81,5 @@ def _plain_if_numeric(text: str) -> str:
     """Full-width digits and typographic signs become plain. Names and symbols stay as they are."""
     if text.isascii():
         return text
-    converted = plain(text)
+    converted = plain(text).replace("\u3001", ",")  # the Japanese comma
     return converted if re.fullmatch(r'(?=.*\d)[-+.,;?"\d\s\[\]eE]*', converted) else text

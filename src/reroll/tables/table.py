@@ -1,19 +1,22 @@
 """A file's rows of data, and its heading."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 
 from reroll.errors import RerollError, shorten
-from reroll.tables.cells import Kinds
+from reroll.tables.cells import Kinds, labels_rows
 from reroll.tables.lines import Row, find_delimiter, is_comment, numbered_lines, one_line_a_row, split_row
 from reroll.tables.titles import MAX_COLUMNS, MAX_TITLES, count_titles, usual_width
 from reroll.typography import normalized
 
 SAMPLED_ROWS = 1000
 
-_SUMMARY = re.compile(r'[ \t,;"]*((?:grand )?(?:totals?|sum|average|mean|count))\b', re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"(grand )?(total\w{0,2}|totaal|sum|summe|suma|somme|soma|gesamt|average|mean|count"
+    r"|итого|всего|合計|合计|平均|합계)\b",
+    re.IGNORECASE,
+)
 _RULER = re.compile(r"sep=.|[-=|+: ]{3,}")
 _FILLED_LINE = re.compile(r'^[ \t,;"]*+[^#\n]', re.MULTILINE)
 
@@ -51,14 +54,21 @@ class Table:
 
     def column(self, index: int, noun: str, cure: str) -> Iterator[tuple[int, str]]:
         """Each cell with its line. Empty cells at the end are left out, and one above a filled cell is refused."""
-        hole = None
+        hole, has_decimal_commas = None, self._has_decimal_commas(index)
         for line, _, cells in self.rows():
             if index >= len(cells) or not cells[index]:
                 hole = hole or line
             elif hole:
                 raise RerollError(f"{self.label}, line {hole}: the {noun} is empty. {cure}")
             else:
-                yield line, cells[index]
+                yield line, cells[index].replace(",", ".") if has_decimal_commas else cells[index]
+
+    def _has_decimal_commas(self, index: int) -> bool:
+        """Between semicolons or tabs, 5,25 can only be a decimal. But 5,250 could also be thousands."""
+        cells = [cell for cell in self.sampled_column(index) if cell != "?"]
+        if self.delimiter not in (";", "\t") or not all(re.fullmatch(r"-?\d+(,\d+)?", cell) for cell in cells):
+            return False
+        return any(re.search(r"^-?0,|,(\d{1,2}|\d{4,})$", cell) for cell in cells)
 
     def has_more_rows_than(self, limit: int) -> bool:
         """This is much faster than reading them."""
@@ -80,16 +90,26 @@ class Table:
         return self._text.split("\n", self.sample[0].line - 1)[-1] if self.sample else ""
 
     def _without_summaries(self, rows: list[Row], note: Callable[[str], None]) -> list[Row]:
-        words = Counter(cell.casefold() for row in rows for cell in row.cells[:MAX_COLUMNS])
         for _ in range(MAX_TITLES):
             before, _, last = self._text.rstrip(' \t\n,;"').rpartition("\n")
-            summary = _SUMMARY.match(last) if before.strip() else None
-            if not summary or words[summary[1].casefold()] > 1 or self.kinds.of(summary[1]) == "value":
+            number = before.count("\n") + 2
+            above = [row for row in rows if row.line < number]
+            if not above or len(last) > 1000 or not self._is_summary(split_row(number, last, self.delimiter), above):
                 break
-            number, self._text = before.count("\n") + 2, before
-            rows = [row for row in rows if row.line < number]
+            self._text, rows = before, above
             note(f'{self.label}, line {number}: left out the summary "{shorten(last.strip(), 40)}".')
         return rows
+
+    def _is_summary(self, row: Row, above: list[Row]) -> bool:
+        """It begins with a word for a total, or with any word where the rows above have their numbers."""
+        index, first = next(((index, cell) for index, cell in enumerate(row.cells) if cell), (0, ""))
+        column = [each.cells[index] for each in above if index < len(each.cells)]
+        if is_comment(row.text) or first.casefold() in map(str.casefold, column) or self.kinds.of(first) != "word":
+            return False
+        has_columns = self.delimiter not in (None, " ") and len(above) > 7
+        return bool(_SUMMARY.match(first)) or (
+            has_columns and index == 0 and labels_rows(column[len(column) // 2 :][:3])
+        )
 
     def _find_heading(self, titles: list[Row]) -> Row | None:
         """The last title or, failing that, a comment just above the data, if it has a cell for each column."""

@@ -7,7 +7,7 @@ from hashlib import sha256
 from random import Random, SystemRandom
 from typing import Any
 
-from reroll.trace.recorder.describing import NUMBERS, attributes, describe
+from reroll.trace.recorder.describing import NUMBERS, attributes, describe, with_entries
 
 
 def in_full(state: Any) -> str:
@@ -34,7 +34,7 @@ def in_full(state: Any) -> str:
         else:  # a Rect, a Vector2 or a Decimal, which only its own repr can read
             text = re.sub(r"0x[0-9a-fA-F]+", "", repr(value))
         digest.update(f"{text},".encode(errors="replace"))
-    return f"{describe(state)} #{digest.hexdigest()[:12]}"
+    return f"{with_entries(state)} #{digest.hexdigest()[:12]}"
 
 
 def _parts(value: Any) -> list[Any] | None:

@@ -5,11 +5,12 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from reroll.errors import RerollError
+from reroll.outputs import writing_to
 from reroll.trace import recorder
 from reroll.trace.paths import Destination, check_options
 
@@ -34,9 +35,13 @@ except ImportError as error:
 @contextmanager
 def workspace() -> Iterator[Path]:
     """A folder that holds the recorder, to be put on a program's PYTHONPATH."""
-    with tempfile.TemporaryDirectory(prefix="reroll-", ignore_cleanup_errors=True) as folder:
-        shutil.copytree(Path(recorder.__file__).parent, Path(folder, recorder.NAME))
-        Path(folder, "sitecustomize.py").write_text(_SITECUSTOMIZE)
+    with ExitStack() as stack:
+        with writing_to("the recorder into the temporary folder"):
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="reroll-", ignore_cleanup_errors=True))
+            Path(folder, recorder.NAME).mkdir()
+            for source in Path(recorder.__file__).parent.glob("*.py"):
+                shutil.copyfile(source, Path(folder, recorder.NAME, source.name))
+            Path(folder, "sitecustomize.py").write_text(_SITECUSTOMIZE)
         yield Path(folder)
 
 
@@ -87,9 +92,9 @@ def record(
             with suppress(KeyboardInterrupt):  # the program gets it too, and decides
                 process.wait()
     has_recorded = destination.draft.exists()
-    is_kept = destination.finish(has_succeeded=process.returncode == 0)
+    remark = destination.finish(has_succeeded=process.returncode == 0)
     if not has_recorded:
         raise nothing_recorded()
-    if not is_kept:
-        note(f"The program failed before its first draw, so {path} is left as it was.")
+    if remark:
+        note(remark)
     return process.returncode if process.returncode >= 0 else 128 - process.returncode

@@ -58,24 +58,33 @@ class Destination:
             for stale in (*_with_children(self.draft), Path(failure_path(str(self.draft)))):
                 stale.unlink(missing_ok=True)
 
-    def finish(self, has_succeeded: bool) -> bool:
-        """Returns whether the new trace stands. That of a program that failed before it drew is not worth the old."""
+    def finish(self, has_succeeded: bool) -> str | None:
+        """Put the new trace in its place, if it is worth that. Returns a remark if the old one is kept."""
         with writing_to(self.label):
             if (failure := Path(failure_path(str(self.draft)))).exists():
                 failure.unlink()
                 kept = f", and {self.label} is left as it was" if self._is_replacing else ""
                 raise RerollError(f"The disk did not take the whole trace. Its beginning is in {self.draft}{kept}.")
             if not self._is_replacing:
-                return True
+                return None
             recorded = _with_children(self.draft)
             if not (self.draft.exists() and (has_succeeded or any(map(_has_events, recorded)))):
                 for each in recorded:
                     each.unlink()
-                return False
-            old_children = children(self._path)
-            self.draft.replace(self._path)
-            for old in old_children:
-                old.unlink()
-            for child in recorded[1:]:
-                child.replace(child.with_name(self._path.stem + child.name.removeprefix(self.draft.stem)))
-            return True
+                return f"The program failed before its first draw, so {self.label} is left as it was."
+            earlier, remark = self._path.with_stem(f"{self._path.stem}.reroll-earlier"), None
+            if not has_succeeded and self._path.exists():  # the trace of a crash is wanted too
+                _move(self._path, earlier)
+                remark = f"The program failed or was stopped, so the earlier trace is kept as {earlier.name}."
+            _move(self.draft, self._path)
+            return remark
+
+
+def _move(source: Path, target: Path) -> None:
+    """With its children, which take the place of the target's."""
+    old, new = children(target), children(source)
+    source.replace(target)
+    for child in old:
+        child.unlink()
+    for child in new:
+        child.replace(child.with_name(target.stem + child.name.removeprefix(source.stem)))

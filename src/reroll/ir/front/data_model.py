@@ -8,6 +8,7 @@ from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import ItemsView, KeysView, ValuesView
 from enum import Enum, Flag
 from functools import lru_cache
+from random import SystemRandom
 from types import FunctionType, MappingProxyType
 from typing import Any, Generic
 
@@ -151,6 +152,10 @@ def accepts_attribute(cls: type, name: str) -> bool:
 
 
 def is_unseeded_generator(value: Any) -> bool:
-    """Whether it is the one behind the functions of `random` or of `numpy.random`."""
-    modules = (sys.modules.get(name) for name in ("random", "numpy.random"))
-    return any(module and value is module.uniform.__self__ for module in modules)
+    """Whether it is the one behind the functions of `random` or of `numpy.random`, or takes no seed at all."""
+    if isinstance(value, SystemRandom):
+        return True
+    homes = {"random": "_inst", "numpy.random.mtrand": "_rand"}
+    return value is not None and any(
+        value is getattr(sys.modules.get(home), name, None) for home, name in homes.items()
+    )

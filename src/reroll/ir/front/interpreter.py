@@ -2,7 +2,6 @@
 
 import ast
 import functools
-import random
 import sys
 from collections.abc import Callable, Hashable
 from enum import EnumType
@@ -45,7 +44,7 @@ class Interpreter(Executor):
         if isinstance(function, Method):
             return self.call(function.function, function.receiver, *args, **keywords)
         owner = getattr(function, "__self__", None)
-        if (isinstance(owner, random.Random) or is_unseeded_generator(owner)) and function.__name__ != "seed":
+        if is_unseeded_generator(owner) and function.__name__ != "seed":
             raise Unpredictable
         if isinstance(function, MethodType):
             return self.call(function.__func__, function.__self__, *args, **keywords)

@@ -18,7 +18,17 @@ from reroll.ir.general.cases import are_few, for_each_option
 from reroll.ir.general.sequences import item_at, length, special
 from reroll.ir.general.statements import Executor
 from reroll.ir.general.types import ASCII, UNICODE, Pointer, within
-from reroll.ir.general.values import Choice, Code, Generating, LocalFunction, Record, Union, Virtual, class_of
+from reroll.ir.general.values import (
+    Choice,
+    Code,
+    Generating,
+    LocalFunction,
+    Record,
+    SharedChange,
+    Union,
+    Virtual,
+    class_of,
+)
 from reroll.ir.node import Node
 from reroll.marks import STAND_INS
 
@@ -72,7 +82,10 @@ class Interpreter(Executor):
 
     def _call_constant(self, function: Any, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
         owner = getattr(function, "__self__", None)
-        if any(isinstance(each, random.Random) or is_unseeded_generator(each) for each in (owner, *args[:1])):
+        generator = next((each for each in (owner, *args[:1]) if isinstance(each, random.Random)), owner)
+        if isinstance(generator, random.Random) and not is_unseeded_generator(generator):
+            raise SharedChange
+        if is_unseeded_generator(generator):
             if getattr(function, "__name__", "") == "seed":
                 raise Unsupported("seeding a shared generator", "make a `random.Random(seed)` inside the filter")
             raise Unpredictable

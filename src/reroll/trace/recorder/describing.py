@@ -103,7 +103,7 @@ def at_length(value: Any) -> str:
     if type(value) in (list, tuple) and len(value) <= 8 * SHOWN:
         with suppress(Exception):
             return _sequence(value, type(value), 0, room=40)
-    return describe(value)
+    return with_entries(value)
 
 
 def without_order(items: Any) -> str:
@@ -137,7 +137,8 @@ def _unordered(value: Any, base: Any, depth: int) -> str:
     if size > (MOST_NESTED if depth else MOST_OTHER):  # which of them a sample took would depend on their order
         return f"{{... {size} items}}"
     if base is dict:
-        return _bag([_entry(key, item, depth) for key, item in dict.items(value)])
+        entries = sorted(f"{_text(key, depth + 1)}: {_text(item, depth + 1)}" for key, item in _public_items(value))
+        return f"{{{_private_digest(', '.join(entries))}}}"  # a dict often stands for an object
     return _bag([_text(item, depth + 1) for item in base.__iter__(value)])
 
 
@@ -215,12 +216,17 @@ def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(name))
 
 
-def _entry(key: Any, item: Any, depth: int) -> str:
-    """A dict often stands for an object, so its texts are private too."""
-    if type(key) is str and is_secret_name(key):
-        shown = "#"
-    elif issubclass(type(item), (str, bytes, bytearray)):
-        shown = _private_digest(_text(item, depth + 1))
-    else:
-        shown = _text(item, depth + 1)
-    return f"{_text(key, depth + 1)}: {shown}"
+def with_entries(value: Any) -> str:
+    """For a checkpoint or a variable, a dict shows its keys and its numbers."""
+    if type(value) is not dict or len(value) > MOST_OTHER:
+        return describe(value)
+    return _bag(
+        [
+            f"{_text(key, 1)}: {_private_digest(item) if type(item) is str else _text(item, 1)}"
+            for key, item in _public_items(value)
+        ]
+    )
+
+
+def _public_items(mapping: Any) -> list[tuple[Any, Any]]:
+    return [(key, item) for key, item in list(dict.items(mapping)) if not (type(key) is str and is_secret_name(key))]

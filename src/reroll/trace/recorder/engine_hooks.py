@@ -45,6 +45,7 @@ def _traced(original: Any, name: str) -> Any:
 
     marks = sys.modules["reroll.marks"]  # the kernel compiler must go on reading the engine's own source
     marks.STAND_INS[method] = marks.STAND_INS.get(original, original)
+    hooks.on_uninstall.append(lambda: marks.STAND_INS.pop(method))
     if original in marks.UNROLLED:
         marks.UNROLLED.add(method)
     return method
