@@ -1,6 +1,8 @@
 """Seeding, skipping, saving and refusing."""
 
+import json
 import random
+from pathlib import Path
 
 import pytest
 
@@ -75,6 +77,15 @@ def test_states_that_were_stored_keep_opening():
         words.append((214013 * words[-1] + 2531011) % 2**32 >> 16)
     rng = reroll.engine("gamemaker", state="gamemaker:" + "".join(f"{word:08x}" for word in words) + ":0")
     assert (rng.draw(), rng.random_get_seed()) == (3473694700, 0)
+
+
+STORED = Path(__file__).parent / "stored"
+
+
+@pytest.mark.parametrize(("name", "stored"), json.loads((STORED / "states-1.json").read_text()).items())
+def test_each_engines_state_of_release_0_1_0_opens(name, stored):
+    text, next_draw = stored
+    assert reroll.engine(STORED / name if name.endswith(".py") else name, state=text).draw() == next_draw
 
 
 @pytest.mark.parametrize("state", ["gms1:00", "gm8:123", "gm8:c50e62f9:x", "1 2", "4294967296", "", "1.5"])

@@ -172,17 +172,18 @@ def test_other_files_are_never_overwritten(text, message, tmp_path):
     assert path.read_text() == text
 
 
-@pytest.mark.parametrize("name", ["seeds", "draws", "text"])
+@pytest.mark.parametrize("name", ["seeds", "draws", "text", "subclass"])
 def test_checkpoints_of_version_1_keep_opening(name, tmp_path):
     """Never make these files anew: they stand for those that users have."""
     stored = ROOT / "tests" / "stored"
     arguments, options = {
         "seeds": (("gm8", ["irandom(99) -> 7"], range(10**4)), {}),
         "draws": ((stored / "engine.py", stored / "filter.py", Draws(range(10**4), 1, per_frame=2)), {"top": 3}),
+        "subclass": ((stored / "subclass.py", ["die() -> 6", "die() -> 1"], range(10**7)), {"listed": 5}),
         "text": (("gm8", stored / "filter.py", TextSeeds("A???", "a-z")), {}),
     }[name]
     saved = json.loads((stored / f"checkpoint-1-{name}.json").read_text())
-    assert 0 < saved["done"] < 5000
+    assert 0 < saved["done"] < 10**6
     shutil.copy(stored / f"checkpoint-1-{name}.json", tmp_path / "c")
     resumed, whole = search(*arguments, **options, checkpoint=tmp_path / "c"), search(*arguments, **options)
     assert (resumed.seeds, resumed.draws, resumed.count) == (whole.seeds, whole.draws, whole.count)

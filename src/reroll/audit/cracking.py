@@ -18,6 +18,7 @@ from reroll.crack.sweeps import Budget
 from reroll.engines import NAMES, Engine, EngineLike, engine_class
 from reroll.engines.state import word_bits
 from reroll.errors import RerollError
+from reroll.options import option
 from reroll.rolls.loading import load, load_dice
 from reroll.search import Watcher
 from reroll.search.spaces import Seeding
@@ -58,7 +59,9 @@ def _attempts(sample: Sample, engine: EngineLike | None) -> Iterator[Attempt]:
 def cracking(sample: Sample, engine: EngineLike | None, seconds: float, watcher: Watcher) -> Finding:
     attempts = [each for each in _attempts(sample, engine) if each[0]]
     if seconds <= 0 or not attempts:
-        return not_run("crack", "It was given no time." if seconds <= 0 else "Weighted rolls need their --call.")
+        return not_run(
+            "crack", "It was given no time." if seconds <= 0 else f"Weighted rolls need their {option('call')}."
+        )
     per_roll = math.log2(len(sample.faces))
     if len(sample.symbols) * per_roll < LEAST_BITS and not (sample.written and sample.first is None):
         return not_run("crack", f"It needs {math.ceil(LEAST_BITS / per_roll)} rolls.")
@@ -79,7 +82,9 @@ def cracking(sample: Sample, engine: EngineLike | None, seconds: float, watcher:
                 first = answer.candidates[0]
                 return _cracked(first.engine, first.call, first.seed, first.start_state, chance)
     if not inquiries:
-        return not_run("crack", "No engine's usual calls give such values. Check --call and --engine.")
+        return not_run(
+            "crack", f"No engine's usual calls give such values. Check {option('call')} and {option('engine')}."
+        )
     tried = len({inquiry.observations[0].engine for inquiry in inquiries})
     return Finding(
         "crack", None, f"{tried} engine{'s' * (tried > 1)} tried, with no state found in the time. That is no proof."

@@ -17,6 +17,7 @@ from reroll.audit.roll_logs import read_log
 from reroll.audit.samples import MAX_ROLLS, MOST_SYMBOLS, Sample
 from reroll.engines import EngineLike, engine_class
 from reroll.errors import RerollError
+from reroll.options import option
 from reroll.search import Watcher
 
 # The share of fair sources that all the statistical tests together may fail. With false cracks, and the
@@ -56,11 +57,15 @@ def audit(
     """
     watcher = watcher or Watcher()
     if (binary or isinstance(source, bytes)) and (values or weights or column or call):
-        raise RerollError("Raw bytes take no --values, --weights, --column or --call.")
+        raise RerollError(
+            f"Raw bytes take no {option('values')}, {option('weights')}, {option('column')} or {option('call')}."
+        )
     if source is None:
         sample = _of_engine(engine, call, seed, rolls, values, weights, binary or (nist and not call and not values))
     elif seed is not None or rolls is not None:
-        raise RerollError("--seed and --rolls are for auditing an --engine itself, without a file.")
+        raise RerollError(
+            f"{option('seed')} and {option('rolls')} are for auditing an {option('engine')} itself, without a file."
+        )
     elif isinstance(source, str | Path):
         note = watcher.note
         sample = samples.read_bytes(source, note) if binary else read_log(source, column, values, weights, note)
@@ -89,10 +94,10 @@ def _of_engine(
     is_raw: bool,
 ) -> Sample:
     if engine is None:
-        raise RerollError("Give a file to audit, or an --engine.")
+        raise RerollError(f"Give a file to audit, or an {option('engine')}.")
     limit = MOST_SYMBOLS if is_raw else MAX_ROLLS
     if count is not None and not 1 <= count <= limit:
-        raise RerollError(f"--rolls must be from 1 to {limit:,}.")
+        raise RerollError(f"{option('rolls')} must be from 1 to {limit:,}.")
     if is_raw:
         return samples.of_bytes(sources.bytes_of(engine_class(engine), count or sp800_22.STREAM // 8, seed))
     sides = values[-1] - values[0] + 1 if values else 6
@@ -105,7 +110,10 @@ def _of_engine(
 def _bits(sample: Sample) -> samples.Array:
     size = len(sample.faces)
     if size & size - 1 or not sample.is_even:
-        raise RerollError("--nist needs bits: raw bytes with --binary, or rolls with 2, 4, 8... equally likely faces.")
+        raise RerollError(
+            f"{option('nist')} needs bits: raw bytes with {option('binary')}, or rolls with 2, 4, 8... "
+            "equally likely faces."
+        )
     shifts = np.arange(size.bit_length() - 1, dtype=np.uint16)[::-1]
     return np.asarray(sample.symbols[: sp800_22.STREAM, None] >> shifts & 1).ravel()
 

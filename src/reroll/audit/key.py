@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from reroll.audit.duel import Duel
 from reroll.errors import RerollError
+from reroll.options import option
 
 MOST_A_MOVE = 0.25  # bits; people give 0.05 to 1, and a player who knows the predictor can fool it while giving none
 LEAST_BITS, MOST_BITS = 64, 4096
@@ -33,7 +34,7 @@ class Harvest:
 
     def __init__(self, bits: int = 128, moves: int = 3) -> None:
         if not LEAST_BITS <= bits <= MOST_BITS or bits % 8:
-            raise RerollError(f"--bits must be a multiple of 8, from {LEAST_BITS} to {MOST_BITS}.")
+            raise RerollError(f"{option('bits')} must be a multiple of 8, from {LEAST_BITS} to {MOST_BITS}.")
         self.bits, self.duel = bits, Duel(moves, seed=None)
         self._material = bytearray()
 

@@ -12,12 +12,14 @@ import numpy as np
 from reroll import files
 from reroll.audit.faces import FAMILIES
 from reroll.errors import RerollError, shorten
+from reroll.options import option
 from reroll.tables import NUMBER
 from reroll.typography import normalized
 
 MOST_SYMBOLS = 2**24  # of raw bytes
 MAX_ROLLS = 2_000_000
 MOST_FACES, BINS = 1024, 256  # a wider range of values is put into bins
+_EVEN = "all equally likely"
 Array = np.ndarray[Any, Any]
 
 
@@ -26,15 +28,22 @@ class Sample:
     symbols: Array  # each roll's face, from 0
     faces: list[str]
     chances: Array
-    assumed: str  # what the rolls are held against, in words
+    described: str  # what the faces are, in words
     written: Sequence[str] = ()  # the first rolls as they were written, if they are numbers
     first: int | None = None  # the number on the first face, where each whole number has a face
     is_bytes: bool = False
     call: str | None = None
+    odds: str = ""  # how likely they are, in words
+    remark: str = ""
     counts: Array = field(init=False)
 
     def __post_init__(self) -> None:
         self.counts = np.bincount(self.symbols, minlength=len(self.faces))
+
+    @property
+    def assumed(self) -> str:
+        """What the rolls are held against."""
+        return ", ".join(filter(None, (self.described, self.odds))) + (f" ({self.remark})" if self.remark else "")
 
     @property
     def is_even(self) -> bool:
@@ -74,53 +83,71 @@ def of_cells(cells: Sequence[str], values: range | None, weights: str | None, pl
     sample = _of_words(cells, distinct, weights, place) if words else _of_numbers(cells, distinct, values, place)
     if weights is not None:
         sample.chances = _chances(weights, sample.faces)
-        sample.assumed = sample.assumed.replace("all equally likely", "with the given weights")
+        sample.odds = "with the given weights"
     if len(sample.faces) < 2:
         raise RerollError(
-            f"Every roll is {shorten(sample.faces[0])}. Say what else it could be, with --values or --weights."
+            f"Every roll is {shorten(sample.faces[0])}. Say what else it could be, "
+            f"with {option('values')} or {option('weights')}."
         )
     return sample
 
 
 def _of_numbers(cells: Sequence[str], distinct: list[str], values: range | None, place: Callable[[str], str]) -> Sample:
     numbers = {cell: int(cell) if cell.lstrip("+-").isdigit() else float(cell) for cell in distinct}
-    lo, hi = min(numbers.values()), max(numbers.values())
+    lowest, highest = min(numbers.values()), max(numbers.values())
     is_whole = all(number == int(number) for number in numbers.values())
-    if values is None and not is_whole and not 0 <= lo <= hi <= 1:
-        raise RerollError("The rolls are reals. Give their range, as in --values 0..100.")
-    origin = "" if values or not is_whole else " (the range that they span; --values sets another)"
-    first, last = (values[0], values[-1]) if values else (int(lo), int(hi)) if is_whole else (0, 1)
+    if values:
+        first, last = values[0], values[-1]
+    elif is_whole:
+        first, last = int(lowest), int(highest)
+        _refuse_an_outlier(cells, numbers, place)
+    elif 0 <= lowest <= highest <= 1:
+        first, last = 0, 1
+    else:
+        raise RerollError(f"The rolls are reals. Give their range, as in {option('values')} 0..100.")
     if outside := next((cell for cell, number in numbers.items() if not first <= number <= last), None):
-        raise RerollError(f"{place(outside)}: {outside} is outside --values {first}..{last}.")
-    if values is None and is_whole and len(cells) > 3 * len(ordered := sorted(set(numbers.values()))) > 6:
-        for end, rest in ((hi, ordered[:-1]), (lo, ordered[1:])):  # one slip would make all between look starved
-            cell = next(cell for cell, number in numbers.items() if number == end)
-            if (
-                hi - lo > rest[-1] - rest[0] + max(len(rest) / 2, 2)
-                and rest[-1] - rest[0] < 2 * len(rest)
-                and cells.count(cell) < 3
-            ):
-                raise RerollError(f"{place(cell)}: {cell} is far from all other rolls. Correct it, or give --values.")
+        raise RerollError(f"{place(outside)}: {outside} is outside {option('values')} {first}..{last}.")
+    sample = (_of_whole_numbers if is_whole else _of_reals)(cells, numbers, first, last)
+    if is_whole and not values:
+        sample.remark = f"the range that they span; {option('values')} sets another"
+    return sample
+
+
+def _refuse_an_outlier(cells: Sequence[str], numbers: dict[str, float], place: Callable[[str], str]) -> None:
+    """One slip would make all the faces between it and the others look starved."""
+    ordered = sorted(set(numbers.values()))
+    if len(ordered) < 3 or len(cells) <= 3 * len(ordered):
+        return
+    for end, rest in ((ordered[-1], ordered[:-1]), (ordered[0], ordered[1:])):
+        cell, span = next(cell for cell, number in numbers.items() if number == end), rest[-1] - rest[0]
+        is_far = ordered[-1] - ordered[0] > span + max(len(rest) / 2, 2)
+        if is_far and span < 2 * len(rest) and cells.count(cell) < 3:
+            cure = f"Correct it, or give {option('values')}."
+            raise RerollError(f"{place(cell)}: {cell} is far from all other rolls. {cure}")
+
+
+def _of_whole_numbers(cells: Sequence[str], numbers: dict[str, float], first: int, last: int) -> Sample:
     size = last - first + 1
-    if is_whole:
-        bins = size if size <= MOST_FACES else BINS
-        face = {cell: (int(number) - first) * bins // size for cell, number in numbers.items()}
-        edges = [first - (-size * i // bins) for i in range(bins + 1)]
-        names = [str(a) if b == a + 1 else f"{a}..{b - 1}" for a, b in pairwise(edges)]
-        chances = np.array([(b - a) / size for a, b in pairwise(edges)])
-    else:  # bins that end on round numbers suit reals that were rounded or cut
-        bins, step = 10, (last - first) / 10
-        face = {cell: min(int((number - first) / step + 1e-9), 9) for cell, number in numbers.items()}
-        names, chances = [f"{first + i * step:g} to {first + (i + 1) * step:g}" for i in range(10)], np.full(10, 0.1)
-        unit = 10.0 ** -max(len(cell.lower().partition("e")[0].partition(".")[2]) for cell in distinct)
-        if len(cells) * (unit / step) ** 2 > 20:
-            raise RerollError(
-                "The reals have too few digits for so many rolls: their rounding would show. Log more digits."
-            )
-    symbols = np.fromiter(map(face.__getitem__, cells), np.uint16, len(cells))
-    assumed = f"{'values' if is_whole else 'reals'} from {first} to {last}, all equally likely{origin}"
-    written = [str(int(numbers[cell])) if is_whole else cell for cell in cells[:4000]]
-    return Sample(symbols, names, chances, assumed, written, first if is_whole and bins == size else None)
+    bins = size if size <= MOST_FACES else BINS
+    symbols = np.fromiter(((int(numbers[cell]) - first) * bins // size for cell in cells), np.uint16, len(cells))
+    edges = [first - (-size * i // bins) for i in range(bins + 1)]
+    names = [str(a) if b == a + 1 else f"{a}..{b - 1}" for a, b in pairwise(edges)]
+    chances = np.array([(b - a) / size for a, b in pairwise(edges)])
+    written, described = [str(int(numbers[cell])) for cell in cells[:4000]], f"values from {first} to {last}"
+    return Sample(symbols, names, chances, described, written, first if bins == size else None, odds=_EVEN)
+
+
+def _of_reals(cells: Sequence[str], numbers: dict[str, float], first: int, last: int) -> Sample:
+    """Ten bins end on round numbers, which suits reals that were rounded or cut."""
+    step = (last - first) / 10
+    unit = 10.0 ** -max(len(cell.lower().partition("e")[0].partition(".")[2]) for cell in numbers)
+    if len(cells) * (unit / step) ** 2 > 20:
+        raise RerollError(
+            "The reals have too few digits for so many rolls: their rounding would show. Log more digits."
+        )
+    symbols = np.fromiter((min(int((numbers[cell] - first) / step + 1e-9), 9) for cell in cells), np.uint16, len(cells))
+    names = [f"{first + i * step:g} to {first + (i + 1) * step:g}" for i in range(10)]
+    return Sample(symbols, names, np.full(10, 0.1), f"reals from {first} to {last}", cells[:4000], odds=_EVEN)
 
 
 def _of_words(cells: Sequence[str], distinct: list[str], weights: str | None, place: Callable[[str], str]) -> Sample:
@@ -142,12 +169,14 @@ def _of_words(cells: Sequence[str], distinct: list[str], weights: str | None, pl
         raise RerollError(f'{place(odd)}: "{shorten(odd)}" is not one of the faces ({shorten(", ".join(names))}).')
     if len(names) > min(MOST_FACES, max(len(cells) // 2, 3)):
         raise RerollError(
-            f'The values, such as "{shorten(distinct[0])}", seldom repeat, so they are no rolls. Check --column.'
+            f'The values, such as "{shorten(distinct[0])}", seldom repeat, so they are no rolls. '
+            f"Check {option('column')}."
         )
     face = {cell: code[cell.lower()] for cell in distinct}
     symbols = np.fromiter(map(face.__getitem__, cells), np.uint16, len(cells))
-    assumed = f"{shorten(', '.join(names))}, all equally likely" + " (--weights sets other odds)" * (weights is None)
-    return Sample(symbols, names, np.full(len(names), 1 / len(names)), assumed)
+    remark = f"{option('weights')} sets other odds" if weights is None else ""
+    chances = np.full(len(names), 1 / len(names))
+    return Sample(symbols, names, chances, shorten(", ".join(names)), odds=_EVEN, remark=remark)
 
 
 def _chances(weights: str, faces: list[str]) -> Array:
@@ -157,7 +186,7 @@ def _chances(weights: str, faces: list[str]) -> Array:
     given = [by_name.get(face.lower(), "") for face in faces] if by_name else [part.rstrip("%") for part in parts]
     if len(parts) != len(faces) or not all(NUMBER.fullmatch(each) and float(each) > 0 for each in given):
         raise RerollError(
-            f'--weights needs a number above 0 for each of {shorten(", ".join(faces))}, in order ("1, 1, 2") '
+            f'{option("weights")} needs a number above 0 for each of {shorten(", ".join(faces))}, in order ("1, 1, 2") '
             'or by name ("hit=70, miss=30").'
         )
     chances = np.array(given, float)

@@ -29,6 +29,7 @@ from reroll.cli import (
 from reroll.cli.output import warn
 from reroll.cli.streams import prepare_streams
 from reroll.errors import RerollError
+from reroll.options import as_flag, namer
 
 app = typer.Typer(
     help='The workbench for game randomness.\n\nExample: reroll roll gm8 --seed 152 "random(100)"',
@@ -62,6 +63,7 @@ app.command()(ui.ui)
 
 def main() -> None:
     prepare_streams()
+    namer.set(as_flag)
     try:
         try:
             app(prog_name="reroll", windows_expand_args=False)

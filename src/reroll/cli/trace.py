@@ -106,7 +106,9 @@ def _show(path: str, engine: str | None, stacks: bool, only_summary: bool, as_js
     for total in totals:
         say(f"{total.draws:>12,}  {total.function} at {total.site or 'an unknown place'}, on {total.stream}")
     if replayed:
-        hidden = sum(remark.hidden or 0 for remark in replayed.remarks if "no hook" in remark.text)
         doubt = f", and not {replayed.unconfirmed:,}" * bool(replayed.unconfirmed)
-        say(f"{engine} gives {counted(replayed.confirmed, 'result')}{doubt}. No hook saw {counted(hidden, 'draw')}.")
+        say(
+            f"{engine} gives {counted(replayed.confirmed, 'result')}{doubt}. "
+            f"No hook saw {counted(replayed.unseen, 'draw')}."
+        )
     return None

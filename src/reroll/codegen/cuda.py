@@ -8,6 +8,7 @@ from cuda.bindings import driver
 from reroll.codegen.ptx import ROOM, GpuKernel
 from reroll.codegen.sieve import Sifted
 from reroll.errors import RerollError
+from reroll.options import option
 
 BLOCK_THREADS = 128
 SEEDS_A_THREAD = 64  # where there are enough to keep the GPU full
@@ -17,7 +18,9 @@ MOST_LANES = 2**31  # in one launch: an offset and the stride then add up within
 def _call(function: Any, *arguments: Any) -> Any:
     status, *results = function(*arguments)
     if status != driver.CUresult.CUDA_SUCCESS:
-        raise RerollError(f"The GPU failed, with {status.name} in {function.__name__}. Search with --device cpu.")
+        raise RerollError(
+            f"The GPU failed, with {status.name} in {function.__name__}. Search with {option('device')} cpu."
+        )
     return results[0] if results else None
 
 
@@ -30,7 +33,8 @@ class Device:
             self._handle = _call(driver.cuDeviceGet, 0)
         except (RerollError, RuntimeError, OSError):  # the bindings raise where there is no driver
             raise RerollError(
-                "No NVIDIA GPU with a working driver was found. Check `nvidia-smi`, or search with --device cpu."
+                "No NVIDIA GPU with a working driver was found. Check `nvidia-smi`, "
+                f"or search with {option('device')} cpu."
             ) from None
         self._context = _call(driver.cuDevicePrimaryCtxRetain, self._handle)
         self._memory: list[Any] = []

@@ -16,6 +16,7 @@ from reroll.crack.suggestions import suggest
 from reroll.crack.sweeps import Budget
 from reroll.engines import NAMES, Engine, EngineLike, engine_class
 from reroll.errors import RerollError
+from reroll.options import option
 from reroll.rolls.binding import WIDEST_GAP
 from reroll.rolls.loading import load_dice
 from reroll.rolls.matching import Tolerance
@@ -62,7 +63,10 @@ def crack(
     function, text, label = open_source(seen)
     if function:
         if len(engines) > 1 or gaps or typos or die:
-            raise RerollError("A Python model needs its --engine, and takes no --gaps, --typos or --die.")
+            raise RerollError(
+                f"A Python model needs its {option('engine')}, and takes no {option('gaps')}, "
+                f"{option('typos')} or {option('die')}."
+            )
         model = SeenModel(of_function(function), engines[0], rolls.bind_formula(call, engines[0]) if call else None)
         with closing(open_hardware(threads, cluster, takes_all=False)) as hardware:
             return Inquiry([model], scope, Budget(deadline, hardware, watcher), wanted).run()
@@ -99,7 +103,7 @@ class _Source(NamedTuple):
         elif self.call is None:
             bound, notes = load_dice(self.text, self.label, engines, self.die, self.column, self.tolerance.typos)
         else:
-            raise RerollError("Give the --call or the --die, not both.")
+            raise RerollError(f"Give the {option('call')} or the {option('die')}, not both.")
         for note in notes:
             watcher.note(note)
         return [

@@ -40,6 +40,7 @@ class Hypothesis:
     plan: Callable[[], Method | None]  # None if no method is known
     is_offered: bool = True  # False if it takes so long that the user must ask for it
     is_everything: bool = False  # it holds all the engine's other hypotheses
+    draws_after: int = 0  # how far after its seed or state the rolls may begin
 
     @cached_property
     def method(self) -> Method | None:
@@ -95,7 +96,7 @@ def _from_seeds(seen: Observation, seeds: Seeds, scope: Scope, is_asked: bool) -
     yield Hypothesis(seen, seeds.name, starts.size, lambda: method, is_asked or cost < LONGEST_UNASKED)
     if is_asked or scope.within is not None or starts.size <= 10**6:
         scan = partial(sweep_positions, seen.filter, engine, starts)
-        for further in _further(seen, starts.size, scan, seeds.name.replace("fresh ", ""), scope):
+        for further in _further(seen, starts.size, scan, "a seed" if seeds.name is FRESH else seeds.name, scope):
             if further.is_offered and (is_asked or cost < LONGEST_UNASKED):
                 yield further
 
@@ -113,7 +114,9 @@ def _further(
         cost = 0.6 + min(size, 2**200) * min(max(seen.engine.seeding_cost / 4, 1), 20) * 1e-9
         method = Method("a scan of positions", cost, partial(scan, draws + 1))
         is_offered = scope.within is not None or cost < LONGEST_UNASKED / 2
-        yield Hypothesis(seen, f"up to {draws:,} draws after {origin}", size, partial(_same, method), is_offered)
+        yield Hypothesis(
+            seen, f"up to {draws:,} draws after {origin}", size, partial(_same, method), is_offered, draws_after=draws
+        )
 
 
 def _same(method: Method) -> Method:

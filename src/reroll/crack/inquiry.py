@@ -17,6 +17,7 @@ from reroll.crack.sweeps import Budget, Found, Unfinished
 from reroll.engines.state import word_bits
 from reroll.engines.structure import any_generator
 from reroll.errors import RerollError, UnknownSeed
+from reroll.options import option
 
 MOST_FOUND = 100  # for one hypothesis; past this the rolls are plainly too few
 MOST_LISTED = 10
@@ -110,7 +111,7 @@ class Inquiry:
             if hypothesis.method is None:
                 raise Unfinished("No known method recovers any state from these rolls alone.")
             if self.budget.left() < 0:
-                raise Unfinished("The time ran out. Raise --seconds.")
+                raise Unfinished(f"The time ran out. Raise {option('seconds')}.")
             starts = set()
             for found in () if fit.matches or earlier == [] else hypothesis.method.find(self.budget):
                 if (key := (found.start.packed, found.seed, found.offset)) not in starts:
@@ -121,7 +122,7 @@ class Inquiry:
                 if len(fit.matches) >= MOST_FOUND:
                     break
                 if self.budget.left() < -1:
-                    raise Unfinished("The time ran out. Raise --seconds.")
+                    raise Unfinished(f"The time ran out. Raise {option('seconds')}.")
         except Unfinished as reason:
             fit.is_complete = False
             self.unfinished.append(hypothesis)
@@ -230,12 +231,15 @@ class Inquiry:
         elif short:
             answer.advice.append("Finer evidence would test more: whole draws, or reals with all their digits.")
         if any(not h.is_offered or h.seen.engine.has_more_seeds for h in left + self.unfinished):
-            answer.advice.append("For other seeds, give --seeds, as numbers or as the dates when the game started.")
-        if any("draws after" in h.assumed for h in _outermost(self.tried)):
-            answer.advice.append("If the game had run for long, raise --within.")
+            answer.advice.append(
+                f"For other seeds, give {option('seeds')}, as numbers or as the dates when the game started."
+            )
+        if any(h.draws_after for h in _outermost(self.tried)):
+            answer.advice.append(f"If the game had run for long, raise {option('within')}.")
         if answer.status == "none":
             answer.advice.append(
-                "Check the game's formula round the call. For other draws or slips, try --gaps 0..20 or --typos 1."
+                "Check the game's formula round the call. For other draws or slips, "
+                f"try {option('gaps')} 0..20 or {option('typos')} 1."
             )
         return answer
 

@@ -10,6 +10,7 @@ from reroll.crack.hypotheses import Scope
 from reroll.crack.inquiry import Inquiry
 from reroll.crack.observations import SeenRolls
 from reroll.crack.sweeps import Budget
+from reroll.options import option
 from reroll.rolls.matching import Tolerance
 
 SECONDS_EACH = 2.5
@@ -32,7 +33,7 @@ def suggest(
     attempts: list[tuple[Callable[[], Sequence[SeenRolls]], Callable[[Candidate], str]]] = [
         (lambda: tolerant(typos=typos + 1), _about_typo),
         (lambda: tolerant(missed=True), _about_missed_roll),
-        (siblings, lambda found: f"The rolls fit {found.engine}. Run it again with --engine {found.engine}."),
+        (siblings, lambda found: f"The rolls fit {found.engine}. Run it again with {option('engine')} {found.engine}."),
     ]
     for observe, describe in attempts:
         if budget.left() > 0 and (observations := observe()):
@@ -48,7 +49,10 @@ def suggest(
 
 def _about_typo(found: Candidate) -> str:
     lines = " and ".join(map(str, found.wrong_lines))
-    return f"All fits on {found.engine} if line {lines} is wrong. Correct it, or add --typos {len(found.wrong_lines)}."
+    return (
+        f"All fits on {found.engine} if line {lines} is wrong. Correct it, "
+        f"or add {option('typos')} {len(found.wrong_lines)}."
+    )
 
 
 def _about_missed_roll(found: Candidate) -> str:

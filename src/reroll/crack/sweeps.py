@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from reroll.engines import Engine, state
 from reroll.engines.structure import any_generator
+from reroll.options import option
 from reroll.search.checking import Disagreement, lower_tier
 from reroll.search.filters import Filter
 from reroll.search.positions import Positions
@@ -53,7 +54,10 @@ class Budget:
         needed = elapsed * total / max(done - self._first[1], 1)
         if done < total and (self.left() < 0 or (elapsed > 1 and needed - elapsed > 20 * self.left())):
             took = f"would take {duration(needed)}" if done > self._first[1] else "needs more time"
-            raise Unfinished(f"Trying {self.task} {took}. Raise --seconds, or narrow --seeds or --within.")
+            raise Unfinished(
+                f"Trying {self.task} {took}. Raise {option('seconds')}, "
+                f"or narrow {option('seeds')} or {option('within')}."
+            )
 
 
 def hits(wanted: Filter, space: Space, budget: Budget) -> Iterator[int]:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 from reroll.engines import jump, state
 from reroll.errors import RerollError, shorten
 from reroll.marks import DRAWS, compiled_as
+from reroll.options import option
 
 LANGUAGE_NAMES = "python gml gml8 javascript lua luajit pico8 c c32 unreal csharp java gdscript3 gdscript".split()
 
@@ -103,7 +104,8 @@ class Engine:
         ):
             raise RerollError(
                 f'"{shorten(text)}" is not a state of {self.name}. Give one that Reroll printed, '
-                f"or its {len(widths)} word{'s' * (len(widths) > 1)} of {max(widths)} bits. A seed goes in --seed."
+                f"or its {len(widths)} word{'s' * (len(widths) > 1)} of {max(widths)} bits. "
+                f"A seed goes in {option('seed')}."
             )
         state.set_words(self, [(n or 0) % (1 << bits) for n, bits in zip(numbers, widths, strict=True)])
 

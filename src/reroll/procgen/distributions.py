@@ -8,6 +8,7 @@ from typing import Any
 from reroll import engines
 from reroll.errors import RerollError, shorten
 from reroll.marks import remembered
+from reroll.options import option
 
 DEFAULT_ENGINE = "xorshift64star"
 
@@ -16,7 +17,7 @@ def generator(seed: float | None = 0, engine: engines.EngineLike = DEFAULT_ENGIN
     twin = (rng := engines.engine(engine, seed)).copy()
     first = twin.draw()
     if all(twin.draw() == first for _ in range(199)):  # a loop that draws again would never end
-        raise RerollError("From this seed the engine gives one number for ever. Choose another with --seed.")
+        raise RerollError(f"From this seed the engine gives one number for ever. Choose another with {option('seed')}.")
     return rng
 
 

@@ -11,6 +11,7 @@ from PIL import Image
 from reroll import files
 from reroll.engines import Engine
 from reroll.errors import RerollError
+from reroll.options import option
 from reroll.procgen.arrays import Array, fill
 from reroll.procgen.distributions import triangular
 
@@ -24,7 +25,7 @@ def dither(values: Any, bits: int, rng: Engine, lo: float = 0.0, hi: float = 1.0
     Away from the two ends, the error's mean is 0 and its power is the same, whatever the value.
     """
     if not 1 <= bits <= 31:
-        raise RerollError("--bits must be from 1 to 31.")
+        raise RerollError(f"{option('bits')} must be from 1 to 31.")
     flat, top = np.ravel(values), 2**bits - 1
     levels = np.empty(len(flat), np.min_scalar_type(top))
     for first in range(0, len(flat), _AT_ONCE):
@@ -36,7 +37,7 @@ def dither(values: Any, bits: int, rng: Engine, lo: float = 0.0, hi: float = 1.0
 def dither_picture(picture: Image.Image, bits: int, rng: Engine) -> Image.Image:
     """Each channel keeps 2**bits of its 256 values. Pure black, pure white and transparency stay as they are."""
     if not 1 <= bits <= 7:
-        raise RerollError("For a picture, --bits must be from 1 to 7.")
+        raise RerollError(f"For a picture, {option('bits')} must be from 1 to 7.")
     channels = np.atleast_3d(np.array(picture))
     colours = channels[..., :-1] if "A" in picture.mode else channels
     shades = np.rint(np.linspace(0, 255, 2**bits)).astype(np.uint8)
@@ -56,7 +57,7 @@ def dither_sound(path: str | Path, bits: int, rng: Engine) -> bytes:
     if len(data) > MOST_SOUND_BYTES or width > 4 or len(frames) != shape.nframes * shape.nchannels * width:
         raise RerollError(f"{files.label(path)} is cut off, or over the limit of 256 MiB or 32 bits a sample.")
     if not 1 <= bits < 8 * width:
-        raise RerollError(f"For this sound, --bits must be from 1 to {8 * width - 1}.")
+        raise RerollError(f"For this sound, {option('bits')} must be from 1 to {8 * width - 1}.")
     words = np.zeros((len(frames) // width, 4), np.uint8)
     words[:, 4 - width :] = np.frombuffer(frames, np.uint8).reshape(-1, width)
     words[:, 3] ^= 0x80 if width > 1 else 0  # wider samples are signed

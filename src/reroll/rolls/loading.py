@@ -5,11 +5,12 @@ from functools import partial
 
 from reroll.engines import Engine
 from reroll.errors import RerollError
+from reroll.options import option
 from reroll.rolls.bare import read_bare
 from reroll.rolls.binding import Binder, Impossible, Rolls
 from reroll.rolls.languages import FUNCTIONS
 from reroll.rolls.reader import MAX_LINES_FOR_ALL_ENGINES, MOST_LINES, Document, TooManyRolls, parse_call, read
-from reroll.rolls.terms import NoSuchCall
+from reroll.rolls.terms import MisspelledCall, NoSuchCall
 
 MAX_CHOSEN = 12  # faces that a game would write out, as in choose(1, 2, 3)
 
@@ -31,7 +32,7 @@ def load(
             partial(_bare, engine, text, label, call, column, typos, _limit(engines)) for engine in engines
         )
     if column:
-        raise RerollError("--column goes with --call, for a table of bare results.")
+        raise RerollError(f"{option('column')} goes with {option('call')}, for a table of bare results.")
     from reroll.logs.as_rolls import as_rolls, is_log
 
     notes: list[str] = []
@@ -61,7 +62,7 @@ def load_dice(
         if "{faces}" not in formula or sides <= MAX_CHOSEN
     ]
     if not formulas:
-        raise RerollError(f"{engines[0].name} has no usual way to roll a die. Give its formula with --call.")
+        raise RerollError(f"{engines[0].name} has no usual way to roll a die. Give its formula with {option('call')}.")
 
     def attempts(ending: str) -> Iterable[Attempt]:
         for engine, formula in formulas:
@@ -95,8 +96,12 @@ def _those_that_work(attempts: Iterable[Attempt]) -> Loaded:
             errors.append(error)
     if not bound:
         # An engine that got further into the file is more likely the one that was meant.
-        raise max(errors, key=lambda error: (error.line, not isinstance(error, NoSuchCall), "Did you" in str(error)))
+        raise max(errors, key=_nearness)
     return bound, notes
+
+
+def _nearness(error: RerollError) -> tuple[int, bool, bool]:
+    return error.line, not isinstance(error, NoSuchCall), isinstance(error, MisspelledCall)
 
 
 def _bound(binder: Binder, document: Document, typos: int) -> tuple[Rolls, list[str]]:

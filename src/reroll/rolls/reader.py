@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from reroll.errors import RerollError, shorten
+from reroll.options import option
 from reroll.rolls.formula import COMPARISONS, Formula, parse_formula
 from reroll.rolls.results import Result, parse_range, parse_result
 from reroll.rolls.tokens import Tokens
@@ -70,12 +71,15 @@ def read(text: str, label: str, known_calls: Collection[str], limit: int) -> Doc
                 parsed[line] = parsed.get(line) or parse_line(line)
                 document.add(parsed[line]._replace(number=number))
             elif re.fullmatch(r"[-+\d\s.,;?]+", line) and not re.search(r"\d-\d+-\d", line):
-                raise RerollError('These are results with no call. Name it with --call, such as "irandom(5)".')
+                raise RerollError(
+                    f'These are results with no call. Name it with {option("call")}, such as "irandom(5)".'
+                )
             else:
                 document.pass_over(number, line)
     if not document.lines:
         raise RerollError(
-            f'Found no rolls in {label}. Write lines such as "irandom(5) -> 3". For bare results, crack takes --call.'
+            f'Found no rolls in {label}. Write lines such as "irandom(5) -> 3". For bare results, '
+            f"crack takes {option('call')}."
         )
     return document
 

@@ -57,6 +57,10 @@ class NoSuchCall(RerollError):
     pass
 
 
+class MisspelledCall(NoSuchCall):
+    """The engine has a call with nearly that name."""
+
+
 def call_in(term: Term | None) -> Any:
     """The formula's one `Call`."""
     if isinstance(term, Operation):
@@ -189,7 +193,7 @@ def _call(engine: type[Engine], typed: str, arguments: tuple[Any, ...]) -> Call:
     if name is None:
         close = difflib.get_close_matches(typed[:60], engine.calls(), 1)
         cure = f"Did you mean {close[0]}?" if close else f"Its calls are {', '.join(engine.calls())}."
-        raise NoSuchCall(f'{engine.name} has no call "{shorten(typed)}". {cure}')
+        raise (MisspelledCall if close else NoSuchCall)(f'{engine.name} has no call "{shorten(typed)}". {cure}')
     if name in engine.refused and name not in engine.clock_calls:
         raise NotEstablished(f"{engine.name} cannot do {name}: {engine.refused[name]}.")
     try:

@@ -14,7 +14,7 @@ MOST_BYTES = 64 * 2**20
 _OTHERS = {
     "engine": "another engine",
     "range": "another range",
-    "goal": "another goal (--limit, --count, --top or --output)",
+    "goal": "another goal: a limit, a count, a ranking or a file of hits",
     "filter": "another filter",
     "behaviour": "another filter: it now gives other answers, as from other data or the order of a set",
 }

@@ -10,6 +10,7 @@ from typing import Any
 from reroll import engines
 from reroll.engines import Engine, EngineLike, engine_class
 from reroll.errors import RerollError, UnknownSeed
+from reroll.options import option
 from reroll.search.checking import Disagreement, lower_tier
 from reroll.search.checkpoint import Checkpoint
 from reroll.search.filters import Filter, FilterLike, load_filter
@@ -127,9 +128,10 @@ def _unchanged(wanted: Filter, load: Callable[[], Filter]) -> Filter:
 def _check(limit: int | None, top: int | None, estimate: bool, output: Any, checkpoint: Any) -> None:
     problems = {
         f"The limit must be from 1 to {MOST_LISTED:,}.": limit is not None and not 1 <= limit <= MOST_LISTED,
-        f"--top must be from 1 to {MOST_RANKED:,}.": top is not None and not 1 <= top <= MOST_RANKED,
-        "--top goes through the whole range, so it takes no --limit or --estimate.": top and (limit or estimate),
-        "--output and --checkpoint need a file each.": output
+        f"{option('top')} must be from 1 to {MOST_RANKED:,}.": top is not None and not 1 <= top <= MOST_RANKED,
+        f"{option('top')} goes through the whole range, so it takes no {option('limit')} or {option('estimate')}.": top
+        and (limit or estimate),
+        f"{option('output')} and {option('checkpoint')} need a file each.": output
         and checkpoint
         and Path(output).resolve() == Path(checkpoint).resolve(),
     }

@@ -13,6 +13,7 @@ from typing import Any
 from reroll import files, rolls, watchdog
 from reroll.engines import Engine
 from reroll.errors import RerollError
+from reroll.options import option
 from reroll.rolls.binding import reads_clock
 from reroll.rolls.matching import EXACT, Matcher, Reach, Tolerance
 from reroll.search.sharing import SharedState
@@ -83,7 +84,11 @@ def open_source(given: FilterLike, name: str = "keep") -> tuple[Callable[..., An
     if not callable(function := getattr(module, name, None)):
         cure = "Define one that returns " + ("True or False." if name == "keep" else "a number, the higher the better.")
         if hasattr(module, "score" if name == "keep" else "keep"):
-            cure = "Its `score` needs --top." if name == "keep" else "Its `keep` works without --top."
+            cure = (
+                f"Its `score` needs {option('top')}."
+                if name == "keep"
+                else f"Its `keep` works without {option('top')}."
+            )
         raise RerollError(f"{files.label(given)} has no function `{name}(rng)`. {cure}")
     written = [tree for tree in ast.parse(text).body if isinstance(tree, ast.FunctionDef) and tree.name == name]
     if written and not any(isinstance(node, ast.Return | ast.Yield) for node in ast.walk(written[-1])):
@@ -105,7 +110,7 @@ def load_filter(
     if function:
         return replace(of_function(function), shared=SharedState(function))
     if ranks:
-        raise RerollError(f"--top needs a Python file with `score(rng)`, and {label} is a rolls file.")
+        raise RerollError(f"{option('top')} needs a Python file with `score(rng)`, and {label} is a rolls file.")
     (wanted, *_), notes = rolls.load(text, label, [engine], call, column)
     for roll in wanted.rolls():
         if reads_clock(roll.term, engine):

@@ -12,6 +12,7 @@ from reroll.errors import RerollError
 from reroll.ir.front import Unsupported
 from reroll.ir.front.trace import BUDGET
 from reroll.ir.node import Node
+from reroll.options import option
 from reroll.search import staging
 from reroll.search.program import Tier, trace_program
 from reroll.search.spaces import NUMBERS, Controls, Numbers, size_of
@@ -104,5 +105,5 @@ def _check(sweep: Sweep, tuner: Tuner, sieve: DeviceSieve, numbers: Numbers) -> 
         if not (verdicts[0] | verdicts[1])[index] or sweep.sample([index], 1) != [False]:
             raise RerollError(
                 f"The GPU and the processor disagree at {sweep.space.describe(index)}, so there is no result. "
-                "Search with --device cpu, and please report this."
+                f"Search with {option('device')} cpu, and please report this."
             )

@@ -8,6 +8,7 @@ from typing import Any
 from reroll import engines
 from reroll.engines import Engine
 from reroll.errors import RerollError
+from reroll.options import option
 from reroll.search.filters import Filter, in_a_row
 from reroll.search.hit_lists import Hit, read_hits
 from reroll.search.program import Tier
@@ -32,19 +33,24 @@ class Draws:
     def __post_init__(self) -> None:
         check_range(self.positions, "draws")
         problems = {
-            "Say where the stream starts, with either --seed or --state.": (self.seed is None) == (self.state is None),
-            f"--per-frame must be from 1 to {LONGEST_STRIDE:,}.": not 1 <= self.per_frame <= LONGEST_STRIDE,
-            f"--window must be at least 1 frame, and at most {WIDEST_WINDOW:,} draws.": not (
+            f"Say where the stream starts, with either {option('seed')} or {option('state')}.": (self.seed is None)
+            == (self.state is None),
+            f"{option('per-frame')} must be from 1 to {LONGEST_STRIDE:,}.": not 1 <= self.per_frame <= LONGEST_STRIDE,
+            f"{option('window')} must be at least 1 frame, and at most {WIDEST_WINDOW:,} draws.": not (
                 0 < self.window * self.per_frame <= WIDEST_WINDOW
             ),
-            "--fps must be above 0.": self.fps is not None and not 0 < self.fps < 1e9,
-            "--draws must lie within 2^62 either way.": max(-self.positions[0], self.positions[-1]) > 2**62 - 1,
+            f"{option('fps')} must be above 0.": self.fps is not None and not 0 < self.fps < 1e9,
+            f"{option('draws')} must lie within 2^62 either way.": max(-self.positions[0], self.positions[-1])
+            > 2**62 - 1,
         }
         for message, applies in problems.items():
             if applies:
                 raise RerollError(message)
         if not self.reachable:
-            raise RerollError(f"No position in --draws is a multiple of --per-frame {self.per_frame}. Widen the range.")
+            raise RerollError(
+                f"No position in {option('draws')} is a multiple of {option('per-frame')} {self.per_frame}. "
+                "Widen the range."
+            )
 
     @property
     def reachable(self) -> range:
@@ -104,7 +110,7 @@ def _of_seeds(
     if among is not None:
         numbers = _narrowed(seed for seed in among if seeds is None or seed in seeds)
         if not -(2**63) <= numbers[0] <= numbers[-1] < 2**63:
-            raise RerollError("--among takes seeds from -2^63 to 2^63 - 1.")
+            raise RerollError(f"{option('among')} takes seeds from -2^63 to 2^63 - 1.")
     elif seeds is None and not wanted.looks_at_seed and (distinct := engine.distinct_seeds(engine.seeds)) != numbers:
         yield Ground(Numbers(distinct, Seeding(engine, True).start), wanted, distinct.__getitem__, True, True)
     is_everything = numbers == engine.seeds and not engine.has_more_seeds
@@ -123,7 +129,7 @@ def _of_texts(engine: type[Engine], wanted: Filter, seeds: TextSeeds, among: Seq
 
 def _of_draws(engine: type[Engine], wanted: Filter, draws: Draws, among: Sequence[int] | None, ranks: bool) -> Ground:
     if draws.seed is None and wanted.looks_at_seed:
-        raise RerollError("The filter looks at its seed, which a state does not tell. Give --seed instead.")
+        raise RerollError(f"The filter looks at its seed, which a state does not tell. Give {option('seed')} instead.")
     origin, positions = engines.engine(engine, draws.seed, draws.state), draws.reachable
     wanted = in_a_row(wanted, draws.window, draws.per_frame, ranks)
     if among is None:
@@ -137,7 +143,9 @@ def _of_draws(engine: type[Engine], wanted: Filter, draws: Draws, among: Sequenc
 def _narrowed(numbers: Iterator[int | None]) -> list[int]:
     if kept := sorted({number for number in numbers if number is not None}):
         return kept
-    raise RerollError("None of the hits in --among lies in what is to be searched. Check the range or the pattern.")
+    raise RerollError(
+        f"None of the hits in {option('among')} lies in what is to be searched. Check the range or the pattern."
+    )
 
 
 class _Picked(Numbers):

@@ -3,6 +3,7 @@
 from importlib.util import find_spec
 
 from reroll.errors import RerollError, shorten
+from reroll.options import option
 from reroll.search.threads import MOST_THREADS, Threads
 
 
@@ -16,13 +17,16 @@ def open_hardware(
         raise RerollError(f'The device is cpu or cuda, and not "{shorten(device)}".')
     if cluster is not None:
         if device.lower() != "cpu":
-            raise RerollError("A cluster's workers use their processors. Give --cluster or --device cuda, not both.")
-        _need("cluster", "distributed", "--cluster needs Dask")
+            raise RerollError(
+                f"A cluster's workers use their processors. Give {option('cluster')} or {option('device')} cuda, "
+                "not both."
+            )
+        _need("cluster", "distributed", f"{option('cluster')} needs Dask")
         from reroll.search.cluster import Cluster
 
         return Cluster(cluster, threads, takes_all)
     if device.lower() == "cuda":
-        _need("cuda", "cuda.bindings", "--device cuda needs NVIDIA's bindings")
+        _need("cuda", "cuda.bindings", f"{option('device')} cuda needs NVIDIA's bindings")
         from reroll.search.gpu import Gpu
 
         return Gpu(threads)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from reroll import files
 from reroll.engines.base import whole_number
 from reroll.errors import RerollError, shorten
+from reroll.options import option
 from reroll.search.texts import TextSeeds
 from reroll.tables import Table
 
@@ -101,7 +102,9 @@ def read_hits(path: str | Path, key: str, texts: TextSeeds | None, note: Callabl
             return written
     hits = list(_from_table(text, label, texts, note))
     if not hits:
-        raise RerollError(f"{label} has no hits. Give one a line; for text seeds, give --seeds-like again too.")
+        raise RerollError(
+            f"{label} has no hits. Give one a line; for text seeds, give {option('seeds-like')} again too."
+        )
     return hits
 
 
@@ -127,7 +130,9 @@ def _from_table(text: str, label: str, texts: TextSeeds | None, note: Callable[[
                 raise RerollError(f'{label}, line {number}: "{cell}" is not a whole number. {cure}')
             if not texts and re.fullmatch(r"-?\d{1,3}([,. ]\d{3})+", cell):
                 raise RerollError(f'{label}, line {number}: "{cell}" has separators of thousands. Leave them out.')
-            form = "a seed of the pattern's length" if texts else "a whole number; text seeds need --seeds-like"
+            form = (
+                "a seed of the pattern's length" if texts else f"a whole number; text seeds need {option('seeds-like')}"
+            )
             raise RerollError(f'{label}, line {number}: "{shorten(cell)}" is not {form}.')
         yield hit
 
@@ -165,5 +170,8 @@ def _from_json(text: str, label: str, key: str, kind: type, note: Callable[[str]
     except (ValueError, KeyError, TypeError, RecursionError):
         raise RerollError(f'{label} is not a search\'s answer with "{key}" of the sort that is searched now.') from None
     if isinstance(answer.get("count"), int) and answer["count"] > len(hits):
-        note(f"{label} lists only {len(hits):,} of that search's {answer['count']:,} hits. --output keeps them all.")
+        note(
+            f"{label} lists only {len(hits):,} of that search's {answer['count']:,} hits. "
+            f"{option('output')} keeps them all."
+        )
     return hits

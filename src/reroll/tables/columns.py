@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from reroll.errors import RerollError, shorten
 from reroll.files import check_legible
+from reroll.options import option
 from reroll.tables.cells import NUMBER, TIME, steps_between
 from reroll.tables.table import Table
 from reroll.tables.titles import MAX_COLUMNS
@@ -33,7 +34,7 @@ def choose_column(table: Table, name: str | None, fits: Callable[[list[str]], bo
     if len(fitting) == 1 and not (are_decimals and _are_numbers(columns[varied[1]])):
         return fitting[0]
     listed = describe_columns(table, fitting if len(fitting) > 1 else list(columns))
-    message = f"{table.label} has the columns {listed}. Name the one with the {noun} with --column"
+    message = f"{table.label} has the columns {listed}. Name the one with the {noun} with {option('column')}"
     if table.headings:
         raise RerollError(f"{message}, or take out the heading if all are {noun}, in reading order.")
     raise RerollError(f"{message}. If its commas are decimal marks, write them as points.")

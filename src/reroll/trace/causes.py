@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from reroll.errors import shorten
 from reroll.logs import Event, Log, values
 from reroll.logs.events import DRAW, ENTROPY, FRAMES_APART, SEED, STATE
+from reroll.options import option
 
 Cause = Literal[
     "extra-draw",
@@ -155,7 +156,7 @@ def _other_call(scene: Scene, signatures: list[list[tuple[str, bytes]]]) -> tupl
         side = min(returns, key=returns.__getitem__)
         return _extra(scene, side, returns[side][2])
     left, right = (events[0] for events in scene.coming)
-    hint = " If the code has only been edited, add --ignore-sites." * (left.written == right.written)
+    hint = f" If the code has only been edited, add {option('ignore-sites')}." * (left.written == right.written)
     return "other-draw", (
         f"The runs take different branches, to {shorten(left.call)}{_at(left)} and to {shorten(right.call)}"
         f"{_at(right)}. The draws before agree, so something else decided that.{hint}"

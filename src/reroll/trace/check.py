@@ -16,6 +16,7 @@ from reroll.cores import usable_cores
 from reroll.errors import RerollError, shorten
 from reroll.logs import Log, values
 from reroll.logs.events import DRAW
+from reroll.options import option
 from reroll.trace import launch, outputs, recorder
 from reroll.trace.causes import ORDER_HINT
 from reroll.trace.diff import Difference, Side, diff
@@ -91,7 +92,7 @@ def check(
 ) -> Verdict:
     """Each run has another PYTHONHASHSEED, and the last of three or more repeats the first's."""
     if not 2 <= runs <= MOST_RUNS or (jobs is not None and jobs < 1):
-        raise RerollError(f"--runs must be from 2 to {MOST_RUNS}, and --jobs at least 1.")
+        raise RerollError(f"{option('runs')} must be from 2 to {MOST_RUNS}, and {option('jobs')} at least 1.")
     jobs = jobs or usable_cores()
     with launch.workspace() as folder:
         planned = [_Run(folder, n, 1 if n == runs > 2 else n, ignore_streams) for n in range(1, runs + 1)]

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from reroll.errors import RerollError
+from reroll.options import option
 from reroll.outputs import check_writable, writing_to
 from reroll.trace.recorder.output import child_path, failure_path
 
@@ -34,9 +35,9 @@ def _with_children(path: Path) -> list[Path]:
 
 def check_options(last: int | None, depth: int) -> None:
     if last is not None and not 1 <= last <= MOST_KEPT:
-        raise RerollError(f"--last must be from 1 to {MOST_KEPT:,}.")
+        raise RerollError(f"{option('last')} must be from 1 to {MOST_KEPT:,}.")
     if not 1 <= depth <= DEEPEST:
-        raise RerollError(f"--depth must be from 1 to {DEEPEST}.")
+        raise RerollError(f"{option('depth')} must be from 1 to {DEEPEST}.")
 
 
 class Destination:

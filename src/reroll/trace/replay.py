@@ -11,6 +11,7 @@ from reroll.errors import RerollError
 from reroll.logs import Event, Log
 from reroll.logs.as_rolls import roll_of
 from reroll.logs.events import DRAW, ENTROPY, SEED
+from reroll.options import option
 from reroll.rolls import bind_formula
 from reroll.rolls.terms import Term
 
@@ -30,6 +31,7 @@ class Replay(NamedTuple):
     remarks: list[Remark]
     confirmed: int  # records that the engine gives too
     unconfirmed: int
+    unseen: int  # draws that no hook saw
 
 
 class _Record(NamedTuple):
@@ -65,7 +67,9 @@ def replay(log: Log, engine: type[Engine]) -> Replay:
     streams: dict[str, list[_Record]] = defaultdict(list)
     for count, event in enumerate(log.events()):
         if count > MOST_EVENTS:
-            raise RerollError(f"{log.label} has over {MOST_EVENTS:,} records, too many to replay. Record with --last.")
+            raise RerollError(
+                f"{log.label} has over {MOST_EVENTS:,} records, too many to replay. Record with {option('last')}."
+            )
         if event.kind in (DRAW, SEED, ENTROPY):
             formula, results = roll_of(event, log.is_yal) or ("", [])
             if event.kind == ENTROPY:
@@ -75,7 +79,7 @@ def replay(log: Log, engine: type[Engine]) -> Replay:
     remarks = sorted(remark for player in players for remark in player.play())
     confirmed = sum(player.confirmed for player in players)
     draws = sum(record.event.kind == DRAW and bool(record.results) for each in streams.values() for record in each)
-    return Replay(remarks, confirmed, draws - confirmed)
+    return Replay(remarks, confirmed, draws - confirmed, sum(player.unseen for player in players))
 
 
 def _is_result(text: str) -> bool:
@@ -96,11 +100,14 @@ class _Player:
 
     def __init__(self, records: list[_Record], engine: type[Engine], has_dropped: bool) -> None:
         self.records, self.engine, self.has_dropped, self.confirmed = records, engine, has_dropped, 0
+        self.unseen = 0
         self._chance = _seeded(engine, 12345)
         self._effort = 4 * WIDEST_GAP  # positions that may still be tried in vain
 
     def play(self) -> Iterator[Remark]:
-        rng: Engine | None = _seeded(self.engine, self.engine.seeds.start)  # as GameMaker starts
+        rng: Engine | None = _seeded(
+            self.engine, self.engine.seeds.start
+        )  # a game that never seeds starts from the engine's first seed
         run: list[tuple[int, Engine]] = []  # the last records that fitted, each with the generator before it
         is_lost, cause = False, None
         for index, record in enumerate(self.records):
@@ -136,6 +143,7 @@ class _Player:
             ):
                 yield Remark(event.line, None, f"The ring buffer begins {gap:,} draws after the engine's first seed.")
             elif gap or is_lost:
+                self.unseen += 0 if is_lost else gap
                 yield Remark(event.line, gap, self._found(gap, run, cause, is_lost))
             rng.skip(gap)
             self.confirmed += record.holds(rng) and bool(record.results)

@@ -14,11 +14,26 @@ from typing import Any
 from starlette.responses import StreamingResponse
 
 from reroll.errors import RerollError
+from reroll.options import as_flag, namer
 from reroll.search import Progress, Watcher
 from reroll.search.watching import PATIENCE
 from reroll.ui.form import Form
 
 Task = Callable[[Form, "Job"], Any]
+
+
+_CONTROLS = {
+    "typos": "Typos allowed",
+    "gaps": "Unseen draws",
+    "call": "The die or the call",
+    "die": "The die or the call",
+    "values": "Lowest and highest face",
+    "column": "Column",
+}
+
+
+def _as_control(name: str) -> str:
+    return f'"{_CONTROLS[name]}"' if name in _CONTROLS else f"the command line's {as_flag(name)}"
 
 
 def for_javascript(value: Any) -> Any:
@@ -62,6 +77,7 @@ class Job(Watcher):
         self.tell(hits=list(hits))
 
     def run(self, task: Task, body: bytes) -> None:
+        namer.set(_as_control)
         try:
             with Form(body) as form:
                 self.tell(result=task(form, self))

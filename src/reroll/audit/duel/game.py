@@ -6,6 +6,7 @@ from array import array
 
 from reroll.audit.duel.predictors import Mixture, Suffix
 from reroll.errors import RerollError, shorten
+from reroll.options import option
 
 MOST_MOVES, MAX_ROUNDS = 9, 1_000_000
 NAMES = {2: ("heads", "tails"), 3: ("rock", "paper", "scissors")}
@@ -46,9 +47,11 @@ class Duel:
         if predictor.lower() not in ("suffix", "mixture"):
             raise RerollError(f'The predictor is suffix or mixture, and not "{shorten(predictor)}".')
         if predictor.lower() == "mixture" and memory is not None:
-            raise RerollError("--forget goes with --predictor suffix. The mixture forgets by itself.")
+            raise RerollError(
+                f"{option('forget')} goes with {option('predictor')} suffix. The mixture forgets by itself."
+            )
         if memory is not None and memory < 4:
-            raise RerollError("--forget must be at least 4 rounds.")
+            raise RerollError(f"{option('forget')} must be at least 4 rounds.")
         self.moves, self._source = moves, random.Random(seed)
         self.predictor = Mixture(moves) if predictor.lower() == "mixture" else Suffix(moves, pairs, memory)
         self.history, self.opponents = array("B"), array("B")  # the player's moves, and those that the player saw

@@ -12,6 +12,7 @@ from reroll.audit.duel.game import MAX_ROUNDS
 from reroll.audit.faces import FAMILIES, NAMES
 from reroll.audit.roll_logs import read_table
 from reroll.errors import RerollError, shorten
+from reroll.options import option
 from reroll.tables import Table
 
 
@@ -40,7 +41,7 @@ def read_games(paths: Sequence[str | Path], moves: int | None, note: Callable[[s
                 files.check_legible(player + opponent, f"{files.label(path)}, line {line}")
                 raise RerollError(
                     f'{files.label(path)}, line {line}: "{shorten(opponent if player in code else player)}" is not one '
-                    f"of {moves} moves. Use rock, paper and scissors, H and T, or numbers, and check --moves."
+                    f"of {moves} moves. Use rock, paper and scissors, H and T, or numbers, and check {option('moves')}."
                 )
     return [
         Game(moves, [code[each.player] for each in rounds], [code.get(each.opponent) for each in rounds])

@@ -9,6 +9,7 @@ from PIL import Image, ImageOps
 from threadpoolctl import threadpool_limits
 
 from reroll.errors import RerollError, shorten
+from reroll.options import option
 from reroll.procgen.paint import brush, mona, packing
 from reroll.procgen.paint.timing import Clock
 from reroll.procgen.pictures import opaque, read_picture
@@ -54,7 +55,7 @@ def encode(
     if budget is not None and budget < least:
         raise RerollError(f"This style needs at least {least} bytes.")
     if not 0 < seconds < math.inf:
-        raise RerollError("--seconds must be above 0.")
+        raise RerollError(f"{option('seconds')} must be above 0.")
     budget = least if is_mona else min(budget or USUAL_BYTES, packing.MOST_BYTES)
     clock, original = Clock(seconds, watcher), _opened(picture, "white")
     weighing = Image.new("L", (1, 1)) if mask is None else _opened(mask, "black").convert("L")
@@ -76,7 +77,7 @@ def encode(
     with clock.hearing_ctrl_c(), threadpool_limits(1):
         data = min(paintings)[1]
     if len(data) < 0.9 * budget and clock.elapsed > seconds:
-        watcher.note(f"Time ran out with {len(data):,} of {budget:,} bytes used. Give it more --seconds.")
+        watcher.note(f"Time ran out with {len(data):,} of {budget:,} bytes used. Give it more {option('seconds')}.")
     return Encoded(data, psnr(target, decode(data, style)), target.size, clock.is_interrupted)
 
 

@@ -12,6 +12,7 @@ from itertools import accumulate, product
 from typing import Protocol
 
 from reroll.errors import RerollError
+from reroll.options import option
 from reroll.procgen.paint.brush import STRENGTHS, Painting, Stroke
 
 MARK, VERSION = 0xF0, 1
@@ -132,6 +133,6 @@ def unpack(data: bytes) -> Painting:
         if reader.number != _END:
             raise ValueError
     except ValueError:
-        hint = " If it is a Mona painting, add --style mona." * (len(data) == 132)
+        hint = f" If it is a Mona painting, add {option('style')} mona." * (len(data) == 132)
         raise RerollError(f"This is not a painting of Reroll's, or it is cut off or damaged.{hint}") from None
     return painting

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from PIL import Image, ImageDraw
 
 from reroll.errors import RerollError
+from reroll.options import option
 from reroll.procgen.pictures import MOST_PIXELS
 from reroll.procgen.sprites.making import Sprite
 
@@ -16,7 +17,7 @@ _MARGIN, _LABEL_HEIGHT, _USUAL_CELL = 8, 12, 96
 def _canvas(width: int, height: int, colour: str | int = 0) -> Image.Image:
     if not 0 < width * height <= MOST_PIXELS:
         raise RerollError(
-            f"The picture would be {width:,} by {height:,} pixels. Change --scale, or make fewer sprites."
+            f"The picture would be {width:,} by {height:,} pixels. Change {option('scale')}, or make fewer sprites."
         )
     return Image.new("RGBA", (width, height), colour)
 

@@ -1,4 +1,4 @@
-import { byId, counted, encoded, fields, inPageTerms, make, onDrop, put, Runner, say, tab, table } from "./common.js";
+import { byId, counted, encoded, fields, make, onDrop, put, Runner, say, tab, table } from "./common.js";
 
 const form = document.forms.audit;
 const runner = new Runner(tab("audit").querySelector(".news"));
@@ -12,7 +12,7 @@ form.addEventListener("submit", async () => {
   if (!result) return;
   say("judgement", `${result.verdict}: ${result.summary}`, TONES[result.verdict]);
   const rows = result.tests.map(({ name, status, text }) => [name, make("span", { className: TONES[status] ?? "quiet" }, status), text]);
-  const taken = make("p", {}, `${counted(result.rolls, "roll")}, taken for ${inPageTerms(result.assumed)}.`);
+  const taken = make("p", {}, `${counted(result.rolls, "roll")}, taken for ${result.assumed}.`);
   byId("findings").replaceChildren(taken, table(["Test", "Result", "What it found"], rows));
   const charts = Object.entries(result.charts).map(([alt, png]) => make("img", { alt, src: `data:image/png;base64,${png}` }));
   byId("charts").replaceChildren(...charts);

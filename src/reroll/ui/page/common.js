@@ -7,16 +7,6 @@ export const tab = (name) => document.querySelector(`[data-tab=${name}]`);
 export const fields = (form) => Object.fromEntries([...new FormData(form)].filter(([, x]) => typeof x === "string"));
 export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
-const CONTROLS = {
-  typos: "Typos allowed", gaps: "Unseen draws", call: "The die or the call", die: "The die or the call",
-  values: "Lowest and highest face", column: "Column",
-};
-
-// The library's advice names the command line's flags.
-export const inPageTerms = (text) => text.replace(
-  /(?<=\s)--([a-z][a-z-]+)/g, (flag, name) => (Object.hasOwn(CONTROLS, name) ? `"${CONTROLS[name]}"` : `the command line's ${flag}`),
-);
-
 export function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children);
@@ -110,7 +100,7 @@ export class Runner {
     const timer = setTimeout(() => signal.aborted || this.place.prepend(working), 200);
     try {
       const result = await ask(task, await given, (news) => {
-        if (news.note) this.place.append(make("p", {}, inPageTerms(news.note)));
+        if (news.note) this.place.append(make("p", {}, news.note));
         if (news.progress) label.textContent = news.progress.task;
         if (news.progress?.total) bar.value = news.progress.done / news.progress.total;
         hear(news);
@@ -119,7 +109,7 @@ export class Runner {
     } catch (error) {
       if (signal.aborted) return null;
       const text = error instanceof TypeError ? "Reroll has stopped. Start `reroll ui` again." : error.message;
-      this.place.append(make("p", { className: "bad", role: "alert" }, inPageTerms(text)));
+      this.place.append(make("p", { className: "bad", role: "alert" }, text));
       hear({ error });
       return null;
     } finally {

@@ -1,4 +1,4 @@
-import { ask, byId, counted, fields, inPageTerms, make, Runner, say, stored, tab, table } from "./common.js";
+import { ask, byId, counted, fields, make, Runner, say, stored, tab, table } from "./common.js";
 
 const { crack: form, wait } = document.forms;
 const runner = new Runner(tab("crack").querySelector(".news"));
@@ -70,7 +70,7 @@ function show(answer) {
     ...answer.advice,
     !isUnique && answer.untested.length && `Not tested: ${answer.untested.join("; ")}.`,
   ];
-  byId("advice").replaceChildren(...remarks.filter(Boolean).map((text) => make("li", {}, inPageTerms(text))));
+  byId("advice").replaceChildren(...remarks.filter(Boolean).map((text) => make("li", {}, text)));
   byId("found").hidden = !isUnique;
   showDoubts(answer);
   if (isUnique) {
