@@ -114,7 +114,7 @@ def test_a_shuffle_is_evidence():
 def test_out_of_time_is_unfinished():
     answer = crack(play(reroll.engine("gm8", 2**31), "irandom(99) mod 2", 60), "gm8", seconds=0.01)
     assert answer.status == "unfinished"
-    assert "--seconds" in " ".join(answer.advice) or "ran out" in " ".join(answer.advice)
+    assert "`seconds`" in " ".join(answer.advice)
 
 
 _truth = reroll.engine("gm8", 31337)
@@ -134,7 +134,7 @@ def test_a_python_model():
     truth = _truth.copy()
     assert (found.seed, found.next) == (31337, [truth.irandom(5) for _ in range(5)])
     assert crack(lambda rng: rng.irandom(5) + rng.irandom(5) == 7, "gm8").status == "ambiguous"
-    with pytest.raises(RerollError, match="--engine"):
+    with pytest.raises(RerollError, match="`engine`"):
         crack(sums_at_the_end)
 
 

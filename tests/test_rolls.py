@@ -167,7 +167,7 @@ def test_a_column_can_be_named():
         ("-irandom(99) div 10 -> -7", None, "unknown"),
         ("irandom(2.5) -> 1", None, "unknown"),
         ("ds_grid_shuffle(1)", None, "unknown"),
-        ("3 1 4", None, "--call"),
+        ("3 1 4", None, "`call`"),
         ("# nothing\n", None, "no rolls"),
         ("__import__('os').system('x') -> 1", None, "line 1"),
         ("(" * 5000 + "irandom(5)" + ")" * 5000 + " -> 1", None, "limit of 24"),

@@ -103,7 +103,7 @@ def test_a_state_does_not_tell_the_seed():
         return seed == 77
 
     assert search("unity", keep, Draws(range(300), seed=77)).count == 300
-    with pytest.raises(RerollError, match="--seed"):
+    with pytest.raises(RerollError, match="`seed`"):
         search("gm8", keep, Draws(range(300), state=5))
 
 
