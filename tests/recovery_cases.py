@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import reroll
 from reroll import rolls
+from reroll.engines.analysis.structure import linear_step
 from reroll.engines.state import used_bits
-from reroll.engines.structure import linear_step
 
 
 class Case(NamedTuple):

@@ -4,9 +4,10 @@ import pytest
 
 import reroll
 from reroll import U32, Engine, unsigned
-from reroll.engines import NAMES, proofs, state
-from reroll.engines.jump import has_shortcut
-from reroll.engines.structure import affine_step, any_generator, linear_step, modular_step
+from reroll.engines import NAMES, state
+from reroll.engines.analysis import proofs
+from reroll.engines.analysis.jump import has_shortcut
+from reroll.engines.analysis.structure import affine_step, any_generator, linear_step, modular_step
 
 CRC_TABLE = tuple(0xEDB88320 * (n & 1) ^ 0x76DC4190 * (n >> 1) for n in range(4))
 

@@ -1,7 +1,42 @@
-"""The workbench for game randomness. See also `reroll.search` and `reroll.crack`."""
+"""The workbench for game randomness. docs/reference.md lists what is public."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from reroll.arithmetic import f32, i32, u32
-from reroll.engines import U32, U64, Engine, array, engine, engine_class, unsigned
+from reroll.engines import F64, U32, U64, U128, Engine, array, engine, engine_class, unsigned
 from reroll.errors import RerollError
 
-__all__ = ["U32", "U64", "Engine", "RerollError", "array", "engine", "engine_class", "f32", "i32", "u32", "unsigned"]
+if TYPE_CHECKING:
+    import reroll.testing as testing
+    from reroll import audit as audit
+    from reroll import crack as crack
+    from reroll import port as port
+    from reroll import procgen as procgen
+    from reroll import search as search
+    from reroll import trace as trace
+
+__all__ = [
+    "F64",
+    "U32",
+    "U64",
+    "U128",
+    "Engine",
+    "RerollError",
+    "array",
+    "engine",
+    "engine_class",
+    "f32",
+    "i32",
+    "u32",
+    "unsigned",
+]
+
+_PACKAGES = ("audit", "crack", "port", "procgen", "search", "testing", "trace")
+
+
+def __getattr__(name: str) -> Any:
+    """The packages are imported on their first use, so that `import reroll` is quick."""
+    if name not in _PACKAGES:
+        raise AttributeError(f"module 'reroll' has no attribute {name!r}")
+    return import_module(f"reroll.{name}")

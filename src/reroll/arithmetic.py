@@ -1,6 +1,9 @@
 """The fixed-width arithmetic of C and C#, for engines and filters."""
 
+import math
 from array import array
+
+from reroll.marks import compiled_as
 
 
 def u32(value: float) -> int:
@@ -26,3 +29,18 @@ def f32(value: float) -> float:
 def float_bits(value: float) -> int:
     """The 64 bits of a double."""
     return array("Q", array("d", [value]).tobytes())[0]
+
+
+# By the exponent's bits. Subnormal numbers have the same scale as the least normal ones.
+_SCALES = tuple(math.ldexp(1, max(exponent, 1) - 1023) for exponent in range(2047))
+
+
+def _finite_float(bits: int) -> float:
+    exponent, fraction = (bits >> 52) % 2048, (bits % 2**52) / 2**52
+    magnitude = (1 + fraction if exponent else fraction) * _SCALES[exponent]  # infinity and NaN raise IndexError
+    return -magnitude if bits >> 63 else magnitude
+
+
+@compiled_as(_finite_float)
+def float_of_bits(bits: int) -> float:
+    return array("d", array("Q", [bits]).tobytes())[0]

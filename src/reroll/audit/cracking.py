@@ -9,11 +9,11 @@ from typing import Any
 
 from reroll.audit.findings import Finding, not_run
 from reroll.audit.samples import Sample
-from reroll.crack.answer import UNIQUE_CHANCE
 from reroll.crack.candidates import Wanted
 from reroll.crack.hypotheses import Scope
-from reroll.crack.inquiry import Inquiry
 from reroll.crack.observations import SeenRolls
+from reroll.crack.planner import Planner
+from reroll.crack.significance import UNIQUE_CHANCE
 from reroll.crack.sweeps import Budget
 from reroll.engines import NAMES, Engine, EngineLike, engine_class
 from reroll.engines.state import word_bits
@@ -29,8 +29,6 @@ MOST_ROLLS = 1000
 # Each round of the engines: the longest that a method may be expected to take, and whether it must find any state.
 _PASSES = ((0.7, True), (0.165, False), (3.0, True), (0.5, False), (10.0, False))
 _FAVOURITE_SEEDS = (*range(11), 42, 100, 123, 1234, 1337, 12345)
-_FIRST = ("gm8", "msvc", "java", "unity", "unreal", "gamemaker", "luajit", "glibc", "dotnet")
-_BY_USE = (*_FIRST, *(name for name in NAMES if name not in _FIRST))
 
 Attempt = tuple[list[str], dict[str, Any]]  # lines, and how to read them
 
@@ -66,34 +64,34 @@ def cracking(sample: Sample, engine: EngineLike | None, seconds: float, watcher:
     if len(sample.symbols) * per_roll < LEAST_BITS and not (sample.written and sample.first is None):
         return not_run("crack", f"It needs {math.ceil(LEAST_BITS / per_roll)} rolls.")
     budget = Budget(time.perf_counter() + seconds, Threads(), watcher)
-    engines = list(map(engine_class, _BY_USE if engine is None else [engine]))
-    inquiries: list[Inquiry] = []
+    engines = sorted(map(engine_class, NAMES if engine is None else [engine]), key=lambda each: -each.popularity)
+    planners: list[Planner] = []
     for limits in _PASSES:
-        for inquiry in inquiries or _inquiries(attempts, engines, budget, inquiries):
+        for planner in planners or _planners(attempts, engines, budget, planners):
             if budget.left() < 0:
                 break
-            if limits is _PASSES[0] and (found := _with_a_favourite_seed(inquiry)):
+            if limits is _PASSES[0] and (found := _with_a_favourite_seed(planner)):
                 return found
-            answer = inquiry.run(*limits)
+            answer = planner.run(*limits)
             if answer.interrupted:
                 raise KeyboardInterrupt
             chance = (answer.false_match_chance or 0) * len(attempts) * len(engines)
             if answer.candidates and chance < UNIQUE_CHANCE:
                 first = answer.candidates[0]
                 return _cracked(first.engine, first.call, first.seed, first.start_state, chance)
-    if not inquiries:
+    if not planners:
         return not_run(
             "crack", f"No engine's usual calls give such values. Check {option('call')} and {option('engine')}."
         )
-    tried = len({inquiry.observations[0].engine for inquiry in inquiries})
+    tried = len({planner.observations[0].engine for planner in planners})
     return Finding(
         "crack", None, f"{tried} engine{'s' * (tried > 1)} tried, with no state found in the time. That is no proof."
     )
 
 
-def _inquiries(
-    attempts: list[Attempt], engines: list[type[Engine]], budget: Budget, made: list[Inquiry]
-) -> Iterator[Inquiry]:
+def _planners(
+    attempts: list[Attempt], engines: list[type[Engine]], budget: Budget, made: list[Planner]
+) -> Iterator[Planner]:
     """One at a time, since preparing them all would take much of the time."""
     for engine, (lines, reading) in product(engines, attempts):
         if reading.get("call") == "draw()" and engine.draw_bits != reading.get("width", engine.draw_bits):
@@ -105,13 +103,13 @@ def _inquiries(
             else:
                 bound = load(text, "the rolls", [engine], reading["call"])[0]
             seen = [SeenRolls(each, call=each.rolls()[-1].written) for each in bound]
-            made.append(Inquiry(seen, Scope(), budget, Wanted(0, 0)))
+            made.append(Planner(seen, Scope(), budget, Wanted(0, 0)))
             yield made[-1]
 
 
-def _with_a_favourite_seed(inquiry: Inquiry) -> Finding | None:
+def _with_a_favourite_seed(planner: Planner) -> Finding | None:
     """Plain Python tries these sooner than a kernel compiles."""
-    for seen, seed in product(inquiry.observations, _FAVOURITE_SEEDS):
+    for seen, seed in product(planner.observations, _FAVOURITE_SEEDS):
         if seen.bits >= LEAST_BITS and seed in seen.engine.seeds:
             start = Seeding(seen.engine).start(seed)
             if seen.endings(start.copy(), seed):

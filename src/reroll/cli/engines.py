@@ -7,7 +7,7 @@ import typer
 
 from reroll.cli.options import Json
 from reroll.cli.output import say, say_json, users_code
-from reroll.engines import NAMES, engine_class
+from reroll.engines import all_names, engine_class
 
 
 def engines(
@@ -21,7 +21,7 @@ def engines(
     from reroll.rolls.terms import signature
 
     with users_code():
-        classes = [engine_class(each) for each in ([name] if name else NAMES)]
+        classes = [engine_class(each) for each in ([name] if name else all_names())]
     calls = {cls: [signature(cls, call) for call in cls.calls()] for cls in classes}
     if as_json:
         listed = [

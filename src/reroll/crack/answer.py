@@ -5,8 +5,6 @@ from typing import Any, Literal
 
 Status = Literal["unique", "ambiguous", "none", "unfinished"]
 
-UNIQUE_CHANCE = 1e-3  # unrelated rolls must fit less often than this
-
 
 @dataclass
 class Candidate:

@@ -9,12 +9,12 @@ from reroll import rolls
 from reroll.crack.answer import Answer
 from reroll.crack.candidates import Wanted
 from reroll.crack.hypotheses import Scope
-from reroll.crack.inquiry import Inquiry
 from reroll.crack.memory import Memory
 from reroll.crack.observations import SeenModel, SeenRolls
+from reroll.crack.planner import Planner
 from reroll.crack.suggestions import suggest
 from reroll.crack.sweeps import Budget
-from reroll.engines import NAMES, Engine, EngineLike, engine_class
+from reroll.engines import NAMES, Engine, EngineLike, all_names, engine_class
 from reroll.errors import RerollError
 from reroll.options import option
 from reroll.rolls.binding import WIDEST_GAP
@@ -69,7 +69,7 @@ def crack(
             )
         model = SeenModel(of_function(function), engines[0], rolls.bind_formula(call, engines[0]) if call else None)
         with closing(open_hardware(threads, cluster, takes_all=False)) as hardware:
-            return Inquiry([model], scope, Budget(deadline, hardware, watcher), wanted).run()
+            return Planner([model], scope, Budget(deadline, hardware, watcher), wanted).run()
 
     source = _Source(text, label, call, die, column, gaps, Tolerance(typos))
     observations = source.observe(engines, watcher)
@@ -82,7 +82,7 @@ def crack(
 
     with closing(open_hardware(threads, cluster, takes_all=False)) as hardware:
         budget = Budget(deadline, hardware, watcher)
-        answer = Inquiry(observations, scope, budget, wanted, memory).run()
+        answer = Planner(observations, scope, budget, wanted, memory).run()
         if suggests and answer.status in ("none", "unfinished") and not (answer.candidates or answer.interrupted):
             suggest(answer, observations, siblings, scope, budget, wanted)
     return answer
@@ -140,6 +140,6 @@ def _check(scope: Scope, wanted: Wanted, gaps: range | None, typos: int, seconds
 def _engines(engine: EngineLike | None, state: str | int | None) -> list[type[Engine]]:
     if engine is None and state is not None:
         engine = str(state).partition(":")[0].strip()
-        if engine.lower() not in NAMES:
-            raise RerollError("That state does not name a built-in engine. Name the engine too.")
+        if engine.lower() not in all_names():
+            raise RerollError("That state does not name an installed engine. Name the engine too.")
     return [engine_class(name) for name in (NAMES if engine is None else [engine])]

@@ -7,8 +7,9 @@ from collections import Counter
 from functools import lru_cache
 from typing import Any
 
+from reroll.crack.significance import upper_bound
 from reroll.engines import Engine
-from reroll.engines.structure import any_generator
+from reroll.engines.analysis.structure import any_generator
 from reroll.engines.taped import taped
 from reroll.ir.chance import chance_of
 from reroll.marks import remembered
@@ -22,17 +23,6 @@ SAMPLES = 3000
 def bits_of(roll: Roll) -> float:
     """The evidence in one line: minus the base-2 logarithm of its chance."""
     return 0.0 if roll.allowed in (None, Allowed((), (), False)) else _bits(roll.reading, roll.allowed)
-
-
-def log_sum(*exponents: float) -> float:
-    """The base-2 logarithm of the sum of these powers of two, which may be far beyond a float."""
-    top = max(exponents)
-    return top + math.log2(sum(2 ** (exponent - top) for exponent in exponents)) if top > -math.inf else top
-
-
-def upper_bound(hits: int, samples: int) -> float:
-    """A share that the true one is very unlikely to exceed."""
-    return min(1.0, (hits + 3 * math.sqrt(hits + 1) + 3) / samples)
 
 
 @lru_cache(maxsize=2**17)
@@ -68,7 +58,9 @@ def _by_density(ordered: list[float], allowed: Allowed) -> float:
 
 @remembered
 def _unused_bits(engine: type[Engine]) -> float:
-    """A user's draws may stop short of a power of two, which makes each value likelier."""
+    """Draws whose range is not declared may stop short of a power of two, which makes each value likelier."""
+    if engine.draw_max is not None:
+        return 0.0
     rng = any_generator(engine)
     share = (max(rng.draw() for _ in range(SAMPLES)) + 1) / 2**engine.draw_bits
     return -math.log2(share) if share < 0.99 else 0.0
@@ -78,7 +70,7 @@ def _unused_bits(engine: type[Engine]) -> float:
 def _samples(reading: Reading) -> list[Any]:
     """Results for ideal draws, or from the engine itself if the call needs its state."""
     source, count = random.Random(0), SAMPLES
-    ideal = taped(reading.engine)(lambda _: source.getrandbits(reading.engine.draw_bits))
+    ideal = taped(reading.engine)(lambda _: source.randint(*reading.engine.draw_range()))
     try:
         first, rng = reading.term.value(ideal), ideal
     except AttributeError:

@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -12,7 +12,8 @@ from reroll.crack.observations import Observation, SeenRolls
 from reroll.crack.seeds import DAY, Seeds, likely_seeds
 from reroll.crack.sweeps import Budget, Found, sweep_positions, sweep_seeds, sweep_states, sweep_stream
 from reroll.engines import Engine, state
-from reroll.engines.structure import affine_step, any_generator
+from reroll.engines.analysis.identity import constant_fields, core_key, seeding_key, with_constants_of
+from reroll.engines.analysis.structure import affine_step, any_generator
 from reroll.errors import RerollError
 from reroll.rolls import Skip
 from reroll.search.spaces import Numbers, Seeding, size_of
@@ -45,6 +46,16 @@ class Hypothesis:
     @cached_property
     def method(self) -> Method | None:
         return self.plan()
+
+    @cached_property
+    def work(self) -> Hashable:
+        """Equal for hypotheses that make the same demands of the same states, so that one search does for all."""
+        engine = self.seen.engine
+        is_of_core = self.is_everything and not constant_fields(engine)
+        return core_key(engine) if is_of_core else seeding_key(engine), self.seen.demands, self.size, self.assumed
+
+    def holds(self, other: "Hypothesis") -> bool:
+        return other is self or (self.is_everything and other.seen is self.seen)
 
 
 @dataclass(frozen=True)
@@ -82,7 +93,7 @@ def hypotheses(seen: Observation, scope: Scope) -> Iterator[Hypothesis]:
         yield from _from_seeds(
             seen, Seeds(FRESH if is_all else f"a seed in {whole[0]}..{whole[-1]}", whole), scope, False
         )
-        size = 1 << sum(state.word_bits(engine))
+        size = 1 << sum(state.word_bits(_unknown_part(engine)))
         if size > size_of(whole) or not is_all:
             yield Hypothesis(seen, ANY_STATE, size, partial(_any_state, seen, scope), is_everything=True)
 
@@ -123,17 +134,37 @@ def _same(method: Method) -> Method:
     return method
 
 
+def _unknown_part(engine: type[Engine]) -> type[Engine]:
+    """The engine without its constant fields, if every seed gives them the same values."""
+    if not constant_fields(engine):
+        return engine
+    seeds = engine.seeds[:: max(size_of(engine.seeds) // 37, 1) | 1]
+    parts = {with_constants_of(Seeding(engine).start(seed)) for seed in (*engine.seeds[:8], *seeds)}
+    return parts.pop() if len(parts) == 1 else engine
+
+
 def _any_state(seen: Observation, scope: Scope) -> Method | None:
-    engine, methods = seen.engine, []
-    if len(widths := state.word_bits(engine)) == 1 and widths[0] <= 36:
-        bits = step.bits if (step := affine_step(engine)) else widths[0]
-        sweep = partial(sweep_states, seen.filter, engine, bits)
+    unknown, methods = _unknown_part(seen.engine), []
+
+    def whole(start: Engine) -> Engine:
+        if unknown is seen.engine:
+            return start
+        rng: Engine = any_generator(seen.engine)
+        state.copy_fields(start, rng)
+        return rng
+
+    if len(widths := state.word_bits(unknown)) == 1 and widths[0] <= 36:
+        bits = step.bits if (step := affine_step(unknown)) else widths[0]
+
+        def sweep(budget: Budget) -> Iterator[Found]:
+            return (Found(whole(each.start)) for each in sweep_states(seen.filter, unknown, bits, budget))
+
         methods.append(Method("a sweep of every state", 0.3 + 2**bits / 2e9, sweep))
-    if isinstance(seen, SeenRolls) and (plan := solvers.plan(seen.rolls, seen.tolerance)):
+    if isinstance(seen, SeenRolls) and (plan := solvers.plan(replace(seen.rolls, engine=unknown), seen.tolerance)):
 
         def solve(budget: Budget) -> Iterator[Found]:
             for each in plan.propose(budget):
-                yield Found(each.start, unchecked_lines=each.unchecked_lines, caveat=each.caveat)
+                yield Found(whole(each.start), unchecked_lines=each.unchecked_lines, caveat=each.caveat)
 
         widest = max((step.most - step.least for step in seen.rolls.steps if isinstance(step, Skip)), default=0)
         methods.append(Method(plan.method, plan.cost * (1 + widest / 20), solve))  # gaps slow each replay

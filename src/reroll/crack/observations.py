@@ -2,11 +2,13 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from reroll.crack.evidence import bits_of, log_sum
+from reroll.crack.evidence import bits_of
+from reroll.crack.significance import bits_lost_to_typos
 from reroll.engines import Engine
 from reroll.errors import RerollError
 from reroll.rolls import Roll, Rolls, Skip
@@ -41,6 +43,11 @@ class Observation(ABC):
     @abstractmethod
     def terms(self) -> list[Term]:
         """The formulas whose results matter to the user, ending with the one to predict."""
+
+    @cached_property
+    def demands(self) -> Hashable:
+        """Equal for observations that ask the very same of a stream of draws, whatever their engines call it."""
+        return self
 
     def rolls_for(self, bits: float) -> int | None:
         """About how many more rolls would give that much more evidence."""
@@ -81,7 +88,7 @@ class SeenRolls(Observation):
             evaluate(term, self.seeded)
             call = call_in(term)
             is_given = call.name in self.engine.seeding_calls and len(call.arguments) == 1
-            self.seed = call.arguments[0] if is_given else self.seeded.last_seed
+            self.seed = call.arguments[0] if is_given else self.seeded.remembered_seed
 
     @cached_property
     def filter(self) -> Filter:
@@ -92,6 +99,16 @@ class SeenRolls(Observation):
     @cached_property
     def bits(self) -> float:
         return self._bits_up_to(None)
+
+    @cached_property
+    def demands(self) -> Hashable:
+        if self.seeded or any(roll.reading.signature is None for roll in self.rolls.rolls()):
+            return self
+        steps = (
+            (step.reading.signature, step.allowed) if isinstance(step, Roll) else (step.least, step.most)
+            for step in self.rolls.steps
+        )
+        return self.tolerance, *steps
 
     def _bits_up_to(self, end: Roll | None) -> float:
         """Each way in which gaps and faults could fall is one more chance of a false match."""
@@ -138,12 +155,8 @@ def _ways_to_err(bits: list[float], tolerance: Tolerance) -> float:
     """The bits of evidence that are lost by letting some lines be wrong."""
     if not bits:
         return 0.0
-    # For each number of wrong lines, the sum over their choices of the evidence that they would have had.
-    sums = [0.0] + [-math.inf] * tolerance.typos
-    for lost in bits:
-        for count in range(tolerance.typos, 0, -1):
-            sums[count] = log_sum(sums[count], sums[count - 1] + lost)
-    return log_sum(*sums) + (math.log2(len(bits)) if tolerance.missed else 0)
+    lost = bits_lost_to_typos(bits, tolerance.typos)
+    return lost + math.log2(len(bits)) if tolerance.missed else lost
 
 
 class SeenModel(Observation):

@@ -14,7 +14,7 @@ from typing import Any
 
 from reroll.codegen.body import Shape
 from reroll.codegen.kernel import BLOCK, Kernel
-from reroll.crack.evidence import upper_bound
+from reroll.crack.significance import upper_bound
 from reroll.engines import Engine
 from reroll.engines.taped import taped
 from reroll.ir import bounds

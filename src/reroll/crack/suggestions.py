@@ -7,8 +7,8 @@ from dataclasses import replace
 from reroll.crack.answer import Answer, Candidate
 from reroll.crack.candidates import Wanted
 from reroll.crack.hypotheses import Scope
-from reroll.crack.inquiry import Inquiry
 from reroll.crack.observations import SeenRolls
+from reroll.crack.planner import Planner
 from reroll.crack.sweeps import Budget
 from reroll.options import option
 from reroll.rolls.matching import Tolerance
@@ -38,7 +38,7 @@ def suggest(
     for observe, describe in attempts:
         if budget.left() > 0 and (observations := observe()):
             brief = replace(budget, deadline=min(budget.deadline, time.perf_counter() + SECONDS_EACH))
-            other = Inquiry(observations, scope, brief, wanted).run(longest=SECONDS_EACH)
+            other = Planner(observations, scope, brief, wanted).run(longest=SECONDS_EACH)
             answer.interrupted = other.interrupted
             if other.candidates:
                 answer.suggestions = other.candidates

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from reroll.engines import Engine, state
-from reroll.engines.structure import any_generator
+from reroll.engines.analysis.structure import any_generator
 from reroll.options import option
 from reroll.search.checking import Disagreement, lower_tier
 from reroll.search.filters import Filter

@@ -1,12 +1,12 @@
-"""What every engine gets from being written as a seeding and a draw."""
+"""The contract of an engine, and what every engine gets from keeping it."""
 
 import math
 import re
-import struct
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from reroll.engines import jump, state
+from reroll.engines import state
+from reroll.engines.analysis import jump
 from reroll.errors import RerollError, shorten
 from reroll.marks import DRAWS, compiled_as
 from reroll.options import option
@@ -15,41 +15,55 @@ LANGUAGE_NAMES = "python gml gml8 javascript lua luajit pico8 c c32 unreal cshar
 
 
 class Engine:
-    """A generator. Subclasses annotate their state fields, and define `seed`, `draw` and the game's calls.
+    """A generator: a core (state fields and `draw`), a seeding (`seed`) and the game's calls (its other methods).
 
-    The methods are plain Python. The interpreter runs them, and the kernel compiler reads the same lines.
+    Each part may be a class of its own, joined by inheritance. The methods are plain Python. The interpreter runs them,
+    and the kernel compiler reads the same lines.
     """
 
+    # Its identity, which a subclass does not inherit.
     name: ClassVar[str] = ""
     title: ClassVar[str] = ""
     evidence: ClassVar[str] = "your own code"
-    language: ClassVar[str] = "python"  # what the operators in a rolls file mean
 
+    # Of the core.
+    draw_bits: ClassVar[int] = 32
+    draw_min: ClassVar[int] = 0
+    draw_max: ClassVar[int | None] = None  # by default, the most that `draw_bits` can hold
+
+    # Of the seeding.
     seeds: ClassVar[range] = range(2**32)  # what a search covers unless it is told otherwise
     has_more_seeds: ClassVar[bool] = False  # seeds outside that range give further streams
     seeding_cost: ClassVar[float] = 3  # about how many nanoseconds a kernel takes for one seed
     fractional_seeds: ClassVar[bool] = False
-    draw_bits: ClassVar[int] = 32
 
+    # Of the calls.
+    language: ClassVar[str] = "python"  # what the operators in a rolls file mean
     seeding_calls: ClassVar[tuple[str, ...]] = ("seed",)
     clock_calls: ClassVar[tuple[str, ...]] = ()  # without an argument, they reseed unpredictably
     refused: ClassVar[dict[str, str]] = {}  # calls that cannot be reproduced, and why
     single_precision: ClassVar[tuple[str, ...]] = ()  # calls whose reals are floats in the game's language
-    dice_formulas: ClassVar[tuple[str, ...]] = ()  # how games usually roll 1 to {n}
+    dice_formulas: ClassVar[tuple[str, ...]] = ()  # how games usually roll 1 to {n}, the commonest first
 
-    # What an engine may remember besides its stream. A state that was found, and not seeded, has None for each.
-    extras: ClassVar[tuple[str, ...]] = ("last_seed", "saved_gaussian")
-    last_seed: int | None = None  # for engines that remember it; no part of the stream
-    saved_gaussian: float | None = None  # for engines that make them in pairs
+    extras: ClassVar[tuple[str, ...]] = ()  # attributes that it remembers besides its stream; None when not known
+    popularity: ClassVar[float] = 1  # `crack` tries the likelier engines first
+    ports_distributions: ClassVar[bool] = False  # its port to C includes those of `reroll sample`
+
+    __derived__: ClassVar[tuple[str, ...]] = ()  # the attributes that `__init_subclass__` has set
 
     def __init_subclass__(cls) -> None:
-        cls.name = cls.name or cls.__name__.lower()
+        defaults: dict[str, Any] = {"name": cls.__name__.lower(), "title": "", "evidence": Engine.evidence}
+        if "draw" in vars(cls):
+            defaults |= {"draw_min": 0, "draw_max": None}
+        cls.__derived__ = tuple(name for name in defaults if name not in vars(cls))
+        for name in cls.__derived__:
+            setattr(cls, name, defaults[name])
         DRAWS.add(cls.draw)
 
     def __init__(self) -> None:
         for name, words in state.fields(type(self)):
             if words.length is None:
-                setattr(self, name, 0)
+                setattr(self, name, 0.0 if words.is_real else 0)
             else:
                 setattr(self, name, (0,) * words.length if words.is_tuple else [0] * words.length)
 
@@ -57,7 +71,7 @@ class Engine:
         raise NotImplementedError
 
     def draw(self) -> int:
-        """Step once and return the raw output, of `draw_bits` bits."""
+        """Step once and return the raw output."""
         raise NotImplementedError
 
     @compiled_as(jump.walk)
@@ -76,42 +90,61 @@ class Engine:
         text, extra = state.to_text(type(self), self.name, self.packed), self._save_extras()
         return f"{text}:{extra}" if extra else text
 
-    def _save_extras(self) -> str:
-        if self.saved_gaussian is not None:
-            return f"g{struct.pack('>d', self.saved_gaussian).hex()}"
-        return "" if self.last_seed is None else str(self.last_seed)
-
-    def _restore_extras(self, text: str) -> None:
-        if text.startswith("g"):
-            (self.saved_gaussian,) = struct.unpack(">d", bytes.fromhex(text[1:]))
-        else:
-            self.last_seed = int(text)
-
     def restore(self, saved: str | int) -> None:
         """Take a state from `save`, or the numbers that the game's engine itself shows."""
         text = str(saved).strip()
         self.forget_extras()
-        if ":" in text:
-            self.packed, extra = state.from_text(type(self), self.name, text)
+        if ":" not in text:
+            return self._restore_numbers(text)
+        self.packed, extra = state.from_text(type(self), (self.name, self.stored_name()), text)
+        try:
             if extra:
                 self._restore_extras(extra)
-            return
-        widths = state.word_bits(type(self))
+        except ValueError:
+            raise RerollError(f'"{shorten(extra)}" cannot end a state of {self.name}. Copy the state again.') from None
+        return None
+
+    def _restore_numbers(self, text: str) -> None:
+        widths = [words.bits for _, words in state.fields(type(self)) for _ in range(words.length or 1)]
         numbers = [whole_number(part) for part in re.split(r"[\s,;]+", text)]
-        if len(numbers) != len(widths) or not all(
-            number is not None and -(1 << bits - 1) <= number < 1 << bits
-            for number, bits in zip(numbers, widths, strict=True)
-        ):
+        words = [
+            word
+            for number, bits in zip(numbers, widths, strict=False)
+            if number is not None and -(1 << (bits - 1)) <= number < 1 << bits
+            for word in state.limbs(number % (1 << bits), bits)
+        ]
+        if len(numbers) != len(widths) or len(words) != len(state.word_bits(type(self))):
+            count = "one word" if len(widths) == 1 else f"{len(widths)} words"
             raise RerollError(
                 f'"{shorten(text)}" is not a state of {self.name}. Give one that Reroll printed, '
-                f"or its {len(widths)} word{'s' * (len(widths) > 1)} of {max(widths)} bits. "
-                f"A seed goes in {option('seed')}."
+                f"or its {count} of {max(widths)} bits. A seed goes in {option('seed')}."
             )
-        state.set_words(self, [(n or 0) % (1 << bits) for n, bits in zip(numbers, widths, strict=True)])
+        state.set_words(self, words)
+
+    @classmethod
+    def stored_name(cls) -> str:
+        """States and checkpoints of version 1 may name a subclass after the engine that it is built on."""
+        parents = [base for base in cls.__mro__ if issubclass(base, Engine) and base is not Engine]
+        return next((base for base in parents if "name" not in base.__derived__), parents[-1]).name
+
+    def _save_extras(self) -> str:
+        """An engine with `extras` gives them as a whole number, or as "g" and 16 hexadecimal digits."""
+        return ""
+
+    def _restore_extras(self, text: str) -> None:
+        raise ValueError
 
     def forget_extras(self) -> None:
         for name in self.extras:
             setattr(self, name, None)
+
+    @property
+    def remembered_seed(self) -> int | None:
+        """The seed, if the game can ask the engine for it."""
+        return None
+
+    def forget_seed(self) -> None:
+        """After this, a call that asks for the seed raises `UnknownSeed`."""
 
     @property
     def packed(self) -> int:
@@ -121,6 +154,11 @@ class Engine:
     @packed.setter
     def packed(self, value: int) -> None:
         state.set_words(self, state.unpack(type(self), value))
+
+    @classmethod
+    def draw_range(cls) -> tuple[int, int]:
+        """The least and the greatest draw."""
+        return cls.draw_min, 2**cls.draw_bits - 1 if cls.draw_max is None else cls.draw_max
 
     def shown_state(self) -> list[int]:
         """The state in the numbers that the game's engine shows for it, if it shows any."""
@@ -174,15 +212,19 @@ class Engine:
         """For a congruential generator with a scrambled output: the states whose next draw is this one."""
         return []
 
-    def _shuffle(self, items: list[Any], below: Callable[[int], int]) -> list[Any]:
-        """The usual Fisher-Yates shuffle."""
-        for i in range(len(items) - 1, 0, -1):
-            j = below(i + 1)
-            items[i], items[j] = items[j], items[i]
-        return items
-
     def __repr__(self) -> str:
         return f"<engine {shorten(self.save())}>"
+
+
+if TYPE_CHECKING:
+
+    class AnyEngine(Engine):
+        """An engine that was asked for by name, so that a type checker cannot know its calls."""
+
+        def __getattr__(self, call: str) -> Callable[..., Any]: ...
+
+else:
+    AnyEngine = Engine
 
 
 def whole_number(text: str) -> int | None:

@@ -1,6 +1,8 @@
 """Users' own engines: loading one from a file, and refusing one that Reroll could not treat faithfully."""
 
 from pathlib import Path
+from typing import Any
+from weakref import WeakSet
 
 from reroll.engines import state
 from reroll.engines.base import LANGUAGE_NAMES, Engine
@@ -9,6 +11,7 @@ from reroll.files import describe_failure, run_file
 from reroll.marks import remembered
 
 _RESERVED = ("skip", "copy", "save", "restore", "calls", "name", "seeds", "title", "language", "evidence")
+_measured: WeakSet[type] = WeakSet()  # the classes whose `draw_bits` were measured, and not declared
 
 
 def from_file(path: str) -> type[Engine]:
@@ -28,6 +31,20 @@ def _load(path: str, modified: int) -> type[Engine]:
         cure = "It is a filter, which comes after the engine." if hasattr(module, "keep") else "It needs exactly one."
         raise RerollError(f"{path} has {len(finished)} subclasses of reroll.Engine. {cure}")
     return checked(finished[0])
+
+
+def from_entry_point(entry: Any) -> type[Engine]:
+    try:
+        cls = entry.load()
+    except Exception as error:
+        raise RerollError(
+            f"The package behind the engine {entry.name} does not load. {describe_failure(error)}"
+        ) from error
+    if not (isinstance(cls, type) and issubclass(cls, Engine) and cls.name == entry.name.lower()):
+        raise RerollError(
+            f'{entry.value} must be an Engine with `name = "{entry.name.lower()}"`, as its entry point has.'
+        )
+    return checked(cls)
 
 
 @remembered
@@ -51,13 +68,17 @@ def checked(cls: type[Engine]) -> type[Engine]:
     rng.save()
     for name, value in vars(rng).items():
         is_state = before.get(name) != value or vars(other).get(name) != value
-        if is_state and name not in dict(state.fields(cls)) and not hasattr(Engine, name):
+        if is_state and name not in dict(state.fields(cls)) and name not in cls.extras:
             raise RerollError(f"`{name}` is part of the state of {cls.__name__}. Declare it: `{name}: U32`.")
     if not all(type(draw) is int and 0 <= draw < 2**64 for draw in draws):
         raise RerollError(f"{cls.__name__}.draw must return an unsigned whole number of at most 64 bits. Mask it.")
     nearest = next(base for base in cls.__mro__ if {"draw", "draw_bits"} & vars(base).keys())
-    if "draw_bits" not in vars(nearest):
-        cls.draw_bits = max(max(draws).bit_length(), 1)
-    if max(draws) >> cls.draw_bits:
-        raise RerollError(f"{cls.__name__}.draw gives more than its {cls.draw_bits} draw_bits. Mask it.")
+    if "draw_bits" not in vars(nearest) or nearest in _measured:
+        cls.draw_bits = max((cls.draw_max or max(draws)).bit_length(), 1)
+        _measured.add(cls)
+    least, greatest = cls.draw_range()
+    if not least <= min(draws) <= max(draws) <= greatest:
+        raise RerollError(
+            f"{cls.__name__}.draw goes outside {least}..{greatest}, which its draw_bits, draw_min and draw_max allow."
+        )
     return cls

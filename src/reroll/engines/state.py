@@ -3,10 +3,14 @@
 import re
 import struct
 from collections.abc import Sequence
+from copy import copy
 from typing import Annotated, Any, NamedTuple, get_args, get_type_hints
 
+from reroll.arithmetic import float_bits, float_of_bits
 from reroll.errors import RerollError, shorten
 from reroll.marks import WORD_TUPLES, remembered
+
+MAX_WORD_BITS = 1024
 
 
 class Words(NamedTuple):
@@ -15,56 +19,94 @@ class Words(NamedTuple):
     bits: int
     length: int | None = None  # None for a single number
     is_tuple: bool = False  # the array is replaced at each step, and not changed in place
+    is_real: bool = False  # a double, whose word is its bit pattern
+
+    @property
+    def widths(self) -> list[int]:
+        """Of its words. A number of over 64 bits takes several, the highest first."""
+        lower = (self.bits - 1) // 64
+        return [self.bits - 64 * lower, *[64] * lower] * (self.length or 1)
 
 
 U32 = Annotated[int, Words(32)]
 U64 = Annotated[int, Words(64)]
+U128 = Annotated[int, Words(128)]
+F64 = Annotated[float, Words(64, is_real=True)]
 
 
 def unsigned(bits: int) -> Any:
-    """The annotation of a field of another width, up to 64: `s: unsigned(48)`."""
+    """The annotation of a field of another width: `s: unsigned(48)`."""
+    if not 1 <= bits <= MAX_WORD_BITS:
+        raise RerollError(f"A field has from 1 to {MAX_WORD_BITS:,} bits. For more, use an array.")
     return Annotated[int, Words(bits)]
 
 
 def array(word: Any, length: int) -> Any:
     """The annotation of a field that is a list: `words: array(U32, 16)`."""
-    return Annotated[list[int], Words(get_args(word)[1].bits, length)]
+    item = get_args(word)[1]
+    if item.bits > 64 or item.is_real:
+        raise RerollError("An array holds whole numbers of at most 64 bits. Give each other value a field of its own.")
+    return Annotated[list[int], Words(item.bits, length)]
 
 
 @remembered
 def fields(cls: type) -> tuple[tuple[str, Words], ...]:
-    hints = get_type_hints(cls, include_extras=True)
-    found = tuple((name, extra) for name, hint in hints.items() for extra in get_args(hint) if isinstance(extra, Words))
+    hints, fixed = get_type_hints(cls, include_extras=True), getattr(cls, "__fixed__", {})
+    annotated = ((name, extra) for name, hint in hints.items() for extra in get_args(hint) if isinstance(extra, Words))
+    found = tuple((name, words) for name, words in annotated if name not in fixed)
     WORD_TUPLES[cls] = {name: (words.bits, words.length or 0) for name, words in found if words.is_tuple}
     return found
 
 
 @remembered
 def word_bits(cls: type) -> tuple[int, ...]:
-    """The width of each of the state's words, with arrays laid out flat."""
-    return tuple(words.bits for _, words in fields(cls) for _ in range(words.length or 1))
+    """The width of each of the state's words, with arrays and wide numbers laid out flat."""
+    return tuple(bits for _, words in fields(cls) for bits in words.widths)
+
+
+def limbs(number: int, bits: int) -> list[int]:
+    """Its words. The highest is not masked, so that `pack` notices a number that has outgrown its field."""
+    lower = (bits - 1) // 64
+    return [number >> (64 * lower)] + [(number >> (64 * place)) % 2**64 for place in range(lower - 1, -1, -1)]
 
 
 def get_words(rng: Any) -> list[int]:
-    flat = []
+    flat: list[int] = []
     for name, words in fields(type(rng)):
-        if words.length is None:
-            flat.append(getattr(rng, name))
+        value = getattr(rng, name)
+        if words.length is not None:
+            flat.extend(value)
+        elif words.is_real:
+            flat.append(float_bits(float(value)))
+        elif words.bits > 64:
+            flat.extend(limbs(value, words.bits))
         else:
-            flat.extend(getattr(rng, name))
+            flat.append(value)
     return flat
 
 
 def set_words(rng: Any, flat: Sequence[int]) -> None:
     start = 0
     for name, words in fields(type(rng)):
-        if words.length is None:
-            setattr(rng, name, flat[start])
+        count = words.length or (words.bits + 63) // 64
+        if words.is_real:
+            setattr(rng, name, float_of_bits(flat[start]))
+        elif words.length is None:
+            number = flat[start]
+            for place in range(1, count):
+                number = (number << 64) + flat[start + place]
+            setattr(rng, name, number)
         elif isinstance(getattr(rng, name), tuple):  # an engine may keep an array as a tuple or as a list
-            setattr(rng, name, tuple(flat[start : start + words.length]))
+            setattr(rng, name, tuple(flat[start : start + count]))
         else:
-            getattr(rng, name)[:] = flat[start : start + words.length]
-        start += words.length or 1
+            getattr(rng, name)[:] = flat[start : start + count]
+        start += count
+
+
+def copy_fields(source: Any, target: Any) -> None:
+    """Those that both generators have."""
+    for name in dict(fields(type(source))).keys() & dict(fields(type(target))).keys():
+        setattr(target, name, copy(getattr(source, name)))
 
 
 @remembered
@@ -79,7 +121,7 @@ def pack(cls: type, flat: Sequence[int]) -> int:
     except struct.error:
         raise RerollError(
             f"The state of {cls.__name__} does not fit its fields. "
-            "Keep each U32 in range with `& 0xFFFFFFFF`, and each array at its length."
+            "Keep each number in range with a mask, such as `& 0xFFFFFFFF` for a U32, and each array at its length."
         ) from None
 
 
@@ -97,10 +139,11 @@ def to_text(cls: type, name: str, packed: int) -> str:
     return f"{name}:{packed:0{2 * _layout(cls).size}x}"
 
 
-def from_text(cls: type, name: str, text: str) -> tuple[int, str]:
-    """The packed state in a text that `to_text` made, and what follows it: a seed, or a saved Gaussian."""
+def from_text(cls: type, names: Sequence[str], text: str) -> tuple[int, str]:
+    """The packed state in a text that `to_text` made, and the extras after it. Any of the names may begin it."""
+    name = names[0]
     match = re.fullmatch(r"([^:]+):([0-9a-f]+)(?::(-?[0-9]{1,20}|g[0-9a-f]{16}))?", text.lower())
-    if match and match[1] != name.lower():
+    if match and match[1] not in map(str.lower, names):
         raise RerollError(f'That is a state of "{shorten(match[1])}", not of {name}. Name that engine.')
     if not match or len(match[2]) != 2 * _layout(cls).size or int(match[2], 16) & ~used_bits(cls):
         raise RerollError(

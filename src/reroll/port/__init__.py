@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from reroll.engines import Engine, EngineLike, engine_class
+from reroll.engines.state import fields
 from reroll.errors import RerollError, shorten
 from reroll.port import checking, gml8
 from reroll.port.backward import undraw_of
@@ -34,8 +35,10 @@ def port(engine: EngineLike, language: str, self_test: bool = False, more_cases:
         return Port(gml8.scripts(cls, self_test), {})
     if name not in LANGUAGES:
         raise RerollError(f'There is no language "{shorten(language)}". Choose from {", ".join(LANGUAGES)} and gml8.')
+    if any(words.bits > 64 or words.is_real for _, words in fields(cls)):
+        raise RerollError(f"{cls.name} cannot be ported: a port's state is whole numbers of at most 64 bits.")
     sources = {each: getattr(cls, each, None) for each in ("seed", "draw", "undraw", *cls.calls(), *cls.refused)}
-    if (cls.name, name) == ("xorshift64star", "c"):
+    if cls.ports_distributions and name == "c":
         sources |= {each.__name__: each for each in DISTRIBUTIONS.values()}
     calls, left_out = _translatable(cls, LANGUAGES[name], sources)
     cases = [*checking.cases(cls, calls), *more_cases] if self_test else None

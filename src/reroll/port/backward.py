@@ -5,8 +5,8 @@ from typing import Any
 from reroll import files
 from reroll.algebra import polynomials
 from reroll.engines import Engine, state
-from reroll.engines.recurrence import recurrence_of
-from reroll.engines.structure import affine_step, any_generator, linear_step, modular_step, sample_states
+from reroll.engines.analysis.recurrence import recurrence_of
+from reroll.engines.analysis.structure import affine_step, any_generator, linear_step, modular_step, sample_states
 from reroll.port.program import Untranslatable
 
 MOST_LINEAR_BITS = 4096

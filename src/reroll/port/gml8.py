@@ -1,7 +1,7 @@
 """Scripts for Game Maker 8, whose only numbers are doubles. A product of two states would lose its low bits."""
 
 from reroll.engines import Engine
-from reroll.engines.structure import affine_step, any_generator
+from reroll.engines.analysis.structure import affine_step, any_generator
 from reroll.errors import RerollError
 from reroll.port.source_file import prefix_of
 from reroll.port.writing import plain
@@ -37,7 +37,7 @@ def scripts(engine: type[Engine], self_test: bool) -> str:
     for name, when, each in (("next", "later", step), ("previous", "earlier", step.power(-1))):
         given = {"prefix": prefix, "name": name, "when": when, "title": plain(engine.name)}
         parts.append(_STEP.format(**given, multiplier=each.multiplier, increment=each.increment))
-        parts += [_OWN_SEED.format(**given)] * (engine.name == "gm8")
+        parts += [_OWN_SEED.format(**given)] * (engine.language == "gml8")
     if self_test:
         lines = [
             f"#define {prefix}self_test",

@@ -9,7 +9,7 @@ import numpy as np
 from reroll.codegen.body import Shape
 from reroll.codegen.kernel import BLOCK, Kernel
 from reroll.engines import Engine, state
-from reroll.engines.structure import any_generator
+from reroll.engines.analysis.structure import any_generator
 from reroll.errors import RerollError
 from reroll.ir.front import Interpreter, Primitive, Unsupported, lists, numbers, sequences, stored, trace
 from reroll.ir.node import Buffer

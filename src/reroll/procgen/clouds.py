@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from reroll.algebra.spectral import shortest_dual_vector
 from reroll.engines import Engine
-from reroll.engines.structure import affine_step, any_generator
+from reroll.engines.analysis.structure import affine_step, any_generator
 from reroll.errors import RerollError
 from reroll.procgen.arrays import Array, fill
 

@@ -33,7 +33,8 @@ def load(
         )
     if column:
         raise RerollError(f"{option('column')} goes with {option('call')}, for a table of bare results.")
-    from reroll.logs.as_rolls import as_rolls, is_log
+    from reroll.logs.foreign import is_log
+    from reroll.rolls.from_logs import as_rolls
 
     notes: list[str] = []
     may_be_ring = False

@@ -10,7 +10,7 @@ from reroll.ir.front import Interpreter, Primitive, Unsupported, numbers, operat
 from reroll.ir.front.machine import DeadEnd
 from reroll.ir.graph import Graph
 from reroll.ir.narrowing import narrowed
-from reroll.ir.node import Node
+from reroll.ir.node import Node, reachable
 from reroll.rolls.results import Allowed
 from reroll.rolls.terms import Term
 
@@ -39,11 +39,11 @@ class Reading:
 
         def read(m: Interpreter, position: Any) -> Node:
             name = position if isinstance(position, int) else None
-            return draws.setdefault(position, m.g.input(name, 0, 2**self.engine.draw_bits - 1))
+            return draws.setdefault(position, m.g.input(name, *self.engine.draw_range()))
 
         rng = m.call(taped(self.engine), Primitive(read))
         for name, words in state.fields(self.engine):
-            if words.length is None:
+            if words.length is None and not words.is_real:
                 m.assign(rng, name, m.g.input(None, 0, 2**words.bits - 1))
         return _Traced(m, m.call(self.term.value, rng), m.heap[rng]["cursor"])
 
@@ -90,6 +90,18 @@ class Reading:
         """How many it takes if it rejects none, for a call that depends on nothing but its draws."""
         draws = self._first_try and self._first_try.draws
         return draws.lo if isinstance(draws, Node) else draws
+
+    @cached_property
+    def signature(self) -> str | None:
+        """Equal for formulas that make the same value from the same draws. None if more than the draws bear on it."""
+        traced = self._first_try
+        if traced is None or traced.machine.retries or self.draws is None or not isinstance(traced.value, Node):
+            return None
+        nodes = reachable([traced.value])
+        if any(node.loop or (node.op == "input" and node.detail is None) for node in nodes):
+            return None
+        numbers = {node: number for number, node in enumerate(nodes)}
+        return repr([self.draws, *((node.op, node.detail, [numbers[arg] for arg in node.args]) for node in nodes)])
 
     def condition(self, allowed: Allowed) -> Node | None:
         """What an allowed result implies about the draws, or None if the call is beyond analysis."""

@@ -6,8 +6,9 @@ from typing import Any
 
 from reroll.algebra.gf2 import Contradiction, System
 from reroll.engines import Engine, EngineLike, engine, state
-from reroll.engines.recurrence import advance, recurrence_of
-from reroll.engines.structure import Linear, affine_step, linear_step
+from reroll.engines.analysis.identity import with_constants_of
+from reroll.engines.analysis.recurrence import advance, recurrence_of
+from reroll.engines.analysis.structure import Linear, any_generator, congruential_step, linear_step
 from reroll.errors import RerollError
 from reroll.search.filters import Filter
 from reroll.search.streams import stream
@@ -34,8 +35,13 @@ def distance(
     if not 0 <= within < 2**63:
         raise RerollError("The draws to look within must be from 0 to 2^63 - 1.")
     a, b = engine(which, state=first), engine(which, state=second)
-    if affine := affine_step(type(a)):
-        steps, period = affine.steps_between(affine.apply(a.packed), affine.apply(b.packed)) or (None, None)
+    if (moving := with_constants_of(a)) is not with_constants_of(b):
+        return Distance(None, "their constant fields, which differ")
+    if affine := congruential_step(moving):
+        start, end = any_generator(moving), any_generator(moving)
+        state.copy_fields(a, start)
+        state.copy_fields(b, end)
+        steps, period = affine.steps_between(affine.apply(start.packed), affine.apply(end.packed)) or (None, None)
         # A cycle has two ways round. Forwards is meant, unless the second state is just behind the first.
         is_behind = steps and period and period - steps <= period >> 10
         return Distance(steps - period if steps and period and is_behind else steps, "modular arithmetic", None, period)

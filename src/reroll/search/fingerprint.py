@@ -15,6 +15,8 @@ from numbers import Number
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
+from reroll.engines import Engine
+from reroll.engines.registry import published_version
 from reroll.files import is_users, modules_imported_by
 
 
@@ -68,8 +70,9 @@ def parts_of(value: Any) -> list[Any]:
         return [value.__name__]
     if isinstance(value, type):
         if not is_theirs(value):
-            return [getattr(value, "name", value.__name__)]  # an engine's name is fixed
-        own = [(name, member) for name, member in vars(value).items() if not _is_bookkeeping(name, member)]
+            version = published_version(value) if issubclass(value, Engine) else None
+            return [getattr(value, "name", value.__name__), *([version] if version else [])]
+        own = [(name, member) for name, member in _members(value).items() if not _is_bookkeeping(name, member)]
         return [*value.__bases__, *sorted(own, key=lambda each: each[0])]
     if isinstance(value, FunctionType) and is_theirs(value):
         return _function_parts(value)
@@ -85,6 +88,14 @@ def parts_of(value: Any) -> list[Any]:
         return [str(value)]
     is_data = is_theirs(type(value)) or isinstance(value, SimpleNamespace)
     return [type(value), object.__getstate__(value) if is_data else None]
+
+
+def _members(cls: type) -> dict[str, Any]:
+    if not issubclass(cls, Engine):
+        return dict(vars(cls))
+    return {name: member for name, member in vars(cls).items() if name not in cls.__derived__} | {
+        "name": cls.stored_name()
+    }
 
 
 def _is_bookkeeping(name: str, member: Any) -> bool:

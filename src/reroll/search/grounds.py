@@ -105,7 +105,7 @@ def _of_seeds(
 ) -> Iterator[Ground]:
     check_range(seeds, "seeds")
     if seeds is not None and seeds.start == 0 < engine.seeds.start and len(seeds[:2]) > 1:
-        seeds = seeds[1:]  # to this engine, 0 means unseeded
+        seeds = seeds[1:]  # a range from 0 means from the engine's first seed
     numbers: Sequence[int] = engine.seeds if seeds is None else seeds
     if among is not None:
         numbers = _narrowed(seed for seed in among if seeds is None or seed in seeds)

@@ -91,7 +91,7 @@ class Seeding:
         rng = self.engine()
         rng.seed(seed)
         if self.stands_for_class:
-            rng.last_seed = None
+            rng.forget_seed()
         return rng
 
 

@@ -13,9 +13,9 @@ from reroll.algebra.affine import Affine
 from reroll.codegen.kernel import LARGEST_GROUP
 from reroll.codegen.sieve import Sieve, Sifted
 from reroll.engines import Engine, state
-from reroll.engines.jump import has_shortcut
-from reroll.engines.recurrence import advance
-from reroll.engines.structure import affine_step, any_generator
+from reroll.engines.analysis.jump import has_shortcut
+from reroll.engines.analysis.recurrence import advance
+from reroll.engines.analysis.structure import affine_step, any_generator
 from reroll.ir.front import Interpreter
 from reroll.ir.node import Buffer
 from reroll.search.recorder import FURTHEST_READ, ROUND, TAPE_DRAWS, Recorder
@@ -56,7 +56,8 @@ class Stream(Space):
         return self._remembering(rng)
 
     def _remembering(self, rng: Engine) -> Engine:
-        rng.last_seed, rng.saved_gaussian = self.origin.last_seed, self.origin.saved_gaussian
+        for name in rng.extras:
+            setattr(rng, name, getattr(self.origin, name))
         return rng
 
 

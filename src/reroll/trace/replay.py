@@ -7,9 +7,9 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from reroll.engines import Engine
+from reroll.engines.logged_calls import roll_of
 from reroll.errors import RerollError
 from reroll.logs import Event, Log
-from reroll.logs.as_rolls import roll_of
 from reroll.logs.events import DRAW, ENTROPY, SEED
 from reroll.options import option
 from reroll.rolls import bind_formula

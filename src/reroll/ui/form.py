@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
-from reroll.engines import NAMES
+from reroll.engines import all_names
 from reroll.engines.base import whole_number
 from reroll.errors import RerollError, shorten
 from reroll.files import MAX_FILE_BYTES
@@ -56,8 +56,8 @@ class Form:
         return range(start, end + 1)
 
     def engine(self) -> str:
-        if (name := self.text("engine")) not in NAMES:
-            raise RerollError("Choose one of the built-in engines. For your own, use the command line.")
+        if (name := self.text("engine")) not in all_names():
+            raise RerollError("Choose one of the listed engines. For one in a file, use the command line.")
         return str(name)
 
     def file(self, name: str) -> Path:

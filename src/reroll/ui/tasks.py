@@ -26,7 +26,7 @@ _last_duel: dict[tuple[int, str], Duel] = {}  # by its seed and moves, so that a
 
 
 def _choices(form: Form, job: Job) -> Any:
-    titles = {name: engines.engine_class(name).title for name in engines.NAMES}
+    titles = {name: engines.engine_class(name).title for name in engines.all_names()}
     return {"engines": titles, "distributions": list(DISTRIBUTIONS)}
 
 

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from itertools import combinations
 from math import comb
 
-from reroll.crack.solvers import congruential, inverted, lagged, linear
+from reroll.crack.solvers import congruential, inverted, lagged, linear, wide
 from reroll.crack.solvers.plan import Placed, Plan, Proposal, placed
 from reroll.crack.sweeps import Budget
 from reroll.engines import Engine
-from reroll.engines.structure import affine_step
+from reroll.engines.analysis.structure import affine_step
 from reroll.rolls import Rolls
 from reroll.rolls.matching import EXACT, Tolerance
 
 __all__ = ["Plan", "Proposal", "plan", "rolls_wanted"]
 
 MOST_VARIANTS = 300
-_SOLVERS = (congruential.plan, linear.plan, lagged.plan, inverted.plan)
+_SOLVERS = (congruential.plan, wide.plan, linear.plan, lagged.plan, inverted.plan)
 
 
 def plan(rolls: Rolls, tolerance: Tolerance) -> Plan | None:

@@ -6,7 +6,7 @@ from functools import reduce
 from operator import itemgetter, xor
 
 from reroll.engines import Engine, state
-from reroll.engines.structure import Linear, sample_states, stepper
+from reroll.engines.analysis.structure import Linear, sample_states, stepper
 from reroll.marks import remembered
 
 WORD = 32

@@ -14,7 +14,8 @@ from reroll.algebra.affine import Affine
 from reroll.crack.solvers.plan import REPLAY_SECONDS, Placed, Plan, Proposal, Window, windows
 from reroll.crack.sweeps import Budget
 from reroll.engines import Engine
-from reroll.engines.structure import affine_step, any_generator, sample_states, stepper
+from reroll.engines.analysis.structure import affine_step, any_generator, sample_states, stepper
+from reroll.engines.state import word_bits
 from reroll.marks import remembered
 
 MOST_GUESSED_BITS = 23
@@ -77,7 +78,8 @@ def output_shift(engine: type[Engine]) -> int | None:
     """The draw is a run of the new state's bits, from this one up."""
     samples = list(map(stepper(engine), sample_states(engine, 24)))
     mask = (1 << engine.draw_bits) - 1
-    return next((shift for shift in range(64) if all(new >> shift & mask == draw for new, draw in samples)), None)
+    shifts = range(sum(word_bits(engine)))
+    return next((shift for shift in shifts if all(new >> shift & mask == draw for new, draw in samples)), None)
 
 
 def _highest_bit(line: Placed) -> float:

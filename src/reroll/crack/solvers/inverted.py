@@ -6,8 +6,8 @@ from reroll.crack.evidence import bits_of
 from reroll.crack.solvers.plan import REPLAY_SECONDS, Placed, Plan, Proposal, as_rolls, windows
 from reroll.crack.sweeps import Budget, hits
 from reroll.engines import Engine, state
-from reroll.engines.jump import has_shortcut
-from reroll.engines.structure import any_generator, sample_states, stepper
+from reroll.engines.analysis.jump import has_shortcut
+from reroll.engines.analysis.structure import any_generator, sample_states, stepper
 from reroll.marks import remembered
 from reroll.search.filters import of_rolls
 from reroll.search.spaces import Numbers

@@ -9,7 +9,7 @@ from reroll.algebra.gf2 import Contradiction, System
 from reroll.crack.solvers.plan import Placed, Plan, Proposal, windows
 from reroll.crack.sweeps import Budget, Unfinished
 from reroll.engines import Engine, state
-from reroll.engines.structure import any_generator, modular_step
+from reroll.engines.analysis.structure import any_generator, modular_step
 from reroll.marks import remembered
 
 MOST_FREEDOM = 16

@@ -11,7 +11,7 @@ from reroll.crack.solvers.bit_model import bit_step, unknown_words
 from reroll.crack.solvers.plan import Placed, Plan, Proposal, as_rolls
 from reroll.crack.sweeps import Budget, Unfinished, hits
 from reroll.engines import Engine, state
-from reroll.engines.structure import Linear, any_generator, linear_step
+from reroll.engines.analysis.structure import Linear, any_generator, linear_step
 from reroll.ir.graph import Graph
 from reroll.ir.known_bits import bit_equations
 from reroll.ir.node import Node

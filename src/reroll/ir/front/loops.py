@@ -5,7 +5,6 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from reroll.files import is_our_own
 from reroll.ir.front import stored
 from reroll.ir.front.carry import Carrier
 from reroll.ir.front.machine import Arrival, Checkpoint, DeadEnd, Heap, Machine
@@ -121,8 +120,8 @@ def _note_if_rare(m: Machine, condition: Value) -> bool:
 
 
 def _is_rare_rejection(m: Machine, condition: Node) -> bool:
-    """A built-in engine's retry of a draw, so seldom that plain Python can have those lanes."""
-    if condition.op != "within" or condition.args[0] not in m.drawn or not is_our_own(m.stack[-1][0]):
+    """A retry of a draw, so seldom that plain Python can have those lanes."""
+    if condition.op != "within" or condition.args[0] not in m.drawn:
         return False
     draw, (lo, hi) = condition.args[0], condition.detail
     return bool((hi - lo + 1) * 10**6 < draw.hi - draw.lo)

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from reroll.files import is_our_own
 from reroll.ir import witness
 from reroll.ir.front.data_model import is_written, member_of
 from reroll.ir.front.expressions import OPERATORS
@@ -179,8 +178,8 @@ class Executor(Evaluator):
             roll_back()
             return False
         share = (sign.detail[1] - sign.detail[0] + 1) / sign.args[0].hi if sign.op == "within" else 1
-        if share < NEGLIGIBLE and is_our_own(self.scope.function.__code__.co_filename):
-            self.require(self.g.op("not", sign), what="the engine rejects a draw")
+        if share < NEGLIGIBLE:
+            self.require(self.g.op("not", sign), what="a loop that seldom runs, such as the retry of a draw")
             self.jump(ended)
         self.leave_unless(sign, ended)
         assert isinstance(block.exit, Branch)

@@ -5,7 +5,7 @@ from types import FunctionType
 from typing import Any
 
 from reroll.engines import Engine, state
-from reroll.engines.structure import any_generator
+from reroll.engines.analysis.structure import any_generator
 from reroll.ir.front import Unsupported
 from reroll.ir.ops import ANY_FLOAT, hull, kind_of_value
 from reroll.port.program import Expression, Function, Untranslatable, Variable, widened

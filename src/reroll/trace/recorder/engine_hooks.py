@@ -25,7 +25,7 @@ def _traced(original: Any, name: str) -> Any:
         if _calls.is_inside or (session := hooks.session) is None:
             return original(self, *given, **keywords)
         frame = hooks.caller()
-        if frame.f_globals.get("__name__") == "reroll.engines":  # reroll.engine(), seeding for its caller
+        if frame.f_globals.get("__name__") == "reroll.engines.registry":  # reroll.engine(), seeding for its caller
             frame = frame.f_back
         is_wanted = not str(frame.f_globals.get("__name__")).startswith("reroll.")
         is_seeding = name in (*self.seeding_calls, *self.clock_calls, "seed", "restore")

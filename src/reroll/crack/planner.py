@@ -1,0 +1,170 @@
+"""Choosing the order in which to try the hypotheses, and running their methods until one fits."""
+
+import math
+from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from reroll import watchdog
+from reroll.crack import candidates
+from reroll.crack.answer import Answer
+from reroll.crack.candidates import Match, Wanted
+from reroll.crack.hypotheses import ANY_STATE, FRESH, Hypothesis, Scope, with_seed
+from reroll.crack.memory import Memory
+from reroll.crack.observations import Observation
+from reroll.crack.record import Fit, Record
+from reroll.crack.significance import NEARLY_AS_SMALL
+from reroll.crack.sweeps import Budget, Found, Unfinished
+from reroll.crack.verdict import MAX_MATCHES, report_fits, report_no_fit
+from reroll.engines.analysis.structure import any_generator
+from reroll.engines.state import word_bits
+from reroll.errors import RerollError, UnknownSeed
+from reroll.options import option
+
+QUICK_ALGEBRA = 4  # seconds; it settles all of an engine's hypotheses at once, so it goes first
+
+
+class Planner:
+    def __init__(
+        self,
+        observations: Sequence[Observation],
+        scope: Scope,
+        budget: Budget,
+        wanted: Wanted,
+        memory: Memory | None = None,
+    ) -> None:
+        self.observations, self.scope, self.budget, self.wanted = observations, scope, budget, wanted
+        self.memory, self.record = memory or Memory(), Record(observations, scope)
+        self.answer = Answer("none", evidence_bits=round(min(seen.bits for seen in observations), 1))
+        self._fruitless: set[Hashable] = set()  # the `work` of hypotheses in which nothing fits
+
+    def run(self, longest: float = math.inf, only_any_state: bool = False) -> Answer:
+        """With `longest`, it tries only what is quicker than that and would be beyond doubt. A later run goes on."""
+        if not self.record.all:
+            line = max(seen.contradicted_line or 0 for seen in self.observations)
+            self.answer.advice.append(f"The rolls from line {line} on are not what the seed above them gives.")
+            return self.answer
+        waiting = [each for each in self.queue(longest) if each.is_everything or not only_any_state]
+        try:
+            while waiting:
+                hypothesis = waiting.pop(0)
+                if hypothesis not in self.record.tried and (fit := self._try(hypothesis)).matches:
+                    assumed = self._name_seeds(fit)
+                    report_fits(self.answer, self.record, [fit, *self._rivals(fit, waiting)], assumed, self.wanted)
+                    return self.answer
+        except KeyboardInterrupt:
+            self.record.unfinished.append(hypothesis)
+            self.answer.advice.append("It was interrupted.")
+            self.answer.interrupted = True
+        report_no_fit(self.answer, self.record)
+        return self.answer
+
+    def queue(self, longest: float = math.inf) -> list[Hypothesis]:
+        """The hypotheses that these rolls can test. The decisive ones come first, by cost over likelihood."""
+        record = self.record
+        testable = [each for each in record.all if each.is_offered and record.is_testable(each)]
+        costs = {each: each.method.cost for each in testable if record.is_decisive(each) and each.method}
+        costs = {each: cost for each, cost in costs.items() if cost < longest}
+
+        def rank(hypothesis: Hypothesis) -> tuple[float, float, int]:
+            if self.memory.recall(hypothesis, self.scope):
+                return -math.inf, -math.inf, 0
+            popularity, cost = hypothesis.seen.engine.popularity, costs[hypothesis]
+            is_first = hypothesis.size == 1 or (hypothesis.is_everything and cost < QUICK_ALGEBRA)
+            magnitude = -math.inf if is_first else round(math.log(cost / popularity, 3))
+            return magnitude, -popularity, self.observations.index(hypothesis.seen)
+
+        undecisive = [each for each in testable if each not in costs] if longest == math.inf else []
+        return sorted(costs, key=rank) + undecisive
+
+    def _try(self, hypothesis: Hypothesis) -> Fit:
+        fit, seen, record = Fit(hypothesis), hypothesis.seen, self.record
+        (self.budget.task,) = record.describe([hypothesis])
+        earlier = self.memory.recall(hypothesis, self.scope)
+        fit.matches = [match for found in earlier or () for match in candidates.matches(seen, found)]
+        try:
+            if not (fit.matches or earlier == [] or hypothesis.work in self._fruitless):
+                self._search(fit)
+        except Unfinished as reason:
+            fit.is_complete = False
+            record.unfinished.append(hypothesis)
+            if str(reason) not in self.answer.advice:
+                self.answer.advice.append(str(reason))
+            return fit
+        except UnknownSeed:
+            raise RerollError(
+                "The rolls ask for the generator's seed, which no state tells. "
+                "If you know it, put the seeding call on the first line, as in random_set_seed(12345)."
+            ) from None
+        if len(fit.matches) < MAX_MATCHES:
+            self.memory.keep(hypothesis, self.scope, [match.found for match in fit.matches])
+        if fit.matches:
+            record.tried.append(hypothesis)
+        else:
+            self._fruitless.add(hypothesis.work)
+            record.tried += [each for each in record.all if hypothesis.holds(each) and each not in record.tried]
+        return fit
+
+    def _search(self, fit: Fit) -> None:
+        """Replay each state that the hypothesis's method proposes."""
+        method, starts = fit.hypothesis.method, set()
+        if method is None:
+            raise Unfinished("No known method recovers any state from these rolls alone.")
+        self._stop_if_late(0)
+        for found in method.find(self.budget):
+            if (start := (found.start.packed, found.seed, found.offset)) not in starts:
+                watchdog.wake()
+                with suppress(watchdog.EndlessCall):  # algebra may propose the state of all zeros
+                    if matches := candidates.matches(fit.hypothesis.seen, found):
+                        fit.matches += matches
+                        starts.add(start)
+            if len(fit.matches) >= MAX_MATCHES:
+                return
+            self._stop_if_late(1)
+
+    def _stop_if_late(self, grace: float) -> None:
+        if self.budget.left() < -grace:
+            raise Unfinished(f"The time ran out. Raise {option('seconds')}.")
+
+    def _rivals(self, first: Fit, waiting: list[Hypothesis]) -> list[Fit]:
+        """The fits of other engines and formulas under the same assumption."""
+        hypothesis = first.hypothesis
+        rivals = [each for each in waiting if each.assumed == hypothesis.assumed and each not in self.record.tried]
+        fits: Iterable[Fit]
+        if self.record.is_decisive(hypothesis):
+            fits = (_tied(rival, first.matches) for rival in rivals)
+        else:
+            fits = (self._try(rival) for rival in rivals if rival.size <= NEARLY_AS_SMALL * hypothesis.size)
+        return [fit for fit in fits if fit.matches]
+
+    def _name_seeds(self, fit: Fit) -> str:
+        """Read the seeds off states that algebra found, and return what is assumed. States with seeds are preferred."""
+        if not fit.hypothesis.is_everything or len(fit.matches) >= MAX_MATCHES:
+            return fit.hypothesis.assumed
+        is_quick = len(fit.matches) <= 3 or len({match.found.start.packed >> 32 for match in fit.matches}) <= 3
+        reach = self.scope.reach if is_quick else 0
+        named: dict[int, Found] = {id(match.found): with_seed(match.found, reach) for match in fit.matches}
+        fit.matches = [replace(match, found=named[id(match.found)]) for match in fit.matches]
+        seeded = [match for match in fit.matches if match.found.seed is not None]
+        if fit.hypothesis.assumed is not ANY_STATE or not seeded:
+            return fit.hypothesis.assumed
+        if len(seeded) < len(fit.matches) and fit.hypothesis.size < 2**100:
+            return ANY_STATE
+        fit.matches, offset = seeded, max(match.found.offset or 0 for match in seeded)
+        return f"up to {max(offset, reach):,} draws after a seed" if offset else FRESH
+
+
+def _tied(rival: Hypothesis, matches: list[Match]) -> Fit:
+    """Beyond chance, another engine fits only if it shares the stream: from the same seed, or in the same state."""
+    engine, tied = rival.seen.engine, Fit(rival)
+    for found in {id(match.found): match.found for match in matches}.values():
+        rng = any_generator(engine)
+        if found.seed is not None and found.offset is not None and not found.may_rewind:
+            rng.seed(found.seed if engine.fractional_seeds else int(found.seed))
+            rng.skip(found.offset)
+        elif word_bits(engine) == word_bits(type(found.start)):
+            rng.packed = found.start.packed
+        if found.start.remembered_seed is None:
+            rng.forget_seed()
+        tied.matches += candidates.matches(rival.seen, found._replace(start=rng))
+    return tied

@@ -1,0 +1,53 @@
+"""The hypotheses of one crack, what has become of each, and how far a fit can be trusted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from reroll.crack import significance
+from reroll.crack.candidates import Match
+from reroll.crack.hypotheses import Hypothesis, Scope, hypotheses
+from reroll.crack.observations import Observation
+
+
+@dataclass
+class Fit:
+    """The states of a hypothesis that give the rolls."""
+
+    hypothesis: Hypothesis
+    matches: list[Match] = field(default_factory=list)
+    is_complete: bool = True  # the whole hypothesis was searched
+
+
+class Record:
+    def __init__(self, observations: Sequence[Observation], scope: Scope) -> None:
+        possible = [seen for seen in observations if not seen.contradicted_line]
+        self.all = sorted((each for seen in possible for each in hypotheses(seen, scope)), key=lambda each: each.size)
+        self.tried: list[Hypothesis] = []
+        self.unfinished: list[Hypothesis] = []
+        self._has_several_engines = len({seen.engine for seen in observations}) > 1
+
+    def is_testable(self, hypothesis: Hypothesis) -> bool:
+        return significance.is_testable(_as_test(hypothesis), self.all[0].size)
+
+    def log_false_match(self, hypothesis: Hypothesis) -> float:
+        """The union bound over this hypothesis, all that are no larger, and the larger ones that were put to a test."""
+        smaller = [each for each in self.all if each.size <= hypothesis.size and each.is_offered]
+        tried = [each for each in self.tried if each.size <= hypothesis.size or self.is_testable(each)]
+        return significance.log_false_match(map(_as_test, {hypothesis, *smaller, *tried}))
+
+    def is_decisive(self, hypothesis: Hypothesis) -> bool:
+        """Whether a fit would be beyond doubt."""
+        return significance.spare_bits(self.log_false_match(hypothesis)) > 0
+
+    def describe(self, listed: Sequence[Hypothesis]) -> list[str]:
+        """Each assumption once, with its engines if there are several."""
+        engines: dict[str, dict[str, None]] = {}
+        for hypothesis in listed:
+            engines.setdefault(hypothesis.assumed, {})[hypothesis.seen.engine.name] = None
+        if not self._has_several_engines:
+            return list(engines)
+        return [f"{assumed} ({', '.join(names)})" for assumed, names in engines.items()]
+
+
+def _as_test(hypothesis: Hypothesis) -> significance.Test:
+    return significance.Test(hypothesis.size, hypothesis.seen.bits)

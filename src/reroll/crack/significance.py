@@ -1,0 +1,56 @@
+"""The statistics behind crack's verdicts. These are pure functions of sizes and bits, and each errs on the safe side.
+
+Rolls with b bits of evidence fit one unrelated state with a chance of 2**-b. So they fit some state among n with a
+chance of at most n * 2**-b, and the chances of several hypotheses add up: that is the union bound.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+UNIQUE_CHANCE = 1e-3  # unrelated rolls must fit less often than this
+_LOG_UNIQUE = math.log2(UNIQUE_CHANCE)
+NEARLY_AS_SMALL = 4  # times the size
+
+
+class Test(NamedTuple):
+    """A hypothesis, as far as the statistics need to know it."""
+
+    states: int
+    evidence_bits: float
+
+
+def log_sum(*exponents: float) -> float:
+    """The base-2 logarithm of the sum of these powers of two, which may be far beyond a float."""
+    top = max(exponents)
+    return top + math.log2(sum(2 ** (exponent - top) for exponent in exponents)) if top > -math.inf else top
+
+
+def is_testable(test: Test, fewest_states: int) -> bool:
+    """Whether the rolls could rule it out. The smallest hypotheses are always tried."""
+    return test.states <= NEARLY_AS_SMALL * fewest_states or math.log2(test.states) < test.evidence_bits + 1
+
+
+def log_false_match(tests: Iterable[Test]) -> float:
+    """The base-2 logarithm of a bound on the chance that unrelated rolls fit any of these."""
+    return log_sum(*(math.log2(test.states) - test.evidence_bits for test in tests))
+
+
+def spare_bits(log_chance: float) -> float:
+    """The evidence beyond what `unique` needs. It is negative if some is missing."""
+    return _LOG_UNIQUE - log_chance
+
+
+def upper_bound(hits: int, samples: int) -> float:
+    """A share that the true one is very unlikely to exceed."""
+    return min(1.0, (hits + 3 * math.sqrt(hits + 1) + 3) / samples)
+
+
+def bits_lost_to_typos(bits: list[float], typos: int) -> float:
+    """The evidence that is lost by letting up to so many lines be wrong, given the bits of each line."""
+    # For each number of wrong lines, the sum over their choices of the evidence that they would have had.
+    sums = [0.0] + [-math.inf] * typos
+    for lost in bits:
+        for count in range(typos, 0, -1):
+            sums[count] = log_sum(sums[count], sums[count - 1] + lost)
+    return log_sum(*sums)

@@ -1,0 +1,95 @@
+"""Writing crack's answer: a verdict that says no more than the evidence bears, and advice on what to try next."""
+
+import math
+from collections.abc import Sequence
+
+from reroll.crack import candidates, significance, solvers
+from reroll.crack.answer import Answer
+from reroll.crack.candidates import Wanted
+from reroll.crack.hypotheses import Hypothesis
+from reroll.crack.observations import SeenRolls
+from reroll.crack.record import Fit, Record
+from reroll.options import option
+
+MAX_MATCHES = 100  # for one hypothesis; past this the rolls are plainly too few
+MAX_CANDIDATES = 10
+
+
+def report_fits(answer: Answer, record: Record, fits: list[Fit], assumed: str, wanted: Wanted) -> None:
+    """The first fit is the one that was found. The others are those of other engines, under the same assumption."""
+    hypothesis = fits[0].hypothesis
+    log_chance = record.log_false_match(max((fit.hypothesis for fit in fits), key=lambda each: each.size))
+    spare_bits = significance.spare_bits(log_chance)
+    answer.assumed, answer.false_match_chance = assumed, 2 ** min(log_chance, 0)
+    answer.method = hypothesis.method.name if hypothesis.method else None
+    _list_the_rest(answer, record, [each for each in record.all if any(fit.hypothesis.holds(each) for fit in fits)])
+    matches = candidates.merged([match for fit in fits for match in fit.matches])
+    if any(len(fit.matches) >= MAX_MATCHES for fit in fits):
+        answer.status = "ambiguous"
+        answer.more_rolls = hypothesis.seen.rolls_for(max(-spare_bits, math.log2(len(matches))))
+        return
+    futures = len({match.future for match in matches})
+    if futures <= MAX_CANDIDATES:
+        answer.candidates = [match.candidate(wanted, spare_bits) for match in matches[: 2 * MAX_CANDIDATES]]
+    if futures > 1 or spare_bits <= 0:
+        answer.status = "ambiguous"
+        answer.more_rolls = hypothesis.seen.rolls_for(max(-spare_bits, math.log2(futures)))
+    elif all(fit.is_complete for fit in fits):
+        answer.status, answer.advice = "unique", list({match.found.caveat for match in matches} - {""})
+    else:
+        answer.status = "unfinished"
+    if futures > 1:
+        answer.telling_roll, advice = candidates.telling_roll(matches)
+        answer.advice.append(advice)
+        answer.more_rolls = max(answer.more_rolls or 0, answer.telling_roll or 0) or None
+
+
+def report_no_fit(answer: Answer, record: Record) -> None:
+    unfinished = [each for each in record.unfinished if each not in record.tried]
+    untried = [each for each in record.all if each not in record.tried and each not in unfinished]
+    answer.status = "unfinished" if unfinished else "none"
+    _list_the_rest(answer, record, [])
+    short_of_rolls = [each for each in unfinished if each.method is None]
+    short_of_rolls += [each for each in untried if each.is_offered and not record.is_testable(each)]
+    _advise_more_rolls(answer, record, short_of_rolls)
+    if any(not each.is_offered or each.seen.engine.has_more_seeds for each in untried + unfinished):
+        answer.advice.append(
+            f"For other seeds, give {option('seeds')}, as numbers or as the dates when the game started."
+        )
+    if any(each.draws_after for each in _outermost(record.tried)):
+        answer.advice.append(f"If the game had run for long, raise {option('within')}.")
+    if answer.status == "none":
+        answer.advice.append(
+            "Check the game's formula round the call. "
+            f"For other draws or slips, try {option('gaps')} 0..20 or {option('typos')} 1."
+        )
+
+
+def _advise_more_rolls(answer: Answer, record: Record, short_of_rolls: list[Hypothesis]) -> None:
+    needs = [(count, each) for each in short_of_rolls[:40] if (count := _rolls_needed(record, each))]
+    if needs:
+        answer.more_rolls, nearest = min(needs, key=lambda need: need[0])
+        answer.advice.append(f"About {answer.more_rolls:,} more rolls would test {record.describe([nearest])[0]}.")
+    elif short_of_rolls:
+        answer.advice.append("These results have too few bits to test more. Record whole draws, or reals in full.")
+
+
+def _rolls_needed(record: Record, hypothesis: Hypothesis) -> int | None:
+    """None if no number of such rolls would do."""
+    seen, for_method = hypothesis.seen, 0
+    if hypothesis.is_everything and hypothesis.size > 2**36:
+        if not isinstance(seen, SeenRolls) or (needed := solvers.rolls_wanted(seen.rolls)) is None:
+            return None
+        for_method = needed
+    missing_bits = -significance.spare_bits(record.log_false_match(hypothesis))
+    for_evidence = seen.rolls_for(missing_bits) if missing_bits > 0 else 0
+    return max(for_evidence or 0, for_method)
+
+
+def _list_the_rest(answer: Answer, record: Record, fitting: Sequence[Hypothesis]) -> None:
+    answer.ruled_out = record.describe(_outermost([each for each in record.tried if each not in fitting]))
+    answer.untested = record.describe([each for each in record.all if each not in record.tried and each not in fitting])
+
+
+def _outermost(listed: list[Hypothesis]) -> list[Hypothesis]:
+    return [each for each in listed if not any(other is not each and other.holds(each) for other in listed)]

@@ -1,0 +1,1 @@
+"""Finding the algebra that an engine's step obeys, and skipping draws with it."""

@@ -1,0 +1,102 @@
+"""Skipping draws, in either direction, by the algebra of the step."""
+
+import operator
+from typing import Any
+
+from reroll.algebra.affine import Affine
+from reroll.algebra.modular import ModularMap
+from reroll.engines import state
+from reroll.engines.analysis.identity import constant_fields, with_constants_of
+from reroll.engines.analysis.recurrence import advance, jump_linear
+from reroll.engines.analysis.structure import affine_step, any_generator, congruential_step, linear_step, modular_step
+from reroll.errors import RerollError
+from reroll.marks import constant
+
+LONGEST_WALK = 10_000_000
+
+
+def jump(rng: Any, draws: int) -> None:
+    cls, draws = type(rng), operator.index(draws)
+    words = len(state.word_bits(cls))
+    if 0 <= draws <= 16:
+        advance(rng, draws)
+    elif affine := congruential_step(cls):
+        rng.packed = affine.power(draws).apply(rng.packed)
+    elif 0 <= draws <= 2048 * words:  # stepping beats the algebra
+        advance(rng, draws)
+    elif linear := linear_step(cls):
+        jump_linear(rng, linear, draws)
+    elif modular := modular_step(cls):
+        _jump_modular(rng, modular, draws)
+    elif constant_fields(cls) and has_shortcut(fixed := with_constants_of(rng)):
+        twin = any_generator(fixed)
+        state.copy_fields(rng, twin)
+        jump(twin, draws)
+        state.copy_fields(twin, rng)
+    else:
+        _step_by_step(rng, draws)
+
+
+def has_shortcut(cls: type) -> bool:
+    if congruential_step(cls) or linear_step(cls) or modular_step(cls):
+        return True
+    return bool(constant_fields(cls)) and has_shortcut(with_constants_of(any_generator(cls)))
+
+
+def _jump_modular(rng: Any, step: ModularMap, draws: int) -> None:
+    lead = len(step.matrix)  # seeding may leave a word out of range, and by now it is gone
+    ahead = rng.copy()
+    advance(ahead, lead)
+    if max(state.get_words(ahead)) >= step.modulus:  # the proof does not cover such a state
+        return _step_by_step(rng, draws)
+    try:
+        state.set_words(rng, step.jump(state.get_words(ahead), draws - 2 * lead))
+    except ValueError:
+        raise RerollError(f"The step of {rng.name} loses information, so it cannot go back.") from None
+    advance(rng, lead)  # the engine's own code decides whether a word is 0 or the modulus
+
+
+def _step_by_step(rng: Any, draws: int) -> None:
+    if 0 <= draws <= LONGEST_WALK:
+        advance(rng, draws)
+    else:
+        _walk_back(rng, -draws)
+
+
+def _walk_back(rng: Any, draws: int) -> None:
+    try:
+        if not 0 <= draws <= LONGEST_WALK:
+            raise NotImplementedError
+        earlier = rng.copy()
+        for _ in range(draws):
+            earlier.undraw()
+    except NotImplementedError:
+        raise RerollError(
+            f"The step of {rng.name} cannot be proved linear, so there is no shortcut: it can skip at most "
+            f"{LONGEST_WALK:,} draws, and backwards only if it has a method `undraw`."
+        ) from None
+    returned = earlier.copy()
+    advance(returned, draws)
+    if returned.packed != rng.packed:
+        raise RerollError(f"The `undraw` of {rng.name} does not undo its `draw`. Correct it.")
+    rng.packed = earlier.packed
+
+
+def walk(rng: Any, draws: int) -> None:
+    """`jump` as kernels do it."""
+    step = affine_step(type(rng))
+    if step is None:
+        if draws < 0:
+            raise NotImplementedError  # hands the seed to plain Python
+        advance(rng, draws)
+        return
+    word = state.get_words(rng)[0]
+    for bit in range(step.bits):  # only the bits that `draws` can have leave any code
+        if draws >> bit & 1:
+            word = _doubled(step, bit).apply(word)
+    state.set_words(rng, (word,))
+
+
+@constant
+def _doubled(step: Affine, times: int) -> Affine:
+    return step.power(1 << times)

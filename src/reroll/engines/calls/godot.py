@@ -1,0 +1,53 @@
+"""Godot's RandomNumberGenerator and its global functions. Versions 3 and 4 differ in randi_range."""
+
+from typing import Any, ClassVar
+
+from reroll.arithmetic import f32, i32, i64
+from reroll.engines.base import Engine
+from reroll.engines.calls.shuffling import fisher_yates
+
+
+class GodotCalls(Engine):
+    language = "gdscript"
+    dice_formulas: ClassVar[tuple[str, ...]] = ("randi_range(1, {n})",)
+
+    def randi(self) -> int:
+        return self.draw()
+
+    def shown_state(self) -> list[int]:
+        return [i64(self.packed)]
+
+
+class GeneratorCalls(GodotCalls):
+    def randf(self) -> float:
+        exponent = self.draw()
+        if exponent == 0:
+            return 0.0
+        return f32(self.draw() | 0x80000001) * (1 << exponent.bit_length()) / 2**64
+
+    def randf_range(self, a: float, b: float) -> float:
+        return f32(f32(self.randf() * f32(f32(b) - f32(a))) + f32(a))
+
+
+class GlobalCalls(GodotCalls):
+    def randf(self) -> float:
+        return f32(self.draw()) / 2**32
+
+    def _double_range(self, a: float, b: float) -> float:
+        exponent, high, low = self.draw(), self.draw(), self.draw()
+        return float((high << 32) + low | 0x8000000000000001) * (1 << exponent.bit_length()) / 2**96 * (b - a) + a
+
+    def shuffle(self, items: list[Any]) -> list[Any]:
+        return fisher_yates(items, lambda count: self.draw() % count)
+
+
+class UnbiasedRange(GodotCalls):
+    def randi_range(self, a: int, b: int) -> int:
+        a, b = i32(a), i32(b)
+        if a == b:
+            return a
+        count = abs(a - b) + 1
+        r = self.draw()
+        while r < 2**32 % count:
+            r = self.draw()
+        return min(a, b) + r % count

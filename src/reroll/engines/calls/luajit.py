@@ -1,0 +1,21 @@
+"""math.random as LuaJIT and LÖVE both have it."""
+
+import math
+
+from reroll.engines.base import Engine
+
+
+class LuaJITCalls(Engine):
+    language = "luajit"
+    fractional_seeds = True
+    dice_formulas = ("random({n})",)
+
+    def _unit(self) -> float:
+        """A real in [0, 1)."""
+        raise NotImplementedError
+
+    def random(self, m: float | None = None, n: float | None = None) -> float:
+        unit = self._unit()
+        if m is None:
+            return unit
+        return math.floor(unit * m) + 1 if n is None else math.floor(unit * (n - m + 1)) + m

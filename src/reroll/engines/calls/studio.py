@@ -1,0 +1,26 @@
+"""The calls of GameMaker's native runners since Studio 1.4."""
+
+from typing import ClassVar
+
+from reroll.arithmetic import i64
+from reroll.engines.calls.gml import GMLCalls
+
+
+class StudioCalls(GMLCalls):
+    dice_formulas: ClassVar[tuple[str, ...]] = (*GMLCalls.dice_formulas, "choose({faces})")
+
+    def _below(self, count: int) -> int:
+        low = self.draw()
+        return (low + ((self.draw() & 0x7FFFFFFF) << 32)) % count
+
+    def irandom(self, n: float) -> int:
+        n = i64(n)
+        value = self._below(abs(n) + 1)
+        return -value if n < 0 else value
+
+    def irandom_range(self, a: float, b: float) -> int:
+        a, b = i64(a), i64(b)
+        return min(a, b) + self._below(abs(b - a) + 1)
+
+    def random_use_old_version(self, old: bool) -> None:
+        """It changes a bit of the step's mask that is never used."""

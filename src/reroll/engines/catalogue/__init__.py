@@ -1,0 +1,1 @@
+"""The built-in engines, one file a runtime. Each joins a set of calls, a seeding and a core, or has its own."""

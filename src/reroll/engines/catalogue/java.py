@@ -1,0 +1,122 @@
+"""java.util.Random: a 48-bit linear congruential generator."""
+
+import math
+import struct
+from typing import Annotated, Any
+
+from reroll.arithmetic import float_bits, i32
+from reroll.engines.base import Engine
+from reroll.engines.calls.shuffling import fisher_yates
+from reroll.engines.state import Words
+
+MULTIPLIER = 0x5DEECE66D
+
+
+class Java(Engine):
+    name = "java"
+    title = "java.util.Random, and Collections.shuffle"
+    evidence = "the real runtime: OpenJDK 17"
+    language = "java"
+    has_more_seeds = True
+    popularity = 4
+    seeding_calls = ("setSeed",)
+    single_precision = ("nextFloat",)
+    dice_formulas = ("nextInt({n}) + 1", "int(nextDouble() * {n}) + 1")
+
+    s: Annotated[int, Words(48)]
+
+    extras = ("saved_gaussian",)
+    saved_gaussian: float | None = None  # it makes them in pairs
+
+    def seed(self, n: int) -> None:
+        self.s, self.saved_gaussian = (n ^ MULTIPLIER) % 2**48, None
+
+    def draw(self) -> int:
+        self.s = (self.s * MULTIPLIER + 11) % 2**48
+        return self.s >> 16
+
+    def _bits(self, count: int) -> int:
+        return self.draw() >> 32 - count
+
+    def setSeed(self, seed: int) -> None:
+        self.seed(seed)
+
+    def nextInt(self, bound: int | None = None) -> int:
+        if bound is None:
+            return i32(self.draw())
+        if not 0 < bound < 2**31:
+            raise ValueError("the bound must be a positive int")
+        if bound & bound - 1 == 0:
+            return bound * self._bits(31) >> 31
+        u = self._bits(31)
+        while u >= 2**31 - 2**31 % bound:
+            u = self._bits(31)
+        return u % bound
+
+    def nextLong(self) -> int:
+        high, low = self.draw(), self.draw()
+        return (i32(high - (low >> 31)) << 32) + low  # Java adds the low half as a signed int
+
+    def nextBoolean(self) -> bool:
+        return self._bits(1) == 1
+
+    def nextFloat(self) -> float:
+        return self._bits(24) / 2**24
+
+    def nextDouble(self) -> float:
+        return ((self._bits(26) << 27) + self._bits(27)) / 2**53
+
+    def nextGaussian(self) -> float:
+        saved, self.saved_gaussian = self.saved_gaussian, None
+        if saved is not None:
+            return saved
+        a = b = q = 0.0
+        while not 0 < q < 1:
+            a, b = 2 * self.nextDouble() - 1, 2 * self.nextDouble() - 1
+            q = a * a + b * b
+        scale = math.sqrt(-2 * _strict_log(q) / q)
+        self.saved_gaussian = b * scale
+        return a * scale
+
+    def shuffle(self, items: list[Any]) -> list[Any]:
+        return fisher_yates(items, self.nextInt)
+
+    def _save_extras(self) -> str:
+        return "" if self.saved_gaussian is None else "g" + struct.pack(">d", self.saved_gaussian).hex()
+
+    def _restore_extras(self, text: str) -> None:
+        if not text.startswith("g"):
+            raise ValueError
+        (self.saved_gaussian,) = struct.unpack(">d", bytes.fromhex(text[1:]))
+
+    def seed_behind(self) -> int | None:
+        return ((self.s ^ MULTIPLIER) + 2**47) % 2**48 - 2**47
+
+
+_LN2_HIGH, _LN2_LOW = float.fromhex("0x1.62e42feep-1"), float.fromhex("0x1.a39ef35793c76p-33")
+_L1, _L2, _L3, _L4, _L5, _L6, _L7 = map(
+    float.fromhex,
+    """0x1.5555555555593p-1 0x1.999999997fa04p-2 0x1.2492494229359p-2 0x1.c71c51d8e78afp-3
+    0x1.7466496cb03dep-3 0x1.39a09d078c69fp-3 0x1.2f112df3e5244p-3""".split(),
+)
+
+
+def _strict_log(q: float) -> float:
+    """StrictMath.log for a normal number. The C library's differs in the last bit 3% of the time."""
+    bits = float_bits(q)
+    top, k, mantissa = bits >> 32 & 0xFFFFF, (bits >> 52) - 1023, 1 + bits % 2**52 / 2**52
+    if top >= 0x6A09C:
+        k, mantissa = k + 1, mantissa / 2
+    f = mantissa - 1
+    t = f / (2 + f)
+    z = t * t
+    w = z * z
+    rest = z * (_L1 + w * (_L3 + w * (_L5 + w * _L7))) + w * (_L2 + w * (_L4 + w * _L6))
+    if top == 0 or top >= 0xFFFFE:
+        correction = f * f * (0.5 - 0.33333333333333333 * f) - k * _LN2_LOW
+    elif 0x6147A <= top <= 0x6B851:
+        half_square = 0.5 * f * f
+        correction = half_square - (t * (half_square + rest) + k * _LN2_LOW)
+    else:
+        correction = t * (f - rest) - k * _LN2_LOW
+    return k * _LN2_HIGH - (correction - f)

@@ -1,0 +1,67 @@
+"""UnityEngine.Random: Marsaglia's xorshift128."""
+
+from typing import Any
+
+from reroll.arithmetic import f32, i32
+from reroll.engines.base import Engine
+from reroll.engines.state import U32
+
+_STEP = f32(1 / 8388607)  # multiplying gives the same as dividing, for all 2**23 values
+
+
+class Unity(Engine):
+    name = "unity"
+    title = "UnityEngine.Random (4.7 to 6000.0)"
+    evidence = "values published from the real engine; none for a negative seed or an ARM build"
+    popularity = 4
+    language = "csharp"
+    seeding_calls = ("InitState",)
+    single_precision = ("value", "Range")
+    dice_formulas = ("Range(1, {n} + 1)",)
+
+    x: U32
+    y: U32
+    z: U32
+    w: U32
+
+    def seed(self, n: int) -> None:
+        self.x = n & 0xFFFFFFFF
+        self.y = _following(self.x)
+        self.z = _following(self.y)
+        self.w = _following(self.z)
+
+    def draw(self) -> int:
+        t = (self.x ^ self.x << 11) & 0xFFFFFFFF
+        self.x, self.y, self.z, self.w = self.y, self.z, self.w, self.w ^ self.w >> 19 ^ t ^ t >> 8
+        return self.w
+
+    def undraw(self) -> None:
+        """Steps back once."""
+        t = self.w ^ self.z ^ self.z >> 19
+        t ^= t >> 8 ^ t >> 16 ^ t >> 24
+        self.w, self.z, self.y, self.x = self.z, self.y, self.x, (t ^ t << 11 ^ t << 22) & 0xFFFFFFFF
+
+    def InitState(self, seed: int) -> None:
+        self.seed(seed)
+
+    def value(self) -> float:
+        return f32((self.draw() & 0x7FFFFF) * _STEP)
+
+    def Range(self, a: Any, b: Any) -> Any:
+        """With two ints it leaves out b, as C#'s overload does."""
+        if isinstance(a, int) and isinstance(b, int):
+            if a == b:
+                return a
+            return a + self.draw() % (b - a) if a < b else a - self.draw() % (a - b)
+        t = self.value()
+        return f32(f32(f32(a) * t) + f32(f32(1 - t) * f32(b)))  # any other arrangement changes the last bits
+
+    def shown_state(self) -> list[int]:
+        return [i32(word) for word in (self.x, self.y, self.z, self.w)]
+
+    def seed_behind(self) -> int | None:
+        return i32(self.x) if self.y == _following(self.x) else None
+
+
+def _following(word: int) -> int:
+    return (1812433253 * word + 1) & 0xFFFFFFFF

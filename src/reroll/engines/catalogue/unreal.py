@@ -1,0 +1,53 @@
+"""Unreal's FRandomStream."""
+
+from typing import ClassVar
+
+from reroll.arithmetic import f32
+from reroll.engines.base import Engine
+from reroll.engines.state import U32
+
+
+class Unreal(Engine):
+    name = "unreal"
+    title = "Unreal 5: FRandomStream"
+    evidence = "reimplementations, and a public copy of the vendor's header for FRandRange"
+    popularity = 3
+    language = "unreal"
+    seeding_calls = ("Initialize",)
+    single_precision: ClassVar[tuple[str, ...]] = ("FRand", "GetFraction")
+    dice_formulas = ("RandRange(1, {n})",)
+
+    s: U32
+
+    def seed(self, n: int) -> None:
+        self.s = n & 0xFFFFFFFF
+
+    def draw(self) -> int:
+        self.s = (self.s * 196314165 + 907633515) & 0xFFFFFFFF
+        return self.s
+
+    def Initialize(self, seed: int) -> None:
+        self.seed(seed)
+
+    def GetFraction(self) -> float:
+        return (self.draw() >> 9) / 2**23
+
+    def FRand(self) -> float:
+        return self.GetFraction()
+
+    def RandRange(self, a: int, b: int) -> int:
+        return a + int(f32(self.FRand() * f32(b - a + 1))) if b >= a else a
+
+    def FRandRange(self, a: float, b: float) -> float:
+        return a + (b - a) * self.FRand()
+
+
+class Unreal4(Unreal):
+    name = "unreal4"
+    title = "Late Unreal 4: FRandomStream; earlier versions take the low bits"
+    evidence = "reimplementations only, and the weakest here"
+    popularity = 2
+    single_precision = ("FRand", "GetFraction", "FRandRange")
+
+    def FRandRange(self, a: float, b: float) -> float:
+        return f32(f32(a) + f32(f32(f32(b) - f32(a)) * self.FRand()))

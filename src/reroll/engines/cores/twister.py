@@ -1,0 +1,43 @@
+"""The Mersenne Twister MT19937, by Matsumoto and Nishimura (1998)."""
+
+from typing import Annotated
+
+from reroll.engines import state
+from reroll.engines.base import Engine
+from reroll.engines.state import Words
+
+SIZE = 624
+
+
+class Twister(Engine):
+    """It twists one word for each draw, where the original twists all 624 at once. The stream is the same."""
+
+    words: Annotated[list[int], Words(32, SIZE)]  # a ring of the last 624 words
+    oldest: Annotated[int, Words(10)]
+
+    def draw(self) -> int:
+        words, i = self.words, self.oldest
+        self.oldest = (i + 1) % SIZE
+        y = words[i] & 0x80000000 | words[self.oldest] & 0x7FFFFFFF
+        words[i] = v = words[(i + 397) % SIZE] ^ y >> 1 ^ (0x9908B0DF if y & 1 else 0)
+        v ^= v >> 11
+        v ^= v << 7 & 0x9D2C5680
+        v ^= v << 15 & 0xEFC60000
+        return v ^ v >> 18
+
+    def undraw(self) -> None:
+        """Steps back once. Of the oldest word, only the top bit matters."""
+        words, i = self.words, (self.oldest + SIZE - 1) % SIZE
+        v = words[i] ^ words[(i + 397) % SIZE]
+        y = (v ^ 0x9908B0DF) << 1 | 1 if v >> 31 else v << 1
+        words[self.oldest] = words[self.oldest] & 0x80000000 | y & 0x7FFFFFFF
+        words[i], self.oldest = y & 0x80000000, i
+
+    @property
+    def packed(self) -> int:
+        """With the oldest word first, so that equal states are equal numbers and the step is linear."""
+        return state.pack(type(self), [*self.words[self.oldest :], *self.words[: self.oldest], 0])
+
+    @packed.setter
+    def packed(self, value: int) -> None:
+        *self.words, self.oldest = state.unpack(type(self), value & ~0xFFFFFFFF)

@@ -1,0 +1,104 @@
+"""Getting an engine by its name: a built-in one, one that a package has published, or the one in a file."""
+
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+from reroll.engines.base import AnyEngine, Engine
+from reroll.errors import RerollError, shorten
+from reroll.marks import constant
+
+ENTRY_POINTS = "reroll.engines"
+
+EngineLike = str | Path | type[Engine]
+SomeEngine = TypeVar("SomeEngine", bound=Engine)
+
+# Each is imported when it is asked for, so that the command line starts at once.
+_BUILT_IN = {
+    "gm8": "gm8.GM8",
+    "gms1": "gms1.Studio1",
+    "gamemaker": "gamemaker.GameMaker",
+    "gamemaker-html5": "gamemaker_html5.GameMakerHTML5",
+    "gms1-early": "gms1.EarlyStudio1",
+    "gms1-early-linux": "gms1.EarlyLinuxStudio1",
+    "unity": "unity.Unity",
+    "dotnet": "dotnet.DotNet",
+    "godot3": "godot3.Godot3",
+    "godot3-global": "godot3.Godot3Global",
+    "godot4": "godot4.Godot4",
+    "godot4-global": "godot4.Godot4Global",
+    "unreal": "unreal.Unreal",
+    "unreal4": "unreal.Unreal4",
+    "java": "java.Java",
+    "lua54": "lua54.Lua54",
+    "luajit": "luajit.LuaJIT",
+    "love2d": "love2d.Love2D",
+    "pico8": "pico8.Pico8",
+    "v8": "v8.V8",
+    "v8-node24": "v8.V8Node24",
+    "v8-node26": "v8.V8Node26",
+    "python": "python.Python",
+    "mt19937": "mt19937.MT19937",
+    "glibc": "glibc.Glibc",
+    "msvc": "msvc.MSVC",
+    "doom": "doom.Doom",
+    "pokemon-gen3": "pokemon_gen3.PokemonGen3",
+    "xorshift64star": "xorshift64star.Xorshift64Star",
+}
+NAMES = tuple(_BUILT_IN)
+
+
+@cache
+def _published() -> dict[str, Any]:
+    """The entry points of installed packages. None of them can replace a built-in engine."""
+    from importlib.metadata import entry_points
+
+    return {each.name.lower(): each for each in entry_points(group=ENTRY_POINTS) if each.name.lower() not in _BUILT_IN}
+
+
+def all_names() -> list[str]:
+    return [*NAMES, *sorted(_published())]
+
+
+def published_version(cls: type[Engine]) -> str | None:
+    """That of the package that publishes this engine, if one does."""
+    entry = None if cls.__module__.startswith("reroll.") else _published().get(cls.name)
+    return entry and entry.dist and entry.dist.version
+
+
+@constant
+def engine_class(which: EngineLike) -> type[Engine]:
+    """The class behind an engine's name, or the one in a Python file. Subclass it to add calls."""
+    name = str(which).lower()
+    if name in _BUILT_IN:
+        module, _, attribute = _BUILT_IN[name].partition(".")
+        found: type[Engine] = getattr(import_module(f"reroll.engines.catalogue.{module}"), attribute)
+        return found
+    from reroll.engines import custom
+
+    if isinstance(which, type):
+        return custom.checked(which)
+    if name.endswith(".py"):
+        return custom.from_file(str(which))
+    if name in _published():
+        return custom.from_entry_point(_published()[name])
+    from difflib import get_close_matches
+
+    close = "".join(f" Did you mean {each}?" for each in get_close_matches(name[:40], all_names(), 1))
+    raise RerollError(f'There is no engine "{shorten(str(which))}".{close} `reroll engines` lists them.')
+
+
+@overload
+def engine(which: type[SomeEngine], seed: float | None = None, state: str | int | None = None) -> SomeEngine: ...
+@overload
+def engine(which: str | Path, seed: float | None = None, state: str | int | None = None) -> AnyEngine: ...
+def engine(which: EngineLike, seed: float | None = None, state: str | int | None = None) -> Engine:
+    """A generator, from a seed or a saved state. With neither, it has the engine's first seed, usually 0."""
+    if seed is not None and state is not None:
+        raise RerollError("Give a seed or a state, not both.")
+    rng = engine_class(which)()
+    rng.seed(rng.seeds.start if seed is None else rng.checked_seed(seed))
+    if state is not None:
+        rng.restore(state)
+    return rng

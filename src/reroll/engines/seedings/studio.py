@@ -1,0 +1,65 @@
+"""How GameMaker has seeded WELL512a since Studio 1.4. The versions differ in how they widen 16 bits to a word."""
+
+from reroll.arithmetic import i32
+from reroll.engines.cores.well512 import Well512
+from reroll.errors import UnknownSeed
+
+
+class StudioSeeding(Well512):
+    extras = ("last_seed",)
+    last_seed: int | None = None
+
+    def seed(self, n: float) -> None:
+        self.last_seed = i32(n)
+        words = [self._first_word(_scramble(int(n)))]
+        for _ in range(15):
+            words.append(self._widen(_scramble(words[-1])))
+        self.words = tuple(words)
+
+    def _widen(self, half: int) -> int:
+        """The state word that 16 scrambled bits become."""
+        return half
+
+    def _first_word(self, half: int) -> int:
+        return self._widen(half)
+
+    def random_get_seed(self) -> int:
+        if self.last_seed is None:
+            raise UnknownSeed("random_get_seed() needs the seed, and this state does not tell it.")
+        return self.last_seed
+
+    def _save_extras(self) -> str:
+        return "" if self.last_seed is None else str(self.last_seed)
+
+    def _restore_extras(self, text: str) -> None:
+        self.last_seed = int(text)
+
+    @property
+    def remembered_seed(self) -> int | None:
+        return self.last_seed
+
+    def forget_seed(self) -> None:
+        self.last_seed = None
+
+    def seed_behind(self) -> int | None:
+        if any(self.words[i + 1] != self._widen(_scramble(self.words[i])) for i in (0, 1)):
+            return None
+        return next((seed for seed in range(80275) if self._first_word(_scramble(seed)) == self.words[0]), None)
+
+    @classmethod
+    def distinct_seeds(cls, seeds: range) -> range | list[int]:
+        if cls.seed is not StudioSeeding.seed or not -(2**63) <= seeds.start <= seeds.stop <= 2**63:
+            return seeds
+        # The first word fixes the other fifteen, and any 2**17 seeds in a row give every first word.
+        first_word, tried = cls()._first_word, seeds[: 2**17]
+        lowest = sorted({first_word(_scramble(seed)): seed for seed in reversed(tried)}.values())
+        return seeds if len(lowest) == len(tried) else lowest
+
+
+def _scramble(word: int) -> int:
+    return ((214013 * word + 2531011) & 0xFFFFFFFF) >> 16
+
+
+def widen_signed(half: int) -> int:
+    """As a signed shift leaves it, less the sign bit."""
+    return half if half < 0x8000 else half + 0x7FFF0000
