@@ -8,7 +8,7 @@ from pathlib import Path
 from cuda.bindings import nvrtc
 from filters import loot
 
-from reroll.codegen.cuda import Device
+from reroll.compiler.backend.cuda import Device
 from reroll.search import search
 
 SEEDS, LAUNCH = 2**39, 2**31

@@ -10,9 +10,9 @@ import reroll
 from reroll import RerollError, rolls
 from reroll.crack import crack
 from reroll.crack.evidence import bits_of
-from reroll.crack.splitting import measure_bits
+from reroll.crack.model_evidence import measure_bits
 from reroll.engines import engine_class
-from reroll.search.filters import of_function
+from reroll.sweep.filters import of_function
 
 
 def play(rng, formula, count, show=str):

@@ -12,7 +12,7 @@ from reroll import RerollError, rolls
 from reroll.audit import audit
 from reroll.audit.duel import read_games
 from reroll.search import search
-from reroll.search.hit_lists import read_hits
+from reroll.search.storage.hit_lists import read_hits
 
 DICE = random.Random(3).choices(range(1, 7), k=40)
 NAMES = [

@@ -8,12 +8,12 @@ from reroll.engines import F64, U32, U64, U128, Engine, array, engine, engine_cl
 from reroll.errors import RerollError
 
 if TYPE_CHECKING:
-    import reroll.testing as testing
     from reroll import audit as audit
     from reroll import crack as crack
     from reroll import port as port
     from reroll import procgen as procgen
     from reroll import search as search
+    from reroll import testing  # noqa: F401
     from reroll import trace as trace
 
 __all__ = [

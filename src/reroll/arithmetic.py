@@ -3,7 +3,7 @@
 import math
 from array import array
 
-from reroll.marks import compiled_as
+from reroll.compiler_hints import compiled_as
 
 
 def u32(value: float) -> int:

@@ -4,14 +4,14 @@ import ctypes
 import struct
 
 import reroll
-from reroll.codegen.body import Shape
-from reroll.codegen.kernel import BLOCK, Kernel
-from reroll.codegen.machine_code import native_lanes
+from reroll.compiler.backend.body import Shape
+from reroll.compiler.backend.kernel import BLOCK, Kernel
+from reroll.compiler.backend.machine_code import native_lanes
+from reroll.compiler.ir.node import reachable
+from reroll.compiler.passes import staging
+from reroll.compiler.vector import numbers, operators, trace
+from reroll.compiler.vector.values import Mixed
 from reroll.files import run_module
-from reroll.ir import bounds
-from reroll.ir.front import numbers, operators, trace
-from reroll.ir.front.values import Mixed
-from reroll.ir.node import reachable
 
 SHAPES = [Shape(native_lanes(), 1), Shape(1, 1), Shape(native_lanes(), 2), Shape(16, 1), Shape(1, 2)]
 SHAPES += [Shape(4, 2, scalars=4), Shape(4, 1, branches=True), Shape(1, 1, branches=True)]
@@ -50,13 +50,13 @@ def check(function, engine="gm8", first=0, shape=SHAPES[0], threshold=0, is_comp
         node = numbers.node_of(m, result)
         return node, isinstance(result, Mixed), m.g.node(numbers.compare(m, "lt", threshold, node))
 
-    g, traced, trouble = trace(program, is_compact=is_compact)
+    g, traced, undecided = trace(program, is_compact=is_compact)
     node, is_mixed, is_above = traced or (g.const(0), False, g.false)
     value = g.op("pattern", g.op("add", node, 0.0)) if node.kind == "float" else node  # -0.0 becomes 0.0
-    passes = g.op("or", is_above, trouble)
-    cuts = bounds.cuts(passes)
-    stages = [bounds.may_hold(g, passes, cut) for cut in cuts[:: len(cuts) // 4 + 1]]
-    outputs = [g.op("flag", trouble), value, g.op("shr", value, 64), *(g.op("flag", s) for s in (passes, *stages))]
+    passes = g.op("or", is_above, undecided)
+    cuts = staging.cuts(passes)
+    stages = [staging.may_hold(g, passes, cut) for cut in cuts[:: len(cuts) // 4 + 1]]
+    outputs = [g.op("flag", undecided), value, g.op("shr", value, 64), *(g.op("flag", s) for s in (passes, *stages))]
     handed_back, low, high, *passing = run_kernel(outputs, first, shape)
     for lane in range(LANES):
         if handed_back[lane]:

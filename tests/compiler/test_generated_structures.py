@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from random_programs import program
 from tiers import SEEDS, Comparison
 
+from reroll.compiler.vector import Unsupported
 from reroll.files import run_module
-from reroll.ir.front import Unsupported
 
 NUMBERS = count()
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from tiers import SEEDS, Comparison
 
+from reroll.compiler.vector import Unsupported
 from reroll.files import run_module
-from reroll.ir.front import Unsupported
-from reroll.search.program import Tier
+from reroll.sweep.program import Tier
 
 
 def programs(path):
@@ -50,5 +50,5 @@ def test_the_vector_tier_is_right_or_refuses(function):
 @pytest.mark.parametrize("tier", [Tier.GENERAL, Tier.VECTOR], ids=["general", "vector"])
 @pytest.mark.parametrize("function", [*COMPILED, *TRAPS], ids=name)
 def test_the_witnesses_raise_no_false_alarm(function, tier, monkeypatch):
-    monkeypatch.setattr("reroll.search.checking.FEW_POINTS", 0)
+    monkeypatch.setattr("reroll.sweep.checking.FEW_POINTS", 0)
     assert Comparison(function).by_witnesses(tier) or function in TRAPS

@@ -2,9 +2,9 @@
 
 import pytest
 
-from reroll.ir.graph import Graph
-from reroll.ir.printer import graph_text
-from reroll.ir.verifier import Malformed, verify_graph
+from reroll.compiler.ir.graph import Graph
+from reroll.compiler.ir.printer import graph_text
+from reroll.compiler.ir.verifier import Malformed, verify_graph
 
 
 def doubled():

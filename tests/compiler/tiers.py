@@ -3,20 +3,20 @@
 import math
 
 import reroll
-from reroll.codegen.body import Shape
-from reroll.codegen.general_kernel import GeneralKernel
-from reroll.codegen.kernel import Kernel
-from reroll.codegen.machine_code import native_lanes
-from reroll.codegen.sieve import Sieve
-from reroll.ir.general.analysis import analyse
-from reroll.ir.general.listing import verify_program
-from reroll.ir.verifier import verify_graph
-from reroll.search.compiling import FIRST_BUDGET
-from reroll.search.filters import Filter
-from reroll.search.program import general_root, trace_program
-from reroll.search.spaces import Controls, Numbers, Seeding
-from reroll.search.sweep import Sweep
-from reroll.search.watching import Watcher
+from reroll.compiler.backend.body import Shape
+from reroll.compiler.backend.general_kernel import GeneralKernel
+from reroll.compiler.backend.kernel import Kernel
+from reroll.compiler.backend.machine_code import native_lanes
+from reroll.compiler.backend.sieve import Sieve
+from reroll.compiler.general.analysis import analyse
+from reroll.compiler.general.listing import verify_program
+from reroll.compiler.ir.verifier import verify_graph
+from reroll.progress import Watcher
+from reroll.sweep.compiling import FIRST_BUDGET
+from reroll.sweep.filters import Filter
+from reroll.sweep.program import general_root, trace_program
+from reroll.sweep.spaces.base import Controls, Numbers, Seeding
+from reroll.sweep.sweep import Sweep
 
 SEEDS = range(64)
 

@@ -66,7 +66,7 @@ def test_stored_paintings_keep_their_pixels(name, digest):
 
 @st.composite
 def paintings(draw):
-    sides, ground = st.integers(1, packing.LARGEST_SIDE), draw(st.sampled_from([(0,), (255,), (9, -128, 127)]))
+    sides, ground = st.integers(1, packing.MAX_SIDE_PIXELS), draw(st.sampled_from([(0,), (255,), (9, -128, 127)]))
     painting = Painting(draw(sides), draw(sides), draw(st.integers(0, 7)), draw(st.integers(4, 11)), ground, [])
     for level in draw(st.lists(st.sampled_from(painting.levels), max_size=30)):
         counts = len(ground), *painting.shape(level), 1 << painting.seed_bits, len(STRENGTHS)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from cuda.bindings import driver
 
-from reroll.codegen.machine_code import MachineCode
+from reroll.compiler.backend.machine_code import MachineCode
 
 _ALL_THREADS = """
 define void @main(i64 %base, i32 %count, i32 %list_hits, ptr %buffers, ptr %out, i32 %blocks, i32 %threads) {

@@ -13,8 +13,8 @@ from helpers import ROOT, Notes, answer, dice_total, loot, plainly, run
 
 import reroll
 from reroll.crack import crack
+from reroll.progress import PATIENCE
 from reroll.search import Draws, SearchStopped, TextSeeds, Watcher, search
-from reroll.search.watching import PATIENCE
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -95,7 +95,7 @@ def test_users_files_go_to_the_workers(cluster, tmp_path):
 
 
 def test_cracks_sweeps(cluster, monkeypatch):
-    monkeypatch.setattr("reroll.search.cluster.WORTH_SENDING", 0)
+    monkeypatch.setattr("reroll.sweep.hardware.cluster.WORTH_SENDING", 0)
     rng = reroll.engine("lua54", 1234)
     rng.skip(700)
     lines = [f"random(6) -> {rng.random(6)}" for _ in range(30)]

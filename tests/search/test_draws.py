@@ -27,7 +27,7 @@ def hits(values):
 
 @pytest.fixture(autouse=True)
 def short_tapes(monkeypatch):
-    monkeypatch.setattr("reroll.search.streams.TAPE_DRAWS", 1024)
+    monkeypatch.setattr("reroll.sweep.spaces.streams.TAPE_DRAWS", 1024)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from helpers import COMMAND, ROOT, Impatient, Notes, answer, loot, plainly, run
 
 from reroll import RerollError
 from reroll.search import Draws, SearchStopped, TextSeeds, search
-from reroll.search.hit_lists import read_hits
+from reroll.search.storage.hit_lists import read_hits
 
 LOOT = ROOT / "examples" / "loot.py"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")

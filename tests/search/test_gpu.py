@@ -10,14 +10,14 @@ import pytest
 from helpers import ROOT, Notes, dice_total, loot, run
 
 from reroll import RerollError, engine_class
-from reroll.codegen.ptx import GpuKernel
+from reroll.compiler.backend.ptx import GpuKernel
+from reroll.compiler.vector.trace import BUDGET
 from reroll.engines import NAMES
-from reroll.ir.front.trace import BUDGET
 from reroll.search import Draws, TextSeeds, search
-from reroll.search.filters import load_filter
-from reroll.search.program import trace_program
-from reroll.search.spaces import Numbers, Seeding
-from reroll.search.texts import Texts
+from reroll.sweep.filters import load_filter
+from reroll.sweep.program import trace_program
+from reroll.sweep.spaces.base import Numbers, Seeding
+from reroll.sweep.spaces.texts import Texts
 
 DUNGEON = ROOT / "examples" / "dungeon.py"
 
@@ -53,7 +53,7 @@ def test_floats_lists_and_wide_numbers_assemble(tmp_path):
 
 
 def has_gpu():
-    from reroll.codegen.cuda import Device
+    from reroll.compiler.backend.cuda import Device
 
     try:
         Device().close()
@@ -65,7 +65,7 @@ def has_gpu():
 @pytest.fixture
 def gpu(monkeypatch):
     pytest.importorskip("cuda.bindings")
-    monkeypatch.setattr("reroll.search.gpu.WORTH_TUNING", 0)
+    monkeypatch.setattr("reroll.sweep.hardware.gpu.WORTH_TUNING", 0)
     if has_gpu():
         yield
         return
@@ -77,7 +77,7 @@ def gpu(monkeypatch):
         pretend.texts[text := real_ptx(kernel)] = kernel.text
         return text
 
-    monkeypatch.setattr("reroll.codegen.cuda.driver", pretend)
+    monkeypatch.setattr("reroll.compiler.backend.cuda.driver", pretend)
     monkeypatch.setattr(GpuKernel, "ptx", ptx)
     yield
     assert not pretend.memory
@@ -107,7 +107,7 @@ def test_results_equal_the_processors(gpu, engine, keep, where, options):
 
 def test_a_gpu_that_misses_hits_is_caught_first(gpu, monkeypatch):
     monkeypatch.setattr(
-        "reroll.search.gpu.GpuKernel", lambda stages, branches: GpuKernel([stages[-1].args[0], *stages])
+        "reroll.sweep.hardware.gpu.GpuKernel", lambda stages, branches: GpuKernel([stages[-1].args[0], *stages])
     )
     with pytest.raises(RerollError, match="The GPU and the processor disagree"):
         search("gm8", lambda rng: rng.irandom(9) == 0 or 1 // rng.irandom(2**20) > 5, range(10**6), device="cuda")

@@ -11,12 +11,13 @@ from helpers import Notes, loot, plainly
 import reroll
 from reroll import RerollError
 from reroll.engines import engine_class
-from reroll.search import Watcher, search, tuning
-from reroll.search.filters import of_function
-from reroll.search.positions import Positions
-from reroll.search.spaces import Controls, Numbers, Seeding
-from reroll.search.sweep import Sweep
-from reroll.search.threads import Threads
+from reroll.search import Watcher, search
+from reroll.sweep import tuning
+from reroll.sweep.filters import of_function
+from reroll.sweep.hardware.threads import Threads
+from reroll.sweep.spaces.base import Controls, Numbers, Seeding
+from reroll.sweep.spaces.positions import Positions
+from reroll.sweep.sweep import Sweep
 
 
 def total(rng):
@@ -190,7 +191,7 @@ def test_ctrl_c_keeps_the_hits_so_far():
     [("gamemaker", range(3, 14), 700), ("gm8", range(1), 9000), ("gms1", range(-40, 301), 20)],
 )
 def test_positions_equal_a_plain_walk(engine, seeds, length, always_tuned, monkeypatch):
-    monkeypatch.setattr("reroll.search.positions.TAPE_DRAWS", 2048)
+    monkeypatch.setattr("reroll.sweep.spaces.positions.TAPE_DRAWS", 2048)
     space = Positions(engine_class(engine), Numbers(seeds, Seeding(engine_class(engine)).start), length)
     batches = Threads(2).run(Sweep(space, of_function(loot), Watcher())).batches
     expected = []

@@ -57,7 +57,7 @@ HASHES = {
 
 @pytest.mark.parametrize("name", HASHES)
 def test_what_a_filter_can_do_with_its_seed(name, monkeypatch):
-    monkeypatch.setattr("reroll.search.texts._LEAST_PIECE", 50)
+    monkeypatch.setattr("reroll.sweep.spaces.texts._MIN_PIECE_SEEDS", 50)
     hashed = HASHES[name]
 
     def keep(rng, seed):

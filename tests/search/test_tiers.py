@@ -16,12 +16,14 @@ from helpers import ROOT, Notes, loot, plainly
 
 import reroll
 from reroll import RerollError
-from reroll.codegen import instructions
-from reroll.ir import compare
-from reroll.search import Draws, TextSeeds, Watcher, compiling, explain, search, threads
-from reroll.search.filters import load_filter
-from reroll.search.program import Tier
-from reroll.search.texts import Texts
+from reroll.compiler.backend import instructions
+from reroll.compiler.ir import compare
+from reroll.search import Draws, TextSeeds, Watcher, explain, search
+from reroll.sweep import compiling
+from reroll.sweep.filters import load_filter
+from reroll.sweep.hardware import threads
+from reroll.sweep.program import Tier
+from reroll.sweep.spaces.texts import Texts
 
 
 def distinct_rolls(rng):
@@ -71,9 +73,9 @@ def test_a_fault_shows_although_it_changes_no_verdict(keep, monkeypatch):
             return w.binary("add", arg(0, type_.bits), 7)
         return translate(w, node, type_, arg)
 
-    monkeypatch.setattr("reroll.codegen.body.translate", faulty)
-    monkeypatch.setattr("reroll.codegen.unit_text.translate", faulty)
-    monkeypatch.setattr("reroll.search.checking.FREE_SECONDS", math.inf)
+    monkeypatch.setattr("reroll.compiler.backend.body.translate", faulty)
+    monkeypatch.setattr("reroll.compiler.backend.unit_text.translate", faulty)
+    monkeypatch.setattr("reroll.sweep.checking.FREE_SECONDS", math.inf)
     notes = Notes()
     result = search("gm8", keep, range(3000), watcher=notes)
     assert (result.count, result.compiled) == (0, False)
@@ -84,7 +86,7 @@ def test_checks_go_on_to_the_end_of_a_search():
     seen = []
 
     class Recording(reroll.engine_class("gm8")):
-        @reroll.marks.compiled_as(reroll.engine_class("gm8").seed)
+        @reroll.compiler_hints.compiled_as(reroll.engine_class("gm8").seed)
         def seed(self, n):
             seen.append(n)
             super().seed(n)

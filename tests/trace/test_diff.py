@@ -162,7 +162,7 @@ def test_however_streams_interleave_only_a_changed_draw_is_found(tmp_path_factor
         path.write_text("\n".join(["reroll trace 1", *lines, ""]))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(matching, "LINES", source.choice([2, 5, 4096]))
-        patch.setattr(matching, "LONGEST_QUEUE", 6)
+        patch.setattr(matching, "MAX_QUEUED_EVENTS", 6)
         patch.setattr("reroll.logs.log.BLOCK", source.choice([30, 500]))
         found = diff(*paths)
     assert (found.right and (int(found.stream[1:]), found.right.event.number)) == changed

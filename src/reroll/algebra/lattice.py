@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from flint import fmpz_mat
 
-MOST_DIMENSIONS = 44
+MAX_DIMENSIONS = 44
 _CHUNK = 2**13
 
 
@@ -25,7 +25,7 @@ class Boxes:
         halves = [max(width, modulus >> 40) // 2 + 1 for width in widths]  # a thinner box would outrun the floats
         scales = [1024 * max(halves) // half for half in halves]
         rows = [[multiplier * self._undo % modulus for multiplier in multipliers]]
-        rows += [[modulus * (i == j) for j in range(size)] for i in range(1, size)]
+        rows += [[modulus if i == j else 0 for j in range(size)] for i in range(1, size)]
         reduced = fmpz_mat([[x * scale for x, scale in zip(row, scales, strict=True)] for row in rows]).lll().tolist()
         basis = [[int(x) // scale for x, scale in zip(row, scales, strict=True)] for row in reduced]
         # The lattice holds every multiple of the modulus, so this inverse is whole, and exact in 64 bits.
@@ -98,4 +98,4 @@ def _squared_radii(axes: Any) -> list[float]:
 
 @cache
 def _sample() -> Any:
-    return np.random.default_rng(0).uniform(-1, 1, (20_000, MOST_DIMENSIONS))
+    return np.random.default_rng(0).uniform(-1, 1, (20_000, MAX_DIMENSIONS))

@@ -6,7 +6,7 @@ from typing import Any
 
 from flint import fmpz, nmod_poly
 
-LARGEST_PRIME_BITS = 26
+MAX_PRIME_BITS = 26
 
 
 def logarithm(power: int, modulus: int) -> tuple[int, int] | None:
@@ -30,8 +30,8 @@ def _polynomial(bits: int) -> Any:
 
 
 def _small_primes(number: int) -> Iterator[int]:
-    found = (int(prime) for prime, _ in fmpz(number).factor_smooth(LARGEST_PRIME_BITS + 8))
-    return (prime for prime in found if prime >> LARGEST_PRIME_BITS == 0)
+    found = (int(prime) for prime, _ in fmpz(number).factor_smooth(MAX_PRIME_BITS + 8))
+    return (prime for prime in found if prime >> MAX_PRIME_BITS == 0)
 
 
 def _by_halves(base: Any, wanted: Any, order: int, modulus: Any) -> int | None:

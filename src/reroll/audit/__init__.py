@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from reroll.audit.entry import Audit, audit
+    from reroll.audit.api import Audit, audit
 
 __all__ = ["Audit", "audit"]
 
@@ -12,6 +12,6 @@ def __getattr__(name: str) -> Any:
     """The audit needs the compiler, which a duel should not wait for."""
     if name not in __all__:
         raise AttributeError(name)
-    from reroll.audit import entry
+    from reroll.audit import api
 
-    return getattr(entry, name)
+    return getattr(api, name)

@@ -21,11 +21,11 @@ from reroll.errors import RerollError
 from reroll.options import option
 from reroll.rolls.loading import load, load_dice
 from reroll.search import Watcher
-from reroll.search.spaces import Seeding
-from reroll.search.threads import Threads
+from reroll.sweep.hardware.threads import Threads
+from reroll.sweep.spaces.base import Seeding
 
-LEAST_BITS = 26  # of evidence; less than this tests no engine's seeds
-MOST_ROLLS = 1000
+MIN_BITS = 26  # of evidence; less than this tests no engine's seeds
+MAX_ROLLS = 1000
 # Each round of the engines: the longest that a method may be expected to take, and whether it must find any state.
 _PASSES = ((0.7, True), (0.165, False), (3.0, True), (0.5, False), (10.0, False))
 _FAVOURITE_SEEDS = (*range(11), 42, 100, 123, 1234, 1337, 12345)
@@ -34,7 +34,7 @@ Attempt = tuple[list[str], dict[str, Any]]  # lines, and how to read them
 
 
 def _attempts(sample: Sample, engine: EngineLike | None) -> Iterator[Attempt]:
-    size, faces = len(sample.faces), sample.symbols[:MOST_ROLLS].tolist()
+    size, faces = len(sample.faces), sample.symbols[:MAX_ROLLS].tolist()
     if sample.call:
         yield [*sample.written] or [f'"{sample.faces[face]}"' for face in faces], {"call": sample.call}
         return
@@ -43,7 +43,7 @@ def _attempts(sample: Sample, engine: EngineLike | None) -> Iterator[Attempt]:
         for width in (32, 64) if engine is None else (engine_class(engine).draw_bits,):
             words = [str(int(bits[at : at + width], 2)) for at in range(0, len(bits) - width + 1, width)]
             yield words, {"call": "draw()", "width": width}
-        if len(bits) <= MOST_ROLLS:
+        if len(bits) <= MAX_ROLLS:
             yield [str(int(bit) + 1) for bit in bits], {"die": 2}
     elif sample.written and sample.first is None:
         yield list(sample.written), {"call": "draw()" if sample.written[0].isdigit() else "random()"}
@@ -61,8 +61,8 @@ def cracking(sample: Sample, engine: EngineLike | None, seconds: float, watcher:
             "crack", "It was given no time." if seconds <= 0 else f"Weighted rolls need their {option('call')}."
         )
     per_roll = math.log2(len(sample.faces))
-    if len(sample.symbols) * per_roll < LEAST_BITS and not (sample.written and sample.first is None):
-        return not_run("crack", f"It needs {math.ceil(LEAST_BITS / per_roll)} rolls.")
+    if len(sample.symbols) * per_roll < MIN_BITS and not (sample.written and sample.first is None):
+        return not_run("crack", f"It needs {math.ceil(MIN_BITS / per_roll)} rolls.")
     budget = Budget(time.perf_counter() + seconds, Threads(), watcher)
     engines = sorted(map(engine_class, NAMES if engine is None else [engine]), key=lambda each: -each.popularity)
     planners: list[Planner] = []
@@ -85,7 +85,9 @@ def cracking(sample: Sample, engine: EngineLike | None, seconds: float, watcher:
         )
     tried = len({planner.observations[0].engine for planner in planners})
     return Finding(
-        "crack", None, f"{tried} engine{'s' * (tried > 1)} tried, with no state found in the time. That is no proof."
+        "crack",
+        None,
+        f"{tried} engine{'s' if tried > 1 else ''} tried, with no state found in the time. That is no proof.",
     )
 
 
@@ -96,7 +98,7 @@ def _planners(
     for engine, (lines, reading) in product(engines, attempts):
         if reading.get("call") == "draw()" and engine.draw_bits != reading.get("width", engine.draw_bits):
             continue
-        text = "\n".join(lines[: MOST_ROLLS if sum(word_bits(engine)) > 256 else MOST_ROLLS // 3])
+        text = "\n".join(lines[: MAX_ROLLS if sum(word_bits(engine)) > 256 else MAX_ROLLS // 3])
         with suppress(RerollError):  # it cannot give such values in that way
             if "die" in reading:
                 bound = load_dice(text, "the rolls", [engine], reading["die"])[0]
@@ -110,7 +112,7 @@ def _planners(
 def _with_a_favourite_seed(planner: Planner) -> Finding | None:
     """Plain Python tries these sooner than a kernel compiles."""
     for seen, seed in product(planner.observations, _FAVOURITE_SEEDS):
-        if seen.bits >= LEAST_BITS and seed in seen.engine.seeds:
+        if seen.bits >= MIN_BITS and seed in seen.engine.seeds:
             start = Seeding(seen.engine).start(seed)
             if seen.endings(start.copy(), seed):
                 return _cracked(seen.engine.name, seen.call, seed, start.save(), 2 ** (11 - seen.bits))

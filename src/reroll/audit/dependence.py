@@ -7,13 +7,13 @@ import numpy as np
 
 from reroll.audit.chance import chi_square, either_way
 from reroll.audit.duel import Duel
-from reroll.audit.duel.game import MOST_MOVES
+from reroll.audit.duel.game import MAX_MOVES
 from reroll.audit.fairness import groups
 from reroll.audit.findings import Finding, not_run
 from reroll.audit.samples import Array, Sample
 
 LAGS = (1, 2, 3, 4)
-LEAST_IN_A_CELL, LEAST_ROLLS = 10, 40
+MIN_COUNT_PER_CELL, MIN_ROLLS = 10, 40
 DUEL_ROUNDS = 10_000
 
 
@@ -33,25 +33,25 @@ def _independence(before: Array, after: Array) -> float | None:
     )
     table = table[table.any(axis=1)][:, table.any(axis=0)]
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    if min(table.shape) < 2 or expected.min() < LEAST_IN_A_CELL / 2:
+    if min(table.shape) < 2 or expected.min() < MIN_COUNT_PER_CELL / 2:
         return None
     return chi_square(((table - expected) ** 2 / expected).sum(), (table.shape[0] - 1) * (table.shape[1] - 1))
 
 
 def serial(sample: Sample) -> Finding:
     symbols, total = sample.symbols, len(sample.symbols)
-    if total < LEAST_ROLLS:
-        return not_run("serial dependence", f"It needs {LEAST_ROLLS} rolls.")
+    if total < MIN_ROLLS:
+        return not_run("serial dependence", f"It needs {MIN_ROLLS} rolls.")
     counts = sample.counts.astype(float)
     repeats, chance = int((symbols[1:] == symbols[:-1]).sum()), float(counts @ (counts - 1)) / total / (total - 1)
     repeating = f"A roll equals the one before {repeats:,} times, against {chance * (total - 1):,.1f} expected."
     found = [(_repeats_p(repeats, counts, chance), repeating)]
-    for view, classes in _views(sample, min(math.isqrt(total // LEAST_IN_A_CELL), 64)):
+    for view, classes in _views(sample, min(math.isqrt(total // MIN_COUNT_PER_CELL), 64)):
         for lag in LAGS:
             if (p_value := _independence(classes[:-lag], classes[lag:])) is not None:
                 found.append((p_value, f"A roll{view} depends on the one {lag} before it."))
     for view, classes in (
-        _views(sample, min(count, 16)) if (count := int((total / LEAST_IN_A_CELL) ** (1 / 3))) > 1 else ()
+        _views(sample, min(count, 16)) if (count := int((total / MIN_COUNT_PER_CELL) ** (1 / 3))) > 1 else ()
     ):
         if (p_value := _independence(classes[:-2] * 16 + classes[1:-1], classes[2:])) is not None:
             found.append((p_value, f"A roll{view} depends on the two before it."))
@@ -69,9 +69,9 @@ def _repeats_p(repeats: int, counts: Array, chance: float) -> float:
 
 def duel(sample: Sample, chances: Array) -> tuple[Finding, Duel | None]:
     total, size = min(len(sample.symbols), DUEL_ROUNDS), len(chances)
-    if total < LEAST_ROLLS:
-        return not_run("duel", f"It needs {LEAST_ROLLS} rolls."), None
-    move_of = np.arange(size) % (size if size <= MOST_MOVES else 4) if sample.is_even else groups(chances, MOST_MOVES)
+    if total < MIN_ROLLS:
+        return not_run("duel", f"It needs {MIN_ROLLS} rolls."), None
+    move_of = np.arange(size) % (size if size <= MAX_MOVES else 4) if sample.is_even else groups(chances, MAX_MOVES)
     by_move = np.bincount(move_of, chances)
     if len(by_move) < 2 or by_move.max() > 1 - 1e-12:
         return not_run("duel", "Nearly every roll is the same."), None

@@ -9,14 +9,14 @@ from reroll.audit.duel import Duel
 from reroll.audit.findings import Finding, not_run
 from reroll.audit.samples import Sample
 
-LEAST_ROLLS = 100
+MIN_ROLLS = 100
 
 
 def min_entropy(sample: Sample, duel: Duel | None, is_cracked: bool) -> Finding:
     """The lowest that any of a few guessers allows, each given the benefit of the doubt."""
     symbols, size = sample.symbols, len(sample.faces)
-    if len(symbols) < LEAST_ROLLS and not is_cracked:
-        return not_run("min-entropy", f"It needs {LEAST_ROLLS} rolls.")
+    if len(symbols) < MIN_ROLLS and not is_cracked:
+        return not_run("min-entropy", f"It needs {MIN_ROLLS} rolls.")
     shares = {"most_common_value": upper_share(int(sample.counts.max()), len(symbols))}
     learn, test = np.array_split(symbols.astype(np.int32), 2)
     following = np.bincount(learn[:-1] * size + learn[1:], minlength=size * size).reshape(size, size).argmax(axis=1)

@@ -6,7 +6,7 @@ from reroll.audit.chance import chi_square, either_way
 from reroll.audit.findings import Finding, not_run
 from reroll.audit.samples import Array, Sample
 
-LEAST_EXPECTED = 5
+MIN_EXPECTED = 5
 BEYOND_DOUBT = 1e-4
 
 
@@ -24,12 +24,12 @@ def _fit(counts: Array, chances: Array) -> float:
     """Pearson's test, on faces joined until each group expects enough."""
     total = counts.sum()
     group = np.arange(len(chances))
-    if total * chances.min() < LEAST_EXPECTED:
+    if total * chances.min() < MIN_EXPECTED:
         order = np.argsort(chances, kind="stable")
-        steps = np.floor((np.cumsum(chances[order]) - chances[order] / 2) * total / (2 * LEAST_EXPECTED))
+        steps = np.floor((np.cumsum(chances[order]) - chances[order] / 2) * total / (2 * MIN_EXPECTED))
         group[order] = np.unique(steps, return_inverse=True)[1]
     seen, expected = np.bincount(group, counts), np.bincount(group, chances) * total
-    usable = expected >= LEAST_EXPECTED / 2  # the exact test of each face has the rest
+    usable = expected >= MIN_EXPECTED / 2  # the exact test of each face has the rest
     return chi_square(((seen - expected) ** 2 / expected)[usable].sum(), len(seen) - 1) if len(seen) > 1 else 1.0
 
 
@@ -39,7 +39,7 @@ def fairness(sample: Sample) -> Finding:
     worst = int(np.argmin(each))
     p_value = min(each[worst] * (len(each) if len(each) > 2 else 1), 1)
     needed = min(
-        LEAST_EXPECTED / chances.min(), 20 * LEAST_EXPECTED if sample.is_even else LEAST_EXPECTED / (1 - chances.max())
+        MIN_EXPECTED / chances.min(), 20 * MIN_EXPECTED if sample.is_even else MIN_EXPECTED / (1 - chances.max())
     )
     if total < round(needed, 6) and p_value > BEYOND_DOUBT:
         return not_run("fairness", f"It needs {np.ceil(round(needed, 6)):,.0f} rolls.")

@@ -10,8 +10,10 @@ from reroll.audit.duel import Duel
 from reroll.errors import RerollError
 from reroll.options import option
 
-MOST_A_MOVE = 0.25  # bits; people give 0.05 to 1, and a player who knows the predictor can fool it while giving none
-LEAST_BITS, MOST_BITS = 64, 4096
+MAX_BITS_PER_MOVE = (
+    0.25  # bits; people give 0.05 to 1, and a player who knows the predictor can fool it while giving none
+)
+MIN_BITS, MAX_BITS = 64, 4096
 
 
 class Key(NamedTuple):
@@ -33,8 +35,8 @@ class Harvest:
     """Only the player's moves earn bits. The computer's follow from them, and timings are only hashed in."""
 
     def __init__(self, bits: int = 128, moves: int = 3) -> None:
-        if not LEAST_BITS <= bits <= MOST_BITS or bits % 8:
-            raise RerollError(f"{option('bits')} must be a multiple of 8, from {LEAST_BITS} to {MOST_BITS}.")
+        if not MIN_BITS <= bits <= MAX_BITS or bits % 8:
+            raise RerollError(f"{option('bits')} must be a multiple of 8, from {MIN_BITS} to {MAX_BITS}.")
         self.bits, self.duel = bits, Duel(moves, seed=None)
         self._material = bytearray()
 
@@ -50,7 +52,7 @@ class Harvest:
             return 0.0
         guessed = min((hits + 2 * math.sqrt(hits * (1 - hits / rounds)) + 2) / rounds, 1)  # erring high
         share = min(abs(math.log2(guessed)), self.duel.surprise / rounds) / math.log2(self.duel.moves)
-        return min(MOST_A_MOVE * rounds * min(share, 1), self.bits)
+        return min(MAX_BITS_PER_MOVE * rounds * min(share, 1), self.bits)
 
     def key(self) -> Key:
         size = self.bits // 8

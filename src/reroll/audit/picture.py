@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from reroll import outputs
-from reroll.audit.entry import Audit
+from reroll.audit.api import Audit
 from reroll.audit.fairness import groups
 from reroll.audit.samples import Sample
 from reroll.audit.streaks import run_lengths
@@ -82,7 +82,8 @@ def _pairs(axes: Axes, sample: Sample) -> None:
         (table - expected) / np.sqrt(np.maximum(expected, 1)), "RdBu_r", vmin=-6, vmax=6, origin="lower"
     )
     shown = np.arange(size)[:: -(-size // 8)]
-    labels = [shorten(sample.faces[int(np.argmax(group == each))], 10) + "+" * (size < len(group)) for each in shown]
+    suffix = "+" if size < len(group) else ""
+    labels = [shorten(sample.faces[int(np.argmax(group == each))], 10) + suffix for each in shown]
     axes.set(title="Which roll followed which", xlabel="a roll", ylabel="the next")
     axes.set_xticks(shown, labels)
     axes.set_yticks(shown, labels)

@@ -16,9 +16,9 @@ from reroll.options import option
 from reroll.tables import NUMBER
 from reroll.typography import normalized
 
-MOST_SYMBOLS = 2**24  # of raw bytes
+MAX_SYMBOLS = 2**24  # of raw bytes
 MAX_ROLLS = 2_000_000
-MOST_FACES, BINS = 1024, 256  # a wider range of values is put into bins
+MAX_FACES, BINS = 1024, 256  # a wider range of values is put into bins
 _EVEN = "all equally likely"
 Array = np.ndarray[Any, Any]
 
@@ -62,12 +62,12 @@ def of_bytes(data: bytes) -> Sample:
 
 
 def read_bytes(path: str | Path, note: Callable[[str], None]) -> Sample:
-    data = files.read_bytes(path, MOST_SYMBOLS + 1)
+    data = files.read_bytes(path, MAX_SYMBOLS + 1)
     if not data:
         raise RerollError(f"{files.label(path)} is empty.")
-    if len(data) > MOST_SYMBOLS:
-        note(f"Only the first {MOST_SYMBOLS >> 20} MiB are audited. For more, use PractRand.")
-    return of_bytes(data[:MOST_SYMBOLS])
+    if len(data) > MAX_SYMBOLS:
+        note(f"Only the first {MAX_SYMBOLS >> 20} MiB are audited. For more, use PractRand.")
+    return of_bytes(data[:MAX_SYMBOLS])
 
 
 def of_cells(cells: Sequence[str], values: range | None, weights: str | None, place: Callable[[str], str]) -> Sample:
@@ -78,7 +78,7 @@ def of_cells(cells: Sequence[str], values: range | None, weights: str | None, pl
         files.check_legible(illegible, place(illegible))
     numbers_at_top = sum(bool(NUMBER.fullmatch(cell.replace(",", "."))) for cell in cells[:99])
     if words and (values or 2 * len(words) <= len(distinct) or numbers_at_top > len(cells[:99]) / 2):
-        hint = " If its comma is a decimal mark, write it as a point." * bool(re.fullmatch(r"-?\d+,\d+", words[0]))
+        hint = " If its comma is a decimal mark, write it as a point." if re.fullmatch(r"-?\d+,\d+", words[0]) else ""
         raise RerollError(f'{place(words[0])}: "{shorten(words[0])}" is not a number, as the other rolls are.{hint}')
     sample = _of_words(cells, distinct, weights, place) if words else _of_numbers(cells, distinct, values, place)
     if weights is not None:
@@ -128,7 +128,7 @@ def _refuse_an_outlier(cells: Sequence[str], numbers: dict[str, float], place: C
 
 def _of_whole_numbers(cells: Sequence[str], numbers: dict[str, float], first: int, last: int) -> Sample:
     size = last - first + 1
-    bins = size if size <= MOST_FACES else BINS
+    bins = size if size <= MAX_FACES else BINS
     symbols = np.fromiter(((int(numbers[cell]) - first) * bins // size for cell in cells), np.uint16, len(cells))
     edges = [first - (-size * i // bins) for i in range(bins + 1)]
     names = [str(a) if b == a + 1 else f"{a}..{b - 1}" for a, b in pairwise(edges)]
@@ -167,7 +167,7 @@ def _of_words(cells: Sequence[str], distinct: list[str], weights: str | None, pl
         (cell for cell in distinct if cell.lower() not in code or cell in ("?", "-") or cell[0] == "#"), None
     ):
         raise RerollError(f'{place(odd)}: "{shorten(odd)}" is not one of the faces ({shorten(", ".join(names))}).')
-    if len(names) > min(MOST_FACES, max(len(cells) // 2, 3)):
+    if len(names) > min(MAX_FACES, max(len(cells) // 2, 3)):
         raise RerollError(
             f'The values, such as "{shorten(distinct[0])}", seldom repeat, so they are no rolls. '
             f"Check {option('column')}."

@@ -18,7 +18,8 @@ def rolls_of(
     engine: type[Engine], call: str | None, sides: int, count: int, seed: float | None
 ) -> tuple[list[Any], str]:
     """The results of `call`, or of the engine's usual die; and the formula."""
-    formula = call or (*engine.dice_formulas, "draw() % {n} + 1")[0].format(n=sides)
+    usual = engine.dice_formulas[0] if engine.dice_formulas else "draw() % {n} + 1"
+    formula = call or usual.format(n=sides)
     term, rng = bind_formula(formula, engine), _started(engine, seed)
     return [evaluate(term, rng) for _ in range(count)], formula
 

@@ -8,7 +8,7 @@ import numpy as np
 from reroll.audit.findings import Finding, not_run
 from reroll.audit.samples import Array, Sample
 
-LEAST_ROLLS = 10
+MIN_ROLLS = 10
 NORMAL = 0.05  # a length is normal if chance reaches it this often
 
 
@@ -31,8 +31,8 @@ def run_lengths(symbols: Array) -> tuple[Array, Array]:
 def _finding(name: str, longest: Array, chances: Array, sample: Sample, what: str) -> Finding:
     """`longest` has each face's longest run of an event with that face's chance."""
     total = len(sample.symbols)
-    if total < LEAST_ROLLS:
-        return not_run(name, f"It needs {LEAST_ROLLS} rolls.")
+    if total < MIN_ROLLS:
+        return not_run(name, f"It needs {MIN_ROLLS} rolls.")
     expected = _expected_runs(chances, longest, total)
     face = int(np.argmin(expected))
     p_value = min(float(expected[face]) * len(chances), 1)

@@ -5,8 +5,8 @@ import time
 from typing import Any, Self
 
 from reroll.cli.output import counted, warn
+from reroll.progress import duration
 from reroll.search import Progress, Watcher
-from reroll.search.watching import duration
 
 
 class Terminal(Watcher):

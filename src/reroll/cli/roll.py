@@ -10,7 +10,7 @@ from reroll.cli import options
 from reroll.cli.output import say, say_json, shown, users_code, warn
 from reroll.errors import RerollError
 
-MOST_IN_JSON = 5_000_000
+MAX_JSON_ITEMS = 5_000_000
 
 
 def roll(
@@ -48,8 +48,8 @@ def roll(
     rounds = range((1 if times is None else times) if terms else 0)
     values = (evaluate(term, rng) for _ in rounds for term in terms)
     if as_json:
-        if rounds.stop * len(terms) > MOST_IN_JSON:
-            raise RerollError(f"--json holds at most {MOST_IN_JSON:,} values. Leave it out to stream more.")
+        if rounds.stop * len(terms) > MAX_JSON_ITEMS:
+            raise RerollError(f"--json holds at most {MAX_JSON_ITEMS:,} values. Leave it out to stream more.")
         with users_code():
             listed = list(values)
         return say_json({"values": listed, "state": rng.save(), "shown_state": rng.shown_state()})

@@ -8,7 +8,7 @@ from reroll.cli import options
 from reroll.cli.output import say, say_json, users_code
 from reroll.errors import RerollError
 
-MOST_IN_JSON, AT_ONCE = 5_000_000, 100_000
+MAX_JSON_ITEMS, AT_ONCE = 5_000_000, 100_000
 NAMES = "unsigned, signed, triangular, gaussian, bell, in-circle, on-circle, in-sphere or on-sphere."
 
 
@@ -27,8 +27,8 @@ def sample(
     from reroll.procgen.distributions import named
 
     distribution = named(name)
-    if as_json and count > MOST_IN_JSON:
-        raise RerollError(f"--json holds at most {MOST_IN_JSON:,} values. Leave it out to stream more.")
+    if as_json and count > MAX_JSON_ITEMS:
+        raise RerollError(f"--json holds at most {MAX_JSON_ITEMS:,} values. Leave it out to stream more.")
     with users_code():
         rng = options.generator(engine, seed)
     if as_json:

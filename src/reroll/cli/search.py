@@ -14,7 +14,7 @@ from reroll.errors import RerollError
 
 if TYPE_CHECKING:
     from reroll.search import SearchResult
-    from reroll.search.grounds import Where
+    from reroll.search.domain import Where
 
 ON_A_SCREEN = 50
 
@@ -53,12 +53,12 @@ def search(
     """
     from reroll import search as library
     from reroll.cli.progress import Terminal
-    from reroll.search.entry import MOST_LISTED
+    from reroll.search.api import MAX_LISTED
 
     where = search_options.where(seeds, seeds_like, alphabet, draws, seed, state, per_frame, window, fps)
     if count and top:
         raise RerollError("--top lists the best, so it takes no --count.")
-    is_for_reading = sys.stdout.isatty() and not as_json and limit is None and top is None
+    is_for_reading = sys.stdout.isatty() and not any((as_json, limit, top))
     lines = _Lines(where, ON_A_SCREEN if is_for_reading else None)
 
     class Listing(Terminal):
@@ -76,7 +76,7 @@ def search(
                 where,
                 among=among,
                 limit=None if limit is None else options.integer(limit, "--limit"),
-                listed=0 if count else ON_A_SCREEN if is_for_reading and not checkpoint else MOST_LISTED,
+                listed=0 if count else ON_A_SCREEN if is_for_reading and not checkpoint else MAX_LISTED,
                 top=top,
                 estimate=estimate,
                 output=output,
@@ -92,22 +92,32 @@ def search(
         if not stopped.result.count:
             raise
         result, failure = stopped.result, stopped
+    hits = result.seeds or result.draws
     if as_json:
-        answer = vars(result) | {"estimate": result.estimate and asdict(result.estimate)}
-        del answer["seeds" if draws else "draws"]
-        say_json({key: value for key, value in answer.items() if value is not None}, is_precious=True)
+        _say_json(result, unused="seeds" if draws else "draws")
     elif result.scores is not None:
-        lines.print(result.seeds or result.draws, result.scores)
+        lines.print(hits, result.scores)
     elif failure:  # even those that would not fit on a screen
-        lines.print((result.seeds or result.draws)[lines.printed :])
+        lines.print(hits[lines.printed :])
     elif count and not estimate:
         say_lines([str(result.count)])
     if failure:
         raise RerollError(f"{failure} The hits in the first {counted(result.searched, noun)} are printed.")
     if not estimate:
-        listed = result.count if count or top else len(result.seeds or result.draws) if as_json else lines.printed
-        warn(_summary(result, noun, listed, output, checkpoint))
-    raise typer.Exit(INTERRUPTED if result.interrupted else 0 if result.count or estimate else 1)
+        listed = len(hits) if as_json else lines.printed
+        warn(_summary(result, noun, result.count if count or top else listed, output, checkpoint))
+    raise typer.Exit(_exit_status(result, estimate))
+
+
+def _exit_status(result: "SearchResult", only_estimates: bool) -> int:
+    if result.interrupted:
+        return INTERRUPTED
+    return 0 if result.count or only_estimates else 1
+
+
+def _say_json(result: "SearchResult", unused: str) -> None:
+    answer = vars(result) | {"estimate": result.estimate and asdict(result.estimate)}
+    say_json({key: value for key, value in answer.items() if key != unused and value is not None}, is_precious=True)
 
 
 class _Lines:
@@ -134,14 +144,14 @@ class _Lines:
             return []
         first = position // draws.per_frame
         ends = dict.fromkeys((first, first + draws.window - 1))
-        frames = f"frame{'s' * (len(ends) > 1)} {'..'.join(map(str, ends))}"
+        frames = f"frame{'s' if len(ends) > 1 else ''} {'..'.join(map(str, ends))}"
         return [frames, "..".join(f"{end / draws.fps:.3f}" for end in ends) + " s"] if draws.fps else [frames]
 
 
 def _summary(result: "SearchResult", noun: str, listed: int, output: str | None, checkpoint: str | None) -> str:
     covered = f"{result.searched:,} seed classes" if result.classes else counted(result.searched, noun)
     found = f"{counted(result.count, 'hit')} in" if result.scores is None else f"The best {result.count:,} of"
-    lines = [f"{'Interrupted: ' * result.interrupted}{found} {covered}, in {result.seconds:.2f} s."]
+    lines = [f"{'Interrupted: ' if result.interrupted else ''}{found} {covered}, in {result.seconds:.2f} s."]
     if result.interrupted and checkpoint:
         lines.append("The same command goes on from here.")
     if result.searched == 1 and not result.count:

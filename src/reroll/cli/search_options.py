@@ -8,7 +8,7 @@ from reroll.cli import options
 from reroll.errors import RerollError
 
 if TYPE_CHECKING:
-    from reroll.search.grounds import Where
+    from reroll.search.domain import Where
 
 
 def option(metavar: str, text: str, *names: str) -> Any:

@@ -1,6 +1,7 @@
 """`reroll trace`, and `reroll trace show`."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,8 +12,9 @@ from reroll.errors import RerollError
 
 if TYPE_CHECKING:
     from reroll.logs import Event
+    from reroll.trace.replay import Remark
 
-MOST_IN_JSON = 1_000_000
+MAX_JSON_ITEMS = 1_000_000
 
 
 def trace(
@@ -45,7 +47,8 @@ def trace(
 
     status = record(command, output, last, depth, warn)
     if others := children(output):
-        warn(f"Child processes drew too. See {others[0]}{f' to {others[-1]}' * (len(others) > 1)}.")
+        names = f"{others[0]} to {others[-1]}" if len(others) > 1 else others[0]
+        warn(f"Child processes drew too. See {names}.")
     raise typer.Exit(status)
 
 
@@ -80,35 +83,43 @@ def _show(path: str, engine: str | None, stacks: bool, only_summary: bool, as_js
     if log.is_cut:
         warn(f"{log.label} is cut off, as by a crash or a kill. It is read up to its last whole line.")
     if as_json:
-        if draws > MOST_IN_JSON and not only_summary:
-            raise RerollError(f"--json holds at most {MOST_IN_JSON:,} draws. Add --summary.")
+        if draws > MAX_JSON_ITEMS and not only_summary:
+            raise RerollError(f"--json holds at most {MAX_JSON_ITEMS:,} draws. Add --summary.")
         answer: dict[str, Any] = {"draws": draws, "cut_off": log.is_cut, "dropped": log.has_dropped}
         answer |= {"sites": [total._asdict() for total in totals]}
         answer |= {} if only_summary else {"events": [event_json(event) for event in log.events()]}
         if replayed:
             answer["replay"] = replayed._asdict() | {"remarks": [remark._asdict() for remark in replayed.remarks]}
         return say_json(answer)
-    remarks = defaultdict(list)
-    for remark in replayed.remarks if replayed else ():
-        remarks[remark.line].append(remark.text)
-    stream = None
-    for event in () if only_summary else log.events():
-        if event.stream and event.stream != stream:
-            say(f"{(stream := event.stream)}:")
-        for text in remarks.pop(event.line, ()):
-            say(f"{'!':>8}  {text}")
-        say(event_line(event))
-        for frame in event.stack[1:] if stacks else ():
-            say(f"{'':12}from {frame}")
-    for line, texts in remarks.items():
-        say(f"Before line {line}: {' '.join(texts)}")
-    say(f"{'' if only_summary else chr(10)}{'The last ' * log.has_dropped}{counted(draws, 'draw')}, by call site:")
+    _say_events(() if only_summary else log.events(), replayed.remarks if replayed else (), stacks)
+    if not only_summary:
+        say("")
+    say(f"{'The last ' if log.has_dropped else ''}{counted(draws, 'draw')}, by call site:")
     for total in totals:
         say(f"{total.draws:>12,}  {total.function} at {total.site or 'an unknown place'}, on {total.stream}")
     if replayed:
-        doubt = f", and not {replayed.unconfirmed:,}" * bool(replayed.unconfirmed)
+        doubt = f", and not {replayed.unconfirmed:,}" if replayed.unconfirmed else ""
         say(
             f"{engine} gives {counted(replayed.confirmed, 'result')}{doubt}. "
             f"No hook saw {counted(replayed.unseen, 'draw')}."
         )
     return None
+
+
+def _say_events(events: Iterable["Event"], remarks: Iterable["Remark"], stacks: bool) -> None:
+    """Print each event after the replay's remarks on it."""
+    by_line = defaultdict(list)
+    for remark in remarks:
+        by_line[remark.line].append(remark.text)
+    stream = None
+    for event in events:
+        if event.stream and event.stream != stream:
+            stream = event.stream
+            say(f"{stream}:")
+        for text in by_line.pop(event.line, ()):
+            say(f"{'!':>8}  {text}")
+        say(event_line(event))
+        for frame in event.stack[1:] if stacks else ():
+            say(f"{'':12}from {frame}")
+    for line, texts in by_line.items():
+        say(f"Before line {line}: {' '.join(texts)}")

@@ -7,12 +7,12 @@ from collections import Counter
 from functools import lru_cache
 from typing import Any
 
+from reroll.compiler.analysis.chance import chance_of
+from reroll.compiler_hints import cached_constant
 from reroll.crack.significance import upper_bound
 from reroll.engines import Engine
 from reroll.engines.analysis.structure import any_generator
 from reroll.engines.taped import taped
-from reroll.ir.chance import chance_of
-from reroll.marks import remembered
 from reroll.rolls import Roll
 from reroll.rolls.results import Allowed
 from reroll.rolls.symbolic import Reading
@@ -56,7 +56,7 @@ def _by_density(ordered: list[float], allowed: Allowed) -> float:
     return chance or 1.0
 
 
-@remembered
+@cached_constant
 def _unused_bits(engine: type[Engine]) -> float:
     """Draws whose range is not declared may stop short of a power of two, which makes each value likelier."""
     if engine.draw_max is not None:

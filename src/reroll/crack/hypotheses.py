@@ -16,11 +16,11 @@ from reroll.engines.analysis.identity import constant_fields, core_key, seeding_
 from reroll.engines.analysis.structure import affine_step, any_generator
 from reroll.errors import RerollError
 from reroll.rolls import Skip
-from reroll.search.spaces import Numbers, Seeding, size_of
+from reroll.sweep.spaces.base import Numbers, Seeding, size_of
 
 DEFAULT_WITHIN = 50_000
 NEARBY = 1000  # tried first: it is quick, and fewer rolls suffice to test it
-LONGEST_UNASKED = 20.0  # seconds, as estimated, of a sweep that the user did not ask for
+MAX_UNASKED_SECONDS = 20.0  # seconds, as estimated, of a sweep that the user did not ask for
 FRESH, ANY_STATE = "a fresh seed", "any state"
 
 Find = Callable[[Budget], Iterator[Found]]
@@ -104,11 +104,11 @@ def _from_seeds(seen: Observation, seeds: Seeds, scope: Scope, is_asked: bool) -
     starts = Numbers(distinct, Seeding(engine, stands_for_class=distinct != numbers).start)
     cost = 0.15 + engine.seeding_cost / 500 + min(starts.size, 2**200) * engine.seeding_cost * 1e-9
     method = Method("a sweep of seeds", cost, lambda budget: sweep_seeds(seen.filter, starts, budget))
-    yield Hypothesis(seen, seeds.name, starts.size, lambda: method, is_asked or cost < LONGEST_UNASKED)
+    yield Hypothesis(seen, seeds.name, starts.size, lambda: method, is_asked or cost < MAX_UNASKED_SECONDS)
     if is_asked or scope.within is not None or starts.size <= 10**6:
         scan = partial(sweep_positions, seen.filter, engine, starts)
         for further in _further(seen, starts.size, scan, "a seed" if seeds.name is FRESH else seeds.name, scope):
-            if further.is_offered and (is_asked or cost < LONGEST_UNASKED):
+            if further.is_offered and (is_asked or cost < MAX_UNASKED_SECONDS):
                 yield further
 
 
@@ -120,11 +120,13 @@ def _from_one(seen: Observation, rng: Engine, seed: Any, origin: str, scope: Sco
 def _further(
     seen: Observation, streams: int, scan: Callable[[int, Budget], Iterator[Found]], origin: str, scope: Scope
 ) -> Iterator[Hypothesis]:
-    for draws in (NEARBY, scope.reach) if scope.reach >= 10 * NEARBY else (scope.reach,) * (scope.reach > 0):
+    if scope.reach == 0:
+        return
+    for draws in (NEARBY, scope.reach) if scope.reach >= 10 * NEARBY else (scope.reach,):
         size = streams * (draws + 1)
         cost = 0.6 + min(size, 2**200) * min(max(seen.engine.seeding_cost / 4, 1), 20) * 1e-9
         method = Method("a scan of positions", cost, partial(scan, draws + 1))
-        is_offered = scope.within is not None or cost < LONGEST_UNASKED / 2
+        is_offered = scope.within is not None or cost < MAX_UNASKED_SECONDS / 2
         yield Hypothesis(
             seen, f"up to {draws:,} draws after {origin}", size, partial(_same, method), is_offered, draws_after=draws
         )

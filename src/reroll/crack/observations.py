@@ -15,7 +15,7 @@ from reroll.rolls import Roll, Rolls, Skip
 from reroll.rolls.binding import reads_clock
 from reroll.rolls.matching import EXACT, Ending, Matcher, Tolerance
 from reroll.rolls.terms import Call, Term, call_in, evaluate
-from reroll.search.filters import MOST_COMPILED_LINES, Filter, of_rolls
+from reroll.sweep.filters import MAX_COMPILED_LINES, Filter, of_rolls
 
 COMPILED_BITS = 28  # of evidence in a kernel; plain Python has time for the few states that pass it
 
@@ -92,9 +92,9 @@ class SeenRolls(Observation):
 
     @cached_property
     def filter(self) -> Filter:
-        counts = range(4, min(len(self.seen), 2 * MOST_COMPILED_LINES))
+        counts = range(4, min(len(self.seen), 2 * MAX_COMPILED_LINES))
         enough = (count for count in counts if self._bits_up_to(self.seen[count]) >= COMPILED_BITS)
-        return of_rolls(self.rolls, next(enough, 2 * MOST_COMPILED_LINES), self.tolerance)
+        return of_rolls(self.rolls, next(enough, 2 * MAX_COMPILED_LINES), self.tolerance)
 
     @cached_property
     def bits(self) -> float:
@@ -169,7 +169,7 @@ class SeenModel(Observation):
 
     @cached_property
     def bits(self) -> float:
-        from reroll.crack.splitting import measure_bits
+        from reroll.crack.model_evidence import measure_bits
 
         return measure_bits(self._model, self.engine, enough=56)
 

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 from reroll.engines import Engine, state
 from reroll.engines.analysis.structure import any_generator
 from reroll.options import option
-from reroll.search.checking import Disagreement, lower_tier
-from reroll.search.filters import Filter
-from reroll.search.positions import Positions
-from reroll.search.program import Tier
-from reroll.search.spaces import Numbers, Space
-from reroll.search.streams import stream
-from reroll.search.sweep import Sweep
-from reroll.search.threads import Threads
-from reroll.search.watching import Progress, Watcher, duration
+from reroll.progress import Progress, Watcher, duration
+from reroll.sweep.checking import Disagreement, lower_tier
+from reroll.sweep.filters import Filter
+from reroll.sweep.hardware.threads import Threads
+from reroll.sweep.program import Tier
+from reroll.sweep.spaces.base import Numbers, Space
+from reroll.sweep.spaces.positions import Positions
+from reroll.sweep.spaces.streams import stream
+from reroll.sweep.sweep import Sweep
 
 
 class Found(NamedTuple):
@@ -60,10 +60,10 @@ class Budget:
             )
 
 
-def hits(wanted: Filter, space: Space, budget: Budget) -> Iterator[int]:
+def hits(keep: Filter, space: Space, budget: Budget) -> Iterator[int]:
     tier, found = Tier.VECTOR, set[int]()
     while True:
-        sweep = Sweep(space, wanted, budget.watcher, seconds=budget.left(), tier=tier)
+        sweep = Sweep(space, keep, budget.watcher, seconds=budget.left(), tier=tier)
         try:
             with closing(budget.hardware.run(sweep).batches) as batches:
                 budget.check(0, space.size)
@@ -76,31 +76,31 @@ def hits(wanted: Filter, space: Space, budget: Budget) -> Iterator[int]:
             tier = lower_tier(difference, budget.watcher)
 
 
-def sweep_seeds(wanted: Filter, starts: Numbers, budget: Budget) -> Iterator[Found]:
-    for index in hits(wanted, starts, budget):
+def sweep_seeds(keep: Filter, starts: Numbers, budget: Budget) -> Iterator[Found]:
+    for index in hits(keep, starts, budget):
         rng, seed = starts.point(index)
         yield Found(rng, seed, 0, starts.listed is not None)
 
 
-def sweep_stream(wanted: Filter, origin: Found, length: int, budget: Budget) -> Iterator[Found]:
+def sweep_stream(keep: Filter, origin: Found, length: int, budget: Budget) -> Iterator[Found]:
     space = stream(origin.start, origin.seed, range(length))
-    for index in hits(wanted, space, budget):
+    for index in hits(keep, space, budget):
         yield origin._replace(start=space.point(index)[0], offset=index)
 
 
 def sweep_positions(
-    wanted: Filter, engine: type[Engine], starts: Numbers, length: int, budget: Budget
+    keep: Filter, engine: type[Engine], starts: Numbers, length: int, budget: Budget
 ) -> Iterator[Found]:
     if starts.size == 1:
-        yield from sweep_stream(wanted, Found(*starts.point(0)), length, budget)
+        yield from sweep_stream(keep, Found(*starts.point(0)), length, budget)
         return
     space = Positions(engine, starts, length)
-    for index in hits(wanted, space, budget):
+    for index in hits(keep, space, budget):
         if point := space.point(index):
             yield Found(point[0], point[1], space.locate(index)[1], space.starts.listed is not None)
 
 
-def sweep_states(wanted: Filter, engine: type[Engine], bits: int, budget: Budget) -> Iterator[Found]:
+def sweep_states(keep: Filter, engine: type[Engine], bits: int, budget: Budget) -> Iterator[Found]:
     """For an engine whose state is one small word."""
 
     def start(word: int) -> Engine:
@@ -108,4 +108,4 @@ def sweep_states(wanted: Filter, engine: type[Engine], bits: int, budget: Budget
         state.set_words(rng, (word,))
         return rng
 
-    return (Found(start(word)) for word in hits(wanted, Numbers(range(1 << bits), start), budget))
+    return (Found(start(word)) for word in hits(keep, Numbers(range(1 << bits), start), budget))

@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+from reroll.compiler_hints import DRAWS, compiled_as
 from reroll.engines import state
 from reroll.engines.analysis import jump
 from reroll.errors import RerollError, shorten
-from reroll.marks import DRAWS, compiled_as
 from reroll.options import option
 
 LANGUAGE_NAMES = "python gml gml8 javascript lua luajit pico8 c c32 unreal csharp java gdscript3 gdscript".split()

@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
+from reroll.compiler_hints import cached_constant
 from reroll.engines import state
 from reroll.engines.base import LANGUAGE_NAMES, Engine
 from reroll.errors import RerollError
 from reroll.files import describe_failure, run_file
-from reroll.marks import remembered
 
 _RESERVED = ("skip", "copy", "save", "restore", "calls", "name", "seeds", "title", "language", "evidence")
 _measured: WeakSet[type] = WeakSet()  # the classes whose `draw_bits` were measured, and not declared
@@ -18,7 +18,7 @@ def from_file(path: str) -> type[Engine]:
     return _load(path, Path(path).stat().st_mtime_ns if Path(path).exists() else 0)
 
 
-@remembered
+@cached_constant
 def _load(path: str, modified: int) -> type[Engine]:
     module = run_file(path)
     own = {
@@ -47,7 +47,7 @@ def from_entry_point(entry: Any) -> type[Engine]:
     return checked(cls)
 
 
-@remembered
+@cached_constant
 def checked(cls: type[Engine]) -> type[Engine]:
     """The class, with its `draw_bits` measured if it has a draw of its own and does not state them."""
     if not issubclass(cls, Engine) or not state.fields(cls) or cls.seed is Engine.seed or cls.draw is Engine.draw:

@@ -7,7 +7,7 @@ from reroll.logs.events import DRAW, Event
 
 # These draw an unknown number of times.
 _UNKNOWN = re.compile(r"array_shuffle|ds_grid_shuffle|move_random|effect_create|part_|action_")
-LONGEST_LIST = 1000
+MAX_LIST_ITEMS = 1000
 
 
 def roll_of(event: Event, is_yal: bool) -> tuple[str, list[str]] | None:
@@ -23,7 +23,7 @@ def roll_of(event: Event, is_yal: bool) -> tuple[str, list[str]] | None:
         if name == "choice":
             whole = values.items(given[0]) if "..." not in given[0] else []
             return f"randrange({size})", [str(place) for place, value in enumerate(whole) if value == event.result]
-        return (f"{name}({list(range(size))})", []) if size <= LONGEST_LIST else None
+        return (f"{name}({list(range(size))})", []) if size <= MAX_LIST_ITEMS else None
     call = re.sub(r"^Random(State)?\(", "seed(", event.call)
     is_plain = event.kind == DRAW and re.fullmatch(r"[-+.\deE]+|true|false", event.result.lower())
     return call, [event.result] if is_plain else []

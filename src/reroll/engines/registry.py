@@ -5,9 +5,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
+from reroll.compiler_hints import constant
 from reroll.engines.base import AnyEngine, Engine
 from reroll.errors import RerollError, shorten
-from reroll.marks import constant
 
 ENTRY_POINTS = "reroll.engines"
 

@@ -7,8 +7,8 @@ from copy import copy
 from typing import Annotated, Any, NamedTuple, get_args, get_type_hints
 
 from reroll.arithmetic import float_bits, float_of_bits
+from reroll.compiler_hints import WORD_TUPLES, cached_constant
 from reroll.errors import RerollError, shorten
-from reroll.marks import WORD_TUPLES, remembered
 
 MAX_WORD_BITS = 1024
 
@@ -49,7 +49,7 @@ def array(word: Any, length: int) -> Any:
     return Annotated[list[int], Words(item.bits, length)]
 
 
-@remembered
+@cached_constant
 def fields(cls: type) -> tuple[tuple[str, Words], ...]:
     hints, fixed = get_type_hints(cls, include_extras=True), getattr(cls, "__fixed__", {})
     annotated = ((name, extra) for name, hint in hints.items() for extra in get_args(hint) if isinstance(extra, Words))
@@ -58,7 +58,7 @@ def fields(cls: type) -> tuple[tuple[str, Words], ...]:
     return found
 
 
-@remembered
+@cached_constant
 def word_bits(cls: type) -> tuple[int, ...]:
     """The width of each of the state's words, with arrays and wide numbers laid out flat."""
     return tuple(bits for _, words in fields(cls) for bits in words.widths)
@@ -109,7 +109,7 @@ def copy_fields(source: Any, target: Any) -> None:
         setattr(target, name, copy(getattr(source, name)))
 
 
-@remembered
+@cached_constant
 def _layout(cls: type) -> struct.Struct:
     return struct.Struct(">" + "".join("I" if bits <= 32 else "Q" for bits in word_bits(cls)))
 
@@ -129,7 +129,7 @@ def unpack(cls: type, packed: int) -> tuple[int, ...]:
     return _layout(cls).unpack(packed.to_bytes(_layout(cls).size))
 
 
-@remembered
+@cached_constant
 def used_bits(cls: type) -> int:
     """The bits of a packed state that can be 1."""
     return pack(cls, [(1 << bits) - 1 for bits in word_bits(cls)])

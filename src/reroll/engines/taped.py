@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from reroll.compiler_hints import cached_constant
 from reroll.engines.base import Engine
-from reroll.marks import remembered
 
 
-@remembered
+@cached_constant
 def taped(cls: type[Engine]) -> Any:
     """A subclass made with `read`, which gives the draw at each position from 0. It has no state fields."""
 

@@ -95,7 +95,8 @@ def _own_format(lines: list[tuple[int, str]], label: str) -> Foreign:
     return log
 
 
-def _yal(lines: list[tuple[int, str]], label: str) -> Foreign:
+def _yal_events(lines: list[tuple[int, str]]) -> tuple[list[Event], tuple[int, str] | None]:
+    """The events with their callers, and the first line that is neither a call nor a caller."""
     records: list[tuple[Event, list[str]]] = []
     stray = None
     for number, line in lines:
@@ -108,14 +109,19 @@ def _yal(lines: list[tuple[int, str]], label: str) -> Foreign:
             records[-1][1].append(_frame(line).replace("\t", " "))
         elif records and line.strip():
             stray = stray or (number, line)
-    if not records:
+    events = [event._replace(stack=tuple(each for each in frames if each != "0")) for event, frames in records]
+    return events, stray
+
+
+def _yal(lines: list[tuple[int, str]], label: str) -> Foreign:
+    events, stray = _yal_events(lines)
+    if not events:
         raise RerollError(
             f"{label} is not a trace. Record one with `reroll trace`, or with the script of `reroll gml`."
         )
     is_cut = bool(stray) and stray == lines[-1]
     if stray and not is_cut:
         raise RerollError(f'{label}, line {stray[0]}: "{shorten(stray[1])}" is neither a call nor a caller.')
-    events = [event._replace(stack=tuple(each for each in frames if each != "0")) for event, frames in records]
     if events[-1].kind == DRAW and not events[-1].result and events[-1].line == len(lines):
         events, is_cut = events[:-1], True
     if has_dropped := len(events) == YAL_RING or _ends_with_its_oldest(events):

@@ -15,8 +15,8 @@ from reroll.logs.foreign import Foreign, numbered, read_foreign
 
 RECORDED = b"reroll trace 1\tpython\n"
 BLOCK = 2**20
-LONGEST_LINE = 2**20
-MOST_FOREIGN_BYTES = 64 * 2**20
+MAX_LINE_BYTES = 2**20
+MAX_FOREIGN_BYTES = 64 * 2**20
 
 
 class Log:
@@ -32,7 +32,7 @@ class Log:
         self._data = b""
         self._starts: list[tuple[int, int]] = []  # each block's place and offset
         if not self._is_recorded():
-            text = files.read_text(path, MOST_FOREIGN_BYTES)
+            text = files.read_text(path, MAX_FOREIGN_BYTES)
             files.check_legible(text.rpartition("\n")[0], self.label)  # a crash may have cut the last character
             if not text.strip():
                 raise RerollError(f"{self.label} is empty. The program may have ended before it began to record.")
@@ -84,7 +84,7 @@ class Log:
         """Whole lines. A line that was cut off, and the zeros after it, are left out."""
         with self._open() as file:
             file.seek(offset)
-            while block := file.read(BLOCK) + file.readline(LONGEST_LINE):
+            while block := file.read(BLOCK) + file.readline(MAX_LINE_BYTES):
                 if (zero := block.find(0)) >= 0 or not block.endswith(b"\n"):
                     if zero < 0 and file.read(1):
                         raise RerollError(f"{self.label} has a line of over 1 MiB, so it is damaged.")

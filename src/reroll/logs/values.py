@@ -4,7 +4,7 @@ import re
 
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[^"'()\[\]{},]+|.""")
 _ABRIDGED = re.compile(r"\.\.\. (\d+) items(?: #\w+/(\w*))?$")
-DEEPEST = 50
+MAX_DEPTH = 50
 
 
 def items(text: str) -> list[str]:
@@ -29,7 +29,7 @@ def length(text: str) -> int:
 
 def _sorted(text: str, depth: int = 0) -> str:
     start = re.match(r"(\w+=|[^\[({'\"]*: )?[\[({]", text)
-    if not start or depth > DEEPEST:
+    if not start or depth > MAX_DEPTH:
         return text
     parts = items(text[start.end() - 1 :])
     if parts and (abridged := _ABRIDGED.match(parts[-1])):

@@ -9,7 +9,7 @@ from reroll.engines.analysis.recurrence import recurrence_of
 from reroll.engines.analysis.structure import affine_step, any_generator, linear_step, modular_step, sample_states
 from reroll.port.program import Untranslatable
 
-MOST_LINEAR_BITS = 4096
+MAX_LINEAR_BITS = 4096
 
 
 def undraw_of(engine: type[Engine]) -> Any:
@@ -53,7 +53,7 @@ def _congruential(engine: type[Engine]) -> list[str]:
 def _linear(engine: type[Engine]) -> list[str]:
     """The state before is the exclusive or of some of those to come."""
     step = linear_step(engine)
-    if not step or len(step.phases) > 1 or state.used_bits(engine).bit_count() > MOST_LINEAR_BITS:
+    if not step or len(step.phases) > 1 or state.used_bits(engine).bit_count() > MAX_LINEAR_BITS:
         return []
     *_, recurrence = (recurrence_of(any_generator(engine, packed), step) for packed in sample_states(engine, 24))
     lost = polynomials.degree(recurrence & -recurrence)

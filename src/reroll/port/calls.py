@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from types import FunctionType
 from typing import Any, NamedTuple, get_args, get_type_hints
 
+from reroll.compiler.ir.ops import ANY_FLOAT
 from reroll.engines import Engine
-from reroll.ir.ops import ANY_FLOAT
 from reroll.port.lowering import RANGES
-from reroll.port.program import LARGEST_WHOLE, Expression, Untranslatable
+from reroll.port.program import MAX_WHOLE_REAL, Expression, Untranslatable
 from reroll.port.reading.scope import GENERATOR
 
-_USUAL, _SEEDS = RANGES["I32"], (-LARGEST_WHOLE, LARGEST_WHOLE)
+_USUAL, _SEEDS = RANGES["I32"], (-MAX_WHOLE_REAL, MAX_WHOLE_REAL)
 
 
 class Call(NamedTuple):
@@ -44,7 +44,9 @@ def variants(engine: type[Engine], name: str, source: Any) -> Iterator[list[Call
     most = least if name == "seed" else len(parameters) - sum(kind == "bool" for kind in kinds[least:])
     ranges = [_USUAL, (0, 53)]
     if name in ("seed", *engine.seeding_calls, *engine.clock_calls):
-        ranges = [RANGES["I64"]] * engine.has_more_seeds + [_SEEDS, RANGES["U32"]]
+        ranges = [_SEEDS, RANGES["U32"]]
+        if engine.has_more_seeds:
+            ranges.insert(0, RANGES["I64"])
     untyped = ["float" if engine.fractional_seeds else "int"] if ranges[0] != _USUAL else ["int", "float"]
     for count in range(least, most + 1):
         for chosen in dict.fromkeys(tuple(kind or other for kind in kinds[:count]) for other in untyped):

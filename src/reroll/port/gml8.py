@@ -37,7 +37,8 @@ def scripts(engine: type[Engine], self_test: bool) -> str:
     for name, when, each in (("next", "later", step), ("previous", "earlier", step.power(-1))):
         given = {"prefix": prefix, "name": name, "when": when, "title": plain(engine.name)}
         parts.append(_STEP.format(**given, multiplier=each.multiplier, increment=each.increment))
-        parts += [_OWN_SEED.format(**given)] * (engine.language == "gml8")
+        if engine.language == "gml8":
+            parts.append(_OWN_SEED.format(**given))
     if self_test:
         lines = [
             f"#define {prefix}self_test",

@@ -5,6 +5,7 @@ A value is computed exactly, in a type that holds its range. Under a mask only i
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from reroll.arithmetic import f32
@@ -189,6 +190,10 @@ class Lowering:
         if op not in (*_RING, "signed"):
             is_wide = not all(holding(arg.range) for arg in args)
             raise Untranslatable(TOO_WIDE if is_wide else f"this language has no `{x.op}` for numbers so wide")
+        return self._from_low_bits(x, op, args)
+
+    def _from_low_bits(self, x: Expression, op: str, args: Sequence[Expression]) -> Code:
+        """A result that fits a type although its operands do not. Wrapping arithmetic gives it exactly."""
         type_ = self._natural(x)
         code = self.low(x, min(x.hi.bit_length(), 64) if x.lo >= 0 else _width(type_), _width(type_))
         is_masked = code.symbol == "&" and any(

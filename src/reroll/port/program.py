@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any, Literal, NamedTuple
 
-from reroll.ir.node import Kind
-from reroll.ir.ops import ANY_FLOAT, Range
+from reroll.compiler.ir.node import Kind
+from reroll.compiler.ir.ops import ANY_FLOAT, Range
 
 HUGE = 2**256  # as a bound, it stands for any size
-LARGEST_WHOLE = 2**50  # of a real that becomes a whole number, so that sums of a few stay exact in doubles
+MAX_WHOLE_REAL = 2**50  # of a real that becomes a whole number, so that sums of a few stay exact in doubles
 _BOUNDS = (0, 2**31 - 1, 2**32 - 1, 2**53, 2**63 - 1, 2**64 - 1, HUGE)
 
 
@@ -56,7 +56,7 @@ class Expression:
     """`ir.ops.MEANING` defines most operations. The rest, with their arguments and [detail]:
 
     const [value]      variable [Variable]      array [Variable]      load index [Variable]      call ... [Function]
-    ne, all, any, invert, is_nan       signed x [bits]       libm x [name]       in_range x: fails past LARGEST_WHOLE
+    ne, all, any, invert, is_nan       signed x [bits]       libm x [name]       in_range x: fails past MAX_WHOLE_REAL
     """
 
     op: str

@@ -13,7 +13,7 @@ from reroll.port.calls import Call
 from reroll.port.languages.csharp import pascal_case
 from reroll.port.languages.table import Language
 from reroll.port.lowering import RANGES, TOO_WIDE
-from reroll.port.program import LARGEST_WHOLE, Function, Untranslatable
+from reroll.port.program import MAX_WHOLE_REAL, Function, Untranslatable
 from reroll.port.reading import Translation
 from reroll.port.reading.building import const, read
 from reroll.port.writing import Names, Writer, comment, indented, plain
@@ -78,7 +78,8 @@ class SourceFile:
         ]
         if is_counted and not kinds and name not in self._by_count:
             self._by_count.append(name)
-        return self._writer.members.new(name + str(len(call.kinds)) * is_counted + "".join(f"_{k}" for k in kinds[:1]))
+        count = str(len(call.kinds)) if is_counted else ""
+        return self._writer.members.new(name + count + (f"_{kinds[0]}" if kinds else ""))
 
     def _narrow_results(self) -> None:
         """Ranges cannot see that a roll lies between its bounds. Trials suggest it, and the port checks it."""
@@ -94,7 +95,7 @@ class SourceFile:
     def _match(self, name: str, args: tuple[Any, ...]) -> Function | None:
         def fits(x: Any, kind: str, wholes: tuple[int, int]) -> bool:
             if kind == "float":
-                return type(x) in (int, float) and abs(x) <= LARGEST_WHOLE
+                return type(x) in (int, float) and abs(x) <= MAX_WHOLE_REAL
             return type(x).__name__ == kind and wholes[0] <= x <= wholes[1]
 
         same = (call for call in self.functions if call.name == name and len(call.kinds) == len(args))

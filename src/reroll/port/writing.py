@@ -179,15 +179,19 @@ class _FunctionWriter:
             start = [
                 w.form("big argument", each) for each in function.parameters if w.type_of(each) in w.language.types
             ]
-            remarks += f" {forms['big result']}" * (result in w.language.types)
+            if result in w.language.types:
+                remarks += f" {forms['big result']}"
         lines = self._block(self.body)
         if "unused" in forms:
-            names = [w.names[each] for each in function.parameters if each not in self.used]
-            names += ["rng"] * (
-                parameters[:1] == [forms["state parameter"]] and not re.search(r"\brng\b", "".join(lines))
-            )
-            start = [forms["unused"].format(name=name) for name in names]
+            start = [forms["unused"].format(name=name) for name in self._unused(parameters, lines)]
         return [*comment(remarks), head, *indented(start + lines), "}"]
+
+    def _unused(self, parameters: list[str], body: list[str]) -> list[str]:
+        """The names of the parameters that the body never reads, of which a compiler would warn."""
+        names = [self.w.names[each] for each in self.function.parameters if each not in self.used]
+        if parameters[:1] == [self.w.forms["state parameter"]] and not re.search(r"\brng\b", "".join(body)):
+            names.append("rng")
+        return names
 
     def _block(self, block: list[Statement]) -> list[str]:
         """A variable is declared in the innermost block that has all its uses."""
@@ -219,21 +223,19 @@ class _FunctionWriter:
             lines += self._statement(statement)
         return lines
 
+    def _assignment(self, place: Expression, assigned: Expression, declares: bool) -> str:
+        target = self.w.leaf(place, "changed element")
+        value = self.w.given(assigned, target.type)
+        if declares:
+            return f"{self.w.form('local', place.detail)} = {value};"
+        if value.symbol in ("+", "-", "^", "|", "&") and (value.operands[0], value.type) == (target.text, target.type):
+            return f"{target} {value.symbol}= {value.operands[1]};"
+        return f"{target} = {value};"
+
     def _statement(self, statement: Statement) -> Iterator[str]:
         w, (op, args, blocks, detail) = self.w, statement
         if op == "assign":
-            target = w.leaf(args[0], "changed element")
-            value = w.given(args[1], target.type)
-            if detail:
-                yield f"{w.form('local', args[0].detail)} = {value};"
-            elif (
-                value.symbol in ("+", "-", "^", "|", "&")
-                and value.operands[0] == target.text
-                and value.type == target.type
-            ):
-                yield f"{target} {value.symbol}= {value.operands[1]};"
-            else:
-                yield f"{target} = {value};"
+            yield self._assignment(args[0], args[1], declares=bool(detail))
         elif op == "do" and args[0].op == "call":
             yield f"{w.leaf(args[0])};"
         elif op == "do":

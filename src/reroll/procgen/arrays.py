@@ -6,19 +6,19 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from reroll.codegen.body import Shape
-from reroll.codegen.kernel import BLOCK, Kernel
+from reroll.compiler.backend.body import Shape
+from reroll.compiler.backend.kernel import BLOCK, Kernel
+from reroll.compiler.ir.node import Buffer
+from reroll.compiler.vector import Interpreter, Primitive, Unsupported, lists, numbers, sequences, stored, trace
 from reroll.engines import Engine, state
 from reroll.engines.analysis.structure import any_generator
 from reroll.errors import RerollError
-from reroll.ir.front import Interpreter, Primitive, Unsupported, lists, numbers, sequences, stored, trace
-from reroll.ir.node import Buffer
 from reroll.procgen.distributions import Distribution, named
-from reroll.search.spaces import fetch
+from reroll.sweep.spaces.base import fetch
 
 Array = np.ndarray[Any, Any]
 
-MOST_VALUES = 2**31
+MAX_VALUES = 2**31
 WORTH_COMPILING = 50_000
 _CHUNK = 2**14  # values in one call, which stay in the cache
 
@@ -26,8 +26,8 @@ _CHUNK = 2**14  # values in one call, which stay in the cache
 def fill(distribution: str | Distribution, rng: Engine, count: int) -> Array:
     """A vector is a row. Any function of a generator that gives a real, or a tuple of them, will do."""
     function = named(distribution) if isinstance(distribution, str) else distribution
-    if not 0 <= count <= MOST_VALUES:
-        raise RerollError(f"The count must be from 0 to {MOST_VALUES:,}.")
+    if not 0 <= count <= MAX_VALUES:
+        raise RerollError(f"The count must be from 0 to {MAX_VALUES:,}.")
     values = np.empty((count, *np.shape(function(rng.copy()))))
     kernel = _kernel(function, cast(Any, type(rng)), values[:1].size) if count >= WORTH_COMPILING else None
     done = _fill_compiled(kernel, rng, values) if kernel else 0
@@ -80,8 +80,8 @@ def _kernel(function: Distribution, engine: type[Engine], width: int) -> _Filler
         return m.memory[m.layouts[tape].shape.array], [m.g.node(word) for word in sequences.unpack(m, after)]
 
     try:
-        _, result, trouble = trace(run)
+        _, result, undecided = trace(run)
         tape, words = result or (None, [])
-        return _Filler(Kernel([trouble, *words], 64, Shape(1, 1, True), keep=tape), len(words)) if tape else None
+        return _Filler(Kernel([undecided, *words], 64, Shape(1, 1, True), keep=tape), len(words)) if tape else None
     except Unsupported:
         return None

@@ -8,8 +8,8 @@ from reroll.engines.analysis.structure import affine_step, any_generator
 from reroll.errors import RerollError
 from reroll.procgen.arrays import Array, fill
 
-MOST_POINTS, MOST_DIMENSIONS, MOST_VALUES = 200_000, 1000, 2_000_000
-MOST_SEARCHED = 16  # dimensions; the planes of the first so many are planes of all
+MAX_POINTS, MAX_DIMENSIONS, MAX_VALUES = 200_000, 1000, 2_000_000
+MAX_SEARCHED_DIMENSIONS = 16  # dimensions; the planes of the first so many are planes of all
 
 
 class Cloud(NamedTuple):
@@ -24,12 +24,12 @@ def scaled_draw(rng: Any) -> float:
 
 def cloud(name: str, rng: Engine, count: int, dimensions: int) -> Cloud:
     """`name` is a distribution, or "draws". A vector has its own dimensions."""
-    if not (1 <= count <= MOST_POINTS and 2 <= dimensions <= MOST_DIMENSIONS):
-        raise RerollError(f"A cloud has 1 to {MOST_POINTS:,} points, in 2 to {MOST_DIMENSIONS:,} dimensions.")
+    if not (1 <= count <= MAX_POINTS and 2 <= dimensions <= MAX_DIMENSIONS):
+        raise RerollError(f"A cloud has 1 to {MAX_POINTS:,} points, in 2 to {MAX_DIMENSIONS:,} dimensions.")
     source: Any = scaled_draw if name == "draws" else name
     if (width := fill(source, rng.copy(), 1).size) > 1:
         return Cloud(fill(source, rng, count).ravel(), width, width)
-    stride = min(dimensions, MOST_VALUES // count)
+    stride = min(dimensions, MAX_VALUES // count)
     return Cloud(fill(source, rng, (count - 1) * stride + dimensions), dimensions, stride)
 
 
@@ -41,5 +41,5 @@ def normal_of_planes(engine: type[Engine], dimensions: int) -> list[int] | None:
     pairs = [(rng.draw(), rng.packed) for _ in range(50)]
     for bits in range(engine.draw_bits, step.bits + 1):
         if all(draw == state % 2**bits >> bits - engine.draw_bits for draw, state in pairs):
-            return shortest_dual_vector(step.multiplier, 2**bits, min(dimensions, MOST_SEARCHED))
+            return shortest_dual_vector(step.multiplier, 2**bits, min(dimensions, MAX_SEARCHED_DIMENSIONS))
     return None

@@ -6,8 +6,8 @@ from decimal import Context, Decimal, localcontext
 from typing import Any
 
 from reroll import engines
+from reroll.compiler_hints import cached_constant
 from reroll.errors import RerollError, shorten
-from reroll.marks import remembered
 from reroll.options import option
 
 DEFAULT_ENGINE = "xorshift64star"
@@ -57,7 +57,7 @@ def bell(rng: Any) -> float:
 _LAYERS, _TAIL, _LAYER_AREA = 256, 3.654152885361009, 4.928673233974655e-3
 
 
-@remembered
+@cached_constant
 def _ziggurat() -> tuple[tuple[float, ...], tuple[float, ...]]:
     """Each layer's width, and the curve's height there. Decimals give the same doubles on every machine."""
     with localcontext(Context(prec=30)):

@@ -15,7 +15,7 @@ from reroll.options import option
 from reroll.procgen.arrays import Array, fill
 from reroll.procgen.distributions import triangular
 
-MOST_SOUND_BYTES = 256 * 2**20
+MAX_SOUND_BYTES = 256 * 2**20
 _AT_ONCE = 2**21
 
 
@@ -47,14 +47,14 @@ def dither_picture(picture: Image.Image, bits: int, rng: Engine) -> Image.Image:
 
 def dither_sound(path: str | Path, bits: int, rng: Engine) -> bytes:
     """A WAV file with that many bits a sample, in the fewest bytes that hold them."""
-    data = files.read_bytes(path, MOST_SOUND_BYTES + 1)
+    data = files.read_bytes(path, MAX_SOUND_BYTES + 1)
     try:
         with wave.open(io.BytesIO(data)) as sound:
             shape, frames = sound.getparams(), sound.readframes(sound.getnframes())
     except (wave.Error, EOFError, RuntimeError):
         raise RerollError(f"{files.label(path)} is not a WAV file of whole-number samples. Save it as PCM.") from None
     width = shape.sampwidth
-    if len(data) > MOST_SOUND_BYTES or width > 4 or len(frames) != shape.nframes * shape.nchannels * width:
+    if len(data) > MAX_SOUND_BYTES or width > 4 or len(frames) != shape.nframes * shape.nchannels * width:
         raise RerollError(f"{files.label(path)} is cut off, or over the limit of 256 MiB or 32 bits a sample.")
     if not 1 <= bits < 8 * width:
         raise RerollError(f"For this sound, {option('bits')} must be from 1 to {8 * width - 1}.")

@@ -10,17 +10,17 @@ from PIL import Image, ImageOps
 from reroll import files, outputs
 from reroll.errors import RerollError
 
-MOST_BYTES, MOST_PIXELS = 256 * 2**20, 80_000_000
+MAX_BYTES, MAX_PIXELS = 256 * 2**20, 80_000_000
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "PPM", "ICO", "TGA")  # none of which starts another program
 
 
 def read_picture(path: str | Path) -> Image.Image:
     """Upright, with 8 bits a channel: L, LA, RGB or RGBA. Of an animation, the first frame."""
-    label, data = files.label(path), files.read_bytes(path, MOST_BYTES + 1)
+    label, data = files.label(path), files.read_bytes(path, MAX_BYTES + 1)
     try:
         with warnings.catch_warnings(action="ignore"):
             opened = Image.open(io.BytesIO(data), formats=_FORMATS)
-            if len(data) > MOST_BYTES or opened.width * opened.height > MOST_PIXELS:
+            if len(data) > MAX_BYTES or opened.width * opened.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             picture = ImageOps.exif_transpose(opened)
     except Image.DecompressionBombError:
@@ -35,7 +35,7 @@ def read_picture(path: str | Path) -> Image.Image:
             grey.putalpha(Image.fromarray(values != picture.info["transparency"]))
         return grey
     colours = "L" if picture.mode in ("1", "L", "LA") else "RGB"
-    return picture.convert(colours + "A" * picture.has_transparency_data)
+    return picture.convert(f"{colours}A" if picture.has_transparency_data else colours)
 
 
 def opaque(picture: Image.Image, background: str = "white") -> Image.Image:

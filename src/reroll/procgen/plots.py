@@ -17,7 +17,7 @@ from reroll.procgen.clouds import scaled_draw
 from reroll.procgen.distributions import DISTRIBUTIONS, named
 
 DRAWS, GALLERY = "draws", "gallery"
-MOST_POINTS, MOST_IN_HISTOGRAM = 200_000, 20_000_000
+MAX_POINTS, MAX_HISTOGRAM_VALUES = 200_000, 20_000_000
 BINS = 60
 SHADOWS = ("#e03131", "#2f9e44", "#1c6fe0")  # along x, y and z
 _STYLE: Any = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
@@ -53,7 +53,7 @@ def plot(
 ) -> Image.Image:
     """`name` is a distribution, "draws" for the engine's own, or "gallery". `turn` is an azimuth and an elevation."""
     name = name.lower() if name.lower() in (DRAWS, GALLERY) else named(name).__name__.replace("_", "-")
-    most = MOST_IN_HISTOGRAM if histogram and name != GALLERY else MOST_POINTS
+    most = MAX_HISTOGRAM_VALUES if histogram and name != GALLERY else MAX_POINTS
     if count is not None and not 1 <= count <= most:
         raise RerollError(f"The count must be from 1 to {most:,}.")
     with rc_context(_STYLE):
@@ -113,5 +113,5 @@ def _histogram(axes: Any, name: str, rng: Engine, count: int, is_small: bool = F
     if is_small:
         axes.set(yticks=[], box_aspect=0.75)
     else:
-        axes.set(title=name + ": its x" * ("-" in name), ylabel="density")
+        axes.set(title=f"{name}: its x" if "-" in name else name, ylabel="density")
         axes.legend(loc="upper right", ncols=2, frameon=False)

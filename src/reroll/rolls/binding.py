@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from reroll.rolls.symbolic import Reading
 
 
-WIDEST_GAP = 100_000
+MAX_GAP_DRAWS = 100_000
 
 
 class Impossible(RerollError):
@@ -148,8 +148,8 @@ class Binder:
         steps: list[Roll | Skip] = []
         for line in document.lines:
             with document.at(line.number):
-                if line.draws[1] - line.draws[0] > WIDEST_GAP:
-                    raise RerollError(f"A gap may vary by at most {WIDEST_GAP:,} draws. Use the rolls after it.")
+                if line.draws[1] - line.draws[0] > MAX_GAP_DRAWS:
+                    raise RerollError(f"A gap may vary by at most {MAX_GAP_DRAWS:,} draws. Use the rolls after it.")
                 try:
                     steps.append(self.roll(line) if line.formula else Skip(line.number, *line.draws))
                 except Impossible:

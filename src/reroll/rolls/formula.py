@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from reroll.errors import RerollError
 from reroll.rolls.tokens import Tokens, number_of, text_of
 
-DEEPEST = 24
+MAX_DEPTH = 24
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 BIT_OPERATORS = ("|", "xor", "&")
@@ -43,8 +43,8 @@ def _node(kind: str, name: str, *parts: Formula) -> Formula:
 
 
 def _deeper(depth: int) -> int:
-    if depth >= DEEPEST:
-        raise RerollError(f"The formula is past the limit of {DEEPEST} levels. Simplify it.")
+    if depth >= MAX_DEPTH:
+        raise RerollError(f"The formula is past the limit of {MAX_DEPTH} levels. Simplify it.")
     return depth + 1
 
 

@@ -6,10 +6,10 @@ from functools import partial
 from reroll.engines import Engine
 from reroll.errors import RerollError
 from reroll.options import option
-from reroll.rolls.bare import read_bare
 from reroll.rolls.binding import Binder, Impossible, Rolls
 from reroll.rolls.languages import FUNCTIONS
-from reroll.rolls.reader import MAX_LINES_FOR_ALL_ENGINES, MOST_LINES, Document, TooManyRolls, parse_call, read
+from reroll.rolls.reader import MAX_LINES, MAX_LINES_FOR_ALL_ENGINES, Document, TooManyRolls, parse_call, read
+from reroll.rolls.results_only import read_bare
 from reroll.rolls.terms import MisspelledCall, NoSuchCall
 
 MAX_CHOSEN = 12  # faces that a game would write out, as in choose(1, 2, 3)
@@ -81,7 +81,7 @@ def load_dice(
 
 
 def _limit(engines: Sequence[type[Engine]]) -> int:
-    return MOST_LINES if len(engines) == 1 else MAX_LINES_FOR_ALL_ENGINES
+    return MAX_LINES if len(engines) == 1 else MAX_LINES_FOR_ALL_ENGINES
 
 
 def _those_that_work(attempts: Iterable[Attempt]) -> Loaded:

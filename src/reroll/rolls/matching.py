@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from reroll.compiler_hints import unrolled
 from reroll.engines import Engine
 from reroll.engines.taped import taped
-from reroll.marks import unrolled
 from reroll.rolls.binding import Roll, Rolls, Skip
 from reroll.rolls.terms import Term
 
-MOST_CELLS = 1500  # pairs of a line and a position in one kernel
-MOST_RETRIES = 6  # of one call in a kernel; a lane that needs more goes to plain Python
+MAX_CELLS = 1500  # pairs of a line and a position in one kernel
+MAX_RETRIES = 6  # of one call in a kernel; a lane that needs more goes to plain Python
 
 
 class Tolerance(NamedTuple):
@@ -97,13 +97,16 @@ class Reach:
             elif step.reading.least_draws is None or rolls.reseeds(step):
                 break
             else:
-                self.terms += [step.term] * (step.term not in self.terms)
+                if step.term not in self.terms:
+                    self.terms.append(step.term)
                 least = step.reading.least_draws
-                most = least if step.reading.draws == least else least + MOST_RETRIES
+                most = least if step.reading.draws == least else least + MAX_RETRIES
                 planned = _Step(step, self.terms.index(step.term), least, most)
             cells += width * (planned.most - planned.least + 1) * (self.faults + 1)
-            width += planned.most - planned.least + planned.least * (tolerance.missed and not self.steps)
-            if cells > MOST_CELLS or planned.most > MOST_CELLS:
+            width += planned.most - planned.least
+            if tolerance.missed and not self.steps:
+                width += planned.least
+            if cells > MAX_CELLS or planned.most > MAX_CELLS:
                 break
             self.steps.append(planned)
 

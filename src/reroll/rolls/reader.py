@@ -14,7 +14,7 @@ from reroll.rolls.tokens import Tokens
 from reroll.tables import numbered_lines, split_cells
 from reroll.typography import normalized, plain_outside_quotes
 
-MOST_LINES = 100_000
+MAX_LINES = 100_000
 MAX_LINES_FOR_ALL_ENGINES = 10_000
 # A list's number or bullet, or the variable that the game assigns to.
 _DECORATION = re.compile(r"^\s*(\d+[.):]\s+|\u2022\s*)?((var\s+)?[\w.]+\s*=(?![=>])\s*(?=.*\w\s*\())?")
@@ -22,7 +22,7 @@ _DECORATION = re.compile(r"^\s*(\d+[.):]\s+|\u2022\s*)?((var\s+)?[\w.]+\s*=(?![=
 
 class TooManyRolls(RerollError):
     def __init__(self, label: str, limit: int) -> None:
-        cure = "Use the last ones." if limit == MOST_LINES else "Use the last ones, or name the engine."
+        cure = "Use the last ones." if limit == MAX_LINES else "Use the last ones, or name the engine."
         super().__init__(f"{label} is past the limit of {limit:,} rolls. {cure}")
 
 

@@ -3,14 +3,14 @@
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
+from reroll.compiler.analysis.chance import chance_of
+from reroll.compiler.analysis.narrowing import narrowed
+from reroll.compiler.ir.graph import Graph
+from reroll.compiler.ir.node import Node, reachable
+from reroll.compiler.vector import Interpreter, Primitive, Unsupported, numbers, operators, trace
+from reroll.compiler.vector.machine import DeadEnd
 from reroll.engines import Engine, state
 from reroll.engines.taped import taped
-from reroll.ir.chance import chance_of
-from reroll.ir.front import Interpreter, Primitive, Unsupported, numbers, operators, trace
-from reroll.ir.front.machine import DeadEnd
-from reroll.ir.graph import Graph
-from reroll.ir.narrowing import narrowed
-from reroll.ir.node import Node, reachable
 from reroll.rolls.results import Allowed
 from reroll.rolls.terms import Term
 
@@ -62,7 +62,7 @@ class Reading:
     def retry_chance(self) -> float:
         """How often the call rejects a draw and takes another; 1 if the call is beyond analysis."""
         traced = self._first_try
-        if traced is None or traced.machine.trouble is not traced.machine.g.false:
+        if traced is None or traced.machine.undecided is not traced.machine.g.false:
             return 1.0
         return sum(chance_of(retry) or 1.0 for retry in traced.machine.retries or ())
 
@@ -130,7 +130,7 @@ def _condition(traced: _Traced, allowed: Allowed) -> Node | None:
         before = m.checkpoint()
         try:
             holds = g.node(operators.truth(m, m.call(allowed.admits, value)))
-            return holds if m.trouble is before.trouble else None
+            return holds if m.undecided is before.undecided else None
         except (Unsupported, DeadEnd):
             return None
         finally:

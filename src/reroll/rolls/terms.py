@@ -108,7 +108,7 @@ class _Builder:
         return self._apply(self.language.operator(formula.name, operands), formula.name.removesuffix("1"), parts)
 
     def _named(self, formula: Formula) -> _Typed:
-        """A call of the engine, a function such as floor, or a constant."""
+        """A constant such as RAND_MAX, a function that is short for others, or else a call."""
         owner, _, name = formula.name.rpartition(".")
         if name == "RAND_MAX" and "rand" in self.calls and self.language.is_typed:
             return _Typed(Constant(2**self.engine.draw_bits - 1), INT32)
@@ -119,6 +119,11 @@ class _Builder:
         if name.lower() == "clamp" and len(formula.parts) == 3 and "clamp" not in self.calls:
             value, low, high = formula.parts
             return self._build(Formula("call", f"{owner}.min", (Formula("call", f"{owner}.max", (value, low)), high)))
+        return self._called(formula)
+
+    def _called(self, formula: Formula) -> _Typed:
+        """A call of the engine, or of a function such as floor."""
+        owner, _, name = formula.name.rpartition(".")
         spelling = FUNCTIONS.get(name.lower())
         if name.lower() in self.calls and any(part.kind == "call" and not part.depth for part in formula.parts):
             raise RerollError(f"The arguments of {name} must be numbers, or text in quotes.")

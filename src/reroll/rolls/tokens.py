@@ -9,7 +9,7 @@ from reroll.errors import RerollError, shorten
 from reroll.files import check_legible
 from reroll.typography import plain_outside_quotes
 
-LONGEST_NUMBER = 100
+MAX_NUMBER_CHARACTERS = 100
 
 _TOKEN = re.compile(
     r"""\s*(?:
@@ -72,8 +72,10 @@ def decimal_of(token: Token) -> Decimal:
     """A number with the digits that were typed."""
     text = token.text.lower().rstrip("ul")
     is_hex = text.startswith(("0x", "$"))
-    if len(text) > LONGEST_NUMBER or (not is_hex and re.search(r"e[-+]?0*([0-9]{4}|[2-9][0-9]{2})", text)):
-        raise RerollError(f"{shorten(token.text, 30)} is past the limit of {LONGEST_NUMBER} digits and of 1e199.")
+    if len(text) > MAX_NUMBER_CHARACTERS or (not is_hex and re.search(r"e[-+]?0*([0-9]{4}|[2-9][0-9]{2})", text)):
+        raise RerollError(
+            f"{shorten(token.text, 30)} is past the limit of {MAX_NUMBER_CHARACTERS} digits and of 1e199."
+        )
     return Decimal(int(text.replace("$", "0x"), 16) if is_hex else text.rstrip("fd"))
 
 

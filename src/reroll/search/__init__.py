@@ -1,12 +1,12 @@
 """Running a filter over many seeds or positions, compiled, on all cores, a cluster or a GPU."""
 
+from reroll.progress import Progress, Watcher
+from reroll.search.api import search
 from reroll.search.distance import Distance, distance
-from reroll.search.entry import search
+from reroll.search.domain import Draws
 from reroll.search.explanation import Explanation, explain
-from reroll.search.grounds import Draws
 from reroll.search.result import SearchResult, SearchStopped
-from reroll.search.texts import TextSeeds
-from reroll.search.watching import Progress, Watcher
+from reroll.sweep.spaces.texts import TextSeeds
 
 __all__ = [
     "Distance",

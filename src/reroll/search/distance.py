@@ -10,15 +10,15 @@ from reroll.engines.analysis.identity import with_constants_of
 from reroll.engines.analysis.recurrence import advance, recurrence_of
 from reroll.engines.analysis.structure import Linear, any_generator, congruential_step, linear_step
 from reroll.errors import RerollError
-from reroll.search.filters import Filter
-from reroll.search.streams import stream
-from reroll.search.sweep import Sweep
-from reroll.search.threads import Threads
-from reroll.search.watching import Progress, Watcher
+from reroll.progress import Progress, Watcher
+from reroll.sweep.filters import Filter
+from reroll.sweep.hardware.threads import Threads
+from reroll.sweep.spaces.streams import stream
+from reroll.sweep.sweep import Sweep
 
 DEFAULT_WITHIN = 10**9
 IN_PLAIN_PYTHON = 5000  # draws, which take less time than compiling
-LARGEST_FOR_LOGARITHMS = 1024  # bits of state
+MAX_LOGARITHM_BITS = 1024  # bits of state
 
 
 @dataclass
@@ -46,7 +46,7 @@ def distance(
         is_behind = steps and period and period - steps <= period >> 10
         return Distance(steps - period if steps and period and is_behind else steps, "modular arithmetic", None, period)
     linear = linear_step(type(a))
-    if linear and sum(state.word_bits(type(a))) <= LARGEST_FOR_LOGARITHMS:
+    if linear and sum(state.word_bits(type(a))) <= MAX_LOGARITHM_BITS:
         try:
             if (draws := _by_logarithm(a, b, linear)) is not None:
                 return Distance(draws, "a discrete logarithm")

@@ -3,10 +3,10 @@
 import time
 from dataclasses import dataclass
 
-from reroll.search.compiling import places
-from reroll.search.spaces import size_of
-from reroll.search.sweep import Sweep
-from reroll.search.watching import duration
+from reroll.progress import duration
+from reroll.sweep.compiling import places
+from reroll.sweep.spaces.base import size_of
+from reroll.sweep.sweep import Sweep
 
 SAMPLING_SECONDS = 0.15
 
@@ -18,8 +18,8 @@ class Estimate:
     points: int  # still to search
     seconds: float  # for all of those
 
-    def describe(self, noun: str, wanted: int | None) -> str:
-        """`wanted` is the number of hits at which the search stops."""
+    def describe(self, noun: str, limit: int | None) -> str:
+        """`limit` is the number of hits at which the search stops."""
         whole = f"The range takes about {duration(self.seconds)}".replace("about a second", "a second")
         if self.sampled < 3:
             return f"The filter raised an exception or was too slow for a sample, so its rarity is not known. {whole}."
@@ -27,8 +27,8 @@ class Estimate:
             rarity = f"probably rarer than 1 in {_rounded(self.sampled / 3)}"
             return f"A sample of {_rounded(self.sampled)} {noun} has no hit, so one is {rarity}. {whole}."
         expected = self.points * self.hits / self.sampled
-        if wanted and wanted < expected:
-            whole += f", and the first {wanted:,} {duration(self.seconds * wanted / expected)}"
+        if limit and limit < expected:
+            whole += f", and the first {limit:,} {duration(self.seconds * limit / expected)}"
         rarity = f"{'About' if self.hits > 20 else 'Very roughly'} 1 in {_rounded(self.sampled / self.hits)} {noun}"
         return f"{rarity} is a hit, which makes {_rounded(expected)} in all. {whole}."
 
@@ -46,8 +46,9 @@ def estimate(sweep: Sweep, rate: float) -> Estimate:
     sampled, hits, deadline = 0, 0.0, time.perf_counter() + SAMPLING_SECONDS
     for first in places(space, sweep.span, piece):
         part = space.sift(tuner.sieve, first, piece, tuner.controls, False)
-        answers = sweep.sample((first + (record >> 1) for record in part.listed), SAMPLING_SECONDS / 16)
-        decided = part.done if len(answers) == len(part.listed) else part.listed[len(answers)] >> 1
+        listed = list(part.verdicts(first))
+        answers = sweep.sample(listed, SAMPLING_SECONDS / 16)
+        decided = part.done if len(answers) == len(listed) else listed[len(answers)] - first
         sampled += decided
         hits += part.counted * decided / part.done + sum(answers)
         if time.perf_counter() > deadline:

@@ -5,25 +5,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from reroll.codegen.sieve import Sieve
+from reroll.compiler.backend.sieve import Sieve
+from reroll.compiler.ir.node import reachable
+from reroll.compiler.ir.printer import graph_text
+from reroll.compiler.ir.verifier import verify_graph
+from reroll.compiler.vector import Unsupported
+from reroll.compiler.vector.trace import BUDGET
 from reroll.cores import usable_cores
 from reroll.engines import EngineLike, engine_class
 from reroll.errors import RerollError
-from reroll.ir.front import Unsupported
-from reroll.ir.front.trace import BUDGET
-from reroll.ir.node import reachable
-from reroll.ir.printer import graph_text
-from reroll.ir.verifier import verify_graph
-from reroll.search.compiling import Undecided
-from reroll.search.filters import FilterLike, beating, load_filter
-from reroll.search.grounds import Where, earlier_hits, grounds
-from reroll.search.hit_lists import Hit
-from reroll.search.plans import Stage
-from reroll.search.program import Tier, trace_program
-from reroll.search.sharing import KeepsState
-from reroll.search.sweep import Sweep
-from reroll.search.tuning import LONGEST_TUNING, Tuner
-from reroll.search.watching import Watcher
+from reroll.progress import Watcher
+from reroll.search.domain import Where, domains, earlier_hits
+from reroll.search.storage.hit_lists import Hit
+from reroll.sweep.compiling import Undecided
+from reroll.sweep.filters import FilterLike, beating, load_filter
+from reroll.sweep.plans import Stage
+from reroll.sweep.program import Tier, trace_program
+from reroll.sweep.shared_state import KeepsState
+from reroll.sweep.sweep import Sweep
+from reroll.sweep.tuning import MAX_TUNING_SECONDS, Tuner
 
 Form = Literal["ir", "llvm", "asm", "ptx"]
 _SAMPLE_SECONDS = 0.02
@@ -68,11 +68,11 @@ def explain(
 ) -> Explanation:
     """It compiles and tunes the filter as `search` would. With `ranks`, the filter is a score."""
     cls, watcher = engine_class(engine), watcher or Watcher()
-    wanted = load_filter(keep, ranks, cls, call, column, watcher.note)
-    ground = next(grounds(cls, wanted, where, earlier_hits(among, where, watcher.note), ranks))
+    loaded = load_filter(keep, ranks, cls, call, column, watcher.note)
+    domain = next(domains(cls, loaded, where, earlier_hits(among, where, watcher.note), ranks))
     try:
         sweep = Sweep(
-            ground.space, beating(ground.wanted, None) if ranks else ground.wanted, _Quiet(watcher), tier=ground.tier
+            domain.space, beating(domain.keep, None) if ranks else domain.keep, _Quiet(watcher), tier=domain.tier
         )
     except KeepsState as change:
         explanation = Explanation("python", [f"{change} As it is, each seed must be taken in turn, on one core."])
@@ -81,7 +81,7 @@ def explain(
         explanation = Explanation("python", _reasons(sweep), sweep.python_rate)
         return _without_code(explanation, show)
     tuner = sweep.tuner
-    tuner.tune(threads or usable_cores(), LONGEST_TUNING)
+    tuner.tune(threads or usable_cores(), MAX_TUNING_SECONDS)
     trials = [
         Trial(list(map(_describe, plan)), rate, plan == tuner.plan) for plan, rate in tuner.trials.items() if rate
     ]
@@ -162,7 +162,7 @@ def _undecided(sweep: Sweep, tuner: Tuner) -> list[Undecided]:
         refusals = {(each.what, each.place): each.hint for each in compilation.analysis.refusals()}
         return compilation.undecided + [Undecided(0, *key, hint) for key, hint in refusals.items() if key not in seen]
     assert compilation.vector
-    if compilation.vector.verdict.hi < 2 or sweep.wanted.outline:
+    if compilation.vector.verdict.hi < 2 or sweep.keep.outline:
         return []
     return [Undecided(0, "a rare case that lanes leave out", place) for place in compilation.vector.guarded_at]
 
@@ -181,7 +181,7 @@ def _ir(sweep: Sweep, stage: Stage) -> str:
     if stage.output:
         verify_graph([stage.output])
         return graph_text([stage.output])
-    from reroll.ir.general.listing import program_text, verify_program
+    from reroll.compiler.general.listing import program_text, verify_program
 
     assert sweep.compilation.analysis
     verify_program(sweep.compilation.analysis)
@@ -189,11 +189,11 @@ def _ir(sweep: Sweep, stage: Stage) -> str:
 
 
 def _ptx(sweep: Sweep) -> str:
-    from reroll.codegen.ptx import GpuKernel
+    from reroll.compiler.backend.ptx import GpuKernel
 
     try:
         if (numbers := sweep.space.as_numbers()) is None:
             raise Unsupported("positions in this engine's stream", "")
-        return GpuKernel([trace_program(numbers, sweep.wanted, BUDGET).verdict]).ptx()
+        return GpuKernel([trace_program(numbers, sweep.keep, BUDGET).verdict]).ptx()
     except Unsupported as error:
         raise RerollError(f"There is no PTX, since the GPU cannot take {error.what}.") from None

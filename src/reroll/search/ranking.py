@@ -1,21 +1,21 @@
-"""Going through a ground for its best points."""
+"""Going through a domain for its best points."""
 
 import heapq
 from numbers import Real
 from typing import Any
 
 from reroll.errors import RerollError, shorten
-from reroll.search.filters import beating, has_nan
-from reroll.search.hit_lists import Hit
-from reroll.search.hunts import LONG_RUN, Hunt
-from reroll.search.program import Tier
+from reroll.progress import duration
+from reroll.search.goals import LONG_RUN, SearchGoal
 from reroll.search.result import SearchResult
-from reroll.search.sweep import Batch, Sweep
-from reroll.search.threads import Threads
-from reroll.search.watching import duration
+from reroll.search.storage.hit_lists import Hit
+from reroll.sweep.filters import beating, has_nan
+from reroll.sweep.hardware.threads import Threads
+from reroll.sweep.program import Tier
+from reroll.sweep.sweep import Batch, Sweep
 
 
-class Ranking(Hunt):
+class Ranking(SearchGoal):
     """It goes in rounds. Each compiles "beats the last of the best so far", a filter like any other, with its stages.
 
     Points come in order and only a higher score gets in, so ties go to the lowest, however the work is shared out.
@@ -24,14 +24,12 @@ class Ranking(Hunt):
     def __init__(self, *shared: Any, top: int) -> None:
         super().__init__(*shared)
         self.top = top
-        self._plain = Sweep(
-            self.ground.space, self.ground.wanted, self.watcher, tier=min(self.ground.tier, Tier.PYTHON)
-        )
+        self._plain = Sweep(self.domain.space, self.domain.keep, self.watcher, tier=min(self.domain.tier, Tier.PYTHON))
         self._best: list[tuple[Any, int, int]] = []  # a heap: the score, minus the index, and the place in the tally
-        self._highest, self._has_estimated = self.ground.tier, False
+        self._highest, self._has_estimated = self.domain.tier, False
 
     def run(self) -> None:
-        tally, size = self.ledger.tally, self.ground.space.size
+        tally, size = self.store.tally, self.domain.space.size
         self._best = sorted((self._score(index), -index, place) for place, index in enumerate(tally.listed))
         self.tier = self._highest if tally.done == size else self._plain.tier
         if self._highest == Tier.IN_ORDER:
@@ -45,12 +43,12 @@ class Ranking(Hunt):
             self._round(range(tally.done, size if size < 3 * end else end))
 
     def _round(self, span: range) -> None:
-        space = self.ground.space
-        wanted = beating(self.ground.wanted, self._best[0][0] if len(self._best) == self.top else None)
+        space = self.domain.space
+        keep = beating(self.domain.keep, self._best[0][0] if len(self._best) == self.top else None)
         if span.start == 0 and span.stop < space.size:  # nearly all of these get in, so a kernel is no help
-            sweep, hardware = Sweep(space, wanted, self.watcher, span, tier=Tier.PYTHON), Threads(1)
+            sweep, hardware = Sweep(space, keep, self.watcher, span, tier=Tier.PYTHON), Threads(1)
         else:
-            sweep, hardware = Sweep(space, wanted, self.watcher, span, tier=self._highest), self.hardware
+            sweep, hardware = Sweep(space, keep, self.watcher, span, tier=self._highest), self.hardware
             self._highest = self._highest if sweep.tuner else Tier.PYTHON
         rate, batches = hardware.run(sweep)
         seconds = (space.size - span.start) / rate
@@ -67,16 +65,16 @@ class Ranking(Hunt):
         is_like_others = not self._best or isinstance(score, tuple) == isinstance(self._best[0][0], tuple)
         parts = score if isinstance(score, tuple) else [score]
         if any(isinstance(part, int) and part.bit_length() > 4096 for part in parts):
-            raise RerollError(f"The score at {self.ground.space.describe(index)} has over 4,096 bits. Keep it smaller.")
+            raise RerollError(f"The score at {self.domain.space.describe(index)} has over 4,096 bits. Keep it smaller.")
         if is_like_others and all(isinstance(part, Real) for part in parts):
             return score
         raise RerollError(
-            f"score gave {shorten(repr(score))} at {self.ground.space.describe(index)}. "
+            f"score gave {shorten(repr(score))} at {self.domain.space.describe(index)}. "
             "It must always give a number, or always a tuple of numbers, or None to leave a seed out."
         )
 
     def _enter(self, batch: Batch) -> bool:
-        tally, best = self.ledger.tally, self._best
+        tally, best = self.store.tally, self._best
         for index in batch.hits:
             score, is_full = self._score(index), len(best) == self.top
             if score is not None and not has_nan(score) and (not is_full or score > best[0][0]):
@@ -89,4 +87,4 @@ class Ranking(Hunt):
     def finish(self, result: SearchResult) -> list[Hit]:
         ranked = sorted(self._best, reverse=True)
         result.scores = [score for score, _, _ in ranked]
-        return [self.ground.hit(-negated) for _, negated, _ in ranked]
+        return [self.domain.hit(-negated) for _, negated, _ in ranked]

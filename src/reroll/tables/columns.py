@@ -21,7 +21,7 @@ def choose_column(table: Table, name: str | None, fits: Callable[[list[str]], bo
     columns = {index: cells for index in range(table.width) if (cells := table.sampled_column(index))}
     if len(columns) == 1:
         ((index, cells),) = columns.items()
-        if table.headings and len(cells) > 9 and cells[0] in ("0", "1") and steps_between(cells) == {1}:
+        if table.headings and _numbers_rows(cells):
             raise RerollError(f"{table.label} has only the numbers of its rows, and no {noun}.")
         return index if table.width > 1 else None
     varied = [index for index, cells in columns.items() if not _cannot_be_values(cells, bool(table.headings))]
@@ -33,11 +33,19 @@ def choose_column(table: Table, name: str | None, fits: Callable[[list[str]], bo
     )
     if len(fitting) == 1 and not (are_decimals and _are_numbers(columns[varied[1]])):
         return fitting[0]
-    listed = describe_columns(table, fitting if len(fitting) > 1 else list(columns))
+    raise _which_column(table, fitting if len(fitting) > 1 else list(columns), noun)
+
+
+def _numbers_rows(cells: list[str]) -> bool:
+    return len(cells) > 9 and cells[0] in ("0", "1") and steps_between(cells) == {1}
+
+
+def _which_column(table: Table, candidates: list[int], noun: str) -> RerollError:
+    listed = describe_columns(table, candidates)
     message = f"{table.label} has the columns {listed}. Name the one with the {noun} with {option('column')}"
     if table.headings:
-        raise RerollError(f"{message}, or take out the heading if all are {noun}, in reading order.")
-    raise RerollError(f"{message}. If its commas are decimal marks, write them as points.")
+        return RerollError(f"{message}, or take out the heading if all are {noun}, in reading order.")
+    return RerollError(f"{message}. If its commas are decimal marks, write them as points.")
 
 
 def describe_columns(table: Table, indexes: list[int]) -> str:

@@ -57,13 +57,14 @@ def explain(scene: Scene) -> tuple[Cause, str]:
         return "unseeded", f"Only one run seeds its generator{_at(right if left.kind == DRAW else left)}."
     if left.kind != DRAW or right.kind != DRAW:
         return _reseed(left, 0) if left.kind != DRAW else _reseed(right, 1)
-    threads = {
-        event.thread or "main"
-        for events in (*scene.before, *scene.coming)
-        for event in events[:20]
-        if event.kind == DRAW
-    }
-    if any(event.shared for events in (*scene.before, *scene.coming) for event in events[:20]) and len(threads) > 1:
+    return _between_draws(scene, left, right)
+
+
+def _between_draws(scene: Scene, left: Event, right: Event) -> tuple[Cause, str]:
+    """The cause when the first events that differ are both draws."""
+    nearby = [event for events in (*scene.before, *scene.coming) for event in events[:20]]
+    threads = {event.thread or "main" for event in nearby if event.kind == DRAW}
+    if any(event.shared for event in nearby) and len(threads) > 1:
         return "threads", (
             f"Several threads ({shorten(', '.join(sorted(threads)))}) draw from {left.stream}, and take their turns in "
             "another order. Give each thread a generator of its own."
@@ -156,7 +157,7 @@ def _other_call(scene: Scene, signatures: list[list[tuple[str, bytes]]]) -> tupl
         side = min(returns, key=returns.__getitem__)
         return _extra(scene, side, returns[side][2])
     left, right = (events[0] for events in scene.coming)
-    hint = f" If the code has only been edited, add {option('ignore-sites')}." * (left.written == right.written)
+    hint = f" If the code has only been edited, add {option('ignore-sites')}." if left.written == right.written else ""
     return "other-draw", (
         f"The runs take different branches, to {shorten(left.call)}{_at(left)} and to {shorten(right.call)}"
         f"{_at(right)}. The draws before agree, so something else decided that.{hint}"

@@ -23,7 +23,7 @@ from reroll.trace.diff import Difference, Side, diff
 from reroll.trace.paths import children
 from reroll.trace.recorder.variables import path_of
 
-MOST_RUNS = 100
+MAX_RUNS = 100
 CLOCK_TICK = 1.1  # seconds between the first run and the last, so that a seed from the clock differs
 _OTHER_USES = "The usual cause is that a loop goes through a set of objects or a folder's files."
 LIVE_INPUT = "Live input or the clock will part runs too, and these runs had no input."
@@ -91,8 +91,8 @@ def check(
     command: Sequence[str], runs: int = 4, jobs: int | None = None, ignore_streams: Collection[str] = ()
 ) -> Verdict:
     """Each run has another PYTHONHASHSEED, and the last of three or more repeats the first's."""
-    if not 2 <= runs <= MOST_RUNS or (jobs is not None and jobs < 1):
-        raise RerollError(f"{option('runs')} must be from 2 to {MOST_RUNS}, and {option('jobs')} at least 1.")
+    if not 2 <= runs <= MAX_RUNS or (jobs is not None and jobs < 1):
+        raise RerollError(f"{option('runs')} must be from 2 to {MAX_RUNS}, and {option('jobs')} at least 1.")
     jobs = jobs or usable_cores()
     with launch.workspace() as folder:
         planned = [_Run(folder, n, 1 if n == runs > 2 else n, ignore_streams) for n in range(1, runs + 1)]
@@ -100,7 +100,8 @@ def check(
         verdict = None
         while planned:
             batch, planned = planned[:jobs], planned[jobs:]
-            _make(command, folder, batch, None if planned else (*done, *batch)[0])
+            first = done[0] if done else batch[0]
+            _make(command, folder, batch, None if planned else first)
             done += batch
             if len(done) > 1:
                 verdict = _judge(done)
@@ -134,6 +135,12 @@ def _make(command: Sequence[str], folder: Path, runs: list[_Run], first: _Run | 
         run.read()
 
 
+def _note_on_hash_seed(first: _Run, repeat: _Run) -> str:
+    if _diff(first, repeat).diverged:
+        return "The runs part even with the same PYTHONHASHSEED."
+    return "With the same PYTHONHASHSEED the draws agree. Look for a set of strings, or hash()."
+
+
 def _judge(runs: list[_Run]) -> Verdict:
     first, repeat = runs[0], runs[-1] if runs[-1].hash_seed == runs[0].hash_seed else None
     # What differs even with the same hash seed is a time or an id, unless it is an order.
@@ -157,10 +164,8 @@ def _judge(runs: list[_Run]) -> Verdict:
             suspects = []
         variable = _likeliest(suspects)
         result = _blamed(variable, difference, first, other) if variable else difference
-        if repeat and _diff(first, repeat).diverged:
-            result.notes.append("The runs part even with the same PYTHONHASHSEED.")
-        elif repeat:
-            result.notes.append("With the same PYTHONHASHSEED the draws agree. Look for a set of strings, or hash().")
+        if repeat:
+            result.notes.append(_note_on_hash_seed(first, repeat))
         result.notes.append("Live input or the clock will part runs too.")
         return Verdict(False, result, variable, hash_seeds)
     return Verdict(True, Difference(notes=[*difference.notes[:1], *_remarks(runs), LIVE_INPUT]), None, hash_seeds)

@@ -46,15 +46,7 @@ def diff(
     left: str | Path | Log, right: str | Path | Log, ignore_sites: bool = False, ignore_streams: Collection[str] = ()
 ) -> Difference:
     logs = [each if isinstance(each, Log) else Log(each) for each in (left, right)]
-    if not any(log.has_draws for log in logs):
-        raise RerollError(
-            "Neither trace has a draw, so there is nothing to compare. Check what the program draws from."
-        )
-    for name in ignore_streams:
-        if not any(log.contains(f"\t{name}\t".encode()) for log in logs):
-            raise RerollError(f'Neither trace has a stream "{name}". `reroll trace show` lists them.')
-    if logs[0].is_yal != logs[1].is_yal and any(log.is_yal and log.contains(b"\tchoose(") for log in logs):
-        raise RerollError("One log is from YAL's script, whose choose changes the run. Record both with one script.")
+    _check_comparable(logs, ignore_streams)
     is_aligned = _align_unnumbered_rings(*logs)
     matcher = Matcher(logs[0], logs[1], ignore_sites, ignore_streams)
     aliases = _pair_streams(*logs) if ignore_sites else {}
@@ -81,19 +73,32 @@ def diff(
         names[side], coming[side] = twin.stream, following(twin, LOOKAHEAD)[side]
         parting = parting._replace(places=(parting.places[0] or twin.places[0], parting.places[1] or twin.places[1]))
     sides = [_side(*each) for each in zip(logs, names, parting.places, coming, strict=True)]
-    is_last = (
-        None in parting.places
-        and all(None in each.places for each in partings)
-        and all(
-            place is None or place > side.last_match for side, place in zip(matcher.sides, parting.places, strict=True)
-        )
-    )
+    is_last = _is_only_shorter(matcher, parting)
     is_early = any(log.has_dropped for log in logs) and (matcher.evidence < 8 or not is_aligned)
     scene = Scene(logs, names, parting.places, coming, [side.before for side in sides], is_last, is_early, ignore_sites)
     result.diverged, result.stream = True, parting.stream
     result.cause, result.explanation = explain(scene)
     result.left, result.right = (side if side.event or not is_last else None for side in sides)
     return result
+
+
+def _check_comparable(logs: list[Log], ignore_streams: Collection[str]) -> None:
+    if not any(log.has_draws for log in logs):
+        raise RerollError(
+            "Neither trace has a draw, so there is nothing to compare. Check what the program draws from."
+        )
+    for name in ignore_streams:
+        if not any(log.contains(f"\t{name}\t".encode()) for log in logs):
+            raise RerollError(f'Neither trace has a stream "{name}". `reroll trace show` lists them.')
+    if logs[0].is_yal != logs[1].is_yal and any(log.is_yal and log.contains(b"\tchoose(") for log in logs):
+        raise RerollError("One log is from YAL's script, whose choose changes the run. Record both with one script.")
+
+
+def _is_only_shorter(matcher: Matcher, parting: Parting) -> bool:
+    """One run has ended, and the other has matched everything before that."""
+    return all(None in each.places for each in (parting, *matcher.partings)) and all(
+        place is None or place > side.last_match for side, place in zip(matcher.sides, parting.places, strict=True)
+    )
 
 
 def _which_is_first(a: Parting, b: Parting) -> int:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from reroll.errors import RerollError
 from reroll.options import option
 
-RECORDS, MOST_RECORDS = 8192, 1_000_000
+RECORDS, MAX_RECORDS = 8192, 1_000_000
 
 
 class Hook(NamedTuple):
@@ -45,8 +45,8 @@ _ABOUT_OLD = """
 
 
 def tracer(records: int = RECORDS) -> str:
-    if not 1 <= records <= MOST_RECORDS:
-        raise RerollError(f"{option('last')} must be from 1 to {MOST_RECORDS:,}.")
+    if not 1 <= records <= MAX_RECORDS:
+        raise RerollError(f"{option('last')} must be from 1 to {MAX_RECORDS:,}.")
     core = Template(files(__package__).joinpath("tracer.gml").read_text("utf-8")).substitute(records=records)
     hooks, old = ("".join(_hook(*each) for each in table.items()) for table in (HOOKS, OLD_HOOKS))
     return core + hooks + _ABOUT_OLD + old

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from reroll.logs import Log
 
 LINES = 4096  # taken at a time
-LONGEST_QUEUE = 50_000  # past this, it is worth asking whether the other run ever gets there
-MOST_PARTINGS = 100
+MAX_QUEUED_EVENTS = 50_000  # past this, it is worth asking whether the other run ever gets there
+MAX_PARTINGS = 100
 _COMPARED = (b"draw", b"seed", b"entropy", b"state")
 
 
@@ -57,7 +57,7 @@ class Matcher:
 
     def run(self) -> None:
         left, right = self.sides
-        while self._only is None or (self._only and len(self.partings) < MOST_PARTINGS):
+        while self._only is None or (self._only and len(self.partings) < MAX_PARTINGS):
             if not (left.queues or right.queues) and self._skip_equal_lines():
                 continue
             lead = left.queued - right.queued
@@ -68,7 +68,7 @@ class Matcher:
             for side in takers:
                 self._take(side, min(abs(lead), LINES) if behind and lead and self._only is None else LINES)
             self._match()
-        for stream in [*left.queues, *right.queues][:MOST_PARTINGS]:
+        for stream in [*left.queues, *right.queues][:MAX_PARTINGS]:
             self._part(stream)
 
     def _skip_equal_lines(self) -> bool:
@@ -113,27 +113,11 @@ class Matcher:
     def _match(self) -> None:
         left, right = self.sides
         for stream in left.queues.keys() & right.queues.keys():
-            a, b = left.queues[stream], right.queues[stream]
-            self._drop_before_window(a, b, right.log)
-            self._drop_before_window(b, a, left.log)
-            last = None
-            while a and b and (a[0][0] == b[0][0] or _is_same_number(a[0][0], b[0][0])):
-                last = a.popleft(), b.popleft()
-                if self.evidence < 100:
-                    self.evidence += len(last[0][0].split(b"\t")[1])
-                    for side, (_, place) in zip(self.sides, last, strict=True):
-                        side.first_match = place if side.first_match < 0 else min(side.first_match, place)
-            for side, (_, place) in zip(self.sides, last or (), strict=False):
-                side.last_match = max(side.last_match, place)
-            if a and b:
-                self._part(stream)
-            for side in self.sides:
-                if not side.queues.get(stream, True):
-                    del side.queues[stream]
+            self._match_stream(stream)
         for side, other in (self.sides, self.sides[::-1]):
             has_ended = not other.peek(1)
             for stream, queue in list(side.queues.items()):
-                is_long = len(queue) > LONGEST_QUEUE and len(queue) % LONGEST_QUEUE <= LINES
+                is_long = len(queue) > MAX_QUEUED_EVENTS and len(queue) % MAX_QUEUED_EVENTS <= LINES
                 mark = b"\t%s\t%s\t" % (stream, queue[0][0].partition(b"\t")[0])
                 if has_ended or (is_long and not side.aliases and not other.aliases and not other.log.contains(mark)):
                     self._part(stream)
@@ -141,6 +125,26 @@ class Matcher:
             self._only = {*left.queues, *right.queues}
         if self._only:
             self._only &= {*left.queues, *right.queues}
+
+    def _match_stream(self, stream: bytes) -> None:
+        left, right = self.sides
+        a, b = left.queues[stream], right.queues[stream]
+        self._drop_before_window(a, b, right.log)
+        self._drop_before_window(b, a, left.log)
+        last = None
+        while a and b and (a[0][0] == b[0][0] or _is_same_number(a[0][0], b[0][0])):
+            last = a.popleft(), b.popleft()
+            if self.evidence < 100:
+                self.evidence += len(last[0][0].split(b"\t")[1])
+                for side, (_, place) in zip(self.sides, last, strict=True):
+                    side.first_match = place if side.first_match < 0 else min(side.first_match, place)
+        for side, (_, place) in zip(self.sides, last or (), strict=False):
+            side.last_match = max(side.last_match, place)
+        if a and b:
+            self._part(stream)
+        for side in self.sides:
+            if not side.queues.get(stream, True):
+                del side.queues[stream]
 
     def _drop_before_window(self, queue: deque[tuple[bytes, int]], other: deque[tuple[bytes, int]], log: Log) -> None:
         def order(entry: tuple[bytes, int]) -> tuple[bool, int]:

@@ -9,7 +9,7 @@ from reroll.options import option
 from reroll.outputs import check_writable, writing_to
 from reroll.trace.recorder.output import child_path, failure_path
 
-DEEPEST, MOST_KEPT = 200, 10**7
+MAX_FRAMES, MAX_RING_EVENTS = 200, 10**7
 
 
 def children(path: str | Path) -> list[Path]:
@@ -34,10 +34,10 @@ def _with_children(path: Path) -> list[Path]:
 
 
 def check_options(last: int | None, depth: int) -> None:
-    if last is not None and not 1 <= last <= MOST_KEPT:
-        raise RerollError(f"{option('last')} must be from 1 to {MOST_KEPT:,}.")
-    if not 1 <= depth <= DEEPEST:
-        raise RerollError(f"{option('depth')} must be from 1 to {DEEPEST}.")
+    if last is not None and not 1 <= last <= MAX_RING_EVENTS:
+        raise RerollError(f"{option('last')} must be from 1 to {MAX_RING_EVENTS:,}.")
+    if not 1 <= depth <= MAX_FRAMES:
+        raise RerollError(f"{option('depth')} must be from 1 to {MAX_FRAMES}.")
 
 
 class Destination:

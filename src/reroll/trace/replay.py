@@ -15,8 +15,8 @@ from reroll.options import option
 from reroll.rolls import bind_formula
 from reroll.rolls.terms import Term
 
-WIDEST_GAP = 100_000
-MOST_EVENTS = 2_000_000
+MAX_GAP_DRAWS = 100_000
+MAX_EVENTS = 2_000_000
 SURE_BITS = 14  # of evidence for a gap, beyond what its width uses up
 SAMPLES = 24
 
@@ -66,9 +66,9 @@ def replay(log: Log, engine: type[Engine]) -> Replay:
 
     streams: dict[str, list[_Record]] = defaultdict(list)
     for count, event in enumerate(log.events()):
-        if count > MOST_EVENTS:
+        if count > MAX_EVENTS:
             raise RerollError(
-                f"{log.label} has over {MOST_EVENTS:,} records, too many to replay. Record with {option('last')}."
+                f"{log.label} has over {MAX_EVENTS:,} records, too many to replay. Record with {option('last')}."
             )
         if event.kind in (DRAW, SEED, ENTROPY):
             formula, results = roll_of(event, log.is_yal) or ("", [])
@@ -102,7 +102,7 @@ class _Player:
         self.records, self.engine, self.has_dropped, self.confirmed = records, engine, has_dropped, 0
         self.unseen = 0
         self._chance = _seeded(engine, 12345)
-        self._effort = 4 * WIDEST_GAP  # positions that may still be tried in vain
+        self._effort = 4 * MAX_GAP_DRAWS  # positions that may still be tried in vain
 
     def play(self) -> Iterator[Remark]:
         rng: Engine | None = _seeded(
@@ -160,12 +160,12 @@ class _Player:
         """The fewest draws after which the next records fit, as far as their evidence reaches."""
         window, bits = [], 0.0
         for record in self.records[index : index + 60]:
-            if record.term is None or record.event.kind != DRAW or bits >= SURE_BITS + math.log2(WIDEST_GAP):
+            if record.term is None or record.event.kind != DRAW or bits >= SURE_BITS + math.log2(MAX_GAP_DRAWS):
                 break
             window.append(record)
             bits += self._bits(record)
         widest = (
-            min(int(2 ** min(bits - SURE_BITS, 20)), WIDEST_GAP, max(self._effort, 100)) if bits >= SURE_BITS else -1
+            min(int(2 ** min(bits - SURE_BITS, 20)), MAX_GAP_DRAWS, max(self._effort, 100)) if bits >= SURE_BITS else -1
         )
         moving = rng.copy()
         for gap in range(widest + 1):
@@ -185,7 +185,7 @@ class _Player:
         )
 
     def _found(self, gap: int, run: list[tuple[int, Engine]], cause: Event | None, was_lost: bool) -> str:
-        draws = f"{gap:,} draw{'s' * (gap != 1)}"
+        draws = f"{gap:,} draw{'' if gap == 1 else 's'}"
         if was_lost:
             return f"The replay finds its place again, {draws} after it lost it."
         if cause:

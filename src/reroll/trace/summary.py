@@ -8,7 +8,7 @@ from typing import NamedTuple
 from reroll.logs import Log
 from reroll.logs.events import FRAMES_APART
 
-DEEPEST = 64  # frames of a stack, in a tree
+MAX_FRAMES = 64  # frames of a stack, in a tree
 
 
 class SiteTotal(NamedTuple):
@@ -49,7 +49,7 @@ def call_tree(logs: Sequence[Log]) -> Branch:
         for stack, count in Counter(row[6] for row in rows if row[0] == b"draw" and len(row) == 9).items():
             frames = log.stacks.get(stack, (b"", b""))[1].decode(errors="replace") or "no call site"
             branch = root
-            for frame in reversed(frames.split(FRAMES_APART)[:DEEPEST]):
+            for frame in reversed(frames.split(FRAMES_APART)[:MAX_FRAMES]):
                 branch = branch.children.setdefault(frame, Branch(frame, [0] * len(logs)))
                 branch.draws[side] += count
     return root

@@ -15,8 +15,8 @@ from starlette.responses import StreamingResponse
 
 from reroll.errors import RerollError
 from reroll.options import as_flag, namer
+from reroll.progress import PATIENCE
 from reroll.search import Progress, Watcher
-from reroll.search.watching import PATIENCE
 from reroll.ui.form import Form
 
 Task = Callable[[Form, "Job"], Any]

@@ -19,7 +19,7 @@ from reroll.errors import RerollError
 from reroll.ui.jobs import streamed
 from reroll.ui.tasks import TASKS
 
-MOST_REQUEST_BYTES = 90 * 2**20  # 64 MiB of files, in base 64
+MAX_REQUEST_BYTES = 90 * 2**20  # 64 MiB of files, in base 64
 _HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'",
     "referrer-policy": "no-referrer",
@@ -31,7 +31,7 @@ _HEADERS = {
 async def _task(request: Request) -> Response:
     if (task := TASKS.get(request.path_params["name"])) is None:
         return PlainTextResponse("There is no such task.", 404)
-    if int(request.headers.get("content-length", MOST_REQUEST_BYTES + 1)) > MOST_REQUEST_BYTES:
+    if int(request.headers.get("content-length", MAX_REQUEST_BYTES + 1)) > MAX_REQUEST_BYTES:
         return PlainTextResponse("That is over the limit of 64 MiB. Use the command line.", 413)
     return streamed(task, await request.body())
 

@@ -9,7 +9,7 @@ from reroll import engines, rolls
 from reroll.audit import audit
 from reroll.audit.duel import Duel, report
 from reroll.crack import Memory, crack
-from reroll.crack.following import follow
+from reroll.crack.known_state import follow
 from reroll.errors import RerollError
 from reroll.logs import Log
 from reroll.procgen import DISTRIBUTIONS, clouds
@@ -19,7 +19,7 @@ from reroll.trace.summary import call_tree
 from reroll.ui.form import Form
 from reroll.ui.jobs import Job, Task
 
-CRACK_SECONDS, TIMELINE, FURTHEST_WAIT, MOST_HITS, MOST_ROUNDS = 30, 500, 10**8, 100_000, 2000
+CRACK_SECONDS, TIMELINE, FURTHEST_WAIT, MAX_HITS, MAX_ROUNDS = 30, 500, 10**8, 100_000, 2000
 
 _memory, _one_crack, _one_chart = Memory(), threading.Lock(), threading.Lock()
 _last_duel: dict[tuple[int, str], Duel] = {}  # by its seed and moves, so that a further move replays nothing
@@ -65,8 +65,8 @@ def _wait(form: Form, job: Job) -> Any:
 
 def _search(form: Form, job: Job) -> Any:
     limit = form.number("limit", 1000)
-    if not 1 <= limit <= MOST_HITS:
-        raise RerollError(f"Ask for 1 to {MOST_HITS:,} hits. The command line can list more.")
+    if not 1 <= limit <= MAX_HITS:
+        raise RerollError(f"Ask for 1 to {MAX_HITS:,} hits. The command line can list more.")
     return search(form.engine(), form.lines("conditions"), form.span("first", "last"), limit=limit, watcher=job)
 
 
@@ -79,8 +79,8 @@ def _traces(form: Form, job: Job) -> Any:
 
 def _duel(form: Form, job: Job) -> Any:
     seed, moves = form.number("seed", 0), form.text("moves") or ""
-    if not (set(moves) <= set("012") and 0 < len(moves) <= MOST_ROUNDS):
-        raise RerollError(f"A game has 1 to {MOST_ROUNDS:,} rounds. Start a new one.")
+    if not (set(moves) <= set("012") and 0 < len(moves) <= MAX_ROUNDS):
+        raise RerollError(f"A game has 1 to {MAX_ROUNDS:,} rounds. Start a new one.")
     duel = _last_duel.pop((seed, moves[:-1]), None) or Duel(seed=seed)
     for move in moves[len(duel.history) :]:
         outcome = duel.play(int(move))

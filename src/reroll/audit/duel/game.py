@@ -8,7 +8,7 @@ from reroll.audit.duel.predictors import Mixture, Suffix
 from reroll.errors import RerollError, shorten
 from reroll.options import option
 
-MOST_MOVES, MAX_ROUNDS = 9, 1_000_000
+MAX_MOVES, MAX_ROUNDS = 9, 1_000_000
 NAMES = {2: ("heads", "tails"), 3: ("rock", "paper", "scissors")}
 
 
@@ -42,8 +42,8 @@ class Duel:
         seed: int | None = 0,
     ) -> None:
         """`pairs` and `memory` are options of `suffix`. `seed` is for rounds in which it has no idea."""
-        if not 2 <= moves <= MOST_MOVES:
-            raise RerollError(f"A duel has from 2 to {MOST_MOVES} moves.")
+        if not 2 <= moves <= MAX_MOVES:
+            raise RerollError(f"A duel has from 2 to {MAX_MOVES} moves.")
         if predictor.lower() not in ("suffix", "mixture"):
             raise RerollError(f'The predictor is suffix or mixture, and not "{shorten(predictor)}".')
         if predictor.lower() == "mixture" and memory is not None:

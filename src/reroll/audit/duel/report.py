@@ -14,8 +14,8 @@ from reroll.audit.duel.suffixes import Suffixes
 PERSON_BITS = math.log2(100)  # a uniform source reaches this at most 1 time in 100, however long it plays
 # Measured by benchmarks/judging.py, in games of 300 rounds with 3 moves.
 PEOPLE_MISSED, BIASED_BOTS_PASSED = 0.07, 0.68
-LONGEST_REPEAT = 40
-MOST_FOR_TABLES = 100_000  # rounds of each game
+MAX_REPEAT_ROUNDS = 40
+MAX_TABULATED_ROUNDS = 100_000  # rounds of each game
 
 
 class Repeats(NamedTuple):
@@ -60,14 +60,14 @@ def _repeats(duels: Sequence[Duel]) -> list[Repeats]:
     import numpy as np
 
     seen: Counter[int] = Counter()
-    reaching = np.zeros(LONGEST_REPEAT + 2)  # the rounds expected to have at least each length
+    reaching = np.zeros(MAX_REPEAT_ROUNDS + 2)  # the rounds expected to have at least each length
     for duel in duels:
-        suffixes, history = Suffixes(duel.moves), duel.history[:MOST_FOR_TABLES]
+        suffixes, history = Suffixes(duel.moves), duel.history[:MAX_TABULATED_ROUNDS]
         for move in history:
             suffixes.add(move)
-            seen[min(suffixes.length, LONGEST_REPEAT)] += 1
+            seen[min(suffixes.length, MAX_REPEAT_ROUNDS)] += 1
         reaching[0] += len(history)
-        for length in range(1, LONGEST_REPEAT + 1):  # a suffix has so many earlier places, each about independent
+        for length in range(1, MAX_REPEAT_ROUNDS + 1):  # a suffix has so many earlier places, each about independent
             places = np.arange(max(len(history) - length + 1, 0))
             reaching[length] -= np.expm1(places * math.log1p(-(float(duel.moves) ** -length))).sum()
     last = min(max(seen, default=0), next(n for n, expected in enumerate(reaching) if expected < 0.5))
@@ -79,7 +79,7 @@ def _habits(duels: Sequence[Duel]) -> list[Habit]:
     moves = duels[0].moves
     tallies: dict[str, Counter[int]] = {}
     for duel in duels:
-        history = duel.history[:MOST_FOR_TABLES]
+        history = duel.history[:MAX_TABULATED_ROUNDS]
         tallies.setdefault("", Counter()).update(history)
         for (last, seen, move), count in Counter(zip(history, duel.opponents, history[1:], strict=False)).items():
             after = ("After a tie", "After a loss", "After a win")[outcome(seen, last, moves)]
@@ -95,7 +95,7 @@ def _habits(duels: Sequence[Duel]) -> list[Habit]:
 def _candidates(tallies: dict[str, Counter[int]], moves: int) -> Iterator[Habit]:
     """A tally counts moves or, from `moves` up, shifts."""
     for situation, tally in tallies.items():
-        first = moves * (max(tally, default=0) >= moves)
+        first = moves if max(tally, default=0) >= moves else 0
         for key in range(first, first + moves) if tally else ():
             if moves == 2 and 2 * tally[key] <= tally.total() - key % 2:
                 continue  # the other of the two says the same

@@ -7,7 +7,7 @@ import numpy as np
 from reroll.audit.nist.counts import fit_of_classes
 from reroll.audit.samples import Array
 
-LEAST_CYCLES = 500
+MIN_CYCLES = 500
 
 
 def _walk(bits: Array) -> Array:
@@ -33,7 +33,7 @@ def _cycles(walk: Array) -> int:
 
 def random_excursions(bits: Array) -> dict[str, float] | None:
     walk = _walk(bits)
-    if (count := _cycles(walk)) < LEAST_CYCLES:
+    if (count := _cycles(walk)) < MIN_CYCLES:
         return None
     cycle, results = np.cumsum(walk == 0), {}
     for state in (*range(-4, 0), *range(1, 5)):
@@ -45,7 +45,7 @@ def random_excursions(bits: Array) -> dict[str, float] | None:
 
 def random_excursions_variant(bits: Array) -> dict[str, float] | None:
     walk = _walk(bits)
-    if (count := _cycles(walk)) < LEAST_CYCLES:
+    if (count := _cycles(walk)) < MIN_CYCLES:
         return None
     return {
         str(state): math.erfc(abs(int((walk == state).sum()) - count) / math.sqrt(2 * count * (4 * abs(state) - 2)))

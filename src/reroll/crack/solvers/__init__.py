@@ -14,7 +14,7 @@ from reroll.rolls.matching import EXACT, Tolerance
 
 __all__ = ["Plan", "Proposal", "plan", "rolls_wanted"]
 
-MOST_VARIANTS = 300
+MAX_VARIANTS = 300
 _SOLVERS = (congruential.plan, wide.plan, linear.plan, lagged.plan, inverted.plan)
 
 
@@ -27,7 +27,7 @@ def plan(rolls: Rolls, tolerance: Tolerance) -> Plan | None:
     # Cut the lines into groups. One way of leaving out as many groups as there may be faults has no fault.
     best: Plan | None = None
     for count in dict.fromkeys(min((faults + 1) * factor, len(lines)) for factor in (1, 2, 4, 8, 16, 64)):
-        if faults >= count or comb(count, faults) > MOST_VARIANTS or (best and best.cost < 0.02 * comb(count, faults)):
+        if faults >= count or comb(count, faults) > MAX_VARIANTS or (best and best.cost < 0.02 * comb(count, faults)):
             break
         whole = _all_of(_cheapest(rolls.engine, variant) for variant in _variants(lines, count, tolerance))
         if best and whole and best.cost < whole.cost:
@@ -55,7 +55,7 @@ def _variants(lines: list[Placed], count: int, tolerance: Tolerance) -> Iterator
         shifts = {line.roll.reading.draws or 0 for line in lines} if tolerance.missed else {0}
         for shift in shifts:
             yield [
-                line._replace(position=line.position + shift * (number > left_out[0]))
+                line._replace(position=line.position + shift) if number > left_out[0] else line
                 for number, group in enumerate(groups)
                 for line in group
                 if number not in left_out

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from functools import reduce
 from operator import itemgetter, xor
 
+from reroll.compiler_hints import cached_constant
 from reroll.engines import Engine, state
 from reroll.engines.analysis.structure import Linear, sample_states, stepper
-from reroll.marks import remembered
 
 WORD = 32
 Words = list[list[int]]  # the packed state in pieces of 32 bits, lowest first
@@ -77,7 +77,7 @@ class BitStep:
         return _sum(words, self.outputs[bit])
 
 
-@remembered
+@cached_constant
 def bit_step(engine: type[Engine], linear: Linear, phase: int) -> BitStep:
     return BitStep(engine, linear, phase)
 

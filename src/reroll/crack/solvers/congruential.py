@@ -11,17 +11,17 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from reroll.algebra.affine import Affine
+from reroll.compiler_hints import cached_constant
 from reroll.crack.solvers.plan import REPLAY_SECONDS, Placed, Plan, Proposal, Window, windows
 from reroll.crack.sweeps import Budget
 from reroll.engines import Engine
 from reroll.engines.analysis.structure import affine_step, any_generator, sample_states, stepper
 from reroll.engines.state import word_bits
-from reroll.marks import remembered
 
-MOST_GUESSED_BITS = 23
+MAX_GUESSED_BITS = 23
 SPARE_BITS = 26  # of evidence in the box, beyond the unknown bits
 SECONDS_A_POINT = 5e-8
-LONGEST = 60.0
+MAX_SECONDS = 60.0
 
 
 class Interval(NamedTuple):
@@ -73,7 +73,7 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
     return Plan(method, solver.cost if solver else 0.1, propose)
 
 
-@remembered
+@cached_constant
 def output_shift(engine: type[Engine]) -> int | None:
     """The draw is a run of the new state's bits, from this one up."""
     samples = list(map(stepper(engine), sample_states(engine, 24)))
@@ -95,7 +95,7 @@ def _guess_low_bits(step: Affine, found: list[Window], bits: int) -> tuple[int, 
     needs = [
         window.low + (window.modulus & -window.modulus).bit_length() - 1 for window in remainders if window.modulus
     ]
-    guessed = min(max(needs, default=0), MOST_GUESSED_BITS, bits - 1)
+    guessed = min(max(needs, default=0), MAX_GUESSED_BITS, bits - 1)
     guesses = np.arange(1 << guessed, dtype=np.uint64)
     for window in found:
         if window.modulus:  # an even one leaves the lowest bits as they are
@@ -155,7 +155,7 @@ class _Boxes(NamedTuple):
     def make(bits: int, intervals: list[Any], count: int) -> "_Boxes | None":
         import numpy as np
 
-        from reroll.algebra.lattice import MOST_DIMENSIONS, Boxes
+        from reroll.algebra.lattice import MAX_DIMENSIONS, Boxes
 
         intervals = sorted(intervals, key=lambda each: each[0])
         first = next((each for each in intervals if each[1]), None)
@@ -164,12 +164,12 @@ class _Boxes(NamedTuple):
         chosen: list[Interval] = []
         evidence = 0.0
         for share, _, make in [first, *(each for each in intervals if each is not first and each[0] < 0.8)]:
-            if evidence < bits + math.log2(count) + SPARE_BITS and len(chosen) < MOST_DIMENSIONS:
+            if evidence < bits + math.log2(count) + SPARE_BITS and len(chosen) < MAX_DIMENSIONS:
                 chosen.append(make())
                 evidence -= math.log2(share)
         boxes = Boxes(bits, [each.multiplier for each in chosen], [each.width for each in chosen])
         cost = 0.15 + count * boxes.work() * SECONDS_A_POINT + REPLAY_SECONDS * count * 2.0 ** min(bits - evidence, 99)
-        return _Boxes(boxes, np.column_stack([each.starts for each in chosen]), cost) if cost < LONGEST else None
+        return _Boxes(boxes, np.column_stack([each.starts for each in chosen]), cost) if cost < MAX_SECONDS else None
 
     def solve(self, budget: Budget) -> Iterator[tuple[int, int]]:
         for first in range(0, len(self.starts), 8192):
@@ -193,7 +193,7 @@ class _Bitsets(NamedTuple):
         chosen = [make() for _, _, make in usable]
         replays = 2.0**bits * math.prod(share for share, _, _ in usable)
         cost = bitsets.seconds([each.width for each in chosen]) + 0.05 + REPLAY_SECONDS * replays
-        return _Bitsets(bits, chosen, cost) if cost < LONGEST else None
+        return _Bitsets(bits, chosen, cost) if cost < MAX_SECONDS else None
 
     def solve(self, budget: Budget) -> Iterator[tuple[int, int]]:
         from reroll.algebra import bitsets

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
+from reroll.compiler_hints import cached_constant
 from reroll.crack.evidence import bits_of
 from reroll.crack.solvers.plan import REPLAY_SECONDS, Placed, Plan, Proposal, as_rolls, windows
 from reroll.crack.sweeps import Budget, hits
 from reroll.engines import Engine, state
 from reroll.engines.analysis.jump import has_shortcut
 from reroll.engines.analysis.structure import any_generator, sample_states, stepper
-from reroll.marks import remembered
-from reroll.search.filters import of_rolls
-from reroll.search.spaces import Numbers
+from reroll.sweep.filters import of_rolls
+from reroll.sweep.spaces.base import Numbers
 
-MOST_GUESSES = 2**36
+MAX_GUESSES = 2**36
 
 
 def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
@@ -21,7 +21,7 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
     found = [window for line in lines[: max(len(lines) // 3, 1)][:100] for window in windows(line)] if undo else []
     found = [window for window in found if window.top == bits and not window.modulus and window.lo >= 0]
     best = min(found, key=lambda window: window.hi - window.lo + 1 << window.low, default=None)
-    if undo is None or best is None or best.hi - best.lo + 1 << best.low > MOST_GUESSES:
+    if undo is None or best is None or best.hi - best.lo + 1 << best.low > MAX_GUESSES:
         return None
     draws = range(best.lo << best.low, best.hi + 1 << best.low)
     later = [
@@ -44,7 +44,7 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
     return Plan("undoing one draw, for each value of its unseen bits", cost, propose)
 
 
-@remembered
+@cached_constant
 def _undoing_multiplier(engine: type[Engine]) -> int | None:
     if state.word_bits(engine) != (engine.draw_bits,) or not has_shortcut(engine):
         return None

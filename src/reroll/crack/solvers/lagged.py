@@ -6,13 +6,13 @@ from itertools import product
 from operator import xor
 
 from reroll.algebra.gf2 import Contradiction, System
+from reroll.compiler_hints import cached_constant
 from reroll.crack.solvers.plan import Placed, Plan, Proposal, windows
 from reroll.crack.sweeps import Budget, Unfinished
 from reroll.engines import Engine, state
 from reroll.engines.analysis.structure import any_generator, modular_step
-from reroll.marks import remembered
 
-MOST_FREEDOM = 16
+MAX_FREE_BITS = 16
 
 
 def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
@@ -35,7 +35,7 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
     return Plan("the carries between draws" if hidden else "reading the state off the draws", 0.1, propose)
 
 
-@remembered
+@cached_constant
 def _hidden_bits(engine: type[Engine]) -> int | None:
     """0 or 1, if the state is a shift register of the last draws with that many low bits more."""
     rng, size = any_generator(engine), len(state.word_bits(engine))
@@ -68,7 +68,7 @@ def _low_bits(engine: type[Engine], draws: dict[int, int], first: int) -> Iterat
                     system.add(bits[term] ^ 1, 0)
     except Contradiction:
         return
-    if system.freedom > MOST_FREEDOM:
+    if system.freedom > MAX_FREE_BITS:
         raise Unfinished(f"The rolls leave {system.freedom} hidden bits open. About {2 * size} more would close them.")
     for chosen in product(*((0, vector) for vector in system.null_space())):
         yield reduce(xor, chosen, system.solution())

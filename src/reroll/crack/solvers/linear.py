@@ -6,21 +6,21 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from reroll.algebra.gf2 import Contradiction, System
+from reroll.compiler.analysis.known_bits import bit_equations
+from reroll.compiler.ir.graph import Graph
+from reroll.compiler.ir.node import Node
 from reroll.crack.evidence import bits_of
 from reroll.crack.solvers.bit_model import bit_step, unknown_words
 from reroll.crack.solvers.plan import Placed, Plan, Proposal, as_rolls
 from reroll.crack.sweeps import Budget, Unfinished, hits
 from reroll.engines import Engine, state
 from reroll.engines.analysis.structure import Linear, any_generator, linear_step
-from reroll.ir.graph import Graph
-from reroll.ir.known_bits import bit_equations
-from reroll.ir.node import Node
-from reroll.search.filters import of_rolls
-from reroll.search.spaces import Numbers
+from reroll.sweep.filters import of_rolls
+from reroll.sweep.spaces.base import Numbers
 
-MOST_REPLAYED = 7  # bits of freedom that plain Python goes through
-MOST_SWEPT = 32  # and that a kernel does
-LONGEST_RUN = 200_000  # draws
+MAX_REPLAYED_BITS = 7  # bits of freedom that plain Python goes through
+MAX_SWEPT_BITS = 32  # and that a kernel does
+MAX_RUN_DRAWS = 200_000  # draws
 LARGE = 2048  # bits of state
 
 
@@ -40,14 +40,15 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
         return None
     equations = _all_equations(lines, linear, unknowns)
     shortfall = bit_step(engine, linear, linear.phases[0]).live.bit_count() - len(equations) if equations else unknowns
-    if shortfall > (MOST_SWEPT if unknowns < LARGE else 0) - 2:
+    if shortfall > (MAX_SWEPT_BITS if unknowns < LARGE else 0) - 2:
         return None
-    cost = (
-        0.1 + unknowns * len(linear.phases) / 30_000 + (2.0**shortfall * 2e-8 + 0.3) * (shortfall > MOST_REPLAYED - 2)
-    )
+    cost = 0.1 + unknowns * len(linear.phases) / 30_000
+    if shortfall > MAX_REPLAYED_BITS - 2:
+        cost += 2.0**shortfall * 2e-8 + 0.3
     if unknowns < LARGE:  # each phase steps through the draws until it has its equations
         cost += (len(linear.phases) - 1) * equations[: unknowns + 8][-1].position * 3e-4
-    cost += 5 * (unknowns >= LARGE and len(equations) < 1.1 * unknowns)  # so many are never all independent
+    elif len(equations) < 1.1 * unknowns:  # so many are never all independent
+        cost += 5
 
     def propose(budget: Budget) -> Iterator[Proposal]:
         for number, phase in enumerate(linear.phases):
@@ -69,7 +70,7 @@ def rolls_wanted(engine: type[Engine], lines: list[Placed]) -> int | None:
 def _all_equations(lines: list[Placed], linear: Linear, unknowns: int) -> list[Equation]:
     equations: list[Equation] = []
     for line in lines:
-        if line.position > LONGEST_RUN or len(equations) > 2.2 * unknowns + 400:
+        if line.position > MAX_RUN_DRAWS or len(equations) > 2.2 * unknowns + 400:
             break
         for draw, bits, parity in _equations(line.roll.reading.graph, line.condition, linear.outputs):
             equations.append(Equation(line.position + draw, bits, parity, line.roll.line))
@@ -101,7 +102,7 @@ def _solve(
             total ^= step.output(words, bit)
         system.add(total, equation.line)
     is_large = system.unknowns.bit_count() >= LARGE
-    if system.freedom > (MOST_REPLAYED if is_large else MOST_SWEPT):
+    if system.freedom > (MAX_REPLAYED_BITS if is_large else MAX_SWEPT_BITS):
         raise Unfinished(f"The rolls leave {system.freedom:,} bits of the state open. More rolls would close them.")
     unchecked = frozenset(system.unchecked_labels())
     # A wrong line changes all later draws of a small generator, and what the equations left unused shows that.
@@ -109,7 +110,7 @@ def _solve(
         unchecked = frozenset()
     start = _spanned(engine, system.solution() | phase, list(system.null_space()))
     indices: Iterator[int] = iter(range(1 << system.freedom))
-    if system.freedom > MOST_REPLAYED:
+    if system.freedom > MAX_REPLAYED_BITS:
         indices = hits(
             of_rolls(as_rolls(engine, lines), compiled=32), Numbers(range(1 << system.freedom), start), budget
         )

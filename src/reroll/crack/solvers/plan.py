@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from reroll.compiler.analysis.known_bits import conjuncts
+from reroll.compiler.ir.node import Node
+from reroll.compiler.ir.simplify import constant_of, is_power_of_two, split_words
 from reroll.crack.sweeps import Budget
 from reroll.engines import Engine
-from reroll.ir.known_bits import conjuncts
-from reroll.ir.node import Node
-from reroll.ir.simplify import constant_of, is_power_of_two, split_words
 from reroll.rolls import Roll, Rolls, Skip
 
 REPLAY_SECONDS = 2e-5  # to turn down a proposal
-MOST_RETRY_CHANCE = 2e-3  # that some call among the lines took a draw more than it seems to
+MAX_RETRY_CHANCE = 2e-3  # that some call among the lines took a draw more than it seems to
 
 
 class Placed(NamedTuple):
@@ -42,7 +42,7 @@ def placed(rolls: Rolls) -> list[Placed]:
             position += step.least
             continue
         risk += step.reading.retry_chance
-        if step.reading.draws is None or risk > MOST_RETRY_CHANCE:
+        if step.reading.draws is None or risk > MAX_RETRY_CHANCE:
             break
         if step.allowed and (condition := step.reading.condition(step.allowed)):
             lines.append(Placed(position, step, condition))

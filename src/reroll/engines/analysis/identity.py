@@ -7,8 +7,8 @@ from inspect import getattr_static, isfunction, unwrap
 from types import CodeType
 from typing import Any, TypeVar
 
+from reroll.compiler_hints import cached_constant, constant
 from reroll.engines import state
-from reroll.marks import constant, remembered
 
 Result = TypeVar("Result")
 
@@ -46,13 +46,13 @@ def _key(cls: type, *methods: str) -> Hashable:
     return tuple((name, id(getattr_static(cls, name))) for name in sorted({*members, "packed"})), state.fields(cls)
 
 
-@remembered
+@cached_constant
 def core_key(cls: type) -> Hashable:
     """Equal for engines that step their states by the very same code."""
     return _key(cls, "draw")
 
 
-@remembered
+@cached_constant
 def seeding_key(cls: type) -> Hashable:
     """Equal for engines that also give each seed the same state."""
     return _key(cls, "draw", "seed"), getattr(cls, "seeds", None)
@@ -70,7 +70,7 @@ def once_for_each_core(function: Callable[[type], Result]) -> Callable[[type], R
     return constant(of_core)
 
 
-@remembered
+@cached_constant
 def constant_fields(cls: type) -> tuple[str, ...]:
     """The single fields that no step assigns, such as PCG's increment."""
     codes = _reached(cls, "draw")[1]

@@ -5,14 +5,14 @@ from typing import Any
 
 from reroll.algebra.affine import Affine
 from reroll.algebra.modular import ModularMap
+from reroll.compiler_hints import constant
 from reroll.engines import state
 from reroll.engines.analysis.identity import constant_fields, with_constants_of
 from reroll.engines.analysis.recurrence import advance, jump_linear
 from reroll.engines.analysis.structure import affine_step, any_generator, congruential_step, linear_step, modular_step
 from reroll.errors import RerollError
-from reroll.marks import constant
 
-LONGEST_WALK = 10_000_000
+MAX_WALKED_DRAWS = 10_000_000
 
 
 def jump(rng: Any, draws: int) -> None:
@@ -57,7 +57,7 @@ def _jump_modular(rng: Any, step: ModularMap, draws: int) -> None:
 
 
 def _step_by_step(rng: Any, draws: int) -> None:
-    if 0 <= draws <= LONGEST_WALK:
+    if 0 <= draws <= MAX_WALKED_DRAWS:
         advance(rng, draws)
     else:
         _walk_back(rng, -draws)
@@ -65,7 +65,7 @@ def _step_by_step(rng: Any, draws: int) -> None:
 
 def _walk_back(rng: Any, draws: int) -> None:
     try:
-        if not 0 <= draws <= LONGEST_WALK:
+        if not 0 <= draws <= MAX_WALKED_DRAWS:
             raise NotImplementedError
         earlier = rng.copy()
         for _ in range(draws):
@@ -73,7 +73,7 @@ def _walk_back(rng: Any, draws: int) -> None:
     except NotImplementedError:
         raise RerollError(
             f"The step of {rng.name} cannot be proved linear, so there is no shortcut: it can skip at most "
-            f"{LONGEST_WALK:,} draws, and backwards only if it has a method `undraw`."
+            f"{MAX_WALKED_DRAWS:,} draws, and backwards only if it has a method `undraw`."
         ) from None
     returned = earlier.copy()
     advance(returned, draws)

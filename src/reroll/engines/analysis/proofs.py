@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from reroll.compiler.analysis.congruences import is_affine_modulo, tight_range
+from reroll.compiler.analysis.linear_bits import affine_bits
+from reroll.compiler.ir.node import Node
+from reroll.compiler.vector import Interpreter, Unsupported, trace
 from reroll.engines import state
-from reroll.ir.congruences import is_affine_modulo, tight_range
-from reroll.ir.front import Interpreter, Unsupported, trace
-from reroll.ir.linear_bits import affine_bits
-from reroll.ir.node import Node
 
 _UNROLL_BUDGET = 100_000  # enough for a whole twist of the Mersenne Twister
 
@@ -28,10 +28,10 @@ def _traced_steps(rng: Any, states: list[list[Word]]) -> list[list[Node]] | None
         return steps
 
     try:
-        graph, steps, trouble = trace(run, for_speed=False, unroll_budget=_UNROLL_BUDGET)
+        graph, steps, undecided = trace(run, for_speed=False, unroll_budget=_UNROLL_BUDGET)
     except (Unsupported, TypeError):
         return None
-    return steps if trouble is graph.false else None
+    return steps if undecided is graph.false else None
 
 
 def is_modular(rng: Any, modulus: int, highest: int, lowest_result: int = 0) -> bool:
@@ -60,10 +60,10 @@ def is_congruential(rng: Any, bits: int) -> bool:
         return m.g.node(m.call(getattr, twin, name))
 
     try:
-        graph, following, trouble = trace(run, for_speed=False)
+        graph, following, undecided = trace(run, for_speed=False)
     except (Unsupported, TypeError):
         return False
-    return trouble is graph.false and tight_range(following)[1] < 2**bits and is_affine_modulo(following, 2**bits)
+    return undecided is graph.false and tight_range(following)[1] < 2**bits and is_affine_modulo(following, 2**bits)
 
 
 def bent_outputs(rng: Any, phases: tuple[int, ...], counter: int) -> int | None:

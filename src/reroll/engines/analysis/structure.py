@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 
 from reroll.algebra.affine import Affine
 from reroll.algebra.modular import ModularMap
+from reroll.compiler_hints import constant
 from reroll.engines import state
 from reroll.engines.analysis.identity import core_key, once_for_each_core
-from reroll.marks import constant
 
 PROBES = 40
-LONGEST_PERIOD = 1024  # of a counter
-MOST_MODULAR_WORDS = 128
+MAX_COUNTER_PERIOD = 1024  # of a counter
+MAX_MODULAR_WORDS = 128
 MAX_EXHAUSTED_BITS = 16  # of a state so small that every one can be tried
 
 
@@ -174,12 +174,12 @@ def _counters(cls: type) -> list[tuple[tuple[int, ...], int]]:
     rng, found, position = any_generator(cls), [], 0
     singles = [name for name, words in state.fields(cls) if words.length is None and words.bits <= 64]
     history = []
-    for _ in range(2 * LONGEST_PERIOD + 1):
+    for _ in range(2 * MAX_COUNTER_PERIOD + 1):
         rng.draw()
         history.append([getattr(rng, name) for name in singles])
     for name, words in state.fields(cls):
         values = [row[singles.index(name)] for row in history] if name in singles else []
-        period = values.index(values[0], 1) if values and values[0] in values[1 : LONGEST_PERIOD + 1] else 0
+        period = values.index(values[0], 1) if values and values[0] in values[1 : MAX_COUNTER_PERIOD + 1] else 0
         if period and values[period:] == values[:-period]:
             alone = [
                 [value if i == position else 0 for i in range(len(state.word_bits(cls)))] for value in values[:period]
@@ -194,7 +194,7 @@ def _counters(cls: type) -> list[tuple[tuple[int, ...], int]]:
 def modular_step(cls: type) -> ModularMap | None:
     """The step as a matrix and a constant modulo some number, for states whose words are all below that."""
     size, rng, source = len(state.word_bits(cls)), any_generator(cls), random.Random(0)
-    if size > MOST_MODULAR_WORDS or any(words.is_real for _, words in state.fields(cls)):
+    if size > MAX_MODULAR_WORDS or any(words.is_real for _, words in state.fields(cls)):
         return None
     visited = []
     for _ in range(size + PROBES):

@@ -15,10 +15,10 @@ TYPES = {"I32": "int32_t", "U32": "uint32_t", "I53": "int64_t", "I64": "int64_t"
 
 def _literal(value: Any, text: str, type_: str) -> str:
     if type_ in ("F32", "F64"):
-        return {"nan": "NAN", "inf": "INFINITY", "-inf": "-INFINITY"}.get(text, text + "f" * (type_ == "F32"))
+        return {"nan": "NAN", "inf": "INFINITY", "-inf": "-INFINITY"}.get(text, f"{text}f" if type_ == "F32" else text)
     if value in (-(2**31), -(2**63)):
         return f"INT{value.bit_length()}_MIN"
-    suffix = {"uint32_t": "u", "uint64_t": "ull", "int64_t": "ll" * (abs(value) >= 2**31)}
+    suffix = {"uint32_t": "u", "uint64_t": "ull", "int64_t": "ll" if abs(value) >= 2**31 else ""}
     return f"{text}{suffix.get(TYPES[type_], '')}"
 
 

@@ -14,7 +14,9 @@ TYPES = {"I32": "int", "U32": "uint", "I53": "long", "I64": "long", "U64": "ulon
 def _literal(value: Any, text: str, type_: str) -> str:
     if type_ in ("F32", "F64"):
         special = {"nan": "NaN", "inf": "PositiveInfinity", "-inf": "NegativeInfinity"}
-        return f"{TYPES[type_]}.{special[text]}" if text in special else text + "f" * (type_ == "F32")
+        if text in special:
+            return f"{TYPES[type_]}.{special[text]}"
+        return f"{text}f" if type_ == "F32" else text
     return text + {"uint": "u", "ulong": "ul", "long": "L" if abs(value) >= 2**31 else ""}.get(TYPES[type_], "")
 
 

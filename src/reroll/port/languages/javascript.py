@@ -8,7 +8,7 @@ from reroll.port.languages.table import BIG, COMMON, SMALL, WHOLE, Language, eac
 def _literal(value: Any, text: str, type_: str) -> str:
     if type_ in ("F32", "F64"):
         return repr(value).removesuffix(".0").replace("nan", "NaN").replace("inf", "Infinity")
-    return text + "n" * type_.endswith("64")
+    return f"{text}n" if type_.endswith("64") else text
 
 
 JAVASCRIPT = Language(

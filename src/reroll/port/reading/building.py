@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 from typing import Any, cast
 
-from reroll.ir import ops
-from reroll.port.program import HUGE, LARGEST_WHOLE, Expression, Untranslatable, Variable
+from reroll.compiler.ir import ops
+from reroll.port.program import HUGE, MAX_WHOLE_REAL, Expression, Untranslatable, Variable
 
 EXACT = (-(2**53), 2**53)  # the whole numbers that a double holds
 _MEANING: dict[str, Any] = ops.MEANING | {"ne": lambda a, b: a != b, "invert": lambda a: ~a}
@@ -90,7 +90,7 @@ def whole(op: str, x: Expression) -> Expression:
     if x.kind != "float":
         return as_int(x)
     if not x.is_const and not x.within(-(2**63) + 1, 2**64 - 1):
-        x = Expression("in_range", (x,), None, "float", -float(LARGEST_WHOLE), float(LARGEST_WHOLE))
+        x = Expression("in_range", (x,), None, "float", -float(MAX_WHOLE_REAL), float(MAX_WHOLE_REAL))
     return make(op, x)
 
 
@@ -116,6 +116,11 @@ def arithmetic(op: str, a: Expression, b: Expression) -> Expression:
         if op not in ("add", "sub", "mul", "fdiv"):
             raise Untranslatable("it takes `%`, `//` or the bits of a real")
         return make(op, as_float(a), as_float(b))
+    return _simplified(op, a, b)
+
+
+def _simplified(op: str, a: Expression, b: Expression) -> Expression:
+    """An operation on whole numbers or on constants, in the form in which a person would write it."""
     if op in ("mod", "div") and _is_power_of_two(b) and a.kind == "int":
         return arithmetic("and", a, const(b.lo - 1)) if op == "mod" else make("shr", a, const(b.lo.bit_length() - 1))
     if op == "mul" and const(-(2**31)) in (a, b):  # Mono's JIT makes this a shift, and loses the sign
@@ -124,9 +129,13 @@ def arithmetic(op: str, a: Expression, b: Expression) -> Expression:
         base, offset = (a.args[0], a.args[1].detail) if a.op == "add" and a.args[1].is_const else (a, 0)
         offset += b.detail if op == "add" else -b.detail
         return make("add", base, const(offset)) if offset else base
+    return _without_identities(op, a, b)
+
+
+def _without_identities(op: str, a: Expression, b: Expression) -> Expression:
     if (op == "mod" and a.within(0, b.lo - 1)) or (op, b) in (("shl", const(0)), ("shr", const(0)), ("mul", const(1))):
         return a if b.is_const else make(op, a, b)
-    if op == "and" and b.is_const and b.detail & b.detail + 1 == 0 and a.within(0, b.detail):
+    if op == "and" and b.is_const and (b.detail & (b.detail + 1)) == 0 and a.within(0, b.detail):
         return a
     if a.is_const and a.kind == b.kind == "int" and (op, a.detail) in (("add", 0), ("xor", 0), ("mul", 1)):
         return b

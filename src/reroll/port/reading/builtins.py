@@ -6,7 +6,7 @@ from functools import partial, reduce
 from typing import Any
 
 from reroll import arithmetic
-from reroll.ir.ops import ANY_FLOAT
+from reroll.compiler.ir.ops import ANY_FLOAT
 from reroll.port.program import Expression, Untranslatable
 from reroll.port.reading import building
 from reroll.port.reading.building import EXACT, as_float, as_int, const, make, narrowed, select, signed, whole

@@ -8,8 +8,8 @@ from functools import partial
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from reroll.ir.front.source import local_names, tree_of
-from reroll.marks import CONSTANT_FUNCTIONS
+from reroll.compiler.vector.source import local_names, tree_of
+from reroll.compiler_hints import CONSTANT_FUNCTIONS
 from reroll.port.program import Expression, Untranslatable, Variable
 from reroll.port.reading.building import alike, arithmetic, as_int, as_test, const, joined, make, negated, read, select
 from reroll.port.reading.builtins import BUILT_INS, BuiltIns

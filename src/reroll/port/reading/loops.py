@@ -9,7 +9,7 @@ from reroll.port.reading.building import arithmetic, const, make, narrowed, nega
 from reroll.port.reading.scope import Known, merged
 from reroll.port.reading.statements import Statements, assigned_in
 
-MOST_FOLLOWED = 64  # rounds of a counted loop whose sums get their true ranges
+MAX_FOLLOWED_ROUNDS = 64  # rounds of a counted loop whose sums get their true ranges
 
 
 class Reader(Statements):
@@ -27,7 +27,7 @@ class Reader(Statements):
 
     def _settle(self, one_round: Callable[[], bool], rounds: int | None) -> tuple[list[Statement], list[Known | None]]:
         """The body, and what is known at its head, at its end and at each break."""
-        head, is_followed = self.known, rounds is not None and rounds <= MOST_FOLLOWED
+        head, is_followed = self.known, rounds is not None and rounds <= MAX_FOLLOWED_ROUNDS
         for attempt in range(1, 200):
             self._jumps.append({"break": [], "continue": []})
             with self.aside(head) as block:
@@ -85,31 +85,39 @@ class Reader(Statements):
         return self._leave(breaks)
 
     def _For(self, node: ast.For) -> bool:
-        has_jumps = any(isinstance(part, ast.Break | ast.Continue) for part in ast.walk(node))
-        appended, source, call = self._appended(node), None, node.iter
+        call = node.iter
         if isinstance(call, ast.Call) and self.evaluate(call.func) is range:
             ends = [self.number(end) for end in self.evaluate_all(call.args)]
-            start, stop, step = (*([const(0)] * (len(ends) == 1)), *ends, const(1))[:3]
-        elif isinstance(source := self.evaluate(call), tuple) and not has_jumps and len(self.singles(source)) <= 8:
+            start, stop = (const(0), ends[0]) if len(ends) == 1 else ends[:2]
+            return self._over_range(node, None, start, stop, self.constant(ends[2]) if len(ends) > 2 else 1)
+        source = self.evaluate(call)
+        if isinstance(source, tuple) and not _has_jumps(node) and len(self.singles(source)) <= 8:
             values = [self.kept(x) if isinstance(x, Expression) else x for x in self.singles(source)]
             return all(self._written_out(node, value, const(True)) for value in values)
-        else:
-            source = self.array(source, "items")
-            start, stop, step = const(0), self.length(source), const(1)
-        stride, start = self.constant(step), self.kept(start, "start") if start.acts else start
+        array = self.array(source, "items")
+        return self._over_range(node, array, const(0), self.length(array), 1)
+
+    def _over_range(
+        self, node: ast.For, source: Variable | None, start: Expression, stop: Expression, stride: int
+    ) -> bool:
+        """A loop over a range, or over the items of `source` at its indexes. A very short one is unrolled."""
+        start = self.kept(start, "start") if start.acts else start
         assigned = assigned_in(*node.body)
         if stop.op != "variable" or stop.reads_memory or any(stop.detail.name.startswith(name) for name in assigned):
             stop = self.kept(stop, "stop")
-        values = range(start.lo, stop.hi, stride) if stride > 0 else range(start.hi, stop.lo, stride)  # type: ignore[assignment]
-        rounds, is_fixed = len(values[: 2**62]), start.is_const and stop.is_const
+        values = range(start.lo, stop.hi, stride) if stride > 0 else range(start.hi, stop.lo, stride)
+        rounds = len(values[: 2**62])
+        if rounds == 0 or (start.is_const and rounds <= 2 and not _has_jumps(node) and source is None):
+            return all(self._written_out(node, value, _goes_on(const(value), stop, stride)) for value in values)
+        return self._counted_loop(node, source, start, stop, stride, rounds)
 
-        def goes_on(index: Expression) -> Expression:
-            return make("lt", index, stop) if stride > 0 else make("lt", stop, index)
-
-        if rounds == 0 or (start.is_const and rounds <= 2 and not has_jumps and source is None):
-            return all(self._written_out(node, value, goes_on(const(value))) for value in values)
+    def _counted_loop(
+        self, node: ast.For, source: Variable | None, start: Expression, stop: Expression, stride: int, rounds: int
+    ) -> bool:
+        appended, assigned, is_fixed = self._appended(node), assigned_in(*node.body), start.is_const and stop.is_const
         direct = [each.value for each in node.body if isinstance(each, ast.Expr)]
-        is_counted = is_fixed and stride == 1 and not has_jumps and len(appended) == 1 and appended[0][0] in direct
+        appends_once = len(appended) == 1 and appended[0][0] in direct and not _has_jumps(node)
+        is_counted = is_fixed and stride == 1 and appends_once  # the list's length then follows from the counter
         for _, array in [] if is_counted else appended:
             self._count_length(array)
         name = node.target.id if isinstance(node.target, ast.Name) and source is None else "_"
@@ -128,7 +136,7 @@ class Reader(Statements):
             return self.run(node.body)
 
         block, (head, end, *breaks) = self._settle(one_round, rounds)
-        self.emit("for", counter, start, goes_on(counter), blocks=(block,), detail=stride)
+        self.emit("for", counter, start, _goes_on(counter, stop, stride), blocks=(block,), detail=stride)
         is_left = self._leave([end if is_fixed else head, *breaks])
         if not is_left:  # compilers cannot see that
             self.emit("fail", detail="the loop above always returns")
@@ -142,3 +150,11 @@ class Reader(Statements):
             return self.run(node.body)
         first = ast.Assign([node.target], ast.Constant(value), lineno=node.lineno)
         return self.branch(test, [first, *node.body], [])
+
+
+def _has_jumps(node: ast.For) -> bool:
+    return any(isinstance(part, ast.Break | ast.Continue) for part in ast.walk(node))
+
+
+def _goes_on(index: Expression, stop: Expression, stride: int) -> Expression:
+    return make("lt", index, stop) if stride > 0 else make("lt", stop, index)

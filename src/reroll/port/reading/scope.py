@@ -37,7 +37,7 @@ class Known:
                     self.ranges[a] = narrowed(a, a.lo + (a.lo == b.lo), a.hi - (a.hi == b.lo)).range
                 return
             gap = int(test.op == "lt")
-            for low, high in ((a, b), (b, a))[: 1 + (test.op == "eq")]:
+            for low, high in [(a, b), (b, a)] if test.op == "eq" else [(a, b)]:
                 difference = building.arithmetic("sub", high, low)
                 for x in (
                     narrowed(difference, gap, difference.hi),

@@ -7,8 +7,8 @@ from reroll.port.program import Expression, Untranslatable, Variable
 from reroll.port.reading.building import arithmetic, as_float, as_int, const, make, narrowed, read
 from reroll.port.reading.scope import Scope
 
-MOST_UNCOUNTED = 8  # items in a list whose final length is not known
-LONGEST = 65_536
+MAX_UNCOUNTED_ITEMS = 8  # items in a list whose final length is not known
+MAX_ITEMS = 65_536
 
 
 class Run(NamedTuple):
@@ -81,7 +81,7 @@ class Sequences(Scope):
         if index.lo < 0:
             is_from_the_end, index = index.hi < 0, arithmetic("add", self.length(array), index)
             index = index if is_from_the_end else arithmetic("mod", narrowed(index, 0, index.hi), self.length(array))
-        return read(array, narrowed(index, 0, LONGEST))
+        return read(array, narrowed(index, 0, MAX_ITEMS))
 
     def array(self, value: Any, name: str) -> Variable:
         if isinstance(value, Variable):
@@ -96,8 +96,8 @@ class Sequences(Scope):
 
     def new_array(self, name: str, length: int) -> Variable:
         """It keeps its range from pass to pass, since a later store bears on an earlier load."""
-        if length > LONGEST:
-            raise Untranslatable(f"it has a list of over {LONGEST:,} items")
+        if length > MAX_ITEMS:
+            raise Untranslatable(f"it has a list of over {MAX_ITEMS:,} items")
         place = name, self.line, sum(array.name == name for array in self.known.lengths)
         array = self.function.arrays.setdefault(place, Variable(name, "int", length=0))
         array.length, self.known.lengths[array] = max(array.length or 0, length), const(length)
@@ -124,7 +124,7 @@ class Sequences(Scope):
         length, counter = self.length(array), self.known.lengths[array].detail
         is_uncounted = isinstance(counter, Variable) and counter.role == "length"
         if is_uncounted:
-            self.require(make("lt", length, const(MOST_UNCOUNTED)), f"{array.name} is full")
+            self.require(make("lt", length, const(MAX_UNCOUNTED_ITEMS)), f"{array.name} is full")
             length = self.length(array)
         array.length = max(array.length or 0, length.hi + 1)
         self.store(read(array, length), value)

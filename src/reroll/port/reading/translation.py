@@ -4,14 +4,14 @@ import inspect
 from types import FunctionType
 from typing import Any
 
+from reroll.compiler.ir.ops import ANY_FLOAT, hull, kind_of_value
+from reroll.compiler.vector import Unsupported
 from reroll.engines import Engine, state
 from reroll.engines.analysis.structure import any_generator
-from reroll.ir.front import Unsupported
-from reroll.ir.ops import ANY_FLOAT, hull, kind_of_value
 from reroll.port.program import Expression, Function, Untranslatable, Variable, widened
 from reroll.port.reading.building import as_float, as_int, const, read
 from reroll.port.reading.loops import Reader
-from reroll.port.reading.sequences import LONGEST
+from reroll.port.reading.sequences import MAX_ITEMS
 
 
 class Translation:
@@ -64,7 +64,8 @@ class Translation:
         for name, value in given.items():
             parameter = function.arguments[name]
             if _is_list(value):
-                passed += [read(value[0])] * (value[0] in function.parameters)
+                if value[0] in function.parameters:
+                    passed.append(read(value[0]))
                 parameter, value = parameter[1], value[1]
             if isinstance(value, Expression):
                 passed.append(value)
@@ -103,8 +104,8 @@ class Translation:
         self._table_names.setdefault(id(values), name.strip("_"))
 
     def table(self, values: Any) -> Variable:
-        if not 0 < len(values) <= LONGEST or {type(value) for value in values} not in ({int}, {float}):
-            raise Untranslatable(f"it has a table that is not 1 to {LONGEST:,} numbers of one kind")
+        if not 0 < len(values) <= MAX_ITEMS or {type(value) for value in values} not in ({int}, {float}):
+            raise Untranslatable(f"it has a table that is not 1 to {MAX_ITEMS:,} numbers of one kind")
         kind, name = kind_of_value(values[0]), self._table_names.get(id(values), "table")
         table = Variable(name.upper(), kind, "table", hull(kind, values), len(values), list(values))
         return self._tables.setdefault((kind, *values), table)
@@ -122,8 +123,9 @@ def _declared(source: FunctionType, defaults: dict[str, Any], given: dict[str, A
     function = Function(source, defaults | given, [])
     for name, value in given.items():
         if _is_list(value):
-            function.arguments[name] = value[0], Variable(f"{name}_length", "int", "parameter")
-            function.parameters += function.arguments[name][value[0].role in ("field", "table") :]
+            array, length = value[0], Variable(f"{name}_length", "int", "parameter")
+            function.arguments[name] = array, length
+            function.parameters += [length] if array.role in ("field", "table") else [array, length]
             function.uses_state |= value[0].role == "field"
         elif isinstance(value, Expression):
             function.arguments[name] = Variable(name, value.kind, "parameter")

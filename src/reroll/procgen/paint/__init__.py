@@ -17,7 +17,7 @@ from reroll.search import Watcher
 
 __all__ = ["Encoded", "decode", "encode"]
 
-USUAL_BYTES, LEAST_BYTES, USUAL_SECONDS = 3072, 20, 20.0
+USUAL_BYTES, MIN_BYTES, USUAL_SECONDS = 3072, 20, 20.0
 MASK_WEIGHT = 16  # of an error where the mask is white, against one where it is black
 
 PictureLike = str | Path | Image.Image
@@ -51,19 +51,19 @@ def encode(
 ) -> Encoded:
     """The best painting of at most `budget` bytes that is found in the time. Ctrl-C ends the search early."""
     is_mona, watcher = _is_mona(style), watcher or Watcher()
-    least = mona.LAYOUT.size if is_mona else LEAST_BYTES
+    least = mona.LAYOUT.size if is_mona else MIN_BYTES
     if budget is not None and budget < least:
         raise RerollError(f"This style needs at least {least} bytes.")
     if not 0 < seconds < math.inf:
         raise RerollError(f"{option('seconds')} must be above 0.")
-    budget = least if is_mona else min(budget or USUAL_BYTES, packing.MOST_BYTES)
+    budget = least if is_mona else min(budget or USUAL_BYTES, packing.MAX_BYTES)
     clock, original = Clock(seconds, watcher), _opened(picture, "white")
     weighing = Image.new("L", (1, 1)) if mask is None else _opened(mask, "black").convert("L")
     if is_mona:
         target = ImageOps.fit(original, (mona.WIDTH, mona.HEIGHT), Image.Resampling.LANCZOS).convert("RGB")
         weighing = ImageOps.fit(weighing.resize(original.size), target.size)
     else:
-        (target := original.copy()).thumbnail((packing.LARGEST_SIDE,) * 2)
+        (target := original.copy()).thumbnail((packing.MAX_SIDE_PIXELS,) * 2)
     if target.size != original.size:
         watcher.note(f"The painting is {target.width} by {target.height}, so the picture is fitted to that.")
     weights = 1 + np.asarray(weighing.resize(target.size), np.float32) * np.float32((MASK_WEIGHT - 1) / 255)

@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from reroll.codegen.body import Shape
-from reroll.codegen.kernel import BLOCK, Kernel
+from reroll.compiler.backend.body import Shape
+from reroll.compiler.backend.kernel import BLOCK, Kernel
+from reroll.compiler.ir.node import Buffer
+from reroll.compiler.vector import Interpreter, Primitive, lists, stored, trace
 from reroll.cores import usable_cores
 from reroll.errors import RerollError
-from reroll.ir.front import Interpreter, Primitive, lists, stored, trace
-from reroll.ir.node import Buffer
 from reroll.procgen.arrays import Array
 from reroll.procgen.paint.timing import Clock
-from reroll.search.spaces import fetch
+from reroll.sweep.spaces.base import fetch
 
 WIDTH, HEIGHT, STROKES, WORDS = 128, 96, 64, 2**16
 LAYOUT = struct.Struct(f"<I{STROKES}H")

@@ -16,7 +16,7 @@ from reroll.options import option
 from reroll.procgen.paint.brush import STRENGTHS, Painting, Stroke
 
 MARK, VERSION = 0xF0, 1
-LARGEST_SIDE, MOST_BYTES, MOST_STROKES = 4096, 2**15, 2**14
+MAX_SIDE_PIXELS, MAX_BYTES, MAX_STROKES = 4096, 2**15, 2**14
 _FRAME = 3  # bytes: the mark with the version, and a checksum
 _END = 1  # the number before any field is put in
 _BLANK = Painting(1, 1, 0, 4, (0,), [])
@@ -69,13 +69,13 @@ def _gap(coder: _Coder, gap: int, unit: int) -> int:
     units = 0
     while coder.weighted(int(gap >= (units + 1) * unit), (2, 7)):
         units += 1
-        if units > 8 * MOST_STROKES:
+        if units > 8 * MAX_STROKES:
             raise ValueError
     return units * unit + coder.even(gap % unit, unit)
 
 
 def _code(coder: _Coder, given: Painting) -> Painting:
-    width, height = (1 + coder.even(side - 1, LARGEST_SIDE) for side in given[:2])
+    width, height = (1 + coder.even(side - 1, MAX_SIDE_PIXELS) for side in given[:2])
     zoom, seed_bits = coder.even(given.zoom, 8), 4 + coder.even(given.seed_bits - 4, 8)
     offsets = (0, 128, 128)[: 1 + 2 * coder.even(len(given.ground) // 3, 2)]
     ground = tuple(
@@ -96,7 +96,7 @@ def _code(coder: _Coder, given: Painting) -> Painting:
             weights[strength] += 6
             sign = 2 * coder.even(int(stroke.sign > 0), 2) - 1
             painting.strokes.append(Stroke(plane, level, *divmod(place, columns), seed, weakest + strength, sign))
-            if place >= rows * columns or len(painting.strokes) > MOST_STROKES:
+            if place >= rows * columns or len(painting.strokes) > MAX_STROKES:
                 raise ValueError
         weights = [(weight + 1) // 2 for weight in weights]  # the next level's may differ
     return painting
@@ -123,7 +123,7 @@ def pack(painting: Painting) -> bytes:
 
 def unpack(data: bytes) -> Painting:
     try:
-        if not _FRAME < len(data) <= MOST_BYTES or data[0] & MARK != MARK or data[0] == MARK:
+        if not _FRAME < len(data) <= MAX_BYTES or data[0] & MARK != MARK or data[0] == MARK:
             raise ValueError
         if crc_hqx(data[_FRAME:], 0xFFFF) != int.from_bytes(data[1:_FRAME]):
             raise ValueError
@@ -133,6 +133,6 @@ def unpack(data: bytes) -> Painting:
         if reader.number != _END:
             raise ValueError
     except ValueError:
-        hint = f" If it is a Mona painting, add {option('style')} mona." * (len(data) == 132)
+        hint = f" If it is a Mona painting, add {option('style')} mona." if len(data) == 132 else ""
         raise RerollError(f"This is not a painting of Reroll's, or it is cut off or damaged.{hint}") from None
     return painting

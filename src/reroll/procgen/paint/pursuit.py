@@ -17,7 +17,7 @@ from reroll.procgen.paint import packing
 from reroll.procgen.paint.brush import COLOURS, PATCH, STRENGTHS, UNIT, Painting, Stroke, doubled, patch, placed
 from reroll.procgen.paint.timing import Clock
 
-PIXELS_A_BYTE, MOST_PIXELS = 150, 2**19  # a picture with more is painted smaller
+PIXELS_A_BYTE, MAX_PIXELS = 150, 2**19  # a picture with more is painted smaller
 NEARBY = 2  # pixels of its level, within which a stroke is moved
 _HALF = PATCH // 2
 
@@ -51,7 +51,7 @@ class _Level:
 class Pursuit:
     def __init__(self, picture: Image.Image, weights: Image.Image, budget: int, clock: Clock) -> None:
         zoom = 0
-        while picture.width * picture.height >> 2 * zoom > min(PIXELS_A_BYTE * max(budget, 200), MOST_PIXELS):
+        while picture.width * picture.height >> 2 * zoom > min(PIXELS_A_BYTE * max(budget, 200), MAX_PIXELS):
             zoom += 1
         basis = COLOURS[:1, :1] if picture.mode == "L" else COLOURS
         self.importance = (basis**2).sum(axis=1).tolist()  # of an error in each plane
@@ -135,7 +135,7 @@ class Pursuit:
             candidates, before = self._candidates(worth * patience * 0.6) or self._candidates(1e-3), len(self.strokes)
             bar = patience * max((self._gain_a_bit(*self._fitted(each)) for _, each in candidates[:20]), default=0)
             for promise, candidate in candidates:
-                if promise < 0.8 * bar or room < 8 or len(self.strokes) >= packing.MOST_STROKES - 1:
+                if promise < 0.8 * bar or room < 8 or len(self.strokes) >= packing.MAX_STROKES - 1:
                     break
                 gain, stroke = self._fitted(candidate)
                 if self._gain_a_bit(gain, stroke) >= bar > 1e-3:

@@ -7,15 +7,15 @@ from PIL import Image, ImageDraw
 
 from reroll.errors import RerollError
 from reroll.options import option
-from reroll.procgen.pictures import MOST_PIXELS
-from reroll.procgen.sprites.making import Sprite
+from reroll.procgen.pictures import MAX_PIXELS
+from reroll.procgen.sprites.recipes import Sprite
 
 BACKGROUND, LABEL = "#23262e", "#a9b0bf"
 _MARGIN, _LABEL_HEIGHT, _USUAL_CELL = 8, 12, 96
 
 
 def _canvas(width: int, height: int, colour: str | int = 0) -> Image.Image:
-    if not 0 < width * height <= MOST_PIXELS:
+    if not 0 < width * height <= MAX_PIXELS:
         raise RerollError(
             f"The picture would be {width:,} by {height:,} pixels. Change {option('scale')}, or make fewer sprites."
         )

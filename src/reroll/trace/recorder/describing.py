@@ -20,9 +20,9 @@ from typing import Any
 from zlib import crc32
 
 NUMBERS = frozenset({int, float, bool, type(None)})
-SHOWN, LONGEST = 8, 200  # items and characters, before digests stand for the rest
-MOST_PLAIN, MOST_OTHER, SAMPLED = 2000, 256, 32  # past these a sequence is only sampled
-MOST_NESTED, MOST_ATTRIBUTES, DEEPEST = 16, 12, 3
+SHOWN, MAX_CHARACTERS = 8, 200  # items and characters, before digests stand for the rest
+MAX_PLAIN_ITEMS, MAX_OTHER_ITEMS, SAMPLED = 2000, 256, 32  # past these a sequence is only sampled
+MAX_NESTED_ITEMS, MAX_ATTRIBUTES, MAX_DEPTH = 16, 12, 3
 
 _HEAP_TYPE = 1 << 9
 _PLAIN = NUMBERS | {str}
@@ -51,10 +51,10 @@ def describe(value: Any) -> str:
         same, items, text = _recent.get(id(value), _NOTHING)  # a table is drawn from again and again
         if same is value and items == value:
             return text
-        if len(value) > MOST_PLAIN or not _PLAIN.issuperset(map(type, value)):
+        if len(value) > MAX_PLAIN_ITEMS or not _PLAIN.issuperset(map(type, value)):
             return _text(value, 0)
         text = repr(value) if len(value) <= SHOWN else "0x"
-        if len(text) > LONGEST or "0x" in text:
+        if len(text) > MAX_CHARACTERS or "0x" in text:
             text = _text(value, 0)
         if len(_recent) > 256:
             _recent.clear()
@@ -76,17 +76,24 @@ def _text(value: Any, depth: int) -> str:
         return repr(value)
     if kind is str or kind is bytes or kind is bytearray:
         text = _ADDRESS.sub("0x", value) if kind is str and "0x" in value else value
-        return repr(text) if len(text) <= LONGEST else f"<{text[:20]!r}... {len(text)} long #{digest(repr(text))}>"
+        return (
+            repr(text) if len(text) <= MAX_CHARACTERS else f"<{text[:20]!r}... {len(text)} long #{digest(repr(text))}>"
+        )
     if issubclass(kind, Enum):
         return f"{kind.__name__}.{value._name_}"
     for base in (int, float, str):
         if issubclass(kind, base):
-            return base.__repr__(value)[:LONGEST]
+            return base.__repr__(value)[:MAX_CHARACTERS]
     numpy = sys.modules.get("numpy")
     if numpy and hasattr(numpy, "ndarray") and issubclass(kind, (numpy.ndarray, numpy.generic)):
         return _array(numpy, numpy.asarray(value), depth)
-    if depth > DEEPEST:
+    if depth > MAX_DEPTH:
         return f"<{kind.__name__}>"
+    return _composite(value, depth)
+
+
+def _composite(value: Any, depth: int) -> str:
+    kind = type(value)
     if kind is not tuple and issubclass(kind, tuple) and hasattr(kind, "_fields"):
         return _with_digest(kind, zip(kind._fields, tuple.__iter__(value)), depth)
     for sequence in (list, tuple, deque):
@@ -108,33 +115,37 @@ def at_length(value: Any) -> str:
 
 def without_order(items: Any) -> str:
     """A list or tuple, described as a set would be."""
-    if len(items) > MOST_OTHER:
+    if len(items) > MAX_OTHER_ITEMS:
         return f"{{... {len(items)} items}}"
     return _bag([_text(item, 1) for item in items])
 
 
 def _sequence(items: Any, kind: type, depth: int, room: int = 1) -> str:
     size = len(items)
-    is_plain = size <= MOST_PLAIN and _PLAIN.issuperset(map(type, items))
-    is_whole = size <= (MOST_NESTED * (4 if is_plain else 1) if depth else MOST_PLAIN if is_plain else MOST_OTHER)
+    is_plain = size <= MAX_PLAIN_ITEMS and _PLAIN.issuperset(map(type, items))
+    is_whole = size <= (
+        MAX_NESTED_ITEMS * (4 if is_plain else 1) if depth else MAX_PLAIN_ITEMS if is_plain else MAX_OTHER_ITEMS
+    )
     taken = items if is_whole else items[:: size // (4 if depth else SAMPLED)]
     texts = [_text(item, depth + 1) for item in taken]
     joined = ", ".join(texts)
-    if not is_whole or size > SHOWN * room or len(joined) > LONGEST * room:
+    if not is_whole or size > SHOWN * room or len(joined) > MAX_CHARACTERS * room:
         bag = digest(", ".join(sorted(texts))) if is_whole else ""
         joined = _abridged([_text(item, depth + 1) for item in items[:3]], size, digest(joined), bag)
     return f"({joined})" if kind is tuple else f"[{joined}]"
 
 
 def _abridged(first: list[str], size: int, order: str, bag: str) -> str:
-    while first and sum(map(len, first)) > LONGEST:
+    while first and sum(map(len, first)) > MAX_CHARACTERS:
         first.pop()
     return ", ".join([*first, f"... {size} items #{order}/{bag}"])
 
 
 def _unordered(value: Any, base: Any, depth: int) -> str:
     size = base.__len__(value)
-    if size > (MOST_NESTED if depth else MOST_OTHER):  # which of them a sample took would depend on their order
+    if size > (
+        MAX_NESTED_ITEMS if depth else MAX_OTHER_ITEMS
+    ):  # which of them a sample took would depend on their order
         return f"{{... {size} items}}"
     if base is dict:
         entries = sorted(f"{_text(key, depth + 1)}: {_text(item, depth + 1)}" for key, item in _public_items(value))
@@ -145,7 +156,7 @@ def _unordered(value: Any, base: Any, depth: int) -> str:
 def _bag(texts: list[str]) -> str:
     texts.sort()
     joined = ", ".join(texts)
-    if len(texts) > SHOWN or len(joined) > LONGEST:
+    if len(texts) > SHOWN or len(joined) > MAX_CHARACTERS:
         joined = _abridged(texts[:3], len(texts), digest(joined), digest(joined))
     return f"{{{joined}}}"
 
@@ -153,7 +164,7 @@ def _bag(texts: list[str]) -> str:
 def _array(numpy: Any, array: Any, depth: int) -> str:
     if array.size <= SHOWN or array.dtype.hasobject or array.dtype.names:  # records have bytes that mean nothing
         return _text(array.tolist(), depth)
-    has_bag = array.ndim == 1 and array.size <= MOST_PLAIN and array.dtype.kind in "biufU"
+    has_bag = array.ndim == 1 and array.size <= MAX_PLAIN_ITEMS and array.dtype.kind in "biufU"
     bag = f"{crc32(numpy.sort(array).tobytes()):08x}" if has_bag else ""
     first = [_text(item, depth + 1) for item in array.flat[:3].tolist()]
     return f"[{_abridged(first, array.size, format(crc32(array.tobytes()), '08x'), bag)}]"
@@ -181,7 +192,7 @@ def attributes(value: Any) -> dict[str, Any]:
 
 
 def _is_time_or_id(item: Any) -> bool:
-    return abs(item) > 10**9 if type(item) is int else type(item) is str and bool(_ID.search(item[:LONGEST]))
+    return abs(item) > 10**9 if type(item) is int else type(item) is str and bool(_ID.search(item[:MAX_CHARACTERS]))
 
 
 def _object(value: Any, depth: int) -> str:
@@ -190,14 +201,14 @@ def _object(value: Any, depth: int) -> str:
         return f"<{value.__name__}>"
     if type(value).__module__.startswith("pathlib"):
         return f"Path({str(value)!r})"
-    own = list(attributes(value).items())[: 4 * MOST_ATTRIBUTES]
+    own = list(attributes(value).items())[: 4 * MAX_ATTRIBUTES]
     marks = [
         (name, item)
         for name, item in own
         if issubclass(type(item), (str, int, tuple, Enum)) and not _is_time_or_id(item)
     ]
     marks = marks or [(name, item) for name, item in own if type(item) is float]
-    return _with_digest(type(value), marks[:MOST_ATTRIBUTES], depth)
+    return _with_digest(type(value), marks[:MAX_ATTRIBUTES], depth)
 
 
 def _with_digest(kind: type, fields: Iterable[tuple[str, Any]], depth: int) -> str:
@@ -218,7 +229,7 @@ def is_secret_name(name: str) -> bool:
 
 def with_entries(value: Any) -> str:
     """For a checkpoint or a variable, a dict shows its keys and its numbers."""
-    if type(value) is not dict or len(value) > MOST_OTHER:
+    if type(value) is not dict or len(value) > MAX_OTHER_ITEMS:
         return describe(value)
     return _bag(
         [

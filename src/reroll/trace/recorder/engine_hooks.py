@@ -43,7 +43,7 @@ def _traced(original: Any, name: str) -> Any:
             session.draw(self, frame, call, result)
         return result
 
-    marks = sys.modules["reroll.marks"]  # the kernel compiler must go on reading the engine's own source
+    marks = sys.modules["reroll.compiler_hints"]  # the kernel compiler must go on reading the engine's own source
     marks.STAND_INS[method] = marks.STAND_INS.get(original, original)
     hooks.on_uninstall.append(lambda: marks.STAND_INS.pop(method))
     if original in marks.UNROLLED:

@@ -113,9 +113,9 @@ def seeding(original: Function, name: str) -> Function:
         frame, result = caller(), original(self, *given, **keywords)
         while frame.f_back and frame.f_globals.get("__name__") == "copy":
             frame = frame.f_back
-        is_empty = name == "set_state" and (*given, 0)[0] is None  # unpickling, where the constructor had the state
+        is_empty = name == "set_state" and bool(given) and given[0] is None  # as in unpickling
         if session and id(frame.f_globals) not in INNER and not is_empty:
-            is_entropy = (*given, *keywords.values(), None)[0] is None or isinstance(self, random.SystemRandom)
+            is_entropy = next(iter((*given, *keywords.values())), None) is None or isinstance(self, random.SystemRandom)
             if name == "setstate" and _hash_of(given) in _unseeded_states:
                 session.seed(self, frame, "setstate(an unseeded state)", True)
             else:

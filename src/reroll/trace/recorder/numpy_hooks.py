@@ -32,7 +32,7 @@ def _subclass(real: Any, bit_generator_class: type) -> Any:
 
     def __init__(self: Any, *given: Any, **keywords: Any) -> None:
         real.__init__(self, *given, **keywords)
-        frame, source = hooks.caller(), (*given, *keywords.values(), None)[0]
+        frame, source = hooks.caller(), next(iter((*given, *keywords.values())), None)
         while frame.f_back and (id(frame.f_globals) in hooks.INNER or _is_copying(frame)):
             frame = frame.f_back
         if not hooks.session:

@@ -11,7 +11,7 @@ from itertools import count
 from typing import Any, BinaryIO
 
 HEADER = b"reroll trace 1\tpython\n"
-LEAST_WINDOW, LARGEST_WINDOW = 2**16, 2**22
+MIN_WINDOW_BYTES, MAX_WINDOW_BYTES = 2**16, 2**22
 
 
 def child_path(path: str, number: int) -> str:
@@ -78,7 +78,7 @@ class Output:
             with suppress(FileExistsError):
                 self._open(child_path(self.main_path, number))
         self._unmap()
-        if self.last and self._length > max(2 * self._kept, LARGEST_WINDOW // 4):
+        if self.last and self._length > max(2 * self._kept, MAX_WINDOW_BYTES // 4):
             self._trim()
         self._map_more(len(data), data)
 
@@ -91,7 +91,7 @@ class Output:
 
     def _map_more(self, least: int, first: bytes = b"") -> None:
         assert self._file
-        room = least + min(max(self._length, LEAST_WINDOW), LARGEST_WINDOW)
+        room = least + min(max(self._length, MIN_WINDOW_BYTES), MAX_WINDOW_BYTES)
         self._file.seek(self._length)
         zeros = memoryview(bytes(room))  # really written, so that a full disk is an error here and no crash later
         while zeros:

@@ -18,7 +18,7 @@ from .output import Output
 from .stacks import is_importing_a_package, one_field, stack_of
 from .variables import Variables
 
-MOST_STACKS = 100_000  # remembered; one that is met again after that is defined again
+MAX_STACKS = 100_000  # remembered; one that is met again after that is defined again
 
 
 class Stream:
@@ -97,7 +97,7 @@ class Session:
             self._importing.add(stack.name)
         for _ in key[::2]:
             self._codes[id(outer.f_code)], outer = outer.f_code, outer.f_back or outer
-        if len(self._stacks) >= MOST_STACKS:
+        if len(self._stacks) >= MAX_STACKS:
             self._stacks.clear()
         self._stacks[key] = stack.name
         return stack.name

@@ -17,7 +17,7 @@ from .orders import unordered_names
 from .stacks import file_of, is_plumbing, one_field
 
 EVERY_TIME = 64  # draws at one stack; after that, half as many again each time that their number doubles
-MOST_FRAMES, MOST_VARIABLES, MOST_ITEMS, MOST_DIGESTS = 8, 150, 1500, 20_000
+MAX_FRAMES, MAX_VARIABLES, MAX_ITEMS, MAX_DIGESTS = 8, 150, 1500, 20_000
 _CODE = (type, FunctionType, BuiltinFunctionType, MethodType, ModuleType)
 _SIZED = (list, tuple, dict, set, frozenset, deque)
 
@@ -36,7 +36,7 @@ class Variables:
 
     def digest(self, stream: str, number: int, stack: str, frame: FrameType) -> None:
         self._counts[stack] = seen = self._counts[stack] + 1
-        if seen % (1 << (seen // EVERY_TIME).bit_length()) or len(self._digests) >= MOST_DIGESTS:
+        if seen % (1 << (seen // EVERY_TIME).bit_length()) or len(self._digests) >= MAX_DIGESTS:
             return
         values: dict[str, str] = {}
         with suppress(Exception):  # another thread changed something
@@ -71,20 +71,20 @@ class _Variable(NamedTuple):
 
 
 def _described(frame: FrameType) -> Iterator[tuple[str, str]]:
-    variables, items = list(islice(_variables(frame), MOST_VARIABLES)), 0
+    variables, items = list(islice(_variables(frame), MAX_VARIABLES)), 0
     unordered = [each for each in variables if each.is_unordered]
     for key, value, _, depth in variables:
         is_unordered = any(each.value is value and each.depth <= depth for each in unordered)  # its callers' names too
         yield key, without_order(value) if is_unordered else at_length(value)
         items += min(len(value), 256) if type(value) in _SIZED else 0
-        if items >= MOST_ITEMS:
+        if items >= MAX_ITEMS:
             return
 
 
 def _variables(frame: FrameType | None) -> Iterator[_Variable]:
     """The nearest to the draw come first: locals, and then their attributes."""
     pending: deque[_Variable] = deque()
-    for depth in range(MOST_FRAMES):
+    for depth in range(MAX_FRAMES):
         while frame and is_plumbing(frame):
             frame = frame.f_back
         if frame is None:

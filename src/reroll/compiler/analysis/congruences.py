@@ -1,0 +1,68 @@
+"""Proving that a node is affine in the inputs modulo some number, and that it stays in a range."""
+
+from reroll.compiler.ir.node import Node, reachable
+from reroll.compiler.ir.simplify import constant_of, is_power_of_two, split_offset
+
+# Each term with its weight. A term is None for the constant 1, a node, or (node, n) for the quotient node // n.
+Sum = dict[Node | tuple[Node, int] | None, int]
+
+
+def is_affine_modulo(root: Node, modulus: int) -> bool:
+    sums: dict[Node, Sum] = {}
+    for node in reachable([root]):
+        sums[node] = {term: weight % modulus for term, weight in _sum(node, sums).items() if weight % modulus}
+    return all(term is None or (isinstance(term, Node) and term.op == "input") for term in sums[root])
+
+
+def _sum(node: Node, sums: dict[Node, Sum]) -> Sum:
+    if node.kind != "int" or not node.args:
+        return {None: node.detail} if node.is_const and node.kind == "int" else {node: 1}
+    op, first, last = node.op, node.args[0], node.args[-1]
+    if op in ("add", "sub"):
+        return _plus(sums[first], sums[last], 1 if op == "add" else -1)
+    if op == "select" and sums[node.args[1]] == sums[last]:
+        return sums[last]
+    if op == "mul" and last.is_const:
+        return _plus({}, sums[first], last.detail)
+    if op in ("div", "shr") and last.is_const:
+        return {(first, last.detail if op == "div" else 1 << last.detail): 1}
+    if divisor := _divisor(node):
+        return sums[first] if _is_idle(node) else _plus(sums[first], {(first, divisor): 1}, -divisor)
+    return {node: 1}
+
+
+def _divisor(node: Node) -> int | None:
+    """The n of a node that is `x % n`, however it is written."""
+    mask = constant_of(node, "and")
+    return mask + 1 if mask and is_power_of_two(mask + 1) else constant_of(node, "mod")  # type: ignore[no-any-return]
+
+
+def _is_idle(node: Node) -> bool:
+    """Whether it is a remainder of something that is already small enough."""
+    if not (divisor := _divisor(node)):
+        return False
+    lo, hi = tight_range(node.args[0])
+    return lo >= 0 and hi < divisor
+
+
+def _plus(a: Sum, b: Sum, factor: int) -> Sum:
+    return {term: a.get(term, 0) + factor * b.get(term, 0) for term in a.keys() | b.keys()}
+
+
+def tight_range(node: Node) -> tuple[int, int]:
+    """Its range, which is tighter than its own for a correction such as `x + m if x < 0 else x`."""
+    if _is_idle(node):
+        return tight_range(node.args[0])
+    base, offset = split_offset(node)
+    if offset:
+        lo, hi = tight_range(base)
+        return lo + offset, hi + offset
+    for total, step in (node.args, node.args[::-1]) if node.op == "add" else ():
+        if step.op == "select" and step.args[1].is_const and step.args[2].is_const and step.args[0].op == "within":
+            test, inside, outside = step.args
+            (start, end), (lo, hi) = test.detail, tight_range(total)
+            if test.args[0] is total:
+                pieces = [(lo, start - 1, outside), (max(start, lo), min(end, hi), inside), (end + 1, hi, outside)]
+                ends = [edge + added.detail for first, last, added in pieces if first <= last for edge in (first, last)]
+                return min(ends), max(ends)
+    return node.lo, node.hi

@@ -1,0 +1,155 @@
+"""Proving that a node's bits are affine over GF(2): each is an exclusive or of input bits and a constant."""
+
+from itertools import product
+from typing import Any
+
+from reroll.compiler.ir import ops
+from reroll.compiler.ir.node import Node, reachable
+
+# Bit 0 of a form is its constant, and each higher bit stands for one input bit. None is a bit that may not be affine.
+Form = int | None
+MAX_TABULATED_BITS, MAX_TABULATED_STEPS = 8, 16
+
+
+def affine_bits(roots: list[Node]) -> list[list[Form]]:
+    """The forms of each root's bits, lowest first."""
+    found: dict[Node, list[Form]] = {}
+    inputs = 0
+    for node in reachable(roots):
+        width = _width(node)
+        if node.op == "input":
+            found[node] = [2 << inputs + bit for bit in range(width)]
+            inputs += width
+        elif node.kind == "float" or (node.op not in ops.MEANING and not node.is_const):
+            found[node] = [None] * width
+        elif node.is_const:
+            found[node] = _constant(node.detail, width)
+        else:
+            found[node] = _by_rule(node, found)
+            if None in found[node]:
+                found[node] = _by_cases(node, found) or found[node]
+    return [found[root] for root in roots]
+
+
+def _width(node: Node) -> int:
+    return 1 if node.kind == "float" else max(ops.bits_for(int(node.lo), int(node.hi)), 1)
+
+
+def _constant(number: int, width: int) -> list[Form]:
+    return [number >> bit & 1 for bit in range(width)]
+
+
+def _by_rule(node: Node, found: dict[Node, list[Form]]) -> list[Form]:
+    op, width, last = node.op, _width(node), node.args[-1]
+
+    def bits(arg: Node, count: int = width) -> list[Form]:
+        sign = found[arg][-1] if arg.lo < 0 else 0
+        return (found[arg] + [sign] * count)[:count]
+
+    def is_below(arg: Node, bound: int) -> Form:
+        count = _width(arg) + 2
+        return _sum(bits(arg, count), _constant(-bound, count))[-1]
+
+    if any(arg.kind == "float" for arg in node.args):
+        return [None] * width
+    first = bits(node.args[0])
+    if op in _BITWISE:
+        return list(map(_BITWISE[op], first, bits(last)))
+    if op in ("flag", "not"):
+        return [_xor(first[0], int(op == "not"))]
+    if op == "add":
+        return _sum(first, bits(last))
+    if op == "sub":
+        return _sum(first, [_xor(bit, 1) for bit in bits(last)], carry=1)
+    if op == "shr" and last.is_const:
+        return bits(node.args[0], width + last.detail)[last.detail :]
+    if op == "mul" and last.is_const:
+        total = _constant(0, width)
+        for shift in range(width):
+            if last.detail >> shift & 1:
+                total = _sum(total, (_constant(0, shift) + first)[:width])
+        return total
+    if op == "select":
+        return [_xor(no, _and(first[0], _xor(yes, no))) for yes, no in zip(bits(node.args[1]), bits(last), strict=True)]
+    if op == "within":
+        lo, hi = node.detail
+        return [_and(lo <= last.lo or _xor(is_below(last, lo), 1), hi >= last.hi or is_below(last, hi + 1))]
+    return [None] * width
+
+
+def _by_cases(node: Node, found: dict[Node, list[Form]]) -> list[Form] | None:
+    """For a node that depends on only a few varying bits, such as a look-up in a CRC's table."""
+    sources, steps, pending = set[Node](), {node}, list(node.args)
+    while pending:
+        if None not in found[each := pending.pop()]:
+            sources.add(each)
+        elif each.op not in ops.MEANING or len(steps) > MAX_TABULATED_STEPS:
+            return None
+        elif each not in steps:
+            steps.add(each)
+            pending += each.args
+    forms: Any = found
+    varying = list(dict.fromkeys(form & ~1 for source in sources for form in forms[source] if form > 1))
+    if len(varying) > MAX_TABULATED_BITS:
+        return None
+
+    def outcome(case: tuple[int, ...]) -> int:
+        bits, values = dict(zip(varying, case, strict=True)), dict[Node, Any]()
+        for source in sources:
+            number = sum((bits.get(form & ~1, 0) ^ form & 1) << bit for bit, form in enumerate(forms[source]))
+            is_negative = source.lo < 0 and number >> _width(source) - 1
+            values[source] = number - (1 << _width(source)) if is_negative else number
+        for step in sorted(steps, key=lambda step: step.id):
+            details = () if step.detail is None else (step.detail,)
+            values[step] = ops.MEANING[step.op](*details, *(values[arg] for arg in step.args))
+        return int(values[node])
+
+    try:
+        outcomes = {case: outcome(case) for case in product((0, 1), repeat=len(varying))}
+    except (ArithmeticError, LookupError, ValueError):  # a case that cannot occur
+        return None
+    origin = outcomes[(0,) * len(varying)]
+    effects = [outcomes[tuple(int(form == other) for other in varying)] ^ origin for form in varying]
+    bent = 0
+    for case, actual in outcomes.items():
+        for is_set, effect in zip(case, effects, strict=True):
+            actual ^= effect if is_set else 0
+        bent |= actual ^ origin
+    bits = _constant(origin, _width(node))
+    for form, effect in zip(varying, effects, strict=True):
+        bits = [_xor(old, form) if effect >> bit & 1 else old for bit, old in enumerate(bits)]
+    return [None if bent >> bit & 1 else form for bit, form in enumerate(bits)]
+
+
+def _xor(a: Form, b: Form) -> Form:
+    return None if a is None or b is None else a ^ b
+
+
+def _and(a: Form, b: Form) -> Form:
+    if a == 0 or b == 0 or _xor(a, b) == 1:
+        return 0
+    if a == 1 or a == b:
+        return b
+    return a if b == 1 else None
+
+
+def _or(a: Form, b: Form) -> Form:
+    return _xor(_and(_xor(a, 1), _xor(b, 1)), 1)
+
+
+_BITWISE = {"xor": _xor, "and": _and, "or": _or}
+
+
+def _majority(a: Form, b: Form, c: Form) -> Form:
+    for x, y, third in ((a, b, c), (a, c, b), (b, c, a)):
+        if _xor(x, y) in (0, 1):
+            return x if x == y else third
+    return None
+
+
+def _sum(a: list[Form], b: list[Form], carry: Form = 0) -> list[Form]:
+    total = []
+    for x, y in zip(a, b, strict=True):
+        total.append(_xor(_xor(x, y), carry))
+        carry = _majority(x, y, carry)
+    return total

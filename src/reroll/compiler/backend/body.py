@@ -1,0 +1,361 @@
+"""LLVM text for a whole graph on one group of lanes: its order, its loops and its memory."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from reroll.compiler.backend.instructions import POINTER, Type, Value, Writer, clamp, constant, translate
+from reroll.compiler.ir.node import Array, Loop, Node
+from reroll.compiler.ir.ops import is_bounded
+from reroll.compiler.ir.simplify import split_offset
+from reroll.compiler.passes.regions import Region, in_regions
+from reroll.compiler.passes.trimming import last_useful_store
+from reroll.compiler.passes.widths import choose_widths, width_for
+from reroll.compiler.vector import Unsupported
+
+MAX_INT_BITS = 1024
+MAX_FILLED_ROWS = 64
+WORTH_A_BRANCH = 12  # instructions
+
+
+class Shape(NamedTuple):
+    """Several vectors at once hide each one's latency, and compile better than one that is too wide."""
+
+    lanes: int
+    vectors: int
+    branches: bool = False  # skip what no lane needs
+    scalars: int = 0  # further lanes for the scalar units, in a kernel that has no loops, branches or arrays
+
+    @property
+    def size(self) -> int:
+        return self.lanes * self.vectors + self.scalars
+
+
+class Placement(NamedTuple):
+    """An array in scratch memory: a row for each index, with an element for each lane of the group."""
+
+    start: int
+    element: str
+    rows: int  # one more row takes the stores that are masked off
+    filled_range: tuple[int, int] | None  # that all its cells keep to, if `fill_arrays` sets them
+
+
+class Body:
+    """Expects the pointers %buffers and %scratch, and `values` for the inputs."""
+
+    def __init__(self, w: Writer, outputs: list[tuple[Node, int]], shape: Shape) -> None:
+        self.w, self.shape = w, shape
+        self.widths = choose_widths(outputs)
+        if max(self.widths.values()) > MAX_INT_BITS:
+            raise Unsupported(f"a number of more than {MAX_INT_BITS} bits", "mask it, with & 0xFFFFFFFFFFFFFFFF")
+        self.nodes = sorted(self.widths, key=lambda node: node.id)
+        self.values: dict[Node, list[Value]] = {}  # one for each vector, or one scalar if it is uniform
+        self.consecutive: dict[Node, Value] = {}  # inputs that count up from this, one a lane
+        self._progressions: dict[tuple[Node, int], tuple[Value, int] | None] = {}
+        self._by_loop: dict[Loop | None, list[Node]] = defaultdict(list)
+        for node in self.nodes:
+            self._by_loop[node.loop].append(node)
+        self.arrays, self.scratch_bytes = _place_arrays(self.nodes, shape)
+        self._steps: Mapping[Loop | None, Sequence[Node | Region]] = self._by_loop
+        if shape.branches:
+            self._steps = in_regions(self.nodes, (node for node, _ in outputs), WORTH_A_BRANCH)
+
+    def type_of(self, node: Node) -> Type:
+        element = "double" if node.kind == "float" else f"i{self.widths[node]}"
+        return Type(element, 1 if node.uniform else self.shape.lanes)
+
+    def get(self, node: Node, vector: int, lanes: int, bits: int | None = None) -> Value:
+        type_ = Type(self.type_of(node).element, lanes)
+        type_ = type_.of(bits) if bits and node.kind == "int" else type_
+        if node.is_const:
+            return constant(type_, node.detail)
+        value = self.values[node][0 if node.uniform else vector]
+        return self.w.splat(self.w.resize(value, type_.bits, node.lo < 0), lanes)
+
+    def fill_arrays(self) -> None:
+        """Once before all groups: put small arrays in range, which spares their loads a clamp."""
+        w = self.w
+        for place in self.arrays.values():
+            if place.filled_range is None:
+                continue
+            row = Type(place.element, self.shape.size)
+            for number in range(place.rows):
+                address = w.address("%scratch", "i8", place.start + number * row.lanes * row.bits // 8)
+                w.store(constant(row, place.filled_range[0]), address)
+
+    def write(self, loop: Loop | None = None) -> None:
+        self._write_steps(self._steps[loop])
+
+    def _write_steps(self, steps: Sequence[Node | Region]) -> None:
+        for node in steps:
+            if isinstance(node, Region):
+                self._write_region(node)
+            elif node.op == "loop":
+                self._write_loop(node)
+            elif node.op == "store":
+                for vector in range(self.shape.vectors):
+                    self._store(node, vector)
+            elif node.op not in ("const", "input", "phi", "result", "array"):
+                self.values[node] = self._by_steps(node) or [self._compute(node, v) for v in self._vectors(node)]
+
+    def _by_steps(self, node: Node) -> list[Value] | None:
+        """By additions, a product that rises evenly from lane to lane, as an LCG's does over consecutive seeds."""
+        is_plain = node.kind == "int" and node.op == "mul" and node.loop is None and not self.shape.branches
+        progression = self._progression(node, self.widths[node]) if is_plain and self.shape.size > 1 else None
+        if progression is None or node.uniform or self.widths[node] > 64:
+            return None
+        return self._stepping(self.type_of(node), *progression)
+
+    def count_up(self, node: Node, first: Value) -> None:
+        """Give an input values that rise by one from lane to lane."""
+        type_, self.consecutive[node] = self.type_of(node), first
+        self.values[node] = self._stepping(type_, self.w.resize(first, type_.bits), 1)
+
+    def _stepping(self, type_: Type, first: Value, stride: int) -> list[Value]:
+        w = self.w
+        values = [w.binary("add", w.splat(first, type_.lanes), w.binary("mul", lane_numbers(type_), stride))]
+        while len(values) < self.shape.vectors:
+            values.append(w.binary("add", values[-1], stride * type_.lanes))
+        return values
+
+    def _progression(self, node: Node, bits: int) -> tuple[Value, int] | None:
+        """The first lane's value and the step to each next one, modulo 2**bits, if it is the same step throughout."""
+        if (node, bits) not in self._progressions:
+            self._progressions[node, bits] = self._new_progression(node, bits)
+        return self._progressions[node, bits]
+
+    def _new_progression(self, node: Node, bits: int) -> tuple[Value, int] | None:
+        if node in self.consecutive:
+            return self.w.resize(self.consecutive[node], bits), 1
+        if node.op not in ("add", "mul", "and") or not node.args[1].is_const:
+            return None
+        operand = node.args[1].detail
+        inner = self._progression(node.args[0], bits)
+        if inner is None or (node.op == "and" and ~operand % 2**bits):
+            return None
+        if node.op == "and":
+            return inner
+        return self.w.binary(node.op, inner[0], operand), inner[1] * operand % 2**bits if node.op == "mul" else inner[1]
+
+    def _vectors(self, node: Node) -> range:
+        return range(1 if node.uniform else self.shape.vectors)
+
+    def _compute(self, node: Node, vector: int) -> Value:
+        type_ = self.type_of(node)
+
+        def arg(position: int, bits: int | None = None) -> Value:
+            return self.get(node.args[position], vector, type_.lanes, bits)
+
+        if node.op == "table":
+            return self._table(node, type_, arg(0, 32))
+        if node.op == "fetch":
+            return self._fetch(node, type_, vector)
+        if node.op == "load":
+            return self._load(node, type_, vector)
+        if node.op == "libm":
+            return self.w.lane_by_lane(type_, partial(self._libm, node, [arg(i) for i in range(len(node.args))]))
+        return translate(self.w, node, type_, arg)
+
+    def _libm(self, node: Node, args: list[Value], lane: int) -> Value:
+        self.w.globals[f"declare double @reroll_{node.detail}({', '.join(['double'] * len(args))})"] = None
+        given = ", ".join(str(self.w.lane(arg, lane)) for arg in args)
+        return self.w.emit(Type("double", 1), f"call double @reroll_{node.detail}({given})")
+
+    def _gather(self, base: str, type_: Type, index: Value) -> Value:
+        w, scalar = self.w, Type(type_.element, 1)
+        return w.lane_by_lane(type_, lambda i: w.load(scalar, w.address(base, type_.element, w.lane(index, i))))
+
+    def _table(self, node: Node, type_: Type, index: Value) -> Value:
+        w, entries = self.w, node.detail[: node.args[0].hi + 1]
+        if node.kind != "float" and len(entries) * (bits := int(node.hi - node.lo).bit_length()) <= 32:
+            # It fits in one word, and a shift is far cheaper than a load for each lane.
+            word = sum((entry - node.lo) % (1 << bits) << i * bits for i, entry in enumerate(entries))
+            field = w.binary("lshr", constant(index.type, word), w.binary("mul", index, bits))
+            return w.binary("add", w.resize(w.binary("and", field, (1 << bits) - 1), type_.bits), node.lo)
+        held = type_.of(32) if node.kind == "bool" else type_
+        listed = ", ".join(str(constant(Type(held.element, 1), entry)) for entry in entries)
+        name = f"@table{node.id}.{held.element}.{self.shape.lanes}"
+        w.globals[f"{name} = private constant [{len(entries)} x {held.element}] [{listed}]"] = None
+        return w.resize(self._gather(name, held, index), type_.bits)
+
+    def _fetch(self, node: Node, type_: Type, vector: int) -> Value:
+        w, buffer = self.w, node.detail
+        held, (source, offset) = type_.of(buffer.bits), split_offset(node.args[0])
+        base = w.load(POINTER, w.address("%buffers", "ptr", buffer.slot)).name
+        w.lines[-1] += ", !invariant.load !{}"
+        base = w.address(base, held.element, offset)
+        if source in self.consecutive:
+            first = w.binary("add", self.consecutive[source], vector * type_.lanes)
+            value = w.load(held, w.address(base, held.element, first))
+        else:
+            value = self._gather(base, held, self.get(source, vector, type_.lanes, 32 if source.lo >= 0 else 64))
+        return w.resize(value, type_.bits, buffer.lo < 0)
+
+    def _cells(self, array: Array, row: Value, vector: int) -> tuple[str, Value]:
+        """A base address and the offsets from it, of a vector's elements in the given rows."""
+        w, place = self.w, self.arrays[array]
+        base = w.address(w.address("%scratch", "i8", place.start), place.element, vector * self.shape.lanes)
+        offsets = w.binary("mul", row, self.shape.size)
+        if row.type.lanes > 1:
+            offsets = w.binary("add", offsets, lane_numbers(row.type))
+        return base, offsets
+
+    def _row(self, index: Node, vector: int) -> Value:
+        return self.get(index, vector, 1 if index.uniform else self.shape.lanes, 32)
+
+    def _load(self, node: Node, type_: Type, vector: int) -> Value:
+        w, place = self.w, self.arrays[node.detail]
+        held = type_.of(place.element)
+        base, offsets = self._cells(node.detail, self._row(node.args[1], vector), vector)
+        if node.args[1].uniform:
+            value = w.load(held, w.address(base, held.element, offsets))
+        else:
+            value = self._gather(base, held, offsets)
+        # Lanes that do not matter may read what nobody wrote, and the node's range must hold even there.
+        if place.filled_range == (node.lo, node.hi):
+            return w.resize(value, type_.bits, node.lo < 0)
+        if node.kind == "float":
+            return clamp(w, value, node.lo, node.hi) if is_bounded(node) else value
+        return w.resize(clamp(w, value, node.lo, node.hi), type_.bits, node.lo < 0)
+
+    def _store(self, node: Node, vector: int) -> None:
+        w, place, lanes = self.w, self.arrays[node.detail], self.shape.lanes
+        _, index, stored, mask = node.args
+        value = self.get(stored, vector, lanes, Type(place.element, 1).bits)
+        row, wanted = self._row(index, vector), self.get(mask, vector, lanes)
+        if index.uniform:
+            base, offset = self._cells(node.detail, row, vector)
+            address = w.address(base, place.element, offset)
+            w.store(value if mask.is_const else w.select(wanted, value, w.load(value.type, address)), address)
+            return
+        base, offsets = self._cells(node.detail, w.select(wanted, row, constant(row.type, place.rows)), vector)
+        for lane in range(lanes):
+            w.store(w.lane(value, lane), w.address(base, place.element, w.lane(offsets, lane)))
+
+    def _any(self, masks: list[Value]) -> Value:
+        w, merged = self.w, masks[0]
+        for mask in masks[1:]:
+            merged = w.binary("or", merged, mask)
+        if merged.type.lanes == 1:
+            return merged
+        return w.binary("icmp ne", w.cast("bitcast", merged, Type(f"i{merged.type.lanes}", 1)), 0)
+
+    def _all_of(self, node: Node, like: Node) -> list[Value]:
+        type_ = self.type_of(like)
+        return [self.get(node, vector, type_.lanes, type_.bits) for vector in self._vectors(like)]
+
+    def _write_region(self, region: Region) -> None:
+        w, (condition, value), inside, after = self.w, region.guard, self.w.fresh(), self.w.fresh()
+        is_needed = self._any(
+            [mask if value else w.binary("xor", mask, 1) for mask in self._all_of(condition, condition)]
+        )
+        before = w.block
+        w.lines.append(f"br {is_needed}, label %{inside}, label %{after}")
+        w.begin(inside)
+        self._write_steps(region.steps)
+        made = {node: [self._as_mask(value) for value in self.values[node]] for node in region.escaping}
+        last = w.block
+        w.lines.append(f"br label %{after}")
+        w.begin(after)
+        for node, values in made.items():
+            unneeded = constant(values[0].type, min(max(0, node.lo), node.hi)).name
+            made[node] = [w.emit(v.type, f"phi {v.type} [{unneeded}, %{before}], [{v.name}, %{last}]") for v in values]
+        self.values |= {node: [self._from_mask(value, node) for value in values] for node, values in made.items()}
+
+    def _carried_by(self, node: Node) -> tuple[list[Node], list[Node]]:
+        """A loop's phis and its results, leaving out those that stand for memory."""
+        loop = node.detail
+        phis = [phi for phi in self._by_loop[loop] if phi.op == "phi" and phi.detail is None]
+        results = [n for n in self._by_loop[loop.parent] if n.op == "result" and n.args[1] is node and not n.detail]
+        return phis, results
+
+    def _end_round(self, node: Node, phis: list[Node], results: list[Node]) -> tuple[dict[Node, list[Value]], Value]:
+        """What a loop carries into its next round, and whether there is one."""
+        w, loop = self.w, node.detail
+        _, again, active, has_rounds = node.args
+        nexts = {phi: self._all_of(phi.args[1], phi) for phi in phis}
+        for result in results:
+            nexts[result] = self._all_of(result.args[0], result)
+            if not loop.lockstep:
+                masks = [self.get(active, vector, self.shape.lanes) for vector in self._vectors(result)]
+                nexts[result] = [
+                    w.select(*parts) for parts in zip(masks, nexts[result], self.values[result], strict=True)
+                ]
+        nexts[node] = self._all_of(again, node) if loop.lockstep else nexts[active]
+        is_wanted = self._any(self._all_of(again, again) if loop.lockstep else nexts[active])
+        goes_on = w.binary("and", is_wanted, self.get(has_rounds, 0, 1))
+        if filling := last_useful_store(node, self.nodes):
+            goes_on = w.binary("and", goes_on, w.binary("icmp ult", self._row(filling[0], 0), filling[1]))
+        return nexts, goes_on
+
+    def _write_loop(self, node: Node) -> None:
+        w, loop = self.w, node.detail
+        entry, _, active, _ = node.args
+        phis, results = self._carried_by(node)
+        body, after = w.fresh(), w.fresh()
+
+        # Lanes that never enter still need results within range.
+        firsts = {phi: self._all_of(phi.args[0], phi) for phi in phis}
+        firsts |= {r: [constant(self.type_of(r), r.lo)] * len(self._vectors(r)) for r in (*results, node)}
+        skipped, carried = {r: firsts[r] for r in (*results, node)}, phis if loop.lockstep else [*phis, *results]
+        firsts = {each: [self._as_mask(value) for value in firsts[each]] for each in carried}
+        is_entered = self._any(self._all_of(entry, entry))
+        before = w.block
+        w.lines.append(f"br {is_entered}, label %{body}, label %{after}")
+
+        w.begin(body)
+        phis_at = len(w.lines)
+        heads = {each: [Value(value.type, "%" + w.fresh()) for value in firsts[each]] for each in carried}
+        for each in carried:
+            self.values[each] = [self._from_mask(value, each) for value in heads[each]]
+        if self.shape.size == 1 and active in heads:  # a single lane is in the loop only while it is active
+            self.values[active] = [constant(Type("i1", 1), 1)]
+        self.write(loop)
+        nexts, goes_on = self._end_round(node, phis, results)
+        tails = {each: [self._as_mask(value) for value in nexts[each]] for each in carried}
+        last = w.block
+        w.lines.append(f"br {goes_on}, label %{body}, label %{after}")
+        w.lines[phis_at:phis_at] = [
+            f"{head.name} = phi {head.type} [{first.name}, %{before}], [{tail.name}, %{last}]"
+            for each in carried
+            for head, first, tail in zip(heads[each], firsts[each], tails[each], strict=True)
+        ]
+
+        w.begin(after)
+        for each, values in skipped.items():
+            self.values[each] = [
+                w.emit(a.type, f"phi {a.type} [{a.name}, %{before}], [{b.name}, %{last}]")
+                for a, b in zip(values, nexts[each], strict=True)
+            ]
+
+    def _as_mask(self, value: Value) -> Value:
+        """Between blocks LLVM keeps a vector of bits in narrow lanes, and converts it at every use."""
+        if value.type.element != "i1" or value.type.lanes in (1, 16):
+            return value
+        return self.w.emit(value.type.of(32), f"freeze {self.w.resize(value, 32, signed=True)}")
+
+    def _from_mask(self, value: Value, node: Node) -> Value:
+        return self.w.binary("icmp slt", value, 0) if node.kind == "bool" and value.type.bits > 1 else value
+
+
+def lane_numbers(type_: Type) -> Value:
+    if type_.lanes == 1:
+        return constant(type_, 0)
+    return Value(type_, "<" + ", ".join(f"{type_.element} {lane}" for lane in range(type_.lanes)) + ">")
+
+
+def _place_arrays(nodes: list[Node], shape: Shape) -> tuple[dict[Array, Placement], int]:
+    uses: dict[Array, list[Node]] = defaultdict(list)
+    for node in nodes:
+        if node.op in ("load", "store"):
+            uses[node.detail].append(node)
+    placements, size = {}, 0
+    for array, accesses in uses.items():
+        lo, hi = min(node.lo for node in accesses), max(node.hi for node in accesses)
+        element = "double" if accesses[0].kind == "float" else f"i{width_for(lo, hi)}"
+        rows = max(node.args[1].hi for node in accesses) + 1
+        is_filled = accesses[0].kind == "int" and rows <= MAX_FILLED_ROWS
+        placements[array] = Placement(size, element, rows, (lo, hi) if is_filled else None)
+        size += -(-(rows + 1) * shape.size * Type(element, 1).bits // 128) * 16  # which keeps the next aligned
+    return placements, size

@@ -1,0 +1,109 @@
+"""Loading and launching kernels through NVIDIA's driver API."""
+
+import ctypes
+from typing import Any
+
+from cuda.bindings import driver
+
+from reroll.compiler.backend.ptx import ROOM, GpuKernel
+from reroll.compiler.backend.sieve import Sifted
+from reroll.errors import RerollError
+from reroll.options import option
+
+BLOCK_THREADS = 128
+SEEDS_A_THREAD = 64  # where there are enough to keep the GPU full
+MAX_LANES = 2**31  # in one launch: an offset and the stride then add up within 32 bits
+
+
+def _call(function: Any, *arguments: Any) -> Any:
+    status, *results = function(*arguments)
+    if status != driver.CUresult.CUDA_SUCCESS:
+        raise RerollError(
+            f"The GPU failed, with {status.name} in {function.__name__}. Search with {option('device')} cpu."
+        )
+    return results[0] if results else None
+
+
+class Device:
+    """The first GPU. CUDA_VISIBLE_DEVICES says which that is."""
+
+    def __init__(self) -> None:
+        try:
+            _call(driver.cuInit, 0)
+            self._handle = _call(driver.cuDeviceGet, 0)
+        except (RerollError, RuntimeError, OSError):  # the bindings raise where there is no driver
+            raise RerollError(
+                "No NVIDIA GPU with a working driver was found. Check `nvidia-smi`, "
+                f"or search with {option('device')} cpu."
+            ) from None
+        self._context = _call(driver.cuDevicePrimaryCtxRetain, self._handle)
+        self._memory: list[Any] = []
+        self._modules: list[Any] = []
+
+    def enter(self) -> None:
+        """Each thread must call this before it uses the GPU."""
+        _call(driver.cuCtxSetCurrent, self._context)
+
+    def upload(self, data: Any) -> int:
+        """Copies a ctypes array, and returns its address on the GPU."""
+        self.enter()
+        self._memory.append(address := _call(driver.cuMemAlloc, ctypes.sizeof(data)))
+        _call(driver.cuMemcpyHtoD, address, ctypes.addressof(data), ctypes.sizeof(data))
+        return int(address)
+
+    def load(self, ptx: str, name: str) -> Any:
+        self.enter()
+        text = ctypes.create_string_buffer(ptx.encode())
+        self._modules.append(module := _call(driver.cuModuleLoadData, ctypes.addressof(text)))
+        return _call(driver.cuModuleGetFunction, module, name.encode())
+
+    def launch(self, function: Any, lanes: int, *arguments: Any) -> None:
+        """The arguments are ctypes values. The kernel must stride through its lanes."""
+        blocks = -(-lanes // BLOCK_THREADS)
+        blocks = max(min(blocks, 4096), blocks // SEEDS_A_THREAD)
+        pointers = (ctypes.c_void_p * len(arguments))(*map(ctypes.addressof, arguments))
+        _call(driver.cuLaunchKernel, function, blocks, 1, 1, BLOCK_THREADS, 1, 1, 0, 0, ctypes.addressof(pointers), 0)
+
+    def read(self, address: int, count: int) -> list[int]:
+        """64-bit words. It waits for the last launch."""
+        words = (ctypes.c_uint64 * count)()
+        if count:
+            _call(driver.cuMemcpyDtoH, ctypes.addressof(words), address, 8 * count)
+        return words[:]
+
+    def clear(self, address: int, count: int) -> None:
+        _call(driver.cuMemsetD8, address, 0, 8 * count)
+
+    def release(self) -> None:
+        """Free all memory and kernels."""
+        driver.cuCtxSetCurrent(self._context)
+        while self._memory:
+            driver.cuMemFree(self._memory.pop())
+        while self._modules:
+            driver.cuModuleUnload(self._modules.pop())
+
+    def close(self) -> None:
+        self.release()
+        driver.cuDevicePrimaryCtxRelease(self._handle)
+
+
+class DeviceSieve:
+    """As `Sieve`, on the GPU. `buffers` has addresses there, by slot."""
+
+    def __init__(self, device: Device, kernel: GpuKernel, buffers: dict[int, int]) -> None:
+        self._device, self._function = device, device.load(kernel.ptx(), "sift")
+        self._buffers = device.upload((ctypes.c_uint64 * 4)(*(buffers.get(slot, 0) for slot in range(4))))
+        self._out = device.upload((ctypes.c_uint64 * (2 + ROOM))())
+
+    def sift(self, first: int, count: int, list_hits: bool) -> Sifted:
+        device, count = self._device, min(count, MAX_LANES)
+        device.enter()
+        while True:
+            device.clear(self._out, 2)
+            arguments = ctypes.c_uint64(first % 2**64), ctypes.c_uint32(count), ctypes.c_uint32(list_hits)
+            addresses = ctypes.c_uint64(self._buffers), ctypes.c_uint64(self._out)
+            device.launch(self._function, count, *arguments, *addresses)
+            records, counted = device.read(self._out, 2)
+            if records <= ROOM:
+                return Sifted(count, counted, sorted(device.read(self._out + 16, records)))
+            count = count * ROOM // (2 * records)  # which of them were kept is chance, so do fewer again

@@ -1,0 +1,135 @@
+"""A filter of the general tier, compiled into a loop over many seeds."""
+
+import ctypes
+from collections import Counter
+from typing import Any
+
+from reroll.compiler.backend.kernel import BLOCK, SIGNATURE
+from reroll.compiler.backend.machine_code import MachineCode
+from reroll.compiler.backend.module_text import MAX_HINTS, Module
+from reroll.compiler.backend.sieve import UNDECIDED
+from reroll.compiler.backend.unit_text import CONTEXT, result_type
+from reroll.compiler.general.analysis import Analysis
+
+ARENA_BYTES = 32 * 2**20  # for one seed; only the part that is used takes memory
+FUEL = 2**27  # rounds of loops for one seed
+
+# Scratch memory begins with the number of undecided seeds, the statuses of the latest, and the hints.
+_KEPT_STATUSES = 1024
+_HINTS_AT = 8 + 4 * _KEPT_STATUSES
+_ARENA_AT = _HINTS_AT + 4 * MAX_HINTS + 56
+
+
+class GeneralKernel(MachineCode):
+    """It is called as a `Kernel` is, with scratch memory that nothing else writes to.
+
+    The root's first result is the verdict. A witness puts out that, its branches, its values and its other results,
+    in 64 bits each.
+    """
+
+    def __init__(self, analysis: Analysis) -> None:
+        self.module, root = Module(analysis, inlines=not analysis.witnesses), analysis.root
+        self.scratch_bytes = _ARENA_AT + (ARENA_BYTES if self.module.uses_arena else 0)
+        bits, outputs = 64 if analysis.witnesses else 8, []
+        if analysis.witnesses:
+            rows = [f"load i64, ptr %{name}" for name in ("branches", "values")]
+            rows += [f"extractvalue {result_type(root)} %result, {at}" for at in range(2, len(root.returns) + 1)]
+            outputs = [_OUTPUT.format(row=row, value=value, offset=row * BLOCK) for row, value in enumerate(rows, 1)]
+        frame = _FRAME.format(
+            context="\n".join(
+                f"%{name}{'.at' if name == 'buffers' else ''} = getelementptr i64, ptr %context, i64 {at}"
+                for at, name in enumerate(CONTEXT)
+            ),
+            words=len(CONTEXT),
+            hints_at=_HINTS_AT,
+            arena_at=_ARENA_AT,
+            scratch_bytes=self.scratch_bytes,
+            fuel=FUEL,
+            # Tags say that objects never overlap, but those of two seeds do.
+            fence='fence syncscope("singlethread") seq_cst' if self.module.uses_arena else "",
+            type=result_type(root),
+            root=self.module.name(root),
+            bits=bits,
+            narrowing="trunc i64 %verdict to i8" if bits == 8 else "add i64 %verdict, 0",
+            outputs="\n".join(outputs),
+            undecided=UNDECIDED,
+            kept=_KEPT_STATUSES - 1,
+        )
+        super().__init__(self.module.text() + frame, SIGNATURE, "quick" if analysis.witnesses else "general")
+
+    def causes(self, scratch: Any) -> Counter[tuple[str, str, str | None]]:
+        """Of the latest undecided seeds: what, where, and the advice for what could not be compiled."""
+        count = min(ctypes.c_uint64.from_buffer(scratch).value, _KEPT_STATUSES)
+        return Counter(map(self.module.cause_of, (ctypes.c_uint32 * count).from_buffer(scratch, 8)))
+
+
+_OUTPUT = """
+%row{row} = {value}
+%row{row}.at = getelementptr i64, ptr %out.at, i64 {offset}
+store i64 %row{row}, ptr %row{row}.at"""
+
+_FRAME = """
+define void @main(ptr noalias %offsets, i64 %count, i64 %base, ptr noalias %out, ptr %buffers, ptr %scratch, ptr %stop)
+    nounwind {{
+entry:
+%context = alloca [{words} x i64]
+{context}
+%arena = getelementptr i8, ptr %scratch, i64 {arena_at}
+%arena.end = getelementptr i8, ptr %scratch, i64 {scratch_bytes}
+%hints.first = getelementptr i8, ptr %scratch, i64 {hints_at}
+store ptr %arena.end, ptr %end
+store ptr %hints.first, ptr %hints
+store ptr %buffers, ptr %buffers.at
+br label %seed
+seed:
+%position = phi i64 [0, %entry], [%following, %decided]
+%offset.at = getelementptr i16, ptr %offsets, i64 %position
+%offset = load i16, ptr %offset.at
+%offset.wide = zext i16 %offset to i64
+%number = add i64 %base, %offset.wide
+store i64 %number, ptr %lane
+store ptr %arena, ptr %top
+store i64 {fuel}, ptr %fuel
+store i64 0, ptr %depth
+store i64 0, ptr %branches
+store i64 0, ptr %values
+{fence}
+%result = call {type} {root}(ptr %context)
+%status = extractvalue {type} %result, 0
+%answer = extractvalue {type} %result, 1
+%out.at = getelementptr i{bits}, ptr %out, i64 %position
+%is_decided = icmp eq i32 %status, 0
+br i1 %is_decided, label %decided, label %undecided, !prof !{{!"branch_weights", i32 100000, i32 1}}
+undecided:
+%failures = load i64, ptr %scratch
+%failures.next = add i64 %failures, 1
+store i64 %failures.next, ptr %scratch
+%place = and i64 %failures, {kept}
+%statuses = getelementptr i8, ptr %scratch, i64 8
+%status.at = getelementptr i32, ptr %statuses, i64 %place
+store i32 %status, ptr %status.at
+%what = and i32 %status, 65535
+%is_endless = icmp eq i32 %what, 1
+br i1 %is_endless, label %abandon, label %decided
+abandon:  ; The next seeds might take as long, so they are all left to Python, which Ctrl-C can stop.
+%rest = phi i64 [%position, %undecided], [%rest.next, %abandon]
+%rest.at = getelementptr i{bits}, ptr %out, i64 %rest
+store i{bits} {undecided}, ptr %rest.at
+%rest.next = add i64 %rest, 1
+%has_rest = icmp ult i64 %rest.next, %count
+br i1 %has_rest, label %abandon, label %done
+decided:
+%verdict = phi i64 [%answer, %seed], [{undecided}, %undecided]
+%verdict.out = {narrowing}
+store i{bits} %verdict.out, ptr %out.at
+{outputs}
+%following = add i64 %position, 1
+%stopped = load volatile i8, ptr %stop
+%running = icmp eq i8 %stopped, 0
+%more = icmp ult i64 %following, %count
+%again = and i1 %more, %running
+br i1 %again, label %seed, label %done
+done:
+ret void
+}}
+"""

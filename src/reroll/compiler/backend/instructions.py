@@ -1,0 +1,301 @@
+"""LLVM text for one operation on one vector of lanes."""
+
+import struct
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from reroll.compiler.ir.node import Node
+from reroll.compiler.passes.widths import width_for
+
+
+class Type(NamedTuple):
+    element: str  # i1, i32, i64, ... or double
+    lanes: int  # 1 is a scalar
+
+    def __str__(self) -> str:
+        return self.element if self.lanes == 1 else f"<{self.lanes} x {self.element}>"
+
+    @property
+    def bits(self) -> int:
+        return 64 if self.element == "double" else int(self.element[1:])
+
+    @property
+    def alignment(self) -> int:
+        """A vector may lie anywhere. A scalar is aligned, or a GPU would move it byte by byte."""
+        return 1 if self.lanes > 1 else 8 if self.element == "ptr" else min(self.bits // 8, 8)
+
+    @property
+    def suffix(self) -> str:
+        """As in the names of LLVM's intrinsics."""
+        return ("" if self.lanes == 1 else f"v{self.lanes}") + self.element.replace("double", "f64")
+
+    def of(self, element: str | int) -> "Type":
+        return Type(element if isinstance(element, str) else f"i{element}", self.lanes)
+
+
+class Value(NamedTuple):
+    type: Type
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.name}"
+
+
+def constant(type_: Type, number: Any) -> Value:
+    if type_.element == "double":
+        text = "0x" + struct.pack(">d", number).hex().upper()
+    else:
+        half = 1 << type_.bits - 1
+        text = str((int(number) + half) % (2 * half) - half)
+    return Value(type_, text if type_.lanes == 1 else f"splat ({type_.element} {text})")
+
+
+class Writer:
+    """Collects the text of one function, and the declarations that it needs."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.globals: dict[str, None] = {}
+        self.block = "entry"
+        self._names = 0
+
+    def fresh(self) -> str:
+        self._names += 1
+        return f"v{self._names}"
+
+    def begin(self, label: str) -> None:
+        self.lines.append(f"{label}:")
+        self.block = label
+
+    def emit(self, type_: Type, text: str) -> Value:
+        name = "%" + self.fresh()
+        self.lines.append(f"{name} = {text}")
+        return Value(type_, name)
+
+    def binary(self, op: str, a: Value, b: Value | int | float) -> Value:
+        b = b if isinstance(b, Value) else constant(a.type, b)
+        return self.emit(a.type.of(1) if "cmp" in op else a.type, f"{op} {a}, {b.name}")
+
+    def select(self, condition: Value, yes: Value, no: Value) -> Value:
+        return self.emit(yes.type, f"select {condition}, {yes}, {no}")
+
+    def cast(self, op: str, value: Value, type_: Type) -> Value:
+        return self.emit(type_, f"{op} {value} to {type_}")
+
+    def resize(self, value: Value, bits: int, signed: bool = False) -> Value:
+        if bits == value.type.bits:
+            return value
+        return self.cast(
+            "trunc" if bits < value.type.bits else "sext" if signed else "zext", value, value.type.of(bits)
+        )
+
+    def splat(self, value: Value, lanes: int) -> Value:
+        if value.type.lanes == lanes:
+            return value
+        type_ = Type(value.type.element, lanes)
+        first = self.emit(type_, f"insertelement {type_} poison, {value}, i32 0")
+        return self.emit(type_, f"shufflevector {first}, {type_} poison, <{lanes} x i32> zeroinitializer")
+
+    def intrinsic(self, name: str, *args: Value) -> Value:
+        type_ = args[0].type
+        function = f"{type_} @llvm.{name}.{type_.suffix}"
+        self.globals[f"declare {function}({', '.join(str(arg.type) for arg in args)})"] = None
+        return self.emit(type_, f"call {function}({', '.join(map(str, args))})")
+
+    def lane(self, value: Value, lane: int) -> Value:
+        if value.type.lanes == 1:
+            return value
+        return self.emit(Type(value.type.element, 1), f"extractelement {value}, i32 {lane}")
+
+    def lane_by_lane(self, type_: Type, make: Callable[[int], Value]) -> Value:
+        if type_.lanes == 1:
+            return make(0)
+        result = Value(type_, "poison")
+        for lane in range(type_.lanes):
+            result = self.emit(type_, f"insertelement {result}, {make(lane)}, i32 {lane}")
+        return result
+
+    def address(self, base: str, element: str, index: Value | int) -> str:
+        offset = self.resize(index, 64) if isinstance(index, Value) else f"i64 {index}"
+        return self.emit(POINTER, f"getelementptr {element}, ptr {base}, {offset}").name
+
+    def load(self, type_: Type, address: str) -> Value:
+        return self.emit(type_, f"load {type_}, ptr {address}, align {type_.alignment}")
+
+    def store(self, value: Value, address: str) -> None:
+        self.lines.append(f"store {value}, ptr {address}, align {value.type.alignment}")
+
+
+POINTER = Type("ptr", 1)
+_FALSE = Value(Type("i1", 1), "false")
+
+# Fetches a node's argument by position, as an int of the given width if one is given.
+Argument = Callable[..., Value]
+
+_DIRECT = {"add", "sub", "mul", "and", "or", "xor"}
+_FLOAT_BINARY = {"add": "fadd", "sub": "fsub", "mul": "fmul", "fdiv": "fdiv"}
+_FLOAT_INTRINSICS = {
+    "abs": "fabs",
+    "sqrt": "sqrt",
+    "min": "minnum",
+    "max": "maxnum",
+    "nearest": "nearbyint",
+    "whole_part": "trunc",
+    "copysign": "copysign",
+}
+_FLOAT_COMPARE = {"lt": "olt", "le": "ole", "eq": "oeq"}
+_ROUNDING = {"floor": "floor", "ceil": "ceil", "round": "nearbyint"}
+
+
+def translate(w: Writer, node: Node, type_: Type, arg: Argument) -> Value:
+    """The node's value, which has the given type."""
+    op = node.op
+    if op == "select":
+        return w.select(arg(0), arg(1, type_.bits), arg(2, type_.bits))
+    if op in ("floor", "ceil", "round", "trunc"):
+        whole = arg(0) if op == "trunc" else w.intrinsic(_ROUNDING[op], arg(0))
+        exact = w.cast("fptosi" if node.lo < 0 or node.hi < 2**63 else "fptoui", whole, type_.of(64))
+        return w.resize(exact, type_.bits, node.lo < 0)
+    if node.args[0].kind == "float":
+        return _on_floats(w, node, type_, [arg(i) for i in range(len(node.args))])
+    if op in _DIRECT:
+        return w.binary(op, arg(0, type_.bits), arg(1, type_.bits))
+    if op == "retry":
+        return arg(0)
+    if op == "from_pattern":
+        return w.cast("bitcast", arg(0, 64), type_)
+    if op == "from_pattern32":
+        return w.cast("fpext", w.cast("bitcast", arg(0, 32), type_.of("float")), type_)
+    if op == "not":
+        return w.binary("xor", arg(0), 1)
+    if op == "flag":
+        return w.resize(arg(0), type_.bits)
+    if op in ("shl", "shr"):
+        return _shift(w, node, type_, arg)
+    result = _on_exact_ints(w, node, arg)
+    return w.resize(result, type_.bits, node.lo < 0) if node.kind == "int" else result
+
+
+def _on_floats(w: Writer, node: Node, type_: Type, args: list[Value]) -> Value:
+    op, x = node.op, args[0]
+    if op in _FLOAT_BINARY:
+        return w.binary(_FLOAT_BINARY[op], *args)  # no fast-math flags: never fused or reordered
+    if op in _FLOAT_INTRINSICS:
+        return w.intrinsic(_FLOAT_INTRINSICS[op], *args)
+    if op in _FLOAT_COMPARE:
+        return w.binary(f"fcmp {_FLOAT_COMPARE[op]}", *args)
+    if op == "within":
+        lo, hi = node.detail
+        if lo == node.args[0].lo or hi == node.args[0].hi:
+            return w.binary("fcmp ole", x, hi) if lo == node.args[0].lo else w.binary("fcmp oge", x, lo)
+        return w.binary("and", w.binary("fcmp oge", x, lo), w.binary("fcmp ole", x, hi))
+    if op == "clamp":
+        return clamp(w, x, *node.detail)
+    if op == "fraction":
+        return w.binary("fsub", x, w.intrinsic("floor", x))
+    if op == "f32":
+        return w.cast("fpext", w.cast("fptrunc", x, type_.of("float")), type_)
+    if op == "pattern":
+        return w.resize(w.cast("bitcast", x, type_.of(64)), type_.bits)
+    if op == "pattern32":
+        return w.cast("bitcast", w.cast("fptrunc", x, type_.of("float")), type_)
+    assert op == "neg", op
+    return w.emit(type_, f"fneg {x}")
+
+
+def clamp(w: Writer, x: Value, lo: Any, hi: Any) -> Value:
+    if x.type.element == "double":  # by selects, which also turn any NaN into `lo`
+        x = w.select(w.binary("fcmp oge", x, lo), x, constant(x.type, lo))
+        return w.select(w.binary("fcmp ole", x, hi), x, constant(x.type, hi))
+    sign = "s" if lo < 0 else "u"
+    return w.intrinsic(sign + "min", w.intrinsic(sign + "max", x, constant(x.type, lo)), constant(x.type, hi))
+
+
+def _shift(w: Writer, node: Node, type_: Type, arg: Argument) -> Value:
+    is_signed = node.op == "shr" and node.args[0].lo < 0
+    value = arg(0, type_.bits) if node.op == "shl" else arg(0)
+    bits = value.type.bits
+    count = arg(1, bits)
+    if node.args[1].hi >= bits and is_signed:
+        count = w.intrinsic("umin", count, constant(count.type, bits - 1))
+    result = w.binary("shl" if node.op == "shl" else "ashr" if is_signed else "lshr", value, count)
+    if node.args[1].hi >= bits and not is_signed:  # LLVM leaves such shifts undefined
+        result = w.select(w.binary("icmp ult", count, bits), result, constant(result.type, 0))
+    return w.resize(result, type_.bits, is_signed)
+
+
+def _on_exact_ints(w: Writer, node: Node, arg: Argument) -> Value:
+    op = node.op
+    lo, hi = min(a.lo for a in node.args), max(a.hi for a in node.args)
+    bits, sign = width_for(lo, max(hi, -lo) if op in ("div", "mod", "abs") else hi), "s" if lo < 0 else "u"
+    x = arg(0, bits)
+    if op == "within":
+        start, end = node.detail
+        if start == end:
+            return w.binary("icmp eq", x, start)
+        if start == lo or end == hi:
+            return w.binary(f"icmp {sign}le", x, end) if start == lo else w.binary(f"icmp {sign}ge", x, start)
+        return w.binary("icmp ule", w.binary("sub", x, start), end - start)
+    if op == "float":
+        return w.cast("sitofp" if lo < 0 or hi >> bits - 1 == 0 else "uitofp", x, x.type.of("double"))
+    if op == "abs":
+        return w.intrinsic("abs", x, _FALSE)
+    if op == "bit_count":
+        return w.intrinsic("ctpop", x)
+    if op == "bit_length":
+        return w.binary("sub", constant(x.type, bits), w.intrinsic("ctlz", x, _FALSE))
+    y = arg(1, bits)
+    if op in ("lt", "le", "eq"):
+        return w.binary("icmp eq" if op == "eq" else f"icmp {sign}{op}", x, y)
+    if op in ("min", "max"):
+        return w.intrinsic(sign + op, x, y)
+    return _floor_division(w, node, x, y, bits)
+
+
+def _floor_division(w: Writer, node: Node, x: Value, y: Value, bits: int) -> Value:
+    """Python's `//` or `%`."""
+    op, lo, hi = node.op, min(a.lo for a in node.args), max(a.hi for a in node.args)
+    if op == "mod" and lo >= 0 and node.args[0].hi < 2 * node.args[1].lo:
+        return w.intrinsic("umin", x, w.binary("sub", x, y))  # a difference below 0 wraps round to a large one
+    if lo >= 0 and bits == 32 and x.type.lanes > 1 and not node.args[1].is_const:
+        # Vector units cannot divide integers. A double's quotient never rounds up to the next whole number.
+        ratio = w.binary("fdiv", *(w.cast("uitofp", each, x.type.of("double")) for each in (x, y)))
+        quotient = w.cast("fptoui", ratio, x.type)
+        return quotient if op == "div" else w.binary("sub", x, w.binary("mul", quotient, y))
+    if lo >= 0 and bits > 64 and node.args[1].is_const:
+        quotient = _divide_by_constant(w, x, hi, node.args[1].detail)
+        return quotient if op == "div" else w.binary("sub", x, w.binary("mul", quotient, y))
+    if lo >= 0:
+        return _divide(w, "udiv" if op == "div" else "urem", x, y)
+    # The processor rounds toward zero, and Python rounds down.
+    rest = _divide(w, "srem", x, y)
+    is_off = w.binary("and", w.binary("icmp ne", rest, 0), w.binary("icmp slt", w.binary("xor", rest, y), 0))
+    if op == "mod":
+        return w.select(is_off, w.binary("add", rest, y), rest)
+    return w.binary("sub", _divide(w, "sdiv", x, y), w.resize(is_off, bits))
+
+
+def _divide_by_constant(w: Writer, x: Value, most: int, divisor: int) -> Value:
+    """By multiplying with the reciprocal, rounded up. Its error is too small to reach the next whole number."""
+    shift = most.bit_length() + divisor.bit_length()
+    reciprocal = -(-(1 << shift) // divisor)
+    product = w.binary("mul", w.resize(x, width_for(0, max(most * reciprocal, 1 << shift))), reciprocal)
+    return w.resize(w.binary("lshr", product, shift), x.type.bits)
+
+
+def _divide(w: Writer, op: str, x: Value, y: Value) -> Value:
+    """Past 64 bits, each lane calls a function that does it."""
+    if x.type.bits <= 64:
+        return w.binary(op, x, y)
+    # LLVM writes a division out in full above 128 bits. At 128 it calls a library that may be absent.
+    wide = Type(f"i{max(x.type.bits, 192)}", 1)
+    function = f"{wide} @{op}.{wide}"
+    w.globals[
+        f"define private {function}({wide} %x, {wide} %y) noinline optnone {{ %r = {op} {wide} %x, %y ret {wide} %r }}"
+    ] = None
+
+    def call(lane: int) -> Value:
+        a, b = (w.resize(w.lane(arg, lane), wide.bits, signed=op[0] == "s") for arg in (x, y))
+        return w.resize(w.emit(wide, f"call {function}({a}, {b})"), x.type.bits)
+
+    return w.lane_by_lane(x.type, call)

@@ -1,0 +1,118 @@
+"""A graph compiled into a loop over many lanes."""
+
+import ctypes
+
+from reroll.compiler.backend.body import Body, Shape, lane_numbers
+from reroll.compiler.backend.instructions import Type, Value, Writer, constant
+from reroll.compiler.backend.machine_code import MachineCode
+from reroll.compiler.ir.node import Node
+
+BLOCK = 4096  # the most lanes in one call
+MAX_GROUP_LANES = 64
+
+_POINTER, _INT = ctypes.c_void_p, ctypes.c_uint64
+SIGNATURE = ctypes.CFUNCTYPE(None, _POINTER, _INT, _INT, _POINTER, _POINTER, _POINTER, _POINTER)
+_I64 = Type("i64", 1)
+
+
+class Kernel(MachineCode):
+    """`call(offsets, count, base, out, buffers, scratch, stop)` computes the outputs for `count` lanes.
+
+    Lane i's input "lane" is `base + offsets[i]`, from 16-bit offsets; "place" is its place in its group. Output r goes
+    to `out[r * BLOCK + i]`, in `bits` bits. Lanes are done in whole groups, so the offsets and the last output must be
+    padded. A `dense` kernel takes `offsets[i]` to be i, and so reads its buffers in whole vectors and multiplies by
+    adding. A byte at `stop` ends the call early.
+    """
+
+    def __init__(
+        self,
+        outputs: list[Node],
+        bits: int,
+        shape: Shape,
+        dense: bool = False,
+        quickly: bool = False,
+        keep: Node | None = None,  # an array that the caller will read from scratch memory, at `kept_at`
+        for_scalars: list[Node] | None = None,  # equal outputs that suit the shape's scalar lanes better
+    ) -> None:
+        w, wanted = Writer(), [(node, bits) for node in (*outputs, keep) if node]
+        body = Body(w, wanted, shape._replace(scalars=0))
+        self.scratch_bytes, self.kept_at = body.scratch_bytes, body.arrays[keep.detail].start if keep else 0
+        body.fill_arrays()
+        w.lines.append("br label %group")
+        w.begin("group")
+        w.lines.append("%position = phi i64 [0, %entry], [%following, %stored]")
+        start = len(w.lines)
+        _write_group(body, outputs, bits, dense, 0)
+        if shape.scalars:
+            middle = len(w.lines)
+            outputs = for_scalars or outputs
+            scalar_body = Body(w, [(node, bits) for node in outputs], Shape(1, shape.scalars))
+            _write_group(scalar_body, outputs, bits, dense, body.shape.size)
+            w.lines[start:] = _interleaved(w.lines[start:middle], w.lines[middle:])
+        has_loops = any(node.op == "loop" for node in body.nodes)
+        text = _FRAME.format(
+            globals="\n".join(w.globals),
+            body="\n".join(w.lines),
+            group=shape.size,
+            stopped="load volatile i8, ptr %stop" if has_loops else "add i8 0, 0",
+        )
+        super().__init__(text, SIGNATURE, "quick" if quickly else "thorough" if shape.branches else "usual")
+
+
+def _write_group(body: Body, outputs: list[Node], bits: int, dense: bool, first_lane: int) -> None:
+    w, shape = body.w, body.shape
+    position = w.binary("add", Value(_I64, "%position"), first_lane)
+    for node in body.nodes:
+        if node.op == "input" and node.detail == "place":
+            body.count_up(node, constant(_I64, first_lane))
+        elif node.op == "input" and dense:
+            body.count_up(node, w.binary("add", position, Value(_I64, "%base")))
+        elif node.op == "input":
+            firsts = (w.binary("add", position, vector * shape.lanes) for vector in range(shape.vectors))
+            body.values[node] = [_listed_input(w, body.type_of(node), first) for first in firsts]
+    body.write()
+    for row, node in enumerate(outputs):
+        vectors = [body.get(node, v, shape.lanes, max(bits, 32)) for v in range(shape.vectors)]
+        _store_row(w, vectors, bits, w.address("%out", f"i{bits}", w.binary("add", position, row * BLOCK)))
+
+
+def _listed_input(w: Writer, type_: Type, first: Value) -> Value:
+    base = w.splat(w.resize(Value(_I64, "%base"), type_.bits), type_.lanes)
+    return w.binary("add", base, w.resize(w.load(type_.of(16), w.address("%offsets", "i16", first)), type_.bits))
+
+
+def _interleaved(*parts: list[str]) -> list[str]:
+    """Evenly, so that the processor always has work for both its vector units and its scalar ones."""
+    placed = [(number / len(part), line) for part in parts for number, line in enumerate(part)]
+    return [line for _, line in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _store_row(w: Writer, vectors: list[Value], bits: int, address: str) -> None:
+    # Joining the vectors first lets them narrow together, in a few instructions.
+    while len(vectors) > 1 and vectors[0].type.lanes > 1:
+        joined = Type(vectors[0].type.element, 2 * vectors[0].type.lanes)
+        order = lane_numbers(joined.of(32))
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors = [w.emit(joined, f"shufflevector {a}, {b}, {order}") for a, b in pairs]
+    for i, vector in enumerate(vectors):
+        w.store(w.resize(vector, bits), w.address(address, f"i{bits}", i))
+
+
+_FRAME = """
+{globals}
+define void @main(ptr noalias %offsets, i64 %count, i64 %base, ptr %out, ptr noalias %buffers,
+                  ptr noalias %scratch, ptr %stop) nounwind "no-builtins" "min-legal-vector-width"="512" {{
+entry:
+{body}
+br label %stored
+stored:
+%following = add i64 %position, {group}
+%stopped = {stopped}
+%running = icmp eq i8 %stopped, 0
+%more = icmp ult i64 %following, %count
+%again = and i1 %more, %running
+br i1 %again, label %group, label %done
+done:
+ret void
+}}
+"""

@@ -1,0 +1,86 @@
+"""Turning LLVM text into a function that Python can call, for this very processor."""
+
+import ctypes
+import math
+import sys
+import threading
+from functools import cache, lru_cache
+from typing import Any, Literal
+
+import llvmlite.binding as llvm
+
+from reroll.compiler.ir.ops import LIBM
+
+Effort = Literal["quick", "usual", "thorough", "general"]
+
+LOCK = threading.Lock()  # LLVM's context serves one thread at a time
+
+
+@cache
+def _host() -> tuple[str, str]:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    llvm.set_option("reroll", "-unroll-threshold=700")  # for the general tier, where short loops over text are common
+    # The same C library that Python's own `math` calls, so that the last bits agree.
+    library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else getattr(math, "__file__", None))
+    for name in LIBM:
+        llvm.add_symbol(f"reroll_{name}", ctypes.cast(getattr(library, name), ctypes.c_void_p).value)
+    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+
+
+def native_lanes() -> int:
+    """How many 32-bit lanes a vector register has."""
+    features = _host()[1].split(",")
+    return 16 if "+avx512bw" in features else 8 if "+avx2" in features else 4
+
+
+def _target_machine(effort: Effort) -> Any:
+    cpu, features = _host()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    # By default each address takes four instructions on arm64. There llvmlite keeps a module's parts close together.
+    is_close = sys.platform == "linux" and target.name == "aarch64"
+    model = {"codemodel": "small", "reloc": "pic"} if is_close else {}
+    return target.create_target_machine(
+        cpu=cpu, features=features, opt=0 if effort == "quick" else 2, jit=True, **model
+    )
+
+
+def _optimised(text: str, machine: Any, effort: Effort) -> Any:
+    module = llvm.parse_assembly(text)
+    module.triple, module.data_layout = llvm.get_process_triple(), str(machine.target_data)
+    module.verify()
+    options = llvm.create_pipeline_tuning_options(speed_level=2)
+    options.loop_vectorization = options.loop_unrolling = effort == "general"
+    options.slp_vectorization = False
+    builder = llvm.create_pass_builder(machine, options)
+    if effort in ("thorough", "general"):
+        passes = builder.getModulePassManager()
+    else:  # the graph is simplified already, and the whole pipeline gains only on code with many branches
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+    passes.run(module, builder)
+    return module
+
+
+@lru_cache(maxsize=64)
+def _compiled(text: str, effort: Effort) -> tuple[Any, int]:
+    with LOCK:
+        machine = _target_machine(effort)
+        engine = llvm.create_mcjit_compiler(_optimised(text, machine, effort), machine)
+        engine.finalize_object()
+        return engine, engine.get_function_address("main")
+
+
+class MachineCode:
+    """The function `main` of a module. It lives as long as this object does."""
+
+    def __init__(self, text: str, signature: Any, effort: Effort = "usual") -> None:
+        self.text, self._effort = text, effort
+        self._engine, self.address = _compiled(text, effort)
+        self.call = signature(self.address)  # ctypes releases the interpreter's lock during a call
+
+    def assembly(self) -> str:
+        with LOCK:
+            machine = _target_machine(self._effort)
+            return str(machine.emit_assembly(_optimised(self.text, machine, self._effort)))

@@ -1,0 +1,128 @@
+"""LLVM text for all the units of a filter, and what they share: constants, layouts, alias tags and causes."""
+
+from collections import Counter
+from typing import Any
+
+from reroll.compiler.backend.instructions import Type, constant
+from reroll.compiler.backend.unit_text import OUT_OF_FUEL, UnitText
+from reroll.compiler.general.analysis import Analysis
+from reroll.compiler.general.escapes import recursive_units, stack_allocations
+from reroll.compiler.general.heap import Heap
+from reroll.compiler.general.program import ITEM, Access, Cause, Region, Unit, stride_of
+from reroll.compiler.ir.node import Node
+
+MAX_STACK_OBJECT = 4096  # bytes
+MAX_HINTS = 256
+INLINING_BUDGET = 9000  # steps and blocks that inlining may add
+_ALWAYS_INLINED = 24  # steps and blocks
+
+
+class Module:
+    def __init__(self, analysis: Analysis, inlines: bool) -> None:
+        self.homes, self.units = analysis.graph.homes, analysis.root.reachable()
+        self.recursive, self._on_stack = recursive_units(self.units), stack_allocations(self.units)
+        self.globals: dict[str, None] = {}
+        self.uses_arena = False
+        self._names = {unit: f'@"{unit.name.strip("<>")}.{number}"' for number, unit in enumerate(self.units)}
+        self._constants: dict[Any, str] = {}
+        self._tags: dict[Any, str] = {}
+        self._hints: dict[Heap, int] = {}
+        self._causes: dict[tuple[str, Any], int] = {("", None): 0, (OUT_OF_FUEL.what, None): 1}
+        self._places: dict[str, int] = {"": 0}
+        inlined = _to_inline(self.units, self.recursive) if inlines else set()
+        self._functions = [UnitText(self, unit).text(_attributes(unit, unit in inlined)) for unit in self.units]
+
+    def text(self) -> str:
+        tags = [
+            f'{tag} = !{{!{{!"{tag}", !0, i64 0}}, !{{!"{tag}", !0, i64 0}}, i64 0}}' for tag in self._tags.values()
+        ]
+        return "\n".join([*self.globals, *self._functions, '!0 = !{!"memory"}', *tags])
+
+    def name(self, unit: Unit) -> str:
+        return self._names[unit]
+
+    def status(self, cause: Cause, unit: Unit) -> int:
+        """What in its low half, and where in its high half. A unit that many lines call leaves that to the caller."""
+        what = self._causes.setdefault((cause.what, cause.refusal and cause.refusal.hint), len(self._causes))
+        place = "" if cause.place == unit.place else cause.place
+        return what % 2**16 | self._places.setdefault(place, len(self._places)) % 2**15 << 16
+
+    def cause_of(self, status: int) -> tuple[str, str, str | None]:
+        """What, where, and the advice if that is something that could not be compiled."""
+        what, hint = list(self._causes)[status & 0xFFFF]
+        return what, list(self._places)[status >> 16], hint
+
+    def static(self, data: bytes) -> str:
+        escaped = "".join(f"\\{byte:02X}" for byte in data + b"\0")
+        return self._constant(data, f'[{len(data) + 1} x i8] c"{escaped}"')
+
+    def table(self, held: Type, entries: tuple[Any, ...]) -> str:
+        listed = ", ".join(str(constant(held, entry)) for entry in entries)
+        return self._constant(listed, f"[{len(entries)} x {held}] [{listed}]")
+
+    def _constant(self, key: Any, text: str) -> str:
+        name = self._constants.setdefault(key, f"@constant{len(self._constants)}")
+        self.globals[f"{name} = private unnamed_addr constant {text}"] = None
+        return name
+
+    def tag(self, key: Any) -> str:
+        """Memory with different tags never overlaps."""
+        return self._tags.setdefault(key, f"!{len(self._tags) + 1}")
+
+    def tag_of(self, heap: Heap | None, slot: str = ITEM) -> str:
+        is_frozen = heap is None or (heap.current().is_frozen and slot == ITEM)
+        return self.tag(None if is_frozen or not heap else (heap.current(), slot))
+
+    def hint(self, heap: Heap) -> int:
+        return self._hints.setdefault(heap.current(), len(self._hints) % MAX_HINTS)
+
+    def _fields(self, heap: Heap) -> dict[str, int]:
+        slots = heap.current().slots.items()
+        return {name: stride_of(slot.current_type()) for name, slot in slots if not name.startswith(".")}
+
+    def field_offset(self, access: Access) -> int:
+        assert access.heap
+        sizes = self._fields(access.heap)
+        return sum(list(sizes.values())[: list(sizes).index(access.slot)])
+
+    def has_flags(self, heap: Heap) -> bool:
+        return any(name.endswith("?") and size for name, size in self._fields(heap).items())
+
+    def stride(self, region: Region) -> int:
+        if region.is_fields:
+            return sum(self._fields(region.heap).values())
+        return stride_of(region.heap.slot(ITEM).current_type()) if region.stride is None else region.stride
+
+    def is_on_stack(self, allocation: Node) -> bool:
+        is_local = allocation in self._on_stack
+        return is_local and allocation.args[0].detail * self.stride(allocation.detail) <= MAX_STACK_OBJECT
+
+
+def _to_inline(units: list[Unit], recursive: set[Unit]) -> set[Unit]:
+    """All that costs nothing, and then the cheapest within a budget. This is what bounds LLVM's work."""
+    calls = {unit: Counter(step.detail[0] for step in unit.steps() if step.op == "call") for unit in units}
+    own = {unit: unit.own_size for unit in units}
+    callers: Counter[Unit] = sum(calls.values(), Counter())
+    candidates = [unit for unit in units if unit not in recursive and not unit.is_cold]
+    inlined = {unit for unit in candidates if callers[unit] <= 1}
+
+    def sizes(chosen: set[Unit]) -> dict[Unit, int]:
+        size: dict[Unit, int] = {}
+        for unit in units:
+            size[unit] = own[unit] + sum(size[each] * count for each, count in calls[unit].items() if each in chosen)
+        return size
+
+    def total(chosen: set[Unit]) -> int:
+        return sum(size for unit, size in sizes(chosen).items() if unit not in chosen or unit is units[-1])
+
+    whole, most = sizes(set(candidates)), total(inlined) + INLINING_BUDGET
+    for unit in sorted(set(candidates) - inlined, key=lambda unit: (whole[unit], units.index(unit))):
+        if whole[unit] <= _ALWAYS_INLINED or total(inlined | {unit}) <= most:
+            inlined.add(unit)
+    return inlined
+
+
+def _attributes(unit: Unit, is_inlined: bool) -> str:
+    if unit.is_cold:
+        return "nounwind noinline cold optsize"
+    return "nounwind alwaysinline" if is_inlined else "nounwind noinline"

@@ -1,0 +1,326 @@
+"""LLVM text for one unit of the general tier. It returns a status, which is 0 or says why the seed is undecided."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from reroll.compiler.backend.instructions import POINTER, Type, Value, Writer, constant, translate
+from reroll.compiler.general.lists import HEADER
+from reroll.compiler.general.placing import schedule
+from reroll.compiler.general.program import Access, Block, Branch, Cause, Fail, Jump, Region, Unit, bytes_of
+from reroll.compiler.general.types import Leaf
+from reroll.compiler.ir.node import Node
+from reroll.compiler.passes.widths import choose_widths, width_for
+from reroll.compiler.vector import Unsupported
+
+if TYPE_CHECKING:
+    from reroll.compiler.backend.module_text import Module
+
+MAX_INT_BITS = 2048
+MAX_DEPTH = 900  # of recursion; CPython's own limit is a little above it by default
+I8, I32, I64 = Type("i8", 1), Type("i32", 1), Type("i64", 1)
+
+# What all units share for one seed, in words of 8 bytes.
+CONTEXT = ("top", "end", "fuel", "depth", "lane", "buffers", "hints", "branches", "values")
+OUT_OF_FUEL = Cause("it runs for too long")
+
+_LIKELY = '!prof !{!"branch_weights", i32 100000, i32 1}'
+_UNLIKELY = '!prof !{!"branch_weights", i32 1, i32 100000}'
+
+
+def type_of_leaf(leaf: Leaf | Node) -> Type:
+    if leaf.kind == "int":
+        return Type(f"i{width_for(leaf.lo, leaf.hi)}", 1)
+    return Type({"float": "double", "bool": "i1", "pointer": "ptr"}[leaf.kind], 1)
+
+
+def result_type(unit: Unit) -> str:
+    return "{" + ", ".join(["i32", *(str(type_of_leaf(leaf)) for leaf in unit.returns)]) + "}"
+
+
+class UnitText:
+    def __init__(self, module: Module, unit: Unit) -> None:
+        self.module, self.unit, self.w = module, unit, Writer()
+        self.w.globals = module.globals
+        self._blocks = schedule(unit, module.homes)
+        needed = [(node, MAX_INT_BITS) for block in self._blocks for node in (*block.steps, *block.operands_of_exit())]
+        self._widths = choose_widths(needed)
+        if max(self._widths.values(), default=0) >= MAX_INT_BITS:
+            raise Unsupported(f"a number of more than {MAX_INT_BITS} bits", "mask it, with & 0xFFFFFFFFFFFFFFFF")
+        self._labels = {block: f"b{number}" for number, block in enumerate(self._blocks)}
+        self._values: dict[Node, Value] = {}
+        self._incoming: dict[Block, list[tuple[list[Value], str]]] = {block: [] for block in self._blocks}
+        self._failures: list[tuple[str, str]] = []  # a status, and the block that it comes from
+        self._stack: list[str] = []
+
+    def text(self, attributes: str) -> str:
+        w, entry, phis_at = self.w, self.unit.blocks[0], {}
+        for block, nodes in self._blocks.items():
+            w.begin(self._labels[block])
+            phis_at[block] = len(w.lines) - 1
+            for parameter in block.parameters:
+                self._values[parameter] = Value(type_of_leaf(parameter), "%" + w.fresh())
+            if block is entry and self.unit in self.module.recursive:
+                self._guard(w.binary("icmp ult", self._change("depth", "add", 1), MAX_DEPTH), Cause("deep recursion"))
+            for node in nodes:
+                self._write(node)
+            self._write_exit(block)
+        for block, at in phis_at.items():
+            w.lines[at] += "".join(self._phis(block)) if block is not entry else ""
+        if self._failures:
+            w.begin("failed")
+            status = w.emit(I32, "phi i32 " + ", ".join(f"[{status}, %{label}]" for status, label in self._failures))
+            self._return([status])
+        parameters = ", ".join(["ptr noalias %context", *(str(self._values[node]) for node in entry.parameters)])
+        head = f"define internal {result_type(self.unit)} {self.module.name(self.unit)}({parameters}) {attributes} {{"
+        return "\n".join([head, "entry:", *self._stack, "br label %b0", *w.lines, "}"])
+
+    def _phis(self, block: Block) -> list[str]:
+        return [
+            f"\n{self._values[node].name} = phi {self._values[node].type} "
+            + ", ".join(f"[{values[at].name}, %{label}]" for values, label in self._incoming[block])
+            for at, node in enumerate(block.parameters)
+        ]
+
+    def get(self, node: Node, bits: int | None = None) -> Value:
+        if node.is_const:
+            return constant(Type(f"i{bits}", 1) if bits and node.kind == "int" else self._type(node), node.detail)
+        value = self._values[node]
+        return self.w.resize(value, bits or self._widths[node], node.lo < 0) if node.kind == "int" else value
+
+    def _type(self, node: Node) -> Type:
+        return Type(f"i{self._widths[node]}", 1) if node.kind == "int" else type_of_leaf(node)
+
+    def _as(self, node: Node, leaf: Leaf | Node) -> Value:
+        return self.get(node, width_for(leaf.lo, leaf.hi) if leaf.kind == "int" else None)
+
+    # Leaving a block
+
+    def _write_exit(self, block: Block) -> None:
+        w, end = self.w, block.exit
+        if isinstance(end, Jump):
+            values = [self._as(*pair) for pair in zip(end.arguments, end.target.parameters, strict=True)]
+            self._incoming[end.target].append((values, w.block))
+            w.lines.append(f"br label %{self._labels[end.target]}")
+        elif isinstance(end, Branch):
+            targets = f"label %{self._labels[end.yes]}, label %{self._labels[end.no]}"
+            w.lines.append(f"br {self.get(end.condition)}, {targets}" + (f", {_UNLIKELY}" if end.is_rare else ""))
+        elif isinstance(end, Fail):
+            self._failures.append((str(self.module.status(end.cause, self.unit)), w.block))
+            w.lines.append("br label %failed")
+        else:
+            if self.unit in self.module.recursive:
+                self._change("depth", "sub", 1)
+            self._return(
+                [constant(I32, 0), *(self._as(*pair) for pair in zip(end.values, self.unit.returns, strict=True))]
+            )
+
+    def _return(self, values: list[Value]) -> None:
+        type_, result = result_type(self.unit), "poison"
+        for at, value in enumerate(values):
+            result = self.w.emit(POINTER, f"insertvalue {type_} {result}, {value}, {at}").name
+        self.w.lines.append(f"ret {type_} {result}")
+
+    def _guard(self, condition: Value, cause: Cause | Value) -> None:
+        w, following = self.w, self.w.fresh()
+        status = cause.name if isinstance(cause, Value) else str(self.module.status(cause, self.unit))
+        self._failures.append((status, w.block))
+        w.lines.append(f"br {condition}, label %{following}, label %failed, {_LIKELY}")
+        w.begin(following)
+
+    # Nodes
+
+    def _write(self, node: Node) -> None:
+        method = getattr(self, "_write_" + node.op, None)
+        if (value := method(node) if method else self._arithmetic(node)) is not None:
+            self._values[node] = value
+
+    def _arithmetic(self, node: Node) -> Value:
+        type_ = self._type(node)
+        result = translate(self.w, node, type_, lambda at, bits=None: self.get(node.args[at], bits))
+        if node.op in ("add", "sub", "mul") and node.kind == "int":  # ranges tell LLVM that it does not wrap
+            lo, hi = min(each.lo for each in (node, *node.args)), max(each.hi for each in (node, *node.args))
+            half = 1 << type_.bits - 1
+            flags = (" nuw" if lo >= 0 and hi < 2 * half else "") + (" nsw" if lo >= -half and hi < half else "")
+            self.w.lines[-1] = self.w.lines[-1].replace(f"= {node.op}", f"= {node.op}{flags}", 1)
+        return result
+
+    def _write_narrow(self, node: Node) -> Value:
+        return self.get(node.args[0], self._widths[node])
+
+    def _write_null(self, node: Node) -> Value:
+        return Value(POINTER, "null")
+
+    def _write_static(self, node: Node) -> Value:
+        return Value(POINTER, self.module.static(node.detail))
+
+    def _write_address(self, node: Node) -> Value:
+        return self.w.cast("ptrtoint", self.get(node.args[0]), I64)
+
+    def _write_input(self, node: Node) -> Value:
+        return self.w.resize(self._context("lane", I64), self._widths[node], node.lo < 0)
+
+    def _write_hint(self, node: Node) -> Value:
+        return Value(
+            POINTER, self.w.address(self._context("hints", POINTER).name, "i32", self.module.hint(node.detail))
+        )
+
+    def _write_fetch(self, node: Node) -> Value:
+        w, buffer = self.w, node.detail
+        base = w.load(POINTER, w.address(self._context("buffers", POINTER).name, "ptr", buffer.slot))
+        w.lines[-1] += ", !invariant.load !{}"
+        value = w.load(Type(f"i{buffer.bits}", 1), w.address(base.name, f"i{buffer.bits}", self.get(node.args[0], 64)))
+        return w.resize(value, self._widths[node], buffer.lo < 0)
+
+    def _write_table(self, node: Node) -> Value:
+        w, index = self.w, node.args[0]
+        entries, leaf = node.detail[: index.hi + 1], Leaf(node.kind, node.lo, node.hi)
+        if node.kind == "bool" and len(entries) <= 64:  # a shift is quicker than a load
+            word = constant(I64, sum(entry << at for at, entry in enumerate(entries)))
+            return w.resize(w.binary("lshr", word, self.get(index, 64)), 1)
+        held = _held(leaf)
+        address = w.address(self.module.table(held, entries), held.element, self.get(index, 64))
+        return self._from_memory(w.load(held, address), leaf)
+
+    def _write_libm(self, node: Node) -> Value:
+        signature = f"double @reroll_{node.detail}({', '.join(['double'] * len(node.args))})"
+        self.w.globals[f"declare {signature} nounwind willreturn memory(none)"] = None
+        given = ", ".join(str(self.get(arg)) for arg in node.args)
+        return self.w.emit(Type("double", 1), f"call double @reroll_{node.detail}({given})")
+
+    def _write_guard(self, node: Node) -> None:
+        self._guard(self.get(node.args[0]), node.detail)
+
+    def _write_spend(self, node: Node) -> None:
+        self._guard(self.w.binary("icmp sge", self._change("fuel", "sub", self.get(node.args[0], 64)), 0), OUT_OF_FUEL)
+
+    def _write_note(self, node: Node) -> None:
+        self._change("branches", "or", self.get(node.args[0], 64))
+        self._change("values", "add", self.get(node.args[1], 64))
+
+    def _write_call(self, node: Node) -> Value:
+        w, (callee, place) = self.w, node.detail
+        given = [str(self._as(*pair)) for pair in zip(node.args, callee.blocks[0].parameters, strict=True)]
+        type_ = Type(result_type(callee), 1)
+        result = w.emit(type_, f"call {type_} {self.module.name(callee)}({', '.join(['ptr %context', *given])})")
+        status = w.emit(I32, f"extractvalue {result}, 0")
+        placed = w.binary("or", status, self.module.status(Cause("", place), self.unit))
+        self._guard(w.binary("icmp eq", status, 0), w.select(w.binary("icmp ult", status, 2**16), placed, status))
+        return result
+
+    def _write_part(self, node: Node) -> Value:
+        return self.w.emit(type_of_leaf(node), f"extractvalue {self._values[node.args[0]]}, {node.detail + 1}")
+
+    # Memory
+
+    def _context(self, name: str, type_: Type) -> Value:
+        return self._load(type_, self.w.address("%context", "i64", CONTEXT.index(name)), self.module.tag(name))
+
+    def _set_context(self, name: str, value: Value) -> None:
+        self._store(value, self.w.address("%context", "i64", CONTEXT.index(name)), self.module.tag(name))
+
+    def _change(self, name: str, op: str, operand: Value | int) -> Value:
+        self._set_context(name, value := self.w.binary(op, self._context(name, I64), operand))
+        return value
+
+    def _load(self, type_: Type, address: str, tag: str) -> Value:
+        return self.w.emit(type_, f"load {type_}, ptr {address}, align 1, !tbaa {tag}")
+
+    def _store(self, value: Value, address: str, tag: str) -> None:
+        self.w.lines.append(f"store {value}, ptr {address}, align 1, !tbaa {tag}")
+
+    def _offset(self, pointer: Value, index: Value | int, stride: int) -> Value:
+        index = index if isinstance(index, Value) else constant(I64, index)
+        if index.name == "0" or not stride:
+            return pointer
+        return self.w.emit(POINTER, f"getelementptr inbounds [{stride} x i8], {pointer}, {index}")
+
+    def _address(self, pointer: Value, index: Value | int, access: Access) -> str:
+        offset = access.offset if access.stride else access.offset + self.module.field_offset(access)
+        return self._offset(self._offset(pointer, index, access.stride), offset, 1).name
+
+    def _from_memory(self, value: Value, leaf: Leaf) -> Value:
+        if leaf.kind == "bool":
+            return self.w.binary("icmp ne", value, 0)
+        return self.w.resize(value, width_for(leaf.lo, leaf.hi), leaf.lo < 0) if leaf.kind == "int" else value
+
+    def _write_load(self, node: Node) -> Value:
+        access, leaf = node.detail, node.detail.leaf
+        address = self._address(self.get(node.args[0]), self.get(node.args[1], 64), access)
+        value = self._load(_held(leaf), address, self.module.tag_of(access.heap, access.slot))
+        if leaf.kind in ("int", "bool") and leaf.hi - leaf.lo + 1 < 1 << value.type.bits:
+            self.w.lines[-1] += f", !range !{{{constant(value.type, leaf.lo)}, {constant(value.type, leaf.hi + 1)}}}"
+        return self._from_memory(value, leaf)
+
+    def _write_store(self, node: Node) -> None:
+        access, held = node.detail, _held(node.detail.leaf)
+        value = self.get(node.args[2], held.bits if node.args[2].kind == "int" else None)
+        value = self.w.resize(value, 8) if access.leaf.kind == "bool" else value
+        address = self._address(self.get(node.args[0]), self.get(node.args[1], 64), access)
+        self._store(value, address, self.module.tag_of(access.heap, access.slot))
+
+    def _write_advance(self, node: Node) -> Value:
+        return self._offset(self.get(node.args[0]), self.get(node.args[1], 64), self.module.stride(node.detail))
+
+    def _bytes(self, count: Value, region: Region) -> Value:
+        return self.w.binary("mul", count, self.module.stride(region))
+
+    def _write_allocate(self, node: Node) -> Value:
+        region, count = node.detail, node.args[0]
+        if self.module.is_on_stack(node):
+            pointer = Value(POINTER, "%" + self.w.fresh())
+            self._stack.append(
+                f"{pointer.name} = alloca [{count.detail * self.module.stride(region) or 1} x i8], align 8"
+            )
+        else:
+            pointer = self._bump(self._bytes(self.get(count, 64), region))
+        if region.is_fields and self.module.has_flags(region.heap):
+            self._zero(pointer, constant(I64, self.module.stride(region)), "")
+        return pointer
+
+    def _bump(self, size: Value) -> Value:
+        w, self.module.uses_arena = self.w, True
+        top = self._context("top", POINTER)
+        rounded = w.binary("and", w.binary("add", size, 8), -8)  # never 0, so that each object has its own address
+        following = Value(POINTER, w.address(top.name, "i8", rounded))
+        self._guard(w.binary("icmp ule", following, self._context("end", POINTER)), Cause("it needs too much memory"))
+        self._set_context("top", following)
+        return top
+
+    def _zero(self, pointer: Value, size: Value, tag: str) -> None:
+        self.w.globals["declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)"] = None
+        self.w.lines.append(f"call void @llvm.memset.p0.i64({pointer}, i8 0, {size}, i1 false){tag}")
+
+    def _move(self, target: Value, source: Value, size: Value, tag: str = "") -> None:
+        self.w.globals["declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)"] = None
+        self.w.lines.append(f"call void @llvm.memmove.p0.p0.i64({target}, {source}, {size}, i1 false){tag}")
+
+    def _write_zero(self, node: Node) -> None:
+        tag = f", !tbaa {self.module.tag_of(node.detail.heap)}"
+        self._zero(self.get(node.args[0]), self._bytes(self.get(node.args[1], 64), node.detail), tag)
+
+    def _write_copy(self, node: Node) -> None:
+        self._move(self.get(node.args[0]), self.get(node.args[1]), self._bytes(self.get(node.args[2], 64), node.detail))
+
+    def _write_grow(self, node: Node) -> None:
+        w, heap, header, needed = self.w, node.detail.heap, self.get(node.args[0]), self.get(node.args[1], 32)
+        at = {
+            part: (self._offset(header, HEADER[part][1], 1).name, self.module.tag_of(heap, "." + part))
+            for part in HEADER
+        }
+        growing, following = w.fresh(), w.fresh()
+        fits = w.binary("icmp ule", needed, self._load(I32, *at["capacity"]))
+        w.lines.append(f"br {fits}, label %{following}, label %{growing}, {_LIKELY}")
+        w.begin(growing)
+        capacity = w.binary("mul", needed, 4)
+        items = self._bump(self._bytes(w.resize(capacity, 64), node.detail))
+        used = self._bytes(w.resize(self._load(I32, *at["length"]), 64), node.detail)
+        self._move(items, self._load(POINTER, *at["items"]), used, f", !tbaa {self.module.tag_of(heap)}")
+        self._store(items, *at["items"])
+        self._store(capacity, *at["capacity"])
+        w.lines.append(f"br label %{following}")
+        w.begin(following)
+
+
+def _held(leaf: Leaf) -> Type:
+    return Type(f"i{8 * bytes_of(leaf)}", 1) if leaf.kind in ("int", "bool") else type_of_leaf(leaf)

@@ -1,0 +1,183 @@
+"""Rewrites of conditions. Above all, a comparison with a constant is pushed back towards the draw."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from reroll.compiler.ir import ops, simplify
+from reroll.compiler.ir.node import Node, Operand
+
+if TYPE_CHECKING:
+    from reroll.compiler.ir.graph import Graph
+
+_MONOTONIC = ops.TO_INT | {"float", "f32", "neg", "sqrt", "add", "sub", "mul", "min", "max"}
+_MONOTONIC_IN_FIRST = {"div", "fdiv", "shr"}
+
+
+def _monotonic_step(node: Node) -> tuple[Node, Callable[[Any], Any]] | None:
+    """The node's one varying argument and the function of it, if that only rises or only falls."""
+    if node.op not in _MONOTONIC and node.op not in _MONOTONIC_IN_FIRST:
+        return None
+    meaning, first, last = ops.MEANING[node.op], node.args[0], node.args[-1]
+    if not (ops.is_bounded(node) and ops.is_bounded(first) and ops.is_bounded(last)):
+        return None
+    if len(node.args) == 1:
+        return first, meaning
+    if last.is_const:
+        return first, lambda x: meaning(x, last.detail)
+    if first.is_const and node.op == "sub":
+        return last, lambda x: meaning(first.detail, x)
+    return None
+
+
+def _first(lo: int, hi: int, holds: Callable[[int], bool]) -> int:
+    """The first of lo..hi from which a condition holds, or hi + 1."""
+    hi += 1
+    while lo < hi:
+        middle = (lo + hi) >> 1
+        lo, hi = (lo, middle) if holds(middle) else (middle + 1, hi)
+    return lo
+
+
+def _push_back(g: Graph, node: Node, lo: Any, hi: Any) -> Node | None:
+    """Bisect with the very operations that Python would use, so every rounding is accounted for."""
+    steps: list[Callable[[Any], Any]] = []
+    source, depth = None, 0
+    while len(steps) < 16 and (found := _monotonic_step(node)):
+        node = found[0]
+        steps.insert(0, found[1])
+        if node.kind == "int" and node.hi - node.lo < 2**256:
+            source, depth = node, len(steps)
+    if source is None:
+        return None
+    steps = steps[-depth:]
+
+    def value(x: Any) -> Any:
+        for step in steps:
+            x = step(x)
+        return x
+
+    if value(source.lo) <= value(source.hi):
+        start = _first(source.lo, source.hi, lambda x: value(x) >= lo)
+        stop = _first(start, source.hi, lambda x: value(x) > hi)
+    else:
+        start = _first(source.lo, source.hi, lambda x: value(x) <= hi)
+        stop = _first(start, source.hi, lambda x: value(x) < lo)
+    return g.within(source, start, stop - 1)
+
+
+def _within(g: Graph, node: Node, bounds: tuple[Any, Any]) -> Operand | None:
+    lo, hi = max(bounds[0], node.lo), min(bounds[1], node.hi)
+    if not bounds[0] <= bounds[1] or lo > hi:
+        return False
+    if ops.is_bounded(node) and (lo, hi) == (node.lo, node.hi):
+        return True
+    if (lo, hi) != bounds:
+        return g.within(node, lo, hi)
+    if node.op == "flag":
+        return node.args[0] if lo else g.op("not", node.args[0])
+    if node.op == "table":
+        return g.op("table", node.args[0], detail=tuple(lo <= value <= hi for value in node.detail))
+    if node.op == "select" and _choices(node, 8):
+        return g.op("select", node.args[0], *(g.within(arm, lo, hi) for arm in node.args[1:]))
+    return _push_back(g, node, lo, hi)
+
+
+def _choices(node: Node, depth: int) -> bool:
+    """Whether the node is a short chain of selects between constants."""
+    if node.op == "select" and depth and any(arm.is_const for arm in node.args[1:]):
+        return all(_choices(arm, depth - 1) for arm in node.args[1:])
+    return node.is_const or node.op == "flag"
+
+
+def _is_remainder(node: Node, divisor: Node, depth: int) -> bool:
+    if node.op == "select" and depth:
+        return all(_is_remainder(arm, divisor, depth - 1) for arm in node.args[1:])
+    if node.op == "result" and depth and node.detail is None and divisor.loop is not node.args[1].detail:
+        return _is_remainder(node.args[0], divisor, depth - 1)
+    return node.op == "mod" and node.args[1] is divisor
+
+
+def _order(op: str) -> simplify.Rule:
+    def beside(bound: Any, direction: int) -> Any:
+        if op != "lt":
+            return bound
+        return bound + direction if isinstance(bound, int) else math.nextafter(bound, direction * math.inf)
+
+    def rule(g: Graph, a: Node, b: Node) -> Operand | None:
+        if b.is_const and ops.is_bounded(b):
+            return g.within(a, b.detail if op == "eq" else a.lo, beside(b.detail, -1))
+        if a.is_const and ops.is_bounded(a):
+            return g.within(b, beside(a.detail, 1), b.hi)
+        if a is b and ops.is_bounded(a):
+            return op != "lt"
+        if b.lo > 0 and _is_remainder(a, b, 4):  # an index that was drawn below a length
+            return op != "eq"
+        if a.hi < b.lo or b.hi < a.lo:
+            return op != "eq" and a.hi < b.lo
+        return None
+
+    return rule
+
+
+def _not(g: Graph, a: Node) -> Operand | None:
+    return a.args[0] if a.op == "not" else None
+
+
+def _are_opposite(a: Node, b: Node) -> bool:
+    return (a.op == "not" and a.args[0] is b) or (b.op == "not" and b.args[0] is a)
+
+
+def _on_one_int(a: Node, b: Node) -> bool:
+    return a.op == b.op == "within" and a.args[0] is b.args[0] and a.args[0].kind == "int"
+
+
+def _and(g: Graph, a: Node, b: Node) -> Operand | None:
+    if b.is_const or a is b:
+        return a if a is b or b.detail else False
+    if _are_opposite(a, b):
+        return False
+    if _on_one_int(a, b):
+        return g.within(a.args[0], max(a.detail[0], b.detail[0]), min(a.detail[1], b.detail[1]))
+    return b if b.op == "and" and a in b.args else None
+
+
+def _or(g: Graph, a: Node, b: Node) -> Operand | None:
+    if b.is_const or a is b:
+        return a if a is b or not b.detail else True
+    if _are_opposite(a, b):
+        return True
+    if _on_one_int(a, b) and max(a.detail[0], b.detail[0]) <= min(a.detail[1], b.detail[1]) + 1:
+        return g.within(a.args[0], min(a.detail[0], b.detail[0]), max(a.detail[1], b.detail[1]))
+    if a.op == b.op == "and":  # paths that part and meet again
+        for shared, rest in (a.args, a.args[::-1]):
+            if shared in b.args and _are_opposite(rest, b.other_arg(shared)):
+                return shared
+    return None
+
+
+def _select(g: Graph, condition: Node, yes: Node, no: Node) -> Operand | None:
+    if yes is condition or yes is g.true:
+        return g.op("or", condition, no)
+    if no is condition or no is g.false:
+        return g.op("and", condition, yes)
+    if yes is g.false:
+        return g.op("and", g.op("not", condition), no)
+    if no is g.true:
+        return g.op("or", g.op("not", condition), yes)
+    return simplify.select(g, condition, yes, no)
+
+
+RULES: dict[str, simplify.Rule] = {
+    "within": _within,
+    "lt": _order("lt"),
+    "le": _order("le"),
+    "eq": _order("eq"),
+    "not": _not,
+    "and": _and,
+    "or": _or,
+    "select": _select,
+    "table": simplify.table,
+}

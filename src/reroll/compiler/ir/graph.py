@@ -1,0 +1,97 @@
+"""Building nodes: equal ones are shared, constants are folded and the rest is simplified on the way."""
+
+from typing import Any
+
+from reroll.compiler.ir import compare, ops, simplify
+from reroll.compiler.ir.node import Kind, Loop, Node, Operand
+
+
+class Graph:
+    def __init__(self, for_speed: bool = True) -> None:
+        self.for_speed = for_speed  # allow rewrites that hide the arithmetic from analysis
+        self.requests = 0  # a measure of the code asked for so far
+        self.drawing = 0  # the number of the draw being read, or 0 outside any
+        self.fractions: dict[Node, tuple[Node, int]] = {}  # the a and n behind each 32-bit fraction of a / n
+        self.rare: dict[Node, bool] = {}  # conditions that guard loops, each with the value that it seldom has
+        self.unordered_at = ""  # a line that goes through a set in the order of its strings' hashes
+        self._shared: dict[tuple[Any, ...], Node] = {}
+        self._count = 0
+        self.false, self.true = self.const(False), self.const(True)
+
+    def const(self, value: Any) -> Node:
+        kind = ops.kind_of_value(value)
+        key = (kind, value.hex() if kind == "float" else value)  # 0.0 is not -0.0
+        if key not in self._shared:
+            self._shared[key] = self.new("const", (), value, kind, *ops.hull(kind, (value,)))
+        return self._shared[key]
+
+    def input(self, name: Any, lo: int, hi: int) -> Node:
+        return self.new("input", (), name, "int", lo, hi, uniform=False)
+
+    def node(self, operand: Operand) -> Node:
+        return operand if isinstance(operand, Node) else self.const(operand)
+
+    def op(self, op: str, *operands: Operand, detail: Any = None) -> Node:
+        self.requests += 1
+        args = tuple([arg if isinstance(arg, Node) else self.const(arg) for arg in operands])
+        if op in ops.COMMUTATIVE and (args[0].is_const, args[0].id) > (args[1].is_const, args[1].id):
+            args = args[::-1]
+        # Tables of 1, 1.0 and True are equal as tuples, and so are those of 0.0 and -0.0.
+        key = (op, args, repr(detail) if op == "table" else detail)
+        node = self._shared.get(key)
+        if node is None:
+            node = self._shared[key] = self._build(op, args, detail)
+        return node
+
+    def _build(self, op: str, args: tuple[Node, ...], detail: Any) -> Node:
+        if op in ops.MEANING and all(arg.is_const for arg in args):
+            values = [arg.detail for arg in args]
+            return self.const(ops.MEANING[op](*values) if detail is None else ops.MEANING[op](detail, *values))
+        kind = ops.kind_of(op, args, detail)
+        rule = (compare.RULES if kind == "bool" else simplify.RULES[kind]).get(op)
+        simpler = rule and (rule(self, *args) if detail is None else rule(self, *args, detail))
+        if simpler is not None:
+            return self.node(simpler)
+        lo, hi = ops.range_of(op, kind, args, detail)
+        return self.const(lo) if lo == hi and kind != "float" else self.new(op, args, detail, kind, lo, hi)
+
+    def new(
+        self,
+        op: str,
+        args: tuple[Node, ...],
+        detail: Any,
+        kind: Kind,
+        lo: Any,
+        hi: Any,
+        *,
+        uniform: bool = True,
+        loop: Loop | None = None,
+    ) -> Node:
+        """A node of its own, neither shared nor simplified. It is in `loop` or an argument's deeper one."""
+        node = Node()
+        node.op, node.args, node.detail, node.kind, node.lo, node.hi = op, args, detail, kind, lo, hi
+        epoch = 0 if op == "const" else self.drawing
+        for arg in args:
+            uniform = uniform and arg.uniform
+            epoch = max(epoch, arg.epoch)
+            if arg.loop and (loop is None or arg.loop.depth > loop.depth):
+                loop = arg.loop
+        self._count += 1
+        node.id, node.uniform, node.loop, node.epoch = self._count, uniform, loop, epoch
+        return node
+
+    def within(self, node: Node, lo: Any, hi: Any) -> Node:
+        """Whether lo <= node <= hi. The bounds are of the node's own kind."""
+        return self.op("within", node, detail=(lo, hi))
+
+    def all(self, *conditions: Node) -> Node:
+        result = self.true
+        for condition in conditions:
+            result = self.op("and", result, condition)
+        return result
+
+    def clamp(self, node: Node, lo: Any, hi: Any) -> Node:
+        """The node where it is in the range, and some value of the range elsewhere."""
+        if node.kind == "float":
+            return node if lo <= node.lo and node.hi <= hi else self.op("clamp", node, detail=(lo, hi))
+        return self.op("min", self.op("max", node, lo), hi)

@@ -1,0 +1,94 @@
+"""The IR's data: nodes, and the loops, arrays and buffers that they refer to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Kind = Literal["int", "float", "bool", "pointer"]  # only the general tier has pointers
+
+
+class Node:
+    """One value in each lane. An int is unbounded, as in Python; a float is a double.
+
+    Operations never fail: the front end guards them, and hands doubtful lanes back to plain Python.
+    `ops.MEANING` defines the plain ones. The rest, with their arguments and [detail]:
+
+        const [value]                 input [name]: the lane's number, or a draw under analysis
+        table index [values]          fetch index [Buffer]
+        retry condition: the condition, marked as a rejected draw, which changes no range
+        phi first next                result value loop: the value in the lane's last iteration
+        loop entry again active has_rounds [Loop]: whether the lane ran out of rounds
+        array [Array]: the first version of a per-lane array; its stores, phis and results are later ones
+        load version index            store version index value mask
+    """
+
+    __slots__ = ("args", "detail", "epoch", "hi", "id", "kind", "lo", "loop", "op", "uniform")
+
+    op: str
+    args: tuple[Node, ...]
+    detail: Any
+    kind: Kind
+    lo: Any  # a float is finite and not NaN unless its range is infinite
+    hi: Any
+    id: int  # in order of creation, which is a valid order of evaluation
+    loop: Loop | None  # the innermost loop in which it changes
+    uniform: bool  # the same in every lane
+    epoch: int  # the number of the last draw that it depends on
+
+    @property
+    def is_const(self) -> bool:
+        return self.op == "const"
+
+    def other_arg(self, one: Node) -> Node:
+        """The second of this node's two arguments if `one` is the first, and the first otherwise."""
+        return self.args[1] if self.args[0] is one else self.args[0]
+
+    def __repr__(self) -> str:
+        if self.is_const:
+            return repr(self.detail)
+        return f"%{self.id}={self.op}({', '.join(f'%{arg.id}' for arg in self.args)})[{self.lo}, {self.hi}]"
+
+
+Operand = Node | int | float
+
+
+@dataclass(eq=False)
+class Loop:
+    """A rolled loop. Its body runs at least once for each lane that enters."""
+
+    parent: Loop | None
+    lockstep: bool = True  # all lanes leave it together
+    # Running totals whose ranges hold only because the rounds are limited, with how far each can move.
+    totals: dict[Node, tuple[int, int]] = field(default_factory=dict)
+    depth: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.depth = 1 + (self.parent.depth if self.parent else 0)
+
+
+@dataclass(eq=False)
+class Array:
+    """Memory with a separate copy for each lane. Its size and type follow from how it is used."""
+
+
+class Buffer(NamedTuple):
+    """Memory that all lanes read, supplied when the kernel runs."""
+
+    slot: int
+    bits: int
+    lo: int
+    hi: int
+
+
+def reachable(roots: Iterable[Node]) -> list[Node]:
+    """The nodes that the roots need, in order of evaluation."""
+    seen = set(roots)
+    pending = list(seen)
+    while pending:
+        for arg in pending.pop().args:
+            if arg not in seen:
+                seen.add(arg)
+                pending.append(arg)
+    return sorted(seen, key=lambda node: node.id)

@@ -1,0 +1,167 @@
+"""What each plain operation means, and the range of its results."""
+
+import math
+import operator
+import struct
+from collections.abc import Callable
+from typing import Any
+
+from reroll.arithmetic import f32, float_bits
+from reroll.compiler.ir.node import Kind, Node
+
+Range = tuple[Any, Any]
+ANY_FLOAT = (-math.inf, math.inf)
+
+# The functions that `math` leaves to the C library, with the number of their arguments.
+_UNARY_LIBM = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 expm1 log log2 log10 log1p cbrt"
+LIBM = dict.fromkeys([*_UNARY_LIBM.split(), "erf", "erfc"], 1) | dict.fromkeys(["atan2", "pow", "fmod", "nextafter"], 2)
+
+
+def _whole(rounding: Callable[[float], int]) -> Callable[[float], float]:
+    return lambda x: math.copysign(rounding(x), x) if math.isfinite(x) else x
+
+
+MEANING: dict[str, Callable[..., Any]] = {
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "div": operator.floordiv,
+    "mod": operator.mod,
+    "and": operator.and_,
+    "or": operator.or_,
+    "xor": operator.xor,
+    "shl": operator.lshift,
+    "shr": operator.rshift,
+    "min": min,
+    "max": max,
+    "abs": abs,
+    "bit_length": int.bit_length,
+    "bit_count": int.bit_count,
+    "fdiv": operator.truediv,
+    "neg": operator.neg,
+    "sqrt": lambda x: math.sqrt(x) if x >= 0 else math.nan,
+    "f32": f32,
+    "float": float,
+    "floor": math.floor,
+    "ceil": math.ceil,
+    "trunc": math.trunc,
+    "round": round,
+    "nearest": _whole(round),
+    "whole_part": _whole(math.trunc),
+    "fraction": lambda x: x % 1.0,
+    "copysign": math.copysign,
+    "pattern": float_bits,
+    "pattern32": lambda x: struct.unpack("<I", struct.pack("<f", f32(x)))[0],
+    "from_pattern32": lambda bits: struct.unpack("<f", bits.to_bytes(4, "little"))[0],
+    "from_pattern": lambda bits: struct.unpack("<d", bits.to_bytes(8, "little"))[0],
+    "flag": int,
+    "not": operator.not_,
+    "lt": operator.lt,
+    "le": operator.le,
+    "eq": operator.eq,
+    "select": lambda condition, yes, no: yes if condition else no,
+    # These take their detail first.
+    "within": lambda bounds, x: bounds[0] <= x <= bounds[1],
+    "clamp": lambda bounds, x: min(x, bounds[1]) if x >= bounds[0] else bounds[0],
+    "table": lambda values, index: values[index],
+}
+TO_INT = frozenset({"floor", "ceil", "trunc", "round"})
+COMMUTATIVE = frozenset({"add", "mul", "and", "or", "xor", "min", "max", "eq"})
+_KIND: dict[str, Kind] = {
+    **dict.fromkeys(("lt", "le", "eq", "within"), "bool"),
+    **dict.fromkeys((*TO_INT, "flag", "pattern", "pattern32"), "int"),
+    **dict.fromkeys(("float", "from_pattern", "from_pattern32"), "float"),
+}
+
+
+def kind_of_value(value: Any) -> Kind:
+    return "bool" if isinstance(value, bool) else "int" if isinstance(value, int) else "float"
+
+
+def kind_of(op: str, args: tuple[Node, ...], detail: Any) -> Kind:
+    return kind_of_value(detail[0]) if op == "table" else _KIND.get(op) or args[-1].kind
+
+
+def bits_for(lo: int, hi: int) -> int:
+    """The bits that hold the range: unsigned if it has no negatives, else in two's complement."""
+    return hi.bit_length() if lo >= 0 else max((~lo).bit_length(), max(hi, 0).bit_length()) + 1
+
+
+def is_bounded(node: Node) -> bool:
+    return node.kind != "float" or math.isfinite(node.lo)
+
+
+def range_of(op: str, kind: Kind, args: tuple[Node, ...], detail: Any) -> Range:
+    if op == "select":
+        return min(args[1].lo, args[2].lo), max(args[1].hi, args[2].hi)
+    if op == "table":
+        return hull(kind, detail[args[0].lo : args[0].hi + 1])
+    if kind == "bool":
+        return False, True
+    if op == "clamp":
+        return detail if not is_bounded(args[0]) else _corners(op, kind, args, detail)
+    if op in ("pattern", "pattern32"):
+        return 0, 2 ** (64 if op == "pattern" else 32) - 1
+    if op == "libm":
+        return (-1.0, 1.0) if detail in ("sin", "cos") and is_bounded(args[0]) else ANY_FLOAT
+    if op in ("from_pattern", "from_pattern32") or not all(map(is_bounded, args)):
+        return ANY_FLOAT
+    special = _RANGES.get(op)
+    return special(*args) if special else _corners(op, kind, args, None)
+
+
+def hull(kind: Kind, values: Any) -> Range:
+    if kind == "float" and not all(map(math.isfinite, values)):
+        return ANY_FLOAT
+    return min(values), max(values)
+
+
+def _corners(op: str, kind: Kind, args: tuple[Node, ...], detail: Any) -> Range:
+    """For an operation that is monotonic in each argument. Rounding is, so this is exact for floats too."""
+    meaning, a, b = MEANING[op], args[0], args[-1]
+    if len(args) == 2:
+        return hull(kind, (meaning(a.lo, b.lo), meaning(a.lo, b.hi), meaning(a.hi, b.lo), meaning(a.hi, b.hi)))
+    return hull(kind, [meaning(x) if detail is None else meaning(detail, x) for x in (a.lo, a.hi)])
+
+
+def _any_bits(a: Node, b: Node) -> Range:
+    bits = bits_for(min(a.lo, b.lo), max(a.hi, b.hi))
+    return (0, (1 << bits) - 1) if min(a.lo, b.lo) >= 0 else (-(1 << bits - 1), (1 << bits - 1) - 1)
+
+
+def _and(a: Node, b: Node) -> Range:
+    limits = [node.hi for node in (a, b) if node.lo >= 0]
+    return (0, min(limits)) if limits else _any_bits(a, b)
+
+
+def _or(a: Node, b: Node) -> Range:
+    lo, hi = _any_bits(a, b)
+    return (max(a.lo, b.lo), min(hi, a.hi + b.hi)) if lo >= 0 else (lo, hi)
+
+
+def _div(a: Node, b: Node) -> Range:
+    divisors = [d for d in (b.lo, b.hi, -1, 1) if d and b.lo <= d <= b.hi]
+    return hull("int", [x // d for x in (a.lo, a.hi) for d in divisors])
+
+
+def _mod(a: Node, b: Node) -> Range:
+    return min(b.lo + 1, 0), max(min(b.hi - 1, a.hi) if a.lo >= 0 else b.hi - 1, 0)
+
+
+def _abs(a: Node) -> Range:
+    return max(a.lo, -a.hi, type(a.lo)(0)), max(-a.lo, a.hi)
+
+
+_RANGES: dict[str, Callable[..., Range]] = {
+    "and": _and,
+    "or": _or,
+    "xor": _any_bits,
+    "div": _div,
+    "mod": _mod,
+    "abs": _abs,
+    "fdiv": lambda a, b: ANY_FLOAT if b.lo <= 0 <= b.hi else _corners("fdiv", "float", (a, b), None),
+    "fraction": lambda a: (0.0, 1.0),
+    "copysign": lambda a, b: (-_abs(a)[1] if b.lo <= 0 else 0.0, _abs(a)[1] if b.hi >= 0 else -0.0),
+    "bit_length": lambda a: (a.lo.bit_length(), a.hi.bit_length()),
+    "bit_count": lambda a: (0, a.hi.bit_length()),
+}

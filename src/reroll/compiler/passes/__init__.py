@@ -1,0 +1,1 @@
+"""What is derived from a finished graph on its way to machine code."""

@@ -1,0 +1,203 @@
+"""Getting branches back from selects: groups of nodes that can be skipped when no lane needs them.
+
+A *guard* of a node is a condition that holds in every lane in which the node's value matters. Where a guard fails in
+all lanes, any value in the node's range will do. That pays where lanes part ways, and most of all with one lane.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from reroll.compiler.ir.node import Loop, Node
+
+Guard = tuple[Node, bool]  # a condition, and the value that it must have
+_WEIGHTS = {"div": 8, "mod": 8, "fdiv": 8, "load": 2, "store": 4, "libm": 50, "not": 0, "loop": 0}
+
+
+class Region(NamedTuple):
+    guard: Guard
+    steps: list["Node | Region"]
+    escaping: list[Node]  # what is made inside and used outside
+
+
+def in_regions(live: list[Node], outputs: Iterable[Node], least: int) -> dict[Loop | None, list[Node | Region]]:
+    """For the top level and each loop, its nodes in a valid order. A region saves at least `least` instructions."""
+    loops = {node.detail: node for node in live if node.op == "loop"}
+    levels = {level: _Level(level, loops, least) for level in (None, *loops)}
+    for node in outputs:
+        levels[None].use(None, node, 0)
+    for node in reversed(live):
+        if node.op == "phi":  # its next value comes later than it does, so this is entered ahead of the rest
+            level, loop = levels[node.loop], loops[node.loop]
+            is_control = node.kind == "bool"
+            level.use(None, node.args[1], 0 if is_control else level.bits(loop.args[1], True))
+        elif node.op == "loop":
+            for arg in node.args[1:]:
+                levels[node.detail].use(None, arg, 0)
+        elif node.op == "result":
+            levels[node.args[1].detail].use(None, node.args[0], 0)
+    for level in sorted(levels.values(), key=lambda level: -level.loop.depth if level.loop else 0):
+        level.find_guards([node for node in live if node.loop is level.loop])
+        if level.loop:
+            levels[level.loop.parent].inner[loops[level.loop]] = level.outer
+    return {loop: level.schedule() for loop, level in levels.items()}
+
+
+class _Level:
+    """The nodes of one loop's body, in which an inner loop is one step. A set of guards is an int, a bit for each."""
+
+    def __init__(self, loop: Loop | None, loops: dict[Loop, Node], least: int) -> None:
+        self.loop, self._least = loop, least
+        self._active = loops[loop].args[2] if loop else None
+        self.outer: set[Node] = set()  # what it uses from outside
+        self.inner: dict[Node, set[Node]] = {}  # the same for each loop in it
+        self._guards: list[Guard] = []
+        self._implied: dict[Guard, int] = {}
+        self._of: dict[Node, int] = {}
+        self._users: dict[Node, set[Node | None]] = defaultdict(set)
+        self._needs: dict[Node, set[Node]] = defaultdict(set)
+        self._done: set[Node] = set()
+        self._known: dict[Node, int] = {}
+
+    def bits(self, condition: Node, value: bool) -> int:
+        """The guard, and all that it implies."""
+        if condition.op == "not":
+            return self.bits(condition.args[0], not value)
+        if condition.loop is not self.loop or condition.is_const or condition is self._active:
+            return 0
+        if (condition, value) not in self._implied:
+            implied = 0
+            for part in condition.args if condition.op == ("and" if value else "or") else ():
+                implied |= self.bits(part, value)
+            self._implied[condition, value] = implied | 1 << len(self._guards)
+            self._guards.append((condition, value))
+        return self._implied[condition, value]
+
+    def use(self, user: Node | None, node: Node, guards: int) -> None:
+        if node.loop is not self.loop:
+            self.outer.add(node)
+            return
+        self._of[node] = self._of.get(node, -1) & guards
+        self._users[node].add(user)
+        if user:
+            self._needs[user].add(_step_of(node))
+
+    def find_guards(self, nodes: list[Node]) -> None:
+        self._steps = [node for node in nodes if node.op not in ("const", "input", "phi", "result", "array")]
+        self._results = [node for node in nodes if node.op == "result" and node.detail is None]
+        self.outer.update(node.args[0] for node in nodes if node.op == "phi")
+        for node in self._steps:  # in order, which keeps the recursion shallow
+            self._known_at(node)
+        for node in reversed(self._steps):
+            for arg, guards in self._demands(node):
+                self.use(node, arg, guards)
+        writer: list[Node] = []  # memory keeps its order
+        readers: list[Node] = []
+        for node in self._steps:
+            if node.op in ("load", "store", "loop"):
+                self._needs[node].update(writer if node.op == "load" else writer + readers)
+                writer, readers = (writer, [*readers, node]) if node.op == "load" else ([node], [])
+
+    def _demands(self, node: Node) -> Iterator[tuple[Node, int]]:
+        """Sets the node's guards, and gives each argument with the guards under which the node needs it."""
+        if node.op in ("store", "loop"):  # these act, and their masks say where
+            mask = node.args[3 if node.op == "store" else 0]
+            self._of[node] = guards = self.bits(mask, True)
+            yield mask, 0
+            yield from ((arg, guards) for arg in (node.args[1:3] if node.op == "store" else self.inner[node]))
+            return
+        guards = self._of[node] = self._of.get(node, 0)
+        if node.op == "select":
+            condition, yes, no = node.args
+            yield from ((condition, guards), (yes, guards | self.bits(condition, True)))
+            yield no, guards | self.bits(condition, False)
+        elif node.kind == "bool" and node.op in ("and", "or"):
+            first, second = sorted(node.args, key=self._known_at)
+            yield from ((first, guards), (second, guards | self.bits(first, node.op == "and")))
+        else:
+            operands = node.args[1:] if node.op == "load" else node.args
+            yield from ((arg, guards) for arg in operands)
+
+    def _known_at(self, condition: Node) -> int:
+        """When its last part was made. The parts may have been joined much later."""
+        if condition not in self._known:
+            if condition.op in ("and", "or", "not"):
+                self._known[condition] = max(map(self._known_at, condition.args))
+            else:
+                self._known[condition] = 0 if condition.op == "phi" else condition.id
+        return self._known[condition]
+
+    def _usable(self, node: Node) -> Iterator[int]:
+        """The numbers of its guards that are known before it is."""
+        guards = self._of[node]
+        while guards:
+            guards ^= 1 << (number := guards.bit_length() - 1)
+            if self._guards[number][0].id < node.id:
+                yield number
+
+    def schedule(self) -> list[Node | Region]:
+        self._members: dict[int, list[Node]] = defaultdict(list)
+        for node in self._steps:
+            for number in self._usable(node):
+                self._members[number].append(node)
+        self._weights = {number: _weight(members) for number, members in self._members.items()}
+        return self._order(self._steps, 0)
+
+    def _order(self, nodes: list[Node], known: int) -> list[Node | Region]:
+        """`nodes` have all that they need among them, or done. The `known` guards are not worth testing again."""
+        steps: list[Node | Region] = []
+        allowed = set(nodes)
+        for node in nodes:
+            while node not in self._done:
+                heavy = [n for n in self._usable(node) if not known >> n & 1 and self._weights[n] >= self._least]
+                if not heavy:
+                    self._done.add(node)
+                    steps.append(node)
+                    break
+                number = max(heavy, key=lambda n: (self._weights[n], self._guards[n][0].id))
+                guard = self._guards[number]
+                before, inside = self._gather(guard[0], [each for each in self._members[number] if each in allowed])
+                if _weight(inside) < self._least or not allowed.issuperset(before):
+                    for each in (node, *inside):
+                        self._of[each] &= ~(1 << number)
+                    continue
+                steps += self._order(before, known | 1 << number)
+                steps.append(Region(guard, self._order(inside, known | self._implied[guard]), self._escaping(inside)))
+        return steps
+
+    def _gather(self, condition: Node, members: list[Node]) -> tuple[list[Node], list[Node]]:
+        """What must be done first, and the members that can then be done together."""
+        inside: set[Node] = set()
+        before: set[Node] = set()
+        for node in members:
+            if node in self._done or node in before:
+                continue
+            first, pending = set(), [*self._needs[node], _step_of(condition)]
+            pending = [each for each in pending if each not in inside]
+            while pending and pending[-1] not in inside:  # through an outsider, it must not depend on a member
+                each = pending.pop()
+                if _is_step(each) and not (each in self._done or each in before or each in first):
+                    first.add(each)
+                    pending += self._needs[each]
+            if not pending:
+                inside.add(node)
+                before |= first
+        return sorted(before, key=lambda node: node.id), sorted(inside, key=lambda node: node.id)
+
+    def _escaping(self, inside: list[Node]) -> list[Node]:
+        within = set(inside)
+        made = [node for node in (*inside, *self._results) if _step_of(node) in within and node.op != "store"]
+        conditions = {condition for condition, _ in self._guards}
+        return [node for node in made if not self._users[node] <= within or node in conditions]
+
+
+def _step_of(node: Node) -> Node:
+    return node.args[1] if node.op == "result" else node
+
+
+def _is_step(node: Node) -> bool:
+    return node.op not in ("const", "input", "phi", "array")
+
+
+def _weight(nodes: list[Node]) -> int:
+    return sum(_WEIGHTS.get(node.op, 1) for node in nodes)

@@ -1,0 +1,41 @@
+"""Choosing a machine width for each of Python's unbounded integers."""
+
+from collections.abc import Iterator
+
+from reroll.compiler.ir.node import Node
+from reroll.compiler.ir.ops import bits_for
+
+_EXACT = 1 << 30
+# The low bits of these results depend only on the low bits of their arguments.
+_WRAPPING = frozenset({"add", "sub", "mul", "and", "or", "xor", "select", "phi", "result", "narrow"})
+
+
+def width_for(lo: int, hi: int) -> int:
+    return _round_up(bits_for(lo, hi))
+
+
+def _round_up(bits: int) -> int:
+    return 32 if bits <= 32 else -(-bits // 64) * 64
+
+
+def choose_widths(outputs: list[tuple[Node, int]]) -> dict[Node, int]:
+    """Each live node is right modulo 2**width: as wide as its range, or as its users need if that is less."""
+    widths: dict[Node, int] = {}
+    pending = list(outputs)
+    while pending:
+        node, needed = pending.pop()
+        width = min(_round_up(needed), width_for(node.lo, node.hi)) if node.kind == "int" else 1
+        if width > widths.get(node, 0):
+            widths[node] = width
+            pending.extend(_needs(node, width))
+    return widths
+
+
+def _needs(node: Node, width: int) -> Iterator[tuple[Node, int]]:
+    for position, arg in enumerate(node.args):
+        if node.op in _WRAPPING or (node.op == "shl" and position == 0):
+            yield arg, width
+        elif node.op == "shr" and position == 0:
+            yield arg, width + node.args[1].hi
+        else:
+            yield arg, _EXACT

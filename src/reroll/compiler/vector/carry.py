@@ -1,0 +1,148 @@
+"""The values that a rolled loop carries from one round to the next, and their ranges."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from reroll.compiler.ir import ops
+from reroll.compiler.ir.graph import Graph
+from reroll.compiler.ir.node import Loop, Node, reachable
+from reroll.compiler.vector.values import ABSENT
+
+# Ranges to try for an int that keeps growing. The signed ones leave room to compute the next value.
+SMALL, LARGE = (-(2**30), 2**30), (-(2**62), 2**62)
+WIDENINGS = (SMALL, (-(2**31), 2**31 - 1), (0, 2**32 - 1), LARGE, (-(2**63), 2**63 - 1), (0, 2**64 - 1))
+
+
+class Carrier:
+    """Makes a loop's phis. The body is traced again until a round changes none of them."""
+
+    def __init__(self, g: Graph, loop: Loop, most_rounds: int) -> None:
+        self.g, self.loop, self.most_rounds = g, loop, most_rounds
+        self.changed = False
+        self.following: dict[Node, Node] = {}  # each phi's value in the next round
+        self.guards: list[Node] = []  # where these fail, a value has outgrown its phi
+        self._growths: dict[Node, int] = {}
+
+    def begin_round(self) -> None:
+        self.changed, self.following, self.guards = False, {}, []
+
+    def phi(self, first: Node, lo: Any, hi: Any, uniform: bool, detail: Any = None) -> Node:
+        phi = self.g.new("phi", (first,), detail, first.kind, lo, hi, uniform=uniform, loop=self.loop)
+        phi.args = (first, phi)  # until the body shows what follows
+        return phi
+
+    def join(self, nodes: Sequence[Any]) -> Node:
+        """The value at the top of the loop, given the one assumed so far and the one that the body left."""
+        head: Node = nodes[0]
+        tail: Node = nodes[1]
+        if head is ABSENT:
+            self.changed = True
+            return self._grown(self.g.const(tail.lo), tail, 0)
+        if head not in self._growths:
+            if tail is ABSENT or tail is head:
+                return head
+            self.changed = True
+            return self._grown(self._on_entry(head), tail, 0)
+        tail = head if tail is ABSENT else tail
+        fitted = self._fit(head, tail) if tail.uniform or not head.uniform else None
+        if fitted is None:
+            self.changed = True
+            return self._grown(head, tail, self._growths[head] + 1)
+        self.following[head] = fitted
+        return head
+
+    def _on_entry(self, node: Node) -> Node:
+        """A value as it is before the first round: one of our phis may be inside, if its kind has changed."""
+        if node.loop is not self.loop:
+            return node
+        if node.op == "phi":
+            return node.args[0]
+        return self.g.op(node.op, *map(self._on_entry, node.args), detail=node.detail)
+
+    def _fit(self, head: Node, tail: Node) -> Node | None:
+        """What to feed back into the phi, if its range can stay as it is."""
+        if head.lo <= tail.lo and tail.hi <= head.hi:
+            return tail
+        if head.kind != "int" or head.detail is not None:  # an array's stores are guarded one by one
+            return None
+        drifted = self._drifted(head, tail)
+        if drifted and head.lo <= drifted[0] and drifted[1] <= head.hi:
+            self.loop.totals[head] = drifted[0] - head.args[0].lo, drifted[1] - head.args[0].hi
+            # An inner loop gives arbitrary results in lanes that skip it, and ranges must hold even there.
+            return self.g.clamp(tail, head.lo, head.hi) if _has_result(tail, head) else tail
+        creeps = (head.lo, head.hi) == SMALL and max(-tail.lo, tail.hi) < 2**30 + 2**16
+        is_widest = (head.lo, head.hi) == self._last_resort(head.args[0], tail) or (head.lo, head.hi) in WIDENINGS[3:]
+        is_widest = is_widest and self._wider(head, tail) is None
+        if not (creeps or is_widest):
+            return None
+        self.guards.append(self.g.within(tail, head.lo, head.hi))
+        return self.g.clamp(tail, head.lo, head.hi)
+
+    def _grown(self, head: Node, tail: Node, growths: int) -> Node:
+        first = head.args[0] if growths else head
+        lo, hi = min(head.lo, tail.lo), max(head.hi, tail.hi)
+        if (lo, hi) != (head.lo, head.hi) and growths:
+            drifted = self._drifted(head, tail) if head.kind == "int" and growths < 4 else None
+            if drifted and ops.bits_for(*drifted) < 64:
+                lo, hi = min(drifted[0], head.lo), max(drifted[1], head.hi)
+            elif head.kind == "float":
+                lo, hi = ops.ANY_FLOAT if growths > 1 else (lo, hi)
+            elif growths > 1 and head.kind == "int":
+                lo, hi = self._wider(head, tail) or self._last_resort(first, tail)
+        if head.kind == "int" and ops.bits_for(lo, hi) > 256:
+            lo, hi = self._last_resort(first, tail)
+        array = tail.detail if tail.op in ("store", "phi", "result") else None
+        phi = self.phi(first, lo, hi, head.uniform and tail.uniform, array)
+        self._growths[phi] = growths
+        return phi
+
+    def _wider(self, head: Node, tail: Node) -> tuple[int, int] | None:
+        lo, hi = min(head.lo, tail.lo), max(head.hi, tail.hi)
+        return next((wide for wide in WIDENINGS if wide[0] <= lo and hi <= wide[1]), None)
+
+    def _last_resort(self, first: Node, tail: Node) -> tuple[int, int]:
+        if tail.op in ("store", "phi", "result") and tail.detail is not None:
+            return -(2**63), 2**64 - 1
+        for lo, hi in WIDENINGS[3:]:
+            if lo <= first.lo and first.hi <= hi:
+                return lo, hi
+        if ops.bits_for(first.lo, first.hi) > 256:
+            raise OverflowError
+        return min(first.lo, LARGE[0]), max(first.hi, LARGE[1])
+
+    def _drifted(self, head: Node, tail: Node) -> tuple[int, int] | None:
+        """The range of a running total: its start, plus what each round can add, for every round."""
+        step = _difference(tail, head, {})
+        if step is None:
+            return None
+        first, rounds = head.args[0], self.most_rounds
+        return first.lo + min(step[0], 0) * rounds, first.hi + max(step[1], 0) * rounds
+
+
+def _has_result(node: Node, base: Node) -> bool:
+    return any(each.op == "result" and each.id > base.id for each in reachable([node]))
+
+
+def _difference(node: Node, base: Node, known: dict[Node, Any]) -> tuple[int, int] | None:
+    """The range of `node - base`, if the node is `base` with things added to it."""
+    if node is base:
+        return 0, 0
+    if node.op == "result":
+        return _difference(node.args[0], base, known)
+    if node.op == "phi" and node.loop and node in node.loop.totals and node.id > base.id:
+        before, (lo, hi) = _difference(node.args[0], base, known), node.loop.totals[node]
+        return before and (before[0] + lo, before[1] + hi)
+    if node.id < base.id or node.op not in ("add", "sub", "select"):
+        return None
+    if node not in known:
+        known[node] = None
+        if node.op == "select":
+            yes, no = (_difference(arm, base, known) for arm in node.args[1:])
+            known[node] = yes and no and (min(yes[0], no[0]), max(yes[1], no[1]))
+        else:
+            for inner, other in (node.args, node.args[::-1])[: 2 if node.op == "add" else 1]:
+                if step := _difference(inner, base, known):
+                    lo, hi = (other.lo, other.hi) if node.op == "add" else (-other.hi, -other.lo)
+                    known[node] = step[0] + lo, step[1] + hi
+    result: tuple[int, int] | None = known[node]
+    return result

@@ -1,0 +1,195 @@
+"""The values that a traced program handles, besides ordinary Python objects and IR nodes."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any, NamedTuple
+
+from reroll.compiler.ir.node import Node
+
+Value = Any
+
+_births = count()
+
+
+def now() -> int:
+    """A time that is later than the birth of every existing `Ref`."""
+    return next(_births)
+
+
+class Unsupported(Exception):
+    """Code that the compiler cannot translate, and how to rewrite it."""
+
+    def __init__(self, what: str, hint: str) -> None:
+        super().__init__(what)
+        self.what, self.hint = what, hint
+        self.place = ""  # the user's file and line, filled in on the way out
+
+
+class TooLarge(Unsupported):
+    def __init__(self) -> None:
+        super().__init__("a filter this large", "work out at the top of the file what does not depend on the seed")
+
+
+class Unpredictable(Unsupported):
+    """Code that draws from a generator which the seed does not decide."""
+
+    def __init__(self, what: str = "Python's own random numbers", hint: str = "Draw from `rng`") -> None:
+        super().__init__(what, hint)
+
+
+class Symbolic:
+    """A value that exists only while tracing, and must never reach real Python code."""
+
+
+@dataclass(eq=False)
+class Mixed(Symbolic):
+    """An int in some lanes and a float in others. Its ints are within 2**53, so a float holds them."""
+
+    node: Node
+
+
+@dataclass(eq=False)
+class OneOf(Symbolic):
+    """`options[selector]`, for values that no single node can hold: strings, objects, None."""
+
+    selector: Node
+    options: tuple[Value, ...]
+
+    def possible(self) -> range:
+        return range(max(self.selector.lo, 0), min(self.selector.hi + 1, len(self.options)))
+
+
+@dataclass(eq=False)
+class Text(Symbolic):
+    """A str or bytes of known length. A part is a character or a `OneOf` of them; in bytes, a number."""
+
+    cls: type
+    parts: tuple[Value, ...]
+
+
+def text_of(cls: type, parts: Iterable[Value]) -> Value:
+    """The plainest value that holds these parts."""
+    parts = tuple(parts)
+    if is_concrete(parts):
+        return "".join(parts) if cls is str else bytes(parts)
+    return parts[0] if cls is str and len(parts) == 1 else Text(cls, parts)
+
+
+@dataclass(eq=False)
+class Ref(Symbolic):
+    """An object with an identity. What can change in it is in the machine's heap."""
+
+    born: int = field(default_factory=now, init=False)
+
+
+@dataclass(eq=False)
+class Scope(Ref):
+    parent: Scope | None
+    function: Any  # the real function that this code is written in, for its globals and closure
+    local_names: frozenset[str]
+    receiver: Value  # the first argument, for super()
+    is_comprehension: bool = False
+    global_names: frozenset[str] = frozenset()
+    captured: bool = False  # by an inner function, which may outlive the call
+
+    def capture(self) -> None:
+        self.captured = True
+        if self.parent:
+            self.parent.capture()
+
+
+@dataclass(eq=False)
+class Instance(Ref):
+    cls: type
+
+
+@dataclass(eq=False)
+class List(Ref):
+    site: tuple[Any, ...]  # where in the program it was made
+
+
+@dataclass(eq=False)
+class Closure(Ref):
+    tree: ast.FunctionDef | ast.Lambda
+    scope: Scope
+    defaults: tuple[Value, ...]
+    keyword_defaults: dict[str, Value]
+
+
+@dataclass(eq=False)
+class Stream(Ref):
+    """A generator or other iterator. `each` passes its items to a function, and works once."""
+
+    each: Callable[[Callable[[Value], Any]], None]
+    used: bool = False
+
+
+@dataclass(eq=False)
+class Method(Symbolic):
+    function: Value
+    receiver: Value
+
+
+@dataclass(eq=False)
+class Super(Symbolic):
+    owner: type
+    receiver: Value
+
+
+@dataclass(eq=False)
+class Span(Symbolic):
+    """A range whose ends vary."""
+
+    start: Value
+    length: Value
+    step: Value
+    ends: tuple[int, int]  # no item is outside these
+
+
+@dataclass(eq=False)
+class Primitive(Symbolic):
+    """A function that the caller of the tracer implements. It takes the machine, then its arguments."""
+
+    function: Callable[..., Value]
+
+
+class Cells(NamedTuple):
+    """The contents of a list that lives in registers. Items past `length` mean nothing."""
+
+    items: tuple[Value, ...]
+    length: Value
+
+
+class Marker(Symbolic):
+    """Stands where there is no value."""
+
+
+UNBOUND: Value = Marker()  # a variable or attribute that was never assigned
+STALE: Value = Marker()  # a variable left over from an earlier round of a rolled loop
+ABSENT: Value = Marker()  # a part that only other lanes' values have
+
+
+def is_concrete(value: Value) -> bool:
+    if isinstance(value, tuple):
+        return all(map(is_concrete, value))
+    if isinstance(value, slice):
+        return is_concrete((value.start, value.stop, value.step))
+    return not isinstance(value, Node | Symbolic)
+
+
+def settle(node: Node) -> Value:
+    """A constant node as the Python number that it is."""
+    return node.detail if node.is_const else node
+
+
+def limits(value: Node | int) -> tuple[int, int]:
+    return (value.lo, value.hi) if isinstance(value, Node) else (value, value)
+
+
+def rebuild(like: tuple[Value, ...], items: Any) -> tuple[Value, ...]:
+    """A tuple of the same class, which may be a named one."""
+    return tuple.__new__(type(like), items)

@@ -1,0 +1,42 @@
+"""Decorators that tell the kernel compiler how to treat a function."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary, WeakSet
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+CONSTANT_FUNCTIONS: set[Callable[..., Any]] = set()
+UNROLLED: set[object] = set()
+STAND_INS: dict[Any, Callable[..., Any]] = {}
+DRAWS: WeakSet[Any] = WeakSet()  # each engine's `draw`
+# For each engine, its fields that hold a tuple of words: their width and their number.
+WORD_TUPLES: WeakKeyDictionary[type, dict[str, tuple[int, int]]] = WeakKeyDictionary()
+
+
+def constant(function: Function) -> Function:
+    """The result depends only on the arguments, so the compiler may call it instead of reading it."""
+    CONSTANT_FUNCTIONS.add(function)
+    return function
+
+
+def cached_constant(function: Function) -> Function:
+    """A constant function whose results are kept."""
+    return constant(cast(Function, cache(function)))
+
+
+def unrolled(function: Function) -> Function:
+    """Its loops of known length are written out in full, however long they are."""
+    UNROLLED.add(function)
+    return function
+
+
+def compiled_as(stand_in: Callable[..., Any]) -> Callable[[Function], Function]:
+    """The compiler reads `stand_in`, which must do the same or raise."""
+
+    def mark(function: Function) -> Function:
+        STAND_INS[function] = stand_in
+        return function
+
+    return mark

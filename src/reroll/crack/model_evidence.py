@@ -1,0 +1,144 @@
+"""The evidence in a Python model: how rarely ideal random draws satisfy it.
+
+That is often one time in 10**15, far beyond plain sampling. So a population of tapes of draws is taken
+through the model level by level. The share that reaches each next level is large enough to measure, the
+survivors are copied and given fresh tails, and the shares multiply (multilevel splitting).
+"""
+
+import ctypes
+import math
+import random
+import time
+from collections.abc import Callable
+from typing import Any
+
+from reroll.compiler.backend.body import Shape
+from reroll.compiler.backend.kernel import BLOCK, Kernel
+from reroll.compiler.ir.node import Buffer, reachable
+from reroll.compiler.passes import staging
+from reroll.compiler.vector import Interpreter, Primitive, Unsupported, numbers, operators, trace
+from reroll.crack.significance import upper_bound
+from reroll.engines import Engine
+from reroll.engines.taped import taped
+from reroll.sweep.filters import Filter
+from reroll.sweep.spaces.base import TAPE, Controls, fetch
+
+LENGTH = 512  # draws on a tape; evidence further into the model is not counted
+POPULATION = 1024
+FITS = 2**31  # the level of a tape that satisfies the whole model
+MAX_SECONDS = 6.0  # seconds
+
+Tape = bytes  # 8 bytes a draw; the first stands for the seed
+Levels = Callable[[list[Tape]], list[int]]  # how far each tape gets
+
+
+def measure_bits(model: Filter, engine: type[Engine], enough: float) -> float:
+    """A low estimate. It stops counting a little past `enough`."""
+    population = _Population(_compiled_levels(model, engine) or _python_levels(model, engine))
+    bits, variance = 0.0, 0.0
+    while bits < enough + 10 and not population.is_late():
+        reached = min(population.levels(population.tapes))
+        if reached == FITS:
+            break
+        survivors, tried = population.passing(reached)
+        if len(survivors) < 20:
+            bits -= math.log2(upper_bound(len(survivors), tried))
+            break
+        share = len(survivors) / tried
+        bits, variance = bits - math.log2(share), variance + (1 - share) / len(survivors)
+        population.repopulate(survivors, reached)
+    return max(bits - 4 * math.sqrt(variance) * math.log2(math.e), 0.0)
+
+
+class _Population:
+    def __init__(self, levels: Levels) -> None:
+        self.levels, self.source = levels, random.Random(0)
+        self.tapes = [self.source.randbytes(8 * LENGTH) for _ in range(POPULATION)]
+        self._pool = self.source.randbytes(2**23)  # slicing it is far quicker than drawing anew
+        self._deadline = time.perf_counter() + MAX_SECONDS
+        self._bound, self._free = 0, 0  # tapes owe their level to draws before positions in this span
+
+    def is_late(self) -> bool:
+        return time.perf_counter() > self._deadline
+
+    def _redrawn(self, position: int) -> list[Tape]:
+        """The tapes with new draws from a position on."""
+        kept, tail = 8 * position, 8 * (LENGTH - position)
+        starts = self.source.choices(range(0, len(self._pool) - tail, 8), k=len(self.tapes))
+        return [tape[:kept] + self._pool[at : at + tail] for tape, at in zip(self.tapes, starts, strict=True)]
+
+    def passing(self, level: int) -> tuple[list[Tape], int]:
+        """Tapes that get past the level, and how many that had reached it were tried."""
+        survivors: list[Tape] = []
+        tapes, tried = self.tapes, 0
+        for _ in range(400):
+            reached = self.levels(tapes)
+            survivors += [tape for tape, got in zip(tapes, reached, strict=True) if got > level]
+            tried += sum(got >= level for got in reached)
+            if len(survivors) >= 60 or self.is_late():
+                break
+            tapes = self._redrawn(self._free)
+        return survivors, tried
+
+    def repopulate(self, survivors: list[Tape], level: int) -> None:
+        """Copy the survivors, and give each a new tail from as early as leaves it past the level."""
+        self.tapes = [survivors[i % len(survivors)] for i in range(POPULATION)]
+        for position in range(self._bound, LENGTH):
+            proposals = self._redrawn(position)
+            accepted = [got > level for got in self.levels(proposals)]
+            self.tapes = [new if ok else old for old, new, ok in zip(self.tapes, proposals, accepted, strict=True)]
+            self._bound, self._free = position if sum(accepted) < POPULATION / 20 else self._bound, position
+            if all(accepted) or self.is_late():
+                break
+
+
+def _python_levels(model: Filter, engine: type[Engine]) -> Levels:
+    """A tape's level is the number of draws that the model takes before it says no."""
+    mask = 2**engine.draw_bits - 1
+
+    def level(tape: Tape) -> int:
+        draws = memoryview(tape).cast("Q")
+        rng = taped(engine)(lambda position: draws[1 + position] & mask)
+        try:
+            return FITS if model.test(rng, draws[0] & 0x7FFFFFFF) else int(rng.cursor)
+        except Exception:  # it ran off the tape, or needs the real state: that is no evidence
+            return FITS
+
+    return lambda tapes: [level(tape) for tape in tapes]
+
+
+def _compiled_levels(model: Filter, engine: type[Engine]) -> Levels | None:
+    """A tape's level is the number of stages that it passes, so the model may compare only at its end."""
+
+    def run(m: Interpreter) -> Any:
+        start = m.g.op("mul", m.g.input("lane", 0, BLOCK), LENGTH)
+
+        def entry(m: Interpreter, position: Any, bits: int) -> Any:
+            index = m.g.op("add", start, m.confine(numbers.as_int(m, position), 0, LENGTH - 1))
+            return m.g.op("and", fetch(m, Buffer(TAPE, 64, 0, 2**64 - 1), index), 2**bits - 1)
+
+        rng = m.call(taped(engine), Primitive(lambda m, at: entry(m, m.g.op("add", at, 1), engine.draw_bits)))
+        return operators.truth(m, m.call(model.function, *model.arguments(rng, entry(m, 0, 31))))
+
+    try:
+        g, result, undecided = trace(run)
+        passes = g.op("or", False if result is None else result, undecided)
+        if any(node.op == "loop" for node in reachable([passes])):
+            return None
+        alive, level = g.true, g.const(0)
+        for test in dict.fromkeys(staging.may_hold(g, passes, cut) for cut in staging.cuts(passes)[:160]):
+            alive = g.op("and", alive, test)
+            level = g.op("add", level, g.op("flag", alive))
+        kernel = Kernel([g.op("select", passes, FITS, level)], 32, Shape(1, 1), quickly=True)
+    except Unsupported:
+        return None
+    controls, out = Controls(), (ctypes.c_uint32 * BLOCK)()
+    offsets, scratch = ((ctypes.c_uint16 * BLOCK)(*range(BLOCK)), ctypes.create_string_buffer(kernel.scratch_bytes))
+
+    def levels(tapes: list[Tape]) -> list[int]:
+        joined = b"".join(tapes)
+        buffers = controls.buffers(None, ctypes.cast(joined, ctypes.c_void_p).value)  # type: ignore[arg-type]
+        kernel.call(offsets, len(tapes), 0, out, buffers, scratch, controls.stop)
+        return out[: len(tapes)]
+
+    return levels

@@ -1,0 +1,100 @@
+"""Running a recipe."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image, ImageColor
+
+from reroll import files
+from reroll.engines import EngineLike
+from reroll.errors import RerollError, shorten
+from reroll.procgen.distributions import DEFAULT_ENGINE, generator
+from reroll.procgen.sprites import cactus, invader
+
+Size = tuple[int, int]
+BUILT_IN = {"invader": invader, "cactus": cactus}
+MAX_SPRITES, MAX_SIDE_PIXELS, MAX_PIXELS = 10_000, 1024, 4_000_000
+USERS_SIZE = (16, 16)
+_MIXER = 0x9E3779B97F4A7C15
+
+
+class Sprite(NamedTuple):
+    name: str  # its seed, or an invader's colour
+    picture: Image.Image  # RGBA
+
+
+def sprites(
+    recipe: str | Path | Callable[..., Any], seeds: range, size: Size | None = None, engine: EngineLike = DEFAULT_ENGINE
+) -> list[Sprite]:
+    """One for each seed. A recipe gives rows of colours, a NumPy array or a Pillow image."""
+    function, usual_size = _function(recipe)
+    size = _checked(size or usual_size, len(seeds[: MAX_SPRITES + 1]))
+    takes_size = len(inspect.signature(function).parameters) > 1
+    made = []
+    for seed in seeds:
+        # The default engine's state is its seed, and small ones that are alike would start alike.
+        rng = generator((2 * seed + 1) * _MIXER % 2**64 if engine == DEFAULT_ENGINE else seed, engine)
+        try:
+            rows = function(rng, *size) if takes_size else function(rng)
+        except Exception as error:
+            raise RerollError(f"{files.describe_failure(error).rstrip('.')} (at seed {seed}).") from error
+        colour = next((pixel for row in rows for pixel in row if pixel), "") if function is invader.sprite else ""
+        made.append(Sprite(colour[1:].upper() or str(seed), _picture(rows)))
+        _checked(made[-1].picture.size, len(seeds))
+    return made
+
+
+def of_colours(colours: Iterable[str], size: Size | None = None) -> list[Sprite]:
+    """Invaders, each from its colour alone, such as "FF8800"."""
+    digits = [re.sub("^(#|0x)", "", colour.strip().lower()) for colour in colours]
+    size = _checked(size or invader.SIZE, len(digits))
+    for each in digits:
+        if not re.fullmatch("[0-9a-f]{6}", each):
+            raise RerollError(f'"{shorten(each)}" is not a colour. Give six hexadecimal digits, such as FF8800.')
+    return [Sprite(each.upper(), _picture(invader.invader(int(each, 16), *size))) for each in digits]
+
+
+def _function(recipe: str | Path | Callable[..., Any]) -> tuple[Callable[..., Any], Size]:
+    if callable(recipe):
+        return recipe, USERS_SIZE
+    if str(recipe).lower() not in BUILT_IN and not str(recipe).lower().endswith(".py"):
+        raise RerollError(f'There is no recipe "{shorten(str(recipe))}". Give invader, cactus or a Python file.')
+    module = BUILT_IN.get(str(recipe).lower()) or files.run_file(recipe)
+    if not callable(function := getattr(module, "sprite", None)):
+        raise RerollError(f"{recipe} has no function `sprite(rng)`. Define one that returns rows of colours.")
+    return function, getattr(module, "SIZE", USERS_SIZE)
+
+
+def _checked(size: Size, count: int) -> Size:
+    if not (1 <= min(size) <= max(size) <= MAX_SIDE_PIXELS and 1 <= count <= MAX_SPRITES):
+        raise RerollError(f"Make 1 to {MAX_SPRITES:,} sprites, of 1 to {MAX_SIDE_PIXELS:,} pixels a side.")
+    if size[0] * size[1] * count > MAX_PIXELS:
+        raise RerollError(f"Together the sprites have over {MAX_PIXELS:,} pixels. Make fewer at a time.")
+    return size
+
+
+def _picture(rows: Any) -> Image.Image:
+    try:
+        if isinstance(rows, Image.Image):
+            return rows.convert("RGBA")
+        pixels = [[_rgba(pixel) for pixel in row] for row in (rows.tolist() if isinstance(rows, np.ndarray) else rows)]
+        channels = np.array(pixels, int)
+        if channels.ndim != 3 or channels.shape[2] != 4 or not 0 <= channels.min() <= channels.max() <= 255:
+            raise ValueError
+    except (TypeError, ValueError, OverflowError):
+        raise RerollError(
+            "A recipe must return rows of equal length, or a Pillow image. A pixel is None, True, a name such as "
+            '"#ff8800", or red, green, blue and perhaps alpha from 0 to 255.'
+        ) from None
+    return Image.fromarray(channels.astype(np.uint8))
+
+
+def _rgba(pixel: Any) -> tuple[int, ...]:
+    if pixel is None or pixel in (0, 1):
+        return (255 if pixel else 0,) * 4
+    parts = ImageColor.getrgb(pixel) if isinstance(pixel, str) else pixel
+    return (*parts, 255) if len(parts) == 3 else tuple(parts)

@@ -1,0 +1,163 @@
+"""From where the user wants to look to a space: seeds, text seeds or positions, all of them or an earlier search's."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from reroll import engines
+from reroll.engines import Engine
+from reroll.errors import RerollError
+from reroll.options import option
+from reroll.search.storage.hit_lists import Hit, read_hits
+from reroll.sweep.filters import Filter, in_a_row
+from reroll.sweep.program import Tier
+from reroll.sweep.spaces.base import Numbers, Seeding, Space
+from reroll.sweep.spaces.streams import MAX_STRIDE_DRAWS, Stream, stream
+from reroll.sweep.spaces.texts import Texts, TextSeeds
+
+MAX_WINDOW_DRAWS = 100_000
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Positions in one stream, counted in draws from a seed or a state. Negative ones came before it."""
+
+    positions: range
+    seed: float | None = None
+    state: str | int | None = None
+    per_frame: int = 1  # only its multiples can be reached
+    window: int = 1  # the filter must hold on so many frames in a row
+    fps: float | None = None
+
+    def __post_init__(self) -> None:
+        check_range(self.positions, "draws")
+        if (self.seed is None) == (self.state is None):
+            raise RerollError(f"Say where the stream starts, with either {option('seed')} or {option('state')}.")
+        if not 1 <= self.per_frame <= MAX_STRIDE_DRAWS:
+            raise RerollError(f"{option('per-frame')} must be from 1 to {MAX_STRIDE_DRAWS:,}.")
+        if not 0 < self.window * self.per_frame <= MAX_WINDOW_DRAWS:
+            raise RerollError(f"{option('window')} must be at least 1 frame, and at most {MAX_WINDOW_DRAWS:,} draws.")
+        if self.fps is not None and not 0 < self.fps < 1e9:
+            raise RerollError(f"{option('fps')} must be above 0.")
+        if max(-self.positions[0], self.positions[-1]) >= 2**62:
+            raise RerollError(f"{option('draws')} must lie within 2^62 either way.")
+        if not self.reachable:
+            raise RerollError(
+                f"No position in {option('draws')} is a multiple of {option('per-frame')} {self.per_frame}. "
+                "Widen the range."
+            )
+
+    @property
+    def reachable(self) -> range:
+        return self.positions[-self.positions.start % self.per_frame :: self.per_frame]
+
+
+Where = range | TextSeeds | Draws | None
+
+
+@dataclass(frozen=True)
+class SearchDomain:
+    space: Space
+    keep: Filter
+    hit: Callable[[int], Hit]  # what the user calls the point with this index
+    is_classes: bool = False  # each seed stands for all those that give the same stream
+    is_everything: bool = False  # the engine has no other stream
+    tier: Tier = Tier.VECTOR  # the highest that may be used
+
+    @property
+    def noun(self) -> str:
+        return "positions" if isinstance(self.space, Stream | _Picked) else "seeds"
+
+
+def check_range(numbers: range | None, name: str) -> None:
+    if numbers is not None and not (isinstance(numbers, range) and numbers.step == 1 and numbers):
+        raise RerollError(f"The {name} must be a range that is not empty, with a step of 1.")
+
+
+def earlier_hits(
+    among: Sequence[Hit] | str | Path | None, where: Where, note: Callable[[str], None]
+) -> Sequence[Hit] | None:
+    if not isinstance(among, str | Path):
+        return among
+    texts = where if isinstance(where, TextSeeds) else None
+    return read_hits(among, "draws" if isinstance(where, Draws) else "seeds", texts, note)
+
+
+def domains(
+    engine: type[Engine], keep: Filter, where: Where, among: Sequence[Any] | None, ranks: bool
+) -> Iterator[SearchDomain]:
+    """Usually one. A second follows one of seed classes, for a filter that turns out to ask for its seed."""
+    if isinstance(where, Draws):
+        yield _of_draws(engine, keep, where, among, ranks)
+    elif isinstance(where, TextSeeds):
+        yield _of_texts(engine, keep, where, among)
+    else:
+        yield from _of_seeds(engine, keep, where, among)
+
+
+def _of_seeds(
+    engine: type[Engine], keep: Filter, seeds: range | None, among: Sequence[int] | None
+) -> Iterator[SearchDomain]:
+    check_range(seeds, "seeds")
+    if seeds is not None and seeds.start == 0 < engine.seeds.start and len(seeds[:2]) > 1:
+        seeds = seeds[1:]  # a range from 0 means from the engine's first seed
+    numbers: Sequence[int] = engine.seeds if seeds is None else seeds
+    if among is not None:
+        numbers = _narrowed(seed for seed in among if seeds is None or seed in seeds)
+        if not -(2**63) <= numbers[0] <= numbers[-1] < 2**63:
+            raise RerollError(f"{option('among')} takes seeds from -2^63 to 2^63 - 1.")
+    elif seeds is None and not keep.looks_at_seed and (distinct := engine.distinct_seeds(engine.seeds)) != numbers:
+        yield SearchDomain(Numbers(distinct, Seeding(engine, True).start), keep, distinct.__getitem__, True, True)
+    is_everything = numbers == engine.seeds and not engine.has_more_seeds
+    yield SearchDomain(Numbers(numbers, Seeding(engine).start), keep, numbers.__getitem__, False, is_everything)
+
+
+def _of_texts(engine: type[Engine], keep: Filter, seeds: TextSeeds, among: Sequence[str] | None) -> SearchDomain:
+    if not keep.looks_at_seed:
+        raise RerollError(
+            "Each game turns a text seed into a number in its own way, so the filter must do it: "
+            "write `def keep(rng, seed)`, hash the seed as the game does, and call rng.seed(...)."
+        )
+    numbers = range(seeds.size) if among is None else _narrowed(map(seeds.number, among))
+    return SearchDomain(Texts(engine, seeds, numbers), keep, lambda index: seeds.text(numbers[index]))
+
+
+def _of_draws(
+    engine: type[Engine], keep: Filter, draws: Draws, among: Sequence[int] | None, ranks: bool
+) -> SearchDomain:
+    if draws.seed is None and keep.looks_at_seed:
+        raise RerollError(f"The filter looks at its seed, which a state does not tell. Give {option('seed')} instead.")
+    origin, positions = engines.engine(engine, draws.seed, draws.state), draws.reachable
+    keep = in_a_row(keep, draws.window, draws.per_frame, ranks)
+    if among is None:
+        space = stream(origin, draws.seed, positions, ahead=(draws.window - 1) * draws.per_frame)
+        return SearchDomain(space, keep, positions.__getitem__)
+    picked = _narrowed(position for position in among if position in positions)
+    space = stream(origin, draws.seed, range(picked[0], picked[-1] + 1))
+    return SearchDomain(_Picked(space, picked), keep, picked.__getitem__, tier=Tier.PYTHON)
+
+
+def _narrowed(numbers: Iterator[int | None]) -> list[int]:
+    if kept := sorted({number for number in numbers if number is not None}):
+        return kept
+    raise RerollError(
+        f"None of the hits in {option('among')} lies in what is to be searched. Check the range or the pattern."
+    )
+
+
+class _Picked(Numbers):
+    """Some positions of a stream. Reaching each costs more than the filter does, so plain Python tests them."""
+
+    def __init__(self, whole: Stream, positions: list[int]) -> None:
+        super().__init__(positions, lambda position: whole.point(position - positions[0])[0])
+        self.whole, self.is_taped = whole, whole.is_taped
+
+    def __reduce__(self) -> Any:
+        return _Picked, (self.whole, self.numbers)
+
+    def point(self, index: int) -> tuple[Any, Any]:
+        return self.start(self.numbers[index]), self.whole.seed
+
+    def describe(self, index: int) -> str:
+        return f"position {self.numbers[index]}"

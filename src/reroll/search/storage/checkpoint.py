@@ -1,0 +1,82 @@
+"""The checkpoint file: which search it belongs to, and how far that has got. docs/search.md gives the format."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from reroll import outputs
+from reroll.errors import RerollError
+from reroll.search.storage.hit_lists import Written
+
+FORMAT, VERSION = "reroll checkpoint", 1
+MAX_BYTES = 64 * 2**20
+_OTHERS = {
+    "engine": "another engine",
+    "range": "another range",
+    "goal": "another goal: a limit, a count, a ranking or a file of hits",
+    "filter": "another filter",
+    "behaviour": "another filter: it now gives other answers, as from other data or the order of a set",
+}
+
+
+@dataclass
+class Tally:
+    done: int = 0  # the points before this one are decided
+    count: int = 0  # of the hits among them
+    listed: list[int] = field(default_factory=list)  # the indexes of the first hits, or of the best
+    is_classes: bool = False  # the points are seed classes
+    output: Written | None = None
+
+
+class Checkpoint:
+    def __init__(self, path: str | Path, search: dict[str, Any]) -> None:
+        """`search` has all that decides the answer, by the names in `_OTHERS`."""
+        self.path, self._search = Path(path), json.loads(json.dumps(search))
+
+    def load(self) -> Tally | None:
+        try:
+            with self.path.open("rb") as file:
+                data = file.read(MAX_BYTES)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise RerollError(f"Cannot read {self.path}: {error.strerror}. Check the path.") from None
+        try:
+            return self._tally(json.loads(data)) if data else None
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise self.refusal("is not a checkpoint, or is damaged") from None
+
+    def _tally(self, saved: Any) -> Tally:
+        if saved["format"] != FORMAT:
+            raise ValueError
+        if saved["version"] > VERSION:
+            raise self.refusal("comes from a later version of Reroll")
+        if differing := [name for name, value in self._search.items() if saved["search"][name] != value]:
+            raise self.refusal(f"belongs to a search with {_OTHERS[differing[0]]}")
+        tally = Tally(saved["done"], saved["count"], saved["listed"], saved["classes"])
+        tally.output = saved["output"] and Written(**saved["output"])
+        numbers = [tally.done, tally.count, *tally.listed, *(tally.output or ("",))[1:]]
+        if not all(type(number) is int and number >= 0 for number in numbers):
+            raise TypeError
+        if max(tally.listed, default=-1) >= tally.done or not len(tally.listed) <= tally.count <= tally.done:
+            raise ValueError
+        return tally
+
+    def refusal(self, reason: str) -> RerollError:
+        return RerollError(f"{self.path} {reason}. It is left as it is. To start afresh, name another file.")
+
+    def save(self, tally: Tally) -> int:
+        """The file is always one whole version or the other. Returns its size."""
+        saved = {
+            "format": FORMAT,
+            "version": VERSION,
+            "search": self._search,
+            "done": tally.done,
+            "count": tally.count,
+            "classes": tally.is_classes,
+            "output": tally.output and tally.output._asdict(),
+            "listed": tally.listed,
+        }
+        outputs.write_bytes(self.path, data := json.dumps(saved).encode())
+        return len(data)

@@ -1,0 +1,177 @@
+"""Lists of hits, one a line: writing one as a search goes, and reading one to narrow it."""
+
+import json
+import os
+import re
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from reroll import files
+from reroll.engines.base import whole_number
+from reroll.errors import RerollError, shorten
+from reroll.options import option
+from reroll.sweep.spaces.texts import TextSeeds
+from reroll.tables import Table
+
+Hit = int | str  # a seed or a position
+
+MAX_BYTES_READ, MAX_HITS_READ = 64 * 2**20, 4_000_000
+_HEADING = re.compile(r"seeds?|draws?|positions?|hits?", re.IGNORECASE)
+
+
+class Written(NamedTuple):
+    """The part of a file of hits that is safely on the disk."""
+
+    path: str
+    size: int = 0
+    crc: int = 0
+
+
+class HitsFile:
+    def __init__(self, path: str | Path, earlier: Written | None) -> None:
+        """It goes on from what a checkpoint says was written, and overwrites no other file."""
+        self.label, self.written = str(path), Written(str(Path(path).resolve()))
+        try:
+            if earlier and (earlier.size or earlier.path == self.written.path):
+                self._check(path, earlier)
+                self.written = earlier._replace(path=self.written.path)
+            elif Path(path).is_file() and Path(path).stat().st_size:
+                raise RerollError(f"{path} exists already, and is left as it is. Delete it, or name another file.")
+            self._file = open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), "wb", buffering=0)  # noqa: SIM115
+        except OSError as error:
+            raise RerollError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
+        self._furthest: int | None = None  # that this search has written to
+        self._is_regular = Path(path).is_file()  # and not a pipe or a device
+
+    def _check(self, path: str | Path, earlier: Written) -> None:
+        crc, left = 0, earlier.size
+        with suppress(FileNotFoundError), open(path, "rb") as file:
+            while left and (block := file.read(min(left, 2**20))):
+                crc, left = zlib.crc32(block, crc), left - len(block)
+        if left or crc != earlier.crc:
+            raise RerollError(
+                f"{path} does not hold the hits that the checkpoint has written. "
+                "Bring that file back, or start afresh with another checkpoint."
+            )
+
+    def append(self, hits: Iterable[Hit]) -> Written:
+        """Write after `written`, over whatever is there. The caller makes the result the new `written`."""
+        data = "".join(f"{hit}\n" for hit in hits).encode()
+        if self._is_regular and self._furthest is not None and os.fstat(self._file.fileno()).st_size > self._furthest:
+            raise RerollError(f"Something else is writing to {self.label}. Run one search on it at a time.")
+        self._furthest = max(self._furthest or 0, self.written.size + len(data))
+        try:
+            self._cut()
+            rest = memoryview(data)
+            while rest:
+                rest = rest[self._file.write(rest) :]
+            if self._is_regular and data:
+                os.fsync(self._file.fileno())
+        except OSError as error:
+            with suppress(OSError):
+                self._cut()  # half a line would read as another seed
+            raise RerollError(f"Cannot write {self.label}: {error.strerror}.") from None
+        return Written(self.written.path, self.written.size + len(data), zlib.crc32(data, self.written.crc))
+
+    def _cut(self) -> None:
+        if self._is_regular:
+            self._file.truncate(self._file.seek(self.written.size))
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def read_hits(path: str | Path, key: str, texts: TextSeeds | None, note: Callable[[str], None]) -> list[Any]:
+    """From what a search printed or wrote, with or without --json."""
+    text, label = files.read_text(path, MAX_BYTES_READ), files.label(path)
+    if re.match(r'\s*\{\s*"', text):
+        return _from_json(text, label, key, str if texts else int, note)
+    if not texts and re.fullmatch(r"[0-9\r\n]+", text) and text.strip():
+        if text.strip().count("\n") >= MAX_HITS_READ:
+            raise _too_many_hits(label)
+        with suppress(ValueError):
+            return list(map(int, text.split()))
+
+    if texts and text.count("\n") <= MAX_HITS_READ:
+        # A seed may hold any character, so what a search wrote must not be split as a table is
+        written = [line.partition("\t")[0] for line in text.splitlines() if line]
+        if written and all(texts.number(seed) is not None for seed in written):
+            return written
+    hits = list(_from_table(text, label, texts, note))
+    if not hits:
+        raise RerollError(
+            f"{label} has no hits. Give one a line; for text seeds, give {option('seeds-like')} again too."
+        )
+    return hits
+
+
+def _from_table(text: str, label: str, texts: TextSeeds | None, note: Callable[[str], None]) -> Iterator[Hit]:
+    def parse(cell: str) -> Hit | None:
+        if texts is None:
+            return whole_number(re.sub(r"\.0{1,2}$", "", cell))
+        return cell if len(cell) == len(texts.pattern) and "\ufffd" not in cell else None
+
+    def is_hit(cell: str) -> bool:
+        if texts is None:
+            return parse(cell) is not None
+        return texts.number(cell) is not None and not _HEADING.fullmatch(cell)
+
+    table = Table(text, label, is_hit, note)
+    if table.has_more_rows_than(MAX_HITS_READ):
+        raise _too_many_hits(label)
+    for number, cell in _cells_with_hits(table, is_hit):
+        if (hit := parse(cell)) is None:
+            files.check_legible(cell, f"{label}, line {number}")
+            if not texts and re.fullmatch(r"[-.\d]+[eE]\+\d+", cell):
+                cure = "A spreadsheet has cut its digits. Format the column as text, and save it again."
+                raise RerollError(f'{label}, line {number}: "{cell}" is not a whole number. {cure}')
+            if not texts and re.fullmatch(r"-?\d{1,3}([,. ]\d{3})+", cell):
+                raise RerollError(f'{label}, line {number}: "{cell}" has separators of thousands. Leave them out.')
+            form = (
+                "a seed of the pattern's length" if texts else f"a whole number; text seeds need {option('seeds-like')}"
+            )
+            raise RerollError(f'{label}, line {number}: "{shorten(cell)}" is not {form}.')
+        yield hit
+
+
+def _cells_with_hits(table: Table, is_hit: Callable[[str], bool]) -> Iterable[tuple[int, str]]:
+    """Hits are often in order, as the numbers of rows are, so `choose_column` would pass them over."""
+    columns = [index for index, heading in enumerate(table.headings) if _HEADING.fullmatch(heading.lstrip("# "))]
+    if not columns and table.delimiter == "\t" and not table.headings and table.sampled_column(0):
+        columns = [0]  # a search puts the hit first
+    if (
+        not columns
+        and len(table.sample) == 1
+        and not re.fullmatch(r'"?\d{1,3}(,\d{3})+"?', table.sample[0].text.strip())
+    ):
+        return [(row.line, cell) for row in table.rows() for cell in row.cells if cell]
+    if not columns:
+        filled = [index for index in range(min(table.width, 100)) if table.sampled_column(index)]
+        columns = [index for index in filled if any(map(is_hit, table.sampled_column(index)))] or filled[:1]
+        if len(columns) > 1:
+            line = next((row.line for row in table.sample if sum(map(bool, row.cells)) > 1), table.sample[0].line)
+            raise RerollError(f'{table.label}, line {line}: it has several numbers. Put "seed" above the column meant.')
+    return table.column(columns[0], "hit", "Fill it in, or delete the row.") if columns else []
+
+
+def _too_many_hits(label: str) -> RerollError:
+    return RerollError(f"{label} is past the limit of {MAX_HITS_READ:,} hits. Join the two filters in one search.")
+
+
+def _from_json(text: str, label: str, key: str, kind: type, note: Callable[[str], None]) -> list[Any]:
+    try:
+        answer = json.loads(text)
+        hits: list[Any] = answer[key]
+        if not hits or not all(type(hit) is kind for hit in hits):
+            raise TypeError
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise RerollError(f'{label} is not a search\'s answer with "{key}" of the sort that is searched now.') from None
+    if isinstance(answer.get("count"), int) and answer["count"] > len(hits):
+        note(
+            f"{label} lists only {len(hits):,} of that search's {answer['count']:,} hits. "
+            f"{option('output')} keeps them all."
+        )
+    return hits

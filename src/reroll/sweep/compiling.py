@@ -1,0 +1,195 @@
+"""Compiling a filter in the highest tier that takes it. Budgets count work, so a slow machine gets the same tier."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from reroll.compiler.backend.body import Shape
+from reroll.compiler.backend.kernel import Kernel
+from reroll.compiler.backend.machine_code import native_lanes
+from reroll.compiler.backend.sieve import Sieve
+from reroll.compiler.vector import TooLarge, Unpredictable, Unsupported
+from reroll.compiler.vector.trace import BUDGET
+from reroll.progress import Progress, Watcher
+from reroll.sweep.filters import Filter
+from reroll.sweep.program import Program, Tier, general_root, trace_program
+from reroll.sweep.shared_state import KeepsState
+from reroll.sweep.spaces.base import Controls, Space, size_of
+
+if TYPE_CHECKING:
+    from reroll.compiler.backend.general_kernel import GeneralKernel
+    from reroll.compiler.general.analysis import Analysis
+
+FIRST_BUDGET = 140_000  # steps of tracing; a larger filter goes to the general tier first
+FEW_UNDECIDED, MAX_UNDECIDED = 0.001, 0.5  # shares of the seeds: not worth another tier, and not worth this one
+_SAMPLE_PIECES, _SAMPLE_PIECE = 8, 128
+_GOLDEN = 0x9E3779B97F4A7C15  # its multiples, modulo 2**64, spread evenly
+
+
+class Undecided(NamedTuple):
+    """A reason for leaving seeds to plain Python."""
+
+    share: float  # of a sample
+    what: str
+    place: str
+    hint: str | None = None  # if it is something that could not be compiled
+
+
+def places(space: Space, span: range, piece: int) -> Iterator[int]:
+    """Where pieces of this size begin: all over the span, since neighbouring seeds often give alike rolls."""
+    pieces = size_of(span) // piece
+    if space.is_taped or pieces < 256:
+        return iter(span[::piece][:pieces])
+    return (span.start + scattered(turn, pieces) * piece for turn in range(1, min(pieces, 10**6)))
+
+
+def scattered(turn: int, count: int) -> int:
+    """A number below `count`. Those of successive turns spread evenly."""
+    return turn * _GOLDEN % 2**64 * count >> 64
+
+
+class Compilation:
+    """`vector` and `general` are what each tier made of the whole filter, if it was tried and could."""
+
+    def __init__(self, space: Space, keep: Filter, watcher: Watcher, highest: Tier) -> None:
+        self.space, self.keep, self.watcher, self.highest = space, keep, watcher, highest
+        self.vector: Program | None = None
+        self.first_kernel: Kernel | None = None  # the whole of `vector`, in its plainest shape
+        self.first_seconds = 0.0  # that making it took, from which the tuner guesses what others will
+        self.general: GeneralKernel | None = None
+        self.analysis: Analysis | None = None
+        self.refusals: dict[Tier, Unsupported] = {}
+        self.undecided: list[Undecided] = []  # by the last tier before Python, the commonest first
+        self.unordered_at = ""
+        self._has_tried_general = keep.outline is not None or highest < Tier.GENERAL
+        self._is_prepared = False
+        self._beginning: Program | None = None
+
+    @property
+    def tier(self) -> Tier:
+        return Tier.VECTOR if self.vector else Tier.GENERAL if self.general else min(self.highest, Tier.PYTHON)
+
+    @property
+    def undecided_share(self) -> float:
+        return sum(reason.share for reason in self.undecided)
+
+    def tick(self) -> None:
+        self.watcher.progress(Progress("compiling", 0, 0, 0))
+
+    def run(self) -> None:
+        self.tick()
+        if self.highest == Tier.VECTOR:
+            self._try_vector(BUDGET if self.keep.outline or self.keep.written else FIRST_BUDGET)
+        share = self.undecided_share if self.vector else 1
+        if share > FEW_UNDECIDED and self.try_general() and share > MAX_UNDECIDED:
+            self.vector = None
+        if self.tier == Tier.PYTHON and isinstance(self.refusals.get(Tier.VECTOR), TooLarge) and not self.keep.outline:
+            self._try_vector(BUDGET)
+        if self.vector and not (self.general or self.keep.outline) and share > MAX_UNDECIDED:
+            self.vector = None
+
+    def trace(self, budget: int, **options: Any) -> Program:
+        return trace_program(self.space, self.keep, budget, tick=self.tick, **options)
+
+    def _try_vector(self, budget: int) -> None:
+        started = time.perf_counter()
+        try:
+            program = self.trace(budget, stops_early=True)
+            if not program.is_whole:
+                self._beginning = program
+                raise TooLarge
+            kernel = Kernel([program.verdict], 8, Shape(native_lanes(), 1), self.space.is_dense)
+            self.space.prepare()
+        except Unpredictable:
+            raise
+        except Exception as error:
+            self.refusals[Tier.VECTOR] = _as_refusal(error)
+            return
+        self.vector, self.first_kernel, self.unordered_at = program, kernel, program.graph.unordered_at
+        self._is_prepared, self.first_seconds = True, time.perf_counter() - started
+        share = 0 if self.keep.outline else self._sample(Sieve([kernel]))
+        self.undecided = [Undecided(share, "a case that lanes leave out", "")] if share > 0 else []
+
+    def try_general(self) -> bool:
+        """Returns whether `general` is there now. The first call compiles it."""
+        if not self._has_tried_general:
+            self._has_tried_general = True
+            try:
+                self._compile_general()
+            except (Unpredictable, KeepsState):
+                raise
+            except Exception as error:
+                self.refusals[Tier.GENERAL] = _as_refusal(error)
+        return self.general is not None
+
+    def _compile_general(self) -> None:
+        from reroll.compiler.backend.general_kernel import GeneralKernel
+        from reroll.compiler.general.analysis import analyse
+        from reroll.compiler.general.program import OUTGROWN
+        from reroll.compiler.general.values import SharedChange
+        from reroll.compiler.general.widening import LIMITS
+
+        attempts = []
+        for limits in LIMITS:
+            analysis = analyse(general_root(self.space, self.keep), limits, tick=self.tick)
+            for refusal in analysis.refusals():
+                if isinstance(refusal, Unpredictable):
+                    raise refusal
+                if isinstance(refusal, SharedChange):
+                    raise KeepsState(refusal.place)
+            sieve = Sieve([kernel := GeneralKernel(analysis)])
+            if self.space.is_taped or not self._is_prepared:  # the tape must reach as far as this tier reads
+                self.space.prepare()
+            share, causes = self._sample(sieve), kernel.causes(sieve.scratch(0))
+            attempts.append((share, analysis, kernel, _shares(causes, share)))
+            if not any(each.what == OUTGROWN and each.share > FEW_UNDECIDED for each in attempts[-1][-1]):
+                break
+        share, self.analysis, kernel, undecided = min(attempts, key=lambda attempt: attempt[0])
+        if share <= MAX_UNDECIDED:
+            self.general, self.undecided = kernel, undecided
+            self.unordered_at = self.unordered_at or self.analysis.unordered_at
+        else:
+            self.refusals[Tier.GENERAL] = _as_cause(undecided[0])
+
+    def _sample(self, sieve: Sieve) -> float:
+        """The share of the points that the sieve leaves undecided."""
+        piece, controls, undecided, done = min(_SAMPLE_PIECE, self.space.size), Controls(), 0, 0
+        for first in islice(places(self.space, range(self.space.size), piece), _SAMPLE_PIECES):
+            part = self.space.sift(sieve, first, piece, controls, False)
+            undecided, done = undecided + part.undecided, done + part.done
+            if 2 * undecided > done:  # each may have run until its fuel was gone
+                break
+        return undecided / done
+
+    @cached_property
+    def prefix(self) -> Program | None:
+        """The filter's cheap beginning in the vector tier, which passes all that it does not rule out."""
+        if self.highest < Tier.VECTOR or self.space.is_taped:  # a tape is only as long as the first trace reads
+            return None
+        try:
+            program = self._beginning or self.trace(FIRST_BUDGET, stops_early=True, is_prefix=True)
+        except Exception:  # it is only a short cut
+            return None
+        return None if program.passes.is_const else program
+
+
+def _as_refusal(error: Exception) -> Unsupported:
+    if isinstance(error, Unsupported):
+        return error
+    if isinstance(error, RecursionError):
+        return Unsupported("calls nested this deeply", "make them flatter")
+    return Unsupported(f"this filter, through a fault of its own ({error!r:.80})", "please report that")
+
+
+def _as_cause(reason: Undecided) -> Unsupported:
+    hint = reason.hint or "avoid that case"
+    refusal = Unsupported(reason.what if reason.hint else f"most seeds, on which it meets this: {reason.what}", hint)
+    refusal.place = reason.place
+    return refusal
+
+
+def _shares(causes: Counter[tuple[str, str, str | None]], share: float) -> list[Undecided]:
+    return [Undecided(share * number / causes.total(), *cause) for cause, number in causes.most_common()]

@@ -1,0 +1,140 @@
+"""A digest of what a filter does: its source, and all of the user's code and data that it refers to.
+
+Checkpoints store it, so it must not change with Reroll's or Python's version, or with the folder that files are in.
+"""
+
+import hashlib
+import inspect
+import re
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from enum import Enum
+from functools import cached_property, partial, partialmethod, singledispatchmethod
+from numbers import Number
+from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any
+
+from reroll.engines import Engine
+from reroll.engines.registry import published_version
+from reroll.files import is_users, modules_imported_by
+
+
+def fingerprint(value: Any, parts_in: Callable[[Any], list[Any]] | None = None) -> str:
+    digest, pending = hashlib.sha256(), [value]
+    seen: dict[int, tuple[int, Any]] = {}  # it keeps each value alive, so that no other takes its id
+    while pending:
+        value = pending.pop()
+        if value is None or type(value) in (bool, float, str, bytes, range):
+            digest.update(f"{value!r},".encode(errors="backslashreplace"))
+        elif type(value) is int:
+            digest.update(f"{value:x},".encode())
+        elif isinstance(value, tuple | frozenset) or id(value) not in seen:
+            if not isinstance(value, tuple | frozenset):  # whether equal ones of these are shared is up to Python
+                seen[id(value)] = len(seen), value
+            parts = (parts_in or parts_of)(value)
+            digest.update(f"({len(parts)},".encode())
+            pending += reversed(parts)
+        else:
+            digest.update(f"@{seen[id(value)][0]},".encode())
+    return digest.hexdigest()
+
+
+def is_theirs(value: Any) -> bool:
+    # A library's wrapper takes on the __module__ of what it wraps, and keeps its own globals.
+    home = value.__globals__.get("__name__") if isinstance(value, FunctionType) else getattr(value, "__module__", None)
+    module = value if isinstance(value, ModuleType) else sys.modules.get(home or "")
+    return module is None or is_users(module)
+
+
+def parts_of(value: Any) -> list[Any]:
+    if isinstance(value, Mapping):
+        return [*value.items()]
+    if isinstance(value, set | frozenset):
+        return sorted(map(fingerprint, value))
+    if isinstance(value, tuple | list):
+        return [*value]
+    if hasattr(value, "tolist") and not isinstance(value, type):  # an array
+        return [value.tolist()]
+    if isinstance(value, Enum):
+        return [value.name, value.value]
+    if isinstance(value, MethodType):
+        return [value.__func__, value.__self__]
+    if isinstance(value, cached_property | singledispatchmethod):
+        return [value.func]
+    if isinstance(value, partial | partialmethod):
+        return [value.func, value.args, value.keywords]
+    if isinstance(value, property):
+        return [value.fget, value.fset]
+    if isinstance(value, ModuleType):
+        return [value.__name__]
+    if isinstance(value, type):
+        return _class_parts(value)
+    if isinstance(value, FunctionType) and is_theirs(value):
+        return _function_parts(value)
+    if hasattr(value, "__wrapped__"):
+        return [value.__wrapped__]
+    if inspect.isroutine(value) and hasattr(value, "__name__"):  # a descriptor of the user's passes for a routine
+        return [value.__name__]
+    if isinstance(value, re.Pattern):
+        return [value.pattern, int(value.flags)]
+    if isinstance(value, deque):
+        return [*value]
+    if isinstance(value, Number):
+        return [str(value)]
+    is_data = is_theirs(type(value)) or isinstance(value, SimpleNamespace)
+    return [type(value), object.__getstate__(value) if is_data else None]
+
+
+def _class_parts(cls: type) -> list[Any]:
+    if not is_theirs(cls):
+        name = getattr(cls, "name", cls.__name__)
+        version = published_version(cls) if issubclass(cls, Engine) else None
+        return [name, version] if version else [name]
+    own = [(name, member) for name, member in _members(cls).items() if not _is_bookkeeping(name, member)]
+    return [*cls.__bases__, *sorted(own, key=lambda each: each[0])]
+
+
+def _members(cls: type) -> dict[str, Any]:
+    if not issubclass(cls, Engine):
+        return dict(vars(cls))
+    return {name: member for name, member in vars(cls).items() if name not in cls.__derived__} | {
+        "name": cls.stored_name()
+    }
+
+
+def _is_bookkeeping(name: str, member: Any) -> bool:
+    """What Python itself adds to a class."""
+    if isinstance(member, FunctionType):
+        inner = inspect.unwrap(member)
+        is_generated = isinstance(inner, FunctionType) and inner.__code__.co_filename.startswith("<")
+        return is_generated or not is_theirs(inner) or "__annotate" in name
+    return name.startswith("__") or name in ("_abc_impl", "_fields", "_field_defaults", "_make", "_replace")
+
+
+def _function_parts(function: FunctionType) -> list[Any]:
+    try:
+        source: Any = [line.rstrip() for line in inspect.getsource(function.__code__).splitlines()]
+    except OSError:  # typed at the prompt
+        source = [(code.co_code, [c for c in code.co_consts if type(c) is not CodeType]) for code in _codes(function)]
+    return [source, *referred_to(function)]
+
+
+def referred_to(function: FunctionType) -> list[Any]:
+    names = sorted({name for code in _codes(function) for name in code.co_names})
+    used = [function.__globals__[name] for name in names if name in function.__globals__]
+    used += [cell.cell_contents for cell in function.__closure__ or ()]
+    used += [module for code in _codes(function) for module in modules_imported_by(code).values()]
+    opened = set()
+    for module in used:  # which grows, for game.loot.CHANCE
+        if isinstance(module, ModuleType) and is_theirs(module) and module not in opened:
+            opened.add(module)
+            used += [vars(module)[name] for name in names if name in vars(module)]
+    return [function.__defaults__, function.__kwdefaults__, *used]
+
+
+def _codes(function: FunctionType) -> Iterator[CodeType]:
+    pending = [function.__code__]
+    while pending:
+        yield (code := pending.pop())
+        pending += [each for each in code.co_consts if isinstance(each, CodeType)]

@@ -1,0 +1,147 @@
+"""Running a sweep on this machine's cores, with the results in order."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Generator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing
+from typing import TYPE_CHECKING, NamedTuple
+
+from reroll.compiler.backend.sieve import Sifted
+from reroll.cores import usable_cores
+from reroll.errors import RerollError
+from reroll.progress import PATIENCE
+from reroll.sweep.program import Tier
+from reroll.sweep.spaces.base import Controls, size_of, undecided
+from reroll.sweep.sweep import Batches, Sweep
+
+if TYPE_CHECKING:
+    from reroll.sweep.hardware.workers import Workers
+
+CHUNK_SECONDS = 0.04  # long enough to make Python's share small, short enough to stop promptly
+MAX_THREADS = 1024
+WORTH_WORKERS = 1.5  # seconds of plain Python
+TURN_SECONDS = 1.0  # of tuning, after each quarter of that of searching, for as long as tuning goes on
+
+Sift = Callable[[int, int, Controls], Sifted]  # takes the first point and their number
+
+
+class Run(NamedTuple):
+    rate: float  # about how many points a second
+    batches: Batches
+
+
+class Threads:
+    """The plainest hardware. A cluster and a GPU fall back on it for what they cannot take."""
+
+    def __init__(self, count: int | None = None) -> None:
+        self.count = count or usable_cores()
+
+    def run(self, sweep: Sweep, is_listing: Callable[[], bool] = lambda: True) -> Run:
+        if (tuner := sweep.tuner) is None:
+            cores = self.count if sweep.tier == Tier.PYTHON else 1
+            return Run(sweep.python_rate * cores, self.batches(sweep, sweep.span, is_listing))
+        tuner.tune(self.count)
+        sweep.checker.build_witnesses(0)
+        return Run(tuner.rate * self.count, self._tuning_on(sweep, is_listing))
+
+    def _tuning_on(self, sweep: Sweep, is_listing: Callable[[], bool]) -> Batches:
+        """A long search begins before all is tried. Its threads rest during the trials, which they would disturb."""
+        tuner, rest = sweep.tuner, sweep.span
+        assert tuner
+        while tuner.is_worth_more(self.count) or sweep.checker.lacks_witnesses(tuner.sweep_time(self.count)):
+            turn = rest[: max(int(tuner.rate * self.count * TURN_SECONDS / 4), 1)]
+            yield from self.batches(sweep, turn, is_listing)
+            if not (rest := range(turn.stop, rest.stop)):
+                return
+            started = time.perf_counter()
+            tuner.tune(self.count, TURN_SECONDS)
+            sweep.checker.build_witnesses(tuner.sweep_time(self.count))
+            sweep.paused += time.perf_counter() - started
+        yield from self.batches(sweep, rest, is_listing)
+
+    def batches(self, sweep: Sweep, span: range, is_listing: Callable[[], bool]) -> Batches:
+        tuner, workers = sweep.tuner, self._workers(sweep, span)
+        if tuner is None and workers is None:
+            parts = (undecided(min(span.stop - first, 256)) for first in span[::256])
+            yield from sweep.confirm(span.start, parts, is_listing)
+            return
+
+        def sift(first: int, count: int, controls: Controls) -> Sifted:
+            lists = is_listing()
+            part = sweep.space.sift(tuner.sieve, first, count, controls, lists) if tuner else undecided(count)
+            return workers.settle(first, part, lists) if workers else part
+
+        rate = tuner.rate if tuner else sweep.python_rate
+        parts = sift_in_order(sift, span, rate, self.count, sweep.space.grain, workers.stop if workers else None)
+        try:
+            yield from confirmed(sweep, span, parts, is_listing)
+        finally:
+            if workers:
+                workers.close()
+
+    def _workers(self, sweep: Sweep, span: range) -> "Workers | None":
+        """If plain Python has enough to do, and the filter can be sent to other processes."""
+        tuner = sweep.tuner
+        if self.count == 1 or sweep.tier == Tier.IN_ORDER or (tuner and tuner.rate > 0.7 * tuner.kernel_rate):
+            return None
+        if size_of(span) < WORTH_WORKERS * (tuner.rate if tuner else sweep.python_rate):
+            return None
+        from reroll.sweep.hardware.workers import Workers
+
+        sweep.check_shared_state(always=True)  # they would take a change for the way that it began
+        try:
+            return Workers(sweep)
+        except RerollError:
+            sweep.watcher.note("The filter cannot be sent to other processes, so plain Python runs on one core.")
+            return None
+
+    def close(self) -> None:
+        pass
+
+
+def confirmed(
+    sweep: Sweep, span: range, parts: Generator[Sifted, None, None], is_listing: Callable[[], bool]
+) -> Batches:
+    with closing(parts):  # which stops the threads
+        yield from sweep.confirm(span.start, parts, is_listing)
+
+
+def sift_in_order(
+    sift: Sift, span: range, rate: float, threads: int, grain: int, stop: Callable[[], None] | None = None
+) -> Generator[Sifted, None, None]:
+    """Consecutive parts of the span. An empty one comes now and then, so that the caller stays in charge."""
+    controls = Controls()
+    pending: deque[tuple[int, int, Future[tuple[Sifted, float]]]] = deque()
+    following, chunk = span.start, max(64, int(rate * CHUNK_SECONDS / 8))
+    grain = min(grain, size_of(span) // (4 * threads))
+
+    def work(first: int, count: int) -> tuple[Sifted, float]:
+        started = time.perf_counter()
+        return sift(first, count, controls), time.perf_counter() - started
+
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            while pending or following < span.stop:
+                while len(pending) < 3 * threads and following < span.stop:
+                    left = span.stop - following
+                    count = min(chunk, max(left // (2 * threads), chunk // 8, 64))  # all finish together
+                    count = min(left, max(count, min(grain, (following - span.start) // threads)))
+                    pending.append((following, count, pool.submit(work, following, count)))
+                    following += count
+                first, count, future = pending[0]
+                if not wait([future], PATIENCE).done:
+                    yield Sifted(0, 0, [])
+                    continue
+                pending.popleft()
+                part, seconds = future.result()
+                if part.done < count:  # it had no room for more hits
+                    rest = (first + part.done, count - part.done)
+                    pending.appendleft((*rest, pool.submit(work, *rest)))
+                chunk = max(64, int(min(4 * part.done + chunk // 2, part.done * CHUNK_SECONDS / (seconds + 1e-6))))
+                yield part
+        finally:
+            controls.stop.value = b"\1"
+            if stop:
+                stop()
+            pool.shutdown(cancel_futures=True)

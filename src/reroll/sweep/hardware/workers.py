@@ -1,0 +1,107 @@
+"""Plain Python on all cores: processes that decide the seeds which no kernel can."""
+
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from typing import IO, Any
+
+from reroll.compiler.backend.sieve import HIT, Sifted
+from reroll.errors import RerollError
+from reroll.progress import Watcher
+from reroll.sweep.hardware import pickling
+from reroll.sweep.program import Tier
+from reroll.sweep.shared_state import KeepsState
+from reroll.sweep.sweep import Sweep
+
+# It runs none of the caller's own script, as `multiprocessing` would.
+_START = (
+    "import sys, pickle; sys.path[:] = pickle.load(sys.stdin.buffer); import reroll.sweep.hardware.workers as w; "
+    "w.serve()"
+)
+
+
+class Workers:
+    """One for each thread that calls `settle`. Whatever goes wrong in one is left for this process to meet."""
+
+    def __init__(self, sweep: Sweep) -> None:
+        self._job = pickling.pack((sweep.space, sweep.keep))
+        self._local, self._lock = threading.local(), threading.Lock()
+        self._processes: list[subprocess.Popen[bytes]] = []
+        self._is_closed = False
+
+    def settle(self, first: int, part: Sifted, is_listing: bool) -> Sifted:
+        """The part with its undecided points decided, and its listed hits confirmed."""
+        if not part.listed:
+            return part
+        verdicts = part.verdicts(first)
+        try:
+            hits = self._ask(list(verdicts))
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            return part
+        if hits == "changed":
+            raise KeepsState("")
+        if hits is None or any(verdict == HIT and index not in hits for index, verdict in verdicts.items()):
+            return part
+        listed = [2 * (index - first) for index in sorted(hits)] if is_listing else []
+        return Sifted(part.done, part.counted + len(hits) - len(listed), listed, part.undecided)
+
+    def _ask(self, indexes: list[int]) -> Any:
+        if not hasattr(self._local, "process"):
+            with self._lock:
+                if self._is_closed:
+                    raise EOFError
+                pipe = subprocess.PIPE
+                self._local.process = subprocess.Popen([sys.executable, "-c", _START], stdin=pipe, stdout=pipe)
+                self._processes.append(self._local.process)
+            _send(self._local.process.stdin, sys.path)
+            _send(self._local.process.stdin, self._job)
+        _send(self._local.process.stdin, indexes)
+        return pickle.load(self._local.process.stdout)
+
+    def stop(self) -> None:
+        with self._lock:
+            self._is_closed = True
+        for process in self._processes:
+            process.kill()
+
+    def close(self) -> None:
+        """Once no thread uses them."""
+        self.stop()
+        for process in self._processes:
+            with suppress(OSError), process:
+                pass
+
+
+def _send(pipe: IO[bytes], message: Any) -> None:
+    pickle.dump(message, pipe)
+    pipe.flush()
+
+
+def serve() -> None:
+    """A worker's life. It answers each list of points with its hits, None after an error, or "changed"."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the search stops it
+    answers, requests = os.fdopen(os.dup(1), "wb"), queue.SimpleQueue[Any]()
+    os.dup2(2, 1)  # what the filter prints must stay out of the answers
+
+    def listen() -> None:
+        with suppress(Exception):
+            while True:
+                requests.put(pickle.load(sys.stdin.buffer))
+        os._exit(0)  # even in the middle of an endless filter
+
+    threading.Thread(target=listen, daemon=True).start()
+    with suppress(Exception):
+        space, keep = pickling.unpack(requests.get())
+        sweep = Sweep(space, keep, Watcher(), tier=Tier.PYTHON)
+        while True:
+            hits = None
+            with suppress(RerollError):
+                hits = set(filter(sweep.decide, requests.get()))
+            sys.stdout.flush()
+            _send(answers, "changed" if keep.shared and keep.shared.has_changed() else hits)
+    os._exit(0)

@@ -1,0 +1,149 @@
+"""The plans that a tuner tries: which stages a sieve has, in which tier, and in which shape."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
+from itertools import islice
+from typing import Any, NamedTuple
+
+from reroll.compiler.backend.body import Shape
+from reroll.compiler.backend.kernel import MAX_GROUP_LANES
+from reroll.compiler.backend.machine_code import native_lanes
+from reroll.compiler.ir.node import Loop, Node, reachable
+from reroll.compiler.passes.split_products import with_split_products
+from reroll.compiler.vector import Unsupported
+from reroll.compiler.vector.trace import BUDGET
+from reroll.sweep import stage_costs
+from reroll.sweep.compiling import FIRST_BUDGET, Compilation
+from reroll.sweep.program import Program
+
+LARGE = 600  # nodes; most of such a kernel is usually branches that few lanes take
+MAX_UNROLLED = 80_000  # nodes, before the rounds share any
+UNROLLED_A_SECOND, COMPILED_A_SECOND = 20_000, 4000  # nodes, on a slow machine
+MAX_CHAINS = 4
+
+
+class Stage(NamedTuple):
+    output: Node | None  # None for the general tier
+    shape: Shape
+    splits_products: bool = False
+
+    @property
+    def is_early_test(self) -> bool:
+        return self.output is not None and self.output.kind == "bool"
+
+
+GENERAL = Stage(None, Shape(1, 1))
+Plan = tuple[Stage, ...]
+
+
+class Planner:
+    """It proposes changes to a plan, the most promising first."""
+
+    def __init__(
+        self, compilation: Compilation, sample: int, general_cost: float, can_afford: Callable[[float], bool]
+    ) -> None:
+        """Early tests are tried on `sample` points. The general tier's cost is in the units of `staging`."""
+        self._compilation, self._sample, self._general_cost = compilation, sample, general_cost
+        self._can_afford = can_afford
+        self.split = cache(with_split_products)
+        self._retraced = cache(self._trace_again)
+
+    @cached_property
+    def _chains(self) -> list[stage_costs.Chain]:
+        compilation = self._compilation
+        program, last_cost = compilation.vector, None
+        if program is None:
+            program, last_cost = compilation.prefix, self._general_cost
+        return stage_costs.chains(program, compilation.space, self._sample, last_cost)[:MAX_CHAINS] if program else []
+
+    def staged(self, plan: Plan) -> Iterator[Plan]:
+        """The plan with each promising chain of early tests in place of its own."""
+        known = {stage.output: stage for stage in plan}
+        last = [stage for stage in plan if not stage.is_early_test]
+        for chain in self._chains:
+            yield (*(known.get(test) or self._first_guess(test) for test in chain), *last)
+
+    def _first_guess(self, output: Node) -> Stage:
+        vectors = 4 if stage_costs.cost(output) < 250 else 2
+        return Stage(output, Shape(native_lanes(), vectors), self.split(output) is not None)
+
+    def in_place_of(self, stage: Stage) -> Iterator[Stage]:
+        """Those that there is time to compile."""
+        if stage.output is None:
+            return
+        nodes = reachable([stage.output])
+        loops = [node.detail for node in nodes if node.op == "loop"]
+        has_branches = not stage.is_early_test and (bool(loops) or len(nodes) > LARGE)
+        if has_branches and any(loop.depth > 1 and not loop.lockstep for loop in loops):
+            yield from self._for_diverging_lanes()
+        reshaped = (
+            other
+            for other in self._reshaped(stage, nodes, has_branches)
+            if self._can_afford(len(nodes) * (other.shape.vectors + other.shape.scalars / 2) / COMPILED_A_SECOND)
+        )
+        yield from islice(reshaped, 1)
+        if has_branches and loops:
+            yield from self._unrolled(nodes)
+        yield from reshaped
+        if has_branches:
+            yield from self._for_diverging_lanes()
+
+    def _reshaped(self, stage: Stage, nodes: list[Node], has_branches: bool) -> Iterator[Stage]:
+        assert stage.output
+        shape, lanes = stage.shape, native_lanes()
+        can_double = 2 * shape.size <= MAX_GROUP_LANES and shape.vectors < 8
+        is_straight = shape.lanes > 1 and not shape.branches and not any(node.op in ("loop", "array") for node in nodes)
+        if shape == Shape(lanes, 1):
+            yield self._first_guess(stage.output)
+        if is_straight and not shape.scalars:  # the scalar units would be idle
+            yield stage._replace(shape=Shape(lanes, 2 if len(nodes) < LARGE / 3 else 1, scalars=4))
+        if shape.scalars == 4 and can_double:
+            yield stage._replace(shape=Shape(lanes, 2 * shape.vectors, scalars=8))
+        if shape.lanes > 1 and self.split(stage.output):
+            yield stage._replace(splits_products=not stage.splits_products)
+        if can_double:  # more at once hides the latency of each
+            yield stage._replace(shape=shape._replace(vectors=2 * shape.vectors))
+        if has_branches and not shape.scalars:
+            yield stage._replace(shape=shape._replace(branches=not shape.branches))
+        if shape.vectors > 1:
+            yield stage._replace(shape=shape._replace(vectors=shape.vectors // 2))
+        if any(map(_is_slow_in_lanes, nodes)):
+            yield Stage(stage.output, Shape(1, 2))
+
+    def _unrolled(self, nodes: list[Node]) -> Iterator[Stage]:
+        """Rounds that are written out can share their work, as those over neighbouring chunks do."""
+        counters = (node for node in reversed(nodes) if node.op == "phi" and node.uniform)
+        rounds = {node.loop: node.hi + 1 for node in counters}
+
+        def times(loop: Loop | None) -> float:
+            return rounds.get(loop, math.inf) * times(loop.parent) if loop else 1
+
+        size = sum(times(node.loop) for node in nodes)
+        if size <= MAX_UNROLLED and self._can_afford(size / UNROLLED_A_SECOND + 2 * self._compilation.first_seconds):
+            longer = self._retraced(BUDGET, unroll_budget=5 * MAX_UNROLLED, shares_work=True)
+            if longer and len(reachable([longer.verdict])) < 0.7 * size:
+                yield Stage(longer.verdict, Shape(native_lanes(), 1), self.split(longer.verdict) is not None)
+
+    def _for_diverging_lanes(self) -> Iterator[Stage]:
+        """Lanes in nested loops spend most rounds waiting for each other. Branches skip what none of them needs."""
+        compilation, lanes = self._compilation, native_lanes()
+        if compilation.vector is None or not self._can_afford(1.5 * compilation.first_seconds):
+            return
+        if not compilation.space.is_taped and compilation.try_general():
+            yield GENERAL
+        compact = self._retraced(2 * FIRST_BUDGET, is_compact=True) or compilation.vector
+        for shape in (Shape(1, 1, branches=True), Shape(lanes, 1)):
+            yield Stage(compact.verdict, shape)
+
+    def _trace_again(self, budget: int, **options: Any) -> Program | None:
+        if self._compilation.space.is_taped:  # a tape is only as long as the first trace reads
+            return None
+        try:
+            return self._compilation.trace(budget, **options)
+        except Unsupported:
+            return None
+
+
+def _is_slow_in_lanes(node: Node) -> bool:
+    return node.op in ("loop", "load", "table", "div", "mod") or node.hi >= 2**64

@@ -1,0 +1,120 @@
+"""Noticing a filter that keeps something from one seed to the next. Only a plain loop gives its answer."""
+
+import dataclasses
+import functools
+import gc
+import inspect
+import time
+from collections import deque
+from contextlib import suppress
+from enum import Enum, EnumType
+from types import FunctionType, GeneratorType, ModuleType
+from typing import Any
+
+from reroll.compiler.vector.data_model import is_unseeded_generator
+from reroll.engines import Engine
+from reroll.errors import RerollError
+from reroll.sweep import fingerprint
+
+_Cached = type(functools.cache(len))
+
+
+class KeepsState(RerollError):
+    """The search must start again, with each seed in turn. Its argument is the line that does it, if that is known."""
+
+    def __str__(self) -> str:
+        if self.args[0]:
+            cause = f"{self.args[0]}: this changes something made outside the filter"
+        else:
+            cause = "The filter caches a list or an object, or changes something made outside the filter"
+        return f"{cause}, which all seeds share. Make it inside the filter."
+
+
+class SharedState:
+    """All that a function can reach, as it is now."""
+
+    def __init__(self, function: Any) -> None:
+        self._function, self.seconds = function, 0.0
+        self._caches: set[Any] = set()
+        self.digest = self._digest()
+        self.accept_cached()
+
+    def __reduce__(self) -> Any:
+        return SharedState, (self._function,)
+
+    def has_changed(self) -> bool:
+        return self._digest() != self.digest or self._digest_of_cached() != self._cached
+
+    def accept_cached(self) -> None:
+        """What the caches hold now is no change. The compiler fills them with the results of constant calls."""
+        self._cached = self._digest_of_cached()
+
+    def clear_caches(self) -> None:
+        for function in self._caches:
+            function.cache_clear()
+        self.accept_cached()
+
+    def _digest(self) -> str:
+        started = time.perf_counter()
+        digest = fingerprint.fingerprint(self._function, self._parts)
+        self.seconds = time.perf_counter() - started
+        return digest
+
+    def _digest_of_cached(self) -> str:
+        results = [result for function in self._caches for result in _results(function) if _can_change(result)]
+        return fingerprint.fingerprint(results, self._parts)
+
+    def _parts(self, value: Any) -> list[Any]:
+        """More than a checkpoint's digest has, which must stay as it is."""
+        if isinstance(value, _Cached):
+            self._caches.add(value)
+        if isinstance(value, FunctionType) and fingerprint.is_theirs(value):
+            return [value.__code__.co_code, vars(value), *fingerprint.referred_to(value)]
+        if isinstance(value, set | frozenset):
+            return sorted(fingerprint.fingerprint(item, self._parts) for item in value)
+        if isinstance(value, GeneratorType):
+            return [value.gi_frame and (value.gi_frame.f_lasti, tuple(value.gi_frame.f_locals.values()))]
+        if isinstance(value, Engine):
+            return [type(value), vars(value)]
+        if isinstance(value, type):
+            return _parts_of_class(value)
+        return [*fingerprint.parts_of(value), *_hidden_state(value)]
+
+
+def _parts_of_class(cls: type) -> list[Any]:
+    parts = fingerprint.parts_of(cls)
+    if isinstance(cls, EnumType):  # a Flag keeps each combination that has been asked for
+        return [part for part in parts if not (isinstance(part, tuple) and part[0] == "_value2member_map_")]
+    if dataclasses.is_dataclass(cls):
+        parts += [field.default_factory for field in dataclasses.fields(cls)]
+    return parts
+
+
+def _hidden_state(value: Any) -> list[Any]:
+    """What pickling would keep of a library's object, such as an iterator or NumPy's generator."""
+    if type(value) in (list, tuple, dict) or isinstance(value, ModuleType | Enum) or is_unseeded_generator(value):
+        return []
+    if inspect.isroutine(value):
+        return [getattr(value, "__self__", None)]
+    if hasattr(value, "__next__") and " at 0x" not in repr(value):  # itertools.count, which Python 3.14 cannot pickle
+        return [repr(value)]
+    if not hasattr(value, "tolist") and (hasattr(value, "__iter__") or not fingerprint.is_theirs(type(value))):
+        with suppress(Exception):
+            return list(value.__reduce_ex__(2)[1:3])
+    return []
+
+
+def _results(function: Any) -> list[Any]:
+    """What a cached function holds. Python shows that only to its garbage collector."""
+    held = [each for each in gc.get_referents(function) if each is not vars(function)]
+    table = [each for each in held if type(each) is dict][-1]
+    return [*table.values(), *(each for each in held if each is not table)]
+
+
+def _can_change(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return any(map(_can_change, value))
+    if isinstance(value, list | dict | set | deque | bytearray) or hasattr(value, "__setitem__"):
+        return not isinstance(value, type)
+    is_frozen = dataclasses.is_dataclass(value) and value.__dataclass_params__.frozen  # type: ignore[union-attr]
+    return fingerprint.is_theirs(type(value)) and not is_frozen and not isinstance(value, Enum)

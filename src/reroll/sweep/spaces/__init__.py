@@ -1,0 +1,1 @@
+"""The spaces that a sweep can go through: seeds, text seeds, and positions in streams."""

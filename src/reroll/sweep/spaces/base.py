@@ -1,0 +1,140 @@
+"""What a sweep goes through. A space numbers its points from 0, and makes a generator for each."""
+
+import ctypes
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from reroll.compiler.backend.kernel import BLOCK
+from reroll.compiler.backend.sieve import Sieve, Sifted
+from reroll.compiler.ir.node import Buffer, Node
+from reroll.compiler.vector import Interpreter, Unsupported
+from reroll.compiler.vector.values import settle
+from reroll.engines import Engine
+
+# The slots of the buffers that kernels read.
+PARAMETERS, NUMBERS, TAPE, STATES = range(4)
+
+
+class Controls:
+    """What the threads of one sweep share with its kernels."""
+
+    def __init__(self) -> None:
+        self.stop = ctypes.create_string_buffer(1)
+        self.parameters = (ctypes.c_int64 * 4)()
+
+    def buffers(self, *others: Any) -> Any:
+        given = (self.parameters, *others)
+        return (ctypes.c_void_p * 4)(*(b if isinstance(b, int | None) else ctypes.addressof(b) for b in given))
+
+
+def fetch(m: Any, buffer: Buffer, index: Node | int) -> Node:
+    node: Node = m.g.new("fetch", (m.g.node(index),), buffer, "int", buffer.lo, buffer.hi)
+    return node
+
+
+def joined(pieces: Iterable[tuple[int, Sifted]]) -> Sifted:
+    """Consecutive pieces, each with its size, as one. It ends early where a piece does, or with many hits."""
+    done, counted, listed = 0, 0, []
+    for size, part in pieces:
+        listed += [record + 2 * done for record in part.listed]
+        done, counted = done + part.done, counted + part.counted
+        if part.done < size or len(listed) > BLOCK:
+            break
+    return Sifted(done, counted, listed)
+
+
+def undecided(count: int) -> Sifted:
+    """The first of these points, all handed to plain Python."""
+    count = min(count, BLOCK)
+    return Sifted(count, 0, list(range(1, 2 * count, 2)))
+
+
+class Space(ABC):
+    """A space goes to other machines by pickle, so it must be made again from its arguments."""
+
+    size: int
+    is_dense = False  # a first stage should be a dense kernel
+    is_taped = False  # its draws are recorded in order, so a point is cheap to reach only from one just before it
+    is_classes = False  # each seed stands for all those that give the same stream
+    grain = 0  # so many points repay a thread for going to them
+
+    @abstractmethod
+    def point(self, index: int) -> tuple[Any, Any] | None:
+        """The generator and its seed, in plain Python. None for a point that is only padding."""
+
+    @abstractmethod
+    def describe(self, index: int) -> str: ...
+
+    @abstractmethod
+    def trace_point(self, m: Interpreter) -> tuple[Any, Any]:
+        """The generator and its seed for a kernel's lane."""
+
+    def prepare(self) -> None:  # noqa: B027
+        """Compile what `sift` needs, once the filter has been traced."""
+
+    @abstractmethod
+    def sift(self, sieve: Sieve, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted: ...
+
+    def as_numbers(self) -> "Numbers | None":
+        """The same points, each made from its number alone, as a GPU needs them."""
+        return None
+
+
+@dataclass(frozen=True)
+class Seeding:
+    engine: type[Engine]
+    stands_for_class: bool = False  # the seed is one of many that give this stream
+
+    def start(self, seed: int) -> Engine:
+        rng = self.engine()
+        rng.seed(seed)
+        if self.stands_for_class:
+            rng.forget_seed()
+        return rng
+
+
+def size_of(numbers: Sequence[int]) -> int:
+    """`len`, which fails on a range of 2**63 or more."""
+    return max(numbers.stop - numbers.start, 0) if isinstance(numbers, range) else len(numbers)
+
+
+class Numbers(Space):
+    """A generator for each of some ascending numbers, usually seeds. `start` must be Python that compiles."""
+
+    def __init__(self, numbers: Sequence[int], start: Callable[[int], Any]) -> None:
+        self.numbers, self.start, self.size = numbers, start, size_of(numbers)
+        self.base = numbers.start if isinstance(numbers, range) else 0  # the kernel's input for the first
+        self.listed, self.is_classes = None, getattr(getattr(start, "__self__", None), "stands_for_class", False)
+        self.is_dense = isinstance(numbers, range)
+        if not isinstance(numbers, range):
+            self.listed = (ctypes.c_int64 * len(numbers))()
+            self.listed[:] = list(numbers)
+
+    def __reduce__(self) -> Any:
+        return Numbers, (self.numbers, self.start)
+
+    def point(self, index: int) -> tuple[Any, Any]:
+        return self.start(self.numbers[index]), self.numbers[index]
+
+    def describe(self, index: int) -> str:
+        return f"seed {self.numbers[index]}"
+
+    def trace_point(self, m: Interpreter) -> tuple[Any, Any]:
+        return self.trace_at(m, m.g.input("lane", self.base, self.base + self.size - 1))
+
+    def trace_at(self, m: Interpreter, number: Node) -> tuple[Any, Any]:
+        """`number` is `base` plus the point's index."""
+        lo, hi = self.numbers[0], self.numbers[-1]
+        if not (lo >= -(2**63) and hi < 2**63) and not (lo >= 0 and hi < 2**64):
+            raise Unsupported("seeds of more than 64 bits", "search smaller seeds, and scale them in the filter")
+        if self.listed is not None:
+            number = fetch(m, Buffer(NUMBERS, 64, lo, hi), number)
+        return m.call(self.start, settle(number)), settle(number)
+
+    def sift(self, sieve: Sieve, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:
+        return sieve.sift(self.base + first, count, controls.buffers(self.listed), controls.stop, list_hits)
+
+    def as_numbers(self) -> "Numbers":
+        return self

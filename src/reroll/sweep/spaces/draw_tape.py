@@ -1,0 +1,120 @@
+"""A kernel that records streams of draws on a tape, which a filter's kernel then reads at any position."""
+
+import ctypes
+import threading
+from typing import Any
+
+from reroll.compiler.backend.body import Shape
+from reroll.compiler.backend.kernel import BLOCK, MAX_GROUP_LANES, Kernel
+from reroll.compiler.backend.machine_code import native_lanes
+from reroll.compiler.ir.node import Buffer, Node
+from reroll.compiler.vector import Interpreter, Primitive, Unsupported, lists, numbers, sequences, stored, trace
+from reroll.engines import Engine, state
+from reroll.engines.taped import taped
+from reroll.sweep.spaces.base import PARAMETERS, STATES, TAPE, Controls, Numbers, fetch
+
+TAPE_DRAWS = 2**18  # about what stays in the cache
+MAX_READ_AHEAD = 4096  # filters that read further ahead are handed back
+ROUND = 16  # draws in each round of the recording loop: a shift register then needs no moves
+
+
+class Recorder:
+    """Each of `tracks` lanes records one stream. The tape has their first draws, then their second, and so on."""
+
+    def __init__(self, engine: type[Engine], starts: Numbers, tracks: int, furthest: int = MAX_READ_AHEAD) -> None:
+        self.engine, self.starts, self.tracks, self._furthest = engine, starts, tracks, furthest
+        self.reach = 1  # how far ahead of its position the filter reads
+        self._track_numbers = (ctypes.c_uint16 * tracks)(*range(tracks))
+        self._local, self._fetch = threading.local(), Primitive(self._trace_fetch)
+
+    def trace_reader(self, m: Interpreter, place: Node) -> Any:
+        """A generator that draws from the tape, from this place on."""
+        return m.call(_reading, taped(self.engine), self._fetch, place)
+
+    def _trace_fetch(self, m: Interpreter, place: Node, position: Any) -> Any:
+        bits, ahead = self.engine.draw_bits, m.confine(numbers.as_int(m, position), 0, self._furthest)
+        self.reach = max(self.reach, ahead.hi + 1)
+        tape = Buffer(TAPE, 32 if bits <= 32 else 64, 0, 2**bits - 1)
+        return fetch(m, tape, m.g.op("add", place, m.g.op("mul", ahead, self.tracks)))
+
+    def compile(self, resumes: bool) -> None:
+        """One that `resumes` can go on from the states at which it stopped, and puts one group on a tape."""
+        traced = trace(lambda m: self._trace_recording(m, resumes))
+        if traced.result is None:
+            raise Unsupported("an engine whose step always fails", "correct its draw")
+        tape, words = traced.result
+        lanes = min(native_lanes(), self.tracks)
+        self._kernel = Kernel([traced.undecided, *words], 64, Shape(lanes, self.tracks // lanes), keep=tape)
+
+    def _trace_recording(self, m: Interpreter, resumes: bool) -> tuple[Any, Any]:
+        g, widths = m.g, state.word_bits(self.engine)
+        m.max_list_items = TAPE_DRAWS // self.tracks + 2 * self._furthest + MAX_GROUP_LANES
+        first, track = g.input("lane", 0, self.starts.size + TAPE_DRAWS), g.input("place", 0, 7)
+        is_fresh, rounds, groups, reach = (fetch(m, Buffer(PARAMETERS, 64, 0, TAPE_DRAWS), slot) for slot in range(4))
+
+        def start(m: Interpreter, group: Any) -> Any:
+            index = g.op("min", g.op("add", first, g.op("mul", group, self.tracks)), self.starts.size - 1)
+            return self.starts.trace_at(m, g.op("add", index, self.starts.base))[0]
+
+        def saved(m: Interpreter) -> tuple[Any, ...]:
+            rows = (Buffer(STATES, 64, 0, 2**bits - 1) for bits in widths)
+            return tuple(fetch(m, row, g.op("add", track, number * BLOCK)) for number, row in enumerate(rows, 1))
+
+        def write(m: Interpreter, position: Any, draw: Any) -> None:
+            slot = g.clamp(g.node(position), 0, m.max_list_items - 1)
+            stored.store(m, tape, slot, g.op("and", draw, 2**self.engine.draw_bits - 1))
+
+        tape = lists.new_stored_list(m)
+        actions = Primitive(start), Primitive(saved) if resumes else None, Primitive(write)
+        words = m.call(_record, *actions, is_fresh, groups, rounds, reach)
+        return m.memory[m.layouts[tape].shape.array], [g.node(word) for word in sequences.unpack(m, words)]
+
+    def _deck(self) -> Any:
+        """This thread's memory. Row 0 of `states` says which lanes were handed back, and the rest are their words."""
+        deck = self._local
+        if not hasattr(deck, "states"):
+            deck.own, deck.scratch = Controls(), ctypes.create_string_buffer(self._kernel.scratch_bytes)
+            deck.states = (ctypes.c_uint64 * (BLOCK * (1 + len(state.word_bits(self.engine)))))()
+            deck.buffers = deck.own.buffers(self.starts.listed, None, deck.states)
+        return deck
+
+    def record(self, rounds: int, first_start: int | None = None, groups: int = 1) -> int | None:
+        """Record this thread's tape, afresh or going on. Returns its address, or None if a lane was handed back."""
+        deck = self._deck()
+        deck.own.parameters[:] = first_start is not None, rounds, groups, self.reach
+        arguments = deck.states, deck.buffers, deck.scratch, deck.own.stop
+        self._kernel.call(self._track_numbers, self.tracks, first_start or 0, *arguments)
+        return None if any(deck.states[: self.tracks]) else ctypes.addressof(deck.scratch) + self._kernel.kept_at
+
+    @property
+    def words(self) -> list[int]:
+        """The state from which this thread's first track goes on."""
+        words: list[int] = self._deck().states[BLOCK::BLOCK]
+        return words
+
+    @words.setter
+    def words(self, words: list[int]) -> None:
+        self._deck().states[BLOCK::BLOCK] = words
+
+
+def _reading(cls: Any, fetch: Any, place: int) -> Any:
+    return cls(lambda position: fetch(place, position))
+
+
+def _record(start: Any, saved: Any, write: Any, is_fresh: int, groups: int, rounds: int, reach: int) -> Any:
+    position = 0
+    words: tuple[int, ...] = (0,)
+    for group in range(1 if saved else groups):
+        rng = start(group)
+        if saved and not is_fresh:
+            state.set_words(rng, saved())
+        for _ in range(rounds):
+            for _ in range(ROUND):
+                write(position, rng.draw())
+                position += 1
+        if saved:
+            words = tuple(state.get_words(rng))
+        for _ in range(reach):
+            write(position, rng.draw())
+            position += 1
+    return words

@@ -1,0 +1,238 @@
+"""A sweep: kernels propose, and plain Python confirms."""
+
+import math
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from reroll import watchdog
+from reroll.compiler.backend.sieve import HIT, Sifted
+from reroll.compiler.vector import Unpredictable
+from reroll.errors import RerollError, UnknownSeed
+from reroll.files import describe_failure
+from reroll.progress import PATIENCE, Watcher, duration
+from reroll.sweep.checking import Checker, Disagreement
+from reroll.sweep.compiling import Compilation
+from reroll.sweep.filters import Filter
+from reroll.sweep.fingerprint import fingerprint
+from reroll.sweep.program import Tier
+from reroll.sweep.shared_state import KeepsState
+from reroll.sweep.spaces.base import Space, size_of
+from reroll.sweep.tuning import Tuner
+
+PROBED = 200  # points; checkpoints depend on this number
+WORTH_A_NOTE = 1.0  # seconds that plain Python spends on undecided points
+
+
+@dataclass(frozen=True)
+class Batch:
+    done: int  # every point before this one is decided, and no later one is counted
+    hits: list[int]  # confirmed in plain Python
+    counted: int = 0  # further hits, when they are not being listed
+    undecided: int = 0  # points since the last batch that plain Python had to decide
+
+
+Batches = Generator[Batch, None, None]  # they come several times a second, even if nothing is found; close it to stop
+
+
+class Sweep:
+    """A filter on a space, compiled if it can be. `hardware` runs it."""
+
+    def __init__(
+        self,
+        space: Space,
+        keep: Filter,
+        watcher: Watcher,
+        span: range | None = None,  # of the points
+        seconds: float = math.inf,  # about the most that the caller will wait for all of them
+        tier: Tier = Tier.VECTOR,  # the highest that may be used
+    ) -> None:
+        self.space, self.keep, self.watcher, self.seconds = space, keep, watcher, seconds
+        self.compilation, self.checker = Compilation(space, keep, watcher, tier), Checker(self)
+        self.tuner: Tuner | None = None
+        self.compile_seconds = self.paused = 0.0  # the second is spent on tuning after the search has begun
+        self._endless: dict[int, watchdog.Endless] = {}  # so that none is waited for twice
+        self._span, self._unchecked_since = span, math.inf
+        if tier > Tier.PYTHON:
+            self._compile()
+
+    @property
+    def span(self) -> range:
+        return self._span or range(self.space.size)
+
+    @property
+    def tier(self) -> Tier:
+        return max(self.tuner.tiers) if self.tuner else self.compilation.tier
+
+    def leave_out(self, done: int) -> None:
+        """The points before this one."""
+        self._span = range(done, self.span.stop)
+
+    def _compile(self) -> None:
+        compilation, started = self.compilation, time.perf_counter()
+        try:
+            compilation.run()
+        except Unpredictable as error:
+            raise RerollError(f"{error.place}: no seed decides {error.what}. {error.hint}.") from None
+        self.compile_seconds = time.perf_counter() - started
+        if self.keep.shared:
+            self.keep.shared.accept_cached()
+        if compilation.tier > Tier.PYTHON:
+            self.tuner = Tuner(compilation, size_of(self.span), self.seconds, lambda: self.python_rate, started)
+        self._note_slow_parts()
+        if compilation.unordered_at:
+            self.watcher.note(
+                f"{compilation.unordered_at}: this goes through a set whose order changes from run to run. "
+                "If the order matters, so will the hits. Use a list."
+            )
+
+    def _note_slow_parts(self) -> None:
+        compilation, size = self.compilation, size_of(self.span)
+        if self.tuner is None:
+            refusal = compilation.refusals.get(Tier.GENERAL) or compilation.refusals.get(Tier.VECTOR)
+            if refusal and not self._raises_early():
+                cause = f"Reroll cannot compile {refusal.what}. To make it fast, {refusal.hint}"
+                self._note_at(refusal.place, f"{cause}. It runs in plain Python: {self._python_cost(size)}.")
+        elif (share := compilation.undecided_share) > 0.01 and share * size > WORTH_A_NOTE * self.python_rate:
+            _, what, place, hint = compilation.undecided[0]
+            cause = f"Reroll cannot compile {what}. To make it fast, {hint}" if hint else f"the kernel meets {what}"
+            if not self._raises_early():
+                cost = self._python_cost(share * size)
+                self._note_at(place, f"{cause}. Plain Python must decide about {share:.0%} of the cases: {cost}.")
+
+    def _note_at(self, place: str, message: str) -> None:
+        self.watcher.note(f"{place}: {message}" if place else message[0].upper() + message[1:])
+
+    def _raises_early(self) -> bool:
+        """The search will then end with that error, and needs no note on its speed."""
+        deadline = time.perf_counter() + 0.05
+        try:
+            for index in self._first_points(64):
+                self.decide(index)
+                if time.perf_counter() > deadline:
+                    break
+        except RerollError:
+            return True
+        return False
+
+    def _python_cost(self, points: float) -> str:
+        rate = self.python_rate
+        return f"about {rate:,.0f} a second on each core, or {duration(points / rate)} on one for all {points:,.0f}"
+
+    def decide(self, index: int) -> bool:
+        return bool(self.value(index, bool))
+
+    def value(self, index: int, convert: Callable[[Any], Any] = lambda value: value) -> Any:
+        """What the filter gives in plain Python."""
+        UnknownSeed.in_this_thread.latest = None
+        watchdog.wake()
+        try:
+            if index in self._endless:
+                raise self._endless[index]
+            point = self.space.point(index)
+            result = point and convert(self.keep.test(*point))
+            if self.space.is_classes and UnknownSeed.in_this_thread.latest:
+                raise UnknownSeed.in_this_thread.latest
+            return result
+        except UnknownSeed:
+            raise
+        except watchdog.EndlessCall as error:  # a game in that state would have frozen, so it gave none of the rolls
+            if index not in self._endless:
+                self.watcher.note(f"{describe_failure(error)}. So {self.space.describe(index)} is left out.")
+            self._endless[index] = error
+            return False
+        except (Exception, SystemExit) as error:
+            if isinstance(error, watchdog.Endless):
+                self._endless[index] = error
+            raise RerollError(f"{describe_failure(error).rstrip('.')} (at {self.space.describe(index)}).") from error
+
+    def sample(self, indexes: Iterable[int], seconds: float) -> list[bool]:
+        """Plain Python's answers for the first of these points. One that raises will do so again in its turn."""
+        answers: list[bool] = []
+        deadline = time.perf_counter() + seconds
+        with suppress(RerollError):
+            for index in indexes if self.tier > Tier.IN_ORDER else ():
+                answers.append(self.decide(index))
+                if time.perf_counter() > deadline:
+                    break
+        return answers
+
+    def behaviour(self) -> str:
+        """A digest of what the filter does on the first points. It catches what its source does not show."""
+        seen: list[Any] = []
+        watchdog.wake()
+        for index in self._first_points(PROBED):
+            with suppress(Exception, SystemExit):  # it will raise again in its turn
+                if point := self.space.point(index):
+                    result = self.keep.test(*point)
+                    plain = result if isinstance(result, int | float | tuple) else bool(result)
+                    seen.append((index, plain, point[0].packed))
+        return fingerprint(seen)
+
+    def _first_points(self, count: int) -> range:
+        return range(min(count, self.space.size))
+
+    @cached_property
+    def python_rate(self) -> float:
+        started = time.perf_counter()
+        return max(len(self.sample(self._first_points(300), 0.05)), 1) / (time.perf_counter() - started + 1e-9)
+
+    def confirm(self, first: int, parts: Iterable[Sifted], is_listing: Callable[[], bool]) -> Batches:
+        """From consecutive parts that begin at `first`. Counting is faster than listing when hits are many."""
+        try:
+            for part in parts:
+                if self.tuner and part.done:
+                    self.checker.check(range(first, first + part.done))
+                yield from self._confirm_part(first, part, is_listing)
+                first += part.done
+        except (KeepsState, UnknownSeed):
+            raise
+        except RerollError:
+            self.check_shared_state(always=True)  # which may be the cause
+            raise
+        self.check_shared_state()
+
+    def _confirm_part(self, first: int, part: Sifted, is_listing: Callable[[], bool]) -> Iterator[Batch]:
+        """Hits wait for the end of a slice of time, when it is known that the filter has changed nothing."""
+        verdicts, done, counted, undecided = iter(part.verdicts(first).items()), first, part.counted, part.settled or 0
+        is_left = True
+        while is_left:
+            hits, failure, reached, is_left = [], None, done, False
+            due = time.perf_counter() + max(PATIENCE, 20 * (self.keep.shared.seconds if self.keep.shared else 0))
+            try:
+                for index, verdict in verdicts:
+                    is_sure, lists = verdict == HIT, is_listing()
+                    if not is_sure:
+                        undecided, self._unchecked_since = undecided + 1, min(self._unchecked_since, due)
+                    if (is_sure and (part.settled is not None or not lists)) or self.decide(index):
+                        if lists:
+                            hits.append(index)
+                        else:
+                            counted += 1
+                    elif is_sure and self.space.point(index):
+                        raise Disagreement(self.tier, f"the verdict at {self.space.describe(index)}")
+                    reached = index + 1
+                    if is_left := time.perf_counter() > due or (bool(hits) and self.tier == Tier.IN_ORDER):
+                        break
+            except (RerollError, KeyboardInterrupt) as error:  # the hits before it still count
+                failure = error
+            if hits or time.perf_counter() > self._unchecked_since:
+                self.check_shared_state()
+            for index in hits:
+                yield Batch(done := index + 1, [index], 0, undecided)
+                undecided = 0
+            if failure:
+                raise failure
+            if is_left:
+                yield Batch(done := done if counted else reached, [])
+        yield Batch(first + part.done, [], counted, undecided)
+
+    def check_shared_state(self, always: bool = False) -> None:
+        """If plain Python has decided anything since the last time."""
+        if (always or self._unchecked_since < math.inf) and self.keep.shared and self.tier > Tier.IN_ORDER:
+            self._unchecked_since = math.inf
+            if self.keep.shared.has_changed():
+                raise KeepsState("")

@@ -1,0 +1,153 @@
+"""Choosing the tiers, stages and vector shapes of a sieve: a cost model proposes, and short timed trials decide."""
+
+import time
+from collections.abc import Callable, Iterator
+from itertools import islice, pairwise
+from typing import Any
+
+from reroll.compiler.backend.body import Shape
+from reroll.compiler.backend.kernel import BLOCK, Kernel
+from reroll.compiler.backend.machine_code import native_lanes
+from reroll.compiler.backend.sieve import Sieve
+from reroll.compiler.vector import Unsupported
+from reroll.sweep import stage_costs
+from reroll.sweep.compiling import Compilation
+from reroll.sweep.plans import GENERAL, Plan, Planner, Stage
+from reroll.sweep.program import Tier
+from reroll.sweep.spaces.base import Controls
+
+WORTH_TUNING = 0.25  # seconds of sweep
+TUNING_SHARE = 0.5  # of the sweep's time, at most
+# Seconds from the start of compiling. A trial that would begin or end later waits until the search has begun.
+LAST_TRIAL, START_WITHIN = 1.3, 2.0
+MAX_TUNING_SECONDS = 10.0
+TRIAL = 0.003  # seconds
+WORTH_CHANGING = 0.07  # of the time; a stage that takes less is left as it is
+
+
+class Tuner:
+    def __init__(
+        self, compilation: Compilation, points: int, seconds: float, python_rate: Callable[[], float], started: float
+    ) -> None:
+        """The sweep has that many points, and ends after `seconds` at the latest. Compiling began at `started`."""
+        self.compilation, self.space = compilation, compilation.space
+        self._points, self._seconds, self._python_rate, self._started = points, seconds, python_rate, started
+        self.controls, self.spent = Controls(), 0.0
+        self._kernels: dict[tuple[Stage, bool], Any] = {}
+        self.plan: Plan = (GENERAL,) if compilation.general else ()
+        if compilation.vector:
+            self.plan = (Stage(compilation.vector.verdict, Shape(native_lanes(), 1)), *self.plan)
+            self._kernels[self.plan[0], self.space.is_dense] = compilation.first_kernel
+        self.sieve = self.sieve_for(self.plan)
+        self.rate = self.kernel_rate = 0.0  # points a second on one thread: with what Python decides, and without
+        self.rate, self.kernel_rate = self._measure(self.sieve)
+        self.trials = {self.plan: self.rate}
+        sample = int(min(2 * BLOCK, 256 + self.kernel_rate * TRIAL / 16))
+        self._planner = Planner(compilation, sample, stage_costs.COST_A_SECOND / self.kernel_rate, self.can_afford)
+        self._threads, self._must_end, self._has_put_off = 1, 0.0, False
+        self._tried = set(self.plan)
+        self._shares: dict[Plan, list[float]] = {}
+        self.pending: Iterator[Plan] | None = self._proposals()
+
+    @property
+    def tiers(self) -> set[Tier]:
+        return {Tier.GENERAL if stage is GENERAL else Tier.VECTOR for stage in self.plan}
+
+    def sweep_time(self, threads: int) -> float:
+        return min(self._points / self.rate / threads, self._seconds)
+
+    def can_afford(self, seconds: float) -> bool:
+        """Whether a trial that takes about so long to compile may be made now."""
+        if self._must_end and time.perf_counter() + seconds > self._must_end:
+            self._has_put_off = True
+            return False
+        return seconds < self.sweep_time(self._threads)
+
+    def is_worth_more(self, threads: int) -> bool:
+        seconds = self.sweep_time(threads)
+        has_time = seconds >= WORTH_TUNING and self.spent < min(TUNING_SHARE * seconds, MAX_TUNING_SECONDS)
+        return has_time and self.pending is not None
+
+    def tune(self, threads: int, longest: float | None = None) -> None:
+        """For at most about that many seconds. By default it stops when the search should begin."""
+        self._threads, self._must_end = threads, self._started + START_WITHIN if longest is None else 0.0
+        deadline = self._started + LAST_TRIAL if longest is None else time.perf_counter() + longest
+        while self.pending and self.is_worth_more(threads) and (started := time.perf_counter()) < deadline:
+            self.compilation.tick()
+            if (plan := next(self.pending, None)) is None:
+                self.pending = None
+            else:
+                self._try(plan)
+            self.spent += time.perf_counter() - started
+        if self._has_put_off:
+            self.pending, self._has_put_off = self._proposals(), False
+
+    def _try(self, plan: Plan) -> None:
+        try:
+            sieve = self.sieve_for(plan)
+        except Unsupported:  # rolled up, a number may have grown too wide
+            return
+        rate, kernel_rate = self._measure(sieve)
+        self.trials[plan] = rate
+        if rate > 1.02 * self.rate:
+            self.plan, self.sieve, self.rate, self.kernel_rate = plan, sieve, rate, kernel_rate
+
+    def _proposals(self) -> Iterator[Plan]:
+        """Each changes the best plan so far, in the stage that takes the most time."""
+        while plan := next((plan for plan in self._changes() if plan not in self.trials), None):
+            self.trials[plan] = 0
+            self._tried.update(plan)
+            yield plan
+
+    def _changes(self) -> Iterator[Plan]:
+        if len(self.trials) == 1:
+            yield from islice(self._planner.staged(self.plan), 1)
+        plan, shares = self.plan, self._time_shares()
+        whole = self.compilation.vector and Stage(self.compilation.vector.verdict, Shape(native_lanes(), 1))
+        for position in sorted(range(len(plan)), key=shares.__getitem__, reverse=True):
+            if shares[position] < WORTH_CHANGING:
+                break
+            current, later = plan[position], plan[position + 1 :]
+            if current is GENERAL and whole and all(stage.is_early_test for stage in plan[:position]):
+                current = whole
+            for stage in self._planner.in_place_of(current):
+                if stage not in self._tried:
+                    yield (*plan[:position], stage) if stage is GENERAL else (*plan[:position], stage, *later)
+        yield from self._planner.staged(plan)
+
+    def _time_shares(self) -> list[float]:
+        if self.plan not in self._shares:
+            times = [1 / self._measure(Sieve(self.sieve.stages[:end]))[1] for end in range(1, len(self.plan))]
+            ends = [0, *(each * self.kernel_rate for each in times), 1]
+            self._shares[self.plan] = [end - start for start, end in pairwise(ends)]
+        return self._shares[self.plan]
+
+    def sieve_for(self, plan: Plan) -> Sieve:
+        keys = [(stage, self.space.is_dense and position == 0) for position, stage in enumerate(plan)]
+        for stage, dense in keys:
+            if (stage, dense) not in self._kernels:
+                self._kernels[stage, dense] = self._kernel_for(stage, dense)
+        return Sieve([self._kernels[key] for key in keys])
+
+    def _kernel_for(self, stage: Stage, dense: bool) -> Any:
+        if stage.output is None:
+            return self.compilation.general
+        split = self._planner.split(stage.output) if stage.splits_products else None
+        return Kernel([split or stage.output], 8, stage.shape, dense, for_scalars=[stage.output])
+
+    def _measure(self, sieve: Sieve) -> tuple[float, float]:
+        """The best rate of a few trials, each of about `TRIAL` seconds: with what Python decides, and without."""
+        count, rates = max(64, int(self.kernel_rate * TRIAL)), [0.0]
+        while len(rates) < 3:
+            count = min(count, self.space.size)
+            # Seed 0 is often unlike the rest: it may even never end.
+            first = 0 if self.space.is_taped else min(BLOCK, self.space.size - count)
+            started = time.perf_counter()
+            part = self.space.sift(sieve, first, count, self.controls, False)
+            elapsed = time.perf_counter() - started
+            if elapsed < TRIAL / 4 and part.done == count < self.space.size:
+                count *= 4
+            else:
+                rates += [part.done / elapsed] * (1 if elapsed < 10 * TRIAL else 2)
+        share = 0 if self.compilation.keep.outline else part.undecided / part.done
+        return 1 / (1 / max(rates) + (share and share / self._python_rate())), max(rates)
