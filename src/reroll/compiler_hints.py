@@ -22,12 +22,12 @@ def constant(function: Function) -> Function:
 
 
 def cached_constant(function: Function) -> Function:
-    """A constant function whose results are kept."""
+    """Memoise a pure function. As with `constant`, the compiler may call it instead of reading it."""
     return constant(cast(Function, cache(function)))
 
 
 def unrolled(function: Function) -> Function:
-    """Its loops of known length are written out in full, however long they are."""
+    """Tell the compiler to unroll the function's loops of known length, however long they are."""
     UNROLLED.add(function)
     return function
 

@@ -22,7 +22,7 @@ def label(path: str | Path) -> str:
 
 
 def read_bytes(path: str | Path, count: int) -> bytes:
-    """Up to so many, from a file or, for `-`, from standard input."""
+    """Read up to `count` bytes from a file or, for `-`, from standard input."""
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else open(path, "rb") as file:
             return file.read(count)
@@ -66,7 +66,7 @@ def check_legible(text: str, place: str = "") -> None:
 
 
 def decode_source(data: bytes, path: str | Path) -> str:
-    """By Python's own rule: UTF-8, unless a comment at the top names another encoding."""
+    """Decode Python source by Python's own rule: UTF-8, unless a comment at the top names another encoding."""
     try:
         return importlib.util.decode_source(data)
     except (SyntaxError, UnicodeError):

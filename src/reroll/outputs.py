@@ -35,7 +35,7 @@ def write_bytes(path: str | Path, data: bytes) -> None:
 
 
 def write_all(contents: Mapping[str, bytes]) -> None:
-    """No file is replaced until all of them are on the disk."""
+    """Write several files. None is replaced until all of them are on the disk."""
     drafts: dict[str, Path] = {}
     try:
         for path, data in contents.items():
@@ -54,7 +54,7 @@ def write_all(contents: Mapping[str, bytes]) -> None:
 
 
 def _is_device(path: Path) -> bool:
-    """Such as a pipe, which must be written to and not replaced."""
+    """Whether the path is a device or a pipe, which must be written to and not replaced."""
     return path.exists() and not path.is_file()
 
 

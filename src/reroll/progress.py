@@ -14,7 +14,7 @@ class Progress(NamedTuple):
 
 
 class Watcher:
-    """Is told how a search or a crack is going. Subclass it to show that."""
+    """Receives notes, progress and hits from a search or a crack. Subclass it to show them."""
 
     def note(self, message: str) -> None:
         pass

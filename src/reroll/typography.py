@@ -15,14 +15,14 @@ _QUOTED = re.compile("([\"\u201c\u201e][^\"\u201c\u201d]*[\"\u201c\u201d]|['\u20
 
 
 def normalized(text: str) -> str:
-    """With one form for each accented letter, and with no unusual spaces."""
+    """The text in Unicode's composed form, and with no unusual spaces."""
     for character, replacement in _INVISIBLE.items():
         text = text.replace(character, replacement)
     return unicodedata.normalize("NFC", text)
 
 
 def plain(text: str) -> str:
-    """With ASCII for curly quotes, dashes, arrows and full-width characters."""
+    """The text with ASCII for curly quotes, dashes, arrows and full-width characters."""
     return text if text.isascii() else normalized(text).translate(_PLAIN_FORMS)
 
 

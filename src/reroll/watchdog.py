@@ -49,7 +49,7 @@ def watched(error: type[Endless]) -> Callable[[Function], Function]:
 
 
 def wake() -> None:
-    """The thread ends when it has had nothing to watch for a while, so call this before each piece of work."""
+    """Start the watching thread if it has gone to sleep. Call this before each piece of work."""
     if not _awake.locked() and _awake.acquire(blocking=False):
         threading.Thread(target=_watch, name="Reroll's watchdog", daemon=True).start()
 

@@ -30,10 +30,10 @@ class Affine(NamedTuple):
         """How many steps lead from one value to another, and the length of their cycle; None if none do."""
         steps, stride, jump = 0, 1, self
         for bit in range(self.bits):  # `jump` is the least that leaves the lower bits as they are
-            if (start ^ end) >> bit & 1:
+            if ((start ^ end) >> bit) & 1:
                 start, steps = jump.apply(start), steps + stride
-            if (start ^ end) >> bit & 1:
+            if ((start ^ end) >> bit) & 1:
                 return None
-            if (jump.apply(start) ^ start) >> bit & 1:
+            if ((jump.apply(start) ^ start) >> bit) & 1:
                 jump, stride = jump.then(jump), 2 * stride
         return steps, stride

@@ -21,14 +21,14 @@ def solve(bits: int, multipliers: Sequence[int], starts: Sequence[int], widths: 
     """Every x with (multiplier * x - start) mod 2**bits < width for all. `multipliers[0]` must be odd."""
     undo, up = pow(multipliers[0], -1, 1 << bits), 32 - bits
     # In terms of y, the place in the first interval, and scaled so that NumPy's own wrapping does the modulus.
-    factors = [np.uint32((each * undo << up) % 2**32) for each in multipliers]
+    factors = [np.uint32(((each * undo) << up) % 2**32) for each in multipliers]
     shifts = [
         np.uint32(((each * undo * starts[0] - start) << up) % 2**32)
         for each, start in zip(multipliers, starts, strict=True)
     ]
     tests = list(zip(factors, shifts, (min(width << up, 2**32 - 1) for width in widths), strict=True))
     offsets, turn = np.arange(1 << _BLOCK_BITS, dtype=np.uint32), 32 - _TURNS_BITS
-    arcs = (np.arange(1 << _TURNS_BITS, dtype=np.uint32) + np.uint32(1) << np.uint32(turn))[:, None]
+    arcs = ((np.arange(1 << _TURNS_BITS, dtype=np.uint32) + np.uint32(1)) << np.uint32(turn))[:, None]
     tables, evidence = [], 0.0
     for factor, _, width in tests[1:]:
         if evidence < _DENSE_BITS:  # each arc is longer by one turn, to cover every start that rounds to it
@@ -36,7 +36,7 @@ def solve(bits: int, multipliers: Sequence[int], starts: Sequence[int], widths: 
             tables.append(np.packbits(passing, axis=1, bitorder="little").view("<u8"))
             evidence += 32 - math.log2(width)
     blocks = np.arange(0, widths[0], 1 << _BLOCK_BITS, dtype=np.uint32)
-    rows = [blocks * factor + shift >> np.uint32(turn) for factor, shift, _ in tests[1 : 1 + len(tables)]]
+    rows = [(blocks * factor + shift) >> np.uint32(turn) for factor, shift, _ in tests[1 : 1 + len(tables)]]
     for first in range(0, len(blocks), _AT_ONCE):
         alive = tables[0][rows[0][first : first + _AT_ONCE]]
         for table, row in zip(tables[1:], rows[1:], strict=True):

@@ -11,7 +11,7 @@ class Contradiction(Exception):
 
 
 class System:
-    """Eliminates as the equations come, so sparse ones stay cheap."""
+    """A linear system over GF(2). Gaussian elimination runs as each equation is added, so sparse systems stay cheap."""
 
     def __init__(self, unknowns: int) -> None:
         """`unknowns` is the mask of those that matter; the others are left at 0."""
@@ -32,7 +32,7 @@ class System:
             return
         equation, origins = self._reduce(equation)
         if equation:
-            self._pivots[equation.bit_length()] = equation, origins | 1 << len(self.labels)
+            self._pivots[equation.bit_length()] = equation, origins | (1 << len(self.labels))
             self.labels.append(label)
         else:
             self._checked |= origins
@@ -52,7 +52,7 @@ class System:
             self._checked |= self._reduce(equation)[1]
 
     def unchecked_labels(self) -> set[int]:
-        """Those of the equations that no other one could have contradicted."""
+        """The labels of the equations that no other equation could have contradicted."""
         self.check()
         digits = f"{self._checked:0{len(self.labels)}b}"[::-1]
         return {label for label, digit in zip(self.labels, digits, strict=False) if digit == "0"}
@@ -62,7 +62,7 @@ class System:
 
     def null_space(self) -> Iterator[int]:
         """What can be added to a solution to give the others."""
-        free = self.unknowns << 1 & ~sum(1 << length - 1 for length in self._pivots)
+        free = (self.unknowns << 1) & ~sum(1 << (length - 1) for length in self._pivots)
         while free:
             yield self._completed(free & -free)
             free &= free - 1
@@ -70,5 +70,5 @@ class System:
     def _completed(self, values: int) -> int:
         for length in sorted(self._pivots):
             if (self._pivots[length][0] & values).bit_count() & 1:
-                values |= 1 << length - 1
+                values |= 1 << (length - 1)
         return values >> 1

@@ -17,7 +17,7 @@ _CHUNK = 2**13
 
 
 class Boxes:
-    """`multipliers[0]` must be odd."""
+    """Enumerates the lattice points in many boxes of one shape. `multipliers[0]` must be odd."""
 
     def __init__(self, bits: int, multipliers: Sequence[int], widths: Sequence[int]) -> None:
         self.modulus = modulus = 1 << bits
@@ -52,7 +52,7 @@ class Boxes:
         """Each box's number with an x that is in it, or on its edge. A row of `starts` has one box's low ends."""
         for first in range(0, len(starts), _CHUNK):
             centres = starts[first : first + _CHUNK] + self._middles
-            exact = centres @ self._dual & np.uint64(self.modulus - 1)
+            exact = (centres @ self._dual) & np.uint64(self.modulus - 1)
             fractions = exact / float(self.modulus)
             for box, offsets in self._points(fractions):
                 steps = zip(np.rint(offsets + fractions[box]), exact[box], self._first_column, strict=True)

@@ -26,7 +26,7 @@ def logarithm(power: int, modulus: int) -> tuple[int, int] | None:
 
 
 def _polynomial(bits: int) -> Any:
-    return nmod_poly([bits >> i & 1 for i in range(bits.bit_length())], 2)
+    return nmod_poly([(bits >> i) & 1 for i in range(bits.bit_length())], 2)
 
 
 def _small_primes(number: int) -> Iterator[int]:
@@ -35,7 +35,7 @@ def _small_primes(number: int) -> Iterator[int]:
 
 
 def _by_halves(base: Any, wanted: Any, order: int, modulus: Any) -> int | None:
-    """Baby steps and giant steps."""
+    """A discrete logarithm in a small subgroup, by the baby-step giant-step method."""
 
     def key(value: Any) -> bytes:
         return bytes(map(int, value.truncate(96).coeffs()))

@@ -40,9 +40,9 @@ def minimal_polynomial(bits: Iterable[int]) -> int:
     """The shortest recurrence that a sequence obeys (Berlekamp-Massey). It needs twice that many bits."""
     connection, fallback, length, gap, recent = 1, 1, 0, 1, 0
     for position, bit in enumerate(bits):
-        recent = recent << 1 | bit
+        recent = (recent << 1) | bit
         if (connection & recent).bit_count() & 1:
-            corrected = connection ^ fallback << gap
+            corrected = connection ^ (fallback << gap)
             if 2 * length <= position:
                 fallback, length, gap = connection, position + 1 - length, 0
             connection = corrected

@@ -9,7 +9,7 @@ __all__ = ["Audit", "audit"]
 
 
 def __getattr__(name: str) -> Any:
-    """The audit needs the compiler, which a duel should not wait for."""
+    """Import the audit on its first use. It needs the compiler, which a duel should not wait for."""
     if name not in __all__:
         raise AttributeError(name)
     from reroll.audit import api

@@ -1,4 +1,4 @@
-"""`audit` itself: all the tests, and one verdict."""
+"""The function `audit`: it runs all the tests, and combines them into one verdict."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -109,13 +109,13 @@ def _of_engine(
 
 def _bits(sample: Sample) -> samples.Array:
     size = len(sample.faces)
-    if size & size - 1 or not sample.is_even:
+    if size & (size - 1) or not sample.is_even:
         raise RerollError(
             f"{option('nist')} needs bits: raw bytes with {option('binary')}, or rolls with 2, 4, 8... "
             "equally likely faces."
         )
     shifts = np.arange(size.bit_length() - 1, dtype=np.uint16)[::-1]
-    return np.asarray(sample.symbols[: sp800_22.STREAM, None] >> shifts & 1).ravel()
+    return np.asarray((sample.symbols[: sp800_22.STREAM, None] >> shifts) & 1).ravel()
 
 
 def _findings(

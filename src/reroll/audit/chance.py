@@ -20,7 +20,7 @@ def chi_square(statistic: float, freedom: float) -> float:
 
 
 def upper_share(count: int, tries: int) -> float:
-    """The true share is below this 99.5 times in 100, as SP 800-90B reckons it."""
+    """The upper end of a 99% confidence interval for a proportion, as SP 800-90B computes it."""
     if tries < 2:
         return 1.0
     share = count / tries

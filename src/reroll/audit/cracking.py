@@ -94,7 +94,7 @@ def cracking(sample: Sample, engine: EngineLike | None, seconds: float, watcher:
 def _planners(
     attempts: list[Attempt], engines: list[type[Engine]], budget: Budget, made: list[Planner]
 ) -> Iterator[Planner]:
-    """One at a time, since preparing them all would take much of the time."""
+    """Yield a planner for each attempt. They are made lazily, since preparing them all would take much of the time."""
     for engine, (lines, reading) in product(engines, attempts):
         if reading.get("call") == "draw()" and engine.draw_bits != reading.get("width", engine.draw_bits):
             continue
@@ -110,7 +110,7 @@ def _planners(
 
 
 def _with_a_favourite_seed(planner: Planner) -> Finding | None:
-    """Plain Python tries these sooner than a kernel compiles."""
+    """Try the seeds that people often choose, in plain Python, which is sooner done than compiling a kernel."""
     for seen, seed in product(planner.observations, _FAVOURITE_SEEDS):
         if seen.bits >= MIN_BITS and seed in seen.engine.seeds:
             start = Seeding(seen.engine).start(seed)

@@ -22,7 +22,7 @@ def _views(sample: Sample, count: int) -> Iterator[tuple[str, Array]]:
     shares = sample.counts / len(sample.symbols)
     yield "", groups(shares, count).astype(np.uint8)[sample.symbols]
     if len(shares) > count and sample.is_even:
-        modulus = 1 << count.bit_length() - 1
+        modulus = 1 << (count.bit_length() - 1)
         yield f" modulo {modulus}", (sample.symbols % modulus).astype(np.uint8)
 
 
@@ -61,7 +61,10 @@ def serial(sample: Sample) -> Finding:
 
 
 def _repeats_p(repeats: int, counts: Array, chance: float) -> float:
-    """With uneven faces, repeats cluster: the same mean, but the spread of fewer and larger tries."""
+    """The p-value of the number of repeats.
+
+    With uneven faces repeats cluster, so the variance is corrected for that.
+    """
     total, shares = counts.sum(), counts / counts.sum()
     spread = 1 + 2 * max(float((shares**3).sum() - (shares**2).sum() ** 2), 0) / max(chance * (1 - chance), 1e-12)
     return either_way(round(repeats / spread), round((total - 1) / spread), chance)

@@ -13,7 +13,7 @@ MIN_ROLLS = 100
 
 
 def min_entropy(sample: Sample, duel: Duel | None, is_cracked: bool) -> Finding:
-    """The lowest that any of a few guessers allows, each given the benefit of the doubt."""
+    """The lowest min-entropy that any of a few predictors shows, with each one's success rate at its upper bound."""
     symbols, size = sample.symbols, len(sample.faces)
     if len(symbols) < MIN_ROLLS and not is_cracked:
         return not_run("min-entropy", f"It needs {MIN_ROLLS} rolls.")

@@ -19,5 +19,5 @@ NAMES = frozenset(name for family in FAMILIES for name in family)
 
 
 def is_face(cell: str) -> bool:
-    """Or a run of them, such as HTTH."""
+    """Whether the cell is a named face, or a run of them such as HTTH."""
     return cell.lower() in NAMES or bool(re.fullmatch(r"[01]+|[htHT]+|[rpsRPS]+q?", cell))

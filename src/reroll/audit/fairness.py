@@ -55,7 +55,7 @@ def fairness(sample: Sample) -> Finding:
 
 
 def _modulo_bias(sample: Sample) -> tuple[int, str] | None:
-    """A small power of two, squeezed into faces that do not divide it, favours some by exactly one value each."""
+    """Test for modulo bias: a small power of two, reduced to faces that do not divide it, gives some one value more."""
     size, counts, fits = len(sample.faces), sample.counts, []
     for source in (2**bits for bits in range(size.bit_length(), 17) if 2**bits % size):
         raw = np.arange(source)

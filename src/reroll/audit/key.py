@@ -32,7 +32,7 @@ def hkdf(material: bytes, salt: bytes, info: bytes, size: int, hash_name: str = 
 
 
 class Harvest:
-    """Only the player's moves earn bits. The computer's follow from them, and timings are only hashed in."""
+    """Collects entropy from a duel. Only the player's moves are credited: the computer's follow from them."""
 
     def __init__(self, bits: int = 128, moves: int = 3) -> None:
         if not MIN_BITS <= bits <= MAX_BITS or bits % 8:
@@ -46,7 +46,7 @@ class Harvest:
 
     @property
     def credited_bits(self) -> float:
-        """The most for a move, scaled down by how much better than chance the predictor does."""
+        """The entropy credited so far. It is capped for each move, and falls as the predictor beats chance."""
         rounds, hits = len(self.duel.history), self.duel.hits
         if not rounds:
             return 0.0

@@ -61,7 +61,7 @@ def _without_comment(line: str) -> str:
 
 
 def _could_be_rolls(cells: list[str]) -> bool:
-    """Names that seldom repeat are notes."""
+    """Whether a column could hold rolls. A column of names that seldom repeat holds notes."""
     return bool(NUMBER.fullmatch(cells[-1].replace(",", "."))) or len(cells) < 10 or 2 * len(set(cells)) <= len(cells)
 
 

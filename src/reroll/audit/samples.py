@@ -42,7 +42,7 @@ class Sample:
 
     @property
     def assumed(self) -> str:
-        """What the rolls are held against."""
+        """The null hypothesis that the rolls are tested against, in words."""
         return ", ".join(filter(None, (self.described, self.odds))) + (f" ({self.remark})" if self.remark else "")
 
     @property
@@ -114,7 +114,7 @@ def _of_numbers(cells: Sequence[str], distinct: list[str], values: range | None,
 
 
 def _refuse_an_outlier(cells: Sequence[str], numbers: dict[str, float], place: Callable[[str], str]) -> None:
-    """One slip would make all the faces between it and the others look starved."""
+    """Refuse a value far from all others. One typo would make all the faces between it and the rest look too rare."""
     ordered = sorted(set(numbers.values()))
     if len(ordered) < 3 or len(cells) <= 3 * len(ordered):
         return

@@ -10,7 +10,7 @@ from reroll.rolls.terms import evaluate
 
 
 def _started(engine: type[Engine], seed: float | None) -> Any:
-    """Small seeds often start badly, and that is not what is being judged."""
+    """A seeded generator. The default seed is not small, since small seeds often start badly."""
     return engines.engine(engine, engine.seeds[-1] // 3 if seed is None else seed)
 
 

@@ -29,7 +29,7 @@ def run_lengths(symbols: Array) -> tuple[Array, Array]:
 
 
 def _finding(name: str, longest: Array, chances: Array, sample: Sample, what: str) -> Finding:
-    """`longest` has each face's longest run of an event with that face's chance."""
+    """The finding for the most surprising streak. `longest` and `chances` have an entry for each face."""
     total = len(sample.symbols)
     if total < MIN_ROLLS:
         return not_run(name, f"It needs {MIN_ROLLS} rolls.")

@@ -21,7 +21,7 @@ _RULES = {
 
 
 def play(duel: "Duel", move: Callable[[int], int], is_over: Callable[[], bool], remark: Callable[[], str]) -> None:
-    """Until `is_over`, Q, Esc or Ctrl-C. It writes to standard error, which leaves standard output for the answer."""
+    """Play until `is_over`, Q, Esc or Ctrl-C. Prompts go to standard error, so standard output has only the answer."""
     from reroll.audit.duel.game import NAMES, name_of
 
     count = duel.moves
@@ -45,7 +45,7 @@ def play(duel: "Duel", move: Callable[[int], int], is_over: Callable[[], bool], 
 
 @contextmanager
 def _single_keys() -> Iterator[Callable[[], str]]:
-    """Typer's own reader drops what is typed between two calls, except on Windows."""
+    """Read single key presses. Typer's own reader drops what is typed between two calls, except on Windows."""
     if sys.platform == "win32":
         yield typer.getchar
         return

@@ -25,7 +25,7 @@ Column = Annotated[
 
 
 def integer(text: str, option: str) -> int:
-    """Also 1e18, 2**32 and 10^18, which are easier to type than their digits."""
+    """Parse a whole number. It also takes 1e18, 2**32 and 10^18, which are easier to type than their digits."""
     number = whole_number(text.strip())
     power = re.fullmatch(r"(-?)([0-9]{1,9})(\^|\*\*|[eE])([0-9]{1,2})", text.strip())
     if power:
@@ -63,7 +63,7 @@ def span(text: str | None, option: str) -> range | None:
 
 
 def seed_ranges(text: str | None) -> list[range] | None:
-    """Numbers, or local dates and times as the clock's seconds and then as its milliseconds."""
+    """Parse ranges of seeds. A range of local dates and times gives one of seconds and one of milliseconds."""
     if text is None or not re.match(r"\s*\d{4}-\d", text):
         return [numbers] if (numbers := span(text, "--seeds")) else None
     ends = [end.strip() for end in text.split("..")]

@@ -24,7 +24,7 @@ def say(text: str = "") -> None:
 
 
 def say_lines(lines: list[str], stream: TextIO | None = None, is_precious: bool = True) -> None:
-    """A precious answer took long to find. If the disk cannot take it, standard error gets it."""
+    """Print lines. If they took long to find (`is_precious`) and the disk is full, they go to standard error."""
     stream, text = stream or sys.stdout, "".join("\t".join(map(harmless, line.split("\t"))) + "\n" for line in lines)
     try:
         stream.write(text)
@@ -45,7 +45,7 @@ def say_json(answer: dict[str, Any], is_precious: bool = False) -> None:
 
 
 def _finite(value: Any) -> Any:
-    """JSON has no infinity or NaN."""
+    """The value with its infinities and NaNs replaced, since JSON has none."""
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -70,6 +70,6 @@ def odds(chance: float) -> str:
 
 @contextmanager
 def users_code() -> Iterator[None]:
-    """What a user's file prints must not end up in the answer."""
+    """Keep what a user's file prints out of the answer on standard output."""
     with redirect_stdout(sys.stderr):
         yield

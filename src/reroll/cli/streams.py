@@ -16,7 +16,7 @@ class OutputFailed(RerollError):
 
 
 class _Output(io.RawIOBase):
-    """After a failure it drops what it is given, or exiting would fail once more."""
+    """Standard output, which discards all writes after one has failed. Otherwise the flush at exit would fail again."""
 
     def __init__(self, raw: Any) -> None:
         self._raw, self._has_failed = raw, False
@@ -36,7 +36,7 @@ class _Output(io.RawIOBase):
 
 
 def prepare_streams() -> None:
-    """Windows would write a pipe or a file in its legacy code page, which lacks most names."""
+    """Make both streams UTF-8. Windows would write a pipe or a file in its legacy code page, which lacks most names."""
     for stream in (sys.stdout, sys.stderr):
         encoding = stream.encoding if stream.isatty() else "utf-8"
         stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]

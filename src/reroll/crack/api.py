@@ -1,4 +1,4 @@
-"""`crack` itself: from what the user gives to observations, an inquiry and its answer."""
+"""The function `crack`: it checks its options, reads what was seen, and runs the planner."""
 
 import time
 from collections.abc import Sequence

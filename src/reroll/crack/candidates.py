@@ -66,7 +66,10 @@ def matches(seen: Observation, found: Found) -> list[Match]:
 
 
 def merged(matches: list[Match]) -> list[Match]:
-    """One for each engine and final state. Where several starts lead there, it says only what they share."""
+    """One match for each engine and final state.
+
+    Where several starts lead there, the match keeps only what they share.
+    """
     ordered = sorted(matches, key=lambda m: (len(m.ending.wrong_lines), m.found.offset or 0, abs(m.found.seed or 0)))
     kept: dict[Any, Match] = {}
     for match in ordered:

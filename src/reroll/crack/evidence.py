@@ -15,7 +15,7 @@ from reroll.engines.analysis.structure import any_generator
 from reroll.engines.taped import taped
 from reroll.rolls import Roll
 from reroll.rolls.results import Allowed
-from reroll.rolls.symbolic import Reading
+from reroll.rolls.symbolic import CallAnalysis
 
 SAMPLES = 3000
 
@@ -26,7 +26,7 @@ def bits_of(roll: Roll) -> float:
 
 
 @lru_cache(maxsize=2**17)
-def _bits(reading: Reading, allowed: Allowed) -> float:
+def _bits(reading: CallAnalysis, allowed: Allowed) -> float:
     order = allowed.values[0] if len(allowed.values) == 1 and isinstance(allowed.values[0], tuple) else None
     condition = None if order else reading.condition(allowed)
     if condition is not None and (chance := chance_of(condition)):
@@ -44,7 +44,7 @@ def _bits(reading: Reading, allowed: Allowed) -> float:
 
 
 def _by_density(ordered: list[float], allowed: Allowed) -> float:
-    """For results too rare to turn up in the sample: from how closely the sample lies around them."""
+    """The chance of a result too rare to turn up in the sample, estimated from the sample's density around it."""
     pairs = sum(count * (count - 1) // 2 for count in Counter(ordered).values())
     if pairs > len(ordered) / 50:
         return 1.0
@@ -58,7 +58,7 @@ def _by_density(ordered: list[float], allowed: Allowed) -> float:
 
 @cached_constant
 def _unused_bits(engine: type[Engine]) -> float:
-    """Draws whose range is not declared may stop short of a power of two, which makes each value likelier."""
+    """The evidence to deduct when draws, whose range is not declared, stop short of a power of two."""
     if engine.draw_max is not None:
         return 0.0
     rng = any_generator(engine)
@@ -67,7 +67,7 @@ def _unused_bits(engine: type[Engine]) -> float:
 
 
 @lru_cache(maxsize=64)
-def _samples(reading: Reading) -> list[Any]:
+def _samples(reading: CallAnalysis) -> list[Any]:
     """Results for ideal draws, or from the engine itself if the call needs its state."""
     source, count = random.Random(0), SAMPLES
     ideal = taped(reading.engine)(lambda _: source.randint(*reading.engine.draw_range()))

@@ -174,7 +174,7 @@ def _any_state(seen: Observation, scope: Scope) -> Method | None:
 
 
 def with_seed(found: Found, within: int) -> Found:
-    """The same, with its seed and offset if they can be read off, and could hardly be a coincidence."""
+    """The find with its seed and offset added, if they can be read off and could hardly be a coincidence."""
     engine = type(found.start)
     if found.seed is not None or found.caveat:
         return found
@@ -201,7 +201,7 @@ def with_seed(found: Found, within: int) -> Found:
 
 
 def _hides_top_bit(engine: type[Engine], bits: int) -> bool:
-    a, b = any_generator(engine, 12345), any_generator(engine, 12345 ^ 1 << bits - 1)
+    a, b = any_generator(engine, 12345), any_generator(engine, 12345 ^ (1 << (bits - 1)))
     return all(a.draw() == b.draw() for _ in range(64))
 
 

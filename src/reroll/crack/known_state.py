@@ -1,4 +1,4 @@
-"""Reading rolls against a state that has been found."""
+"""Checking further rolls against a state that has already been found."""
 
 from typing import NamedTuple
 

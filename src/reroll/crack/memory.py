@@ -16,7 +16,7 @@ class Memory:
         self._kept: dict[Any, deque[tuple[list[Any], list[Found]]]] = {}
 
     def keep(self, hypothesis: Hypothesis, scope: Scope, found: list[Found]) -> None:
-        """These are all the starts that fit."""
+        """Remember the complete list of the starts that fit a hypothesis."""
         if isinstance(seen := hypothesis.seen, SeenRolls) and not seen.seeded:
             versions = self._kept.setdefault(_key(hypothesis, seen, scope), deque(maxlen=VERSIONS))
             versions.appendleft((_steps(seen), list({id(each): each for each in found}.values())))

@@ -33,7 +33,7 @@ Levels = Callable[[list[Tape]], list[int]]  # how far each tape gets
 
 
 def measure_bits(model: Filter, engine: type[Engine], enough: float) -> float:
-    """A low estimate. It stops counting a little past `enough`."""
+    """A conservative estimate of the model's evidence, in bits. It stops counting a little past `enough`."""
     population = _Population(_compiled_levels(model, engine) or _python_levels(model, engine))
     bits, variance = 0.0, 0.0
     while bits < enough + 10 and not population.is_late():
@@ -93,7 +93,7 @@ class _Population:
 
 
 def _python_levels(model: Filter, engine: type[Engine]) -> Levels:
-    """A tape's level is the number of draws that the model takes before it says no."""
+    """Levels for a model in plain Python: a tape's level is the number of draws that the model takes before it fails."""
     mask = 2**engine.draw_bits - 1
 
     def level(tape: Tape) -> int:
@@ -108,7 +108,7 @@ def _python_levels(model: Filter, engine: type[Engine]) -> Levels:
 
 
 def _compiled_levels(model: Filter, engine: type[Engine]) -> Levels | None:
-    """A tape's level is the number of stages that it passes, so the model may compare only at its end."""
+    """Levels for a compiled model: a tape's level is the number of stages that it passes."""
 
     def run(m: Interpreter) -> Any:
         start = m.g.op("mul", m.g.input("lane", 0, BLOCK), LENGTH)

@@ -61,7 +61,7 @@ class Observation(ABC):
 
 
 class SeenRolls(Observation):
-    """Only the lines after the last seeding call bear on the state at the end."""
+    """The lines of a rolls file. Only those after the last seeding call bear on the state at the end."""
 
     def __init__(self, whole: Rolls, tolerance: Tolerance = EXACT, call: str | None = None) -> None:
         self.whole, self.engine, self.tolerance, self.call = whole, whole.engine, tolerance, call
@@ -111,7 +111,7 @@ class SeenRolls(Observation):
         return self.tolerance, *steps
 
     def _bits_up_to(self, end: Roll | None) -> float:
-        """Each way in which gaps and faults could fall is one more chance of a false match."""
+        """The evidence in the lines before `end`. Each way in which gaps and faults can fall lowers it."""
         each: list[float] = []
         total = best = 0.0
         for step in self.rolls.steps:

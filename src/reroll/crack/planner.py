@@ -39,7 +39,10 @@ class Planner:
         self._fruitless: set[Hashable] = set()  # the `work` of hypotheses in which nothing fits
 
     def run(self, longest: float = math.inf, only_any_state: bool = False) -> Answer:
-        """With `longest`, it tries only what is quicker than that and would be beyond doubt. A later run goes on."""
+        """Try the hypotheses in order.
+
+        With `longest`, only decisive ones of under so many seconds. A later run goes on.
+        """
         if not self.record.all:
             line = max(seen.contradicted_line or 0 for seen in self.observations)
             self.answer.advice.append(f"The rolls from line {line} on are not what the seed above them gives.")
@@ -155,7 +158,7 @@ class Planner:
 
 
 def _tied(rival: Hypothesis, matches: list[Match]) -> Fit:
-    """Beyond chance, another engine fits only if it shares the stream: from the same seed, or in the same state."""
+    """Try the rival from these matches' seeds or states. Beyond chance, another engine fits in no other way."""
     engine, tied = rival.seen.engine, Fit(rival)
     for found in {id(match.found): match.found for match in matches}.values():
         rng = any_generator(engine)

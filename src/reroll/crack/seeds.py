@@ -14,7 +14,7 @@ class Seeds(NamedTuple):
 
 
 def likely_seeds(engine: type[Engine]) -> list[Seeds]:
-    """From the fewest up. A day ahead is allowed for, since clocks and time zones differ."""
+    """The likely ranges of seeds, smallest first. Times reach a day ahead, since clocks and time zones differ."""
     now = int(time.time())
     return [
         Seeds("a seed below a million", range(engine.seeds.start, 10**6)),

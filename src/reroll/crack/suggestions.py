@@ -24,7 +24,10 @@ def suggest(
     budget: Budget,
     wanted: Wanted,
 ) -> None:
-    """The status stays as it is: a suggestion rests on an assumption that the user has not made."""
+    """Add suggestions to the answer.
+
+    Its status stays, since a suggestion rests on an assumption that is not the user's.
+    """
 
     def tolerant(**more: int) -> list[SeenRolls]:
         return [SeenRolls(each.whole, Tolerance(**more), each.call) for each in seen]  # type: ignore[arg-type]

@@ -101,7 +101,7 @@ def sweep_positions(
 
 
 def sweep_states(keep: Filter, engine: type[Engine], bits: int, budget: Budget) -> Iterator[Found]:
-    """For an engine whose state is one small word."""
+    """Sweep every state of an engine whose state is one small word."""
 
     def start(word: int) -> Engine:
         rng: Engine = any_generator(engine)

@@ -75,7 +75,7 @@ def _advise_more_rolls(answer: Answer, record: Record, short_of_rolls: list[Hypo
 
 
 def _rolls_needed(record: Record, hypothesis: Hypothesis) -> int | None:
-    """None if no number of such rolls would do."""
+    """About how many more rolls would make the hypothesis decisive. None if no number of such rolls would do."""
     seen, for_method = hypothesis.seen, 0
     if hypothesis.is_everything and hypothesis.size > 2**36:
         if not isinstance(seen, SeenRolls) or (needed := solvers.rolls_wanted(seen.rolls)) is None:

@@ -123,12 +123,14 @@ class Engine:
 
     @classmethod
     def stored_name(cls) -> str:
-        """States and checkpoints of version 1 may name a subclass after the engine that it is built on."""
+        """The name that release 0.1.0 stored in states and checkpoints: for a subclass, that of the engine it is built
+        on.
+        """
         parents = [base for base in cls.__mro__ if issubclass(base, Engine) and base is not Engine]
         return next((base for base in parents if "name" not in base.__derived__), parents[-1]).name
 
     def _save_extras(self) -> str:
-        """An engine with `extras` gives them as a whole number, or as "g" and 16 hexadecimal digits."""
+        """The `extras` as text for `save`: a whole number, or "g" and 16 hexadecimal digits."""
         return ""
 
     def _restore_extras(self, text: str) -> None:
@@ -209,7 +211,7 @@ class Engine:
 
     @classmethod
     def states_giving(cls, draw: int) -> list[range]:
-        """For a congruential generator with a scrambled output: the states whose next draw is this one."""
+        """The states whose next draw is this one, for a congruential generator with a scrambled output."""
         return []
 
     def __repr__(self) -> str:

@@ -13,6 +13,6 @@ def raw_bytes(rng: Engine, draws: int | None = None) -> Iterator[bytes]:
     while draws is None or draws > 0:
         count, joined = _CHUNK if draws is None else min(draws, _CHUNK), 0
         for _ in range(count):
-            joined = joined << bits | rng.draw()
-        yield (joined << -count * bits % 8).to_bytes(-(-count * bits // 8))
+            joined = (joined << bits) | rng.draw()
+        yield (joined << (-count * bits % 8)).to_bytes(-(-count * bits // 8))
         draws = None if draws is None else draws - count

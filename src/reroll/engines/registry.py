@@ -62,7 +62,7 @@ def all_names() -> list[str]:
 
 
 def published_version(cls: type[Engine]) -> str | None:
-    """That of the package that publishes this engine, if one does."""
+    """The version of the package that publishes this engine, if one does."""
     entry = None if cls.__module__.startswith("reroll.") else _published().get(cls.name)
     return entry and entry.dist and entry.dist.version
 

@@ -23,7 +23,7 @@ class Words(NamedTuple):
 
     @property
     def widths(self) -> list[int]:
-        """Of its words. A number of over 64 bits takes several, the highest first."""
+        """The widths of the field's words. A number of over 64 bits takes several, the highest first."""
         lower = (self.bits - 1) // 64
         return [self.bits - 64 * lower, *[64] * lower] * (self.length or 1)
 
@@ -65,7 +65,7 @@ def word_bits(cls: type) -> tuple[int, ...]:
 
 
 def limbs(number: int, bits: int) -> list[int]:
-    """Its words. The highest is not masked, so that `pack` notices a number that has outgrown its field."""
+    """Split a number into 64-bit words. The highest is not masked, so that `pack` notices an overgrown number."""
     lower = (bits - 1) // 64
     return [number >> (64 * lower)] + [(number >> (64 * place)) % 2**64 for place in range(lower - 1, -1, -1)]
 
@@ -104,7 +104,7 @@ def set_words(rng: Any, flat: Sequence[int]) -> None:
 
 
 def copy_fields(source: Any, target: Any) -> None:
-    """Those that both generators have."""
+    """Copy the state fields that both generators have."""
     for name in dict(fields(type(source))).keys() & dict(fields(type(target))).keys():
         setattr(target, name, copy(getattr(source, name)))
 

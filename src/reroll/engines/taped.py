@@ -1,4 +1,4 @@
-"""An engine whose draws come from elsewhere, so that its calls can be studied or run apart from its step."""
+"""An engine with scripted draws, so that its calls can be studied or run apart from its step."""
 
 from collections.abc import Callable
 from typing import Any

@@ -37,7 +37,7 @@ class Foreign:
 
 
 def is_log(text: str) -> bool:
-    """As against a rolls file, in which nothing but a label or a variable stands before a call."""
+    """Whether the text is a log. In a rolls file, nothing but a label or a variable stands before a call."""
     head = text[:100_000]
     tagged = [match[0] for match in _TAGGED.finditer(head)]
     if HEADER.search(head) or (tagged and _CALLER.search(head)):
@@ -57,7 +57,7 @@ def read_foreign(text: str, label: str) -> Foreign:
 
 
 def _frame(text: str) -> str:
-    """GameMaker's newest runtime writes `PATH.gml (LINE): name`."""
+    """A caller's line in one form. GameMaker's newest runtime writes `PATH.gml (LINE): name`."""
     if match := re.fullmatch(r"(?:.*[\\/])?(.+?) \((\d+)\): (.*)", text := text.strip()):
         return f"{match[1]}:{match[2]} in {match[3]}"
     return text
@@ -130,7 +130,10 @@ def _yal(lines: list[tuple[int, str]], label: str) -> Foreign:
 
 
 def _ends_with_its_oldest(events: list[Event]) -> bool:
-    """A ring of another size shows in its tags, if they are rising numbers of frames."""
+    """Whether the last record is the oldest, as in a full ring buffer.
+
+    That shows if the tags are rising frame numbers.
+    """
     frames = [int(found[0]) for event in events if (found := re.search(r"\d{1,18}", event.tag))]
     if len(frames) != len(events) or len(frames) < 3:
         return False
@@ -139,7 +142,10 @@ def _ends_with_its_oldest(events: list[Event]) -> bool:
 
 
 def numbered(events: list[Event], first: int | None) -> Iterator[Event]:
-    """From each stream's first seeding. In a ring that may be lost, so there they count on from `first`."""
+    """Number each stream's events from its first seeding.
+
+    A ring may have lost that, so there they count on from `first`.
+    """
     last: dict[str, int] = defaultdict(lambda: (first or 1) - 1)
     seeded = {event.stream for event in events if first or event.kind == "state"}
     for event in events:

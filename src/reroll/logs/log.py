@@ -20,7 +20,7 @@ MAX_FOREIGN_BYTES = 64 * 2**20
 
 
 class Log:
-    """A line's *place* is its number in that form, from 0."""
+    """A trace in the recorder's form. A line's *place* is its number in that form, from 0."""
 
     def __init__(self, path: str | Path) -> None:
         self.label, self._path = files.label(path), path
@@ -50,7 +50,7 @@ class Log:
             raise RerollError(f"Cannot read {self.label}: {error.strerror}. Check the path.") from None
 
     def count_from(self, first: int) -> None:
-        """For a log that has no numbers of its own: give them anew, from its first record and whatever is seeded."""
+        """Renumber a log that has no numbers of its own, so that its first record gets `first`."""
         assert self._foreign
         self._foreign.events = list(numbered(self._foreign.events, first))
         self._convert()
@@ -81,7 +81,7 @@ class Log:
         return io.BytesIO(self._data) if self._foreign else open(self._path, "rb")
 
     def _read_blocks(self, offset: int = 0) -> Iterator[bytes]:
-        """Whole lines. A line that was cut off, and the zeros after it, are left out."""
+        """Yield blocks of whole lines. A line that was cut off, and the zeros after it, are left out."""
         with self._open() as file:
             file.seek(offset)
             while block := file.read(BLOCK) + file.readline(MAX_LINE_BYTES):
@@ -112,7 +112,7 @@ class Log:
         self.is_cut &= not block.endswith(b"\nend\n")
 
     def blocks(self, place: int = 0) -> Iterator[tuple[int, bytes]]:
-        """From the one that holds the place, each with its first line's."""
+        """Yield blocks from the one that holds the place, each with the place of its first line."""
         first = max(bisect_right(self._starts, (place, 2**63)) - 1, 0)
         starts = (start for start, _ in self._starts[first:])
         return zip(starts, self._read_blocks(self._starts[first][1]), strict=False)
@@ -125,7 +125,7 @@ class Log:
         return (event for place, line in self.lines() if (event := self.event(place, line)))
 
     def event(self, place: int, line: bytes) -> Event | None:
-        """None for a line that is only about the file."""
+        """Parse a line. Returns None for a line that is only about the file."""
         fields = line.decode(errors="replace").split("\t")
         number = self._lines[place] if self._foreign else place + 1
         if fields[0] == FRAME and len(fields) == 2:

@@ -22,7 +22,7 @@ def items(text: str) -> list[str]:
 
 
 def length(text: str) -> int:
-    """Of a sequence, which may be abridged."""
+    """The length of a sequence, whose text may be abridged."""
     parts = items(text)
     return int(abridged[1]) if parts and (abridged := _ABRIDGED.match(parts[-1])) else len(parts)
 

@@ -29,7 +29,10 @@ class Port:
 
 
 def port(engine: EngineLike, language: str, self_test: bool = False, more_cases: Iterable[Case] = ()) -> Port:
-    """The self-test compares with Reroll's values, and with any further cases."""
+    """The engine's source in another language.
+
+    The self-test compares with Reroll's values, and with any further cases.
+    """
     cls, name = engine_class(engine), _OTHER_NAMES.get(language.lower(), language.lower())
     if name == "gml8":
         return Port(gml8.scripts(cls, self_test), {})
@@ -48,7 +51,7 @@ def port(engine: EngineLike, language: str, self_test: bool = False, more_cases:
 def _translatable(
     engine: type[Engine], language: Language, sources: Mapping[str, Any]
 ) -> tuple[list[Call], dict[str, str]]:
-    """Calls are added one by one, since each may widen what the helpers that they share must hold."""
+    """The calls that can be ported. They are added one by one, since each may widen the types of shared helpers."""
     calls, left_out = list[Call](), dict[str, str]()
     for name, source in sources.items():
         reasons: dict[str, str] = {}

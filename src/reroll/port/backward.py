@@ -51,7 +51,10 @@ def _congruential(engine: type[Engine]) -> list[str]:
 
 
 def _linear(engine: type[Engine]) -> list[str]:
-    """The state before is the exclusive or of some of those to come."""
+    """Python for the step back of a linear engine.
+
+    The previous state is the exclusive or of some of the coming ones.
+    """
     step = linear_step(engine)
     if not step or len(step.phases) > 1 or state.used_bits(engine).bit_count() > MAX_LINEAR_BITS:
         return []
@@ -66,4 +69,4 @@ def _linear(engine: type[Engine]) -> list[str]:
         each = f"for k in range({words.length}): sum_{name}[k] ^= self.{name}[k]"
         lines.append(" " * 8 + (f"sum_{name} ^= self.{name}" if words.length is None else each))
     lines += ["    self.draw()", *(f"self.{name} = sum_{name}" for name, _ in fields)]
-    return [*lines, f"\nCHOSEN = {[weights >> first & 0xFFFFFFFF for first in range(0, count, 32)]}"]
+    return [*lines, f"\nCHOSEN = {[(weights >> first) & 0xFFFFFFFF for first in range(0, count, 32)]}"]

@@ -99,7 +99,7 @@ class Lowering:
         return Code(template.format(code), type_) if template else code._replace(type=type_)
 
     def given(self, x: Expression, type_: str) -> Code:
-        """For an assignment, an argument or a result, where some languages widen a number unasked."""
+        """The value for an assignment, an argument or a result, where some languages widen a number implicitly."""
         if x.is_const or type_ == "B64":
             return self.literal(x.detail, type_) if x.is_const else self.low(x, 64)
         code = self.exact(x)
@@ -143,7 +143,7 @@ class Lowering:
         return "BOOL" if x.kind == "bool" else "F64" if x.kind == "float" else holding(x.range)[0]
 
     def _types(self, x: Expression, args: tuple[Expression, ...]) -> list[str]:
-        """Those that hold the operands and the result, with any that an operand already has first."""
+        """The types that hold the operands and the result. Any type that an operand already has comes first."""
         types = holding(*(each.range for each in (x, *args) if each.kind == "int"))
         if not types:
             raise Untranslatable(TOO_WIDE)
@@ -208,7 +208,7 @@ class Lowering:
         return self.cast(self.exact(x), "U64" if self.language.big_counts and type_.endswith("64") else "I32")
 
     def low(self, x: Expression, bits: int, width: int = 64) -> Code:
-        """As B32 or B64, with at least that many bits right. It has all of them right if its range fits."""
+        """The expression as B32 or B64, correct in at least its low `bits` bits, and in all of them if its range fits."""
         type_, (op, args) = f"B{width}", _turned(x)
         if x.is_const:
             return self.literal(x.detail, type_)
@@ -243,7 +243,7 @@ def _width(type_: str) -> int:
 
 
 def _turned(x: Expression) -> tuple[str, tuple[Expression, ...]]:
-    """As a person would write it: `x > 0`, and `x - 1`."""
+    """The operation and operands as a person would write them: `x > 0` for `0 < x`, and `x - 1` for `x + -1`."""
     if x.op in ("lt", "le") and x.args[0].is_const:
         return x.op.replace("l", "g"), x.args[::-1]
     if x.op == "add" and x.args[1].is_const and x.args[1].detail < 0:

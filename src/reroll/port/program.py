@@ -17,7 +17,7 @@ _BOUNDS = (0, 2**31 - 1, 2**32 - 1, 2**53, 2**63 - 1, 2**64 - 1, HUGE)
 
 
 class Untranslatable(Exception):
-    """Its text is the reason, such as "it takes a list"."""
+    """Code that a port cannot express. The message is the reason, such as "it takes a list"."""
 
 
 def hull(a: Range, b: Range) -> Range:
@@ -25,7 +25,7 @@ def hull(a: Range, b: Range) -> Range:
 
 
 def widened(old: Range, new: Range) -> Range:
-    """A bound that keeps moving jumps to that of the next machine type."""
+    """Widening: a bound that keeps moving jumps to that of the next machine type."""
     if isinstance(new[0], float):
         return old if old == new else ANY_FLOAT
     lo = new[0] if new[0] == old[0] else next(bound for bound in (0, -(2**31), -(2**63), -HUGE) if bound <= new[0])
@@ -46,7 +46,7 @@ class Variable:
     growths: int = 0
 
     def hold(self, wanted: Range) -> bool:
-        """Returns whether it had to grow."""
+        """Grow the variable's range to hold `wanted`, and return whether it had to."""
         before, self.range = self.range, hull(self.range or wanted, wanted)
         return self.range != before
 

@@ -37,7 +37,7 @@ def _is_a_roll(trial: tuple[tuple[int, ...], int]) -> bool:
 
 
 class SourceFile:
-    """Making one raises Untranslatable unless all the calls can be written."""
+    """A port's text. The constructor raises Untranslatable unless all the calls can be written."""
 
     def __init__(self, engine: type[Engine], language: Language, calls: list[Call], is_final: bool = False) -> None:
         self.engine, self.language, self._translation = engine, language, Translation(engine)
@@ -82,7 +82,10 @@ class SourceFile:
         return self._writer.members.new(name + count + (f"_{kinds[0]}" if kinds else ""))
 
     def _narrow_results(self) -> None:
-        """Ranges cannot see that a roll lies between its bounds. Trials suggest it, and the port checks it."""
+        """Find the calls whose results fit a narrow type.
+
+        Interval arithmetic cannot, so trials suggest it and the port checks.
+        """
         made = [each for case in checking.cases(self.engine, list(self.functions), 30) for each in case.calls]
         for call, function in self.functions.items():
             trials = [(args, result) for name, args, result in made if self._match(name, args) is function]
@@ -132,7 +135,7 @@ class SourceFile:
 
     def _helpers(self, text: str) -> list[str]:
         found: set[str] = set()
-        while more := set(re.findall(r"\$(\w+)", text)) & self.language.helpers.keys() - found:
+        while more := set(re.findall(r"\$(\w+)", text)) & (self.language.helpers.keys() - found):
             found |= more
             text = "".join(self.language.helpers[name] for name in more)
         return [source for name, source in self.language.helpers.items() if name in found]
@@ -159,7 +162,7 @@ class SourceFile:
         ]
 
     def _self_test(self, cases: Iterable[checking.Case]) -> str:
-        """A case ends at the first call that the port does not have."""
+        """The self-test's code. A case ends at the first call that the port does not have."""
         w, forms, lines, count = self._writer, self.language.forms, [], 0
         w.owner = "rng."
         for case in cases:

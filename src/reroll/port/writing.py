@@ -39,7 +39,7 @@ class Names:
 
 
 class Writer(Lowering):
-    """It writes a function or a table when it first meets a use, so callees come first."""
+    """Writes each function and table at its first use, so callees come first."""
 
     def __init__(self, language: Language, hexadecimal: set[int]) -> None:
         super().__init__(language, hexadecimal)
@@ -114,7 +114,7 @@ def _parameters(function: Function) -> list[Variable]:
 
 
 def _used(block: list[Statement]) -> list[Variable]:
-    """In order, and including targets."""
+    """The variables that a block reads or assigns, in order."""
     parts = (part for each in each_statement(block) for arg in each.args for part in arg.parts())
     return [part.detail for part in parts if isinstance(part.detail, Variable)]
 
@@ -136,7 +136,7 @@ def _without_unread(block: list[Statement], unread: set[Variable]) -> list[State
 
 
 def _pruned(body: list[Statement]) -> list[Statement]:
-    """Folding leaves variables that nothing reads, and `n = n`. Compilers warn of both."""
+    """Dead code elimination. Folding leaves unread variables and `n = n`, and compilers warn of both."""
     body = _without_unread(body, set())
     while True:
         used = _used(body)
@@ -194,7 +194,7 @@ class _FunctionWriter:
         return names
 
     def _block(self, block: list[Statement]) -> list[str]:
-        """A variable is declared in the innermost block that has all its uses."""
+        """A block's lines. A variable is declared in the innermost block that has all its uses."""
         lines, here = [], _used(block)
         for statement in block:
             inner = [_used(each) for each in statement.blocks]

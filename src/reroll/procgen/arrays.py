@@ -24,7 +24,7 @@ _CHUNK = 2**14  # values in one call, which stay in the cache
 
 
 def fill(distribution: str | Distribution, rng: Engine, count: int) -> Array:
-    """A vector is a row. Any function of a generator that gives a real, or a tuple of them, will do."""
+    """An array of values, with a row for each vector. The distribution is any function from a generator to reals."""
     function = named(distribution) if isinstance(distribution, str) else distribution
     if not 0 <= count <= MAX_VALUES:
         raise RerollError(f"The count must be from 0 to {MAX_VALUES:,}.")

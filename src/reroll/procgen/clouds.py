@@ -34,12 +34,12 @@ def cloud(name: str, rng: Engine, count: int, dimensions: int) -> Cloud:
 
 
 def normal_of_planes(engine: type[Engine], dimensions: int) -> list[int] | None:
-    """The planes are 1 / its length apart. There are none unless a draw is the top of some low bits of the state."""
+    """The normal of the planes that the points lie on, which are 1 / its length apart. Only a plain LCG has one."""
     if not (step := affine_step(engine)):
         return None
     rng = any_generator(engine)
     pairs = [(rng.draw(), rng.packed) for _ in range(50)]
     for bits in range(engine.draw_bits, step.bits + 1):
-        if all(draw == state % 2**bits >> bits - engine.draw_bits for draw, state in pairs):
+        if all(draw == (state % 2**bits) >> (bits - engine.draw_bits) for draw, state in pairs):
             return shortest_dual_vector(step.multiplier, 2**bits, min(dimensions, MAX_SEARCHED_DIMENSIONS))
     return None

@@ -26,7 +26,7 @@ def _word(rng: Any) -> int:
     count = -(-64 // rng.draw_bits)
     word: int = rng.draw()
     for _ in range(count - 1):
-        word = word << rng.draw_bits | rng.draw()
+        word = (word << rng.draw_bits) | rng.draw()
     return word >> int(count * rng.draw_bits - 64)
 
 
@@ -85,7 +85,7 @@ def gaussian(rng: Any) -> float:
 
 
 def _across(word: int) -> float:
-    return (word >> 4 & 2**52 - 1) * 2.0**-51 - 1.0
+    return ((word >> 4) & (2**52 - 1)) * 2.0**-51 - 1.0
 
 
 def _gaussian_tail(rng: Any) -> float:

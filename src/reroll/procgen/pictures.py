@@ -51,19 +51,19 @@ def format_named(path: str | Path) -> str | None:
 
 
 def _seen(picture: Image.Image) -> tuple[tuple[int, int], bytes]:
-    """The colour of a wholly transparent pixel is not seen."""
+    """What can be seen of a picture, for comparing. The colour of a wholly transparent pixel is left out."""
     return picture.size, picture.convert("RGBA").convert("RGBa").tobytes()
 
 
 def check_picture_output(path: str | Path, *inputs: str | Path | None) -> None:
-    """Before the work starts."""
+    """Refuse, before the work starts, a path to which no picture can be written."""
     outputs.check_writable(path, *inputs)
     if format_named(path) not in Image.SAVE:
         raise RerollError(f"Cannot write a picture as {path}. End the name in .png.")
 
 
 def encode_picture(picture: Image.Image, path: str | Path, exactly: bool = False) -> bytes:
-    """In the format that the name's ending says. `exactly` refuses one that would change a pixel."""
+    """Encode in the format that the name's ending says. `exactly` refuses a format that would change a pixel."""
     try:
         picture.save(data := io.BytesIO(), format_named(path) or "unknown", lossless=True, exact=True)
         is_changed = exactly and _seen(Image.open(data, formats=_FORMATS)) != _seen(picture)

@@ -14,7 +14,7 @@ from reroll.rolls.terms import Term, call_in, evaluate, make_term
 from reroll.typography import plain
 
 if TYPE_CHECKING:
-    from reroll.rolls.symbolic import Reading
+    from reroll.rolls.symbolic import CallAnalysis
 
 
 MAX_GAP_DRAWS = 100_000
@@ -29,7 +29,7 @@ class Roll:
     line: int
     written: str
     term: Term
-    reading: "Reading"
+    reading: "CallAnalysis"
     allowed: Allowed | None  # None if no result was seen
 
     def holds(self, rng: Any) -> Any:
@@ -66,7 +66,7 @@ class Rolls:
         return True
 
     def with_gaps(self, gaps: range) -> "Rolls":
-        """With unseen draws before every roll but the first."""
+        """The same rolls, with unseen draws allowed before each but the first."""
         first = next(iter(self.rolls()), None)
         steps = [
             each
@@ -99,17 +99,17 @@ def bind_formula(text: str, engine: type[Engine]) -> Term:
 
 
 class Binder:
-    """Works on each different formula once."""
+    """Binds lines to an engine. It analyses each different formula once."""
 
     def __init__(self, engine: type[Engine]) -> None:
         self.engine = engine
-        self._readings: dict[str, Reading] = {}
+        self._readings: dict[str, CallAnalysis] = {}
         self._allowed: dict[tuple[str, str], Allowed] = {}
         self._samples: dict[str, Any] = {}
         self._habits: dict[str, Habits] = {}
 
-    def reading(self, line: Line) -> "Reading":
-        from reroll.rolls.symbolic import Reading  # `reroll roll` starts sooner without the compiler
+    def reading(self, line: Line) -> "CallAnalysis":
+        from reroll.rolls.symbolic import CallAnalysis  # `reroll roll` starts sooner without the compiler
 
         if line.written not in self._readings:
             term = bind_formula(line.written, self.engine)  # parsed again, by this language's rules
@@ -117,7 +117,7 @@ class Binder:
             rng.seed(1)
             self._samples[line.written] = None if reads_clock(term, self.engine) else evaluate(term, rng)
             self._habits[line.written] = habits_of(term, rng)
-            self._readings[line.written] = Reading(term, self.engine)
+            self._readings[line.written] = CallAnalysis(term, self.engine)
         return self._readings[line.written]
 
     def roll(self, line: Line) -> Roll:
@@ -133,7 +133,7 @@ class Binder:
         return Roll(line.number, line.written, reading.term, reading, self._allowed[key])
 
     def sample(self, call: Line) -> Any:
-        """One of its results."""
+        """A result that the call can give."""
         self.reading(call)
         return self._samples[call.written]
 
@@ -175,7 +175,7 @@ def _allowed(result: Result, term: Term, picks: bool) -> Allowed:
     return Allowed((*exact, *result.intervals), (*map(spelled, result.values), *as_text), result.is_negated)
 
 
-def _checked(line: Line, reading: "Reading", allowed: Allowed, sample: Any, is_shuffle: bool) -> Allowed:
+def _checked(line: Line, reading: "CallAnalysis", allowed: Allowed, sample: Any, is_shuffle: bool) -> Allowed:
     if isinstance(sample, list):
         orders = [value for value in allowed.values if isinstance(value, tuple)]
         is_possible = allowed.is_negated or any(not is_shuffle or Counter(order) == Counter(sample) for order in orders)

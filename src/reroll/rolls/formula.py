@@ -25,7 +25,7 @@ class Formula(NamedTuple):
     value: int | float = 0  # of a number
 
     def texts(self) -> list[str]:
-        """Its constants that are in quotes."""
+        """The formula's constants that are in quotes."""
         if self.kind == "constant" and isinstance(self.name, str):
             return [self.name]
         return [text for part in self.parts for text in part.texts()]

@@ -26,7 +26,7 @@ def load(
     column: str | None = None,
     typos: int = 0,
 ) -> Loaded:
-    """Up to `typos` results may be ones that their call cannot give."""
+    """Bind a rolls file to each engine that has its calls. Up to `typos` results may be impossible ones."""
     if call:
         return _those_that_work(
             partial(_bare, engine, text, label, call, column, typos, _limit(engines)) for engine in engines

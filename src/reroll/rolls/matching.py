@@ -54,7 +54,7 @@ class Matcher:
         return bool(self.endings(rng))
 
     def few_are_wrong(self, rng: Any) -> Any:
-        """For kernels, where there are no gaps."""
+        """A kernel's test for rolls without gaps: whether at most the allowed number of lines fail."""
         wrong = 0
         for step in self.rolls.steps:
             wrong += not step.holds(rng)
@@ -81,9 +81,10 @@ def _distinct(ways: Iterable[Ending]) -> list[Ending]:
 
 
 class Reach:
-    """For kernels, where there are gaps: it follows every position at which the first lines can have ended.
+    """A kernel's test for rolls with gaps.
 
-    It passes all that `Matcher` does, and a little more.
+    It follows every position at which the first lines can have ended. It passes all that `Matcher` does, and a little
+    more.
     """
 
     def __init__(self, rolls: Rolls, tolerance: Tolerance) -> None:

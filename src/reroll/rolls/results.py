@@ -14,7 +14,7 @@ Interval = tuple[Any, Any]  # both ends included
 
 @dataclass(frozen=True)
 class Result:
-    """As it was typed. What a number stands for depends on the call, so that is left to `Allowed`."""
+    """A result as it was typed. What a number stands for depends on the call, so that is left to `Allowed`."""
 
     numbers: tuple[Decimal, ...] = ()
     intervals: tuple[Interval, ...] = ()

@@ -27,7 +27,7 @@ def read_bare(
     column: str | None,
     limit: int,
 ) -> Document:
-    """`sample` is a result that the call has given."""
+    """Read a file of results without calls. `sample` is a result that the call has given."""
     if not isinstance(sample, int | float):
         check_legible(text, label)  # a name that cannot be read would pass for a title
     document, reader = Document(label, limit), _Results(call, cache(can_give), isinstance(sample, list))
@@ -70,7 +70,7 @@ class _Results:
         self._names = {_folded(name) for name in call.formula.texts()} if call.formula else set()
 
     def is_the_call(self, row: str) -> bool:
-        """As a heading would be."""
+        """Whether the row is the call itself, as a heading would be."""
         return "".join(row.split()).strip(';"').lower() == "".join(self._call.written.split()).lower()
 
     def is_whole(self, row: str) -> bool:

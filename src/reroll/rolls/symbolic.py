@@ -23,15 +23,15 @@ class _Traced(NamedTuple):
     draws: Any
 
 
-class Reading:
-    """Each input node's name is the position of its draw in the call, or None for a word of the state."""
+class CallAnalysis:
+    """A call traced on symbolic draws. An input's name is the position of its draw, or None for a word of the state."""
 
     def __init__(self, term: Term, engine: type[Engine]) -> None:
         self.term, self.engine = term, engine
         self._conditions: dict[Allowed, Node | None] = {}
 
     def __reduce__(self) -> Any:
-        return Reading, (self.term, self.engine)  # without its graphs, which are made again if needed
+        return CallAnalysis, (self.term, self.engine)  # without its graphs, which are made again if needed
 
     def _run(self, m: Interpreter, skips_retries: bool) -> _Traced:
         m.retries = [] if skips_retries else None
@@ -72,7 +72,7 @@ class Reading:
 
     @cached_property
     def _ranged(self) -> _Traced | None:
-        """Good for its ranges at least."""
+        """A trace whose value ranges are valid, though its draw positions may not be."""
         return self._exact or (self._trace(False) if self._first_try and self._first_try.machine.retries else None)
 
     @property

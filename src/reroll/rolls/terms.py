@@ -180,7 +180,10 @@ class _Builder:
         return _Typed(Constant(evaluate(operation, None)) if is_constant else operation, meaning.type)
 
     def _refuse_unclear(self, formula: Formula) -> None:
-        """Languages rank these differently, and an engine may be used from several."""
+        """Refuse operators that languages rank differently, unless brackets settle it.
+
+        An engine may be used from several.
+        """
         for part in formula.parts if formula.kind == "operator" and len(formula.parts) == 2 else ():
             if part.kind != "operator" or part.in_parentheses:
                 continue

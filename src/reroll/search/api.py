@@ -1,4 +1,4 @@
-"""`search` itself: from what the user gives to a goal and its result."""
+"""The function `search`: it checks its options, and runs a goal over a domain until there is a result."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing

@@ -63,7 +63,7 @@ def distance(
 
 
 def _future(rng: Engine) -> list[int]:
-    """Equal states may differ in bits that no draw shows, so it is the draws that are compared."""
+    """The coming draws. Equal states may differ in bits that no draw shows, so states are compared by these."""
     ahead = rng.copy()
     return [ahead.draw() for _ in range(2 * len(state.word_bits(type(rng))) + 256)]
 
@@ -81,12 +81,12 @@ def _by_logarithm(a: Engine, b: Engine, linear: Linear) -> int | None:
     advance(start, lead)
     size, states = recurrence_of(start, linear).bit_length(), []
     for _ in range(size):
-        states.append(start.packed << 1 | 1)  # the extra bit keeps each sum odd, as a constant term needs
+        states.append((start.packed << 1) | 1)  # the extra bit keeps each sum odd, as a constant term needs
         advance(start, period)
     system = System((1 << size) - 1)
-    target = end.packed << 1 | 1
+    target = (end.packed << 1) | 1
     for bit in range(max(map(int.bit_length, (*states, target)))):
-        system.add(sum((each >> bit & 1) << i + 1 for i, each in enumerate(states)) | target >> bit & 1, bit)
+        system.add(sum(((each >> bit) & 1) << (i + 1) for i, each in enumerate(states)) | ((target >> bit) & 1), bit)
     found = logarithm(system.solution(), min(system.null_space()))
     if found is None:
         raise Contradiction

@@ -1,4 +1,4 @@
-"""From where the user wants to look to a space: seeds, text seeds or positions, all of them or an earlier search's."""
+"""What a search covers: seeds, text seeds or positions, either a whole range or the hits of an earlier search."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -87,7 +87,11 @@ def earlier_hits(
 def domains(
     engine: type[Engine], keep: Filter, where: Where, among: Sequence[Any] | None, ranks: bool
 ) -> Iterator[SearchDomain]:
-    """Usually one. A second follows one of seed classes, for a filter that turns out to ask for its seed."""
+    """Yield the domain to search.
+
+    If it has one seed for each class of equal streams, then also yield all seeds, as a fallback for a filter that
+    raises UnknownSeed.
+    """
     if isinstance(where, Draws):
         yield _of_draws(engine, keep, where, among, ranks)
     elif isinstance(where, TextSeeds):

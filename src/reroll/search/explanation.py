@@ -93,7 +93,7 @@ def explain(
 
 
 class _Quiet(Watcher):
-    """The explanation says what a search's notes would."""
+    """A watcher that drops notes, since the explanation says what they would."""
 
     def __init__(self, watcher: Watcher) -> None:
         self.progress = watcher.progress  # type: ignore[method-assign]
@@ -154,7 +154,10 @@ def _stages(tuner: Tuner) -> list[StageReport]:
 
 
 def _undecided(sweep: Sweep, tuner: Tuner) -> list[Undecided]:
-    """The general tier says which line left each seed. Lanes say only which lines can."""
+    """The lines that leave seeds undecided.
+
+    The general tier counts them, and the vector tier only lists those that can.
+    """
     compilation = sweep.compilation
     if tuner.plan[-1].output is None:
         assert compilation.analysis

@@ -1,4 +1,4 @@
-"""Going through a domain to the end, for its first hits."""
+"""Run a search over its domain, and collect the first N hits."""
 
 import time
 from abc import ABC, abstractmethod
@@ -33,7 +33,7 @@ class SearchGoal(ABC):
         """The hits to report, however `run` ended."""
 
     def _go_through(self, sweep: Sweep, batches: Batches, enter: Callable[[Batch], bool]) -> None:
-        """`enter` puts a batch in the tally, and says whether to go on."""
+        """Consume the batches. `enter` puts a batch in the tally, and returns whether to go on."""
         tally, size, noun = self.store.tally, self.domain.space.size, self.domain.noun
         self.watcher.progress(Progress(noun, tally.done, size, tally.count))
         started = time.perf_counter() - self.seconds - sweep.paused
@@ -100,7 +100,10 @@ class FirstHits(SearchGoal):
         return count != self.limit
 
     def _tell(self, is_final: bool = False) -> None:
-        """Seed classes wait for the end, since the search may yet start again with all seeds."""
+        """Give the watcher the new hits.
+
+        Seed classes wait for the end, since the search may yet start again with all seeds.
+        """
         listed = self.store.tally.listed
         if len(listed) > self._told_count and (is_final or not self.domain.is_classes):
             hits, self._told_count = [self.domain.hit(index) for index in listed[self._told_count :]], len(listed)

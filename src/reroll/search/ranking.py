@@ -1,4 +1,4 @@
-"""Going through a domain for its best points."""
+"""Run a search over its domain, and keep the points with the highest scores."""
 
 import heapq
 from numbers import Real
@@ -16,9 +16,10 @@ from reroll.sweep.sweep import Batch, Sweep
 
 
 class Ranking(SearchGoal):
-    """It goes in rounds. Each compiles "beats the last of the best so far", a filter like any other, with its stages.
+    """Finds the best points in rounds.
 
-    Points come in order and only a higher score gets in, so ties go to the lowest, however the work is shared out.
+    Each round sweeps with the filter "beats the last of the best so far". Points come in order and only a higher score
+    gets in, so ties go to the lowest, however the work is shared out.
     """
 
     def __init__(self, *shared: Any, top: int) -> None:

@@ -121,7 +121,7 @@ class Checker:
         self._credit = deadline - time.perf_counter()
 
     def check_from(self, first: int, end: int, deadline: float) -> None:
-        """A few points in a row, and the next hit after them."""
+        """Compare a few points in a row with CPython, and also the next hit after them."""
         sweep, tuner = self._sweep, self._sweep.tuner
         assert tuner
         count = min(end - first, max(_POINTS, min(BLOCK, int(tuner.rate / 2000))))

@@ -48,11 +48,11 @@ def places(space: Space, span: range, piece: int) -> Iterator[int]:
 
 def scattered(turn: int, count: int) -> int:
     """A number below `count`. Those of successive turns spread evenly."""
-    return turn * _GOLDEN % 2**64 * count >> 64
+    return (turn * _GOLDEN % 2**64 * count) >> 64
 
 
 class Compilation:
-    """`vector` and `general` are what each tier made of the whole filter, if it was tried and could."""
+    """Compiles a filter. `vector` and `general` hold each tier's result, if that tier was tried and succeeded."""
 
     def __init__(self, space: Space, keep: Filter, watcher: Watcher, highest: Tier) -> None:
         self.space, self.keep, self.watcher, self.highest = space, keep, watcher, highest

@@ -37,13 +37,13 @@ GENERAL = Stage(None, Shape(1, 1))
 Plan = tuple[Stage, ...]
 
 
-class Planner:
-    """It proposes changes to a plan, the most promising first."""
+class Proposer:
+    """Proposes changes to a plan, the most promising first."""
 
     def __init__(
         self, compilation: Compilation, sample: int, general_cost: float, can_afford: Callable[[float], bool]
     ) -> None:
-        """Early tests are tried on `sample` points. The general tier's cost is in the units of `staging`."""
+        """Early tests are tried on `sample` points. The general tier's cost is in the units of `stage_costs`."""
         self._compilation, self._sample, self._general_cost = compilation, sample, general_cost
         self._can_afford = can_afford
         self.split = cache(with_split_products)
@@ -69,7 +69,7 @@ class Planner:
         return Stage(output, Shape(native_lanes(), vectors), self.split(output) is not None)
 
     def in_place_of(self, stage: Stage) -> Iterator[Stage]:
-        """Those that there is time to compile."""
+        """The alternatives to a stage that there is time to compile."""
         if stage.output is None:
             return
         nodes = reachable([stage.output])
@@ -112,7 +112,7 @@ class Planner:
             yield Stage(stage.output, Shape(1, 2))
 
     def _unrolled(self, nodes: list[Node]) -> Iterator[Stage]:
-        """Rounds that are written out can share their work, as those over neighbouring chunks do."""
+        """Stages with their loops unrolled. Rounds can then share work, as those over neighbouring chunks do."""
         counters = (node for node in reversed(nodes) if node.op == "phi" and node.uniform)
         rounds = {node.loop: node.hi + 1 for node in counters}
 
@@ -126,7 +126,10 @@ class Planner:
                 yield Stage(longer.verdict, Shape(native_lanes(), 1), self.split(longer.verdict) is not None)
 
     def _for_diverging_lanes(self) -> Iterator[Stage]:
-        """Lanes in nested loops spend most rounds waiting for each other. Branches skip what none of them needs."""
+        """Stages that branch.
+
+        Lanes in nested loops mostly wait for each other, and branches skip what none of them needs.
+        """
         compilation, lanes = self._compilation, native_lanes()
         if compilation.vector is None or not self._can_afford(1.5 * compilation.first_seconds):
             return

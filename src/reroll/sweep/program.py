@@ -18,7 +18,7 @@ STEPS_A_NODE = 25  # LLVM takes about as long over one node as tracing does over
 
 
 class Tier(IntEnum):
-    """Each runs what the one above it cannot."""
+    """The ways to run a filter, slowest first. Each runs what the next one cannot."""
 
     IN_ORDER = 0  # CPython, once for each seed in turn, for a filter that keeps something between seeds
     PYTHON = 1
@@ -36,15 +36,15 @@ class Program(NamedTuple):
 
 
 def final_state(rng: Any) -> int:
-    """A digest of it. The tiers compile this too."""
+    """A digest of the generator's state. Both tiers compile this function too."""
     total = 0
     for word in state.get_words(rng):
-        total = total * 31 + word & 2**64 - 1
+        total = (total * 31 + word) & (2**64 - 1)
     return total
 
 
 def trace_program(space: Space, keep: Filter, budget: int, **options: Any) -> Program:
-    """For the vector tier. The options are those of the tracer's `Decisions`."""
+    """Trace the filter for the vector tier. The options are those of the tracer's `Decisions`."""
 
     machines: list[Interpreter] = []
 
@@ -75,7 +75,7 @@ def trace_program(space: Space, keep: Filter, budget: int, **options: Any) -> Pr
 
 
 def general_root(space: Space, keep: Filter) -> Callable[[Any], tuple[Any, ...]]:
-    """For the general tier. It gives the verdict, and for a witness the final state too."""
+    """The general tier's entry function. It gives the verdict, and for a witness the final state too."""
 
     def run(m: Any) -> tuple[Any, ...]:
         rng, seed = m.at("point", partial(m.in_mode, "silent", partial(space.trace_point, m)))

@@ -46,7 +46,7 @@ class SharedState:
         return self._digest() != self.digest or self._digest_of_cached() != self._cached
 
     def accept_cached(self) -> None:
-        """What the caches hold now is no change. The compiler fills them with the results of constant calls."""
+        """Accept what the caches now hold as unchanged. The compiler fills them with the results of constant calls."""
         self._cached = self._digest_of_cached()
 
     def clear_caches(self) -> None:
@@ -65,7 +65,7 @@ class SharedState:
         return fingerprint.fingerprint(results, self._parts)
 
     def _parts(self, value: Any) -> list[Any]:
-        """More than a checkpoint's digest has, which must stay as it is."""
+        """The parts of a value to digest. These are more than a checkpoint's digest has, which must not change."""
         if isinstance(value, _Cached):
             self._caches.add(value)
         if isinstance(value, FunctionType) and fingerprint.is_theirs(value):

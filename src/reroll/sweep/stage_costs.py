@@ -36,7 +36,10 @@ def _cost_of(node: Node) -> int:
 
 
 def chains(program: Program, space: Space, sample: int, last_cost: float | None = None) -> list[Chain]:
-    """Those that should beat the last stage alone, best first. With `last_cost`, that is not the program's own."""
+    """The chains of early tests that should beat the last stage alone, best first.
+
+    `last_cost` overrides that stage's cost.
+    """
     g, passes = program.graph, program.passes
     cuts = staging.cuts(passes)
     if len(cuts) > MAX_CUTS:  # all of the first few, then evenly

@@ -68,7 +68,7 @@ class Sweep:
         return max(self.tuner.tiers) if self.tuner else self.compilation.tier
 
     def leave_out(self, done: int) -> None:
-        """The points before this one."""
+        """Drop the points before `done` from the range still to search."""
         self._span = range(done, self.span.stop)
 
     def _compile(self) -> None:
@@ -107,7 +107,10 @@ class Sweep:
         self.watcher.note(f"{place}: {message}" if place else message[0].upper() + message[1:])
 
     def _raises_early(self) -> bool:
-        """The search will then end with that error, and needs no note on its speed."""
+        """Whether the filter raises on its first points.
+
+        The search will then end with that error, and needs no note on speed.
+        """
         deadline = time.perf_counter() + 0.05
         try:
             for index in self._first_points(64):
@@ -181,7 +184,10 @@ class Sweep:
         return max(len(self.sample(self._first_points(300), 0.05)), 1) / (time.perf_counter() - started + 1e-9)
 
     def confirm(self, first: int, parts: Iterable[Sifted], is_listing: Callable[[], bool]) -> Batches:
-        """From consecutive parts that begin at `first`. Counting is faster than listing when hits are many."""
+        """Confirm in plain Python the hits of consecutive parts that begin at `first`.
+
+        Hits that are only counted are not.
+        """
         try:
             for part in parts:
                 if self.tuner and part.done:
@@ -196,7 +202,10 @@ class Sweep:
         self.check_shared_state()
 
     def _confirm_part(self, first: int, part: Sifted, is_listing: Callable[[], bool]) -> Iterator[Batch]:
-        """Hits wait for the end of a slice of time, when it is known that the filter has changed nothing."""
+        """Confirm one part.
+
+        Hits are held back to the end of each time slice, until shared state is seen to be unchanged.
+        """
         verdicts, done, counted, undecided = iter(part.verdicts(first).items()), first, part.counted, part.settled or 0
         is_left = True
         while is_left:
@@ -231,7 +240,10 @@ class Sweep:
         yield Batch(first + part.done, [], counted, undecided)
 
     def check_shared_state(self, always: bool = False) -> None:
-        """If plain Python has decided anything since the last time."""
+        """Raise KeepsState if shared state has changed.
+
+        It looks only if plain Python has decided a point, or with `always`.
+        """
         if (always or self._unchecked_since < math.inf) and self.keep.shared and self.tier > Tier.IN_ORDER:
             self._unchecked_since = math.inf
             if self.keep.shared.has_changed():

@@ -12,7 +12,7 @@ from reroll.compiler.backend.sieve import Sieve
 from reroll.compiler.vector import Unsupported
 from reroll.sweep import stage_costs
 from reroll.sweep.compiling import Compilation
-from reroll.sweep.plans import GENERAL, Plan, Planner, Stage
+from reroll.sweep.plans import GENERAL, Plan, Proposer, Stage
 from reroll.sweep.program import Tier
 from reroll.sweep.spaces.base import Controls
 
@@ -43,7 +43,7 @@ class Tuner:
         self.rate, self.kernel_rate = self._measure(self.sieve)
         self.trials = {self.plan: self.rate}
         sample = int(min(2 * BLOCK, 256 + self.kernel_rate * TRIAL / 16))
-        self._planner = Planner(compilation, sample, stage_costs.COST_A_SECOND / self.kernel_rate, self.can_afford)
+        self._proposer = Proposer(compilation, sample, stage_costs.COST_A_SECOND / self.kernel_rate, self.can_afford)
         self._threads, self._must_end, self._has_put_off = 1, 0.0, False
         self._tried = set(self.plan)
         self._shares: dict[Plan, list[float]] = {}
@@ -69,7 +69,7 @@ class Tuner:
         return has_time and self.pending is not None
 
     def tune(self, threads: int, longest: float | None = None) -> None:
-        """For at most about that many seconds. By default it stops when the search should begin."""
+        """Try plans for at most about `longest` seconds. By default it stops when the search should begin."""
         self._threads, self._must_end = threads, self._started + START_WITHIN if longest is None else 0.0
         deadline = self._started + LAST_TRIAL if longest is None else time.perf_counter() + longest
         while self.pending and self.is_worth_more(threads) and (started := time.perf_counter()) < deadline:
@@ -93,7 +93,7 @@ class Tuner:
             self.plan, self.sieve, self.rate, self.kernel_rate = plan, sieve, rate, kernel_rate
 
     def _proposals(self) -> Iterator[Plan]:
-        """Each changes the best plan so far, in the stage that takes the most time."""
+        """Yield plans to try. Each changes the best plan so far, in the stage that takes the most time."""
         while plan := next((plan for plan in self._changes() if plan not in self.trials), None):
             self.trials[plan] = 0
             self._tried.update(plan)
@@ -101,7 +101,7 @@ class Tuner:
 
     def _changes(self) -> Iterator[Plan]:
         if len(self.trials) == 1:
-            yield from islice(self._planner.staged(self.plan), 1)
+            yield from islice(self._proposer.staged(self.plan), 1)
         plan, shares = self.plan, self._time_shares()
         whole = self.compilation.vector and Stage(self.compilation.vector.verdict, Shape(native_lanes(), 1))
         for position in sorted(range(len(plan)), key=shares.__getitem__, reverse=True):
@@ -110,10 +110,10 @@ class Tuner:
             current, later = plan[position], plan[position + 1 :]
             if current is GENERAL and whole and all(stage.is_early_test for stage in plan[:position]):
                 current = whole
-            for stage in self._planner.in_place_of(current):
+            for stage in self._proposer.in_place_of(current):
                 if stage not in self._tried:
                     yield (*plan[:position], stage) if stage is GENERAL else (*plan[:position], stage, *later)
-        yield from self._planner.staged(plan)
+        yield from self._proposer.staged(plan)
 
     def _time_shares(self) -> list[float]:
         if self.plan not in self._shares:
@@ -132,7 +132,7 @@ class Tuner:
     def _kernel_for(self, stage: Stage, dense: bool) -> Any:
         if stage.output is None:
             return self.compilation.general
-        split = self._planner.split(stage.output) if stage.splits_products else None
+        split = self._proposer.split(stage.output) if stage.splits_products else None
         return Kernel([split or stage.output], 8, stage.shape, dense, for_scalars=[stage.output])
 
     def _measure(self, sieve: Sieve) -> tuple[float, float]:

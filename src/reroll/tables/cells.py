@@ -38,7 +38,7 @@ class Kinds:
         return "value" if is_faulty_number(cell) or self._is_value(cell) else "word"
 
     def of_column(self, cells: list[str]) -> Kind:
-        """The commonest in its lower half, which has no titles."""
+        """The commonest kind of cell in the lower half of a column, which has no titles."""
         filled = [cell for cell in cells[len(cells) // 2 :] if cell][:25]
         return Counter(map(self.of, filled)).most_common(1)[0][0] if filled else "empty"
 
@@ -51,5 +51,5 @@ def labels_rows(cells: list[str]) -> bool:
 
 
 def steps_between(cells: list[str]) -> set[float]:
-    """The set is empty unless all are numbers."""
+    """The differences between neighbouring cells. The set is empty unless all are numbers."""
     return {b - a for a, b in pairwise(map(float, cells))} if all(map(NUMBER.fullmatch, cells)) else set()

@@ -13,7 +13,7 @@ from reroll.typography import plain
 
 
 def choose_column(table: Table, name: str | None, fits: Callable[[list[str]], bool], noun: str) -> int | None:
-    """None if all cells are values, in reading order. `fits` says whether a column's cells could be the values."""
+    """The column of the values, or None if all cells are values. `fits` says whether a column's cells could be."""
     if name is not None:
         return _named_column(table, name)
     if table.width > MAX_COLUMNS:
@@ -54,7 +54,7 @@ def describe_columns(table: Table, indexes: list[int]) -> str:
 
 
 def _named_column(table: Table, name: str) -> int:
-    """By its heading, or by its number from 1."""
+    """Find a column by its heading, or by its number from 1."""
     wanted = plain(name).strip().casefold()
     headings = [plain(heading).casefold() for heading in table.headings]
     numbers = [str(index + 1) for index in range(table.width)]

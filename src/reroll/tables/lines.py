@@ -50,7 +50,7 @@ def split_cells(line: str, delimiter: str) -> list[str]:
 
 
 def find_delimiter(lines: list[str], kinds: Kinds) -> str | None:
-    """None if each line is one cell."""
+    """The delimiter between cells, or None if each line is one cell."""
     unquoted = [re.sub(r'"[^"]*"', "0", _plain_if_numeric(line[:10_000])) for line in lines]
     for delimiter in "\t;,|":
         if 2 * sum(delimiter in line for line in unquoted) > len(lines):

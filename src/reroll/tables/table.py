@@ -71,11 +71,11 @@ class Table:
         return any(re.search(r"^-?0,|,(\d{1,2}|\d{4,})$", cell) for cell in cells)
 
     def has_more_rows_than(self, limit: int) -> bool:
-        """This is much faster than reading them."""
+        """Count rows only up to the limit, which is much faster than reading them."""
         return self._text.count("\n") >= limit and _has_more(_FILLED_LINE.finditer(self._data()), limit)
 
     def has_more_cells_than(self, limit: int) -> bool:
-        """This is much faster than reading them."""
+        """Count cells only up to the limit, which is much faster than reading them."""
         if len(self._text) < 2 * limit or self.delimiter is None:
             return self.has_more_rows_than(limit)
         cell = r"\S+" if self.delimiter == " " else rf"[^\s{self.delimiter}][^\n{self.delimiter}]*"
@@ -101,7 +101,7 @@ class Table:
         return rows
 
     def _is_summary(self, row: Row, above: list[Row]) -> bool:
-        """It begins with a word for a total, or with any word where the rows above have their numbers."""
+        """Whether the row begins with a word for a total, or with any word where the rows above have their numbers."""
         index, first = next(((index, cell) for index, cell in enumerate(row.cells) if cell), (0, ""))
         column = [each.cells[index] for each in above if index < len(each.cells)]
         if is_comment(row.text) or first.casefold() in map(str.casefold, column) or self.kinds.of(first) != "word":

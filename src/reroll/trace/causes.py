@@ -30,7 +30,7 @@ ORDER_HINT = "The usual cause is going through a set, whose order changes from r
 
 
 class Scene(NamedTuple):
-    """Each sequence has the left run's, and then the right run's."""
+    """The place where two runs part. Each sequence has the left run's item, and then the right run's."""
 
     logs: Sequence[Log]
     streams: Sequence[str]
@@ -144,7 +144,7 @@ def _signature(scene: Scene, side: int, event: Event) -> tuple[str, bytes]:
 
 
 def _other_call(scene: Scene, signatures: list[list[tuple[str, bytes]]]) -> tuple[Cause, str]:
-    """Which run has something extra: the one that is first to come back to what the other does now."""
+    """Explain two different calls. The run that first comes back to what the other does now has something extra."""
     returns = {}
     for side in (0, 1):
         own, others = signatures[side], signatures[1 - side]

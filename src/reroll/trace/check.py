@@ -79,7 +79,7 @@ class _Run:
             raise RerollError(f"The program {failure if self.status else 'made no draw that Reroll can see.'}")
 
     def variables(self) -> dict[tuple[str, int], dict[str, str]]:
-        """By draw, in order."""
+        """The variables that the run recorded, by draw, in order."""
         path, digests = Path(path_of(str(self.trace))), {}
         last: dict[str, dict[str, Any]] = {}
         for stream, number, stack, changes in json.loads(path.read_text()) if path.exists() else ():
@@ -90,7 +90,10 @@ class _Run:
 def check(
     command: Sequence[str], runs: int = 4, jobs: int | None = None, ignore_streams: Collection[str] = ()
 ) -> Verdict:
-    """Each run has another PYTHONHASHSEED, and the last of three or more repeats the first's."""
+    """Run a program several times.
+
+    Each run has another PYTHONHASHSEED, but the last of three or more repeats the first's.
+    """
     if not 2 <= runs <= MAX_RUNS or (jobs is not None and jobs < 1):
         raise RerollError(f"{option('runs')} must be from 2 to {MAX_RUNS}, and {option('jobs')} at least 1.")
     jobs = jobs or usable_cores()
@@ -114,7 +117,7 @@ def check(
 
 
 def _make(command: Sequence[str], folder: Path, runs: list[_Run], first: _Run | None) -> None:
-    """With `first`, the last of these is the last of all."""
+    """Record a batch of runs at once. `first` is the first run of all, and is given with the last batch."""
     with ExitStack() as stack:
         processes = []
         for run in runs:
@@ -172,7 +175,7 @@ def _judge(runs: list[_Run]) -> Verdict:
 
 
 def _likeliest(suspects: list[Variable]) -> Variable | None:
-    """At the first draw with any, an order before a value, since values follow from orders."""
+    """The suspect to blame: one at the earliest draw, and an order before a value, since values follow from orders."""
     earliest = [each for each in suspects if each.draw == suspects[0].draw]
     return min(earliest, key=lambda each: not each.is_reordered, default=None)
 
@@ -195,7 +198,7 @@ def _diff(a: _Run, b: _Run) -> Difference:
 
 @lru_cache(maxsize=256)
 def _digest(log: Log) -> int:
-    """Of its draws, whatever their order, so that several logs' add up."""
+    """A digest of the log's draws that ignores their order, so that the digests of several logs add up."""
     draws = (event for event in log.events() if event.kind == DRAW)
     compared = (event for event in draws if (event.number or 0) >= 0 or event.stream.encode() not in log.seeded)
     return sum(hash(f"{event.written} {event.site}") for event in compared)

@@ -11,7 +11,7 @@ from reroll.errors import RerollError
 from reroll.logs import Event, Log
 from reroll.logs.events import DRAW, KINDS
 from reroll.trace.causes import Cause, Scene, explain
-from reroll.trace.matching import Matcher, Parting
+from reroll.trace.matching import Parting, TraceMatcher
 from reroll.trace.paths import children
 
 AROUND, LOOKAHEAD = 3, 200
@@ -48,7 +48,7 @@ def diff(
     logs = [each if isinstance(each, Log) else Log(each) for each in (left, right)]
     _check_comparable(logs, ignore_streams)
     is_aligned = _align_unnumbered_rings(*logs)
-    matcher = Matcher(logs[0], logs[1], ignore_sites, ignore_streams)
+    matcher = TraceMatcher(logs[0], logs[1], ignore_sites, ignore_streams)
     aliases = _pair_streams(*logs) if ignore_sites else {}
     matcher.sides[1].aliases = {theirs.encode(): ours.encode() for ours, theirs in aliases.items()}
     matcher.run()
@@ -94,7 +94,7 @@ def _check_comparable(logs: list[Log], ignore_streams: Collection[str]) -> None:
         raise RerollError("One log is from YAL's script, whose choose changes the run. Record both with one script.")
 
 
-def _is_only_shorter(matcher: Matcher, parting: Parting) -> bool:
+def _is_only_shorter(matcher: TraceMatcher, parting: Parting) -> bool:
     """One run has ended, and the other has matched everything before that."""
     return all(None in each.places for each in (parting, *matcher.partings)) and all(
         place is None or place > side.last_match for side, place in zip(matcher.sides, parting.places, strict=True)
@@ -109,7 +109,10 @@ def _which_is_first(a: Parting, b: Parting) -> int:
 
 
 def _of_the_shared_stream(partings: list[Parting], events: list[list[list[Event]]]) -> Parting:
-    """A line that draws on another stream in each run parts both. It does its harm on the one that both use."""
+    """Choose the parting to report.
+
+    A line that draws on another stream in each run does its harm on the one both use.
+    """
     sites = [{each[0].site for each in pair if each} for pair in events]
     rivals = [
         parting for parting, own in zip(partings, sites, strict=False) if own & sites[0] and None not in parting.places
@@ -118,7 +121,7 @@ def _of_the_shared_stream(partings: list[Parting], events: list[list[list[Event]
 
 
 def _with_another_seed(parting: Parting, partings: list[Parting]) -> Parting | None:
-    """A generator is named for its maker and its seed. This is the same maker's that only the other run has."""
+    """The parting of a generator with the same maker and another seed, which only the other run has."""
     maker = re.split("[(#]", parting.stream)[0]
     for other in partings if None in parting.places else ():
         is_opposite = other.places[parting.places.index(None)] is not None and None in other.places
@@ -167,7 +170,7 @@ def _align_unnumbered_rings(left: Log, right: Log) -> bool:
     return False
 
 
-def _notes(matcher: Matcher, ignore_sites: bool) -> list[str]:
+def _notes(matcher: TraceMatcher, ignore_sites: bool) -> list[str]:
     notes = []
     for side in matcher.sides:
         if side.log.is_cut:

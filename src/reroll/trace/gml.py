@@ -53,7 +53,10 @@ def tracer(records: int = RECORDS) -> str:
 
 
 def _hook(name: str, hook: Hook) -> str:
-    """The first macro hides the built-in. The second, which names it, still reaches it."""
+    """The GML that hooks a function.
+
+    The first macro hides the built-in. The second, which names it, still reaches it.
+    """
 
     def real_call(count: int) -> str:
         return f"reroll_real_{name}({', '.join(f'_given[{i}]' for i in range(count))})"

@@ -45,7 +45,7 @@ class _Side:
         return sum(map(len, self.queues.values()))
 
 
-class Matcher:
+class TraceMatcher:
     def __init__(self, left: Log, right: Log, ignores_sites: bool, ignored: Collection[str] = ()) -> None:
         self.sides = _Side(left, right, ignores_sites), _Side(right, left, ignores_sites)
         self.partings: list[Parting] = []
@@ -72,7 +72,7 @@ class Matcher:
             self._part(stream)
 
     def _skip_equal_lines(self) -> bool:
-        """Most of two traces is usually the same, byte for byte."""
+        """Skip the lines that are the same byte for byte, which is usually most of two traces."""
         left, right = self.sides
         lines = left.peek(LINES)
         if len(lines) < LINES or not left.place or lines != right.peek(LINES) or left.aliases != right.aliases:
@@ -167,7 +167,7 @@ class Matcher:
 
 
 def _is_same_number(a: bytes, b: bytes) -> bool:
-    """Another language prints the same double in another way: 0.5 or 5e-01, 3 or 3.0, 16 digits or 17."""
+    """Whether two results are one double, printed in two languages' ways: 0.5 or 5e-01, 3 or 3.0, 16 digits or 17."""
     (number, result, *rest), (other_number, other_result, *other_rest) = a.split(b"\t"), b.split(b"\t")
     if (number, b"".join(b"\t".join(rest).split(b" "))) != (other_number, b"".join(b"\t".join(other_rest).split(b" "))):
         return False

@@ -16,7 +16,7 @@ AND_REALS = re.compile(_TIMES_AND_IDS + rb"|\d+(?:\.\d+)?e-\d+|\d+\.\d{3,}", re.
 
 
 def first_difference(left: Path, right: Path, ignored: re.Pattern[bytes] | None = None) -> str | None:
-    """In words. Threads and processes print in any order, so the same lines in another order are no difference."""
+    """Describe the first difference. Threads and processes print in any order, so the order of lines does not count."""
     first, balance = None, 0
     with left.open("rb") as ours, right.open("rb") as theirs:
         for number, pair in enumerate(zip_longest(ours, theirs, fillvalue=b""), 1):

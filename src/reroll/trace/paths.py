@@ -82,7 +82,7 @@ class Destination:
 
 
 def _move(source: Path, target: Path) -> None:
-    """With its children, which take the place of the target's."""
+    """Move a trace with its children, which take the place of the target's."""
     old, new = children(target), children(source)
     source.replace(target)
     for child in old:

@@ -96,7 +96,7 @@ def _seeded(engine: type[Engine], seed: int) -> Engine:
 
 
 class _Player:
-    """One stream. A gap is named only where the records after it could hardly fit by chance."""
+    """Replays one stream. A gap is named only where the records after it could hardly fit by chance."""
 
     def __init__(self, records: list[_Record], engine: type[Engine], has_dropped: bool) -> None:
         self.records, self.engine, self.has_dropped, self.confirmed = records, engine, has_dropped, 0

@@ -19,7 +19,7 @@ class SiteTotal(NamedTuple):
 
 
 def by_site(log: Log) -> list[SiteTotal]:
-    """The busiest first."""
+    """The draws at each call site, the busiest first."""
     counts: Counter[tuple[bytes, bytes, bytes]] = Counter()
     for place, line in log.lines():
         fields = line.split(b"\t")
@@ -42,7 +42,7 @@ class Branch:
 
 
 def call_tree(logs: Sequence[Log]) -> Branch:
-    """From the outermost frames inwards."""
+    """The draws summed by stack, from the outermost frames inwards."""
     root = Branch("", [0] * len(logs))
     for side, log in enumerate(logs):
         rows = (line.split(b"\t") for _, line in log.lines())

@@ -47,7 +47,7 @@ class Form:
         return number
 
     def span(self, first: str, last: str, default: range | None = None) -> range | None:
-        """With both ends included."""
+        """The range between two fields, with both ends included."""
         start, end = self.number(first), self.number(last)
         if start is None and end is None:
             return default

@@ -37,7 +37,7 @@ def _as_control(name: str) -> str:
 
 
 def for_javascript(value: Any) -> Any:
-    """Its numbers would round a wide integer, so that goes as text."""
+    """The value as JSON for the page. JavaScript would round a wide integer, so that goes as text."""
     if dataclasses.is_dataclass(value) or hasattr(value, "_asdict"):
         value = value._asdict() if hasattr(value, "_asdict") else vars(value)
     if isinstance(value, dict):

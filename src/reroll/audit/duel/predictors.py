@@ -47,7 +47,7 @@ class Mixture:
         self._think()
 
     def _contexts(self) -> list[tuple[Hashable, int]]:
-        """What each expert looks at, and the move from which it counts the next: 0, or a side's last."""
+        """Each expert's context, and the move that its prediction is relative to: 0, or one side's last move."""
         ((a, x), (b, y), (c, _)), m = self._past, self.moves
         result, shift, earlier_result, earlier_shift = (a - x) % m, (a - b) % m, (b - y) % m, (b - c) % m
         absolute = [(), a, x, (a, x), (a, b), (a, x, b), (a, b, c), (x, y)]

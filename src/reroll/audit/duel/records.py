@@ -70,7 +70,7 @@ def _all_rounds(table: Table) -> Iterator[_Round]:
 
 
 def _columns(table: Table) -> list[int]:
-    """The player's, and perhaps the opponent's."""
+    """The column of the player's moves and, if there is one, that of the opponent's."""
     columns = [{cell.lower() for cell in table.sampled_column(i)} - {"?"} for i in range(min(table.width, 1000))]
     names = [heading.lower() for heading in table.headings] + [""] * len(columns)
     usable = [i for i, seen in enumerate(columns) if 0 < len(seen) < 15 and not re.match("round|turn|#", names[i])]

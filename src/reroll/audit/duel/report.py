@@ -93,7 +93,7 @@ def _habits(duels: Sequence[Duel]) -> list[Habit]:
 
 
 def _candidates(tallies: dict[str, Counter[int]], moves: int) -> Iterator[Habit]:
-    """A tally counts moves or, from `moves` up, shifts."""
+    """Yield every possible habit. A tally's keys are moves or, from `moves` up, shifts relative to an earlier move."""
     for situation, tally in tallies.items():
         first = moves if max(tally, default=0) >= moves else 0
         for key in range(first, first + moves) if tally else ():

@@ -8,7 +8,7 @@ _REFRESHED = range(6)
 
 
 class Suffixes:
-    """After each `add`, `length` is that suffix's, and `following` is where what came after its last occurrence is."""
+    """After each `add`, `length` is that of the longest repeated suffix, and `following` indexes what came after it."""
 
     def __init__(self, alphabet: int) -> None:
         self.symbols = array("B")

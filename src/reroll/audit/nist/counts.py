@@ -20,7 +20,7 @@ def blocks(bits: Array, size: int) -> Array:
 
 
 def fit_of_classes(classes: Array, chances: Array | tuple[float, ...]) -> float:
-    """Values past either end belong to the class at that end."""
+    """The p-value of a chi-squared test. Values past either end count in the class at that end."""
     seen = np.bincount(np.clip(classes, 0, len(chances) - 1), minlength=len(chances))
     expected = len(classes) * np.array(chances)
     return chi_square(((seen - expected) ** 2 / expected).sum(), len(chances) - 1)

@@ -43,7 +43,7 @@ def non_overlapping_template(bits: Array) -> dict[str, float]:
 
 
 def overlapping_template(bits: Array) -> float:
-    """With the program's compound Poisson chances, which are a little off the true ones."""
+    """This uses the compound Poisson probabilities of NIST's program, which are a little off the true ones."""
     matches = (_windows(blocks(bits, 1032), TEMPLATE) == 2**TEMPLATE - 1).sum(axis=1)
     terms = [sum(math.comb(u - 1, k - 1) / math.factorial(k) for k in range(1, u + 1)) / 2**u for u in range(1, 5)]
     chances = [term / math.e for term in (1, *terms)]

@@ -20,9 +20,9 @@ def rank(bits: Array) -> float:
     rows = np.packbits(blocks(bits, 1024), axis=1).view(np.uint32)
     ranks, each = np.zeros(len(rows), int), np.arange(len(rows))
     for column in range(32):
-        has_bit = rows >> np.uint32(column) & np.uint32(1)
+        has_bit = (rows >> np.uint32(column)) & np.uint32(1)
         ranks += has_bit.any(axis=1)
-        rows = rows ^ has_bit * rows[each, has_bit.argmax(axis=1)][:, None]
+        rows = rows ^ (has_bit * rows[each, has_bit.argmax(axis=1)][:, None])
     full, one_short = _chance_of_rank(32), _chance_of_rank(31)
     return fit_of_classes(32 - ranks, (full, one_short, 1 - full - one_short))
 

@@ -5,7 +5,7 @@ from reroll.compiler.ir.simplify import constant_of, is_power_of_two, split_word
 
 
 def chance_of(condition: Node) -> float | None:
-    """For draws that are uniform, if the condition is simple enough to say."""
+    """The probability that the condition holds for uniform draws, if the condition is simple enough to tell."""
     if condition.is_const:
         return float(condition.detail)
     if condition.op == "or":
@@ -24,7 +24,7 @@ def chance_of(condition: Node) -> float | None:
 
 
 def _peak(node: Node) -> float | None:
-    """The most that the chance of any one value can be."""
+    """An upper bound on the probability of any one value of the node."""
     if node.op == "input":
         return float(1 / (node.hi - node.lo + 1))
     if parts := split_words(node):

@@ -38,7 +38,7 @@ def _divisor(node: Node) -> int | None:
 
 
 def _is_idle(node: Node) -> bool:
-    """Whether it is a remainder of something that is already small enough."""
+    """Whether the node is a remainder that changes nothing, since its operand is already below the modulus."""
     if not (divisor := _divisor(node)):
         return False
     lo, hi = tight_range(node.args[0])
@@ -50,7 +50,7 @@ def _plus(a: Sum, b: Sum, factor: int) -> Sum:
 
 
 def tight_range(node: Node) -> tuple[int, int]:
-    """Its range, which is tighter than its own for a correction such as `x + m if x < 0 else x`."""
+    """The node's range. For a correction such as `x + m if x < 0 else x`, it is tighter than interval arithmetic's."""
     if _is_idle(node):
         return tight_range(node.args[0])
     base, offset = split_offset(node)

@@ -37,13 +37,13 @@ def known_bits(g: Graph, condition: Node) -> Iterator[KnownBits]:
 def bit_equations(g: Graph, condition: Node) -> Iterator[tuple[Node, tuple[int, ...], int]]:
     """Nodes, each with some of its bits and the parity that they must have."""
     for node, mask, value in known_bits(g, condition):
-        yield from ((node, (bit,), value >> bit & 1) for bit in range(mask.bit_length()) if mask >> bit & 1)
+        yield from ((node, (bit,), (value >> bit) & 1) for bit in range(mask.bit_length()) if (mask >> bit) & 1)
     for test in conjuncts(condition):
         if test.op == "within" and test.args[0].kind == "int" and test.args[0].lo >= 0:
             # An interval from 0111... to 1000... fixes no bit, but the ones after its first differ from that.
             lo, hi = test.detail
             first = bit = (lo ^ hi).bit_length() - 1
-            while (bit := bit - 1) >= 0 and lo >> bit & 1 and not hi >> bit & 1:
+            while (bit := bit - 1) >= 0 and (lo >> bit) & 1 and not (hi >> bit) & 1:
                 pair = [found for each in (first, bit) for found in _peel(test.args[0], 1 << each, 0)]
                 if len(pair) == 2 and pair[0].node is pair[1].node:
                     yield pair[0].node, tuple(found.mask.bit_length() - 1 for found in pair), 1
@@ -52,15 +52,15 @@ def bit_equations(g: Graph, condition: Node) -> Iterator[tuple[Node, tuple[int, 
 def _of_interval(g: Graph, node: Node, lo: int, hi: int) -> Iterator[KnownBits]:
     if node in g.fractions:
         number, modulus = g.fractions[node]
-        if lo * modulus >> 32 == hi * modulus >> 32:
-            yield from _of_remainder(number, modulus, -1, lo * modulus >> 32)
+        if (lo * modulus) >> 32 == (hi * modulus) >> 32:
+            yield from _of_remainder(number, modulus, -1, (lo * modulus) >> 32)
     else:  # the ends' common prefix
         yield from _peel(node, -1 << (lo ^ hi).bit_length(), lo)
 
 
 def _of_remainder(number: Node, modulus: int, mask: int, value: int) -> Iterator[KnownBits]:
-    """An even modulus leaves the low bits as they were."""
-    return _peel(number, mask & (modulus & -modulus) - 1, value)
+    """The known bits of a number, given those of its remainder. An even modulus leaves the low bits as they were."""
+    return _peel(number, mask & ((modulus & -modulus) - 1), value)
 
 
 def _peel(node: Node, mask: int, value: int) -> Iterator[KnownBits]:
@@ -69,7 +69,7 @@ def _peel(node: Node, mask: int, value: int) -> Iterator[KnownBits]:
         return
     inner = node.args[0] if node.args else node
     if parts := split_words(node):
-        yield from _peel(parts[0], mask & (1 << parts[2]) - 1, value)
+        yield from _peel(parts[0], mask & ((1 << parts[2]) - 1), value)
         yield from _peel(parts[1], mask >> parts[2], value >> parts[2])
     elif (shift := constant_of(node, "shr")) is not None:
         yield from _peel(inner, mask << shift, value << shift)

@@ -12,13 +12,13 @@ MAX_TABULATED_BITS, MAX_TABULATED_STEPS = 8, 16
 
 
 def affine_bits(roots: list[Node]) -> list[list[Form]]:
-    """The forms of each root's bits, lowest first."""
+    """Each root's bits as affine forms over GF(2), lowest bit first."""
     found: dict[Node, list[Form]] = {}
     inputs = 0
     for node in reachable(roots):
         width = _width(node)
         if node.op == "input":
-            found[node] = [2 << inputs + bit for bit in range(width)]
+            found[node] = [2 << (inputs + bit) for bit in range(width)]
             inputs += width
         elif node.kind == "float" or (node.op not in ops.MEANING and not node.is_const):
             found[node] = [None] * width
@@ -36,7 +36,7 @@ def _width(node: Node) -> int:
 
 
 def _constant(number: int, width: int) -> list[Form]:
-    return [number >> bit & 1 for bit in range(width)]
+    return [(number >> bit) & 1 for bit in range(width)]
 
 
 def _by_rule(node: Node, found: dict[Node, list[Form]]) -> list[Form]:
@@ -66,7 +66,7 @@ def _by_rule(node: Node, found: dict[Node, list[Form]]) -> list[Form]:
     if op == "mul" and last.is_const:
         total = _constant(0, width)
         for shift in range(width):
-            if last.detail >> shift & 1:
+            if (last.detail >> shift) & 1:
                 total = _sum(total, (_constant(0, shift) + first)[:width])
         return total
     if op == "select":
@@ -78,7 +78,7 @@ def _by_rule(node: Node, found: dict[Node, list[Form]]) -> list[Form]:
 
 
 def _by_cases(node: Node, found: dict[Node, list[Form]]) -> list[Form] | None:
-    """For a node that depends on only a few varying bits, such as a look-up in a CRC's table."""
+    """The affine forms of a node that depends on only a few bits, such as a CRC's table entry, by trying all cases."""
     sources, steps, pending = set[Node](), {node}, list(node.args)
     while pending:
         if None not in found[each := pending.pop()]:
@@ -96,8 +96,8 @@ def _by_cases(node: Node, found: dict[Node, list[Form]]) -> list[Form] | None:
     def outcome(case: tuple[int, ...]) -> int:
         bits, values = dict(zip(varying, case, strict=True)), dict[Node, Any]()
         for source in sources:
-            number = sum((bits.get(form & ~1, 0) ^ form & 1) << bit for bit, form in enumerate(forms[source]))
-            is_negative = source.lo < 0 and number >> _width(source) - 1
+            number = sum((bits.get(form & ~1, 0) ^ (form & 1)) << bit for bit, form in enumerate(forms[source]))
+            is_negative = source.lo < 0 and number >> (_width(source) - 1)
             values[source] = number - (1 << _width(source)) if is_negative else number
         for step in sorted(steps, key=lambda step: step.id):
             details = () if step.detail is None else (step.detail,)
@@ -117,8 +117,8 @@ def _by_cases(node: Node, found: dict[Node, list[Form]]) -> list[Form] | None:
         bent |= actual ^ origin
     bits = _constant(origin, _width(node))
     for form, effect in zip(varying, effects, strict=True):
-        bits = [_xor(old, form) if effect >> bit & 1 else old for bit, old in enumerate(bits)]
-    return [None if bent >> bit & 1 else form for bit, form in enumerate(bits)]
+        bits = [_xor(old, form) if (effect >> bit) & 1 else old for bit, old in enumerate(bits)]
+    return [None if (bent >> bit) & 1 else form for bit, form in enumerate(bits)]
 
 
 def _xor(a: Form, b: Form) -> Form:

@@ -20,7 +20,7 @@ WORTH_A_BRANCH = 12  # instructions
 
 
 class Shape(NamedTuple):
-    """Several vectors at once hide each one's latency, and compile better than one that is too wide."""
+    """How many lanes a kernel runs at once. Several vectors hide each other's latency, where one wide one would not."""
 
     lanes: int
     vectors: int
@@ -42,7 +42,7 @@ class Placement(NamedTuple):
 
 
 class Body:
-    """Expects the pointers %buffers and %scratch, and `values` for the inputs."""
+    """Writes a graph's instructions. It expects the pointers %buffers and %scratch, and the inputs in `values`."""
 
     def __init__(self, w: Writer, outputs: list[tuple[Node, int]], shape: Shape) -> None:
         self.w, self.shape = w, shape
@@ -74,7 +74,7 @@ class Body:
         return self.w.splat(self.w.resize(value, type_.bits, node.lo < 0), lanes)
 
     def fill_arrays(self) -> None:
-        """Once before all groups: put small arrays in range, which spares their loads a clamp."""
+        """Initialise small arrays once, before all groups, to values in their range. Their loads then need no clamp."""
         w = self.w
         for place in self.arrays.values():
             if place.filled_range is None:
@@ -100,7 +100,9 @@ class Body:
                 self.values[node] = self._by_steps(node) or [self._compute(node, v) for v in self._vectors(node)]
 
     def _by_steps(self, node: Node) -> list[Value] | None:
-        """By additions, a product that rises evenly from lane to lane, as an LCG's does over consecutive seeds."""
+        """Strength reduction: compute by additions a product that rises evenly from lane to lane, as an LCG's first
+        does.
+        """
         is_plain = node.kind == "int" and node.op == "mul" and node.loop is None and not self.shape.branches
         progression = self._progression(node, self.widths[node]) if is_plain and self.shape.size > 1 else None
         if progression is None or node.uniform or self.widths[node] > 64:
@@ -170,7 +172,7 @@ class Body:
         w, entries = self.w, node.detail[: node.args[0].hi + 1]
         if node.kind != "float" and len(entries) * (bits := int(node.hi - node.lo).bit_length()) <= 32:
             # It fits in one word, and a shift is far cheaper than a load for each lane.
-            word = sum((entry - node.lo) % (1 << bits) << i * bits for i, entry in enumerate(entries))
+            word = sum(((entry - node.lo) % (1 << bits)) << (i * bits) for i, entry in enumerate(entries))
             field = w.binary("lshr", constant(index.type, word), w.binary("mul", index, bits))
             return w.binary("add", w.resize(w.binary("and", field, (1 << bits) - 1), type_.bits), node.lo)
         held = type_.of(32) if node.kind == "bool" else type_
@@ -330,7 +332,7 @@ class Body:
             ]
 
     def _as_mask(self, value: Value) -> Value:
-        """Between blocks LLVM keeps a vector of bits in narrow lanes, and converts it at every use."""
+        """Widen a vector of bits. Between blocks LLVM would keep it in narrow lanes, and convert it at every use."""
         if value.type.element != "i1" or value.type.lanes in (1, 16):
             return value
         return self.w.emit(value.type.of(32), f"freeze {self.w.resize(value, 32, signed=True)}")

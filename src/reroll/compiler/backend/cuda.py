@@ -65,7 +65,7 @@ class Device:
         _call(driver.cuLaunchKernel, function, blocks, 1, 1, BLOCK_THREADS, 1, 1, 0, 0, ctypes.addressof(pointers), 0)
 
     def read(self, address: int, count: int) -> list[int]:
-        """64-bit words. It waits for the last launch."""
+        """Read 64-bit words from the GPU, once the last launch has finished."""
         words = (ctypes.c_uint64 * count)()
         if count:
             _call(driver.cuMemcpyDtoH, ctypes.addressof(words), address, 8 * count)

@@ -58,7 +58,7 @@ class GeneralKernel(MachineCode):
         super().__init__(self.module.text() + frame, SIGNATURE, "quick" if analysis.witnesses else "general")
 
     def causes(self, scratch: Any) -> Counter[tuple[str, str, str | None]]:
-        """Of the latest undecided seeds: what, where, and the advice for what could not be compiled."""
+        """Count why the latest seeds were undecided: by what, where, and the advice if it could not be compiled."""
         count = min(ctypes.c_uint64.from_buffer(scratch).value, _KEPT_STATUSES)
         return Counter(map(self.module.cause_of, (ctypes.c_uint32 * count).from_buffer(scratch, 8)))
 

@@ -26,7 +26,7 @@ class Type(NamedTuple):
 
     @property
     def suffix(self) -> str:
-        """As in the names of LLVM's intrinsics."""
+        """The type as it is spelled in the names of LLVM's intrinsics."""
         return ("" if self.lanes == 1 else f"v{self.lanes}") + self.element.replace("double", "f64")
 
     def of(self, element: str | int) -> "Type":
@@ -45,7 +45,7 @@ def constant(type_: Type, number: Any) -> Value:
     if type_.element == "double":
         text = "0x" + struct.pack(">d", number).hex().upper()
     else:
-        half = 1 << type_.bits - 1
+        half = 1 << (type_.bits - 1)
         text = str((int(number) + half) % (2 * half) - half)
     return Value(type_, text if type_.lanes == 1 else f"splat ({type_.element} {text})")
 
@@ -237,7 +237,7 @@ def _on_exact_ints(w: Writer, node: Node, arg: Argument) -> Value:
             return w.binary(f"icmp {sign}le", x, end) if start == lo else w.binary(f"icmp {sign}ge", x, start)
         return w.binary("icmp ule", w.binary("sub", x, start), end - start)
     if op == "float":
-        return w.cast("sitofp" if lo < 0 or hi >> bits - 1 == 0 else "uitofp", x, x.type.of("double"))
+        return w.cast("sitofp" if lo < 0 or hi >> (bits - 1) == 0 else "uitofp", x, x.type.of("double"))
     if op == "abs":
         return w.intrinsic("abs", x, _FALSE)
     if op == "bit_count":
@@ -276,7 +276,7 @@ def _floor_division(w: Writer, node: Node, x: Value, y: Value, bits: int) -> Val
 
 
 def _divide_by_constant(w: Writer, x: Value, most: int, divisor: int) -> Value:
-    """By multiplying with the reciprocal, rounded up. Its error is too small to reach the next whole number."""
+    """Divide by multiplying with the reciprocal, rounded up. The error is too small to reach the next whole number."""
     shift = most.bit_length() + divisor.bit_length()
     reciprocal = -(-(1 << shift) // divisor)
     product = w.binary("mul", w.resize(x, width_for(0, max(most * reciprocal, 1 << shift))), reciprocal)
@@ -284,7 +284,7 @@ def _divide_by_constant(w: Writer, x: Value, most: int, divisor: int) -> Value:
 
 
 def _divide(w: Writer, op: str, x: Value, y: Value) -> Value:
-    """Past 64 bits, each lane calls a function that does it."""
+    """An integer division or remainder. Past 64 bits, each lane calls a library function for it."""
     if x.type.bits <= 64:
         return w.binary(op, x, y)
     # LLVM writes a division out in full above 128 bits. At 128 it calls a library that may be absent.

@@ -82,7 +82,7 @@ def _listed_input(w: Writer, type_: Type, first: Value) -> Value:
 
 
 def _interleaved(*parts: list[str]) -> list[str]:
-    """Evenly, so that the processor always has work for both its vector units and its scalar ones."""
+    """Interleave the instructions evenly, so that the processor has work for both its vector and its scalar units."""
     placed = [(number / len(part), line) for part in parts for number, line in enumerate(part)]
     return [line for _, line in sorted(placed, key=lambda pair: pair[0])]
 

@@ -42,13 +42,16 @@ class Module:
         return self._names[unit]
 
     def status(self, cause: Cause, unit: Unit) -> int:
-        """What in its low half, and where in its high half. A unit that many lines call leaves that to the caller."""
+        """The status code of an undecided seed: the cause in its low half, and the place in its high half.
+
+        A unit with many callers leaves the place to them.
+        """
         what = self._causes.setdefault((cause.what, cause.refusal and cause.refusal.hint), len(self._causes))
         place = "" if cause.place == unit.place else cause.place
-        return what % 2**16 | self._places.setdefault(place, len(self._places)) % 2**15 << 16
+        return (what % 2**16) | ((self._places.setdefault(place, len(self._places)) % 2**15) << 16)
 
     def cause_of(self, status: int) -> tuple[str, str, str | None]:
-        """What, where, and the advice if that is something that could not be compiled."""
+        """Decode a status: the cause, the place, and the advice if the cause is code that could not be compiled."""
         what, hint = list(self._causes)[status & 0xFFFF]
         return what, list(self._places)[status >> 16], hint
 
@@ -66,7 +69,7 @@ class Module:
         return name
 
     def tag(self, key: Any) -> str:
-        """Memory with different tags never overlaps."""
+        """The alias-analysis (TBAA) tag for a kind of memory. Memory with different tags never overlaps."""
         return self._tags.setdefault(key, f"!{len(self._tags) + 1}")
 
     def tag_of(self, heap: Heap | None, slot: str = ITEM) -> str:
@@ -99,7 +102,7 @@ class Module:
 
 
 def _to_inline(units: list[Unit], recursive: set[Unit]) -> set[Unit]:
-    """All that costs nothing, and then the cheapest within a budget. This is what bounds LLVM's work."""
+    """The units to inline: all that cost nothing, and then the cheapest within a budget, which bounds LLVM's work."""
     calls = {unit: Counter(step.detail[0] for step in unit.steps() if step.op == "call") for unit in units}
     own = {unit: unit.own_size for unit in units}
     callers: Counter[Unit] = sum(calls.values(), Counter())

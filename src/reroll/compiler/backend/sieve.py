@@ -43,7 +43,7 @@ class Sieve:
         return Sifted(self._driver.call(own.stages, *arguments, *_tables()), totals[1], own.listed[: totals[0]])
 
     def scratch(self, stage: int) -> Any:
-        """This thread's."""
+        """The calling thread's scratch memory for a stage."""
         return self._own_memory().scratch[stage]
 
     def _own_memory(self) -> Any:
@@ -57,14 +57,14 @@ class Sieve:
 
 
 def zeroed_memory(size: int) -> Any:
-    """Only the pages that are used take any."""
+    """Zeroed memory from `mmap`, so that only the pages that are touched are allocated."""
     return (ctypes.c_char * (size or 1)).from_buffer(mmap.mmap(-1, size or 1))
 
 
 @cache
 def _tables() -> tuple[Any, Any]:
     """0, 1, 2, ...; and for each mask of 8 lanes, the lanes that are set, then their number."""
-    rows = [[lane for lane in range(8) if mask >> lane & 1] for mask in range(256)]
+    rows = [[lane for lane in range(8) if (mask >> lane) & 1] for mask in range(256)]
     packed = [entry for row in rows for entry in (*row, *[0] * (8 - len(row)), len(row), *[0] * 7)]
     return (ctypes.c_uint16 * BLOCK)(*range(BLOCK)), (ctypes.c_uint16 * len(packed))(*packed)
 

@@ -140,7 +140,7 @@ class UnitText:
         result = translate(self.w, node, type_, lambda at, bits=None: self.get(node.args[at], bits))
         if node.op in ("add", "sub", "mul") and node.kind == "int":  # ranges tell LLVM that it does not wrap
             lo, hi = min(each.lo for each in (node, *node.args)), max(each.hi for each in (node, *node.args))
-            half = 1 << type_.bits - 1
+            half = 1 << (type_.bits - 1)
             flags = (" nuw" if lo >= 0 and hi < 2 * half else "") + (" nsw" if lo >= -half and hi < half else "")
             self.w.lines[-1] = self.w.lines[-1].replace(f"= {node.op}", f"= {node.op}{flags}", 1)
         return result

@@ -35,7 +35,7 @@ _EXACT_RESULTS = 12  # analyses of a unit, after which its result is widened
 
 @dataclass
 class Decisions:
-    """What earlier analyses have shown."""
+    """What earlier analyses of the same filter have decided, which later ones must follow."""
 
     maybe_unset: dict[Any, list[str]] = field(default_factory=dict)  # by function: variables that some paths skip
     cells: dict[Any, list[str]] = field(default_factory=dict)  # by function: variables that closures share
@@ -104,7 +104,10 @@ class Analysis:
         return self._marked[filename]
 
     def note_hashed(self, m: Machine, key: Value) -> None:
-        """A constant's hash decides the order of a set. That of a string or an object changes from run to run."""
+        """Record that a constant is hashed.
+
+        A string's or an object's hash, and so a set's order, changes from run to run.
+        """
         options = [atom.value for atom in key.options()] if isinstance(key, Choice) else [key]
         if not all(isinstance(each, tuple) and all(type(part) is int for part in each) for each in options):
             self.unordered_at = m.place
@@ -120,7 +123,7 @@ class Analysis:
                     self._analyse(unit)
 
     def unit_for(self, m: Machine, callee: functions.Callee, given: list[Type], catches: frozenset[type]) -> Unit:
-        """`given` has the types of the function and of its arguments."""
+        """The unit that specialises the callee. `given` has the types of the function and of its arguments."""
         tree, name = callee.tree, getattr(callee.tree, "name", "lambda")
         if not is_model(callee.function) and any(unit.function is tree for unit in self._active):
             self._recursive.add(tree)
@@ -174,7 +177,7 @@ class Analysis:
         unit.returns = unit.returns or [layout.ADDRESS] if unit is self.root else list(types.leaves(unit.result.type))
 
     def _fold_constant_calls(self) -> bool:
-        """A call that compiles, and has only constants to go on, gives every seed the same. Returns whether any did."""
+        """Evaluate at compile time each call whose arguments are all constant. Returns whether there was any."""
         units, folded = self.root.reachable(), self.decisions.folded
         for unit in reversed(units):  # callers first, which spares their callees
             if unit not in self._tried and unit is not self.root and (values := self._constant_call(unit)):
@@ -189,7 +192,7 @@ class Analysis:
         return False
 
     def observed(self, call: Callable[[], Any]) -> Any:
-        """Run the user's code at compile time, for a limited number of lines. Its evidence will be missing."""
+        """Run the user's code at compile time, for a limited number of lines. A witness then leaves those lines out."""
         observer = witness.Observer(set(), MAX_FOLDED_LINES)
         result, _ = observer.observe(call)
         if observer.has_drawn and self.witnesses:
@@ -219,7 +222,7 @@ def _call_by_name(tree: Any, function: FunctionType, *values: Any) -> Any:
 
 
 def _rounded(coarseness: int, type_: Type) -> Type:
-    """Nearly equal ranges would each get a unit of their own."""
+    """The type with its ranges rounded outwards. Otherwise nearly equal ranges would each get a unit of their own."""
     if isinstance(type_, Int) and (type_.is_open or coarseness > (2 if type_.lo == type_.hi else 0)):
         size = max(1 << (type_.magnitude - 1).bit_length(), 64)
         size = size - 1 if type_.magnitude < size else size

@@ -68,7 +68,7 @@ def are_few(m: Machine, values: tuple[Value, ...], most: int = MAX_CASES) -> boo
 
 
 def natively(m: Machine, function: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
-    """The same arguments give the same object, so that its number stays the same from one analysis to the next."""
+    """Call real Python, memoised: the same arguments give the same object, and so the same atom, in every analysis."""
     result = _outcome(m, function, args, keywords)
     if isinstance(result, _Raised):
         m.throw(result.error)
@@ -87,7 +87,7 @@ def _outcome(m: Machine, function: Callable[..., Any], args: Sequence[Any], keyw
 
 
 def by_cases(m: Machine, function: Callable[..., Any], *args: Value, **keywords: Value) -> Value:
-    """`function` must depend on nothing but its arguments, change nothing, and be the same object each time."""
+    """Call the function on every case of its arguments. It must be pure, and the same object in each analysis."""
     given = (args, tuple(keywords.values()))
     unknowns = list(dict.fromkeys(_unknowns(given)))
     if not unknowns:
@@ -116,14 +116,14 @@ def _replaced(value: Value, cases: dict[Value, Any]) -> Value:
 
 
 def _position(m: Machine, unknown: Value) -> Value:
-    """Among its options."""
+    """The index of an unknown value among its options."""
     if isinstance(unknown, Choice):
         return layout.look_up(m, unknown.number, {atom.number: at for at, atom in enumerate(unknown.options())})
     return m.g.op("flag", unknown) if unknown.kind == "bool" else m.g.op("sub", unknown, unknown.lo)
 
 
 def pick(m: Machine, index: Node, constants: dict[int, Any]) -> Value:
-    """The constant with this index, as tables of numbers."""
+    """Select one of the constants by a varying index, through look-up tables."""
     constants = {
         at: _Raised(NotImplementedError) if type(each) is int and each.bit_length() > MAX_TABLE_BITS else each
         for at, each in constants.items()
@@ -165,7 +165,7 @@ def _column_of_class(m: Machine, index: Node, cls: type, constants: dict[int, An
 
 
 def for_each_option(m: Machine, choice: Choice, function: Callable[[Any], Value]) -> Value:
-    """With separate code for each."""
+    """Call the function on each option of a choice, with separate code for each."""
     options = choice.options()
     if len(options) > 200:
         raise Unsupported("this use of one of hundreds of constants", "keep numbers in a table, and compute with those")

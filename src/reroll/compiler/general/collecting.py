@@ -47,6 +47,9 @@ def _place(step: Node) -> Place:
 
 
 def _written(steps: Iterable[Node]) -> Iterator[Place]:
-    """A str, bytes or tuple is written only as it is made."""
+    """The places that these steps write to.
+
+    A str, bytes or tuple does not count, as it is written only when it is made.
+    """
     places = (_place(step) for step in steps if step.op in ("store", "copy", "zero", "grow"))
     return (place for place in places if place[0] and place[0].cls is not tuple)

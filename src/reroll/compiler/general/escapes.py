@@ -1,4 +1,4 @@
-"""Which objects can live on the stack, where LLVM can keep their parts in registers. The rest go in the arena."""
+"""Escape analysis. Objects that do not escape live on the stack, or in registers. The rest go in the arena."""
 
 from reroll.compiler.general.heap import Heap
 from reroll.compiler.general.program import Branch, Unit
@@ -7,12 +7,12 @@ from reroll.compiler.ir.node import Node
 
 
 def recursive_units(units: list[Unit]) -> set[Unit]:
-    """Those that can call themselves."""
+    """The units that can call themselves, directly or not."""
     return {unit for unit in units if any(unit in callee.reachable() for callee in unit.callees)}
 
 
 def stack_allocations(units: list[Unit]) -> set[Node]:
-    """`units` has callees first, and the root last."""
+    """Escape analysis: the allocations that can go on the stack. `units` has callees first, and the root last."""
     deep = {below for unit in recursive_units(units) for below in unit.reachable()}
     escaping: dict[Unit, set[Node]] = {}
     found = set()
@@ -29,7 +29,7 @@ def stack_allocations(units: list[Unit]) -> set[Node]:
 
 
 def _escaping_pointers(unit: Unit, known: dict[Unit, set[Node]]) -> set[Node]:
-    """Those that it stores, returns, carries from block to block, or passes to a callee that does."""
+    """The pointers that the unit stores, returns, carries from block to block, or passes to a callee that does."""
     kept: list[Node] = []
     for block in unit.blocks:
         kept += () if isinstance(block.exit, Branch) else block.operands_of_exit()

@@ -139,7 +139,9 @@ class Evaluator(Machine):
         return slice(*(end and self.evaluate(end) for end in (tree.lower, tree.upper, tree.step)))
 
     def _pieces(self, trees: Sequence[ast.expr]) -> list[Value]:
-        """A tuple for each item, and for each `*` a tuple or a sequence whose length varies."""
+        """Evaluate a display in pieces: a tuple for each item, and for each `*` a tuple or a sequence of varying
+        length.
+        """
         pieces = []
         for tree in trees:
             if isinstance(tree, ast.Starred):
@@ -150,7 +152,7 @@ class Evaluator(Machine):
         return pieces
 
     def _items(self, trees: Sequence[ast.expr]) -> Value:
-        """A Python tuple if their number is always the same, and else a list."""
+        """The items of a display: a Python tuple if their number is always the same, and else a list."""
         pieces = self._pieces(trees)
         if all(isinstance(piece, tuple) for piece in pieces):
             return self.solid(tuple(item for piece in pieces for item in piece))
@@ -226,7 +228,7 @@ class Evaluator(Machine):
         return self.call_with_list(self.solid(function), arguments, self._keywords(tree.keywords))
 
     def call_with_list(self, function: Value, arguments: Value, keywords: dict[str, Value]) -> Value:
-        """The number of positional arguments depends on the seed."""
+        """Call a function with a number of positional arguments that depends on the seed."""
         raise NotImplementedError
 
     def _keywords(self, trees: list[ast.keyword]) -> dict[str, Value]:
@@ -246,7 +248,7 @@ class Evaluator(Machine):
         return keywords
 
     def _constant_keys(self, mapping: Value) -> Any:
-        """None if they may differ from seed to seed."""
+        """The mapping's keys, or None if they may differ from seed to seed."""
         if type(mapping) is dict:
             return mapping
         return mapping.heap.cls.names if records.is_record(mapping) else None

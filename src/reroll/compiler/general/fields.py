@@ -21,7 +21,7 @@ _FLAG = Bool(False, True)
 
 
 def new_object(m: Machine, cls: type, is_blank: bool = False) -> Ref:
-    """A blank one will not go through its `__init__`."""
+    """Allocate an object. A blank one will not go through its `__init__`."""
     heap = m.site.heap(cls) if is_model(cls) else m.analysis.site.heap(cls)
     if is_blank:
         heap.slot(_BLANK).admit(Bool(True, True))
@@ -69,7 +69,7 @@ def put(m: Machine, ref: Ref, name: str, value: Value) -> None:
 
 
 def names(m: Machine, ref: Ref) -> list[str]:
-    """All that any object of its class may have."""
+    """The names of all the attributes that an object of this class may have."""
     known = ref.heap.slot(_NAMES).read(m.unit)
     return sorted(atom.value for atom in known.options) if isinstance(known, Atoms) else []
 
@@ -93,7 +93,7 @@ def _set_first(cls: Any, after: type | None = None) -> tuple[frozenset[str], boo
         return isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == receiver
 
     def is_private(node: ast.AST) -> bool:
-        """Whether it does no more to the object than to store plain attributes and to read those already set."""
+        """Whether the node only stores plain attributes of the object, and reads those that are already set."""
         if isinstance(node, ast.Attribute) and is_own(node):
             is_plain = not isinstance(member_of(cls.__mro__, node.attr), property)
             return is_plain and (isinstance(node.ctx, ast.Store) or node.attr in found)

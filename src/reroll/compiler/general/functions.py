@@ -48,7 +48,7 @@ class Callee(NamedTuple):
 
 
 class Rest(NamedTuple):
-    """As a last argument, a tuple of any length for the callee's `*args`."""
+    """Marks a call's last argument as a tuple of any length, for the callee's `*args`."""
 
     items: Value
 
@@ -120,7 +120,7 @@ def _bind(m: Executor, callee: Callee, args: tuple[Value, ...], keywords: dict[s
 
 
 def _mode(m: Executor, function: Value, callee: Callee) -> str:
-    """How the evidence from inside the call counts."""
+    """How the witness treats the evidence from inside the call."""
     if not m.analysis.witnesses or m.frame.mode == "silent":
         return m.frame.mode
     if isinstance(function, FunctionType) and function in DRAWS:
@@ -170,7 +170,7 @@ def _note_result(m: Executor, function: Value, callee: Callee, result: Value) ->
 
 
 def run_generator(m: Executor, generator: Generating, visit: Callable[[Value], Any]) -> None:
-    """Its body is inlined, with the consumer's code at each `yield`."""
+    """Inline a generator's body, with the consumer's code at each `yield`."""
     callee = callee_of(generator.function)
     if callee.tree in m.frame.inlining and not is_model(callee.function):
         is_guarded = any(classes and target for classes, target in m.frame.handlers)

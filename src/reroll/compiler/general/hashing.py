@@ -30,7 +30,7 @@ def _values(type_: Type | None) -> tuple[Any, ...] | None:
 
 
 def _count(type_: Type | None) -> float:
-    """Of the different keys of this type. It is infinite if they cannot be numbered."""
+    """The number of different keys of this type. It is infinite if they cannot be numbered."""
     if isinstance(type_, Int | Bool):
         return type_.hi - type_.lo + 1
     if values := _values(type_):
@@ -59,7 +59,7 @@ def admit_key(m: Machine, table: Ref, key: Value) -> Value:
 
 
 def key_code(m: Machine, table: Ref, key: Value) -> Value:
-    """The key's own cell. One that the table cannot hold gets the cell past the last."""
+    """The key's slot in a directly indexed table. A key that the table cannot hold gets the slot past the last."""
     type_ = table.heap.slot(_KEY).read(m.unit)
     return _code(m, type_, key) if type_ else key_count(m, table)
 
@@ -92,7 +92,7 @@ def _code(m: Machine, type_: Any, key: Value) -> Value:
 
 
 def hash_of(m: Machine, key: Value, is_pythons: bool = False) -> Value:
-    """Equal keys have equal hashes. Python's own is slower, and needed only for the order of a set."""
+    """A hash of the key. Python's own hash is slower, and is needed only for the order of a set."""
     key = m.refined(key)
     if isinstance(key, Union):
         return m.spread(key, lambda member: hash_of(m, member, is_pythons))
@@ -136,5 +136,5 @@ def is_order_seen(m: Machine, table: Ref) -> bool:
 
 
 def see_order(m: Machine, table: Ref) -> None:
-    """From now on, sets like this one keep their items as CPython would."""
+    """Record that the filter sees this set's order. Sets of its heap then keep their items as CPython would."""
     table.heap.slot(_ORDER).admit(Bool(True, True))

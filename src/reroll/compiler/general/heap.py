@@ -44,7 +44,10 @@ class Slot:
         return slot.type
 
     def admit(self, incoming: Type, limits: Limits | None = None, place: Any = None) -> bool:
-        """Returns whether it grew. With `limits`, growth that comes again and again from one place is widened."""
+        """Join a type into the slot, and return whether it grew.
+
+        With `limits`, repeated growth from one place is widened.
+        """
         while True:
             slot = self._current()
             old = slot.type

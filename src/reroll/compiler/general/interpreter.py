@@ -124,7 +124,7 @@ class Interpreter(Executor):
         return functions.call_function(self, function, args, keywords)
 
     def _call_cached(self, function: Any, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
-        """Seeds share its results, which makes no difference if it takes and gives only values that cannot change."""
+        """Call a function under `functools.cache`. Seeds share its results, which is harmless if all are immutable."""
         given = (*args, *keywords.values())
         if is_concrete(given) and are_few(self, given):
             with suppress(Exception, witness.TooLong):
@@ -136,7 +136,7 @@ class Interpreter(Executor):
         return result
 
     def spell(self, letters: list[str | Node], alphabet: str) -> Value:
-        """A string. Each node among the letters is an index into the alphabet."""
+        """Build a string. Each node among the letters is an index into the alphabet."""
         codes = dict(enumerate(map(ord, alphabet)))
         items = tuple(layout.look_up(self, each, codes) if isinstance(each, Node) else ord(each) for each in letters)
         is_ascii = all(self.g.node(item).hi <= ASCII.hi for item in items)

@@ -71,7 +71,7 @@ def _each_generated(m: Machine, generator: Generating, visit: Visit) -> None:
 
 
 def constant_items(m: Machine, collection: Value) -> Value:
-    """Of a dict, a set, a view or an enum that was made outside the filter, as a tuple."""
+    """The items of a dict, a set, a view or an enum that was made outside the filter, as a tuple."""
     cls = class_of(collection)
     if not issubclass(cls, (*COLLECTIONS, KeysView, ValuesView, ItemsView, EnumType)):
         if hasattr(cls, "__iter__"):
@@ -121,7 +121,7 @@ def unrolled(m: Machine, items: Value) -> Value:
 
 
 def _each_position(m: Machine, sequence: Value, visit: Visit) -> None:
-    """The length is taken anew in each round, since a list may change while it is gone through."""
+    """Visit each item by its index. The length is read in each round, since a list may change during the loop."""
     done, key = object(), (m.site, "position")
 
     def one_round() -> None:

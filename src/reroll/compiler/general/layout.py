@@ -90,7 +90,7 @@ def _type_of_node(m: Machine, node: Node) -> Type:
 
 
 def wrapping(m: Machine, node: Node, most: int) -> Node:
-    """A growing number under a mask that it has not reached yet. It is a hash, and will fill the mask."""
+    """Give a growing number under a mask the whole range of the mask. It is a hash, and will soon fill that."""
     type_ = _type_of_node(m, node)
     return m.node("narrow", (node,), _WRAPS, Leaf("int", 0, most)) if isinstance(type_, Int) and type_.is_open else node
 
@@ -105,7 +105,7 @@ _GROWING = frozenset({"add", "sub", "mul", "or", "xor", "shl", "shr", "div", "mi
 
 
 def _likely(m: Machine, node: Node, found: dict[Node, Any]) -> Any:
-    """The node's range if all that is open stays far below its limit."""
+    """The node's likely range, on the assumption that all open ranges stay far below their limits."""
     if max(-node.lo, node.hi) < 2**28 or len(found) > 200:
         return node
     if node not in found:
@@ -128,7 +128,7 @@ def _likely(m: Machine, node: Node, found: dict[Node, Any]) -> Any:
 
 
 def assemble(m: Machine, type_: Type, nodes: Iterator[Node]) -> Value:
-    """The value whose leaves come next."""
+    """Build a value of this type from the next machine values (leaves) in `nodes`."""
     if isinstance(type_, Int | Bool):
         if type_.lo == type_.hi:
             return type_.lo
@@ -156,7 +156,7 @@ def flatten_all(m: Machine, values: Sequence[Value], types: Sequence[Any]) -> tu
 
 
 def flatten(m: Machine, value: Value, type_: Any) -> list[Node]:
-    """The leaves of the value as one of this type. Where a number may not fit, a guard sees to it."""
+    """The machine values (leaves) that hold the value in this type. A guard is added where a number may not fit."""
     if isinstance(value, Union):
         return _flatten_union(m, value, type_)
     if isinstance(type_, UnionType):
@@ -190,7 +190,7 @@ def _tag_for(m: Machine, value: Value, type_: Type) -> int:
 
 
 def _with_fillers(m: Machine, union: UnionType, tag: Node, present: dict[int, list[Node]]) -> list[Node]:
-    """A member that is not there still has leaves, and they must be within their ranges."""
+    """A union's leaves. Those of the absent members are filled with values within their ranges."""
     nodes = [tag]
     for number, member in enumerate(union.members):
         nodes += present[number] if number in present else [_filler(m, leaf) for leaf in leaves(member)]
@@ -225,7 +225,7 @@ def _flatten_union(m: Machine, value: Union, type_: Type) -> list[Node]:
 
 
 def _is_free(source: Any, target: Any) -> bool:
-    """Whether flattening takes no guard and no copy, and so does no harm to a member that is not there."""
+    """Whether the conversion needs no guard and no copy, so that it is safe even for a member that is absent."""
     if isinstance(source, UnionType):
         return bool(source == target)
     if isinstance(target, UnionType):
@@ -290,7 +290,7 @@ def in_memory(m: Machine, value: Value, item: Type | None) -> Seq:
 
 
 def set_item_of(m: Machine, sequence: Seq, index: Value, value: Value) -> None:
-    """Only while the sequence is being made."""
+    """Set an item of a str, bytes or tuple. This is allowed only while the sequence is being made."""
     assert sequence.item
     nodes = flatten(m, value, sequence.item)
     store(m, sequence.pointer, index, nodes, sequence.item, None, "", stride_of(sequence.item))

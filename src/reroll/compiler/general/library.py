@@ -79,7 +79,7 @@ def refusal(function: Any) -> Unsupported:
 
 
 def call(m: Machine, function: Any, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
-    """Call a function that it `knows`."""
+    """Call a built-in or standard function for which `knows` holds."""
     args = tuple(map(m.refined, args))
     if function in intrinsics.PRIMITIVES:
         return intrinsics.PRIMITIVES[function](m, *args)
@@ -123,7 +123,7 @@ def _can_run(m: Machine, function: Any, given: tuple[Value, ...]) -> bool:
 
 
 def _fresh(m: Machine, function: Any, result: Value) -> Value:
-    """A list that a native call has made is each seed's own to change."""
+    """Copy a list that a compile-time call has returned, since each seed may change its own."""
     if function in (min, max, sum) or function in CONSTANT_FUNCTIONS:
         return result
     if not isinstance(result, Union) and hasattr(class_of(result), "__next__"):
@@ -186,7 +186,7 @@ def _vars(m: Machine, owner: Value) -> Value:
 
 
 def _print(m: Machine, *args: Value, **keywords: Value) -> None:
-    """The seed is left to Python. What follows is still read, in case it changes something that seeds share."""
+    """Leave a seed that prints undecided. The code after it is still analysed, in case it changes shared state."""
     refused = Unsupported("print", "take it out, and look at a seed that was found with `reroll roll`")
     m.step("guard", (False,), Cause(refused.what, m.place, refused))
 

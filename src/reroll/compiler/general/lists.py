@@ -46,7 +46,7 @@ def fixed_length(m: Machine, ref: Ref) -> int | None:
 
 
 def blank_list(m: Machine, length: Value, cls: type = list) -> Ref:
-    """Its items must be set before anything reads them."""
+    """A new list whose items must be set before anything reads them."""
     heap, count = m.site.heap(cls), m.confine(m.g.node(length), 0, MAX_ITEMS, what="a list is too long")
     is_fixed = count.is_const and count.hi > 0  # nobody makes an empty list to keep it so
     heap.slot(LENGTH).admit(Int(count.lo, count.hi) if is_fixed else SIZE)
@@ -76,7 +76,7 @@ def new_block(m: Machine, count: Value) -> Ref:
 
 
 def zeroed_block(m: Machine, count: Value, most: int) -> Ref:
-    """For numbers from 0 to `most`."""
+    """A block of zeros, which can hold numbers from 0 to `most`."""
     block = new_block(m, count)
     block.heap.slot(ITEM).admit(Int(0, most))
     m.step("zero", (block.pointer, count), Region(block.heap))
@@ -123,7 +123,7 @@ def poke(m: Machine, ref: Ref, index: Value, item: Value) -> None:
 
 
 def resize(m: Machine, ref: Ref, size: Value) -> None:
-    """Any new items must be set before anything reads them."""
+    """Change a list's length. Any new items must be set before anything reads them."""
     ref.heap.slot(LENGTH).admit(SIZE)
     count = m.confine(m.g.node(size), 0, MAX_ITEMS, what="a list is too long")
     m.step("grow", (ref.pointer, count), Region(ref.heap))
@@ -136,7 +136,7 @@ def shorten(m: Machine, ref: Ref, size: Value) -> None:
 
 
 def as_size(m: Machine, count: Value) -> Node:
-    """A count of items, in the one type that all such have. It must be in that range."""
+    """Convert a count of items to the type that all lengths have. It must be within that type's range."""
     return m.node("narrow", (count,), None, HEADER["length"][0])
 
 

@@ -90,7 +90,7 @@ class Machine:
         self.analysis.spend()
 
     def at(self, key: Any, action: Action) -> Value:
-        """Run the action one step further along the path that names sites."""
+        """Run the action with `key` added to the inlining path, which identifies a site across analyses."""
         outer, self.site = self.site, self.site.child(key)
         value = action()
         self.site = outer
@@ -115,7 +115,7 @@ class Machine:
         return self.g.new(op, tuple(map(self.g.node, args)), detail, kind, leaf.lo, leaf.hi, uniform=False)
 
     def enter(self, block: Block, types: Sequence[Type]) -> list[Value]:
-        """Go on in a block that takes values of these types."""
+        """Continue in a block whose parameters have these types."""
         self.g.block = block
         block.parameters = [self.node("parameter", (), None, leaf) for type_ in types for leaf in leaves(type_)]
         nodes = iter(block.parameters)
@@ -168,7 +168,7 @@ class Machine:
                 self.assume(node, *fact)
 
     def assume(self, node: Node, lo: Any, hi: Any) -> Node:
-        """The node from here on, where something has shown it to be in this range."""
+        """Narrow the node to a range that a test has established on this path."""
         current = self.g.node(self.refined(node))
         lo, hi = max(lo, current.lo), min(hi, current.hi)
         if (lo, hi) == (current.lo, current.hi) or lo > hi:
@@ -254,7 +254,7 @@ class Machine:
         self.branch(condition, lambda: None, partial(self.jump, target))
 
     def rare_sign(self, condition: Node | bool) -> Node | None:
-        """A test that the condition implies, of a number being at the very top of its range, as a rejected draw is."""
+        """A test that the condition implies: that a number is at the very top of its range, as a rejected draw is."""
         for node, fact in self._facts(condition, True).items() if isinstance(condition, Node) else ():
             is_draw = (
                 isinstance(fact, tuple) and node.lo == 0 and node.hi >> 30 and node not in self.analysis.open_nodes
@@ -347,7 +347,7 @@ class Machine:
         return meeting
 
     def _facts_where(self, arrivals: list[Arrival], result: bool) -> Facts:
-        """What all the paths that can give this result have shown."""
+        """The facts that hold on all the paths that can give this result."""
         shared: Facts | None = None
         for arrival in arrivals:
             if arrival.value is (not result):

@@ -113,7 +113,7 @@ def _is_field(cls: type, name: str) -> bool:
 
 
 def _is_in_model(m: Machine) -> bool:
-    """Or in the standard library, whose methods a model may borrow."""
+    """Whether the current code is a model, or part of the standard library, whose methods a model may borrow."""
     return m.frame.scope is not None and (m.frame.scope.is_model or is_standard(m.frame.scope.function))
 
 
@@ -180,7 +180,7 @@ def _bind(m: Machine, member: Any, receiver: Value, name: str, otherwise: Missin
 
 
 def set_attribute(m: Machine, owner: Value, name: Value, value: Value, is_forced: bool = False) -> None:
-    """It is forced by `object.__setattr__`, which a frozen dataclass allows."""
+    """Set an attribute. `is_forced` stands for `object.__setattr__`, which even a frozen dataclass allows."""
     value = m.solid(value)
     if isinstance(name, Choice):
         return for_each_option(m, name, lambda option: set_attribute(m, owner, option, value, is_forced))
@@ -263,7 +263,7 @@ def _fill_dataclass(m: Machine, instance: Ref, cls: Any, given: dict[str, Value]
 
 
 def replace(m: Machine, value: Value, /, **changes: Value) -> Value:
-    """As `dataclasses.replace` and a named tuple's `_replace` do."""
+    """`dataclasses.replace`, and a named tuple's `_replace`."""
 
     def of_member(member: Value) -> Value:
         cls: Any = class_of(member)

@@ -154,7 +154,7 @@ def _repeat(m: Machine, items: Value, times: Value) -> Value:
 
 
 def _call_operator(m: Machine, name: str, left: tuple[Value, Any], right: tuple[Value, Any]) -> Value:
-    """Each side is an operand with its special method, if the program defines one."""
+    """Call a user's operator. Each side is an operand with its special method, if the program defines one."""
     (a, forward), (b, reflected) = left, right
     is_subclass = class_of(b) is not class_of(a) and issubclass(class_of(b), class_of(a))
     if is_subclass and reflected and name in _MIRRORED:
@@ -267,7 +267,7 @@ def _without(node: Node, other: Node) -> tuple[int, int]:
 
 
 def _family(value: Value) -> Any:
-    """`object` for those that equal only themselves or their own class, and None if that is not known."""
+    """The family of classes that the value can equal: `object` if only its own, and None if that is not known."""
     cls = class_of(value)
     found = next((each for each in _FAMILIES if issubclass(cls, each)), None)
     if found is not None:
@@ -306,7 +306,7 @@ def _compare_structures(m: Machine, name: str, a: Value, b: Value) -> Value:
 
 
 def _equals_tuple(m: Machine, sequence: Value, parts: tuple[Value, ...]) -> Value:
-    """Part by part, since a loop would need one type for all the parts."""
+    """Compare a sequence with a tuple part by part, since a loop would need one type for all the parts."""
 
     def compare_parts() -> Value:
         return _compare_tuples(m, "eq", tuple(item_at(m, sequence, at) for at in range(len(parts))), parts)

@@ -17,7 +17,7 @@ _MATCH_THEMSELVES = (bool, bytes, dict, float, frozenset, int, list, set, str, t
 
 
 def matches(m: Evaluator, pattern: ast.pattern, subject: Value) -> Value:
-    """Python binds the names only once the whole pattern has matched."""
+    """Whether the subject matches. As in Python, the names are bound only once the whole pattern has matched."""
     names = [node.name for node in ast.walk(pattern) if isinstance(node, ast.MatchAs | ast.MatchStar) and node.name]
     site, scopes = m.site.child(pattern), m.open_scopes
     m.open_scopes |= {site}

@@ -1,4 +1,4 @@
-"""Giving each floating node of a unit its block."""
+"""Global code motion: choosing a block for each floating node of a unit."""
 
 from collections import defaultdict
 
@@ -7,7 +7,7 @@ from reroll.compiler.ir.node import Node, reachable
 
 
 def live_blocks(unit: Unit) -> list[Block]:
-    """Each comes after its dominator."""
+    """The unit's reachable blocks, each after its dominator."""
     seen, pending = {unit.blocks[0]}, [unit.blocks[0]]
     while pending:
         end = pending.pop().exit

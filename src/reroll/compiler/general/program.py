@@ -1,6 +1,6 @@
 """The general tier's IR: functions of basic blocks, in which pure arithmetic is the vector tier's own nodes.
 
-Pure nodes float, and `codegen` places them. The steps of a block, in order, with their arguments and [detail]:
+Pure nodes float, and `placing` schedules them. The steps of a block, in order, with their arguments and [detail]:
 
     load pointer index [Access]         store pointer index value [Access]
     allocate count [Region]             zero pointer count [Region]
@@ -108,7 +108,7 @@ def common_dominator(a: Block, b: Block) -> Block:
 
 
 class PlacedGraph(Graph):
-    """It remembers in which block each node was asked for."""
+    """A graph that remembers in which block each node was asked for."""
 
     def __init__(self) -> None:
         self.block = Block(None)
@@ -152,7 +152,7 @@ class Unit:
         yield from (step.detail for step in self.steps() if step.op == "guard")
 
     def reachable(self) -> list[Unit]:
-        """It and all that it calls, callees first."""
+        """This unit and all that it calls, callees first."""
         order: dict[Unit, None] = {}
         seen = {self}
 

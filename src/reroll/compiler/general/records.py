@@ -27,13 +27,16 @@ def is_record(value: Value) -> bool:
 
 
 def looks_like_one(m: Machine, keys: tuple[Value, ...], values: tuple[Value, ...]) -> bool:
-    """A dict that begins with one value throughout is more likely a table of counts."""
+    """Whether a dict display is likely a record.
+
+    One with the same value for every key is more likely a table of counts.
+    """
     are_names = all(type(key) is str for key in keys) and len(set(keys)) == len(keys) > 1
     return are_names and not (is_concrete(values) and len(set(map(m.analysis.pool.key, values))) == 1)
 
 
 def make(m: Machine, keys: tuple[Value, ...], values: tuple[Value, ...]) -> Ref | None:
-    """None if an earlier analysis has shown that it is no record."""
+    """Make a dict as a record. Returns None if an earlier analysis has shown that it is none."""
     if keys in m.analysis.decisions.plain_dicts:
         return None
     record = fields.new_object(m, _record_class(keys))

@@ -28,7 +28,7 @@ def is_words(owner: Ref, name: str) -> bool:
 
 
 def get(m: Machine, owner: Ref, name: str, otherwise: Callable[[], Value]) -> Value:
-    """Any attribute of an object that the filter made."""
+    """Get any attribute of an object that the filter made, whether or not it is kept as a ring."""
     held = fields.get(m, owner, name, otherwise)
     if not (is_words(owner, name) and isinstance(held, tuple) and len(held) == 2 and isinstance(held[0], Ref)):
         return held
@@ -39,7 +39,7 @@ def get(m: Machine, owner: Ref, name: str, otherwise: Callable[[], Value]) -> Va
 
 
 def put(m: Machine, owner: Ref, name: str, value: Value) -> None:
-    """The engine declares the words' number and width, which saves finding those."""
+    """Set an attribute. An engine declares the number and width of its words, so those need not be inferred."""
     bits, count = WORD_TUPLES[owner.heap.cls][name]
     m.require(class_of(value) is tuple)
     given = iteration.unpack(m, value, count)

@@ -46,7 +46,7 @@ def is_constant(value: Value) -> bool:
 
 
 def as_number(m: Machine, value: Value) -> Value | None:
-    """The int, float or bool that it computes as, if it does. It must not be a union."""
+    """The value as the int, float or bool that it computes as, or None. It must not be a union."""
     if isinstance(value, Node) or type(value) in (int, float, bool):
         return value
     if is_plain_number(value.options()[0].value if isinstance(value, Choice) else value):
@@ -153,7 +153,7 @@ def _constant_item(m: Machine, sequence: Value, index: Node) -> Value:
 
 
 def spilled(m: Machine, items: tuple[Value, ...]) -> Seq:
-    """A tuple in memory, where an index can vary."""
+    """Spill a tuple to memory, where a varying index can reach its items."""
     parts = tuple(m.refined(item) for item in m.solid(tuple(items)))
     item = as_sequence(RecordType(tuple, tuple(layout.type_of(m, part) for part in parts))).item
     return layout.in_memory(m, parts, item)

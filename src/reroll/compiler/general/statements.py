@@ -168,7 +168,10 @@ class Executor(Evaluator):
         self._loop(tree, run)
 
     def _enters_rarely(self, tree: ast.While, ended: object) -> bool:
-        """If so, the first test is done now, which keeps the loop off the usual path."""
+        """Whether a `while` loop is seldom entered.
+
+        If so, its first test is done now, to keep the loop off the usual path.
+        """
         if self.scope.is_model or not isinstance(tree.test, ast.Compare):
             return False
         roll_back = self.checkpoint()
@@ -248,7 +251,7 @@ class Executor(Evaluator):
         self.throw(error)
 
     def _make_exception(self, error: type, tree: ast.Raise) -> None:
-        """Nothing can look at it, but making it might draw or fail."""
+        """Evaluate an exception's arguments. Nothing can look at the exception, but they might draw or fail."""
         if any(is_written(member_of(error.__mro__, name)) for name in ("__init__", "__new__")):
             raise Unsupported("catching an exception that has its own __init__", "raise a plain one")
         for argument in (*getattr(tree.exc, "args", ()), *filter(None, [tree.cause])):

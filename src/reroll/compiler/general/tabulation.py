@@ -78,7 +78,7 @@ def _run(search: _Search, names: tuple[str, ...], *values: Any) -> tuple[Any, ..
 
 
 def _number(value: Any) -> Any:
-    """`+=` on anything else might change it in place."""
+    """Refuse a value that is not a number, since `+=` on anything else might change it in place."""
     if type(value) not in (int, float, bool):
         raise NotImplementedError
     return value
@@ -131,7 +131,7 @@ def _is_allowed(node: ast.AST) -> bool:
 
 
 class _Standalone(ast.NodeTransformer):
-    """Makes the loop one that can run outside its function."""
+    """Rewrites a loop so that it can run outside its function."""
 
     def visit_Return(self, tree: ast.Return) -> ast.stmt:
         return ast.Raise(ast.Call(ast.Name(".return", ast.Load()), [tree.value or ast.Constant(None)], []))

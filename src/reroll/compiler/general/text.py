@@ -63,7 +63,7 @@ def add(m: Machine, a: Value, b: Value) -> Value:
 
 
 def convert(m: Machine, conversion: str, value: Value) -> Value:
-    """As `!s` and `!r` do."""
+    """Convert a value to text, as `!s` and `!r` do."""
     if isinstance(value, Union):
         return m.spread(value, partial(convert, m, conversion))
     cls = class_of(value)

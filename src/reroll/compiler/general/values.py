@@ -34,7 +34,10 @@ class Ref(Symbolic):
 
 @dataclass(eq=False)
 class Record(Symbolic):
-    """`form` is range, MethodType, super, `Thrown`, a `Code` or a subclass of `Wrapper`."""
+    """An immutable value with parts.
+
+    `form` is range, MethodType, super, `Thrown`, a `Code` or a subclass of `Wrapper`.
+    """
 
     form: Any
     parts: tuple[Value, ...]
@@ -99,7 +102,10 @@ class Code(NamedTuple):
 
 
 class Virtual(Symbolic):
-    """It has no form in machine code yet. Used at once, it is inlined. To be kept, it must be made solid."""
+    """A value that has no form in machine code yet.
+
+    It is inlined if it is used at once, and made solid if it is stored.
+    """
 
 
 @dataclass(eq=False)
@@ -186,7 +192,7 @@ class Pool:
         return self._by_id[id(value)][1]
 
     def key(self, value: Any) -> Any:
-        """Equal for constants that no program can tell apart. It does not number a number."""
+        """A key that is equal for constants that no program can tell apart. Numbers are not entered in the pool."""
         if type(value) is float:
             return value.hex()
         return (type(value), value) if type(value) in (int, bool) else self.atom(value)

@@ -1,4 +1,4 @@
-"""Making types that keep growing stop: a range jumps to the next rung, and at the top a guard holds it there."""
+"""Widening, which makes type inference end: a growing range jumps to the next size, and a guard holds it at the last."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -22,7 +22,7 @@ from reroll.compiler.general.types import (
 
 
 class Limits(NamedTuple):
-    """For ints that nothing bounds. A seed on which one passes its limit is undecided."""
+    """The limits for ints that nothing bounds. A seed on which an int passes its limit is undecided."""
 
     counter: int  # small enough that products of two need no wider arithmetic
     total: int
@@ -49,7 +49,7 @@ def limited(type_: Type, limits: Limits) -> Type:
 
 
 def map_scalars(type_: Type, function: Callable[[Type], Type]) -> Type:
-    """It leaves alone the items of a sequence, which are in memory already."""
+    """Apply the function to each scalar in the type, but not to a sequence's items, which are in memory already."""
     if isinstance(type_, RecordType):
         return RecordType(type_.form, tuple(map_scalars(part, function) for part in type_.parts))
     if isinstance(type_, UnionType):
@@ -58,7 +58,7 @@ def map_scalars(type_: Type, function: Callable[[Type], Type]) -> Type:
 
 
 def widened(old: Type | None, new: Type, growths: int, limits: Limits, rungs: tuple[int, ...]) -> Type:
-    """`new` holds `old`, which one place in the program has now made grow that many times."""
+    """Widening: a type that holds `new`, after one place in the program has made `old` grow that many times."""
     if old is None or old == new:
         return new
     before = {family(member): member for member in members(old)}
@@ -88,7 +88,7 @@ def _widened_alike(old: Any, new: Any, growths: int, limits: Limits, rungs: tupl
 def _widened_int(old: Int, new: Int, growths: int, limits: Limits, rungs: tuple[int, ...]) -> Int:
     def rung(size: int) -> tuple[int, bool]:
         """The size to grow to, and whether that is open."""
-        is_mask = size >= 255 and size & size + 1 == 0 and (growths <= 2 or size.bit_length() % 32 == 0)
+        is_mask = size >= 255 and (size & (size + 1)) == 0 and (growths <= 2 or size.bit_length() % 32 == 0)
         if is_mask and size.bit_length() <= 512:
             return size, False
         if size <= max(rungs, default=-1):

@@ -33,7 +33,7 @@ def _monotonic_step(node: Node) -> tuple[Node, Callable[[Any], Any]] | None:
 
 
 def _first(lo: int, hi: int, holds: Callable[[int], bool]) -> int:
-    """The first of lo..hi from which a condition holds, or hi + 1."""
+    """Bisection: the first of lo..hi from which a condition holds, or hi + 1."""
     hi += 1
     while lo < hi:
         middle = (lo + hi) >> 1
@@ -42,7 +42,7 @@ def _first(lo: int, hi: int, holds: Callable[[int], bool]) -> int:
 
 
 def _push_back(g: Graph, node: Node, lo: Any, hi: Any) -> Node | None:
-    """Bisect with the very operations that Python would use, so every rounding is accounted for."""
+    """Move a range test from a node to its argument. It bisects with Python's own operations, so rounding is exact."""
     steps: list[Callable[[Any], Any]] = []
     source, depth = None, 0
     while len(steps) < 16 and (found := _monotonic_step(node)):

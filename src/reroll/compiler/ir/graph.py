@@ -1,4 +1,4 @@
-"""Building nodes: equal ones are shared, constants are folded and the rest is simplified on the way."""
+"""Building nodes: equal ones are shared (hash-consing), constants are folded, and the rest is simplified."""
 
 from typing import Any
 
@@ -67,7 +67,7 @@ class Graph:
         uniform: bool = True,
         loop: Loop | None = None,
     ) -> Node:
-        """A node of its own, neither shared nor simplified. It is in `loop` or an argument's deeper one."""
+        """Make a node without hash-consing or simplifying it. It belongs to `loop`, or to an argument's deeper loop."""
         node = Node()
         node.op, node.args, node.detail, node.kind, node.lo, node.hi = op, args, detail, kind, lo, hi
         epoch = 0 if op == "const" else self.drawing

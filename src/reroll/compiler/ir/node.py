@@ -12,7 +12,7 @@ Kind = Literal["int", "float", "bool", "pointer"]  # only the general tier has p
 class Node:
     """One value in each lane. An int is unbounded, as in Python; a float is a double.
 
-    Operations never fail: the front end guards them, and hands doubtful lanes back to plain Python.
+    Operations never fail: the front end guards them, and leaves doubtful lanes undecided, for plain Python.
     `ops.MEANING` defines the plain ones. The rest, with their arguments and [detail]:
 
         const [value]                 input [name]: the lane's number, or a draw under analysis

@@ -117,7 +117,10 @@ def hull(kind: Kind, values: Any) -> Range:
 
 
 def _corners(op: str, kind: Kind, args: tuple[Node, ...], detail: Any) -> Range:
-    """For an operation that is monotonic in each argument. Rounding is, so this is exact for floats too."""
+    """The range of an operation that is monotonic in each argument.
+
+    Rounding is monotonic, so it is exact for floats too.
+    """
     meaning, a, b = MEANING[op], args[0], args[-1]
     if len(args) == 2:
         return hull(kind, (meaning(a.lo, b.lo), meaning(a.lo, b.hi), meaning(a.hi, b.lo), meaning(a.hi, b.hi)))
@@ -126,7 +129,7 @@ def _corners(op: str, kind: Kind, args: tuple[Node, ...], detail: Any) -> Range:
 
 def _any_bits(a: Node, b: Node) -> Range:
     bits = bits_for(min(a.lo, b.lo), max(a.hi, b.hi))
-    return (0, (1 << bits) - 1) if min(a.lo, b.lo) >= 0 else (-(1 << bits - 1), (1 << bits - 1) - 1)
+    return (0, (1 << bits) - 1) if min(a.lo, b.lo) >= 0 else (-(1 << (bits - 1)), (1 << (bits - 1)) - 1)
 
 
 def _and(a: Node, b: Node) -> Range:

@@ -16,7 +16,7 @@ def _number(value: object) -> str:
 
 
 def line(node: Node, detail: str | None = None) -> str:
-    """As `%7 = within %6 [0, 29] : bool`."""
+    """One node as text, such as `%7 = within %6 [0, 29] : bool`."""
     detail = _detail(node) if detail is None else detail
     parts = [f"%{node.id} =", node.op, ", ".join(map(operand, node.args)), f"[{detail}]" if detail else ""]
     extent = f" {_number(node.lo)}..{_number(node.hi)}" if node.kind in ("int", "float") else ""
@@ -35,7 +35,7 @@ def _detail(node: Node) -> str:
 
 
 def graph_text(outputs: Iterable[Node]) -> str:
-    """What is in a loop is indented, and comes before the loop's own line."""
+    """The graph as text. The body of a loop is indented, and comes before the loop's own line."""
     outputs = list(outputs)
     lines = [
         "  " * (1 + (node.loop.depth if node.loop else 0))

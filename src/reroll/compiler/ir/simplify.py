@@ -26,7 +26,7 @@ def split_offset(node: Node) -> tuple[Node, int]:
 
 
 def is_power_of_two(number: int) -> bool:
-    return number > 0 and number & number - 1 == 0
+    return number > 0 and (number & (number - 1)) == 0
 
 
 def _add(g: Graph, a: Node, b: Node) -> Operand | None:
@@ -87,7 +87,7 @@ def _mod_by_fraction(g: Graph, a: Node, n: int) -> Node | None:
     """
 
     def step(weight: int) -> int:
-        return -(-(weight % n << 32) // n)
+        return -(-((weight % n) << 32) // n)
 
     if a.hi >> 64 or n >> 14:
         return None
@@ -101,7 +101,7 @@ def _mod_by_fraction(g: Graph, a: Node, n: int) -> Node | None:
             correction = (step(weight << 16) - (step(weight) << 16)) & MASK32
             fraction = g.op("add", fraction, g.op("mul", g.op("shr", word, 16), correction))
         error += min(word.hi, 2**17)
-    if error * n >> 32:
+    if (error * n) >> 32:
         return None
     fraction = g.op("and", fraction, MASK32)
     g.fractions[fraction] = a, n
@@ -124,7 +124,7 @@ def _and(g: Graph, a: Node, b: Node) -> Operand | None:
     if not b.is_const:
         return None
     mask = b.detail
-    if mask == -1 or (a.lo >= 0 and ~mask & (1 << a.hi.bit_length()) - 1 == 0):
+    if mask == -1 or (a.lo >= 0 and (~mask & ((1 << a.hi.bit_length()) - 1)) == 0):
         return a
     if (inner := constant_of(a, "and")) is not None:
         return g.op("and", a.args[0], inner & mask)
@@ -235,7 +235,7 @@ def table(g: Graph, index: Node, values: tuple[Any, ...]) -> Operand | None:
 
 
 def _scaled(op: str) -> Rule:
-    """Scaling by a power of two is exact, so it merges with the next multiplication."""
+    """The rule for scaling by a power of two. That is exact, so it merges with the next multiplication."""
 
     def rule(g: Graph, a: Node, b: Node) -> Operand | None:
         if not b.is_const:

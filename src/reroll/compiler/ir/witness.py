@@ -35,7 +35,7 @@ class TooLong(BaseException):
 
 
 def digest(number: Any) -> Any:
-    """Equal numbers have equal digests. The tiers compile this too."""
+    """A number's contribution to the evidence, equal for equal numbers. Both tiers compile this function too."""
     if not -(2**53) < number < 2**53:
         return 1
     whole = math.floor(number)
@@ -47,7 +47,7 @@ def draw_digest(draw: int) -> int:
 
 
 def branch_bit(line: int) -> int:
-    return 1 << line % 61
+    return 1 << (line % 61)
 
 
 @lru_cache(maxsize=256)

@@ -69,7 +69,7 @@ class _Level:
             implied = 0
             for part in condition.args if condition.op == ("and" if value else "or") else ():
                 implied |= self.bits(part, value)
-            self._implied[condition, value] = implied | 1 << len(self._guards)
+            self._implied[condition, value] = implied | (1 << len(self._guards))
             self._guards.append((condition, value))
         return self._implied[condition, value]
 
@@ -119,7 +119,7 @@ class _Level:
             yield from ((arg, guards) for arg in operands)
 
     def _known_at(self, condition: Node) -> int:
-        """When its last part was made. The parts may have been joined much later."""
+        """When the condition's last part was made. The parts may have been joined much later."""
         if condition not in self._known:
             if condition.op in ("and", "or", "not"):
                 self._known[condition] = max(map(self._known_at, condition.args))
@@ -144,12 +144,12 @@ class _Level:
         return self._order(self._steps, 0)
 
     def _order(self, nodes: list[Node], known: int) -> list[Node | Region]:
-        """`nodes` have all that they need among them, or done. The `known` guards are not worth testing again."""
+        """Schedule nodes whose arguments are all among them or done. The `known` guards are not tested again."""
         steps: list[Node | Region] = []
         allowed = set(nodes)
         for node in nodes:
             while node not in self._done:
-                heavy = [n for n in self._usable(node) if not known >> n & 1 and self._weights[n] >= self._least]
+                heavy = [n for n in self._usable(node) if not (known >> n) & 1 and self._weights[n] >= self._least]
                 if not heavy:
                     self._done.add(node)
                     steps.append(node)
@@ -161,7 +161,7 @@ class _Level:
                     for each in (node, *inside):
                         self._of[each] &= ~(1 << number)
                     continue
-                steps += self._order(before, known | 1 << number)
+                steps += self._order(before, known | (1 << number))
                 steps.append(Region(guard, self._order(inside, known | self._implied[guard]), self._escaping(inside)))
         return steps
 

@@ -55,6 +55,6 @@ def _parts(g: Graph, x: Node) -> tuple[Node, Node]:
         (a_low, a_high), (b_low, b_high) = (_parts(g, arg) for arg in x.args)
         low, high = g.op(x.op, a_low, b_low), g.op(x.op, a_high, b_high)
         return g.op("and", low, 0xFFFF), g.op("and", g.op("add", high, g.op("shr", low, 16)), MASK32)
-    if x.op == "and" and x.args[1].is_const and ~x.args[1].detail & 2**48 - 1 == 0 and not split_words(x.args[0]):
+    if x.op == "and" and x.args[1].is_const and (~x.args[1].detail & (2**48 - 1)) == 0 and not split_words(x.args[0]):
         return _parts(g, x.args[0])
     return g.op("and", x, 0xFFFF), g.op("and", g.op("shr", x, 16), MASK32)

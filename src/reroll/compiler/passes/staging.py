@@ -35,7 +35,10 @@ def may_hold(g: Graph, condition: Node, draws: int) -> Node:
 
 
 def _means_only_delay(node: Node, assumed: set[Node]) -> bool:
-    """Whether it holds only where a draw is rejected or a loop runs long. Results then still keep to their ranges."""
+    """Whether the node holds only where a draw is rejected or a loop runs long.
+
+    Results then still keep to their ranges.
+    """
     if node.kind != "bool" or node.is_const:
         return node.detail is False
     if node in assumed or node.op in ("retry", "loop"):

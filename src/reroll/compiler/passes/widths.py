@@ -19,7 +19,9 @@ def _round_up(bits: int) -> int:
 
 
 def choose_widths(outputs: list[tuple[Node, int]]) -> dict[Node, int]:
-    """Each live node is right modulo 2**width: as wide as its range, or as its users need if that is less."""
+    """Demanded-bits analysis: each live node gets the width of its range, or the width that its users need if that is
+    less.
+    """
     widths: dict[Node, int] = {}
     pending = list(outputs)
     while pending:

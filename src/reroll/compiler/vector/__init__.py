@@ -1,7 +1,8 @@
-"""The front end: it runs a Python function on symbols instead of numbers, and records what it does.
+"""The vector tier's front end: a partial evaluator, which runs a filter on symbols and records what it does.
 
-Whatever does not depend on the symbols is worked out on the spot. Where a lane might raise an exception,
-overflow or loop for too long, that is recorded as `undecided`, and plain Python must decide the lane.
+Whatever does not depend on the symbols is computed on the spot. Calls are inlined, and branches become selects
+(if-conversion). Where a lane might raise an exception, overflow or loop for too long, a guard marks it `undecided`,
+and plain Python decides it instead (deoptimisation).
 """
 
 from reroll.compiler.vector.interpreter import Interpreter

@@ -52,7 +52,7 @@ class Carrier:
         return head
 
     def _on_entry(self, node: Node) -> Node:
-        """A value as it is before the first round: one of our phis may be inside, if its kind has changed."""
+        """A value as it is before the first round. It may hold one of this loop's phis, if its kind has changed."""
         if node.loop is not self.loop:
             return node
         if node.op == "phi":

@@ -31,7 +31,7 @@ class Dict:
         return self._each(self._keys, len(self._keys))
 
     def _each(self, items: Any, size: int) -> Iterator[Any]:
-        """Python raises if it gains a key on the way."""
+        """Yield the items. Python raises an error if the dict gains a key meanwhile."""
         for position in range(size + 1):
             if len(self._keys) != size:
                 raise RuntimeError

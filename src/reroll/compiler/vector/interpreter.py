@@ -77,7 +77,7 @@ class Interpreter(Executor):
         return library.call_builtin(self, function, args, keywords)
 
     def _call_cached(self, function: Any, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
-        """Seeds share its results, which makes no difference if it takes and gives only values that cannot change."""
+        """Call a function under `functools.cache`. Seeds share its results, which is harmless if all are immutable."""
         if self.decisions.is_witness:
             raise Unsupported("evidence from a cached function", "")
         result = self.call(function.__wrapped__, *args, **keywords)
@@ -86,7 +86,7 @@ class Interpreter(Executor):
         return result
 
     def spell(self, letters: list[str | Node], alphabet: str) -> Value:
-        """A string. Each node among the letters is an index into the alphabet."""
+        """Build a string. Each node among the letters is an index into the alphabet."""
         return text_of(str, [pick(self.g, each, alphabet) if isinstance(each, Node) else each for each in letters])
 
     def silently(self, action: Callable[[], Value]) -> Value:
@@ -140,7 +140,7 @@ class Interpreter(Executor):
             self.note("values", "add", self.call(int, self.call(digest, result)))
 
     def _numbering_draw(self, run: Callable[[], Value]) -> Value:
-        """Staging cuts a kernel between draws, so each node is told which draw it belongs to."""
+        """Run a draw, and label its nodes with the draw's number, since staging cuts a kernel between draws."""
         self.draws += 1
         self.g.drawing = self.draws
         try:

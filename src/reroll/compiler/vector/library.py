@@ -193,7 +193,7 @@ def _on_own_list(change: Intrinsic) -> Intrinsic:
 
 
 def _attributes(m: Machine, value: Value) -> dict[str, Value]:
-    """A copy, in no fixed order. That serves only the engines' own `copy`."""
+    """`vars`, as a copy in no fixed order. That serves only the engines' own `copy`."""
     if not is_our_own(m.stack[-1][0]):
         raise Unsupported("vars", "name each attribute")
     return dict(m.heap[value] if isinstance(value, Instance) else m.natively(vars, value))

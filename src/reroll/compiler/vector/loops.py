@@ -9,7 +9,7 @@ from reroll.compiler.ir.node import Loop, Node
 from reroll.compiler.ir.simplify import split_offset
 from reroll.compiler.vector import stored
 from reroll.compiler.vector.carry import Carrier
-from reroll.compiler.vector.machine import Arrival, Checkpoint, DeadEnd, Heap, Machine
+from reroll.compiler.vector.machine import Arrival, DeadEnd, Heap, Machine, Snapshot
 from reroll.compiler.vector.merge import map_nodes, merge, merge_contents
 from reroll.compiler.vector.values import (
     STALE,
@@ -27,7 +27,7 @@ from reroll.compiler.vector.values import (
     now,
 )
 
-RUNAWAY = 2**22  # lanes that go round more often than this are handed back
+RUNAWAY = 2**22  # lanes that go round more often than this are undecided
 
 PEELED = 2  # rounds of a `while` that a prefix takes, before it leaves the rest to the next tier
 
@@ -56,7 +56,7 @@ def repeat(
         if isinstance(condition, Node) and m.retries is not None:
             return m.retries.append(condition)
         if isinstance(condition, Node) and _is_rare_rejection(m, condition):
-            return m.hand_back(m.g.op("retry", condition))
+            return m.leave_undecided(m.g.op("retry", condition))
         m.roll_back(before)
 
     def roll() -> None:
@@ -84,7 +84,7 @@ def repeat(
 
 
 def _narrow_variables(m: Machine, most: int | None) -> None:
-    """Where a `while` has just ended, as in `while roll >= 6: roll = ...`, its test limits what was tested."""
+    """Narrow the variables that a `while` has tested, once it has ended, as after `while roll >= 6: roll = ...`."""
     for scope, variables in m.heap.items() if most is None else ():
         if isinstance(scope, Scope):
             narrowed = {name: m.tested(value) for name, value in variables.items()}
@@ -93,7 +93,7 @@ def _narrow_variables(m: Machine, most: int | None) -> None:
 
 
 def _peel(m: Machine, test: Step, body: Step) -> None:
-    """For a prefix: the first few rounds, after which the lanes that go on are left to the next tier."""
+    """Loop peeling, for a prefix: trace the first few rounds, and leave the lanes that go on to the next tier."""
     finished = object()
 
     def rounds() -> None:
@@ -120,7 +120,7 @@ def _note_if_rare(m: Machine, condition: Value) -> bool:
 
 
 def _is_rare_rejection(m: Machine, condition: Node) -> bool:
-    """A retry of a draw, so seldom that plain Python can have those lanes."""
+    """Whether the condition retries a draw so seldom that those lanes can be left undecided."""
     if condition.op != "within" or condition.args[0] not in m.drawn:
         return False
     draw, (lo, hi) = condition.args[0], condition.detail
@@ -183,14 +183,14 @@ class _Rolling:
         value = self.m.join(exits)
         return self.m.heap, self.m.g.all(*self.m.path[1:]), value
 
-    def _trace_to_fixed_point(self, entry: Checkpoint) -> tuple[tuple[Node, ...], Node]:
+    def _trace_to_fixed_point(self, entry: Snapshot) -> tuple[tuple[Node, ...], Node]:
         m, g = self.m, self.m.g
         carrier = Carrier(g, self.loop, self.rounds)
         counter = carrier.phi(g.const(0), 0, max(self.rounds - 1, 1), uniform=True)
         entered = g.all(*entry.path)
         active, heap, memory, undecided = entered, entry.heap, entry.memory, g.false
         for _ in range(60):
-            m.roll_back(Checkpoint(heap, (active,), undecided, memory, [], entry.draws))
+            m.roll_back(Snapshot(heap, (active,), undecided, memory, [], entry.draws))
             carrier.begin_round()
             again = self._one_round(counter)
             if again is not g.false:
@@ -211,7 +211,7 @@ class _Rolling:
         if self.is_bounded():
             has_rounds = g.true
         elif not self.loop.lockstep:
-            again = g.all(again, g.op("not", m.undecided))  # a lane in undecided might never leave
+            again = g.all(again, g.op("not", m.undecided))  # an undecided lane might never leave
         if not self.loop.lockstep:
             carrier.following[active] = g.all(active, again)
         carrier.following[counter] = following
@@ -284,7 +284,7 @@ class _Rolling:
         base, step = split_offset(phi.args[1])
         return self.m.g.op("add", phi.args[0], step * (self.rounds - 1) + offset) if base is phi else None
 
-    def _leave(self, entry: Checkpoint, loop: Node, undecided_inside: Node, exits: dict[object, Any]) -> None:
+    def _leave(self, entry: Snapshot, loop: Node, undecided_inside: Node, exits: dict[object, Any]) -> None:
         """Go on outside the loop, with each value as it was in the lane's last round."""
         m, g = self.m, self.m.g
         results: dict[Node, Node] = {}

@@ -22,7 +22,7 @@ _WINDING_UP = 40_000  # steps past the budget, for joining the branches that are
 
 
 class DeadEnd(Exception):
-    """No lane goes on from here: they have all jumped, or been handed back."""
+    """No lane goes on from here: all have jumped, or are undecided."""
 
 
 class Restart(Exception):
@@ -31,7 +31,7 @@ class Restart(Exception):
 
 @dataclass
 class Decisions:
-    """What all attempts share: when to give up, and what earlier ones have shown, by place in the program."""
+    """What all attempts at one trace share: when to give up, and what earlier attempts have shown about each place."""
 
     budget: int  # steps of tracing that are left
     tick: Callable[[], None] = lambda: None  # is called now and then, and may raise to stop the trace
@@ -56,7 +56,7 @@ class Arrival(NamedTuple):
     value: Value
 
 
-class Checkpoint(NamedTuple):
+class Snapshot(NamedTuple):
     heap: Heap
     path: tuple[Node, ...]
     undecided: Node
@@ -82,11 +82,11 @@ class Machine:
         self.draws = self._requests = 0
         self.drawn: set[Node] = set()  # draws, and the words that they are the top bits of
         self.evidence: Ref | None = None  # holds the branches and values for the witness, while they count
-        self.guarded_at: dict[str, None] = {}  # the lines that can hand lanes back
+        self.guarded_at: dict[str, None] = {}  # the lines that can leave lanes undecided
         self.retries: list[Node] | None = None  # if a list, `while` loops are skipped, and their tests put here
         self.unroll_budget = decisions.unroll_budget
         self.longest_shift = 256
-        self.max_list_items = 16384  # in memory; lanes whose list grows past this are handed back
+        self.max_list_items = 16384  # in memory; lanes whose list grows past this are undecided
 
     def call(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
         raise NotImplementedError
@@ -115,11 +115,11 @@ class Machine:
     def site(self) -> tuple[Any, ...]:
         return tuple(node for _, node in self.stack)
 
-    def checkpoint(self) -> Checkpoint:
+    def checkpoint(self) -> Snapshot:
         heap, memory, arrivals = dict(self.heap), dict(self.memory), list(self.arrivals)
-        return Checkpoint(heap, self.path, self.undecided, memory, arrivals, self.draws, self.rare_undecided)
+        return Snapshot(heap, self.path, self.undecided, memory, arrivals, self.draws, self.rare_undecided)
 
-    def roll_back(self, saved: Checkpoint) -> None:
+    def roll_back(self, saved: Snapshot) -> None:
         self.heap, self.memory, self.arrivals = dict(saved.heap), dict(saved.memory), list(saved.arrivals)
         self.path, self.undecided, self.draws, self.rare_undecided = (
             saved.path,
@@ -132,7 +132,7 @@ class Machine:
         self.heap[owner] = {**self.heap[owner], name: value}
 
     def require(self, condition: Node | bool, error: type[Exception] | None = None) -> None:
-        """Hand back the lanes here in which the condition fails."""
+        """A guard: leave undecided the lanes on this path in which the condition fails."""
         g, condition = self.g, self.g.node(condition)
         if self._is_implied(condition):
             return
@@ -142,8 +142,8 @@ class Machine:
         if condition is g.false:
             raise DeadEnd
 
-    def hand_back(self, rare: Node) -> None:
-        """Hand back the few lanes here in which this holds."""
+    def leave_undecided(self, rare: Node) -> None:
+        """Leave undecided the few lanes on this path in which the condition holds."""
         if not self.decisions.shares_work or self.loop:
             self.require(self.g.op("not", rare))
         elif rare not in self.rare_undecided:  # on any path, so that all the rounds which meet it share one test
@@ -166,7 +166,7 @@ class Machine:
         raise AssertionError
 
     def confine(self, node: Node, lo: Any, hi: Any) -> Node:
-        """The node with a narrower range. Lanes outside it are handed back."""
+        """The node with a narrower range. Lanes outside that range are left undecided."""
         if lo <= node.lo and node.hi <= hi:
             return node
         self.require(self.g.within(node, lo, hi))
@@ -247,7 +247,7 @@ class Machine:
             return pick(self.g, index, [results.get(i, ABSENT) for i in range(lo, hi + 1)])
         value = self.join(list(ends.values()))
         if none_left:
-            self.path = path  # every lane is here again, or has been handed back and no longer matters
+            self.path = path  # every lane is here again, or is undecided and no longer matters
         return value
 
     def block(self, target: object, action: Action, finished: Scope | None = None) -> Value:

@@ -80,7 +80,7 @@ NUMERIC: dict[Any, Callable[..., Value]] = {
 
 
 def check_arguments(intrinsic: Callable[..., Value], args: Sequence[Value], keywords: dict[str, Value]) -> None:
-    """An intrinsic may know only the usual forms of a call."""
+    """Refuse a call whose arguments the intrinsic does not take. An intrinsic may know only a call's usual forms."""
     try:
         _signature(intrinsic).bind(*args, **keywords)
     except TypeError:

@@ -1,4 +1,4 @@
-"""Making one value out of several, of which each lane has one."""
+"""Merging values where paths join: each lane selects its own, part by part."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -90,7 +90,7 @@ def renumber(g: Graph, selector: Node, numbers: list[int]) -> Node:
 
 
 def _shape(value: Value) -> Any:
-    """Values of one shape merge part by part."""
+    """A key for the value's structure. Values with equal keys merge part by part."""
     if type(value) is bool or (isinstance(value, Node) and value.kind == "bool"):
         return "bool"
     if type(value) in (Node, Mixed, int, float):
@@ -143,7 +143,7 @@ def _as_float(g: Graph, node: Node) -> Node:
 
 
 def merge_contents(a: Value, b: Value, combine: Callable[[Value, Value], Value]) -> Value:
-    """Two states of one heap object: a list's cells, or a dict of variables or attributes."""
+    """Merge two states of one heap object: a list's cells, or a dict of variables or attributes."""
     if not isinstance(a, dict):
         return combine(a, b)
     merged = {}

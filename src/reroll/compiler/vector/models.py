@@ -1,6 +1,6 @@
 """Built-ins written in the Python that the compiler reads. These are traced, never run.
 
-A `raise` here hands the lane back to plain Python, which then does the real thing.
+A `raise` here leaves the lane undecided, and plain Python then does the real thing.
 """
 
 import operator
@@ -29,12 +29,12 @@ def indexable(items: Any) -> Any:
 
 
 def as_bytes(numbers: Any) -> Any:
-    """From a tuple of numbers that are each a byte."""
+    """`bytes`, from a tuple of numbers that are each a byte."""
     raise NotImplementedError
 
 
 def same(a: Any, b: Any) -> bool:
-    """Equality as containers test it."""
+    """Whether two items are equal as containers test it: by identity, or else by `==`."""
     raise NotImplementedError
 
 
@@ -49,7 +49,7 @@ def constant_key(key: Any) -> Any:
 
 
 def find_key(keys: Any, wanted: Any) -> int:
-    """As `find`, for what a dict or set could hold."""
+    """Like `find`, for an item that a dict or set could hold."""
     raise NotImplementedError
 
 

@@ -61,7 +61,10 @@ def round_int(number: int, digits: int) -> int:
 
 
 def round_float(number: float, digits: int) -> float:
-    """Python rounds the exact decimal. The scaled number is on the same side of a tie, unless it lands on one."""
+    """`round(number, digits)`.
+
+    Python rounds the exact decimal, and scaling keeps a number on its side of a tie or on it.
+    """
     if not 0 <= digits < len(_POWERS_OF_TEN):
         raise NotImplementedError
     scale = _POWERS_OF_TEN[digits]
@@ -106,7 +109,10 @@ def _difference(a: Any, b: Any) -> Any:
 
 
 def hypot(*parts: Any) -> float:
-    """Python's own is within 2**-90 of the true length before it rounds. So is this, and it gives up near a tie."""
+    """`math.hypot`.
+
+    Both this and Python's are within 2**-90 of the true length before rounding. Near a tie it gives up.
+    """
     if all(isinstance(part, int) for part in parts):
         squares = sum(part * part for part in parts)
         if squares < 2**32:  # no root of such a number is that near a tie

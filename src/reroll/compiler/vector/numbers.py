@@ -42,7 +42,7 @@ def node_of(m: Guarded, value: Value) -> Node:
 
 
 def as_int(m: Guarded, value: Value) -> Node:
-    """For an index, a count or a bit operation, where Python accepts only an int."""
+    """The value as an int node, for an index, a count or a bit operation, where Python accepts only an int."""
     if isinstance(value, Mixed):
         raise Unsupported("a value that may be a float, where an int is needed", "wrap it in int()")
     if not isinstance(value, Node) and not is_plain_number(value):
@@ -85,7 +85,7 @@ def _nonzero(m: Guarded, node: Node) -> Node:
 
 
 def binary(m: Guarded, name: str, a: Value, b: Value) -> Value:
-    """`name` is that of the function in the module `operator`."""
+    """A binary operation on numbers. `name` is that of the function in the module `operator`."""
     if name == "pow":
         return _power(m, a, b)
     if name in _BITWISE and all(isinstance(x, bool) or getattr(x, "kind", "") == "bool" for x in (a, b)):
@@ -104,7 +104,7 @@ def binary(m: Guarded, name: str, a: Value, b: Value) -> Value:
 
 
 def _quotient(m: Guarded, x: Node, y: Node) -> Value:
-    """Python rounds the exact quotient of two ints, and so does a float division of exact operands."""
+    """`x / y` for ints. Python rounds the exact quotient, and so does a float division of exact operands."""
     g, divisor = m.g, y.detail if y.is_const and y.kind == "int" else 0
     if abs(divisor).bit_count() == 1 and abs(divisor) < 2**200:
         return _float_binary(m, "truediv", as_float(m, x), as_float(m, y))
@@ -204,7 +204,7 @@ def to_int(m: Guarded, rounding: str, value: Value) -> Value:
 
 
 def compare(m: Guarded, name: str, a: Value, b: Value) -> Value:
-    """`name` is lt, le or eq."""
+    """Compare two numbers. `name` is lt, le or eq."""
     x, y = node_of(m, a), node_of(m, b)
     if x.kind != y.kind:  # Python compares an int with a float exactly
         if x.is_const and x.kind == "float":
@@ -216,7 +216,10 @@ def compare(m: Guarded, name: str, a: Value, b: Value) -> Value:
 
 
 def require_comparable(m: Guarded, a: Value, b: Value) -> None:
-    """For items of containers. Python takes an object to equal itself there, and a NaN's identity is not modelled."""
+    """Guard against NaN among a container's items.
+
+    Python takes an object to equal itself there, which is not modelled.
+    """
     if all(isinstance(x, Mixed) or is_float(x) for x in (a, b)):
         x, y = node_of(m, a), node_of(m, b)
         m.require(m.g.op("or", m.g.op("eq", x, x), m.g.op("eq", y, y)))

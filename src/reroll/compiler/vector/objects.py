@@ -78,7 +78,7 @@ def if_bound(m: Machine, value: Value, otherwise: Callable[[], Value]) -> Value:
 
 
 def refuse_operators(cls: type) -> None:
-    """The general tier models these."""
+    """Refuse a class that defines operators. Only the general tier models those."""
     if has_operators(cls) and cls not in containers.STANDS_FOR:
         raise Unsupported(f"the special methods of {cls.__name__}", "use plain methods")
 

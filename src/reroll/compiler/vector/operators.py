@@ -178,7 +178,10 @@ def same(m: Machine, a: Value, b: Value) -> Value:
 
 
 def ordered(m: Machine, key: Value) -> Value:
-    """Without a NaN or a partial order, it makes no difference which pairs a sort compares."""
+    """The key, guarded against NaN and partial orders.
+
+    Without those, it does not matter which pairs a sort compares.
+    """
     if isinstance(key, OneOf):
         m.spread(key, lambda option: ordered(m, option) and None)
     elif _is_tuple(key):

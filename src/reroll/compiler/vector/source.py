@@ -91,7 +91,7 @@ def _covers(tree: Definition, code: CodeType) -> bool:
 
 
 def own_nodes(tree: ast.AST) -> Iterator[ast.AST]:
-    """All below it but the insides of inner functions and comprehensions."""
+    """All the nodes below the tree, except those inside inner functions and comprehensions."""
     for child in ast.iter_child_nodes(tree):
         yield child
         if not isinstance(child, _SCOPES):

@@ -62,7 +62,7 @@ def _new_shape(m: Machine, ref: List, item: Value) -> Any:
 
 
 def _is_number(item: Value) -> bool:
-    """A bool is kept as one of two options, so that it stays a bool."""
+    """Whether the item is stored as a number. A bool is stored as one of two options, so that it stays a bool."""
     return type(item) in (Mixed, int, float) or (isinstance(item, Node) and item.kind != "bool")
 
 

@@ -18,7 +18,7 @@ def contains(text: Any, part: Any) -> bool:
 
 
 def to_int(text: str, base: int = 10) -> int:
-    """A sign, a space or a prefix is no digit, so such seeds go to plain Python."""
+    """`int(text, base)`. A seed whose text has a sign, a space or a prefix is left undecided."""
     if not isinstance(text, str) or base == 0:
         raise ValueError
     number = 0
@@ -32,8 +32,8 @@ def from_bytes(data: Any, byteorder: str = "big", *, signed: bool = False) -> in
         raise TypeError
     number = 0
     for byte in {"big": data, "little": data[::-1]}[byteorder]:
-        number = number << 8 | byte
-    return number - (number >> 8 * len(data) - 1 << 8 * len(data)) if signed and data else number
+        number = (number << 8) | byte
+    return number - ((number >> (8 * len(data) - 1)) << (8 * len(data))) if signed and data else number
 
 
 def crc32(data: bytes, value: int = 0) -> int:
@@ -41,15 +41,15 @@ def crc32(data: bytes, value: int = 0) -> int:
         raise TypeError
     value = ~value & 0xFFFFFFFF
     for byte in data:
-        value = _CRC_TABLE[(value ^ byte) & 0xFF] ^ value >> 8
+        value = _CRC_TABLE[(value ^ byte) & 0xFF] ^ (value >> 8)
     return value ^ 0xFFFFFFFF
 
 
 def to_bytes(number: int, length: int = 1, byteorder: str = "big", *, signed: bool = False) -> Any:
-    least = -(1 << 8 * length >> 1) if signed else 0
-    if not length or not least <= number < least + (1 << 8 * length):
+    least = -((1 << (8 * length)) >> 1) if signed else 0
+    if not length or not least <= number < least + (1 << (8 * length)):
         raise OverflowError
-    parts = tuple([number >> 8 * place & 255 for place in range(length)])
+    parts = tuple([(number >> (8 * place)) & 255 for place in range(length)])
     return as_bytes({"big": parts[::-1], "little": parts}[byteorder])
 
 

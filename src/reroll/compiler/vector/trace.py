@@ -17,7 +17,7 @@ sys.setrecursionlimit(max(sys.getrecursionlimit(), 4000))  # a traced call takes
 
 class Traced(NamedTuple):
     graph: Graph
-    result: Value  # None if every lane is in undecided
+    result: Value  # None if every lane is undecided
     undecided: Node  # the lanes in which the result means nothing
 
 

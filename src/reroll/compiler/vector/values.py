@@ -16,7 +16,7 @@ _births = count()
 
 
 def now() -> int:
-    """A time that is later than the birth of every existing `Ref`."""
+    """A logical time that is later than the creation of every existing `Ref`."""
     return next(_births)
 
 

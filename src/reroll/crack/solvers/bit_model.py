@@ -18,11 +18,14 @@ ONE = -1, 0  # `Words` ends with a word whose first bit is the constant 1
 
 def unknown_words(engine: type[Engine]) -> Words:
     count = -(-state.used_bits(engine).bit_length() // WORD)
-    return [[2 << word * WORD + bit for bit in range(WORD)] for word in range(count)] + [[1]]
+    return [[2 << (word * WORD + bit) for bit in range(WORD)] for word in range(count)] + [[1]]
 
 
 class BitStep:
-    """Found by probing. Most words of a large state only move, and one probe shows that."""
+    """A step as a matrix over GF(2), found by probing.
+
+    Most words of a large state only move, and one probe shows that.
+    """
 
     def __init__(self, engine: type[Engine], linear: Linear, phase: int) -> None:
         step, mask = stepper(engine), state.used_bits(engine) & ~linear.counter
@@ -45,17 +48,17 @@ class BitStep:
 
         record(ONE, origin & mask, origin_draw & linear.outputs)
         for word in range(count):
-            value = pattern >> word * WORD & 0xFFFFFFFF | 0x80000001
-            if count > 64 and mask >> word * WORD & 0xFFFFFFFF == 0xFFFFFFFF:
-                changed, draw = effect(value << word * WORD)
+            value = ((pattern >> (word * WORD)) & 0xFFFFFFFF) | 0x80000001
+            if count > 64 and ((mask >> (word * WORD)) & 0xFFFFFFFF) == 0xFFFFFFFF:
+                changed, draw = effect(value << (word * WORD))
                 target = (changed.bit_length() - 1) // WORD
-                if changed and not draw and changed == value << target * WORD and target not in moves:
-                    moves[target], self.live = word, self.live | 0xFFFFFFFF << word * WORD
+                if changed and not draw and changed == value << (target * WORD) and target not in moves:
+                    moves[target], self.live = word, self.live | (0xFFFFFFFF << (word * WORD))
                     continue
-            for bit in _set_bits(mask >> word * WORD & 0xFFFFFFFF):
-                changed, draw = effect(1 << word * WORD + bit)
+            for bit in _set_bits((mask >> (word * WORD)) & 0xFFFFFFFF):
+                changed, draw = effect(1 << (word * WORD + bit))
                 record((word, bit), changed, draw)
-                self.live |= bool(changed or draw) << word * WORD + bit
+                self.live |= bool(changed or draw) << (word * WORD + bit)
         self._computed = {
             word: [
                 sources[word * WORD + bit] + [(moves[word], bit)] if word in moves else sources[word * WORD + bit]

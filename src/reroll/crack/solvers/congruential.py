@@ -64,9 +64,9 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
 
     def propose(budget: Budget) -> Iterator[Proposal]:
         for guess, high in solver.solve(budget) if solver else ():
-            for upper in range(1 if is_whole else 1 << visible - bits):
+            for upper in range(1 if is_whole else 1 << (visible - bits)):
                 yield Proposal(
-                    any_generator(engine, upper << bits | high << guessed | int(guesses[guess])), caveat=caveat
+                    any_generator(engine, (upper << bits) | (high << guessed) | int(guesses[guess])), caveat=caveat
                 )
 
     method = "bitsets of states" if isinstance(solver, _Bitsets) else "lattice reduction"
@@ -75,11 +75,11 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
 
 @cached_constant
 def output_shift(engine: type[Engine]) -> int | None:
-    """The draw is a run of the new state's bits, from this one up."""
+    """The shift s for which a draw is the new state's bits from s upwards."""
     samples = list(map(stepper(engine), sample_states(engine, 24)))
     mask = (1 << engine.draw_bits) - 1
     shifts = range(sum(word_bits(engine)))
-    return next((shift for shift in shifts if all(new >> shift & mask == draw for new, draw in samples)), None)
+    return next((shift for shift in shifts if all(((new >> shift) & mask) == draw for new, draw in samples)), None)
 
 
 def _highest_bit(line: Placed) -> float:
@@ -104,7 +104,7 @@ def _guess_low_bits(step: Affine, found: list[Window], bits: int) -> tuple[int, 
         if window.top <= guessed:
             values = _apply(step.power(window.position + 1), guesses) >> np.uint64(window.low)
             mask = (1 << window.bits) - 1
-            guesses = guesses[(values - np.uint64(window.lo % 2**64)) & np.uint64(mask) <= window.hi - window.lo]
+            guesses = guesses[((values - np.uint64(window.lo % 2**64)) & np.uint64(mask)) <= window.hi - window.lo]
     return guessed, guesses
 
 
@@ -118,18 +118,18 @@ def _intervals(step: Affine, found: list[Window], bits: int, guessed: int, guess
     """For each window: its share of all values, whether it may come first, and a way to make its `Interval`."""
     import numpy as np
 
-    size = 1 << bits - guessed
+    size = 1 << (bits - guessed)
 
     def make(window: Window, odd: int) -> Interval:
         jump = step.power(window.position + 1)
         moved = _apply(jump, guesses)  # the state is this, plus multiplier * x above the guessed bits
         carried = moved >> np.uint64(guessed)
         if window.modulus is None:
-            lo, hi = window.lo << window.low >> guessed, ((window.hi + 1 << window.low) - 1) >> guessed
-            scale = 1 << bits - window.top
+            lo, hi = (window.lo << window.low) >> guessed, (((window.hi + 1) << window.low) - 1) >> guessed
+            scale = 1 << (bits - window.top)
             starts = (np.uint64(lo % 2**64) - carried) * np.uint64(scale)
             return Interval(jump.multiplier * scale, starts, (hi - lo + 1) * scale)
-        between = 1 << guessed - window.low
+        between = 1 << (guessed - window.low)
         below = (moved >> np.uint64(window.low)) % np.uint64(between)
         rests = np.array([(window.lo - value) * pow(between, -1, odd) % odd for value in range(min(between, odd))])
         starts = (rests.astype(np.uint64)[below % np.uint64(odd)] - carried) * np.uint64(pow(odd, -1, size))
@@ -203,7 +203,7 @@ class _Bitsets(NamedTuple):
 
 
 def _plan_scrambled(engine: type[Engine], step: Affine, found: list[Window]) -> Plan | None:
-    """Two whole draws, each of which leaves a few intervals of states: every pair of those is a box."""
+    """A plan for a scrambled output. Two whole draws each leave a few intervals of states, and each pair is a box."""
     import numpy as np
 
     whole = [

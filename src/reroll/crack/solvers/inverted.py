@@ -20,10 +20,10 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
     # The lines after the guessed draw weed out the guesses, so it must come early.
     found = [window for line in lines[: max(len(lines) // 3, 1)][:100] for window in windows(line)] if undo else []
     found = [window for window in found if window.top == bits and not window.modulus and window.lo >= 0]
-    best = min(found, key=lambda window: window.hi - window.lo + 1 << window.low, default=None)
-    if undo is None or best is None or best.hi - best.lo + 1 << best.low > MAX_GUESSES:
+    best = min(found, key=lambda window: (window.hi - window.lo + 1) << window.low, default=None)
+    if undo is None or best is None or (best.hi - best.lo + 1) << best.low > MAX_GUESSES:
         return None
-    draws = range(best.lo << best.low, best.hi + 1 << best.low)
+    draws = range(best.lo << best.low, (best.hi + 1) << best.low)
     later = [
         line._replace(position=line.position - best.position - 1) for line in lines if line.position > best.position
     ]

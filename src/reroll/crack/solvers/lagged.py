@@ -28,7 +28,7 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
     def propose(budget: Budget) -> Iterator[Proposal]:
         for low_bits in _low_bits(engine, draws, first) if hidden else [0]:
             rng = any_generator(engine)
-            state.set_words(rng, [draws[first + i] << hidden | low_bits >> i & 1 for i in range(size)])
+            state.set_words(rng, [(draws[first + i] << hidden) | ((low_bits >> i) & 1) for i in range(size)])
             rng.skip(-first - size)
             yield Proposal(rng)
 
@@ -50,7 +50,10 @@ def _hidden_bits(engine: type[Engine]) -> int | None:
 
 
 def _low_bits(engine: type[Engine], draws: dict[int, int], first: int) -> Iterator[int]:
-    """A draw is the sum of two earlier ones, plus 1 exactly when both their hidden bits are 1."""
+    """Recover the hidden low bits.
+
+    A draw is the sum of two earlier ones, plus 1 exactly when both their hidden bits are 1.
+    """
     step = modular_step(engine)
     assert step
     size = len(step.matrix)

@@ -79,11 +79,14 @@ def _all_equations(lines: list[Placed], linear: Linear, unknowns: int) -> list[E
 
 @lru_cache(maxsize=4096)
 def _equations(g: Graph, condition: Node, usable: int) -> list[tuple[int, tuple[int, ...], int]]:
-    """Each as a draw of the call, some of its bits, and their parity."""
+    """The linear equations that the condition implies.
+
+    Each is a draw of the call, some of its bits, and their parity.
+    """
     return [
         (node.detail, bits, parity)
         for node, bits, parity in bit_equations(g, condition)
-        if node.op == "input" and node.detail is not None and all(usable >> bit & 1 for bit in bits)
+        if node.op == "input" and node.detail is not None and all((usable >> bit) & 1 for bit in bits)
     ]
 
 
@@ -120,13 +123,13 @@ def _solve(
 
 
 def _spanned(engine: type[Engine], solution: int, basis: list[int]) -> Callable[[int], Engine]:
-    """From a number, the state that is the solution plus the basis vectors that its bits select."""
+    """A function from a number to a state: the solution, plus the basis vectors that the number's bits select."""
     origin, vectors = state.unpack(engine, solution), [state.unpack(engine, vector) for vector in basis]
 
     def start(selection: int) -> Engine:
         words = origin
         for bit in range(len(vectors)):
-            if selection >> bit & 1:
+            if (selection >> bit) & 1:
                 words = tuple([words[i] ^ vectors[bit][i] for i in range(len(origin))])
         rng: Engine = any_generator(engine)
         state.set_words(rng, words)

@@ -97,7 +97,7 @@ def _windows(position: int, node: Node, lo: int, hi: int) -> Iterator[Window]:
             yield Window(position + field[0], *field[1:], lo, hi, modulus)
     elif (mask := constant_of(node, "and")) and (offset := constant_of(node.args[0], "add")):  # a change of sign
         field = _field(node.args[0].args[0])
-        if field and mask == (1 << field[2] - field[1]) - 1:
+        if field and mask == (1 << (field[2] - field[1])) - 1:
             yield Window(position + field[0], *field[1:], lo - offset, hi - offset)
     elif field := _field(node):
         yield Window(position + field[0], *field[1:], lo, hi)

@@ -83,7 +83,7 @@ def _walk_back(rng: Any, draws: int) -> None:
 
 
 def walk(rng: Any, draws: int) -> None:
-    """`jump` as kernels do it."""
+    """Skip as kernels do, in place of `jump`."""
     step = affine_step(type(rng))
     if step is None:
         if draws < 0:
@@ -92,7 +92,7 @@ def walk(rng: Any, draws: int) -> None:
         return
     word = state.get_words(rng)[0]
     for bit in range(step.bits):  # only the bits that `draws` can have leave any code
-        if draws >> bit & 1:
+        if (draws >> bit) & 1:
             word = _doubled(step, bit).apply(word)
     state.set_words(rng, (word,))
 

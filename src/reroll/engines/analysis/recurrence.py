@@ -23,7 +23,7 @@ def advance(rng: Any, draws: int) -> None:
 
 def jump_linear(rng: Any, step: Linear, draws: int) -> None:
     cls, period = type(rng), len(step.phases)
-    if rng.packed & step.counter not in step.phases:  # a freshly seeded counter may be off its cycle
+    if (rng.packed & step.counter) not in step.phases:  # a freshly seeded counter may be off its cycle
         rng.draw()
         draws -= 1
     rounds, rest = divmod(draws, period)

@@ -35,7 +35,7 @@ def _fixed_fields(cls: type) -> tuple[tuple[str, Any], ...]:
 
 
 def any_generator(cls: type, packed: int | None = None) -> Any:
-    """One that is ready to take any state: seeding may also set constants that the step reads."""
+    """A generator that can take any state. It is seeded first, since seeding may set constants that the step reads."""
     rng = cls()
     rng.seed(1)
     rng.forget_extras()
@@ -47,7 +47,7 @@ def any_generator(cls: type, packed: int | None = None) -> Any:
 
 
 def stepper(cls: type) -> Callable[[int], tuple[int, int]]:
-    """From a packed state to the next one and the draw."""
+    """The step as a function, from a packed state to the next one and the draw."""
     rng = any_generator(cls)
 
     def step(packed: int) -> tuple[int, int]:
@@ -65,7 +65,7 @@ def _is_built_in(cls: type) -> bool:
 
 
 def _all_states(cls: type) -> list[int] | None:
-    """Packed, if they are few."""
+    """All the engine's packed states, if they are few."""
     widths = state.word_bits(cls)
     if sum(widths) > MAX_EXHAUSTED_BITS:
         return None
@@ -75,12 +75,12 @@ def _all_states(cls: type) -> list[int] | None:
 def _probes(cls: type) -> list[int]:
     # Hand-written generators treat the extremes specially ("if the state is 0"), so those are probed too.
     mask = state.used_bits(cls)
-    return [0, 1, mask, mask >> 1 & mask, *sample_states(cls, PROBES)]
+    return [0, 1, mask, (mask >> 1) & mask, *sample_states(cls, PROBES)]
 
 
 @constant
 def affine_step(cls: type) -> Affine | None:
-    """As `congruential_step`, if the state is one word of at most 64 bits."""
+    """Like `congruential_step`, for a state that is one word of at most 64 bits."""
     return congruential_step(cls) if len(state.word_bits(cls)) == 1 else None
 
 
@@ -140,8 +140,8 @@ def _linear_with(cls: type, phases: tuple[int, ...], counter: int) -> Linear | N
         for number, phase in enumerate(phases):
             origin = step(phase)
             for a, b in pairs[number % 40 :][:3] if number else pairs + list(zip(probes, probes[3:], strict=False)):
-                x, y, z = step(a | phase), step(b | phase), step(a ^ b | phase)
-                if x[0] ^ y[0] ^ z[0] != origin[0] or x[0] & counter != phases[(number + 1) % len(phases)]:
+                x, y, z = step(a | phase), step(b | phase), step((a ^ b) | phase)
+                if (x[0] ^ y[0] ^ z[0]) != origin[0] or (x[0] & counter) != phases[(number + 1) % len(phases)]:
                     return None
                 bent_outputs |= x[1] ^ y[1] ^ z[1] ^ origin[1]
     except Exception:  # as above
@@ -227,7 +227,7 @@ def modular_step(cls: type) -> ModularMap | None:
 
 
 def _is_proved_modular(cls: type, modulus: int) -> bool:
-    """Some generators keep their words from 1 to the modulus, instead of from 0."""
+    """Whether the step is proved affine modulo this number. Some generators keep their words from 1, and not from 0."""
     from reroll.engines.analysis import proofs
 
     rng = any_generator(cls)

@@ -5,7 +5,7 @@ from reroll.engines.base import Engine
 
 class GenrandCalls(Engine):
     def random(self) -> float:
-        return ((self.draw() >> 5 << 26) + (self.draw() >> 6)) / 2**53
+        return (((self.draw() >> 5) << 26) + (self.draw() >> 6)) / 2**53
 
     def uniform(self, a: float, b: float) -> float:
         return a + (b - a) * self.random()
@@ -15,5 +15,5 @@ class GenrandCalls(Engine):
             raise ValueError("the number of bits must be from 0 to 65536")
         value = 0
         for shift in range(0, count, 32):
-            value += self.draw() >> max(shift + 32 - count, 0) << shift
+            value += (self.draw() >> max(shift + 32 - count, 0)) << shift
         return value

@@ -35,7 +35,7 @@ class GlobalCalls(GodotCalls):
 
     def _double_range(self, a: float, b: float) -> float:
         exponent, high, low = self.draw(), self.draw(), self.draw()
-        return float((high << 32) + low | 0x8000000000000001) * (1 << exponent.bit_length()) / 2**96 * (b - a) + a
+        return float(((high << 32) + low) | 0x8000000000000001) * (1 << exponent.bit_length()) / 2**96 * (b - a) + a
 
     def shuffle(self, items: list[Any]) -> list[Any]:
         return fisher_yates(items, lambda count: self.draw() % count)

@@ -23,4 +23,4 @@ class StudioCalls(GMLCalls):
         return min(a, b) + self._below(abs(b - a) + 1)
 
     def random_use_old_version(self, old: bool) -> None:
-        """It changes a bit of the step's mask that is never used."""
+        """This has no effect: it changes a bit of the step's mask that is never used."""

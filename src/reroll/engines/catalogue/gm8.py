@@ -28,7 +28,7 @@ class GM8(GMLCalls):
         return self.s
 
     def _index(self, count: int) -> int:
-        return self.draw() * (count & 0xFFFFFFFF) >> 32
+        return (self.draw() * (count & 0xFFFFFFFF)) >> 32
 
     def irandom(self, n: float) -> int:
         count = _whole(n) + 1

@@ -23,7 +23,7 @@ class Studio1(StudioCalls, StudioSeeding):
     def randomize(self, clock: int | None = None) -> int:
         microseconds = reading(clock, "microseconds")
         low, high = u32(microseconds), u32(microseconds >> 32)
-        self.seed(u32((low + high) ^ (low << 16 | low >> 16)))
+        self.seed(u32((low + high) ^ ((low << 16) | (low >> 16))))
         return self.random_get_seed()
 
 

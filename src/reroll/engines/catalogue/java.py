@@ -36,7 +36,7 @@ class Java(Engine):
         return self.s >> 16
 
     def _bits(self, count: int) -> int:
-        return self.draw() >> 32 - count
+        return self.draw() >> (32 - count)
 
     def setSeed(self, seed: int) -> None:
         self.seed(seed)
@@ -46,8 +46,8 @@ class Java(Engine):
             return i32(self.draw())
         if not 0 < bound < 2**31:
             raise ValueError("the bound must be a positive int")
-        if bound & bound - 1 == 0:
-            return bound * self._bits(31) >> 31
+        if (bound & (bound - 1)) == 0:
+            return (bound * self._bits(31)) >> 31
         u = self._bits(31)
         while u >= 2**31 - 2**31 % bound:
             u = self._bits(31)
@@ -104,7 +104,7 @@ _L1, _L2, _L3, _L4, _L5, _L6, _L7 = map(
 def _strict_log(q: float) -> float:
     """StrictMath.log for a normal number. The C library's differs in the last bit 3% of the time."""
     bits = float_bits(q)
-    top, k, mantissa = bits >> 32 & 0xFFFFF, (bits >> 52) - 1023, 1 + bits % 2**52 / 2**52
+    top, k, mantissa = (bits >> 32) & 0xFFFFF, (bits >> 52) - 1023, 1 + bits % 2**52 / 2**52
     if top >= 0x6A09C:
         k, mantissa = k + 1, mantissa / 2
     f = mantissa - 1

@@ -24,6 +24,6 @@ class Love2D(LuaJITCalls, Xorshift64StarCore):
 
 def _hash(k: int) -> int:
     k = (k * (2**21 - 1) - 1) % 2**64
-    k = (k ^ k >> 24) * 265 % 2**64
-    k = (k ^ k >> 14) * 21 % 2**64
-    return (k ^ k >> 28) * (2**31 + 1) % 2**64
+    k = (k ^ (k >> 24)) * 265 % 2**64
+    k = (k ^ (k >> 14)) * 21 % 2**64
+    return (k ^ (k >> 28)) * (2**31 + 1) % 2**64

@@ -28,7 +28,7 @@ class Lua54(Engine):
 
     def draw(self) -> int:
         a, b, c, d = self.a, self.b, self.c, self.d
-        self.a, self.b, self.c, self.d = a ^ b ^ d, a ^ b ^ c, (a ^ c ^ b << 17) % 2**64, _rotate(b ^ d, 45)
+        self.a, self.b, self.c, self.d = a ^ b ^ d, a ^ b ^ c, (a ^ c ^ (b << 17)) % 2**64, _rotate(b ^ d, 45)
         return _rotate(b * 5 % 2**64, 7) * 9 % 2**64
 
     def randomseed(self, seed: int, second: int = 0) -> None:
@@ -51,7 +51,7 @@ class Lua54(Engine):
 
 
 def _rotate(word: int, count: int) -> int:
-    return (word << count) % 2**64 | word >> 64 - count
+    return ((word << count) % 2**64) | (word >> (64 - count))
 
 
 def _whole(number: float) -> int:

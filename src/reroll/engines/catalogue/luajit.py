@@ -28,7 +28,7 @@ class LuaJIT(LuaJITCalls):
         value, words = float(n), []
         for live, _, _ in _SHAPES:
             value = value * math.pi + math.e
-            word, lowest = float_bits(value), 1 << 64 - live
+            word, lowest = float_bits(value), 1 << (64 - live)
             words.append(word | lowest if word < lowest else word)
         self.words = tuple(words)
         for _ in range(10):
@@ -48,4 +48,4 @@ class LuaJIT(LuaJITCalls):
 
 
 def _step(z: int, live: int, q: int, t: int) -> int:
-    return (z << q ^ z) % 2**64 >> live - t ^ ((z & -1 << 64 - live) << t) % 2**64
+    return ((((z << q) ^ z) % 2**64) >> (live - t)) ^ (((z & (-1 << (64 - live))) << t) % 2**64)

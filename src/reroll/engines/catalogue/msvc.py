@@ -21,7 +21,7 @@ class MSVC(Engine):
 
     def draw(self) -> int:
         self.s = (self.s * 214013 + 2531011) & 0xFFFFFFFF
-        return self.s >> 16 & 0x7FFF
+        return (self.s >> 16) & 0x7FFF
 
     def srand(self, seed: int) -> None:
         self.seed(seed)

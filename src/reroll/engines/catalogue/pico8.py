@@ -43,4 +43,4 @@ class Pico8(Engine):
 
 
 def _swap_halves(word: int) -> int:
-    return (word << 16) & 0xFFFFFFFF | word >> 16
+    return ((word << 16) & 0xFFFFFFFF) | (word >> 16)

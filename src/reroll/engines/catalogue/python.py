@@ -25,8 +25,8 @@ class Python(GenrandCalls, Twister):
         if isinstance(n, str):
             n = int.from_bytes(n.encode() + sha512(n.encode()).digest())
         key = [abs(n) & 0xFFFFFFFF]
-        while abs(n) >> 32 * len(key):
-            key.append(abs(n) >> 32 * len(key) & 0xFFFFFFFF)
+        while abs(n) >> (32 * len(key)):
+            key.append((abs(n) >> (32 * len(key))) & 0xFFFFFFFF)
         word, words = _BASE[0], [0x80000000]
         for i in range(1, SIZE):
             word = _with_key(_BASE[i], word, key, i - 1)
@@ -37,7 +37,7 @@ class Python(GenrandCalls, Twister):
             word = words[i] = _with_key(words[i], word, key, turn)
         for _ in range(SIZE - 1):
             i = i % (SIZE - 1) + 1
-            word = words[i] = ((words[i] ^ 1566083941 * (word ^ word >> 30)) - i) & 0xFFFFFFFF
+            word = words[i] = ((words[i] ^ (1566083941 * (word ^ (word >> 30)))) - i) & 0xFFFFFFFF
         self.words, self.oldest = words, 0
 
     def _below(self, count: int) -> int:
@@ -65,4 +65,4 @@ class Python(GenrandCalls, Twister):
 
 def _with_key(old: int, previous: int, key: list[int], turn: int) -> int:
     j = turn % len(key)
-    return ((old ^ 1664525 * (previous ^ previous >> 30)) + key[j] + j) & 0xFFFFFFFF
+    return ((old ^ (1664525 * (previous ^ (previous >> 30)))) + key[j] + j) & 0xFFFFFFFF

@@ -31,15 +31,15 @@ class Unity(Engine):
         self.w = _following(self.z)
 
     def draw(self) -> int:
-        t = (self.x ^ self.x << 11) & 0xFFFFFFFF
-        self.x, self.y, self.z, self.w = self.y, self.z, self.w, self.w ^ self.w >> 19 ^ t ^ t >> 8
+        t = (self.x ^ (self.x << 11)) & 0xFFFFFFFF
+        self.x, self.y, self.z, self.w = self.y, self.z, self.w, self.w ^ (self.w >> 19) ^ t ^ (t >> 8)
         return self.w
 
     def undraw(self) -> None:
         """Steps back once."""
-        t = self.w ^ self.z ^ self.z >> 19
-        t ^= t >> 8 ^ t >> 16 ^ t >> 24
-        self.w, self.z, self.y, self.x = self.z, self.y, self.x, (t ^ t << 11 ^ t << 22) & 0xFFFFFFFF
+        t = self.w ^ self.z ^ (self.z >> 19)
+        t ^= (t >> 8) ^ (t >> 16) ^ (t >> 24)
+        self.w, self.z, self.y, self.x = self.z, self.y, self.x, (t ^ (t << 11) ^ (t << 22)) & 0xFFFFFFFF
 
     def InitState(self, seed: int) -> None:
         self.seed(seed)

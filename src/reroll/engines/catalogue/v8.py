@@ -15,7 +15,7 @@ _UNDO_FIRST, _UNDO_SECOND = pow(_FIRST, -1, 2**64), pow(_SECOND, -1, 2**64)
 
 
 class V8(Engine):
-    """The cache is handed out last first. Stepping backwards through it does the same without keeping it."""
+    """V8 hands out its cache of numbers last first. Stepping backwards does the same without keeping a cache."""
 
     name = "v8"
     title = "V8 7.8 to 12.9 (Node 12 to 23): Math.random"
@@ -95,20 +95,20 @@ class V8Node26(V8Node24):
 
 
 def _forward(a: int, b: int) -> tuple[int, int]:
-    t = (a ^ a << 23) % 2**64
-    return b, t ^ t >> 17 ^ b ^ b >> 26
+    t = (a ^ (a << 23)) % 2**64
+    return b, t ^ (t >> 17) ^ b ^ (b >> 26)
 
 
 def _backward(a: int, b: int) -> tuple[int, int]:
-    t = b ^ a ^ a >> 26
-    t ^= t >> 17 ^ t >> 34 ^ t >> 51
-    return (t ^ t << 23 ^ t << 46) % 2**64, a
+    t = b ^ a ^ (a >> 26)
+    t ^= (t >> 17) ^ (t >> 34) ^ (t >> 51)
+    return (t ^ (t << 23) ^ (t << 46)) % 2**64, a
 
 
 def _hash(h: int, first: int = _FIRST, second: int = _SECOND) -> int:
-    h = (h ^ h >> 33) * first % 2**64
-    h = (h ^ h >> 33) * second % 2**64
-    return h ^ h >> 33
+    h = (h ^ (h >> 33)) * first % 2**64
+    h = (h ^ (h >> 33)) * second % 2**64
+    return h ^ (h >> 33)
 
 
 @lru_cache(maxsize=8)
@@ -117,7 +117,7 @@ def _seeding(a: int, b: int, most: int) -> tuple[int, int] | None:
     later = _hash(b, _UNDO_SECOND, _UNDO_FIRST)
     for steps in range(most):
         earlier = _hash(a, _UNDO_SECOND, _UNDO_FIRST)
-        if earlier ^ later == 2**64 - 1:
+        if (earlier ^ later) == 2**64 - 1:
             return i64(earlier), steps
         (a, b), later = _backward(a, b), earlier
     return None

@@ -18,24 +18,24 @@ class Twister(Engine):
     def draw(self) -> int:
         words, i = self.words, self.oldest
         self.oldest = (i + 1) % SIZE
-        y = words[i] & 0x80000000 | words[self.oldest] & 0x7FFFFFFF
-        words[i] = v = words[(i + 397) % SIZE] ^ y >> 1 ^ (0x9908B0DF if y & 1 else 0)
+        y = (words[i] & 0x80000000) | (words[self.oldest] & 0x7FFFFFFF)
+        words[i] = v = words[(i + 397) % SIZE] ^ (y >> 1) ^ (0x9908B0DF if y & 1 else 0)
         v ^= v >> 11
-        v ^= v << 7 & 0x9D2C5680
-        v ^= v << 15 & 0xEFC60000
-        return v ^ v >> 18
+        v ^= (v << 7) & 0x9D2C5680
+        v ^= (v << 15) & 0xEFC60000
+        return v ^ (v >> 18)
 
     def undraw(self) -> None:
         """Steps back once. Of the oldest word, only the top bit matters."""
         words, i = self.words, (self.oldest + SIZE - 1) % SIZE
         v = words[i] ^ words[(i + 397) % SIZE]
-        y = (v ^ 0x9908B0DF) << 1 | 1 if v >> 31 else v << 1
-        words[self.oldest] = words[self.oldest] & 0x80000000 | y & 0x7FFFFFFF
+        y = ((v ^ 0x9908B0DF) << 1) | 1 if v >> 31 else v << 1
+        words[self.oldest] = (words[self.oldest] & 0x80000000) | (y & 0x7FFFFFFF)
         words[i], self.oldest = y & 0x80000000, i
 
     @property
     def packed(self) -> int:
-        """With the oldest word first, so that equal states are equal numbers and the step is linear."""
+        """The state with its oldest word first, so that equal states are equal numbers and the step is linear."""
         return state.pack(type(self), [*self.words[self.oldest :], *self.words[: self.oldest], 0])
 
     @packed.setter

@@ -17,10 +17,10 @@ class Well512(Engine):
 
     def draw(self) -> int:
         s = self.words
-        p = (s[0] ^ s[0] << 16 ^ s[13] ^ s[13] << 15) & 0xFFFFFFFF
+        p = (s[0] ^ (s[0] << 16) ^ s[13] ^ (s[13] << 15)) & 0xFFFFFFFF
         q = s[9] ^ self._shift(s[9])
         r = p ^ q
-        new = (s[15] ^ s[15] << 2 ^ q << 28 ^ p ^ p << 18 ^ r ^ r << 5 & 0xDA442D24) & 0xFFFFFFFF
+        new = (s[15] ^ (s[15] << 2) ^ (q << 28) ^ p ^ (p << 18) ^ r ^ ((r << 5) & 0xDA442D24)) & 0xFFFFFFFF
         self.words = (new, r, *s[1:15])
         return new
 
@@ -29,8 +29,8 @@ class Well512(Engine):
         s = self.words
         q = s[10] ^ self._shift(s[10])
         p = s[1] ^ q
-        first = (p ^ s[14] ^ s[14] << 15) & 0xFFFFFFFF
-        last = (s[0] ^ q << 28 ^ p ^ p << 18 ^ s[1] ^ s[1] << 5 & 0xDA442D24) & 0xFFFFFFFF
+        first = (p ^ s[14] ^ (s[14] << 15)) & 0xFFFFFFFF
+        last = (s[0] ^ (q << 28) ^ p ^ (p << 18) ^ s[1] ^ ((s[1] << 5) & 0xDA442D24)) & 0xFFFFFFFF
         for count in (2, 4, 8, 16):
-            last = (last ^ last << count) & 0xFFFFFFFF
-        self.words = ((first ^ first << 16) & 0xFFFFFFFF, *s[2:], last)
+            last = (last ^ (last << count)) & 0xFFFFFFFF
+        self.words = ((first ^ (first << 16)) & 0xFFFFFFFF, *s[2:], last)

@@ -10,7 +10,7 @@ class Xorshift64StarCore(Engine):
     s: U64
 
     def draw(self) -> int:
-        s = self.s ^ self.s >> 12
-        s = (s ^ s << 25) % 2**64
-        self.s = s ^ s >> 27
+        s = self.s ^ (self.s >> 12)
+        s = (s ^ (s << 25)) % 2**64
+        self.s = s ^ (s >> 27)
         return self.s * 2685821657736338717 % 2**64

@@ -7,7 +7,7 @@ def first_words(n: int) -> list[int]:
     word = n & 0xFFFFFFFF
     words = [word]
     for i in range(1, SIZE):
-        word = (1812433253 * (word ^ word >> 30) + i) & 0xFFFFFFFF
+        word = (1812433253 * (word ^ (word >> 30)) + i) & 0xFFFFFFFF
         words.append(word)
     return words
 

@@ -61,5 +61,5 @@ def _scramble(word: int) -> int:
 
 
 def widen_signed(half: int) -> int:
-    """As a signed shift leaves it, less the sign bit."""
+    """Widen 16 bits as a signed shift does, and clear the sign bit."""
     return half if half < 0x8000 else half + 0x7FFF0000

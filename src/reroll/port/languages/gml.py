@@ -21,7 +21,7 @@ def _literal(value: Any, text: str, type_: str) -> str:
         )
     if abs(value) < 2**52:
         return text
-    return f"(int64(0x{value % 2**64 >> 32:08X}) << 32) | 0x{value % 2**32:08X}"
+    return f"(int64(0x{(value % 2**64) >> 32:08X}) << 32) | 0x{value % 2**32:08X}"
 
 
 GML = Language(

@@ -46,7 +46,7 @@ def as_test(x: Expression) -> Expression:
 
 
 def alike(*args: Expression) -> tuple[Expression, ...]:
-    """Of one kind, as values that share a variable must be."""
+    """Convert the values to one kind, as values that share a variable must be."""
     if len({arg.kind for arg in args}) == 1:
         return args
     if all(arg.kind != "float" for arg in args):
@@ -95,7 +95,7 @@ def whole(op: str, x: Expression) -> Expression:
 
 
 def signed(x: Expression, bits: int) -> Expression:
-    half = 1 << bits - 1
+    half = 1 << (bits - 1)
     return x if x.within(-half, half - 1) else Expression("signed", (x,), bits, "int", -half, half - 1)
 
 

@@ -68,7 +68,7 @@ class BuiltIns(Sequences):
         return narrowed(select(make("lt", a, b), *((a, b) if op == "min" else (b, a))), *extreme.range)
 
     def shifted_right(self, x: Expression, count: Expression) -> Expression:
-        """Machines take a shift's count modulo their width."""
+        """A right shift that is correct for any count. Machines take the count modulo their width."""
         if count.hi < 64 or (x.is_const and count.is_const):
             return building.arithmetic("shr", x, count)
         if x.within(-(2**63), 2**63 - 1):

@@ -254,6 +254,6 @@ class Expressions(BuiltIns):
         return Expression("call", passed, callee, result.kind, *result.range)
 
     def forget_lists(self, is_replaced: Callable[[Variable], bool]) -> None:
-        """In Python the name would still mean the old list, which an array written over cannot do."""
+        """Forget the names of lists that are replaced. In Python such a name would still mean the old list."""
         names = self.known.names.items()
         self.known.names = {name: x for name, x in names if not (isinstance(x, Variable) and is_replaced(x))}

@@ -92,7 +92,7 @@ class Scope:
         self.emit("assign", read(variable), value)
 
     def kept(self, value: Expression, name: str = "") -> Expression:
-        """Its value at this point, in a new variable."""
+        """Store the value in a new variable, so that later statements cannot change it."""
         if value.is_const:
             return value
         name = name or (f"old_{value.detail.name}" if value.op == "variable" else "drawn" if value.acts else "part")
@@ -100,11 +100,14 @@ class Scope:
         return read(variable)
 
     def simple(self, value: Expression) -> Expression:
-        """Fit to be written twice."""
+        """Put the value in a temporary, unless it is a variable, so that it can be emitted twice."""
         return value if value.op == "variable" else self.kept(value)
 
     def in_order(self, steps: Iterable[Callable[[], Any]]) -> list[Any]:
-        """C and GML may work out operands in any order, so those for which it matters go into variables."""
+        """Evaluate operands left to right.
+
+        C and GML may use any order, so those for which it matters go into variables.
+        """
         values, places = [], []
         for step in steps:
             values.append(step())

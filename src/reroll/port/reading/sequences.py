@@ -95,7 +95,7 @@ class Sequences(Scope):
         return array
 
     def new_array(self, name: str, length: int) -> Variable:
-        """It keeps its range from pass to pass, since a later store bears on an earlier load."""
+        """Declare an array. It keeps its range from pass to pass, since a later store bears on an earlier load."""
         if length > MAX_ITEMS:
             raise Untranslatable(f"it has a list of over {MAX_ITEMS:,} items")
         place = name, self.line, sum(array.name == name for array in self.known.lengths)
@@ -105,7 +105,7 @@ class Sequences(Scope):
         return array
 
     def store(self, target: Expression, value: Expression) -> None:
-        """In a field, or in an element of an array."""
+        """Store a value in a field, or in an element of an array."""
         variable = target.detail.like or target.detail
         if variable.role == "table":
             raise Untranslatable("it changes a list that is not part of the state")
@@ -134,7 +134,7 @@ class Sequences(Scope):
             self.known.lengths[array] = arithmetic("add", length, const(1))
 
     def copy(self, array: Variable, items: Items) -> None:
-        """The items may come from the array itself, as when a shift register moves on."""
+        """Copy items into the array. They may come from the array itself, as when a shift register moves on."""
         if sum(isinstance(part, Run) and part.source is array for part in items.parts) > 1:
             items = self.items(self.array(items, "moved"))
         parts = [part if isinstance(part, Run) else self.number(part) for part in items.parts]

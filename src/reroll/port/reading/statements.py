@@ -119,7 +119,7 @@ class Statements(Expressions):
         self.known.names[name] = value
 
     def _unpack(self, targets: list[ast.expr], values: list[Any]) -> None:
-        """A value goes into a variable first only if an earlier target would change it."""
+        """Assign several targets. A value goes into a temporary only if an earlier target would change it."""
         if len(targets) != len(values):
             raise Untranslatable("it unpacks into a starred name")
         changed: set[str] = set()

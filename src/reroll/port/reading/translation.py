@@ -83,7 +83,7 @@ class Translation:
         return function, tuple(passed)
 
     def hold(self, variable: Variable, value: Expression) -> bool:
-        """For what outlives a pass: parameters, results and arrays."""
+        """Grow the range of something that outlives a pass: a parameter, a result or an array."""
         before = variable.range
         if value.kind != variable.kind:
             variable.kind = "float" if "float" in (value.kind, variable.kind) else "int"

@@ -36,7 +36,7 @@ class Painting(NamedTuple):
     strokes: list[Stroke]
 
     def shape(self, level: int) -> tuple[int, int]:
-        return -(-self.height >> self.zoom + level), -(-self.width >> self.zoom + level)
+        return -(-self.height >> (self.zoom + level)), -(-self.width >> (self.zoom + level))
 
     @property
     def levels(self) -> range:
@@ -49,7 +49,7 @@ def patch(seed: int) -> Array:
     rng = generator((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
 
     def between(lo: int, hi: int) -> int:
-        return lo + int((rng.draw() >> 32) * (hi - lo + 1) >> 32)
+        return lo + int(((rng.draw() >> 32) * (hi - lo + 1)) >> 32)
 
     radius, is_two_sided, curl = between(80, 210), between(0, 2) == 0, between(-9, 9)
     steps = 1 + between(0, 18) * between(8, 16) // 16
@@ -88,7 +88,7 @@ def placed(stroke: Stroke, shape: tuple[int, int]) -> tuple[slice, slice, Array]
 
 
 def doubled(values: Array, size: int) -> Array:
-    """Along the first axis, and four times too large: three parts of the nearer value to one of the further."""
+    """Upsample along the first axis, scaled by four: three parts of the nearer value and one of the further."""
     near = np.arange(size) // 2
     return np.asarray(3 * values[near] + values[np.clip(near + np.arange(size) % 2 * 2 - 1, 0, len(values) - 1)])
 
@@ -102,10 +102,10 @@ def render(painting: Painting) -> Image.Image:
         values = np.full(painting.shape(len(painting.levels)), ground * UNIT, np.int64)
         for level in reversed(range(-painting.zoom, len(painting.levels))):
             height, width = shape = painting.shape(level)
-            values = doubled(doubled(values, height).T, width).T + 8 >> 4
+            values = (doubled(doubled(values, height).T, width).T + 8) >> 4
             for stroke in groups.get((plane, level), ()):
                 rows, columns, part = placed(stroke, shape)
-                values[rows, columns] += stroke.sign * (STRENGTHS[stroke.strength] * part.astype(np.int64) >> level)
+                values[rows, columns] += stroke.sign * ((STRENGTHS[stroke.strength] * part.astype(np.int64)) >> level)
         values = values.clip(-(2**26), 2**26).astype(np.int32)
         for channel in range(len(painting.ground)):
             channels[..., channel] += values * int(COLOURS[plane, channel])

@@ -34,18 +34,18 @@ def steps_of(stroke: int) -> int:
 
 def walk(state: int, heading: int, word: int, steps: int, visit: Callable[[int], Any]) -> tuple[int, int]:
     """Visits each point as y * 256 + x, on the canvas or not. The next stroke gets the state and the heading."""
-    state, x, y = state & 0xFFFF0000 | word, word & 255, word >> 8
+    state, x, y = (state & 0xFFFF0000) | word, word & 255, word >> 8
     for _ in range(steps):
-        fell_out, state = state >> 31, state << 1 & 0xFFFFFFFF
+        fell_out, state = state >> 31, (state << 1) & 0xFFFFFFFF
         if fell_out:
             state ^= 0x04C11DB7
             heading = state & 255
-        step = 1 - (heading >> 6 & 2)
+        step = 1 - ((heading >> 6) & 2)
         if heading & 2:
-            x = x + step & 127
+            x = (x + step) & 127
         else:
-            y = y + step & 127
-        visit(y << 8 | x)
+            y = (y + step) & 127
+        visit((y << 8) | x)
     return state, heading
 
 
@@ -97,7 +97,7 @@ def _kernel() -> Kernel:
 
 
 def best_word(state: int, heading: int, stroke: int, gains: Array, pool: ThreadPoolExecutor, every: int = 1) -> int:
-    """Of all words, or of every so many. `gains` says what painting each point would gain."""
+    """The best of all words, or of every `every`-th one. `gains` says what painting each point would gain."""
     kernel, given = _kernel(), (ctypes.c_uint64 * 3)(state, heading, steps_of(stroke))
     buffers, stop = (ctypes.c_void_p * 2)(ctypes.addressof(given), gains.ctypes.data), ctypes.create_string_buffer(1)
 
@@ -119,7 +119,7 @@ def encode(picture: Image.Image, weights: Array, clock: Clock) -> Iterator[tuple
     costs, points = np.rint(errors * (_GAIN / errors.max())).astype(np.int32).reshape(4, WORDS), np.arange(WORDS)
     with ThreadPoolExecutor(usable_cores()) as pool:
         for attempt in itertools.count():
-            state, heading, canvas = (attempt * 40503 + 0x7EC8) % WORDS << 16, 0, np.full(WORDS, BLACK)
+            state, heading, canvas = ((attempt * 40503 + 0x7EC8) % WORDS) << 16, 0, np.full(WORDS, BLACK)
             numbers = [state]
             for stroke in range(STROKES):
                 if clock.is_over() and attempt:

@@ -24,7 +24,7 @@ _BLANK = Painting(1, 1, 0, 4, (0,), [])
 
 class _Coder(Protocol):
     def even(self, value: int, count: int) -> int:
-        """One of so many values, all equally likely."""
+        """Code one of `count` values, all equally likely."""
 
     def weighted(self, value: int, weights: Sequence[int]) -> int: ...
 
@@ -61,11 +61,11 @@ class _Reader:
 
 def _count(coder: _Coder, count: int) -> int:
     length = coder.weighted(count.bit_length(), [6, 3, 3, 3, 3, 2, 2, 2, *[1] * 7])
-    return length and (1 << length - 1) + coder.even(count - (1 << length - 1), 1 << length - 1)
+    return length and (1 << (length - 1)) + coder.even(count - (1 << (length - 1)), 1 << (length - 1))
 
 
 def _gap(coder: _Coder, gap: int, unit: int) -> int:
-    """Roughly geometric, with a mean of four units."""
+    """Code a gap. Its distribution is roughly geometric, with a mean of four units."""
     units = 0
     while coder.weighted(int(gap >= (units + 1) * unit), (2, 7)):
         units += 1
@@ -85,7 +85,7 @@ def _code(coder: _Coder, given: Painting) -> Painting:
     for stroke in sorted(given.strokes):
         groups[stroke[:2]].append(stroke)
     weakest = coder.even(min((stroke.strength for stroke in given.strokes), default=0), len(STRENGTHS))
-    weights = [max(24 >> step // 2, 1) for step in range(len(STRENGTHS) - weakest)]
+    weights = [max(24 >> (step // 2), 1) for step in range(len(STRENGTHS) - weakest)]
     for plane, level in product(range(len(ground)), painting.levels):
         (rows, columns), place = painting.shape(level), 0
         count = _count(coder, len(strokes := groups[plane, level]))
@@ -123,11 +123,11 @@ def pack(painting: Painting) -> bytes:
 
 def unpack(data: bytes) -> Painting:
     try:
-        if not _FRAME < len(data) <= MAX_BYTES or data[0] & MARK != MARK or data[0] == MARK:
+        if not _FRAME < len(data) <= MAX_BYTES or (data[0] & MARK) != MARK or data[0] == MARK:
             raise ValueError
         if crc_hqx(data[_FRAME:], 0xFFFF) != int.from_bytes(data[1:_FRAME]):
             raise ValueError
-        if data[0] != MARK | VERSION:
+        if data[0] != (MARK | VERSION):
             raise RerollError("This painting comes from a later version of Reroll. Upgrade to open it.")
         painting = _code(reader := _Reader(int.from_bytes(data[_FRAME:])), _BLANK)
         if reader.number != _END:

@@ -23,7 +23,7 @@ _HALF = PATCH // 2
 
 
 class _Level:
-    """The way from one level's pixels to the picture's is a matrix for each axis."""
+    """One level of the image pyramid. A matrix for each axis maps its pixels to the picture's."""
 
     def __init__(self, painting: Painting, level: int, patches: Array, weights: Array) -> None:
         self.shape, self.matrices = painting.shape(level), []
@@ -51,7 +51,7 @@ class _Level:
 class Pursuit:
     def __init__(self, picture: Image.Image, weights: Image.Image, budget: int, clock: Clock) -> None:
         zoom = 0
-        while picture.width * picture.height >> 2 * zoom > min(PIXELS_A_BYTE * max(budget, 200), MAX_PIXELS):
+        while (picture.width * picture.height) >> (2 * zoom) > min(PIXELS_A_BYTE * max(budget, 200), MAX_PIXELS):
             zoom += 1
         basis = COLOURS[:1, :1] if picture.mode == "L" else COLOURS
         self.importance = (basis**2).sum(axis=1).tolist()  # of an error in each plane
@@ -98,7 +98,7 @@ class Pursuit:
         self.counts[stroke[:2]] += times
 
     def _fitted(self, stroke: Stroke) -> tuple[float, Stroke]:
-        """With its best strength, and what it then gains."""
+        """The stroke with its best strength, and what it then gains."""
         area, values = self._drawn(stroke)
         weighted = values * self.weights[area]
         overlap, energy = float(np.vdot(weighted, self.residual[stroke.plane][area])), float(np.vdot(weighted, values))

@@ -19,13 +19,13 @@ class Clock:
         return time.perf_counter() - self._started
 
     def is_over(self) -> bool:
-        """It also reports progress."""
+        """Report progress, and return whether the time is up."""
         self._watcher.progress(Progress(self.task, int(min(self.elapsed / self.seconds, 1) * 1000), 1000, None))
         return self.is_interrupted or self.elapsed > self.seconds
 
     @contextmanager
     def hearing_ctrl_c(self) -> Iterator[None]:
-        """The encoder then ends at a point of its own choosing, with a whole painting."""
+        """Catch Ctrl-C, so that the encoder can end at a point of its own choosing, with a whole painting."""
         if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is None:
             yield
             return

@@ -10,8 +10,8 @@ _WARM_UP = 500  # steps, after which colours that are alike no longer give shape
 
 
 def _step(state: int) -> int:
-    """With 0 spliced into the cycle, so that black has a shape too."""
-    return state >> 1 ^ (_TAPS if (state & 1) ^ (state < 2) else 0)
+    """Step the shift register. 0 is spliced into its cycle, so that black has a shape too."""
+    return (state >> 1) ^ (_TAPS if (state & 1) ^ (state < 2) else 0)
 
 
 def invader(colour: int, width: int = 5, height: int = 5) -> Rows:
@@ -28,7 +28,7 @@ def invader(colour: int, width: int = 5, height: int = 5) -> Rows:
 def sprite(rng: Any, width: int, height: int) -> Rows:
     """It draws colours until one is bright enough to see on black, and has a shape with some body."""
     for _ in range(1000):
-        colour = rng.draw() << 24 >> rng.draw_bits
+        colour = (rng.draw() << 24) >> rng.draw_bits
         rows = invader(colour, width, height)
         if (
             sum(colour.to_bytes(3)) > 300

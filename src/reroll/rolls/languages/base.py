@@ -65,15 +65,15 @@ class Language:
         return Operand(DYNAMIC, value)
 
     def type_of_results(self, results: list[Any], is_single: bool) -> Type:
-        """Of a call that has given these."""
+        """The type of a call that has given these results."""
         return DYNAMIC
 
     def operator(self, symbol: str, operands: list[Operand]) -> Meaning | None:
-        """None if the language lacks it. The unary ones are "+1", "-1" and "~1"."""
+        """What the operator does, or None if the language lacks it. The unary ones are "+1", "-1" and "~1"."""
         raise NotImplementedError
 
     def function(self, spelling: Spelling, owner: str, operands: list[Operand]) -> Meaning | None:
-        """`owner` is what stands before the dot, such as "mathf"."""
+        """What a function such as floor does. `owner` is what stands before the dot, such as "mathf"."""
         return self.operator(spelling.function, operands)
 
     def cast(self, name: str, operand: Operand) -> Meaning | None:

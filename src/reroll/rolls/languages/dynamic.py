@@ -120,9 +120,9 @@ JAVASCRIPT = Table(
     _DOUBLES
     | _bit_operators(i32, 32)
     | {
-        "<<": lambda a, b: i32(i32(a) << i32(b) % 32),
-        ">>": lambda a, b: i32(a) >> i32(b) % 32,
-        ">>>": lambda a, b: u32(a) >> i32(b) % 32,
+        "<<": lambda a, b: i32(i32(a) << (i32(b) % 32)),
+        ">>": lambda a, b: i32(a) >> (i32(b) % 32),
+        ">>>": lambda a, b: u32(a) >> (i32(b) % 32),
         "%": truncated_remainder,
         "**": math.pow,
         "round": round_half_up,
@@ -207,7 +207,7 @@ LUAJIT = Table(
 
 
 def _fixed(value: Any) -> Any:
-    """As PICO-8 holds it: 16.16 fixed point, which wraps."""
+    """Convert to PICO-8's 16.16 fixed point, which wraps."""
     if isinstance(value, int):
         return (value + 32768) % 65536 - 32768
     return value if -32768 <= value < 32768 else i32(value * 65536) / 65536
@@ -216,11 +216,11 @@ def _fixed(value: Any) -> Any:
 def _fixed_product(a: Any, b: Any) -> Any:
     if isinstance(a, int) or isinstance(b, int):
         return _fixed(a * b)
-    return i32(int(a * 65536) * int(b * 65536) >> 16) / 65536
+    return i32((int(a * 65536) * int(b * 65536)) >> 16) / 65536
 
 
 def _fixed_quotient(a: Any, b: Any) -> float:
-    """It stops at the greatest number, where the others wrap."""
+    """PICO-8's division. It saturates at the greatest number, where the other operators wrap."""
     return max(min(int(a * 65536 / b), 2**31 - 1), 1 - 2**31) / 65536
 
 

@@ -17,7 +17,7 @@ class Type(NamedTuple):
 
     @property
     def least(self) -> int:
-        return -(1 << self.bits - 1) if self.is_signed else 0
+        return -(1 << (self.bits - 1)) if self.is_signed else 0
 
     @property
     def greatest(self) -> int:
@@ -46,7 +46,7 @@ def as_double(value: Any) -> Any:
 
 
 def truncated_remainder(a: Any, b: Any) -> Any:
-    """It has the sign of `a`, where Python's has that of `b`."""
+    """C's remainder, which has the sign of `a`. Python's has that of `b`."""
     if isinstance(a, int) and isinstance(b, int):
         return abs(a) % abs(b) if a >= 0 else -(abs(a) % abs(b))
     return math.fmod(a, b)

@@ -92,7 +92,7 @@ class Typed(Language):
         return Operand(next((each for each in candidates if each.holds(value)), DOUBLE), value)
 
     def literal_types(self, is_hexadecimal: bool, suffix: str) -> list[Type]:
-        """A whole number has the first of these that holds it."""
+        """The types that an integer literal may have. It takes the first that holds it."""
         types = [INT64, UINT64] if "l" in suffix else [INT32, UINT32, INT64, UINT64]
         return [each for each in types if not (each.is_signed and "u" in suffix)]
 
@@ -118,7 +118,7 @@ class Typed(Language):
         return self.truncation(target)
 
     def truncation(self, target: Type) -> Function:
-        """From a real to an integer."""
+        """The conversion from a real to an integer type."""
         least, greatest = target.least, target.greatest
 
         def truncate(value: Any) -> int:
@@ -154,7 +154,7 @@ class Typed(Language):
         function: Function = {
             "<<": lambda a, count: a << count,
             ">>": lambda a, count: a >> count,
-            ">>>": lambda a, count: a % 2**bits >> count,
+            ">>>": lambda a, count: (a % 2**bits) >> count,
         }[symbol]
 
         def count_of(b: int) -> int:
@@ -279,7 +279,7 @@ class Java(Typed):
         return super().operator(symbol, operands)
 
     def truncation(self, target: Type) -> Function:
-        """It stops at the ends of an int or a long, and only then narrows."""
+        """Java's conversion from a real saturates at the ends of an int or a long, and only then narrows."""
         wide = INT64 if target.bits == 64 else INT32
         least, greatest, fit = wide.least, wide.greatest, fitting(target)
         return lambda value: fit(max(min(int(value), greatest), least))

@@ -67,7 +67,7 @@ class Checkpoint:
         return RerollError(f"{self.path} {reason}. It is left as it is. To start afresh, name another file.")
 
     def save(self, tally: Tally) -> int:
-        """The file is always one whole version or the other. Returns its size."""
+        """Replace the file atomically, and return its size."""
         saved = {
             "format": FORMAT,
             "version": VERSION,

@@ -32,7 +32,7 @@ class Written(NamedTuple):
 
 class HitsFile:
     def __init__(self, path: str | Path, earlier: Written | None) -> None:
-        """It goes on from what a checkpoint says was written, and overwrites no other file."""
+        """Continue the file from what a checkpoint says was written. No other existing file is overwritten."""
         self.label, self.written = str(path), Written(str(Path(path).resolve()))
         try:
             if earlier and (earlier.size or earlier.path == self.written.path):
@@ -85,7 +85,7 @@ class HitsFile:
 
 
 def read_hits(path: str | Path, key: str, texts: TextSeeds | None, note: Callable[[str], None]) -> list[Any]:
-    """From what a search printed or wrote, with or without --json."""
+    """Read the hits that a search printed or wrote, with or without --json."""
     text, label = files.read_text(path, MAX_BYTES_READ), files.label(path)
     if re.match(r'\s*\{\s*"', text):
         return _from_json(text, label, key, str if texts else int, note)
@@ -138,7 +138,7 @@ def _from_table(text: str, label: str, texts: TextSeeds | None, note: Callable[[
 
 
 def _cells_with_hits(table: Table, is_hit: Callable[[str], bool]) -> Iterable[tuple[int, str]]:
-    """Hits are often in order, as the numbers of rows are, so `choose_column` would pass them over."""
+    """The cells of the column of hits. `choose_column` would take ascending hits for the numbers of rows."""
     columns = [index for index, heading in enumerate(table.headings) if _HEADING.fullmatch(heading.lstrip("# "))]
     if not columns and table.delimiter == "\t" and not table.headings and table.sampled_column(0):
         columns = [0]  # a search puts the hit first

@@ -11,7 +11,11 @@ BYTES_A_SECOND = 250_000  # a larger checkpoint is written less often, to spare 
 
 
 class ProgressStore:
-    """Ctrl-C strikes only at a call or a loop. So each change here is worked out first, and then made without one."""
+    """CPython raises KeyboardInterrupt only at calls and backward jumps.
+
+    So each change computes its new values first, and then assigns them in straight-line code: an interrupt cannot leave
+    the tally half updated.
+    """
 
     def __init__(self, checkpoint: Checkpoint | None, output: str | Path | None) -> None:
         self.checkpoint, self._due = checkpoint, 0.0
@@ -24,7 +28,7 @@ class ProgressStore:
         return self._output is not None
 
     def begin(self, is_classes: bool, size: int, is_afresh: bool = False) -> None:
-        """What was found on other points than these is void."""
+        """Start a run. Saved progress is discarded if the search has switched between seed classes and single seeds."""
         if is_afresh or is_classes != self.tally.is_classes:
             self.tally, self.unwritten = Tally(is_classes=is_classes), []
             if self._output:
@@ -50,7 +54,7 @@ class ProgressStore:
         return self.checkpoint.save(replace(self.tally, output=self._output.written if self._output else None))
 
     def write_ranking(self, hits: list[Hit]) -> None:
-        """The checkpoint does not count these as written, since a resumed search replaces them."""
+        """Write the best hits. The checkpoint does not count them as written, since a resumed search replaces them."""
         if self._output:
             self._output.append(hits)
 

@@ -209,7 +209,7 @@ def _compiled(name: str, job: Job) -> Sweep:
 
 
 def _work(name: str, job: Job, part: range, is_listing: bool) -> Answer:
-    """Hits are confirmed here too, so that plain Python's share is spread as well."""
+    """Sweep one chunk on a worker. Hits are confirmed there too, so that plain Python's share is spread as well."""
     kept: list[Batch] = []
     started = time.perf_counter()
     try:

@@ -53,7 +53,10 @@ class Gpu(Threads):
         return Run(rate, confirmed(sweep, sweep.span, sift_in_order(sift, sweep.span, rate, 1, 0), is_listing))
 
     def _fastest(self, sweep: Sweep, numbers: Numbers) -> tuple[float, DeviceSieve]:
-        """Stages are early exits here. They pay only where all 32 threads of a warp take them, so trials decide."""
+        """The fastest kernel by trial.
+
+        Stages are early exits here, and pay only where all 32 threads of a warp take them.
+        """
         program = trace_program(numbers, sweep.keep, BUDGET)
         self._device.release()
         buffers = {NUMBERS: self._device.upload(numbers.listed)} if numbers.listed else {}
@@ -85,7 +88,7 @@ def _rate(sieve: DeviceSieve, numbers: Numbers) -> float:
 
 
 def _check(sweep: Sweep, tuner: Tuner, sieve: DeviceSieve, numbers: Numbers) -> None:
-    """Both must give the same hits, wherever both are sure."""
+    """Compare the GPU with the processor on a sample. They must give the same hits wherever both decide."""
     span = sweep.span[: max(min(CHECKED, int(tuner.rate * 0.2)), 256)]
     verdicts = []
     for sift in (

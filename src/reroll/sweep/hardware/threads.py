@@ -46,7 +46,7 @@ class Threads:
         return Run(tuner.rate * self.count, self._tuning_on(sweep, is_listing))
 
     def _tuning_on(self, sweep: Sweep, is_listing: Callable[[], bool]) -> Batches:
-        """A long search begins before all is tried. Its threads rest during the trials, which they would disturb."""
+        """Search and tune in turns, so that a long search begins early. The threads rest during the timed trials."""
         tuner, rest = sweep.tuner, sweep.span
         assert tuner
         while tuner.is_worth_more(self.count) or sweep.checker.lacks_witnesses(tuner.sweep_time(self.count)):
@@ -81,7 +81,7 @@ class Threads:
                 workers.close()
 
     def _workers(self, sweep: Sweep, span: range) -> "Workers | None":
-        """If plain Python has enough to do, and the filter can be sent to other processes."""
+        """Worker processes, if plain Python has enough to do and the filter can be sent to them."""
         tuner = sweep.tuner
         if self.count == 1 or sweep.tier == Tier.IN_ORDER or (tuner and tuner.rate > 0.7 * tuner.kernel_rate):
             return None

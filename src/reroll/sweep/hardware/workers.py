@@ -26,7 +26,7 @@ _START = (
 
 
 class Workers:
-    """One for each thread that calls `settle`. Whatever goes wrong in one is left for this process to meet."""
+    """A process for each thread that calls `settle`. If one fails, its points are decided in this process instead."""
 
     def __init__(self, sweep: Sweep) -> None:
         self._job = pickling.pack((sweep.space, sweep.keep))
@@ -70,7 +70,7 @@ class Workers:
             process.kill()
 
     def close(self) -> None:
-        """Once no thread uses them."""
+        """End the processes. No thread may be using them."""
         self.stop()
         for process in self._processes:
             with suppress(OSError), process:
@@ -83,7 +83,7 @@ def _send(pipe: IO[bytes], message: Any) -> None:
 
 
 def serve() -> None:
-    """A worker's life. It answers each list of points with its hits, None after an error, or "changed"."""
+    """A worker's main loop. It answers each list of points with its hits, None after an error, or "changed"."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the search stops it
     answers, requests = os.fdopen(os.dup(1), "wb"), queue.SimpleQueue[Any]()
     os.dup2(2, 1)  # what the filter prints must stay out of the answers

@@ -46,13 +46,13 @@ def joined(pieces: Iterable[tuple[int, Sifted]]) -> Sifted:
 
 
 def undecided(count: int) -> Sifted:
-    """The first of these points, all handed to plain Python."""
+    """A result that leaves the first of `count` points undecided, as many as one block holds."""
     count = min(count, BLOCK)
     return Sifted(count, 0, list(range(1, 2 * count, 2)))
 
 
 class Space(ABC):
-    """A space goes to other machines by pickle, so it must be made again from its arguments."""
+    """A numbered set of points. It goes to other machines by pickle, so it must be rebuilt from its arguments."""
 
     size: int
     is_dense = False  # a first stage should be a dense kernel
@@ -96,7 +96,7 @@ class Seeding:
 
 
 def size_of(numbers: Sequence[int]) -> int:
-    """`len`, which fails on a range of 2**63 or more."""
+    """Like `len`, but it also works for a range of 2**63 or more."""
     return max(numbers.stop - numbers.start, 0) if isinstance(numbers, range) else len(numbers)
 
 
@@ -125,7 +125,7 @@ class Numbers(Space):
         return self.trace_at(m, m.g.input("lane", self.base, self.base + self.size - 1))
 
     def trace_at(self, m: Interpreter, number: Node) -> tuple[Any, Any]:
-        """`number` is `base` plus the point's index."""
+        """The generator and its seed for a lane. `number` is `base` plus the point's index."""
         lo, hi = self.numbers[0], self.numbers[-1]
         if not (lo >= -(2**63) and hi < 2**63) and not (lo >= 0 and hi < 2**64):
             raise Unsupported("seeds of more than 64 bits", "search smaller seeds, and scale them in the filter")

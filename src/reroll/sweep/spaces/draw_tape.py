@@ -14,11 +14,11 @@ from reroll.engines.taped import taped
 from reroll.sweep.spaces.base import PARAMETERS, STATES, TAPE, Controls, Numbers, fetch
 
 TAPE_DRAWS = 2**18  # about what stays in the cache
-MAX_READ_AHEAD = 4096  # filters that read further ahead are handed back
+MAX_READ_AHEAD = 4096  # filters that read further ahead are left undecided
 ROUND = 16  # draws in each round of the recording loop: a shift register then needs no moves
 
 
-class Recorder:
+class TapeRecorder:
     """Each of `tracks` lanes records one stream. The tape has their first draws, then their second, and so on."""
 
     def __init__(self, engine: type[Engine], starts: Numbers, tracks: int, furthest: int = MAX_READ_AHEAD) -> None:
@@ -38,7 +38,10 @@ class Recorder:
         return fetch(m, tape, m.g.op("add", place, m.g.op("mul", ahead, self.tracks)))
 
     def compile(self, resumes: bool) -> None:
-        """One that `resumes` can go on from the states at which it stopped, and puts one group on a tape."""
+        """Compile the recording kernel.
+
+        With `resumes`, it can go on from where it stopped, and records one group a tape.
+        """
         traced = trace(lambda m: self._trace_recording(m, resumes))
         if traced.result is None:
             raise Unsupported("an engine whose step always fails", "correct its draw")
@@ -70,7 +73,10 @@ class Recorder:
         return m.memory[m.layouts[tape].shape.array], [g.node(word) for word in sequences.unpack(m, words)]
 
     def _deck(self) -> Any:
-        """This thread's memory. Row 0 of `states` says which lanes were handed back, and the rest are their words."""
+        """This thread's memory.
+
+        Row 0 of `states` says which lanes are undecided, and the other rows are their words.
+        """
         deck = self._local
         if not hasattr(deck, "states"):
             deck.own, deck.scratch = Controls(), ctypes.create_string_buffer(self._kernel.scratch_bytes)
@@ -79,7 +85,7 @@ class Recorder:
         return deck
 
     def record(self, rounds: int, first_start: int | None = None, groups: int = 1) -> int | None:
-        """Record this thread's tape, afresh or going on. Returns its address, or None if a lane was handed back."""
+        """Record this thread's tape, afresh or going on. Returns its address, or None if a lane is undecided."""
         deck = self._deck()
         deck.own.parameters[:] = first_start is not None, rounds, groups, self.reach
         arguments = deck.states, deck.buffers, deck.scratch, deck.own.stop

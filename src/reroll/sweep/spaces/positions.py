@@ -9,7 +9,7 @@ from reroll.compiler.vector import Interpreter
 from reroll.compiler.vector.values import UNBOUND
 from reroll.engines import Engine
 from reroll.sweep.spaces.base import Controls, Numbers, Space, joined, undecided
-from reroll.sweep.spaces.draw_tape import ROUND, TAPE_DRAWS, Recorder
+from reroll.sweep.spaces.draw_tape import ROUND, TAPE_DRAWS, TapeRecorder
 
 TRACKS = 8  # streams recorded side by side
 
@@ -28,14 +28,14 @@ class Positions(Space):
         tapes = -(-length * TRACKS // TAPE_DRAWS)
         self._steps = -(-length // (tapes * ROUND)) * ROUND  # positions on one tape
         self._lay_out(length, 1)
-        self._recorder = Recorder(engine, starts, TRACKS)
+        self._recorder = TapeRecorder(engine, starts, TRACKS)
         self._local = threading.local()
 
     def __reduce__(self) -> Any:
         return Positions, (self.engine, self.starts, self.length)
 
     def _lay_out(self, stride: int, sharing: int) -> None:
-        """`stride` numbers for each stream, and `sharing` groups of streams on one tape."""
+        """Set the layout: `stride` point numbers for each stream, and `sharing` groups of streams on one tape."""
         self._stride, self._sharing = stride, sharing
         self.size = -(-self.starts.size // TRACKS) * TRACKS * stride
 
@@ -61,7 +61,7 @@ class Positions(Space):
 
     def trace_point(self, m: Interpreter) -> tuple[Any, Any]:
         rng = self._recorder.trace_reader(m, m.g.input("lane", 0, 2 * TAPE_DRAWS))
-        return rng, UNBOUND  # using the seed hands the lane back
+        return rng, UNBOUND  # using the seed leaves the lane undecided
 
     def prepare(self) -> None:
         padded = self._steps + self._recorder.reach
@@ -89,7 +89,7 @@ class Positions(Space):
         return joined(pieces(first))
 
     def _wind_to(self, batch: int, tape: int, controls: Controls) -> int | None:
-        """Record the given tape into this thread's memory. Returns its address, or None if a lane was handed back."""
+        """Record the given tape into this thread's memory. Returns its address, or None if a lane is undecided."""
         at, address = getattr(self._local, "tape", ((None, 0), None))
         following = at[1] + 1 if at[0] == batch and at[1] <= tape else 0
         for number in range(following, tape + 1):

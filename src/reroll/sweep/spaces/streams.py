@@ -19,7 +19,7 @@ from reroll.engines.analysis.jump import has_shortcut
 from reroll.engines.analysis.recurrence import advance
 from reroll.engines.analysis.structure import affine_step, any_generator
 from reroll.sweep.spaces.base import STATES, TAPE, Controls, Numbers, Space, fetch, joined, undecided
-from reroll.sweep.spaces.draw_tape import MAX_READ_AHEAD, ROUND, TAPE_DRAWS, Recorder
+from reroll.sweep.spaces.draw_tape import MAX_READ_AHEAD, ROUND, TAPE_DRAWS, TapeRecorder
 
 MAX_STRIDE_DRAWS = 10_000
 _RECORDING_SECONDS = 3e-9  # about, for one draw
@@ -130,13 +130,16 @@ class _Jumping(Numbers):
 
 
 class TapedStream(Stream):
-    """For any other generator. One kernel records its draws, and the filter's lanes read them."""
+    """Positions in a stream that is not congruential.
+
+    One kernel records its draws, and the filter's lanes read them.
+    """
 
     is_taped = True
 
     def __init__(self, origin: Engine, seed: Any, positions: range, ahead: int) -> None:
         super().__init__(origin, seed, positions, ahead)
-        self._recorder = Recorder(self.engine, Numbers(range(1), self._at_origin), 1, MAX_READ_AHEAD + ahead)
+        self._recorder = TapeRecorder(self.engine, Numbers(range(1), self._at_origin), 1, MAX_READ_AHEAD + ahead)
         self._piece = max(TAPE_DRAWS // self.stride // ROUND, 1) * ROUND  # points on one tape
         self._is_compiled, self._worth_a_jump = False, math.inf  # in draws
         first = origin.copy()

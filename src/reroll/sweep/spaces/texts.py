@@ -65,7 +65,7 @@ class TextSeeds:
         return "".join(reversed(letters))
 
     def number(self, text: str) -> int | None:
-        """None if the text does not fit the pattern."""
+        """The seed's number in the pattern's order, or None if the text does not fit the pattern."""
         number = 0
         for wanted, letter in zip(self.pattern, text, strict=False):
             if wanted == "?" and letter in self.characters:

@@ -106,7 +106,7 @@ def _composite(value: Any, depth: int) -> str:
 
 
 def at_length(value: Any) -> str:
-    """With more of a list's items, so that the first that differs can be named."""
+    """Describe a value with more of a list's items, so that the first that differs can be named."""
     if type(value) in (list, tuple) and len(value) <= 8 * SHOWN:
         with suppress(Exception):
             return _sequence(value, type(value), 0, room=40)
@@ -171,7 +171,7 @@ def _array(numpy: Any, array: Any, depth: int) -> str:
 
 
 def attributes(value: Any) -> dict[str, Any]:
-    """Those of an instance of a class written in Python, read without its hooks."""
+    """The attributes of an instance of a class written in Python, read without running its hooks."""
     kind, found = type(value), {}
     if (
         not kind.__flags__ & _HEAP_TYPE
@@ -217,18 +217,21 @@ def _with_digest(kind: type, fields: Iterable[tuple[str, Any]], depth: int) -> s
 
 
 def _private_digest(text: str) -> str:
-    """A CRC would give a short text away."""
+    """A digest that does not give a short text away, as a CRC would."""
     return "#" + blake2s(text.encode(errors="replace"), digest_size=4).hexdigest()
 
 
 @lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
-    """What such a name holds stays out of digests too, since guesses could be tried against those."""
+    """Whether the name suggests a secret.
+
+    Its value stays out of digests too, since guesses could be tried against those.
+    """
     return bool(_SECRET_NAME.search(name))
 
 
 def with_entries(value: Any) -> str:
-    """For a checkpoint or a variable, a dict shows its keys and its numbers."""
+    """Describe a checkpoint's or a variable's value. Here a dict shows its keys and its numbers."""
     if type(value) is not dict or len(value) > MAX_OTHER_ITEMS:
         return describe(value)
     return _bag(

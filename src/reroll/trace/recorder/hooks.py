@@ -81,7 +81,10 @@ def drawing(original: Function, name: str) -> Function:
 
 
 def _primitives(real: Any) -> dict[str, Function]:
-    """All other methods of Random go through these two. Without *given they cost those half as much."""
+    """Hooks for the two methods that all others of Random go through.
+
+    They take no `*given`, which halves their cost.
+    """
     real_random, real_getrandbits = real.random, real.getrandbits
 
     @wraps(real_random)
@@ -157,7 +160,7 @@ def _keep_deep_copies() -> None:
 
 
 def _hook_pools(module: Any) -> None:
-    """Which worker takes a task is chance, so a task's draws go by its number instead."""
+    """Name a pool's draws after their task's number, since which worker takes a task is chance."""
     real, numbers = module.ThreadPoolExecutor.submit, count(1)
 
     def as_task(name: str, function: Function, /, *given: Any, **keywords: Any) -> Any:

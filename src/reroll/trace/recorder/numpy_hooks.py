@@ -17,7 +17,7 @@ hooks.INNER.add(id(globals()))
 
 
 def _is_entropy(bit_generator: Any) -> bool:
-    """The operating system's has 128 bits. A seed that large is taken for it, which only changes a cause's wording."""
+    """Whether the seed has 128 bits, as the operating system's has. A mistake here only changes a cause's wording."""
     entropy = getattr(getattr(bit_generator, "_seed_seq", None), "entropy", None)
     return isinstance(entropy, int) and entropy.bit_length() > 96
 
@@ -61,7 +61,7 @@ def _is_copying(frame: Any) -> bool:
 
 
 def _share_the_global_generator(module: Any, real: Any, traced: Any) -> None:
-    """The global functions are the methods of one RandomState. A traced one takes over its state."""
+    """Trace NumPy's global functions. They are the methods of one RandomState, whose state a traced one takes over."""
     assert hooks.session
     old, new = module.mtrand._rand, traced.__new__(traced)
     real.__init__(new, old._bit_generator)

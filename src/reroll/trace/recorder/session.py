@@ -73,7 +73,10 @@ class Session:
         return stream
 
     def _new_name(self, frame: FrameType, what: str) -> str:
-        """For the function or class that made it and, if it has one, its seed. Other generators do not disturb that."""
+        """Name a generator after the function or class that made it, and its seed.
+
+        Other generators do not disturb that.
+        """
         code, maker = frame.f_code, frame.f_code.co_name.strip("<>")
         if maker.endswith("init__") and code.co_argcount:
             maker = type(frame.f_locals.get(code.co_varnames[0])).__name__
@@ -103,7 +106,7 @@ class Session:
         return stack.name
 
     def draw(self, generator: Any, frame: FrameType, call: str, result: Any) -> None:
-        """This is the hot path, so it spares calls."""
+        """Record a draw. This is the hot path, so it avoids function calls."""
         stream = self.streams.get(id(generator)) or self.add_stream(generator, frame)
         thread = self.here.thread
         stack = (self.depth == 1 and self._stacks.get((id(frame.f_code), frame.f_lasti))) or self._stack(frame)

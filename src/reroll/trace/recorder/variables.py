@@ -27,7 +27,7 @@ def path_of(trace_path: str) -> str:
 
 
 class Variables:
-    """Which draws are digested depends only on counts, so that two runs digest the same ones."""
+    """Digests the callers' variables at some draws. Only counts decide at which, so two runs digest the same ones."""
 
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
@@ -82,7 +82,7 @@ def _described(frame: FrameType) -> Iterator[tuple[str, str]]:
 
 
 def _variables(frame: FrameType | None) -> Iterator[_Variable]:
-    """The nearest to the draw come first: locals, and then their attributes."""
+    """Yield a frame's variables, those nearest to the draw first: locals, and then their attributes."""
     pending: deque[_Variable] = deque()
     for depth in range(MAX_FRAMES):
         while frame and is_plumbing(frame):

@@ -55,7 +55,7 @@ def bytearray_(source: Any = (), encoding: Any = MISSING) -> Any:
 
 
 def _offsets(size: int, is_big: bool) -> tuple[int, ...]:
-    """Of each byte, from the least."""
+    """The offset of each byte of a number, from the least significant."""
     if size > _MAX_BYTES:
         raise NotImplementedError
     return tuple(range(size)[::-1] if is_big else range(size))
@@ -64,8 +64,8 @@ def _offsets(size: int, is_big: bool) -> tuple[int, ...]:
 def _read(data: Any, start: int, size: int, is_big: bool, is_signed: bool) -> int:
     number = 0
     for place, offset in unrolled(constant(_numbered_offsets, size, is_big)):
-        number |= peek(data, start + offset) << 8 * place
-    return (number ^ 1 << 8 * size - 1) - (1 << 8 * size - 1) if is_signed and size else number
+        number |= peek(data, start + offset) << (8 * place)
+    return (number ^ (1 << (8 * size - 1))) - (1 << (8 * size - 1)) if is_signed and size else number
 
 
 def _numbered_offsets(size: int, is_big: bool) -> tuple[tuple[int, int], ...]:
@@ -74,12 +74,12 @@ def _numbered_offsets(size: int, is_big: bool) -> tuple[tuple[int, int], ...]:
 
 def _write(data: Any, start: int, number: int, size: int, is_big: bool) -> None:
     for place, offset in unrolled(constant(_numbered_offsets, size, is_big)):
-        poke(data, start + offset, number >> 8 * place & 255)
+        poke(data, start + offset, (number >> (8 * place)) & 255)
 
 
 def _fits(number: int, size: int, is_signed: bool) -> bool:
-    half = 1 << 8 * size >> 1
-    return -half <= number < half if is_signed else 0 <= number < 1 << 8 * size
+    half = (1 << (8 * size)) >> 1
+    return -half <= number < half if is_signed else 0 <= number < 1 << (8 * size)
 
 
 def _is_big(byteorder: str) -> bool:
@@ -99,8 +99,8 @@ def from_bytes(bytes: Any, byteorder: str = "big", *, signed: bool = False) -> i
         raise NotImplementedError
     number = 0
     for byte in data if is_big else data[::-1]:
-        number = (number << 8 | byte) & 2**56 - 1
-    return number - (1 << 8 * len(data)) if signed and data and number >> 8 * len(data) - 1 else number
+        number = ((number << 8) | byte) & (2**56 - 1)
+    return number - (1 << (8 * len(data))) if signed and data and number >> (8 * len(data) - 1) else number
 
 
 class IntMethods:
@@ -192,10 +192,10 @@ class CNumber(Wrapper):
 
 def _c_integer(cls: Any) -> Any:
     bits, is_signed = 8 * ctypes.sizeof(cls), cls(-1).value < 0
-    half = 1 << bits - 1 if is_signed else 0
+    half = 1 << (bits - 1) if is_signed else 0
 
     def make(number: Any = 0, /) -> CNumber:
-        return CNumber((index_of(number) + half & (1 << bits) - 1) - half)
+        return CNumber(((index_of(number) + half) & ((1 << bits) - 1)) - half)
 
     return make
 

@@ -51,7 +51,7 @@ def sum_(items: Any, /, start: Any = 0) -> Any:
 
 
 def _exact_sum(items: Any) -> tuple[float, float]:
-    """Two floats that add up to it exactly. If two are not enough, Python decides."""
+    """The exact sum as two floats. If two are not enough, the seed is undecided."""
     total = error = 0.0
     for item in items:
         total, lost = _two_sum(total, to_real(item))
@@ -144,7 +144,7 @@ def divmod_(a: Any, b: Any, /) -> tuple[Any, Any]:
 
 
 def to_real(value: Any) -> float:
-    """As `math` takes its arguments."""
+    """Convert a number to a float, as the functions of `math` do with their arguments."""
     if isinstance(value, (int, float)) and not has_special(value, "__float__"):
         return to_float(+value)
     if not has_special(value, "__float__"):
@@ -184,7 +184,7 @@ def is_close(a: float, b: float, *, rel_tol: float = 1e-9, abs_tol: float = 0.0)
 
 
 def mean(data: Any) -> Any:
-    """Python works it out exactly, and rounds once."""
+    """`statistics.mean`, which sums exactly and rounds once."""
     items = list(data)
     count = len(items)
     if not count:

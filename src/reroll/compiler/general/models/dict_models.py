@@ -52,7 +52,7 @@ class Keys(View):
         return key in self.owner
 
     def __and__(self, other: Any) -> Any:
-        """Of two equal keys, such as 1 and 1.0, Python may keep either."""
+        """An intersection of keys. Of two equal keys, such as 1 and 1.0, Python may keep either."""
         common = [key for key in set_models.in_any_order(other) if key in self.owner]
         if any(isinstance(key, (bool, float)) for key in itertools.chain(common, self.owner)):
             raise NotImplementedError
@@ -275,7 +275,7 @@ def from_keys(keys: Any, value: Any = None, /) -> Dict:
 
 
 def merged(a: Any, b: Any) -> Dict:
-    """A defaultdict on either side makes the result one."""
+    """`a | b`. The result is a defaultdict if either side is one."""
     model = b if type(a) is dict else a
     if type(model) is not dict and is_shared(model):
         refuse("| on a defaultdict that all seeds share", "make it a plain dict")

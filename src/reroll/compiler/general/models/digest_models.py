@@ -23,7 +23,7 @@ def _data(data: Any) -> Any:
 def crc32(data: Any, value: int = 0, /) -> int:
     value = ~index_of(value) & _WORD
     for byte in _data(data):
-        value = _CRC_TABLE[(value ^ byte) & 0xFF] ^ value >> 8
+        value = _CRC_TABLE[(value ^ byte) & 0xFF] ^ (value >> 8)
     return value ^ _WORD
 
 
@@ -33,11 +33,11 @@ def adler32(data: Any, /) -> int:
     for byte in _data(data):
         low = (low + byte) % 65521
         high = (high + low) % 65521
-    return high << 16 | low
+    return (high << 16) | low
 
 
 def _rotated(word: int, count: int) -> int:
-    return (word << count | word >> 32 - count) & _WORD
+    return ((word << count) | (word >> (32 - count))) & _WORD
 
 
 def _blocks(data: bytes, is_big: bool, words: int) -> Any:
@@ -48,7 +48,7 @@ def _blocks(data: bytes, is_big: bool, words: int) -> Any:
     for start in range(0, len(padded), 64):
         for at in range(16):
             a, b, c, d = padded[start + 4 * at : start + 4 * at + 4]
-            poke(block, at, a << 24 | b << 16 | c << 8 | d if is_big else d << 24 | c << 16 | b << 8 | a)
+            poke(block, at, (a << 24) | (b << 16) | (c << 8) | d if is_big else (d << 24) | (c << 16) | (b << 8) | a)
         yield block
 
 
@@ -65,17 +65,17 @@ def _md5(data: bytes) -> bytes:
         a, b, c, d = state
         for turn in range(64):
             if turn < 32:
-                mixed = d ^ b & (c ^ d) if turn < 16 else c ^ d & (b ^ c)
+                mixed = d ^ (b & (c ^ d)) if turn < 16 else c ^ (d & (b ^ c))
             else:
-                mixed = b ^ c ^ d if turn < 48 else c ^ (b | d ^ _WORD)
-            total = a + mixed + _SINES[turn] + peek(block, _MD5_WORDS[turn]) & _WORD
-            a, b, c, d = d, b + _rotated(total, _MD5_SHIFTS[turn]) & _WORD, b, c
+                mixed = b ^ c ^ d if turn < 48 else c ^ (b | (d ^ _WORD))
+            total = (a + mixed + _SINES[turn] + peek(block, _MD5_WORDS[turn])) & _WORD
+            a, b, c, d = d, (b + _rotated(total, _MD5_SHIFTS[turn])) & _WORD, b, c
         state = _added(state, (a, b, c, d))
     return struct.pack("<4I", *state)
 
 
 def _added(state: Any, words: Any) -> Any:
-    return (state[0] + words[0] & _WORD, *_added(state[1:], words[1:])) if state else ()
+    return ((state[0] + words[0]) & _WORD, *_added(state[1:], words[1:])) if state else ()
 
 
 @outlined
@@ -87,10 +87,10 @@ def _sha1(data: bytes) -> bytes:
         a, b, c, d, e = state
         for turn in range(80):
             if turn < 20 or 40 <= turn < 60:
-                mixed = (d ^ b & (c ^ d)) + 0x5A827999 if turn < 20 else (b & c | d & (b | c)) + 0x8F1BBCDC
+                mixed = (d ^ (b & (c ^ d))) + 0x5A827999 if turn < 20 else ((b & c) | (d & (b | c))) + 0x8F1BBCDC
             else:
                 mixed = (b ^ c ^ d) + (0x6ED9EBA1 if turn < 40 else 0xCA62C1D6)
-            a, b, c, d, e = _rotated(a, 5) + mixed + e + block[turn] & _WORD, a, _rotated(b, 30), c, d
+            a, b, c, d, e = (_rotated(a, 5) + mixed + e + block[turn]) & _WORD, a, _rotated(b, 30), c, d
         state = _added(state, (a, b, c, d, e))
     return struct.pack(">5I", *state)
 
@@ -106,14 +106,14 @@ def _sha256(data: bytes) -> bytes:
     for block in _blocks(data, True, 64):
         for at in range(16, 64):
             x, y = block[at - 15], block[at - 2]
-            spread = (_rotated(x, 25) ^ _rotated(x, 14) ^ x >> 3) + (_rotated(y, 15) ^ _rotated(y, 13) ^ y >> 10)
-            poke(block, at, block[at - 16] + block[at - 7] + spread & _WORD)
+            spread = (_rotated(x, 25) ^ _rotated(x, 14) ^ (x >> 3)) + (_rotated(y, 15) ^ _rotated(y, 13) ^ (y >> 10))
+            poke(block, at, (block[at - 16] + block[at - 7] + spread) & _WORD)
         a, b, c, d, e, f, g, h = state
         for turn in range(64):
-            chosen = g ^ e & (f ^ g)
+            chosen = g ^ (e & (f ^ g))
             first = h + (_rotated(e, 26) ^ _rotated(e, 21) ^ _rotated(e, 7)) + chosen + _CUBE_ROOTS[turn] + block[turn]
-            second = (_rotated(a, 30) ^ _rotated(a, 19) ^ _rotated(a, 10)) + (a & b | c & (a | b))
-            a, b, c, d, e, f, g, h = first + second & _WORD, a, b, c, d + first & _WORD, e, f, g
+            second = (_rotated(a, 30) ^ _rotated(a, 19) ^ _rotated(a, 10)) + ((a & b) | (c & (a | b)))
+            a, b, c, d, e, f, g, h = (first + second) & _WORD, a, b, c, (d + first) & _WORD, e, f, g
         state = _added(state, (a, b, c, d, e, f, g, h))
     return struct.pack(">8I", *state)
 

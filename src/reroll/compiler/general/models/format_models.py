@@ -37,18 +37,18 @@ def int_digits(number: int, base: int, is_upper: bool) -> str:
 
 
 def _mantissa_and_shift(number: float) -> tuple[int, int]:
-    """Its size is the first over 2 to the power of the second."""
+    """The pair (m, s) for which the number's magnitude is m / 2**s."""
     if not 2.0**-70 <= abs(number) < 2.0**53:
         raise NotImplementedError
     bits = float_bits(number)
-    return bits & 2**52 - 1 | 2**52, trusted(1075 - (bits >> 52 & 0x7FF), 0, 122)
+    return (bits & (2**52 - 1)) | 2**52, trusted(1075 - ((bits >> 52) & 0x7FF), 0, 122)
 
 
 def _scaled(mantissa: int, shift: int, places: int) -> tuple[int, int]:
     """The number times 10**places, rounded to the nearest, and twice its error in units of 2**-shift."""
     exact = mantissa * _POWERS_OF_TEN[places]
     whole, unit = exact >> shift, _power_of_two(shift)
-    twice_rest = 2 * (exact & unit - 1)
+    twice_rest = 2 * (exact & (unit - 1))
     rounds_up = twice_rest + (whole & 1) > unit
     return whole + rounds_up, 2 * unit - twice_rest if rounds_up else twice_rest
 
@@ -78,7 +78,7 @@ def fixed_digits(number: float, places: int) -> str:
 
 @outlined
 def shortest_digits(number: float) -> str:
-    """As `repr` gives them: the fewest that read back as this number."""
+    """The digits that `repr` gives: the fewest that read back as this number."""
     if number == 0:
         return "0.0"
     if abs(number) < 1e-4:
@@ -119,7 +119,7 @@ def padded(prefix: str, text: str, align: str, fill: str, width: int) -> Any:
 
 
 def whole_number(number: Any) -> int:
-    """As `%d` takes it."""
+    """Convert a number to an int, as `%d` does."""
     if not isinstance(number, (int, float)):
         raise NotImplementedError
     return int(number)
@@ -140,7 +140,7 @@ def _sign_and_start(letters: Any) -> tuple[int, int]:
 
 @outlined
 def _parse_int(text: Any, base: int) -> int:
-    """Spaces, underscores and prefixes are left to Python."""
+    """`int(text, base)`. Text with spaces, underscores or a prefix leaves the seed undecided."""
     if not 2 <= base <= 36:
         raise NotImplementedError
     letters, number = codes(text), 0
@@ -148,7 +148,7 @@ def _parse_int(text: Any, base: int) -> int:
     if start == len(letters):
         raise ValueError
     for code in letters[start:]:
-        digit = code - _ZERO if 0 <= code - _ZERO < 10 else (code | 32) - 87 if 97 <= code | 32 <= 122 else -1
+        digit = code - _ZERO if 0 <= code - _ZERO < 10 else (code | 32) - 87 if 97 <= (code | 32) <= 122 else -1
         if digit < 0 or code > 127 or (digit >= base and chr(code) in "xXoObB"):
             raise NotImplementedError
         if digit >= base:
@@ -169,7 +169,10 @@ def int_(value: Any = 0, /, base: Any = MISSING) -> int:
 
 @outlined
 def _parse_float(text: Any) -> float:
-    """Digits with a point. If a double holds both the digits and the power of ten, their quotient is right."""
+    """`float(text)` for digits with a point.
+
+    The quotient is exact if doubles hold both the digits and the power of ten.
+    """
     letters, number, places, digits = codes(text), 0, -1, 0
     sign, start = _sign_and_start(letters)
     for code in letters[start:]:

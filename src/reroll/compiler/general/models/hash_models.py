@@ -12,10 +12,10 @@ _PRIMES = 11400714785074694791, 14029467366897019727, 2870177450012600261  # thr
 
 @outlined
 def text_hash(text: Any) -> int:
-    """The compiler also runs this, on constants."""
+    """A hash of a string. The compiler also runs this function, on constants."""
     total = 0
     for letter in text:
-        total = total * 33 + (ord(letter) if isinstance(letter, str) else letter) & _WORD
+        total = (total * 33 + (ord(letter) if isinstance(letter, str) else letter)) & _WORD
     return total
 
 
@@ -37,20 +37,20 @@ class Quick:
     def of_tuple(items: Any) -> int:
         total = 0
         for item in items:
-            total = total * 1009 + quick_hash(item) & _WORD
+            total = (total * 1009 + quick_hash(item)) & _WORD
         return total
 
     @staticmethod
     def of_frozenset(items: Any) -> int:
         total = 0
         for item in items.in_any_order() if hasattr(items, "in_any_order") else tuple(items):
-            part = quick_hash(item) * _PRIMES[0] & _WORD
-            total = total + (part ^ part >> 29) & _WORD
+            part = (quick_hash(item) * _PRIMES[0]) & _WORD
+            total = (total + (part ^ (part >> 29))) & _WORD
         return total
 
 
 def _signed(word: int) -> int:
-    return (word + 2**63 & _WORD) - 2**63
+    return ((word + 2**63) & _WORD) - 2**63
 
 
 class Pythons:
@@ -63,7 +63,7 @@ class Pythons:
 
     @staticmethod
     def of_result(number: int) -> int:
-        """Of what a `__hash__` returned."""
+        """The hash of an object whose `__hash__` returned this number."""
         return number - (number == -1) if -(2**63) <= number < 2**63 else Pythons.of_int(number)
 
     @staticmethod
@@ -76,9 +76,9 @@ class Pythons:
     def of_tuple(items: Any) -> int:
         total = _PRIMES[2]
         for item in items:
-            total = total + pythons_hash(item) * _PRIMES[1] & _WORD
-            total = (total << 31 | total >> 33) * _PRIMES[0] & _WORD
-        total = total + (len(items) ^ _PRIMES[2] ^ 3527539) & _WORD
+            total = (total + pythons_hash(item) * _PRIMES[1]) & _WORD
+            total = (((total << 31) | (total >> 33)) * _PRIMES[0]) & _WORD
+        total = (total + (len(items) ^ _PRIMES[2] ^ 3527539)) & _WORD
         return 1546275796 if total == _WORD else _signed(total)
 
     @staticmethod

@@ -108,16 +108,16 @@ def frexp(number: Any, /) -> tuple[float, int]:
     if real == 0:
         return real, 0
     bits = float_bits(real)
-    exponent = bits >> 52 & 0x7FF
+    exponent = (bits >> 52) & 0x7FF
     if not exponent:
         raise NotImplementedError
-    return convert("from_pattern", bits & ~(0x7FF << 52) | 1022 << 52), exponent - 1022
+    return convert("from_pattern", (bits & ~(0x7FF << 52)) | (1022 << 52)), exponent - 1022
 
 
 def ldexp(number: Any, exponent: Any, /) -> float:
     if not -1022 <= index_of(exponent) <= 1023:
         raise NotImplementedError
-    return _finite(_finite(number) * convert("from_pattern", exponent + 1023 << 52))
+    return _finite(_finite(number) * convert("from_pattern", (exponent + 1023) << 52))
 
 
 def ulp(number: Any, /) -> float:

@@ -33,7 +33,7 @@ DONE: Any = _Done()
 
 @dataclass(eq=False)
 class Generator(Wrapper):
-    """One that is kept. `resume` gives its next item, or DONE."""
+    """A generator that is stored and not inlined. `resume` gives its next item, or DONE."""
 
     resume: Any
 
@@ -97,7 +97,7 @@ def iter_(items: Any, /) -> Any:
 
 
 def indexed(items: Any) -> Iterator[Any]:
-    """`iteration` puts a plain loop in its place, unless it is kept."""
+    """Iterate by index. `iteration` replaces this with a plain loop, unless the iterator is stored."""
     index = 0
     while index < len(items):
         yield peek(items, index)
@@ -116,7 +116,7 @@ def next_(iterator: Any, default: Any = MISSING, /) -> Any:
 
 
 def started(items: Any) -> Any:
-    """Python takes an iterator at once, which is when a dict or set notes its size."""
+    """Start iterating now. Python calls `iter` at once, which is when a dict or set records its size."""
     return items if is_indexable(items) else iter(items)
 
 
@@ -170,7 +170,7 @@ def zipped(items: Any, others: Any, strict: bool) -> Iterator[Any]:
 
 
 def transposed(rows: Any) -> Any:
-    """For `zip(*rows)`."""
+    """`zip(*rows)`."""
     return _columns(tuple(rows))
 
 

@@ -206,7 +206,7 @@ def combinations_with_replacement(iterable: Any, r: int) -> Any:
 
 
 def _combinations(pool: Any, size: int, gap: int) -> Iterator[Any]:
-    """Each index is at least `gap` more than the one before it."""
+    """Yield the choices in which each index is at least `gap` more than the one before it."""
     if size < 0:
         raise NotImplementedError
     indexes = [at * gap for at in range(size)]
@@ -238,7 +238,7 @@ def _permutations(pool: Any, size: int) -> Iterator[Any]:
 
 
 def _advance_permutation(indexes: list[int], size: int) -> bool:
-    """To the next one, in dictionary order, that differs in its first `size` places."""
+    """Step to the next permutation, in lexicographic order, that differs in its first `size` places."""
     _reverse_from(indexes, size)
     at = len(indexes) - 2
     while at >= 0 and indexes[at] > indexes[at + 1]:

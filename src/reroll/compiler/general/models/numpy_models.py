@@ -49,7 +49,7 @@ class Int64(Number):
 
 
 def _plain(value: Any) -> Any:
-    """Within these limits nothing overflows, and an int becomes a float without rounding."""
+    """The value as a Python number, within limits at which nothing overflows and an int converts to a float exactly."""
     number = value.number if issubclass(value.__class__, Scalar) else value
     if type(number) not in (int, float, bool):
         refuse("this mix of NumPy's numbers with other values", "make the array a list, with .tolist()")

@@ -84,7 +84,7 @@ def member_with_value(cls: Any, value: Any, /) -> Any:
 
 def _all_flags(cls: Any) -> Any:
     mask = functools.reduce(operator.or_, (member.value for member in cls), 0)
-    values = tuple(value for value in range(min(mask, 1023) + 1) if value & mask == value)
+    values = tuple(value for value in range(min(mask, 1023) + 1) if (value & mask) == value)
     return values, tuple(map(cls, values))
 
 

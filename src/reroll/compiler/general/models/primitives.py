@@ -48,11 +48,11 @@ def zeroed_block(count: Any, most: Any) -> Any:
 
 
 def append(items: Any, item: Any) -> Any:
-    """As a list's method."""
+    """`list.append`."""
 
 
 def resize(items: Any, length: Any) -> Any:
-    """Any new items must be set before anything reads them."""
+    """Change a list's length. Any new items must be set before anything reads them."""
 
 
 def shorten(items: Any, length: Any) -> Any:
@@ -76,11 +76,11 @@ def trusted(number: Any, lo: Any, hi: Any) -> Any:
 
 
 def select(condition: Any, yes: Any, no: Any) -> Any:
-    """As a conditional expression, without a branch if that can be done."""
+    """A conditional expression, without a branch if that can be done."""
 
 
 def index_of(value: Any) -> Any:
-    """As `operator.index`."""
+    """`operator.index`."""
 
 
 def checked_index(items: Any, index: Any) -> Any:
@@ -116,7 +116,7 @@ def concatenate(cls: Any, *pieces: Any) -> Any:
 
 
 def same(a: Any, b: Any) -> Any:
-    """Equality as containers test it."""
+    """Whether two items are equal as containers test it: by identity, or else by `==`."""
 
 
 def is_plain_key(value: Any) -> Any:
@@ -164,7 +164,7 @@ def convert(op: Any, number: Any) -> Any:
 
 
 def to_float(number: Any) -> Any:
-    """As `float`, on a number."""
+    """`float`, for a number."""
 
 
 def attributes(value: Any) -> Any:
@@ -172,19 +172,19 @@ def attributes(value: Any) -> Any:
 
 
 def shallow_copy(value: Any) -> Any:
-    """Of a plain object."""
+    """A shallow copy of a plain object."""
 
 
 def address(value: Any) -> Any:
-    """Of an object that the filter made."""
+    """The address of an object that the filter made."""
 
 
 def quick_hash(key: Any) -> Any:
-    """Equal keys have equal ones. It is 64 bits wide."""
+    """A 64-bit hash that is quicker than Python's own."""
 
 
 def pythons_hash(key: Any) -> Any:
-    """As `hash`."""
+    """Python's own `hash`."""
 
 
 def key_count(table: Any) -> Any:
@@ -192,7 +192,7 @@ def key_count(table: Any) -> Any:
 
 
 def key_code(table: Any, key: Any) -> Any:
-    """The key's own cell. One that the table cannot hold gets the cell past the last."""
+    """The key's slot in a directly indexed table. A key that the table cannot hold gets the slot past the last."""
 
 
 def admit_key(table: Any, key: Any) -> Any:
@@ -204,7 +204,7 @@ def is_order_seen(table: Any) -> Any:
 
 
 def see_order(table: Any) -> Any:
-    """Say that something does."""
+    """Record that something depends on the order of sets like this one."""
 
 
 def size_hint(table: Any) -> Any:
@@ -212,7 +212,7 @@ def size_hint(table: Any) -> Any:
 
 
 def set_size_hint(table: Any, size: Any) -> Any:
-    """Change that number."""
+    """Set the number that `size_hint` gives."""
 
 
 def is_constant(value: Any) -> Any:

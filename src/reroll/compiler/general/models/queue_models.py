@@ -12,7 +12,7 @@ _COUNTER = 2**27 - 1
 
 
 class Deque:
-    """`edits` counts the changes, so that a loop over it can tell of one."""
+    """`collections.deque`. `edits` counts the changes, so that a loop over it can detect one."""
 
     def __init__(self, iterable: Any = (), maxlen: int | None = None) -> None:
         if maxlen is not None and index_of(maxlen) < 0:
@@ -29,10 +29,10 @@ class Deque:
         return self.size
 
     def slot(self, index: int) -> int:
-        return self.head + index & self.mask
+        return (self.head + index) & self.mask
 
     def set_size(self, size: int) -> None:
-        self.size, self.edits = as_size(size), as_size(self.edits + 1 & _COUNTER)
+        self.size, self.edits = as_size(size), as_size((self.edits + 1) & _COUNTER)
 
     @cold
     def grow(self) -> None:

@@ -39,7 +39,7 @@ def list_slice(items: Any, start: int, count: int, cls: type) -> Any:
 
 
 def filled(result: Any, items: Any) -> Any:
-    """For exactly as many items as the list has room for."""
+    """Fill a list that has room for exactly these items."""
     index = 0
     for item in items:
         poke(result, index, item)
@@ -115,7 +115,7 @@ def chained(pieces: Any) -> list[Any]:
 
 
 def split(iterable: Any, before: int, after: int) -> tuple[Any, Any, Any]:
-    """For `a, *rest, z = iterable`."""
+    """Split the items as `a, *rest, z = iterable` does."""
     items = iterable if isinstance(iterable, (tuple, list)) else list(iterable)
     if len(items) < before + after:
         raise ValueError
@@ -142,7 +142,7 @@ def replace_slice(items: Any, start: Any, stop: Any, step: Any, new: Any) -> Non
 
 
 def _shift(items: Any, to: int, start: int, count: int) -> None:
-    """Within one list."""
+    """Move some items within one list."""
     if not copy_items(items, to, items, start, count):
         raise NotImplementedError
 
@@ -179,7 +179,7 @@ def are_equal(a: Any, b: Any) -> bool:
 
 @outlined
 def is_before(a: Any, b: Any, name: str) -> Any:
-    """`name` is lt or le."""
+    """Compare two sequences lexicographically. `name` is lt or le."""
     for index in range(min(len(a), len(b))):
         x, y = a[index], b[index]
         if not same(x, y):

@@ -23,14 +23,14 @@ def _is_set(value: Any) -> bool:
 
 
 def in_any_order(items: Any) -> Any:
-    """For a use that does not depend on the order."""
+    """A set's items, for a use that does not depend on their order."""
     if not _is_set(items):
         return items
     return constant(tuple, items) if is_shared(items) else items.in_any_order()
 
 
 def _source(items: Any, result: Any) -> Any:
-    """The items, to be put in `result`. Their order matters if that one's does."""
+    """The items that are to be put in `result`. Their order matters if the order of `result` does."""
     if not is_order_seen(result) or not _is_set(items):
         return in_any_order(items)
     if not is_shared(items):
@@ -123,7 +123,7 @@ def _is_within(items: Any, others: Any) -> bool:
 
 
 def compare(a: Any, b: Any, name: str) -> bool:
-    """`name` is eq, lt or le."""
+    """Compare two sets. `name` is eq, lt or le."""
     fits = len(a) == len(b) if name == "eq" else len(a) < len(b) if name == "lt" else len(a) <= len(b)
     return fits and _is_within(a, b)
 
@@ -202,7 +202,7 @@ class FrozenSet(Table, SetMethods):
             self.add_entry(item)
 
     def drop(self, item: Any) -> bool:
-        """Returns whether it was there."""
+        """Remove the item, and return whether it was there."""
         place = self.slots.find(item) if is_order_seen(self) else self.find(item)
         if place >= 0:
             self.slots.remove(place) if is_order_seen(self) else self.remove_entry(place)

@@ -40,7 +40,7 @@ class Slots:
         self.note_edit()
 
     def note_edit(self) -> None:
-        self.edits = as_size(self.edits + 1 & 2**26 - 1)
+        self.edits = as_size((self.edits + 1) & (2**26 - 1))
 
     def probes(self, code: int) -> Iterator[int]:
         start, rest = as_size(code & self.mask), code
@@ -50,7 +50,7 @@ class Slots:
                 yield slot
                 slot = as_size(slot + 1)
             rest >>= 5
-            start = as_size(start * 5 + 1 + rest & self.mask)
+            start = as_size((start * 5 + 1 + rest) & self.mask)
 
     def is_at(self, slot: int, key: Any, code: int) -> bool:
         return (
@@ -149,14 +149,14 @@ class Slots:
             raise NotImplementedError
         slot = as_size(self.finger & self.mask)
         while peek(self.states, slot) != _ACTIVE:
-            slot = as_size(slot + 1 & self.mask)
+            slot = as_size((slot + 1) & self.mask)
         self.remove(slot)
         self.finger = as_size(slot + 1)
         return peek(self.keys, slot)
 
 
 def each_key(slots: Slots, edits: int) -> Iterator[Any]:
-    """A change on the way is Python's to judge."""
+    """Yield the keys in CPython's order. A change to the set meanwhile leaves the seed undecided."""
     for slot in range(slots.mask + 2):
         if slots.edits != edits:
             raise NotImplementedError

@@ -32,7 +32,7 @@ _REMOVED = 2**31  # in place of a hash
 
 
 def _spread_hash(key: Any) -> int:
-    return (quick_hash(key) * 0x9E3779B97F4A7C15 & 2**64 - 1) >> 33
+    return ((quick_hash(key) * 0x9E3779B97F4A7C15) & (2**64 - 1)) >> 33
 
 
 class Table:
@@ -68,10 +68,10 @@ class Table:
         return as_size(self.used - self.removed)
 
     def first_cell(self, code: int) -> int:
-        return code * (_CELLS_AN_ENTRY * self.capacity) >> 31
+        return (code * (_CELLS_AN_ENTRY * self.capacity)) >> 31
 
     def next_cell(self, cell: int) -> int:
-        return as_size(cell + 1 & _CELLS_AN_ENTRY * self.capacity - 1)
+        return as_size((cell + 1) & (_CELLS_AN_ENTRY * self.capacity - 1))
 
     @outlined
     def find(self, key: Any) -> int:
@@ -88,7 +88,7 @@ class Table:
 
     @outlined
     def add_entry(self, key: Any) -> int:
-        """For a key that it does not have. Returns the index, at which a value must be set."""
+        """Add a key that the table does not have. Returns the index, at which a value must be set."""
         key = admit_key(self, key)
         if self.used == self.capacity:
             self.rebuild()
@@ -122,7 +122,7 @@ class Table:
 
     @cold
     def rebuild(self) -> None:
-        """With more room, and without the entries that were removed."""
+        """Rehash the table with more room, and without the entries that were removed."""
         if self.count() > _MAX_CAPACITY // 4:
             raise NotImplementedError
         keys, used, removed = self.entry_keys, self.used, self.removed
@@ -149,7 +149,7 @@ class Table:
 
 
 def _indexes(table: Table, cells: Any, used: int, removed: int, step: int) -> Iterator[int]:
-    """A change of keys on the way is Python's to judge: it raises, or does something of its own."""
+    """Yield the entries' indexes. A change of keys meanwhile leaves the seed undecided."""
     for turn in range(used + 1):
         if table.used != used or table.removed != removed or table.cells is not cells:
             raise NotImplementedError

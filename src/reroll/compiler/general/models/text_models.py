@@ -102,7 +102,7 @@ def _recased(text: Any, flips: Any) -> Any:
     letters = _ascii(text)
     result = code_list(_class_of(text), len(letters))
     for at, code in enumerate(letters):
-        poke(result, at, (code ^ 32 * flips(code)) & 127)
+        poke(result, at, (code ^ (32 * flips(code))) & 127)
     return freeze(_class_of(text), result)
 
 
@@ -207,13 +207,13 @@ class Text:
     def capitalize(text: Any) -> Any:
         result = code_list(_class_of(text), len(text))
         for at, code in enumerate(_ascii(text)):
-            poke(result, at, (code ^ 32 * (_is_upper(code) if at else _is_lower(code))) & 127)
+            poke(result, at, (code ^ (32 * (_is_upper(code) if at else _is_lower(code)))) & 127)
         return freeze(_class_of(text), result)
 
     def title(text: Any) -> Any:
         result, is_in_word = code_list(_class_of(text), len(text)), False
         for at, code in enumerate(_ascii(text)):
-            poke(result, at, (code ^ 32 * (_is_upper(code) if is_in_word else _is_lower(code))) & 127)
+            poke(result, at, (code ^ (32 * (_is_upper(code) if is_in_word else _is_lower(code)))) & 127)
             is_in_word = _is_letter(code)
         return freeze(_class_of(text), result)
 
