@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from functools import partial
 
 import pytest
@@ -67,15 +68,17 @@ def test_a_filters_prints_stay_out_of_the_json(tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_ctrl_c_prints_the_hits_so_far(tmp_path):
     (tmp_path / "f.py").write_text(
-        "def keep(rng, seed):\n    if seed == 5000: print('now', flush=True)\n    return seed == 3\n"
+        "def keep(rng, seed):\n    return seed == 3 or rng.draw() * rng.draw() == 2**61 - 1\n"
     )
-    command = [*COMMAND, "search", "gm8", tmp_path / "f.py", "--json"]
+    hits = tmp_path / "hits"
+    command = [*COMMAND, "search", "gamemaker", tmp_path / "f.py", "--seeds", "0..1e15", "-o", hits, "--json"]
     listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits its being ignored
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=listen
     ) as process:
-        while "now" not in process.stderr.readline().split():
+        while not (hits.exists() and hits.read_text()):
             assert process.poll() is None
+            time.sleep(0.05)
         process.send_signal(signal.SIGINT)
         found = json.loads(process.communicate()[0])
     assert (process.returncode, found["seeds"], found["interrupted"]) == (130, [3], True)
@@ -106,6 +109,7 @@ paint"""
 
 
 @pytest.mark.parametrize("command", COMMANDS.split())
+@pytest.mark.slow
 def test_each_help_has_an_example_that_works(command, tmp_path):
     example = " ".join(run(command, "--help").stdout.partition("Example: reroll")[2].partition("\n\n")[0].split())
     shutil.copytree(ROOT / "examples", tmp_path / "examples")

@@ -112,7 +112,7 @@ def test_a_shuffle_is_evidence():
 
 
 def test_out_of_time_is_unfinished():
-    answer = crack(play(reroll.engine("gm8", 2**31), "irandom(99) mod 2", 60), "gm8", seconds=0.01)
+    answer = crack(play(reroll.engine("gm8", 2**31), "irandom(99) mod 2", 60), "gm8", seconds=1e-9)
     assert answer.status == "unfinished"
     assert "`seconds`" in " ".join(answer.advice)
 

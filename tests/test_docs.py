@@ -1,5 +1,6 @@
 """The manual's examples run. A block that cannot run here is marked `text` or `console`, and not `sh`."""
 
+import importlib
 import re
 import shlex
 import shutil
@@ -20,6 +21,7 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.slow
 def test_examples_run(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     commands = [([sys.executable, "-c", block], 0) for block in blocks(page, "python")]
@@ -47,3 +49,19 @@ def test_the_table_of_engines_gives_their_evidence():
     table = (ROOT / "docs" / "engines.md").read_text("utf-8")
     for name in NAMES:
         assert re.search(rf"^\| `{name}` \|.*\| {re.escape(engine_class(name).evidence)} \|$", table, re.MULTILINE)
+
+
+def test_the_reference_lists_the_public_names():
+    page = (ROOT / "docs" / "reference.md").read_text("utf-8")
+    sections = re.findall(r"^## `([\w.]+)`\n\n\| Name \| Is \|\n.*?\n((?:\|.*\n)+)", page, re.MULTILINE)
+    assert len(sections) == page.count("\n## ")
+    for name, rows in sections:
+        module = importlib.import_module(name)
+        listed = {found for row in rows.splitlines() for found in re.findall(r"`(\w+)", row.split(" | ")[0])}
+        assert listed >= set(getattr(module, "__all__", ()))
+        assert all(hasattr(module, each) for each in listed)
+
+
+def test_the_packages_are_attributes():
+    code = "import reroll; reroll.search.search, reroll.crack.crack, reroll.testing.check_engine"
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -11,6 +11,8 @@ from reroll import U32, Engine, RerollError
 from reroll.engines import NAMES, engine_class
 from reroll.engines.raw import raw_bytes
 
+pytestmark = pytest.mark.quick
+
 
 def draws(rng, count=40):
     return [rng.draw() for _ in range(count)]

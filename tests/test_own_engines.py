@@ -110,6 +110,7 @@ def test_a_faulty_engine_file_is_explained(tmp_path, body, message):
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "doom"])
 @pytest.mark.parametrize("draws", [0, 4321, -70])
+@pytest.mark.slow
 def test_short_distances(name, draws):
     a = reroll.engine(name, 7)
     a.skip(100)

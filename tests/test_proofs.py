@@ -9,6 +9,8 @@ from reroll.engines.analysis import proofs
 from reroll.engines.analysis.jump import has_shortcut
 from reroll.engines.analysis.structure import affine_step, any_generator, linear_step, modular_step
 
+pytestmark = pytest.mark.quick
+
 CRC_TABLE = tuple(0xEDB88320 * (n & 1) ^ 0x76DC4190 * (n >> 1) for n in range(4))
 
 

@@ -14,6 +14,8 @@ from reroll.audit.duel import read_games
 from reroll.search import search
 from reroll.search.storage.hit_lists import read_hits
 
+pytestmark = pytest.mark.quick
+
 DICE = random.Random(3).choices(range(1, 7), k=40)
 NAMES = [
     ["épée", "écu", "arc"],

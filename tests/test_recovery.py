@@ -2,6 +2,7 @@
 
 import random
 import time
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import reroll
 from reroll import RerollError
 from reroll.algebra import bitsets
 from reroll.crack import crack
+from reroll.crack.planner import Planner
 from reroll.engines import NAMES
 from reroll.rolls.binding import Impossible
 from reroll.search import search
@@ -51,9 +53,21 @@ QUICK = [case for case in CASES if case.count < 1000]
 SPOILERS = ["none", "too few", "too few", "foreign", "wrong engine", "typo", "missed roll"]
 
 
-@pytest.mark.parametrize("case", QUICK, ids=str)
+@pytest.mark.parametrize(
+    "case",
+    [case if number % 4 == 0 else pytest.param(case, marks=pytest.mark.slow) for number, case in enumerate(QUICK)],
+    ids=str,
+)
 def test_no_unique_answer_predicts_wrongly(case):
-    assert not [problem for trial in range(1, 8) if (problem := spoiled_trial(case, trial)) == "wrong"]
+    outcomes = [spoiled_trial(case, trial) for trial in range(len(SPOILERS))]
+    assert "wrong" not in outcomes
+    assert outcomes[SPOILERS.index("none")] == "unique"  # so that giving up cannot pass
+    assert outcomes[SPOILERS.index("wrong engine")] != "unique"
+
+
+def without_long_sweeps(planner, longest, queue=Planner.queue):
+    """It goes by the planner's estimates and not by the clock, so every machine tries the same hypotheses."""
+    return [each for each in queue(planner, longest) if each.is_everything or each.method.cost < 0.4]
 
 
 def spoiled_trial(case, trial):
@@ -68,15 +82,16 @@ def spoiled_trial(case, trial):
             values, len(values)
         )
     elif spoiler == "wrong engine":
-        engine = {"gms1": "gamemaker-html5", "gamemaker": "gm8", "gm8": "gms1", "v8": "love2d", "love2d": "luajit"}.get(
-            engine, engine
-        )
+        other = reroll.engine(engine)  # the same calls, on the draws of another generator
+        other.draw = lambda: source.randint(*other.draw_range())
+        values = case.values(other, len(values))
     elif spoiler == "typo":
         values[spot] = source.choice(values)
     elif spoiler == "missed roll":
         del values[spot]
     try:
-        answer = crack(case.lines(values[:count]), engine, next=60, seconds=0.4, suggests=False, within=0)
+        with patch.object(Planner, "queue", without_long_sweeps):
+            answer = crack(case.lines(values[:count]), engine, next=60, seconds=600, suggests=False, within=0)
     except Impossible:
         return "refused"
     if answer.status == "unique" and answer.candidates[0].next != values[count : count + 60]:
@@ -115,6 +130,7 @@ def test_a_last_roll_that_fits_two_positions_lists_both():
 
 
 @pytest.mark.parametrize("engine", ["gamemaker", "lua54"])
+@pytest.mark.slow
 def test_a_search_with_gaps_equals_brute_force(engine):
     call = "irandom(5)" if engine == "gamemaker" else "random(6)"
     case = Case(engine, call, 1)

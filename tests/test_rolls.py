@@ -11,6 +11,8 @@ from reroll import RerollError, files, rolls
 from reroll.engines import engine_class
 from reroll.rolls.terms import evaluate
 
+pytestmark = pytest.mark.quick
+
 
 def load(text, call=None, engine="gm8", column=None):
     return rolls.load(text, "f.txt", [engine_class(engine)], call, column)[0][0]

@@ -8,6 +8,8 @@ import pytest
 
 import reroll
 
+pytestmark = pytest.mark.quick
+
 FILES = sorted((Path(__file__).parent / "vectors").glob("*.json"))
 
 

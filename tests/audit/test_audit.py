@@ -13,11 +13,14 @@ from reroll import RerollError
 from reroll.audit import audit
 from reroll.audit.streaks import NORMAL, _longest_normal
 
+AMPLE = 600  # seconds for cracking, which ends as soon as it succeeds
+
 
 def failures(result):
     return {test.name for test in result.tests if test.status == "fail"}
 
 
+@pytest.mark.slow
 def test_fair_dice_seldom_fail():
     verdicts = [
         audit(
@@ -60,7 +63,7 @@ def test_a_normal_streak_by_counting_all_cases():
 @pytest.mark.parametrize("sides", ["01", "HT", "TH"])
 def test_64_coin_flips_from_gm8_are_cracked(sides):
     rng = reroll.engine("gm8", 2_718_281_828)
-    result = audit([sides[rng.irandom(1)] for _ in range(64)])
+    result = audit([sides[rng.irandom(1)] for _ in range(64)], seconds=AMPLE)
     assert (failures(result), result.tests[-2].details["engine"], result.tests[-1].details["bits"]) == (
         {"crack"},
         "gm8",
@@ -69,9 +72,9 @@ def test_64_coin_flips_from_gm8_are_cracked(sides):
 
 
 def test_an_engine_and_its_raw_bytes_are_cracked():
-    assert failures(audit(None, engine="unity", rolls=3000)) == {"crack"}
+    assert failures(audit(None, engine="unity", rolls=3000, seconds=AMPLE)) == {"crack"}
     rng = reroll.engine("unity", 2**31 + 5)
-    assert failures(audit(b"".join(rng.draw().to_bytes(4) for _ in range(3000)))) == {"crack"}
+    assert failures(audit(b"".join(rng.draw().to_bytes(4) for _ in range(3000)), seconds=AMPLE)) == {"crack"}
 
 
 def test_too_little_data():

@@ -13,6 +13,8 @@ from kernels import SHAPES, check
 
 import reroll
 
+pytestmark = pytest.mark.quick
+
 LOOT = [("sword", 5), ("bow", 20), ("potion", 50), ("gold", 25)]
 PRICES = {"sword": 100, "bow": 40, "potion": 5, "gold": 1}
 CASES = []

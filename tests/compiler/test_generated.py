@@ -2,6 +2,7 @@
 
 import textwrap
 
+import pytest
 from hypothesis import given, note
 from hypothesis import strategies as st
 from kernels import SHAPES, check, load
@@ -109,6 +110,7 @@ def test_expressions():
     assert share_compiled(write) > 0.85
 
 
+@pytest.mark.slow
 def test_statements():
     ending = "return (a + 3 * b + 5 * c + int(x % 7) + items[-1] + deck[a % 30] + rng.irandom(9)) % 2**40"
     assert share_compiled(lambda source: f"{block(source, GRAMMAR, SIMPLE, HEADS, 2)}\n{ending}") > 0.85

@@ -6,6 +6,8 @@ from reroll.compiler.ir.graph import Graph
 from reroll.compiler.ir.printer import graph_text
 from reroll.compiler.ir.verifier import Malformed, verify_graph
 
+pytestmark = pytest.mark.quick
+
 
 def doubled():
     g = Graph()

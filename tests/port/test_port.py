@@ -220,6 +220,7 @@ def made_up_method(source, number):
 
 @pytest.mark.parametrize("language", LANGUAGES)
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_made_up_calls_give_python_s_values(seed, language, tmp_path):
     source = random.Random(seed)
     (tmp_path / "own.py").write_text(OWN + "".join(made_up_method(source, number) for number in range(16)))

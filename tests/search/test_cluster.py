@@ -78,6 +78,7 @@ def by_seed(rng, seed):
         ("gms1", loot, Draws(range(10**6), seed=5, per_frame=3), {}),
     ],
 )
+@pytest.mark.slow
 def test_results_equal_those_of_threads(cluster, engine, keep, where, options):
     there, here = (search(engine, keep, where, **options, cluster=address) for address in (cluster.address, None))
     assert vars(there) == vars(here) | {"seconds": there.seconds, "estimate": there.estimate}
@@ -151,6 +152,7 @@ class Saboteur(Watcher):
             self.process.kill()
 
 
+@pytest.mark.slow
 def test_losing_a_worker_and_then_the_scheduler(cluster, tmp_path):
     arguments = "gm8", ROOT / "examples" / "loot.py", range(8 * 10**8)
     whole = search(*arguments)
@@ -163,6 +165,7 @@ def test_losing_a_worker_and_then_the_scheduler(cluster, tmp_path):
     assert search(*arguments, checkpoint=tmp_path / "c", watcher=Notes()).seeds == whole.seeds
 
 
+@pytest.mark.slow
 def test_no_scheduler():
     done = run("search", "gm8", "examples/loot.py", "--cluster", free_address(), status=2)
     assert done.stderr.count("\n") == 1

@@ -22,6 +22,7 @@ def numbers(path):
     return list(map(int, path.read_text().split()))
 
 
+@pytest.mark.slow
 def test_killed_again_and_again_it_ends_with_the_hits_of_an_unbroken_run(tmp_path):
     checkpoint, output, size = tmp_path / "c.json", tmp_path / "hits.txt", 12 * 10**8
     arguments = [

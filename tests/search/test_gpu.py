@@ -94,6 +94,7 @@ def gpu(monkeypatch):
         ("unity", DUNGEON, TextSeeds("A?????", "A-K"), {}),
     ],
 )
+@pytest.mark.slow
 def test_results_equal_the_processors(gpu, engine, keep, where, options):
     notes = Notes()
     there, here = (

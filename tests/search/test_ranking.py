@@ -10,6 +10,8 @@ import reroll
 from reroll import RerollError
 from reroll.search import search
 
+pytestmark = pytest.mark.quick
+
 
 def real(rng):
     return rng.random(1) - rng.random(2)

@@ -82,6 +82,7 @@ def test_narrowing_and_other_alphabets():
     ]
 
 
+@pytest.mark.slow
 def test_the_dungeon():
     path = ROOT / "examples" / "dungeon.py"
     keep = run_module(path.read_text(), path).keep

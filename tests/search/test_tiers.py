@@ -25,6 +25,8 @@ from reroll.sweep.hardware import threads
 from reroll.sweep.program import Tier
 from reroll.sweep.spaces.texts import Texts
 
+pytestmark = pytest.mark.quick
+
 
 def distinct_rolls(rng):
     return len({rng.irandom(9) for _ in range(6)}) <= 2

@@ -52,6 +52,7 @@ play()
     ],
     ids=["sorted later", "a generator each", "state put back", "a pool in turn", "sorted", "passed on", "attribute"],
 )
+@pytest.mark.slow
 def test_other_harmless_differences(source, tmp_path):
     assert checked(tmp_path, START + source, runs=2).reproducible
 
@@ -101,6 +102,7 @@ child = subprocess.Popen([sys.executable, "-c", "import sys; sys.stdin.read()"],
 
 @pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 @pytest.mark.parametrize("seeding", ["random.seed(n)", "pass"])
+@pytest.mark.slow
 def test_a_pool_of_processes(seeding, method, tmp_path):
     source = f"""
         import multiprocessing, random, time

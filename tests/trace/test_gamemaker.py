@@ -68,7 +68,7 @@ def yal_log(path, count, hidden=(), extra=None, ring=None, is_simple=False):
 @pytest.mark.parametrize("tab", ["\t", "    "])
 def test_the_published_log_replays_from_the_default_seed(tab, tmp_path):
     (tmp_path / "log").write_text(PUBLISHED.replace("\t", tab))
-    assert replay(Log(tmp_path / "log"), GAMEMAKER) == ([], 2, 0)
+    assert replay(Log(tmp_path / "log"), GAMEMAKER) == ([], 2, 0, 0)
     assert replay(Log(tmp_path / "log"), reroll.engine_class("gm8")).confirmed == 0
 
 

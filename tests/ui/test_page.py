@@ -129,6 +129,7 @@ def test_duel(page):
     look(page, "duel")
 
 
+@pytest.mark.slow
 def test_audit(page):
     tab, rolls = open_tab(page, "Audit"), random.Random(1).choices("1234566", k=600)
     tab.get_by_label("Paste").fill(" ".join(rolls))

@@ -11,7 +11,7 @@ import reroll
 from reroll.algebra.spectral import shortest_dual_vector
 from reroll.crack import Memory, crack
 
-pytestmark = pytest.mark.xdist_group("ui")
+pytestmark = [pytest.mark.xdist_group("ui"), pytest.mark.quick]
 
 
 def request(address, path="", body=None, token=True, **headers):

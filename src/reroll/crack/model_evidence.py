@@ -93,7 +93,7 @@ class _Population:
 
 
 def _python_levels(model: Filter, engine: type[Engine]) -> Levels:
-    """Levels for a model in plain Python: a tape's level is the number of draws that the model takes before it fails."""
+    """Levels for a model in plain Python: a tape's level is the number of draws taken before the model fails."""
     mask = 2**engine.draw_bits - 1
 
     def level(tape: Tape) -> int:

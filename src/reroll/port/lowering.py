@@ -208,7 +208,7 @@ class Lowering:
         return self.cast(self.exact(x), "U64" if self.language.big_counts and type_.endswith("64") else "I32")
 
     def low(self, x: Expression, bits: int, width: int = 64) -> Code:
-        """The expression as B32 or B64, correct in at least its low `bits` bits, and in all of them if its range fits."""
+        """The expression as B32 or B64, correct in its low `bits` bits, and in all of them if its range fits."""
         type_, (op, args) = f"B{width}", _turned(x)
         if x.is_const:
             return self.literal(x.detail, type_)

@@ -1,4 +1,4 @@
-"""Widening, which makes type inference end: a growing range jumps to the next size, and a guard holds it at the last."""
+"""Widening makes type inference end: a growing range jumps to the next size, and a guard holds it at the last."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,11 +1,17 @@
 // What all the tabs share. Text reaches the page only through `make` and textContent, so it stays text.
 
-const MOST_UPLOAD_BYTES = 64 * 2 ** 20;
+const MAX_UPLOAD_BYTES = 64 * 2 ** 20;
 
 export const byId = (id) => document.getElementById(id);
-export const tab = (name) => document.querySelector(`[data-tab=${name}]`);
-export const fields = (form) => Object.fromEntries([...new FormData(form)].filter(([, x]) => typeof x === "string"));
+export const button = (id) => /** @type {HTMLButtonElement} */ (byId(id));
+export const formNamed = (name) => document.forms.namedItem(name);
+export const tab = (name) => /** @type {HTMLElement} */ (document.querySelector(`[data-tab=${name}]`));
 export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+export function fields(form) {
+  const typed = [...new FormData(form)].filter(([, value]) => typeof value === "string");
+  return /** @type {Record<string, string>} */ (Object.fromEntries(typed));
+}
 
 export function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
@@ -34,15 +40,16 @@ export const stored = {
 };
 
 export async function encoded(...files) {
-  if (files.reduce((total, file) => total + file.size, 0) > MOST_UPLOAD_BYTES) {
+  if (files.reduce((total, file) => total + file.size, 0) > MAX_UPLOAD_BYTES) {
     throw new Error("That is over the limit of 64 MiB. Use the command line.");
   }
-  const read = (file) => new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result.slice(reader.result.lastIndexOf(",") + 1));
-    reader.onerror = () => reject(new Error(`Cannot read ${file.name}. Choose it again.`));
-    reader.readAsDataURL(file);
-  });
+  const read = (file) =>
+    new Promise((resolve, reject) => {
+      const reader = new FileReader();
+      reader.onload = () => resolve(String(reader.result).split(",").at(-1));
+      reader.onerror = () => reject(new Error(`Cannot read ${file.name}. Choose it again.`));
+      reader.readAsDataURL(file);
+    });
   return Promise.all(files.map(read));
 }
 
@@ -61,11 +68,12 @@ export function put(input, file) {
   input.files = transfer.files;
 }
 
-export async function ask(task, given, hear = () => {}, signal = null) {
+export async function ask(task, given, hear = (_news) => {}, signal = null) {
   const response = await fetch(`api/${task}`, { method: "POST", body: JSON.stringify(given), signal });
   if (!response.ok) throw new Error(await response.text());
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let rest = "", part; !(part = await reader.read()).done; ) {
+  let rest = "";
+  for (let part = await reader.read(); !part.done; part = await reader.read()) {
     const lines = part.value.split("\n");
     lines[0] = rest + lines[0];
     rest = lines.pop();
@@ -92,19 +100,25 @@ export class Runner {
   }
 
   // `given` may be a promise. The result is null after an error or a cancel.
-  async run(task, given, hear = () => {}) {
+  async run(task, given, hear = (_news) => {}) {
     this.cancel();
-    const { signal } = (this.#controller = new AbortController());
+    this.#controller = new AbortController();
+    const { signal } = this.#controller;
     const [bar, label] = [make("progress", {}), make("span", {}, "Working…")];
     const working = make("label", {}, label, bar);
     const timer = setTimeout(() => signal.aborted || this.place.prepend(working), 200);
     try {
-      const result = await ask(task, await given, (news) => {
-        if (news.note) this.place.append(make("p", {}, news.note));
-        if (news.progress) label.textContent = news.progress.task;
-        if (news.progress?.total) bar.value = news.progress.done / news.progress.total;
-        hear(news);
-      }, signal);
+      const result = await ask(
+        task,
+        await given,
+        (news) => {
+          if (news.note) this.place.append(make("p", {}, news.note));
+          if (news.progress) label.textContent = news.progress.task;
+          if (news.progress?.total) bar.value = news.progress.done / news.progress.total;
+          hear(news);
+        },
+        signal,
+      );
       return signal.aborted ? null : result;
     } catch (error) {
       if (signal.aborted) return null;

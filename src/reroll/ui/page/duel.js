@@ -1,15 +1,20 @@
 import { byId, counted, make, Runner, say, stored, tab } from "./common.js";
 
 const runner = new Runner(tab("duel").querySelector(".news"));
-const NAMES = ["rock", "paper", "scissors"], CLEAR_HABIT = 0.01;
+const NAMES = ["rock", "paper", "scissors"];
+const CLEAR_HABIT = 0.01;
 const percent = (share) => `${Math.round(100 * share)}%`;
 const newGame = () => ({ seed: crypto.getRandomValues(new Uint32Array(1))[0], moves: "" });
 let game = stored.get("game") ?? newGame();
 
 function showHabits(habits = []) {
   const clear = habits.filter((habit) => habit.p_value < CLEAR_HABIT);
-  const texts = clear.map(({ text, share, by_chance }) => `${text} ${percent(share)} of the time, where chance gives ${percent(by_chance)}.`);
-  byId("habits").replaceChildren(...(texts.length ? texts : ["None stands out from chance yet."]).map((text) => make("li", {}, text)));
+  const texts = clear.map(
+    ({ text, share, by_chance }) => `${text} ${percent(share)} of the time, where chance gives ${percent(by_chance)}.`,
+  );
+  byId("habits").replaceChildren(
+    ...(texts.length ? texts : ["None stands out from chance yet."]).map((text) => make("li", {}, text)),
+  );
 }
 
 async function update() {
@@ -27,7 +32,10 @@ async function update() {
   const end = ["You win.", "A tie.", "The computer wins."][outcome + 1];
   say("round", `Your ${NAMES[game.moves.at(-1)]} met ${NAMES[computer]}. ${end}`, ["good", "", "bad"][outcome + 1]);
   const chance = `Chance gives 33% (p = ${report.p_value.toPrecision(2)}).`;
-  say("guessed", `In ${counted(report.rounds, "round")} it guessed ${percent(report.accuracy)} of your moves. ${chance}`);
+  say(
+    "guessed",
+    `In ${counted(report.rounds, "round")} it guessed ${percent(report.accuracy)} of your moves. ${chance}`,
+  );
   showHabits(report.habits);
 }
 
@@ -36,7 +44,7 @@ function play(move) {
   update();
 }
 
-for (const button of byId("moves").children) button.onclick = () => play(button.value);
+for (const button of byId("moves").querySelectorAll("button")) button.onclick = () => play(button.value);
 byId("restart").onclick = () => {
   game = newGame();
   update();

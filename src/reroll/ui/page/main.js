@@ -1,12 +1,12 @@
 // Fills the menus, brings back what was typed, and starts each tab when it is first shown.
 
-import { ask, fields, stored, tab } from "./common.js";
+import { ask, fields, formNamed, stored, tab } from "./common.js";
 
 const { engines, distributions } = await ask("choices", {});
 for (const menu of document.querySelectorAll("[data-engines]")) {
   menu.append(...Object.entries(engines).map(([name, title]) => new Option(`${name}: ${title}`, name)));
 }
-document.forms.space.source.append(...distributions.map((name) => new Option(name)));
+formNamed("space").source.append(...distributions.map((name) => new Option(name)));
 
 for (const form of document.forms) {
   for (const [name, value] of Object.entries(stored.get(form.name) ?? {})) {
@@ -17,7 +17,7 @@ for (const form of document.forms) {
 }
 
 async function show() {
-  const links = [...document.querySelectorAll("nav a")];
+  const links = [...document.querySelector("nav").querySelectorAll("a")];
   const chosen = links.find((link) => link.hash === location.hash) ?? links[0];
   await import(`./${chosen.hash.slice(1)}.js`);
   for (const link of links) {
@@ -27,4 +27,6 @@ async function show() {
 }
 
 let shown = show();
-addEventListener("hashchange", () => (shown = shown.then(show)));
+addEventListener("hashchange", () => {
+  shown = shown.then(show);
+});

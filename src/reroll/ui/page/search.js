@@ -1,20 +1,20 @@
-import { byId, counted, fields, make, Runner, say, tab } from "./common.js";
+import { button, byId, counted, fields, formNamed, make, Runner, say, tab } from "./common.js";
 
-const form = document.forms.search;
+const form = formNamed("search");
 const runner = new Runner(tab("search").querySelector(".news"));
-const MOST_SHOWN = 1000;
+const MAX_SHOWN = 1000;
 let hits = [];
 
 function add(more) {
-  byId("hits").append(...more.slice(0, Math.max(MOST_SHOWN - hits.length, 0)).map((seed) => make("li", {}, seed)));
+  byId("hits").append(...more.slice(0, Math.max(MAX_SHOWN - hits.length, 0)).map((seed) => make("li", {}, seed)));
   hits = hits.concat(more);
-  byId("export").disabled = !hits.length;
+  button("export").disabled = !hits.length;
   say("tally", `${counted(hits.length, "seed")} so far.`);
 }
 
 function finish(text) {
-  say("tally", text + (hits.length > MOST_SHOWN ? " The first 1,000 are shown, and the CSV has all." : ""));
-  byId("cancel").disabled = true;
+  say("tally", text + (hits.length > MAX_SHOWN ? " The first 1,000 are shown, and the CSV has all." : ""));
+  button("cancel").disabled = true;
 }
 
 form.addEventListener("submit", async () => {
@@ -22,15 +22,19 @@ form.addEventListener("submit", async () => {
   hits = [];
   byId("hits").replaceChildren();
   add([]);
-  byId("cancel").disabled = false;
+  button("cancel").disabled = false;
   const result = await runner.run("search", given, (news) => {
     if (news.hits) add(news.hits);
     if (news.error) finish("The search stopped.");
   });
   if (!result) return;
-  const range = result.exhaustive ? "among all that the engine has" : `among the ${result.searched.toLocaleString("en")} searched`;
-  const end = hits.length < (given.limit || 1000) ? range : "found, which are the lowest";
-  finish(`${counted(hits.length, "seed")} ${end}.${result.classes ? " Each stands for all that give the same stream." : ""}`);
+  const range = result.exhaustive
+    ? "among all that the engine has"
+    : `among the ${result.searched.toLocaleString("en")} searched`;
+  const end = hits.length < Number(given.limit || 1000) ? range : "found, which are the lowest";
+  finish(
+    `${counted(hits.length, "seed")} ${end}.${result.classes ? " Each stands for all that give the same stream." : ""}`,
+  );
 });
 
 byId("cancel").onclick = () => {

@@ -1,25 +1,41 @@
-import { byId, fields, Runner, say, tab } from "./common.js";
+import { button, byId, fields, formNamed, Runner, say, tab } from "./common.js";
 import { dot, View } from "./view.js";
 
-const { space: form, view: controls } = document.forms;
-const canvas = byId("cloud"), pen = canvas.getContext("2d");
+const form = formNamed("space");
+const controls = formNamed("view");
+const canvas = /** @type {HTMLCanvasElement} */ (byId("cloud"));
+const pen = canvas.getContext("2d");
 const runner = new Runner(tab("space").querySelector(".news"));
-const RADIANS_A_PIXEL = 0.006, MOST_LABELS = 12, LEAST_GAP = 10;
+const RADIANS_A_PIXEL = 0.006;
+const MAX_LABELS = 12;
+const MIN_GAP = 10;
 export let view = null;
-let cloud, centre, reach, zoom, offset, isDue = false;
+let cloud;
+let centre;
+let reach;
+let zoom;
+let offset;
+let isDue = false;
 
 const pixelsAUnit = () => (zoom * Math.min(canvas.clientWidth, canvas.clientHeight)) / (2 * reach);
 
 function drawPoints(scale, left, top) {
-  const { width, height } = canvas, image = pen.createImageData(width, height), bytes = image.data;
+  const { width, height } = canvas;
+  const image = pen.createImageData(width, height);
+  const bytes = image.data;
   const [red, green, blue] = getComputedStyle(canvas).color.match(/\d+/g).map(Number);
-  const [xs, ys] = [view.along(0), view.along(1)], size = view.count / zoom ** 2 < 30_000 ? 2 : 1;
+  const [xs, ys] = [view.along(0), view.along(1)];
+  const size = view.count / zoom ** 2 < 30_000 ? 2 : 1;
   for (let i = 0; i < xs.length; i++) {
-    const x = left + xs[i] * scale, y = top - ys[i] * scale;
+    const x = left + xs[i] * scale;
+    const y = top - ys[i] * scale;
     if (!(x >= 0 && y >= 0 && x < width - 1 && y < height - 1)) continue;
     for (let part = 0; part < size * size; part++) {
       const at = 4 * (((y | 0) + (part >> 1)) * width + (x | 0) + (part & 1));
-      bytes[at] = red, bytes[at + 1] = green, bytes[at + 2] = blue, bytes[at + 3] += 150;
+      bytes[at] = red;
+      bytes[at + 1] = green;
+      bytes[at + 2] = blue;
+      bytes[at + 3] += 150;
     }
   }
   pen.putImageData(image, 0, 0);
@@ -31,11 +47,13 @@ function drawAxes(scale, left, top) {
   pen.strokeStyle = pen.fillStyle = getComputedStyle(document.body).color;
   pen.font = "13px system-ui";
   pen.beginPath();
-  ends.sort((a, b) => Math.hypot(b[0], b[1]) - Math.hypot(a[0], a[1])).forEach(([x, y, number], rank) => {
-    pen.moveTo(left, top);
-    pen.lineTo(left + x, top + y);
-    if (rank < MOST_LABELS && Math.hypot(x, y) > 12) pen.fillText(`x${number}`, left + x + 4, top + y - 4);
-  });
+  ends
+    .sort((a, b) => Math.hypot(b[0], b[1]) - Math.hypot(a[0], a[1]))
+    .forEach(([x, y, number], rank) => {
+      pen.moveTo(left, top);
+      pen.lineTo(left + x, top + y);
+      if (rank < MAX_LABELS && Math.hypot(x, y) > 12) pen.fillText(`x${number}`, left + x + 4, top + y - 4);
+    });
   pen.stroke();
 }
 
@@ -43,8 +61,10 @@ function draw() {
   isDue = false;
   if (!view || !canvas.clientWidth) return;
   [canvas.width, canvas.height] = [canvas.clientWidth, canvas.clientHeight];
-  const scale = pixelsAUnit(), [x, y] = [0, 1].map((row) => dot(centre, view.basis[row]) * scale);
-  for (const part of [drawPoints, drawAxes]) part(scale, canvas.width / 2 + offset[0] - x, canvas.height / 2 + offset[1] + y);
+  const scale = pixelsAUnit();
+  const [x, y] = [0, 1].map((row) => dot(centre, view.basis[row]) * scale);
+  for (const part of [drawPoints, drawAxes])
+    part(scale, canvas.width / 2 + offset[0] - x, canvas.height / 2 + offset[1] + y);
 }
 
 function redraw() {
@@ -54,23 +74,27 @@ function redraw() {
 
 function reset() {
   view = new View(cloud.values, cloud.dimensions, cloud.stride);
-  const xs = view.along(0), [lowest, highest] = [Math.min, Math.max].map((pick) => xs.reduce((a, b) => pick(a, b)));
+  const xs = view.along(0);
+  const [lowest, highest] = [Math.min, Math.max].map((pick) => xs.reduce((a, b) => pick(a, b)));
   centre = new Array(view.dimensions).fill(lowest < 0 ? 0 : 0.5);
   [reach, zoom, offset] = [Math.max(0.95 * (highest - lowest), 0.95), 1, [0, 0]];
   // Tilted a little, so that a third axis shows.
-  if (view.dimensions > 2) [0, 1].forEach((row) => view.turn(row, 2, -0.4));
+  if (view.dimensions > 2) for (const row of [0, 1]) view.turn(row, 2, -0.4);
   redraw();
 }
 
 async function load() {
   const result = await runner.run("cloud", fields(form));
   if (!result) return;
-  const text = atob(result.values), bytes = new Uint8Array(text.length);
+  const text = atob(result.values);
+  const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   cloud = { ...result, values: new Float32Array(bytes.buffer) };
   controls.hidden_axis.max = cloud.dimensions;
-  byId("planes").disabled = !cloud.normal;
-  const planes = cloud.normal ? "" : " Only the draws of a plain congruential generator, such as gm8, have planes to show.";
+  button("planes").disabled = !cloud.normal;
+  const planes = cloud.normal
+    ? ""
+    : " Only the draws of a plain congruential generator, such as gm8, have planes to show.";
   say("spacing", `${cloud.dimensions} dimensions. The wheel, + and - zoom.${planes}`);
   reset();
 }
@@ -79,7 +103,7 @@ function move(mode, dx, dy) {
   const hidden = Math.min(Math.max(Math.round(controls.hidden_axis.value), 3), view.dimensions) - 1;
   if (mode === "pan") offset = [offset[0] + dx, offset[1] + dy];
   else if (mode === "spin" || hidden < 2) view.turn(0, 1, (dx + dy) * RADIANS_A_PIXEL);
-  else [dx, -dy].forEach((pixels, row) => view.turn(row, hidden, pixels * RADIANS_A_PIXEL));
+  else for (const [row, pixels] of [dx, -dy].entries()) view.turn(row, hidden, pixels * RADIANS_A_PIXEL);
   redraw();
 }
 
@@ -92,7 +116,10 @@ function magnify(factor) {
 
 const modeOf = (event) => (event.shiftKey ? "spin" : event.buttons & 2 ? "turn" : controls.mode.value);
 let pointer = null;
-canvas.onpointerdown = (event) => canvas.setPointerCapture((pointer = event).pointerId);
+canvas.onpointerdown = (event) => {
+  pointer = event;
+  canvas.setPointerCapture(event.pointerId);
+};
 canvas.onpointermove = (event) => {
   if (!view || !canvas.hasPointerCapture(event.pointerId)) return;
   move(modeOf(event), event.clientX - pointer.clientX, event.clientY - pointer.clientY);
@@ -108,7 +135,7 @@ canvas.onkeydown = (event) => {
   const factor = { "+": 1.25, "=": 1.25, "-": 0.8 }[event.key];
   if (!view || !(step || factor) || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  if (step) move(modeOf(event), ...step);
+  if (step) move(modeOf(event), step[0], step[1]);
   else magnify(factor);
 };
 
@@ -116,9 +143,12 @@ byId("planes").onclick = () => {
   const length = Math.hypot(...cloud.normal);
   view.face(cloud.normal);
   [zoom, offset] = [1, [0, 0]];
-  magnify(Math.max((LEAST_GAP * length) / pixelsAUnit(), 1));
+  magnify(Math.max((MIN_GAP * length) / pixelsAUnit(), 1));
   const hint = zoom > 4 ? " In more dimensions they are further apart." : "";
-  say("spacing", `The points lie on planes 1/${+length.toPrecision(4)} apart, across (${cloud.normal.join(", ")}).${hint}`);
+  say(
+    "spacing",
+    `The points lie on planes 1/${+length.toPrecision(4)} apart, across (${cloud.normal.join(", ")}).${hint}`,
+  );
 };
 byId("reset").onclick = () => view && reset();
 form.onchange = load;

@@ -1,8 +1,9 @@
-import { byId, encoded, make, onDrop, put, Runner, say, tab } from "./common.js";
+import { byId, encoded, formNamed, make, onDrop, put, Runner, say, tab } from "./common.js";
 
-const form = document.forms.traces, divider = byId("divider");
+const form = formNamed("traces");
+const divider = byId("divider");
 const runner = new Runner(tab("traces").querySelector(".news"));
-const MOST_BRANCHES = 500;
+const MAX_BRANCHES = 500;
 
 function eventLine({ number, call, result, stack }, className = "") {
   const text = `${String(number ?? "").padStart(5)}  ${call}${result ? ` -> ${result}` : ""}  `;
@@ -10,10 +11,15 @@ function eventLine({ number, call, result, stack }, className = "") {
 }
 
 function showSide(name, side, hasParted) {
-  const title = make("h3", {}, form[name].files[0].name, side?.frame ? `, frame ${side.frame}` : "");
+  const [chosen] = /** @type {HTMLInputElement} */ (form.elements.namedItem(name)).files;
+  const title = make("h3", {}, chosen.name, side?.frame ? `, frame ${side.frame}` : "");
   if (!side) return byId(name).replaceChildren(title, hasParted ? "This run had ended." : "");
-  const parting = side.event ? eventLine(side.event, "parting") : make("div", { className: "parting" }, "Nothing more on this stream.");
-  const callers = (side.event?.stack.slice(1) ?? []).map((frame) => make("div", { className: "quiet" }, `         from ${frame}`));
+  const parting = side.event
+    ? eventLine(side.event, "parting")
+    : make("div", { className: "parting" }, "Nothing more on this stream.");
+  const callers = (side.event?.stack.slice(1) ?? []).map((frame) =>
+    make("div", { className: "quiet" }, `         from ${frame}`),
+  );
   const lines = (events) => events.map((event) => eventLine(event));
   byId(name).replaceChildren(title, ...lines(side.before), parting, ...callers, ...lines(side.after));
 }
@@ -22,14 +28,14 @@ function showSide(name, side, hasParted) {
 function branches({ children }) {
   const gap = ({ draws: [left, right] }) => Math.abs(left - right);
   const all = Object.values(children).sort((a, b) => gap(b) - gap(a) || b.draws[0] - a.draws[0]);
-  const shown = all.slice(0, MOST_BRANCHES).map((branch, index) => {
+  const shown = all.slice(0, MAX_BRANCHES).map((branch, index) => {
     const counts = make("span", { className: gap(branch) ? "bad" : "quiet" }, ` ${branch.draws.join(" | ")}`);
     if (!Object.keys(branch.children).length) return make("div", { className: "leaf" }, branch.frame, counts);
     const details = make("details", {}, make("summary", {}, branch.frame, counts));
     details.addEventListener("toggle", () => details.append(...branches(branch)), { once: true });
     return Object.assign(details, { open: index === 0 && gap(branch) > 0 });
   });
-  return [...shown, all.length > MOST_BRANCHES ? make("div", {}, `and ${all.length - MOST_BRANCHES} more`) : ""];
+  return [...shown, all.length > MAX_BRANCHES ? make("div", {}, `and ${all.length - MAX_BRANCHES} more`) : ""];
 }
 
 async function compare() {
@@ -42,7 +48,11 @@ async function compare() {
   const result = await runner.run("traces", given);
   if (!result) return;
   const { diverged, cause, explanation, stream, notes, left, right } = result.difference;
-  say("cause", diverged ? `The runs part on the stream ${stream}: ${cause}.` : "The runs agree.", diverged ? "bad" : "good");
+  say(
+    "cause",
+    diverged ? `The runs part on the stream ${stream}: ${cause}.` : "The runs agree.",
+    diverged ? "bad" : "good",
+  );
   say("explanation", [explanation, ...notes].join(" ").trim());
   showSide("left", left, diverged);
   showSide("right", right, diverged);
@@ -51,7 +61,7 @@ async function compare() {
 }
 
 function divide(percent) {
-  divider.ariaValueNow = Math.round(Math.min(Math.max(percent, 10), 90));
+  divider.ariaValueNow = String(Math.round(Math.min(Math.max(percent, 10), 90)));
   byId("sides").style.setProperty("--left", `${divider.ariaValueNow}%`);
 }
 
@@ -65,6 +75,7 @@ divider.onkeydown = ({ key }) => divide(+divider.ariaValueNow + ({ ArrowLeft: -5
 form.onchange = compare;
 onDrop(tab("traces"), (files, target) => {
   const free = target.type === "file" ? target : form.left.files.length ? form.right : form.left;
-  (files.length > 1 ? [form.left, form.right] : [free]).forEach((input, index) => put(input, files[index]));
+  const inputs = files.length > 1 ? [form.left, form.right] : [free];
+  for (const [index, input] of inputs.entries()) put(input, files[index]);
   compare();
 });

@@ -13,16 +13,22 @@ function rotate(a, b, angle) {
 export const dot = (a, b) => a.reduce((total, x, i) => total + x * b[i], 0);
 
 export class View {
-  #along = new Map(); // for some rows, each point's place along it. These turn with the basis, at a cost that is the same in any dimension.
+  // For some rows, each point's place along it. These turn with the basis, at the same cost in any dimension.
+  #along = new Map();
 
   constructor(values, dimensions, stride) {
-    Object.assign(this, { values, dimensions, stride, count: (values.length - dimensions) / stride + 1 });
+    this.values = values;
+    this.dimensions = dimensions;
+    this.stride = stride;
+    this.count = (values.length - dimensions) / stride + 1;
     this.basis = Array.from({ length: dimensions }, (_, row) => new Float64Array(dimensions).fill(1, row, row + 1));
   }
 
   along(row) {
     if (!this.#along.has(row)) {
-      const { values, dimensions, stride } = this, axis = this.basis[row], places = new Float64Array(this.count);
+      const { values, dimensions, stride } = this;
+      const axis = this.basis[row];
+      const places = new Float64Array(this.count);
       for (let point = 0; point < places.length; point++) {
         let total = 0;
         for (let i = 0, first = point * stride; i < dimensions; i++) total += values[first + i] * axis[i];
