@@ -329,11 +329,38 @@ def test_known_values(engine, seed, formula, expected):
         ("dotnet", "(int)(NextDouble() * 1e12)", "depends on the processor"),
         ("gamemaker", "irandom_range(-2.5, 3)", "unknown"),
         ("gm8", "irandom(9) & 1 | 2", "parentheses"),
+        ("java", "nextInt(6) -- 1-6", "if it is a comment"),
+        ("java", "nextInt(6)++1", "between its signs"),
+        ("msvc", "!rand()", "before a comparison"),
     ],
 )
 def test_what_is_unknown_or_undefined_is_refused(engine, formula, message):
     with pytest.raises(RerollError, match=message):
         evaluate(bind_formula(formula, reroll.engine_class(engine)), reroll.engine(engine, 42))
+
+
+@pytest.mark.parametrize(
+    ("engine", "statement", "expected"),
+    [
+        ("lua54", "math.random(6) -- 1-6", [6, 2, 4, 6, 6]),
+        ("lua54", "local die = math.random(6) --1", [6, 2, 4, 6, 6]),
+        ("luajit", "math.random(100) -- a percentage", [96, 1]),
+        ("java", "rand.nextInt(6) + 1 // the die", [3, 4, 1]),
+        ("java", "int die = rand.nextInt(6) + 1; // 1-6", [3, 4, 1]),
+        ("java", "rand.nextInt(6) + 1; /* 1-6 */", [3, 4, 1]),
+        ("java", "!(rand.nextInt(6) < 2)", [True, True, False]),
+        ("msvc", "int half = rand() * 0.5;", [87, 200, 8934]),  # of 175, 400 and 17869
+        ("python", "random.randint(1, 100) // abs(-10)", [8, 1, 0]),  # of 82, 15 and 4
+    ],
+)
+def test_a_whole_statement_with_its_comment(engine, statement, expected):
+    rng = reroll.engine(engine, 42)
+    assert [evaluate(bind_formula(statement, type(rng)), rng) for _ in expected] == expected
+
+
+def test_a_comment_after_a_result():
+    lines = [f"math.random(6) -> {die} -- {place}. roll" for place, die in enumerate([6, 2, 4, 6, 6], 1)]
+    assert [candidate.seed for candidate in crack(lines, "lua54", seeds=range(40, 44), within=0).candidates] == [42]
 
 
 def test_dooms_two_indices_and_their_saved_state():

@@ -250,6 +250,7 @@ def test_one_search_narrows_another(tmp_path):
         'Note;Seed\n"a";5\nb;-7\n;;\nc;1000\n',
         "5,\n-7,\n1000,\n",
         "[5, -7, 1000]",
+        "5  # 2 chests, no boss\n-7\n1000 # best so far\n",
         '{"count": 3, "seeds": [5, -7, 1000]}',
     ],
 )

@@ -93,7 +93,7 @@ def reads_clock(term: Term, engine: type[Engine]) -> bool:
 
 
 def bind_formula(text: str, engine: type[Engine]) -> Term:
-    line = parse_call(text, LANGUAGES[engine.language].has_power_caret)
+    line = parse_call(text, LANGUAGES[engine.language].has_lua_syntax)
     assert line.formula
     return make_term(line.formula, engine)
 

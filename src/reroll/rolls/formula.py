@@ -31,8 +31,8 @@ class Formula(NamedTuple):
         return [text for part in self.parts for text in part.texts()]
 
 
-def parse_formula(tokens: Tokens, has_power_caret: bool = False) -> Formula:
-    formula = _Parser(tokens, has_power_caret).expression(0, 0)
+def parse_formula(tokens: Tokens, has_lua_syntax: bool = False) -> Formula:
+    formula = _Parser(tokens, has_lua_syntax).statement()
     if tokens.peek().text == "?" and tokens.peek(1).kind != "end":
         raise RerollError('A formula has no "?". Write only the test before it, with true or false as its result.')
     return formula
@@ -49,10 +49,19 @@ def _deeper(depth: int) -> int:
 
 
 class _Parser:
-    def __init__(self, tokens: Tokens, has_power_caret: bool) -> None:
+    def __init__(self, tokens: Tokens, has_lua_syntax: bool) -> None:
         self.tokens = tokens
-        self.powers = ("**", "^") if has_power_caret else ("**",)
+        self.powers = ("**", "^") if has_lua_syntax else ("**",)
         self.spellings = _SPELLINGS | {"^": "xor", "~": "xor"}
+
+    def statement(self) -> Formula:
+        """An expression, or a declaration such as `float x = ...`, which converts its value as a cast does."""
+        tokens = self.tokens
+        words = self._type_words(0)
+        if not words or tokens.peek(len(words)).kind != "name" or tokens.peek(len(words) + 1).text != "=":
+            return self.expression(0, 0)
+        tokens.position += len(words) + 2
+        return _node("cast", " ".join(words), self.expression(0, 0))
 
     def expression(self, lowest: int, depth: int) -> Formula:
         left = self._signed(depth)
@@ -68,6 +77,11 @@ class _Parser:
         """A power comes before a sign, and groups from the right."""
         if sign := self.tokens.accept("-", "+", "~"):
             return _node("operator", sign + "1", self._signed(_deeper(depth)))
+        if self.tokens.accept("!"):
+            test = self._signed(_deeper(depth))
+            if test.kind != "operator" or test.name not in COMPARISONS:
+                raise RerollError('In a formula, "!" stands only before a comparison in parentheses.')
+            return _node("operator", "==", test, Formula("constant", False))._replace(in_parentheses=True)
         if cast := self._cast():
             return _node("cast", cast, self._signed(_deeper(depth)))
         base = self._operand(depth)
@@ -77,16 +91,21 @@ class _Parser:
 
     def _cast(self) -> str | None:
         """The type in (unsigned int) or static_cast<int>, if one stands here."""
-        tokens, words = self.tokens, list[str]()
+        tokens = self.tokens
         opening, closing = (["static_cast", "<"], ">") if tokens.peek().text == "static_cast" else (["("], ")")
         if [tokens.peek(ahead).text for ahead in range(len(opening))] != opening:
             return None
-        while _TYPE_WORD.fullmatch(word := tokens.peek(len(opening) + len(words)).text.lower()):
-            words.append(word)
-        if not words or word != closing:
+        words = self._type_words(len(opening))
+        if not words or tokens.peek(len(opening) + len(words)).text != closing:
             return None
         tokens.position += len(opening) + len(words) + 1
         return " ".join(words)
+
+    def _type_words(self, ahead: int) -> list[str]:
+        words: list[str] = []
+        while _TYPE_WORD.fullmatch(word := self.tokens.peek(ahead + len(words)).text.lower()):
+            words.append(word)
+        return words
 
     def _operand(self, depth: int) -> Formula:
         tokens, token = self.tokens, self.tokens.peek()

@@ -8,6 +8,7 @@ from reroll.errors import RerollError
 from reroll.options import option
 from reroll.rolls.binding import Binder, Impossible, Rolls
 from reroll.rolls.languages import FUNCTIONS
+from reroll.rolls.languages import LANGUAGES
 from reroll.rolls.reader import MAX_LINES, MAX_LINES_FOR_ALL_ENGINES, Document, TooManyRolls, parse_call, read
 from reroll.rolls.results_only import read_bare
 from reroll.rolls.terms import MisspelledCall, NoSuchCall
@@ -112,6 +113,6 @@ def _bound(binder: Binder, document: Document, typos: int) -> tuple[Rolls, list[
 def _bare(
     engine: type[Engine], text: str, label: str, call: str, column: str | None, typos: int, limit: int
 ) -> tuple[Rolls, list[str]]:
-    binder, line = Binder(engine), parse_call(call)
+    binder, line = Binder(engine), parse_call(call, LANGUAGES[engine.language].has_lua_syntax)
     document = read_bare(text, label, line, partial(binder.can_give, line), binder.sample(line), column, limit)
     return _bound(binder, document, typos)

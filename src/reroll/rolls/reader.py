@@ -16,8 +16,9 @@ from reroll.typography import normalized, plain_outside_quotes
 
 MAX_LINES = 100_000
 MAX_LINES_FOR_ALL_ENGINES = 10_000
-# A list's number or bullet, or the variable that the game assigns to.
-_DECORATION = re.compile(r"^\s*(\d+[.):]\s+|\u2022\s*)?((var\s+)?[\w.]+\s*=(?![=>])\s*(?=.*\w\s*\())?")
+_LIST_MARKER = re.compile(r"^\s*(\d+[.):]\s+|\u2022\s*)?")
+# The variable that the game assigns to. One that is declared with a type converts the value, so the parser reads that.
+_ASSIGNMENT = re.compile(r"^\s*((var|let|const|local|auto)\s+)?[\w.]+\s*:?=(?![=>])\s*(?=[^#]*(\w\s*\(|\D\.\D))")
 
 
 class TooManyRolls(RerollError):
@@ -103,7 +104,7 @@ def looks_like_roll(line: str, known_calls: Collection[str]) -> bool:
 
 
 def parse_line(text: str) -> Line:
-    text = _DECORATION.sub("", text)
+    text = _ASSIGNMENT.sub("", _LIST_MARKER.sub("", text))
     tokens = Tokens(text)
     if tokens.accept("skip"):
         lo, hi = parse_range(tokens)
@@ -120,15 +121,16 @@ def parse_line(text: str) -> Line:
         raise tokens.unexpected('"->" and the result')
     tokens.accept("->", "=>")  # after the semicolon that ends a statement
     result = parse_result(tokens)
-    tokens.expect("")
+    if not tokens.accept("//", "--"):  # a result holds no arithmetic, so these begin a comment
+        tokens.expect("")
     return Line(0, formula, written.strip(), result)
 
 
-def parse_call(text: str, has_power_caret: bool = False) -> Line:
+def parse_call(text: str, has_lua_syntax: bool = False) -> Line:
     """A formula alone, as on the command line."""
     try:
-        tokens = Tokens(text)
-        formula = parse_formula(tokens, has_power_caret)
+        tokens = Tokens(_ASSIGNMENT.sub("", text), has_lua_syntax)
+        formula = parse_formula(tokens, has_lua_syntax)
         tokens.expect("")
     except RerollError as error:
         raise RerollError(f'In "{shorten(text)}": {error}') from None

@@ -13,13 +13,16 @@ MAX_NUMBER_CHARACTERS = 100
 
 _TOKEN = re.compile(
     r"""\s*(?:
-      (?P<comment>\#.*|//\s*[^\W\d].*)
+      (?P<comment>\#.*
+        | ;\s*(?://|--).*
+        | (?://|--)\s*(?!math\.pi\b)[^\W\d](?![\w.]*\().*  # before a number or a call, these signs may be arithmetic
+        | /\*(?:(?!\*/).)*\*/[\s;]*$)
     | (?P<number>(?:0[xX]|\$)[0-9a-fA-F]+(?:[uUlL]{1,3}\b)?
         | [0-9]+[uUlL]{1,3}\b
         | (?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?:[fFdD]\b)?)
     | (?P<name>[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*)*)
     | (?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
-    | (?P<symbol>->|=>|\.\.|<<|>>>|>>|\*\*|<=|>=|===?|!==?|~=|<>|//|\S)
+    | (?P<symbol>->|=>|\.\.|<<|>>>|>>|\*\*|<=|>=|===?|!==?|~=|<>|//|--|\+\+|\S)
     )""",
     re.VERBOSE,
 )
@@ -32,12 +35,12 @@ class Token(NamedTuple):
 
 
 class Tokens:
-    def __init__(self, line: str) -> None:
+    def __init__(self, line: str, has_lua_syntax: bool = False) -> None:
         self.line, self.position = plain_outside_quotes(line).rstrip(), 0
         self.items: list[Token] = []
         for match in _TOKEN.finditer(self.line):
             kind = match.lastgroup or ""
-            if kind == "comment":
+            if kind == "comment" or (has_lua_syntax and match[kind] == "--"):
                 self.line = self.line[: match.start()]
                 break
             self.items.append(Token(kind, match[kind], match.start(kind)))
@@ -63,6 +66,8 @@ class Tokens:
 
     def unexpected(self, wanted: str) -> RerollError:
         rest = self.line[self.peek().start :]
+        if self.peek().text in ("--", "++"):
+            return RerollError(f'Take out "{shorten(rest, 30)}" if it is a comment, or put a space between its signs.')
         return RerollError(
             f'Expected {wanted}, but found "{shorten(rest, 30)}".' if rest else f"Expected {wanted} at the end."
         )

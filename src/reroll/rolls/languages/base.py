@@ -56,7 +56,7 @@ class Meaning(NamedTuple):
 
 
 class Language:
-    has_power_caret = False  # `^` is a power, and `~` between two numbers is exclusive or
+    has_lua_syntax = False  # `^` is a power, and `--` begins a comment
     ranks_bit_operators = True  # `&` comes before `^`, and that before `|`
     is_typed = False
 

@@ -58,7 +58,7 @@ _FLOORING: Operators = {"%": lambda a, b: a % b, "//": lambda a, b: a // b, "div
 class Table(Language):
     operators: Operators
     fit_literal: Callable[[str, Any], Any] = lambda text, value: value
-    has_power_caret: bool = False
+    has_lua_syntax: bool = False
     ranks_bit_operators: bool = True
 
     def literal(self, text: str, value: int | float) -> Operand:
@@ -188,7 +188,7 @@ LUA = Table(
         "ceil": lambda a: _lua_whole(math.ceil(a)),
     },
     _lua_literal,
-    has_power_caret=True,
+    has_lua_syntax=True,
 )
 
 
@@ -202,7 +202,7 @@ def _luajit_remainder(a: Any, b: Any) -> Any:
 
 # It has only doubles. The operators of later Luas are kept, to stand for its `bit` library.
 LUAJIT = Table(
-    _DOUBLES | _FLOORING | _LUA_BITS | {"%": _luajit_remainder, "**": math.pow}, _double_literal, has_power_caret=True
+    _DOUBLES | _FLOORING | _LUA_BITS | {"%": _luajit_remainder, "**": math.pow}, _double_literal, has_lua_syntax=True
 )
 
 
@@ -243,5 +243,5 @@ PICO8 = Table(
         "ceil": lambda a: _fixed(math.ceil(a)),
     },
     _fixed_literal,
-    has_power_caret=True,
+    has_lua_syntax=True,
 )

@@ -100,6 +100,8 @@ def read_hits(path: str | Path, key: str, texts: TextSeeds | None, note: Callabl
         written = [line.partition("\t")[0] for line in text.splitlines() if line]
         if written and all(texts.number(seed) is not None for seed in written):
             return written
+    if not texts:
+        text = re.sub(r"(?<=\d) +#.*", "", text)  # a note beside a hit
     hits = list(_from_table(text, label, texts, note))
     if not hits:
         raise RerollError(
