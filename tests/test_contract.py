@@ -43,9 +43,18 @@ class Loaded(reroll.engine_class("gm8")):
     dice_formulas = ("irandom({n})",)
 
 
+class Counting(reroll.engine_class("msvc")):
+    chests = 0
+
+    def loot(self):
+        self.chests += 1
+        return self.rand() + self.chests
+
+
 @pytest.mark.parametrize(
     ("engine", "vectors", "problem"),
     [
+        (Counting, None, "loot depends on something"),
         (Forgetful, None, "Seeding again"),
         (Reseeded, None, "seed_behind"),
         (Loaded, None, "does not roll 1 to 6"),
@@ -216,7 +225,7 @@ def test_a_package_adds_an_engine_that_every_command_can_use(tmp_path, monkeypat
     (site / "tiny_kit.py").write_text((ROOT / "examples" / "xorshift32.py").read_text() + '\n    name = "tiny"\n')
     (info := site / "tiny_kit-1.0.dist-info").mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: tiny-kit\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text("[reroll.engines]\ntiny = tiny_kit:Xorshift32\n")
+    (info / "entry_points.txt").write_text("[reroll.engines]\ntiny = tiny_kit:Xorshift32\nzero = tiny_kit:Absent\n")
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(site), os.environ.get("PYTHONPATH", "")]))
     assert answer("engines")["engines"][-1]["name"] == "tiny"
     rolled = answer("roll", "tiny", "--seed", 1, "--repeat", 20, "die(6)")

@@ -1,5 +1,6 @@
 """The conformance kit, for the tests of an engine. Reroll's own engines pass it too."""
 
+import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -25,6 +26,7 @@ def check_engine(which: EngineLike, vectors: Mapping[Any, Iterable[tuple[str, An
         cls = checked(engine_class(which))
         for seed in {cls.seeds[0], cls.seeds[-1] // 3, cls.seeds[-1]}:
             _check_stream(cls, seed)
+        _check_calls(cls)
         _check_hints(cls)
         _check_dice(cls)
         _check_kernel(cls)
@@ -60,6 +62,20 @@ def _check_stream(cls: type[Engine], seed: int) -> None:
     with suppress(RerollError):  # an engine need not go backwards
         rng.skip(-128)
         _require(_draws(rng) == stream[_FAR - 64 : _FAR], "Skipping backwards does not undo the draws.")
+
+
+def _check_calls(cls: type[Engine]) -> None:
+    """Check that the calls without arguments depend on the declared state alone."""
+    seed = cls.seeds[-1] // 3
+    for name in sorted(set(cls.calls()) - {*cls.seeding_calls, *cls.clock_calls}):
+        rng = engine(cls, seed)
+        if any(each.default is each.empty for each in inspect.signature(getattr(rng, name)).parameters.values()):
+            continue
+        term = bind_formula(f"{name}()", cls)
+        results = [evaluate(term, rng) for _ in range(31)]
+        rng.seed(seed)
+        again = [evaluate(term, rng) for _ in range(31)]
+        _require(results == again, f"{name} depends on something that seeding does not set. Make that a state field.")
 
 
 def _check_hints(cls: type[Engine]) -> None:

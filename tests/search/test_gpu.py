@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 from helpers import ROOT, Notes, dice_total, loot, run
@@ -42,6 +43,7 @@ def test_each_engine_assembles(name, tmp_path):
     assert ".entry sift" in assembled(engine, lines, Numbers(engine.seeds, Seeding(engine).start), tmp_path)
 
 
+@pytest.mark.skipif(not find_spec("cuda"), reason="the extra `cuda` is not installed")
 def test_floats_lists_and_wide_numbers_assemble(tmp_path):
     def keep(rng):
         x, y = rng.random(1), rng.random(3)

@@ -202,3 +202,11 @@ def test_positions_equal_a_plain_walk(engine, seeds, length, always_tuned, monke
             rng.draw()
     assert expected
     assert sorted(space.locate(hit) for batch in batches for hit in batch.hits) == expected
+
+
+def test_a_wide_gap_is_searched_by_the_kernel():
+    rng = reroll.engine("msvc", 100)
+    rng.skip(777)
+    lines = ["skip 0..1000", *(f"rand() % 20 -> {rng.rand() % 20}" for _ in range(12))]
+    result = search("msvc", lines, range(3000))
+    assert result.seeds == [100] and result.undecided < 10

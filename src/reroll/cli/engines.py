@@ -1,13 +1,15 @@
 """`reroll engines`."""
 
 import textwrap
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
 from reroll.cli.options import Json
-from reroll.cli.output import say, say_json, users_code
-from reroll.engines import all_names, engine_class
+from reroll.cli.output import say, say_json, users_code, warn
+from reroll.engines import Engine, all_names, engine_class
+from reroll.errors import RerollError
 
 
 def engines(
@@ -21,7 +23,7 @@ def engines(
     from reroll.rolls.terms import signature
 
     with users_code():
-        classes = [engine_class(each) for each in ([name] if name else all_names())]
+        classes = [engine_class(name)] if name else list(_loadable())
     calls = {cls: [signature(cls, call) for call in cls.calls()] for cls in classes}
     if as_json:
         listed = [
@@ -42,6 +44,15 @@ def engines(
         for reason in dict.fromkeys(cls.refused.values()) if name else ():
             _field("refused", f"{', '.join(call for call in cls.refused if cls.refused[call] == reason)}: {reason}")
     return None
+
+
+def _loadable() -> Iterator[type[Engine]]:
+    """All engines, but for those of a broken package."""
+    for name in all_names():
+        try:
+            yield engine_class(name)
+        except RerollError as error:
+            warn(str(error))
 
 
 def _field(label: str, text: str) -> None:

@@ -37,9 +37,7 @@ def from_entry_point(entry: Any) -> type[Engine]:
     try:
         cls = entry.load()
     except Exception as error:
-        raise RerollError(
-            f"The package behind the engine {entry.name} does not load. {describe_failure(error)}"
-        ) from error
+        raise RerollError(f"The engine {entry.name} does not load from {entry.value}: {error!r}.") from error
     if not (isinstance(cls, type) and issubclass(cls, Engine) and cls.name == entry.name.lower()):
         raise RerollError(
             f'{entry.value} must be an Engine with `name = "{entry.name.lower()}"`, as its entry point has.'

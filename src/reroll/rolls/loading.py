@@ -7,8 +7,7 @@ from reroll.engines import Engine
 from reroll.errors import RerollError
 from reroll.options import option
 from reroll.rolls.binding import Binder, Impossible, Rolls
-from reroll.rolls.languages import FUNCTIONS
-from reroll.rolls.languages import LANGUAGES
+from reroll.rolls.languages import FUNCTIONS, LANGUAGES
 from reroll.rolls.reader import MAX_LINES, MAX_LINES_FOR_ALL_ENGINES, Document, TooManyRolls, parse_call, read
 from reroll.rolls.results_only import read_bare
 from reroll.rolls.terms import MisspelledCall, NoSuchCall

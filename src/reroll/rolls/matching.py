@@ -11,6 +11,7 @@ from reroll.rolls.binding import Roll, Rolls, Skip
 from reroll.rolls.terms import Term
 
 MAX_CELLS = 1500  # pairs of a line and a position in one kernel
+MAX_LINES_AFTER_GAP = 8
 MAX_RETRIES = 6  # of one call in a kernel; a lane that needs more goes to plain Python
 
 
@@ -59,6 +60,36 @@ class Matcher:
         for step in self.rolls.steps:
             wrong += not step.holds(rng)
         return wrong <= self.tolerance.typos
+
+
+@dataclass(frozen=True, eq=False)
+class WideGap:
+    """A kernel's test for rolls whose first gap is too wide for `Reach`. It tries the next lines at each position."""
+
+    before: Rolls
+    gap: Skip
+    after: Rolls
+
+    @classmethod
+    def of(cls, rolls: Rolls) -> "WideGap":
+        gaps = [at for at, step in enumerate(rolls.steps) if isinstance(step, Skip) and step.least < step.most]
+        gap, end = rolls.steps[gaps[0]], min([*gaps[1:], gaps[0] + 1 + MAX_LINES_AFTER_GAP])
+        assert isinstance(gap, Skip)
+        return cls(rolls.part(0, gaps[0]), gap, rolls.part(gaps[0] + 1, end))
+
+    @property
+    def lines(self) -> int:
+        return len(self.before.rolls()) + len(self.after.rolls())
+
+    def keep(self, rng: Any) -> Any:
+        if not self.before.keep(rng):
+            return False
+        rng.skip(self.gap.least)
+        for _ in range(self.gap.most - self.gap.least + 1):
+            if self.after.keep(rng.copy()):
+                return True
+            rng.draw()
+        return False
 
 
 def _skipping(rng: Engine, skip: Skip) -> Iterator[Engine]:
@@ -110,6 +141,10 @@ class Reach:
             if cells > MAX_CELLS or planned.most > MAX_CELLS:
                 break
             self.steps.append(planned)
+
+    @property
+    def lines(self) -> int:
+        return sum(step.roll is not None for step in self.steps)
 
     @unrolled
     def keep(self, rng: Any) -> Any:

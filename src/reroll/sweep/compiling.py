@@ -152,7 +152,7 @@ class Compilation:
             self.general, self.undecided = kernel, undecided
             self.unordered_at = self.unordered_at or self.analysis.unordered_at
         else:
-            self.refusals[Tier.GENERAL] = _as_cause(undecided[0])
+            self.refusals[Tier.GENERAL] = _as_cause(undecided[0], self.space)
 
     def _sample(self, sieve: Sieve) -> float:
         """The share of the points that the sieve leaves undecided."""
@@ -184,7 +184,9 @@ def _as_refusal(error: Exception) -> Unsupported:
     return Unsupported(f"this filter, through a fault of its own ({error!r:.80})", "please report that")
 
 
-def _as_cause(reason: Undecided) -> Unsupported:
+def _as_cause(reason: Undecided, space: Space) -> Unsupported:
+    if space.is_taped and reason.what == AttributeError.__name__:  # a tape has the draws, and not the states
+        reason = reason._replace(what="a read of the state in a search of positions", hint="use what draw() returns")
     hint = reason.hint or "avoid that case"
     refusal = Unsupported(reason.what if reason.hint else f"most seeds, on which it meets this: {reason.what}", hint)
     refusal.place = reason.place

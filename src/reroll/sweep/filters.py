@@ -15,7 +15,7 @@ from reroll.engines import Engine
 from reroll.errors import RerollError
 from reroll.options import option
 from reroll.rolls.binding import reads_clock
-from reroll.rolls.matching import EXACT, Matcher, Reach, Tolerance
+from reroll.rolls.matching import EXACT, Matcher, Reach, Tolerance, WideGap
 from reroll.sweep.shared_state import SharedState
 from reroll.tables import numbered_lines
 from reroll.typography import plain
@@ -24,6 +24,7 @@ from reroll.typography import plain
 FilterLike = Callable[..., Any] | str | Path | list[str]
 
 MAX_COMPILED_LINES = 64
+ENOUGH_LINES = 8  # in an outline, for few seeds to pass it
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,10 @@ def of_rolls(bound: rolls.Rolls, compiled: int = MAX_COMPILED_LINES, tolerance: 
     seen = [i for i, step in enumerate(bound.steps) if isinstance(step, rolls.Roll) and step.allowed]
     head = bound.part(0, seen[compiled]) if len(seen) > compiled else bound
     if head.has_gaps or tolerance.missed:
-        return Filter(Matcher(bound, tolerance).keep, outline=Reach(head, tolerance).keep)
+        outline: Reach | WideGap = Reach(head, tolerance)
+        if tolerance == EXACT and outline.lines < min(WideGap.of(head).lines, ENOUGH_LINES):
+            outline = WideGap.of(head)
+        return Filter(Matcher(bound, tolerance).keep, outline=outline.keep)
     if bound.has_gaps or tolerance.typos:
         return Filter(Matcher(bound, tolerance).keep, outline=Matcher(head, tolerance).few_are_wrong)
     return Filter(bound.keep, outline=None if head is bound else head.keep)

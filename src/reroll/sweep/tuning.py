@@ -149,5 +149,5 @@ class Tuner:
                 count *= 4
             else:
                 rates += [part.done / elapsed] * (1 if elapsed < 10 * TRIAL else 2)
-        share = 0 if self.compilation.keep.outline else part.undecided / part.done
+        share = part.undecided / part.done
         return 1 / (1 / max(rates) + (share and share / self._python_rate())), max(rates)
