@@ -331,6 +331,8 @@ def test_known_values(engine, seed, formula, expected):
         ("gm8", "irandom(9) & 1 | 2", "parentheses"),
         ("java", "nextInt(6) -- 1-6", "if it is a comment"),
         ("java", "nextInt(6)++1", "between its signs"),
+        ("msvc", "rand() * 32768 + rand()", "which call comes first"),
+        ("java", "setSeed(1) + nextInt(6)", "line of its own|cannot be worked out"),
         ("msvc", "!rand()", "before a comparison"),
     ],
 )
@@ -349,6 +351,8 @@ def test_what_is_unknown_or_undefined_is_refused(engine, formula, message):
         ("java", "int die = rand.nextInt(6) + 1; // 1-6", [3, 4, 1]),
         ("java", "rand.nextInt(6) + 1; /* 1-6 */", [3, 4, 1]),
         ("java", "!(rand.nextInt(6) < 2)", [True, True, False]),
+        ("msvc", "rand() % 6 + rand() % 6 + 2", [7]),  # of 175 and 400
+        ("java", "nextInt(6) * 10 + nextInt(6)", [23]),
         ("msvc", "int half = rand() * 0.5;", [87, 200, 8934]),  # of 175, 400 and 17869
         ("python", "random.randint(1, 100) // abs(-10)", [8, 1, 0]),  # of 82, 15 and 4
     ],

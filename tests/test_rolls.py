@@ -163,7 +163,7 @@ def test_a_column_can_be_named():
         ("irandom(1, 6) -> 1", None, r"irandom\(n\)"),
         ("irandom(5 -> 1", None, "line 1: Expected"),
         ("irandom(5) -> 1\nthe boss came", None, "line 2"),
-        ("irandom(5) + irandom(5) -> 7", None, "only one call"),
+        ("irandom(irandom(5)) -> 3", None, "argument"),
         ("irandom(5) & 1 == 1 -> 1", None, "parentheses"),
         ("irandom(5) / 0 -> 1", None, "zero"),
         ("-irandom(99) div 10 -> -7", None, "unknown"),

@@ -25,6 +25,20 @@ class Watcher:
     def found(self, hits: Sequence[Any]) -> None:
         """A search's next listed hits, in order. A ranking has none until its end."""
 
+    def described(self, hits: Sequence[Any], details: Sequence[Any]) -> None:
+        """In place of `found`, if the filter has a `describe`."""
+        self.found(hits)
+
+
+class Quiet(Watcher):
+    """It passes progress on to another watcher, and drops the notes."""
+
+    def __init__(self, watcher: Watcher) -> None:
+        self._watcher = watcher
+
+    def progress(self, progress: Progress) -> None:
+        self._watcher.progress(progress)
+
 
 def duration(seconds: float) -> str:
     for size, unit in ((31_557_600, "years"), (86_400, "days"), (3600, "hours"), (60, "minutes")):

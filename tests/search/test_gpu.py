@@ -15,7 +15,7 @@ from reroll.compiler.backend.ptx import GpuKernel
 from reroll.compiler.vector.trace import BUDGET
 from reroll.engines import NAMES
 from reroll.search import Draws, TextSeeds, search
-from reroll.sweep.filters import load_filter
+from reroll.sweep.filter_sources import load_filter
 from reroll.sweep.program import trace_program
 from reroll.sweep.spaces.base import Numbers, Seeding
 from reroll.sweep.spaces.texts import Texts

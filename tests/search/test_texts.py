@@ -108,5 +108,5 @@ def test_mistakes():
         search("gm8", lambda rng, seed: hash(seed) % 2, TextSeeds("??"))
     with pytest.raises(RerollError, match=r"keep\(rng, seed\)"):
         search("gm8", lambda rng: rng.irandom(1), TextSeeds("??"))
-    with pytest.raises(RerollError, match="2\\^63"):
-        TextSeeds("?" * 13)
+    with pytest.raises(RerollError, match="2\\^256"):
+        TextSeeds("?" * 50)

@@ -20,7 +20,7 @@ from reroll.compiler.backend import instructions
 from reroll.compiler.ir import compare
 from reroll.search import Draws, TextSeeds, Watcher, explain, search
 from reroll.sweep import compiling
-from reroll.sweep.filters import load_filter
+from reroll.sweep.filter_sources import load_filter
 from reroll.sweep.hardware import threads
 from reroll.sweep.program import Tier
 from reroll.sweep.spaces.texts import Texts

@@ -33,6 +33,7 @@ def crack(
     seconds: Annotated[float, typer.Option(metavar="S", help="Give up after this long.")] = 120,
     threads: options.Threads = None,
     cluster: options.Cluster = None,
+    device: options.Device = "cpu",
     as_json: options.Json = False,
 ) -> None:
     """Find the generator's state from the rolls that a game showed.
@@ -59,6 +60,7 @@ def crack(
             seconds=seconds,
             threads=threads,
             cluster=cluster,
+            device=device,
             watcher=watcher,
         )
     if as_json:

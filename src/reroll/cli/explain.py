@@ -17,11 +17,16 @@ _UnusedFlag = Annotated[bool, typer.Option(hidden=True)]
 
 
 def explain(
+    context: typer.Context,
     engine: options.EngineName,
     wanted: search_options.Wanted,
     seeds: search_options.Seeds = None,
+    step: search_options.Step = None,
     seeds_like: search_options.SeedsLike = None,
     alphabet: search_options.Alphabet = None,
+    shortest: search_options.Shortest = None,
+    start: search_options.Start = None,
+    grid: search_options.Grid = None,
     draws: search_options.Draws = None,
     seed: search_options.Seed = None,
     state: search_options.State = None,
@@ -30,6 +35,7 @@ def explain(
     fps: search_options.Fps = None,
     among: search_options.Among = None,
     top: search_options.Top = None,
+    method: search_options.Method = "auto",
     call: options.Call = None,
     column: options.Column = None,
     threads: options.Threads = None,
@@ -45,6 +51,7 @@ def explain(
     device: _Unused = None,
     count: _UnusedFlag = False,
     estimate: _UnusedFlag = False,
+    skip_errors: _UnusedFlag = False,
 ) -> None:
     """Say how a search would run its filter, and why. It takes the flags of search, and searches nothing.
 
@@ -56,20 +63,28 @@ def explain(
     forms: list[Any] = [form for form, is_given in {"ir": ir, "llvm": llvm, "asm": asm, "ptx": ptx}.items() if is_given]
     if len(forms) > 1:
         raise RerollError("Give only one of --ir, --llvm, --asm and --ptx.")
-    where = search_options.where(seeds, seeds_like, alphabet, draws, seed, state, per_frame, window, fps)
+    where = search_options.where(context.params)
     with users_code(), Terminal() as watcher:
-        given = {"among": among, "ranks": bool(top), "threads": threads, "call": call, "column": column}
+        given = {
+            "among": among,
+            "ranks": bool(top),
+            "threads": threads,
+            "method": method,
+            "call": call,
+            "column": column,
+        }
         explanation = library.explain(engine, wanted, where, show=next(iter(forms), None), watcher=watcher, **given)  # type: ignore[arg-type]
     if as_json:
         say_json(asdict(explanation) | {"undecided": [each._asdict() for each in explanation.undecided]})
     else:
         say_lines(
-            explanation.code.splitlines() if explanation.code else _report(explanation, "position" if draws else "seed")
+            explanation.code.splitlines() if explanation.code else _report(explanation, search_options.noun(where))
         )
 
 
 def _report(explanation: "Explanation", noun: str) -> list[str]:
-    lines = [f"Tier: {explanation.tier}", *(f"  {reason}" for reason in explanation.reasons)]
+    lines = [f"Method: {explanation.method}", *(f"  {reason}" for reason in explanation.method_reasons)]
+    lines += [f"Tier: {explanation.tier}", *(f"  {reason}" for reason in explanation.reasons)]
     if explanation.rate:
         lines.append(f"Speed: about {_rate(explanation.rate).strip()} {noun}s a second on one thread")
     if explanation.stages:

@@ -20,11 +20,16 @@ ON_A_SCREEN = 50
 
 
 def search(
+    context: typer.Context,
     engine: options.EngineName,
     wanted: search_options.Wanted,
     seeds: search_options.Seeds = None,
+    step: search_options.Step = None,
     seeds_like: search_options.SeedsLike = None,
     alphabet: search_options.Alphabet = None,
+    shortest: search_options.Shortest = None,
+    start: search_options.Start = None,
+    grid: search_options.Grid = None,
     draws: search_options.Draws = None,
     seed: search_options.Seed = None,
     state: search_options.State = None,
@@ -36,13 +41,15 @@ def search(
     count: Annotated[bool, typer.Option("--count", help="Count the hits without listing them.")] = False,
     top: search_options.Top = None,
     estimate: Annotated[bool, typer.Option("--estimate", help="Only say how rare and how long.")] = False,
+    skip_errors: Annotated[bool, typer.Option("--skip-errors", help="Skip and list seeds that raise.")] = False,
     output: Annotated[str | None, option("FILE", "Write every hit here as it is found.", "--output", "-o")] = None,
     checkpoint: Annotated[str | None, option("FILE", "Save progress here, and resume from it.")] = None,
+    method: search_options.Method = "auto",
     call: options.Call = None,
     column: options.Column = None,
     threads: options.Threads = None,
     cluster: options.Cluster = None,
-    device: Annotated[str, option("cpu|cuda", "cuda is an NVIDIA GPU.")] = "cpu",
+    device: options.Device = "cpu",
     as_json: options.Json = False,
 ) -> None:
     """Find the seeds, or the positions in one stream, that give what you want.
@@ -55,7 +62,7 @@ def search(
     from reroll.cli.progress import Terminal
     from reroll.search.api import MAX_LISTED
 
-    where = search_options.where(seeds, seeds_like, alphabet, draws, seed, state, per_frame, window, fps)
+    where = search_options.where(context.params)
     if count and top:
         raise RerollError("--top lists the best, so it takes no --count.")
     is_for_reading = sys.stdout.isatty() and not any((as_json, limit, top))
@@ -63,11 +70,14 @@ def search(
 
     class Listing(Terminal):
         def found(self, hits: Sequence[Any]) -> None:
+            self.described(hits, ())
+
+        def described(self, hits: Sequence[Any], details: Sequence[Any]) -> None:
             if not as_json and (taken := lines.take(hits)):
                 self.clear()
-                lines.print(taken)
+                lines.print(taken, details=details)
 
-    failure, noun = None, "position" if draws else "seed"
+    failure, noun = None, search_options.noun(where)
     try:
         with users_code(), Listing() as watcher:
             result = library.search(
@@ -79,6 +89,8 @@ def search(
                 listed=0 if count else ON_A_SCREEN if is_for_reading and not checkpoint else MAX_LISTED,
                 top=top,
                 estimate=estimate,
+                skip_errors=skip_errors,
+                method=method,
                 output=output,
                 checkpoint=checkpoint,
                 threads=threads,
@@ -92,13 +104,13 @@ def search(
         if not stopped.result.count:
             raise
         result, failure = stopped.result, stopped
-    hits = result.seeds or result.draws
+    hits = result.seeds or result.draws or result.points
     if as_json:
-        _say_json(result, unused="seeds" if draws else "draws")
+        _say_json(result, used="draws" if draws else "points" if grid else "seeds")
     elif result.scores is not None:
-        lines.print(hits, result.scores)
+        lines.print(hits, result.scores, result.details or ())
     elif failure:  # even those that would not fit on a screen
-        lines.print(hits[lines.printed :])
+        lines.print(hits[lines.printed :], details=(result.details or ())[lines.printed :])
     elif count and not estimate:
         say_lines([str(result.count)])
     if failure:
@@ -115,9 +127,10 @@ def _exit_status(result: "SearchResult", only_estimates: bool) -> int:
     return 0 if result.count or only_estimates else 1
 
 
-def _say_json(result: "SearchResult", unused: str) -> None:
+def _say_json(result: "SearchResult", used: str) -> None:
+    unused = {"seeds", "draws", "points"} - {used}
     answer = vars(result) | {"estimate": result.estimate and asdict(result.estimate)}
-    say_json({key: value for key, value in answer.items() if key != unused and value is not None}, is_precious=True)
+    say_json({key: value for key, value in answer.items() if key not in unused and value is not None}, is_precious=True)
 
 
 class _Lines:
@@ -132,10 +145,12 @@ class _Lines:
     def take(self, hits: Sequence[Any]) -> Sequence[Any]:
         return hits if self._most is None else hits[: max(self._most - self.printed, 0)]
 
-    def print(self, hits: Sequence[Any], scores: Sequence[Any] = ()) -> None:
+    def print(self, hits: Sequence[Any], scores: Sequence[Any] = (), details: Sequence[Any] = ()) -> None:
         lines = [[str(hit), *self._timing(hit)] for hit in hits]
         for line, score in zip(lines, scores, strict=False):
             line.append(shown(score))
+        for line, detail in zip(lines, details, strict=False):
+            line += [] if detail is None else [" ".join(str(detail).splitlines())]
         self.printed += len(lines)
         say_lines(["\t".join(line) for line in lines], self._stream)
 
@@ -151,7 +166,11 @@ class _Lines:
 def _summary(result: "SearchResult", noun: str, listed: int, output: str | None, checkpoint: str | None) -> str:
     covered = f"{result.searched:,} seed classes" if result.classes else counted(result.searched, noun)
     found = f"{counted(result.count, 'hit')} in" if result.scores is None else f"The best {result.count:,} of"
-    lines = [f"{'Interrupted: ' if result.interrupted else ''}{found} {covered}, in {result.seconds:.2f} s."]
+    way = "" if result.method == "sweep" else f", solved by {result.method}"
+    lines = [f"{'Interrupted: ' if result.interrupted else ''}{found} {covered}, in {result.seconds:.2f} s{way}."]
+    if result.skipped:
+        first = ", ".join(map(str, result.skipped[:20])) + (", ..." if len(result.skipped) > 20 else "")
+        lines.append(f"The filter raised on {counted(result.skipped_count or 0, noun)}, which are skipped: {first}")
     if result.interrupted and checkpoint:
         lines.append("The same command goes on from here.")
     if result.searched == 1 and not result.count:

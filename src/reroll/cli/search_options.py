@@ -19,8 +19,13 @@ Wanted = Annotated[str, typer.Argument(metavar="FILTER", help="A Python file wit
 Seeds = Annotated[str | None, option("A..B", "The default is every different seed.")]
 SeedsLike = Annotated[str | None, option("PATTERN", 'Seeds that are text, such as "AB????".')]
 Alphabet = Annotated[str | None, option("TEXT", "What each ? can be. [default: A-Z0-9]")]
+Step = Annotated[str | None, option("N", "With --seeds or --grid: only every Nth.")]
+Shortest = Annotated[int | None, option("N", "With --seeds-like: also shorter seeds, from N characters.")]
+Start = Annotated[str | None, option("TEXT", "With --seeds-like: begin at this seed.")]
+Grid = Annotated[str | None, option("X0..X1,Z0..Z1", "Search coordinates with keep(rng, x, z).")]
+Method = Annotated[str, option("auto|sweep", "auto solves instead of sweeping where that is faster.")]
 Draws = Annotated[str | None, option("A..B", "Search positions in one stream instead of seeds.")]
-Seed = Annotated[str | None, option("N", "With --draws: count from this seed.")]
+Seed = Annotated[str | None, option("N", "With --draws: count from this seed. With --grid: the seed of rng.")]
 State = Annotated[str | None, option("S", "With --draws: count from this state.")]
 PerFrame = Annotated[int | None, option("N", "With --draws: the game draws N times a frame.")]
 Window = Annotated[int | None, option("N", "With --draws: N good frames in a row.")]
@@ -29,30 +34,50 @@ Among = Annotated[str | None, option("FILE", "Only the hits of an earlier search
 Top = Annotated[int | None, option("K", "The K best by score(rng).")]
 
 
-def where(
-    seeds: str | None,
-    like: str | None,
-    alphabet: str | None,
-    draws: str | None,
-    seed: str | None,
-    state: str | None,
-    per_frame: int | None,
-    window: int | None,
-    fps: float | None,
-) -> "Where":
+# Each option, with those of which one must go with it.
+_NEEDS = {
+    "step": ("seeds", "grid"),
+    **dict.fromkeys(("alphabet", "shortest", "start"), ("seeds_like",)),
+    "seed": ("draws", "grid"),
+    **dict.fromkeys(("state", "per_frame", "window", "fps"), ("draws",)),
+}
+_EXAMPLES = {"seeds": "0..9999", "seeds_like": '"AB????"', "draws": "0..9999"}
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def where(given: dict[str, Any]) -> "Where":
+    """What to search, from a command's parameters by their names."""
     from reroll import search
 
-    if (seeds is not None) + (like is not None) + (draws is not None) > 1:
-        raise RerollError("Give only one of --seeds, --seeds-like and --draws.")
-    if alphabet is not None and like is None:
-        raise RerollError('--alphabet goes with --seeds-like, as in --seeds-like "AB????".')
-    if positions := options.span(draws, "--draws"):
-        counts = (1 if number is None else number for number in (per_frame, window))
-        start = None if seed is None else options.seed(seed)
-        return search.Draws(positions, start, state, next(counts), next(counts), fps)
-    of_stream = {"--seed": seed, "--state": state, "--per-frame": per_frame, "--window": window, "--fps": fps}
-    if given := [flag for flag, value in of_stream.items() if value is not None]:
-        raise RerollError(f"{given[0]} goes with --draws, as in --draws 0..9999. To search seeds, give --seeds.")
-    if like is not None:
-        return search.TextSeeds(like) if alphabet is None else search.TextSeeds(like, alphabet)
-    return next(iter(options.seed_ranges(seeds) or ()), None)
+    if sum(given[name] is not None for name in ("seeds", "seeds_like", "draws", "grid")) > 1:
+        raise RerollError("Give only one of --seeds, --seeds-like, --draws and --grid.")
+    for name, partners in _NEEDS.items():
+        if given[name] is not None and all(given[partner] is None for partner in partners):
+            example = f"{_flag(partners[0])} {_EXAMPLES[partners[0]]}"
+            cure = " To search seeds, give --seeds." if name == "seed" else ""
+            raise RerollError(f"{_flag(name)} goes with {' or '.join(map(_flag, partners))}, as in {example}.{cure}")
+    seed = None if given["seed"] is None else options.seed(given["seed"])
+    if (step := 1 if given["step"] is None else options.integer(given["step"], "--step")) < 1:
+        raise RerollError("--step must be at least 1.")
+    if positions := options.span(given["draws"], "--draws"):
+        per_frame, window = (1 if given[name] is None else given[name] for name in ("per_frame", "window"))
+        return search.Draws(positions, seed, given["state"], per_frame, window, given["fps"])
+    if given["grid"] is not None:
+        sides = [options.span(side, "Each side of --grid") for side in given["grid"].replace(",", " ").split()]
+        if len(sides) != 2 or not (sides[0] and sides[1]):
+            raise RerollError("--grid takes two ranges, as in --grid=-100..100,-100..100.")
+        return search.Grid(sides[0][::step], sides[1][::step], seed)
+    if given["seeds_like"] is not None:
+        further = {name: given[name] for name in ("alphabet", "shortest", "start") if given[name] is not None}
+        return search.TextSeeds(given["seeds_like"], **further)
+    ranges = options.seed_ranges(given["seeds"])
+    return ranges[0][::step] if ranges else None
+
+
+def noun(where: "Where") -> str:
+    from reroll import search
+
+    return "position" if isinstance(where, search.Draws) else "point" if isinstance(where, search.Grid) else "seed"

@@ -22,7 +22,8 @@ from reroll.rolls.loading import load_dice
 from reroll.rolls.matching import Tolerance
 from reroll.search import Watcher
 from reroll.search.domain import check_range
-from reroll.sweep.filters import FilterLike, of_function, open_source
+from reroll.sweep.filter_sources import FilterLike, open_source
+from reroll.sweep.filters import of_function
 from reroll.sweep.hardware.choice import open_hardware
 
 DEFAULT_SECONDS = 120.0
@@ -48,6 +49,7 @@ def crack(
     suggests: bool = True,
     threads: int | None = None,
     cluster: str | None = None,
+    device: str = "cpu",
     watcher: Watcher | None = None,
     memory: Memory | None = None,
 ) -> Answer:
@@ -60,18 +62,18 @@ def crack(
     wanted = Wanted(next, before)
     _check(scope, wanted, gaps, typos, seconds)
     engines = _engines(engine, state)
-    function, text, label = open_source(seen)
-    if function:
+    opened = open_source(seen)
+    if function := opened.functions.get("keep"):
         if len(engines) > 1 or gaps or typos or die:
             raise RerollError(
                 f"A Python model needs its {option('engine')}, and takes no {option('gaps')}, "
                 f"{option('typos')} or {option('die')}."
             )
         model = SeenModel(of_function(function), engines[0], rolls.bind_formula(call, engines[0]) if call else None)
-        with closing(open_hardware(threads, cluster, takes_all=False)) as hardware:
+        with closing(open_hardware(threads, cluster, device, takes_all=False)) as hardware:
             return Planner([model], scope, Budget(deadline, hardware, watcher), wanted).run()
 
-    source = _Source(text, label, call, die, column, gaps, Tolerance(typos))
+    source = _Source(opened.text, opened.label, call, die, column, gaps, Tolerance(typos))
     observations = source.observe(engines, watcher)
 
     def siblings() -> list[SeenRolls]:
@@ -80,7 +82,7 @@ def crack(
             return source.observe(others, Watcher()) if others and state is None and not die else []
         return []
 
-    with closing(open_hardware(threads, cluster, takes_all=False)) as hardware:
+    with closing(open_hardware(threads, cluster, device, takes_all=False)) as hardware:
         budget = Budget(deadline, hardware, watcher)
         answer = Planner(observations, scope, budget, wanted, memory).run()
         if suggests and answer.status in ("none", "unfinished") and not (answer.candidates or answer.interrupted):

@@ -8,7 +8,7 @@ from reroll.crack.answer import Candidate
 from reroll.crack.observations import Observation
 from reroll.crack.sweeps import Found
 from reroll.rolls.matching import Ending
-from reroll.rolls.terms import call_in
+from reroll.rolls.terms import calls_in
 
 COMPARED_RESULTS = 1024  # enough for the largest state to show all of itself
 
@@ -30,7 +30,7 @@ class Match:
     def future(self) -> str:
         """What the file's calls give from here on. A formula round them could hide a difference."""
         rng, terms = self.ending.rng.copy(), self.seen.terms()[-8:]
-        terms = terms if self.seen.call else [call_in(term) for term in terms]
+        terms = terms if self.seen.call else [call for term in terms for call in calls_in(term)]
         results: list[Any] = []
         while terms and len(results) < COMPARED_RESULTS:
             for value in (term.value(rng) for term in terms):

@@ -8,6 +8,9 @@ from functools import lru_cache
 from typing import Any
 
 from reroll.compiler.analysis.chance import chance_of
+from reroll.compiler.analysis.known_bits import conjuncts
+from reroll.compiler.ir.node import reachable
+from reroll.compiler.vector import Interpreter, Primitive, Unsupported, operators, trace
 from reroll.compiler_hints import cached_constant
 from reroll.crack.significance import upper_bound
 from reroll.engines import Engine
@@ -16,6 +19,7 @@ from reroll.engines.taped import taped
 from reroll.rolls import Roll
 from reroll.rolls.results import Allowed
 from reroll.rolls.symbolic import CallAnalysis
+from reroll.solve.shuffles import with_indexes
 
 SAMPLES = 3000
 
@@ -31,6 +35,8 @@ def _bits(reading: CallAnalysis, allowed: Allowed) -> float:
     condition = None if order else reading.condition(allowed)
     if condition is not None and (chance := chance_of(condition)):
         return max(-math.log2(chance) - (reading.draws or 1) * _unused_bits(reading.engine), 0.0)
+    if order and not allowed.is_negated and (bits := _bits_of_indexes(reading, order)):
+        return bits
     samples = _samples(reading)
     chance = upper_bound(sum(bool(allowed.admits(value)) for value in samples), len(samples))
     if order and not allowed.is_negated:
@@ -41,6 +47,27 @@ def _bits(reading: CallAnalysis, allowed: Allowed) -> float:
     if not allowed.is_negated and all(isinstance(value, int | float) for value in samples):
         chance = min(chance, _by_density(sorted(samples), allowed))
     return -math.log2(chance)
+
+
+def _bits_of_indexes(reading: CallAnalysis, order: tuple[Any, ...]) -> float | None:
+    """The evidence in a shuffle that tells an index for each of its draws."""
+
+    def run(m: Interpreter) -> Any:
+        m.retries = []
+        read = Primitive(lambda m, position: m.g.input(position, *reading.engine.draw_range()))
+        shuffled = m.call(reading.term.value, m.call(taped(reading.engine), read))
+        return operators.truth(m, m.call(lambda items: tuple(items) == order, shuffled))
+
+    try:
+        g, holds, _ = trace(run, for_speed=False, budget=100_000, is_for_solving=True, unroll_budget=100_000)
+    except Unsupported:
+        return None
+    chances: dict[Any, float] = {}  # by draw, so that those which are counted are independent
+    for test in conjuncts(with_indexes(g, g.node(holds or False))):
+        if (chance := chance_of(test)) and len(inputs := [n for n in reachable([test]) if n.op == "input"]) == 1:
+            chances[inputs[0].detail] = chance
+    bits = -sum(math.log2(chance) + _unused_bits(reading.engine) for chance in chances.values())
+    return bits if 2 * len(chances) > len(order) else None
 
 
 def _by_density(ordered: list[float], allowed: Allowed) -> float:

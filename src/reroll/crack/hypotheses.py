@@ -10,17 +10,20 @@ from typing import Any
 from reroll.crack import solvers
 from reroll.crack.observations import Observation, SeenRolls
 from reroll.crack.seeds import DAY, Seeds, likely_seeds
-from reroll.crack.sweeps import Budget, Found, sweep_positions, sweep_seeds, sweep_states, sweep_stream
+from reroll.crack.solvers.congruential import output_shift
+from reroll.crack.sweeps import Budget, Found, all_states, solution_or_none, sweep_positions, sweep_seeds, sweep_stream
 from reroll.engines import Engine, state
 from reroll.engines.analysis.identity import constant_fields, core_key, seeding_key, with_constants_of
 from reroll.engines.analysis.structure import affine_step, any_generator
 from reroll.errors import RerollError
 from reroll.rolls import Skip
+from reroll.rolls.matching import EXACT
 from reroll.sweep.spaces.base import Numbers, Seeding, size_of
 
 DEFAULT_WITHIN = 50_000
 NEARBY = 1000  # tried first: it is quick, and fewer rolls suffice to test it
 MAX_UNASKED_SECONDS = 20.0  # seconds, as estimated, of a sweep that the user did not ask for
+MAX_SWEPT_BITS = 36
 FRESH, ANY_STATE = "a fresh seed", "any state"
 
 Find = Callable[[Budget], Iterator[Found]]
@@ -94,7 +97,9 @@ def hypotheses(seen: Observation, scope: Scope) -> Iterator[Hypothesis]:
             seen, Seeds(FRESH if is_all else f"a seed in {whole[0]}..{whole[-1]}", whole), scope, False
         )
         size = 1 << sum(state.word_bits(_unknown_part(engine)))
-        if size > size_of(whole) or not is_all:
+        if seen.filter.looks_at_seed:  # a state would not tell it
+            yield from _from_long_seeds(seen, range(size)) if size_of(whole) < size <= 2**64 and not is_all else ()
+        elif size > size_of(whole) or not is_all:
             yield Hypothesis(seen, ANY_STATE, size, partial(_any_state, seen, scope), is_everything=True)
 
 
@@ -103,13 +108,32 @@ def _from_seeds(seen: Observation, seeds: Seeds, scope: Scope, is_asked: bool) -
     distinct = numbers if seen.filter.looks_at_seed else engine.distinct_seeds(numbers)
     starts = Numbers(distinct, Seeding(engine, stands_for_class=distinct != numbers).start)
     cost = 0.15 + engine.seeding_cost / 500 + min(starts.size, 2**200) * engine.seeding_cost * 1e-9
-    method = Method("a sweep of seeds", cost, lambda budget: sweep_seeds(seen.filter, starts, budget))
-    yield Hypothesis(seen, seeds.name, starts.size, lambda: method, is_asked or cost < MAX_UNASKED_SECONDS)
-    if is_asked or scope.within is not None or starts.size <= 10**6:
+    sweep = Method("a sweep of seeds", cost, lambda budget: sweep_seeds(seen.filter, starts, budget))
+
+    def plan() -> Method:
+        solving = _solving(seen, starts, lambda found: found) if starts.size > 2**MAX_SWEPT_BITS else None
+        return solving if solving and solving.cost < cost else sweep
+
+    yield Hypothesis(seen, seeds.name, starts.size, plan, is_asked or cost < MAX_UNASKED_SECONDS)
+    if scope.within is not None or (not seen.filter.looks_at_seed and (is_asked or starts.size <= 10**6)):
         scan = partial(sweep_positions, seen.filter, engine, starts)
         for further in _further(seen, starts.size, scan, "a seed" if seeds.name is FRESH else seeds.name, scope):
             if further.is_offered and (is_asked or cost < MAX_UNASKED_SECONDS):
                 yield further
+
+
+def _from_long_seeds(seen: Observation, seeds: range) -> Iterator[Hypothesis]:
+    starts = Numbers(seeds, Seeding(seen.engine).start)
+    yield Hypothesis(
+        seen, f"a seed in 0..{seeds[-1]}", starts.size, partial(_solving, seen, starts, lambda found: found)
+    )
+
+
+def _solving(seen: Observation, space: Numbers, convert: Callable[[Found], Found]) -> Method | None:
+    if (solution := solution_or_none(seen.long_filter, space)) is None:
+        return None
+    find = partial(sweep_seeds, seen.long_filter, space, solution=solution)
+    return Method(solution.method, 1 + solution.seconds, lambda budget: map(convert, find(budget)))
 
 
 def _from_one(seen: Observation, rng: Engine, seed: Any, origin: str, scope: Scope) -> Iterator[Hypothesis]:
@@ -155,13 +179,14 @@ def _any_state(seen: Observation, scope: Scope) -> Method | None:
         state.copy_fields(start, rng)
         return rng
 
-    if len(widths := state.word_bits(unknown)) == 1 and widths[0] <= 36:
-        bits = step.bits if (step := affine_step(unknown)) else widths[0]
+    def without_seed(found: Found) -> Found:
+        return Found(whole(found.start))
 
-        def sweep(budget: Budget) -> Iterator[Found]:
-            return (Found(whole(each.start)) for each in sweep_states(seen.filter, unknown, bits, budget))
-
-        methods.append(Method("a sweep of every state", 0.3 + 2**bits / 2e9, sweep))
+    widths, step = state.word_bits(unknown), affine_step(unknown)
+    bits = step.bits if step else sum(widths)
+    if len(widths) == 1 and bits <= MAX_SWEPT_BITS:
+        sweep = partial(sweep_seeds, seen.filter, all_states(unknown, bits))
+        methods.append(Method("a sweep of every state", 0.3 + 2**bits / 2e9, lambda b: map(without_seed, sweep(b))))
     if isinstance(seen, SeenRolls) and (plan := solvers.plan(replace(seen.rolls, engine=unknown), seen.tolerance)):
 
         def solve(budget: Budget) -> Iterator[Found]:
@@ -170,6 +195,10 @@ def _any_state(seen: Observation, scope: Scope) -> Method | None:
 
         widest = max((step.most - step.least for step in seen.rolls.steps if isinstance(step, Skip)), default=0)
         methods.append(Method(plan.method, plan.cost * (1 + widest / 20), solve))  # gaps slow each replay
+    is_exact = not isinstance(seen, SeenRolls) or (seen.tolerance == EXACT and not seen.rolls.has_gaps)
+    is_slow = all(method.cost > MAX_UNASKED_SECONDS for method in methods)
+    if is_slow and is_exact and step and output_shift(unknown) is not None:
+        methods += filter(None, [_solving(seen, all_states(unknown, bits), without_seed)])
     return min(methods, key=lambda method: method.cost, default=None)
 
 

@@ -17,6 +17,7 @@ from reroll.compiler.backend.kernel import BLOCK, Kernel
 from reroll.compiler.ir.node import Buffer, reachable
 from reroll.compiler.passes import staging
 from reroll.compiler.vector import Interpreter, Primitive, Unsupported, numbers, operators, trace
+from reroll.compiler_hints import cached_constant
 from reroll.crack.significance import upper_bound
 from reroll.engines import Engine
 from reroll.engines.taped import taped
@@ -92,15 +93,33 @@ class _Population:
                 break
 
 
+@cached_constant
+def _with_streams(engine: type[Engine]) -> Any:
+    """A taped engine on which each seed begins an ideal stream of its own. `read` takes the seed and the position."""
+
+    class Streams(taped(engine)):  # type: ignore[misc]
+        stream: Any = None
+
+        def seed(self, n: Any, *more: Any) -> None:
+            self.stream, self.cursor = n, 0
+
+        def draw(self) -> Any:
+            self.cursor += 1
+            return self._read(self.stream, self.cursor - 1)
+
+    return Streams
+
+
 def _python_levels(model: Filter, engine: type[Engine]) -> Levels:
     """Levels for a model in plain Python: a tape's level is the number of draws taken before the model fails."""
     mask = 2**engine.draw_bits - 1
 
     def level(tape: Tape) -> int:
         draws = memoryview(tape).cast("Q")
-        rng = taped(engine)(lambda position: draws[1 + position] & mask)
+        places: dict[Any, int] = {}  # the streams share the tape, in the order of use
+        rng = _with_streams(engine)(lambda *where: draws[1 + places.setdefault(where, len(places))] & mask)
         try:
-            return FITS if model.test(rng, draws[0] & 0x7FFFFFFF) else int(rng.cursor)
+            return FITS if model.test(rng, draws[0] & 0x7FFFFFFF) else len(places)
         except Exception:  # it ran off the tape, or needs the real state: that is no evidence
             return FITS
 
@@ -115,13 +134,26 @@ def _compiled_levels(model: Filter, engine: type[Engine]) -> Levels | None:
 
         def entry(m: Interpreter, position: Any, bits: int) -> Any:
             index = m.g.op("add", start, m.confine(numbers.as_int(m, position), 0, LENGTH - 1))
-            return m.g.op("and", fetch(m, Buffer(TAPE, 64, 0, 2**64 - 1), index), 2**bits - 1)
+            return m.g.op("and", fetch(m.g, Buffer(TAPE, 64, 0, 2**64 - 1), index), 2**bits - 1)
 
-        rng = m.call(taped(engine), Primitive(lambda m, at: entry(m, m.g.op("add", at, 1), engine.draw_bits)))
+        places: dict[Any, int] = {}  # the streams share the tape, in the order of use
+        varying = []
+
+        def read(m: Interpreter, stream: Any, position: Any) -> Any:
+            if isinstance(position, int) and not (varying and stream is None):
+                position = places.setdefault((stream, position), len(places) if stream is not None else position)
+            else:
+                varying.append(position)
+            is_seeded = stream is not None or any(each is not None for each, _ in places)
+            if is_seeded and (varying or m.loop or len(set(places.values())) < len(places)):
+                raise Unsupported("streams whose draws have no fixed places", "")
+            return entry(m, m.g.op("add", position, 1), engine.draw_bits)
+
+        rng = m.call(_with_streams(engine), Primitive(read))
         return operators.truth(m, m.call(model.function, *model.arguments(rng, entry(m, 0, 31))))
 
     try:
-        g, result, undecided = trace(run)
+        g, result, undecided = trace(run, unroll_budget=50_000)
         passes = g.op("or", False if result is None else result, undecided)
         if any(node.op == "loop" for node in reachable([passes])):
             return None

@@ -10,6 +10,7 @@ from typing import Any
 from reroll.crack.evidence import bits_of
 from reroll.crack.significance import bits_lost_to_typos
 from reroll.engines import Engine
+from reroll.engines.state import word_bits
 from reroll.errors import RerollError
 from reroll.rolls import Roll, Rolls, Skip
 from reroll.rolls.binding import reads_clock
@@ -30,6 +31,11 @@ class Observation(ABC):
     @property
     @abstractmethod
     def filter(self) -> Filter: ...
+
+    @property
+    def long_filter(self) -> Filter:
+        """As `filter`, with enough compiled to tell apart far more states than a sweep could try."""
+        return self.filter
 
     @property
     @abstractmethod
@@ -97,6 +103,10 @@ class SeenRolls(Observation):
         return of_rolls(self.rolls, next(enough, 2 * MAX_COMPILED_LINES), self.tolerance)
 
     @cached_property
+    def long_filter(self) -> Filter:
+        return of_rolls(self.rolls, 2 * MAX_COMPILED_LINES, self.tolerance)
+
+    @cached_property
     def bits(self) -> float:
         return self._bits_up_to(None)
 
@@ -148,7 +158,12 @@ class SeenRolls(Observation):
         return []
 
     def unconfirmed_lines(self, spare_bits: float) -> set[int]:
-        return self._unchecked | {roll.line for roll in self.seen if bits_of(roll) > spare_bits}
+        single = (roll for roll in self.seen if not _is_list(roll))  # the items of a list check one another
+        return self._unchecked | {roll.line for roll in single if bits_of(roll) > spare_bits}
+
+
+def _is_list(roll: Roll) -> bool:
+    return bool(roll.allowed and any(isinstance(value, tuple) for value in roll.allowed.values))
 
 
 def _ways_to_err(bits: list[float], tolerance: Tolerance) -> float:
@@ -171,7 +186,7 @@ class SeenModel(Observation):
     def bits(self) -> float:
         from reroll.crack.model_evidence import measure_bits
 
-        return measure_bits(self._model, self.engine, enough=56)
+        return measure_bits(self._model, self.engine, enough=max(56, min(sum(word_bits(self.engine)), 64) + 10))
 
     def endings(self, start: Engine, seed: Any) -> list[Ending]:
         end = start.copy()

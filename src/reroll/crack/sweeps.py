@@ -6,10 +6,13 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from reroll.cores import usable_cores
 from reroll.engines import Engine, state
 from reroll.engines.analysis.structure import any_generator
 from reroll.options import option
 from reroll.progress import Progress, Watcher, duration
+from reroll.solve import running
+from reroll.solve.planner import Costs, Solution, Unsolvable, solution_for
 from reroll.sweep.checking import Disagreement, lower_tier
 from reroll.sweep.filters import Filter
 from reroll.sweep.hardware.threads import Threads
@@ -18,6 +21,10 @@ from reroll.sweep.spaces.base import Numbers, Space
 from reroll.sweep.spaces.positions import Positions
 from reroll.sweep.spaces.streams import stream
 from reroll.sweep.sweep import Sweep
+
+SECONDS_A_STATE, MAX_SOLVING_SECONDS = 5e-9, 10_000
+TRACED_STEPS = 100_000
+NEGLIGIBLE_REJECTION = 1e-6
 
 
 class Found(NamedTuple):
@@ -60,12 +67,16 @@ class Budget:
             )
 
 
-def hits(keep: Filter, space: Space, budget: Budget) -> Iterator[int]:
+def hits(keep: Filter, space: Space, budget: Budget, solution: Solution | None = None) -> Iterator[int]:
     tier, found = Tier.VECTOR, set[int]()
     while True:
         sweep = Sweep(space, keep, budget.watcher, seconds=budget.left(), tier=tier)
         try:
-            with closing(budget.hardware.run(sweep).batches) as batches:
+            if solution and tier == Tier.VECTOR:
+                run = running.run(solution, sweep, budget.hardware)
+            else:
+                _, run = running.solve_or_sweep(sweep, budget.hardware)
+            with closing(run.batches) as batches:
                 budget.check(0, space.size)
                 for batch in batches:
                     yield from (index for index in batch.hits if index not in found)
@@ -76,8 +87,17 @@ def hits(keep: Filter, space: Space, budget: Budget) -> Iterator[int]:
             tier = lower_tier(difference, budget.watcher)
 
 
-def sweep_seeds(keep: Filter, starts: Numbers, budget: Budget) -> Iterator[Found]:
-    for index in hits(keep, starts, budget):
+def solution_or_none(keep: Filter, space: Numbers) -> Solution | None:
+    """A way to go through far too many seeds or states for a sweep."""
+    costs = Costs(SECONDS_A_STATE, usable_cores(), MAX_SOLVING_SECONDS, TRACED_STEPS, NEGLIGIBLE_REJECTION)
+    try:
+        return solution_for(space, keep, range(space.size), costs)
+    except Unsolvable:
+        return None
+
+
+def sweep_seeds(keep: Filter, starts: Numbers, budget: Budget, solution: Solution | None = None) -> Iterator[Found]:
+    for index in hits(keep, starts, budget, solution):
         rng, seed = starts.point(index)
         yield Found(rng, seed, 0, starts.listed is not None)
 
@@ -100,12 +120,12 @@ def sweep_positions(
             yield Found(point[0], point[1], space.locate(index)[1], space.starts.listed is not None)
 
 
-def sweep_states(keep: Filter, engine: type[Engine], bits: int, budget: Budget) -> Iterator[Found]:
-    """Sweep every state of an engine whose state is one small word."""
+def all_states(engine: type[Engine], bits: int) -> Numbers:
+    """Every state of an engine whose state is one word."""
 
     def start(word: int) -> Engine:
         rng: Engine = any_generator(engine)
         state.set_words(rng, (word,))
         return rng
 
-    return (Found(start(word)) for word in hits(keep, Numbers(range(1 << bits), start), budget))
+    return Numbers(range(1 << bits), start)

@@ -75,8 +75,8 @@ def _kernel(function: Distribution, engine: type[Engine], width: int) -> _Filler
                 stored.store(m, tape, m.g.op("add", first, axis), numbers.as_float(m, part))
 
         tape, widths = lists.new_stored_list(m), enumerate(state.word_bits(engine), 1)
-        words = tuple(fetch(m, Buffer(0, 64, 0, 2**bits - 1), place) for place, bits in widths)
-        after = m.call(_make, function, engine, words, fetch(m, Buffer(0, 64, 1, _CHUNK), 0), Primitive(write))
+        words = tuple(fetch(m.g, Buffer(0, 64, 0, 2**bits - 1), place) for place, bits in widths)
+        after = m.call(_make, function, engine, words, fetch(m.g, Buffer(0, 64, 1, _CHUNK), 0), Primitive(write))
         return m.memory[m.layouts[tape].shape.array], [m.g.node(word) for word in sequences.unpack(m, after)]
 
     try:

@@ -1,4 +1,4 @@
-"""Parsing a formula: arithmetic around one call. What it means depends on the engine, and is left to `terms`."""
+"""Parsing a formula: arithmetic around calls. What it means depends on the engine, and is left to `terms`."""
 
 import re
 from typing import Any, NamedTuple

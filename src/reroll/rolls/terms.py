@@ -5,6 +5,7 @@ import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from reroll import watchdog
@@ -17,7 +18,9 @@ from reroll.rolls.languages import FUNCTIONS, LANGUAGES, Operand, Type
 from reroll.rolls.languages.base import Meaning
 from reroll.rolls.languages.numbers import DYNAMIC, INT32, INT64, UINT64
 
-_ONE_CALL = "A line may hold only one call. Put each on its own line, or write a Python file with keep(rng)."
+MAX_CALLS = 24  # in one formula
+_OPEN_ORDER = ("c", "c32", "unreal", "gml")  # GameMaker's runners and its C++ differ
+_SPLIT_IT = "Put each on its own line, or write a Python file with keep(rng)."
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +64,22 @@ class MisspelledCall(NoSuchCall):
     """The engine has a call with nearly that name."""
 
 
-def call_in(term: Term | None) -> Any:
-    """The formula's one `Call`."""
+def calls_in(term: Term | None) -> list[Call]:
     if isinstance(term, Operation):
-        return call_in(term.first) or call_in(term.second)
-    return term if isinstance(term, Call) else None
+        return calls_in(term.first) + calls_in(term.second)
+    return [term] if isinstance(term, Call) else []
+
+
+def call_in(term: Term) -> Call:
+    """The formula's first call."""
+    return calls_in(term)[0]
+
+
+def _right_to_left(term: Term, rng: Any) -> Any:
+    if isinstance(term, Operation) and term.second is not None:
+        second = _right_to_left(term.second, rng)
+        return term.function(_right_to_left(term.first, rng), second)
+    return term.function(_right_to_left(term.first, rng)) if isinstance(term, Operation) else term.value(rng)
 
 
 def make_term(formula: Formula, engine: type[Engine]) -> Term:
@@ -82,12 +96,29 @@ class _Builder:
         self.engine, self.language = engine, LANGUAGES[engine.language]
         self.calls = {name.lower() for name in (*engine.calls(), *engine.refused)}
         self.has_call = False
+        self.is_order_open = False  # the language does not say which of two calls comes first
 
     def whole(self, formula: Formula) -> Term:
         term = self._build(formula).term
         if not self.has_call:
             raise RerollError("There is no call here, such as irandom(5).")
+        if len(calls := calls_in(term)) > 1:
+            self._check_several(term, calls)
         return term
+
+    def _check_several(self, term: Term, calls: list[Call]) -> None:
+        if len(calls) > MAX_CALLS:
+            raise RerollError(f"The formula is past the limit of {MAX_CALLS} calls. {_SPLIT_IT}")
+        if any(call.name in self.engine.seeding_calls + self.engine.clock_calls for call in calls):
+            raise RerollError("A call that seeds needs a line of its own.")
+        rng = self.engine()
+        rng.seed(self.engine.seeds[-1] // 3)
+        for _ in range(64 if self.is_order_open else 0):
+            other_way = rng.copy()
+            if evaluate(term, rng) != evaluate(Operation(partial(_right_to_left, term), Constant(other_way)), None):
+                raise RerollError(
+                    f"The result depends on which call comes first, which compilers differ on. {_SPLIT_IT}"
+                )
 
     def _build(self, formula: Formula) -> _Typed:
         if formula.kind == "number":
@@ -134,13 +165,14 @@ class _Builder:
                 raise RerollError(f"{name} takes {'one argument' if spelling.operands == 1 else 'two arguments'}.")
             owner = owner.rpartition(".")[2].lower()
             return self._apply(self.language.function(spelling, owner, self._operands(name, parts)), name, parts)
-        if name.lower() not in self.calls and (holds_call or self.has_call):
+        is_misspelled = bool(difflib.get_close_matches(name[:60], self.engine.calls(), 1, 0.8))
+        if name.lower() not in self.calls and (holds_call or (self.has_call and not is_misspelled)):
             raise NoSuchCall(
                 f'A formula cannot use "{shorten(formula.name)}". It has floor, round, abs, min and the like.'
             )
-        call = _call(self.engine, name, self._constants(parts, _ONE_CALL))
-        if self.has_call:
-            raise RerollError(_ONE_CALL)
+        call = _call(
+            self.engine, name, self._constants(parts, f"A call cannot be the argument of another. {_SPLIT_IT}")
+        )
         self.has_call = True
         return _Typed(call, None)
 
@@ -175,6 +207,8 @@ class _Builder:
     def _apply(self, meaning: Meaning | None, name: str, parts: list[_Typed]) -> _Typed:
         if meaning is None:
             raise RerollError(f'The language of {self.engine.name} has no "{name}" for such numbers.')
+        if sum(not isinstance(part.term, Constant) for part in parts) > 1:
+            self.is_order_open |= self.engine.language in _OPEN_ORDER
         operation = Operation(meaning.function, *(part.term for part in parts))
         is_constant = all(isinstance(part.term, Constant) for part in parts)
         return _Typed(Constant(evaluate(operation, None)) if is_constant else operation, meaning.type)

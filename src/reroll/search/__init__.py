@@ -6,12 +6,14 @@ from reroll.search.distance import Distance, distance
 from reroll.search.domain import Draws
 from reroll.search.explanation import Explanation, explain
 from reroll.search.result import SearchResult, SearchStopped
+from reroll.sweep.spaces.grid import Grid
 from reroll.sweep.spaces.texts import TextSeeds
 
 __all__ = [
     "Distance",
     "Draws",
     "Explanation",
+    "Grid",
     "Progress",
     "SearchResult",
     "SearchStopped",

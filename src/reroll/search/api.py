@@ -3,29 +3,32 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from reroll import engines
-from reroll.engines import Engine, EngineLike, engine_class
+from reroll.engines import Engine, EngineLike
 from reroll.errors import RerollError, UnknownSeed
 from reroll.options import option
 from reroll.progress import Watcher
-from reroll.search.domain import Draws, Where, domains, earlier_hits
-from reroll.search.goals import FirstHits, SearchGoal
+from reroll.search.details import Describer
+from reroll.search.domain import Draws, Where, domains, earlier_hits, engine_and_form
+from reroll.search.goals import FirstHits, SearchGoal, Setup
 from reroll.search.ranking import Ranking
 from reroll.search.result import SearchResult, SearchStopped
 from reroll.search.storage.checkpoint import Checkpoint
 from reroll.search.storage.hit_lists import Hit
 from reroll.search.storage.progress_store import ProgressStore
+from reroll.solve.running import checked_method
 from reroll.sweep.checking import Disagreement, lower_tier
-from reroll.sweep.filters import Filter, FilterLike, load_filter
+from reroll.sweep.filter_sources import FilterLike, filter_of, open_source
+from reroll.sweep.filters import Filter, of_function
 from reroll.sweep.fingerprint import fingerprint
 from reroll.sweep.hardware.choice import open_hardware
 from reroll.sweep.hardware.threads import Threads
 from reroll.sweep.program import Tier
 from reroll.sweep.shared_state import KeepsState
+from reroll.sweep.spaces.grid import Grid
 from reroll.sweep.spaces.texts import TextSeeds
 from reroll.sweep.sweep import Sweep
 
@@ -44,6 +47,10 @@ def search(
     listed: int = MAX_LISTED,
     top: int | None = None,
     estimate: bool = False,
+    score: Callable[..., Any] | None = None,
+    describe: Callable[..., Any] | None = None,
+    skip_errors: bool = False,
+    method: str = "auto",
     output: str | Path | None = None,
     checkpoint: str | Path | None = None,
     threads: int | None = None,
@@ -55,26 +62,42 @@ def search(
 ) -> SearchResult:
     """Where `keep` holds: a function of a generator, a file's path, or a list of rolls lines.
 
-    `where` is a range of seeds, `TextSeeds` or `Draws`, and `among` narrows it to an earlier search's hits.
+    `where` is a range of seeds, `TextSeeds`, `Draws` or a `Grid`, and `among` narrows it to an earlier search's hits.
     It stops after `limit` hits. The first `listed` hits are listed and the rest only counted.
-    With `top`, `keep` gives a score, and that many of the best are listed.
+    With `top`, that many of the best by `score` are listed. Without `score`, a function `keep` gives the score itself.
     On Ctrl-C it returns what it has, with `interrupted` set. If it fails on its way, it raises `SearchStopped`.
     """
-    cls, watcher = engine_class(engine), watcher or Watcher()
+    (cls, form), watcher, wanted_method = engine_and_form(engine, where), watcher or Watcher(), checked_method(method)
     _check(limit, top, estimate, output, checkpoint)
-    loaded = load_filter(keep, bool(top), cls, call, column, watcher.note)
+    if score and not (top and callable(keep)):
+        raise RerollError(f"{option('score')} goes with {option('top')}, and with a function to keep seeds by.")
+
+    def load() -> tuple[Filter, Describer | None]:
+        source = open_source(keep, "score" if top and not score else "keep")
+        source.functions |= {name: given for name, given in (("score", score), ("describe", describe)) if given}
+        wanted = filter_of(source, bool(top), cls, call, column, watcher.note, form)
+        described = source.functions.get("describe")
+        return replace(wanted, passes_errors=skip_errors), described and Describer(
+            of_function(described, form), watcher
+        )
+
+    loaded, describer = load()
     among = earlier_hits(among, where, watcher.note)
     candidates = domains(cls, loaded, where, among, bool(top))
     domain, saved = next(candidates), None
     if checkpoint is not None and not estimate:
-        identity = {
-            "engine": fingerprint(cls),
-            "range": [*_range_identity(cls, where), among and fingerprint(sorted(set(among)))],
-            "goal": [limit, listed, top, output is not None],
-            "filter": fingerprint(loaded.written or loaded.function),
-            "behaviour": Sweep(domain.space, domain.keep, watcher, tier=Tier.PYTHON).behaviour(),
-        }
-        saved = Checkpoint(checkpoint, identity)
+
+        def identity(wanted: Filter) -> dict[str, Any]:
+            first = domain if wanted is loaded else next(domains(cls, wanted, where, among, bool(top)))
+            return {
+                "engine": fingerprint(cls),
+                "range": [*_range_identity(cls, where), among and fingerprint(sorted(set(among)))],
+                "goal": [limit, listed, top, output is not None, *(["skips errors"] if skip_errors else [])],
+                "filter": fingerprint(wanted.written or wanted.function),
+                "behaviour": Sweep(first.space, first.keep, watcher, tier=Tier.PYTHON).behaviour(),
+            }
+
+        saved = Checkpoint(checkpoint, identity(loaded), identity(loaded.score_alone) if loaded.score_alone else None)
     with (
         closing(open_hardware(threads, cluster, device)) as hardware,
         closing(ProgressStore(saved, None if estimate else output)) as store,
@@ -84,13 +107,10 @@ def search(
         told: list[Hit] = []
         is_afresh = False
         while True:
-            shared = domain, hardware if domain.tier > Tier.IN_ORDER else Threads(1), store, watcher
+            used = hardware if domain.tier > Tier.IN_ORDER else Threads(1)
+            setup = Setup(domain, used, store, watcher, wanted_method, describer)
             store.begin(domain.is_classes, domain.space.size, is_afresh)
-            goal = (
-                Ranking(*shared, top=top)
-                if top
-                else FirstHits(*shared, limit=limit, listed=listed, only_estimates=estimate, told=told)
-            )
+            goal = Ranking(setup, top) if top else FirstHits(setup, limit, listed, estimate, told)
             is_afresh = True
             try:
                 return _result(goal, SearchResult(cls.name), where)
@@ -104,7 +124,7 @@ def search(
             except KeepsState as change:
                 if estimate:
                     raise
-                fresh = _unchanged(loaded, partial(load_filter, keep, bool(top), cls, call, column, watcher.note))
+                fresh = _unchanged(loaded, lambda: load()[0])
                 domain = replace(list(domains(cls, fresh, where, among, bool(top)))[-1], tier=Tier.IN_ORDER)
                 watcher.note(f"{change} As it is, plain Python must take each seed in turn, on one core.")
 
@@ -143,8 +163,13 @@ def _range_identity(engine: type[Engine], where: Where) -> list[Any]:
         origin, positions = engines.engine(engine, where.seed, where.state), where.reachable
         return ["draws", origin.save(), where.seed, positions[0], positions[-1], where.per_frame, where.window]
     if isinstance(where, TextSeeds):
-        return ["text", where.pattern, where.characters]
-    return ["seeds", *((where[0], where[-1]) if where else ())]
+        further = [] if where.shortest is None and where.start is None else [where.shortest, where.start]
+        return ["text", where.pattern, where.characters, *further]
+    if isinstance(where, Grid):
+        return ["grid", *([side[0], side[-1], side.step] for side in (where.x, where.z)), where.seed]
+    if where is None:
+        return ["seeds"]
+    return ["seeds", where[0], where[-1], *([where.step] if where.step > 1 else [])]
 
 
 def _result(goal: SearchGoal, result: SearchResult, where: Where) -> SearchResult:
@@ -172,9 +197,18 @@ def _result(goal: SearchGoal, result: SearchResult, where: Where) -> SearchResul
     is_outlined = goal.domain.keep.outline is not None  # then Python decides each hit
     result.compiled = goal.tier > Tier.PYTHON and (is_outlined or goal.undecided <= FEW * goal.searched + 1)
     result.exhaustive = goal.domain.is_everything and result.searched == goal.domain.space.size
+    result.method = goal.method
+    if goal.domain.keep.passes_errors:
+        result.skipped, result.skipped_count = (
+            list(map(goal.domain.hit, store.tally.first_skipped)),
+            store.tally.skipped,
+        )
+        result.exhaustive = result.exhaustive and not result.skipped
     if isinstance(where, Draws):
         result.draws, result.frames = hits, [position // where.per_frame for position in hits]
         result.waits = [frame / where.fps for frame in result.frames] if where.fps else None
+    elif isinstance(where, Grid):
+        result.points = hits
     else:
         result.seeds = hits
     if failure:

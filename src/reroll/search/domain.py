@@ -1,4 +1,4 @@
-"""What a search covers: seeds, text seeds or positions, either a whole range or the hits of an earlier search."""
+"""What a search covers: seeds, text seeds, points or positions, either all of a range or an earlier search's hits."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from reroll import engines
-from reroll.engines import Engine
+from reroll.engines import Engine, EngineLike
+from reroll.engines.no_engine import NoEngine
 from reroll.errors import RerollError
 from reroll.options import option
-from reroll.search.storage.hit_lists import Hit, read_hits
-from reroll.sweep.filters import Filter, in_a_row
+from reroll.search.storage.hit_lists import Hit, read_hits, read_points
+from reroll.sweep.filters import Filter, Form, in_a_row
 from reroll.sweep.program import Tier
 from reroll.sweep.spaces.base import Numbers, Seeding, Space
+from reroll.sweep.spaces.grid import Grid, Points
 from reroll.sweep.spaces.streams import MAX_STRIDE_DRAWS, Stream, stream
 from reroll.sweep.spaces.texts import Texts, TextSeeds
 
@@ -53,7 +55,7 @@ class Draws:
         return self.positions[-self.positions.start % self.per_frame :: self.per_frame]
 
 
-Where = range | TextSeeds | Draws | None
+Where = range | TextSeeds | Draws | Grid | None
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ class SearchDomain:
 
     @property
     def noun(self) -> str:
+        if isinstance(self.space, Points):
+            return "points"
         return "positions" if isinstance(self.space, Stream | _Picked) else "seeds"
 
 
@@ -75,11 +79,20 @@ def check_range(numbers: range | None, name: str) -> None:
         raise RerollError(f"The {name} must be a range that is not empty, with a step of 1.")
 
 
+def engine_and_form(which: EngineLike, where: Where) -> tuple[type[Engine], Form]:
+    is_none = isinstance(which, str) and which.lower() == NoEngine.name
+    if is_none and isinstance(where, Draws):
+        raise RerollError(f"The engine none has no stream, so it takes no {option('draws')}.")
+    return NoEngine if is_none else engines.engine_class(which), Form(not is_none, isinstance(where, Grid))
+
+
 def earlier_hits(
     among: Sequence[Hit] | str | Path | None, where: Where, note: Callable[[str], None]
 ) -> Sequence[Hit] | None:
     if not isinstance(among, str | Path):
         return among
+    if isinstance(where, Grid):
+        return read_points(among, note)
     texts = where if isinstance(where, TextSeeds) else None
     return read_hits(among, "draws" if isinstance(where, Draws) else "seeds", texts, note)
 
@@ -96,6 +109,9 @@ def domains(
         yield _of_draws(engine, keep, where, among, ranks)
     elif isinstance(where, TextSeeds):
         yield _of_texts(engine, keep, where, among)
+    elif isinstance(where, Grid):
+        numbers = range(where.size) if among is None else _narrowed(map(where.number, among))
+        yield SearchDomain(Points(engine, where, numbers), keep, lambda index: where.point(numbers[index]))
     else:
         yield from _of_seeds(engine, keep, where, among)
 
@@ -103,7 +119,8 @@ def domains(
 def _of_seeds(
     engine: type[Engine], keep: Filter, seeds: range | None, among: Sequence[int] | None
 ) -> Iterator[SearchDomain]:
-    check_range(seeds, "seeds")
+    if seeds is not None and not (isinstance(seeds, range) and seeds and seeds.step > 0):
+        raise RerollError("The seeds must be a rising range that is not empty.")
     if seeds is not None and seeds.start == 0 < engine.seeds.start and len(seeds[:2]) > 1:
         seeds = seeds[1:]  # a range from 0 means from the engine's first seed
     numbers: Sequence[int] = engine.seeds if seeds is None else seeds
@@ -123,8 +140,12 @@ def _of_texts(engine: type[Engine], keep: Filter, seeds: TextSeeds, among: Seque
             "Each game turns a text seed into a number in its own way, so the filter must do it: "
             "write `def keep(rng, seed)`, hash the seed as the game does, and call rng.seed(...)."
         )
-    numbers = range(seeds.size) if among is None else _narrowed(map(seeds.number, among))
-    return SearchDomain(Texts(engine, seeds, numbers), keep, lambda index: seeds.text(numbers[index]))
+    numbers: Sequence[int] = seeds.numbers
+    if among is not None:
+        numbers = _narrowed(number for number in map(seeds.number, among) if number is not None and number in numbers)
+    space = Texts(engine, seeds, numbers)
+    tier = Tier.VECTOR if among is None or space.is_one_part else Tier.PYTHON
+    return SearchDomain(space, keep, lambda index: seeds.text(numbers[index]), tier=tier)
 
 
 def _of_draws(

@@ -37,12 +37,13 @@ def _rounded(number: float) -> str:
     return f"{float(f'{number:.2g}'):,.{int(number < 10)}f}".removesuffix(".0")
 
 
-def estimate(sweep: Sweep, rate: float) -> Estimate:
-    size, tuner, space = size_of(sweep.span), sweep.tuner, sweep.space
+def estimate(sweep: Sweep, rate: float, size: int) -> Estimate:
+    """For `size` points, of which the sweep's own are typical."""
+    tuner, space = sweep.tuner, sweep.space
     if tuner is None:
         answers = sweep.sample(places(space, sweep.span, 1), 2 * SAMPLING_SECONDS)
         return Estimate(len(answers), sum(answers), size, size / rate)
-    piece = min(max(int(tuner.rate * SAMPLING_SECONDS / 64), 64), size)
+    piece = min(max(int(tuner.rate * SAMPLING_SECONDS / 64), 64), size_of(sweep.span))
     sampled, hits, deadline = 0, 0.0, time.perf_counter() + SAMPLING_SECONDS
     for first in places(space, sweep.span, piece):
         part = space.sift(tuner.sieve, first, piece, tuner.controls, False)

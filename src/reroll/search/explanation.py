@@ -1,7 +1,7 @@
 """`explain`: how a search would run its filter, and why."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -12,13 +12,16 @@ from reroll.compiler.ir.verifier import verify_graph
 from reroll.compiler.vector import Unsupported
 from reroll.compiler.vector.trace import BUDGET
 from reroll.cores import usable_cores
-from reroll.engines import EngineLike, engine_class
+from reroll.engines import EngineLike
 from reroll.errors import RerollError
-from reroll.progress import Watcher
-from reroll.search.domain import Where, domains, earlier_hits
+from reroll.progress import Quiet, Watcher, duration
+from reroll.search.domain import Where, domains, earlier_hits, engine_and_form
 from reroll.search.storage.hit_lists import Hit
+from reroll.solve.planner import Unsolvable
+from reroll.solve.running import checked_method, plan
 from reroll.sweep.compiling import Undecided
-from reroll.sweep.filters import FilterLike, beating, load_filter
+from reroll.sweep.filter_sources import FilterLike, load_filter
+from reroll.sweep.filters import beating
 from reroll.sweep.plans import Stage
 from reroll.sweep.program import Tier, trace_program
 from reroll.sweep.shared_state import KeepsState
@@ -51,6 +54,8 @@ class Explanation:
     trials: list[Trial] = field(default_factory=list)
     undecided: list[Undecided] = field(default_factory=list)
     code: str | None = None
+    method: str = "sweep"
+    method_reasons: list[str] = field(default_factory=list)
 
 
 def explain(
@@ -63,40 +68,46 @@ def explain(
     threads: int | None = None,
     call: str | None = None,
     column: str | None = None,
+    method: str = "auto",
     show: Form | None = None,
     watcher: Watcher | None = None,
 ) -> Explanation:
     """It compiles and tunes the filter as `search` would. With `ranks`, the filter is a score."""
-    cls, watcher = engine_class(engine), watcher or Watcher()
-    loaded = load_filter(keep, ranks, cls, call, column, watcher.note)
+    (cls, form), watcher = engine_and_form(engine, where), watcher or Watcher()
+    loaded = load_filter(keep, ranks, cls, call, column, watcher.note, form)
     domain = next(domains(cls, loaded, where, earlier_hits(among, where, watcher.note), ranks))
+    _, space = domain.space.part_at(domain.space.size - 1)
     try:
-        sweep = Sweep(
-            domain.space, beating(domain.keep, None) if ranks else domain.keep, _Quiet(watcher), tier=domain.tier
-        )
+        sweep = Sweep(space, beating(domain.keep, None) if ranks else domain.keep, Quiet(watcher), tier=domain.tier)
     except KeepsState as change:
         explanation = Explanation("python", [f"{change} As it is, each seed must be taken in turn, on one core."])
         return _without_code(explanation, show)
+    threads = threads or usable_cores()
+    try:
+        solution = plan(sweep, threads, checked_method(method))
+        chosen, reasons = solution.method, solution.describe()
+    except Unsolvable as obstacle:
+        chosen, reasons = "sweep", [str(obstacle)]
+    explanation = _of_sweep(sweep, threads, show)
+    if chosen != "sweep" and explanation.rate:
+        reasons.append(f"A sweep would take about {duration(space.size / explanation.rate / threads)}.")
+    return replace(explanation, method=chosen, method_reasons=reasons)
+
+
+def _of_sweep(sweep: Sweep, threads: int, show: Form | None) -> Explanation:
     if sweep.tuner is None:
         explanation = Explanation("python", _reasons(sweep), sweep.python_rate)
         return _without_code(explanation, show)
     tuner = sweep.tuner
-    tuner.tune(threads or usable_cores(), MAX_TUNING_SECONDS)
+    tuner.tune(threads, MAX_TUNING_SECONDS)
     trials = [
-        Trial(list(map(_describe, plan)), rate, plan == tuner.plan) for plan, rate in tuner.trials.items() if rate
+        Trial(list(map(_describe, tried)), rate, tried == tuner.plan) for tried, rate in tuner.trials.items() if rate
     ]
     tier = Tier.GENERAL if tuner.plan[-1].output is None and not _is_whole(tuner) else Tier.VECTOR
     code = show and _code(sweep, tuner, show)
     return Explanation(
         tier.name.lower(), _reasons(sweep), tuner.rate, _stages(tuner), trials, _undecided(sweep, tuner), code
     )
-
-
-class _Quiet(Watcher):
-    """A watcher that drops notes, since the explanation says what they would."""
-
-    def __init__(self, watcher: Watcher) -> None:
-        self.progress = watcher.progress  # type: ignore[method-assign]
 
 
 def _without_code(explanation: Explanation, show: Form | None) -> Explanation:

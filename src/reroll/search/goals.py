@@ -4,26 +4,45 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import closing
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
+from reroll.errors import RerollError, UnknownSeed
 from reroll.progress import Progress, Watcher
+from reroll.search.details import Describer
 from reroll.search.domain import SearchDomain
 from reroll.search.estimate import Estimate, estimate
 from reroll.search.result import SearchResult
 from reroll.search.storage.hit_lists import Hit
 from reroll.search.storage.progress_store import ProgressStore
+from reroll.solve.running import Method, solve_or_sweep
 from reroll.sweep.hardware.threads import Threads
 from reroll.sweep.program import Tier
+from reroll.sweep.spaces.base import Space, size_of
 from reroll.sweep.sweep import Batch, Batches, Sweep
 
 LONG_RUN, OPENING = 3.0, 0.2  # seconds
+MAX_SKIPPED_LISTED = 10_000
+
+
+class Setup(NamedTuple):
+    """What any goal works with."""
+
+    domain: SearchDomain
+    hardware: Threads
+    store: ProgressStore
+    watcher: Watcher
+    method: Method
+    describer: Describer | None
 
 
 class SearchGoal(ABC):
-    def __init__(self, domain: SearchDomain, hardware: Threads, store: ProgressStore, watcher: Watcher) -> None:
-        self.domain, self.hardware, self.store, self.watcher = domain, hardware, store, watcher
-        self.tier, self.seconds = Tier.PYTHON, 0.0
+    def __init__(self, setup: Setup) -> None:
+        self.domain, self.hardware, self.store, self.watcher, self._wanted_method, self._describer = setup
+        self.tier, self.seconds, self.method = Tier.PYTHON, 0.0, "sweep"
         self.searched = self.undecided = 0  # in this run, and those of them that plain Python had to decide
+        strict = replace(self.domain.keep, passes_errors=False)
+        self._plain = Sweep(self.domain.space, strict, self.watcher, tier=min(self.domain.tier, Tier.PYTHON))
 
     @abstractmethod
     def run(self) -> None: ...
@@ -32,61 +51,92 @@ class SearchGoal(ABC):
     def finish(self, result: SearchResult) -> list[Hit]:
         """The hits to report, however `run` ended."""
 
-    def _go_through(self, sweep: Sweep, batches: Batches, enter: Callable[[Batch], bool]) -> None:
-        """Consume the batches. `enter` puts a batch in the tally, and returns whether to go on."""
+    def _details(self, indexes: list[int]) -> list[Any] | None:
+        if self._describer is None:
+            return None
+        return [self._describer.details(self.domain.space, index) for index in indexes]
+
+    def _go_through(self, sweep: Sweep, batches: Batches, enter: Callable[[Batch], bool], offset: int = 0) -> None:
+        """Consume the batches of a part of the space that begins at `offset`.
+
+        `enter` puts a batch in the tally, and returns whether to go on.
+        """
         tally, size, noun = self.store.tally, self.domain.space.size, self.domain.noun
         self.watcher.progress(Progress(noun, tally.done, size, tally.count))
         started = time.perf_counter() - self.seconds - sweep.paused
         with closing(batches):
             for batch in batches:
+                batch = replace(batch, done=batch.done + offset, hits=[index + offset for index in batch.hits])
                 self.seconds, self.tier = time.perf_counter() - started - sweep.paused, sweep.tier
-                self.searched, self.undecided = (
-                    self.searched + batch.done - tally.done,
-                    self.undecided + batch.undecided,
-                )
-                if not enter(batch):
+                self.searched += batch.done - tally.done
+                self.undecided += batch.undecided
+                if not enter(self._without_errors(batch) if self.domain.keep.passes_errors else batch):
                     return
                 self.store.save_if_due()
                 self.watcher.progress(Progress(noun, tally.done, size, tally.count))
 
+    def _without_errors(self, batch: Batch) -> Batch:
+        tally, hits = self.store.tally, []
+        for index in batch.hits:
+            try:
+                self._plain.value(index)
+                hits.append(index)
+            except UnknownSeed:
+                raise
+            except RerollError as error:
+                if not tally.skipped:
+                    self.watcher.note(f"{error} It is skipped, as are any others that raise.")
+                tally.first_skipped += [index][: MAX_SKIPPED_LISTED - len(tally.first_skipped)]
+                tally.skipped, tally.done = tally.skipped + 1, index + 1
+        return replace(batch, hits=hits)
+
 
 class FirstHits(SearchGoal):
-    def __init__(self, *shared: Any, limit: int | None, listed: int, only_estimates: bool, told: list[Hit]) -> None:
+    def __init__(self, setup: Setup, limit: int | None, listed: int, only_estimates: bool, told: list[Hit]) -> None:
         """Hits past the first `listed` are only counted, or written to the file.
 
         `told` has the hits that the watcher has had, should the search be starting again.
         """
-        super().__init__(*shared)
+        super().__init__(setup)
         self.limit, self.listed, self.only_estimates = limit, listed, only_estimates
         self._estimate: Estimate | None = None
         self._told, self._told_before, self._told_count = told, frozenset(told), 0
 
     def run(self) -> None:
-        domain, tally = self.domain, self.store.tally
         self._tell()
-        span = range(tally.done, domain.space.size)
-        sweep = Sweep(domain.space, domain.keep, self.watcher, span, tier=domain.tier)
+        self.tier, last = self.domain.tier, self.domain.space.size - 1
+        if self.only_estimates:
+            self._run_part(*self.domain.space.part_at(last))  # the longest seeds are nearly all of them
+        while not (self._is_done or self.only_estimates):
+            self._run_part(*self.domain.space.part_at(self.store.tally.done))
+
+    def _run_part(self, offset: int, space: Space) -> None:
+        domain, tally = self.domain, self.store.tally
+        span = range(max(tally.done - offset, 0), space.size)
+        sweep = Sweep(space, domain.keep, self.watcher, span, tier=domain.tier)
         self.tier = sweep.tier
-        if self.limit and sweep.tuner and type(self.hardware) is Threads and not (self.only_estimates or self._is_done):
+        if self.limit and sweep.tuner and type(self.hardware) is Threads and not self.only_estimates:
             opening = span[: int(sweep.tuner.rate * OPENING) + 1]  # a few hits often come sooner than tuning would end
-            self._go_through(sweep, self.hardware.batches(sweep, opening, self._is_listing), self._enter)
-            sweep.leave_out(tally.done)
-        if self._is_done:
-            return
-        rate, batches = self.hardware.run(sweep, self._is_listing)
-        if sweep.tier > Tier.IN_ORDER and (self.only_estimates or span.stop - span.start > LONG_RUN * rate):
-            self._estimate = estimate(sweep, rate)
+            self._go_through(sweep, self.hardware.batches(sweep, opening, self._is_listing), self._enter, offset)
+            if self._is_done or opening == span:
+                return
+            sweep.leave_out(tally.done - offset)
+        self.method, (rate, batches) = solve_or_sweep(sweep, self.hardware, self._wanted_method, self._is_listing)
+        is_long = size_of(span) > LONG_RUN * rate and not self._estimate
+        if sweep.tier > Tier.IN_ORDER and (self.only_estimates or is_long):
+            self._estimate = estimate(sweep, rate, domain.space.size - tally.done)
             sweep.check_shared_state(always=True)
             self.watcher.note(self._estimate.describe(domain.noun, self.limit and self.limit - tally.count))
         if not self.only_estimates:
-            self._go_through(sweep, batches, self._enter)
+            self._go_through(sweep, batches, self._enter, offset)
 
     @property
     def _is_done(self) -> bool:
         return self.store.tally.done == self.domain.space.size or self.store.tally.count == self.limit
 
     def _is_listing(self) -> bool:
-        return bool(self.limit or self.store.has_output) or len(self.store.tally.listed) < self.listed
+        needs_each = self.limit or self.store.has_output or self.domain.keep.passes_errors
+        return bool(needs_each) or len(self.store.tally.listed) < self.listed
 
     def _enter(self, batch: Batch) -> bool:
         store, tally = self.store, self.store.tally
@@ -106,13 +156,19 @@ class FirstHits(SearchGoal):
         """
         listed = self.store.tally.listed
         if len(listed) > self._told_count and (is_final or not self.domain.is_classes):
-            hits, self._told_count = [self.domain.hit(index) for index in listed[self._told_count :]], len(listed)
+            new = [index for index in listed[self._told_count :] if self.domain.hit(index) not in self._told_before]
+            hits, details = list(map(self.domain.hit, new)), self._details(new)
             self._told += hits
-            self.watcher.found([hit for hit in hits if hit not in self._told_before])
+            self._told_count = len(listed)
+            if details is None:
+                self.watcher.found(hits)
+            else:
+                self.watcher.described(hits, details)
 
     def finish(self, result: SearchResult) -> list[Hit]:
         self._tell(is_final=True)
         result.estimate, hits = self._estimate, [self.domain.hit(index) for index in self.store.tally.listed]
+        result.details = self._details(self.store.tally.listed)
         lost = self.store.unwritten[max(len(self.store.unwritten) + len(hits) - self.store.tally.count, 0) :]
         if lost:  # the file could not take them
             self.watcher.found(lost)

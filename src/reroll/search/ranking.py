@@ -6,12 +6,14 @@ from typing import Any
 
 from reroll.errors import RerollError, shorten
 from reroll.progress import duration
-from reroll.search.goals import LONG_RUN, SearchGoal
+from reroll.search.goals import LONG_RUN, SearchGoal, Setup
 from reroll.search.result import SearchResult
 from reroll.search.storage.hit_lists import Hit
+from reroll.solve.running import solve_or_sweep
 from reroll.sweep.filters import beating, has_nan
 from reroll.sweep.hardware.threads import Threads
 from reroll.sweep.program import Tier
+from reroll.sweep.spaces.base import Space
 from reroll.sweep.sweep import Batch, Sweep
 
 
@@ -22,15 +24,19 @@ class Ranking(SearchGoal):
     gets in, so ties go to the lowest, however the work is shared out.
     """
 
-    def __init__(self, *shared: Any, top: int) -> None:
-        super().__init__(*shared)
+    def __init__(self, setup: Setup, top: int) -> None:
+        super().__init__(setup)
         self.top = top
-        self._plain = Sweep(self.domain.space, self.domain.keep, self.watcher, tier=min(self.domain.tier, Tier.PYTHON))
         self._best: list[tuple[Any, int, int]] = []  # a heap: the score, minus the index, and the place in the tally
         self._highest, self._has_estimated = self.domain.tier, False
 
     def run(self) -> None:
-        tally, size = self.store.tally, self.domain.space.size
+        size = self.domain.space.size
+        # Release 0.1.0 ranked without `keep`. Its best are still the best if `keep` accepts them all.
+        if any(self._score(index) is None for index in self.store.tally.listed):
+            self.watcher.note("The checkpoint's best hits were ranked without `keep`, so the search starts again.")
+            self.store.begin(self.domain.is_classes, size, is_afresh=True)
+        tally = self.store.tally
         self._best = sorted((self._score(index), -index, place) for place, index in enumerate(tally.listed))
         self.tier = self._highest if tally.done == size else self._plain.tier
         if self._highest == Tier.IN_ORDER:
@@ -40,23 +46,24 @@ class Ranking(SearchGoal):
         # A round lasts until confirming its hits has cost about as much as compiling the next.
         growth = max(3, min(self._plain.python_rate * 0.15, 20_000) / self.top)
         while tally.done < size:
-            end = max(int(tally.done * growth), self.top, 256)
-            self._round(range(tally.done, size if size < 3 * end else end))
+            rarity = self.top / (len(self._best) + 1) if tally.done else 1  # few may have a score at all
+            end = max(int(tally.done * growth * max(rarity, 1)), self.top, 256)
+            offset, space = self.domain.space.part_at(tally.done)
+            self._round(space, offset, range(tally.done - offset, space.size if space.size < 3 * end else end - offset))
 
-    def _round(self, span: range) -> None:
-        space = self.domain.space
+    def _round(self, space: Space, offset: int, span: range) -> None:
         keep = beating(self.domain.keep, self._best[0][0] if len(self._best) == self.top else None)
-        if span.start == 0 and span.stop < space.size:  # nearly all of these get in, so a kernel is no help
+        if offset + span.start == 0 and span.stop < space.size:  # nearly all of these get in, so a kernel is no help
             sweep, hardware = Sweep(space, keep, self.watcher, span, tier=Tier.PYTHON), Threads(1)
         else:
             sweep, hardware = Sweep(space, keep, self.watcher, span, tier=self._highest), self.hardware
             self._highest = self._highest if sweep.tuner else Tier.PYTHON
-        rate, batches = hardware.run(sweep)
-        seconds = (space.size - span.start) / rate
+        self.method, (rate, batches) = solve_or_sweep(sweep, hardware, self._wanted_method)
+        seconds = (self.domain.space.size - offset - span.start) / rate
         if span.stop - span.start > rate and seconds > LONG_RUN and not self._has_estimated:
             self.watcher.note(f"The range takes about {duration(seconds)}.")
             self._has_estimated = True
-        self._go_through(sweep, batches, self._enter)
+        self._go_through(sweep, batches, self._enter, offset)
         if hardware is not self.hardware:  # it says nothing of how the filter compiles
             self.searched = self.undecided = 0
 
@@ -88,4 +95,5 @@ class Ranking(SearchGoal):
     def finish(self, result: SearchResult) -> list[Hit]:
         ranked = sorted(self._best, reverse=True)
         result.scores = [score for score, _, _ in ranked]
+        result.details = self._details([-negated for _, negated, _ in ranked])
         return [self.domain.hit(-negated) for _, negated, _ in ranked]

@@ -134,7 +134,9 @@ class Compilation:
 
         attempts = []
         for limits in LIMITS:
-            analysis = analyse(general_root(self.space, self.keep), limits, tick=self.tick)
+            analysis = analyse(
+                general_root(self.space, self.keep), limits, tick=self.tick, follows_retries=self.space.rejects_often
+            )
             for refusal in analysis.refusals():
                 if isinstance(refusal, Unpredictable):
                     raise refusal

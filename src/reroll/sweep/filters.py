@@ -1,27 +1,17 @@
-"""The forms in which a user says what they want: a function, a Python file or a rolls file."""
+"""What a user wants, as a function that a sweep can test and compile, and the ways to combine such functions."""
 
-import ast
 import dis
 import inspect
-import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from reroll import files, rolls, watchdog
-from reroll.engines import Engine
+from reroll import rolls, watchdog
 from reroll.errors import RerollError
 from reroll.options import option
-from reroll.rolls.binding import reads_clock
 from reroll.rolls.matching import EXACT, Matcher, Reach, Tolerance, WideGap
 from reroll.sweep.shared_state import SharedState
-from reroll.tables import numbered_lines
-from reroll.typography import plain
-
-# A function, a path, or the lines of a rolls file.
-FilterLike = Callable[..., Any] | str | Path | list[str]
 
 MAX_COMPILED_LINES = 64
 ENOUGH_LINES = 8  # in an outline, for few seeds to pass it
@@ -35,6 +25,8 @@ class Filter:
     outline: Callable[..., Any] | None = None
     written: tuple[str | None, ...] = ()  # what says it, if it is not Python
     shared: SharedState | None = None  # what it could change, if it is the user's Python
+    score_alone: "Filter | None" = None  # if it is a score that only the kept points get
+    passes_errors: bool = False  # a point on which it raises counts as a hit, for the caller to set aside
 
     @watchdog.watched(watchdog.EndlessFilter)
     def test(self, rng: Any, seed: Any) -> Any:
@@ -53,12 +45,44 @@ class Filter:
         return name is None or any(word in mention for word in (name, "locals", "eval") for mention in mentions)
 
 
-def of_function(function: Callable[..., Any]) -> Filter:
+class Form(NamedTuple):
+    """The arguments of a filter: `rng` unless the engine is `none`, and then the seed or the coordinates."""
+
+    has_rng: bool = True
+    is_grid: bool = False
+
+
+USUAL = Form()
+
+
+def of_function(function: Callable[..., Any], form: Form = USUAL) -> Filter:
+    if form != USUAL:
+        return _of_unusual(function, form)
     parameters = inspect.signature(function).parameters.values()
     needed = [p for p in parameters if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     if len(needed) > 2 or not parameters or inspect.isgeneratorfunction(function):
-        raise RerollError("A filter is `def keep(rng)` or `def keep(rng, seed)`, and returns True or False.")
+        cure = f" One with coordinates needs {option('grid')}." if len(needed) == 3 else ""
+        raise RerollError(f"A filter is `def keep(rng)` or `def keep(rng, seed)`, and returns True or False.{cure}")
     return Filter(function, len(needed) == 2 or [p.name for p in parameters][1:2] == ["seed"])
+
+
+def _of_unusual(function: Callable[..., Any], form: Form) -> Filter:
+    names = [*(["rng"] if form.has_rng else []), *(["x", "z"] if form.is_grid else ["seed"])]
+    signature = inspect.signature(function)
+    try:
+        signature.bind(*names)
+        if not form.has_rng and next(iter(signature.parameters)) == "rng":
+            raise TypeError
+    except TypeError:
+        where = f"With {option('grid')}" if form.has_rng else "With the engine none"
+        raise RerollError(
+            f"{where}, write `def {getattr(function, '__name__', 'keep')}({', '.join(names)})`."
+        ) from None
+    if not form.is_grid:
+        return Filter(lambda rng, seed: function(seed), True)
+    if form.has_rng:
+        return Filter(lambda rng, point: function(rng, point[0], point[1]), True)
+    return Filter(lambda rng, point: function(point[0], point[1]), True)
 
 
 def of_rolls(bound: rolls.Rolls, compiled: int = MAX_COMPILED_LINES, tolerance: Tolerance = EXACT) -> Filter:
@@ -73,58 +97,6 @@ def of_rolls(bound: rolls.Rolls, compiled: int = MAX_COMPILED_LINES, tolerance: 
     if bound.has_gaps or tolerance.typos:
         return Filter(Matcher(bound, tolerance).keep, outline=Matcher(head, tolerance).few_are_wrong)
     return Filter(bound.keep, outline=None if head is bound else head.keep)
-
-
-def open_source(given: FilterLike, name: str = "keep") -> tuple[Callable[..., Any] | None, str, str]:
-    """The function, if it is one or a Python file; else the text of the rolls, and what to call it."""
-    if callable(given):
-        return given, "", ""
-    if isinstance(given, list):
-        return None, "\n".join(map(str, given)), "the rolls"
-    data = files.read_limited(given)
-    if not (
-        str(given).lower().endswith(".py") or re.search(rb"^(\xef\xbb\xbf)?def (keep|score)\(", data, re.MULTILINE)
-    ):
-        return None, files.decode_text(data, given), files.label(given)
-    text = files.decode_source(data, given)
-    module = files.run_module(text, given)
-    if not callable(function := getattr(module, name, None)):
-        cure = "Define one that returns " + ("True or False." if name == "keep" else "a number, the higher the better.")
-        if hasattr(module, "score" if name == "keep" else "keep"):
-            cure = (
-                f"Its `score` needs {option('top')}."
-                if name == "keep"
-                else f"Its `keep` works without {option('top')}."
-            )
-        raise RerollError(f"{files.label(given)} has no function `{name}(rng)`. {cure}")
-    written = [tree for tree in ast.parse(text).body if isinstance(tree, ast.FunctionDef) and tree.name == name]
-    if written and not any(isinstance(node, ast.Return | ast.Yield) for node in ast.walk(written[-1])):
-        raise RerollError(
-            f"{files.label(given)}, line {written[-1].lineno}: `{name}` never returns anything. Add `return`."
-        )
-    return function, "", ""
-
-
-def load_filter(
-    given: FilterLike,
-    ranks: bool,
-    engine: type[Engine],
-    call: str | None,
-    column: str | None,
-    note: Callable[[str], None],
-) -> Filter:
-    function, text, label = open_source(given, "score" if ranks else "keep")
-    if function:
-        return replace(of_function(function), shared=SharedState(function))
-    if ranks:
-        raise RerollError(f"{option('top')} needs a Python file with `score(rng)`, and {label} is a rolls file.")
-    (bound, *_), notes = rolls.load(text, label, [engine], call, column)
-    for roll in bound.rolls():
-        if reads_clock(roll.term, engine):
-            raise RerollError(f"{label}, line {roll.line}: {roll.written} reads the clock, so no seed decides it.")
-    for message in notes:
-        note(message)
-    return replace(of_rolls(bound), written=(call, column, *(line.strip() for _, line in numbered_lines(plain(text)))))
 
 
 def in_a_row(keep: Filter, frames: int, per_frame: int, ranks: bool) -> Filter:
@@ -150,7 +122,8 @@ def in_a_row(keep: Filter, frames: int, per_frame: int, ranks: bool) -> Filter:
     if frames == 1:
         return keep
     outline = keep.outline and partial(on_each, keep.outline)
-    return Filter(worst if ranks else partial(on_each, keep.test), True, outline, shared=keep.shared)
+    function = worst if ranks else partial(on_each, keep.test)
+    return Filter(function, True, outline, shared=keep.shared, passes_errors=keep.passes_errors)
 
 
 def beating(scored: Filter, threshold: Any) -> Filter:
@@ -160,7 +133,18 @@ def beating(scored: Filter, threshold: Any) -> Filter:
         score = scored.test(rng, seed)
         return score is not None and not has_nan(score) and (threshold is None or score > threshold)
 
-    return Filter(beats, True, shared=scored.shared)
+    return Filter(beats, True, shared=scored.shared, passes_errors=scored.passes_errors)
+
+
+def only_where(keep: Filter, score: Filter) -> Filter:
+    """The score of the points that are kept. Each function gets a fresh generator."""
+
+    def score_if_kept(rng: Any, seed: Any = None) -> Any:
+        if not keep.test(rng.copy(), seed):
+            return None
+        return score.test(rng, seed)
+
+    return Filter(score_if_kept, keep.looks_at_seed or score.looks_at_seed, score_alone=score)
 
 
 def has_nan(score: Any) -> Any:

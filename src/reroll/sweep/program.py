@@ -61,7 +61,7 @@ def trace_program(space: Space, keep: Filter, budget: int, **options: Any) -> Pr
             return holds, ()
         return holds, (*m.heap[evidence].values(), 0 if space.is_taped else m.call(final_state, rng))
 
-    g, result, undecided = trace(run, budget=budget, **options)
+    g, result, undecided = trace(run, budget=budget, follows_retries=space.rejects_often, **options)
     holds, evidence = result or (False, (0, 0, 0))
     holds = g.node(holds)
     if keep.outline is not None:

@@ -150,6 +150,8 @@ class Sweep:
         except (Exception, SystemExit) as error:
             if isinstance(error, watchdog.Endless):
                 self._endless[index] = error
+            if self.keep.passes_errors:
+                return True
             raise RerollError(f"{describe_failure(error).rstrip('.')} (at {self.space.describe(index)}).") from error
 
     def sample(self, indexes: Iterable[int], seconds: float) -> list[bool]:

@@ -44,16 +44,21 @@ class Decisions:
     folded: dict[Unit, Any] = field(default_factory=dict)  # the results of calls that do not depend on the seed
     ignored: set[witness.Line] = field(default_factory=set)  # lines whose evidence may rightly differ from CPython's
     work: int = 0
+    follows_retries: bool = False  # even the rarest rejection of a draw is compiled
 
 
 Root = Callable[[Interpreter], tuple[Node, ...]]
 
 
 def analyse(
-    root: Root, limits: Limits = LIMITS[0], witnesses: bool = False, tick: Callable[[], None] = lambda: None
+    root: Root,
+    limits: Limits = LIMITS[0],
+    witnesses: bool = False,
+    tick: Callable[[], None] = lambda: None,
+    follows_retries: bool = False,
 ) -> "Analysis":
     """`root` calls the filter, and returns ints. `tick` is called now and then, and may raise to stop it."""
-    decisions = Decisions()
+    decisions = Decisions(follows_retries=follows_retries)
     while True:
         analysis, ignored = Analysis(root, decisions, limits, witnesses, tick), set(decisions.ignored)
         with suppress(NotARecord):

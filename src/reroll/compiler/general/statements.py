@@ -181,7 +181,7 @@ class Executor(Evaluator):
             roll_back()
             return False
         share = (sign.detail[1] - sign.detail[0] + 1) / sign.args[0].hi if sign.op == "within" else 1
-        if share < NEGLIGIBLE:
+        if share < NEGLIGIBLE and not self.analysis.decisions.follows_retries:
             self.require(self.g.op("not", sign), what="a loop that seldom runs, such as the retry of a draw")
             self.jump(ended)
         self.leave_unless(sign, ended)

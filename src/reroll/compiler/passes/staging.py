@@ -21,7 +21,7 @@ def may_hold(g: Graph, condition: Node, draws: int) -> Node:
     def bounds(node: Node) -> Bounds:
         if node.epoch <= draws:
             return node, node
-        if node.op in ("retry", "loop", "result") and _means_only_delay(node, set()):
+        if node.op in ("retry", "loop", "result") and means_only_delay(node, set()):
             return g.false, g.false
         return found.get(node) or (g.const(node.lo), g.const(node.hi))
 
@@ -34,7 +34,7 @@ def may_hold(g: Graph, condition: Node, draws: int) -> Node:
     return bounds(condition)[1]
 
 
-def _means_only_delay(node: Node, assumed: set[Node]) -> bool:
+def means_only_delay(node: Node, assumed: set[Node]) -> bool:
     """Whether the node holds only where a draw is rejected or a loop runs long.
 
     Results then still keep to their ranges.
@@ -44,10 +44,10 @@ def _means_only_delay(node: Node, assumed: set[Node]) -> bool:
     if node in assumed or node.op in ("retry", "loop"):
         return node.op != "loop" or not node.detail.totals
     if node.op == "and":
-        return any(arg.op == "loop" and _means_only_delay(arg, assumed) for arg in node.args)
+        return any(arg.op == "loop" and means_only_delay(arg, assumed) for arg in node.args)
     if node.op in ("or", "phi", "result"):
         assumed.add(node)
-        return all(_means_only_delay(arg, assumed) for arg in node.args[: 1 if node.op == "result" else 2])
+        return all(means_only_delay(arg, assumed) for arg in node.args[: 1 if node.op == "result" else 2])
     return False
 
 

@@ -10,6 +10,7 @@ from reroll.compiler.vector.values import Cells, List, Ref, Span, Text, Value, i
 
 # A varying index costs a select for each item of a list in registers. Past this, memory is cheaper.
 MAX_ITEMS_IN_REGISTERS = 20
+MAX_SOLVED_IN_REGISTERS = 4  # a shuffle can be undone only from its loads and stores
 MAX_ITEMS = 100_000
 
 
@@ -81,15 +82,15 @@ def item_at(m: Machine, sequence: Value, position: Node) -> Value:
     items = m.heap[sequence].items if isinstance(sequence, List) else sequence
     if slot.is_const:
         return items[slot.detail]
-    if isinstance(sequence, List) and _needs_memory(items, slot) and not is_concrete(items):
+    if isinstance(sequence, List) and _needs_memory(m, items, slot) and not is_concrete(items):
         raise stored.move_to_memory(m, sequence)
     if slot.hi > MAX_ITEMS:
         raise too_large(f"a table of more than {MAX_ITEMS:,} items")
     return pick(g, slot, items[: slot.hi + 1])
 
 
-def _needs_memory(items: Sequence[Value], slot: Node) -> bool:
-    is_long = slot.hi - slot.lo >= MAX_ITEMS_IN_REGISTERS
+def _needs_memory(m: Machine, items: Sequence[Value], slot: Node) -> bool:
+    is_long = slot.hi - slot.lo >= (MAX_SOLVED_IN_REGISTERS if m.decisions.is_for_solving else MAX_ITEMS_IN_REGISTERS)
     return is_long and not any(isinstance(item, Ref) for item in items)
 
 
@@ -102,7 +103,7 @@ def _put(m: Machine, ref: List, slot: Node, item: Value) -> None:
         stored.store(m, ref, slot, item)
         return
     cells = m.heap[ref]
-    if _needs_memory((*cells.items, item), slot):
+    if _needs_memory(m, (*cells.items, item), slot):
         raise stored.move_to_memory(m, ref)
     items = [*cells.items, *[item] * (slot.hi + 1 - len(cells.items))]
     for i in range(slot.lo, slot.hi + 1):

@@ -55,7 +55,7 @@ def repeat(
         condition = m.decide(test(0))
         if isinstance(condition, Node) and m.retries is not None:
             return m.retries.append(condition)
-        if isinstance(condition, Node) and _is_rare_rejection(m, condition):
+        if isinstance(condition, Node) and (_is_rare_rejection(m, condition) or _is_left_to_solver(m, condition)):
             return m.leave_undecided(m.g.op("retry", condition))
         m.roll_back(before)
 
@@ -105,23 +105,34 @@ def _peel(m: Machine, test: Step, body: Step) -> None:
     m.block(finished, rounds)
 
 
+def _share_of_range(condition: Node) -> float:
+    """The part of an int's range for which the condition holds, or 1 if it is not such a test."""
+    test = condition.args[0] if condition.op == "not" else condition
+    if test.op != "within" or test.args[0].kind != "int":
+        return 1
+    size, inside = test.args[0].hi - test.args[0].lo + 1, test.detail[1] - test.detail[0] + 1
+    return float((inside if test is condition else size - inside) / size)
+
+
 def _note_if_rare(m: Machine, condition: Value) -> bool:
     """Whether it holds for only a tiny part of the range of something that was just drawn."""
     if not isinstance(condition, Node) or m.loop or not 0 < condition.epoch == m.draws:
         return False
-    test = condition.args[0] if condition.op == "not" else condition
-    if test.op != "within" or test.args[0].kind != "int":
-        return False
-    size, inside = test.args[0].hi - test.args[0].lo + 1, test.detail[1] - test.detail[0] + 1
-    is_rare: bool = (inside if test is condition else size - inside) * 10**4 < size
+    is_rare = _share_of_range(condition) < 1e-4
     if is_rare:
-        m.g.rare[test] = test is condition
+        is_negated = condition.op == "not"
+        m.g.rare[condition.args[0] if is_negated else condition] = not is_negated
     return is_rare
+
+
+def _is_left_to_solver(m: Machine, condition: Node) -> bool:
+    """Whether the lanes that would go round again are few enough for a solver to take as a case of their own."""
+    return m.decisions.is_for_solving and not m.loop and _share_of_range(condition) <= 0.25
 
 
 def _is_rare_rejection(m: Machine, condition: Node) -> bool:
     """Whether the condition retries a draw so seldom that those lanes can be left undecided."""
-    if condition.op != "within" or condition.args[0] not in m.drawn:
+    if m.decisions.follows_retries or condition.op != "within" or condition.args[0] not in m.drawn:
         return False
     draw, (lo, hi) = condition.args[0], condition.detail
     return bool((hi - lo + 1) * 10**6 < draw.hi - draw.lo)
@@ -143,7 +154,10 @@ def _unroll(m: Machine, test: Step, body: Step, most: int | None, budget: int | 
                     raise _TooLong
             m.leave_unless(condition, finished)
             body(done)
-            if most is None and not done and len(m.path) > len(path) and _note_if_rare(m, m.path[-1]):
+            is_first_retry = most is None and not done and len(m.path) > len(path)
+            if is_first_retry and _is_left_to_solver(m, m.path[-1]):
+                m.give_up()
+            if is_first_retry and _note_if_rare(m, m.path[-1]):
                 return roll()  # with the first round apart, an early stage can do without the loop
 
     m.block(finished, rounds)

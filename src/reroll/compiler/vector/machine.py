@@ -42,6 +42,8 @@ class Decisions:
     unroll_budget: int = 3000  # for one loop, in requests for nodes
     shares_work: bool = False  # long loops are being unrolled for what their rounds have in common
     is_compact: bool = False  # roll every loop whose number of rounds varies, however short
+    follows_retries: bool = False  # even the rarest rejection of a draw is compiled
+    is_for_solving: bool = False  # lanes that would redraw are undecided, so that all draws have known positions
     rolled: set[Any] = field(default_factory=set)  # loops that are too long to unroll
     stored: set[Any] = field(default_factory=set)  # lists that belong in memory
     mixed: set[Any] = field(default_factory=set)  # their columns that hold both ints and floats

@@ -20,7 +20,6 @@ from reroll.engines.state import word_bits
 
 MAX_GUESSED_BITS = 23
 SPARE_BITS = 26  # of evidence in the box, beyond the unknown bits
-SECONDS_A_POINT = 5e-8
 MAX_SECONDS = 60.0
 
 
@@ -167,15 +166,16 @@ class _Boxes(NamedTuple):
             if evidence < bits + math.log2(count) + SPARE_BITS and len(chosen) < MAX_DIMENSIONS:
                 chosen.append(make())
                 evidence -= math.log2(share)
-        boxes = Boxes(bits, [each.multiplier for each in chosen], [each.width for each in chosen])
-        cost = 0.15 + count * boxes.work() * SECONDS_A_POINT + REPLAY_SECONDS * count * 2.0 ** min(bits - evidence, 99)
-        return _Boxes(boxes, np.column_stack([each.starts for each in chosen]), cost) if cost < MAX_SECONDS else None
+        boxes = Boxes(bits, [each.multiplier for each in chosen], [each.width for each in chosen], is_pruned=True)
+        starts = np.column_stack([each.starts for each in chosen])
+        cost = 0.15 + boxes.work(starts).seconds + REPLAY_SECONDS * count * 2.0 ** min(bits - evidence, 99)
+        return _Boxes(boxes, starts, cost) if cost < MAX_SECONDS else None
 
     def solve(self, budget: Budget) -> Iterator[tuple[int, int]]:
         for first in range(0, len(self.starts), 8192):
             budget.check(first, len(self.starts))
-            for box, x in self.boxes.solve(self.starts[first : first + 8192]):
-                yield first + box, x
+            for boxes, xs in self.boxes.solve(self.starts[first : first + 8192]):
+                yield from zip((first + boxes).tolist(), xs.tolist(), strict=True)
 
 
 class _Bitsets(NamedTuple):

@@ -82,14 +82,14 @@ def _kernel() -> Kernel:
 
     def run(m: Interpreter) -> Any:
         g, stamps, word = m.g, lists.new_stored_list(m), m.g.input("lane", 0, WORDS - 1)
-        state, heading, steps = (fetch(m, Buffer(0, 64, 0, top), at) for at, top in enumerate((2**32 - 1, 255, 2048)))
+        state, heading, steps = (fetch(m.g, Buffer(0, 64, 0, top), at) for at, top in enumerate((2**32 - 1, 255, 2048)))
         stored.store(m, stamps, g.const(WORDS), g.const(WORDS))
         stored.store(m, stamps, g.const(WORDS), word)  # these two only give the array its size and range
 
         def first_gain(m: Interpreter, point: Any) -> Any:
             is_again = g.op("eq", stored.load(m, stamps, point), word)
             stored.store(m, stamps, point, word)
-            return g.op("select", is_again, 0, fetch(m, Buffer(1, 32, -_GAIN, _GAIN), point))
+            return g.op("select", is_again, 0, fetch(m.g, Buffer(1, 32, -_GAIN, _GAIN), point))
 
         return m.call(_gain_of, state, heading, word, steps, Primitive(first_gain))
 

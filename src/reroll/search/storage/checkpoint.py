@@ -27,12 +27,14 @@ class Tally:
     listed: list[int] = field(default_factory=list)  # the indexes of the first hits, or of the best
     is_classes: bool = False  # the points are seed classes
     output: Written | None = None
+    skipped: int = 0  # the points on which the filter raised
+    first_skipped: list[int] = field(default_factory=list)
 
 
 class Checkpoint:
-    def __init__(self, path: str | Path, search: dict[str, Any]) -> None:
-        """`search` has all that decides the answer, by the names in `_OTHERS`."""
-        self.path, self._search = Path(path), json.loads(json.dumps(search))
+    def __init__(self, path: str | Path, search: dict[str, Any], earlier: dict[str, Any] | None = None) -> None:
+        """`search` has all that decides the answer, by the names in `_OTHERS`. `earlier` is 0.1.0's, if it differs."""
+        self.path, (self._search, self._earlier) = Path(path), json.loads(json.dumps([search, earlier]))
 
     def load(self) -> Tally | None:
         try:
@@ -52,14 +54,26 @@ class Checkpoint:
             raise ValueError
         if saved["version"] > VERSION:
             raise self.refusal("comes from a later version of Reroll")
-        if differing := [name for name, value in self._search.items() if saved["search"][name] != value]:
+        differing = [name for name, value in self._search.items() if saved["search"][name] != value]
+        if differing and saved["search"] != self._earlier:
             raise self.refusal(f"belongs to a search with {_OTHERS[differing[0]]}")
         tally = Tally(saved["done"], saved["count"], saved["listed"], saved["classes"])
         tally.output = saved["output"] and Written(**saved["output"])
-        numbers = [tally.done, tally.count, *tally.listed, *(tally.output or ("",))[1:]]
+        tally.skipped, *tally.first_skipped = saved.get("skipped", [0])
+        numbers = [
+            tally.skipped,
+            *tally.first_skipped,
+            tally.done,
+            tally.count,
+            *tally.listed,
+            *(tally.output or ("",))[1:],
+        ]
         if not all(type(number) is int and number >= 0 for number in numbers):
             raise TypeError
-        if max(tally.listed, default=-1) >= tally.done or not len(tally.listed) <= tally.count <= tally.done:
+        if (
+            max(tally.listed + tally.first_skipped, default=-1) >= tally.done
+            or not len(tally.listed) <= tally.count <= tally.done
+        ):
             raise ValueError
         return tally
 
@@ -78,5 +92,7 @@ class Checkpoint:
             "output": tally.output and tally.output._asdict(),
             "listed": tally.listed,
         }
+        if tally.skipped:
+            saved["skipped"] = [tally.skipped, *tally.first_skipped]
         outputs.write_bytes(self.path, data := json.dumps(saved).encode())
         return len(data)

@@ -13,10 +13,11 @@ from reroll import files
 from reroll.engines.base import whole_number
 from reroll.errors import RerollError, shorten
 from reroll.options import option
+from reroll.sweep.spaces.grid import Point
 from reroll.sweep.spaces.texts import TextSeeds
 from reroll.tables import Table
 
-Hit = int | str  # a seed or a position
+Hit = int | str | Point  # a seed, a position or a point
 
 MAX_BYTES_READ, MAX_HITS_READ = 64 * 2**20, 4_000_000
 _HEADING = re.compile(r"seeds?|draws?|positions?|hits?", re.IGNORECASE)
@@ -110,11 +111,34 @@ def read_hits(path: str | Path, key: str, texts: TextSeeds | None, note: Callabl
     return hits
 
 
+def read_points(path: str | Path, note: Callable[[str], None]) -> list[Point]:
+    """Read the points that a search gave, or a table of them: its columns headed x and z, or else its only two."""
+    text, label = files.read_text(path, MAX_BYTES_READ), files.label(path)
+    if re.match(r'\s*\{\s*"', text):
+        return [_point(list(map(str, each)), label) for each in _from_json(text, label, "points", list, note)]
+    table = Table(re.sub(r"(?m)^(-?\d+,-?\d+)\t.*", r"\1", text), label, lambda cell: False, note)
+    if table.has_more_rows_than(MAX_HITS_READ):
+        raise _too_many_hits(label)
+    headings = [heading.lower().lstrip("# ") for heading in table.headings]
+    named = [headings.index(name) for name in "xz"] if {"x", "z"} <= set(headings) else []
+    return [
+        _point([cell for at in named for cell in row.cells[at : at + 1]] or row.cells, f"{label}, line {row.line}")
+        for row in table.rows()
+    ]
+
+
+def _point(cells: list[str], place: str) -> Point:
+    numbers = [whole_number(cell) for cell in cells if cell]
+    if len(numbers) != 2 or numbers[0] is None or numbers[1] is None:
+        raise RerollError(f'{place}: a point is two whole numbers, as in -3,14. In a table, head them "x" and "z".')
+    return Point(numbers[0], numbers[1])
+
+
 def _from_table(text: str, label: str, texts: TextSeeds | None, note: Callable[[str], None]) -> Iterator[Hit]:
     def parse(cell: str) -> Hit | None:
         if texts is None:
             return whole_number(re.sub(r"\.0{1,2}$", "", cell))
-        return cell if len(cell) == len(texts.pattern) and "\ufffd" not in cell else None
+        return cell if texts.has_length(len(cell)) and "\ufffd" not in cell else None
 
     def is_hit(cell: str) -> bool:
         if texts is None:

@@ -80,6 +80,10 @@ class Cluster(Threads):
                 "and give the address that it prints, such as tcp://127.0.0.1:8786."
             ) from None
 
+    @property
+    def speed(self) -> float:
+        return max(self._threads(), 1)
+
     def close(self) -> None:
         with suppress(Exception):  # the scheduler may be gone
             self._client.close(timeout=2)

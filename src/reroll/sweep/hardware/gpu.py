@@ -29,6 +29,10 @@ class Gpu(Threads):
         super().__init__(threads)
         self._device = Device()
 
+    @property
+    def speed(self) -> float:
+        return 200
+
     def close(self) -> None:
         self._device.close()
 

@@ -37,6 +37,11 @@ class Threads:
     def __init__(self, count: int | None = None) -> None:
         self.count = count or usable_cores()
 
+    @property
+    def speed(self) -> float:
+        """About how many times faster than one thread it sweeps."""
+        return self.count
+
     def run(self, sweep: Sweep, is_listing: Callable[[], bool] = lambda: True) -> Run:
         if (tuner := sweep.tuner) is None:
             cores = self.count if sweep.tier == Tier.PYTHON else 1

@@ -8,6 +8,7 @@ from typing import Any
 
 from reroll.compiler.backend.kernel import BLOCK
 from reroll.compiler.backend.sieve import Sieve, Sifted
+from reroll.compiler.ir.graph import Graph
 from reroll.compiler.ir.node import Buffer, Node
 from reroll.compiler.vector import Interpreter, Unsupported
 from reroll.compiler.vector.values import settle
@@ -29,9 +30,8 @@ class Controls:
         return (ctypes.c_void_p * 4)(*(b if isinstance(b, int | None) else ctypes.addressof(b) for b in given))
 
 
-def fetch(m: Any, buffer: Buffer, index: Node | int) -> Node:
-    node: Node = m.g.new("fetch", (m.g.node(index),), buffer, "int", buffer.lo, buffer.hi)
-    return node
+def fetch(g: Graph, buffer: Buffer, index: Node | int) -> Node:
+    return g.new("fetch", (g.node(index),), buffer, "int", buffer.lo, buffer.hi)
 
 
 def joined(pieces: Iterable[tuple[int, Sifted]]) -> Sifted:
@@ -58,6 +58,7 @@ class Space(ABC):
     is_dense = False  # a first stage should be a dense kernel
     is_taped = False  # its draws are recorded in order, so a point is cheap to reach only from one just before it
     is_classes = False  # each seed stands for all those that give the same stream
+    rejects_often = False  # its points were picked for rejecting a draw, which is otherwise rare
     grain = 0  # so many points repay a thread for going to them
 
     @abstractmethod
@@ -76,6 +77,10 @@ class Space(ABC):
 
     @abstractmethod
     def sift(self, sieve: Sieve, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted: ...
+
+    def part_at(self, index: int) -> tuple[int, "Space"]:
+        """The part that holds this point and that one kernel can take, with the index at which it begins."""
+        return 0, self
 
     def as_numbers(self) -> "Numbers | None":
         """The same points, each made from its number alone, as a GPU needs them."""
@@ -97,7 +102,9 @@ class Seeding:
 
 def size_of(numbers: Sequence[int]) -> int:
     """Like `len`, but it also works for a range of 2**63 or more."""
-    return max(numbers.stop - numbers.start, 0) if isinstance(numbers, range) else len(numbers)
+    if isinstance(numbers, range):
+        return max(-((numbers.start - numbers.stop) // numbers.step), 0)
+    return len(numbers)
 
 
 class Numbers(Space):
@@ -105,8 +112,10 @@ class Numbers(Space):
 
     def __init__(self, numbers: Sequence[int], start: Callable[[int], Any]) -> None:
         self.numbers, self.start, self.size = numbers, start, size_of(numbers)
-        self.base = numbers.start if isinstance(numbers, range) else 0  # the kernel's input for the first
-        self.listed, self.is_classes = None, getattr(getattr(start, "__self__", None), "stands_for_class", False)
+        self.step = numbers.step if isinstance(numbers, range) else 1
+        self.base = numbers.start if isinstance(numbers, range) and self.step == 1 else 0  # the first's lane
+        self.listed: Any = None  # an array for the kernel to read
+        self.is_classes = getattr(getattr(start, "__self__", None), "stands_for_class", False)
         self.is_dense = isinstance(numbers, range)
         if not isinstance(numbers, range):
             self.listed = (ctypes.c_int64 * len(numbers))()
@@ -130,7 +139,9 @@ class Numbers(Space):
         if not (lo >= -(2**63) and hi < 2**63) and not (lo >= 0 and hi < 2**64):
             raise Unsupported("seeds of more than 64 bits", "search smaller seeds, and scale them in the filter")
         if self.listed is not None:
-            number = fetch(m, Buffer(NUMBERS, 64, lo, hi), number)
+            number = fetch(m.g, Buffer(NUMBERS, 64, lo, hi), number)
+        elif self.step > 1:
+            number = m.g.op("add", m.g.op("mul", number, self.step), lo)
         return m.call(self.start, settle(number)), settle(number)
 
     def sift(self, sieve: Sieve, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:

@@ -35,7 +35,7 @@ class TapeRecorder:
         bits, ahead = self.engine.draw_bits, m.confine(numbers.as_int(m, position), 0, self._furthest)
         self.reach = max(self.reach, ahead.hi + 1)
         tape = Buffer(TAPE, 32 if bits <= 32 else 64, 0, 2**bits - 1)
-        return fetch(m, tape, m.g.op("add", place, m.g.op("mul", ahead, self.tracks)))
+        return fetch(m.g, tape, m.g.op("add", place, m.g.op("mul", ahead, self.tracks)))
 
     def compile(self, resumes: bool) -> None:
         """Compile the recording kernel.
@@ -53,7 +53,7 @@ class TapeRecorder:
         g, widths = m.g, state.word_bits(self.engine)
         m.max_list_items = TAPE_DRAWS // self.tracks + 2 * self._furthest + MAX_GROUP_LANES
         first, track = g.input("lane", 0, self.starts.size + TAPE_DRAWS), g.input("place", 0, 7)
-        is_fresh, rounds, groups, reach = (fetch(m, Buffer(PARAMETERS, 64, 0, TAPE_DRAWS), slot) for slot in range(4))
+        is_fresh, rounds, groups, reach = (fetch(m.g, Buffer(PARAMETERS, 64, 0, TAPE_DRAWS), slot) for slot in range(4))
 
         def start(m: Interpreter, group: Any) -> Any:
             index = g.op("min", g.op("add", first, g.op("mul", group, self.tracks)), self.starts.size - 1)
@@ -61,7 +61,7 @@ class TapeRecorder:
 
         def saved(m: Interpreter) -> tuple[Any, ...]:
             rows = (Buffer(STATES, 64, 0, 2**bits - 1) for bits in widths)
-            return tuple(fetch(m, row, g.op("add", track, number * BLOCK)) for number, row in enumerate(rows, 1))
+            return tuple(fetch(m.g, row, g.op("add", track, number * BLOCK)) for number, row in enumerate(rows, 1))
 
         def write(m: Interpreter, position: Any, draw: Any) -> None:
             slot = g.clamp(g.node(position), 0, m.max_list_items - 1)

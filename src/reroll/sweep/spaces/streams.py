@@ -85,8 +85,8 @@ class Strides(Stream):
 
     def trace_point(self, m: Interpreter) -> tuple[Any, Any]:
         g, bits = m.g, 32 if self._step.bits <= 32 else 64
-        total = fetch(m, Buffer(TAPE, bits, 0, self._mask), g.input("lane", 0, self._piece + MAX_GROUP_LANES))
-        x, d = (fetch(m, Buffer(STATES, 64, 0, self._mask), slot) for slot in range(2))
+        total = fetch(m.g, Buffer(TAPE, bits, 0, self._mask), g.input("lane", 0, self._piece + MAX_GROUP_LANES))
+        x, d = (fetch(m.g, Buffer(STATES, 64, 0, self._mask), slot) for slot in range(2))
         return m.call(self._with_words, (g.op("and", g.op("add", x, g.op("mul", total, d)), self._mask),)), self.seed
 
     def prepare(self) -> None:

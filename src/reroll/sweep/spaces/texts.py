@@ -6,26 +6,31 @@ import string
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 from reroll.compiler.backend.sieve import Sieve, Sifted
 from reroll.compiler.ir.node import Buffer, Node
 from reroll.compiler.vector import Interpreter
 from reroll.compiler.vector.values import settle
 from reroll.engines import Engine
-from reroll.errors import RerollError
+from reroll.errors import RerollError, shorten
+from reroll.options import option
 from reroll.sweep.spaces.base import STATES, Controls, Numbers, Seeding, fetch, joined
 
 MAX_PATTERN_CHARACTERS, MAX_ALPHABET_CHARACTERS = 256, 1024
+MAX_SEED_BITS = 256
 _MIN_PIECE_SEEDS = 2**18  # seeds that share their first characters, and go through a kernel in one call
 
 
 @dataclass(frozen=True)
 class TextSeeds:
-    """The alphabet may have ranges, such as A-Z. The seeds are in the order in which Python sorts them."""
+    """The alphabet may have ranges, such as A-Z. Shorter seeds come first, and then the order is Python's."""
 
     pattern: str
     alphabet: str = "A-Z0-9"
+    shortest: int | None = None  # the pattern is also cut short, to each length from this one on
+    start: str | None = None  # the seeds before this one are left out
 
     def __post_init__(self) -> None:
         if not 0 < len(self.pattern) <= MAX_PATTERN_CHARACTERS:
@@ -36,8 +41,12 @@ class TextSeeds:
             raise RerollError(f"The alphabet must have 1 to {MAX_ALPHABET_CHARACTERS:,} characters.")
         if not (self.pattern + self.alphabet).isprintable():
             raise RerollError("The pattern and the alphabet must be printable, since hits are listed one a line.")
-        if self.size >= 2**63:
-            raise RerollError("That pattern has 2^63 seeds or more. Fix some of its characters.")
+        if self.shortest is not None and not 1 <= self.shortest <= len(self.pattern):
+            raise RerollError(f"{option('shortest')} must be from 1 to the pattern's length, {len(self.pattern)}.")
+        if self.size >= 2**MAX_SEED_BITS:
+            raise RerollError(f"That pattern has 2^{MAX_SEED_BITS} seeds or more. Fix some of its characters.")
+        if self.start is not None and self.number(self.start) is None:
+            raise RerollError(f'The start "{shorten(self.start)}" does not fit the pattern and its alphabet.')
 
     @cached_property
     def characters(self) -> str:
@@ -51,18 +60,33 @@ class TextSeeds:
 
         return "".join(sorted(set(re.sub(r"(\w)-(\w)", spelled_out, self.alphabet))))
 
+    @cached_property
+    def _firsts(self) -> dict[int, int]:
+        """For each length, and one more: the number of its first seed."""
+        lengths = range(self.shortest or len(self.pattern), len(self.pattern) + 2)
+        sizes = (len(self.characters) ** self.pattern[:length].count("?") for length in lengths)
+        return dict(zip(lengths, accumulate(sizes, initial=0), strict=False))
+
     @property
     def size(self) -> int:
-        return int(len(self.characters) ** self.pattern.count("?"))
+        return self._firsts[len(self.pattern) + 1]
+
+    @property
+    def numbers(self) -> range:
+        return range(0 if self.start is None else self.number(self.start) or 0, self.size)
 
     def text(self, number: int) -> str:
-        letters = []
-        for letter in reversed(self.pattern):
+        length = max(length for length, first in self._firsts.items() if first <= number)
+        letters, number = [], number - self._firsts[length]
+        for letter in reversed(self.pattern[:length]):
             if letter == "?":
                 number, digit = divmod(number, len(self.characters))
                 letter = self.characters[digit]
             letters.append(letter)
         return "".join(reversed(letters))
+
+    def has_length(self, length: int) -> bool:
+        return length in self._firsts and length <= len(self.pattern)
 
     def number(self, text: str) -> int | None:
         """The seed's number in the pattern's order, or None if the text does not fit the pattern."""
@@ -72,43 +96,80 @@ class TextSeeds:
                 number = number * len(self.characters) + self.characters.index(letter)
             elif wanted == "?" or letter != wanted:
                 return None
-        return number if len(text) == len(self.pattern) else None
+        return self._firsts[len(text)] + number if self.has_length(len(text)) else None
+
+    def part_with(self, number: int) -> tuple[int, "_Part"]:
+        """The largest run of seeds round this one that have one length and are under 2**63, with its first number."""
+        text = self.text(number)
+        for fixed in range(len(text) + 1):
+            part = _Part(text[:fixed], self.pattern[fixed : len(text)], self.characters)
+            if part.size < 2**63:
+                break
+        return number - (number - self._firsts[len(text)]) % part.size, part
+
+
+class _Part(NamedTuple):
+    """Seeds of one length. Only a `?` of the pattern is unknown, and not one of the prefix."""
+
+    prefix: str
+    pattern: str
+    characters: str
+
+    @property
+    def size(self) -> int:
+        return int(len(self.characters) ** self.pattern.count("?"))
 
 
 class Texts(Numbers):
     """The seeds with the given numbers. The generator has its first seed, and the filter reseeds it.
 
-    Dividing a 64-bit number into digits is slow in vector lanes. So a range is sifted in pieces that share their
-    first characters, and a lane has only the last few to find.
+    A kernel takes only those of one part. Dividing a 64-bit number into digits is slow in vector lanes. So a range is
+    sifted in pieces that share their first characters, and a lane has only the last few to find.
     """
 
     def __init__(self, engine: type[Engine], seeds: TextSeeds, numbers: Sequence[int], in_pieces: bool = True) -> None:
-        super().__init__(numbers, lambda _: Seeding(engine).start(engine.seeds.start))
-        self.engine, self.seeds, self._in_pieces = engine, seeds, in_pieces and self.listed is None
-        self._base, unknown = len(seeds.characters), seeds.pattern.count("?")
+        self._first, self._part = seeds.part_with(numbers[0])
+        self.is_one_part = numbers[-1] < self._first + self._part.size
+        if isinstance(numbers, range):
+            inside: Sequence[int] = range(numbers.start - self._first, numbers.stop - self._first)
+        else:
+            inside = [number - self._first for number in numbers] if self.is_one_part else range(len(numbers))
+        super().__init__(inside, lambda _: Seeding(engine).start(engine.seeds.start))
+        self.engine, self.seeds, self._among_all = engine, seeds, numbers
+        self._in_pieces = in_pieces and self.listed is None
+        self._base, unknown = len(seeds.characters), self._part.pattern.count("?")
         self._in_lane = next((count for count in range(unknown) if self._base**count >= _MIN_PIECE_SEEDS), unknown)
         self._shared, self._piece = unknown - self._in_lane, self._base**self._in_lane
 
     def __reduce__(self) -> Any:
-        return Texts, (self.engine, self.seeds, self.numbers, self._in_pieces)
+        return Texts, (self.engine, self.seeds, self._among_all, self._in_pieces)
+
+    def part_at(self, index: int) -> tuple[int, "Texts"]:
+        numbers = self._among_all
+        if self.is_one_part or not isinstance(numbers, range):
+            return 0, self
+        first, part = self.seeds.part_with(numbers[index])
+        inside = range(max(first, numbers.start), first + part.size)
+        return inside.start - numbers.start, Texts(self.engine, self.seeds, inside)
 
     def point(self, index: int) -> tuple[Any, Any]:
-        return self.start(0), self.seeds.text(self.numbers[index])
+        return self.start(0), self.seeds.text(self._among_all[index])
 
     def describe(self, index: int) -> str:
-        return f'seed "{self.seeds.text(self.numbers[index])}"'
+        return f'seed "{self.seeds.text(self._among_all[index])}"'
 
     def trace_point(self, m: Interpreter) -> tuple[Any, Any]:
+        assert self.is_one_part
         g = m.g
         if self._in_pieces:
-            digits = [fetch(m, Buffer(STATES, 32, 0, self._base - 1), place) for place in range(self._shared)]
+            digits = [fetch(m.g, Buffer(STATES, 32, 0, self._base - 1), place) for place in range(self._shared)]
             rest = g.input("lane", 0, self._piece - 1)
         else:
             number = g.node(super().trace_point(m)[1])
             digits = self._trace_digits(m, g.op("div", number, self._piece), self._shared)
             rest = g.clamp(g.op("mod", number, self._piece), 0, self._piece - 1)
         unknown = iter([*digits, *self._trace_digits(m, rest, self._in_lane)])
-        letters = [next(unknown) if letter == "?" else letter for letter in self.seeds.pattern]
+        letters = [*self._part.prefix, *(next(unknown) if letter == "?" else letter for letter in self._part.pattern)]
         return m.call(self.start, 0), m.spell(letters, self.seeds.characters)
 
     def _trace_digits(self, m: Interpreter, number: Node, count: int) -> list[Node]:
@@ -135,4 +196,4 @@ class Texts(Numbers):
         return joined(pieces(self.base + first, self.base + first + count))
 
     def as_numbers(self) -> Numbers:
-        return Texts(self.engine, self.seeds, self.numbers, in_pieces=False)
+        return Texts(self.engine, self.seeds, self._among_all, in_pieces=False)

@@ -1,0 +1,47 @@
+"""Whole commands that solve, beside the time that a sweep would take. `solving.py FOLDER` runs FOLDER/cases.json."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from reroll.progress import duration
+
+
+def whole_command(words, folder):
+    """Its answer, its seconds and its peak memory in MB."""
+    started = time.perf_counter()
+    command = [sys.executable, "-m", "reroll", *words, "--json"]
+    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    answer = json.load(process.stdout)
+    return answer, time.perf_counter() - started, os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+
+
+def is_expected(answer, expected):
+    given = answer | (answer.get("candidates") or [{}])[0]
+    listed = set(expected.get("seeds", ())) <= set(given.get("seeds", ()))  # a case may name only its true seed
+    return listed and all(given.get(key) == expected[key] for key in expected.keys() - {"seeds", "seconds_at_most"})
+
+
+def main(folder):
+    print("| Command | Method | Hits | Seconds | MB | A sweep |\n| --- | --- | --- | --- | --- | --- |")
+    for case in json.loads((folder / "cases.json").read_text()):
+        words = shlex.split(case["command"])
+        answer, seconds, peak = whole_command(words, folder)
+        assert is_expected(answer, case["expect"]), case["command"]
+        sweep = ""
+        if words[0] == "search" and answer["method"] != "sweep":
+            estimate = whole_command([*words, "--method", "sweep", "--estimate"], folder)[0]["estimate"]
+            sweep = duration(estimate["seconds"])
+        hits = answer.get("count", len(answer.get("candidates", ())))
+        print(
+            f"| `{case['command']}` | {answer['method']} | {hits:,} | {seconds:.1f} | {peak:.0f} | {sweep} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

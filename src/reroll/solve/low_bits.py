@@ -1,0 +1,121 @@
+"""What a condition implies about the seed's low bits alone.
+
+The low k bits of a sum, a product or an exclusive or depend only on the low k bits of their operands, and an even
+modulus leaves the lowest bits as they are. So many tests can be made, in part, before the high bits are known.
+"""
+
+import math
+from typing import NamedTuple
+
+from reroll.compiler.ir import ops
+from reroll.compiler.ir.graph import Graph
+from reroll.compiler.ir.node import Node, reachable
+from reroll.compiler.ir.simplify import constant_of
+
+EXACT = math.inf
+WRAPPING = frozenset({"add", "sub", "mul", "and", "or", "xor"})
+
+
+class _Low(NamedTuple):
+    """The low `bits` bits of `twin` equal those of some node, and depend only on the seed's known bits."""
+
+    twin: Node
+    bits: float
+
+
+def trailing_zeros(number: int) -> int:
+    return (number & -number).bit_length() - 1
+
+
+def implied_by_low_bits(g: Graph, condition: Node, known: int) -> Node:
+    """A test of the seed's lowest `known` bits, which holds wherever the condition does."""
+    return _Weakening(g, known).run(condition)
+
+
+class _Weakening:
+    def __init__(self, g: Graph, known: int) -> None:
+        self.g, self.known = g, known
+        self.lows: dict[Node, _Low] = {}
+        self.bounds: dict[Node, tuple[Node, Node]] = {}  # the least and the most; for a test, "must" and "may"
+
+    def run(self, condition: Node) -> Node:
+        for node in reachable([condition]):
+            if low := self._low(node):
+                self.lows[node] = low
+            if low and low.bits == EXACT:
+                self.bounds[node] = low.twin, low.twin
+            elif not node.loop and node.kind != "float" and (bounds := self._bounds(node)):
+                self.bounds[node] = bounds
+        return self._bounds_of(condition)[1]
+
+    def _bounds_of(self, node: Node) -> tuple[Node, Node]:
+        return self.bounds.get(node) or (self.g.const(node.lo), self.g.const(node.hi))
+
+    def _low(self, node: Node) -> _Low | None:
+        if node.is_const:
+            return _Low(node, EXACT)
+        if node.op == "input":
+            return _Low(node, self.known)
+        if node.loop or node.op not in ops.MEANING or not all(arg in self.lows for arg in node.args):
+            return None
+        args = [self.lows[arg] for arg in node.args]
+        if all(arg.bits == EXACT for arg in args):
+            return _Low(self.g.op(node.op, *(arg.twin for arg in args), detail=node.detail), EXACT)
+        low = self._partly_known(node, args) if node.kind == "int" else None
+        if low is None or low.bits < 1:
+            return None
+        if (span := node.hi - node.lo).bit_length() > low.bits:
+            return low
+        g = self.g  # the known bits tell all the values in its range apart
+        exact = g.op("add", g.op("and", g.op("sub", low.twin, node.lo), 2 ** span.bit_length() - 1), node.lo)
+        return _Low(g.clamp(exact, node.lo, node.hi), EXACT)
+
+    def _partly_known(self, node: Node, args: list[_Low]) -> _Low | None:
+        g, first, twins = self.g, args[0], [arg.twin for arg in args]
+        if factor := constant_of(node, "mul"):
+            return _Low(g.op("mul", *twins), first.bits + trailing_zeros(factor))
+        if node.op in WRAPPING or (node.op == "select" and first.bits == EXACT):
+            return _Low(g.op(node.op, *twins), min(arg.bits for arg in args))
+        if shift := constant_of(node, "shr"):
+            return _Low(g.op("shr", *twins), first.bits - shift)
+        if modulus := constant_of(node, "mod"):
+            return _Low(first.twin, min(first.bits, trailing_zeros(modulus)))
+        return None
+
+    def _bounds(self, node: Node) -> tuple[Node, Node] | None:
+        g = self.g
+        if node.op == "within" and node.args[0].kind == "int":
+            return self._within(node.args[0], *node.detail)
+        if node.op == "table" and node.kind == "bool" and (low := self.lows.get(node.args[0])):
+            index, period = node.args[0], 2 ** int(low.bits)
+            passing = {value % period for value in range(index.lo, index.hi + 1) if node.detail[value]}
+            allowed = tuple(residue in passing for residue in range(period))
+            return g.false, g.op("table", g.op("and", low.twin, period - 1), detail=allowed)
+        if not any(arg in self.bounds and not arg.is_const for arg in node.args):
+            return None
+        least, most = zip(*map(self._bounds_of, node.args), strict=True)
+        if node.op in ("add", "flag", "min", "max") or (node.kind == "bool" and node.op in ("and", "or")):
+            return g.op(node.op, *least), g.op(node.op, *most)
+        if node.op == "not":
+            return g.op("not", *most), g.op("not", *least)
+        if node.op == "retry":
+            return least[0], most[0]
+        if node.op == "select":
+            return self._select(node, least, most)
+        return None
+
+    def _select(self, node: Node, least: tuple[Node, ...], most: tuple[Node, ...]) -> tuple[Node, Node]:
+        g, ends = self.g, []
+        for (_, yes, no), either in zip(
+            (least, most), ("and", "or") if node.kind == "bool" else ("min", "max"), strict=True
+        ):
+            ends.append(g.op("select", least[0], yes, g.op("select", most[0], g.op(either, yes, no), no)))
+        return ends[0], ends[1]
+
+    def _within(self, number: Node, lo: int, hi: int) -> tuple[Node, Node]:
+        g, (least, most) = self.g, self._bounds_of(number)
+        must = g.all(g.op("le", lo, least), g.op("le", most, hi))
+        may = g.all(g.op("le", lo, most), g.op("le", least, hi))
+        if (low := self.lows.get(number)) and hi - lo + 1 < (period := 2 ** int(low.bits)):
+            may = g.op("and", may, g.within(g.op("and", g.op("sub", low.twin, lo), period - 1), 0, hi - lo))
+        return must, may

@@ -1,0 +1,203 @@
+"""Choosing by cost among lattices, lifting, both together, and a sweep."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import reduce
+from itertools import filterfalse
+from typing import NamedTuple, TypeGuard
+
+from reroll.compiler.analysis.known_bits import conjuncts
+from reroll.compiler.ir.node import Node
+from reroll.compiler.vector import Unsupported
+from reroll.progress import duration
+from reroll.solve.conditions import conditions_of
+from reroll.solve.intervals import IMPOSSIBLE, NOTHING, Constraint, Implications, Implied, about, cases, roots_of
+from reroll.solve.lattices import FEW_CANDIDATES, Lattice, Setting, best_lattice
+from reroll.solve.lifting import LowParts, lift
+from reroll.solve.roots import Multiples
+from reroll.sweep.filters import Filter
+from reroll.sweep.spaces.base import Numbers, Space, size_of
+
+TRACED_STEPS = 16_000  # about a tenth of a second; what the filter does later is left to the kernel
+MAX_CASES, MAX_ROOTS = 500, 8
+QUICK = 0.1  # seconds; nothing better is sought for a lattice that takes less
+WINDOW_SECONDS, WINDOW_CANDIDATES = 1.0, 2**22
+MAX_WINDOW_BITS = 62
+_SAMPLED_CASES = 3
+
+
+class Costs(NamedTuple):
+    seconds_a_point: float  # for the whole filter, on one thread
+    speed: float = 1  # how many times faster than that the hardware sweeps
+    most_seconds: float = math.inf  # a solution must take less
+    steps: int = TRACED_STEPS
+    negligible: float = 0  # a draw that is rejected less often than this is taken never to be
+
+
+@dataclass
+class Enumeration:
+    """The lattices for one condition. They are made when they are needed, since there may be hundreds."""
+
+    setting: Setting
+    cases: list[tuple[Constraint, ...]]
+    lows: LowParts
+    seconds: float = 0.0  # for one window, as is the next
+    candidates: float = 0.0
+    _made: dict[int, Lattice | None] = field(default_factory=dict)
+
+    def measure(self, most_seconds: float) -> "Enumeration":
+        """Estimate the cost from the cases that look the loosest, and a few others."""
+        self.cases.sort(key=lambda case: -math.prod(each.share for each in case))
+        sampled = range(0, len(self.cases), -(-len(self.cases) // _SAMPLED_CASES) or 1)
+        for number in sampled:
+            lattice = self._made[number] = best_lattice(self.setting, self.cases[number], self.lows, most_seconds)
+            if lattice is None:
+                self.seconds = math.inf
+                break
+            self.seconds += lattice.seconds * len(self.cases) / len(sampled)
+            self.candidates += lattice.candidates * len(self.cases) / len(sampled)
+        return self
+
+    def lattice(self, number: int) -> Lattice:
+        lattice = self._made.get(number) or best_lattice(self.setting, self.cases[number], self.lows, math.inf)
+        assert lattice  # only a case without constraints has none, and that is the loosest
+        self._made[number] = lattice
+        return lattice
+
+
+@dataclass
+class Solution:
+    """Every hit has one of the low parts, or is a point of one of the lattices."""
+
+    lows: LowParts
+    enumerations: list[Enumeration]
+    window_bits: int
+    seconds: float  # as estimated
+    lifted_seconds: float  # the part of those that goes to sweeping
+    candidates: float  # that the lattices give in all
+    method: str
+
+    def describe(self) -> list[str]:
+        lines = []
+        if self.lows.residues:
+            count, bits = len(self.lows.residues), self.lows.bits
+            lines.append(
+                f"{count:,} of the 2^{bits} low parts of a seed pass the filter's tests. Only those are swept."
+            )
+        if count := sum(len(each.cases) for each in self.enumerations):
+            whose = "Rejected draws and other exceptions are" if self.lows.residues else "The filter's tests are"
+            lines.append(f"{whose} {count:,} lattice problem(s), which leave about {self.candidates:,.0f} candidates.")
+        return [*lines, f"That takes about {duration(self.seconds)}.".replace("about a second", "a second")]
+
+
+class Unsolvable(Exception):
+    """Its message says why a sweep is the best there is."""
+
+
+def is_range(space: Space) -> TypeGuard[Numbers]:
+    return type(space) is Numbers and isinstance(space.numbers, range)
+
+
+def solution_for(space: Space, keep: Filter, span: range, costs: Costs) -> Solution:
+    if not is_range(space):
+        raise Unsolvable("Only a range of seeds can be solved.")
+    try:
+        return _Planner(space, keep, span, costs).plan()
+    except (Unsupported, RecursionError):
+        raise Unsolvable("The filter is beyond what can be analysed.") from None
+
+
+class _Planner:
+    def __init__(self, space: Numbers, keep: Filter, span: range, costs: Costs) -> None:
+        self.space, self.span, self.costs = space, span, costs
+        self.conditions = conditions_of(space, keep, costs.steps)
+        self.g, self.all = self.conditions.graph, [self.conditions.holds, *self.conditions.exceptions]
+        multiples = Multiples(self.all)
+        self.implications = Implications(self.g, multiples)
+        window_bits = min((size_of(span) - 1).bit_length(), MAX_WINDOW_BITS)
+        self.setting = Setting(multiples, space.base, space.base + span.start, window_bits, costs.seconds_a_point)
+
+    def plan(self) -> Solution:
+        enumerations, lifted, method = [], {}, ""
+        for condition in filterfalse(self._is_negligible, self.all):
+            way = self._cheapest(condition)
+            if isinstance(way, Enumeration) and way.cases:
+                enumerations.append(way)
+                method = method or ("lattice and lifting" if way.lattice(0).known else "lattice")
+            elif isinstance(way, LowParts) and way.residues:
+                lifted[condition], method = way, method or "lifting"
+        lows = next(iter(lifted.values()), LowParts(0, ()))
+        if len(lifted) > 1:
+            lows = lift(self.g, reduce(lambda a, b: self.g.op("or", a, b), lifted), self.space)
+        enumerations = self._in_smaller_windows(enumerations)
+        window_bits = enumerations[0].setting.window_bits if enumerations else 0
+        seconds = self._sweeping(lows) + sum(map(self._enumerating, enumerations))
+        if not seconds < self.costs.most_seconds or lows.share == 1:
+            raise Unsolvable("Solving would leave so many candidates that a sweep is about as fast.")
+        candidates = sum(each.candidates for each in enumerations) * self._windows(window_bits)
+        return Solution(lows, enumerations, window_bits, seconds, self._sweeping(lows), candidates, method or "lifting")
+
+    def _is_negligible(self, condition: Node) -> bool:
+        retries = (test for test in conjuncts(condition) if test.op == "retry")
+        return any(self.implications.of(retry).share < self.costs.negligible for retry in retries)
+
+    def _windows(self, bits: int) -> int:
+        first, last = self.setting.first, self.setting.first + size_of(self.span) - 1
+        return (last >> bits) - (first >> bits) + 1
+
+    def _sweeping(self, lows: LowParts) -> float:
+        return size_of(self.span) * lows.share * self.costs.seconds_a_point / self.costs.speed
+
+    def _enumerating(self, enumeration: Enumeration) -> float:
+        return enumeration.seconds * self._windows(enumeration.setting.window_bits)
+
+    def _cheapest(self, condition: Node) -> Enumeration | LowParts:
+        implied = self.implications.of(condition)
+        if implied is IMPOSSIBLE:
+            return LowParts(0, ())
+        best: Enumeration | LowParts = LowParts()
+        least = self.costs.most_seconds
+        for way in self._ways(condition, implied):
+            seconds = self._enumerating(way.measure(least)) if isinstance(way, Enumeration) else self._sweeping(way)
+            if seconds < least:
+                best, least = way, seconds
+            if best != LowParts() and least < QUICK:
+                break
+        if best == LowParts():
+            raise Unsolvable(self._obstacle(condition, implied.share))
+        return best
+
+    def _ways(self, condition: Node, implied: Implied) -> Iterator[Enumeration | LowParts]:
+        """The ways to find the seeds that meet the condition, the quickest to plan first."""
+        splits = [[implied.constraints]]
+        yield Enumeration(self.setting, splits[0], LowParts())
+        if implied.choices:
+            parts = (about(implied, root) for root in roots_of(implied)[:MAX_ROOTS])
+            strongest = min(parts, key=lambda part: part.share, default=NOTHING)
+            enough = FEW_CANDIDATES / size_of(self.span)
+            splits.append(cases(implied if strongest is NOTHING else strongest, enough, MAX_CASES))
+            yield Enumeration(self.setting, splits[-1], LowParts())
+        if (lows := lift(self.g, condition, self.space)).bits:
+            yield lows
+            yield from (Enumeration(self.setting, split, lows) for split in splits)
+
+    def _obstacle(self, condition: Node, share: float) -> str:
+        if condition is not self.conditions.holds:
+            return "Too many seeds reject a draw, may raise, or go on beyond the part of the filter that was analysed."
+        if share < 1:
+            return "The filter's intervals on draws leave so many candidates that a sweep is about as fast."
+        return "The filter implies no interval on the draws of a congruential generator, and too little about low bits."
+
+    def _in_smaller_windows(self, enumerations: list[Enumeration]) -> list[Enumeration]:
+        """Smaller windows give hits sooner and share the work among threads, unless each must do all of it again."""
+        seconds, candidates = sum(each.seconds for each in enumerations), sum(each.candidates for each in enumerations)
+        excess = max(seconds / WINDOW_SECONDS, candidates / WINDOW_CANDIDATES, 1)
+        fewer, whole = math.ceil(math.log2(excess)), sum(map(self._enumerating, enumerations))
+        while fewer:
+            setting = self.setting._replace(window_bits=max(self.setting.window_bits - fewer, 1))
+            smaller = [Enumeration(setting, each.cases, each.lows).measure(math.inf) for each in enumerations]
+            if sum(map(self._enumerating, smaller)) < 1.5 * whole:
+                return smaller
+            fewer //= 2
+        return enumerations

@@ -1,0 +1,113 @@
+"""The forms in which a user says what they want: a function, a Python file or a rolls file."""
+
+import ast
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from reroll import files, rolls
+from reroll.engines import Engine
+from reroll.errors import RerollError
+from reroll.options import option
+from reroll.rolls.binding import reads_clock
+from reroll.sweep.filters import USUAL, Filter, Form, of_function, of_rolls, only_where
+from reroll.sweep.shared_state import SharedState
+from reroll.tables import numbered_lines
+from reroll.typography import plain
+
+# A function, a path, or the lines of a rolls file.
+FilterLike = Callable[..., Any] | str | Path | list[str]
+
+
+@dataclass
+class Source:
+    """Either Python's functions, of which there may be `keep`, `score` and `describe`, or the text of rolls."""
+
+    functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
+    text: str = ""
+    label: str = ""
+
+
+def open_source(given: FilterLike, name: str = "keep") -> Source:
+    """`name` is the function that Python must have."""
+    if callable(given):
+        return Source({name: given})
+    if isinstance(given, list):
+        return Source({}, "\n".join(map(str, given)), "the rolls")
+    data, label = files.read_limited(given), files.label(given)
+    is_python = re.search(rb"^(\xef\xbb\xbf)?def (keep|score|outcome)\(", data, re.MULTILINE)
+    if not (is_python or str(given).lower().endswith(".py")):
+        return Source({}, files.decode_text(data, given), label)
+    text = files.decode_source(data, given)
+    module = files.run_module(text, given)
+    names = ("keep", "score", "describe", "outcome")
+    functions = {each: function for each in names if callable(function := getattr(module, each, None))}
+    if name and name not in functions:
+        raise RerollError(f"{label} has no function `{name}(rng)`. {_cure_for_missing(name, functions)}")
+    written = {tree.name: tree for tree in ast.parse(text).body if isinstance(tree, ast.FunctionDef)}
+    if name in written and not any(isinstance(node, ast.Return | ast.Yield) for node in ast.walk(written[name])):
+        raise RerollError(f"{label}, line {written[name].lineno}: `{name}` never returns anything. Add `return`.")
+    return Source(functions, label=label)
+
+
+def _cure_for_missing(name: str, functions: dict[str, Any]) -> str:
+    if name == "keep":
+        return (
+            f"Its `score` needs {option('top')}." if "score" in functions else "Define one that returns True or False."
+        )
+    if "keep" in functions:
+        return f"Its `keep` works without {option('top')}."
+    return "Define one that returns a number, the higher the better."
+
+
+def filter_of(
+    source: Source,
+    ranks: bool,
+    engine: type[Engine],
+    call: str | None,
+    column: str | None,
+    note: Callable[[str], None],
+    form: Form = USUAL,
+) -> Filter:
+    """With `ranks` it gives the score, or None where `keep` does not hold."""
+    functions = source.functions
+    if ranks and "score" not in functions:
+        raise RerollError(f"{option('top')} needs a Python file with `score(rng)`, and {source.label} is a rolls file.")
+    if ranks and "keep" in functions:
+        both = only_where(of_function(functions["keep"], form), of_function(functions["score"], form))
+        return replace(both, shared=SharedState([functions["keep"], functions["score"]]))
+    if function := functions.get("score" if ranks else "keep"):
+        return replace(of_function(function, form), shared=SharedState(function))
+    return _of_text(source, engine, call, column, note, form)
+
+
+def load_filter(
+    given: FilterLike,
+    ranks: bool,
+    engine: type[Engine],
+    call: str | None,
+    column: str | None,
+    note: Callable[[str], None],
+    form: Form = USUAL,
+) -> Filter:
+    return filter_of(open_source(given, "score" if ranks else "keep"), ranks, engine, call, column, note, form)
+
+
+def _of_text(
+    source: Source, engine: type[Engine], call: str | None, column: str | None, note: Callable[[str], None], form: Form
+) -> Filter:
+    if form != USUAL:
+        what = option("grid") if form.has_rng else "The engine none"
+        raise RerollError(f"{what} needs a Python file, and {source.label} is a rolls file.")
+    (bound, *_), notes = rolls.load(source.text, source.label, [engine], call, column)
+    for roll in bound.rolls():
+        if reads_clock(roll.term, engine):
+            raise RerollError(
+                f"{source.label}, line {roll.line}: {roll.written} reads the clock, so no seed decides it."
+            )
+    for message in notes:
+        note(message)
+    lines = (line.strip() for _, line in numbered_lines(plain(source.text)))
+    return replace(of_rolls(bound), written=(call, column, *lines))

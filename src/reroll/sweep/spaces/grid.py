@@ -1,0 +1,104 @@
+"""The space of coordinates in one world."""
+
+import ctypes
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from reroll.compiler.backend.sieve import Sieve, Sifted
+from reroll.compiler.ir.node import Buffer, Node
+from reroll.compiler.vector import Interpreter
+from reroll.compiler.vector.values import settle
+from reroll.engines import Engine
+from reroll.errors import RerollError
+from reroll.sweep.spaces.base import STATES, Controls, Numbers, Seeding, fetch, joined, size_of
+
+MAX_SIDE = 2**31  # points
+_LONG_ROW = 2**13  # points; such a row repays a call of its own
+
+
+class Point(NamedTuple):
+    x: int
+    z: int
+
+    def __str__(self) -> str:
+        return f"{self.x},{self.z}"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Points in ascending order of x, and then of z. At each, the generator starts from `seed`."""
+
+    x: range
+    z: range
+    seed: float | None = None
+
+    def __post_init__(self) -> None:
+        for side in (self.x, self.z):
+            if not (isinstance(side, range) and side and side.step > 0):
+                raise RerollError("Each side of a grid must be a rising range that is not empty.")
+            if size_of(side) > MAX_SIDE or max(-side[0], side[-1]) >= 2**62:
+                raise RerollError("A side of a grid may have at most 2^31 points, within 2^62 of the origin.")
+
+    @property
+    def size(self) -> int:
+        return size_of(self.x) * size_of(self.z)
+
+    def point(self, number: int) -> Point:
+        row, column = divmod(number, size_of(self.z))
+        return Point(self.x[row], self.z[column])
+
+    def number(self, point: Sequence[int]) -> int | None:
+        x, z = point
+        return self.x.index(x) * size_of(self.z) + self.z.index(z) if x in self.x and z in self.z else None
+
+
+class Points(Numbers):
+    """The points with the given numbers. A long row goes through a kernel alone, which then works out x's part once."""
+
+    def __init__(self, engine: type[Engine], grid: Grid, numbers: Sequence[int], in_rows: bool = True) -> None:
+        seed = engine.seeds.start if grid.seed is None else engine.checked_seed(grid.seed)
+        super().__init__(numbers, lambda _: Seeding(engine).start(seed))
+        self.engine, self.grid, self._width = engine, grid, size_of(grid.z)
+        self._in_rows = in_rows and self.listed is None and self._width >= _LONG_ROW
+
+    def __reduce__(self) -> Any:
+        return Points, (self.engine, self.grid, self.numbers, self._in_rows)
+
+    def point(self, index: int) -> tuple[Any, Any]:
+        return self.start(0), self.grid.point(self.numbers[index])
+
+    def describe(self, index: int) -> str:
+        return f"point {self.grid.point(self.numbers[index])}"
+
+    def trace_point(self, m: Interpreter) -> tuple[Any, Any]:
+        g = m.g
+        if self._in_rows:
+            row = fetch(g, Buffer(STATES, 32, 0, size_of(self.grid.x) - 1), 0)
+            column = g.input("lane", 0, self._width - 1)
+        else:
+            number = g.node(super().trace_point(m)[1])
+            row, column = g.op("div", number, self._width), g.op("mod", number, self._width)
+
+        def along(side: range, place: Node) -> Any:
+            return settle(g.op("add", g.op("mul", g.clamp(place, 0, size_of(side) - 1), side.step), side.start))
+
+        return m.call(self.start, 0), (along(self.grid.x, row), along(self.grid.z, column))
+
+    def sift(self, sieve: Sieve, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:
+        if not self._in_rows:
+            return super().sift(sieve, first, count, controls, list_hits)
+        row = (ctypes.c_uint32 * 1)()
+        buffers = controls.buffers(None, None, row)
+
+        def rows(at: int, end: int) -> Iterator[tuple[int, Sifted]]:
+            while at < end:
+                row[0], column = divmod(at, self._width)
+                size = min(end - at, self._width - column)
+                yield size, sieve.sift(column, size, buffers, controls.stop, list_hits)
+                at += size
+
+        return joined(rows(first, first + count))
+
+    def as_numbers(self) -> Numbers:
+        return Points(self.engine, self.grid, self.numbers, in_rows=False)
