@@ -284,7 +284,7 @@ def test_cracking_a_shuffle(cards):
 @pytest.mark.slow
 def test_cracking_the_seed_behind_derived_streams():
     def rolls(rng, seed, level):
-        rng.setSeed(seed * 31 + level * 1_000_003)
+        rng.setSeed(seed * (2 * level + 31) + level)
         return [rng.nextInt(20) for _ in range(6)]
 
     seen = [rolls(reroll.engine("java"), 0xABCD_EF01_2345, level) for level in range(4)]

@@ -137,7 +137,7 @@ def _compiled_levels(model: Filter, engine: type[Engine]) -> Levels | None:
             return m.g.op("and", fetch(m.g, Buffer(TAPE, 64, 0, 2**64 - 1), index), 2**bits - 1)
 
         places: dict[Any, int] = {}  # the streams share the tape, in the order of use
-        varying = []
+        varying: list[Any] = []
 
         def read(m: Interpreter, stream: Any, position: Any) -> Any:
             if isinstance(position, int) and not (varying and stream is None):

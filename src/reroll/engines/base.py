@@ -34,6 +34,7 @@ class Engine:
     # Of the seeding.
     seeds: ClassVar[range] = range(2**32)  # what a search covers unless it is told otherwise
     has_more_seeds: ClassVar[bool] = False  # seeds outside that range give further streams
+    is_seeded_by_games: ClassVar[bool] = True  # if not, its state comes from the system, and `crack` tries no seeds
     seeding_cost: ClassVar[float] = 3  # about how many nanoseconds a kernel takes for one seed
     fractional_seeds: ClassVar[bool] = False
 

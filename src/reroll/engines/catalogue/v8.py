@@ -1,17 +1,13 @@
-"""Math.random in V8 (Chrome, Node, Electron): xorshift128 behind a cache of 64 values."""
+"""Math.random in Node and Electron: xorshift128 behind a cache."""
 
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
-from reroll.arithmetic import i64
 from reroll.engines.base import Engine
+from reroll.engines.cores.xorshift128plus import backward, forward
+from reroll.engines.seedings.murmur import murmur, v8_seeding
 from reroll.engines.state import U64, Words
 from reroll.errors import RerollError
-
-CACHE = 64
-_FIRST, _SECOND = 0xFF51AFD7ED558CCD, 0xC4CEB9FE1A85EC53
-_UNDO_FIRST, _UNDO_SECOND = pow(_FIRST, -1, 2**64), pow(_SECOND, -1, 2**64)
 
 
 class V8(Engine):
@@ -20,41 +16,45 @@ class V8(Engine):
     name = "v8"
     title = "V8 7.8 to 12.9 (Node 12 to 23): Math.random"
     evidence = "the real runtime: Node 20"
-    popularity = 3
+    popularity = 3.0
     language = "javascript"
     seeds = range(1, 2**31)
     has_more_seeds = True
     seeding_cost = 70
     draw_bits = 64
     dice_formulas = ("floor(random() * {n}) + 1",)
+    cache_size: ClassVar[int] = 64
 
     a: U64  # with b, the state whose value is handed out next
     b: U64
     left: Annotated[int, Words(6)]  # values in the cache after that one
 
     def seed(self, n: int) -> None:
-        self.a, self.b, self.left = _hash(n % 2**64), _hash(~n % 2**64), CACHE - 1
-        for _ in range(CACHE):
-            self.a, self.b = _forward(self.a, self.b)
+        self._start(murmur(n % 2**64), murmur(~n % 2**64))
+
+    def _start(self, a: int, b: int) -> None:
+        self.a, self.b, self.left = a, b, self.cache_size - 1
+        for _ in range(self.cache_size):
+            self.a, self.b = forward(self.a, self.b)
 
     def draw(self) -> int:
         value = self._output()
         if self.left:
-            self.a, self.b = _backward(self.a, self.b)
-        steps = 0 if self.left else 2 * CACHE - 1
+            self.a, self.b = backward(self.a, self.b)
+        steps = 0 if self.left else 2 * self.cache_size - 1
         while steps:  # as a `while`, kernels run it only when some lane needs it
-            (self.a, self.b), steps = _forward(self.a, self.b), steps - 1
-        self.left = (self.left - 1) % CACHE
+            (self.a, self.b), steps = forward(self.a, self.b), steps - 1
+        self.left = (self.left - 1) % self.cache_size
         return value
 
     def undraw(self) -> None:
         """Steps back once."""
-        self.left = (self.left + 1) % CACHE
+        self.left = (self.left + 1) % self.cache_size
         if self.left:
-            self.a, self.b = _forward(self.a, self.b)
+            self.a, self.b = forward(self.a, self.b)
         else:
-            for _ in range(2 * CACHE - 1):
-                self.a, self.b = _backward(self.a, self.b)
+            for _ in range(2 * self.cache_size - 1):
+                self.a, self.b = backward(self.a, self.b)
 
     def _output(self) -> int:
         return self.a
@@ -70,9 +70,9 @@ class V8(Engine):
 
     def find_seeding(self, within: int) -> Iterator[tuple[int, int]]:
         # The seeding also tells the place in the cache, which a few rolls cannot, so look far back for it.
-        found = _seeding(self.a, self.b, max(within, 2**20) + 2 * CACHE)
-        if found and (found[1] - 1) % CACHE == self.left:
-            yield found[0], found[1] - 1 - self.left + CACHE - 1 - self.left
+        found = v8_seeding(self.a, self.b, max(within, 2**20) + 2 * self.cache_size)
+        if found and (found[1] - 1) % self.cache_size == self.left:
+            yield found[0], found[1] - 1 - self.left + self.cache_size - 1 - self.left
 
 
 class V8Node24(V8):
@@ -94,30 +94,22 @@ class V8Node26(V8Node24):
         return (self.a + self.b) % 2**64
 
 
-def _forward(a: int, b: int) -> tuple[int, int]:
-    t = (a ^ (a << 23)) % 2**64
-    return b, t ^ (t >> 17) ^ b ^ (b >> 26)
+class V8Node10(V8):
+    name = "v8-node10"
+    title = "V8 6.8 and 7.0 (Node 10 and 11): Math.random"
+    evidence = "the real runtimes: Node 10.24 and 11.12"
+    popularity = 0.3
+    cache_size = 62
 
+    def seed(self, n: int) -> None:
+        self._start(n % 2**64, n % 2**64)
 
-def _backward(a: int, b: int) -> tuple[int, int]:
-    t = b ^ a ^ (a >> 26)
-    t ^= (t >> 17) ^ (t >> 34) ^ (t >> 51)
-    return (t ^ (t << 23) ^ (t << 46)) % 2**64, a
+    def _output(self) -> int:
+        return (self.a + self.b) % 2**64
 
+    def random(self) -> float:
+        return self.draw() % 2**52 / 2**52
 
-def _hash(h: int, first: int = _FIRST, second: int = _SECOND) -> int:
-    h = (h ^ (h >> 33)) * first % 2**64
-    h = (h ^ (h >> 33)) * second % 2**64
-    return h ^ (h >> 33)
-
-
-@lru_cache(maxsize=8)
-def _seeding(a: int, b: int, most: int) -> tuple[int, int] | None:
-    """The seed, and the steps since it. A seeded state is the hashes of a number and of its complement."""
-    later = _hash(b, _UNDO_SECOND, _UNDO_FIRST)
-    for steps in range(most):
-        earlier = _hash(a, _UNDO_SECOND, _UNDO_FIRST)
-        if (earlier ^ later) == 2**64 - 1:
-            return i64(earlier), steps
-        (a, b), later = _backward(a, b), earlier
-    return None
+    def find_seeding(self, within: int) -> Iterator[tuple[int, int]]:
+        """Without `--random_seed` it takes its whole state from the system, so there is no seed to find."""
+        return iter(())

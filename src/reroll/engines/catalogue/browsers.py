@@ -1,0 +1,59 @@
+"""Math.random in today's browsers. All three have xorshift128+, and differ in its seeding and in the bits they take."""
+
+from collections.abc import Iterator
+
+from reroll.engines.cores.xorshift128plus import Xorshift128Plus, backward
+from reroll.engines.seedings.murmur import murmur, v8_seeding
+
+
+class _Browser(Xorshift128Plus):
+    language = "javascript"
+    has_more_seeds = True
+    is_seeded_by_games = False
+    seeds = range(1, 2**31)
+    dice_formulas = ("floor(random() * {n}) + 1",)
+
+    def seed(self, n: int) -> None:
+        self.a, self.b = murmur(n % 2**64), murmur(~n % 2**64)
+
+    def random(self) -> float:
+        return self.draw() % 2**53 / 2**53
+
+
+class Chrome(_Browser):
+    name = "chrome"
+    title = "Chrome and Edge of 2026: Math.random. Earlier ones match the v8 engines"
+    evidence = "the real runtime: Chromium 156"
+    popularity = 4
+
+    def random(self) -> float:
+        return (self.draw() >> 11) / 2**53
+
+    def find_seeding(self, within: int) -> Iterator[tuple[int, int]]:
+        if found := v8_seeding(self.a, self.b, within + 1):
+            yield found
+
+
+class Firefox(_Browser):
+    name = "firefox"
+    title = "Firefox: Math.random. It has no seed, so Reroll seeds it as Chrome does"
+    evidence = "the real runtime: Firefox 153"
+    popularity = 2
+
+
+class Safari(_Browser):
+    name = "safari"
+    title = "Safari and Bun (JavaScriptCore): Math.random"
+    evidence = "the real runtime: JavaScriptCore of WebKitGTK 2.50"
+    popularity = 2
+    seeds = range(1, 2**32)
+    has_more_seeds = False
+    is_seeded_by_games = True  # by the browser, but with only 32 bits
+
+    def seed(self, n: int) -> None:
+        self.a = self.b = n % 2**32 or 1
+        self.draw()
+
+    def seed_behind(self) -> int | None:
+        a, b = backward(self.a, self.b)
+        return a if a == b < 2**32 else None

@@ -1,0 +1,54 @@
+"""libGDX's RandomXS128, which MathUtils.random and Slay the Spire use."""
+
+from typing import Any
+
+from reroll.arithmetic import i32, i64
+from reroll.engines.calls.shuffling import fisher_yates
+from reroll.engines.cores.xorshift128plus import Xorshift128Plus
+from reroll.engines.seedings.murmur import murmur, unmurmur
+
+
+class LibGDX(Xorshift128Plus):
+    name = "libgdx"
+    title = "libGDX: RandomXS128"
+    evidence = "values from a reimplementation (sts_lightspeed)"
+    language = "java"
+    has_more_seeds = True
+    seeding_calls = ("setSeed",)
+    single_precision = ("nextFloat",)
+    dice_formulas = ("nextInt({n}) + 1",)
+
+    def seed(self, n: int) -> None:
+        self.a = murmur(n % 2**64 or 2**63)
+        self.b = murmur(self.a)
+
+    def setSeed(self, seed: int) -> None:
+        self.seed(seed)
+
+    def nextLong(self, bound: int | None = None) -> int:
+        if bound is None:
+            return i64(self.draw())
+        if not 0 < bound < 2**63:
+            raise ValueError("the bound must be positive")
+        u = self.draw() >> 1
+        while u >= 2**63 - 2**63 % bound:
+            u = self.draw() >> 1
+        return u % bound
+
+    def nextInt(self, bound: int | None = None) -> int:
+        return i32(self.nextLong(bound))
+
+    def nextDouble(self) -> float:
+        return (self.draw() >> 11) / 2**53
+
+    def nextFloat(self) -> float:
+        return (self.draw() >> 40) / 2**24
+
+    def nextBoolean(self) -> bool:
+        return (self.draw() & 1) == 1
+
+    def shuffle(self, items: list[Any]) -> list[Any]:
+        return fisher_yates(items, self.nextInt)
+
+    def seed_behind(self) -> int | None:
+        return i64(unmurmur(self.a)) if self.b == murmur(self.a) else None
