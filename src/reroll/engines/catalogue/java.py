@@ -66,6 +66,10 @@ class Java(Engine):
     def nextDouble(self) -> float:
         return ((self._bits(26) << 27) + self._bits(27)) / 2**53
 
+    def random(self) -> float:
+        """Math.random(), which is nextDouble on a generator of its own."""
+        return self.nextDouble()
+
     def nextGaussian(self) -> float:
         saved, self.saved_gaussian = self.saved_gaussian, None
         if saved is not None:
