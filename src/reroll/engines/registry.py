@@ -50,6 +50,8 @@ _BUILT_IN = {
     "doom": "doom.Doom",
     "pokemon-gen3": "pokemon_gen3.PokemonGen3",
     "xorshift64star": "xorshift64star.Xorshift64Star",
+    "minecraft-xoroshiro": "minecraft.MinecraftXoroshiro",
+    "xoroshiro128plus": "xoroshiro.Xoroshiro128Plus",
 }
 NAMES = tuple(_BUILT_IN)
 

@@ -1,0 +1,12 @@
+"""The xoroshiro128 generators, as games copy them from their authors."""
+
+from reroll.engines.calls.bare import BareCalls
+from reroll.engines.cores.xoroshiro128 import Xoroshiro128PlusCore
+from reroll.engines.seedings.splitmix import Xoroshiro128Seeding
+
+
+class Xoroshiro128Plus(BareCalls, Xoroshiro128Seeding, Xoroshiro128PlusCore):
+    name = "xoroshiro128plus"
+    title = "xoroshiro128+ of 2018 (24, 16, 37), seeded by SplitMix64"
+    evidence = "the published algorithm, written in C and run"
+    popularity = 0.4

@@ -1,0 +1,43 @@
+"""Seeding with the draws of SplitMix64, as the authors of xoshiro and xoroshiro advise."""
+
+from reroll.engines.cores.xoroshiro128 import Xoroshiro128
+
+GOLDEN = 0x9E3779B97F4A7C15
+
+_FIRST, _SECOND = 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
+_UNDO_FIRST, _UNDO_SECOND = pow(_FIRST, -1, 2**64), pow(_SECOND, -1, 2**64)
+
+
+def mix(z: int) -> int:
+    z = (z ^ (z >> 30)) * _FIRST % 2**64
+    z = (z ^ (z >> 27)) * _SECOND % 2**64
+    return z ^ (z >> 31)
+
+
+def unmix(z: int) -> int:
+    z = (z ^ (z >> 31) ^ (z >> 62)) * _UNDO_SECOND % 2**64
+    z = (z ^ (z >> 27) ^ (z >> 54)) * _UNDO_FIRST % 2**64
+    return z ^ (z >> 30) ^ (z >> 60)
+
+
+def following(z: int) -> int:
+    """SplitMix64's step, whose draw is the `mix` of the result."""
+    return (z + GOLDEN) % 2**64
+
+
+def seed_giving(*draws: int) -> int | None:
+    """The seed of SplitMix64 whose first draws are these, if there is one."""
+    seed = (unmix(draws[0]) - GOLDEN) % 2**64
+    fits = all(draw == mix((seed + number * GOLDEN) % 2**64) for number, draw in enumerate(draws, 1))
+    return seed if fits else None
+
+
+class Xoroshiro128Seeding(Xoroshiro128):
+    has_more_seeds = True
+
+    def seed(self, n: int) -> None:
+        z = following(n % 2**64)
+        self.a, self.b = mix(z), mix(following(z))
+
+    def seed_behind(self) -> int | None:
+        return seed_giving(self.a, self.b)
