@@ -47,7 +47,7 @@ def test_skipping_equals_drawing(name, count):
     assert draws(stepped) == expected[:40]
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "pico8"])
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in ("pico8", "sfc32")])  # which are not linear
 def test_long_skips_add_up(name):
     direct, in_parts = reroll.engine(name, seed=5), reroll.engine(name, seed=5)
     draws(direct, 100)
@@ -68,7 +68,7 @@ def test_a_saved_state_restores(name):
     rng = reroll.engine(name, seed=9)
     draws(rng, 7)
     saved = rng.save()
-    assert set(saved) <= set("abcdefghijklmnopqrstuvwxyz0123456789:-")
+    assert set(saved) <= set("abcdefghijklmnopqrstuvwxyz0123456789:-_")
     assert draws(reroll.engine(name, state=saved), 700) == draws(rng, 700)
 
 

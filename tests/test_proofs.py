@@ -6,6 +6,7 @@ import reroll
 from reroll import U32, Engine, unsigned
 from reroll.engines import NAMES, state
 from reroll.engines.analysis import proofs
+from reroll.engines.analysis.identity import with_constants_of
 from reroll.engines.analysis.jump import has_shortcut
 from reroll.engines.analysis.structure import affine_step, any_generator, linear_step, modular_step
 
@@ -111,9 +112,15 @@ def test_a_subclass_that_changes_a_built_in_step_must_prove_it_anew():
     assert not has_shortcut(Patched)
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name not in ("python", "mt19937", "doom")])
+TWISTERS = ("python", "mt19937", "mt19937_64", "php")
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in (*TWISTERS, "doom", "numpy")])
 def test_the_built_in_steps_are_proved_too(name):
-    """The Mersenne Twister's packed state is turned to its oldest word, and Doom's draw reads a table."""
+    """The Mersenne Twister's packed state is turned to its oldest word, and Doom's draw reads a table.
+
+    NumPy's step is affine only once its increment is fixed, and the next test has it.
+    """
     cls = reroll.engine_class(name)
     rng = any_generator(cls)
     if affine := affine_step(cls):
@@ -123,4 +130,8 @@ def test_the_built_in_steps_are_proved_too(name):
     elif modular := modular_step(cls):
         assert proofs.is_modular(rng, modular.modulus, modular.modulus - 1)
     else:
-        assert name == "pico8"
+        assert name in ("pico8", "sfc32")
+
+
+def test_numpys_step_is_proved_for_a_fixed_increment():
+    assert proofs.is_congruential(any_generator(with_constants_of(reroll.engine("numpy", 1))), 128)

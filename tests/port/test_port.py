@@ -8,6 +8,7 @@ import sys
 
 import gml_model
 import pytest
+from engine_lists import slow_if_rarer
 from helpers import ROOT, answer, gml_errors, run
 
 import reroll
@@ -15,6 +16,15 @@ from reroll.engines import NAMES
 from reroll.port import Case, port
 
 LANGUAGES = ["c", "csharp", "js", "gml"]
+PORTABLE = [name for name in NAMES if name != "numpy"]  # a port refuses its words of 128 bits
+ALSO_LEFT_OUT = {
+    "mt19937": "permutation|randn|normal",  # the first gives a list, and the others need the C library's logarithm
+    "minstd": "(uniform_real|bernoulli)_msvc",  # GML cannot divide numbers of 62 bits
+    "minstd0": "(uniform_real|bernoulli)_msvc",
+    "mt19937_64": "uniform_int_(libstdcxx|msvc)",  # these need whole numbers of over 64 bits
+    "dotnet-unseeded": r"NextInt64\(a",  # so do these
+    "php": r"rand\(low\)",  # PHP takes both bounds or neither
+}
 GCC = "gcc -std=c99 -Wall -Wextra -pedantic -Werror -fsanitize=undefined -fno-sanitize-recover=all"
 STEPS = {
     "c": ("port.c", f"{GCC} port.c -o port -lm", "./port"),
@@ -60,15 +70,16 @@ def stepping_back(engine):
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-@pytest.mark.parametrize("engine", NAMES)
+@pytest.mark.parametrize("engine", slow_if_rarer(PORTABLE))
 def test_a_port_gives_the_runtime_s_values(engine, language, tmp_path):
     cases = list(reference_cases(engine))
-    is_slow = language == "gml" and engine in ("luajit", "lua54")  # each step back takes hundreds of draws
+    is_slow = language == "gml" and engine == "luajit"  # each step back takes hundreds of draws
     ported = port(engine, language, True, cases + [stepping_back(engine)] * (not is_slow))
     wrong, count = outcome(ported.source, language, tmp_path)
     assert wrong == 0
     assert count > 45 + 140 * (not is_slow) + len(cases)
-    assert all(re.search("shuffle|choose|choice|pick_random|randomi[sz]e", name) for name in ported.left_out)
+    unexpected = [name for name in ported.left_out if not re.search(ALSO_LEFT_OUT.get(engine, "^$"), name)]
+    assert all(re.search("shuffle|choose|choice|pick_random|randomi[sz]e", name) for name in unexpected)
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -88,8 +99,9 @@ def test_the_c_of_xorshift64star_has_the_distributions():
     assert "xorshift64star_on_sphere(rng, out); check(" in port("xorshift64star", "c", True).source
 
 
+@pytest.mark.slow
 def test_gml_parses():
-    sources = [port(engine, "gml", True).source for engine in NAMES]
+    sources = [port(engine, "gml", True).source for engine in PORTABLE]
     scripts = re.split("#define .*", port("gm8", "gml8", True).source)
     assert not any(gml_errors(sources + scripts))
 

@@ -8,6 +8,7 @@ import sys
 from importlib.util import find_spec
 
 import pytest
+from engine_lists import slow_if_rarer
 from helpers import ROOT, Notes, dice_total, loot, run
 
 from reroll import RerollError, engine_class
@@ -36,7 +37,7 @@ def assembled(engine, keep, space, tmp_path, branches=False):
     return ptx
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", slow_if_rarer(NAMES))
 def test_each_engine_assembles(name, tmp_path):
     engine = engine_class(name)
     lines = [f"{engine.dice_formulas[0].format(n=6)} -> 3"] * 2

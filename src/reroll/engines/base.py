@@ -43,6 +43,7 @@ class Engine:
     seeding_calls: ClassVar[tuple[str, ...]] = ("seed",)
     clock_calls: ClassVar[tuple[str, ...]] = ()  # without an argument, they reseed unpredictably
     refused: ClassVar[dict[str, str]] = {}  # calls that cannot be reproduced, and why
+    unported: ClassVar[dict[str, str]] = {}  # calls that a port leaves out although it could translate them, and why
     single_precision: ClassVar[tuple[str, ...]] = ()  # calls whose reals are floats in the game's language
     dice_formulas: ClassVar[tuple[str, ...]] = ()  # how games usually roll 1 to {n}, the commonest first
 

@@ -34,6 +34,8 @@ class Call(NamedTuple):
 
 def variants(engine: type[Engine], name: str, source: Any) -> Iterator[list[Call]]:
     """For each variant, the ranges of arguments to try, from the widest."""
+    if name in engine.unported:
+        raise Untranslatable(engine.unported[name])
     if name in engine.refused or not isinstance(source, FunctionType):
         raise Untranslatable(engine.refused.get(name, "it is not a method"))
     parameters, hints = list(inspect.signature(source).parameters.values())[1:], get_type_hints(source)

@@ -1,10 +1,12 @@
 """What games usually write around a generator that comes with no calls of its own."""
 
+from typing import ClassVar
+
 from reroll.engines.base import Engine
 
 
 class BareCalls(Engine):
-    dice_formulas = ("draw() % {n} + 1", "int(random() * {n}) + 1")
+    dice_formulas: ClassVar[tuple[str, ...]] = ("draw() % {n} + 1", "int(random() * {n}) + 1")
 
     def random(self) -> float:
         """A real in [0, 1), from the top 53 bits of a draw, or from all of a narrower one."""

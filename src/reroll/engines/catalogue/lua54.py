@@ -1,35 +1,23 @@
 """math.random in Lua 5.4 and 5.5: xoshiro256**."""
 
 from reroll.arithmetic import i64
-from reroll.engines.base import Engine
-from reroll.engines.state import U64
+from reroll.engines.cores.xoshiro import Xoshiro256StarStarCore
 
 
-class Lua54(Engine):
+class Lua54(Xoshiro256StarStarCore):
     name = "lua54"
     title = "Lua 5.4 and 5.5: math.random"
     evidence = "the real runtimes: 5.4.4 to 5.5.1"
     language = "lua"
     has_more_seeds = True
     seeding_cost = 20
-    draw_bits = 64
     seeding_calls = ("randomseed",)
     dice_formulas = ("random({n})",)
-
-    a: U64
-    b: U64
-    c: U64
-    d: U64
 
     def seed(self, n: int, second: int = 0) -> None:
         self.a, self.b, self.c, self.d = n % 2**64, 255, second % 2**64, 0
         for _ in range(16):
             self.draw()
-
-    def draw(self) -> int:
-        a, b, c, d = self.a, self.b, self.c, self.d
-        self.a, self.b, self.c, self.d = a ^ b ^ d, a ^ b ^ c, (a ^ c ^ (b << 17)) % 2**64, _rotate(b ^ d, 45)
-        return _rotate(b * 5 % 2**64, 7) * 9 % 2**64
 
     def randomseed(self, seed: int, second: int = 0) -> None:
         self.seed(_whole(seed), _whole(second))
@@ -48,10 +36,6 @@ class Lua54(Engine):
         while r > span:
             r = self.draw() & mask
         return low + min(r, span)  # `min` only tells the compiler the range
-
-
-def _rotate(word: int, count: int) -> int:
-    return ((word << count) % 2**64) | (word >> (64 - count))
 
 
 def _whole(number: float) -> int:

@@ -1,6 +1,7 @@
 """Seeding with the draws of SplitMix64, as the authors of xoshiro and xoroshiro advise."""
 
 from reroll.engines.cores.xoroshiro128 import Xoroshiro128
+from reroll.engines.cores.xoshiro import Xoshiro128, Xoshiro256
 
 GOLDEN = 0x9E3779B97F4A7C15
 
@@ -41,3 +42,31 @@ class Xoroshiro128Seeding(Xoroshiro128):
 
     def seed_behind(self) -> int | None:
         return seed_giving(self.a, self.b)
+
+
+class Xoshiro256Seeding(Xoshiro256):
+    has_more_seeds = True
+    seeding_cost = 5
+
+    def seed(self, n: int) -> None:
+        first = following(n % 2**64)
+        second = following(first)
+        third = following(second)
+        self.a, self.b, self.c, self.d = mix(first), mix(second), mix(third), mix(following(third))
+
+    def seed_behind(self) -> int | None:
+        return seed_giving(self.a, self.b, self.c, self.d)
+
+
+class Xoshiro128Seeding(Xoshiro128):
+    """Each draw of SplitMix64 fills two words, with its low half first."""
+
+    has_more_seeds = True
+
+    def seed(self, n: int) -> None:
+        z = following(n % 2**64)
+        first, second = mix(z), mix(following(z))
+        self.a, self.b, self.c, self.d = first % 2**32, first >> 32, second % 2**32, second >> 32
+
+    def seed_behind(self) -> int | None:
+        return seed_giving(self.a + (self.b << 32), self.c + (self.d << 32))

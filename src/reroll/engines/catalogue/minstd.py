@@ -1,0 +1,47 @@
+"""C++'s minstd_rand and minstd_rand0: Lehmer's generator, with the multipliers of Park and Miller."""
+
+from typing import Annotated
+
+from reroll.arithmetic import u32
+from reroll.engines.calls.cpp import CppCalls
+from reroll.engines.state import Words
+
+P = 2**31 - 1
+
+
+class _Lehmer(CppCalls):
+    seeds = range(1, P)
+    seeding_cost = 1
+    draw_bits = 31
+    dice_formulas = (*CppCalls.dice_formulas, "draw() % {n} + 1")
+
+    x: Annotated[int, Words(31)]
+
+    def seed(self, n: int) -> None:
+        self.x = u32(n) % P or 1
+
+    def seed_behind(self) -> int | None:
+        return self.x if 0 < self.x < P else None
+
+
+class Minstd(_Lehmer):
+    name = "minstd"
+    title = "C++'s std::minstd_rand, which multiplies by 48271"
+    evidence = "the real libraries: libstdc++ 12 and libc++ 14; Microsoft's source, compiled with GCC"
+    popularity = 0.5
+    draw_min, draw_max = 1, P - 1
+
+    def draw(self) -> int:
+        self.x = self.x * 48271 % P
+        return self.x
+
+
+class Minstd0(_Lehmer):
+    name = "minstd0"
+    title = "C++'s std::minstd_rand0, which multiplies by 16807 and is GCC's default_random_engine"
+    evidence = "the real libraries: libstdc++ 12 and libc++ 14; Microsoft's source, compiled with GCC"
+    draw_min, draw_max = 1, P - 1
+
+    def draw(self) -> int:
+        self.x = self.x * 16807 % P
+        return self.x
