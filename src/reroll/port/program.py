@@ -131,3 +131,9 @@ class Function:
     @property
     def acts(self) -> bool:
         return self.uses_state or any(each.length is not None for each in self.parameters)
+
+    @property
+    def uses_library(self) -> bool:
+        """Whether it calls exp, log, sin or cos, itself or through another function."""
+        parts = (part for statement in each_statement(self.body) for arg in statement.args for part in arg.parts())
+        return any(part.op == "libm" or (part.op == "call" and part.detail.uses_library) for part in parts)

@@ -184,7 +184,12 @@ class SourceFile:
                 elif function.result and isinstance(result, int | float):
                     call, count = w.call(function, tuple(map(const, args))), count + 1
                     type_ = "F64" if call.type == "F32" else call.type
-                    test = w.apply("eq", type_, [call, w.literal(result, type_)]).text
+                    expected = w.literal(result, type_)
+                    if type_ == "F64" and function.uses_library:  # their last bit differs between systems
+                        error = w.apply("abs", type_, [w.apply("sub", type_, [call, expected])])
+                        test = w.apply("le", type_, [error, w.literal(1e-9 * abs(result), type_)], "BOOL").text
+                    else:
+                        test = w.apply("eq", type_, [call, expected]).text
                     lines.append(forms.get("check", "check({test}, {text});").format(test=test, text=text))
                 else:
                     lines.append(f"{w.call(function, tuple(map(const, args)))};")

@@ -16,6 +16,8 @@ def _literal(value: Any, text: str, type_: str) -> str:
         special = {"nan": "NaN", "inf": "PositiveInfinity", "-inf": "NegativeInfinity"}
         if text in special:
             return f"{TYPES[type_]}.{special[text]}"
+        if type_ == "F64" and float(f"{value:.15g}") != value and abs(value) < 1e15:
+            return f"{value:.17g}"  # Mono's compiler misreads some numbers of 16 digits
         return f"{text}f" if type_ == "F32" else text
     return text + {"uint": "u", "ulong": "ul", "long": "L" if abs(value) >= 2**31 else ""}.get(TYPES[type_], "")
 
