@@ -79,7 +79,8 @@ def test_a_port_gives_the_runtime_s_values(engine, language, tmp_path):
     assert wrong == 0
     assert count > 45 + 140 * (not is_slow) + len(cases)
     unexpected = [name for name in ported.left_out if not re.search(ALSO_LEFT_OUT.get(engine, "^$"), name)]
-    assert all(re.search("shuffle|choose|choice|pick_random|randomi[sz]e", name) for name in unexpected)
+    usual = "(?i)shuffle|choose|choice|pick_random|randomi[sz]e|sample|items|bytes|hash|weighted|from_seed|NextInt64"
+    assert all(re.search(usual, name) or name in reroll.engine_class(engine).refused for name in unexpected)
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

@@ -14,11 +14,23 @@ class GodotCalls(Engine):
     def randi(self) -> int:
         return self.draw()
 
+    def hash(self, text: str) -> int:
+        """GDScript's hash of a String, with which games turn text into a seed. It draws nothing."""
+        value = 5381
+        for character in text:
+            value = (value * 33 + ord(character)) & 0xFFFFFFFF
+        return value
+
     def shown_state(self) -> list[int]:
         return [i64(self.packed)]
 
 
 class GeneratorCalls(GodotCalls):
+    seeding_calls = ("seed", "set_seed")
+
+    def set_seed(self, seed: int) -> None:
+        self.seed(seed)
+
     def randf(self) -> float:
         exponent = self.draw()
         if exponent == 0:

@@ -1,9 +1,9 @@
 """System.Random with a seed, in .NET and Mono: Knuth's subtractive generator."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
-from reroll.arithmetic import i32, u32
+from reroll.arithmetic import f32, i32, u32
 from reroll.engines.base import Engine
 from reroll.engines.state import Words
 
@@ -20,6 +20,7 @@ class DotNet(Engine):
     seeding_cost = 80
     draw_bits = 31
     draw_max = P - 1
+    single_precision = ("NextSingle",)
     dice_formulas = ("Next(1, {n} + 1)",)
 
     words: Annotated[Sequence[int], Words(32, 55, is_tuple=True)]  # the last 55 draws, oldest first
@@ -62,6 +63,48 @@ class DotNet(Engine):
         x = self.draw()
         x = x if self.draw() % 2 else -x
         return low + int((x + P - 1) / (2 * P - 1) * (high - low))
+
+    def NextSingle(self) -> float:
+        value = f32(self.NextDouble())
+        while value == 1:
+            value = f32(self.NextDouble())
+        return value
+
+    def NextInt64(self, a: int | None = None, b: int | None = None) -> int:
+        if a is None:
+            return self._long_below(2**63 - 1)
+        low, high = (0, a) if b is None else (a, b)
+        if not -(2**63) <= low <= high < 2**63:
+            raise ValueError("the bounds must be longs, with the lower one first")
+        return low if high - low <= 1 else low + self._long_below(high - low)
+
+    def _long_below(self, count: int) -> int:
+        spare_bits = 64 - (count - 1).bit_length()
+        r = self._word() >> spare_bits
+        while r >= count:
+            r = self._word() >> spare_bits
+        return r
+
+    def _word(self) -> int:
+        low, middle, high = self.Next(2**22), self.Next(2**22), self.Next(2**20)
+        return low | (middle << 22) | (high << 44)
+
+    def NextBytes(self, count: int) -> list[int]:
+        """The bytes with which .NET fills an array of that length."""
+        if count < 0:
+            raise ValueError("the length must not be negative")
+        return [self.draw() & 0xFF for _ in range(count)]
+
+    def Shuffle(self, items: list[Any]) -> list[Any]:
+        for i in range(len(items) - 1):
+            j = self.Next(i, len(items))
+            items[i], items[j] = items[j], items[i]
+        return items
+
+    def GetItems(self, choices: Sequence[Any], length: int) -> list[Any]:
+        if len(choices) == 0 or length < 0:
+            raise ValueError("there must be choices, and the length must not be negative")
+        return [choices[self.Next(len(choices))] for _ in range(length)]
 
 
 def _subtract(a: int, b: int) -> int:

@@ -16,7 +16,7 @@ class Glibc(Engine):
     language = "c"
     seeding_cost = 70
     draw_bits = 31
-    seeding_calls = ("srand",)
+    seeding_calls = ("srand", "srandom")
     dice_formulas = ("rand() % {n} + 1", "rand() / (RAND_MAX / {n} + 1) + 1")
 
     words: Annotated[Sequence[int], Words(32, 31, is_tuple=True)]  # oldest first
@@ -44,4 +44,11 @@ class Glibc(Engine):
         self.seed(seed)
 
     def rand(self) -> int:
+        return self.draw()
+
+    def srandom(self, seed: int) -> None:
+        self.seed(seed)
+
+    def random(self) -> int:
+        """In this library, rand and random are one generator."""
         return self.draw()

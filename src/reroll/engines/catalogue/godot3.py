@@ -11,6 +11,7 @@ class Godot3(GeneratorCalls, PCGSeeding):
     title = "Godot 3.2 and later: RandomNumberGenerator"
     evidence = "the real engine, 3.2.3 and 3.6.2 on x86-64; arm64 differs in the last bits of randf_range"
     language = "gdscript3"
+    refused = dict.fromkeys(["randfn"], "Godot's source leaves the order of its two reals to the compiler")
 
     def randi_range(self, a: int, b: int) -> int:
         low, high = min(i32(a), i32(b)), max(i32(a), i32(b))

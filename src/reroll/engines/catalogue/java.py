@@ -1,18 +1,18 @@
 """java.util.Random: a 48-bit linear congruential generator."""
 
 import math
-import struct
+import sys
 from typing import Annotated, Any
 
-from reroll.arithmetic import float_bits, i32
-from reroll.engines.base import Engine
+from reroll.arithmetic import f32, float_bits, i32
 from reroll.engines.calls.shuffling import fisher_yates
+from reroll.engines.calls.spare_gaussian import SpareGaussian
 from reroll.engines.state import Words
 
 MULTIPLIER = 0x5DEECE66D
 
 
-class Java(Engine):
+class Java(SpareGaussian):
     name = "java"
     title = "java.util.Random, and Collections.shuffle"
     evidence = "the real runtime: OpenJDK 17"
@@ -24,9 +24,6 @@ class Java(Engine):
     dice_formulas = ("nextInt({n}) + 1", "int(nextDouble() * {n}) + 1")
 
     s: Annotated[int, Words(48)]
-
-    extras = ("saved_gaussian",)
-    saved_gaussian: float | None = None  # it makes them in pairs
 
     def seed(self, n: int) -> None:
         self.s, self.saved_gaussian = (n ^ MULTIPLIER) % 2**48, None
@@ -41,9 +38,12 @@ class Java(Engine):
     def setSeed(self, seed: int) -> None:
         self.seed(seed)
 
-    def nextInt(self, bound: int | None = None) -> int:
+    def nextInt(self, bound: int | None = None, upper: int | None = None) -> int:
+        """With two arguments, the first is the least result. That form is Java 17's, and has a method of its own."""
         if bound is None:
             return i32(self.draw())
+        if upper is not None:
+            return self._int_between(bound, upper)
         if not 0 < bound < 2**31:
             raise ValueError("the bound must be a positive int")
         if (bound & (bound - 1)) == 0:
@@ -53,18 +53,71 @@ class Java(Engine):
             u = self._bits(31)
         return u % bound
 
-    def nextLong(self) -> int:
+    def _int_between(self, low: int, high: int) -> int:
+        if not -(2**31) <= low < high < 2**31:
+            raise ValueError("the bounds must be ints, with the lower one first")
+        count, r = high - low, self.draw()
+        if (count & (count - 1)) == 0:
+            return low + r % count
+        if count > 2**31:
+            while not low <= i32(r) < high:
+                r = self.draw()
+            return i32(r)
+        while r >> 1 >= 2**31 - 2**31 % count:
+            r = self.draw()
+        return low + (r >> 1) % count
+
+    def nextLong(self, bound: int | None = None, upper: int | None = None) -> int:
+        if bound is None:
+            return self._long()
+        if upper is None:
+            return self._long_between(0, bound)
+        return self._long_between(bound, upper)
+
+    def _long(self) -> int:
         high, low = self.draw(), self.draw()
         return (i32(high - (low >> 31)) << 32) + low  # Java adds the low half as a signed int
+
+    def _long_between(self, low: int, high: int) -> int:
+        if not -(2**63) <= low < high < 2**63:
+            raise ValueError("the bounds must be longs, with the lower one first")
+        count, r = high - low, self._long()
+        if (count & (count - 1)) == 0:
+            return low + (r & (count - 1))
+        if count > 2**63:
+            while not low <= r < high:
+                r = self._long()
+            return r
+        u = (r % 2**64) >> 1
+        while u >= 2**63 - 2**63 % count:
+            u = (self._long() % 2**64) >> 1
+        return low + u % count
+
+    def nextBytes(self, count: int) -> list[int]:
+        """The bytes with which Java fills an array of that length."""
+        if count < 0:
+            raise ValueError("the length must not be negative")
+        words = [self.draw() for _ in range((count + 3) // 4)]
+        return [((words[i // 4] >> (i % 4 * 8)) + 128) % 256 - 128 for i in range(count)]
 
     def nextBoolean(self) -> bool:
         return self._bits(1) == 1
 
-    def nextFloat(self) -> float:
-        return self._bits(24) / 2**24
+    def nextFloat(self, bound: float | None = None, upper: float | None = None) -> float:
+        unit = self._bits(24) / 2**24
+        if bound is None:
+            return unit
+        if upper is None:
+            return _float_between(unit, 0.0, f32(bound))
+        return _float_between(unit, f32(bound), f32(upper))
 
-    def nextDouble(self) -> float:
-        return ((self._bits(26) << 27) + self._bits(27)) / 2**53
+    def nextDouble(self, bound: float | None = None, upper: float | None = None) -> float:
+        unit = ((self._bits(26) << 27) + self._bits(27)) / 2**53
+        if bound is None:
+            return unit
+        if upper is None:
+            return _double_between(unit, 0.0, float(bound))
+        return _double_between(unit, float(bound), float(upper))
 
     def random(self) -> float:
         """Math.random(), which is nextDouble on a generator of its own."""
@@ -85,16 +138,26 @@ class Java(Engine):
     def shuffle(self, items: list[Any]) -> list[Any]:
         return fisher_yates(items, self.nextInt)
 
-    def _save_extras(self) -> str:
-        return "" if self.saved_gaussian is None else "g" + struct.pack(">d", self.saved_gaussian).hex()
-
-    def _restore_extras(self, text: str) -> None:
-        if not text.startswith("g"):
-            raise ValueError
-        (self.saved_gaussian,) = struct.unpack(">d", bytes.fromhex(text[1:]))
-
     def seed_behind(self) -> int | None:
         return ((self.s ^ MULTIPLIER) + 2**47) % 2**48 - 2**47
+
+
+# A result that rounds up to its bound becomes the number just below it. Subtracting 0.6 to 1.25 units of the last place
+# rounds to that number. If the bound is negative, Java 17 steps the wrong way, and this follows Java 25.
+
+
+def _float_between(unit: float, low: float, high: float) -> float:
+    width = f32(high - low)
+    if not (width > 0 and width < 2.0**128):
+        raise ValueError("the range must be finite and not empty")
+    return min(f32(f32(unit * width) + low), f32(high - abs(high) * (5 / 2**26)))
+
+
+def _double_between(unit: float, low: float, high: float) -> float:
+    width = high - low
+    if not (width > 0 and width <= sys.float_info.max):
+        raise ValueError("the range must be finite and not empty")
+    return min(unit * width + low, high - abs(high) * (5 / 2**55))
 
 
 _LN2_HIGH, _LN2_LOW = float.fromhex("0x1.62e42feep-1"), float.fromhex("0x1.a39ef35793c76p-33")

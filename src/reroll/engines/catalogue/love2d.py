@@ -1,10 +1,13 @@
 """love.math.random: xorshift64* behind a hash of the seed."""
 
+import math
+
 from reroll.engines.calls.luajit import LuaJITCalls
+from reroll.engines.calls.spare_gaussian import SpareGaussian
 from reroll.engines.cores.xorshift64star import Xorshift64StarCore
 
 
-class Love2D(LuaJITCalls, Xorshift64StarCore):
+class Love2D(LuaJITCalls, SpareGaussian, Xorshift64StarCore):
     name = "love2d"
     title = "LÖVE 11: love.math.random"
     evidence = "the real engine, 11.4 on x86-64; on arm64 a negative seed acts as 0"
@@ -14,9 +17,19 @@ class Love2D(LuaJITCalls, Xorshift64StarCore):
 
     def seed(self, n: float) -> None:
         self.s = _hash(int(n) % 2**64) or _hash(0)
+        self.saved_gaussian = None
 
     def setRandomSeed(self, low: float, high: int | None = None) -> None:
         self.seed(low if high is None else int(low) + (high << 32))
+
+    def randomNormal(self, stddev: float = 1, mean: float = 0) -> float:
+        saved, self.saved_gaussian = self.saved_gaussian, None
+        if saved is not None:
+            return saved * stddev + mean
+        radius = math.sqrt(-2.0 * math.log(1 - self._unit()))
+        angle = math.tau * (1 - self._unit())
+        self.saved_gaussian = radius * math.cos(angle)
+        return radius * math.sin(angle) * stddev + mean
 
     def _unit(self) -> float:
         return (self.draw() >> 12) / 2**52

@@ -37,6 +37,8 @@ class Pico8(Engine):
         self.seed(seed)
 
     def rnd(self, limit: float = 1) -> float:
+        if isinstance(limit, list):
+            raise NotEstablished("Which item rnd picks from a table has not been shown on the real console.")
         if not 2**-16 <= limit < 32768:
             raise NotEstablished("What rnd does with a limit that is not positive is unknown: emulators disagree.")
         return self.draw() % round(limit * 65536) / 65536

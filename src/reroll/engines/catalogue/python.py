@@ -1,18 +1,23 @@
 """Python's random module: the Mersenne Twister, seeded from an integer of any size."""
 
+import math
+from bisect import bisect_right
 from collections.abc import Sequence
 from hashlib import sha512
+from itertools import accumulate
 from typing import Any
 
 from reroll.engines.calls.genrand import GenrandCalls
 from reroll.engines.calls.shuffling import fisher_yates
+from reroll.engines.calls.spare_gaussian import SpareGaussian
 from reroll.engines.cores.twister import SIZE, Twister
 from reroll.engines.seedings.genrand import first_words
 
 _BASE = tuple(first_words(19650218))
+_RATIO_WIDTH = 1.7155277699214135  # 4 / sqrt(2e), as CPython rounds it
 
 
-class Python(GenrandCalls, Twister):
+class Python(GenrandCalls, SpareGaussian, Twister):
     name = "python"
     title = "Python 3: the random module"
     evidence = "the real runtimes: 3.10 to 3.13"
@@ -24,6 +29,8 @@ class Python(GenrandCalls, Twister):
     def seed(self, n: Any) -> None:
         if isinstance(n, str):
             n = int.from_bytes(n.encode() + sha512(n.encode()).digest())
+        if isinstance(n, float):
+            n = hash(n) % 2**64
         key = [abs(n) & 0xFFFFFFFF]
         while abs(n) >> (32 * len(key)):
             key.append((abs(n) >> (32 * len(key))) & 0xFFFFFFFF)
@@ -39,6 +46,13 @@ class Python(GenrandCalls, Twister):
             i = i % (SIZE - 1) + 1
             word = words[i] = ((words[i] ^ (1566083941 * (word ^ (word >> 30)))) - i) & 0xFFFFFFFF
         self.words, self.oldest = words, 0
+        self.saved_gaussian = None
+
+    @classmethod
+    def checked_seed(cls, seed: Any) -> Any:
+        """Fractions are seeds too. `fractional_seeds` would make a port's seeds reals, which it could not hash."""
+        is_fraction = isinstance(seed, float) and math.isfinite(seed) and not seed.is_integer()
+        return seed if is_fraction else super().checked_seed(seed)
 
     def _below(self, count: int) -> int:
         if count < 1:
@@ -61,6 +75,80 @@ class Python(GenrandCalls, Twister):
 
     def shuffle(self, items: list[Any]) -> list[Any]:
         return fisher_yates(items, self._below)
+
+    def choices(
+        self,
+        population: Sequence[Any],
+        weights: Sequence[float] | None = None,
+        k: int = 1,
+        cum_weights: Sequence[float] | None = None,
+    ) -> list[Any]:
+        """Here `k` may be given by position too, since a formula has no keywords."""
+        if weights is not None:
+            if cum_weights is not None:
+                raise TypeError("give weights or cum_weights, not both")
+            return self._weighted(population, list(accumulate(weights)), k)
+        if cum_weights is not None:
+            return self._weighted(population, cum_weights, k)
+        return [population[int(self.random() * len(population))] for _ in range(k)]
+
+    def _weighted(self, population: Sequence[Any], sums: Sequence[float], k: int) -> list[Any]:
+        if len(sums) != len(population) or not 0 < sums[-1] < math.inf:
+            raise ValueError("each item needs a weight, and their total must be positive and finite")
+        return [population[bisect_right(sums, self.random() * sums[-1], 0, len(sums) - 1)] for _ in range(k)]
+
+    def sample(self, population: Sequence[Any], k: int) -> list[Any]:
+        count = len(population)
+        if not 0 <= k <= count:
+            raise ValueError("the sample must be from 0 to as large as the population")
+        # CPython picks its method by whether a list of the population or a set of k items takes less memory.
+        table = 0 if k <= 5 else 1 << ((3 * k).bit_length() + 1) // 2 * 2
+        picked: list[int] = []
+        if count <= 21 + table:
+            left = list(range(count))
+            for last in range(count - 1, count - 1 - k, -1):
+                place = self._below(last + 1)
+                picked.append(left[place])
+                left[place] = left[last]
+        else:
+            seen: set[int] = set()
+            while len(picked) < k:
+                index = self._below(count)
+                if index not in seen:
+                    seen.add(index)
+                    picked.append(index)
+        return [population[index] for index in picked]
+
+    def gauss(self, mu: float = 0.0, sigma: float = 1.0) -> float:
+        saved, self.saved_gaussian = self.saved_gaussian, None
+        if saved is not None:
+            return mu + saved * sigma
+        angle = self.random() * math.tau
+        radius = math.sqrt(-2.0 * math.log(1.0 - self.random()))
+        self.saved_gaussian = math.sin(angle) * radius
+        return mu + math.cos(angle) * radius * sigma
+
+    def normalvariate(self, mu: float = 0.0, sigma: float = 1.0) -> float:
+        """Kinderman and Monahan's ratio of uniforms."""
+        z, is_inside = 0.0, False
+        while not is_inside:
+            across, up = self.random() - 0.5, 1.0 - self.random()
+            z = _RATIO_WIDTH * across / up
+            is_inside = z * z / 4.0 <= -math.log(up)
+        return mu + z * sigma
+
+    def triangular(self, low: float = 0.0, high: float = 1.0, mode: float | None = None) -> float:
+        unit, peak = self.random(), 0.5
+        if mode is not None:
+            if high == low:
+                return low
+            peak = (mode - low) / (high - low)
+        if unit > peak:
+            return high + (low - high) * math.sqrt((1.0 - unit) * (1.0 - peak))
+        return low + (high - low) * math.sqrt(unit * peak)
+
+    def expovariate(self, lambd: float = 1.0) -> float:
+        return -math.log(1.0 - self.random()) / lambd
 
 
 def _with_key(old: int, previous: int, key: list[int], turn: int) -> int:

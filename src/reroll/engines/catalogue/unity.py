@@ -18,6 +18,10 @@ class Unity(Engine):
     seeding_calls = ("InitState",)
     single_precision = ("value", "Range")
     dice_formulas = ("Range(1, {n} + 1)",)
+    refused = dict.fromkeys(
+        ["insideUnitCircle", "insideUnitSphere", "onUnitSphere", "rotation", "rotationUniform"],
+        "it is in Unity's native code, which is not public",
+    ) | {"ColorHSV": "nobody has shown how Unity's runtimes round its floats"}
 
     x: U32
     y: U32

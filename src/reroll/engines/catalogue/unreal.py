@@ -13,8 +13,17 @@ class Unreal(Engine):
     evidence = "reimplementations, and a public copy of the vendor's header for FRandRange"
     popularity = 3
     language = "unreal"
-    seeding_calls = ("Initialize",)
-    single_precision: ClassVar[tuple[str, ...]] = ("FRand", "GetFraction")
+    seeding_calls = ("Initialize", "SetRandomStreamSeed")
+    single_precision: ClassVar[tuple[str, ...]] = (
+        "FRand",
+        "GetFraction",
+        "RandomFloatFromStream",
+        "RandomFloatInRangeFromStream",
+    )
+    refused = dict.fromkeys(
+        ["VRand", "GetUnitVector", "VRandCone", "RandomUnitVectorFromStream"],
+        "nobody has shown how each version and processor rounds the vector's length",
+    )
     dice_formulas = ("RandRange(1, {n})",)
 
     s: U32
@@ -35,11 +44,45 @@ class Unreal(Engine):
     def FRand(self) -> float:
         return self.GetFraction()
 
+    def GetUnsignedInt(self) -> int:
+        return self.draw()
+
+    def RandHelper(self, count: int) -> int:
+        return self.RandRange(0, count - 1)
+
     def RandRange(self, a: int, b: int) -> int:
         return a + int(f32(self.FRand() * f32(b - a + 1))) if b >= a else a
 
     def FRandRange(self, a: float, b: float) -> float:
         return a + (b - a) * self.FRand()
+
+    def _single_range(self, a: float, b: float) -> float:
+        return f32(f32(a) + f32(f32(f32(b) - f32(a)) * self.FRand()))
+
+    # Blueprint's nodes, without their argument for the stream.
+
+    def SetRandomStreamSeed(self, seed: int) -> None:
+        self.seed(seed)
+
+    def RandomIntegerFromStream(self, count: int) -> int:
+        return self.RandHelper(count)
+
+    def RandomIntegerInRangeFromStream(self, a: int, b: int) -> int:
+        return self.RandRange(a, b)
+
+    def RandomBoolFromStream(self) -> bool:
+        return self.RandRange(0, 1) == 1
+
+    def RandomBoolWithWeightFromStream(self, weight: float) -> bool:
+        if f32(weight) <= 0:
+            return False  # without a draw
+        return f32(weight) >= self.FRand()
+
+    def RandomFloatFromStream(self) -> float:
+        return self.FRand()
+
+    def RandomFloatInRangeFromStream(self, a: float, b: float) -> float:
+        return self._single_range(a, b)
 
 
 class Unreal4(Unreal):
@@ -47,7 +90,7 @@ class Unreal4(Unreal):
     title = "Late Unreal 4: FRandomStream; earlier versions take the low bits"
     evidence = "reimplementations only, and the weakest here"
     popularity = 2
-    single_precision = ("FRand", "GetFraction", "FRandRange")
+    single_precision = (*Unreal.single_precision, "FRandRange")
 
     def FRandRange(self, a: float, b: float) -> float:
-        return f32(f32(a) + f32(f32(f32(b) - f32(a)) * self.FRand()))
+        return self._single_range(a, b)
