@@ -10,6 +10,7 @@ from reroll.errors import RerollError
 if TYPE_CHECKING:
     from reroll import audit as audit
     from reroll import crack as crack
+    from reroll import games as games
     from reroll import port as port
     from reroll import procgen as procgen
     from reroll import search as search
@@ -32,7 +33,7 @@ __all__ = [
     "unsigned",
 ]
 
-_PACKAGES = ("audit", "crack", "port", "procgen", "search", "testing", "trace")
+_PACKAGES = ("audit", "crack", "games", "port", "procgen", "search", "testing", "trace")
 
 
 def __getattr__(name: str) -> Any:
