@@ -81,7 +81,7 @@ def test_a_few_candidates_are_listed_and_hold_the_truth():
 def test_forty_foreign_dice_fit_no_gm8_state():
     source = random.Random(4)
     answer = crack([f"irandom(5) -> {source.randrange(6)}" for _ in range(40)], "gm8")
-    assert (answer.status, answer.ruled_out, answer.candidates) == ("none", ["a fresh seed"], [])
+    assert (answer.status, answer.ruled_out, answer.candidates) == ("none", ["any state (gm8)"], [])
 
 
 def test_seeds_state_and_within_narrow_the_search():
@@ -138,8 +138,9 @@ def test_a_python_model():
         crack(sums_at_the_end)
 
 
-@pytest.mark.parametrize("model", [sums_at_the_end, sums_in_python])
-def test_a_models_evidence_is_measured_and_errs_low(model):
+@pytest.mark.parametrize("model", [sums_at_the_end, pytest.param(sums_in_python, marks=pytest.mark.slow)])
+def test_a_models_evidence_is_measured_and_errs_low(model, monkeypatch):
+    monkeypatch.setattr("reroll.crack.model_evidence.MAX_SECONDS", 600)
     exact = -sum(math.log2((6 - abs(total - 5)) / 36) for total in SUMS)
     assert exact - 8 < measure_bits(of_function(model), engine_class("gm8"), enough=200) <= exact
 

@@ -322,7 +322,7 @@ def test_known_values(engine, seed, formula, expected):
 @pytest.mark.parametrize(
     ("engine", "formula", "message"),
     [
-        ("v8", "parseInt(Math.random() * 6)", 'cannot use "parseInt"'),
+        ("v8", "Math.hypot(Math.random() * 6)", 'cannot use "Math.hypot"'),
         ("java", "nextInt(6) + LEVEL", 'cannot use "LEVEL"'),
         ("java", "nextDouble() & 1", 'no "&"'),
         ("msvc", "rand() << 40", "0 to 31 bits"),

@@ -128,3 +128,27 @@ def test_cracking_luajit():
     """Its seeding depends on the processor, but its stream does not."""
     dice = output("luajit", "-e", "math.randomseed(1e9 / 7) for i = 1, 500 do print(math.random(6)) end")
     assert_predicted("luajit", "random(6)", list(map(int, dice[50:])), 300)
+
+
+def assert_predicted_with_no_engine(values, engines):
+    found = crack(values[3:8], call="Math.random()", next=len(values) - 8)
+    assert found.status == "unique" and {each.engine for each in found.candidates} == engines
+    assert found.candidates[0].next == list(map(float, values[8:]))
+
+
+RANDOM_NUMBERS = '[...Array(200)].map(Math.random).join(" ")'
+
+
+@needs("jsc")
+def test_javascriptcore():
+    assert_predicted_with_no_engine(output("jsc", "-e", f"print({RANDOM_NUMBERS})"), {"firefox", "safari"})
+
+
+@needs("firefox-esr")
+@pytest.mark.slow
+def test_firefox(tmp_path):
+    (tmp_path / "user.js").write_text('user_pref("browser.dom.window.dump.enabled", true);')
+    (tmp_path / "page.html").write_text(f'<script>dump("|" + {RANDOM_NUMBERS} + "|")</script>')
+    flags = "--headless", "--offline", "--profile", tmp_path, "--screenshot", tmp_path / "page.png"
+    printed = " ".join(output("firefox-esr", *flags, (tmp_path / "page.html").as_uri()))
+    assert_predicted_with_no_engine(printed.split("|")[1].split(), {"firefox", "safari"})

@@ -1,5 +1,6 @@
 """Recovery by algebra, messy observations, and never being confidently wrong."""
 
+import math
 import random
 import time
 from unittest.mock import patch
@@ -52,7 +53,7 @@ def test_every_engine_searches_and_cracks(name):
 
 
 QUICK = [case for case in CASES if case.count < 1000]
-SPOILERS = ["none", "too few", "too few", "foreign", "wrong engine", "typo", "missed roll"]
+SPOILERS = ["none", "too few", "too few", "foreign", "wrong engine", "typo", "missed roll", "gap", "gap too small"]
 
 
 @pytest.mark.parametrize(
@@ -67,15 +68,20 @@ def test_no_unique_answer_predicts_wrongly(case):
     assert outcomes[SPOILERS.index("wrong engine")] != "unique"
 
 
-def without_long_sweeps(planner, longest, queue=Planner.queue):
+def without_long_sweeps(planner, longest=math.inf, queue=Planner.queue):
     """It goes by the planner's estimates and not by the clock, so every machine tries the same hypotheses."""
     return [each for each in queue(planner, longest) if each.is_everything or each.method.cost < 0.4]
 
 
 def spoiled_trial(case, trial):
-    """The status, or "wrong" for a unique answer that mispredicts without flagging the spoiled line."""
+    """The status, or "wrong": for ruling out the truth, or a unique misprediction that flags no spoiled line."""
     source, spoiler = random.Random(trial), SPOILERS[trial % len(SPOILERS)]
-    values = case.values(case.generator(source), case.count + 80)
+    rng, gap_line = case.generator(source), []
+    values = case.values(rng, case.count)
+    if spoiler.startswith("gap"):
+        rng.skip(source.randint(0, 30) if spoiler == "gap" else source.randint(31, 60))
+        gap_line = ["skip 0..30"]
+    values += case.values(rng, 100)
     count, engine, spot = case.count, case.engine, source.randrange(case.count)
     if spoiler == "too few":
         count = source.randint(1, case.count)
@@ -91,11 +97,17 @@ def spoiled_trial(case, trial):
         values[spot] = source.choice(values)
     elif spoiler == "missed roll":
         del values[spot]
+    elif gap_line:
+        count += source.randint(1, 12)
+    lines = case.lines(values[:count])
+    lines[case.count : case.count] = gap_line
     try:
         with patch.object(Planner, "queue", without_long_sweeps):
-            answer = crack(case.lines(values[:count]), engine, next=60, seconds=600, suggests=False, within=0)
+            answer = crack(lines, engine, next=60, seconds=600, suggests=False, within=0)
     except Impossible:
         return "refused"
+    if spoiler in ("none", "too few", "gap") and any(each.startswith("any state") for each in answer.ruled_out):
+        return "wrong"
     if answer.status == "unique" and answer.candidates[0].next != values[count : count + 60]:
         return "flagged" if spoiler == "typo" and spot + 1 in answer.candidates[0].unconfirmed_lines else "wrong"
     return answer.status

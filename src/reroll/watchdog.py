@@ -1,6 +1,7 @@
 """Stopping users' code that never returns. A thread looks at the others' stacks, so the watched code pays nothing."""
 
 import ctypes
+import gc
 import sys
 import threading
 import time
@@ -72,11 +73,17 @@ def _watch() -> None:
 
 
 def _watched_frames() -> dict[FrameType, int]:
-    found = {}
-    for thread, innermost in sys._current_frames().items():
-        frame: FrameType | None = innermost
-        while frame:
-            if frame.f_code in _watched:
-                found[frame] = thread
-            frame = frame.f_back
+    # In CPython 3.11, a collection inside `f_back` can let the other thread free that very frame, which crashes.
+    found, was_collecting = {}, gc.isenabled()
+    gc.disable()
+    try:
+        for thread, innermost in sys._current_frames().items():
+            frame: FrameType | None = innermost
+            while frame:
+                if frame.f_code in _watched:
+                    found[frame] = thread
+                frame = frame.f_back
+    finally:
+        if was_collecting:
+            gc.enable()
     return found

@@ -71,6 +71,8 @@ def generated_test(source):
             f"max(rng.unit(), rng.unit()) < {2 * share}",
             f"rng.unit() + rng.unit() > {2 - 2 * share}",
             f"(rng.scaled(4) if rng.unit() < 0.5 else 0) + rng.scaled({n}) <= 1",
+            "abs(rng.below(12) - 12 - rng.below(12)) <= 2",
+            f"(rng.below(8 * {v % 2 + 1} + 4) - 14) ** 2 + 2 * rng.below(6) < 14",
             f"'abcabd'[rng.{call}(6)] == 'a'",
             f"rng.unit() < {share} or rng.unit() < {share}",
         ]
@@ -290,3 +292,16 @@ def test_cracking_the_seed_behind_derived_streams():
     seen = [rolls(reroll.engine("java"), 0xABCD_EF01_2345, level) for level in range(4)]
     found = crack(lambda rng, seed: all(rolls(rng, seed, level) == seen[level] for level in range(4)), "java")
     assert (found.status, found.candidates[0].seed) == ("unique", 0xABCD_EF01_2345)
+
+
+def test_cracking_a_shuffle_that_a_model_writes_out():
+    def dealt(rng):
+        deck = list(range(52))
+        for top in range(51, 0, -1):
+            other = rng.nextInt(top + 1)
+            deck[top], deck[other] = deck[other], deck[top]
+        return deck
+
+    seen = dealt(rng := reroll.engine("java", 0x1357_9BDF_2468))
+    found = crack(lambda rng: dealt(rng) == seen, "java")
+    assert (found.status, found.candidates[0].state) == ("unique", rng.save())

@@ -12,6 +12,7 @@ from helpers import ROOT, plainly
 from playwright.sync_api import expect
 
 import reroll
+from reroll.crack import crack
 
 pytestmark = pytest.mark.xdist_group("ui")
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -167,3 +168,9 @@ def test_space(page):
     tab.get_by_label("Dimensions").fill("1000")
     page.keyboard.press("Tab")
     expect(page.locator("#spacing")).to_contain_text("1000 dimensions")
+
+
+def test_this_browsers_own_random_numbers_are_predicted(page):
+    values = page.evaluate("[...Array(200)].map(Math.random)")
+    found = crack(list(map(str, values[:8])), call="Math.random()", next=192)
+    assert (found.status, found.candidates[0].next) == ("unique", values[8:])

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from copy import copy
 
 _CHECKS = 20  # random sums of the surplus equations; each one involves a needed equation half the time
 
@@ -13,8 +14,12 @@ class Contradiction(Exception):
 class System:
     """A linear system over GF(2). Gaussian elimination runs as each equation is added, so sparse systems stay cheap."""
 
-    def __init__(self, unknowns: int) -> None:
-        """`unknowns` is the mask of those that matter; the others are left at 0."""
+    def __init__(self, unknowns: int, checks_each: bool = False) -> None:
+        """`unknowns` is the mask of those that matter; the others are left at 0.
+
+        Once all are known, further equations are only checked in bulk by `check`, unless `checks_each` is set.
+        """
+        self._checks_each = checks_each
         self.unknowns, self._size = unknowns, unknowns.bit_count()
         self.labels: list[int] = []  # of the independent equations
         self._pivots: dict[int, tuple[int, int]] = {}  # by length: the equation, and which of those it is the sum of
@@ -26,8 +31,13 @@ class System:
     def freedom(self) -> int:
         return self._size - len(self.labels)
 
+    def copy(self) -> "System":
+        twin = copy(self)
+        twin.labels, twin._pivots, twin._sums = list(self.labels), dict(self._pivots), list(self._sums)
+        return twin
+
     def add(self, equation: int, label: int) -> None:
-        if not self.freedom:
+        if not (self.freedom or self._checks_each):
             self._sums[self._source.randrange(_CHECKS)] ^= equation
             return
         equation, origins = self._reduce(equation)

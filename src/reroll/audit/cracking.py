@@ -72,7 +72,7 @@ def cracking(sample: Sample, engine: EngineLike | None, seconds: float, watcher:
                 break
             if limits is _PASSES[0] and (found := _with_a_favourite_seed(planner)):
                 return found
-            answer = planner.run(*limits)
+            answer = planner.look(*limits)
             if answer.interrupted:
                 raise KeyboardInterrupt
             chance = (answer.false_match_chance or 0) * len(attempts) * len(engines)

@@ -34,6 +34,7 @@ def crack(
     threads: options.Threads = None,
     cluster: options.Cluster = None,
     device: options.Device = "cpu",
+    details: Annotated[bool, typer.Option("--details", help="Also say all that was and was not tried.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Find the generator's state from the rolls that a game showed.
@@ -66,11 +67,11 @@ def crack(
     if as_json:
         say_json(asdict(answer), is_precious=True)
     else:
-        _report(answer)
+        _report(answer, details)
     raise typer.Exit(INTERRUPTED if answer.interrupted else 0 if answer.status == "unique" else 1)
 
 
-def _report(answer: "Answer") -> None:
+def _report(answer: "Answer", details: bool) -> None:
     say(_headline(answer))
     for candidate in answer.candidates:
         say()
@@ -79,17 +80,26 @@ def _report(answer: "Answer") -> None:
     if answer.false_match_chance is not None:
         say(f"Assumed: {answer.assumed}. Method: {answer.method}.")
         say(f"Evidence: {answer.evidence_bits:g} bits. Unrelated rolls would fit {odds(answer.false_match_chance)}.")
-    for label, names in (("Ruled out", answer.ruled_out), ("Not tested", answer.untested)):
-        for name in names:
-            say(f"{label}: {name}.")
-    for sentence in answer.advice:
+    if answer.sure_next and answer.status != "unique":
+        say(f"All that fits gives these next: {'  '.join(map(shown, answer.sure_next))}")
+    for sentence in answer.advice if details or answer.status == "unique" else answer.advice[:1]:
         say(sentence)
+    if details:
+        for label, names in (("Ruled out", answer.ruled_out), ("Not tested", answer.untested)):
+            for name in names:
+                say(f"{label}: {name}.")
+    elif answer.status in ("none", "unfinished"):
+        say("--details says what was tried, and what else could be.")
 
 
 def _headline(answer: "Answer") -> str:
+    from reroll.crack.significance import UNIQUE_CHANCE
+
     if answer.status == "ambiguous":
         fits = len(answer.candidates)
-        reason = "the fit could be chance" if fits == 1 else f"{fits or 'many'} states fit"
+        reason = f"{fits if fits > 1 else 'many'} states fit"
+        if fits == 1 and (answer.false_match_chance or 0) >= UNIQUE_CHANCE:
+            reason = "the fit could be chance"
         cure = f"About {counted(answer.more_rolls, 'more roll')}" if answer.more_rolls else "More evidence"
         return f"ambiguous: {reason}. {cure} would settle it."
     return {
@@ -101,8 +111,14 @@ def _headline(answer: "Answer") -> str:
 
 def _show(candidate: "Candidate", is_sure: bool) -> None:
     rows = {"engine": candidate.engine, "call": candidate.call or ""}
-    if candidate.wrong_lines:
-        rows["wrong"] = f"line {', '.join(map(str, candidate.wrong_lines))}"
+    cures = (
+        f"result {each.number:,} (line {each.line}) should be {shown(each.expected)}"
+        for each in candidate.wrong_results
+    )
+    rows["wrong"] = "; ".join(cures)
+    rows["gaps"] = "; ".join(
+        f"{counted(gap.draws, 'draw')} at line {gap.line}" for gap in candidate.gaps if gap.draws is not None
+    )
     if candidate.seed is not None:
         rows["seed"] = f"{candidate.seed}{' (the lowest of many that give this stream)' * candidate.seed_is_class}"
     if candidate.offset:

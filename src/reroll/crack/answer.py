@@ -7,6 +7,19 @@ Status = Literal["unique", "ambiguous", "none", "unfinished"]
 
 
 @dataclass
+class Gap:
+    line: int  # of a `skip ?`
+    draws: int | None  # that passed there
+
+
+@dataclass
+class WrongResult:
+    line: int
+    number: int  # among all the results, from 1
+    expected: Any  # what it should have been
+
+
+@dataclass
 class Candidate:
     engine: str
     seed: int | float | None  # None where only the state is known
@@ -17,10 +30,13 @@ class Candidate:
     next: list[Any] = field(default_factory=list)  # further results of the last line
     before: list[Any] = field(default_factory=list)  # earlier results of the first line, oldest first
     wrong_lines: list[int] = field(default_factory=list)
+    wrong_results: list[WrongResult] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
     unconfirmed_lines: list[int] = field(default_factory=list)  # a typo in these would have gone unnoticed
     seed_is_class: bool = False  # other seeds give the same stream, and this is the lowest
     call: str | None = None  # the formula that fits, where only the die was given
     missed_before: int | None = None  # in a suggestion: the line before which a roll is missing
+    missed_number: int | None = None  # and that result's number among all, from 1
 
 
 @dataclass
@@ -35,6 +51,7 @@ class Answer:
     evidence_bits: float = 0.0
     more_rolls: int | None = None  # about how many more would settle it, or test the next hypothesis
     telling_roll: int | None = None  # how many more results of the last line tell the candidates apart
+    sure_next: list[Any] = field(default_factory=list)  # the next results on which all that fits agrees
     suggestions: list[Candidate] = field(default_factory=list)  # what fits if the file or the engine is wrong
     interrupted: bool = False
     advice: list[str] = field(default_factory=list)

@@ -3,12 +3,15 @@
 import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from reroll import rolls
+from reroll.crack import unknown_lcg
 from reroll.crack.answer import Answer
 from reroll.crack.candidates import Wanted
 from reroll.crack.hypotheses import Scope
+from reroll.crack.lost_place import across_lost_places
 from reroll.crack.memory import Memory
 from reroll.crack.observations import SeenModel, SeenRolls
 from reroll.crack.planner import Planner
@@ -29,6 +32,7 @@ from reroll.sweep.hardware.choice import open_hardware
 DEFAULT_SECONDS = 120.0
 MAX_PREDICTIONS = 100_000
 MAX_TYPOS = 8
+RESERVED_SHARE, MAX_RESERVED_SECONDS = 0.2, 20  # for suggestions, should nothing fit
 
 
 def crack(
@@ -61,10 +65,11 @@ def crack(
     scope = Scope(() if seeds is None else (seeds,) if isinstance(seeds, range) else tuple(seeds), state, within)
     wanted = Wanted(next, before)
     _check(scope, wanted, gaps, typos, seconds)
-    engines = _engines(engine, state)
+    seeks_lcg = isinstance(engine, str) and engine.lower() == unknown_lcg.NAME
+    engines = [] if seeks_lcg else _engines(engine, state)
     opened = open_source(seen)
     if function := opened.functions.get("keep"):
-        if len(engines) > 1 or gaps or typos or die:
+        if len(engines) != 1 or gaps or typos or die:
             raise RerollError(
                 f"A Python model needs its {option('engine')}, and takes no {option('gaps')}, "
                 f"{option('typos')} or {option('die')}."
@@ -74,7 +79,14 @@ def crack(
             return Planner([model], scope, Budget(deadline, hardware, watcher), wanted).run()
 
     source = _Source(opened.text, opened.label, call, die, column, gaps, Tolerance(typos))
-    observations = source.observe(engines, watcher)
+    if seeks_lcg and not (observations := source.as_lcg(watcher)):
+        needs = f"{unknown_lcg.LEAST_OUTPUTS} or more whole outputs in a row, and a dozen to be sure"
+        return Answer("none", advice=[f"No congruential generator gives these results. Finding one takes {needs}."])
+    if not seeks_lcg:
+        observations = source.observe(engines, watcher)
+    if engine is None and state is None and not die:
+        with suppress(RerollError):  # a built-in engine says more, so it goes first
+            observations += source.as_lcg(Watcher())
 
     def siblings() -> list[SeenRolls]:
         others = [each for each in map(engine_class, NAMES) if each not in engines]
@@ -82,12 +94,16 @@ def crack(
             return source.observe(others, Watcher()) if others and state is None and not die else []
         return []
 
+    def crack_part(part: Sequence[SeenRolls], scope: Scope) -> Answer:
+        reserve = min(budget.left() * RESERVED_SHARE, MAX_RESERVED_SECONDS) if suggests else 0
+        answer = Planner(part, scope, replace(budget, deadline=budget.deadline - reserve), wanted, memory).run()
+        if suggests and answer.status in ("none", "unfinished") and not (answer.candidates or answer.interrupted):
+            suggest(answer, part, siblings if part is observations else list, scope, budget, wanted)
+        return answer
+
     with closing(open_hardware(threads, cluster, device, takes_all=False)) as hardware:
         budget = Budget(deadline, hardware, watcher)
-        answer = Planner(observations, scope, budget, wanted, memory).run()
-        if suggests and answer.status in ("none", "unfinished") and not (answer.candidates or answer.interrupted):
-            suggest(answer, observations, siblings, scope, budget, wanted)
-    return answer
+        return across_lost_places(observations, scope, crack_part)
 
 
 class _Source(NamedTuple):
@@ -117,6 +133,14 @@ class _Source(NamedTuple):
             for each in bound
         ]
 
+    def as_lcg(self, watcher: Watcher) -> list[SeenRolls]:
+        """The rolls under each congruential generator whose constants they fit."""
+        found = unknown_lcg.engines_for(self.observe([unknown_lcg.ANY], watcher)[0].rolls)
+        observations = self.observe(found, watcher) if found else []
+        for each in observations:
+            each.fitted_bits = 3 * each.engine.draw_bits
+        return observations
+
 
 def _check(scope: Scope, wanted: Wanted, gaps: range | None, typos: int, seconds: float) -> None:
     for numbers in scope.seeds:
@@ -139,6 +163,6 @@ def _check(scope: Scope, wanted: Wanted, gaps: range | None, typos: int, seconds
 def _engines(engine: EngineLike | None, state: str | int | None) -> list[type[Engine]]:
     if engine is None and state is not None:
         engine = str(state).partition(":")[0].strip()
-        if engine.lower() not in all_names():
+        if engine.lower() not in all_names() and not engine.lower().startswith("lcg-"):
             raise RerollError("That state does not name an installed engine. Name the engine too.")
     return [engine_class(name) for name in (NAMES if engine is None else [engine])]

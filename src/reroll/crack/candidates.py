@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, NamedTuple
 
-from reroll.crack.answer import Candidate
+from reroll.crack.answer import Candidate, WrongResult
 from reroll.crack.observations import Observation
 from reroll.crack.sweeps import Found
+from reroll.engines import state
+from reroll.engines.analysis.structure import any_generator
 from reroll.rolls.matching import Ending
 from reroll.rolls.terms import calls_in
 
@@ -43,6 +46,7 @@ class Match:
 
     def candidate(self, wanted: Wanted, spare_bits: float) -> Candidate:
         seen, found, end = self.seen, self.found, self.ending.rng
+        missed = self.ending.missed_before
         is_bounded = found.seed is not None and not found.may_rewind
         return Candidate(
             seen.engine.name,
@@ -57,7 +61,9 @@ class Match:
             unconfirmed_lines=sorted(seen.unconfirmed_lines(spare_bits) | found.unchecked_lines),
             seed_is_class=found.seed_is_class,
             call=seen.call,
-            missed_before=self.ending.missed_before,
+            wrong_results=[WrongResult(roll.line, seen.number_of(roll), value) for roll, value in self.ending.wrong],
+            missed_before=missed.line if missed else None,
+            missed_number=seen.number_of(missed) if missed else None,
         )
 
 
@@ -90,6 +96,36 @@ def merged(matches: list[Match]) -> list[Match]:
 def _start_alike(a: Match, b: Match) -> bool:
     first, second = a.found.start.copy(), b.found.start.copy()
     return all(first.draw() == second.draw() for _ in range(64))
+
+
+def shared_results(matches: list[Match], count: int) -> list[Any]:
+    """The next results, as far as all the matches agree."""
+    columns = zip(*(match.coming(count) for match in matches), strict=True)
+    return [column[0] for column in takewhile(lambda column: all(each == column[0] for each in column), columns)]
+
+
+def majority(matches: list[Match], count: int) -> list[Match]:
+    """The matches that agree on the next results, if they are at least three in four."""
+    groups: dict[str, list[Match]] = {}
+    for match in matches:
+        groups.setdefault(repr(match.coming(count)), []).append(match)
+    largest = max(groups.values(), key=len)
+    return largest if 4 * len(largest) >= 3 * len(matches) else []
+
+
+def has_fitting_neighbour(match: Match) -> bool:
+    """Whether a start with one bit changed fits too, with another future. Then the rolls hide part of the state."""
+    seen, found = match.seen, match.found
+    others = []
+    for bit in range(64):
+        start = found.start.copy()
+        if isinstance(found.seed, int) and found.offset is not None:
+            start.seed(found.seed ^ (1 << bit))
+            start.skip(found.offset)
+            others.append(found._replace(start=start, seed=found.seed ^ (1 << bit)))
+        if (state.used_bits(type(start)) >> bit) & 1:
+            others.append(found._replace(start=any_generator(type(start), found.start.packed ^ (1 << bit))))
+    return any(each.future != match.future for other in others for each in matches(seen, other))
 
 
 def telling_roll(matches: list[Match]) -> tuple[int | None, str]:

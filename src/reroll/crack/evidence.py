@@ -4,12 +4,13 @@ import math
 import random
 from bisect import bisect_left, bisect_right
 from collections import Counter
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 from reroll.compiler.analysis.chance import chance_of
 from reroll.compiler.analysis.known_bits import conjuncts
-from reroll.compiler.ir.node import reachable
+from reroll.compiler.ir.node import Node, reachable
 from reroll.compiler.vector import Interpreter, Primitive, Unsupported, operators, trace
 from reroll.compiler_hints import cached_constant
 from reroll.crack.significance import upper_bound
@@ -50,24 +51,32 @@ def _bits(reading: CallAnalysis, allowed: Allowed) -> float:
 
 
 def _bits_of_indexes(reading: CallAnalysis, order: tuple[Any, ...]) -> float | None:
-    """The evidence in a shuffle that tells an index for each of its draws."""
+    """The evidence in a shuffle, if it tells an index for most of its draws."""
+    bits = bits_by_draw(reading.engine, lambda rng: tuple(reading.term.value(rng)) == order)
+    return sum(bits) if 2 * len(bits) > len(order) else None
+
+
+def bits_by_draw(engine: type[Engine], test: Callable[[Any], Any]) -> list[float]:
+    """The evidence in what the test implies about single draws. They are independent, so it adds up."""
 
     def run(m: Interpreter) -> Any:
         m.retries = []
-        read = Primitive(lambda m, position: m.g.input(position, *reading.engine.draw_range()))
-        shuffled = m.call(reading.term.value, m.call(taped(reading.engine), read))
-        return operators.truth(m, m.call(lambda items: tuple(items) == order, shuffled))
+        read = Primitive(lambda m, position: draws.setdefault(position, m.g.input(position, *engine.draw_range())))
+        draws: dict[Any, Node] = {}
+        return operators.truth(m, m.call(test, m.call(taped(engine), read)))
 
     try:
-        g, holds, _ = trace(run, for_speed=False, budget=100_000, is_for_solving=True, unroll_budget=100_000)
+        g, holds, undecided = trace(run, for_speed=False, budget=100_000, is_for_solving=True, unroll_budget=100_000)
     except Unsupported:
-        return None
-    chances: dict[Any, float] = {}  # by draw, so that those which are counted are independent
-    for test in conjuncts(with_indexes(g, g.node(holds or False))):
-        if (chance := chance_of(test)) and len(inputs := [n for n in reachable([test]) if n.op == "input"]) == 1:
-            chances[inputs[0].detail] = chance
-    bits = -sum(math.log2(chance) + _unused_bits(reading.engine) for chance in chances.values())
-    return bits if 2 * len(chances) > len(order) else None
+        return []
+    chances: dict[int, float] = {}
+    for part in conjuncts(with_indexes(g, g.node(holds or False))) if undecided is g.false else ():
+        inputs = (
+            [node.detail for node in reachable([part]) if node.op == "input"] if (chance := chance_of(part)) else []
+        )
+        if chance and len(inputs) == 1 and isinstance(inputs[0], int):
+            chances[inputs[0]] = chance
+    return [-math.log2(chance) - _unused_bits(engine) for chance in chances.values()]
 
 
 def _by_density(ordered: list[float], allowed: Allowed) -> float:

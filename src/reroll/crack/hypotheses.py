@@ -12,16 +12,17 @@ from reroll.crack.observations import Observation, SeenRolls
 from reroll.crack.seeds import DAY, Seeds, likely_seeds
 from reroll.crack.solvers.congruential import output_shift
 from reroll.crack.sweeps import Budget, Found, all_states, solution_or_none, sweep_positions, sweep_seeds, sweep_stream
-from reroll.engines import Engine, state
+from reroll.engines import NAMES, Engine, state
 from reroll.engines.analysis.identity import constant_fields, core_key, seeding_key, with_constants_of
 from reroll.engines.analysis.structure import affine_step, any_generator
 from reroll.errors import RerollError
+from reroll.progress import Quiet
 from reroll.rolls import Skip
 from reroll.rolls.matching import EXACT
 from reroll.sweep.spaces.base import Numbers, Seeding, size_of
 
 DEFAULT_WITHIN = 50_000
-NEARBY = 1000  # tried first: it is quick, and fewer rolls suffice to test it
+CLOSE, NEARBY, FAR = 100, 1000, 10**6  # draws; these go first, since they are quick and fewer rolls can test them
 MAX_UNASKED_SECONDS = 20.0  # seconds, as estimated, of a sweep that the user did not ask for
 MAX_SWEPT_BITS = 36
 FRESH, ANY_STATE = "a fresh seed", "any state"
@@ -50,6 +51,13 @@ class Hypothesis:
     def method(self) -> Method | None:
         return self.plan()
 
+    @property
+    def covered(self) -> str:
+        """As `assumed`, but it also says where no draws may come before the rolls."""
+        if self.is_everything:
+            return ANY_STATE
+        return self.assumed if self.draws_after else f"the first draws from {self.assumed}"
+
     @cached_property
     def work(self) -> Hashable:
         """Equal for hypotheses that make the same demands of the same states, so that one search does for all."""
@@ -77,7 +85,7 @@ class Scope:
 def hypotheses(seen: Observation, scope: Scope) -> Iterator[Hypothesis]:
     engine = seen.engine
     if seen.seeded:
-        yield from _from_one(seen, seen.seeded, seen.seed, "the seed in the file", scope)
+        yield from _from_one(seen, seen.seeded, seen.seed, seen.origin, scope)
     elif scope.state is not None:
         given = any_generator(engine)
         given.restore(scope.state)
@@ -89,6 +97,11 @@ def hypotheses(seen: Observation, scope: Scope) -> Iterator[Hypothesis]:
         yield Hypothesis(seen, FRESH, 2**32, partial(_any_state, seen, scope), is_everything=True)
     else:
         whole = engine.seeds
+        if not engine.is_seeded_by_games and not seen.filter.looks_at_seed:
+            yield Hypothesis(
+                seen, ANY_STATE, _count_states(engine), partial(_any_state, seen, scope), is_everything=True
+            )
+            return
         if size_of(engine.distinct_seeds(whole)) > 2**24:
             for likely in likely_seeds(engine):
                 yield from _from_seeds(seen, likely, scope, False)
@@ -96,11 +109,15 @@ def hypotheses(seen: Observation, scope: Scope) -> Iterator[Hypothesis]:
         yield from _from_seeds(
             seen, Seeds(FRESH if is_all else f"a seed in {whole[0]}..{whole[-1]}", whole), scope, False
         )
-        size = 1 << sum(state.word_bits(_unknown_part(engine)))
+        size = _count_states(engine)
         if seen.filter.looks_at_seed:  # a state would not tell it
             yield from _from_long_seeds(seen, range(size)) if size_of(whole) < size <= 2**64 and not is_all else ()
         elif size > size_of(whole) or not is_all:
             yield Hypothesis(seen, ANY_STATE, size, partial(_any_state, seen, scope), is_everything=True)
+
+
+def _count_states(engine: type[Engine]) -> int:
+    return 1 << (engine.state_bits or sum(state.word_bits(_unknown_part(engine))))
 
 
 def _from_seeds(seen: Observation, seeds: Seeds, scope: Scope, is_asked: bool) -> Iterator[Hypothesis]:
@@ -146,7 +163,8 @@ def _further(
 ) -> Iterator[Hypothesis]:
     if scope.reach == 0:
         return
-    for draws in (NEARBY, scope.reach) if scope.reach >= 10 * NEARBY else (scope.reach,):
+    shorter = (CLOSE, NEARBY, FAR) if streams >= 10**5 else (NEARBY, FAR)
+    for draws in (*(each for each in shorter if 10 * each <= scope.reach), scope.reach):
         size = streams * (draws + 1)
         cost = 0.6 + min(size, 2**200) * min(max(seen.engine.seeding_cost / 4, 1), 20) * 1e-9
         method = Method("a scan of positions", cost, partial(scan, draws + 1))
@@ -185,8 +203,13 @@ def _any_state(seen: Observation, scope: Scope) -> Method | None:
     widths, step = state.word_bits(unknown), affine_step(unknown)
     bits = step.bits if step else sum(widths)
     if len(widths) == 1 and bits <= MAX_SWEPT_BITS:
-        sweep = partial(sweep_seeds, seen.filter, all_states(unknown, bits))
-        methods.append(Method("a sweep of every state", 0.3 + 2**bits / 2e9, lambda b: map(without_seed, sweep(b))))
+
+        def sweep(budget: Budget) -> Iterator[Found]:
+            if seen.engine.name in NAMES:  # no note on the states that its seeding never gives, such as 0
+                budget = replace(budget, watcher=Quiet(budget.watcher))
+            return map(without_seed, sweep_seeds(seen.filter, all_states(unknown, bits), budget))
+
+        methods.append(Method("a sweep of every state", 0.3 + 2**bits / 2e9, sweep))
     if isinstance(seen, SeenRolls) and (plan := solvers.plan(replace(seen.rolls, engine=unknown), seen.tolerance)):
 
         def solve(budget: Budget) -> Iterator[Found]:
@@ -194,7 +217,7 @@ def _any_state(seen: Observation, scope: Scope) -> Method | None:
                 yield Found(whole(each.start), unchecked_lines=each.unchecked_lines, caveat=each.caveat)
 
         widest = max((step.most - step.least for step in seen.rolls.steps if isinstance(step, Skip)), default=0)
-        methods.append(Method(plan.method, plan.cost * (1 + widest / 20), solve))  # gaps slow each replay
+        methods.append(Method(plan.method, plan.cost * (1 + min(widest / 20, 2)), solve))  # gaps slow each replay
     is_exact = not isinstance(seen, SeenRolls) or (seen.tolerance == EXACT and not seen.rolls.has_gaps)
     is_slow = all(method.cost > MAX_UNASKED_SECONDS for method in methods)
     if is_slow and is_exact and step and output_shift(unknown) is not None:

@@ -4,11 +4,11 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
-from reroll.crack.evidence import bits_of
-from reroll.crack.significance import bits_lost_to_typos
+from reroll.crack.evidence import bits_by_draw, bits_of
+from reroll.crack.significance import Doubt, GapOrRoll, bits_lost_to_typos, doubt_about_gaps
 from reroll.engines import Engine
 from reroll.engines.state import word_bits
 from reroll.errors import RerollError
@@ -26,6 +26,8 @@ class Observation(ABC):
     call: str | None = None  # the formula that bare dice were read with
     seeded: Engine | None = None  # the generator at the first line, if the file itself seeds it
     seed: Any = None
+    origin = "the seed in the file"  # what `seeded` comes from
+    fitted_bits = 0.0  # of the rolls' evidence, which went to choosing the engine's constants
     contradicted_line: int | None = None  # it is not what a seed earlier in the file gives
 
     @property
@@ -65,6 +67,19 @@ class Observation(ABC):
     def unconfirmed_lines(self, spare_bits: float) -> set[int]:
         return set()
 
+    def number_of(self, roll: Roll) -> int:
+        """Its place among the results, from 1."""
+        raise NotImplementedError
+
+    @property
+    def gap_doubt(self) -> Doubt:
+        return Doubt()
+
+    @property
+    def conditions(self) -> str:
+        """What was assumed in reading the rolls, in words."""
+        return ""
+
 
 class SeenRolls(Observation):
     """The lines of a rolls file. Only those after the last seeding call bear on the state at the end."""
@@ -80,6 +95,37 @@ class SeenRolls(Observation):
                 start = index + 1
         self.rolls = whole.part(start)
         self.seen = [roll for roll in self.rolls.rolls() if roll.allowed]
+
+    def part(self, start: int, stop: int | None = None) -> "SeenRolls":
+        return self.read_as(self.whole.part(start, stop), self.tolerance)
+
+    def read_as(self, whole: Rolls, tolerance: Tolerance) -> "SeenRolls":
+        """Other rolls, or the same with other faults allowed, from the same origin."""
+        other = SeenRolls(whole, tolerance, self.call)
+        other.fitted_bits = self.fitted_bits
+        if not whole.has_reseeding and not self.whole.has_reseeding:
+            other.seeded, other.origin = self.seeded, self.origin
+        return other
+
+    def number_of(self, roll: Roll) -> int:
+        return self.whole.rolls().index(roll) + 1
+
+    @property
+    def conditions(self) -> str:
+        faults = [f"up to {self.tolerance.typos} wrong"] if self.tolerance.typos else []
+        return ", ".join(
+            [*([self.call] if self.call else []), *faults, *(["the given gaps"] if self.rolls.has_gaps else [])]
+        )
+
+    @cached_property
+    def gap_doubt(self) -> Doubt:
+        parts = [
+            GapOrRoll(step.line, step.most - step.least + 1, 0)
+            if isinstance(step, Skip)
+            else GapOrRoll(step.line, 1, bits_of(step))
+            for step in self.rolls.steps
+        ]
+        return doubt_about_gaps(parts, self.tolerance.typos + self.tolerance.missed)
 
     def _check_earlier(self, part: Rolls) -> None:
         seen = [roll for roll in part.rolls() if roll.allowed]
@@ -108,7 +154,7 @@ class SeenRolls(Observation):
 
     @cached_property
     def bits(self) -> float:
-        return self._bits_up_to(None)
+        return max(self._bits_up_to(None) - self.fitted_bits, 0)
 
     @cached_property
     def demands(self) -> Hashable:
@@ -186,7 +232,9 @@ class SeenModel(Observation):
     def bits(self) -> float:
         from reroll.crack.model_evidence import measure_bits
 
-        return measure_bits(self._model, self.engine, enough=max(56, min(sum(word_bits(self.engine)), 64) + 10))
+        enough = max(56, min(sum(word_bits(self.engine)), 64) + 10)
+        plain = 0 if self._model.looks_at_seed else sum(bits_by_draw(self.engine, partial(self._model.test, seed=0)))
+        return plain if plain > enough else max(plain, measure_bits(self._model, self.engine, enough))
 
     def endings(self, start: Engine, seed: Any) -> list[Ending]:
         end = start.copy()

@@ -22,6 +22,8 @@ from reroll.errors import RerollError, UnknownSeed
 from reroll.options import option
 
 QUICK_ALGEBRA = 4  # seconds; it settles all of an engine's hypotheses at once, so it goes first
+FEW_ENGINES = 3
+PLANNED_SHARE = 0.3  # of the time, by estimate
 
 
 class Planner:
@@ -38,29 +40,37 @@ class Planner:
         self.answer = Answer("none", evidence_bits=round(min(seen.bits for seen in observations), 1))
         self._fruitless: set[Hashable] = set()  # the `work` of hypotheses in which nothing fits
 
-    def run(self, longest: float = math.inf, only_any_state: bool = False) -> Answer:
-        """Try the hypotheses in order.
-
-        With `longest`, only decisive ones of under so many seconds. A later run goes on.
-        """
+    def run(self) -> Answer:
         if not self.record.all:
             line = max(seen.contradicted_line or 0 for seen in self.observations)
             self.answer.advice.append(f"The rolls from line {line} on are not what the seed above them gives.")
-            return self.answer
-        waiting = [each for each in self.queue(longest) if each.is_everything or not only_any_state]
+        elif not self._go_through(self.queue()):
+            report_no_fit(self.answer, self.record)
+        return self.answer
+
+    def look(self, longest: float, only_any_state: bool = False, shortest: float = 0) -> Answer:
+        """Try only the decisive hypotheses that take between so many seconds, and say nothing if none fits.
+
+        A later look goes on from there.
+        """
+        queue = [each for each in self.queue(longest) if each.is_everything or not only_any_state]
+        self._go_through([each for each in queue if each.method and each.method.cost >= shortest])
+        return self.answer
+
+    def _go_through(self, waiting: list[Hypothesis]) -> bool:
+        """Returns whether one fitted."""
         try:
             while waiting:
                 hypothesis = waiting.pop(0)
                 if hypothesis not in self.record.tried and (fit := self._try(hypothesis)).matches:
                     assumed = self._name_seeds(fit)
                     report_fits(self.answer, self.record, [fit, *self._rivals(fit, waiting)], assumed, self.wanted)
-                    return self.answer
+                    return True
         except KeyboardInterrupt:
             self.record.unfinished.append(hypothesis)
             self.answer.advice.append("It was interrupted.")
             self.answer.interrupted = True
-        report_no_fit(self.answer, self.record)
-        return self.answer
+        return False
 
     def queue(self, longest: float = math.inf) -> list[Hypothesis]:
         """The hypotheses that these rolls can test. The decisive ones come first, by cost over likelihood."""
@@ -78,7 +88,20 @@ class Planner:
             return magnitude, -popularity, self.observations.index(hypothesis.seen)
 
         undecisive = [each for each in testable if each not in costs] if longest == math.inf else []
-        return sorted(costs, key=rank) + undecisive
+        return self._affordable(sorted(costs, key=rank) + undecisive)
+
+    def _affordable(self, queue: list[Hypothesis]) -> list[Hypothesis]:
+        """With many engines, leave out the long sweeps that would not end in time anyway."""
+        if len({seen.engine for seen in self.observations}) <= FEW_ENGINES:
+            return queue
+        kept, planned, left = [], set(), self.budget.left() * PLANNED_SHARE
+        for each in queue:
+            cost = each.method.cost if each.method and each.work not in planned else 0
+            if cost <= left:
+                kept.append(each)
+                planned.add(each.work)
+                left -= cost
+        return kept
 
     def _try(self, hypothesis: Hypothesis) -> Fit:
         fit, seen, record = Fit(hypothesis), hypothesis.seen, self.record
@@ -91,7 +114,7 @@ class Planner:
         except Unfinished as reason:
             fit.is_complete = False
             record.unfinished.append(hypothesis)
-            if str(reason) not in self.answer.advice:
+            if str(reason) and not self.answer.advice:
                 self.answer.advice.append(str(reason))
             return fit
         except UnknownSeed:
@@ -112,7 +135,7 @@ class Planner:
         """Replay each state that the hypothesis's method proposes."""
         method, starts = fit.hypothesis.method, set()
         if method is None:
-            raise Unfinished("No known method recovers any state from these rolls alone.")
+            raise Unfinished
         self._stop_if_late(0)
         for found in method.find(self.budget):
             if (start := (found.start.packed, found.seed, found.offset)) not in starts:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 
 from reroll.crack import significance
 from reroll.crack.candidates import Match
@@ -24,7 +25,6 @@ class Record:
         self.all = sorted((each for seen in possible for each in hypotheses(seen, scope)), key=lambda each: each.size)
         self.tried: list[Hypothesis] = []
         self.unfinished: list[Hypothesis] = []
-        self._has_several_engines = len({seen.engine for seen in observations}) > 1
 
     def is_testable(self, hypothesis: Hypothesis) -> bool:
         return significance.is_testable(_as_test(hypothesis), self.all[0].size)
@@ -40,13 +40,16 @@ class Record:
         return significance.spare_bits(self.log_false_match(hypothesis)) > 0
 
     def describe(self, listed: Sequence[Hypothesis]) -> list[str]:
-        """Each assumption once, with its engines if there are several."""
-        engines: dict[str, dict[str, None]] = {}
+        """Each set of states once, with the engines and formulas that it was, or was not, tried for."""
+        groups: dict[str, dict[str, list[str]]] = {}
         for hypothesis in listed:
-            engines.setdefault(hypothesis.assumed, {})[hypothesis.seen.engine.name] = None
-        if not self._has_several_engines:
-            return list(engines)
-        return [f"{assumed} ({', '.join(names)})" for assumed, names in engines.items()]
+            readings = groups.setdefault(hypothesis.covered, {}).setdefault(hypothesis.seen.engine.name, [])
+            readings += filter(None, [hypothesis.seen.conditions])
+        return [f"{covered} ({'; '.join(starmap(_with_readings, names.items()))})" for covered, names in groups.items()]
+
+
+def _with_readings(engine: str, readings: list[str]) -> str:
+    return f"{engine} with {' or '.join(readings)}" if readings else engine
 
 
 def _as_test(hypothesis: Hypothesis) -> significance.Test:

@@ -5,6 +5,7 @@ chance of at most n * 2**-b, and the chances of several hypotheses add up: that 
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -54,3 +55,34 @@ def bits_lost_to_typos(bits: list[float], typos: int) -> float:
         for count in range(typos, 0, -1):
             sums[count] = log_sum(sums[count], sums[count - 1] + lost)
     return log_sum(*sums)
+
+
+class GapOrRoll(NamedTuple):
+    line: int
+    choices: int  # the lengths that a gap may have; 1 for a roll
+    bits: float
+
+
+class Doubt(NamedTuple):
+    """The base-2 logarithm of the chance that a fit crosses some gap wrongly, and the line of the likeliest."""
+
+    log_chance: float = -math.inf
+    line: int = 0
+
+
+def doubt_about_gaps(parts: list[GapOrRoll], faults: int) -> Doubt:
+    """A gap may be longer than was said. Then only the rolls after it keep another place from fitting by chance.
+
+    Earlier gaps of the same range speak for that range. If each breaks it with a chance of p, then n keep to it and
+    the next breaks it with a chance of p * (1 - p)**n, which is at most n**n / (n + 1)**(n + 1).
+    """
+    earlier = Counter(part.choices for part in parts)
+    doubts, after, strongest, rolls = [Doubt()], 0.0, 0.0, 0
+    for line, choices, bits in reversed(parts):
+        after, strongest, rolls = max(after, 0) + bits - math.log2(choices), max(strongest, bits), rolls + (bits > 0)
+        earlier[choices] -= 1
+        if choices > 1 and rolls:
+            n = earlier[choices]
+            unusual = n * math.log2(max(n, 1)) - (n + 1) * math.log2(n + 1)
+            doubts.append(Doubt(unusual - max(after - faults * (strongest + math.log2(rolls)), 0), line))
+    return Doubt(log_sum(*(each.log_chance for each in doubts)), max(doubts).line)

@@ -1,8 +1,9 @@
-"""When nothing fits: a quick look at one typo, one missed roll, and the engines with the same calls."""
+"""When nothing fits: a look at the reverse order, one typo, one missed roll, and engines with the same calls."""
 
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from reroll.crack.answer import Answer, Candidate
 from reroll.crack.candidates import Wanted
@@ -13,7 +14,8 @@ from reroll.crack.sweeps import Budget
 from reroll.options import option
 from reroll.rolls.matching import Tolerance
 
-SECONDS_EACH = 2.5
+SECONDS_EACH, SECONDS_FOR_A_TYPO = 2.5, 25.0
+MAX_READINGS = 8  # engines with their formulas, the likeliest first
 
 
 def suggest(
@@ -29,19 +31,28 @@ def suggest(
     Its status stays, since a suggestion rests on an assumption that is not the user's.
     """
 
-    def tolerant(**more: int) -> list[SeenRolls]:
-        return [SeenRolls(each.whole, Tolerance(**more), each.call) for each in seen]  # type: ignore[arg-type]
+    likeliest = sorted(seen, key=lambda each: -each.engine.popularity)[:MAX_READINGS]
 
-    typos = seen[0].tolerance.typos
-    attempts: list[tuple[Callable[[], Sequence[SeenRolls]], Callable[[Candidate], str]]] = [
-        (lambda: tolerant(typos=typos + 1), _about_typo),
-        (lambda: tolerant(missed=True), _about_missed_roll),
-        (siblings, lambda found: f"The rolls fit {found.engine}. Run it again with {option('engine')} {found.engine}."),
+    def tolerant(tolerance: Tolerance) -> list[SeenRolls]:
+        return [each.read_as(each.whole, tolerance) for each in likeliest]
+
+    def in_reverse() -> list[SeenRolls]:
+        forward = (each for each in likeliest if not each.whole.has_reseeding)
+        return [each.read_as(replace(each.whole, steps=each.whole.steps[::-1]), each.tolerance) for each in forward]
+
+    with_typo = cache(lambda: tolerant(Tolerance(seen[0].tolerance.typos + 1)))
+    attempts: list[tuple[Callable[[], Sequence[SeenRolls]], Callable[[Candidate], str], float]] = [
+        (in_reverse, _about_order, SECONDS_EACH),
+        (with_typo, _about_typo, SECONDS_EACH),
+        (lambda: tolerant(Tolerance(missed=True)), _about_missed_roll, SECONDS_EACH),
+        (siblings, _about_engine, SECONDS_EACH),
+        (with_typo, _about_typo, SECONDS_FOR_A_TYPO),
     ]
-    for observe, describe in attempts:
+    for observe, describe, seconds in attempts:
         if budget.left() > 0 and (observations := observe()):
-            brief = replace(budget, deadline=min(budget.deadline, time.perf_counter() + SECONDS_EACH))
-            other = Planner(observations, scope, brief, wanted).run(longest=SECONDS_EACH)
+            brief = replace(budget, deadline=min(budget.deadline, time.perf_counter() + seconds))
+            shortest = SECONDS_EACH if seconds > SECONDS_EACH else 0  # the quicker ones have been tried
+            other = Planner(observations, scope, brief, wanted).look(seconds, shortest=shortest)
             answer.interrupted = other.interrupted
             if other.candidates:
                 answer.suggestions = other.candidates
@@ -50,13 +61,19 @@ def suggest(
                 return
 
 
+def _about_order(found: Candidate) -> str:
+    return f"All fits on {found.engine} in reverse order, so the file seems to be newest first. Reverse it."
+
+
+def _about_engine(found: Candidate) -> str:
+    return f"The rolls fit {found.engine}. Run it again with {option('engine')} {found.engine}."
+
+
 def _about_typo(found: Candidate) -> str:
-    lines = " and ".join(map(str, found.wrong_lines))
-    return (
-        f"All fits on {found.engine} if line {lines} is wrong. Correct it, "
-        f"or add {option('typos')} {len(found.wrong_lines)}."
-    )
+    cures = [f"result {each.number:,} (line {each.line}) is {each.expected}" for each in found.wrong_results]
+    return f"All fits on {found.engine} if {' and '.join(cures)}. Correct it, or add {option('typos')} {len(cures)}."
 
 
 def _about_missed_roll(found: Candidate) -> str:
-    return f"All fits on {found.engine} if a roll is missing before line {found.missed_before}. Add one there, as `?`."
+    place = f"result {found.missed_number:,} (line {found.missed_before})"
+    return f"All fits on {found.engine} if a roll is missing before {place}. Add one there, as `?`."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from reroll.crack import candidates, significance, solvers
 from reroll.crack.answer import Answer
-from reroll.crack.candidates import Wanted
+from reroll.crack.candidates import Match, Wanted
 from reroll.crack.hypotheses import Hypothesis
 from reroll.crack.observations import SeenRolls
 from reroll.crack.record import Fit, Record
@@ -13,16 +13,21 @@ from reroll.options import option
 
 MAX_MATCHES = 100  # for one hypothesis; past this the rolls are plainly too few
 MAX_CANDIDATES = 10
+BEYOND_DOUBT = 10  # bits of evidence to spare
+MAX_ASKED = 6  # hypotheses for which the rolls that a method needs are worked out
 
 
 def report_fits(answer: Answer, record: Record, fits: list[Fit], assumed: str, wanted: Wanted) -> None:
     """The first fit is the one that was found. The others are those of other engines, under the same assumption."""
-    hypothesis = fits[0].hypothesis
+    hypothesis, setbacks, answer.advice = fits[0].hypothesis, answer.advice, []
     log_chance = record.log_false_match(max((fit.hypothesis for fit in fits), key=lambda each: each.size))
+    doubt = hypothesis.seen.gap_doubt
+    log_chance = significance.log_sum(log_chance, doubt.log_chance)
     spare_bits = significance.spare_bits(log_chance)
     answer.assumed, answer.false_match_chance = assumed, 2 ** min(log_chance, 0)
     answer.method = hypothesis.method.name if hypothesis.method else None
     _list_the_rest(answer, record, [each for each in record.all if any(fit.hypothesis.holds(each) for fit in fits)])
+    answer.ruled_out = [each for each in answer.ruled_out if not each.startswith(f"{hypothesis.covered} (")]
     matches = candidates.merged([match for fit in fits for match in fit.matches])
     if any(len(fit.matches) >= MAX_MATCHES for fit in fits):
         answer.status = "ambiguous"
@@ -31,17 +36,32 @@ def report_fits(answer: Answer, record: Record, fits: list[Fit], assumed: str, w
     futures = len({match.future for match in matches})
     if futures <= MAX_CANDIDATES:
         answer.candidates = [match.candidate(wanted, spare_bits) for match in matches[: 2 * MAX_CANDIDATES]]
+    elif agreeing := candidates.majority(matches, wanted.after):
+        answer.candidates = [agreeing[-1].candidate(wanted._replace(before=0), spare_bits)]
+        answer.advice.append(f"{len(matches)} states fit, and {len(agreeing)} of them give these next results.")
+    if spare_bits > 0 and all(fit.is_complete for fit in fits):
+        answer.sure_next = candidates.shared_results(matches, wanted.after)
     if futures > 1 or spare_bits <= 0:
         answer.status = "ambiguous"
-        answer.more_rolls = hypothesis.seen.rolls_for(max(-spare_bits, math.log2(futures)))
-    elif all(fit.is_complete for fit in fits):
+        answer.more_rolls = hypothesis.seen.rolls_for(max(-spare_bits, math.log2(futures)) + 1)
+        if significance.spare_bits(doubt.log_chance) <= 0:
+            answer.advice.append(
+                f"The rolls after the gap at line {doubt.line} could fit a wrong place by chance. "
+                "Add more of them, with no gap if you can."
+            )
+    elif all(fit.is_complete for fit in fits) or _is_beyond_doubt(matches[0], spare_bits):
         answer.status, answer.advice = "unique", list({match.found.caveat for match in matches} - {""})
     else:
-        answer.status = "unfinished"
+        answer.status, answer.advice = "unfinished", setbacks
     if futures > 1:
         answer.telling_roll, advice = candidates.telling_roll(matches)
         answer.advice.append(advice)
         answer.more_rolls = max(answer.more_rolls or 0, answer.telling_roll or 0) or None
+
+
+def _is_beyond_doubt(match: Match, spare_bits: float) -> bool:
+    """Whether the part of the hypothesis that there was no time for cannot matter."""
+    return spare_bits > BEYOND_DOUBT and not candidates.has_fitting_neighbour(match)
 
 
 def report_no_fit(answer: Answer, record: Record) -> None:
@@ -51,8 +71,10 @@ def report_no_fit(answer: Answer, record: Record) -> None:
     _list_the_rest(answer, record, [])
     short_of_rolls = [each for each in unfinished if each.method is None]
     short_of_rolls += [each for each in untried if each.is_offered and not record.is_testable(each)]
+    if len({each.seen.engine for each in untried + unfinished if each.is_offered and record.is_testable(each)}) > 3:
+        answer.advice.append(f"There was no time for every engine. Name yours with {option('engine')}.")
     _advise_more_rolls(answer, record, short_of_rolls)
-    if any(not each.is_offered or each.seen.engine.has_more_seeds for each in untried + unfinished):
+    if any(each.seen.engine.is_seeded_by_games and _has_other_seeds(each) for each in untried + unfinished):
         answer.advice.append(
             f"For other seeds, give {option('seeds')}, as numbers or as the dates when the game started."
         )
@@ -63,22 +85,36 @@ def report_no_fit(answer: Answer, record: Record) -> None:
             "Check the game's formula round the call. "
             f"For other draws or slips, try {option('gaps')} 0..20 or {option('typos')} 1."
         )
+    if any(each.method is None for each in unfinished) and not answer.more_rolls:
+        answer.advice.append(
+            "No known method finds any state from such rolls, however many. Finer ones with no gaps, such as whole "
+            "draws or reals in full, may have one."
+        )
+
+
+def _has_other_seeds(hypothesis: Hypothesis) -> bool:
+    return not hypothesis.is_offered or hypothesis.seen.engine.has_more_seeds
 
 
 def _advise_more_rolls(answer: Answer, record: Record, short_of_rolls: list[Hypothesis]) -> None:
-    needs = [(count, each) for each in short_of_rolls[:40] if (count := _rolls_needed(record, each))]
+    likeliest = sorted(short_of_rolls, key=lambda each: -each.seen.engine.popularity)
+    asked = [each for each in likeliest if each.is_everything][:MAX_ASKED]
+    needs = [
+        (count, each)
+        for each in likeliest
+        if (each in asked or not each.is_everything) and (count := _rolls_needed(record, each))
+    ]
     if needs:
         answer.more_rolls, nearest = min(needs, key=lambda need: need[0])
-        answer.advice.append(f"About {answer.more_rolls:,} more rolls would test {record.describe([nearest])[0]}.")
-    elif short_of_rolls:
-        answer.advice.append("These results have too few bits to test more. Record whole draws, or reals in full.")
+        more = "1 more roll" if answer.more_rolls == 1 else f"{answer.more_rolls:,} more rolls"
+        answer.advice.append(f"About {more} would test {record.describe([nearest])[0]}.")
 
 
 def _rolls_needed(record: Record, hypothesis: Hypothesis) -> int | None:
     """About how many more rolls would make the hypothesis decisive. None if no number of such rolls would do."""
     seen, for_method = hypothesis.seen, 0
     if hypothesis.is_everything and hypothesis.size > 2**36:
-        if not isinstance(seen, SeenRolls) or (needed := solvers.rolls_wanted(seen.rolls)) is None:
+        if not isinstance(seen, SeenRolls) or (needed := solvers.rolls_wanted(seen.rolls, seen.tolerance)) is None:
             return None
         for_method = needed
     missing_bits = -significance.spare_bits(record.log_false_match(hypothesis))
@@ -92,4 +128,5 @@ def _list_the_rest(answer: Answer, record: Record, fitting: Sequence[Hypothesis]
 
 
 def _outermost(listed: list[Hypothesis]) -> list[Hypothesis]:
-    return [each for each in listed if not any(other is not each and other.holds(each) for other in listed)]
+    wholes = {each.seen: each for each in listed if each.is_everything}
+    return [each for each in listed if wholes.get(each.seen, each) is each]

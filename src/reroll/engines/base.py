@@ -30,6 +30,7 @@ class Engine:
     draw_bits: ClassVar[int] = 32
     draw_min: ClassVar[int] = 0
     draw_max: ClassVar[int | None] = None  # by default, the most that `draw_bits` can hold
+    state_bits: ClassVar[int | None] = None  # how many of its fields' bits matter, if not all do
 
     # Of the seeding.
     seeds: ClassVar[range] = range(2**32)  # what a search covers unless it is told otherwise

@@ -104,9 +104,12 @@ def engine_class(which: EngineLike) -> type[Engine]:
         found: type[Engine] = getattr(import_module(f"reroll.engines.catalogue.{module}"), attribute)
         return found
     from reroll.engines import custom
+    from reroll.engines.catalogue import lcg
 
     if isinstance(which, type):
-        return custom.checked(which)
+        return which if issubclass(which, lcg.LCG) and which.__module__ == lcg.__name__ else custom.checked(which)
+    if constants := lcg.NAME.fullmatch(name):
+        return lcg.lcg(*map(int, constants.groups()))
     if name.endswith(".py"):
         return custom.from_file(str(which))
     if name in _published():

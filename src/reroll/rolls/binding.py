@@ -8,9 +8,9 @@ from reroll.engines import Engine
 from reroll.errors import RerollError, shorten
 from reroll.rolls.habits import Habits, flat, habits_of
 from reroll.rolls.languages import LANGUAGES
-from reroll.rolls.reader import Document, Line, parse_call
+from reroll.rolls.reader import LOST, Document, Line, parse_call
 from reroll.rolls.results import UNSEEN, Allowed, Result, digits_interval
-from reroll.rolls.terms import Term, call_in, evaluate, make_term
+from reroll.rolls.terms import Term, call_in, choices_of, evaluate, make_term
 from reroll.typography import plain
 
 if TYPE_CHECKING:
@@ -43,6 +43,11 @@ class Skip:
     least: int
     most: int
 
+    @property
+    def is_lost(self) -> bool:
+        """Whether it is `skip ?`, which only `crack` can cross."""
+        return (self.least, self.most) == LOST
+
     def holds(self, rng: Any) -> bool:
         rng.skip(self.least)
         return True
@@ -67,15 +72,21 @@ class Rolls:
 
     def with_gaps(self, gaps: range) -> "Rolls":
         """The same rolls, with unseen draws allowed before each but the first."""
-        first = next(iter(self.rolls()), None)
-        steps = [
-            each
-            for step in self.steps
-            for each in (
-                (step,) if step is first or isinstance(step, Skip) else (Skip(step.line, gaps[0], gaps[-1]), step)
-            )
-        ]
+        steps: list[Roll | Skip] = []
+        is_first = True
+        for step in self.steps:
+            if isinstance(step, Roll) and not is_first:
+                steps.append(Skip(step.line, gaps[0], gaps[-1]))
+            is_first = (is_first or step.is_lost) if isinstance(step, Skip) else False
+            steps.append(step)
         return Rolls(self.label, self.engine, tuple(steps))
+
+    @property
+    def has_reseeding(self) -> bool:
+        return any(map(self.reseeds, self.steps))
+
+    def lost_places(self) -> list[int]:
+        return [at for at, step in enumerate(self.steps) if isinstance(step, Skip) and step.is_lost]
 
     def part(self, start: int, stop: int | None = None) -> "Rolls":
         return Rolls(self.label, self.engine, self.steps[start:stop])
@@ -126,7 +137,7 @@ class Binder:
             return Roll(line.number, line.written, reading.term, reading, None)
         key = (line.written, repr(line.result))  # 3.0 and 3.00 are equal numbers, but not equally precise
         if key not in self._allowed:
-            allowed = _allowed(line.result, reading.term, self._habits[line.written].picks)
+            allowed = _allowed(_signed(line.result, reading), reading.term, self._habits[line.written].picks)
             self._allowed[key] = _checked(
                 line, reading, allowed, self._samples[line.written], self._habits[line.written].shuffles
             )
@@ -148,8 +159,8 @@ class Binder:
         steps: list[Roll | Skip] = []
         for line in document.lines:
             with document.at(line.number):
-                if line.draws[1] - line.draws[0] > MAX_GAP_DRAWS:
-                    raise RerollError(f"A gap may vary by at most {MAX_GAP_DRAWS:,} draws. Use the rolls after it.")
+                if line.draws != LOST and line.draws[1] - line.draws[0] > MAX_GAP_DRAWS:
+                    raise RerollError(f"A gap may vary by at most {MAX_GAP_DRAWS:,} draws. For more, write `skip ?`.")
                 try:
                     steps.append(self.roll(line) if line.formula else Skip(line.number, *line.draws))
                 except Impossible:
@@ -159,8 +170,18 @@ class Binder:
         return Rolls(document.label, self.engine, tuple(steps))
 
 
+def _signed(result: Result, reading: "CallAnalysis") -> Result:
+    """A hexadecimal result of a call that gives signed words, in two's complement."""
+    bounds = reading.bounds if result.is_hexadecimal else None
+    if bounds not in ((-(2**31), 2**31 - 1), (-(2**63), 2**63 - 1)):
+        return result
+    assert bounds
+    size = 2 * -bounds[0]
+    return replace(result, numbers=tuple(n - size if bounds[1] < n < size else n for n in result.numbers))
+
+
 def _allowed(result: Result, term: Term, picks: bool) -> Allowed:
-    given = flat(call_in(term).arguments)
+    given = flat(choices_of(term) or call_in(term).arguments)
     spellings = {plain(item).casefold(): item for item in given if isinstance(item, str)}
 
     def spelled(value: Any) -> Any:
@@ -169,7 +190,7 @@ def _allowed(result: Result, term: Term, picks: bool) -> Allowed:
         return spellings.get(plain(value).casefold(), value) if isinstance(value, str) and value not in given else value
 
     # A call that picks one of its arguments gives it whole: choose(0.5, 1, 1.5) -> 1 is not a rounded 0.5.
-    choices = given if picks else ()
+    choices = given if picks or choices_of(term) else ()
     exact = [(float(n),) * 2 if float(n) in choices and abs(n) < 2**52 else digits_interval(n) for n in result.numbers]
     as_text = [str(n) for n in result.numbers if str(n) in spellings]
     return Allowed((*exact, *result.intervals), (*map(spelled, result.values), *as_text), result.is_negated)

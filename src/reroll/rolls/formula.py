@@ -17,7 +17,7 @@ _TYPE_WORD = re.compile(r"u?(int|long|short)|s?byte|char|float|double|(un)?signe
 
 
 class Formula(NamedTuple):
-    kind: str  # number, constant, list, operator, cast, or call (of the engine or of a function such as floor)
+    kind: str  # number, constant, list, pick, operator, cast, or call (of the engine or of a function such as floor)
     name: Any  # a number's text, or a constant's value
     parts: tuple["Formula", ...] = ()
     depth: int = 0
@@ -28,14 +28,13 @@ class Formula(NamedTuple):
         """The formula's constants that are in quotes."""
         if self.kind == "constant" and isinstance(self.name, str):
             return [self.name]
+        if self.kind == "pick" and self.parts[0].kind == "constant":
+            return list(str(self.parts[0].name))
         return [text for part in self.parts for text in part.texts()]
 
 
 def parse_formula(tokens: Tokens, has_lua_syntax: bool = False) -> Formula:
-    formula = _Parser(tokens, has_lua_syntax).statement()
-    if tokens.peek().text == "?" and tokens.peek(1).kind != "end":
-        raise RerollError('A formula has no "?". Write only the test before it, with true or false as its result.')
-    return formula
+    return _Parser(tokens, has_lua_syntax).statement()
 
 
 def _node(kind: str, name: str, *parts: Formula) -> Formula:
@@ -68,10 +67,20 @@ class _Parser:
         while True:
             symbol = self.tokens.peek().text.lower()
             symbol = "" if symbol == "xor" else self.spellings.get(symbol, symbol)  # GML's own xor is logical
+            if symbol == "?" and lowest == 0 and self.tokens.peek(1).kind != "end":
+                return self._conditional(left, depth)
             if _PRECEDENCE.get(symbol, -1) < lowest:
                 return left
             self.tokens.take()
             left = _node("operator", symbol, left, self.expression(_PRECEDENCE[symbol] + 1, depth))
+
+    def _conditional(self, test: Formula, depth: int) -> Formula:
+        if test.kind != "operator" or test.name not in COMPARISONS:
+            raise RerollError('In a formula, "?" stands only after a comparison.')
+        self.tokens.expect("?")
+        yes = self.expression(0, _deeper(depth))
+        self.tokens.expect(":")
+        return _node("pick", "?", _node("list", "", self.expression(0, _deeper(depth)), yes), test)
 
     def _signed(self, depth: int) -> Formula:
         """A power comes before a sign, and groups from the right."""
@@ -85,6 +94,9 @@ class _Parser:
         if cast := self._cast():
             return _node("cast", cast, self._signed(_deeper(depth)))
         base = self._operand(depth)
+        if self.tokens.accept("["):
+            base = _node("pick", "[", base, self.expression(0, _deeper(depth)))
+            self.tokens.expect("]")
         if self.tokens.accept(*self.powers):
             return _node("operator", "**", base, self._signed(_deeper(depth)))
         return base
@@ -113,8 +125,8 @@ class _Parser:
             inner = self.expression(0, _deeper(depth))
             tokens.expect(")")
             return inner._replace(in_parentheses=True)
-        if tokens.accept("["):
-            return _node("list", "", *self._listed("]", depth))
+        if opening := tokens.accept("[", "{"):
+            return _node("list", "", *self._listed("]" if opening == "[" else "}", depth))
         if token.kind == "number":
             return Formula("number", token.text.lower(), value=number_of(tokens.take()))
         if token.kind == "text":

@@ -25,8 +25,12 @@ EXACT = Tolerance()
 
 class Ending(NamedTuple):
     rng: Engine  # after the last line
-    wrong_lines: tuple[int, ...] = ()
-    missed_before: int | None = None  # the line before which a call is missing
+    wrong: tuple[tuple[Roll, Any], ...] = ()  # each with the result that it should have
+    missed_before: Roll | None = None  # a call is missing before this one
+
+    @property
+    def wrong_lines(self) -> list[int]:
+        return [roll.line for roll, _ in self.wrong]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +47,7 @@ class Matcher:
                 continue
             if self.tolerance.missed and number:
                 ways += [_missing(way, step) for way in ways if way.missed_before is None]
-            ways = [
-                way if step.holds(way.rng) else way._replace(wrong_lines=(*way.wrong_lines, step.line)) for way in ways
-            ]
-            ways = [way for way in ways if len(way.wrong_lines) <= self.tolerance.typos]
+            ways = [after for way in ways if len((after := _rolling(way, step)).wrong) <= self.tolerance.typos]
             if not ways:
                 break
         return _distinct(ways)
@@ -100,14 +101,21 @@ def _skipping(rng: Engine, skip: Skip) -> Iterator[Engine]:
     yield rng
 
 
+def _rolling(way: Ending, roll: Roll) -> Ending:
+    value = roll.term.value(way.rng)
+    return (
+        way if roll.allowed is None or roll.allowed.admits(value) else way._replace(wrong=(*way.wrong, (roll, value)))
+    )
+
+
 def _missing(way: Ending, roll: Roll) -> Ending:
     rng = way.rng.copy()
     roll.term.value(rng)
-    return Ending(rng, way.wrong_lines, roll.line)
+    return Ending(rng, way.wrong, roll)
 
 
 def _distinct(ways: Iterable[Ending]) -> list[Ending]:
-    listed = sorted(ways, key=lambda way: (len(way.wrong_lines), way.missed_before is not None), reverse=True)
+    listed = sorted(ways, key=lambda way: (len(way.wrong), way.missed_before is not None), reverse=True)
     return listed if len(listed) < 2 else list({way.rng.packed: way for way in listed}.values())[::-1]
 
 

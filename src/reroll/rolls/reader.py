@@ -14,6 +14,7 @@ from reroll.rolls.tokens import Tokens
 from reroll.tables import numbered_lines, split_cells
 from reroll.typography import normalized, plain_outside_quotes
 
+LOST = (0, 2**64)  # the draws of `skip ?`
 MAX_LINES = 100_000
 MAX_LINES_FOR_ALL_ENGINES = 10_000
 _LIST_MARKER = re.compile(r"^\s*(\d+[.):]\s+|\u2022\s*)?")
@@ -100,13 +101,16 @@ def looks_like_roll(line: str, known_calls: Collection[str]) -> bool:
     if start and start[3] and (not start[2] or start[1].lower() in known_calls):
         return True
     is_bare_call = bool(start and start[1].lower() in known_calls and re.search("->|=", line))
-    return is_bare_call or bool(re.search(r"^skip\s*[-\d$]|\)[^()]{0,40}(->|=)", line, re.IGNORECASE))
+    return is_bare_call or bool(re.search(r"^skip\s*[-\d$?]|\)[^()]{0,80}(->|=)", line, re.IGNORECASE))
 
 
 def parse_line(text: str) -> Line:
     text = _ASSIGNMENT.sub("", _LIST_MARKER.sub("", text))
     tokens = Tokens(text)
     if tokens.accept("skip"):
+        if tokens.accept("?"):
+            tokens.expect("")
+            return Line(0, None, tokens.line, draws=LOST)
         lo, hi = parse_range(tokens)
         tokens.expect("")
         if not (isinstance(lo, int) and isinstance(hi, int) and 0 <= lo <= hi < 2**64):

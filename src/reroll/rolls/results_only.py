@@ -1,5 +1,6 @@
 """Reading a file that holds only results, all of one call: a run of them, or a spreadsheet's column."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
@@ -31,7 +32,7 @@ def read_bare(
     if not isinstance(sample, int | float):
         check_legible(text, label)  # a name that cannot be read would pass for a title
     document, reader = Document(label, limit), _Results(call, cache(can_give), isinstance(sample, list))
-    table = Table(text, label, reader.is_possible, document.notes.append)
+    table = Table(_spaced_out(text, reader.single_characters()), label, reader.is_possible, document.notes.append)
     if not any(table.kinds.of(cell) == "value" for row in table.sample for cell in (row.text, *row.cells[:50])):
         check_legible(text, label)
         raise RerollError(f"{label} has no results of {shorten(call.written)}. Give one a line.")
@@ -62,12 +63,31 @@ def read_bare(
     return document
 
 
+def _spaced_out(text: str, characters: str) -> str:
+    """Results of one character each may be typed with no spaces. A stray 66 among single dice is a typo, though."""
+    if not characters:
+        return text
+    one = f"[{re.escape(characters)}?]"
+    lines = re.compile(rf"^[ \t]*+(?:{one}++[ \t\r]*+)++$", re.MULTILINE | re.IGNORECASE)
+    runs = [len(run) for line in lines.findall(text[:100_000]) for run in line.split()]
+    if 2 * sum(length for length in runs if length >= 4) <= sum(runs):
+        return text
+    return lines.sub(lambda line: " ".join("".join(line[0].split())), text)
+
+
 class _Results:
     """The results of one call, as they are written in a row or a cell."""
 
     def __init__(self, call: Line, can_give: Callable[[Result], bool], are_lists: bool) -> None:
         self.can_give, self._call, self._are_lists = can_give, call, are_lists
         self._names = {_folded(name) for name in call.formula.texts()} if call.formula else set()
+
+    def single_characters(self) -> str:
+        """The characters that results are written with, if each result is only one."""
+        if self._names or self._are_lists:
+            return "".join(self._names) if all(len(name) == 1 for name in self._names) else ""
+        others = (-math.inf, -1e-9), (0.001, 0.999), (1.001, 1.999), (9.001, math.inf)
+        return "" if self.can_give(Result(intervals=others)) else "0123456789"
 
     def is_the_call(self, row: str) -> bool:
         """Whether the row is the call itself, as a heading would be."""

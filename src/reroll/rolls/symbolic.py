@@ -7,12 +7,14 @@ from reroll.compiler.analysis.chance import chance_of
 from reroll.compiler.analysis.narrowing import narrowed
 from reroll.compiler.ir.graph import Graph
 from reroll.compiler.ir.node import Node, reachable
+from reroll.compiler.ir.ops import is_bounded
 from reroll.compiler.vector import Interpreter, Primitive, Unsupported, numbers, operators, trace
 from reroll.compiler.vector.machine import DeadEnd
 from reroll.engines import Engine, state
 from reroll.engines.taped import taped
+from reroll.rolls.monotone import preimage
 from reroll.rolls.results import Allowed
-from reroll.rolls.terms import Term
+from reroll.rolls.terms import Operation, Term, calls_in, choices_of, pick
 
 RARE_RETRY = 1e-3  # a call that redraws less often than this is analysed as if it never did
 
@@ -59,8 +61,21 @@ class CallAnalysis:
         return self._trace(skips_retries=True)
 
     @cached_property
+    def _inner(self) -> "CallAnalysis | None":
+        """That of the index of a pick, or else of a formula's only call. It takes the same draws."""
+        if isinstance(self.term, Operation) and self.term.function is pick and self.term.second:
+            return CallAnalysis(self.term.second, self.engine)
+        calls = calls_in(self.term)
+        return CallAnalysis(calls[0], self.engine) if len(calls) == 1 and calls[0] is not self.term else None
+
+    @cached_property
     def retry_chance(self) -> float:
         """How often the call rejects a draw and takes another; 1 if the call is beyond analysis."""
+        chance = self._own_retry_chance
+        return self._inner.retry_chance if chance >= RARE_RETRY and self._inner else chance
+
+    @cached_property
+    def _own_retry_chance(self) -> float:
         traced = self._first_try
         if traced is None or traced.machine.undecided is not traced.machine.g.false:
             return 1.0
@@ -68,7 +83,7 @@ class CallAnalysis:
 
     @property
     def _exact(self) -> _Traced | None:
-        return self._first_try if self.retry_chance < RARE_RETRY else None
+        return self._first_try if self._own_retry_chance < RARE_RETRY else None
 
     @cached_property
     def _ranged(self) -> _Traced | None:
@@ -77,12 +92,16 @@ class CallAnalysis:
 
     @property
     def graph(self) -> Graph:
-        assert self._first_try
+        if self._first_try is None:
+            assert self._inner
+            return self._inner.graph
         return self._first_try.machine.g
 
     @property
     def draws(self) -> int | None:
         """How many draws the call takes, if that is all but always the same."""
+        if self._exact is None and self._inner:
+            return self._inner.draws
         return self._exact.draws if self._exact and isinstance(self._exact.draws, int) else None
 
     @property
@@ -106,8 +125,28 @@ class CallAnalysis:
     def condition(self, allowed: Allowed) -> Node | None:
         """What an allowed result implies about the draws, or None if the call is beyond analysis."""
         if allowed not in self._conditions:
-            self._conditions[allowed] = self._exact and _condition(self._exact, allowed)
+            condition = self._exact and _condition(self._exact, allowed)
+            if condition is None or chance_of(condition) is None:  # it is no plain interval
+                condition = self._through_inner(allowed) or condition
+            self._conditions[allowed] = condition
         return self._conditions[allowed]
+
+    def _through_inner(self, allowed: Allowed) -> Node | None:
+        if self._inner is None:
+            return None
+        if choices := choices_of(self.term):
+            indexes = tuple((index, index) for index, choice in enumerate(choices) if allowed.admits(choice))
+            return self._inner.condition(Allowed(indexes, (), False))
+        results = self._inner.bounds and preimage(self.term, allowed, *self._inner.bounds)
+        return self._inner.condition(results) if results else None
+
+    @property
+    def bounds(self) -> tuple[Any, Any] | None:
+        """The least and the most that it gives, if it gives a number and those are known."""
+        value = self._ranged and self._ranged.value
+        if isinstance(value, Node) and is_bounded(value):
+            return (0, 1) if value.kind == "bool" else (value.lo, value.hi)
+        return None
 
     def can_give(self, allowed: Allowed) -> bool:
         condition = self.condition(allowed) or (self._ranged and _condition(self._ranged, allowed))
@@ -141,4 +180,14 @@ def _condition(traced: _Traced, allowed: Allowed) -> Node | None:
         if test.op == "within" and test.args[0].kind == "float" and not allowed.is_negated:
             test = narrowed(g, test.args[0], *test.detail) or test
         holds = g.op("or", holds, test)
-    return g.op("not", holds) if allowed.is_negated else holds
+    return _as_interval(g, g.op("not", holds) if allowed.is_negated else holds)
+
+
+def _as_interval(g: Graph, test: Node) -> Node:
+    """A test that a number is outside one end of its range, as a test that it is inside the other."""
+    if test.op != "not" or test.args[0].op != "within" or test.args[0].args[0].kind != "int":
+        return test
+    (number,), (lo, hi) = test.args[0].args, test.args[0].detail
+    if lo == number.lo:
+        return g.within(number, hi + 1, number.hi)
+    return g.within(number, number.lo, lo - 1) if hi == number.hi else test

@@ -64,6 +64,19 @@ class MisspelledCall(NoSuchCall):
     """The engine has a call with nearly that name."""
 
 
+def pick(choices: tuple[Any, ...], index: Any) -> Any:
+    if index < 0:
+        raise IndexError("the index is below the list's first")
+    return choices[index]
+
+
+def choices_of(term: Term) -> tuple[Any, ...]:
+    """The list that the formula picks from, if it is a pick."""
+    if isinstance(term, Operation) and term.function is pick and isinstance(term.first, Constant):
+        return tuple(term.first.constant)
+    return ()
+
+
 def calls_in(term: Term | None) -> list[Call]:
     if isinstance(term, Operation):
         return calls_in(term.first) + calls_in(term.second)
@@ -133,10 +146,26 @@ class _Builder:
         parts = [self._build(part) for part in formula.parts]
         if formula.kind == "list":
             return _Typed(Constant(self._constants(parts, "A call cannot stand inside a list.")), DYNAMIC)
+        if formula.kind == "pick":
+            return self._pick(formula.name, *parts)
         operands = self._operands(formula.name, parts)
         if formula.kind == "cast":
             return self._apply(self.language.cast(formula.name, operands[0]), f"({formula.name})", parts)
         return self._apply(self.language.operator(formula.name, operands), formula.name.removesuffix("1"), parts)
+
+    def _pick(self, spelling: str, choices: _Typed, index: _Typed) -> _Typed:
+        """`[a, b][index]`, or `test ? b : a`."""
+        (items,) = self._constants([choices], "A formula can pick only from a list that is written out.")
+        if not isinstance(items, tuple | str):
+            raise RerollError("Only a list or a text can stand before an index in brackets.")
+        place = index.term
+        if spelling == "?" or self.engine.language.startswith("gml"):  # GML cuts a real index
+            place = Operation(int, place)
+        elif self.language.has_lua_syntax:
+            place = Operation(_from_one, place)
+        wholes = [item for item in items if isinstance(item, int)]
+        kind = self.language.literal("0", max(wholes, default=0)).type if len(wholes) == len(items) else DYNAMIC
+        return _Typed(Operation(pick, Constant(tuple(items)), place), kind)
 
     def _named(self, formula: Formula) -> _Typed:
         """A constant such as RAND_MAX, a function that is short for others, or else a call."""
@@ -147,6 +176,8 @@ class _Builder:
             is_single = owner.lower() == "mathf" or self.engine.language == "unreal"
             suffix, pi = ("f", f32(math.pi)) if is_single else ("", math.pi)
             return self._build(Formula("number", suffix, value=pi))
+        if name.lower() == "round" and len(formula.parts) == 2 and self.engine.language == "python":
+            return self._apply(Meaning(round), name, [self._build(part) for part in formula.parts])
         if name.lower() == "clamp" and len(formula.parts) == 3 and "clamp" not in self.calls:
             value, low, high = formula.parts
             return self._build(Formula("call", f"{owner}.min", (Formula("call", f"{owner}.max", (value, low)), high)))
@@ -227,6 +258,10 @@ class _Builder:
             )
             if are_unranked or (outer in COMPARISONS and (has_bits or inner in COMPARISONS)):
                 raise RerollError(f'Languages differ on whether "{inner}" or "{outer}" comes first. Add parentheses.')
+
+
+def _from_one(index: Any) -> Any:
+    return index - 1
 
 
 def _call(engine: type[Engine], typed: str, arguments: tuple[Any, ...]) -> Call:

@@ -91,11 +91,30 @@ class _Weakening:
             passing = {value % period for value in range(index.lo, index.hi + 1) if node.detail[value]}
             allowed = tuple(residue in passing for residue in range(period))
             return g.false, g.op("table", g.op("and", low.twin, period - 1), detail=allowed)
+        if node.op == "mod" and (low := self.lows.get(node)):  # the nearest values to its ends with those low bits
+            mask = 2 ** int(low.bits) - 1
+            above, below = (
+                g.op("and", g.op("sub", *pair), mask) for pair in ((low.twin, node.lo), (node.hi, low.twin))
+            )
+            return g.op("add", above, node.lo), g.op("sub", node.hi, below)
         if not any(arg in self.bounds and not arg.is_const for arg in node.args):
             return None
         least, most = zip(*map(self._bounds_of, node.args), strict=True)
         if node.op in ("add", "flag", "min", "max") or (node.kind == "bool" and node.op in ("and", "or")):
             return g.op(node.op, *least), g.op(node.op, *most)
+        if node.op == "sub":
+            return g.op("sub", least[0], most[1]), g.op("sub", most[0], least[1])
+        if (factor := constant_of(node, "mul")) is not None:
+            ends = g.op("mul", least[0], factor), g.op("mul", most[0], factor)
+            return ends if factor > 0 else ends[::-1]
+        if node.op == "abs" or (node.op == "mul" and node.args[0] is node.args[1]):  # as in a distance
+            nearest = g.op("max", g.op("max", least[0], g.op("sub", 0, most[0])), 0)
+            furthest = g.op("max", most[0], g.op("sub", 0, least[0]))
+            return (
+                (nearest, furthest)
+                if node.op == "abs"
+                else (g.op("mul", nearest, nearest), g.op("mul", furthest, furthest))
+            )
         if node.op == "not":
             return g.op("not", *most), g.op("not", *least)
         if node.op == "retry":

@@ -17,8 +17,8 @@ from reroll.sweep.sweep import Batch, Batches, Sweep
 
 Method = Literal["auto", "sweep", "solve"]
 
-WORTH_SOLVING = 2.0  # seconds of sweep
-LEAST_GAIN = 4  # times; tuning would gain about as much for the sweep
+WORTH_SOLVING = 1.0  # seconds of sweep
+TUNING_GAIN, LEAST_GAIN = 4, 2  # times: what stages usually do for a kernel, and what solving must do
 
 
 def checked_method(name: str) -> Method:
@@ -32,7 +32,7 @@ def plan(sweep: Sweep, speed: float, method: Method = "auto") -> Solution:
     """A solution that beats the sweep, or with "solve" one that is not much slower. It raises `Unsolvable`."""
     if method == "sweep" or sweep.compilation.highest < Tier.VECTOR:
         raise Unsolvable("A sweep was asked for.")
-    seconds_a_point = 1 / (sweep.tuner.rate if sweep.tuner else sweep.python_rate)
+    seconds_a_point = 1 / (TUNING_GAIN * sweep.tuner.rate if sweep.tuner else sweep.python_rate)
     seconds = size_of(sweep.span) * seconds_a_point / speed
     if seconds < WORTH_SOLVING and method == "auto":
         raise Unsolvable("A sweep ends sooner than solving could.")

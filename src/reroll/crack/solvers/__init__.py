@@ -1,29 +1,36 @@
 """Recovery by algebra, with the seed unknown and the stream at any position. One file a method."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from dataclasses import replace
+from itertools import combinations, cycle, islice
 from math import comb
 
-from reroll.crack.solvers import congruential, inverted, lagged, linear, wide
-from reroll.crack.solvers.plan import Placed, Plan, Proposal, placed
+from reroll.crack.solvers import carries, congruential, gapped, inverted, lagged, linear, tempered, wide
+from reroll.crack.solvers.plan import Placed, Plan, Proposal, Run, rewound, runs
 from reroll.crack.sweeps import Budget
 from reroll.engines import Engine
-from reroll.engines.analysis.structure import affine_step
-from reroll.rolls import Rolls
-from reroll.rolls.matching import EXACT, Tolerance
+from reroll.engines.analysis.jump import has_shortcut
+from reroll.rolls import Roll, Rolls, Skip
+from reroll.rolls.matching import Tolerance
 
 __all__ = ["Plan", "Proposal", "plan", "rolls_wanted"]
 
-MAX_VARIANTS = 300
-_SOLVERS = (congruential.plan, wide.plan, linear.plan, lagged.plan, inverted.plan)
+MAX_VARIANTS, MAX_WANTED = 300, 10_000
+MAX_EARLIER_DRAWS = 2000  # by which the gaps before a run may vary
+QUICK = 0.06  # seconds; no cheaper plan is sought
+_SOLVERS = (tempered.plan, congruential.plan, wide.plan, linear.plan, carries.plan, lagged.plan, inverted.plan)
 
 
 def plan(rolls: Rolls, tolerance: Tolerance) -> Plan | None:
     """The cheapest method that proposes every state that can fit, if one is known."""
-    lines = placed(rolls)
-    faults = tolerance.typos + tolerance.missed
+    parts = runs(rolls)
+    lines, faults = parts[0].lines, tolerance.typos + tolerance.missed
     if not faults:
-        return _cheapest(rolls.engine, lines)
+        first = _cheapest(rolls.engine, lines)
+        if len(parts) == 1 or (first and first.cost < 1):
+            return first
+        plans = first, gapped.plan(rolls.engine, parts), _from_longest_run(rolls.engine, parts)
+        return min(filter(None, plans), key=lambda each: each.cost, default=None)
     # Cut the lines into groups. One way of leaving out as many groups as there may be faults has no fault.
     best: Plan | None = None
     for count in dict.fromkeys(min((faults + 1) * factor, len(lines)) for factor in (1, 2, 4, 8, 16, 64)):
@@ -36,17 +43,57 @@ def plan(rolls: Rolls, tolerance: Tolerance) -> Plan | None:
     return best
 
 
-def rolls_wanted(rolls: Rolls) -> int | None:
-    """About how many more such rolls a method needs: 0 if only evidence is missing, None if no number would do."""
-    lines = placed(rolls)
-    if lines and affine_step(rolls.engine) and congruential.output_shift(rolls.engine) is not None:
+def rolls_wanted(rolls: Rolls, tolerance: Tolerance) -> int | None:
+    """About how many more such rolls a method needs: 0 if only evidence is missing, None if no number would do.
+
+    It asks the methods themselves, with the last lines repeated.
+    """
+    if plan(rolls, tolerance):
         return 0
-    return 0 if plan(rolls, EXACT) else linear.rolls_wanted(rolls.engine, lines)
+    results = [at for at, step in enumerate(rolls.steps) if isinstance(step, Roll) and step.allowed]
+    if not results:
+        return None
+    gaps = [at for at in range(results[-1]) if isinstance(rolls.steps[at], Skip)]
+    # Gaps between all lines will go on. After a single one, only the lines that follow it are a guide.
+    first = gaps[-1] + 1 if 0 < 2 * len(gaps) < len(results) - 1 else gaps[0] if gaps else results[0]
+    tail = rolls.steps[first : results[-1] + 1]
+    each = sum(at >= first for at in results)
+    least = (not gaps and linear.rolls_wanted(rolls.engine, runs(rolls)[0].lines)) or 0
+    for more in sorted({least + least // 8, *(len(results) * halves // 2 + 2 for halves in (1, 2, 6, 30))}):
+        if least <= more <= MAX_WANTED and more:
+            further = islice(cycle(tail), -(-more * len(tail) // each))
+            if plan(replace(rolls, steps=(*rolls.steps, *further)), tolerance):
+                return more
+    return None
 
 
 def _cheapest(engine: type[Engine], lines: list[Placed]) -> Plan | None:
-    plans = filter(None, (solver(engine, lines) for solver in _SOLVERS)) if lines else ()
-    return min(plans, key=lambda each: each.cost, default=None)
+    best = None
+    for solver in _SOLVERS if lines else ():
+        if (found := solver(engine, lines)) and (best is None or found.cost < best.cost):
+            best = found
+        if best and best.cost < QUICK:
+            break
+    return best
+
+
+def _from_longest_run(engine: type[Engine], parts: list[Run]) -> Plan | None:
+    """Solve from a later run, and go back by each number of draws that may lie before it."""
+    at = max(range(len(parts)), key=lambda at: len(parts[at].lines))
+    least, most = (sum(run.steps[end] for run in parts[:at]) for end in (0, -1))
+    if not at or most - least > MAX_EARLIER_DRAWS or not has_shortcut(engine):
+        return None
+    if (inner := _cheapest(engine, parts[at].lines)) is None:
+        return None
+
+    def propose(budget: Budget) -> Iterator[Proposal]:
+        for proposal in inner.propose(budget):
+            rng = rewound(proposal.start, most)
+            for _ in range(most - least + 1):
+                yield proposal._replace(start=rng.copy())
+                rng.draw()
+
+    return inner._replace(cost=inner.cost + (most - least) * 1e-3, propose=propose)
 
 
 def _variants(lines: list[Placed], count: int, tolerance: Tolerance) -> Iterator[list[Placed]]:

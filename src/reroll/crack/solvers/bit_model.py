@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import reduce
 from operator import itemgetter, xor
+from typing import Any
 
 from reroll.compiler_hints import cached_constant
 from reroll.engines import Engine, state
-from reroll.engines.analysis.structure import Linear, sample_states, stepper
+from reroll.engines.analysis.structure import Linear, any_generator, sample_states, stepper
 
 WORD = 32
 Words = list[list[int]]  # the packed state in pieces of 32 bits, lowest first
@@ -82,7 +83,55 @@ class BitStep:
 
 @cached_constant
 def bit_step(engine: type[Engine], linear: Linear, phase: int) -> BitStep:
+    """Phases that step a random state alike have one matrix."""
+    return _bit_step(engine, linear, _alike_phases(engine, linear)[phase])
+
+
+@cached_constant
+def _bit_step(engine: type[Engine], linear: Linear, phase: int) -> BitStep:
     return BitStep(engine, linear, phase)
+
+
+@cached_constant
+def _alike_phases(engine: type[Engine], linear: Linear) -> dict[int, int]:
+    step, pattern, firsts = stepper(engine), sample_states(engine, 1)[0] & ~linear.counter, dict[object, int]()
+    results = {phase: step(pattern | phase) for phase in linear.phases}
+    return {phase: firsts.setdefault((new & ~linear.counter, draw), phase) for phase, (new, draw) in results.items()}
+
+
+class Outputs:
+    """The bits of the draws from one phase on, each as the left side of an equation.
+
+    Other phases often reach the same states in another order, as V8's cache does. With `shared`, all are kept there by
+    what they make of a random state, so that each is worked out once. Without it, positions must not go back.
+    """
+
+    def __init__(self, engine: type[Engine], linear: Linear, phase: int, shared: dict[int, Any] | None) -> None:
+        self._engine, self._linear, self._shared = engine, linear, shared
+        self._first, self._words = linear.phases.index(phase), {0: unknown_words(engine)}
+        self._witness = any_generator(engine, (sample_states(engine, 1)[0] & ~linear.counter) | phase)
+        self._reached = 0
+
+    def _step_at(self, position: int) -> BitStep:
+        phases = self._linear.phases
+        return bit_step(self._engine, self._linear, phases[(self._first + position) % len(phases)])
+
+    def form(self, position: int, bits: tuple[int, ...]) -> int:
+        """The sum of those bits of the draw at that position."""
+        while self._reached < position:
+            self._advance()
+        step, words = self._step_at(position), self._words[position]
+        return reduce(xor, [step.output(words, bit) for bit in bits])
+
+    def _advance(self) -> None:
+        at, self._reached = self._reached, self._reached + 1
+        if self._shared is None:
+            self._words = {at + 1: self._step_at(at).apply(self._words[at])}
+            return
+        self._witness.draw()
+        if (key := self._witness.packed & ~self._linear.counter) not in self._shared:
+            self._shared[key] = self._step_at(at).apply(self._words[at])
+        self._words[at + 1] = self._shared[key]
 
 
 def _sum(words: Words, sources: Sources) -> int:

@@ -7,9 +7,10 @@ from operator import xor
 
 from reroll.algebra.gf2 import Contradiction, System
 from reroll.compiler_hints import cached_constant
-from reroll.crack.solvers.plan import Placed, Plan, Proposal, windows
+from reroll.crack.solvers.plan import Placed, Plan, Proposal, whole_draws
 from reroll.crack.sweeps import Budget, Unfinished
 from reroll.engines import Engine, state
+from reroll.engines.analysis.jump import has_shortcut
 from reroll.engines.analysis.structure import any_generator, modular_step
 
 MAX_FREE_BITS = 16
@@ -19,8 +20,7 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
     hidden, size = _hidden_bits(engine), len(state.word_bits(engine))
     if hidden is None:
         return None
-    found = [window for line in lines[:5000] for window in windows(line)]
-    draws = {w.position: w.lo for w in found if w.bits == engine.draw_bits and w.lo == w.hi and not w.modulus}
+    draws = whole_draws(engine, lines[:5000])
     first = next((start for start in draws if all(start + i in draws for i in range(size))), None)
     if first is None:
         return None
@@ -39,10 +39,12 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
 def _hidden_bits(engine: type[Engine]) -> int | None:
     """0 or 1, if the state is a shift register of the last draws with that many low bits more."""
     rng, size = any_generator(engine), len(state.word_bits(engine))
-    if size < 2 or size > 128:
+    if size > 128:
         return None
     draws = [rng.draw() for _ in range(size)]
     hidden = next((bits for bits in (0, 1) if [word >> bits for word in state.get_words(rng)] == draws), None)
+    if size == 1:
+        return 0 if hidden == 0 and has_shortcut(engine) else None
     step = None if hidden is None else modular_step(engine)
     if step is None or (hidden and not (sorted(filter(None, step.matrix[-1])) == [1, 1] and step.modulus % 2 == 0)):
         return None

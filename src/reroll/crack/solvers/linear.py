@@ -10,7 +10,7 @@ from reroll.compiler.analysis.known_bits import bit_equations
 from reroll.compiler.ir.graph import Graph
 from reroll.compiler.ir.node import Node
 from reroll.crack.evidence import bits_of
-from reroll.crack.solvers.bit_model import bit_step, unknown_words
+from reroll.crack.solvers.bit_model import Outputs, bit_step
 from reroll.crack.solvers.plan import Placed, Plan, Proposal, as_rolls
 from reroll.crack.sweeps import Budget, Unfinished, hits
 from reroll.engines import Engine, state
@@ -21,6 +21,7 @@ from reroll.sweep.spaces.base import Numbers
 MAX_REPLAYED_BITS = 7  # bits of freedom that plain Python goes through
 MAX_SWEPT_BITS = 32  # and that a kernel does
 MAX_RUN_DRAWS = 200_000  # draws
+MAX_SHARED_DRAWS = 5000
 LARGE = 2048  # bits of state
 
 
@@ -33,28 +34,32 @@ class Equation(NamedTuple):
 
 def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
     linear = linear_step(engine)
-    if linear is None:
+    if linear is None or not linear.outputs % 2**engine.draw_bits:
         return None
     unknowns = (state.used_bits(engine) & ~linear.counter).bit_count()
     if unknowns * len(linear.phases) > 50_000:
         return None
-    equations = _all_equations(lines, linear, unknowns)
+    equations = all_equations(lines, linear, unknowns)
     shortfall = bit_step(engine, linear, linear.phases[0]).live.bit_count() - len(equations) if equations else unknowns
     if shortfall > (MAX_SWEPT_BITS if unknowns < LARGE else 0) - 2:
         return None
-    cost = 0.1 + unknowns * len(linear.phases) / 30_000
+    cost = 0.1 + unknowns * len(linear.phases) / 100_000
     if shortfall > MAX_REPLAYED_BITS - 2:
         cost += 2.0**shortfall * 2e-8 + 0.3
     if unknowns < LARGE:  # each phase steps through the draws until it has its equations
-        cost += (len(linear.phases) - 1) * equations[: unknowns + 8][-1].position * 3e-4
+        cost += (len(linear.phases) - 1) * equations[: unknowns + 8][-1].position * 2e-5
     elif len(equations) < 1.1 * unknowns:  # so many are never all independent
         cost += 5
 
     def propose(budget: Budget) -> Iterator[Proposal]:
+        is_shared = len(linear.phases) > 1 and equations[-1].position < MAX_SHARED_DRAWS
+        shared: dict[int, object] | None = {} if is_shared else None
         for number, phase in enumerate(linear.phases):
             budget.check(number, len(linear.phases))
             try:
-                yield from _solve(engine, linear, phase, lines, equations, budget)
+                yield from _solve(
+                    engine, linear, phase, Outputs(engine, linear, phase, shared), lines, equations, budget
+                )
             except Contradiction:
                 continue
 
@@ -62,12 +67,12 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
 
 
 def rolls_wanted(engine: type[Engine], lines: list[Placed]) -> int | None:
-    linear, unknowns = linear_step(engine), state.used_bits(engine).bit_count()
-    count = len(_all_equations(lines, linear, unknowns)) if linear else 0
+    linear, unknowns = linear_step(engine), engine.state_bits or state.used_bits(engine).bit_count()
+    count = len(all_equations(lines, linear, unknowns)) if linear else 0
     return max(math.ceil(len(lines) * (1.05 * unknowns / count - 1)), 1) if count else None
 
 
-def _all_equations(lines: list[Placed], linear: Linear, unknowns: int) -> list[Equation]:
+def all_equations(lines: list[Placed], linear: Linear, unknowns: int) -> list[Equation]:
     equations: list[Equation] = []
     for line in lines:
         if line.position > MAX_RUN_DRAWS or len(equations) > 2.2 * unknowns + 400:
@@ -91,19 +96,17 @@ def _equations(g: Graph, condition: Node, usable: int) -> list[tuple[int, tuple[
 
 
 def _solve(
-    engine: type[Engine], linear: Linear, phase: int, lines: list[Placed], equations: list[Equation], budget: Budget
+    engine: type[Engine],
+    linear: Linear,
+    phase: int,
+    outputs: Outputs,
+    lines: list[Placed],
+    equations: list[Equation],
+    budget: Budget,
 ) -> Iterator[Proposal]:
-    first = linear.phases.index(phase)
-    step = bit_step(engine, linear, phase)
-    system, words, position = System(step.live), unknown_words(engine), 0
+    system = System(bit_step(engine, linear, phase).live, checks_each=len(linear.phases) > 1)
     for equation in equations:
-        while position < equation.position:
-            words, position = step.apply(words), position + 1
-            step = bit_step(engine, linear, linear.phases[(first + position) % len(linear.phases)])
-        total = equation.parity
-        for bit in equation.bits:
-            total ^= step.output(words, bit)
-        system.add(total, equation.line)
+        system.add(outputs.form(equation.position, equation.bits) ^ equation.parity, equation.line)
     is_large = system.unknowns.bit_count() >= LARGE
     if system.freedom > (MAX_REPLAYED_BITS if is_large else MAX_SWEPT_BITS):
         raise Unfinished(f"The rolls leave {system.freedom:,} bits of the state open. More rolls would close them.")

@@ -32,22 +32,47 @@ class Plan(NamedTuple):
     propose: Callable[[Budget], Iterator[Proposal]]
 
 
-def placed(rolls: Rolls) -> list[Placed]:
-    """The lines that can be analysed, up to the first after which the position is not known."""
-    lines, position, risk = [], 0, 0.0
+class Run(NamedTuple):
+    """The lines between two unknown gaps. Their positions count from the run's start."""
+
+    lines: list[Placed]
+    steps: range  # the draws from its start to that of the next run
+
+
+def runs(rolls: Rolls) -> list[Run]:
+    """The lines that can be analysed, up to the first that takes an unknown number of draws."""
+    found, lines, position, risk = [], list[Placed](), 0, 0.0
     for step in rolls.steps:
-        if isinstance(step, Skip):
-            if step.least < step.most:
-                break
+        if isinstance(step, Skip) and step.least < step.most:
+            found.append(Run(lines, range(position + step.least, position + step.most + 1)))
+            lines, position = [], 0
+        elif isinstance(step, Skip):
             position += step.least
-            continue
-        risk += step.reading.retry_chance
-        if step.reading.draws is None or risk > MAX_RETRY_CHANCE:
+        elif step.reading.draws is None or (risk := risk + step.reading.retry_chance) > MAX_RETRY_CHANCE:
             break
-        if step.allowed and (condition := step.reading.condition(step.allowed)):
-            lines.append(Placed(position, step, condition))
-        position += step.reading.draws
-    return lines
+        else:
+            if step.allowed and (condition := step.reading.condition(step.allowed)):
+                lines.append(Placed(position, step, condition))
+            position += step.reading.draws
+    return [*found, Run(lines, range(1))]
+
+
+def rewound(rng: Engine, draws: int) -> Engine:
+    """A copy, so many draws back. A few steps take less time than finding the algebra for a jump."""
+    earlier = rng.copy()
+    if type(rng).undraw is Engine.undraw or draws > 20_000:
+        earlier.skip(-draws)
+    else:
+        for _ in range(draws):
+            earlier.undraw()
+    return earlier
+
+
+def whole_draws(engine: type[Engine], lines: list[Placed]) -> dict[int, int]:
+    """The draws that the lines give in full, by their positions."""
+    found = (window for line in lines for window in windows(line))
+    size = 1 << engine.draw_bits
+    return {w.position: w.lo % size for w in found if w.bits == engine.draw_bits and w.lo == w.hi and not w.modulus}
 
 
 def as_rolls(engine: type[Engine], lines: list[Placed]) -> Rolls:

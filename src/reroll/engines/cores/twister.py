@@ -12,6 +12,8 @@ SIZE = 624
 class Twister(Engine):
     """It twists one word for each draw, where the original twists all 624 at once. The stream is the same."""
 
+    state_bits = 19937
+
     words: Annotated[list[int], Words(32, SIZE)]  # a ring of the last 624 words
     oldest: Annotated[int, Words(10)]
 

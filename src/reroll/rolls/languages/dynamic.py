@@ -48,6 +48,8 @@ _COMMON: Operators = {
     "min": min,
     "max": max,
     "sqrt": math.sqrt,
+    "log": math.log,
+    "exp": math.exp,
     "pow": math.pow,
     "fmod": truncated_remainder,
 }
@@ -116,6 +118,15 @@ _GML: Operators = _DOUBLES | {"%": _in_doubles(truncated_remainder), "round": ro
 GML = Table(_GML | _bit_operators(i64, 64) | {"div": truncated_quotient}, ranks_bit_operators=False)
 GML8 = Table(_GML | _bit_operators(lambda a: i64(round(a)), 64) | {"div": _gml8_quotient}, ranks_bit_operators=False)
 
+
+def _parse_int(a: Any) -> int:
+    """It reads the number's text, which below a millionth is like 5e-7."""
+    if 0 < abs(a) < 1e-6:
+        while abs(a) < 1:
+            a *= 10
+    return int(a)
+
+
 JAVASCRIPT = Table(
     _DOUBLES
     | _bit_operators(i32, 32)
@@ -126,6 +137,7 @@ JAVASCRIPT = Table(
         "%": truncated_remainder,
         "**": math.pow,
         "round": round_half_up,
+        "parseint": _parse_int,
         "div": truncated_quotient,
     },
     _double_literal,

@@ -37,7 +37,14 @@ _ON_INTEGERS: Operators = _ON_REALS | {
 }
 _UNARY: Operators = {"+1": lambda a: +a, "-1": lambda a: -a, "~1": lambda a: ~a, "abs": lambda a: abs(a)}
 _ROUNDINGS: Operators = {"floor": math.floor, "ceil": math.ceil, "trunc": math.trunc}
-_OF_REALS: Operators = {"sqrt": math.sqrt, "fabs": abs, "pow": math.pow, "fmod": truncated_remainder}
+_OF_REALS: Operators = {
+    "sqrt": math.sqrt,
+    "log": math.log,
+    "exp": math.exp,
+    "fabs": abs,
+    "pow": math.pow,
+    "fmod": truncated_remainder,
+}
 _TYPES = {
     "float": SINGLE,
     "double": DOUBLE,

@@ -1,0 +1,60 @@
+"""Crossing a `skip ?`: the rolls before it give a state, and those after it are looked for further on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from reroll import engines
+from reroll.crack.answer import Answer, Candidate, Gap
+from reroll.crack.hypotheses import Scope
+from reroll.crack.observations import SeenRolls
+
+DEFAULT_REACH = 10**8  # draws
+
+Cracker = Callable[[Sequence[SeenRolls], Scope], Answer]
+
+
+def across_lost_places(observations: Sequence[SeenRolls], scope: Scope, crack: Cracker) -> Answer:
+    """Each part needs evidence of its own, since the length of the gap before it is one more unknown."""
+    if not (places := observations[0].whole.lost_places()):
+        return crack(observations, scope)
+    at, line = places[-1], observations[0].whole.steps[places[-1]].line
+    earlier, later = [each.part(0, at) for each in observations], [each.part(at + 1) for each in observations]
+    if not earlier[0].whole.rolls():  # it only says that the rolls may lie far from the seed or the state
+        return crack(later, _further(scope))
+    before = across_lost_places(earlier, scope, crack)
+    if before.interrupted:
+        return before
+    if before.status != "unique":
+        alone = crack(later, _further(scope))
+        alone.advice.append(f"The rolls before line {line} do not settle the state, so only the later ones are used.")
+        return alone
+    origins = {(found.engine, found.call): found for found in before.candidates}
+    known = [each for each in later if (each.engine.name, each.call) in origins and not each.whole.has_reseeding]
+    if not known:
+        return crack(later, scope)
+    for each in known:
+        each.seeded = engines.engine(each.engine, state=origins[each.engine.name, each.call].state)
+        each.origin = f"the state at line {line}"
+    after = crack(known, Scope(within=max(scope.within or 0, DEFAULT_REACH)))
+    after.candidates = [_joined(origins[found.engine, found.call], found, line) for found in after.candidates]
+    if after.false_match_chance is not None:
+        after.false_match_chance = min(after.false_match_chance + (before.false_match_chance or 0), 1)
+        after.assumed = f"{before.assumed}, and then {after.assumed}"
+    return after
+
+
+def _further(scope: Scope) -> Scope:
+    return replace(scope, within=max(scope.within or 0, DEFAULT_REACH)) if scope.state is not None else scope
+
+
+def _joined(first: Candidate, last: Candidate, line: int) -> Candidate:
+    return replace(
+        first,
+        state=last.state,
+        shown_state=last.shown_state,
+        next=last.next,
+        gaps=[*first.gaps, Gap(line, last.offset)],
+        wrong_lines=first.wrong_lines + last.wrong_lines,
+        wrong_results=first.wrong_results + last.wrong_results,
+        unconfirmed_lines=first.unconfirmed_lines + last.unconfirmed_lines,
+    )

@@ -1,0 +1,148 @@
+"""xorshift128+ from the sums that it puts out, as browsers' Math.random does.
+
+Its state is two words of a sequence in which each word follows linearly from the two before it, and a draw is the sum
+of two neighbours. The words are built one column of bits at a time. A partial guess is dropped as soon as a sum or one
+bit of the recurrence contradicts it, and in a good order of columns few guesses are alive at once.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from reroll.compiler_hints import cached_constant
+from reroll.crack.solvers.plan import Placed, Plan, Proposal, Window, rewound, windows
+from reroll.crack.sweeps import Budget, Unfinished
+from reroll.engines import Engine, state
+from reroll.engines.analysis.structure import any_generator, linear_step
+from reroll.engines.cores.xorshift128plus import backward, forward
+
+LEAST_BITS = 44  # of each sum; with fewer, too many guesses stay alive
+MAX_GUESSES = 2**21
+
+# For each bit of a word, the columns of the two words before it that it depends on, and its own.
+_SUPPORTS = [
+    {bit} | {column for column in range(64) if ((forward(1 << column, 0)[1] | forward(0, 1 << column)[1]) >> bit) & 1}
+    for bit in range(64)
+]
+
+
+def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
+    if not (direction := _direction(engine)):
+        return None
+    run = _longest_run([each for line in lines[:200] for each in windows(line) if _known_bits(each) >= LEAST_BITS])[:8]
+    if len(run) < (3 if direction > 0 else 5):
+        return None
+    parts = [run[:4]]
+    if direction < 0:  # a cache may end anywhere among the sums, and then one of the two ends is whole
+        parts = [end for size in ((4,) if len(run) >= 7 else (4, 3)) for end in (run[:size], run[-size:])]
+
+    def propose(budget: Budget) -> Iterator[Proposal]:
+        for part in parts:
+            for words in _sequences(part[::direction], budget):
+                yield from map(Proposal, _starts(engine, words, part[0].position))
+
+    return Plan("a search over the carries of its sums", 0.1 * len(parts), propose)
+
+
+@cached_constant
+def _direction(engine: type[Engine]) -> int:
+    """1 if the draws are the sums in order, -1 if a cache hands them out last first, and 0 for any other engine."""
+    if state.word_bits(engine)[:2] != (64, 64) or len(state.word_bits(engine)) > 3:
+        return 0
+    rng, directions = any_generator(engine), set()
+    for _ in range(8):
+        a, b = state.get_words(rng)[:2]
+        seen = rng.draw(), tuple(state.get_words(rng)[:2])
+        is_forward, is_backward = (sum(forward(a, b)) % 2**64, forward(a, b)), ((a + b) % 2**64, backward(a, b))
+        directions.add(1 if seen == is_forward else -1 if seen == is_backward else 0)
+    return directions.pop() if len(directions) == 1 else 0
+
+
+def _known_bits(window: Window) -> int:
+    return 0 if window.modulus else window.bits - (window.hi - window.lo).bit_length()
+
+
+def _longest_run(found: list[Window]) -> list[Window]:
+    runs: list[list[Window]] = [[]]
+    for window in found:
+        if runs[-1] and window.position != runs[-1][-1].position + 1:
+            runs.append([])
+        runs[-1].append(window)
+    return max(runs, key=len)
+
+
+def _starts(engine: type[Engine], words: list[int], position: int) -> Iterator[Engine]:
+    rng = any_generator(engine)
+    if _direction(engine) > 0:
+        state.set_words(rng, words[:2])
+        yield rewound(rng, position + 1)
+        return
+    linear = linear_step(engine)
+    for left in range(len(words) - 2, len(linear.phases) if linear else 0):  # the values after it in the cache
+        state.set_words(rng, [*words[-2:], left])
+        yield rewound(rng, position)
+
+
+def _sequences(sums: list[Window], budget: Budget) -> list[list[int]]:
+    """Every sequence of words whose neighbours add up to these sums."""
+    import numpy as np
+
+    top = min(each.top for each in sums)
+    observed = range(max(each.low + ((each.hi - each.lo) // 8).bit_length() for each in sums), top)
+    words, known = np.zeros((len(sums) + 1, 1), np.uint64), set[int]()
+    for done, column in enumerate(_order(observed, len(sums))):
+        budget.check(done, 64)
+        known.add(column)
+        checked = np.uint64(sum(1 << bit for bit, support in enumerate(_SUPPORTS) if support <= known))
+        first = next(low for low in range(column, -1, -1) if low - 1 not in known)
+        end = next(high for high in range(column, 65) if high not in known)
+        for row in range(len(words)):
+            count, words = words.shape[1], np.concatenate([words, words], axis=1)
+            words[row, count:] |= np.uint64(1 << column)
+            fits = np.ones(2 * count, bool)
+            if row >= 1 and column < top:
+                fits &= _adds_up(words[row - 1], words[row], sums[row - 1], first, min(end, top))
+            if row >= 2:
+                fits &= ((_following(words[row - 2], words[row - 1]) ^ words[row]) & checked) == 0
+            if (words := words[:, fits]).shape[1] > MAX_GUESSES:
+                raise Unfinished(
+                    "These results leave too many guesses. Record eight or more in a row, with all digits."
+                )
+    found: list[list[int]] = words.T[:1000].tolist()
+    return found
+
+
+def _following(a: Any, b: Any) -> Any:
+    import numpy as np
+
+    t = a ^ (a << np.uint64(23))
+    return t ^ (t >> np.uint64(17)) ^ b ^ (b >> np.uint64(26))
+
+
+def _adds_up(a: Any, b: Any, total: Window, first: int, end: int) -> Any:
+    """Whether the columns from `first` up to `end` can give the total, with or without a carry from below."""
+    import numpy as np
+
+    least, most = (total.lo << total.low) >> first, (((total.hi + 1) << total.low) - 1) >> first
+    least -= first > 0
+    mask, shift = 2 ** (end - first) - 1, np.uint64(first)
+    excess = ((a >> shift) + (b >> shift) - np.uint64(least % 2**64)) & np.uint64(mask)
+    return excess <= np.uint64(min(most - least, mask))
+
+
+@cache
+def _order(observed: range, sums: int) -> list[int]:
+    """The columns, greedily by the bit of the recurrence whose columns let the guesses grow the least."""
+    order: list[int] = []
+
+    def growth(support: set[int]) -> float:
+        known, total = set(order), 0.0
+        for column in sorted(support - known):
+            is_beside = column - 1 in known or column + 1 in known or column == 0
+            total += sums + 1 if column not in observed else 1 if is_beside else 1 + sums / 2
+            known.add(column)
+        return total - (sums - 1) * sum(each <= known for each in _SUPPORTS)
+
+    while len(order) < 64:
+        order += sorted(min((each for each in _SUPPORTS if not each <= set(order)), key=growth) - set(order))
+    return order
