@@ -177,9 +177,13 @@ def test_other_files_are_never_overwritten(text, message, tmp_path):
 def test_checkpoints_of_version_1_keep_opening(name, tmp_path):
     """Never make these files anew: they stand for those that users have."""
     stored = ROOT / "tests" / "stored"
+    # Release 0.1.0 ignored a file's `keep` when it ranked. Here it is one that suits the score.
+    (ranked := tmp_path / "filter.py").write_text(
+        (stored / "filter.py").read_text() + "\n\ndef keep(rng):\n    return rng.draw() % 2 == 0\n"
+    )
     arguments, options = {
         "seeds": (("gm8", ["irandom(99) -> 7"], range(10**4)), {}),
-        "draws": ((stored / "engine.py", stored / "filter.py", Draws(range(10**4), 1, per_frame=2)), {"top": 3}),
+        "draws": ((stored / "engine.py", ranked, Draws(range(10**4), 1, per_frame=2)), {"top": 3}),
         "subclass": ((stored / "subclass.py", ["die() -> 6", "die() -> 1"], range(10**7)), {"listed": 5}),
         "text": (("gm8", stored / "filter.py", TextSeeds("A???", "a-z")), {}),
     }[name]

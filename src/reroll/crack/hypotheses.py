@@ -9,7 +9,7 @@ from typing import Any
 
 from reroll.crack import solvers
 from reroll.crack.observations import Observation, SeenRolls
-from reroll.crack.seeds import DAY, Seeds, likely_seeds
+from reroll.crack.seeds import DAY, Seeds, likely_seeds, takes_seed
 from reroll.crack.solvers.congruential import output_shift
 from reroll.crack.sweeps import Budget, Found, all_states, solution_or_none, sweep_positions, sweep_seeds, sweep_stream
 from reroll.engines import NAMES, Engine, state
@@ -91,8 +91,9 @@ def hypotheses(seen: Observation, scope: Scope) -> Iterator[Hypothesis]:
         given.restore(scope.state)
         yield from _from_one(seen, given, None, "the given state", scope)
     elif scope.seeds:
-        for numbers in scope.seeds:
-            yield from _from_seeds(seen, Seeds(f"a seed in {numbers[0]}..{numbers[-1]}", numbers), scope, True)
+        for asked in scope.seeds:
+            if numbers := asked if takes_seed(engine, asked[0]) else range(0, asked.stop):
+                yield from _from_seeds(seen, Seeds(f"a seed in {numbers[0]}..{numbers[-1]}", numbers), scope, True)
     elif _seeds_are_states(engine) and not seen.filter.looks_at_seed:
         yield Hypothesis(seen, FRESH, 2**32, partial(_any_state, seen, scope), is_everything=True)
     else:

@@ -13,6 +13,7 @@ from reroll.crack.hypotheses import ANY_STATE, FRESH, Hypothesis, Scope, with_se
 from reroll.crack.memory import Memory
 from reroll.crack.observations import Observation
 from reroll.crack.record import Fit, Record
+from reroll.crack.seeds import takes_seed
 from reroll.crack.significance import NEARLY_AS_SMALL
 from reroll.crack.sweeps import Budget, Found, Unfinished
 from reroll.crack.verdict import MAX_MATCHES, report_fits, report_no_fit
@@ -186,6 +187,8 @@ def _tied(rival: Hypothesis, matches: list[Match]) -> Fit:
     for found in {id(match.found): match.found for match in matches}.values():
         rng = any_generator(engine)
         if found.seed is not None and found.offset is not None and not found.may_rewind:
+            if not takes_seed(engine, found.seed):
+                continue
             rng.seed(found.seed if engine.fractional_seeds else int(found.seed))
             rng.skip(found.offset)
         elif word_bits(engine) == word_bits(type(found.start)):

@@ -24,3 +24,12 @@ def likely_seeds(engine: type[Engine]) -> list[Seeds]:
         Seeds("a seed below 100 million", range(engine.seeds.start, 10**8)),
         Seeds("a seed from the clock's seconds in the last 10 years", range(now - 3653 * DAY, now + DAY)),
     ]
+
+
+def takes_seed(engine: type[Engine], seed: float) -> bool:
+    """Some engines refuse negative seeds."""
+    try:
+        engine().seed(int(seed))
+    except ValueError:
+        return False
+    return True
