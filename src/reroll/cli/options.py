@@ -14,6 +14,9 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Threads = Annotated[int | None, typer.Option(min=1, max=1024, metavar="N", help="The default is all cores.")]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")]
 Device = Annotated[str, typer.Option(metavar="cpu|cuda", help="cuda is an NVIDIA GPU.")]
+Generator = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Also record this function of the game's; repeatable.")
+]
 IgnoreStream = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Leave out this stream; repeatable.")]
 Seed = Annotated[str | None, typer.Option(metavar="N", help="The default is the engine's first, usually 0.")]
 Source = Annotated[str, typer.Option("--engine", metavar="E", help="A name or a Python file.")]

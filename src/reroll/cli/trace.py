@@ -22,12 +22,13 @@ def trace(
     output: Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help="Record to this file.")] = None,
     last: Annotated[int | None, typer.Option(metavar="N", help="Keep only the last N draws.")] = None,
     depth: Annotated[int, typer.Option(metavar="N", help="Frames of each stack; 1 is the fastest.")] = 20,
+    generator: options.Generator = None,
     engine: Annotated[str | None, typer.Option(metavar="E", help="With show: replay it on this engine.")] = None,
     stacks: Annotated[bool, typer.Option("--stacks", help="With show: print whole stacks.")] = False,
     summary: Annotated[bool, typer.Option("--summary", help="With show: leave out the draws themselves.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Record a Python program's draws, or print a trace.
+    """Record a program's draws, or print a trace.
 
     `reroll trace -o FILE -- python game.py` runs the program unchanged, and exits as it did.
     `reroll trace show FILE` prints the draws, and sums them by call site.
@@ -45,7 +46,7 @@ def trace(
     from reroll.trace.launch import record
     from reroll.trace.paths import children
 
-    status = record(command, output, last, depth, warn)
+    status = record(command, output, last, depth, warn, generator or ())
     if others := children(output):
         names = f"{others[0]} to {others[-1]}" if len(others) > 1 else others[0]
         warn(f"Child processes drew too. See {names}.")

@@ -10,7 +10,7 @@ from pathlib import Path
 from reroll.errors import RerollError
 from reroll.logs import Event, Log
 from reroll.logs.events import DRAW, KINDS
-from reroll.trace.causes import Cause, Scene, explain
+from reroll.trace.causes import Scene, explain
 from reroll.trace.matching import Parting, TraceMatcher
 from reroll.trace.paths import children
 
@@ -34,7 +34,7 @@ class Side:
 @dataclass
 class Difference:
     diverged: bool = False
-    cause: Cause | None = None
+    cause: str | None = None
     explanation: str = ""
     stream: str | None = None
     left: Side | None = None  # None also if that run had ended

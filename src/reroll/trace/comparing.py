@@ -1,0 +1,90 @@
+"""Whether two runs of a check played the same game."""
+
+from functools import lru_cache
+from itertools import zip_longest
+from typing import NamedTuple
+
+from reroll.errors import shorten
+from reroll.logs import Log
+from reroll.logs.events import DRAW
+from reroll.trace.diff import Difference, diff
+from reroll.trace.runs import Run
+
+MAX_EXCUSED_STREAMS = 50
+_OWN_CHANCE = ("unseeded", "seed")  # the causes that say only that a generator began elsewhere
+
+
+class Comparison(NamedTuple):
+    difference: Difference | None = None  # if they played different games
+    harmless: Difference | None = None  # draws that differ, and change nothing
+
+
+def compare(a: Run, b: Run, ignored: tuple[str, ...], only_draws: bool = False) -> Comparison:
+    """With `only_draws`, what they print or write may differ."""
+    shown = None if only_draws else _shown_difference(a, b)
+    if a.status != b.status and not (a.was_stopped or b.was_stopped):
+        shown = f"the runs exit with {a.status} and {b.status}"
+    first = _draws(a, b, ignored)
+    if first is None:
+        return Comparison(Difference(True, "output", f"The draws agree, but {shown}.") if shown else None)
+    if shown:
+        first.notes.append(f"Also, {shown}.")
+    if shown or not _is_harmless(first, a, b, ignored):
+        return Comparison(first)
+    return Comparison(harmless=first)
+
+
+def _is_harmless(first: Difference, a: Run, b: Run, ignored: tuple[str, ...]) -> bool:
+    """Whether only generators that began elsewhere differ, and something else shows the games to be the same."""
+    difference: Difference | None = first
+    excused: list[str] = []
+    while difference:
+        if difference.cause not in _OWN_CHANCE or len(excused) > MAX_EXCUSED_STREAMS:
+            return False
+        events = [side.event for side in (difference.left, difference.right) if side and side.event]
+        excused += [event.stream for event in events]
+        difference = _draws(a, b, (*ignored, *excused))
+    if a.output.stat().st_size or a.files:
+        return _shown_difference(a, b) is None
+    last = next((event for event in a.log.preceding((f"{DRAW}\t",), 2**62, 1)), None)
+    return last is not None and last.stream not in excused
+
+
+def _draws(a: Run, b: Run, ignored: tuple[str, ...]) -> Difference | None:
+    is_cut = a.was_stopped or b.was_stopped
+    if a.log.has_draws or b.log.has_draws:
+        difference = diff(a.log, b.log, ignore_streams=ignored)
+        if difference.diverged and not (is_cut and difference.cause == "ended"):
+            return difference
+    if sum(map(_digest, a.children)) == sum(map(_digest, b.children)):
+        return None  # a pool may share the same work out in another way
+    unmatched = [
+        [log for log in ours if _digest(log) not in map(_digest, theirs)] or ours
+        for ours, theirs in ((a.children, b.children), (b.children, a.children))
+    ]
+    for left, right in zip_longest(*unmatched):
+        if left is None or right is None:
+            return None if is_cut else Difference(True, "ended", "One run has more child processes that draw.")
+        if (left.has_draws or right.has_draws) and (found := diff(left, right)).diverged:
+            return None if is_cut and found.cause == "ended" else found
+    return None
+
+
+@lru_cache(maxsize=256)
+def _digest(log: Log) -> int:
+    """A digest of the log's draws that ignores their order, so that the digests of several logs add up."""
+    return sum(hash(f"{event.written} {event.site}") for event in log.events() if event.kind == DRAW)
+
+
+def _shown_difference(a: Run, b: Run) -> str | None:
+    """How their output or their files differ, as far as both got."""
+    is_cut = a.was_stopped or b.was_stopped
+    with a.output.open("rb") as ours, b.output.open("rb") as theirs:
+        for number, pair in enumerate(zip_longest(ours, theirs, fillvalue=b""), 1):
+            if pair[0] != pair[1] and not (is_cut and max(pair, key=len).startswith(min(pair, key=len))):
+                shown = " and ".join(f'"{shorten(line.decode(errors="replace").strip())}"' for line in pair)
+                return f"line {number} of what they print differs: {shown}"
+    if is_cut or sorted(a.files.values()) == sorted(b.files.values()):  # a file's name may hold the time
+        return None
+    path = next(path for path in {**a.files, **b.files} if a.files.get(path) != b.files.get(path))
+    return f"the file {path} differs"

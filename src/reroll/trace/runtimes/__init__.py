@@ -1,0 +1,14 @@
+"""The runtimes that can be traced, a folder each."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from reroll.trace.runtimes.base import Runtime
+from reroll.trace.runtimes.python import Python
+
+# The first that recognises a command gets it. Python takes the rest, since a script or a tool may well start it.
+_RUNTIMES: tuple[type[Runtime], ...] = (Python,)
+
+
+def runtime_for(command: Sequence[str], folder: Path) -> Runtime:
+    return next((each for each in _RUNTIMES if each.recognises(command)), Python)(command, folder)
