@@ -63,8 +63,22 @@ def test_digits_with_no_spaces(width):
 def test_signed_hexadecimal():
     seen, coming = played("java", "nextInt()", 6)
     assert min(seen) < 0
-    for spelled in (lambda value: f"{value % 2**32:#010x}", hex):
+    for spelled in (lambda value: f"{value % 2**32:#010x}", lambda value: f"{value % 2**32:08x}", hex):
         assert predicted(crack(list(map(spelled, seen)), "java", call="nextInt()")) == coming
+
+
+@pytest.mark.parametrize(
+    "spelled",
+    [
+        lambda values: ["Array", "(", *(f"    [{at}] => {value}" for at, value in enumerate(values)), ")"],
+        lambda values: [f"array([{', '.join(map(str, values[:9]))},", f"       {', '.join(map(str, values[9:]))}])"],
+        lambda values: [f"[12:04:{at:02}] You rolled {value}" for at, value in enumerate(values)],
+    ],
+    ids=["print_r", "NumPy", "chat"],
+)
+def test_results_as_consoles_print_them(spelled):
+    seen, coming = played("java", "nextInt(100) + 1", 14)
+    assert predicted(crack(spelled(seen), "java", call="$roll = nextInt(100) + 1;")) == coming
 
 
 def unity_with_a_gap(gap, later, written):

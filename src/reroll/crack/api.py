@@ -23,6 +23,7 @@ from reroll.options import option
 from reroll.rolls.binding import MAX_GAP_DRAWS
 from reroll.rolls.loading import load_dice
 from reroll.rolls.matching import Tolerance
+from reroll.rolls.terms import NoSuchCall
 from reroll.search import Watcher
 from reroll.search.domain import check_range
 from reroll.sweep.filter_sources import FilterLike, open_source
@@ -80,8 +81,7 @@ def crack(
 
     source = _Source(opened.text, opened.label, call, die, column, gaps, Tolerance(typos))
     if seeks_lcg and not (observations := source.as_lcg(watcher)):
-        needs = f"{unknown_lcg.LEAST_OUTPUTS} or more whole outputs in a row, and a dozen to be sure"
-        return Answer("none", advice=[f"No congruential generator gives these results. Finding one takes {needs}."])
+        return Answer("none", advice=[unknown_lcg.ADVICE])
     if not seeks_lcg:
         observations = source.observe(engines, watcher)
     if engine is None and state is None and not die:
@@ -135,7 +135,10 @@ class _Source(NamedTuple):
 
     def as_lcg(self, watcher: Watcher) -> list[SeenRolls]:
         """The rolls under each congruential generator whose constants they fit."""
-        found = unknown_lcg.engines_for(self.observe([unknown_lcg.ANY], watcher)[0].rolls)
+        try:
+            found = unknown_lcg.engines_for(self.observe([unknown_lcg.ANY], watcher)[0].rolls)
+        except NoSuchCall:
+            raise RerollError('An unknown LCG is found from its whole outputs. Their call is "draw()".') from None
         observations = self.observe(found, watcher) if found else []
         for each in observations:
             each.fitted_bits = 3 * each.engine.draw_bits

@@ -25,6 +25,7 @@ DEFAULT_WITHIN = 50_000
 CLOSE, NEARBY, FAR = 100, 1000, 10**6  # draws; these go first, since they are quick and fewer rolls can test them
 MAX_UNASKED_SECONDS = 20.0  # seconds, as estimated, of a sweep that the user did not ask for
 MAX_SWEPT_BITS = 36
+MAX_STREAMS_SCANNED = 3 * 10**6  # unasked; a month of the clock's seconds is among them
 FRESH, ANY_STATE = "a fresh seed", "any state"
 
 Find = Callable[[Budget], Iterator[Found]]
@@ -133,7 +134,7 @@ def _from_seeds(seen: Observation, seeds: Seeds, scope: Scope, is_asked: bool) -
         return solving if solving and solving.cost < cost else sweep
 
     yield Hypothesis(seen, seeds.name, starts.size, plan, is_asked or cost < MAX_UNASKED_SECONDS)
-    if scope.within is not None or (not seen.filter.looks_at_seed and (is_asked or starts.size <= 10**6)):
+    if scope.within is not None or (not seen.filter.looks_at_seed and (is_asked or starts.size <= MAX_STREAMS_SCANNED)):
         scan = partial(sweep_positions, seen.filter, engine, starts)
         for further in _further(seen, starts.size, scan, "a seed" if seeds.name is FRESH else seeds.name, scope):
             if further.is_offered and (is_asked or cost < MAX_UNASKED_SECONDS):

@@ -7,6 +7,7 @@ from reroll import engines
 from reroll.crack.answer import Answer, Candidate, Gap
 from reroll.crack.hypotheses import Scope
 from reroll.crack.observations import SeenRolls
+from reroll.options import option
 
 DEFAULT_REACH = 10**8  # draws
 
@@ -37,6 +38,11 @@ def across_lost_places(observations: Sequence[SeenRolls], scope: Scope, crack: C
         each.origin = f"the state at line {line}"
     after = crack(known, Scope(within=max(scope.within or 0, DEFAULT_REACH)))
     after.candidates = [_joined(origins[found.engine, found.call], found, line) for found in after.candidates]
+    if after.status in ("none", "unfinished") and not after.suggestions:
+        cure = after.advice[0] if after.more_rolls else f"If more draws may have passed, raise {option('within')}."
+        after.advice = [
+            f"The rolls before line {line} give the state, but the later ones were not found after it. {cure}"
+        ]
     if after.false_match_chance is not None:
         after.false_match_chance = min(after.false_match_chance + (before.false_match_chance or 0), 1)
         after.assumed = f"{before.assumed}, and then {after.assumed}"

@@ -114,7 +114,11 @@ class SeenRolls(Observation):
     def conditions(self) -> str:
         faults = [f"up to {self.tolerance.typos} wrong"] if self.tolerance.typos else []
         return ", ".join(
-            [*([self.call] if self.call else []), *faults, *(["the given gaps"] if self.rolls.has_gaps else [])]
+            [
+                *([self.call] if self.call else []),
+                *faults,
+                *(["gaps of the given draws"] if self.rolls.has_gaps else []),
+            ]
         )
 
     @cached_property

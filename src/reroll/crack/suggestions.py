@@ -50,7 +50,8 @@ def suggest(
     ]
     for observe, describe, seconds in attempts:
         if budget.left() > 0 and (observations := observe()):
-            brief = replace(budget, deadline=min(budget.deadline, time.perf_counter() + seconds))
+            share = 1 if seconds > SECONDS_EACH else 0.5  # of what is left, so that the later looks get some too
+            brief = replace(budget, deadline=time.perf_counter() + min(seconds, share * budget.left()))
             shortest = SECONDS_EACH if seconds > SECONDS_EACH else 0  # the quicker ones have been tried
             other = Planner(observations, scope, brief, wanted).look(seconds, shortest=shortest)
             answer.interrupted = other.interrupted

@@ -14,6 +14,10 @@ from reroll.rolls.terms import Call
 NAME = "lcg"
 LEAST_OUTPUTS = 6
 MAX_COFACTOR = 10_000  # by which that common divisor may be a multiple of the modulus
+ADVICE = (
+    "No constants were found. That takes about a dozen outputs in a row, each the generator's whole state. "
+    "If the game shifts or scales them, write the generator as an engine of your own, with a guess at its constants."
+)
 
 ANY = lcg(6364136223846793005, 1, 2**64)  # it can give any output, so it serves to read the file
 

@@ -71,7 +71,7 @@ def report_no_fit(answer: Answer, record: Record) -> None:
     _list_the_rest(answer, record, [])
     short_of_rolls = [each for each in unfinished if each.method is None]
     short_of_rolls += [each for each in untried if each.is_offered and not record.is_testable(each)]
-    if len({each.seen.engine for each in untried + unfinished if each.is_offered and record.is_testable(each)}) > 3:
+    if len({each.seen.engine for each in untried + unfinished if each.is_offered and record.is_testable(each)}) > 1:
         answer.advice.append(f"There was no time for every engine. Name yours with {option('engine')}.")
     _advise_more_rolls(answer, record, short_of_rolls)
     if any(each.seen.engine.is_seeded_by_games and _has_other_seeds(each) for each in untried + unfinished):

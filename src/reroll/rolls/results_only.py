@@ -9,6 +9,7 @@ from itertools import dropwhile, islice
 
 from reroll.errors import RerollError, shorten
 from reroll.files import check_legible
+from reroll.rolls.pasted import plain_results
 from reroll.rolls.reader import Document, Line, TooManyRolls, parse_line
 from reroll.rolls.results import UNSEEN, Result, parse_alternative, parse_result
 from reroll.rolls.tokens import Tokens
@@ -32,7 +33,7 @@ def read_bare(
     if not isinstance(sample, int | float):
         check_legible(text, label)  # a name that cannot be read would pass for a title
     document, reader = Document(label, limit), _Results(call, cache(can_give), isinstance(sample, list))
-    table = Table(_spaced_out(text, reader.single_characters()), label, reader.is_possible, document.notes.append)
+    table = Table(plain_results(text, reader.single_characters()), label, reader.is_possible, document.notes.append)
     if not any(table.kinds.of(cell) == "value" for row in table.sample for cell in (row.text, *row.cells[:50])):
         check_legible(text, label)
         raise RerollError(f"{label} has no results of {shorten(call.written)}. Give one a line.")
@@ -61,18 +62,6 @@ def read_bare(
             for line in lines_in(row):
                 document.add(line._replace(number=number))
     return document
-
-
-def _spaced_out(text: str, characters: str) -> str:
-    """Results of one character each may be typed with no spaces. A stray 66 among single dice is a typo, though."""
-    if not characters:
-        return text
-    one = f"[{re.escape(characters)}?]"
-    lines = re.compile(rf"^[ \t]*+(?:{one}++[ \t\r]*+)++$", re.MULTILINE | re.IGNORECASE)
-    runs = [len(run) for line in lines.findall(text[:100_000]) for run in line.split()]
-    if 2 * sum(length for length in runs if length >= 4) <= sum(runs):
-        return text
-    return lines.sub(lambda line: " ".join("".join(line[0].split())), text)
 
 
 class _Results:

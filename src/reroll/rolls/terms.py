@@ -61,7 +61,7 @@ class NoSuchCall(RerollError):
 
 
 class MisspelledCall(NoSuchCall):
-    """The engine has a call with nearly that name."""
+    """The engine has a call with nearly that name, or with other arguments."""
 
 
 def pick(choices: tuple[Any, ...], index: Any) -> Any:
@@ -277,7 +277,7 @@ def _call(engine: type[Engine], typed: str, arguments: tuple[Any, ...]) -> Call:
         inspect.signature(getattr(engine(), name)).bind(*arguments)
     except TypeError:
         other = f" Did you mean {name}_range?" if f"{name}_range" in names and len(arguments) == 2 else ""
-        raise RerollError(f"Those are not the arguments of {signature(engine, name)}.{other}") from None
+        raise MisspelledCall(f"Those are not the arguments of {signature(engine, name)}.{other}") from None
     return Call(name, arguments)
 
 
