@@ -7,21 +7,23 @@ Traces get attached to bug reports, so an object shows only its class and a dige
 
 from __future__ import annotations
 
+import marshal
 import re
 import sys
+import weakref
 from collections import deque
 from collections.abc import Iterable
-from contextlib import suppress
 from enum import Enum
 from functools import lru_cache
 from hashlib import blake2s
+from itertools import chain
 from types import MemberDescriptorType
 from typing import Any
-from zlib import crc32
+from zlib import adler32, crc32
 
 NUMBERS = frozenset({int, float, bool, type(None)})
 SHOWN, MAX_CHARACTERS = 8, 200  # items and characters, before digests stand for the rest
-MAX_PLAIN_ITEMS, MAX_OTHER_ITEMS, SAMPLED = 2000, 256, 32  # past these a sequence is only sampled
+MAX_PLAIN_ITEMS, MAX_OTHER_ITEMS, SAMPLED = 2000, 256, 32  # past these a sequence gets cheaper digests
 MAX_NESTED_ITEMS, MAX_ATTRIBUTES, MAX_DEPTH = 16, 12, 3
 
 _HEAP_TYPE = 1 << 9
@@ -33,6 +35,9 @@ _SECRET_NAME = re.compile(
 )
 _NOTHING = None, None, ""
 _recent: dict[int, tuple[Any, Any, str]] = {}  # by a sequence's id: itself, a copy, and its text
+_recent_long: dict[int, tuple[Any, Any, str]] = {}  # the same for long ones, of which fewer are kept
+_first_seen: dict[int, str] = {}  # by the id of a living object in a long sequence: its text when it was first met
+_watches: dict[int, Any] = {}  # the weak references that take those out again
 
 
 def arguments(given: tuple[Any, ...], keywords: dict[str, Any]) -> str:
@@ -51,8 +56,10 @@ def describe(value: Any) -> str:
         same, items, text = _recent.get(id(value), _NOTHING)  # a table is drawn from again and again
         if same is value and items == value:
             return text
-        if len(value) > MAX_PLAIN_ITEMS or not _PLAIN.issuperset(map(type, value)):
-            return _text(value, 0)
+        if len(value) > MAX_PLAIN_ITEMS:
+            return _long(value)
+        if not _PLAIN.issuperset(map(type, value)):
+            return _long(value) if len(value) > MAX_OTHER_ITEMS else _text(value, 0)
         text = repr(value) if len(value) <= SHOWN else "0x"
         if len(text) > MAX_CHARACTERS or "0x" in text:
             text = _text(value, 0)
@@ -62,6 +69,76 @@ def describe(value: Any) -> str:
         return text
     except Exception:  # another thread changed it, or the stack is full
         return f"<{kind.__name__}>"
+
+
+def _long(items: Any) -> str:
+    """Describe a long list or tuple. Comparing it with a copy costs far less than digesting it again."""
+    same, copy, text = _recent_long.get(id(items), _NOTHING)
+    if same is items and (copy is items or copy == items):
+        return text
+    _recent_long.pop(id(items), None)
+    data = _packed(items)
+    text = _long_text(items, type(items), 0, data)
+    if (copy := items[:] if data else _copy_of_rows(items)) is not None:
+        if len(_recent_long) >= 8:
+            del _recent_long[next(iter(_recent_long))]
+        _recent_long[id(items)] = items, copy, text
+    return text
+
+
+def _copy_of_rows(items: Any) -> Any:
+    """A copy of a table whose rows hold only numbers and strings. Any other would keep the program's objects alive."""
+    kind, *others = set(map(type, items))
+    is_record = issubclass(kind, tuple) and hasattr(kind, "_fields") and kind.__eq__ is tuple.__eq__
+    if others or not (kind is dict or kind is list or is_record):
+        return None
+    cells = (
+        chain(items, map(dict.values, items)) if kind is dict else map(tuple.__iter__, items) if is_record else items
+    )
+    if not _PLAIN.issuperset(map(type, chain.from_iterable(cells))):
+        return None
+    return items[:] if is_record else type(items)(row.copy() for row in items)
+
+
+def _packed(items: Any) -> bytes:
+    """Numbers, strings or tuples of those as bytes, without a step in Python for each. It is empty for other items."""
+    kinds = set(map(type, items))
+    if kinds == {tuple}:
+        kinds = set(map(type, chain.from_iterable(items)))
+    if not kinds <= _PLAIN:
+        return b""
+    data = marshal.dumps(items, 2)  # Later versions also record which items are the same object.
+    return b"" if str in kinds and b" 0x" in data else data
+
+
+def _long_text(items: Any, kind: type, depth: int, data: bytes) -> str:
+    """Every item counts in the digest of the order, so that any swap shows."""
+    sample = ""
+    if not data:
+        sample = ", ".join(_text(item, depth + 1) for item in items[:: max(len(items) // (4 if depth else SAMPLED), 1)])
+        if depth < 2:  # Lists that hold each other would take for ever.
+            data = "\n".join(_marks(items, depth + 1)).encode(errors="replace")
+    order = crc32(data, crc32(sample.encode(errors="replace")))
+    # This is the sum of the bytes, which no order changes. It is weak, but it only chooses a cause's name.
+    bag = f"{adler32(data) & 0xFFFF:04x}" if data else ""
+    joined = _abridged([_text(item, depth + 1) for item in items[:3]], len(items), f"{order:08x}", bag)
+    return f"({joined})" if kind is tuple else f"[{joined}]"
+
+
+def _marks(items: Any, depth: int) -> list[str]:
+    """A text for each item. An object keeps its first one, since describing thousands at each draw is too slow."""
+    known = map(_first_seen.get, map(id, items))
+    return [text or _first_text(item, depth) for text, item in zip(known, items)]
+
+
+def _first_text(item: Any, depth: int) -> str:
+    text, key = _text(item, depth), id(item)
+    kind = type(item)
+    if kind.__flags__ & _HEAP_TYPE and kind.__weakrefoffset__ and not issubclass(kind, (list, dict, set, deque)):
+        texts, watches = _first_seen, _watches  # The globals may be gone when the last objects die.
+        watches[key] = weakref.ref(item, lambda _: (texts.pop(key, None), watches.pop(key, None)))
+        texts[key] = text
+    return text
 
 
 def digest(text: str) -> str:
@@ -105,33 +182,18 @@ def _composite(value: Any, depth: int) -> str:
     return _object(value, depth)
 
 
-def at_length(value: Any) -> str:
-    """Describe a value with more of a list's items, so that the first that differs can be named."""
-    if type(value) in (list, tuple) and len(value) <= 8 * SHOWN:
-        with suppress(Exception):
-            return _sequence(value, type(value), 0, room=40)
-    return with_entries(value)
-
-
-def without_order(items: Any) -> str:
-    """A list or tuple, described as a set would be."""
-    if len(items) > MAX_OTHER_ITEMS:
-        return f"{{... {len(items)} items}}"
-    return _bag([_text(item, 1) for item in items])
-
-
-def _sequence(items: Any, kind: type, depth: int, room: int = 1) -> str:
+def _sequence(items: Any, kind: type, depth: int) -> str:
     size = len(items)
     is_plain = size <= MAX_PLAIN_ITEMS and _PLAIN.issuperset(map(type, items))
     is_whole = size <= (
         MAX_NESTED_ITEMS * (4 if is_plain else 1) if depth else MAX_PLAIN_ITEMS if is_plain else MAX_OTHER_ITEMS
     )
-    taken = items if is_whole else items[:: size // (4 if depth else SAMPLED)]
-    texts = [_text(item, depth + 1) for item in taken]
+    if not is_whole:
+        return _long_text(items, kind, depth, _packed(items))
+    texts = [_text(item, depth + 1) for item in items]
     joined = ", ".join(texts)
-    if not is_whole or size > SHOWN * room or len(joined) > MAX_CHARACTERS * room:
-        bag = digest(", ".join(sorted(texts))) if is_whole else ""
-        joined = _abridged([_text(item, depth + 1) for item in items[:3]], size, digest(joined), bag)
+    if size > SHOWN or len(joined) > MAX_CHARACTERS:
+        joined = _abridged(texts[:3], size, digest(joined), digest(", ".join(sorted(texts))))
     return f"({joined})" if kind is tuple else f"[{joined}]"
 
 
@@ -231,7 +293,7 @@ def is_secret_name(name: str) -> bool:
 
 
 def with_entries(value: Any) -> str:
-    """Describe a checkpoint's or a variable's value. Here a dict shows its keys and its numbers."""
+    """Describe a checkpoint's value. Here a dict shows its keys and its numbers."""
     if type(value) is not dict or len(value) > MAX_OTHER_ITEMS:
         return describe(value)
     return _bag(
