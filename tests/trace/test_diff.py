@@ -1,7 +1,9 @@
 """Each cause, planted in a program, is named with its line."""
 
 import random
+import shutil
 import sys
+import weakref
 
 import pytest
 from helpers import ROOT, answer, run
@@ -9,8 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from programs import events, traced
 
+from reroll import RerollError
+from reroll.logs import Log, values
 from reroll.trace import matching
 from reroll.trace.diff import diff
+from reroll.trace.launch import record
+from reroll.trace.recorder.describing import describe
 
 GAME = """
     import random, sys, threading
@@ -80,10 +86,11 @@ def test_causes(planted, cause, left, right, plain, tmp_path):
 
 @pytest.mark.xdist_group("diff")
 def test_what_is_no_difference(plain, tmp_path):
-    assert not diff(plain, traced(tmp_path, GAME, "early draws")).diverged
-    assert not diff(plain, traced(tmp_path, "\n    # Every line has moved.\n" + GAME, "none")).diverged
+    assert diff(plain, traced(tmp_path, GAME, "early draws"), ignore_early_draws=True).diverged is False
+    moved = traced(tmp_path, "\n    # Every line has moved.\n" + GAME, "none")
+    assert diff(plain, moved, ignore_early_draws=True).diverged is False
     edited = traced(tmp_path, GAME.replace("return random.randint(1, 6)", "return 0 + random.randint(1, 6)"), "none")
-    assert (diff(plain, edited).diverged, diff(plain, edited, ignore_sites=True).diverged) == (True, False)
+    assert (diff(plain, edited).diverged, diff(plain, edited, True, ignore_early_draws=True).diverged) == (True, False)
     assert not diff(plain, traced(tmp_path, GAME, "side"), ignore_streams=["module.Random(9)"]).diverged
 
 
@@ -99,8 +106,8 @@ def test_ring_buffers_align_by_number(plain, tmp_path):
     def ring(planted, last):
         return traced(tmp_path, GAME, planted, name=f"{planted}{last}", last=last)
 
-    assert not diff(ring("none", 500), ring("none", 900)).diverged
-    assert not diff(plain, ring("none", 500)).diverged
+    assert diff(ring("none", 500), ring("none", 900)).diverged is None
+    assert diff(plain, ring("none", 500)).diverged is None
     found = diff(ring("none", 5000), ring("extra-draw", 4500))
     assert (found.cause, found.right.site) == ("extra-draw", "game.py:5")
     assert diff(ring("none", 500), ring("extra-draw", 500)).cause == "before-window"
@@ -134,6 +141,153 @@ def test_a_cut_off_trace(tmp_path):
     done = run("diff", whole, tmp_path / "cut", "--json", status=1)
     assert '"right": null' in done.stdout
     assert "is cut off" in done.stderr
+
+
+def log_of(path, *lines):
+    """A trace in the text format. A line that is only a site stands for the next draw, made there."""
+    events = [line if "\t" in line else f"draw\trand\t\trand()\t{at}\t\t{line}" for at, line in enumerate(lines)]
+    path.write_text("\n".join(["reroll trace 1", *events, ""]))
+    return path
+
+
+SEEDING = "seed\trand\t\tsrand(42)"
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "cause"),
+    [
+        ("ab", "ba", "swapped"),
+        ("xabcy", "xcbay", "swapped"),
+        ("ababab", "bababa", "swapped"),
+        ("ababab", "abbaab", "swapped"),
+        ("ababab", "abbabab", "extra-draw"),
+        ("abc", "babc", "extra-draw"),
+    ],
+)
+def test_draws_that_swap_places(left, right, cause, tmp_path):
+    def log(name, columns):
+        return log_of(tmp_path / name, SEEDING, *(f"game.c:7:{ord(column)} in main" for column in columns))
+
+    assert diff(log("left", left), log("right", right)).cause == cause
+
+
+class Tile:
+    def __init__(self, number):
+        self.number = number
+
+
+@pytest.mark.parametrize("item", [int, float, str, Tile, lambda n: (n, 1), lambda n: [n], lambda n: {"n": n}])
+def test_any_swap_in_a_long_list_shows(item):
+    tiles = [item(number) for number in range(5000)]
+    before, nested = describe(tiles), describe([tiles])
+    assert describe([item(number) for number in range(5000)]) == before
+    tiles[10], tiles[11] = tiles[11], tiles[10]
+    assert values.is_reordering(before, describe(tiles))
+    assert describe([tiles]) != nested
+
+
+def test_a_changed_row_of_a_long_table_shows():
+    rows = [{"gold": number} for number in range(300)]
+    before = describe(rows)
+    rows[10]["gold"] = 0
+    assert describe(rows) != before
+
+
+def test_describing_a_long_list_keeps_no_object_alive():
+    tiles = [Tile(number) for number in range(300)]
+    describe(tiles)
+    watch = weakref.ref(tiles.pop())
+    assert watch() is None
+
+
+def test_a_shuffle_of_a_long_list_with_two_items_swapped(tmp_path):
+    source = """
+        import random, sys
+        random.seed(1)
+        tiles = list(range(5000))
+        if sys.argv[1:]: tiles[10], tiles[11] = tiles[11], tiles[10]
+        random.shuffle(tiles)
+    """
+    found = diff(traced(tmp_path, source, name="a"), traced(tmp_path, source, "swap", name="b"))
+    assert (found.cause, found.left.site) == ("order", "game.py:5")
+
+
+def test_draws_before_the_seeding_leave_it_unknown(tmp_path):
+    source = "import random\nworld = [random.random() for _ in range(8)]\nrandom.seed(1)\nrandom.randint(1, 6)"
+    a, b = (traced(tmp_path, source, name=name) for name in "ab")
+    found = answer("diff", a, b, status=1)
+    assert (found["diverged"], found["cause"], found["left"]["site"]) == (None, "unseeded", "game.py:2")
+    assert diff(a, a).diverged is diff(a, b, ignore_early_draws=True).diverged is False
+    assert diff(a, b, ignore_streams=["random"]).diverged is False
+
+
+def test_a_pools_worker_is_compared(tmp_path):
+    source = """
+        import multiprocessing, random, sys
+        def level(seed):
+            random.seed(seed)
+            return random.random()
+        if __name__ == "__main__":
+            with multiprocessing.Pool(1) as pool: pool.map(level, [int(sys.argv[1])])
+    """
+    a, b, c = (traced(tmp_path, source, seed, name=name) for name, seed in zip("abc", (1, 1, 2), strict=True))
+    assert diff(a, b).diverged is False
+    found = diff(a, c)
+    assert (found.diverged, found.cause, found.right.trace.endswith("c.child1.trace")) == (True, "seed", True)
+
+
+def test_children_may_share_the_same_work_out_in_another_way(tmp_path):
+    def family(name, *shares):
+        for number, tasks in enumerate(shares, 1):
+            lines = [f"seed\ttask\t\tseed({task})\ndraw\ttask\t\trand()\t{task}" for task in tasks]
+            log_of(tmp_path / f"{name}.child{number}.log", *lines)
+        return log_of(tmp_path / f"{name}.log", SEEDING, "game.c:1")
+
+    usual, other = family("usual", "12", "3"), family("other", "12", "4")
+    assert diff(usual, family("shared", "3", "2", "1")).diverged is False
+    assert diff(usual, family("fewer", "12")).diverged is diff(usual, other).diverged is True
+    assert diff(usual, other, ignore_streams=["task"]).diverged is False
+    assert diff(Log(usual), Log(other), ignore_streams=["task"]).diverged is False
+    with pytest.raises(RerollError, match="Neither trace has a stream"):
+        diff(usual, other, ignore_streams=["tusk"])
+    with (tmp_path / "shared.child1.log").open("a") as file:
+        file.write("state\tcheckpoints\t\tgold\t5\n")
+    assert diff(usual, tmp_path / "shared.log").diverged is True
+
+
+def test_traces_that_are_cut_short_agree_only_as_far_as_they_go(tmp_path):
+    whole = traced(tmp_path, "import random\nrandom.seed(1)\nfor _ in range(99): random.random()")
+    data = whole.read_bytes()
+    cuts = {"short": data[:2000], "long": data[:3000], "killed": data[:2000] + bytes(99)}
+    cuts["resaved"] = data[: data.index(b"\n", 2000) + 1].replace(b"\n", b"\r\n")
+    for name, cut in cuts.items():
+        (tmp_path / name).write_bytes(cut)
+        for other in (tmp_path / name, tmp_path / "short", whole):
+            assert diff(tmp_path / name, other).diverged is None
+    assert run("diff", tmp_path / "short", tmp_path / "killed", status=1).stdout.startswith("Not known.")
+    (tmp_path / "changed").write_bytes(data[:3000].replace(b"\t0.8474", b"\t0.1474"))
+    assert diff(tmp_path / "short", tmp_path / "changed").diverged is True
+
+
+def test_the_fish_game_with_moved_lines_or_another_seed(tmp_path):
+    def play(folder, name, *options):
+        command = [sys.executable, str(folder / "game.py"), "--headless", "--frames", "30", *options]
+        assert record(command, tmp_path / name) == 0
+        return tmp_path / name
+
+    fish = ROOT / "examples" / "fish"
+    copy = shutil.copytree(fish, tmp_path / "fish")
+    (copy / "sea.py").write_text("# A comment.\n" + (fish / "sea.py").read_text())
+    line = next(at for at, text in enumerate((copy / "sea.py").read_text().splitlines(), 1) if "bubbles.append" in text)
+    good, bad = play(fish, "good"), play(copy, "bad", "--bug", "bubbles")
+    found, back = diff(good, bad), diff(bad, good)
+    assert (found.cause, found.stream, found.right.site) == ("extra-draw", "Sea.Random(1)", f"sea.py:{line}")
+    assert (back.cause, back.stream, back.left.site) == ("missing-draw", "Sea.Random(1)", f"sea.py:{line}")
+    assert "called from" not in found.explanation
+    other = play(fish, "other", "--seed", "2")
+    for ignores_sites in (False, True):
+        assert "Random(1) and Random(2)" in diff(good, other, ignores_sites).explanation
+        assert "Random(2) and Random(1)" in diff(other, good, ignores_sites).explanation
 
 
 def test_traces_of_version_1_keep_opening():
@@ -183,8 +337,7 @@ def test_the_fish_games_planted_bugs(tmp_path):
     assert "bubbles.append" in line_at(found["bubbles"].right.site)
     assert "feeder.traits =" in line_at(found["traits"].explanation.partition("called from ")[2])
     checked = answer("check", "--", *game, "--bug", "set", status=1)
-    assert (checked["cause"], checked["variable"]["name"]) == ("order", "nearest")
-    assert "nearest[self.rng.randrange" in line_at(checked["left"]["site"])
+    assert (checked["cause"], "list(set(nearest))" in line_at(checked["origin"])) == ("order", True)
 
 
 def test_the_fish_game_has_a_window(monkeypatch, tmp_path):

@@ -18,6 +18,9 @@ def diff(
     right: Annotated[str, typer.Argument(metavar="B", help="Another: the right run.")],
     ignore_sites: Annotated[bool, typer.Option("--ignore-sites", help="Compare only calls and results.")] = False,
     ignore_stream: options.IgnoreStream = None,
+    ignore_early_draws: Annotated[
+        bool, typer.Option("--ignore-early-draws", help="Leave out the draws before a stream's first seeding.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Find the first point at which two runs part, and why.
@@ -26,16 +29,18 @@ def diff(
     """
     from reroll.trace import diff as library
 
-    difference = library.diff(left, right, ignore_sites, ignore_stream or ())
+    difference = library.diff(left, right, ignore_sites, ignore_stream or (), ignore_early_draws)
     if as_json:
         say_json(difference_json(difference))
     elif difference.diverged:
         report(difference)
+    elif difference.diverged is None:
+        say(_filled(f"Not known. {difference.explanation}"))
     else:
         say("The runs agree.")
     for note in difference.notes:
         warn(note)
-    raise typer.Exit(int(difference.diverged))
+    raise typer.Exit(0 if difference.diverged is False else 1)
 
 
 def difference_json(difference: "Difference") -> dict[str, Any]:
@@ -48,12 +53,12 @@ def difference_json(difference: "Difference") -> dict[str, Any]:
     return vars(difference) | {"left": side_json(difference.left), "right": side_json(difference.right)}
 
 
+def _filled(text: str) -> str:
+    return textwrap.fill(text, 110, break_long_words=False, break_on_hyphens=False)
+
+
 def report(difference: "Difference") -> None:
-    say(
-        textwrap.fill(
-            f"{difference.cause}: {difference.explanation}", 110, break_long_words=False, break_on_hyphens=False
-        )
-    )
+    say(_filled(f"{difference.cause}: {difference.explanation}"))
     for name, side in (("left", difference.left), ("right", difference.right)):
         if side is None:
             continue

@@ -33,6 +33,7 @@ class Foreign:
     has_dropped: bool = False  # it is a ring buffer that has gone round
     has_numbers: bool = True
     is_cut: bool = False
+    was_killed: bool = False
     sites: dict[str, str] = field(default_factory=dict)  # by the name of a stack that it defines, that of its call site
 
 
@@ -50,7 +51,9 @@ def read_foreign(text: str, label: str) -> Foreign:
     if header and int(header[1]) > VERSION:
         raise RerollError(f"{label} is a trace of version {header[1]}, from a later Reroll. Upgrade to read it.")
     lines = list(enumerate(re.split(r"\r\n|\r|\n", text.rstrip("\0")), 1))
-    log = _own_format(lines, label) if header else _yal(lines, label)
+    names_its_tracer = bool(header and re.search(r"\d\t\w", header[0]))
+    log = _own_format(lines, label, names_its_tracer) if header else _yal(lines, label)
+    log.was_killed = log.is_cut and text.endswith("\0")
     if not log.has_numbers:
         log.events = list(numbered(log.events, 1 if log.has_dropped else None))
     return log
@@ -63,11 +66,13 @@ def _frame(text: str) -> str:
     return text
 
 
-def _own_format(lines: list[tuple[int, str]], label: str) -> Foreign:
+def _own_format(lines: list[tuple[int, str]], label: str, promises_end: bool) -> Foreign:
     log, has_begun = Foreign(), False
     stacks: dict[str, str] = {}
     before, last = (line for _, line in [(0, ""), *lines][-2:])
     log.is_cut = last.strip() not in ("", "end") and last.count("\t") < before.count("\t")
+    if promises_end:
+        log.is_cut = not any(line.strip() == "end" for _, line in reversed(lines))
     for number, line in lines[: -1 if log.is_cut else None]:
         kind, stream, count, call, result, shared, stack, thread, tag = (
             each.strip() for each in (*line.split("\t"), *[""] * FIELDS)[:FIELDS]

@@ -26,8 +26,9 @@ class Log:
         self.label, self._path = files.label(path), path
         self.is_yal, self.has_numbers, self.has_dropped, self.is_cut = False, True, False, True
         self.stacks: dict[bytes, tuple[bytes, bytes]] = {}  # by name: the name of its call site, and its frames
-        self.seeded: set[bytes] = set()
+        self.seeded: dict[bytes, bytes] = {}  # by stream, in order: the name of the stack that first seeds it
         self.has_draws = False
+        self.was_killed = False  # It ends in zeros, so it holds all that its process did.
         self._foreign: Foreign | None = None
         self._data = b""
         self._starts: list[tuple[int, int]] = []  # each block's place and offset
@@ -75,7 +76,7 @@ class Log:
             self._lines.append(event.line)
         self._data = "".join(lines).encode(errors="replace")
         self._survey()
-        self.is_cut = self._foreign.is_cut
+        self.is_cut, self.was_killed = self._foreign.is_cut, self._foreign.was_killed
 
     def _open(self) -> BinaryIO:
         return io.BytesIO(self._data) if self._foreign else open(self._path, "rb")
@@ -88,6 +89,7 @@ class Log:
                 if (zero := block.find(0)) >= 0 or not block.endswith(b"\n"):
                     if zero < 0 and file.read(1):
                         raise RerollError(f"{self.label} has a line of over 1 MiB, so it is damaged.")
+                    self.was_killed = zero >= 0
                     yield block[: block.rfind(b"\n", 0, zero if zero >= 0 else None) + 1]
                     return
                 yield block
@@ -107,7 +109,8 @@ class Log:
             for name, site, frames in re.findall(rb"\nstack\t([^\t\n]*)\t([^\t\n]*)\t(.*)", block):
                 self.stacks[b"@" + name] = site, frames
         if b"\nseed\t" in block:
-            self.seeded.update(re.findall(rb"\nseed\t([^\t\n]*)\t", block))
+            for stream, stack in re.findall(rb"\nseed\t([^\t\n]*)\t(?:[^\t\n]*\t){4}([^\t\n]*)", block):
+                self.seeded.setdefault(stream, stack)
         self.has_dropped |= block.startswith(b"\n" + RECORDED + b"dropped\n")
         self.is_cut &= not block.endswith(b"\nend\n")
 
@@ -169,6 +172,19 @@ class Log:
                     if len(found) == count:
                         return found
         return found
+
+    def first_seeding(self, stream: str) -> int | None:
+        """The place at which the stream is first seeded."""
+        mark = f"\nseed\t{stream}\t".encode()
+        for start, block in self.blocks():
+            if (at := (b"\n" + block).find(mark)) >= 0:
+                return start + block.count(b"\n", 0, at)
+        return None
+
+    def site_name(self, stack_name: bytes) -> bytes | None:
+        """What stands for a stack's innermost line, even where that has moved. It is None for an empty stack."""
+        site, frames = self.stacks.get(stack_name, (b"", b""))
+        return site if frames else None
 
     def contains(self, text: bytes) -> bool:
         return any(text in block for _, block in self.blocks())

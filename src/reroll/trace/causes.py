@@ -1,5 +1,6 @@
 """Why two runs part, from the events at and around the place."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -12,6 +13,7 @@ Cause = Literal[
     "extra-draw",
     "missing-draw",
     "other-draw",
+    "swapped",
     "argument",
     "order",
     "result",
@@ -25,6 +27,7 @@ Cause = Literal[
     "variable",
     "output",
 ]
+MAX_SWAPPED = 4  # draws, such as the arguments of one call
 RUNS = ("the left run", "the right run")
 ORDER_HINT = "The usual cause is going through a set, whose order changes from run to run. Sort it."
 
@@ -71,7 +74,7 @@ def _between_draws(scene: Scene, left: Event, right: Event) -> tuple[Cause, str]
         )
     signatures = [[_signature(scene, side, event) for event in events] for side, events in enumerate(scene.coming)]
     if signatures[0][0] != signatures[1][0]:
-        return _other_call(scene, signatures)
+        return _swapped(scene, signatures) or _other_call(scene, signatures)
     if values.is_reordered_call(left.call, right.call):
         return "order", f"{left.function}{_at(left)} gets the same items in another order. {ORDER_HINT}"
     if left.call.replace(" ", "") != right.call.replace(" ", ""):
@@ -94,11 +97,13 @@ def _reseed(event: Event, side: int) -> tuple[Cause, str]:
     return "reseed", f"Only {RUNS[side]} seeds {event.stream} again here, with {shorten(event.call)}{_at(event)}."
 
 
-def _novel_caller(event: Event, other: Log) -> str:
+def _novel_caller(event: Event, own: Log, other: Log) -> str:
     """Where a helper draws, the line to look at is the nearest caller that the other run does not have."""
-    known = {
-        frame for _, frames in other.stacks.values() for frame in frames.decode(errors="replace").split(FRAMES_APART)
-    }
+    shared = own.stacks.keys() & other.stacks.keys()
+    has_moved = any(own.stacks[name] != other.stacks[name] for name in shared)
+    # Where lines have moved, the other run's line numbers mean nothing here.
+    stacks = [own.stacks[name] for name in shared] if has_moved else other.stacks.values()
+    known = {frame for _, frames in stacks for frame in frames.decode(errors="replace").split(FRAMES_APART)}
     novel = [frame for frame in event.stack if frame not in known]
     return f", called from {novel[0]}" if novel and novel[0] != event.stack[0] else ""
 
@@ -108,7 +113,7 @@ def _extra(scene: Scene, side: int, count: int | None) -> tuple[Cause, str]:
     draws = "an extra draw" if count == 1 else f"{count or ''} extra draws".strip()
     return ("extra-draw" if side else "missing-draw"), (
         f"{RUNS[side].capitalize()} makes {draws} on {event.stream}: {shorten(event.call)}{_at(event)}"
-        f"{_novel_caller(event, scene.logs[1 - side])}. That shifts all later ones. "
+        f"{_novel_caller(event, scene.logs[side], scene.logs[1 - side])}. That shifts all later ones. "
         "Take it out or, if it is cosmetic or depends on timing, give it a generator of its own."
     )
 
@@ -143,6 +148,25 @@ def _signature(scene: Scene, side: int, event: Event) -> tuple[str, bytes]:
     return event.function, name if name in scene.logs[1 - side].stacks else scene.logs[side].stacks.get(name, (b"",))[0]
 
 
+def _swapped(scene: Scene, signatures: list[list[tuple[str, bytes]]]) -> tuple[Cause, str] | None:
+    """Explain the same few draws made in another order, if that is what happens."""
+    a, b = signatures
+    sizes = range(2, min(len(a), len(b), MAX_SWAPPED) + 1)
+    size = next((size for size in sizes if Counter(a[:size]) == Counter(b[:size])), None)
+    if size is None or any(event.kind != DRAW for events in scene.coming for event in events[:size]):
+        return None
+    # In a loop, an extra draw looks the same. A swap there shows from the first turn on, and adds no draw.
+    is_shifted = any(x[by : by + size + 1] == y[: size + 1] for x, y in ((a, b), (b, a)) for by in range(1, size))
+    has_looped = any(_signature(scene, 0, event) in a[:size] for event in scene.before[0][-1:])
+    if is_shifted and (has_looped or len(a) != len(b)):
+        return None
+    left, right = (f"{shorten(events[0].call)}{_at(events[0])}" for events in scene.coming)
+    return "swapped", (
+        f"Two draws swap places: the left run first makes {left}, and the right run {right}. If they are in one "
+        "expression, such as a call's arguments, compilers may choose their order. Give each a statement of its own."
+    )
+
+
 def _other_call(scene: Scene, signatures: list[list[tuple[str, bytes]]]) -> tuple[Cause, str]:
     """Explain two different calls. The run that first comes back to what the other does now has something extra."""
     returns = {}
@@ -152,10 +176,10 @@ def _other_call(scene: Scene, signatures: list[list[tuple[str, bytes]]]) -> tupl
         name = scene.coming[side][0].stack_name.encode()
         is_new = not scene.ignores_sites and name not in scene.logs[1 - side].stacks
         if fits:
-            returns[side] = (not is_new, fits[0][0] // 4, fits[0][1])
+            returns[side] = (not is_new, fits[0][1], fits[0][0], -len(own))
     if returns:
         side = min(returns, key=returns.__getitem__)
-        return _extra(scene, side, returns[side][2])
+        return _extra(scene, side, returns[side][1])
     left, right = (events[0] for events in scene.coming)
     hint = f" If the code has only been edited, add {option('ignore-sites')}." if left.written == right.written else ""
     return "other-draw", (

@@ -1,6 +1,6 @@
 """Whether two runs of a check played the same game."""
 
-from functools import lru_cache
+from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from reroll.logs import Log
 from reroll.logs.events import DRAW
 from reroll.trace.diff import Difference, diff
 from reroll.trace.runs import Run
+from reroll.trace.workers import unmatched_children
 
 MAX_EXCUSED_STREAMS = 50
 _OWN_CHANCE = ("unseeded", "seed")  # the causes that say only that a generator began elsewhere
@@ -52,28 +53,23 @@ def _is_harmless(first: Difference, a: Run, b: Run, ignored: tuple[str, ...]) ->
 
 def _draws(a: Run, b: Run, ignored: tuple[str, ...]) -> Difference | None:
     is_cut = a.was_stopped or b.was_stopped
-    if a.log.has_draws or b.log.has_draws:
-        difference = diff(a.log, b.log, ignore_streams=ignored)
-        if difference.diverged and not (is_cut and difference.cause == "ended"):
-            return difference
-    if sum(map(_digest, a.children)) == sum(map(_digest, b.children)):
-        return None  # a pool may share the same work out in another way
-    unmatched = [
-        [log for log in ours if _digest(log) not in map(_digest, theirs)] or ours
-        for ours, theirs in ((a.children, b.children), (b.children, a.children))
-    ]
-    for left, right in zip_longest(*unmatched):
+    if found := _parting(a.log, b.log, ignored, is_cut):
+        return found
+    for left, right in unmatched_children(a.children, b.children):
         if left is None or right is None:
             return None if is_cut else Difference(True, "ended", "One run has more child processes that draw.")
-        if (left.has_draws or right.has_draws) and (found := diff(left, right)).diverged:
-            return None if is_cut and found.cause == "ended" else found
+        if found := _parting(left, right, (), is_cut):
+            return found
     return None
 
 
-@lru_cache(maxsize=256)
-def _digest(log: Log) -> int:
-    """A digest of the log's draws that ignores their order, so that the digests of several logs add up."""
-    return sum(hash(f"{event.written} {event.site}") for event in log.events() if event.kind == DRAW)
+def _parting(left: Log, right: Log, ignored: tuple[str, ...], was_stopped: bool) -> Difference | None:
+    if not (left.has_draws or right.has_draws):
+        return None
+    found = diff(left, right, ignore_streams=ignored)
+    if found.cause == "ended":  # Unless check stopped the run, a trace that is cut off ends where its process did.
+        return None if was_stopped else replace(found, diverged=True)
+    return found if found.diverged else None
 
 
 def _shown_difference(a: Run, b: Run) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cmp_to_key
 from itertools import accumulate, islice
 from pathlib import Path
@@ -10,9 +10,11 @@ from pathlib import Path
 from reroll.errors import RerollError
 from reroll.logs import Event, Log
 from reroll.logs.events import DRAW, KINDS
+from reroll.options import option
 from reroll.trace.causes import Scene, explain
 from reroll.trace.matching import Parting, TraceMatcher
 from reroll.trace.paths import children
+from reroll.trace.workers import unmatched_children
 
 AROUND, LOOKAHEAD = 3, 200
 ANCHOR = 20  # characters of results that tie two ring buffers together, where they have no numbers
@@ -33,7 +35,7 @@ class Side:
 
 @dataclass
 class Difference:
-    diverged: bool = False
+    diverged: bool | None = False  # None if that is not known, and then `explanation` says why
     cause: str | None = None
     explanation: str = ""
     stream: str | None = None
@@ -43,32 +45,77 @@ class Difference:
 
 
 def diff(
-    left: str | Path | Log, right: str | Path | Log, ignore_sites: bool = False, ignore_streams: Collection[str] = ()
+    left: str | Path | Log,
+    right: str | Path | Log,
+    ignore_sites: bool = False,
+    ignore_streams: Collection[str] = (),
+    ignore_early_draws: bool = False,
 ) -> Difference:
+    """Compare two runs. Given two paths, it compares the traces of their child processes too."""
     logs = [each if isinstance(each, Log) else Log(each) for each in (left, right)]
-    _check_comparable(logs, ignore_streams)
+    ours: list[Log] = []
+    theirs: list[Log] = []
+    if not isinstance(left, Log) and not isinstance(right, Log):
+        ours, theirs = _children_of(left, logs[0]), _children_of(right, logs[1])
+        _check_streams([*logs, *ours, *theirs], ignore_streams)
+    _check_comparable(logs, [*ours, *theirs])
+    result = _compare(logs, ignore_sites, ignore_streams, ignore_early_draws)
+    if result.diverged:
+        return result
+    found = [result]
+    for pair in unmatched_children(ours, theirs, ignore_sites, ignore_streams, with_checkpoints=True):
+        if pair[0] and pair[1]:
+            child = _compare([pair[0], pair[1]], ignore_sites, ignore_streams, ignore_early_draws)
+            found.append(replace(child, explanation=f"In a child process: {child.explanation}"))
+        else:
+            lacking = pair.index(None)
+            explanation = f"Only one run has the child process of {next(filter(None, pair)).label}."
+            found.append(Difference(None if logs[lacking].is_cut else True, "ended", explanation))
+    if doubt := _missing_part([*ours, *theirs]):
+        found.append(Difference(None, explanation=doubt))
+    worst = max(found, key=lambda each: (False, None, True).index(each.diverged))
+    return replace(worst, notes=list(dict.fromkeys([*result.notes, *worst.notes])))
+
+
+def _children_of(path: str | Path, parent: Log) -> list[Log]:
+    logs = list(map(Log, children(path)))
+    for log in logs:
+        # A pool kills its workers when it is done with them, and their traces then lack nothing.
+        log.is_cut &= parent.is_cut or not log.was_killed
+    return logs
+
+
+def _compare(logs: list[Log], ignore_sites: bool, ignored: Collection[str], ignore_early_draws: bool) -> Difference:
     is_aligned = _align_unnumbered_rings(*logs)
-    matcher = TraceMatcher(logs[0], logs[1], ignore_sites, ignore_streams)
+    matcher = TraceMatcher(logs[0], logs[1], ignore_sites, ignored)
     aliases = _pair_streams(*logs) if ignore_sites else {}
     matcher.sides[1].aliases = {theirs.encode(): ours.encode() for ours, theirs in aliases.items()}
     matcher.run()
     result = Difference(notes=_notes(matcher, ignore_sites))
-    if any(not isinstance(each, Log) and children(each) for each in (left, right)):
-        result.notes.append("Child processes have traces of their own, which this did not compare.")
-    if not matcher.partings:
-        return result
 
     def following(parting: Parting, count: int) -> list[list[Event]]:
         names = parting.stream, aliases.get(parting.stream, parting.stream)
         triples = zip(logs, names, parting.places, strict=True)
         return [[] if place is None else log.following(name, place, count) for log, name, place in triples]
 
+    if not matcher.partings:
+        if doubt := _missing_part(logs):
+            result.diverged, result.explanation = None, doubt
+        elif not ignore_early_draws and (early := matcher.early_partings()):
+            return _drawn_before_seeding(logs, early[0], aliases, following(early[0], 1 + AROUND))
+        return result
+
     partings = sorted(matcher.partings, key=cmp_to_key(_which_is_first))
-    parting = _of_the_shared_stream(partings, [following(each, 1) for each in partings[:4]])
+    parting = _of_the_shared_stream(logs, partings, [following(each, 1) for each in partings[:4]])
     coming = following(parting, LOOKAHEAD)
     names = [parting.stream, aliases.get(parting.stream, parting.stream)]
     twin = _with_another_seed(parting, partings)
-    if twin and all(events[0].number in (0, -1) for events in (*coming, *following(twin, 1)) if events):
+    if counterparts := _seeded_otherwise(logs, names, ignored):
+        names = counterparts
+        parting = Parting(names[0], (logs[0].first_seeding(names[0]), logs[1].first_seeding(names[1])))
+        triples = zip(logs, names, parting.places, strict=True)
+        coming = [log.following(name, place or 0, 1 + AROUND) for log, name, place in triples]
+    elif twin and all(events[0].number in (0, -1) for events in (*coming, *following(twin, 1)) if events):
         side = parting.places.index(None)
         names[side], coming[side] = twin.stream, following(twin, LOOKAHEAD)[side]
         parting = parting._replace(places=(parting.places[0] or twin.places[0], parting.places[1] or twin.places[1]))
@@ -79,17 +126,45 @@ def diff(
     result.diverged, result.stream = True, parting.stream
     result.cause, result.explanation = explain(scene)
     result.left, result.right = (side if side.event or not is_last else None for side in sides)
+    if result.cause == "ended" and any(log.is_cut and not events for log, events in zip(logs, coming, strict=True)):
+        result.diverged = None  # The run may have gone on as the other did.
     return result
 
 
-def _check_comparable(logs: list[Log], ignore_streams: Collection[str]) -> None:
-    if not any(log.has_draws for log in logs):
+def _missing_part(logs: list[Log]) -> str | None:
+    """Why traces that match do not show that their runs do, if that is so."""
+    if cut := [log.label for log in logs if log.is_cut]:
+        return f"The traces agree as far as they go, but {cut[0]} is cut off. Record runs that reach their end."
+    if any(log.has_dropped for log in logs):
+        return "The traces agree as far as they go, but a ring buffer has dropped the earlier draws. Keep all of them."
+    return None
+
+
+def _drawn_before_seeding(
+    logs: list[Log], parting: Parting, aliases: dict[str, str], coming: list[list[Event]]
+) -> Difference:
+    """Such draws may make the whole world or be thrown away, and a trace does not show which."""
+    names = parting.stream, aliases.get(parting.stream, parting.stream)
+    left, right = (_side(*each) for each in zip(logs, names, parting.places, coming, strict=True))
+    site = left.site or right.site
+    explanation = (
+        f"The draws on {parting.stream} before its first seeding differ{f', from {site} on' if site else ''}. All "
+        f"others agree. Seed it before them or, if the program does not use them, add {option('ignore-early-draws')}."
+    )
+    return Difference(None, "unseeded", explanation, parting.stream, left, right)
+
+
+def _check_streams(logs: list[Log], names: Collection[str]) -> None:
+    for name in names:
+        if not any(log.contains(f"\t{name}\t".encode()) for log in logs):
+            raise RerollError(f'Neither trace has a stream "{name}". `reroll trace show` lists them.')
+
+
+def _check_comparable(logs: list[Log], child_logs: list[Log]) -> None:
+    if not any(log.has_draws for log in (*logs, *child_logs)):
         raise RerollError(
             "Neither trace has a draw, so there is nothing to compare. Check what the program draws from."
         )
-    for name in ignore_streams:
-        if not any(log.contains(f"\t{name}\t".encode()) for log in logs):
-            raise RerollError(f'Neither trace has a stream "{name}". `reroll trace show` lists them.')
     if logs[0].is_yal != logs[1].is_yal and any(log.is_yal and log.contains(b"\tchoose(") for log in logs):
         raise RerollError("One log is from YAL's script, whose choose changes the run. Record both with one script.")
 
@@ -108,16 +183,58 @@ def _which_is_first(a: Parting, b: Parting) -> int:
     return min(x for x, _ in shared) - min(y for _, y in shared)
 
 
-def _of_the_shared_stream(partings: list[Parting], events: list[list[list[Event]]]) -> Parting:
+def _of_the_shared_stream(logs: list[Log], partings: list[Parting], events: list[list[list[Event]]]) -> Parting:
     """Choose the parting to report.
 
     A line that draws on another stream in each run does its harm on the one both use.
     """
-    sites = [{each[0].site for each in pair if each} for pair in events]
+    sites = [
+        {log.site_name(each[0].stack_name.encode()) for log, each in zip(logs, pair, strict=True) if each}
+        for pair in events
+    ]
     rivals = [
         parting for parting, own in zip(partings, sites, strict=False) if own & sites[0] and None not in parting.places
     ]
     return rivals[0] if rivals else partings[0]
+
+
+def _seeded_otherwise(logs: list[Log], names: list[str], ignored: Collection[str]) -> list[str] | None:
+    """If the line that seeds this stream gives another seed in the other run: the first two streams that are so.
+
+    A generator is named for its seed, so names alone pair the wrong ones where one run's seed is the other's plus 1.
+    """
+    if any(log.has_dropped for log in logs):
+        return None
+    made = [_seeded_by_site(log) for log in logs]
+
+    def counterparts(side: int, stream: bytes) -> list[str] | None:
+        site = logs[side].site_name(logs[side].seeded.get(stream, b""))
+        own, others = (made[each].get(site, {}) for each in (side, 1 - side))
+        if site is None or stream in others or own[stream] >= len(others):
+            return None
+        if [name for name in own if name != stream] == list(others):
+            return None  # It is only an extra generator.
+        pair = [list(each[site])[own[stream]].decode(errors="replace") for each in made]
+        if any(name in ignored for name in pair):
+            return None
+        left, right = (
+            log.following(name, log.first_seeding(name) or 0, 1) for log, name in zip(logs, pair, strict=True)
+        )
+        return pair if left and right and left[0].call != right[0].call else None
+
+    for side, log in enumerate(logs):
+        if counterparts(side, names[side].encode()):  # Later seeds are often worked out from the first.
+            return next(filter(None, (counterparts(side, stream) for stream in log.seeded)))
+    return None
+
+
+def _seeded_by_site(log: Log) -> dict[bytes | None, dict[bytes, int]]:
+    """For each call site, the streams that it seeds first, each with its turn."""
+    made: dict[bytes | None, dict[bytes, int]] = {}
+    for stream, stack in log.seeded.items():
+        streams = made.setdefault(log.site_name(stack), {})
+        streams[stream] = len(streams)
+    return made
 
 
 def _with_another_seed(parting: Parting, partings: list[Parting]) -> Parting | None:
@@ -175,8 +292,8 @@ def _notes(matcher: TraceMatcher, ignore_sites: bool) -> list[str]:
     for side in matcher.sides:
         if side.log.is_cut:
             notes.append(f"{side.log.label} is cut off, as by a crash or a kill. It is read up to its last whole line.")
-        if side.unseeded_draws:
-            notes.append(f"{side.log.label}: draws before a stream's first seeding are not compared.")
+        if side.early:
+            notes.append(f"{side.log.label}: a stream is drawn from before its first seeding.")
     left, right = (side.log for side in matcher.sides)
     if left.has_dropped or right.has_dropped:
         notes.append("A ring buffer has dropped the earlier draws. Only those that both traces hold are compared.")

@@ -24,7 +24,8 @@ class _Side:
         self.place = 0  # of `lines[0]`
         self.queues: dict[bytes, deque[tuple[bytes, int]]] = {}  # unmatched events: what is compared, and the place
         self.first_match, self.last_match = -1, -1
-        self.unseeded_draws = 0
+        # By stream: the place of its first draw before its seeding, and the sum of the hashes of all such draws.
+        self.early: dict[bytes, tuple[int, int]] = {}
         self.aliases: dict[bytes, bytes] = {}
         # Stacks that only one run has are compared by their call sites: a replay has other outer frames.
         self.stacks = {name: name if name in other.stacks else site for name, (site, _) in log.stacks.items()}
@@ -50,7 +51,7 @@ class TraceMatcher:
         self.sides = _Side(left, right, ignores_sites), _Side(right, left, ignores_sites)
         self.partings: list[Parting] = []
         self.evidence = 0  # characters of results that matched
-        self._seeded = left.seeded | right.seeded
+        self._seeded = left.seeded.keys() | right.seeded.keys()
         self._closed = {name.encode() for name in ignored}  # and those that have parted
         self._only: set[bytes] | None = None  # after a parting: the streams that may have parted earlier
         self._ignores_sites = ignores_sites
@@ -70,6 +71,12 @@ class TraceMatcher:
             self._match()
         for stream in [*left.queues, *right.queues][:MAX_PARTINGS]:
             self._part(stream)
+
+    def early_partings(self) -> list[Parting]:
+        """The streams whose draws before their first seeding differ, each with the places of the first such draws."""
+        left, right = (side.early for side in self.sides)
+        pairs = {stream: (left.get(stream, (None, 0)), right.get(stream, (None, 0))) for stream in left | right}
+        return [Parting(name.decode(errors="replace"), (a[0], b[0])) for name, (a, b) in pairs.items() if a[1] != b[1]]
 
     def _skip_equal_lines(self) -> bool:
         """Skip the lines that are the same byte for byte, which is usually most of two traces."""
@@ -97,7 +104,9 @@ class TraceMatcher:
             if kind != b"draw" and not (kind in _COMPARED and number) and side.log.event(place, line):
                 continue
             if number < b"0" and stream in self._seeded:
-                side.unseeded_draws += 1
+                if (stream := side.aliases.get(stream, stream)) not in closed:
+                    first, total = side.early.get(stream, (place, 0))
+                    side.early[stream] = first, total + hash(b"\t".join((number, call, result)))
                 continue
             stream = side.aliases.get(stream, stream)
             if stream in closed or (only is not None and stream not in only):

@@ -48,11 +48,9 @@ async function compare() {
   const result = await runner.run("traces", given);
   if (!result) return;
   const { diverged, cause, explanation, stream, notes, left, right } = result.difference;
-  say(
-    "cause",
-    diverged ? `The runs part on the stream ${stream}: ${cause}.` : "The runs agree.",
-    diverged ? "bad" : "good",
-  );
+  if (diverged === null) say("cause", "It is not known whether the runs agree.");
+  else if (diverged) say("cause", `The runs part on the stream ${stream}: ${cause}.`, "bad");
+  else say("cause", "The runs agree.", "good");
   say("explanation", [explanation, ...notes].join(" ").trim());
   showSide("left", left, diverged);
   showSide("right", right, diverged);
