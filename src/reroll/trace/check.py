@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 from reroll import files
 from reroll.cores import usable_cores
@@ -24,6 +25,14 @@ _WORKERS = (
     "Tasks are shared out among workers by chance, and each draws from its worker's generator. "
     "Seed a generator for each task."
 )
+
+
+@runtime_checkable
+class _Thrifty(Protocol):
+    """A runtime that leaves its dearest pinning until there is a difference to explain."""
+
+    def look_closer(self) -> bool:
+        """Pin all that it can from now on. False if that is no more than before."""
 
 
 @dataclass
@@ -67,24 +76,43 @@ class _Experiment:
     def __init__(self, runner: Runner, ignored: tuple[str, ...]) -> None:
         self.runner, self.ignored, self.sources = runner, ignored, runner.runtime.sources
         self.harmless: Difference | None = None
+        self.found: Difference | None = None
 
     def verdict(self, runs: int) -> Verdict:
-        def freeing(number: int, with_clock: bool = False) -> dict[str, int]:
-            return {source.name: number for source in self.sources if with_clock or not source.may_be_printed}
+        try:
+            return self._search(runs)
+        except KeyboardInterrupt:  # between two runs
+            unknown = Difference(explanation="It was interrupted before the runs were compared.")
+            return Verdict(False, self.found) if self.found else Verdict(None, unknown)
 
-        # The last run frees the clock too, and so it cannot be held to the same output.
-        planned = [{}, *map(freeing, range(1, max(runs - 1, 2))), freeing(max(runs - 1, 2), with_clock=True)]
-        self.pinned, *others = self.runner.make(*planned[:2])
-        self.pinned.check_for_draws(self.runner.runtime)
+    def _search(self, runs: int) -> Verdict:
+        def freeing(number: int, printable: bool = False) -> dict[str, int]:
+            return {source.name: number for source in self.sources if source.may_be_printed == printable}
+
+        # The last run frees the clock. It cannot be held to the same output, so it must free nothing else.
+        last = max(runs - 1, 2)
+        planned = [{}, *map(freeing, range(1, last)), freeing(last, printable=True) or freeing(last)]
+        if not (first := self.runner.make(*planned[:2])):
+            return self._without_difference()
+        self.pinned, *others = first
+        if not self.runner.is_interrupted:
+            self.pinned.check_for_draws(self.runner.runtime)
+            self._check_ignored(first)
         planned, further = planned[2:], list(map(freeing, range(runs, runs + RUNS_ON_SUSPICION)))
         while others:
             for other in others:
                 if difference := self._difference(other):
+                    self.found = difference
                     return self._explained(other, difference)
             if self.harmless:
                 planned, further = planned + further, []
             others, planned = self.runner.make(*planned[: self.runner.jobs]), planned[self.runner.jobs :]
         return self._without_difference()
+
+    def _check_ignored(self, runs: list[Run]) -> None:
+        for name in self.ignored:
+            if not any(log.contains(f"\t{name}\t".encode()) for run in runs for log in (run.log, *run.children)):
+                raise RerollError(f'The program has no stream "{name}". `reroll trace show` lists them.')
 
     def _freed(self, run: Run) -> list[Source]:
         return [source for source in self.sources if (run.settings.variants or {})[source.name]]
@@ -99,26 +127,43 @@ class _Experiment:
         return next(filter(None, map(self._difference, self.runner.make(variants, only=only))), None)
 
     def _explained(self, other: Run, difference: Difference) -> Verdict:
-        if unpinned := self._with({}):
+        runtime, variants = self.runner.runtime, other.settings.variants or {}
+        used = other.sites.keys() | self.pinned.sites.keys()
+        suspects = sorted(self._freed(other), key=lambda each: each.name not in used)
+        is_thrifty = isinstance(runtime, _Thrifty)
+        # Workers may happen to share their tasks out in the same way twice.
+        unpinned = self._with({}) or (self._with({}) if self.pinned.children else None)
+        likely = [source for source in suspects if source.name in used or not is_thrifty]
+        verdict = None if unpinned else self._blamed(likely, variants)
+        if not (verdict and verdict.origin) and isinstance(runtime, _Thrifty):
+            if runtime.look_closer():
+                self.pinned = next(iter(self.runner.make({})), self.pinned)
+                return self._explained(other, difference)
+            verdict = verdict or (None if unpinned else self._blamed(suspects[len(likely) :], variants))
+        if unpinned:
             if self.pinned.children and unpinned.cause != "threads":
                 unpinned = replace(unpinned, cause="workers", explanation=_WORKERS)
             unpinned.notes.append("The runs part even with every source of chance that Reroll knows held still.")
             return Verdict(False, unpinned)
-        variants = other.settings.variants or {}
-        for source in sorted(self._freed(other), key=lambda each: each.name not in other.sites):
-            alone = {source.name: variants[source.name]}
-            if found := self._with(alone):
+        if self.runner.is_interrupted:
+            difference.notes.append(f"It was interrupted before it found the line to change. Give {option('seconds')}.")
+        return verdict or Verdict(False, difference)
+
+    def _blamed(self, sources: list[Source], variants: dict[str, int]) -> Verdict | None:
+        """The verdict on the first of these that changes the game when it alone is freed."""
+        for source in sources:
+            if found := self._with(alone := {source.name: variants[source.name]}):
                 origin = self._origin(alone, self.runner.made[-1].sites.get(source.name, []))
                 place = f"{origin}: " if origin else ""
                 explained = replace(found, cause=source.cause, explanation=f"{place}{source.explanation} {source.cure}")
                 explained.notes.insert(0, found.explanation)
                 return Verdict(False, explained, origin)
-        return Verdict(False, difference)
+        return None
 
     def _origin(self, variants: dict[str, int], sites: list[str]) -> str | None:
         """The first site that changes the game when the source is freed there and at those before it."""
-        at = bisect_left(range(len(sites) - 1), True, key=lambda at: bool(self._with(variants, sites[: at + 1])))
-        return sites[at] if sites and sites[at] and not self.runner.is_interrupted else None
+        at = bisect_left(range(len(sites)), True, key=lambda at: bool(self._with(variants, sites[: at + 1])))
+        return (sites[at] or None) if at < len(sites) and not self.runner.is_interrupted else None
 
     def _without_difference(self) -> Verdict:
         runs, notes = self.runner.made, []

@@ -30,8 +30,8 @@ def compare(a: Run, b: Run, ignored: tuple[str, ...], only_draws: bool = False) 
         return Comparison(Difference(True, "output", f"The draws agree, but {shown}.") if shown else None)
     if shown:
         first.notes.append(f"Also, {shown}.")
-    if shown or not _is_harmless(first, a, b, ignored):
-        return Comparison(first)
+    if shown or (first.diverged and not _is_harmless(first, a, b, ignored)):
+        return Comparison(replace(first, diverged=True))
     return Comparison(harmless=first)
 
 
@@ -39,7 +39,7 @@ def _is_harmless(first: Difference, a: Run, b: Run, ignored: tuple[str, ...]) ->
     """Whether only generators that began elsewhere differ, and something else shows the games to be the same."""
     difference: Difference | None = first
     excused: list[str] = []
-    while difference:
+    while difference and difference.diverged:
         if difference.cause not in _OWN_CHANCE or len(excused) > MAX_EXCUSED_STREAMS:
             return False
         events = [side.event for side in (difference.left, difference.right) if side and side.event]
@@ -52,15 +52,16 @@ def _is_harmless(first: Difference, a: Run, b: Run, ignored: tuple[str, ...]) ->
 
 
 def _draws(a: Run, b: Run, ignored: tuple[str, ...]) -> Difference | None:
+    """Its `diverged` is None if only draws before a seeding differ."""
     is_cut = a.was_stopped or b.was_stopped
-    if found := _parting(a.log, b.log, ignored, is_cut):
-        return found
-    for left, right in unmatched_children(a.children, b.children):
+    if (first := _parting(a.log, b.log, ignored, is_cut)) and first.diverged:
+        return first
+    for left, right in unmatched_children(a.children, b.children, ignored=ignored):
         if left is None or right is None:
-            return None if is_cut else Difference(True, "ended", "One run has more child processes that draw.")
-        if found := _parting(left, right, (), is_cut):
+            return first if is_cut else Difference(True, "ended", "One run has more child processes that draw.")
+        if (found := _parting(left, right, ignored, is_cut)) and found.diverged:
             return found
-    return None
+    return first
 
 
 def _parting(left: Log, right: Log, ignored: tuple[str, ...], was_stopped: bool) -> Difference | None:
@@ -69,7 +70,7 @@ def _parting(left: Log, right: Log, ignored: tuple[str, ...], was_stopped: bool)
     found = diff(left, right, ignore_streams=ignored)
     if found.cause == "ended":  # Unless check stopped the run, a trace that is cut off ends where its process did.
         return None if was_stopped else replace(found, diverged=True)
-    return found if found.diverged else None
+    return found if found.diverged or found.cause else None
 
 
 def _shown_difference(a: Run, b: Run) -> str | None:
@@ -77,10 +78,15 @@ def _shown_difference(a: Run, b: Run) -> str | None:
     is_cut = a.was_stopped or b.was_stopped
     with a.output.open("rb") as ours, b.output.open("rb") as theirs:
         for number, pair in enumerate(zip_longest(ours, theirs, fillvalue=b""), 1):
-            if pair[0] != pair[1] and not (is_cut and max(pair, key=len).startswith(min(pair, key=len))):
+            if pair[0] == pair[1]:
+                continue
+            shorter, longer = sorted((a.without_labels(pair[0]), b.without_labels(pair[1])), key=len)
+            if shorter != longer and not (is_cut and longer.startswith(shorter)):
                 shown = " and ".join(f'"{shorten(line.decode(errors="replace").strip())}"' for line in pair)
                 return f"line {number} of what they print differs: {shown}"
-    if is_cut or sorted(a.files.values()) == sorted(b.files.values()):  # a file's name may hold the time
-        return None
+    for form in (0, 1):
+        contents = [sorted(digests[form] for digests in run.files.values()) for run in (a, b)]
+        if is_cut or contents[0] == contents[1]:  # a file's name may hold the time
+            return None
     path = next(path for path in {**a.files, **b.files} if a.files.get(path) != b.files.get(path))
     return f"the file {path} differs"

@@ -24,7 +24,7 @@ def prepared(command: Sequence[str]) -> Iterator[Runtime]:
     if not command:
         raise RerollError("Give the program after --, as in: -- python game.py")
     if not (shutil.which(command[0]) or Path(command[0]).is_file()):
-        raise RerollError(f"Cannot run {command[0]}: it is not installed, or not on PATH. Check the command.")
+        raise RerollError(f"Cannot run {command[0]}: it is not installed, or not on PATH. {_cure(command[0])}")
     with ExitStack() as stack:
         with writing_to("the tracer into the temporary folder"):
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="reroll-", ignore_cleanup_errors=True))
@@ -39,8 +39,11 @@ def start(runtime: Runtime, settings: Settings, **options: Any) -> "subprocess.P
     try:
         return subprocess.Popen([program, *arguments], env=os.environ | settings.environment() | environment, **options)
     except OSError as error:
-        cure = f"Put python before it: -- python {name}" if name.endswith(".py") else "Check the command."
-        raise RerollError(f"Cannot run {name}: {error.strerror}. {cure}") from None
+        raise RerollError(f"Cannot run {name}: {error.strerror}. {_cure(name)}") from None
+
+
+def _cure(name: str) -> str:
+    return f"Put python before it: -- python {name}" if name.endswith(".py") else "Check the command."
 
 
 def nothing_recorded(runtime: Runtime) -> RerollError:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import signal
 import subprocess
 import time
@@ -17,7 +18,9 @@ from reroll.trace.paths import children
 from reroll.trace.runtimes.base import Runtime, Settings
 
 GRACE_SECONDS = 1.0  # for a program to end after it is asked to
-_FILE = "file"  # in the file of uses, in place of a source's name
+_FILE, _PID = "file", "pid"  # in the file of uses, in place of a source's name
+# What a tracer cannot pin: the address in Python's default repr, and the names that its recorder gives temporary files.
+_LABELS = rb"(?<= at 0x)[0-9a-fA-F]+(?=[>;,])|(?<=reroll_)[0-9a-f]{8}"
 
 
 class Run:
@@ -26,7 +29,8 @@ class Run:
         self.output, self.errors = settings.trace.with_suffix(".out"), settings.trace.with_suffix(".err")
         self.status, self.was_stopped = 0, False
         self.sites: dict[str, list[str]] = {}  # by source, in the order of their first uses
-        self.files: dict[str, str] = {}  # a digest of what it wrote to each
+        self.files: dict[str, tuple[str, str]] = {}  # digests of what it wrote to each, as it is and without labels
+        self._labels = re.compile(_LABELS)
 
     def read(self, runtime: Runtime) -> None:
         runtime.finish(self.settings)
@@ -39,12 +43,27 @@ class Run:
         uses = self.settings.uses.read_text("utf-8", "replace") if self.settings.uses.exists() else ""
         for line in dict.fromkeys(uses.splitlines()):
             source, _, place = line.partition("\t")
-            if source == _FILE:
-                path, _, start = place.rpartition("\t")
-                self.files.setdefault(path, _digest(path, int(start) if start.isdigit() else 0))
-            else:
-                self.sites.setdefault(source, []).append(place)
-        self.files = {path: digest for path, digest in self.files.items() if digest}
+            self.sites.setdefault(source, []).append(place)
+        pids = [rb"(?<!\d)%d(?!\d)" % int(pid) for pid in self.sites.pop(_PID, []) if pid.isdigit()]
+        self._labels = re.compile(b"|".join([_LABELS, *pids]))
+        for place in self.sites.pop(_FILE, []):
+            path, _, start = place.rpartition("\t")
+            with suppress(OSError):
+                if path not in self.files and Path(path).is_file():
+                    self.files[path] = self._digests(path, int(start) if start.isdigit() else 0)
+
+    def without_labels(self, line: bytes) -> bytes:
+        """A line without this run's process ids, addresses and temporary names."""
+        return self._labels.sub(b"", line)
+
+    def _digests(self, path: str, start: int) -> tuple[str, str]:
+        exact, bare = hashlib.sha256(), hashlib.sha256()
+        with open(path, "rb") as file:
+            file.seek(start)
+            while lines := file.read(2**20) + file.readline(2**20):
+                exact.update(lines)
+                bare.update(self.without_labels(lines))
+        return exact.hexdigest(), bare.hexdigest()
 
     @property
     def has_draws(self) -> bool:
@@ -65,16 +84,6 @@ class Run:
         return RerollError(f"The program failed with status {self.status}: {self.last_words}")
 
 
-def _digest(path: str, start: int) -> str:
-    """It is empty for what is no longer a file."""
-    with suppress(OSError):
-        if Path(path).is_file():
-            with open(path, "rb") as file:
-                file.seek(start)
-                return hashlib.file_digest(file, "sha256").hexdigest()
-    return ""
-
-
 class Runner:
     def __init__(
         self, runtime: Runtime, jobs: int, seconds: float, given: bytes, generators: Sequence[str], watcher: Watcher
@@ -84,6 +93,7 @@ class Runner:
         self._input.write_bytes(given)
         self.made: list[Run] = []
         self.is_interrupted = False
+        self._longest = 0.0  # of the runs so far, in seconds
 
     def make(self, *variants: dict[str, int], only: Sequence[str] | None = None) -> list[Run]:
         """A run for each set of variants, which has only those that are not 0. Ctrl-C ends the list early."""
@@ -95,7 +105,7 @@ class Runner:
                 self.jobs = 1  # they wrote over each other's files
                 del self.made[-len(batch) :]
             else:
-                done += batch
+                done += [run for run in batch if run in self.made]
         return done
 
     def _new(self, variants: dict[str, int], only: Sequence[str] | None) -> Run:
@@ -115,7 +125,7 @@ class Runner:
                 process = launch.start(self.runtime, run.settings, start_new_session=True, **opened)
                 processes.append(stack.enter_context(process))
                 stack.callback(_signal, process, is_final=True)
-            self._wait(processes)
+            self._wait(processes, is_partly_freed=runs[0].settings.only is not None)
             for run, process in zip(runs, processes, strict=True):
                 if process.poll() is None:
                     run.was_stopped = True
@@ -125,10 +135,15 @@ class Runner:
                     process.wait(GRACE_SECONDS)
         for run, process in zip(runs, processes, strict=True):
             run.status = 0 if run.was_stopped else process.returncode
-            run.read(self.runtime)
+            if self.is_interrupted and not run.settings.trace.exists():
+                self.made.remove(run)  # it had hardly begun
+            else:
+                run.read(self.runtime)
 
-    def _wait(self, processes: list["subprocess.Popen[bytes]"]) -> None:
-        deadline = time.monotonic() + self.seconds
+    def _wait(self, processes: list["subprocess.Popen[bytes]"], is_partly_freed: bool) -> None:
+        began = time.monotonic()
+        # A program that sees one clock on some lines and another on the rest may wait for ever.
+        deadline = began + (min(self.seconds, 10 + 5 * self._longest) if is_partly_freed else self.seconds)
         try:
             for process in processes:
                 while process.poll() is None and (left := deadline - time.monotonic()) > 0:
@@ -137,6 +152,8 @@ class Runner:
                         process.wait(min(left, PATIENCE))
         except KeyboardInterrupt:
             self.is_interrupted = True
+        if not is_partly_freed:
+            self._longest = max(self._longest, time.monotonic() - began)
 
 
 def _signal(process: "subprocess.Popen[bytes]", is_final: bool) -> None:

@@ -13,15 +13,16 @@ from . import hooks
 from .output import Output
 from .session import TAG, Session
 
-__all__ = ["DEPTH", "NAME", "SETTINGS", "TAG", "current", "start", "start_from_environment", "stop"]
+__all__ = ["DEPTH", "NAME", "PINNING", "SETTINGS", "TAG", "current", "start", "start_from_environment", "stop"]
 
 NAME = "_reroll_recorder"  # of the copy
-SETTINGS = "REROLL_TRACE"  # the environment variable: `last`, `depth`, whether to digest variables, and the path
+SETTINGS = "REROLL_TRACE"  # the environment variable: `last`, `depth` and the path
+PINNING = "REROLL_PINNING"  # and one under `check`: the time, a salt, and whether to rewrite installed packages
 DEPTH = 20
 
 
-def start(output: Output, depth: int, digests_variables: bool = False) -> None:
-    hooks.install(Session(output, depth, digests_variables))
+def start(output: Output, depth: int) -> None:
+    hooks.install(Session(output, depth))
 
 
 def stop() -> None:
@@ -34,10 +35,15 @@ def current() -> Session | None:
 
 
 def start_from_environment() -> None:
-    last, depth, digests_variables, path = os.environ[SETTINGS].split(",", 3)
+    last, depth, path = os.environ[SETTINGS].split(",", 2)
     output = Output(path, int(last))
     is_main = output.claim()
-    start(output, int(depth), is_main and bool(int(digests_variables)))
+    session = Session(output, int(depth))
+    if os.environ.get(PINNING):
+        from .pinning import pin
+
+        pin(session, os.environ[PINNING], is_main)
+    hooks.install(session)
     real_exit = os._exit
 
     def exit_at_once(status: int) -> Any:  # as multiprocessing's children do

@@ -180,6 +180,7 @@ def _hook_random(recording: Session) -> None:
     recording.add_stream(shared, _getframe(), "random")
     seedings = {"__init__": "Random", "seed": "seed", "setstate": "setstate", "__setstate__": "setstate"}
     primitives = _primitives(cls)
+    patch(random.SystemRandom, "random", drawing(random.SystemRandom.random, "random"))
     for name in dir(cls):
         if name in seedings:
             patch(cls, name, seeding(getattr(cls, name), seedings[name]))
@@ -209,6 +210,12 @@ _ON_IMPORT: dict[str, Function] = {
     "concurrent.futures.thread": _hook_pools,
     "tempfile": lambda module: INNER.add(id(vars(module))),  # its names for files are meant to differ
 }
+
+
+def first_on_import(name: str, hook: Function) -> None:
+    """Add a hook for a module, before any that it has."""
+    later = _ON_IMPORT.get(name, lambda module: None)
+    _ON_IMPORT[name] = lambda module: (hook(module), later(module))
 
 
 class _Finder:

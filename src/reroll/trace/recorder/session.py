@@ -6,7 +6,7 @@ import os
 import threading
 import weakref
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from itertools import count
 from random import SystemRandom
@@ -16,7 +16,6 @@ from typing import Any
 from .describing import describe, digest
 from .output import Output
 from .stacks import is_importing_a_package, one_field, stack_of
-from .variables import Variables
 
 MAX_STACKS = 100_000  # remembered; one that is met again after that is defined again
 
@@ -42,26 +41,23 @@ class _Here(threading.local):
 
 
 class Session:
-    def __init__(self, output: Output, depth: int, digests_variables: bool) -> None:
+    def __init__(self, output: Output, depth: int) -> None:
         self.output, self.depth, self.here = output, depth, _Here()
         self.streams: dict[int, Stream] = {}  # by the generator's id
-        self._variables = Variables() if digests_variables else None
+        self.on_unseeded_draw: Callable[[str, FrameType], None] = lambda stream, frame: None
         self._stacks: dict[tuple[int, ...], str] = {}
         self._codes: dict[int, CodeType] = {}  # kept, so that no other takes their ids
         self._depths = range(depth)
         self._importing: set[str] = set()  # such unseeded draws are a library's own business: SciPy makes some
         self._made: Counter[str] = Counter()
-        self._in_place_of_secrets = f"secret {os.urandom(4).hex()}"  # it differs from run to run, as they do
+        self.in_place_of_secrets = f"secret {os.urandom(4).hex()}"  # it differs from run to run, as they do
         self._checkpoints, self._frames = count(), count(1)
 
     def after_fork(self) -> None:
         self.output, self._stacks, self.here = Output(self.output.main_path, self.output.last), {}, _Here()
-        self._variables = None
 
     def close(self) -> None:
         self.output.close()
-        if self._variables:
-            self._variables.save(self.output.path)
 
     def add_stream(self, generator: Any, frame: FrameType, name: str = "") -> Stream:
         stream = Stream(
@@ -110,10 +106,12 @@ class Session:
         stream = self.streams.get(id(generator)) or self.add_stream(generator, frame)
         thread = self.here.thread
         stack = (self.depth == 1 and self._stacks.get((id(frame.f_code), frame.f_lasti))) or self._stack(frame)
-        if not stream.is_seeded and stack in self._importing:
-            return None
+        if not stream.is_seeded:
+            if stack in self._importing:
+                return None
+            self.on_unseeded_draw(stream.name, frame)
         if stream.is_secret:
-            call, result = f"{call.partition('(')[0]}(...)", self._in_place_of_secrets
+            call, result = f"{call.partition('(')[0]}(...)", self.in_place_of_secrets
         kind, number = type(result), next(stream.numbers)
         is_plain = kind is float or (kind is int and result.bit_length() < 500) or (kind is str and len(result) < 9)
         text = repr(result) if is_plain else describe(result)
@@ -127,8 +125,6 @@ class Session:
             self.output.write(data)
         except ValueError:
             self.output.overflow(data)
-        if self._variables and number >= 0:
-            self._variables.digest(stream.name, number, stack, frame)
         return None
 
     def seed(self, generator: Any, frame: FrameType, call: str, is_entropy: bool) -> None:

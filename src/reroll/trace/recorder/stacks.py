@@ -41,7 +41,7 @@ def stack_of(frame: FrameType | None, depth: int) -> Stack:
     for _ in range(depth):
         if frame is None:
             break
-        if not (shown and is_plumbing(frame)):
+        if not (shown and (is_plumbing(frame) or frame.f_lasti <= 0)):  # a script that `check` took over never began
             code, line, file = frame.f_code, frame.f_lineno or 0, file_of(frame)
             lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 : line]
             said = f"{lines[-1].strip()} {lines.count(lines[-1])}" if lines else line  # a line may be there twice

@@ -2,13 +2,16 @@
 
 import os
 import shutil
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from reroll.trace import recorder
-from reroll.trace.causes import ORDER_HINT
+from reroll.trace.recorder.loading import PASSED_OVER
 from reroll.trace.runtimes.base import Launch, Runtime, Settings, Source, program_name
 
+CHECK_DEPTH = 6  # frames of a stack; each costs time in every run, and the origin does not come from them
+_SEED_IT = "Seed it before this line."
 _SITECUSTOMIZE = f"""
 import os, sys
 
@@ -28,7 +31,20 @@ except ImportError as error:
 
 
 class Python(Runtime):
-    sources = (Source("hash", "order", "The hash seed decides the game.", ORDER_HINT),)
+    sources = (
+        Source("sets", "order", "The order of a set decides the game, and changes from run to run.", "Sort it."),
+        Source("entropy", "unseeded", "The operating system's entropy decides the game.", "Use a fixed seed."),
+        Source("random", "unseeded", "The random module has no seed yet, and decides the game.", _SEED_IT),
+        Source("numpy", "unseeded", "NumPy's global generator has no seed yet, and decides the game.", _SEED_IT),
+        Source("uuid", "uuid", "A new UUID decides the game.", "Count instead, or make it from a seeded generator."),
+        Source(
+            "hash",
+            "hash",
+            "The hash seed decides the game, through hash() or the order of a set.",
+            "Use zlib.crc32 in place of hash(), and sort sets.",
+        ),
+        Source("clock", "clock", "The clock decides the game.", "Use a fixed seed, and count steps.", True),
+    )
     unhooked = "The command must start Python 3.9 or later, without its options -I, -E or -S."
     keeps_last = True
 
@@ -38,16 +54,31 @@ class Python(Runtime):
         for source in Path(recorder.__file__).parent.glob("*.py"):
             shutil.copyfile(source, folder / recorder.NAME / source.name)
         (folder / "sitecustomize.py").write_text(_SITECUSTOMIZE)
+        self._pinning = f"{int(time.time())},{os.urandom(16).hex()}"
+        self._has_packages = self._rewrites_packages = False
 
     @staticmethod
     def recognises(command: Sequence[str]) -> bool:
         return program_name(command).startswith(("python", "pypy")) or program_name(command) == "py"
 
     def launch(self, settings: Settings) -> Launch:
+        variants = settings.variants
+        depth = settings.depth if variants is None else min(settings.depth, CHECK_DEPTH)
         environment = {
             "PYTHONPATH": os.pathsep.join(filter(None, [str(self.folder), os.environ.get("PYTHONPATH")])),
-            recorder.SETTINGS: f"{settings.last},{settings.depth},0,{settings.trace.absolute()}",
+            recorder.SETTINGS: f"{settings.last},{depth},{settings.trace.absolute()}",
+            recorder.PINNING: "" if variants is None else f"{self._pinning},{self._rewrites_packages:d}",
         }
-        if settings.variants is not None:
-            environment |= {"PYTHONHASHSEED": str(1 + settings.variants["hash"]), "PYTHONUNBUFFERED": "1"}
+        if variants is not None:
+            hash_seed = 1 + (variants["hash"] if settings.only is None else 0)
+            environment |= {"PYTHONHASHSEED": str(hash_seed), "PYTHONUNBUFFERED": "1"}
         return Launch(self.command, environment)
+
+    def finish(self, settings: Settings) -> None:
+        self._has_packages |= settings.uses.exists() and PASSED_OVER.encode() in settings.uses.read_bytes()
+
+    def look_closer(self) -> bool:
+        """Pin the sets of installed packages too from now on, which is too slow for every check."""
+        is_new = self._has_packages and not self._rewrites_packages
+        self._rewrites_packages |= is_new
+        return is_new

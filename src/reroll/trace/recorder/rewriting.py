@@ -1,0 +1,97 @@
+"""Compiling a module so that whatever may be a set goes through sets.py before its order is used."""
+
+from __future__ import annotations
+
+import ast
+from types import CodeType
+from typing import Any
+
+_ORDERED = frozenset(
+    "list tuple zip enumerate iter map filter deque dict print str repr format join extend extendleft fromkeys sample "
+    "chain from_iterable product permutations combinations islice cycle zip_longest reduce fromiter Counter".split()
+)
+_WITH_TIES = frozenset({"sorted", "min", "max", "nsmallest", "nlargest"})  # given a key, the order settles those
+_FILLING = frozenset({"set", "frozenset", "update", "union"})
+_NEVER_SETS = (ast.Constant, ast.List, ast.Tuple, ast.Dict, ast.ListComp, ast.GeneratorExp, ast.JoinedStr, ast.Lambda)
+_UNTOUCHED = ("annotation", "returns", "pattern", "ctx")
+
+
+def compiled(source: bytes, path: str, label: str) -> CodeType:
+    """Lines keep their numbers. `label` is the file's name in a site."""
+    tree = ast.parse(source, path)
+    rewriter, pending = _Rewriter(label), [tree]
+    nodes: list[Any] = []
+    while pending:
+        nodes.append(node := pending.pop())
+        for name in node._fields:
+            if name not in _UNTOUCHED:
+                value = getattr(node, name, None)
+                pending += [each for each in (value if type(value) is list else [value]) if isinstance(each, ast.AST)]  # type: ignore[misc]
+    for node in nodes:
+        if rewrite := getattr(rewriter, type(node).__name__, None):
+            rewrite(node)
+    return compile(tree, path, "exec", dont_inherit=True)
+
+
+def _name_of(call: ast.Call) -> str:
+    return str(getattr(call.func, "id", None) or getattr(call.func, "attr", ""))
+
+
+class _Rewriter:
+    """Each method changes the kind of node that it is named after."""
+
+    def __init__(self, label: str) -> None:
+        self._label = label
+
+    def _through(self, helper: str, node: Any) -> Any:
+        is_never_set = isinstance(node, _NEVER_SETS) or (isinstance(node, ast.Call) and _name_of(node) == "range")
+        if isinstance(node, ast.Starred) or (is_never_set and helper in ("iterated", "passed", "popped")):
+            return node
+        name, site = ast.Name(f"__reroll_{helper}__", ast.Load()), ast.Constant(f"{self._label}:{node.lineno}")
+        return ast.copy_location(
+            ast.Call(ast.copy_location(name, node), [node, ast.copy_location(site, node)], []), node
+        )
+
+    def For(self, node: Any) -> None:
+        node.iter = self._through("iterated", node.iter)
+
+    comprehension = For
+
+    def YieldFrom(self, node: Any) -> None:
+        node.value = self._through("iterated", node.value)
+
+    def Starred(self, node: ast.Starred) -> None:
+        if isinstance(node.ctx, ast.Load):
+            self.YieldFrom(node)
+
+    def Assign(self, node: ast.Assign) -> None:
+        if all(isinstance(target, (ast.Tuple, ast.List)) for target in node.targets):
+            self.YieldFrom(node)
+
+    def AugAssign(self, node: ast.AugAssign) -> None:
+        if isinstance(node.op, ast.Add):
+            node.value = self._through("passed", node.value)
+
+    def FormattedValue(self, node: ast.FormattedValue) -> None:
+        node.value = self._through("passed", node.value)
+
+    def Set(self, node: ast.Set) -> None:
+        node.elts = [each if isinstance(each, ast.Constant) else self._through("entered", each) for each in node.elts]
+
+    def SetComp(self, node: ast.SetComp) -> None:
+        node.elt = self._through("entered", node.elt)
+
+    def Call(self, node: ast.Call) -> None:
+        name, helper = _name_of(node), None
+        if name in _ORDERED or (name in _WITH_TIES and any(each.arg == "key" for each in node.keywords)):
+            helper = "passed"
+        elif name in _FILLING:
+            helper = "all_entered"
+        elif name == "add":
+            helper = "entered"
+        elif name == "hash" and isinstance(node.func, ast.Name):
+            helper = "hashed"
+        elif name == "pop" and isinstance(node.func, ast.Attribute) and not (node.args or node.keywords):
+            node.func.value = self._through("popped", node.func.value)
+        if helper:
+            node.args = [self._through(helper, each) for each in node.args]
