@@ -1,0 +1,31 @@
+# What the tracer does in Godot 3's own way.
+
+
+func _open(path, is_for_writing):
+	var opened = File.new()
+	return opened if opened.open(path, File.WRITE if is_for_writing else File.READ) == OK else null
+
+
+func _length(opened):
+	return opened.get_len()
+
+
+func _parse(text):
+	return parse_json(text)
+
+
+func _bytes(value):
+	return var2bytes(value)
+
+
+func _frames():
+	return Engine.get_idle_frames()
+
+
+func _date(time):
+	return OS.get_datetime_from_unix_time(time)
+
+
+func _attach(kept_alive):
+	if Engine.get_main_loop() is SceneTree:
+		Engine.get_main_loop().connect("idle_frame", self, "_frame", [kept_alive])

@@ -1,0 +1,30 @@
+# What the tracer does in Godot 4's own way.
+
+
+func _open(path, is_for_writing):
+	return FileAccess.open(path, FileAccess.WRITE if is_for_writing else FileAccess.READ)
+
+
+func _length(opened):
+	return opened.get_length()
+
+
+func _parse(text):
+	return JSON.parse_string(text)
+
+
+func _bytes(value):
+	return var_to_bytes(value)
+
+
+func _frames():
+	return Engine.get_process_frames()
+
+
+func _date(time):
+	return Time.get_datetime_dict_from_unix_time(time)
+
+
+func _attach(kept_alive):
+	if Engine.get_main_loop() is SceneTree:
+		Engine.get_main_loop().connect("process_frame", _frame.bind(kept_alive))

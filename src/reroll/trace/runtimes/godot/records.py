@@ -1,0 +1,121 @@
+"""Turning the tracer's binary records into a trace."""
+
+import hashlib
+import re
+import struct
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+from typing import TextIO
+
+from reroll.logs.events import KINDS
+from reroll.trace.runtimes.godot.hooks import Site
+
+MAX_SHOWN = 200  # characters of a result
+_TEXT, _SITES = 1 << 24, (1 << 24) - 1
+_HEAD, _LENGTH = struct.Struct("<q"), struct.Struct("<I")
+_REAL = re.compile("\x01([0-9a-f]{16}|[0-9a-f]{24})\x01")
+
+
+@dataclass
+class _Form:
+    """The record and the line of one site's draws on one stream."""
+
+    layout: struct.Struct
+    beginning: str  # of the line, up to the result, with a %r for each argument
+    ending: str
+    arguments: tuple[float, ...] | None = None  # of the latest draw
+    call: str = ""  # the beginning, with those
+
+
+class Recording:
+    """What a run did, besides the trace that this writes."""
+
+    def __init__(self, sites: Sequence[Site], project: Path) -> None:
+        self.sites, self._project = sites, project
+        self.uses: list[str] = []
+        self._streams, self._made = {0: "random"}, Counter[str]()
+        self._frame: list[str] = []  # its lines wait for its number, which comes at its end
+
+    def convert(self, data: bytes, trace: TextIO) -> None:
+        trace.write("reroll trace 1\n")
+        forms: dict[int, _Form] = {}
+        at, has_ended = 0, False
+        with suppress(struct.error):  # a run that was killed may end within a record
+            while True:
+                (head,) = _HEAD.unpack_from(data, at)
+                if head & _TEXT:
+                    start = at + _HEAD.size + _LENGTH.size
+                    at = start + _LENGTH.unpack_from(data, at + _HEAD.size)[0]
+                    if at > len(data):
+                        break
+                    text = data[start:at].decode(errors="replace")
+                    has_ended = text == "end"
+                    self._text(head, text, trace)
+                    continue
+                form = forms.get(head) or forms.setdefault(head, self._form(head))
+                numbers = form.layout.unpack_from(data, at)
+                at += form.layout.size
+                if numbers[:-1] != form.arguments:  # they seldom change, and reals are slow to write
+                    form.arguments, form.call = numbers[:-1], form.beginning % numbers[:-1]
+                self._frame.append(f"{form.call}{numbers[-1]}{form.ending}")
+        trace.writelines([*self._frame, "end\n" if has_ended else ""])
+
+    def _form(self, head: int) -> _Form:
+        site = self.sites[head & _SITES]
+        call = site.name + "(" + ", ".join("\0" * (len(site.layout) - 1)) + ")"
+        beginning, _, ending = self._line("draw", self._streams[head >> 32], call, "\0", site).rpartition("\0")
+        return _Form(struct.Struct(f"<8x{site.layout}"), beginning.replace("%", "%%").replace("\0", "%r"), ending)
+
+    @staticmethod
+    def _line(kind: str, stream: str, call: str, result: str, site: Site) -> str:
+        return f"{kind}\t{stream}\t\t{call}\t{result}\t\t{site.place}{site.function and ' in '}{site.function}\n"
+
+    def _text(self, head: int, text: str, trace: TextIO) -> None:
+        site, (kind, _, rest) = self.sites[head & _SITES], text.partition("\t")
+        if kind in KINDS:
+            call, _, result = rest.partition("\t")
+            self._frame.append(self._line(kind, self._streams[head >> 32], _legible(call), _legible(result), site))
+        elif kind == "frame":
+            trace.writelines([f"frame\t{rest}\n", *self._frame])
+            self._frame.clear()
+        elif kind == "made":
+            file = site.place.rpartition(":")[0]
+            self._made[file] += 1
+            self._streams[head >> 32] = f"RandomNumberGenerator({file})#{self._made[file]}"
+        elif kind == "use":
+            self.uses.append(f"{rest}\t{site.place}")
+        elif kind == "file":
+            self.uses.append(f"file\t{self._project / rest}")  # Godot works in the project's folder
+        elif kind == "own":
+            self._frame.append(self._line("draw", site.name, f"{site.name}()", _legible(rest), site))
+
+
+def _legible(text: str) -> str:
+    if not text.isprintable():
+        text = re.sub(r"[\x00-\x1f]", " ", _REAL.sub(_real, text))
+    if len(text) > MAX_SHOWN:
+        return f"{text[:MAX_SHOWN]} ... #{hashlib.sha256(text.encode()).hexdigest()[:10]}"
+    return text
+
+
+def _real(match: re.Match[str]) -> str:
+    """Godot writes a type, and then four bytes where they lose nothing."""
+    data = bytes.fromhex(match[1])[4:]
+    return repr(struct.unpack("<f" if len(data) == 4 else "<d", data)[0])
+
+
+def line_that_goes_by_frames(pinned: Path, faster: Path) -> str | None:
+    """Of the two lines at which the traces part, the one that gains more draws from the higher frame rate."""
+    runs = [
+        [line for line in path.read_bytes().split(b"\n") if line.startswith(b"draw\t")] for path in (faster, pinned)
+    ]
+    parting = next((pair for pair in zip_longest(*runs) if pair[0] != pair[1]), None)
+    if parting is None:
+        return None
+    many, few = (Counter(line.rpartition(b"\t")[2] for line in run) for run in runs)
+    frames = [line.rpartition(b"\t")[2] for line in parting if line]
+    return re.sub(r" in \w+\s*$", "", max(frames, key=lambda frame: many[frame] / (few[frame] or 0.5)).decode())

@@ -1,0 +1,216 @@
+"""Sending a script's draws through the tracer. Every line keeps its number, so Godot's own messages stay true."""
+
+import re
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from reroll.trace.runtimes.godot.hooks import CLOCKS, GLOBAL_DRAWS, METHOD_DRAWS, TRACER, Site
+
+_TOKEN = re.compile(
+    r"""(?P<skip>\#[^\n]*|\\\r?\n|[^\S\n]+|\ufeff)
+    |(?P<string>[$&^@r]?(?:"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3}|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'))
+    |(?P<node>\$[\w/%]+)
+    |(?P<name>\w+)
+    |(?P<sign>->|(?:<<|>>|\*\*|[-+*/%&|^:=!<>])=|.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_KEYWORDS = frozenset("and as await elif else func if in is not or return signal when while".split())
+_ASSIGNMENT = re.compile(r"(<<|>>|\*\*|[-+*/%&|^])?=")
+_GENERATOR = "RandomNumberGenerator"
+_OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+    line: int
+
+
+def tokens(source: str) -> list[Token]:
+    """Without comments, spaces, and the line breaks of a chain of calls in brackets."""
+    found: list[Token] = []
+    line, depth = 1, 0
+    for match in _TOKEN.finditer(source):
+        text = match[0]
+        depth += (text in _OPENING) - (text in _CLOSING)
+        while text == "." and depth > 0 and found[-1].text == "\n":
+            found.pop()
+        if match.lastgroup != "skip":
+            found.append(Token(match.lastgroup or "", text, match.start(), line))
+        line += text.count("\n")
+    return found
+
+
+class Rewriter:
+    """It first reads all of a project's scripts, for the names that they define."""
+
+    def __init__(self, version: int, sources: Iterable[str], generators: Collection[str] = ()) -> None:
+        self.version, self.generators = version, generators
+        self.sites = [Site("", "", "")]  # the first is for records that have none
+        self.functions: dict[str, str] = {}  # the type that each returns, if it is given
+        self.generator_variables: set[str] = set()
+        for source in sources:
+            code = " ".join(token.text for token in tokens(source) if token.kind != "string")
+            for name, rest in re.findall(r"\bfunc (\w+) (\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\) [^:]*):", code):
+                self.functions[name] = rest.partition("->")[2].replace(" ", "")
+            self.generator_variables.update(re.findall(rf"(\w+) (?::|=|:=|: =) {_GENERATOR}\b", code))
+
+    def rewritten(self, source: str, file: str, first_line: int = 1) -> str:
+        return _Script(self, source, file, first_line).rewritten()
+
+
+class _Script:
+    def __init__(self, project: Rewriter, source: str, file: str, first_line: int) -> None:
+        self.project, self.source, self.file, self.first_line = project, source, file, first_line
+        self.tokens, self.function = tokens(source), ""
+        self.edits: list[tuple[int, int, int, str]] = []  # where, the order there, the length taken out, and the text
+        self.partners: dict[int, int] = {}  # of brackets
+        opened = []
+        for at, token in enumerate(self.tokens):
+            if token.text in _OPENING:
+                opened.append(at)
+            elif token.text in _CLOSING and opened:
+                self.partners[at] = opened.pop()
+                self.partners[self.partners[at]] = at
+
+    def rewritten(self) -> str:
+        for at, token in enumerate(self.tokens):
+            before, after = self._text(at - 1), self._text(at + 1)
+            if token.kind != "name" or before == "signal":
+                continue
+            if before == "func":
+                self.function = token.text
+            elif after == "(" and at + 1 in self.partners:
+                self._call(at, token.text)
+            elif before == "." and token.text in ("seed", "state") and _ASSIGNMENT.fullmatch(after):
+                self._assignment(at)
+        pieces, done = [], 0
+        for start, _, length, text in sorted(self.edits):
+            pieces += [self.source[done:start], text]
+            done = start + length
+        return "".join(pieces) + self.source[done:]
+
+    def _call(self, at: int, name: str) -> None:
+        draws = GLOBAL_DRAWS[self.project.version]
+        if name in self.project.generators and name in self.project.functions:
+            self._own(at, name)
+        elif self._text(at - 1) == ".":
+            self._method(at, name)
+        elif name in draws or name in ("seed", "randomize"):  # Godot prefers these to a script's own of the same name
+            self._replace(at, "")
+            self._replace(at + 1, self._hook(at, f"g_{name}", draws.get(name, "")) + self._comma(at))
+
+    def _method(self, at: int, name: str) -> None:
+        start, end, owner = self._start(at), self.partners[at + 1], self._text(at - 2)
+        if start is None or owner in ("self", "super"):
+            return
+        is_also_own, is_bare = name in self.project.functions, end == at + 2
+        is_statement = self._text(start - 1) in ("\n", ":", ";") and self._text(end + 1) in ("\n", ";", "")
+        if owner == _GENERATOR and name == "new":
+            self._wrap(start, end, self._hook(at, "made"))
+        elif owner in ("OS", "Time") and name in CLOCKS:
+            self._wrap(start, end, self._hook(at, CLOCKS[name][0]), f", {CLOCKS[name][1]})")
+        elif owner == "OS" and name in ("delay_msec", "delay_usec"):
+            self._wrap(at + 2, self._first_argument_end(at), self._hook(at, "waits"))
+        elif name in METHOD_DRAWS or name in ("randomize", "set_seed", "set_state", "rand_weighted"):
+            if not is_also_own or owner in self.project.generator_variables:
+                self._redirect(start, at)
+        elif name in ("shuffle", "pick_random") and is_bare:
+            # The game's own method of this name is passed on, but the detour would lose the type of its result.
+            is_type_needed = not is_statement if name == "shuffle" else self._is_inferred(start)
+            if not (is_also_own and is_type_needed):
+                self._redirect(start, at)
+        elif not is_bare:
+            self._write(at, name)
+
+    def _redirect(self, start: int, at: int) -> None:
+        """The owner becomes an argument, and the tracer looks at what it is."""
+        name = self._text(at)
+        self._open(start, self._hook(at, f"m_{name}", METHOD_DRAWS.get(name, "")) + ", ")
+        self._replace(at - 1, "")
+        self._replace(at, "")
+        self._replace(at + 1, self._comma(at))
+
+    def _write(self, at: int, name: str) -> None:
+        first_end, end = self._first_argument_end(at), self.partners[at + 1]
+        modes = {token.text for token in self.tokens[first_end + 1 : end]} & {"WRITE", "WRITE_READ", "READ_WRITE"}
+        is_save = name in ("save", "save_png") and name not in self.project.functions and first_end == end - 1
+        if is_save or (modes and name in ("open", "open_compressed")):
+            self._wrap(at + 2, first_end, self._hook(at, "writes"), f", {str('READ_WRITE' in modes).lower()})")
+
+    def _assignment(self, at: int) -> None:
+        start, owner = self._start(at), self._text(at - 2)
+        # Many things have a state, and a detour for each of them would slow the game.
+        is_likely = self._text(at) == "seed" or owner in self.project.generator_variables or "rng" in owner.lower()
+        if start is not None and is_likely and owner != "self" and not owner.istitle():
+            self._wrap(start, at - 2, self._hook(at, "assigned"))
+
+    def _own(self, at: int, name: str) -> None:
+        start, returned = self._start(at), self.project.functions[name]
+        if start is None or returned == "void" or self._text(start - 1) == "await":
+            return
+        if returned and self._is_inferred(start):
+            self._wrap(start, self.partners[at + 1], "(" + self._hook(at, "own"), f") as {returned})")
+        else:
+            self._wrap(start, self.partners[at + 1], self._hook(at, "own"))
+
+    def _start(self, at: int) -> int | None:
+        """Where the expression begins that ends with this name. None for Godot 3's `.name()`, a call of the parent."""
+        while True:
+            if self._text(at) in _CLOSING and at in self.partners:
+                at = self.partners[at]
+                if self._text(at) != "{" and self._ends_value(at - 1):
+                    at -= 1
+                    continue
+                return at
+            if self._text(at - 1) != ".":
+                return at - 1 if self._text(at - 1) == "%" and not self._ends_value(at - 2) else at
+            if not self._ends_value(at - 2):
+                return None
+            at -= 2
+
+    def _ends_value(self, at: int) -> bool:
+        text = self._text(at)
+        if text == "match":
+            return self._text(at - 1) == "."
+        return at >= 0 and (text in _CLOSING or (self.tokens[at].kind != "sign" and text not in _KEYWORDS))
+
+    def _is_inferred(self, at: int) -> bool:
+        """Whether the statement declares a variable with `:=`, which needs to know the type."""
+        while at >= 0 and self._text(at) != ":=" and (self._text(at - 1), self._text(at)) != (":", "="):
+            if self._text(at) == "\n" and self._text(at - 1) not in (*_OPENING, ","):
+                return False
+            at -= 1
+        return at >= 0
+
+    def _first_argument_end(self, at: int) -> int:
+        end, at = self.partners[at + 1], at + 2
+        while at < end and self._text(at) != ",":
+            at = max(self.partners.get(at, at), at) + 1
+        return at - 1
+
+    def _text(self, at: int) -> str:
+        return self.tokens[at].text if 0 <= at < len(self.tokens) else ""
+
+    def _comma(self, at: int) -> str:
+        return ", " if any(token.text != "\n" for token in self.tokens[at + 2 : self.partners[at + 1]]) else ""
+
+    def _hook(self, at: int, function: str, layout: str = "") -> str:
+        place = f"{self.file}:{self.first_line - 1 + self.tokens[at].line}"
+        self.project.sites.append(Site(place, self.function, self._text(at), layout))
+        return f"{TRACER}.{function}({len(self.project.sites) - 1}"
+
+    def _open(self, at: int, text: str) -> None:
+        """Of two calls that begin at one place, the later is the outer. An argument's wrapping is outside both."""
+        is_argument = ".waits(" in text or ".writes(" in text
+        self.edits.append((self.tokens[at].start, -len(self.edits) - 1 - is_argument * len(self.source), 0, text))
+
+    def _replace(self, at: int, text: str) -> None:
+        self.edits.append((self.tokens[at].start, 0, len(self._text(at)), text))
+
+    def _wrap(self, start: int, end: int, opening: str, closing: str = ")") -> None:
+        self._open(start, f"{opening}, ")
+        # The closing of what begins later comes first, and before anything else at that place.
+        order = -3 * len(self.source) - 2 * start + (".waits(" in opening or ".writes(" in opening)
+        self.edits.append((self.tokens[end].start + len(self._text(end)), order, 0, closing))

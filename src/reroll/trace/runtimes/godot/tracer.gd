@@ -1,0 +1,265 @@
+extends Resource
+# Reroll's tracer, in what Godot 3 and 4 have in common. godot3.gd or godot4.gd follows it, and then the draws.
+# It writes binary records, which records.py turns into a trace: Godot's own text for a real is slow and loses digits.
+
+const TEXT = 1 << 24  # added to the site of a record that is text
+const STREAM = 1 << 32  # times a generator's number, added to the site
+const FIXED_SEED = -6398989897141750821  # of a new generator, in releases that do not seed it by chance
+const MAX_ITEMS = 2000
+const DAY_AND_MORE = 90061  # seconds that change every field of a time
+
+var file = _open(OS.get_environment("REROLL_GODOT_OUT"), true)
+var lock = Mutex.new()
+var plan = _parse(OS.get_environment("REROLL_GODOT_PLAN"))  # it is empty unless this is a check
+var seeds_by_chance = RandomNumberGenerator.new().seed != FIXED_SEED
+var is_unseeded = Engine.get_version_info().major >= 4  # the global generator
+var streams = {}  # by a generator's instance id
+var uses = {}  # how many, by site
+var clock_readings = 0
+var flushed = 0
+
+
+# It stands in for a generator on the left of an assignment.
+class Setter:
+	var tracer
+	var site
+	var generator
+
+	func _get(property):
+		return generator.get(property)
+
+	func _set(property, value):
+		generator.set(property, value)
+		tracer._seeded(site + tracer._stream(site, generator), "%s(%d)" % [property, value])
+		return true
+
+
+func _init():
+	if not plan.has("epoch"):
+		is_unseeded = false
+	if is_unseeded:
+		seed(0)
+	call_deferred("_attach", self)
+
+
+func _notification(what):
+	if what == NOTIFICATION_PREDELETE:
+		file.store_64(TEXT)
+		file.store_pascal_string("end")
+
+
+func _frame(_kept_alive):
+	lock.lock()
+	if file.get_position() != flushed:
+		_text(0, "frame\t%d" % _frames())
+		_flush()
+	lock.unlock()
+
+
+func _flush():
+	lock.lock()
+	file.seek_end()  # Godot 3.2 has no flush, and seeking does the same
+	flushed = file.get_position()
+	lock.unlock()
+
+
+func _text(site, text):
+	lock.lock()
+	file.store_64(site + TEXT)
+	file.store_pascal_string(text)
+	lock.unlock()
+
+
+func _seeded(site, call):
+	_text(site, "seed\t" + call)
+	_flush()
+
+
+# The number of a source at this site, which is 0 where it is pinned.
+func _variant(source, site):
+	uses[site] = uses.get(site, 0) + 1
+	if uses[site] == 1:
+		_text(site, "use\t" + source)
+		_flush()
+	return int(plan[source]) if plan.only == null or plan.only.has(str(site)) else 0
+
+
+func _chosen_seed(site):
+	var variant = _variant("entropy", site)
+	return ("%d %d %d" % [variant, site, uses[site]]).md5_text().left(7).hash()
+
+
+func _first_draw(site):
+	is_unseeded = false
+	seed(_chosen_seed(site))
+
+
+func _stream(site, generator):
+	var id = generator.get_instance_id()
+	if not streams.has(id):
+		lock.lock()
+		streams[id] = (streams.size() + 1) * STREAM
+		_text(site + streams[id], "made")
+		lock.unlock()
+	return streams[id]
+
+
+# Objects are given by their class, since their ids differ between runs, and reals by their bytes.
+func _described(value, depth = 0):
+	if value is int or value is String:
+		return str(value)
+	if value is float:
+		return "\u0001" + _bytes(value).hex_encode() + "\u0001"
+	if typeof(value) == TYPE_OBJECT:
+		return "<%s>" % (value.get_class() if is_instance_valid(value) else "null")
+	if not (value is Array or value is Dictionary):
+		return str(value)
+	if depth > 2:
+		return "[...]"
+	var items = value if value is Array else value.values()
+	var text = "["
+	for index in range(min(items.size(), MAX_ITEMS)):
+		text += (", " if index else "") + _described(items[index], depth + 1)
+	return text + "]"
+
+
+func g_seed(site, value) -> void:
+	is_unseeded = false
+	seed(value)
+	_seeded(site, "seed(%d)" % value)
+
+
+func g_randomize(site) -> void:
+	is_unseeded = false
+	if plan.has("epoch"):
+		seed(_chosen_seed(site))
+	else:
+		randomize()
+	_text(site, "entropy\trandomize()")
+
+
+func made(site, generator) -> RandomNumberGenerator:
+	var stream = _stream(site, generator)
+	if seeds_by_chance:
+		if plan.has("epoch"):
+			generator.seed = _chosen_seed(site)
+		_text(site + stream, "entropy\tRandomNumberGenerator.new()")
+	return generator
+
+
+func m_randomize(site, generator) -> void:
+	generator.randomize()
+	if generator is RandomNumberGenerator:
+		if plan.has("epoch"):
+			generator.seed = _chosen_seed(site)
+		_text(site + _stream(site, generator), "entropy\trandomize()")
+
+
+func m_set_seed(site, generator, value) -> void:
+	generator.set_seed(value)
+	if generator is RandomNumberGenerator:
+		_seeded(site + _stream(site, generator), "seed(%d)" % value)
+
+
+func m_set_state(site, generator, value) -> void:
+	generator.set_state(value)
+	if generator is RandomNumberGenerator:
+		_seeded(site + _stream(site, generator), "state(%d)" % value)
+
+
+func m_rand_weighted(site, generator, weights) -> int:
+	var result = generator.rand_weighted(weights)
+	if generator is RandomNumberGenerator:
+		_text(site + _stream(site, generator), "draw\trand_weighted(%s)\t%d" % [_described(Array(weights)), result])
+	return result
+
+
+func assigned(site, target):
+	if not (target is RandomNumberGenerator):
+		return target
+	var setter = Setter.new()
+	setter.tracer = self
+	setter.site = site
+	setter.generator = target
+	return setter
+
+
+func m_shuffle(site, items) -> void:
+	if is_unseeded and items is Array:
+		_first_draw(site)
+	items.shuffle()
+	if items is Array:
+		_text(site, "draw\tshuffle(%d items)\t%s" % [items.size(), _described(items)])
+
+
+func m_pick_random(site, items):
+	if not (items is Array):
+		return items.pick_random()
+	if is_unseeded:
+		_first_draw(site)
+	var result = items.pick_random()
+	var shown = result if result is String or result is int else _described(result)
+	_text(site, str("draw\tpick_random(", items.size(), " items)\t", shown))
+	return result
+
+
+func own(site, result):
+	_text(site, "own\t" + _described(result))
+	return result
+
+
+func writes(site, path, appends):
+	if plan.has("epoch") and path is String:
+		var old = _open(path, false) if appends else null
+		_text(site, "file\t%s\t%d" % [ProjectSettings.globalize_path(path), _length(old) if old else 0])
+	return path
+
+
+# A game that sleeps may be stopped before its next frame.
+func waits(_site, duration):
+	_flush()
+	return duration
+
+
+# Pinned time goes by frames, and by a millisecond a reading so that a loop that waits for it ends.
+# At a freed site it is later by `leap` seconds, and runs faster.
+func _microseconds(site, leap):
+	var variant = _variant("clock", site)
+	clock_readings += 1
+	var pinned = int(_frames() * 1000000.0 / plan.rate) + clock_readings * 1000
+	return pinned + variant * (int(leap * 1000000) + uses[site] * 1237)
+
+
+func ticks(site, real, unit) -> int:
+	return int(_microseconds(site, 0.137) / unit) if plan.has("epoch") else real
+
+
+func whole_time(site, real, unit) -> int:
+	return int((int(plan.epoch) * 1000000 + _microseconds(site, 7)) / unit) if plan.has("epoch") else real
+
+
+func real_time(site, real, unit) -> float:
+	return (plan.epoch * 1000000.0 + _microseconds(site, 7)) / unit if plan.has("epoch") else real
+
+
+func _calendar_time(site):
+	return int(plan.epoch) + int(_microseconds(site, DAY_AND_MORE) / 1000000)
+
+
+func date_fields(site, real, _unit) -> Dictionary:
+	if plan.has("epoch"):
+		var fields = _date(_calendar_time(site))
+		for key in real:
+			real[key] = fields.get(key, real[key])
+	return real
+
+
+func date_text(site, real, _unit) -> String:
+	if not plan.has("epoch"):
+		return real
+	var fields = _date(_calendar_time(site))
+	var date = "%04d-%02d-%02d" % [fields.year, fields.month, fields.day]
+	var time = "%02d:%02d:%02d" % [fields.hour, fields.minute, fields.second]
+	if real.length() > date.length():
+		return date + real[date.length()] + time
+	return time if ":" in real else date
