@@ -1,0 +1,108 @@
+"""Lua 5.1 to 5.4 and LuaJIT, where `LUA_INIT` starts the tracer, and LÖVE, where a stand-in for `conf.lua` does."""
+
+import os
+import re
+import shutil
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from reroll.errors import RerollError
+from reroll.trace.runtimes import scripts
+from reroll.trace.runtimes.base import Launch, Runtime, Settings, Source, program_name
+
+_HERE = Path(__file__).parent
+_INITS = ("LUA_INIT", "LUA_INIT_5_2", "LUA_INIT_5_3", "LUA_INIT_5_4")
+_OWN_GENERATOR = "If it has a generator of its own, name that function with --generator."
+_PAIRS = Source(
+    "pairs",
+    "order",
+    "The order in which pairs or next goes through a table decides the game, and Lua does not fix that order.",
+    "Sort the keys, or keep the items in a list and use ipairs.",
+)
+_ENTROPY = Source("entropy", "unseeded", "A generator without a fixed seed decides the game.", "Seed it first.")
+_FRAMES = Source(
+    "frames",
+    "frame-rate",
+    "The frame rate decides the game.",
+    "Advance the game in steps of a fixed length, and give what is drawn once a frame a generator of its own.",
+    may_be_printed=True,
+)
+
+
+class Lua(Runtime):
+    sources: ClassVar[tuple[Source, ...]] = (_PAIRS, _ENTROPY, scripts.CLOCK)
+    unhooked = f"The command must start Lua without its option -E, and the program call math.random. {_OWN_GENERATOR}"
+
+    @staticmethod
+    def recognises(command: Sequence[str]) -> bool:
+        return bool(re.fullmatch(r"lua-?[\d.]*|luajit(-?\d.*)?", program_name(command)))
+
+    def launch(self, settings: Settings) -> Launch:
+        environment = {"REROLL_ROOT": scripts.root(self.command)}
+        for name in _INITS:
+            # The tracer runs the user's own, which it hides. A child inherits both.
+            environment |= {name: f"@{_HERE / 'tracer.lua'}", f"REROLL_{name}": os.environ.get(name, "")}
+        return Launch(self.command, environment)
+
+    def finish(self, settings: Settings) -> None:
+        scripts.check_generators(settings, "a name such as rand, rng.next or RNG:next")
+
+
+class Love(Lua):
+    sources = (*Lua.sources, _FRAMES)
+    unhooked = f"The game must call love.math.random or math.random in its main thread. {_OWN_GENERATOR}"
+
+    def __init__(self, command: Sequence[str], folder: Path) -> None:
+        super().__init__(command, folder)
+        self._at = next((at for at, each in enumerate(command) if at and not each.startswith("-")), 0)
+        self._game = Path(os.path.abspath(command[self._at]))
+        # It has the game's name, since LÖVE names the folder of saved games after that.
+        self._stand_in = folder / "game" / self._game.name
+        self._stand_in.mkdir(parents=True)
+        if self._at and self._game.is_dir():
+            for entry in self._game.iterdir():
+                _mirror(entry, self._stand_in / entry.name)
+        elif self._at and zipfile.is_zipfile(self._game):
+            _unpack(self._game, self._stand_in)
+        if not (self._stand_in / "main.lua").exists():
+            raise RerollError("Give LÖVE a folder or a .love file that holds main.lua, as in: -- love mygame")
+        conf = self._stand_in / "conf.lua"
+        (folder / "conf.lua").write_bytes(conf.read_bytes() if conf.exists() else b"")
+        conf.unlink(missing_ok=True)  # writing through the link would change the game
+        shutil.copyfile(_HERE / "love.lua", conf)
+
+    @staticmethod
+    def recognises(command: Sequence[str]) -> bool:
+        return bool(re.fullmatch(r"love(c|2d)?(-?\d.*)?", program_name(command)))
+
+    def launch(self, settings: Settings) -> Launch:
+        environment = {
+            "REROLL_TRACER": str(_HERE / "tracer.lua"),
+            "REROLL_CONF": str(self.folder / "conf.lua"),
+            "REROLL_GAME": str(self._game),
+            "REROLL_ROOT": os.path.join(self._game, ""),
+        }
+        if settings.variants is not None:
+            # Otherwise a stopped run would go through love.quit, and each would report another moment of the game.
+            environment["SDL_NO_SIGNAL_HANDLERS"] = "1"
+        return Launch([*self.command[: self._at], str(self._stand_in), *self.command[self._at + 1 :]], environment)
+
+
+def _mirror(entry: Path, target: Path) -> None:
+    try:
+        target.symlink_to(entry, entry.is_dir())
+    except OSError:  # Windows lets few users make links
+        if entry.is_dir():
+            shutil.copytree(entry, target)
+        else:
+            shutil.copyfile(entry, target)
+
+
+def _unpack(game: Path, target: Path) -> None:
+    try:
+        with zipfile.ZipFile(game) as archive:
+            archive.extractall(target)
+    except (zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
+        raise RerollError(f"Cannot unpack {game.name}: {error}. Give the game's folder instead.") from None

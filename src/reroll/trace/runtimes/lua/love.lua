@@ -1,0 +1,143 @@
+-- This stands in for a LÖVE game's conf.lua. It starts the tracer, hooks LÖVE's modules and runs the game's own file.
+local function read(variable)
+  local file = assert(io.open(os.getenv(variable), "rb"))
+  local text = file:read("*a")
+  file:close()
+  return text
+end
+
+local tracer = assert(loadstring(read("REROLL_TRACER"), "=reroll"))()
+local event, list, text, clock = tracer.event, tracer.list, tracer.text, tracer.clock
+tracer.hide(debug.getinfo(1, "S").source)
+
+-- LÖVE loads a module later, and only if the game's configuration leaves it on.
+local function when_loaded(name, hook)
+  local load = package.preload[name]
+  package.preload[name] = function(...)
+    local module = load(...)
+    hook(module)
+    return module
+  end
+end
+
+-- love.math.random and its kin call the methods of one generator, so only the methods are hooked.
+when_loaded("love.math", function(module)
+  local shared, new = module._getRandomGenerator(), module.newRandomGenerator
+  local methods, streams, count = getmetatable(shared), setmetatable({ [shared] = "love.math" }, { __mode = "k" }), 0
+  local set_seed, needs_pinning = methods.setSeed, tracer.is_check
+
+  local function pin(generator) -- LÖVE has seeded this one from the clock
+    if needs_pinning and generator == shared then
+      needs_pinning = false
+      set_seed(shared, tracer.entropy())
+    end
+  end
+
+  for _, name in ipairs({ "random", "randomNormal" }) do
+    local original = methods[name]
+    methods[name] = function(self, ...)
+      if needs_pinning then pin(self) end
+      local result = original(self, ...)
+      event("draw", streams[self] or "RandomGenerator", name, list(...), text(result))
+      return result
+    end
+  end
+
+  for _, name in ipairs({ "setSeed", "setState" }) do
+    local original = methods[name]
+    methods[name] = function(self, ...)
+      original(self, ...)
+      needs_pinning = needs_pinning and self ~= shared
+      event("seed", streams[self] or "RandomGenerator", name, list(...), "")
+    end
+  end
+
+  for _, name in ipairs({ "getSeed", "getState" }) do
+    local original = methods[name]
+    methods[name] = function(self)
+      pin(self)
+      return original(self)
+    end
+  end
+
+  function module.newRandomGenerator(...) -- without a seed, it has a fixed one
+    local generator = new(...)
+    count = count + 1
+    streams[generator] = "RandomGenerator#" .. count
+    event("seed", streams[generator], "newRandomGenerator", list(...), "")
+    return generator
+  end
+end)
+
+when_loaded("love.timer", function(timer)
+  local step, sleep, frames, began = timer.step, timer.sleep, 0, 0
+
+  -- Sums of these are exact, so that a game with a fixed step takes equally many steps at each rate.
+  local function frame_length()
+    local variant = tracer.use("frames", love.update or love.draw)
+    return variant == 0 and 1 / 64 or variant % 2 == 1 and 1 / 32 or 1 / 128
+  end
+
+  function timer.step()
+    frames = frames + 1
+    tracer.frame(frames)
+    if not tracer.is_check then return step() end
+    local length = frame_length()
+    began = math.max(began + length, clock.now)
+    clock.now, clock.reads = began, 0
+    return length
+  end
+
+  if not tracer.is_check then return end
+  timer.getDelta, timer.getAverageDelta = frame_length, frame_length
+
+  function timer.getFPS()
+    return 1 / frame_length()
+  end
+
+  function timer.getTime()
+    return (clock.read())
+  end
+
+  function timer.sleep(seconds)
+    sleep(seconds)
+    clock.now = clock.now + math.max(seconds, 0)
+  end
+end)
+
+local filesystem, game = love.filesystem, os.getenv("REROLL_GAME")
+
+-- A game that reads its own files with `io` must find the real ones.
+function filesystem.getSource()
+  return game
+end
+
+function filesystem.getSourceBaseDirectory()
+  return (game:gsub("[/\\][^/\\]*$", ""))
+end
+
+if tracer.is_check then
+  local function watch(holder, name, describe)
+    local original = holder[name]
+    holder[name] = function(...)
+      local path, mode = describe(...)
+      if type(path) == "string" and (mode == "w" or mode == "a") then
+        tracer.writes(filesystem.getSaveDirectory() .. "/" .. path, mode == "a")
+      end
+      return original(...)
+    end
+  end
+  watch(getmetatable(filesystem.newFile("conf.lua")), "open", function(file, mode) return file:getFilename(), mode end)
+  watch(filesystem, "newFile", function(path, mode) return path, mode end)
+  watch(filesystem, "write", function(path) return path, "w" end)
+  watch(filesystem, "append", function(path) return path, "a" end)
+
+  -- LÖVE's own screen for errors would wait for a key.
+  function love.errhand(message)
+    io.stderr:write(tostring(message), "\n")
+    os.exit(1)
+  end
+end
+
+tracer.start()
+return assert(loadstring(read("REROLL_CONF"), "@./conf.lua"))(...)
