@@ -1,0 +1,104 @@
+"""`trace` and `check` on real Node."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from reroll import RerollError
+from reroll.logs import Log
+from reroll.trace.check import check
+from reroll.trace.launch import record
+
+pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="needs node")
+slow = pytest.mark.slow
+
+SEEDED = """const seeded = (state) => () => (state = (state * 48271) % 2147483647) / 2147483647;
+const rand = seeded(7);
+console.log(rand(), rand());
+"""
+OWN = """"use strict";
+console.log(hoisted(), (function () { return this; })());
+function hoisted() { return 1; }
+class Dice { roll(n) { return n; } }
+const maker = (seed) => () => seed;
+globalThis.shared = () => 4;
+console.log(new Dice().roll(2), maker(3)(), shared(), library.next());
+"""
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def node(source, name="game.js"):
+    Path(name).parent.mkdir(exist_ok=True, parents=True)
+    Path(name).write_text(source)
+    return ["node", name]
+
+
+def draws():
+    return [(event.written, event.site) for event in Log("run.trace").events() if event.kind == "draw"]
+
+
+def test_tracing_changes_no_result(capfd):
+    source = SEEDED + "console.log(Math.random(), Math.random.name, new Error().stack.split('\\n')[0]);\n"
+    source += "Math.random = seeded(3);\nprocess.on('exit', () => console.log(Math.random()));"
+    command = ["node", "--random-seed=5", node(source)[1]]
+    plain = subprocess.run(command, capture_output=True, text=True, check=True, timeout=60).stdout
+    assert record(command, "run.trace") == 0
+    assert capfd.readouterr().out == plain
+    assert [site for _, site in draws()] == ["game.js:4", "game.js:6"]
+
+
+@slow
+def test_a_sound_program_passes_though_it_prints_times_and_makes_ids():
+    source = """const id = crypto.randomUUID(), started = performance.now();
+require("crypto").randomBytes(4, (error, bytes) => setTimeout(() => {
+  while (performance.now() < started + 50);
+  console.log(rand(), bytes.length, id.length, new Date(), Date(), process.hrtime(), process.hrtime.bigint());
+}, 1));"""
+    assert check(node(SEEDED + source), generators=["rand"]).reproducible
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("console.log(Math.random());", "unseeded"),
+        pytest.param("Math.random = seeded(Date.now() % 1e9); console.log(Math.random());", "clock", marks=slow),
+        pytest.param("require('fs').writeFileSync('save', crypto.randomUUID());", "unseeded", marks=slow),
+        pytest.param("console.log(require('crypto').randomInt(1e9));", "unseeded", marks=slow),
+        pytest.param("console.log(require('ids')());", "unseeded", marks=slow),
+        pytest.param("console.log(Math.random()); process.kill(process.pid, 'SIGKILL');", "unseeded", marks=slow),
+    ],
+)
+def test_a_planted_bug_gets_its_origin(line, cause):
+    node("module.exports = () => Math.random();", "node_modules/ids/index.js")
+    verdict = check(node(f"{SEEDED}const unused = [Math.random(), Date.now()];\n{line}"))
+    assert (verdict.reproducible, verdict.difference.cause, verdict.origin) == (False, cause, "game.js:5")
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("game.js", 'var library = require("./dice.cjs");'),
+        pytest.param("game.mjs", 'import library from "./dice.cjs";', marks=slow),
+    ],
+)
+def test_generators_of_the_game(name, line, capfd):
+    node("exports.next = () => 5;", "dice.cjs")
+    command = node(OWN.replace(";", f"; {line}", 1), name)
+    record(command, "run.trace", generators=["hoisted", "Dice.roll", "maker", "shared", "dice.next"])
+    assert capfd.readouterr().out == "1 undefined\n2 3 4 5\n"
+    calls = ["Dice.roll(2) -> 2", "maker() -> 3", "shared() -> 4", "dice.next() -> 5"]
+    assert draws() == [("hoisted() -> 1", f"{name}:2"), *((call, f"{name}:7") for call in calls)]
+
+
+@slow
+def test_nothing_to_hook():
+    with pytest.raises(RerollError, match='without defining the function "rnad"'):
+        check(node(SEEDED), generators=["rnad"])
+    with pytest.raises(RerollError, match=r"no draw.*--generator"):
+        check(node(SEEDED))
