@@ -105,7 +105,7 @@ def test_mistakes_get_one_message(arguments, message):
 
 
 COMMANDS = """engines roll distance crack search trace diff check gml audit duel key port sample plot dither sprites
-paint"""
+paint csharp"""
 
 
 @pytest.mark.parametrize("command", COMMANDS.split())

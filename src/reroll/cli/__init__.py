@@ -8,6 +8,7 @@ from reroll.cli import (
     audit,
     check,
     crack,
+    csharp,
     diff,
     distance,
     dither,
@@ -49,6 +50,7 @@ app.command()(trace.trace)
 app.command()(diff.diff)
 app.command()(check.check)
 app.command()(gml.gml)
+app.command()(csharp.csharp)
 app.command()(audit.audit)
 app.command()(duel.duel)
 app.command()(key.key)
