@@ -14,6 +14,7 @@ from reroll.logs.events import FRAME, FRAMES_APART, KINDS, Event
 from reroll.logs.foreign import Foreign, numbered, read_foreign
 
 RECORDED = b"reroll trace 1\tpython\n"
+NATIVE = b"reroll trace 1\tnative\n"  # the tracer for native programs writes the recorder's form too
 BLOCK = 2**20
 MAX_LINE_BYTES = 2**20
 MAX_FOREIGN_BYTES = 64 * 2**20
@@ -46,7 +47,7 @@ class Log:
     def _is_recorded(self) -> bool:
         try:
             with open(self._path, "rb") if Path(self._path).is_file() else io.BytesIO() as file:
-                return file.read(len(RECORDED)) == RECORDED
+                return file.read(len(RECORDED)) in (RECORDED, NATIVE)
         except OSError as error:
             raise RerollError(f"Cannot read {self.label}: {error.strerror}. Check the path.") from None
 
