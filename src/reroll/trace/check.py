@@ -162,8 +162,14 @@ class _Experiment:
 
     def _origin(self, variants: dict[str, int], sites: list[str]) -> str | None:
         """The first site that changes the game when the source is freed there and at those before it."""
-        at = bisect_left(range(len(sites)), True, key=lambda at: bool(self._with(variants, sites[: at + 1])))
-        return (sites[at] or None) if at < len(sites) and not self.runner.is_interrupted else None
+
+        def changes_game(at: int) -> bool:
+            return bool(self._with(variants, sites[: at + 1]))
+
+        at = bisect_left(range(len(sites) - 1), True, key=changes_game)
+        # The last is not to blame if the source also acts where the tracer cannot see it.
+        is_found = bool(sites) and (at < len(sites) - 1 or changes_game(at))
+        return (sites[at] or None) if is_found and not self.runner.is_interrupted else None
 
     def _without_difference(self) -> Verdict:
         runs, notes = self.runner.made, []
