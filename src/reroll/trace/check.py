@@ -77,6 +77,7 @@ class _Experiment:
         self.runner, self.ignored, self.sources = runner, ignored, runner.runtime.sources
         self.harmless: Difference | None = None
         self.found: Difference | None = None
+        self.has_repeated = False  # whether a run made to explain a difference has agreed with the pinned one
 
     def verdict(self, runs: int) -> Verdict:
         try:
@@ -124,20 +125,24 @@ class _Experiment:
         return difference
 
     def _with(self, variants: dict[str, int], only: Sequence[str] | None = None) -> Difference | None:
-        return next(filter(None, map(self._difference, self.runner.make(variants, only=only))), None)
+        difference = next(filter(None, map(self._difference, self.runner.make(variants, only=only))), None)
+        self.has_repeated |= difference is None
+        return difference
 
     def _explained(self, other: Run, difference: Difference) -> Verdict:
         runtime, variants = self.runner.runtime, other.settings.variants or {}
         used = other.sites.keys() | self.pinned.sites.keys()
         suspects = sorted(self._freed(other), key=lambda each: each.name not in used)
         is_thrifty = isinstance(runtime, _Thrifty)
-        # Workers may happen to share their tasks out in the same way twice.
-        unpinned = self._with({}) or (self._with({}) if self.pinned.children else None)
         likely = [source for source in suspects if source.name in used or not is_thrifty]
+        # Workers may happen to share their tasks out in the same way twice.
+        unpinned = (self._with({}) or self._with({})) if self.pinned.children else None
         verdict = None if unpinned else self._blamed(likely, variants)
+        if not (unpinned or self.has_repeated) and (unpinned := self._with({})):
+            verdict = None  # the runs part whatever is freed
         if not (verdict and verdict.origin) and isinstance(runtime, _Thrifty):
             if runtime.look_closer():
-                self.pinned = next(iter(self.runner.make({})), self.pinned)
+                self.pinned, self.has_repeated = next(iter(self.runner.make({})), self.pinned), False
                 return self._explained(other, difference)
             verdict = verdict or (None if unpinned else self._blamed(suspects[len(likely) :], variants))
         if unpinned:
