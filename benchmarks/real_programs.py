@@ -34,10 +34,10 @@ PROGRAMS = [
 ]
 
 
-def timed(command, folder):
+def timed(command, folder, **variables):
     """What it prints, and the processor time of all its processes."""
     before = sum(os.times()[2:4])
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True)
     if done.returncode and not done.stdout:
         raise RuntimeError(done.stderr[-500:])
     return done.stdout, sum(os.times()[2:4]) - before
@@ -51,6 +51,8 @@ def main(python, tutorial, *words):
         command = [python, str(Path(__file__).resolve().parent / "programs" / script), *arguments]
         try:
             outputs, times = zip(*(timed(command, tutorial) for _ in range(PLAIN_RUNS)), strict=True)
+            # One machine may give objects the same addresses every time, and so hide the order of a set of them.
+            outputs += tuple(timed(command, tutorial, PYTHONMALLOC="malloc")[0] for _ in range(2))
             text, cost = timed([sys.executable, "-m", "reroll", "check", "--json", "--", *command], tutorial)
         except RuntimeError as error:
             print(f"| `{program}` | failed: {error} |", flush=True)

@@ -25,4 +25,5 @@ for _ in range(200):
                 pass
     else:
         engine.handle_enemy_turns()
+    print(sorted((actor.x, actor.y, actor.name) for actor in engine.game_map.actors))
 print([message.full_text for message in engine.message_log.messages], engine.player.fighter.hp)
