@@ -218,3 +218,9 @@ def test_real_programs():
     reproducible, cause, origin = found(checked_program("catan.py"))
     assert (reproducible, cause, origin.partition("/")[0]) == (False, "order", "catanatron")
     assert checked_program("maze.py").reproducible
+
+
+def test_a_banner_does_not_excuse_a_game_that_is_never_seeded(tmp_path):
+    source = "import random\nprint('Welcome')\nscreen = [random.random() for _ in range(20)]"
+    verdict = checked(tmp_path, source)
+    assert (verdict.reproducible, verdict.origin) == (False, "game.py:3")

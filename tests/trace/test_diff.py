@@ -347,3 +347,16 @@ def test_the_fish_game_has_a_window(monkeypatch, tmp_path):
     for name, options in (("window", ()), ("headless", ("--headless",))):
         run("trace", "-o", tmp_path / name, "--", sys.executable, "examples/fish/game.py", "--frames", 30, *options)
     assert not diff(tmp_path / "window", tmp_path / "headless").diverged
+
+
+@pytest.mark.parametrize("tracer", ["lua", "node", "godot", "csharp"])
+def test_a_tracers_short_form_reads_as_the_text_format_does_at_any_size(tracer, tmp_path, monkeypatch):
+    lines = ["draw\tr\t\tr()\t1\t\ta.lua:1", "entropy\tr\t\ts()\t\t\ta.lua:2", "frame\t1", "draw\tr\t\tr()\t2\t\t"]
+    lines += ["seed\tr\t\ts(1)\t\t\ta.lua:3", "note\tr\t\thello\t\t\t", "entropy\tr\t\ts()\t\t\ta.lua:2"]
+    lines += ["state\tcheckpoints\t\tgold\t5\t\ta.lua:4", "draw\tr\t\tr()\t3\tB\tb.lua:5 < a.lua:6\tB\ttag"]
+    expected = [event[:10] for event in Log(log_of(tmp_path / "text", *lines)).events()]
+    monkeypatch.setattr("reroll.logs.log.MAX_FOREIGN_BYTES", 10)
+    for name, end in (("whole", "end\n"), ("killed", "draw\tr\t\tr()\t4\t\tb.l")):
+        (tmp_path / name).write_bytes("\n".join([f"reroll trace 1\t{tracer}", *lines, end]).encode())
+        assert [event[:10] for event in Log(tmp_path / name).events()] == expected
+    assert [diff(tmp_path / name, tmp_path / name).diverged for name in ("whole", "killed")] == [False, None]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from reroll.errors import RerollError, shorten
-from reroll.logs.events import DRAW, ENTROPY, FIELDS, FRAME, FRAMES_APART, KINDS, NOTE, SEED, VERSION, Event
+from reroll.logs.events import DRAW, ENTROPY, FIELDS, FRAME, FRAMES_APART, KINDS, NOTE, SEED, STATE, VERSION, Event
 
 YAL_RING = 8192
 HEADER = re.compile(r"^[ \t\"]*reroll trace (\d{1,9})\b.*$", re.MULTILINE | re.IGNORECASE)
@@ -152,9 +152,9 @@ def numbered(events: list[Event], first: int | None) -> Iterator[Event]:
     A ring may have lost that, so there they count on from `first`.
     """
     last: dict[str, int] = defaultdict(lambda: (first or 1) - 1)
-    seeded = {event.stream for event in events if first or event.kind == "state"}
+    seeded = {event.stream for event in events if first}
     for event in events:
-        if event.kind == SEED and event.stream not in seeded:
+        if event.kind in (SEED, STATE) and event.stream not in seeded:
             seeded.add(event.stream)
             last[event.stream] = -1
         if event.kind in (NOTE, FRAME) or (event.kind == ENTROPY and event.stream not in seeded):

@@ -1,17 +1,21 @@
 """A trace of any size, read a block at a time. Other logs are first put in the recorder's own form."""
 
 import io
+import os
 import re
+import tempfile
+import weakref
 from bisect import bisect_right
 from collections.abc import Iterator
-from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO
 
 from reroll import files
 from reroll.errors import RerollError, shorten
+from reroll.logs import short_form
 from reroll.logs.events import FRAME, FRAMES_APART, KINDS, Event
 from reroll.logs.foreign import Foreign, numbered, read_foreign
+from reroll.outputs import writing_to
 
 RECORDED = b"reroll trace 1\tpython\n"
 NATIVE = b"reroll trace 1\tnative\n"  # the tracer for native programs writes the recorder's form too
@@ -33,7 +37,9 @@ class Log:
         self._foreign: Foreign | None = None
         self._data = b""
         self._starts: list[tuple[int, int]] = []  # each block's place and offset
-        if not self._is_recorded():
+        if (header := self._header()) in short_form.HEADERS:
+            self._complete()
+        if header not in (RECORDED, NATIVE, *short_form.HEADERS):
             text = files.read_text(path, MAX_FOREIGN_BYTES)
             files.check_legible(text.rpartition("\n")[0], self.label)  # a crash may have cut the last character
             if not text.strip():
@@ -44,12 +50,21 @@ class Log:
         else:
             self._survey()
 
-    def _is_recorded(self) -> bool:
+    def _header(self) -> bytes:
         try:
             with open(self._path, "rb") if Path(self._path).is_file() else io.BytesIO() as file:
-                return file.read(len(RECORDED)) in (RECORDED, NATIVE)
+                return file.readline(100)
         except OSError as error:
             raise RerollError(f"Cannot read {self.label}: {error.strerror}. Check the path.") from None
+
+    def _complete(self) -> None:
+        """Go on with a temporary copy in the recorder's form."""
+        with writing_to(f"a copy of {self.label} into the temporary folder"):
+            handle, copy = tempfile.mkstemp(prefix="reroll-")
+            weakref.finalize(self, os.unlink, copy)
+            with open(handle, "wb") as target, open(self._path, "rb") as source:
+                target.writelines(short_form.completed(source, self.stacks))
+        self._path = copy
 
     def count_from(self, first: int) -> None:
         """Renumber a log that has no numbers of its own, so that its first record gets `first`."""
@@ -62,9 +77,7 @@ class Log:
         self._lines, lines, names = [0], [RECORDED.decode()], {}
         for event in self._foreign.events:
             if event.stack not in names:
-                # Folders differ between checkouts.
-                frames = [re.sub(r"^[^<>]*[\\/]", "", frame) for frame in event.stack]
-                name, site = (sha256(ascii(each).encode()).hexdigest()[:10] for each in (frames, frames[:1]))
+                name, site = short_form.stack_names(event.stack)
                 if event.stack_name in self._foreign.sites:
                     name, site = event.stack_name[1:], self._foreign.sites[event.stack_name]
                 names[event.stack] = name

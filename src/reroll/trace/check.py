@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol, runtime_checkable
 
 from reroll import files
 from reroll.cores import usable_cores
@@ -25,14 +24,6 @@ _WORKERS = (
     "Tasks are shared out among workers by chance, and each draws from its worker's generator. "
     "Seed a generator for each task."
 )
-
-
-@runtime_checkable
-class _Thrifty(Protocol):
-    """A runtime that leaves its dearest pinning until there is a difference to explain."""
-
-    def look_closer(self) -> bool:
-        """Pin all that it can from now on. False if that is no more than before."""
 
 
 @dataclass
@@ -133,14 +124,13 @@ class _Experiment:
         runtime, variants = self.runner.runtime, other.settings.variants or {}
         used = other.sites.keys() | self.pinned.sites.keys()
         suspects = sorted(self._freed(other), key=lambda each: each.name not in used)
-        is_thrifty = isinstance(runtime, _Thrifty)
-        likely = [source for source in suspects if source.name in used or not is_thrifty]
+        likely = [source for source in suspects if source.name in used or not runtime.is_thrifty]
         # Workers may happen to share their tasks out in the same way twice.
         unpinned = (self._with({}) or self._with({})) if self.pinned.children else None
         verdict = None if unpinned else self._blamed(likely, variants)
         if not (unpinned or self.has_repeated) and (unpinned := self._with({})):
             verdict = None  # the runs part whatever is freed
-        if not (verdict and verdict.origin) and isinstance(runtime, _Thrifty):
+        if not (verdict and verdict.origin) and runtime.is_thrifty:
             if runtime.look_closer():
                 self.pinned, self.has_repeated = next(iter(self.runner.make({})), self.pinned), False
                 return self._explained(other, difference)

@@ -12,6 +12,7 @@ from reroll.trace.runs import Run
 from reroll.trace.workers import unmatched_children
 
 MAX_EXCUSED_STREAMS = 50
+MAX_THROWAWAY_DRAWS = 3  # in a program that makes no other
 _OWN_CHANCE = ("unseeded", "seed")  # the causes that say only that a generator began elsewhere
 
 
@@ -45,10 +46,24 @@ def _is_harmless(first: Difference, a: Run, b: Run, ignored: tuple[str, ...]) ->
         events = [side.event for side in (difference.left, difference.right) if side and side.event]
         excused += [event.stream for event in events]
         difference = _draws(a, b, (*ignored, *excused))
+    if _has_only_these(a, excused):
+        return False
     if a.output.stat().st_size or a.files:
         return _shown_difference(a, b) is None
     last = next((event for event in a.log.preceding((f"{DRAW}\t",), 2**62, 1)), None)
     return last is not None and last.stream not in excused
+
+
+def _has_only_these(run: Run, streams: list[str]) -> bool:
+    """Whether these streams are the game's only chance. Its output may then be a banner, with the game on a screen."""
+    own = {name.encode() for name in streams}
+    draws = (line.split(b"\t", 2)[1] for _, line in run.log.lines() if line.startswith(b"draw\t"))
+    count = 0
+    for stream in draws:
+        if stream not in own:
+            return False
+        count += 1
+    return not run.children and (run.was_stopped or count > MAX_THROWAWAY_DRAWS)
 
 
 def _draws(a: Run, b: Run, ignored: tuple[str, ...]) -> Difference | None:

@@ -20,12 +20,12 @@ def unmatched_children(
     left, right = ({log: _digest(log, kinds, streams, ignores_sites) for log in logs} for logs in (ours, theirs))
     if sum(left.values()) == sum(right.values()):
         return []
-    unmatched = [
+    left_over, right_over = [
         [log for log, digest in own.items() if digest and digest not in other.values()]
         or [log for log, digest in own.items() if digest]
         for own, other in ((left, right), (right, left))
     ]
-    return list(zip_longest(*unmatched))
+    return list(zip_longest(left_over, right_over))
 
 
 @lru_cache(maxsize=256)

@@ -11,16 +11,8 @@ from reroll.trace.runtimes.native import Native
 from reroll.trace.runtimes.node import Node
 from reroll.trace.runtimes.python import Python
 
-# The first that recognises a command gets it. Python takes the rest, since a script or a tool may well start it.
-_RUNTIMES: tuple[type[Runtime], ...] = (
-    Godot,
-    Lua,
-    Love,
-    Node,
-    Python,
-    CSharp,
-    Native,
-)  # Native goes last: the others are native too
+# The first that recognises a command gets it, so Native goes last. Python takes the rest, since a script may start it.
+_RUNTIMES: tuple[type[Runtime], ...] = (Godot, Lua, Love, Node, Python, CSharp, Native)
 
 
 def runtime_for(command: Sequence[str], folder: Path) -> Runtime:

@@ -54,6 +54,7 @@ class Runtime(ABC):
     sources: ClassVar[tuple[Source, ...]] = ()  # the likeliest first
     unhooked: ClassVar[str]  # a sentence on why nothing may have been recorded
     keeps_last: ClassVar[bool] = False  # whether its tracer has a ring buffer
+    is_thrifty: ClassVar[bool] = False  # it leaves its dearest pinning until there is a difference to explain
 
     def __init__(self, command: Sequence[str], folder: Path) -> None:
         """Put what all runs need in `folder`, which is temporary. The game's own files are never changed."""
@@ -68,6 +69,10 @@ class Runtime(ABC):
 
     def finish(self, settings: Settings) -> None:  # noqa: B027
         """Complete a run's files once it has ended, as by turning addresses into lines."""
+
+    def look_closer(self) -> bool:
+        """Pin all that it can from now on. False if that is no more than before."""
+        return False
 
 
 def program_name(command: Sequence[str]) -> str:

@@ -140,7 +140,7 @@ class Godot(Runtime):
 
 
 def _remove_banner(output: Path) -> None:
-    """`check` takes equal output for a sign of equal games, and what the engine says at its start is no such sign."""
+    """What the engine says at its start is no sign that two games are equal."""
     with suppress(FileNotFoundError):
         output.write_bytes(_BANNER.sub(b"", output.read_bytes()))
 

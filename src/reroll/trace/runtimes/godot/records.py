@@ -41,7 +41,7 @@ class Recording:
         self._frame: list[str] = []  # its lines wait for its number, which comes at its end
 
     def convert(self, data: bytes, trace: TextIO) -> None:
-        trace.write("reroll trace 1\n")
+        trace.write("reroll trace 1\tgodot\n")
         forms: dict[int, _Form] = {}
         at, has_ended = 0, False
         with suppress(struct.error):  # a run that was killed may end within a record

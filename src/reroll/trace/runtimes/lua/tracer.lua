@@ -35,7 +35,7 @@ local function begin(path)
   if IS_CHECK then out:setvbuf("no") end
   local put = out.write
   write = function(line) put(out, line) end
-  write("reroll trace 1\n")
+  write("reroll trace 1\tlua\n")
   out:flush()
 end
 

@@ -23,7 +23,7 @@ const { apply } = Reflect;
 function created(name) {
   try {
     const file = openSync(name, "wx");
-    writeSync(file, "reroll trace 1\n");
+    writeSync(file, "reroll trace 1\tnode\n");
     return file;
   } catch (error) {
     if (error.code !== "EEXIST") throw error;

@@ -45,8 +45,11 @@ class Python(Runtime):
         ),
         Source("clock", "clock", "The clock decides the game.", "Use a fixed seed, and count steps.", True),
     )
-    unhooked = "The command must start Python 3.9 or later, without its options -I, -E or -S."
-    keeps_last = True
+    unhooked = (
+        "The command must start Python 3.9 or later, without its options -I, -E or -S. "
+        "For another language, name the game or its runtime directly, and not a script that starts it."
+    )
+    keeps_last = is_thrifty = True
 
     def __init__(self, command: Sequence[str], folder: Path) -> None:
         super().__init__(command, folder)

@@ -1,0 +1,55 @@
+"""Completing a trace whose tracer leaves out numbers and writes its stacks in full. It may be of any size."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+
+from reroll.logs.events import FRAMES_APART, KINDS
+
+HEADERS = tuple(b"reroll trace 1\t%s\n" % tracer for tracer in (b"lua", b"node", b"godot", b"csharp"))
+_EVENTS = tuple(f"{kind}\t".encode() for kind in KINDS)
+
+Stacks = dict[bytes, tuple[bytes, bytes]]  # by name: the name of its call site, and its frames
+
+
+def stack_names(frames: Iterable[str]) -> tuple[str, str]:
+    """The names of a stack and of its call site. Folders are left out, since they differ between checkouts."""
+    bare = [re.sub(r"^[^<>]*[\\/]", "", frame) for frame in frames]
+    name, site = (sha256(ascii(each).encode()).hexdigest()[:10] for each in (bare, bare[:1]))
+    return name, site
+
+
+def completed(lines: Iterable[bytes], stacks: Stacks) -> Iterator[bytes]:
+    """Yield each line in the recorder's form, and add each new stack to `stacks`."""
+    numbers: dict[bytes, int] = defaultdict(int)
+    seeded: set[bytes] = set()
+    endings: dict[bytes, bytes] = {}
+    for line in lines:
+        if not line.endswith(b"\n"):
+            return
+        if not line.startswith(_EVENTS):
+            yield line
+            continue
+        if len(fields := line.split(b"\t", 6)) < 7:
+            fields = [*line[:-1].split(b"\t"), *[b""] * 6][:7]
+        kind, stream, _, call, result, shared, rest = fields
+        if stream in seeded and kind != b"note":
+            numbers[stream] += 1
+        elif kind in (b"seed", b"state"):
+            seeded.add(stream)
+            numbers[stream] = 0
+        elif kind == b"draw":
+            numbers[stream] -= 1
+        is_numbered = kind == b"draw" or (stream in seeded and kind != b"note")
+        number = b"%d" % numbers[stream] if is_numbered else b""
+        ending = endings.get(rest) or endings.setdefault(rest, _ending(rest, stacks))
+        yield b"\t".join((kind, stream, number, call, result, shared, ending))
+
+
+def _ending(rest: bytes, stacks: Stacks) -> bytes:
+    """The last three fields: the stack's name, the thread and the tag."""
+    frames, thread, tag = (*rest.rstrip(b"\r\n").split(b"\t"), b"", b"")[:3]
+    name, site = stack_names(filter(None, frames.decode(errors="replace").split(FRAMES_APART)))
+    stacks.setdefault(b"@" + name.encode(), (site.encode(), frames))
+    return b"@%s\t%s\t%s\n" % (name.encode(), thread, tag)

@@ -1,0 +1,173 @@
+/* The sources of chance that `check` pins. This is a part of tracer.c. */
+
+/* Report a use, and return the variant that applies to it. REROLL_ONLY holds the names of stacks. */
+static int use(enum source source, void *caller) {
+    static struct stack stack;
+    static char line[sizeof frames_text + 64];
+    struct slot *slot = look_up(&stack, caller, USE_FRAMES, source);
+    if (!slot->name) {
+        slot->name = describe(&stack);
+        sprintf(line, "%s\t%" PRIx64 " %s\n", source_names[source], slot->name, frames_text);
+        report(line);
+    }
+    sprintf(line, "|%" PRIx64 "|", slot->name);
+    return !only || strstr(only, line) ? variants[source] : 0;
+}
+
+/* Time passes as a thread reads the clock or sleeps, and so another thread's timing cannot move it. */
+LOCAL int64_t elapsed;
+
+/* Nanoseconds, or -1 if the real clock is to be read. A freed clock starts earlier and runs faster. */
+static int64_t pinned_time(int is_date, int64_t step, void *caller) {
+    if (!enter_check()) return -1;
+    int64_t variant = use(CLOCK, caller);
+    leave();
+    elapsed += step;
+    /* Both starts are in the past, so that no wait for a deadline lasts for ever. */
+    int64_t start = is_date ? 1700000000 * SECOND - variant * 3456789123456789 % (900000000 * SECOND)
+                            : 30 * SECOND - variant * 1137313131 % (29 * SECOND);
+    return start + elapsed + elapsed / 8 * 3 * variant;
+}
+
+time_t time(time_t *result) {
+    int64_t now = pinned_time(1, SECOND / 20, CALLER);
+    if (now < 0) return REAL(time)(result);
+    if (result) *result = now / SECOND;
+    return now / SECOND;
+}
+
+/* C libraries disagree on the type of its second parameter, so it is declared under another name. */
+int hooked_gettimeofday(struct timeval *result, void *zone) __asm__("gettimeofday");
+int hooked_gettimeofday(struct timeval *result, void *zone) {
+    int status = REAL(gettimeofday)(result, zone);
+    int64_t now = result ? pinned_time(1, SECOND / 1000, CALLER) : -1;
+    if (now >= 0) *result = (struct timeval){now / SECOND, now % SECOND / 1000};
+    return status;
+}
+
+int clock_gettime(clockid_t id, struct timespec *result) {
+    int status = REAL(clock_gettime)(id, result);
+    int is_date = id == CLOCK_REALTIME || id == CLOCK_REALTIME_COARSE || id == CLOCK_TAI;
+    int64_t now = status ? -1 : pinned_time(is_date, SECOND / 1000, CALLER);
+    if (now >= 0) *result = (struct timespec){now / SECOND, now % SECOND};
+    return status;
+}
+
+int timespec_get(struct timespec *result, int base) {
+    int64_t now = base == TIME_UTC ? pinned_time(1, SECOND / 1000, CALLER) : -1;
+    if (now < 0) return REAL(timespec_get)(result, base);
+    *result = (struct timespec){now / SECOND, now % SECOND};
+    return base;
+}
+
+clock_t clock(void) {
+    int64_t now = pinned_time(0, SECOND / 1000, CALLER);
+    return now < 0 ? REAL(clock)() : now / (SECOND / CLOCKS_PER_SEC);
+}
+
+int nanosleep(const struct timespec *length, struct timespec *left) {
+    if (length && length->tv_sec < 86400) elapsed += length->tv_sec * SECOND + length->tv_nsec;
+    return REAL(nanosleep)(length, left);
+}
+
+int usleep(useconds_t length) {
+    elapsed += length * (SECOND / 1000000);
+    return REAL(usleep)(length);
+}
+
+unsigned sleep(unsigned length) {
+    if (length < 86400) elapsed += length * SECOND;
+    return REAL(sleep)(length);
+}
+
+pid_t getpid(void) {
+    if (!enter_check()) return syscall(SYS_getpid);
+    pid_t pid = FIRST_PID + use(PID, CALLER) * 1009 + lineage % 1000003;
+    leave();
+    return pid;
+}
+
+int kill(pid_t pid, int number) {
+    return REAL(kill)(is_checking && pid >= FIRST_PID ? syscall(SYS_getpid) : pid, number);
+}
+
+static void fill(void *buffer, size_t size, void *caller) {
+    static uint64_t count;
+    uint64_t key = mix(mix(use(ENTROPY, caller) + lineage) + count++);
+    for (size_t at = 0; at < size; at += 8) {
+        uint64_t word = mix(key + at);
+        memcpy((char *)buffer + at, &word, size - at < 8 ? size - at : 8);
+    }
+}
+
+static int pinned_bytes(void *buffer, size_t size, void *caller) {
+    if (!enter_check()) return 0;
+    fill(buffer, size, caller);
+    leave();
+    return 1;
+}
+
+static void system_bytes(void *buffer, size_t size, void *caller) {
+    if (pinned_bytes(buffer, size, caller)) return;
+    for (size_t at = 0; at < size;) {
+        long count = syscall(SYS_getrandom, (char *)buffer + at, size - at, 0);
+        if (count < 0 && errno != EINTR) abort();
+        if (count > 0) at += count;
+    }
+}
+
+ssize_t getrandom(void *buffer, size_t size, unsigned flags) {
+    return pinned_bytes(buffer, size, CALLER) ? (ssize_t)size : syscall(SYS_getrandom, buffer, size, flags);
+}
+
+int getentropy(void *buffer, size_t size) {
+    return pinned_bytes(buffer, size, CALLER) ? 0 : REAL(getentropy)(buffer, size);
+}
+
+void arc4random_buf(void *buffer, size_t size) { system_bytes(buffer, size, CALLER); }
+
+uint32_t arc4random(void) {
+    uint32_t result;
+    system_bytes(&result, sizeof result, CALLER);
+    if (enter()) {
+        record("draw", &arc4_stream, CALLER, "arc4random()\t%u", result);
+        leave();
+    }
+    return result;
+}
+
+uint32_t arc4random_uniform(uint32_t bound) {
+    uint32_t result = 0;
+    if (bound > 1) {
+        do system_bytes(&result, sizeof result, CALLER);
+        while (result < -bound % bound);
+        result %= bound;
+    }
+    if (enter()) {
+        record("draw", &arc4_stream, CALLER, "arc4random_uniform(%u)\t%u", bound, result);
+        leave();
+    }
+    return result;
+}
+
+/* This is libstdc++'s std::random_device, which may ask the processor and not the system. */
+unsigned _ZNSt13random_device9_M_getvalEv(void *device) {
+    unsigned result, (*real)(void *) = REAL(_ZNSt13random_device9_M_getvalEv);
+    if (real && !is_checking) return real(device);
+    system_bytes(&result, sizeof result, CALLER);
+    return result;
+}
+
+/* A game that tidied up when `--seconds` stops it would print its farewell at another place in each run. */
+static int is_kept_default(int number) { return number == SIGTERM && is_checking && !is_child; }
+
+int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
+    return REAL(sigaction)(number, is_kept_default(number) ? NULL : action, old);
+}
+
+#define SIGNAL(name) \
+    sighandler_t name(int number, sighandler_t handler) { \
+        return is_kept_default(number) ? SIG_DFL : REAL(name)(number, handler); \
+    }
+SIGNAL(signal)
+SIGNAL(__sysv_signal)
