@@ -224,3 +224,13 @@ def test_a_banner_does_not_excuse_a_game_that_is_never_seeded(tmp_path):
     source = "import random\nprint('Welcome')\nscreen = [random.random() for _ in range(20)]"
     verdict = checked(tmp_path, source)
     assert (verdict.reproducible, verdict.origin) == (False, "game.py:3")
+
+
+def test_output_that_changes_with_the_clock_is_shown(tmp_path):
+    verdict = checked(tmp_path, START + "random.random()\nprint(time.time_ns() % 997, time.time())")
+    assert verdict.reproducible
+    assert "With another clock, which is read at game.py:5, line 1 of what they print" in verdict.difference.notes[0]
+
+
+def test_a_program_that_makes_no_draw_can_still_fail(tmp_path):
+    assert found(checked(tmp_path, "import os\nprint(os.urandom(8))")) == (False, "unseeded", "game.py:2")

@@ -182,7 +182,7 @@ def test_a_sound_love_file_passes():
     [
         ("love.math.setRandomSeed(5)", "", "unseeded", 6),
         ("Generator(9)", "Generator(love.timer.getTime() * 1000)", "clock", 2),
-        ("behind + dt", "behind + dt; love.math.random()", "frame-rate", 3),
+        ("behind + dt", "behind + dt; love.math.random()", "frame-rate", 4),
         ("Seed(5)", "Seed(5); love.filesystem.write('save', (next({a = 1, b = 2})))", "order", 1),
     ],
 )
@@ -210,3 +210,11 @@ function love.quit() print("It must not get here.") end
     verdict = check(love_game(source))
     assert verdict.origin == "main.lua:2"
     assert '\ta\t1"' in verdict.difference.notes[0]
+
+
+@with_love
+@pytest.mark.slow
+@pytest.mark.parametrize("runs", [4, 5])
+def test_a_draw_for_each_frame_is_the_origin(runs):
+    source = LOVE.replace("behind + dt", "behind + dt; shake()") + "\nfunction shake() x = love.math.random() end"
+    assert check(love_game(source), runs).origin == f"main.lua:{source.count(chr(10)) + 1}"

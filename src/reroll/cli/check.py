@@ -1,5 +1,8 @@
 """`reroll check`."""
 
+import os
+import stat
+import sys
 from typing import Annotated
 
 import typer
@@ -26,6 +29,8 @@ def check(
     from reroll.cli.progress import Terminal
     from reroll.trace import check as library
 
+    if given is None and sys.stdin and _is_a_file(sys.stdin.fileno()):  # as after `< moves.txt`
+        given = "-"
     with Terminal() as watcher:
         verdict = library.check(
             command,
@@ -54,3 +59,7 @@ def check(
         for note in difference.notes:
             say(note)
     raise typer.Exit(0 if verdict.reproducible else 1)
+
+
+def _is_a_file(descriptor: int) -> bool:
+    return stat.S_ISREG(os.fstat(descriptor).st_mode)

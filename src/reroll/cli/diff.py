@@ -37,7 +37,7 @@ def diff(
     elif difference.diverged is None:
         say(_filled(f"Not known. {difference.explanation}"))
     else:
-        say("The runs agree.")
+        say("The runs agree.\nThat is in their draws and checkpoints. `reroll check` compares their output too.")
     for note in difference.notes:
         warn(note)
     raise typer.Exit(0 if difference.diverged is False else 1)

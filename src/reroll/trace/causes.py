@@ -199,7 +199,8 @@ def _other_result(scene: Scene, event: Event) -> tuple[Cause, str]:
             source = f"{shorten(last[0].call)}{_at(last[0])} takes it from the clock or the operating system"
             return "unseeded", f"{event.stream} has no fixed seed: {source}. Give it one."
     if (event.number or 0) < 0:
-        return "unseeded", f"{event.stream} is never seeded, so {event.function}{_at(event)} differs. Seed it first."
+        cure = "Seed it first or, if it takes no seed, use a generator that does."
+        return "unseeded", f"{event.stream} is never seeded, so {event.function}{_at(event)} differs. {cure}"
     return "result", (
         f"The same call{_at(event)} gives another result. Something that is not traced has drawn from {event.stream} "
         "or changed it, such as particles or compiled code, or the runs use different generators."

@@ -12,7 +12,7 @@ from reroll.errors import RerollError
 from reroll.options import option
 from reroll.progress import Watcher
 from reroll.trace import launch
-from reroll.trace.comparing import compare
+from reroll.trace.comparing import compare, shown_difference
 from reroll.trace.diff import Difference
 from reroll.trace.runs import Run, Runner
 from reroll.trace.runtimes.base import Source
@@ -88,7 +88,7 @@ class _Experiment:
             return self._without_difference()
         self.pinned, *others = first
         if not self.runner.is_interrupted:
-            self.pinned.check_for_draws(self.runner.runtime)
+            self.pinned.check_that_it_began()
             self._check_ignored(first)
         planned, further = planned[2:], list(map(freeing, range(runs, runs + RUNS_ON_SUSPICION)))
         while others:
@@ -138,7 +138,13 @@ class _Experiment:
         if unpinned:
             if self.pinned.children and unpinned.cause != "threads":
                 unpinned = replace(unpinned, cause="workers", explanation=_WORKERS)
-            unpinned.notes.append("The runs part even with every source of chance that Reroll knows held still.")
+            if unpinned.cause == "output" and not runtime.pins_clock:
+                doubt = "That may be only a time, which Reroll cannot hold still here. Print times to standard error."
+                return Verdict(None, Difference(explanation=f"{unpinned.explanation} {doubt}"))
+            unpinned.notes.append(
+                "The runs part even with every source of chance that Reroll knows held still. "
+                "Look for threads, or for a compiled library that has a generator of its own."
+            )
             return Verdict(False, unpinned)
         if self.runner.is_interrupted:
             difference.notes.append(f"It was interrupted before it found the line to change. Give {option('seconds')}.")
@@ -175,9 +181,25 @@ class _Experiment:
             return Verdict(None, Difference(explanation=failure, notes=[f"If it reads input, give {option('input')}."]))
         if self.runner.is_interrupted:
             return Verdict(None, Difference(explanation="The runs agreed until they were interrupted."))
+        notes += self._notes_on_time()
+        if not any(run.has_draws for run in runs):
+            unseen = f"The program made no draw that Reroll can see. {self.runner.runtime.unhooked}"
+            raise RerollError(" ".join([unseen, *notes, f"If it reads input, give {option('input')}."]))
         if any(run.was_stopped for run in runs):
             notes.append("The runs were stopped, and are compared only as far as all of them got.")
         if self.harmless:
             site = next((side.site for side in (self.harmless.left, self.harmless.right) if side and side.site), None)
             notes.append(f"An unseeded draw{f' at {site}' if site else ''} changed nothing in {len(runs)} runs.")
         return Verdict(True, Difference(notes=notes))
+
+    def _notes_on_time(self) -> list[str]:
+        """No experiment tells a printed time from a result that the clock decides, so the user must."""
+        for run in self.runner.made:
+            timed = [source.name for source in self._freed(run) if source.may_be_printed]
+            if timed and (shown := shown_difference(self.pinned, run)):
+                sites = [site for name in timed for site in run.sites.get(name, []) if site]
+                read = f", which is read at {', '.join(sites[:4])}" if sites else ""
+                return [
+                    f"With another clock{read}, {shown}. If that is more than a time, the game is not reproducible."
+                ]
+        return []

@@ -23,7 +23,7 @@ class Comparison(NamedTuple):
 
 def compare(a: Run, b: Run, ignored: tuple[str, ...], only_draws: bool = False) -> Comparison:
     """With `only_draws`, what they print or write may differ."""
-    shown = None if only_draws else _shown_difference(a, b)
+    shown = None if only_draws else shown_difference(a, b)
     if a.status != b.status and not (a.was_stopped or b.was_stopped):
         shown = f"the runs exit with {a.status} and {b.status}"
     first = _draws(a, b, ignored)
@@ -49,7 +49,7 @@ def _is_harmless(first: Difference, a: Run, b: Run, ignored: tuple[str, ...]) ->
     if _has_only_these(a, excused):
         return False
     if a.output.stat().st_size or a.files:
-        return _shown_difference(a, b) is None
+        return shown_difference(a, b) is None
     last = next((event for event in a.log.preceding((f"{DRAW}\t",), 2**62, 1)), None)
     return last is not None and last.stream not in excused
 
@@ -88,7 +88,7 @@ def _parting(left: Log, right: Log, ignored: tuple[str, ...], was_stopped: bool)
     return found if found.diverged or found.cause else None
 
 
-def _shown_difference(a: Run, b: Run) -> str | None:
+def shown_difference(a: Run, b: Run) -> str | None:
     """How their output or their files differ, as far as both got."""
     is_cut = a.was_stopped or b.was_stopped
     with a.output.open("rb") as ours, b.output.open("rb") as theirs:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from reroll.errors import RerollError, shorten
 from reroll.logs import Log
+from reroll.options import option
 from reroll.progress import PATIENCE, Progress, Watcher
 from reroll.trace import launch, recorder
 from reroll.trace.paths import children
@@ -21,6 +22,7 @@ GRACE_SECONDS = 1.0  # for a program to end after it is asked to
 _FILE, _PID = "file", "pid"  # in the file of uses, in place of a source's name
 # What a tracer cannot pin: the address in Python's default repr, and the names that its recorder gives temporary files.
 _LABELS = rb"(?<= at 0x)[0-9a-fA-F]+(?=[>;,])|(?<=reroll_)[0-9a-f]{8}"
+_ERROR = re.compile(r"(?:Error|ERROR|Exception)\b.*:|^lua[\w.]*: ")
 
 
 class Run:
@@ -69,19 +71,20 @@ class Run:
     def has_draws(self) -> bool:
         return any(log.has_draws for log in (self.log, *self.children))
 
-    def check_for_draws(self, runtime: Runtime) -> None:
-        if self.has_draws:
-            return
-        if self.status and not self.was_stopped:
+    def check_that_it_began(self) -> None:
+        if self.status and not (self.has_draws or self.was_stopped):
             raise self._failure()
-        raise RerollError(f"The program made no draw that Reroll can see. {runtime.unhooked}")
 
     @property
     def last_words(self) -> str:
-        return shorten("".join(self.errors.read_text(errors="replace").strip().splitlines()[-1:]), 200)
+        """The line that most likely says why it failed. Python's is the last, and an engine's the first error."""
+        lines = self.errors.read_text(errors="replace").strip().splitlines()
+        errors = [] if any(line.startswith("Traceback") for line in lines) else list(filter(_ERROR.search, lines))
+        return shorten("".join(errors[:1] or lines[-1:]).strip(), 200)
 
     def _failure(self) -> RerollError:
-        return RerollError(f"The program failed with status {self.status}: {self.last_words}")
+        cure = f"\nIf it reads input, give {option('input')}." if "EOF" in self.last_words else ""
+        return RerollError(f"The program failed with status {self.status}: {self.last_words}{cure}")
 
 
 class Runner:

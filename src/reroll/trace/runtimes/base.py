@@ -54,6 +54,7 @@ class Runtime(ABC):
     sources: ClassVar[tuple[Source, ...]] = ()  # the likeliest first
     unhooked: ClassVar[str]  # a sentence on why nothing may have been recorded
     keeps_last: ClassVar[bool] = False  # whether its tracer has a ring buffer
+    pins_clock: ClassVar[bool] = True  # or else a printed duration differs between any two runs
     is_thrifty: ClassVar[bool] = False  # it leaves its dearest pinning until there is a difference to explain
 
     def __init__(self, command: Sequence[str], folder: Path) -> None:

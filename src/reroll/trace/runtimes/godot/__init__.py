@@ -13,9 +13,10 @@ from pathlib import Path
 from reroll.errors import RerollError
 from reroll.outputs import writing_to
 from reroll.trace.runtimes.base import Launch, Runtime, Settings, Source, program_name
+from reroll.trace.runtimes.frames import line_that_goes_by_frames
 from reroll.trace.runtimes.godot import project
 from reroll.trace.runtimes.godot.hooks import Site
-from reroll.trace.runtimes.godot.records import Recording, line_that_goes_by_frames
+from reroll.trace.runtimes.godot.records import Recording
 
 PINNED_RATE = 60
 # None is lower: a frame would then hold several steps of physics, and a sound game would go on after its `quit()`.

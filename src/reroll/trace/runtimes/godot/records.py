@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import zip_longest
 from pathlib import Path
 from typing import TextIO
 
@@ -106,16 +105,3 @@ def _real(match: re.Match[str]) -> str:
     """Godot writes a type, and then four bytes where they lose nothing."""
     data = bytes.fromhex(match[1])[4:]
     return repr(struct.unpack("<f" if len(data) == 4 else "<d", data)[0])
-
-
-def line_that_goes_by_frames(pinned: Path, faster: Path) -> str | None:
-    """Of the two lines at which the traces part, the one that gains more draws from the higher frame rate."""
-    runs = [
-        [line for line in path.read_bytes().split(b"\n") if line.startswith(b"draw\t")] for path in (faster, pinned)
-    ]
-    parting = next((pair for pair in zip_longest(*runs) if pair[0] != pair[1]), None)
-    if parting is None:
-        return None
-    many, few = (Counter(line.rpartition(b"\t")[2] for line in run) for run in runs)
-    frames = [line.rpartition(b"\t")[2] for line in parting if line]
-    return re.sub(r" in \w+\s*$", "", max(frames, key=lambda frame: many[frame] / (few[frame] or 0.5)).decode())

@@ -11,6 +11,7 @@ from typing import ClassVar
 from reroll.errors import RerollError
 from reroll.trace.runtimes import scripts
 from reroll.trace.runtimes.base import Launch, Runtime, Settings, Source, program_name
+from reroll.trace.runtimes.frames import line_that_goes_by_frames
 
 _HERE = Path(__file__).parent
 _INITS = ("LUA_INIT", "LUA_INIT_5_2", "LUA_INIT_5_3", "LUA_INIT_5_4")
@@ -56,6 +57,7 @@ class Love(Lua):
 
     def __init__(self, command: Sequence[str], folder: Path) -> None:
         super().__init__(command, folder)
+        self._pinned: Path | None = None  # the first pinned run's trace
         self._at = next((at for at, each in enumerate(command) if at and not each.startswith("-")), 0)
         self._game = Path(os.path.abspath(command[self._at]))
         # It has the game's name, since LÖVE names the folder of saved games after that.
@@ -88,6 +90,18 @@ class Love(Lua):
             # Otherwise a stopped run would go through love.quit, and each would report another moment of the game.
             environment["SDL_NO_SIGNAL_HANDLERS"] = "1"
         return Launch([*self.command[: self._at], str(self._stand_in), *self.command[self._at + 1 :]], environment)
+
+    def finish(self, settings: Settings) -> None:
+        super().finish(settings)
+        freed = {name: variant for name, variant in (settings.variants or {}).items() if variant}
+        if not freed:
+            self._pinned = self._pinned or settings.trace
+        elif list(freed) == ["frames"] and self._pinned and settings.trace.exists() and settings.uses.exists():
+            is_slower = freed["frames"] % 2 == 1
+            slower, faster = (settings.trace, self._pinned) if is_slower else (self._pinned, settings.trace)
+            if line := line_that_goes_by_frames(slower, faster):
+                others = [use for use in settings.uses.read_bytes().splitlines() if not use.startswith(b"frames\t")]
+                settings.uses.write_bytes(b"\n".join([*others, f"frames\t{line}".encode(), b""]))
 
 
 def _mirror(entry: Path, target: Path) -> None:

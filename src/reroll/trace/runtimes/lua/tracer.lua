@@ -194,7 +194,7 @@ local function use(source, callback)
     site = site_of(info, info.linedefined)
   end
   if site then report(source .. "\t" .. site) end
-  if ONLY and not (site and find(ONLY, "|" .. site .. "|", 1, true)) then return 0 end
+  if ONLY and source ~= "frames" and not (site and find(ONLY, "|" .. site .. "|", 1, true)) then return 0 end
   return variants[source] or 0
 end
 
