@@ -104,8 +104,8 @@ def test_mistakes_get_one_message(arguments, message):
     assert message in done.stderr
 
 
-COMMANDS = """engines roll distance crack search trace diff check gml audit duel key port sample plot dither sprites
-paint csharp"""
+COMMANDS = """engines roll distance crack search trace diff check gml audit odds duel key port sample plot dither
+sprites paint csharp"""
 
 
 @pytest.mark.parametrize("command", COMMANDS.split())

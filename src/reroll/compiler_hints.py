@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary, WeakSet
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 CONSTANT_FUNCTIONS: set[Callable[..., Any]] = set()
+FALLBACKS: dict[Any, Callable[..., Any]] = {}
 UNROLLED: set[object] = set()
 STAND_INS: dict[Any, Callable[..., Any]] = {}
 DRAWS: WeakSet[Any] = WeakSet()  # each engine's `draw`
@@ -24,6 +25,13 @@ def constant(function: Function) -> Function:
 def cached_constant(function: Function) -> Function:
     """Memoise a pure function. As with `constant`, the compiler may call it instead of reading it."""
     return constant(cast(Function, cache(function)))
+
+
+def tabulated(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function as a `constant`, which the general tier reads after all if its arguments have too many cases."""
+    wrapper = constant(lambda *arguments: function(*arguments))
+    FALLBACKS[wrapper] = function
+    return wrapper
 
 
 def unrolled(function: Function) -> Function:

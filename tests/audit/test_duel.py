@@ -143,3 +143,22 @@ def test_the_same_play_gives_other_keys():
     first, second, idle = (answer("key", "--bits", 256, given=moves) for moves in ("rpsrrp", "rpsrrp", ""))
     assert len({first["key"], second["key"], idle["key"]}) == 3
     assert (len(idle["key"]), idle["credited_bits"], first["moves"]) == (64, 0, 6)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "slips", "text"),
+    [
+        ([0, 1, 2], 0, "From one round to the next, you go to the move that beats your last"),
+        ([0, 1, 2, 2, 1, 0], 0, "Repeating rock, paper, scissors, scissors, paper, rock, you play what you played 6 "),
+        ([0, 1, 2, 2, 1, 0], 0.1, "Repeating rock, paper, scissors, scissors, paper, rock"),
+        ([0], 0, "You play rock"),
+    ],
+)
+@pytest.mark.parametrize("rounds", [60, 3000])
+def test_a_repeating_pattern_is_one_habit(pattern, slips, text, rounds):
+    duel, source = Duel(), random.Random(1)
+    for at in range(rounds):
+        duel.play(source.randrange(3) if source.random() < slips else pattern[at % len(pattern)])
+    clear = [habit.text for habit in report([duel]).habits if habit.p_value < 0.05]
+    assert clear[0].startswith(text)
+    assert len(clear) == 1

@@ -1,47 +1,39 @@
-"""The function `audit`: it runs all the tests, and combines them into one verdict."""
+"""The function `audit`: it judges each reading of a source, and gives one verdict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-import numpy as np
-
-from reroll.audit import dependence, samples, sources, streaks
+from reroll.audit import dependence, samples, sources
 from reroll.audit import nist as sp800_22
 from reroll.audit.cracking import cracking
+from reroll.audit.dice import Dice, parse
 from reroll.audit.entropy import min_entropy
-from reroll.audit.fairness import fairness
 from reroll.audit.findings import Finding, not_run
-from reroll.audit.roll_logs import read_log
+from reroll.audit.judging import Audit, chances_for_order, judge, statistical_tests
+from reroll.audit.reading import Layout, RollLog, read_log
+from reroll.audit.readings import Reading
 from reroll.audit.samples import MAX_ROLLS, MAX_SYMBOLS, Sample
+from reroll.audit.sampling import readings_of
 from reroll.engines import EngineLike, engine_class
-from reroll.errors import RerollError
+from reroll.errors import RerollError, shorten
 from reroll.options import option
-from reroll.search import Watcher
+from reroll.progress import Watcher
 
-# The share of fair sources that all the statistical tests together may fail. With false cracks, and the
-# inexactness of the tests' tails, that stays under 1 in 100.
-ALARM = 0.005
-
-
-@dataclass
-class Audit:
-    verdict: Literal["pass", "fail", "too-short"]
-    summary: str
-    rolls: int
-    assumed: str
-    tests: list[Finding]
-    nist: dict[str, Any] | None
-    sample: Sample = field(repr=False)
+__all__ = ["Audit", "audit"]
 
 
 def audit(
     source: str | Path | bytes | Sequence[Any] | None,
     *,
+    dice: str | None = None,
     values: range | None = None,
     weights: str | None = None,
     column: str | None = None,
+    by: str | None = None,
+    counts: bool = False,
+    chance: str | None = None,
     binary: bool = False,
     nist: bool = False,
     engine: EngineLike | None = None,
@@ -55,33 +47,50 @@ def audit(
 
     With a source, `engine` and `call` say what to try to crack, for up to `seconds`.
     """
-    watcher = watcher or Watcher()
-    if (binary or isinstance(source, bytes)) and (values or weights or column or call):
-        raise RerollError(
-            f"Raw bytes take no {option('values')}, {option('weights')}, {option('column')} or {option('call')}."
-        )
+    watcher, layout = watcher or Watcher(), Layout(column, by, chance, counts, _dice(dice, values, weights), values)
+    is_raw = binary or isinstance(source, bytes)
+    if is_raw and (any(layout) or weights or call):
+        raise RerollError(f"Raw bytes take no {option('call')}, and nothing that describes rolls or their columns.")
+    if (by or chance or counts) and not isinstance(source, str | Path):
+        raise RerollError(f"{option('by')}, {option('chance')} and {option('counts')} are for the columns of a file.")
     if source is None:
-        sample = _of_engine(engine, call, seed, rolls, values, weights, binary or (nist and not call and not values))
+        readings = _of_engine(engine, call, seed, rolls, layout, weights, is_raw or (nist and not call and not values))
     elif seed is not None or rolls is not None:
         raise RerollError(
             f"{option('seed')} and {option('rolls')} are for auditing an {option('engine')} itself, without a file."
         )
+    elif isinstance(source, str | Path) and binary:
+        readings = [Reading(samples.read_bytes(source, watcher.note))]
     elif isinstance(source, str | Path):
-        note = watcher.note
-        sample = samples.read_bytes(source, note) if binary else read_log(source, column, values, weights, note)
+        log = read_log(source, layout, watcher.note)
+        readings = readings_of(log, values, weights, layout.dice, watcher.note)
     elif not len(source):
         raise RerollError("There are no rolls to audit.")
     else:
-        sample = samples.of_bytes(source) if isinstance(source, bytes) else _of_values(source, values, weights)
-    sample.call = call or sample.call
-    results = sp800_22.p_values(_bits(sample)) if nist else None
-    findings = _findings(sample, results, engine, seconds, watcher)
-    return Audit(*_verdict(findings), len(sample.symbols), sample.assumed, findings, results, sample)
+        readings = (
+            [Reading(samples.of_bytes(source))] if isinstance(source, bytes) else _of_list(source, layout, weights)
+        )
+    for sample, _ in readings:
+        sample.call = call or sample.call
+    return _judge_all(readings, nist, engine, seconds, watcher)
 
 
-def _of_values(rolls: Sequence[Any], values: range | None, weights: str | None) -> Sample:
-    cells = list(map(str, rolls))
-    return samples.of_cells(cells, values, weights, lambda cell: f"Roll {cells.index(cell) + 1}")
+def _dice(text: str | None, values: range | None, weights: str | None) -> Dice | None:
+    if text is None:
+        return None
+    if values or weights:
+        raise RerollError(f"{option('dice')} gives the odds, so it takes no {option('values')} or {option('weights')}.")
+    if (dice := parse(text)) is None:
+        raise RerollError(
+            f'"{shorten(text)}" is not dice notation that Reroll knows, or has too many totals. '
+            "Write it like d20, 2d6+3, 4d6kh3, 2d20kl1, 4dF or d6!."
+        )
+    return dice
+
+
+def _of_list(rolls: Sequence[Any], layout: Layout, weights: str | None, call: str | None = None) -> list[Reading]:
+    log = RollLog("The list", list(map(str, rolls)), call=call)
+    return readings_of(log, layout.values, weights, layout.dice, lambda message: None)
 
 
 def _of_engine(
@@ -89,57 +98,64 @@ def _of_engine(
     call: str | None,
     seed: float | None,
     count: int | None,
-    values: range | None,
+    layout: Layout,
     weights: str | None,
     is_raw: bool,
-) -> Sample:
+) -> list[Reading]:
     if engine is None:
         raise RerollError(f"Give a file to audit, or an {option('engine')}.")
     limit = MAX_SYMBOLS if is_raw else MAX_ROLLS
     if count is not None and not 1 <= count <= limit:
         raise RerollError(f"{option('rolls')} must be from 1 to {limit:,}.")
     if is_raw:
-        return samples.of_bytes(sources.bytes_of(engine_class(engine), count or sp800_22.STREAM // 8, seed))
+        return [Reading(samples.of_bytes(sources.bytes_of(engine_class(engine), count or sp800_22.STREAM // 8, seed)))]
+    if layout.dice and not (call or layout.dice.is_one_die):
+        raise RerollError(f"Say how the engine rolls {layout.dice}, with {option('call')}.")
+    values = layout.dice.totals if layout.dice else layout.values
     sides = values[-1] - values[0] + 1 if values else 6
     rolled, formula = sources.rolls_of(engine_class(engine), call, sides, count or 100_000, seed)
-    sample = _of_values(rolled, values if call else range(1, sides + 1), weights)
-    sample.call = formula
-    return sample
+    return _of_list(rolled, layout if call else Layout(values=range(1, sides + 1)), weights, formula)
 
 
-def _bits(sample: Sample) -> samples.Array:
-    size = len(sample.faces)
-    if size & (size - 1) or not sample.is_even:
-        raise RerollError(
-            f"{option('nist')} needs bits: raw bytes with {option('binary')}, or rolls with 2, 4, 8... "
-            "equally likely faces."
-        )
-    shifts = np.arange(size.bit_length() - 1, dtype=np.uint16)[::-1]
-    return np.asarray((sample.symbols[: sp800_22.STREAM, None] >> shifts) & 1).ravel()
+def _judge_all(
+    readings: list[Reading], nist: bool, engine: EngineLike | None, seconds: float, watcher: Watcher
+) -> Audit:
+    tested = [statistical_tests(sample) for sample, _ in readings]
+    verdicts = [judge(sample, findings).verdict for (sample, _), findings in zip(readings, tested, strict=True)]
+    # The slow tests run once, on the likeliest reading that the rolls fit.
+    fitting = [at for at, verdict in enumerate(verdicts) if verdict != "fail" and readings[at].sample.knows_odds]
+    chosen = fitting[0] if fitting else 0
+    sample = readings[chosen].sample
+    results = sp800_22.p_values(samples.as_bits(sample, sp800_22.STREAM)) if nist else None
+    slow = _slow_tests(sample, tested[chosen], results, engine, seconds, watcher)
+    reports = [judge(each, [*tested[at], *map(replace, slow)]) for at, (each, _) in enumerate(readings)]
+    result, verdicts = replace(reports[chosen], nist=results), [report.verdict for report in reports]
+    if len(readings) > 1:
+        result.readings = [
+            {"assumed": report.assumed, "verdict": report.verdict, "summary": report.summary, "flag": flag}
+            for report, (_, flag) in zip(reports, readings, strict=True)
+        ]
+    if "fail" in verdicts and len(set(verdicts)) > 1:
+        result.verdict, result.summary = "unclear", "The verdict depends on what was rolled, and the log does not say."
+    return result
 
 
-def _findings(
-    sample: Sample, nist: dict[str, Any] | None, engine: EngineLike | None, seconds: float, watcher: Watcher
+def _slow_tests(
+    sample: Sample,
+    findings: list[Finding],
+    nist: dict[str, Any] | None,
+    engine: EngineLike | None,
+    seconds: float,
+    watcher: Watcher,
 ) -> list[Finding]:
-    fair = fairness(sample)
-    # An unfair source should not be blamed again for the streaks that its favourite makes.
-    is_unfair = fair.p_value is not None and fair.p_value < ALARM / 10
-    chances = sample.counts / len(sample.symbols) if is_unfair else sample.chances
-    duel, game = dependence.duel(sample, chances)
-    findings = [
-        fair,
-        streaks.streaks(sample, chances),
-        streaks.droughts(sample, chances),
-        dependence.serial(sample),
-        duel,
-    ]
-    if nist is not None:
-        findings.append(_of_nist(nist))
-    ran = [finding for finding in findings if finding.p_value is not None]
-    for finding in ran:
-        finding.status = "fail" if (finding.p_value or 0) * len(ran) < ALARM else "pass"
+    if sample.tally is not None or sample.hit_chances is not None:
+        return []
+    duel, game = dependence.duel(sample, chances_for_order(sample, findings))
+    found = [duel] if nist is None else [duel, _of_nist(nist)]
+    if sample.dice or sample.is_shuffled:
+        return found
     crack = cracking(sample, engine, seconds, watcher)
-    return [*findings, crack, min_entropy(sample, game, crack.status == "fail")]
+    return [*found, crack, min_entropy(sample, game, crack.status == "fail")]
 
 
 def _of_nist(results: dict[str, Any]) -> Finding:
@@ -152,26 +168,4 @@ def _of_nist(results: dict[str, Any]) -> Finding:
         f"{ran} of 15 tests ran, and {low} of their {len(found)} p-values are below 0.01, "
         f"where chance puts {len(found) / 100:.1f}. The lowest is {lowest:.6f}, in {name}."
     )
-    return Finding("nist", min(lowest * len(found), 1), text)
-
-
-def _verdict(findings: list[Finding]) -> tuple[Literal["pass", "fail", "too-short"], str]:
-    failed = {finding.name for finding in findings if finding.status == "fail"}
-    faults = [
-        fault
-        for names, fault in (
-            ({"fairness"}, "some faces turn up more often than they should"),
-            ({"streaks", "droughts", "serial dependence", "duel"}, "its rolls depend on earlier ones"),
-            ({"nist"}, "it fails NIST's tests"),
-            ({"crack"}, "its generator can be cracked, so every roll can be predicted"),
-        )
-        if names & failed
-    ]
-    if faults:
-        return "fail", f"This source is {'unfair' if 'fairness' in failed else 'predictable'}: {', and '.join(faults)}."
-    if findings[0].status == "not run":
-        return "too-short", "There are too few rolls to judge whether this source is fair."
-    return (
-        "pass",
-        "Nothing here is beyond what a fair source does. A bias too small for this many rolls would not show.",
-    )
+    return Finding("nist", min(lowest * len(found), 1), text, fault="it fails NIST's tests")

@@ -19,9 +19,19 @@ def chi_square(statistic: float, freedom: float) -> float:
     return float(chdtrc(freedom, max(statistic, 0)))
 
 
+def chi_square_at_most(statistic: float, freedom: float) -> float:
+    from scipy.special import chdtr
+
+    return float(chdtr(freedom, statistic))
+
+
 def upper_share(count: int, tries: int) -> float:
     """The upper end of a 99% confidence interval for a proportion, as SP 800-90B computes it."""
     if tries < 2:
         return 1.0
     share = count / tries
     return min(share + 2.5758293035489004 * math.sqrt(share * (1 - share) / (tries - 1)), 1.0) or 5.3 / tries
+
+
+def normal_tail(deviations: float) -> float:
+    return math.erfc(deviations / math.sqrt(2)) / 2

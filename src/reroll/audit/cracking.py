@@ -58,7 +58,7 @@ def cracking(sample: Sample, engine: EngineLike | None, seconds: float, watcher:
     attempts = [each for each in _attempts(sample, engine) if each[0]]
     if seconds <= 0 or not attempts:
         return not_run(
-            "crack", "It was given no time." if seconds <= 0 else f"Weighted rolls need their {option('call')}."
+            "crack", "It was given no time." if seconds <= 0 else f"Rolls with uneven odds need their {option('call')}."
         )
     per_roll = math.log2(len(sample.faces))
     if len(sample.symbols) * per_roll < MIN_BITS and not (sample.written and sample.first is None):
@@ -122,4 +122,5 @@ def _with_a_favourite_seed(planner: Planner) -> Finding | None:
 def _cracked(engine: str, call: str | None, seed: float | None, start_state: str, chance: float) -> Finding:
     text = f"The rolls begin as {engine} gives {call}{'' if seed is None else f' from seed {seed}'}."
     details = {"engine": engine, "call": call, "seed": seed, "start_state": start_state}
-    return Finding("crack", chance, f"{text} Anyone can predict the rest.", "fail", details)
+    fault = "its generator can be cracked, so every roll can be predicted"
+    return Finding("crack", chance, f"{text} Anyone can predict the rest.", "fail", details, fault)

@@ -26,7 +26,8 @@ def _views(sample: Sample, count: int) -> Iterator[tuple[str, Array]]:
         yield f" modulo {modulus}", (sample.symbols % modulus).astype(np.uint8)
 
 
-def _independence(before: Array, after: Array) -> float | None:
+def independence(before: Array, after: Array) -> float | None:
+    """Pearson's test. It is None if some pair is too rare for it."""
     width = int(after.max()) + 1
     table = np.bincount(before.astype(np.int32) * width + after, minlength=(int(before.max()) + 1) * width).reshape(
         -1, width
@@ -48,16 +49,19 @@ def serial(sample: Sample) -> Finding:
     found = [(_repeats_p(repeats, counts, chance), repeating)]
     for view, classes in _views(sample, min(math.isqrt(total // MIN_COUNT_PER_CELL), 64)):
         for lag in LAGS:
-            if (p_value := _independence(classes[:-lag], classes[lag:])) is not None:
+            if (p_value := independence(classes[:-lag], classes[lag:])) is not None:
                 found.append((p_value, f"A roll{view} depends on the one {lag} before it."))
     for view, classes in (
         _views(sample, min(count, 16)) if (count := int((total / MIN_COUNT_PER_CELL) ** (1 / 3))) > 1 else ()
     ):
-        if (p_value := _independence(classes[:-2] * 16 + classes[1:-1], classes[2:])) is not None:
+        if (p_value := independence(classes[:-2] * 16 + classes[1:-1], classes[2:])) is not None:
             found.append((p_value, f"A roll{view} depends on the two before it."))
     p_value, text = min(found)
     p_value = min(p_value * len(found), 1)
-    return Finding("serial dependence", p_value, text if p_value < 0.001 else repeating)
+    finding = Finding("serial dependence", p_value, text if p_value < 0.001 else repeating)
+    if text == repeating:
+        finding.fault = f"it repeats the last roll too {'often' if repeats > chance * total else 'seldom'}"
+    return finding
 
 
 def _repeats_p(repeats: int, counts: Array, chance: float) -> float:

@@ -1,4 +1,4 @@
-"""Faces that have names."""
+"""Faces that have names, and the dice that people usually roll."""
 
 import re
 
@@ -15,9 +15,16 @@ FAMILIES = (
     _family("no n", "yes y"),
     _family("left l", "right r"),
 )
+EVEN_FAMILIES = FAMILIES[:2]  # the others may be meant to come at any rate
+FATE = {"-": -1, "\u2212": -1, "minus": -1, "0": 0, "blank": 0, "+": 1, "plus": 1}
+HITS = {
+    **dict.fromkeys("miss missed no n false f 0 fail failed failure loss lose lost x".split(), False),
+    **dict.fromkeys("hit crit critical yes y true t 1 success succeeded pass win won".split(), True),
+}
+USUAL_SIDES = (2, 3, 4, 6, 8, 10, 12, 20, 100)
 NAMES = frozenset(name for family in FAMILIES for name in family)
 
 
 def is_face(cell: str) -> bool:
     """Whether the cell is a named face, or a run of them such as HTTH."""
-    return cell.lower() in NAMES or bool(re.fullmatch(r"[01]+|[htHT]+|[rpsRPS]+q?", cell))
+    return cell.lower() in NAMES or bool(re.fullmatch(r"[01]+|[-+0]{1,8}|[htHT]+|[rpsRPS]+q?", cell))

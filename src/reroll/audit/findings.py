@@ -11,6 +11,8 @@ class Finding:
     text: str
     status: Literal["pass", "fail", "not run", "note"] = "pass"
     details: dict[str, Any] = field(default_factory=dict)
+    fault: str = "its rolls depend on earlier ones"  # what a failure means, as a clause for the summary
+    is_diagnosis: bool = False  # the fault names a cause that the rolls fit
 
 
 def not_run(name: str, reason: str) -> Finding:

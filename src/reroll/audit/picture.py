@@ -1,59 +1,41 @@
 """An audit as a picture: the faces, the pairs and the streaks, each beside what chance gives."""
 
-import io
 import textwrap
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.axes import Axes
-from matplotlib.backend_bases import FigureCanvasBase
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from reroll import outputs
 from reroll.audit.api import Audit
+from reroll.audit.charts import CHANCE, SEEN, figure_of, png_of, save_figure
 from reroll.audit.fairness import groups
 from reroll.audit.samples import Sample
 from reroll.audit.streaks import run_lengths
-from reroll.errors import RerollError, shorten
-
-SEEN, CHANCE = "#2f6db5", "#e08a1e"
-_STYLE: Any = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
+from reroll.errors import shorten
 
 
 def charts(result: Audit) -> dict[str, bytes]:
-    """The picture's three parts, each as a PNG under its title."""
-    made = {}
-    with rc_context(_STYLE):
-        for draw in (_faces, _pairs, _streaks):
-            figure = Figure((4, 3.3), layout="constrained")
-            draw(axes := figure.subplots(), result.sample)
-            figure.savefig(png := io.BytesIO(), dpi=160)
-            made[axes.get_title()] = png.getvalue()
-    return made
-
-
-def check_picture_output(path: str | Path, *inputs: str | Path | None) -> None:
-    outputs.check_writable(path, *inputs)
-    if Path(path).suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"}:
-        raise RerollError(f"Cannot write a picture as {path}. End the name in .png.")
+    """The picture's parts, each as a PNG under its title."""
+    figures = [figure_of((4, 3.3), [part]) for part in _parts(result.sample)]
+    return {figure.axes[0].get_title(): png_of(figure) for figure in figures}
 
 
 def save_picture(result: Audit, path: str | Path) -> None:
-    check_picture_output(path)
-    with rc_context(_STYLE):
-        figure = Figure((12, 4.4), layout="constrained")
-        figure.suptitle(textwrap.fill(f"{result.verdict}: {result.summary}", 130))
-        for draw, axes in zip((_faces, _pairs, _streaks), figure.subplots(1, 3), strict=True):
-            draw(axes, result.sample)
-        figure.savefig(data := io.BytesIO(), format=Path(path).suffix[1:].lower(), dpi=110)
-    outputs.write_bytes(path, data.getvalue())
+    title = textwrap.fill(f"{result.verdict}: {result.summary}", 130)
+    save_figure(figure_of((12, 4.4), _parts(result.sample), title), path)
+
+
+def _parts(sample: Sample) -> list[Callable[[Axes], None]]:
+    return [
+        partial(draw, sample=sample) for draw in ((_faces, _pairs, _streaks) if sample.tally is None else (_faces,))
+    ]
 
 
 def _faces(axes: Axes, sample: Sample) -> None:
-    places, expected = np.arange(len(sample.faces)), sample.chances * len(sample.symbols)
+    places, expected = np.arange(len(sample.faces)), sample.chances * sample.total
     spread, edges = 2 * np.sqrt(expected * (1 - sample.chances)), np.arange(len(sample.faces) + 1) - 0.5
     axes.stairs(
         expected + spread,

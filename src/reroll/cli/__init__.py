@@ -17,6 +17,7 @@ from reroll.cli import (
     explain,
     gml,
     key,
+    odds,
     paint,
     plot,
     port,
@@ -52,6 +53,7 @@ app.command()(check.check)
 app.command()(gml.gml)
 app.command()(csharp.csharp)
 app.command()(audit.audit)
+app.command()(odds.odds)
 app.command()(duel.duel)
 app.command()(key.key)
 app.command()(port.port)

@@ -1,7 +1,6 @@
 """`reroll audit`."""
 
 import textwrap
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,14 +11,18 @@ from reroll.cli.output import counted, say, say_json, users_code
 if TYPE_CHECKING:
     from reroll.audit import Audit
 
-FACES_SHOWN = 20
+FACES_SHOWN, WIDTH = 20, 118
 
 
 def audit(
     file: Annotated[str | None, typer.Argument(metavar="[FILE]", help="A log of rolls, or raw bytes.")] = None,
+    dice: Annotated[str | None, typer.Option(metavar="2d6+3", help="What was rolled, such as 4d6kh3.")] = None,
     values: Annotated[str | None, typer.Option(metavar="A..B", help="The rolls' range.")] = None,
     weights: Annotated[str | None, typer.Option(metavar="W", help='Such as "1, 1, 2" or "hit=70, miss=30".')] = None,
     column: Annotated[str | None, typer.Option(metavar="NAME", help="By heading or number.")] = None,
+    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Judge each of its groups too.")] = None,
+    counts: Annotated[bool, typer.Option("--counts", help="The file is a tally: faces and their counts.")] = False,
+    chance: Annotated[str | None, typer.Option(metavar="COLUMN", help="Each row's chance of a hit.")] = None,
     binary: Annotated[bool, typer.Option("--binary", help="Raw bytes, high bit first.")] = False,
     nist: Annotated[bool, typer.Option("--nist", help="Also the fifteen tests of SP 800-22.")] = False,
     engine: Annotated[str | None, typer.Option(metavar="E", help="To crack as; without a file, to audit.")] = None,
@@ -38,12 +41,17 @@ def audit(
     from reroll.cli.progress import Terminal
 
     if picture:
-        from reroll.audit.picture import check_picture_output, save_picture
+        from reroll.audit.charts import check_picture_output
+        from reroll.audit.picture import save_picture
 
         check_picture_output(picture, file, engine)
     with users_code(), Terminal() as watcher:
         result = library.audit(
             file,
+            dice=dice,
+            by=by,
+            counts=counts,
+            chance=chance,
             values=options.span(values, "--values"),
             weights=weights,
             column=column,
@@ -59,8 +67,7 @@ def audit(
     if picture:
         save_picture(result, picture)
     if as_json:
-        answer = vars(result) | {"tests": list(map(asdict, result.tests))}
-        say_json({name: value for name, value in answer.items() if name != "sample"})
+        say_json(result.as_dict())
     else:
         _show(result)
     raise typer.Exit(result.verdict != "pass")
@@ -69,12 +76,23 @@ def audit(
 def _show(result: "Audit") -> None:
     from reroll.audit.nist import flattened
 
-    say(f"{result.verdict}: {result.summary}\n\n{counted(result.rolls, 'roll')}, taken for {result.assumed}.\n")
+    say(textwrap.fill(f"{result.verdict}: {result.summary}", WIDTH))
+    if result.verdict == "unclear":
+        for reading in result.readings:
+            say(f"\nIf it is {reading['assumed']} ({reading['flag']}):")
+            _say_row("", reading["verdict"], reading["summary"], 0)
+        return
+    say(f"\n{counted(result.rolls, 'roll')}, taken for {result.assumed}.\n")
     for test in result.tests:
         odds = "" if test.p_value is None or test.name == "crack" else f" (p = {test.p_value:.2g})"
-        label = f"  {test.name:19}{'FAIL' if test.status == 'fail' else test.status:9}"
-        say(textwrap.fill(test.text + odds, 118, initial_indent=label, subsequent_indent=" " * len(label)))
-    if 0 < len(faces := result.tests[0].details.get("faces", ())) <= FACES_SHOWN:
+        _say_row(test.name, test.status, test.text + odds)
+    if result.groups:
+        say()
+    for name, group in result.groups.items():
+        mean = next((test.text for test in group.tests if test.name == "mean" and test.status == "pass"), "")
+        found = group.summary if group.verdict == "fail" else mean
+        _say_row(name, group.verdict, f"{counted(group.rolls, 'roll')}. {found}")
+    if 0 < len(faces := result.tests[0].details.get("faces", ())) <= FACES_SHOWN and not result.sample.dice:
         say(f"\n  {'face':19}{'seen':>9}{'expected':>12}")
         for face in faces:
             say(f"  {face['face'][:18]:19}{face['count']:9,}{face['expected']:12,.1f}")
@@ -84,3 +102,8 @@ def _show(result: "Audit") -> None:
             lowest = min(flattened({name: found}), default=None)
             several = f", the lowest of {len(found)}" if isinstance(found, dict) else ""
             say(f"  {name:28}{f'{lowest[0]:.6f}{several}' if lowest else 'not run'}")
+
+
+def _say_row(name: str, status: str, text: str, room: int = 19) -> None:
+    label = f"  {name[: max(room - 1, 0)]:{room or ''}}{'FAIL' if status == 'fail' else status:11}"
+    say(textwrap.fill(text, WIDTH, initial_indent=label, subsequent_indent=" " * len(label)))

@@ -71,7 +71,12 @@ def _show(report: "Report") -> None:
         if row.rounds or row.by_chance >= 0.5:
             say(f"  {row.length:5}{'+' if row is report.repeats[-1] else ' '}{row.rounds:10,}{row.by_chance:11,.1f}")
     clear = [habit for habit in report.habits if habit.p_value < CLEAR_HABIT]
-    say("\nHabits:" if clear else "\nNo habit stands out from chance. The nearest to one:")
+    if clear:
+        say("\nHabits:")
+    elif report.p_value < CLEAR_HABIT / 50:
+        say("\nThe moves can be guessed, but no one habit explains that. The nearest:")
+    else:
+        say("\nNo habit stands out from chance. The nearest to one:")
     for habit in clear or report.habits[:1]:
         say(f"  {habit.text} {habit.share:.0%} of the time, where chance gives {habit.by_chance:.0%}.")
     if report.evidence_bits is not None:

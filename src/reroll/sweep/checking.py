@@ -134,6 +134,9 @@ class Checker:
             sweep.space.sift(witness, first, len(points), self._controls, True)  # type: ignore[arg-type]
         hits = [index for index, verdict in verdicts.items() if verdict == HIT and index not in points]
         for index in (*hits[:1], *points):  # a hit that is only counted is not confirmed anywhere else
+            if part.groups is not None:  # a tally tells one point's key only if that is all it has
+                alone = sweep.space.sift(tuner.sieve, index, 1, self._controls, True)
+                verdicts[index] = next(iter(alone.groups or ()), UNDECIDED)
             if verdicts.get(index) != UNDECIDED:
                 self._compare(index, max(tuner.tiers), [verdicts.get(index, MISS)], None)
             for witness in witnesses:
@@ -149,9 +152,9 @@ class Checker:
             return
         try:
             if observer is None:
-                plain = [int(bool(keep.test(*point)))]
+                plain = [keep.verdict(*point)]
             else:
-                verdict, evidence = observer.observe(lambda: int(bool(keep.test(*point))))
+                verdict, evidence = observer.observe(lambda: keep.verdict(*point))
                 plain = [verdict, *evidence, 0 if space.is_taped else final_state(point[0])]
         except RecursionError:
             return

@@ -101,7 +101,7 @@ class Compilation:
             if not program.is_whole:
                 self._beginning = program
                 raise TooLarge
-            kernel = Kernel([program.verdict], 8, Shape(native_lanes(), 1), self.space.is_dense)
+            kernel = Kernel([program.verdict], self.keep.bits, Shape(native_lanes(), 1), self.space.is_dense)
             self.space.prepare()
         except Unpredictable:
             raise
@@ -110,7 +110,7 @@ class Compilation:
             return
         self.vector, self.first_kernel, self.unordered_at = program, kernel, program.graph.unordered_at
         self._is_prepared, self.first_seconds = True, time.perf_counter() - started
-        share = 0 if self.keep.outline else self._sample(Sieve([kernel]))
+        share = 0 if self.keep.outline else self._sample(self.keep.sieve([kernel]))
         self.undecided = [Undecided(share, "a case that lanes leave out", "")] if share > 0 else []
 
     def try_general(self) -> bool:
@@ -142,7 +142,7 @@ class Compilation:
                     raise refusal
                 if isinstance(refusal, SharedChange):
                     raise KeepsState(refusal.place)
-            sieve = Sieve([kernel := GeneralKernel(analysis)])
+            sieve = self.keep.sieve([kernel := GeneralKernel(analysis, self.keep.bits)])
             if self.space.is_taped or not self._is_prepared:  # the tape must reach as far as this tier reads
                 self.space.prepare()
             share, causes = self._sample(sieve), kernel.causes(sieve.scratch(0))
@@ -169,7 +169,8 @@ class Compilation:
     @cached_property
     def prefix(self) -> Program | None:
         """The filter's cheap beginning in the vector tier, which passes all that it does not rule out."""
-        if self.highest < Tier.VECTOR or self.space.is_taped:  # a tape is only as long as the first trace reads
+        # A tape is only as long as the first trace reads, and a tally rules nothing out.
+        if self.highest < Tier.VECTOR or self.space.is_taped or self.keep.key:
             return None
         try:
             program = self._beginning or self.trace(FIRST_BUDGET, stops_early=True, is_prefix=True)

@@ -28,6 +28,7 @@ class Source:
     functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
     text: str = ""
     label: str = ""
+    is_python: bool = False
 
 
 def open_source(given: FilterLike, name: str = "keep") -> Source:
@@ -47,9 +48,10 @@ def open_source(given: FilterLike, name: str = "keep") -> Source:
     if name and name not in functions:
         raise RerollError(f"{label} has no function `{name}(rng)`. {_cure_for_missing(name, functions)}")
     written = {tree.name: tree for tree in ast.parse(text).body if isinstance(tree, ast.FunctionDef)}
+    name = name or "outcome"
     if name in written and not any(isinstance(node, ast.Return | ast.Yield) for node in ast.walk(written[name])):
         raise RerollError(f"{label}, line {written[name].lineno}: `{name}` never returns anything. Add `return`.")
-    return Source(functions, label=label)
+    return Source(functions, label=label, is_python=True)
 
 
 def _cure_for_missing(name: str, functions: dict[str, Any]) -> str:
@@ -81,6 +83,25 @@ def filter_of(
     if function := functions.get("score" if ranks else "keep"):
         return replace(of_function(function, form), shared=SharedState(function))
     return _of_text(source, engine, call, column, note, form)
+
+
+def outcome_of(given: FilterLike, engine: type[Engine], note: Callable[[str], None], form: Form) -> Filter:
+    """What `odds` counts: the function `outcome` or, failing that, `score` or `keep`, or whether some rolls come."""
+    source = open_source(given, "outcome" if callable(given) else "")
+    if not source.functions and not source.is_python:
+        rolled = _of_text(source, engine, None, None, note, form)
+        return replace(rolled, function=lambda rng: bool(rolled.function(rng)), outline=None)
+    name = next((name for name in ("outcome", "score", "keep") if name in source.functions), None)
+    if name is None:
+        raise RerollError(
+            f"{source.label} has no function `outcome(rng)`. Define one that returns what is to be counted."
+        )
+    found = of_function(function := source.functions[name], form)
+    if name == "keep":
+        return Filter(
+            lambda rng, seed=None: bool(found.test(rng, seed)), found.looks_at_seed, shared=SharedState(function)
+        )
+    return replace(found, shared=SharedState(function))
 
 
 def load_filter(

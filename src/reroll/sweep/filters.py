@@ -2,12 +2,14 @@
 
 import dis
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 from reroll import rolls, watchdog
+from reroll.compiler.backend.sieve import Sieve
+from reroll.compiler.backend.tally import Tally
 from reroll.errors import RerollError
 from reroll.options import option
 from reroll.rolls.matching import EXACT, Matcher, Reach, Tolerance, WideGap
@@ -27,6 +29,20 @@ class Filter:
     shared: SharedState | None = None  # what it could change, if it is the user's Python
     score_alone: "Filter | None" = None  # if it is a score that only the kept points get
     passes_errors: bool = False  # a point on which it raises counts as a hit, for the caller to set aside
+    key: Callable[[Any], int] | None = None  # for a tally: an even number that stands for each result
+
+    @property
+    def bits(self) -> int:
+        """The width of what its kernels put out."""
+        return 8 if self.key is None else 64
+
+    def sieve(self, kernels: Sequence[Any]) -> Sieve:
+        return Sieve(kernels) if self.key is None else Tally(kernels)
+
+    def verdict(self, rng: Any, seed: Any) -> int:
+        """What a kernel should put out."""
+        result = self.test(rng, seed)
+        return int(bool(result)) if self.key is None else self.key(result)
 
     @watchdog.watched(watchdog.EndlessFilter)
     def test(self, rng: Any, seed: Any) -> Any:

@@ -55,7 +55,9 @@ class Proposer:
         program, last_cost = compilation.vector, None
         if program is None:
             program, last_cost = compilation.prefix, self._general_cost
-        return stage_costs.chains(program, compilation.space, self._sample, last_cost)[:MAX_CHAINS] if program else []
+        if program is None or compilation.keep.key:  # a tally rules nothing out early
+            return []
+        return stage_costs.chains(program, compilation.space, self._sample, last_cost)[:MAX_CHAINS]
 
     def staged(self, plan: Plan) -> Iterator[Plan]:
         """The plan with each promising chain of early tests in place of its own."""

@@ -56,21 +56,23 @@ def trace_program(space: Space, keep: Filter, budget: int, **options: Any) -> Pr
         if m.decisions.is_witness:
             m.evidence = evidence = Ref()
             m.heap[evidence] = {"branches": 0, "values": 0}
-        holds = operators.truth(m, m.call(keep.function, *keep.arguments(rng, seed)))
+        result = m.call(keep.function, *keep.arguments(rng, seed))
+        holds = m.call(keep.key, result) if keep.key else operators.truth(m, result)
         if not m.decisions.is_witness:
             return holds, ()
         return holds, (*m.heap[evidence].values(), 0 if space.is_taped else m.call(final_state, rng))
 
     g, result, undecided = trace(run, budget=budget, follows_retries=space.rejects_often, **options)
-    holds, evidence = result or (False, (0, 0, 0))
+    holds, evidence = result or (0 if keep.key else False, (0, 0, 0))
     holds = g.node(holds)
     if keep.outline is not None:
         holds, undecided = g.false, g.op("or", holds, undecided)
-    verdict = g.op("select", undecided, UNDECIDED, g.op("mul", g.op("flag", holds), HIT))
+    decided = holds if keep.key else g.op("mul", g.op("flag", holds), HIT)
+    verdict = g.op("select", undecided, UNDECIDED, decided)
     is_whole = not machines[-1].decisions.refused and len(reachable([verdict])) * STEPS_A_NODE <= budget
     if not is_whole and not options.get("stops_early"):
         raise TooLarge
-    passes, guarded_at = g.op("or", holds, undecided), list(machines[-1].guarded_at)
+    passes, guarded_at = g.true if keep.key else g.op("or", holds, undecided), list(machines[-1].guarded_at)
     return Program(g, passes, verdict, tuple(map(g.node, evidence)), guarded_at, is_whole)
 
 
@@ -79,7 +81,8 @@ def general_root(space: Space, keep: Filter) -> Callable[[Any], tuple[Any, ...]]
 
     def run(m: Any) -> tuple[Any, ...]:
         rng, seed = m.at("point", partial(m.in_mode, "silent", partial(space.trace_point, m)))
-        verdict = m.g.op("flag", m.call(bool, m.call(keep.function, *keep.arguments(rng, seed))))
+        result = m.call(keep.function, *keep.arguments(rng, seed))
+        verdict = m.call(keep.key, result) if keep.key else m.g.op("flag", m.call(bool, result))
         if not m.analysis.witnesses:
             return (verdict,)
         return verdict, 0 if space.is_taped else m.call(final_state, rng)

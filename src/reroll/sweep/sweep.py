@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from reroll import watchdog
-from reroll.compiler.backend.sieve import HIT, Sifted
+from reroll.compiler.backend.sieve import HIT, Groups, Sifted
 from reroll.compiler.vector import Unpredictable
 from reroll.errors import RerollError, UnknownSeed
 from reroll.files import describe_failure
@@ -154,6 +154,13 @@ class Sweep:
                 return True
             raise RerollError(f"{describe_failure(error).rstrip('.')} (at {self.space.describe(index)}).") from error
 
+    def group(self, indexes: Iterable[int]) -> Groups:
+        """For a tally: the points by their results' keys, in plain Python."""
+        groups = Groups()
+        for index in indexes:
+            groups.add(self.value(index, self.keep.key or bool), 1, index)
+        return groups
+
     def sample(self, indexes: Iterable[int], seconds: float) -> list[bool]:
         """Plain Python's answers for the first of these points. One that raises will do so again in its turn."""
         answers: list[bool] = []
@@ -194,7 +201,7 @@ class Sweep:
             for part in parts:
                 if self.tuner and part.done:
                     self.checker.check(range(first, first + part.done))
-                yield from self._confirm_part(first, part, is_listing)
+                yield from self.confirm_part(first, part, is_listing)
                 first += part.done
         except (KeepsState, UnknownSeed):
             raise
@@ -203,7 +210,7 @@ class Sweep:
             raise
         self.check_shared_state()
 
-    def _confirm_part(self, first: int, part: Sifted, is_listing: Callable[[], bool]) -> Iterator[Batch]:
+    def confirm_part(self, first: int, part: Sifted, is_listing: Callable[[], bool]) -> Iterator[Batch]:
         """Confirm one part.
 
         Hits are held back to the end of each time slice, until shared state is seen to be unchanged.

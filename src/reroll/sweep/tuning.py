@@ -117,7 +117,8 @@ class Tuner:
 
     def _time_shares(self) -> list[float]:
         if self.plan not in self._shares:
-            times = [1 / self._measure(Sieve(self.sieve.stages[:end]))[1] for end in range(1, len(self.plan))]
+            beginnings = (self.compilation.keep.sieve(self.sieve.stages[:end]) for end in range(1, len(self.plan)))
+            times = [1 / self._measure(sieve)[1] for sieve in beginnings]
             ends = [0, *(each * self.kernel_rate for each in times), 1]
             self._shares[self.plan] = [end - start for start, end in pairwise(ends)]
         return self._shares[self.plan]
@@ -127,13 +128,15 @@ class Tuner:
         for stage, dense in keys:
             if (stage, dense) not in self._kernels:
                 self._kernels[stage, dense] = self._kernel_for(stage, dense)
-        return Sieve([self._kernels[key] for key in keys])
+        return self.compilation.keep.sieve([self._kernels[key] for key in keys])
 
     def _kernel_for(self, stage: Stage, dense: bool) -> Any:
         if stage.output is None:
             return self.compilation.general
         split = self._proposer.split(stage.output) if stage.splits_products else None
-        return Kernel([split or stage.output], 8, stage.shape, dense, for_scalars=[stage.output])
+        return Kernel(
+            [split or stage.output], self.compilation.keep.bits, stage.shape, dense, for_scalars=[stage.output]
+        )
 
     def _measure(self, sieve: Sieve) -> tuple[float, float]:
         """The best rate of a few trials, each of about `TRIAL` seconds: with what Python decides, and without."""

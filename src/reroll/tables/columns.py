@@ -15,7 +15,7 @@ from reroll.typography import plain
 def choose_column(table: Table, name: str | None, fits: Callable[[list[str]], bool], noun: str) -> int | None:
     """The column of the values, or None if all cells are values. `fits` says whether a column's cells could be."""
     if name is not None:
-        return _named_column(table, name)
+        return named_column(table, name)
     if table.width > MAX_COLUMNS:
         return None
     columns = {index: cells for index in range(table.width) if (cells := table.sampled_column(index))}
@@ -33,14 +33,14 @@ def choose_column(table: Table, name: str | None, fits: Callable[[list[str]], bo
     )
     if len(fitting) == 1 and not (are_decimals and _are_numbers(columns[varied[1]])):
         return fitting[0]
-    raise _which_column(table, fitting if len(fitting) > 1 else list(columns), noun)
+    raise which_column(table, fitting if len(fitting) > 1 else list(columns), noun)
 
 
 def _numbers_rows(cells: list[str]) -> bool:
     return len(cells) > 9 and cells[0] in ("0", "1") and steps_between(cells) == {1}
 
 
-def _which_column(table: Table, candidates: list[int], noun: str) -> RerollError:
+def which_column(table: Table, candidates: list[int], noun: str) -> RerollError:
     listed = describe_columns(table, candidates)
     message = f"{table.label} has the columns {listed}. Name the one with the {noun} with {option('column')}"
     if table.headings:
@@ -53,7 +53,7 @@ def describe_columns(table: Table, indexes: list[int]) -> str:
     return ", ".join(f'{i + 1} "{shorten(names[i], 20)}"' if names.get(i) else str(i + 1) for i in indexes[:12])
 
 
-def _named_column(table: Table, name: str) -> int:
+def named_column(table: Table, name: str) -> int:
     """Find a column by its heading, or by its number from 1."""
     wanted = plain(name).strip().casefold()
     headings = [plain(heading).casefold() for heading in table.headings]

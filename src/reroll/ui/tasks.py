@@ -100,7 +100,7 @@ def _audit(form: Form, job: Job) -> Any:
     result = audit(form.file("log"), values=values, column=form.text("column"), watcher=job)
     with _one_chart:  # Matplotlib's style is global
         pictures = {title: b64encode(png).decode() for title, png in charts(result).items()}
-    return vars(result) | {"sample": None, "charts": pictures}
+    return result.as_dict() | {"charts": pictures}
 
 
 def _cloud(form: Form, job: Job) -> Any:

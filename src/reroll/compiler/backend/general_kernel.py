@@ -27,10 +27,10 @@ class GeneralKernel(MachineCode):
     in 64 bits each.
     """
 
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(self, analysis: Analysis, bits: int = 8) -> None:
         self.module, root = Module(analysis, inlines=not analysis.witnesses), analysis.root
         self.scratch_bytes = _ARENA_AT + (ARENA_BYTES if self.module.uses_arena else 0)
-        bits, outputs = 64 if analysis.witnesses else 8, []
+        bits, outputs = 64 if analysis.witnesses else bits, []
         if analysis.witnesses:
             rows = [f"load i64, ptr %{name}" for name in ("branches", "values")]
             rows += [f"extractvalue {result_type(root)} %result, {at}" for at in range(2, len(root.returns) + 1)]

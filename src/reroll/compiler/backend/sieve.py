@@ -15,11 +15,20 @@ MISS, HIT, UNDECIDED = 0, 1, 3
 ROOM = 4 * BLOCK  # a call returns early when it has listed this many
 
 
+class Groups(dict[Any, tuple[int, int]]):
+    """For each key of a tally: how many lanes have it, and one of those."""
+
+    def add(self, key: Any, count: int, lane: int) -> None:
+        before, lane = self.get(key, (0, lane))
+        self[key] = before + count, lane
+
+
 class Sifted(NamedTuple):
     done: int  # how many lanes, from the first
     counted: int  # hits that are not listed
     listed: list[int]  # twice the lane's distance from the first, plus 1 if it is undecided
     settled: int | None = None  # if Python has since confirmed its hits and decided the rest: how many those were
+    groups: Groups | None = None  # from a tally, with each lane as its distance from the first
 
     @property
     def undecided(self) -> int:

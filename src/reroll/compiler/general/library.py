@@ -38,7 +38,7 @@ from reroll.compiler.general.values import SharedChange, Union, class_of
 from reroll.compiler.vector import number_models
 from reroll.compiler.vector.maths import NUMERIC, check_arguments
 from reroll.compiler.vector.values import Unpredictable, Unsupported, Value, is_concrete
-from reroll.compiler_hints import CONSTANT_FUNCTIONS
+from reroll.compiler_hints import CONSTANT_FUNCTIONS, FALLBACKS
 from reroll.files import is_our_own
 
 # The standard modules whose own Python is compiled. That of any other could reach the world outside.
@@ -107,6 +107,8 @@ def call(m: Machine, function: Any, args: tuple[Value, ...], keywords: dict[str,
         return m.call(function, *(m.call(builtin_models.to_real, arg) for arg in args), **keywords)
     if is_pure and are_few(m, given):
         return _fresh(m, function, by_cases(m, function, *args, **keywords))
+    if function in FALLBACKS:
+        return m.call(FALLBACKS[function], *args)
     raise refusal(function)
 
 

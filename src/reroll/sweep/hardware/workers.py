@@ -10,7 +10,7 @@ import threading
 from contextlib import suppress
 from typing import IO, Any
 
-from reroll.compiler.backend.sieve import HIT, Sifted
+from reroll.compiler.backend.sieve import HIT, Groups, Sifted
 from reroll.errors import RerollError
 from reroll.progress import Watcher
 from reroll.sweep.hardware import pickling
@@ -45,6 +45,11 @@ class Workers:
             return part
         if hits == "changed":
             raise KeepsState("")
+        if isinstance(hits, Groups):
+            groups = Groups(part.groups or {})
+            for key, (count, index) in hits.items():
+                groups.add(key, count, index - first)
+            return Sifted(part.done, 0, [], part.undecided, groups)
         if hits is None or any(verdict == HIT and index not in hits for index, verdict in verdicts.items()):
             return part
         listed = [2 * (index - first) for index in sorted(hits)] if is_listing else []
@@ -83,7 +88,7 @@ def _send(pipe: IO[bytes], message: Any) -> None:
 
 
 def serve() -> None:
-    """A worker's main loop. It answers each list of points with its hits, None after an error, or "changed"."""
+    """A worker's main loop. It answers each list of points with hits or groups, None after an error, or "changed"."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the search stops it
     answers, requests = os.fdopen(os.dup(1), "wb"), queue.SimpleQueue[Any]()
     os.dup2(2, 1)  # what the filter prints must stay out of the answers
@@ -99,9 +104,9 @@ def serve() -> None:
         space, keep = pickling.unpack(requests.get())
         sweep = Sweep(space, keep, Watcher(), tier=Tier.PYTHON)
         while True:
-            hits = None
+            hits: Groups | set[int] | None = None
             with suppress(RerollError):
-                hits = set(filter(sweep.decide, requests.get()))
+                hits = sweep.group(requests.get()) if keep.key else set(filter(sweep.decide, requests.get()))
             sys.stdout.flush()
             _send(answers, "changed" if keep.shared and keep.shared.has_changed() else hits)
     os._exit(0)

@@ -1,0 +1,108 @@
+"""A player's habits. Each further one must explain something that those before it do not."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from reroll.audit.chance import either_way
+from reroll.audit.duel.game import Duel, name_of, outcome
+
+if TYPE_CHECKING:
+    from reroll.audit.samples import Array
+
+MAX_ROUNDS = 100_000  # of each game
+MAX_PERIOD, MAX_SPELLED_PERIOD, LISTED = 40, 12, 5
+
+
+class Habit(NamedTuple):
+    text: str
+    share: float
+    by_chance: float
+    p_value: float  # given the habits before it, and corrected for all that were looked for
+
+
+class _Rule(NamedTuple):
+    text: str
+    rounds: "Array"  # in which it applies
+    moves: "Array"  # that it expects there
+
+
+def habits(duels: Sequence[Duel]) -> list[Habit]:
+    """The strongest comes first."""
+    import numpy as np
+
+    moves, played = duels[0].moves, np.concatenate([duel.history[:MAX_ROUNDS] for duel in duels]).astype(np.int8)
+    rules = [rule for rule in _rules(duels, played) if len(rule.rounds)]
+    hits = [int((played[rule.rounds] == rule.moves).sum()) for rule in rules]
+    left = [at for at, rule in enumerate(rules) if moves > 2 or 2 * hits[at] >= len(rule.rounds)]  # one of two says it
+    chances, found = np.full((len(played), moves), 1 / moves), list[Habit]()
+
+    def surprise(at: int) -> tuple[float, float]:
+        rule = rules[at]
+        expected = float(chances[rule.rounds, rule.moves].mean())
+        # Long games take p-values down to 0, and then the habit that explains the most rounds goes first.
+        return either_way(hits[at], len(rule.rounds), expected), expected * len(rule.rounds) - hits[at]
+
+    while left and len(found) < LISTED:
+        (p_value, _), best = min((surprise(at), at) for at in left)
+        left.remove(best)
+        text, rounds, expected = rules[best]
+        found.append(Habit(text, hits[best] / len(rounds), 1 / moves, min(p_value * (len(rules) + MAX_PERIOD), 1)))
+        share, before = (hits[best] + 0.5) / (len(rounds) + 1), chances[rounds, expected].mean()
+        chances[rounds, expected] *= share / (1 - share) * (1 - before) / before
+        chances /= chances.sum(axis=1, keepdims=True)
+    return found
+
+
+def _rules(duels: Sequence[Duel], played: "Array") -> Iterator[_Rule]:
+    import numpy as np
+
+    moves, every = duels[0].moves, np.arange(len(played), dtype=np.int32)
+    seen = np.concatenate([duel.opponents[:MAX_ROUNDS] for duel in duels]).astype(np.int8)
+    number = np.concatenate([np.arange(min(len(duel.history), MAX_ROUNDS)) for duel in duels])  # within its game
+    later = every[number > 0]
+    results = np.array([[outcome(ours, theirs, moves) for theirs in range(moves)] for ours in range(moves)])
+    result = results[seen[later - 1], played[later - 1]]
+    for move in range(moves):
+        yield _Rule(f"You play {name_of(move, moves)}", every, np.full(len(every), move, np.int8))
+    situations = {"From one round to the next": later}
+    situations |= {f"After a {name}": later[result == value] for name, value in (("tie", 0), ("loss", 1), ("win", -1))}
+    for situation, rounds in situations.items():
+        for shift in range(moves):
+            yield _Rule(f"{situation}, you {_shifting(shift, moves)}", rounds, (played[rounds - 1] + shift) % moves)
+    for last in range(moves):
+        rounds = later[played[later - 1] == last]
+        for move in range(moves):
+            text = f"After {name_of(last, moves)}, you play {name_of(move, moves)}"
+            yield _Rule(text, rounds, np.full(len(rounds), move, np.int8))
+    if period := _period(played, number):
+        rounds = every[number >= period]
+        yield _Rule(_repeating(duels[0], period), rounds, played[rounds - period])
+
+
+def _period(played: "Array", number: "Array") -> int:
+    """The distance at which moves repeat most, or 0. A multiple of it would say the same."""
+    shares = {}
+    for period in range(2, min(MAX_PERIOD, int(number.max(initial=0)) // 2) + 1):
+        shares[period] = float((played[period:] == played[:-period])[number[period:] >= period].mean())
+    best = max(shares, key=shares.__getitem__, default=0)
+    slack = 2 / len(played) ** 0.5
+    return next((period for period, share in shares.items() if best % period == 0 and share > shares[best] - slack), 0)
+
+
+def _shifting(shift: int, moves: int) -> str:
+    if shift == 0 or moves == 2:
+        return "switch" if shift else "keep your move"
+    names = {1: "go to the move that beats your last", moves - 1: "go to the move that your last beats"}
+    return names.get(shift, f"go {shift} up the circle")
+
+
+def _repeating(duel: Duel, period: int) -> str:
+    """It spells the pattern out if one holds for most of the first rounds."""
+    history, text = duel.history[: 30 * period], f"play what you played {period} rounds before"
+    if period > MAX_SPELLED_PERIOD or len(history) < 2 * period:
+        return f"You {text}"
+    commonest = [Counter(history[phase::period]).most_common(1)[0] for phase in range(period)]
+    if sum(count for _, count in commonest) < 0.75 * len(history):
+        return f"You {text}"
+    return f"Repeating {', '.join(name_of(move, duel.moves) for move, _ in commonest)}, you {text}"

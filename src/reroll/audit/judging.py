@@ -1,0 +1,137 @@
+"""Running the statistical tests on a sample and its groups, and combining them into one verdict."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from reroll.audit import averages, dependence, hits, mercy, streaks
+from reroll.audit.evenness import evenness
+from reroll.audit.fairness import fairness
+from reroll.audit.findings import Finding, not_run
+from reroll.audit.low_bits import has_wide_range, low_bits
+from reroll.audit.samples import Array, Sample
+
+Verdict = Literal["pass", "fail", "too-short", "unclear"]
+
+# The share of fair sources that all the statistical tests together may fail. With false cracks, and the
+# inexactness of the tests' tails, that stays under 1 in 100.
+ALARM = 0.005
+MIN_ROLLS = 30  # to pass, where the odds are not known
+
+# A summary names one fault of each kind. It is the first that failed or, among those in a set, the clearest.
+_OF_ODDS = ({"calibration", "low bits", "mean", "fairness"},)
+_OF_ORDER = (
+    {"evenness", "streak breaker", "pity timer", "runs", "drift"},
+    {"streaks", "droughts", "serial dependence", "duel"},
+)
+
+
+@dataclass
+class Audit:
+    verdict: Verdict
+    summary: str
+    rolls: int
+    assumed: str
+    tests: list[Finding]
+    nist: dict[str, Any] | None
+    sample: Sample = field(repr=False)
+    groups: dict[str, "Audit"] = field(default_factory=dict)  # each kind of dice, and each player
+    readings: list[dict[str, str]] = field(default_factory=list)  # each `assumed`, `verdict` and `flag`, if several
+
+    def as_dict(self) -> dict[str, Any]:
+        """The report as JSON has it."""
+        tests = [
+            {key: getattr(test, key) for key in ("name", "p_value", "text", "status", "details")} for test in self.tests
+        ]
+        groups = {name: group.as_dict() for name, group in self.groups.items()}
+        return {key: value for key, value in vars(self).items() if key != "sample"} | {"tests": tests, "groups": groups}
+
+
+def chances_for_order(sample: Sample, findings: list[Finding]) -> Array:
+    """An unfair source should not be blamed again for the streaks that its favourite makes."""
+    is_unfair = any(each.name in ("fairness", "mean") and (each.p_value or 0) < ALARM / 10 for each in _ran(findings))
+    return sample.shares if is_unfair or not sample.knows_odds else sample.chances
+
+
+def statistical_tests(sample: Sample) -> list[Finding]:
+    if sample.hit_chances is not None:
+        findings = [hits.hit_rate(sample), hits.calibration(sample), hits.after_streaks(sample), averages.drift(sample)]
+    else:
+        findings = _tests_of_odds(sample)
+        chances = chances_for_order(sample, findings)
+        findings += [evenness(sample, chances), *(_tests_of_order(sample, chances) if sample.tally is None else ())]
+    return findings if sample.players is None else [*findings, averages.players(sample)]
+
+
+def _tests_of_odds(sample: Sample) -> list[Finding]:
+    if not sample.knows_odds:
+        return [not_run("fairness", "It needs the odds that were meant.")]
+    findings = [fairness(sample)]
+    if sample.numbers is not None and len(sample.faces) > 2:
+        findings.append(averages.mean(sample))
+    return [*findings, low_bits(sample)] if has_wide_range(sample) else findings
+
+
+def _tests_of_order(sample: Sample, chances: Array) -> list[Finding]:
+    findings = [streaks.streaks(sample, chances), streaks.droughts(sample, chances)]
+    if sample.numbers is not None and len(sample.faces) > 2:
+        findings += [mercy.runs(sample), mercy.streak_breaker(sample, chances)]
+    if not sample.is_bytes:
+        findings += [mercy.pity(sample, chances), averages.drift(sample)]
+    return [*findings, dependence.serial(sample)]
+
+
+def _ran(findings: list[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.p_value is not None and finding.name != "crack"]
+
+
+def _groups_of(sample: Sample) -> dict[str, Sample]:
+    found = dict(sample.dice)
+    for number, name in enumerate(sample.names):
+        assert sample.players is not None
+        if len(places := np.flatnonzero(sample.players == number)):
+            part = found[f"{name} (player)" if name in found else name] = sample.picked(places)
+            part.players, part.names = None, ()
+    return found
+
+
+def judge(sample: Sample, findings: list[Finding]) -> Audit:
+    """The whole has half of the alarm, and its groups share the other half."""
+    parts = _groups_of(sample)
+    groups = {name: _report(part, statistical_tests(part), ALARM / 2 / len(parts)) for name, part in parts.items()}
+    whole = _report(sample, findings, ALARM / 2 if parts else ALARM)
+    whole.groups = groups
+    if failed := [name for name, group in groups.items() if group.verdict == "fail"]:
+        clearest = min(failed, key=lambda name: min(each.p_value or 0 for each in _ran(groups[name].tests)))
+        others = f" {', '.join(name for name in failed if name != clearest)} failed too." if failed[1:] else ""
+        whole.verdict, whole.summary = "fail", f"For {clearest}, {_accusation(groups[clearest].tests)}.{others}"
+    return whole
+
+
+def _report(sample: Sample, findings: list[Finding], alarm: float) -> Audit:
+    ran = _ran(findings)
+    for finding in ran:
+        finding.status = "fail" if (finding.p_value or 0) * len(ran) < alarm else "pass"
+    verdict: Verdict
+    if accusation := _accusation(findings):
+        verdict, summary = "fail", f"{accusation[0].upper()}{accusation[1:]}."
+    elif findings[0].status == "not run" and (sample.knows_odds or sample.total < MIN_ROLLS):
+        verdict, summary = "too-short", "There are too few rolls to judge whether this source is fair."
+    else:
+        limit = averages.sensitivity(sample, alarm / len(ran)) if sample.knows_odds else ""
+        verdict, summary = "pass", f"Nothing here is beyond what a fair source does. {limit}".strip()
+    return Audit(verdict, summary, sample.total, sample.assumed, findings, None, sample)
+
+
+def _accusation(findings: list[Finding]) -> str:
+    failed = [finding for finding in findings if finding.status == "fail"]
+
+    def chief(kinds: tuple[set[str], ...]) -> list[Finding]:
+        rivals = next(filter(None, ([each for each in failed if each.name in names] for names in kinds)), [])
+        return sorted(rivals, key=lambda each: (not each.is_diagnosis, each.p_value))[:1]
+
+    unfair = chief(_OF_ODDS) + chief(({"comparison"},))
+    faults = [finding.fault for finding in (*unfair, *chief(_OF_ORDER), *chief(({"nist"},)), *chief(({"crack"},)))]
+    is_unfair = any(finding.name != "low bits" for finding in unfair)
+    return f"this source is {'unfair' if is_unfair else 'predictable'}: {'; '.join(faults)}" if faults else ""

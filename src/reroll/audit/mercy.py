@@ -1,0 +1,120 @@
+"""The ways in which games soften or sharpen luck: streak breakers, pity timers, and runs of high and low rolls."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from reroll.audit.chance import normal_tail
+from reroll.audit.findings import Finding, not_run
+from reroll.audit.samples import Array, Sample
+from reroll.audit.sums import sum_at_least
+
+MIN_ROLLS, MIN_WAITS, MAX_ROLLS = 30, 8, 200_000
+MAX_WATCHED_FACES, MAX_RUN = 12, 5000
+LONG_WAIT = 4  # times the usual; any longer one counts the same
+
+
+class _Event(NamedTuple):
+    name: str  # as in "4 in a row were 10 or less"
+    opposite: str
+    happened: Array
+    chance: float
+
+
+def _cut(sample: Sample, chances: Array, share: float) -> _Event:
+    """The event that a roll is among the lowest, which have about this share."""
+    last = int(np.argmin(np.abs(np.cumsum(chances)[:-1] - share)))
+    low, high = f"{sample.faces[last]} or less", f"{sample.faces[last + 1]} or more"
+    return _Event(low, high, sample.symbols[:MAX_ROLLS] <= last, float(chances[: last + 1].sum()))
+
+
+def _negated(event: _Event) -> _Event:
+    return _Event(event.opposite, event.name, ~event.happened, 1 - event.chance)
+
+
+def _lengths(happened: Array) -> Array:
+    """The length of each run of the event, with 0 between two rolls without it."""
+    return np.asarray(np.diff(np.flatnonzero(np.r_[True, ~happened, True])) - 1)
+
+
+def runs(sample: Sample) -> Finding:
+    """The Wald-Wolfowitz test."""
+    is_low = _cut(sample, sample.shares, 0.5).happened
+    total, lows = len(is_low), int(is_low.sum())
+    if min(lows, total - lows) < MIN_ROLLS // 2:
+        return not_run("runs", f"It needs {MIN_ROLLS // 2} high and {MIN_ROLLS // 2} low rolls.")
+    count, expected = 1 + int((is_low[1:] != is_low[:-1]).sum()), 1 + 2 * lows * (total - lows) / total
+    spread = math.sqrt((expected - 1) * (expected - 2) / (total - 1))
+    p_value = min(2 * normal_tail((abs(count - expected) - 0.5) / spread), 1)
+    text = f"High and low rolls come in {count:,} runs, against {expected:,.1f} expected."
+    fault = "high and low rolls take turns too often" if count > expected else "high and low rolls come in streaks"
+    return Finding("runs", p_value, text, details={"runs": count, "expected": expected}, fault=fault)
+
+
+def no_longer_run(longest: int, chance: float, total: int) -> float:
+    """The chance that an event never comes more than `longest` times in a row (Feller's approximation)."""
+    length = longest + 1
+    if length > min(total, MAX_RUN) or not 0 < chance < 1:
+        return 1.0
+    # Each further roll multiplies it by the root of the renewal equation.
+    powers, low, high = np.arange(length), 1 - chance, 1.0
+    for _ in range(50):
+        decay = (low + high) / 2
+        renewal = (1 - chance) / decay * np.exp(np.minimum(powers * math.log(chance / decay), 50)).sum()
+        low, high = (decay, high) if renewal > 1 else (low, decay)
+    return float((1 - chance**length) * high ** (total - length))
+
+
+def _cut_short(event: _Event) -> tuple[float, str]:
+    longest, total = int(_lengths(event.happened).max()), len(event.happened)
+    usual = math.log(max(total * (1 - event.chance), 1)) / -math.log(event.chance)
+    text = f"No more than {longest:,} in a row were {event.name}, where about {usual:,.0f} is usual."
+    return no_longer_run(longest, event.chance, total), text
+
+
+def streak_breaker(sample: Sample, chances: Array) -> Finding:
+    cuts = {event.name: event for share in (0.25, 0.5, 0.75) if 0 < (event := _cut(sample, chances, share)).chance < 1}
+    if len(sample.symbols) < MIN_ROLLS or not cuts:
+        return not_run("streak breaker", f"It needs {MIN_ROLLS} rolls.")
+    found = [(*_cut_short(side), side.name) for event in cuts.values() for side in (event, _negated(event))]
+    p_value, text, name = min(found)
+    fault = f"streaks of {name} are cut short, as a streak breaker does"
+    return Finding("streak breaker", min(p_value * len(found), 1), text, fault=fault)
+
+
+def _droughts(sample: Sample, chances: Array) -> Iterator[_Event]:
+    """Yield the absence of each face that a player might wait for."""
+    faces = np.argsort(chances, kind="stable")[:MAX_WATCHED_FACES].tolist()
+    if sample.numbers is not None and len(chances) > MAX_WATCHED_FACES:
+        faces = [0, len(chances) - 1]
+        yield from (_cut(sample, chances, 0.9), _negated(_cut(sample, chances, 0.1)))
+    for face in faces:
+        name = sample.faces[face]
+        yield _Event(f"not {name}", name, sample.symbols[:MAX_ROLLS] != face, 1 - float(chances[face]))
+
+
+def _too_regular(drought: _Event) -> tuple[float, str] | None:
+    """The score test for a chance that rises during the wait."""
+    waits, chance = _lengths(drought.happened)[:-1], 1 - drought.chance
+    if len(waits) < MIN_WAITS or chance > 0.6 or chance < 1e-4:
+        return None
+    lengths = np.arange(math.ceil(LONG_WAIT / chance) + 1)
+    chances = np.r_[chance * drought.chance ** lengths[:-1], drought.chance ** lengths[-1]]
+    usual = drought.chance / chance
+    scores = lengths - usual - chance * (lengths * (lengths + 1) / 2 - usual * (lengths + 1))
+    total = float(scores[np.minimum(waits, lengths[-1])].sum())
+    p_value = sum_at_least(total, scores[None], chances[None], np.array([len(waits)]), chance * usual)
+    spread = f"{waits.std():,.1f} rolls, where chance gives {math.sqrt(drought.chance) / chance:,.1f}"
+    return p_value, f"The waits for {drought.opposite} vary by {spread}."
+
+
+def pity(sample: Sample, chances: Array) -> Finding:
+    droughts = [event for event in _droughts(sample, chances) if 0 < event.chance < 1]
+    if len(sample.symbols) < MIN_ROLLS or not droughts:
+        return not_run("pity timer", f"It needs {MIN_ROLLS} rolls.")
+    found = [(*each, event.opposite) for event in droughts for each in (_cut_short(event), _too_regular(event)) if each]
+    p_value, text, name = min(found)
+    fault = f"{name} gets likelier the longer it has not come, as with a pity timer"
+    return Finding("pity timer", min(p_value * len(found), 1), text, fault=fault, is_diagnosis=len(chances) == 2)

@@ -1,0 +1,160 @@
+"""The function `odds`: the distribution of whatever a designer's function returns."""
+
+import math
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from reroll.audit.chance import either_way
+from reroll.audit.weights import chances_of, parse_weights
+from reroll.engines import EngineLike
+from reroll.errors import RerollError, shorten
+from reroll.options import option
+from reroll.progress import Watcher
+from reroll.search.census import take_census
+from reroll.search.domain import engine_and_form
+from reroll.sweep.filter_sources import FilterLike, outcome_of
+from reroll.sweep.hardware.choice import open_hardware
+
+PERCENTILES = (1, 5, 25, 50, 75, 95, 99)
+DEVIATIONS = 1.959964  # of a 95% interval
+ALARM = 0.001  # the share of right loot tables that fail
+ROUNDING = 0.005  # of a share: a smaller difference from its weight is never a fault
+
+
+class Outcome(NamedTuple):
+    value: Any
+    runs: int
+    share: float
+    interval: tuple[float, float]
+    meant: float | None = None  # the share that the weights give
+    is_off: bool = False
+
+
+@dataclass
+class Odds:
+    engine: str
+    runs: int
+    exact: bool  # every different seed was run
+    outcomes: dict[str, Outcome]  # numbers in their order, and others with the commonest first
+    seeds: int  # that there were to run
+    classes: bool  # each seed stood for all those that give the same stream
+    compiled: bool
+    seconds: float
+    interrupted: bool
+    mean: float | None = None
+    mean_interval: tuple[float, float] | None = None
+    percentiles: dict[str, float] = field(default_factory=dict)
+    as_meant: bool | None = None  # whether the shares are those of the weights
+
+    @property
+    def basis(self) -> str:
+        """A sentence on what the shares rest on."""
+        if self.exact and self.classes:
+            return f"Exact: {self.engine} has only {self.runs:,} different streams, and all of them were run."
+        if self.exact:
+            return f"Exact: all {self.runs:,} seeds of {self.engine} were run."
+        if self.runs == self.seeds:
+            return f"All {self.runs:,} seeds of the range were run. The 95% intervals are for seeds like them."
+        return f"A fair sample of {self.runs:,} seeds, with 95% intervals."
+
+    def as_dict(self) -> dict[str, Any]:
+        """The result as JSON has it."""
+        outcomes = {
+            text: {"count": each.runs, "share": each.share, "interval": each.interval}
+            | ({} if each.meant is None else {"meant": each.meant, "off": each.is_off})
+            for text, each in self.outcomes.items()
+        }
+        known = {key: value for key, value in vars(self).items() if value is not None and value != {}}
+        return known | {"outcomes": outcomes, "basis": self.basis}
+
+
+def odds(
+    engine: EngineLike,
+    outcome: FilterLike,
+    seeds: range | None = None,
+    *,
+    seconds: float | None = None,
+    weights: str | None = None,
+    threads: int | None = None,
+    watcher: Watcher | None = None,
+) -> Odds:
+    """`outcome` is a function of a generator, a file's path, or a list of rolls lines.
+
+    It runs all of `seeds`, or a fair sample of them for `seconds`. On Ctrl-C it returns what it has.
+    """
+    if seconds is not None and not seconds > 0:
+        raise RerollError(f"{option('seconds')} must be above 0.")
+    meant = _meant(weights) if weights else {}
+    (cls, form), watcher = engine_and_form(engine, seeds), watcher or Watcher()
+    with closing(open_hardware(threads)) as hardware:
+        census = take_census(cls, outcome_of(outcome, cls, watcher.note, form), seeds, seconds, hardware, watcher)
+    counts, runs = census.counts, census.counts.total()
+    unseen = 1 - runs / census.seeds if census.is_everything else 1.0  # the finite population correction
+    are_numbers = all(type(value) in (int, float) for value in counts)
+    order = sorted(counts) if are_numbers else sorted(counts, key=lambda value: (-counts[value], str(value)))
+    outcomes: dict[str, Outcome] = {}
+    for value in order:
+        text = str(value) if str(value) not in outcomes else f"{value!r} ({type(value).__name__})"
+        outcomes[text] = Outcome(value, counts[value], counts[value] / runs, _interval(counts[value], runs, unseen))
+    facts = census.seeds, census.is_classes, census.compiled, census.seconds, census.interrupted
+    result = Odds(cls.name, runs, unseen == 0, outcomes, *facts)
+    if are_numbers:
+        result = _with_statistics(result, counts, unseen)
+    return _against(result, meant, unseen) if meant else result
+
+
+def _interval(count: int, runs: int, unseen: float) -> tuple[float, float]:
+    """Wilson's interval with the continuity correction, which keeps its coverage for rare outcomes too."""
+    if unseen == 0:
+        return count / runs, count / runs
+    spread = DEVIATIONS**2 * unseen / runs
+
+    def bound(sign: int) -> float:
+        share = min(max((count + sign / 2) / runs, 0), 1)
+        root = math.sqrt(spread * share * (1 - share) + spread**2 / 4)
+        return (share + spread / 2 + sign * root) / (1 + spread)
+
+    return max(bound(-1), 0.0), min(bound(1), 1.0)
+
+
+def _with_statistics(result: Odds, counts: Counter[Any], unseen: float) -> Odds:
+    values, runs = sorted(counts), result.runs
+    mean = sum(value * counts[value] for value in values) / runs
+    deviation = math.hypot(*((value - mean) * math.sqrt(counts[value] / runs) for value in values))
+    margin = DEVIATIONS * deviation * math.sqrt(unseen / runs)
+    reached = list(accumulate(100 * counts[value] for value in values))
+    percentiles = {str(percent): values[bisect_left(reached, percent * runs)] for percent in PERCENTILES}
+    return replace(result, mean=mean, mean_interval=(mean - margin, mean + margin), percentiles=percentiles)
+
+
+def _meant(weights: str) -> dict[str, float]:
+    names = [name for name, _ in parse_weights(weights)]
+    if not all(names) or len(set(names)) < len(names):
+        raise RerollError(f'{option("weights")} needs each outcome by name, and once, as in "common=70, rare=30".')
+    return dict(zip(names, chances_of(weights, names), strict=True))
+
+
+def _against(result: Odds, meant: Mapping[str, float], unseen: float) -> Odds:
+    """A share is off if as many fair runs would seldom be so far from its weight."""
+
+    def bare(text: str) -> str:
+        return "".join(character for character in text.lower() if character not in " '\"()")
+
+    written = {bare(text): text for text in result.outcomes}
+    if not any(bare(name) in written for name in meant):
+        known = shorten(", ".join(result.outcomes))
+        raise RerollError(f"{option('weights')} names none of the outcomes, which are {known}.")
+    shares = {written.get(bare(name), name): share for name, share in meant.items()}
+    absent = {name: Outcome(name, 0, 0.0, _interval(0, result.runs, unseen)) for name in shares}
+    outcomes = {}
+    for text, each in (result.outcomes | absent | result.outcomes).items():
+        share = shares.get(text, 0.0)
+        is_far = abs(each.share - share) > ROUNDING * min(share, 1 - share)
+        is_off = is_far and either_way(each.runs, result.runs, share) * len(shares) < ALARM
+        outcomes[text] = each._replace(meant=share, is_off=is_off)
+    return replace(result, outcomes=outcomes, as_meant=not any(each.is_off for each in outcomes.values()))

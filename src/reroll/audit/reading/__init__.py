@@ -1,0 +1,30 @@
+"""Reading a log of rolls, in any of the forms in which people have one."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from reroll import files
+from reroll.audit.reading import chat, columns, exports, plain
+from reroll.audit.reading.log import Layout, RollLog
+
+__all__ = ["Layout", "RollLog", "read_log"]
+
+_JSON = re.compile(r'\s*(\[\s*)*(\{\s*["}]|\[\s*\])')
+
+
+def read_log(path: str | Path, layout: Layout, note: Callable[[str], None]) -> RollLog:
+    text, label = files.read_text(path, plain.MAX_BYTES), files.label(path)
+    if _JSON.match(text):
+        found = exports.read(text, label, note)
+        if isinstance(found, RollLog):
+            return found
+        text = found
+    notes: list[str] = []  # a chat has no titles
+    table = plain.table_of(text, label, notes.append)
+    has_named_columns = columns.are_named(table, layout)
+    if not has_named_columns and chat.is_chat(text):
+        return chat.read(text, label, note)
+    for message in notes:
+        note(message)
+    return columns.read(table, layout, note) if has_named_columns else plain.read(table, layout, note)

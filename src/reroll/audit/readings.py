@@ -1,0 +1,140 @@
+"""What may have been rolled. Where neither the user nor the log says, there can be several readings."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from reroll.audit.dice import Dice, Term, die
+from reroll.audit.faces import EVEN_FAMILIES, USUAL_SIDES
+from reroll.audit.fairness import FITS, goodness_of_fit
+from reroll.audit.results import MAX_FACES, Results
+from reroll.audit.samples import Sample
+from reroll.audit.weights import chances_of
+from reroll.errors import RerollError, shorten
+from reroll.options import option
+
+MISSING_SHARE = 0.2  # of a usual die's faces may be absent from the ends, and it is still a reading
+_USUAL_RANGES = sorted(
+    {range(first, first + size) for first in (0, 1) for size in (*USUAL_SIDES, *(10**power for power in range(3, 10)))}
+    | {range(2**bits) for bits in range(1, 65)}
+    | {range(-(2**bits), 2**bits) for bits in (15, 31, 63)},
+    key=lambda values: (values.stop - values.start, values.start),
+)
+_POOLS = [
+    *(die(sides, number) for number in (2, 3, 4, 5, 6, 8, 10) for sides in (6, 4, 8, 10, 12, 20)),
+    die(6, 4, 3),
+    die(0, 4),
+]
+
+
+class Reading(NamedTuple):
+    sample: Sample
+    flag: str = ""  # that says so, and so settles the question
+
+
+def readings(results: Results, values: range | None, weights: str | None, dice: Dice | None) -> list[Reading]:
+    """The likeliest comes first."""
+    if dice:
+        found = [Reading(results.as_dice(dice))]
+    elif values:
+        found = [Reading(results.as_range(values))]
+    elif results.are_names:
+        sample, family = results.as_names(weights)
+        is_known = weights or family in EVEN_FAMILIES
+        found = [Reading(sample)] if is_known else _with_any_odds(Reading(sample, _even_weights(sample)))
+    elif results.is_fate:
+        found = [Reading(results.as_dice(die(0)))]
+    elif not results.are_whole:
+        if not 0 <= min(results.numbers) <= max(results.numbers) <= 1:
+            raise RerollError(f"The rolls are reals. Give their range, as in {option('values')} 0..100.")
+        found = [Reading(results.as_range(range(2)))]
+    else:
+        results.refuse_an_outlier()
+        is_plain = weights or len(results.distinct) < 2
+        found = [Reading(results.as_range(results.span))] if is_plain else _of_whole_numbers(results)
+    sample = found[0].sample
+    if weights:
+        sample.chances, sample.odds = np.array(chances_of(weights, sample.faces)), "with the given weights"
+        sample.span = sample.residues = None
+    if len(sample.faces) < 2:
+        raise RerollError(
+            f"Every roll is {shorten(sample.faces[0])}. Say what else it could be, "
+            f"with {option('values')} or {option('weights')}."
+        )
+    return found
+
+
+def _even_weights(sample: Sample) -> str:
+    return f'{option("weights")} "{", ".join("1" * len(sample.faces))}"'
+
+
+def _with_any_odds(even: Reading, *others: Reading) -> list[Reading]:
+    """Add the reading that the faces were never meant to be equally likely."""
+    free = replace(even.sample, chances=even.sample.shares, knows_odds=False, span=None, residues=None)
+    free.odds = "with odds that are not known"
+    cure = option("weights") if free.numbers is None else f"{option('dice')} or {option('weights')}"
+    return [*others, even, Reading(free, f"{cure}, with what was meant")]
+
+
+def _of_whole_numbers(results: Results) -> list[Reading]:
+    span = results.span
+    if set(results.numbers) <= set(range(0, 101, 10)) and 5 < len(results.distinct) < 11 and span[-1] - span[0] <= 90:
+        return [Reading(results.as_tens())]
+    plain = _of_range(results, span)
+    if span == range(2):  # a coin, or a drop at any rate
+        return _with_any_odds(plain)
+    usual = [_of_range(results, values) for values in _usual_ranges(span)]
+    if span in _USUAL_RANGES:
+        return [plain, *_fitting_pools(results, plain.sample, must_fill=True)]
+    pools = list(_fitting_pools(results, plain.sample, must_fill=False))
+    if usual or pools:
+        return [*pools, *usual, plain]
+    return _with_any_odds(plain, *_modified_d20(results))
+
+
+def _of_range(results: Results, values: range) -> Reading:
+    return Reading(results.as_range(values), f"{option('values')} {values[0]}..{values[-1]}")
+
+
+def _of_dice(results: Results, dice: Dice) -> Reading:
+    return Reading(results.as_dice(dice), f"{option('dice')} {dice}")
+
+
+def _usual_ranges(span: range) -> list[range]:
+    """The smallest usual range that the rolls nearly fill. One from 1 goes before one from 0."""
+    fitting = [
+        values
+        for values in _USUAL_RANGES
+        if values.start <= span.start and span.stop <= values.stop
+        if span.stop - span.start >= (1 - MISSING_SHARE) * (values.stop - values.start)
+    ]
+    return sorted(fitting[:2], key=lambda values: (values.stop - values.start, -values.start))[:1]
+
+
+def _modified_d20(results: Results) -> list[Reading]:
+    span = results.span
+    return [_of_dice(results, Dice((Term(20),), span.start - 1))] if span.stop - span.start in (18, 19) else []
+
+
+def _fitting_pools(results: Results, plain: Sample, must_fill: bool) -> Iterator[Reading]:
+    """Yield the sum of dice that fits best, if any does, or else one that gives exactly these totals."""
+    span = results.span
+    if len(plain.faces) >= MAX_FACES or plain.first is None or plain.numbers is None:
+        return
+    mean, fits = float(plain.shares @ plain.numbers), []
+    for pool in _POOLS:
+        modifier = round(mean - float(pool.chances @ np.array(pool.totals)))
+        for dice in {pool, Dice(pool.terms, modifier)}:
+            totals = dice.totals
+            if totals == span or (not must_fill and totals.start <= span.start and span.stop <= totals.stop):
+                sample = results.as_dice(dice)
+                fit = goodness_of_fit(sample.counts, sample.chances)
+                gain = float(sample.counts @ np.log(sample.chances)) + plain.total * math.log(len(plain.faces))
+                is_exact = totals == span and not dice.modifier
+                if is_exact or (fit > FITS and gain > 0):
+                    fits.append((fit > FITS, gain - 2 * bool(dice.modifier), str(dice), dice))
+    if fits:
+        yield _of_dice(results, max(fits)[-1])

@@ -1,0 +1,195 @@
+"""A log's results, and the samples that they make under each idea of what was rolled."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from reroll import files
+from reroll.audit.dice import Dice
+from reroll.audit.faces import FAMILIES, FATE
+from reroll.audit.fairness import groups
+from reroll.audit.samples import RESIDUES, Array, Sample
+from reroll.audit.weights import parse_weights
+from reroll.errors import RerollError, shorten
+from reroll.options import option
+from reroll.tables import NUMBER
+
+MAX_FACES, BINS = 1024, 256  # a wider range of values is put into bins
+MAX_WRITTEN = 4000
+_EVEN = "all equally likely"
+
+
+class Results:
+    """Each distinct cell is parsed once. `place` says where the cell with an index is, for a message."""
+
+    def __init__(self, cells: Sequence[str], place: Callable[[int], str], counts: Sequence[int] = ()) -> None:
+        index = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}
+        self.codes = np.fromiter(map(index.__getitem__, cells), np.int32, len(cells))
+        self.distinct, self._cells, self._place = list(index), cells, place
+        self._counts = np.array(counts, np.int64) if counts else None
+
+    def place_of(self, cell: str) -> str:
+        return self._place(self._cells.index(cell))
+
+    @cached_property
+    def is_fate(self) -> bool:
+        names = {cell.lower() for cell in self.distinct}
+        return names <= FATE.keys() and bool(names - {"0", "blank"})
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [] if self.is_fate else [cell for cell in self.distinct if not NUMBER.fullmatch(cell)]
+
+    @cached_property
+    def numbers(self) -> list[float]:
+        """For each distinct cell."""
+        if self.words:
+            word = self.words[0]
+            files.check_legible(word, self.place_of(word))
+            hint = " If its comma is a decimal mark, write it as a point." if re.fullmatch(r"-?\d+,\d+", word) else ""
+            raise RerollError(
+                f'{self.place_of(word)}: "{shorten(word)}" is not a number, as the other rolls are.{hint}'
+            )
+        if self.is_fate:
+            return [FATE[cell.lower()] for cell in self.distinct]
+        return [int(cell) if cell.lstrip("+-").isdigit() else float(cell) for cell in self.distinct]
+
+    @property
+    def are_names(self) -> bool:
+        """A few words among numbers are mistakes."""
+        top = self._cells[:99]
+        numbers_at_top = sum(bool(NUMBER.fullmatch(cell.replace(",", "."))) for cell in top)
+        return 2 * len(self.words) > len(self.distinct) and numbers_at_top <= len(top) / 2
+
+    @cached_property
+    def are_whole(self) -> bool:
+        return all(number == int(number) for number in self.numbers)
+
+    @cached_property
+    def span(self) -> range:
+        return range(int(min(self.numbers)), int(max(self.numbers)) + 1)
+
+    def _sample(self, face_of: Sequence[int] | Array, faces: list[str], chances: Array, described: str) -> Sample:
+        symbols = np.asarray(face_of, np.uint16)[self.codes]
+        if self._counts is None:
+            return Sample(symbols, faces, chances, described)
+        tally = np.zeros(len(faces), np.int64)
+        np.add.at(tally, symbols, self._counts)
+        return Sample(symbols[:0], faces, chances, described, tally=tally)
+
+    def _check_within(self, numbers: list[float], values: range, what: str) -> None:
+        for cell, number in zip(self.distinct, numbers, strict=True):
+            if not values[0] <= number <= values[-1]:
+                raise RerollError(f"{self.place_of(cell)}: {cell} is outside {what}.")
+
+    def as_range(self, values: range) -> Sample:
+        self._check_within(self.numbers, values, f"{option('values')} {values[0]}..{values[-1]}")
+        return self._as_whole_numbers(self.numbers, values) if self.are_whole else self._as_reals(values[0], values[-1])
+
+    def _as_whole_numbers(self, numbers: list[float], values: range) -> Sample:
+        first, size = values[0], values[-1] - values[0] + 1
+        bins = size if size <= MAX_FACES else BINS
+        edges = list(pairwise(first - (-size * i // bins) for i in range(bins + 1)))
+        names = [str(a) if b == a + 1 else f"{a}..{b - 1}" for a, b in edges]
+        chances, described = np.array([(b - a) / size for a, b in edges]), f"values from {first} to {values[-1]}"
+        sample = self._sample([(int(number) - first) * bins // size for number in numbers], names, chances, described)
+        sample.numbers, sample.odds = np.array([(a + b - 1) / 2 for a, b in edges]), _EVEN
+        sample.first = first if bins == size else None
+        if sample.tally is None:
+            sample.written = [str(int(numbers[code])) for code in self.codes[:MAX_WRITTEN]]
+            sample.residues = np.array([int(number) % RESIDUES for number in numbers], np.uint8)[self.codes]
+            sample.span = values
+        return sample
+
+    def _as_reals(self, first: int, last: int) -> Sample:
+        """Ten bins end on round numbers, which suits reals that were rounded or cut."""
+        step = (last - first) / 10
+        unit = 10.0 ** -max(len(cell.lower().partition("e")[0].partition(".")[2]) for cell in self.distinct)
+        if len(self.codes) * (unit / step) ** 2 > 20:
+            raise RerollError(
+                "The reals have too few digits for so many rolls: their rounding would show. Log more digits."
+            )
+        bins = np.minimum((np.array(self.numbers) - first) / step + 1e-9, 9)
+        names = [f"{first + i * step:g} to {first + (i + 1) * step:g}" for i in range(10)]
+        sample = self._sample(bins, names, np.full(10, 0.1), f"reals from {first} to {last}")
+        sample.numbers, sample.written, sample.odds = (
+            first + (np.arange(10) + 0.5) * step,
+            self._cells[:MAX_WRITTEN],
+            _EVEN,
+        )
+        return sample
+
+    def as_dice(self, dice: Dice) -> Sample:
+        numbers, totals = self.numbers, dice.totals
+        if dice.is_one_die and totals in (range(1, 11), range(1, 101)) and totals[-1] not in numbers:
+            numbers = [number or totals[-1] for number in numbers]  # such dice show 0 or 00 for their highest
+        if not self.are_whole:
+            raise RerollError(f"The rolls are reals, which {dice} does not give.")
+        self._check_within(numbers, totals, f"what {dice} gives, {totals[0]} to {totals[-1]}")
+        if dice.is_one_die:
+            sample = self._as_whole_numbers(numbers, totals)
+            sample.described, sample.odds = str(dice), ""
+            return sample
+        for cell, number in zip(self.distinct, numbers, strict=True):
+            if not dice.chances[int(number) - totals[0]]:
+                raise RerollError(f"{self.place_of(cell)}: {dice} cannot give {cell}.")
+        possible = np.flatnonzero(dice.chances)
+        chances, values = dice.chances[possible], possible + totals[0]
+        group = groups(chances, BINS) if len(possible) > MAX_FACES else np.arange(len(possible))
+        runs = np.split(values, np.flatnonzero(np.diff(group)) + 1)
+        names = [str(run[0]) if len(run) == 1 else f"{run[0]}..{run[-1]}" for run in runs]
+        sample = self._sample(group[np.searchsorted(values, numbers)], names, np.bincount(group, chances), str(dice))
+        sample.numbers = np.bincount(group, chances * values) / sample.chances
+        return sample
+
+    def as_tens(self) -> Sample:
+        """The percentile die that shows 00 to 90."""
+        faces = [f"{tens}0" for tens in range(10)]
+        sample = self._sample(
+            [int(number) // 10 % 10 for number in self.numbers], faces, np.full(10, 0.1), "a die of tens"
+        )
+        sample.numbers = np.arange(0, 100, 10)
+        return sample
+
+    def as_names(self, weights: str | None) -> tuple[Sample, dict[str, int] | None]:
+        """The sample, and the family of its faces if they have one."""
+        if illegible := next((word for word in self.words if "\ufffd" in word), None):
+            files.check_legible(illegible, self.place_of(illegible))
+        named = [name for name, _ in parse_weights(weights or "") if name]
+        lowered, top = {cell.lower() for cell in self.distinct}, self._cells[:1000]
+        family = max(FAMILIES, key=lambda each: len(lowered & each.keys()))
+        if named:
+            code = {name: number for number, name in enumerate(named)}
+        elif 10 * sum(cell.lower() in family for cell in top) >= 9 * len(top):
+            code = family
+        else:
+            code = {name: number for number, name in enumerate(sorted(lowered))}
+        names = list({number: name for name, number in reversed(code.items())}.values())[::-1]
+        for cell in self.distinct:
+            if cell.lower() not in code or cell in ("?", "-") or cell[:1] in "#":
+                faces = shorten(", ".join(names))
+                raise RerollError(f'{self.place_of(cell)}: "{shorten(cell)}" is not one of the faces ({faces}).')
+        if len(names) > (min(MAX_FACES, max(len(self.codes) // 2, 3)) if self._counts is None else MAX_FACES):
+            raise RerollError(
+                f'The values, such as "{shorten(self.distinct[0])}", seldom repeat, so they are no rolls. '
+                f"Check {option('column')}."
+            )
+        face_of, chances = [code[cell.lower()] for cell in self.distinct], np.full(len(names), 1 / len(names))
+        sample = self._sample(face_of, names, chances, shorten(", ".join(names)))
+        sample.odds = _EVEN
+        return sample, family if code is family else None
+
+    def refuse_an_outlier(self) -> None:
+        """Refuse a value far from all others. One typo would make all the faces between it and the rest look rare."""
+        ordered = sorted(set(self.numbers))
+        if len(ordered) < 3 or len(self.codes) <= 3 * len(ordered):
+            return
+        for end, rest in ((ordered[-1], ordered[:-1]), (ordered[0], ordered[1:])):
+            cell, span = self.distinct[self.numbers.index(end)], rest[-1] - rest[0]
+            is_far = ordered[-1] - ordered[0] > span + max(len(rest) / 2, 2)
+            if is_far and span < 2 * len(rest) and self._cells.count(cell) < 3:
+                cure = f"Correct it, or give {option('values')} or {option('dice')}."
+                raise RerollError(f"{self.place_of(cell)}: {cell} is far from all other rolls. {cure}")

@@ -1,0 +1,150 @@
+"""From a log to the samples to judge: its players, its kinds of dice, and the order that it has lost."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from reroll.audit.chance import at_least
+from reroll.audit.dice import Dice, die
+from reroll.audit.reading import RollLog
+from reroll.audit.readings import Reading, readings
+from reroll.audit.results import Results
+from reroll.audit.samples import Array, Sample
+from reroll.errors import RerollError
+from reroll.options import option
+
+MAX_GROUPS = 200
+TENTHS = [f"the {place} tenth" for place in "1st 2nd 3rd 4th 5th 6th 7th 8th 9th 10th".split()]
+SORTED_BEYOND_CHANCE = 1e-3
+
+Note = Callable[[str], None]
+
+
+def readings_of(
+    log: RollLog, values: range | None, weights: str | None, dice: Dice | None, note: Note
+) -> list[Reading]:
+    weights = weights or log.weights
+    if (log.dice or log.chances) and (weights or (values and {each.totals for each in log.dice} != {values})):
+        raise RerollError(
+            f"{log.label} says what was rolled, so it takes no {option('values')} or {option('weights')}."
+        )
+    players, names = _players(log)
+    if log.chances:
+        return [Reading(replace(_of_hits(log), players=players, names=names))]
+    if log.dice:
+        return [Reading(_of_named_dice(log, dice, players, names, note))]
+    found = readings(Results(log.cells, log.place, log.counts), values or log.values, weights, dice)
+    lines, notes = np.asarray(log.lines), set[str]()
+    for at, (sample, flag) in enumerate(found):
+        sample.players, sample.names, sample.call = players, names, log.call
+        found[at] = Reading(_without_sorting(sample, lines, notes.add), flag)
+    for message in notes:
+        note(message)
+    return found
+
+
+def _players(log: RollLog) -> tuple[Array | None, list[str]]:
+    spellings = {name.casefold(): name for name in reversed(dict.fromkeys(log.players))}
+    if len(spellings) < 2:
+        return None, []
+    if len(spellings) > MAX_GROUPS:
+        raise RerollError(
+            f"{log.label} has over {MAX_GROUPS} groups. Take that column out, or name another with {option('by')}."
+        )
+    index = {name: number for number, name in enumerate(sorted(spellings))}
+    return np.array([index[name.casefold()] for name in log.players], np.uint8), [spellings[name] for name in index]
+
+
+def _of_hits(log: RollLog) -> Sample:
+    chances, symbols = np.array(log.chances), np.array([cell == "hit" for cell in log.cells], np.uint16)
+    overall = np.array([1 - chances.mean(), chances.mean()])
+    return Sample(
+        symbols, ["miss", "hit"], overall, "hits and misses", odds="each with its own chance", hit_chances=chances
+    )
+
+
+def _of_named_dice(log: RollLog, wanted: Dice | None, players: Array | None, names: list[str], note: Note) -> Sample:
+    kinds: dict[Dice, list[int]] = {}
+    for index, dice in enumerate(log.dice):
+        kinds.setdefault(dice.bare, []).append(index)
+    if wanted:
+        same = wanted.bare if wanted.bare in kinds else die(wanted.terms[0].sides)
+        if same not in kinds:
+            raise RerollError(f"{log.label} names its dice, and has no {wanted}. Leave out {option('dice')}.")
+        kinds = {same: kinds[same]}
+    if len(kinds) > MAX_GROUPS:
+        raise RerollError(f"{log.label} has over {MAX_GROUPS} kinds of dice. Pick one with {option('dice')}.")
+    parts, lines, notes = {}, np.asarray(log.lines), set[str]()
+    for indexes in sorted(kinds.values(), key=len, reverse=True):
+        sample = _of_one_kind(log, indexes)
+        sample.players, sample.names = None if players is None else players[indexes], names
+        parts[sample.described] = indexes, _without_sorting(sample, lines[indexes], notes.add)
+    for message in notes:
+        note(message)
+    if len(parts) == 1:
+        return next(iter(parts.values()))[1]
+    return replace(_pooled(parts, len(log.cells)), players=players, names=names)
+
+
+def _of_one_kind(log: RollLog, indexes: list[int]) -> Sample:
+    """Rolls of the same dice. If their modifiers differ, each is taken off."""
+    cells, counts = [log.cells[index] for index in indexes], [log.counts[index] for index in indexes if log.counts]
+    dice, results = log.dice[indexes[0]], Results(cells, lambda at: log.place(indexes[at]), counts)
+    if all(log.dice[index].modifier == dice.modifier for index in indexes):
+        return results.as_dice(dice)
+    totals = [results.numbers[code] for code in results.codes]
+    for index, total in zip(indexes, totals, strict=True):
+        if total not in (possible := log.dice[index].totals):
+            gives = f"{log.dice[index]} gives, {possible[0]} to {possible[-1]}"
+            raise RerollError(f"{log.place(index)}: {log.cells[index]} is outside what {gives}.")
+    bare = [str(int(total) - log.dice[index].modifier) for index, total in zip(indexes, totals, strict=True)]
+    sample = Results(bare, lambda at: log.place(indexes[at])).as_dice(dice.bare)
+    sample.remark = "without their modifiers"
+    return sample
+
+
+def _pooled(parts: dict[str, tuple[list[int], Sample]], size: int) -> Sample:
+    """Each roll as its percentile among its own dice's results.
+
+    A result covers a range of percentiles. A seeded choice within that range makes fair rolls exactly uniform.
+    """
+    percentiles = _noise(np.concatenate([sample.symbols for _, sample in parts.values()]), size)
+    for indexes, sample in parts.values():
+        if sample.tally is not None:
+            raise RerollError(f"Some of the dice are in sorted order. Judge each kind alone, with {option('dice')}.")
+        below = np.cumsum(sample.chances) - sample.chances
+        percentiles[indexes] = below[sample.symbols] + percentiles[indexes] * sample.chances[sample.symbols]
+    symbols, dice = np.minimum(percentiles * 10, 9).astype(np.uint16), {name: part for name, (_, part) in parts.items()}
+    described = f"{len(parts)} kinds of dice, each roll as its percentile"
+    return Sample(symbols, TENTHS, np.full(10, 0.1), described, numbers=np.arange(5, 100, 10), dice=dice)
+
+
+def _without_sorting(sample: Sample, lines: Array, note: Note) -> Sample:
+    """Sorting is no fault of the dice. A sorted log becomes a tally, and sorted lines are shuffled."""
+    if sample.tally is not None or sample.total < 3 or not len(lines):
+        return sample
+    steps = np.sign(np.diff(sample.symbols.astype(np.int32)))
+    is_monotone = steps.any() and (steps.min() >= 0 or steps.max() <= 0)
+    if is_monotone and sample.total > 2 * np.count_nonzero(sample.counts) > 4 and sample.players is None:
+        note("The rolls are in sorted order, so only their counts are judged.")
+        return replace(sample, symbols=sample.symbols[:0], tally=sample.counts, written=(), span=None, residues=None)
+    row = np.r_[0, np.cumsum(np.diff(lines) != 0)]
+    is_inside = np.diff(row) == 0
+    rises, falls = (np.bincount(row[1:][is_inside & (steps == way)], minlength=row[-1] + 1) > 0 for way in (1, -1))
+    varied = rises | falls
+    if not varied.any():
+        return sample
+    chance = float(np.mean(1 / np.bincount(row)[varied]))  # of a sorted line, at the most
+    in_order = max((varied & ~rises).sum(), (varied & ~falls).sum())
+    if at_least(int(in_order), int(varied.sum()), chance) > SORTED_BEYOND_CHANCE:
+        return sample
+    note("The dice of a line are in sorted order, so their order within it is not judged.")
+    shuffled = sample.picked(np.lexsort((_noise(sample.symbols, len(row)), row)))
+    return replace(shuffled, is_shuffled=True)
+
+
+def _noise(symbols: Array, size: int) -> Array:
+    """Reals from 0 to 1 that the log itself seeds. One fixed seed would leave the same pattern in every log."""
+    return np.random.default_rng(zlib.crc32(symbols.tobytes())).random(size)

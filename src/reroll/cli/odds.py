@@ -1,0 +1,82 @@
+"""`reroll odds`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from reroll.cli import options
+from reroll.cli.output import INTERRUPTED, counted, say, say_json, users_code
+
+if TYPE_CHECKING:
+    from reroll.audit.odds import Odds, Outcome
+
+ROWS, BAR = 30, 30
+
+
+def odds(
+    engine: options.EngineName,
+    file: Annotated[str, typer.Argument(metavar="FILE", help="Python with outcome(rng), or a rolls file.")],
+    seeds: Annotated[str | None, typer.Option(metavar="A..B", help="Run these. The default is a sample.")] = None,
+    seconds: Annotated[float | None, typer.Option(metavar="S", help="Run seeds for so long.")] = None,
+    weights: Annotated[str | None, typer.Option(metavar="W", help='What was meant: "common=70, rare=30".')] = None,
+    picture: Annotated[str | None, typer.Option("--picture", "-o", metavar="PNG", help="Draw it too.")] = None,
+    threads: options.Threads = None,
+    as_json: options.Json = False,
+) -> None:
+    """Work out the odds of whatever a function of yours returns.
+
+    Example: reroll odds gm8 examples/until_drop.py
+    """
+    from reroll.audit import odds as library
+    from reroll.cli.progress import Terminal
+
+    if picture:
+        from reroll.audit.charts import check_picture_output
+        from reroll.audit.odds_picture import save_chart
+
+        check_picture_output(picture, file, engine)
+    with users_code(), Terminal() as watcher:
+        span = options.span(seeds, "--seeds")
+        result = library.odds(engine, file, span, seconds=seconds, weights=weights, threads=threads, watcher=watcher)
+    if picture:
+        save_chart(result, picture)
+    if as_json:
+        say_json(result.as_dict())
+    else:
+        _show(result)
+    raise typer.Exit(INTERRUPTED if result.interrupted else int(result.as_meant is False))
+
+
+def _show(result: "Odds") -> None:
+    say(result.basis)
+    if result.mean is not None and result.mean_interval:
+        margin = result.mean_interval[1] - result.mean
+        say(f"\nMean {result.mean:,.6g}{f' +/- {margin:,.2g}' if margin else ''}")
+        say("Percentiles  " + "   ".join(f"{percent}%: {value:,}" for percent, value in result.percentiles.items()))
+    rows = list(result.outcomes.items())
+    if len(rows) > ROWS:
+        kept = dict(sorted(rows, key=lambda row: (not row[1].is_off, -row[1].runs))[:ROWS])
+        rows = [row for row in rows if row[0] in kept]
+    width, most = min(max(len(text) for text, _ in rows), 40), max(each.share for _, each in rows)
+    say()
+    for text, each in rows:
+        say(f"  {text:{'>' if result.mean is not None else '<'}{width}}  {_row(each, most, result.exact)}".rstrip())
+    if len(rows) < len(result.outcomes):
+        say(f"These are the commonest of {counted(len(result.outcomes), 'outcome')}. --json and --picture have all.")
+    if result.as_meant is not None:
+        off = [text for text, each in result.outcomes.items() if each.is_off]
+        say(f"\nNot as meant: {', '.join(off[:10])}." if off else "\nThe shares are as meant, as far as chance tells.")
+
+
+def _row(each: "Outcome", most: float, is_exact: bool) -> str:
+    def percent(share: float) -> str:
+        return f"{share:.4%}" if share == 0 or share >= 1e-5 else f"{100 * share:.2g}%"
+
+    cells = [f"{percent(each.share):>9}"]
+    if not is_exact:
+        cells.append(f"({percent(each.interval[0])} to {percent(each.interval[1])})".ljust(22))
+    rarity = f"1 in {1 / each.share:,.{int(each.share > 0.01)}f}" if 0 < each.share < 0.5 else ""
+    cells.append(rarity.ljust(16))
+    if each.meant is None:
+        return "  ".join([*cells, "#" * round(BAR * each.share / most)])
+    return "  ".join([*cells, f"meant {percent(each.meant):>9}", "OFF" if each.is_off else ""])

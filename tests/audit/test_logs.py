@@ -1,0 +1,242 @@
+"""Logs as people have them: dice notation, chats, exports, tallies and chances, fair and rigged."""
+
+import json
+import random
+from collections import Counter
+from itertools import product
+from pathlib import Path
+
+import pytest
+from helpers import answer, run
+from riggings import FAIR, RIGGED, lines, pool
+
+from reroll import RerollError
+from reroll.audit import audit
+from reroll.audit.dice import parse
+from reroll.audit.mercy import no_longer_run
+
+CASES = Path(__file__).with_name("cases")
+
+
+def audited(folder, text, **options):
+    (folder / "log").write_text(text, "utf-8")
+    return audit(folder / "log", seconds=0, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "verdict", "rolls", "said"),
+    [
+        ("advantage_d20.txt", {"values": range(1, 21)}, "fail", 100, "better of two"),
+        ("streak_breaker_d20.txt", {"values": range(1, 21)}, "fail", 300, "streaks of 10 or less are cut short"),
+        ("ai_against_human.csv", {}, "fail", 600, "For Human"),
+        ("tally.csv", {}, "fail", 65_500, "unfair"),
+        ("fair_2d6.txt", {}, "unclear", 300, "depends on what was rolled"),
+        ("fair_2d6.txt", {"dice": "2d6"}, "pass", 300, "would show an average that is off by"),
+        ("mixed_dice.csv", {}, "pass", 400, ""),
+        ("discord_bot.csv", {}, "pass", 491 + 2 * 56 + 4 * 53, ""),
+        ("sorted_pools.txt", {}, "pass", 600, ""),
+        ("hit_chances.csv", {}, "pass", 400, ""),
+        ("fate_dice.txt", {}, "pass", 300, ""),
+        ("five_dice_a_line.txt", {}, "pass", 500, ""),
+        ("vtt_log.json", {}, "pass", 150, ""),
+        ("d20_never_20.txt", {}, "fail", 2000, "it never shows 20"),
+        ("only_even.txt", {"values": range(10_000)}, "fail", 5000, "lowest bit"),
+    ],
+)
+def test_the_stored_cases(name, options, verdict, rolls, said):
+    result = audit(CASES / name, seconds=0, **options)
+    assert (result.verdict, result.rolls) == (verdict, rolls)
+    assert said in result.summary
+
+
+@pytest.mark.parametrize(
+    ("text", "dice", "total"),
+    [
+        ("2d6+3", [6, 6], lambda a, b: a + b + 3),
+        ("4d6kh3", [6] * 4, lambda *dice: sum(dice) - min(dice)),
+        ("4D6 dl1", [6] * 4, lambda *dice: sum(dice) - min(dice)),
+        ("5d4dh2", [4] * 5, lambda *dice: sum(sorted(dice)[:3])),
+        ("2d20kl + -1", [20, 20], lambda a, b: min(a, b) - 1),
+        ("d20+5 with advantage", [20, 20], lambda a, b: max(a, b) + 5),
+        ("1d8[fire] - 1d4", [8, 4], lambda a, b: a - b),
+        ("4dF", [3] * 4, lambda *dice: sum(dice) - 8),
+        ("d%+d6ro1", [100, 6, 6], lambda a, b, c: a + (c if b == 1 else b)),
+    ],
+)
+def test_a_distribution_by_counting_all_throws(text, dice, total):
+    counts = Counter(total(*throw) for throw in product(*(range(1, sides + 1) for sides in dice)))
+    parsed = parse(text)
+    expected = {value: count / counts.total() for value, count in counts.items()}
+    assert dict(zip(parsed.totals, parsed.chances, strict=True)) == pytest.approx(expected)
+
+
+def test_an_exploding_die_and_what_is_refused():
+    assert parse("d6!").chances @ parse("d6!").totals == pytest.approx(4.2)
+    for text in ("2d6r<2", "d1", "0d6", "3d6kh4", "2d6*2", "7", "", "999d999", "5d10>7"):
+        assert parse(text) is None
+
+
+@pytest.mark.parametrize(("longest", "chance", "total"), [(3, 0.5, 300), (1, 0.25, 60), (6, 0.75, 200), (2, 0.9, 30)])
+def test_the_chance_of_no_long_run_against_its_recurrence(longest, chance, total):
+    states = [1.0] + [0.0] * longest
+    for _ in range(total):
+        states = [sum(states) * (1 - chance), *(each * chance for each in states[:-1])]
+    assert sum(states) / 2 < no_longer_run(longest, chance, total) < 1e-9 + 2 * sum(states)
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("Advantage on a d20", "(advantage)"),
+        ("A d20 that never shows 20", "never shows 20"),
+        ("A shuffle bag of 100", "shuffle bag"),
+        ("A streak breaker: never four of 10 or less", "streak breaker"),
+        ("Never the same roll twice", "repeats the last roll too seldom"),
+        ("High follows high 65% of the time", "come in streaks"),
+        ("Drift from high to low", "change over time"),
+        ("A 10% drop that is certain at the 20th try", "pity timer"),
+        ("A 25% drop whose chance grows, as in Dota", "pity timer"),
+        ("A wide range whose low bit alternates", "lowest bit"),
+        ("Hits by the average of two rolls", "high chances hit more often"),
+        ("15 points more after each miss", "likelier after"),
+        ("One of four players has advantage, with mixed dice", "For GM"),
+    ],
+)
+def test_a_rigging_is_named(name, said, tmp_path):
+    text, options = RIGGED[name](random.Random(1), 1500)
+    assert said in audited(tmp_path, text, **options).summary
+
+
+@pytest.mark.slow
+def test_fair_logs_of_each_shape_seldom_fail(tmp_path):
+    logs = (shape(random.Random(f"{name} {trial}"), 200) for name, shape in FAIR.items() for trial in range(20))
+    verdicts = Counter(audited(tmp_path, text, **options).verdict for text, options in logs)
+    assert verdicts["fail"] < verdicts.total() / 100 < verdicts["pass"] / 90
+
+
+@pytest.mark.parametrize(
+    ("roll", "verdicts"),
+    [
+        (lambda source: source.randint(1, 19), {"--values 1..20": "fail", "--values 1..19": "pass"}),
+        (lambda source: sum(pool(source, 2, 6)), {"--dice 2d6": "pass", "--values 2..12": "fail"}),
+        (lambda source: sum(pool(source, 3, 6)) + 2, {"--dice 3d6+2": "pass"}),
+        (lambda source: sum(sorted(pool(source, 4, 6))[1:]), {"--dice 4d6kh3": "pass"}),
+        (lambda source: source.choice(["hit", "hit", "miss"]), {'--weights "1, 1"': "fail"}),
+        (lambda source: int(source.random() < 0.1), {"--values 0..1": "fail"}),
+        (lambda source: int(source.triangular(30, 60, 35)), {}),
+    ],
+)
+def test_a_verdict_never_rests_on_a_guess(roll, verdicts):
+    source = random.Random(1)
+    found = answer("audit", "-", "--seconds", 0, given=lines(roll(source) for _ in range(1500)), status=1)
+    assert found["verdict"] == "unclear"
+    assert {reading["flag"]: reading["verdict"] for reading in found["readings"]}.items() >= verdicts.items()
+
+
+def test_a_fault_of_order_needs_no_guess():
+    assert audit([*range(3, 10)] * 40, seconds=0).verdict == "fail"
+
+
+SOURCE = random.Random(2)
+THROWS = [(SOURCE.choice(["Ann", "Bo Lee"]), SOURCE.randint(1, 20)) for _ in range(60)]
+
+
+def foundry(name, face):
+    roll = {"formula": "1d20 + 5", "terms": [{"class": "Die", "faces": 20, "results": [{"result": face}]}]}
+    return {"speaker": {"alias": name}, "content": str(face + 5), "rolls": [json.dumps(roll)]}
+
+
+def roll20(name, face):
+    roll = {"type": "V", "rolls": [{"type": "R", "dice": 1, "sides": 20, "results": [{"v": face}]}], "total": face}
+    return {"type": "rollresult", "who": name, "origRoll": "1d20", "content": json.dumps(roll)}
+
+
+def avrae(name, face):
+    return f"@{name}  :game_die:\n**Result**: 1d20 ({f'**{face}**' if face == 20 else face}) + 5\n**Total**: {face + 5}"
+
+
+def each(line, heading=""):
+    return heading + lines(line(name, face) for name, face in THROWS)
+
+
+FORMS = {
+    "rolled": each(lambda name, face: f"[19:{face:02}] {name} rolled a {face}!", "Friday's game\n"),
+    "warcraft": each(lambda name, face: f"12/3 20:15:{face:02}  {name} rolls {face} (1-20)"),
+    "notation": each(lambda name, face: f"{name} rolled 1d20+{face % 3}: {face + face % 3}\n{name}: nice, 3 more"),
+    "on a die": each(lambda name, face: f"{name} rolled {face} on a d20"),
+    "bare row": each(lambda name, face: f"19:00,{name},d20+1,{face + 1}"),
+    "dice maiden": each(lambda name, face: f"{name} Request: `[1d20 + 2]` Roll: `[{face}]` Result: `{face + 2}`"),
+    "avrae": each(avrae),
+    "foundry text": each(
+        lambda name, face: f"[1/5/2024, 8:01:12 PM] {name}\n{face + 5}\n1d20 + 5 = {face} + 5 = {face + 5}\n{'-' * 27}"
+    ),
+    "roll20 text": each(lambda name, face: f"{name}:rolling 1d20+5\n(\n{face}\n)+5\n=\n{face + 5}"),
+    "foundry json": json.dumps([foundry(*throw) for throw in THROWS]),
+    "foundry db": each(lambda *throw: json.dumps(foundry(*throw))),
+    "roll20 json": json.dumps([{f"-N{at}": roll20(*throw) for at, throw in enumerate(THROWS)}]),
+    "discord json": json.dumps(
+        {"messages": [{"author": {"name": "Avrae"}, "content": avrae(*each)} for each in THROWS]}
+    ),
+    "discord csv": each(lambda *throw: f'1,Avrae,2024-01-05,"{avrae(*throw)}"', "AuthorID,Author,Date,Content\n"),
+    "records": json.dumps([{"user": name, "die": "d20", "roll": face} for name, face in THROWS]),
+    "sides": each(lambda name, face: f"{name};20;{face}", "Player;Sides;Roll\n"),
+    "modifier": each(lambda name, face: f"{name},d20,{face},3,{face + 3}", "name,dice,roll,modifier,total\n"),
+    "total": each(lambda name, face: f"{name},d20,{face % 4},{face + face % 4}", "name,dice,bonus,total\n"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_gives_each_players_rolls(form, tmp_path):
+    groups = audited(tmp_path, FORMS[form]).groups
+    found = {name: (group.sample.symbols + 1).tolist() for name, group in groups.items()}
+    assert found == {player: [face for name, face in THROWS if name == player] for player in ("Ann", "Bo Lee")}
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "counts"),
+    [
+        ("Face;Times\n1;1.200\n2;1.100\n3;0\n4;7", {}, {"1": 1200, "2": 1100, "3": 0, "4": 7}),
+        ("H: 55\nT: 45", {"counts": True}, {"heads": 55, "tails": 45}),
+        ("9\n8\n7\n6", {"counts": True}, {"1": 9, "2": 8, "3": 7, "4": 6}),
+        ('{"sword": 12, "shield": 30}', {}, {"shield": 30, "sword": 12}),
+        ("item,count,chance\nsword,12,25%\nshield,30,75%", {}, {"sword": 12, "shield": 30}),
+        ("00\n05\n99\n00", {"dice": "d%"}, {"100": 2, "5": 1, "99": 1}),
+        ("00,0\n70,3\n" * 5, {}, {"100": 5, "73": 5}),
+        ("+-0+\n--00", {}, {"-1": 3, "0": 3, "1": 2}),
+        ("1 5 6\n2 2 3", {"dice": "3d6"}, {"1": 1, "2": 2, "3": 1, "5": 1, "6": 1}),
+    ],
+)
+def test_tallies_and_unusual_dice(text, options, counts, tmp_path):
+    sample = audited(tmp_path, text, **options).sample
+    found = dict(zip(sample.faces, sample.counts.tolist(), strict=True))
+    assert (found.items() >= counts.items(), sample.total) == (True, sum(counts.values()))
+
+
+def test_a_sorted_log_is_a_tally_and_any_column_can_group(tmp_path):
+    assert audited(tmp_path, lines(sorted(pool(random.Random(1), 600, 6)))).verdict == "pass"
+    text = each(lambda name, face: f"{name},{face}", "table,roll\n")
+    assert list(audited(tmp_path, text, by="table").groups) == ["Ann", "Bo Lee"]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("dice,result\nd6,3\nd6,9\nd8,1", {}, "line 3: 9 is outside what 1d6 gives"),
+        ("chance,result\n" + "50,hit\n60,miss\n" * 4 + "150,hit", {}, 'line 10: "150" is not a chance'),
+        ("face,count\n1,5\n2,6\n3,7\n4,many", {}, 'line 5: "many" is not a count'),
+        ('[{"roll": 1},\n{"roll": }]', {}, "line 2: this is not valid JSON"),
+        ("[" * 100_000 + "{}", {}, "nested too deeply"),
+        ("1 2 3", {"dice": "2d6r<2"}, "not dice notation"),
+        ("1 2 3", {"dice": "d6", "values": range(6)}, "takes no"),
+    ],
+)
+def test_mistakes(text, options, message, tmp_path):
+    with pytest.raises(RerollError, match=message):
+        audited(tmp_path, text, **options)
+
+
+def test_groups_in_the_report_and_a_tallys_picture(tmp_path):
+    found = answer("audit", CASES / "mixed_dice.csv", "--seconds", 0)
+    assert sum(found["groups"][dice]["rolls"] for dice in ("1d20", "1d6", "2d6+3")) == found["rolls"]
+    assert "fail" in run("audit", CASES / "tally.csv", "-o", tmp_path / "a.png", status=1).stdout
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")

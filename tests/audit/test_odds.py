@@ -1,0 +1,142 @@
+"""`odds` counts what a plain loop counts, and its intervals hold."""
+
+import enum
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from helpers import answer, run
+
+import reroll
+from reroll import RerollError
+from reroll.audit.odds import odds
+from reroll.search import census
+from reroll.sweep.spaces.shuffled import shuffled_index
+
+UNTIL_DROP = Path(__file__).with_name("cases") / "until_drop.py"
+
+
+class Rarity(enum.Enum):
+    COMMON = 1
+    RARE = 2
+
+
+def name(rng):
+    return ("sword", "shield", "bow")[rng.irandom(2)] if rng.irandom(3) else None
+
+
+def pair(rng):
+    return rng.irandom(3) - 2, name(rng), rng.irandom(1) == 1
+
+
+def real(rng):
+    return rng.irandom(9) * 0.25 - 1
+
+
+def built_text(rng):
+    bag = {}
+    for _ in range(3):
+        bag[rng.irandom(4)] = True
+    return f"{len(bag)} kinds, first {next(iter(bag))}"
+
+
+def huge(rng):
+    return 2 ** (60 + rng.irandom(9))
+
+
+def rarity(rng):
+    return Rarity.RARE if rng.irandom(9) == 0 else Rarity.COMMON
+
+
+def uncompilable(rng):
+    return abs(complex(rng.irandom(3), 4))
+
+
+@pytest.mark.parametrize("outcome", [name, pair, real, built_text, huge, rarity, uncompilable])
+def test_the_counts_are_a_plain_loops(outcome):
+    seeds = range(-700, 2311)
+    plain = (outcome(reroll.engine("gm8", seed)) for seed in seeds)
+    result = odds("gm8", outcome, seeds)
+    assert {text: each.runs for text, each in result.outcomes.items()} == Counter(
+        str(getattr(value, "name", value)) for value in plain
+    )
+    assert (result.compiled, result.exact) == (outcome not in (huge, uncompilable), False)
+
+
+@pytest.mark.slow
+def test_plain_python_runs_on_several_processes(monkeypatch):
+    monkeypatch.setattr("reroll.sweep.hardware.threads.WORTH_WORKERS", 0)
+    expected = Counter(str(uncompilable(reroll.engine("gm8", seed))) for seed in range(5000))
+    found = odds("gm8", uncompilable, range(5000), threads=2).outcomes
+    assert {text: each.runs for text, each in found.items()} == expected
+
+
+def test_a_geometric_wait():
+    found = answer("odds", "gm8", UNTIL_DROP, "--seeds", "0..3999999")
+    assert found["mean"] == pytest.approx((1 - 0.98**150) / 0.02, abs=0.3)
+    assert (found["percentiles"]["50"], found["percentiles"]["99"], found["runs"]) == (35, 150, 4_000_000)
+
+
+def test_seed_classes_make_it_exact():
+    result = odds("gamemaker", lambda rng: rng.irandom(99) < 2, seconds=600)
+    classes = reroll.engines.engine_class("gamemaker").distinct_seeds(range(2**32))
+    hits = sum(reroll.engine("gamemaker", seed).irandom(99) < 2 for seed in classes)
+    assert (result.exact, result.runs, result.outcomes["True"].interval) == (True, 65_536, (hits / 65_536,) * 2)
+
+
+def test_a_sample_is_fair_where_neighbouring_seeds_roll_alike():
+    """Java's first 100,000 seeds are far from it."""
+    result = odds("java", lambda rng: rng.nextInt(2), seconds=0.01)
+    assert abs(result.outcomes["0"].share - 0.5) < 3 / result.runs**0.5
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 64, 1000, 4097])
+def test_the_shuffle_is_a_permutation(size):
+    bits = max((size - 1).bit_length(), 1)
+    assert sorted(shuffled_index(index, size, bits) for index in range(size)) == list(range(size))
+
+
+def test_intervals_cover_the_true_shares():
+    """Each of 1,000 faces is a trial, at 3 and at 300 expected."""
+    for runs in (3000, 300_000):
+        result = odds("xoshiro256plusplus", lambda rng: rng.draw() % 1000, range(runs))
+        missed = sum(not low <= 0.001 <= high for *_, (low, high), _, _ in result.outcomes.values())
+        assert 0 < missed < 65
+
+
+LOOT = "def outcome(rng):\n    roll = rng.irandom(99)\n    return 'Rare' if roll {} 10 else 'common'\n"
+
+
+@pytest.mark.parametrize(("comparison", "status"), [("<", 0), ("<=", 1)])
+def test_a_loot_table_that_is_off_by_one(comparison, status, tmp_path):
+    (tmp_path / "loot.py").write_text(LOOT.format(comparison))
+    flags = ["--weights", "common=90, rare=10", "--seeds", "0..999999", "-o", tmp_path / "a.png"]
+    assert ("OFF" in run("odds", "gm8", tmp_path / "loot.py", *flags, status=status).stdout) == status
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_rolls_file_and_a_keep_give_true_or_false(tmp_path):
+    (tmp_path / "keep.py").write_text("def keep(rng):\n    return rng.irandom(3) == 0 and 5\n")
+    expected = sum(reroll.engine("gm8", seed).irandom(3) == 0 for seed in range(999))
+    for given in (["irandom(3) -> 0"], tmp_path / "keep.py"):
+        assert odds("gm8", given, range(999)).outcomes["True"].runs == expected
+
+
+PULLS = []
+
+
+@pytest.mark.parametrize(
+    ("outcome", "options", "message"),
+    [
+        (lambda rng: rng.random(1), {}, "different outcomes. Round"),
+        (lambda rng: {1}, {}, "must be a finite number"),
+        (lambda rng: 1 // rng.irandom(9), {}, "ZeroDivisionError.*at seed"),
+        (lambda rng: PULLS.append(1) or len(PULLS) % 2, {}, "outlives a run"),
+        (name, {"weights": "axe=1, club=2"}, "names none of the outcomes"),
+        (name, {"weights": "1, 2"}, "by name"),
+    ],
+)
+def test_mistakes(outcome, options, message, monkeypatch):
+    monkeypatch.setattr(census, "MAX_OUTCOMES", 500)
+    with pytest.raises(RerollError, match=message):
+        odds("gm8", outcome, range(2000), **options)
