@@ -48,6 +48,9 @@ BUILT_IN = {
     "invert": lambda x: ~int64(x),
     "sign": lambda x: float((x > 0) - (x < 0)),
     "array_create": lambda length, value: [value] * int(length),
+    "is_array": lambda x: isinstance(x, list),
+    "array_length": lambda array: float(len(array)),
+    "array_equals": operator.eq,
     "buffer_create": lambda *_: [0],
     "buffer_poke": lambda buffer, _, form, x: buffer.__setitem__(0, struct.pack(form, x)),
     "buffer_peek": lambda buffer, _, form: struct.unpack(form, buffer[0])[0],
@@ -107,7 +110,9 @@ def _expression(text):
 def _statement(line):
     line = re.sub(r"^(\w+)([-+])\2$", r"\1 \2= 1", re.sub("^(var|static) ", "", line.rstrip(";")))
     if match := re.fullmatch(r"function (.*) \{", line):
-        return f"def {match[1]}:\n    pass"
+        head = match[1].replace("(_rng)", "(_rng, *more)")  # GML allows arguments beyond the named ones
+        counted = "argument = (_rng, *more); argument_count = float(len(argument))"
+        return f"def {head}:\n    {'pass' if head == match[1] else counted}"
     if match := re.fullmatch(r"(\} else )?(if|while) (.*) \{", line):
         return f"{'el' * bool(match[1])}{match[2]} {_expression(match[3])}:\n    pass"
     if match := re.fullmatch(r"for \(var (\w+) = (.*); (.*); (.*)\) \{", line):

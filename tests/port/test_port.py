@@ -1,53 +1,31 @@
 import ast
+import copy
 import json
 import random
 import re
-import shutil
 import subprocess
 import sys
 
 import gml_model
 import pytest
-from engine_lists import slow_if_rarer
+from engine_lists import slow_if_among, slow_if_rarer
 from helpers import ROOT, answer, gml_errors, run
+from port_runtimes import outcome
 
 import reroll
 from reroll.engines import NAMES
 from reroll.port import Case, port
 
-LANGUAGES = ["c", "csharp", "js", "gml"]
+LANGUAGES = ["c", "csharp", "js", "lua", "gdscript", "gml"]
 PORTABLE = [name for name in NAMES if name != "numpy"]  # a port refuses its words of 128 bits
 ALSO_LEFT_OUT = {
     "mt19937": "permutation|randn|normal",  # the first gives a list, and the others need the C library's logarithm
     "minstd": "(uniform_real|bernoulli)_msvc",  # GML cannot divide numbers of 62 bits
     "minstd0": "(uniform_real|bernoulli)_msvc",
-    "mt19937_64": "uniform_int_(libstdcxx|msvc)",  # these need whole numbers of over 64 bits
+    "mt19937_64": "(uniform_int|shuffle)_(libstdcxx|msvc)",  # these need whole numbers of over 64 bits
     "dotnet-unseeded": r"NextInt64\(a",  # so do these
     "php": r"rand\(low\)",  # PHP takes both bounds or neither
 }
-GCC = "gcc -std=c99 -Wall -Wextra -pedantic -Werror -fsanitize=undefined -fno-sanitize-recover=all"
-STEPS = {
-    "c": ("port.c", f"{GCC} port.c -o port -lm", "./port"),
-    "csharp": ("port.cs", "mcs port.cs", "mono port.exe"),
-    "js": ("port.js", "node port.js"),
-}
-
-
-def outcome(source, language, folder, flags=""):
-    """How many values the self-test finds wrong, and of how many."""
-    if language == "gml":
-        (test,) = (function for name, function in gml_model.run(source).items() if name.endswith("self_test"))
-        return test(), int(re.search(r"of (\d+) values", source)[1])
-    name, *commands = STEPS[language]
-    if sys.platform == "win32" or not shutil.which(commands[0].split()[0]):
-        pytest.skip(f"{commands[0].split()[0]} is not installed")
-    (folder / name).write_text(source)
-    for command in commands:
-        done = subprocess.run(f"{command} {flags}".split(), cwd=folder, capture_output=True, text=True)
-        assert done.returncode == 0 or "values are wrong" in done.stdout, done.stdout + done.stderr
-    wrong, count = map(int, re.search(r"(\d+) of (\d+) values", done.stdout).groups())
-    assert bool(done.returncode) == bool(wrong)
-    return wrong, count
 
 
 def reference_cases(engine):
@@ -58,7 +36,8 @@ def reference_cases(engine):
             rng, calls = reroll.engine(engine, case["seed"]), []
             for text, expected in case["calls"][:100]:
                 name, _, arguments = text.partition("(")
-                own = getattr(rng, name)(*(args := tuple(ast.literal_eval(f"[{arguments[:-1]}]"))))
+                args = tuple(ast.literal_eval(f"[{arguments[:-1]}]"))
+                own = getattr(rng, name)(*copy.deepcopy(args))
                 calls.append((name, args, own if "decimals" in case else expected))
             yield Case(case["seed"], calls)
 
@@ -69,9 +48,25 @@ def stepping_back(engine):
     return Case(152, [("undraw", (), None)] * 70 + [("draw", (), rng.draw()) for _ in range(140)])
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", ["c", "csharp", "js", "gml"])
 @pytest.mark.parametrize("engine", slow_if_rarer(PORTABLE))
 def test_a_port_gives_the_runtime_s_values(engine, language, tmp_path):
+    check_port(engine, language, tmp_path)
+
+
+@pytest.mark.parametrize("language", ["lua", "gdscript"])
+@pytest.mark.parametrize("engine", slow_if_among(set(PORTABLE) - {"gm8", "unity", "godot4-global", "lua54"}, PORTABLE))
+def test_a_script_gives_the_runtime_s_values(engine, language, tmp_path):
+    check_port(engine, language, tmp_path)
+
+
+@pytest.mark.parametrize("engine", slow_if_among({"java", "python", "v8"}, ["gm8", "java", "python", "v8"]))
+def test_an_es_module_gives_the_runtime_s_values(engine, tmp_path):
+    """Its class is the same text as that of `js`."""
+    check_port(engine, "mjs", tmp_path)
+
+
+def check_port(engine, language, tmp_path):
     cases = list(reference_cases(engine))
     is_slow = language == "gml" and engine == "luajit"  # each step back takes hundreds of draws
     ported = port(engine, language, True, cases + [stepping_back(engine)] * (not is_slow))
@@ -79,7 +74,7 @@ def test_a_port_gives_the_runtime_s_values(engine, language, tmp_path):
     assert wrong == 0
     assert count > 45 + 140 * (not is_slow) + len(cases)
     unexpected = [name for name in ported.left_out if not re.search(ALSO_LEFT_OUT.get(engine, "^$"), name)]
-    usual = "(?i)shuffle|choose|choice|pick_random|randomi[sz]e|sample|items|bytes|hash|weighted|from_seed|NextInt64"
+    usual = "(?i)choices|randomi[sz]e|sample|GetItems|bytes|hash|weighted|from_seed|NextInt64"
     assert all(re.search(usual, name) or name in reroll.engine_class(engine).refused for name in unexpected)
 
 
@@ -251,3 +246,18 @@ def test_the_guide_s_log_confirms_a_port(tmp_path):
     for text, status in ((log, 0), (log.replace("\t6\n", "\t5\n"), 1)):
         (tmp_path / "port.log").write_text(text)
         run("diff", "--ignore-sites", "twin.trace", "port.log", cwd=tmp_path, status=status)
+
+
+@pytest.mark.parametrize("command", [("port", "gm8", "--lang", "lua"), ("gml",)], ids=["port", "gml"])
+def test_the_output_file_has_what_would_be_printed(command, tmp_path):
+    (target := tmp_path / "out.txt").write_text("old")
+    assert run(*command, "-o", target).stdout == ""
+    assert target.read_text("utf-8").rstrip() == run(*command).stdout.rstrip()
+    assert "Cannot write" in run(*command, "-o", tmp_path / "absent" / "out.txt", status=2).stderr
+
+
+def test_no_file_is_lost_to_a_port(tmp_path):
+    (own := tmp_path / "own.py").write_text("raise SystemExit('the work began')")
+    assert "also an input" in run("port", own, "--lang", "lua", "-o", own, status=2).stderr
+    assert "64 bits" in run("port", "numpy", "--lang", "lua", "-o", own, status=2).stderr
+    assert "the work began" in own.read_text()

@@ -19,7 +19,7 @@ from reroll.procgen import DISTRIBUTIONS
 
 __all__ = ["Case", "Port", "port"]
 
-_OTHER_NAMES = {"c#": "csharp", "cs": "csharp", "javascript": "js"}
+_OTHER_NAMES = {"c#": "csharp", "cs": "csharp", "javascript": "js", "esm": "mjs", "gd": "gdscript", "luajit": "lua"}
 
 
 @dataclass
@@ -51,7 +51,19 @@ def port(engine: EngineLike, language: str, self_test: bool = False, more_cases:
 def _translatable(
     engine: type[Engine], language: Language, sources: Mapping[str, Any]
 ) -> tuple[list[Call], dict[str, str]]:
-    """The calls that can be ported. They are added one by one, since each may widen the types of shared helpers."""
+    """The calls that can be ported, and why the others cannot."""
+    calls, left_out = _chosen(engine, language, sources, one_by_one=False)
+    try:
+        SourceFile(engine, language, calls)
+    except Untranslatable:  # a call may widen the types of a shared helper, beyond what another can take
+        return _chosen(engine, language, sources, one_by_one=True)
+    return calls, left_out
+
+
+def _chosen(
+    engine: type[Engine], language: Language, sources: Mapping[str, Any], one_by_one: bool
+) -> tuple[list[Call], dict[str, str]]:
+    """The calls that translate, each alone or else added to those before it, which takes much longer."""
     calls, left_out = list[Call](), dict[str, str]()
     for name, source in sources.items():
         reasons: dict[str, str] = {}
@@ -59,7 +71,7 @@ def _translatable(
             for attempts in variants(engine, name, undraw_of(engine) if name == "undraw" else source):
                 for call in attempts:
                     try:
-                        SourceFile(engine, language, [*calls, call])
+                        SourceFile(engine, language, [*calls, call] if one_by_one else [call])
                     except Untranslatable as error:
                         reasons.setdefault(call.label, str(error))
                     else:

@@ -22,8 +22,9 @@ RANGES = {
 }
 TOO_WIDE = "it needs whole numbers of over 64 bits; mask them"
 _RING = ("add", "sub", "mul", "neg", "and", "or", "xor", "invert", "shl")
-_LEVELS = {"*": 4, "/": 4, "%": 4, "+": 3, "-": 3, "&&": 1, "||": 1} | dict.fromkeys(
-    "< <= > >= == != === !==".split(), 2
+_CHAINING = ("^", "|", "&", "&&", "||", "and", "or")
+_LEVELS = {"*": 4, "/": 4, "%": 4, "+": 3, "-": 3, "&&": 1, "||": 1, "and": 1, "or": 1} | dict.fromkeys(
+    "< <= > >= == != === !== ~=".split(), 2
 )
 
 
@@ -113,7 +114,7 @@ class Lowering:
         level, texts = _LEVELS.get(template, 0), []
         for place, code in enumerate(operands):
             inner = _LEVELS.get(code.symbol, 0)
-            is_chain = place == 0 and (code.symbol == template in ("^", "|", "&", "&&", "||") or inner == level > 2)
+            is_chain = place == 0 and (code.symbol == template in _CHAINING or inner == level > 2)
             texts.append(code.text if is_chain or inner > level > 0 or code.text[1:].isdigit() else f"{code:p}")
         return Code(f" {template} ".join(texts), result or type_, template, tuple(code.text for code in operands))
 
@@ -123,7 +124,7 @@ class Lowering:
         return self._exact[id(x)][1]
 
     def _computed(self, x: Expression) -> Code:
-        if x.op in ("variable", "load", "call", "array"):
+        if x.op in ("variable", "load", "call", "array", "item_count"):
             code = self.leaf(x)
             return self.cast(code, self._natural(x)) if code.type == "B64" and x.op != "array" else code
         if x.is_const:
@@ -151,8 +152,9 @@ class Lowering:
         return sorted(types, key=lambda name: -present.count(name))
 
     def _select(self, x: Expression, branches: list[Code]) -> Code:
-        texts = (code.text if code.symbol else f"{code:p}" for code in branches)
-        return Code(f"{self.exact(x.args[0]):p} ? {' : '.join(texts)}", branches[0].type)
+        yes, no = (code.text if code.symbol else f"{code:p}" for code in branches)
+        form = self.language.forms.get(f"select {branches[0].type}", self.language.forms["select"])
+        return Code(form.format(test=self.exact(x.args[0]), yes=yes, no=no), branches[0].type)
 
     def _single(self, x: Expression) -> Code:
         if is_single(x):

@@ -14,6 +14,7 @@ from reroll.compiler.ir.ops import ANY_FLOAT, Range
 HUGE = 2**256  # as a bound, it stands for any size
 MAX_WHOLE_REAL = 2**50  # of a real that becomes a whole number, so that sums of a few stay exact in doubles
 _BOUNDS = (0, 2**31 - 1, 2**32 - 1, 2**53, 2**63 - 1, 2**64 - 1, HUGE)
+CALLER_LIST = type("CallerList", (), {})()  # the value of the one list that a call may take
 
 
 class Untranslatable(Exception):
@@ -57,6 +58,7 @@ class Expression:
 
     const [value]      variable [Variable]      array [Variable]      load index [Variable]      call ... [Function]
     ne, all, any, invert, is_nan       signed x [bits]       libm x [name]       in_range x: fails past MAX_WHOLE_REAL
+    item_count: the length of the caller's list
     """
 
     op: str
@@ -99,6 +101,8 @@ class Expression:
 class Statement(NamedTuple):
     """assign target value      do call      return [value]      fail [message]      break      continue
     if test: yes, no      while test: body      for counter start test [step]: body      declare array
+
+    Of the caller's list: swap index index      return item index      return picked call      return zero|none
     """
 
     op: str
@@ -127,10 +131,18 @@ class Function:
     uses_state: bool = False
     public_name: str = ""
     is_checked: bool = False  # it takes less than its parameters' types suggest, and refuses the rest
+    list_place: int | None = None  # how many parameters come before the caller's list, if it takes that
+    is_variadic: bool = False  # its arguments make up the list
+    swaps: bool = False
+    gives: str = ""  # "item" or "list", in place of a `result`
+
+    @property
+    def takes_list(self) -> bool:
+        return self.list_place is not None
 
     @property
     def acts(self) -> bool:
-        return self.uses_state or any(each.length is not None for each in self.parameters)
+        return self.uses_state or self.swaps or any(each.length is not None for each in self.parameters)
 
     @property
     def uses_library(self) -> bool:

@@ -1,22 +1,22 @@
 """A whole file: the calls that translate, under their names, and its self-test."""
 
 import inspect
-import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from reroll.engines import Engine
 from reroll.port import checking
-from reroll.port.calls import Call
+from reroll.port.calls import LISTS, Call
 from reroll.port.languages.csharp import pascal_case
 from reroll.port.languages.table import Language
 from reroll.port.lowering import RANGES, TOO_WIDE
 from reroll.port.program import MAX_WHOLE_REAL, Function, Untranslatable
 from reroll.port.reading import Translation
-from reroll.port.reading.building import const, read
-from reroll.port.writing import Names, Writer, comment, indented, plain
+from reroll.port.self_test import self_test_of
+from reroll.port.writing import Names, Writer, comment, indented
 
 
 def prefix_of(engine: type[Engine]) -> str:
@@ -45,7 +45,8 @@ class SourceFile:
             zip(calls, self._translation.functions_for([call.request for call in calls]), strict=True)
         )
         self._writer = writer = Writer(language, _written_in_hexadecimal(engine) if is_final else set())
-        self._class_name, self._by_count = pascal_case(prefix_of(engine)) + "Random", list[str]()
+        self._class_name, self._by_count = pascal_case(prefix_of(engine)) + "Random", dict[str, int]()
+        self._file_name = prefix_of(engine) + "random"
         for call, function in self.functions.items():
             if function.public_name:
                 raise Untranslatable(f"it is another name for {function.public_name}")
@@ -76,17 +77,18 @@ class SourceFile:
             for kind, theirs in zip(call.kinds, other.kinds, strict=True)
             if kind != theirs
         ]
-        if is_counted and not kinds and name not in self._by_count:
-            self._by_count.append(name)
+        if is_counted and not kinds:
+            self._by_count[name] = max(self._by_count.get(name, 0), len(call.kinds))
         count = str(len(call.kinds)) if is_counted else ""
-        return self._writer.members.new(name + count + (f"_{kinds[0]}" if kinds else ""))
+        return self._writer.members.new(name + count + (f"_{kinds[0]}" if kinds and not call.takes_list else ""))
 
     def _narrow_results(self) -> None:
         """Find the calls whose results fit a narrow type.
 
         Interval arithmetic cannot, so trials suggest it and the port checks.
         """
-        made = [each for case in checking.cases(self.engine, list(self.functions), 30) for each in case.calls]
+        calls = [call for call in self.functions if not call.takes_list]
+        made = [each for case in checking.cases(self.engine, calls, 30) for each in case.calls]
         for call, function in self.functions.items():
             trials = [(args, result) for name, args, result in made if self._match(name, args) is function]
             is_wide = (
@@ -97,41 +99,51 @@ class SourceFile:
 
     def _match(self, name: str, args: tuple[Any, ...]) -> Function | None:
         def fits(x: Any, kind: str, wholes: tuple[int, int]) -> bool:
+            if kind in LISTS:
+                return isinstance(x, list)
             if kind == "float":
                 return type(x) in (int, float) and abs(x) <= MAX_WHOLE_REAL
             return type(x).__name__ == kind and wholes[0] <= x <= wholes[1]
 
+        for call, function in self.functions.items():
+            if call.name == name and function.is_variadic:
+                return function
         same = (call for call in self.functions if call.name == name and len(call.kinds) == len(args))
         fitting = (call for call in same if all(fits(x, k, call.wholes) for x, k in zip(args, call.kinds, strict=True)))
         return next((self.functions[call] for call in fitting), None)
 
     def text(self, left_out: dict[str, str], cases: Iterable[checking.Case] | None) -> str:
         w, forms, is_a_class = self._writer, self.language.forms, self.language.is_a_class
-        test = "" if cases is None else self._self_test(cases)
+        test = "" if cases is None else self_test_of(cases, w, self._match, self._class_name)
         is_c = "no parameters" in forms  # where a function must come before its callers
         order = w.functions if is_c else dict.fromkeys([*self.functions.values(), *w.functions])
         functions = ["\n".join(w.functions[each]) for each in order]
-        functions += [forms["by count"].format(name=name) for name in self._by_count if "by count" in forms]
-        helpers = self._helpers("\n".join([*functions, test]))
-        inside = ("functions", "helpers", "tables")[: 0 if not is_a_class else 3 if self.language.has_overloads else 1]
-        parts = {"functions": functions, "helpers": helpers, "tables": w.tables}
+        functions += [self._dispatcher(name) for name in self._by_count if "by count" in forms]
+        fields = "\n".join(w.form("array field line" if each.length else "field line", each) for each in w.fields)
+        helpers = self._helpers("\n".join([*functions, *w.tables, fields, test]))
+        parts = {"fields": [fields], "functions": functions, "helpers": helpers, "tables": w.tables}
         seeding = next(function for call, function in self.functions.items() if call.name == "seed")
         text = forms["file"].format(
             comment="\n".join(self._introduction(left_out)),
             guard=f"REROLL_{prefix_of(self.engine).upper()}H",
             class_name=self._class_name,
             seed_type=self.language.types.get(w.type_of(seeding.parameters[0])),
-            fields="\n".join(
-                indented(w.form("array field line" if each.length else "field line", each) for each in w.fields)
-            ),
             starts="\n".join(indented(w.form("optional start", each) for each in w.fields if each.is_optional)) or "\0",
             **{
-                key: "\n".join((indented if key in inside else list)(["\n\n".join(each)]))
+                key: "\n".join((indented if key in self.language.indented_parts else list)(["\n\n".join(each)]))
                 for key, each in parts.items()
             },
         )
         text = re.sub(r"\n{3,}", "\n\n", text.replace("\0\n", "")).replace("\n\n}", "\n}").rstrip() + "\n" + test
-        return re.sub(r"\$(?=\w)", "" if is_a_class else prefix_of(self.engine), text)
+        text += forms.get("ending", "").format(class_name=self._class_name)
+        text = text.replace("$$", self._class_name)
+        return re.sub(r"\$(?=\w)", self.language.helper_prefix if is_a_class else prefix_of(self.engine), text)
+
+    def _dispatcher(self, name: str) -> str:
+        """The function under the plain name, which picks a variant by the number of arguments."""
+        values = [f"value{number + 1}" for number in range(self._by_count[name])]
+        optional = ", ".join(f"{value} = null" for value in values)
+        return self.language.forms["by count"].format(name=name, values=", ".join(values), optional=optional)
 
     def _helpers(self, text: str) -> list[str]:
         found: set[str] = set()
@@ -141,57 +153,19 @@ class SourceFile:
         return [source for name, source in self.language.helpers.items() if name in found]
 
     def _introduction(self, left_out: dict[str, str]) -> list[str]:
-        engine, usage = self.engine, self.language.forms["usage"].format(class_name=self._class_name).split("\n")
-        lines = comment(f"{engine.title or engine.name}. Written by `reroll port`.") + comment(
-            f"Evidence: {engine.evidence}."
-        )
-        lines += ["//", f"//     {usage[0]}", "//", *(f"// {line}" for line in usage[1:])]
+        engine, forms, say = self.engine, self.language.forms, partial(comment, language=self.language)
+        example, *advice = forms["usage"].format(class_name=self._class_name, file_name=self._file_name).split("\n")
+        lines = say(f"{engine.title or engine.name}. Written by `reroll port`.") + say(f"Evidence: {engine.evidence}.")
+        lines += [f"{forms['comment']} {line}".rstrip() for line in ("", f"    {example}", "", *advice)]
         wide = (
             "63"
             if next(iter(self.functions)).wholes == RANGES["I64"] and next(iter(self.functions)).kinds == ("int",)
             else "50"
         )
-        lines += comment(f"Whole-number arguments must fit 32 bits with a sign, and seeds {wide} bits and a sign.")
+        lines += say(f"Whole-number arguments must fit 32 bits with a sign, and seeds {wide} bits and a sign.")
         if self._writer.uses_library:
-            lines += comment("It calls exp, log, sin or cos, whose last bit may differ from one system to another.")
+            lines += say("It calls exp, log, sin or cos, whose last bit may differ from one system to another.")
         reasons: dict[str, list[str]] = {}
         for name, reason in left_out.items():
             reasons.setdefault(reason.rstrip("."), []).append(name)
-        return lines + [
-            line for why, names in reasons.items() for line in comment(f"Left out: {', '.join(names)}: {why}.")
-        ]
-
-    def _self_test(self, cases: Iterable[checking.Case]) -> str:
-        """The self-test's code. A case ends at the first call that the port does not have."""
-        w, forms, lines, count = self._writer, self.language.forms, [], 0
-        w.owner = "rng."
-        for case in cases:
-            if not (seeding := self._match("seed", (case.seed,))):
-                continue
-            seed = w.literal(case.seed, w.type_of(seeding.parameters[0]))
-            lines.append(forms["restart"].format(class_name=self._class_name, seed=seed))
-            for name, args, result in case.calls:
-                if not (function := self._match(name, args)):
-                    break
-                text = json.dumps(plain(f"{name}({', '.join(map(repr, args))}) from seed {case.seed}"))
-                if isinstance(result, tuple | list) and function.result:
-                    w.names[function.result], count = "out", count + 1
-                    call = w.call(function, (*map(const, args), read(function.result)))
-                    test = " && ".join(
-                        f"out[{i}] == {w.literal(x, w.type_of(function.result))}" for i, x in enumerate(result)
-                    )
-                    lines.append(f"{{ {w.form('array', function.result)} {call}; check({test}, {text}); }}")
-                elif function.result and isinstance(result, int | float):
-                    call, count = w.call(function, tuple(map(const, args))), count + 1
-                    type_ = "F64" if call.type == "F32" else call.type
-                    expected = w.literal(result, type_)
-                    if type_ == "F64" and function.uses_library:  # their last bit differs between systems
-                        error = w.apply("abs", type_, [w.apply("sub", type_, [call, expected])])
-                        test = w.apply("le", type_, [error, w.literal(1e-9 * abs(result), type_)], "BOOL").text
-                    else:
-                        test = w.apply("eq", type_, [call, expected]).text
-                    lines.append(forms.get("check", "check({test}, {text});").format(test=test, text=text))
-                else:
-                    lines.append(f"{w.call(function, tuple(map(const, args)))};")
-        lines = indented(indented(lines) if self.language.has_overloads else lines)
-        return forms["self-test"].format(class_name=self._class_name, checks="\n".join(lines), count=count)
+        return lines + [line for why, names in reasons.items() for line in say(f"Left out: {', '.join(names)}: {why}.")]

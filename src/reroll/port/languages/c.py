@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reroll.port.languages.table import COMMON, Language, each, infix
+from reroll.port.languages.table import BRACES, COMMON, Language, each, infix
 
 TYPES = {"I32": "int32_t", "U32": "uint32_t", "I53": "int64_t", "I64": "int64_t", "U64": "uint64_t"} | {
     "B32": "uint32_t",
@@ -76,13 +76,23 @@ static inline uint64_t $bits_of(double x) {
     memcpy(&bits, &x, sizeof bits);
     return bits;
 }""",
+        "swap_items": """\
+static inline void $swap_items(void *items, size_t size, int32_t i, int32_t j) {
+    unsigned char *a = (unsigned char *)items + size * (size_t)i, *b = (unsigned char *)items + size * (size_t)j;
+    for (size_t k = 0; k < size; k++) {
+        unsigned char kept = a[k];
+        a[k] = b[k];
+        b[k] = kept;
+    }
+}""",
     },
     reserved=frozenset(
         """auto bool case char const default do double enum extern float goto inline int long register restrict short
         signed sizeof static struct switch typedef union unsigned void volatile new delete this template operator
         true false fmin fmax fabs floor ceil sqrt exp log sin cos rint isnan llabs abort stderr errno""".split()
     ),
-    forms={
+    forms=BRACES
+    | {
         "variable": "{name}",
         "parameter": "{type} {name}",
         "array parameter": "{type} *{name}",
@@ -102,6 +112,21 @@ static inline uint64_t $bits_of(double x) {
         "state argument": "rng",
         "unused": "(void){name};",
         "fail": "$fail({message});",
+        "list parameter": "int32_t item_count",
+        "list argument": "item_count",
+        "swapped list parameter": "void *items, int32_t item_count, size_t item_size",
+        "swapped list argument": "items, item_count, item_size",
+        "item count": "item_count",
+        "swap": "$swap_items(items, item_size, {0}, {1})",
+        "item": "{index}",
+        "item type": "int32_t",
+        "zero": "-1",
+        "none": "-1",
+        "item remark": "It returns the index of the item, or -1 if there is none.",
+        "test list": "items = (int32_t[]){{{values}}}, item_count = {count};",
+        "test empty list": "items = (int32_t[]){{0}}, item_count = 0;",
+        "test item": "items[{call}]",
+        "test order": "!memcmp(items, (int32_t[]){{{values}}}, item_count * item_size)",
         "usage": "$rng rng = $create(42); $draw(&rng);\nLink with -lm, and never build it with -ffast-math.",
         "file": """\
 {comment}
@@ -145,6 +170,9 @@ static void check(bool is_right, const char *call) {{
 
 int main(void) {{
     $rng state, *rng = &state;
+    int32_t *items = NULL, item_count = 0;
+    size_t item_size = sizeof *items;
+    (void)items, (void)item_count, (void)item_size;
 {checks}
     printf("%d of {count} values are wrong.\\n", failures);
     return failures != 0;

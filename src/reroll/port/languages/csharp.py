@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reroll.port.languages.table import COMMON, WHOLE, Language, each, infix
+from reroll.port.languages.table import BRACES, COMMON, WHOLE, Language, each, infix
 
 TYPES = {"I32": "int", "U32": "uint", "I53": "long", "I64": "long", "U64": "ulong", "B32": "uint", "B64": "ulong"} | {
     "F32": "float",
@@ -68,6 +68,12 @@ static int $BitLength(ulong x) {
     for (; x != 0; x >>= 1) length++;
     return length;
 }""",
+        "SwapItems": """\
+static void $SwapItems<T>(IList<T> items, int i, int j) {
+    T kept = items[i];
+    items[i] = items[j];
+    items[j] = kept;
+}""",
     },
     reserved=frozenset(
         """abstract base bool byte case catch char checked const decimal default delegate do double enum event explicit
@@ -76,7 +82,8 @@ static int $BitLength(ulong x) {
         string struct switch this throw true typeof uint ulong unchecked unsafe ushort using virtual void volatile
         Math Convert BitConverter""".split()
     ),
-    forms={
+    forms=BRACES
+    | {
         "variable": "{name}",
         "parameter": "{type} {name}",
         "array parameter": "{type}[] {name}",
@@ -93,10 +100,25 @@ static int $BitLength(ulong x) {
         "public function": "public {type} {name}({parameters}) {{",
         "call": "{owner}{name}({arguments})",
         "fail": "throw new ArgumentException({message});",
+        "generic name": "{name}<T>",
+        "list parameter": "IList<T> items",
+        "list argument": "items",
+        "values parameter": "params T[] values",
+        "values start": "IList<T> items = values;",
+        "test no values": "new int[0]",
+        "item count": "items.Count",
+        "swap": "$SwapItems(items, {0}, {1})",
+        "item": "items[{index}]",
+        "item type": "T",
+        "zero": "default(T)",
+        "none": "default(T)",
+        "test list": "items = new int[] {{ {values} }};",
+        "test order": 'string.Join(", ", items) == "{values}"',
         "usage": "var rng = new {class_name}(42); rng.Draw();\nLeave checked arithmetic off, as it is by default.",
         "file": """\
 {comment}
 using System;
+using System.Collections.Generic;
 
 public sealed class {class_name} {{
 {fields}
@@ -117,6 +139,7 @@ public sealed class {class_name} {{
         "self-test": """
 public static class {class_name}Test {{
     static int failures;
+    public static int[] items;
 
     static void check(bool isRight, string call) {{
         if (!isRight && failures++ < 10) Console.WriteLine("Wrong: " + call);
@@ -132,6 +155,7 @@ public static class {class_name}Test {{
 """,
     },
     spelling=pascal_case,
+    indented_parts=("fields", "functions", "helpers", "tables"),
     is_a_class=True,
     has_overloads=True,
     widens_by_itself=True,

@@ -6,7 +6,7 @@ A U64 is an int64 with the same bits. Reals are compared by the sign of their di
 from decimal import Decimal
 from typing import Any
 
-from reroll.port.languages.table import BIG, BITS, COMMON, SMALL, Language, each, infix
+from reroll.port.languages.table import BIG, BITS, BRACES, COMMON, SMALL, Language, each, infix
 
 _SIGNS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
 
@@ -111,12 +111,34 @@ function $bits_of(_x) {
     buffer_poke(_buffer, 0, buffer_f64, _x);
     return buffer_peek(_buffer, 0, buffer_u64);
 }""",
+        "count_items": """\
+// A list is an array or a ds_list.
+function $count_items(_items) {
+    return is_array(_items) ? array_length(_items) : ds_list_size(_items);
+}""",
+        "item_at": """\
+function $item_at(_items, _i) {
+    return is_array(_items) ? _items[_i] : ds_list_find_value(_items, _i);
+}""",
+        "swap_items": """\
+function $swap_items(_items, _i, _j) {
+    var _first = $item_at(_items, _i);
+    var _second = $item_at(_items, _j);
+    if (is_array(_items)) {
+        _items[@ _i] = _second;
+        _items[@ _j] = _first;
+    } else {
+        ds_list_replace(_items, _i, _second);
+        ds_list_replace(_items, _j, _first);
+    }
+}""",
     },
     reserved=frozenset(
         """all begin case constructor default delete div do end enum exit false function global mod new noone other pi
         repeat self static switch then true until var xor""".split()
     ),
-    forms={
+    forms=BRACES
+    | {
         "variable": "_{name}",
         "parameter": "{name}",
         "array parameter": "{name}",
@@ -135,6 +157,22 @@ function $bits_of(_x) {
         "call": "${name}({arguments})",
         "state argument": "_rng",
         "fail": "throw {message};",
+        "list parameter": "_items",
+        "list argument": "_items",
+        "values parameter": "",
+        "values start": """\
+var _items = array_create(argument_count - 1, 0);
+for (var _values = 1; _values < argument_count; _values++) {
+    _items[_values - 1] = argument[_values];
+}""",
+        "item count": "$count_items(_items)",
+        "swap": "$swap_items(_items, {0}, {1})",
+        "item": "$item_at(_items, {index})",
+        "zero": "0",
+        "none": "undefined",
+        "returned list": "_items",
+        "test list": "_items = [{values}];",
+        "test order": "array_equals(_items, [{values}])",
         "usage": "var rng = $create(42); $draw(rng);\nIt is for GameMaker 2.3 and later, and has not been run there.",
         "file": """\
 {comment}
@@ -167,6 +205,7 @@ function $check(_is_right, _call) {{
 function $self_test() {{
     var _failures = 0;
     var _rng = undefined;
+    var _items = undefined;
 {checks}
     return _failures;
 }}

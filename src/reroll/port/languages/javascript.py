@@ -1,8 +1,9 @@
 """JavaScript of 2022. Whole numbers of up to 53 bits are Numbers, and wider ones are BigInts."""
 
+from dataclasses import replace
 from typing import Any
 
-from reroll.port.languages.table import BIG, COMMON, SMALL, WHOLE, Language, each, infix
+from reroll.port.languages.table import BIG, BRACES, COMMON, SMALL, WHOLE, Language, each, infix
 
 
 def _literal(value: Any, text: str, type_: str) -> str:
@@ -11,8 +12,24 @@ def _literal(value: Any, text: str, type_: str) -> str:
     return f"{text}n" if type_.endswith("64") else text
 
 
+_CLASS = """\
+class {class_name} {{
+{fields}
+
+    constructor(seed) {{
+{starts}
+        this.seed(seed);
+    }}
+
+{functions}
+}}
+
+{helpers}
+
+"""
+
 JAVASCRIPT = Language(
-    types=dict.fromkeys(("I64", "U64", "B64"), "BigInt"),
+    types={},
     operations=each(
         *COMMON,
         *infix(f"{WHOLE} F64 BOOL", eq="===", ne="!=="),
@@ -67,13 +84,15 @@ function $floorMod(a, b) {
         "floorDiv": "function $floorDiv(a, b) {\n    return (a - $floorMod(a, b)) / b;\n}",
         "bitLength": "function $bitLength(x) {\n    return x ? x.toString(2).length : 0;\n}",
         "bitsOf": "function $bitsOf(x) {\n    return new BigUint64Array(Float64Array.of(x).buffer)[0];\n}",
+        "swapItems": "function $swapItems(items, i, j) {\n    [items[i], items[j]] = [items[j], items[i]];\n}",
     },
     reserved=frozenset(
         """arguments case catch const constructor debugger default delete do enum eval export extends false function
         implements instanceof interface let new null package private protected public static super switch this throw
         true typeof var void Math Number BigInt""".split()
     ),
-    forms={
+    forms=BRACES
+    | {
         "variable": "{name}",
         "parameter": "{name}",
         "array parameter": "{name}",
@@ -90,36 +109,27 @@ function $floorMod(a, b) {
         "function": "{name}({parameters}) {{",
         "call": "{owner}{name}({arguments})",
         "owner": "this.",
-        "big argument": "{name} = BigInt({name});",
-        "big result": "It returns a BigInt.",
         "by count": "{name}(...values) {{\n    return this[`{name}${{values.length}}`](...values);\n}}",
         "fail": "throw new RangeError({message});",
+        "list parameter": "items",
+        "list argument": "items",
+        "values parameter": "...items",
+        "item count": "items.length",
+        "swap": "$swapItems(items, {0}, {1})",
+        "item": "items[{index}]",
+        "zero": "0",
+        "none": "undefined",
+        "returned list": "items",
+        "test list": "items = [{values}];",
+        "test order": 'items.join(", ") === "{values}"',
         "usage": "const rng = new {class_name}(42); rng.draw();",
-        "file": """\
-{comment}
-"use strict";
-
-{tables}
-
-class {class_name} {{
-{fields}
-
-    constructor(seed) {{
-{starts}
-        this.seed(seed);
-    }}
-
-{functions}
-}}
-
-{helpers}
-
-if (typeof module !== "undefined") module.exports = {{ {class_name} }};
-""",
+        "file": '{comment}\n"use strict";\n\n{tables}\n\n'
+        + _CLASS
+        + 'if (typeof module !== "undefined") module.exports = {{ {class_name} }};\n',
         "restart": "rng = new {class_name}({seed});",
         "self-test": """
 {{
-    let failures = 0, rng;
+    let failures = 0, rng, items;
     const check = (isRight, call) => isRight || failures++ >= 10 || console.log(`Wrong: ${{call}}`);
 {checks}
     console.log(`${{failures}} of {count} values are wrong.`);
@@ -127,6 +137,18 @@ if (typeof module !== "undefined") module.exports = {{ {class_name} }};
 }}
 """,
     },
+    indented_parts=("fields", "functions"),
+    arguments=dict.fromkeys(("I64", "U64", "B64"), "BigInt({0})"),
+    remarks=dict.fromkeys(("I64", "U64"), "It returns a BigInt."),
     is_a_class=True,
     big_counts=True,
+)
+
+ES_MODULE = replace(
+    JAVASCRIPT,
+    forms=JAVASCRIPT.forms
+    | {
+        "usage": 'import {{ {class_name} }} from "./{file_name}.mjs"; ' + JAVASCRIPT.forms["usage"],
+        "file": "{comment}\n\n{tables}\n\nexport " + _CLASS + "export default {class_name};\n",
+    },
 )

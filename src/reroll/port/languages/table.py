@@ -2,11 +2,11 @@
 
 Types are I32, U32, I53, I64 and U64, which hold a value exactly; B32 and B64, of which only the low bits are right;
 and F32, F64 and BOOL. An operation is an infix operator, or a template in which `{0:p}` is an operand in parentheses
-if it needs them. `$` starts a helper's name, and stands for the file's prefix.
+if it needs them. `$` starts a helper's name, and stands for the file's prefix. `$$` is the name of the class.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 SMALL, BIG, BITS = "I32 U32 I53", "I64 U64", "B32 B64"
@@ -22,7 +22,7 @@ def infix(types: str, **symbols: str) -> list[tuple[str, str, str]]:
     return [(op.strip("_"), types, symbol) for op, symbol in symbols.items()]
 
 
-# What all four languages take from C.
+# What the languages take from C.
 COMMON = [
     *infix(f"{WHOLE} {BITS} F64", add="+", sub="-", mul="*", neg="-{0:p}"),
     *infix(f"{WHOLE} F64", lt="<", le="<=", gt=">", ge=">=", eq="==", ne="!="),
@@ -31,6 +31,17 @@ COMMON = [
     *infix("F64", fdiv="/", scale="*", in_range="$in_range({0})"),
     *infix("BOOL", all="&&", any="||", not_="!{0:p}", eq="=="),
 ]
+BRACES = {
+    "comment": "//",
+    "statement": "{text};",
+    "if": "if ({test}) {{",
+    "else if": "}} else if ({test}) {{",
+    "else": "} else {",
+    "while": "while ({test}) {{",
+    "end": "}",
+    "select": "{test:p} ? {yes} : {no}",
+    "check": "check({test}, {text});",
+}
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,16 @@ class Language:
     reserved: frozenset[str]
     forms: dict[str, str]  # of statements, declarations and the file
     spelling: Callable[[str], str] = str  # of a function's name
+    reserved_for_variables: frozenset[str] = frozenset()  # but not for methods
+    helper_prefix: str = ""  # in a class
+    indented_parts: tuple[str, ...] = ("fields",)  # of the file
+    # By type, for a public function: what converts an argument or a result, and what its comment says of the result.
+    arguments: dict[str, str] = field(default_factory=dict)
+    results: dict[str, str] = field(default_factory=dict)
+    remarks: dict[str, str] = field(default_factory=dict)
+    max_counter: int | None = None  # where `for` only counts, the most that it reaches exactly
+    has_continue: bool = True
+    has_compound_assignment: bool = True
     is_a_class: bool = False
     has_overloads: bool = False
     widens_by_itself: bool = False

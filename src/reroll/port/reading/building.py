@@ -10,6 +10,7 @@ from reroll.port.program import HUGE, MAX_WHOLE_REAL, Expression, Untranslatable
 EXACT = (-(2**53), 2**53)  # the whole numbers that a double holds
 _MEANING: dict[str, Any] = ops.MEANING | {"ne": lambda a, b: a != b, "invert": lambda a: ~a}
 _COMPARISONS = ("lt", "le", "eq", "ne")
+ITEM_COUNT = Expression("item_count", (), None, "int", 0, 2**31 - 1)
 
 
 def const(value: Any) -> Expression:

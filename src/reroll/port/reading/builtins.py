@@ -7,7 +7,7 @@ from typing import Any
 
 from reroll import arithmetic
 from reroll.compiler.ir.ops import ANY_FLOAT
-from reroll.port.program import Expression, Untranslatable
+from reroll.port.program import CALLER_LIST, Expression, Untranslatable
 from reroll.port.reading import building
 from reroll.port.reading.building import EXACT, as_float, as_int, const, make, narrowed, select, signed, whole
 from reroll.port.reading.sequences import Items, Sequences
@@ -33,6 +33,8 @@ BUILT_INS = (*_OF_ONE_NUMBER, *_LIBRARY, abs, min, max, len, list, tuple, isinst
 
 class BuiltIns(Sequences):
     def built_in(self, function: Any, args: list[Any]) -> Any:
+        if function is isinstance and args[0] is CALLER_LIST:
+            return issubclass(list, args[1])
         if function is isinstance:
             return issubclass({"int": int, "float": float, "bool": bool}[self.number(args[0]).kind], args[1])
         if function in (min, max):

@@ -5,12 +5,12 @@ import builtins
 import inspect
 from collections.abc import Callable
 from functools import partial
-from types import FunctionType
+from types import CellType, CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from reroll.compiler.vector.source import local_names, tree_of
 from reroll.compiler_hints import CONSTANT_FUNCTIONS
-from reroll.port.program import Expression, Untranslatable, Variable
+from reroll.port.program import CALLER_LIST, Expression, Function, Untranslatable, Variable
 from reroll.port.reading.building import alike, arithmetic, as_int, as_test, const, joined, make, negated, read, select
 from reroll.port.reading.builtins import BUILT_INS, BuiltIns
 from reroll.port.reading.scope import GENERATOR, merged
@@ -33,7 +33,7 @@ class Method(NamedTuple):
 def _is_constant(value: Any) -> bool:
     if isinstance(value, Expression):
         return value.is_const
-    return not isinstance(value, Variable | Items | Method) and value is not GENERATOR
+    return not isinstance(value, Variable | Items | Method) and value is not GENERATOR and value is not CALLER_LIST
 
 
 class Expressions(BuiltIns):
@@ -56,7 +56,7 @@ class Expressions(BuiltIns):
                 "all" if isinstance(node.op, ast.And) else "any", [partial(self.test, n) for n in node.values]
             )
         value = self.evaluate(node)
-        if isinstance(value, Variable | Items):
+        if isinstance(value, Variable | Items) or value is CALLER_LIST:
             value = self.length(value)
         return as_test(value) if isinstance(value, Expression) else const(bool(value))
 
@@ -93,6 +93,23 @@ class Expressions(BuiltIns):
         if isinstance(owner, Expression | Variable):
             return Method(getattr(int if isinstance(owner, Expression) else list, node.attr), owner)
         return getattr(owner, node.attr)
+
+    def _Lambda(self, node: ast.Lambda) -> FunctionType:
+        """A lambda that closes over nothing but the generator is a helper like any other."""
+        source = self.function.source
+        codes = [
+            code
+            for code in source.__code__.co_consts
+            if isinstance(code, CodeType) and (code.co_name, code.co_firstlineno) == ("<lambda>", node.lineno)
+        ]
+        if len(codes) != 1 or node.args.defaults or any(node.args.kw_defaults):
+            raise Untranslatable("it has two lambdas on one line, or one with a default")
+        if any(self.known.names.get(name) is not GENERATOR for name in codes[0].co_freevars):
+            raise Untranslatable("it has a lambda that uses a variable from outside")
+        cells = tuple(CellType(GENERATOR) for _ in codes[0].co_freevars)
+        made = FunctionType(codes[0], source.__globals__, f"{source.__name__}_helper", closure=cells)
+        helper: FunctionType = self.translation.lambdas.setdefault(codes[0], made)
+        return helper
 
     def _Tuple(self, node: ast.Tuple | ast.List) -> Items:
         pairs = zip(node.elts, self.evaluate_all(node.elts), strict=True)
@@ -242,16 +259,19 @@ class Expressions(BuiltIns):
         self.function.uses_state |= callee.uses_state
         if callee.uses_state:
             self.forget_lists(lambda array: array.role == "field")
+        return self.result_of(callee, passed)
+
+    def result_of(self, callee: Function, passed: tuple[Expression, ...]) -> Any:
         result = callee.result
         if result and result.length is not None:
-            (array := self.new_array(function.__name__.strip("_"), result.length)).like = result
+            (array := self.new_array(callee.source.__name__.strip("_"), result.length)).like = result
             self.emit("do", Expression("call", (*passed, read(array)), callee, "bool", False, True))
             return array
         if result is None:
             return self.emit("do", Expression("call", passed, callee, "bool", False, True))
         if len(passed) == 1 and [(s.op, s.args) for s in callee.body] == [("return", (read(callee.parameters[0]),))]:
             return passed[0]
-        return Expression("call", passed, callee, result.kind, *result.range)
+        return Expression("call", passed, callee, result.kind, *read(result).range)
 
     def forget_lists(self, is_replaced: Callable[[Variable], bool]) -> None:
         """Forget the names of lists that are replaced. In Python such a name would still mean the old list."""

@@ -6,13 +6,14 @@ from typing import Any
 
 from reroll.port.program import Expression, Statement, Untranslatable, Variable, widened
 from reroll.port.reading.building import arithmetic, const, make, narrowed, negated, read
+from reroll.port.reading.caller_list import CallerList
 from reroll.port.reading.scope import Known, merged
-from reroll.port.reading.statements import Statements, assigned_in
+from reroll.port.reading.statements import assigned_in
 
 MAX_FOLLOWED_ROUNDS = 64  # rounds of a counted loop whose sums get their true ranges
 
 
-class Reader(Statements):
+class Reader(CallerList):
     def __init__(self, *given: Any) -> None:
         super().__init__(*given)
         self._jumps: list[dict[str, list[Known | None]]] = []

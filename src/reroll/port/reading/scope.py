@@ -1,6 +1,7 @@
 """What is known at a point of a function, and the statements written so far."""
 
 import ast
+import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -36,6 +37,9 @@ class Known:
                 if b.is_const:
                     self.ranges[a] = narrowed(a, a.lo + (a.lo == b.lo), a.hi - (a.hi == b.lo)).range
                 return
+            if a.op == "mul" and a.args[0] == a.args[1] and b.hi >= 0:  # a bound on a square bounds its root
+                root, most = self.sharpened(a.args[0]), math.isqrt(max(b.hi - (test.op == "lt"), 0))
+                self.ranges[root] = narrowed(root, -most, most).range
             gap = int(test.op == "lt")
             for low, high in [(a, b), (b, a)] if test.op == "eq" else [(a, b)]:
                 difference = building.arithmetic("sub", high, low)

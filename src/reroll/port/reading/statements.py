@@ -29,7 +29,7 @@ class Statements(Expressions):
                 wide = Expression("variable", (), each, "int", lo - 1, hi + 1)
                 self.require_within(wide, (lo, hi), f"{each.name} must be from {lo} to {hi}")
         goes_on = self.run(tree.body if isinstance(tree, ast.FunctionDef) else [ast.Return(tree.body)])
-        if goes_on and function.result:
+        if goes_on and (function.result or function.gives == "item"):
             raise Untranslatable("it returns a value only sometimes")
         if not goes_on and not self.has_returned:
             raise Untranslatable(self.block[-1].detail or "it never returns")
@@ -181,11 +181,14 @@ class Statements(Expressions):
         self.require(self.test(node.test), ast.unparse(node))
 
     def _Return(self, node: ast.Return) -> bool:
-        value, function = node.value and self.evaluate(node.value), self.function
-        self.has_returned = True
+        self.give(node.value and self.evaluate(node.value))
+        return False
+
+    def give(self, value: Any) -> None:
+        function, self.has_returned = self.function, True
         if value is None:
             self.emit("return")
-            return False
+            return
         length = None if isinstance(value, Expression) else self.items(value).size
         kind = value.kind if isinstance(value, Expression) else "int"
         result = function.result = function.result or Variable("out", kind, "result", length=length)
@@ -200,7 +203,6 @@ class Statements(Expressions):
                 raise Untranslatable("it returns whole numbers and reals together")
             self.copy(result, self.items(value))
             self.emit("return")
-        return False
 
 
 def assigned_in(*nodes: ast.AST) -> set[str]:

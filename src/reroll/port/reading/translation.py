@@ -1,16 +1,18 @@
 """All the functions of a port. A helper's parameters hold what any caller passes, so all are read until none grows."""
 
 import inspect
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 from reroll.compiler.ir.ops import ANY_FLOAT, hull, kind_of_value
 from reroll.compiler.vector import Unsupported
 from reroll.engines import Engine, state
 from reroll.engines.analysis.structure import any_generator
-from reroll.port.program import Expression, Function, Untranslatable, Variable, widened
+from reroll.port.program import CALLER_LIST, Expression, Function, Untranslatable, Variable, widened
 from reroll.port.reading.building import as_float, as_int, const, read
+from reroll.port.reading.expressions import Method
 from reroll.port.reading.loops import Reader
+from reroll.port.reading.scope import GENERATOR
 from reroll.port.reading.sequences import MAX_ITEMS
 
 
@@ -21,6 +23,7 @@ class Translation:
             name: Variable(name, "int", "field", (0, 2**words.bits - 1), words.length)
             for name, words in state.fields(engine)
         } | {name: Variable(name, "float", "field", ANY_FLOAT, is_optional=True) for name in engine.extras}
+        self.lambdas: dict[CodeType, FunctionType] = {}
         self._functions: dict[Any, Function] = {}
         self._tables: dict[Any, Variable] = {}
         self._table_names: dict[int, str] = {}
@@ -42,15 +45,19 @@ class Translation:
                 return functions
         raise Untranslatable("its numbers keep growing")
 
+    def read_again(self) -> None:
+        self._has_grown = True
+
     def called(
         self, source: FunctionType, given: dict[str, Any], is_checked: bool = False
     ) -> tuple[Function, tuple[Expression, ...]]:
         """The function for these arguments, and what a call passes to it. A list comes with its length."""
         signature = inspect.signature(source).parameters
-        if source in self._reading or any(
-            each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in signature.values()
-        ):
-            raise Untranslatable("it calls itself" if source in self._reading else "it takes any number of values")
+        starred = [name for name, each in signature.items() if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+        if source in self._reading:
+            raise Untranslatable("it calls itself")
+        if any(given.get(name) is not CALLER_LIST for name in starred):
+            raise Untranslatable("it calls a function that takes any number of values")
         given = {
             name: const(given[name]) if isinstance(given[name], int | float) else given[name]
             for name in signature
@@ -61,6 +68,7 @@ class Translation:
             self._functions[key] = _declared(source, {name: each.default for name, each in signature.items()}, given)
         function, passed = self._functions[key], []
         function.is_checked |= is_checked
+        function.is_variadic = bool(starred)
         for name, value in given.items():
             parameter = function.arguments[name]
             if _is_list(value):
@@ -116,13 +124,19 @@ def _is_list(value: Any) -> bool:
 
 
 def _sort_of(value: Any) -> Any:
+    if isinstance(value, Method):
+        if value.owner is not GENERATOR:
+            raise Untranslatable("it passes on a method that is not the generator's")
+        return value.function
     return value[0] if _is_list(value) else value.kind if isinstance(value, Expression) else id(value)
 
 
 def _declared(source: FunctionType, defaults: dict[str, Any], given: dict[str, Any]) -> Function:
     function = Function(source, defaults | given, [])
     for name, value in given.items():
-        if _is_list(value):
+        if value is CALLER_LIST:
+            function.list_place = len(function.parameters)
+        elif _is_list(value):
             array, length = value[0], Variable(f"{name}_length", "int", "parameter")
             function.arguments[name] = array, length
             function.parameters += [length] if array.role in ("field", "table") else [array, length]

@@ -1,0 +1,135 @@
+"""The list given to a shuffle or a pick. Its items may be anything, so they are only swapped or returned."""
+
+import ast
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+from reroll.port.program import CALLER_LIST, Expression, Function, Untranslatable
+from reroll.port.reading.building import ITEM_COUNT, arithmetic, as_int, const, joined, make, narrowed, select
+from reroll.port.reading.sequences import Items
+from reroll.port.reading.statements import Statements
+
+_ONLY_MOVED = "it makes a new list, or does more with its list than swap two items or return one"
+
+
+class Picked(NamedTuple):
+    """A call that gives an item."""
+
+    call: Expression
+
+
+class CallerList(Statements):
+    def evaluate(self, node: ast.expr) -> Any:
+        if isinstance(value := super().evaluate(node), Picked):
+            raise Untranslatable(_ONLY_MOVED)
+        return value
+
+    def length(self, value: Any) -> Expression:
+        return self.known.sharpened(ITEM_COUNT) if value is CALLER_LIST else super().length(value)
+
+    def items(self, value: Any) -> Items:
+        return super().items(_other(value))
+
+    def sliced(self, value: Any, bounds: slice) -> Any:
+        return super().sliced(_other(value), bounds)
+
+    def element(self, value: Any, index: Expression) -> Any:
+        return super().element(_other(value), index)
+
+    def _Attribute(self, node: ast.Attribute) -> Any:
+        if self._is_the_list(node.value):
+            raise Untranslatable(_ONLY_MOVED)
+        return super()._Attribute(node)
+
+    def _is_the_list(self, node: ast.expr) -> bool:
+        return isinstance(node, ast.Name) and self.known.names.get(node.id) is CALLER_LIST
+
+    def _index(self, node: ast.expr, length: Expression = ITEM_COUNT) -> Expression:
+        """The index, counted from the start."""
+        if isinstance(node, ast.Slice):
+            raise Untranslatable(_ONLY_MOVED)
+        index = as_int(self.number(self.evaluate(node)))
+        index = index if index.op == "variable" else self.kept(index, "index")
+        if index.lo >= 0:
+            return index
+        from_the_end = arithmetic("add", length, index)
+        return self.kept(select(make("lt", index, const(0)), from_the_end, index), "index")
+
+    def _inside(self, *indexes: Expression) -> list[Expression]:
+        """The indexes, after a check that C and JavaScript would not make."""
+        tests = (test for x in indexes for test in (make("le", const(0), x), make("lt", x, ITEM_COUNT)))
+        self.require(reduce(partial(joined, "all"), tests), "an index is outside the list")
+        return [narrowed(index, 0, ITEM_COUNT.hi - 1) for index in indexes]
+
+    def _Assign(self, node: ast.Assign) -> None:
+        match node:
+            case ast.Assign([ast.Tuple([ast.Subscript() as a, ast.Subscript() as b])], ast.Tuple([c, d])) if (
+                self._is_the_list(a.value) and self._is_the_list(b.value)
+            ):
+                calls = {ast.unparse(part.func) for part in ast.walk(node) if isinstance(part, ast.Call)}
+                if (ast.unparse(a), ast.unparse(b)) != (ast.unparse(d), ast.unparse(c)) or calls - {"len"}:
+                    raise Untranslatable(_ONLY_MOVED)
+                self.function.swaps = True
+                self.emit("swap", *self._inside(self._index(a.slice), self._index(b.slice)))
+            case _:
+                super()._Assign(node)
+
+    def result_of(self, callee: Function, passed: tuple[Expression, ...]) -> Any:
+        self.function.swaps |= callee.swaps
+        if callee.gives == "item":
+            return Picked(Expression("call", passed, callee, "bool", False, True))
+        result = super().result_of(callee, passed)
+        return CALLER_LIST if callee.gives == "list" else result
+
+    def _Return(self, node: ast.Return) -> bool:
+        if not self.function.takes_list:
+            return super()._Return(node)
+        match node.value:
+            case ast.IfExp(test, yes, no):
+                return self.branch(self.test(test), [ast.Return(yes)], [ast.Return(no)])
+            case ast.Subscript(items, index) if self._is_the_list(items):
+                self.require(make("lt", const(0), self.length(CALLER_LIST)), "the list is empty")
+                self._give("item", "return item", *self._inside(self._index(index)))
+            case ast.Subscript(ast.Tuple([ast.Starred(items), ast.Constant(None)]), index) if self._is_the_list(items):
+                self._give_item_or_none(self._index(index, arithmetic("add", ITEM_COUNT, const(1))))
+            case ast.Call() as call:
+                self.give(self._Call(call))
+            case other:
+                self.give(other and self.evaluate(other))
+        return False
+
+    def _give_item_or_none(self, index: Expression) -> None:
+        known = self.known
+        with self.aside(known) as past_the_end:
+            self._give("item", "return none")
+        self.known = known
+        self.emit("if", make("eq", index, ITEM_COUNT), blocks=(past_the_end, []))
+        self._give("item", "return item", *self._inside(index))
+
+    def give(self, value: Any) -> None:
+        value = const(value) if isinstance(value, int | float) else value
+        if isinstance(value, Picked):
+            self._give("item", "return picked", value.call)
+        elif value is CALLER_LIST:
+            self._give("list", "return")
+        elif self.function.gives == "item" and value in (None, const(0)):
+            self._give("item", "return none" if value is None else "return zero")
+        elif self.function.gives and value is not None:
+            raise Untranslatable(f"it returns its {self.function.gives} only sometimes")
+        else:
+            super().give(value)
+
+    def _give(self, what: str, op: str, *args: Expression) -> None:
+        function, self.has_returned = self.function, True
+        if not function.gives:
+            function.gives, function.result = what, None
+            self.translation.read_again()  # an earlier `return 0` was taken for a number
+        if function.gives != what:
+            raise Untranslatable("it returns an item only sometimes")
+        self.emit(op, *args)
+
+
+def _other(value: Any) -> Any:
+    if value is CALLER_LIST:
+        raise Untranslatable(_ONLY_MOVED)
+    return value
