@@ -73,6 +73,9 @@ def check_port(engine, language, tmp_path):
     wrong, count = outcome(ported.source, language, tmp_path)
     assert wrong == 0
     assert count > 45 + 140 * (not is_slow) + len(cases)
+    for wanted in ("choose", "shuffle", "ds_list_shuffle", "shuffle_libcxx"):  # a case may end before it gets to them
+        given = [str(list(args))[1:-1] for case in cases for name, args, _ in case.calls if name == wanted]
+        assert not given or any(f'"{wanted}({args}) from' in ported.source for args in given)
     unexpected = [name for name in ported.left_out if not re.search(ALSO_LEFT_OUT.get(engine, "^$"), name)]
     usual = "(?i)choices|randomi[sz]e|sample|GetItems|bytes|hash|weighted|from_seed|NextInt64"
     assert all(re.search(usual, name) or name in reroll.engine_class(engine).refused for name in unexpected)

@@ -35,8 +35,12 @@ class Call(NamedTuple):
         return any(kind in LISTS for kind in self.kinds)
 
     @property
+    def parameter_names(self) -> list[str]:
+        return list(inspect.signature(self.source).parameters)[1 : 1 + len(self.kinds)]
+
+    @property
     def label(self) -> str:
-        return f"{self.name}({', '.join(list(inspect.signature(self.source).parameters)[1 : 1 + len(self.kinds)])})"
+        return f"{self.name}({', '.join(self.parameter_names)})"
 
 
 def variants(engine: type[Engine], name: str, source: Any) -> Iterator[list[Call]]:

@@ -45,7 +45,7 @@ class SourceFile:
             zip(calls, self._translation.functions_for([call.request for call in calls]), strict=True)
         )
         self._writer = writer = Writer(language, _written_in_hexadecimal(engine) if is_final else set())
-        self._class_name, self._by_count = pascal_case(prefix_of(engine)) + "Random", dict[str, int]()
+        self._class_name, self._by_count = pascal_case(prefix_of(engine)) + "Random", dict[str, Call]()
         self._file_name = prefix_of(engine) + "random"
         for call, function in self.functions.items():
             if function.public_name:
@@ -78,7 +78,7 @@ class SourceFile:
             if kind != theirs
         ]
         if is_counted and not kinds:
-            self._by_count[name] = max(self._by_count.get(name, 0), len(call.kinds))
+            self._by_count[name] = call  # the longest comes last
         count = str(len(call.kinds)) if is_counted else ""
         return self._writer.members.new(name + count + (f"_{kinds[0]}" if kinds and not call.takes_list else ""))
 
@@ -141,7 +141,7 @@ class SourceFile:
 
     def _dispatcher(self, name: str) -> str:
         """The function under the plain name, which picks a variant by the number of arguments."""
-        values = [f"value{number + 1}" for number in range(self._by_count[name])]
+        values = list(map(Names(self._writer.reserved).new, self._by_count[name].parameter_names))
         optional = ", ".join(f"{value} = null" for value in values)
         return self.language.forms["by count"].format(name=name, values=", ".join(values), optional=optional)
 

@@ -162,8 +162,8 @@ function $swap_items(_items, _i, _j) {
         "values parameter": "",
         "values start": """\
 var _items = array_create(argument_count - 1, 0);
-for (var _values = 1; _values < argument_count; _values++) {
-    _items[_values - 1] = argument[_values];
+for (var _i = 1; _i < argument_count; _i++) {
+    _items[_i - 1] = argument[_i];
 }""",
         "item count": "$count_items(_items)",
         "swap": "$swap_items(_items, {0}, {1})",

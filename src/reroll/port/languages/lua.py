@@ -96,7 +96,11 @@ LUA = Language(
         "function": "function $$:{name}({parameters})",
         "call": "{owner}{name}({arguments})",
         "owner": "self:",
-        "by count": 'function $$:{name}(...)\n    return self["{name}" .. select("#", ...)](self, ...)\nend',
+        "by count": """\
+function $$:{name}(...)
+    local variant = self["{name}" .. select("#", ...)] or error("{name} has too few or too many arguments", 2)
+    return variant(self, ...)
+end""",
         "fail": "error({message})",
         "list parameter": "items",
         "list argument": "items",

@@ -250,6 +250,8 @@ class Expressions(BuiltIns):
         is_pure = function in (range, pow, *CONSTANT_FUNCTIONS) or getattr(function, "__module__", "") == "math"
         if is_pure and not keywords and all(map(_is_constant, args)):
             return function(*map(self.constant, args))
+        if function is range:
+            raise Untranslatable("it makes a list whose length is not fixed")
         if not isinstance(function, FunctionType):
             raise Untranslatable(f"it calls {getattr(function, '__name__', 'an object')}")
         given = inspect.signature(function).bind(*args, **keywords).arguments
