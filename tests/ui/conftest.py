@@ -1,18 +1,22 @@
 import shutil
-import subprocess
 
 import pytest
-from helpers import COMMAND
+from driving import Server
 
 
 @pytest.fixture(scope="session")
-def address():
-    with subprocess.Popen([*COMMAND, "ui", "--port", "0", "--no-open"], stdout=subprocess.PIPE, text=True) as server:
-        yield server.stdout.readline().strip()
-        server.terminate()
+def shared_server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("sessions")) as server:
+        yield server
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
+def address(shared_server):
+    shutil.rmtree(shared_server.sessions, ignore_errors=True)
+    return shared_server.address
+
+
+@pytest.fixture(scope="session")
 def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not installed")
@@ -24,11 +28,23 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, address):
-    page, faults = browser.new_page(viewport={"width": 1100, "height": 640}), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda request: request.url.startswith((address, "data:", "blob:")) or faults.append(request))
-    page.goto(address)
-    yield page
-    page.close()
+def visit(browser):
+    """It opens an address in a new tab. No page may throw, or ask anything of another host."""
+    context, faults = browser.new_context(viewport={"width": 1100, "height": 640}), []
+    context.on("weberror", lambda fault: faults.append(fault.error))
+    ours = ("http://127.0.0.1:", "data:", "blob:")
+    context.on("request", lambda request: request.url.startswith(ours) or faults.append(request))
+
+    def opened(address):
+        (page := context.new_page()).goto(address)
+        page.locator("[data-tab]:visible").wait_for()
+        return page
+
+    yield opened
+    context.close()
     assert not faults
+
+
+@pytest.fixture
+def page(visit, address):
+    return visit(address)

@@ -1,6 +1,6 @@
-"""Each tab in Chromium, as a person would use it. With SCREENSHOTS set to a folder, they leave pictures there."""
+"""Each tab in Chromium, as a person would use it."""
 
-import os
+import io
 import random
 import re
 from itertools import pairwise
@@ -8,31 +8,23 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from driving import Server, drop, look, open_tab
 from helpers import ROOT, plainly
+from PIL import Image
 from playwright.sync_api import expect
 
 import reroll
 from reroll.crack import crack
+from reroll.search.storage.hit_lists import read_hits
 
 pytestmark = pytest.mark.xdist_group("ui")
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-def look(page, name):
-    """It must also fit a narrow window."""
-    for scheme, width in (("dark", 360), ("light", 1100)):
-        page.emulate_media(color_scheme=scheme)
-        page.set_viewport_size({"width": width, "height": 640})
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        if folder := os.environ.get("SCREENSHOTS"):
-            page.wait_for_timeout(100)
-            page.screenshot(path=Path(folder, f"{name}-{scheme}.png"), full_page=True)
-
-
-def open_tab(page, name):
-    page.get_by_role("link", name=name).press("Enter")
-    (section := page.locator(f"[data-tab={name.lower()}]")).wait_for()
-    return section
+CASES = ROOT / "tests" / "audit" / "cases"
+LOOT = f"""
+def keep(rng): return rng.draw() % 7 == {{}}
+def describe(rng): return "={MARKUP}"
+def outcome(rng): return rng.draw() % 6 + rng.draw() // 8 % 6 + 2
+"""
 
 
 def test_crack(page):
@@ -83,9 +75,14 @@ def test_search(page):
     expect(page.locator("#tally")).to_have_text(f"{len(seeds)} seeds among the 10,000 searched.")
     with page.expect_download() as download:
         page.press("#export", "Enter")
-    assert Path(download.value.path()).read_text().split() == ["seed", *map(str, seeds)]
+    about, _, listed = Path(download.value.path()).read_text().partition("\nseed\n")
+    assert listed.split() == list(map(str, seeds))
+    assert all(text in about for text in ("Engine: gm8", "Wanted: irandom(99) -> < 5", "0..9999"))
+    assert read_hits(download.value.path(), "seeds", None, print) == seeds
     look(page, "search")
     tab.get_by_label("Engine").select_option("java")
+    expect(page.locator("#hits li")).to_have_count(0)
+    expect(page.locator("#export")).to_be_disabled()
     tab.get_by_label("first rolls").fill("nextInt(9999) -> 1\nnextInt(9999) -> 2")
     tab.get_by_label("Last seed").fill(str(2**47))
     page.keyboard.press("Enter")
@@ -102,8 +99,7 @@ def test_traces(page):
 
     tab, usual = open_tab(page, "Traces"), [f"loot.c:{line} in drop" for line in range(10, 22)]
     texts = [trace(*usual), trace(*usual[:5], "<i>sparks.c:7 in draw", *usual[5:])]
-    drop = "texts => texts.reduce((all, text) => (all.items.add(new File([text], 'a.log')), all), new DataTransfer())"
-    tab.dispatch_event("drop", {"dataTransfer": page.evaluate_handle(drop, texts)})
+    drop(page, "header", ("a.log", texts[0]), ("b.log", texts[1]))
     expect(page.locator("#cause")).to_contain_text("extra")
     expect(page.locator("#right .parting")).to_contain_text("<i>sparks.c:7")
     expect(leaf := page.locator("#tree .leaf").first).to_have_text("<i>sparks.c:7 in draw 0 | 1")
@@ -114,8 +110,13 @@ def test_traces(page):
     page.drag_and_drop("#divider", "#left")
     page.press("#divider", "ArrowLeft")
     assert page.locator("#left").bounding_box()["width"] < before / 2
+    drop(page, "#left", ("c.log", texts[1]))
+    expect(page.locator("#cause")).to_have_text("The runs agree.")
+    expect(page.locator("#sides h3")).to_have_text(["c.log", "b.log"])
+    drop(page, "#right", ("d.log", texts[1].replace("loot.c:10", "loot.c:9")))
+    expect(page.locator("#explanation")).to_contain_text('add "Ignore call sites"')
     tab.get_by_label("Right trace").set_input_files(ROOT / "examples" / "sunset.png")
-    expect(tab.get_by_role("alert")).to_contain_text(re.compile("^the right file"))
+    expect(tab.get_by_role("alert")).to_contain_text(re.compile("^sunset.png"))
 
 
 def test_duel(page):
@@ -139,8 +140,75 @@ def test_audit(page):
     expect(page.locator("#charts img")).to_have_count(3)
     look(page, "audit")
     text = "Our table\r\n\r\nroll\r\n1\r\n6\r\n3\r\n".encode("utf-16")
+    tab.get_by_label("Dice").fill("d8")
+    expect(page.locator("#judgement")).to_have_text("Are the dice rigged?")
+    expect(page.locator("#charts img")).to_have_count(0)
     tab.get_by_label("drop a file").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": text})
     expect(page.locator("#judgement")).to_contain_text("too-short")
+
+
+@pytest.mark.slow
+def test_audit_of_groups_of_a_rewritten_file_and_of_unknown_dice(page, tmp_path):
+    tab, log = open_tab(page, "Audit"), tmp_path / "log.csv"
+    for name, verdict in (("ai_against_human.csv", "fail: For Human"), ("mixed_dice.csv", "pass")):
+        log.write_bytes((CASES / name).read_bytes())
+        with page.expect_file_chooser() as chooser:
+            tab.get_by_label("drop a file").click()
+        assert page.evaluate("document.forms.audit.log.files.length") == 0  # so that the same file is a change
+        chooser.value.set_files(log)
+        expect(page.locator("#judgement")).to_contain_text(verdict)
+    expect(page.locator("#findings")).to_contain_text("2d6+3")
+    look(page, "groups")
+    drop(page, "body", ("sums.txt", (CASES / "fair_2d6.txt").read_text()))
+    expect(page.locator("#findings")).to_contain_text('"Dice" 2d6')
+    tab.get_by_label("Dice").fill("d6")
+    page.keyboard.press("Enter")
+    expect(tab.get_by_role("alert")).to_contain_text("sums.txt, line 3")
+
+
+def test_odds_of_rolls(page):
+    tab = open_tab(page, "Odds")
+    drop(page, "header", ("wanted.txt", "irandom(9) -> 0"))
+    expect(tab.get_by_label("The rolls whose")).to_have_value("irandom(9) -> 0")
+    tab.get_by_label("First seed").fill("0")
+    tab.get_by_label("Last seed").fill("999")
+    page.keyboard.press("Enter")
+    hits = plainly("gm8", lambda rng: rng.irandom(9) == 0, range(1000))
+    expect(page.locator("#odds-headline")).to_contain_text(f"It comes {len(hits) / 10:g}% of the time")
+    tab.get_by_label("Last seed").fill("99")
+    expect(page.locator("#odds-chart img")).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_the_users_own_files_are_offered_and_reloaded(visit, tmp_path):
+    loot = tmp_path / "loot.py"
+    loot.write_text(LOOT.format(1))
+    with Server(tmp_path, ROOT / "examples" / "xorshift32.py", loot) as server:
+        page = visit(server.address)
+        tab = open_tab(page, "Search")
+        tab.get_by_label("Engine").select_option("xorshift32.py")
+        tab.locator("[name=filter]").select_option("loot.py")
+        tab.get_by_label("Hits wanted").fill("3")
+        for face in (1, 2):
+            tab.get_by_role("button", name="Search").click()
+            seeds = plainly(ROOT / "examples" / "xorshift32.py", lambda rng, n=face: rng.draw() % 7 == n, range(1, 99))[
+                :3
+            ]
+            expect(page.locator("#hits li")).to_have_text([f"{seed}  ={MARKUP}" for seed in seeds])
+            with page.expect_download() as download:
+                page.press("#export", "Enter")
+            assert f'{seeds[0]},"\'={MARKUP}"' in Path(download.value.path()).read_text()
+            look(page, "described")
+            loot.write_text("def keep(:")
+            expect(page.locator("#own-errors")).to_contain_text("loot.py, line 1")
+            expect(page.locator("#hits li")).to_have_count(0)
+            loot.write_text(LOOT.format(2))
+            expect(page.locator("#own-errors")).to_be_empty()
+        tab = open_tab(page, "Odds")
+        tab.locator("[name=filter]").select_option("loot.py")
+        tab.get_by_role("button", name="Work").click()
+        expect(page.locator("#odds-headline")).to_contain_text("the median 7")
+        look(page, "odds")
 
 
 def test_space(page):
@@ -168,6 +236,21 @@ def test_space(page):
     tab.get_by_label("Dimensions").fill("1000")
     page.keyboard.press("Tab")
     expect(page.locator("#spacing")).to_contain_text("1000 dimensions")
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_the_planes_show_at_the_first_click_after_an_edit(page, dimensions):
+    tab = open_tab(page, "Space")
+    tab.get_by_label("Engine").select_option("msvc")
+    expect(page.locator("#spacing")).to_contain_text("8 dimensions")
+    tab.get_by_label("Dimensions").fill(str(dimensions))
+    page.click("#planes")
+    expect(page.locator("#spacing")).to_contain_text("The points lie on planes")
+    page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
+    pixels = np.array(Image.open(io.BytesIO(page.locator("#cloud").screenshot())).convert("RGB"), int)
+    columns = (pixels[..., 2] - pixels[..., 0] > 40).sum(axis=0)
+    assert (columns > 15).sum() > 30 and (columns < 3).mean() > 0.6  # full lines, with room between them
+    look(page, "msvc")
 
 
 def test_this_browsers_own_random_numbers_are_predicted(page):

@@ -38,13 +38,16 @@ def test_it_answers_only_its_own_page(address):
     assert "--port 0" in run("ui", "--no-open", "--port", urlsplit(address).port, status=2).stderr
 
 
-@pytest.mark.parametrize("task", ["crack", "follow", "wait", "search", "traces", "audit", "cloud"])
+@pytest.mark.parametrize("task", ["crack", "wait", "landing", "search", "odds", "traces", "audit", "cloud", "save"])
 def test_it_opens_no_path_and_runs_no_code(address, task, tmp_path):
     code = f"open({str(tmp_path / 'ran')!r}, 'w')\ndef keep(rng):\n    return True\n"
     (path := tmp_path / "engine.py").write_text(code)
-    names = "rolls wanted conditions left right log source".split()
+    names = "rolls wanted came conditions filter left right log source name".split()
     for engine, text in itertools.product((str(path), "gm8"), (str(path), code)):
-        assert "error" in last_news(address, task, engine=engine, state="1", **dict.fromkeys(names, text))
+        places = [{"engine": engine, "state": "1", "last_call": text, "anchors": [{"state": text}]}]
+        assert "error" in last_news(
+            address, task, engine=engine, places=places, tracks=places, **dict.fromkeys(names, text)
+        )
     assert not (tmp_path / "ran").exists()
 
 
@@ -79,6 +82,12 @@ def test_a_crack_that_remembers_answers_as_a_fresh_one_does():
 
 
 def test_a_wait_needs_a_result_that_can_come(address):
-    given = {"engine": "gm8", "state": reroll.engine("gm8", 1).save()}
+    given = {"places": [{"engine": "gm8", "state": reroll.engine("gm8", 1).save(), "last_call": "irandom(5)"}]}
     assert "Add the result" in str(last_news(address, "wait", wanted="irandom(255)", **given))
     assert "What you want, line 1" in str(last_news(address, "wait", wanted="irandom(5) -> 7", **given))
+
+
+def test_a_file_that_cannot_be_offered_is_refused_at_the_start(tmp_path):
+    (tmp_path / "empty.py").write_text("x = 1")
+    for name, message in (("empty.py", "has no engine"), ("absent.py", "Cannot read"), ("a.txt", "not a Python file")):
+        assert message in run("ui", tmp_path / name, "--no-open", "--port", 0, status=2).stderr

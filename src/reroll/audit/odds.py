@@ -62,6 +62,12 @@ class Odds:
             return f"All {self.runs:,} seeds of the range were run. The 95% intervals are for seeds like them."
         return f"A fair sample of {self.runs:,} seeds, with 95% intervals."
 
+    def notable(self, count: int) -> list[str]:
+        """So many outcomes in their order: those that are not as meant, and then the commonest."""
+        ranked = sorted(self.outcomes, key=lambda text: (not self.outcomes[text].is_off, -self.outcomes[text].runs))
+        kept = set(ranked[:count])
+        return [text for text in self.outcomes if text in kept]
+
     def as_dict(self) -> dict[str, Any]:
         """The result as JSON has it."""
         outcomes = {

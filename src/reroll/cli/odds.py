@@ -53,10 +53,7 @@ def _show(result: "Odds") -> None:
         margin = result.mean_interval[1] - result.mean
         say(f"\nMean {result.mean:,.6g}{f' +/- {margin:,.2g}' if margin else ''}")
         say("Percentiles  " + "   ".join(f"{percent}%: {value:,}" for percent, value in result.percentiles.items()))
-    rows = list(result.outcomes.items())
-    if len(rows) > ROWS:
-        kept = dict(sorted(rows, key=lambda row: (not row[1].is_off, -row[1].runs))[:ROWS])
-        rows = [row for row in rows if row[0] in kept]
+    rows = [(text, result.outcomes[text]) for text in result.notable(ROWS)]
     width, most = min(max(len(text) for text, _ in rows), 40), max(each.share for _, each in rows)
     say()
     for text, each in rows:

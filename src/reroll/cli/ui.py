@@ -5,10 +5,14 @@ from typing import Annotated
 
 import typer
 
+from reroll.cli.output import users_code
+
 
 def ui(
+    files: Annotated[list[str] | None, typer.Argument(metavar="[FILE]...", help="Your engines and filters.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 picks a free one.")] = 8642,
     no_open: Annotated[bool, typer.Option("--no-open", help="Only print the address.")] = False,
+    sessions: Annotated[str | None, typer.Option(metavar="FOLDER", help="Keep what is typed here.")] = None,
 ) -> None:
     """Open the workbench in a browser. Ctrl-C ends it.
 
@@ -16,7 +20,8 @@ def ui(
     """
     from reroll.ui import Workbench
 
-    workbench = Workbench(port)
+    with users_code():
+        workbench = Workbench(port, files or (), sessions)
     print(workbench.address, flush=True)
     if not no_open:
         webbrowser.open(workbench.address)

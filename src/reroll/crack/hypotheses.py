@@ -36,6 +36,7 @@ class Method:
     name: str
     cost: float  # roughly, in seconds
     find: Find  # it may propose states that do not fit
+    is_exhaustive: bool = False  # it tries each state in turn
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,7 @@ class Hypothesis:
     is_offered: bool = True  # False if it takes so long that the user must ask for it
     is_everything: bool = False  # it holds all the engine's other hypotheses
     draws_after: int = 0  # how far after its seed or state the rolls may begin
+    weight: float = 1  # how likely it is, beside the engine's other hypotheses
 
     @cached_property
     def method(self) -> Method | None:
@@ -133,7 +135,7 @@ def _from_seeds(seen: Observation, seeds: Seeds, scope: Scope, is_asked: bool) -
         solving = _solving(seen, starts, lambda found: found) if starts.size > 2**MAX_SWEPT_BITS else None
         return solving if solving and solving.cost < cost else sweep
 
-    yield Hypothesis(seen, seeds.name, starts.size, plan, is_asked or cost < MAX_UNASKED_SECONDS)
+    yield Hypothesis(seen, seeds.name, starts.size, plan, is_asked or cost < MAX_UNASKED_SECONDS, weight=seeds.weight)
     if scope.within is not None or (not seen.filter.looks_at_seed and (is_asked or starts.size <= MAX_STREAMS_SCANNED)):
         scan = partial(sweep_positions, seen.filter, engine, starts)
         for further in _further(seen, starts.size, scan, "a seed" if seeds.name is FRESH else seeds.name, scope):
@@ -211,7 +213,7 @@ def _any_state(seen: Observation, scope: Scope) -> Method | None:
                 budget = replace(budget, watcher=Quiet(budget.watcher))
             return map(without_seed, sweep_seeds(seen.filter, all_states(unknown, bits), budget))
 
-        methods.append(Method("a sweep of every state", 0.3 + 2**bits / 2e9, sweep))
+        methods.append(Method("a sweep of every state", 0.3 + 2**bits / (2e9 if step else 4e8), sweep, is_exhaustive=True))
     if isinstance(seen, SeenRolls) and (plan := solvers.plan(replace(seen.rolls, engine=unknown), seen.tolerance)):
 
         def solve(budget: Budget) -> Iterator[Found]:

@@ -1,20 +1,205 @@
-"""Checking further rolls against a state that has already been found."""
+"""Keeping one's place: following further rolls from a state that is already known, across unseen draws."""
 
-from typing import NamedTuple
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from hashlib import sha256
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from reroll import engines, rolls
-from reroll.rolls.matching import Matcher, Tolerance
+from reroll.crack.answer import Gap
+from reroll.crack.evidence import bits_of
+from reroll.crack.lookahead import NEARBY, far_fit, near_fit, tabulate
+from reroll.crack.lost_place import DEFAULT_REACH
+from reroll.crack.significance import UNIQUE_CHANCE
+from reroll.engines import Engine
+from reroll.errors import RerollError
+from reroll.progress import Watcher
+from reroll.rolls import Roll, Rolls
+from reroll.rolls.binding import Skip
+from reroll.typography import plain
 
-MAX_DOUBTED_LINES = 3
+LOOKS = 16  # about how often one place is looked for as rolls come, each time with its own chance of a false fit
+SPARE_BITS = math.log2(LOOKS / UNIQUE_CHANCE)
+MAX_UNPLACED = 30  # rolls that may lie between two gaps, or hold a typo
 
 
-class Followed(NamedTuple):
-    last_call: str
-    doubted_lines: list[int]  # those that disagree, if only a few do
+class Anchor(NamedTuple):
+    """A state that is known to follow some beginning of the rolls."""
+
+    state: str
+    steps: int
+    digest: str  # of those steps
+    gaps: Sequence[Gap] = ()
+    wrong_lines: Sequence[int] = ()
 
 
-def follow(lines: list[str], engine: str, start_state: str, call: str | None = None) -> Followed:
-    start = engines.engine(engine, state=start_state)
-    (bound,), _ = rolls.load("\n".join(lines), "the rolls", [type(start)], call, typos=MAX_DOUBTED_LINES)
-    endings = [] if bound.has_gaps else Matcher(bound, Tolerance(MAX_DOUBTED_LINES)).endings(start)
-    return Followed(bound.rolls()[-1].written, sorted(set(endings[0].wrong_lines)) if endings else [])
+class Track(NamedTuple):
+    engine: type[Engine]
+    call: str | None  # of bare results
+    anchors: Sequence[Anchor]  # the earliest first
+
+
+class Lost(NamedTuple):
+    line: int  # the first that does not follow
+    first_fit: int | None  # the unseen draws after which the rest would fit, though that could be chance
+    more_rolls: int | None
+
+
+@dataclass
+class Place:
+    track: Track
+    state: str  # after the last line or, if the place is lost, before the line that does not follow
+    last_roll: Roll
+    gaps: list[Gap] = field(default_factory=list)
+    wrong_lines: list[int] = field(default_factory=list)
+    lost: Lost | None = None
+
+    def coming(self, count: int) -> list[Any]:
+        rng = engines.engine(self.track.engine, state=self.state)
+        return [self.last_roll.term.value(rng) for _ in range(count)]
+
+    def look_ahead(self) -> None:
+        """Tabulate what comes, so that a lost place is found at once."""
+        tabulate(self.track.engine, self.track.anchors[-1].state, self.last_roll)
+
+
+def is_whole_line(line: str) -> bool:
+    return any(arrow in plain(line) for arrow in ("->", "=>"))
+
+
+def load_mixed(lines: list[str], engine: type[Engine], call: str | None, typos: int = 0) -> Rolls:
+    """Bare results of `call` may have whole lines of other calls among them."""
+    kinds, is_whole = [], not call
+    for line in lines:
+        if call and line.strip() and not line.strip().lower().startswith(("skip", "#")):
+            is_whole = is_whole_line(line)
+        kinds.append(is_whole)
+    steps: list[Roll | Skip] = []
+    for are_whole, run in groupby(enumerate(lines), lambda pair: kinds[pair[0]]):
+        numbered = list(run)
+        if any(line.strip() for _, line in numbered):
+            text = "\n" * numbered[0][0] + "\n".join(line for _, line in numbered)
+            steps += rolls.load(text, "the rolls", [engine], None if are_whole else call, typos=typos)[0][0].steps
+    return Rolls("the rolls", engine, tuple(steps))
+
+
+def anchor_after(seen: Rolls, state: str, wrong_lines: Sequence[int] = (), gaps: Sequence[Gap] = ()) -> Anchor:
+    return Anchor(state, len(seen.steps), _digest(seen.steps), tuple(gaps), tuple(wrong_lines))
+
+
+def _digest(steps: Sequence[Roll | Skip]) -> str:
+    said = [(step.written, step.allowed) if isinstance(step, Roll) else (step.least, step.most) for step in steps]
+    return sha256(repr(said).encode(errors="replace")).hexdigest()[:16]
+
+
+def follow(lines: list[str], tracks: Sequence[Track], typos: int, watcher: Watcher) -> list[Place]:
+    """Where the rolls end, on each track that fits them best. It is empty if they no longer begin as they did."""
+    begun, errors = [], []
+    for track in tracks:
+        try:
+            seen = load_mixed(lines, track.engine, track.call, typos)
+        except RerollError as error:  # a further line may have a call that only some of the engines have
+            errors.append(error)
+            continue
+        anchors = [anchor for anchor in track.anchors if _digest(seen.steps[: anchor.steps]) == anchor.digest]
+        if anchors and not seen.part(anchors[-1].steps).has_reseeding:
+            begun.append((track._replace(anchors=anchors), seen))
+    if errors and len(errors) == len(tracks):
+        raise errors[0]
+    direct = [place for track, seen in begun if not (place := _walk(track, seen)[0]).lost]
+    places = direct or [_across_gaps(track, seen, watcher) for track, seen in begun]
+    fewest = min(map(_faults, places), default=None)
+    return [place for place in places if _faults(place) == fewest]
+
+
+def _faults(place: Place) -> tuple[bool, int]:
+    return place.lost is not None, len(place.gaps) + len(place.wrong_lines)
+
+
+def _walk(track: Track, seen: Rolls) -> tuple[Place, int]:
+    """Go on from the last anchor. It also returns the index of the first step that does not follow."""
+    anchor = track.anchors[-1]
+    rng, lost = engines.engine(track.engine, state=anchor.state), None
+    at = anchor.steps + _following(seen.part(anchor.steps), rng.copy())
+    seen.part(anchor.steps, at).keep(rng)
+    if at < len(seen.steps):
+        lost = Lost(seen.steps[at].line, None, None)
+    return Place(track, rng.save(), seen.rolls()[-1], list(anchor.gaps), list(anchor.wrong_lines), lost), at
+
+
+def _following(seen: Rolls, rng: Engine) -> int:
+    """The number of steps that hold, before the first that fails or has unseen draws."""
+    return next((at for at, step in enumerate(seen.steps) if _is_gap(step) or not step.holds(rng)), len(seen.steps))
+
+
+def _is_gap(step: Roll | Skip) -> bool:
+    return isinstance(step, Skip) and step.least < step.most
+
+
+def _bits(seen: Rolls) -> float:
+    return sum(map(bits_of, seen.rolls()))
+
+
+def _across_gaps(track: Track, seen: Rolls, watcher: Watcher) -> Place:
+    place, at = _walk(track, seen)
+    while place.lost:
+        found = _as_typo(place, seen, at) or _further_on(place, seen, at, watcher)
+        if isinstance(found, Lost):
+            return replace(place, lost=found)
+        track = track._replace(anchors=[*track.anchors, found])
+        place, at = _walk(track, seen)
+    return place
+
+
+def _as_typo(place: Place, seen: Rolls, at: int) -> Anchor | None:
+    """One wrong result, after which enough rolls follow."""
+    step, rng = seen.steps[at], engines.engine(place.track.engine, state=place.state)
+    if isinstance(step, Skip):
+        return None
+    step.holds(rng)
+    rest = _enough(seen, at + 1, SPARE_BITS)
+    if _bits(rest) < SPARE_BITS or not rest.keep(rng):
+        return None
+    return anchor_after(seen.part(0, at + 1 + len(rest.steps)), rng.save(), [*place.wrong_lines, step.line], place.gaps)
+
+
+def _enough(seen: Rolls, start: int, bits: float) -> Rolls:
+    """The steps from `start` that give so much evidence, or all of them up to the next gap."""
+    end = start
+    while end < len(seen.steps) and bits > 0 and not _is_gap(step := seen.steps[end]):
+        bits -= bits_of(step) if isinstance(step, Roll) else 0
+        end += 1
+    return seen.part(start, end)
+
+
+def _further_on(place: Place, seen: Rolls, at: int, watcher: Watcher) -> Anchor | Lost:
+    """A place needs evidence of its own: the further away it is, the more rolls must fit there."""
+    engine, anchor, line = place.track.engine, place.track.anchors[-1], seen.steps[at].line
+
+    def arrive(start: int, rest: Rolls, draws: int) -> Anchor:
+        rng = engines.engine(engine, state=place.state)
+        rng.skip(draws)
+        rest.keep(rng)
+        gaps = [*place.gaps, Gap(seen.steps[start].line, draws)]
+        return anchor_after(seen.part(0, start + len(rest.steps)), rng.save(), place.wrong_lines, gaps)
+
+    starts = [start for start in range(at, len(seen.steps)) if isinstance(seen.steps[start], Roll)][:MAX_UNPLACED]
+    lost = None
+    for tries, start in enumerate(starts, 1):
+        rest = _enough(seen, start, math.log2(NEARBY * tries**2) + SPARE_BITS + 1)
+        if (draws := near_fit(anchor.state, seen.part(anchor.steps, at), rest, watcher)) is None:
+            continue
+        missing = math.log2((draws + 1) * tries**2) + SPARE_BITS - _bits(rest)
+        if missing <= 0:
+            return arrive(start, rest, draws)
+        more = math.ceil(missing * len(rest.rolls()) / _bits(rest)) if _bits(rest) else None
+        lost = lost or Lost(line, draws if tries == 1 else None, more)
+    for start in starts[:1]:
+        rest = _enough(seen, start, math.log2(DEFAULT_REACH) + SPARE_BITS)
+        reach = int(min(2 ** min(_bits(rest) - SPARE_BITS, 64), DEFAULT_REACH))
+        origin = engines.engine(engine, state=place.state)
+        if reach > NEARBY and (draws := far_fit(origin, rest, reach, watcher)) is not None:
+            return arrive(start, rest, draws)
+    return lost or Lost(line, None, None)

@@ -24,7 +24,7 @@ from reroll.options import option
 
 QUICK_ALGEBRA = 4  # seconds; it settles all of an engine's hypotheses at once, so it goes first
 FEW_ENGINES = 3
-PLANNED_SHARE = 0.3  # of the time, by estimate
+PLANNED_SHARE = 0.6  # of the time, by estimate
 
 
 class Planner:
@@ -39,6 +39,7 @@ class Planner:
         self.observations, self.scope, self.budget, self.wanted = observations, scope, budget, wanted
         self.memory, self.record = memory or Memory(), Record(observations, scope)
         self.answer = Answer("none", evidence_bits=round(min(seen.bits for seen in observations), 1))
+        self._has_many_engines = len({seen.engine for seen in observations}) > FEW_ENGINES
         self._fruitless: set[Hashable] = set()  # the `work` of hypotheses in which nothing fits
 
     def run(self) -> Answer:
@@ -83,8 +84,9 @@ class Planner:
         def rank(hypothesis: Hypothesis) -> tuple[float, float, int]:
             if self.memory.recall(hypothesis, self.scope):
                 return -math.inf, -math.inf, 0
-            popularity, cost = hypothesis.seen.engine.popularity, costs[hypothesis]
-            is_first = hypothesis.size == 1 or (hypothesis.is_everything and cost < QUICK_ALGEBRA)
+            popularity, cost = hypothesis.seen.engine.popularity * hypothesis.weight, costs[hypothesis]
+            is_one_of_many = self._has_many_engines and hypothesis.method and hypothesis.method.is_exhaustive
+            is_first = hypothesis.size == 1 or (hypothesis.is_everything and cost < QUICK_ALGEBRA and not is_one_of_many)
             magnitude = -math.inf if is_first else round(math.log(cost / popularity, 3))
             return magnitude, -popularity, self.observations.index(hypothesis.seen)
 
@@ -93,7 +95,7 @@ class Planner:
 
     def _affordable(self, queue: list[Hypothesis]) -> list[Hypothesis]:
         """With many engines, leave out the long sweeps that would not end in time anyway."""
-        if len({seen.engine for seen in self.observations}) <= FEW_ENGINES:
+        if not self._has_many_engines:
             return queue
         kept, planned, left = [], set(), self.budget.left() * PLANNED_SHARE
         for each in queue:

@@ -11,13 +11,14 @@ DAY = 86_400
 class Seeds(NamedTuple):
     name: str
     numbers: range
+    weight: float = 1  # how likely they are, beside the other ranges
 
 
 def likely_seeds(engine: type[Engine]) -> list[Seeds]:
     """The likely ranges of seeds, smallest first. Times reach a day ahead, since clocks and time zones differ."""
     now = int(time.time())
     return [
-        Seeds("a seed below a million", range(engine.seeds.start, 10**6)),
+        Seeds("a seed below a million", range(engine.seeds.start, 10**6), weight=5),
         Seeds("a seed from the clock's seconds in the last 30 days", range(now - 30 * DAY, now + DAY)),
         Seeds("a seed from the clock's milliseconds in the last hour", range((now - 3600) * 1000, (now + 1) * 1000)),
         Seeds("a seed from the clock's milliseconds in the last day", range((now - DAY) * 1000, (now + 1) * 1000)),

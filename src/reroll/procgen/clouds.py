@@ -10,6 +10,7 @@ from reroll.procgen.arrays import Array, fill
 
 MAX_POINTS, MAX_DIMENSIONS, MAX_VALUES = 200_000, 1000, 2_000_000
 MAX_SEARCHED_DIMENSIONS = 16  # dimensions; the planes of the first so many are planes of all
+MIN_POINTS_A_PLANE, MIN_STEPS_BETWEEN_PLANES = 40, 4
 
 
 class Cloud(NamedTuple):
@@ -42,4 +43,13 @@ def normal_of_planes(engine: type[Engine], dimensions: int) -> list[int] | None:
     for bits in range(engine.draw_bits, step.bits + 1):
         if all(draw == (state % 2**bits) >> (bits - engine.draw_bits) for draw, state in pairs):
             return shortest_dual_vector(step.multiplier, 2**bits, min(dimensions, MAX_SEARCHED_DIMENSIONS))
+    return None
+
+
+def fewest_dimensions_to_show_planes(engine: type[Engine], count: int) -> int | None:
+    """In fewer, the planes are closer together than the draws can tell, or each has too few of the points."""
+    for dimensions in range(2, MAX_SEARCHED_DIMENSIONS + 1):
+        planes = sum(map(abs, normal_of_planes(engine, dimensions) or [count]))
+        if planes * MIN_POINTS_A_PLANE <= count and planes * MIN_STEPS_BETWEEN_PLANES <= 2**engine.draw_bits:
+            return dimensions
     return None

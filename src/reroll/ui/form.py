@@ -2,25 +2,31 @@
 
 import base64
 import json
-import os
+import re
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
-from reroll.engines import all_names
-from reroll.engines.base import whole_number
+from reroll.engines import Engine, all_names, engine_class
+from reroll.engines.numerals import integer, span
 from reroll.errors import RerollError, shorten
 from reroll.files import MAX_FILE_BYTES
+from reroll.options import option
+from reroll.ui.own_files import OwnFiles
 
 
 class Form:
-    def __init__(self, body: bytes) -> None:
+    def __init__(self, fields: dict[str, Any], own: OwnFiles) -> None:
+        self.fields, self.own = fields, own
+        self._cleanup, self._names = ExitStack(), dict[str, str]()  # the user's name for each upload's path
+
+    @classmethod
+    def of_request(cls, body: bytes, own: OwnFiles) -> Self:
         try:
-            self._fields: dict[str, Any] = dict(json.loads(body))
+            return cls(dict(json.loads(body)), own)
         except (ValueError, TypeError, RecursionError):
             raise RerollError("The request is not a JSON object.") from None
-        self._cleanup, self._folder = ExitStack(), ""
 
     def __enter__(self) -> Self:
         return self
@@ -28,46 +34,78 @@ class Form:
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         self._cleanup.close()
         if isinstance(error, RerollError):
-            error.args = (self.without_folder(str(error)),)
+            error.args = (self.with_names(str(error)),)
+
+    def nested(self, name: str) -> "Form | None":
+        fields = self.fields.get(name)
+        return Form(fields, self.own) if isinstance(fields, dict) else None
+
+    def all_nested(self, name: str) -> list["Form"]:
+        return [Form(each, self.own) for each in self._list(name) if isinstance(each, dict)]
+
+    def numbers(self, name: str) -> list[int]:
+        return [each for each in self._list(name) if isinstance(each, int)]
+
+    def _list(self, name: str) -> list[Any]:
+        items = self.fields.get(name)
+        return items if isinstance(items, list) else []
 
     def text(self, name: str) -> str | None:
-        return str(self._fields.get(name) or "").strip() or None
+        value = self.fields.get(name)
+        return None if value is None or value is False else str(value).strip() or None
 
     def lines(self, name: str) -> list[str]:
-        text = str(self._fields.get(name) or "")
+        text = str(self.fields.get(name) or "")
         if len(text) > MAX_FILE_BYTES:
             raise RerollError(f"The text is over the limit of {MAX_FILE_BYTES >> 20} MiB. Use a part of it.")
         return text.split("\n")
 
     def number(self, name: str, default: Any = None) -> Any:
-        if (text := self.text(name)) is None:
-            return default
-        if (number := whole_number(text)) is None:
-            raise RerollError(f'"{shorten(text)}" is not a whole number. Write it with digits alone.')
-        return number
+        return default if (text := self.text(name)) is None else integer(text, "This field")
 
-    def span(self, first: str, last: str, default: range | None = None) -> range | None:
+    def span(self, name: str) -> range | None:
+        """A range in one field, as `A..B`."""
+        return span(self.text(name), option(name))
+
+    def span_to(self, name: str) -> range | None:
+        """The same, where a single number is the end of a range from 0. It is None for 0."""
+        if (numbers := self.span(name)) is None or numbers[-1] == 0:
+            return None
+        return numbers if ".." in (self.text(name) or "") else range(numbers[-1] + 1)
+
+    def between(self, first: str, last: str) -> range | None:
         """The range between two fields, with both ends included."""
         start, end = self.number(first), self.number(last)
         if start is None and end is None:
-            return default
+            return None
         if start is None or end is None or start > end:
             raise RerollError("Give both ends of the range, with the lower one first, or leave both empty.")
         return range(start, end + 1)
 
-    def engine(self) -> str:
-        if (name := self.text("engine")) not in all_names():
-            raise RerollError("Choose one of the listed engines. For one in a file, use the command line.")
-        return str(name)
+    def engine(self) -> type[Engine]:
+        return self.engine_named(self.text("engine"))
+
+    def engine_named(self, name: str | None) -> type[Engine]:
+        if name and name in self.own:
+            return self.own.engine(name)
+        if not name or not (name in all_names() or re.fullmatch(r"lcg(-\d{1,40}){3}", name)):
+            raise RerollError("Choose one of the listed engines. For one of your own, start `reroll ui` with its file.")
+        return engine_class(name)
 
     def file(self, name: str) -> Path:
         """An upload, under a name of ours, until the task ends."""
-        self._folder = self._folder or self._cleanup.enter_context(TemporaryDirectory())
+        upload = self.nested(name)
+        if upload is None:
+            raise RerollError("Choose a file first.")
+        path = Path(self._cleanup.enter_context(TemporaryDirectory()), "upload")
         try:
-            (path := Path(self._folder, f"the {name} file")).write_bytes(base64.b64decode(self.text(name) or ""))
+            path.write_bytes(base64.b64decode(upload.text("data") or ""))
         except ValueError:
             raise RerollError("The upload is damaged. Choose the file again.") from None
+        self._names[str(path)] = shorten(upload.text("name") or "The file", 100)
         return path
 
-    def without_folder(self, text: str) -> str:
-        return text.replace(self._folder + os.sep, "") if self._folder else text
+    def with_names(self, text: str) -> str:
+        for path, name in self._names.items():
+            text = text.replace(path, name)
+        return text

@@ -14,26 +14,14 @@ from typing import Any
 from starlette.responses import StreamingResponse
 
 from reroll.errors import RerollError
-from reroll.options import as_flag, namer
+from reroll.options import namer
 from reroll.progress import PATIENCE
 from reroll.search import Progress, Watcher
+from reroll.ui.controls import namer_for
 from reroll.ui.form import Form
+from reroll.ui.own_files import OwnFiles
 
 Task = Callable[[Form, "Job"], Any]
-
-
-_CONTROLS = {
-    "typos": "Typos allowed",
-    "gaps": "Unseen draws",
-    "call": "The die or the call",
-    "die": "The die or the call",
-    "values": "Lowest and highest face",
-    "column": "Column",
-}
-
-
-def _as_control(name: str) -> str:
-    return f'"{_CONTROLS[name]}"' if name in _CONTROLS else f"the command line's {as_flag(name)}"
 
 
 def for_javascript(value: Any) -> Any:
@@ -52,6 +40,8 @@ class Job(Watcher):
     def __init__(self) -> None:
         self.lines: asyncio.Queue[str] = asyncio.Queue()
         self.is_cancelled, self._loop, self._due = False, asyncio.get_running_loop(), 0.0
+        self.rename: Callable[[str], str] = str  # puts the user's names for uploads into notes
+        self.afterwards: list[Callable[[], None]] = []  # work for the next request, done once this one is answered
 
     def tell(self, **news: Any) -> None:
         self._put(json.dumps(for_javascript(news), default=str) + "\n")
@@ -65,7 +55,7 @@ class Job(Watcher):
             raise KeyboardInterrupt
 
     def note(self, message: str) -> None:
-        self.tell(note=message)
+        self.tell(note=self.rename(message))
 
     def progress(self, progress: Progress) -> None:
         self.stop_if_cancelled()
@@ -76,10 +66,13 @@ class Job(Watcher):
     def found(self, hits: Sequence[Any]) -> None:
         self.tell(hits=list(hits))
 
-    def run(self, task: Task, body: bytes) -> None:
-        namer.set(_as_control)
+    def described(self, hits: Sequence[Any], details: Sequence[Any]) -> None:
+        self.tell(hits=list(hits), details=["" if each is None else str(each) for each in details])
+
+    def run(self, name: str, task: Task, body: bytes, own: OwnFiles) -> None:
+        namer.set(namer_for(name))
         try:
-            with Form(body) as form:
+            with Form.of_request(body, own) as form:
                 self.tell(result=task(form, self))
         except RerollError as error:
             self.tell(error=str(error), line=error.line)
@@ -89,12 +82,15 @@ class Job(Watcher):
             traceback.print_exc()
             self.tell(error=f"Reroll failed with {type(error).__name__}. The terminal has the details.")
         self._put("")
+        for work in self.afterwards:
+            time.sleep(PATIENCE)  # so that the answer leaves first
+            work()
 
 
-def streamed(task: Task, body: bytes) -> StreamingResponse:
+def streamed(name: str, task: Task, body: bytes, own: OwnFiles) -> StreamingResponse:
     async def lines() -> AsyncIterator[str]:
         job = Job()
-        threading.Thread(target=job.run, args=(task, body), daemon=True).start()
+        threading.Thread(target=job.run, args=(name, task, body, own), daemon=True).start()
         try:
             while line := await job.lines.get():
                 yield line

@@ -3,6 +3,7 @@
 import mimetypes
 import secrets
 import socket
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,7 +18,9 @@ from starlette.types import Message, Receive, Scope, Send
 
 from reroll.errors import RerollError
 from reroll.ui.jobs import streamed
-from reroll.ui.tasks import TASKS
+from reroll.ui.own_files import OwnFiles
+from reroll.ui.sessions import Sessions
+from reroll.ui.tasks import tasks_with
 
 MAX_REQUEST_BYTES = 90 * 2**20  # 64 MiB of files, in base 64
 _HEADERS = {
@@ -28,16 +31,10 @@ _HEADERS = {
 }
 
 
-async def _task(request: Request) -> Response:
-    if (task := TASKS.get(request.path_params["name"])) is None:
-        return PlainTextResponse("There is no such task.", 404)
-    if int(request.headers.get("content-length", MAX_REQUEST_BYTES + 1)) > MAX_REQUEST_BYTES:
-        return PlainTextResponse("That is over the limit of 64 MiB. Use the command line.", 413)
-    return streamed(task, await request.body())
-
-
 class Workbench:
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, files: Sequence[str] = (), sessions: str | Path | None = None) -> None:
+        """`files` are the user's engines and filters, and `sessions` is the folder for what is typed."""
+        self._own, self._tasks = OwnFiles(files), tasks_with(Sessions(sessions))
         try:
             self._socket = socket.create_server(("127.0.0.1", port))
         except OSError:
@@ -55,8 +52,15 @@ class Workbench:
         }.items():
             mimetypes.add_type(kind, ending)  # Windows' registry may say otherwise
         page = StaticFiles(directory=Path(__file__).parent / "page", html=True)
-        routes = [Route("/api/{name}", _task, methods=["POST"]), Mount("/", page)]
+        routes = [Route("/api/{name}", self._task, methods=["POST"]), Mount("/", page)]
         self._router = Starlette(routes=[Mount(f"/{self._token}", routes=routes)])
+
+    async def _task(self, request: Request) -> Response:
+        if (name := request.path_params["name"]) not in self._tasks:
+            return PlainTextResponse("There is no such task.", 404)
+        if int(request.headers.get("content-length", MAX_REQUEST_BYTES + 1)) > MAX_REQUEST_BYTES:
+            return PlainTextResponse("That is over the limit of 64 MiB. Use the command line.", 413)
+        return streamed(name, self._tasks[name], await request.body(), self._own)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:

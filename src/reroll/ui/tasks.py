@@ -1,27 +1,28 @@
 """What the page can ask for. Each task is a call of the library's."""
 
-import re
 import threading
 from base64 import b64encode
 from typing import Any
 
-from reroll import engines, rolls
+from reroll import engines, files
 from reroll.audit import audit
 from reroll.audit.duel import Duel, report
-from reroll.crack import Memory, crack
-from reroll.crack.known_state import follow
+from reroll.audit.odds import odds
+from reroll.engines.no_engine import NoEngine
 from reroll.errors import RerollError
 from reroll.logs import Log
 from reroll.procgen import DISTRIBUTIONS, clouds
-from reroll.search import Draws, search
+from reroll.search import search
 from reroll.trace.diff import diff
 from reroll.trace.summary import call_tree
+from reroll.ui import cracking
 from reroll.ui.form import Form
 from reroll.ui.jobs import Job, Task
+from reroll.ui.sessions import Sessions
 
-CRACK_SECONDS, TIMELINE, FURTHEST_WAIT, MAX_HITS, MAX_ROUNDS = 30, 500, 10**8, 100_000, 2000
+MAX_HITS, MAX_ROUNDS, MAX_OUTCOMES_SHOWN = 100_000, 2000, 200
 
-_memory, _one_crack, _one_chart = Memory(), threading.Lock(), threading.Lock()
+_one_chart = threading.Lock()  # Matplotlib's style is global
 _last_duel: dict[tuple[int, str], Duel] = {}  # by its seed and moves, so that a further move replays nothing
 
 
@@ -30,51 +31,65 @@ def _choices(form: Form, job: Job) -> Any:
     return {"engines": titles, "distributions": list(DISTRIBUTIONS)}
 
 
-def _crack(form: Form, job: Job) -> Any:
-    call, gaps = form.text("call"), form.number("gaps", 0)
-    die = int(sides[1]) if (sides := re.fullmatch(r"(?:1?[dD])?(\d{1,10})", call or "")) else None
-    with _one_crack:  # a later one waits for an earlier one to hear that it is cancelled
-        job.stop_if_cancelled()
-        return crack(
-            form.lines("rolls"),
-            form.engine() if form.text("engine") else None,
-            call=call if die is None else None,
-            die=die,
-            gaps=range(max(gaps, 0) + 1) if gaps else None,
-            typos=form.number("typos", 0),
-            next=TIMELINE,
-            before=TIMELINE,
-            seconds=CRACK_SECONDS,
-            watcher=job,
-            memory=_memory,
-        )
+def _files(form: Form, job: Job) -> Any:
+    return form.own.offers()
 
 
-def _follow(form: Form, job: Job) -> Any:
-    return follow(form.lines("rolls"), form.engine(), form.text("start_state") or "", form.text("call"))
+def _text(form: Form, job: Job) -> Any:
+    text = files.read_text(path := form.file("file"))
+    files.check_legible(text, str(path))
+    return text
 
 
-def _wait(form: Form, job: Job) -> Any:
-    engine = engines.engine_class(form.engine())
-    (wanted,), _ = rolls.load("\n".join(form.lines("wanted")), "What you want", [engine], None)
-    if all(roll.allowed is None for roll in wanted.rolls()):
-        raise RerollError('Add the result that you want, as in "irandom(255) -> 0".')
-    where = Draws(range(FURTHEST_WAIT), state=form.text("state"), per_frame=form.number("per_frame", 1))
-    return search(form.engine(), form.lines("wanted"), where, limit=5, watcher=job)
+def _engine_and_filter(form: Form, use: str) -> tuple[Any, str | list[str]]:
+    """A file of the user's, or else the conditions that are typed."""
+    engine = NoEngine.name if form.text("engine") == NoEngine.name else form.engine()
+    if name := form.text("filter"):
+        return engine, form.own.path(name, use)
+    if not form.text("conditions"):
+        raise RerollError("Write what the first rolls must be.")
+    return engine, form.lines("conditions")
 
 
 def _search(form: Form, job: Job) -> Any:
-    limit = form.number("limit", 1000)
+    limit, (engine, wanted) = form.number("limit", 1000), _engine_and_filter(form, "search")
     if not 1 <= limit <= MAX_HITS:
         raise RerollError(f"Ask for 1 to {MAX_HITS:,} hits. The command line can list more.")
-    return search(form.engine(), form.lines("conditions"), form.span("first", "last"), limit=limit, watcher=job)
+    ranks = isinstance(wanted, str) and form.own.offers()[form.text("filter") or ""].ranks
+    goal: dict[str, Any] = {"top" if ranks else "limit": limit}
+    result = search(engine, wanted, form.between("first", "last"), watcher=job, **goal)
+    if result.scores is not None:
+        details = result.details or [None] * len(result.scores)
+        job.described(
+            result.seeds,
+            [f"score {a}{'' if b is None else f', {b}'}" for a, b in zip(result.scores, details, strict=True)],
+        )
+    return vars(result) | {"details": None}
+
+
+def _odds(form: Form, job: Job) -> Any:
+    from reroll.audit.odds_picture import chart
+
+    engine, wanted = _engine_and_filter(form, "odds")
+    seconds, weights = form.number("seconds"), form.text("weights")
+    result = odds(engine, wanted, form.between("first", "last"), seconds=seconds, weights=weights, watcher=job)
+    job.stop_if_cancelled()
+    with _one_chart:
+        picture = b64encode(chart(result)).decode()
+    shown = result.as_dict()
+    rows = [{"text": text} | shown["outcomes"][text] for text in result.notable(MAX_OUTCOMES_SHOWN)]
+    return shown | {"outcomes": rows, "different": len(result.outcomes), "chart": picture}
 
 
 def _traces(form: Form, job: Job) -> Any:
     logs = [Log(form.file(side)) for side in ("left", "right")]
     for log in logs:
-        log.label = form.without_folder(log.label)
-    return {"difference": diff(logs[0], logs[1], bool(form.text("ignore_sites"))), "tree": call_tree(logs)}
+        log.label = form.with_names(log.label)
+    ignores_sites, ignores_early = bool(form.text("ignore_sites")), bool(form.text("ignore_early_draws"))
+    return {
+        "difference": diff(logs[0], logs[1], ignores_sites, ignore_early_draws=ignores_early),
+        "tree": call_tree(logs),
+    }
 
 
 def _duel(form: Form, job: Job) -> Any:
@@ -93,23 +108,37 @@ def _duel(form: Form, job: Job) -> Any:
 def _audit(form: Form, job: Job) -> Any:
     from reroll.audit.picture import charts
 
-    if not form.text("log"):
-        raise RerollError("Paste the rolls, or drop a file of them.")
-    values = form.span("lowest", "highest")
-    job.note = lambda message: job.tell(note=form.without_folder(message))  # type: ignore[method-assign]
-    result = audit(form.file("log"), values=values, column=form.text("column"), watcher=job)
-    with _one_chart:  # Matplotlib's style is global
+    named: dict[str, Any] = {name: form.text(name) for name in ("dice", "weights", "column", "by", "chance", "call")}
+    engine = form.engine() if form.text("engine") else None
+    job.rename = form.with_names
+    counts, values = bool(form.text("counts")), form.span("values")
+    result = audit(form.file("log"), values=values, counts=counts, engine=engine, watcher=job, **named)
+    with _one_chart:
         pictures = {title: b64encode(png).decode() for title, png in charts(result).items()}
     return result.as_dict() | {"charts": pictures}
 
 
 def _cloud(form: Form, job: Job) -> Any:
     rng, name = engines.engine(form.engine(), form.number("seed")), form.text("source") or "draws"
-    cloud = clouds.cloud(name, rng, form.number("count", 20_000), form.number("dimensions", 3))
+    count = form.number("count", 20_000)
+    cloud = clouds.cloud(name, rng, count, form.number("dimensions", 3))
     normal = clouds.normal_of_planes(type(rng), cloud.dimensions) if name == "draws" else None
-    return cloud._asdict() | {"values": b64encode(cloud.values.astype("<f4").tobytes()).decode(), "normal": normal}
+    fewest = normal and clouds.fewest_dimensions_to_show_planes(type(rng), count)
+    values = b64encode(cloud.values.astype("<f4").tobytes()).decode()
+    return cloud._asdict() | {"values": values, "normal": normal, "fewest_dimensions": fewest}
 
 
-TASKS: dict[str, Task] = {
-    task.__name__[1:]: task for task in (_choices, _crack, _follow, _wait, _search, _traces, _duel, _audit, _cloud)
-}
+def tasks_with(sessions: Sessions) -> dict[str, Task]:
+    def open_session(form: Form, job: Job) -> Any:
+        recent = sessions.recent()
+        names = [form.text("name"), *(each["name"] for each in recent[:1])]
+        return {"contents": next(filter(None, map(sessions.load, filter(None, names))), {}), "recent": recent}
+
+    plain = (_choices, _files, _text, _search, _odds, _traces, _duel, _audit, _cloud)
+    return {task.__name__[1:]: task for task in plain} | {
+        "crack": cracking.crack_or_follow,
+        "wait": cracking.wait,
+        "landing": cracking.landing,
+        "open": open_session,
+        "save": lambda form, job: sessions.save(form.text("name") or "", form.fields.get("contents")),
+    }

@@ -1,34 +1,61 @@
-import { byId, counted, encoded, fields, formNamed, make, onDrop, put, Runner, say, tab, table } from "./common.js";
+import { byId, counted, empty, fields, formNamed, make, picture, say, tab, table } from "./common.js";
+import { Runner } from "./server.js";
+import { encoded, onChoice, put } from "./uploads.js";
 
 const form = formNamed("audit");
 const runner = new Runner(tab("audit").querySelector(".news"));
 const TONES = { pass: "good", fail: "bad" };
+const status = (text) => make("span", { className: TONES[text] ?? "quiet" }, text);
 
-form.addEventListener("submit", async () => {
-  for (const id of ["judgement", "findings", "charts"]) byId(id).replaceChildren();
-  const { pasted, ...options } = fields(form);
-  const given = encoded(form.log.files[0] ?? new Blob([pasted])).then(([log]) => ({ ...options, log }));
-  const result = await runner.run("audit", given);
-  if (!result) return;
-  say("judgement", `${result.verdict}: ${result.summary}`, TONES[result.verdict]);
-  const rows = result.tests.map(({ name, status, text }) => [
+function clear() {
+  runner.cancel();
+  empty("findings", "charts");
+  say("judgement", "Are the dice rigged?");
+}
+
+function readingsTable(readings) {
+  const rows = readings.map(({ assumed, verdict, flag }) => [assumed, status(verdict), flag]);
+  return table(["If it is", "Verdict", "To say so, fill in"], rows);
+}
+
+function groupsTable(groups) {
+  const rows = groups.map(([name, { verdict, rolls, summary }]) => [
     name,
-    make("span", { className: TONES[status] ?? "quiet" }, status),
-    text,
+    status(verdict),
+    `${counted(rolls, "roll")}. ${verdict === "fail" ? summary : ""}`,
   ]);
-  const taken = make("p", {}, `${counted(result.rolls, "roll")}, taken for ${result.assumed}.`);
-  byId("findings").replaceChildren(taken, table(["Test", "Result", "What it found"], rows));
-  const charts = Object.entries(result.charts).map(([alt, png]) =>
-    make("img", { alt, src: `data:image/png;base64,${png}` }),
-  );
-  byId("charts").replaceChildren(...charts);
-});
+  return rows.length ? table(["Group", "Verdict", "What it found"], rows) : "";
+}
 
-form.pasted.oninput = () => {
-  form.log.value = "";
-};
-form.log.onchange = () => form.requestSubmit();
-onDrop(tab("audit"), ([file]) => {
+function show(result, name) {
+  say("judgement", `${result.verdict}: ${result.summary}`, TONES[result.verdict]);
+  if (result.verdict === "unclear") return byId("findings").replaceChildren(readingsTable(result.readings));
+  const rows = result.tests.map((test) => [test.name, status(test.status), test.text]);
+  byId("findings").replaceChildren(
+    make("p", {}, `${name}: ${counted(result.rolls, "roll")}, taken for ${result.assumed}.`),
+    groupsTable(Object.entries(result.groups)),
+    table(["Test", "Result", "What it found"], rows),
+  );
+  byId("charts").replaceChildren(...Object.entries(result.charts).map(([alt, png]) => picture(alt, png)));
+}
+
+form.addEventListener("input", ({ target }) => {
+  if (target === form.pasted) form.log.value = "";
+  clear();
+});
+form.addEventListener("submit", async () => {
+  clear();
+  const { pasted, ...options } = fields(form);
+  const file = form.log.files[0] ?? new File([pasted], "The pasted log");
+  const given = encoded(file).then(([log]) => ({ ...options, log }));
+  const result = await runner.run("audit", given, ({ hasStopped }) => {
+    if (hasStopped) say("judgement", "Reroll has stopped.");
+  });
+  if (result) show(result, file.name);
+});
+onChoice(form.log, () => form.requestSubmit());
+
+export function take([file]) {
   put(form.log, file);
   form.requestSubmit();
-});
+}

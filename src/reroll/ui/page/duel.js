@@ -1,11 +1,14 @@
-import { byId, counted, make, Runner, say, stored, tab } from "./common.js";
+import { byId, counted, make, say, tab } from "./common.js";
+import { Runner } from "./server.js";
+import { session } from "./session.js";
 
 const runner = new Runner(tab("duel").querySelector(".news"));
 const NAMES = ["rock", "paper", "scissors"];
 const CLEAR_HABIT = 0.01;
 const percent = (share) => `${Math.round(100 * share)}%`;
 const newGame = () => ({ seed: crypto.getRandomValues(new Uint32Array(1))[0], moves: "" });
-let game = stored.get("game") ?? newGame();
+let game = session.get("game") ?? newGame();
+let pending = ""; // moves count only once the server has answered them
 
 function showHabits(habits = []) {
   const clear = habits.filter((habit) => habit.p_value < CLEAR_HABIT);
@@ -18,15 +21,20 @@ function showHabits(habits = []) {
 }
 
 async function update() {
-  stored.set("game", game);
-  if (!game.moves) {
+  const asked = { ...game, moves: game.moves + pending };
+  if (!asked.moves) {
     runner.cancel();
     say("score", "You 0, computer 0");
     for (const id of ["round", "guessed"]) say(id, "");
     return showHabits();
   }
-  const result = await runner.run("duel", { ...game });
+  const result = await runner.run("duel", asked, ({ error, hasStopped }) => {
+    if (error) pending = "";
+    if (hasStopped) say("round", "Reroll has stopped, so that move was not played.", "bad");
+  });
   if (!result) return;
+  [game, pending] = [asked, ""];
+  session.set("game", game);
   const { computer, outcome, report } = result;
   say("score", `You ${report.losses}, computer ${report.wins}`);
   const end = ["You win.", "A tie.", "The computer wins."][outcome + 1];
@@ -40,13 +48,14 @@ async function update() {
 }
 
 function play(move) {
-  game.moves += move;
+  pending += move;
   update();
 }
 
 for (const button of byId("moves").querySelectorAll("button")) button.onclick = () => play(button.value);
 byId("restart").onclick = () => {
-  game = newGame();
+  [game, pending] = [newGame(), ""];
+  session.set("game", game);
   update();
 };
 addEventListener("keydown", (event) => {
@@ -54,4 +63,5 @@ addEventListener("keydown", (event) => {
   const isPlain = !(event.repeat || event.ctrlKey || event.metaKey || event.altKey);
   if (move >= 0 && isPlain && !tab("duel").hidden) play(move % 3);
 });
-update();
+
+export const start = update;

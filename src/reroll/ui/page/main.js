@@ -1,32 +1,83 @@
-// Fills the menus, brings back what was typed, and starts each tab when it is first shown.
+// Fills the menus, brings back what was typed, starts each tab when it is first shown, and hands it dropped files.
 
-import { ask, fields, formNamed, stored, tab } from "./common.js";
+import * as audit from "./audit.js";
+import { byId, fields, formNamed, say, tab } from "./common.js";
+import * as crack from "./crack.js";
+import * as duel from "./duel.js";
+import * as odds from "./odds.js";
+import { watchOwnFiles } from "./own.js";
+import * as search from "./search.js";
+import { ask } from "./server.js";
+import { session } from "./session.js";
+import * as space from "./space.js";
+import * as traces from "./traces.js";
 
-const { engines, distributions } = await ask("choices", {});
-for (const menu of document.querySelectorAll("[data-engines]")) {
-  menu.append(...Object.entries(engines).map(([name, title]) => new Option(`${name}: ${title}`, name)));
-}
-formNamed("space").source.append(...distributions.map((name) => new Option(name)));
+/** @type {Record<string, { start?: () => void, take?: (files: File[], event: DragEvent) => void }>} */
+const TABS = { crack, search, odds, traces, duel, audit, space };
+const started = new Set();
+let current = "crack";
 
-for (const form of document.forms) {
-  for (const [name, value] of Object.entries(stored.get(form.name) ?? {})) {
-    if (form.elements[name]) Object.assign(form.elements[name], { value, checked: true });
+function fillMenus({ engines, distributions }) {
+  for (const menu of document.querySelectorAll("[data-own=engine]")) {
+    menu.append(...Object.entries(engines).map(([name, title]) => new Option(`${name}: ${title}`, name)));
   }
-  form.addEventListener("input", () => stored.set(form.name, fields(form)));
+  for (const name of ["search", "odds"]) {
+    formNamed(name).engine.append(new Option("none: the filter has its own generator", "none"));
+  }
+  formNamed("space").source.append(...distributions.map((name) => new Option(name)));
+}
+
+function restore(form) {
+  for (const [name, value] of Object.entries(session.get(form.name) ?? {})) {
+    const field = form.elements[name];
+    const isGone = field?.options && ![...field.options].some((option) => option.value === value);
+    if (field && !isGone) Object.assign(field, { value, checked: true });
+  }
+  form.addEventListener("input", ({ target }) => {
+    if (target.tagName === "TEXTAREA") session.set("title", target.value.trim().slice(0, 40).replaceAll("\n", ", "));
+    session.set(form.name, fields(form));
+  });
   form.addEventListener("submit", (event) => event.preventDefault());
 }
 
-async function show() {
-  const links = [...document.querySelector("nav").querySelectorAll("a")];
-  const chosen = links.find((link) => link.hash === location.hash) ?? links[0];
-  await import(`./${chosen.hash.slice(1)}.js`);
-  for (const link of links) {
-    link.ariaCurrent = link === chosen ? "page" : null;
-    tab(link.hash.slice(1)).hidden = link !== chosen;
+function listSessions() {
+  const menu = /** @type {HTMLSelectElement} */ (byId("sessions"));
+  for (const { name, time, title } of session.recent) {
+    const when = new Date(time * 1000).toLocaleString(undefined, { dateStyle: "short", timeStyle: "short" });
+    menu.append(new Option(`${when}  ${title ?? ""}`, name));
   }
+  menu.hidden = session.recent.length < 2;
+  menu.onchange = () => session.open(menu.value);
 }
 
-let shown = show();
-addEventListener("hashchange", () => {
-  shown = shown.then(show);
-});
+function show() {
+  current = Object.hasOwn(TABS, location.hash.slice(1)) ? location.hash.slice(1) : "crack";
+  for (const link of document.querySelector("nav").querySelectorAll("a")) {
+    link.ariaCurrent = link.hash === `#${current}` ? "page" : null;
+    tab(link.hash.slice(1)).hidden = !link.ariaCurrent;
+  }
+  say("dropped", "");
+  if (!started.has(current)) TABS[current].start?.();
+  started.add(current);
+}
+
+document.ondragover = (event) => {
+  if (event.dataTransfer.types.includes("Files")) event.preventDefault();
+};
+document.ondrop = (event) => {
+  const files = [...event.dataTransfer.files];
+  if (!files.length) return;
+  event.preventDefault();
+  const { take } = TABS[current];
+  const isCode = files[0].name.toLowerCase().endsWith(".py");
+  const refusal = isCode ? "The page runs no code. Name a Python file as you start: reroll ui FILE" : "";
+  say("dropped", refusal || (take ? "" : "This tab takes no file. Drop it on Crack, Search, Odds, Traces or Audit."));
+  if (!isCode) take?.(files, event);
+};
+
+fillMenus(await ask("choices", {}));
+watchOwnFiles();
+for (const form of document.forms) restore(form);
+listSessions();
+show();
+addEventListener("hashchange", show);

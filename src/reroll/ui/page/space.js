@@ -1,4 +1,5 @@
-import { button, byId, fields, formNamed, Runner, say, tab } from "./common.js";
+import { button, byId, fields, fill, formNamed, say, tab } from "./common.js";
+import { Runner } from "./server.js";
 import { dot, View } from "./view.js";
 
 const form = formNamed("space");
@@ -8,12 +9,14 @@ const pen = canvas.getContext("2d");
 const runner = new Runner(tab("space").querySelector(".news"));
 const RADIANS_A_PIXEL = 0.006;
 const MAX_LABELS = 12;
-const MIN_GAP = 10;
+const MIN_GAP = 16;
 export let view = null;
 let cloud;
 let centre;
 let reach;
 let zoom;
+let stretch; // a further zoom across the screen alone, which parts the planes and keeps their points in sight
+let loading;
 let offset;
 let isDue = false;
 
@@ -25,9 +28,9 @@ function drawPoints(scale, left, top) {
   const bytes = image.data;
   const [red, green, blue] = getComputedStyle(canvas).color.match(/\d+/g).map(Number);
   const [xs, ys] = [view.along(0), view.along(1)];
-  const size = view.count / zoom ** 2 < 30_000 ? 2 : 1;
+  const size = view.count / zoom ** 2 / stretch < 30_000 ? 2 : 1;
   for (let i = 0; i < xs.length; i++) {
-    const x = left + xs[i] * scale;
+    const x = left + xs[i] * scale * stretch;
     const y = top - ys[i] * scale;
     if (!(x >= 0 && y >= 0 && x < width - 1 && y < height - 1)) continue;
     for (let part = 0; part < size * size; part++) {
@@ -43,7 +46,7 @@ function drawPoints(scale, left, top) {
 
 function drawAxes(scale, left, top) {
   const [across, up] = view.basis;
-  const ends = [...across.keys()].map((i) => [across[i] * scale * 1.1, -up[i] * scale * 1.1, i + 1]);
+  const ends = [...across.keys()].map((i) => [across[i] * scale * stretch * 1.1, -up[i] * scale * 1.1, i + 1]);
   pen.strokeStyle = pen.fillStyle = getComputedStyle(document.body).color;
   pen.font = "13px system-ui";
   pen.beginPath();
@@ -64,7 +67,7 @@ function draw() {
   const scale = pixelsAUnit();
   const [x, y] = [0, 1].map((row) => dot(centre, view.basis[row]) * scale);
   for (const part of [drawPoints, drawAxes])
-    part(scale, canvas.width / 2 + offset[0] - x, canvas.height / 2 + offset[1] + y);
+    part(scale, canvas.width / 2 + offset[0] - x * stretch, canvas.height / 2 + offset[1] + y);
 }
 
 function redraw() {
@@ -77,13 +80,16 @@ function reset() {
   const xs = view.along(0);
   const [lowest, highest] = [Math.min, Math.max].map((pick) => xs.reduce((a, b) => pick(a, b)));
   centre = new Array(view.dimensions).fill(lowest < 0 ? 0 : 0.5);
-  [reach, zoom, offset] = [Math.max(0.95 * (highest - lowest), 0.95), 1, [0, 0]];
+  [reach, zoom, stretch, offset] = [Math.max(0.95 * (highest - lowest), 0.95), 1, 1, [0, 0]];
   // Tilted a little, so that a third axis shows.
   if (view.dimensions > 2) for (const row of [0, 1]) view.turn(row, 2, -0.4);
   redraw();
 }
 
 async function load() {
+  view = null;
+  say("spacing", "");
+  pen.clearRect(0, 0, canvas.width, canvas.height);
   const result = await runner.run("cloud", fields(form));
   if (!result) return;
   const text = atob(result.values);
@@ -139,19 +145,35 @@ canvas.onkeydown = (event) => {
   else magnify(factor);
 };
 
-byId("planes").onclick = () => {
+export function start() {
+  loading = load();
+}
+
+async function showPlanes() {
+  await loading; // the click itself may have ended an edit
+  if (!view || !cloud.normal) return;
+  const { dimensions, fewest_dimensions: fewest } = cloud;
+  if (!fewest) return say("spacing", "The planes are too many for so few points to show. Raise the number of points.");
+  let remark = "";
+  if (dimensions < fewest) {
+    remark = ` In ${dimensions} dimensions they are too close together to see, so this is ${fewest}.`;
+    fill(form.dimensions, fewest);
+    start();
+    await loading;
+    if (!view) return;
+  }
   const length = Math.hypot(...cloud.normal);
   view.face(cloud.normal);
   [zoom, offset] = [1, [0, 0]];
-  magnify(Math.max((MIN_GAP * length) / pixelsAUnit(), 1));
-  const hint = zoom > 4 ? " In more dimensions they are further apart." : "";
-  say(
-    "spacing",
-    `The points lie on planes 1/${+length.toPrecision(4)} apart, across (${cloud.normal.join(", ")}).${hint}`,
-  );
-};
+  stretch = Math.max((MIN_GAP * length) / pixelsAUnit(), 1);
+  redraw();
+  const stretched = stretch > 1.5 ? ` The view is stretched ${Math.round(stretch)} times across.` : "";
+  const planes = `The points lie on planes 1/${+length.toPrecision(4)} apart, across (${cloud.normal.join(", ")}).`;
+  say("spacing", planes + remark + stretched);
+}
+
+byId("planes").onclick = showPlanes;
 byId("reset").onclick = () => view && reset();
-form.onchange = load;
+form.onchange = start;
 new ResizeObserver(redraw).observe(canvas);
 matchMedia("(prefers-color-scheme: dark)").onchange = redraw;
-load();

@@ -1,4 +1,6 @@
-import { byId, encoded, formNamed, make, onDrop, put, Runner, say, tab } from "./common.js";
+import { byId, fields, formNamed, make, say, tab } from "./common.js";
+import { Runner } from "./server.js";
+import { encoded, onChoice, put } from "./uploads.js";
 
 const form = formNamed("traces");
 const divider = byId("divider");
@@ -40,12 +42,15 @@ function branches({ children }) {
 
 async function compare() {
   const files = [form.left.files[0], form.right.files[0]];
-  if (!files.every(Boolean)) return;
-  say("cause", "");
+  runner.cancel();
+  say("cause", files.every(Boolean) ? "" : "Choose or drop two traces, of up to 64 MiB together.");
   say("explanation", "");
   byId("compared").hidden = true;
-  const given = encoded(...files).then(([left, right]) => ({ left, right, ignore_sites: form.ignore_sites.checked }));
-  const result = await runner.run("traces", given);
+  if (!files.every(Boolean)) return;
+  const given = encoded(...files).then(([left, right]) => ({ ...fields(form), left, right }));
+  const result = await runner.run("traces", given, ({ hasStopped }) => {
+    if (hasStopped) say("cause", "Reroll has stopped.");
+  });
   if (!result) return;
   const { diverged, cause, explanation, stream, notes, left, right } = result.difference;
   if (diverged === null) say("cause", "It is not known whether the runs agree.");
@@ -70,10 +75,20 @@ divider.onpointermove = (event) => {
 };
 divider.onkeydown = ({ key }) => divide(+divider.ariaValueNow + ({ ArrowLeft: -5, ArrowRight: 5 }[key] ?? 0));
 
-form.onchange = compare;
-onDrop(tab("traces"), (files, target) => {
-  const free = target.type === "file" ? target : form.left.files.length ? form.right : form.left;
-  const inputs = files.length > 1 ? [form.left, form.right] : [free];
+for (const input of [form.left, form.right]) onChoice(input, compare);
+for (const box of [form.ignore_sites, form.ignore_early_draws]) box.onchange = compare;
+
+// One file goes to the pane or the field that it is dropped on, or else to an empty one, or else to the nearer.
+function inputFor({ target, clientX }) {
+  const side = target.closest?.("#left, #right")?.id ?? target.closest?.("label")?.querySelector("[type=file]")?.name;
+  const unfilled = [form.left, form.right].find((input) => !input.files.length);
+  return side ? form.elements[side] : (unfilled ?? (clientX < innerWidth / 2 ? form.left : form.right));
+}
+
+export function take(files, event) {
+  const inputs = files.length > 1 ? [form.left, form.right] : [inputFor(event)];
   for (const [index, input] of inputs.entries()) put(input, files[index]);
   compare();
-});
+}
+
+export const start = compare;

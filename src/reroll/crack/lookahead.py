@@ -1,0 +1,133 @@
+"""Finding some rolls further on in a known stream. Nearby positions are tabulated, so that it takes no compiling."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reroll import engines
+from reroll.engines import Engine
+from reroll.engines.taped import taped
+from reroll.progress import Progress, Quiet, Watcher
+from reroll.rolls import Roll, Rolls
+from reroll.rolls.binding import Skip
+from reroll.sweep.filters import of_rolls
+from reroll.sweep.hardware.threads import Threads
+from reroll.sweep.spaces.streams import stream
+from reroll.sweep.sweep import Sweep
+
+NEARBY = 100_000  # draws
+SLACK = 10_000  # further positions of a table, for the rolls that follow its state
+MAX_TABLES, MAX_VERIFIED = 4, 20  # for one state, and of one search
+
+Array = np.ndarray[Any, Any]
+
+
+class _Table(NamedTuple):
+    """What one call gives at each position, and where it ends."""
+
+    values: Array
+    ends: Array
+
+
+class Lookahead:
+    def __init__(self, origin: Engine) -> None:
+        self._origin, self._source, self._draws = origin, origin.copy(), list[int]()
+        self._tables: dict[str, _Table] = {}
+        self._lock = threading.RLock()
+
+    def _draw(self, position: int) -> int:
+        while position >= len(self._draws):
+            self._draws += [self._source.draw() for _ in range(1024)]
+        return self._draws[position]
+
+    def table(self, roll: Roll) -> _Table:
+        with self._lock:
+            if roll.written not in self._tables:
+                rng, values, ends = taped(type(self._origin))(self._draw), [], []
+                for position in range(NEARBY + SLACK):
+                    rng.cursor = position
+                    values.append(roll.term.value(rng))
+                    ends.append(rng.cursor)
+                are_numbers = all(isinstance(value, int | float) for value in values)
+                column = np.array(values, float) if are_numbers else np.fromiter(values, object, len(values))
+                self._tables[roll.written] = _Table(column, np.array(ends))
+            return self._tables[roll.written]
+
+    def position_after(self, steps: Sequence[Roll | Skip]) -> int:
+        """It stops counting at SLACK."""
+        with self._lock:
+            rng = taped(type(self._origin))(self._draw)
+            for step in steps:
+                if rng.cursor < SLACK:
+                    step.holds(rng)
+            return int(rng.cursor)
+
+    def first_fit(self, rolls: Rolls, start: int) -> int | None:
+        """The number of draws from position `start` to the first place where the rolls hold, if that is nearby."""
+        firsts = places = np.arange(start, start + NEARBY + 1)
+        for step in rolls.steps:
+            if isinstance(step, Skip):
+                places = places + min(step.least, 2**40)
+                continue
+            if len(firsts) < 2 or (step.written not in self._tables and len(self._tables) >= MAX_TABLES):
+                break
+            table = self.table(step)
+            inside = places < len(table.values)
+            firsts, places = firsts[inside], places[inside]
+            fits = _admitted(step, table.values[places])
+            firsts, places = firsts[fits], table.ends[places[fits]]
+        rng, position = self._origin.copy(), 0
+        for first in firsts[:MAX_VERIFIED].tolist():  # the real generator has the last word
+            rng.skip(first - position)
+            position = first
+            if rolls.keep(rng.copy()):
+                return int(first - start)
+        return None
+
+
+def _admitted(roll: Roll, values: Array) -> Array:
+    if roll.allowed is None:
+        return np.ones(len(values), bool)
+    if values.dtype == object:
+        return np.fromiter(map(roll.allowed.admits, values), bool, len(values))
+    found = np.zeros(len(values), bool)
+    for low, high in roll.allowed.intervals:
+        found |= (float(low) <= values) & (values <= float(high))
+    return ~found if roll.allowed.is_negated else found
+
+
+@lru_cache(maxsize=8)
+def _lookahead(engine: Any, state: str) -> Lookahead:
+    return Lookahead(engines.engine(engine, state=state))
+
+
+def tabulate(engine: Any, state: str, roll: Roll) -> None:
+    with suppress(AttributeError):
+        _lookahead(engine, state).table(roll)
+
+
+def near_fit(earlier: str, between: Rolls, rolls: Rolls, watcher: Watcher) -> int | None:
+    """The draws from the end of `between`, which follows the state `earlier`, to the first nearby fit."""
+    engine: Any = rolls.engine
+    rng = engines.engine(engine, state=earlier)
+    between.keep(rng)
+    try:
+        position = (ahead := _lookahead(engine, earlier)).position_after(between.steps)
+        return ahead.first_fit(rolls, position) if position < SLACK else _lookahead(engine, rng.save()).first_fit(rolls, 0)
+    except AttributeError:  # the call reads the state itself, as NumPy's does for half a draw that it has kept
+        return far_fit(rng, rolls, NEARBY, watcher)
+
+
+def far_fit(origin: Engine, rolls: Rolls, reach: int, watcher: Watcher) -> int | None:
+    """The first position within reach at which the rolls hold, by a compiled sweep."""
+    sweep = Sweep(stream(origin, None, range(reach)), of_rolls(rolls), Quiet(watcher))
+    with closing(Threads().run(sweep).batches) as batches:
+        for batch in batches:
+            if batch.hits:
+                return batch.hits[0]
+            watcher.progress(Progress("looking further on", batch.done, reach, None))
+    return None

@@ -1,0 +1,84 @@
+"""From a known place: how long to wait for a result, and how early or late a try came."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from reroll import engines, rolls
+from reroll.crack.evidence import bits_of
+from reroll.crack.known_state import is_whole_line
+from reroll.engines import Engine
+from reroll.errors import RerollError
+from reroll.progress import Quiet, Watcher
+from reroll.rolls import Rolls
+from reroll.search import Draws, search
+
+FURTHEST_WAIT, LISTED_WAITS = 10**8, 5
+MAX_MISS, USUAL_MISS = 3600, 10  # frames by which a press can be off, and by which it usually is
+SURE = 0.05  # the chance that the nearest fitting frame is the wrong one
+MAX_TELLING_ROLLS = 20
+
+
+class Start(NamedTuple):
+    name: str  # of the engine, for the user
+    engine: type[Engine]
+    state: str
+    last_call: str
+
+
+class Waits(NamedTuple):
+    draws: dict[str, list[int]]  # by engine, of those that have the call
+    call: str
+    telling: dict[str, list[Any]] | None  # if the engines disagree: the next results of the call, until they differ
+
+
+class Landing(NamedTuple):
+    frames: list[int]  # after the target, or before it if negative; the nearest first
+    is_sure: bool
+    lines: list[str]  # what came, as whole lines
+
+
+def _load(text: str, label: str, start: Start, call: str) -> tuple[Rolls, list[str]]:
+    """The text is whole lines between semicolons, or results of `call`."""
+    lines = [line.strip() for line in text.split(";") if line.strip()]
+    if not any(map(is_whole_line, lines)) and "(" not in text:
+        lines = [f"{call} -> {line}" for line in lines]
+    (bound,), _ = rolls.load("\n".join(lines), label, [start.engine], None)
+    if all(roll.allowed is None for roll in bound.rolls()):
+        raise RerollError(f'Add the result, as in "{call} -> 0".')
+    return bound, lines
+
+
+def waits(starts: Sequence[Start], wanted: str, per_frame: int, soonest: int, watcher: Watcher) -> Waits:
+    """`starts` has each of the engines that the rolls so far cannot tell apart."""
+    found, firsts, errors = {}, {}, []
+    for start in starts:
+        try:
+            bound, lines = _load(wanted, "What you want", start, start.last_call)
+        except RerollError as error:
+            errors.append(error)
+            continue
+        where = Draws(range(soonest, soonest + FURTHEST_WAIT), state=start.state, per_frame=per_frame)
+        found[start.name] = search(start.engine, lines, where, limit=LISTED_WAITS, watcher=Quiet(watcher)).draws
+        roll, rng = bound.rolls()[0], engines.engine(start.engine, state=start.state)
+        firsts[start.name] = [roll.term.value(rng) for _ in range(MAX_TELLING_ROLLS)]
+    if not found:
+        raise errors[0]
+    if len({tuple(draws) for draws in found.values()}) == 1:
+        return Waits(found, roll.written, None)
+    columns = enumerate(zip(*firsts.values(), strict=True), 1)
+    count = next((number for number, column in columns if len(set(map(repr, column))) > 1), 0)
+    return Waits(found, roll.written, {name: results[:count] for name, results in firsts.items()})
+
+
+def landing(start: Start, came: str, call: str, target: int, per_frame: int, watcher: Watcher) -> Landing:
+    """`came` may be several bare results of `call`, with spaces between them."""
+    is_bare = not is_whole_line(came) and '"' not in came and "[" not in came
+    bound, lines = _load(";".join(came.replace(",", " ").split()) if is_bare else came, "What came", start, call)
+    around = range(max(target - MAX_MISS * per_frame, 0), target + MAX_MISS * per_frame + 1)
+    hits = search(start.engine, lines, Draws(around, state=start.state, per_frame=per_frame), watcher=Quiet(watcher))
+    frames = sorted(((draws - target) // per_frame for draws in hits.draws), key=abs)[:LISTED_WAITS]
+    if not frames:
+        return Landing([], False, lines)
+    plausible = 2 * max(abs(frames[0]), USUAL_MISS) + 1
+    has_rival = any(2 * abs(other) < plausible for other in frames[1:])
+    return Landing(frames, not has_rival and plausible * 2 ** -sum(map(bits_of, bound.rolls())) < SURE, lines)

@@ -1,0 +1,36 @@
+"""What the page calls each of the library's options."""
+
+from reroll.options import Namer
+
+_EVERYWHERE = {"engine": "Engine", "weights": "Weights", "seconds": "Seconds"}
+_CRACK = {
+    "typos": "Typos allowed",
+    "gaps": "Unseen draws",
+    "call": "The die or the call",
+    "die": "The die or the call",
+    "seeds": "Seeds",
+    "within": "Draws since the seeding",
+    "per-frame": "Draws a frame",
+    "draws": "No sooner than",
+}
+_BY_TASK = {
+    "crack": _CRACK,
+    "wait": _CRACK,
+    "landing": _CRACK,
+    "search": {"seeds": "First and last seed", "limit": "Hits wanted", "top": "Hits wanted"},
+    "traces": {"ignore-sites": "Ignore call sites", "ignore-early-draws": "Ignore draws before a seeding"},
+    "audit": {
+        "dice": "Dice",
+        "values": "Range",
+        "column": "Column",
+        "by": "Group by",
+        "chance": "Column of chances",
+        "counts": "It is a tally",
+        "call": "Call",
+    },
+}
+
+
+def namer_for(task: str) -> Namer:
+    controls = _EVERYWHERE | _BY_TASK.get(task, {})
+    return lambda name: f'"{controls[name]}"' if name in controls else f"the command line's option for {name}"

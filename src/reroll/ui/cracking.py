@@ -1,0 +1,116 @@
+"""The tasks of the Crack tab: finding the state, keeping one's place, and aiming at a result."""
+
+import re
+import threading
+from contextlib import suppress
+from typing import Any
+
+from reroll.crack import Answer, Memory, crack, manipulation
+from reroll.crack.answer import Gap
+from reroll.crack.known_state import Anchor, Place, Track, anchor_after, follow, is_whole_line, load_mixed
+from reroll.engines.numerals import seed_ranges
+from reroll.errors import RerollError
+from reroll.ui.form import Form
+from reroll.ui.jobs import Job
+
+CRACK_SECONDS, TIMELINE = 30, 500
+
+_memory, _one_crack = Memory(), threading.Lock()
+
+
+def crack_or_follow(form: Form, job: Job) -> Any:
+    """The page sends the tracks of the last state that was found. Further rolls are followed from there."""
+    lines, typos, tracks = form.lines("rolls"), form.number("typos", 0), _tracks(form)
+    if tracks and not form.span_to("gaps") and (places := follow(lines, list(tracks.values()), typos, job)):
+        return {"places": _shown(places, tracks, job)}
+    call = form.text("call")
+    head = lines[: next((at for at, line in enumerate(lines) if call and is_whole_line(line)), None)]
+    if not "".join(head).strip():
+        head, call = lines, None
+    answer = _crack(form, job, head, call)
+    if answer.status != "unique":
+        return {"answer": answer}
+    tracks = {}
+    for number, found in enumerate(answer.candidates):
+        engine = form.engine() if form.text("engine") else form.engine_named(found.engine)
+        seen = load_mixed(head, engine, found.call or call, typos)
+        anchor = anchor_after(seen, found.state, found.wrong_lines, found.gaps)
+        tracks[number, form.text("engine") or found.engine] = Track(engine, found.call or call, [anchor])
+    return {"answer": answer, "places": _shown(follow(lines, list(tracks.values()), typos, job), tracks, job)}
+
+
+def _crack(form: Form, job: Job, lines: list[str], call: str | None) -> Answer:
+    die = int(sides[1]) if (sides := re.fullmatch(r"(?:1?[dD])?(\d{1,10})", call or "")) else None
+    options: dict[str, Any] = {
+        "call": call if die is None else None,
+        "die": die,
+        "gaps": form.span_to("gaps"),
+        "typos": form.number("typos", 0),
+        "next": TIMELINE,
+        "before": TIMELINE,
+        "seconds": form.number("seconds", CRACK_SECONDS),
+        "watcher": job,
+    }
+    with _one_crack:  # a later one waits for an earlier one to hear that it is cancelled
+        job.stop_if_cancelled()
+        if options["gaps"] and (known := form.nested("known")):  # the state before the first roll still holds
+            with suppress(RerollError):
+                engine = form.engine_named(known.text("engine"))
+                answer = crack(lines, engine, state=known.text("state"), within=0, suggests=False, **options)
+                if answer.status == "unique":
+                    return answer
+        engine_or_any = form.engine() if form.text("engine") else None
+        seeds, within = seed_ranges(form.text("seeds")), form.number("within")
+        return crack(lines, engine_or_any, seeds=seeds, within=within, memory=_memory, **options)
+
+
+def _tracks(form: Form) -> dict[tuple[int, str], Track]:
+    """By the number of its candidate, and its engine's name on the page."""
+    tracks = {}
+    for each in form.all_nested("tracks"):
+        if (name := each.text("engine") or "") == (form.text("engine") or name):
+            anchors = list(map(_anchor, each.all_nested("anchors")))
+            tracks[each.number("candidate", 0), name] = Track(form.engine_named(name), each.text("call"), anchors)
+    return tracks
+
+
+def _anchor(form: Form) -> Anchor:
+    gaps = [Gap(gap.number("line", 0), gap.number("draws", 0)) for gap in form.all_nested("gaps")]
+    return Anchor(
+        form.text("state") or "", form.number("steps", 0), form.text("digest") or "", gaps, form.numbers("wrong_lines")
+    )
+
+
+def _shown(places: list[Place], tracks: dict[tuple[int, str], Track], job: Job) -> list[dict[str, Any]]:
+    shown = []
+    for place in places:
+        first = place.track.anchors[0]
+        number, name = next(key for key, track in tracks.items() if track.anchors[0] is first)
+        track = {"candidate": number, "engine": name, "call": place.track.call, "anchors": place.track.anchors}
+        coming = {"last_call": place.last_roll.written, "next": [] if place.lost else place.coming(TIMELINE)}
+        shown.append({key: getattr(place, key) for key in ("state", "gaps", "wrong_lines", "lost")} | track | coming)
+    job.afterwards = [place.look_ahead for place in places[:4]]
+    return shown
+
+
+def _starts(form: Form) -> list[manipulation.Start]:
+    starts = [
+        manipulation.Start(
+            each.text("engine") or "", each.engine(), each.text("state") or "", each.text("last_call") or ""
+        )
+        for each in form.all_nested("places")
+    ]
+    if not starts:
+        raise RerollError("Find the state first.")
+    return starts
+
+
+def wait(form: Form, job: Job) -> Any:
+    per_frame, soonest = form.number("per_frame", 1), form.number("soonest", 0)
+    return manipulation.waits(_starts(form), form.text("wanted") or "", per_frame, soonest * per_frame, job)
+
+
+def landing(form: Form, job: Job) -> Any:
+    came, call, target = form.text("came") or "", form.text("call") or "", form.number("target", 0)
+    found = [manipulation.landing(each, came, call, target, form.number("per_frame", 1), job) for each in _starts(form)]
+    return found[0]._replace(is_sure=all(each.is_sure and each.frames[0] == found[0].frames[0] for each in found))

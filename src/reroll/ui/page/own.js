@@ -1,0 +1,45 @@
+// The user's own engines and filters. Asking after them also shows soon if the server has stopped.
+
+import { byId, make } from "./common.js";
+import { ask } from "./server.js";
+
+const PAUSE_MS = 1000;
+export let offers = await ask("files", {});
+
+export const versionOf = (name) => offers[name]?.version ?? null;
+
+function showErrors() {
+  const errors = Object.values(offers).flatMap(({ error }) => error ?? []);
+  byId("own-errors").replaceChildren(...errors.map((text) => make("p", {}, text)));
+}
+
+function fillMenus() {
+  for (const menu of /** @type {NodeListOf<HTMLSelectElement>} */ (document.querySelectorAll("[data-own]"))) {
+    const listed = [...menu.options].map((option) => option.value);
+    const names = Object.keys(offers).filter((name) => offers[name].uses.includes(menu.dataset.own));
+    menu.append(...names.filter((name) => !listed.includes(name)).map((name) => new Option(name)));
+    if (menu.name === "filter") menu.closest("label").hidden = menu.options.length < 2;
+  }
+}
+
+// A form that uses a changed file hears of it as if it had been edited.
+async function poll() {
+  const before = offers;
+  offers = await ask("files", {}).catch(() => before);
+  const changed = Object.keys(offers).filter((name) => offers[name].version !== before[name].version);
+  if (changed.length) {
+    showErrors();
+    fillMenus();
+    for (const menu of /** @type {NodeListOf<HTMLSelectElement>} */ (document.querySelectorAll("[data-own]"))) {
+      if (!changed.includes(menu.value)) continue;
+      for (const type of ["input", "change"]) menu.dispatchEvent(new Event(type, { bubbles: true }));
+    }
+  }
+  setTimeout(poll, PAUSE_MS);
+}
+
+export function watchOwnFiles() {
+  showErrors();
+  fillMenus();
+  setTimeout(poll, PAUSE_MS);
+}

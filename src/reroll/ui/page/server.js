@@ -1,0 +1,84 @@
+// Asking the server, and showing a task's progress, notes and errors.
+
+import { byId, make } from "./common.js";
+
+export class Stopped extends Error {
+  message = "Reroll has stopped.";
+}
+
+async function* linesOf(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let part = await reader.read(); !part.done; part = await reader.read()) {
+    const lines = part.value.split("\n");
+    lines[0] = rest + lines[0];
+    rest = lines.pop();
+    yield* lines;
+  }
+}
+
+export async function ask(task, given, hear = (_news) => {}, signal = null) {
+  const body = JSON.stringify(given);
+  let refusal = null;
+  try {
+    const response = await fetch(`api/${task}`, { method: "POST", body, signal });
+    // A later server on the same port has another token, and refuses this page.
+    if (response.status === 403) throw new TypeError();
+    byId("stopped").hidden = true;
+    if (!response.ok) refusal = new Error(await response.text());
+    for await (const line of response.ok ? linesOf(response) : []) {
+      const news = JSON.parse(line);
+      if ("result" in news) return news.result;
+      if (news.error) refusal = Object.assign(new Error(news.error), { line: news.line });
+      else hear(news);
+    }
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+  }
+  if (refusal) throw refusal;
+  byId("stopped").hidden = false;
+  throw new Stopped();
+}
+
+// One task at a time, with its progress, notes and errors shown in `place`. Starting another cancels the last.
+export class Runner {
+  #controller = new AbortController();
+
+  constructor(place) {
+    this.place = place;
+  }
+
+  cancel() {
+    this.#controller.abort();
+    this.place.replaceChildren();
+  }
+
+  // `given` may be a promise. The result is null after an error or a cancel.
+  async run(task, given, hear = (_news) => {}) {
+    this.cancel();
+    this.#controller = new AbortController();
+    const { signal } = this.#controller;
+    const [bar, label] = [make("progress", {}), make("span", {}, "Working…")];
+    const working = make("label", {}, label, bar);
+    const timer = setTimeout(() => signal.aborted || this.place.prepend(working), 200);
+    const show = (news) => {
+      if (signal.aborted) return;
+      if (news.note) this.place.append(make("p", {}, news.note));
+      if (news.progress) label.textContent = news.progress.task;
+      if (news.progress?.total) bar.value = news.progress.done / news.progress.total;
+      hear(news);
+    };
+    try {
+      const result = await ask(task, await given, show, signal);
+      return signal.aborted ? null : result;
+    } catch (error) {
+      if (signal.aborted) return null;
+      if (!(error instanceof Stopped)) this.place.append(make("p", { className: "bad", role: "alert" }, error.message));
+      hear({ error, hasStopped: error instanceof Stopped });
+      return null;
+    } finally {
+      clearTimeout(timer);
+      working.remove();
+    }
+  }
+}

@@ -1,0 +1,169 @@
+// Aiming at a result: the wait until it comes, a countdown to it, and the correction after each try.
+
+import { beepUntil, silence, wakeAudio } from "./beeps.js";
+import { brief, button, byId, counted, empty, fill, formNamed, make, say, shown } from "./common.js";
+import { Runner } from "./server.js";
+
+const wait = formNamed("wait");
+const timer = formNamed("timer");
+const came = formNamed("came");
+const waiter = new Runner(wait.querySelector(".news"));
+const lander = new Runner(came.querySelector(".news"));
+let places = null;
+let aim = null; // the question that was answered: its call, draws a frame, and the chosen target in draws
+let end = null; // of the countdown that is running
+let usedCorrection = null; // in the last try
+let cameLines = [];
+
+const millisecondsOf = (frames) => (1000 * frames) / +wait.fps.value;
+const correction = () => +timer.correction.value || 0;
+const length = () => millisecondsOf(aim.target / aim.perFrame) + correction();
+const clock = (milliseconds) => `${(milliseconds / 1000).toFixed(3)} s`;
+const starts = () => places.map(({ engine, state, last_call }) => ({ engine, state, last_call }));
+
+function forgetLanding() {
+  lander.cancel();
+  say("landed", "");
+  button("keep-came").hidden = true;
+}
+
+function stop() {
+  silence();
+  end = null;
+  button("start").textContent = "Start";
+  if (aim) say("countdown", clock(length()));
+}
+
+function forgetTarget() {
+  waiter.cancel();
+  aim = null;
+  stop();
+  forgetLanding();
+  empty("waits", "targets");
+  byId("aiming").hidden = true;
+}
+
+// The places are those of the engines that fit, or null while the state is not known.
+export function aimFrom(found) {
+  places = found;
+  forgetTarget();
+}
+
+function choose(target) {
+  aim.target = target;
+  usedCorrection = null;
+  stop();
+  forgetLanding();
+}
+
+function showTargets(draws, perFrame, call) {
+  const inFull = (count) => counted(count, "draw") + (perFrame > 1 ? ` (${counted(count / perFrame, "frame")})` : "");
+  say("waits", `Let ${inFull(draws[0])} go by, and then roll.`);
+  const choices = draws.map((count, index) => {
+    const choice = make("input", { type: "radio", name: "target", checked: !index, onchange: () => choose(count) });
+    return make(
+      "label",
+      { className: "inline" },
+      choice,
+      ` ${inFull(count)}, ${clock(millisecondsOf(count / perFrame))}`,
+    );
+  });
+  byId("targets").replaceChildren(...choices);
+  aim = { perFrame, call };
+  choose(draws[0]);
+  byId("aiming").hidden = false;
+}
+
+function showDisagreement({ draws, call, telling }) {
+  const firstOf = ([count]) => (count === undefined ? "never" : counted(count, "draw"));
+  const waits = Object.entries(draws).map(([engine, counts]) => `${engine}: ${firstOf(counts)}`);
+  const results = Object.entries(telling).map(([engine, values]) => `${engine} gives ${values.map(brief).join(", ")}`);
+  const [first] = Object.values(telling);
+  const example = `${call} -> ${shown(first[0])}`;
+  const cure = first.length
+    ? `To tell them apart, add the next ${counted(first.length, "result")} of ${call} to your rolls, as in "${example}" (${results.join("; ")}). Or choose`
+    : "Choose";
+  say("waits", `Several engines fit your rolls, and they disagree (${waits.join("; ")}). ${cure} the engine.`, "bad");
+}
+
+wait.addEventListener("input", forgetTarget);
+wait.addEventListener("submit", async () => {
+  forgetTarget();
+  wakeAudio();
+  const perFrame = +wait.per_frame.value;
+  const soonest = Math.ceil(wait.soonest.value * wait.fps.value);
+  const result = await waiter.run("wait", {
+    places: starts(),
+    wanted: wait.wanted.value,
+    per_frame: perFrame,
+    soonest,
+  });
+  if (!result) return;
+  const [draws] = Object.values(result.draws);
+  if (result.telling) showDisagreement(result);
+  else if (draws.length) showTargets(draws, perFrame, result.call);
+  else say("waits", "It does not come in the next 100 million draws.");
+});
+
+function tick() {
+  if (end === null) return;
+  const left = end - performance.now();
+  say("countdown", left > 0 ? clock(left) : "Now", left > 0 ? "" : "good");
+  if (left > 0) return void requestAnimationFrame(tick);
+  end = null;
+  button("start").textContent = "Start";
+  came.came.focus({ preventScroll: true });
+}
+
+// It counts from the moment that the key or the button goes down, as the game does.
+function startOrStop(event) {
+  if (end !== null) return stop();
+  forgetLanding();
+  came.came.value = "";
+  usedCorrection = correction();
+  end = event.timeStamp + length();
+  button("start").textContent = "Stop";
+  beepUntil(end);
+  tick();
+}
+
+button("start").onpointerdown = (event) => event.button === 0 && startOrStop(event);
+button("start").onkeydown = (event) => !event.repeat && [" ", "Enter"].includes(event.key) && startOrStop(event);
+timer.addEventListener("input", stop);
+
+const offBy = (frames) =>
+  frames ? `${counted(Math.abs(frames), "frame")} ${frames > 0 ? "late" : "early"}` : "on time";
+
+came.addEventListener("input", forgetLanding);
+came.addEventListener("submit", async () => {
+  forgetLanding();
+  const { call, target, perFrame } = aim;
+  const result = await lander.run("landing", {
+    places: starts(),
+    came: came.came.value,
+    call,
+    target,
+    per_frame: perFrame,
+  });
+  if (!result) return;
+  const { frames, is_sure: isSure } = result;
+  cameLines = result.lines;
+  button("keep-came").hidden = false;
+  if (!frames.length)
+    return say("landed", "That does not come near the target. Check it, and the draws a frame.", "bad");
+  if (!isSure) {
+    const fits = frames.slice(0, 3).map(offBy).join(", or ");
+    return say("landed", `That fits a press ${fits}, but it could be chance. Add the results that followed it.`);
+  }
+  if (!frames[0]) return say("landed", "You were on time.", "good");
+  usedCorrection ??= correction();
+  const late = millisecondsOf(frames[0]);
+  fill(timer.correction, Math.round(usedCorrection - late));
+  say("landed", `You were ${offBy(frames[0])} (${Math.round(Math.abs(late))} ms). The next try is corrected.`);
+});
+
+byId("keep-came").onclick = () => {
+  const { rolls } = formNamed("crack");
+  fill(rolls, `${rolls.value.trimEnd()}\n${cameLines.join("\n")}\n`);
+  rolls.focus();
+};

@@ -1,0 +1,46 @@
+// Files that the user chooses or drops.
+
+import { fill } from "./common.js";
+import { session } from "./session.js";
+
+const MAX_UPLOAD_BYTES = 64 * 2 ** 20;
+
+export async function encoded(...files) {
+  if (files.reduce((total, file) => total + file.size, 0) > MAX_UPLOAD_BYTES) {
+    throw new Error("That is over the limit of 64 MiB. Use the command line.");
+  }
+  const read = (file) =>
+    new Promise((resolve, reject) => {
+      const reader = new FileReader();
+      reader.onload = () => resolve({ name: file.name, data: String(reader.result).split(",").at(-1) });
+      reader.onerror = () => reject(new Error(`Cannot read ${file.name}, which may have changed. Choose it again.`));
+      reader.readAsDataURL(file);
+    });
+  return Promise.all(files.map(read));
+}
+
+export function put(input, file) {
+  const transfer = new DataTransfer();
+  transfer.items.add(file);
+  input.files = transfer.files;
+}
+
+// A browser reports no change if the same file is chosen again, although it may have been rewritten.
+export function onChoice(input, take) {
+  let before = null;
+  input.onclick = () => {
+    [before] = input.files;
+    input.value = "";
+  };
+  input.oncancel = () => before && !input.files.length && put(input, before);
+  input.onchange = take;
+}
+
+// Put a file's text in a box. What was typed there stays among the earlier sessions.
+export async function pour(file, box, runner) {
+  const given = encoded(file).then(([upload]) => ({ file: upload }));
+  const text = await runner.run("text", given);
+  if (text === null) return;
+  session.branch();
+  fill(box, text);
+}

@@ -1,0 +1,259 @@
+"""A manipulation from end to end: find the state, aim, press, see what came, and find one's place again."""
+
+import re
+import shutil
+
+import pytest
+from driving import Server, drop, look, open_tab, wait_until_saved
+from playwright.sync_api import expect
+
+import reroll
+
+pytestmark = pytest.mark.xdist_group("ui")
+
+# For each beep: the time of performance.now() at which it will be heard.
+LISTEN = """() => {
+    window.beeps = [];
+    document.addEventListener("pointerdown", (event) => { window.pressed = event.timeStamp; });
+    const { start } = OscillatorNode.prototype;
+    OscillatorNode.prototype.start = function (at) {
+        const { contextTime, performanceTime } = this.context.getOutputTimestamp();
+        beeps.push([at, performanceTime + 1000 * (at - contextTime)]);
+        start.call(this, at);
+    };
+}"""
+
+
+def lines(rng, count):
+    return "".join(f"irandom(99) -> {rng.irandom(99)}\n" for _ in range(count))
+
+
+def solve(page, rng):
+    page.select_option("[name=crack] [name=engine]", "gm8")
+    page.fill("#rolls", lines(rng, 9))
+    expect(page.locator("#verdict")).to_have_text("Found the state.")
+
+
+def append(page, text):
+    page.fill("#rolls", page.input_value("#rolls") + text)
+
+
+def test_the_whole_loop(page):
+    solve(page, rng := reroll.engine("gm8", 123456789))
+    for label, text in {
+        "Draws a frame": "3",
+        "Frames a second": "50",
+        "No sooner": "30",
+        "How many draws": "0",
+    }.items():
+        page.get_by_label(label).fill(text)
+    page.keyboard.press("Enter")
+    ahead = rng.copy()
+    results = [ahead.irandom(99) for _ in range(20_000)]
+    frames = next(frame for frame in range(30 * 50, 6000) if results[3 * frame] == 0)
+    expect(page.locator("#waits")).to_have_text(f"Let {3 * frames:,} draws ({frames:,} frames) go by, and then roll.")
+    expect(page.locator("#countdown")).to_have_text(f"{frames / 50:.3f} s")
+
+    page.evaluate(LISTEN)
+    page.click("#start")
+    page.wait_for_function("() => beeps.length")
+    beeps, pressed = page.evaluate("[beeps, pressed]")
+    assert [at - beeps[0][0] for at, _ in beeps] == pytest.approx([0, -0.5, -1, -1.5, -2, -2.5])
+    assert beeps[0][1] - pressed == pytest.approx(20 * frames, abs=50)
+    page.click("#start")
+
+    rng.skip(3 * (frames + 7))
+    came = [rng.irandom(99) for _ in range(4)]
+    for count, said in ((1, "could be chance"), (4, "You were 7 frames late (140 ms)"), (3, "7 frames late")):
+        page.get_by_label("What came").fill(" ".join(map(str, came[:count])))
+        page.keyboard.press("Enter")
+        expect(page.locator("#landed")).to_contain_text(said)
+    expect(page.locator("#countdown")).to_have_text(f"{frames / 50 - 0.14:.3f} s")
+    look(page, "loop")
+
+    page.click("#keep-came")
+    expect(page.locator("#verdict")).to_contain_text("Finding your place")
+    append(page, f"irandom(99) -> {came[3]}\n")
+    expect(page.locator("#passed")).to_have_text(f"{3 * (frames + 7):,} draws passed before line 10.")
+    expect(page.locator("#timeline [aria-current]")).to_have_text(f"next{rng.irandom(99)}")
+    expect(page.locator("#waits")).to_be_hidden()
+
+
+def test_a_wait_goes_when_its_question_changes(page):
+    solve(page, reroll.engine("gm8", 5))
+    page.get_by_label("How many draws").fill("7")
+    for label, text in (("Draws a frame", "2"), ("How many draws", "8")):
+        page.keyboard.press("Enter")
+        expect(page.locator("#aiming")).to_be_visible()
+        page.get_by_label(label).fill(text)
+        assert page.text_content("#waits") == "" and not page.is_visible("#aiming")
+
+
+@pytest.mark.slow
+def test_tied_engines_that_disagree_ask_for_a_roll(page):
+    rng = reroll.engine("godot4-global", 4242)
+    page.get_by_label("the die or the call").fill("d6")
+    page.fill("#rolls", " ".join(str(rng.randi_range(1, 6)) for _ in range(30)))
+    page.get_by_label("Draws a frame").fill("2")
+
+    def ask():
+        page.get_by_label("How many draws").fill("randf() -> > 0.99")
+        page.keyboard.press("Enter")
+
+    ask()
+    expect(page.locator("#waits")).to_contain_text(re.compile("disagree.*godot4-global: 72 draws.*randf"))
+    expect(page.locator("#aiming")).to_be_hidden()
+    look(page, "tied")
+    append(page, f"\nrandf() -> {rng.randf()}\n")
+    ask()
+    draws = 0
+    while rng.copy().randf() <= 0.99:
+        rng.skip(2)
+        draws += 2
+    expect(page.locator("#waits")).to_contain_text(f"Let {draws} draws")
+
+
+def test_a_property_as_the_target_large_reals_and_a_narrow_window(page):
+    rng = reroll.engine("unity", 7)
+    page.set_viewport_size({"width": 400, "height": 640})
+    page.select_option("[name=crack] [name=engine]", "unity")
+    page.fill("#rolls", "".join(f"value * 999999 -> {rng.value() * 999999:.0f}\n" for _ in range(4)))
+    page.get_by_label("How many draws").fill("value -> < 0.001")
+    page.keyboard.press("Enter")
+    draws = next(count for count in range(10**5) if rng.value() < 0.001)
+    expect(page.locator("#waits")).to_contain_text(f"Let {draws:,} draws")
+    assert "e+" not in page.text_content("#timeline")
+    boxes = page.eval_on_selector_all(
+        "#timeline li", "all => all.map((li) => [li.offsetHeight, li.scrollWidth - li.clientWidth])"
+    )
+    assert len(boxes) == 12 and all(0 < height < 60 and not overflow for height, overflow in boxes)
+    assert page.locator("#rolls").bounding_box()["x"] > page.locator("#marks").bounding_box()["x"] + 35
+    look(page, "reals")
+
+
+def test_a_marked_typo_leaves_the_caret_in_sight(page):
+    solve(page, rng := reroll.engine("gm8", 9))
+    wrong = f"irandom(99) -> {(rng.irandom(99) + 1) % 100}\n"
+    page.press("#rolls", "Control+End")
+    page.keyboard.insert_text(wrong + lines(rng, 60))
+    expect(page.locator("#doubt")).to_have_text("Line 10 looks like a typo.")
+    assert page.eval_on_selector("#rolls", "box => box.scrollHeight - box.scrollTop - box.clientHeight") < 30
+
+
+def test_the_advice_on_unseen_draws_can_be_typed_as_it_is(page):
+    rng, text = reroll.engine("gm8", 77), ""
+    for gap in range(12):
+        text += f"random(1) -> {rng.random(1)}\n"
+        rng.skip(gap if gap < 11 else 0)
+    page.select_option("[name=crack] [name=engine]", "gm8")
+    page.fill("#rolls", text)
+    expect(page.locator("#advice")).to_contain_text('"Unseen draws" 0..20')
+    assert "--" not in page.text_content("#advice")
+    page.get_by_label("Unseen draws").fill("0..20")
+    expect(page.locator("#verdict")).to_have_text("Found the state.")
+    rng.skip(3)
+    append(page, f"random(1) -> {rng.random(1)}\n")
+    expect(page.locator("#timeline [aria-current]")).to_have_text(f"next{float(f'{rng.random(1):.5g}')}")
+
+
+def test_two_tabs_keep_their_own_rolls_and_duels(visit, address):
+    first = visit(address)
+    first.fill("#rolls", "# the first")
+    wait_until_saved(first)
+    second = visit(address)
+    expect(second.locator("#rolls")).to_have_value("# the first")
+    drop(second, "header", ("rolls.txt", "# the second"))
+    expect(second.locator("#rolls")).to_have_value("# the second")
+    for page, keys in ((first, "rrr"), (second, "pp")):
+        open_tab(page, "Duel")
+        page.keyboard.type(keys)
+        expect(page.locator("#guessed")).to_contain_text(f"In {len(keys)} rounds")
+    for page, text, rounds in ((first, "# the first", 3), (second, "# the second", 2)):
+        page.reload()
+        expect(page.locator("#guessed")).to_contain_text(f"In {rounds} rounds")
+        expect(page.locator("#rolls")).to_have_value(text)
+    first.select_option(
+        "#sessions", first.locator("#sessions option", has_text="the second").first.get_attribute("value")
+    )
+    expect(first.locator("#rolls")).to_have_value("# the second")
+
+
+@pytest.mark.slow
+def test_a_stopped_server_is_named_and_a_new_one_brings_the_solved_state_back(visit, tmp_path):
+    rng = reroll.engine("java", 2**47 + 12345)
+    text = "".join(f"nextInt(100) -> {rng.nextInt(100)}\n" for _ in range(14))
+    with Server(tmp_path) as server:
+        page = visit(server.address)
+        page.select_option("[name=crack] [name=engine]", "java")
+        page.fill("#rolls", text)
+        expect(page.locator("#verdict")).to_have_text("Found the state.")
+        rng.skip(54_321)
+        append(page, "".join(f"nextInt(100) -> {rng.nextInt(100)}\n" for _ in range(5)))
+        expect(page.locator("#passed")).to_contain_text("54,321 draws passed")
+        wait_until_saved(page)
+    expect(page.locator("#stopped")).to_be_visible()
+    append(page, "\n")
+    expect(page.locator("#verdict")).to_have_text("Reroll has stopped.")
+    look(page, "stopped")
+    open_tab(page, "Duel")
+    page.keyboard.type("r")
+    expect(page.locator("#round")).to_contain_text("that move was not played")
+    with Server(tmp_path) as server:
+        page = visit(server.address)
+        assert page.text_content("#timeline [aria-current]") == f"next{rng.copy().nextInt(100)}"
+        append(page, f"nextInt(100) -> {rng.nextInt(100)}\n")
+        expect(page.locator("#timeline [aria-current]")).to_have_text(f"next{rng.nextInt(100)}")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("firefox-esr"), reason="firefox-esr is not installed")
+def test_the_main_paths_in_firefox(address, tmp_path):
+    from marionette_driver import Wait
+    from marionette_driver.marionette import Marionette
+
+    firefox = Marionette(bin=shutil.which("firefox-esr"), headless=True, gecko_log=str(tmp_path / "log"), port=0)
+
+    def find(selector):
+        return firefox.find_element("css selector", selector)
+
+    def shows(selector, text):
+        Wait(firefox, 60).until(lambda _: text in find(selector).text, message=f"{selector} never shows {text}")
+
+    try:
+        firefox.start_session()
+        firefox.navigate(address)
+        shows("#verdict", "Type or paste")
+        rng = reroll.engine("gm8", 123456789)
+        find("[name=crack] [value=gm8]").click()
+        find("#rolls").send_keys(lines(rng, 9))
+        shows("#verdict", "Found the state.")
+        rng.skip(4321)
+        find("#rolls").send_keys(lines(rng, 5))
+        shows("#passed", "4,321 draws passed")
+        find("[name=wanted]").send_keys("0\ue007")
+        wait = next(count for count in range(9999) if rng.irandom(99) == 0)
+        shows("#waits", f"Let {wait} draws")
+        find("#start").click()
+        shows("#countdown", "Now")
+        rng.skip(1)
+        find("[name=came] input").send_keys(" ".join(str(rng.irandom(99)) for _ in range(3)) + "\ue007")
+        shows("#landed", "2 frames late")
+        firefox.refresh()
+        shows("#passed", "4,321 draws passed")
+        for name, box, text, answer, said in (
+            ("search", "conditions", "irandom(99) -> 0", "#tally", "1,000 seeds found"),
+            ("audit", "pasted", "1 2 3 4 5 6 " * 20, "#judgement", "fail"),
+        ):
+            find(f"[href='#{name}']").click()
+            Wait(firefox).until(lambda _, name=name: find(f"[name={name}]").is_displayed())
+            find(f"[name={name}] [name={box}]").send_keys(text)
+            find(f"[name={name}] .main").click()
+            shows(answer, said)
+        find("[href='#duel']").click()
+        shows("#score", "You 0")
+        find("#moves button").click()
+        shows("#guessed", "1 round")
+        find("[href='#space']").click()
+        shows("#spacing", "8 dimensions")
+    finally:
+        firefox.cleanup()
