@@ -240,3 +240,49 @@ def test_groups_in_the_report_and_a_tallys_picture(tmp_path):
     assert sum(found["groups"][dice]["rolls"] for dice in ("1d20", "1d6", "2d6+3")) == found["rolls"]
     assert "fail" in run("audit", CASES / "tally.csv", "-o", tmp_path / "a.png", status=1).stdout
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def pairs(line, cheat=0.0, heading=""):
+    source = random.Random(3)
+    throws = [(name, *pool(source, 2, 6)) for name in ["Ann", "Bo"] * 300]
+    throws = [(name, a, a if name == "Bo" and source.random() < cheat else b) for name, a, b in throws]
+    return heading + lines(line.format(*throw, sum(throw[1:])) for throw in throws)
+
+
+@pytest.mark.parametrize(
+    ("line", "heading"),
+    [
+        ("{} rolls {} and {}.", ""),
+        ("{} rolls {} + {} = {}", ""),
+        ("{} rolled: dice_{} dice_{}", ""),
+        ("{},{},{}", "Player,Die 1,Die 2\n"),
+        ("{} Request: `2d6 t4` Roll: `[{}, {}]` Result: `1`", ""),
+        ("{}: 2d6: {} {} -> 1 hits", ""),
+    ],
+)
+def test_both_dice_of_a_throw_count(line, heading, tmp_path):
+    assert (fair := audited(tmp_path, pairs(line, 0, heading))).verdict == "pass" and fair.rolls == 1200
+    assert (
+        "For Bo, this source is predictable: it throws too many doubles"
+        in audited(tmp_path, pairs(line, 0.25, heading)).summary
+    )
+
+
+def test_a_name_that_tells_the_result_makes_no_group(tmp_path):
+    source = random.Random(4)
+    stars = source.choices([3, 4, 5], [85, 13, 2], k=600)
+    gacha = lines(["Name,Rarity", *(f"sword of {count} {source.randrange(3)}x,{count}" for count in stars)])
+    shouts = lines(
+        f"{'Critical hit: ' * (face > 17)}Ann {'misses, ' * (face < 9)}rolled {face}" for face in pool(source, 400, 20)
+    )
+    shots = lines(
+        f"Ann {'hits' if face <= 70 else 'misses'} (Chance: 70, Rolled: {face})" for face in pool(source, 400, 100)
+    )
+    for text, options in ((gacha, {"column": "rarity", "weights": "85 13 2"}), (shots, {})):
+        assert audited(tmp_path, text, **options).verdict == "pass"
+    assert audited(tmp_path, shouts).verdict == "pass"
+
+
+def test_counts_past_2_to_the_31(tmp_path):
+    for tails, verdict in ((3_000_020_000, "pass"), (3_100_000_000, "fail")):
+        assert audited(tmp_path, f"side,count\nH,3000000000\nT,{tails}").verdict == verdict

@@ -140,3 +140,10 @@ def test_mistakes(outcome, options, message, monkeypatch):
     monkeypatch.setattr(census, "MAX_OUTCOMES", 500)
     with pytest.raises(RerollError, match=message):
         odds("gm8", outcome, range(2000), **options)
+
+
+def test_a_jackpot_stays_in_sight():
+    result = odds("gm8", lambda rng: rng.irandom(400) if rng.irandom(999) else 10_000, range(200_000))
+    bands = result.abridged(30)
+    assert len(bands) <= 30 and sum(each.runs for each in bands.values()) == 200_000
+    assert list(bands)[-1].endswith("to 10000")

@@ -152,7 +152,7 @@ def _slow_tests(
         return []
     duel, game = dependence.duel(sample, chances_for_order(sample, findings))
     found = [duel] if nist is None else [duel, _of_nist(nist)]
-    if sample.dice or sample.is_shuffled:
+    if sample.is_pooled or sample.is_shuffled:
         return found
     crack = cracking(sample, engine, seconds, watcher)
     return [*found, crack, min_entropy(sample, game, crack.status == "fail")]

@@ -24,8 +24,9 @@ def mean(sample: Sample) -> Finding:
     tries, step = np.array([sample.total]), float(np.diff(numbers).min())
     p_value = sum_either_way(float(sample.counts @ numbers), numbers[None], sample.chances[None], tries, step)
     seen, meant = float(sample.shares @ sample.numbers), float(sample.chances @ sample.numbers)
-    text = f"The average is {seen:,.2f}, where fair rolls give {meant:,.2f}."
-    fault = f"its rolls are too {'high' if seen > meant else 'low'}, with an average of {seen:,.2f} for {meant:,.2f}"
+    average = "average percentile" if sample.is_pooled else "average"
+    text = f"The {average} is {seen:,.2f}, where fair rolls give {meant:,.2f}."
+    fault = f"its rolls are too {'high' if seen > meant else 'low'}, with an {average} of {seen:,.2f} for {meant:,.2f}"
     if fits := p_value < 10 * BEYOND_DOUBT and _is_the_better_of_two(sample, seen > meant):
         kind = "better of two rolls (advantage)" if seen > meant else "worse of two rolls (disadvantage)"
         fault, text = f"{fault}, as if each were the {kind}", f"{text} That fits the {kind}."
@@ -57,7 +58,7 @@ def sensitivity(sample: Sample, alarm: float) -> str:
     if sample.numbers is not None and len(sample.faces) > 2:
         spread = math.sqrt(sample.chances @ (sample.numbers - sample.chances @ sample.numbers) ** 2)
         shift = f"{float(f'{deviations(alarm) * spread / math.sqrt(sample.total):.2g}'):,g}"
-        shown = f"an average that is off by {shift}" + (" percentiles" if sample.dice else f", or {shown}")
+        shown = f"an average that is off by {shift}" + (" percentiles" if sample.is_pooled else f", or {shown}")
     return f"This many rolls would show {shown}, 9 times in 10. A smaller bias could hide."
 
 
@@ -73,7 +74,7 @@ def _scores(sample: Sample) -> Array:
 def _level(sample: Sample, places: Array | slice, face: int) -> str:
     symbols = sample.symbols[places]
     if sample.numbers is not None:
-        return f"an average of {sample.numbers[symbols].mean():,.2f}"
+        return f"an average{' percentile' if sample.is_pooled else ''} of {sample.numbers[symbols].mean():,.2f}"
     expected = "" if sample.hit_chances is None else f" for {sample.hit_chances[places].mean():.0%}"
     return f"{np.mean(symbols == face):.0%} {sample.faces[face]}{expected}"
 

@@ -4,9 +4,11 @@ import math
 
 
 def at_least(count: int, tries: int, chance: float) -> float:
-    from scipy.special import bdtrc
+    from scipy.special import betainc  # its binomial functions overflow at 2^31 tries
 
-    return 1.0 if count <= 0 else float(bdtrc(count - 1, tries, min(max(chance, 0), 1)))
+    if not 0 < count <= tries:
+        return float(count <= 0)
+    return float(betainc(float(count), float(tries - count + 1), min(max(chance, 0), 1)))
 
 
 def either_way(count: int, tries: int, chance: float) -> float:

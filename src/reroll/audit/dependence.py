@@ -74,6 +74,22 @@ def _repeats_p(repeats: int, counts: Array, chance: float) -> float:
     return either_way(round(repeats / spread), round((total - 1) / spread), chance)
 
 
+def pairs_of(sample: Sample) -> Array:
+    """The place of the first die in each throw of exactly two."""
+    if sample.throws is None:
+        return np.zeros(0, int)
+    starts = np.flatnonzero(np.r_[True, np.diff(sample.throws) != 0])
+    return np.asarray(starts[np.diff(starts, append=len(sample.throws)) == 2])
+
+
+def doubles(sample: Sample, chances: Array) -> Finding:
+    firsts, chance = pairs_of(sample), float(chances @ chances)
+    count = int((sample.symbols[firsts] == sample.symbols[firsts + 1]).sum())
+    text = f"{count:,} of {len(firsts):,} throws of two dice are doubles, against {chance * len(firsts):,.1f} expected."
+    fault = f"it throws too {'many' if count > chance * len(firsts) else 'few'} doubles"
+    return Finding("doubles", either_way(count, len(firsts), chance), text, fault=fault)
+
+
 def duel(sample: Sample, chances: Array) -> tuple[Finding, Duel | None]:
     total, size = min(len(sample.symbols), DUEL_ROUNDS), len(chances)
     if total < MIN_ROLLS:

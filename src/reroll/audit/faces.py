@@ -19,7 +19,7 @@ EVEN_FAMILIES = FAMILIES[:2]  # the others may be meant to come at any rate
 FATE = {"-": -1, "\u2212": -1, "minus": -1, "0": 0, "blank": 0, "+": 1, "plus": 1}
 HITS = {
     **dict.fromkeys("miss missed no n false f 0 fail failed failure loss lose lost x".split(), False),
-    **dict.fromkeys("hit crit critical yes y true t 1 success succeeded pass win won".split(), True),
+    **dict.fromkeys("hit crit critical graze grazed yes y true t 1 success succeeded pass win won".split(), True),
 }
 USUAL_SIDES = (2, 3, 4, 6, 8, 10, 12, 20, 100)
 NAMES = frozenset(name for family in FAMILIES for name in family)

@@ -5,6 +5,7 @@ import numpy as np
 from reroll.audit.chance import chi_square, either_way
 from reroll.audit.findings import Finding, not_run
 from reroll.audit.samples import Array, Sample
+from reroll.errors import shorten
 
 MIN_EXPECTED = 5
 MIN_UNEVEN_ROLLS = 30
@@ -17,7 +18,7 @@ def groups(chances: Array, count: int) -> Array:
     """For each face, one of up to `count` runs of neighbours that are about equally likely."""
     middles = np.cumsum(chances) - chances / 2
     return (
-        np.unique((middles * count).astype(int), return_inverse=True)[1]
+        np.unique(np.minimum(middles * count, count - 1).astype(int), return_inverse=True)[1]
         if len(chances) > count
         else np.arange(len(chances))
     )
@@ -57,9 +58,10 @@ def fairness(sample: Sample) -> Finding:
     finding = Finding("fairness", p_value, text, details=details, fault=fault)
     if p_value > 10 * BEYOND_DOUBT:
         return finding
-    others = np.arange(len(counts)) != worst
-    if not counts[worst] and goodness_of_fit(counts[others], chances[others] / chances[others].sum()) > FITS:
-        finding.fault, finding.is_diagnosis = f"it never shows {sample.faces[worst]}", True
+    absent = (counts == 0) & (np.array(each) < 10 * FITS)
+    if absent[worst] and goodness_of_fit(counts[~absent], chances[~absent] / chances[~absent].sum()) > FITS:
+        names = " or ".join(sample.faces[face] for face in np.flatnonzero(absent))
+        finding.fault, finding.is_diagnosis = f"it never shows {shorten(names)}", True
     elif sample.is_even and sample.first is not None and (bias := _modulo_bias(sample)):
         finding.text, finding.details["modulo_bias"] = f"{bias[1]} {text}", bias[0]
         finding.fault, finding.is_diagnosis = f"its faces are made from only {bias[0]:,} values, and unevenly", True

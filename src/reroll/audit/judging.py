@@ -22,7 +22,7 @@ MIN_ROLLS = 30  # to pass, where the odds are not known
 # A summary names one fault of each kind. It is the first that failed or, among those in a set, the clearest.
 _OF_ODDS = ({"calibration", "low bits", "mean", "fairness"},)
 _OF_ORDER = (
-    {"evenness", "streak breaker", "pity timer", "runs", "drift"},
+    {"evenness", "streak breaker", "pity timer", "runs", "drift", "doubles"},
     {"streaks", "droughts", "serial dependence", "duel"},
 )
 
@@ -77,6 +77,8 @@ def _tests_of_order(sample: Sample, chances: Array) -> list[Finding]:
     findings = [streaks.streaks(sample, chances), streaks.droughts(sample, chances)]
     if sample.numbers is not None and len(sample.faces) > 2:
         findings += [mercy.runs(sample), mercy.streak_breaker(sample, chances)]
+    if len(dependence.pairs_of(sample)) >= MIN_ROLLS:
+        findings.append(dependence.doubles(sample, chances))
     if not sample.is_bytes:
         findings += [mercy.pity(sample, chances), averages.drift(sample)]
     return [*findings, dependence.serial(sample)]

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 from reroll.audit.chance import either_way
@@ -62,11 +62,15 @@ class Odds:
             return f"All {self.runs:,} seeds of the range were run. The 95% intervals are for seeds like them."
         return f"A fair sample of {self.runs:,} seeds, with 95% intervals."
 
-    def notable(self, count: int) -> list[str]:
-        """So many outcomes in their order: those that are not as meant, and then the commonest."""
+    def abridged(self, count: int) -> dict[str, Outcome]:
+        """At most so many rows. Numbers go into bands, and of other outcomes the commonest and the faulty stay."""
+        if len(self.outcomes) <= count:
+            return self.outcomes
+        if self.mean is not None and self.as_meant is None:
+            return _in_bands(self, count)
         ranked = sorted(self.outcomes, key=lambda text: (not self.outcomes[text].is_off, -self.outcomes[text].runs))
         kept = set(ranked[:count])
-        return [text for text in self.outcomes if text in kept]
+        return {text: each for text, each in self.outcomes.items() if text in kept}
 
     def as_dict(self) -> dict[str, Any]:
         """The result as JSON has it."""
@@ -126,6 +130,25 @@ def _interval(count: int, runs: int, unseen: float) -> tuple[float, float]:
         return (share + spread / 2 + sign * root) / (1 + spread)
 
     return max(bound(-1), 0.0), min(bound(1), 1.0)
+
+
+def _in_bands(result: Odds, count: int) -> dict[str, Outcome]:
+    """Bands of equal width from the 1st to the 99th percentile, and one for each tail."""
+    low, high = result.percentiles["1"], result.percentiles["99"]
+    width = (high - low) / (count - 3) or 1
+    if all(type(each.value) is int for each in result.outcomes.values()):
+        width = math.ceil(width)
+
+    def band(each: Outcome) -> float:
+        return -1 if each.value < low else count if each.value > high else (each.value - low) // width
+
+    bands = {}
+    for _, members in groupby(result.outcomes.values(), band):
+        inside = list(members)
+        runs, ends = sum(each.runs for each in inside), dict.fromkeys((inside[0].value, inside[-1].value))
+        interval = _interval(runs, result.runs, 0 if result.exact else 1)
+        bands[" to ".join(map(str, ends))] = Outcome(inside[0].value, runs, runs / result.runs, interval)
+    return bands
 
 
 def _with_statistics(result: Odds, counts: Counter[Any], unseen: float) -> Odds:

@@ -46,6 +46,14 @@ def _names(axes: Axes, result: Odds) -> None:
 
 def _numbers(axes: Axes, result: Odds) -> None:
     values, shares = np.array([(float(each.value), each.share) for each in result.outcomes.values()]).T
+    low, high = (float(result.percentiles[percent]) for percent in ("1", "99"))
+    is_near = np.abs(values - np.clip(values, low, high)) <= 2 * (high - low)  # a jackpot would squeeze the rest
+    if 1 < is_near.sum() < len(values):
+        far = values[~is_near]
+        axes.set_xlabel(
+            f"Not shown: {100 * shares[~is_near].sum():.2g}% of the runs, from {far[0]:,.6g} to {far[-1]:,.6g}"
+        )
+        values, shares = values[is_near], shares[is_near]
     step, extent = np.diff(values).min(), np.ptp(values)
     width = max(step * np.ceil(extent / step / MAX_BARS), extent / MAX_BARS)  # a whole number of steps, or bars flicker
     edges = values[0] - step / 2 + width * np.arange(int(extent / width) + 2)

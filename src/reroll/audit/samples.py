@@ -37,6 +37,8 @@ class Sample:
     span: range | None = None  # of whole numbers that are equally likely
     residues: Array | None = None  # each roll modulo RESIDUES, if there is a span
     hit_chances: Array | None = None  # for each roll, where the faces are a miss and a hit
+    throws: Array | None = None  # for each roll, where several dice are thrown together
+    is_pooled: bool = False  # its rolls are percentiles
     players: Array | None = None  # who made each roll, as an index into `names`
     names: Sequence[str] = ()
     dice: dict[str, "Sample"] = field(default_factory=dict)  # the parts of a mixed log
@@ -64,7 +66,7 @@ class Sample:
 
     def picked(self, places: Array) -> "Sample":
         """The rolls at these places, in this order."""
-        per_roll = ("symbols", "residues", "hit_chances", "players")
+        per_roll = ("symbols", "residues", "hit_chances", "throws", "players")
         taken = {name: array[places] for name in per_roll if (array := getattr(self, name)) is not None}
         part = replace(self, written=(), dice={}, **taken)
         if part.hit_chances is not None:

@@ -9,13 +9,16 @@ import numpy as np
 from reroll.audit.chance import at_least
 from reroll.audit.dice import Dice, die
 from reroll.audit.reading import RollLog
+from reroll.audit.reading.log import NOBODY
 from reroll.audit.readings import Reading, readings
 from reroll.audit.results import Results
 from reroll.audit.samples import Array, Sample
 from reroll.errors import RerollError
 from reroll.options import option
 
-MAX_GROUPS = 200
+MAX_GROUPS, MAX_KINDS = 200, 2000
+FEW_KINDS, MIN_GROUP_ROLLS = 20, 10  # among more kinds of dice, only those with so many rolls are judged apart
+MIN_SORTED_ROLLS = 20
 TENTHS = [f"the {place} tenth" for place in "1st 2nd 3rd 4th 5th 6th 7th 8th 9th 10th".split()]
 SORTED_BEYOND_CHANCE = 1e-3
 
@@ -30,7 +33,7 @@ def readings_of(
         raise RerollError(
             f"{log.label} says what was rolled, so it takes no {option('values')} or {option('weights')}."
         )
-    players, names = _players(log)
+    players, names = _players(log, note)
     if log.chances:
         return [Reading(replace(_of_hits(log), players=players, names=names))]
     if log.dice:
@@ -39,20 +42,19 @@ def readings_of(
     lines, notes = np.asarray(log.lines), set[str]()
     for at, (sample, flag) in enumerate(found):
         sample.players, sample.names, sample.call = players, names, log.call
-        found[at] = Reading(_without_sorting(sample, lines, notes.add), flag)
+        found[at] = Reading(_by_throws(sample, lines, notes.add, True), flag)
     for message in notes:
         note(message)
     return found
 
 
-def _players(log: RollLog) -> tuple[Array | None, list[str]]:
+def _players(log: RollLog, note: Note) -> tuple[Array | None, list[str]]:
     spellings = {name.casefold(): name for name in reversed(dict.fromkeys(log.players))}
-    if len(spellings) < 2:
+    if len(spellings.keys() - {NOBODY}) < 2:
         return None, []
     if len(spellings) > MAX_GROUPS:
-        raise RerollError(
-            f"{log.label} has over {MAX_GROUPS} groups. Take that column out, or name another with {option('by')}."
-        )
+        note(f"{log.label} has over {MAX_GROUPS} players or groups, so they are not judged apart.")
+        return None, []
     index = {name: number for number, name in enumerate(sorted(spellings))}
     return np.array([index[name.casefold()] for name in log.players], np.uint8), [spellings[name] for name in index]
 
@@ -74,13 +76,13 @@ def _of_named_dice(log: RollLog, wanted: Dice | None, players: Array | None, nam
         if same not in kinds:
             raise RerollError(f"{log.label} names its dice, and has no {wanted}. Leave out {option('dice')}.")
         kinds = {same: kinds[same]}
-    if len(kinds) > MAX_GROUPS:
-        raise RerollError(f"{log.label} has over {MAX_GROUPS} kinds of dice. Pick one with {option('dice')}.")
+    if len(kinds) > MAX_KINDS:
+        raise RerollError(f"{log.label} has over {MAX_KINDS:,} kinds of dice. Pick one with {option('dice')}.")
     parts, lines, notes = {}, np.asarray(log.lines), set[str]()
     for indexes in sorted(kinds.values(), key=len, reverse=True):
         sample = _of_one_kind(log, indexes)
         sample.players, sample.names = None if players is None else players[indexes], names
-        parts[sample.described] = indexes, _without_sorting(sample, lines[indexes], notes.add)
+        parts[sample.described] = indexes, _by_throws(sample, lines[indexes], notes.add, len(kinds) == 1)
     for message in notes:
         note(message)
     if len(parts) == 1:
@@ -112,26 +114,31 @@ def _pooled(parts: dict[str, tuple[list[int], Sample]], size: int) -> Sample:
     """
     percentiles = _noise(np.concatenate([sample.symbols for _, sample in parts.values()]), size)
     for indexes, sample in parts.values():
-        if sample.tally is not None:
-            raise RerollError(f"Some of the dice are in sorted order. Judge each kind alone, with {option('dice')}.")
         below = np.cumsum(sample.chances) - sample.chances
         percentiles[indexes] = below[sample.symbols] + percentiles[indexes] * sample.chances[sample.symbols]
-    symbols, dice = np.minimum(percentiles * 10, 9).astype(np.uint16), {name: part for name, (_, part) in parts.items()}
+    symbols = np.minimum(percentiles * 10, 9).astype(np.uint16)
+    dice = {name: part for name, (_, part) in parts.items() if len(parts) <= FEW_KINDS or part.total >= MIN_GROUP_ROLLS}
     described = f"{len(parts)} kinds of dice, each roll as its percentile"
-    return Sample(symbols, TENTHS, np.full(10, 0.1), described, numbers=np.arange(5, 100, 10), dice=dice)
+    return Sample(
+        symbols, TENTHS, np.full(10, 0.1), described, numbers=np.arange(5, 100, 10), dice=dice, is_pooled=True
+    )
 
 
-def _without_sorting(sample: Sample, lines: Array, note: Note) -> Sample:
-    """Sorting is no fault of the dice. A sorted log becomes a tally, and sorted lines are shuffled."""
+def _by_throws(sample: Sample, lines: Array, note: Note, is_whole_log: bool) -> Sample:
+    """The sample with its throws, each a line. Sorting is no fault of the dice.
+
+    So a sorted log becomes a tally, and sorted lines are shuffled.
+    """
     if sample.tally is not None or sample.total < 3 or not len(lines):
         return sample
     steps = np.sign(np.diff(sample.symbols.astype(np.int32)))
     is_monotone = steps.any() and (steps.min() >= 0 or steps.max() <= 0)
-    if is_monotone and sample.total > 2 * np.count_nonzero(sample.counts) > 4 and sample.players is None:
+    has_repeats = sample.total >= MIN_SORTED_ROLLS and sample.total > 2 * np.count_nonzero(sample.counts) > 4
+    if is_monotone and has_repeats and is_whole_log and sample.players is None:
         note("The rolls are in sorted order, so only their counts are judged.")
         return replace(sample, symbols=sample.symbols[:0], tally=sample.counts, written=(), span=None, residues=None)
     row = np.r_[0, np.cumsum(np.diff(lines) != 0)]
-    is_inside = np.diff(row) == 0
+    is_inside, sample.throws = np.diff(row) == 0, row.astype(np.uint32) if row[-1] < len(row) - 1 else None
     rises, falls = (np.bincount(row[1:][is_inside & (steps == way)], minlength=row[-1] + 1) > 0 for way in (1, -1))
     varied = rises | falls
     if not varied.any():

@@ -21,10 +21,18 @@ def chances_of(text: str, faces: list[str]) -> list[float]:
     pairs = parse_weights(text)
     by_name = dict(pairs)
     given = [by_name.get(face.lower(), "") for face in faces] if "=" in text else [weight for _, weight in pairs]
-    if len(pairs) != len(faces) or not all(NUMBER.fullmatch(each) and float(each) > 0 for each in given):
+    numbers = list(map(_number, given))
+    if len(pairs) != len(faces) or not all(number > 0 for number in numbers):
         raise RerollError(
             f'{option("weights")} needs a number above 0 for each of {shorten(", ".join(faces))}, in order ("1, 1, 2") '
             'or by name ("hit=70, miss=30").'
         )
-    total = sum(map(float, given))
-    return [float(each) / total for each in given]
+    return [number / sum(numbers) for number in numbers]
+
+
+def _number(text: str) -> float:
+    """It is 0 for what is no number or fraction."""
+    above, _, below = text.replace(" ", "").partition("/")
+    if not (NUMBER.fullmatch(above) and NUMBER.fullmatch(below or "1") and float(below or 1)):
+        return 0
+    return float(above) / float(below or 1)

@@ -92,7 +92,7 @@ def _show(result: "Audit") -> None:
         mean = next((test.text for test in group.tests if test.name == "mean" and test.status == "pass"), "")
         found = group.summary if group.verdict == "fail" else mean
         _say_row(name, group.verdict, f"{counted(group.rolls, 'roll')}. {found}")
-    if 0 < len(faces := result.tests[0].details.get("faces", ())) <= FACES_SHOWN and not result.sample.dice:
+    if 0 < len(faces := result.tests[0].details.get("faces", ())) <= FACES_SHOWN and not result.sample.is_pooled:
         say(f"\n  {'face':19}{'seen':>9}{'expected':>12}")
         for face in faces:
             say(f"  {face['face'][:18]:19}{face['count']:9,}{face['expected']:12,.1f}")

@@ -52,14 +52,16 @@ def _show(result: "Odds") -> None:
     if result.mean is not None and result.mean_interval:
         margin = result.mean_interval[1] - result.mean
         say(f"\nMean {result.mean:,.6g}{f' +/- {margin:,.2g}' if margin else ''}")
-        say("Percentiles  " + "   ".join(f"{percent}%: {value:,}" for percent, value in result.percentiles.items()))
-    rows = [(text, result.outcomes[text]) for text in result.notable(ROWS)]
+        lowest, highest = (pick(each.value for each in result.outcomes.values() if each.runs) for pick in (min, max))
+        marks = [f"{percent}%: {value:,}" for percent, value in result.percentiles.items()]
+        say("   ".join([f"Lowest: {lowest:,}", *marks, f"highest: {highest:,}"]))
+    rows = list(result.abridged(ROWS).items())
     width, most = min(max(len(text) for text, _ in rows), 40), max(each.share for _, each in rows)
     say()
     for text, each in rows:
         say(f"  {text:{'>' if result.mean is not None else '<'}{width}}  {_row(each, most, result.exact)}".rstrip())
     if len(rows) < len(result.outcomes):
-        say(f"These are the commonest of {counted(len(result.outcomes), 'outcome')}. --json and --picture have all.")
+        say(f"That is abridged from {counted(len(result.outcomes), 'outcome')}. --json has all.")
     if result.as_meant is not None:
         off = [text for text, each in result.outcomes.items() if each.is_off]
         say(f"\nNot as meant: {', '.join(off[:10])}." if off else "\nThe shares are as meant, as far as chance tells.")

@@ -213,7 +213,9 @@ def _any_state(seen: Observation, scope: Scope) -> Method | None:
                 budget = replace(budget, watcher=Quiet(budget.watcher))
             return map(without_seed, sweep_seeds(seen.filter, all_states(unknown, bits), budget))
 
-        methods.append(Method("a sweep of every state", 0.3 + 2**bits / (2e9 if step else 4e8), sweep, is_exhaustive=True))
+        methods.append(
+            Method("a sweep of every state", 0.3 + 2**bits / (2e9 if step else 4e8), sweep, is_exhaustive=True)
+        )
     if isinstance(seen, SeenRolls) and (plan := solvers.plan(replace(seen.rolls, engine=unknown), seen.tolerance)):
 
         def solve(budget: Budget) -> Iterator[Found]:

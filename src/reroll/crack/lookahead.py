@@ -117,7 +117,9 @@ def near_fit(earlier: str, between: Rolls, rolls: Rolls, watcher: Watcher) -> in
     between.keep(rng)
     try:
         position = (ahead := _lookahead(engine, earlier)).position_after(between.steps)
-        return ahead.first_fit(rolls, position) if position < SLACK else _lookahead(engine, rng.save()).first_fit(rolls, 0)
+        return (
+            ahead.first_fit(rolls, position) if position < SLACK else _lookahead(engine, rng.save()).first_fit(rolls, 0)
+        )
     except AttributeError:  # the call reads the state itself, as NumPy's does for half a draw that it has kept
         return far_fit(rng, rolls, NEARBY, watcher)
 

@@ -86,7 +86,9 @@ class Planner:
                 return -math.inf, -math.inf, 0
             popularity, cost = hypothesis.seen.engine.popularity * hypothesis.weight, costs[hypothesis]
             is_one_of_many = self._has_many_engines and hypothesis.method and hypothesis.method.is_exhaustive
-            is_first = hypothesis.size == 1 or (hypothesis.is_everything and cost < QUICK_ALGEBRA and not is_one_of_many)
+            is_first = hypothesis.size == 1 or (
+                hypothesis.is_everything and cost < QUICK_ALGEBRA and not is_one_of_many
+            )
             magnitude = -math.inf if is_first else round(math.log(cost / popularity, 3))
             return magnitude, -popularity, self.observations.index(hypothesis.seen)
 

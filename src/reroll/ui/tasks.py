@@ -20,7 +20,7 @@ from reroll.ui.form import Form
 from reroll.ui.jobs import Job, Task
 from reroll.ui.sessions import Sessions
 
-MAX_HITS, MAX_ROUNDS, MAX_OUTCOMES_SHOWN = 100_000, 2000, 200
+MAX_HITS, MAX_ROUNDS, MAX_OUTCOMES_SHOWN = 100_000, 2000, 40
 
 _one_chart = threading.Lock()  # Matplotlib's style is global
 _last_duel: dict[tuple[int, str], Duel] = {}  # by its seed and moves, so that a further move replays nothing
@@ -76,9 +76,8 @@ def _odds(form: Form, job: Job) -> Any:
     job.stop_if_cancelled()
     with _one_chart:
         picture = b64encode(chart(result)).decode()
-    shown = result.as_dict()
-    rows = [{"text": text} | shown["outcomes"][text] for text in result.notable(MAX_OUTCOMES_SHOWN)]
-    return shown | {"outcomes": rows, "different": len(result.outcomes), "chart": picture}
+    rows = [{"text": text} | each._asdict() for text, each in result.abridged(MAX_OUTCOMES_SHOWN).items()]
+    return result.as_dict() | {"outcomes": rows, "different": len(result.outcomes), "chart": picture}
 
 
 def _traces(form: Form, job: Job) -> Any:

@@ -25,6 +25,7 @@ class _Rule(NamedTuple):
     text: str
     rounds: "Array"  # in which it applies
     moves: "Array"  # that it expects there
+    pattern: "Array | None" = None  # a better guess at those, from the whole game, which must not count as evidence
 
 
 def habits(duels: Sequence[Duel]) -> list[Habit]:
@@ -46,9 +47,10 @@ def habits(duels: Sequence[Duel]) -> list[Habit]:
     while left and len(found) < LISTED:
         (p_value, _), best = min((surprise(at), at) for at in left)
         left.remove(best)
-        text, rounds, expected = rules[best]
+        text, rounds, expected, pattern = rules[best]
         found.append(Habit(text, hits[best] / len(rounds), 1 / moves, min(p_value * (len(rules) + MAX_PERIOD), 1)))
-        share, before = (hits[best] + 0.5) / (len(rounds) + 1), chances[rounds, expected].mean()
+        expected = expected if pattern is None else pattern
+        share, before = ((played[rounds] == expected).sum() + 0.5) / (len(rounds) + 1), chances[rounds, expected].mean()
         chances[rounds, expected] *= share / (1 - share) * (1 - before) / before
         chances /= chances.sum(axis=1, keepdims=True)
     return found
@@ -77,7 +79,10 @@ def _rules(duels: Sequence[Duel], played: "Array") -> Iterator[_Rule]:
             yield _Rule(text, rounds, np.full(len(rounds), move, np.int8))
     if period := _period(played, number):
         rounds = every[number >= period]
-        yield _Rule(_repeating(duels[0], period), rounds, played[rounds - period])
+        text, pattern = f"play what you played {period} rounds before", _pattern(duels, period)
+        names = ", ".join(name_of(move, moves) for move in pattern)
+        text = f"Repeating {names}, you {text}" if pattern else f"You {text}"
+        yield _Rule(text, rounds, played[rounds - period], np.array(pattern)[rounds % period] if pattern else None)
 
 
 def _period(played: "Array", number: "Array") -> int:
@@ -97,12 +102,10 @@ def _shifting(shift: int, moves: int) -> str:
     return names.get(shift, f"go {shift} up the circle")
 
 
-def _repeating(duel: Duel, period: int) -> str:
-    """It spells the pattern out if one holds for most of the first rounds."""
-    history, text = duel.history[: 30 * period], f"play what you played {period} rounds before"
-    if period > MAX_SPELLED_PERIOD or len(history) < 2 * period:
-        return f"You {text}"
+def _pattern(duels: Sequence[Duel], period: int) -> list[int]:
+    """The moves that repeat, if there is one game and they hold for most of it."""
+    history = duels[0].history[:MAX_ROUNDS]
+    if period > MAX_SPELLED_PERIOD or len(duels) > 1:
+        return []
     commonest = [Counter(history[phase::period]).most_common(1)[0] for phase in range(period)]
-    if sum(count for _, count in commonest) < 0.75 * len(history):
-        return f"You {text}"
-    return f"Repeating {', '.join(name_of(move, duel.moves) for move, _ in commonest)}, you {text}"
+    return [move for move, _ in commonest] if sum(count for _, count in commonest) >= 0.75 * len(history) else []

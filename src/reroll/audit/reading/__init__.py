@@ -5,8 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from reroll import files
-from reroll.audit.reading import chat, columns, exports, plain
+from reroll.audit.reading import chat, columns, exports, plain, shots
 from reroll.audit.reading.log import Layout, RollLog
+from reroll.errors import RerollError
+from reroll.options import option
 
 __all__ = ["Layout", "RollLog", "read_log"]
 
@@ -23,6 +25,10 @@ def read_log(path: str | Path, layout: Layout, note: Callable[[str], None]) -> R
     notes: list[str] = []  # a chat has no titles
     table = plain.table_of(text, label, notes.append)
     has_named_columns = columns.are_named(table, layout)
+    if not has_named_columns and not layout.column and shots.is_prose(text):
+        return shots.of_prose(text, RollLog(label))
+    if not has_named_columns and (layout.by or layout.chance) and not chat.is_chat(text):
+        raise RerollError(f"{label} has no columns, so it takes no {option('by')} or {option('chance')}.")
     if not has_named_columns and chat.is_chat(text):
         return chat.read(text, label, note)
     for message in notes:

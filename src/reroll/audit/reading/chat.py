@@ -1,95 +1,24 @@
-"""Rolls in the text of a chat: lines such as "Ann rolled 7", and what Foundry, Roll20 and dice bots print."""
+"""Rolls in the text of a chat, as Foundry, Roll20, dice bots and games print them."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
 
-from reroll.audit.dice import NOTATION, Dice, advantage_in, die, parse
 from reroll.audit.reading.log import LeftOut, RollLog
+from reroll.audit.reading.speakers import Speakers
+from reroll.audit.reading.throws import Throw, throws_in
 from reroll.errors import RerollError
 from reroll.options import option
 from reroll.tables import NUMBER
 from reroll.typography import normalized
 
-MAX_MESSAGE = 2000  # characters that are read of each
 SAMPLED_LINES = 2000
 
-_NUMBERS = r"-?\d{1,10}(?:!?(?:,\s*|\s+|\s*\+\s*)-?\d{1,10}){0,200}!?"
-_DICE = r"(?<![\w.])(?P<count>\d{0,3})d(?P<sides>\d{1,10}|%)(?P<rules>(?:[a-z!<>=]{1,4}\d{0,4}){0,3})"
-_FACES_AFTER = re.compile(rf"{_DICE} ?[(\[]\s*(?P<faces>{_NUMBERS})\s*[)\]]", re.I)  # Avrae
-_FACES_BEFORE = re.compile(rf"\[(?P<faces>{_NUMBERS})\] ?{_DICE}", re.I)  # Rollem
-_FACES_LISTED = re.compile(rf"{_DICE}\s*:\s*(?P<faces>{_NUMBERS})\s*$", re.I)
-_NAMED_TOTAL = re.compile(r"\b(?:total|result)\b\W{0,4}?(-?\d{1,10})\b(?!d)", re.I)
-_LAST_TOTAL = re.compile(r"(?:=|->|\u2192|:)\s*\[?(-?\d{1,10})\]?(?![\d.]*\s*[-+*/d]\s*\d|[^=]*=\s*-?\d)")
-_ONLY_TOTAL = re.compile(
-    r"^[\s,;|\"\])]*(?:(?:and )?(?:gets?|got|for|rolled|rolls)\s+(?:an? )?)?[(\[]?(-?\d{1,10})[)\]]?"
-    r"(?:[\s,;|\".!]*$|\s*[(\[])",
-    re.I,
-)
-_TOTAL_BEFORE = re.compile(r"(?<![\d:.])(-?\d{1,10})\s*(?:\(|(?:on|with|using)(?: an?| the)? )$", re.I)
-_ROLLED = re.compile(
-    r"\b(?:rolled|rolls|threw|throws):? (?:an? )?(?P<rolls>\d{1,10}(?:(?:,? and |, ?| & )(?:an? )?\d{1,10}){0,50})"
-    r"(?![\w:%]|\.\d| (?:times|dice))(?:[^(\d]{0,12}\((?P<low>\d{1,10})-(?P<high>\d{1,10})\))?",
-    re.I,
-)
-_VERB = re.compile(r"\b(?:rolled|rolls|rolling|roll|threw|throws|request|result)\b|:game_die:|\U0001f3b2", re.I)
-_STAMP = re.compile(r"\[[^\]]*\d[^\]]*\]|\b\d[\d/:.,T-]*Z?\b(?: ?[AP]M\b)?")
-_HEADER = re.compile(r"\[[^\]]*\d:\d[^\]]*\] (\S.{0,60})|@(\S.{0,60}?)\s*(?::game_die:|\U0001f3b2)|([^:\d]{1,40}):")
+_COMMAND = re.compile(r"\s*(?:[!/.]\w|\d*d\d[\w +-]*$)")
 # Roll20 puts each part of a roll on a line of its own, and some bots so put the total.
 _BROKEN_ROLL = re.compile(
     r"\brolling [^\n=]{1,200}\n[-+*()\d\s]{1,600}=\s*-?\d+|(?<=\n)[ *_]{0,4}(?:Total|Result)[ *_:`]+-?\d+[ *`]*$", re.M
 )
-
-
-class Throw(NamedTuple):
-    results: list[int]  # each is one roll of the dice
-    dice: Dice | None  # None if the text does not say
-    start: int  # in the text
-
-
-def throws_in(text: str) -> list[Throw] | None:
-    """The rolls in one message. It is None if there are dice whose result or rules cannot be read."""
-    text = text[:MAX_MESSAGE]
-    if not (notations := list(NOTATION.finditer(text))):
-        return list(map(_without_notation, _ROLLED.finditer(text)))
-    for pattern in (_FACES_AFTER, _FACES_BEFORE, _FACES_LISTED):
-        matches = list(pattern.finditer(text))
-        if matches and all(throws := list(map(_of_faces, matches))):
-            return [throw for throw in throws if throw]
-    written = notations[0]
-    dice = parse(written[0] + advantage_in(text))
-    before, after = text[: written.start()], text[written.end() :]
-    total = _NAMED_TOTAL.search(after) or _LAST_TOTAL.search(after) or _ONLY_TOTAL.match(after)
-    total = total or _TOTAL_BEFORE.search(before)
-    if dice is None or total is None or any(parse(other[0]) != parse(written[0]) for other in notations[1:]):
-        return None
-    return [Throw([int(total[1])], dice, written.start())]
-
-
-def _of_faces(match: re.Match[str]) -> Throw | None:
-    """Dice that are dropped, rolled again or added by an explosion are all fair rolls of one die."""
-    faces, count = list(map(int, re.findall(r"-?\d+", match["faces"]))), int(match["count"] or 1)
-    sides = 100 if match["sides"] == "%" else int(match["sides"])
-    is_series = match.re is _FACES_LISTED and count == 1
-    has_all = len(faces) == count or (len(faces) > count and bool(match["rules"] or is_series))
-    if not has_all or sides < 2 or (count == 1 and re.search("m[ia]", match["rules"])):
-        return None
-    return Throw(faces, die(sides), match.start())
-
-
-def _without_notation(match: re.Match[str]) -> Throw:
-    dice = None
-    if match["low"] and (sides := int(match["high"]) - int(match["low"]) + 1) > 1:  # World of Warcraft
-        dice = parse(f"d{sides}{int(match['low']) - 1:+}")
-    return Throw(list(map(int, re.findall(r"\d+", match["rolls"]))), dice, match.start())
-
-
-def _name_in(text: str) -> str:
-    """The last name in what stands before a roll."""
-    text = _VERB.split(_STAMP.sub(",", text))[0]
-    names = [name for part in re.split(r"[,;:|\t]", text) if (name := part.strip(" \"'@<>()[]-\ufe0f"))]
-    return names[-1][:40] if names and any(map(str.isalpha, names[-1])) else ""
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
@@ -121,30 +50,40 @@ def of_rows(log: RollLog, rows: Iterable[tuple[int, str, str]], note: Callable[[
 
 def _of_messages(log: RollLog, messages: Iterable[tuple[int, str, str]], note: Callable[[str], None]) -> RollLog:
     unread = LeftOut("mentions of dice that have no result, or rules that Reroll does not know")
-    unnamed = RollLog(log.label, unit=log.unit)
-    speaker, latest = "", (0, "")
+    speakers, last_place, bare = Speakers(), 0, list[tuple[int, str, Throw]]()
     for place, author, message in messages:
-        if author and latest != (place, author):
-            speaker, latest = author, (place, author)
-        throws = throws_in(message)
-        if throws is None:
+        if author and place != last_place:
+            speakers.begin(author)
+        last_place, throws = place, throws_in(message)
+        if throws is None and not _COMMAND.match(message):
             unread.add(f"{log.unit} {place}", message)
-        elif not throws and (header := _HEADER.fullmatch(message.strip())):
-            speaker = next(filter(None, header.groups())).strip()
-        elif throws:
-            start = throws[0].start
-            is_titled = bool(speaker) and not _VERB.search(message[: start + 8])  # "Attack: 1d20 (7)"
-            player = speaker if is_titled else _name_in(message[:start]) or speaker
-            for throw in throws:
-                (log if throw.dice else unnamed).add(place, throw.results, throw.dice, player)
+        if not throws:
+            speakers.hear(message)
+            continue
+        player = speakers.of_roll(message, throws[0].start)
+        for throw in throws:
+            if throw.dice:
+                log.add(place, throw.results, throw.dice, player)
+            else:
+                bare.append((place, player, throw))
     unread.tell(note)
-    if not log.cells and not unnamed.cells:
-        raise RerollError(f"{log.label} has no rolls that Reroll can read. Check {option('column')}.")
-    if len(log.cells) < len(unnamed.cells):
-        log, unnamed = unnamed, log
-        cause = "that name their dice, since most do not"
-    else:
-        cause = "that do not name their dice"
-    if unnamed.cells:
-        note(f"Left out {len(unnamed.cells):,} rolls {cause}. The first is at {log.unit} {unnamed.lines[0]}.")
+    return _the_larger(log, _of_bare(RollLog(log.label, unit=log.unit), bare), note)
+
+
+def _of_bare(log: RollLog, throws: list[tuple[int, str, Throw]]) -> RollLog:
+    """Rolls that do not name their dice. In "4 + 1 = 5" the 1 is a second die, if no number is above 6."""
+    are_pairs = all(throw.added and max(*throw.results, throw.added) <= 6 for *_, throw in throws)
+    for place, player, throw in throws:
+        log.add(place, [*throw.results, throw.added] if are_pairs else throw.results, player=player)
     return log
+
+
+def _the_larger(named: RollLog, bare: RollLog, note: Callable[[str], None]) -> RollLog:
+    if not named.cells and not bare.cells:
+        raise RerollError(f"{named.label} has no rolls that Reroll can read. Check {option('column')}.")
+    kept, other, cause = named, bare, "that do not name their dice"
+    if len(named.cells) < len(bare.cells):
+        kept, other, cause = bare, named, "that name their dice, since most do not"
+    if other.cells:
+        note(f"Left out {len(other.cells):,} rolls {cause}. The first is at {other.unit} {other.lines[0]}.")
+    return kept

@@ -10,6 +10,7 @@ from typing import Any
 from reroll.audit.dice import MAX_SIDES, Dice, die
 from reroll.audit.reading import chat
 from reroll.audit.reading.log import RollLog
+from reroll.audit.reading.speakers import name_in
 from reroll.errors import RerollError
 
 MAX_FIELDS = 100
@@ -104,7 +105,8 @@ def _speaker(record: Any) -> str:
 def _text_of(value: Any) -> str:
     """A Discord message's content and embeds."""
     if isinstance(value, dict):
-        value = [value.get(key) for key in ("content", "embeds", "description", "fields", "value")]
+        actor = name_in(title) if isinstance(title := value.get("title"), str) else ""  # "Ann attacks with a sword!"
+        value = [actor and f"{actor}:", *map(value.get, ("content", "embeds", "description", "fields", "value"))]
     if isinstance(value, list):
         return "\n".join(filter(None, map(_text_of, value)))
     return value if isinstance(value, str) else ""

@@ -35,7 +35,6 @@ class RollLog:
     players: list[str] = field(default_factory=list)
     chances: list[float] = field(default_factory=list)  # of a hit
     counts: list[int] = field(default_factory=list)  # in a tally
-    grouping: str = "player"  # what `players` are
     unit: str = "line"  # what `lines` are
     call: str | None = None
     weights: str | None = None

@@ -8,6 +8,7 @@ from pathlib import Path
 from reroll import files
 from reroll.audit.dice import NOTATION, advantage_in, die, parse
 from reroll.audit.faces import is_face
+from reroll.audit.reading.headings import Columns
 from reroll.audit.reading.log import Layout, RollLog, too_many
 from reroll.audit.samples import MAX_ROLLS
 from reroll.errors import RerollError, shorten
@@ -15,6 +16,7 @@ from reroll.options import option
 from reroll.tables import NUMBER, Table, choose_column
 
 MAX_BYTES = 64 * 2**20
+MAX_LETTERS = 10  # different ones, in a run such as the pieces of Tetris
 MIN_JOINED_DICE = 60  # so many digits from 1 to 6 in a row are no chance
 
 _CALL_AND_RESULT = re.compile(r"(.*\).*?)\s*(?:->|=>)\s*(.*)")
@@ -44,7 +46,7 @@ def read(table: Table, layout: Layout, note: Callable[[str], None]) -> RollLog:
         return log
     pool = layout.dice.terms[0].number if layout.dice and len(layout.dice.terms) == 1 else 0
     is_pools = not layout.column and pool == table.width > 1 and _has_only_faces(table, layout)
-    index = None if log.call or is_pools else choose_column(table, layout.column, could_be_rolls, "rolls")
+    index = None if log.call or is_pools else _column(table, layout)
     is_grid = index is None and not log.call
     if table.has_more_cells_than(MAX_ROLLS) if is_grid else table.has_more_rows_than(MAX_ROLLS):
         raise too_many(table.label)
@@ -64,9 +66,18 @@ def read(table: Table, layout: Layout, note: Callable[[str], None]) -> RollLog:
             log.dice = [die(layout.dice.terms[0].sides)] * len(log.cells)
     else:
         take_dice_from_heading(log, table, index or 0, layout)
-    if table.width == 2 and not table.headings and index == 1 and len(log.cells) <= 100 and not layout.column:
+    if table.width > 1 and index and len(log.cells) <= 20 and not layout.column:
         note(f"Each row of {table.label} is taken for one roll. If it is a tally, add {option('counts')}.")
     return log
+
+
+def _column(table: Table, layout: Layout) -> int | None:
+    try:
+        return choose_column(table, layout.column, could_be_rolls, "rolls")
+    except RerollError:
+        if layout.column or len(named := Columns(table).results) != 1 or len(table.sampled_column(named[0])) < 2:
+            raise
+        return named[0]
 
 
 def take_dice_from_heading(log: RollLog, table: Table, index: int, layout: Layout, size: int = 0) -> None:
@@ -136,6 +147,8 @@ def _split_runs(log: RollLog, layout: Layout, note: Callable[[str], None]) -> bo
     if all(map(_RUN.fullmatch, first)):
         if set("".join(first)) <= set("01") and not (layout.values or layout.dice):
             log.values = range(2)
+    elif all(re.fullmatch("[A-Z]{20,}", cell) for cell in first) and len(set("".join(first))) <= MAX_LETTERS:
+        note(f"Each letter in {log.label} is taken for one roll.")
     elif _are_joined_dice(log.cells, layout):
         note(f"Each digit in {log.label} is taken for one die.")
     else:

@@ -31,10 +31,10 @@ function show(result) {
   const { outcomes, different, exact } = result;
   const hasWeights = result.as_meant !== undefined;
   showHeadline(result);
-  const cut = different > outcomes.length ? ` The table has the commonest of ${counted(different, "outcome")}.` : "";
+  const cut = different > outcomes.length ? ` The table is abridged from ${counted(different, "outcome")}.` : "";
   say("basis", result.basis + cut);
   byId("odds-chart").replaceChildren(picture("A chart of the shares", result.chart));
-  const rows = outcomes.map(({ text, share, interval, meant, off }) => [
+  const rows = outcomes.map(({ text, share, interval, meant, is_off: off }) => [
     text,
     percent(share),
     exact ? "exact" : interval.map(percent).join(" to "),

@@ -1,0 +1,50 @@
+"""Who made a roll in a chat. A name must never depend on the result, or fair rolls would look unfair by name."""
+
+import re
+
+MAX_WORDS = 3
+
+_VERB = re.compile(
+    r"\b(?:rolled|rolls|rolling|roll|threw|throws?|request|result|uses|attacks|makes|casts|w\u00fcrfelt|obtient)\b"
+    r"|:game_die:",
+    re.I,
+)
+_RESULT_WORD = re.compile(r"\b(?:crit\w*|hits?|miss\w*|succe\w+|fail\w*|fumble\w*|nat(?:ural)?|doubles?)\b", re.I)
+_STAMP = re.compile(r"\[[^\]]*\d[^\]]*\]|\b[A-Z][a-z]{2,8} \d\d?, \d{4}|(?<![\w#])\d[\d/:.,T-]*Z?(?: ?[AP]M|\b)")
+_HEADER = re.compile(r"\[[^\]]*\d:\d[^\]]*\] ([^:]{1,60})|@(\S.{0,60}?)\s*(?::game_die:|\U0001f3b2)|([^:\d]{1,40}):")
+
+
+def name_in(text: str) -> str:
+    """The last name in what stands before a roll."""
+    text = _VERB.split(_STAMP.sub(",", text))[0]
+    parts = (part.strip(" \"'@<>[]-.\ufe0f\U0001f3b2") for part in re.split(r"[,;:|!\t]", text))
+    name = next((part for part in reversed(list(parts)) if any(map(str.isalpha, part))), "")
+    return "" if len(name.split()) > MAX_WORDS or _RESULT_WORD.search(name) else name[:40].removesuffix(" (")
+
+
+class Speakers:
+    """Follows a chat, in which a name may stand on an earlier line than its roll."""
+
+    def __init__(self) -> None:
+        self._headed = ""  # the author of the message, or the name on a line of its own
+        self._latest = ""  # Roll20 names a speaker only when it changes
+
+    def begin(self, author: str) -> None:
+        self._headed = author
+
+    def hear(self, line: str) -> None:
+        """A line without a roll."""
+        if header := _HEADER.fullmatch(line.strip()):
+            self._headed = next(filter(None, header.groups())).strip()
+            self._latest = self._headed
+        elif ":" in (bare := _STAMP.sub("", line[:100])):
+            self._latest = name_in(bare.partition(":")[0]) or self._latest
+
+    def of_roll(self, line: str, start: int) -> str:
+        if line.lstrip().startswith("rolling"):
+            return self._latest
+        if self._headed and not _VERB.search(line[: start + 8]):  # "Attack: 1d20 (7)"
+            return self._headed
+        name = name_in(line[:start]) or self._headed
+        self._latest = name if "rolling" in line else self._latest
+        return name
