@@ -1,14 +1,16 @@
-"""The page in Chromium: how soon a further roll shows, a frame of turning points, and frames during a search."""
+"""The page in Chromium: how soon a further roll or a found place shows, the beeps' timing, and frame rates."""
 
 import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 from itertools import pairwise
 
 from playwright.sync_api import sync_playwright
 
 import reroll
+from reroll.rolls import bind_formula
 
 ROLL = """(line) => new Promise((resolve) => {
     const start = performance.now(), verdict = document.getElementById("verdict"), rolls = document.forms.crack.rolls;
@@ -25,6 +27,24 @@ FRAMES = """async (key) => {
     }
     return [119000 / (times.at(-1) - times[0]), Math.max(...times.slice(1).map((time, i) => time - times[i]))];
 }"""
+LISTEN = """() => {
+    document.addEventListener("pointerdown", (event) => { window.pressed = event.timeStamp; window.last = null; });
+    const { start } = OscillatorNode.prototype;
+    OscillatorNode.prototype.start = function (at) { window.last ??= [this.context, at]; start.call(this, at); };
+}"""
+# When the last beep left the speaker, by the audio clock's reading just after it.
+HEARD = """() => {
+    const [audio, at] = last, { contextTime, performanceTime } = audio.getOutputTimestamp();
+    return performanceTime + 1000 * (at - contextTime) - pressed;
+}"""
+PLACES = [
+    ("gamemaker", "irandom(5)", 20),
+    ("python", "randint(1, 6)", 20),
+    ("unity", "Range(1, 7)", 20),
+    ("v8", "random()", 6),
+    ("dotnet", "Next(1, 101)", 10),
+    ("gm8", "irandom(5)", 22),
+]
 CASES = [
     ("gm8", "gm8", "irandom(5)", 22),
     ("gamemaker", "gamemaker", "irandom(99)", 10),
@@ -36,13 +56,49 @@ CASES = [
 def rolls(page, address):
     for engine, chosen, call, count in CASES:
         page.goto(address)
+        page.get_by_role("status").first.wait_for()
         page.fill("#rolls", "")
         page.select_option("[name=crack] select", chosen)
+        page.get_by_text("Type or paste").wait_for()
         rng = reroll.engine(engine, 1234567)
         steps = [page.evaluate(ROLL, f"{call} -> {eval(f'rng.{call}', {'rng': rng})}\n") for _ in range(count)]
         few = [now for (_, rows), (now, _) in pairwise(steps) if rows]
         print(f"{chosen or 'unknown engine'}: median {statistics.median(few):.0f} ms, slowest {max(few):.0f} ms")
         print("  each roll:", *(f"{ms:.0f}" for ms, _ in steps), flush=True)
+    page.fill("#rolls", "")
+
+
+def places(page, address):
+    """Further rolls, and then rolls after 99,000 unseen draws, one at a time until the place is found."""
+    for engine, call, count in PLACES:
+        page.goto(address)
+        page.fill("#rolls", "")
+        page.select_option("[name=crack] select", engine)
+        rng = reroll.engine(engine, 123456)
+        term = bind_formula(call, type(rng))
+        page.fill("#rolls", "".join(f"{call} -> {term.value(rng)}\n" for _ in range(count)))
+        page.get_by_text("Found the state.").wait_for()
+        further, finding = [], []
+        while len(further) < 5 or not page.text_content("#passed"):
+            page.wait_for_timeout(500)  # as fast as anyone types
+            times = further if len(further) < 5 else finding
+            rng.skip(99_000 if times is finding and not finding else 0)
+            times.append(page.evaluate(ROLL, f"{call} -> {term.value(rng)}\n")[0])
+        print(f"{engine}: further rolls {max(further):.0f} ms at most, finding the place {max(finding):.0f} ms")
+
+
+def beeps(page):
+    page.get_by_label("No sooner").fill("4")
+    page.get_by_label("How many draws").fill(">= 1")
+    page.keyboard.press("Enter")
+    page.locator("#start").wait_for()
+    page.evaluate(LISTEN)
+    length, errors = 1000 * float(page.text_content("#countdown").split()[0]), []
+    for _ in range(5):
+        page.click("#start")
+        page.wait_for_timeout(length + 100)
+        errors.append(page.evaluate(HEARD) - length)
+    print("The last beep, against the press and the countdown's length:", *(f"{each:+.1f} ms" for each in errors))
     page.fill("#rolls", "")
 
 
@@ -64,12 +120,15 @@ def frames(page, address):
 
 
 if __name__ == "__main__":
-    command = [sys.executable, "-m", "reroll", "ui", "--port", "0", "--no-open"]
+    sessions = tempfile.TemporaryDirectory()
+    command = [sys.executable, "-m", "reroll", "ui", "--port", "0", "--no-open", "--sessions", sessions.name]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
         try:
             address = server.stdout.readline().strip()
             page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
             rolls(page, address)
+            places(page, address)
+            beeps(page)
             frames(page, address)
         finally:
             server.terminate()

@@ -234,3 +234,20 @@ def test_output_that_changes_with_the_clock_is_shown(tmp_path):
 
 def test_a_program_that_makes_no_draw_can_still_fail(tmp_path):
     assert found(checked(tmp_path, "import os\nprint(os.urandom(8))")) == (False, "unseeded", "game.py:2")
+
+
+def test_a_game_that_reports_through_logging(tmp_path):
+    source = START + "import logging\nfor name in {}: logging.warning('%s %s', name, random.random())"
+    assert found(checked(tmp_path, source.replace("for name in {}", "for name in NAMES"))) == (
+        False,
+        "order",
+        "game.py:5",
+    )
+    assert checked(tmp_path, source.replace("for name in {}", "for name in sorted(NAMES)")).reproducible
+
+
+@pytest.mark.slow
+def test_a_file_that_each_run_adds_to_is_not_held_against_it(tmp_path):
+    scores = f"import pathlib; p = pathlib.Path({str(tmp_path / 'scores')!r}); p.touch()\n"
+    verdict = checked(tmp_path, START + scores + "p.write_text(p.read_text() + str(random.random()))")
+    assert (verdict.reproducible, "fresh file" in verdict.difference.explanation) == (None, True)

@@ -218,3 +218,10 @@ function love.quit() print("It must not get here.") end
 def test_a_draw_for_each_frame_is_the_origin(runs):
     source = LOVE.replace("behind + dt", "behind + dt; shake()") + "\nfunction shake() x = love.math.random() end"
     assert check(love_game(source), runs).origin == f"main.lua:{source.count(chr(10)) + 1}"
+
+
+@with_love
+@pytest.mark.slow
+def test_effects_with_a_generator_of_their_own_may_draw_each_frame():
+    source = LOVE.replace("behind + dt", "behind + dt; shake:random()") + "\nshake = love.math.newRandomGenerator(3)"
+    assert check(love_game(source)).reproducible

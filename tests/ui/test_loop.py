@@ -101,7 +101,7 @@ def test_tied_engines_that_disagree_ask_for_a_roll(page):
         page.keyboard.press("Enter")
 
     ask()
-    expect(page.locator("#waits")).to_contain_text(re.compile("disagree.*godot4-global: 72 draws.*randf"))
+    expect(page.locator("#waits")).to_contain_text(re.compile("disagree.* 72 draws on godot4-global.*randf"))
     expect(page.locator("#aiming")).to_be_hidden()
     look(page, "tied")
     append(page, f"\nrandf() -> {rng.randf()}\n")

@@ -1,6 +1,7 @@
 """Deciding by experiment whether a program is reproducible: pin every source of chance, and free one at a time."""
 
 import math
+import re
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ from reroll.errors import RerollError
 from reroll.options import option
 from reroll.progress import Watcher
 from reroll.trace import launch
-from reroll.trace.comparing import compare, shown_difference
+from reroll.trace.comparing import Leeway, compare, errors_difference, printed_difference, shown_difference
 from reroll.trace.diff import Difference
 from reroll.trace.runs import Run, Runner
 from reroll.trace.runtimes.base import Source
@@ -68,6 +69,7 @@ class _Experiment:
         self.runner, self.ignored, self.sources = runner, ignored, runner.runtime.sources
         self.harmless: Difference | None = None
         self.found: Difference | None = None
+        self.with_errors = False  # whether standard error is the program's output
         self.has_repeated = False  # whether a run made to explain a difference has agreed with the pinned one
 
     def verdict(self, runs: int) -> Verdict:
@@ -77,20 +79,27 @@ class _Experiment:
             unknown = Difference(explanation="It was interrupted before the runs were compared.")
             return Verdict(False, self.found) if self.found else Verdict(None, unknown)
 
-    def _search(self, runs: int) -> Verdict:
-        def freeing(number: int, printable: bool = False) -> dict[str, int]:
-            return {source.name: number for source in self.sources if source.may_be_printed == printable}
+    def _freeing(self, number: int, printable: bool = False) -> dict[str, int]:
+        return {source.name: number for source in self.sources if source.may_be_printed == printable}
 
-        # The last run frees the clock. It cannot be held to the same output, so it must free nothing else.
-        last = max(runs - 1, 2)
-        planned = [{}, *map(freeing, range(1, last)), freeing(last, printable=True) or freeing(last)]
-        if not (first := self.runner.make(*planned[:2])):
+    def _search(self, runs: int) -> Verdict:
+        if not (first := self.runner.make({}, self._freeing(1))):
             return self._without_difference()
         self.pinned, *others = first
         if not self.runner.is_interrupted:
             self.pinned.check_that_it_began()
             self._check_ignored(first)
-        planned, further = planned[2:], list(map(freeing, range(runs, runs + RUNS_ON_SUSPICION)))
+        if "clock" in self.pinned.sites and any(
+            each.is_frame_rate and not each.may_be_printed for each in self.sources
+        ):
+            self.sources = tuple(
+                each._replace(may_be_printed=each.may_be_printed or each.is_frame_rate) for each in self.sources
+            )
+            others = self.runner.make(self._freeing(1))
+        # The last run frees the clock. It cannot be held to the same output, so it must free nothing else.
+        last = max(runs - 1, 2)
+        planned = [*map(self._freeing, range(2, last)), self._freeing(last, printable=True) or self._freeing(last)]
+        further = list(map(self._freeing, range(runs, runs + RUNS_ON_SUSPICION)))
         while others:
             for other in others:
                 if difference := self._difference(other):
@@ -99,7 +108,21 @@ class _Experiment:
             if self.harmless:
                 planned, further = planned + further, []
             others, planned = self.runner.make(*planned[: self.runner.jobs]), planned[self.runner.jobs :]
-        return self._without_difference()
+        return self._by_standard_error() or self._without_difference()
+
+    def _untimed_runs(self) -> list[Run]:
+        return [run for run in self.runner.made if not any(source.may_be_printed for source in self._freed(run))]
+
+    def _by_standard_error(self) -> Verdict | None:
+        """A program that prints nothing else reports there, as `logging` does. It counts if pinned runs repeat it."""
+        other = next((run for run in self._untimed_runs() if errors_difference(self.pinned, run)), None)
+        if other is None or self.pinned.output.stat().st_size or self.pinned.files:
+            return None
+        if any(errors_difference(self.pinned, again) for again in self.runner.make({})):
+            return None
+        self.with_errors = self.has_repeated = True
+        difference = self._difference(other)
+        return self._explained(other, difference) if difference else None
 
     def _check_ignored(self, runs: list[Run]) -> None:
         for name in self.ignored:
@@ -110,8 +133,10 @@ class _Experiment:
         return [source for source in self.sources if (run.settings.variants or {})[source.name]]
 
     def _difference(self, run: Run) -> Difference | None:
-        only_draws = any(source.may_be_printed for source in self._freed(run))
-        difference, harmless = compare(self.pinned, run, self.ignored, only_draws)
+        is_timed = any(source.may_be_printed for source in self._freed(run))
+        has_other_rate = any(source.is_frame_rate for source in self._freed(run))
+        leeway = Leeway(self.ignored, is_timed, not self.with_errors, has_other_rate)
+        difference, harmless = compare(self.pinned, run, leeway)
         self.harmless = self.harmless or harmless
         return difference
 
@@ -136,19 +161,31 @@ class _Experiment:
                 return self._explained(other, difference)
             verdict = verdict or (None if unpinned else self._blamed(suspects[len(likely) :], variants))
         if unpinned:
-            if self.pinned.children and unpinned.cause != "threads":
-                unpinned = replace(unpinned, cause="workers", explanation=_WORKERS)
-            if unpinned.cause == "output" and not runtime.pins_clock:
-                doubt = "That may be only a time, which Reroll cannot hold still here. Print times to standard error."
-                return Verdict(None, Difference(explanation=f"{unpinned.explanation} {doubt}"))
-            unpinned.notes.append(
-                "The runs part even with every source of chance that Reroll knows held still. "
-                "Look for threads, or for a compiled library that has a generator of its own."
-            )
-            return Verdict(False, unpinned)
+            return self._beyond_pinning(unpinned)
         if self.runner.is_interrupted:
             difference.notes.append(f"It was interrupted before it found the line to change. Give {option('seconds')}.")
         return verdict or Verdict(False, difference)
+
+    def _beyond_pinning(self, difference: Difference) -> Verdict:
+        """The verdict on runs that part although every source is pinned."""
+        again, doubt = self.runner.made[-1], ""
+        if self.pinned.children and difference.cause != "threads":
+            difference = replace(difference, cause="workers", explanation=_WORKERS)
+        elif difference.cause == "output" and not self.runner.runtime.pins_clock:
+            doubt = "That may be only a time, which Reroll cannot hold still here. Print times to standard error."
+        elif (
+            difference.cause == "output"
+            and again.status == self.pinned.status
+            and not printed_difference(self.pinned, again)
+        ):
+            doubt = "Each run may have read what the last one left there. Have the game start from a fresh file."
+        if doubt:
+            return Verdict(None, Difference(explanation=f"{difference.explanation} {doubt}"))
+        difference.notes.append(
+            "The runs part even with every source of chance that Reroll knows held still. Look for threads, a file "
+            "that an earlier run left, an event loop's own clock, or a compiled library with a generator of its own."
+        )
+        return Verdict(False, difference)
 
     def _blamed(self, sources: list[Source], variants: dict[str, int]) -> Verdict | None:
         """The verdict on the first of these that changes the game when it alone is freed."""
@@ -157,7 +194,8 @@ class _Experiment:
                 origin = self._origin(alone, self.runner.made[-1].sites.get(source.name, []))
                 place = f"{origin}: " if origin else ""
                 explained = replace(found, cause=source.cause, explanation=f"{place}{source.explanation} {source.cure}")
-                explained.notes.insert(0, found.explanation)
+                # Its first sentence says where the runs part. The rest is advice for when the source is not known.
+                explained.notes.insert(0, re.split(r"(?<=\.) (?=[A-Z])", found.explanation)[0])
                 return Verdict(False, explained, origin)
         return None
 
@@ -187,9 +225,12 @@ class _Experiment:
             raise RerollError(" ".join([unseen, *notes, f"If it reads input, give {option('input')}."]))
         if any(run.was_stopped for run in runs):
             notes.append("The runs were stopped, and are compared only as far as all of them got.")
+        if errors := next(filter(None, (errors_difference(self.pinned, run) for run in self._untimed_runs())), None):
+            notes.append(f"Standard error is not held against it, though {errors}.")
         if self.harmless:
+            kind = "An unseeded draw" if self.harmless.cause in ("unseeded", "seed") else "A varying number of draws"
             site = next((side.site for side in (self.harmless.left, self.harmless.right) if side and side.site), None)
-            notes.append(f"An unseeded draw{f' at {site}' if site else ''} changed nothing in {len(runs)} runs.")
+            notes.append(f"{kind}{f' at {site}' if site else ''} changed nothing in {len(runs)} runs.")
         return Verdict(True, Difference(notes=notes))
 
     def _notes_on_time(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import zip_longest
+from pathlib import Path
 from typing import NamedTuple
 
 from reroll.errors import shorten
@@ -21,31 +22,42 @@ class Comparison(NamedTuple):
     harmless: Difference | None = None  # draws that differ, and change nothing
 
 
-def compare(a: Run, b: Run, ignored: tuple[str, ...], only_draws: bool = False) -> Comparison:
-    """With `only_draws`, what they print or write may differ."""
-    shown = None if only_draws else shown_difference(a, b)
+class Leeway(NamedTuple):
+    """What two runs of one game may differ in."""
+
+    ignored: tuple[str, ...]  # streams
+    in_output: bool  # and in files
+    in_errors: bool
+    in_frames: bool  # how far a stream gets, if that changes nothing else
+
+
+def compare(a: Run, b: Run, leeway: Leeway) -> Comparison:
+    shown = (
+        None if leeway.in_output else shown_difference(a, b) or (None if leeway.in_errors else errors_difference(a, b))
+    )
     if a.status != b.status and not (a.was_stopped or b.was_stopped):
         shown = f"the runs exit with {a.status} and {b.status}"
-    first = _draws(a, b, ignored)
+    first = _draws(a, b, leeway.ignored)
     if first is None:
         return Comparison(Difference(True, "output", f"The draws agree, but {shown}.") if shown else None)
     if shown:
         first.notes.append(f"Also, {shown}.")
-    if shown or (first.diverged and not _is_harmless(first, a, b, ignored)):
+    if shown or (first.diverged and not _is_harmless(first, a, b, leeway)):
         return Comparison(replace(first, diverged=True))
     return Comparison(harmless=first)
 
 
-def _is_harmless(first: Difference, a: Run, b: Run, ignored: tuple[str, ...]) -> bool:
-    """Whether only generators that began elsewhere differ, and something else shows the games to be the same."""
+def _is_harmless(first: Difference, a: Run, b: Run, leeway: Leeway) -> bool:
+    """Whether only generators differ that began elsewhere or got further, and all else shows one game."""
     difference: Difference | None = first
     excused: list[str] = []
     while difference and difference.diverged:
-        if difference.cause not in _OWN_CHANCE or len(excused) > MAX_EXCUSED_STREAMS:
-            return False
         events = [side.event for side in (difference.left, difference.right) if side and side.event]
+        only_goes_further = leeway.in_frames and len(events) == 1 and events[0].kind == DRAW
+        if not (difference.cause in _OWN_CHANCE or only_goes_further) or len(excused) > MAX_EXCUSED_STREAMS:
+            return False
         excused += [event.stream for event in events]
-        difference = _draws(a, b, (*ignored, *excused))
+        difference = _draws(a, b, (*leeway.ignored, *excused))
     if _has_only_these(a, excused):
         return False
     if a.output.stat().st_size or a.files:
@@ -88,17 +100,32 @@ def _parting(left: Log, right: Log, ignored: tuple[str, ...], was_stopped: bool)
     return found if found.diverged or found.cause else None
 
 
-def shown_difference(a: Run, b: Run) -> str | None:
-    """How their output or their files differ, as far as both got."""
+def errors_difference(a: Run, b: Run) -> str | None:
+    return _line_that_differs(a, b, a.errors, b.errors, "their standard error")
+
+
+def _line_that_differs(a: Run, b: Run, first: Path, second: Path, what: str) -> str | None:
     is_cut = a.was_stopped or b.was_stopped
-    with a.output.open("rb") as ours, b.output.open("rb") as theirs:
+    with first.open("rb") as ours, second.open("rb") as theirs:
         for number, pair in enumerate(zip_longest(ours, theirs, fillvalue=b""), 1):
             if pair[0] == pair[1]:
                 continue
             shorter, longer = sorted((a.without_labels(pair[0]), b.without_labels(pair[1])), key=len)
             if shorter != longer and not (is_cut and longer.startswith(shorter)):
                 shown = " and ".join(f'"{shorten(line.decode(errors="replace").strip())}"' for line in pair)
-                return f"line {number} of what they print differs: {shown}"
+                return f"line {number} of {what} differs: {shown}"
+    return None
+
+
+def printed_difference(a: Run, b: Run) -> str | None:
+    return _line_that_differs(a, b, a.output, b.output, "what they print")
+
+
+def shown_difference(a: Run, b: Run) -> str | None:
+    """How their output or their files differ, as far as both got."""
+    if printed := printed_difference(a, b):
+        return printed
+    is_cut = a.was_stopped or b.was_stopped
     for form in (0, 1):
         contents = [sorted(digests[form] for digests in run.files.values()) for run in (a, b)]
         if is_cut or contents[0] == contents[1]:  # a file's name may hold the time

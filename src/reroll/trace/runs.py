@@ -39,7 +39,7 @@ class Run:
         if not self.settings.trace.exists():
             raise self._failure() if self.status and not self.was_stopped else launch.nothing_recorded(runtime)
         self.log, self.children = Log(self.settings.trace), list(map(Log, children(self.settings.trace)))
-        self.log.label = self.label
+        self.log.label, self.log.is_cut = self.label, self.log.is_cut and not self.was_stopped
         for number, log in enumerate(self.children, 1):
             log.label = f"child {number} of {self.label}"
         uses = self.settings.uses.read_text("utf-8", "replace") if self.settings.uses.exists() else ""

@@ -15,6 +15,7 @@ class Source(NamedTuple):
     explanation: str  # a sentence on what decides the game
     cure: str  # and one on what to change
     may_be_printed: bool = False  # as a duration may: then only other draws or another exit status count
+    is_frame_rate: bool = False  # it moves the clock, and effects may draw more or less with it
 
 
 @dataclass(frozen=True)

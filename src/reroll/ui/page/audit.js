@@ -28,11 +28,12 @@ function groupsTable(groups) {
 }
 
 function show(result, name) {
-  say("judgement", `${result.verdict}: ${result.summary}`, TONES[result.verdict]);
+  const [headline, ...rest] = result.verdict === "pass" ? result.summary.split(/(?<=\.) /) : [result.summary];
+  say("judgement", `${result.verdict}: ${headline}`, TONES[result.verdict]);
   if (result.verdict === "unclear") return byId("findings").replaceChildren(readingsTable(result.readings));
   const rows = result.tests.map((test) => [test.name, status(test.status), test.text]);
   byId("findings").replaceChildren(
-    make("p", {}, `${name}: ${counted(result.rolls, "roll")}, taken for ${result.assumed}.`),
+    make("p", {}, `${name}: ${counted(result.rolls, "roll")}, taken for ${result.assumed}. ${rest.join(" ")}`),
     groupsTable(Object.entries(result.groups)),
     table(["Test", "Result", "What it found"], rows),
   );

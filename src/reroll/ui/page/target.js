@@ -1,7 +1,7 @@
 // Aiming at a result: the wait until it comes, a countdown to it, and the correction after each try.
 
 import { beepUntil, silence, wakeAudio } from "./beeps.js";
-import { brief, button, byId, counted, empty, fill, formNamed, make, say, shown } from "./common.js";
+import { brief, button, byId, counted, empty, fill, formNamed, make, say } from "./common.js";
 import { Runner } from "./server.js";
 
 const wait = formNamed("wait");
@@ -74,16 +74,22 @@ function showTargets(draws, perFrame, call) {
   byId("aiming").hidden = false;
 }
 
+// As in "36 draws on godot3 or godot4, and 72 draws on godot4-global".
+function byEngine(values, describe) {
+  const groups = new Map();
+  for (const [engine, value] of Object.entries(values)) {
+    groups.set(describe(value), [...(groups.get(describe(value)) ?? []), engine]);
+  }
+  return [...groups].map(([text, engines]) => `${text} on ${engines.join(" or ")}`).join(", and ");
+}
+
 function showDisagreement({ draws, call, telling }) {
-  const firstOf = ([count]) => (count === undefined ? "never" : counted(count, "draw"));
-  const waits = Object.entries(draws).map(([engine, counts]) => `${engine}: ${firstOf(counts)}`);
-  const results = Object.entries(telling).map(([engine, values]) => `${engine} gives ${values.map(brief).join(", ")}`);
-  const [first] = Object.values(telling);
-  const example = `${call} -> ${shown(first[0])}`;
-  const cure = first.length
-    ? `To tell them apart, add the next ${counted(first.length, "result")} of ${call} to your rolls, as in "${example}" (${results.join("; ")}). Or choose`
-    : "Choose";
-  say("waits", `Several engines fit your rolls, and they disagree (${waits.join("; ")}). ${cure} the engine.`, "bad");
+  const waits = byEngine(draws, ([count]) => (count === undefined ? "endless" : counted(count, "draw")));
+  const count = Object.values(telling)[0].length;
+  const next = count > 1 ? `each of the next ${count} results` : "the next result";
+  const results = byEngine(telling, (values) => values.map(brief).join(" "));
+  const cure = count ? `Add a line "${call} -> ..." to your rolls for ${next}: ${results}. Or choose` : "Choose";
+  say("waits", `Several engines fit your rolls, and they disagree. The wait is ${waits}. ${cure} the engine.`, "bad");
 }
 
 wait.addEventListener("input", forgetTarget);

@@ -20,7 +20,7 @@ from reroll.trace.runtimes.godot.records import Recording
 
 PINNED_RATE = 60
 # None is lower: a frame would then hold several steps of physics, and a sound game would go on after its `quit()`.
-OTHER_RATES = (120, 144, 75, 165, 90, 240)
+OTHER_RATES = (120, 180, 240, 300, 360)  # multiples, so that all runs end on the same step of physics
 _SCRIPT = ("-s", "--script")
 _BANNER = re.compile(rb"\A(?:(?:Godot Engine v|OpenGL |Vulkan |Metal |D3D12 |Async\. shader).*\n|[ \r]*\n)+")
 
@@ -38,6 +38,7 @@ class Godot(Runtime):
             "frame-rate",
             "The frame rate decides the game.",
             "Do this in _physics_process or, if it is cosmetic, give it a generator of its own.",
+            is_frame_rate=True,
         ),
         Source(
             "clock", "clock", "The clock decides the game.", "Use the game's seed, or count steps of physics.", True

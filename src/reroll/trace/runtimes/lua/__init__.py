@@ -29,6 +29,7 @@ _FRAMES = Source(
     "The frame rate decides the game.",
     "Advance the game in steps of a fixed length, and give what is drawn once a frame a generator of its own.",
     may_be_printed=True,
+    is_frame_rate=True,
 )
 
 
