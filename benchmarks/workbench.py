@@ -28,7 +28,7 @@ FRAMES = """async (key) => {
     return [119000 / (times.at(-1) - times[0]), Math.max(...times.slice(1).map((time, i) => time - times[i]))];
 }"""
 LISTEN = """() => {
-    document.addEventListener("pointerdown", (event) => { window.pressed = event.timeStamp; window.last = null; });
+    document.addEventListener("pointerdown", (event) => { window.pressed = event.timeStamp; window.last = null; }, true);
     const { start } = OscillatorNode.prototype;
     OscillatorNode.prototype.start = function (at) { window.last ??= [this.context, at]; start.call(this, at); };
 }"""
@@ -94,7 +94,7 @@ def beeps(page):
     page.locator("#start").wait_for()
     page.evaluate(LISTEN)
     length, errors = 1000 * float(page.text_content("#countdown").split()[0]), []
-    for _ in range(5):
+    for _ in range(10):
         page.click("#start")
         page.wait_for_timeout(length + 100)
         errors.append(page.evaluate(HEARD) - length)

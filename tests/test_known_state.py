@@ -43,8 +43,12 @@ def test_gaps_a_typo_and_a_far_place_in_one_paste():
     assert [(gap.line, gap.draws) for gap in place.gaps] == [(4, 1), (12, 99_999), (20, 3_000_000)]
     assert (place.wrong_lines, place.state) == ([28], rng.save())
     assert not follow(lines[1:], [track], 0, Watcher())
+    assert not follow(["nextInt(6) -> 1"], [track], 0, Watcher())
+    with pytest.raises(reroll.RerollError, match="line 32"):
+        follow([*lines, "nextInt(6) -> 1"], [track], 0, Watcher())
 
 
+@pytest.mark.slow
 def test_a_place_is_claimed_only_on_its_own_evidence():
     """Dice come one at a time after a gap. Until one fails to follow, nothing shows that there was a gap."""
     rng, roll, lines, track = tracked("gm8", "irandom(5)")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from itertools import groupby
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 from reroll import engines, rolls
 from reroll.crack.answer import Gap
 from reroll.crack.evidence import bits_of
-from reroll.crack.lookahead import NEARBY, far_fit, near_fit, tabulate
+from reroll.crack.lookahead import NEARBY, Fit, far_fit, near_fit, tabulate
 from reroll.crack.lost_place import DEFAULT_REACH
 from reroll.crack.significance import UNIQUE_CHANCE
 from reroll.engines import Engine
@@ -101,17 +102,23 @@ def follow(lines: list[str], tracks: Sequence[Track], typos: int, watcher: Watch
         try:
             seen = load_mixed(lines, track.engine, track.call, typos)
         except RerollError as error:  # a further line may have a call that only some of the engines have
-            errors.append(error)
+            with suppress(RerollError):
+                if _anchors_in(load_mixed(lines[: max(error.line - 1, 0)], track.engine, track.call, typos), track):
+                    errors.append(error)
             continue
-        anchors = [anchor for anchor in track.anchors if _digest(seen.steps[: anchor.steps]) == anchor.digest]
+        anchors = _anchors_in(seen, track)
         if anchors and not seen.part(anchors[-1].steps).has_reseeding:
             begun.append((track._replace(anchors=anchors), seen))
-    if errors and len(errors) == len(tracks):
+    if errors and not begun:
         raise errors[0]
     direct = [place for track, seen in begun if not (place := _walk(track, seen)[0]).lost]
     places = direct or [_across_gaps(track, seen, watcher) for track, seen in begun]
     fewest = min(map(_faults, places), default=None)
     return [place for place in places if _faults(place) == fewest]
+
+
+def _anchors_in(seen: Rolls, track: Track) -> list[Anchor]:
+    return [anchor for anchor in track.anchors if _digest(seen.steps[: anchor.steps]) == anchor.digest]
 
 
 def _faults(place: Place) -> tuple[bool, int]:
@@ -178,28 +185,25 @@ def _further_on(place: Place, seen: Rolls, at: int, watcher: Watcher) -> Anchor 
     """A place needs evidence of its own: the further away it is, the more rolls must fit there."""
     engine, anchor, line = place.track.engine, place.track.anchors[-1], seen.steps[at].line
 
-    def arrive(start: int, rest: Rolls, draws: int) -> Anchor:
-        rng = engines.engine(engine, state=place.state)
-        rng.skip(draws)
-        rest.keep(rng)
-        gaps = [*place.gaps, Gap(seen.steps[start].line, draws)]
-        return anchor_after(seen.part(0, start + len(rest.steps)), rng.save(), place.wrong_lines, gaps)
+    def arrive(start: int, rest: Rolls, fit: Fit) -> Anchor:
+        gaps = [*place.gaps, Gap(seen.steps[start].line, fit.draws)]
+        return anchor_after(seen.part(0, start + len(rest.steps)), fit.rng.save(), place.wrong_lines, gaps)
 
     starts = [start for start in range(at, len(seen.steps)) if isinstance(seen.steps[start], Roll)][:MAX_UNPLACED]
     lost = None
     for tries, start in enumerate(starts, 1):
         rest = _enough(seen, start, math.log2(NEARBY * tries**2) + SPARE_BITS + 1)
-        if (draws := near_fit(anchor.state, seen.part(anchor.steps, at), rest, watcher)) is None:
+        if (fit := near_fit(anchor.state, seen.part(anchor.steps, at), rest, watcher)) is None:
             continue
-        missing = math.log2((draws + 1) * tries**2) + SPARE_BITS - _bits(rest)
+        missing = math.log2((fit.draws + 1) * tries**2) + SPARE_BITS - _bits(rest)
         if missing <= 0:
-            return arrive(start, rest, draws)
+            return arrive(start, rest, fit)
         more = math.ceil(missing * len(rest.rolls()) / _bits(rest)) if _bits(rest) else None
-        lost = lost or Lost(line, draws if tries == 1 else None, more)
+        lost = lost or Lost(line, fit.draws if tries == 1 else None, more)
     for start in starts[:1]:
         rest = _enough(seen, start, math.log2(DEFAULT_REACH) + SPARE_BITS)
         reach = int(min(2 ** min(_bits(rest) - SPARE_BITS, 64), DEFAULT_REACH))
         origin = engines.engine(engine, state=place.state)
-        if reach > NEARBY and (draws := far_fit(origin, rest, reach, watcher)) is not None:
-            return arrive(start, rest, draws)
+        if reach > NEARBY and (fit := far_fit(origin, rest, reach, watcher)) is not None:
+            return arrive(start, rest, fit)
     return lost or Lost(line, None, None)

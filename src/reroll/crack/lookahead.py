@@ -22,8 +22,14 @@ from reroll.sweep.sweep import Sweep
 NEARBY = 100_000  # draws
 SLACK = 10_000  # further positions of a table, for the rolls that follow its state
 MAX_TABLES, MAX_VERIFIED = 4, 20  # for one state, and of one search
+LANDMARK_DRAWS = 1024
 
 Array = np.ndarray[Any, Any]
+
+
+class Fit(NamedTuple):
+    draws: int  # that passed unseen
+    rng: Engine  # after the rolls
 
 
 class _Table(NamedTuple):
@@ -36,13 +42,23 @@ class _Table(NamedTuple):
 class Lookahead:
     def __init__(self, origin: Engine) -> None:
         self._origin, self._source, self._draws = origin, origin.copy(), list[int]()
+        self._landmarks: list[Engine] = []
         self._tables: dict[str, _Table] = {}
         self._lock = threading.RLock()
 
     def _draw(self, position: int) -> int:
         while position >= len(self._draws):
-            self._draws += [self._source.draw() for _ in range(1024)]
+            self._landmarks.append(self._source.copy())
+            self._draws += [self._source.draw() for _ in range(LANDMARK_DRAWS)]
         return self._draws[position]
+
+    def _at(self, position: int) -> Engine:
+        with self._lock:
+            self._draw(position)
+        rng = self._landmarks[position // LANDMARK_DRAWS].copy()
+        for _ in range(position % LANDMARK_DRAWS):
+            rng.draw()
+        return rng
 
     def table(self, roll: Roll) -> _Table:
         with self._lock:
@@ -66,8 +82,8 @@ class Lookahead:
                     step.holds(rng)
             return int(rng.cursor)
 
-    def first_fit(self, rolls: Rolls, start: int) -> int | None:
-        """The number of draws from position `start` to the first place where the rolls hold, if that is nearby."""
+    def first_fit(self, rolls: Rolls, start: int) -> Fit | None:
+        """The first place from position `start` on where the rolls hold, if that is nearby."""
         firsts = places = np.arange(start, start + NEARBY + 1)
         for step in rolls.steps:
             if isinstance(step, Skip):
@@ -80,12 +96,9 @@ class Lookahead:
             firsts, places = firsts[inside], places[inside]
             fits = _admitted(step, table.values[places])
             firsts, places = firsts[fits], table.ends[places[fits]]
-        rng, position = self._origin.copy(), 0
         for first in firsts[:MAX_VERIFIED].tolist():  # the real generator has the last word
-            rng.skip(first - position)
-            position = first
-            if rolls.keep(rng.copy()):
-                return int(first - start)
+            if rolls.keep(rng := self._at(first)):
+                return Fit(first - start, rng)
         return None
 
 
@@ -110,8 +123,8 @@ def tabulate(engine: Any, state: str, roll: Roll) -> None:
         _lookahead(engine, state).table(roll)
 
 
-def near_fit(earlier: str, between: Rolls, rolls: Rolls, watcher: Watcher) -> int | None:
-    """The draws from the end of `between`, which follows the state `earlier`, to the first nearby fit."""
+def near_fit(earlier: str, between: Rolls, rolls: Rolls, watcher: Watcher) -> Fit | None:
+    """The first nearby fit after `between`, which follows the state `earlier`."""
     engine: Any = rolls.engine
     rng = engines.engine(engine, state=earlier)
     between.keep(rng)
@@ -124,12 +137,15 @@ def near_fit(earlier: str, between: Rolls, rolls: Rolls, watcher: Watcher) -> in
         return far_fit(rng, rolls, NEARBY, watcher)
 
 
-def far_fit(origin: Engine, rolls: Rolls, reach: int, watcher: Watcher) -> int | None:
+def far_fit(origin: Engine, rolls: Rolls, reach: int, watcher: Watcher) -> Fit | None:
     """The first position within reach at which the rolls hold, by a compiled sweep."""
-    sweep = Sweep(stream(origin, None, range(reach)), of_rolls(rolls), Quiet(watcher))
+    space = stream(origin, None, range(reach))
+    sweep = Sweep(space, of_rolls(rolls), Quiet(watcher))
     with closing(Threads().run(sweep).batches) as batches:
         for batch in batches:
             if batch.hits:
-                return batch.hits[0]
+                rng, _ = space.point(batch.hits[0])
+                rolls.keep(rng)
+                return Fit(batch.hits[0], rng)
             watcher.progress(Progress("looking further on", batch.done, reach, None))
     return None
