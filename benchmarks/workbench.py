@@ -28,7 +28,7 @@ FRAMES = """async (key) => {
     return [119000 / (times.at(-1) - times[0]), Math.max(...times.slice(1).map((time, i) => time - times[i]))];
 }"""
 LISTEN = """() => {
-    document.addEventListener("pointerdown", (event) => { window.pressed = event.timeStamp; window.last = null; }, true);
+    addEventListener("pointerdown", (event) => { window.pressed = event.timeStamp; window.last = null; }, true);
     const { start } = OscillatorNode.prototype;
     OscillatorNode.prototype.start = function (at) { window.last ??= [this.context, at]; start.call(this, at); };
 }"""
