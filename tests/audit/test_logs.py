@@ -286,3 +286,11 @@ def test_a_name_that_tells_the_result_makes_no_group(tmp_path):
 def test_counts_past_2_to_the_31(tmp_path):
     for tails, verdict in ((3_000_020_000, "pass"), (3_100_000_000, "fail")):
         assert audited(tmp_path, f"side,count\nH,3000000000\nT,{tails}").verdict == verdict
+
+
+@pytest.mark.parametrize(("above", "below"), [("", ""), ("```json\n", "\n```\n"), ("// Friday's game\n\n", "")])
+def test_json_under_a_title_and_a_name_spelled_in_several_ways(above, below, tmp_path):
+    names = ["Ann", "ann.", "\uff21\uff4e\uff4e", "Bo"] * 15
+    records = [{"player": name, "dice": "1d6", "roll": 1 + index % 6} for index, name in enumerate(names)]
+    report = audited(tmp_path, above + json.dumps(records, indent=1) + below)
+    assert {name: group.rolls for name, group in report.groups.items()} == {"Ann": 45, "Bo": 15}

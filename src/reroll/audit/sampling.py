@@ -15,6 +15,7 @@ from reroll.audit.results import Results
 from reroll.audit.samples import Array, Sample
 from reroll.errors import RerollError
 from reroll.options import option
+from reroll.typography import plain
 
 MAX_GROUPS, MAX_KINDS = 200, 2000
 FEW_KINDS, MIN_GROUP_ROLLS = 20, 10  # among more kinds of dice, only those with so many rolls are judged apart
@@ -49,14 +50,15 @@ def readings_of(
 
 
 def _players(log: RollLog, note: Note) -> tuple[Array | None, list[str]]:
-    spellings = {name.casefold(): name for name in reversed(dict.fromkeys(log.players))}
+    keys = {name: plain(name).casefold().rstrip(".") for name in dict.fromkeys(log.players)}
+    spellings = {key: name for name, key in reversed(keys.items())}
     if len(spellings.keys() - {NOBODY}) < 2:
         return None, []
     if len(spellings) > MAX_GROUPS:
         note(f"{log.label} has over {MAX_GROUPS} players or groups, so they are not judged apart.")
         return None, []
     index = {name: number for number, name in enumerate(sorted(spellings))}
-    return np.array([index[name.casefold()] for name in log.players], np.uint8), [spellings[name] for name in index]
+    return np.array([index[keys[name]] for name in log.players], np.uint8), [spellings[name] for name in index]
 
 
 def _of_hits(log: RollLog) -> Sample:

@@ -12,13 +12,15 @@ from reroll.options import option
 
 __all__ = ["Layout", "RollLog", "read_log"]
 
-_JSON = re.compile(r'\s*(\[\s*)*(\{\s*["}]|\[\s*\])')
+# A few lines may stand above JSON, such as a title, a comment or the fence of a chat's code block.
+_JSON = re.compile(r'(?P<above>(?:\s*+[^\[{\s].*\n){0,5})\s*+(?:\[\s*+)*(?:\{\s*["}]|\[\s*\])')
 
 
 def read_log(path: str | Path, layout: Layout, note: Callable[[str], None]) -> RollLog:
     text, label = files.read_text(path, plain.MAX_BYTES), files.label(path)
-    if _JSON.match(text):
-        found = exports.read(text, label, note)
+    if start := _JSON.match(text):
+        blank_lines = "\n" * start["above"].count("\n")  # so that messages name the right line
+        found = exports.read(blank_lines + text[start.end("above") :].rstrip().removesuffix("```"), label, note)
         if isinstance(found, RollLog):
             return found
         text = found

@@ -7,7 +7,7 @@ from reroll.audit.dice import NOTATION, Dice, advantage_in, die, parse
 
 MAX_MESSAGE = 2000  # characters that are read of each
 
-_NUMBERS = r"-?\d{1,10}(?:!?(?:,\s*|\s+|\s*\+\s*)-?\d{1,10}){0,200}!?"
+_NUMBERS = r"-?\d{1,10}(?:!?(?:[,;]\s*|\s+|\s*\+\s*)-?\d{1,10}){0,200}!?"
 _DICE = r"(?<![\w.])(?P<count>\d{0,3})d(?P<sides>\d{1,10}|%)(?P<rules>(?:[a-z!<>=]{1,4}\d{0,4}){0,3})"
 _FACES_LISTED = re.compile(rf"{_DICE}\s*:\s*(?P<faces>{_NUMBERS})\s*(?=$|->|=|\u2192)", re.I)
 _WITH_FACES = (
