@@ -1,5 +1,6 @@
 """Logs as people have them: dice notation, chats, exports, tallies and chances, fair and rigged."""
 
+import itertools
 import json
 import random
 from collections import Counter
@@ -91,7 +92,7 @@ def test_the_chance_of_no_long_run_against_its_recurrence(longest, chance, total
         ("A d20 that never shows 20", "never shows 20"),
         ("A shuffle bag of 100", "shuffle bag"),
         ("A streak breaker: never four of 10 or less", "streak breaker"),
-        ("Never the same roll twice", "repeats the last roll too seldom"),
+        ("Never the same roll twice", "never repeats the last roll"),
         ("High follows high 65% of the time", "come in streaks"),
         ("Drift from high to low", "change over time"),
         ("A 10% drop that is certain at the 20th try", "pity timer"),
@@ -294,3 +295,53 @@ def test_json_under_a_title_and_a_name_spelled_in_several_ways(above, below, tmp
     records = [{"player": name, "dice": "1d6", "roll": 1 + index % 6} for index, name in enumerate(names)]
     report = audited(tmp_path, above + json.dumps(records, indent=1) + below)
     assert {name: group.rolls for name, group in report.groups.items()} == {"Ann": 45, "Bo": 15}
+
+
+@pytest.mark.parametrize("written", ["{}", "{} ", "[{}]"])
+def test_a_throw_of_fate_dice_is_no_ruler(written, tmp_path):
+    throws = [random.Random(seed).choices("+-0", k=4) for seed in range(100)] + [list("----")]
+    rows = ["".join(written.format(sign) for sign in throw).replace("[0]", "[ ]") for throw in throws]
+    report = audited(tmp_path, lines(["Fate", "----------", *rows]))
+    assert report.sample.counts.tolist() == [sum(throw.count(sign) for throw in throws) for sign in "-0+"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "row", "options", "groups"),
+    [
+        ("", "Player {turn} rolled {0}", {}, {"Player 1": 20, "Player 2": 20}),
+        ("", "Game {turn}: {0}, {1}, {2}, {3}, {4}, {5}", {}, {"Game 1": 120, "Game 2": 120}),
+        ("Roll #,Blue d6,Red d6", "{number},{0},{1}", {}, {"Blue d6": 40, "Red d6": 40}),
+        ("Player,STR,DEX,Age", "p{turn},{0},{1},{2}", {"column": "str,dex"}, {"p1": 40, "p2": 40}),
+    ],
+)
+def test_groups_by_label_and_by_column(heading, row, options, groups, tmp_path):
+    source = random.Random(1)
+    rows = (row.format(*pool(source, 6, 6), turn=1 + number % 2, number=number) for number in range(40))
+    report = audited(tmp_path, lines([heading, *rows]), **options)
+    assert {name: group.rolls for name, group in report.groups.items()} == groups
+
+
+def test_a_tally_of_several_dice_and_a_grid_of_names(tmp_path):
+    tally = lines(["Face,Red,Blue", *(f"{face},{100 + face},{90 - face}" for face in range(1, 7))])
+    with pytest.raises(RerollError, match="Name the one with the counts"):
+        audited(tmp_path, tally)
+    assert audited(tmp_path, tally, column="blue").rolls == 519
+    pieces = [piece for seed in range(60) for piece in random.Random(seed).sample("IJLOSTZ", 7)]
+    assert "bag" in audited(tmp_path, lines(" ".join(pieces[at : at + 30]) for at in range(0, 420, 30))).summary
+
+
+def test_the_summary_blames_only_what_is_known(tmp_path):
+    source, waited, pulls = random.Random(2), 0, []
+    for _ in range(2500):
+        pulls.append("epic" if waited == 30 else source.choices(["common", "rare", "epic"], [80, 17, 3])[0])
+        waited = 0 if pulls[-1] == "epic" else waited + 1
+    summary = audited(tmp_path, lines(pulls)).summary
+    assert "pity timer" in summary and "unfair" not in summary
+    steps = itertools.accumulate(source.randint(1, 7) for _ in range(300))
+    assert "never repeats" in audited(tmp_path, lines(str(1 + total % 8) for total in steps)).summary
+    rows = []
+    for name, doubles in (("Me", 66), ("Bot", 95)):
+        gaps = [0] * doubles + [source.randint(1, 5) for _ in range(250 - doubles)]
+        source.shuffle(gaps)
+        rows += [f"{name},{1 + face},{1 + (face + gap) % 6}" for gap in gaps for face in [source.randrange(6)]]
+    assert "others show signs" in audited(tmp_path, lines(["Who,Die 1,Die 2", *rows])).summary

@@ -125,6 +125,8 @@ def _judge_all(
     # The slow tests run once, on the likeliest reading that the rolls fit.
     fitting = [at for at, verdict in enumerate(verdicts) if verdict != "fail" and readings[at].sample.knows_odds]
     chosen = fitting[0] if fitting else 0
+    if verdicts[-1] == "fail" and not readings[-1].sample.knows_odds:
+        chosen = len(readings) - 1  # its fault holds whatever odds were meant
     sample = readings[chosen].sample
     results = sp800_22.p_values(samples.as_bits(sample, sp800_22.STREAM)) if nist else None
     slow = _slow_tests(sample, tested[chosen], results, engine, seconds, watcher)

@@ -59,7 +59,9 @@ def serial(sample: Sample) -> Finding:
     p_value, text = min(found)
     p_value = min(p_value * len(found), 1)
     finding = Finding("serial dependence", p_value, text if p_value < 0.001 else repeating)
-    if text == repeating:
+    if text == repeating and repeats == 0:
+        finding.fault, finding.is_diagnosis = "it never repeats the last roll", True
+    elif text == repeating:
         finding.fault = f"it repeats the last roll too {'often' if repeats > chance * total else 'seldom'}"
     return finding
 

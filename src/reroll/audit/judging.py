@@ -10,13 +10,14 @@ from reroll.audit.evenness import evenness
 from reroll.audit.fairness import fairness
 from reroll.audit.findings import Finding, not_run
 from reroll.audit.low_bits import has_wide_range, low_bits
-from reroll.audit.samples import Array, Sample
+from reroll.audit.samples import FEW_KINDS, MIN_GROUP_ROLLS, Array, Sample
 
 Verdict = Literal["pass", "fail", "too-short", "unclear"]
 
 # The share of fair sources that all the statistical tests together may fail. With false cracks, and the
 # inexactness of the tests' tails, that stays under 1 in 100.
 ALARM = 0.005
+SIGNS = 0.01  # a corrected p-value below this is a sign of a fault that is already proven in the whole log
 MIN_ROLLS = 30  # to pass, where the odds are not known
 
 # A summary names one fault of each kind. It is the first that failed or, among those in a set, the clearest.
@@ -92,7 +93,8 @@ def _groups_of(sample: Sample) -> dict[str, Sample]:
     found = dict(sample.dice)
     for number, name in enumerate(sample.names):
         assert sample.players is not None
-        if len(places := np.flatnonzero(sample.players == number)):
+        places = np.flatnonzero(sample.players == number)
+        if len(places) >= (1 if len(sample.names) <= FEW_KINDS else MIN_GROUP_ROLLS):
             part = found[f"{name} (player)" if name in found else name] = sample.picked(places)
             part.players, part.names = None, ()
     return found
@@ -107,8 +109,19 @@ def judge(sample: Sample, findings: list[Finding]) -> Audit:
     if failed := [name for name, group in groups.items() if group.verdict == "fail"]:
         clearest = min(failed, key=lambda name: min(each.p_value or 0 for each in _ran(groups[name].tests)))
         others = f" {', '.join(name for name in failed if name != clearest)} failed too." if failed[1:] else ""
-        whole.verdict, whole.summary = "fail", f"For {clearest}, {_accusation(groups[clearest].tests)}.{others}"
+        if _is_shared(whole):
+            whole.summary += f" It is clearest for {clearest}, and others show signs of it."
+        else:
+            whole.verdict, whole.summary = "fail", f"For {clearest}, {_accusation(groups[clearest].tests)}.{others}"
     return whole
+
+
+def _is_shared(whole: Audit) -> bool:
+    """Whether a player who passed only just did, in a test that the whole log fails."""
+    faults = {finding.name for finding in whole.tests if finding.status == "fail"}
+    passed = [group for name, group in whole.groups.items() if name in whole.sample.names and group.verdict != "fail"]
+    p_values = [each.p_value or 0 for group in passed for each in _ran(group.tests) if each.name in faults]
+    return bool(p_values) and min(p_values) * len(p_values) < SIGNS
 
 
 def _report(sample: Sample, findings: list[Finding], alarm: float) -> Audit:
@@ -131,6 +144,8 @@ def _accusation(findings: list[Finding]) -> str:
 
     def chief(kinds: tuple[set[str], ...]) -> list[Finding]:
         rivals = next(filter(None, ([each for each in failed if each.name in names] for names in kinds)), [])
+        if not any(each.name == "evenness" for each in rivals):  # a bag explains more than its lack of repeats does
+            rivals += [each for each in failed if each.is_diagnosis and each.name in kinds[-1]]
         return sorted(rivals, key=lambda each: (not each.is_diagnosis, each.p_value))[:1]
 
     unfair = chief(_OF_ODDS) + chief(({"comparison"},))

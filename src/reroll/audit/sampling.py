@@ -12,13 +12,12 @@ from reroll.audit.reading import RollLog
 from reroll.audit.reading.log import NOBODY
 from reroll.audit.readings import Reading, readings
 from reroll.audit.results import Results
-from reroll.audit.samples import Array, Sample
+from reroll.audit.samples import FEW_KINDS, MIN_GROUP_ROLLS, Array, Sample
 from reroll.errors import RerollError
 from reroll.options import option
 from reroll.typography import plain
 
 MAX_GROUPS, MAX_KINDS = 200, 2000
-FEW_KINDS, MIN_GROUP_ROLLS = 20, 10  # among more kinds of dice, only those with so many rolls are judged apart
 MIN_SORTED_ROLLS = 20
 TENTHS = [f"the {place} tenth" for place in "1st 2nd 3rd 4th 5th 6th 7th 8th 9th 10th".split()]
 SORTED_BEYOND_CHANCE = 1e-3

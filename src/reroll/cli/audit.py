@@ -19,7 +19,9 @@ def audit(
     dice: Annotated[str | None, typer.Option(metavar="2d6+3", help="What was rolled, such as 4d6kh3.")] = None,
     values: Annotated[str | None, typer.Option(metavar="A..B", help="The rolls' range.")] = None,
     weights: Annotated[str | None, typer.Option(metavar="W", help='Such as "1, 1, 2" or "hit=70, miss=30".')] = None,
-    column: Annotated[str | None, typer.Option(metavar="NAME", help="By heading or number.")] = None,
+    column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="By heading or number; several with commas.")
+    ] = None,
     by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Judge each of its groups too.")] = None,
     counts: Annotated[bool, typer.Option("--counts", help="The file is a tally: faces and their counts.")] = False,
     chance: Annotated[str | None, typer.Option(metavar="COLUMN", help="Each row's chance of a hit.")] = None,

@@ -64,7 +64,8 @@ def _show(result: "Odds") -> None:
         say(f"That is abridged from {counted(len(result.outcomes), 'outcome')}. --json has all.")
     if result.as_meant is not None:
         off = [text for text, each in result.outcomes.items() if each.is_off]
-        say(f"\nNot as meant: {', '.join(off[:10])}." if off else "\nThe shares are as meant, as far as chance tells.")
+        limit = "apart from the luck of the seeds" if result.exact else "as far as chance tells"
+        say(f"\nNot as meant: {', '.join(off[:10])}." if off else f"\nThe shares are as meant, {limit}.")
 
 
 def _row(each: "Outcome", most: float, is_exact: bool) -> str:

@@ -43,9 +43,11 @@ def _numbers_rows(cells: list[str]) -> bool:
 def which_column(table: Table, candidates: list[int], noun: str) -> RerollError:
     listed = describe_columns(table, candidates)
     message = f"{table.label} has the columns {listed}. Name the one with the {noun} with {option('column')}"
-    if table.headings:
+    if table.headings and len(candidates) == table.width:
         return RerollError(f"{message}, or take out the heading if all are {noun}, in reading order.")
-    return RerollError(f"{message}. If its commas are decimal marks, write them as points.")
+    if not table.headings and table.delimiter == ",":
+        return RerollError(f"{message}. If its commas are decimal marks, write them as points.")
+    return RerollError(f"{message}.")
 
 
 def describe_columns(table: Table, indexes: list[int]) -> str:
@@ -92,6 +94,9 @@ def _is_grid(table: Table, columns: list[list[str]]) -> bool:
     if len(table.sample) < 2 or len({len(row.cells) for row in table.sample}) > 1:
         return True
     kinds = set(map(table.kinds.of_column, columns))
+    if kinds == {"value", "word"} and not any(map(_are_numbers, columns)):
+        # Some names, such as T, could be values. Columns of one run have the same few names.
+        return len(set().union(*columns)) <= 2 * statistics.mean(len(set(cells)) for cells in columns)
     if len(kinds) > 1 or len(columns) > 3 or len(table.sample) < 5:
         return len(kinds) == 1
     if not all(map(_are_numbers, columns)):

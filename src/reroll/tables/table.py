@@ -18,6 +18,7 @@ _SUMMARY = re.compile(
     re.IGNORECASE,
 )
 _RULER = re.compile(r"sep=.|[-=|+: ]{3,}")
+_SIGNS = re.compile(r"^(?=.*[-+])(?=.*(?:0|blank))(?: ?(?:[-+]|0|blank)){3,100} ?$", re.MULTILINE)
 _FILLED_LINE = re.compile(r'^[ \t,;"]*+[^#\n]', re.MULTILINE)
 
 
@@ -30,6 +31,8 @@ class Table:
     def __init__(self, text: str, label: str, is_value: Callable[[str], bool], note: Callable[[str], None]) -> None:
         self.label, self.kinds = label, Kinds(is_value)
         self._text = one_line_a_row(normalized(text))
+        throw = _SIGNS.search(self._text[:100_000]) if is_value("+") else None
+        self._fate_dice = len(re.findall(r"blank|\S", throw[0])) if throw else 0  # in each line
         lines = list(_first_lines(self._lines()))
         self.delimiter = find_delimiter([line for _, line in lines[len(lines) // 2 :][:50]], self.kinds)
         rows = [split_row(number, line[:100_000], self.delimiter) for number, line in lines]
@@ -83,8 +86,12 @@ class Table:
 
     def _lines(self) -> Iterator[tuple[int, str]]:
         for number, line in numbered_lines(self._text):
-            if line[0].isdigit() or not _RULER.fullmatch(line.strip()):
+            if line[0].isdigit() or not self._is_ruler(line):
                 yield number, line
+
+    def _is_ruler(self, line: str) -> bool:
+        """Among Fate dice, "+ - - +" and "----" are throws."""
+        return bool(_RULER.fullmatch(line.strip())) and len(line.replace(" ", "")) != self._fate_dice
 
     def _data(self) -> str:
         return self._text.split("\n", self.sample[0].line - 1)[-1] if self.sample else ""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from reroll import files
-from reroll.audit.reading import chat, columns, exports, plain, shots
+from reroll.audit.reading import chat, columns, exports, plain, runs, shots
 from reroll.audit.reading.log import Layout, RollLog
 from reroll.errors import RerollError
 from reroll.options import option
@@ -13,7 +13,8 @@ from reroll.options import option
 __all__ = ["Layout", "RollLog", "read_log"]
 
 # A few lines may stand above JSON, such as a title, a comment or the fence of a chat's code block.
-_JSON = re.compile(r'(?P<above>(?:\s*+[^\[{\s].*\n){0,5})\s*+(?:\[\s*+)*(?:\{\s*["}]|\[\s*\])')
+_JSON = re.compile(r'(?P<above>(?:\s*+[^\[{\s].*\n){0,5})\s*+(?:\[\s*+)*(?:\{\s*["}]|\[\s*\]\s*$)')
+_FATE_BOX = re.compile(r"\[([-+ ])\]")
 
 
 def read_log(path: str | Path, layout: Layout, note: Callable[[str], None]) -> RollLog:
@@ -24,8 +25,14 @@ def read_log(path: str | Path, layout: Layout, note: Callable[[str], None]) -> R
         if isinstance(found, RollLog):
             return found
         text = found
+    if "[+]" in text and "[-]" in text:
+        text = _FATE_BOX.sub(lambda box: box[1].replace(" ", "0"), text)
     notes: list[str] = []  # a chat has no titles
     table = plain.table_of(text, label, notes.append)
+    if not layout.column and not layout.counts and runs.are_labelled(table):
+        for message in notes:
+            note(message)
+        return runs.read(table)
     has_named_columns = columns.are_named(table, layout)
     if not has_named_columns and not layout.column and shots.is_prose(text):
         return shots.of_prose(text, RollLog(label))

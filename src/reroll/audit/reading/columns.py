@@ -31,19 +31,23 @@ def are_named(table: Table, layout: Layout) -> bool:
     found = Columns(table)
     has_roles = any(column is not None for column in (found.dice, found.messages, found.player))
     has_shots = found.headed("chance") and found.hits
-    return bool(has_roles or has_shots or found.of_dice or found.is_tally or found.headed("one of several")[1:])
+    is_tally = found.is_tally or found.lists_faces
+    return bool(has_roles or has_shots or found.of_dice or is_tally or _several(found, layout)[1:])
 
 
 def read(table: Table, layout: Layout, note: Note) -> RollLog:
     if table.has_more_rows_than(MAX_ROLLS):
         raise too_many(table.label)
     found, log = Columns(table), RollLog(table.label)
-    if layout.counts or (not layout.column and ((found.is_tally and found.dice is None) or tallies.lists_sums(table))):
+    is_tally = (found.is_tally and found.dice is None) or tallies.lists_sums(table)
+    if layout.counts or found.lists_faces or (is_tally and not layout.column):
         return tallies.read(found, layout, log)
     if found.of_dice and not layout.column:
+        are_rivals = len(set(found.of_dice.values())) < len(found.of_dice)  # as a red and a blue d20 are
         for index, dice in found.of_dice.items():
+            name = table.headings[index] if are_rivals else None
             for row in table.rows():
-                log.add(row.line, [cell_of(row, index)] if cell_of(row, index) else [], dice)
+                log.add(row.line, [cell_of(row, index)] if cell_of(row, index) else [], dice, name)
         return log
     player = named_column(table, layout.by) if layout.by else found.player
     if player == found.dice:  # the dice are groups in any case
@@ -55,7 +59,7 @@ def read(table: Table, layout: Layout, note: Note) -> RollLog:
     if found.messages is not None:
         index = named_column(table, layout.column) if layout.column else found.messages
         return chat.of_rows(log, ((row.line, cell_of(row, player), cell_of(row, index)) for row in table.rows()), note)
-    several = [] if layout.column else found.headed("one of several")
+    several = _several(found, layout)
     indexes = several if several[1:] else [_result_column(found, layout, [player])]
     if not layout.by and player in found.headed("name") and indexes[0] not in found.results:
         player = None
@@ -63,6 +67,14 @@ def read(table: Table, layout: Layout, note: Note) -> RollLog:
         log.add(row.line, cells, player=player_of(row, player))
     plain.take_dice_from_heading(log, table, indexes[0], layout)
     return log
+
+
+def _several(found: Columns, layout: Layout) -> list[int]:
+    """The columns, if each row has several rolls."""
+    if not layout.column:
+        return found.headed("one of several")
+    is_a_list = "," in layout.column and layout.column.casefold() not in map(str.casefold, found.table.headings)
+    return [named_column(found.table, name) for name in layout.column.split(",")] if is_a_list else []
 
 
 def _filled(table: Table, indexes: list[int], note: Note) -> Iterator[tuple[Row, list[str]]]:

@@ -9,11 +9,13 @@ from reroll.audit.faces import HITS, USUAL_SIDES
 from reroll.audit.reading.throws import throws_in
 from reroll.errors import RerollError, shorten
 from reroll.tables import NUMBER, Row, Table, named_column
+from reroll.tables.cells import steps_between
 
 _HEADINGS = {
-    "player": r"(player|user|character|char|actor|roller)( ?name)?|who|sender|speaker|author|side|team"
+    "player": r"(player|user|character|char|actor|roller)( ?name)?|your name|who|sender|speaker|author|side|team"
     r"|spieler|joueur|jugador|jogador|giocatore",
     "name": r"name",
+    "face": r"faces?|side|pips|augenzahl",
     "one of several": r"(die|dice|roll|w\u00fcrfel|d\u00e9) ?#?[1-9]|(first|second|third) (die|dice|roll)",
     "sides": r"sides|faces|die|dice|(die|dice) ?(size|type)",
     "chance": r".*\b(chance|probability|prob|odds|accuracy|rate|expected|weight)\b.*|(to )?hit ?%|(% ?)?to hit|p",
@@ -86,9 +88,15 @@ class Columns:
         return len(self.headed("count")) == 1 and is_listed_once and not (others[1:] and self.headed("result")[1:])
 
     @property
+    def lists_faces(self) -> bool:
+        """Whether the first column has each face once and in order, so that the others have counts."""
+        return 0 in self.headed("face") and len(self.cells[0]) > 3 and steps_between(self.cells[0]) == {1}
+
+    @property
     def of_dice(self) -> dict[int, Dice]:
-        """The columns that each have a die's rolls."""
-        found = {index: dice for index, name in enumerate(self.names) if (dice := parse(name)) and index in self.cells}
+        """The columns that each have a die's rolls, under a heading such as "d6" or "Red d20"."""
+        named = {at: parse(name) or parse(re.sub(r"^[a-z]+ ", "", name)) for at, name in enumerate(self.names)}
+        found = {index: dice for index, dice in named.items() if dice and index in self.cells}
         return found if len(found) > 1 else {}
 
 

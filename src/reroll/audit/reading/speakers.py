@@ -10,13 +10,24 @@ _VERB = re.compile(
     re.I,
 )
 _RESULT_WORD = re.compile(r"\b(?:crit\w*|hits?|miss\w*|succe\w+|fail\w*|fumble\w*|nat(?:ural)?|doubles?)\b", re.I)
-_STAMP = re.compile(r"\[[^\]]*\d[^\]]*\]|\b[A-Z][a-z]{2,8} \d\d?, \d{4}|(?<![\w#])\d[\d/:.,T-]*Z?(?: ?[AP]M|\b)")
-_HEADER = re.compile(r"\[[^\]]*\d:\d[^\]]*\] ([^:]{1,60})|@(\S.{0,60}?)\s*(?::game_die:|\U0001f3b2)|([^:\d]{1,40}):")
+_NUMBERED = r"(?i:player|team|seat|side|bot|cpu|ai|computer|guest|user|spieler|joueur|jugador) \d{1,3}\b(?![:/.]\d)"
+_STAMP = re.compile(
+    rf"\b(?P<name>{_NUMBERED})|"
+    r"\[[^\]]*\d[^\]]*\]|\b[A-Z][a-z]{2,8} \d\d?, \d{4}|(?<![\w#])\d[\d/:.,T-]*Z?(?: ?[AP]M|\b)"
+)
+_HEADER = re.compile(
+    r"\[[^\]]*\d:\d[^\]]*\] ([^:]{1,60})|@(\S.{0,60}?)\s*(?::game_die:|\U0001f3b2)|" rf"({_NUMBERED}|[^:\d]{{1,40}}):"
+)
+
+
+def _without_stamps(text: str, gap: str) -> str:
+    """Times and other numbers are no part of a name, except in one such as "Player 2"."""
+    return _STAMP.sub(lambda stamp: stamp["name"] or gap, text)
 
 
 def name_in(text: str) -> str:
     """The last name in what stands before a roll."""
-    text = _VERB.split(_STAMP.sub(",", text))[0]
+    text = _VERB.split(_without_stamps(text, ","))[0]
     parts = (part.strip(" \"'@<>[]-.\ufe0f\U0001f3b2") for part in re.split(r"[,;:|!\t]", text))
     name = next((part for part in reversed(list(parts)) if any(map(str.isalpha, part))), "")
     return "" if len(name.split()) > MAX_WORDS or _RESULT_WORD.search(name) else name[:40].removesuffix(" (")
@@ -37,7 +48,7 @@ class Speakers:
         if header := _HEADER.fullmatch(line.strip()):
             self._headed = next(filter(None, header.groups())).strip()
             self._latest = self._headed
-        elif ":" in (bare := _STAMP.sub("", line[:100])):
+        elif ":" in (bare := _without_stamps(line[:100], "")):
             self._latest = name_in(bare.partition(":")[0]) or self._latest
 
     def of_roll(self, line: str, start: int) -> str:
