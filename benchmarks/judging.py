@@ -1,4 +1,4 @@
-"""The duel's accuracy and speed, the audit's false alarms, and NIST's tests.
+"""The duel's accuracy and speed, and NIST's tests.
 
 Usage: judging.py [FOLDER], where the folder has the recorded human games that docs/duel.md credits.
 """
@@ -7,12 +7,11 @@ import json
 import random
 import sys
 import time
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
-from reroll.audit import audit, nist
+from reroll.audit import nist
 from reroll.audit.duel import Duel, Game, against_engine, replay, report
 
 
@@ -56,14 +55,6 @@ def speeds():
     print(f"SP 800-22 on a million bits: {time.perf_counter() - started:.2f} s")
 
 
-def false_alarms():
-    for sides, rolls, trials in ((2, 100, 2000), (6, 30, 2000), (6, 300, 1000), (20, 200, 1000), (100, 1000, 300)):
-        sources = map(random.Random, range(trials))
-        logs = (source.choices(range(1, sides + 1), k=rolls) for source in sources)
-        verdicts = Counter(audit(log, values=range(1, sides + 1), seconds=0).verdict for log in logs)
-        print(f"{rolls} fair rolls of a d{sides}: {verdicts['fail']} of {trials} fail", flush=True)
-
-
 if __name__ == "__main__":
     names = ("rps_adaptive", "rps_patterned", "pennies") if sys.argv[1:] else ()
     sets = {f"People, {name}": human_games(sys.argv[1], name) for name in names}
@@ -72,4 +63,3 @@ if __name__ == "__main__":
         | {"A uniform bot": list(bot_games(0)), "A bot that repeats 1 move in 4 on purpose": list(bot_games(1 / 4))}
     )
     speeds()
-    false_alarms()
