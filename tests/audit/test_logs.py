@@ -310,13 +310,24 @@ def test_a_throw_of_fate_dice_is_no_ruler(written, tmp_path):
     [
         ("", "Player {turn} rolled {0}", {}, {"Player 1": 20, "Player 2": 20}),
         ("", "Game {turn}: {0}, {1}, {2}, {3}, {4}, {5}", {}, {"Game 1": 120, "Game 2": 120}),
+        ("", "Day {turn} (3/4) - {0} nat {1}! {2} {3} {4} {5}", {}, {"Day 1 (3/4)": 120, "Day 2 (3/4)": 120}),
+        ("", "19:02 - p{turn}: I rolled a {0}\n19:03 - p{turn}: 9 to hit ({1} on the die)", {}, {"p1": 40, "p2": 40}),
+        ("", "{number}. {name}: {0}-{1}", {}, {"Ann": 40, "Bo": 40}),
+        ("", "{name} rolled {face}", {}, {"Ann": 20, "Bo": 20}),
+        ("", "Avrae\n{name} makes a check!\n1d6 ({0}) = {0}", {}, {"Ann": 20, "Bo": 20}),
+        ("", '<font color="#606">{name}: [ATTACK] Axe [+1]</font> [1d6 = {0}]<br />', {}, {"Ann": 20, "Bo": 20}),
+        ("", "[main] {name} : CC<=3 (1D6<=3) \uff1e {0} \uff1e Done", {}, {"Ann": 20, "Bo": 20}),
+        ("Author,Content", 'bot,"@{name}, {0} <- [{0}] 1d6"', {}, {"Ann": 20, "Bo": 20}),
+        ("Runner,Dice,Hits", '{name},"{0},{1},{2}",{3}', {}, {"Ann": 60, "Bo": 60}),
+        ("No,Ann,Bo", "{number},{0},{1}", {"column": "Ann,Bo"}, {"Ann": 40, "Bo": 40}),
         ("Roll #,Blue d6,Red d6", "{number},{0},{1}", {}, {"Blue d6": 40, "Red d6": 40}),
         ("Player,STR,DEX,Age", "p{turn},{0},{1},{2}", {"column": "str,dex"}, {"p1": 40, "p2": 40}),
     ],
 )
 def test_groups_by_label_and_by_column(heading, row, options, groups, tmp_path):
     source = random.Random(1)
-    rows = (row.format(*pool(source, 6, 6), turn=1 + number % 2, number=number) for number in range(40))
+    turns = ({"turn": 1 + number % 2, "name": ("Ann", "Bo")[number % 2], "number": number} for number in range(40))
+    rows = (row.format(*pool(source, 6, 6), face=chr(0x2680 + source.randrange(6)), **turn) for turn in turns)
     report = audited(tmp_path, lines([heading, *rows]), **options)
     assert {name: group.rolls for name, group in report.groups.items()} == groups
 
@@ -345,3 +356,10 @@ def test_the_summary_blames_only_what_is_known(tmp_path):
         source.shuffle(gaps)
         rows += [f"{name},{1 + face},{1 + (face + gap) % 6}" for gap in gaps for face in [source.randrange(6)]]
     assert "others show signs" in audited(tmp_path, lines(["Who,Die 1,Die 2", *rows])).summary
+
+
+def test_a_heading_does_not_settle_between_a_coin_and_a_result(tmp_path):
+    source = random.Random(1)
+    rows = (f"{number},{source.choice(['Heads', 'Tails'])},{source.choice('WL')}" for number in range(50))
+    with pytest.raises(RerollError, match="Name the one with the rolls"):
+        audited(tmp_path, lines(["Match,Coin,Result", *rows]))

@@ -8,7 +8,7 @@ import numpy as np
 from reroll.audit.chance import chi_square, either_way
 from reroll.audit.duel import Duel
 from reroll.audit.duel.game import MAX_MOVES
-from reroll.audit.fairness import groups
+from reroll.audit.fairness import BEYOND_DOUBT, groups
 from reroll.audit.findings import Finding, not_run
 from reroll.audit.samples import Array, Sample
 
@@ -56,10 +56,11 @@ def serial(sample: Sample) -> Finding:
     ):
         if (p_value := independence(classes[:-2] * 16 + classes[1:-1], classes[2:])) is not None:
             found.append((p_value, f"A roll{view} depends on the two before it."))
+    never_repeats = repeats == 0 and found[0][0] < BEYOND_DOUBT
     p_value, text = min(found)
     p_value = min(p_value * len(found), 1)
     finding = Finding("serial dependence", p_value, text if p_value < 0.001 else repeating)
-    if text == repeating and repeats == 0:
+    if never_repeats:
         finding.fault, finding.is_diagnosis = "it never repeats the last roll", True
     elif text == repeating:
         finding.fault = f"it repeats the last roll too {'often' if repeats > chance * total else 'seldom'}"

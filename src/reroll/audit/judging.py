@@ -109,7 +109,10 @@ def judge(sample: Sample, findings: list[Finding]) -> Audit:
     if failed := [name for name, group in groups.items() if group.verdict == "fail"]:
         clearest = min(failed, key=lambda name: min(each.p_value or 0 for each in _ran(groups[name].tests)))
         others = f" {', '.join(name for name in failed if name != clearest)} failed too." if failed[1:] else ""
-        if _is_shared(whole):
+        are_alike = all(finding.status != "fail" for finding in findings if finding.name == "comparison")
+        if whole.verdict == "fail" and are_alike and len(failed) == len(groups):
+            whole.summary += " Every group fails too."
+        elif _is_shared(whole):
             whole.summary += f" It is clearest for {clearest}, and others show signs of it."
         else:
             whole.verdict, whole.summary = "fail", f"For {clearest}, {_accusation(groups[clearest].tests)}.{others}"

@@ -114,6 +114,7 @@ class Table:
         if is_comment(row.text) or first.casefold() in map(str.casefold, column) or self.kinds.of(first) != "word":
             return False
         has_columns = self.delimiter not in (None, " ") and len(above) > 7
+        has_columns = has_columns and self.kinds.of_column(column) != "word"
         return bool(_SUMMARY.match(first)) or (
             has_columns and index == 0 and labels_rows(column[len(column) // 2 :][:3])
         )

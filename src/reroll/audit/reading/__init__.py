@@ -14,6 +14,7 @@ __all__ = ["Layout", "RollLog", "read_log"]
 
 # A few lines may stand above JSON, such as a title, a comment or the fence of a chat's code block.
 _JSON = re.compile(r'(?P<above>(?:\s*+[^\[{\s].*\n){0,5})\s*+(?:\[\s*+)*(?:\{\s*["}]|\[\s*\]\s*$)')
+_DIE_FACE = re.compile("[\u2680-\u2685]")
 _FATE_BOX = re.compile(r"\[([-+ ])\]")
 
 
@@ -25,6 +26,8 @@ def read_log(path: str | Path, layout: Layout, note: Callable[[str], None]) -> R
         if isinstance(found, RollLog):
             return found
         text = found
+    if len(set(_DIE_FACE.findall(text[:10_000]))) > 2:
+        text = _DIE_FACE.sub(lambda face: f"{ord(face[0]) - 0x267F} ", text)
     if "[+]" in text and "[-]" in text:
         text = _FATE_BOX.sub(lambda box: box[1].replace(" ", "0"), text)
     notes: list[str] = []  # a chat has no titles

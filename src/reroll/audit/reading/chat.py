@@ -14,6 +14,7 @@ from reroll.typography import normalized
 
 SAMPLED_LINES = 2000
 
+_MARKUP = re.compile(r"\*\*|~~|__|`|</?(?:font|span|div|br|[bip])\b[^<>\n]{0,200}>")
 _COMMAND = re.compile(r"\s*(?:[!/.]\w|\d*d\d[\w +-]*$)")
 # Roll20 puts each part of a roll on a line of its own, and some bots so put the total.
 _BROKEN_ROLL = re.compile(
@@ -28,7 +29,7 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
         return f"\0{match[0]}"
 
     text = _BROKEN_ROLL.sub(joined, re.sub(r"\r\n?", "\n", normalized(text)))
-    text = re.sub(r"\*\*|~~|__|`", "", re.sub(r"\n\0(.*)", r" \1\n", text))
+    text = _MARKUP.sub("", re.sub(r"\n\0(.*)", r" \1\n", text))
     return ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
 
 
@@ -50,6 +51,7 @@ def of_rows(log: RollLog, rows: Iterable[tuple[int, str, str]], note: Callable[[
 
 def _of_messages(log: RollLog, messages: Iterable[tuple[int, str, str]], note: Callable[[str], None]) -> RollLog:
     unread = LeftOut("mentions of dice that have no result, or rules that Reroll does not know")
+    numbers = LeftOut("lines that have a number, and no roll that Reroll can read")
     speakers, last_place, bare = Speakers(), 0, list[tuple[int, str, Throw]]()
     for place, author, message in messages:
         if author and place != last_place:
@@ -57,6 +59,8 @@ def _of_messages(log: RollLog, messages: Iterable[tuple[int, str, str]], note: C
         last_place, throws = place, throws_in(message)
         if throws is None and not _COMMAND.match(message):
             unread.add(f"{log.unit} {place}", message)
+        elif not throws and re.search(r"\d", message.rpartition(": ")[2]):
+            numbers.add(f"{log.unit} {place}", message)
         if not throws:
             speakers.hear(message)
             continue
@@ -67,6 +71,8 @@ def _of_messages(log: RollLog, messages: Iterable[tuple[int, str, str]], note: C
             else:
                 bare.append((place, player, throw))
     unread.tell(note)
+    if len(bare) > len(log.cells) and 10 * numbers.count > len(bare):
+        numbers.tell(note)
     return _the_larger(log, _of_bare(RollLog(log.label, unit=log.unit), bare), note)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from reroll.audit.dice import Dice, advantage_in, die, parse
 from reroll.audit.faces import HITS
 from reroll.audit.reading import chat, plain, shots, tallies
-from reroll.audit.reading.headings import Columns, cell_of, player_of
+from reroll.audit.reading.headings import FACES, Columns, cell_of, player_of
 from reroll.audit.reading.log import Layout, LeftOut, RollLog, too_many
 from reroll.audit.reading.throws import throws_in
 from reroll.audit.samples import MAX_ROLLS
@@ -29,7 +29,7 @@ def are_named(table: Table, layout: Layout) -> bool:
     if not table.headings or table.width < 2 or throws_in(", ".join(table.headings)):
         return False
     found = Columns(table)
-    has_roles = any(column is not None for column in (found.dice, found.messages, found.player))
+    has_roles = any(column is not None for column in (found.dice, found.messages, found.player, found.pools))
     has_shots = found.headed("chance") and found.hits
     is_tally = found.is_tally or found.lists_faces
     return bool(has_roles or has_shots or found.of_dice or is_tally or _several(found, layout)[1:])
@@ -54,17 +54,27 @@ def read(table: Table, layout: Layout, note: Note) -> RollLog:
         player = found.player
     if layout.chance or (found.headed("chance") and found.hits and not layout.column):
         return shots.of_table(found, layout, player, log)
-    if found.dice is not None:
+    if found.dice is not None or (found.modes and found.headed("natural") and not layout.dice):
         return _of_dice(found, layout, player, log, note)
     if found.messages is not None:
         index = named_column(table, layout.column) if layout.column else found.messages
         return chat.of_rows(log, ((row.line, cell_of(row, player), cell_of(row, index)) for row in table.rows()), note)
-    several = _several(found, layout)
+    return _of_results(found, layout, player, log, note)
+
+
+def _of_results(found: Columns, layout: Layout, player: int | None, log: RollLog, note: Note) -> RollLog:
+    table, several, pools = found.table, _several(found, layout), found.pools
+    if layout.column and several and player is None:  # each column is a player's, or a die's
+        for index in several:
+            for row, cells in _filled(table, [index], note):
+                log.add(row.line, cells, player="".join(table.headings[index : index + 1]) or f"column {index + 1}")
+        return log
     indexes = several if several[1:] else [_result_column(found, layout, [player])]
     if not layout.by and player in found.headed("name") and indexes[0] not in found.results:
         player = None
     for row, cells in _filled(table, indexes, note):
-        log.add(row.line, cells, player=player_of(row, player))
+        faces = re.findall(r"-?\d+", cells[0]) if indexes == [pools] else cells
+        log.add(row.line, faces, player=player_of(row, player))
     plain.take_dice_from_heading(log, table, indexes[0], layout)
     return log
 
@@ -97,7 +107,11 @@ def _filled(table: Table, indexes: list[int], note: Note) -> Iterator[tuple[Row,
 def _result_column(found: Columns, layout: Layout, taken: list[int | None]) -> int:
     if layout.column:
         return named_column(found.table, layout.column)
+    if found.dice is None and found.pools is not None:
+        return found.pools
     named = [index for index in found.results if index not in taken]
+    if len(named) == 1 and found.coins - {*named}:
+        raise which_column(found.table, sorted(found.coins | {*named}), "rolls")
     if len(named) == 1:
         return named[0]
     if named:
@@ -116,20 +130,20 @@ def _of_dice(found: Columns, layout: Layout, player: int | None, log: RollLog, n
     index = _result_beside_dice(found, layout, [column, player, modifier])
     is_natural, is_total = index in found.headed("natural"), "total" in "".join(found.names[index : index + 1])
     unknown = LeftOut("rolls whose dice have rules that Reroll does not know")
-    modes, flags = found.mostly(advantage_in, 0.001), found.headed("advantage")
+    modes, flags = found.modes, found.headed("advantage")
 
     def dice_of(row: Row) -> Dice | None:
         said = [cell_of(row, at) for at in modes] + [
             found.names[at] for at in flags if HITS.get(cell_of(row, at).lower())
         ]
-        written, bonus = cell_of(row, column), cell_of(row, modifier)
+        written, bonus = "d20" if column is None else cell_of(row, column), cell_of(row, modifier)
         dice = parse(("d" if written.isdigit() else "") + written + advantage_in(" ".join(said)))
         if dice and is_total and re.fullmatch(r"[-+]?\d{1,9}", bonus) and not dice.modifier:
             return parse(f"{dice}{int(bonus):+}")
         return dice.bare if dice and is_natural else dice
 
     for row, (cell,) in _filled(found.table, [index], note):
-        faces = re.findall(r"-?\d+", cell) if re.fullmatch(r"[\[(]?-?\d+([,;\s]+-?\d+)+[\])]?", cell) else []
+        faces = re.findall(r"-?\d+", cell) if FACES.fullmatch(cell) else []
         if (dice := dice_of(row)) is None:
             unknown.add(f"line {row.line}", cell_of(row, column))
         elif len(dice.terms) == 1 and len(faces) == dice.terms[0].number:

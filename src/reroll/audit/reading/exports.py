@@ -114,6 +114,8 @@ def _text_of(value: Any) -> str:
 
 def _as_table(records: list[Any]) -> str:
     def cell(value: Any) -> str:
+        if isinstance(value, dict) and "name" in value:
+            return str(value["name"])
         return " ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
 
     rows = [record if isinstance(record, dict) else {"roll": record} for record in records]

@@ -4,21 +4,24 @@ import re
 from collections.abc import Callable
 from functools import cached_property
 
-from reroll.audit.dice import NOTATION, Dice, parse
+from reroll.audit.dice import NOTATION, Dice, advantage_in, parse
 from reroll.audit.faces import HITS, USUAL_SIDES
 from reroll.audit.reading.throws import throws_in
 from reroll.errors import RerollError, shorten
 from reroll.tables import NUMBER, Row, Table, named_column
 from reroll.tables.cells import steps_between
 
+FACES = re.compile(r"[\[(]?-?\d+([,;\s]+-?\d+)+[\])]?")
+
 _HEADINGS = {
     "player": r"(player|user|character|char|actor|roller)( ?name)?|your name|who|sender|speaker|author|side|team"
-    r"|spieler|joueur|jugador|jogador|giocatore",
+    r"|investigator|runner|pc|spieler|joueur|jugador|jogador|giocatore",
     "name": r"name",
     "face": r"faces?|side|pips|augenzahl",
     "one of several": r"(die|dice|roll|w\u00fcrfel|d\u00e9) ?#?[1-9]|(first|second|third) (die|dice|roll)",
     "sides": r"sides|faces|die|dice|(die|dice) ?(size|type)",
-    "chance": r".*\b(chance|probability|prob|odds|accuracy|rate|expected|weight)\b.*|(to )?hit ?%|(% ?)?to hit|p",
+    "chance": r".*\b(chance|probability|prob|odds|accuracy|rate|expected|weight)\b.*|(aim|(to )?hit) ?%|"
+    r"(displayed|shown) hit|(% ?)?to hit|p",
     "count": r"(counts?|frequency|freq|tally|occurrences|observed|times( \w+)?|(number|no\.?|#) of \w+)"
     r"|drops|pulls|amount|anzahl",
     "natural": r"(natural|nat|raw|base|unmodified)( ?(roll|result|die|value))?",
@@ -80,6 +83,22 @@ class Columns:
     def messages(self) -> int | None:
         found = self.mostly(lambda cell: throws_in(re.sub(r"[*~`]", "", cell)), 0.02)
         return next((index for index in (*self.headed("message"), *self.headed("result")) if index in found), None)
+
+    @property
+    def coins(self) -> set[int]:
+        """The columns of heads and tails, which hold rolls whatever their headings are."""
+        return set(self.mostly(lambda cell: cell.lower() in ("heads", "tails")))
+
+    @property
+    def modes(self) -> list[int]:
+        """The columns that say whether a roll had advantage."""
+        return self.mostly(advantage_in, 0.001)
+
+    @property
+    def pools(self) -> int | None:
+        """The column whose cells each list the faces of several dice."""
+        listed = self.mostly(lambda cell: FACES.fullmatch(cell) and len(re.findall(r"\d+", cell)) > 2, 0.6)
+        return next((index for index in (*self.headed("sides"), *self.headed("result")) if index in listed), None)
 
     @property
     def is_tally(self) -> bool:

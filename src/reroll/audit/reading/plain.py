@@ -75,7 +75,9 @@ def _column(table: Table, layout: Layout) -> int | None:
     try:
         return choose_column(table, layout.column, could_be_rolls, "rolls")
     except RerollError:
-        if layout.column or len(named := Columns(table).results) != 1 or len(table.sampled_column(named[0])) < 2:
+        found = Columns(table)
+        named = list({*found.results, *found.coins})
+        if layout.column or len(named) != 1 or len(table.sampled_column(named[0])) < 2:
             raise
         return named[0]
 

@@ -8,7 +8,7 @@ from reroll.tables import Table
 
 MIN_RUN = 5  # fewer numbers on a line may be the dice of one throw
 
-_LABELLED = re.compile(r"\s*([^\W\d][^:,;\t]{0,40}):((?:[ ,;\t]*+-?\d{1,10}+)++)[ ,;.\t]*")
+_LABELLED = re.compile(r"\s*([^\W\d][^:,;\t]{0,40}?)(?::| - )((?:[ ,;\t]*+(?:nat ?)?-?\d{1,10}+!?)++)[ ,;.\t]*", re.I)
 
 
 def are_labelled(table: Table) -> bool:

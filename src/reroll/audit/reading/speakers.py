@@ -10,6 +10,10 @@ _VERB = re.compile(
     re.I,
 )
 _RESULT_WORD = re.compile(r"\b(?:crit\w*|hits?|miss\w*|succe\w+|fail\w*|fumble\w*|nat(?:ural)?|doubles?)\b", re.I)
+_NO_NAME = re.compile(r"[\]=]|^(?:I|we|just|I just|I've)$", re.I)  # an action, or the start of a sentence
+_CHANNEL = re.compile(r"^\[\w+\] (?=[^:]{1,40} : )")
+_ACTION = re.compile(r"(.{1,40}?) (?:makes|attacks|casts|uses) .*!")  # Avrae's title above a roll
+_MENTION = re.compile(r"@([^,:@]{1,40}),")
 _NUMBERED = r"(?i:player|team|seat|side|bot|cpu|ai|computer|guest|user|spieler|joueur|jugador) \d{1,3}\b(?![:/.]\d)"
 _STAMP = re.compile(
     rf"\b(?P<name>{_NUMBERED})|"
@@ -27,9 +31,10 @@ def _without_stamps(text: str, gap: str) -> str:
 
 def name_in(text: str) -> str:
     """The last name in what stands before a roll."""
-    text = _VERB.split(_without_stamps(text, ","))[0]
+    text = _VERB.split(_without_stamps(_CHANNEL.sub("", text), ","))[0]
     parts = (part.strip(" \"'@<>[]-.\ufe0f\U0001f3b2") for part in re.split(r"[,;:|!\t]", text))
-    name = next((part for part in reversed(list(parts)) if any(map(str.isalpha, part))), "")
+    names = [part for part in parts if any(map(str.isalpha, part)) and not _NO_NAME.search(part)]
+    name = names[-1] if names else ""
     return "" if len(name.split()) > MAX_WORDS or _RESULT_WORD.search(name) else name[:40].removesuffix(" (")
 
 
@@ -48,12 +53,16 @@ class Speakers:
         if header := _HEADER.fullmatch(line.strip()):
             self._headed = next(filter(None, header.groups())).strip()
             self._latest = self._headed
+        elif action := _ACTION.fullmatch(line.strip()[:200]):
+            self._headed = name_in(action[1]) or self._headed
         elif ":" in (bare := _without_stamps(line[:100], "")):
             self._latest = name_in(bare.partition(":")[0]) or self._latest
 
     def of_roll(self, line: str, start: int) -> str:
         if line.lstrip().startswith("rolling"):
             return self._latest
+        if mention := _MENTION.match(line[:start]):  # a bot answers someone
+            return mention[1]
         if self._headed and not _VERB.search(line[: start + 8]):  # "Attack: 1d20 (7)"
             return self._headed
         name = name_in(line[:start]) or self._headed

@@ -33,6 +33,9 @@ _ROLLED = re.compile(
 )
 _IN_A_RANGE = re.compile(r"(?<![\w:.])(\d{1,10})[^(\d]{0,12}\((\d{1,10})-(\d{1,10})\)")  # World of Warcraft
 _PICTURED = re.compile(r"\bdice_([1-6])\b")  # Colonist
+_PAIR = re.compile(r"(?<=[^\W\d]): ([1-6])-([1-6])\s*$")  # backgammon
+_ON_THE_DIE = re.compile(r"\b(\d{1,3}) on the die\b", re.I)
+_FIRST_TERM = re.compile(r"\((\d{1,3}D\d{1,4})(?:[-+*<>=][^()]{0,40})?\) [\uff1e\u2192] (\d{1,9})")  # BCDice
 
 
 class Throw(NamedTuple):
@@ -45,6 +48,8 @@ class Throw(NamedTuple):
 def throws_in(text: str) -> list[Throw] | None:
     """It is None if there are dice whose result or rules cannot be read."""
     text = text[:MAX_MESSAGE]
+    if (term := _FIRST_TERM.search(text)) and (dice := parse(term[1])):
+        return [Throw([int(term[2])], dice, term.start())]
     if not (notations := list(NOTATION.finditer(text))):
         return _without_notation(text)
     for pattern in _WITH_FACES:
@@ -79,6 +84,10 @@ def _without_notation(text: str) -> list[Throw]:
         return [Throw([int(ranged[1])], dice, ranged.start())] if dice else []
     if pictured := list(_PICTURED.finditer(text)):
         return [Throw([int(each[1]) for each in pictured], die(6), pictured[0].start())]
+    if pair := _PAIR.search(text):
+        return [Throw([int(pair[1]), int(pair[2])], None, pair.start())]
+    if natural := _ON_THE_DIE.search(text):
+        return [Throw([int(natural[1])], None, text.rfind(":", 0, natural.start()) + 1)]
     return [
         Throw(list(map(int, re.findall(r"\d+", match["rolls"]))), None, match.start(), int(match["added"] or 0))
         for match in _ROLLED.finditer(text)
