@@ -235,3 +235,12 @@ def test_an_open_place_in_the_cache_gives_the_likely_results_and_no_certainty():
     assert (found.status, found.candidates[0].next, found.sure_next) == ("ambiguous", coming, [])
     seen, coming = played("v8-node10", "random()", 8 + found.more_rolls, trial=1)
     assert predicted(crack(list(map(str, seen)), "v8-node10", call="Math.random()")) == coming
+
+
+def test_the_number_of_rolls_asked_for_allows_for_their_own_gaps():
+    rng, lines = reroll.engine("gm8", 4321), []
+    for _ in range(40):
+        lines.append(f"irandom(99) -> {rng.irandom(99)}")
+        rng.skip(3)
+    more = crack(lines[:11], "gm8", gaps=range(4)).more_rolls
+    assert more < 10 and crack(lines[: 11 + more], "gm8", gaps=range(4)).status == "unique"

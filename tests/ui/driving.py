@@ -12,8 +12,8 @@ _FILES = (
 
 
 class Server(subprocess.Popen):
-    def __init__(self, sessions, *files):
-        command = [*COMMAND, "ui", *map(str, files), "--port", "0", "--no-open", "--sessions", str(sessions)]
+    def __init__(self, sessions, *files, port=0):
+        command = [*COMMAND, "ui", *map(str, files), "--port", str(port), "--no-open", "--sessions", str(sessions)]
         super().__init__(command, stdout=subprocess.PIPE, text=True)
         self.sessions, self.address = sessions, self.stdout.readline().strip()
 

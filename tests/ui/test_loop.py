@@ -1,13 +1,17 @@
 """A manipulation from end to end: find the state, aim, press, see what came, and find one's place again."""
 
+import random
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from driving import Server, drop, look, open_tab, wait_until_saved
 from playwright.sync_api import expect
 
 import reroll
+from reroll.crack.manipulation import Start, landing
+from reroll.progress import Watcher
 
 pytestmark = pytest.mark.xdist_group("ui")
 
@@ -74,9 +78,80 @@ def test_the_whole_loop(page):
     page.click("#keep-came")
     expect(page.locator("#verdict")).to_contain_text("Finding your place")
     append(page, f"irandom(99) -> {came[3]}\n")
-    expect(page.locator("#passed")).to_have_text(f"{3 * (frames + 7):,} draws passed before line 10.")
+    expect(page.locator("#passed")).to_have_text(f"{3 * (frames + 7):,} draws passed before line 11.")
     expect(page.locator("#timeline [aria-current]")).to_have_text(f"next{rng.irandom(99)}")
     expect(page.locator("#waits")).to_be_hidden()
+
+
+def aim(page, wanted):
+    page.get_by_label("How many draws").fill(wanted)
+    page.keyboard.press("Enter")
+    expect(page.locator("#aiming")).to_be_visible()
+    return int(re.search(r"[\d,]+", page.text_content("#waits"))[0].replace(",", ""))
+
+
+def enter_what_came(page, text):
+    page.get_by_label("What came").fill(text)
+    page.keyboard.press("Enter")
+    return page.locator("#landed")
+
+
+def test_what_came_is_never_taken_for_the_roll_with_no_wait(page):
+    solve(page, rng := reroll.engine("gm8", 5))
+    page.get_by_label("No sooner").fill("3")
+    rng.skip(aim(page, wanted := str(rng.copy().irandom(99))) + 1)
+    enter_what_came(page, wanted)
+    page.click("#keep-came")
+    expect(page.locator("#verdict")).to_contain_text("Finding your place")
+    assert "restarted" not in page.text_content("#doubt")
+    append(page, lines(rng, 4))
+    expect(page.locator("#timeline [aria-current]")).to_have_text(f"next{rng.irandom(99)}")
+
+
+def test_a_fixed_gap_holds_for_the_timeline_the_target_and_what_came(page):
+    rng = reroll.engine("gm8", 4321)
+    stream = [rng.irandom(99) for _ in range(2000)]
+    page.select_option("[name=crack] [name=engine]", "gm8")
+    page.get_by_label("Unseen draws").fill("3..3")
+    page.fill("#rolls", "".join(f"irandom(99) -> {each}\n" for each in stream[:45:4]))
+    expect(page.locator("#timeline [aria-current]")).to_have_text(f"next{stream[48]}")
+    at = 45 + aim(page, ">= 80; >= 80")
+    assert at == next(each for each in range(45, 1900) if min(stream[each], stream[each + 4]) >= 80)
+    expect(enter_what_came(page, " ".join(map(str, stream[at : at + 16 : 4])))).to_have_text("You were on time.")
+    append(page, f"irandom(99) -> {stream[48]}\n")
+    expect(page.locator("#timeline [aria-current]")).to_have_text(f"next{stream[52]}")
+    expect(page.locator("#candidates")).to_contain_text("4321")
+
+
+def test_presses_that_no_result_can_tell_apart():
+    rng = reroll.engine("python", 555)
+    start, source = Start("python", type(rng), rng.save(), "randint(1, 6)"), random.Random(555)
+    bits = [source.getrandbits(3) for _ in range(999)]
+    at = next(at for at in range(50, 900) if bits[at - 1] < 6 <= min(bits[at : at + 2]) and bits[at + 2] < 6)
+    came = "".join([str(1 + each) for each in bits[at:] if each < 6][:8])
+    assert landing(start, came, start.last_call, at - 4, 1, Watcher())[:2] == ([4, 5, 6], True)
+
+
+def test_a_roll_typed_twice_is_named_and_a_trace_does_not_replace_the_rolls(page):
+    solve(page, rng := reroll.engine("gm8", 9))
+    append(page, lines(rng, 1) * 2 + lines(rng, 6))
+    expect(page.locator("#doubt")).to_have_text("Line 11 looks like a typo.")
+    drop(page, "header", ("a.trace", "{}"))
+    expect(page.locator("#dropped")).to_contain_text("Traces")
+    assert "irandom" in page.input_value("#rolls")
+
+
+@pytest.mark.slow
+def test_what_is_typed_after_a_stop_comes_back_on_the_port_that_is_named(visit, tmp_path):
+    with Server(tmp_path, Path(__file__).parents[2] / "examples" / "xorshift32.py") as server:
+        page = visit(server.address)
+        page.select_option("[name=crack] [name=engine]", "xorshift32.py")
+    page.fill("#rolls", "# after the stop")
+    expect(page.locator("#stopped")).to_be_visible()
+    with Server(tmp_path, port=page.text_content("#same-port").split()[1]) as server:
+        page = visit(server.address)
+        expect(page.locator("#rolls")).to_have_value("# after the stop")
+        expect(page.locator("#missing")).to_contain_text("xorshift32.py")
 
 
 def test_a_wait_goes_when_its_question_changes(page):

@@ -68,6 +68,8 @@ def crack(
         say_json(asdict(answer), is_precious=True)
     else:
         _report(answer, details)
+        if gaps and answer.candidates:
+            say("The results before and next are those of a stream with no gaps.")
     raise typer.Exit(INTERRUPTED if answer.interrupted else 0 if answer.status == "unique" else 1)
 
 

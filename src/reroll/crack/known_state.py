@@ -46,6 +46,7 @@ class Lost(NamedTuple):
     line: int  # the first that does not follow
     first_fit: int | None  # the unseen draws after which the rest would fit, though that could be chance
     more_rolls: int | None
+    is_stated: bool = False  # the line says that draws have passed
 
 
 @dataclass
@@ -57,9 +58,12 @@ class Place:
     wrong_lines: list[int] = field(default_factory=list)
     lost: Lost | None = None
 
-    def coming(self, count: int) -> list[Any]:
-        rng = engines.engine(self.track.engine, state=self.state)
-        return [self.last_roll.term.value(rng) for _ in range(count)]
+    def coming(self, count: int, gap: int = 0) -> list[Any]:
+        rng, results = engines.engine(self.track.engine, state=self.state), []
+        for _ in range(count):
+            rng.skip(gap)
+            results.append(self.last_roll.term.value(rng))
+        return results
 
     def look_ahead(self) -> None:
         """Tabulate what comes, so that a lost place is found at once."""
@@ -154,7 +158,7 @@ def _across_gaps(track: Track, seen: Rolls, watcher: Watcher) -> Place:
     while place.lost:
         found = _as_typo(place, seen, at) or _further_on(place, seen, at, watcher)
         if isinstance(found, Lost):
-            return replace(place, lost=found)
+            return replace(place, lost=found._replace(is_stated=isinstance(seen.steps[at], Skip)))
         track = track._replace(anchors=[*track.anchors, found])
         place, at = _walk(track, seen)
     return place
@@ -186,8 +190,12 @@ def _further_on(place: Place, seen: Rolls, at: int, watcher: Watcher) -> Anchor 
     engine, anchor, line = place.track.engine, place.track.anchors[-1], seen.steps[at].line
 
     def arrive(start: int, rest: Rolls, fit: Fit) -> Anchor:
-        gaps = [*place.gaps, Gap(seen.steps[start].line, fit.draws)]
-        return anchor_after(seen.part(0, start + len(rest.steps)), fit.rng.save(), place.wrong_lines, gaps)
+        gaps, wrong_lines = place.gaps, place.wrong_lines
+        if fit.draws:
+            gaps = [*gaps, Gap(seen.steps[start].line, fit.draws)]
+        else:  # the lines between were never rolled, as when one is typed twice
+            wrong_lines = [*wrong_lines, *(roll.line for roll in seen.part(at, start).rolls())]
+        return anchor_after(seen.part(0, start + len(rest.steps)), fit.rng.save(), wrong_lines, gaps)
 
     starts = [start for start in range(at, len(seen.steps)) if isinstance(seen.steps[start], Roll)][:MAX_UNPLACED]
     lost = None

@@ -1,5 +1,7 @@
 """From a known place: how long to wait for a result, and how early or late a try came."""
 
+import math
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -8,14 +10,15 @@ from reroll.crack.evidence import bits_of
 from reroll.crack.known_state import is_whole_line
 from reroll.engines import Engine
 from reroll.errors import RerollError
+from reroll.options import option
 from reroll.progress import Quiet, Watcher
-from reroll.rolls import Rolls
+from reroll.rolls import Rolls, bind_formula
 from reroll.search import Draws, search
 
 FURTHEST_WAIT, LISTED_WAITS = 10**8, 5
 MAX_MISS, USUAL_MISS = 3600, 10  # frames by which a press can be off, and by which it usually is
 SURE = 0.05  # the chance that the nearest fitting frame is the wrong one
-MAX_TELLING_ROLLS = 20
+MAX_TELLING_ROLLS, MAX_RIVALS = 20, 12
 
 
 class Start(NamedTuple):
@@ -23,6 +26,7 @@ class Start(NamedTuple):
     engine: type[Engine]
     state: str
     last_call: str
+    gaps: range | None = None  # the unseen draws between any two rolls
 
 
 class Waits(NamedTuple):
@@ -33,7 +37,7 @@ class Waits(NamedTuple):
 
 class Landing(NamedTuple):
     frames: list[int]  # after the target, or before it if negative; the nearest first
-    is_sure: bool
+    is_sure: bool  # then `frames` has only those that give the same results for ever
     lines: list[str]  # what came, as whole lines
 
 
@@ -41,11 +45,24 @@ def _load(text: str, label: str, start: Start, call: str) -> tuple[Rolls, list[s
     """The text is whole lines between semicolons, or results of `call`."""
     lines = [line.strip() for line in text.split(";") if line.strip()]
     if not any(map(is_whole_line, lines)) and "(" not in text:
-        lines = [f"{call} -> {line}" for line in lines]
+        lines = [f"{call} -> {result}" for line in lines for result in _results_in(line, start, call)]
     (bound,), _ = rolls.load("\n".join(lines), label, [start.engine], None)
     if all(roll.allowed is None for roll in bound.rolls()):
         raise RerollError(f'Add the result, as in "{call} -> 0".')
     return bound, lines
+
+
+def _results_in(text: str, start: Start, call: str) -> list[str]:
+    """Results may have spaces or commas between them, and those of a small die nothing."""
+    if text.isdigit() and len(text) > 1:
+        term, rng = bind_formula(call, start.engine), engines.engine(start.engine, state=start.state)
+        if all(re.fullmatch(r"\d", str(term.value(rng))) for _ in range(1000)):
+            return list(text)
+    return re.split(r"[\s,]+", text) if re.fullmatch(r"[-\w.]+(?:[\s,]+[-\w.]+)+", text) else [text]
+
+
+def _with_gaps(lines: list[str], gaps: range | None) -> list[str]:
+    return f"\nskip {gaps[0]}..{gaps[-1]}\n".join(lines).split("\n") if gaps else lines
 
 
 def waits(starts: Sequence[Start], wanted: str, per_frame: int, soonest: int, watcher: Watcher) -> Waits:
@@ -57,6 +74,9 @@ def waits(starts: Sequence[Start], wanted: str, per_frame: int, soonest: int, wa
         except RerollError as error:
             errors.append(error)
             continue
+        if start.gaps and len(start.gaps) > 1 and len(lines) > 1:
+            raise RerollError(f"Aim at one roll, since {option('gaps')} leaves open what comes after it.")
+        lines = _with_gaps(lines, start.gaps)
         where = Draws(range(soonest, soonest + FURTHEST_WAIT), state=start.state, per_frame=per_frame)
         found[start.name] = search(start.engine, lines, where, limit=LISTED_WAITS, watcher=Quiet(watcher)).draws
         roll, rng = bound.rolls()[0], engines.engine(start.engine, state=start.state)
@@ -71,14 +91,24 @@ def waits(starts: Sequence[Start], wanted: str, per_frame: int, soonest: int, wa
 
 
 def landing(start: Start, came: str, call: str, target: int, per_frame: int, watcher: Watcher) -> Landing:
-    """`came` may be several bare results of `call`, with spaces between them."""
-    is_bare = not is_whole_line(came) and '"' not in came and "[" not in came
-    bound, lines = _load(";".join(came.replace(",", " ").split()) if is_bare else came, "What came", start, call)
+    bound, lines = _load(came, "What came", start, call)
     around = range(max(target - MAX_MISS * per_frame, 0), target + MAX_MISS * per_frame + 1)
-    hits = search(start.engine, lines, Draws(around, state=start.state, per_frame=per_frame), watcher=Quiet(watcher))
-    frames = sorted(((draws - target) // per_frame for draws in hits.draws), key=abs)[:LISTED_WAITS]
+    where = Draws(around, state=start.state, per_frame=per_frame)
+    hits = search(start.engine, _with_gaps(lines, start.gaps), where, watcher=Quiet(watcher))
+    frames = sorted(((draws - target) // per_frame for draws in hits.draws), key=abs)[:MAX_RIVALS]
     if not frames:
         return Landing([], False, lines)
+
+    def state_after_one_roll(frame: int) -> str:
+        rng = engines.engine(start.engine, state=start.state)
+        rng.skip(target + frame * per_frame)
+        bound.rolls()[0].holds(rng)
+        return rng.save()
+
+    # A call that rejects draws gives the same results from several neighbouring positions.
+    alike = [frame for frame in frames if state_after_one_roll(frame) == state_after_one_roll(frames[0])]
     plausible = 2 * max(abs(frames[0]), USUAL_MISS) + 1
-    has_rival = any(2 * abs(other) < plausible for other in frames[1:])
-    return Landing(frames, not has_rival and plausible * 2 ** -sum(map(bits_of, bound.rolls())) < SURE, lines)
+    has_rival = any(2 * abs(other) < plausible for other in frames if other not in alike)
+    bits = sum(map(bits_of, bound.rolls())) - (len(lines) - 1) * math.log2(len(start.gaps or range(1)))
+    is_sure = not has_rival and plausible * 2**-bits < SURE
+    return Landing(alike if is_sure else frames, is_sure, lines)

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from reroll.crack.evidence import bits_by_draw, bits_of
-from reroll.crack.significance import Doubt, GapOrRoll, bits_lost_to_typos, doubt_about_gaps
+from reroll.crack.significance import Doubt, GapOrRoll, bits_lost_to_typos, doubt_about_gaps, rolls_to_remove_doubt
 from reroll.engines import Engine
 from reroll.engines.state import word_bits
 from reroll.errors import RerollError
@@ -75,6 +75,10 @@ class Observation(ABC):
     def gap_doubt(self) -> Doubt:
         return Doubt()
 
+    def rolls_for_gaps(self) -> int | None:
+        """How many more rolls, with gaps like those so far, would remove the doubt about the gaps."""
+        return 0
+
     @property
     def conditions(self) -> str:
         """What was assumed in reading the rolls, in words."""
@@ -122,14 +126,20 @@ class SeenRolls(Observation):
         )
 
     @cached_property
-    def gap_doubt(self) -> Doubt:
-        parts = [
+    def _gaps_and_rolls(self) -> list[GapOrRoll]:
+        return [
             GapOrRoll(step.line, step.most - step.least + 1, 0)
             if isinstance(step, Skip)
             else GapOrRoll(step.line, 1, bits_of(step))
             for step in self.rolls.steps
         ]
-        return doubt_about_gaps(parts, self.tolerance.typos + self.tolerance.missed)
+
+    @cached_property
+    def gap_doubt(self) -> Doubt:
+        return doubt_about_gaps(self._gaps_and_rolls, self.tolerance.typos + self.tolerance.missed)
+
+    def rolls_for_gaps(self) -> int | None:
+        return rolls_to_remove_doubt(self._gaps_and_rolls, self.tolerance.typos + self.tolerance.missed)
 
     def _check_earlier(self, part: Rolls) -> None:
         seen = [roll for roll in part.rolls() if roll.allowed]

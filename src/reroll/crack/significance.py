@@ -86,3 +86,13 @@ def doubt_about_gaps(parts: list[GapOrRoll], faults: int) -> Doubt:
             unusual = n * math.log2(max(n, 1)) - (n + 1) * math.log2(n + 1)
             doubts.append(Doubt(unusual - max(after - faults * (strongest + math.log2(rolls)), 0), line))
     return Doubt(log_sum(*(each.log_chance for each in doubts)), max(doubts).line)
+
+
+def rolls_to_remove_doubt(parts: list[GapOrRoll], faults: int) -> int | None:
+    """If each roll comes after a gap, each brings a new doubt too. It is None if no number of them would do."""
+    if len(parts) < 5 or not (parts[-2].choices == parts[-4].choices > 1):
+        return 0
+    counts = (*range(1, 20), 25, 30, 40, 60, 100, 150, 200, 300, 500, 1000)
+    return next(
+        (n for n in counts if spare_bits(doubt_about_gaps(parts + parts[-2:] * n, faults).log_chance) > 0), None
+    )

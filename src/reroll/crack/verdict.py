@@ -45,6 +45,8 @@ def report_fits(answer: Answer, record: Record, fits: list[Fit], assumed: str, w
         answer.status = "ambiguous"
         answer.more_rolls = hypothesis.seen.rolls_for(max(-spare_bits, math.log2(futures)) + 1)
         if significance.spare_bits(doubt.log_chance) <= 0:
+            for_gaps = hypothesis.seen.rolls_for_gaps()
+            answer.more_rolls = None if for_gaps is None else max(answer.more_rolls or 0, for_gaps)
             answer.advice.append(
                 f"The rolls after the gap at line {doubt.line} could fit a wrong place by chance. "
                 "Add more of them, with no gap if you can."

@@ -22,7 +22,7 @@ def crack_or_follow(form: Form, job: Job) -> Any:
     """The page sends the tracks of the last state that was found. Further rolls are followed from there."""
     lines, typos, tracks = form.lines("rolls"), form.number("typos", 0), _tracks(form)
     if tracks and not form.span_to("gaps") and (places := follow(lines, list(tracks.values()), typos, job)):
-        return {"places": _shown(places, tracks, job)}
+        return {"places": _shown(places, tracks, None, job)}
     call = form.text("call")
     head = lines[: next((at for at, line in enumerate(lines) if call and is_whole_line(line)), None)]
     if not "".join(head).strip():
@@ -36,7 +36,8 @@ def crack_or_follow(form: Form, job: Job) -> Any:
         seen = load_mixed(head, engine, found.call or call, typos)
         anchor = anchor_after(seen, found.state, found.wrong_lines, found.gaps)
         tracks[number, form.text("engine") or found.engine] = Track(engine, found.call or call, [anchor])
-    return {"answer": answer, "places": _shown(follow(lines, list(tracks.values()), typos, job), tracks, job)}
+    places = follow(lines, list(tracks.values()), typos, job)
+    return {"answer": answer, "places": _shown(places, tracks, form.span_to("gaps"), job)}
 
 
 def _crack(form: Form, job: Job, lines: list[str], call: str | None) -> Answer:
@@ -58,6 +59,11 @@ def _crack(form: Form, job: Job, lines: list[str], call: str | None) -> Answer:
                 engine = form.engine_named(known.text("engine"))
                 answer = crack(lines, engine, state=known.text("state"), within=0, suggests=False, **options)
                 if answer.status == "unique":
+                    answer.assumed = known.text("assumed")
+                    answer.candidates[0].seed, answer.candidates[0].offset = (
+                        known.number("seed"),
+                        known.number("offset"),
+                    )
                     return answer
         engine_or_any = form.engine() if form.text("engine") else None
         seeds, within = seed_ranges(form.text("seeds")), form.number("within")
@@ -81,13 +87,19 @@ def _anchor(form: Form) -> Anchor:
     )
 
 
-def _shown(places: list[Place], tracks: dict[tuple[int, str], Track], job: Job) -> list[dict[str, Any]]:
-    shown = []
+def _shown(
+    places: list[Place], tracks: dict[tuple[int, str], Track], gaps: range | None, job: Job
+) -> list[dict[str, Any]]:
+    shown, fixed_gap = [], gaps[0] if gaps and len(gaps) == 1 else 0
     for place in places:
         first = place.track.anchors[0]
         number, name = next(key for key, track in tracks.items() if track.anchors[0] is first)
         track = {"candidate": number, "engine": name, "call": place.track.call, "anchors": place.track.anchors}
-        coming = {"last_call": place.last_roll.written, "next": [] if place.lost else place.coming(TIMELINE)}
+        coming: dict[str, Any] = {
+            "last_call": place.last_roll.written,
+            "next": [] if place.lost else place.coming(TIMELINE, fixed_gap),
+        }
+        coming["ignores_gaps"] = bool(gaps) and not fixed_gap
         shown.append({key: getattr(place, key) for key in ("state", "gaps", "wrong_lines", "lost")} | track | coming)
     job.afterwards = [place.look_ahead for place in places[:4]]
     return shown
@@ -96,7 +108,11 @@ def _shown(places: list[Place], tracks: dict[tuple[int, str], Track], job: Job) 
 def _starts(form: Form) -> list[manipulation.Start]:
     starts = [
         manipulation.Start(
-            each.text("engine") or "", each.engine(), each.text("state") or "", each.text("last_call") or ""
+            each.text("engine") or "",
+            each.engine(),
+            each.text("state") or "",
+            each.text("last_call") or "",
+            form.span_to("gaps"),
         )
         for each in form.all_nested("places")
     ]
@@ -113,4 +129,4 @@ def wait(form: Form, job: Job) -> Any:
 def landing(form: Form, job: Job) -> Any:
     came, call, target = form.text("came") or "", form.text("call") or "", form.number("target", 0)
     found = [manipulation.landing(each, came, call, target, form.number("per_frame", 1), job) for each in _starts(form)]
-    return found[0]._replace(is_sure=all(each.is_sure and each.frames[0] == found[0].frames[0] for each in found))
+    return found[0]._replace(is_sure=all(each.is_sure and each.frames == found[0].frames for each in found))

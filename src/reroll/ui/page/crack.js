@@ -74,10 +74,11 @@ function showUnsolved(answer) {
   }
 }
 
-function showLost({ line, first_fit: draws, more_rolls: more }) {
+function showLost({ line, first_fit: draws, more_rolls: more, is_stated: isStated }) {
   say("verdict", `Finding your place. Add ${more ? `about ${counted(more, "more roll")}` : "the next rolls"}.`);
   const fit =
     draws === null ? "" : ` The rolls from there first fit ${counted(draws, "draw")} on, which could be chance.`;
+  if (isStated) return say("doubt", `Draws passed at line ${line}.${fit}`);
   say(
     "doubt",
     `Line ${line} does not follow from the state.${fit} If the game was restarted, delete the earlier rolls.`,
@@ -87,7 +88,7 @@ function showLost({ line, first_fit: draws, more_rolls: more }) {
 
 function showSolved(isRestored) {
   const { answer, places } = solved;
-  const [{ lost, gaps, wrong_lines: wrong, next, candidate, call }] = places;
+  const [{ lost, gaps, wrong_lines: wrong, next, candidate, call, ignores_gaps: ignoresGaps }] = places;
   if (lost) return showLost(lost);
   const passed = gaps.slice(-3).map(({ line, draws }) => `${counted(draws, "draw")} passed before line ${line}.`);
   say("verdict", "Found the state.", "good");
@@ -98,7 +99,9 @@ function showSolved(isRestored) {
   if (call && call !== form.call.value) byId("advice").append(make("li", {}, `The game's formula: ${call}.`));
   showCandidates(places.map((place) => ({ ...answer.candidates[place.candidate], ...place })));
   const firstApart = next.findIndex((value, at) => places.some((other) => shown(other.next[at]) !== shown(value)));
-  showTimeline(answer.candidates[candidate].before, firstApart < 0 ? next : next.slice(0, firstApart), isRestored);
+  const before = /[1-9]/.test(form.gaps.value) ? [] : answer.candidates[candidate].before;
+  byId("no-gaps").hidden = !ignoresGaps;
+  showTimeline(before, firstApart < 0 ? next : next.slice(0, firstApart), isRestored);
   aimFrom(places);
   byId("found").hidden = false;
 }
@@ -116,10 +119,11 @@ function clear(text) {
 function known(asked) {
   if (!solved || solved.asked.call !== asked.call || solved.asked.version !== asked.version) return {};
   const [{ engine, candidate }] = solved.places;
+  const { start_state: state, seed, offset } = solved.answer.candidates[candidate];
   const isOneEngine = solved.tracks.length === 1 && [engine, ""].includes(asked.engine);
   return {
     tracks: solved.tracks,
-    known: isOneEngine && { engine, state: solved.answer.candidates[candidate].start_state },
+    known: isOneEngine && { engine, state, seed, offset, assumed: solved.answer.assumed },
   };
 }
 

@@ -32,6 +32,7 @@ function restore(form) {
     const field = form.elements[name];
     const isGone = field?.options && ![...field.options].some((option) => option.value === value);
     if (field && !isGone) Object.assign(field, { value, checked: true });
+    if (isGone) say("missing", `This session used ${value}. To have it again, name its file: reroll ui FILE`);
   }
   form.addEventListener("input", ({ target }) => {
     if (target.tagName === "TEXTAREA") session.set("title", target.value.trim().slice(0, 40).replaceAll("\n", ", "));
@@ -61,6 +62,12 @@ function show() {
   started.add(current);
 }
 
+function refusalOf(fileName) {
+  if (fileName.endsWith(".py")) return "The page runs no code. Name a Python file as you start: reroll ui FILE";
+  if (fileName.endsWith(".trace") && current !== "traces") return "That is a trace. Drop it on the tab Traces.";
+  return TABS[current].take ? "" : "This tab takes no file. Drop it on Crack, Search, Odds, Traces or Audit.";
+}
+
 document.ondragover = (event) => {
   if (event.dataTransfer.types.includes("Files")) event.preventDefault();
 };
@@ -68,13 +75,12 @@ document.ondrop = (event) => {
   const files = [...event.dataTransfer.files];
   if (!files.length) return;
   event.preventDefault();
-  const { take } = TABS[current];
-  const isCode = files[0].name.toLowerCase().endsWith(".py");
-  const refusal = isCode ? "The page runs no code. Name a Python file as you start: reroll ui FILE" : "";
-  say("dropped", refusal || (take ? "" : "This tab takes no file. Drop it on Crack, Search, Odds, Traces or Audit."));
-  if (!isCode) take?.(files, event);
+  const refusal = refusalOf(files[0].name.toLowerCase());
+  say("dropped", refusal);
+  if (!refusal) TABS[current].take(files, event);
 };
 
+say("same-port", `--port ${location.port}`); // the browser holds unsaved changes for one port only
 fillMenus(await ask("choices", {}));
 watchOwnFiles();
 for (const form of document.forms) restore(form);

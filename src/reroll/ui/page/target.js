@@ -49,7 +49,11 @@ export function aimFrom(found) {
   forgetTarget();
 }
 
+const inFull = (draws, perFrame) =>
+  counted(draws, "draw") + (perFrame > 1 ? ` (${counted(draws / perFrame, "frame")})` : "");
+
 function choose(target) {
+  say("waits", `Let ${inFull(target, aim.perFrame)} go by, and then roll.`);
   aim.target = target;
   usedCorrection = null;
   stop();
@@ -57,15 +61,13 @@ function choose(target) {
 }
 
 function showTargets(draws, perFrame, call) {
-  const inFull = (count) => counted(count, "draw") + (perFrame > 1 ? ` (${counted(count / perFrame, "frame")})` : "");
-  say("waits", `Let ${inFull(draws[0])} go by, and then roll.`);
   const choices = draws.map((count, index) => {
     const choice = make("input", { type: "radio", name: "target", checked: !index, onchange: () => choose(count) });
     return make(
       "label",
       { className: "inline" },
       choice,
-      ` ${inFull(count)}, ${clock(millisecondsOf(count / perFrame))}`,
+      ` ${inFull(count, perFrame)}, ${clock(millisecondsOf(count / perFrame))}`,
     );
   });
   byId("targets").replaceChildren(...choices);
@@ -100,6 +102,7 @@ wait.addEventListener("submit", async () => {
   const soonest = Math.ceil(wait.soonest.value * wait.fps.value);
   const result = await waiter.run("wait", {
     places: starts(),
+    gaps: formNamed("crack").gaps.value,
     wanted: wait.wanted.value,
     per_frame: perFrame,
     soonest,
@@ -146,6 +149,7 @@ came.addEventListener("submit", async () => {
   const { call, target, perFrame } = aim;
   const result = await lander.run("landing", {
     places: starts(),
+    gaps: formNamed("crack").gaps.value,
     came: came.came.value,
     call,
     target,
@@ -153,7 +157,7 @@ came.addEventListener("submit", async () => {
   });
   if (!result) return;
   const { frames, is_sure: isSure } = result;
-  cameLines = result.lines;
+  cameLines = ["skip ?", ...result.lines]; // a result may by chance also follow with no wait
   button("keep-came").hidden = false;
   if (!frames.length)
     return say("landed", "That does not come near the target. Check it, and the draws a frame.", "bad");
@@ -161,11 +165,13 @@ came.addEventListener("submit", async () => {
     const fits = frames.slice(0, 3).map(offBy).join(", or ");
     return say("landed", `That fits a press ${fits}, but it could be chance. Add the results that followed it.`);
   }
-  if (!frames[0]) return say("landed", "You were on time.", "good");
+  if (frames.includes(0)) return say("landed", "You were on time.", "good");
   usedCorrection ??= correction();
-  const late = millisecondsOf(frames[0]);
+  const [first, last] = [frames[0], frames.at(-1)];
+  const late = millisecondsOf((first + last) / 2);
+  const miss = first === last ? offBy(first) : `${Math.abs(first)} to ${offBy(last)}`;
   fill(timer.correction, Math.round(usedCorrection - late));
-  say("landed", `You were ${offBy(frames[0])} (${Math.round(Math.abs(late))} ms). The next try is corrected.`);
+  say("landed", `You were ${miss} (${Math.round(Math.abs(late))} ms). The next try is corrected.`);
 });
 
 byId("keep-came").onclick = () => {
