@@ -10,6 +10,7 @@ from recovery_cases import Case
 import reroll
 from reroll import RerollError
 from reroll.crack import crack
+from reroll.rolls import bind_formula
 from reroll.search import search
 
 
@@ -244,3 +245,27 @@ def test_the_number_of_rolls_asked_for_allows_for_their_own_gaps():
         rng.skip(3)
     more = crack(lines[:11], "gm8", gaps=range(4)).more_rolls
     assert more < 10 and crack(lines[: 11 + more], "gm8", gaps=range(4)).status == "unique"
+
+
+@pytest.mark.parametrize(
+    ("engine", "line", "bare"),
+    [
+        ("java", "boolean crit = rand.nextInt(100) < 15;", "nextInt(100) < 15"),
+        ("java", "final boolean up = rand.nextBoolean();", "nextBoolean()"),
+        ("java", "final int damage = rand.nextInt(8) + 1;", "nextInt(8) + 1"),
+        ("java", 'String foe = ["rat", "bat"][rand.nextInt(2)];', '["rat", "bat"][nextInt(2)]'),
+        ("glibc", "const int third = rand() / 3.0;", "(int)(rand() / 3.0)"),
+        ("glibc", "bool often = rand() % 3;", "rand() % 3 != 0"),
+    ],
+)
+def test_a_declaration_means_what_its_type_makes_of_the_value(engine, line, bare):
+    one, other = reroll.engine(engine, 7), reroll.engine(engine, 7)
+    declared, plain = bind_formula(line, type(one)), bind_formula(bare, type(one))
+    assert [declared.value(one) for _ in range(50)] == [plain.value(other) for _ in range(50)]
+
+
+def test_a_shuffle_of_named_cards():
+    deck, rng = [rank + suit for suit in "SH" for rank in "A23456789TJQK"], reroll.engine("java", 2**47 + 99)
+    line = f"Collections.shuffle({deck}) -> {rng.shuffle(list(deck))}"
+    answer = crack([line], "java", next=1)
+    assert answer.status == "unique" and answer.candidates[0].next == [rng.shuffle(list(deck))]

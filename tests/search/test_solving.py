@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import Counter
 
 import numpy as np
@@ -75,6 +76,8 @@ def generated_test(source):
             f"(rng.below(8 * {v % 2 + 1} + 4) - 14) ** 2 + 2 * rng.below(6) < 14",
             f"'abcabd'[rng.{call}(6)] == 'a'",
             f"rng.unit() < {share} or rng.unit() < {share}",
+            f"not (rng.{call}({n}) != {v} or rng.unit() > {2 * share} or rng.{call}(4) == 0)",
+            f"rng.unit() > {share} and rng.{call}({n}) == {v} and rng.unit() < 0.5",
         ]
     )
 
@@ -164,6 +167,19 @@ def test_twelve_eyes_in_all_of_javas_seeds():
     assert result.seeds[:3] == [1698155028574, 3324220183531, 3327277618228] and result.seeds[-1] == 280968587228684
     assert search("java", twelve_eyes, range(3324220183531, 2**43), limit=2).seeds == result.seeds[1:3]
     assert search("java", twelve_eyes, range(-(2**63), 2**63), limit=1).seeds == [1698155028574 - 2**63]
+
+
+def test_tests_that_are_joined_by_or_are_solved_as_separate_ones_are():
+    def joined(rng):
+        if rng.nextInt(16) != 11 or rng.nextInt(6) != 1 or rng.nextInt(16) != 9:
+            return False
+        return all(rng.nextInt(16) == 3 for _ in range(9))
+
+    def apart(rng):
+        return all(rng.nextInt(size) == value for size, value in [(16, 11), (6, 1), (16, 9), *[(16, 3)] * 9])
+
+    assert re.search(r"about \d+,\d{3} candidates", explain("java", joined, range(2**48)).method_reasons[0])
+    assert search("java", joined, range(2**48)).seeds == search("java", apart, range(2**48)).seeds != []
 
 
 def test_eleven_of_twelve_is_split_into_cases():

@@ -61,7 +61,9 @@ class Match:
             unconfirmed_lines=sorted(seen.unconfirmed_lines(spare_bits) | found.unchecked_lines),
             seed_is_class=found.seed_is_class,
             call=seen.call,
-            wrong_results=[WrongResult(roll.line, seen.number_of(roll), value) for roll, value in self.ending.wrong],
+            wrong_results=[
+                WrongResult(roll.line, seen.number_of(roll), roll.spelled(value)) for roll, value in self.ending.wrong
+            ],
             missed_before=missed.line if missed else None,
             missed_number=seen.number_of(missed) if missed else None,
         )

@@ -62,7 +62,7 @@ class Place:
         rng, results = engines.engine(self.track.engine, state=self.state), []
         for _ in range(count):
             rng.skip(gap)
-            results.append(self.last_roll.term.value(rng))
+            results.append(self.last_roll.as_written.value(rng))
         return results
 
     def look_ahead(self) -> None:

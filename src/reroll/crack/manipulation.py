@@ -80,7 +80,7 @@ def waits(starts: Sequence[Start], wanted: str, per_frame: int, soonest: int, wa
         where = Draws(range(soonest, soonest + FURTHEST_WAIT), state=start.state, per_frame=per_frame)
         found[start.name] = search(start.engine, lines, where, limit=LISTED_WAITS, watcher=Quiet(watcher)).draws
         roll, rng = bound.rolls()[0], engines.engine(start.engine, state=start.state)
-        firsts[start.name] = [roll.term.value(rng) for _ in range(MAX_TELLING_ROLLS)]
+        firsts[start.name] = [roll.as_written.value(rng) for _ in range(MAX_TELLING_ROLLS)]
     if not found:
         raise errors[0]
     if len({tuple(draws) for draws in found.values()}) == 1:

@@ -200,7 +200,7 @@ class SeenRolls(Observation):
 
     def terms(self) -> list[Term]:
         rolls = [roll for roll in self.whole.rolls() if not self.whole.reseeds(roll)]
-        return list(dict.fromkeys(roll.term for roll in reversed(rolls)))[::-1]
+        return list(dict.fromkeys(roll.as_written for roll in reversed(rolls)))[::-1]
 
     def rolls_for(self, bits: float) -> int | None:
         return max(math.ceil(bits * len(self.seen) / self.bits), 1) if self.bits else None
@@ -214,7 +214,7 @@ class SeenRolls(Observation):
         rng = start.copy()
         with suppress(RerollError):  # a generator that cannot step back
             rng.skip(-count * first.reading.draws)
-            return [first.term.value(rng) for _ in range(count)]
+            return [first.as_written.value(rng) for _ in range(count)]
         return []
 
     def unconfirmed_lines(self, spare_bits: float) -> set[int]:

@@ -80,6 +80,12 @@ def report_no_fit(answer: Answer, record: Record) -> None:
         answer.advice.append(
             f"For other seeds, give {option('seeds')}, as numbers or as the dates when the game started."
         )
+    engines = {each.seen.engine for each in record.all}
+    if len(engines) == 1 and record.tried and not any(each.is_everything for each in record.tried):
+        answer.advice.append(
+            f"Seeds were tried as in {engines.pop().title}. "
+            f"If the game seeds it in another way, give the state with {option('state')}."
+        )
     if any(each.draws_after for each in _outermost(record.tried)):
         answer.advice.append(f"If the game had run for long, raise {option('within')}.")
     if answer.status == "none":

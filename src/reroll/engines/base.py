@@ -9,7 +9,6 @@ from reroll.compiler_hints import DRAWS, compiled_as
 from reroll.engines import state
 from reroll.engines.analysis import jump
 from reroll.errors import RerollError, shorten
-from reroll.options import option
 
 LANGUAGE_NAMES = "python gml gml8 javascript lua luajit pico8 c c32 unreal csharp java gdscript3 gdscript".split()
 
@@ -120,7 +119,7 @@ class Engine:
             count = "one word" if len(widths) == 1 else f"{len(widths)} words"
             raise RerollError(
                 f'"{shorten(text)}" is not a state of {self.name}. Give one that Reroll printed, '
-                f"or its {count} of {max(widths)} bits. A seed goes in {option('seed')}."
+                f"or its {count} of {max(widths)} bits. A seed is not a state."
             )
         state.set_words(self, words)
 

@@ -10,7 +10,7 @@ from reroll.rolls.habits import Habits, flat, habits_of
 from reroll.rolls.languages import LANGUAGES
 from reroll.rolls.reader import LOST, Document, Line, parse_call
 from reroll.rolls.results import UNSEEN, Allowed, Result, digits_interval
-from reroll.rolls.terms import Term, call_in, choices_of, evaluate, make_term
+from reroll.rolls.terms import Call, Term, call_in, choices_of, evaluate, make_term
 from reroll.typography import plain
 
 if TYPE_CHECKING:
@@ -31,6 +31,15 @@ class Roll:
     term: Term
     reading: "CallAnalysis"
     allowed: Allowed | None  # None if no result was seen
+    named: Term | None = None  # a shuffle of names as it was written; `term` shuffles their places, which can be solved
+
+    @property
+    def as_written(self) -> Term:
+        return self.named or self.term
+
+    def spelled(self, value: Any) -> Any:
+        """A result of `term`, as the user would write it."""
+        return [flat(call_in(self.named).arguments)[place] for place in value] if self.named else value
 
     def holds(self, rng: Any) -> Any:
         value = self.term.value(rng)
@@ -115,6 +124,7 @@ class Binder:
     def __init__(self, engine: type[Engine]) -> None:
         self.engine = engine
         self._readings: dict[str, CallAnalysis] = {}
+        self._places: dict[str, CallAnalysis] = {}
         self._allowed: dict[tuple[str, str], Allowed] = {}
         self._samples: dict[str, Any] = {}
         self._habits: dict[str, Habits] = {}
@@ -141,7 +151,22 @@ class Binder:
             self._allowed[key] = _checked(
                 line, reading, allowed, self._samples[line.written], self._habits[line.written].shuffles
             )
-        return Roll(line.number, line.written, reading.term, reading, self._allowed[key])
+        roll = Roll(line.number, line.written, reading.term, reading, self._allowed[key])
+        return self._by_places(roll) if self._habits[line.written].shuffles else roll
+
+    def _by_places(self, roll: Roll) -> Roll:
+        from reroll.rolls.symbolic import CallAnalysis
+
+        assert isinstance(roll.term, Call) and roll.allowed
+        names, orders = flat(roll.term.arguments), roll.allowed.values
+        has_names = any(isinstance(name, str) for name in names) and len(set(names)) == len(names)
+        if not has_names or len(roll.term.arguments) > 1 or any(Counter(each) != Counter(names) for each in orders):
+            return roll
+        if roll.written not in self._places:
+            self._places[roll.written] = CallAnalysis(Call(roll.term.name, (tuple(range(len(names))),)), self.engine)
+        reading = self._places[roll.written]
+        allowed = replace(roll.allowed, values=tuple(tuple(map(names.index, order)) for order in orders))
+        return Roll(roll.line, roll.written, reading.term, reading, allowed, roll.term)
 
     def sample(self, call: Line) -> Any:
         """A result that the call can give."""

@@ -56,6 +56,13 @@ class _Parser:
     def statement(self) -> Formula:
         """An expression, or a declaration such as `float x = ...`, which converts its value as a cast does."""
         tokens = self.tokens
+        while tokens.accept("const", "final", "static", "readonly"):
+            pass
+        if tokens.peek(2).text == "=" and tokens.accept("bool", "boolean"):
+            tokens.position += 2
+            value = self.expression(0, 0)._replace(in_parentheses=True)
+            is_test = value.kind == "operator" and value.name in COMPARISONS
+            return value if is_test else _node("operator", "!=", value, Formula("number", "0"))
         words = self._type_words(0)
         if not words or tokens.peek(len(words)).kind != "name" or tokens.peek(len(words) + 1).text != "=":
             return self.expression(0, 0)
@@ -133,6 +140,13 @@ class _Parser:
             return Formula("constant", text_of(tokens.take()))
         if truth := tokens.accept("true", "false"):
             return Formula("constant", truth == "true")
+        if token.text == "&":
+            raise RerollError("Leave out the generator's address. Write draw() for the generator's raw output.")
+        if token.text.endswith("_distribution"):
+            raise RerollError(
+                "Each C++ library has its own distributions. Write uniform_int_libstdcxx(1, 6), or _libcxx or _msvc, "
+                "or give bare dice. The manual's page on engines has the other calls."
+            )
         if token.kind != "name":
             raise tokens.unexpected("a number or a call")
         name = tokens.take().text.replace("::", ".")
@@ -142,6 +156,7 @@ class _Parser:
         parts: list[Formula] = []
         while not self.tokens.accept(closing):
             if parts and not self.tokens.accept(","):
-                raise self.tokens.unexpected(f'"," or "{closing}"')
+                error = self.tokens.unexpected(f'"," or "{closing}"')
+                raise RerollError(f"{error} Put names in quotes.") if closing == "]" else error
             parts.append(self.expression(0, _deeper(depth)))
         return parts

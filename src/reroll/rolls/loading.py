@@ -97,7 +97,10 @@ def _those_that_work(attempts: Iterable[Attempt]) -> Loaded:
             errors.append(error)
     if not bound:
         # An engine that got further into the file is more likely the one that was meant.
-        raise max(errors, key=_nearness)
+        nearest = max(errors, key=_nearness)
+        if isinstance(nearest, NoSuchCall) and len(errors) > 1:
+            nearest.args = (f"{nearest} For a function of the game's own, write random() or draw().",)
+        raise nearest
     return bound, notes
 
 

@@ -19,7 +19,9 @@ MAX_LINES = 100_000
 MAX_LINES_FOR_ALL_ENGINES = 10_000
 _LIST_MARKER = re.compile(r"^\s*(\d+[.):]\s+|\u2022\s*)?")
 # The variable that the game assigns to. One that is declared with a type converts the value, so the parser reads that.
-_ASSIGNMENT = re.compile(r"^\s*((var|let|const|local|auto)\s+)?\$?[\w.]+\s*:?=(?![=>])\s*(?=[^#]*(\w\s*\(|\D\.\D))")
+_MODIFIERS = r"(?:(?:const|final|static|readonly|constexpr)\s+)*"
+_UNCONVERTING = r"(?:(?:var|let|val|local|auto|(?:std::)?string|(?!Float|Double|Long|Byte|Short)[A-Z][a-z]+)\s+)?"
+_ASSIGNMENT = re.compile(rf"^\s*{_MODIFIERS}{_UNCONVERTING}" r"\$?[\w.]+\s*:?=(?![=>])\s*(?=[^#]*(\w\s*\(|\D\.\D))")
 
 
 class TooManyRolls(RerollError):

@@ -6,6 +6,7 @@ from reroll.compiler.ir.graph import Graph
 from reroll.compiler.ir.node import Node
 from reroll.compiler.passes.staging import means_only_delay
 from reroll.compiler.vector import Interpreter, operators, trace
+from reroll.solve.assuming import without_decided_selects
 from reroll.solve.shuffles import with_indexes
 from reroll.sweep.filters import Filter
 from reroll.sweep.spaces.base import Numbers
@@ -33,7 +34,8 @@ def conditions_of(space: Numbers, keep: Filter, budget: int) -> Conditions:
     g, result, undecided = trace(run, for_speed=False, budget=budget, **options)
     # A loop that is merely long leaves its results within their ranges, and `holds` assumes no more than that.
     exceptions = [each for each in _disjuncts(undecided) if each.op == "retry" or not means_only_delay(each, set())]
-    return Conditions(g, lanes[-1], with_indexes(g, g.node(result or False)), exceptions)
+    holds = with_indexes(g, without_decided_selects(g, g.node(result or False)))
+    return Conditions(g, lanes[-1], holds, [without_decided_selects(g, each) for each in exceptions])
 
 
 def _disjuncts(condition: Node) -> list[Node]:

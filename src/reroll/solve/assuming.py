@@ -1,0 +1,46 @@
+"""Simplifying a condition by assuming that it holds.
+
+After `a or b`, the generator's state is a select on `a`, since `b` may not have drawn. That hides all later draws from
+a lattice. But if the condition needs `a` to be false, only one arm of the select can matter.
+"""
+
+from reroll.compiler.ir import ops
+from reroll.compiler.ir.graph import Graph
+from reroll.compiler.ir.node import Node, reachable
+
+
+def without_decided_selects(g: Graph, condition: Node) -> Node:
+    """A condition that holds wherever this one does."""
+    facts, simpler = _facts(condition), dict[Node, Node]()
+    for node in reachable([condition]):
+        args = [simpler.get(arg, arg) for arg in node.args]
+        if node.loop or (node.op not in ops.MEANING and node.op != "retry"):
+            continue
+        if node.op == "select" and (truth := _truth(node.args[0], facts)) is not None:
+            simpler[node] = args[1 if truth else 2]
+        elif any(arg in simpler for arg in node.args):
+            simpler[node] = g.op(node.op, *args, detail=node.detail)
+    return simpler.get(condition, condition)
+
+
+def _facts(condition: Node) -> dict[Node, bool]:
+    """The values that the condition's parts must have."""
+    facts, pending = {}, [(condition, True)]
+    while pending:
+        node, value = pending.pop()
+        if node in facts:
+            continue
+        facts[node] = value
+        if node.op == "not":
+            pending.append((node.args[0], not value))
+        elif node.op == ("and" if value else "or"):
+            pending += ((arg, value) for arg in node.args)
+    return facts
+
+
+def _truth(condition: Node, facts: dict[Node, bool]) -> bool | None:
+    if condition in facts:
+        return facts[condition]
+    if condition.op == "not" and condition.args[0] in facts:
+        return not facts[condition.args[0]]
+    return None
