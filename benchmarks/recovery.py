@@ -56,5 +56,5 @@ if __name__ == "__main__":
         place = bisect_left(counts, True, key=lambda count: is_enough(case, count))
         needed = counts[place] if place < len(counts) else case.count
         print(f"| {case} | {method} | {needed} | {seconds:.1f} | {peak:.0f} |", flush=True)
-    ours = whole_process(Case("python", "getrandbits(32)", 625))[1]
-    print(f"\n625 of getrandbits(32): {ours:.1f} s as a whole process. randcrack, on 624: {with_randcrack():.2f} s.")
+    ours = whole_process(Case("python", "getrandbits(32)", 624))[1]
+    print(f"\n624 of getrandbits(32): {ours:.1f} s as a whole process. randcrack: {with_randcrack():.2f} s.")

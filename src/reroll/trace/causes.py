@@ -24,7 +24,6 @@ Cause = Literal[
     "ended",
     "before-window",
     "state",
-    "variable",
     "output",
 ]
 MAX_SWAPPED = 4  # draws, such as the arguments of one call
