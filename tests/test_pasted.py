@@ -269,3 +269,13 @@ def test_a_shuffle_of_named_cards():
     line = f"Collections.shuffle({deck}) -> {rng.shuffle(list(deck))}"
     answer = crack([line], "java", next=1)
     assert answer.status == "unique" and answer.candidates[0].next == [rng.shuffle(list(deck))]
+
+
+def test_results_that_stand_in_comments_are_not_lost_silently():
+    with pytest.raises(RerollError, match="Put the result before the comment"):
+        crack([f"int roll = rand() % 100; // crit check -> {value}" for value in (19, 4, 77)], "glibc")
+
+
+def test_words_for_a_comparison_get_the_way_to_name_them():
+    with pytest.raises(RerollError, match='"hit" : "miss"'):
+        crack(["hit", "miss", "hit"], "java", call="nextDouble() < 0.6")

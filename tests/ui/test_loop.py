@@ -83,6 +83,31 @@ def test_the_whole_loop(page):
     expect(page.locator("#waits")).to_be_hidden()
 
 
+def test_a_target_needs_all_of_the_state_that_its_call_reads(page):
+    rng = reroll.engine("msvc", 0x9E3779B1)
+    page.select_option("[name=crack] [name=engine]", "msvc")
+    page.fill("[name=crack] [name=call]", "rand() % 8")
+    page.fill("#rolls", " ".join(str(rng.rand() % 8) for _ in range(30)) + "\n")
+    expect(page.locator("#verdict")).to_have_text("Found the state.")
+    for wanted, said in ("10", "can never give"), ("rand() % 100 -> 0", "only a part of the state"):
+        page.get_by_label("How many draws").fill(wanted)
+        page.keyboard.press("Enter")
+        expect(page.locator("[name=wait] .news")).to_contain_text(said)
+    append(page, "".join(f"rand() % 100 -> {rng.rand() % 100}\n" for _ in range(5)))
+    expect(page.locator("#timeline [aria-current]")).to_have_text("next40")
+    assert aim(page, "0") == 22 - 5
+
+
+def test_what_came_is_added_to_bare_results_with_exact_gaps(page):
+    page.select_option("[name=crack] [name=engine]", "pokemon-gen3")
+    page.fill("[name=crack] [name=call]", "Random() % 100")
+    page.fill("[name=crack] [name=gaps]", "3..3")
+    came = "".join(f"Random() % 100 -> {value}\n" for value in (23, 48, 2, 98))
+    page.fill("#rolls", f"96 41 73 29 79 9 47 8 31 93 32 78\nskip ?\n{came}")
+    expect(page.locator("#passed")).to_contain_text("287 draws passed")
+    expect(page.locator("#timeline [aria-current]")).to_have_text("next57")
+
+
 def aim(page, wanted):
     page.get_by_label("How many draws").fill(wanted)
     page.keyboard.press("Enter")

@@ -34,6 +34,7 @@ class Candidate:
     gaps: list[Gap] = field(default_factory=list)
     unconfirmed_lines: list[int] = field(default_factory=list)  # a typo in these would have gone unnoticed
     seed_is_class: bool = False  # other seeds give the same stream, and this is the lowest
+    is_partial: bool = False  # other states give the same results for the file's calls, though not for all calls
     call: str | None = None  # the formula that fits, where only the die was given
     missed_before: int | None = None  # in a suggestion: the line before which a roll is missing
     missed_number: int | None = None  # and that result's number among all, from 1

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from reroll.crack.answer import Candidate, WrongResult
 from reroll.crack.observations import Observation
 from reroll.crack.sweeps import Found
-from reroll.engines import state
+from reroll.engines import Engine, state
 from reroll.engines.analysis.structure import any_generator
 from reroll.rolls.matching import Ending
 from reroll.rolls.terms import calls_in
@@ -60,6 +60,7 @@ class Match:
             wrong_lines=sorted(set(self.ending.wrong_lines)),
             unconfirmed_lines=sorted(seen.unconfirmed_lines(spare_bits) | found.unchecked_lines),
             seed_is_class=found.seed_is_class,
+            is_partial=bool(found.caveat),
             call=seen.call,
             wrong_results=[
                 WrongResult(roll.line, seen.number_of(roll), roll.spelled(value)) for roll, value in self.ending.wrong
@@ -85,7 +86,9 @@ def merged(matches: list[Match]) -> list[Match]:
         first = kept.setdefault(key, match)
         if first is match or first.seen is not match.seen:
             continue
-        if first.found.offset == match.found.offset and _start_alike(first, match):
+        if not _draw_alike(first.ending.rng, match.ending.rng):
+            first = replace(first, found=first.found._replace(caveat="These calls show only a part of the state."))
+        if first.found.offset == match.found.offset and _draw_alike(first.found.start, match.found.start):
             kept[key] = replace(first, found=first.found._replace(seed_is_class=first.found.seed is not None))
         else:
             is_one_seed = first.found.seed == match.found.seed
@@ -95,8 +98,8 @@ def merged(matches: list[Match]) -> list[Match]:
     return list(kept.values())
 
 
-def _start_alike(a: Match, b: Match) -> bool:
-    first, second = a.found.start.copy(), b.found.start.copy()
+def _draw_alike(a: Engine, b: Engine) -> bool:
+    first, second = a.copy(), b.copy()
     return all(first.draw() == second.draw() for _ in range(64))
 
 

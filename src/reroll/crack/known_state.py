@@ -40,6 +40,7 @@ class Track(NamedTuple):
     engine: type[Engine]
     call: str | None  # of bare results
     anchors: Sequence[Anchor]  # the earliest first
+    only_calls: Sequence[str] = ()  # if the state is known in part: the calls for which that is enough
 
 
 class Lost(NamedTuple):
@@ -68,6 +69,12 @@ class Place:
     def look_ahead(self) -> None:
         """Tabulate what comes, so that a lost place is found at once."""
         tabulate(self.track.engine, self.track.anchors[-1].state, self.last_roll)
+
+
+def unknown_calls(seen: Rolls, only_calls: Sequence[str]) -> list[str]:
+    """The calls whose results a state does not tell, if it is known only as far as `only_calls` show it."""
+    known = {call.replace(" ", "") for call in only_calls}
+    return [roll.written for roll in seen.rolls() if known and roll.written.replace(" ", "") not in known]
 
 
 def is_whole_line(line: str) -> bool:
@@ -100,7 +107,10 @@ def _digest(steps: Sequence[Roll | Skip]) -> str:
 
 
 def follow(lines: list[str], tracks: Sequence[Track], typos: int, watcher: Watcher) -> list[Place]:
-    """Where the rolls end, on each track that fits them best. It is empty if they no longer begin as they did."""
+    """Where the rolls end, on each track that fits them best.
+
+    It is empty if they no longer begin as they did, or if they need more of the state than is known.
+    """
     begun, errors = [], []
     for track in tracks:
         try:
@@ -111,7 +121,7 @@ def follow(lines: list[str], tracks: Sequence[Track], typos: int, watcher: Watch
                     errors.append(error)
             continue
         anchors = _anchors_in(seen, track)
-        if anchors and not seen.part(anchors[-1].steps).has_reseeding:
+        if anchors and not seen.part(anchors[-1].steps).has_reseeding and not unknown_calls(seen, track.only_calls):
             begun.append((track._replace(anchors=anchors), seen))
     if errors and not begun:
         raise errors[0]

@@ -31,7 +31,8 @@ def across_lost_places(observations: Sequence[SeenRolls], scope: Scope, crack: C
         return alone
     origins = {(found.engine, found.call): found for found in before.candidates}
     known = [each for each in later if (each.engine.name, each.call) in origins and not each.whole.has_reseeding]
-    if not known:
+    is_partial = any(found.is_partial for found in before.candidates)
+    if not known or (is_partial and not _calls(later[0]) <= _calls(earlier[0])):
         return crack(later, scope)
     for each in known:
         each.seeded = engines.engine(each.engine, state=origins[each.engine.name, each.call].state)
@@ -47,6 +48,10 @@ def across_lost_places(observations: Sequence[SeenRolls], scope: Scope, crack: C
         after.false_match_chance = min(after.false_match_chance + (before.false_match_chance or 0), 1)
         after.assumed = f"{before.assumed}, and then {after.assumed}"
     return after
+
+
+def _calls(seen: SeenRolls) -> set[str]:
+    return {roll.written for roll in seen.whole.rolls()}
 
 
 def _further(scope: Scope) -> Scope:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from reroll import engines, rolls
 from reroll.crack.evidence import bits_of
-from reroll.crack.known_state import is_whole_line
+from reroll.crack.known_state import is_whole_line, unknown_calls
 from reroll.engines import Engine
 from reroll.errors import RerollError
 from reroll.options import option
@@ -27,6 +27,7 @@ class Start(NamedTuple):
     state: str
     last_call: str
     gaps: range | None = None  # the unseen draws between any two rolls
+    only_calls: Sequence[str] = ()  # as in a `Track`
 
 
 class Waits(NamedTuple):
@@ -45,20 +46,34 @@ def _load(text: str, label: str, start: Start, call: str) -> tuple[Rolls, list[s
     """The text is whole lines between semicolons, or results of `call`."""
     lines = [line.strip() for line in text.split(";") if line.strip()]
     if not any(map(is_whole_line, lines)) and "(" not in text:
-        lines = [f"{call} -> {result}" for line in lines for result in _results_in(line, start, call)]
+        lines = [f"{call} -> {result}" for line in lines for result in _results_in(line)]
     (bound,), _ = rolls.load("\n".join(lines), label, [start.engine], None)
     if all(roll.allowed is None for roll in bound.rolls()):
         raise RerollError(f'Add the result, as in "{call} -> 0".')
     return bound, lines
 
 
-def _results_in(text: str, start: Start, call: str) -> list[str]:
-    """Results may have spaces or commas between them, and those of a small die nothing."""
-    if text.isdigit() and len(text) > 1:
+def _results_in(text: str) -> list[str]:
+    """Results may have spaces or commas between them."""
+    return re.split(r"[\s,]+", text) if re.fullmatch(r"[-\w.]+(?:[\s,]+[-\w.]+)+", text) else [text]
+
+
+def _spaced(came: str, start: Start, call: str) -> str:
+    """The results of a small die may be typed with nothing between them. In a target, 10 is never 1 and then 0."""
+    if came.isdigit() and len(came) > 1:
         term, rng = bind_formula(call, start.engine), engines.engine(start.engine, state=start.state)
         if all(re.fullmatch(r"\d", str(term.value(rng))) for _ in range(1000)):
-            return list(text)
-    return re.split(r"[\s,]+", text) if re.fullmatch(r"[-\w.]+(?:[\s,]+[-\w.]+)+", text) else [text]
+            return " ".join(came)
+    return came
+
+
+def _check_known(start: Start, bound: Rolls) -> None:
+    if unknown := unknown_calls(bound, start.only_calls):
+        call = unknown[0]
+        raise RerollError(
+            f"Your rolls show only a part of the state, and {call} may depend on the rest. "
+            f'Add a few lines "{call} -> ..." to them first.'
+        )
 
 
 def _with_gaps(lines: list[str], gaps: range | None) -> list[str]:
@@ -74,6 +89,7 @@ def waits(starts: Sequence[Start], wanted: str, per_frame: int, soonest: int, wa
         except RerollError as error:
             errors.append(error)
             continue
+        _check_known(start, bound)
         if start.gaps and len(start.gaps) > 1 and len(lines) > 1:
             raise RerollError(f"Aim at one roll, since {option('gaps')} leaves open what comes after it.")
         lines = _with_gaps(lines, start.gaps)
@@ -91,7 +107,8 @@ def waits(starts: Sequence[Start], wanted: str, per_frame: int, soonest: int, wa
 
 
 def landing(start: Start, came: str, call: str, target: int, per_frame: int, watcher: Watcher) -> Landing:
-    bound, lines = _load(came, "What came", start, call)
+    bound, lines = _load(_spaced(came, start, call), "What came", start, call)
+    _check_known(start, bound)
     around = range(max(target - MAX_MISS * per_frame, 0), target + MAX_MISS * per_frame + 1)
     where = Draws(around, state=start.state, per_frame=per_frame)
     hits = search(start.engine, _with_gaps(lines, start.gaps), where, watcher=Quiet(watcher))

@@ -23,6 +23,7 @@ class Record:
     def __init__(self, observations: Sequence[Observation], scope: Scope) -> None:
         possible = [seen for seen in observations if not seen.contradicted_line]
         self.all = sorted((each for seen in possible for each in hypotheses(seen, scope)), key=lambda each: each.size)
+        self.scope = scope
         self.tried: list[Hypothesis] = []
         self.unfinished: list[Hypothesis] = []
 

@@ -72,6 +72,8 @@ def _about_engine(found: Candidate) -> str:
 
 def _about_typo(found: Candidate) -> str:
     cures = [f"result {each.number:,} (line {each.line}) is {each.expected}" for each in found.wrong_results]
+    if not cures:  # the first search had run out of time
+        return f"All fits on {found.engine} as it is. Raise {option('seconds')} to make sure."
     return f"All fits on {found.engine} if {' and '.join(cures)}. Correct it, or add {option('typos')} {len(cures)}."
 
 

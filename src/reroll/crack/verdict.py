@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from reroll.crack import candidates, significance, solvers
 from reroll.crack.answer import Answer
 from reroll.crack.candidates import Match, Wanted
 from reroll.crack.hypotheses import Hypothesis
+from reroll.crack.low_bits import LowBits, low_bit_levels
 from reroll.crack.observations import SeenRolls
 from reroll.crack.record import Fit, Record
 from reroll.options import option
+from reroll.sweep.spaces.base import size_of
 
 MAX_MATCHES = 100  # for one hypothesis; past this the rolls are plainly too few
 MAX_CANDIDATES = 10
 BEYOND_DOUBT = 10  # bits of evidence to spare
+LONGEST_ADVISED = 3600  # seconds, as estimated, of a sweep
 MAX_ASKED = 6  # hypotheses for which the rolls that a method needs are worked out
 
 
@@ -29,6 +33,15 @@ def report_fits(answer: Answer, record: Record, fits: list[Fit], assumed: str, w
     _list_the_rest(answer, record, [each for each in record.all if any(fit.hypothesis.holds(each) for fit in fits)])
     answer.ruled_out = [each for each in answer.ruled_out if not each.startswith(f"{hypothesis.covered} (")]
     matches = candidates.merged([match for fit in fits for match in fit.matches])
+    if not record.scope.seeds and (low_bits := _could_fit_by_low_bits(hypothesis)):
+        if low_bits.other_evidence:  # then the few rolls that read higher bits are all that speaks for the fit
+            spare_bits = min(spare_bits, significance.spare_bits(math.log2(hypothesis.size) - low_bits.evidence))
+            answer.false_match_chance = min(hypothesis.size * 2**-low_bits.evidence, 1)
+        else:
+            matches = [
+                replace(match, found=match.found._replace(seed=None, offset=None, caveat=low_bits.caveat))
+                for match in matches
+            ]
     if any(len(fit.matches) >= MAX_MATCHES for fit in fits):
         answer.status = "ambiguous"
         answer.more_rolls = hypothesis.seen.rolls_for(max(-spare_bits, math.log2(len(matches))))
@@ -52,13 +65,25 @@ def report_fits(answer: Answer, record: Record, fits: list[Fit], assumed: str, w
                 "Add more of them, with no gap if you can."
             )
     elif all(fit.is_complete for fit in fits) or _is_beyond_doubt(matches[0], spare_bits):
-        answer.status, answer.advice = "unique", list({match.found.caveat for match in matches} - {""})
+        caveats = {match.found.caveat for match in matches} - {""}
+        answer.status = "unique"
+        answer.advice = [f"{each} Add a few results of any other call before you use it for that." for each in caveats]
     else:
         answer.status, answer.advice = "unfinished", setbacks
     if futures > 1:
         answer.telling_roll, advice = candidates.telling_roll(matches)
         answer.advice.append(advice)
         answer.more_rolls = max(answer.more_rolls or 0, answer.telling_roll or 0) or None
+
+
+def _could_fit_by_low_bits(hypothesis: Hypothesis) -> LowBits | None:
+    """Rolls of low bits fit every state that shares those, and the true one may lie outside the hypothesis."""
+    if hypothesis.is_everything or not isinstance(hypothesis.seen, SeenRolls):
+        return None
+    levels = low_bit_levels(hypothesis.seen.rolls)
+    return next(
+        (each for each in levels if significance.spare_bits(math.log2(hypothesis.size) - each.evidence) <= 0), None
+    )
 
 
 def _is_beyond_doubt(match: Match, spare_bits: float) -> bool:
@@ -74,13 +99,16 @@ def report_no_fit(answer: Answer, record: Record) -> None:
     short_of_rolls = [each for each in unfinished if each.method is None]
     short_of_rolls += [each for each in untried if each.is_offered and not record.is_testable(each)]
     if len({each.seen.engine for each in untried + unfinished if each.is_offered and record.is_testable(each)}) > 1:
-        answer.advice.append(f"There was no time for every engine. Name yours with {option('engine')}.")
+        answer.advice.insert(0, f"There was no time for every engine. Name yours with {option('engine')}.")
     _advise_more_rolls(answer, record, short_of_rolls)
+    engines = {each.seen.engine for each in record.all}
+    if len(engines) == 1:
+        _advise_every_seed(answer, record, untried)
     if any(each.seen.engine.is_seeded_by_games and _has_other_seeds(each) for each in untried + unfinished):
         answer.advice.append(
-            f"For other seeds, give {option('seeds')}, as numbers or as the dates when the game started."
+            f"For other seeds, give {option('seeds')}, as numbers or, if the game seeds by the clock, "
+            "as the dates when it started."
         )
-    engines = {each.seen.engine for each in record.all}
     if len(engines) == 1 and record.tried and not any(each.is_everything for each in record.tried):
         answer.advice.append(
             f"Seeds were tried as in {engines.pop().title}. "
@@ -102,6 +130,18 @@ def report_no_fit(answer: Answer, record: Record) -> None:
 
 def _has_other_seeds(hypothesis: Hypothesis) -> bool:
     return not hypothesis.is_offered or hypothesis.seen.engine.has_more_seeds
+
+
+def _advise_every_seed(answer: Answer, record: Record, untried: list[Hypothesis]) -> None:
+    """A game that is seeded by the system, as PHP and Mono do by default, may have any seed."""
+    whole = [each for each in untried if each.size == size_of(each.seen.engine.seeds) and not each.draws_after]
+    seconds = sum(each.method.cost for each in whole if each.method and record.is_decisive(each))
+    if 0 < seconds < LONGEST_ADVISED:
+        seeds = whole[0].seen.engine.seeds
+        answer.advice.append(
+            f"If the system seeded the game just before these rolls, try every seed: {option('seeds')} "
+            f"{seeds[0]}..{seeds[-1]} {option('within')} 0 {option('seconds')} {math.ceil(seconds / 100) * 300}."
+        )
 
 
 def _advise_more_rolls(answer: Answer, record: Record, short_of_rolls: list[Hypothesis]) -> None:

@@ -144,8 +144,8 @@ class _Parser:
             raise RerollError("Leave out the generator's address. Write draw() for the generator's raw output.")
         if token.text.endswith("_distribution"):
             raise RerollError(
-                "Each C++ library has its own distributions. Write uniform_int_libstdcxx(1, 6), or _libcxx or _msvc, "
-                "or give bare dice. The manual's page on engines has the other calls."
+                "Each C++ library has its own distributions. Write uniform_int_libstdcxx(low, high), or _libcxx or "
+                "_msvc, or give bare dice. The manual's page on engines has the other calls."
             )
         if token.kind != "name":
             raise tokens.unexpected("a number or a call")

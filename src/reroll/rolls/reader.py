@@ -85,6 +85,12 @@ def read(text: str, label: str, known_calls: Collection[str], limit: int) -> Doc
             f'Found no rolls in {label}. Write lines such as "irandom(5) -> 3". For bare results, '
             f"crack takes {option('call')}."
         )
+    with_arrows = [row for row, line in parsed.items() if "->" in row and line.formula]
+    if len(with_arrows) > 1 and not any(line.result for line in parsed.values()):
+        raise RerollError(
+            f'In {label} each result stands in a comment, as in "{shorten(with_arrows[0], 60)}". '
+            "Put the result before the comment."
+        )
     return document
 
 

@@ -36,7 +36,10 @@ def read_bare(
     table = Table(plain_results(text, reader.single_characters()), label, reader.is_possible, document.notes.append)
     if not any(table.kinds.of(cell) == "value" for row in table.sample for cell in (row.text, *row.cells[:50])):
         check_legible(text, label)
-        raise RerollError(f"{label} has no results of {shorten(call.written)}. Give one a line.")
+        cure = "Give one a line."
+        if isinstance(sample, bool):
+            cure = 'Write true or false, one a line, or name them by ending the call with ? "hit" : "miss".'
+        raise RerollError(f"{label} has no results of {shorten(call.written)}. {cure}")
     is_prose = len(table.headings) < 2 and any(reader.is_whole(row.text) for row in table.sample[:200])
     index = None if is_prose and not column else choose_column(table, column, reader.are_possible, "results")
     if table.has_more_rows_than(limit) or (not is_prose and index is None and table.has_more_cells_than(limit)):

@@ -8,6 +8,7 @@ from reroll.compiler.analysis.narrowing import narrowed
 from reroll.compiler.ir.graph import Graph
 from reroll.compiler.ir.node import Node, reachable
 from reroll.compiler.ir.ops import is_bounded
+from reroll.compiler.passes.widths import input_bits_read
 from reroll.compiler.vector import Interpreter, Primitive, Unsupported, numbers, operators, trace
 from reroll.compiler.vector.machine import DeadEnd
 from reroll.engines import Engine, state
@@ -121,6 +122,14 @@ class CallAnalysis:
             return None
         numbers = {node: number for number, node in enumerate(nodes)}
         return repr([self.draws, *((node.op, node.detail, [numbers[arg] for arg in node.args]) for node in nodes)])
+
+    @cached_property
+    def bits_read(self) -> int:
+        """How many low bits of its draws can make a difference to it."""
+        traced = self._first_try
+        if traced and self.signature:
+            return input_bits_read(traced.value)
+        return self._inner.bits_read if self._inner else self.engine.draw_bits
 
     def condition(self, allowed: Allowed) -> Node | None:
         """What an allowed result implies about the draws, or None if the call is beyond analysis."""

@@ -21,23 +21,38 @@ _memory, _one_crack = Memory(), threading.Lock()
 def crack_or_follow(form: Form, job: Job) -> Any:
     """The page sends the tracks of the last state that was found. Further rolls are followed from there."""
     lines, typos, tracks = form.lines("rolls"), form.number("typos", 0), _tracks(form)
-    if tracks and not form.span_to("gaps") and (places := follow(lines, list(tracks.values()), typos, job)):
+    gaps = form.span_to("gaps")
+    if tracks and not gaps and (places := follow(lines, list(tracks.values()), typos, job)):
         return {"places": _shown(places, tracks, None, job)}
     call = form.text("call")
     head = lines[: next((at for at, line in enumerate(lines) if call and is_whole_line(line)), None)]
     if not "".join(head).strip():
         head, call = lines, None
-    answer = _crack(form, job, head, call)
-    if answer.status != "unique":
-        return {"answer": answer}
+    # The bare results go first alone, since unseen draws may lie between them and the whole lines after them.
+    for part in [lines] if gaps or head == lines else [head, lines]:
+        answer = _crack(form, job, part, call)
+        if answer.status == "unique":
+            tracks = _found_tracks(form, answer, part, call)
+            if places := follow(lines, list(tracks.values()), typos, job):
+                return {"answer": answer, "places": _shown(places, tracks, gaps, job)}
+        elif answer.status != "ambiguous":
+            break
+    if gaps and form.nested("known") and answer.status in ("none", "unfinished"):
+        answer.advice.insert(
+            0, 'If more draws have passed since the state was found, put a line "skip ?" at that place.'
+        )
+    return {"answer": answer}
+
+
+def _found_tracks(form: Form, answer: Answer, lines: list[str], call: str | None) -> dict[tuple[int, str], Track]:
     tracks = {}
     for number, found in enumerate(answer.candidates):
         engine = form.engine() if form.text("engine") else form.engine_named(found.engine)
-        seen = load_mixed(head, engine, found.call or call, typos)
+        seen = load_mixed(lines, engine, found.call or call, form.number("typos", 0))
         anchor = anchor_after(seen, found.state, found.wrong_lines, found.gaps)
-        tracks[number, form.text("engine") or found.engine] = Track(engine, found.call or call, [anchor])
-    places = follow(lines, list(tracks.values()), typos, job)
-    return {"answer": answer, "places": _shown(places, tracks, form.span_to("gaps"), job)}
+        only_calls = sorted({roll.written for roll in seen.rolls()}) if found.is_partial else []
+        tracks[number, form.text("engine") or found.engine] = Track(engine, found.call or call, [anchor], only_calls)
+    return tracks
 
 
 def _crack(form: Form, job: Job, lines: list[str], call: str | None) -> Answer:
@@ -76,7 +91,8 @@ def _tracks(form: Form) -> dict[tuple[int, str], Track]:
     for each in form.all_nested("tracks"):
         if (name := each.text("engine") or "") == (form.text("engine") or name):
             anchors = list(map(_anchor, each.all_nested("anchors")))
-            tracks[each.number("candidate", 0), name] = Track(form.engine_named(name), each.text("call"), anchors)
+            track = Track(form.engine_named(name), each.text("call"), anchors, each.texts("only_calls"))
+            tracks[each.number("candidate", 0), name] = track
     return tracks
 
 
@@ -94,7 +110,7 @@ def _shown(
     for place in places:
         first = place.track.anchors[0]
         number, name = next(key for key, track in tracks.items() if track.anchors[0] is first)
-        track = {"candidate": number, "engine": name, "call": place.track.call, "anchors": place.track.anchors}
+        track = place.track._asdict() | {"candidate": number, "engine": name}
         coming: dict[str, Any] = {
             "last_call": place.last_roll.written,
             "next": [] if place.lost else place.coming(TIMELINE, fixed_gap),
@@ -113,6 +129,7 @@ def _starts(form: Form) -> list[manipulation.Start]:
             each.text("state") or "",
             each.text("last_call") or "",
             form.span_to("gaps"),
+            each.texts("only_calls"),
         )
         for each in form.all_nested("places")
     ]

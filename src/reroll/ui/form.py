@@ -46,6 +46,9 @@ class Form:
     def numbers(self, name: str) -> list[int]:
         return [each for each in self._list(name) if isinstance(each, int)]
 
+    def texts(self, name: str) -> list[str]:
+        return [each for each in self._list(name) if isinstance(each, str)]
+
     def _list(self, name: str) -> list[Any]:
         items = self.fields.get(name)
         return items if isinstance(items, list) else []

@@ -33,6 +33,20 @@ def choose_widths(outputs: list[tuple[Node, int]]) -> dict[Node, int]:
     return widths
 
 
+def input_bits_read(value: Node) -> int:
+    """How many low bits of its inputs the value depends on, at most. This is the same analysis, to the single bit."""
+    demanded: dict[Node, int] = {}
+    pending = [(value, _EXACT)]
+    while pending:
+        node, needed = pending.pop()
+        if node.kind == "int" and node.lo >= 0:
+            needed = min(needed, node.hi.bit_length())
+        if needed > demanded.get(node, 0):
+            demanded[node] = needed
+            pending.extend(_needs(node, needed if node.kind == "int" else _EXACT))
+    return max((bits for node, bits in demanded.items() if node.op == "input"), default=0)
+
+
 def _needs(node: Node, width: int) -> Iterator[tuple[Node, int]]:
     for position, arg in enumerate(node.args):
         if node.op in _WRAPPING or (node.op == "shl" and position == 0):

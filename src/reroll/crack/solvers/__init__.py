@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, cycle, islice
 from math import comb
 
 from reroll.crack.solvers import carries, congruential, gapped, inverted, lagged, linear, tempered, wide
 from reroll.crack.solvers.plan import Placed, Plan, Proposal, Run, rewound, runs
 from reroll.crack.sweeps import Budget
-from reroll.engines import Engine
 from reroll.engines.analysis.jump import has_shortcut
 from reroll.rolls import Roll, Rolls, Skip
 from reroll.rolls.matching import Tolerance
@@ -18,7 +18,6 @@ __all__ = ["Plan", "Proposal", "plan", "rolls_wanted"]
 MAX_VARIANTS, MAX_WANTED = 300, 10_000
 MAX_EARLIER_DRAWS = 2000  # by which the gaps before a run may vary
 QUICK = 0.06  # seconds; no cheaper plan is sought
-_SOLVERS = (tempered.plan, congruential.plan, wide.plan, linear.plan, carries.plan, lagged.plan, inverted.plan)
 
 
 def plan(rolls: Rolls, tolerance: Tolerance) -> Plan | None:
@@ -26,17 +25,17 @@ def plan(rolls: Rolls, tolerance: Tolerance) -> Plan | None:
     parts = runs(rolls)
     lines, faults = parts[0].lines, tolerance.typos + tolerance.missed
     if not faults:
-        first = _cheapest(rolls.engine, lines)
+        first = _cheapest(rolls, lines)
         if len(parts) == 1 or (first and first.cost < 1):
             return first
-        plans = first, gapped.plan(rolls.engine, parts), _from_longest_run(rolls.engine, parts)
+        plans = first, gapped.plan(rolls.engine, parts), _from_longest_run(rolls, parts)
         return min(filter(None, plans), key=lambda each: each.cost, default=None)
     # Cut the lines into groups. One way of leaving out as many groups as there may be faults has no fault.
     best: Plan | None = None
     for count in dict.fromkeys(min((faults + 1) * factor, len(lines)) for factor in (1, 2, 4, 8, 16, 64)):
         if faults >= count or comb(count, faults) > MAX_VARIANTS or (best and best.cost < 0.02 * comb(count, faults)):
             break
-        whole = _all_of(_cheapest(rolls.engine, variant) for variant in _variants(lines, count, tolerance))
+        whole = _all_of(_cheapest(rolls, variant) for variant in _variants(lines, count, tolerance))
         if best and whole and best.cost < whole.cost:
             break
         best = whole or best
@@ -67,23 +66,25 @@ def rolls_wanted(rolls: Rolls, tolerance: Tolerance) -> int | None:
     return None
 
 
-def _cheapest(engine: type[Engine], lines: list[Placed]) -> Plan | None:
+def _cheapest(rolls: Rolls, lines: list[Placed]) -> Plan | None:
+    lattice = partial(congruential.plan, rolls=rolls)
+    solvers = tempered.plan, lattice, wide.plan, linear.plan, carries.plan, lagged.plan, inverted.plan
     best = None
-    for solver in _SOLVERS if lines else ():
-        if (found := solver(engine, lines)) and (best is None or found.cost < best.cost):
+    for solver in solvers if lines else ():
+        if (found := solver(rolls.engine, lines)) and (best is None or found.cost < best.cost):
             best = found
         if best and best.cost < QUICK:
             break
     return best
 
 
-def _from_longest_run(engine: type[Engine], parts: list[Run]) -> Plan | None:
+def _from_longest_run(rolls: Rolls, parts: list[Run]) -> Plan | None:
     """Solve from a later run, and go back by each number of draws that may lie before it."""
     at = max(range(len(parts)), key=lambda at: len(parts[at].lines))
     least, most = (sum(run.steps[end] for run in parts[:at]) for end in (0, -1))
-    if not at or most - least > MAX_EARLIER_DRAWS or not has_shortcut(engine):
+    if not at or most - least > MAX_EARLIER_DRAWS or not has_shortcut(rolls.engine):
         return None
-    if (inner := _cheapest(engine, parts[at].lines)) is None:
+    if (inner := _cheapest(rolls, parts[at].lines)) is None:
         return None
 
     def propose(budget: Budget) -> Iterator[Proposal]:

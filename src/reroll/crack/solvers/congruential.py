@@ -17,6 +17,7 @@ from reroll.crack.sweeps import Budget
 from reroll.engines import Engine
 from reroll.engines.analysis.structure import affine_step, any_generator, sample_states, stepper
 from reroll.engines.state import word_bits
+from reroll.rolls import Rolls
 
 MAX_GUESSED_BITS = 23
 SPARE_BITS = 26  # of evidence in the box, beyond the unknown bits
@@ -31,7 +32,8 @@ class Interval(NamedTuple):
     width: int
 
 
-def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
+def plan(engine: type[Engine], lines: list[Placed], rolls: Rolls) -> Plan | None:
+    """`lines` are those of `rolls` to solve from. The others may read bits of the state that these do not show."""
     step = affine_step(engine)
     if step is None:
         return None
@@ -43,7 +45,7 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
         return None
     found = [window._replace(low=window.low + shift, top=window.top + shift) for window in found]
     bits, visible = max(window.top for window in found), shift + engine.draw_bits
-    is_whole = bits == visible or all(_highest_bit(line) + shift <= bits for line in lines)
+    is_whole = bits == visible or all(roll.reading.bits_read + shift <= bits for roll in rolls.rolls())
     if not is_whole and visible - bits > 12:
         return None
     guessed, guesses = _guess_low_bits(step, found, bits)
@@ -55,11 +57,7 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
     solver = min((each for each in solvers if each), key=lambda each: each.cost, default=None)
     if len(guesses) and solver is None:
         return None
-    caveat = (
-        ""
-        if bits == visible or not is_whole
-        else (f"These calls show only the low {bits} bits of the state. Other calls may differ.")
-    )
+    caveat = low_bits_caveat(bits) if bits < visible and is_whole else ""
 
     def propose(budget: Budget) -> Iterator[Proposal]:
         for guess, high in solver.solve(budget) if solver else ():
@@ -72,6 +70,10 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
     return Plan(method, solver.cost if solver else 0.1, propose)
 
 
+def low_bits_caveat(bits: int) -> str:
+    return f"These calls show only the low {bits} bits of the state."
+
+
 @cached_constant
 def output_shift(engine: type[Engine]) -> int | None:
     """The shift s for which a draw is the new state's bits from s upwards."""
@@ -79,11 +81,6 @@ def output_shift(engine: type[Engine]) -> int | None:
     mask = (1 << engine.draw_bits) - 1
     shifts = range(sum(word_bits(engine)))
     return next((shift for shift in shifts if all(((new >> shift) & mask) == draw for new, draw in samples)), None)
-
-
-def _highest_bit(line: Placed) -> float:
-    """One past the highest bit of a draw that the line's formula reads."""
-    return max((window.top for window in windows(line)), default=math.inf)
 
 
 def _guess_low_bits(step: Affine, found: list[Window], bits: int) -> tuple[int, Any]:
@@ -126,7 +123,8 @@ def _intervals(step: Affine, found: list[Window], bits: int, guessed: int, guess
         if window.modulus is None:
             lo, hi = (window.lo << window.low) >> guessed, (((window.hi + 1) << window.low) - 1) >> guessed
             scale = 1 << (bits - window.top)
-            starts = (np.uint64(lo % 2**64) - carried) * np.uint64(scale)
+            # The values are multiples of the scale. Pruning leaves out a box's corners, so they are kept off its edge.
+            starts = (np.uint64(lo % 2**64) - carried) * np.uint64(scale) - np.uint64(scale // 2)
             return Interval(jump.multiplier * scale, starts, (hi - lo + 1) * scale)
         between = 1 << (guessed - window.low)
         below = (moved >> np.uint64(window.low)) % np.uint64(between)

@@ -18,6 +18,13 @@ let pause;
 
 /** @returns {Record<string, string>} */
 const question = () => ({ ...fields(form), version: versionOf(form.engine.value) });
+const trackOf = ({ candidate, engine, call, anchors, only_calls }) => ({
+  candidate,
+  engine,
+  call,
+  anchors,
+  only_calls,
+});
 const list = (lines) => lines.join(" and ");
 
 function headline({ status, candidates, more_rolls: more }) {
@@ -119,11 +126,11 @@ function clear(text) {
 function known(asked) {
   if (!solved || solved.asked.call !== asked.call || solved.asked.version !== asked.version) return {};
   const [{ engine, candidate }] = solved.places;
-  const { start_state: state, seed, offset } = solved.answer.candidates[candidate];
+  const { start_state: state, seed, offset, is_partial: isPartial } = solved.answer.candidates[candidate];
   const isOneEngine = solved.tracks.length === 1 && [engine, ""].includes(asked.engine);
   return {
     tracks: solved.tracks,
-    known: isOneEngine && { engine, state, seed, offset, assumed: solved.answer.assumed },
+    known: isOneEngine && !isPartial && { engine, state, seed, offset, assumed: solved.answer.assumed },
   };
 }
 
@@ -139,7 +146,7 @@ async function update() {
   // An engine that a further line has ruled out keeps its track, in case that line is deleted.
   const tracks = result.answer ? result.places : solved.tracks;
   const latest = (track) => result.places.find((place) => place.candidate === track.candidate) ?? track;
-  const kept = tracks.map(latest).map(({ candidate, engine, call, anchors }) => ({ candidate, engine, call, anchors }));
+  const kept = tracks.map(latest).map(trackOf);
   solved = { asked, answer: result.answer ?? solved.answer, places: result.places, tracks: kept };
   showSolved(false);
   session.set("solved", solved);

@@ -19,7 +19,8 @@ const millisecondsOf = (frames) => (1000 * frames) / +wait.fps.value;
 const correction = () => +timer.correction.value || 0;
 const length = () => millisecondsOf(aim.target / aim.perFrame) + correction();
 const clock = (milliseconds) => `${(milliseconds / 1000).toFixed(3)} s`;
-const starts = () => places.map(({ engine, state, last_call }) => ({ engine, state, last_call }));
+const starts = () =>
+  places.map(({ engine, state, last_call, only_calls }) => ({ engine, state, last_call, only_calls }));
 
 function forgetLanding() {
   lander.cancel();
