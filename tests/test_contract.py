@@ -220,6 +220,7 @@ def test_the_same_work_is_planned_once():
     assert (len(queue), len({hypothesis.work for hypothesis in queue})) == (4, 3)
 
 
+@pytest.mark.slow
 def test_a_package_adds_an_engine_that_every_command_can_use(tmp_path, monkeypatch):
     (site := tmp_path / "site-packages").mkdir()
     (site / "tiny_kit.py").write_text((ROOT / "examples" / "xorshift32.py").read_text() + '\n    name = "tiny"\n')

@@ -42,6 +42,7 @@ def test_five_gm8_reals_to_two_decimals(show):
     assert (the_one(answer).engine, the_one(answer).seed) == ("gm8", 152)
 
 
+@pytest.mark.slow
 def test_thirty_gamemaker_dice_deep_in_a_run():
     rng = reroll.engine("gamemaker", 3_141_592_653)
     rng.skip(49_999)

@@ -48,6 +48,7 @@ def test_skipping_equals_drawing(name, count):
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name not in ("pico8", "sfc32")])  # which are not linear
+@pytest.mark.slow
 def test_long_skips_add_up(name):
     direct, in_parts = reroll.engine(name, seed=5), reroll.engine(name, seed=5)
     draws(direct, 100)

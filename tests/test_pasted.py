@@ -238,6 +238,7 @@ def test_an_open_place_in_the_cache_gives_the_likely_results_and_no_certainty():
     assert predicted(crack(list(map(str, seen)), "v8-node10", call="Math.random()")) == coming
 
 
+@pytest.mark.slow
 def test_the_number_of_rolls_asked_for_allows_for_their_own_gaps():
     rng, lines = reroll.engine("gm8", 4321), []
     for _ in range(40):

@@ -40,6 +40,7 @@ def test_each_method_predicts(case):
 
 
 @pytest.mark.parametrize("name", slow_if_among(("minstd", "minstd0", "mulberry32", "lua51-msvc"), NAMES))
+@pytest.mark.slow
 def test_every_engine_searches_and_cracks(name):
     case = Case(name, reroll.engine_class(name).dice_formulas[0].format(n=6), 25)
     values = case.values(reroll.engine(name, 201), 30)
@@ -122,6 +123,7 @@ def with_gaps(rng, source, count):
 
 
 @pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.slow
 def test_gaps(seed):
     rng = reroll.engine("gm8", 10**9 * seed)
     found = the_one(crack(with_gaps(rng, random.Random(seed), 24), "gm8", gaps=range(4)))
@@ -197,6 +199,7 @@ def test_when_nothing_fits_it_suggests(monkeypatch):
 
 
 @pytest.mark.parametrize(("engine", "count"), [("unity", 200), ("msvc", 25), ("java", 40)])
+@pytest.mark.slow
 def test_bare_dice_name_their_engine(engine, count):
     case = Case(engine, reroll.engine_class(engine).dice_formulas[0].format(n=6), count)
     values = case.values(case.generator(random.Random(5)), count + 5)

@@ -55,6 +55,7 @@ def test_a_full_disk_leaves_the_old_file(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.slow
 def test_a_kill_just_before_the_end_leaves_the_old_file(name, tmp_path):
     (path := tmp_path / name).write_bytes(OLD)
     dying = "import os, pathlib; pathlib.Path.replace = lambda *_: os._exit(9); from reroll.cli import main; main()"
@@ -157,6 +158,7 @@ def test_an_endless_filter_is_named_with_its_line_and_seed(tmp_path, monkeypatch
     assert stopped.value.result.seeds == [5]
 
 
+@pytest.mark.slow
 def test_a_state_in_which_a_call_never_returns_is_left_out(tmp_path):
     die = "    def d6(self):\n        while not 1 <= (face := self.draw() & 7) <= 6: pass\n        return face\n"
     (engine := tmp_path / "e.py").write_text((ROOT / "examples/xorshift32.py").read_text() + die)

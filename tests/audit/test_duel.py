@@ -76,6 +76,7 @@ def test_doom_and_a_simple_strategy_lose():
 
 
 @pytest.mark.skipif(not HUMAN_GAMES.exists(), reason="the recorded human games are absent")
+@pytest.mark.slow
 def test_people():
     players = json.loads(HUMAN_GAMES.read_text())["players"]
     games = [Game(3, [*map(int, each["moves"])], [*map(int, each["opponent"])]) for each in players]

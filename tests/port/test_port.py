@@ -8,7 +8,7 @@ import sys
 
 import gml_model
 import pytest
-from engine_lists import slow_if_among, slow_if_rarer
+from engine_lists import slow_if_among
 from helpers import ROOT, answer, gml_errors, run
 from port_runtimes import outcome
 
@@ -26,6 +26,7 @@ ALSO_LEFT_OUT = {
     "dotnet-unseeded": r"NextInt64\(a",  # so do these
     "php": r"rand\(low\)",  # PHP takes both bounds or neither
 }
+USUAL = {"gm8", "unity", "godot4-global", "lua54"}  # most other engines' ports are among the slow tests
 
 
 def reference_cases(engine):
@@ -49,13 +50,13 @@ def stepping_back(engine):
 
 
 @pytest.mark.parametrize("language", ["c", "csharp", "js", "gml"])
-@pytest.mark.parametrize("engine", slow_if_rarer(PORTABLE))
+@pytest.mark.parametrize("engine", slow_if_among(set(PORTABLE) - {*USUAL, "gamemaker", "java", "v8"}, PORTABLE))
 def test_a_port_gives_the_runtime_s_values(engine, language, tmp_path):
     check_port(engine, language, tmp_path)
 
 
 @pytest.mark.parametrize("language", ["lua", "gdscript"])
-@pytest.mark.parametrize("engine", slow_if_among(set(PORTABLE) - {"gm8", "unity", "godot4-global", "lua54"}, PORTABLE))
+@pytest.mark.parametrize("engine", slow_if_among(set(PORTABLE) - USUAL, PORTABLE))
 def test_a_script_gives_the_runtime_s_values(engine, language, tmp_path):
     check_port(engine, language, tmp_path)
 

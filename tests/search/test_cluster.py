@@ -85,6 +85,7 @@ def test_results_equal_those_of_threads(cluster, engine, keep, where, options):
     assert there.count
 
 
+@pytest.mark.slow
 def test_users_files_go_to_the_workers(cluster, tmp_path):
     (tmp_path / "beside.py").write_text("def lucky(rng):\n    return rng.die(1000) == 7\n")
     (tmp_path / "f.py").write_text(
@@ -95,6 +96,7 @@ def test_users_files_go_to_the_workers(cluster, tmp_path):
     assert answer(*arguments, "--cluster", cluster.address)["seeds"] == answer(*arguments)["seeds"] != []
 
 
+@pytest.mark.slow
 def test_cracks_sweeps(cluster, monkeypatch):
     monkeypatch.setattr("reroll.sweep.hardware.cluster.WORTH_SENDING", 0)
     rng = reroll.engine("lua54", 1234)

@@ -281,6 +281,7 @@ def test_unclear_lists_are_refused(text, message, tmp_path):
         read_hits(tmp_path / "hits", "seeds", None, print)
 
 
+@pytest.mark.slow
 def test_the_estimate_samples_the_whole_range():
     def keep(rng, seed):
         return seed >= 2**46 * 3 and rng.irandom(24) == 0

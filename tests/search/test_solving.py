@@ -285,6 +285,7 @@ def two_dice(rng):
     return rng.nextInt(6) + rng.nextInt(6) + 2
 
 
+@pytest.mark.slow
 def test_cracking_sums_of_dice_from_a_rolls_file():
     rng = reroll.engine("java", 0x1234_5678_9ABC)
     lines = [f"nextInt(6) + nextInt(6) + 2 -> {two_dice(rng)}" for _ in range(60)]

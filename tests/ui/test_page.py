@@ -54,6 +54,7 @@ def test_crack(page):
     look(page, "typo")
 
 
+@pytest.mark.slow
 def test_crack_of_dice_from_an_unknown_engine(page):
     rng, tab = reroll.engine("java", 2026), open_tab(page, "Crack")
     tab.get_by_label("the die or the call").fill("d20")
@@ -239,6 +240,7 @@ def test_space(page):
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.slow
 def test_the_planes_show_at_the_first_click_after_an_edit(page, dimensions):
     tab = open_tab(page, "Space")
     tab.get_by_label("Engine").select_option("msvc")
