@@ -231,6 +231,16 @@ def test_a_property_as_the_target_large_reals_and_a_narrow_window(page):
     look(page, "reals")
 
 
+def test_a_typo_in_a_line_of_bare_results_is_named(page):
+    page.fill("[name=crack] [name=call]", "irandom(99)")
+    solve(page, rng := reroll.engine("gm8", 9))
+    page.fill("#rolls", re.sub(r".* -> ", "", page.input_value("#rolls")))
+    expect(page.locator("#verdict")).to_have_text("Found the state.")
+    true = [rng.irandom(99) for _ in range(9)]
+    append(page, " ".join(map(str, [*true[:2], (true[2] + 1) % 100, *true[3:]])))
+    expect(page.locator("#doubt")).to_contain_text(f"Result 3 in line 10 should be {true[2]}.")
+
+
 def test_a_marked_typo_leaves_the_caret_in_sight(page):
     solve(page, rng := reroll.engine("gm8", 9))
     wrong = f"irandom(99) -> {(rng.irandom(99) + 1) % 100}\n"

@@ -34,6 +34,7 @@ class Anchor(NamedTuple):
     digest: str  # of those steps
     gaps: Sequence[Gap] = ()
     wrong_lines: Sequence[int] = ()
+    cure: str = ""  # for a typo since the last anchor, if its line has several results
 
 
 class Track(NamedTuple):
@@ -179,11 +180,17 @@ def _as_typo(place: Place, seen: Rolls, at: int) -> Anchor | None:
     step, rng = seen.steps[at], engines.engine(place.track.engine, state=place.state)
     if isinstance(step, Skip):
         return None
-    step.holds(rng)
+    expected = step.spelled(step.term.value(rng))
     rest = _enough(seen, at + 1, SPARE_BITS)
     if _bits(rest) < SPARE_BITS or not rest.keep(rng):
         return None
-    return anchor_after(seen.part(0, at + 1 + len(rest.steps)), rng.save(), [*place.wrong_lines, step.line], place.gaps)
+    found = anchor_after(
+        seen.part(0, at + 1 + len(rest.steps)), rng.save(), [*place.wrong_lines, step.line], place.gaps
+    )
+    in_line = [roll for roll in seen.rolls() if roll.line == step.line]
+    if len(in_line) == 1:
+        return found
+    return found._replace(cure=f"Result {in_line.index(step) + 1} in line {step.line} should be {expected}.")
 
 
 def _enough(seen: Rolls, start: int, bits: float) -> Rolls:

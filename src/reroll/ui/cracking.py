@@ -99,7 +99,12 @@ def _tracks(form: Form) -> dict[tuple[int, str], Track]:
 def _anchor(form: Form) -> Anchor:
     gaps = [Gap(gap.number("line", 0), gap.number("draws", 0)) for gap in form.all_nested("gaps")]
     return Anchor(
-        form.text("state") or "", form.number("steps", 0), form.text("digest") or "", gaps, form.numbers("wrong_lines")
+        form.text("state") or "",
+        form.number("steps", 0),
+        form.text("digest") or "",
+        gaps,
+        form.numbers("wrong_lines"),
+        form.text("cure") or "",
     )
 
 

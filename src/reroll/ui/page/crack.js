@@ -100,7 +100,8 @@ function showSolved(isRestored) {
   const passed = gaps.slice(-3).map(({ line, draws }) => `${counted(draws, "draw")} passed before line ${line}.`);
   say("verdict", "Found the state.", "good");
   say("passed", passed.reverse().join(" "));
-  say("doubt", wrong.length ? `Line ${list(wrong)} looks like a typo.` : "", "bad");
+  const cures = places[0].anchors.map(({ cure }) => cure).filter(Boolean);
+  say("doubt", wrong.length ? [`Line ${list(wrong)} looks like a typo.`, ...cures].join(" ") : "", "bad");
   mark(wrong);
   showEvidence(answer);
   if (call && call !== form.call.value) byId("advice").append(make("li", {}, `The game's formula: ${call}.`));
