@@ -232,6 +232,31 @@ def test_output_that_changes_with_the_clock_is_shown(tmp_path):
     assert "With another clock, which is read at game.py:5, line 1 of what they print" in verdict.difference.notes[0]
 
 
+COOLDOWN = """print(f"loaded in {time.time() - time.time():.4f} s")
+last = score = 0
+for frame in range(200):
+    now = time.time()
+    if random.random() < 0.9 and now - last > 0.01:
+        last, score = now, score + 10
+print("score", score)"""
+FRAME_LIMITER = """began = time.time()
+for frame in range(20):
+    start, roll = time.time(), random.random()
+    if (spare := 0.003 - (time.time() - start)) > 0:
+        time.sleep(spare)
+    while time.time() < start + 0.02:
+        pass
+print(roll, time.time() - began)"""
+
+
+def test_a_result_that_the_clock_decides_is_not_taken_for_a_time(tmp_path):
+    verdict = checked(tmp_path, START + COOLDOWN)
+    assert verdict.reproducible is None
+    assert "read at game.py:7, it takes other branches (game.py:9 runs" in verdict.difference.explanation
+    assert '"score ' in verdict.difference.explanation
+    assert checked(tmp_path, START + FRAME_LIMITER).reproducible
+
+
 def test_a_program_that_makes_no_draw_can_still_fail(tmp_path):
     assert found(checked(tmp_path, "import os\nprint(os.urandom(8))")) == (False, "unseeded", "game.py:2")
 

@@ -13,10 +13,11 @@ from reroll.errors import RerollError
 from reroll.options import option
 from reroll.progress import Watcher
 from reroll.trace import launch
-from reroll.trace.comparing import Leeway, compare, errors_difference, printed_difference, shown_difference
+from reroll.trace.comparing import Leeway, compare, errors_difference, printed_difference
 from reroll.trace.diff import Difference
 from reroll.trace.runs import Run, Runner
 from reroll.trace.runtimes.base import Source
+from reroll.trace.timing import branch_on_time, what_changes
 
 MAX_RUNS = 100
 MAX_INPUT_BYTES = 64 * 2**20
@@ -211,7 +212,7 @@ class _Experiment:
         return (sites[at] or None) if is_found and not self.runner.is_interrupted else None
 
     def _without_difference(self) -> Verdict:
-        runs, notes = self.runner.made, []
+        runs, notes = list(self.runner.made), []
         if len(runs) < 2:
             return Verdict(None, Difference(explanation="It was stopped before there were two runs to compare."))
         if all(run.status for run in runs):
@@ -219,7 +220,12 @@ class _Experiment:
             return Verdict(None, Difference(explanation=failure, notes=[f"If it reads input, give {option('input')}."]))
         if self.runner.is_interrupted:
             return Verdict(None, Difference(explanation="The runs agreed until they were interrupted."))
-        notes += self._notes_on_time()
+        if timed := self._doubt_about_time():
+            doubt, is_branching = timed
+            if is_branching or self.runner.is_interrupted:
+                cure = "Count steps in place of time. If only times differ, print them to standard error."
+                return Verdict(None, Difference(explanation=doubt, notes=[cure]))
+            notes.append(doubt)
         if not any(run.has_draws for run in runs):
             unseen = f"The program made no draw that Reroll can see. {self.runner.runtime.unhooked}"
             raise RerollError(" ".join([unseen, *notes, f"If it reads input, give {option('input')}."]))
@@ -233,14 +239,17 @@ class _Experiment:
             notes.append(f"{kind}{f' at {site}' if site else ''} changed nothing in {len(runs)} runs.")
         return Verdict(True, Difference(notes=notes))
 
-    def _notes_on_time(self) -> list[str]:
-        """No experiment tells a printed time from a result that the clock decides, so the user must."""
+    def _doubt_about_time(self) -> tuple[str, bool] | None:
+        """What another clock changes in the output, and whether it also changes which lines run."""
         for run in self.runner.made:
             timed = [source.name for source in self._freed(run) if source.may_be_printed]
-            if timed and (shown := shown_difference(self.pinned, run)):
-                sites = [site for name in timed for site in run.sites.get(name, []) if site]
+            if timed and (shown := what_changes(self.pinned, run)):
+                sites = run.sites.get("often") or [site for name in timed for site in run.sites.get(name, []) if site]
                 read = f", which is read at {', '.join(sites[:4])}" if sites else ""
-                return [
-                    f"With another clock{read}, {shown}. If that is more than a time, the game is not reproducible."
-                ]
-        return []
+                branch = branch_on_time(self.runner, run)
+                changes = f"it takes other branches ({branch}), and {shown}" if branch else shown
+                doubt = (
+                    f"With another clock{read}, {changes}. If that is more than a time, the game is not reproducible."
+                )
+                return doubt, bool(branch)
+        return None

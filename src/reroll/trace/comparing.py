@@ -1,5 +1,6 @@
 """Whether two runs of a check played the same game."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
@@ -101,10 +102,10 @@ def _parting(left: Log, right: Log, ignored: tuple[str, ...], was_stopped: bool)
 
 
 def errors_difference(a: Run, b: Run) -> str | None:
-    return _line_that_differs(a, b, a.errors, b.errors, "their standard error")
+    return next(_lines_that_differ(a, b, a.errors, b.errors, "their standard error"), None)
 
 
-def _line_that_differs(a: Run, b: Run, first: Path, second: Path, what: str) -> str | None:
+def _lines_that_differ(a: Run, b: Run, first: Path, second: Path, what: str) -> Iterator[str]:
     is_cut = a.was_stopped or b.was_stopped
     with first.open("rb") as ours, second.open("rb") as theirs:
         for number, pair in enumerate(zip_longest(ours, theirs, fillvalue=b""), 1):
@@ -113,12 +114,15 @@ def _line_that_differs(a: Run, b: Run, first: Path, second: Path, what: str) -> 
             shorter, longer = sorted((a.without_labels(pair[0]), b.without_labels(pair[1])), key=len)
             if shorter != longer and not (is_cut and longer.startswith(shorter)):
                 shown = " and ".join(f'"{shorten(line.decode(errors="replace").strip())}"' for line in pair)
-                return f"line {number} of {what} differs: {shown}"
-    return None
+                yield f"line {number} of {what} differs: {shown}"
+
+
+def printed_differences(a: Run, b: Run) -> Iterator[str]:
+    return _lines_that_differ(a, b, a.output, b.output, "what they print")
 
 
 def printed_difference(a: Run, b: Run) -> str | None:
-    return _line_that_differs(a, b, a.output, b.output, "what they print")
+    return next(printed_differences(a, b), None)
 
 
 def shown_difference(a: Run, b: Run) -> str | None:

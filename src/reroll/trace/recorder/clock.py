@@ -6,6 +6,7 @@ import gc
 import sys
 import threading
 import time
+from collections import Counter
 from functools import wraps
 from typing import Any
 
@@ -15,6 +16,7 @@ SECOND = 10**9  # all times here are in nanoseconds
 STEP = 10**6  # for each reading, so that a loop that only watches the clock ends
 SHIFT = 90_061_370_000_000  # a day, an hour, a minute and over a second, so that every field of a date changes
 UPTIME = 200 * SHIFT
+OFTEN = 10  # readings on one line, which is more than a stopwatch takes
 
 # The rest of the standard library reads the clock for its timeouts, which must be real.
 _SHOWING = ("logging", "datetime", "_pydatetime", "timeit", "gzip", "zipfile", "tarfile", "email")
@@ -28,6 +30,7 @@ class _Elapsed(threading.local):
 
 
 _elapsed = _Elapsed()
+_readings: Counter[str] = Counter()  # by site
 
 
 def _read(start: int) -> int | None:
@@ -36,7 +39,12 @@ def _read(start: int) -> int | None:
     is_standard = variants.owner_of(frame.f_code.co_filename) == variants.STANDARD
     if is_standard and not str(frame.f_globals.get("__name__")).startswith(_SHOWING):
         return None
-    number = variants.use("clock", variants.site_of(frame))
+    site = variants.site_of(frame)
+    if not is_standard:  # a log's timestamps decide nothing
+        _readings[site] += 1
+        if _readings[site] == OFTEN:
+            variants.report("often", site)
+    number = variants.use("clock", site)
     _elapsed.time += STEP + number * 1_618_034
     return start + _elapsed.time - number * SHIFT  # backward, so that nothing expires
 
@@ -75,6 +83,7 @@ def pin(epoch: int) -> None:
     def sleep(seconds: float, /) -> None:
         real_sleep(seconds)
         if variants.owner_of(variants.program_frame().f_code.co_filename) != variants.STANDARD:  # which polls
+            variants.report("wait", variants.site_of(variants.program_frame()))
             _pass(seconds)
 
     @wraps(real_start)

@@ -74,8 +74,13 @@ def _take_over_script(frame: Any, event: str, argument: Any) -> None:
         sys.setprofile(None)
         path = frame.f_code.co_filename
         if variants.owner_of(path) == variants.OWN and (code := _rewritten(path, "__main__")):
-            sys.call_tracing(exec, (code, frame.f_globals))
+            sys.call_tracing(_run, (code, frame.f_globals))
             raise SystemExit
+
+
+def _run(code: Any, names: dict[str, Any]) -> None:
+    sys.settrace(sys.gettrace())  # Python 3.11 leaves it switched off inside a profiler's callback
+    exec(code, names)
 
 
 def hook_runpy(module: Any) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import clock, entropy, hooks, leavings, loading
+from . import clock, entropy, hooks, leavings, line_counts, loading, variants
 from .session import Session
 
 
@@ -13,6 +13,8 @@ def pin(session: Session, settings: str, is_main: bool) -> None:
     entropy.pin(salt, is_main)
     clock.pin(int(epoch))
     leavings.watch()
+    if is_main and variants.number_of("lines"):
+        line_counts.start()
     for name, hook in {
         "numpy.random": entropy.pin_numpy,
         "uuid": entropy.pin_uuid,

@@ -227,7 +227,7 @@ func _microseconds(site, leap):
 	var variant = _variant("clock", site)
 	clock_readings += 1
 	var pinned = int(_frames() * 1000000.0 / plan.rate) + clock_readings * 1000
-	return pinned + variant * (int(leap * 1000000) + uses[site] * 1237)
+	return pinned + variant * (int(leap * 1000000 + pinned * 0.618) + uses[site] * 1237)
 
 
 func ticks(site, real, unit) -> int:
