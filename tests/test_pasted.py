@@ -280,3 +280,17 @@ def test_results_that_stand_in_comments_are_not_lost_silently():
 def test_words_for_a_comparison_get_the_way_to_name_them():
     with pytest.raises(RerollError, match='"hit" : "miss"'):
         crack(["hit", "miss", "hit"], "java", call="nextDouble() < 0.6")
+
+
+def test_engines_tie_even_where_there_is_no_time_to_search_them(monkeypatch):
+    from reroll.crack.planner import Planner
+
+    def only_glibc(self, queue):
+        return [each for each in queue if each.seen.engine.name == "glibc"]
+
+    monkeypatch.setattr(Planner, "_affordable", only_glibc)
+    from_lua_5_1 = ["7 3 4 8 1 2 14 11 5 13 1 13 11 4 15 4"]  # after math.randomseed(8086)
+    assert {(each.engine, each.seed) for each in crack(from_lua_5_1, die=20).candidates} == {
+        ("glibc", 8086),
+        ("lua51", 8086),
+    }

@@ -10,7 +10,7 @@ from driving import Server, drop, look, open_tab, wait_until_saved
 from playwright.sync_api import expect
 
 import reroll
-from reroll.crack.manipulation import Start, landing
+from reroll.crack.manipulation import Start, landing, waits
 from reroll.progress import Watcher
 
 pytestmark = pytest.mark.xdist_group("ui")
@@ -108,6 +108,35 @@ def test_what_came_is_added_to_bare_results_with_exact_gaps(page):
     expect(page.locator("#timeline [aria-current]")).to_have_text("next57")
 
 
+def test_bare_results_follow_the_calls_of_the_target():
+    state, draws = 0x1234, []
+    for _ in range(1100):  # Pokémon's, from its published constants
+        state = (state * 0x41C64E6D + 0x6073) % 2**32
+        draws.append(state >> 16)
+    rng = reroll.engine("pokemon-gen3", 0x1234)
+    start = Start("", type(rng), rng.save(), "Random() % 25")
+    calls = waits([start], "Random() % 25 -> 3; skip 1; Random() % 32 -> 31", 1, 0, Watcher()).calls
+    came = f"{draws[1009] % 25} {draws[1011] % 32}"
+    assert landing(start, came, calls, 1000, 1, Watcher()).frames[0] == 9
+    with pytest.raises(reroll.RerollError, match="more than the target has"):
+        landing(start, f"{came} 4", calls, 1000, 1, Watcher())
+
+
+@pytest.mark.slow
+def test_engines_that_differ_only_in_a_last_digit_are_followed_together(page):
+    rng = reroll.engine("v8", 48213)
+    page.fill("#rolls", "".join(f"Math.floor(Math.random() * 1000) -> {int(rng.random() * 1000)}\n" for _ in range(30)))
+    expect(page.locator("#verdict")).to_have_text("Found the state.")
+    expect(page.locator("#candidates")).to_contain_text("v8-node24")
+    assert aim(page, "< 10") == next(count for count in range(9999) if rng.random() < 0.01)
+
+
+def test_after_a_restart_it_stops_asking_for_more_rolls(page):
+    solve(page, reroll.engine("gm8", 9))
+    append(page, lines(reroll.engine("gm8", 0x7654321), 14))
+    expect(page.locator("#verdict")).to_have_text("The rolls from line 10 on were not found after the state.")
+
+
 def aim(page, wanted):
     page.get_by_label("How many draws").fill(wanted)
     page.keyboard.press("Enter")
@@ -154,7 +183,7 @@ def test_presses_that_no_result_can_tell_apart():
     bits = [source.getrandbits(3) for _ in range(999)]
     at = next(at for at in range(50, 900) if bits[at - 1] < 6 <= min(bits[at : at + 2]) and bits[at + 2] < 6)
     came = "".join([str(1 + each) for each in bits[at:] if each < 6][:8])
-    assert landing(start, came, start.last_call, at - 4, 1, Watcher())[:2] == ([4, 5, 6], True)
+    assert landing(start, came, [start.last_call], at - 4, 1, Watcher())[:2] == ([4, 5, 6], True)
 
 
 def test_a_roll_typed_twice_is_named_and_a_trace_does_not_replace_the_rolls(page):

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from reroll import engines, rolls
-from reroll.crack.answer import Gap
+from reroll.crack.answer import Answer, Gap
 from reroll.crack.evidence import bits_of
 from reroll.crack.lookahead import NEARBY, Fit, far_fit, near_fit, tabulate
 from reroll.crack.lost_place import DEFAULT_REACH
@@ -23,6 +23,7 @@ from reroll.typography import plain
 
 LOOKS = 16  # about how often one place is looked for as rolls come, each time with its own chance of a false fit
 SPARE_BITS = math.log2(LOOKS / UNIQUE_CHANCE)
+PLENTY_BITS = 2 * (math.log2(DEFAULT_REACH) + SPARE_BITS)
 MAX_UNPLACED = 30  # rolls that may lie between two gaps, or hold a typo
 
 
@@ -49,6 +50,7 @@ class Lost(NamedTuple):
     first_fit: int | None  # the unseen draws after which the rest would fit, though that could be chance
     more_rolls: int | None
     is_stated: bool = False  # the line says that draws have passed
+    is_elsewhere: bool = False  # there are plenty of rolls, so more will not help
 
 
 @dataclass
@@ -70,6 +72,13 @@ class Place:
     def look_ahead(self) -> None:
         """Tabulate what comes, so that a lost place is found at once."""
         tabulate(self.track.engine, self.track.anchors[-1].state, self.last_roll)
+
+
+def is_tie(answer: Answer) -> bool:
+    """Whether each of several engines has one sure state, and only the engine is open. Each can then be followed."""
+    names = [found.engine for found in answer.candidates]
+    chance = 1 if answer.false_match_chance is None else answer.false_match_chance
+    return 1 < len(set(names)) == len(names) and chance < UNIQUE_CHANCE
 
 
 def unknown_calls(seen: Rolls, only_calls: Sequence[str]) -> list[str]:
@@ -169,7 +178,9 @@ def _across_gaps(track: Track, seen: Rolls, watcher: Watcher) -> Place:
     while place.lost:
         found = _as_typo(place, seen, at) or _further_on(place, seen, at, watcher)
         if isinstance(found, Lost):
-            return replace(place, lost=found._replace(is_stated=isinstance(seen.steps[at], Skip)))
+            is_elsewhere = _bits(seen.part(at)) > PLENTY_BITS
+            lost = found._replace(is_stated=isinstance(seen.steps[at], Skip), is_elsewhere=is_elsewhere)
+            return replace(place, lost=lost)
         track = track._replace(anchors=[*track.anchors, found])
         place, at = _walk(track, seen)
     return place

@@ -25,14 +25,14 @@ def across_lost_places(observations: Sequence[SeenRolls], scope: Scope, crack: C
     before = across_lost_places(earlier, scope, crack)
     if before.interrupted:
         return before
-    if before.status != "unique":
+    is_partial = any(found.is_partial for found in before.candidates)
+    if before.status != "unique" or (is_partial and not _calls(later[0]) <= _calls(earlier[0])):
         alone = crack(later, _further(scope))
         alone.advice.append(f"The rolls before line {line} do not settle the state, so only the later ones are used.")
         return alone
     origins = {(found.engine, found.call): found for found in before.candidates}
     known = [each for each in later if (each.engine.name, each.call) in origins and not each.whole.has_reseeding]
-    is_partial = any(found.is_partial for found in before.candidates)
-    if not known or (is_partial and not _calls(later[0]) <= _calls(earlier[0])):
+    if not known:
         return crack(later, scope)
     for each in known:
         each.seeded = engines.engine(each.engine, state=origins[each.engine.name, each.call].state)

@@ -12,7 +12,7 @@ from reroll.engines import Engine
 from reroll.errors import RerollError
 from reroll.options import option
 from reroll.progress import Quiet, Watcher
-from reroll.rolls import Rolls, bind_formula
+from reroll.rolls import Roll, Rolls, bind_formula
 from reroll.search import Draws, search
 
 FURTHEST_WAIT, LISTED_WAITS = 10**8, 5
@@ -32,7 +32,7 @@ class Start(NamedTuple):
 
 class Waits(NamedTuple):
     draws: dict[str, list[int]]  # by engine, of those that have the call
-    call: str
+    calls: list[str]  # those of the target in order, with its skips
     telling: dict[str, list[Any]] | None  # if the engines disagree: the next results of the call, until they differ
 
 
@@ -42,15 +42,28 @@ class Landing(NamedTuple):
     lines: list[str]  # what came, as whole lines
 
 
-def _load(text: str, label: str, start: Start, call: str) -> tuple[Rolls, list[str]]:
-    """The text is whole lines between semicolons, or results of `call`."""
+def _load(text: str, label: str, start: Start, calls: Sequence[str]) -> tuple[Rolls, list[str]]:
+    """The text is whole lines between semicolons, or results of `calls`."""
     lines = [line.strip() for line in text.split(";") if line.strip()]
     if not any(map(is_whole_line, lines)) and "(" not in text:
-        lines = [f"{call} -> {result}" for line in lines for result in _results_in(line)]
+        lines = _as_lines([result for line in lines for result in _results_in(line)], calls)
     (bound,), _ = rolls.load("\n".join(lines), label, [start.engine], None)
     if all(roll.allowed is None for roll in bound.rolls()):
-        raise RerollError(f'Add the result, as in "{call} -> 0".')
+        raise RerollError(f'Add the result, as in "{calls[0]} -> 0".')
     return bound, lines
+
+
+def _as_lines(results: list[str], calls: Sequence[str]) -> list[str]:
+    """One call is taken to go on. Of several, only so many results are known as the target has."""
+    if len(set(calls)) == 1:
+        return [f"{calls[0]} -> {result}" for result in results]
+    lines, left = [], results[::-1]
+    for call in calls:
+        if left:
+            lines.append(call if call.startswith("skip ") else f"{call} -> {left.pop()}")
+    if left:
+        raise RerollError(f'That is more than the target has. Write whole lines, as in "{calls[-1]} -> 0; ...".')
+    return lines
 
 
 def _results_in(text: str) -> list[str]:
@@ -85,13 +98,14 @@ def waits(starts: Sequence[Start], wanted: str, per_frame: int, soonest: int, wa
     found, firsts, errors = {}, {}, []
     for start in starts:
         try:
-            bound, lines = _load(wanted, "What you want", start, start.last_call)
+            bound, lines = _load(wanted, "What you want", start, [start.last_call])
         except RerollError as error:
             errors.append(error)
             continue
         _check_known(start, bound)
         if start.gaps and len(start.gaps) > 1 and len(lines) > 1:
             raise RerollError(f"Aim at one roll, since {option('gaps')} leaves open what comes after it.")
+        calls = [step.written if isinstance(step, Roll) else f"skip {step.least}..{step.most}" for step in bound.steps]
         lines = _with_gaps(lines, start.gaps)
         where = Draws(range(soonest, soonest + FURTHEST_WAIT), state=start.state, per_frame=per_frame)
         found[start.name] = search(start.engine, lines, where, limit=LISTED_WAITS, watcher=Quiet(watcher)).draws
@@ -100,14 +114,15 @@ def waits(starts: Sequence[Start], wanted: str, per_frame: int, soonest: int, wa
     if not found:
         raise errors[0]
     if len({tuple(draws) for draws in found.values()}) == 1:
-        return Waits(found, roll.written, None)
+        return Waits(found, calls, None)
     columns = enumerate(zip(*firsts.values(), strict=True), 1)
     count = next((number for number, column in columns if len(set(map(repr, column))) > 1), 0)
-    return Waits(found, roll.written, {name: results[:count] for name, results in firsts.items()})
+    return Waits(found, calls, {name: results[:count] for name, results in firsts.items()})
 
 
-def landing(start: Start, came: str, call: str, target: int, per_frame: int, watcher: Watcher) -> Landing:
-    bound, lines = _load(_spaced(came, start, call), "What came", start, call)
+def landing(start: Start, came: str, calls: Sequence[str], target: int, per_frame: int, watcher: Watcher) -> Landing:
+    came = _spaced(came, start, calls[0]) if len(set(calls)) == 1 else came
+    bound, lines = _load(came, "What came", start, calls)
     _check_known(start, bound)
     around = range(max(target - MAX_MISS * per_frame, 0), target + MAX_MISS * per_frame + 1)
     where = Draws(around, state=start.state, per_frame=per_frame)

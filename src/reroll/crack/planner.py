@@ -160,12 +160,15 @@ class Planner:
     def _rivals(self, first: Fit, waiting: list[Hypothesis]) -> list[Fit]:
         """The fits of other engines and formulas under the same assumption."""
         hypothesis = first.hypothesis
-        rivals = [each for each in waiting if each.assumed == hypothesis.assumed and each not in self.record.tried]
+        alike = [each for each in self.record.all if each.assumed == hypothesis.assumed]
+        rivals = [each for each in alike if each is not hypothesis and each not in self.record.tried]
         fits: Iterable[Fit]
-        if self.record.is_decisive(hypothesis):
+        if self.record.is_decisive(hypothesis):  # a replay is quick, even where there was no time for a search
+            rivals.sort(key=lambda each: -each.seen.engine.popularity)
             fits = (_tied(rival, first.matches) for rival in rivals)
         else:
-            fits = (self._try(rival) for rival in rivals if rival.size <= NEARLY_AS_SMALL * hypothesis.size)
+            small = (each for each in waiting if each in rivals and each.size <= NEARLY_AS_SMALL * hypothesis.size)
+            fits = map(self._try, small)
         return [fit for fit in fits if fit.matches]
 
     def _name_seeds(self, fit: Fit) -> str:

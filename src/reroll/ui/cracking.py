@@ -7,7 +7,7 @@ from typing import Any
 
 from reroll.crack import Answer, Memory, crack, manipulation
 from reroll.crack.answer import Gap
-from reroll.crack.known_state import Anchor, Place, Track, anchor_after, follow, is_whole_line, load_mixed
+from reroll.crack.known_state import Anchor, Place, Track, anchor_after, follow, is_tie, is_whole_line, load_mixed
 from reroll.engines.numerals import seed_ranges
 from reroll.errors import RerollError
 from reroll.ui.form import Form
@@ -31,7 +31,7 @@ def crack_or_follow(form: Form, job: Job) -> Any:
     # The bare results go first alone, since unseen draws may lie between them and the whole lines after them.
     for part in [lines] if gaps or head == lines else [head, lines]:
         answer = _crack(form, job, part, call)
-        if answer.status == "unique":
+        if answer.status == "unique" or is_tie(answer):
             tracks = _found_tracks(form, answer, part, call)
             if places := follow(lines, list(tracks.values()), typos, job):
                 return {"answer": answer, "places": _shown(places, tracks, gaps, job)}
@@ -149,6 +149,8 @@ def wait(form: Form, job: Job) -> Any:
 
 
 def landing(form: Form, job: Job) -> Any:
-    came, call, target = form.text("came") or "", form.text("call") or "", form.number("target", 0)
-    found = [manipulation.landing(each, came, call, target, form.number("per_frame", 1), job) for each in _starts(form)]
+    came, calls, target = form.text("came") or "", form.texts("calls") or [""], form.number("target", 0)
+    found = [
+        manipulation.landing(each, came, calls, target, form.number("per_frame", 1), job) for each in _starts(form)
+    ]
     return found[0]._replace(is_sure=all(each.is_sure and each.frames == found[0].frames for each in found))

@@ -47,9 +47,8 @@ function showCandidates(candidates) {
   byId("candidates").replaceChildren(rows.length ? table(headings, rows) : "");
 }
 
-function showEvidence(answer) {
-  const { status, candidates, evidence_bits: bits, false_match_chance: chance, more_rolls: more } = answer;
-  const isUnique = status === "unique";
+function showEvidence(answer, isUnique) {
+  const { candidates, evidence_bits: bits, false_match_chance: chance, more_rolls: more } = answer;
   const typed = form.rolls.value.trim().split(form.call.value ? /[\s,]+/ : "\n").length;
   evidence.value = isUnique ? 1 : more ? typed / (typed + more) : 0;
   const odds =
@@ -69,7 +68,7 @@ function showEvidence(answer) {
 
 function showUnsolved(answer) {
   say("verdict", headline(answer));
-  showEvidence(answer);
+  showEvidence(answer, false);
   showCandidates(answer.candidates);
   const [suspect] = answer.suggestions;
   if (suspect?.wrong_lines.length) {
@@ -81,7 +80,12 @@ function showUnsolved(answer) {
   }
 }
 
-function showLost({ line, first_fit: draws, more_rolls: more, is_stated: isStated }) {
+function showLost({ line, first_fit: draws, more_rolls: more, is_stated: isStated, is_elsewhere: isElsewhere }) {
+  if (isElsewhere) {
+    say("verdict", `The rolls from line ${line} on were not found after the state.`);
+    say("doubt", "If the game was restarted, delete the earlier rolls. Otherwise check these for slips.");
+    return mark([line]);
+  }
   say("verdict", `Finding your place. Add ${more ? `about ${counted(more, "more roll")}` : "the next rolls"}.`);
   const fit =
     draws === null ? "" : ` The rolls from there first fit ${counted(draws, "draw")} on, which could be chance.`;
@@ -103,7 +107,7 @@ function showSolved(isRestored) {
   const cures = places[0].anchors.map(({ cure }) => cure).filter(Boolean);
   say("doubt", wrong.length ? [`Line ${list(wrong)} looks like a typo.`, ...cures].join(" ") : "", "bad");
   mark(wrong);
-  showEvidence(answer);
+  showEvidence(answer, true);
   if (call && call !== form.call.value) byId("advice").append(make("li", {}, `The game's formula: ${call}.`));
   showCandidates(places.map((place) => ({ ...answer.candidates[place.candidate], ...place })));
   const firstApart = next.findIndex((value, at) => places.some((other) => shown(other.next[at]) !== shown(value)));

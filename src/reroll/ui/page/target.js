@@ -10,7 +10,7 @@ const came = formNamed("came");
 const waiter = new Runner(wait.querySelector(".news"));
 const lander = new Runner(came.querySelector(".news"));
 let places = null;
-let aim = null; // the question that was answered: its call, draws a frame, and the chosen target in draws
+let aim = null; // the question that was answered: its calls, draws a frame, and the chosen target in draws
 let end = null; // of the countdown that is running
 let usedCorrection = null; // in the last try
 let cameLines = [];
@@ -61,7 +61,7 @@ function choose(target) {
   forgetLanding();
 }
 
-function showTargets(draws, perFrame, call) {
+function showTargets(draws, perFrame, calls) {
   const choices = draws.map((count, index) => {
     const choice = make("input", { type: "radio", name: "target", checked: !index, onchange: () => choose(count) });
     return make(
@@ -72,7 +72,7 @@ function showTargets(draws, perFrame, call) {
     );
   });
   byId("targets").replaceChildren(...choices);
-  aim = { perFrame, call };
+  aim = { perFrame, calls };
   choose(draws[0]);
   byId("aiming").hidden = false;
 }
@@ -86,7 +86,7 @@ function byEngine(values, describe) {
   return [...groups].map(([text, engines]) => `${text} on ${engines.join(" or ")}`).join(", and ");
 }
 
-function showDisagreement({ draws, call, telling }) {
+function showDisagreement({ draws, calls: [call], telling }) {
   const waits = byEngine(draws, ([count]) => (count === undefined ? "endless" : counted(count, "draw")));
   const count = Object.values(telling)[0].length;
   const next = count > 1 ? `each of the next ${count} results` : "the next result";
@@ -111,7 +111,7 @@ wait.addEventListener("submit", async () => {
   if (!result) return;
   const [draws] = Object.values(result.draws);
   if (result.telling) showDisagreement(result);
-  else if (draws.length) showTargets(draws, perFrame, result.call);
+  else if (draws.length) showTargets(draws, perFrame, result.calls);
   else say("waits", "It does not come in the next 100 million draws.");
 });
 
@@ -147,12 +147,12 @@ const offBy = (frames) =>
 came.addEventListener("input", forgetLanding);
 came.addEventListener("submit", async () => {
   forgetLanding();
-  const { call, target, perFrame } = aim;
+  const { calls, target, perFrame } = aim;
   const result = await lander.run("landing", {
     places: starts(),
     gaps: formNamed("crack").gaps.value,
     came: came.came.value,
-    call,
+    calls,
     target,
     per_frame: perFrame,
   });
