@@ -115,9 +115,12 @@ def test_bare_results_follow_the_calls_of_the_target():
         draws.append(state >> 16)
     rng = reroll.engine("pokemon-gen3", 0x1234)
     start = Start("", type(rng), rng.save(), "Random() % 25")
-    calls = waits([start], "Random() % 25 -> 3; skip 1; Random() % 32 -> 31", 1, 0, Watcher()).calls
+    calls = waits([start], "Random() % 25 -> 3; skip 1; Random() % 32 -> 31", 1, 0, Watcher()).calls[""]
     came = f"{draws[1009] % 25} {draws[1011] % 32}"
     assert landing(start, came, calls, 1000, 1, Watcher()).frames[0] == 9
+    assert landing(start, f"{came}; Random() -> {draws[1012]}", calls, 1000, 1, Watcher())[:2] == ([9], True)
+    first = next(at for at, draw in enumerate(draws) if draw % 25 in (1, 4))
+    assert waits([start], "1 or 4", 1, 0, Watcher()).draws[""][0] == first
     with pytest.raises(reroll.RerollError, match="more than the target has"):
         landing(start, f"{came} 4", calls, 1000, 1, Watcher())
 
@@ -129,6 +132,26 @@ def test_engines_that_differ_only_in_a_last_digit_are_followed_together(page):
     expect(page.locator("#verdict")).to_have_text("Found the state.")
     expect(page.locator("#candidates")).to_contain_text("v8-node24")
     assert aim(page, "< 10") == next(count for count in range(9999) if rng.random() < 0.01)
+
+
+@pytest.mark.slow
+def test_the_loop_with_a_die_on_which_engines_tie(page):
+    """The dice are those of a real Lua 5.1, whose draws are glibc's."""
+    page.fill("[name=crack] [name=call]", "d6")
+    page.fill("#rolls", "4 4 3 2 5 4 5 5 4 6 5 3 1 3 2 2 2 1 1 5 1 5 1 1")
+    expect(page.locator("#candidates")).to_contain_text("lua51")
+    page.get_by_label("Frames a second").fill("60")
+    page.get_by_label("No sooner").fill("5")
+    aim(page, "6")
+    page.get_by_label("What came").fill("3 4 5 6 6 2 3 2 2")
+    page.keyboard.press("Enter")
+    expect(page.locator("#landed")).to_contain_text("3 frames early")
+    page.click("#keep-came")
+    expect(page.locator("#doubt")).to_contain_text("first fit 298 draws on")
+    append(page, "6 5 1\n")
+    expect(page.locator("#passed")).to_contain_text("298 draws passed")
+    for engine in "glibc", "lua51":
+        expect(page.locator("#candidates")).to_contain_text(engine)
 
 
 def test_after_a_restart_it_stops_asking_for_more_rolls(page):

@@ -137,6 +137,9 @@ def follow(lines: list[str], tracks: Sequence[Track], typos: int, watcher: Watch
         raise errors[0]
     direct = [place for track, seen in begun if not (place := _walk(track, seen)[0]).lost]
     places = direct or [_across_gaps(track, seen, watcher) for track, seen in begun]
+    passed = {gap.draws for place in places if not place.lost for gap in place.gaps}
+    if pending := [place for place in places if place.lost and place.lost.first_fit in passed]:
+        return pending  # it fits at the same place and only lacks evidence, so its engine is not ruled out
     fewest = min(map(_faults, places), default=None)
     return [place for place in places if _faults(place) == fewest]
 

@@ -2,18 +2,20 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from reroll import engines, rolls
 from reroll.crack.evidence import bits_of
-from reroll.crack.known_state import is_whole_line, unknown_calls
+from reroll.crack.known_state import unknown_calls
 from reroll.engines import Engine
 from reroll.errors import RerollError
 from reroll.options import option
 from reroll.progress import Quiet, Watcher
 from reroll.rolls import Roll, Rolls, bind_formula
 from reroll.search import Draws, search
+from reroll.typography import plain
 
 FURTHEST_WAIT, LISTED_WAITS = 10**8, 5
 MAX_MISS, USUAL_MISS = 3600, 10  # frames by which a press can be off, and by which it usually is
@@ -32,7 +34,7 @@ class Start(NamedTuple):
 
 class Waits(NamedTuple):
     draws: dict[str, list[int]]  # by engine, of those that have the call
-    calls: list[str]  # those of the target in order, with its skips
+    calls: dict[str, list[str]]  # by engine: those of the target in order, with its skips
     telling: dict[str, list[Any]] | None  # if the engines disagree: the next results of the call, until they differ
 
 
@@ -43,10 +45,10 @@ class Landing(NamedTuple):
 
 
 def _load(text: str, label: str, start: Start, calls: Sequence[str]) -> tuple[Rolls, list[str]]:
-    """The text is whole lines between semicolons, or results of `calls`."""
+    """The text is results of `calls`, and then whole lines, between semicolons."""
     lines = [line.strip() for line in text.split(";") if line.strip()]
-    if not any(map(is_whole_line, lines)) and "(" not in text:
-        lines = _as_lines([result for line in lines for result in _results_in(line)], calls)
+    bare = list(takewhile(lambda line: not re.search(r"[-=]>|\(|^skip\b", plain(line), re.IGNORECASE), lines))
+    lines = _as_lines([result for line in bare for result in _results_in(line)], calls) + lines[len(bare) :]
     (bound,), _ = rolls.load("\n".join(lines), label, [start.engine], None)
     if all(roll.allowed is None for roll in bound.rolls()):
         raise RerollError(f'Add the result, as in "{calls[0]} -> 0".')
@@ -68,7 +70,8 @@ def _as_lines(results: list[str], calls: Sequence[str]) -> list[str]:
 
 def _results_in(text: str) -> list[str]:
     """Results may have spaces or commas between them."""
-    return re.split(r"[\s,]+", text) if re.fullmatch(r"[-\w.]+(?:[\s,]+[-\w.]+)+", text) else [text]
+    is_run = re.fullmatch(r"[-\w.]+(?:[\s,]+[-\w.]+)+", text) and not re.search(r"\b(or|not)\b", text, re.IGNORECASE)
+    return re.split(r"[\s,]+", text) if is_run else [text]
 
 
 def _spaced(came: str, start: Start, call: str) -> str:
@@ -95,7 +98,7 @@ def _with_gaps(lines: list[str], gaps: range | None) -> list[str]:
 
 def waits(starts: Sequence[Start], wanted: str, per_frame: int, soonest: int, watcher: Watcher) -> Waits:
     """`starts` has each of the engines that the rolls so far cannot tell apart."""
-    found, firsts, errors = {}, {}, []
+    found, calls, firsts, errors = {}, {}, {}, []
     for start in starts:
         try:
             bound, lines = _load(wanted, "What you want", start, [start.last_call])
@@ -105,7 +108,9 @@ def waits(starts: Sequence[Start], wanted: str, per_frame: int, soonest: int, wa
         _check_known(start, bound)
         if start.gaps and len(start.gaps) > 1 and len(lines) > 1:
             raise RerollError(f"Aim at one roll, since {option('gaps')} leaves open what comes after it.")
-        calls = [step.written if isinstance(step, Roll) else f"skip {step.least}..{step.most}" for step in bound.steps]
+        calls[start.name] = [
+            step.written if isinstance(step, Roll) else f"skip {step.least}..{step.most}" for step in bound.steps
+        ]
         lines = _with_gaps(lines, start.gaps)
         where = Draws(range(soonest, soonest + FURTHEST_WAIT), state=start.state, per_frame=per_frame)
         found[start.name] = search(start.engine, lines, where, limit=LISTED_WAITS, watcher=Quiet(watcher)).draws
@@ -144,3 +149,26 @@ def landing(start: Start, came: str, calls: Sequence[str], target: int, per_fram
     bits = sum(map(bits_of, bound.rolls())) - (len(lines) - 1) * math.log2(len(start.gaps or range(1)))
     is_sure = not has_rival and plausible * 2**-bits < SURE
     return Landing(alike if is_sure else frames, is_sure, lines)
+
+
+def agreed_landing(
+    starts: Sequence[Start],
+    came: str,
+    calls: Mapping[str, Sequence[str]],
+    target: int,
+    per_frame: int,
+    watcher: Watcher,
+) -> Landing:
+    """The landing on all the engines that fit. Each has its own calls for the target."""
+    found, errors = [], []
+    for start in starts:
+        try:
+            found.append(landing(start, came, calls[start.name], target, per_frame, watcher))
+        except RerollError as error:  # what came may have a call that only some of the engines have
+            errors.append(error)
+    if not found:
+        raise errors[0]
+    first = found[0]
+    if any(each.lines != first.lines for each in found):  # each engine has its own formula for the die
+        first = first._replace(lines=[line.partition(" -> ")[2] or line for line in first.lines])
+    return first._replace(is_sure=all(each.is_sure and each.frames == first.frames for each in found))

@@ -149,8 +149,7 @@ def wait(form: Form, job: Job) -> Any:
 
 
 def landing(form: Form, job: Job) -> Any:
-    came, calls, target = form.text("came") or "", form.texts("calls") or [""], form.number("target", 0)
-    found = [
-        manipulation.landing(each, came, calls, target, form.number("per_frame", 1), job) for each in _starts(form)
-    ]
-    return found[0]._replace(is_sure=all(each.is_sure and each.frames == found[0].frames for each in found))
+    starts, by_engine = _starts(form), form.nested("calls")
+    calls = {each.name: (by_engine and by_engine.texts(each.name)) or [each.last_call] for each in starts}
+    came, target, per_frame = form.text("came") or "", form.number("target", 0), form.number("per_frame", 1)
+    return manipulation.agreed_landing(starts, came, calls, target, per_frame, job)

@@ -25,7 +25,7 @@ const trackOf = ({ candidate, engine, call, anchors, only_calls }) => ({
   anchors,
   only_calls,
 });
-const list = (lines) => lines.join(" and ");
+const list = (lines) => [...new Set(lines)].join(" and ");
 
 function headline({ status, candidates, more_rolls: more }) {
   const cure = more ? ` Add about ${counted(more, "more roll")}.` : "";

@@ -86,7 +86,8 @@ function byEngine(values, describe) {
   return [...groups].map(([text, engines]) => `${text} on ${engines.join(" or ")}`).join(", and ");
 }
 
-function showDisagreement({ draws, calls: [call], telling }) {
+function showDisagreement({ draws, calls, telling }) {
+  const [[call]] = Object.values(calls);
   const waits = byEngine(draws, ([count]) => (count === undefined ? "endless" : counted(count, "draw")));
   const count = Object.values(telling)[0].length;
   const next = count > 1 ? `each of the next ${count} results` : "the next result";
@@ -149,7 +150,7 @@ came.addEventListener("submit", async () => {
   forgetLanding();
   const { calls, target, perFrame } = aim;
   const result = await lander.run("landing", {
-    places: starts(),
+    places: starts().filter(({ engine }) => engine in calls),
     gaps: formNamed("crack").gaps.value,
     came: came.came.value,
     calls,
