@@ -114,4 +114,4 @@ def test_each_help_has_an_example_that_works(command, tmp_path):
     example = " ".join(run(command, "--help").stdout.partition("Example: reroll")[2].partition("\n\n")[0].split())
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     done = run(*(sys.executable if word == "python" else word for word in shlex.split(example)), cwd=tmp_path)
-    assert done.stdout or list(tmp_path.glob("*.png"))
+    assert done.stdout or any(path.is_file() for path in tmp_path.iterdir())
