@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from reroll.audit.fairness import BEYOND_DOUBT
 from reroll.audit.findings import Finding, not_run
 from reroll.audit.samples import Array, Sample
 from reroll.audit.sums import sum_either_way
 
 MIN_VARIANCE = 5  # of the number of hits
-BEYOND_DOUBT = 1e-4
 _BANDS = ((0, 0.25), (0.25, 0.5), (0.5, 0.75), (0.75, 0.9), (0.9, 1))
 
 

@@ -17,6 +17,7 @@ Device = Annotated[str, typer.Option(metavar="cpu|cuda", help="cuda is an NVIDIA
 Generator = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="Also record this function of the game's; repeatable.")
 ]
+SourceOutput = Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help="Write it to this file.")]
 IgnoreStream = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Leave out this stream; repeatable.")]
 Seed = Annotated[str | None, typer.Option(metavar="N", help="The default is the engine's first, usually 0.")]
 Source = Annotated[str, typer.Option("--engine", metavar="E", help="A name or a Python file.")]

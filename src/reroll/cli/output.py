@@ -58,6 +58,19 @@ def shown(value: Any) -> str:
     return str(value) if isinstance(value, int | float) else json.dumps(value, ensure_ascii=False, default=str)
 
 
+def give_script(script: str, path: str | None, as_json: bool) -> None:
+    """Write a drop-in tracer to its file, or else print it."""
+    from reroll import outputs
+
+    if path is not None:
+        outputs.check_writable(path)
+        outputs.write_bytes(path, script.encode())
+    if as_json:
+        say_json({"script": script})
+    elif path is None:
+        say(script.rstrip())
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -13,7 +13,7 @@ _LANGUAGES = "c, csharp, js, mjs (an ES module), lua, gdscript, gml, or gml8 (Ga
 def port(
     engine: options.EngineName,
     language: Annotated[str, typer.Option("--lang", metavar="LANGUAGE", help=_LANGUAGES)],
-    output: Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help="Write it to this file.")] = None,
+    output: options.SourceOutput = None,
     self_test: Annotated[bool, typer.Option("--self-test", help="Add a program that compares it with Reroll.")] = False,
     as_json: options.Json = False,
 ) -> None:

@@ -80,10 +80,9 @@ def crack(
             return Planner([model], scope, Budget(deadline, hardware, watcher), wanted).run()
 
     source = _Source(opened.text, opened.label, call, die, column, gaps, Tolerance(typos))
-    if seeks_lcg and not (observations := source.as_lcg(watcher)):
+    observations = source.as_lcg(watcher) if seeks_lcg else source.observe(engines, watcher)
+    if seeks_lcg and not observations:
         return Answer("none", advice=[unknown_lcg.ADVICE])
-    if not seeks_lcg:
-        observations = source.observe(engines, watcher)
     if engine is None and state is None and not die:
         with suppress(RerollError):  # a built-in engine says more, so it goes first
             observations += source.as_lcg(Watcher())

@@ -18,7 +18,7 @@ from reroll.engines import Engine
 from reroll.errors import RerollError
 from reroll.progress import Watcher
 from reroll.rolls import Roll, Rolls
-from reroll.rolls.binding import Skip
+from reroll.rolls.binding import Skip, is_gap
 from reroll.typography import plain
 
 LOOKS = 16  # about how often one place is looked for as rolls come, each time with its own chance of a false fit
@@ -77,8 +77,8 @@ class Place:
 def is_tie(answer: Answer) -> bool:
     """Whether each of several engines has one sure state, and only the engine is open. Each can then be followed."""
     names = [found.engine for found in answer.candidates]
-    chance = 1 if answer.false_match_chance is None else answer.false_match_chance
-    return 1 < len(set(names)) == len(names) and chance < UNIQUE_CHANCE
+    is_sure = answer.false_match_chance is not None and answer.false_match_chance < UNIQUE_CHANCE
+    return is_sure and len(names) > 1 and len(set(names)) == len(names)
 
 
 def unknown_calls(seen: Rolls, only_calls: Sequence[str]) -> list[str]:
@@ -165,11 +165,7 @@ def _walk(track: Track, seen: Rolls) -> tuple[Place, int]:
 
 def _following(seen: Rolls, rng: Engine) -> int:
     """The number of steps that hold, before the first that fails or has unseen draws."""
-    return next((at for at, step in enumerate(seen.steps) if _is_gap(step) or not step.holds(rng)), len(seen.steps))
-
-
-def _is_gap(step: Roll | Skip) -> bool:
-    return isinstance(step, Skip) and step.least < step.most
+    return next((at for at, step in enumerate(seen.steps) if is_gap(step) or not step.holds(rng)), len(seen.steps))
 
 
 def _bits(seen: Rolls) -> float:
@@ -210,7 +206,7 @@ def _as_typo(place: Place, seen: Rolls, at: int) -> Anchor | None:
 def _enough(seen: Rolls, start: int, bits: float) -> Rolls:
     """The steps from `start` that give so much evidence, or all of them up to the next gap."""
     end = start
-    while end < len(seen.steps) and bits > 0 and not _is_gap(step := seen.steps[end]):
+    while end < len(seen.steps) and bits > 0 and not is_gap(step := seen.steps[end]):
         bits -= bits_of(step) if isinstance(step, Roll) else 0
         end += 1
     return seen.part(start, end)
@@ -239,10 +235,10 @@ def _further_on(place: Place, seen: Rolls, at: int, watcher: Watcher) -> Anchor 
             return arrive(start, rest, fit)
         more = math.ceil(missing * len(rest.rolls()) / _bits(rest)) if _bits(rest) else None
         lost = lost or Lost(line, fit.draws if tries == 1 else None, more)
-    for start in starts[:1]:
-        rest = _enough(seen, start, math.log2(DEFAULT_REACH) + SPARE_BITS)
+    if starts:
+        rest = _enough(seen, starts[0], math.log2(DEFAULT_REACH) + SPARE_BITS)
         reach = int(min(2 ** min(_bits(rest) - SPARE_BITS, 64), DEFAULT_REACH))
         origin = engines.engine(engine, state=place.state)
         if reach > NEARBY and (fit := far_fit(origin, rest, reach, watcher)) is not None:
-            return arrive(start, rest, fit)
+            return arrive(starts[0], rest, fit)
     return lost or Lost(line, None, None)

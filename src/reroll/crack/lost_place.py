@@ -26,7 +26,8 @@ def across_lost_places(observations: Sequence[SeenRolls], scope: Scope, crack: C
     if before.interrupted:
         return before
     is_partial = any(found.is_partial for found in before.candidates)
-    if before.status != "unique" or (is_partial and not _calls(later[0]) <= _calls(earlier[0])):
+    new_calls = later[0].whole.written_calls() - earlier[0].whole.written_calls()
+    if before.status != "unique" or (is_partial and new_calls):
         alone = crack(later, _further(scope))
         alone.advice.append(f"The rolls before line {line} do not settle the state, so only the later ones are used.")
         return alone
@@ -48,10 +49,6 @@ def across_lost_places(observations: Sequence[SeenRolls], scope: Scope, crack: C
         after.false_match_chance = min(after.false_match_chance + (before.false_match_chance or 0), 1)
         after.assumed = f"{before.assumed}, and then {after.assumed}"
     return after
-
-
-def _calls(seen: SeenRolls) -> set[str]:
-    return {roll.written for roll in seen.whole.rolls()}
 
 
 def _further(scope: Scope) -> Scope:

@@ -143,7 +143,8 @@ def landing(start: Start, came: str, calls: Sequence[str], target: int, per_fram
         return rng.save()
 
     # A call that rejects draws gives the same results from several neighbouring positions.
-    alike = [frame for frame in frames if state_after_one_roll(frame) == state_after_one_roll(frames[0])]
+    nearest = state_after_one_roll(frames[0])
+    alike = [frame for frame in frames if state_after_one_roll(frame) == nearest]
     plausible = 2 * max(abs(frames[0]), USUAL_MISS) + 1
     has_rival = any(2 * abs(other) < plausible for other in frames if other not in alike)
     bits = sum(map(bits_of, bound.rolls())) - (len(lines) - 1) * math.log2(len(start.gaps or range(1)))

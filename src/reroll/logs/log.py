@@ -200,5 +200,8 @@ class Log:
         site, frames = self.stacks.get(stack_name, (b"", b""))
         return site if frames else None
 
+    def has_stream(self, name: str) -> bool:
+        return self.contains(f"\t{name}\t".encode())
+
     def contains(self, text: bytes) -> bool:
         return any(text in block for _, block in self.blocks())

@@ -48,10 +48,3 @@ def is_reordered_call(a: str, b: str) -> bool:
     if a.startswith("choose("):  # its arguments are the items
         return is_reordering(a.removeprefix("choose"), b.removeprefix("choose"))
     return a != b and list(map(_sorted, items(a))) == list(map(_sorted, items(b)))
-
-
-def first_difference(a: str, b: str) -> tuple[int, str, str] | None:
-    """For two sequences: the first index at which they differ, and their items there, if those are shown."""
-    pairs = enumerate(zip(items(a), items(b), strict=False)) if a[:1] == b[:1] in ("[", "(") else ()
-    index, (x, y) = next((each for each in pairs if each[1][0] != each[1][1]), (0, ("...", "...")))
-    return None if x.startswith("...") or y.startswith("...") else (index, x, y)

@@ -241,9 +241,9 @@ class _FunctionWriter:
     def _unused(self, parameters: list[str], body: list[str]) -> list[str]:
         """The names of the parameters that the body never reads, of which a compiler would warn."""
         names = [self.w.names[each] for each in self.function.parameters if each not in self.used]
-        implicit = ["rng"] * (parameters[:1] == [self.forms["state parameter"]]) + [
-            "item_count"
-        ] * self.function.takes_list
+        implicit = ["rng"] if parameters[:1] == [self.forms["state parameter"]] else []
+        if self.function.takes_list:
+            implicit.append("item_count")
         return names + [name for name in implicit if not re.search(rf"\b{name}\b", "".join(body))]
 
     def _line(self, text: object) -> str:

@@ -62,6 +62,11 @@ class Skip:
         return True
 
 
+def is_gap(step: Roll | Skip) -> bool:
+    """Whether it is a skip of an unknown length."""
+    return isinstance(step, Skip) and step.least < step.most
+
+
 @dataclass(frozen=True, eq=False)
 class Rolls:
     label: str
@@ -70,7 +75,7 @@ class Rolls:
 
     @property
     def has_gaps(self) -> bool:
-        return any(isinstance(step, Skip) and step.least < step.most for step in self.steps)
+        return any(map(is_gap, self.steps))
 
     def keep(self, rng: Any) -> bool:
         """Whether every line holds, where there are no gaps. `matching` has the general case."""
@@ -102,6 +107,9 @@ class Rolls:
 
     def rolls(self) -> list[Roll]:
         return [step for step in self.steps if isinstance(step, Roll)]
+
+    def written_calls(self) -> set[str]:
+        return {roll.written for roll in self.rolls()}
 
     def reseeds(self, step: Roll | Skip) -> bool:
         return isinstance(step, Roll) and call_in(step.term).name in self.engine.seeding_calls + self.engine.clock_calls

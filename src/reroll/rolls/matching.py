@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from reroll.compiler_hints import unrolled
 from reroll.engines import Engine
 from reroll.engines.taped import taped
-from reroll.rolls.binding import Roll, Rolls, Skip
+from reroll.rolls.binding import Roll, Rolls, Skip, is_gap
 from reroll.rolls.terms import Term
 
 MAX_CELLS = 1500  # pairs of a line and a position in one kernel
@@ -73,7 +73,7 @@ class WideGap:
 
     @classmethod
     def of(cls, rolls: Rolls) -> "WideGap":
-        gaps = [at for at, step in enumerate(rolls.steps) if isinstance(step, Skip) and step.least < step.most]
+        gaps = [at for at, step in enumerate(rolls.steps) if is_gap(step)]
         gap, end = rolls.steps[gaps[0]], min([*gaps[1:], gaps[0] + 1 + MAX_LINES_AFTER_GAP])
         assert isinstance(gap, Skip)
         return cls(rolls.part(0, gaps[0]), gap, rolls.part(gaps[0] + 1, end))

@@ -123,8 +123,9 @@ def _of_text(
         what = option("grid") if form.has_rng else "The engine none"
         raise RerollError(f"{what} needs a Python file, and {source.label} is a rolls file.")
     (bound, *_), notes = rolls.load(source.text, source.label, [engine], call, column)
-    for at in bound.lost_places():
-        raise RerollError(f"{source.label}, line {bound.steps[at].line}: a search needs a range, as in `skip 0..500`.")
+    if lost := bound.lost_places():
+        line = bound.steps[lost[0]].line
+        raise RerollError(f"{source.label}, line {line}: a search needs a range, as in `skip 0..500`.")
     for roll in bound.rolls():
         if reads_clock(roll.term, engine):
             raise RerollError(

@@ -127,7 +127,7 @@ class _Experiment:
 
     def _check_ignored(self, runs: list[Run]) -> None:
         for name in self.ignored:
-            if not any(log.contains(f"\t{name}\t".encode()) for run in runs for log in (run.log, *run.children)):
+            if not any(log.has_stream(name) for run in runs for log in (run.log, *run.children)):
                 raise RerollError(f'The program has no stream "{name}". `reroll trace show` lists them.')
 
     def _freed(self, run: Run) -> list[Source]:

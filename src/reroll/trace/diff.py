@@ -156,7 +156,7 @@ def _drawn_before_seeding(
 
 def _check_streams(logs: list[Log], names: Collection[str]) -> None:
     for name in names:
-        if not any(log.contains(f"\t{name}\t".encode()) for log in logs):
+        if not any(log.has_stream(name) for log in logs):
             raise RerollError(f'Neither trace has a stream "{name}". `reroll trace show` lists them.')
 
 

@@ -50,7 +50,7 @@ def _found_tracks(form: Form, answer: Answer, lines: list[str], call: str | None
         engine = form.engine() if form.text("engine") else form.engine_named(found.engine)
         seen = load_mixed(lines, engine, found.call or call, form.number("typos", 0))
         anchor = anchor_after(seen, found.state, found.wrong_lines, found.gaps)
-        only_calls = sorted({roll.written for roll in seen.rolls()}) if found.is_partial else []
+        only_calls = sorted(seen.written_calls()) if found.is_partial else []
         tracks[number, form.text("engine") or found.engine] = Track(engine, found.call or call, [anchor], only_calls)
     return tracks
 
@@ -69,27 +69,33 @@ def _crack(form: Form, job: Job, lines: list[str], call: str | None) -> Answer:
     }
     with _one_crack:  # a later one waits for an earlier one to hear that it is cancelled
         job.stop_if_cancelled()
-        if options["gaps"] and (known := form.nested("known")):  # the state before the first roll still holds
-            with suppress(RerollError):
-                engine = form.engine_named(known.text("engine"))
-                answer = crack(lines, engine, state=known.text("state"), within=0, suggests=False, **options)
-                if answer.status == "unique":
-                    answer.assumed = known.text("assumed")
-                    answer.candidates[0].seed, answer.candidates[0].offset = (
-                        known.number("seed"),
-                        known.number("offset"),
-                    )
-                    return answer
+        if options["gaps"] and (answer := _from_known_start(form, lines, options)):
+            return answer
         engine_or_any = form.engine() if form.text("engine") else None
         seeds, within = seed_ranges(form.text("seeds")), form.number("within")
         return crack(lines, engine_or_any, seeds=seeds, within=within, memory=_memory, **options)
 
 
+def _from_known_start(form: Form, lines: list[str], options: dict[str, Any]) -> Answer | None:
+    """Try the state that was found before the first roll, since further rolls do not change it."""
+    if (known := form.nested("known")) is None:
+        return None
+    with suppress(RerollError):
+        engine = form.engine_named(known.text("engine"))
+        answer = crack(lines, engine, state=known.text("state"), within=0, suggests=False, **options)
+        if answer.status == "unique":
+            answer.assumed, found = known.text("assumed"), answer.candidates[0]
+            found.seed, found.offset = known.number("seed"), known.number("offset")
+            return answer
+    return None
+
+
 def _tracks(form: Form) -> dict[tuple[int, str], Track]:
     """By the number of its candidate, and its engine's name on the page."""
-    tracks = {}
+    tracks, chosen = {}, form.text("engine")
     for each in form.all_nested("tracks"):
-        if (name := each.text("engine") or "") == (form.text("engine") or name):
+        name = each.text("engine") or ""
+        if chosen is None or name == chosen:
             anchors = list(map(_anchor, each.all_nested("anchors")))
             track = Track(form.engine_named(name), each.text("call"), anchors, each.texts("only_calls"))
             tracks[each.number("candidate", 0), name] = track

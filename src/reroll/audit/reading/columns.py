@@ -158,7 +158,8 @@ def _of_dice(found: Columns, layout: Layout, player: int | None, log: RollLog, n
 
 def _result_beside_dice(found: Columns, layout: Layout, taken: list[int | None]) -> int:
     """Of a roll and its total, it is the one that the column of dice describes."""
-    results = [index for index in found.results if index in found.mostly(NUMBER.fullmatch) and index not in taken]
+    numeric = found.mostly(NUMBER.fullmatch)
+    results = [index for index in found.results if index in numeric and index not in taken]
     totals = [index for index in results if "total" in found.names[index]]
     if layout.column or len(results) != 2 or len(totals) != 1:
         return _result_column(found, layout, taken)

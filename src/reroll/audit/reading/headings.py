@@ -64,7 +64,8 @@ class Columns:
         """The columns whose headings say that they hold the rolls. Those with numbers go first."""
         of_a_die = [at for at, name in enumerate(self.names) if at in self.cells and parse(name)]
         named = self.headed("natural") or [*of_a_die, *self.headed("result")]
-        return [index for index in named if index in self.mostly(NUMBER.fullmatch)] or named
+        numeric = self.mostly(NUMBER.fullmatch)
+        return [index for index in named if index in numeric] or named
 
     @cached_property
     def dice(self) -> int | None:

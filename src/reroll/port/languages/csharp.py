@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reroll.port.languages.table import BRACES, COMMON, WHOLE, Language, each, infix
+from reroll.port.languages.table import BRACES, COMMON, WHOLE, Language, each, infix, single_precision
 
 TYPES = {"I32": "int", "U32": "uint", "I53": "long", "I64": "long", "U64": "ulong", "B32": "uint", "B64": "ulong"} | {
     "F32": "float",
@@ -32,10 +32,7 @@ CSHARP = Language(
         *COMMON,
         ("neg", "U32 B32 U64 B64", "0 - {0:p}"),
         # The cast rounds: a runtime may otherwise keep more digits than a float has.
-        *(
-            (op, "F32", f"(float)({{0:p}} {symbol} {{1:p}})")
-            for op, symbol in zip(("add", "sub", "mul", "scale", "fdiv"), "+-**/", strict=True)
-        ),
+        *single_precision("(float)"),
         *infix(f"{WHOLE} F64", min="Math.Min({0}, {1})", max="Math.Max({0}, {1})"),
         *infix("I32 I53 F64", abs="Math.Abs({0})"),
         *((name, "F64", f"Math.{name.title()}({{0}})") for name in "floor round sqrt exp log sin cos".split()),

@@ -8,7 +8,7 @@ import math
 from decimal import Decimal
 from typing import Any
 
-from reroll.port.languages.table import BIG, BITS, COMMON, SMALL, WHOLE, Language, each, infix
+from reroll.port.languages.table import BIG, BITS, COMMON, SMALL, WHOLE, Language, each, infix, single_precision
 
 _ORDER = {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 
@@ -42,10 +42,7 @@ GDSCRIPT = Language(
         *infix("U64", shr="$shift_right({0}, {1})", div="$unsigned_div({0}, {1})", mod="$unsigned_mod({0}, {1})"),
         *((op, "U64", f"$ordered({{0}}) {symbol} $ordered({{1}})") for op, symbol in _ORDER.items()),
         *infix("I53 I64", floor_mod="$floor_mod({0}, {1})", floor_div="$floor_div({0}, {1})"),
-        *(
-            (op, "F32", f"$single({{0:p}} {symbol} {{1:p}})")
-            for op, symbol in zip(("add", "sub", "mul", "scale", "fdiv"), "+-**/", strict=True)
-        ),
+        *single_precision("$single"),
         *infix(f"{SMALL} F64", min="$lesser({0}, {1})", max="$greater({0}, {1})", abs="abs({0})"),
         *((name, "F64", f"{name}({{0}})") for name in "floor ceil sqrt exp log sin cos is_nan".split()),
         *infix("F64", trunc="{0}", round="$round_to_even({0})", pattern="$bits_of({0})"),

@@ -6,7 +6,7 @@ A U64 is an int64 with the same bits. Reals are compared by the sign of their di
 from decimal import Decimal
 from typing import Any
 
-from reroll.port.languages.table import BIG, BITS, BRACES, COMMON, SMALL, Language, each, infix
+from reroll.port.languages.table import BIG, BITS, BRACES, COMMON, SMALL, Language, each, infix, single_precision
 
 _SIGNS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
 
@@ -38,10 +38,7 @@ GML = Language(
         *((op, "F64", f"sign({{0:p}} - {{1:p}}) {symbol} 0") for op, symbol in _SIGNS.items()),
         ("div floor_div", SMALL, "floor(real({0}) / {1:p})"),
         ("floor_mod", "I53 I64", "$floor_mod({0}, {1})"),
-        *(
-            (op, "F32", f"$single({{0:p}} {symbol} {{1:p}})")
-            for op, symbol in zip(("add", "sub", "mul", "scale", "fdiv"), "+-**/", strict=True)
-        ),
+        *single_precision("$single"),
         *infix(f"{SMALL} F64", min="min({0}, {1})", max="max({0}, {1})", abs="abs({0})"),
         *((name, "F64", f"{name}({{0}})") for name in "floor ceil round sqrt exp sin cos is_nan".split()),
         *infix("F64", log="ln({0})", trunc="$truncate({0})", pattern="$bits_of({0})"),

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from reroll.port.languages.table import BIG, BRACES, COMMON, SMALL, WHOLE, Language, each, infix
+from reroll.port.languages.table import BIG, BRACES, COMMON, SMALL, WHOLE, Language, each, infix, single_precision
 
 
 def _literal(value: Any, text: str, type_: str) -> str:
@@ -37,10 +37,7 @@ JAVASCRIPT = Language(
         *infix("I53", shr="Math.floor({0:p} / 2 ** {1:p})", shl="{0:p} * 2 ** {1:p}"),
         ("shr", "U32", ">>>"),
         ("mul", "B32", "Math.imul({0}, {1})"),
-        *(
-            (op, "F32", f"Math.fround({{0:p}} {symbol} {{1:p}})")
-            for op, symbol in zip(("add", "sub", "mul", "scale", "fdiv"), "+-**/", strict=True)
-        ),
+        *single_precision("Math.fround"),
         *infix(f"{SMALL} F64", min="Math.min({0}, {1})", max="Math.max({0}, {1})", abs="Math.abs({0})"),
         *((name, "F64", f"Math.{name}({{0}})") for name in "floor ceil trunc sqrt exp log sin cos".split()),
         *infix("F64", round="$roundToEven({0})", is_nan="Number.isNaN({0})", pattern="$bitsOf({0})"),

@@ -7,7 +7,7 @@ table of its two halves. A real is always a float, since integers would wrap. Th
 from typing import Any
 
 from reroll.port.languages.lua_helpers import HELPERS
-from reroll.port.languages.table import BIG, COMMON, SMALL, Language, each, infix
+from reroll.port.languages.table import BIG, COMMON, SMALL, Language, each, infix, single_precision
 
 _WIDE = f"{BIG} B64"
 _COMPARISONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "~="}
@@ -43,10 +43,7 @@ LUA = Language(
         *((op, "U64", f"$compare64({{0}}, {{1}}) {symbol} 0") for op, symbol in _COMPARISONS.items()),
         *((op, "I64", f"$signed_compare64({{0}}, {{1}}) {symbol} 0") for op, symbol in _COMPARISONS.items()),
         ("from_result", BIG, "$wide({0})"),
-        *(
-            (op, "F32", f"$single({{0:p}} {symbol} {{1:p}})")
-            for op, symbol in zip(("add", "sub", "mul", "scale", "fdiv"), "+-**/", strict=True)
-        ),
+        *single_precision("$single"),
         *infix(f"{SMALL} F64", min="math.min({0}, {1})", max="math.max({0}, {1})", abs="math.abs({0})"),
         *((name, "F64", f"math.{name}({{0}})") for name in "ceil sqrt exp log sin cos".split()),
         *infix("F64", mul="$product({0}, {1})", floor="floor({0})", trunc="$truncate({0})"),

@@ -22,6 +22,12 @@ def infix(types: str, **symbols: str) -> list[tuple[str, str, str]]:
     return [(op.strip("_"), types, symbol) for op, symbol in symbols.items()]
 
 
+def single_precision(rounding: str) -> list[tuple[str, str, str]]:
+    """The arithmetic of 32-bit floats, where `rounding` is the function or cast that rounds each result."""
+    symbols = {"add": "+", "sub": "-", "mul": "*", "scale": "*", "fdiv": "/"}
+    return [(op, "F32", f"{rounding}({{0:p}} {symbol} {{1:p}})") for op, symbol in symbols.items()]
+
+
 # What the languages take from C.
 COMMON = [
     *infix(f"{WHOLE} {BITS} F64", add="+", sub="-", mul="*", neg="-{0:p}"),

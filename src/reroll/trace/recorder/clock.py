@@ -82,8 +82,9 @@ def pin(epoch: int) -> None:
 
     def sleep(seconds: float, /) -> None:
         real_sleep(seconds)
-        if variants.owner_of(variants.program_frame().f_code.co_filename) != variants.STANDARD:  # which polls
-            variants.report("wait", variants.site_of(variants.program_frame()))
+        frame = variants.program_frame()
+        if variants.owner_of(frame.f_code.co_filename) != variants.STANDARD:  # which polls
+            variants.report("wait", variants.site_of(frame))
             _pass(seconds)
 
     @wraps(real_start)

@@ -28,7 +28,8 @@ def _on_call(frame: Any, event: str, argument: Any) -> Any:
     file = file_of(frame)
 
     def on_line(frame: Any, event: str, argument: Any) -> Any:
-        _counts[path, file, frame.f_lineno] += event == "line"
+        if event == "line":
+            _counts[path, file, frame.f_lineno] += 1
         return on_line
 
     return on_line
@@ -36,5 +37,5 @@ def _on_call(frame: Any, event: str, argument: Any) -> Any:
 
 def _report() -> None:
     for (path, file, line), count in list(_counts.items()):
-        if count and linecache.getline(path, line).strip() not in ("pass", "continue"):  # these only wait
+        if linecache.getline(path, line).strip() not in ("pass", "continue"):  # these only wait
             variants.report("line", f"{file}:{line}\t{count}")

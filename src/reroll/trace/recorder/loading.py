@@ -13,6 +13,7 @@ from importlib.machinery import SourceFileLoader
 from typing import Any
 
 from . import sets, variants
+from .stacks import package_path
 
 PASSED_OVER = "passed-over"  # in the file of uses: an installed package was not rewritten
 
@@ -26,8 +27,7 @@ _COMPILES_BYTECODE = re.compile(rb"^\s*(import|from) (numba|taichi)\b", re.M)  #
 
 def _rewritten(path: str, module: str) -> Any:
     """The module's code, or None if Python must load it as usual. The runs of a check share it."""
-    parts = path.replace(os.sep, "/").split("/")
-    label = "/".join(parts[-(module.count(".") + 1 + (parts[-1] == "__init__.py")) :])
+    label = package_path(path, module)
     try:
         with open(path, "rb") as file:
             source = file.read()

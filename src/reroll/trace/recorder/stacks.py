@@ -31,7 +31,11 @@ def is_importing_a_package(frame: FrameType | None) -> bool:
 def file_of(frame: FrameType) -> str:
     """The path from the top of its package."""
     module = getattr(frame.f_globals.get("__spec__"), "name", None) or "__main__"
-    parts = frame.f_code.co_filename.replace(os.sep, "/").split("/")
+    return package_path(frame.f_code.co_filename, module)
+
+
+def package_path(path: str, module: str) -> str:
+    parts = path.replace(os.sep, "/").split("/")
     return "/".join(parts[-(module.count(".") + 1 + (parts[-1] == "__init__.py")) :])
 
 

@@ -67,8 +67,8 @@ def hook(copy: Path, version: int, generators: Collection[str]) -> list[hooks.Si
     sources = [text for path, text in texts.items() if path.suffix == ".gd"]
     sources += [_unescaped(found) for text in texts.values() for found in _BUILT_IN.findall(text)]
     rewriter = Rewriter(version, sources, {name.rpartition(".")[2] for name in generators})
-    for name in sorted(set(rewriter.generators) - set(rewriter.functions)):
-        raise RerollError(f'No script of the project has a function "{name}". Check {option("generator")}.')
+    if missing := set(rewriter.generators) - set(rewriter.functions):
+        raise RerollError(f'No script of the project has a function "{min(missing)}". Check {option("generator")}.')
     for path, text in texts.items():
         rewrite = rewriter.rewritten if path.suffix == ".gd" else lambda *given: _rewritten_scene(rewriter, *given)
         if (changed := rewrite(text, path.relative_to(copy).as_posix())) != text:
