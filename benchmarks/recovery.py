@@ -11,7 +11,7 @@ from whole_process import run
 
 from reroll.crack import crack
 
-sys.path.append(str(Path(__file__).parent.parent / "tests"))
+sys.path.append(str(Path(__file__).parent.parent / "tests" / "crack"))
 from recovery_cases import CASES, Case
 
 TRIALS = 10

@@ -9,7 +9,7 @@ from pathlib import Path
 import reroll
 from reroll.crack import crack
 
-sys.path.append(str(Path(__file__).parent.parent / "tests"))
+sys.path.append(str(Path(__file__).parent.parent / "tests" / "crack"))
 from recovery_cases import CASES
 from test_recovery import SPOILERS, spoiled_trial, with_gaps
 

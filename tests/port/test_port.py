@@ -36,7 +36,7 @@ USUAL = {"gm8", "unity", "godot4-global", "lua54"}  # most other engines' ports 
 
 def reference_cases(engine):
     """Values that were published rounded come from Reroll, which test_vectors.py holds to them."""
-    for path in sorted((ROOT / "tests" / "vectors").glob("*.json")):
+    for path in sorted((ROOT / "tests" / "engines" / "vectors").glob("*.json")):
         vectors = json.loads(path.read_text("utf-8"))
         for case in vectors["cases"] if vectors["engine"] == engine else ():
             rng, calls = reroll.engine(engine, case["seed"]), []

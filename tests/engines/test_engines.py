@@ -83,7 +83,7 @@ def test_states_that_were_stored_keep_opening():
     assert (rng.draw(), rng.random_get_seed()) == (3473694700, 0)
 
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 
 
 @pytest.mark.parametrize(("name", "stored"), json.loads((STORED / "states-1.json").read_text()).items())

@@ -1,38 +1,32 @@
-"""The manual's examples run. A block that cannot run here is marked `text` or `console`, and not `sh`."""
+"""The manual's examples run, and print what it shows. `pages` says how each kind of block is read."""
 
 import importlib
 import re
-import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from helpers import ROOT
+from pages import compare_transcript, run_examples
 
 from reroll.engines import NAMES, engine_class
 
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 @pytest.mark.slow
-def test_examples_run(page, tmp_path):
+def test_examples_print_what_is_shown(page, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")  # keeps notes and results in the order of a terminal
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    commands = [([sys.executable, "-c", block], 0) for block in blocks(page, "python")]
-    for line in "".join(blocks(page, "sh")).splitlines():
-        if line.startswith("reroll "):
-            words = [sys.executable if word == "python" else word for word in shlex.split(line, comments=True)]
-            commands.append(([sys.executable, "-m", *words], int("# exits 1" in line)))
-    for command, status in commands:
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == status, (command, done.stderr)
-        assert "cannot compile" not in done.stderr
+    run_examples(page, tmp_path)
+
+
+def test_output_that_differs_is_noticed(tmp_path):
+    compare_transcript('$ python -c "print(6 * 7, 0.25)"\n42 ...\n', tmp_path)
+    with pytest.raises(AssertionError, match="printed"):
+        compare_transcript('$ python -c "print(6 * 7, 0.25)"\n43 ...\n', tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -11,7 +11,7 @@ from reroll.crack import crack
 from reroll.engines import NAMES
 from reroll.search import distance, search
 
-XORSHIFT32 = Path(__file__).parent.parent / "examples" / "xorshift32.py"
+XORSHIFT32 = Path(__file__).parents[2] / "examples" / "xorshift32.py"
 
 
 class Dice:

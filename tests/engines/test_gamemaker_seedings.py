@@ -20,7 +20,7 @@ def as_rolls(results):
 
 def reference(engine, seed):
     """Calls and their results, from outside Reroll."""
-    cases = json.loads((ROOT / "tests" / "vectors" / f"{engine}.json").read_text("utf-8"))["cases"]
+    cases = json.loads((ROOT / "tests" / "engines" / "vectors" / f"{engine}.json").read_text("utf-8"))["cases"]
     return next(case["calls"] for case in cases if case["seed"] == seed)
 
 
