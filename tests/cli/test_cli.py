@@ -1,6 +1,7 @@
 """The command line, as a separate process."""
 
 import json
+import re
 import shlex
 import shutil
 import signal
@@ -10,7 +11,10 @@ import time
 from functools import partial
 
 import pytest
+import typer
 from helpers import COMMAND, ROOT, answer, run
+
+from reroll.cli import app
 
 
 def test_roll_saves_rewinds_and_restores():
@@ -115,3 +119,14 @@ def test_each_help_has_an_example_that_works(command, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     done = run(*(sys.executable if word == "python" else word for word in shlex.split(example)), cwd=tmp_path)
     assert done.stdout or any(path.is_file() for path in tmp_path.iterdir())
+
+
+def test_the_help_lists_each_command_once_under_its_job():
+    listed = re.findall(r"^  ([a-z]+)  +[A-Z]", run("--help").stdout, re.MULTILINE)
+    assert sorted(listed) == sorted(typer.main.get_command(app).commands)
+    assert re.search(r"^Find a desync:\n  check ", run("--help").stdout, re.MULTILINE)
+
+
+def test_the_version_is_the_newest_in_the_changelog():
+    newest = re.search(r"^## ([\d.]+)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.MULTILINE)[1]
+    assert run("--version").stdout == f"reroll {newest}\n"

@@ -1,6 +1,7 @@
 """The command line: one file a command, and no logic of its own. Commands import what they need when they run."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -32,12 +33,14 @@ from reroll.cli import (
     trace,
     ui,
 )
-from reroll.cli.output import warn
+from reroll.cli.listing import CommandsByJob
+from reroll.cli.output import say, warn
 from reroll.cli.streams import OutputFailed, prepare_streams
 from reroll.errors import RerollError
 from reroll.options import as_flag, namer
 
 app = typer.Typer(
+    cls=CommandsByJob,
     help='The workbench for game randomness.\n\nExample: reroll roll gm8 --seed 152 "random(100)"',
     add_completion=False,
     no_args_is_help=True,
@@ -71,6 +74,22 @@ app.command()(dither.dither)
 app.command()(sprites.sprites)
 app.add_typer(paint.paint, name="paint")
 app.command()(ui.ui)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        say(f"reroll {version('reroll')}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+
+
+@app.callback()
+def _options(version: Annotated[bool, _VERSION] = False) -> None:
+    pass  # it only declares the options that come before a command
 
 
 def main() -> None:
