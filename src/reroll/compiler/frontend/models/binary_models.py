@@ -2,8 +2,9 @@
 
 import ctypes
 import struct
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from reroll.arithmetic import f32, float_bits
 from reroll.compiler.frontend.core.values import Wrapper
@@ -24,11 +25,21 @@ from reroll.compiler.frontend.models.primitives import (
     refuse,
     unrolled,
 )
+from reroll.compiler.frontend.models.protocols import Block, Buffer, Indexable, Row
 
-_MAX_BYTES = 64  # of one number
+# The most bytes in one number. Each takes code of its own, and a longer number leaves the seed undecided.
+_MAX_BYTES = 64
+_MAX_FLOAT32 = 3.4e38  # a little under the greatest float32; past that, `struct.pack` raises
 
 
-def _filled(cls: type, source: Any, encoding: Any) -> Any:
+class _Packer(Protocol):
+    """A `struct.Struct`."""
+
+    format: str
+
+
+def _filled(cls: type, source: Iterable[object] | int, encoding: str) -> list[Any]:
+    """Return a list or bytearray of the bytes that `bytes(source, encoding)` would have."""
     if isinstance(source, str) != (encoding is not MISSING):
         raise NotImplementedError
     if isinstance(source, int):
@@ -40,40 +51,41 @@ def _filled(cls: type, source: Any, encoding: Any) -> Any:
         return result
     if isinstance(source, str):
         source = source.encode(encoding)
-    items = (
-        source if is_indexable(source) else [_byte(item) for item in source]
-    )  # Python reads no further than a bad one
+    # An iterator's items are checked as they come, since Python reads no further than a bad one.
+    items = source if is_indexable(source) else [_byte(item) for item in source]
     result = blank_list(len(items), cls)
     for at, item in enumerate(items):
         poke(result, at, _byte(item))
     return result
 
 
-def _byte(item: Any) -> int:
+def _byte(item: object) -> int:
     if not 0 <= (byte := index_of(item)) < 256:
         raise ValueError
     return byte
 
 
-def bytes_(source: Any = (), encoding: Any = MISSING) -> Any:
+def bytes_(source: Iterable[object] | int = (), encoding: str = MISSING) -> bytes:
     return source if type(source) is bytes and encoding is MISSING else freeze(bytes, _filled(list, source, encoding))
 
 
-def bytearray_(source: Any = (), encoding: Any = MISSING) -> Any:
+def bytearray_(source: Iterable[object] | int = (), encoding: str = MISSING) -> Sequence[int]:
     return _filled(bytearray, source, encoding)
 
 
 def _offsets(size: int, is_big: bool) -> tuple[int, ...]:
-    """The offset of each byte of a number, from the least significant."""
+    """Return the offset of each byte of a number, from the least significant."""
     if size > _MAX_BYTES:
         raise NotImplementedError
     return tuple(range(size)[::-1] if is_big else range(size))
 
 
-def _read(data: Any, start: int, size: int, is_big: bool, is_signed: bool) -> int:
+def _read(data: Indexable[int], start: int, size: int, is_big: bool, is_signed: bool) -> int:
+    """Return the number in `size` bytes at `start`. The size and the two flags must be constants."""
     number = 0
     for place, offset in unrolled(constant(_numbered_offsets, size, is_big)):
         number |= peek(data, start + offset) << (8 * place)
+    # Flipping the sign bit and then subtracting its weight extends the sign.
     return (number ^ (1 << (8 * size - 1))) - (1 << (8 * size - 1)) if is_signed and size else number
 
 
@@ -81,7 +93,7 @@ def _numbered_offsets(size: int, is_big: bool) -> tuple[tuple[int, int], ...]:
     return tuple(enumerate(_offsets(size, is_big)))
 
 
-def _write(data: Any, start: int, number: int, size: int, is_big: bool) -> None:
+def _write(data: Block[int], start: int, number: int, size: int, is_big: bool) -> None:
     for place, offset in unrolled(constant(_numbered_offsets, size, is_big)):
         poke(data, start + offset, (number >> (8 * place)) & 255)
 
@@ -95,7 +107,7 @@ def _is_big(byteorder: str) -> bool:
     return {"big": True, "little": False}[byteorder]
 
 
-def from_bytes(bytes: Any, byteorder: str = "big", *, signed: bool = False) -> int:
+def from_bytes(bytes: Iterable[object], byteorder: str = "big", *, signed: bool = False) -> int:
     data, is_big = codes(bytes_(bytes)), constant(_is_big, byteorder)
     if isinstance(bytes, int) or len(data) > _MAX_BYTES:
         raise NotImplementedError
@@ -108,12 +120,12 @@ def from_bytes(bytes: Any, byteorder: str = "big", *, signed: bool = False) -> i
         raise NotImplementedError
     number = 0
     for byte in data if is_big else data[::-1]:
-        number = ((number << 8) | byte) & (2**56 - 1)
+        number = ((number << 8) | byte) & (2**56 - 1)  # 7 bytes at most are left, and the mask shows that range
     return number - (1 << (8 * len(data))) if signed and data and number >> (8 * len(data) - 1) else number
 
 
 class IntMethods:
-    def to_bytes(number: Any, length: int = 1, byteorder: str = "big", *, signed: bool = False) -> Any:
+    def to_bytes(number: Any, length: int = 1, byteorder: str = "big", *, signed: bool = False) -> bytes:
         if not is_constant(length):
             refuse("to_bytes with a length that depends on the seed", "give it a constant length")
         if not length or not _fits(number, length, signed):
@@ -128,7 +140,7 @@ class FloatMethods:
         return bool(number % 1.0 == 0 and convert("whole_part", number) == number)
 
 
-def pack(template: Any, /, *values: Any) -> Any:
+def pack(template: str | bytes, /, *values: object) -> bytes:
     total, is_big, layout = struct_layout(template)
     if len(values) != len(layout):
         raise NotImplementedError
@@ -142,11 +154,12 @@ def pack(template: Any, /, *values: Any) -> Any:
     return freeze(bytes, data)
 
 
-def _packed(value: Any, code: str, size: int) -> int:
+def _packed(value: object, code: str, size: int) -> int:
+    """Return the bits of a value for one code of `struct`. Lower-case codes are signed."""
     if code == "d":
         return float_bits(to_real(value))
     if code == "f":
-        if not abs(to_real(value)) < 3.4e38:
+        if not abs(to_real(value)) < _MAX_FLOAT32:
             raise NotImplementedError
         return convert("pattern32", to_real(value))
     number = index_of(value)
@@ -155,17 +168,19 @@ def _packed(value: Any, code: str, size: int) -> int:
     return number
 
 
-def unpack_from(template: Any, /, buffer: Any, offset: int = 0) -> Any:
+def unpack_from(template: str | bytes, /, buffer: Buffer, offset: int = 0) -> Row:
     total, is_big, layout = struct_layout(template)
     if isinstance(buffer, str) or offset < 0 or offset + total > len(buffer):
         raise NotImplementedError
-    data, values = codes(buffer), ()
+    data = codes(buffer)
+    values: Row = ()
     for code, start, size in unrolled(layout):
-        values = (*values, _unpacked(_read(data, offset + start, size, is_big, code in "bhilq"), code))  # type: ignore[assignment]
+        values = (*values, _unpacked(_read(data, offset + start, size, is_big, code in "bhilq"), code))
     return values
 
 
-def _unpacked(bits: int, code: str) -> Any:
+def _unpacked(bits: int, code: str) -> float:
+    """Return the value that these bits stand for. A NaN leaves the seed undecided, since its bits may not survive."""
     if code not in "fd":
         return bits
     number = convert("from_pattern32" if code == "f" else "from_pattern", bits)
@@ -174,46 +189,49 @@ def _unpacked(bits: int, code: str) -> Any:
     return number
 
 
-def unpack(template: Any, buffer: Any, /) -> Any:
+def unpack(template: str | bytes, buffer: Buffer, /) -> Row:
     if len(buffer) != struct_layout(template)[0]:
         raise NotImplementedError
     return unpack_from(template, buffer)
 
 
 class StructMethods:
-    def pack(packer: Any, /, *values: Any) -> Any:
+    def pack(packer: _Packer, /, *values: object) -> bytes:
         return pack(packer.format, *values)
 
-    def unpack(packer: Any, buffer: Any, /) -> Any:
+    def unpack(packer: _Packer, buffer: Buffer, /) -> Row:
         return unpack(packer.format, buffer)
 
-    def unpack_from(packer: Any, /, buffer: Any, offset: int = 0) -> Any:
+    def unpack_from(packer: _Packer, /, buffer: Buffer, offset: int = 0) -> Row:
         return unpack_from(packer.format, buffer, offset)
 
 
 @dataclass(eq=False)
 class CNumber(Wrapper):
-    number: Any
+    """A number of `ctypes`, such as `c_int32(x)`, which filters use only for its `value`."""
+
+    number: float
 
     @property
-    def value(self) -> Any:
+    def value(self) -> float:
         return self.number
 
     def __bool__(self) -> bool:
         raise NotImplementedError
 
 
-def _c_integer(cls: Any) -> Any:
+def _c_integer(cls: type[Any]) -> Callable[..., CNumber]:
+    """Return the model of a `ctypes` integer class, which wraps a number round into the class's range."""
     bits, is_signed = 8 * ctypes.sizeof(cls), cls(-1).value < 0
     half = 1 << (bits - 1) if is_signed else 0
 
-    def make(number: Any = 0, /) -> CNumber:
+    def make(number: object = 0, /) -> CNumber:
         return CNumber(((index_of(number) + half) & ((1 << bits) - 1)) - half)
 
     return make
 
 
-def c_float(number: Any = 0.0, /) -> CNumber:
+def c_float(number: object = 0.0, /) -> CNumber:
     return CNumber(f32(to_real(number)))
 
 

@@ -1,12 +1,12 @@
-"""A table with a bit for each possible key. A key's place is its number, and a dict's values are an array.
+"""The form of table that has a bit for each possible key. A key's place is its code, and a dict's values are an array.
 
 Up to 64 bits are a *mask* in a field. More are a *bitmap* in a block, or *flags* of a byte each, which are quicker to
-test and to set but slow to go through. A table that only grows may also list its keys as they come, if their
-order is seen or if they are too many to look for.
+test and to set but slow to go through. A table that only grows may also list its keys as they come, if their order is
+seen or if there are too many bits to look through. `TableForm` says what the public functions do.
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Protocol
 
 from reroll.compiler.frontend.models.primitives import (
     are_values_zeroed,
@@ -33,26 +33,39 @@ from reroll.compiler.frontend.models.primitives import (
     zero_values,
     zeroed_block,
 )
+from reroll.compiler.frontend.models.protocols import AnyTable, Block, Entry
 
 WORD_BITS = 64
 FULL_WORD = 2**WORD_BITS - 1
+WORD_SHIFT, BIT_IN_WORD = 6, 63  # bit n of a bitmap is bit `n & BIT_IN_WORD` of word `n >> WORD_SHIFT`
+
+
+class BitTable(AnyTable, Protocol):
+    """The fields of this form. A table has just one of `mask`, `words` and `flags`."""
+
+    mask: int  # bit n is set if the key with code n is present
+    words: Block[int]  # the same bits, 64 to a word
+    flags: Block[int]  # 1 or 0 for each code
+    size: int  # the number of keys
+    values_by_key: Block[Any]  # a dict's values, by code
+    keys_in_order: Block[object]  # the keys in the order of insertion, if `lists_keys` holds
 
 
 def words_for(count: int) -> int:
-    """A bitmap has a bit past the last, which is never set, for the keys that it cannot hold."""
+    """Return how many words hold `count` bits. A bitmap has one more bit, never set, for keys that it cannot hold."""
     return 1 if count <= WORD_BITS else count // WORD_BITS + 1
 
 
-def _is_mask(table: Any) -> bool:
+def _is_mask(table: BitTable) -> bool:
     return key_count(table) <= WORD_BITS
 
 
-def _set_mask(table: Any, mask: int) -> None:
+def _set_mask(table: BitTable, mask: int) -> None:
     widen_field(table, "mask", (1 << key_count(table)) - 1)
     table.mask = trusted(mask, 0, (1 << key_count(table)) - 1)
 
 
-def start(table: Any) -> None:
+def start(table: BitTable) -> None:
     if _is_mask(table):
         _set_mask(table, 0)
     elif has_flags(table):
@@ -67,78 +80,81 @@ def start(table: Any) -> None:
         table.keys_in_order = new_block(key_count(table) + 1)
 
 
-def count(table: Any) -> int:
+def count(table: BitTable) -> int:
     return trusted(table.size, 0, key_count(table))
 
 
-def is_empty(table: Any) -> bool:
+def is_empty(table: BitTable) -> bool:
     return not (table.mask if _is_mask(table) else table.size)
 
 
-def has(table: Any, key: Any) -> bool:
+def has(table: BitTable, key: object) -> bool:
     return bit_at(table, key_code(table, key)) == 1
 
 
-def find(table: Any, key: Any) -> int:
+def find(table: BitTable, key: object) -> int:
     code = key_code(table, key)
     return trusted(code, 0, key_count(table) - 1) if bit_at(table, code) else -1
 
 
 @outlined
-def put(table: Any, key: Any) -> int:
-    """It has no branch, which would be hard to predict."""
+def put(table: BitTable, key: object) -> int:
+    """Add the key without testing whether it is new, since that branch would be hard to predict."""
     code = trusted(key_code(table, key), 0, key_count(table) - 1)
     if lists_keys(table):
-        poke(table.keys_in_order, count(table), key)
-    table.size = as_size(table.size + (1 ^ bit_at(table, code)))
+        poke(table.keys_in_order, count(table), key)  # past the last key, so it counts only if the size grows
+    table.size = as_size(table.size + (1 ^ bit_at(table, code)))  # 1 more if the bit was clear
     if _is_mask(table):
         _set_mask(table, table.mask | (1 << code))
     elif has_flags(table):
         poke(table.flags, code, 1)
     else:
-        poke(table.words, code >> 6, peek(table.words, code >> 6) | (1 << (code & 63)))
+        poke(table.words, code >> WORD_SHIFT, peek(table.words, code >> WORD_SHIFT) | (1 << (code & BIT_IN_WORD)))
     return code
 
 
-def remove(table: Any, place: int) -> None:
+def remove(table: BitTable, place: int) -> None:
     table.size = as_size(table.size - 1)
     if _is_mask(table):
         _set_mask(table, table.mask ^ (1 << trusted(place, 0, key_count(table) - 1)))
     elif has_flags(table):
         poke(table.flags, place, 0)
     else:
-        poke(table.words, place >> 6, peek(table.words, place >> 6) ^ (1 << (place & 63)))
+        poke(table.words, place >> WORD_SHIFT, peek(table.words, place >> WORD_SHIFT) ^ (1 << (place & BIT_IN_WORD)))
     if table.has_values and is_zeroed(table):
         poke(table.values_by_key, place, 0)
 
 
-def key_at(table: Any, place: int) -> Any:
+def key_at(table: BitTable, place: int) -> object:
     return key_with_code(table, place)
 
 
-def values(table: Any) -> Any:
+def values(table: BitTable) -> Block[object]:
     return table.values_by_key
 
 
-def is_zeroed(table: Any) -> bool:
+def is_zeroed(table: BitTable) -> bool:
+    """Return whether the dict keeps 0 as the value of each absent key. This is known at compile time."""
     return are_values_zeroed(table, table.values_by_key)
 
 
-def get_number(table: Any, key: Any, default: int) -> int:
-    """`get`, without a branch, for a dict that `is_zeroed`."""
+def get_number(table: BitTable, key: object, default: int) -> int:
+    """Do `dict.get` without a branch. The dict must be one that `is_zeroed`."""
     code = key_code(table, key)
     return select(bit_at(table, code), peek(table.values_by_key, code), default)
 
 
-def get_or_zero(table: Any, key: Any) -> int:
+def get_or_zero(table: BitTable, key: object) -> int:
+    """Do `dict.get(key, 0)` with a single load. The dict must be one that `is_zeroed`."""
     return peek(table.values_by_key, key_code(table, key))
 
 
 def lowest_bit(word: int) -> int:
+    """Return the position of the lowest set bit of a word that is not 0, by counting the zeros below it."""
     return trusted(((word - 1) & ~word & FULL_WORD).bit_count(), 0, WORD_BITS - 1)
 
 
-def entries(table: Any) -> Iterator[Any]:
+def entries(table: BitTable) -> Iterator[Entry]:
     note_walk(table)
     if lists_keys(table):
         for at in in_one_loop(count(table)):
@@ -149,8 +165,8 @@ def entries(table: Any) -> Iterator[Any]:
             yield key_with_code(table, code), code
 
 
-def _codes(table: Any) -> Iterator[int]:
-    """Those of its keys, in ascending order."""
+def _codes(table: BitTable) -> Iterator[int]:
+    """Yield the codes of the keys, in ascending order. `left &= left - 1` clears the lowest set bit."""
     if in_lanes():
         mask = table.mask
         for code in in_one_loop(key_count(table)):
@@ -171,12 +187,12 @@ def _codes(table: Any) -> Iterator[int]:
             left &= left - 1
 
 
-def entries_in_order(table: Any, step: int) -> Iterator[Any]:
+def entries_in_order(table: BitTable, step: int) -> Iterator[Entry]:
     return _entries_while_unchanged(table, table.keys_in_order, count(table), step)
 
 
-def _entries_while_unchanged(table: Any, keys: Any, size: int, step: int) -> Iterator[Any]:
-    """A change of keys meanwhile leaves the seed undecided."""
+def _entries_while_unchanged(table: BitTable, keys: Block[object], size: int, step: int) -> Iterator[Entry]:
+    """Yield the entries. If the keys change meanwhile, which an extra round tests at the end, the seed is undecided."""
     for turn in range(size + 1):
         if table.size != size or table.keys_in_order is not keys:
             raise NotImplementedError
@@ -185,8 +201,8 @@ def _entries_while_unchanged(table: Any, keys: Any, size: int, step: int) -> Ite
             yield key, key_code(table, key)
 
 
-def extreme(table: Any, name: str) -> Any:
-    """The "min" or the "max" of a table that is not empty, and whose keys are numbered in order."""
+def extreme(table: BitTable, name: str) -> object:
+    """Return the "min" or the "max" of a table that is not empty, and whose codes are in the order of its keys."""
     note_walk(table)
     if _is_mask(table):
         at, word = 0, table.mask
@@ -200,8 +216,8 @@ def extreme(table: Any, name: str) -> Any:
 # Whole sets at once. `shares_keys` must hold for the two, and `other` may be a constant collection.
 
 
-def _word(table: Any, source: Any, at: int) -> int:
-    """A word of the table or of the other set."""
+def _word(table: BitTable, source: Any, at: int) -> int:
+    """Return word number `at` of the source, which is a set of bits or a constant collection."""
     if is_shared(source):
         return peek(constant_words(table, source), at)
     return source.mask if _is_mask(table) else peek(source.words, at)
@@ -210,16 +226,18 @@ def _word(table: Any, source: Any, at: int) -> int:
 def _combined(name: str, a: int, b: int) -> int:
     if name == "without":
         return a & (b ^ FULL_WORD)
-    return a | b if name == "or" else a & b if name == "and" else a ^ b
+    if name == "or":
+        return a | b
+    return a & b if name == "and" else a ^ b
 
 
-def _combine_mask(table: Any, word: int, name: str) -> None:
+def _combine_mask(table: BitTable, word: int, name: str) -> None:
     _set_mask(table, _combined(name, table.mask, word))
     table.size = as_size(table.mask.bit_count())
 
 
-def combine(table: Any, other: Any, name: str) -> None:
-    """Change the table. `name` is "or", "and", "xor" or "without"."""
+def combine(table: BitTable, other: object, name: str) -> None:
+    """Combine the other set into the table. `name` is "or", "and", "xor" or "without"."""
     if _is_mask(table):
         word = _word(table, other, 0)
         if name == "or" or name == "without":
@@ -234,8 +252,8 @@ def combine(table: Any, other: Any, name: str) -> None:
     table.size = size
 
 
-def is_none_left(table: Any, a: Any, b: Any, name: str) -> bool:
-    """Whether combining `a` with `b` would leave nothing. One of them is the table."""
+def is_none_left(table: BitTable, a: object, b: object, name: str) -> bool:
+    """Return whether combining `a` with `b` would leave no key. One of the two must be the table."""
     found = 0
     for at in range(words_for(key_count(table))):
         found = trusted(found | _combined(name, _word(table, a, at), _word(table, b, at)), 0, FULL_WORD)

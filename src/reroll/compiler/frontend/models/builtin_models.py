@@ -3,10 +3,11 @@
 import functools
 import math
 import statistics
+from collections.abc import Callable, Iterable, Sized
 from types import GeneratorType
 from typing import Any
 
-from reroll.compiler.frontend.models.number_models import MAX_FAST_INT, SUMS_CAREFULLY
+from reroll.compiler.frontend.models.number_models import HUGE, MAX_FAST_INT, NEAR_TIE, SUMS_CAREFULLY, TINY
 from reroll.compiler.frontend.models.primitives import (
     code_list,
     codes,
@@ -19,6 +20,7 @@ from reroll.compiler.frontend.models.primitives import (
     refuse,
     to_float,
 )
+from reroll.compiler.frontend.models.protocols import KeyFunction, Result
 from reroll.compiler.ir.ops import product_error
 
 
@@ -26,10 +28,15 @@ class _Missing:
     """The class of an argument that was not given."""
 
 
-MISSING: Any = _Missing()
+MISSING: Any = _Missing()  # it may be the default of a parameter of any type
 
 
-def sum_(items: Any, /, start: Any = 0) -> Any:
+def sum_(items: Iterable[Any], /, start: Any = 0) -> Any:
+    """Do `sum`. Where Python does so, this makes up for rounding by Neumaier's compensated summation.
+
+    `error` gathers what each addition of floats has lost. `is_fast` says that Python would still be on its fast path,
+    which is the only one that compensates.
+    """
     if isinstance(start, (str, bytes)):
         raise NotImplementedError
     total, error = start, 0.0
@@ -50,12 +57,13 @@ def sum_(items: Any, /, start: Any = 0) -> Any:
     return total + error if SUMS_CAREFULLY and type(total) is float and error else total
 
 
-def _sums_fast(number: Any) -> bool:
+def _sums_fast(number: object) -> bool:
+    """Return whether this number keeps Python's `sum` on its fast path, on every platform."""
     return abs(number) <= MAX_FAST_INT if type(number) is int else type(number) is float or type(number) is bool
 
 
-def _exact_sum(items: Any) -> tuple[float, float]:
-    """The exact sum as two floats. If two are not enough, the seed is undecided."""
+def _exact_sum(items: Iterable[object]) -> tuple[float, float]:
+    """Return the exact sum as a float and a correction. If two floats cannot hold it, the seed is undecided."""
     total = error = 0.0
     for item in items:
         total, lost = _two_sum(total, to_real(item))
@@ -65,23 +73,24 @@ def _exact_sum(items: Any) -> tuple[float, float]:
     return _two_sum(total, error)
 
 
-def fsum(items: Any, /) -> float:
+def fsum(items: Iterable[object], /) -> float:
     return _exact_sum(items)[0]
 
 
 def _two_sum(a: float, b: float) -> tuple[float, float]:
+    """Return the rounded sum and exactly what rounding took from it, by Knuth's TwoSum."""
     total = a + b
     part = total - a
     return total, (a - (total - part)) + (b - part)
 
 
-def prod(items: Any, /, *, start: Any = 1) -> Any:
+def prod(items: Iterable[float], /, *, start: float = 1) -> float:
     for item in items:
         start = start * item
     return start
 
 
-def reduce(function: Any, items: Any, total: Any = MISSING, /) -> Any:
+def reduce(function: Callable[[Result, Any], Result], items: Iterable[Any], total: Result = MISSING, /) -> Result:
     for item in items:
         total = item if total is MISSING else function(total, item)
     if total is MISSING:
@@ -89,14 +98,14 @@ def reduce(function: Any, items: Any, total: Any = MISSING, /) -> Any:
     return total
 
 
-def any_(items: Any, /) -> bool:
+def any_(items: Iterable[object], /) -> bool:
     for item in items:
         if item:
             return True
     return False
 
 
-def all_(items: Any, /) -> bool:
+def all_(items: Iterable[object], /) -> bool:
     for item in items:
         if not item:
             return False
@@ -104,21 +113,27 @@ def all_(items: Any, /) -> bool:
 
 
 def _better(name: str, best: Any, item: Any) -> Any:
+    """Return whichever of the two is the "min" or the "max". On a tie the earlier one, `best`, stays."""
     if type(best) is int and type(item) is int:
         return extreme_of_ints(name, best, item)
     return item if (item > best if name == "max" else item < best) else best
 
 
-def _have_other_signs(a: Any, b: Any) -> bool:
+def _have_other_signs(a: float, b: float) -> bool:
     return b is not MISSING and math.copysign(1.0, a) != math.copysign(1.0, b)
 
 
-def _extreme(name: str, values: Any, key: Any, default: Any) -> Any:
+def _extreme(name: str, values: tuple[Any, ...], key: Callable[[Any], Any] | None, default: object) -> object:
+    """Do `min` or `max`, as `name` says. `values` has the positional arguments.
+
+    A set is gone through in any order where that cannot change the result. `note_extreme` finds the variables `best`
+    and `best_key` by their names.
+    """
     if len(values) == 2 and key is None and default is MISSING:
         return _better(name, values[0], values[1])
     if len(values) != 1 and (default is not MISSING or not values):
         raise NotImplementedError
-    items = values[0] if len(values) == 1 else values
+    items: Any = values[0] if len(values) == 1 else values
     best = best_key = MISSING
     if key is None and has_special(items, "has_quick_extreme") and items.has_quick_extreme():
         best = items.extreme(name) if items else MISSING
@@ -143,15 +158,15 @@ def _extreme(name: str, values: Any, key: Any, default: Any) -> Any:
     return default
 
 
-def min_(*values: Any, key: Any = None, default: Any = MISSING) -> Any:
+def min_(*values: object, key: KeyFunction[Any] | None = None, default: object = MISSING) -> object:
     return _extreme("min", values, key, default)
 
 
-def max_(*values: Any, key: Any = None, default: Any = MISSING) -> Any:
+def max_(*values: object, key: KeyFunction[Any] | None = None, default: object = MISSING) -> object:
     return _extreme("max", values, key, default)
 
 
-def divmod_(a: Any, b: Any, /) -> tuple[Any, Any]:
+def divmod_(a: object, b: object, /) -> tuple[float, float]:
     if not (isinstance(a, (int, float)) and isinstance(b, (int, float))):
         refuse("divmod on objects", "use // and %")
     return a // b, a % b
@@ -166,7 +181,7 @@ def to_real(value: Any) -> float:
     return value.__float__()
 
 
-def round_(number: Any, ndigits: Any = None) -> Any:
+def round_(number: Any, ndigits: int | None = None) -> object:
     if has_special(number, "__round__"):
         return number.__round__() if ndigits is None else number.__round__(ndigits)
     if ndigits is not None or not isinstance(number, (int, float)):
@@ -174,13 +189,13 @@ def round_(number: Any, ndigits: Any = None) -> Any:
     return round(number)
 
 
-def ord_(letter: Any, /) -> int:
+def ord_(letter: Sized, /) -> int:
     if len(letter) != 1:
         raise NotImplementedError
     return codes(letter)[0]
 
 
-def chr_(number: Any, /) -> str:
+def chr_(number: object, /) -> str:
     code = index_of(number)
     if not 0 <= code <= 0x10FFFF:
         raise NotImplementedError
@@ -197,8 +212,11 @@ def is_close(a: float, b: float, *, rel_tol: float = 1e-9, abs_tol: float = 0.0)
     return a == b or gap <= abs(rel_tol * b) or gap <= abs(rel_tol * a) or gap <= abs_tol
 
 
-def mean(data: Any) -> Any:
-    """`statistics.mean`, which sums exactly and rounds once."""
+def mean(data: Iterable[Any]) -> float:
+    """Do `statistics.mean`, which sums exactly and rounds once.
+
+    For floats, the quotient is corrected by what its division left over. Too near a tie, the seed is undecided.
+    """
     if has_special(data, "__next__") and not isinstance(data, GeneratorType):  # Python asks it again after its end
         raise NotImplementedError
     items = list(data)
@@ -214,24 +232,24 @@ def mean(data: Any) -> Any:
     quotient = total / count
     if not error:
         return quotient
-    if not 2.0**-200 < abs(quotient) < 2.0**200:
+    if not TINY < abs(quotient) < HUGE:
         raise NotImplementedError
     rest, lost = _two_sum(total - quotient * count - product_error(quotient, float(count)), error)
     correction = rest / count
     is_exact = not lost and correction * count == rest and not product_error(correction, float(count))
-    if not is_exact and quotient + correction * (1 + 2.0**-24) != quotient + correction * (1 - 2.0**-24):
+    if not is_exact and quotient + correction * (1 + NEAR_TIE) != quotient + correction * (1 - NEAR_TIE):
         raise NotImplementedError
     return quotient + correction
 
 
-def fmean(data: Any) -> float:
+def fmean(data: Iterable[object]) -> float:
     items = list(data)
     if not items:
         raise NotImplementedError
     return fsum(items) / len(items)
 
 
-def median(data: Any) -> Any:
+def median(data: Iterable[float]) -> float:
     items = sorted(data)
     if not items:
         raise NotImplementedError

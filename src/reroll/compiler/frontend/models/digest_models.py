@@ -1,26 +1,35 @@
-"""The checksums and hashes that games turn names and seeds into numbers with: CRC-32, MD5, SHA-1 and SHA-256."""
+"""The checksums and hashes that games turn names and seeds into numbers with: CRC-32, MD5, SHA-1 and SHA-256.
+
+The constants and the letters a to h are those of the standards: RFC 1321 for MD5, and FIPS 180-4 for SHA. Rotations
+here are all to the left, so SHA-256's rotation right by n appears as one by 32 - n.
+"""
 
 import binascii
 import hashlib
 import math
 import struct
 import zlib
-from typing import Any
+from collections.abc import Callable, Iterator
 
 from reroll.compiler.frontend.models.primitives import blank_list, codes, index_of, outlined, peek, poke
 
+_Hash = Callable[[bytes], bytes]
+_Words = tuple[int, ...]
+
 _WORD = 2**32 - 1
+_ADLER_MODULUS = 65521  # the greatest prime below 2**16
+# The usual table of a CRC that takes a byte at a time. The two masks undo the inversions at zlib's start and end.
 _CRC_TABLE = tuple(zlib.crc32(bytes([byte ^ 0xFF])) ^ 0xFF000000 for byte in range(256))
 
 
-def _data(data: Any) -> Any:
+def _data(data: object) -> bytes:
     if not isinstance(data, (bytes, bytearray)):
         raise NotImplementedError
     return bytes(data)
 
 
 @outlined
-def crc32(data: Any, value: int = 0, /) -> int:
+def crc32(data: object, value: int = 0, /) -> int:
     value = ~index_of(value) & _WORD
     for byte in _data(data):
         value = _CRC_TABLE[(value ^ byte) & 0xFF] ^ (value >> 8)
@@ -28,11 +37,11 @@ def crc32(data: Any, value: int = 0, /) -> int:
 
 
 @outlined
-def adler32(data: Any, /) -> int:
+def adler32(data: object, /) -> int:
     low, high = 1, 0
     for byte in _data(data):
-        low = (low + byte) % 65521
-        high = (high + low) % 65521
+        low = (low + byte) % _ADLER_MODULUS
+        high = (high + low) % _ADLER_MODULUS
     return (high << 16) | low
 
 
@@ -40,10 +49,11 @@ def _rotated(word: int, count: int) -> int:
     return ((word << count) | (word >> (32 - count))) & _WORD
 
 
-def _blocks(data: bytes, is_big: bool, words: int) -> Any:
-    """Each block of the padded data, at the start of a list of so many words."""
+def _blocks(data: bytes, is_big: bool, words: int) -> Iterator[list[int]]:
+    """Yield each 64-byte block of the padded data, as the first 16 words of one list that has room for `words`."""
     size = len(data)
     ending = (8 * size).to_bytes(8, "big" if is_big else "little")
+    # The padding is a 1 bit, then zeros, then the length in bits, and ends on a multiple of 64 bytes.
     padded, block = codes(data + b"\x80" + bytes((55 - size) % 64) + ending), blank_list(words)
     for start in range(0, len(padded), 64):
         for at in range(16):
@@ -60,7 +70,7 @@ _FIRST_WORDS = 0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476, 0xC3D2E1F0
 
 @outlined
 def _md5(data: bytes) -> bytes:
-    state = _FIRST_WORDS[:4]
+    state: _Words = _FIRST_WORDS[:4]
     for block in _blocks(data, False, 16):
         a, b, c, d = state
         for turn in range(64):
@@ -74,13 +84,14 @@ def _md5(data: bytes) -> bytes:
     return struct.pack("<4I", *state)
 
 
-def _added(state: Any, words: Any) -> Any:
+def _added(state: _Words, words: _Words) -> _Words:
+    """Return the sums, word by word. It is recursive so that the result is a tuple of known length."""
     return ((state[0] + words[0]) & _WORD, *_added(state[1:], words[1:])) if state else ()
 
 
 @outlined
 def _sha1(data: bytes) -> bytes:
-    state: Any = _FIRST_WORDS
+    state: _Words = _FIRST_WORDS
     for block in _blocks(data, True, 80):
         for at in range(16, 80):
             poke(block, at, _rotated(block[at - 3] ^ block[at - 8] ^ block[at - 14] ^ block[at - 16], 1))
@@ -95,6 +106,7 @@ def _sha1(data: bytes) -> bytes:
     return struct.pack(">5I", *state)
 
 
+# The first 64 primes. SHA-256's constants are the first 32 bits of the fractions of their roots.
 _PRIMES = [number for number in range(2, 312) if all(number % factor for factor in range(2, number))]
 _SQUARE_ROOTS = tuple(math.isqrt(prime << 64) & _WORD for prime in _PRIMES[:8])
 _CUBE_ROOTS = tuple(int(prime ** (1 / 3) % 1 * 2**32) for prime in _PRIMES)
@@ -119,21 +131,23 @@ def _sha256(data: bytes) -> bytes:
 
 
 class Digest:
-    def __init__(self, function: Any, data: Any) -> None:
+    """An object of `hashlib`. It keeps all its data, and hashes that when it is asked."""
+
+    def __init__(self, function: _Hash, data: object) -> None:
         self.function, self.data = function, _data(data)
 
-    def update(self, data: Any, /) -> None:
+    def update(self, data: object, /) -> None:
         self.data += _data(data)
 
-    def digest(self) -> Any:
+    def digest(self) -> bytes:
         return self.function(self.data)
 
-    def hexdigest(self) -> Any:
+    def hexdigest(self) -> str:
         return self.digest().hex()
 
 
-def _maker(function: Any) -> Any:
-    def make(data: Any = b"", /, *, usedforsecurity: bool = True) -> Digest:
+def _maker(function: _Hash) -> Callable[..., Digest]:
+    def make(data: object = b"", /, *, usedforsecurity: bool = True) -> Digest:
         return Digest(function, data)
 
     return make

@@ -1,6 +1,11 @@
-"""Numbers as text, and text as numbers. Both are exact, or else left to Python."""
+"""Numbers as text, and text as numbers. Each is exact, or else leaves the seed undecided.
+
+A float is printed by integer arithmetic: it is `mantissa / 2**shift`, and so its digits are those of `mantissa *
+10**places >> shift`.
+"""
 
 import math
+from collections.abc import Collection, Sequence, Sized
 from typing import Any
 
 from reroll.arithmetic import float_bits
@@ -18,14 +23,24 @@ from reroll.compiler.frontend.models.primitives import (
     trusted,
 )
 
+# Up to 10**22, the greatest that a double holds exactly.
 _POWERS_OF_TEN = tuple(10**digits for digits in range(23))
 _FLOAT_POWERS = tuple(map(float, _POWERS_OF_TEN))
-_MAX_DIGITS = 1024
+_MAX_DIGITS = 1024  # the most digits that the text of an int is taken to have
+_FRACTION_BITS = 52  # of a double
+_SHIFT_OF_EXPONENT_0 = 1075  # a double's exponent bias, 1023, plus its fraction bits
+_MIN_PRINTED = 2.0**-70  # a smaller float would need a longer shift, and so wider arithmetic
+_MAX_SHIFT = 70 + _FRACTION_BITS
+_MIN_WITHOUT_EXPONENT = 1e-4  # `repr` writes a smaller float with an exponent
+_MAX_PARSED = 2**256  # a limit gives the loop's number a range; text that reaches it is left to CPython
+_CASE_BIT = 32  # it is set in ASCII's lower-case letters
+_LOWER_A, _LOWER_Z = b"az"
 _ZERO, _PLUS, _MINUS, _POINT = b"0+-."
 
 
 @outlined
 def int_digits(number: int, base: int, is_upper: bool) -> str:
+    """Return the digits of the number's magnitude, with no sign or prefix."""
     size, rest = 1, abs(number)
     while rest >= base:
         size, rest = size + 1, rest // base
@@ -37,15 +52,15 @@ def int_digits(number: int, base: int, is_upper: bool) -> str:
 
 
 def _mantissa_and_shift(number: float) -> tuple[int, int]:
-    """The pair (m, s) for which the number's magnitude is m / 2**s."""
-    if not 2.0**-70 <= abs(number) < 2.0**53:
+    """Return the pair (m, s) for which the number's magnitude is m / 2**s."""
+    if not _MIN_PRINTED <= abs(number) < 2.0**53:
         raise NotImplementedError
     bits = float_bits(number)
-    return (bits & (2**52 - 1)) | 2**52, trusted(1075 - ((bits >> 52) & 0x7FF), 0, 122)
+    return (bits & (2**52 - 1)) | 2**52, trusted(_SHIFT_OF_EXPONENT_0 - ((bits >> 52) & 0x7FF), 0, _MAX_SHIFT)
 
 
 def _scaled(mantissa: int, shift: int, places: int) -> tuple[int, int]:
-    """The number times 10**places, rounded to the nearest, and twice its error in units of 2**-shift."""
+    """Return the number times 10**places, rounded half to even, and twice the error in units of 2**-shift."""
     exact = mantissa * _POWERS_OF_TEN[places]
     whole, unit = exact >> shift, _power_of_two(shift)
     twice_rest = 2 * (exact & (unit - 1))
@@ -53,7 +68,7 @@ def _scaled(mantissa: int, shift: int, places: int) -> tuple[int, int]:
     return whole + rounds_up, 2 * unit - twice_rest if rounds_up else twice_rest
 
 
-_UNITS = tuple(1 << shift for shift in range(123))
+_UNITS = tuple(1 << shift for shift in range(_MAX_SHIFT + 1))
 
 
 def _power_of_two(shift: int) -> int:
@@ -61,6 +76,7 @@ def _power_of_two(shift: int) -> int:
 
 
 def _with_point(scaled: int, places: int) -> str:
+    """Return the digits of `scaled / 10**places`."""
     if scaled >= 2**64:
         raise NotImplementedError
     digits = int_digits(scaled, 10, False).rjust(places + 1, "0")
@@ -70,6 +86,7 @@ def _with_point(scaled: int, places: int) -> str:
 
 @outlined
 def fixed_digits(number: float, places: int) -> str:
+    """Return the digits that the format `.Nf` gives for the number's magnitude, where N is `places`."""
     if places >= len(_POWERS_OF_TEN):
         raise NotImplementedError
     mantissa, shift = (0, 0) if number == 0 else _mantissa_and_shift(number)
@@ -78,28 +95,30 @@ def fixed_digits(number: float, places: int) -> str:
 
 @outlined
 def shortest_digits(number: float) -> str:
-    """The digits that `repr` gives: the fewest that read back as this number."""
+    """Return the digits that `repr` gives for the number's magnitude: the fewest that read back as this number."""
     if number == 0:
         return "0.0"
-    if abs(number) < 1e-4:
+    if abs(number) < _MIN_WITHOUT_EXPONENT:
         raise NotImplementedError
     mantissa, shift = _mantissa_and_shift(number)
     for places in range(1, len(_POWERS_OF_TEN)):
         scaled, twice_error = _scaled(mantissa, shift, places)
         if twice_error <= _POWERS_OF_TEN[places]:  # within half a step of the float
             if twice_error == _POWERS_OF_TEN[places] or (twice_error and mantissa == 2**52):
-                break
+                break  # exactly halfway, or at a power of two, below which the steps are half as long
             return _with_point(scaled, places)
     raise NotImplementedError
 
 
 def grouped(digits: str, separator: str) -> str:
+    """Put the separator between each three digits before the point."""
     whole, point, fraction = digits.partition(".")
     groups = [whole[max(end - 3, 0) : end] for end in range((len(whole) - 1) % 3 + 1, len(whole) + 1, 3)]
     return concatenate(str, separator.join(groups), point, fraction)
 
 
-def sign_of(number: Any, positive: str, base_prefix: str) -> str:
+def sign_of(number: float, positive: str, base_prefix: str) -> str:
+    """Return what comes before the digits: "-" or `positive`, and then a prefix such as "0x"."""
     is_negative = number < 0 if isinstance(number, int) else math.copysign(1.0, number) < 0
     return ("-" if is_negative else positive) + base_prefix
 
@@ -108,7 +127,8 @@ def cut(text: str, size: int) -> str:
     return text[:size]
 
 
-def padded(prefix: str, text: str, align: str, fill: str, width: int) -> Any:
+def padded(prefix: str, text: str, align: str, fill: str, width: int) -> str:
+    """Join a number's prefix to its digits, and pad them to the width. `align` is as in a format: <, >, ^ or =."""
     if not width:
         return concatenate(str, prefix, text)
     gap = max(width - len(prefix) - len(text), 0)
@@ -118,28 +138,30 @@ def padded(prefix: str, text: str, align: str, fill: str, width: int) -> Any:
     return concatenate(str, fill * before, prefix, text, fill * (gap - before))
 
 
-def whole_number(number: Any) -> int:
+def whole_number(number: object) -> int:
     """Convert a number to an int, as `%d` does."""
     if not isinstance(number, (int, float)):
         raise NotImplementedError
     return int(number)
 
 
-def show_items(items: Any, is_tuple: bool) -> str:
+def show_items(items: Collection[object], is_tuple: bool) -> str:
+    """Return the `repr` of a list or a tuple."""
     inside = ", ".join([repr(item) for item in items])
     if not is_tuple:
         return f"[{inside}]"
     return f"({inside},)" if len(items) == 1 else f"({inside})"
 
 
-def _sign_and_start(letters: Any) -> tuple[int, int]:
+def _sign_and_start(letters: Sequence[int]) -> tuple[int, int]:
+    """Return the sign of a number's text, as 1 or -1, and the index at which its digits start."""
     if not letters:
         raise ValueError
     return -1 if letters[0] == _MINUS else 1, int(letters[0] == _MINUS or letters[0] == _PLUS)
 
 
 @outlined
-def _parse_int(text: Any, base: int) -> int:
+def _parse_int(text: Sized, base: int) -> int:
     """`int(text, base)`. Text with spaces, underscores or a prefix leaves the seed undecided."""
     if not 2 <= base <= 36:
         raise NotImplementedError
@@ -148,18 +170,21 @@ def _parse_int(text: Any, base: int) -> int:
     if start == len(letters):
         raise ValueError
     for code in letters[start:]:
-        digit = code - _ZERO if 0 <= code - _ZERO < 10 else (code | 32) - 87 if 97 <= (code | 32) <= 122 else -1
+        if 0 <= code - _ZERO < 10:
+            digit = code - _ZERO
+        else:
+            digit = (code | _CASE_BIT) - (_LOWER_A - 10) if _LOWER_A <= (code | _CASE_BIT) <= _LOWER_Z else -1
         if digit < 0 or code > 127 or (digit >= base and chr(code) in "xXoObB"):
             raise NotImplementedError
         if digit >= base:
             raise ValueError
         number = number * base + digit
-        if number >= 2**256:
+        if number >= _MAX_PARSED:
             raise NotImplementedError
     return sign * number
 
 
-def int_(value: Any = 0, /, base: Any = MISSING) -> int:
+def int_(value: Any = 0, /, base: int = MISSING) -> int:
     if isinstance(value, (str, bytes, bytearray)):
         return _parse_int(value, 10 if base is MISSING else index_of(base))
     if base is not MISSING or not has_special(value, "__int__"):
@@ -168,10 +193,10 @@ def int_(value: Any = 0, /, base: Any = MISSING) -> int:
 
 
 @outlined
-def _parse_float(text: Any) -> float:
-    """`float(text)` for digits with a point.
+def _parse_float(text: Sized) -> float:
+    """Do `float(text)` for digits with a point. `places` counts the digits after the point, and is -1 before it.
 
-    The quotient is exact if doubles hold both the digits and the power of ten.
+    One division rounds correctly if doubles hold both the digits and the power of ten (Clinger's fast path).
     """
     letters, number, places, digits = codes(text), 0, -1, 0
     sign, start = _sign_and_start(letters)
@@ -195,15 +220,15 @@ def float_(value: Any, /) -> float:
     return value.__float__()
 
 
-def hex_(number: Any, /) -> str:
+def hex_(number: object, /) -> str:
     return f"{index_of(number):#x}"
 
 
-def bin_(number: Any, /) -> str:
+def bin_(number: object, /) -> str:
     return f"{index_of(number):#b}"
 
 
-def oct_(number: Any, /) -> str:
+def oct_(number: object, /) -> str:
     return f"{index_of(number):#o}"
 
 

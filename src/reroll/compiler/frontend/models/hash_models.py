@@ -1,18 +1,26 @@
-"""Hashes of keys: a quick one for finding them, and CPython's own for the order of a set."""
+"""Hashes of keys: a quick one for finding them, and CPython's own for the order of a set.
+
+`operations.hashing` picks the method of `Quick` or of `Pythons` that fits a key's type.
+"""
 
 import math
-from typing import Any
+from collections.abc import Collection
+from typing import NoReturn
 
 from reroll.compiler.frontend.models.primitives import convert, outlined, pythons_hash, quick_hash, refuse
 
 _WORD = 2**64 - 1
+# CPython hashes a number to its remainder by this prime. A hash of -1 means an error in C, and becomes -2.
 _MERSENNE = 2**61 - 1
-_PRIMES = 11400714785074694791, 14029467366897019727, 2870177450012600261  # three of xxHash's
+# CPython hashes a tuple by a variant of xxHash, with these three of its primes and the two numbers after them.
+_PRIMES = 11400714785074694791, 14029467366897019727, 2870177450012600261
+_LENGTH_SALT = 3527539
+_IN_PLACE_OF_MINUS_1 = 1546275796
 
 
 @outlined
-def text_hash(text: Any) -> int:
-    """A hash of a string. The compiler also runs this function, on constants."""
+def text_hash(text: str | bytes) -> int:
+    """Return Bernstein's hash of a string. The compiler also runs this function in CPython, on constants."""
     total = _WORD  # from a small start it would be taken for a counter, which has a limit
     for letter in text:
         total = (total * 33 + (ord(letter) if isinstance(letter, str) else letter)) & _WORD
@@ -20,6 +28,8 @@ def text_hash(text: Any) -> int:
 
 
 class Quick:
+    """Hashes that need only be equal for equal keys, such as 1 and 1.0. Their constants merely mix the bits."""
+
     @staticmethod
     def of_int(number: int) -> int:
         return number & _WORD
@@ -34,14 +44,14 @@ class Quick:
         return whole & _WORD if whole == number else convert("pattern", number)
 
     @staticmethod
-    def of_tuple(items: Any) -> int:
+    def of_tuple(items: Collection[object]) -> int:
         total = 0
         for item in items:
             total = (total * 1009 + quick_hash(item)) & _WORD
         return total
 
     @staticmethod
-    def of_frozenset(items: Any) -> int:
+    def of_frozenset(items: Collection[object]) -> int:
         total = 0
         for item in items.in_any_order() if hasattr(items, "in_any_order") else tuple(items):
             part = (quick_hash(item) * _PRIMES[0]) & _WORD
@@ -54,6 +64,8 @@ def _signed(word: int) -> int:
 
 
 class Pythons:
+    """CPython's own hashes, on a 64-bit machine."""
+
     @staticmethod
     def of_int(number: int) -> int:
         if -_MERSENNE < number < _MERSENNE:
@@ -63,7 +75,7 @@ class Pythons:
 
     @staticmethod
     def of_result(number: int) -> int:
-        """The hash of an object whose `__hash__` returned this number."""
+        """Return the hash of an object whose `__hash__` returned this number."""
         return number - (number == -1) if -(2**63) <= number < 2**63 else Pythons.of_int(number)
 
     @staticmethod
@@ -73,14 +85,14 @@ class Pythons:
         return Pythons.of_int(math.floor(number))
 
     @staticmethod
-    def of_tuple(items: Any) -> int:
+    def of_tuple(items: Collection[object]) -> int:
         total = _PRIMES[2]
         for item in items:
             total = (total + pythons_hash(item) * _PRIMES[1]) & _WORD
             total = (((total << 31) | (total >> 33)) * _PRIMES[0]) & _WORD
-        total = (total + (len(items) ^ _PRIMES[2] ^ 3527539)) & _WORD
-        return 1546275796 if total == _WORD else _signed(total)
+        total = (total + (len(items) ^ _PRIMES[2] ^ _LENGTH_SALT)) & _WORD
+        return _IN_PLACE_OF_MINUS_1 if total == _WORD else _signed(total)
 
     @staticmethod
-    def of_frozenset(items: Any) -> Any:
+    def of_frozenset(items: Collection[object]) -> NoReturn:
         refuse("the order of a set of frozensets", "use sorted tuples")

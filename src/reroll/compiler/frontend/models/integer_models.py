@@ -1,11 +1,16 @@
-"""Number theory, and the parts of a float."""
+"""The functions of `math` for number theory, and those that take a float apart."""
 
 import math
-from typing import Any
+import sys
 
 from reroll.arithmetic import float_bits
 from reroll.compiler.frontend.models.builtin_models import to_real
 from reroll.compiler.frontend.models.primitives import convert, index_of, outlined, unrolled
+
+# A double has 52 bits of fraction, and above them 11 bits of exponent, to which a bias has been added.
+_FRACTION_BITS, _EXPONENT_MASK, _BIAS = 52, 0x7FF, 1023
+_MAX_FLOAT = sys.float_info.max
+_MAX_FOR_FLOAT_ROOT = 2**100  # below this, the root in floats is off by 1 at most
 
 
 def power(base: int, exponent: int) -> int:
@@ -19,7 +24,7 @@ def power(base: int, exponent: int) -> int:
     return result
 
 
-def pow_(base: Any, exp: Any, mod: Any = None) -> Any:
+def pow_(base: float, exp: float, mod: int | None = None) -> float:
     return base**exp if mod is None else _power_modulo(index_of(base), index_of(exp), index_of(mod))
 
 
@@ -35,7 +40,7 @@ def _power_modulo(base: int, exponent: int, modulus: int) -> int:
     return result
 
 
-def gcd(*numbers: Any) -> int:
+def gcd(*numbers: object) -> int:
     result = 0
     for number in unrolled(numbers):
         result = _gcd(result, abs(index_of(number)))
@@ -49,7 +54,7 @@ def _gcd(a: int, b: int) -> int:
     return a
 
 
-def lcm(*numbers: Any) -> int:
+def lcm(*numbers: object) -> int:
     result = 1
     for number in unrolled(numbers):
         size = abs(index_of(number))
@@ -58,17 +63,17 @@ def lcm(*numbers: Any) -> int:
 
 
 @outlined
-def isqrt(number: Any, /) -> int:
+def isqrt(number: object, /) -> int:
     whole = index_of(number)
     if whole < 0:
         raise ValueError
-    if whole >= 2**100:
+    if whole >= _MAX_FOR_FLOAT_ROOT:
         raise NotImplementedError
-    root = int(math.sqrt(whole))  # which is off by 1 at most
+    root = int(math.sqrt(whole))
     return root - (root * root > whole) + ((root + 1) * (root + 1) <= whole)
 
 
-def perm(n: Any, k: Any = None, /) -> int:
+def perm(n: int, k: int | None = None, /) -> int:
     taken = index_of(n if k is None else k)
     if index_of(n) < 0 or taken < 0:
         raise ValueError
@@ -78,11 +83,11 @@ def perm(n: Any, k: Any = None, /) -> int:
     return result
 
 
-def factorial(n: Any, /) -> int:
+def factorial(n: int, /) -> int:
     return perm(n)
 
 
-def comb(n: Any, k: Any, /) -> int:
+def comb(n: int, k: int, /) -> int:
     if index_of(n) < 0 or index_of(k) < 0:
         raise ValueError
     result = int(k <= n)
@@ -91,38 +96,42 @@ def comb(n: Any, k: Any, /) -> int:
     return result
 
 
-def _finite(number: Any) -> float:
+def _finite(number: object) -> float:
+    """Return the number as a float. An infinity or NaN leaves the seed undecided."""
     real = to_real(number)
     if not math.isfinite(real):
         raise NotImplementedError
     return real
 
 
-def modf(number: Any, /) -> tuple[float, float]:
+def modf(number: object, /) -> tuple[float, float]:
     real = _finite(number)
     return math.fmod(real, 1.0), convert("whole_part", real)
 
 
-def frexp(number: Any, /) -> tuple[float, int]:
+def frexp(number: object, /) -> tuple[float, int]:
     real = _finite(number)
     if real == 0:
         return real, 0
     bits = float_bits(real)
-    exponent = (bits >> 52) & 0x7FF
+    exponent = (bits >> _FRACTION_BITS) & _EXPONENT_MASK
     if not exponent:
         raise NotImplementedError
-    return convert("from_pattern", (bits & ~(0x7FF << 52)) | (1022 << 52)), exponent - 1022
+    # The mantissa is the same float with an exponent of -1, which puts its size between 0.5 and 1.
+    mantissa_bits = (bits & ~(_EXPONENT_MASK << _FRACTION_BITS)) | ((_BIAS - 1) << _FRACTION_BITS)
+    return convert("from_pattern", mantissa_bits), exponent - (_BIAS - 1)
 
 
-def ldexp(number: Any, exponent: Any, /) -> float:
-    if not -1022 <= index_of(exponent) <= 1023:
+def ldexp(number: object, exponent: int, /) -> float:
+    if not 1 - _BIAS <= index_of(exponent) <= _BIAS:  # else 2**exponent is not a normal float
         raise NotImplementedError
-    return _finite(_finite(number) * convert("from_pattern", (exponent + 1023) << 52))
+    return _finite(_finite(number) * convert("from_pattern", (exponent + _BIAS) << _FRACTION_BITS))
 
 
-def ulp(number: Any, /) -> float:
+def ulp(number: object, /) -> float:
     size = abs(_finite(number))
-    return math.nextafter(size, 1.7976931348623157e308) - size or _finite(math.inf)
+    # The greatest float has no next one, and gives 0. `_finite` then leaves the seed undecided.
+    return math.nextafter(size, _MAX_FLOAT) - size or _finite(math.inf)
 
 
 MODELS = {

@@ -1,11 +1,16 @@
-"""A table of entries in the order of insertion, with cells that lead from a key to its entry.
+"""The general form of table: a list of entries in the order of insertion, with cells that lead from a key to its entry.
 
-If the type of the keys allows only a few, each has its own cell. Otherwise the cells are a hash table. Lanes would each
-probe other cells of that, so they search the entries in order instead. A cell holds 0, or 1 more than a place.
+A key's place is the index of its entry. A cell holds 0, or 1 more than a place. There are three ways to find a key:
+
+- If the type of the keys allows only a few, so that `key_count` is not 0, each key has its own cell.
+- Otherwise the cells are a hash table with linear probing.
+- Lanes would each probe different cells of that, so they search the entries in order instead.
+
+A removed entry stays in the list until `_rebuild` drops it. `TableForm` says what the public functions do.
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Protocol
 
 from reroll.compiler.errors import OutOfRoom
 from reroll.compiler.frontend.models.primitives import (
@@ -28,21 +33,43 @@ from reroll.compiler.frontend.models.primitives import (
     trusted,
     zeroed_block,
 )
+from reroll.compiler.frontend.models.protocols import AnyTable, Block, Entry
 
+# The least capacity. A smaller one would soon be rebuilt, and a larger one takes longer to clear for each seed.
 _FIRST_CAPACITY = 8
 _CELLS_AN_ENTRY = 4  # few collisions matter more than the time to clear them
+# A table that outgrows this many entries leaves its seed to CPython.
 _MAX_CAPACITY = 2**22
 _CAPACITY_IN_LANES = 255  # room costs lanes nothing, and a seed that needs more is left to the general tier
-_REMOVED = 2**31  # in place of a hash
+_HASH_BITS = 31
+_REMOVED = 2**_HASH_BITS  # stands in place of the hash of a removed entry
+_GOLDEN_RATIO = 0x9E3779B97F4A7C15  # 2**64 divided by it: the multiplier of Fibonacci hashing
+_FADING_SHIFT = 5  # each new table takes 1/32 off the hint of its size
+# With no more possible keys than this, a cell is one byte, which still leaves room for removed entries.
+_MAX_KEYS_FOR_BYTE_CELLS = 200
 
 
-def _spread_hash(key: Any) -> int:
+class ListedTable(AnyTable, Protocol):
+    """The fields of this form. A table has either `own_cells`, or `hashes` and `cells`."""
+
+    capacity: int  # how many entries there is room for; a power of two if there are `cells`
+    used: int  # how many entries there are, including those that were removed
+    removed: int  # how many of them were removed
+    entry_keys: Block[Any]  # each entry's key
+    entry_values: Block[object]  # each entry's value, in a dict
+    own_cells: Block[int]  # a cell for each key's code, and one for keys that the table cannot hold
+    hashes: Block[int]  # each entry's hash, or `_REMOVED`
+    cells: Block[int]  # the hash table
+
+
+def _spread_hash(key: object) -> int:
+    """Return a well-mixed hash. Lanes use none, but must still fail for a key that cannot be hashed."""
     if in_lanes():
         return quick_hash(key) & 0
-    return ((quick_hash(key) * 0x9E3779B97F4A7C15) & (2**64 - 1)) >> 33
+    return ((quick_hash(key) * _GOLDEN_RATIO) & (2**64 - 1)) >> (64 - _HASH_BITS)
 
 
-def start(table: Any) -> None:
+def start(table: ListedTable) -> None:
     table.used, table.removed = as_size(0), 0
     if in_lanes() or key_count(table):
         _make_room(table, _CAPACITY_IN_LANES if in_lanes() else key_count(table))
@@ -50,25 +77,29 @@ def start(table: Any) -> None:
         _make_room(table, likely_capacity(table))
 
 
-def likely_capacity(table: Any) -> int:
-    size = hint(table, SIZE)  # it fades, in case the next ones are small
-    set_hint(table, SIZE, size - (size >> 5))
+def likely_capacity(table: ListedTable) -> int:
+    """Return a power of two that would have held recent seeds' tables.
+
+    The hint fades, in case later ones are smaller.
+    """
+    size = hint(table, SIZE)
+    set_hint(table, SIZE, size - (size >> _FADING_SHIFT))
     return 1 << max(min(size, _MAX_CAPACITY) - 1, _FIRST_CAPACITY - 1).bit_length()
 
 
-def make_entries(table: Any, capacity: int) -> None:
+def make_entries(table: ListedTable, capacity: int) -> None:
     table.capacity = as_size(capacity)
     table.entry_keys = new_block(capacity)
     if table.has_values:
         table.entry_values = new_block(capacity)
 
 
-def _make_room(table: Any, capacity: int) -> None:
+def _make_room(table: ListedTable, capacity: int) -> None:
     make_entries(table, capacity)
     make_cells(table, capacity)
 
 
-def make_cells(table: Any, capacity: int) -> None:
+def make_cells(table: ListedTable, capacity: int) -> None:
     if key_count(table):
         table.own_cells = zeroed_block(key_count(table) + 1, _most_entries(table))
     else:
@@ -76,41 +107,43 @@ def make_cells(table: Any, capacity: int) -> None:
         table.cells = zeroed_block(0 if in_lanes() else _CELLS_AN_ENTRY * capacity, _MAX_CAPACITY)
 
 
-def hash_entries(table: Any) -> None:
-    """Make the cells for entries that have had none."""
+def hash_entries(table: ListedTable) -> None:
+    """Make the cells for entries that have had none, as those of a window table."""
     make_cells(table, table.capacity)
     for index in range(table.used):
         key = peek(table.entry_keys, index)
         _link(table, trusted(index, 0, _MAX_CAPACITY - 1), key, _spread_hash(key))
 
 
-def _most_entries(table: Any) -> int:
+def _most_entries(table: ListedTable) -> int:
+    """Return the most entries that the table may ever have, which decides the width of its cells."""
     possible = key_count(table)
-    return (255 if possible <= 200 else 65535) if possible else _MAX_CAPACITY
+    return (255 if possible <= _MAX_KEYS_FOR_BYTE_CELLS else 65535) if possible else _MAX_CAPACITY
 
 
-def count(table: Any) -> int:
+def count(table: ListedTable) -> int:
     return as_size(table.used - table.removed)
 
 
-def is_empty(table: Any) -> bool:
+def is_empty(table: ListedTable) -> bool:
     return table.used == table.removed
 
 
-def _first_cell(table: Any, code: int) -> int:
-    return (code * (_CELLS_AN_ENTRY * table.capacity)) >> 31
+def _first_cell(table: ListedTable, code: int) -> int:
+    """Return the cell at which the search for a hash begins: the hash, scaled to the number of cells."""
+    return (code * (_CELLS_AN_ENTRY * table.capacity)) >> _HASH_BITS
 
 
-def _next_cell(table: Any, cell: int) -> int:
+def _next_cell(table: ListedTable, cell: int) -> int:
     return as_size((cell + 1) & (_CELLS_AN_ENTRY * table.capacity - 1))
 
 
-def has(table: Any, key: Any) -> bool:
+def has(table: ListedTable, key: object) -> bool:
     return find(table, key) >= 0
 
 
 @outlined
-def find(table: Any, key: Any) -> int:
+def find(table: ListedTable, key: object) -> int:
     if key_count(table):
         return peek(table.own_cells, key_code(table, key)) - 1
     code = _spread_hash(key)  # which lanes need only for the error, if the key has no hash
@@ -128,11 +161,12 @@ def find(table: Any, key: Any) -> int:
 
 
 @outlined
-def put(table: Any, key: Any) -> int:
+def put(table: ListedTable, key: object) -> int:
     if (index := find(table, key)) >= 0:
         return index
     is_full = table.used == table.capacity
-    if is_full and not (key_count(table) and not in_lanes() and not table.removed):  # else each key has room
+    # With a cell for each key there is also an entry for each, unless this is for lanes or some entries were removed.
+    if is_full and not (key_count(table) and not in_lanes() and not table.removed):
         _rebuild(table)
     index = trusted(table.used, 0, _most_entries(table) - 1)
     _link(table, index, key, 0 if key_count(table) else _spread_hash(key))
@@ -140,7 +174,8 @@ def put(table: Any, key: Any) -> int:
     return index
 
 
-def _link(table: Any, index: int, key: Any, code: int) -> None:
+def _link(table: ListedTable, index: int, key: object, code: int) -> None:
+    """Write the entry at this index, and point a cell at it. `code` is the key's hash, if the table has hashes."""
     poke(table.entry_keys, index, key)
     if key_count(table):
         poke(table.own_cells, key_code(table, key), index + 1)
@@ -154,7 +189,7 @@ def _link(table: Any, index: int, key: Any, code: int) -> None:
     poke(table.cells, cell, index + 1)
 
 
-def remove(table: Any, index: int) -> None:
+def remove(table: ListedTable, index: int) -> None:
     if key_count(table):
         poke(table.own_cells, key_code(table, peek(table.entry_keys, index)), 0)
     else:
@@ -162,7 +197,8 @@ def remove(table: Any, index: int) -> None:
     table.removed = as_size(table.removed + 1)
 
 
-def is_present(table: Any, index: int) -> bool:
+def is_present(table: ListedTable, index: int) -> bool:
+    """Return whether the entry at this index has not been removed."""
     if not table.removed:
         return True
     if key_count(table):
@@ -171,12 +207,12 @@ def is_present(table: Any, index: int) -> bool:
 
 
 @cold
-def _rebuild(table: Any) -> None:
+def _rebuild(table: ListedTable) -> None:
     """Rehash the table with more room, and without the entries that were removed."""
     if in_lanes() or count(table) > _MAX_CAPACITY // 4:
         raise OutOfRoom
     keys, used, removed = table.entry_keys, table.used, table.removed
-    old_values = table.entry_values if table.has_values else None
+    old_values: Any = table.entry_values if table.has_values else None
     if key_count(table):
         capacity, cells = min(2 * key_count(table), _most_entries(table)), table.own_cells
     else:
@@ -195,26 +231,28 @@ def _rebuild(table: Any) -> None:
     table.used, table.removed = kept, 0
 
 
-def key_at(table: Any, index: int) -> Any:
+def key_at(table: ListedTable, index: int) -> Any:
     return peek(table.entry_keys, index)
 
 
-def values(table: Any) -> Any:
+def values(table: ListedTable) -> Block[object]:
     return table.entry_values
 
 
-def entries(table: Any) -> Iterator[Any]:
+def entries(table: ListedTable) -> Iterator[Entry]:
     for index in in_one_loop(table.used):
         if is_present(table, index):
             yield peek(table.entry_keys, index), index
 
 
-def entries_in_order(table: Any, step: int) -> Iterator[Any]:
+def entries_in_order(table: ListedTable, step: int) -> Iterator[Entry]:
     return _entries_while_unchanged(table, table.entry_keys, table.used, table.removed, step)
 
 
-def _entries_while_unchanged(table: Any, keys: Any, used: int, removed: int, step: int) -> Iterator[Any]:
-    """A change of keys meanwhile leaves the seed undecided."""
+def _entries_while_unchanged(
+    table: ListedTable, keys: Block[object], used: int, removed: int, step: int
+) -> Iterator[Entry]:
+    """Yield the entries. If the keys change meanwhile, which an extra round tests at the end, the seed is undecided."""
     for turn in range(used + 1):
         if table.used != used or table.removed != removed or table.entry_keys is not keys:
             raise NotImplementedError

@@ -1,11 +1,8 @@
-"""Arithmetic that is built from simpler arithmetic. The front end reads these functions, and nothing runs them.
-
-`raise NotImplementedError` leaves the seed undecided, and no `except` in a filter catches it.
-"""
+"""Arithmetic on floats and ints that is built from simpler arithmetic, and gives CPython's results to the last bit."""
 
 import math
 import sys
-from typing import Any
+from collections.abc import Sequence
 
 from reroll.compiler.errors import Inexact
 from reroll.compiler.ir.ops import product_error
@@ -14,15 +11,22 @@ from reroll.compiler.ir.ops import product_error
 # fit a C long, which has 32 bits on Windows.
 SUMS_CAREFULLY = sys.version_info >= (3, 12)
 MAX_FAST_INT = 2**31 - 1
+
+# Between these sizes, products and their rounding errors neither overflow nor underflow.
+TINY, HUGE = 2.0**-200, 2.0**200
+# If moving a correction by this share of itself changes how the result rounds, the result is too near a tie to trust.
+NEAR_TIE = 2.0**-24
+
 _POWERS_OF_TEN = tuple(float(10**digits) for digits in range(23))  # all that a double holds exactly
 
 
 def nearest(number: float) -> float:
-    """The nearest whole number, as a float. Ties go to the even one. `maths` implements it."""
+    """Return the nearest whole number, as a float. Ties go to the even one. `operations.maths` implements this."""
     raise NotImplementedError
 
 
 def float_mod(a: float, b: float) -> float:
+    """Do `a % b` by CPython's steps: the result has the sign of `b`."""
     rest = math.fmod(a, b)
     if rest == 0:
         return math.copysign(0.0, b)
@@ -30,6 +34,7 @@ def float_mod(a: float, b: float) -> float:
 
 
 def float_floordiv(a: float, b: float) -> float:
+    """Do `a // b` by CPython's steps, which round a quotient that should be whole to the nearest."""
     rest = math.fmod(a, b)
     quotient = (a - rest) / b
     if rest and (b < 0) != (rest < 0):
@@ -52,7 +57,7 @@ def log_to_base(number: float, base: float) -> float:
     return math.log(number) / math.log(base)
 
 
-def is_nan(number: Any) -> bool:
+def is_nan(number: float) -> bool:
     return bool(number != number)
 
 
@@ -61,6 +66,7 @@ def is_infinite(number: float) -> bool:
 
 
 def round_int(number: int, digits: int) -> int:
+    """Do `round(number, digits)` for an int. Ties go to the even multiple."""
     if digits >= 0:
         return +number
     unit: int = 10**-digits
@@ -69,9 +75,10 @@ def round_int(number: int, digits: int) -> int:
 
 
 def round_float(number: float, digits: int) -> float:
-    """`round(number, digits)`.
+    """Do `round(number, digits)` for a float.
 
-    Python rounds the exact decimal, and scaling keeps a number on its side of a tie or on it.
+    Python rounds the exact decimal. Scaling may move a number onto a tie, but never past one, so only on a tie does the
+    product's rounding error have to decide the side.
     """
     if not 0 <= digits < len(_POWERS_OF_TEN):
         raise NotImplementedError
@@ -80,7 +87,7 @@ def round_float(number: float, digits: int) -> float:
     if abs(scaled) >= 2.0**54 or scaled != scaled:
         return number  # it has no digits that small
     if abs(scaled) >= 2.0**52:
-        raise NotImplementedError
+        raise NotImplementedError  # floats this large have no halves, so a tie would not show
     whole = nearest(scaled)
     if abs(scaled - whole) == 0.5:
         error = product_error(number, scale)
@@ -89,7 +96,8 @@ def round_float(number: float, digits: int) -> float:
     return whole / scale
 
 
-def distance(p: Any, q: Any) -> float:
+def distance(p: Sequence[float], q: Sequence[float]) -> float:
+    """Do `math.dist`, in two or three dimensions."""
     if len(p) != len(q):
         raise ValueError
     if len(p) == 2:
@@ -99,16 +107,17 @@ def distance(p: Any, q: Any) -> float:
     raise NotImplementedError
 
 
-def _difference(a: Any, b: Any) -> Any:
+def _difference(a: float, b: float) -> float:
+    """Return a number whose size is that of `a - b` in floats. It stays an int where that is exact."""
     if isinstance(a, int) and isinstance(b, int) and abs(a) < 2**52 and abs(b) < 2**52:
         return a - b
     return math.fabs(a * 1.0 - b)
 
 
-def hypot(*parts: Any) -> float:
-    """`math.hypot`.
+def hypot(*parts: float) -> float:
+    """Do `math.hypot`: sum the squares with their rounding errors, and correct the root by one step of Newton's method.
 
-    Both this and Python's are within 2**-90 of the true length before rounding. Near a tie it gives up.
+    Both this and Python's are within 2**-90 of the true length before rounding. Near a tie the seed is undecided.
     """
     if all(isinstance(part, int) for part in parts):
         squares = sum(part * part for part in parts)
@@ -117,7 +126,7 @@ def hypot(*parts: Any) -> float:
     total = error = 0.0
     for part in parts:
         size = math.fabs(part)
-        if not (2.0**-200 < size < 2.0**200 or size == 0):
+        if not (TINY < size < HUGE or size == 0):
             raise Inexact
         square, before = size * size, total
         total += square
@@ -127,6 +136,6 @@ def hypot(*parts: Any) -> float:
         return 0.0
     root = math.sqrt(total)
     correction = (total - root * root - product_error(root, root) + error) / (2 * root)
-    if root + correction * (1 + 2.0**-24) != root + correction * (1 - 2.0**-24):
+    if root + correction * (1 + NEAR_TIE) != root + correction * (1 - NEAR_TIE):
         raise Inexact
     return root + correction

@@ -3,6 +3,7 @@
 import math
 import operator
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +13,11 @@ from reroll.compiler.frontend.models.primitives import refuse
 
 @dataclass(eq=False)
 class Scalar(Wrapper):
+    """One of NumPy's numbers, around the Python number that it equals. `_define` adds the operators."""
+
     number: Any
 
-    def item(self) -> Any:
+    def item(self) -> float:
         return self.number
 
     def __bool__(self) -> bool:
@@ -48,8 +51,8 @@ class Int64(Number):
         return self.number
 
 
-def _plain(value: Any) -> Any:
-    """The value as a Python number, within limits at which nothing overflows and an int converts to a float exactly."""
+def _plain(value: Any) -> float:
+    """Return the value as a Python number, within limits at which nothing overflows and an int is exact as a float."""
     number = value.number if issubclass(value.__class__, Scalar) else value
     if type(number) not in (int, float, bool):
         refuse("this mix of NumPy's numbers with other values", "make the array a list, with .tolist()")
@@ -58,13 +61,13 @@ def _plain(value: Any) -> Any:
     return number
 
 
-def _wrapped(number: Any) -> Scalar:
+def _wrapped(number: float) -> Scalar:
     if type(number) is bool:
         return Bool(number)
     return Float64(_plain(number)) if type(number) is float else Int64(_plain(number))
 
 
-def _operate(name: str, function: Any, a: Any, b: Any) -> Scalar:
+def _operate(name: str, function: Callable[[float, float], float], a: object, b: object) -> Scalar:
     x, y = _plain(a), _plain(b)
     if name in ("truediv", "floordiv", "mod") and y == 0:  # NumPy gives a warning and a value
         raise NotImplementedError
@@ -74,9 +77,10 @@ def _operate(name: str, function: Any, a: Any, b: Any) -> Scalar:
 
 
 def _define(name: str, is_reflected: bool = False) -> None:
+    """Give `Scalar` the operator of this name, or its reflected form such as `__radd__`."""
     function = getattr(operator, f"__{name}__")
 
-    def method(self: Scalar, other: Any) -> Scalar:
+    def method(self: Scalar, other: object) -> Scalar:
         return _operate(name, function, other, self) if is_reflected else _operate(name, function, self, other)
 
     setattr(Scalar, f"__r{name}__" if is_reflected else f"__{name}__", method)
@@ -88,7 +92,7 @@ for _name in "add sub mul truediv floordiv mod and or xor".split():
     _define(_name)
     _define(_name, is_reflected=True)
 
-# By the name of NumPy's class, which need not be imported for that: the model, and Python's own class.
+# For the name of each of NumPy's classes: its model, and the matching class of Python. Names spare importing NumPy.
 MODELS = {"float64": (Float64, float), "int64": (Int64, int), "bool": (Bool, bool), "bool_": (Bool, bool)}
 
 

@@ -4,8 +4,9 @@ import copy
 import dataclasses
 import functools
 import operator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from enum import Flag
+from enum import Enum, Flag
 from typing import Any
 
 from reroll.compiler.frontend.core.values import Wrapper
@@ -24,10 +25,18 @@ from reroll.compiler.frontend.models.primitives import (
     solid,
     unrolled,
 )
+from reroll.compiler.frontend.models.protocols import Row
 from reroll.compiler.frontend.reading.data_model import special_methods
 
+_Method = Callable[[object, object], object]
+_Take = Callable[[Any, Any], object]  # takes one part of a value, as `getattr` does
+_Members = tuple[Row, Row]  # the values of an enum, and the member for each
 
-def operate(forward: Any, a: Any, reflected: Any, b: Any) -> Any:
+_MAX_FLAG_VALUE = 1023  # combinations of flags are listed up to this value, and a greater one is left to CPython
+
+
+def operate(forward: _Method | None, a: object, reflected: _Method | None, b: object) -> object:
+    """Apply a binary operator by Python's rules: try `a`'s method, and then `b`'s reflected one. Either may be None."""
     result = NotImplemented if forward is None else forward(a, b)
     if result is NotImplemented and reflected is not None:
         result = reflected(b, a)
@@ -36,7 +45,8 @@ def operate(forward: Any, a: Any, reflected: Any, b: Any) -> Any:
     return result
 
 
-def compare(forward: Any, a: Any, reflected: Any, b: Any, name: str) -> Any:
+def compare(forward: _Method | None, a: object, reflected: _Method | None, b: object, name: str) -> object:
+    """Apply a comparison by Python's rules. If neither method answers, `==` and `!=` compare identities."""
     result = NotImplemented if forward is None else forward(a, b)
     if result is NotImplemented and reflected is not None:
         result = reflected(b, a)
@@ -47,22 +57,24 @@ def compare(forward: Any, a: Any, reflected: Any, b: Any, name: str) -> Any:
     return (a is b) == (name == "eq")
 
 
-def _is_dataclass(value: Any) -> bool:
+def _is_dataclass(value: object) -> bool:
+    """Return whether the value is of a dataclass whose `__eq__` was not written by hand."""
     return constant(dataclasses.is_dataclass, type(value)) and not has_special(value, "__eq__")
 
 
-def differs(a: Any, b: Any) -> Any:
-    """`object.__ne__`."""
+def differs(a: object, b: object) -> object:
+    """Do `object.__ne__`, which inverts `__eq__`."""
     result = a.__eq__(b)
     return result if result is NotImplemented else not result
 
 
-def _values_and_members(cls: Any) -> Any:
+def _values_and_members(cls: type[Enum]) -> _Members:
     members = tuple(cls.__members__.values())
     return tuple(member.value for member in members), members
 
 
-def member_with_value(cls: Any, value: Any, /) -> Any:
+def member_with_value(cls: type[Enum], value: object, /) -> object:
+    """Do `cls(value)` for an enum."""
     if issubclass(cls, Flag):
         values, members = constant(_all_flags, cls)
     else:
@@ -77,13 +89,15 @@ def member_with_value(cls: Any, value: Any, /) -> Any:
     raise NotImplementedError
 
 
-def _all_flags(cls: Any) -> Any:
+def _all_flags(cls: type[Flag]) -> _Members:
+    """Return each combination of a `Flag`'s members, with its value."""
     mask = functools.reduce(operator.or_, (member.value for member in cls), 0)
-    values = tuple(value for value in range(min(mask, 1023) + 1) if (value & mask) == value)
+    values = tuple(value for value in range(min(mask, _MAX_FLAG_VALUE) + 1) if (value & mask) == value)
     return values, tuple(map(cls, values))
 
 
-def _is_strict(cls: Any) -> bool:
+def _is_strict(cls: type[Enum]) -> bool:
+    """Return whether the enum raises ValueError for any value that is not a member's."""
     return not issubclass(cls, Flag) and cls._missing_.__module__ == "enum"
 
 
@@ -91,13 +105,14 @@ def _is_strict(cls: Any) -> bool:
 class Attributes(Wrapper):
     """What `vars` gives. The order of its items is not modelled, so only the engines' own code may use it."""
 
-    owner: Any
+    owner: object
 
-    def items(self) -> Any:
+    def items(self) -> Iterable[tuple[str, object]]:
         return attributes(self.owner)
 
 
-def _is_atomic(value: Any) -> bool:
+def _is_atomic(value: object) -> bool:
+    """Return whether `copy` and `deepcopy` give the value itself."""
     return value is None or isinstance(value, (int, float, str, bytes, range)) or constant(_is_enum, type(value))
 
 
@@ -105,7 +120,7 @@ def _is_enum(cls: type) -> bool:
     return hasattr(cls, "_member_map_")
 
 
-def _copy(value: Any) -> Any:
+def _copy(value: Any) -> object:
     if has_special(value, "__copy__"):
         return value.__copy__()
     if is_plain_object(value):
@@ -117,22 +132,24 @@ def _copy(value: Any) -> Any:
     return _rebuilt(value, None)
 
 
-def copy_(value: Any, /) -> Any:
+def copy_(value: object, /) -> object:
     return for_member(_copy, value)
 
 
+# Hooks by which a class changes how `copy` treats it.
 _PICKLING = frozenset({"__getstate__", "__reduce__", "__reduce_ex__"})
 
 
 def _attribute_names(value: Any) -> tuple[str, ...]:
+    """Return the attributes that a copy of a shared object needs. A class with hooks for copying is refused."""
     hooks = ("__copy__", "__deepcopy__", "__setstate__", "__slots__")
     if any(hasattr(value, hook) for hook in hooks) or special_methods(value.__class__) & _PICKLING:
         raise NotImplementedError
     return tuple(vars(value))
 
 
-def _rebuilt(value: Any, seen: Any) -> Any:
-    """A copy of a shared object. It is deep if there is a `seen`."""
+def _rebuilt(value: object, seen: set[int] | None) -> object:
+    """Return a copy of a shared object. The copy is deep if `seen` is given."""
     twin = object.__new__(type(value))
     for name in unrolled(constant(_attribute_names, value)):
         part = getattr(value, name)
@@ -141,12 +158,14 @@ def _rebuilt(value: Any, seen: Any) -> Any:
 
 
 @outlined
-def _deep(value: Any, seen: Any) -> Any:
+def _deep(value: object, seen: set[int]) -> object:
     return for_member(_deep_member, value, seen)
 
 
-def _deep_member(value: Any, seen: Any) -> Any:
-    """An object that is reached twice must be copied once, and that is left to Python."""
+def _deep_member(value: object, seen: set[int]) -> object:
+    """Return a deep copy. `seen` has the identities of the objects so far: reaching one twice leaves the seed
+    undecided.
+    """
     if _is_atomic(value):
         return value
     if type(value) is tuple:
@@ -173,15 +192,16 @@ def _deep_member(value: Any, seen: Any) -> Any:
     return twin
 
 
-def deepcopy(value: Any, /) -> Any:
+def deepcopy(value: object, /) -> object:
     return _deep(value, set())
 
 
-def _picked(take: Any, value: Any, keys: Any) -> Any:
+def _picked(take: _Take, value: object, keys: Row) -> Row:
+    """Return `take(value, key)` for each key. It is recursive so that the result is a tuple of known length."""
     return (take(value, keys[0]), *_picked(take, value, keys[1:])) if keys else ()
 
 
-def _dotted(value: Any, path: str) -> Any:
+def _dotted(value: object, path: str) -> object:
     for name in unrolled(constant(_names_in, path)):
         value = getattr(value, name)
     return value
@@ -193,70 +213,73 @@ def _names_in(path: str) -> tuple[str, ...]:
 
 @dataclass(eq=False)
 class Getter(Wrapper):
-    take: Any
-    keys: Any
+    """What `itemgetter` and `attrgetter` return."""
 
-    def __call__(self, value: Any, /) -> Any:
+    take: _Take
+    keys: Row
+
+    def __call__(self, value: object, /) -> object:
         return _picked(self.take, value, self.keys) if len(self.keys) > 1 else self.take(value, self.keys[0])
 
 
-def itemgetter(*keys: Any) -> Getter:
+def itemgetter(*keys: object) -> Getter:
     return Getter(operator.getitem, keys)
 
 
-def attrgetter(*names: Any) -> Getter:
+def attrgetter(*names: object) -> Getter:
     return Getter(_dotted, names)
 
 
 @dataclass(eq=False)
 class Partial(Wrapper):
-    function: Any
-    given: Any
-    named: Any
+    function: Callable[..., object]
+    given: Row
+    named: dict[str, object]
 
-    def __call__(self, /, *args: Any, **named: Any) -> Any:
+    def __call__(self, /, *args: object, **named: object) -> object:
         return self.function(*self.given, *args, **self.named, **named)
 
 
-def partial(function: Any, /, *args: Any, **named: Any) -> Partial:
+def partial(function: Callable[..., object], /, *args: object, **named: object) -> Partial:
     return Partial(function, args, named)
 
 
 @dataclass(eq=False)
 class Cached(Wrapper):
-    """A function that is defined inside the filter, so that each seed has a cache of its own."""
+    """A cached function that is defined inside the filter, so that each seed has a cache of its own."""
 
-    function: Any
-    by_value: Any  # Python files a lone int or str under itself, where True, 1.0 or an enum's member does not find it
-    by_tuple: Any
+    function: Callable[..., object]
+    # Python files a lone int or str under itself, where an equal True, 1.0 or member of an enum does not find it.
+    by_value: dict[Row, object]
+    by_tuple: dict[Row, object]
 
-    def __call__(self, *args: Any) -> Any:
+    def __call__(self, *args: object) -> object:
         if len(args) == 1 and (type(args[0]) is int or type(args[0]) is str):
             return self.look_up(self.by_value, args)
         return self.look_up(self.by_tuple, args)
 
-    def look_up(self, results: Any, args: Any) -> Any:
+    def look_up(self, results: dict[Row, object], args: Row) -> object:
         if args in results:
             return results[args]
         results[args] = result = self.function(*args)
         return result
 
 
-def cache(function: Any, /) -> Cached:
+def cache(function: Callable[..., object], /) -> Cached:
     return Cached(solid(function), {}, {})
 
 
-def lru_cache(maxsize: Any = 128) -> Any:
+def lru_cache(maxsize: int | None = 128) -> object:
     if maxsize is not None:
         refuse("a cache of limited size", "give it maxsize=None")
     return cache
 
 
-def _field_names(cls: Any) -> tuple[str, ...]:
+def _field_names(cls: type) -> tuple[str, ...]:
     return tuple(field.name for field in dataclasses.fields(cls))
 
 
-def astuple(value: Any, /) -> Any:
+def astuple(value: object, /) -> object:
     parts = _picked(getattr, value, constant(_field_names, type(value)))
     if not all(_is_atomic(part) for part in unrolled(parts)):
         refuse("dataclasses.astuple on nested objects", "write the tuple out")

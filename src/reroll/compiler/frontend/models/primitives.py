@@ -1,372 +1,469 @@
-"""What models can ask of the compiler itself. `intrinsics` implements each."""
+"""What models can ask of the compiler itself. The table `PRIMITIVES` in `operations.intrinsics` implements each.
+
+Each docstring begins by saying when the primitive acts:
+
+- *Compile time*: it makes no code, and its result is a constant, so only one side of a branch on it is compiled. If a
+  value can have several types, a question about its type may become a test of its tag at run time.
+- *Run time*: it makes code. Nothing checks what it requires: a model that breaks the contract gives wrong answers.
+
+A fact about a table holds for all the tables of its heap, which are those that can meet in one variable. When such a
+fact changes, each function that relied on it is compiled again.
+"""
 
 # mypy: disable-error-code="empty-body"
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from typing import Any, NoReturn, TypeGuard, TypeVar
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from reroll.compiler.frontend.models.protocols import (
+    AnyTable,
+    Block,
+    Entry,
+    Indexable,
+    IsLess,
+    Item,
+    ItemList,
+    Result,
+    TableForm,
+)
 
-OUTLINED: set[Any] = set()
-COLD: set[Any] = set()
+Function = TypeVar("Function", bound=Callable[..., object])
+Table = TypeVar("Table", bound=AnyTable)
+
+
+OUTLINED: set[object] = set()
+COLD: set[object] = set()
 
 # What is assumed of a table until `rule_out` denies it.
 FIXED = "fixed"  # its keys never change
 ONLY_GROWS = "only grows"  # it never loses a key
 GUESSED = "guessed"  # it is asked only for ints, and so may be a guessed mask
-SIZE, MISSES = "size", "misses"  # the names of hints
+
+# The names of hints.
+SIZE = "size"  # how many entries recent tables have needed
+MISSES = "misses"  # how often keys have lately fallen outside a window
 
 
 def outlined(function: Function) -> Function:
-    """It is compiled once for each type of arguments. It must not return a new container, which callers would share."""
+    """Mark a model to be compiled once for each set of argument types, and not inlined at each call.
+
+    The model must not return a new container, since the containers of all its callers would then share one type.
+    """
     OUTLINED.add(function)
     return function
 
 
 def cold(function: Function) -> Function:
-    """It is outlined, and runs so seldom that it is never inlined."""
+    """Mark a model as outlined, and as running so seldom that not even LLVM should inline it."""
     COLD.add(function)
     return outlined(function)
 
 
-def peek(items: Any, index: Any) -> Any:
-    """The item at an index from 0 that is known to have one."""
+def peek(items: Indexable[Item], index: int) -> Item:
+    """Run time: return `items[index]`, unchecked. The index must be from 0 and in range, and its item must be set."""
 
 
-def poke(items: Any, index: Any, item: Any) -> Any:
-    """Set the item of a list or block at an index that is known to have one."""
+def poke(items: Block[Item], index: int, item: Item) -> None:
+    """Run time: set `items[index]`, unchecked. The index must be from 0 and in range."""
 
 
-def blank_list(length: Any, cls: Any = list) -> Any:
-    """A list or bytearray whose items must be set before anything reads them."""
+def blank_list(length: int, cls: type = list) -> list[Any]:
+    """Run time: return a new list or bytearray of this length. Each item must be set before it is read."""
 
 
-def code_list(cls: Any, length: Any = 0) -> Any:
-    """A blank list for the code points of a str, or for bytes."""
+def code_list(cls: type, length: int = 0) -> list[int]:
+    """Run time: return a blank list for the codes of a str or bytes, which `freeze` then turns into one."""
 
 
-def new_block(count: Any) -> Any:
-    """A row of items that does not know its length."""
+def new_block(count: int) -> Block[Any]:
+    """Run time: return a new block with room for `count` items. Each item must be set before it is read."""
 
 
-def zeroed_block(count: Any, most: Any) -> Any:
-    """A block of zeros, for numbers up to `most`."""
+def zeroed_block(count: int, most: int) -> Block[int]:
+    """Run time: return a new block of `count` zeros, whose items can hold numbers up to `most`."""
 
 
-def append(items: Any, item: Any) -> Any:
-    """`list.append`."""
+def append(items: ItemList[Item], item: Item) -> None:
+    """Run time: do `list.append`."""
 
 
-def resize(items: Any, length: Any) -> Any:
-    """Change a list's length. Any new items must be set before anything reads them."""
+def resize(items: Sized, length: int) -> None:
+    """Run time: change a list's length, making room if need be. New items must be set before they are read."""
 
 
-def shorten(items: Any, length: Any) -> Any:
-    """Keep the first items, which the list must have."""
+def shorten(items: Sized, length: int) -> None:
+    """Run time: keep the first `length` items of a list, which must have at least that many."""
 
 
-def copy_items(target: Any, at: Any, source: Any, start: Any, count: Any, is_last: Any = False) -> Any:
-    """Copies them in one piece and returns True, if they are laid out alike. The two may overlap.
+def copy_items(
+    target: Block[Item], at: int, source: Indexable[Item], start: int, count: int, is_last: bool = False
+) -> bool:
+    """Run time: copy `count` items from `source[start:]` to `target[at:]` in one piece. The two may overlap.
 
-    With `is_last`, whatever comes after them in the target may be spoiled, which makes a short copy quicker.
+    The result is a constant. It is False, and nothing is copied, if the items of the two are not laid out alike. With
+    `is_last`, whatever comes after the copy in the target may be spoiled, which makes a short copy quicker.
     """
 
 
-def freeze(cls: Any, items: Any) -> Any:
-    """A str, bytes or tuple that takes over a list, which nothing else may use again."""
+def freeze(cls: type[Result], items: Iterable[object]) -> Result:
+    """Run time: return a str, bytes or tuple that takes over the items of a list. Nothing may use that list again."""
 
 
-def as_size(count: Any) -> Any:
-    """A count of items, in the one type that all such have."""
+def as_size(count: int) -> int:
+    """Run time: return the count with the type that all sizes share, from 0 to `MAX_ITEMS`. It must be in that range.
 
+    A field or a loop's variable that only gets such values never has to be widened, which saves analysing it again.
+    """
 
-def trusted(number: Any, lo: Any, hi: Any) -> Any:
-    """The number, which is known to be in this range."""
 
+def trusted(number: int, lo: int, hi: int) -> int:
+    """Run time: return the number, which the compiler now takes to be from `lo` to `hi`. Nothing checks that it is."""
 
-def select(condition: Any, yes: Any, no: Any) -> Any:
-    """A conditional expression, without a branch if that can be done."""
 
+def select(condition: object, yes: Item, no: Item) -> Item:
+    """Run time: return `yes if condition else no`, without a branch if neither holds a pointer."""
 
-def index_of(value: Any) -> Any:
-    """`operator.index`."""
 
+def index_of(value: object) -> int:
+    """Run time: return `operator.index(value)`."""
 
-def checked_index(items: Any, index: Any) -> Any:
-    """The index from 0 that Python's index stands for. It raises IndexError."""
 
+def checked_index(items: Sized, index: int) -> int:
+    """Run time: return the index from 0 that a Python index stands for, or raise IndexError."""
 
-def slice_bounds(length: Any, start: Any, stop: Any) -> Any:
-    """The first index and the number of items, of a slice with no step."""
 
+def slice_bounds(length: int, start: int | None, stop: int | None) -> tuple[int, int]:
+    """Run time: return the first index and the number of items of `[start:stop]`, in a sequence of this length."""
 
-def codes(text: Any) -> Any:
-    """The code points of a str, or the numbers in bytes, as a tuple."""
 
+def codes(text: Sized) -> tuple[int, ...]:
+    """Run time: return the code points of a str, or the numbers in bytes, as a tuple."""
 
-def is_indexable(value: Any) -> Any:
-    """Whether `len` and `peek` work on it."""
 
+def is_indexable(value: object) -> TypeGuard[Sequence[Any]]:
+    """Compile time: return whether `len` and `peek` work on the value."""
 
-def constant_items(collection: Any) -> Any:
-    """The items of a dict or set that was made outside the filter, as a tuple."""
 
+def constant_items(collection: Iterable[Item]) -> tuple[Item, ...]:
+    """Compile time: return the items of a dict or set that was made outside the filter, as a tuple."""
 
-def unrolled(items: Any) -> Any:
-    """For a loop over a tuple, with separate code for each item."""
 
+def unrolled(items: Iterable[object]) -> Iterable[Any]:
+    """Compile time: make a `for` over a tuple compile its body separately for each item, so their types may differ.
 
-def position_among(collection: Any, key: Any) -> Any:
-    """Where the key first stands in a constant collection, or -1."""
+    Given the `**named` of a model, the loop gets pairs of a name and a value.
+    """
 
 
-def concatenate(cls: Any, *pieces: Any) -> Any:
-    """The strings, or bytes, as one."""
+def position_among(collection: Iterable[object], key: object) -> int:
+    """Run time: return the position at which the key first stands in a constant collection, or -1."""
 
 
-def same(a: Any, b: Any) -> Any:
-    """Whether two items are equal as containers test it: by identity, or else by `==`."""
+def concatenate(cls: type[Result], *pieces: Sized) -> Result:
+    """Run time: return the pieces joined into one str or bytes, as `cls` says."""
 
 
-def is_plain_key(value: Any) -> Any:
-    """Whether any stable sort puts such values in the same order."""
+def same(a: object, b: object) -> bool:
+    """Run time: return whether two items are equal as containers test it: by identity, or else by `==`."""
 
 
-def places_for(items: Any, key: Any) -> Any:
-    """The sizes for which `sort_short` is worth its code, given the key of any one item."""
+def is_plain_key(value: object) -> bool:
+    """Run time: return whether the value is a *plain key*: one that every stable sort puts in the same place.
 
+    NaN, a set and an object that defines its own comparisons are not plain. Mostly the type alone decides this.
+    """
 
-def sort_short(items: Any, places: Any, is_less: Any, is_reversed: Any) -> Any:
-    """Sort a list of from 2 to so many items, with no branches. Its keys must be plain."""
 
+def places_for(items: Sized, key: object) -> tuple[int, ...]:
+    """Compile time: return the sizes of network for which `sort_short` is worth its code, given any one item's key."""
 
-def is_shared(value: Any) -> Any:
-    """Whether it was made outside the filter."""
 
+def sort_short(items: ItemList[Item], places: int, is_less: IsLess[Item], is_reversed: bool) -> None:
+    """Run time: sort a list of from 2 to `places` items in place, with no branches. The keys must be plain."""
 
-def is_plain_object(value: Any) -> Any:
-    """Whether the filter made it, from a plain class with no say in how it is copied."""
 
+def is_shared(value: object) -> bool:
+    """Compile time: return whether the value was made outside the filter, so that all seeds share it."""
 
-def has_special(value: Any, name: Any) -> Any:
-    """Whether its class defines this special method in Python."""
 
+def is_plain_object(value: object) -> bool:
+    """Compile time: return whether the filter made the value, from a class with no hooks for copying or pickling."""
 
-def for_member(function: Any, value: Any, *args: Any) -> Any:
-    """Call the function, with separate code for each type that the value may have."""
 
+def has_special(value: object, name: str) -> bool:
+    """Compile time: return whether the value's class, or its model, defines a method of this name in Python."""
 
-def uncaught(function: Any, *args: Any) -> Any:
-    """Call a function that may stop halfway, in another state than Python's would. No handler gets its exceptions."""
 
+def for_member(function: Callable[..., Result], value: object, *args: object) -> Result:
+    """Run time: return `function(value, *args)`, compiled separately for each type that the value may have."""
 
-def solid(value: Any) -> Any:
-    """A generator or function in a form that can be kept, and used more than once."""
 
+def uncaught(function: Callable[..., Result], *args: object) -> Result:
+    """Run time: return `function(*args)`, and leave the seed undecided if that raises.
 
-def is_fresh_generator(value: Any) -> Any:
-    """Whether it is a generator that nothing else holds."""
+    This is for a model that may stop halfway in another state than Python would, which no handler may see.
+    """
 
 
-def constant(function: Any, *args: Any) -> Any:
-    """Call the function at compile time."""
+def solid(value: Item) -> Item:
+    """Run time: return the value in a form that can be stored and used more than once.
 
+    Only generators and functions change, which are otherwise inlined where they are used.
+    """
 
-def are_few(*values: Any) -> Any:
-    """Whether `constant` can take these, with a small table for a result."""
 
+def is_fresh_generator(value: object) -> bool:
+    """Compile time: return whether the value is a generator that nothing else holds, so that a loop can inline it."""
 
-def refuse(what: Any, hint: Any) -> Any:
-    """Say what cannot be compiled, and what to do about it."""
 
+def constant(function: Callable[..., Result], *args: object) -> Result:
+    """Compile time: call the function in CPython, and return its result.
 
-def extreme_of_ints(name: Any, a: Any, b: Any) -> Any:
-    """Their "min" or "max"."""
+    An argument may be one of a few constants. The function is then called for each, and the result is looked up at run
+    time. With any other argument the filter is refused.
+    """
 
 
-def convert(op: Any, number: Any) -> Any:
-    """An operation of the IR that takes one number."""
+def are_few(*values: object) -> bool:
+    """Compile time: return whether `constant` can take these arguments, with only a small table of results."""
 
 
-def to_float(number: Any) -> Any:
-    """`float`, for a number."""
+def refuse(what: str, hint: str) -> NoReturn:
+    """Compile time: report that `what` cannot be compiled, with a hint on how to rewrite it."""
 
 
-def attributes(value: Any) -> Any:
-    """For a loop over an object's names and values, in no fixed order."""
+def extreme_of_ints(name: str, a: int, b: int) -> int:
+    """Run time: return the "min" or "max" of two ints, as one operation of the IR."""
 
 
-def shallow_copy(value: Any) -> Any:
-    """A shallow copy of a plain object."""
+def convert(op: str, number: float) -> Any:
+    """Run time: apply the `Op` with this spelling, such as "pattern", to one number. `Op` gives the result's kind."""
 
 
-def address(value: Any) -> Any:
-    """The address of an object that the filter made."""
+def to_float(number: float) -> float:
+    """Run time: return `float(number)`, for an int, bool or float."""
 
 
-def quick_hash(key: Any) -> Any:
-    """A 64-bit hash that is quicker than Python's own."""
+def attributes(value: object) -> Iterable[tuple[str, object]]:
+    """Run time: give a `for` the name and value of each attribute that is set on an object, in no fixed order."""
 
 
-def pythons_hash(key: Any) -> Any:
-    """Python's own `hash`."""
+def shallow_copy(value: Item) -> Item:
+    """Run time: return a shallow copy of an object for which `is_plain_object` holds."""
 
 
-def form(table: Any) -> Any:
-    """The module that has the functions for this table."""
+def address(value: object) -> int:
+    """Run time: return a number that tells an object which the filter made from all other such objects."""
 
 
-def larger_form(table: Any) -> Any:
-    """The form that a guessed mask changes to, once a key does not fit."""
+def quick_hash(key: object) -> int:
+    """Run time: return a 64-bit hash of the key. It is equal for equal keys, and quicker than Python's own."""
 
 
-def rule_out(table: Any, what: Any) -> Any:
-    """Record that an assumption does not hold for tables like this one."""
+def pythons_hash(key: object) -> int:
+    """Run time: return `hash(key)`, as CPython computes it."""
 
 
-def note_walk(table: Any) -> Any:
-    """Record that something goes through the bits of tables like this one."""
+# The forms of tables
 
 
-def lists_keys(table: Any) -> Any:
-    """Whether a table of bits also keeps its keys in the order of insertion."""
+def form(table: AnyTable) -> TableForm:
+    """Compile time: return the module that has the functions for this table."""
 
 
-def bit_at(table: Any, code: Any) -> Any:
-    """1 if a table of bits has the key with this number, and else 0."""
+def larger_form(table: AnyTable) -> TableForm:
+    """Compile time: return the form that a guessed mask changes to, once a key does not fit."""
 
 
-def has_flags(table: Any) -> Any:
-    """Whether it has a byte for each possible key, and not a bit."""
+def rule_out(table: AnyTable, what: str) -> None:
+    """Compile time: record that an assumption, such as FIXED, does not hold for this table. Its form may change."""
 
 
-def describe(table: Any) -> Any:
-    """Say how a new table is kept, for `explain`."""
+def note_walk(table: AnyTable) -> None:
+    """Compile time: record that something goes through all the keys of this table of bits. Its form may change."""
 
 
-def key_count(table: Any) -> Any:
-    """How many keys are possible, if each has a bit or a cell of its own. Otherwise 0."""
+def lists_keys(table: AnyTable) -> bool:
+    """Compile time: return whether a table of bits also keeps its keys in the order of insertion."""
 
 
-def key_code(table: Any, key: Any) -> Any:
-    """The key's number. A key that the table cannot hold gets the number past the last."""
+def bit_at(table: AnyTable, code: int) -> int:
+    """Run time: return 1 if a table of bits has the key with this code, and 0 otherwise."""
 
 
-def if_found(table: Any, key: Any, is_found: Any) -> Any:
-    """The condition, which from now on shows that the key is of the table's type."""
+def has_flags(table: AnyTable) -> bool:
+    """Compile time: return whether a table of bits has a byte for each possible key, in place of a bit."""
 
 
-def key_with_code(table: Any, code: Any) -> Any:
-    """The key that has this number."""
+def describe(table: AnyTable) -> None:
+    """Compile time: record how a new table is kept, for `reroll explain`."""
 
 
-def are_codes_in_order(table: Any) -> Any:
-    """Whether it is a table of bits whose keys are numbered in their sorted order."""
+def key_count(table: AnyTable) -> int:
+    """Compile time: return how many keys are possible if each has a bit or a cell of its own, and 0 otherwise."""
 
 
-def zero_values(table: Any, values: Any) -> Any:
-    """Clear a new block of values, if `are_values_zeroed`."""
+def key_code(table: AnyTable, key: object) -> int:
+    """Run time: return the key's *code*, from 0 to `key_count - 1`.
 
+    A key that the table cannot hold gets `key_count`.
+    """
 
-def are_values_zeroed(table: Any, values: Any) -> Any:
-    """Whether the block has 0 for each key that is absent."""
 
+def if_found(table: AnyTable, key: object, is_found: bool) -> bool:
+    """Run time: return `is_found`. Wherever that is true, the compiler takes the key to be of the table's key type."""
 
-def widen_field(table: Any, name: Any, most: Any) -> Any:
-    """Let the field hold any number from 0 to `most`."""
 
+def key_with_code(table: AnyTable, code: int) -> object:
+    """Run time: return the key that has this code, which must be below `key_count`."""
 
-def shares_keys(table: Any, other: Any) -> Any:
-    """Whether a set of bits can be combined word by word with another, or with a constant collection."""
 
+def are_codes_in_order(table: object) -> bool:
+    """Compile time: return whether the value is a table of bits whose `in_any_order` gives its keys in sorted order."""
 
-def constant_words(table: Any, collection: Any) -> Any:
-    """The words that a set of bits would have if it held these items."""
 
+def zero_values(table: AnyTable, values: Block[int]) -> None:
+    """Run time: clear a new block of values, if `are_values_zeroed` holds."""
 
-def window_size(table: Any) -> Any:
-    """How many keys its window holds."""
 
+def are_values_zeroed(table: AnyTable, values: Block[int]) -> bool:
+    """Compile time: return whether the block is to hold 0 for each absent key, as a small dict of ints does."""
 
-def window_code(table: Any, key: Any) -> Any:
-    """Whether the key is in the window, and its number there if so."""
 
+def widen_field(table: AnyTable, name: str, most: int) -> None:
+    """Compile time: let a field of the table hold any number from 0 to `most`, so that its type need not
+    grow by steps.
+    """
 
-def move_window(table: Any, *around: Any) -> Any:
-    """Centre the window on a key. Without one, move it past all keys."""
 
+def shares_keys(table: object, other: object) -> bool:
+    """Compile time: return whether a set of bits can be combined word by word with another, or with a constant
+    collection.
 
-def take_shape(table: Any, source: Any) -> Any:
-    """Fill a new dict and return True, if the source's keys are constants."""
+    If so, this gives the keys of both the same codes.
+    """
 
 
-def most_keys(table: Any) -> Any:
-    """The most that a dict with fixed keys can have."""
+def constant_words(table: AnyTable, collection: object) -> tuple[int, ...]:
+    """Compile time: return the words that a set of bits would have if it held the items of a constant collection."""
 
 
-def position_in_shape(table: Any, key: Any) -> Any:
-    """Where a dict with fixed keys has this key's value, or -1."""
+def window_size(table: AnyTable) -> int:
+    """Compile time: return how many keys the table's window covers."""
 
 
-def always_has(table: Any, key: Any) -> Any:
-    """Whether a dict with fixed keys is sure to have this one."""
+def window_code(table: AnyTable, key: object) -> tuple[bool, int]:
+    """Run time: return whether the key is in the window, and its code there. Outside, the code means nothing."""
 
 
-def any_order(table: Any, entries: Any) -> Any:
-    """For a loop over `entries(table)`. If its rounds do not commute, the order is recorded as seen."""
+def move_window(table: AnyTable, *around: object) -> None:
+    """Run time: centre the window on the key that is given.
 
+    With no key, move the window to where no key is inside it.
+    """
 
-def in_one_loop(count: Any) -> Any:
-    """`range(count)`, for a loop that the front end never unrolls, and that ends at its head."""
 
+def take_shape(table: AnyTable, source: object) -> bool:
+    """Run time: fill a new dict as one with fixed keys, if the source's keys are constants.
 
-def is_unchanged_since(count: Any) -> Any:
-    """Whether nothing can have changed since `as_size` gave this."""
+    The result is a constant. If it is False, nothing was done, and FIXED is ruled out.
+    """
 
 
-def update_by(function: Any, kind: Any, table: Any, key: Any, *args: Any) -> Any:
-    """Call `function(table, key, *args)`, which commutes with other changes of its kind."""
+def most_keys(table: AnyTable) -> int:
+    """Compile time: return the number of keys in the largest shape that a dict with fixed keys can have."""
 
 
-def note_extreme(best_rank: Any, rank: Any, item: Any) -> Any:
-    """Note a round of `min` or `max`. If it returns True, the caller must refuse NaN and a tie of 0.0 with -0.0."""
+def position_in_shape(table: AnyTable, key: object) -> int:
+    """Run time: return the place of this key in a dict with fixed keys, or -1."""
 
 
-def note_sorted(items: Any, *rank_and_item: Any) -> Any:
-    """Note that a new list is sorted as soon as it is filled. If that is by a rank, call this for each item."""
+def always_has(table: AnyTable, key: object) -> bool:
+    """Compile time: return whether a dict with fixed keys is sure to have this key."""
 
 
-def admit_key(table: Any, key: Any) -> Any:
-    """The key, in the type that all the table's keys share."""
+# Loops whose order does not matter. `control.commuting` checks the notes that these leave.
 
 
-def is_order_seen(table: Any) -> Any:
-    """Whether anything depends on the order of tables like this one."""
+def any_order(table: Table, entries: Callable[[Table], Iterator[Entry]]) -> Iterable[Entry]:
+    """Run time: give a `for` what `entries(table)` yields.
 
+    If its rounds do not commute, the order is recorded as seen.
+    """
 
-def see_order(table: Any) -> Any:
-    """Record that something depends on the order of tables like this one."""
 
+def in_one_loop(count: int) -> Iterable[int]:
+    """Run time: give a `for` the numbers of `range(count)`, as one loop that is never unrolled and is tested at its
+    top.
+    """
 
-def hint(table: Any, name: Any) -> Any:
-    """A number that tables like this one keep from seed to seed. It begins as 0, and no result may depend on it."""
 
+def is_unchanged_since(count: int) -> bool:
+    """Compile time: return whether only loads have run since `as_size` gave this count, so no table
+    can have changed.
+    """
 
-def set_hint(table: Any, name: Any, number: Any) -> Any:
-    """Set the number that `hint` gives."""
 
+def update_by(function: Callable[..., Result], kind: str, table: AnyTable, key: object, *args: object) -> Result:
+    """Run time: return `function(table, key, *args)`, and note that it commutes with other changes of
+    the same `kind`.
+    """
 
-def is_constant(value: Any) -> Any:
-    """Whether it is the same for every seed."""
 
+def note_extreme(best_rank: object, rank: object, item: object) -> bool:
+    """Compile time: note a round of `min` or `max`, whose caller must name its variables `best` and `best_key`.
 
-def in_lanes() -> Any:
-    """Whether the code is for vector lanes, in which a loop whose rounds vary and a varying index are slow."""
+    If this returns True, the caller must leave the seed undecided on NaN, and on a tie of 0.0 with -0.0.
+    """
 
 
-def adding(container: Any, item: Any, function: Any) -> Any:
-    """Call `function(container, item)`, which adds the item or finds its equal, and removes nothing."""
+def note_sorted(items: Sized, *rank_and_item: object) -> None:
+    """Compile time: note that a new list is sorted as soon as it is filled. For a sort by rank, call this for each
+    item.
+    """
 
 
-def notes_walks() -> Any:
-    """Whether the blocks are to have notes on loops over containers. Call it where there is such a loop."""
+def admit_key(table: AnyTable, key: Item) -> Item:
+    """Run time: return the key in the type that all the table's keys share. That type may grow, and the form change."""
+
+
+def is_order_seen(table: AnyTable) -> bool:
+    """Compile time: return whether anything depends on the order of this table's keys."""
+
+
+def see_order(table: AnyTable) -> None:
+    """Compile time: record that something depends on the order of this table's keys."""
+
+
+# The rest
+
+
+def hint(table: AnyTable, name: str) -> int:
+    """Run time: return a number that the tables of one heap keep from seed to seed, such as the size that they reach.
+
+    It begins as 0, and each thread has its own. So it may affect speed, but never a result.
+    """
+
+
+def set_hint(table: AnyTable, name: str, number: int) -> None:
+    """Run time: set the number that `hint` returns."""
+
+
+def is_constant(value: object) -> bool:
+    """Compile time: return whether the value is known to be the same for every seed."""
+
+
+def in_lanes() -> bool:
+    """Compile time: return whether the code is for vector lanes, where a loop or an index that varies by
+    seed is slow.
+    """
+
+
+def adding(container: Table, item: object, function: Callable[[Table, object], None]) -> None:
+    """Run time: call `function(container, item)`, and note for `derive` that the set then has the item and has lost
+    none.
+    """
+
+
+def notes_walks() -> bool:
+    """Compile time: return whether loops over containers are to be noted for `derive`. Call this at each such loop."""

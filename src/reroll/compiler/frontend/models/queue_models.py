@@ -1,21 +1,28 @@
-"""`collections.deque`, as a ring."""
+"""`collections.deque`, as a ring buffer."""
 
 import collections
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Self
 
 from reroll.compiler.errors import OutOfRoom
 from reroll.compiler.frontend.core.values import STANDS_FOR
 from reroll.compiler.frontend.models.primitives import as_size, cold, index_of, new_block, peek, poke, same
+from reroll.compiler.frontend.models.protocols import Block
 
-_FIRST_CAPACITY = 64
-_COUNTER = 2**27 - 1
+_FIRST_CAPACITY = 64  # a power of two, as every capacity is. Room is cheap, since it is never cleared
+_MAX_GROWN = 2**22  # a full deque that is larger than this leaves its seed to CPython
+_EDITS_MASK = 2**27 - 1  # the count of edits wraps round, to stay within the range of `as_size`
 
 
 class Deque:
-    """`collections.deque`. `edits` counts the changes, so that a loop over it can detect one."""
+    ring: Block[object]
+    mask: int  # the ring's capacity, less 1
+    head: int  # the slot of the first item
+    size: int
+    most: int | None  # its `maxlen`
+    edits: int  # counts the changes, so that a loop over it can detect one
 
-    def __init__(self, iterable: Any = (), maxlen: int | None = None) -> None:
+    def __init__(self, iterable: Iterable[object] = (), maxlen: int | None = None) -> None:
         if maxlen is not None and index_of(maxlen) < 0:
             raise ValueError
         self.ring, self.mask, self.most = new_block(_FIRST_CAPACITY), as_size(_FIRST_CAPACITY - 1), maxlen
@@ -33,18 +40,19 @@ class Deque:
         return (self.head + index) & self.mask
 
     def set_size(self, size: int) -> None:
-        self.size, self.edits = as_size(size), as_size((self.edits + 1) & _COUNTER)
+        self.size, self.edits = as_size(size), as_size((self.edits + 1) & _EDITS_MASK)
 
     @cold
     def grow(self) -> None:
-        if self.size > 2**22:
+        """Move the items of a full ring to one that is four times as large."""
+        if self.size > _MAX_GROWN:
             raise OutOfRoom
         ring = new_block(4 * self.size)
         for index in range(self.size):
             poke(ring, index, peek(self.ring, self.slot(index)))
         self.ring, self.head, self.mask = ring, as_size(0), as_size(4 * self.size - 1)
 
-    def append(self, item: Any, /) -> None:
+    def append(self, item: object, /) -> None:
         if self.size > self.mask:
             self.grow()
         poke(self.ring, self.slot(self.size), item)
@@ -52,7 +60,7 @@ class Deque:
         if self.most is not None and self.size > self.most:
             self.popleft()
 
-    def appendleft(self, item: Any, /) -> None:
+    def appendleft(self, item: object, /) -> None:
         if self.size > self.mask:
             self.grow()
         self.head = as_size(self.slot(-1))
@@ -61,13 +69,13 @@ class Deque:
         if self.most is not None and self.size > self.most:
             self.pop()
 
-    def pop(self) -> Any:
+    def pop(self) -> object:
         if not self.size:
             raise IndexError
         self.set_size(self.size - 1)
         return peek(self.ring, self.slot(self.size))
 
-    def popleft(self) -> Any:
+    def popleft(self) -> object:
         if not self.size:
             raise IndexError
         item = peek(self.ring, self.head)
@@ -75,15 +83,15 @@ class Deque:
         self.set_size(self.size - 1)
         return item
 
-    def extend(self, items: Any, /) -> None:
+    def extend(self, items: Iterable[object], /) -> None:
         for item in items:
             self.append(item)
 
-    def extendleft(self, items: Any, /) -> None:
+    def extendleft(self, items: Iterable[object], /) -> None:
         for item in items:
             self.appendleft(item)
 
-    def __iadd__(self, items: Any) -> Any:
+    def __iadd__(self, items: Iterable[object]) -> Self:
         self.extend(items)
         return self
 
@@ -94,6 +102,7 @@ class Deque:
         return Deque(self, self.most)
 
     def rotate(self, count: int = 1, /) -> None:
+        """Rotate by moving items from one end to the other, in whichever direction takes fewer moves."""
         turns = index_of(count) % self.size if self.size > 1 else 0
         if self.size > 1:
             self.set_size(self.size)  # Python takes even a whole turn for a change
@@ -103,14 +112,15 @@ class Deque:
             self.append(self.popleft())
 
     def checked(self, index: int) -> int:
+        """Return the index from 0 that a Python index stands for, or raise IndexError."""
         if not -self.size <= index_of(index) < self.size:
             raise IndexError
         return index + self.size if index < 0 else index
 
-    def __getitem__(self, index: int) -> Any:
+    def __getitem__(self, index: int) -> object:
         return peek(self.ring, self.slot(self.checked(index)))
 
-    def __setitem__(self, index: int, item: Any) -> None:
+    def __setitem__(self, index: int, item: object) -> None:
         poke(self.ring, self.slot(self.checked(index)), item)
 
     def __delitem__(self, index: int) -> None:
@@ -118,26 +128,27 @@ class Deque:
             self[at] = self[at + 1]
         self.pop()
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[object]:
         return each_item(self, self.edits, 1)
 
-    def __reversed__(self) -> Any:
+    def __reversed__(self) -> Iterator[object]:
         return each_item(self, self.edits, -1)
 
-    def count(self, wanted: Any, /) -> int:
+    def count(self, wanted: object, /) -> int:
         return sum(same(item, wanted) for item in self)
 
-    def index(self, wanted: Any, /) -> int:
+    def index(self, wanted: object, /) -> int:
         for index, item in enumerate(self):
             if same(item, wanted):
                 return index
         raise ValueError
 
-    def remove(self, wanted: Any, /) -> None:
+    def remove(self, wanted: object, /) -> None:
         del self[self.index(wanted)]
 
 
-def each_item(queue: Deque, edits: int, step: int) -> Iterator[Any]:
+def each_item(queue: Deque, edits: int, step: int) -> Iterator[object]:
+    """Yield the items, in reverse if `step` is -1. A change meanwhile leaves the seed undecided."""
     size = queue.size
     for turn in range(size + 1):
         if queue.edits != edits:

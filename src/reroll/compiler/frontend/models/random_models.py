@@ -1,4 +1,8 @@
-"""A `random.Random` that the filter seeds itself: the Mersenne Twister, under Python's own source for the calls."""
+"""A `random.Random` that the filter seeds itself.
+
+What CPython writes in C is modelled here: the Mersenne Twister (MT19937), with the constants of its reference code. The
+other methods, such as `shuffle`, are compiled from Python's own source.
+"""
 
 import inspect
 import random
@@ -13,6 +17,7 @@ _randrange: Any = random.Random.randrange
 
 
 def _first_words() -> tuple[int, ...]:
+    """Return the state that the reference's `init_by_array` begins from, which is the same for every seed."""
     words = [19650218]
     for at in range(1, _SIZE):
         words.append((1812433253 * (words[-1] ^ (words[-1] >> 30)) + at) & _WORD)
@@ -23,12 +28,13 @@ _FIRST_WORDS = _first_words()
 
 
 class Random:
-    def __init__(self, x: Any = None) -> None:
+    def __init__(self, x: object = None) -> None:
         self.words = [0] * _SIZE
         self.seed(x)
 
     @outlined
-    def seed(self, a: Any = None) -> None:
+    def seed(self, a: object = None) -> None:
+        """Do `init_by_array`, with the seed's one or two 32-bit words as the key."""
         if type(a) is not int:
             refuse("random.Random with no seed, or one that is not an int", "seed it with an int")
         if abs(a) >> 64:
@@ -46,6 +52,7 @@ class Random:
 
     @outlined
     def next_word(self) -> int:
+        """Twist the oldest word and temper it. This gives the same words as twisting all 624 at once."""
         words, at = self.words, self.oldest
         self.oldest = following = (at + 1) % _SIZE
         joined = (words[at] & 2**31) | (words[following] & (2**31 - 1))
@@ -65,8 +72,8 @@ class Random:
             return self.next_word() >> (32 - count)
         return self.next_word() | ((self.next_word() >> (64 - count)) << 32)
 
-    def randrange(self, start: Any, stop: Any = None, step: Any = MISSING) -> Any:
-        """Python's own finds out with `is` whether it was given a step, which cannot be compiled."""
+    def randrange(self, start: int, stop: int | None = None, step: int = MISSING) -> int:
+        """Call Python's own `randrange` so that its test of whether it was given a step, by `is`, can be compiled."""
         if step is MISSING:
             return _randrange(self, 0, start) if stop is None else _randrange(self, start, stop)
         return _randrange(self, start, stop, step)
@@ -78,6 +85,7 @@ class Random:
         return number
 
 
+# Borrow the other public methods, except `getstate` and `setstate`, since the state here has another form.
 for _name, _member in vars(random.Random).items():
     if (
         inspect.isfunction(_member)

@@ -1,8 +1,18 @@
-"""Sets. One whose order nothing depends on is a `Table`. Any other goes through the steps that CPython's does."""
+"""Sets and frozensets.
+
+A set whose order nothing depends on is a `Table`. Any other is kept in `Slots`, and each operation on it must take the
+very steps that CPython takes, since those decide the order. `is_order_seen` chooses between the two at compile time.
+That is why the functions here copy CPython's choices, such as which operand to loop over.
+
+A helper takes the operand of unknown type first, so that `for_member` can compile it for each of that operand's types.
+Such an operand is `Any`: it may be any iterable, and has `slots` only if it is a model.
+"""
+
+from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, Self
 
 from reroll.compiler.frontend.core.values import STANDS_FOR
 from reroll.compiler.frontend.models import bit_tables, guessed_masks
@@ -23,25 +33,27 @@ from reroll.compiler.frontend.models.primitives import (
     unrolled,
     update_by,
 )
+from reroll.compiler.frontend.models.protocols import Entry, SetLike
 from reroll.compiler.frontend.models.set_order import Slots, each_key
 from reroll.compiler.frontend.models.table_models import Table
 
-_ISSUBSET_STOPS_EARLY = sys.version_info >= (3, 12)  # and leaves the rest of an iterator
+# From Python 3.12 on, `issubset` stops reading an iterator once it has met all the set's items.
+_ISSUBSET_STOPS_EARLY = sys.version_info >= (3, 12)
 
 
-def _is_set(value: Any) -> bool:
+def _is_set(value: object) -> bool:
     return isinstance(value, (set, frozenset))
 
 
-def in_any_order(items: Any) -> Any:
-    """A set's items, for a use that does not depend on their order."""
+def in_any_order(items: Any) -> Iterable[object]:
+    """Return a set's items, for a use that does not depend on their order. Any other iterable is returned as it is."""
     if not _is_set(items):
         return items
     return constant(tuple, items) if is_shared(items) else items.in_any_order()
 
 
-def _source(items: Any, result: Any) -> Any:
-    """The items that are to be put in `result`. Their order matters if the order of `result` does."""
+def _source(items: Any, result: FrozenSet) -> Iterable[object]:
+    """Return the items that are to be put in `result`. If the order of `result` is seen, so is theirs."""
     if not is_order_seen(result) or not _is_set(items):
         return in_any_order(items)
     if not is_shared(items):
@@ -50,11 +62,12 @@ def _source(items: Any, result: Any) -> Any:
     return in_any_order(items)
 
 
-def _new_like(model: Any) -> Any:
+def _new_like(model: object) -> FrozenSet:
     return FrozenSet() if isinstance(model, frozenset) else Set()
 
 
-def _merge(other: Any, result: Any) -> None:
+def _merge(other: Any, result: FrozenSet) -> None:
+    """Add the items of any iterable to `result`."""
     if shares_keys(result, other):
         bit_tables.combine(result, other, "or")
         return
@@ -70,13 +83,14 @@ def _merge(other: Any, result: Any) -> None:
         result.put(item)
 
 
-def _copy(items: Any) -> Any:
+def _copy(items: SetLike) -> FrozenSet:
     result = _new_like(items)
     for_member(_merge, items, result)
     return result
 
 
-def _intersection(other: Any, items: Any) -> Any:
+def _intersection(other: Any, items: SetLike) -> FrozenSet:
+    """Return the intersection as a new set. Of two sets, CPython loops over the smaller."""
     result = _new_like(items)
     if _is_set(other) and shares_keys(result, items) and shares_keys(result, other):
         bit_tables.combine(result, items, "or")
@@ -92,7 +106,8 @@ def _intersection(other: Any, items: Any) -> Any:
     return result
 
 
-def _put_common(result: Any, items: Any, others: Any) -> None:
+def _put_common(result: FrozenSet, items: Iterable[object], others: SetLike) -> None:
+    """Put in `result` each of the items that is also among the others."""
     if isinstance(items, frozenset) and isinstance(others, frozenset) and is_order_seen(result):
         result.slots.is_exact = False  # they may be one object, which CPython would copy
     for item in _source(items, result):
@@ -102,7 +117,7 @@ def _put_common(result: Any, items: Any, others: Any) -> None:
                 break
 
 
-def _discard_all(other: Any, items: Any) -> None:
+def _discard_all(other: Iterable[object], items: FrozenSet) -> None:
     if shares_keys(items, other):
         bit_tables.combine(items, other, "without")
         return
@@ -115,7 +130,8 @@ def _discard_all(other: Any, items: Any) -> None:
         items.slots.shed_dummies()
 
 
-def _difference(other: Any, items: Any) -> Any:
+def _difference(other: Any, items: SetLike) -> FrozenSet:
+    """Return `items - other`. If `items` is over four times as large, CPython copies it and discards from the copy."""
     result = _new_like(items)
     is_by_words = shares_keys(result, items) and shares_keys(result, other)
     can_look_up = (_is_set(other) or type(other) is dict) and not is_by_words
@@ -129,7 +145,8 @@ def _difference(other: Any, items: Any) -> Any:
     return result
 
 
-def _toggle_all(other: Any, items: Any) -> None:
+def _toggle_all(other: Iterable[object], items: FrozenSet) -> None:
+    """Remove from `items` each item of `other` that it has, and add each that it lacks."""
     if shares_keys(items, other):
         bit_tables.combine(items, other, "xor")
         return
@@ -142,7 +159,7 @@ def _toggle_all(other: Any, items: Any) -> None:
 
 
 @outlined
-def _is_within(items: Any, others: Any) -> bool:
+def _is_within(items: SetLike, others: SetLike) -> bool:
     for item in in_any_order(items):
         if item not in others:
             return False
@@ -150,7 +167,7 @@ def _is_within(items: Any, others: Any) -> bool:
 
 
 def compare(a: Any, b: Any, name: str) -> bool:
-    """Compare two sets. `name` is eq, lt or le."""
+    """Compare two sets. `name` is "eq", "lt" or "le"."""
     if name != "lt" and (shares_keys(a, b) or shares_keys(b, a)):
         return bit_tables.is_none_left(b if is_shared(a) else a, a, b, "xor" if name == "eq" else "without")
     fits = len(a) == len(b) if name == "eq" else len(a) < len(b) if name == "lt" else len(a) <= len(b)
@@ -160,35 +177,35 @@ def compare(a: Any, b: Any, name: str) -> bool:
 class SetMethods:
     """What any set can do, even one that was made outside the filter."""
 
-    def copy(self: Any) -> Any:
+    def copy(self: SetLike) -> SetLike:
         return self if isinstance(self, frozenset) else _copy(self)
 
-    def union(self: Any, *others: Any) -> Any:
+    def union(self: SetLike, *others: Iterable[object]) -> FrozenSet:
         result = _copy(self)
         for other in unrolled(others):
             if not (isinstance(other, set) and other is self):
                 for_member(_merge, other, result)
         return result
 
-    def intersection(self: Any, first: Any, /, *others: Any) -> Any:
+    def intersection(self: SetLike, first: Iterable[object], /, *others: Iterable[object]) -> FrozenSet:
         result = for_member(_intersection, first, self)
         for other in unrolled(others):
             result = for_member(_intersection, other, result)
         return result
 
-    def difference(self: Any, first: Any, /, *others: Any) -> Any:
+    def difference(self: SetLike, first: Iterable[object], /, *others: Iterable[object]) -> FrozenSet:
         result = for_member(_difference, first, self)
         for other in unrolled(others):
             for_member(_discard_all, other, result)
         return result
 
-    def symmetric_difference(self: Any, other: Any, /) -> Any:
+    def symmetric_difference(self: SetLike, other: Iterable[object], /) -> FrozenSet:
         result = _new_like(self)
         for_member(_merge, other, result)
         _toggle_all(self, result)
         return result
 
-    def issubset(self: Any, other: Any, /) -> bool:
+    def issubset(self: SetLike, other: Any, /) -> bool:
         if _ISSUBSET_STOPS_EARLY and not _is_set(other):
             return len(for_member(_intersection, other, self)) == len(self)
         return compare(self, other if _is_set(other) else Set(other), "le")
@@ -203,12 +220,19 @@ class SetMethods:
             return bit_tables.is_none_left(other if is_shared(self) else self, self, other, "and")
         return not any(item in self for item in in_any_order(other))
 
-    def __contains__(self: Any, item: Any) -> bool:
+    def __contains__(self: SetLike, item: object) -> bool:
         return item in self
 
 
 class FrozenSet(Table, SetMethods):
-    def __init__(self, items: Any = (), /) -> None:
+    """A frozenset that the filter makes, and the base of `Set`.
+
+    Its methods that change it are for the models' own use.
+    """
+
+    slots: Slots  # in place of the table, if the order is seen
+
+    def __init__(self, items: Iterable[object] = (), /) -> None:
         if is_order_seen(self):
             describe(self)
             self.slots = Slots()
@@ -222,36 +246,38 @@ class FrozenSet(Table, SetMethods):
     def __bool__(self) -> bool:
         return self.slots.used > 0 if is_order_seen(self) else not self.is_empty()
 
-    def __contains__(self, item: Any) -> bool:
+    def __contains__(self, item: object) -> bool:
         return self.slots.find(item) >= 0 if is_order_seen(self) else if_found(self, item, form(self).has(self, item))
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[object]:
         if not is_order_seen(self):
             return all_of(self, _keys(self.entries_unless_order_is_seen()))
         if not self.slots.is_exact:
             raise NotImplementedError
         return all_of(self, each_key(self.slots, self.slots.edits))
 
-    def in_any_order(self) -> Any:
+    def in_any_order(self) -> Iterator[object]:
         return all_of(self, each_key(self.slots, self.slots.edits) if is_order_seen(self) else Table.in_any_order(self))
 
     def has_quick_extreme(self) -> bool:
+        """Return whether `extreme` can find the least or greatest item from the bits. This is known at compile time."""
         return are_codes_in_order(self) or (not is_order_seen(self) and form(self) is guessed_masks)
 
-    def extreme(self, name: str) -> Any:
-        """Its "min" or "max". It must not be empty."""
+    def extreme(self, name: str) -> object:
+        """Return the "min" or "max" of the set, which must not be empty."""
         return form(self).extreme(self, name) if self.has_quick_extreme() else None
 
-    def put(self, item: Any) -> None:
+    def put(self, item: object) -> None:
+        """Add the item, with a note of that for `derive`."""
         adding(self, item, FrozenSet.put_plainly)
 
-    def put_plainly(self, item: Any) -> None:
+    def put_plainly(self, item: object) -> None:
         if is_order_seen(self):
             self.slots.add(item)
         else:
             update_by(Table.insert, "add", self, item)
 
-    def drop(self, item: Any) -> bool:
+    def drop(self, item: object) -> bool:
         """Remove the item, and return whether it was there."""
         self.let_shrink()
         place = self.slots.find(item) if is_order_seen(self) else self.find(item)
@@ -259,27 +285,27 @@ class FrozenSet(Table, SetMethods):
             self.slots.remove(place) if is_order_seen(self) else form(self).remove(self, place)
         return place >= 0
 
-    def discard_item(self, item: Any) -> None:
+    def discard_item(self, item: object) -> None:
         self.drop(item) if is_order_seen(self) else update_by(FrozenSet.drop, "discard", self, item)
 
 
-def _keys(entries: Any) -> Iterator[Any]:
+def _keys(entries: Iterator[Entry]) -> Iterator[object]:
     for key, _ in entries:
         yield key
 
 
 class Set(FrozenSet):
-    def add(self, item: Any, /) -> None:
+    def add(self, item: object, /) -> None:
         self.put(item)
 
-    def discard(self, item: Any, /) -> None:
+    def discard(self, item: object, /) -> None:
         self.discard_item(item)
 
-    def remove(self, item: Any, /) -> None:
+    def remove(self, item: object, /) -> None:
         if not self.drop(item):
             raise KeyError
 
-    def pop(self) -> Any:
+    def pop(self) -> object:
         see_order(self)
         if not self:
             raise KeyError
@@ -288,18 +314,18 @@ class Set(FrozenSet):
     def clear(self) -> None:
         self.slots.clear() if is_order_seen(self) else self.start()
 
-    def update(self, *others: Any) -> None:
+    def update(self, *others: Iterable[object]) -> None:
         for other in unrolled(others):
             for_member(_merge, other, self)
 
-    def difference_update(self, *others: Any) -> None:
+    def difference_update(self, *others: Iterable[object]) -> None:
         for other in unrolled(others):
             for_member(_discard_all, other, self)
 
-    def symmetric_difference_update(self, other: Any, /) -> None:
+    def symmetric_difference_update(self, other: Iterable[object], /) -> None:
         for_member(_toggle_all, other, self)
 
-    def intersection_update(self, other: Any, /) -> None:
+    def intersection_update(self, other: Iterable[object], /) -> None:
         if _is_set(other) and shares_keys(self, other):
             bit_tables.combine(self, other, "and")
             return
@@ -313,38 +339,39 @@ class Set(FrozenSet):
             self.start()
             _merge(common, self)
 
-    def __ior__(self, other: Any) -> Any:
+    def __ior__(self, other: Iterable[object]) -> Self:
         self.update(_operand(other))
         return self
 
-    def __isub__(self, other: Any) -> Any:
+    def __isub__(self, other: Iterable[object]) -> Self:
         self.difference_update(_operand(other))
         return self
 
-    def __iand__(self, other: Any) -> Any:
+    def __iand__(self, other: Iterable[object]) -> Self:
         self.intersection_update(_operand(other))
         return self
 
-    def __ixor__(self, other: Any) -> Any:
+    def __ixor__(self, other: Iterable[object]) -> Self:
         self.symmetric_difference_update(_operand(other))
         return self
 
 
-def _operand(other: Any) -> Any:
+def _operand(other: Iterable[object]) -> Iterable[object]:
+    """Return the right side of an operator such as `|=`, which unlike a method takes only a set."""
     if not _is_set(other):
         raise NotImplementedError
     return other
 
 
-def in_unknown_order(items: Any) -> Any:
-    """A set that CPython builds by other steps. A seed that sees its order is left to Python."""
+def in_unknown_order(items: Iterable[object]) -> Set:
+    """Return a set that CPython builds by steps which are not modelled. A seed that sees its order is undecided."""
     result = Set(items)
     if is_order_seen(result):
         result.slots.is_exact = False
     return result
 
 
-def frozen(items: Any = (), /) -> Any:
+def frozen(items: Iterable[object] = (), /) -> SetLike:
     return items if type(items) is frozenset else FrozenSet(items)
 
 

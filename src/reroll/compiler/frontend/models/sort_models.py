@@ -1,9 +1,14 @@
-"""Sorting, heaps and bisection. Where the order of comparisons can matter, it is CPython's."""
+"""Sorting, heaps and bisection.
+
+Every stable sort gives the same result for *plain* keys (see `is_plain_key`), so those get whichever sort is quickest.
+For other keys the order of the comparisons can matter, and it is then CPython's.
+"""
 
 import bisect
 import functools
 import heapq
 import sys
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from types import GeneratorType
 from typing import Any
@@ -27,14 +32,19 @@ from reroll.compiler.frontend.models.primitives import (
     sort_short,
     unrolled,
 )
+from reroll.compiler.frontend.models.protocols import IsLess, Item, ItemList, KeyFunction, Ordered, Sortable
 
 _MAX_IN_LANES = 100  # items; the network takes quadratic time, so the general tier sorts more of them far sooner
 _RUN = 6  # items that are sorted by insertion before merging begins
 _SHORT = 64  # CPython sorts fewer items than this by binary insertion alone
+# From Python 3.13 on, a descending run may have equal items in it.
 _FINDS_EQUAL_RUNS = sys.version_info >= (3, 13)
 
 
-def reverse(items: Any, start: int = 0, stop: int | None = None) -> None:
+_Compare = Callable[[object, object], float]
+
+
+def reverse(items: ItemList[Item], start: int = 0, stop: int | None = None) -> None:
     end = len(items) if stop is None else stop
     for offset in range((end - start) // 2):
         low, high = start + offset, as_size(end - 1 - offset)
@@ -43,26 +53,27 @@ def reverse(items: Any, start: int = 0, stop: int | None = None) -> None:
         poke(items, high, first)
 
 
-def are_plain(keys: Any) -> bool:
+def are_plain(keys: Iterable[object]) -> bool:
     for key in keys:
         if not is_plain_key(key):
             return False
     return True
 
 
-def _is_less(a: Any, b: Any) -> bool:
+def _is_less(a: Ordered, b: Ordered) -> bool:
     return bool(a < b)
 
 
-def _has_less_key(a: Any, b: Any) -> bool:
+def _has_less_key(a: tuple[Ordered, object], b: tuple[Ordered, object]) -> bool:
     return bool(a[0] < b[0])
 
 
-def sort(items: Any, is_reversed: bool) -> None:
+def sort(items: ItemList[Any], is_reversed: bool) -> None:
     _sort(items, _is_less, are_plain(items), bool(is_reversed))
 
 
-def sorted_(iterable: Any, /, *, key: Any = None, reverse: bool = False) -> list[Any]:
+def sorted_(iterable: Any, /, *, key: KeyFunction[Any] | None = None, reverse: bool = False) -> list[object]:
+    """Do `sorted`. A set or dict is gone through in any order where that cannot change the result."""
     if key is None:
         if reverse is False and are_codes_in_order(iterable):
             return list(iterable.in_any_order())
@@ -74,7 +85,7 @@ def sorted_(iterable: Any, /, *, key: Any = None, reverse: bool = False) -> list
         sort(items, reverse)
         return items
     if has_special(iterable, "in_any_order"):  # a set or a dict, whose items need not be listed first
-        pairs: list[Any] = []
+        pairs: list[tuple[Ordered, object]] = []
         for item in iterable:
             pairs.append((rank := key(item), item))
             note_sorted(pairs, rank, item)
@@ -85,7 +96,8 @@ def sorted_(iterable: Any, /, *, key: Any = None, reverse: bool = False) -> list
 
 
 @outlined
-def _sort(items: Any, is_less: Any, is_plain: bool, is_reversed: bool) -> None:
+def _sort(items: ItemList[Any], is_less: IsLess[Any], is_plain: bool, is_reversed: bool) -> None:
+    """Sort in place. As in CPython, a reversed sort reverses the list before and after, which keeps it stable."""
     if len(items) < 2:
         return
     if is_constant(is_reversed) and is_plain:
@@ -110,8 +122,8 @@ def _sort(items: Any, is_less: Any, is_plain: bool, is_reversed: bool) -> None:
         reverse(items)
 
 
-def _exchange_neighbours(items: Any, is_less: Any) -> None:
-    """A sorting network. It is stable, and no index depends on the items."""
+def _exchange_neighbours(items: ItemList[Item], is_less: IsLess[Item]) -> None:
+    """Sort by insertion, as a sorting network: it is stable, and no index depends on the items."""
     for end in range(1, len(items)):
         for at in range(end, 0, -1):
             before, item = peek(items, at - 1), peek(items, at)
@@ -120,7 +132,8 @@ def _exchange_neighbours(items: Any, is_less: Any) -> None:
                 poke(items, at, before)
 
 
-def _merge_sort(items: Any, is_less: Any) -> None:
+def _merge_sort(items: ItemList[Item], is_less: IsLess[Item]) -> None:
+    """Sort runs of `_RUN` items by insertion, and then merge them. A list of up to two runs is sorted as one."""
     size = len(items)
     run = size if size <= 2 * _RUN else _RUN
     for start in range(0, size, run):
@@ -135,7 +148,8 @@ def _merge_sort(items: Any, is_less: Any) -> None:
 
 
 @outlined
-def _merge_runs(items: Any, is_less: Any) -> None:
+def _merge_runs(items: ItemList[Item], is_less: IsLess[Item]) -> None:
+    """Merge sorted runs of `_RUN` items from the bottom up, back and forth between the list and a spare one."""
     size, width = len(items), as_size(_RUN)
     source, target = items, blank_list(size)
     while width < size:
@@ -147,7 +161,10 @@ def _merge_runs(items: Any, is_less: Any) -> None:
             poke(items, index, peek(source, index))
 
 
-def _merge(source: Any, target: Any, start: int, middle: int, end: int, is_less: Any) -> None:
+def _merge(
+    source: ItemList[Item], target: ItemList[Item], start: int, middle: int, end: int, is_less: IsLess[Item]
+) -> None:
+    """Merge `source[start:middle]` with `source[middle:end]` into `target[start:end]`, with no branch on the items."""
     left, right, at = as_size(start), as_size(middle), as_size(start)
     while left < middle and right < end:
         a, b = peek(source, left), peek(source, right)
@@ -159,14 +176,18 @@ def _merge(source: Any, target: Any, start: int, middle: int, end: int, is_less:
         poke(target, at + offset, peek(source, rest + offset))
 
 
-def _ascends_until(items: Any, is_less: Any, count: int) -> int:
+def _ascends_until(items: ItemList[Item], is_less: IsLess[Item], count: int) -> int:
+    """Return the length of the ascending run at the start, given that its first `count` items ascend."""
     while count < len(items) and not is_less(items[count], items[count - 1]):
         count += 1
     return count
 
 
-def _first_run(items: Any, is_less: Any) -> int:
-    """Put the run at the start in ascending order, and return its length."""
+def _first_run(items: ItemList[Item], is_less: IsLess[Item]) -> int:
+    """Put the run at the start in ascending order and return its length, as CPython's `count_run` does.
+
+    A descending run is reversed. Each stretch of equal items in it is reversed first, so that they keep their order.
+    """
     size, count = len(items), _ascends_until(items, is_less, 1)
     if count == size or (count > 1 and (not _FINDS_EQUAL_RUNS or is_less(items[0], items[count - 1]))):
         return count
@@ -186,7 +207,8 @@ def _first_run(items: Any, is_less: Any) -> int:
     return _ascends_until(items, is_less, count) if _FINDS_EQUAL_RUNS else count
 
 
-def _binary_insertion(items: Any, is_less: Any, in_order: int) -> None:
+def _binary_insertion(items: ItemList[Item], is_less: IsLess[Item], in_order: int) -> None:
+    """Sort by binary insertion, as CPython does, a list whose first `in_order` items are sorted."""
     for end in range(in_order, len(items)):
         item, lo, hi = items[end], 0, end
         while lo < hi:
@@ -202,28 +224,36 @@ def _binary_insertion(items: Any, is_less: Any, in_order: int) -> None:
 
 @dataclass
 class Compared(Wrapper):
-    compare: Any
-    item: Any
+    """A key that `cmp_to_key` has made for one item."""
 
-    def __lt__(self, other: Any) -> Any:
+    compare: _Compare
+    item: object
+
+    def __lt__(self, other: "Compared") -> bool:
         return self.compare(self.item, other.item) < 0
 
-    def __gt__(self, other: Any) -> Any:
+    def __gt__(self, other: "Compared") -> bool:
         return self.compare(self.item, other.item) > 0
 
-    def __eq__(self, other: Any) -> Any:
+    def __eq__(self, other: Any) -> bool:
         return self.compare(self.item, other.item) == 0
 
 
 @dataclass
 class Comparing(Wrapper):
-    compare: Any
+    """What `cmp_to_key` returns."""
 
-    def __call__(self, item: Any) -> Compared:
+    compare: _Compare
+
+    def __call__(self, item: object) -> Compared:
         return Compared(self.compare, item)
 
 
-def _rise(heap: Any, top: int, at: int, item: Any) -> None:
+def _rise(heap: list[Sortable], top: int, at: int, item: Sortable) -> None:
+    """Put the item in the hole at `at`, or move it up towards `top` past greater parents.
+
+    This is heapq's `_siftdown`.
+    """
     while at > top:
         above = (at - 1) >> 1
         parent = peek(heap, above)
@@ -235,8 +265,10 @@ def _rise(heap: Any, top: int, at: int, item: Any) -> None:
 
 
 @outlined
-def _sink(heap: Any, top: int, item: Any) -> None:
-    """The smaller child moves up all the way, and the item then rises from the bottom."""
+def _sink(heap: list[Sortable], top: int, item: Sortable) -> None:
+    """Fill the hole at `top`, as heapq's `_siftup` does: smaller children move up, and the item rises
+    from the bottom.
+    """
     size, at = len(heap), as_size(top)
     while (child := 2 * at + 1) < size:
         if child + 1 < size:
@@ -246,7 +278,8 @@ def _sink(heap: Any, top: int, item: Any) -> None:
     _rise(heap, top, at, item)
 
 
-def _own_list(heap: Any) -> None:
+def _own_list(heap: list[Sortable]) -> None:
+    """Check that the heap is a list which this seed may change, since `poke` checks nothing."""
     if not isinstance(heap, list):
         raise NotImplementedError
     if heap:
@@ -254,13 +287,13 @@ def _own_list(heap: Any) -> None:
 
 
 @outlined
-def heappush(heap: Any, item: Any) -> None:
+def heappush(heap: list[Sortable], item: Sortable) -> None:
     list.append(heap, item)
     _rise(heap, 0, as_size(len(heap) - 1), item)
 
 
 @outlined
-def heappop(heap: Any) -> Any:
+def heappop(heap: list[Sortable]) -> Sortable:
     last = list.pop(heap)
     if not heap:
         return last
@@ -269,24 +302,25 @@ def heappop(heap: Any) -> Any:
     return least
 
 
-def heapreplace(heap: Any, item: Any) -> Any:
+def heapreplace(heap: list[Sortable], item: Sortable) -> Sortable:
     _own_list(heap)
     least = heap[0]
     _sink(heap, 0, item)
     return least
 
 
-def heappushpop(heap: Any, item: Any) -> Any:
+def heappushpop(heap: list[Sortable], item: Sortable) -> Sortable:
     return heapreplace(heap, item) if heap and heap[0] < item else item
 
 
-def heapify(heap: Any) -> None:
+def heapify(heap: list[Sortable]) -> None:
     _own_list(heap)
     for top in range(len(heap) // 2 - 1, -1, -1):
         _sink(heap, top, heap[top])
 
 
-def _best(count: int, iterable: Any, key: Any, is_reversed: bool) -> list[Any]:
+def _best(count: int, iterable: Iterable[Item], key: KeyFunction[Item] | None, is_reversed: bool) -> list[Item]:
+    """Return the `count` least or greatest items, by sorting them all. The keys must be plain."""
     if count <= 0:
         raise NotImplementedError
     if has_special(iterable, "__next__") and not isinstance(iterable, GeneratorType):  # Python asks it after its end
@@ -298,15 +332,17 @@ def _best(count: int, iterable: Any, key: Any, is_reversed: bool) -> list[Any]:
     return [pair[1] for pair in pairs[:count]]
 
 
-def nsmallest(n: int, iterable: Any, key: Any = None) -> list[Any]:
+def nsmallest(n: int, iterable: Iterable[Item], key: KeyFunction[Item] | None = None) -> list[Item]:
     return _best(n, iterable, key, False)
 
 
-def nlargest(n: int, iterable: Any, key: Any = None) -> list[Any]:
+def nlargest(n: int, iterable: Iterable[Item], key: KeyFunction[Item] | None = None) -> list[Item]:
     return _best(n, iterable, key, True)
 
 
-def _bisect(items: Any, wanted: Any, lo: int, hi: int | None, key: Any, is_left: bool) -> int:
+def _bisect(
+    items: Sequence[Any], wanted: Ordered, lo: int, hi: int | None, key: KeyFunction[Any] | None, is_left: bool
+) -> int:
     end = len(items) if hi is None else hi
     if lo < 0 or end > len(items) or end < 0:
         raise NotImplementedError
@@ -320,30 +356,37 @@ def _bisect(items: Any, wanted: Any, lo: int, hi: int | None, key: Any, is_left:
     return lo
 
 
-def _halved(items: Any, wanted: Any, lo: int, end: int, key: Any, is_left: bool) -> Any:
+def _halved(
+    items: Sequence[Any], wanted: Ordered, lo: int, end: int, key: KeyFunction[Any] | None, is_left: bool
+) -> tuple[int, int]:
+    """Return the half of `lo..end` in which the wanted place lies."""
     middle = (lo + end) // 2
     item = items[middle] if key is None else key(items[middle])
     is_past = not item < wanted if is_left else wanted < item
     return select(is_past, (lo, middle), (middle + 1, end))
 
 
-def bisect_left(a: Any, x: Any, lo: int = 0, hi: int | None = None, *, key: Any = None) -> int:
+def bisect_left(
+    a: Sequence[Item], x: Ordered, lo: int = 0, hi: int | None = None, *, key: KeyFunction[Item] | None = None
+) -> int:
     return _bisect(a, x, lo, hi, key, True)
 
 
-def bisect_right(a: Any, x: Any, lo: int = 0, hi: int | None = None, *, key: Any = None) -> int:
+def bisect_right(
+    a: Sequence[Item], x: Ordered, lo: int = 0, hi: int | None = None, *, key: KeyFunction[Item] | None = None
+) -> int:
     return _bisect(a, x, lo, hi, key, False)
 
 
-def insort_left(a: Any, x: Any, *, key: Any = None) -> None:
+def insort_left(a: list[Sortable], x: Sortable, *, key: KeyFunction[Sortable] | None = None) -> None:
     a.insert(_bisect(a, x if key is None else key(x), 0, None, key, True), x)
 
 
-def insort_right(a: Any, x: Any, *, key: Any = None) -> None:
+def insort_right(a: list[Sortable], x: Sortable, *, key: KeyFunction[Sortable] | None = None) -> None:
     a.insert(_bisect(a, x if key is None else key(x), 0, None, key, False), x)
 
 
-def cmp_to_key(compare: Any) -> Comparing:
+def cmp_to_key(compare: _Compare) -> Comparing:
     return Comparing(solid(compare))
 
 

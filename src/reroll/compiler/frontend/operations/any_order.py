@@ -9,7 +9,7 @@ from reroll.compiler.frontend.core.machine import Arrival, Machine
 from reroll.compiler.frontend.core.order_notes import Bag, Fold, Rounds, Update
 from reroll.compiler.frontend.core.symbols import Value
 from reroll.compiler.frontend.core.values import Choice, Items, Ref, class_of
-from reroll.compiler.frontend.models import dict_models
+from reroll.compiler.frontend.models import counter_models, dict_models
 from reroll.compiler.frontend.models.builtin_models import MISSING
 from reroll.compiler.frontend.operations import iteration, keys, lists, sequences, tables
 from reroll.compiler.frontend.reading import syntax
@@ -101,7 +101,7 @@ def update_item(
     """
     key, since, cls = m.solid(key), len(m.order_notes), table.heap.cls
     factory = table.heap.slot("make_value").read(m.unit) if cls is dict_models.DefaultDict else None
-    starts_at_zero = cls is dict_models.Counter or factory == layout.type_of(m, int)
+    starts_at_zero = cls is counter_models.Counter or factory == layout.type_of(m, int)
     if starts_at_zero and class_of(amount) is int:
         old = new = update(m, table, "count", key, partial(m.call, dict_models.Dict.add_to, table, key, amount))
     else:

@@ -21,6 +21,7 @@ from reroll.compiler.frontend.core.values import SharedChange, Union, class_of
 from reroll.compiler.frontend.models import (
     binary_models,
     builtin_models,
+    counter_models,
     dict_models,
     digest_models,
     format_models,
@@ -284,6 +285,7 @@ _MODELS: dict[Any, Any] = {
     **random_models.MODELS,
     **sort_models.MODELS,
     **dict_models.MODELS,
+    **counter_models.MODELS,
     **set_models.MODELS,
     math.dist: number_models.distance,
 }

@@ -24,6 +24,7 @@ from reroll.compiler.frontend.core.values import (
     model_class,
 )
 from reroll.compiler.frontend.models import (
+    counter_models,
     dict_models,
     integer_models,
     numpy_models,
@@ -164,7 +165,7 @@ def _binary_on_containers(m: Machine, name: str, a: Value, b: Value) -> Value:
     if issubclass(first, _SETS) and issubclass(second, _SETS) and name in set_models.OPERATORS:
         return m.call(set_models.OPERATORS[name], a, b)
     if first is second is Counter and name in ("add", "sub"):  # the first is shared
-        return m.call(dict_models.Counter.combined, a, b, 1 if name == "add" else -1)
+        return m.call(counter_models.Counter.combined, a, b, 1 if name == "add" else -1)
     if {first, second} <= {dict, defaultdict} and name == "or_":
         return m.call(dict_models.merged, a, b)
     return _constant_result(m, getattr(operator, name), a, b)
