@@ -94,7 +94,7 @@ def gpu(stand_in, monkeypatch, tmp_path):
     loaded, load = [], Device.load
     monkeypatch.setattr(Device, "load", lambda device, ptx, name: loaded.append(ptx) or load(device, ptx, name))
     monkeypatch.setattr("reroll.sweep.hardware.gpu.CHECKED", 2048)
-    monkeypatch.setattr("reroll.sweep.hardware.gpu.WORTH_TUNING", math.inf)
+    monkeypatch.setattr("reroll.sweep.hardware.gpu.WORTH_OTHER_KERNELS", math.inf)
     yield loaded
     assert stand_in is None or ctypes.c_int.in_dll(stand_in, "unreleased").value == 0
     for ptx in loaded if shutil.which("ptxas") else ():
@@ -103,7 +103,7 @@ def gpu(stand_in, monkeypatch, tmp_path):
 
 @pytest.fixture
 def tuned(monkeypatch, gpu):
-    monkeypatch.setattr("reroll.sweep.hardware.gpu.WORTH_TUNING", 0)
+    monkeypatch.setattr("reroll.sweep.hardware.gpu.WORTH_OTHER_KERNELS", 0)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,10 @@
 """Comparing kernels with CPython all through a search, for a few percent of its time.
 
-The points are those that compiled code picks for the branches that they take, and then others from all over the range.
+The checker earns credit, in seconds, as the search runs, and spends it after each part. It first checks the picks: the
+points that compiled code has noted for the branches that they take (see `coverage`). What is left goes on points from
+all over the range. At each point it compares the sieve's verdict, and the evidence of each witness. A witness is a
+second build of the filter that also puts out digests of its branches, draws and results, and so shows a fault even
+where the verdict is right by chance.
 """
 
 import ctypes
@@ -12,7 +16,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from reroll import watchdog
 from reroll.compiler.backend.body import Shape
@@ -32,21 +36,25 @@ from reroll.sweep.coverage import Coverage, MarkedKernel, Pick
 from reroll.sweep.derived import may_rule_out_errors
 from reroll.sweep.program import Tier, final_state
 from reroll.sweep.scouting import Scout, analysis_of, scout_for
-from reroll.sweep.spaces.base import Controls, Space, size_of
+from reroll.sweep.spaces.base import Buffers, Controls, Space, StopFlag, size_of
 
 if TYPE_CHECKING:
     from reroll.sweep.sweep import Sweep
 
-SHARE, SCOUTING_SHARE = 0.03, 0.01  # of the search's time
-MAX_CREDIT = 0.05  # seconds of that share that can be saved up
-FIRST_SECONDS = 0.01  # before it begins
+SHARE, SCOUTING_SHARE = 0.03, 0.01  # of the search's time: for comparing with CPython, and for the scout
+MAX_CREDIT = 0.05  # seconds that can be saved up, so that no check holds the search up for longer
+FIRST_SECONDS = 0.01  # of credit, with which the first search of a compilation begins
 # Besides the share, however short the search is: for the first point of each edge, and for its further ones.
 FIRST_PICKS_SECONDS, LATER_PICKS_SECONDS = 0.5, 0.04
 FREE_SECONDS = 0.05  # for building witnesses, however short the search is
+WITNESS_SHARE = 0.06  # of the search's time, which building a witness may take besides
+# About what building one takes, as a share of the first compiling.
+_WITNESS_COSTS = {Tier.VECTOR: 1, Tier.GENERAL: 1 / 3}
 FEW_POINTS = 500  # a search of fewer has no witness
 _POINTS = 16  # in a row, at each place that is checked
-_CHECKS_A_SECOND = 2000  # of a kernel's time, which also sifts the points after those
-_PARTS = ("the verdict", "the branches taken", "the draws and results", "the final state")
+_SIFTING_SECONDS = 0.0005  # that a kernel runs on from each such place, to find a hit to check as well
+_PARTS = ("the verdict", "the branches taken", "the draws and results", "the final state")  # a witness's outputs
+_RAISED = -1  # stands for CPython's verdict where the filter raises, and equals no kernel's
 
 
 class Disagreement(RerollError):
@@ -68,22 +76,20 @@ def lower_tier(difference: Disagreement, watcher: Watcher) -> Tier:
 class Witness:
     """A build of the filter that also puts out its evidence. It stands in for a sieve, and keeps what it saw."""
 
-    def __init__(self, tier: Tier, kernel: Any, ignored: set[Line]) -> None:
+    def __init__(self, tier: Tier, kernel: Kernel | GeneralKernel, ignored: set[Line]) -> None:
         self.tier, self.observer, self._kernel = tier, Observer(ignored), kernel
         self._scratch = zeroed_memory(kernel.scratch_bytes)
-        self._offsets, self._out = (
-            (ctypes.c_uint16 * MAX_GROUP_LANES)(*range(_POINTS)),
-            (ctypes.c_uint64 * (4 * BLOCK))(),
-        )
+        self._offsets = (ctypes.c_uint16 * MAX_GROUP_LANES)(*range(_POINTS))
+        self._out = (ctypes.c_uint64 * (len(_PARTS) * BLOCK))()
         self._rows: list[list[int]] = []
 
     def rows_at(self, space: Space, points: range) -> dict[int, list[int]]:
         """The verdict and the evidence at each of a few points."""
         self._rows = []
-        space.sift(self, points.start, len(points), Controls(), True)  # type: ignore[arg-type]
+        space.sift(self, points.start, len(points), Controls(), True)
         return dict(zip(points, self._rows, strict=False))
 
-    def sift(self, first: int, count: int, buffers: Any, stop: Any, list_hits: bool) -> Sifted:
+    def sift(self, first: int, count: int, buffers: Buffers, stop: StopFlag, list_hits: bool) -> Sifted:
         self._kernel.call(self._offsets, count, first % 2**64, self._out, buffers, self._scratch, stop)
         self._rows += [self._out[lane::BLOCK] for lane in range(count)]
         return Sifted(count, 0, [])
@@ -93,12 +99,13 @@ class Witness:
 class Trust:
     """How far the kernels of one compilation have been checked. A repeated search goes on from here."""
 
-    witnesses: dict[Tier, Witness | None] = field(default_factory=dict)
+    witnesses: dict[Tier, Witness | None] = field(default_factory=dict)  # None where none could be built
     coverages: dict[MarkedKernel, Coverage] = field(default_factory=dict)
     scout: Scout | None = None
     has_sought_scout: bool = False
     picks: list[Pick] = field(default_factory=list)  # a heap of those that wait
     agreed: dict[int, int] = field(default_factory=dict)  # the rank of each pick that has been checked
+    # What is left of the free times:
     first_seconds: float = FIRST_SECONDS
     seconds_for_first_picks: float = FIRST_PICKS_SECONDS
     seconds_for_later_picks: float = LATER_PICKS_SECONDS
@@ -114,8 +121,11 @@ class Checker:
 
     def __init__(self, sweep: "Sweep", trust: Trust) -> None:
         self._sweep, self.trust, self._controls = sweep, trust, Controls()
-        self._credit, trust.first_seconds, self._last = trust.first_seconds, 0.0, _clocks()
-        self._sees_every_point = self._has_scouted_ahead = False
+        self._credit = trust.first_seconds  # seconds that it may spend now
+        trust.first_seconds = 0.0
+        self._last = _clocks()  # since when the search has been earning credit
+        self._sees_every_point = False  # the first stage is a marked kernel, so no scout is needed
+        self._has_scouted_ahead = False
         self._lock = threading.Lock()
         self._last_stage: Sieve | None = None
         self.checked = 0
@@ -129,8 +139,8 @@ class Checker:
         sweep = self._sweep
         if sweep.tuner is None or not self._can_have_witnesses or size_of(sweep.span) < FEW_POINTS:
             return set()
-        costs = {Tier.VECTOR: sweep.compile_seconds, Tier.GENERAL: sweep.compile_seconds / 3}
-        affordable = {tier for tier in sweep.tuner.tiers if costs[tier] < FREE_SECONDS + 2 * SHARE * seconds}
+        allowed = FREE_SECONDS + WITNESS_SHARE * seconds
+        affordable = {tier for tier in sweep.tuner.tiers if _WITNESS_COSTS[tier] * sweep.compile_seconds < allowed}
         return affordable - self.trust.witnesses.keys()
 
     @property
@@ -139,6 +149,7 @@ class Checker:
         return not self._sweep.keep.outline and Engine.restore not in STAND_INS
 
     def build_witnesses(self, seconds: float) -> None:
+        """Build those that a search of this length can afford."""
         trust = self.trust
         for tier in self.lacks_witnesses(seconds):
             trust.witnesses[tier] = self._witness(tier)
@@ -162,7 +173,7 @@ class Checker:
         """A function that sifts as the space does, and has the points on rare branches checked."""
         space, last, coverages = self._sweep.space, sieve.kernels[-1], self.trust.coverages
         self._sees_every_point = sieve.kernels[0].is_general
-        if not last.is_general:
+        if not isinstance(last, MarkedKernel):
             return partial(space.sift, sieve)
         return partial(coverages.setdefault(last, Coverage(last)).sift, space, sieve)
 
@@ -196,12 +207,14 @@ class Checker:
             self._scout(points, SCOUTING_SHARE * waited)
         credit = min(self._credit + SHARE * waited, MAX_CREDIT)
         deadline = self._check_picks(processor_time() + credit)
-        turns = -(-(points.stop - points.start) // _POINTS)
-        while turns and processor_time() < deadline:
-            is_near = self._sweep.space.is_taped or turns == 1  # going far along a tape is slow
-            first = points.start + (0 if is_near else scattered(self.checked, points.stop - 1 - points.start))
-            self.check_from(first, points.stop, deadline)
-            turns = 0 if is_near else turns - 1
+        turns = -(-size_of(points) // _POINTS)
+        if turns == 1 or self._sweep.space.is_taped:  # going far along a tape is slow
+            if turns and processor_time() < deadline:
+                self.check_from(points.start, points.stop, deadline)
+        else:
+            while turns and processor_time() < deadline:
+                self.check_from(points.start + scattered(self.checked, size_of(points) - 1), points.stop, deadline)
+                turns -= 1
         self._credit, self._last = deadline - processor_time(), _clocks()
 
     def _scout(self, points: range, earned: float) -> None:
@@ -243,15 +256,16 @@ class Checker:
         """Compare a few points in a row with CPython, and also the next hit after them."""
         sweep, tuner = self._sweep, self._sweep.tuner
         assert tuner
-        count = min(end - first, max(_POINTS, min(BLOCK, int(tuner.rate / _CHECKS_A_SECOND))))
+        count = min(end - first, max(_POINTS, min(BLOCK, int(tuner.rate * _SIFTING_SECONDS))))
         part = sweep.space.sift(tuner.sieve, first, count, self._controls, True)
         verdicts = part.verdicts(first)
         points = range(first, first + min(_POINTS, part.done))
         rows = {witness: witness.rows_at(sweep.space, points) for witness in self.witnesses}
         hits = [index for index, verdict in verdicts.items() if verdict == HIT and index not in points]
+        # A hit that the stages lose, or that is only counted, would not be seen anywhere else.
         whole = self._by_last_stage(first, part.done)
         lost = [index for index, verdict in whole.items() if verdict == HIT and index not in verdicts]
-        for index in (*lost[:1], *hits[:1], *points):  # a hit that is only counted is not confirmed anywhere else
+        for index in (*lost[:1], *hits[:1], *points):
             if part.groups is not None:  # a tally tells one point's key only if that is all it has
                 alone = sweep.space.sift(tuner.sieve, index, 1, self._controls, True)
                 verdicts[index] = next(iter(alone.groups or ()), UNDECIDED)
@@ -273,11 +287,15 @@ class Checker:
             return {}
         if self._last_stage is None or self._last_stage.kernels[0] is not tuner.sieve.kernels[-1]:
             self._last_stage = Sieve(tuner.sieve.kernels[-1:])
-        count = min(count, max(_POINTS, int(tuner.first_rate / _CHECKS_A_SECOND)))
+        count = min(count, max(_POINTS, int(tuner.first_rate * _SIFTING_SECONDS)))
         return sweep.space.sift(self._last_stage, first, count, self._controls, True).verdicts(first)
 
     def disagreement(self, tier: Tier, what: str, index: int) -> Disagreement:
-        """The tiers share their front end. So if the vector tier is wrong at a point, the general one may be too."""
+        """The error to raise for a wrong kernel. It also discards the kept plans.
+
+        The tiers share their front end. So if the vector tier is wrong at a point, the general one is tried there, and
+        the error names that tier if it is wrong too.
+        """
         space, tuner = self._sweep.space, self._sweep.tuner
         if tuner:
             tuner.shelf.discard()
@@ -304,5 +322,5 @@ class Checker:
         except (RecursionError, watchdog.Endless):  # only compiled code can go that far
             return None
         except (Exception, SystemExit):  # the kernel should have left it undecided
-            plain = [MISS if may_raise else -1]
+            plain = [MISS if may_raise else _RAISED]
         return next((name for name, ours, theirs in zip(_PARTS, compiled, plain, strict=False) if ours != theirs), None)

@@ -15,7 +15,7 @@ from reroll.compiler.frontend.analysis import Analysis, analyse
 from reroll.compiler.frontend.core.values import SharedChange
 from reroll.compiler.ir.blocks import OUTGROWN
 from reroll.compiler.ir.node import reachable
-from reroll.compiler.ir.widening import LIMITS
+from reroll.compiler.ir.widening import LIMITS, Limits
 from reroll.compiler.pipeline import BUDGET
 from reroll.compiler.vectorise.strategy import SWEEP, Strategy
 from reroll.progress import Progress, Watcher
@@ -28,8 +28,9 @@ from reroll.sweep.spaces.base import Controls, Space, size_of
 FIRST_BUDGET = 140_000  # steps of vectorising; a larger filter goes to the general tier first
 MAX_UNEVEN_NODES = 600  # in loops that lanes leave one by one, as in a simulated battle
 FEW_UNDECIDED, MAX_UNDECIDED = 0.001, 0.5  # shares of the seeds: not worth another tier, and not worth this one
-_SAMPLE_PIECES, _SAMPLE_PIECE = 8, 128
-_GOLDEN = 0x9E3779B97F4A7C15  # its multiples, modulo 2**64, spread evenly
+_SAMPLE_PIECES, _SAMPLE_PIECE = 8, 128  # the sample that finds those shares has this many runs of this many points
+_FEW_PIECES = 256  # a span with fewer pieces is sampled from its start, since scattered ones would often coincide
+_GOLDEN = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio; its multiples, modulo 2**64, spread evenly
 
 
 class Undecided(NamedTuple):
@@ -41,10 +42,17 @@ class Undecided(NamedTuple):
     hint: str | None = None  # if it is something that could not be compiled
 
 
+class _GeneralAttempt(NamedTuple):
+    analysis: Analysis
+    kernel: MarkedKernel
+    share: float  # of a sample that the kernel leaves undecided
+    undecided: list[Undecided]  # the reasons for that, the commonest first
+
+
 def places(space: Space, span: range, piece: int) -> Iterator[int]:
-    """Where pieces of this size begin: all over the span, since neighbouring seeds often give alike rolls."""
+    """The first points of pieces of this size, all over the span, since neighbouring seeds often give alike rolls."""
     pieces = size_of(span) // piece
-    if space.is_taped or pieces < 256:
+    if space.is_taped or pieces < _FEW_PIECES:
         return iter(span[::piece][:pieces])
     return (span.start + scattered(turn, pieces) * piece for turn in range(1, min(pieces, 10**6)))
 
@@ -55,7 +63,11 @@ def scattered(turn: int, count: int) -> int:
 
 
 class Compilation:
-    """Compiles a filter. `vector` and `general` hold each tier's result, if that tier was tried and succeeded."""
+    """Compiles a filter, by the `PASSES` below.
+
+    `vector` and `general` hold each tier's result, if that tier was tried and succeeded. If both are there, the general
+    kernel takes the points that lanes leave undecided. `refusals` says why a tier failed.
+    """
 
     def __init__(self, space: Space, keep: Filter, watcher: Watcher, highest: Tier) -> None:
         self.space, self.keep, self.watcher, self.highest = space, keep, watcher, highest
@@ -64,15 +76,15 @@ class Compilation:
         self.first_kernel: Kernel | None = None  # the whole of `vector`, in its plainest shape
         self.first_seconds = 0.0  # that making it took, from which the tuner guesses what others will
         self.general: MarkedKernel | None = None
-        self.analysis: Analysis | None = None
+        self.analysis: Analysis | None = None  # the general tier's blocks
         self.refusals: dict[Tier, Unsupported] = {}
         self.undecided: list[Undecided] = []  # by the last tier before Python, the commonest first
-        self.unordered_at = ""
+        self.unordered_at = ""  # a line that goes through a set whose order changes from run to run
         self._has_tried_general = keep.outline is not None or highest < Tier.GENERAL
-        self._is_prepared = False
-        self._beginning: Program | None = None
-        self._budget = BUDGET  # that vectorising has had
-        self._left_by_lanes = 1.0  # the share of the points
+        self._is_prepared = False  # `space.prepare` has been called
+        self._beginning: Program | None = None  # as much of the filter as lanes could take
+        self._budget = BUDGET  # that the latest vectorising had
+        self._left_by_lanes = 1.0  # the share of the points that the vector tier does not decide
 
     @property
     def tier(self) -> Tier:
@@ -83,6 +95,7 @@ class Compilation:
         return sum(reason.share for reason in self.undecided)
 
     def tick(self) -> None:
+        """Tell the watcher that compiling goes on. It may raise to stop the search."""
         self.watcher.progress(Progress("compiling", 0, 0, 0))
 
     def run(self) -> None:
@@ -97,6 +110,7 @@ class Compilation:
         return self.general is not None
 
     def _attempt(self, tier: Tier, run: Callable[["Compilation"], None]) -> None:
+        """Run a pass. If it fails, its tier is refused, unless the error must end the search."""
         try:
             run(self)
         except (Unpredictable, KeepsState):
@@ -146,10 +160,12 @@ class Compilation:
         self.space.prepare()
         self.vector, self.first_kernel = self._beginning, kernel
         self._is_prepared, self.first_seconds = True, time.perf_counter() - started
-        self._left_by_lanes = share = 0 if self.keep.outline else self._sample(self.keep.sieve([kernel]))
+        share = 0 if self.keep.outline else self._sample(self.keep.sieve([kernel]))  # an outline decides no hit
+        self._left_by_lanes = share
         self.undecided = [Undecided(share, "a case that lanes leave out", "")] if share > 0 else []
 
     def _has_only_long_vectorising_left(self) -> bool:
+        """Whether the general tier has failed, and lanes might take the filter with a larger budget."""
         is_too_large = isinstance(self.refusals.get(Tier.VECTOR), TooLarge)
         return self.tier == Tier.PYTHON and is_too_large and self._budget < BUDGET
 
@@ -157,26 +173,34 @@ class Compilation:
         self.vector = None
 
     def _compile_general(self) -> None:
+        """Compile with wider and wider limits on numbers, until few seeds outgrow them, and keep the best attempt."""
         if self._has_tried_general:
             return
-        self._has_tried_general, attempts = True, []
+        self._has_tried_general = True
+        attempts = []
         for limits in LIMITS:
-            root, retries = general_root(self.space, self.keep), self.space.rejects_often
-            analysis = analyse(root, limits, tick=self.tick, follows_retries=retries, run=self.keep.run_part)
-            _check_refusals(analysis)
-            if self.space.is_taped or not self._is_prepared:  # the tape must reach as far as this tier reads
-                self.space.prepare()
-            sieve = self.keep.sieve([kernel := MarkedKernel(analysis, self.space, self.keep, places)])
-            share, causes = self._sample(sieve), kernel.causes(sieve.scratch(0))
-            attempts.append((share, analysis, kernel, _shares(causes, share)))
-            if not any(each.what == OUTGROWN and each.share > FEW_UNDECIDED for each in attempts[-1][-1]):
+            attempt = self._attempt_general(limits)
+            attempts.append(attempt)
+            if not any(each.what == OUTGROWN and each.share > FEW_UNDECIDED for each in attempt.undecided):
                 break
-        share, self.analysis, kernel, undecided = min(attempts, key=lambda attempt: attempt[0])
-        if share <= MAX_UNDECIDED:
-            self.general, self.undecided = kernel, undecided
-            self.unordered_at = self.unordered_at or self.analysis.unordered_at
+        best = min(attempts, key=lambda attempt: attempt.share)
+        self.analysis = best.analysis
+        if best.share <= MAX_UNDECIDED:
+            self.general, self.undecided = best.kernel, best.undecided
+            self.unordered_at = self.unordered_at or best.analysis.unordered_at
         else:
-            self.refusals[Tier.GENERAL] = _as_cause(undecided[0], self.space)
+            self.refusals[Tier.GENERAL] = _as_cause(best.undecided[0], self.space)
+
+    def _attempt_general(self, limits: Limits) -> _GeneralAttempt:
+        root, retries = general_root(self.space, self.keep), self.space.rejects_often
+        analysis = analyse(root, limits, tick=self.tick, follows_retries=retries, run=self.keep.run_part)
+        _check_refusals(analysis)
+        if self.space.is_taped or not self._is_prepared:  # the tape must reach as far as this tier reads
+            self.space.prepare()
+        kernel = MarkedKernel(analysis, self.space, self.keep, places)
+        sieve = self.keep.sieve([kernel])
+        share = self._sample(sieve)
+        return _GeneralAttempt(analysis, kernel, share, _shares(kernel.causes(sieve.scratch(0)), share))
 
     def _sample(self, sieve: Sieve) -> float:
         """The share of the points that the sieve leaves undecided."""
@@ -207,10 +231,15 @@ class Pass(NamedTuple):
 # In this order. The tuner then derives stages from what they leave, and other graphs by other strategies (`plans`).
 PASSES = (
     Pass("analyse for lanes", Tier.VECTOR, Compilation._analyse_for_lanes),
-    Pass("vectorise", Tier.VECTOR, Compilation._vectorise, lambda c: c.blocks is not None),
-    Pass("compile scalar code", Tier.GENERAL, Compilation._compile_general, lambda c: c._left_by_lanes > FEW_UNDECIDED),
+    Pass("vectorise", Tier.VECTOR, Compilation._vectorise, lambda job: job.blocks is not None),
+    Pass(
+        "compile scalar code",
+        Tier.GENERAL,
+        Compilation._compile_general,
+        lambda job: job._left_by_lanes > FEW_UNDECIDED,
+    ),
     Pass("vectorise at length", Tier.VECTOR, Compilation._compile_vector, Compilation._has_only_long_vectorising_left),
-    Pass("drop idle lanes", Tier.VECTOR, Compilation._drop_vector, lambda c: c._left_by_lanes > MAX_UNDECIDED),
+    Pass("drop idle lanes", Tier.VECTOR, Compilation._drop_vector, lambda job: job._left_by_lanes > MAX_UNDECIDED),
 )
 
 
@@ -230,6 +259,7 @@ def _check_refusals(analysis: Analysis) -> None:
 
 
 def _as_refusal(error: Exception) -> Unsupported:
+    """Any failure of a pass, as a reason that can be shown to the user."""
     if isinstance(error, Unsupported):
         return error
     if isinstance(error, RecursionError):
@@ -238,6 +268,7 @@ def _as_refusal(error: Exception) -> Unsupported:
 
 
 def _as_cause(reason: Undecided, space: Space) -> Unsupported:
+    """The refusal of a tier that leaves most seeds undecided, mainly for this reason."""
     if space.is_taped and reason.what == AttributeError.__name__:  # a tape has the draws, and not the states
         reason = reason._replace(what="a read of the state in a search of positions", hint="use what draw() returns")
     hint = reason.hint or "avoid that case"
@@ -247,4 +278,5 @@ def _as_cause(reason: Undecided, space: Space) -> Unsupported:
 
 
 def _shares(causes: Counter[tuple[str, str, str | None]], share: float) -> list[Undecided]:
+    """Divide the undecided share among its causes, by their counts."""
     return [Undecided(share * number / causes.total(), *cause) for cause, number in causes.most_common()]

@@ -1,7 +1,11 @@
 """A digest of all that a filter or an engine is made of, so that a checkpoint can tell if it has changed.
 
-It must be the same in another process and folder, and should be so in another version of Python. Where that conflicts
-with seeing a change, the change wins: a refused checkpoint costs time, and an accepted one costs the truth.
+`Contents._parts` tells `fingerprint` what each kind of value is made of. The user's functions count by their syntax
+trees and all that they name, the user's classes by their written members, and an installed package by its files.
+
+The digest must be the same in another process and folder, and should be so in another version of Python. Where that
+conflicts with seeing a change, the change wins: a refused checkpoint costs time, and an accepted one gives a wrong
+answer. Stored checkpoints hold these digests, so any change to the parts or their order makes them be refused.
 """
 
 import ast
@@ -27,34 +31,35 @@ from reroll.files import Script, modules_imported_by
 from reroll.files.inputs import FILE, SOURCE, Input
 from reroll.files.owners import is_installed, is_users, location
 from reroll.files.scripts import codes_of, imports_in
-from reroll.sweep.fingerprint import class_members, class_name, fingerprint, is_theirs
+from reroll.sweep.fingerprint import CachedFunction, Parts, class_members, class_name, fingerprint, is_theirs
 
-_Cached = type(functools.cache(len))
-# Code that uses one of these may reach any name of a module that it holds; with one of the last, of its own too.
+# Code that uses one of these may reach any member of a module that it holds.
 _OPEN_MODULES = frozenset({"getattr", "hasattr", "vars", "dir", "__dict__", "attrgetter", "methodcaller", "getmembers"})
+# Code that uses one of these may reach any of its own globals.
 _OPEN_GLOBALS = frozenset({"globals", "eval", "exec", "modules"})
 # Code that uses one of these reads the program itself, and so may depend on any of its text.
 _INTROSPECTION = frozenset(
     """__subclasses__ __doc__ __annotations__ __code__ __dataclass_fields__ fields metadata get_type_hints
     get_annotations signature getdoc getsource""".split()
 )
-_CLASS_SETTINGS = ("__match_args__", "__slots__")
+_CLASS_SETTINGS = ("__match_args__", "__slots__")  # special members that are data, and still change behaviour
 _STABLE_PACKAGES = ("reroll", "numpy")  # an upgrade of Reroll must not end a search, and may bring one of NumPy
 
 
 class Contents:
     """`digest` stands for the value. `scripts` are the users' files that it comes from, which know what they read."""
 
-    def __init__(self, value: Any, home: Path) -> None:
+    def __init__(self, value: object, home: Path) -> None:
         """Paths count from `home`, so that a folder can be moved."""
         self._home = home
         self._names: set[str] = set()  # that any of the code mentions
         self._filenames: set[str] = set()
-        self._has_opaque_part = False
-        self._packages: dict[str, list[str]] = {}
+        self._has_opaque_part = False  # some value could not be opened
+        self._packages: dict[str, list[str]] = {}  # the digests of each one's files
         self.scripts: set[Script] = set()
+        # A module gives only the members that are mentioned, and those may mention more. So repeat until none is new.
         known = -1
-        while known < len(self._names):  # a module gives the members that are mentioned, which mention more
+        while known < len(self._names):
             known = len(self._names)
             self.digest = fingerprint(value, self._parts)
         if self._has_opaque_part or self._names & _INTROSPECTION:  # then all the code that it may come from counts
@@ -62,7 +67,7 @@ class Contents:
             texts = sorted("".join(linecache.getlines(name)) for name in self._filenames | sources)
             self.digest = fingerprint([self.digest, *dict.fromkeys(texts)])
 
-    def _parts(self, value: Any) -> list[Any]:
+    def _parts(self, value: Any) -> Parts:
         cls = type(value)
         if cls in (tuple, list):
             return [cls.__name__, *value]
@@ -71,7 +76,8 @@ class Contents:
         if isinstance(value, set | frozenset):
             return [cls, object.__getstate__(value), *self._in_order(value)]
         if isinstance(value, ast.AST):
-            fields = (field for field in ast.iter_fields(value) if field[1] is not None and field[1] != [])
+            # Newer versions of Python add fields, which are empty in code that an older one can read.
+            fields = ((name, part) for name, part in ast.iter_fields(value) if part is not None and part != [])
             return [cls.__name__, *fields]
         if isinstance(value, CodeType):
             return [value.co_code, value.co_names, value.co_varnames, value.co_freevars, value.co_consts]
@@ -89,10 +95,14 @@ class Contents:
             return [cls, object.__getstate__(value), *(self._pickled(value) if has_other_base else ())]
         return self._callable_parts(value) or self._data_parts(value)
 
-    def _in_order(self, items: set[Any] | frozenset[Any]) -> list[Any]:
-        """Two sets of the same numbers can differ in their order. That of any other set changes from run to run."""
+    def _in_order(self, items: set[object] | frozenset[object]) -> Parts:
+        """A set's items, in an order that is the same in each run.
 
-        def shallow_parts(value: Any) -> list[Any]:
+        Two sets of the same ints can differ in their order, which a filter can see, so that order is kept. The order of
+        any other set changes from run to run, so its items are sorted.
+        """
+
+        def shallow_parts(value: object) -> Parts:
             if isinstance(value, type):
                 return [value.__name__]
             return [len(value)] if isinstance(value, set) else self._parts(value)
@@ -101,38 +111,41 @@ class Contents:
             return list(items)
         return sorted(items, key=lambda item: fingerprint(item, shallow_parts))
 
-    def _module_parts(self, module: ModuleType) -> list[Any]:
+    def _module_parts(self, module: ModuleType) -> Parts:
         if not is_users(module):
             return [module.__name__, self._package(module.__name__)]
         self._filenames.add(location(module) or "")
         members = _members(vars(module), None if self._names & _OPEN_MODULES else self._names)
         return [*members, *self._script_parts(vars(module))]
 
-    def _script_parts(self, namespace: dict[str, Any]) -> list[Any]:
+    def _script_parts(self, namespace: dict[str, object]) -> Parts:
         """The lines at the top of a user's file that set a library up, as `getcontext().prec = 5` does."""
         its_builtins = namespace.get("__builtins__")
         if not (isinstance(its_builtins, dict) and (script := Script.of(its_builtins))):
             return []
         self.scripts.add(script)
-        source = "".join(linecache.getlines(namespace.get("__file__") or ""))
+        source = "".join(linecache.getlines(str(namespace.get("__file__") or "")))
         lines = [line for root, line in _changes_at_top(source) if _is_librarys(namespace.get(root))]
         names = {node.id for line in lines for node in ast.walk(line) if isinstance(node, ast.Name)}
         return [*lines, *_members(namespace, names)]
 
     def _package(self, module_name: str | None) -> list[str]:
-        """An installed package counts as a whole, by its code."""
+        """The digests of the code files of the installed package that has this module. Other modules have none."""
         top = str(module_name).partition(".")[0]
         if top not in self._packages:
-            place = top in sys.modules and top not in _STABLE_PACKAGES and location(sys.modules[top])
-            paths = sorted(_code_files(Path(place))) if place and is_installed(place) else []
+            paths = []
+            if top in sys.modules and top not in _STABLE_PACKAGES:
+                place = location(sys.modules[top])
+                if place and is_installed(place):
+                    paths = sorted(_code_files(Path(place)))
             self._packages[top] = [Input(FILE, str(path)).digest() for path in paths]
         return self._packages[top]
 
-    def _class_parts(self, cls: type) -> list[Any]:
+    def _class_parts(self, cls: type) -> Parts:
         if not is_theirs(cls):
             return [*class_name(cls), self._package(cls.__module__)]
         members = class_members(cls)
-        parts: list[Any] = [cls.__name__, type(cls), *cls.__bases__]
+        parts: Parts = [cls.__name__, type(cls), *cls.__bases__]
         parts += [(name, members[name]) for name in sorted(members) if _is_written_member(cls, name, members[name])]
         if issubclass(cls, Enum):
             parts += [dict(cls.__members__), getattr(cls, "_boundary_", None)]
@@ -144,33 +157,34 @@ class Contents:
                 parts.append((field.name, field.default, field.default_factory, *flags))
         return parts
 
-    def _function_parts(self, function: FunctionType) -> list[Any]:
-        defaults = [function.__defaults__, function.__kwdefaults__]
+    def _function_parts(self, function: FunctionType) -> Parts:
+        defaults: Parts = [function.__defaults__, function.__kwdefaults__]
         if str(function.__globals__.get("__name__")).startswith("namedtuple_"):  # its constructor
             return defaults
         names = {name for code in codes_of(function) for name in code.co_names}
         self._names |= names
         self._filenames.add(function.__code__.co_filename)
+        code: object
         try:
-            code: Any = tree_of(function)  # which is the code that runs, even if the file has been edited since
+            code = tree_of(function)  # which is the code that runs, even if the file has been edited since
         except Unsupported:
             code = function.__code__
-        used = _members(function.__globals__, None if names & _OPEN_GLOBALS else names)
-        used += self._script_parts(function.__globals__)
+        mentioned = _members(function.__globals__, None if names & _OPEN_GLOBALS else names)
+        used = [*mentioned, *self._script_parts(function.__globals__)]
         imported = [*modules_imported_by(function).values(), *(self._package(name) for name, _ in imports_in(function))]
         return [code, *defaults, _members(vars(function), None), *_captured(function), *used, *imported]
 
-    def _library_function_parts(self, function: FunctionType) -> list[Any]:
+    def _library_function_parts(self, function: FunctionType) -> Parts:
         """A library's wrapper holds the user's function and options. A dispatcher's closure also holds its cache."""
         home = str(function.__globals__.get("__name__"))
         held = [vars(function)["registry"]] if "registry" in vars(function) else _captured(function)
         return [home.partition(".")[0], function.__name__, self._package(home), *held]
 
-    def _callable_parts(self, value: Any) -> list[Any]:
-        """The parts of the standard library's kinds of function, or none if it is not one."""
+    def _callable_parts(self, value: object) -> Parts:
+        """The parts of a method, a property or another of Python's wrappers of functions. Other values have none."""
         if isinstance(value, MethodType):
             return [value.__func__, value.__self__]
-        if isinstance(value, _Cached):
+        if isinstance(value, CachedFunction):
             return [value.__wrapped__, value.cache_parameters()]
         if isinstance(value, staticmethod | classmethod):
             return [type(value), value.__func__]
@@ -185,7 +199,7 @@ class Contents:
             return [value.__name__, owner]
         return []
 
-    def _data_parts(self, value: Any) -> list[Any]:
+    def _data_parts(self, value: Any) -> Parts:
         """The parts of a library's object."""
         cls = type(value)
         if value is os.environ or is_unseeded_generator(value):
@@ -207,8 +221,8 @@ class Contents:
             return [value.name, value.hexdigest()]
         return self._pickled(value)
 
-    def _pickled(self, value: Any) -> list[Any]:
-        """What pickling would keep of it."""
+    def _pickled(self, value: object) -> Parts:
+        """What pickling would keep of the value: its class, arguments, state, list items and dict items."""
         try:
             with warnings.catch_warnings(action="ignore"):
                 reduced = value.__reduce_ex__(2)
@@ -217,40 +231,51 @@ class Contents:
             return [type(value), getattr(value, "format", None)]  # which is all that a struct.Struct holds
         if isinstance(reduced, str):
             return [type(value), reduced]
-        return [type(value), *reduced[1:3], *(list(items or ()) for items in reduced[3:5])]
+        arguments_and_state, iterators = reduced[1:3], reduced[3:5]
+        return [type(value), *arguments_and_state, *(list(items or ()) for items in iterators)]
 
 
 @functools.lru_cache(maxsize=64)
 def _changes_at_top(source: str) -> list[tuple[str, ast.stmt]]:
-    """Each call and each assignment to a part, with the name that it begins with."""
+    """Each statement at the top of a file that is a call or assigns to a part of something, with its first name.
+
+    For `getcontext().prec = 5` that name is `getcontext`.
+    """
     found = []
     for line in ast.parse(source).body:
-        root: Any = line.targets[0] if isinstance(line, ast.Assign) else getattr(line, "target", None)
-        root = line.value if isinstance(line, ast.Expr) else root
-        if not isinstance(root, ast.Name):
-            while isinstance(root, ast.Attribute | ast.Subscript | ast.Call):
-                root = root.func if isinstance(root, ast.Call) else root.value
-            if isinstance(root, ast.Name):
-                found.append((root.id, line))
+        root: ast.expr | None
+        if isinstance(line, ast.Expr):
+            root = line.value
+        elif isinstance(line, ast.Assign):
+            root = line.targets[0]
+        else:
+            root = getattr(line, "target", None)
+        if isinstance(root, ast.Name):  # it only binds a name
+            continue
+        while isinstance(root, ast.Attribute | ast.Subscript | ast.Call):
+            root = root.func if isinstance(root, ast.Call) else root.value
+        if isinstance(root, ast.Name):
+            found.append((root.id, line))
     return found
 
 
-def _is_librarys(value: Any) -> bool:
-    """`sys` is left out, since what is added to its path shows in the helpers that are found."""
+def _is_librarys(value: object) -> bool:
+    """Whether it is a library's module or function, but not `sys`, whose path shows in the helpers that are found."""
     return (isinstance(value, ModuleType) or callable(value)) and value is not sys and not is_theirs(value)
 
 
 def _is_pythons_own(name: str) -> bool:
-    """Whether it has the form of a name that Python or `enum` keeps its books in."""
+    """Whether the name is of the form `_x_` or `__x__`, which `enum` and Python use for their own records."""
     return name.startswith("_") and name.endswith("_")
 
 
-def _members(namespace: dict[str, Any], wanted: set[str] | None) -> list[tuple[str, Any]]:
+def _members(namespace: dict[str, object], wanted: set[str] | None) -> list[tuple[str, object]]:
+    """The wanted members, or all if that is None, in the order of their names. Special names are left out."""
     names = [name for name in list(namespace) if not name.startswith("__") or not name.endswith("__")]
     return [(name, namespace[name]) for name in sorted(names) if wanted is None or name in wanted]
 
 
-def _is_written_member(cls: type, name: str, member: Any) -> bool:
+def _is_written_member(cls: type, name: str, member: object) -> bool:
     """Whether the program put it in the class. What Python adds differs from version to version."""
     if name.startswith("__annotate") or name in ("_abc_impl", "__replace__") or is_generated(cls, name):
         return False
@@ -264,7 +289,8 @@ def _is_written_member(cls: type, name: str, member: Any) -> bool:
     return not (inspect.ismemberdescriptor(member) or type(member).__name__ == "_tuplegetter")
 
 
-def _captured(function: FunctionType) -> list[Any]:
+def _captured(function: FunctionType) -> Parts:
+    """The values in the function's closure."""
     values = []
     for cell in function.__closure__ or ():
         try:
@@ -275,6 +301,7 @@ def _captured(function: FunctionType) -> list[Any]:
 
 
 def _code_files(place: Path) -> Iterator[Path]:
+    """The files of the module or package that is at this place."""
     if place.is_file() and place.stem != "__init__":
         yield place
     else:

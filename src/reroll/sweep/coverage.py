@@ -1,26 +1,27 @@
 """Letting compiled code pick the points that CPython checks, by the branches that they take.
 
-A survey of a few points finds the busy edges, and some points for each. Only the other edges keep their marks, which
-therefore seldom run and cost next to nothing.
+An edge is one way out of a branch in a general kernel. A mark on an edge notes the lanes that take it. First a survey,
+which is a build with a mark on every edge, runs on a few points. It finds the busy edges, and some points for each. In
+the kernel that searches, only the other edges keep their marks, which therefore seldom run and cost next to nothing.
 """
 
 import threading
 from collections.abc import Callable, Iterable
 from itertools import accumulate, islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from reroll.compiler.backend.general_kernel import GeneralKernel
 from reroll.compiler.backend.marks import SLOTS
 from reroll.compiler.backend.module_text import Module
 from reroll.compiler.backend.sieve import Sieve, Sifted
 from reroll.sweep.filters import Filter
-from reroll.sweep.spaces.base import Controls, Space
+from reroll.sweep.spaces.base import Buffers, Controls, Space, StopFlag
 
 if TYPE_CHECKING:
     from reroll.compiler.frontend.analysis import Analysis
 
-MARKED_SHARE = 0.0003  # of all the runs of edges, which may be those of marked ones
-_PIECES, _PIECE = 64, 32  # of the survey
+MARKED_SHARE = 0.0003  # marked edges may take this share of all the runs of edges
+_PIECES, _PIECE = 64, 32  # the survey has this many runs of this many points
 _SURVEY_RUNS = 10**6  # of edges, after which a slow filter's survey ends; that takes some milliseconds
 _SAMPLES = 16  # points for an edge without a mark; the checks from all over the range meet it too
 
@@ -28,7 +29,9 @@ Places = Callable[[Space, range, int], Iterable[int]]  # where pieces of a size 
 
 
 class Pick(NamedTuple):
-    rank: int  # how many points its edge has had before
+    """A point to check in CPython. Picks sort by their ranks."""
+
+    rank: int  # 0 for an edge's first point, and higher for its later ones
     point: int
 
 
@@ -52,7 +55,8 @@ def _survey(module: Module, space: Space, keep: Filter, places: Places) -> tuple
     piece, controls, records = min(_PIECE, space.size), Controls(), kernel.records(sieve.scratch(0))
     for first in islice(places(space, range(space.size), piece), _PIECES):
         wanting = [edge for edge in range(module.edges) if len(takers.get(edge, ())) < _SAMPLES]
-        space.sift(reader := _Reader(sieve, wanting, first), first, piece, controls, False)  # type: ignore[arg-type]
+        reader = _Reader(sieve, wanting, first)
+        space.sift(reader, first, piece, controls, False)
         for edge, points in reader.takers.items():
             takers.setdefault(edge, []).extend(points)
         if sum(records.runs()) > _SURVEY_RUNS:
@@ -61,14 +65,18 @@ def _survey(module: Module, space: Space, keep: Filter, places: Places) -> tuple
 
 
 def _rarest(runs: list[int]) -> frozenset[int]:
-    """As many edges as can keep their marks."""
-    edges, most = sorted(range(len(runs)), key=runs.__getitem__), max(MARKED_SHARE * sum(runs), _SAMPLES)
+    """The rarest edges, as many as together stay within `MARKED_SHARE`. `runs` says how often each edge ran."""
+    edges = sorted(range(len(runs)), key=runs.__getitem__)
+    most = max(MARKED_SHARE * sum(runs), _SAMPLES)
     totals = accumulate(runs[edge] for edge in edges)
     return frozenset(edge for edge, total in zip(edges, totals, strict=True) if total <= most)
 
 
 def _picks(takers: dict[int, list[int]], counts: dict[int, int]) -> list[Pick]:
-    """`counts` says how many points each edge has had. Those that have had none share their first ones."""
+    """Rank the points that take each edge. `counts` says how many points each edge has had before.
+
+    Rank 0 goes to a few points that between them take all the edges that have had none (a greedy set cover).
+    """
     firsts: set[int] = set()
     for points in sorted((points for edge, points in takers.items() if not counts.get(edge)), key=len):
         if firsts.isdisjoint(points):
@@ -89,7 +97,7 @@ class _Reader:
         self._records = sieve.kernels[-1].records(sieve.scratch(-1))
         self.takers: dict[int, list[int]] = {}
 
-    def sift(self, first: int, count: int, buffers: Any, stop: Any, list_hits: bool) -> Sifted:
+    def sift(self, first: int, count: int, buffers: Buffers, stop: StopFlag, list_hits: bool) -> Sifted:
         """A space may number its lanes as it likes, but it sifts its points in their order."""
         part = self._sieve.sift(first, count, buffers, stop, list_hits)
         for edge, lanes in self._records.take(self._edges).items():
@@ -104,15 +112,15 @@ class Coverage:
     """The points that one kernel has picked. An edge gets `SLOTS` of them, since a fault need not show on each."""
 
     def __init__(self, kernel: MarkedKernel) -> None:
-        self._counts = dict.fromkeys(kernel.marked, 0)  # of the edges that want more
+        self._counts = dict.fromkeys(kernel.marked, 0)  # the points so far, of each edge that wants more
         self._picks = list(kernel.samples)
         self._lock = threading.Lock()
 
     def sift(self, space: Space, sieve: Sieve, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:
-        """As the space does. Any thread may call this."""
+        """Sift as the space does, and collect the points that the marks have noted. Any thread may call this."""
         with self._lock:
             reader = _Reader(sieve, list(self._counts), first)
-        part = space.sift(reader, first, count, controls, list_hits)  # type: ignore[arg-type]
+        part = space.sift(reader, first, count, controls, list_hits)
         with self._lock:
             self._add({edge: points for edge, points in reader.takers.items() if edge in self._counts})
         return part

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from reroll.compiler.backend.general_kernel import GeneralKernel
 from reroll.compiler.derive.slicing import Slice
@@ -59,7 +58,6 @@ class Deriver:
     def __init__(self, compilation: Compilation, span: range, rate: float, raises: Raises) -> None:
         """`rate` is the points a second of the whole filter's kernel."""
         self._compilation, self._span, self._rate, self._raises = compilation, span, rate, raises
-        self._options: dict[str, Any] = {"tick": compilation.tick, "run": compilation.keep.run_part}
         self._root = general_root(compilation.space, compilation.keep)
         self._trusts_limits = cache(self._probe_limits)
         self.in_lanes = cache(self._in_lanes)
@@ -88,7 +86,9 @@ class Deriver:
     def _has_common_error(self) -> bool:
         """Whether a sample raises. Then each seed goes through the whole filter, so that the first error shows."""
         compilation, span = self._compilation, self._span
-        sieve = compilation.keep.sieve([compilation.general or compilation.first_kernel])
+        kernel = compilation.general or compilation.first_kernel
+        assert kernel
+        sieve = compilation.keep.sieve([kernel])
         count = min(_PIECES, 1 + int(self._rate * _SAMPLE_SECONDS / _PIECE))
         firsts = [*span[::_PIECE][: count // 4 + 1], *islice(places(compilation.space, span, _PIECE), count)]
         undecided: list[int] = []
@@ -107,11 +107,20 @@ class Deriver:
         if known and not known.has_walks and RETRY not in causes:
             return known
         limits = known.limits if known else LIMITS[0]
-        return analyse(self._root, limits, follows_retries=True, for_deriving=True, **self._options)
+        return analyse(
+            self._root,
+            limits,
+            follows_retries=True,
+            for_deriving=True,
+            tick=self._compilation.tick,
+            run=self._compilation.keep.run_part,
+        )
 
     def _probe_limits(self) -> bool:
         with _if_possible():
-            return is_free_of_limits(self._root, self._blocks, **self._options)
+            return is_free_of_limits(
+                self._root, self._blocks, tick=self._compilation.tick, run=self._compilation.keep.run_part
+            )
         return False
 
     def _stages(self, derivation: Derivation) -> Iterator[Derived]:

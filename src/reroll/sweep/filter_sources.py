@@ -18,28 +18,33 @@ from reroll.tables import numbered_lines
 from reroll.typography import plain
 
 # A function, a path, or the lines of a rolls file.
-FilterLike = Callable[..., Any] | str | Path | list[str]
+FilterLike = Callable[..., object] | str | Path | list[str]
+
+# It marks Python in a file of any name, or on standard input. The first line may begin with UTF-8's byte order mark.
+_PYTHON_DEFINITION = re.compile(rb"^(\xef\xbb\xbf)?def (keep|score|outcome)\(", re.MULTILINE)
 
 
 @dataclass
 class Source:
     """Either Python's functions, of which there may be `keep`, `score` and `describe`, or the text of rolls."""
 
-    functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
+    functions: dict[str, Callable[..., object]] = field(default_factory=dict)
     text: str = ""
-    label: str = ""
-    is_python: bool = False
+    label: str = ""  # its name in messages
+    is_python: bool = False  # it is a Python file, even if that has none of the functions
 
 
 def open_source(given: FilterLike, name: str = "keep") -> Source:
-    """`name` is the function that Python must have."""
+    """Read what the user gave, and run it if it is a Python file.
+
+    `name` is the function that such a file must have. If it is empty, the file need have none in particular.
+    """
     if callable(given):
         return Source({name: given})
     if isinstance(given, list):
         return Source({}, "\n".join(map(str, given)), "the rolls")
     data, label = files.read_limited(given), files.label(given)
-    is_python = re.search(rb"^(\xef\xbb\xbf)?def (keep|score|outcome)\(", data, re.MULTILINE)
-    if not (is_python or str(given).lower().endswith(".py")):
+    if not (_PYTHON_DEFINITION.search(data) or str(given).lower().endswith(".py")):
         return Source({}, files.decode_text(data, given), label)
     text = files.decode_source(data, given)
     module = files.run_module(text, given)
@@ -54,11 +59,11 @@ def open_source(given: FilterLike, name: str = "keep") -> Source:
     return Source(functions, label=label, is_python=True)
 
 
-def _cure_for_missing(name: str, functions: dict[str, Any]) -> str:
+def _cure_for_missing(name: str, functions: dict[str, Callable[..., object]]) -> str:
+    if name == "keep" and "score" in functions:
+        return f"Its `score` needs {option('top')}."
     if name == "keep":
-        return (
-            f"Its `score` needs {option('top')}." if "score" in functions else "Define one that returns True or False."
-        )
+        return "Define one that returns True or False."
     if "keep" in functions:
         return f"Its `keep` works without {option('top')}."
     return "Define one that returns a number, the higher the better."
@@ -73,7 +78,10 @@ def filter_of(
     note: Callable[[str], None],
     form: Form = USUAL,
 ) -> Filter:
-    """With `ranks` it gives the score, or None where `keep` does not hold."""
+    """The filter that a search runs. With `ranks` it gives the score, or None where `keep` does not hold.
+
+    `call` and `column` say how to read a rolls file of bare results, and `note` gets any remarks on reading one.
+    """
     functions = source.functions
     if ranks and "score" not in functions:
         raise RerollError(f"{option('top')} needs a Python file with `score(rng)`, and {source.label} is a rolls file.")
@@ -100,7 +108,8 @@ def outcome_of(source: Source, engine: type[Engine], note: Callable[[str], None]
         raise RerollError(
             f"{source.label} has no function `outcome(rng)`. Define one that returns what is to be counted."
         )
-    found = of_function(function := source.functions[name], form)
+    function = source.functions[name]
+    found = of_function(function, form)
     if name == "keep":
         return Filter(
             lambda rng, seed=None: bool(found.test(rng, seed)), found.looks_at_seed, shared=SharedState(function)
@@ -109,6 +118,7 @@ def outcome_of(source: Source, engine: type[Engine], note: Callable[[str], None]
 
 
 def counted_name(source: Source) -> str | None:
+    """The name of the function whose results `odds` counts, if the source has any."""
     return next((name for name in ("outcome", "score", "keep") if name in source.functions), None)
 
 
@@ -141,7 +151,7 @@ def _of_values(bound: rolls.Rolls) -> Filter:
         (step, isinstance(step, rolls.Roll) and not bound.reseeds(step)) for step in bound.steps
     ]
 
-    def values(rng: Any) -> Any:
+    def values(rng: Engine) -> object:
         found = []
         for step, has_value in steps:
             if has_value:

@@ -1,6 +1,8 @@
 """Digests of values, by their parts.
 
-Earlier checkpoints know a filter only by `parts_of`, so that must not change. `contents` sees more of it.
+`fingerprint` walks a value as a tree, with a function that says what each value's parts are. `parts_of` is the plainest
+such function. Earlier checkpoints know a filter only by that one, so what it gives must not change. `contents` and
+`shared_state` have functions that see more.
 """
 
 import dis
@@ -12,20 +14,28 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from enum import Enum
-from functools import cached_property, partial, partialmethod, singledispatchmethod
+from functools import cache, cached_property, partial, partialmethod, singledispatchmethod
 from numbers import Number
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any
 
 from reroll.engines import Engine
 from reroll.engines.registry import published_version
 from reroll.files import import_for, is_users
 from reroll.files.scripts import codes_of
 
+CachedFunction = type(cache(len))  # what `functools.cache` and `lru_cache` make
 
-def fingerprint(value: Any, parts_in: Callable[[Any], list[Any]] | None = None) -> str:
+Parts = list[object]
+
+
+def fingerprint(value: object, parts_in: Callable[[object], Parts] | None = None) -> str:
+    """A digest of the value, which may have cycles. `parts_in` takes the place of `parts_of`.
+
+    An object that has been seen is digested as its number, so sharing counts. Tuples and frozensets are always digested
+    whole, since whether equal ones are shared is up to Python.
+    """
     digest, pending = hashlib.sha256(), [value]
-    seen: dict[int, tuple[int, Any]] = {}  # it keeps each value alive, so that no other takes its id
+    seen: dict[int, tuple[int, object]] = {}  # it keeps each value alive, so that no other takes its id
     while pending:
         value = pending.pop()
         if value is None or type(value) in (bool, float, str, bytes, range):
@@ -33,28 +43,31 @@ def fingerprint(value: Any, parts_in: Callable[[Any], list[Any]] | None = None) 
         elif type(value) is int:
             digest.update(f"{value:x},".encode())
         elif isinstance(value, tuple | frozenset) or id(value) not in seen:
-            if not isinstance(value, tuple | frozenset):  # whether equal ones of these are shared is up to Python
+            if not isinstance(value, tuple | frozenset):
                 seen[id(value)] = len(seen), value
             parts = (parts_in or parts_of)(value)
             digest.update(f"({len(parts)},".encode())
             pending += reversed(parts)
         else:
-            digest.update(f"@{seen[id(value)][0]},".encode())
+            number, _ = seen[id(value)]
+            digest.update(f"@{number},".encode())
     return digest.hexdigest()
 
 
-def is_theirs(value: Any) -> bool:
+def is_theirs(value: object) -> bool:
+    """Whether a function, class or module is the user's own, and not Python's, Reroll's or an installed package's."""
     # A library's wrapper takes on the __module__ of what it wraps, and keeps its own globals.
     home = value.__globals__.get("__name__") if isinstance(value, FunctionType) else getattr(value, "__module__", None)
     module = value if isinstance(value, ModuleType) else sys.modules.get(home or "")
     return module is None or is_users(module)
 
 
-def parts_of(value: Any) -> list[Any]:
+def parts_of(value: object) -> Parts:
+    """The values that this one is made of. The user's code is opened, and a library's stands by its name."""
     if isinstance(value, Mapping):
         return [*value.items()]
     if isinstance(value, set | frozenset):
-        return sorted(map(fingerprint, value))
+        return [*sorted(map(fingerprint, value))]
     if isinstance(value, tuple | list):
         return [*value]
     if hasattr(value, "tolist") and not isinstance(value, type):  # an array
@@ -89,30 +102,30 @@ def parts_of(value: Any) -> list[Any]:
     return [type(value), object.__getstate__(value) if is_data else None]
 
 
-def class_name(cls: type) -> list[Any]:
+def class_name(cls: type) -> Parts:
     """What stands for a class that is not the user's."""
     name = getattr(cls, "name", cls.__name__)
     version = published_version(cls) if issubclass(cls, Engine) else None
     return [name, version] if version else [name]
 
 
-def _class_parts(cls: type) -> list[Any]:
+def _class_parts(cls: type) -> Parts:
     if not is_theirs(cls):
         return class_name(cls)
     own = [(name, member) for name, member in class_members(cls).items() if not _is_bookkeeping(name, member)]
     return [*cls.__bases__, *sorted(own, key=lambda each: each[0])]
 
 
-def class_members(cls: type) -> dict[str, Any]:
+def class_members(cls: type) -> dict[str, object]:
+    """What the class itself defines. An engine's leave out what its base class has filled in, but for its name."""
     if not issubclass(cls, Engine):
         return dict(vars(cls))
-    return {name: member for name, member in vars(cls).items() if name not in cls.__derived__} | {
-        "name": cls.stored_name()
-    }
+    written = {name: member for name, member in vars(cls).items() if name not in cls.__derived__}
+    return written | {"name": cls.stored_name()}
 
 
-def _is_bookkeeping(name: str, member: Any) -> bool:
-    """What Python itself adds to a class."""
+def _is_bookkeeping(name: str, member: object) -> bool:
+    """Whether Python itself has added this member to a class."""
     if isinstance(member, FunctionType):
         inner = inspect.unwrap(member)
         is_generated = isinstance(inner, FunctionType) and inner.__code__.co_filename.startswith("<")
@@ -120,9 +133,10 @@ def _is_bookkeeping(name: str, member: Any) -> bool:
     return name.startswith("__") or name in ("_abc_impl", "_fields", "_field_defaults", "_make", "_replace")
 
 
-def _function_parts(function: FunctionType) -> list[Any]:
+def _function_parts(function: FunctionType) -> Parts:
+    source: object
     try:
-        source: Any = [line.rstrip() for line in inspect.getsource(function.__code__).splitlines()]
+        source = [line.rstrip() for line in inspect.getsource(function.__code__).splitlines()]
     except OSError:  # typed at the prompt
         source = [(code.co_code, [c for c in code.co_consts if type(c) is not CodeType]) for code in codes_of(function)]
     imported = [module for code in codes_of(function) for module in _named_in_imports(function, code)]
@@ -130,22 +144,29 @@ def _function_parts(function: FunctionType) -> list[Any]:
 
 
 def _named_in_imports(function: FunctionType, code: CodeType) -> list[ModuleType]:
+    """The user's modules that the code imports as it runs. `import a.b` gives both `a` and `a.b`."""
     names = [step.argval for step in dis.get_instructions(code) if step.opname == "IMPORT_NAME" and step.argval]
     modules = {}
-    for name in (".".join(each.split(".")[:length]) for each in names for length in range(1, each.count(".") + 2)):
-        with suppress(Exception):  # it will fail again, in its turn
-            modules[name] = import_for(function, name, ("__name__",))
+    for name in names:
+        steps = name.split(".")
+        for length in range(1, len(steps) + 1):
+            prefix = ".".join(steps[:length])
+            with suppress(Exception):  # it will fail again, in its turn
+                modules[prefix] = import_for(function, prefix, ("__name__",))
     return list(filter(is_users, modules.values()))
 
 
-def referred_to(function: FunctionType, imported: Iterable[ModuleType]) -> list[Any]:
-    """`imported` has the user's modules that it imports as it runs."""
+def referred_to(function: FunctionType, imported: Iterable[ModuleType]) -> Parts:
+    """The function's defaults, and the globals, captured values and members of the user's modules that it names.
+
+    `imported` has the user's modules that it imports as it runs.
+    """
     names = sorted({name for code in codes_of(function) for name in code.co_names})
     used = [function.__globals__[name] for name in names if name in function.__globals__]
     used += [cell.cell_contents for cell in function.__closure__ or ()]
     used += imported
     opened = set()
-    for module in used:  # which grows, for game.loot.CHANCE
+    for module in used:  # the list grows meanwhile, so that a chain such as game.loot.CHANCE is followed
         if isinstance(module, ModuleType) and is_theirs(module) and module not in opened:
             opened.add(module)
             used += [vars(module)[name] for name in names if name in vars(module)]

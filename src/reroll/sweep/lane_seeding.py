@@ -1,19 +1,19 @@
 """Seeding in vector lanes, for a filter that runs in the general tier.
 
-A large state takes hundreds of steps to seed, each of which waits for the last. Lanes do that for a group of seeds at
-once, with the engine's own `seed`, and each seed then copies its words from its column. Row 0 says whether the column
-has them. Where it does not, as on a GPU, the seed is seeded as usual.
+A large state takes hundreds of steps to seed, each of which waits for the last. So the engine's own `seed` is
+vectorised by itself, as a seeder, which the general kernel runs for each group of seeds. The seeder fills a table with
+a column for each seed and a row for each word of the state, from row 1 on. Each seed then copies its words from its
+column. Row 0 says whether the column has them. Where it does not, as on a GPU, the seed is seeded as usual.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import Any
 
 from reroll.compiler.backend.seeder_text import seeder_for
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.control.interpreter import Interpreter
-from reroll.compiler.frontend.core.symbols import Primitive, settle
+from reroll.compiler.frontend.core.symbols import Primitive, Value, settle
 from reroll.compiler.frontend.operations import numbers
 from reroll.compiler.ir.blocks import Seeder
 from reroll.compiler.ir.node import Array, Node
@@ -28,7 +28,8 @@ from reroll.sweep.spaces.base import Numbers, Seeding, Space, always_seeds
 COSTLY_SEEDING = 60  # in `seeding_cost`; copying the words would take what lanes save on a cheaper one
 MANY_SEEDS = 100_000  # fewer do not repay the compiling
 
-Ranges = dict[str, tuple[int, int]]  # of each field's words
+Ranges = dict[str, tuple[int, int]]  # the least and the greatest word of each field, by its name
+_IS_FILLED = ""  # stands for row 0 among the names of fields
 
 
 def seeded_in_lanes(space: Space) -> Space:
@@ -42,6 +43,7 @@ def seeded_in_lanes(space: Space) -> Space:
 
 
 def suits(engine: type[Engine]) -> bool:
+    """Whether the engine's seeding is costly, never raises, and leaves nothing but integer words of up to 64 bits."""
     if not always_seeds(engine) or engine.seeding_cost < COSTLY_SEEDING or engine.draw in CLOSED_FORMS:
         return False
     rng = Seeding(engine).start(1)
@@ -51,12 +53,15 @@ def suits(engine: type[Engine]) -> bool:
 
 @lru_cache(maxsize=16)
 def _with_seeder(seeds: range, seeding: Seeding) -> Numbers | None:
+    """The same seeds, with generators that are filled from the seeder's table. None if lanes cannot do the seeding."""
     space, rows, ranges = Numbers(seeds, seeding.start), Array(), Ranges()
     write = Primitive(partial(_trace_write, rows, len(state.word_bits(seeding.engine)), ranges))
 
-    def root(m: Interpreter) -> tuple[Any, ...]:
-        m.call(_write_words, space.trace_point(m)[0], write)
-        m.deferred(lambda w: w.memory.store_row(rows, w.g.const(0), _is_decided(w), w.g.true), ())
+    def root(machine: Interpreter) -> tuple[Value, ...]:
+        machine.call(_write_words, space.trace_point(machine)[0], write)
+        machine.deferred(
+            lambda walker: walker.memory.store_row(rows, walker.g.const(0), _is_decided(walker), walker.g.true), ()
+        )
         return (0,)
 
     try:
@@ -65,33 +70,38 @@ def _with_seeder(seeds: range, seeding: Seeding) -> Numbers | None:
         return None
     if not traced.results:
         return None
-    read = Primitive(partial(_trace_read, seeder_for(traced.arrays[rows]), ranges | {"": (0, 1)}))
+    read = Primitive(partial(_trace_read, seeder_for(traced.arrays[rows]), ranges | {_IS_FILLED: (0, 1)}))
     return Numbers(seeds, _FromLanes(seeding.engine, seeding.stands_for_class, read).start)
 
 
-def _is_decided(w: Walker) -> Node:
-    return w.g.op(Op.FLAG, w.g.op(Op.NOT, w.lanes.undecided))
+def _is_decided(walker: Walker) -> Node:
+    return walker.g.op(Op.FLAG, walker.g.op(Op.NOT, walker.lanes.undecided))
 
 
-def _trace_write(rows: Array, count: int, ranges: Ranges, m: Interpreter, name: str, row: Any, word: Any) -> None:
-    def write(w: Walker, row: Node, word: Node) -> None:
-        word = w.lanes.confine(word, 0, 2**64 - 1)
+def _trace_write(
+    rows: Array, count: int, ranges: Ranges, machine: Interpreter, name: str, row: Value, word: Value
+) -> None:
+    """Store a word in its row of the table, and widen its field's range to hold it."""
+
+    def write(walker: Walker, row: Node, word: Node) -> None:
+        word = walker.lanes.confine(word, 0, 2**64 - 1)
         lo, hi = ranges.get(name, (word.lo, word.hi))
         ranges[name] = min(lo, word.lo), max(hi, word.hi)
-        w.memory.store_row(rows, w.g.clamp(row, 1, count), word)
+        walker.memory.store_row(rows, walker.g.clamp(row, 1, count), word)
 
-    m.deferred(write, (row, numbers.as_int(m, word)))
+    machine.deferred(write, (row, numbers.as_int(machine, word)))
 
 
-def _trace_read(seeder: Seeder, ranges: Ranges, m: Interpreter, name: str, row: Any) -> Any:
+def _trace_read(seeder: Seeder, ranges: Ranges, machine: Interpreter, name: str, row: Value) -> Value:
+    """Load a word from its row of the table. A field that is the same for all seeds is a constant."""
     lo, hi = ranges[name]
-    return lo if lo == hi else settle(m.node(Op.SEEDED, (row,), seeder, Leaf("int", lo, hi)))
+    return lo if lo == hi else settle(machine.node(Op.SEEDED, (row,), seeder, Leaf("int", lo, hi)))
 
 
 # The rest is compiled.
 
 
-def _write_words(rng: Any, write: Callable[[str, int, int], None]) -> None:
+def _write_words(rng: Engine, write: Callable[[str, int, int], None]) -> None:
     row = 1
     for name, words in state.fields(type(rng)):
         value = getattr(rng, name)
@@ -105,17 +115,17 @@ def _write_words(rng: Any, write: Callable[[str, int, int], None]) -> None:
 
 @dataclass(frozen=True)
 class _FromLanes(Seeding):
-    read: Any = None  # takes a field's name and a row
+    read: Value = None  # a `Primitive` that takes a field's name and a row
 
     @setup
     def set_up(self, rng: Engine, seed: int) -> None:
-        if self.read("", 0):
+        if self.read(_IS_FILLED, 0):
             _read_words(rng, self.read)
         else:
             rng.seed(seed)
 
 
-def _read_words(rng: Any, read: Callable[[str, int], int]) -> None:
+def _read_words(rng: Engine, read: Callable[[str, int], int]) -> None:
     row = 1
     for name, words in state.fields(type(rng)):
         if words.length is None:

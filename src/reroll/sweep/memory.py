@@ -8,7 +8,7 @@ from reroll.sweep.shelf import Shelf
 if TYPE_CHECKING:
     from reroll.sweep.checking import Trust
 
-MAX_REMEMBERED = 16
+MAX_REMEMBERED = 16  # each holds its machine code and scratch memory
 
 
 class _Memory(threading.local):
@@ -27,6 +27,7 @@ def recall(shelf: Shelf) -> "tuple[Shelf, Trust] | None":
 
 
 def remember(shelf: Shelf, trust: "Trust") -> None:
+    """Keep a shelf that has a key. The oldest one goes when there are too many."""
     if shelf.key:
         _memory.entries[shelf.key] = shelf, trust
         if len(_memory.entries) > MAX_REMEMBERED:

@@ -11,9 +11,9 @@ from reroll.sweep.scouting import analysis_of
 from reroll.sweep.spaces.base import Controls
 from reroll.sweep.sweep import Sweep
 
-MAX_LINES = 3
-LEAST_SHARE = 0.05
-_PIECES, _PIECE = 64, 32  # of the sample
+MAX_LINES = 3  # that are reported
+LEAST_SHARE = 0.05  # of the operations, for any line but the busiest to be reported
+_PIECES, _PIECE = 64, 32  # the sample has this many runs of this many points
 _ENOUGH_WORK = 10**8  # operations, after which a slow filter's sample ends
 
 
@@ -23,7 +23,7 @@ class BusyLine(NamedTuple):
 
 
 def busiest_lines(sweep: Sweep) -> list[BusyLine]:
-    """By a count in the general tier, over a sample, of the whole filter with no stage before it."""
+    """The lines that do the most operations on a sample, counted in the general tier with no stage before it."""
     space, keep = sweep.space, sweep.keep
     if keep.outline or keep.written:  # a rolls file has no such lines
         return []
@@ -34,7 +34,8 @@ def busiest_lines(sweep: Sweep) -> list[BusyLine]:
     sieve, piece, counts = keep.sieve([kernel]), min(_PIECE, space.size), Counter[str]()
     for first in islice(places(space, range(space.size), piece), _PIECES):
         space.sift(sieve, first, piece, Controls(), False)
-        if (counts := Counter(kernel.counts(sieve.scratch(0)))).total() > _ENOUGH_WORK:
+        counts = Counter(kernel.counts(sieve.scratch(0)))  # since the first piece
+        if counts.total() > _ENOUGH_WORK:
             break
     lines = [BusyLine(count / counts.total(), place) for place, count in counts.most_common(MAX_LINES) if count]
     return lines[:1] + [line for line in lines[1:] if line.share >= LEAST_SHARE]

@@ -5,20 +5,21 @@ import inspect
 import itertools
 from collections.abc import Iterable
 from types import FunctionType, ModuleType
-from typing import Any
 
 from reroll.files.scripts import codes_of, imports_in
 from reroll.sweep.fingerprint import is_theirs
 
 
 class References:
-    def __init__(self, reached: Iterable[Any]) -> None:
+    """The names and modules that a filter uses. `unseeded` decides from them which sources of chance to watch."""
+
+    def __init__(self, reached: Iterable[object]) -> None:
         """`reached` has the values that the filter can reach."""
         self.functions: list[FunctionType] = []  # the user's
         self.names: set[str] = set()  # of globals and attributes, and of the libraries' functions that it holds
         self.modules: set[str] = set()  # the libraries that it holds or imports, or holds anything of
-        self.homes: set[str] = set()  # those of them that it holds a function, a class or an object of
-        self.held: list[Any] = []  # classes, and the libraries' functions
+        self.source_modules: set[str] = set()  # those of `modules` whose functions, classes or objects it holds
+        self.held: list[object] = []  # classes, and the libraries' functions
         for value in reached:
             if isinstance(value, FunctionType) and is_theirs(value):
                 self._add_function(value)
@@ -27,10 +28,10 @@ class References:
             elif inspect.isroutine(value) or isinstance(value, type):
                 self.held.append(value)
                 self.names.add(str(getattr(value, "__name__", "")))
-                self.homes.add(_home(value))
+                self.source_modules.add(_home(value))
             else:
-                self.homes.add(type(value).__module__)
-        self.modules |= self.homes
+                self.source_modules.add(type(value).__module__)
+        self.modules |= self.source_modules
 
     def _add_function(self, function: FunctionType) -> None:
         self.functions.append(function)
@@ -38,7 +39,7 @@ class References:
         self.modules.update(name for name, _ in imports_in(function))
 
     def uses(self, module: str) -> bool:
-        """Whether it has the module, something of it, or its package and its name."""
+        """Whether the filter holds the module or something from it, or holds its package and mentions its name."""
         package, _, name = module.rpartition(".")
         is_held = any(each == module or each.startswith(module + ".") for each in self.modules)
         return is_held or (bool(package) and name in self.names and self.uses(package))
@@ -64,7 +65,8 @@ class References:
         return found
 
 
-def _home(value: Any) -> str:
+def _home(value: object) -> str:
+    """The name of the module that a class or a function comes from. A method counts by its object."""
     owner = getattr(value, "__self__", None)
     if isinstance(owner, ModuleType):
         return owner.__name__

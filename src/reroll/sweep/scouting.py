@@ -22,22 +22,26 @@ if TYPE_CHECKING:
     from reroll.compiler.frontend.analysis import Analysis
     from reroll.sweep.sweep import Sweep
 
-# Whatever the search's length, it goes on for this long or until it has met a branch of 1 in a million 16 times.
+# Whatever the search's length, the scout runs for this long or until it has met a branch of 1 in a million 16 times.
 FREE_SECONDS, FREE_POINTS = 0.1, 2**24
+# Its steps begin with this many points, and double until they take about this long, so that it overruns by little.
 _FIRST_STEP, _STEP_SECONDS = 256, 0.005
 
-_latest = threading.local()
+_latest = threading.local()  # this thread's last `scout`, and the `subject` that it was made for
 
 
 class Scout:
+    """Runs a marked kernel, so that its `coverage` picks points to check. It has some free time, and earns the rest."""
+
     def __init__(self, space: Space, keep: Filter, kernel: MarkedKernel, coverage: Coverage) -> None:
         self.kernel, self.coverage, self._sieve = kernel, coverage, keep.sieve([kernel])
         self._space, self._controls, self._step = space, Controls(), _FIRST_STEP
-        self._reached = self._count = 0
+        self._reached = 0  # the point after the last that it ran
+        self._count = 0  # of the points that it has run
         self._free_seconds, self._credit = FREE_SECONDS, 0.0
 
     def explore(self, points: range, earned: float, is_new: bool) -> None:
-        """Go through the first of these points, for `earned` seconds more. New ones get its free time too."""
+        """Run the first of these points, for `earned` seconds more. With `is_new`, it may use its free time too."""
         rest = range(max(points.start, self._reached), points.stop)
         if self._space.is_taped and self._count and rest.start > self._reached:  # catching up would take too long
             return
@@ -55,7 +59,9 @@ class Scout:
                 self._credit -= seconds
             if count == self._step and seconds < _STEP_SECONDS / 2:
                 self._step *= 2
-            self._count, self._reached, rest = self._count + done, rest.start + done, rest[done:]
+            self._count += done
+            rest = rest[done:]
+            self._reached = rest.start
 
 
 def scout_for(sweep: "Sweep", coverages: dict[MarkedKernel, Coverage]) -> Scout | None:
@@ -80,17 +86,17 @@ def _kernel_for(sweep: "Sweep") -> tuple[Space, MarkedKernel]:
     """The space that the scout runs on, and its kernel."""
     space, tuner = sweep.space, sweep.tuner
     assert tuner
-    if (last := tuner.sieve.kernels[-1]).is_general:
+    if isinstance(last := tuner.sieve.kernels[-1], MarkedKernel):
         return space, last
-    if kept := tuner.shelf.load("scout"):
-        return space, kept.kernels[0]
+    if (kept := tuner.shelf.load("scout")) and isinstance(kernel := kept.kernels[0], MarkedKernel):
+        return space, kernel
     if refusal := sweep.compilation.refusals.get(Tier.GENERAL):
         raise refusal
     if not space.is_taped:
         kernel = sweep.compilation.general or MarkedKernel(analysis_of(sweep.compilation), space, sweep.keep, places)
         tuner.shelf.save("scout", KeptPlan((kernel,), Rates(0, 0), 0))
         return space, kernel
-    own = copy.copy(space)  # which is made anew, and gets a tape that is as long as this kernel reads
+    own = copy.copy(space)  # a copy is rebuilt from its arguments, so it gets a tape as long as this kernel reads
     analysis = _analysed(sweep.compilation, own, witnesses=False)
     own.prepare()
     if own.size != space.size:

@@ -1,8 +1,11 @@
-"""Noticing a filter that keeps something from one seed to the next. Only a plain loop gives its answer."""
+"""Noticing a filter that keeps something from one seed to the next. Only a plain loop gives its answer.
+
+All that the filter can reach is digested before the search, and again whenever plain Python has run it. The results
+that `functools.cache` holds are digested apart, and only those that could be changed.
+"""
 
 import ctypes
 import dataclasses
-import functools
 import gc
 import inspect
 import io
@@ -14,17 +17,19 @@ from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum, EnumType
 from types import FunctionType, GeneratorType, ModuleType
-from typing import Any
+from typing import TYPE_CHECKING
 
 from reroll.compiler.frontend.reading.data_model import is_unseeded_generator
 from reroll.engines import Engine
 from reroll.errors import RerollError
 from reroll.files import modules_imported_by
 from reroll.sweep import fingerprint
+from reroll.sweep.fingerprint import CachedFunction, Parts
 from reroll.sweep.references import References
 from reroll.sweep.unseeded import Watch
 
-_Cached = type(functools.cache(len))
+if TYPE_CHECKING:
+    from functools import _lru_cache_wrapper
 
 
 class KeepsState(RerollError):
@@ -41,12 +46,13 @@ class KeepsState(RerollError):
 class SharedState:
     """All that a function can reach, as it is now."""
 
-    def __init__(self, function: Any) -> None:
-        self._function, self.seconds = function, 0.0
-        self._caches: set[Any] = set()
-        reached: dict[int, Any] = {}
+    def __init__(self, function: object) -> None:
+        self._function = function
+        self.seconds = 0.0  # that the latest digest took
+        self._caches: set[_lru_cache_wrapper[object]] = set()
+        reached: dict[int, object] = {}  # by their ids
 
-        def noting_parts(value: Any) -> list[Any]:
+        def noting_parts(value: object) -> Parts:
             if type(value) not in (tuple, list, dict):
                 reached[id(value)] = value
             return self._parts(value)
@@ -57,9 +63,9 @@ class SharedState:
         self.accept_cached()
         self.references = References(reached.values())
         self.watch = Watch(self.references)
-        self.has_hidden_state = any(map(_hides_its_place, reached.values()))
+        self.has_hidden_state = any(map(_hides_its_position, reached.values()))
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> tuple[object, ...]:
         return SharedState, (self._function,)
 
     def check_visible(self) -> None:
@@ -79,7 +85,7 @@ class SharedState:
             function.cache_clear()
         self.accept_cached()
 
-    def _digest(self, parts_in: Callable[[Any], list[Any]]) -> str:
+    def _digest(self, parts_in: Callable[[object], Parts]) -> str:
         started = time.perf_counter()
         digest = fingerprint.fingerprint(self._function, parts_in)
         self.seconds = time.perf_counter() - started
@@ -89,15 +95,15 @@ class SharedState:
         results = [result for function in self._caches for result in _results(function) if _can_change(result)]
         return fingerprint.fingerprint(results, self._parts)
 
-    def _parts(self, value: Any) -> list[Any]:
+    def _parts(self, value: object) -> Parts:
         """The parts of a value to digest. These are more than a checkpoint's digest has, which must not change."""
-        if isinstance(value, _Cached):
+        if isinstance(value, CachedFunction):
             self._caches.add(value)
         if isinstance(value, FunctionType) and fingerprint.is_theirs(value):
             used = fingerprint.referred_to(value, modules_imported_by(value).values())
             return [value.__code__.co_code, vars(value), *used]
         if isinstance(value, set | frozenset):
-            return sorted(fingerprint.fingerprint(item, self._parts) for item in value)
+            return [*sorted(fingerprint.fingerprint(item, self._parts) for item in value)]
         if isinstance(value, GeneratorType):
             return [value.gi_frame and (value.gi_frame.f_lasti, tuple(value.gi_frame.f_locals.values()))]
         if isinstance(value, ctypes.CDLL):  # it keeps each function that has been asked for
@@ -109,7 +115,7 @@ class SharedState:
         return [*fingerprint.parts_of(value), *_hidden_state(value)]
 
 
-def _parts_of_class(cls: type) -> list[Any]:
+def _parts_of_class(cls: type) -> Parts:
     parts = fingerprint.parts_of(cls)
     if isinstance(cls, EnumType):  # a Flag keeps each combination that has been asked for
         return [part for part in parts if not (isinstance(part, tuple) and part[0] == "_value2member_map_")]
@@ -118,7 +124,7 @@ def _parts_of_class(cls: type) -> list[Any]:
     return parts
 
 
-def _hidden_state(value: Any) -> list[Any]:
+def _hidden_state(value: object) -> Parts:
     """What pickling would keep of a library's object, such as an iterator or NumPy's generator."""
     if type(value) in (list, tuple, dict) or isinstance(value, ModuleType | Enum) or is_unseeded_generator(value):
         return []
@@ -132,7 +138,7 @@ def _hidden_state(value: Any) -> list[Any]:
     return []
 
 
-def _hides_its_place(value: Any) -> bool:
+def _hides_its_position(value: object) -> bool:
     """Whether it is a library's iterator that can move on and look the same, as all but a counter may."""
     if not hasattr(type(value), "__next__") or fingerprint.is_theirs(type(value)):
         return False
@@ -143,14 +149,15 @@ def _hides_its_place(value: Any) -> bool:
     return not isinstance(value, itertools.count)
 
 
-def _results(function: Any) -> list[Any]:
+def _results(function: object) -> Parts:
     """What a cached function holds. Python shows that only to its garbage collector."""
     held = [each for each in gc.get_referents(function) if each is not vars(function)]
-    table = [each for each in held if type(each) is dict][-1]
+    table = [each for each in held if type(each) is dict][-1]  # a bounded cache keeps its results beside this table
     return [*table.values(), *(each for each in held if each is not table)]
 
 
-def _can_change(value: Any) -> bool:
+def _can_change(value: object) -> bool:
+    """Whether a filter could change this value, or something in it, in place."""
     if isinstance(value, tuple):
         return any(map(_can_change, value))
     if isinstance(value, list | dict | set | deque | bytearray) or hasattr(value, "__setitem__"):

@@ -1,5 +1,11 @@
-"""Early tests that spare most seeds the whole filter: a cost model picks the sequences that are worth a trial."""
+"""Early tests that spare most seeds the whole filter: a cost model picks the sequences that are worth a trial.
 
+The candidates come from `passes.staging`, which cuts the graph after some draw. Each has a cost, counted from its
+nodes, and a pass rate, counted on a sample. A chain costs the sum of its stages, each weighted by the share that
+reaches it.
+"""
+
+import math
 from itertools import combinations
 
 from reroll.compiler.analysis.known_bits import bit_tests
@@ -12,26 +18,29 @@ from reroll.compiler.passes import staging
 from reroll.sweep.program import Program
 from reroll.sweep.spaces.base import PARAMETERS, Controls, Space
 
-MAX_CUTS = 20
-MAX_STAGE_NODES = 2500  # nodes
+MAX_CUTS = 20  # the chains of up to three tests are all costed, so their number grows as the cube of this
+MAX_STAGE_NODES = 2500  # a larger test takes seconds to compile
 
-# Rough costs for each lane, in simple vector instructions.
-_COSTS = {"const": 0, "mul": 2, "div": 8, "libm": 200, "table": 6} | dict.fromkeys(
-    ("mod", "fdiv", "fetch", "load", "store"), 10
-)
-_STAGE_COST, _SURVIVOR_COST, _ROUNDS = 4, 30, 8
-COST_A_SECOND = 2e10
+# Rough costs for each lane, in simple vector instructions. Other operations cost 1. On floats each costs double.
+_COSTS = {Op.CONST: 0, Op.MUL: 2, Op.DIV: 8, Op.LIBM: 200, Op.TABLE: 6}
+_COSTS |= dict.fromkeys((Op.MOD, Op.FDIV, Op.FETCH, Op.LOAD, Op.STORE), 10)
+_STAGE_COST = 4  # for storing and scanning a lane's verdict
+_SURVIVOR_COST = 30  # for gathering a lane that has passed a stage
+_ROUNDS = 8  # that a loop is taken to have
+_LONGER_CHAIN = 1.03  # times, for each stage, so that the shorter of two like chains wins
+COST_A_SECOND = 2e10  # about how many of these units a core does
 
 Chain = tuple[Node, ...]
 
 
 def cost(output: Node, dense: bool = False) -> float:
+    """The estimated cost of a node for each lane. A dense kernel's fetches are whole vectors, and count for nothing."""
     varying = (node for node in reachable([output]) if not node.uniform and not (dense and node.op == Op.FETCH))
     return sum(_cost_of(node) * _ROUNDS ** (node.loop.depth if node.loop else 0) for node in varying)
 
 
 def _cost_of(node: Node) -> int:
-    if node.op == Op.MOD and node.args[0].hi < 2 * node.args[1].lo:
+    if node.op == Op.MOD and node.args[0].hi < 2 * node.args[1].lo:  # a compare and a subtraction
         return 2
     return _COSTS.get(node.op, 1) * (2 if node.kind == "float" else 1)
 
@@ -41,17 +50,7 @@ def chains(program: Program, space: Space, sample: int, last_cost: float | None 
 
     `last_cost` overrides that stage's cost.
     """
-    g, passes = program.graph, program.passes
-    cuts = staging.cuts(passes)
-    if len(cuts) > MAX_CUTS:  # all of the first few, then evenly
-        stride = -(-(len(cuts) - MAX_CUTS // 2) // (MAX_CUTS // 2))
-        cuts = cuts[: MAX_CUTS // 2] + cuts[MAX_CUTS // 2 :: stride]
-    early = [*bit_tests(g, passes), *(staging.may_hold(g, passes, cut) for cut in cuts)]
-    if last_cost:
-        early.append(passes)
-    if g.rare:
-        early = [staging.without_rare_loops(g, test) for test in (*early, passes)]
-    tests = [test for test in dict.fromkeys(early) if not test.is_const and len(reachable([test])) <= MAX_STAGE_NODES]
+    tests = _early_tests(program, is_prefix=bool(last_cost))
     survival = dict(zip(tests, _survival(program, space, tests, sample), strict=True))
     costs = {node: cost(node) for node in (*tests, program.verdict)}
     first_costs = {node: cost(node, space.is_dense) for node in costs}
@@ -59,11 +58,13 @@ def chains(program: Program, space: Space, sample: int, last_cost: float | None 
         costs[program.verdict] = first_costs[program.verdict] = last_cost
 
     def total(chain: Chain) -> float:
+        """The cost for each point of the chain and the last stage. A later test rules out all that an earlier does."""
         alive, spent = 1.0, 0.0
-        for node in (*chain, program.verdict):
-            spent += alive * (_STAGE_COST + (costs[node] + _SURVIVOR_COST if spent else first_costs[node]))
+        for position, node in enumerate((*chain, program.verdict)):
+            own = costs[node] + _SURVIVOR_COST if position else first_costs[node]
+            spent += alive * (_STAGE_COST + own)
             alive = min(alive, survival.get(node, 0))
-        return spent * 1.03 ** len(chain)
+        return spent * _LONGER_CHAIN ** len(chain)
 
     every = [chain for length in (1, 2, 3) for chain in combinations(tests, length)]
     # Only the best chain for each first stage, since that stage is where most of the time goes.
@@ -72,15 +73,30 @@ def chains(program: Program, space: Space, sample: int, last_cost: float | None 
     return sorted((chain for chain in best.values() if total(chain) < most), key=total)
 
 
+def _early_tests(program: Program, is_prefix: bool) -> list[Node]:
+    """Tests that hold wherever the program passes, from the loosest to the strictest."""
+    graph, passes = program.graph, program.passes
+    cuts = staging.cuts(passes)
+    if len(cuts) > MAX_CUTS:  # all of the first few, then evenly
+        half = MAX_CUTS // 2
+        cuts = cuts[:half] + cuts[half :: math.ceil((len(cuts) - half) / half)]
+    early = [*bit_tests(graph, passes), *(staging.may_hold(graph, passes, cut) for cut in cuts)]
+    if is_prefix:
+        early.append(passes)
+    if graph.rare:
+        early = [staging.without_rare_loops(graph, test) for test in (*early, passes)]
+    return [test for test in dict.fromkeys(early) if not test.is_const and len(reachable([test])) <= MAX_STAGE_NODES]
+
+
 def _survival(program: Program, space: Space, tests: list[Node], sample: int) -> list[float]:
     """The share of a sample that passes each test. One kernel serves for all, told which to put out."""
     if not tests:
         return []
-    g, controls = program.graph, Controls()
-    which = g.new(Op.FETCH, (g.const(1),), Buffer(PARAMETERS, 64, 0, len(tests)), "int", 0, len(tests))
-    output = g.false
+    graph, controls = program.graph, Controls()
+    which = graph.new(Op.FETCH, (graph.const(1),), Buffer(PARAMETERS, 64, 0, len(tests)), "int", 0, len(tests))
+    output = graph.false
     for number, test in enumerate(tests):
-        output = g.op(Op.SELECT, g.op(Op.EQ, which, number), test, output)
+        output = graph.op(Op.SELECT, graph.op(Op.EQ, which, number), test, output)
     sieve, shares = Sieve([Kernel([output], 8, Shape(1, 1), quickly=True)]), []
     for number in range(len(tests)):
         controls.parameters[1] = number

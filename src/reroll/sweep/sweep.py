@@ -1,11 +1,16 @@
-"""A sweep: kernels propose, and plain Python confirms."""
+"""A sweep: kernels propose, and plain Python confirms.
+
+A `Sweep` compiles a filter, or finds its kernels on the shelf. Some `hardware` then runs the tuner's sieve on parts of
+the range, and gives the results in order to `confirm`. That runs each listed hit and each undecided point in CPython,
+has the checker compare other points, and yields `Batch`es.
+"""
 
 import copy
 import math
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +22,7 @@ from reroll.files import describe_failure
 from reroll.progress import PATIENCE, Watcher, duration
 from reroll.sweep import memory
 from reroll.sweep.checking import Checker, Trust
-from reroll.sweep.clock import processor_time
+from reroll.sweep.clock import SHORTEST_TIME, processor_time
 from reroll.sweep.compiling import Compilation
 from reroll.sweep.filters import Filter
 from reroll.sweep.fingerprint import fingerprint
@@ -28,9 +33,12 @@ from reroll.sweep.spaces.base import Space, size_of
 from reroll.sweep.tuning import Tuner, measured
 from reroll.sweep.unseeded import Unseeded
 
-PROBED = 200  # points; checkpoints depend on this number
+PROBED = 200  # points that `behaviour` digests; checkpoints depend on this number
 FEW_UNDECIDED = 0.01  # of the points; more may be worth a note
 WORTH_A_NOTE = 1.0  # seconds that plain Python spends on undecided points
+# Plain Python is tried on this many points, to see if it raises and to time it. Neither goes on for longer than this.
+_POINTS_FOR_ERRORS, _POINTS_FOR_RATE, _TRYING_SECONDS = 64, 300, 0.05
+_SLICE_IN_DIGESTS = 20  # a time slice lasts this many times as long as a digest of shared state, which so takes 5%
 
 
 @dataclass(frozen=True)
@@ -44,9 +52,22 @@ class Batch:
 Batches = Generator[Batch, None, None]  # they come several times a second, even if nothing is found; close it to stop
 
 
+@dataclass
+class _Found:
+    """What confirming a part has found and not yet put in a batch."""
+
+    reached: int  # the point after the last one that was looked at
+    counted: int
+    undecided: int
+    hits: list[int] = field(default_factory=list)
+
+
 @contextmanager
 def _stopping_at_errors() -> Iterator[None]:
-    """For a sample. A point that raises will do so again in its turn, but one that depends on chance may not."""
+    """End a sample quietly at the filter's first error, which the search will meet again in its turn.
+
+    An error that depends on chance may not come again, so that kind is raised now.
+    """
     try:
         yield
     except Unseeded:
@@ -72,9 +93,12 @@ class Sweep:
         self._compilation: Compilation | None = Compilation(space, keep, watcher, tier)
         self.tuner: Tuner | None = None
         self.is_repeated = False  # its first kernels came from the shelf
-        self.compile_seconds = self.paused = 0.0  # the second goes on tuning and setting up checks, after the start
-        self._endless: dict[int, watchdog.Endless] = {}  # so that none is waited for twice
-        self._span, self._unchecked_since = span, math.inf
+        self.compile_seconds = 0.0  # that its first kernels took to make
+        self.paused = 0.0  # seconds since the start for which the search has rested, for tuning or to set up checks
+        self._endless: dict[int, watchdog.Endless] = {}  # by their points, so that none is waited for twice
+        self._span = span
+        # When shared state must next be looked at. It is infinite until plain Python has decided a point.
+        self._state_check_due = math.inf
         if tier > Tier.PYTHON:
             self._compile()
 
@@ -99,6 +123,7 @@ class Sweep:
         return self._compilation
 
     def _compile(self) -> None:
+        """Take the first kernels from the shelf, or compile them. If there are any, the sweep gets a tuner."""
         started, shelf = time.perf_counter(), Shelf(self.space, self.keep, self.highest)
         shelf, trust = memory.recall(shelf) or (shelf, Trust())
         self.checker = Checker(self, trust)
@@ -117,6 +142,7 @@ class Sweep:
             self._note_unordered()
 
     def _compile_afresh(self) -> KeptPlan | None:
+        """The first plan, or None if no compiled tier takes the filter."""
         compilation, started = self.compilation, processor_time()
         try:
             compilation.run()
@@ -127,7 +153,8 @@ class Sweep:
             self.keep.shared.accept_cached()
         if compilation.tier <= Tier.PYTHON:
             return None
-        kernels = tuple(filter(None, [compilation.vector and compilation.first_kernel, compilation.general]))
+        lanes = compilation.first_kernel if compilation.vector else None
+        kernels = tuple(kernel for kernel in (lanes, compilation.general) if kernel)
         return KeptPlan(kernels, measured(self, self.keep.sieve(kernels)), seconds)
 
     def _note_unordered(self) -> None:
@@ -138,13 +165,16 @@ class Sweep:
             )
 
     def _note_slow_parts(self) -> None:
+        """Tell the user if plain Python must do all of the search or much of it, and which line is the cause."""
         compilation, size = self.compilation, size_of(self.span)
         if self.tuner is None:
             refusal = compilation.refusals.get(Tier.GENERAL) or compilation.refusals.get(Tier.VECTOR)
             if refusal and not self._raises_early():
                 cause = f"Reroll cannot compile {refusal.what}. To make it fast, {refusal.hint}"
                 self._note_at(refusal.place, f"{cause}. It runs in plain Python: {self._python_cost(size)}.")
-        elif (share := compilation.undecided_share) > FEW_UNDECIDED and share * size > WORTH_A_NOTE * self.python_rate:
+            return
+        share = compilation.undecided_share
+        if share > FEW_UNDECIDED and share * size > WORTH_A_NOTE * self.python_rate:
             _, what, place, hint = compilation.undecided[0]
             cause = f"Reroll cannot compile {what}. To make it fast, {hint}" if hint else f"the kernel meets {what}"
             if not self._raises_early():
@@ -159,9 +189,9 @@ class Sweep:
 
         The search will then end with that error, and needs no note on speed.
         """
-        deadline = time.perf_counter() + 0.05
+        deadline = time.perf_counter() + _TRYING_SECONDS
         try:
-            for index in self._first_points(64):
+            for index in self._first_points(_POINTS_FOR_ERRORS):
                 self.decide(index)
                 if time.perf_counter() > deadline:
                     break
@@ -178,8 +208,11 @@ class Sweep:
     def decide(self, index: int) -> bool:
         return bool(self.value(index, bool))
 
-    def value(self, index: int, convert: Callable[[Any], Any] = lambda value: value) -> Any:
-        """What the filter gives in plain Python."""
+    def value(self, index: int, convert: Callable[[object], object] = lambda value: value) -> Any:
+        """What the filter gives in plain Python. An error of the filter's becomes a RerollError that names the point.
+
+        `convert` is applied to the result under the same care, since that too may run the user's code.
+        """
         UnknownSeed.in_this_thread.latest = None
         watchdog.wake()
         try:
@@ -229,7 +262,7 @@ class Sweep:
 
     def behaviour(self) -> str:
         """A digest of what the filter does on the first points. It catches what its source does not show."""
-        seen: list[Any] = []
+        seen: list[object] = []
         watchdog.wake()
         for index in self._first_points(PROBED):
             try:
@@ -248,14 +281,13 @@ class Sweep:
 
     @cached_property
     def python_rate(self) -> float:
+        """Points a second in plain Python, on one core."""
         started = processor_time()
-        return max(len(self.sample(self._first_points(300), 0.05)), 1) / (processor_time() - started + 1e-9)
+        count = len(self.sample(self._first_points(_POINTS_FOR_RATE), _TRYING_SECONDS))
+        return max(count, 1) / (processor_time() - started + SHORTEST_TIME)
 
     def confirm(self, first: int, parts: Iterable[Sifted], is_listing: Callable[[], bool]) -> Batches:
-        """Confirm in plain Python the hits of consecutive parts that begin at `first`.
-
-        Hits that are only counted are not.
-        """
+        """Confirm in plain Python the listed hits of consecutive parts that begin at `first`, and check the kernels."""
         try:
             for part in parts:
                 if self.tuner and part.done:
@@ -270,49 +302,68 @@ class Sweep:
         self.check_shared_state()
 
     def confirm_part(self, first: int, part: Sifted, is_listing: Callable[[], bool]) -> Iterator[Batch]:
-        """Confirm one part.
+        """Confirm one part, in time slices. Each hit that is listed gets a batch of its own.
 
-        Hits are held back to the end of each time slice, until shared state is seen to be unchanged.
+        Hits are held back to the end of each slice, until shared state is seen to be unchanged.
         """
-        verdicts, done, counted, undecided = iter(part.verdicts(first).items()), first, part.counted, part.settled or 0
-        is_left = True
-        while is_left:
-            hits, failure, reached, is_left = [], None, done, False
-            due = time.perf_counter() + max(PATIENCE, 20 * (self.keep.shared.seconds if self.keep.shared else 0))
+        verdicts = iter(part.verdicts(first).items())
+        found = _Found(reached=first, counted=part.counted, undecided=part.settled or 0)
+        done, is_finished = first, False
+        while not is_finished:
+            failure: BaseException | None = None
             try:
-                for index, verdict in verdicts:
-                    is_sure, lists = verdict == HIT, is_listing()
-                    if not is_sure:
-                        undecided, self._unchecked_since = undecided + 1, min(self._unchecked_since, due)
-                    if (is_sure and (part.settled is not None or not lists)) or self.decide(index):
-                        if lists:
-                            hits.append(index)
-                        else:
-                            counted += 1
-                    elif is_sure and self.space.point(index):
-                        raise self.checker.disagreement(self.tier, "the verdict", index)
-                    reached = index + 1
-                    if is_left := time.perf_counter() > due or (bool(hits) and self.tier == Tier.IN_ORDER):
-                        break
+                is_finished = self._confirm_slice(verdicts, found, part.settled is not None, is_listing)
             except (RerollError, KeyboardInterrupt) as error:  # the hits before it still count
                 failure = error
-            if hits or time.perf_counter() > self._unchecked_since:
+            if found.hits or time.perf_counter() > self._state_check_due:
                 self.check_shared_state()
-            for index in hits:
-                yield Batch(done := index + 1, [index], 0, undecided)
-                undecided = 0
+            for index in found.hits:
+                done = index + 1
+                yield Batch(done, [index], 0, found.undecided)
+                found.undecided = 0
+            found.hits.clear()
             if failure:
                 raise failure
-            if is_left:
-                yield Batch(done := done if counted else reached, [])
-        yield Batch(first + part.done, [], counted, undecided)
+            if not is_finished:
+                if not found.counted:  # counted hits have no places, so with any, progress waits for the part's end
+                    done = found.reached
+                yield Batch(done, [])
+        yield Batch(first + part.done, [], found.counted, found.undecided)
+
+    def _confirm_slice(
+        self, verdicts: Iterator[tuple[int, int]], found: _Found, is_settled: bool, is_listing: Callable[[], bool]
+    ) -> bool:
+        """Add the next verdicts to `found`, for one time slice. Returns whether they have run out.
+
+        With `is_settled`, a worker process has confirmed the hits already.
+        """
+        digest_seconds = self.keep.shared.seconds if self.keep.shared else 0
+        due = time.perf_counter() + max(PATIENCE, _SLICE_IN_DIGESTS * digest_seconds)
+        for index, verdict in verdicts:
+            lists = is_listing()
+            if verdict != HIT:
+                found.undecided += 1
+                self._state_check_due = min(self._state_check_due, due)
+            is_trusted = verdict == HIT and (is_settled or not lists)
+            if is_trusted or self.decide(index):
+                if lists:
+                    found.hits.append(index)
+                else:
+                    found.counted += 1
+            elif verdict == HIT and self.space.point(index):
+                raise self.checker.disagreement(self.tier, "the verdict", index)
+            found.reached = index + 1
+            # A filter that keeps state must not run past a hit, since the search may end there.
+            if time.perf_counter() > due or (found.hits and self.tier == Tier.IN_ORDER):
+                return False
+        return True
 
     def check_shared_state(self, always: bool = False) -> None:
         """Raise KeepsState if shared state has changed.
 
         It looks only if plain Python has decided a point, or with `always`.
         """
-        if (always or self._unchecked_since < math.inf) and self.keep.shared and self.tier > Tier.IN_ORDER:
-            self._unchecked_since = math.inf
+        if (always or self._state_check_due < math.inf) and self.keep.shared and self.tier > Tier.IN_ORDER:
+            self._state_check_due = math.inf
             if self.keep.shared.has_changed():
                 raise KeepsState("")

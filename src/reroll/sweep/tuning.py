@@ -10,11 +10,11 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from reroll.compiler.backend.body import Shape
 from reroll.compiler.backend.kernel import BLOCK, Kernel
-from reroll.compiler.backend.machine_code import native_lanes
+from reroll.compiler.backend.machine_code import MachineCode, native_lanes
 from reroll.compiler.backend.sieve import Sieve
 from reroll.compiler.errors import Unsupported
 from reroll.progress import PATIENCE
@@ -76,7 +76,7 @@ class Tuner:
         return {self._first_plan: self._first.rates.overall}
 
     @cached_property
-    def _kernels(self) -> dict[tuple[Stage, bool], Any]:
+    def _kernels(self) -> dict[tuple[Stage, bool], MachineCode]:
         return dict(zip(self._keys_of(self._first_plan), self._first.kernels, strict=True))
 
     @cached_property
@@ -266,9 +266,11 @@ class Tuner:
         """Each stage, with whether its kernel is dense. The general tier's never is."""
         return [(stage, self.space.is_dense and at == 0 and stage.output is not None) for at, stage in enumerate(plan)]
 
-    def _kernel_for(self, stage: Stage, dense: bool) -> Any:
+    def _kernel_for(self, stage: Stage, dense: bool) -> MachineCode:
         if stage.output is None:
-            return DerivedKernel(stage.derived.blocks) if stage.derived else self._sweep.compilation.general
+            general = DerivedKernel(stage.derived.blocks) if stage.derived else self._sweep.compilation.general
+            assert general
+            return general
         split = self._proposer.split(stage.output) if stage.splits_products else None
         return Kernel([split or stage.output], self._sweep.keep.bits, stage.shape, dense, for_scalars=[stage.output])
 

@@ -1,7 +1,12 @@
 """Catching a filter, as plain Python runs it, at something that no seed decides.
 
 The compiler refuses such a line if it gets that far. Here it is refused when it runs, so that a line which never does
-is harmless. Watching is slow, so it is done only for a filter that mentions a source of chance.
+is harmless. Watching is slow, so it is done only for a filter that mentions a source of chance. There are three ways:
+
+- A profiler (`sys.setprofile`) sees calls of an unseeded `random.Random`, of clocks and of the system's entropy. If the
+  filter can only get at those through the modules `random` and `time`, it starts when one of the two is touched.
+- `hash` is replaced while the filter runs, since the hash of a string differs from run to run.
+- The state of NumPy's shared generator is compared before and after.
 """
 
 import builtins
@@ -15,7 +20,7 @@ from collections.abc import Callable
 from functools import partial
 from numbers import Number
 from types import FrameType, ModuleType
-from typing import Any, cast
+from typing import Any, TypeVar
 
 from reroll.compiler.errors import Unpredictable, salted_hash
 from reroll.compiler.frontend.reading.data_model import is_generated, is_unseeded_generator, is_written
@@ -23,10 +28,14 @@ from reroll.errors import RerollError
 from reroll.files.owners import is_installed, is_reserved, is_users, is_users_file
 from reroll.sweep.references import References
 
-FIRST_RUNS = 32  # are watched to their ends, also if the filter only uses an installed package, which may draw for it
+# The profiler watches this many seeds to their ends, also if the filter only uses an installed package, which may draw
+# for it. Later seeds are watched only while something unseeded is within reach, since profiling is slow.
+FIRST_RUNS = 32
+
+T = TypeVar("T")
 
 _HASH = builtins.hash
-_SHARED = random.random.__self__  # type: ignore[attr-defined]
+_SHARED_RANDOM = random.random.__self__  # type: ignore[attr-defined]
 _SEED, _SET_STATE = random.Random.seed.__code__, random.Random.setstate.__code__
 _CLOCKS = ("time", "monotonic", "perf_counter", "process_time", "thread_time", "clock_gettime")
 # The functions of `time` that read the clock, if they are given no more arguments than this.
@@ -34,7 +43,7 @@ _CLOCK_ARGUMENTS = {name + unit: 1 for name in _CLOCKS for unit in ("", "_ns")}
 _CLOCK_ARGUMENTS |= {"localtime": 0, "gmtime": 0, "ctime": 0, "asctime": 0, "strftime": 1}
 _TODAY = frozenset({"now", "utcnow", "today"})
 _OF_THE_SYSTEM = frozenset({"urandom", "getrandom"})
-_PASS_CHANCE_ON = ("random", "secrets", "uuid")
+_PASS_CHANCE_ON = ("random", "secrets", "uuid")  # modules that draw on their callers' behalf
 
 
 class Unseeded(RerollError):
@@ -48,7 +57,7 @@ class Unseeded(RerollError):
 class _Swap:
     """Puts something in the place of one of Python's own, for as long as any thread needs it there."""
 
-    def __init__(self, assign: Callable[[Any], None], real: Any, stand_in: Any) -> None:
+    def __init__(self, assign: Callable[[object], None], real: object, stand_in: object) -> None:
         self._assign, self._real, self._stand_in = assign, real, stand_in
         self._users: list[None] = []  # adding to a list and taking from it need no lock
 
@@ -62,35 +71,37 @@ class _Swap:
             self._assign(self._real)
 
 
-class _Touched(ModuleType):
+class _WatchedModule(ModuleType):
     """The class of `random` and `time` while a filter runs, so that the profiler can wait until they are used."""
 
-    def __getattribute__(self, name: str) -> Any:
+    def __getattribute__(self, name: str) -> object:
         if run := getattr(_current, "run", None):
             run.start_profiler()
         return super().__getattribute__(name)
 
 
-_RANDOM, _TIME = (_Swap(partial(setattr, module, "__class__"), ModuleType, _Touched) for module in (random, time))
+_RANDOM, _TIME = (_Swap(partial(setattr, module, "__class__"), ModuleType, _WatchedModule) for module in (random, time))
 
 
 class Watch:
-    """Runs one filter."""
+    """Runs one filter under watch. It decides once, from what the filter mentions, which ways of watching it needs."""
 
     def __init__(self, references: References) -> None:
-        names, uses, homes = references.names, references.uses, references.homes
+        names, uses, source_modules = references.names, references.uses, references.source_modules
         mentions_clock = not names.isdisjoint(_CLOCK_ARGUMENTS)
         shared = [each for each in references.held if is_unseeded_generator(getattr(each, "__self__", None))]
+        # It may read a clock or the system's entropy, whatever generators it has seeded.
         self.reads_world = (
-            ("time" in homes and mentions_clock)
+            ("time" in source_modules and mentions_clock)
             or (uses("datetime") and bool(names & _TODAY))
             or bool(names & (_OF_THE_SYSTEM | {"SystemRandom", "default_rng"}))
             or uses("secrets")
             or uses("uuid")
         )
-        self.holds_shared = any(isinstance(each.__self__, random.Random) for each in shared)
-        self.takes_entropy_in_vain = "RandomState" in names  # which does so before it looks at its seed
-        self._is_always_profiled = self.reads_world or not homes.isdisjoint({"random", "_random"})
+        # It has a function of the module `random`, which it can call without touching the module.
+        self.holds_shared = any(isinstance(getattr(each, "__self__", None), random.Random) for each in shared)
+        self.takes_entropy_in_vain = "RandomState" in names  # NumPy's class does, even when it is given a seed
+        self._is_always_profiled = self.reads_world or not source_modules.isdisjoint({"random", "_random"})
         self._has_package = any(map(_is_installed_package, references.modules))
         self._numpy = _numpys_unless_seeded(references, shared)
         self._swaps = _hash_swaps(references)
@@ -100,15 +111,15 @@ class Watch:
             self._swaps.append(_TIME)
         self._runs = 0
 
-    def run(self, test: Callable[..., Any], *arguments: Any) -> Any:
-        """Call the test. It raises Unpredictable afterwards, since the filter might catch that."""
+    def run(self, test: Callable[..., T], *arguments: object) -> T:
+        """Call the test. Unpredictable is raised only once it has returned, since the filter might catch the error."""
         self._runs += 1
         is_early = self._runs <= FIRST_RUNS
         is_profiled = self._is_always_profiled or (is_early and self._has_package)
         if not (is_profiled or self._swaps or self._numpy):
             return test(*arguments)
         before = self._numpy and _position(self._numpy)
-        run = _current.run = _Run(self, is_early)
+        run = _current.run = _WatchedSeed(self, is_early)
         try:
             for swap in self._swaps:
                 swap.begin()
@@ -132,7 +143,8 @@ def _hash_swaps(references: References) -> list[_Swap]:
     others = References(each for each in references.functions if each.__name__ != "__hash__")
     if "hash" not in others.names:
         return []
-    tables = {id(table): table for table in (cast(Any, each).__builtins__ for each in references.functions)}
+    functions: list[Any] = references.functions  # the stubs of the standard library lack `__builtins__`
+    tables = {id(function.__builtins__): function.__builtins__ for function in functions}
     own = [table for table in tables.values() if table is not vars(builtins)]
     return [_PYTHONS_HASH, *(_Swap(partial(table.__setitem__, "hash"), _HASH, _checked_hash) for table in own)]
 
@@ -142,7 +154,7 @@ def _is_installed_package(name: str) -> bool:
     return top != "numpy" and not is_reserved(top) and top in sys.modules and not is_users(sys.modules[top])
 
 
-def _numpys_unless_seeded(references: References, shared: list[Any]) -> Any:
+def _numpys_unless_seeded(references: References, shared: list[object]) -> ModuleType | None:
     """NumPy's shared generator, if the filter may draw from it and never seeds it. A profiler cannot see its calls."""
     if not references.uses("numpy.random"):
         return None
@@ -151,25 +163,28 @@ def _numpys_unless_seeded(references: References, shared: list[Any]) -> Any:
     is_held = any(name.startswith("numpy.random") for name in references.modules)
     if not is_held and references.attributes_of(numpy).isdisjoint({"random", ""}):  # it has only `rng.random`
         return None
+    held_names = {getattr(method, "__name__", "") for method in shared}
     for name in ("seed", "set_state"):
         may_be_its_own = "numpy.random" in references.modules and name in references.names
-        if may_be_its_own or references.mentions("random", name) or any(each.__name__ == name for each in shared):
+        if may_be_its_own or references.mentions("random", name) or name in held_names:
             return None
     return numpy.random
 
 
-def _position(generator: Any) -> tuple[Any, ...]:
+def _position(generator: ModuleType) -> tuple[object, ...]:
+    """Enough of NumPy's shared state to show any draw: the first word, the index and the spare normal value."""
     _, words, *rest = generator.get_state()
     return words[0], *rest
 
 
-class _Run:
-    """One seed."""
+class _WatchedSeed:
+    """What is known while the filter runs on one seed. `found` is the first thing that no seed decides."""
 
     def __init__(self, watch: Watch, is_early: bool) -> None:
         self._watch, self._is_early = watch, is_early
-        self._unseeded: list[Any] = [_SHARED]
-        self._is_profiling = self.is_hashing = False
+        self._unseeded: list[object] = [_SHARED_RANDOM]  # the generators that this run has not given a seed
+        self._is_profiling = False
+        self.is_hashing = False  # the filter has called `hash` for its own ends, and that call has not returned
         self.swaps: list[_Swap] = []  # that it has begun
         self.found: Unpredictable | None = None
 
@@ -184,6 +199,7 @@ class _Run:
             sys.setprofile(None)
 
     def note(self, error: Unpredictable, frame: FrameType | None) -> None:
+        """Keep the error unless there is an earlier one, and give it the user's line that led to this frame."""
         # Generated code, such as a dataclass's constructor, has no line to change.
         while frame and (frame.f_code.co_filename == "<string>" or not is_users_file(frame.f_code.co_filename)):
             frame = frame.f_back
@@ -191,12 +207,13 @@ class _Run:
         self.found = self.found or error
 
     def _on_event(self, frame: FrameType, event: str, function: Any) -> None:
+        """The profiler. For a call of a built-in, Python gives it that function, and otherwise any value."""
         if event == "c_call":
             self._on_built_in(frame, function.__name__, function.__self__)
         elif event == "call" and (frame.f_code is _SEED or frame.f_code is _SET_STATE):
             self._on_seeding(frame.f_locals["self"], frame.f_locals.get("a", True) is not None)
 
-    def _on_seeding(self, generator: Any, has_seed: bool) -> None:
+    def _on_seeding(self, generator: object, has_seed: bool) -> None:
         self._unseeded = [each for each in self._unseeded if each is not generator]
         if not has_seed:
             self._unseeded.append(generator)
@@ -204,10 +221,10 @@ class _Run:
             if not self._unseeded and _RANDOM in self.swaps:
                 self.swaps.remove(_RANDOM)
                 _RANDOM.end()
-            if not self._unseeded or (self._unseeded == [_SHARED] and not self._watch.holds_shared):
+            if not self._unseeded or (self._unseeded == [_SHARED_RANDOM] and not self._watch.holds_shared):
                 self.stop_profiler()
 
-    def _on_built_in(self, frame: FrameType, name: str, owner: Any) -> None:
+    def _on_built_in(self, frame: FrameType, name: str, owner: object) -> None:
         if name in ("random", "getrandbits"):
             if any(owner is each for each in self._unseeded) and _is_for_the_filter(frame):
                 self.note(Unpredictable(), frame)
@@ -219,33 +236,36 @@ class _Run:
             self.note(Unpredictable("the clock", "Write the time as a number, or work it out from the seed"), frame)
 
 
-def _reads_clock(frame: FrameType, name: str, owner: Any) -> bool:
+def _reads_clock(frame: FrameType, name: str, owner: object) -> bool:
     if owner is time and name in _CLOCK_ARGUMENTS:
         return frame.f_code.co_code[frame.f_lasti + 1] <= _CLOCK_ARGUMENTS[name]  # the call's number of arguments
     return name in _TODAY and isinstance(owner, type) and issubclass(owner, datetime.date)
 
 
-def _is_for_the_filter(frame: Any) -> bool:
+def _is_for_the_filter(frame: FrameType) -> bool:
     """Whether the filter gets what this frame draws. Python draws for itself too, as when it names a temporary file."""
     while frame.f_back and frame.f_globals.get("__name__") in _PASS_CHANCE_ON:
         frame = frame.f_back
     if not (is_users_file(frame.f_code.co_filename) or is_installed(frame.f_code.co_filename)):
         return False
-    while frame and frame.f_code is not Watch.run.__code__:
-        if frame.f_code.co_filename.startswith("<frozen importlib"):  # a library is being imported
+    caller: FrameType | None = frame
+    while caller and caller.f_code is not Watch.run.__code__:
+        if caller.f_code.co_filename.startswith("<frozen importlib"):  # a library is being imported
             return False
-        frame = frame.f_back
+        caller = caller.f_back
     return True
 
 
-_current = threading.local()  # `run` is the one in this thread
+_current = threading.local()  # its attribute `run` is this thread's `_WatchedSeed`, while there is one
 
 
-def _checked_hash(value: Any) -> int:
+def _checked_hash(value: object) -> int:
     """Stands for `hash` while a filter runs. A `__hash__` method that only serves a dict or a set may hash anything."""
     run, caller = getattr(_current, "run", None), sys._getframe(1)
     is_serving = caller.f_code.co_name == "__hash__"
-    if run is None or not (run.is_hashing or (is_users_file(caller.f_code.co_filename) and not is_serving)):
+    if run is None:
+        return _HASH(value)
+    if not run.is_hashing and (is_serving or not is_users_file(caller.f_code.co_filename)):
         return _HASH(value)
     if _is_salted(value):
         run.note(salted_hash(), caller)
@@ -259,7 +279,7 @@ def _checked_hash(value: Any) -> int:
 _PYTHONS_HASH = _Swap(partial(setattr, builtins, "hash"), _HASH, _checked_hash)
 
 
-def _is_salted(value: Any) -> bool:
+def _is_salted(value: object) -> bool:
     """Whether its hash changes from run to run. If the program computes that, its own calls of `hash` will show."""
     cls = type(value)
     if cls.__hash__ is None or is_written(cls.__hash__) or is_generated(cls, "__hash__"):

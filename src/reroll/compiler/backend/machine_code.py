@@ -98,6 +98,7 @@ class MachineCode:
     """The function `main` of a module. It lives as long as this object does."""
 
     is_general = False  # it is a kernel of the general tier
+    scratch_bytes = 0  # of memory that each thread must give it, if it is a kernel
 
     def __init__(self, text: str, signature: Any, effort: Effort = "usual", is_kept: bool = True) -> None:
         """Code that holds an address of this process is not worth keeping in the cache."""

@@ -34,6 +34,7 @@ def open_hardware(
 
 
 def _need(extra: str, module: str, reason: str) -> None:
+    """Raise RerollError, with the command that installs the extra, unless the module can be imported."""
     if not (find_spec(module.partition(".")[0]) and find_spec(module)):
         raise RerollError(
             f'{reason}, from the extra "{extra}". In Reroll\'s folder: python -m pip install ".[{extra}]"'

@@ -1,4 +1,8 @@
-"""Running a sweep on the workers of a Dask cluster. Each compiles the filter for its own processor."""
+"""Running a sweep on the workers of a Dask cluster. Each compiles the filter for its own processor.
+
+A `Job` is sent once, and describes the sweep. Each task then sweeps one chunk of its range, and gives an `Answer`.
+Answers are taken in the order of their chunks, so the result is the same as on one machine.
+"""
 
 import asyncio
 import itertools
@@ -11,7 +15,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import closing, suppress
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from uuid import uuid4
 
 import distributed
@@ -19,18 +23,23 @@ import distributed
 from reroll.errors import RerollError, shorten
 from reroll.files import inputs
 from reroll.progress import PATIENCE, Watcher
+from reroll.sweep.clock import SHORTEST_TIME
 from reroll.sweep.hardware import pickling
-from reroll.sweep.hardware.threads import Run, Threads
+from reroll.sweep.hardware.threads import FIRST_CHUNK_DIVISOR, MAX_CHUNK_GROWTH, Run, Threads, tapered
 from reroll.sweep.program import Tier
 from reroll.sweep.spaces.base import size_of
 from reroll.sweep.sweep import Batch, Batches, Sweep
 from reroll.sweep.tuning import MAX_TUNING_SECONDS
 
 CONNECTING_SECONDS = 5
-WITHOUT_WORKERS = 60  # seconds of waiting for one to join
+WITHOUT_WORKERS = 60  # seconds of waiting for a worker to join
 TASK_SECONDS = 0.5  # long enough to hide the scheduler, short enough to lose little with a worker
-WORTH_SENDING = 2.0  # seconds on one core
-MAX_HITS = 20_000  # in one task's answer
+WORTH_SENDING = 2.0  # seconds on one core; workers take about that long to compile the filter
+MAX_HITS = 20_000  # in one task's answer, to keep its message small
+LOCAL_TUNING_SECONDS = 0.5  # just enough to tell how long the workers will take
+# For each thread: tasks that have not finished, so that none idles, and those with the answers that wait their turn.
+RUNNING_TASKS, PENDING_TASKS = 3, 24
+KEPT_SWEEPS = 4  # that a worker keeps compiled, since several searches may share it
 
 
 class Job(NamedTuple):
@@ -39,9 +48,9 @@ class Job(NamedTuple):
     span: range
     seconds: float
     tier: Tier  # the highest that may be used
-    size: int
-    threads: int
-    behaviour: str
+    size: int  # of the space, which a worker's must match
+    threads: int  # of the whole cluster
+    behaviour: str  # `Sweep.behaviour` on this machine, which a worker's must match
 
 
 class Answer(NamedTuple):
@@ -53,11 +62,11 @@ class Answer(NamedTuple):
 
 class Chunk(NamedTuple):
     part: range
-    task: Any  # Dask's future
+    task: distributed.Future
     answer: Future[Answer]
 
 
-async def _fetched(task: Any) -> Answer:
+async def _fetched(task: distributed.Future) -> Answer:
     answer: Answer = await task
     return answer
 
@@ -75,7 +84,7 @@ class Cluster(Threads):
             logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             with warnings.catch_warnings(action="ignore"):
-                self._client: Any = distributed.Client(address, timeout=CONNECTING_SECONDS, set_as_default=False)
+                self._client = distributed.Client(address, timeout=CONNECTING_SECONDS, set_as_default=False)
         except (OSError, ValueError):
             raise RerollError(
                 f'No Dask scheduler answers at "{self.address}". Start one with `dask scheduler`, '
@@ -96,7 +105,7 @@ class Cluster(Threads):
             return super().run(sweep, is_listing)
         if sweep.tuner:
             if not sweep.tuner.recall(self.count):
-                sweep.tuner.tune(self.count, longest=0.5)  # just enough to tell how long the workers will take
+                sweep.tuner.tune(self.count, longest=LOCAL_TUNING_SECONDS)
             rate = sweep.tuner.rate
         sweep.check_shared_state(always=True)  # the workers would take a change for the way that it began
         packed, threads = pickling.pack((sweep.space, sweep.keep)), max(self._threads(), 1)
@@ -123,10 +132,12 @@ class Cluster(Threads):
 
     def _batches(self, sweep: Sweep, job: Job, rate: float, is_listing: Callable[[], bool]) -> Batches:
         """Only a few chunks for each thread exist at a time. Dask gives a dead worker's chunks to the others."""
-        span, name, crew = sweep.span, f"reroll-{uuid4().hex}", _Crew(self._threads, sweep.watcher)
+        span, name = sweep.span, f"reroll-{uuid4().hex}"
+        crew = _Crew(self._threads, sweep.watcher)
         pending: deque[Chunk] = deque()
         turns = itertools.count()  # earlier chunks go first
-        following, done, chunk = span.start, span.start, max(int(rate * TASK_SECONDS / 8), 1)
+        following = done = span.start  # the first point that no task has, and the first that no answer has
+        chunk = max(int(rate * TASK_SECONDS / FIRST_CHUNK_DIVISOR), 1)
 
         def submitted(part: range) -> Chunk:
             task = self._client.submit(_work, name, shared, part, is_listing(), pure=False, priority=-next(turns))
@@ -139,10 +150,11 @@ class Cluster(Threads):
             while pending or following < span.stop:
                 threads = crew.threads()
                 running = sum(not each.answer.done() for each in pending)
-                for _ in range(min(3 * threads - running, 24 * threads - len(pending))):
+                for _ in range(min(RUNNING_TASKS * threads - running, PENDING_TASKS * threads - len(pending))):
                     if left := span.stop - following:
-                        count = min(left, max(min(chunk, left // (2 * threads)), chunk // 8, 1))
-                        pending.append(submitted(range(following, following := following + count)))
+                        count = min(left, tapered(chunk, left, threads))
+                        pending.append(submitted(range(following, following + count)))
+                        following += count
                 if not wait([pending[0].answer], PATIENCE).done:
                     yield Batch(done, [])
                     continue
@@ -156,7 +168,8 @@ class Cluster(Threads):
                 if done < part.stop:
                     pending.appendleft(submitted(range(done, part.stop)))
                 seconds = max(TASK_SECONDS, sweep.space.grain / rate)
-                chunk = max(int(min(4 * chunk, (done - part.start) * seconds / (answer.seconds + 1e-6))), 1)
+                task_rate = (done - part.start) / (answer.seconds + SHORTEST_TIME)
+                chunk = max(int(min(MAX_CHUNK_GROWTH * chunk, task_rate * seconds)), 1)
         except distributed.KilledWorker:
             raise RerollError("Several workers died on the same seeds. See their logs.") from None
         except (CancelledError, OSError, distributed.client.ClosedClientError):
@@ -189,7 +202,7 @@ class _Crew:
 
 # What follows runs on the workers.
 
-_sweeps: dict[str, tuple[Sweep, inputs.Inputs]] = {}
+_sweeps: dict[str, tuple[Sweep, inputs.Inputs]] = {}  # by the job's name
 
 
 def _same(job: Job) -> Job:
@@ -197,6 +210,7 @@ def _same(job: Job) -> Job:
 
 
 def _compiled(name: str, job: Job, read: inputs.Inputs) -> tuple[Sweep, inputs.Inputs]:
+    """The job's sweep and what its filter has read. A worker's first task of the job compiles and tunes it."""
     with pickling.SOURCES:
         if name not in _sweeps:
             if job.versions != _versions():
@@ -212,7 +226,7 @@ def _compiled(name: str, job: Job, read: inputs.Inputs) -> tuple[Sweep, inputs.I
                 sweep.tuner.tune(job.threads, MAX_TUNING_SECONDS)
                 sweep.checker.build_witnesses(sweep.tuner.sweep_time(job.threads))
             _sweeps[name] = sweep, read
-            for old in list(_sweeps)[:-4]:
+            for old in list(_sweeps)[:-KEPT_SWEEPS]:
                 del _sweeps[old]
         return _sweeps[name]
 

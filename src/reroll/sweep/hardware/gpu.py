@@ -1,4 +1,8 @@
-"""Running a sweep on an NVIDIA GPU, one seed a thread."""
+"""Running a sweep on an NVIDIA GPU, one seed a thread.
+
+The processor's kernels are compiled too. They are compared with the GPU's before each run, and they decide the points
+that the GPU leaves undecided, before plain Python gets any.
+"""
 
 import time
 from collections.abc import Callable
@@ -15,17 +19,19 @@ from reroll.sweep.hardware.gpu_kernels import GpuKernels, tiers_for
 from reroll.sweep.hardware.threads import Run, Sift, Threads, confirmed, sift_in_order
 from reroll.sweep.spaces.base import NUMBERS, Controls, Numbers, size_of
 from reroll.sweep.sweep import Sweep
-from reroll.sweep.tuning import WORTH_TUNING
 
 CHECKED = 2**16  # seeds that the processor does too, before each run
 CHECKED_PICKS = 256  # and further ones, from rare branches
-TRIAL = 0.02  # seconds
+CHECKING_SECONDS, MIN_CHECKED = 0.2, 256  # a slow filter's sample is cut to this time, but not below this many seeds
+TRIAL = 0.02  # seconds; long enough to hide the cost of a launch
+FIRST_LAUNCH = 2**10  # seeds; Windows ends a launch that takes 2 s, so the first is small
+WORTH_OTHER_KERNELS = 2.0  # seconds of sweep; each kernel for a GPU is slow to compile
 SETTLING_SECONDS = 2e-5  # for the processor to decide a single point that the GPU has left
 
 
 class _Loaded(NamedTuple):
     kernels: GpuKernels
-    buffers: dict[int, int]
+    buffers: dict[int, int]  # the address on the GPU for each slot
     sieve: DeviceSieve  # of the first kernel
 
 
@@ -37,6 +43,7 @@ class Gpu(Threads):
 
     @property
     def speed(self) -> float:
+        """About how many times faster than one thread it sweeps, for the choice between solving and sweeping."""
         return 200
 
     def speed_for(self, sweep: Sweep) -> float:
@@ -71,6 +78,7 @@ class Gpu(Threads):
         return self._latest[1]
 
     def _load(self, sweep: Sweep) -> _Loaded | Unsupported:
+        """Try each tier, and take the first whose undecided points cost less than a sweep on the processor would."""
         assert sweep.tuner
         refusals = []
         for tier in tiers_for(sweep):
@@ -83,17 +91,19 @@ class Gpu(Threads):
             numbers = kernels.numbers
             buffers = {NUMBERS: self._device.upload(numbers.listed)} if numbers.listed else {}
             sieve = DeviceSieve(self._device, kernels.first, buffers)
-            left = _compare(sweep, sieve, numbers, sample := _sample_of(sweep))
+            sample = _sample_of(sweep)
+            left = _compare(sweep, sieve, numbers, sample)
             if len(left) * SETTLING_SECONDS <= len(sample) / (sweep.tuner.rate * self.count):
                 return _Loaded(kernels, buffers, sieve)
-            sieve.sift(numbers.base + left[0], 1, False)
+            sieve.sift(numbers.base + left[0], 1, False)  # so that its status says why that point is undecided
             refusals.append(Unsupported(sieve.kernel.obstacle(sieve.status), ""))
         return refusals[0]
 
     def _fastest(self, sweep: Sweep, loaded: _Loaded) -> tuple[float, DeviceSieve]:
         numbers = loaded.kernels.numbers
-        trials = [(_rate(loaded.sieve, numbers), loaded.sieve)]
-        if size_of(sweep.span) > trials[0][0] * 8 * WORTH_TUNING:
+        first_rate = _rate(loaded.sieve, numbers)
+        trials = [(first_rate, loaded.sieve)]
+        if size_of(sweep.span) > first_rate * WORTH_OTHER_KERNELS:
             for kernel in loaded.kernels.others():
                 sieve = DeviceSieve(self._device, kernel, loaded.buffers)
                 trials.append((_rate(sieve, numbers), sieve))
@@ -101,7 +111,8 @@ class Gpu(Threads):
 
 
 def _rate(sieve: DeviceSieve, numbers: Numbers) -> float:
-    count = min(2**10, numbers.size)  # Windows ends a launch that takes 2 s, so the first is small
+    """Points a second, from launches that grow until one is long enough to time."""
+    count = min(FIRST_LAUNCH, numbers.size)
     sieve.sift(numbers.base, count, False)  # the first launch also loads the kernel
     while True:
         started = time.perf_counter()
@@ -117,21 +128,22 @@ def _settled(sweep: Sweep, first: int, part: Sifted, controls: Controls) -> Sift
     assert sweep.tuner
     listed, deadline = [], time.perf_counter() + PATIENCE
     for position, record in enumerate(part.listed):
-        if not record & 1:
+        distance, is_undecided = divmod(record, 2)
+        if not is_undecided:
             listed.append(record)
         elif time.perf_counter() > deadline:
-            if part.counted:  # those cannot be told apart by their places, so plain Python gets the rest
+            if part.counted:  # counted hits have no places, so the part cannot be cut, and plain Python gets the rest
                 return part._replace(listed=listed + part.listed[position:])
-            return Sifted(record >> 1, 0, listed)
+            return Sifted(distance, 0, listed)
         else:
-            alone = sweep.space.sift(sweep.tuner.sieve, first + (record >> 1), 1, controls, True)
-            listed += [record - 1 + each for each in alone.listed]
+            alone = sweep.space.sift(sweep.tuner.sieve, first + distance, 1, controls, True)
+            listed += [2 * distance + each for each in alone.listed]
     return part._replace(listed=listed)
 
 
 def _sample_of(sweep: Sweep) -> range:
     assert sweep.tuner
-    return sweep.span[: max(min(CHECKED, int(sweep.tuner.rate * 0.2)), 256)]
+    return sweep.span[: max(min(CHECKED, int(sweep.tuner.rate * CHECKING_SECONDS)), MIN_CHECKED)]
 
 
 def _compare(sweep: Sweep, sieve: DeviceSieve, numbers: Numbers, points: range) -> list[int]:
@@ -152,6 +164,7 @@ def _compare(sweep: Sweep, sieve: DeviceSieve, numbers: Numbers, points: range) 
 
 
 def _verdicts(sift: Sift, points: range) -> dict[int, int]:
+    """HIT or UNDECIDED for each of the points that is not a miss."""
     first, found = points.start, dict[int, int]()
     with closing(sift_in_order(sift, points, 1e9, 1, 0)) as parts:
         for part in parts:

@@ -15,11 +15,14 @@ from reroll.sweep.program import Program, Tier
 from reroll.sweep.scouting import analysis_of
 from reroll.sweep.sweep import Sweep
 
-_CHAINS = 3  # of early tests, that are tried
+_CHAINS = 3  # of early tests; only the most promising are tried, since each is slow to compile
 
 
 class GpuKernels:
-    """`first` is the plainest. It raises Unsupported, with words that follow "cannot take"."""
+    """The kernels of one tier. `first` is the plainest.
+
+    Making them raises Unsupported if a GPU cannot run that tier, with words that follow "The GPU cannot take".
+    """
 
     def __init__(self, sweep: Sweep, tier: Tier) -> None:
         if (numbers := sweep.space.as_numbers()) is None:
@@ -36,7 +39,7 @@ class GpuKernels:
             self.first = GpuKernel([], general=GpuModule(analysis_of(compilation)))
 
     def others(self) -> Iterator[GpuKernel]:
-        """Those that may be faster. Stages are early exits here, and pay where all 32 threads of a warp take them."""
+        """The kernels that may be faster. Stages are early exits here, and pay if all of a warp takes them."""
         whole, general, tuner = self._whole, self.first.general, self._sweep.tuner
         assert tuner
         last = [whole.verdict] if whole else []
@@ -53,18 +56,19 @@ class GpuKernels:
 
 
 def tiers_for(sweep: Sweep) -> list[Tier]:
-    """Those to try in turn. A GPU takes larger graphs than the processor's first try does."""
+    """The tiers to try, in turn. A GPU takes larger graphs than the processor's first try does."""
     compilation = sweep.compilation
     if sweep.keep.outline:
         return [Tier.VECTOR]
     if compilation.vector:
         return [Tier.VECTOR, Tier.GENERAL]
-    return (
-        [Tier.GENERAL, Tier.VECTOR] if isinstance(compilation.refusals.get(Tier.VECTOR), TooLarge) else [Tier.GENERAL]
-    )
+    if isinstance(compilation.refusals.get(Tier.VECTOR), TooLarge):
+        return [Tier.GENERAL, Tier.VECTOR]
+    return [Tier.GENERAL]
 
 
 def first_kernel(sweep: Sweep) -> GpuKernel:
+    """The plainest kernel of the first tier that a GPU takes. It raises Unsupported if there is none."""
     *better, last = tiers_for(sweep)
     for tier in better:
         with suppress(Unsupported):

@@ -7,16 +7,16 @@ import marshal
 import pickle
 import sys
 import threading
+from collections.abc import Callable
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
 
 import cloudpickle
 
 from reroll.errors import RerollError
 from reroll.files import is_users, modules_imported_by
-from reroll.sweep.fingerprint import is_theirs
-
-_Cached = type(functools.cache(len))
+from reroll.sweep.filters import Filter
+from reroll.sweep.fingerprint import CachedFunction, is_theirs
+from reroll.sweep.spaces.base import Space
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -24,16 +24,17 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
-        self.sources: dict[str, list[str]] = {}
-        self.registered: list[ModuleType] = []
-        self.imported: dict[str, ModuleType] = {}  # inside functions
+        self.sources: dict[str, list[str]] = {}  # the lines of each file that pickled code comes from
+        self.registered: list[ModuleType] = []  # with cloudpickle, whose list is global, so `pack` takes them off again
+        self.imported: dict[str, ModuleType] = {}  # the user's modules that functions import as they run
 
-    def reducer_override(self, value: Any) -> Any:
+    def reducer_override(self, value: object) -> object:
         if isinstance(value, CodeType):
             self.sources[value.co_filename] = linecache.getlines(value.co_filename)
             return marshal.loads, (marshal.dumps(value),)  # cloudpickle would drop the file's name
-        if isinstance(value, _Cached) and is_theirs(value):
-            return _cached, (value.__wrapped__, value.cache_parameters())
+        if isinstance(value, CachedFunction) and is_theirs(value):
+            options = value.cache_parameters()
+            return _cached, (value.__wrapped__, options["maxsize"], options["typed"])
         if isinstance(value, FunctionType) and is_theirs(value):
             for name, imported in modules_imported_by(value).items():
                 if self.imported.setdefault(name, imported) is not imported:
@@ -46,12 +47,13 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(value)
 
 
-def _cached(function: Any, options: dict[str, Any]) -> Any:
-    return functools.lru_cache(**options)(function)
+def _cached(function: Callable[..., object], maxsize: int | None, typed: bool) -> Callable[..., object]:
+    return functools.lru_cache(maxsize, typed)(function)
 
 
-def pack(job: Any) -> bytes:
-    pickler = _Pickler(file := io.BytesIO())
+def pack(job: tuple[Space, Filter]) -> bytes:
+    file = io.BytesIO()
+    pickler = _Pickler(file)
     try:
         pickler.dump(job)
         pickler.dump(dict(pickler.imported))
@@ -69,11 +71,12 @@ def pack(job: Any) -> bytes:
 SOURCES = threading.Lock()
 
 
-def unpack(packed: bytes) -> Any:
-    sources, job = pickle.loads(packed)
+def unpack(packed: bytes) -> tuple[Space, Filter]:
+    """Undo `pack`. It also puts the user's source in `linecache`, and the modules that they import in `sys.modules`."""
+    sources, pickles = pickle.loads(packed)
     for name, lines in sources.items():
-        linecache.cache[name] = (0, None, lines, name)
-    unpickler = pickle.Unpickler(io.BytesIO(job))
-    job = unpickler.load()
+        linecache.cache[name] = (0, None, lines, name)  # without a time, linecache never looks for the file
+    unpickler = pickle.Unpickler(io.BytesIO(pickles))
+    space, keep = unpickler.load()
     sys.modules.update(unpickler.load())
-    return job
+    return space, keep

@@ -12,6 +12,7 @@ from reroll.compiler.backend.sieve import Sifted
 from reroll.cores import usable_cores
 from reroll.errors import RerollError
 from reroll.progress import PATIENCE
+from reroll.sweep.clock import SHORTEST_TIME
 from reroll.sweep.program import Tier
 from reroll.sweep.spaces.base import Controls, size_of, undecided
 from reroll.sweep.sweep import Batches, Sweep
@@ -21,7 +22,14 @@ if TYPE_CHECKING:
 
 CHUNK_SECONDS = 0.04  # long enough to make Python's share small, short enough to stop promptly
 MAX_THREADS = 1024
-WORTH_WORKERS = 1.5  # seconds of plain Python
+WORTH_WORKERS = 1.5  # seconds of plain Python; starting the processes would take much of a shorter search
+MIN_CHUNK = 64  # points
+# A guessed rate may be far too high, so the first chunks are this many times smaller than it says. The last are too.
+FIRST_CHUNK_DIVISOR = 8
+MAX_CHUNK_GROWTH = 4  # times, from one chunk to the next, since one quick chunk may have been lucky
+CHUNKS_A_THREAD = 3  # that are handed out at a time, so that no thread idles while hits are confirmed
+PYTHON_CHUNK = 256  # points that plain Python decides between two reports of progress
+MOSTLY_KERNELS = 0.7  # of the time; if kernels take more, worker processes have too little to gain
 SHORTEST_TURN = 0.05  # seconds of searching between two trials
 
 Sift = Callable[[int, int, Controls], Sifted]  # takes the first point and their number
@@ -88,7 +96,7 @@ class Threads:
         """They end early once `until` holds. So short a turn would not repay worker processes."""
         tuner, workers = sweep.tuner, None if until else self._workers(sweep, span)
         if tuner is None and workers is None:
-            parts = (undecided(min(span.stop - first, 256)) for first in span[::256])
+            parts = (undecided(min(span.stop - first, PYTHON_CHUNK)) for first in span[::PYTHON_CHUNK])
             yield from sweep.confirm(span.start, parts, is_listing)
             return
 
@@ -111,7 +119,9 @@ class Threads:
     def _workers(self, sweep: Sweep, span: range) -> "Workers | None":
         """Worker processes, if plain Python has enough to do and the filter can be sent to them."""
         tuner = sweep.tuner
-        if self.count == 1 or sweep.tier == Tier.IN_ORDER or (tuner and tuner.rate > 0.7 * tuner.kernel_rate):
+        if self.count == 1 or sweep.tier == Tier.IN_ORDER:
+            return None
+        if tuner and tuner.rate > MOSTLY_KERNELS * tuner.kernel_rate:
             return None
         if size_of(span) < WORTH_WORKERS * (tuner.rate if tuner else sweep.python_rate):
             return None
@@ -135,6 +145,11 @@ def confirmed(
         yield from sweep.confirm(span.start, parts, is_listing)
 
 
+def tapered(chunk: int, left: int, threads: int) -> int:
+    """The size of the next chunk. Chunks shrink as the points that are `left` run out, so all threads end together."""
+    return max(min(chunk, left // (2 * threads)), chunk // FIRST_CHUNK_DIVISOR, 1)
+
+
 def sift_in_order(
     sift: Sift,
     span: range,
@@ -150,7 +165,7 @@ def sift_in_order(
     """
     controls = Controls()
     pending: deque[tuple[int, int, Future[tuple[Sifted, float]]]] = deque()
-    following, chunk = span.start, max(64, int(rate * CHUNK_SECONDS / 8))
+    following, chunk = span.start, max(MIN_CHUNK, int(rate * CHUNK_SECONDS / FIRST_CHUNK_DIVISOR))
     grain = min(grain, size_of(span) // (4 * threads))
 
     def work(first: int, count: int) -> tuple[Sifted, float]:
@@ -160,9 +175,9 @@ def sift_in_order(
     with ThreadPoolExecutor(threads) as pool:
         try:
             while pending or following < span.stop:
-                while len(pending) < 3 * threads and following < span.stop:
+                while len(pending) < CHUNKS_A_THREAD * threads and following < span.stop:
                     left = span.stop - following
-                    count = min(chunk, max(left // (2 * threads), chunk // 8, 64))  # all finish together
+                    count = max(tapered(chunk, left, threads), MIN_CHUNK)
                     count = min(left, max(count, min(grain, (following - span.start) // threads)))
                     pending.append((following, count, pool.submit(work, following, count)))
                     following += count
@@ -175,7 +190,8 @@ def sift_in_order(
                 if part.done < count:  # it had no room for more hits
                     rest = (first + part.done, count - part.done)
                     pending.appendleft((*rest, pool.submit(work, *rest)))
-                chunk = max(64, int(min(4 * part.done + chunk // 2, part.done * CHUNK_SECONDS / (seconds + 1e-6))))
+                fitting = part.done * CHUNK_SECONDS / (seconds + SHORTEST_TIME)
+                chunk = max(MIN_CHUNK, int(min(fitting, MAX_CHUNK_GROWTH * part.done + chunk // 2)))
                 yield part
                 if until and until():
                     following = span.stop

@@ -1,16 +1,20 @@
-"""What a sweep goes through. A space numbers its points from 0, and makes a generator for each."""
+"""What a sweep goes through. A space numbers its points from 0, and makes a generator for each.
+
+A space does so twice, and the two must agree: `point` in plain Python, and `trace_point` in a kernel. A kernel knows
+only its lane's number and four buffers, so `sift` turns a range of points into lane numbers and fills the buffers.
+"""
 
 import ctypes
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from reroll.compiler.backend.kernel import BLOCK
-from reroll.compiler.backend.sieve import Sieve, Sifted
+from reroll.compiler.backend.sieve import Sifted
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.control.interpreter import Interpreter
-from reroll.compiler.frontend.core.symbols import settle
+from reroll.compiler.frontend.core.symbols import Value, settle
 from reroll.compiler.ir.graph import Graph
 from reroll.compiler.ir.node import Buffer, Node
 from reroll.compiler.ir.opcodes import Op
@@ -21,6 +25,18 @@ from reroll.errors import RerollError
 # The slots of the buffers that kernels read.
 PARAMETERS, NUMBERS, TAPE, STATES = range(4)
 
+Buffers = ctypes.Array[ctypes.c_void_p]  # the address of each slot's buffer
+StopFlag = ctypes.Array[ctypes.c_char]  # one byte; kernels return early once it is not zero
+Start = tuple[Engine, object]  # a point's generator, and its seed as the filter gets it
+TracedStart = tuple[Value, Value]  # the same two in a kernel
+Piece = tuple[int, Sifted]  # how many points a sieve was given, and its result
+
+
+class Sifter(Protocol):
+    """What a space runs on its lanes: a `Sieve`, or a wrapper that also notes what the kernels saw."""
+
+    def sift(self, first: int, count: int, buffers: Buffers, stop: StopFlag, list_hits: bool) -> Sifted: ...
+
 
 class Controls:
     """What the threads of one sweep share with its kernels."""
@@ -29,21 +45,29 @@ class Controls:
         self.stop = ctypes.create_string_buffer(1)
         self.parameters = (ctypes.c_int64 * 4)()
 
-    def buffers(self, *others: Any) -> Any:
+    def buffers(self, *others: ctypes.Array[Any] | int | None) -> Buffers:
+        """The addresses to give a kernel. `others` are arrays or addresses for the slots after `PARAMETERS`."""
         given = (self.parameters, *others)
-        return (ctypes.c_void_p * 4)(*(b if isinstance(b, int | None) else ctypes.addressof(b) for b in given))
+        addresses = [each if isinstance(each, int | None) else ctypes.addressof(each) for each in given]
+        return (ctypes.c_void_p * 4)(*addresses)
 
 
-def fetch(g: Graph, buffer: Buffer, index: Node | int) -> Node:
-    return g.new(Op.FETCH, (g.node(index),), buffer, "int", buffer.lo, buffer.hi)
+def fetch(graph: Graph, buffer: Buffer, index: Node | int) -> Node:
+    """A node that reads one item of a buffer."""
+    return graph.new(Op.FETCH, (graph.node(index),), buffer, "int", buffer.lo, buffer.hi)
 
 
-def joined(pieces: Iterable[tuple[int, Sifted]]) -> Sifted:
-    """Consecutive pieces, each with its size, as one. It ends early where a piece does, or with many hits."""
-    done, counted, listed = 0, 0, []
+def joined(pieces: Iterable[Piece]) -> Sifted:
+    """The results of consecutive pieces as one result.
+
+    It ends after a piece that was not finished, or once more than a block of points is listed.
+    """
+    done = counted = 0
+    listed = []
     for size, part in pieces:
-        listed += [record + 2 * done for record in part.listed]
-        done, counted = done + part.done, counted + part.counted
+        listed += [record + 2 * done for record in part.listed]  # a record holds twice its point's distance
+        done += part.done
+        counted += part.counted
         if part.done < size or len(listed) > BLOCK:
             break
     return Sifted(done, counted, listed)
@@ -63,24 +87,26 @@ class Space(ABC):
     is_taped = False  # its draws are recorded in order, so a point is cheap to reach only from one just before it
     is_classes = False  # each seed stands for all those that give the same stream
     rejects_often = False  # its points were picked for rejecting a draw, which is otherwise rare
-    grain = 0  # so many points repay a thread for going to them
+    grain = 0  # the fewest points worth giving to a thread, if reaching the first of them is slow
 
     @abstractmethod
-    def point(self, index: int) -> tuple[Any, Any] | None:
+    def point(self, index: int) -> Start | None:
         """The generator and its seed, in plain Python. None for a point that is only padding."""
 
     @abstractmethod
-    def describe(self, index: int) -> str: ...
+    def describe(self, index: int) -> str:
+        """The point's name in messages, such as `seed 12`."""
 
     @abstractmethod
-    def trace_point(self, m: Interpreter) -> tuple[Any, Any]:
+    def trace_point(self, machine: Interpreter) -> TracedStart:
         """The generator and its seed for a kernel's lane."""
 
     def prepare(self) -> None:  # noqa: B027
         """Compile what `sift` needs, once the filter has been traced."""
 
     @abstractmethod
-    def sift(self, sieve: Sieve, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted: ...
+    def sift(self, sieve: Sifter, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:
+        """Run the sieve on `count` points from `first` on. It may do fewer, and any thread may call it."""
 
     def part_at(self, index: int) -> tuple[int, "Space"]:
         """The part that holds this point and that one kernel can take, with the index at which it begins."""
@@ -93,6 +119,8 @@ class Space(ABC):
 
 @dataclass(frozen=True)
 class Seeding:
+    """Makes a generator from a seed. The compiler compiles `start` too."""
+
     engine: type[Engine]
     stands_for_class: bool = False  # the seed is one of many that give this stream
 
@@ -108,6 +136,7 @@ class Seeding:
 
     @setup
     def set_up(self, rng: Engine, seed: int) -> None:
+        """Seed the generator. The mark lets the compiler drop this call if the filter seeds it again at once."""
         rng.seed(seed)
 
 
@@ -134,22 +163,24 @@ def size_of(numbers: Sequence[int]) -> int:
 class Numbers(Space):
     """A generator for each of some ascending numbers, usually seeds. `start` must be Python that compiles."""
 
-    def __init__(self, numbers: Sequence[int], start: Callable[[int], Any], spell: Callable[[int], int] = int) -> None:
+    def __init__(
+        self, numbers: Sequence[int], start: Callable[[int], Engine], spell: Callable[[int], int] = int
+    ) -> None:
         """`spell` gives a number as the game takes it."""
         self.numbers, self.start, self.spell, self.size = numbers, start, spell, size_of(numbers)
         self.step = numbers.step if isinstance(numbers, range) else 1
-        self.base = numbers.start if isinstance(numbers, range) and self.step == 1 else 0  # the first's lane
-        self.listed: Any = None  # an array for the kernel to read
+        self.base = numbers.start if isinstance(numbers, range) and self.step == 1 else 0  # point 0's lane number
+        self.listed: ctypes.Array[Any] | None = None  # the numbers for the kernel to read, unless they are a range
         self.is_classes = getattr(getattr(start, "__self__", None), "stands_for_class", False)
         self.is_dense = isinstance(numbers, range)
         if not isinstance(numbers, range):
             self.listed = (ctypes.c_int64 * len(numbers))()
             self.listed[:] = list(numbers)
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> tuple[object, ...]:
         return Numbers, (self.numbers, self.start, self.spell)
 
-    def point(self, index: int) -> tuple[Any, Any]:
+    def point(self, index: int) -> Start:
         return self.start(self.numbers[index]), self.numbers[index]
 
     def describe(self, index: int) -> str:
@@ -158,21 +189,23 @@ class Numbers(Space):
     def seed_at(self, index: int) -> int:
         return self.spell(self.numbers[index])
 
-    def trace_point(self, m: Interpreter) -> tuple[Any, Any]:
-        return self.trace_at(m, m.g.input("lane", self.base, self.base + self.size - 1))
+    def trace_point(self, machine: Interpreter) -> TracedStart:
+        return self.trace_at(machine, machine.g.input("lane", self.base, self.base + self.size - 1))
 
-    def trace_at(self, m: Interpreter, number: Node) -> tuple[Any, Any]:
+    def trace_at(self, machine: Interpreter, number: Node) -> TracedStart:
         """The generator and its seed for a lane. `number` is `base` plus the point's index."""
         lo, hi = self.numbers[0], self.numbers[-1]
-        if not (lo >= -(2**63) and hi < 2**63) and not (lo >= 0 and hi < 2**64):
+        fits_signed = lo >= -(2**63) and hi < 2**63
+        fits_unsigned = lo >= 0 and hi < 2**64
+        if not (fits_signed or fits_unsigned):
             raise Unsupported("seeds of more than 64 bits", "search smaller seeds, and scale them in the filter")
         if self.listed is not None:
-            number = fetch(m.g, Buffer(NUMBERS, 64, lo, hi), number)
+            number = fetch(machine.g, Buffer(NUMBERS, 64, lo, hi), number)
         elif self.step > 1:
-            number = m.g.op(Op.ADD, m.g.op(Op.MUL, number, self.step), lo)
-        return m.call(self.start, settle(number)), settle(number)
+            number = machine.g.op(Op.ADD, machine.g.op(Op.MUL, number, self.step), lo)
+        return machine.call(self.start, settle(number)), settle(number)
 
-    def sift(self, sieve: Sieve, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:
+    def sift(self, sieve: Sifter, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:
         return sieve.sift(self.base + first, count, controls.buffers(self.listed), controls.stop, list_hits)
 
     def as_numbers(self) -> "Numbers":

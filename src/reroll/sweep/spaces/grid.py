@@ -3,19 +3,31 @@
 import ctypes
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from reroll.compiler.backend.sieve import Sieve, Sifted
+from reroll.compiler.backend.sieve import Sifted
 from reroll.compiler.frontend.control.interpreter import Interpreter
-from reroll.compiler.frontend.core.symbols import settle
+from reroll.compiler.frontend.core.symbols import Value, settle
 from reroll.compiler.ir.node import Buffer, Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.engines import Engine
 from reroll.errors import RerollError
 from reroll.kinds import check_fields
-from reroll.sweep.spaces.base import STATES, Controls, Numbers, Seeding, fetch, joined, size_of
+from reroll.sweep.spaces.base import (
+    STATES,
+    Controls,
+    Numbers,
+    Piece,
+    Seeding,
+    Sifter,
+    Start,
+    TracedStart,
+    fetch,
+    joined,
+    size_of,
+)
 
-MAX_SIDE = 2**31  # points
+MAX_SIDE = 2**31  # points; a row's number then fits in 32 bits, and a point's number in 63
 _LONG_ROW = 2**13  # points; such a row repays a call of its own
 
 
@@ -65,36 +77,39 @@ class Points(Numbers):
         self.engine, self.grid, self._width = engine, grid, size_of(grid.z)
         self._in_rows = in_rows and self.listed is None and self._width >= _LONG_ROW
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> tuple[object, ...]:
         return Points, (self.engine, self.grid, self.numbers, self._in_rows)
 
-    def point(self, index: int) -> tuple[Any, Any]:
+    def point(self, index: int) -> Start:
         return self.start(0), self.grid.point(self.numbers[index])
 
     def describe(self, index: int) -> str:
         return f"point {self.grid.point(self.numbers[index])}"
 
-    def trace_point(self, m: Interpreter) -> tuple[Any, Any]:
-        g = m.g
+    def trace_point(self, machine: Interpreter) -> TracedStart:
+        graph = machine.g
         if self._in_rows:
-            row = fetch(g, Buffer(STATES, 32, 0, size_of(self.grid.x) - 1), 0)
-            column = g.input("lane", 0, self._width - 1)
+            row = fetch(graph, Buffer(STATES, 32, 0, size_of(self.grid.x) - 1), 0)
+            column = graph.input("lane", 0, self._width - 1)
         else:
-            number = g.node(super().trace_point(m)[1])
-            row, column = g.op(Op.DIV, number, self._width), g.op(Op.MOD, number, self._width)
+            number = graph.node(super().trace_point(machine)[1])
+            row, column = graph.op(Op.DIV, number, self._width), graph.op(Op.MOD, number, self._width)
 
-        def along(side: range, place: Node) -> Any:
-            return settle(g.op(Op.ADD, g.op(Op.MUL, g.clamp(place, 0, size_of(side) - 1), side.step), side.start))
+        def along(side: range, place: Node) -> Value:
+            """The coordinate at this place of a side."""
+            place = graph.clamp(place, 0, size_of(side) - 1)
+            return settle(graph.op(Op.ADD, graph.op(Op.MUL, place, side.step), side.start))
 
-        return m.call(Seeding(self.engine).start, self._seed), (along(self.grid.x, row), along(self.grid.z, column))
+        rng = machine.call(Seeding(self.engine).start, self._seed)
+        return rng, (along(self.grid.x, row), along(self.grid.z, column))
 
-    def sift(self, sieve: Sieve, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:
+    def sift(self, sieve: Sifter, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:
         if not self._in_rows:
             return super().sift(sieve, first, count, controls, list_hits)
         row = (ctypes.c_uint32 * 1)()
         buffers = controls.buffers(None, None, row)
 
-        def rows(at: int, end: int) -> Iterator[tuple[int, Sifted]]:
+        def rows(at: int, end: int) -> Iterator[Piece]:
             while at < end:
                 row[0], column = divmod(at, self._width)
                 size = min(end - at, self._width - column)

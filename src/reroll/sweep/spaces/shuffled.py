@@ -1,17 +1,19 @@
 """Seeds in a shuffled order, so that any beginning of them is a fair sample. Neighbouring seeds often roll alike."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from reroll.compiler.frontend.control.interpreter import Interpreter
 from reroll.compiler.frontend.core.symbols import settle
 from reroll.compiler.ir.opcodes import Op
-from reroll.sweep.spaces.base import Numbers
+from reroll.engines import Engine
+from reroll.sweep.spaces.base import Numbers, Start, TracedStart
 
+# Each round's odd factor and its offset. Any well-mixed numbers would do, but other ones would give other samples.
 _ROUNDS = ((0x9E3779B97F4A7C15, 0x632BE59BD9B4E019), (0xBF58476D1CE4E5B9, 0x2545F4914F6CDD1D), (0x94D049BB133111EB, 1))
 
 
 def _permuted(index: int, bits: int) -> int:
+    """A permutation of the numbers of `bits` bits. An odd factor and an xor with a shift can both be undone."""
     mask = (1 << bits) - 1
     for factor, offset in _ROUNDS:
         index = (index * (factor & mask) + (offset & mask)) & mask
@@ -20,7 +22,7 @@ def _permuted(index: int, bits: int) -> int:
 
 
 def shuffled_index(index: int, size: int, bits: int) -> int:
-    """A permutation of the numbers below `size`. It follows one of those of so many bits until it is back in range."""
+    """A permutation of the numbers below `size`, by cycle walking: it permutes again until the result is in range."""
     index = _permuted(index, bits)
     while index >= size:
         index = _permuted(index, bits)
@@ -28,19 +30,20 @@ def shuffled_index(index: int, size: int, bits: int) -> int:
 
 
 class Shuffled(Numbers):
-    def __init__(self, numbers: Sequence[int], start: Callable[[int], Any]) -> None:
+    def __init__(self, numbers: Sequence[int], start: Callable[[int], Engine]) -> None:
         super().__init__(numbers, start)
-        self._offset, self.base, self._bits = self.base, 0, max((self.size - 1).bit_length(), 1)
+        self._offset, self.base = self.base, 0  # lanes count from 0, and the base is added after the shuffle
+        self._bits = max((self.size - 1).bit_length(), 1)
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> tuple[object, ...]:
         return Shuffled, (self.numbers, self.start)
 
-    def point(self, index: int) -> tuple[Any, Any]:
+    def point(self, index: int) -> Start:
         return super().point(shuffled_index(index, self.size, self._bits))
 
     def describe(self, index: int) -> str:
         return super().describe(shuffled_index(index, self.size, self._bits))
 
-    def trace_point(self, m: Interpreter) -> tuple[Any, Any]:
-        index = m.call(shuffled_index, settle(m.g.input("lane", 0, self.size - 1)), self.size, self._bits)
-        return self.trace_at(m, m.g.op(Op.ADD, m.g.node(index), self._offset))
+    def trace_point(self, machine: Interpreter) -> TracedStart:
+        index = machine.call(shuffled_index, settle(machine.g.input("lane", 0, self.size - 1)), self.size, self._bits)
+        return self.trace_at(machine, machine.g.op(Op.ADD, machine.g.node(index), self._offset))

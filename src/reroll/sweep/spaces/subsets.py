@@ -3,28 +3,28 @@
 import ctypes
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Any
 
 from reroll.compiler.frontend.control.interpreter import Interpreter
 from reroll.compiler.ir.graph import Graph
 from reroll.compiler.ir.node import Buffer, Node
 from reroll.compiler.ir.opcodes import Op
-from reroll.sweep.spaces.base import NUMBERS, Numbers, fetch
+from reroll.sweep.spaces.base import NUMBERS, Numbers, Start, TracedStart, fetch
 
 
 class _Subset(Numbers):
-    """Some points of `whole`, which `index_of` gives. A kernel reads `listed` to find them."""
+    """Some of the points of `whole`. A kernel reads `listed` to find them."""
 
     def __init__(self, whole: Numbers, size: int, listed: Sequence[int]) -> None:
         super().__init__(range(size), whole.start)
         self.whole, self.is_classes = whole, whole.is_classes
         self.listed = (ctypes.c_uint64 * len(listed))()
-        self.listed[:] = listed
+        self.listed[:] = list(listed)
 
     def index_of(self, index: int) -> int:
+        """A point's index in `whole`."""
         raise NotImplementedError
 
-    def point(self, index: int) -> tuple[Any, Any]:
+    def point(self, index: int) -> Start:
         return self.whole.point(self.index_of(index))
 
     def describe(self, index: int) -> str:
@@ -38,10 +38,11 @@ class Residues(_Subset):
         self.end, self.bits, self.residues = end, bits, residues
         super().__init__(whole, self.count_before(end), residues)
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> tuple[object, ...]:
         return Residues, (self.whole, self.end, self.bits, self.residues)
 
     def count_before(self, whole_index: int) -> int:
+        """How many of these points come before that point of `whole`."""
         periods, rest = divmod(whole_index, 1 << self.bits)
         return periods * len(self.residues) + bisect_left(self.residues, rest)
 
@@ -49,17 +50,18 @@ class Residues(_Subset):
         periods, place = divmod(index, len(self.residues))
         return (periods << self.bits) + self.residues[place]
 
-    def trace_at(self, m: Interpreter, number: Node) -> tuple[Any, Any]:
-        return self.whole.trace_at(m, self.lane_of_whole(m.g, number))
+    def trace_at(self, machine: Interpreter, number: Node) -> TracedStart:
+        return self.whole.trace_at(machine, self.lane_of_whole(machine.g, number))
 
-    def lane_of_whole(self, g: Graph, number: Node) -> Node:
+    def lane_of_whole(self, graph: Graph, number: Node) -> Node:
+        """`index_of` in a kernel, plus the whole's base. Lanes that pad a group stay at its last point."""
         count = len(self.residues)
-        periods = g.op(Op.DIV, number, count)
-        residue = g.const(self.residues[0])
+        periods = graph.op(Op.DIV, number, count)
+        residue = graph.const(self.residues[0])
         if count > 1:
-            residue = fetch(g, Buffer(NUMBERS, 64, 0, 2**self.bits - 1), g.op(Op.MOD, number, count))
-        index = g.op(Op.ADD, g.op(Op.SHL, periods, self.bits), residue)
-        return g.op(Op.ADD, g.op(Op.MIN, index, self.whole.size - 1), self.whole.base)
+            residue = fetch(graph, Buffer(NUMBERS, 64, 0, 2**self.bits - 1), graph.op(Op.MOD, number, count))
+        index = graph.op(Op.ADD, graph.op(Op.SHL, periods, self.bits), residue)
+        return graph.op(Op.ADD, graph.op(Op.MIN, index, self.whole.size - 1), self.whole.base)
 
 
 class Scattered(_Subset):
@@ -73,8 +75,10 @@ class Scattered(_Subset):
         self.is_dense = False  # a dense kernel would read past the end of a list
 
     def index_of(self, index: int) -> int:
+        assert self.listed is not None
         return int(self.listed[index])
 
-    def trace_point(self, m: Interpreter) -> tuple[Any, Any]:
-        index = fetch(m.g, Buffer(NUMBERS, 64, 0, self.whole.size - 1), m.g.input("lane", 0, self.MAX_POINTS - 1))
-        return self.whole.trace_at(m, m.g.op(Op.ADD, index, self.whole.base))
+    def trace_point(self, machine: Interpreter) -> TracedStart:
+        lane = machine.g.input("lane", 0, self.MAX_POINTS - 1)
+        index = fetch(machine.g, Buffer(NUMBERS, 64, 0, self.whole.size - 1), lane)
+        return self.whole.trace_at(machine, machine.g.op(Op.ADD, index, self.whole.base))

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from reroll.compiler.backend.sieve import Sieve, Sifted
+from reroll.compiler.backend.sieve import Sifted
 from reroll.compiler.frontend.control.interpreter import Interpreter
 from reroll.compiler.frontend.core.symbols import settle
 from reroll.compiler.ir.node import Buffer, Node
@@ -18,8 +18,20 @@ from reroll.engines import Engine
 from reroll.errors import RerollError, shorten
 from reroll.kinds import check_fields
 from reroll.options import option
-from reroll.sweep.spaces.base import STATES, Controls, Numbers, Seeding, fetch, joined
+from reroll.sweep.spaces.base import (
+    STATES,
+    Controls,
+    Numbers,
+    Piece,
+    Seeding,
+    Sifter,
+    Start,
+    TracedStart,
+    fetch,
+    joined,
+)
 
+# These are far beyond any game's seeds. They let a mistyped pattern be refused at once.
 MAX_PATTERN_CHARACTERS, MAX_ALPHABET_CHARACTERS = 256, 1024
 MAX_SEED_BITS = 256
 _MIN_PIECE_SEEDS = 2**18  # seeds that share their first characters, and go through a kernel in one call
@@ -53,11 +65,14 @@ class TextSeeds:
 
     @cached_property
     def characters(self) -> str:
+        """The alphabet's characters in order, with each range such as A-Z spelled out."""
+
         def spelled_out(match: re.Match[str]) -> str:
             for run in (string.ascii_uppercase, string.ascii_lowercase, string.digits):
-                if 0 <= run.find(match[1]) < run.find(match[2]):
-                    return run[run.find(match[1]) : run.find(match[2]) + 1]
-                if 0 <= run.find(match[2]) < run.find(match[1]):
+                low, high = run.find(match[1]), run.find(match[2])
+                if 0 <= low < high:
+                    return run[low : high + 1]
+                if 0 <= high < low:
                     raise RerollError(f"The range {match[0]} is backwards. For a hyphen itself, put it first or last.")
             return match[0]
 
@@ -65,7 +80,7 @@ class TextSeeds:
 
     @cached_property
     def _firsts(self) -> dict[int, int]:
-        """For each length, and one more: the number of its first seed."""
+        """The number of the first seed of each length. One further length is listed, whose entry is `size`."""
         lengths = range(self.shortest or len(self.pattern), len(self.pattern) + 2)
         sizes = (len(self.characters) ** self.pattern[:length].count("?") for length in lengths)
         return dict(zip(lengths, accumulate(sizes, initial=0), strict=False))
@@ -79,6 +94,7 @@ class TextSeeds:
         return range(0 if self.start is None else self.number(self.start) or 0, self.size)
 
     def text(self, number: int) -> str:
+        """The seed with this number. Within one length, the unknown characters are the digits of its number."""
         length = max(length for length, first in self._firsts.items() if first <= number)
         letters, number = [], number - self._firsts[length]
         for letter in reversed(self.pattern[:length]):
@@ -102,7 +118,10 @@ class TextSeeds:
         return self._firsts[len(text)] + number if self.has_length(len(text)) else None
 
     def part_with(self, number: int) -> tuple[int, "_Part"]:
-        """The largest run of seeds round this one that have one length and are under 2**63, with its first number."""
+        """The part that holds this seed, after the number of the part's first seed.
+
+        A part's seeds have one length. As few characters are fixed as leave it under 2**63 seeds, for a lane to count.
+        """
         text = self.text(number)
         for fixed in range(len(text) + 1):
             part = _Part(text[:fixed], self.pattern[fixed : len(text)], self.characters)
@@ -141,10 +160,12 @@ class Texts(Numbers):
         self.engine, self.seeds, self._among_all = engine, seeds, numbers
         self._in_pieces = in_pieces and self.listed is None
         self._base, unknown = len(seeds.characters), self._part.pattern.count("?")
+        # Of the unknown characters, a lane finds the last `_in_lane`, and a piece shares the first `_shared`.
         self._in_lane = next((count for count in range(unknown) if self._base**count >= _MIN_PIECE_SEEDS), unknown)
-        self._shared, self._piece = unknown - self._in_lane, self._base**self._in_lane
+        self._shared = unknown - self._in_lane
+        self._piece = self._base**self._in_lane
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> tuple[object, ...]:
         return Texts, (self.engine, self.seeds, self._among_all, self._in_pieces)
 
     def part_at(self, index: int) -> tuple[int, "Texts"]:
@@ -155,40 +176,43 @@ class Texts(Numbers):
         inside = range(max(first, numbers.start), first + part.size)
         return inside.start - numbers.start, Texts(self.engine, self.seeds, inside)
 
-    def point(self, index: int) -> tuple[Any, Any]:
+    def point(self, index: int) -> Start:
         return self.start(0), self.seeds.text(self._among_all[index])
 
     def describe(self, index: int) -> str:
         return f'seed "{self.seeds.text(self._among_all[index])}"'
 
-    def trace_point(self, m: Interpreter) -> tuple[Any, Any]:
+    def trace_point(self, machine: Interpreter) -> TracedStart:
         assert self.is_one_part
-        g = m.g
+        graph = machine.g
         if self._in_pieces:
-            digits = [fetch(m.g, Buffer(STATES, 32, 0, self._base - 1), place) for place in range(self._shared)]
-            rest = g.input("lane", 0, self._piece - 1)
+            digits = [fetch(machine.g, Buffer(STATES, 32, 0, self._base - 1), place) for place in range(self._shared)]
+            rest = graph.input("lane", 0, self._piece - 1)
         else:
-            number = g.node(super().trace_point(m)[1])
-            digits = self._trace_digits(m, g.op(Op.DIV, number, self._piece), self._shared)
-            rest = g.clamp(g.op(Op.MOD, number, self._piece), 0, self._piece - 1)
-        unknown = iter([*digits, *self._trace_digits(m, rest, self._in_lane)])
+            number = graph.node(super().trace_point(machine)[1])
+            digits = self._trace_digits(machine, graph.op(Op.DIV, number, self._piece), self._shared)
+            rest = graph.clamp(graph.op(Op.MOD, number, self._piece), 0, self._piece - 1)
+        unknown = iter([*digits, *self._trace_digits(machine, rest, self._in_lane)])
         letters = [*self._part.prefix, *(next(unknown) if letter == "?" else letter for letter in self._part.pattern)]
-        return m.call(Seeding(self.engine).start, self.engine.seeds.start), m.spell(letters, self.seeds.characters)
+        return machine.call(Seeding(self.engine).start, self.engine.seeds.start), machine.spell(
+            letters, self.seeds.characters
+        )
 
-    def _trace_digits(self, m: Interpreter, number: Node, count: int) -> list[Node]:
+    def _trace_digits(self, machine: Interpreter, number: Node, count: int) -> list[Node]:
+        """The number's last `count` digits in the alphabet's base, the highest first."""
         digits = []
         for _ in range(count):
-            digits.append(m.g.clamp(m.g.op(Op.MOD, number, self._base), 0, self._base - 1))
-            number = m.g.node(settle(m.g.op(Op.DIV, number, self._base)))
+            digits.append(machine.g.clamp(machine.g.op(Op.MOD, number, self._base), 0, self._base - 1))
+            number = machine.g.node(settle(machine.g.op(Op.DIV, number, self._base)))
         return digits[::-1]
 
-    def sift(self, sieve: Sieve, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:
+    def sift(self, sieve: Sifter, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:
         if not self._in_pieces:
             return super().sift(sieve, first, count, controls, list_hits)
         digits = (ctypes.c_uint32 * self._shared)()
         buffers = controls.buffers(None, None, digits)
 
-        def pieces(at: int, end: int) -> Iterator[tuple[int, Sifted]]:
+        def pieces(at: int, end: int) -> Iterator[Piece]:
             while at < end:
                 shared, place = divmod(at, self._piece)
                 digits[:] = [shared // self._base**power % self._base for power in reversed(range(self._shared))]
