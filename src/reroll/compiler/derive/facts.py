@@ -1,29 +1,47 @@
-"""Needs: conjunctions of linear inequalities, each of which may hold only for some values of a tag.
+"""What must hold of a hit, as linear inequalities over the nodes of the blocks.
 
-A condition counts as 0 or 1. An inequality has at most one float, and a NaN satisfies it. Bounds are exact.
+A *term* is a node. A *form* is a sum of multiples of terms. A *fact* says that a form is at most some bound, such as
+`3 * fights - kills <= 4`, and may hold only in one *case*, such as "where this union is not None". A *need* is a
+conjunction of facts. This is the abstract domain of polyhedra, made cheap: a bound is derived from the terms' ranges
+and from at most one other fact, and a fact that cannot be kept is dropped, which only weakens the need.
+
+A condition counts as 0 or 1. A fact has at most one float, and a NaN satisfies it. Bounds are exact.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reroll.compiler.ir.blocks import Question
 from reroll.compiler.ir.limit_watch import TRUSTED
 from reroll.compiler.ir.node import Node
 
-MAX_TERMS = 8  # in one inequality
-MAX_FACTS = 48
+# Joining two needs takes time in proportion to the first limit, and to the square of the second. Lower limits would
+# lose the exits of longer sums, and of verdicts with more conditions.
+MAX_TERMS = 8  # in one fact
+MAX_FACTS = 48  # in one need
 
-Bound = Any  # an int, a Fraction or an infinity
+Bound = int | Fraction | float  # the only floats are the infinities
 Form = tuple[tuple[Node, int], ...]  # terms with their coefficients, in the order of their ids
 Questions = frozenset[Question]
 
 
+class Interval(NamedTuple):
+    lo: Bound
+    hi: Bound
+
+    @property
+    def magnitude(self) -> Bound:
+        return max(-self.lo, self.hi)
+
+
 class Linear(NamedTuple):
+    """A form plus a constant."""
+
     form: Form
     constant: Bound = 0
 
@@ -35,91 +53,133 @@ class Case(NamedTuple):
     values: frozenset[int]
 
 
+Subject = tuple[Case | None, Form]  # what a fact gives a bound for
+
+
 class Fact(NamedTuple):
-    """`form <= bound`, in this case or else always."""
+    """`form <= bound`, in this case, or always if there is no case."""
 
     case: Case | None
     form: Form
     bound: Bound
-    questions: Questions  # that it comes from; none if it only says how the code goes
+    questions: Questions  # the user's conditions that it comes from; none if it only says how the code goes
+
+    @property
+    def subject(self) -> Subject:
+        return self.case, self.form
 
     @property
     def terms(self) -> list[Node]:
         return [term for term, _ in self.form] + ([self.case.tag] if self.case else [])
 
+    def coefficient(self, term: Node) -> int:
+        return next((factor for each, factor in self.form if each is term), 0)
 
-def combined(*parts: tuple[Form, Bound]) -> Form:
-    """The sum of these multiples."""
-    total: dict[Node, Any] = {}
-    for form, factor in parts:
+    def has_case_on(self, tag: Node) -> bool:
+        return self.case is not None and self.case.tag is tag
+
+
+def combined(*multiples: tuple[Form, int]) -> Form:
+    """The sum of the forms, each times its factor."""
+    total: dict[Node, int] = {}
+    for form, factor in multiples:
         for term, coefficient in form:
             total[term] = total.get(term, 0) + factor * coefficient
-    return tuple(sorted((pair for pair in total.items() if pair[1]), key=lambda pair: pair[0].id))
+    return tuple(sorted(((term, factor) for term, factor in total.items() if factor), key=lambda pair: pair[0].id))
 
 
-def negated(form: Form) -> Form:
-    return tuple((term, -coefficient) for term, coefficient in form)
+def alone(term: Node, factor: int = 1) -> Form:
+    return ((term, factor),)
+
+
+def form_without(form: Form, term: Node) -> Form:
+    return tuple((each, factor) for each, factor in form if each is not term)
 
 
 def exact(number: int | float) -> Bound:
-    return Fraction(number) if isinstance(number, float) and math.isfinite(number) else number + 0
+    """The number as a bound. A bool becomes an int, and a finite float a fraction."""
+    if isinstance(number, float):
+        return Fraction(number) if math.isfinite(number) else number
+    return int(number)
 
 
-def trusted_range(node: Node) -> tuple[Bound, Bound]:
-    """The node's range, without an end that may rest on a limit."""
-    if node.is_const:
-        return exact(node.lo), exact(node.hi)
-    return exact(node.lo) if node.lo > -TRUSTED else -math.inf, exact(node.hi) if node.hi < TRUSTED else math.inf
+def trusted_range(node: Node) -> Interval:
+    """The node's range, with an infinity in place of an end that may rest on a limit."""
+    lo = exact(node.lo) if node.is_const or node.lo > -TRUSTED else -math.inf
+    hi = exact(node.hi) if node.is_const or node.hi < TRUSTED else math.inf
+    return Interval(lo, hi)
 
 
-def has_float(form: Form) -> bool:
+def _most_in_range(term: Node, factor: int) -> Bound:
+    """The most that `factor * term` can be, by the term's range alone."""
+    lo, hi = trusted_range(term)
+    return factor * (hi if factor > 0 else lo)
+
+
+def _has_float(form: Form) -> bool:
     return any(term.kind == "float" for term, _ in form)
 
 
-def _sum(parts: Iterable[Bound]) -> Bound:
-    """Of upper bounds. An int may be too large to add to a float."""
-    total = 0
-    for part in parts:
-        if part == math.inf:
-            return part
-        total += part
+def _sign(factor: int) -> int:
+    return 1 if factor > 0 else -1
+
+
+def _sum(bounds: Iterable[Bound]) -> Bound:
+    """The sum of upper bounds. Python's own would fail to add a very large int to an infinity."""
+    total: Bound = 0
+    for bound in bounds:
+        if bound == math.inf:
+            return bound
+        total += bound
     return total
 
 
+def _worth(fact: Fact) -> tuple[bool, bool, int]:
+    """A key that sorts first the facts which are likeliest to give an exit."""
+    return not fact.questions, fact.case is not None, len(fact.form)
+
+
 class Need:
-    """What must hold at some point, if the seed is to be a hit. It never changes."""
+    """What must hold at some point, if the seed is to be a hit. A need never changes."""
 
     def __init__(self, facts: Iterable[Fact] = ()) -> None:
-        self.facts: dict[tuple[Case | None, Form], Fact] = {}
+        self.facts: dict[Subject, Fact] = {}
         self.is_impossible = False
         for fact in facts:
             self._add(fact)
         if len(self.facts) > MAX_FACTS:
-            best = sorted(self.facts.values(), key=lambda fact: (not fact.questions, bool(fact.case), len(fact.form)))
-            self.facts = {fact[:2]: fact for fact in best[:MAX_FACTS]}
+            self.facts = {fact.subject: fact for fact in sorted(self.facts.values(), key=_worth)[:MAX_FACTS]}
         self.is_impossible = self.is_impossible or any(map(self._cannot_hold, self.facts.values()))
 
     def _add(self, fact: Fact) -> None:
+        """Add the fact in its lowest terms, unless it is too complex, always true, or weaker than one that is there."""
         case, form, bound, questions = fact
         if not form:
             self.is_impossible |= bound < 0 and case is None
             return
         if bound == math.inf or len(form) > MAX_TERMS or sum(term.kind == "float" for term, _ in form) > 1:
             return
-        if (divisor := math.gcd(*(coefficient for _, coefficient in form))) > 1:
-            form, bound = tuple((term, coefficient // divisor) for term, coefficient in form), Fraction(bound, divisor)
-        if type(bound) is not int and not has_float(form):
+        divisor = math.gcd(*(coefficient for _, coefficient in form))
+        if divisor > 1:
+            form = tuple((term, coefficient // divisor) for term, coefficient in form)
+            bound = Fraction(bound) / divisor
+        if type(bound) is not int and not _has_float(form):
             bound = math.floor(bound)
-        if _sum(factor * trusted_range(term)[factor > 0] for term, factor in form) <= bound:
+        if _sum(_most_in_range(term, factor) for term, factor in form) <= bound:
             return
         old = self.facts.get((case, form))
-        if old is None or bound < old.bound or (bound == old.bound and not old.questions):
-            self.facts[case, form] = Fact(case, form, bound, questions or (old.questions if old else questions))
+        if old is None:
+            self.facts[case, form] = Fact(case, form, bound, questions)
+        elif bound < old.bound or (bound == old.bound and not old.questions):
+            self.facts[case, form] = Fact(case, form, bound, questions or old.questions)
 
     def _cannot_hold(self, fact: Fact) -> bool:
-        return fact.case is None and not has_float(fact.form) and self._by_ranges(negated(fact.form)) < -fact.bound
+        if fact.case or _has_float(fact.form):
+            return False
+        least = -self._by_single_terms((term, -factor) for term, factor in fact.form)
+        return least > fact.bound
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[Fact]:
         return iter(self.facts.values())
 
     @cached_property
@@ -128,60 +188,72 @@ class Need:
         return tags | {term for _, form in self.facts for term, _ in form}
 
     def most(self, term: Node, sign: int) -> Bound:
-        """An upper bound for the term or its negative, from its range and the facts on it alone."""
-        fact, own = self.facts.get((None, ((term, sign),))), sign * trusted_range(term)[sign > 0]
-        return min(fact.bound, own) if fact else own
+        """An upper bound for `sign * term`, from the term's range and the fact on that term alone."""
+        fact, by_range = self.facts.get((None, alone(term, sign))), _most_in_range(term, sign)
+        return min(fact.bound, by_range) if fact else by_range
 
-    def _by_ranges(self, form: Form) -> Bound:
-        return _sum(abs(factor) * self.most(term, 1 if factor > 0 else -1) for term, factor in form)
+    def _by_single_terms(self, form: Iterable[tuple[Node, int]]) -> Bound:
+        """An upper bound for the form, from the bounds of each of its terms."""
+        return _sum(abs(factor) * self.most(term, _sign(factor)) for term, factor in form)
 
     def bound_of(self, form: Form, cases: Iterable[Case | None] = ()) -> Bound:
-        """An upper bound for the form, where all the cases hold."""
-        known: dict[Node, frozenset[int]] = {}
+        """An upper bound for the form where all the cases hold. It is minus infinity if they cannot."""
+        tags: dict[Node, frozenset[int]] = {}
         for tag, values in filter(None, cases):
-            known[tag] = known.get(tag, self._values_of(tag)) & values
-            if not known[tag]:
+            tags[tag] = tags.get(tag, self._values_of(tag)) & values
+            if not tags[tag]:
                 return -math.inf
-        best, wanted = self._by_ranges(form), dict(form)
-        for case, other, bound, _ in self:
-            if case is None and len(other) == 1:
+        best, coefficients = self._by_single_terms(form), dict(form)
+        for fact in self:
+            if fact.case is None and len(fact.form) == 1:  # it has been used already
                 continue
-            if case and not (known.get(case.tag) or self._values_of(case.tag)) <= case.values:
+            if fact.case and not (tags.get(fact.case.tag) or self._values_of(fact.case.tag)) <= fact.case.values:
                 continue
-            if other == form:
-                best = min(best, bound)
-            elif not any(term.kind == "float" and term not in wanted for term, _ in other):
-                shared = ((wanted[term], factor) for term, factor in other if wanted.get(term, 0) * factor > 0)
-                for ours, theirs in set(shared):
-                    times = Fraction(ours, theirs) if ours % theirs else ours // theirs
-                    best = min(best, _sum([times * bound, self._by_ranges(combined((form, 1), (other, -times)))]))
-        return best if best == math.inf or has_float(form) else math.floor(best)
+            if fact.form == form:
+                best = min(best, fact.bound)
+            elif not any(term.kind == "float" and term not in coefficients for term, _ in fact.form):
+                best = min([best, *self._bounds_by_fact(form, coefficients, fact)])
+        return best if best == math.inf or _has_float(form) else math.floor(best)
+
+    def _bounds_by_fact(self, form: Form, coefficients: dict[Node, int], fact: Fact) -> Iterator[Bound]:
+        """Upper bounds for the form. Each takes away the multiple of the fact that cancels one shared term."""
+        shared = {(coefficients[term], factor) for term, factor in fact.form if coefficients.get(term, 0) * factor > 0}
+        for in_form, in_fact in shared:
+            scale, times = abs(in_fact), abs(in_form)
+            rest = combined((form, scale), (fact.form, -times))
+            scaled = _sum([times * fact.bound, self._by_single_terms(rest)])
+            yield scaled if scale == 1 or scaled == math.inf else Fraction(scaled) / scale
 
     def _values_of(self, tag: Node) -> frozenset[int]:
-        return frozenset(range(max(tag.lo, -self.most(tag, -1)), min(tag.hi, self.most(tag, 1)) + 1))
+        lo, hi = max(tag.lo, -self.most(tag, -1)), min(tag.hi, self.most(tag, 1))
+        return frozenset(range(int(lo), int(hi) + 1))
 
     def implies(self, fact: Fact) -> bool:
-        return bool(self.bound_of(fact.form, [fact.case]) <= fact.bound)
+        return self.bound_of(fact.form, [fact.case]) <= fact.bound
 
     def without(self, term: Node) -> Need:
-        """What the other terms need, if this one takes whichever value suits each fact."""
+        """What the other terms need, if this term takes whichever value suits each fact."""
         facts = []
         for fact in self:
-            factor = dict(fact.form).get(term)
-            if fact.case and fact.case.tag is term:
+            if fact.has_case_on(term):
                 continue
-            if factor is None:
+            factor = fact.coefficient(term)
+            if not factor:
                 facts.append(fact)
             elif len(fact.form) > 1:
-                sign = -1 if factor > 0 else 1
-                # A fact on a float is no bound, since a NaN satisfies it.
-                most = sign * trusted_range(term)[sign > 0] if term.kind == "float" else self.most(term, sign)
-                rest = tuple(pair for pair in fact.form if pair[0] is not term)
-                facts.append(fact._replace(form=rest, bound=_sum([fact.bound, abs(factor) * most])))
+                sign = -_sign(factor)
+                # A fact on a float is no bound for it, since a NaN satisfies the fact.
+                most = _most_in_range(term, sign) if term.kind == "float" else self.most(term, sign)
+                bound = _sum([fact.bound, abs(factor) * most])
+                facts.append(fact._replace(form=form_without(fact.form, term), bound=bound))
         return Need(facts)
 
     def substituted(self, values: Mapping[Node, Linear], cases: Mapping[Case, Case | bool]) -> Need:
-        """With new values for terms, and new cases, which may be settled, for those on such terms."""
+        """The need with `values` in place of some terms.
+
+        `cases` has what becomes of each case on such a term: another case, True if it surely holds, or False if its
+        facts are to be dropped.
+        """
         facts = []
         for fact in self:
             case = cases.get(fact.case, fact.case) if fact.case else True
@@ -189,7 +261,7 @@ class Need:
                 continue
             form, bound = fact.form, fact.bound
             if any(term in values for term, _ in form):
-                parts = [(values.get(term) or Linear(((term, 1),)), factor) for term, factor in form]
+                parts = [(values.get(term) or Linear(alone(term)), factor) for term, factor in form]
                 form = combined(*((part.form, factor) for part, factor in parts))
                 bound -= sum(factor * part.constant for part, factor in parts)
             facts.append(Fact(None if case is True else case, form, bound, fact.questions))
@@ -197,48 +269,62 @@ class Need:
 
 
 def either(a: Need, b: Need, cases: tuple[Case, Case] | None = None, more: Iterable[Fact] = ()) -> Need:
-    """A need that each of the two implies. `cases` tell them apart, and `more` are further facts to find bounds for."""
-    if a.is_impossible or b.is_impossible or a is b:
-        return b if a.is_impossible else a
-    own_cases: tuple[Case | None, ...] = cases or (None, None)
-    wanted: dict[tuple[Case | None, Form], Questions] = {}
-    for case, form, _, questions in (*a, *b, *more):
-        wanted[case, form] = wanted.get((case, form), questions) | questions
-    for (case, form), questions in list(wanted.items()):  # the two may agree on a term, if not on the sum
-        for term, factor in form if questions else ():
-            key = case, ((term, 1 if factor > 0 else -1),)
-            wanted[key] = wanted.get(key) or questions
+    """A need that each of the two implies: their join.
+
+    If `cases` tell the two apart, the tighter of two bounds is kept as well, for its own case. The forms of `more` are
+    given bounds too, beside those of the two needs.
+    """
+    if a.is_impossible:
+        return b
+    if b.is_impossible or a is b:
+        return a
+    case_a, case_b = cases or (None, None)
     facts = []
-    for (case, form), questions in wanted.items():
-        first, second = a.facts.get((case, form)), b.facts.get((case, form))
-        if first and second and first.bound == second.bound:
-            facts.append(Fact(case, form, first.bound, questions))
+    for (case, form), questions in _subjects([*a, *b, *more]).items():
+        in_a, in_b = a.facts.get((case, form)), b.facts.get((case, form))
+        if in_a and in_b and in_a.bound == in_b.bound:
+            facts.append(Fact(case, form, in_a.bound, questions))
             continue
-        bounds = [side.bound_of(form, [case, own]) for side, own in zip((a, b), own_cases, strict=True)]
-        if max(bounds) > -math.inf:
-            facts.append(Fact(case, form, max(bounds), questions))
-        if cases and case is None and questions and -math.inf < min(bounds) < max(bounds):
-            facts.append(Fact(cases[bounds[1] < bounds[0]], form, min(bounds), questions))
+        bound_a, bound_b = a.bound_of(form, [case, case_a]), b.bound_of(form, [case, case_b])
+        tighter, looser = min(bound_a, bound_b), max(bound_a, bound_b)
+        if looser > -math.inf:
+            facts.append(Fact(case, form, looser, questions))
+        if cases and case is None and questions and -math.inf < tighter < looser:
+            facts.append(Fact(case_b if bound_b < bound_a else case_a, form, tighter, questions))
     return Need(facts)
 
 
+def _subjects(facts: Iterable[Fact]) -> dict[Subject, Questions]:
+    """The subjects of the facts, and each of their terms alone: two needs may agree on a term, if not on the sum."""
+    subjects: dict[Subject, Questions] = {}
+    for case, form, _, questions in facts:
+        subjects[case, form] = subjects.get((case, form), questions) | questions
+    for (case, form), questions in list(subjects.items()):
+        if questions:
+            for term, factor in form:
+                single = case, alone(term, _sign(factor))
+                subjects[single] = subjects.get(single) or questions
+    return subjects
+
+
 def trends(last: Need, earlier: Need, counters: Iterable[Node]) -> list[Fact]:
-    """Inequalities that may hold in every round, given the needs of a loop's last round and of the one before.
+    """Forms that may have a bound in every round, given the needs of a loop's last round and of the one before.
 
     If one bound loosens from round to round while another tightens, a weighted sum of the two stays as it is. So
-    `kills >= 20` and `fights <= 8`, with at most three kills a fight, give `3 * fights - kills <= 4`. These are only
-    forms to try, and have no bounds.
+    `kills >= 20` and `fights <= 8`, with at most three kills a fight, give `3 * fights - kills <= 4`. The facts that
+    are returned are only forms to try: their bounds mean nothing.
     """
 
-    def change(form: Form) -> Bound:
-        ends = earlier.bound_of(form), last.bound_of(form)
-        return math.ceil(ends[0] - ends[1]) if max(ends) < math.inf else 0
+    def loosening(form: Form) -> int:
+        """How much higher the form may be a round earlier."""
+        before, after = earlier.bound_of(form), last.bound_of(form)
+        return math.ceil(before - after) if max(before, after) < math.inf else 0
 
-    counts = [(form, change(form)) for term in counters for form in (((term, 1),), ((term, -1),))]
+    steps = [(counter, sign, loosening(alone(counter, sign))) for counter in counters for sign in (1, -1)]
     found = []
     for fact in last:
-        if fact.questions and not fact.case and (moved := change(fact.form)):
-            for count, step in counts:
-                if moved * step < 0 and count[0][0] not in dict(fact.form) and abs(moved * step) < TRUSTED:
-                    found.append(fact._replace(form=combined((fact.form, abs(step)), (count, abs(moved)))))
+        moved = loosening(fact.form) if fact.questions and not fact.case else 0
+        for counter, sign, step in steps:
+            if -TRUSTED < moved * step < 0 and not fact.coefficient(counter):
+                found.append(fact._replace(form=combined((fact.form, abs(step)), (alone(counter, sign), abs(moved)))))
     return found

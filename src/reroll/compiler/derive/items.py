@@ -3,6 +3,8 @@
 A filter that ends with `max(abs(x) for x in cells) <= 11` needs something of each item. So does one with `all`, or with
 a loop that returns False. If no hit can leave that loop early, and nothing but additions comes between an addition and
 the loop, then the item can be tested as it is added.
+
+The front end marks the places with `item_notes`. Such a loop is a *walk*, and each of its rounds *visits* an item.
 """
 
 from collections import defaultdict
@@ -11,17 +13,18 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from reroll.compiler.derive.facts import Fact, Need, Questions
-from reroll.compiler.derive.inlining import Inlined, is_head, successors
+from reroll.compiler.derive.flow import is_head, unnarrowed
+from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.needs import Doom, Needs
-from reroll.compiler.derive.pointers import Pointers
+from reroll.compiler.derive.pointers import Locations, Pointers
 from reroll.compiler.derive.terms import condition_of
 from reroll.compiler.ir import ops
-from reroll.compiler.ir.blocks import Block, Branch, Event, Question, is_inside
+from reroll.compiler.ir.blocks import Block, Branch, Event, Question, is_inside, successors
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.vectorise.arithmetic import rebuilt
 
-# A set may keep 0.0 where -0.0 is added, so nothing may look at a sign.
+# The operations that a test may apply to an item. A set may keep 0.0 where -0.0 is added, so none looks at a sign.
 _OF_ITEMS = {*ops.MEANING, Op.NARROW} - {Op.COPYSIGN, Op.PATTERN, Op.PATTERN32}
 
 
@@ -31,7 +34,7 @@ class ItemTest(NamedTuple):
 
 
 def item_tests(program: Inlined, pointers: Pointers, needs: Needs) -> dict[Node, list[ItemTest]]:
-    """What each hit satisfies at each note of an added item."""
+    """For each note of an added item, the conditions that every hit satisfies there."""
     containers, tests = _Containers(program, pointers, needs), defaultdict(list)
     for visit in containers.sole_visits():
         for added in containers.additions_before(visit):
@@ -41,30 +44,33 @@ def item_tests(program: Inlined, pointers: Pointers, needs: Needs) -> dict[Node,
 
 
 class _Containers:
+    """Finds the additions whose items a walk will surely visit."""
+
     def __init__(self, program: Inlined, pointers: Pointers, needs: Needs) -> None:
         self._program, self._pointers, self._needs = program, pointers, needs
         self._notes: dict[Event, list[Node]] = defaultdict(list)
         self._adding: set[Node] = set()  # the steps that are part of an addition
-        depths: dict[Block | None, int] = {None: 0}
+        depths: dict[Block | None, int] = {None: 0}  # how many additions are in progress as each block ends
         for block in program.code:
             depth = depths[block.dominator]
             for step in block.steps:
                 if step.op == Op.ITEM_NOTE:
                     self._notes[step.detail.event].append(step)
-                    depth += (step.detail.event == Event.ADDING) - (step.detail.event == Event.ADDED)
+                    depth += {Event.ADDING: 1, Event.ADDED: -1}.get(step.detail.event, 0)
                 elif depth:
                     self._adding.add(step)
             depths[block] = depth
 
-    def _of(self, walk: Node, event: Event) -> list[Node]:
+    def _notes_of(self, walk: Node, event: Event) -> list[Node]:
         return [note for note in self._notes[event] if note.args[0] is walk]
 
     def sole_visits(self) -> Iterator[Node]:
         """The visit of each loop that every hit, once it has begun, takes to its end over an unchanged container."""
         for walk in self._notes[Event.WALKING]:
-            visits, ends = self._of(walk, Event.VISIT), self._of(walk, Event.WALKED)
-            is_simple = len(visits) == len(ends) == 1 and len(visits[0].args) > 1
-            if is_simple and self._leads(walk, ends[0], partial(self._writes_to, self._pointers.reach(walk.args))):
+            visits, ends = self._notes_of(walk, Event.VISIT), self._notes_of(walk, Event.WALKED)
+            if len(visits) != 1 or len(ends) != 1 or not visits[0].args[1:]:  # an item that is not plain has no numbers
+                continue
+            if self._leads(walk, ends[0], partial(self._writes_to, self._pointers.reach(walk.args))):
                 yield visits[0]
 
     def additions_before(self, visit: Node) -> Iterator[Node]:
@@ -76,11 +82,12 @@ class _Containers:
             return step is allocation or (step not in self._adding and self._writes_to(memory, step))
 
         for added in self._notes[Event.ADDED] if allocation else ():
-            is_same = self._pointers.allocation_of(added.args[0].args[0]) is allocation
+            adding = added.args[0]
+            is_same = self._pointers.allocation_of(adding.args[0]) is allocation
             if is_same and added.detail.shape == visit.detail.shape and self._leads(added, walk, may_lose_item):
                 yield added
 
-    def _writes_to(self, memory: int, step: Node) -> bool:
+    def _writes_to(self, memory: Locations, step: Node) -> bool:
         return bool(self._pointers.effect(step).writes & memory)
 
     def _leads(self, first: Node, last: Node, is_harmful: Callable[[Node], bool]) -> bool:
@@ -101,19 +108,17 @@ class _Containers:
 
 
 class _Demand:
-    """What a round of the loop demands of its item, said of the item that is added."""
+    """Builds the condition that a round of the walk puts on its item, with the added item in place of that one."""
 
     def __init__(self, program: Inlined, needs: Needs, visit: Node, added: Node) -> None:
         self._program, self._needs, self.g = program, needs, program.g
         self._visit, self._questions = visit, frozenset[Question]()
-        self._given: dict[Node, Node] = {}
+        self._given: dict[Node, Node] = {}  # for each number of the visited item, that of the added one
         self._fits = self.g.true  # the loop's code is only right for the ranges that it was made for
         for seen, number in zip(visit.args[1:], added.args[1:], strict=True):
             if seen.kind != "bool":
                 self._fits = self.g.all(self._fits, self.g.within(number, seen.lo, seen.hi))
-            while seen.op == Op.NARROW:
-                seen = seen.args[0]
-            self._given[seen] = number
+            self._given[unnarrowed(seen)] = number
         self._value, self._may_pass = cache(self._value_of), cache(self._may_pass_from)
 
     def test(self) -> ItemTest | None:
@@ -123,8 +128,10 @@ class _Demand:
 
     def _value_of(self, node: Node) -> Node | None:
         """The node for the added item, if it depends on nothing else."""
-        if node.is_const or node in self._given:
-            return node if node.is_const else self._given[node]
+        if node.is_const:
+            return node
+        if node in self._given:
+            return self._given[node]
         may_divide_by_zero = node.op in (Op.DIV, Op.MOD) and node.args[1].lo <= 0 <= node.args[1].hi
         if may_divide_by_zero or node.op not in _OF_ITEMS:
             return None
@@ -132,6 +139,7 @@ class _Demand:
         return rebuilt(self.g, node, args) if len(args) == len(node.args) else None
 
     def _may_pass_from(self, block: Block) -> Node:
+        """A condition on the added item that holds if a hit can go from this block to the end of the round."""
         g, need, end = self.g, self._needs.at_end[block], block.exit
         if any(map(self._program.is_way_out, block.steps)):
             return g.true
@@ -147,11 +155,12 @@ class _Demand:
         return g.all(rest, *filter(None, map(self._condition, need)))
 
     def _is_in_round(self, block: Block) -> bool:
-        """Whether the visit is still the latest there. What is not in the loop any more is left out too."""
+        """Whether the block is part of the round that the visit begins, and not of the next or of what follows."""
         cycle = self.g.homes[self._visit].cycle
         return cycle is not None and is_inside(block, cycle) and not is_head(block)
 
     def _condition(self, fact: Fact) -> Node | None:
+        """The fact as a condition on the added item, if it is about that item alone."""
         values = {term: value for term in fact.terms if (value := self._value(term))}
         if not fact.questions or len(values) < len(set(fact.terms)):
             return None

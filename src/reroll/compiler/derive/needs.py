@@ -1,36 +1,55 @@
 """Working out backwards what must hold at each point, if the filter is to say yes.
 
-Each step's need is a weaker form of its weakest precondition. A loop's is found by iteration from "impossible", and a
-fact that does not settle is dropped. Where a seed can leave for code that is not compiled, nothing is needed.
+The need before a step is a weaker form of its weakest precondition. If `hp >= 0` is needed after `hp -= roll`, and a
+roll is at least 1, then `hp >= 1` is needed before the roll is drawn. Where a seed can leave for code that is not
+compiled, nothing is needed.
+
+A loop's need is found by iteration. The first pass assumes that no hit goes round again, and so gives the need of the
+last round. The second gives that of the round before, and looks for `trends` between the two. From then on each fact
+that loosens is dropped (widening), until none does.
 """
 
 from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from enum import Enum, auto
 from fractions import Fraction
 from itertools import count
 
-from reroll.compiler.derive import terms
 from reroll.compiler.derive.changes import Changes
-from reroll.compiler.derive.facts import Case, Fact, Linear, Need, combined, either, trends, trusted_range
-from reroll.compiler.derive.inlining import Inlined, is_head, successors
+from reroll.compiler.derive.facts import (
+    Bound,
+    Case,
+    Fact,
+    Form,
+    Need,
+    alone,
+    combined,
+    either,
+    form_without,
+    trends,
+    trusted_range,
+)
+from reroll.compiler.derive.flow import enclosing_loop, is_head
+from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.pointers import Pointers
+from reroll.compiler.derive.terms import Terms
 from reroll.compiler.errors import TooLarge
-from reroll.compiler.ir.blocks import STEPS, Block, Branch, Cycle, Fail, Jump, Question, Sequel
+from reroll.compiler.ir import ops
+from reroll.compiler.ir.blocks import STEPS, Block, Branch, Cycle, Fail, Jump, Question, Sequel, successors
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 
-MAX_WORK = 150_000  # blocks and their facts, of which a second has about 100,000
-_ROUNDING = Fraction(1, 2**50)  # of a float sum's size, which is more than its error
+MAX_WORK = 150_000  # each visit of a block counts 1, and 1 for each of its facts; about 100,000 take a second
+_ROUNDING = Fraction(1, 2**50)  # a sum of floats is wrong by less than this share of its size
 
 
 class Doom(Enum):
     """Why no hit goes through a block."""
 
-    UNSEEN = auto()  # so far: the loop that it goes round has not been solved
+    UNSEEN = auto()  # so far: the block goes round a loop that has not been solved
     MISSES = auto()
     RAISES = auto()
 
@@ -41,25 +60,25 @@ State = Need | Doom
 class Needs:
     def __init__(self, program: Inlined, pointers: Pointers) -> None:
         self._program, self._pointers, self._changes = program, pointers, Changes(program, pointers)
-        self._terms = terms.Terms(
-            {block.parameters[0] for block in program.code if is_head(block) and block.cycle and block.cycle.has_index}
-        )
+        heads = [block for block in program.code if is_head(block)]
+        self._terms = Terms({head.parameters[0] for head in heads if head.cycle and head.cycle.has_index})
         self.at_start: dict[Block, State] = {}
         self.at_end: dict[Block, State] = {}
-        self.before: dict[Node, State] = {}  # each call
-        self._assumed: dict[Block, State] = {}  # at the heads of loops, for their next rounds
+        self.before_call: dict[Node, State] = {}
+        self._assumed: dict[Block, State] = {}  # at the head of each loop that is being solved, for its next round
         self._seeking_trends: set[Cycle | None] = set()
         self._work = 0
-        self._parts: dict[Cycle | None, list[Block]] = defaultdict(list)  # blocks, and the heads of inner loops
-        self._goes_round: dict[Block, frozenset[Block]] = {}  # the heads that each can jump back to
+        # For each loop, and for None, the blocks and the heads of the loops that are directly in it, the last first.
+        self._members: dict[Cycle | None, list[Block]] = defaultdict(list)
+        self._goes_round: dict[Block, frozenset[Block]] = {}  # the heads that each block can go back to
         for block in reversed(program.code):
-            self._parts[block.cycle.outer if block.cycle and is_head(block) else block.cycle].append(block)
-            heads = (self._goes_round.get(each, {each}) for each in successors(block))
-            self._goes_round[block] = frozenset().union(*heads) - {block}
-        self._solve_parts(None)
+            self._members[enclosing_loop(block)].append(block)
+            reached = (self._goes_round.get(each, {each}) for each in successors(block))
+            self._goes_round[block] = frozenset().union(*reached) - {block}
+        self._solve_members(None)
 
-    def _solve_parts(self, cycle: Cycle | None) -> None:
-        for block in self._parts[cycle]:
+    def _solve_members(self, cycle: Cycle | None) -> None:
+        for block in self._members[cycle]:
             if block.cycle and is_head(block):
                 self._solve_loop(block.cycle)
             else:
@@ -67,23 +86,25 @@ class Needs:
 
     def _solve_loop(self, cycle: Cycle) -> None:
         head = cycle.head
-        old: State = Doom.UNSEEN
+        assumed: State = Doom.UNSEEN
         for turn in count():
-            self._assumed[head] = old
+            self._assumed[head] = assumed
             if turn == 1:
                 self._seeking_trends.add(cycle)
-            self._solve_parts(cycle)
+            self._solve_members(cycle)
             self._solve_block(head)
             self._seeking_trends.discard(cycle)
-            new = self.at_start[head]
-            if isinstance(new, Doom) and turn:
+            found = self.at_start[head]
+            if isinstance(found, Doom) and turn:
                 break
-            if isinstance(new, Doom) or isinstance(old, Doom):
-                old = Doom.MISSES if new is Doom.UNSEEN else new
-            elif loosened := {fact[:2] for fact in old if not new.implies(fact)}:
-                old = Need(fact for fact in (either(old, new) if turn == 1 else old) if fact[:2] not in loosened)
-            else:
+            if isinstance(found, Doom) or isinstance(assumed, Doom):
+                assumed = Doom.MISSES if found is Doom.UNSEEN else found
+                continue
+            loosened = {fact.subject for fact in assumed if not found.implies(fact)}
+            if not loosened:
                 break
+            candidates = either(assumed, found) if turn == 1 else assumed
+            assumed = Need(fact for fact in candidates if fact.subject not in loosened)
         del self._assumed[head]
 
     def _solve_block(self, block: Block) -> None:
@@ -97,7 +118,7 @@ class Needs:
             elif isinstance(state, Need) and node in state.terms:
                 state = _settled(self._before_definition(node, state))
             if node.op == Op.CALL:
-                self.before[node] = state
+                self.before_call[node] = state
         self.at_start[block] = state
 
     # Exits of blocks
@@ -112,34 +133,37 @@ class Needs:
             return self._at_branch(block, end)
         if isinstance(end, Fail):
             return Need() if self._program.sequel(end.cause) == Sequel.UNKNOWN else Doom.RAISES
-        return Need() if end.values[0].detail else Doom.MISSES
+        is_hit = end.values[0].detail
+        return Need() if is_hit else Doom.MISSES
 
     def _at_branch(self, block: Block, end: Branch) -> State:
         yes, no = self.at_start[end.yes], self.at_start[end.no]
         if Doom.RAISES in (yes, no):  # a seed is never ruled out merely because it would raise
             return no if yes is Doom.RAISES else yes
+        if isinstance(yes, Need) and isinstance(no, Need):
+            return yes if yes.facts == no.facts else self._of_either_side(end, yes, no)
         if isinstance(yes, Doom) and isinstance(no, Doom):
             return yes if yes is no else Doom.UNSEEN
-        if isinstance(yes, Doom) or isinstance(no, Doom):
-            doom, need, holds = (no, yes, True) if isinstance(no, Doom) else (yes, no, False)
-            assert isinstance(need, Need)
-            questions = frozenset([self.question(block)] if doom is Doom.MISSES else [])
-            state = _settled(self._terms.assuming(need, end.condition, holds, questions))
-            return doom if isinstance(state, Doom) else state
-        if yes.facts == no.facts:
-            return yes
-        sides = [self._terms.assuming(yes, end.condition, True), self._terms.assuming(no, end.condition, False)]
-        cases = [self._terms.case_of(end.condition, {holds}) for holds in (True, False)]
-        pair = (cases[0], cases[1]) if isinstance(cases[0], Case) and isinstance(cases[1], Case) else None
-        return _settled(either(sides[0], sides[1], pair, self._trends(end, sides)))
+        holds = isinstance(yes, Need)
+        need, doom = (yes, no) if holds else (no, yes)
+        assert isinstance(need, Need)
+        questions = frozenset([self.question(block)] if doom is Doom.MISSES else [])
+        need = self._terms.assuming(need, end.condition, holds, questions)
+        return doom if need.is_impossible else need
 
-    def _trends(self, end: Branch, sides: list[Need]) -> Iterable[Fact]:
-        heads = [self._goes_round[end.yes], self._goes_round[end.no]]
-        if any(side.is_impossible for side in sides):
+    def _of_either_side(self, end: Branch, yes: Need, no: Need) -> State:
+        yes, no = self._terms.assuming(yes, end.condition, True), self._terms.assuming(no, end.condition, False)
+        yes_case, no_case = self._terms.case_of(end.condition, [True]), self._terms.case_of(end.condition, [False])
+        cases = (yes_case, no_case) if isinstance(yes_case, Case) and isinstance(no_case, Case) else None
+        return _settled(either(yes, no, cases, self._trends(end, yes, no)))
+
+    def _trends(self, end: Branch, yes: Need, no: Need) -> Iterable[Fact]:
+        """The forms to try, if one side of the branch leaves a loop that is in its second pass."""
+        if yes.is_impossible or no.is_impossible:
             return ()
-        for head in heads[0] ^ heads[1]:
+        for head in self._goes_round[end.yes] ^ self._goes_round[end.no]:
             if head.cycle in self._seeking_trends:
-                earlier, last = sides if head in heads[0] else sides[::-1]
+                earlier, last = (yes, no) if head in self._goes_round[end.yes] else (no, yes)
                 counters = sorted((term for term in last.terms if term.kind == "int"), key=lambda term: term.id)
                 return trends(last, earlier, counters)
         return ()
@@ -148,19 +172,22 @@ class Needs:
         """The user's condition that a branch with a doomed side belongs to."""
         end, questions = block.exit, self._program.questions
         assert isinstance(end, Branch)
-        asked = [end.condition, *end.condition.args[: end.condition.op == Op.NOT]]
+        candidates = [end.condition]
+        if end.condition.op == Op.NOT:
+            candidates.append(end.condition.args[0])
         doomed = end.yes if isinstance(self.at_start[end.yes], Doom) else end.no
-        while isinstance(doomed.exit, Jump) and not is_head(doomed.exit.target):  # as from within `any`
+        while isinstance(doomed.exit, Jump) and not is_head(doomed.exit.target):  # such as out of `any`, to its result
             doomed = doomed.exit.target
-            asked += doomed.parameters
+            candidates += doomed.parameters
         pending = [end.condition]
-        while pending:  # the last operand of `and`, which has no branch of its own
-            asked.append(node := pending.pop())
+        while pending:  # the last operand of `and` has no branch of its own, and is passed to a join
+            node = pending.pop()
+            candidates.append(node)
             if self._program.is_join(node):
                 pending += self._program.sources(node).values()
-        return next((questions[node] for node in asked if node in questions), Question(end.yes.place))
+        return next((questions[node] for node in candidates if node in questions), Question(end.yes.place))
 
-    # Nodes
+    # Steps
 
     def _before_step(self, step: Node, state: State) -> State:
         if self._program.is_way_out(step):
@@ -176,7 +203,7 @@ class Needs:
         writes = pointers.effect(step).writes
         cells = [term for term in state.terms if term in pointers.cells]
         for cell in sorted(cells, key=lambda cell: cell.id):
-            if cell.args[0] is step:
+            if cell.args[0] is step:  # the cell does not exist before its allocation
                 state = state.without(cell)
             elif pointers.cells[cell] & writes:
                 state = self._before_write(step, cell, state)
@@ -185,70 +212,85 @@ class Needs:
         return state
 
     def _before_write(self, step: Node, cell: Node, need: Need) -> Need:
+        """The need before a step that may write to the cell."""
         if step.op != Op.STORE:
             return need.without(cell)
         if self._pointers.cell(step) is cell:
             return self._terms.replaced(need, {cell: step.args[2]})
-        least, most = self._changes.made_by(step)  # or none, if it writes to another object
+        # The store either moves the cell this far, or writes to another object and leaves the cell as it is.
+        least, most = self._changes.made_by(step)
         facts = []
         for fact in need:
-            factor = dict(fact.form).get(cell, 0)
+            factor = fact.coefficient(cell)
             slack = max(0, -factor * least, -factor * most) if factor else 0
-            if slack < math.inf and not (fact.case and fact.case.tag is cell) and not (slack and cell.kind == "float"):
+            is_inexact = slack and cell.kind == "float"
+            if slack < math.inf and not is_inexact and not fact.has_case_on(cell):
                 facts.append(fact._replace(bound=fact.bound + slack))
         return Need(facts)
 
+    # Pure nodes
+
     def _before_definition(self, node: Node, need: Need) -> Need:
-        def with_value(value: Node, condition: Node | None = None, holds: bool = True) -> Need:
-            replaced = self._terms.replaced(need, {node: value})
-            return self._terms.assuming(replaced, condition, holds) if condition else replaced
-
+        """The need with facts on the node's arguments, as far as there are any, in place of those on the node."""
+        terms = self._terms
         if node.kind == "bool":
-            for sign in 1, -1:
-                if fact := need.facts.get((None, ((node, sign),))):
-                    need = self._terms.assuming(need, node, sign < 0, fact.questions)
+            for sign, holds in (1, False), (-1, True):
+                if fact := need.facts.get((None, alone(node, sign))):
+                    need = terms.assuming(need, node, holds, fact.questions)
         elif node.op == Op.SELECT:
-            return either(with_value(node.args[1], node.args[0]), with_value(node.args[2], node.args[0], False))
-        elif node.op in (Op.MIN, Op.MAX) and math.isfinite(node.lo if node.kind == "float" else 0):
-            first, second = map(with_value, node.args)
-            sign = 1 if node.op == Op.MAX else -1  # a bound from this side holds for both operands
-            bounded = Need(fact for fact in need if dict(fact.form).get(node, 0) * sign > 0)
-            both = [fact for arg in node.args for fact in self._terms.replaced(bounded, {node: arg})]
-            joined = either(first, second)
-            return joined if joined.is_impossible else Need([*joined, *both])
+            condition, yes, no = node.args
+            if_yes = terms.assuming(terms.replaced(need, {node: yes}), condition, True)
+            if_no = terms.assuming(terms.replaced(need, {node: no}), condition, False)
+            return either(if_yes, if_no)
+        elif node.op in (Op.MIN, Op.MAX) and ops.is_bounded(node):
+            return self._before_extreme(node, need)
         elif node.kind == "float" and node.op in (Op.ADD, Op.SUB):
-            return _before_float_sum(node, need, self._terms.linear)
+            return self._before_float_sum(node, need)
         return need.without(node)
 
+    def _before_extreme(self, node: Node, need: Need) -> Need:
+        """A maximum is one of its operands, and an upper bound for it holds for both. A minimum is its mirror image."""
+        first, second = (self._terms.replaced(need, {node: arg}) for arg in node.args)
+        joined = either(first, second)
+        if joined.is_impossible:
+            return joined
+        sign = 1 if node.op == Op.MAX else -1
+        for_both = Need(fact for fact in need if fact.coefficient(node) * sign > 0)
+        return Need([*joined, *(fact for arg in node.args for fact in self._terms.replaced(for_both, {node: arg}))])
 
-def _before_float_sum(node: Node, need: Need, linear: Callable[[Node], Linear]) -> Need:
-    """The operand with the wider range is the total, and the other takes whichever value suits each fact.
+    def _before_float_sum(self, node: Node, need: Need) -> Need:
+        """The operand with the wider range is taken as a total, and the other as a step that suits each fact."""
+        total, step = node.args
+        if node.op == Op.ADD and total.hi - total.lo < step.hi - step.lo:
+            total, step = step, total
+        if not ops.is_bounded(step):
+            return need.without(node)
+        facts, value = list(need.without(node)), self._terms.linear(total)
+        for fact in need:
+            factor = fact.coefficient(node)
+            if not factor:
+                continue
+            rest = form_without(fact.form, node)
+            direction = 1 if node.op == Op.ADD else -1
+            least = min(factor * direction * end for end in trusted_range(step))
+            rise = _least_after_rounding(least, rest, fact.bound)
+            if rise > -math.inf:
+                bound = fact.bound - rise - factor * value.constant
+                facts.append(fact._replace(form=combined((rest, 1), (value.form, factor)), bound=bound))
+        return Need(facts)
 
-    Rounding is monotonic, so a step in the right direction never moves a total the wrong way.
+
+def _least_after_rounding(least: Bound, other_terms: Form, bound: Bound) -> Bound:
+    """How much a sum of floats surely raises a fact's form, if it would raise it by `least` without rounding.
+
+    Rounding is monotonic, so a step in one direction never moves a total the other way. Beyond that, the error is a
+    tiny share of the total, which matters only where it is about as large as the bound and the other terms.
     """
-    total, step = node.args
-    if node.op == Op.ADD and total.hi - total.lo < step.hi - step.lo:
-        total, step = step, total
-    if not math.isfinite(step.lo):
-        return need.without(node)
-    facts, value = list(need.without(node)), linear(total)
-    for fact in need:
-        if factor := dict(fact.form).get(node):
-            rest = tuple(pair for pair in fact.form if pair[0] is not node)
-            ends = [factor * (end if node.op == Op.ADD else -end) for end in trusted_range(step)]
-            if (least := min(ends)) == -math.inf:
-                continue
-            sizes = [abs(each) * max(map(abs, trusted_range(term))) for term, each in rest]
-            if math.inf not in sizes:
-                shift = least - (abs(fact.bound) + abs(least) + sum(sizes)) * _ROUNDING
-                shift = max(shift, 0) if least >= 0 else shift
-            elif least >= 0:
-                shift = 0
-            else:
-                continue
-            bound = fact.bound - shift - factor * value.constant
-            facts.append(fact._replace(form=combined((rest, 1), (value.form, factor)), bound=bound))
-    return Need(facts)
+    sizes = [bound, least, *(factor * trusted_range(term).magnitude for term, factor in other_terms)]
+    rise: Bound = -math.inf
+    if math.inf not in sizes and -math.inf not in sizes:
+        rise = least - sum(max(size, -size) for size in sizes) * _ROUNDING
+    return max(rise, 0) if least >= 0 else rise
 
 
 def _settled(need: Need) -> State:

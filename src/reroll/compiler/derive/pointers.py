@@ -1,25 +1,37 @@
 """Which memory each step may read and write (Andersen's points-to analysis).
 
-An *origin* stands for all the objects that one allocation makes. A *location* is one leaf of a field or an item of an
-origin, at a constant index or at any other. Sets of locations are bits of an int.
+An *origin* stands for all the objects that one allocation makes. A *column* is one machine value of a field, or of
+each item. A *location* is a column of an origin at one constant index, or at all the other indexes. A *cell* is a
+location that is known to be a single place in memory, so that facts can speak of it as of a variable.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, reduce
 from operator import or_
 from typing import NamedTuple
 
+from reroll.compiler.derive.building import Code
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.errors import Unsupported
-from reroll.compiler.ir.blocks import HEADER, ITEM, STEPS, Block, Jump, Return, Unit, bytes_of
+from reroll.compiler.ir.blocks import HEADER, ITEM, STEPS, Jump, Return, Unit, bytes_of
+from reroll.compiler.ir.heap import Heap
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 
-Origin = Hashable  # an allocation, or the heap of a hint
-Column = tuple[str, int]  # a slot, and an offset in it
+Origin = Node | Heap  # an allocation or a constant's bytes, or the heap of a hint
+Locations = int  # a set, with a bit for each location
 
-_ITEMS, _LENGTH, _CAPACITY = (("." + part, HEADER[part][1]) for part in ("items", "length", "capacity"))
+UNUSED_LOCATION: Locations = 1  # no memory gets this bit, so a caller may give it a meaning
+
+
+class Column(NamedTuple):
+    slot: str
+    offset: int  # in bytes, within the field or the item
+
+
+_HEADER = _ITEMS, _LENGTH, _CAPACITY = [Column("." + part, HEADER[part][1]) for part in ("items", "length", "capacity")]
+_COPIED = Column("", 0)  # stands for the items that are copied, but that no load or store names
 _WITHOUT_EFFECT = frozenset({Op.ALLOCATE, Op.GUARD, Op.SPEND, Op.ROUNDS, Op.ITEM_NOTE})
 
 
@@ -29,8 +41,8 @@ class Target(NamedTuple):
 
 
 class Effect(NamedTuple):
-    reads: int = 0
-    writes: int = 0
+    reads: Locations = 0
+    writes: Locations = 0
 
 
 class Pointers:
@@ -41,23 +53,25 @@ class Pointers:
         codes = [program.code, *map(program.code_of, called)]
         nodes = [node for code in codes for listed in code.values() for node in listed]
         self._targets: dict[Node, set[Target]] = defaultdict(set)
+        # What the pointers in each origin point to, by their column and their index. None is any index.
         self._contents: dict[Origin, dict[tuple[Column, int | None], set[Target]]] = defaultdict(dict)
         self._propagate(nodes, [pair for code in codes for pair in self._passed(code)])
-        self._bits: dict[Origin, dict[Column, dict[int | None, int]]] = defaultdict(dict)
+        self._bits: dict[Origin, dict[Column, dict[int | None, Locations]]] = defaultdict(dict)
         self._number_locations(nodes)
         self._check_layouts(nodes)
         grown = (target for node in nodes if node.op == Op.GROW for target in self._held(node.args[0], _ITEMS, 0))
-        self._moving = {target.origin for target in grown}
-        self.cells: dict[Node, int] = {}  # with the location of each
-        self._cells_by_location: dict[int, Node] = {}
-        self.lasting = self._all_of(target.origin for n in nodes if n.op == Op.HINT for target in self._targets[n])
+        self._moving = {target.origin for target in grown}  # items that are moved when their list grows
+        self.cells: dict[Node, Locations] = {}  # those that `cell` has returned, each with its location
+        self._cells_by_location: dict[Locations, Node] = {}
+        hints = (node for node in nodes if node.op == Op.HINT)
+        self.lasting = _union(map(self.objects_of, hints))  # the memory that is kept from seed to seed
         self._of_callees = self._all_of(origin for origin in self._bits if origin not in program.g.homes)
         self.effect, self._effect_of_unit = cache(self._effect), cache(self._union_of_effects)
 
     # What points where
 
-    def _passed(self, code: dict[Block, list[Node]]) -> Iterator[tuple[Node, Node]]:
-        """Each node that gets another's value as it is, with that other."""
+    def _passed(self, code: Code) -> Iterator[tuple[Node, Node]]:
+        """Pairs of a node and a source whose value it may get unchanged."""
         for block, nodes in code.items():
             if isinstance(block.exit, Jump):
                 yield from zip(block.exit.target.parameters, block.exit.arguments, strict=True)
@@ -71,18 +85,17 @@ class Pointers:
                     yield from ((node, end.values[node.detail]) for end in ends if isinstance(end, Return))
 
     def _propagate(self, nodes: list[Node], passed: list[tuple[Node, Node]]) -> None:
-        passed = [pair for pair in passed if pair[1].kind == "pointer"]
-        moves = [
-            node
-            for node in nodes
-            if node.op == Op.COPY or (node.args if node.op == Op.STORE else [node])[-1].kind == "pointer"
-        ]
-        size = -1
-        while size < (size := self._count_targets()):
+        """Spread the targets of pointers along the code, until none is added."""
+        passed = [(node, source) for node, source in passed if source.kind == "pointer"]
+        moves = list(filter(_moves_pointer, nodes))
+        while True:
+            before = self._count_targets()
             for node in moves:
                 self._move(node)
             for node, source in passed:
                 self._targets[node] |= self._targets[source]
+            if self._count_targets() == before:
+                return
 
     def _count_targets(self) -> int:
         held = (targets for columns in self._contents.values() for targets in columns.values())
@@ -108,6 +121,7 @@ class Pointers:
             raise Unsupported(f"deriving stages from `{node.op}`", "")
 
     def _held(self, pointer: Node, column: Column, index: int | None) -> set[Target]:
+        """The targets of the pointers that a load through `pointer` may give."""
         found: set[Target] = set()
         for origin, is_shifted in self._targets[pointer]:
             for (other, at), targets in self._contents[origin].items():
@@ -118,24 +132,15 @@ class Pointers:
     # Locations
 
     def _number_locations(self, nodes: list[Node]) -> None:
-        count = 1  # the lowest bit is left for the caller
+        """Give a bit to each location that the code names."""
+        bit = UNUSED_LOCATION
         for node in nodes:
-            if node.op in (Op.LOAD, Op.STORE, Op.GROW):
-                places = (
-                    [(_ITEMS, 0), (_LENGTH, 0), (_CAPACITY, 0)]
-                    if node.op == Op.GROW
-                    else [(_column(node), _index(node))]
-                )
-                for origin, _ in self._targets[node.args[0]]:
-                    for column, index in places:
-                        bits = self._bits[origin].setdefault(column, {})
-                        for at in {None, index} - bits.keys():
-                            bits[at], count = 1 << count, count + 1
-        for node in nodes:  # what is only ever copied needs a location too
-            for origin, _ in (
-                (each for arg in node.args[:2] for each in self._targets[arg]) if node.op == Op.COPY else ()
-            ):
-                self._bits[origin]["", 0], count = {None: 1 << count}, count + 1
+            for pointer, column, index in _places_named_by(node):
+                for origin, _ in self._targets[pointer]:
+                    bits = self._bits[origin].setdefault(column, {})
+                    for at in {None, index} - bits.keys():
+                        bit <<= 1
+                        bits[at] = bit
 
     def _check_layouts(self, nodes: list[Node]) -> None:
         """Locations are told apart by their indexes and offsets, so no memory may be seen in two ways."""
@@ -146,21 +151,21 @@ class Pointers:
                 if layouts.setdefault((origin, _column(node)), layout) != layout:
                     raise Unsupported("deriving stages from memory with two layouts", "")
 
-    def _at(self, pointer: Node, column: Column, index: int | None) -> int:
+    def _at(self, pointer: Node, column: Column, index: int | None) -> Locations:
         found = 0
         for origin, is_shifted in self._targets[pointer]:
             bits = self._bits[origin][column]
             found |= _union(bits.values()) if is_shifted or index is None else bits[index]
         return found
 
-    def _all_of(self, origins: Iterable[Origin]) -> int:
+    def _all_of(self, origins: Iterable[Origin]) -> Locations:
         return _union(bit for origin in origins for bits in self._bits[origin].values() for bit in bits.values())
 
-    def objects_of(self, pointer: Node) -> int:
-        """All the locations in the objects that it may point to."""
+    def objects_of(self, pointer: Node) -> Locations:
+        """All the locations in the objects that the pointer may point to."""
         return self._all_of(target.origin for target in self._targets[pointer])
 
-    def value_of(self, access: Node) -> int:
+    def value_of(self, access: Node) -> Locations:
         """The locations that describe the same value as a load's does: a union's tag, a list's length, or a flag."""
         name, found = _value_name(_column(access)), 0
         for origin, _ in self._targets[access.args[0]]:
@@ -176,7 +181,7 @@ class Pointers:
             locations = self._at(step.args[0], _column(step), _index(step))
             return Effect(reads=locations) if step.op == Op.LOAD else Effect(writes=locations)
         if step.op == Op.GROW:  # the items keep their origin
-            items, length, capacity = (self._at(step.args[0], column, 0) for column in (_ITEMS, _LENGTH, _CAPACITY))
+            items, length, capacity = (self._at(step.args[0], column, 0) for column in _HEADER)
             return Effect(items | length | capacity, items | capacity)
         if step.op in (Op.ZERO, Op.COPY):
             return Effect(self.objects_of(step.args[1]), self.objects_of(step.args[0]))
@@ -189,8 +194,8 @@ class Pointers:
         effects = [self.effect(step) for block in blocks for step in block.steps if step.op != Op.CALL]
         return Effect(_union(each.reads for each in effects), _union(each.writes for each in effects))
 
-    def reach(self, pointers: Iterable[Node]) -> int:
-        """All the locations that can be reached from them."""
+    def reach(self, pointers: Iterable[Node]) -> Locations:
+        """All the locations that can be reached from the pointers."""
         pending = [target.origin for pointer in pointers for target in self._targets[pointer]]
         seen = set(pending)
         while pending:
@@ -202,7 +207,7 @@ class Pointers:
     # Cells
 
     def allocation_of(self, pointer: Node) -> Node | None:
-        """The allocation to whose latest object it surely points."""
+        """The allocation to whose latest object the pointer surely points, if there is one."""
         if len(self._targets[pointer]) != 1:
             return None
         ((origin, is_shifted),) = self._targets[pointer]
@@ -224,7 +229,7 @@ class Pointers:
             self._cells_by_location[location], self.cells[cell] = cell, location
         return self._cells_by_location[location]
 
-    def replaced_by(self, step: Node) -> int:
+    def replaced_by(self, step: Node) -> Locations:
         """The locations whose old values are surely gone after the step."""
         cell = self.cell(step) if step.op == Op.STORE else None
         return self.cells[cell] if cell and self._is_made_once(cell.args[0]) else 0
@@ -234,16 +239,35 @@ class Pointers:
         return home is not None and home.cycle is None
 
 
-def _union(masks: Iterable[int]) -> int:
-    return reduce(or_, masks, 0)
+def _union(sets: Iterable[Locations]) -> Locations:
+    return reduce(or_, sets, 0)
+
+
+def _moves_pointer(node: Node) -> bool:
+    if node.op == Op.STORE:
+        return node.args[2].kind == "pointer"
+    return node.op == Op.COPY or node.kind == "pointer"
+
+
+def _places_named_by(node: Node) -> list[tuple[Node, Column, int | None]]:
+    """The pointer, the column and the constant index, if any, of each place that the node reads or writes."""
+    if node.op in (Op.LOAD, Op.STORE):
+        return [(node.args[0], _column(node), _index(node))]
+    if node.op == Op.GROW:
+        return [(node.args[0], column, 0) for column in _HEADER]
+    if node.op == Op.COPY:
+        return [(pointer, _COPIED, None) for pointer in node.args[:2]]
+    return []
 
 
 def _column(access: Node) -> Column:
-    return access.detail.slot or ITEM, access.detail.offset  # a tuple or a string may have taken over a list's items
+    """The items of a tuple or a string have no slot. They count as a list's, since they may have been one."""
+    return Column(access.detail.slot or ITEM, access.detail.offset)
 
 
 def _value_name(column: Column) -> str:
-    return "header" if column in (_ITEMS, _LENGTH, _CAPACITY) else column[0].rstrip("?")
+    """The same name for all the columns of one value. The slot `hp?` is the flag that says whether `hp` is set."""
+    return "header" if column in _HEADER else column.slot.rstrip("?")
 
 
 def _index(access: Node) -> int | None:

@@ -6,12 +6,14 @@ from collections.abc import Callable
 from typing import Any
 
 from reroll.compiler.derive.changes import Changes
+from reroll.compiler.derive.copying import Copier
+from reroll.compiler.derive.dependences import Dependences
 from reroll.compiler.derive.exits import add_exits
 from reroll.compiler.derive.facts import Need
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.needs import Needs
 from reroll.compiler.derive.pointers import Pointers
-from reroll.compiler.derive.slicing import Dependences, Slice
+from reroll.compiler.derive.slicing import Slice
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.analysis import Analysis, Root, analyse
 from reroll.compiler.ir.blocks import Question
@@ -34,7 +36,7 @@ class Derivation:
         program = Inlined(analysis, trusts_limits)
         pointers = Pointers(program)
         if known := Changes(program, pointers).known_values():
-            program.settle(known)
+            program.rewrite(Copier(program.questions, known))
             pointers = Pointers(program)
         needs = Needs(program, pointers)
         if not isinstance(needs.at_start[program.entry], Need):
@@ -43,10 +45,10 @@ class Derivation:
         self._whole = Dependences(program, pointers, needs, self.exits)
         self.cost = self._whole.cost(self._whole.used())
         asked = (question for check in self._whole.checks for question in sorted(check.questions))
-        self.questions = list(dict.fromkeys(asked))  # that can rule a seed out, the earliest first
+        self.questions = list(dict.fromkeys(asked))  # the conditions that can rule a seed out, the earliest first
 
     def slice(self, question: Question | None) -> Slice:
-        """For one of the questions, or for all."""
+        """The slice for one of the questions, or with None for all of them."""
         checks = self._whole.checks
         wanted = [check for check in checks if (question in check.questions if question else check.questions)]
         return Slice(self._whole, wanted, checks)

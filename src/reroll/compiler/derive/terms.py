@@ -1,55 +1,71 @@
-"""From nodes to facts: a number as a linear form, and a condition as inequalities or as a case of a tag."""
+"""Between nodes and facts: a number as a linear form, a condition as inequalities or as a case, and a fact as code."""
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 
-from reroll.compiler.derive.facts import MAX_TERMS, Bound, Case, Fact, Linear, Need, Questions, combined, either, exact
+from reroll.compiler.derive.agreement import evaluated
+from reroll.compiler.derive.facts import (
+    MAX_TERMS,
+    Bound,
+    Case,
+    Fact,
+    Linear,
+    Need,
+    Questions,
+    alone,
+    combined,
+    either,
+    exact,
+)
 from reroll.compiler.ir import ops
 from reroll.compiler.ir.graph import Graph
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 
-MAX_TAG_VALUES = 4
-_MAX_FACTOR = 2**16  # a larger one is a hash's
-_MARGIN = 2.0**-40  # of a float test's size, which is more than its rounding errors
-_EXACT_INTS = 2**53  # in a float
+MAX_TAG_VALUES = 4  # enough for the usual unions and flags; each further tag multiplies the facts
+_MAX_FACTOR = 2**16  # a larger constant factor belongs to a hash, about which no inequality says anything
+_MARGIN = 2.0**-40  # a float test is loosened by this share of its size, which is more than its rounding errors
+_EXACT_INTS = 2**53  # a float holds every int below this
 
 
 class Terms:
     def __init__(self, indexes: Collection[Node]) -> None:
-        """The indexes of loops are no tags, however few their values."""
-        self._indexes, self.linear = indexes, cache(self._linear)
+        """`indexes` number the rounds of loops. They are never taken for tags, however few their values."""
+        self._indexes = indexes
+        self.linear = cache(self._linear)
 
     def _linear(self, node: Node) -> Linear:
-        """The node as a sum of multiples of others, which are all defined before it."""
-        alone = Linear(((node, 1),))
-        if node.is_const:
-            return Linear((), exact(node.detail)) if ops.is_bounded(node) else alone
-        if node.op in (Op.NARROW, Op.FLAG) or (node.op == Op.FLOAT and max(-node.lo, node.hi) < _EXACT_INTS):
-            factors = [1]
-        elif node.op in (Op.NOT, Op.NEG):
-            factors = [-1]
-        elif node.kind == "int" and node.op in (Op.ADD, Op.SUB):
-            factors = [1, 1 if node.op == Op.ADD else -1]
-        elif node.kind == "int" and node.op == Op.MUL and node.args[1].is_const and abs(node.args[1].lo) < _MAX_FACTOR:
-            factors = [node.args[1].detail]
-        else:
-            return alone
-        parts = [(self.linear(arg), factor) for arg, factor in zip(node.args, factors, strict=False)]
+        """The node as a sum of multiples of nodes that are defined before it, or else as itself."""
+        if node.is_const and ops.is_bounded(node):
+            return Linear((), exact(node.detail))
+        multiples = _multiples_in(node)
+        if multiples:
+            total = self._sum(multiples, int(node.op == Op.NOT))  # `not x` is 1 - x
+            if len(total.form) <= MAX_TERMS:
+                return total
+        return Linear(alone(node))
+
+    def _sum(self, multiples: list[tuple[Node, int]], constant: Bound) -> Linear:
+        """With an infinite constant it gives 0, so that "the sum is at most 0" says nothing."""
+        if constant in (math.inf, -math.inf):
+            return Linear(())
+        parts = [(self.linear(node), factor) for node, factor in multiples]
         form = combined(*((part.form, factor) for part, factor in parts))
-        constant = sum(factor * part.constant for part, factor in parts) + (node.op == Op.NOT)
-        return Linear(form, constant) if len(form) <= MAX_TERMS else alone
+        return Linear(form, sum((factor * part.constant for part, factor in parts), constant))
 
     def case_of(self, node: Node, values: Iterable[int]) -> Case | bool | None:
-        """That the node has one of the values, said of a tag. None if it is no function of one."""
+        """Say "the node has one of these values" as a case of the tag that the node is a function of.
+
+        The result is a bool if the answer is the same for every tag, and None if there is no such tag.
+        """
         wanted = frozenset(values)
         while not node.is_const and node.op not in (Op.PARAMETER, Op.LOAD):
             varying = [arg for arg in node.args if not arg.is_const]
             if len(varying) != 1 or not _is_small(varying[0]) or not (node.op in ops.MEANING or node.op == Op.NARROW):
                 return None
             try:
-                wanted = frozenset(each for each in _values(varying[0]) if _evaluated(node, each) in wanted)
+                wanted = frozenset(each for each in _values(varying[0]) if _result_for(node, each) in wanted)
             except (ArithmeticError, ValueError):
                 return None
             node = varying[0]
@@ -61,7 +77,7 @@ class Terms:
         return Case(node, wanted) if 0 < len(wanted) < len(_values(node)) else bool(wanted)
 
     def replaced(self, need: Need, values: Mapping[Node, Node]) -> Need:
-        """The need with these nodes in place of those terms."""
+        """The need with each term that is a key of `values` replaced by its value."""
         if need.terms.isdisjoint(values):
             return need
         cases = [case for case, _ in need.facts if case and case.tag in values]
@@ -69,51 +85,68 @@ class Terms:
         return need.substituted({term: self.linear(values[term]) for term in need.terms if term in values}, new_cases)
 
     def assuming(self, need: Need, condition: Node, holds: bool, questions: Questions = frozenset()) -> Need:
-        """The need, and that the condition holds or fails."""
+        """The need, and also that the condition holds, or that it fails."""
         if need.is_impossible:
             return need
         if condition.op == Op.NOT:
             return self.assuming(need, condition.args[0], not holds, questions)
         if condition.op in (Op.AND, Op.OR):
             first, second = condition.args
+            with_first = self.assuming(need, first, holds, questions)
             if holds == (condition.op == Op.AND):
-                return self.assuming(self.assuming(need, first, holds, questions), second, holds, questions)
-            return either(self.assuming(need, first, holds, questions), self.assuming(need, second, holds, questions))
+                return self.assuming(with_first, second, holds, questions)
+            return either(with_first, self.assuming(need, second, holds, questions))
         facts = [Fact(None, form, -constant, questions) for form, constant in self._at_most_zero(condition, holds)]
-        if isinstance(case := self.case_of(condition, [holds]), Case):
-            settled = (fact for fact in need if fact.case and fact.case.tag is case.tag)
-            facts += [fact._replace(case=None) for fact in settled if case.values <= fact.case.values]
+        case = self.case_of(condition, [holds])
+        if isinstance(case, Case):  # the facts for this case now hold outright
+            applying = (f for f in need if f.case and f.case.tag is case.tag and case.values <= f.case.values)
+            facts += [fact._replace(case=None) for fact in applying]
         return Need([*need, *facts])
 
     def _at_most_zero(self, condition: Node, holds: bool) -> Iterator[Linear]:
-        """Sums that are at most 0 where the condition holds, or fails."""
+        """Sums that are at most 0 where the condition holds, or where it fails."""
         op, args = condition.op, condition.args
         if op == Op.WITHIN:
-            (lo, hi), (number,) = condition.detail, args
-            has_lo, has_hi, gap = lo > number.lo, hi < number.hi, int(number.kind == "int")
-            if holds and has_lo:
-                yield self._sum([(number, -1)], exact(lo))
-            if holds and has_hi:
-                yield self._sum([(number, 1)], -exact(hi))
-            if not holds and has_lo != has_hi:
-                yield (
-                    self._sum([(number, 1)], gap - exact(lo)) if has_lo else self._sum([(number, -1)], gap + exact(hi))
-                )
+            yield from self._of_range_test(condition, holds)
         elif op in (Op.LT, Op.LE) and args[0].kind == "int":
             less, more = args if holds else args[::-1]
-            yield self._sum([(less, 1), (more, -1)], int(holds == (op == Op.LT)))
+            is_strict = holds == (op == Op.LT)
+            yield self._sum([(less, 1), (more, -1)], int(is_strict))
         elif op == Op.EQ and args[0].kind == "int" and holds:
             yield self._sum([(args[0], 1), (args[1], -1)], 0)
             yield self._sum([(args[0], -1), (args[1], 1)], 0)
+        elif holds:
+            yield self._sum([(condition, -1)], 1)
         else:
-            yield self._sum([(condition, -1)], 1) if holds else self._sum([(condition, 1)], 0)
+            yield self._sum([(condition, 1)], 0)
 
-    def _sum(self, multiples: list[tuple[Node, int]], constant: Bound) -> Linear:
-        if constant in (math.inf, -math.inf):
-            return Linear(())
-        parts = [(self.linear(node), factor) for node, factor in multiples]
-        form = combined(*((part.form, factor) for part, factor in parts))
-        return Linear(form, sum((factor * part.constant for part, factor in parts), constant))
+    def _of_range_test(self, within: Node, holds: bool) -> Iterator[Linear]:
+        number, (lo, hi) = within.args[0], within.detail
+        cuts_low, cuts_high = lo > number.lo, hi < number.hi
+        gap = 1 if number.kind == "int" else 0  # between an end and the nearest value outside it
+        if holds:
+            if cuts_low:
+                yield self._sum([(number, -1)], exact(lo))
+            if cuts_high:
+                yield self._sum([(number, 1)], -exact(hi))
+        elif cuts_low and not cuts_high:
+            yield self._sum([(number, 1)], gap - exact(lo))
+        elif cuts_high and not cuts_low:
+            yield self._sum([(number, -1)], gap + exact(hi))
+
+
+def _multiples_in(node: Node) -> list[tuple[Node, int]]:
+    """The arguments with their factors, if the node is exactly such a sum. A sum of floats is rounded, so it is not."""
+    op, args = node.op, node.args
+    if op in (Op.NARROW, Op.FLAG) or (op == Op.FLOAT and max(-node.lo, node.hi) < _EXACT_INTS):
+        return [(args[0], 1)]
+    if op in (Op.NOT, Op.NEG):
+        return [(args[0], -1)]
+    if node.kind == "int" and op in (Op.ADD, Op.SUB):
+        return [(args[0], 1), (args[1], 1 if op == Op.ADD else -1)]
+    if node.kind == "int" and op == Op.MUL and args[1].is_const and abs(args[1].detail) < _MAX_FACTOR:
+        return [(args[0], args[1].detail)]
+    return []
 
 
 def condition_of(g: Graph, fact: Fact, values: Mapping[Node, Node]) -> Node:
@@ -123,23 +156,30 @@ def condition_of(g: Graph, fact: Fact, values: Mapping[Node, Node]) -> Node:
         value = values.get(term, term)
         return g.op(Op.FLAG, value) if value.kind == "bool" else value
 
-    whole, real = g.const(0), None
+    int_part, float_part = g.const(0), None
     for term, factor in fact.form:
         if term.kind == "float":
-            real = g.op(Op.MUL, number(term), float(factor))
+            float_part = g.op(Op.MUL, number(term), float(factor))
         else:
-            whole = g.op(Op.ADD, whole, g.op(Op.MUL, number(term), factor))
-    if real is None:
-        holds = g.op(Op.LE, whole, fact.bound)
-    elif (size := abs(fact.bound) + max(-whole.lo, whole.hi)) < 1 / _MARGIN:
-        bound = math.nextafter(float(fact.bound) + float(size) * _MARGIN, math.inf)
-        holds = g.op(Op.NOT, g.op(Op.LT, bound, g.op(Op.ADD, real, g.op(Op.FLOAT, whole))))
+            int_part = g.op(Op.ADD, int_part, g.op(Op.MUL, number(term), factor))
+    if float_part is None:
+        holds = g.op(Op.LE, int_part, math.floor(fact.bound))
     else:
-        holds = g.true
+        holds = _float_sum_at_most(g, float_part, int_part, fact.bound)
     if fact.case is None:
         return holds
     tag = number(fact.case.tag)
-    return g.op(Op.OR, holds, g.all(*(g.op(Op.NOT, g.op(Op.EQ, tag, int(each))) for each in sorted(fact.case.values))))
+    is_other_case = g.all(*(g.op(Op.NOT, g.op(Op.EQ, tag, int(each))) for each in sorted(fact.case.values)))
+    return g.op(Op.OR, holds, is_other_case)
+
+
+def _float_sum_at_most(g: Graph, float_part: Node, int_part: Node, bound: Bound) -> Node:
+    """A condition that holds wherever the exact sum is at most the bound, and for a NaN."""
+    size = abs(bound) + max(-int_part.lo, int_part.hi)
+    if size >= 1 / _MARGIN:
+        return g.true
+    loosened = math.nextafter(float(bound) + float(size) * _MARGIN, math.inf)
+    return g.op(Op.NOT, g.op(Op.LT, loosened, g.op(Op.ADD, float_part, g.op(Op.FLOAT, int_part))))
 
 
 def _is_small(node: Node) -> bool:
@@ -150,9 +190,6 @@ def _values(node: Node) -> range:
     return range(node.lo, node.hi + 1)
 
 
-def _evaluated(node: Node, value: int) -> object:
+def _result_for(node: Node, value: int) -> float:
     """The node's result where its one varying argument has this value."""
-    if node.op == Op.NARROW:
-        return value
-    args = [arg.detail if arg.is_const else value for arg in node.args]
-    return ops.MEANING[node.op](*args) if node.detail is None else ops.MEANING[node.op](node.detail, *args)
+    return evaluated(node, [arg.detail if arg.is_const else value for arg in node.args])

@@ -7,8 +7,8 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from reroll.compiler.derive.building import Builder, End
-from reroll.compiler.derive.inlining import is_head
+from reroll.compiler.derive.building import Builder, End, new_guard
+from reroll.compiler.derive.flow import is_head
 from reroll.compiler.derive.needs import Doom
 from reroll.compiler.derive.slicing import Slice
 from reroll.compiler.ir.blocks import Block, Branch, Cause, Cycle, Fail, Jump, Return
@@ -22,6 +22,7 @@ _PASSED_ON = Cause("it is left to the whole filter")
 
 
 def blocks_of(kept: Slice) -> Analysis:
+    """The filter's analysis with the slice as its root. It shares the units that the slice still calls."""
     original = kept.whole.program.analysis
     writer, analysis = _Writer(kept), copy.copy(original)
     steps = [step for block in writer.code for step in block.steps]
@@ -34,21 +35,27 @@ def blocks_of(kept: Slice) -> Analysis:
 
 
 class _Writer(Builder):
+    """Copies the kept nodes. A branch that is not kept becomes a jump to its nearest kept postdominator."""
+
     def __init__(self, kept: Slice) -> None:
         super().__init__({})
         self._kept, self._whole, program = kept, kept.whole, kept.whole.program
+        # These lead from old parts to new ones, as in `Copy`. The ends at None have passed every check.
         self._values: dict[Node, Node] = {}
         self._cycles: dict[Cycle | None, Cycle | None] = {None: None}
         self._heads: dict[Block, Block] = {}
         self._arms: dict[Block, Block] = {}
         self._ends: dict[Block | None, list[End]] = defaultdict(list)
         dropped = (check for check in self._whole.checks if check not in kept.checks)
-        # Lanes come to no harm from a number outside its range.
-        self._doubts_ranges = not program.analysis.for_lanes and any(c.guard not in self._whole.exits for c in dropped)
+        # A seed that a dropped check would have stopped may take a number out of its range, which must then be tested
+        # wherever it is assumed. Lanes come to no harm from such a number.
+        drops_own_check = any(check.guard not in self._whole.exits for check in dropped)
+        self._doubts_ranges = drops_own_check and not program.analysis.for_lanes
         for old in self._whole.successors:
             if old is program.entry or self._enter(old):
                 for node in program.code[old]:
-                    if node in kept.nodes or (node.op == Op.SPEND and node.args[0].is_const):
+                    limits_rounds = node.op == Op.SPEND and node.args[0].is_const
+                    if node in kept.nodes or limits_rounds:
                         self._copy(node)
                 self._leave(old)
         if self._ends[None]:
@@ -56,6 +63,7 @@ class _Writer(Builder):
             self.g.block.exit = Return((self.g.const(1),))
 
     def _enter(self, old: Block) -> bool:
+        """Go on in the copy of the block, and return whether any path leads there."""
         if old in self._arms:
             self.begin(self._arms[old])
         elif old in self._ends:
@@ -94,12 +102,14 @@ class _Writer(Builder):
 
     def _require(self, condition: Node) -> None:
         if condition is not self.g.true:
-            self.add(self.g.new(Op.GUARD, (condition,), _PASSED_ON, "bool", False, True))
+            self.add(new_guard(self.g, condition, _PASSED_ON))
 
     def _arm_that_ends(self, doom: Doom) -> Block:
+        """A block that rules the seed out, or that passes it on so that the whole filter can raise its error."""
         block = self.g.block
         arm = Block(block, block.cycle, block.place)
-        arm.exit, self.code[arm] = Fail(_PASSED_ON) if doom is Doom.RAISES else Return((self.g.const(0),)), []
+        arm.exit = Fail(_PASSED_ON) if doom is Doom.RAISES else Return((self.g.const(0),))
+        self.code[arm] = []
         return arm
 
     def _arm(self, old: Block) -> Block:
@@ -125,4 +135,4 @@ class _Writer(Builder):
         if target in self._heads:
             block.exit = Jump(self._heads[target], values)
         else:
-            self._ends[target].append((block, values))
+            self._ends[target].append(End(block, values))
