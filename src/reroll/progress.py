@@ -48,3 +48,8 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:,.0f} {unit}"
     return f"{seconds:.0f} seconds" if seconds >= 2 else "a second or so"
+
+
+def about_duration(seconds: float) -> str:
+    """The duration as an estimate. The shortest one is vague already, and needs no "about"."""
+    return f"about {duration(seconds)}" if seconds >= 2 else duration(seconds)

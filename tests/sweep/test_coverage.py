@@ -147,7 +147,7 @@ def rare_point(rng, x, z):
 
 
 def test_a_picked_lane_names_the_right_point_of_a_grid(xor_gives_nothing, monkeypatch):
-    monkeypatch.setattr("reroll.search.api.lower_tier", lambda difference, _: pytest.fail(str(difference)))
+    monkeypatch.setattr("reroll.sweep.restarts.lower_tier", lambda difference, _: pytest.fail(str(difference)))
     with pytest.raises(pytest.fail.Exception, match="at point 777,123"):
         search("gm8", rare_point, Grid(range(900), range(1000), seed=1), listed=0)
 

@@ -63,7 +63,7 @@ def test_plans_that_arrive_during_a_search_change_no_hit(eager, monkeypatch, lis
 def test_one_lane_is_tried_first_for_a_filter_of_lookups(monkeypatch):
     monkeypatch.setattr(tuning.Tuner, "_budget", lambda tuner, threads: math.inf if len(tuner.trials) < 2 else 0)
     monkeypatch.setattr(tuning.Tuner, "can_afford", lambda tuner, seconds: True)
-    monkeypatch.setattr("reroll.search.explanation.MAX_TUNING_SECONDS", math.inf)
+    monkeypatch.setattr("reroll.sweep.report.MAX_TUNING_SECONDS", math.inf)
     table = [number * number % 251 for number in range(256)]
 
     def keep(rng):

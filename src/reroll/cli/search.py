@@ -66,7 +66,7 @@ def search(
     """
     from reroll import search as library
     from reroll.cli.progress import Terminal
-    from reroll.search.api import MAX_LISTED
+    from reroll.search.result import MAX_LISTED
     from reroll.search.wording import noun_for
 
     subject, where = search_options.subject(context.params)

@@ -29,9 +29,7 @@ from reroll.rolls.matching import Tolerance
 from reroll.rolls.terms import NoSuchCall
 from reroll.search import Watcher
 from reroll.search.domain import check_range
-from reroll.sweep.filter_sources import FilterLike, open_source
-from reroll.sweep.filters import of_function
-from reroll.sweep.hardware.choice import open_hardware
+from reroll.sweep import FilterLike, of_function, open_hardware, open_source
 
 DEFAULT_SECONDS = 120.0
 MAX_PREDICTIONS = 100_000

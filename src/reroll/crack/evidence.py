@@ -23,7 +23,7 @@ from reroll.engines.taped import taped
 from reroll.rolls import Roll
 from reroll.rolls.results import Allowed
 from reroll.rolls.symbolic import CallAnalysis, on_unknown_draws
-from reroll.solve.shuffles import with_indexes
+from reroll.solve import with_indexes
 
 SAMPLES = 3000
 SHIFT_SAMPLES = 64  # draws; no bit follows another so often by chance

@@ -34,7 +34,7 @@ from reroll.progress import Quiet
 from reroll.rolls import Skip
 from reroll.rolls.matching import EXACT
 from reroll.rolls.rejection import NEGLIGIBLE
-from reroll.sweep.spaces.base import Numbers, Seeding, size_of
+from reroll.sweep import Numbers, Seeding, size_of
 
 DEFAULT_WITHIN = 50_000
 LOST_REACH = 10**8  # draws after a `skip ?`

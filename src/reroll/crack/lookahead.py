@@ -14,10 +14,8 @@ from reroll.engines.taped import taped
 from reroll.progress import Progress, Quiet, Watcher
 from reroll.rolls import Roll, Rolls
 from reroll.rolls.binding import Skip
-from reroll.sweep.filters import of_rolls
-from reroll.sweep.hardware.threads import Threads
-from reroll.sweep.spaces.streams import stream
-from reroll.sweep.sweep import Sweep
+from reroll.solve import find_hits
+from reroll.sweep import Threads, of_rolls, stream
 
 NEARBY = 100_000  # draws
 SLACK = 10_000  # further positions of a table, for the rolls that follow its state
@@ -146,8 +144,7 @@ def near_fit(earlier: str, between: Rolls, rolls: Rolls, watcher: Watcher) -> Fi
 def far_fit(origin: Engine, rolls: Rolls, reach: int, watcher: Watcher) -> Fit | None:
     """The first position within reach at which the rolls hold, by a compiled sweep."""
     space = stream(origin, None, range(reach))
-    sweep = Sweep(space, of_rolls(rolls), Quiet(watcher))
-    with closing(Threads().run(sweep).batches) as batches:
+    with closing(find_hits(space, of_rolls(rolls), Quiet(watcher), Threads())) as batches:
         for batch in batches:
             if batch.hits:
                 rng, _ = space.point(batch.hits[0])

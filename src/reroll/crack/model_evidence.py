@@ -28,8 +28,7 @@ from reroll.compiler_hints import cached_constant
 from reroll.crack.significance import upper_bound
 from reroll.engines import Engine
 from reroll.engines.taped import taped
-from reroll.sweep.clock import processor_time
-from reroll.sweep.filters import Filter
+from reroll.sweep import Filter, processor_time
 from reroll.sweep.spaces.base import TAPE, Controls, fetch
 
 LENGTH = 512  # draws on a tape; evidence further into the model is not counted

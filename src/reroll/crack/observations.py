@@ -25,7 +25,7 @@ from reroll.rolls import Roll, Rolls, Skip
 from reroll.rolls.binding import reads_clock
 from reroll.rolls.matching import DOUBLED, EXACT, MISSED, Ending, Matcher, Tolerance
 from reroll.rolls.terms import Call, Term, call_in, evaluate
-from reroll.sweep.filters import MAX_COMPILED_LINES, Filter, of_rolls
+from reroll.sweep import MAX_COMPILED_LINES, Filter, of_rolls
 
 COMPILED_BITS = 28  # of evidence in a kernel; plain Python has time for the few states that pass it
 

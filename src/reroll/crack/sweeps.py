@@ -12,16 +12,8 @@ from reroll.engines.analysis.structure import any_generator
 from reroll.options import option
 from reroll.progress import Progress, Quiet, Watcher, duration
 from reroll.rolls.rejection import NEGLIGIBLE
-from reroll.solve import running
-from reroll.solve.planner import Costs, Solution, Unsolvable, solution_for
-from reroll.sweep.checking import Disagreement, lower_tier
-from reroll.sweep.filters import Filter
-from reroll.sweep.hardware.threads import Threads
-from reroll.sweep.program import Tier
-from reroll.sweep.spaces.base import Numbers, Space
-from reroll.sweep.spaces.positions import Positions
-from reroll.sweep.spaces.streams import stream
-from reroll.sweep.sweep import Sweep
+from reroll.solve import Costs, Solution, Unsolvable, find_hits, solution_for
+from reroll.sweep import Filter, Numbers, Positions, Space, Sweep, Threads, Tier, stream
 
 SECONDS_A_STATE, MAX_SOLVING_SECONDS = 5e-9, 10_000
 LONGEST_WAIT = 86_400  # seconds; nobody is told to allow more
@@ -76,23 +68,17 @@ class Budget:
 
 
 def hits(keep: Filter, space: Space, budget: Budget, solution: Solution | None = None) -> Iterator[int]:
-    tier, found = Tier.PYTHON if _is_quick_in_python(keep, space, budget) else Tier.VECTOR, set[int]()
-    while True:
-        sweep = Sweep(space, keep, budget.watcher, seconds=budget.left(), tier=tier)
-        try:
-            if solution and tier == Tier.VECTOR:
-                run = running.run(solution, sweep, budget.hardware)
-            else:
-                _, run = running.solve_or_sweep(sweep, budget.hardware)
-            with closing(run.batches) as batches:
-                budget.check(0, space.size)
-                for batch in batches:
-                    yield from (index for index in batch.hits if index not in found)
-                    found.update(batch.hits)
-                    budget.check(batch.done, space.size, len(found))
-            return
-        except Disagreement as difference:
-            tier = lower_tier(difference, budget.watcher)
+    """Yield the index of each point that passes the filter. It raises `Unfinished` if the budget does not suffice."""
+    tier = Tier.PYTHON if _is_quick_in_python(keep, space, budget) else Tier.VECTOR
+    batches = find_hits(
+        space, keep, budget.watcher, budget.hardware, highest=tier, seconds=budget.left(), solution=solution
+    )
+    count = 0
+    with closing(batches):
+        for batch in batches:
+            yield from batch.hits
+            count += len(batch.hits)
+            budget.check(batch.done, space.size, count)
 
 
 def _is_quick_in_python(keep: Filter, space: Space, budget: Budget) -> bool:

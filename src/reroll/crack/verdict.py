@@ -12,7 +12,7 @@ from reroll.crack.observations import SeenRolls
 from reroll.crack.record import Fit, Record
 from reroll.crack.solvers.congruential import low_bits_caveat
 from reroll.options import option
-from reroll.sweep.spaces.base import size_of
+from reroll.sweep import size_of
 
 MAX_MATCHES = 100  # for one hypothesis; past this the rolls are plainly too few
 MAX_CANDIDATES = 10

@@ -23,10 +23,18 @@ from reroll.search.census import MAX_OUTCOMES, TOO_MANY_OUTCOMES, Census, take_c
 from reroll.search.domain import engine_and_form
 from reroll.search.outcomes import plain
 from reroll.search.request import with_settings
-from reroll.sweep.filter_sources import FilterLike, Source, counted_name, open_source, outcome_of
-from reroll.sweep.filters import USUAL, Filter, of_function
-from reroll.sweep.hardware.choice import open_hardware
-from reroll.sweep.unseeded import Unseeded
+from reroll.sweep import (
+    USUAL,
+    Filter,
+    FilterLike,
+    Source,
+    Unseeded,
+    counted_name,
+    of_function,
+    open_hardware,
+    open_source,
+    outcome_of,
+)
 
 
 @dataclass

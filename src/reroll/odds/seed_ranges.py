@@ -10,10 +10,7 @@ from reroll.engines import Engine
 from reroll.errors import RerollError, shorten
 from reroll.progress import Quiet, Watcher
 from reroll.search.census import MAX_OUTCOMES, Census, take_census
-from reroll.sweep.filters import Filter
-from reroll.sweep.hardware.threads import Threads
-from reroll.sweep.spaces.base import size_of
-from reroll.sweep.spaces.shuffled import shuffled_index
+from reroll.sweep import Filter, Threads, shuffled_index, size_of
 
 UNFAIR_RANGE = 0.01  # for a bound on the chance, which is some ten times the chance itself
 TIMES_AS_MANY = 4  # runs at large: then their own luck adds only an eighth to that of the range

@@ -24,8 +24,7 @@ from reroll.route.limits import Findings, Limits, Stop
 from reroll.route.places import Places
 from reroll.route.replay import replayed
 from reroll.route.starts import open_starts
-from reroll.sweep.filter_sources import FilterLike
-from reroll.sweep.unseeded import Unseeded
+from reroll.sweep import FilterLike, Unseeded
 
 DEFAULT_SECONDS, DEFAULT_MEGABYTES = 60.0, 1024
 GOAL = "goal"  # in `slips`, the press after the last action

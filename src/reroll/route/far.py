@@ -16,12 +16,8 @@ from reroll.engines.analysis.jump import MAX_WALKED_DRAWS, has_shortcut
 from reroll.errors import RerollError
 from reroll.route.games import FixedGame, Length
 from reroll.route.limits import Findings, Found, Limits, Stop
-from reroll.sweep.checking import Disagreement, lower_tier
-from reroll.sweep.hardware.threads import Threads
-from reroll.sweep.program import Tier
-from reroll.sweep.shared_state import KeepsState
-from reroll.sweep.spaces.streams import MAX_STRIDE_DRAWS, stream
-from reroll.sweep.sweep import Sweep
+from reroll.solve import find_hits
+from reroll.sweep import MAX_STRIDE_DRAWS, Batches, KeepsState, Threads, stream
 
 MAX_STEPS = 5_000_000  # of a route, which at one step a frame is a day's play
 MAX_REMAINDERS = 1_000_000
@@ -95,27 +91,21 @@ def search_far(game: FixedGame, start: Engine, threads: int | None, limits: Limi
     cycle = knapsack.all_reached_from + (knapsack.stride << sum(state.word_bits(type(start))))
     end = min(cycle, MAX_STEPS * knapsack.bulk.draws, 2**61 if has_shortcut(type(start)) else MAX_WALKED_DRAWS)
     stride = knapsack.stride if knapsack.stride <= MAX_STRIDE_DRAWS else 1
-    positions, tier = range(0, end + 1, stride), Tier.VECTOR
-    while True:
-        sweep = Sweep(stream(start, None, positions), game.keep, limits.watcher, tier=tier)
-        try:
-            _sweep(sweep, positions, knapsack, Threads(threads), limits, findings)
-            break
-        except Disagreement as difference:
-            tier = lower_tier(difference, limits.watcher)
-        except KeepsState as change:
-            raise RerollError(str(change)) from None
+    positions = range(0, end + 1, stride)
+    batches = find_hits(stream(start, None, positions), game.keep, limits.watcher, Threads(threads))
+    try:
+        _keep_cheapest(batches, positions, knapsack, limits, findings)
+    except KeepsState as change:
+        raise RerollError(str(change)) from None
     if end == cycle:
         findings.searched_frames = math.inf
     elif findings.searched_frames < math.inf:
         raise Stop(f"It looked {end:,} draws ahead, which is the limit for this engine and these actions.")
 
 
-def _sweep(
-    sweep: Sweep, positions: range, knapsack: Knapsack, threads: Threads, limits: Limits, findings: Findings
-) -> None:
+def _keep_cheapest(batches: Batches, positions: range, knapsack: Knapsack, limits: Limits, findings: Findings) -> None:
     best = (findings.routes[0].frames, len(findings.routes[0].actions)) if findings.routes else (math.inf, 0)
-    with closing(threads.run(sweep).batches) as batches:
+    with closing(batches):
         for batch in batches:
             costs = [(cost, positions[hit]) for hit in batch.hits if (cost := knapsack.cost(positions[hit]))]
             if costs and (cheapest := min(costs))[0] < best and cheapest[0][0] <= limits.max_frames:

@@ -14,8 +14,7 @@ from reroll.engines import Engine
 from reroll.errors import RerollError, shorten
 from reroll.options import option
 from reroll.route.places import Places
-from reroll.sweep.filter_sources import FilterLike, Source, filter_of, open_source
-from reroll.sweep.filters import Filter
+from reroll.sweep import Filter, FilterLike, Source, filter_of, open_source
 
 MAX_ACTIONS = 10_000
 MAX_ACTION_DRAWS = 10**12

@@ -4,12 +4,11 @@ from reroll.progress import Progress, Watcher
 from reroll.search.api import search
 from reroll.search.distance import Distance, distance
 from reroll.search.domain import Draws
-from reroll.search.explanation import Explanation, explain
+from reroll.search.explanation import explain
 from reroll.search.result import SearchResult, SearchStopped
 from reroll.search.showing import Shown, show
 from reroll.search.tabulating import tabulate
-from reroll.sweep.spaces.grid import Grid
-from reroll.sweep.spaces.texts import TextSeeds
+from reroll.sweep import Explanation, Grid, TextSeeds
 
 __all__ = [
     "Distance",

@@ -14,29 +14,21 @@ from reroll.kinds import checks_kinds
 from reroll.options import option
 from reroll.progress import Watcher
 from reroll.search.details import Describer
-from reroll.search.domain import Draws, Where, domains, earlier_hits
+from reroll.search.domain import Draws, SearchDomain, Where, domains, earlier_hits
 from reroll.search.families import are_worth_it, search_families
 from reroll.search.goals import FirstHits, SearchGoal, Setup
 from reroll.search.identity import Identity
 from reroll.search.ranking import Ranking
 from reroll.search.request import Loaded, Request
-from reroll.search.result import SearchResult, SearchStopped
+from reroll.search.restarts import run_with_restarts
+from reroll.search.result import MAX_LISTED, SearchResult, SearchStopped, counts_as_compiled
 from reroll.search.storage.hit_lists import Hit
 from reroll.search.storage.progress_store import ProgressStore
-from reroll.solve.running import checked_method
-from reroll.sweep.checking import Disagreement, lower_tier
-from reroll.sweep.filter_sources import FilterLike
-from reroll.sweep.filters import Filter
-from reroll.sweep.hardware.choice import open_hardware
-from reroll.sweep.hardware.threads import Threads
-from reroll.sweep.program import Tier
-from reroll.sweep.shared_state import KeepsState
-from reroll.sweep.spaces.grid import Grid
+from reroll.solve import checked_method
+from reroll.sweep import Disagreement, Filter, FilterLike, Grid, KeepsState, Threads, Tier, open_hardware
 from reroll.wishes import Kit
 
-MAX_LISTED = 1_000_000
-MAX_RANKED = 100_000
-FEW = 0.05  # of the points; a search in which plain Python decides more does not count as compiled
+MAX_RANKED = 100_000  # plain Python confirms and scores every point that is ever among the best, which bounds them
 
 
 @checks_kinds
@@ -114,29 +106,27 @@ def search(
             domain = next(candidates)
         told: list[Hit] = []
         is_afresh = False
-        while True:
+
+        def attempt(domain: SearchDomain) -> SearchResult:
+            nonlocal is_afresh
             runner = hardware if domain.tier > Tier.IN_ORDER else Threads(1)
             setup = Setup(domain, runner, store, watcher, wanted_method, describer)
             store.begin(domain.is_classes, domain.space.size, is_afresh)
+            is_afresh = True  # any further attempt must discard this one's hits
             goal = Ranking(setup, top) if top else FirstHits(setup, limit, listed, estimate, told)
-            is_afresh = True
-            try:
-                if domain.tier > Tier.IN_ORDER and loaded.shared:
-                    loaded.shared.check_visible()
-                return _result(goal, SearchResult(request.name), where)
-            except UnknownSeed:
-                if not domain.is_classes:
-                    raise
-                watcher.note("The filter asks the generator for its seed, so every seed is searched.")
-                domain = replace(next(candidates), tier=domain.tier)
-            except Disagreement as difference:
-                domain = replace(domain, tier=lower_tier(difference, watcher))
-            except KeepsState as change:
-                if estimate:
-                    raise
-                fresh = _unchanged(loaded, lambda: load().keep)
-                domain = replace(list(domains(cls, fresh, where, among, bool(top)))[-1], tier=Tier.IN_ORDER)
-                watcher.note(f"{change} As it is, plain Python must take each seed in turn, on one core.")
+            return _result(goal, SearchResult(request.name), where)
+
+        try:
+            note = "The filter asks the generator for its seed, so every seed is searched."
+            return run_with_restarts(attempt, domain, candidates, watcher, note)
+        except KeepsState as change:
+            if estimate:
+                raise
+            fresh = _unchanged(loaded, lambda: load().keep)
+            *_, every_point = domains(cls, fresh, where, among, bool(top))
+            watcher.note(f"{change} As it is, plain Python must take each seed in turn, on one core.")
+        is_afresh = True  # a checkpoint's hits may come from kernels
+        return attempt(replace(every_point, tier=Tier.IN_ORDER))
 
 
 def _unchanged(loaded: Filter, load: Callable[[], Filter]) -> Filter:
@@ -191,7 +181,7 @@ def _result(goal: SearchGoal, result: SearchResult, where: Where) -> SearchResul
     result.count, result.searched = store.tally.count, store.tally.done
     result.undecided, result.seconds, result.classes = goal.undecided, goal.seconds, goal.domain.is_classes
     is_outlined = goal.domain.keep.outline is not None  # then Python decides each hit
-    result.compiled = goal.tier > Tier.PYTHON and (is_outlined or goal.undecided <= FEW * goal.searched + 1)
+    result.compiled = goal.tier > Tier.PYTHON and (is_outlined or counts_as_compiled(goal.undecided, goal.searched))
     result.exhaustive = goal.domain.is_everything and result.searched == goal.domain.space.size
     result.method = goal.method
     if goal.domain.keep.passes_errors:

@@ -5,8 +5,7 @@ from typing import Any
 from reroll import watchdog
 from reroll.files import describe_failure
 from reroll.progress import Watcher
-from reroll.sweep.filters import Filter
-from reroll.sweep.spaces.base import Space
+from reroll.sweep import Filter, Space
 
 
 class Describer:

@@ -12,10 +12,8 @@ from reroll.engines.analysis.structure import Linear, any_generator, congruentia
 from reroll.errors import RerollError
 from reroll.kinds import checks_kinds
 from reroll.progress import Progress, Watcher
-from reroll.sweep.filters import Filter
-from reroll.sweep.hardware.threads import Threads
-from reroll.sweep.spaces.streams import stream
-from reroll.sweep.sweep import Sweep
+from reroll.solve import find_hits
+from reroll.sweep import Filter, Threads, stream
 
 DEFAULT_WITHIN = 10**9
 IN_PLAIN_PYTHON = 5000  # draws, which take less time than algebra or compiling
@@ -124,7 +122,7 @@ def _scan(start: Engine, end: Engine, reach: int, watcher: Watcher) -> int | Non
         return outline(rng.copy()) and _future(rng) == future
 
     space = stream(start, None, range(reach + 1))
-    with closing(Threads().run(Sweep(space, Filter(arrives, outline=outline), watcher)).batches) as batches:
+    with closing(find_hits(space, Filter(arrives, outline=outline), watcher, Threads())) as batches:
         for batch in batches:
             watcher.progress(Progress("draws", batch.done, space.size, 0))
             if batch.hits:

@@ -14,12 +14,22 @@ from reroll.errors import RerollError
 from reroll.kinds import check_fields
 from reroll.options import option
 from reroll.search.storage.hit_lists import Hit, read_hits, read_points
-from reroll.sweep.filters import Filter, Form, in_a_row
-from reroll.sweep.program import Tier
-from reroll.sweep.spaces.base import Numbers, Seeding, Space
-from reroll.sweep.spaces.grid import Grid, Points
-from reroll.sweep.spaces.streams import MAX_STRIDE_DRAWS, Stream, stream
-from reroll.sweep.spaces.texts import Texts, TextSeeds
+from reroll.sweep import (
+    MAX_STRIDE_DRAWS,
+    Filter,
+    Form,
+    Grid,
+    Numbers,
+    Points,
+    Seeding,
+    Space,
+    Stream,
+    Texts,
+    TextSeeds,
+    Tier,
+    in_a_row,
+    stream,
+)
 
 MAX_WINDOW_DRAWS = 100_000
 

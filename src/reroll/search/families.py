@@ -13,7 +13,7 @@ from reroll.errors import RerollError
 from reroll.options import option
 from reroll.progress import Quiet, Watcher
 from reroll.search.result import SearchResult, SearchStopped
-from reroll.sweep.spaces.base import size_of
+from reroll.sweep import size_of
 from reroll.wishes.hunt import Hunt
 
 MAX_SEEDS = 2**22  # in one turn, all of which are listed in memory

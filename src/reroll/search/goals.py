@@ -15,11 +15,8 @@ from reroll.search.estimate import Estimate, estimate
 from reroll.search.result import SearchResult
 from reroll.search.storage.hit_lists import Hit
 from reroll.search.storage.progress_store import ProgressStore
-from reroll.solve.running import Method, solve_or_sweep
-from reroll.sweep.hardware.threads import Threads
-from reroll.sweep.program import Tier
-from reroll.sweep.spaces.base import Space, size_of
-from reroll.sweep.sweep import Batch, Batches, Sweep
+from reroll.solve import Method, solve_or_sweep
+from reroll.sweep import Batch, Batches, Space, Sweep, Threads, Tier, size_of
 
 LONG_RUN, OPENING = 3.0, 0.2  # seconds
 MAX_SKIPPED_LISTED = 10_000

@@ -13,13 +13,7 @@ from reroll.search.domain import Draws, Where, domains
 from reroll.search.storage.checkpoint import Checkpoint
 from reroll.search.storage.filter_inputs import FilterInputs
 from reroll.search.storage.hit_lists import Hit
-from reroll.sweep.contents import Contents
-from reroll.sweep.filters import Filter
-from reroll.sweep.fingerprint import fingerprint
-from reroll.sweep.program import Tier
-from reroll.sweep.spaces.grid import Grid
-from reroll.sweep.spaces.texts import TextSeeds
-from reroll.sweep.sweep import Sweep
+from reroll.sweep import Contents, Filter, Grid, Sweep, TextSeeds, Tier, digest_of
 
 
 @dataclass
@@ -41,7 +35,7 @@ class Identity:
         wanted = Contents(self.wanted.written or self.functions, self.home)
         # Release 0.1.0 ranked by the score alone.
         filters = [self.wanted, *filter(None, [self.wanted.score_alone])] if Path(path).exists() else []
-        digests = [(fingerprint(self.engine), fingerprint(each.written or each.function)) for each in filters]
+        digests = [(digest_of(self.engine), digest_of(each.written or each.function)) for each in filters]
         # Every digest is made before the filter runs, which may change what it holds.
         search = self._search(engine.digest, wanted.digest, self._behaviour(self.wanted, watcher))
         earlier = [
@@ -52,7 +46,7 @@ class Identity:
         return Checkpoint(path, search, earlier, inputs, watcher.note)
 
     def _search(self, engine: str, wanted: str, behaviour: str) -> dict[str, Any]:
-        span = [*self._range(), self.among and fingerprint(sorted(set(self.among)))]
+        span = [*self._range(), self.among and digest_of(sorted(set(self.among)))]
         return {"engine": engine, "range": span, "goal": self.goal, "filter": wanted, "behaviour": behaviour}
 
     def _behaviour(self, wanted: Filter, watcher: Watcher) -> str:

@@ -9,12 +9,8 @@ from reroll.progress import duration
 from reroll.search.goals import LONG_RUN, SearchGoal, Setup
 from reroll.search.result import SearchResult
 from reroll.search.storage.hit_lists import Hit
-from reroll.solve.running import solve_or_sweep
-from reroll.sweep.filters import beating, has_nan
-from reroll.sweep.hardware.threads import Threads
-from reroll.sweep.program import Tier
-from reroll.sweep.spaces.base import Space
-from reroll.sweep.sweep import Batch, Sweep
+from reroll.solve import solve_or_sweep
+from reroll.sweep import Batch, Space, Sweep, Threads, Tier, beating, has_nan
 
 
 class Ranking(SearchGoal):

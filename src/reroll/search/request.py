@@ -12,11 +12,18 @@ from reroll.errors import RerollError, shorten
 from reroll.games import registry
 from reroll.options import option
 from reroll.search.domain import Draws, Where, engine_and_form
-from reroll.sweep.filter_sources import FilterLike, Source, filter_of, open_source
-from reroll.sweep.filters import Filter, of_function, only_where
-from reroll.sweep.shared_state import SharedState
-from reroll.sweep.spaces.grid import Grid
-from reroll.sweep.spaces.texts import TextSeeds
+from reroll.sweep import (
+    Filter,
+    FilterLike,
+    Grid,
+    SharedState,
+    Source,
+    TextSeeds,
+    filter_of,
+    of_function,
+    only_where,
+    open_source,
+)
 from reroll.wishes import Kit, Text
 from reroll.wishes.hunt import Hunt, engine_of, kits_code, settings_of
 from reroll.wishes.names import nearest

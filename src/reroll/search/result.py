@@ -6,6 +6,14 @@ from typing import Any
 from reroll.errors import RerollError
 from reroll.search.estimate import Estimate
 
+MAX_LISTED = 1_000_000  # hits that are kept in memory; further ones are only counted, or written to a file
+FEW_UNDECIDED = 0.05  # of the points; if plain Python decides more, it takes nearly all of the time
+
+
+def counts_as_compiled(undecided: int, points: int) -> bool:
+    """Whether kernels decided nearly all the points. One undecided point is allowed however few there are."""
+    return undecided <= FEW_UNDECIDED * points + 1
+
 
 @dataclass
 class SearchResult:

@@ -5,7 +5,7 @@ from reroll.options import option
 from reroll.phrases import counted
 from reroll.search.domain import Draws, Where, engine_and_form
 from reroll.search.result import SearchResult
-from reroll.sweep.spaces.grid import Grid
+from reroll.sweep import Grid
 from reroll.wishes import Kit
 
 SKIPPED_NAMED = 20

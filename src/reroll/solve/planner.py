@@ -11,7 +11,7 @@ from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.analysis import Analysis
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
-from reroll.progress import duration
+from reroll.progress import about_duration
 from reroll.solve.conditions import conditions_of
 from reroll.solve.intervals import IMPOSSIBLE, NOTHING, Constraint, Implications, Implied, about, cases, roots_of
 from reroll.solve.lattices import FEW_CANDIDATES, Lattice, Setting, best_lattice
@@ -27,6 +27,7 @@ QUICK = 0.1  # seconds; nothing better is sought for a lattice that takes less
 WINDOW_SECONDS, WINDOW_CANDIDATES = 1.0, 2**22
 MAX_WINDOW_BITS = 62
 _SAMPLED_CASES = 3
+ONLY_RANGES = "Only a range of seeds can be solved."
 
 
 class Costs(NamedTuple):
@@ -91,7 +92,7 @@ class Solution:
         if count := sum(len(each.cases) for each in self.enumerations):
             whose = "Rejected draws and other exceptions are" if self.lows.residues else "The filter's tests are"
             lines.append(f"{whose} {count:,} lattice problem(s), which leave about {self.candidates:,.0f} candidates.")
-        return [*lines, f"That takes about {duration(self.seconds)}.".replace("about a second", "a second")]
+        return [*lines, f"That takes {about_duration(self.seconds)}."]
 
 
 class Unsolvable(Exception):
@@ -105,7 +106,7 @@ def is_range(space: Space) -> TypeGuard[Numbers]:
 def solution_for(space: Space, keep: Filter, span: range, costs: Costs, blocks: Analysis | None = None) -> Solution:
     """`blocks` are those of the filter for lanes, if it has been analysed already."""
     if not is_range(space):
-        raise Unsolvable("Only a range of seeds can be solved.")
+        raise Unsolvable(ONLY_RANGES)
     try:
         return _Planner(space, blocks or blocks_for_lanes(space, keep), span, costs).plan()
     except (Unsupported, RecursionError):

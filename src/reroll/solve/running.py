@@ -1,41 +1,91 @@
-"""Running a sweep by way of a solution, with the very batches that the sweep would give."""
+"""Choosing between solving and sweeping, and running a solution so that it gives the batches that a sweep would."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import closing
-from typing import Literal, cast, get_args
+from dataclasses import replace
+from typing import Literal, NamedTuple, get_args
 
 from reroll.compiler.backend.sieve import Sifted
 from reroll.errors import RerollError, shorten
-from reroll.progress import Quiet
-from reroll.solve.planner import Costs, Solution, Unsolvable, is_range, solution_for
+from reroll.progress import Quiet, Watcher
+from reroll.solve.planner import ONLY_RANGES, Costs, Solution, Unsolvable, is_range, solution_for
+from reroll.sweep.filters import Filter
 from reroll.sweep.hardware.threads import Run, Threads, confirmed
 from reroll.sweep.program import Tier
-from reroll.sweep.spaces.base import size_of
+from reroll.sweep.restarts import Restarts
+from reroll.sweep.spaces.base import Space, size_of
 from reroll.sweep.spaces.subsets import Residues
 from reroll.sweep.sweep import Batch, Batches, Sweep
 
 Method = Literal["auto", "sweep", "solve"]
 
-WORTH_SOLVING = 1.0  # seconds of sweep
-TUNING_GAIN, LEAST_GAIN = 4, 2  # times: what stages usually do for a kernel, and what solving must do
+METHODS: tuple[Method, ...] = get_args(Method)
+
+WORTH_SOLVING = 1.0  # seconds; planning a solution takes about as long, so a shorter sweep just runs
+TUNING_GAIN = 4  # how many times faster a kernel usually becomes with stages, which it has not yet got
+LEAST_GAIN = 2  # how many times faster than a sweep a solution must look, since its estimate is rough
+
+
+class ChosenMethod(NamedTuple):
+    name: str  # "sweep", or the method of a `Solution`
+    reasons: list[str]
+
+
+def find_hits(
+    space: Space,
+    keep: Filter,
+    watcher: Watcher,
+    hardware: Threads,
+    *,
+    highest: Tier = Tier.VECTOR,
+    seconds: float = math.inf,
+    solution: Solution | None = None,
+) -> Batches:
+    """Yield the filter's hits in batches, by the cheapest method, or by `solution` if the caller has planned one.
+
+    The first batch is empty, and comes once the compiling is done. `seconds` is about the longest that the caller will
+    wait. After a restart in a lower tier `done` begins again at 0, and no hit is given a second time.
+    """
+    restarts, given = Restarts(watcher, highest), set[int]()
+    while True:
+        with restarts as tier:
+            sweep = Sweep(space, keep, watcher, seconds=seconds, tier=tier)
+            if solution and tier == Tier.VECTOR:  # a solution rests on the vector tier's graph
+                attempt = run(solution, sweep, hardware)
+            else:
+                _, attempt = solve_or_sweep(sweep, hardware)
+            with closing(attempt.batches) as batches:
+                yield Batch(0, [])
+                for batch in batches:
+                    new = [index for index in batch.hits if index not in given]
+                    given.update(new)
+                    yield replace(batch, hits=new)
+            return
 
 
 def checked_method(name: str) -> Method:
-    for method in get_args(Method):
+    for method in METHODS:
         if method == name.lower():
-            return cast(Method, method)
+            return method
     raise RerollError(f'The method is auto, sweep or solve, and not "{shorten(name)}".')
 
 
 def plan(sweep: Sweep, speed: float, method: Method = "auto") -> Solution:
-    """A solution that beats the sweep, or with "solve" one that is not much slower. It raises `Unsolvable`."""
+    """Return a solution that beats the sweep, or with "solve" one that is not much slower, or raise `Unsolvable`.
+
+    `speed` says how many times faster than one thread the hardware sweeps. A refusal is noted on the shelf, so that a
+    repeated search need not compile the filter only to be refused again.
+    """
     if method == "sweep" or sweep.highest < Tier.VECTOR:
         raise Unsolvable("A sweep was asked for.")
     seconds_a_point = 1 / (TUNING_GAIN * sweep.tuner.rate if sweep.tuner else sweep.python_rate)
     seconds = size_of(sweep.span) * seconds_a_point / speed
     if seconds < WORTH_SOLVING and method == "auto":
         raise Unsolvable("A sweep ends sooner than solving could.")
+    if not is_range(sweep.space):
+        raise Unsolvable(ONLY_RANGES)
     most = seconds / LEAST_GAIN if method == "auto" else seconds + WORTH_SOLVING
     costs, shelf = Costs(seconds_a_point, speed, most), sweep.tuner and sweep.tuner.shelf
     conditions = sweep.span.start, sweep.span.stop, speed, method
@@ -49,10 +99,22 @@ def plan(sweep: Sweep, speed: float, method: Method = "auto") -> Solution:
         raise
 
 
+def choose_method(sweep: Sweep, speed: float, method: Method) -> ChosenMethod:
+    """Say which method `solve_or_sweep` would use, and why."""
+    try:
+        solution = plan(sweep, speed, method)
+    except Unsolvable as obstacle:
+        reasons = [str(obstacle)]
+        if method != "sweep" and Tier.VECTOR in sweep.compilation.refusals:
+            reasons.append("Solving sees only as much of the filter as the vector tier takes.")
+        return ChosenMethod("sweep", reasons)
+    return ChosenMethod(solution.method, solution.describe())
+
+
 def solve_or_sweep(
     sweep: Sweep, hardware: Threads, method: Method = "auto", is_listing: Callable[[], bool] = lambda: True
 ) -> tuple[str, Run]:
-    """The name of the method that is used, and its run."""
+    """Start the cheaper method, and return its name and its run. The batches may raise `Disagreement`."""
     try:
         solution = plan(sweep, hardware.speed_for(sweep), method)
     except Unsolvable:
@@ -61,14 +123,14 @@ def solve_or_sweep(
 
 
 def run(solution: Solution, sweep: Sweep, hardware: Threads, is_listing: Callable[[], bool] = lambda: True) -> Run:
-    """The hardware sweeps the lifted seeds. Lattices are enumerated on this machine's threads."""
+    """Start a solution. The hardware sweeps the lifted seeds, and this machine's threads enumerate the lattices."""
     if sweep.tuner:  # a solution rests on the same front end, and may rule out every point unseen
         sweep.checker.scout_ahead()
     lifted = _lifted(solution, sweep, hardware, is_listing)
     seconds = solution.seconds - solution.lifted_seconds + (1 / lifted.rate if lifted else 0)
     rate = size_of(sweep.span) / max(seconds, 1e-3)
     if not solution.enumerations:
-        return Run(rate, lifted.batches if lifted else (batch for batch in [Batch(sweep.span.stop, [])]))
+        return Run(rate, lifted.batches if lifted else _no_hits(sweep))
     from reroll.solve.candidates import Candidates  # NumPy takes long to import
 
     candidates = Candidates(solution, sweep, hardware.count)
@@ -77,8 +139,15 @@ def run(solution: Solution, sweep: Sweep, hardware: Threads, is_listing: Callabl
     return Run(rate, confirmed(sweep, sweep.span, candidates.parts(is_listing), is_listing))
 
 
+def _no_hits(sweep: Sweep) -> Batches:
+    yield Batch(sweep.span.stop, [])
+
+
 def _lifted(solution: Solution, sweep: Sweep, hardware: Threads, is_listing: Callable[[], bool]) -> Run | None:
-    """The sweep of the seeds with the right low parts, in the indexes of the whole space. Its rate is in whole runs."""
+    """Start a sweep of just the seeds whose low bits can pass, or return None if there are none.
+
+    Its batches have the indexes of the whole space. Its rate is in whole runs a second, so it is 1 over its duration.
+    """
     assert is_range(sweep.space)
     residues = Residues(sweep.space, sweep.span.stop, *solution.lows)
     if not (span := range(residues.count_before(sweep.span.start), residues.size)):
@@ -100,16 +169,21 @@ def _lifted(solution: Solution, sweep: Sweep, hardware: Threads, is_listing: Cal
 
 
 def _merged(sweep: Sweep, batches: Batches, parts: Generator[Sifted, None, None]) -> Batches:
-    """The batches, with the hits among the parts' points put in their places."""
-    waiting: deque[int] = deque()
-    done = reached = sweep.span.start
+    """Yield the lifted sweep's batches, with the hits among the lattices' candidates put in their places.
+
+    Both come in ascending order. Before each batch, the candidates are read up to its end, and plain Python decides
+    them.
+    """
+    waiting: deque[int] = deque()  # candidates that no batch has reached yet
+    done = sweep.span.start  # the end of the last batch
+    reached = sweep.span.start  # the end of the last part
     with closing(batches), closing(parts):
         for batch in batches:
             while reached < batch.done:
                 part = next(parts)
                 waiting += part.verdicts(reached)
                 reached += part.done
-                yield Batch(done, [])
+                yield Batch(done, [])  # a sign of life
             counted = batch.counted
             while waiting and waiting[0] < batch.done:
                 if not sweep.decide(index := waiting.popleft()):
@@ -118,5 +192,6 @@ def _merged(sweep: Sweep, batches: Batches, parts: Generator[Sifted, None, None]
                     counted += 1
                 else:
                     yield Batch(index + 1, [index])
-            yield Batch(done := batch.done, batch.hits, counted, batch.undecided)
+            done = batch.done
+            yield Batch(done, batch.hits, counted, batch.undecided)
     sweep.check_shared_state(always=True)

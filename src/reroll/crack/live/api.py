@@ -14,8 +14,7 @@ from reroll.errors import RerollError
 from reroll.files.growing import GrowingText, Rewritten
 from reroll.options import option
 from reroll.progress import Progress, Watcher
-from reroll.sweep.filter_sources import FilterLike, open_source
-from reroll.sweep.spaces.streams import MAX_STRIDE_DRAWS
+from reroll.sweep import MAX_STRIDE_DRAWS, FilterLike, open_source
 
 FIRST_PATIENCE = 2.0  # seconds that a crack may keep later lines waiting; it doubles each time that it runs out
 # While more lines are waiting, a crack needs so many, and so many times those of the last. It does not take them

@@ -20,7 +20,7 @@ from reroll.options import option
 from reroll.progress import Watcher
 from reroll.rolls import Rolls
 from reroll.search.distance import steps_to
-from reroll.sweep.filter_sources import Source
+from reroll.sweep import Source
 
 HEAD_LINES = 8  # are read again with each later line, since they show how the file is written
 MAX_CRACKED_LINES = 5000

@@ -11,7 +11,7 @@ from reroll.errors import RerollError
 from reroll.files import describe_failure
 from reroll.progress import Quiet, Watcher
 from reroll.search import Draws, search
-from reroll.sweep.filter_sources import Source, filter_of
+from reroll.sweep import Source, filter_of
 
 REACH = 10**8  # draws
 LISTED_HITS, MAX_LISTED_HITS = 200, 5000  # for each draw of a frame, and in all

@@ -8,8 +8,7 @@ from reroll.crack.solvers.plan import REPLAY_SECONDS, Placed, Plan, Proposal, as
 from reroll.crack.sweeps import Budget, hits
 from reroll.engines import Engine, state
 from reroll.engines.analysis.structure import any_generator, sample_states, stepper
-from reroll.sweep.filters import of_rolls
-from reroll.sweep.spaces.base import Numbers
+from reroll.sweep import Numbers, of_rolls
 
 MAX_GUESSES = 2**36
 

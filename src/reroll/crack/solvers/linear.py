@@ -16,8 +16,7 @@ from reroll.crack.solvers.plan import Placed, Plan, Proposal, as_rolls
 from reroll.crack.sweeps import Budget, Unfinished, hits
 from reroll.engines import Engine, state
 from reroll.engines.analysis.structure import Linear, any_generator, linear_step, stepper
-from reroll.sweep.filters import of_rolls
-from reroll.sweep.spaces.base import Numbers
+from reroll.sweep import Numbers, of_rolls
 
 MAX_REPLAYED_BITS = 7  # bits of freedom that plain Python goes through
 MAX_SWEPT_BITS = 32  # and that a kernel does

@@ -28,7 +28,7 @@ from reroll.odds.ideal.states import Freezer, Unfreezable
 from reroll.odds.ideal.surroundings import Surroundings
 from reroll.progress import Watcher
 from reroll.search.census import OutlivesARun
-from reroll.sweep.shared_state import SharedState
+from reroll.sweep import SharedState
 
 Chances = dict[Any, float]
 State = tuple[Any, ...]  # the keys of the live variables

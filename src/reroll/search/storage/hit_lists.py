@@ -13,8 +13,7 @@ from reroll import files
 from reroll.engines.base import whole_number
 from reroll.errors import RerollError, shorten
 from reroll.options import option
-from reroll.sweep.spaces.grid import Point
-from reroll.sweep.spaces.texts import TextSeeds
+from reroll.sweep import Point, TextSeeds
 from reroll.tables import Table
 
 Hit = int | str | Point  # a seed, a position or a point
