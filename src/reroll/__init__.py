@@ -1,7 +1,8 @@
 """The workbench for game randomness. docs/reference.md lists what is public."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 from reroll.arithmetic import f32, i32, u32
 from reroll.engines import F64, U32, U64, U128, Engine, array, engine, engine_class, unsigned
@@ -38,7 +39,7 @@ __all__ = [
 _PACKAGES = ("audit", "crack", "games", "odds", "port", "procgen", "route", "search", "testing", "trace", "wishes")
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> ModuleType:
     """The packages are imported on their first use, so that `import reroll` is quick."""
     if name not in _PACKAGES:
         raise AttributeError(f"module 'reroll' has no attribute {name!r}")

@@ -31,11 +31,13 @@ def float_bits(value: float) -> int:
     return array("Q", array("d", [value]).tobytes())[0]
 
 
-# By the exponent's bits. Subnormal numbers have the same scale as the least normal ones.
+# A double has 1 bit of sign, 11 of exponent (biased by 1023) and 52 of fraction. This table has the power of two for
+# each exponent but the last, which marks infinity and NaN. Subnormal numbers have the scale of the least normal ones.
 _SCALES = tuple(math.ldexp(1, max(exponent, 1) - 1023) for exponent in range(2047))
 
 
 def _finite_float(bits: int) -> float:
+    """`float_of_bits` in arithmetic alone, which the compiler can translate."""
     exponent, fraction = (bits >> 52) % 2048, (bits % 2**52) / 2**52
     magnitude = (1 + fraction if exponent else fraction) * _SCALES[exponent]  # infinity and NaN raise IndexError
     return -magnitude if bits >> 63 else magnitude
@@ -43,4 +45,5 @@ def _finite_float(bits: int) -> float:
 
 @compiled_as(_finite_float)
 def float_of_bits(bits: int) -> float:
+    """The double that has these 64 bits."""
     return array("d", array("Q", [bits]).tobytes())[0]

@@ -6,7 +6,18 @@ import threading
 class RerollError(Exception):
     """Bad input: the command line prints the message and exits with status 2."""
 
-    line = 0  # of the user's file, where there is one
+    line = 0  # the line of the user's file that is at fault, where there is one
+    place = ""  # what `locate` has put in front of the message
+
+    def locate(self, label: str, line: int) -> None:
+        """Put the file's name and the line's number in front of the message."""
+        self.line, self.place = line, f"{label}, line {line}: "
+        self.args = (f"{self.place}{self}",)
+
+    @property
+    def problem(self) -> str:
+        """The message without its place."""
+        return str(self).removeprefix(self.place)
 
 
 class NotEstablished(RerollError):

@@ -5,6 +5,7 @@ from contextvars import ContextVar
 
 Namer = Callable[[str], str]
 
+# The flags whose counterpart in the library is not simply the same name with underscores.
 _PYTHON_NAMES = {"seeds-like": "TextSeeds", "draws": "Draws", "forget": "memory", "count": "listed"}
 _PYTHON_NAMES |= {f"ignore-{kind}": f"ignore_{kind}s" for kind in ("stream", "line", "file")}
 
@@ -21,5 +22,8 @@ namer: ContextVar[Namer] = ContextVar("namer", default=as_keyword)  # a front en
 
 
 def option(name: str) -> str:
-    """Call this as the message is made, and not when its module is imported. `name` is the flag without its dashes."""
+    """What the current front end calls an option. `name` is the flag without its dashes.
+
+    Call this as the message is made, and not when its module is imported, since the front end is not known then.
+    """
     return namer.get()(name)

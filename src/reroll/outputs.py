@@ -59,6 +59,7 @@ def _is_device(path: Path) -> bool:
 
 
 def _write_draft(path: Path, data: bytes) -> Path:
+    """Write the data to a hidden file beside `path`, with the old file's permissions, and return that draft."""
     target = path.resolve()  # a link stays a link
     draft = target.with_name(f".{target.name}.reroll-draft")
     if target.exists():

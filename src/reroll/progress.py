@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-PATIENCE = 0.1  # seconds between signs of life
+PATIENCE = 0.1  # seconds between reports of progress, which is often enough to look continuous
 
 
 class Progress(NamedTuple):
@@ -28,13 +28,13 @@ class Watcher:
     def found(self, hits: Sequence[Any]) -> None:
         """A search's next listed hits, in order. A ranking has none until its end."""
 
-    def described(self, hits: Sequence[Any], details: Sequence[Any]) -> None:
-        """In place of `found`, if the filter has a `describe`."""
+    def described(self, hits: Sequence[Any], details: Sequence[object]) -> None:
+        """Called in place of `found` if the filter has a `describe`. `details` has its result for each hit."""
         self.found(hits)
 
 
 class Quiet(Watcher):
-    """It passes progress on to another watcher, and drops the notes."""
+    """A watcher that passes progress on to another watcher, and drops the notes."""
 
     def __init__(self, watcher: Watcher) -> None:
         self._watcher = watcher
@@ -44,6 +44,7 @@ class Quiet(Watcher):
 
 
 def duration(seconds: float) -> str:
+    """A rough duration in words, in the largest unit of which it has at least two."""
     for size, unit in ((31_557_600, "years"), (86_400, "days"), (3600, "hours"), (60, "minutes")):
         if seconds >= 2 * size:
             return f"{seconds / size:,.0f} {unit}"

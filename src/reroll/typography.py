@@ -1,17 +1,38 @@
-"""Undoing what word processors and phones make of plain typing. Names keep their own characters."""
+"""Undoing what word processors and phones make of plain typing, such as curly quotes and long dashes.
+
+Text in quotes can be spared, since it may be a name that really has such a character.
+"""
 
 import re
 import unicodedata
 
-_INVISIBLE = dict.fromkeys("\u00a0\u202f\u3000", " ") | dict.fromkeys("\ufeff\u200b\x1a", "")
+_SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"
+_MARKS = "\N{BYTE ORDER MARK}\N{ZERO WIDTH SPACE}\N{SUBSTITUTE}"  # the last is Ctrl-Z, with which DOS ends a file
+_INVISIBLE = dict.fromkeys(_SPACES, " ") | dict.fromkeys(_MARKS, "")
+
+_LEFT_DOUBLE, _RIGHT_DOUBLE = "\N{LEFT DOUBLE QUOTATION MARK}", "\N{RIGHT DOUBLE QUOTATION MARK}"
+_LEFT_SINGLE, _RIGHT_SINGLE = "\N{LEFT SINGLE QUOTATION MARK}", "\N{RIGHT SINGLE QUOTATION MARK}"
+_LOW_DOUBLE = "\N{DOUBLE LOW-9 QUOTATION MARK}"  # German opens a quotation with this, and closes it with the left mark
+_FULL_WIDTH_OFFSET = ord("\N{FULLWIDTH EXCLAMATION MARK}") - ord("!")
+
 _PLAIN_FORMS = str.maketrans(
-    dict.fromkeys("\u201c\u201d\u201e", '"')
-    | dict.fromkeys("\u2018\u2019", "'")
-    | dict.fromkeys("\u2212\u2013\u2014", "-")
-    | {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}  # the full-width forms
-    | {"\u2192": "->", "\u21d2": "=>", "\u2264": "<=", "\u2265": ">=", "\u2026": "..", "\u00d7": "*"}
+    dict.fromkeys(_LEFT_DOUBLE + _RIGHT_DOUBLE + _LOW_DOUBLE, '"')
+    | dict.fromkeys(_LEFT_SINGLE + _RIGHT_SINGLE, "'")
+    | dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}", "-")
+    | {chr(code + _FULL_WIDTH_OFFSET): chr(code) for code in range(ord("!"), ord("~") + 1)}
+    | {
+        "\N{RIGHTWARDS ARROW}": "->",
+        "\N{RIGHTWARDS DOUBLE ARROW}": "=>",
+        "\N{LESS-THAN OR EQUAL TO}": "<=",
+        "\N{GREATER-THAN OR EQUAL TO}": ">=",
+        "\N{HORIZONTAL ELLIPSIS}": "..",  # two dots, since it stands for those of a range such as 1..6
+        "\N{MULTIPLICATION SIGN}": "*",
+    }
 )
-_QUOTED = re.compile("([\"\u201c\u201e][^\"\u201c\u201d]*[\"\u201c\u201d]|['\u2018][^'\u2019]*['\u2019])")
+_CLOSING_DOUBLE = f'"{_LEFT_DOUBLE}{_RIGHT_DOUBLE}'
+_IN_DOUBLE_QUOTES = f'["{_LEFT_DOUBLE}{_LOW_DOUBLE}][^{_CLOSING_DOUBLE}]*[{_CLOSING_DOUBLE}]'
+_IN_SINGLE_QUOTES = f"['{_LEFT_SINGLE}][^'{_RIGHT_SINGLE}]*['{_RIGHT_SINGLE}]"
+_QUOTED = re.compile(f"({_IN_DOUBLE_QUOTES}|{_IN_SINGLE_QUOTES})")
 
 
 def normalized(text: str) -> str:
@@ -22,14 +43,15 @@ def normalized(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """The text with ASCII for curly quotes, dashes, arrows and full-width characters."""
+    """The text with ASCII for curly quotes, dashes, arrows and full-width characters. ASCII is returned as it is."""
     return text if text.isascii() else normalized(text).translate(_PLAIN_FORMS)
 
 
 def plain_outside_quotes(line: str) -> str:
+    """Like `plain`, but the text between quotes stays as it is. The quotation marks themselves become plain."""
     if line.isascii():
         return line
-    parts = _QUOTED.split(normalized(line))
+    parts = _QUOTED.split(normalized(line))  # the quoted parts are at the odd indexes
     parts[::2] = map(plain, parts[::2])
     parts[1::2] = [plain(quoted[0]) + quoted[1:-1] + plain(quoted[-1]) for quoted in parts[1::2]]
     return "".join(parts)

@@ -1,4 +1,8 @@
-"""Stopping users' code that never returns. A thread looks at the others' stacks, so the watched code pays nothing."""
+"""Stopping users' code that never returns.
+
+A background thread looks at the other threads' stacks at each tick, so the watched code pays nothing. If the same frame
+of a `watched` function is still there after its time limit, an exception is raised inside that frame's thread.
+"""
 
 import ctypes
 import gc
@@ -7,18 +11,20 @@ import threading
 import time
 from collections.abc import Callable
 from types import CodeType, FrameType
-from typing import Any, ClassVar, TypeVar
+from typing import ClassVar, TypeVar
 
 from reroll.errors import RerollError
 
-TICK = 0.1  # seconds; it counts these and not the clock, which also runs while a laptop sleeps
-_IDLE_TICKS = 20
+TICK = 0.1  # seconds. Ages are counted in ticks and not by the clock, which also runs while a laptop sleeps
+_IDLE_TICKS = 20  # the thread ends after this many ticks with nothing to watch, and `wake` starts another
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
 
 
 class Endless(RerollError):
-    seconds: ClassVar[float]
+    """The base of the errors that the watchdog raises."""
+
+    seconds: ClassVar[float]  # the time limit for one call
 
 
 class EndlessCall(Endless):
@@ -65,7 +71,8 @@ def _watch() -> None:
             ages = {frame: ages.get(frame, 0) + 1 for frame in running}
             idle = 0 if running else idle + 1
             for frame, thread in running.items():
-                if ages[frame] * TICK > (error := _watched[frame.f_code]).seconds:
+                error = _watched[frame.f_code]
+                if ages[frame] * TICK > error.seconds:
                     ages[frame] = 0
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(error))
     finally:
@@ -73,6 +80,7 @@ def _watch() -> None:
 
 
 def _watched_frames() -> dict[FrameType, int]:
+    """Each running frame of a watched function, with the id of its thread."""
     # In CPython 3.11, a collection inside `f_back` can let the other thread free that very frame, which crashes.
     found, was_collecting = {}, gc.isenabled()
     gc.disable()

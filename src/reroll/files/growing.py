@@ -13,11 +13,13 @@ from pathlib import Path
 from reroll.errors import RerollError
 from reroll.files.text import label
 
-POLL_SECONDS = 0.005
+POLL_SECONDS = 0.005  # the longest wait for new data: less than a frame of a game, so that no delay is felt
 CHUNK_BYTES = 2**16
-MAX_LINE_CHARACTERS = 2**20
+MAX_LINE_CHARACTERS = 2**20  # a source that never ends its line must not fill the memory
 MAX_WAITING_LINES = 10_000  # no more is read until some are taken
-COMPARED_BYTES = 2**16  # before the place reached; if they differ, the file was rewritten
+COMPARED_BYTES = 2**16  # the last bytes read are read again each time. If they differ, the file was rewritten
+MAX_WAITING_CHUNKS = 16  # a pipe's writer is held up once this many chunks are unread
+_LONGEST_BYTE_ORDER_MARK = 4  # bytes, in UTF-32
 
 
 class Rewritten(Exception):
@@ -25,12 +27,13 @@ class Rewritten(Exception):
 
 
 class _File:
-    """It is open only while it is read, so that on Windows its writer can still delete or replace it."""
+    """A file that may grow. It is open only while it is read, so that on Windows its writer can still replace it."""
 
     def __init__(self, path: str | Path) -> None:
         self._path, self._offset, self._tail = path, 0, b""
 
     def read(self, patience: float) -> bytes | None:
+        """Return the bytes that were added since the last call. If there are none, sleep `patience` seconds first."""
         try:
             with open(self._path, "rb") as file:
                 file.seek(self._offset - len(self._tail))
@@ -50,11 +53,11 @@ class _File:
 
 
 class _Pipe:
-    """A thread waits for it, since Windows cannot poll a pipe or a console."""
+    """A pipe or a console. A thread waits for its data, since Windows cannot poll either."""
 
     def __init__(self, path: str | Path) -> None:
         self._path = path
-        self._chunks: queue.Queue[bytes | OSError | None] = queue.Queue(maxsize=16)
+        self._chunks: queue.Queue[bytes | OSError | None] = queue.Queue(maxsize=MAX_WAITING_CHUNKS)
         threading.Thread(target=self._pump, name="Reroll's reader", daemon=True).start()
 
     def _pump(self) -> None:
@@ -68,7 +71,7 @@ class _Pipe:
             self._chunks.put(error)
 
     def read(self, patience: float) -> bytes | None:
-        """None at its end."""
+        """Wait up to `patience` seconds for data. Return b"" if none has come, and None at the pipe's end."""
         try:
             chunk = self._chunks.get(timeout=patience)
         except queue.Empty:
@@ -83,7 +86,11 @@ def _unreadable(path: str | Path, error: OSError) -> RerollError:
 
 
 class GrowingText:
-    """`waiting` has the lines that have come, with their numbers. A line comes only once it has its end."""
+    """The lines of a growing file or a pipe.
+
+    `poll` appends each finished line to `waiting`, with its number, and the caller takes them from there. `count` is
+    the number of finished lines so far, and `unfinished_line` is the text after the last of them.
+    """
 
     def __init__(self, path: str | Path) -> None:
         self.label, self.has_ended = label(path), False
@@ -100,7 +107,10 @@ class GrowingText:
 
     def _begin(self) -> None:
         self.waiting.clear()
-        self.count, self.unfinished_line, self._head, self._follows_return = 0, "", b"", False
+        self.count = 0
+        self.unfinished_line = ""
+        self._head = b""  # the first bytes, which are kept until they show the encoding
+        self._follows_return = False  # the last chunk ended in "\r", so a "\n" now is part of the same line break
         self._decoder: codecs.IncrementalDecoder | None = None
 
     def poll(self, waits: bool = False) -> None:
@@ -121,13 +131,15 @@ class GrowingText:
     def _decoded(self, data: bytes) -> str:
         if self._decoder is None:
             self._head += data
-            if len(self._head) < 4 and not self.has_ended and not re.fullmatch(rb"[ -~]*[\r\n]+", self._head):
+            is_ascii_line = re.fullmatch(rb"[ -~]*[\r\n]+", self._head)
+            if len(self._head) < _LONGEST_BYTE_ORDER_MARK and not self.has_ended and not is_ascii_line:
                 return ""  # it may be the beginning of a byte order mark
             self._decoder = codecs.getincrementaldecoder(json.detect_encoding(self._head))(errors="replace")
             data = self._head
         return self._decoder.decode(data, self.has_ended)
 
     def _split(self, text: str) -> None:
+        """Add newly decoded text: finished lines go to `waiting`, and the rest to `unfinished_line`."""
         if re.search(r"[\x01-\x06]", text):
             raise RerollError(f"{self.label} is not a text file. Write it as plain text.")
         rest = text.removeprefix("\n") if self._follows_return else text

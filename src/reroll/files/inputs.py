@@ -1,6 +1,8 @@
 """What users' code reads from outside itself: files, the lists of folders, and the environment's variables.
 
-Python announces the first two to audit hooks. An input counts if the nearest code that is no library's is the user's.
+Results that are cached for a user's code are valid only while these inputs stay the same. Python announces files and
+folders to audit hooks, and variables are noticed by a subclass of `os.environ`'s class. A read counts if the nearest
+frame on the stack that is not a library's is the user's.
 """
 
 import os
@@ -18,13 +20,14 @@ SOURCE, FILE, FOLDER, VARIABLE = "source", "file", "folder", "variable"
 KEY = "__reroll_inputs__"  # in the built-ins of a user's file: the `Inputs` of its code
 MAX_QUICK_BYTES = 2**20  # reading a larger file at each look would take too long, so its times stand for it
 
+# The audit events that are reads, each with the kind of input that its first argument names.
 _KINDS = {"open": FILE, "sqlite3.connect": FILE, "ctypes.dlopen": FILE, "os.listdir": FOLDER, "os.scandir": FOLDER}
-_FRONT_END = "reroll.compiler.frontend."  # which reads variables in the filter's place
+_FRONT_END = "reroll.compiler.frontend."  # the compiler reads variables on the filter's behalf, so those reads count
 
 
 class Input(NamedTuple):
-    kind: str
-    name: str
+    kind: str  # SOURCE, FILE, FOLDER or VARIABLE
+    name: str  # a path, or a variable's name
 
     def digest(self) -> str:
         """A digest of its contents now. It is empty if there are none."""
@@ -49,14 +52,14 @@ class Input(NamedTuple):
         return self.digest()
 
 
-def digest_of(value: Any) -> str:
+def digest_of(value: object) -> str:
     import hashlib
 
     return hashlib.sha256(ascii(value).encode()).hexdigest()
 
 
 class Inputs:
-    """Some inputs, each as it was when it was first read."""
+    """A set of inputs, each with the stamp that it had when it was first read."""
 
     def __init__(self) -> None:
         self.stamps: dict[Input, str] = {}
@@ -67,7 +70,7 @@ class Inputs:
             self.stamps[read] = read.stamp()
 
     def leave_out(self, written: Input) -> None:
-        """A file that the code writes itself, such as a cache, is no input."""
+        """Never count this file as an input, because the code writes it itself, as it would a cache."""
         self._written.add(written)
         self.stamps.pop(written, None)
 
@@ -106,7 +109,7 @@ def listen() -> None:
     """Begin to notice inputs. Python cannot remove an audit hook, so this lasts."""
 
     class Environment(type(os.environ)):  # type: ignore[misc]
-        def __getitem__(self, name: str) -> Any:
+        def __getitem__(self, name: str) -> object:
             for inputs in _readers(sys._getframe(1), VARIABLE):
                 inputs.add(Input(VARIABLE, name))
             return super().__getitem__(name)
@@ -116,16 +119,25 @@ def listen() -> None:
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
-    if event in _KINDS:
-        path = "." if arguments[0] is None and _KINDS[event] == FOLDER else arguments[0]
-        if isinstance(path, str | bytes | os.PathLike):
-            for inputs in _readers(sys._getframe().f_back, _KINDS[event]):
-                is_written = event == "open" and arguments[2] & os.O_WRONLY
-                (inputs.leave_out if is_written else inputs.add)(Input(_KINDS[event], os.fsdecode(path)))
+    """The audit hook. For "open", the arguments are the path, the mode and the flags."""
+    if event not in _KINDS:
+        return
+    kind = _KINDS[event]
+    path = "." if arguments[0] is None and kind == FOLDER else arguments[0]
+    if not isinstance(path, str | bytes | os.PathLike):  # such as a file descriptor
+        return
+    for inputs in _readers(sys._getframe().f_back, kind):
+        if event == "open" and arguments[2] & os.O_WRONLY:
+            inputs.leave_out(Input(kind, os.fsdecode(path)))
+        else:
+            inputs.add(Input(kind, os.fsdecode(path)))
 
 
 def _readers(frame: FrameType | None, kind: str) -> list[Inputs]:
-    """Whose input it is that this frame reads. What a library reads as it is imported is nobody's."""
+    """The sets of inputs to which a read by this frame belongs: that of the user's file, and the thread's recording.
+
+    What a library reads while it is being imported belongs to none.
+    """
     while frame and not (filename := frame.f_code.co_filename).startswith("<frozen importlib"):
         if is_users_file(filename):
             return [each for each in (frame.f_builtins.get(KEY), _recording.get()) if each]

@@ -17,6 +17,7 @@ def is_our_own(filename: str) -> bool:
 
 
 def is_installed(filename: str) -> bool:
+    """Whether the file belongs to an installed package."""
     return bool({"site-packages", "dist-packages"} & set(Path(filename).parts))
 
 
@@ -36,13 +37,13 @@ def is_reserved(module_name: str) -> bool:
 
 
 def location(module: ModuleType) -> str | None:
-    """Its file, or its folder if that has no __init__.py."""
+    """The module's file or, for a package that has no __init__.py, its folder."""
     names = vars(module)  # a module may compute its other attributes
     return names.get("__file__") or next(iter(names.get("__path__", ())), None)
 
 
 def is_users(module: ModuleType) -> bool:
-    """Whether it is a user's own file, rather than part of Python, of Reroll or of an installed package."""
+    """Whether the module is a user's own file, rather than part of Python, of Reroll or of an installed package."""
     if is_reserved(module.__name__) or not (filename := location(module)):
         return module.__name__ == "__main__"
     return not is_installed(filename)

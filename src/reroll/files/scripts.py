@@ -1,8 +1,15 @@
 """Running users' Python files, so that each gets the helpers beside it as they are now.
 
-Python keeps one module of each name for good, and trusts its bytecode to the second. So a user's file gets an
-`__import__` of its own, which knows helpers by their places and runs them afresh with the file. Only the helpers of an
-engine last, so that it and a filter see the same classes, and only until something that they read has changed.
+A "helper" is a module or package of the user's own that such a file imports. Python keeps one module of each name for
+good, and takes cached bytecode for current if the source's time agrees to the second. Either would let an edited helper
+go unnoticed. So there are three parts here:
+
+- A `Script` gives its code an `__import__` of its own, which knows helpers by their paths and not by their names.
+- `_Finder`, on `sys.meta_path`, answers for those helpers, and only when a user's file is importing.
+- `_Loader` runs a helper's source, without bytecode.
+
+Helpers are run afresh with each file. Only those of an engine last, so that the engine and a filter see the same
+classes, and only until something that they read has changed.
 """
 
 import builtins
@@ -12,7 +19,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import resolve_name, spec_from_file_location
@@ -29,9 +36,9 @@ from reroll.files.text import decode_source, label, read_limited
 
 _STARTED = time.time()
 _lock = threading.RLock()
-_helpers: dict[str, "Script"] = {}  # by their files, or the folders of those with none
-_helper_names: set[str] = set()
-_lasting: WeakSet["Script"] = WeakSet()
+_helpers: dict[str, "Script"] = {}  # by the path of the file or, for a package with no __init__.py, of the folder
+_helper_names: set[str] = set()  # every name under which a helper's module has been in sys.modules
+_lasting: WeakSet["Script"] = WeakSet()  # the scripts whose helpers later files share
 
 
 class Script:
@@ -41,13 +48,13 @@ class Script:
         """Its imports look in `folder` first, which is by default its own."""
         self.path, self.folder = str(path), folder or str(Path(path).resolve().parent)
         self.inputs = Inputs()
-        self.modules: dict[str, ModuleType] = {}  # if it is a helper
+        self.modules: dict[str, ModuleType] = {}  # a helper's modules that have run, by their full names
         self._imported: dict[str, Script | None] = {}  # None for a name that is left to Python
         self._builtins = {**vars(builtins), "__import__": self._import, inputs.KEY: self.inputs}
 
     @staticmethod
-    def of(its_builtins: dict[str, Any]) -> "Script | None":
-        """The one whose code has these built-ins."""
+    def of(its_builtins: Mapping[str, object]) -> "Script | None":
+        """The script whose code has these built-ins, or None if they are not a script's."""
         script = getattr(its_builtins.get("__import__"), "__self__", None)
         return script if isinstance(script, Script) else None
 
@@ -81,13 +88,14 @@ class Script:
         exec(compile(source, filename, "exec"), vars(module))
 
     def with_helpers(self) -> list["Script"]:
+        """This script, and every helper that it has imported directly or through other helpers."""
         found = [self]
-        for script in found:  # which grows
+        for script in found:  # the list grows as it is read, which makes this a breadth-first search
             found += [each for each in list(script._imported.values()) if each and each not in found]
         return found
 
     def all_inputs(self) -> list[Input]:
-        """What it and its helpers have read so far, their sources among it."""
+        """What the script and its helpers have read so far, including their own sources."""
         return [read for script in self.with_helpers() for read in list(script.inputs.stamps)]
 
     def version(self) -> str:
@@ -98,8 +106,17 @@ class Script:
     def has_changed(self) -> bool:
         return any(script.inputs.has_changed() for script in self.with_helpers())
 
-    def _import(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
-        top = (((globals or {}).get("__package__") or "") if level else name).partition(".")[0]
+    def _import(
+        self,
+        name: str,
+        globals: Mapping[str, object] | None = None,
+        locals: Mapping[str, object] | None = None,
+        fromlist: Sequence[str] = (),
+        level: int = 0,
+    ) -> ModuleType:
+        """The script's `__import__`. Another module of the helper's name is first taken out of sys.modules."""
+        package = str((globals or {}).get("__package__") or "")
+        top = (package if level else name).partition(".")[0]
         if (helper := self.helper(top)) is None:
             return builtins.__import__(name, globals, locals, fromlist, level)
         with _lock:
@@ -120,6 +137,11 @@ class Script:
         return self._imported[name]
 
     def _find_helper(self, name: str) -> "Script | None":
+        """Find or make the helper of this name. Return None where Python's own import should decide.
+
+        That is so for the standard library, installed packages, compiled modules, and a module that the calling program
+        has imported and that is still current. A file that would hide a library's module is refused.
+        """
         beside, present = _find(name, [self.folder]), sys.modules.get(name)
         is_taken = is_reserved(name) or (present is not None and not is_users(present))
         if beside and beside.origin and is_taken:
@@ -129,7 +151,7 @@ class Script:
         if is_taken:
             return None
         if not (spec := _find(name, [self.folder, *sys.path])):
-            self.inputs.add(Input(inputs.SOURCE, os.path.join(self.folder, name + ".py")))  # which may yet be written
+            self.inputs.add(Input(inputs.SOURCE, os.path.join(self.folder, name + ".py")))  # it may be written later
             return None
         place = _place(spec)
         if not _is_source(spec) or (is_installed(place) and not (beside and _place(beside) == place)):
@@ -153,11 +175,12 @@ def run_module(source: str, path: str | Path) -> ModuleType:
 def _find(name: str, folders: Sequence[str]) -> ModuleSpec | None:
     for folder in folders:
         if is_users_file(folder):
-            sys.path_importer_cache.pop(folder, None)  # which may not know of a file that is new
+            sys.path_importer_cache.pop(folder, None)  # the cached listing may lack a new file
     return PathFinder.find_spec(name, folders) if name else None
 
 
 def _place(spec: ModuleSpec) -> str:
+    """The absolute path of a module's file or, for a package with no __init__.py, of its folder."""
     return os.path.abspath(spec.origin or next(iter(spec.submodule_search_locations or ())))
 
 
@@ -186,7 +209,10 @@ def _forget(top: str) -> dict[str, ModuleType]:
 
 
 def _prepare_imports(is_afresh: bool) -> None:
-    """`importlib.import_module` goes past `__import__`. It asks the finder only for what Python's table lacks."""
+    """Install the finder, and take helpers out of sys.modules. If `is_afresh`, forget all but the lasting ones.
+
+    `importlib.import_module` does not call `__import__`, and asks the finder only for modules that sys.modules lacks.
+    """
     inputs.listen()
     with _lock:
         if _Finder not in sys.meta_path:
@@ -205,8 +231,8 @@ class _Finder:
     """Answers for the helpers that a user's file imports. Libraries, and the caller's program, never get one."""
 
     @staticmethod
-    def find_spec(name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
-        frame: Any = sys._getframe(1)
+    def find_spec(name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        frame = sys._getframe(1)  # the loop goes up past importlib's own frames, to the code that is importing
         while frame.f_back and str(frame.f_globals.get("__name__")).lstrip("_").startswith(("importlib", "frozen_")):
             frame = frame.f_back
         script = frame.f_locals["self"] if frame.f_code is Script._import.__code__ else Script.of(frame.f_builtins)
@@ -235,7 +261,9 @@ class _Loader(SourceFileLoader):
 
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__
-        module.__loader__ = module.__spec__.loader = SourceFileLoader(self.name, self.path)  # which can be pickled
+        module.__loader__ = module.__spec__.loader = SourceFileLoader(
+            self.name, self.path
+        )  # the plain loader can be pickled
         _helper_names.add(self.name)
         if self.name in self._helper.modules:
             return
@@ -257,10 +285,11 @@ def import_for(function: FunctionType, name: str, names: tuple[str, ...] | None 
 
 
 def codes_of(function: FunctionType) -> Iterator[CodeType]:
-    """Its code, and that of the functions inside it."""
+    """The function's code object, and those of the functions inside it."""
     pending = [function.__code__]
     while pending:
-        yield (code := pending.pop())
+        code = pending.pop()
+        yield code
         pending += [each for each in code.co_consts if isinstance(each, CodeType)]
 
 
@@ -268,9 +297,10 @@ def imports_in(function: FunctionType) -> Iterator[tuple[str, tuple[str, ...]]]:
     """The full name of each module that the function imports as it runs, with the names that it takes from it."""
     for code in codes_of(function):
         steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+        # An import is three instructions: load the level, load the names after `from`, and IMPORT_NAME.
         for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
             if step.opname == "IMPORT_NAME":
-                with suppress(ImportError):  # it will fail again, in its turn
+                with suppress(ImportError):  # the function itself will fail there, with a better message
                     package = function.__globals__.get("__package__")
                     yield resolve_name("." * level.argval + step.argval, package), names.argval or ()
 
@@ -280,7 +310,7 @@ def modules_imported_by(function: FunctionType) -> dict[str, ModuleType]:
     modules = {}
     for name, names in imports_in(function):
         parts = name.split(".")
-        with suppress(Exception):  # it will fail again, in its turn
+        with suppress(Exception):  # the function itself will fail there, with a better message
             for length in range(1, len(parts) + 1):
                 module = import_for(function, ".".join(parts[:length]), ("__name__",))
                 modules[module.__name__] = module

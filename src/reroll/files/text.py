@@ -9,7 +9,7 @@ from pathlib import Path
 
 from reroll.errors import RerollError
 
-MAX_FILE_BYTES = 4 * 2**20
+MAX_FILE_BYTES = 4 * 2**20  # the default limit, so that a wrong file is refused before it fills the memory
 
 
 def label(path: str | Path) -> str:
@@ -39,9 +39,9 @@ def read_text(path: str | Path, max_bytes: int = MAX_FILE_BYTES) -> str:
 
 
 def decode_text(data: bytes, path: str | Path) -> str:
-    """As UTF-16 or UTF-32 if it is marked so, and otherwise as UTF-8.
+    """Decode a file as UTF-16 or UTF-32 if it is marked so, and otherwise as UTF-8. Refuse a binary file.
 
-    A few names cannot tell one legacy code page from another, so their bytes become U+FFFD. That does no harm in a
+    Bytes of a legacy code page become U+FFFD, since a few letters do not tell which page it is. That does no harm in a
     title or a comment. Call `check_legible` on any text that matters.
     """
     text = data.decode(json.detect_encoding(data), errors="replace")
@@ -51,6 +51,7 @@ def decode_text(data: bytes, path: str | Path) -> str:
 
 
 def check_legible(text: str, place: str = "") -> None:
+    """Refuse text with a byte that `decode_text` could not decode. The message shows the word around it."""
     if (at := text.find("\ufffd")) < 0:
         return
     word = next(each for each in re.split(r"[\s,;]", text[max(at - 20, 0) : at + 20]) if "\ufffd" in each)

@@ -6,18 +6,32 @@ from collections.abc import Callable
 from reroll.errors import RerollError, shorten
 from reroll.files import check_legible
 from reroll.options import option
-from reroll.tables.cells import HEXADECIMAL, NUMBER, TIME, are_frames, steps_between
+from reroll.tables.cells import HEXADECIMAL, NUMBER, are_frames, are_times, steps_between
 from reroll.tables.table import Table
 from reroll.tables.titles import MAX_COLUMNS
 from reroll.typography import plain
 
 MAX_LISTED = 12  # columns in a message
-WIDER = 1000  # times the span of a column; two columns of one run of values hardly differ so much
-MAX_FAULTY = 0.05  # of the numbers of the rows may be mistyped, and they are still no values
+WIDER = 1000  # a column that spans this many times another's range is hardly a part of the same run of values
+MAX_FAULTY = 0.05  # a column of row numbers is still known as such if this share of them is mistyped
+
+# The fewest rows in which a pattern shows that a column holds no rolls. With fewer, real rolls would have the pattern
+# by chance too often, and with more, short tables would need --column. A heading is evidence of its own.
+MIN_CONSTANT_ROWS = 4
+MIN_COUNTING_ROWS_HEADED, MIN_COUNTING_ROWS = 4, 8
+MIN_RISING_ROWS = 10
+
+# A table with more columns or fewer rows than these is a grid whenever its cells are all of one kind.
+MAX_COMPARED_COLUMNS, MIN_COMPARED_ROWS = 3, 5
+MIN_ROWS_FOR_RANGES = 20  # in fewer rows, two columns of one run may have different ranges by chance
 
 
 def choose_column(table: Table, name: str | None, fits: Callable[[list[str]], bool], noun: str) -> int | None:
-    """The column of the values, or None if all cells are values. `fits` says whether a column's cells could be."""
+    """The index of the column of the values, or None if all cells are values. Raise `WhichColumn` if in doubt.
+
+    `name` is the user's choice, if any. `fits` says whether a column's cells could be the values, and `noun` is what
+    messages call them.
+    """
     if name is not None:
         return named_column(table, name)
     if table.width > MAX_COLUMNS:
@@ -25,28 +39,27 @@ def choose_column(table: Table, name: str | None, fits: Callable[[list[str]], bo
     columns = {index: cells for index in range(table.width) if (cells := table.sampled_column(index))}
     if len(columns) == 1:
         ((index, cells),) = columns.items()
-        is_beside_empty = len(table.headings) > 1 and len(cells) > 3 and steps_between(cells) == {1}
-        if table.headings and (_numbers_rows(cells) or is_beside_empty):
+        if table.headings and _is_unfilled_form(cells, has_empty_columns=len(table.headings) > 1):
             raise RerollError(f"{table.label} has only the numbers of its rows, and no {noun}.")
         return index if table.width > 1 else None
-    varied = [index for index, cells in columns.items() if not cannot_be_values(cells, bool(table.headings))]
-    varied = [index for index in varied if not any(_times(columns[index], columns[other]) for other in varied)]
+
+    unpatterned = [index for index, cells in columns.items() if not cannot_be_values(cells, bool(table.headings))]
+    varied = [at for at in unpatterned if not any(_are_frames_of(columns[at], columns[other]) for other in unpatterned)]
     if not table.headings and len(varied) == len(columns) and _is_grid(table, list(columns.values())):
         return None
     possible = [index for index in varied if fits(columns[index])]
     if len(possible) > 1:
         raise SeveralColumnsFit(table, possible, noun)
     fitting = possible or varied
-    are_decimals = (
-        not table.headings and table.delimiter == "," and len(varied) == 2 and _are_numbers(columns[varied[0]])
-    )
-    if len(fitting) == 1 and not (are_decimals and _are_numbers(columns[varied[1]])):
+    are_pairs = not table.headings and table.delimiter == "," and len(varied) == 2
+    may_be_decimals = are_pairs and all(_are_numbers(columns[index]) for index in varied)  # as "5,25" may be
+    if len(fitting) == 1 and not may_be_decimals:
         return fitting[0]
     raise WhichColumn(table, fitting if len(fitting) > 1 else list(columns), noun)
 
 
-def _times(frames: list[str], words: list[str]) -> bool:
-    """Whether one column has the frames at which a memory watch showed the other. That takes only a few rows."""
+def _are_frames_of(frames: list[str], words: list[str]) -> bool:
+    """Whether `frames` has the frame numbers at which a memory watch showed `words`. A few rows tell that."""
     if not are_frames(frames):
         return False
     if _are_numbers(words):
@@ -56,8 +69,13 @@ def _times(frames: list[str], words: list[str]) -> bool:
     return all(map(HEXADECIMAL.fullmatch, words))
 
 
-def _numbers_rows(cells: list[str]) -> bool:
-    return len(cells) > 9 and cells[0] in ("0", "1") and steps_between(cells) == {1}
+def _is_unfilled_form(cells: list[str], has_empty_columns: bool) -> bool:
+    """Whether a headed table's only filled column merely numbers its rows."""
+    if steps_between(cells) != {1}:
+        return False
+    if has_empty_columns and len(cells) >= MIN_COUNTING_ROWS_HEADED:
+        return True
+    return len(cells) >= MIN_RISING_ROWS and cells[0] in ("0", "1")
 
 
 class WhichColumn(RerollError):
@@ -105,16 +123,18 @@ def _are_numbers(cells: list[str]) -> bool:
 
 
 def cannot_be_values(cells: list[str], is_headed: bool) -> bool:
-    """Whether a column is a row's number, a time or a constant. The fewest rows are those that rule out chance."""
-    if any(TIME.search(cell) for cell in cells[:5]):
+    """Whether a column holds times, a constant, the numbers of the rows, or other numbers that only rise."""
+    if are_times(cells):
         return True
-    digits = list(filter(NUMBER.fullmatch, (cell.strip("#.):") for cell in cells)))
-    if len(digits) < (1 - MAX_FAULTY) * len(cells):
-        return len(cells) > 3 and len(set(cells)) == 1
-    steps = steps_between(digits)
+    numbers = list(filter(NUMBER.fullmatch, (cell.strip("#.):") for cell in cells)))
+    if len(numbers) < (1 - MAX_FAULTY) * len(cells):
+        return len(cells) >= MIN_CONSTANT_ROWS and len(set(cells)) == 1
+    steps = steps_between(numbers)
     if steps in ({1}, {-1}):
-        return len(cells) > (3 if is_headed else 7)
-    return len(cells) > 9 and (min(steps) >= 0 if is_headed else min(steps) > 0)
+        return len(cells) >= (MIN_COUNTING_ROWS_HEADED if is_headed else MIN_COUNTING_ROWS)
+    if len(cells) < MIN_RISING_ROWS:
+        return False
+    return min(steps) >= 0 if is_headed else min(steps) > 0
 
 
 def _is_grid(table: Table, columns: list[list[str]]) -> bool:
@@ -125,12 +145,14 @@ def _is_grid(table: Table, columns: list[list[str]]) -> bool:
     if kinds == {"value", "word"} and not any(map(_are_numbers, columns)):
         # Some names, such as T, could be values. Columns of one run have the same few names.
         return len(set().union(*columns)) <= 2 * statistics.mean(len(set(cells)) for cells in columns)
-    if len(kinds) > 1 or len(columns) > 3 or len(table.sample) < 5:
+    if len(kinds) > 1 or len(columns) > MAX_COMPARED_COLUMNS or len(table.sample) < MIN_COMPARED_ROWS:
         return len(kinds) == 1
     if not all(map(_are_numbers, columns)):
+        # Each column of one run shares at least half of its names with the first.
         first, *others = ({cell.casefold() for cell in cells} for cells in columns)
         return kinds == {"value"} or all(2 * len(names & first) >= len(names) for names in others)
     numbers = [list(map(float, cells)) for cells in columns]
-    if len(table.sample) < 20:
+    if len(table.sample) < MIN_ROWS_FOR_RANGES:
         return len(set(numbers[0])) > 1
+    # The median of each column of one run lies within the range of every other.
     return all(min(a) <= statistics.median(b) <= max(a) for a in numbers for b in numbers)

@@ -8,8 +8,21 @@ from typing import NamedTuple
 from reroll.tables.cells import SPREADSHEET_ERROR, Kinds
 from reroll.typography import plain
 
-_QUOTED_CELL = re.compile(r'(?<![^,;|\t\n])"(?![\n,;|\t])(?:[^"]++|"")*+"(?![^,;|\t\n])')
+_QUOTED_CELL = re.compile(
+    r"""
+    (?<![^,;|\t\n]) " (?![\n,;|\t])  # an opening quote, at the start of a cell
+    (?: [^"]++ | "" )*+              # the text, in which a quote is doubled
+    " (?![^,;|\t\n])                 # a closing quote, at the end of the cell
+    """,
+    re.VERBOSE,
+)
+# A line with an odd number of quotes, and so perhaps with a cell that goes on in the next line.
 _OPEN_QUOTE = re.compile(r'^[^"\n]*+(?:"[^"\n]*+"[^"\n]*+)*+"', re.MULTILINE)
+_BREAK_IN_CELL = "\0"  # stands in for such a line break while rows are joined. No text file has this character
+
+# The delimiter is told from the beginning of each line, so that a huge line costs little.
+SAMPLED_CHARACTERS, SAMPLED_WORDS = 10_000, 50
+MAX_WORDS_IN_NAME = 4  # lines that average more words are runs of results, and not one name each
 
 
 class Row(NamedTuple):
@@ -34,12 +47,16 @@ def is_comment(line: str) -> bool:
 
 
 def one_line_a_row(text: str) -> str:
-    """A spreadsheet's cell may hold line breaks. They move to the end of its row, so that lines keep their numbers."""
+    """Move the line breaks inside quoted cells to the end of their row, so that later lines keep their numbers."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if '"' not in text or not _OPEN_QUOTE.search(text):
         return text
-    marked = _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", "\0"), text)
-    return re.sub(r"\0.*", lambda rest: rest[0].replace("\0", " ") + "\n" * rest[0].count("\0"), marked)
+    marked = _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", _BREAK_IN_CELL), text)
+
+    def with_breaks_at_end(rest_of_row: re.Match[str]) -> str:
+        return rest_of_row[0].replace(_BREAK_IN_CELL, " ") + "\n" * rest_of_row[0].count(_BREAK_IN_CELL)
+
+    return re.sub(f"{_BREAK_IN_CELL}.*", with_breaks_at_end, marked)
 
 
 def split_cells(line: str, delimiter: str) -> list[str]:
@@ -53,20 +70,21 @@ def split_cells(line: str, delimiter: str) -> list[str]:
 
 
 def find_delimiter(lines: list[str], kinds: Kinds) -> str | None:
-    """The delimiter between cells, or None if each line is one cell."""
-    unquoted = [re.sub(r'"[^"]*"', "0", _plain_if_numeric(line[:10_000])) for line in lines]
+    """The delimiter that most lines have, or None if each line is one cell. Spaces are tried last."""
+    unquoted = [re.sub(r'"[^"]*"', "0", _plain_if_numeric(line[:SAMPLED_CHARACTERS])) for line in lines]
     for delimiter in "\t;,|":
         if 2 * sum(delimiter in line for line in unquoted) > len(lines):
             return delimiter
     if 2 * sum(len(line.split()) > 1 for line in unquoted) <= len(lines):
         return None
-    words = [word for line in unquoted for word in line.split()[:50]]
+    words = [word for line in unquoted for word in line.split()[:SAMPLED_WORDS]]
     are_values = 2 * sum(kinds.of(word) != "word" for word in words) > len(words)
-    return " " if are_values or len(words) > 4 * len(lines) else None
+    return " " if are_values or len(words) > MAX_WORDS_IN_NAME * len(lines) else None
 
 
 def split_row(number: int, line: str, delimiter: str | None) -> Row:
-    if line.isalnum() and line.isascii():  # the usual case, sooner
+    """A line as a row of cells, without the brackets, quotes and Markdown around them."""
+    if line.isalnum() and line.isascii():  # a shortcut for the usual case
         return Row(number, line, [line])
     bare = _plain_if_numeric(line).strip(" []")  # a list pasted from a program has brackets
     if delimiter == " ":
@@ -77,7 +95,7 @@ def split_row(number: int, line: str, delimiter: str | None) -> Row:
         cells = split_cells(bare, delimiter) if delimiter else split_cells(bare.rstrip(",;"), "\t")
     if delimiter == "|":  # Markdown
         cells = [cell.strip("`*") for cell in cells]
-    if "'" in bare:  # and its names have Python's quotes
+    if "'" in bare:  # a list pasted from Python has its names in single quotes
         cells = [cell[1:-1] if re.fullmatch("'.+'", cell) else cell for cell in cells]
     return Row(number, line, cells if bare.isascii() else list(map(_plain_if_numeric, cells)))
 

@@ -7,25 +7,35 @@ from itertools import islice
 from reroll.errors import RerollError, shorten
 from reroll.tables.cells import Kinds, labels_rows
 from reroll.tables.lines import Row, find_delimiter, is_comment, numbered_lines, one_line_a_row, split_row
+from reroll.tables.notations import COMMA_NUMBER
 from reroll.tables.titles import MAX_COLUMNS, MAX_TITLES, count_titles, usual_width
 from reroll.typography import normalized
 
-SAMPLED_ROWS = 1000
+# A table's layout is told from its beginning, so that a huge file or line costs little. The limits were simply chosen.
+SAMPLED_ROWS, SAMPLED_CHARACTERS, SAMPLED_ROW_CHARACTERS = 1000, 2**20, 100_000
+ROWS_FOR_DELIMITER = 50  # taken from the middle of the sample, below any titles
+MAX_NOTED_TITLES = 5  # further titles are left out without a note
+MAX_SUMMARY_CHARACTERS = 1000  # a longer last line is data
+MIN_ROWS_ABOVE_SUMMARY = 8  # fewer rows do not show that a column only labels them
 
+# The first word of a closing row such as "Total, 350", in several languages.
 SUMMARY = re.compile(
     r"(grand )?(total\w{0,2}|totaal|sum|summe|suma|somme|soma|gesamt|average|mean|count"
     r"|итого|всего|合計|合计|平均|합계)\b",
     re.IGNORECASE,
 )
-_RULER = re.compile(r"sep=.|[-=|+: ]{3,}")
+_RULER = re.compile(r"sep=.|[-=|+: ]{3,}")  # Excel's "sep=;", or a line such as "|---|---|"
 _FILLED_LINE = re.compile(r'^[ \t,;"]*+[^#\n]', re.MULTILINE)
 
 
 class Table:
-    """It leaves out titles, comments and a closing summary. Rows are split as they are asked for, to save memory.
+    """A text as rows of cells, without its titles, comments and closing summary.
 
-    `is_value` tells the cells that the caller could use, besides numbers. `note` hears of the lines that are left out.
-    `is_headed` says that the first line is known to be the heading, with no titles.
+    `sample` has the first rows of data, and `rows` splits all of them as they are asked for, to save memory. `titles`
+    are the rows above the data, and `headings` the cells of the one that names the columns, if any does.
+
+    `is_value` accepts the cells that the caller could use, besides numbers. `note` is told of each line that is left
+    out. `is_headed` says that the first line is known to be the heading, with no titles.
     """
 
     def __init__(
@@ -39,8 +49,8 @@ class Table:
         self.label, self.kinds = label, Kinds(is_value)
         self._text = one_line_a_row(normalized(text))
         lines = list(_first_lines(self._lines()))
-        self.delimiter = find_delimiter([line for _, line in lines[len(lines) // 2 :][:50]], self.kinds)
-        rows = [split_row(number, line[:100_000], self.delimiter) for number, line in lines]
+        self.delimiter = find_delimiter([line for _, line in lines[len(lines) // 2 :][:ROWS_FOR_DELIMITER]], self.kinds)
+        rows = [split_row(number, line[:SAMPLED_ROW_CHARACTERS], self.delimiter) for number, line in lines]
         rows = self._without_summaries(rows, note)
         start = 1 if is_headed else count_titles(rows, self.kinds, self.delimiter == " ")
         titles, self.sample = rows[:start], rows[start:]  # the sample is the beginning of the data
@@ -48,7 +58,7 @@ class Table:
         self.width = max((len(row.cells) for row in self.sample), default=0)
         heading = self._find_heading(titles) if self.sample else None
         self.headings = heading.cells if heading else []
-        for row in titles[:5]:
+        for row in titles[:MAX_NOTED_TITLES]:
             if row is not heading or (self.width == 1 and not is_headed):
                 note(f'{label}, line {row.line}: took "{shorten(row.text.strip(), 40)}" for a title.')
 
@@ -58,7 +68,7 @@ class Table:
                 yield split_row(number, line, self.delimiter)
 
     def sampled_column(self, index: int) -> list[str]:
-        """Its cells that are not empty."""
+        """A column's cells in the sample, without the empty ones."""
         return [row.cells[index] for row in self.sample if index < len(row.cells) and row.cells[index]]
 
     def column(self, index: int, noun: str, cure: str) -> Iterator[tuple[int, str]]:
@@ -73,11 +83,15 @@ class Table:
                 yield row.line, cell.replace(",", ".") if has_decimal_commas else cell
 
     def has_decimal_commas(self, index: int) -> bool:
-        """Between semicolons or tabs, 5,25 can only be a decimal. But 5,250 could also be thousands."""
-        cells = [cell for cell in self.sampled_column(index) if cell != "?"]
-        if self.delimiter not in (";", "\t") or not all(re.fullmatch(r"-?\d+(,\d+)?", cell) for cell in cells):
+        """Whether the commas in a column's numbers are decimal marks.
+
+        Between semicolons or tabs, 5,25 and 0,250 can only be decimals. But 5,250 could also be thousands.
+        """
+        if self.delimiter not in (";", "\t"):
             return False
-        return any(re.search(r"^-?0,|,(\d{1,2}|\d{4,})$", cell) for cell in cells)
+        cells = [cell for cell in self.sampled_column(index) if cell != "?"]
+        are_numbers = all(COMMA_NUMBER.fullmatch(cell) or cell.removeprefix("-").isdecimal() for cell in cells)
+        return are_numbers and any(re.search(r"^-?0,|,(\d{1,2}|\d{4,})$", cell) for cell in cells)
 
     def mentions(self, pattern: re.Pattern[str]) -> bool:
         """Whether any row has such text, also beyond the sample."""
@@ -100,32 +114,40 @@ class Table:
                 yield number, line
 
     def _data(self) -> str:
+        """The text from the first row of data on."""
         return self._text.split("\n", self.sample[0].line - 1)[-1] if self.sample else ""
 
     def _without_summaries(self, rows: list[Row], note: Callable[[str], None]) -> list[Row]:
+        """Cut the closing summaries off the table's text, and return the sampled rows that are left."""
         for _ in range(MAX_TITLES):
             before, _, last = self._text.rstrip(' \t\n,;"').rpartition("\n")
             number = before.count("\n") + 2
             above = [row for row in rows if row.line < number]
-            if not above or len(last) > 1000 or not self._is_summary(split_row(number, last, self.delimiter), above):
+            if not above or len(last) > MAX_SUMMARY_CHARACTERS:
+                break
+            if not self._is_summary(split_row(number, last, self.delimiter), above):
                 break
             self._text, rows = before, above
             note(f'{self.label}, line {number}: left out the summary "{shorten(last.strip(), 40)}".')
         return rows
 
     def _is_summary(self, row: Row, above: list[Row]) -> bool:
-        """Whether the row begins with a word for a total, or with any word below numbers or an empty margin."""
+        """Whether the row begins with a word for a total, or with any word below row numbers or an empty column."""
         index, first = next(((index, cell) for index, cell in enumerate(row.cells) if cell), (0, ""))
         column = [each.cells[index] for each in above if index < len(each.cells)]
         if is_comment(row.text) or first.casefold() in map(str.casefold, column) or self.kinds.of(first) != "word":
             return False
         if len(above) < 3 and len(row.cells) > 4:
             return False  # it is the data under a wide heading, as the counts of a tally are
-        has_columns = self.delimiter not in (None, " ") and len(above) > 7
-        has_columns = has_columns and self.kinds.of_column(column) != "word"
+        if SUMMARY.match(first):
+            return True
+        if index > 0 or self.delimiter in (None, " "):
+            return False
+        beside_data = column[1:-MAX_TITLES]  # without the heading, and without other summaries
+        if beside_data and not any(beside_data):
+            return True
         middle = column[len(column) // 2 :][:3]
-        has_margin = index == 0 and self.delimiter not in (None, " ") and not any(column[1:-MAX_TITLES] or [True])
-        return bool(SUMMARY.match(first)) or has_margin or (has_columns and index == 0 and labels_rows(middle))
+        return len(above) >= MIN_ROWS_ABOVE_SUMMARY and self.kinds.of_column(column) != "word" and labels_rows(middle)
 
     def _find_heading(self, titles: list[Row]) -> Row | None:
         """The last title or, failing that, a comment just above the data, if it has a cell for each column."""
@@ -139,7 +161,9 @@ class Table:
         filled = [index for index in range(min(width, MAX_COLUMNS)) if self.sampled_column(index)]
         for row in reversed(candidates):
             names = sum(map(bool, row.cells))
-            if len(row.cells) > max(filled, default=0) and min(len(filled), 2) <= names <= max(width, len(filled) + 2):
+            reaches_last_column = len(row.cells) > max(filled, default=0)
+            fewest, most = min(len(filled), 2), max(width, len(filled) + 2)  # it may name two columns that are empty
+            if reaches_last_column and fewest <= names <= most:
                 return row
         return None
 
@@ -148,7 +172,8 @@ def _first_lines(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     size = 0
     for number, line in islice(lines, SAMPLED_ROWS):
         yield number, line
-        if (size := size + len(line)) > 2**20:
+        size += len(line)
+        if size > SAMPLED_CHARACTERS:
             return
 
 

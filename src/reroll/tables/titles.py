@@ -10,11 +10,20 @@ from typing import NamedTuple
 from reroll.tables.cells import NUMBER, TIME, Kinds, is_faulty_number
 from reroll.tables.lines import Row
 
-MAX_TITLES, MAX_COLUMNS = 20, 1000
-MISTYPED = 0.8  # of a line's letters and numbers are those of another, if only a key or two went wrong
+MAX_TITLES = 20  # the data must begin within this many rows
+MAX_COLUMNS = 1000  # a wider row is a run of values, and its further cells are not looked at
+MISTYPED = 0.8  # two lines are at least this similar, by difflib's ratio, if only a key or two went wrong
+COMPARED_CHARACTERS = 200  # difflib takes quadratic time
 
-# A result after an arrow, a number with a stray key that does not make it dice, or a letter for a digit.
-_SLIP = re.compile(r".*[-=]>\s*[-\d?.]+|[^\dA-Zdw][\d.]+|\d+[^\ddDwW]\d+|[lIoO][\d.]*")
+_SLIP = re.compile(
+    r"""
+      .* [-=]> \s* [-\d?.]+  # a result after an arrow: "irandom(5 -> 3"
+    | [^\dA-Zdw] [\d.]+      # a stray key before a number: "q5", but not the die "d6"
+    | \d+ [^\ddDwW] \d+      # a stray key inside a number: "1q5", but not "2d6"
+    | [lIoO] [\d.]*          # a letter for 1 or 0: "l5"
+    """,
+    re.VERBOSE,
+)
 
 
 class _Likeness(NamedTuple):
@@ -42,52 +51,68 @@ def is_mistyped(title: str, lines: Iterable[str]) -> bool:
     """Whether what seems a title is more likely one of these lines, with a slip of the hand."""
 
     def outline(text: str) -> str:
-        return re.sub(r"[\W_]", "", re.sub(r"\d+", "0", text[:200].casefold()))
+        """The letters of the text, with a 0 for each number, so that lines with different results compare equal."""
+        return re.sub(r"[\W_]", "", re.sub(r"\d+", "0", text[:COMPARED_CHARACTERS].casefold()))
 
-    if TIME.search(title := title.strip(' \t,;"')[:200]):
+    if TIME.search(title := title.strip(' \t,;"')[:COMPARED_CHARACTERS]):
         return False
     outlines = {outline(line) for line in lines if not line.replace(" ", "").isalpha()}
     return bool(_SLIP.fullmatch(title) or get_close_matches(outline(title), outlines, 1, MISTYPED))
 
 
-def count_titles(rows: list[Row], kinds: Kinds, is_spaced: bool) -> int:
-    """The number of rows above the data, with the heading."""
-    if len(rows) < 2:
-        return 0
-    columns = list(zip_longest(*(row.cells[:MAX_COLUMNS] for row in rows), fillvalue=""))
-    usual_kinds = [kinds.of_column(list(column)) for column in columns]
-    numeric = [bool(NUMBER.fullmatch(column[len(rows) // 2])) for column in columns]
-    words = Counter(word for row in rows for word in set(map(str.casefold, row.cells[:MAX_COLUMNS])))  # by rows
-    width = usual_width(rows)
-    usually_filled = sum(kind != "empty" for kind in usual_kinds[:width])
+class _Columns:
+    """What the columns usually hold, against which a row near the top is compared."""
 
-    def likeness(row: Row) -> _Likeness:
+    def __init__(self, rows: list[Row], kinds: Kinds, is_spaced: bool) -> None:
+        self._kinds, self._is_spaced = kinds, is_spaced
+        columns = list(zip_longest(*(row.cells[:MAX_COLUMNS] for row in rows), fillvalue=""))
+        self._usual_kinds = [kinds.of_column(list(column)) for column in columns]
+        self._are_numeric = [bool(NUMBER.fullmatch(column[len(rows) // 2])) for column in columns]
+        self._rows_with = Counter(word for row in rows for word in set(map(str.casefold, row.cells[:MAX_COLUMNS])))
+        self.width = usual_width(rows)
+        self.usually_filled = sum(kind != "empty" for kind in self._usual_kinds[: self.width])
+
+    def likeness(self, row: Row) -> _Likeness:
         like = unlike = filled = 0
-        for cell, usual, is_numeric in zip(row.cells, usual_kinds, numeric, strict=False):
-            kind = kinds.of(cell)
+        for cell, usual, is_numeric in zip(row.cells, self._usual_kinds, self._are_numeric, strict=False):
+            kind, comes_again = self._kinds.of(cell), self._rows_with[cell.casefold()] > 1
             filled += kind != "empty"
-            is_new_word = cell.isalpha() and words[cell.casefold()] == 1 and not is_faulty_number(cell)
-            if is_numeric and is_new_word and (width > 1 or len(cell) < 3):
+            is_new_word = cell.isalpha() and not comes_again and not is_faulty_number(cell)
+            if is_numeric and is_new_word and (self.width > 1 or len(cell) < 3):
                 unlike += 1  # "No" or "n" may be a face, but not above numbers
             elif kind == usual == "word":
-                like += words[cell.casefold()] > 1
+                like += comes_again
             elif kind == "value" or kind == usual == "time":
                 like += 1
             elif kind != "empty":
                 unlike += 1
-        return _Likeness(like, unlike, filled, len(row.cells) == width > 1 and not is_spaced)
+        has_columns = len(row.cells) == self.width and self.width > 1 and not self._is_spaced
+        return _Likeness(like, unlike, filled, has_columns)
 
+
+def count_titles(rows: list[Row], kinds: Kinds, is_spaced: bool) -> int:
+    """The number of rows above the data, including the heading. `is_spaced` says that spaces part the cells."""
+    if len(rows) < 2:
+        return 0
+    columns = _Columns(rows, kinds, is_spaced)
     top: list[_Likeness] = []
     for row in rows[:MAX_TITLES]:
-        top.append(latest := likeness(row))
-        if latest.like and not latest.unlike and 2 * latest.filled > usually_filled:
+        latest = columns.likeness(row)
+        top.append(latest)
+        if latest.like and not latest.unlike and 2 * latest.filled > columns.usually_filled:
             break  # it is data beyond doubt
     # A title may look like data, as "Seed,42" does, but no heading follows data.
     headings = [at for at, each in enumerate(top[:-1]) if each.is_heading]
-    for at in range(headings[-1] + 1 if headings else 0, len(top)):
+    below_headings = headings[-1] + 1 if headings else 0
+    for at in range(below_headings, len(top)):
         if top[at].is_data or (headings and top[at].has_columns and not top[at].unlike):
-            # Among free names, a title that was taken for a slip would not be refused, but count as one more name.
-            is_strict = width == 1 and (kinds.of(rows[at].cells[0]) == "value" or "->" in rows[at].text)
-            slips = (above for above in range(at) if is_strict and is_mistyped(rows[above].text, [rows[at].text]))
-            return next(slips, at)
-    return headings[-1] + 1 if headings else 0
+            return _with_mistyped_rows(rows, at, kinds) if columns.width == 1 else at
+    return below_headings
+
+
+def _with_mistyped_rows(rows: list[Row], start: int, kinds: Kinds) -> int:
+    """Move the start of the data up to the first title that is a mistyped row, so that the caller refuses that row."""
+    first = rows[start]
+    if kinds.of(first.cells[0]) != "value" and "->" not in first.text:
+        return start  # among free names such a row would not be refused, but count as one more name
+    return next((above for above in range(start) if is_mistyped(rows[above].text, [first.text])), start)
