@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,16 @@ from reroll.errors import RerollError, shorten
 from reroll.rolls.habits import Habits, flat, habits_of
 from reroll.rolls.languages import LANGUAGES
 from reroll.rolls.reader import LOST, Document, Line, parse_call
-from reroll.rolls.results import UNSEEN, Allowed, Result, digits_interval, is_padded, without_padding
+from reroll.rolls.results import (
+    UNSEEN,
+    WHOLE_FROM,
+    Allowed,
+    Interval,
+    Result,
+    digits_interval,
+    is_padded,
+    without_padding,
+)
 from reroll.rolls.terms import Call, Term, call_in, choices_of, evaluate, make_term
 from reroll.typography import plain
 
@@ -19,8 +28,8 @@ if TYPE_CHECKING:
     from reroll.rolls.symbolic import CallAnalysis
 
 
-MAX_GAP_DRAWS = 100_000
-PADDING_SAMPLE = 100  # lines, which show how all are written
+MAX_GAP_DRAWS = 100_000  # matching tries each length of a gap, for each state
+PADDING_SAMPLE = 100  # the first lines, which show whether a spreadsheet has padded the numbers
 
 
 class Impossible(RerollError):
@@ -29,6 +38,8 @@ class Impossible(RerollError):
 
 @dataclass(frozen=True, eq=False)
 class Roll:
+    """One line's call, with the results that the line allows."""
+
     line: int
     written: str
     term: Term
@@ -45,13 +56,16 @@ class Roll:
         """A result of `term`, as the user would write it."""
         return [flat(call_in(self.named).arguments)[place] for place in value] if self.named else value
 
-    def holds(self, rng: Any) -> Any:
+    def holds(self, rng: Engine) -> bool:
+        """Make the call, and return whether its result is allowed."""
         value = self.term.value(rng)
         return self.allowed is None or self.allowed.admits(value)
 
 
 @dataclass(frozen=True, eq=False)
 class Skip:
+    """From `least` to `most` draws that were not seen."""
+
     line: int
     least: int
     most: int
@@ -61,7 +75,8 @@ class Skip:
         """Whether it is `skip ?`, which only `crack` can cross."""
         return (self.least, self.most) == LOST
 
-    def holds(self, rng: Any) -> bool:
+    def holds(self, rng: Engine) -> bool:
+        """Take the fewest draws, so that a skip can stand wherever a roll does."""
         rng.skip(self.least)
         return True
 
@@ -81,7 +96,7 @@ class Rolls:
     def has_gaps(self) -> bool:
         return any(map(is_gap, self.steps))
 
-    def keep(self, rng: Any) -> bool:
+    def keep(self, rng: Engine) -> bool:
         """Whether every line holds, where there are no gaps. `matching` has the general case."""
         for step in self.steps:  # noqa: SIM110 (a plain loop traces faster)
             if not step.holds(rng):
@@ -89,13 +104,16 @@ class Rolls:
         return True
 
     def with_gaps(self, gaps: range) -> "Rolls":
-        """The same rolls, with unseen draws allowed before each but the first."""
+        """The same rolls, with unseen draws allowed before each but the first, and but one that follows `skip ?`."""
         steps: list[Roll | Skip] = []
         is_first = True
         for step in self.steps:
             if isinstance(step, Roll) and not is_first:
                 steps.append(Skip(step.line, gaps[0], gaps[-1]))
-            is_first = (is_first or step.is_lost) if isinstance(step, Skip) else False
+            if isinstance(step, Roll):
+                is_first = False
+            elif step.is_lost:
+                is_first = True
             steps.append(step)
         return Rolls(self.label, self.engine, tuple(steps))
 
@@ -104,7 +122,7 @@ class Rolls:
         return any(map(self.reseeds, self.steps))
 
     def with_unseen_at(self, empty_rows: Collection[int]) -> "Rolls":
-        """The same rolls, with one that was not seen at each of these lines. Each follows a roll of the same call."""
+        """The same rolls, with an unseen one at each of these lines. It has the call of the roll above it."""
         steps: list[Roll | Skip] = []
         for step in self.steps:
             steps.append(step)
@@ -136,6 +154,7 @@ class Rolls:
 
 
 def reads_clock(term: Term, engine: type[Engine]) -> bool:
+    """Whether the call seeds from the clock, as `randomize()` does."""
     call = call_in(term)
     return call.name in engine.clock_calls and not call.arguments
 
@@ -146,43 +165,51 @@ def bind_formula(text: str, engine: type[Engine]) -> Term:
     return make_term(line.formula, engine)
 
 
+@dataclass
+class _Known:
+    """What has been found out about one formula."""
+
+    reading: "CallAnalysis"
+    sample: object  # a result that it gave
+    habits: Habits
+    allowed: dict[str, Allowed] = field(default_factory=dict)  # by the repr of each result, which tells 3.0 from 3.00
+    of_places: "CallAnalysis | None" = None  # for a shuffle of names: the same shuffle of their indexes
+
+
 class Binder:
     """Binds lines to an engine. It analyses each different formula once."""
 
     def __init__(self, engine: type[Engine]) -> None:
         self.engine = engine
-        self._readings: dict[str, CallAnalysis] = {}
-        self._places: dict[str, CallAnalysis] = {}
-        self._allowed: dict[tuple[str, str], Allowed] = {}
-        self._samples: dict[str, Any] = {}
-        self._habits: dict[str, Habits] = {}
+        self._formulas: dict[str, _Known] = {}
 
-    def reading(self, line: Line) -> "CallAnalysis":
+    def _known(self, line: Line) -> _Known:
         from reroll.rolls.symbolic import CallAnalysis  # `reroll roll` starts sooner without the compiler
 
-        if line.written not in self._readings:
+        if line.written not in self._formulas:
             term = bind_formula(line.written, self.engine)  # parsed again, by this language's rules
             rng = self.engine()
             rng.seed(1)
-            self._samples[line.written] = None if reads_clock(term, self.engine) else evaluate(term, rng)
-            self._habits[line.written] = habits_of(term, rng)
-            self._readings[line.written] = CallAnalysis(term, self.engine)
-        return self._readings[line.written]
+            sample = None if reads_clock(term, self.engine) else evaluate(term, rng)
+            self._formulas[line.written] = _Known(CallAnalysis(term, self.engine), sample, habits_of(term, rng))
+        return self._formulas[line.written]
 
     def roll(self, line: Line) -> Roll:
-        reading = self.reading(line)
+        """Bind one line. Raise `Impossible` if its call cannot give its result."""
+        known = self._known(line)
+        reading = known.reading
         if line.result is None or line.result == UNSEEN:
             return Roll(line.number, line.written, reading.term, reading, None)
-        key = (line.written, repr(line.result))  # 3.0 and 3.00 are equal numbers, but not equally precise
-        if key not in self._allowed:
-            allowed = _allowed(_as_words(line.result, reading), reading.term, self._habits[line.written].picks)
-            self._allowed[key] = _checked(
-                line, reading, allowed, self._samples[line.written], self._habits[line.written].shuffles
-            )
-        roll = Roll(line.number, line.written, reading.term, reading, self._allowed[key])
-        return self._by_places(roll) if self._habits[line.written].shuffles else roll
+        key = repr(line.result)
+        if key not in known.allowed:
+            allowed = _allowed(_as_words(line.result, reading), reading.term, known.habits.picks)
+            _check_possible(line, known, allowed)
+            known.allowed[key] = allowed
+        roll = Roll(line.number, line.written, reading.term, reading, known.allowed[key])
+        return self._by_places(roll, known) if known.habits.shuffles else roll
 
-    def _by_places(self, roll: Roll) -> Roll:
+    def _by_places(self, roll: Roll, known: _Known) -> Roll:
+        """Turn a shuffle of different names into one of their indexes, since the solvers work on numbers."""
         from reroll.rolls.symbolic import CallAnalysis
 
         assert isinstance(roll.term, Call) and roll.allowed
@@ -190,16 +217,14 @@ class Binder:
         has_names = any(isinstance(name, str) for name in names) and len(set(names)) == len(names)
         if not has_names or len(roll.term.arguments) > 1 or any(Counter(each) != Counter(names) for each in orders):
             return roll
-        if roll.written not in self._places:
-            self._places[roll.written] = CallAnalysis(Call(roll.term.name, (tuple(range(len(names))),)), self.engine)
-        reading = self._places[roll.written]
+        if known.of_places is None:
+            known.of_places = CallAnalysis(Call(roll.term.name, (tuple(range(len(names))),)), self.engine)
         allowed = replace(roll.allowed, values=tuple(tuple(map(names.index, order)) for order in orders))
-        return Roll(roll.line, roll.written, reading.term, reading, allowed, roll.term)
+        return Roll(roll.line, roll.written, known.of_places.term, known.of_places, allowed, roll.term)
 
-    def sample(self, call: Line) -> Any:
+    def sample(self, call: Line) -> object:
         """A result that the call can give."""
-        self.reading(call)
-        return self._samples[call.written]
+        return self._known(call).sample
 
     def can_give(self, call: Line, result: Result) -> bool:
         try:
@@ -209,22 +234,25 @@ class Binder:
         return True
 
     def bind(self, document: Document, typos: int = 0) -> Rolls:
+        """Bind every line. Up to `typos` lines may have impossible results, and then allow nothing."""
         steps: list[Roll | Skip] = []
         for line in _unpadded(document.lines):
             with document.at(line.number):
-                if line.draws != LOST and line.draws[1] - line.draws[0] > MAX_GAP_DRAWS:
+                least, most = line.draws
+                if line.draws != LOST and most - least > MAX_GAP_DRAWS:
                     raise RerollError(f"A gap may vary by at most {MAX_GAP_DRAWS:,} draws. For more, write `skip ?`.")
                 try:
-                    steps.append(self.roll(line) if line.formula else Skip(line.number, *line.draws))
+                    steps.append(self.roll(line) if line.formula else Skip(line.number, least, most))
                 except Impossible:
-                    if (typos := typos - 1) < 0:
+                    if typos <= 0:
                         raise
+                    typos -= 1
                     steps.append(replace(self.roll(line._replace(result=None)), allowed=Allowed((), (), False)))
         return Rolls(document.label, self.engine, tuple(steps))
 
 
 def _unpadded(lines: list[Line]) -> list[Line]:
-    """Zeros that only fill up a format are not digits that were seen."""
+    """The lines without the zeros that only fill up a spreadsheet's format, which are no digits that were seen."""
     if not is_padded(number for line in lines[:PADDING_SAMPLE] if line.result for number in line.result.numbers):
         return lines
     return [
@@ -236,22 +264,25 @@ def _unpadded(lines: list[Line]) -> list[Line]:
 
 
 def _as_words(result: Result, reading: "CallAnalysis") -> Result:
-    """A call that gives any word may be shown signed or unsigned, whichever it is itself."""
-    term, (least, greatest) = reading.term, reading.bounds or (0, 0)
-    size, is_raw = greatest - least + 1, isinstance(term, Call) and not term.arguments
+    """Wrap numbers into the call's range, if it gives any machine word. A word may be shown signed or unsigned."""
+    least, greatest = reading.bounds or (0, 0)
+    size = greatest - least + 1
+    is_raw = isinstance(reading.term, Call) and not reading.term.arguments  # irandom(255) gives no byte
     is_word = size in (2**32, 2**64) or (is_raw and size in (2**8, 2**16))
     if not is_word or not isinstance(size, int) or least not in (0, -size // 2):
         return result
-    wrapped = (
-        Decimal((int(n) - least) % size + least)
-        if n == int(n) and -size // 2 <= n < size and not least <= n <= greatest
-        else n
-        for n in result.numbers
-    )
-    return replace(result, numbers=tuple(wrapped))
+
+    def wrapped(number: Decimal) -> Decimal:
+        fits_a_word = number == int(number) and -size // 2 <= number < size
+        if not fits_a_word or least <= number <= greatest:
+            return number
+        return Decimal((int(number) - least) % size + least)
+
+    return replace(result, numbers=tuple(map(wrapped, result.numbers)))
 
 
 def _allowed(result: Result, term: Term, picks: bool) -> Allowed:
+    """What a typed result means for this call. Names get the call's own spelling, and numbers become intervals."""
     given = flat(choices_of(term) or call_in(term).arguments)
     spellings = {plain(item).casefold(): item for item in given if isinstance(item, str)}
 
@@ -260,14 +291,21 @@ def _allowed(result: Result, term: Term, picks: bool) -> Allowed:
             return tuple(map(spelled, value))
         return spellings.get(plain(value).casefold(), value) if isinstance(value, str) and value not in given else value
 
-    # A call that picks one of its arguments gives it whole: choose(0.5, 1, 1.5) -> 1 is not a rounded 0.5.
     choices = given if picks or choices_of(term) else ()
-    exact = [(float(n),) * 2 if float(n) in choices and abs(n) < 2**52 else digits_interval(n) for n in result.numbers]
-    as_text = [str(n) for n in result.numbers if str(n) in spellings]
-    return Allowed((*exact, *result.intervals), (*map(spelled, result.values), *as_text), result.is_negated)
+
+    def interval_of(number: Decimal) -> Interval:
+        # A call that picks one of its arguments gives it whole: choose(0.5, 1, 1.5) -> 1 is not a rounded 0.5.
+        if float(number) in choices and abs(number) < WHOLE_FROM:
+            return float(number), float(number)
+        return digits_interval(number)
+
+    intervals = (*map(interval_of, result.numbers), *result.intervals)
+    as_text = [str(number) for number in result.numbers if str(number) in spellings]  # for choose("1", "2") -> 1
+    return Allowed(intervals, (*map(spelled, result.values), *as_text), result.is_negated)
 
 
-def _checked(line: Line, reading: "CallAnalysis", allowed: Allowed, sample: Any, is_shuffle: bool) -> Allowed:
+def _check_possible(line: Line, known: _Known, allowed: Allowed) -> None:
+    reading, sample, is_shuffle = known.reading, known.sample, known.habits.shuffles
     if isinstance(sample, list):
         orders = [value for value in allowed.values if isinstance(value, tuple)]
         is_possible = allowed.is_negated or any(not is_shuffle or Counter(order) == Counter(sample) for order in orders)
@@ -282,4 +320,3 @@ def _checked(line: Line, reading: "CallAnalysis", allowed: Allowed, sample: Any,
             + (f": it gives {extent}." if extent else ".")
             + " Check the result, and the game's formula around the call."
         )
-    return allowed

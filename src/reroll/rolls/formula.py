@@ -1,36 +1,64 @@
-"""Parsing a formula: arithmetic around calls. What it means depends on the engine, and is left to `terms`."""
+"""Parsing a formula: arithmetic around calls. What it means depends on the engine, and is left to `terms`.
+
+The parser is recursive descent with precedence climbing. It takes the syntax of many languages at once, so that a line
+can be pasted from a game's source.
+"""
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 from reroll.errors import RerollError
 from reroll.rolls.tokens import Tokens, number_of, text_of
 
-MAX_DEPTH = 24
+MAX_DEPTH = 24  # far more than a game's formula has, and far less than overflows Python's stack
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 BIT_OPERATORS = ("|", "xor", "&")
-_LEVELS = (COMPARISONS, ("|",), ("xor",), ("&",), ("<<", ">>", ">>>"), ("+", "-"), ("*", "/", "//", "%", "div"))
+SHIFTS = ("<<", ">>", ">>>")
+# The binary operators, from the loosest binding to the tightest.
+_LEVELS = (COMPARISONS, ("|",), ("xor",), ("&",), SHIFTS, ("+", "-"), ("*", "/", "//", "%", "div"))
 _PRECEDENCE = {symbol: level for level, symbols in enumerate(_LEVELS) for symbol in symbols}
 _SPELLINGS = {"~=": "!=", "<>": "!=", "===": "==", "!==": "!=", "\\": "//", "mod": "%"}
+# A word of a type's name in a cast or a declaration, such as "unsigned", "uint32_t" or "u8".
 _TYPE_WORD = re.compile(r"u?(int|long|short)|s?byte|char|float|double|(un)?signed|(u?int|[us])(8|16|32|64)(_t)?")
 
 
+Kind = Literal["number", "constant", "list", "pick", "operator", "cast", "call"]
+
+
 class Formula(NamedTuple):
-    kind: str  # number, constant, list, pick, operator, cast, or call (of the engine or of a function such as floor)
-    name: Any  # a number's text, or a constant's value
+    """A node of the syntax tree. Its `kind` says what the other fields hold.
+
+    - number: `name` is its text in lower case, and `value` its value.
+    - constant: `constant` is a text or a truth value.
+    - list: `parts` are the items.
+    - pick: `parts` are a list and an index. `name` is "[" for `list[index]`, or "?" for `test ? a : b`.
+    - operator: `name` is its symbol, and `parts` its operands. The unary ones are "+1", "-1" and "~1".
+    - cast: `name` is the type, and `parts` has the operand.
+    - call: `name` is a call of the engine or a function such as floor, and `parts` are its arguments.
+    """
+
+    kind: Kind
+    name: str
     parts: tuple["Formula", ...] = ()
-    depth: int = 0
+    depth: int = 0  # 0 for a leaf, which includes a name without parentheses
     in_parentheses: bool = False
-    value: int | float = 0  # of a number
+    value: int | float = 0
+    constant: str | bool = False
+    start: int = 0  # with `end`, where it stands in the line. Both are 0 for a node that is no whole expression
+    end: int = 0
+
+    @property
+    def is_comparison(self) -> bool:
+        return self.kind == "operator" and self.name in COMPARISONS
 
     def texts(self) -> list[str]:
-        """The formula's constants that are in quotes."""
-        if self.kind == "constant" and isinstance(self.name, str):
-            return [self.name]
+        """The texts that the formula could give: its constants in quotes, or the characters of one that it indexes."""
+        if self.kind == "constant" and isinstance(self.constant, str):
+            return [self.constant]
         if self.kind == "pick" and self.parts[0].kind == "constant":
-            return list(str(self.parts[0].name))
+            return list(str(self.parts[0].constant))
         return [text for part in self.parts for text in part.texts()]
 
 
@@ -38,8 +66,12 @@ def parse_formula(tokens: Tokens, has_lua_syntax: bool = False) -> Formula:
     return _Parser(tokens, has_lua_syntax).statement()
 
 
-def _node(kind: str, name: str, *parts: Formula) -> Formula:
+def _node(kind: Kind, name: str, *parts: Formula) -> Formula:
     return Formula(kind, name, parts, _deeper(max((part.depth for part in parts), default=0)))
+
+
+def _constant(value: str | bool) -> Formula:
+    return Formula("constant", "", constant=value)
 
 
 def _deeper(depth: int) -> int:
@@ -61,45 +93,51 @@ class _Parser:
         while tokens.accept("const", "final", "static", "readonly"):
             pass
         if tokens.peek(2).text == "=" and tokens.accept("bool", "boolean"):
-            tokens.position += 2
+            tokens.position += 2  # past the variable and "="
             value = self.expression(0, 0)._replace(in_parentheses=True)
-            is_test = value.kind == "operator" and value.name in COMPARISONS
-            return value if is_test else _node("operator", "!=", value, Formula("number", "0"))
+            return value if value.is_comparison else _node("operator", "!=", value, Formula("number", "0"))
         words = self._type_words(0)
         if not words or tokens.peek(len(words)).kind != "name" or tokens.peek(len(words) + 1).text != "=":
             return self.expression(0, 0)
-        tokens.position += len(words) + 2
+        tokens.position += len(words) + 2  # past the type, the variable and "="
         return _node("cast", " ".join(words), self.expression(0, 0))
 
     def expression(self, lowest: int, depth: int) -> Formula:
+        """An expression whose operators have at least the precedence `lowest`. `depth` counts the nesting so far."""
+        start = self.tokens.peek().start
         left = self._signed(depth)
         while True:
+            left = left._replace(start=start, end=self.tokens.peek(-1).end)
             symbol = self.tokens.peek().text.lower()
-            symbol = "" if symbol == "xor" else self.spellings.get(symbol, symbol)  # GML's own xor is logical
+            if symbol == "xor":  # the word is refused, since in GML it is logical. Here it is only the name of "^"
+                return left
+            symbol = self.spellings.get(symbol, symbol)
             if symbol == "?" and lowest == 0 and self.tokens.peek(1).kind != "end":
-                return self._conditional(left, depth)
+                return self._conditional(left, depth)._replace(start=start, end=self.tokens.peek(-1).end)
             if _PRECEDENCE.get(symbol, -1) < lowest:
                 return left
             self.tokens.take()
             left = _node("operator", symbol, left, self.expression(_PRECEDENCE[symbol] + 1, depth))
 
     def _conditional(self, test: Formula, depth: int) -> Formula:
-        if test.kind != "operator" or test.name not in COMPARISONS:
+        """The rest of `test ? yes : no`, which becomes `[no, yes][test]`."""
+        if not test.is_comparison:
             raise RerollError('In a formula, "?" stands only after a comparison.')
         self.tokens.expect("?")
         yes = self.expression(0, _deeper(depth))
         self.tokens.expect(":")
-        return _node("pick", "?", _node("list", "", self.expression(0, _deeper(depth)), yes), test)
+        no = self.expression(0, _deeper(depth))
+        return _node("pick", "?", _node("list", "", no, yes), test)
 
     def _signed(self, depth: int) -> Formula:
-        """A power comes before a sign, and groups from the right."""
+        """An operand with its signs, cast, index and power. A power binds tighter than a sign, and groups rightward."""
         if sign := self.tokens.accept("-", "+", "~"):
             return _node("operator", sign + "1", self._signed(_deeper(depth)))
         if self.tokens.accept("!"):
             test = self._signed(_deeper(depth))
-            if test.kind != "operator" or test.name not in COMPARISONS:
+            if not test.is_comparison:
                 raise RerollError('In a formula, "!" stands only before a comparison in parentheses.')
-            return _node("operator", "==", test, Formula("constant", False))._replace(in_parentheses=True)
+            return _node("operator", "==", test, _constant(False))._replace(in_parentheses=True)
         if cast := self._cast():
             return _node("cast", cast, self._signed(_deeper(depth)))
         base = self._operand(depth)
@@ -142,9 +180,9 @@ class _Parser:
         if token.kind == "number":
             return Formula("number", token.text.lower(), value=number_of(tokens.take()))
         if token.kind == "text":
-            return Formula("constant", text_of(tokens.take()))
+            return _constant(text_of(tokens.take()))
         if truth := tokens.accept("true", "false"):
-            return Formula("constant", truth == "true")
+            return _constant(truth == "true")
         if token.text == "&":
             raise RerollError("Leave out the generator's address. Write draw() for the generator's raw output.")
         if token.text.endswith("_distribution"):
@@ -160,7 +198,7 @@ class _Parser:
         return self._call(name, depth) if tokens.accept("(") else Formula("call", name)
 
     def _call(self, name: str, depth: int) -> Formula:
-        """A range, as in Ruby's rand(1..6), makes it another call than one with two arguments."""
+        """A call's arguments. A range, as in Ruby's rand(1..6), changes the name, for `Language.call_spelled`."""
         parts = [] if self.tokens.peek().text == ")" else [self.expression(0, _deeper(depth))]
         if dots := self.tokens.accept("..", "..."):
             parts.append(self.expression(0, _deeper(depth)))
@@ -169,6 +207,7 @@ class _Parser:
         return _node("call", name, *self._listed(")", depth, parts))
 
     def _listed(self, closing: str, depth: int, first: Sequence[Formula] = ()) -> list[Formula]:
+        """The expressions up to the `closing` bracket. `first` has any that were parsed already."""
         parts = list(first)
         while not self.tokens.accept(closing):
             if parts and not self.tokens.accept(","):

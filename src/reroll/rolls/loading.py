@@ -1,6 +1,5 @@
 """From the text of a rolls file, in any of its forms, to its rolls for each engine that could have made them."""
 
-import difflib
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -9,16 +8,15 @@ from reroll.engines import NAMES, Engine, engine_class
 from reroll.errors import RerollError, shorten
 from reroll.options import option
 from reroll.rolls.binding import Binder, Impossible, Rolls
+from reroll.rolls.dice import as_a_game_writes, dice_formulas
 from reroll.rolls.languages import FUNCTIONS, LANGUAGES
 from reroll.rolls.reader import MAX_LINES, MAX_LINES_FOR_ALL_ENGINES, Document, TooManyRolls, parse_call, read
 from reroll.rolls.results_only import read_bare
-from reroll.rolls.terms import MisspelledCall, NoSuchCall, calls_in
+from reroll.rolls.terms import MisspelledCall, NoSuchCall, calls_in, nearly_spelled
 from reroll.tables.columns import SeveralColumnsFit
 
-MAX_CHOSEN = 12  # faces that a game would write out, as in choose(1, 2, 3)
-
-Loaded = tuple[list[Rolls], list[str]]  # and notes for the user
-Attempt = Callable[[], Loaded]
+Loaded = tuple[list[Rolls], list[str]]  # each reading of the file, and notes for the user
+Attempt = Callable[[], Loaded]  # reads the file for one engine, or raises a RerollError
 
 
 def load(
@@ -49,22 +47,26 @@ def load(
     document = read(text, label, known_calls | set(FUNCTIONS), _limit(engines))
     document.notes += notes
     readings, notes = _those_that_work(partial(_bound, Binder(engine), document, typos) for engine in engines)
-    if may_be_ring:  # then the record that is printed last is the oldest
+    if may_be_ring:  # in a ring buffer that is full, the record that is printed last is the oldest
         readings += [Rolls(label, each.engine, (each.steps[-1], *each.steps[:-1])) for each in readings]
     return _as_spelled(readings, notes)
 
 
 def _as_spelled(readings: list[Rolls], notes: list[str]) -> Loaded:
-    """Capitals count only where they tell engines apart, as in Delphi's Random(6) and GameMaker's random(6)."""
+    """Drop the readings whose calls differ from the file's in their capitals, if other engines' do not.
+
+    Capitals count only where they tell engines apart, as in Delphi's Random(6) and GameMaker's random(6).
+    """
     if len({each.engine for each in readings}) == 1:
         return readings, notes
     return [each for each in readings if not _differs_in_case(each)] or readings, notes
 
 
 def _differs_in_case(rolls: Rolls) -> bool:
+    """Whether the file has some call of the engine only with other capitals."""
     for written, term in {roll.written: roll.term for roll in rolls.rolls()}.items():
-        plainly = re.sub(r"(?i)\bmath\.random", "random", written)  # that is no other call, however it is typed
-        if any(call.name not in plainly and call.name.lower() in plainly.lower() for call in calls_in(term)):
+        words = re.sub(r"(?i)\bmath\.random", "random", written)  # Math.Random means no other call, however it is typed
+        if any(call.name not in words and call.name.lower() in words.lower() for call in calls_in(term)):
             return True
     return False
 
@@ -75,27 +77,19 @@ def load_dice(
     """Bare results of a die, under each engine's usual ways of rolling one: from 1 or, failing that, from 0."""
     if not 2 <= sides <= 10**9:
         raise RerollError("A die must have from 2 to 10^9 sides.")
-    faces = ", ".join(map(str, range(1, min(sides, MAX_CHOSEN) + 1)))
-    formulas = [
-        (engine, formula.format(n=sides, faces=faces))
-        for engine in engines
-        for formula in engine.dice_formulas
-        if "{faces}" not in formula or sides <= MAX_CHOSEN
-    ]
+    formulas = [(engine, formula) for engine in engines for formula in dice_formulas(engine, sides)]
     if not formulas:
         raise RerollError(f"{engines[0].name} has no usual way to roll a die. Give its formula with {option('call')}.")
 
-    def attempts(ending: str) -> Iterable[Attempt]:
-        for engine, formula in formulas:
-            formula = formula.replace(f", {sides} + 1)", f", {sides + 1})")
-            call = formula.removesuffix(" + 1") if ending and formula.endswith(" + 1") else formula + ending
-            yield partial(_bare, engine, text, label, call, column, typos, _limit(engines))
+    def attempt(engine: type[Engine], formula: str, from_zero: bool) -> Loaded:
+        call = as_a_game_writes(formula, engine, from_zero)
+        return _bare(engine, text, label, call, column, typos, _limit(engines))
 
     try:
-        return _those_that_work(attempts(""))
+        return _those_that_work(partial(attempt, *each, from_zero=False) for each in formulas)
     except Impossible as from_one:
         try:
-            return _those_that_work(attempts(" - 1"))
+            return _those_that_work(partial(attempt, *each, from_zero=True) for each in formulas)
         except Impossible:
             raise from_one from None
 
@@ -105,6 +99,7 @@ def _limit(engines: Sequence[type[Engine]]) -> int:
 
 
 def _those_that_work(attempts: Iterable[Attempt]) -> Loaded:
+    """The readings of all attempts that succeed. If none does, raise the error of the nearest miss."""
     bound, errors = [], []
     notes: list[str] = []
     for attempt in attempts:
@@ -116,23 +111,28 @@ def _those_that_work(attempts: Iterable[Attempt]) -> Loaded:
         except RerollError as error:
             errors.append(error)
     if not bound:
-        # An engine that got further into the file is more likely the one that was meant.
         nearest = max(errors, key=_nearness)
         if isinstance(nearest, NoSuchCall) and nearest.lacking:
-            nearest.args = (_about_lacking(str(nearest), nearest.lacking, is_named=len(errors) == 1),)
+            nearest.args = (_about_lacking(nearest, is_named=len(errors) == 1),)
         raise nearest
     return bound, notes
 
 
-def _nearness(error: RerollError) -> tuple[int, bool, bool, bool]:
+def _nearness(error: RerollError) -> tuple[int, int]:
+    """How likely it is that an error's engine was meant: first by how far it got into the file, then by the error."""
     if not isinstance(error, NoSuchCall):
-        return error.line, True, True, True
-    is_misspelled = isinstance(error, MisspelledCall)
-    return error.line, False, is_misspelled and not error.lacking, is_misspelled
+        return error.line, 3  # the engine has the call
+    if not isinstance(error, MisspelledCall):
+        return error.line, 0  # it has nothing like the call
+    return error.line, 1 if error.lacking else 2  # it has a similar name, or that name with other arguments
 
 
-def _about_lacking(message: str, call: str, is_named: bool) -> str:
-    """One engine's complaint, and which have the call. If the user named none, that one is beside the point."""
+def _about_lacking(error: NoSuchCall, is_named: bool) -> str:
+    """A message about a call that an engine lacks, which says what engines have it.
+
+    The error's own words name that engine, so they are kept only if the user named it too.
+    """
+    call = error.lacking
     engines = [engine_class(name) for name in NAMES]
     having = ", ".join(
         each.name
@@ -140,21 +140,23 @@ def _about_lacking(message: str, call: str, is_named: bool) -> str:
         if LANGUAGES[each.language].call_spelled(call).lower() in map(str.lower, each.calls())
     )
     if is_named:
-        return f"{message} It is a call of {having}." if having else message
+        return f"{error} It is a call of {having}." if having else str(error)
     problem = f'No engine has the call "{shorten(call)}"'
     if having:
         problem += f" as well as those before it. It is a call of {having}."
     else:
         owners = {name: each.name for each in reversed(engines) for name in each.calls()}
-        close = difflib.get_close_matches(call[:60], owners, 1, 0.8)
-        problem += "".join(f". Did you mean {name}, as {owners[name]} has?" for name in close) or "."
+        close = nearly_spelled(call, owners)
+        problem += f". Did you mean {close}, as {owners[close]} has?" if close else "."
         problem += " For a function of the game's own, write its formula round random() or draw()."
-    return re.sub(r"\S+ has no call .*", lambda _: problem, message)
+    return error.place + problem
 
 
 def _bound(binder: Binder, document: Document, typos: int) -> Loaded:
     rolls = binder.bind(document, typos)
-    return [rolls, rolls.with_unseen_at(document.empty_rows)] if document.empty_rows else [rolls], document.notes
+    if document.empty_rows:  # each may be only a space, or a roll that was not seen
+        return [rolls, rolls.with_unseen_at(document.empty_rows)], document.notes
+    return [rolls], document.notes
 
 
 def bare_document(

@@ -1,8 +1,12 @@
-"""Matching rolls that have gaps, wrong lines, or a roll that was missed or written twice."""
+"""Matching rolls that have gaps, wrong lines, or a roll that was missed or written twice.
+
+`Matcher` is exact, and runs in plain Python. `WideGap` and `Reach` are tests that compile into a kernel. They may pass
+too much but never too little, and `Matcher` then checks what they pass.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reroll.compiler_hints import unrolled
 from reroll.engines import Engine
@@ -11,12 +15,15 @@ from reroll.rolls.binding import Roll, Rolls, Skip, is_gap
 from reroll.rolls.rejection import NEGLIGIBLE
 from reroll.rolls.terms import Term
 
+# Both limits keep a kernel small. With less it passes more states to Python, and with more it compiles slowly.
 MAX_CELLS = 1500  # pairs of a line and a position in one kernel
 MAX_LINES_AFTER_GAP = 8
 MAX_RETRIES = 6  # of one call in a kernel; a lane that needs more goes to plain Python
 
 
 class Tolerance(NamedTuple):
+    """The mistakes that a file may have."""
+
     typos: int = 0  # lines that may be wrong
     missed: int = 0  # MISSED if one call may be missing from the file, or DOUBLED if one line may be there twice
 
@@ -30,8 +37,10 @@ EXACT = Tolerance()
 
 
 class Ending(NamedTuple):
+    """One way through the rolls: the generator at its end, and the mistakes that it needs the file to have."""
+
     rng: Engine  # after the last line
-    wrong: tuple[tuple[Roll, Any], ...] = ()  # each with the result that it should have
+    wrong: tuple[tuple[Roll, object], ...] = ()  # each with the result that it should have
     missed_before: Roll | None = None  # a call is missing before this one
     doubled: Roll | None = None  # this one only repeats the line before it
 
@@ -54,7 +63,7 @@ class Matcher:
     tolerance: Tolerance = EXACT
 
     def endings(self, start: Engine) -> list[Ending]:
-        """Each state in which the rolls can end, by the way with the fewest faults. Plain Python has the last word."""
+        """Each state in which the rolls can end, by the way that has the fewest faults."""
         ways = [Ending(start.copy())]
         for number, step in enumerate(self.rolls.steps):
             if isinstance(step, Skip):
@@ -65,8 +74,8 @@ class Matcher:
                 repeating = [way._replace(rng=way.rng.copy(), doubled=step) for way in ways if way.slip is None]
             if self.tolerance.missed == MISSED and number:
                 ways += [_missing(way, step) for way in ways if way.slip is None]
-            ways = [after for way in ways if len((after := _rolling(way, step)).wrong) <= self.tolerance.typos]
-            ways += repeating
+            rolled = [_rolling(way, step) for way in ways]
+            ways = [way for way in rolled if len(way.wrong) <= self.tolerance.typos] + repeating
             if not ways:
                 break
         return _distinct(ways)
@@ -74,7 +83,7 @@ class Matcher:
     def keep(self, rng: Engine) -> bool:
         return bool(self.endings(rng))
 
-    def few_are_wrong(self, rng: Any) -> Any:
+    def few_are_wrong(self, rng: Engine) -> bool:
         """A kernel's test for rolls without gaps: whether at most the allowed number of lines fail."""
         wrong = 0
         for step in self.rolls.steps:
@@ -101,7 +110,7 @@ class WideGap:
     def lines(self) -> int:
         return len(self.before.rolls()) + len(self.after.rolls())
 
-    def keep(self, rng: Any) -> Any:
+    def keep(self, rng: Engine) -> bool:
         if not self.before.keep(rng):
             return False
         rng.skip(self.gap.least)
@@ -113,6 +122,7 @@ class WideGap:
 
 
 def _skipping(rng: Engine, skip: Skip) -> Iterator[Engine]:
+    """Yield the generator after each number of draws that the skip allows."""
     rng.skip(skip.least)
     for _ in range(skip.most - skip.least):
         yield rng.copy()
@@ -121,34 +131,46 @@ def _skipping(rng: Engine, skip: Skip) -> Iterator[Engine]:
 
 
 def _rolling(way: Ending, roll: Roll) -> Ending:
+    """Make the roll, which moves the way's generator on, and note it if its line is wrong."""
     value = roll.term.value(way.rng)
-    return (
-        way if roll.allowed is None or roll.allowed.admits(value) else way._replace(wrong=(*way.wrong, (roll, value)))
-    )
+    if roll.allowed is None or roll.allowed.admits(value):
+        return way
+    return way._replace(wrong=(*way.wrong, (roll, value)))
 
 
 def _missing(way: Ending, roll: Roll) -> Ending:
+    """A copy of the way in which this roll's call was made once more, just before it, and not written down."""
     rng = way.rng.copy()
     roll.term.value(rng)
     return Ending(rng, way.wrong, roll)
 
 
 def _distinct(ways: Iterable[Ending]) -> list[Ending]:
+    """For each state of the generator, the way with the fewest faults. The best way comes first."""
+    # The worst come first, so that a better way to the same state replaces them in the dict.
     listed = sorted(ways, key=lambda way: (len(way.wrong), way.slip is not None), reverse=True)
     return listed if len(listed) < 2 else list({way.rng.packed: way for way in listed}.values())[::-1]
 
 
 class Reach:
-    """A kernel's test for rolls with gaps.
+    """A kernel's test for rolls with gaps. It passes all that `Matcher` does, and a little more.
 
-    It follows every position at which the first lines can have ended. It passes all that `Matcher` does, and a little
-    more. The ways from one position to the next are listed beforehand, so that little code is left to compile.
+    It is reachability in a graph that is built beforehand, so that little code is left to compile.
+
+    - A position is the number of draws that have been taken.
+    - A cell is a node: so many steps done, with so many faults, at one position. Each has a number.
+    - A trial is one line's call, made at one position. It gives the draws used, and whether the result fits the line.
+    - A way is an edge between two cells. It is open if its trial passes its test.
+
+    `keep` makes all the trials, and then follows the ways in order from `_START`. Only the first lines are in the
+    graph, as many as `MAX_CELLS` allows.
     """
 
     def __init__(self, rolls: Rolls, tolerance: Tolerance) -> None:
         self.engine, self.tolerance, self.faults = rolls.engine, tolerance, tolerance.faults
         self.steps: list[_Step] = []
-        width, cells = 1, 0
+        width = 1  # the number of positions at which the next step can begin
+        cells = 0
         for number, step in enumerate(rolls.steps):
             if isinstance(step, Skip):
                 planned = _Step(None, step.least, step.most)
@@ -161,7 +183,7 @@ class Reach:
             cells += width * (planned.most - planned.least + 1) * (self.faults + 1)
             width += planned.most - planned.least
             if tolerance.missed and not self.steps:
-                width += planned.least
+                width += planned.least  # a missed or doubled call shifts all that follows by a call's draws
             if cells > MAX_CELLS or planned.most > MAX_CELLS:
                 break
             self.steps.append(planned)
@@ -172,11 +194,15 @@ class Reach:
         return sum(step.roll is not None for step in self.steps)
 
     def _list_ways(self) -> None:
-        """A cell is a number of steps, of faults and of draws. A trial is one line at one position."""
-        ways, lines = [], dict[tuple[Term, int], list[_Line]]()
-        reached, self._cells, self._trials = {(0, 0): _START}, _START + 1, _NO_TRIAL + 1
+        """Build the graph, a step at a time, and group the lines by their call so that each is made once a position."""
+        ways: list[tuple[int, int, int, int, int, bool]] = []  # from a cell, to a cell, the trial, and the test
+        lines: dict[tuple[Term, int], list[_Line]] = {}
+        reached = {(0, 0): _START}  # the cells after the steps so far, by their faults and position
+        self._cells = _START + 1  # the numbers of cells and of trials so far
+        self._trials = _NO_TRIAL + 1
         for step in self.steps:
-            positions, following = [position for _, position in reached], dict[tuple[int, int], int]()
+            positions = [position for _, position in reached]
+            following: dict[tuple[int, int], int] = {}
             offset = self._trials - min(positions)
             if step.roll is not None:
                 line = _Line(step.roll, min(positions), max(positions), offset)
@@ -187,9 +213,10 @@ class Reach:
                 for more_faults, draws, test in self._ways_through(step, faults < self.faults):
                     end = following.setdefault((faults + more_faults, position + draws), self._cells + len(following))
                     ways.append((cell, end, trial, *test))
-                if step.roll is not None:  # it may take more draws than are followed
+                if step.roll is not None:  # a call that takes more draws than are followed passes, for Python to check
                     ways.append((cell, _PASSED, trial, step.most + 1, _MANY_DRAWS, False))
-            reached, self._cells = following, self._cells + len(following)
+            reached = following
+            self._cells += len(following)
         self._ways = (*ways, *((cell, _PASSED, _NO_TRIAL, *_ALWAYS) for cell in reached.values()))
         self._calls = tuple(
             _Call(term, most, range(min(each.first for each in own), max(each.last for each in own) + 1), tuple(own))
@@ -198,7 +225,10 @@ class Reach:
         self._draws = max((call.positions.stop + call.most for call in self._calls), default=0)
 
     def _ways_through(self, step: "_Step", may_fail: bool) -> Iterator[tuple[int, int, tuple[int, int, bool]]]:
-        """The faults and draws of each, and its test: the least and most draws taken, and whether the line must fit."""
+        """Yield each way through a step: the faults and the draws that it adds, and its test.
+
+        A test is the least and the most draws that the trial may use, and whether its result must fit the line.
+        """
         missed = self.tolerance.missed
         for count in range(step.least, step.most + 1):
             yield 0, count, _ALWAYS if step.roll is None else (count, count, True)
@@ -209,7 +239,7 @@ class Reach:
             yield 1, 0, _ALWAYS
 
     @unrolled
-    def keep(self, rng: Any) -> Any:
+    def keep(self, rng: Engine) -> bool:
         draws, fits, used = [0] * self._draws, [True] * self._trials, [0] * self._trials
         for at in range(self._draws):
             draws[at] = rng.draw()
@@ -227,7 +257,8 @@ class Reach:
             reached[end] |= reached[start] & is_open
         return reached[_PASSED]
 
-    def _result(self, term: Term, window: tuple[int, ...]) -> tuple[Any, Any]:
+    def _result(self, term: Term, window: tuple[int, ...]) -> tuple[object, int]:
+        """The call's result on these draws, and how many it used."""
         # Past the window it reads zeros, then ones, and so on, which ends any retry loop.
         reader = taped(self.engine)(
             lambda at: window[at] if at < len(window) else (at & 1) * (2**self.engine.draw_bits - 1)
@@ -235,12 +266,16 @@ class Reach:
         return term.value(reader), reader.cursor
 
 
-_PASSED, _START, _NO_TRIAL, _MANY_DRAWS = 0, 1, 0, 2**62
-_ALWAYS = 0, _MANY_DRAWS, False
+_PASSED, _START = 0, 1  # cells
+_NO_TRIAL = 0  # the trial of a way that makes no call
+_MANY_DRAWS = 2**62
+_ALWAYS = 0, _MANY_DRAWS, False  # a test that every trial passes
 
 
 @dataclass(frozen=True, eq=False)
 class _Step:
+    """A roll, or None for a skip, with the least and the most draws that are followed."""
+
     roll: Roll | None
     least: int
     most: int

@@ -10,15 +10,17 @@ from reroll.rolls.binding import Rolls
 from reroll.rolls.loading import bare_document, load
 from reroll.typography import plain
 
-MAX_WORDS = 20  # of one result, such as a name or a list
+MAX_WORDS = 20  # one result, such as a name or a list, is looked for in at most this many words
 
+# An arrow, a call or a skip, none of which a bare result has.
 _WHOLE_LINE = re.compile(r"[-=]>|\w\(|^skip\b", re.IGNORECASE)
 
 
 def load_one_line(text: str, label: str, engine: type[Engine], calls: Sequence[str]) -> tuple[Rolls, list[str]]:
-    """The rolls, and the same as whole lines.
+    """Return the rolls, and the lines that a rolls file would have for them.
 
-    Bare results are those of `calls` in order, among which may be skips. A single call is taken to go on.
+    Bare results are those of `calls` in order, among which may be skips. If all the calls are the same, there may be
+    any number of results.
     """
     lines: list[str] = []
     left = list(calls)
@@ -43,7 +45,7 @@ def _of_one_call(text: str, label: str, engine: type[Engine], call: str) -> list
 
 
 def _of_several_calls(text: str, label: str, engine: type[Engine], left: list[str], last: str) -> Iterator[str]:
-    """Each call takes as many words as read as one of its results. It is then removed from `left`."""
+    """Yield a line for each call that is taken off `left`. Each uses the most words that read as one result."""
     words = re.findall(r"[^\s,]+[\s,]*", text)
     while words:
         if not left:
@@ -62,9 +64,11 @@ def _of_several_calls(text: str, label: str, engine: type[Engine], left: list[st
 
 @contextmanager
 def _naming_rolls(label: str, count: int) -> Iterator[None]:
-    """The user sees no lines, so a message counts the items instead."""
+    """Reword an error's place. The user sees no lines, so the message counts the items instead."""
     try:
         yield
     except RerollError as error:
-        place = f"{label}, item {error.line}:" if count > 1 else f"{label}:"
-        raise RerollError(str(error).replace(f"{label}, line {error.line}:", place)) from None
+        if not error.place:
+            raise RerollError(str(error)) from None
+        place = f"{label}, item {error.line}" if count > 1 else label
+        raise RerollError(f"{place}: {error.problem}") from None

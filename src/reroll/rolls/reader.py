@@ -9,21 +9,40 @@ from typing import NamedTuple
 
 from reroll.errors import RerollError, shorten
 from reroll.options import option
-from reroll.rolls.formula import COMPARISONS, Formula, parse_formula
+from reroll.rolls.formula import Formula, parse_formula
 from reroll.rolls.results import Result, parse_range, parse_result
 from reroll.rolls.tokens import Tokens
 from reroll.tables import numbered_lines, split_cells
+from reroll.tables.table import MAX_NOTED_TITLES
 from reroll.tables.titles import MAX_TITLES, is_mistyped
 from reroll.typography import normalized, plain_outside_quotes
 
 LOST = (0, 2**64)  # the draws of `skip ?`
 MAX_LINES = 100_000
-MAX_LINES_FOR_ALL_ENGINES = 10_000
-_LIST_MARKER = re.compile(r"^\s*(\d+[.):]\s+|\u2022\s*)?")
+MAX_LINES_FOR_ALL_ENGINES = 10_000  # each engine binds every line, so the limit is lower
+MAX_SEARCHED = 200  # characters, within which a roll's call begins
+
+_LIST_MARKER = re.compile(r"^\s*(\d+[.):]\s+|\u2022\s*)?")  # "3. ", or a bullet
 # The variable that the game assigns to. One that is declared with a type converts the value, so the parser reads that.
 _MODIFIERS = r"(?:(?:const|final|static|readonly|constexpr)\s+)*"
 _UNCONVERTING = r"(?:(?:var|let|val|local|auto|(?:std::)?string|(?!Float|Double|Long|Byte|Short)[A-Z][a-z]+)\s+)?"
-_ASSIGNMENT = re.compile(rf"^\s*{_MODIFIERS}{_UNCONVERTING}" r"\$?[\w.]+\s*:?=(?![=>])\s*(?=[^#]*(\w\s*\(|\D\.\D))")
+_VARIABLE = r"\$?[\w.]+\s*:?=(?![=>])\s*"  # "x = ", "$x = " or "x := "
+_BEFORE_A_CALL = r"(?=[^#]*(\w\s*\(|\D\.\D))"  # "random(" or "Random.value" follows, so this "=" is not the arrow
+_ASSIGNMENT = re.compile(rf"^\s*{_MODIFIERS}{_UNCONVERTING}{_VARIABLE}{_BEFORE_A_CALL}")  # as in "const int x = "
+
+_ONLY_NUMBERS = re.compile(r"[-+\d\s.,;?]+")
+_DATE = re.compile(r"\d-\d+-\d")
+_FIRST_NAME = re.compile(
+    r"""
+    [-+\d\s(*.${]*  # any signs, numbers and brackets, as in "1 + ("
+    (?:\w+\.)*      # any owners, as in "Math."
+    (?P<name>[^\W\d]\w*) (?P<space>\s*) (?P<parenthesis>\(?)
+    """,
+    re.VERBOSE,
+)
+_SKIP_OR_RESULT = re.compile(r"^skip\s*[-\d$?]|\)[^()]{0,80}(->|=)", re.IGNORECASE)  # "skip 3", or the ") ->" of a roll
+_QUOTED_CELL = re.compile(r'"|[^"]*\)[,;\t]"')  # a row's first cell is in quotes, or the one after its call
+_LAST_DELIMITER = re.compile(r'[")]([,;\t])(?:[^"]*|"(?:[^"]|"")*")[,;\t]*$')  # between the call and the last cell
 
 
 class TooManyRolls(RerollError):
@@ -42,6 +61,8 @@ class Line(NamedTuple):
 
 @dataclass
 class Document:
+    """The lines of a rolls file, not yet tied to an engine. `limit` is the most lines that it may have."""
+
     label: str
     limit: int
     lines: list[Line] = field(default_factory=list)
@@ -54,7 +75,7 @@ class Document:
         self.lines.append(line)
 
     def pass_over(self, number: int, text: str) -> None:
-        if len(self.notes) < 5:
+        if len(self.notes) < MAX_NOTED_TITLES:
             self.notes.append(f'{self.label}, line {number}: took "{shorten(text.strip(), 40)}" for a title.')
 
     @contextmanager
@@ -63,14 +84,14 @@ class Document:
         try:
             yield
         except RerollError as error:
-            error.args, error.line = (f"{self.label}, line {number}: {error}",), number
+            error.locate(self.label, number)
             raise
 
 
 def read(text: str, label: str, known_calls: Collection[str], limit: int) -> Document:
     """A file with a call on each line. `known_calls`, in lower case, tell a title from a faulty roll."""
     document = Document(label, limit)
-    parsed: dict[str, Line] = {}
+    parsed: dict[str, Line] = {}  # each different text is parsed once
     titles = {}
     for number, row in numbered_lines(normalized(text)):
         with document.at(number):
@@ -78,7 +99,7 @@ def read(text: str, label: str, known_calls: Collection[str], limit: int) -> Doc
             if document.lines or looks_like_roll(line, known_calls):
                 parsed[line] = parsed.get(line) or parse_line(line)
                 document.add(parsed[line]._replace(number=number))
-            elif re.fullmatch(r"[-+\d\s.,;?]+", line) and not re.search(r"\d-\d+-\d", line):
+            elif _ONLY_NUMBERS.fullmatch(line) and not _DATE.search(line):
                 raise RerollError(
                     f'These are results with no call. Name it with {option("call")}, such as "irandom(5)".'
                 )
@@ -104,24 +125,28 @@ def read(text: str, label: str, known_calls: Collection[str], limit: int) -> Doc
 
 
 def unquoted(row: str) -> str:
-    """A spreadsheet puts quotes round a cell that holds a comma, and may save empty cells before it."""
+    """Undo a spreadsheet's saving, which puts quotes round a cell with a comma and may add empty cells before it."""
     row = row.strip().lstrip(",;")
-    if not re.match(r'"|[^"]*\)[,;\t]"', row):
+    if not _QUOTED_CELL.match(row):
         return row
-    delimiter = re.search(r'[")]([,;\t])(?:[^"]*|"(?:[^"]|"")*")[,;\t]*$|$', row)
-    cells = split_cells(row, (delimiter and delimiter[1]) or ",")
+    delimiter = _LAST_DELIMITER.search(row)
+    cells = split_cells(row, delimiter[1] if delimiter else ",")
     return " -> ".join(cell for cell in cells if cell)
 
 
 def looks_like_roll(line: str, known_calls: Collection[str]) -> bool:
-    start = re.match(r"[-+\d\s(*.${]*(?:\w+\.)*([^\W\d]\w*)(\s*)(\(?)", line[:200])
-    if start and start[3] and (not start[2] or start[1].lower() in known_calls):
-        return True
-    is_bare_call = bool(start and start[1].lower() in known_calls and re.search("->|=", line))
-    return is_bare_call or bool(re.search(r"^skip\s*[-\d$?]|\)[^()]{0,80}(->|=)", line, re.IGNORECASE))
+    """Whether a line near the top is meant as a roll, even a faulty one, and not as a title such as "Run (day 2)"."""
+    if start := _FIRST_NAME.match(line[:MAX_SEARCHED]):
+        is_known = start["name"].lower() in known_calls
+        if start["parenthesis"] and (is_known or not start["space"]):
+            return True
+        if is_known and ("->" in line or "=" in line):
+            return True
+    return bool(_SKIP_OR_RESULT.search(line))
 
 
 def parse_line(text: str) -> Line:
+    """A skip, or a formula with any result. The line's number is left at 0, for the caller to fill in."""
     text = _ASSIGNMENT.sub("", _LIST_MARKER.sub("", text))
     tokens = Tokens(text)
     if tokens.accept("skip"):
@@ -136,8 +161,8 @@ def parse_line(text: str) -> Line:
     formula = parse_formula(tokens)
     written = text[: tokens.peek().start]
     if tokens.peek().kind == "end":
-        is_wish = formula.kind == "operator" and formula.name in COMPARISONS  # irandom(99) >= 90
-        return Line(0, formula, written.strip(), Result(intervals=((1, 1),)) if is_wish else None)
+        # A comparison alone, such as `irandom(99) >= 90`, is meant to be true.
+        return Line(0, formula, written.strip(), Result(intervals=((1, 1),)) if formula.is_comparison else None)
     if not (tokens.accept("->", "=>", "=", ",", ";", ":") or written.endswith("\t")):
         raise tokens.unexpected('"->" and the result')
     tokens.accept("->", "=>")  # after the semicolon that ends a statement

@@ -9,7 +9,7 @@ MAX_REJECTIONS = 3  # in one case; the cases multiply with each further one
 
 
 def is_rare(chance: float) -> bool:
-    """Whether cases can cover the rejections of calls whose chances of one add up to this."""
+    """Whether `MAX_REJECTIONS` is enough for calls whose chances of a rejection add up to `chance`."""
     return chance ** (MAX_REJECTIONS + 1) < NEGLIGIBLE
 
 

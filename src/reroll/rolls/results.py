@@ -2,18 +2,22 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from itertools import starmap
-from typing import Any
+from typing import TypeVar
 
 from reroll.errors import RerollError
-from reroll.rolls.tokens import Tokens, decimal_of, number_of, text_of
+from reroll.rolls.tokens import Token, Tokens, decimal_of, number_of, text_of
 
-Interval = tuple[Any, Any]  # both ends included
-SPREADSHEET_DIGITS = 15  # significant ones; it fills a wider format up with zeros
+Interval = tuple[float, float]  # both ends included. Whole numbers stay ints, at any size
+Value = str | tuple[str | float, ...]  # a text, or a list
+Number = TypeVar("Number", Decimal, float)
+
+SPREADSHEET_DIGITS = 15  # the significant digits that a spreadsheet keeps. It fills a wider format up with zeros
+WHOLE_FROM = 2**52  # doubles this large have no fraction
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Result:
 
     numbers: tuple[Decimal, ...] = ()
     intervals: tuple[Interval, ...] = ()
-    values: tuple[Any, ...] = ()  # text and lists
+    values: tuple[Value, ...] = ()
     is_negated: bool = False
 
     def __str__(self) -> str:
@@ -31,32 +35,36 @@ class Result:
         return f"{'not ' * self.is_negated}{' or '.join(parts)}" if parts else "?"
 
 
-def _written_interval(lo: Any, hi: Any) -> str:
+def _written_interval(lo: float, hi: float) -> str:
+    """An interval as a user would write it. `< 5` is kept as `<= 4.999...`, so the shorter form is shown."""
     if lo == -math.inf:
         bound = math.nextafter(hi, math.inf)
-        return f"< {bound}" if len(str(bound)) < len(str(float(hi))) and abs(hi) < 2**52 else f"<= {hi}"
+        return f"< {bound}" if len(str(bound)) < len(str(float(hi))) and abs(hi) < WHOLE_FROM else f"<= {hi}"
     if hi == math.inf:
         bound = math.nextafter(lo, -math.inf)
-        return f"> {bound}" if len(str(bound)) < len(str(float(lo))) and abs(lo) < 2**52 else f">= {lo}"
+        return f"> {bound}" if len(str(bound)) < len(str(float(lo))) and abs(lo) < WHOLE_FROM else f">= {lo}"
     return f"{lo}..{hi}"
 
 
-def _written(value: Any) -> str:
+def _written(value: Value | float) -> str:
     if isinstance(value, tuple):
         return f"[{', '.join(map(_written, value))}]"
     return '"' + re.sub(r'["\\]', r"\\\g<0>", value) + '"' if isinstance(value, str) else str(value)
 
 
-UNSEEN = Result(is_negated=True)
+UNSEEN = Result(is_negated=True)  # "?" is "not nothing", which allows anything
 
 
 @dataclass(frozen=True)
 class Allowed:
+    """The results that a line allows, now that its call is known."""
+
     intervals: tuple[Interval, ...]
-    values: tuple[Any, ...]
+    values: tuple[Value, ...]
     is_negated: bool
 
-    def admits(self, value: Any) -> Any:
+    def admits(self, value: object) -> bool:
+        """Kernels compile this. It uses `|` and `&` in place of `or` and `and`, so that they need no branches."""
         found = False
         if isinstance(value, int | float):
             for lo, hi in self.intervals:
@@ -72,7 +80,7 @@ class Allowed:
 def digits_interval(typed: Decimal) -> Interval:
     """The numbers that show these digits when rounded, or when cut toward zero."""
     size, unit = abs(Fraction(typed)), Fraction(10) ** int(typed.as_tuple().exponent)
-    if unit == 1 and size >= 2**52:  # doubles this large have no fraction, and ints need every digit
+    if unit == 1 and size >= WHOLE_FROM:  # nothing was rounded, and an int needs every digit
         return int(typed), int(typed)
     hi = max(math.nextafter(float(size + unit), 0), float(size))
     lo = float(size - unit / 2) if size else -hi
@@ -86,6 +94,7 @@ def is_padded(numbers: Iterable[Decimal]) -> bool:
 
 
 def without_padding(typed: Decimal) -> Decimal:
+    """The number without the zeros that a spreadsheet added after the digits that it keeps."""
     surplus, (sign, digits, exponent) = _surplus_digits(typed), typed.as_tuple()
     if not surplus or any(surplus):
         return typed
@@ -93,12 +102,13 @@ def without_padding(typed: Decimal) -> Decimal:
 
 
 def _surplus_digits(typed: Decimal) -> tuple[int, ...]:
-    """Those of its decimals that come after the digits that a spreadsheet keeps."""
+    """The decimals that come after the digits that a spreadsheet keeps."""
     _, digits, exponent = typed.as_tuple()
     return digits[max(SPREADSHEET_DIGITS, len(digits) + int(exponent)) :]
 
 
 def parse_result(tokens: Tokens) -> Result:
+    """A whole result: "?", or alternatives joined by "or", perhaps after "not"."""
     if tokens.accept("?"):
         return UNSEEN
     is_negated = bool(tokens.accept("not", "!=", "<>", "~="))
@@ -119,16 +129,17 @@ def parse_result(tokens: Tokens) -> Result:
 
 
 def parse_alternative(tokens: Tokens) -> Result:
+    """One alternative: `< 5`, `true`, `[1, 2]`, a name or a text, a number, or `1..4`."""
     if relation := tokens.accept("<", "<=", ">", ">="):
         bound = _signed(tokens, number_of)
         if "=" not in relation:
             step = 1 if relation == ">" else -1
-            bound = bound + step if abs(bound) >= 2**52 else math.nextafter(bound, step * math.inf)
+            bound = bound + step if abs(bound) >= WHOLE_FROM else math.nextafter(bound, step * math.inf)
         return Result(intervals=((-math.inf, bound) if "<" in relation else (bound, math.inf),))
     if truth := tokens.accept("true", "false"):
         return Result(intervals=((int(truth == "true"),) * 2,))
     if tokens.accept("["):
-        items: list[Any] = []
+        items: list[str | float] = []
         while not tokens.accept("]"):
             if items:
                 tokens.expect(",")
@@ -138,11 +149,8 @@ def parse_alternative(tokens: Tokens) -> Result:
         return Result(values=(_word(tokens),))
     start = tokens.position
     typed = _signed(tokens, decimal_of)
-    if (
-        tokens.peek().text == "-"
-        and tokens.peek(1).kind == "number"
-        and not tokens.line[tokens.peek().start - 1].isspace()
-    ):
+    is_hyphen = tokens.peek().text == "-" and tokens.peek().start == tokens.peek(-1).end
+    if is_hyphen and tokens.peek(1).kind == "number":
         raise RerollError(f"Write a range with two dots: {typed}..{tokens.peek(1).text}.")
     if tokens.peek().text != "..":
         return Result(numbers=(typed,))
@@ -159,12 +167,14 @@ def parse_range(tokens: Tokens) -> Interval:
     return lo, hi
 
 
-def _signed(tokens: Tokens, convert: Any) -> Any:
+def _signed(tokens: Tokens, convert: Callable[[Token], Number]) -> Number:
     is_negative = tokens.accept("-", "+") == "-"
     if tokens.peek().kind != "number":
         raise tokens.unexpected("a number")
     number = convert(tokens.take())
-    return (number.copy_negate() if isinstance(number, Decimal) else -number) if is_negative else number
+    if not is_negative:
+        return number
+    return number.copy_negate() if isinstance(number, Decimal) else -number  # a Decimal's minus would round it
 
 
 def _word(tokens: Tokens) -> str:

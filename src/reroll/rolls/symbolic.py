@@ -24,61 +24,71 @@ from reroll.engines import Engine, state
 from reroll.engines.taped import taped
 from reroll.rolls.monotone import preimage
 from reroll.rolls.rejection import NEGLIGIBLE, is_rare
-from reroll.rolls.results import Allowed
+from reroll.rolls.results import Allowed, Interval
 from reroll.rolls.terms import Operation, Term, calls_in, choices_of, pick
 
 
 class _Traced(NamedTuple):
     whole: Traced
     strategy: Strategy
-    value: Node | None  # if it is a number that the draws bear on, of one class
-    draws: int | Node
+    value: Node | None  # the result, if it depends on the draws, and is always an int or always a float
+    draws: int | Node  # how many it takes
 
 
 def on_unknown_draws(
-    engine: type[Engine], run: Callable[[Interpreter, Any], tuple[Any, ...]], strategy: Strategy, **options: Any
+    engine: type[Engine], run: Callable[[Interpreter, object], tuple[Node, ...]], strategy: Strategy, **options: Any
 ) -> Traced | None:
     """The graph of what `run` does with a generator whose draws are inputs, or None if that is beyond analysis."""
     lo, hi = engine.draw_range()
 
-    def draw_at(w: Walker, position: Node) -> Node:
-        return w.input(position.detail if position.is_const else None, lo, hi)
+    def draw_at(walker: Walker, position: Node) -> Node:
+        return walker.input(position.detail if position.is_const else None, lo, hi)
 
-    read = Primitive(lambda m, position: m.deferred(draw_at, [position], Leaf("int", lo, hi)))
+    read = Primitive(lambda machine, position: machine.deferred(draw_at, [position], Leaf("int", lo, hi)))
     try:
-        traced = trace(lambda m: run(m, m.call(taped(engine), read)), strategy, **options)
+        traced = trace(lambda machine: run(machine, machine.call(taped(engine), read)), strategy, **options)
     except Unsupported:
         return None
     return traced if traced.results else None
 
 
 class CallAnalysis:
-    """A call traced on symbolic draws. An input's name is the position of its draw, or None for a word of the state."""
+    """A formula traced on symbolic draws. An input's name is its draw's position, or None for a word of the state.
+
+    There are up to three traces, each made on first use:
+
+    - `_first_try` leaves out the loops that draw again after a rejection.
+    - `_exact` is that same trace if rejections are rare enough to be cases of their own, and otherwise None.
+    - `_ranged` also covers the retries, but only as ranges of values.
+
+    Where a formula is beyond analysis, most answers come from `_inner`, the analysis of the call inside it.
+    """
 
     def __init__(self, term: Term, engine: type[Engine]) -> None:
         self.term, self.engine = term, engine
         self._conditions: dict[Allowed, Node | None] = {}
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> tuple[type["CallAnalysis"], tuple[Term, type[Engine]]]:
         return CallAnalysis, (self.term, self.engine)  # without its graphs, which are made again if needed
 
-    def _value(self, m: Interpreter, rng: Any) -> Any:
+    def _value(self, machine: Interpreter, rng: object) -> object:
+        """Trace the formula, with the generator's single words of state unknown too, as a spare Gaussian's flag is."""
         for name, words in state.fields(self.engine):
             if words.length is None and not words.is_real:
-                m.call(setattr, rng, name, m.g.input(None, 0, 2**words.bits - 1))
-        return m.call(self.term.value, rng)
+                machine.call(setattr, rng, name, machine.g.input(None, 0, 2**words.bits - 1))
+        return machine.call(self.term.value, rng)
 
     def _trace(self, strategy: Strategy) -> _Traced | None:
-        def run(m: Interpreter, rng: Any) -> tuple[Any, ...]:
-            return *Number.of(m, self._value(m, rng)), m.call(getattr, rng, "cursor")
+        def run(machine: Interpreter, rng: object) -> tuple[Node, ...]:
+            return *Number.of(machine, self._value(machine, rng)), machine.call(getattr, rng, "cursor")
 
         if (traced := on_unknown_draws(self.engine, run, strategy)) is None:
             return None
         *parts, draws = traced.results
         value = Number(*parts).node
-        return _Traced(
-            traced, strategy, None if value and value.is_const else value, draws.lo if draws.is_const else draws
-        )
+        if value and value.is_const:
+            value = None
+        return _Traced(traced, strategy, value, draws.lo if draws.is_const else draws)
 
     @cached_property
     def _first_try(self) -> _Traced | None:
@@ -86,7 +96,7 @@ class CallAnalysis:
 
     @cached_property
     def _inner(self) -> "CallAnalysis | None":
-        """That of the index of a pick, or else of a formula's only call. It takes the same draws."""
+        """The analysis of a pick's index, or else of the formula's only call. Either takes the same draws."""
         if isinstance(self.term, Operation) and self.term.function is pick and self.term.second:
             return CallAnalysis(self.term.second, self.engine)
         calls = calls_in(self.term)
@@ -132,7 +142,7 @@ class CallAnalysis:
 
     @property
     def least_draws(self) -> int | None:
-        """How many it takes if it rejects none, for a call that depends on nothing but its draws."""
+        """How many draws the call takes if it rejects none, or None if it is beyond analysis."""
         draws = self._first_try.draws if self._first_try else None
         return draws.lo if isinstance(draws, Node) else draws
 
@@ -169,13 +179,14 @@ class CallAnalysis:
         if traced.value:
             return _is_among(traced.whole.graph, traced.value, allowed)
 
-        def run(m: Interpreter, rng: Any) -> tuple[Any, ...]:
-            return (m.call(bool, m.call(allowed.admits, self._value(m, rng))),)
+        def run(machine: Interpreter, rng: object) -> tuple[Node, ...]:
+            return (machine.call(bool, machine.call(allowed.admits, self._value(machine, rng))),)
 
         test = on_unknown_draws(self.engine, run, traced.strategy)
         return test.results[0] if test and test.undecided is test.graph.false else None
 
     def _through_inner(self, allowed: Allowed) -> Node | None:
+        """The condition that comes from undoing the pick or the arithmetic around the inner call."""
         if self._inner is None:
             return None
         if choices := choices_of(self.term):
@@ -185,7 +196,7 @@ class CallAnalysis:
         return self._inner.condition(results) if results else None
 
     @property
-    def bounds(self) -> tuple[Any, Any] | None:
+    def bounds(self) -> Interval | None:
         """The least and the most that it gives, if it gives a number and those are known."""
         value = self._ranged and self._ranged.value
         if isinstance(value, Node) and is_bounded(value):
@@ -193,6 +204,7 @@ class CallAnalysis:
         return None
 
     def can_give(self, allowed: Allowed) -> bool:
+        """Whether some draws may give an allowed result. It is False only where that is proved impossible."""
         conditions = [self.condition(allowed)]
         if self._ranged and (conditions[0] is None or self._ranged is not self._exact):  # a first try can give more
             conditions.append(self._condition(self._ranged, allowed))
@@ -209,21 +221,22 @@ class CallAnalysis:
         )
 
 
-def _is_among(g: Graph, value: Node, allowed: Allowed) -> Node:
-    holds = g.false
-    for lo, hi in allowed.intervals:  # as `admits` would, but at once: files have thousands of lines
-        test = numbers.between(g, value, lo, hi)
+def _is_among(graph: Graph, value: Node, allowed: Allowed) -> Node:
+    """The graph's test that the value is allowed."""
+    holds = graph.false
+    for lo, hi in allowed.intervals:  # tracing `admits` would be too slow for thousands of lines
+        test = numbers.between(graph, value, lo, hi)
         if test.op == Op.WITHIN and test.args[0].kind == "float" and not allowed.is_negated:
-            test = narrowed(g, test.args[0], *test.detail) or test
-        holds = g.op(Op.OR, holds, test)
-    return _as_interval(g, g.op(Op.NOT, holds) if allowed.is_negated else holds)
+            test = narrowed(graph, test.args[0], *test.detail) or test
+        holds = graph.op(Op.OR, holds, test)
+    return _as_interval(graph, graph.op(Op.NOT, holds) if allowed.is_negated else holds)
 
 
-def _as_interval(g: Graph, test: Node) -> Node:
+def _as_interval(graph: Graph, test: Node) -> Node:
     """A test that a number is outside one end of its range, as a test that it is inside the other."""
     if test.op != Op.NOT or test.args[0].op != Op.WITHIN or test.args[0].args[0].kind != "int":
         return test
     (number,), (lo, hi) = test.args[0].args, test.args[0].detail
     if lo == number.lo:
-        return g.within(number, hi + 1, number.hi)
-    return g.within(number, number.lo, lo - 1) if hi == number.hi else test
+        return graph.within(number, hi + 1, number.hi)
+    return graph.within(number, number.lo, lo - 1) if hi == number.hi else test

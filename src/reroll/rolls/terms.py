@@ -1,9 +1,13 @@
-"""A formula tied to one engine. `value(rng)` runs in plain Python, and compiles as it stands."""
+"""A formula tied to one engine, as a tree of terms.
+
+`make_term` builds it from the syntax tree: it finds each call among the engine's, asks the engine's language what each
+operator means, and works out the constant parts. `term.value(rng)` runs in plain Python, and compiles as it stands.
+"""
 
 import difflib
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -19,8 +23,14 @@ from reroll.rolls.languages.base import Meaning
 from reroll.rolls.languages.numbers import DYNAMIC, INT32, INT64, UINT64
 
 MAX_CALLS = 24  # in one formula
+TRIALS = (
+    64  # evaluations that show a call's type or a formula's dependence on order, which shows at least half the time
+)
+MAX_COMPARED = 60  # characters of a mistyped name, since difflib takes quadratic time
+VERY_ALIKE, ALIKE = 0.8, 0.6  # difflib's ratio for a slip of a key or two, and its own default
 FAILURES = (watchdog.Endless, ArithmeticError, TypeError, ValueError, LookupError, AttributeError)  # of a formula
-_OPEN_ORDER = ("c", "c32", "unreal", "gml")  # GameMaker's runners and its C++ differ
+# The languages that do not say which operand is evaluated first. For GML, GameMaker's runners and its C++ differ.
+_OPEN_ORDER = ("c", "c32", "unreal", "gml")
 _SPLIT_IT = "Put each on its own line, or write a Python file with keep(rng)."
 
 
@@ -28,27 +38,27 @@ _SPLIT_IT = "Put each on its own line, or write a Python file with keep(rng)."
 class Constant:
     constant: Any
 
-    def value(self, rng: Any) -> Any:
+    def value(self, rng: Engine) -> Any:
         return self.constant
 
 
 @dataclass(frozen=True, eq=False)
 class Call:
     name: str
-    arguments: tuple[Any, ...]  # a tuple among them stands for a list, which the call may shuffle
+    arguments: tuple[object, ...]  # a tuple among them stands for a list, which the call may shuffle
 
     @watchdog.watched(watchdog.EndlessCall)
-    def value(self, rng: Any) -> Any:
+    def value(self, rng: Engine) -> Any:
         return getattr(rng, self.name)(*[list(a) if isinstance(a, tuple) else a for a in self.arguments])
 
 
 @dataclass(frozen=True, eq=False)
 class Operation:
-    function: Callable[..., Any]
+    function: Callable[..., object]
     first: "Term"
     second: "Term | None" = None
 
-    def value(self, rng: Any) -> Any:
+    def value(self, rng: Engine) -> Any:
         if self.second is None:
             return self.function(self.first.value(rng))
         return self.function(self.first.value(rng), self.second.value(rng))
@@ -67,13 +77,13 @@ class MisspelledCall(NoSuchCall):
     """The engine has a call with nearly that name, or with other arguments."""
 
 
-def pick(choices: tuple[Any, ...], index: Any) -> Any:
+def pick(choices: tuple[object, ...], index: int) -> object:
     if index < 0:
         raise IndexError("the index is below the list's first")
     return choices[index]
 
 
-def choices_of(term: Term) -> tuple[Any, ...]:
+def choices_of(term: Term) -> tuple[object, ...]:
     """The list that the formula picks from, if it is a pick."""
     if isinstance(term, Operation) and term.function is pick and isinstance(term.first, Constant):
         return tuple(term.first.constant)
@@ -91,11 +101,24 @@ def call_in(term: Term) -> Call:
     return calls_in(term)[0]
 
 
-def _right_to_left(term: Term, rng: Any) -> Any:
+def _right_to_left(term: Term, rng: Engine) -> object:
+    """The term's value if each operator's second operand is evaluated first."""
     if isinstance(term, Operation) and term.second is not None:
         second = _right_to_left(term.second, rng)
         return term.function(_right_to_left(term.first, rng), second)
     return term.function(_right_to_left(term.first, rng)) if isinstance(term, Operation) else term.value(rng)
+
+
+def nearly_spelled(typed: str, names: Iterable[str], likeness: float = VERY_ALIKE) -> str | None:
+    """The name that is most like the typed one, if any is alike enough."""
+    return next(iter(difflib.get_close_matches(typed[:MAX_COMPARED], names, 1, likeness)), None)
+
+
+def _trial_generator(engine: type[Engine]) -> Engine:
+    """A generator to try calls on. Its seed is not small, since small seeds often start badly."""
+    rng = engine()
+    rng.seed(engine.seeds[-1] // 3)
+    return rng
 
 
 def make_term(formula: Formula, engine: type[Engine]) -> Term:
@@ -127,11 +150,12 @@ class _Builder:
             raise RerollError(f"The formula is past the limit of {MAX_CALLS} calls. {_SPLIT_IT}")
         if any(call.name in self.engine.seeding_calls + self.engine.clock_calls for call in calls):
             raise RerollError("A call that seeds needs a line of its own.")
-        rng = self.engine()
-        rng.seed(self.engine.seeds[-1] // 3)
-        for _ in range(64 if self.is_order_open else 0):
-            other_way = rng.copy()
-            if evaluate(term, rng) != evaluate(Operation(partial(_right_to_left, term), Constant(other_way)), None):
+        if not self.is_order_open:
+            return
+        rng = _trial_generator(self.engine)
+        for _ in range(TRIALS):
+            other_way = Operation(partial(_right_to_left, term), Constant(rng.copy()))
+            if evaluate(term, rng) != evaluate(other_way, None):
                 raise RerollError(
                     f"The result depends on which call comes first, which compilers differ on. {_SPLIT_IT}"
                 )
@@ -141,8 +165,8 @@ class _Builder:
             literal = self.language.literal(formula.name, formula.value)
             return _Typed(Constant(literal.constant), literal.type)
         if formula.kind == "constant":
-            is_truth = isinstance(formula.name, bool)
-            return _Typed(Constant(formula.name), self.language.literal("1", 1).type if is_truth else DYNAMIC)
+            is_truth = isinstance(formula.constant, bool)  # in arithmetic, it has the type of the number 1
+            return _Typed(Constant(formula.constant), self.language.literal("1", 1).type if is_truth else DYNAMIC)
         if formula.kind == "call":
             return self._named(formula)
         self._refuse_unclear(formula)
@@ -167,6 +191,7 @@ class _Builder:
         elif self.language.has_lua_syntax:
             place = Operation(_from_one, place)
         wholes = [item for item in items if isinstance(item, int)]
+        # A list of whole numbers has the type that its greatest item would have as a literal.
         kind = self.language.literal("0", max(wholes, default=0)).type if len(wholes) == len(items) else DYNAMIC
         return _Typed(Operation(pick, Constant(tuple(items)), place), kind)
 
@@ -193,7 +218,9 @@ class _Builder:
         if (qualified := f"{name}_{owner.rpartition('.')[2]}".lower()) in self.calls:  # as Collections.shuffle is
             name = qualified
         spelling = FUNCTIONS.get(name.lower())
-        if name.lower() in self.calls and any(part.kind == "call" and not part.depth for part in formula.parts):
+        if name.lower() in self.calls and any(
+            part.kind == "call" and not part.depth for part in formula.parts
+        ):  # a variable
             raise RerollError(f"The arguments of {name} must be numbers, or text in quotes.")
         parts = [self._build(part) for part in formula.parts]
         holds_call = any(not isinstance(part.term, Constant) for part in parts)
@@ -202,7 +229,7 @@ class _Builder:
                 raise RerollError(f"{name} takes {'one argument' if spelling.operands == 1 else 'two arguments'}.")
             owner = owner.rpartition(".")[2].lower()
             return self._apply(self.language.function(spelling, owner, self._operands(name, parts)), name, parts)
-        is_misspelled = bool(difflib.get_close_matches(name[:60], self.engine.calls(), 1, 0.8))
+        is_misspelled = nearly_spelled(name, self.engine.calls()) is not None
         if name.lower() not in self.calls and (holds_call or (self.has_call and not is_misspelled)):
             raise NoSuchCall(
                 f'A formula cannot use "{shorten(formula.name)}". It has floor, round, abs, min and the like.'
@@ -213,7 +240,8 @@ class _Builder:
         self.has_call = True
         return _Typed(call, None)
 
-    def _constants(self, parts: list[_Typed], problem: str) -> tuple[Any, ...]:
+    def _constants(self, parts: list[_Typed], problem: str) -> tuple[object, ...]:
+        """The values of parts that must hold no call. `problem` is the message if one does."""
         values = []
         for term, kind in parts:
             if not isinstance(term, Constant):
@@ -236,12 +264,12 @@ class _Builder:
             return DYNAMIC
         if call.name == "draw":
             return INT64 if self.engine.draw_bits < 64 else UINT64
-        rng = self.engine()
-        rng.seed(self.engine.seeds[-1] // 3)
-        results = [evaluate(call, rng) for _ in range(64)]
+        rng = _trial_generator(self.engine)
+        results = [evaluate(call, rng) for _ in range(TRIALS)]
         return self.language.type_of_results(results, call.name in self.engine.single_precision)
 
     def _apply(self, meaning: Meaning | None, name: str, parts: list[_Typed]) -> _Typed:
+        """The operation on these parts, or its value if they are all constant. `name` is for the message."""
         if meaning is None:
             raise RerollError(f'The language of {self.engine.name} has no "{name}" for such numbers.')
         if sum(not isinstance(part.term, Constant) for part in parts) > 1:
@@ -251,11 +279,13 @@ class _Builder:
         return _Typed(Constant(evaluate(operation, None)) if is_constant else operation, meaning.type)
 
     def _refuse_unclear(self, formula: Formula) -> None:
-        """Refuse operators that languages rank differently, unless brackets settle it.
+        """Refuse operators that languages rank differently, unless parentheses settle it.
 
-        An engine may be used from several.
+        The engine's own language does not settle it, since an engine may be used from several.
         """
-        for part in formula.parts if formula.kind == "operator" and len(formula.parts) == 2 else ():
+        if formula.kind != "operator" or len(formula.parts) != 2:
+            return
+        for part in formula.parts:
             if part.kind != "operator" or part.in_parentheses:
                 continue
             has_bits, inner, outer = part.name in BIT_OPERATORS, part.name, formula.name
@@ -266,16 +296,17 @@ class _Builder:
                 raise RerollError(f'Languages differ on whether "{inner}" or "{outer}" comes first. Add parentheses.')
 
 
-def _from_one(index: Any) -> Any:
+def _from_one(index: int) -> int:
     return index - 1
 
 
-def _call(engine: type[Engine], typed: str, arguments: tuple[Any, ...]) -> Call:
+def _call(engine: type[Engine], typed: str, arguments: tuple[object, ...]) -> Call:
+    """The engine's call of this name, in any case. Raise an error if it has none, or none with such arguments."""
     names = [*engine.calls(), *engine.refused]
     name = typed if typed in names else next((name for name in names if name.lower() == typed.lower()), None)
     if name is None:
-        close = difflib.get_close_matches(typed[:60], engine.calls(), 1)
-        cure = f"Did you mean {close[0]}?" if close else f"Its calls are {', '.join(engine.calls())}."
+        close = nearly_spelled(typed, engine.calls(), ALIKE)
+        cure = f"Did you mean {close}?" if close else f"Its calls are {', '.join(engine.calls())}."
         raise (MisspelledCall if close else NoSuchCall)(f'{engine.name} has no call "{shorten(typed)}". {cure}', typed)
     if name in engine.refused and name not in engine.clock_calls:
         raise NotEstablished(f"{engine.name} cannot do {name}: {engine.refused[name]}.")
@@ -288,16 +319,19 @@ def _call(engine: type[Engine], typed: str, arguments: tuple[Any, ...]) -> Call:
 
 
 def signature(engine: type[Engine], name: str) -> str:
+    """A call as messages show it, such as `choose(items...)` or `random([limit])`."""
+
+    def shown(parameter: inspect.Parameter) -> str:
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            return f"{parameter.name}..."
+        return parameter.name if parameter.default is parameter.empty else f"[{parameter.name}]"
+
     parameters = inspect.signature(getattr(engine(), name)).parameters.values()
-    shown = (
-        f"{p.name}..." if p.kind is p.VAR_POSITIONAL else p.name if p.default is p.empty else f"[{p.name}]"
-        for p in parameters
-    )
-    return f"{name}({', '.join(shown)})"
+    return f"{name}({', '.join(map(shown, parameters))})"
 
 
 def evaluate(term: Term, rng: Any) -> Any:
-    """`term.value(rng)`, with a clear error where the formula makes no sense."""
+    """`term.value(rng)`, with a clear error where the formula makes no sense. `rng` may be None if it has no call."""
     watchdog.wake()
     try:
         return term.value(rng)

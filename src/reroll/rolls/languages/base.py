@@ -1,11 +1,11 @@
 """What Reroll asks of a language."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from reroll.rolls.languages.numbers import DYNAMIC, Type
 
-Function = Callable[..., Any]
+Function = Callable[..., float]  # an int serves for a float, and stays an int
 
 
 class Spelling(NamedTuple):
@@ -17,6 +17,7 @@ class Spelling(NamedTuple):
 
 
 def _spellings(function: str, operands: int, *synonyms: str) -> dict[str, Spelling]:
+    """A function's names in lower case, with the endings that engines add: floor, FloorToInt, floori, floorf."""
     endings = {"": "", "toint": "whole", "i": "whole", "f": "real"}
     names = {function + ending: Spelling(function, operands, variant) for ending, variant in endings.items()}
     return names | dict.fromkeys(synonyms, Spelling(function, operands))
@@ -56,11 +57,15 @@ class Operand(NamedTuple):
 
 
 class Meaning(NamedTuple):
+    """What an operator or a function does to operands of the given types."""
+
     function: Function
     type: Type = DYNAMIC  # of the result
 
 
 class Language:
+    """What numbers, operators and functions mean in one language. `Table` and `Typed` serve for most."""
+
     has_lua_syntax = False  # `^` is a power, and `--` begins a comment
     ranks_bit_operators = True  # `&` comes before `^`, and that before `|`
     is_typed = False
@@ -73,7 +78,7 @@ class Language:
         """A number as it was typed, in lower case, and as Python would read it."""
         return Operand(DYNAMIC, value)
 
-    def type_of_results(self, results: list[Any], is_single: bool) -> Type:
+    def type_of_results(self, results: Sequence[object], is_single: bool) -> Type:
         """The type of a call that has given these results."""
         return DYNAMIC
 

@@ -1,10 +1,13 @@
-"""The languages in which a value carries its own type, or all numbers have one type."""
+"""The languages in which a value carries its own type, or all numbers have one type.
+
+Each is a `Table` from an operator's symbol or a function's name to what it does. "+1", "-1" and "~1" are the unary
+operators. Kernels compile these functions from their source, so they keep to plain arithmetic.
+"""
 
 import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 from reroll.arithmetic import i32, i64, u32
 from reroll.errors import NotEstablished
@@ -19,6 +22,13 @@ from reroll.rolls.languages.numbers import (
 )
 
 Operators = dict[str, Function]
+
+# Python's and Ruby's ints have no limit, so these keep a formula from filling the memory. No engine's word is wider
+# than 128 bits, and so shifts go up to that.
+UNBOUNDED_SHIFT_LIMIT = 129
+MAX_EXPONENT, MAX_BASE = 4096, 2**256
+
+FIXED_ONE = 65536  # PICO-8's numbers have 16 bits on each side of the point
 
 ARITHMETIC: Operators = {
     "+": lambda a, b: a + b,
@@ -59,7 +69,7 @@ _FLOORING: Operators = {"%": lambda a, b: a % b, "//": lambda a, b: a // b, "div
 @dataclass
 class Table(Language):
     operators: Operators
-    fit_literal: Callable[[str, Any], Any] = lambda text, value: value
+    fit_literal: Callable[[str, float], float] = lambda text, value: value  # given its text, and Python's value
     has_lua_syntax: bool = False
     ranks_bit_operators: bool = True
     spellings: dict[str, str] = field(default_factory=dict)
@@ -74,8 +84,8 @@ class Table(Language):
         return Meaning(self.operators[symbol]) if symbol in self.operators else None
 
 
-def bit_operators(whole: Callable[[Any], int], shift_limit: int) -> Operators:
-    """`whole` is how the language turns a number into bits."""
+def bit_operators(whole: Callable[..., int], shift_limit: int) -> Operators:
+    """The bit operators. `whole` turns a number into the language's integer. Shifts stay below `shift_limit`."""
     return {
         "&": lambda a, b: whole(a) & whole(b),
         "|": lambda a, b: whole(a) | whole(b),
@@ -87,29 +97,31 @@ def bit_operators(whole: Callable[[Any], int], shift_limit: int) -> Operators:
 
 
 def in_doubles(function: Function) -> Function:
+    """The operator with its operands and its result rounded to doubles."""
     return lambda a, b: as_double(function(as_double(a), as_double(b)))
 
 
-def _double_literal(text: str, value: Any) -> Any:
+def _double_literal(text: str, value: float) -> float:
     return as_double(value)
 
 
 _DOUBLES = COMMON | {symbol: in_doubles(function) for symbol, function in ARITHMETIC.items()}
 
 
-def _python_power(a: Any, b: Any) -> Any:
+def _python_power(a: float, b: float) -> float:
     if isinstance(a, int) and isinstance(b, int) and b >= 0:
-        if b > 4096 or not -(2**256) < a < 2**256:
+        if b > MAX_EXPONENT or not -MAX_BASE < a < MAX_BASE:
             raise OverflowError("the power is too large")
-        return a**b
+        power: int = a**b
+        return power
     return math.pow(a, b)
 
 
 _PYTHONS_OWN: Operators = {"round": round, "float": float, "**": _python_power, "pow": _python_power, "fmod": math.fmod}
-PYTHON = Table(COMMON | _FLOORING | bit_operators(operator.index, 129) | _PYTHONS_OWN)
+PYTHON = Table(COMMON | _FLOORING | bit_operators(operator.index, UNBOUNDED_SHIFT_LIMIT) | _PYTHONS_OWN)
 
 
-def _gml8_quotient(a: Any, b: Any) -> int:
+def _gml8_quotient(a: float, b: float) -> int:
     if a / b < 0 and a / b != int(a / b):
         raise NotEstablished(
             "How gm8's div rounds a negative quotient is unknown: its manual says toward zero, and OpenGMK says down. "
@@ -123,8 +135,8 @@ GML = Table(_GML | bit_operators(i64, 64) | {"div": truncated_quotient}, ranks_b
 GML8 = Table(_GML | bit_operators(lambda a: i64(round(a)), 64) | {"div": _gml8_quotient}, ranks_bit_operators=False)
 
 
-def _parse_int(a: Any) -> int:
-    """It reads the number's text, which below a millionth is like 5e-7."""
+def _parse_int(a: float) -> int:
+    """JavaScript's parseInt reads the number's text. Below a millionth that is like "5e-7", which gives 5."""
     if 0 < abs(a) < 1e-6:
         while abs(a) < 1:
             a *= 10
@@ -148,35 +160,35 @@ JAVASCRIPT = Table(
 )
 
 
-def _lua_integer(value: Any) -> int:
+def _lua_integer(value: float) -> int:
     if value != int(value) or not -(2**63) <= value < 2**63:
         raise ValueError("the number has no integer representation")
     return int(value)
 
 
-def _lua_wrapped(value: Any) -> Any:
+def _lua_wrapped(value: float) -> float:
     return i64(value) if isinstance(value, int) else value
 
 
-def _lua_whole(value: int) -> Any:
+def _lua_whole(value: int) -> float:
     """Rounding gives an integer only where one holds the result."""
     return value if -(2**63) <= value < 2**63 else float(value)
 
 
-def _lua_shift_left(a: Any, count: int) -> int:
+def _lua_shift_left(a: float, count: int) -> int:
     bits = _lua_integer(a) % 2**64
     if not -64 < count < 64:
         return 0
     return i64(bits << count if count >= 0 else bits >> -count)
 
 
-def _lua_floor_quotient(a: Any, b: Any) -> Any:
+def _lua_floor_quotient(a: float, b: float) -> float:
     if isinstance(a, int) and isinstance(b, int):
         return i64(a // b)
     return float(math.floor(a / b))
 
 
-def _lua_literal(text: str, value: Any) -> Any:
+def _lua_literal(text: str, value: float) -> float:
     if not isinstance(value, int):
         return value
     return i64(value) if text.startswith("0x") else _lua_whole(value)
@@ -208,7 +220,7 @@ LUA = Table(
 )
 
 
-def _luajit_remainder(a: Any, b: Any) -> Any:
+def _luajit_remainder(a: float, b: float) -> float:
     if abs(a) >= 2**53:
         raise ValueError("LuaJIT's % of a number past 2**53 depends on the processor")
     if isinstance(a, int) and isinstance(b, int):
@@ -216,32 +228,32 @@ def _luajit_remainder(a: Any, b: Any) -> Any:
     return a - float(math.floor(a / b)) * b
 
 
-# It has only doubles. The operators of later Luas are kept, to stand for its `bit` library.
+# LuaJIT has only doubles. The operators of later Luas are kept, to stand for its `bit` library.
 LUAJIT = Table(
     _DOUBLES | _FLOORING | _LUA_BITS | {"%": _luajit_remainder, "**": math.pow}, _double_literal, has_lua_syntax=True
 )
 
 
-def _fixed(value: Any) -> Any:
+def _fixed(value: float) -> float:
     """Convert to PICO-8's 16.16 fixed point, which wraps."""
     if isinstance(value, int):
         return (value + 32768) % 65536 - 32768
-    return value if -32768 <= value < 32768 else i32(value * 65536) / 65536
+    return value if -32768 <= value < 32768 else i32(value * FIXED_ONE) / FIXED_ONE
 
 
-def _fixed_product(a: Any, b: Any) -> Any:
+def _fixed_product(a: float, b: float) -> float:
     if isinstance(a, int) or isinstance(b, int):
         return _fixed(a * b)
-    return i32((int(a * 65536) * int(b * 65536)) >> 16) / 65536
+    return i32((int(a * FIXED_ONE) * int(b * FIXED_ONE)) >> 16) / FIXED_ONE
 
 
-def _fixed_quotient(a: Any, b: Any) -> float:
+def _fixed_quotient(a: float, b: float) -> float:
     """PICO-8's division. It saturates at the greatest number, where the other operators wrap."""
-    return max(min(int(a * 65536 / b), 2**31 - 1), 1 - 2**31) / 65536
+    return max(min(int(a * FIXED_ONE / b), 2**31 - 1), 1 - 2**31) / FIXED_ONE
 
 
-def _fixed_literal(text: str, value: Any) -> Any:
-    return _fixed(value if isinstance(value, int) else round(value * 65536) / 65536)
+def _fixed_literal(text: str, value: float) -> float:
+    return _fixed(value if isinstance(value, int) else round(value * FIXED_ONE) / FIXED_ONE)
 
 
 PICO8 = Table(
@@ -254,7 +266,7 @@ PICO8 = Table(
         "//": lambda a, b: math.floor(_fixed_quotient(a, b)),
         "div": lambda a, b: math.floor(_fixed_quotient(a, b)),
         "%": lambda a, b: a % abs(b),
-        "**": lambda a, b: _fixed(math.floor(math.pow(a, b) * 65536) / 65536),
+        "**": lambda a, b: _fixed(math.floor(math.pow(a, b) * FIXED_ONE) / FIXED_ONE),
         "-1": lambda a: _fixed(-a),
         "ceil": lambda a: _fixed(math.ceil(a)),
     },

@@ -2,25 +2,25 @@
 
 import math
 import operator
-from typing import Any
 
 from reroll.arithmetic import i64
 from reroll.rolls.languages.base import Function
-from reroll.rolls.languages.dynamic import COMMON, COMPARISONS, Operators, Table, bit_operators
+from reroll.rolls.languages.dynamic import COMMON, COMPARISONS, UNBOUNDED_SHIFT_LIMIT, Operators, Table, bit_operators
 from reroll.rolls.languages.numbers import round_half_away, truncated_quotient, truncated_remainder
 
 
 def _of_integers(function: Function) -> Function:
-    """It refuses reals. So C's `rand() % 6` is never taken for a language whose rand() is below 1."""
+    """The operator for integers only. So C's `rand() % 6` is never taken for a language whose rand() is below 1."""
     return lambda a, b: function(operator.index(a), operator.index(b))
 
 
 def _quotient(of_integers: Function) -> Function:
+    """A division that is `of_integers` for two ints, and real otherwise."""
     return lambda a, b: of_integers(a, b) if isinstance(a, int) and isinstance(b, int) else a / b
 
 
 def _wrapping(function: Function) -> Function:
-    def in_64_bits(a: Any, b: Any) -> Any:
+    def in_64_bits(a: float, b: float) -> float:
         result = function(a, b)
         return i64(result) if isinstance(result, int) else result
 
@@ -35,7 +35,7 @@ _AS_IN_C: Operators = {symbol: _wrapping(COMMON[symbol]) for symbol in "+-*"} | 
 
 RUBY = Table(
     COMMON
-    | bit_operators(operator.index, 129)
+    | bit_operators(operator.index, UNBOUNDED_SHIFT_LIMIT)
     | {"/": _quotient(lambda a, b: a // b), "%": _FLOORED_REMAINDER, "round": round_half_away},
     ranks_bit_operators=False,
     spellings={"rand of a range": "rand_inclusive", "rand of a range without its end": "rand_exclusive"},

@@ -4,7 +4,6 @@ A value's type is DOUBLE if it is surely a float, such as a floor, and DYNAMIC i
 """
 
 import math
-from typing import Any
 
 from reroll.arithmetic import i64
 from reroll.errors import NotEstablished
@@ -26,18 +25,21 @@ EITHER = Type(64)  # an int or a float, as a quotient of ints is; up to 2**53 it
 _NEARLY_HALF = 1e-14
 
 
-def _fitted(value: Any) -> Any:
+def _fitted(value: float) -> float:
+    """An int that does not fit 64 bits becomes a float."""
     return float(value) if isinstance(value, int) and not -(2**63) <= value < 2**63 else value
 
 
-def _int(value: Any) -> int:
+def _int(value: float) -> int:
     if not -(2**63) <= value < 2**63:
         raise ValueError("PHP leaves open what a float of over 64 bits becomes as an int")
     return int(value)
 
 
 def _overflowing(function: Function) -> Function:
-    def apply(a: Any, b: Any) -> Any:
+    """The operator on ints, which PHP works out again in floats if the result does not fit 64 bits."""
+
+    def apply(a: float, b: float) -> float:
         result = function(a, b)
         if isinstance(result, int) and not -(2**63) <= result < 2**63:
             return function(float(a), float(b))
@@ -47,7 +49,9 @@ def _overflowing(function: Function) -> Function:
 
 
 def _of_either(function: Function) -> Function:
-    def apply(a: Any, b: Any) -> Any:
+    """The operator on values that may be ints or floats. It refuses where that would change the result."""
+
+    def apply(a: float, b: float) -> float:
         result = function(a, b)
         if (abs(a) >= 2**53 or abs(b) >= 2**53 or abs(result) >= 2**53) and a == math.floor(a) and b == math.floor(b):
             raise ValueError("past 2**53 it matters whether this is an int or a float; cast it to one")
@@ -57,35 +61,37 @@ def _of_either(function: Function) -> Function:
 
 
 def _compared(function: Function) -> Function:
-    """An int beside a float becomes one, where Python would compare them exactly."""
+    """The comparison in PHP, which turns an int beside a float into one. Python would compare them exactly."""
 
-    def apply(a: Any, b: Any) -> Any:
+    def apply(a: float, b: float) -> float:
         return function(a, b) if isinstance(a, int) and isinstance(b, int) else function(as_double(a), as_double(b))
 
     return apply
 
 
-def _quotient(a: Any, b: Any) -> Any:
+def _quotient(a: float, b: float) -> float:
+    """The quotient of two ints. It is an int if it is exact, which matters only past 2**53."""
     if isinstance(a, int) and isinstance(b, int) and abs(a) > 2**53 and a % b == 0:
         return _fitted(a // b)
     return as_double(a) / as_double(b)
 
 
-def _power(a: Any, b: Any) -> Any:
+def _power(a: float, b: float) -> float:
     if not (isinstance(a, int) and isinstance(b, int) and b >= 0):
         return math.pow(a, b)
     if (abs(a) > 1 and b >= 64) or not -(2**63) <= a**b < 2**63:
         raise OverflowError("a power of ints must fit 64 bits; make one of them a float")
-    return a**b
+    power: int = a**b
+    return power
 
 
-def _shift_count(count: Any) -> int:
+def _shift_count(count: float) -> int:
     if _int(count) < 0:
         raise ValueError("a shift must not be negative")
     return min(_int(count), 64)
 
 
-def _round(a: Any) -> int:
+def _round(a: float) -> int:
     fraction = a - math.floor(a)
     if fraction != 0 and 0 < abs(fraction - 0.5) < abs(a) * _NEARLY_HALF:
         raise NotEstablished("Versions of PHP differ on how they round a number so near to a half.")

@@ -2,8 +2,9 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from reroll.arithmetic import i32, i64
 from reroll.rolls.languages.base import Function, Language, Meaning, Operand, Spelling
@@ -59,16 +60,17 @@ _TYPES = {
 }
 
 
-def _unchanged(value: Any) -> Any:
+def _unchanged(value: float) -> float:
     return value
 
 
 def _promoted(kind: Type) -> Type:
+    """C's integer promotion: a type narrower than int becomes int."""
     return INT32 if 0 < kind.bits < 32 else kind
 
 
 def fitting(target: Type) -> Function:
-    """What rounds or wraps a result into the type."""
+    """The function that rounds or wraps a result into the type."""
     if target.is_real:
         return as_single if target == SINGLE else as_double
     if target == DYNAMIC:
@@ -88,14 +90,15 @@ class Typed(Language):
     """C's rules, which the others vary. Integers wrap, as they do under gcc's -fwrapv."""
 
     is_typed = True
-    masks_shift_counts = False
-    whole: ClassVar[Type] = INT32  # of FloorToInt and its kin
-    result_types: ClassVar[tuple[Type, ...]] = (INT32, UINT32, INT64, UINT64)
+    masks_shift_counts = False  # a shift's count is taken modulo the width. In C, too large a count is undefined
+    whole: ClassVar[Type] = INT32  # the type of comparisons, and of functions such as FloorToInt
+    result_types: ClassVar[tuple[Type, ...]] = (INT32, UINT32, INT64, UINT64)  # a call has the first that fits
 
     def literal(self, text: str, value: int | float) -> Operand:
         if isinstance(value, float):
             return Operand(SINGLE if text.endswith("f") else DOUBLE, value)
-        candidates = self.literal_types(text.startswith(("0x", "$")), text.lstrip("$0123456789abcdefx"))
+        suffix = text.lstrip("$0123456789abcdefx")
+        candidates = self.literal_types(text.startswith(("0x", "$")), suffix)
         return Operand(next((each for each in candidates if each.holds(value)), DOUBLE), value)
 
     def literal_types(self, is_hexadecimal: bool, suffix: str) -> list[Type]:
@@ -103,9 +106,10 @@ class Typed(Language):
         types = [INT64, UINT64] if "l" in suffix else [INT32, UINT32, INT64, UINT64]
         return [each for each in types if not (each.is_signed and "u" in suffix)]
 
-    def type_of_results(self, results: list[Any], is_single: bool) -> Type:
-        if all(isinstance(result, int) for result in results):
-            return next((each for each in self.result_types if all(map(each.holds, results))), DYNAMIC)
+    def type_of_results(self, results: Sequence[object], is_single: bool) -> Type:
+        wholes = [result for result in results if isinstance(result, int)]
+        if len(wholes) == len(results):
+            return next((each for each in self.result_types if all(map(each.holds, wholes))), DYNAMIC)
         if all(isinstance(result, float) for result in results):
             return SINGLE if is_single else DOUBLE
         return DYNAMIC
@@ -118,6 +122,7 @@ class Typed(Language):
         return DYNAMIC if DYNAMIC in types else max(types, key=lambda each: (each.bits, not each.is_signed))
 
     def converter(self, source: Type, target: Type) -> Function:
+        """The function that converts a value from one type to another."""
         if source == target or target == DYNAMIC:
             return _unchanged
         if target.is_real or not (source.is_real or source == DYNAMIC):
@@ -128,7 +133,7 @@ class Typed(Language):
         """The conversion from a real to an integer type."""
         least, greatest = target.least, target.greatest
 
-        def truncate(value: Any) -> int:
+        def truncate(value: float) -> int:
             if not least <= int(value) <= greatest:
                 raise ValueError("the cast overflows, and then its result depends on the processor")
             return max(min(int(value), greatest), least)  # this only tells the compiler the range
@@ -145,12 +150,16 @@ class Typed(Language):
             return Meaning(_dynamic_quotient)
         if common.is_real and symbol == "div":
             return Meaning(truncated_quotient, INT64)
-        function = (_UNARY if len(operands) == 1 else _ON_REALS if common.is_real else _ON_INTEGERS).get(symbol)
+        if len(operands) == 1:
+            function = _UNARY.get(symbol)
+        else:
+            function = (_ON_REALS if common.is_real else _ON_INTEGERS).get(symbol)
         if function is None or (common.is_real and symbol == "~1"):
             return None
         return Meaning(self._in_type(common, function, operands, fitting(common)), common)
 
     def _in_type(self, common: Type, function: Function, operands: list[Operand], fit: Function) -> Function:
+        """The function, with its operands converted to the type `common` and its result passed through `fit`."""
         return _composed(fit, function, *(self.converter(each.type, common) for each in operands))
 
     def _shift(self, symbol: str, left: Operand, right: Operand) -> Meaning | None:
@@ -182,6 +191,7 @@ class Typed(Language):
         return Meaning(self._in_type(real, rounding or _OF_REALS[name], operands, finish), result)
 
     def rounding(self) -> Function:
+        """What `round` does with a half."""
         return round_half_away
 
     def real_type(self, spelling: Spelling, owner: str, operands: list[Operand]) -> Type:
@@ -189,6 +199,7 @@ class Typed(Language):
         return SINGLE if spelling.variant == "real" else DOUBLE
 
     def rounded_type(self, spelling: Spelling, given: Type, real: Type) -> Type:
+        """The type that floor, ceil or round gives, for an operand of the type `given`, worked in `real`."""
         return self.whole if spelling.variant == "whole" else real
 
     def cast(self, name: str, operand: Operand) -> Meaning | None:
@@ -197,22 +208,27 @@ class Typed(Language):
         return Meaning(self.converter(operand.type, target), target)
 
     def named_type(self, name: str) -> Type | None:
+        """The type that a cast names, or None if the language has no such type."""
+        # Such as int32, uint8_t, s16 or u64.
         if sized := re.fullmatch(r"(u?)(?:int|s|(?<=u))(8|16|32|64)(?:_t)?", name):
             return Type(int(sized[2]), is_signed=not sized[1])
         return _TYPES.get(name)
 
 
-def _dynamic_quotient(a: Any, b: Any) -> Any:
+def _dynamic_quotient(a: float, b: float) -> float:
     return truncated_quotient(a, b) if isinstance(a, int) and isinstance(b, int) else a / b
 
 
-def _octal(text: str, value: Any) -> Any:
+def _octal(text: str, value: float) -> float:
+    """The literal's value, which is octal if it begins with 0."""
     digits = re.fullmatch(r"(0[0-7]+)[ul]*", text)
     return int(digits[1], 8) if digits else value
 
 
 @dataclass
 class C(Typed):
+    """C and C++. `long_bits` is the width of a long, which is 32 on Windows and 64 elsewhere."""
+
     long_bits: int
 
     def literal(self, text: str, value: int | float) -> Operand:
@@ -255,6 +271,7 @@ class CSharp(Typed):
         return INT64 if common == UINT32 and may_be_negative else common
 
     def operator(self, symbol: str, operands: list[Operand]) -> Meaning | None:
+        # C# widens a negated uint to a long, except in the literal -2147483648.
         if symbol == "-1" and operands[0].type == UINT32:
             return Meaning(lambda a: -a, INT32 if operands[0].constant == 2**31 else INT64)
         return super().operator(symbol, operands)
@@ -281,6 +298,7 @@ class Java(Typed):
         return [INT64] if suffix else [INT32, INT64]
 
     def operator(self, symbol: str, operands: list[Operand]) -> Meaning | None:
+        # The literal -2147483648 is an int, although 2147483648 alone is not.
         if symbol == "-1" and operands[0] == Operand(INT64, 2**31):
             return Meaning(lambda a: -a, INT32)
         return super().operator(symbol, operands)
