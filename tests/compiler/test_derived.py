@@ -315,3 +315,25 @@ def test_a_set_of_strings_blocks_no_exit():
     return hp >= 0 and tries == 3
     """
     assert has_exit_on_hp(ending)
+
+
+@pytest.mark.slow
+def test_a_sum_of_few_weights_leans_on_no_limit():
+    ending = """
+    weights, tries = {name: 1 + rng.irandom(50) for name in "abcde" if rng.irandom(3)}, 0
+    while rng.irandom(3):
+        tries += 1
+    total = sum(weights.values())
+    return hp >= 0 and tries < total < 2**31
+    """
+    assert has_exit_on_hp(ending)
+
+
+@pytest.mark.slow
+def test_a_count_of_bits_may_rest_on_a_limit():
+    healing = "big += (big * 1023 + 1023) * (hp < 0)\n        left, bits = big, 0\n"
+    healing += "        while left: left &= left - 1; bits += 1\n        if bits > 70: hp, big = 50, 1"
+    stages = Stages(FALLING.format(healing))
+    assert len(stages.hits) > 5 * len(Stages(FALLING.format("pass")).hits)
+    for kept in stages.slices(stages.blocks):
+        stages.in_general_tier(kept)

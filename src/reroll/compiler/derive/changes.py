@@ -10,7 +10,7 @@ from functools import cache, cached_property
 
 from reroll.compiler.derive.agreement import always_agree
 from reroll.compiler.derive.facts import Interval, trusted_range
-from reroll.compiler.derive.flow import unnarrowed
+from reroll.compiler.derive.flow import dominates, unnarrowed
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.pointers import Pointers
 from reroll.compiler.ir.blocks import LENGTH, Access
@@ -131,9 +131,19 @@ class Changes:
                 earlier = [each for each in program.predecessors[block] if each not in seen]
                 seen.update(earlier)
                 pending += [(each, each.steps) for each in earlier]
-            if any(effect(each).writes & location for each in steps):
+            if any(effect(each).writes & location and not self._is_to_newer(each, access) for each in steps):
                 return False
         return True
+
+    def _is_to_newer(self, step: Node, access: Node) -> bool:
+        """Whether the step stores into an object that was allocated after the access's pointer got its value.
+
+        That is another object, even if one line makes both, as it does for `old, new = new, {}` in a loop.
+        """
+        if step.op != Op.STORE or step.args[0].op != Op.ALLOCATE:
+            return False
+        homes, older, newer = self._program.g.homes, access.args[0], step.args[0]
+        return older.id < newer.id and dominates(homes[older], homes[newer])
 
 
 def _part_of_object(access: Access) -> tuple[str, int, int]:

@@ -16,17 +16,47 @@ from reroll.compiler.derive.pointers import Pointers
 from reroll.compiler.derive.slicing import Slice
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.analysis import Analysis, Root, analyse
+from reroll.compiler.frontend.control.interpreter import Interpreter
+from reroll.compiler.frontend.core.values import is_model
 from reroll.compiler.ir.blocks import Question
 from reroll.compiler.ir.limit_watch import LimitWatch
+from reroll.compiler.ir.node import Node
+from reroll.compiler.ir.opcodes import Op
+from reroll.compiler.ir.types import Int
 from reroll.compiler.ir.widening import LANE_LIMITS
+
+_SMALLEST_WORD = 2**32 - 1
 
 
 def is_free_of_limits(root: Root, blocks: Analysis, **options: Any) -> bool:
     """Whether the filter would have the same blocks if its numbers had no limits. The options are for `analyse`."""
-    probe = analyse(root, LANE_LIMITS, follows_retries=True, probes_limits=True, **options)
+    words = _word_fields(blocks)
+
+    def with_known_words(machine: Interpreter) -> tuple[Node, ...]:
+        for (cls, name), word in words.items():
+            machine.analysis.site.heap(cls).slot(name).admit(word)
+        return root(machine)
+
+    probe = analyse(with_known_words, LANE_LIMITS, follows_retries=True, probes_limits=True, **options)
     assert isinstance(probe.graph, LimitWatch)
     unseen = {each.place for each in probe.refusals()} - {each.place for each in blocks.refusals()}
     return not probe.graph.has_leaned and not unseen
+
+
+def _word_fields(blocks: Analysis) -> dict[tuple[type, str], Int]:
+    """The types of the fields that are full words with no limit, as an engine's state is, by class and name.
+
+    Such a field may be widened to a limit on its way to the whole word. An enormous limit would be wider than the word,
+    and so would stay, and seem to shape the engine's code.
+    """
+    words = {}
+    for unit in blocks.root.reachable():
+        for access in (step.detail for step in unit.steps() if step.op == Op.STORE):
+            if access.heap and not access.stride and not is_model(access.heap.cls):
+                field = access.heap.slot(access.slot).current_type()
+                if isinstance(field, Int) and not field.is_open and field.hi >= _SMALLEST_WORD:
+                    words[access.heap.cls, access.slot] = field
+    return words
 
 
 class Derivation:

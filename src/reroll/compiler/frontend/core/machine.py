@@ -25,6 +25,7 @@ from reroll.compiler.frontend.core import layout
 from reroll.compiler.frontend.core.context import Context
 from reroll.compiler.frontend.core.order_notes import OrderNote
 from reroll.compiler.frontend.core.symbols import Condition, Value, rebuild, settle
+from reroll.compiler.frontend.core.totals import Carried, Totals, most_rounds
 from reroll.compiler.frontend.core.values import Generating, Record, Scope, Thrown, Union, Virtual
 from reroll.compiler.ir.blocks import (
     IMPOSSIBLE,
@@ -43,7 +44,7 @@ from reroll.compiler.ir.blocks import (
 from reroll.compiler.ir.heap import Site, Slot
 from reroll.compiler.ir.node import Kind, Node
 from reroll.compiler.ir.opcodes import Op
-from reroll.compiler.ir.types import Leaf, Type, join, leaves
+from reroll.compiler.ir.types import Int, Leaf, Type, join, leaves
 from reroll.compiler_hints import UNROLLED
 from reroll.errors import RerollError
 
@@ -517,7 +518,8 @@ class Machine:
             self.cycle.variables = [key for key, type_ in zip(keys, types, strict=True) for _ in leaves(type_)]
             self.attempt(one_round, again)
             self.join(self.gather(again, since))
-            if not self._widen_loop(slots, at_head):
+            has_grown = self._bound_totals(head, slots, at_head, counters or {})
+            if not (self._widen_loop(slots, at_head) or has_grown):
                 nodes = layout.flatten_all(self, [self.refined(self.variables[key]) for key in keys], types)
                 self.g.block.exit = Jump(head, nodes)
                 raise DeadEnd
@@ -534,6 +536,28 @@ class Machine:
         head = self.meeting_of([(layout.flatten_all(self, firsts, types), self.g.block)])
         self.variables.update(zip(keys, self.enter(head, types), strict=True))  # type: ignore[arg-type]
         return keys, types, head
+
+    def _bound_totals(
+        self, head: Block, slots: dict[Any, Slot], at_head: dict[Any, Value], counters: dict[Any, Type]
+    ) -> bool:
+        """Give the loop's totals their ranges, and return whether a type grew. Lanes work out their own."""
+        numbers = {}
+        for key in slots:
+            first, last = at_head.get(key), self.variables.get(key)
+            if key in counters or not (isinstance(first, Node) and isinstance(last, Node)):
+                continue
+            if first.kind == last.kind == "int":
+                numbers[key] = Carried(first, last)
+        index = next((slots[key].type for key in counters), None)
+        rounds = None if self.analysis.for_lanes else most_rounds(self.g, index, numbers.values())
+        if rounds is None or not numbers:
+            return False
+        totals, has_grown = Totals(self.blocks, head, rounds), False
+        for key, number in numbers.items():
+            if bounds := totals.range_of(number):
+                self.variables[key] = settle(self.assume(number.last, *bounds))
+                has_grown |= slots[key].admit(Int(*bounds))
+        return has_grown
 
     def _widen_loop(self, slots: dict[Any, Slot], at_head: dict[Any, Value]) -> bool:
         has_grown = False

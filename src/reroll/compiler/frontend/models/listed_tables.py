@@ -121,6 +121,11 @@ def _most_entries(table: ListedTable) -> int:
     return (255 if possible <= _MAX_KEYS_FOR_BYTE_CELLS else 65535) if possible else _MAX_CAPACITY
 
 
+def _used(table: ListedTable) -> int:
+    """Return `used`, in a small range if the table has few possible keys. That bounds a sum over its entries."""
+    return trusted(table.used, 0, _most_entries(table)) if key_count(table) and not in_lanes() else table.used
+
+
 def count(table: ListedTable) -> int:
     return as_size(table.used - table.removed)
 
@@ -240,13 +245,13 @@ def values(table: ListedTable) -> Block[object]:
 
 
 def entries(table: ListedTable) -> Iterator[Entry]:
-    for index in in_one_loop(table.used):
+    for index in in_one_loop(_used(table)):
         if is_present(table, index):
             yield peek(table.entry_keys, index), index
 
 
 def entries_in_order(table: ListedTable, step: int) -> Iterator[Entry]:
-    return _entries_while_unchanged(table, table.entry_keys, table.used, table.removed, step)
+    return _entries_while_unchanged(table, table.entry_keys, _used(table), table.removed, step)
 
 
 def _entries_while_unchanged(
