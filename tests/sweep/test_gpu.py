@@ -226,7 +226,7 @@ def test_a_launch_of_endless_seeds_ends_early(gpu, monkeypatch):
 def test_the_stand_in_faults_on_a_misaligned_address(gpu, stand_in, monkeypatch):
     if stand_in is None:
         pytest.skip("a real GPU would be left unusable")
-    monkeypatch.setattr("reroll.compiler.backend.unit_text.math", SimpleNamespace(gcd=lambda *_: 8))
+    monkeypatch.setattr("reroll.compiler.backend.unit_memory.math", SimpleNamespace(gcd=lambda *_: 8))
     with pytest.raises(RerollError, match="MISALIGNED_ADDRESS"):
         search("gm8", monsters, range(3000), device="cuda")
 

@@ -23,12 +23,13 @@ class Unpredictable(Unsupported):
 
 
 def salted_hash() -> Unpredictable:
+    """Return the refusal of a hash that Python salts, and that therefore no seed decides."""
     what = "Python's hash of a string or an object, which changes from run to run"
     return Unpredictable(what, "Write the game's own hash")
 
 
 class DeadEnd(Exception):
-    """No seed goes on from here: all have jumped, or are undecided."""
+    """No seed gets past the code that is being compiled: each has jumped elsewhere, or is undecided."""
 
 
 class OutOfRoom(NotImplementedError):

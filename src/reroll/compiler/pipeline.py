@@ -16,6 +16,8 @@ BUDGET = 1_000_000  # steps of vectorising, of which a second has about 200,000
 
 
 class Traced(NamedTuple):
+    """The vector tier's graph for one function, and what was found on the way to it."""
+
     graph: Graph
     results: tuple[Node, ...]  # the root's; none if every lane is undecided
     undecided: Node  # the lanes in which the results mean nothing
@@ -28,29 +30,30 @@ class Traced(NamedTuple):
 
 
 def blocks_for_lanes(root: Root, **options: Any) -> Analysis:
-    """The options are those of `analyse`."""
+    """Do the first step: compile the function to blocks that suit lanes. The options are those of `analyse`."""
     return analyse(root, LANE_LIMITS, for_lanes=True, **options)
 
 
 def vectorise(
     blocks: Analysis, strategy: Strategy = SWEEP, budget: int = BUDGET, tick: Callable[[], None] = lambda: None
 ) -> Traced:
+    """Do the second step: turn blocks into a graph. `tick` is called now and then, and may raise to stop it."""
     job = Job(blocks.graph.homes, strategy, budget, tick)
     while True:
-        w = Walker(job)
+        walker = Walker(job)
         results: tuple[Any, ...] = ()
         try:
-            results, undecided = w.run(blocks.root), w.lanes.undecided
-        except Restart:
+            results, undecided = walker.run(blocks.root), walker.lanes.undecided
+        except Restart:  # the job has noted what to do differently
             continue
         except DeadEnd:
-            undecided = w.g.true
-        notes = w.refusals, w.uncompiled, list(w.lanes.guarded_at), w.skipped
-        return Traced(w.g, results, undecided, *notes, w.memory.versions, tuple(w.evidence()))
+            undecided = walker.g.true
+        notes = walker.refusals, walker.uncompiled, list(walker.lanes.guarded_at), walker.skipped
+        return Traced(walker.g, results, undecided, *notes, walker.memory.versions, tuple(walker.evidence()))
 
 
 def trace(root: Root, strategy: Strategy = SWEEP, budget: int = BUDGET) -> Traced:
-    """Both steps. It raises Unsupported unless lanes can do the whole function."""
+    """Do both steps. Raise Unsupported unless lanes can do the whole function."""
     traced = vectorise(blocks_for_lanes(root), strategy, budget)
     for refusal in (*traced.uncompiled, *traced.refusals):
         raise refusal

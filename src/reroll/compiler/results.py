@@ -1,4 +1,4 @@
-"""Handing a value from the front end to the lanes as a number, although its class may not be known until then."""
+"""Hands a value from the front end to the lanes as a number, although its class may differ from lane to lane."""
 
 from typing import NamedTuple
 
@@ -14,19 +14,21 @@ _CLASSES = (int, float, bool)
 
 
 class Number(NamedTuple):
+    """A value as a tagged union. Only the field that the tag selects has a meaning, and the others are zero."""
+
     tag: Node  # the class: its place among the fields below, or 3 for a value that is no number
     as_int: Node
     as_float: Node
     as_bool: Node
 
     @classmethod
-    def of(cls, m: Machine, value: Value) -> "Number":
+    def of(cls, machine: Machine, value: Value) -> "Number":
         def parts(member: Value) -> Value:
             own = class_of(member)
             tag = _CLASSES.index(own) if own in _CLASSES else len(_CLASSES)
             return tag, *(member if each is own else each() for each in _CLASSES)
 
-        return cls(*map(m.g.node, m.spread(value, parts)))
+        return cls(*map(machine.g.node, machine.spread(value, parts)))
 
     @property
     def node(self) -> Node | None:
@@ -34,7 +36,7 @@ class Number(NamedTuple):
         return self[1 + self.tag.lo] if self.tag.lo == self.tag.hi < len(_CLASSES) else None
 
     def joined(self, lanes: Lanes) -> Node | None:
-        """`node`, or else a float for what is an int in some lanes and a float in the others."""
+        """Return `node`, or else a float for what is an int in some lanes and a float in the others."""
         if (self.tag.lo, self.tag.hi) != (0, 1):
             return self.node
         whole = lanes.confine(self.as_int, -EXACT_IN_FLOAT, EXACT_IN_FLOAT)

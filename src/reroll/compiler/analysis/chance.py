@@ -1,14 +1,17 @@
-"""How likely a condition is to hold when the inputs are uniform. It errs high, or does not say."""
+"""How likely a condition is to hold when the inputs are uniform. An estimate may be too high, but never too low."""
 
 from reroll.compiler.ir.node import Node, operands_of, reachable
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.simplify import constant_of, is_power_of_two, split_words
 
+# A node counts as uniform if no value is more than this many times as likely as it would be then.
+_MAX_UNEVENNESS = 1.01
+
 
 def chance_of(condition: Node) -> float | None:
     """The probability that the condition holds for uniform draws, if the condition is simple enough to tell."""
     if condition.is_const:
-        return float(condition.detail)
+        return float(condition.constant)
     if condition.op == Op.OR:
         parts = [chance_of(part) for part in operands_of(Op.OR, condition)]
         return None if None in parts else min(1.0, sum(filter(None, parts)))
@@ -18,20 +21,29 @@ def chance_of(condition: Node) -> float | None:
         return None
     node = test.args[0]
     size, peak = node.hi - node.lo + 1, _peak(node)
-    if peak is None or peak * size > 1.01:
+    if peak is None or peak * size > _MAX_UNEVENNESS:
         return None
-    passing = sum(test.detail[node.lo : node.hi + 1]) if test.op == Op.TABLE else test.detail[1] - test.detail[0] + 1
+    if test.op == Op.TABLE:
+        passing = sum(test.entries[node.lo : node.hi + 1])
+    else:
+        lo, hi = test.bounds
+        passing = hi - lo + 1
     return float(min(1.0, (size - passing if is_negated else passing) * peak))
 
 
 def _peak(node: Node) -> float | None:
-    """An upper bound on the probability of any one value of the node."""
+    """Return an upper bound on the probability of any one value of the node, or None if none is known.
+
+    Each operation multiplies its argument's peak by the most values that it can map to one result.
+    """
     if node.op == Op.INPUT:
         return float(1 / (node.hi - node.lo + 1))
     if parts := split_words(node):
-        low, high = _peak(parts[0]), _peak(parts[1])
-        are_apart = not {n for n in reachable([parts[0]]) if n.op == Op.INPUT} & set(reachable([parts[1]]))
-        return low * high if low and high and are_apart else None
+        low, high, _ = parts
+        low_peak, high_peak = _peak(low), _peak(high)
+        low_inputs = {each for each in reachable([low]) if each.op == Op.INPUT}
+        are_independent = low_inputs.isdisjoint(reachable([high]))
+        return low_peak * high_peak if low_peak and high_peak and are_independent else None
     other = constant_of(node, node.op) if node.op in (Op.ADD, Op.XOR, Op.SHR, Op.AND, Op.MOD, Op.DIV) else None
     if other is None:
         return None

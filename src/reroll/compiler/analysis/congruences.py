@@ -1,4 +1,8 @@
-"""Proving that a node is affine in the inputs modulo some number, and that it stays in a range."""
+"""Proves that a node is affine in the inputs modulo some number, as an LCG's step is, and that it stays in a range.
+
+Each node is written as a weighted sum of terms. `x % n` is `x - n * (x // n)`, so its quotient drops out if n is a
+multiple of the modulus. The node is affine if only inputs and a constant are left.
+"""
 
 from reroll.compiler.ir.node import Node, reachable
 from reroll.compiler.ir.opcodes import Op
@@ -16,17 +20,18 @@ def is_affine_modulo(root: Node, modulus: int) -> bool:
 
 
 def _sum(node: Node, sums: dict[Node, Sum]) -> Sum:
+    """Return the node as a sum, given those of its arguments. A node that is not understood is a term of its own."""
     if node.kind != "int" or not node.args:
-        return {None: node.detail} if node.is_const and node.kind == "int" else {node: 1}
+        return {None: node.constant} if node.is_const and node.kind == "int" else {node: 1}
     op, first, last = node.op, node.args[0], node.args[-1]
     if op in (Op.ADD, Op.SUB):
         return _plus(sums[first], sums[last], 1 if op == Op.ADD else -1)
     if op == Op.SELECT and sums[node.args[1]] == sums[last]:
         return sums[last]
     if op == Op.MUL and last.is_const:
-        return _plus({}, sums[first], last.detail)
+        return _plus({}, sums[first], last.constant)
     if op in (Op.DIV, Op.SHR) and last.is_const:
-        return {(first, last.detail if op == Op.DIV else 1 << last.detail): 1}
+        return {(first, last.constant if op == Op.DIV else 1 << last.constant): 1}
     if divisor := _divisor(node):
         return sums[first] if _is_idle(node) else _plus(sums[first], {(first, divisor): 1}, -divisor)
     return {node: 1}
@@ -35,7 +40,8 @@ def _sum(node: Node, sums: dict[Node, Sum]) -> Sum:
 def _divisor(node: Node) -> int | None:
     """The n of a node that is `x % n`, however it is written."""
     mask = constant_of(node, Op.AND)
-    return mask + 1 if mask and is_power_of_two(mask + 1) else constant_of(node, Op.MOD)  # type: ignore[no-any-return]
+    divisor: int | None = mask + 1 if mask and is_power_of_two(mask + 1) else constant_of(node, Op.MOD)
+    return divisor
 
 
 def _is_idle(node: Node) -> bool:
@@ -47,6 +53,7 @@ def _is_idle(node: Node) -> bool:
 
 
 def _plus(a: Sum, b: Sum, factor: int) -> Sum:
+    """Return `a + factor * b`."""
     return {term: a.get(term, 0) + factor * b.get(term, 0) for term in a.keys() | b.keys()}
 
 
@@ -61,9 +68,9 @@ def tight_range(node: Node) -> tuple[int, int]:
     for total, step in (node.args, node.args[::-1]) if node.op == Op.ADD else ():
         if step.op == Op.SELECT and step.args[1].is_const and step.args[2].is_const and step.args[0].op == Op.WITHIN:
             test, inside, outside = step.args
-            (start, end), (lo, hi) = test.detail, tight_range(total)
+            (start, end), (lo, hi) = test.bounds, tight_range(total)
             if test.args[0] is total:
                 pieces = [(lo, start - 1, outside), (max(start, lo), min(end, hi), inside), (end + 1, hi, outside)]
-                ends = [edge + added.detail for first, last, added in pieces if first <= last for edge in (first, last)]
+                ends = [edge + add.constant for first, last, add in pieces if first <= last for edge in (first, last)]
                 return min(ends), max(ends)
     return node.lo, node.hi

@@ -9,6 +9,7 @@ from reroll.compiler.ir.opcodes import Op
 
 # Bit 0 of a form is its constant, and each higher bit stands for one input bit. None is a bit that may not be affine.
 Form = int | None
+# `_by_cases` runs all its steps for each of 2**bits cases. Eight bits are enough for a table with an entry a byte.
 MAX_TABULATED_BITS, MAX_TABULATED_STEPS = 8, 16
 
 
@@ -24,7 +25,7 @@ def affine_bits(roots: list[Node]) -> list[list[Form]]:
         elif node.kind == "float" or (node.op not in ops.MEANING and not node.is_const):
             found[node] = [None] * width
         elif node.is_const:
-            found[node] = _constant(node.detail, width)
+            found[node] = _constant(node.constant, width)
         else:
             found[node] = _by_rule(node, found)
             if None in found[node]:
@@ -41,13 +42,16 @@ def _constant(number: int, width: int) -> list[Form]:
 
 
 def _by_rule(node: Node, found: dict[Node, list[Form]]) -> list[Form]:
+    """Return the forms of a node's bits from those of its arguments, by doing the operation as a circuit would."""
     op, width, last = node.op, _width(node), node.args[-1]
 
     def bits(arg: Node, count: int = width) -> list[Form]:
+        """Return the argument's lowest `count` bits, extending its sign if need be."""
         sign = found[arg][-1] if arg.lo < 0 else 0
         return (found[arg] + [sign] * count)[:count]
 
     def is_below(arg: Node, bound: int) -> Form:
+        """Return the form of `arg < bound`, which is the sign bit of their difference."""
         count = _width(arg) + 2
         return _sum(bits(arg, count), _constant(-bound, count))[-1]
 
@@ -63,23 +67,24 @@ def _by_rule(node: Node, found: dict[Node, list[Form]]) -> list[Form]:
     if op == Op.SUB:
         return _sum(first, [_xor(bit, 1) for bit in bits(last)], carry=1)
     if op == Op.SHR and last.is_const:
-        return bits(node.args[0], width + last.detail)[last.detail :]
+        return bits(node.args[0], width + last.constant)[last.constant :]
     if op == Op.MUL and last.is_const:
         total = _constant(0, width)
         for shift in range(width):
-            if (last.detail >> shift) & 1:
+            if (last.constant >> shift) & 1:
                 total = _sum(total, (_constant(0, shift) + first)[:width])
         return total
     if op == Op.SELECT:
         return [_xor(no, _and(first[0], _xor(yes, no))) for yes, no in zip(bits(node.args[1]), bits(last), strict=True)]
     if op == Op.WITHIN:
-        lo, hi = node.detail
+        lo, hi = node.bounds
         return [_and(lo <= last.lo or _xor(is_below(last, lo), 1), hi >= last.hi or is_below(last, hi + 1))]
     return [None] * width
 
 
 def _by_cases(node: Node, found: dict[Node, list[Form]]) -> list[Form] | None:
     """The affine forms of a node that depends on only a few bits, such as a CRC's table entry, by trying all cases."""
+    # The sources are the nearest nodes whose bits are all affine, and the steps lead from them to this node.
     sources, steps, pending = set[Node](), {node}, list(node.args)
     while pending:
         if None not in found[each := pending.pop()]:
@@ -95,7 +100,7 @@ def _by_cases(node: Node, found: dict[Node, list[Form]]) -> list[Form] | None:
         return None
 
     def outcome(case: tuple[int, ...]) -> int:
-        bits, values = dict(zip(varying, case, strict=True)), dict[Node, Any]()
+        bits, values = dict(zip(varying, case, strict=True)), dict[Node, int]()
         for source in sources:
             number = sum((bits.get(form & ~1, 0) ^ (form & 1)) << bit for bit, form in enumerate(forms[source]))
             is_negative = source.lo < 0 and number >> (_width(source) - 1)
@@ -109,6 +114,7 @@ def _by_cases(node: Node, found: dict[Node, list[Form]]) -> list[Form] | None:
         outcomes = {case: outcome(case) for case in product((0, 1), repeat=len(varying))}
     except (ArithmeticError, LookupError, ValueError):  # a case that cannot occur
         return None
+    # If a bit is affine, each case gives the origin XOR the effects of its single bits. `bent` has those that do not.
     origin = outcomes[(0,) * len(varying)]
     effects = [outcomes[tuple(int(form == other) for other in varying)] ^ origin for form in varying]
     bent = 0
@@ -127,6 +133,7 @@ def _xor(a: Form, b: Form) -> Form:
 
 
 def _and(a: Form, b: Form) -> Form:
+    """Return the form of a product, which is affine only if a factor is constant or the two are equal or opposite."""
     if a == 0 or b == 0 or _xor(a, b) == 1:
         return 0
     if a == 1 or a == b:
@@ -142,6 +149,7 @@ _BITWISE = {Op.XOR: _xor, Op.AND: _and, Op.OR: _or}
 
 
 def _majority(a: Form, b: Form, c: Form) -> Form:
+    """Return the carry of a full adder, which is affine if two of the three are equal or opposite."""
     for x, y, third in ((a, b, c), (a, c, b), (b, c, a)):
         if _xor(x, y) in (0, 1):
             return x if x == y else third
@@ -149,6 +157,7 @@ def _majority(a: Form, b: Form, c: Form) -> Form:
 
 
 def _sum(a: list[Form], b: list[Form], carry: Form = 0) -> list[Form]:
+    """Add two numbers with a ripple-carry adder."""
     total = []
     for x, y in zip(a, b, strict=True):
         total.append(_xor(_xor(x, y), carry))

@@ -1,4 +1,8 @@
-"""Tracing a result back through arithmetic that is not quite monotonic, such as a float32 interpolation."""
+"""Tracing a result back through arithmetic that is not quite monotonic, such as a float32 interpolation.
+
+It bisects the range of the one int behind the result, and drops each half in which interval arithmetic shows that the
+result is out of reach.
+"""
 
 from typing import Any
 
@@ -7,18 +11,22 @@ from reroll.compiler.ir.graph import Graph
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 
+# Intervals that are tried from each end. Stopping sooner only leaves the answer wider than it need be.
 MAX_STEPS = 600
 
 
 class _Ranged:
     """Stands in for a node where only its range is read."""
 
-    def __init__(self, kind: str, lo: Any, hi: Any) -> None:
+    def __init__(self, kind: str, lo: float, hi: float) -> None:
         self.kind, self.lo, self.hi = kind, lo, hi
 
 
 def narrowed(g: Graph, value: Node, lo: float, hi: float) -> Node | None:
-    """An interval of the one int behind a float, outside which the float cannot be in lo..hi."""
+    """Return a range test of the one int behind a float, which holds wherever the float is in lo..hi.
+
+    Return None if the float does not come from a single int by plain arithmetic.
+    """
     floats, sources = _floats_behind(value)
     if len(sources) != 1 or any(node.op not in ops.MEANING or node.op == Op.SELECT for node in floats):
         return None
@@ -32,6 +40,7 @@ def narrowed(g: Graph, value: Node, lo: float, hi: float) -> Node | None:
         return bool(ranges[value].lo <= hi and lo <= ranges[value].hi)
 
     def outermost(side: int) -> int | None:
+        """Return the lowest (side 0) or highest (side 1) int that is not ruled out, or None if all are."""
         pending = [(source.lo, source.hi)]
         for _ in range(MAX_STEPS):
             if not pending:
@@ -49,6 +58,7 @@ def narrowed(g: Graph, value: Node, lo: float, hi: float) -> Node | None:
 
 
 def _floats_behind(value: Node) -> tuple[list[Node], set[Node]]:
+    """Return the floats that the value is computed through, in order, and the other nodes that they start from."""
     floats, sources, pending = set(), set(), [value]
     while pending:
         node = pending.pop()

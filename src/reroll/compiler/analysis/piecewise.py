@@ -15,14 +15,18 @@ from typing import Any, NamedTuple
 
 from reroll.arithmetic import float_bits
 from reroll.compiler.ir import ops
-from reroll.compiler.ir.blocks import STEPS, Block, Branch, Cause, Fail, Jump
+from reroll.compiler.ir.blocks import STEPS, Block, Branch, Cause, Fail, Jump, cause_of
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 
 MAX_WORK = 400_000  # operations for one unit, which take about a third of a second
-MAX_RUN = 400  # blocks
+MAX_RUN = 400  # blocks in one run, which ends a loop that goes on and on
 MAX_DEPTH = 12  # of the nodes from before a run that are looked into
-MAX_SELECTIONS = 32
+MAX_SELECTIONS = 32  # values of a selector, each of which needs runs and a table of its own
+_MAX_SHIFT = 512  # a run is given up at a longer shift, which would make an enormous number
+_MAX_FLOAT_SPAN = 1e100  # a float root's range is within this and its reciprocal, so that scaling it cannot overflow
+# What `Ground.spend` charges, in calls of one operation: for working out a node, and for copying this many values.
+_WORK_OF_NODE, _COPIES_A_UNIT = 4, 16
 
 _ALWAYS_MONOTONIC = frozenset({Op.NARROW, Op.FLOAT, Op.NEG, Op.F32, Op.ADD, Op.SUB, Op.MIN, Op.MAX, *ops.TO_INT})
 _MONOTONIC_IN_FIRST = frozenset({Op.DIV, Op.FDIV, Op.SHL, Op.SHR})
@@ -30,7 +34,7 @@ _COMPARISONS = frozenset({Op.LT, Op.LE, Op.EQ, Op.WITHIN})
 
 
 class TooMuchWork(Exception):
-    pass
+    """The runs in one unit have used up `MAX_WORK`."""
 
 
 class Ground:
@@ -49,23 +53,27 @@ class Ground:
 
 @dataclass(eq=False)
 class Unknown:
-    """A value that is no constant. Each of these may be known about it."""
+    """A value that is not a constant. Its fields say what is known about it, and any of them may be missing."""
 
     base: Node | None = None  # it is this node, which was worked out before the run, plus the offset
     offset: int = 0
     root: Node | None = None  # it is a monotonic function of this one
     source: "Unknown | None" = None  # from which the function gives it, unless it is the root
-    function: Callable[[Any], Any] | None = None
+    function: Callable[[float], float] | None = None
     selector: Node | None = None  # it depends on this number, which has few values
 
 
 class Arrival(NamedTuple):
+    """The state of a run as it comes to a block."""
+
     passed: int  # how many blocks of the run came before
     values: dict[Node, Any]  # of the nodes so far, and of the block's parameters
 
 
 class Piece(NamedTuple):
-    last: Any  # of the root's values
+    """An interval of the root's values, and the run that all of them share. It begins where the last piece ended."""
+
+    last: float  # the highest of the root's values in it
     blocks: list[Block]
     arrivals: dict[Block, Arrival]  # the first at each block
     failure: Cause | None  # if its seeds are undecided
@@ -80,7 +88,7 @@ class Runner:
         self.wanted_selector: Node | None = None  # with which a run might have gone further
 
     def pieces(self, selection: int) -> Iterator[Piece]:
-        """In rising order. There are none if nothing is compared."""
+        """Yield the pieces in rising order, with the selector at this value. There are none if nothing is compared."""
         first = None
         while True:
             blocks, arrivals, failure = self._run(selection, first)
@@ -90,19 +98,20 @@ class Runner:
             yield Piece(last, blocks, arrivals, failure)
             if last >= self.root.hi:
                 return
-            first = _number_at(_place_of(last) + 1, last)
+            first = _number_at(_ordinal_of(last) + 1, last)
 
-    def _run(self, selection: int, first: Any) -> tuple[list[Block], dict[Block, Arrival], Cause | None]:
+    def _run(self, selection: int, first: float | None) -> tuple[list[Block], dict[Block, Arrival], Cause | None]:
+        """Run once, with the root at `first` or else at its lowest. Return the fields of a `Piece` but its end."""
         self._first, self._values = first, {self.selector: selection} if self.selector else {}
-        self._at_first: dict[Unknown, Any] = {}  # the functions of the root that have been compared, and their sources
-        self._tests: list[tuple[Unknown, Any, Any]] = []
+        self._at_first: dict[Unknown, float] = {}  # the value at `first` of each compared function, and of its sources
+        self._tests: list[tuple[Unknown, float, float]] = []  # each compared function, with its bounds
         blocks: list[Block] = []
         arrivals: dict[Block, Arrival] = {}
         block = self._following(self._head)
         while block:
             if block not in arrivals:
                 arrivals[block] = Arrival(len(blocks), dict(self._values))
-                self._ground.spend(len(self._values) // 16)
+                self._ground.spend(len(self._values) // _COPIES_A_UNIT)
             is_dominated = block.dominator is self._head or block.dominator in arrivals
             if not is_dominated or len(blocks) == MAX_RUN:
                 break
@@ -110,7 +119,7 @@ class Runner:
             for node in self._ground.schedule[block]:
                 if node.op == Op.GUARD and (holds := self._value(node.args[0])) in (True, False):
                     if not holds:
-                        return blocks, arrivals, node.detail
+                        return blocks, arrivals, cause_of(node)
                 elif node.op not in STEPS:
                     self._values[node] = self._result(node, is_before=False)
                 elif node.op != Op.SPEND:
@@ -121,6 +130,7 @@ class Runner:
         return blocks, arrivals, None
 
     def _following(self, block: Block) -> Block | None:
+        """Take the block's exit, and return the next block. Return None if the run cannot go on."""
         end = block.exit
         if isinstance(end, Jump):
             self._values.update(zip(end.target.parameters, list(map(self._value, end.arguments)), strict=True))
@@ -135,14 +145,14 @@ class Runner:
 
     def _value(self, node: Node, depth: int = 0) -> Any:
         if node.is_const:
-            return node.detail
+            return node.constant
         if node not in self._values:
             self._values[node] = self._result(node, is_before=True, depth=depth + 1)
         return self._values[node]
 
     def _result(self, node: Node, is_before: bool, depth: int = 0) -> Any:
-        """`is_before` says that the node was worked out before the run."""
-        self._ground.spend(4)
+        """Return the node's value: a constant or an `Unknown`. `is_before` says that it was computed before the run."""
+        self._ground.spend(_WORK_OF_NODE)
         is_plain = (
             (node.op in ops.MEANING or node.op == Op.NARROW) and depth < MAX_DEPTH and node not in self._ground.given
         )
@@ -171,52 +181,64 @@ class Runner:
         return result
 
     def _compared(self, node: Node, args: list[Any], at: int) -> bool:
+        """Decide a comparison whose argument `at` is a function of the root, and note it, since it may
+        end the piece.
+        """
         unknown = args[at]
         self.root = unknown.root
-        self._tests.append((unknown, *(node.detail if node.op == Op.WITHIN else [args[1 - at]] * 2)))
+        self._tests.append((unknown, *(node.bounds if node.op == Op.WITHIN else [args[1 - at]] * 2)))
         return bool(_meaning(node, [*args[:at], self._now(unknown), *args[at + 1 :]]))
 
-    def _now(self, unknown: Unknown) -> Any:
+    def _now(self, unknown: Unknown) -> float:
+        """Return the value of a function of the root, at the root's first value in this piece."""
         if unknown not in self._at_first:
             if unknown.source and unknown.function:
                 self._at_first[unknown] = unknown.function(self._now(unknown.source))
             else:
-                self._at_first[unknown] = self.root.lo if self._first is None and self.root else self._first
+                assert self.root
+                self._at_first[unknown] = self.root.lo if self._first is None else self._first
         return self._at_first[unknown]
 
-    def _outcomes(self, number: Any) -> list[tuple[bool, bool]]:
+    def _outcomes(self, number: float) -> list[tuple[bool, bool]]:
         """For this value of the root, whether each compared value is below its bounds, and whether it is above."""
         self._ground.spend(len(self._at_first))
-        values: dict[Unknown | None, Any] = {}
+        values: dict[Unknown | None, float] = {}
         for unknown in self._at_first:
             values[unknown] = unknown.function(values[unknown.source]) if unknown.function else number
         return [(values[unknown] < lo, values[unknown] > hi) for unknown, lo, hi in self._tests]
 
-    def _last_alike(self, first: Any) -> Any:
+    def _last_alike(self, first: float) -> float:
+        """Return by bisection the root's last value for which every comparison comes out as it does for `first`."""
         assert self.root
-        wanted, alike, unlike = self._outcomes(first), _place_of(first), _place_of(self.root.hi) + 1
-        if self._outcomes(self.root.hi) == wanted:
-            return self.root.hi
+        highest: float = self.root.hi
+        wanted = self._outcomes(first)
+        if self._outcomes(highest) == wanted:
+            return highest
+        alike, unlike = _ordinal_of(first), _ordinal_of(highest) + 1
         while unlike - alike > 1:
             middle = (alike + unlike) // 2
-            alike, unlike = (middle, unlike) if self._outcomes(_number_at(middle, first)) == wanted else (alike, middle)
+            if self._outcomes(_number_at(middle, first)) == wanted:
+                alike = middle
+            else:
+                unlike = middle
         return _number_at(alike, first)
 
 
 def _meaning(node: Node, args: list[Any]) -> Any:
+    """Return the node's result for these constant arguments."""
     if node.op == Op.NARROW:
         return args[0]
     if node.op == Op.TABLE and args[0] < 0:
         raise IndexError
-    if node.op == Op.SHL and args[1] > 512:
+    if node.op == Op.SHL and args[1] > _MAX_SHIFT:
         raise OverflowError
     return ops.MEANING[node.op](*args) if node.detail is None else ops.MEANING[node.op](node.detail, *args)
 
 
 def _is_monotonic(node: Node, args: list[Any], at: int) -> bool:
-    """In its argument at this position. It can make no NaN from a number or an infinity."""
+    """Return whether the node is monotonic in its argument `at`, and makes no NaN from a number or an infinity."""
     others = args[:at] + args[at + 1 :]
-    if node.kind not in ("int", "float") or any(other - other != 0 for other in others):
+    if node.kind not in ("int", "float") or any(other - other != 0 for other in others):  # an infinity or NaN
         return False
     if node.op in _ALWAYS_MONOTONIC:
         return True
@@ -230,19 +252,20 @@ def _is_small(node: Node) -> bool:
 def _can_be_root(node: Node) -> bool:
     if node.kind == "int":
         return ops.bits_for(node.lo, node.hi) <= 64
-    return node.kind == "float" and ops.is_bounded(node) and 1e-100 < node.hi - node.lo < 1e100
+    return node.kind == "float" and ops.is_bounded(node) and 1 / _MAX_FLOAT_SPAN < node.hi - node.lo < _MAX_FLOAT_SPAN
 
 
-def _place_of(number: Any) -> int:
-    """Numbers that follow one another have places that do. The two zeros of floats share one."""
+def _ordinal_of(number: float) -> int:
+    """Return the number's ordinal: consecutive ints or floats have consecutive ones. The two zeros share one."""
     if isinstance(number, int):
         return number
     size = float_bits(abs(number))
     return -size if number < 0 else size
 
 
-def _number_at(place: int, like: Any) -> Any:
+def _number_at(ordinal: int, like: float) -> float:
+    """Return the int or float, as `like` is, that has this ordinal."""
     if isinstance(like, int):
-        return place
-    (size,) = struct.unpack("<d", struct.pack("<q", abs(place)))
-    return -size if place < 0 else size
+        return ordinal
+    size: float = struct.unpack("<d", struct.pack("<q", abs(ordinal)))[0]
+    return -size if ordinal < 0 else size

@@ -15,15 +15,15 @@ from reroll.compiler.passes.regions import Region, in_regions
 from reroll.compiler.passes.trimming import last_useful_store
 from reroll.compiler.passes.widths import choose_widths, width_for
 
-MAX_INT_BITS = 1024
-MAX_FILLED_ROWS = 64
-WORTH_A_BRANCH = 12  # instructions
+MAX_INT_BITS = 1024  # each 64 bits of each lane take code of their own, so a wider int is refused
+MAX_FILLED_ROWS = 64  # filling a row takes a store in each call, so a longer array has its loads clamped instead
+WORTH_A_BRANCH = 12  # the fewest instructions that a region must skip to repay its test
 
 
 class Shape(NamedTuple):
     """How many lanes a kernel runs at once. Several vectors hide each other's latency, where one wide one would not."""
 
-    lanes: int
+    lanes: int  # in one vector
     vectors: int
     branches: bool = False  # skip what no lane needs
     scalars: int = 0  # further lanes for the scalar units, in a kernel that has no loops, branches or arrays
@@ -36,8 +36,8 @@ class Shape(NamedTuple):
 class Placement(NamedTuple):
     """An array in scratch memory: a row for each index, with an element for each lane of the group."""
 
-    start: int
-    element: str
+    start: int  # in bytes
+    element: str  # LLVM's type
     rows: int  # one more row takes the stores that are masked off
     filled_range: tuple[int, int] | None  # that all its cells keep to, if `fill_arrays` sets them
 
@@ -46,10 +46,14 @@ class Body:
     """Writes a graph's instructions. It expects the pointers %buffers and %scratch, and the inputs in `values`."""
 
     def __init__(
-        self, w: Writer, outputs: list[tuple[Node, int]], shape: Shape, each_round: Callable[[], None] = lambda: None
+        self,
+        writer: Writer,
+        outputs: list[tuple[Node, int]],
+        shape: Shape,
+        each_round: Callable[[], None] = lambda: None,
     ) -> None:
         """`each_round` writes further instructions at the end of each loop's body."""
-        self.w, self.shape, self._each_round = w, shape, each_round
+        self.writer, self.shape, self._each_round = writer, shape, each_round
         self.widths = choose_widths(outputs)
         if max(self.widths.values()) > MAX_INT_BITS:
             raise Unsupported(f"a number of more than {MAX_INT_BITS} bits", "mask it, with & 0xFFFFFFFFFFFFFFFF")
@@ -70,25 +74,30 @@ class Body:
         return Type(element, 1 if node.uniform else self.shape.lanes)
 
     def get(self, node: Node, vector: int, lanes: int, bits: int | None = None) -> Value:
+        """Return the node's value in one vector, with this many lanes.
+
+        An int is resized to `bits`, if that is given.
+        """
         type_ = Type(self.type_of(node).element, lanes)
         type_ = type_.of(bits) if bits and node.kind == "int" else type_
         if node.is_const:
-            return constant(type_, node.detail)
+            return constant(type_, node.constant)
         value = self.values[node][0 if node.uniform else vector]
-        return self.w.splat(self.w.resize(value, type_.bits, node.lo < 0), lanes)
+        return self.writer.splat(self.writer.resize(value, type_.bits, node.lo < 0), lanes)
 
     def fill_arrays(self) -> None:
         """Initialise small arrays once, before all groups, to values in their range. Their loads then need no clamp."""
-        w = self.w
+        writer = self.writer
         for place in self.arrays.values():
             if place.filled_range is None:
                 continue
             row = Type(place.element, self.shape.size)
             for number in range(place.rows):
-                address = w.address("%scratch", "i8", place.start + number * row.lanes * row.bits // 8)
-                w.store(constant(row, place.filled_range[0]), address)
+                address = writer.address("%scratch", "i8", place.start + number * row.lanes * row.bits // 8)
+                writer.store(constant(row, place.filled_range[0]), address)
 
     def write(self, loop: Loop | None = None) -> None:
+        """Write the steps of a loop's body, or by default those outside all loops."""
         self._write_steps(self._steps[loop])
 
     def _write_steps(self, steps: Sequence[Node | Region]) -> None:
@@ -104,8 +113,10 @@ class Body:
                 self.values[node] = self._by_steps(node) or [self._compute(node, v) for v in self._vectors(node)]
 
     def _by_steps(self, node: Node) -> list[Value] | None:
-        """Strength reduction: compute by additions a product that rises evenly from lane to lane, as an LCG's first
-        does.
+        """If the node is a product that rises evenly from lane to lane, as an LCG's first does, compute it by
+        additions.
+
+        This is strength reduction. For any other node, return None.
         """
         is_plain = node.kind == "int" and node.op == Op.MUL and node.loop is None and not self.shape.branches
         progression = self._progression(node, self.widths[node]) if is_plain and self.shape.size > 1 else None
@@ -116,13 +127,16 @@ class Body:
     def count_up(self, node: Node, first: Value) -> None:
         """Give an input values that rise by one from lane to lane."""
         type_, self.consecutive[node] = self.type_of(node), first
-        self.values[node] = self._stepping(type_, self.w.resize(first, type_.bits), 1)
+        self.values[node] = self._stepping(type_, self.writer.resize(first, type_.bits), 1)
 
     def _stepping(self, type_: Type, first: Value, stride: int) -> list[Value]:
-        w = self.w
-        values = [w.binary("add", w.splat(first, type_.lanes), w.binary("mul", lane_numbers(type_), stride))]
+        """Return the vectors whose lanes are `first`, `first + stride`, and so on."""
+        writer = self.writer
+        values = [
+            writer.binary("add", writer.splat(first, type_.lanes), writer.binary("mul", lane_numbers(type_), stride))
+        ]
         while len(values) < self.shape.vectors:
-            values.append(w.binary("add", values[-1], stride * type_.lanes))
+            values.append(writer.binary("add", values[-1], stride * type_.lanes))
         return values
 
     def _progression(self, node: Node, bits: int) -> tuple[Value, int] | None:
@@ -133,18 +147,19 @@ class Body:
 
     def _new_progression(self, node: Node, bits: int) -> tuple[Value, int] | None:
         if node in self.consecutive:
-            return self.w.resize(self.consecutive[node], bits), 1
+            return self.writer.resize(self.consecutive[node], bits), 1
         if node.op not in (Op.ADD, Op.MUL, Op.AND) or not node.args[1].is_const:
             return None
-        operand = node.args[1].detail
+        operand = node.args[1].constant
         inner = self._progression(node.args[0], bits)
-        if inner is None or (node.op == Op.AND and ~operand % 2**bits):
+        if inner is None or (node.op == Op.AND and ~operand % 2**bits):  # the mask clears some of these bits
             return None
         if node.op == Op.AND:
             return inner
-        return self.w.binary(node.op, inner[0], operand), inner[1] * operand % 2**bits if node.op == Op.MUL else inner[
-            1
-        ]
+        first, step = inner
+        if node.op == Op.MUL:
+            step = step * operand % 2**bits
+        return self.writer.binary(node.op, first, operand), step
 
     def _vectors(self, node: Node) -> range:
         return range(1 if node.uniform else self.shape.vectors)
@@ -162,125 +177,138 @@ class Body:
         if node.op == Op.LOAD:
             return self._load(node, type_, vector)
         if node.op == Op.LIBM:
-            return self.w.lane_by_lane(type_, partial(self._libm, node, [arg(i) for i in range(len(node.args))]))
-        return translate(self.w, node, type_, arg)
+            return self.writer.lane_by_lane(type_, partial(self._libm, node, [arg(i) for i in range(len(node.args))]))
+        return translate(self.writer, node, type_, arg)
 
     def _libm(self, node: Node, args: list[Value], lane: int) -> Value:
-        self.w.globals[f"declare double @reroll_{node.detail}({', '.join(['double'] * len(args))})"] = None
-        given = ", ".join(str(self.w.lane(arg, lane)) for arg in args)
-        return self.w.emit(Type("double", 1), f"call double @reroll_{node.detail}({given})")
+        self.writer.globals[f"declare double @reroll_{node.function_name}({', '.join(['double'] * len(args))})"] = None
+        given = ", ".join(str(self.writer.lane(arg, lane)) for arg in args)
+        return self.writer.emit(Type("double", 1), f"call double @reroll_{node.function_name}({given})")
 
     def _gather(self, base: str, type_: Type, index: Value) -> Value:
-        w, scalar = self.w, Type(type_.element, 1)
-        return w.lane_by_lane(type_, lambda i: w.load(scalar, w.address(base, type_.element, w.lane(index, i))))
+        """Load each lane from its own index."""
+        writer, scalar = self.writer, Type(type_.element, 1)
+        return writer.lane_by_lane(
+            type_, lambda i: writer.load(scalar, writer.address(base, type_.element, writer.lane(index, i)))
+        )
 
     def _table(self, node: Node, type_: Type, index: Value) -> Value:
-        w, entries = self.w, node.detail[: node.args[0].hi + 1]
+        writer, entries = self.writer, node.entries[: node.args[0].hi + 1]
         if node.kind != "float" and len(entries) * (bits := int(node.hi - node.lo).bit_length()) <= 32:
             # It fits in one word, and a shift is far cheaper than a load for each lane.
             word = sum(((entry - node.lo) % (1 << bits)) << (i * bits) for i, entry in enumerate(entries))
-            field = w.binary("lshr", constant(index.type, word), w.binary("mul", index, bits))
-            return w.binary("add", w.resize(w.binary("and", field, (1 << bits) - 1), type_.bits), node.lo)
+            field = writer.binary("lshr", constant(index.type, word), writer.binary("mul", index, bits))
+            return writer.binary(
+                "add", writer.resize(writer.binary("and", field, (1 << bits) - 1), type_.bits), node.lo
+            )
         held = type_.of(32) if node.kind == "bool" else type_
         listed = ", ".join(str(constant(Type(held.element, 1), entry)) for entry in entries)
         name = f"@table{node.id}.{held.element}.{self.shape.lanes}"
-        w.globals[f"{name} = private constant [{len(entries)} x {held.element}] [{listed}]"] = None
-        return w.resize(self._gather(name, held, index), type_.bits)
+        writer.globals[f"{name} = private constant [{len(entries)} x {held.element}] [{listed}]"] = None
+        return writer.resize(self._gather(name, held, index), type_.bits)
 
     def _fetch(self, node: Node, type_: Type, vector: int) -> Value:
-        w, buffer = self.w, node.detail
+        writer, buffer = self.writer, node.buffer
         held, (source, offset) = type_.of(buffer.bits), split_offset(node.args[0])
-        base = w.load(POINTER, w.address("%buffers", "ptr", buffer.slot)).name
-        w.lines[-1] += ", !invariant.load !{}"
-        base = w.address(base, held.element, offset)
+        base = writer.load(POINTER, writer.address("%buffers", "ptr", buffer.slot)).name
+        writer.lines[-1] += ", !invariant.load !{}"
+        base = writer.address(base, held.element, offset)
         if source in self.consecutive:
-            first = w.binary("add", self.consecutive[source], vector * type_.lanes)
-            value = w.load(held, w.address(base, held.element, first))
+            first = writer.binary("add", self.consecutive[source], vector * type_.lanes)
+            value = writer.load(held, writer.address(base, held.element, first))
         else:
             value = self._gather(base, held, self.get(source, vector, type_.lanes, 32 if source.lo >= 0 else 64))
-        return w.resize(value, type_.bits, buffer.lo < 0)
+        return writer.resize(value, type_.bits, buffer.lo < 0)
 
     def _cells(self, array: Array, row: Value, vector: int) -> tuple[str, Value]:
         """A base address and the offsets from it, of a vector's elements in the given rows."""
-        w, place = self.w, self.arrays[array]
-        base = w.address(w.address("%scratch", "i8", place.start), place.element, vector * self.shape.lanes)
-        offsets = w.binary("mul", row, self.shape.size)
+        writer, place = self.writer, self.arrays[array]
+        base = writer.address(writer.address("%scratch", "i8", place.start), place.element, vector * self.shape.lanes)
+        offsets = writer.binary("mul", row, self.shape.size)
         if row.type.lanes > 1:
-            offsets = w.binary("add", offsets, lane_numbers(row.type))
+            offsets = writer.binary("add", offsets, lane_numbers(row.type))
         return base, offsets
 
     def _row(self, index: Node, vector: int) -> Value:
         return self.get(index, vector, 1 if index.uniform else self.shape.lanes, 32)
 
     def _load(self, node: Node, type_: Type, vector: int) -> Value:
-        w, place = self.w, self.arrays[node.detail]
+        writer, place = self.writer, self.arrays[node.array]
         held = type_.of(place.element)
-        base, offsets = self._cells(node.detail, self._row(node.args[1], vector), vector)
+        base, offsets = self._cells(node.array, self._row(node.args[1], vector), vector)
         if node.args[1].uniform:
-            value = w.load(held, w.address(base, held.element, offsets))
+            value = writer.load(held, writer.address(base, held.element, offsets))
         else:
             value = self._gather(base, held, offsets)
         # Lanes that do not matter may read what nobody wrote, and the node's range must hold even there.
         if place.filled_range == (node.lo, node.hi):
-            return w.resize(value, type_.bits, node.lo < 0)
+            return writer.resize(value, type_.bits, node.lo < 0)
         if node.kind == "float":
-            return clamp(w, value, node.lo, node.hi) if is_bounded(node) else value
-        return w.resize(clamp(w, value, node.lo, node.hi), type_.bits, node.lo < 0)
+            return clamp(writer, value, node.lo, node.hi) if is_bounded(node) else value
+        return writer.resize(clamp(writer, value, node.lo, node.hi), type_.bits, node.lo < 0)
 
     def _store(self, node: Node, vector: int) -> None:
-        w, place, lanes = self.w, self.arrays[node.detail], self.shape.lanes
+        """Write a masked store. If the row varies, lanes that are masked off store to the array's spare row."""
+        writer, place, lanes = self.writer, self.arrays[node.array], self.shape.lanes
         _, index, stored, mask = node.args
         value = self.get(stored, vector, lanes, Type(place.element, 1).bits)
         row, wanted = self._row(index, vector), self.get(mask, vector, lanes)
         if index.uniform:
-            base, offset = self._cells(node.detail, row, vector)
-            address = w.address(base, place.element, offset)
-            w.store(value if mask.is_const else w.select(wanted, value, w.load(value.type, address)), address)
+            base, offset = self._cells(node.array, row, vector)
+            address = writer.address(base, place.element, offset)
+            writer.store(
+                value if mask.is_const else writer.select(wanted, value, writer.load(value.type, address)), address
+            )
             return
-        base, offsets = self._cells(node.detail, w.select(wanted, row, constant(row.type, place.rows)), vector)
+        base, offsets = self._cells(node.array, writer.select(wanted, row, constant(row.type, place.rows)), vector)
         for lane in range(lanes):
-            w.store(w.lane(value, lane), w.address(base, place.element, w.lane(offsets, lane)))
+            writer.store(writer.lane(value, lane), writer.address(base, place.element, writer.lane(offsets, lane)))
 
     def _any(self, masks: list[Value]) -> Value:
-        w, merged = self.w, masks[0]
+        """Return a scalar that says whether any lane of any of these masks is set."""
+        writer, merged = self.writer, masks[0]
         for mask in masks[1:]:
-            merged = w.binary("or", merged, mask)
+            merged = writer.binary("or", merged, mask)
         if merged.type.lanes == 1:
             return merged
-        return w.binary("icmp ne", w.cast("bitcast", merged, Type(f"i{merged.type.lanes}", 1)), 0)
+        return writer.binary("icmp ne", writer.cast("bitcast", merged, Type(f"i{merged.type.lanes}", 1)), 0)
 
     def _all_of(self, node: Node, like: Node) -> list[Value]:
+        """Return the node's value in each vector, with the type that `like` has."""
         type_ = self.type_of(like)
         return [self.get(node, vector, type_.lanes, type_.bits) for vector in self._vectors(like)]
 
     def _write_region(self, region: Region) -> None:
-        w, (condition, value), inside, after = self.w, region.guard, self.w.fresh(), self.w.fresh()
+        """Write steps behind a branch. Where they are skipped, their results are some constant within range."""
+        writer, (condition, value), inside, after = self.writer, region.guard, self.writer.fresh(), self.writer.fresh()
         is_needed = self._any(
-            [mask if value else w.binary("xor", mask, 1) for mask in self._all_of(condition, condition)]
+            [mask if value else writer.binary("xor", mask, 1) for mask in self._all_of(condition, condition)]
         )
-        before = w.block
-        w.lines.append(f"br {is_needed}, label %{inside}, label %{after}")
-        w.begin(inside)
+        before = writer.block
+        writer.lines.append(f"br {is_needed}, label %{inside}, label %{after}")
+        writer.begin(inside)
         self._write_steps(region.steps)
         made = {node: [self._as_mask(value) for value in self.values[node]] for node in region.escaping}
-        last = w.block
-        w.lines.append(f"br label %{after}")
-        w.begin(after)
+        last = writer.block
+        writer.lines.append(f"br label %{after}")
+        writer.begin(after)
         for node, values in made.items():
             unneeded = constant(values[0].type, min(max(0, node.lo), node.hi)).name
-            made[node] = [w.emit(v.type, f"phi {v.type} [{unneeded}, %{before}], [{v.name}, %{last}]") for v in values]
+            made[node] = [
+                writer.emit(v.type, f"phi {v.type} [{unneeded}, %{before}], [{v.name}, %{last}]") for v in values
+            ]
         self.values |= {node: [self._from_mask(value, node) for value in values] for node, values in made.items()}
 
     def _carried_by(self, node: Node) -> tuple[list[Node], list[Node]]:
         """A loop's phis and its results, leaving out those that stand for memory."""
-        loop = node.detail
-        phis = [phi for phi in self._by_loop[loop] if phi.op == Op.PHI and phi.detail is None]
-        results = [n for n in self._by_loop[loop.parent] if n.op == Op.RESULT and n.args[1] is node and not n.detail]
-        return phis, results
+        loop = node.own_loop
+        phis = [phi for phi in self._by_loop[loop] if phi.op == Op.PHI and phi.carried_array is None]
+        results = [each for each in self._by_loop[loop.parent] if each.op == Op.RESULT and each.args[1] is node]
+        return phis, [result for result in results if result.carried_array is None]
 
     def _end_round(self, node: Node, phis: list[Node], results: list[Node]) -> tuple[dict[Node, list[Value]], Value]:
         """What a loop carries into its next round, and whether there is one."""
-        w, loop = self.w, node.detail
+        writer, loop = self.writer, node.own_loop
         _, again, active, has_rounds = node.args
         nexts = {phi: self._all_of(phi.args[1], phi) for phi in phis}
         for result in results:
@@ -288,20 +316,27 @@ class Body:
             if not loop.lockstep:
                 masks = [self.get(active, vector, self.shape.lanes) for vector in self._vectors(result)]
                 nexts[result] = [
-                    w.select(*parts) for parts in zip(masks, nexts[result], self.values[result], strict=True)
+                    writer.select(*parts) for parts in zip(masks, nexts[result], self.values[result], strict=True)
                 ]
         nexts[node] = self._all_of(again, node) if loop.lockstep else nexts[active]
         is_wanted = self._any(self._all_of(again, again) if loop.lockstep else nexts[active])
-        goes_on = w.binary("and", is_wanted, self.get(has_rounds, 0, 1))
+        goes_on = writer.binary("and", is_wanted, self.get(has_rounds, 0, 1))
         if filling := last_useful_store(node, self.nodes):
-            goes_on = w.binary("and", goes_on, w.binary("icmp ult", self._row(filling[0], 0), filling[1]))
+            index, last_read = filling
+            goes_on = writer.binary("and", goes_on, writer.binary("icmp ult", self._row(index, 0), last_read))
         return nexts, goes_on
 
     def _write_loop(self, node: Node) -> None:
-        w, loop = self.w, node.detail
+        """Write a rolled loop, which is skipped if no lane enters it, and otherwise runs until no lane goes round
+        again.
+
+        The phis at its top are written last, since their next values are known only then. Unless the loop is in
+        lockstep, its results are carried too, so that a lane which has left keeps those of its own last round.
+        """
+        writer, loop = self.writer, node.own_loop
         entry, _, active, _ = node.args
         phis, results = self._carried_by(node)
-        body, after = w.fresh(), w.fresh()
+        body, after = writer.fresh(), writer.fresh()
 
         # Lanes that never enter still need results within range.
         firsts = {phi: self._all_of(phi.args[0], phi) for phi in phis}
@@ -309,12 +344,12 @@ class Body:
         skipped, carried = {r: firsts[r] for r in (*results, node)}, phis if loop.lockstep else [*phis, *results]
         firsts = {each: [self._as_mask(value) for value in firsts[each]] for each in carried}
         is_entered = self._any(self._all_of(entry, entry))
-        before = w.block
-        w.lines.append(f"br {is_entered}, label %{body}, label %{after}")
+        before = writer.block
+        writer.lines.append(f"br {is_entered}, label %{body}, label %{after}")
 
-        w.begin(body)
-        phis_at = len(w.lines)
-        heads = {each: [Value(value.type, "%" + w.fresh()) for value in firsts[each]] for each in carried}
+        writer.begin(body)
+        phis_at = len(writer.lines)
+        heads = {each: [Value(value.type, "%" + writer.fresh()) for value in firsts[each]] for each in carried}
         for each in carried:
             self.values[each] = [self._from_mask(value, each) for value in heads[each]]
         if self.shape.size == 1 and active in heads:  # a single lane is in the loop only while it is active
@@ -323,29 +358,33 @@ class Body:
         self._each_round()
         nexts, goes_on = self._end_round(node, phis, results)
         tails = {each: [self._as_mask(value) for value in nexts[each]] for each in carried}
-        last = w.block
-        w.lines.append(f"br {goes_on}, label %{body}, label %{after}")
-        w.lines[phis_at:phis_at] = [
+        last = writer.block
+        writer.lines.append(f"br {goes_on}, label %{body}, label %{after}")
+        writer.lines[phis_at:phis_at] = [
             f"{head.name} = phi {head.type} [{first.name}, %{before}], [{tail.name}, %{last}]"
             for each in carried
             for head, first, tail in zip(heads[each], firsts[each], tails[each], strict=True)
         ]
 
-        w.begin(after)
+        writer.begin(after)
         for each, values in skipped.items():
             self.values[each] = [
-                w.emit(a.type, f"phi {a.type} [{a.name}, %{before}], [{b.name}, %{last}]")
+                writer.emit(a.type, f"phi {a.type} [{a.name}, %{before}], [{b.name}, %{last}]")
                 for a, b in zip(values, nexts[each], strict=True)
             ]
 
     def _as_mask(self, value: Value) -> Value:
-        """Widen a vector of bits. Between blocks LLVM would keep it in narrow lanes, and convert it at every use."""
+        """Widen a vector of bits to 32-bit lanes, before it passes from one block to another.
+
+        LLVM would keep it in narrow lanes, and convert it at every use. Sixteen lanes have AVX-512's mask registers.
+        """
         if value.type.element != "i1" or value.type.lanes in (1, 16):
             return value
-        return self.w.emit(value.type.of(32), f"freeze {self.w.resize(value, 32, signed=True)}")
+        return self.writer.emit(value.type.of(32), f"freeze {self.writer.resize(value, 32, signed=True)}")
 
     def _from_mask(self, value: Value, node: Node) -> Value:
-        return self.w.binary("icmp slt", value, 0) if node.kind == "bool" and value.type.bits > 1 else value
+        """Undo `_as_mask`."""
+        return self.writer.binary("icmp slt", value, 0) if node.kind == "bool" and value.type.bits > 1 else value
 
 
 def lane_numbers(type_: Type) -> Value:
@@ -355,10 +394,11 @@ def lane_numbers(type_: Type) -> Value:
 
 
 def _place_arrays(nodes: list[Node], shape: Shape) -> tuple[dict[Array, Placement], int]:
+    """Return where each array lies in scratch memory, and the bytes that all of them take."""
     uses: dict[Array, list[Node]] = defaultdict(list)
     for node in nodes:
         if node.op in (Op.LOAD, Op.STORE):
-            uses[node.detail].append(node)
+            uses[node.array].append(node)
     placements, size = {}, 0
     for array, accesses in uses.items():
         lo, hi = min(node.lo for node in accesses), max(node.hi for node in accesses)

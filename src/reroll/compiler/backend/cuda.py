@@ -1,6 +1,7 @@
 """Loading and launching kernels through NVIDIA's driver API."""
 
 import ctypes
+from collections.abc import Callable
 from typing import Any
 
 from cuda.bindings import driver
@@ -11,11 +12,15 @@ from reroll.errors import RerollError
 from reroll.options import option
 
 BLOCK_THREADS = 128
+_FULL_GRID = 4096  # blocks that keep a GPU full; a launch has more only once each thread has its share of seeds
 SEEDS_A_THREAD = 64  # where there are enough to keep the GPU full
+_BUFFER_SLOTS = 4  # the most buffers that a kernel reads
+_SHRINK_IF_EXHAUSTED = 16  # a launch that ended early is tried again with this many times fewer seeds
 MAX_LANES = 2**31  # in one launch: an offset and the stride then add up within 32 bits
 
 
-def _call(function: Any, *arguments: Any) -> Any:
+def _call(function: Callable[..., Any], *arguments: object) -> Any:
+    """Call a function of the driver and return its result, or raise RerollError if it failed."""
     status, *results = function(*arguments)
     if status != driver.CUresult.CUDA_SUCCESS:
         raise RerollError(
@@ -37,8 +42,8 @@ class Device:
                 f"or search with {option('device')} cpu."
             ) from None
         self._context = _call(driver.cuDevicePrimaryCtxRetain, self._handle)
-        self._memory: list[Any] = []
-        self._modules: list[Any] = []
+        self._memory: list[object] = []
+        self._modules: list[object] = []
 
     def enter(self) -> None:
         """Each thread must call this before it uses the GPU."""
@@ -51,16 +56,17 @@ class Device:
         _call(driver.cuMemcpyHtoD, address, ctypes.addressof(data), ctypes.sizeof(data))
         return int(address)
 
-    def load(self, ptx: str, name: str) -> Any:
+    def load(self, ptx: str, name: str) -> object:
+        """Load a module of PTX, and return the driver's handle of the kernel with this name."""
         self.enter()
         text = ctypes.create_string_buffer(ptx.encode())
         self._modules.append(module := _call(driver.cuModuleLoadData, ctypes.addressof(text)))
         return _call(driver.cuModuleGetFunction, module, name.encode())
 
-    def launch(self, function: Any, lanes: int, *arguments: Any) -> None:
+    def launch(self, function: object, lanes: int, *arguments: Any) -> None:
         """The arguments are ctypes values. The kernel must stride through its lanes."""
         blocks = -(-lanes // BLOCK_THREADS)
-        blocks = max(min(blocks, 4096), blocks // SEEDS_A_THREAD)
+        blocks = max(min(blocks, _FULL_GRID), blocks // SEEDS_A_THREAD)
         pointers = (ctypes.c_void_p * len(arguments))(*map(ctypes.addressof, arguments))
         _call(driver.cuLaunchKernel, function, blocks, 1, 1, BLOCK_THREADS, 1, 1, 0, 0, ctypes.addressof(pointers), 0)
 
@@ -92,12 +98,15 @@ class DeviceSieve:
 
     def __init__(self, device: Device, kernel: GpuKernel, buffers: dict[int, int]) -> None:
         self._device, self._function = device, device.load(kernel.ptx(), "sift")
-        self._buffers = device.upload((ctypes.c_uint64 * 4)(*(buffers.get(slot, 0) for slot in range(4))))
+        self._buffers = device.upload(
+            (ctypes.c_uint64 * _BUFFER_SLOTS)(*(buffers.get(slot, 0) for slot in range(_BUFFER_SLOTS)))
+        )
         self._out = device.upload((ctypes.c_uint64 * (HEAD_WORDS + ROOM))())
         self.kernel = kernel
         self.status = 0  # of a seed that the last launch left undecided
 
     def sift(self, first: int, count: int, list_hits: bool) -> Sifted:
+        """Sift up to `count` seeds from `first`. The result says how many were done, which may be fewer."""
         device, count = self._device, min(count, MAX_LANES)
         device.enter()
         while True:
@@ -107,7 +116,7 @@ class DeviceSieve:
             device.launch(self._function, count, *arguments, *addresses)
             records, counted, exhausted, self.status = device.read(self._out, HEAD_WORDS)
             if exhausted > MAX_EXHAUSTED:  # it has ended early
-                count = max(count // 16, MAX_EXHAUSTED)
+                count = max(count // _SHRINK_IF_EXHAUSTED, MAX_EXHAUSTED)
             elif records > ROOM:  # which of them were kept is chance, so do fewer again
                 count = count * ROOM // (2 * records)
             else:

@@ -24,11 +24,12 @@ def folder() -> Path:
 
 
 def key_of(*sources: object) -> str:
-    """The sources are strings, numbers, and lists or tuples of those."""
+    """Return the key of an entry that is made from these sources: strings, numbers, and lists or tuples of those."""
     return hashlib.sha256(ascii(sources).encode()).hexdigest()
 
 
 def read(key: str) -> bytes | None:
+    """Return the entry's data, or None if it is missing or damaged."""
     path = _path(key)
     try:
         stored = path.read_bytes()
@@ -43,7 +44,7 @@ def read(key: str) -> bytes | None:
 
 
 def write(key: str, data: bytes) -> None:
-    """Another run sees either the whole entry or none of it."""
+    """Store an entry. It is renamed into place, so another run sees either all of it or none."""
     path = _path(key)
     with suppress(OSError):
         folder().mkdir(0o700, parents=True, exist_ok=True)  # it holds code that will be run
@@ -65,6 +66,7 @@ def _checksum(key: str, data: bytes) -> bytes:
 
 
 def _trim(part: Path) -> None:
+    """Delete the least recently used entries of one folder, until it is within both limits."""
     entries = []
     for path in part.glob("*" + _SUFFIX):
         with suppress(OSError):  # another run may have deleted it

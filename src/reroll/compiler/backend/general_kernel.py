@@ -3,14 +3,14 @@
 import ctypes
 from collections import Counter
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from reroll.compiler.backend import marks, seeder_text
 from reroll.compiler.backend.kernel import BLOCK, SIGNATURE
 from reroll.compiler.backend.machine_code import Effort, MachineCode
 from reroll.compiler.backend.module_text import MAX_HINTS, Module
-from reroll.compiler.backend.sieve import UNDECIDED
-from reroll.compiler.backend.unit_text import CONTEXT, result_type
+from reroll.compiler.backend.sieve import UNDECIDED, Scratch
+from reroll.compiler.backend.unit_values import CONTEXT, result_type
 
 if TYPE_CHECKING:
     from reroll.compiler.frontend.analysis import Analysis
@@ -21,14 +21,14 @@ ARENA_BYTES = 32 * 2**20  # for one seed; only the part that is used takes memor
 # Any seeder's memory follows, then the arena, and then the marks' memory.
 _KEPT_STATUSES = 1024
 _HINTS_AT = 8 + 4 * _KEPT_STATUSES
-_SEEDER_AT = _HINTS_AT + 4 * MAX_HINTS + 56
+_SEEDER_AT = _HINTS_AT + 4 * MAX_HINTS + 56  # the 56 bytes bring it to a multiple of 64
 
 
 class GeneralKernel(MachineCode):
-    """It is called as a `Kernel` is, with scratch memory that nothing else writes to.
+    """A filter of the general tier as machine code. It is called as a `Kernel` is, with scratch memory of its own.
 
-    The root's first result is the verdict. A witness puts out that, its branches, its values and its other results,
-    in 64 bits each.
+    The root's first result is the verdict. A witness puts out that, its branches, its values and its other results, in
+    64 bits each. `_FRAME` is the loop over the seeds, which resets the context and calls the root for each.
     """
 
     is_general = True
@@ -78,10 +78,10 @@ class GeneralKernel(MachineCode):
             self.module.text(marked, is_survey) + frame, SIGNATURE, "quick" if is_quick else self.full_effort
         )
 
-    def records(self, scratch: Any) -> marks.Records:
+    def records(self, scratch: Scratch) -> marks.Records:
         return marks.Records(scratch, self.marks_at, self.edges)
 
-    def causes(self, scratch: Any) -> Counter[tuple[str, str, str | None]]:
+    def causes(self, scratch: Scratch) -> Counter[tuple[str, str, str | None]]:
         """Count why the latest seeds were undecided: by what, where, and the advice if it could not be compiled."""
         count = min(ctypes.c_uint64.from_buffer(scratch).value, _KEPT_STATUSES)
         return Counter(map(self.module.cause_of, (ctypes.c_uint32 * count).from_buffer(scratch, 8)))

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from reroll.compiler.backend.instructions import Type, Value, constant
 from reroll.compiler.backend.module_text import Module
-from reroll.compiler.backend.unit_text import OUT_OF_FUEL, UnitText, result_type, type_of_leaf
+from reroll.compiler.backend.unit_text import UnitText
+from reroll.compiler.backend.unit_values import OUT_OF_FUEL, result_type, type_of_leaf
 from reroll.compiler.ir.blocks import Block, Cause, Jump, Unit, common_dominator
 from reroll.compiler.ir.node import Node
 
@@ -17,6 +18,7 @@ TOO_DEEP = Cause(f"recursion more than {MAX_DEPTH} calls deep")
 
 
 def inexact(function: str) -> str:
+    """Return the words that say why a GPU cannot take this function of `math`."""
     return f"math.{function}, whose last bits would differ there"
 
 
@@ -67,7 +69,7 @@ class _GpuUnitText(UnitText):
         super()._write_exit(block)
 
     def _burn_fuel(self) -> None:
-        self._guard(self.w.binary("icmp sge", self._change("fuel", "sub", 1), 0), OUT_OF_FUEL)
+        self._guard(self.writer.binary("icmp sge", self._change("fuel", "sub", 1), 0), OUT_OF_FUEL)
 
     def _write_spend(self, node: Node) -> None:
         pass
@@ -76,6 +78,6 @@ class _GpuUnitText(UnitText):
         return constant(self._type(node), 0)
 
     def _write_libm(self, node: Node) -> Value:
-        self._obstacles.add(inexact(node.detail))
-        self._guard(constant(Type("i1", 1), False), Cause(inexact(node.detail)))
+        self._obstacles.add(inexact(node.function_name))
+        self._guard(constant(Type("i1", 1), False), Cause(inexact(node.function_name)))
         return constant(Type("double", 1), 0.0)

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
@@ -24,7 +24,9 @@ class Type(NamedTuple):
     @property
     def alignment(self) -> int:
         """A vector may lie anywhere. A scalar is aligned, or a GPU would move it byte by byte."""
-        return 1 if self.lanes > 1 else 8 if self.element == "ptr" else min(self.bits // 8, 8)
+        if self.lanes > 1:
+            return 1
+        return 8 if self.element == "ptr" else min(self.bits // 8, 8)
 
     @property
     def suffix(self) -> str:
@@ -32,10 +34,13 @@ class Type(NamedTuple):
         return ("" if self.lanes == 1 else f"v{self.lanes}") + self.element.replace("double", "f64")
 
     def of(self, element: str | int) -> "Type":
+        """Return the type with the same lanes and another element, given as a name or as an int's bits."""
         return Type(element if isinstance(element, str) else f"i{element}", self.lanes)
 
 
 class Value(NamedTuple):
+    """A value in LLVM's text. Its name is a register, such as `%v7`, or a constant."""
+
     type: Type
     name: str
 
@@ -43,7 +48,8 @@ class Value(NamedTuple):
         return f"{self.type} {self.name}"
 
 
-def constant(type_: Type, number: Any) -> Value:
+def constant(type_: Type, number: float) -> Value:
+    """Return the number in every lane. An int wraps round to the type's width."""
     if type_.element == "double":
         text = "0x" + struct.pack(">d", number).hex().upper()
     else:
@@ -64,6 +70,7 @@ class Writer:
         self._names = 0
 
     def fresh(self) -> str:
+        """Return a new name for a register or a label."""
         self._names += 1
         return f"v{self._names}"
 
@@ -72,6 +79,7 @@ class Writer:
         self.block = label
 
     def emit(self, type_: Type, text: str) -> Value:
+        """Write one instruction, and return its result."""
         name = "%" + self.fresh()
         self.lines.append(f"{name} = {text}")
         return Value(type_, name)
@@ -84,7 +92,7 @@ class Writer:
         return self.emit(yes.type, f"select {condition}, {yes}, {no}")
 
     def either(self, condition: Value, usual: Callable[[], Value], other: Callable[[], Value]) -> Value:
-        """Branch, and go on with the value of the side that was taken."""
+        """Branch, and go on with the value of the side that was taken. `usual` is for where the condition holds."""
         first, second, meeting, sides = self.fresh(), self.fresh(), self.fresh(), []
         weights = '!prof !{!"branch_weights", i32 9, i32 1}'
         self.lines.append(f"br {condition}, label %{first}, label %{second}, {weights}")
@@ -107,6 +115,7 @@ class Writer:
         )
 
     def splat(self, value: Value, lanes: int) -> Value:
+        """Return a scalar copied into each of this many lanes."""
         if value.type.lanes == lanes:
             return value
         type_ = Type(value.type.element, lanes)
@@ -125,6 +134,7 @@ class Writer:
         return self.emit(Type(value.type.element, 1), f"extractelement {value}, i32 {lane}")
 
     def lane_by_lane(self, type_: Type, make: Callable[[int], Value]) -> Value:
+        """Return a vector whose lanes are made one at a time, as scalars."""
         if type_.lanes == 1:
             return make(0)
         result = Value(type_, "poison")
@@ -133,6 +143,7 @@ class Writer:
         return result
 
     def address(self, base: str, element: str, index: Value | int) -> str:
+        """Return the name of a pointer to element number `index` from the base."""
         offset = self.resize(index, 64) if isinstance(index, Value) else f"i64 {index}"
         return self.emit(POINTER, f"getelementptr {element}, ptr {base}, {offset}").name
 
@@ -167,172 +178,188 @@ _FLOAT_COMPARE = {Op.LT: "olt", Op.LE: "ole", Op.EQ: "oeq"}
 _ROUNDING = {Op.FLOOR: "floor", Op.CEIL: "ceil", Op.ROUND: "nearbyint"}
 
 
-def translate(w: Writer, node: Node, type_: Type, arg: Argument) -> Value:
-    """The node's value, which has the given type."""
+def translate(writer: Writer, node: Node, type_: Type, arg: Argument) -> Value:
+    """Write a pure operation, and return its value in the given type. `arg` fetches its arguments."""
     op = node.op
     if op == Op.SELECT:
-        return w.select(arg(0), arg(1, type_.bits), arg(2, type_.bits))
+        return writer.select(arg(0), arg(1, type_.bits), arg(2, type_.bits))
     if op in (Op.FLOOR, Op.CEIL, Op.ROUND, Op.TRUNC):
-        whole = arg(0) if op == Op.TRUNC else w.intrinsic(_ROUNDING[op], arg(0))
-        exact = w.cast("fptosi" if node.lo < 0 or node.hi < 2**63 else "fptoui", whole, type_.of(64))
-        return w.resize(exact, type_.bits, node.lo < 0)
+        whole = arg(0) if op == Op.TRUNC else writer.intrinsic(_ROUNDING[op], arg(0))
+        exact = writer.cast("fptosi" if node.lo < 0 or node.hi < 2**63 else "fptoui", whole, type_.of(64))
+        return writer.resize(exact, type_.bits, node.lo < 0)
     if node.args[0].kind == "float":
-        return _on_floats(w, node, type_, [arg(i) for i in range(len(node.args))])
+        return _on_floats(writer, node, type_, [arg(i) for i in range(len(node.args))])
     if op in _DIRECT:
-        return w.binary(op, arg(0, type_.bits), arg(1, type_.bits))
+        return writer.binary(op, arg(0, type_.bits), arg(1, type_.bits))
     if op == Op.RETRY:
         return arg(0)
     if op == Op.FROM_PATTERN:
-        return w.cast("bitcast", arg(0, 64), type_)
+        return writer.cast("bitcast", arg(0, 64), type_)
     if op == Op.FROM_PATTERN32:
-        return w.cast("fpext", w.cast("bitcast", arg(0, 32), type_.of("float")), type_)
+        return writer.cast("fpext", writer.cast("bitcast", arg(0, 32), type_.of("float")), type_)
     if op == Op.NOT:
-        return w.binary("xor", arg(0), 1)
+        return writer.binary("xor", arg(0), 1)
     if op == Op.FLAG:
-        return w.resize(arg(0), type_.bits)
+        return writer.resize(arg(0), type_.bits)
     if op in (Op.SHL, Op.SHR):
-        return _shift(w, node, type_, arg)
-    result = _on_exact_ints(w, node, arg)
-    return w.resize(result, type_.bits, node.lo < 0) if node.kind == "int" else result
+        return _shift(writer, node, type_, arg)
+    result = _on_exact_ints(writer, node, arg)
+    return writer.resize(result, type_.bits, node.lo < 0) if node.kind == "int" else result
 
 
-def _on_floats(w: Writer, node: Node, type_: Type, args: list[Value]) -> Value:
+def _on_floats(writer: Writer, node: Node, type_: Type, args: list[Value]) -> Value:
     op, x = node.op, args[0]
     if op in _FLOAT_BINARY:
-        return w.binary(_FLOAT_BINARY[op], *args)  # no fast-math flags: never fused or reordered
+        return writer.binary(_FLOAT_BINARY[op], *args)  # no fast-math flags: never fused or reordered
     if op in _FLOAT_INTRINSICS:
-        return w.intrinsic(_FLOAT_INTRINSICS[op], *args)
+        return writer.intrinsic(_FLOAT_INTRINSICS[op], *args)
     if op in _FLOAT_COMPARE:
-        return w.binary(f"fcmp {_FLOAT_COMPARE[op]}", *args)
+        return writer.binary(f"fcmp {_FLOAT_COMPARE[op]}", *args)
     if op == Op.WITHIN:
-        lo, hi = node.detail
+        lo, hi = node.bounds
         if lo == node.args[0].lo or hi == node.args[0].hi:
-            return w.binary("fcmp ole", x, hi) if lo == node.args[0].lo else w.binary("fcmp oge", x, lo)
-        return w.binary("and", w.binary("fcmp oge", x, lo), w.binary("fcmp ole", x, hi))
+            return writer.binary("fcmp ole", x, hi) if lo == node.args[0].lo else writer.binary("fcmp oge", x, lo)
+        return writer.binary("and", writer.binary("fcmp oge", x, lo), writer.binary("fcmp ole", x, hi))
     if op == Op.CLAMP:
-        return clamp(w, x, *node.detail)
+        return clamp(writer, x, *node.bounds)
     if op == Op.PRODUCT_ERROR:
-        return w.intrinsic("fma", *args, w.emit(type_, f"fneg {w.binary('fmul', *args)}"))
+        return writer.intrinsic("fma", *args, writer.emit(type_, f"fneg {writer.binary('fmul', *args)}"))
     if op == Op.FRACTION:
-        return w.binary("fsub", x, w.intrinsic("floor", x))
+        return writer.binary("fsub", x, writer.intrinsic("floor", x))
     if op == Op.F32:
-        return w.cast("fpext", w.cast("fptrunc", x, type_.of("float")), type_)
+        return writer.cast("fpext", writer.cast("fptrunc", x, type_.of("float")), type_)
     if op == Op.PATTERN:
-        return w.resize(w.cast("bitcast", x, type_.of(64)), type_.bits)
+        return writer.resize(writer.cast("bitcast", x, type_.of(64)), type_.bits)
     if op == Op.PATTERN32:
-        return w.cast("bitcast", w.cast("fptrunc", x, type_.of("float")), type_)
+        return writer.cast("bitcast", writer.cast("fptrunc", x, type_.of("float")), type_)
     assert op == Op.NEG, op
-    return w.emit(type_, f"fneg {x}")
+    return writer.emit(type_, f"fneg {x}")
 
 
-def clamp(w: Writer, x: Value, lo: Any, hi: Any) -> Value:
+def clamp(writer: Writer, x: Value, lo: float, hi: float) -> Value:
     if x.type.element == "double":  # by selects, which also turn any NaN into `lo`
-        x = w.select(w.binary("fcmp oge", x, lo), x, constant(x.type, lo))
-        return w.select(w.binary("fcmp ole", x, hi), x, constant(x.type, hi))
+        x = writer.select(writer.binary("fcmp oge", x, lo), x, constant(x.type, lo))
+        return writer.select(writer.binary("fcmp ole", x, hi), x, constant(x.type, hi))
     sign = "s" if lo < 0 else "u"
-    return w.intrinsic(sign + "min", w.intrinsic(sign + "max", x, constant(x.type, lo)), constant(x.type, hi))
+    return writer.intrinsic(sign + "min", writer.intrinsic(sign + "max", x, constant(x.type, lo)), constant(x.type, hi))
 
 
-def _shift(w: Writer, node: Node, type_: Type, arg: Argument) -> Value:
+def _shift(writer: Writer, node: Node, type_: Type, arg: Argument) -> Value:
     is_signed = node.op == Op.SHR and node.args[0].lo < 0
     value = arg(0, type_.bits) if node.op == Op.SHL else arg(0)
     bits = value.type.bits
     count = arg(1, bits)
     if node.args[1].hi >= bits and is_signed:
-        count = w.intrinsic("umin", count, constant(count.type, bits - 1))
-    result = w.binary("shl" if node.op == Op.SHL else "ashr" if is_signed else "lshr", value, count)
+        count = writer.intrinsic("umin", count, constant(count.type, bits - 1))
+    result = writer.binary("shl" if node.op == Op.SHL else "ashr" if is_signed else "lshr", value, count)
     if node.args[1].hi >= bits and not is_signed:  # LLVM leaves such shifts undefined
-        result = w.select(w.binary("icmp ult", count, bits), result, constant(result.type, 0))
-    return w.resize(result, type_.bits, is_signed)
+        result = writer.select(writer.binary("icmp ult", count, bits), result, constant(result.type, 0))
+    return writer.resize(result, type_.bits, is_signed)
 
 
-def _on_exact_ints(w: Writer, node: Node, arg: Argument) -> Value:
+def _on_exact_ints(writer: Writer, node: Node, arg: Argument) -> Value:
+    """Write an operation that needs all the bits of its arguments, at a width that holds every one of them."""
     op = node.op
     lo, hi = min(a.lo for a in node.args), max(a.hi for a in node.args)
-    bits, sign = width_for(lo, max(hi, -lo) if op in (Op.DIV, Op.MOD, Op.ABS) else hi), "s" if lo < 0 else "u"
+    may_negate = op in (Op.DIV, Op.MOD, Op.ABS)  # so the width must hold -lo too
+    bits = width_for(lo, max(hi, -lo) if may_negate else hi)
+    sign = "s" if lo < 0 else "u"
     x = arg(0, bits)
     if op == Op.WITHIN:
-        start, end = node.detail
+        start, end = node.bounds
         if start == end:
-            return w.binary("icmp eq", x, start)
+            return writer.binary("icmp eq", x, start)
         if start == lo or end == hi:
-            return w.binary(f"icmp {sign}le", x, end) if start == lo else w.binary(f"icmp {sign}ge", x, start)
-        return w.binary("icmp ule", w.binary("sub", x, start), end - start)
+            return writer.binary(f"icmp {sign}le", x, end) if start == lo else writer.binary(f"icmp {sign}ge", x, start)
+        return writer.binary("icmp ule", writer.binary("sub", x, start), end - start)
     if op == Op.FLOAT:
-        return w.cast("sitofp" if lo < 0 or hi >> (bits - 1) == 0 else "uitofp", x, x.type.of("double"))
+        return writer.cast("sitofp" if lo < 0 or hi >> (bits - 1) == 0 else "uitofp", x, x.type.of("double"))
     if op == Op.ABS:
-        return w.intrinsic("abs", x, _FALSE)
+        return writer.intrinsic("abs", x, _FALSE)
     if op == Op.BIT_COUNT:
-        return w.intrinsic("ctpop", x)
+        return writer.intrinsic("ctpop", x)
     if op == Op.BIT_LENGTH:
-        return w.binary("sub", constant(x.type, bits), w.intrinsic("ctlz", x, _FALSE))
+        return writer.binary("sub", constant(x.type, bits), writer.intrinsic("ctlz", x, _FALSE))
     y = arg(1, bits)
     if op in (Op.LT, Op.LE, Op.EQ):
-        return w.binary("icmp eq" if op == Op.EQ else f"icmp {sign}{op}", x, y)
+        return writer.binary("icmp eq" if op == Op.EQ else f"icmp {sign}{op}", x, y)
     if op in (Op.MIN, Op.MAX):
-        return w.intrinsic(sign + op, x, y)
-    return _floor_division(w, node, x, y, bits)
+        return writer.intrinsic(sign + op, x, y)
+    return _floor_division(writer, node, x, y, bits)
 
 
-def _floor_division(w: Writer, node: Node, x: Value, y: Value, bits: int) -> Value:
-    """Python's `//` or `%`."""
+def _floor_division(writer: Writer, node: Node, x: Value, y: Value, bits: int) -> Value:
+    """Write Python's `//` or `%`, by the cheapest method that the arguments' ranges allow."""
     op, lo, hi = node.op, min(a.lo for a in node.args), max(a.hi for a in node.args)
     if op == Op.MOD and lo >= 0 and node.args[0].hi < 2 * node.args[1].lo:
-        return w.intrinsic("umin", x, w.binary("sub", x, y))  # a difference below 0 wraps round to a large one
+        return writer.intrinsic(
+            "umin", x, writer.binary("sub", x, y)
+        )  # a difference below 0 wraps round to a large one
     if lo >= 0 and bits == 32 and x.type.lanes > 1 and not node.args[1].is_const:
-        quotient = _divide_as_doubles(w, x, y, node.args[1].uniform)
-        return quotient if op == Op.DIV else w.binary("sub", x, w.binary("mul", quotient, y))
+        quotient = _divide_as_doubles(writer, x, y, node.args[1].uniform)
+        return quotient if op == Op.DIV else writer.binary("sub", x, writer.binary("mul", quotient, y))
     if lo >= 0 and bits > 64 and node.args[1].is_const:
-        quotient = _divide_by_constant(w, x, hi, node.args[1].detail)
-        return quotient if op == Op.DIV else w.binary("sub", x, w.binary("mul", quotient, y))
+        quotient = _divide_by_constant(writer, x, hi, node.args[1].constant)
+        return quotient if op == Op.DIV else writer.binary("sub", x, writer.binary("mul", quotient, y))
     if node.args[0].lo >= 0 and bits <= 64 and not node.args[1].is_const:
         least, most = node.args[1].lo, node.args[1].hi
         if least > 0 and most < SMALL_DIVISOR:
-            return w.lane_by_lane(x.type, lambda lane: _divide_by_table(w, op, w.lane(x, lane), w.lane(y, lane)))
-        if w.may_branch and least < SMALL_DIVISOR:
-            is_small = w.binary("icmp ult", y, SMALL_DIVISOR)
-            return w.either(is_small, lambda: _divide_by_table(w, op, x, y), lambda: _by_divider(w, op, x, y, lo < 0))
-    return _by_divider(w, op, x, y, lo < 0)
+            return writer.lane_by_lane(
+                x.type, lambda lane: _divide_by_table(writer, op, writer.lane(x, lane), writer.lane(y, lane))
+            )
+        if writer.may_branch and least < SMALL_DIVISOR:
+            is_small = writer.binary("icmp ult", y, SMALL_DIVISOR)
+            return writer.either(
+                is_small, lambda: _divide_by_table(writer, op, x, y), lambda: _by_divider(writer, op, x, y, lo < 0)
+            )
+    return _by_divider(writer, op, x, y, lo < 0)
 
 
-def _by_divider(w: Writer, op: Op, x: Value, y: Value, is_signed: bool) -> Value:
+def _by_divider(writer: Writer, op: Op, x: Value, y: Value, is_signed: bool) -> Value:
+    """Write `//` or `%` with the processor's own division."""
     if not is_signed:
-        return _divide(w, "udiv" if op == Op.DIV else "urem", x, y)
+        return _divide(writer, "udiv" if op == Op.DIV else "urem", x, y)
     # The processor rounds toward zero, and Python rounds down.
-    rest = _divide(w, "srem", x, y)
-    is_off = w.binary("and", w.binary("icmp ne", rest, 0), w.binary("icmp slt", w.binary("xor", rest, y), 0))
+    rest = _divide(writer, "srem", x, y)
+    is_off = writer.binary(
+        "and", writer.binary("icmp ne", rest, 0), writer.binary("icmp slt", writer.binary("xor", rest, y), 0)
+    )
     if op == Op.MOD:
-        return w.select(is_off, w.binary("add", rest, y), rest)
-    return w.binary("sub", _divide(w, "sdiv", x, y), w.resize(is_off, x.type.bits))
+        return writer.select(is_off, writer.binary("add", rest, y), rest)
+    return writer.binary("sub", _divide(writer, "sdiv", x, y), writer.resize(is_off, x.type.bits))
 
 
-def _divide_as_doubles(w: Writer, x: Value, y: Value, is_uniform: bool) -> Value:
+def _divide_as_doubles(writer: Writer, x: Value, y: Value, is_uniform: bool) -> Value:
     """The quotients of 32-bit lanes, since vector units cannot divide integers."""
-    dividend = w.cast("uitofp", x, x.type.of("double"))
+    dividend = writer.cast("uitofp", x, x.type.of("double"))
     if not is_uniform:  # a double's quotient never rounds up to the next whole number
-        return w.cast("fptoui", w.binary("fdiv", dividend, w.cast("uitofp", y, dividend.type)), x.type)
+        return writer.cast("fptoui", writer.binary("fdiv", dividend, writer.cast("uitofp", y, dividend.type)), x.type)
     # One division serves all lanes. The half keeps each quotient further from a whole number than rounding can move it.
-    divisor = w.cast("uitofp", w.lane(y, 0), Type("double", 1))
-    reciprocal = w.splat(w.binary("fdiv", constant(divisor.type, 1.0), divisor), x.type.lanes)
-    return w.cast("fptoui", w.binary("fmul", w.binary("fadd", dividend, 0.5), reciprocal), x.type)
+    divisor = writer.cast("uitofp", writer.lane(y, 0), Type("double", 1))
+    reciprocal = writer.splat(writer.binary("fdiv", constant(divisor.type, 1.0), divisor), x.type.lanes)
+    return writer.cast("fptoui", writer.binary("fmul", writer.binary("fadd", dividend, 0.5), reciprocal), x.type)
 
 
-def _divide_by_table(w: Writer, op: Op, x: Value, y: Value) -> Value:
-    """For unsigned scalars of up to 64 bits, where y is from 1 to below `SMALL_DIVISOR`."""
-    w.globals[_reciprocals()] = None
-    bits, x, y = x.type.bits, w.resize(x, 64), w.resize(y, 64)
-    reciprocal = w.load(x.type, w.address("@reciprocals", "i64", y))
+def _divide_by_table(writer: Writer, op: Op, x: Value, y: Value) -> Value:
+    """Write `//` or `%` by a reciprocal from a table, for unsigned scalars of up to 64 bits and 0 <
+    y < SMALL_DIVISOR.
+    """
+    writer.globals[_reciprocals()] = None
+    bits, x, y = x.type.bits, writer.resize(x, 64), writer.resize(y, 64)
+    reciprocal = writer.load(x.type, writer.address("@reciprocals", "i64", y))
     if op == Op.MOD and bits == 32:  # the product's low word is the quotient's fraction, too high by under 2**-32
-        fraction = w.binary("lshr", w.binary("mul", w.binary("add", reciprocal, 1), x), 32)
-        result = w.binary("lshr", w.binary("mul", w.binary("add", fraction, 1), y), 32)
+        fraction = writer.binary("lshr", writer.binary("mul", writer.binary("add", reciprocal, 1), x), 32)
+        result = writer.binary("lshr", writer.binary("mul", writer.binary("add", fraction, 1), y), 32)
     else:  # its high word is the quotient, or 1 less
-        quotient = w.resize(w.binary("lshr", w.binary("mul", w.resize(x, 128), w.resize(reciprocal, 128)), 64), 64)
-        rest = w.binary("sub", x, w.binary("mul", quotient, y))
+        quotient = writer.resize(
+            writer.binary("lshr", writer.binary("mul", writer.resize(x, 128), writer.resize(reciprocal, 128)), 64), 64
+        )
+        rest = writer.binary("sub", x, writer.binary("mul", quotient, y))
         if op == Op.MOD:
-            result = w.intrinsic("umin", rest, w.binary("sub", rest, y))
+            result = writer.intrinsic("umin", rest, writer.binary("sub", rest, y))
         else:
-            result = w.binary("add", quotient, w.resize(w.binary("icmp uge", rest, y), 64))
-    return w.resize(result, bits)
+            result = writer.binary("add", quotient, writer.resize(writer.binary("icmp uge", rest, y), 64))
+    return writer.resize(result, bits)
 
 
 @cache
@@ -341,28 +368,28 @@ def _reciprocals() -> str:
     return f"@reciprocals = private unnamed_addr constant [{SMALL_DIVISOR} x i64] [{', '.join(map(str, entries))}]"
 
 
-def _divide_by_constant(w: Writer, x: Value, most: int, divisor: int) -> Value:
+def _divide_by_constant(writer: Writer, x: Value, most: int, divisor: int) -> Value:
     """Divide by multiplying with the reciprocal, rounded up. The error is too small to reach the next whole number."""
     shift = most.bit_length() + divisor.bit_length()
     reciprocal = -(-(1 << shift) // divisor)
-    product = w.binary("mul", w.resize(x, width_for(0, max(most * reciprocal, 1 << shift))), reciprocal)
-    return w.resize(w.binary("lshr", product, shift), x.type.bits)
+    product = writer.binary("mul", writer.resize(x, width_for(0, max(most * reciprocal, 1 << shift))), reciprocal)
+    return writer.resize(writer.binary("lshr", product, shift), x.type.bits)
 
 
-def _divide(w: Writer, op: str, x: Value, y: Value) -> Value:
+def _divide(writer: Writer, op: str, x: Value, y: Value) -> Value:
     """An integer division or remainder. Past 64 bits, each lane calls a function for it."""
     if x.type.bits <= 64:
-        return w.binary(op, x, y)
+        return writer.binary(op, x, y)
     # LLVM writes a division out in full above 128 bits. At 128 it calls a library that may be absent.
     wide, is_signed = Type(f"i{max(x.type.bits, 192)}", 1), op[0] == "s"
     half, extend = (2**63 - 1, "sext") if is_signed else (0, "zext")
-    w.globals[_WIDE_DIVISION.format(op=op, wide=wide, half=half, most=2**64 - 1 - is_signed, extend=extend)] = None
+    writer.globals[_WIDE_DIVISION.format(op=op, wide=wide, half=half, most=2**64 - 1 - is_signed, extend=extend)] = None
 
     def call(lane: int) -> Value:
-        a, b = (w.resize(w.lane(arg, lane), wide.bits, is_signed) for arg in (x, y))
-        return w.resize(w.emit(wide, f"call {wide} @{op}.{wide}({a}, {b})"), x.type.bits)
+        a, b = (writer.resize(writer.lane(arg, lane), wide.bits, is_signed) for arg in (x, y))
+        return writer.resize(writer.emit(wide, f"call {wide} @{op}.{wide}({a}, {b})"), x.type.bits)
 
-    return w.lane_by_lane(x.type, call)
+    return writer.lane_by_lane(x.type, call)
 
 
 # A range is often far wider than its numbers ever get. The quick way leaves out -2**63, whose quotient may not fit.

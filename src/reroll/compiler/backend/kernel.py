@@ -9,7 +9,7 @@ from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 
 BLOCK = 4096  # the most lanes in one call
-MAX_GROUP_LANES = 64
+MAX_GROUP_LANES = 64  # the largest `Shape.size`, and so the padding that offsets and outputs need
 
 _POINTER, _INT = ctypes.c_void_p, ctypes.c_uint64
 SIGNATURE = ctypes.CFUNCTYPE(None, _POINTER, _INT, _INT, _POINTER, _POINTER, _POINTER, _POINTER)
@@ -35,25 +35,25 @@ class Kernel(MachineCode):
         keep: Node | None = None,  # an array that the caller will read from scratch memory, at `kept_at`
         for_scalars: list[Node] | None = None,  # equal outputs that suit the shape's scalar lanes better
     ) -> None:
-        w, wanted = Writer(), [(node, bits) for node in (*outputs, keep) if node]
-        body = Body(w, wanted, shape._replace(scalars=0))
-        self.scratch_bytes, self.kept_at = body.scratch_bytes, body.arrays[keep.detail].start if keep else 0
+        writer, wanted = Writer(), [(node, bits) for node in (*outputs, keep) if node]
+        body = Body(writer, wanted, shape._replace(scalars=0))
+        self.scratch_bytes, self.kept_at = body.scratch_bytes, body.arrays[keep.array].start if keep else 0
         body.fill_arrays()
-        w.lines.append("br label %group")
-        w.begin("group")
-        w.lines.append("%position = phi i64 [0, %entry], [%following, %stored]")
-        start = len(w.lines)
+        writer.lines.append("br label %group")
+        writer.begin("group")
+        writer.lines.append("%position = phi i64 [0, %entry], [%following, %stored]")
+        start = len(writer.lines)
         write_group(body, outputs, bits, dense, 0)
         if shape.scalars:
-            middle = len(w.lines)
+            middle = len(writer.lines)
             outputs = for_scalars or outputs
-            scalar_body = Body(w, [(node, bits) for node in outputs], Shape(1, shape.scalars))
+            scalar_body = Body(writer, [(node, bits) for node in outputs], Shape(1, shape.scalars))
             write_group(scalar_body, outputs, bits, dense, body.shape.size)
-            w.lines[start:] = _interleaved(w.lines[start:middle], w.lines[middle:])
+            writer.lines[start:] = _interleaved(writer.lines[start:middle], writer.lines[middle:])
         has_loops = any(node.op == Op.LOOP for node in body.nodes)
         text = _FRAME.format(
-            globals="\n".join(w.globals),
-            body="\n".join(w.lines),
+            globals="\n".join(writer.globals),
+            body="\n".join(writer.lines),
             group=shape.size,
             stopped="load volatile i8, ptr %stop" if has_loops else "add i8 0, 0",
         )
@@ -61,25 +61,31 @@ class Kernel(MachineCode):
 
 
 def write_group(body: Body, outputs: list[Node], bits: int, dense: bool, first_lane: int) -> None:
-    w, shape = body.w, body.shape
-    position = w.binary("add", Value(_I64, "%position"), first_lane)
+    """Write the inputs, the body and the stores of the outputs, for the group's lanes from `first_lane` on."""
+    writer, shape = body.writer, body.shape
+    position = writer.binary("add", Value(_I64, "%position"), first_lane)
     for node in body.nodes:
         if node.op == Op.INPUT and node.detail == "place":
             body.count_up(node, constant(_I64, first_lane))
         elif node.op == Op.INPUT and dense:
-            body.count_up(node, w.binary("add", position, Value(_I64, "%base")))
+            body.count_up(node, writer.binary("add", position, Value(_I64, "%base")))
         elif node.op == Op.INPUT:
-            firsts = (w.binary("add", position, vector * shape.lanes) for vector in range(shape.vectors))
-            body.values[node] = [_listed_input(w, body.type_of(node), first) for first in firsts]
+            firsts = (writer.binary("add", position, vector * shape.lanes) for vector in range(shape.vectors))
+            body.values[node] = [_listed_input(writer, body.type_of(node), first) for first in firsts]
     body.write()
     for row, node in enumerate(outputs):
         vectors = [body.get(node, v, shape.lanes, max(bits, 32)) for v in range(shape.vectors)]
-        _store_row(w, vectors, bits, w.address("%out", f"i{bits}", w.binary("add", position, row * BLOCK)))
+        _store_row(
+            writer, vectors, bits, writer.address("%out", f"i{bits}", writer.binary("add", position, row * BLOCK))
+        )
 
 
-def _listed_input(w: Writer, type_: Type, first: Value) -> Value:
-    base = w.splat(w.resize(Value(_I64, "%base"), type_.bits), type_.lanes)
-    return w.binary("add", base, w.resize(w.load(type_.of(16), w.address("%offsets", "i16", first)), type_.bits))
+def _listed_input(writer: Writer, type_: Type, first: Value) -> Value:
+    """Return the input for one vector of lanes: the base plus the offsets from position `first` on."""
+    base = writer.splat(writer.resize(Value(_I64, "%base"), type_.bits), type_.lanes)
+    return writer.binary(
+        "add", base, writer.resize(writer.load(type_.of(16), writer.address("%offsets", "i16", first)), type_.bits)
+    )
 
 
 def _interleaved(*parts: list[str]) -> list[str]:
@@ -88,15 +94,15 @@ def _interleaved(*parts: list[str]) -> list[str]:
     return [line for _, line in sorted(placed, key=lambda pair: pair[0])]
 
 
-def _store_row(w: Writer, vectors: list[Value], bits: int, address: str) -> None:
+def _store_row(writer: Writer, vectors: list[Value], bits: int, address: str) -> None:
     # Joining the vectors first lets them narrow together, in a few instructions.
     while len(vectors) > 1 and vectors[0].type.lanes > 1:
         joined = Type(vectors[0].type.element, 2 * vectors[0].type.lanes)
         order = lane_numbers(joined.of(32))
         pairs = zip(vectors[::2], vectors[1::2], strict=True)
-        vectors = [w.emit(joined, f"shufflevector {a}, {b}, {order}") for a, b in pairs]
+        vectors = [writer.emit(joined, f"shufflevector {a}, {b}, {order}") for a, b in pairs]
     for i, vector in enumerate(vectors):
-        w.store(w.resize(vector, bits), w.address(address, f"i{bits}", i))
+        writer.store(writer.resize(vector, bits), writer.address(address, f"i{bits}", i))
 
 
 _FRAME = """

@@ -6,12 +6,14 @@ what LLVM removes.
 """
 
 import ctypes
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from reroll.compiler.backend.general_kernel import GeneralKernel
 from reroll.compiler.backend.instructions import POINTER, Value, constant
 from reroll.compiler.backend.module_text import Module
-from reroll.compiler.backend.unit_text import I64, UnitText
+from reroll.compiler.backend.sieve import Scratch
+from reroll.compiler.backend.unit_text import UnitText
+from reroll.compiler.backend.unit_values import I64
 from reroll.compiler.ir.blocks import Block, Unit
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
@@ -30,14 +32,14 @@ _CALLER = 0  # the word of memory with the number of the line that makes a call;
 
 
 class CountingKernel(GeneralKernel):
-    """It keeps its counts where another kernel has its marks."""
+    """A kernel that counts each line's work. It keeps the counts where another kernel has its marks."""
 
     def __init__(self, analysis: "Analysis", bits: int) -> None:
         self._counting = _CountingModule(analysis)
         super().__init__(self._counting, bits, is_survey=True)
         self.scratch_bytes += 8 * (len(self._counting.lines) + 1)
 
-    def counts(self, scratch: Any) -> dict[str, int]:
+    def counts(self, scratch: Scratch) -> dict[str, int]:
         """The work so far of each line. That of "" is done outside the filter, as the first seeding is."""
         words = (ctypes.c_uint64 * (len(self._counting.lines) + 1)).from_buffer(scratch, self.marks_at)
         return {place: words[number] for place, number in self._counting.lines.items()}
@@ -53,6 +55,8 @@ class _CountingModule(Module):
 
 
 class _CountingText(UnitText):
+    """Adds up the cost of each stretch of nodes from one line, and writes one addition to that line's count."""
+
     module: _CountingModule
 
     def __init__(self, module: _CountingModule, unit: Unit) -> None:
@@ -66,7 +70,7 @@ class _CountingText(UnitText):
             self._charge()
         self._current, self._owed = place, self._owed + _COSTS.get(node.op, 1)
         if node.op == Op.CALL:
-            self.w.store(self._line(), self._word(_CALLER))
+            self.writer.store(self._line(), self._word(_CALLER))
         super()._write(node)
 
     def _write_exit(self, block: Block) -> None:
@@ -74,15 +78,16 @@ class _CountingText(UnitText):
         super()._write_exit(block)
 
     def _charge(self) -> None:
+        """Write the addition of the cost that is owed to the current line."""
         if self._caller is None:  # this is in the first block, before any call
-            self._caller = self.w.load(I64, self._word(_CALLER))
+            self._caller = self.writer.load(I64, self._word(_CALLER))
         if self._owed:
             address = self._word(self._line())
-            self.w.store(self.w.binary("add", self.w.load(I64, address), self._owed), address)
+            self.writer.store(self.writer.binary("add", self.writer.load(I64, address), self._owed), address)
             self._owed = 0
 
     def _line(self) -> Value:
-        """A unit has the place of its first caller, which stands for whichever line has called it."""
+        """Return the current line's number. A unit's own place stands for whichever line has called it."""
         assert self._caller
         lines = self.module.lines
         if self._current == self.unit.place:
@@ -90,4 +95,4 @@ class _CountingText(UnitText):
         return constant(I64, lines.setdefault(self._current, len(lines) + 1))
 
     def _word(self, number: Value | int) -> str:
-        return self.w.address(self._context("marks", POINTER).name, "i64", number)
+        return self.writer.address(self._context("marks", POINTER).name, "i64", number)

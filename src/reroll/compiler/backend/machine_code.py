@@ -14,6 +14,8 @@ import llvmlite.binding as llvm
 from reroll.compiler.backend import disk_cache
 from reroll.compiler.ir.ops import LIBM
 
+# How hard LLVM works. "quick" and "usual" run two cheap passes, and "quick" also picks instructions hastily.
+# "thorough" runs the whole pipeline, and "general" lets that unroll and vectorise loops too.
 Effort = Literal["quick", "usual", "thorough", "general"]
 
 LOCK = threading.Lock()  # LLVM's context serves one thread at a time
@@ -21,6 +23,7 @@ LOCK = threading.Lock()  # LLVM's context serves one thread at a time
 
 @cache
 def _host() -> tuple[str, str]:
+    """Set LLVM up, once, and return this processor's name and features."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     llvm.set_option("reroll", "-unroll-threshold=700")  # for the general tier, where short loops over text are common
@@ -39,7 +42,7 @@ def native_lanes() -> int:
     return 16 if "+avx512bw" in features else 8 if "+avx2" in features else 4
 
 
-def _target_machine(effort: Effort) -> Any:
+def _target_machine(effort: Effort) -> llvm.TargetMachine:
     cpu, features = _host()
     target = llvm.Target.from_triple(llvm.get_process_triple())
     # By default each address takes four instructions on arm64. There llvmlite keeps a module's parts close together.
@@ -50,14 +53,14 @@ def _target_machine(effort: Effort) -> Any:
     )
 
 
-def _parsed(text: str, machine: Any) -> Any:
+def _parsed(text: str, machine: llvm.TargetMachine) -> llvm.ModuleRef:
     module = llvm.parse_assembly(text)
     module.triple, module.data_layout = llvm.get_process_triple(), str(machine.target_data)
     module.verify()
     return module
 
 
-def _optimised(text: str, machine: Any, effort: Effort) -> Any:
+def _optimised(text: str, machine: llvm.TargetMachine, effort: Effort) -> llvm.ModuleRef:
     module = _parsed(text, machine)
     options = llvm.create_pipeline_tuning_options(speed_level=2)
     options.loop_vectorization = options.loop_unrolling = effort == "general"
@@ -81,7 +84,8 @@ def toolchain() -> str:
 
 
 @lru_cache(maxsize=64)
-def _compiled(text: str, effort: Effort, is_kept: bool) -> tuple[Any, int]:
+def _compiled(text: str, effort: Effort, is_kept: bool) -> tuple[object, int]:
+    """Return the engine that owns the code, and the address of `main`. The disk cache may spare compiling it."""
     with LOCK:
         key, machine = disk_cache.key_of(toolchain(), effort, text), _target_machine(effort)
         if (code := disk_cache.read(key)) is None:
@@ -101,7 +105,9 @@ class MachineCode:
     scratch_bytes = 0  # of memory that each thread must give it, if it is a kernel
 
     def __init__(self, text: str, signature: Any, effort: Effort = "usual", is_kept: bool = True) -> None:
-        """Code that holds an address of this process is not worth keeping in the cache."""
+        """Compile LLVM's text. Pass False for `is_kept` if it holds an address of this process, and so is not worth
+        caching.
+        """
         self.text, self.effort = text, effort
         self._engine, self.address = _compiled(text, effort, is_kept)
         self.call = signature(self.address)  # ctypes releases the interpreter's lock during a call

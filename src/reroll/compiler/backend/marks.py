@@ -10,9 +10,12 @@ A lane's slot is a hash of its number, so the slots hold a fair sample.
 import ctypes
 import re
 from collections.abc import Container
-from typing import Any
+from typing import TYPE_CHECKING
 
-SLOTS = 64
+if TYPE_CHECKING:
+    from reroll.compiler.backend.sieve import Scratch
+
+SLOTS = 64  # one for each bit of a record's first word
 _RECORD_WORDS = 2 + SLOTS
 _CALL = re.compile(r"call void @mark\(ptr %context, i64 (\d+)\)\n")
 
@@ -25,6 +28,7 @@ br label %noted"""
 
 
 def call(edge: int) -> str:
+    """Return the line that marks an edge. `only` removes those that a kernel does not want."""
     return f"call void @mark(ptr %context, i64 {edge})"
 
 
@@ -34,7 +38,10 @@ def only(text: str, edges: Container[int]) -> str:
 
 
 def _records_at(edges: int) -> int:
-    """In words. The first has the common flag, and then each has those of eight edges."""
+    """Return where the records begin, in words.
+
+    Word 0 has the common flag, and then each has the flags of eight edges.
+    """
     return 1 + -(-edges // 8)
 
 
@@ -43,7 +50,11 @@ def memory_bytes(edges: int) -> int:
 
 
 def definitions(edges: int, place: int, place_tag: str, tag: str, counts_runs: bool) -> str:
-    """Both functions. The context has the marks' memory at `place`. The tags are those of that word and that memory."""
+    """Return the text of `@mark` and `@note_marks`.
+
+    Word number `place` of the context points to the marks' memory. The alias tags are those of that word and that
+    memory.
+    """
     runs_at = _records_at(edges) + 1
     counting = f"""%runs.at = getelementptr [{_RECORD_WORDS} x i64], ptr %memory, i64 %edge, i64 {runs_at}
 %runs = load i64, ptr %runs.at
@@ -104,7 +115,7 @@ declare i64 @llvm.cttz.i64(i64, i1)"""
 class Records:
     """One thread's records."""
 
-    def __init__(self, scratch: Any, start: int, edges: int) -> None:
+    def __init__(self, scratch: "Scratch", start: int, edges: int) -> None:
         self._words = (ctypes.c_uint64 * (edges * _RECORD_WORDS)).from_buffer(scratch, start + 8 * _records_at(edges))
 
     def runs(self) -> list[int]:

@@ -2,13 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Container
-from typing import TYPE_CHECKING, Any
+from collections.abc import Container, Hashable
+from typing import TYPE_CHECKING
 
 from reroll.compiler.backend import marks
 from reroll.compiler.backend.instructions import Type, constant
-from reroll.compiler.backend.unit_text import ALIGNMENT, CONTEXT, OUT_OF_FUEL, UnitText
-from reroll.compiler.ir.blocks import ITEM, Access, Cause, Hint, Region, Seeder, Unit, stride_of
+from reroll.compiler.backend.unit_text import UnitText
+from reroll.compiler.backend.unit_values import ALIGNMENT, CONTEXT, OUT_OF_FUEL
+from reroll.compiler.ir.blocks import ITEM, Access, Cause, Hint, Region, Seeder, Unit, call_of, region_of, stride_of
 from reroll.compiler.ir.heap import Heap
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
@@ -17,15 +18,17 @@ from reroll.compiler.passes.escapes import recursive_units, stack_allocations
 if TYPE_CHECKING:
     from reroll.compiler.frontend.analysis import Analysis
 
-MAX_STACK_OBJECT = 4096  # bytes
-MAX_HINTS = 256
+MAX_STACK_OBJECT = 4096  # bytes; a larger object goes in the arena, since a thread's stack is small
+MAX_HINTS = 256  # further hints share these words, which can only cost speed
 INLINING_BUDGET = 9000  # steps and blocks that inlining may add
-_ALWAYS_INLINED = 24  # steps and blocks
+_ALWAYS_INLINED = 24  # a unit with no more steps and blocks than this is inlined even past the budget
 
 
 class Module:
-    # A copy of up to so many bytes moves just that many, where it may. A call of `memmove` would branch on the size.
-    # So each row of items has as many after it that can be read, and written too if such a copy goes there.
+    """The LLVM text of a filter's units. Making it writes them all, and they call back here for what they share."""
+
+    # A short copy moves exactly this many bytes if it may spoil what follows, since `memmove` would branch on the size.
+    # So this many bytes can be read after each row of items, and written too if such a copy goes there.
     overrun = 32
 
     def __init__(self, analysis: "Analysis") -> None:
@@ -34,18 +37,19 @@ class Module:
         self.homes, self.units = analysis.graph.homes, analysis.root.reachable()
         self.recursive, self._on_stack = recursive_units(self.units), stack_allocations(self.units)
         steps = (step for unit in self.units for step in unit.steps())
-        self._padded = {step.detail.heap.current() for step in steps if self.may_overrun(step)}
+        self._padded = {region_of(step).heap.current() for step in steps if self.may_overrun(step)}
         self.globals: dict[str, None] = {}
         self.uses_arena = False
         self.seeder: Seeder | None = None
         self.edges = 0  # the arms of branches, each of which can have a mark
         self.lookups = 0  # that stand for branches
         self._names = {unit: f"{unit.name.strip('<>')}.{number}" for number, unit in enumerate(self.units)}
-        self._constants: dict[Any, str] = {}
-        self._tags: dict[Any, str] = {}
+        self._constants: dict[Hashable, str] = {}
+        self._tags: dict[Hashable, str] = {}
         self._loops: list[str] = []
         self._hints: dict[Hint, int] = {}
-        self._causes: dict[tuple[str, Any], int] = {("", None): 0, (OUT_OF_FUEL.what, None): 1}
+        # A status of 0 means decided, and the frame of `general_kernel` knows cause 1 as running out of fuel.
+        self._causes: dict[tuple[str, str | None], int] = {("", None): 0, (OUT_OF_FUEL.what, None): 1}
         self._places: dict[str, int] = {"": 0}
         inlined = _to_inline(self.units, self.recursive) if self.is_optimised else set()
         self.inlined = inlined - {self.root}
@@ -57,7 +61,7 @@ class Module:
         return [UnitText(self, unit).text(attributes)]
 
     def text(self, marked: Container[int] = (), counts_runs: bool = False) -> str:
-        """With marks on these edges."""
+        """Return the whole module's text, with marks on these edges."""
         functions = [marks.only(text, marked) for text in self._functions]
         if marked:
             place_tag, tag = self.tag("marks"), self.tag("the flags of marks")
@@ -80,7 +84,7 @@ class Module:
 
         A unit with many callers leaves the place to them.
         """
-        what = self._causes.setdefault((cause.what, cause.refusal and cause.refusal.hint), len(self._causes))
+        what = self._causes.setdefault((cause.what, cause.refusal.hint if cause.refusal else None), len(self._causes))
         place = "" if cause.place == unit.place else cause.place
         return (what % 2**16) | ((self._places.setdefault(place, len(self._places)) % 2**15) << 16)
 
@@ -90,19 +94,21 @@ class Module:
         return what, list(self._places)[status >> 16], hint
 
     def static(self, data: bytes) -> str:
+        """Return the name of a constant that holds these bytes."""
         escaped = "".join(f"\\{byte:02X}" for byte in data + bytes(self.overrun + 1))
         return self._constant(data, f'[{len(data) + self.overrun + 1} x i8] c"{escaped}", align {ALIGNMENT}')
 
-    def table(self, held: Type, entries: tuple[Any, ...]) -> str:
+    def table(self, held: Type, entries: tuple[float, ...]) -> str:
+        """Return the name of a constant array."""
         listed = ", ".join(str(constant(held, entry)) for entry in entries)
         return self._constant(listed, f"[{len(entries)} x {held}] [{listed}]")
 
-    def _constant(self, key: Any, text: str) -> str:
+    def _constant(self, key: Hashable, text: str) -> str:
         name = self._constants.setdefault(key, f"@constant{len(self._constants)}")
         self.globals[f"{name} = private unnamed_addr constant {text}"] = None
         return name
 
-    def tag(self, key: Any) -> str:
+    def tag(self, key: Hashable) -> str:
         """The alias-analysis (TBAA) tag for a kind of memory. Memory with different tags never overlaps."""
         return self._tags.setdefault(key, self._next_metadata())
 
@@ -115,10 +121,13 @@ class Module:
         return f"!{len(self._tags) + len(self._loops) + 1}"
 
     def tag_of(self, heap: Heap | None, slot: str = ITEM) -> str:
-        is_frozen = heap is None or (heap.current().is_frozen and slot == ITEM)
-        return self.tag(None if is_frozen or not heap else (heap.current(), slot))
+        """Return the alias tag of a heap's slot. The items of all strings and tuples share one."""
+        if heap is None or (heap.current().is_frozen and slot == ITEM):
+            return self.tag(None)
+        return self.tag((heap.current(), slot))
 
     def hint(self, hint: Hint) -> int:
+        """Return the index of the hint's word."""
         return self._hints.setdefault(Hint(hint.heap.current(), hint.name), len(self._hints) % MAX_HINTS)
 
     @property
@@ -126,7 +135,9 @@ class Module:
         return min(len(self._hints), MAX_HINTS)
 
     def _fields(self, heap: Heap) -> dict[str, int]:
-        """The size of each. They are in the order that aligns them all, as a GPU needs."""
+        """Return the size of each field, in an order that aligns them all, as a GPU needs. A slot named ".x" is no
+        field.
+        """
         slots = heap.current().slots.items()
         sizes = {name: stride_of(slot.current_type()) for name, slot in slots if not name.startswith(".")}
         return dict(sorted(sizes.items(), key=lambda field: -math.gcd(field[1], ALIGNMENT)))
@@ -137,6 +148,9 @@ class Module:
         return sum(list(sizes.values())[: list(sizes).index(access.slot)])
 
     def has_flags(self, heap: Heap) -> bool:
+        """Return whether the heap's objects have flags, named "x?", that say whether a field is set. Those must start
+        as 0.
+        """
         return any(name.endswith("?") and size for name, size in self._fields(heap).items())
 
     def stride(self, region: Region) -> int:
@@ -145,19 +159,19 @@ class Module:
         return stride_of(region.heap.slot(ITEM).current_type()) if region.stride is None else region.stride
 
     def may_overrun(self, step: Node) -> bool:
-        return self.overrun > 0 and step.op == Op.COPY and step.detail.is_last and not step.args[2].is_const
+        return self.overrun > 0 and step.op == Op.COPY and region_of(step).is_last and not step.args[2].is_const
 
     def padding(self, region: Region) -> int:
         return self.overrun if region.heap.current() in self._padded else 0
 
     def is_on_stack(self, allocation: Node) -> bool:
         is_local = allocation in self._on_stack
-        return is_local and allocation.args[0].detail * self.stride(allocation.detail) <= MAX_STACK_OBJECT
+        return is_local and allocation.args[0].constant * self.stride(region_of(allocation)) <= MAX_STACK_OBJECT
 
 
 def _to_inline(units: list[Unit], recursive: set[Unit]) -> set[Unit]:
     """The units to inline: all that cost nothing, and then the cheapest within a budget, which bounds LLVM's work."""
-    calls = {unit: Counter(step.detail.unit for step in unit.steps() if step.op == Op.CALL) for unit in units}
+    calls = {unit: Counter(call_of(step).unit for step in unit.steps() if step.op == Op.CALL) for unit in units}
     own = {unit: unit.own_size for unit in units}
     callers: Counter[Unit] = sum(calls.values(), Counter())
     candidates = [unit for unit in units if unit not in recursive and not unit.is_cold]

@@ -12,7 +12,7 @@ from reroll.compiler.backend.gpu_module import GpuModule, inexact
 from reroll.compiler.backend.instructions import POINTER, Type, Value, Writer
 from reroll.compiler.backend.machine_code import LOCK, toolchain
 from reroll.compiler.backend.sieve import UNDECIDED
-from reroll.compiler.backend.unit_text import CONTEXT, I32, I64, OUT_OF_FUEL, OUT_OF_MEMORY, result_type
+from reroll.compiler.backend.unit_values import CONTEXT, I32, I64, OUT_OF_FUEL, OUT_OF_MEMORY, result_type
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
@@ -42,19 +42,19 @@ class GpuKernel:
 
     def __init__(self, stages: Sequence[Node], branches: bool = False, general: GpuModule | None = None) -> None:
         self.general, self._scratch_bytes, self._has_loops = general, 0, general is not None
-        w = Writer()
-        w.begin("lane")
+        writer = Writer()
+        writer.begin("lane")
         for stage in stages:
-            verdict = _leave_on_miss(w, self._write_stage(w, stage, branches))
+            verdict = _leave_on_miss(writer, self._write_stage(writer, stage, branches))
         if self._scratch_bytes > MAX_SCRATCH_BYTES:
             raise Unsupported(_LIMITS[OUT_OF_MEMORY.what], "")
         if general:
-            verdict = _leave_on_miss(w, self._write_general(w, general))
+            verdict = _leave_on_miss(writer, self._write_general(writer, general))
         self.text = _FRAME.format(
-            globals=_joined_globals(w, general),
-            body="\n".join(w.lines),
+            globals=_joined_globals(writer, general),
+            body="\n".join(writer.lines),
             verdict=verdict.name,
-            last=w.block,
+            last=writer.block,
             scratch=self._scratch_bytes,
             words=len(CONTEXT),
             hints=general.hints if general else 0,
@@ -62,43 +62,47 @@ class GpuKernel:
             exhausted="load volatile i64, ptr %exhausted_at" if self._has_loops else "add i64 0, 0",
         )
 
-    def _write_stage(self, w: Writer, stage: Node, branches: bool) -> Value:
-        body = Body(w, [(stage, 8)], Shape(1, 1, branches), partial(self._burn_fuel, w))
+    def _write_stage(self, writer: Writer, stage: Node, branches: bool) -> Value:
+        """Write one stage's graph for a single lane, and return its verdict."""
+        body = Body(writer, [(stage, 8)], Shape(1, 1, branches), partial(self._burn_fuel, writer))
         self._scratch_bytes = max(self._scratch_bytes, body.scratch_bytes)
         for node in body.nodes:
             if node.op == Op.LIBM:
-                raise Unsupported(inexact(node.detail), "")
+                raise Unsupported(inexact(node.function_name), "")
             if node.op == Op.INPUT:
-                body.values[node] = [w.resize(Value(I64, "%number"), body.type_of(node).bits)]
+                body.values[node] = [writer.resize(Value(I64, "%number"), body.type_of(node).bits)]
         body.fill_arrays()
         body.write()
-        return w.resize(body.get(stage, 0, 1, 32), 32)
+        return writer.resize(body.get(stage, 0, 1, 32), 32)
 
-    def _burn_fuel(self, w: Writer) -> None:
+    def _burn_fuel(self, writer: Writer) -> None:
         self._has_loops = True
-        w.store(left := w.binary("sub", w.load(I64, "%fuel"), 1), "%fuel")
-        _go_on_if(w, w.binary("icmp sge", left, 0), "out_of_fuel")
+        writer.store(left := writer.binary("sub", writer.load(I64, "%fuel"), 1), "%fuel")
+        _go_on_if(writer, writer.binary("icmp sge", left, 0), "out_of_fuel")
 
-    def _write_general(self, w: Writer, general: GpuModule) -> Value:
+    def _write_general(self, writer: Writer, general: GpuModule) -> Value:
+        """Write the call of the general tier's root, and return its verdict. An undecided seed jumps out of it."""
         arena_bytes = MAX_SCRATCH_BYTES if general.uses_arena else 0
         self._scratch_bytes = max(self._scratch_bytes, arena_bytes)
-        pointers = {"top": "%scratch", "end": w.address("%scratch", "i8", arena_bytes)}
+        pointers = {"top": "%scratch", "end": writer.address("%scratch", "i8", arena_bytes)}
         for name, pointer in (pointers | {"buffers": "%buffers", "hints": "%hints"}).items():
-            w.store(Value(POINTER, pointer), w.address("%context", "i64", CONTEXT.index(name)))
-        w.store(Value(I64, "%number"), w.address("%context", "i64", CONTEXT.index("lane")))
+            writer.store(Value(POINTER, pointer), writer.address("%context", "i64", CONTEXT.index(name)))
+        writer.store(Value(I64, "%number"), writer.address("%context", "i64", CONTEXT.index("lane")))
         # Tags say that objects never overlap, but those of two seeds do. PTX has no fence for a single thread.
-        w.lines.append('call void asm sideeffect "", "l,l,~{memory}"(ptr %scratch, ptr %hints)')
+        writer.lines.append('call void asm sideeffect "", "l,l,~{memory}"(ptr %scratch, ptr %hints)')
         type_ = Type(result_type(general.root), 1)
-        result = w.emit(type_, f"call {type_} {general.name(general.root)}(ptr %context)")
-        status, answer = w.emit(I32, f"extractvalue {result}, 0"), w.emit(I64, f"extractvalue {result}, 1")
-        failed, decided = w.fresh(), w.fresh()
-        w.lines.append(f"br {w.binary('icmp eq', status, 0)}, label %{decided}, label %{failed}")
-        w.begin(failed)
-        w.store(w.resize(status, 64), "%status_at")
-        is_endless = w.binary("icmp eq", w.binary("and", status, 0xFFFF), general.status(OUT_OF_FUEL, general.root))
-        w.lines.append(f"br {is_endless}, label %out_of_fuel, label %given_up")
-        w.begin(decided)
-        return w.resize(answer, 32)
+        result = writer.emit(type_, f"call {type_} {general.name(general.root)}(ptr %context)")
+        status, answer = writer.emit(I32, f"extractvalue {result}, 0"), writer.emit(I64, f"extractvalue {result}, 1")
+        failed, decided = writer.fresh(), writer.fresh()
+        writer.lines.append(f"br {writer.binary('icmp eq', status, 0)}, label %{decided}, label %{failed}")
+        writer.begin(failed)
+        writer.store(writer.resize(status, 64), "%status_at")
+        is_endless = writer.binary(
+            "icmp eq", writer.binary("and", status, 0xFFFF), general.status(OUT_OF_FUEL, general.root)
+        )
+        writer.lines.append(f"br {is_endless}, label %out_of_fuel, label %given_up")
+        writer.begin(decided)
+        return writer.resize(answer, 32)
 
     def obstacle(self, status: int) -> str:
         """What left a seed undecided, as words that follow "cannot take"."""
@@ -131,21 +135,22 @@ class GpuKernel:
         return str(machine.emit_assembly(module))
 
 
-def _joined_globals(w: Writer, general: GpuModule | None) -> str:
+def _joined_globals(writer: Writer, general: GpuModule | None) -> str:
     if general is None:
-        return "\n".join(w.globals)
-    return "\n".join([*(each for each in w.globals if each not in general.globals), general.text()])
+        return "\n".join(writer.globals)
+    return "\n".join([*(each for each in writer.globals if each not in general.globals), general.text()])
 
 
-def _leave_on_miss(w: Writer, verdict: Value) -> Value:
-    _go_on_if(w, w.binary("icmp ne", w.resize(verdict, 8), 0), "next")
+def _leave_on_miss(writer: Writer, verdict: Value) -> Value:
+    """Write a jump to the next seed if the verdict is a miss, and return the verdict."""
+    _go_on_if(writer, writer.binary("icmp ne", writer.resize(verdict, 8), 0), "next")
     return verdict
 
 
-def _go_on_if(w: Writer, condition: Value, otherwise: str) -> None:
-    following = w.fresh()
-    w.lines.append(f"br {condition}, label %{following}, label %{otherwise}")
-    w.begin(following)
+def _go_on_if(writer: Writer, condition: Value, otherwise: str) -> None:
+    following = writer.fresh()
+    writer.lines.append(f"br {condition}, label %{following}, label %{otherwise}")
+    writer.begin(following)
 
 
 _FRAME = f"""

@@ -7,23 +7,25 @@ from reroll.compiler.backend.machine_code import native_lanes
 from reroll.compiler.ir.blocks import Seeder
 from reroll.compiler.ir.node import Node
 
-VECTORS = 4  # each word of a seeding needs the one before, and so many chains keep the processor busy
+VECTORS = 4  # each word of a seeding needs the one before, and this many independent chains keep the processor busy
 
 
 def seeder_for(rows: Node) -> Seeder:
-    """`rows` is the last version of an array with a row for each word."""
-    w, shape = Writer(), Shape(native_lanes(), VECTORS)
-    body = Body(w, [(rows, 64)], shape)
+    """Return the seeder that computes an array with a row for each word. `rows` is that array's last version."""
+    writer, shape = Writer(), Shape(native_lanes(), VECTORS)
+    body = Body(writer, [(rows, 64)], shape)
     body.fill_arrays()
     write_group(body, [], 64, False, 0)
-    place, text = body.arrays[rows.detail], _FUNCTION.format(body="\n".join(w.lines))
-    return Seeder((*w.globals, text), shape.size, Type(place.element, 1).bits, place.start, body.scratch_bytes)
+    place, text = body.arrays[rows.array], _FUNCTION.format(body="\n".join(writer.lines))
+    return Seeder((*writer.globals, text), shape.size, Type(place.element, 1).bits, place.start, body.scratch_bytes)
 
 
 def frame_text(seeder: Seeder, at: int) -> str:
-    """For a general kernel's frame, before each seed. The seeder's memory begins `at` so many bytes into scratch.
+    """Return the text that a general kernel's frame runs before each seed. The seeder's memory is at byte `at` of
+    scratch.
 
-    Where the seeds do not fill half a group, they get a column whose first row says that it is empty.
+    It seeds a whole group at the group's first seed, and points the context at this seed's column. Seeds that do not
+    fill half a group get a column whose first row says that it is empty.
     """
     memory = {"memory_at": at, "rows_at": at + seeder.rows_at, "empty_at": at + seeder.scratch_bytes}
     return _BEFORE_A_SEED.format(**memory, group=seeder.group, half=seeder.group // 2, bits=seeder.bits)

@@ -1,11 +1,15 @@
-"""Running a range of lanes through a chain of kernels. Each one sees only the survivors of the last."""
+"""Running a range of lanes through a chain of kernels. Each one sees only the survivors of the last.
+
+`_DRIVER` is the loop, in LLVM's text. For each block of lanes it calls a stage, packs the offsets of the lanes that
+passed, and gives those to the next stage. The survivors of the last stage are listed or counted.
+"""
 
 import ctypes
 import mmap
 import threading
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from reroll.compiler.backend.kernel import BLOCK, MAX_GROUP_LANES
 from reroll.compiler.backend.machine_code import MachineCode
@@ -13,6 +17,8 @@ from reroll.compiler.backend.machine_code import MachineCode
 # A kernel's output for a lane. Earlier stages use only the low bit.
 MISS, HIT, UNDECIDED = 0, 1, 3
 ROOM = 4 * BLOCK  # a call returns early when it has listed this many
+
+Scratch: TypeAlias = "ctypes.Array[ctypes.c_char]"  # one thread's memory for one kernel
 
 
 class Groups(dict[Any, tuple[int, int]]):
@@ -45,17 +51,27 @@ class Sieve:
         self._driver = _driver()
         self._local = threading.local()
 
-    def sift(self, first: int, count: int, buffers: Any, stop: Any, list_hits: bool = True) -> Sifted:
-        """Any thread may call this. `buffers` is an array of pointers, and `stop` a byte that ends the call."""
-        own, totals = self._own_memory(), (ctypes.c_uint64 * 2)()
+    def sift(self, first: int, count: int, buffers: object, stop: object, list_hits: bool = True) -> Sifted:
+        """Sift up to `count` lanes from `first`. Any thread may call this.
+
+        `buffers` is a ctypes array of pointers, and `stop` points to a byte that ends the call early once it is set.
+        """
+        own = self._own_memory()
+        totals = (ctypes.c_uint64 * 2)()  # the driver puts here how many lanes it has listed, and how many only counted
         arguments = first % 2**64, count, buffers, stop, list_hits, own.listed, totals
-        return Sifted(self._driver.call(own.stages, *arguments, *_tables()), totals[1], own.listed[: totals[0]])
+        done = self._driver.call(own.stages, *arguments, *_tables())
+        listed, counted = totals
+        return Sifted(done, counted, own.listed[:listed])
 
-    def scratch(self, stage: int) -> Any:
+    def scratch(self, stage: int) -> Scratch:
         """The calling thread's scratch memory for a stage."""
-        return self._own_memory().scratch[stage]
+        scratch: Scratch = self._own_memory().scratch[stage]
+        return scratch
 
-    def _own_memory(self) -> Any:
+    def _own_memory(self) -> threading.local:
+        """Return the calling thread's memory. Its `stages` has each kernel's address and scratch memory, and then a
+        null.
+        """
         own = self._local
         if not hasattr(own, "scratch"):
             own.scratch = [zeroed_memory(stage.scratch_bytes) for stage in self.stages]
@@ -65,14 +81,16 @@ class Sieve:
         return own
 
 
-def zeroed_memory(size: int) -> Any:
+def zeroed_memory(size: int) -> Scratch:
     """Zeroed memory from `mmap`, so that only the pages that are touched are allocated."""
     return (ctypes.c_char * (size or 1)).from_buffer(mmap.mmap(-1, size or 1))
 
 
 @cache
-def _tables() -> tuple[Any, Any]:
-    """0, 1, 2, ...; and for each mask of 8 lanes, the lanes that are set, then their number."""
+def _tables() -> tuple[object, object]:
+    """Return the driver's two tables: 0, 1, 2, ...; and for each mask of 8 lanes, the lanes that are set and their
+    count.
+    """
     rows = [[lane for lane in range(8) if (mask >> lane) & 1] for mask in range(256)]
     packed = [entry for row in rows for entry in (*row, *[0] * (8 - len(row)), len(row), *[0] * 7)]
     return (ctypes.c_uint16 * BLOCK)(*range(BLOCK)), (ctypes.c_uint16 * len(packed))(*packed)

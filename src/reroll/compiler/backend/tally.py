@@ -9,7 +9,7 @@ from reroll.compiler.backend.machine_code import MachineCode
 from reroll.compiler.backend.sieve import MISS, UNDECIDED, Groups, Sieve, Sifted
 
 MAX_KEYS = 2**17  # in one call; a lane with a further key is left undecided
-_SLOT_BITS = 18
+_SLOT_BITS = 18  # twice as many slots as keys, which keeps linear probing short
 _SLOT_WORDS = 3  # the key, its count and its first lane
 
 # A stage's scratch memory follows its kernel's. These are offsets within it, in words.
@@ -19,7 +19,7 @@ _SLOTS_AT = _USED_AT + MAX_KEYS
 
 
 class _Stage(MachineCode):
-    """It runs a kernel that puts out an even 64-bit key or UNDECIDED, and counts the keys in a hash table."""
+    """Runs a kernel that puts out an even 64-bit key or UNDECIDED, and counts the keys in a hash table."""
 
     def __init__(self, kernel: Any) -> None:
         self.kernel, self.start = kernel, -(-kernel.scratch_bytes // 64) * 64
@@ -34,7 +34,8 @@ class Tally(Sieve):
         super().__init__([each if isinstance(each, _Stage) else _Stage(each) for each in kernels])
         self.kernels = tuple(stage.kernel for stage in self.stages)
 
-    def sift(self, first: int, count: int, buffers: Any, stop: Any, list_hits: bool = True) -> Sifted:
+    def sift(self, first: int, count: int, buffers: object, stop: object, list_hits: bool = True) -> Sifted:
+        """Sift the lanes, and then move each stage's counts into the result, which leaves its table empty."""
         part, groups = super().sift(first, count, buffers, stop, list_hits), Groups()
         for number, stage in enumerate(self.stages):
             scratch = self.scratch(number)

@@ -5,7 +5,7 @@ The steps of a block have effects, and keep their order. Pure nodes float, and `
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -21,9 +21,11 @@ from reroll.compiler.ir.types import POINTER, SIZE, Leaf, Type, leaves
 ITEM, LENGTH = ".item", ".length"  # the slots of a list
 HEADER_BYTES = 16
 _COUNT = Leaf("int", 0, 2**32 - 1)
+# The fields of a list's header, each with its leaf and its offset in bytes.
 HEADER = {"items": (POINTER, 0), "length": (Leaf("int", SIZE.lo, SIZE.hi), 8), "capacity": (_COUNT, 12)}
 CLAMPED = "clamped"  # the detail of a `narrow` whose range lanes must keep to
 _ON_MEMORY = frozenset({Op.LOAD, Op.STORE, Op.ALLOCATE, Op.ZERO, Op.COPY, Op.GROW})
+# The operations that have an effect or depend on one, and so keep their place in a block.
 STEPS = _ON_MEMORY | {Op.CALL, Op.GUARD, Op.SPEND, Op.NOTE, Op.ROUNDS, Op.ITEM_NOTE, Op.DEFERRED}
 
 
@@ -53,6 +55,7 @@ class Question(NamedTuple):
     text: str = ""
 
 
+# Some values of `Cause.what`.
 OUTGROWN, IMPOSSIBLE = "a number outgrows its limit", "this cannot happen"
 RETRY = "a loop that seldom runs, such as the retry of a draw"
 
@@ -76,11 +79,15 @@ class Event(Enum):
 
 
 class ItemNote(NamedTuple):
+    """The detail of a note that tells `derive` what happens to a container's items."""
+
     event: Event
-    shape: Any  # items of the same shape are the same if their numbers are
+    shape: Hashable  # the item's nesting and classes; two items of one shape are equal if their numbers are
 
 
 class Access(NamedTuple):
+    """Which machine value a load or a store in blocks reaches, within an item or a field."""
+
     leaf: Leaf
     heap: Heap | None  # None in a str, bytes or tuple
     slot: str
@@ -96,13 +103,40 @@ class Hint(NamedTuple):
 
 
 class Region(NamedTuple):
-    """Items in a row. With no stride they are those of the heap, whose size is settled at the end."""
+    """The memory that a step allocates, copies or clears: items in a row, or one object's fields.
+
+    With no stride, the items are those of the heap, whose size is settled only once all types are known.
+    """
 
     heap: Heap
     stride: int | None = None
     is_fields: bool = False  # it is one object's fields instead
-    is_in_loop: bool = False
+    is_in_loop: bool = False  # of an allocation: it may run more than once in a call
     is_last: bool = False  # of a copy: nothing that has been set yet comes after its target
+
+
+def access_of(step: Node) -> Access:
+    """Return the detail of a LOAD or a STORE in blocks."""
+    access: Access = step.detail
+    return access
+
+
+def region_of(step: Node) -> Region:
+    """Return the detail of an ADVANCE, ALLOCATE, ZERO, COPY or GROW."""
+    region: Region = step.detail
+    return region
+
+
+def call_of(step: Node) -> Call:
+    """Return the detail of a CALL."""
+    call: Call = step.detail
+    return call
+
+
+def cause_of(step: Node) -> Cause:
+    """Return the detail of a GUARD."""
+    cause: Cause = step.detail
+    return cause
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +144,7 @@ class Seeder:
     """Vector code that seeds a group of the general tier's seeds. It leaves a row a word, and a column a seed."""
 
     definitions: tuple[str, ...] = field(repr=False)  # LLVM's text
-    group: int
+    group: int  # how many seeds it does at once
     bits: int  # of a word
     rows_at: int  # in its scratch memory
     scratch_bytes: int
@@ -152,12 +186,13 @@ class Cycle:
     is_counted: bool = False  # a step `rounds` before it says how many it has at most
     has_index: bool = False  # the head's first parameter is the number of the round
     is_unrolled: bool = False  # lanes must unroll it, however long it is
-    variables: list[Any] = field(
-        default_factory=list
-    )  # for each parameter of the head, the variable that it is part of
+    # For each parameter of the head, the front end's variable that it is part of.
+    variables: list[Any] = field(default_factory=list)
 
 
 class Block:
+    """A basic block. It takes parameters in place of phis, runs its steps in order, and leaves by its exit."""
+
     def __init__(self, dominator: Block | None, cycle: Cycle | None = None, place: str = "") -> None:
         self.cycle, self.place = cycle, place  # the innermost loop that it is in, and the user's line
         self.dominator = dominator  # every path to this block goes through that one
@@ -175,6 +210,7 @@ class Block:
 
 
 def is_inside(block: Block, cycle: Cycle) -> bool:
+    """Return whether the block is in this loop, or in a loop within it."""
     around = block.cycle
     while around and around is not cycle:
         around = around.outer
@@ -183,10 +219,13 @@ def is_inside(block: Block, cycle: Cycle) -> bool:
 
 def successors(block: Block) -> tuple[Block, ...]:
     end = block.exit
-    return (end.target,) if isinstance(end, Jump) else (end.yes, end.no) if isinstance(end, Branch) else ()
+    if isinstance(end, Jump):
+        return (end.target,)
+    return (end.yes, end.no) if isinstance(end, Branch) else ()
 
 
 def common_dominator(a: Block, b: Block) -> Block:
+    """Return the last block that every path to either block goes through."""
     while a is not b:
         a, b = (b, a) if a.depth < b.depth else (a, b)
         assert a.dominator
@@ -223,7 +262,7 @@ class Unit:
     is_cold: bool = False
     is_draw: bool = False  # it is a generator's step
     is_setup: bool = False  # see `passes.dead_setup`
-    is_stale: bool = True
+    is_stale: bool = True  # a type that it relied on has grown, so it must be analysed again
     result: Slot = field(default_factory=Slot)
     returns: list[Leaf] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
@@ -242,7 +281,7 @@ class Unit:
 
     def causes(self) -> Iterator[Cause]:
         yield from (block.exit.cause for block in self.blocks if isinstance(block.exit, Fail))
-        yield from (step.detail for step in self.steps() if step.op == Op.GUARD)
+        yield from (cause_of(step) for step in self.steps() if step.op == Op.GUARD)
 
     def reachable(self) -> list[Unit]:
         """This unit and all that it calls, callees first."""
@@ -261,6 +300,7 @@ class Unit:
 
 
 def bytes_of(leaf: Leaf) -> int:
+    """Return the leaf's size in memory: 1, 2 or 4 bytes, or a multiple of 8."""
     if leaf.kind != "int":
         return 1 if leaf.kind == "bool" else 8
     bits = bits_for(leaf.lo, leaf.hi)
@@ -268,5 +308,6 @@ def bytes_of(leaf: Leaf) -> int:
 
 
 def stride_of(type_: Type | None) -> int:
+    """Return the size in memory of a value of this type: 0, 1 or 2 bytes, or a multiple of 4."""
     size = sum(map(bytes_of, leaves(type_)))
     return size if size < 3 else -(-size // 4) * 4

@@ -1,10 +1,14 @@
-"""Rewrites of conditions. Above all, a comparison with a constant is pushed back towards the draw."""
+"""The rewrite rules for conditions, in the form that `simplify` describes.
+
+Every comparison with a constant becomes a range test, `within`, which is then pushed back towards the draw. For
+example, `float(x) / 256 < 0.25` becomes `within x [0, 63]`, and the float is never computed.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from reroll.compiler.ir import ops, simplify
 from reroll.compiler.ir.node import Node, Operand
@@ -16,11 +20,14 @@ if TYPE_CHECKING:
 _MONOTONIC = ops.TO_INT | {Op.FLOAT, Op.F32, Op.NEG, Op.SQRT, Op.ADD, Op.SUB, Op.MUL, Op.MIN, Op.MAX}
 _MAX_CHAIN = 8  # selects that a test is taken through
 _MAX_CONJUNCTS = 2  # levels of `and` that are searched for a contradiction
+_MAX_STEPS_BACK = 16  # operations that one bisection looks through; the rule then applies again to the rest
+_MAX_BISECTED = 2**256  # a wider range would take too many rounds to bisect
+_MAX_REMAINDER_DEPTH = 4  # selects and loops that are looked through to find a remainder
 _MONOTONIC_IN_FIRST = {Op.DIV, Op.FDIV, Op.SHR}
 
 
-def _monotonic_step(node: Node) -> tuple[Node, Callable[[Any], Any]] | None:
-    """The node's one varying argument and the function of it, if that only rises or only falls."""
+def _monotonic_step(node: Node) -> tuple[Node, Callable[[float], float]] | None:
+    """Return the node's one varying argument and the node as a function of it, if that function is monotonic."""
     if node.op not in _MONOTONIC and node.op not in _MONOTONIC_IN_FIRST:
         return None
     meaning, first, last = ops.MEANING[node.op], node.args[0], node.args[-1]
@@ -29,14 +36,14 @@ def _monotonic_step(node: Node) -> tuple[Node, Callable[[Any], Any]] | None:
     if len(node.args) == 1:
         return first, meaning
     if last.is_const:
-        return first, lambda x: meaning(x, last.detail)
+        return first, lambda x: meaning(x, last.constant)
     if first.is_const and node.op == Op.SUB:
-        return last, lambda x: meaning(first.detail, x)
+        return last, lambda x: meaning(first.constant, x)
     return None
 
 
 def _first(lo: int, hi: int, holds: Callable[[int], bool]) -> int:
-    """Bisection: the first of lo..hi from which a condition holds, or hi + 1."""
+    """Return by bisection the first of lo..hi from which a condition holds, or hi + 1 if it never does."""
     hi += 1
     while lo < hi:
         middle = (lo + hi) >> 1
@@ -44,20 +51,23 @@ def _first(lo: int, hi: int, holds: Callable[[int], bool]) -> int:
     return lo
 
 
-def _push_back(g: Graph, node: Node, lo: Any, hi: Any) -> Node | None:
-    """Move a range test from a node to its argument. It bisects with Python's own operations, so rounding is exact."""
-    steps: list[Callable[[Any], Any]] = []
+def _push_back(g: Graph, node: Node, lo: float, hi: float) -> Node | None:
+    """Move a range test from a node to the furthest int behind it of which it is a monotonic function.
+
+    The ends are found by bisection with Python's own operations, so the new test is exact however floats round.
+    """
+    steps: list[Callable[[float], float]] = []
     source, depth = None, 0
-    while len(steps) < 16 and (found := _monotonic_step(node)):
-        node = found[0]
-        steps.insert(0, found[1])
-        if node.kind == "int" and node.hi - node.lo < 2**256:
+    while len(steps) < _MAX_STEPS_BACK and (found := _monotonic_step(node)):
+        node, function = found
+        steps.insert(0, function)
+        if node.kind == "int" and node.hi - node.lo < _MAX_BISECTED:
             source, depth = node, len(steps)
     if source is None:
         return None
     steps = steps[-depth:]
 
-    def value(x: Any) -> Any:
+    def value(x: float) -> float:
         for step in steps:
             x = step(x)
         return x
@@ -71,7 +81,7 @@ def _push_back(g: Graph, node: Node, lo: Any, hi: Any) -> Node | None:
     return g.within(source, start, stop - 1)
 
 
-def _within(g: Graph, node: Node, bounds: tuple[Any, Any]) -> Operand | None:
+def _within(g: Graph, node: Node, bounds: tuple[float, float]) -> Operand | None:
     lo, hi = max(bounds[0], node.lo), min(bounds[1], node.hi)
     if not bounds[0] <= bounds[1] or lo > hi:
         return False
@@ -86,20 +96,20 @@ def _within(g: Graph, node: Node, bounds: tuple[Any, Any]) -> Operand | None:
     if node.op == Op.FLAG:
         return node.args[0] if lo else g.op(Op.NOT, node.args[0])
     if node.op == Op.TABLE:
-        return g.op(Op.TABLE, node.args[0], detail=tuple(lo <= value <= hi for value in node.detail))
-    if node.op == Op.SELECT and (_choices(node, _MAX_CHAIN) or _singles_out(node, lo, hi, _MAX_CHAIN)):
+        return g.op(Op.TABLE, node.args[0], detail=tuple(lo <= value <= hi for value in node.entries))
+    if node.op == Op.SELECT and (_is_choice_of_constants(node, _MAX_CHAIN) or _singles_out(node, lo, hi, _MAX_CHAIN)):
         return g.op(Op.SELECT, node.args[0], *(g.within(arm, lo, hi) for arm in node.args[1:]))
     return _push_back(g, node, lo, hi)
 
 
-def _choices(node: Node, depth: int) -> bool:
+def _is_choice_of_constants(node: Node, depth: int) -> bool:
     """Whether the node is a short chain of selects between constants."""
     if node.op == Op.SELECT and depth and any(arm.is_const for arm in node.args[1:]):
-        return all(_choices(arm, depth - 1) for arm in node.args[1:])
+        return all(_is_choice_of_constants(arm, depth - 1) for arm in node.args[1:])
     return node.is_const or node.op == Op.FLAG
 
 
-def _singles_out(node: Node, lo: Any, hi: Any, depth: int) -> bool:
+def _singles_out(node: Node, lo: float, hi: float, depth: int) -> bool:
     """Whether the node is a short chain of selects, of which only one arm can be in the range."""
     if node.op != Op.SELECT:
         return True
@@ -108,27 +118,31 @@ def _singles_out(node: Node, lo: Any, hi: Any, depth: int) -> bool:
 
 
 def _is_remainder(node: Node, divisor: Node, depth: int) -> bool:
+    """Return whether the node is always a remainder by this very divisor, and so is below it."""
     if node.op == Op.SELECT and depth:
         return all(_is_remainder(arm, divisor, depth - 1) for arm in node.args[1:])
-    if node.op == Op.RESULT and depth and node.detail is None and divisor.loop is not node.args[1].detail:
+    if node.op == Op.RESULT and depth and node.carried_array is None and divisor.loop is not node.args[1].own_loop:
         return _is_remainder(node.args[0], divisor, depth - 1)
     return node.op == Op.MOD and node.args[1] is divisor
 
 
 def _order(op: Op) -> simplify.Rule:
-    def beside(bound: Any, direction: int) -> Any:
+    """Return the rule for LT, LE or EQ."""
+
+    def beside(bound: float, direction: int) -> float:
+        """Return the inclusive bound that a strict one stands for: the next number in this direction."""
         if op != Op.LT:
             return bound
         return bound + direction if isinstance(bound, int) else math.nextafter(bound, direction * math.inf)
 
     def rule(g: Graph, a: Node, b: Node) -> Operand | None:
         if b.is_const and ops.is_bounded(b):
-            return g.within(a, b.detail if op == Op.EQ else a.lo, beside(b.detail, -1))
+            return g.within(a, b.constant if op == Op.EQ else a.lo, beside(b.constant, -1))
         if a.is_const and ops.is_bounded(a):
-            return g.within(b, beside(a.detail, 1), b.hi)
+            return g.within(b, beside(a.constant, 1), b.hi)
         if a is b and ops.is_bounded(a):
             return op != Op.LT
-        if b.lo > 0 and _is_remainder(a, b, 4):  # an index that was drawn below a length
+        if b.lo > 0 and _is_remainder(a, b, _MAX_REMAINDER_DEPTH):  # an index that was drawn below a length
             return op != Op.EQ
         if a.hi < b.lo or b.hi < a.lo:
             return op != Op.EQ and a.hi < b.lo
@@ -146,36 +160,40 @@ def _are_opposite(a: Node, b: Node) -> bool:
 
 
 def _rules_out(a: Node, b: Node, depth: int) -> bool:
-    """Whether `b` needs the opposite of `a`, as the path to a use of `y` does of its guard in `if a and (y := f())`."""
+    """Return whether `b` needs the opposite of `a`, as the path to a use of `y` does in `if a and (y := f())`."""
     return _are_opposite(a, b) or (b.op == Op.AND and depth > 0 and any(_rules_out(a, c, depth - 1) for c in b.args))
 
 
 def _on_one_int(a: Node, b: Node) -> bool:
+    """Return whether both are range tests of the same int."""
     return a.op == b.op == Op.WITHIN and a.args[0] is b.args[0] and a.args[0].kind == "int"
 
 
 def _and(g: Graph, a: Node, b: Node) -> Operand | None:
     if b.is_const or a is b:
-        return a if a is b or b.detail else False
+        return a if a is b or b.constant else False
     if _rules_out(a, b, _MAX_CONJUNCTS) or _rules_out(b, a, _MAX_CONJUNCTS):
         return False
     if _on_one_int(a, b):
-        return g.within(a.args[0], max(a.detail[0], b.detail[0]), min(a.detail[1], b.detail[1]))
+        (a_lo, a_hi), (b_lo, b_hi) = a.bounds, b.bounds
+        return g.within(a.args[0], max(a_lo, b_lo), min(a_hi, b_hi))
     return b if b.op == Op.AND and a in b.args else None
 
 
 def _or(g: Graph, a: Node, b: Node) -> Operand | None:
     if b.is_const or a is b:
-        return a if a is b or not b.detail else True
+        return a if a is b or not b.constant else True
     if _are_opposite(a, b):
         return True
-    if _on_one_int(a, b) and max(a.detail[0], b.detail[0]) <= min(a.detail[1], b.detail[1]) + 1:
-        return g.within(a.args[0], min(a.detail[0], b.detail[0]), max(a.detail[1], b.detail[1]))
+    if _on_one_int(a, b):
+        (a_lo, a_hi), (b_lo, b_hi) = a.bounds, b.bounds
+        if max(a_lo, b_lo) <= min(a_hi, b_hi) + 1:  # the ranges overlap or touch
+            return g.within(a.args[0], min(a_lo, b_lo), max(a_hi, b_hi))
     for first, other in (a, b), (b, a):  # a or (not a and b) is a or b
         for part in other.args if other.op == Op.AND else ():
             if _are_opposite(first, part):
                 return g.op(Op.OR, first, other.other_arg(part))
-    if a.op == b.op == Op.AND:  # paths that part and meet again
+    if a.op == b.op == Op.AND:  # (x and y) or (x and not y) is x, as where paths part and meet again
         for shared, rest in (a.args, a.args[::-1]):
             if shared in b.args and _are_opposite(rest, b.other_arg(shared)):
                 return shared

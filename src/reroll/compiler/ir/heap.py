@@ -1,21 +1,29 @@
-"""The types of what is in memory. They only grow, and a function that relied on one is analysed again when it does."""
+"""The types of what is in memory.
+
+A `Slot` has the type of one place. Types only grow, and when one does, each function that has read it is marked stale
+and analysed again. Objects that can meet in one variable must share a layout, so their `Heap`s are unified. Both
+classes merge by union-find: one that has been merged away points to its `_successor`.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from itertools import count
-from typing import Any, Protocol
+from typing import Protocol
 
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.ir.types import Type, join, tuple_depth
 from reroll.compiler.ir.widening import GRID_RUNGS, Limits, limited, widened
 
 MAX_GROWTHS = 70  # of one slot from one place; a shift register of 64 words takes one for each
-MAX_TUPLE_DEPTH = 6
+MAX_TUPLE_DEPTH = 6  # tuples nested deeper are taken to nest without end, as in `x = (x, 1)`
 
 _ages = count()
 
 
 class Reader(Protocol):
+    """What relies on a slot's type: a unit."""
+
     is_stale: bool
 
 
@@ -23,10 +31,11 @@ class Slot:
     """The type of all that is ever put in one place: a field, the items of a list, a variable of a loop."""
 
     def __init__(self, rungs: tuple[int, ...] = ()) -> None:
+        """`rungs` are small sizes at which a growing int stops first, when it is widened."""
         self.type: Type | None = None
         self._rungs = rungs
         self._readers: set[Reader] = set()
-        self._growths: dict[Any, int] = {}
+        self._growths: dict[Hashable, int] = {}  # how often each place in the program has made it grow
         self._successor: Slot | None = None
 
     def _current(self) -> Slot:
@@ -39,11 +48,12 @@ class Slot:
         return self._current().type
 
     def read(self, reader: Reader) -> Type | None:
+        """Return the type, and mark the reader as stale if that ever grows."""
         slot = self._current()
         slot._readers.add(reader)
         return slot.type
 
-    def admit(self, incoming: Type, limits: Limits | None = None, place: Any = None) -> bool:
+    def admit(self, incoming: Type, limits: Limits | None = None, place: Hashable = None) -> bool:
         """Join a type into the slot, and return whether it grew.
 
         With `limits`, repeated growth from one place is widened.
@@ -72,6 +82,7 @@ class Slot:
         self._readers = set()
 
     def absorb(self, other: Slot) -> None:
+        """Merge the other slot into this one. Readers of either are marked stale if their type changes."""
         slot, other = self._current(), other._current()
         if slot is other:
             return
@@ -107,6 +118,7 @@ class Heap:
         return slots[name]
 
     def unify(self, other: Heap) -> None:
+        """Merge two heaps, slot by slot. The older one stays."""
         older, newer = sorted((self.current(), other.current()), key=lambda heap: heap.age)
         if older is not newer:
             newer._successor = older
@@ -119,15 +131,16 @@ class Site:
     """A place in a function, reached through some inlined calls. It is the same in each analysis."""
 
     def __init__(self) -> None:
-        self._children: dict[Any, Site] = {}
+        self._children: dict[Hashable, Site] = {}
         self._heaps: dict[type, Heap] = {}
 
-    def child(self, key: Any) -> Site:
+    def child(self, key: Hashable) -> Site:
         if key not in self._children:
             self._children[key] = Site()
         return self._children[key]
 
     def heap(self, cls: type) -> Heap:
+        """Return the heap of the objects of this class that are made here."""
         if cls not in self._heaps:
             self._heaps[cls] = Heap(cls)
         return self._heaps[cls]

@@ -18,14 +18,16 @@ from reroll.compiler.ir.widening import LANE_LIMITS, LIMITS
 # Unless `has_leaned` is set, an end of a range that is nearer to zero than this rests on no limit.
 TRUSTED = 2**16
 
+# The bits of a counter at the enormous limits, and at the lowest.
 _WIDE_BITS, _NARROW_BITS = LANE_LIMITS.counter.bit_length(), LIMITS[0].counter.bit_length()
+# A range this large is taken to rest on a limit. The margin lets a limited number be divided and still be known.
 _HUGE = LANE_LIMITS.counter >> 100
 _SHRINKING = frozenset({Op.SHR, Op.DIV, Op.FDIV, Op.MUL, Op.SQRT, Op.BIT_LENGTH, Op.BIT_COUNT})
 
 
 class LimitWatch(PlacedGraph):
     def __init__(self) -> None:
-        self.has_leaned = False  # on a limit
+        self.has_leaned = False  # whether some simplification may have relied on a limit
         self._is_simplifying = False
         super().__init__()
 
@@ -43,6 +45,7 @@ class LimitWatch(PlacedGraph):
 
 
 def _leans(op: Op, args: list[Node], result: Node) -> bool:
+    """Return whether this operation on a limited number might have been simplified otherwise at the lowest limits."""
     least = min(_narrow_size(arg) for arg in args if _is_limited(arg))
     if op in (Op.ADD, Op.SUB, Op.MUL) and _size(result) == math.inf:  # its size no longer shows where it comes from
         return all(_size(arg) < math.inf for arg in args)
@@ -51,15 +54,20 @@ def _leans(op: Op, args: list[Node], result: Node) -> bool:
     return any(least < 2 * _size(arg) < math.inf for arg in args if not _is_limited(arg))
 
 
-def _size(node: Node) -> Any:
-    return max(-node.lo, node.hi)
+def _size(node: Node) -> float:
+    size: float = max(-node.lo, node.hi)
+    return size
 
 
 def _is_limited(operand: Operand) -> bool:
+    """Return whether the operand's range is so large that it must rest on a limit."""
     return isinstance(operand, Node) and not operand.is_const and _HUGE <= _size(operand) < math.inf
 
 
 def _narrow_size(node: Node) -> int:
-    """About how large the lowest limits would let it be. It may be a product of several limited numbers."""
+    """Return about how large the lowest limits would let the node be.
+
+    It may be a product of several limited numbers.
+    """
     bits = int(_size(node)).bit_length()
     return 1 << max(bits - 1 - round(bits / _WIDE_BITS) * (_WIDE_BITS - _NARROW_BITS), 0)

@@ -23,14 +23,26 @@ class Node:
     op: Op
     is_const: bool
     args: tuple[Node, ...]
-    detail: Any
+    detail: Any  # what the operation needs besides its arguments; read it by one of the names below
     kind: Kind
-    lo: Any  # a float is finite and not NaN unless its range is infinite
+    # Its range, in numbers of its own kind. A float is finite and not NaN unless its range is infinite.
+    lo: Any
     hi: Any
     id: int  # in order of creation, which is a valid order of evaluation
     loop: Loop | None  # the innermost loop in which it changes
     uniform: bool  # the same in every lane
     epoch: int  # the number of the last draw that it depends on
+
+    # Typed names for `detail`. Each may be read only for the operations that it lists, and nothing checks that.
+    # For the steps of blocks, see `blocks.access_of` and the functions beside it.
+    constant: Any  # CONST: an int, float or bool, as `kind` says
+    bounds: tuple[Any, Any]  # WITHIN, CLAMP: the lowest and the highest value, of the argument's kind
+    entries: tuple[Any, ...]  # TABLE: the value for each index
+    buffer: Buffer  # FETCH
+    function_name: str  # LIBM
+    array: Array  # ARRAY, and LOAD and STORE in the vector tier's graph
+    carried_array: Array | None  # PHI, RESULT: the array that it is a version of, or None if it is a number
+    own_loop: Loop  # LOOP: the loop that it runs, whereas `loop` is the one around that
 
     def other_arg(self, one: Node) -> Node:
         """The second of this node's two arguments if `one` is the first, and the first otherwise."""
@@ -38,9 +50,13 @@ class Node:
 
     def __repr__(self) -> str:
         if self.is_const:
-            return repr(self.detail)
+            return repr(self.constant)
         return f"%{self.id}={self.op}({', '.join(f'%{arg.id}' for arg in self.args)})[{self.lo}, {self.hi}]"
 
+
+# Each typed name is the slot `detail` itself, and so costs nothing. A property would slow every rewrite rule.
+for _name in Node.__annotations__.keys() - Node.__slots__:
+    setattr(Node, _name, vars(Node)["detail"])
 
 Operand = Node | int | float
 
@@ -67,9 +83,9 @@ class Array:
 class Buffer(NamedTuple):
     """Memory that all lanes read, supplied when the kernel runs."""
 
-    slot: int
-    bits: int
-    lo: int
+    slot: int  # its index in the kernel's array of buffers
+    bits: int  # of one item
+    lo: int  # the range of the items
     hi: int
 
 

@@ -3,7 +3,7 @@
 import math
 import operator
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -20,6 +20,7 @@ LIBM = dict.fromkeys([*_UNARY_LIBM.split(), "erf", "erfc"], 1) | dict.fromkeys([
 
 
 def _whole(rounding: Callable[[float], int]) -> Callable[[float], float]:
+    """Return the rounding as one from float to float, which keeps the sign of zero and passes infinities and NaN."""
     return lambda x: math.copysign(rounding(x), x) if math.isfinite(x) else x
 
 
@@ -28,6 +29,7 @@ def product_error(a: float, b: float) -> float:
     return float(Fraction(a) * Fraction(b) - Fraction(a * b)) if math.isfinite(a * b) else math.nan
 
 
+# Each pure operation as a Python function. It folds constants, and defines what the back end must compute.
 MEANING: dict[Op, Callable[..., Any]] = {
     Op.ADD: operator.add,
     Op.SUB: operator.sub,
@@ -82,7 +84,7 @@ _KIND: dict[Op, Kind] = {
 }
 
 
-def kind_of_value(value: Any) -> Kind:
+def kind_of_value(value: float) -> Kind:
     return "bool" if isinstance(value, bool) else "int" if isinstance(value, int) else "float"
 
 
@@ -96,10 +98,12 @@ def bits_for(lo: int, hi: int) -> int:
 
 
 def is_bounded(node: Node) -> bool:
+    """Return whether the node is sure to be neither infinite nor NaN."""
     return node.kind != "float" or math.isfinite(node.lo)
 
 
 def range_of(op: Op, kind: Kind, args: tuple[Node, ...], detail: Any) -> Range:
+    """Return a range that holds the operation's result, given its arguments' ranges (interval arithmetic)."""
     if op == Op.SELECT:
         return min(args[1].lo, args[2].lo), max(args[1].hi, args[2].hi)
     if op == Op.TABLE:
@@ -118,7 +122,8 @@ def range_of(op: Op, kind: Kind, args: tuple[Node, ...], detail: Any) -> Range:
     return special(*args) if special else _corners(op, kind, args, None)
 
 
-def hull(kind: Kind, values: Any) -> Range:
+def hull(kind: Kind, values: Sequence[float]) -> Range:
+    """Return the least range that holds all the values."""
     if kind == "float" and not all(map(math.isfinite, values)):
         return ANY_FLOAT
     return min(values), max(values)
@@ -136,6 +141,7 @@ def _corners(op: Op, kind: Kind, args: tuple[Node, ...], detail: Any) -> Range:
 
 
 def _any_bits(a: Node, b: Node) -> Range:
+    """Return the range of all numbers that are as wide as the wider of the two."""
     bits = bits_for(min(a.lo, b.lo), max(a.hi, b.hi))
     return (0, (1 << bits) - 1) if min(a.lo, b.lo) >= 0 else (-(1 << (bits - 1)), (1 << (bits - 1)) - 1)
 
@@ -151,12 +157,14 @@ def _or(a: Node, b: Node) -> Range:
 
 
 def _div(a: Node, b: Node) -> Range:
+    """Return the range of `a // b`. Its extremes are at the ends of the divisor's range, or at -1 or 1."""
     divisors = [d for d in (b.lo, b.hi, -1, 1) if d and b.lo <= d <= b.hi]
     return hull("int", [x // d for x in (a.lo, a.hi) for d in divisors])
 
 
 def _mod(a: Node, b: Node) -> Range:
-    return min(b.lo + 1, 0), max(min(b.hi - 1, a.hi) if a.lo >= 0 else b.hi - 1, 0)
+    most = min(b.hi - 1, a.hi) if a.lo >= 0 else b.hi - 1
+    return min(b.lo + 1, 0), max(most, 0)  # a remainder has the sign of its divisor
 
 
 def _abs(a: Node) -> Range:
@@ -169,16 +177,16 @@ def _error_range(a: Node, b: Node) -> Range:
 
 
 def range_unless_nan(node: Node) -> Range:
-    """The range of a float where it is a number. The fraction of what may be infinite has no other."""
+    """Return a range that holds a float wherever it is not NaN. This may be finite although the node's own is not."""
     if node.op == Op.FRACTION:
         return 0.0, 1.0
     if node.op == Op.NARROW and not is_bounded(node):
         return range_unless_nan(node.args[0])
     if node.op == Op.ABS and not is_bounded(node):
         return 0.0, max(map(abs, range_unless_nan(node.args[0])))
-    if node.op == Op.MUL and not is_bounded(node) and node.args[1].is_const and 0 < node.args[1].detail < math.inf:
+    if node.op == Op.MUL and not is_bounded(node) and node.args[1].is_const and 0 < node.args[1].constant < math.inf:
         lo, hi = range_unless_nan(node.args[0])
-        return lo * node.args[1].detail, hi * node.args[1].detail
+        return lo * node.args[1].constant, hi * node.args[1].constant
     return node.lo, node.hi
 
 

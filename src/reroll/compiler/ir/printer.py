@@ -8,10 +8,11 @@ _MAX_ENTRIES = 8  # of a table
 
 
 def operand(node: Node) -> str:
-    return _number(node.detail) if node.is_const else f"%{node.id}"
+    return _number(node.constant) if node.is_const else f"%{node.id}"
 
 
 def _number(value: object) -> str:
+    """Return the value as text. A large int is most likely a mask or a multiplier, and so is in hexadecimal."""
     return f"{value:#x}" if type(value) is int and abs(value) >= 2**16 else repr(value)
 
 

@@ -1,4 +1,11 @@
-"""Rewrites of arithmetic. A rule gives a simpler equal of an operation, or None. Constants come last."""
+"""The rewrite rules for arithmetic, which `Graph.op` applies as it builds each node.
+
+A rule takes the graph, the operation's arguments and any detail. It returns a simpler operand that is equal in every
+lane, or None. It may assume that not all the arguments are constants, and that a commutative operation has any constant
+last. What a rule builds is simplified in turn, so no two rules may undo each other.
+
+To add a rule, put it in `RULES` under the kind of its result. `compare` has the rules for conditions.
+"""
 
 from __future__ import annotations
 
@@ -16,13 +23,22 @@ if TYPE_CHECKING:
 Rule = Callable[..., Operand | None]
 MASK32 = 2**32 - 1
 
+# `_mod_by_fraction` errs by up to 2**17 for each of two words, and n times that error must stay below 2**32.
+_FRACTION_MODULUS_BITS = 14
+# A table with up to this many breaks becomes a chain of selects. With more, the chain costs more than the look-up.
+_MAX_TABLE_BREAKS = 3
+_MAX_SHORT_TABLE = 8  # entries; so few are not searched for runs that count up
+_MODERATE = 2.0**200  # products of a few floats between this and its reciprocal neither overflow nor underflow
+_MAX_FIXED_POINT_SHIFT = 500  # well short of where n / 2**k would underflow, and so be rounded
+
 
 def constant_of(node: Node, op: Op) -> Any:
-    """The c of a node that is `op(x, c)`, or None."""
-    return node.args[1].detail if node.op == op and node.args[1].is_const else None
+    """Return the c of a node that is `op(x, c)`, or None for any other node."""
+    return node.args[1].constant if node.op == op and node.args[1].is_const else None
 
 
 def split_offset(node: Node) -> tuple[Node, int]:
+    """Return (x, c) for a node that is `x + c`, and (node, 0) for any other."""
     offset = constant_of(node, Op.ADD)
     return (node, 0) if offset is None else (node.args[0], offset)
 
@@ -35,47 +51,54 @@ def _add(g: Graph, a: Node, b: Node) -> Operand | None:
     # Constants move outwards, where comparisons and bounds absorb them.
     (x, m), (y, n) = split_offset(a), split_offset(b)
     if b.is_const:
-        return a if b.detail == 0 else g.op(Op.ADD, x, m + b.detail) if m else None
+        if b.constant == 0:
+            return a
+        return g.op(Op.ADD, x, m + b.constant) if m else None
     return g.op(Op.ADD, g.op(Op.ADD, x, y), m + n) if m or n else None
 
 
 def _sub(g: Graph, a: Node, b: Node) -> Operand | None:
     if b.is_const:
-        return g.op(Op.ADD, a, -b.detail)
+        return g.op(Op.ADD, a, -b.constant)
     (x, m), (y, n) = split_offset(a), split_offset(b)
-    return m - n if x is y else g.op(Op.ADD, g.op(Op.SUB, x, y), m - n) if m or n else None
+    if x is y:
+        return m - n
+    return g.op(Op.ADD, g.op(Op.SUB, x, y), m - n) if m or n else None
 
 
 def _mul(g: Graph, a: Node, b: Node) -> Operand | None:
     if not b.is_const:
         return None
+    if b.constant == 1:
+        return a
     inner = constant_of(a, Op.MUL)
-    return a if b.detail == 1 else None if inner is None else g.op(Op.MUL, a.args[0], inner * b.detail)
+    return None if inner is None else g.op(Op.MUL, a.args[0], inner * b.constant)
 
 
 def _div(g: Graph, a: Node, b: Node) -> Operand | None:
     if not b.is_const:
         return None
-    if is_power_of_two(b.detail):
-        return g.op(Op.SHR, a, b.detail.bit_length() - 1)
-    if b.detail > 0 > a.lo:  # unsigned division is cheaper, and needs no correction
-        return g.op(Op.ADD, g.op(Op.DIV, g.op(Op.SUB, a, a.lo - a.lo % b.detail), b), a.lo // b.detail)
+    if is_power_of_two(b.constant):
+        return g.op(Op.SHR, a, b.constant.bit_length() - 1)
+    if b.constant > 0 > a.lo:  # unsigned division is cheaper, and needs no correction
+        return g.op(Op.ADD, g.op(Op.DIV, g.op(Op.SUB, a, a.lo - a.lo % b.constant), b), a.lo // b.constant)
     return None
 
 
 def _mod(g: Graph, a: Node, b: Node) -> Operand | None:
     if a.lo >= 0 and a.hi < b.lo:
         return a
-    if not b.is_const or b.detail < 0:
+    if not b.is_const or b.constant < 0:
         return None
-    n = b.detail
+    n = b.constant
     if is_power_of_two(n):
         return g.op(Op.AND, a, n - 1)
     if a.lo < 0:
         return g.op(Op.MOD, g.op(Op.SUB, a, a.lo - a.lo % n), n)
     if a.hi < 2 * n:  # an index that goes round a ring needs only a subtraction
         return None
-    if g.for_speed and is_power_of_two(n + 1) and n >> 14 and a.hi < n * n:  # a multiple of n + 1 counts as one of 1
+    # For a Mersenne number n, 2**k is 1 modulo n, so the high bits can be added to the low ones.
+    if g.for_speed and is_power_of_two(n + 1) and n >> _FRACTION_MODULUS_BITS and a.hi < n * n:
         return g.op(Op.MOD, g.op(Op.ADD, g.op(Op.AND, a, n), g.op(Op.SHR, a, n.bit_length())), n)
     return _mod_by_fraction(g, a, n) if g.for_speed and not a.uniform else None
 
@@ -89,9 +112,10 @@ def _mod_by_fraction(g: Graph, a: Node, n: int) -> Node | None:
     """
 
     def step(weight: int) -> int:
+        """Return the fraction of weight / n in 32 bits, rounded up."""
         return -(-((weight % n) << 32) // n)
 
-    if a.hi >> 64 or n >> 14:
+    if a.hi >> 64 or n >> _FRACTION_MODULUS_BITS:
         return None
     words = [(a, 1)]
     if a.hi > MASK32:
@@ -111,7 +135,7 @@ def _mod_by_fraction(g: Graph, a: Node, n: int) -> Node | None:
 
 
 def split_words(node: Node) -> tuple[Node, Node, int] | None:
-    """The low part, high part and shift of `low + (high << shift)`, where the parts do not overlap."""
+    """Return the low part, high part and shift of `low + (high << shift)`, if the parts do not overlap."""
     if node.op in (Op.ADD, Op.OR):
         for low, high in (node.args, node.args[::-1]):
             scale = constant_of(high, Op.MUL)
@@ -125,13 +149,15 @@ def _and(g: Graph, a: Node, b: Node) -> Operand | None:
         return a
     if not b.is_const:
         return None
-    mask = b.detail
-    if mask == -1 or (a.lo >= 0 and (~mask & ((1 << a.hi.bit_length()) - 1)) == 0):
+    mask = b.constant
+    if mask == -1 or (a.lo >= 0 and (~mask & ((1 << a.hi.bit_length()) - 1)) == 0):  # it keeps every bit of `a`
         return a
     if (inner := constant_of(a, Op.AND)) is not None:
         return g.op(Op.AND, a.args[0], inner & mask)
-    if mask > 0 and (parts := split_words(a)) and mask >> parts[2] == 0:
-        return g.op(Op.AND, parts[0], mask)
+    if mask > 0 and (parts := split_words(a)):
+        low, _, low_bits = parts
+        if mask >> low_bits == 0:
+            return g.op(Op.AND, low, mask)
     shift = constant_of(a, Op.SHR)
     if mask == 1 and _never_has_bit(a if shift is None else a.args[0], shift or 0):
         return 0
@@ -148,43 +174,47 @@ def _never_has_bit(word: Node, bit: int) -> bool:
         if node.op in (Op.OR, Op.SELECT):
             pending += [arg for arg in node.args[-2:] if arg not in seen]
             seen.update(node.args[-2:])
-        elif not node.is_const or (node.detail >> bit) & 1:
+        elif not node.is_const or (node.constant >> bit) & 1:
             return False
     return True
 
 
 def _or(g: Graph, a: Node, b: Node) -> Operand | None:
-    return a if a is b or (b.is_const and b.detail == 0) else None
+    return a if a is b or (b.is_const and b.constant == 0) else None
 
 
 def _xor(g: Graph, a: Node, b: Node) -> Operand | None:
     if not b.is_const:
         return 0 if a is b else None
     if (inner := constant_of(a, Op.XOR)) is not None:
-        return g.op(Op.XOR, a.args[0], inner ^ b.detail)
-    return a if b.detail == 0 else None
+        return g.op(Op.XOR, a.args[0], inner ^ b.constant)
+    return a if b.constant == 0 else None
 
 
 def _shl(g: Graph, a: Node, b: Node) -> Operand | None:
-    return g.op(Op.MUL, a, 1 << b.detail) if b.is_const else None
+    return g.op(Op.MUL, a, 1 << b.constant) if b.is_const else None
 
 
 def _shr(g: Graph, a: Node, b: Node) -> Operand | None:
     if not b.is_const:
         return None
-    if b.detail == 0:
+    if b.constant == 0:
         return a
     if (inner := constant_of(a, Op.SHR)) is not None:
-        return g.op(Op.SHR, a.args[0], inner + b.detail)
+        return g.op(Op.SHR, a.args[0], inner + b.constant)
     if (scale := constant_of(a, Op.MUL)) and is_power_of_two(scale):
-        shift = b.detail - scale.bit_length() + 1
+        shift = b.constant - scale.bit_length() + 1
         return g.op(Op.SHR, a.args[0], shift) if shift >= 0 else g.op(Op.SHL, a.args[0], -shift)
-    if (parts := split_words(a)) and b.detail >= parts[2]:
-        return g.op(Op.SHR, parts[1], b.detail - parts[2])
+    if parts := split_words(a):
+        _, high, low_bits = parts
+        if b.constant >= low_bits:
+            return g.op(Op.SHR, high, b.constant - low_bits)
     return None
 
 
 def _extreme(op: Op) -> Rule:
+    """Return the rule for MIN or MAX, which drops the operation if one side is always the lower."""
+
     def rule(g: Graph, a: Node, b: Node) -> Operand | None:
         (x, m), (y, n) = (split_offset(node) if node.kind == "int" else (node, 0) for node in (a, b))
         for first, second, is_lower in ((a, b, m <= n), (b, a, n <= m)):
@@ -216,10 +246,11 @@ def _select_int(g: Graph, condition: Node, yes: Node, no: Node) -> Operand | Non
     if (simpler := select(g, condition, yes, no)) is not None:
         return simpler
     if yes.is_const and no.is_const:
-        return g.op(Op.ADD, g.op(Op.FLAG, condition), no) if yes.detail - no.detail == 1 else None
+        return g.op(Op.ADD, g.op(Op.FLAG, condition), no) if yes.constant - no.constant == 1 else None
     (x, m), (y, n) = split_offset(yes), split_offset(no)
     if x is y:
         return g.op(Op.ADD, x, g.op(Op.SELECT, condition, m, n))
+    # `order` is 1 if the sum is on the side of `yes`, and -1 if it is on the side of `no`.
     for total, other, order in ((y, x, 1), (x, y, -1)):
         if other.op == Op.ADD and total in other.args:
             extra = g.op(Op.ADD, other.other_arg(total), (m - n) * order)
@@ -229,21 +260,22 @@ def _select_int(g: Graph, condition: Node, yes: Node, no: Node) -> Operand | Non
 
 
 def table(g: Graph, index: Node, values: tuple[Any, ...]) -> Operand | None:
+    """Replace a look-up by one in a combined table, by a linear formula, or by a short chain of selects."""
     lo, used = index.lo, values[index.lo : index.hi + 1]
     if index.op == Op.TABLE:
-        inner = [values[min(max(i, lo), index.hi)] for i in index.detail]
+        inner = [values[min(max(i, lo), index.hi)] for i in index.entries]
         return g.op(Op.TABLE, index.args[0], detail=tuple(inner))
     if type(used[0]) is int and all(value == used[0] + i * (used[1] - used[0]) for i, value in enumerate(used)):
         return g.op(Op.ADD, g.op(Op.MUL, g.op(Op.SUB, index, lo), used[1] - used[0]), used[0])
     if all(type(value) is int for value in used):  # the codes of an alphabet count up in a few runs
         jumps = [i for i in range(1, len(used)) if used[i] != used[i - 1] + 1]
-        if len(jumps) <= 3 and len(used) > 8:
+        if len(jumps) <= _MAX_TABLE_BREAKS and len(used) > _MAX_SHORT_TABLE:
             shift = g.const(used[0] - lo)
             for jump in jumps:
                 shift = g.op(Op.SELECT, g.op(Op.LE, lo + jump, index), used[jump] - jump - lo, shift)
             return g.op(Op.ADD, index, shift)
     starts = [i for i in range(1, len(used)) if repr(used[i]) != repr(used[i - 1])]
-    if len(starts) > 3:
+    if len(starts) > _MAX_TABLE_BREAKS:
         return None
     result = g.const(used[0])
     for start in starts:
@@ -258,43 +290,52 @@ def _scaled(op: Op) -> Rule:
         if not b.is_const:
             return None
         if op == Op.FDIV:
-            return g.op(Op.MUL, a, 1 / b.detail) if _is_scale(b.detail) else None
+            return g.op(Op.MUL, a, 1 / b.constant) if _is_scale(b.constant) else None
         inner = constant_of(a, Op.MUL)
         if inner and _is_scale(inner) and a.args[0].op == Op.FLOAT and _is_moderate(a.args[0].lo, a.args[0].hi):
-            return g.op(Op.MUL, a.args[0], inner * b.detail) if _is_moderate(b.detail) else None
-        return a if b.detail == 1 else None
+            return g.op(Op.MUL, a.args[0], inner * b.constant) if _is_moderate(b.constant) else None
+        return a if b.constant == 1 else None
 
     return rule
 
 
 def _is_moderate(*numbers: float) -> bool:
-    return all(number == 0 or 2.0**-200 < abs(number) < 2.0**200 for number in numbers)
+    return all(number == 0 or 1 / _MODERATE < abs(number) < _MODERATE for number in numbers)
 
 
 def _is_scale(number: float) -> bool:
+    """Return whether the number is plus or minus a moderate power of two, by which scaling is exact."""
     return _is_moderate(number) and abs(math.frexp(number)[0]) == 0.5
 
 
 def _as_fixed_point(g: Graph, node: Node) -> tuple[Node, int] | None:
-    """(n, k) where the float is exactly n / 2**k, because nothing on the way to it was rounded."""
+    """Return (n, k) if the float is exactly n / 2**k, because nothing on the way to it was rounded."""
     if node.op == Op.FLOAT:
         numerator, shift = node.args[0], 0
-    elif node.op in (Op.MUL, Op.ADD) and node.args[1].is_const and _is_moderate(node.args[1].detail):
+    elif node.op in (Op.MUL, Op.ADD) and node.args[1].is_const and _is_moderate(node.args[1].constant):
         if (inner := _as_fixed_point(g, node.args[0])) is None:
             return None
-        top, bottom = node.args[1].detail.as_integer_ratio()
+        inner_numerator, inner_shift = inner
+        top, bottom = node.args[1].constant.as_integer_ratio()
         if node.op == Op.MUL:
-            numerator, shift = g.op(Op.MUL, inner[0], top), inner[1] + bottom.bit_length() - 1
+            numerator, shift = g.op(Op.MUL, inner_numerator, top), inner_shift + bottom.bit_length() - 1
         else:
-            shift = max(inner[1], bottom.bit_length() - 1)
-            numerator = g.op(Op.ADD, g.op(Op.SHL, inner[0], shift - inner[1]), (top << shift) // bottom)
+            shift = max(inner_shift, bottom.bit_length() - 1)
+            numerator = g.op(Op.ADD, g.op(Op.SHL, inner_numerator, shift - inner_shift), (top << shift) // bottom)
     else:
         return None
-    return (numerator, shift) if numerator.lo >= -(2**53) and numerator.hi <= 2**53 and shift < 500 else None
+    return (
+        (numerator, shift)
+        if numerator.lo >= -(2**53) and numerator.hi <= 2**53 and shift < _MAX_FIXED_POINT_SHIFT
+        else None
+    )
 
 
 def _float(g: Graph, a: Node) -> Operand | None:
-    """Processors convert 64 bits at most. The top 63, and whether any below is set, round as the whole does."""
+    """Convert an int of over 64 bits, which processors cannot, by converting its top 63 bits and scaling.
+
+    The lowest of those bits is set if any bit below them is (a sticky bit), so that they round as the whole does.
+    """
     if bits_for(a.lo, a.hi) <= 64 or not g.is_final:
         return None
     size = g.op(Op.ABS, a)

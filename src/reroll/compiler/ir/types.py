@@ -1,4 +1,8 @@
-"""What the front end knows about a value without running the filter, and how two such facts combine."""
+"""What the front end knows about a value without running the filter, and how two such facts combine.
+
+A type is a set of values. `join` gives one that holds two others, and `leaves` says how a value of a type is held in
+machine values.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +17,17 @@ if TYPE_CHECKING:
     from reroll.compiler.ir.heap import Heap
 
 MAX_ITEMS = 2**27  # in one container
+# A range that is this many bits smaller than an open one does not stop their join from being open.
+SMALL_BESIDE_OPEN_BITS = 10
 MAX_TUPLE_FORMS = 3  # tuples of more lengths than this become one sequence of any length
 
 
 @dataclass(frozen=True, slots=True)
 class Int:
-    """An open range is a limit put on something that keeps growing, so its values are likely far smaller."""
+    """A range of ints.
+
+    An *open* range is a limit put on something that keeps growing, so its values are likely small.
+    """
 
     lo: int
     hi: int
@@ -39,7 +48,7 @@ class Bool:
 class Float:
     lo: float  # it is finite and not NaN unless its range is infinite
     hi: float
-    constant: str | None = None  # in hexadecimal, which tells 0.0 from -0.0
+    constant: str | None = None  # its value if it has only one, in hexadecimal, which tells 0.0 from -0.0
 
 
 @dataclass(eq=False)
@@ -108,8 +117,8 @@ class Leaf(NamedTuple):
 POINTER = Leaf("pointer", 0, 0)
 
 
-def family(type_: Type) -> Any:
-    """Types of one family join part by part, and others make a union."""
+def family(type_: Type) -> object:
+    """Return a key for the type's family. Types of one family join part by part, and others make a union."""
     if isinstance(type_, Atoms | SeqType):
         return type(type_), type_.cls
     if isinstance(type_, Pointer):
@@ -124,7 +133,10 @@ def members(type_: Type) -> tuple[Type, ...]:
 
 
 def join(a: Type | None, b: Type | None) -> Type | None:
-    """A type that holds both. It equals `a` if that does. None stands for no value at all."""
+    """Return a type that holds both, which equals `a` if that does. None stands for no value at all.
+
+    Joining two pointers unifies their heaps.
+    """
     if a is None or b is None or a is b or a == b:
         return a or b
     joined = {family(member): member for member in members(a)}
@@ -136,11 +148,12 @@ def join(a: Type | None, b: Type | None) -> Type | None:
 
 
 def _join_alike(a: Any, b: Any) -> Any:
+    """Join two types of one family."""
     if a is b:
         return a
     if isinstance(a, Int):
         lo, hi = min(a.lo, b.lo), max(a.hi, b.hi)
-        are_small = all(each.is_open or each.magnitude << 10 < max(-lo, hi) for each in (a, b))
+        are_small = all(each.is_open or each.magnitude << SMALL_BESIDE_OPEN_BITS < max(-lo, hi) for each in (a, b))
         return Int(lo, hi, are_small)
     if isinstance(a, Bool):
         return Bool(min(a.lo, b.lo), max(a.hi, b.hi))
@@ -156,10 +169,10 @@ def _join_alike(a: Any, b: Any) -> Any:
     return SeqType(a.cls, join(a.item, b.item), _join_alike(a.length, b.length))
 
 
-def _gather_sequences(joined: dict[Any, Type]) -> None:
+def _gather_sequences(joined: dict[object, Type]) -> None:
     """Where some strings or tuples are in memory, put the others there too, so that one piece of code serves all."""
     tuples = [key for key, member in joined.items() if isinstance(member, RecordType) and member.form is tuple]
-    gathered: dict[type, list[Any]] = {cls: [(Atoms, cls)] for cls in (str, bytes) if (Atoms, cls) in joined}
+    gathered: dict[type, list[object]] = {cls: [(Atoms, cls)] for cls in (str, bytes) if (Atoms, cls) in joined}
     for cls, keys in (gathered | {tuple: tuples}).items():
         if (SeqType, cls) in joined or len(keys) > MAX_TUPLE_FORMS:
             for key in keys:
@@ -181,6 +194,7 @@ def as_sequence(type_: Type) -> SeqType:
 
 
 def leaves(type_: Type | None) -> Iterator[Leaf]:
+    """Yield the machine values that hold a value of this type. A union has a tag, and then those of each member."""
     if isinstance(type_, Int | Bool):
         if type_.lo != type_.hi:
             yield Leaf("int" if isinstance(type_, Int) else "bool", type_.lo, type_.hi)
@@ -215,7 +229,7 @@ def parts_of(type_: Type) -> tuple[Type, ...]:
 
 
 def within(type_: Type | None) -> Iterator[Type]:
-    """The type and all its parts."""
+    """Yield the type and all its parts, at any depth."""
     if type_ is not None:
         yield type_
         for part in parts_of(type_):

@@ -41,7 +41,9 @@ class Malformed(Exception):
 
 
 def verify_node(node: Node) -> None:
-    form, forms = "".join(arg.kind[0] for arg in node.args) + ":" + node.kind[0], Op(node.op).forms.split()
+    """Raise Malformed if the node breaks a rule of its operation."""
+    form = "".join(arg.kind[0] for arg in node.args) + ":" + node.kind[0]  # spelled as in `Op`, such as "ii:b"
+    forms = Op(node.op).forms.split()
     if forms and not any(form == each.replace("A", kind) for each in forms for kind in "ifbp"):
         raise Malformed(node, f"its kinds are {form}")
     if not issubclass(type(node.detail), DETAILS.get(node.op, NoneType)):
@@ -54,7 +56,7 @@ def verify_node(node: Node) -> None:
         lo, hi = ops.range_of(node.op, node.kind, node.args, node.detail)
         if lo < node.lo or hi > node.hi:
             raise Malformed(node, "its arguments can take it out of its range")
-    if node.op == Op.TABLE and not 0 <= node.args[0].lo <= node.args[0].hi < len(node.detail):
+    if node.op == Op.TABLE and not 0 <= node.args[0].lo <= node.args[0].hi < len(node.entries):
         raise Malformed(node, "its index can leave the table")
     if node.op in (Op.SHL, Op.SHR) and node.args[1].lo < 0:
         raise Malformed(node, "its count can be negative")

@@ -1,4 +1,9 @@
-"""Widening makes type inference end: a growing range jumps to the next size, and a guard holds it at the last."""
+"""Widening, which makes type inference end.
+
+In a loop such as `count += 1`, a range would grow by one in each analysis. So a range that keeps growing jumps to the
+next of a few sizes, called *rungs*. The last rungs are the `Limits`, where a guard holds the number. These choices
+affect only speed and how many seeds are undecided, never an answer.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,6 +12,7 @@ from typing import Any, NamedTuple
 from reroll.compiler.ir.types import (
     ANY_FLOAT,
     SIZE,
+    SMALL_BESIDE_OPEN_BITS,
     Atoms,
     Float,
     Int,
@@ -25,7 +31,7 @@ class Limits(NamedTuple):
     """The limits for ints that nothing bounds. A seed on which an int passes its limit is undecided."""
 
     counter: int  # small enough that products of two need no wider arithmetic
-    total: int
+    total: int  # for a number that is clearly larger than a counter, such as a sum of draws
     shift: int  # the longest by a count that nothing bounds
 
 
@@ -34,16 +40,23 @@ LIMITS = (Limits(2**30, 2**62, 63), Limits(2**62, 2**126, 127), Limits(2**510, 2
 
 LANE_LIMITS = Limits(2**510, 2**510, 256)  # lanes work out ranges of their own, so wide limits cost them nothing
 GRID_RUNGS = (15, 63)  # coordinates that stop at one of these can index a dict's table directly
-MAX_WIDE_GROWTHS = 8
+MAX_WIDE_GROWTHS = 8  # a range past the limit of totals may grow this often, and is then cut back to that limit
+
+_COUNTER_SLACK_BITS = 12  # an open range up to this many bits past a counter's limit is still held to that limit
+_MAX_TEXT_GROWTHS = 3  # a set of constant strings that grows more often becomes any string, in memory
+_MIN_MASK, _MAX_MASK_BITS = 255, 512  # a size of 2**k - 1 between these is taken for the work of `& mask`, and kept
+_MAX_MASK_GROWTHS = 2  # later it must also be of whole words, since `2 * x + 1` passes through every such size
+_MAX_COUNTER_START = 2**20  # a range that is this small when it must be widened is taken for a counter
+_MAX_WORD_GROWTHS = 3  # until then, a range that fits 32 bits is tried as a word of 32 bits
 
 
 def limited(type_: Type, limits: Limits) -> Type:
     """The type with its open ranges cut back to a limit."""
 
-    def limit(number: Any) -> Any:
+    def limit(number: Type) -> Type:
         if not isinstance(number, Int) or not number.is_open:
             return number
-        most = limits.counter if number.magnitude >> 12 <= limits.counter else limits.total
+        most = limits.counter if number.magnitude >> _COUNTER_SLACK_BITS <= limits.counter else limits.total
         return Int(min(max(number.lo, -most), most), max(min(number.hi, most), -most), True)
 
     return map_scalars(type_, limit)
@@ -70,12 +83,13 @@ def widened(old: Type | None, new: Type, growths: int, limits: Limits, rungs: tu
     return result or new
 
 
-def _widened_alike(old: Any, new: Any, growths: int, limits: Limits, rungs: tuple[int, ...]) -> Any:
+def _widened_alike(old: Any, new: Type, growths: int, limits: Limits, rungs: tuple[int, ...]) -> Type:
+    """Widen a type, given the earlier one of the same family."""
     if isinstance(new, Int):
         return _widened_int(old, new, growths, limits, rungs)
     if isinstance(new, Float):
         return new if (old.lo, old.hi) == (new.lo, new.hi) else ANY_FLOAT
-    if isinstance(new, Atoms) and new.cls in (str, bytes) and growths > 3 and old != new:
+    if isinstance(new, Atoms) and new.cls in (str, bytes) and growths > _MAX_TEXT_GROWTHS and old != new:
         return as_sequence(new)
     if isinstance(new, RecordType):
         pairs = zip(old.parts, new.parts, strict=True)
@@ -87,16 +101,19 @@ def _widened_alike(old: Any, new: Any, growths: int, limits: Limits, rungs: tupl
 
 
 def _widened_int(old: Int, new: Int, growths: int, limits: Limits, rungs: tuple[int, ...]) -> Int:
+    """Move each end that has grown to its next rung. An end that moves towards zero stops at zero first."""
+
     def rung(size: int) -> tuple[int, bool]:
         """The size to grow to, and whether that is open."""
-        is_mask = size >= 255 and (size & (size + 1)) == 0 and (growths <= 2 or size.bit_length() % 32 == 0)
-        if is_mask and size.bit_length() <= 512:
+        is_all_ones = size >= _MIN_MASK and (size & (size + 1)) == 0
+        is_mask = is_all_ones and (growths <= _MAX_MASK_GROWTHS or size.bit_length() % 32 == 0)
+        if is_mask and size.bit_length() <= _MAX_MASK_BITS:
             return size, False
         if size <= max(rungs, default=-1):
             return next(each for each in rungs if size <= each), False
-        if size < 2**20 or (new.is_open and size <= limits.counter):
+        if size < _MAX_COUNTER_START or (new.is_open and size <= limits.counter):
             return limits.counter, True
-        if size < 2**32 and growths <= 3:
+        if size < 2**32 and growths <= _MAX_WORD_GROWTHS:
             return 2**32 - 1, False
         return (limits.total, True) if size <= limits.total else (size, False)
 
@@ -114,4 +131,6 @@ def _widened_int(old: Int, new: Int, growths: int, limits: Limits, rungs: tuple[
         lo = 0
     if max(-lo, hi) > limits.total and growths > MAX_WIDE_GROWTHS:
         return replace(old, lo=min(old.lo, max(lo, -limits.total)), hi=max(old.hi, min(hi, limits.total)))
-    return Int(lo, hi, (is_low_open or -lo << 10 < hi) and (is_high_open or hi << 10 < -lo))
+    is_low_open = is_low_open or -lo << SMALL_BESIDE_OPEN_BITS < hi
+    is_high_open = is_high_open or hi << SMALL_BESIDE_OPEN_BITS < -lo
+    return Int(lo, hi, is_low_open and is_high_open)

@@ -13,7 +13,7 @@ import sysconfig
 from collections.abc import Callable
 from functools import lru_cache
 from types import CodeType, FrameType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from reroll.arithmetic import float_bits
 from reroll.compiler_hints import CONSTANT_FUNCTIONS, DRAWS, STAND_INS
@@ -21,6 +21,7 @@ from reroll.files import is_our_own
 
 Line = tuple[str, int]  # a file and a line: of a marked statement, or the first of a function
 
+_Result = TypeVar("_Result")
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.Return, ast.Break, ast.Continue)
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 
@@ -34,7 +35,7 @@ class TooLong(BaseException):
     """The observed call went past its number of lines."""
 
 
-def digest(number: Any) -> Any:
+def digest(number: float) -> int:
     """A number's contribution to the evidence, equal for equal numbers. Kernels compile this function too."""
     if not -(2**53) < number < 2**53:
         return 1
@@ -47,6 +48,7 @@ def draw_digest(draw: int) -> int:
 
 
 def branch_bit(line: int) -> int:
+    """Return the line's bit in `Evidence.branches`. Lines share 61 bits, which fit a word with room to spare."""
     return 1 << (line % 61)
 
 
@@ -56,7 +58,7 @@ def is_users_file(filename: str) -> bool:
 
 
 def marked_lines(filename: str) -> frozenset[int]:
-    """In each block, the first simple statement that has a line to itself."""
+    """Return the lines that stand for branches: in each block, the first simple statement that has a line to itself."""
     return _marked_lines(tuple(linecache.getlines(filename))) if is_users_file(filename) else frozenset()
 
 
@@ -82,9 +84,10 @@ def counts_result(filename: str, name: str) -> bool:
 
 
 class Observer:
-    """Collects the evidence of calls in CPython."""
+    """Collects the evidence of calls in CPython, with `sys.settrace`."""
 
     def __init__(self, ignored: set[Line], most_lines: float = math.inf) -> None:
+        """The lines in `ignored` add nothing to the evidence. After `most_lines` events in all, it raises TooLong."""
         self.ignored, self.seen = ignored, set[Line]()
         self.has_drawn = False
         self._lines_left = most_lines
@@ -94,7 +97,8 @@ class Observer:
         self._branches = self._values = 0
         self._inside: FrameType | None = None  # a draw or an opaque function, whose inside does not count
 
-    def observe(self, function: Callable[..., Any], *args: Any) -> tuple[Any, Evidence]:
+    def observe(self, function: Callable[..., _Result], *args: object) -> tuple[_Result, Evidence]:
+        """Call the function, and return its result with the evidence of that call."""
         self._branches, self._values, self._inside, before = 0, 0, None, sys.gettrace()
         sys.settrace(self._on_call)
         try:
@@ -103,7 +107,8 @@ class Observer:
             sys.settrace(before)
         return result, Evidence(self._branches, self._values % 2**64)
 
-    def _on_call(self, frame: FrameType, event: str, value: Any) -> Any:
+    def _on_call(self, frame: FrameType, event: str, value: object) -> Any:
+        """Choose how to trace a new frame: as the user's code, as an opaque function, or not at all."""
         code = frame.f_code
         if self._inside:
             return None
@@ -114,26 +119,27 @@ class Observer:
             self._marked[code.co_filename] = marked_lines(code.co_filename)
         return self._on_event if is_users_file(code.co_filename) else None
 
-    def _on_opaque(self, frame: FrameType, event: str, value: Any) -> Any:
+    def _on_opaque(self, frame: FrameType, event: str, value: object) -> Any:
         if event == "return":
             self._inside = None
             if frame.f_code in self._draws and type(value) is int:
                 self._values, self.has_drawn = self._values + draw_digest(value), True
         return self._on_opaque
 
-    def _on_event(self, frame: FrameType, event: str, value: Any) -> Any:
+    def _on_event(self, frame: FrameType, event: str, value: object) -> Any:
         code = frame.f_code
         self._lines_left -= 1
         if self._lines_left < 0:
             raise TooLong
         if event == "line" and frame.f_lineno in self._marked[code.co_filename]:
-            if self._counts((code.co_filename, frame.f_lineno)):
+            if self._note_line((code.co_filename, frame.f_lineno)):
                 self._branches |= branch_bit(frame.f_lineno)
-        elif event == "return" and _is_counted(code) and self._counts((code.co_filename, code.co_firstlineno)):
-            self._values += digest(value) if type(value) in (int, float, bool) else 0
+        elif event == "return" and _is_counted(code) and self._note_line((code.co_filename, code.co_firstlineno)):
+            self._values += digest(value) if type(value) is int or type(value) is float or type(value) is bool else 0
         return self._on_event
 
-    def _counts(self, line: Line) -> bool:
+    def _note_line(self, line: Line) -> bool:
+        """Record that the line was seen, and return whether it counts as evidence."""
         self.seen.add(line)
         return line not in self.ignored
 

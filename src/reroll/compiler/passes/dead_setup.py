@@ -9,7 +9,7 @@ A *setup* is a call that only sets the fields of a new object, and never raises.
 from functools import cache
 from typing import NamedTuple
 
-from reroll.compiler.ir.blocks import STEPS, Block, Branch, Jump, Return, Unit
+from reroll.compiler.ir.blocks import STEPS, Block, Return, Unit, access_of, call_of, region_of, successors
 from reroll.compiler.ir.heap import Heap
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
@@ -21,33 +21,30 @@ Fields = frozenset[tuple[str, int]]  # each by its slot and an offset in that
 class Effect(NamedTuple):
     """What some code does to the object's fields."""
 
-    reads: Fields = frozenset()  # perhaps, before it has set them
-    sets: Fields = frozenset()  # surely
+    reads: Fields = frozenset()  # the fields that it may read before it has set them
+    sets: Fields = frozenset()  # the fields that it sets on every path
 
 
-_UNKNOWN = Effect(frozenset({("", 0)}))  # nothing sets that field
+_UNKNOWN = Effect(frozenset({("", 0)}))  # it reads a field that nothing sets, which keeps the setup alive
 
 
 def remove_dead_setup(root: Unit) -> bool:
-    """Returns whether there was one. The root must make both the object and the call itself."""
+    """Remove one dead setup, and return whether there was one. The root itself must make the object and the call."""
     calls = ((block, step) for block in root.blocks for step in block.steps if step.op == Op.CALL)
-    for block, call in [(block, call) for block, call in calls if call.detail.unit.is_setup]:
-        made, later = call.args[0], block.steps[block.steps.index(call) + 1 :]
-        if made.op != Op.ALLOCATE or call.detail.unit.returns:
+    for block, setup in [(block, setup) for block, setup in calls if call_of(setup).unit.is_setup]:
+        allocation, later = setup.args[0], block.steps[block.steps.index(setup) + 1 :]
+        if allocation.op != Op.ALLOCATE or call_of(setup).unit.returns:
             continue
-        if not _is_used(root, block, later, made) or _is_overwritten(root, block, later, made.detail.heap.current()):
-            block.steps.remove(call)
-            root.callees = list(dict.fromkeys(step.detail.unit for step in root.steps() if step.op == Op.CALL))
+        if not _is_used(root, block, later, allocation) or _is_overwritten(
+            root, block, later, region_of(allocation).heap.current()
+        ):
+            block.steps.remove(setup)
+            root.callees = list(dict.fromkeys(call_of(step).unit for step in root.steps() if step.op == Op.CALL))
             return True
     return False
 
 
-def _targets(block: Block) -> tuple[Block, ...]:
-    end = block.exit
-    return (end.target,) if isinstance(end, Jump) else (end.yes, end.no) if isinstance(end, Branch) else ()
-
-
-def _is_used(root: Unit, first: Block, later: list[Node], made: Node) -> bool:
+def _is_used(root: Unit, first: Block, later: list[Node], allocation: Node) -> bool:
     """Whether anything after the call does more with the object than pass it to functions that ignore it."""
     recursive = recursive_units(root.reachable())
 
@@ -58,7 +55,7 @@ def _is_used(root: Unit, first: Block, later: list[Node], made: Node) -> bool:
     def used_by(steps: list[Node], blocks: list[Block]) -> set[Node]:
         pending = [node for block in blocks for node in block.operands_of_exit()]
         for step in steps:
-            if step.op == Op.CALL and (callee := step.detail.unit) not in recursive:
+            if step.op == Op.CALL and (callee := call_of(step).unit) not in recursive:
                 pairs = zip(step.args, callee.blocks[0].parameters, strict=True)
                 pending += [arg for arg, parameter in pairs if parameter in used_in(callee)]
             else:
@@ -70,15 +67,16 @@ def _is_used(root: Unit, first: Block, later: list[Node], made: Node) -> bool:
                 pending += () if node.op in STEPS else node.args
         return used
 
-    following, pending = set[Block](), list(_targets(first))
+    following, pending = set[Block](), list(successors(first))
     while pending:
         if (block := pending.pop()) not in following:
             following.add(block)
-            pending += _targets(block)
-    return made in used_by([*later, *(step for block in following for step in block.steps)], [first, *following])
+            pending += successors(block)
+    return allocation in used_by([*later, *(step for block in following for step in block.steps)], [first, *following])
 
 
 def _is_overwritten(root: Unit, first: Block, later: list[Node], heap: Heap) -> bool:
+    """Return whether the heap has just one object, and nothing after the call reads a field before setting it."""
     units = root.reachable()  # callees first
     if sum(step.op == Op.ALLOCATE and _is_on(step, heap) for unit in units for step in unit.steps()) != 1:
         return False
@@ -94,15 +92,15 @@ def _is_on(step: Node, heap: Heap) -> bool:
 
 def _effect_of(step: Node, heap: Heap, effects: dict[Unit, Effect]) -> Effect:
     if step.op == Op.CALL:
-        return effects.get(step.detail.unit, _UNKNOWN)  # only recursion finds none
+        return effects.get(call_of(step).unit, _UNKNOWN)  # only recursion finds none
     if step.op in (Op.LOAD, Op.STORE) and _is_on(step, heap):
-        field = frozenset({(step.detail.slot, step.detail.offset)})
+        field = frozenset({(access_of(step).slot, access_of(step).offset)})
         return Effect(reads=field) if step.op == Op.LOAD else Effect(sets=field)
     return _UNKNOWN if step.op == Op.COPY and _is_on(step, heap) else Effect()
 
 
 def _effect_from(first: Block, steps: list[Node], heap: Heap, effects: dict[Unit, Effect]) -> Effect:
-    """Of the last steps of a block, and all that can follow them in its unit."""
+    """Return the effect of these last steps of a block, together with all that can follow them in its unit."""
     reads, at_returns = set[tuple[str, int]](), list[Fields]()
     at_start: dict[Block, Fields] = {first: frozenset()}  # the fields that are set on every way there
     pending = [first]
@@ -114,7 +112,7 @@ def _effect_from(first: Block, steps: list[Node], heap: Heap, effects: dict[Unit
             done |= effect.sets
         if isinstance(block.exit, Return):
             at_returns.append(done)
-        for target in _targets(block):
+        for target in successors(block):
             if target not in at_start or not at_start[target] <= done:
                 at_start[target] = at_start.get(target, done) & done
                 pending.append(target)

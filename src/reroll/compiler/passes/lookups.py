@@ -22,14 +22,14 @@ MIN_PIECES = 4  # LLVM makes selects of fewer
 MIN_PIECES_TESTED = 7  # if a branch on the result follows, which is mispredicted all the same, and later
 MAX_USUAL_SHARE = 0.8  # of the roll's range; if one piece has more, the branches are seldom mispredicted
 MAX_PIECES = 128  # for each value of the selector
-MAX_COMPARISONS = 3
-BUCKET_BITS = (7, 10)  # the second is for where it saves a comparison
+MAX_COMPARISONS = 3  # within one bucket; every roll pays for all of them
+BUCKET_BITS = (7, 10)  # the sizes of the table of buckets; the larger is used only if it saves a comparison
 
 Schedule = Mapping[Block, list[Node]]
 
 
 class Column(NamedTuple):
-    """A value in each piece: the base, if there is one, plus the entry, if there are any."""
+    """One value in each piece. It is the base, if there is one, plus the piece's entry, if there are entries."""
 
     base: Node | None
     entries: tuple[Any, ...]
@@ -38,16 +38,18 @@ class Column(NamedTuple):
 class Buckets(NamedTuple):
     """A roll's bucket is its distance from the start of its range, shifted right if it is an int and else scaled."""
 
-    number: int
-    scale: Any
+    number: int  # of buckets
+    scale: float  # the shift, or the factor
     firsts: tuple[int, ...]  # the first piece of each; those for one value of the selector follow those for the last
     comparisons: int
 
 
 class Lookup(NamedTuple):
+    """A jump straight to `target`, which replaces a block's exit and all the branches on the way."""
+
     root: Node
     selector: Node | None
-    lasts: tuple[Any, ...]  # the root's last value in each piece
+    lasts: tuple[float, ...]  # the root's last value in each piece
     buckets: Buckets
     target: Block
     # For the target's parameters, and the nodes of skipped blocks that are used later. None where any value will do.
@@ -61,8 +63,10 @@ class Lookup(NamedTuple):
 
 
 class _Row(NamedTuple):
-    selection: int
-    last: Any
+    """One piece in the tables."""
+
+    selection: int  # the selector's value, counted from its lowest
+    last: float
     values: tuple[Any, ...] | None  # None if it fails
 
 
@@ -83,6 +87,7 @@ class _Finder:
         self.lookups: dict[Block, Lookup] = {}
 
     def look_at(self, head: Block) -> None:
+        """Add a look-up at the end of this block if one pays, and drop the blocks that it skips."""
         try:
             lookup = self._lookup(head)
         except (ArithmeticError, LookupError, ValueError):  # as a rule, on a value that cannot come here
@@ -94,6 +99,7 @@ class _Finder:
             self.ground.schedule = {block: nodes for block, nodes in self.ground.schedule.items() if block in reached}
 
     def _lookup(self, head: Block) -> Lookup | None:
+        """Find a look-up for this block: first on the root alone, and then with a selector if one would help."""
         runner = Runner(self.ground, head)
         found = self._furthest(head, runner, [(0, piece) for piece in _pieces(runner, 0)])
         if found or not (selector := runner.wanted_selector):
@@ -106,6 +112,7 @@ class _Finder:
         return self._furthest(head, runner, pieces)
 
     def _furthest(self, head: Block, runner: Runner, pieces: list[tuple[int, Piece]]) -> Lookup | None:
+        """Return the look-up that jumps furthest, to a block that every decided piece comes to."""
         decided = [piece for _, piece in pieces if not piece.failure]
         failures = {piece.failure for _, piece in pieces} - {None}
         if len(decided) < MIN_PIECES or len(failures) > 1 or not runner.root:
@@ -115,7 +122,7 @@ class _Finder:
                 continue
             reached = self._reached(head, target)
             if any(not reached.isdisjoint(piece.blocks[: piece.arrivals[target].passed]) for piece in decided):
-                continue
+                continue  # a block on the way is also reached from elsewhere, and so cannot be skipped
             wanted = [*target.parameters, *self._skipped_but_used(reached)]
             needed = [node for node in wanted if node in self._live]
             rows = _rows(pieces, target, needed)
@@ -142,6 +149,7 @@ class _Finder:
         return seen
 
     def _skipped_but_used(self, reached: set[Block]) -> list[Node]:
+        """Return the nodes of blocks that are no longer reached, which the blocks that are reached still use."""
         blocks = self.ground.schedule
         used = {arg for block in reached for node in blocks[block] for arg in node.args}
         used.update(node for block in reached for node in block.operands_of_exit())
@@ -169,7 +177,9 @@ class _Finder:
 
 
 def _pieces(runner: Runner, selection: int) -> list[Piece]:
-    """There are none if they are too many, or too narrow for any buckets, as those of a loop's number of rounds are."""
+    """Return the pieces, or none if they are too many or too narrow for any buckets, as those of a
+    loop's rounds are.
+    """
     pieces: list[Piece] = []
     for piece in runner.pieces(selection):
         assert runner.root
@@ -182,7 +192,10 @@ def _pieces(runner: Runner, selection: int) -> list[Piece]:
 
 
 def _rows(pieces: list[tuple[int, Piece]], target: Block, needed: list[Node]) -> list[_Row]:
-    """Each value is a base or None, and a constant. Neighbours that give the same become one piece."""
+    """Return a row for each piece, joining neighbours that give the same.
+
+    Each value is a base or None, and a constant.
+    """
     rows: list[_Row] = []
     for selection, piece in pieces:
         values = None
@@ -195,12 +208,13 @@ def _rows(pieces: list[tuple[int, Piece]], target: Block, needed: list[Node]) ->
     return rows
 
 
-def _spelled(values: tuple[Any, ...] | None) -> Any:
-    """In a form that tells 0.0 from -0.0."""
+def _spelled(values: tuple[Any, ...] | None) -> object:
+    """Return the values in a form that tells 0.0 from -0.0 when it is compared."""
     return values and [(base, repr(number)) for base, number in values]
 
 
 def _column(rows: list[_Row], at: int) -> Column | None:
+    """Return value number `at` of all the rows, or None unless they share one base."""
     given = [row.values[at] for row in rows if row.values is not None]
     base, usual = given[0]
     if isinstance(base, Unknown) or any(other is not base for other, _ in given):
@@ -210,11 +224,14 @@ def _column(rows: list[_Row], at: int) -> Column | None:
 
 
 def _is_unpredictable(root: Node, rows: list[_Row], least_pieces: int) -> bool:
-    """On the assumption that the root is uniform, as a roll is. A counter's range is far wider than its values."""
+    """Return whether branches to these pieces would often be mispredicted, if the root is uniform as a roll is.
+
+    A counter is not uniform, but its range is far wider than its values, so one piece has nearly all of that range.
+    """
     if max(Counter(row.selection for row in rows if row.values is not None).values()) < least_pieces:
         return False
     starts = [root.lo, *(root.lo if row.last >= root.hi else row.last for row in rows)]
-    widest: dict[int, Any] = {}
+    widest: dict[int, float] = {}
     for start, row in zip(starts, rows, strict=False):
         widest[row.selection] = max(widest.get(row.selection, 0), row.last - start)
     return bool(min(widest.values()) <= MAX_USUAL_SHARE * (root.hi - root.lo))
@@ -227,6 +244,7 @@ def _buckets(root: Node, rows: list[_Row]) -> Buckets | None:
 
 
 def _buckets_of_size(root: Node, rows: list[_Row], bits: int) -> Buckets:
+    """Cut the root's range into up to 2**bits buckets. `shared` counts the pieces that end inside each."""
     size = root.hi - root.lo
     scale = max(size.bit_length() - bits, 0) if root.kind == "int" else (2**bits - 1) / size
 

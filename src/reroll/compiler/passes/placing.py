@@ -19,7 +19,11 @@ def live_blocks(unit: Unit) -> list[Block]:
 
 
 def schedule(unit: Unit, homes: dict[Node, Block]) -> dict[Block, list[Node]]:
-    """The steps and pure nodes of each block, in order. A node stays in its home, or moves up to serve all uses."""
+    """Return the steps and pure nodes of each block, in order.
+
+    A pure node stays in its *home*, the block that first asked for it, or moves up to a block that dominates all its
+    uses.
+    """
     blocks = live_blocks(unit)
     places: dict[Node, Block] = {}
     nodes: dict[Block, list[Node]] = defaultdict(list, {block: list(block.steps) for block in blocks})

@@ -2,6 +2,10 @@
 
 A *guard* of a node is a condition that holds in every lane in which the node's value matters. Where a guard fails in
 all lanes, any value in the node's range will do. That pays where lanes part ways, and most of all with one lane.
+
+It works in two passes over each loop's body. `find_guards` goes backwards, and gives each node the guards that all its
+users share. `schedule` then goes forwards, and gathers the nodes of a guard into a `Region` if they cost enough to
+repay a branch.
 """
 
 from collections import defaultdict
@@ -12,10 +16,13 @@ from reroll.compiler.ir.node import Loop, Node
 from reroll.compiler.ir.opcodes import Op
 
 Guard = tuple[Node, bool]  # a condition, and the value that it must have
+# Roughly what an operation costs, in simple instructions. Any other costs one.
 _WEIGHTS = {Op.DIV: 8, Op.MOD: 8, Op.FDIV: 8, Op.LOAD: 2, Op.STORE: 4, Op.LIBM: 50, Op.NOT: 0, Op.LOOP: 0}
 
 
 class Region(NamedTuple):
+    """Steps that are skipped when their guard fails in every lane."""
+
     guard: Guard
     steps: list["Node | Region"]
     escaping: list[Node]  # what is made inside and used outside
@@ -23,7 +30,7 @@ class Region(NamedTuple):
 
 def in_regions(live: list[Node], outputs: Iterable[Node], least: int) -> dict[Loop | None, list[Node | Region]]:
     """For the top level and each loop, its nodes in a valid order. A region saves at least `least` instructions."""
-    loops = {node.detail: node for node in live if node.op == Op.LOOP}
+    loops: dict[Loop | None, Node] = {node.own_loop: node for node in live if node.op == Op.LOOP}
     levels = {level: _Level(level, loops, least) for level in (None, *loops)}
     for node in outputs:
         levels[None].use(None, node, 0)
@@ -31,12 +38,12 @@ def in_regions(live: list[Node], outputs: Iterable[Node], least: int) -> dict[Lo
         if node.op == Op.PHI:  # its next value comes later than it does, so this is entered ahead of the rest
             level, loop = levels[node.loop], loops[node.loop]
             is_control = node.kind == "bool"
-            level.use(None, node.args[1], 0 if is_control else level.bits(loop.args[1], True))
+            level.use(None, node.args[1], 0 if is_control else level.guard_set(loop.args[1], True))
         elif node.op == Op.LOOP:
             for arg in node.args[1:]:
-                levels[node.detail].use(None, arg, 0)
+                levels[node.own_loop].use(None, arg, 0)
         elif node.op == Op.RESULT:
-            levels[node.args[1].detail].use(None, node.args[0], 0)
+            levels[node.args[1].own_loop].use(None, node.args[0], 0)
     for level in sorted(levels.values(), key=lambda level: -level.loop.depth if level.loop else 0):
         level.find_guards([node for node in live if node.loop is level.loop])
         if level.loop:
@@ -47,45 +54,46 @@ def in_regions(live: list[Node], outputs: Iterable[Node], least: int) -> dict[Lo
 class _Level:
     """The nodes of one loop's body, in which an inner loop is one step. A set of guards is an int, a bit for each."""
 
-    def __init__(self, loop: Loop | None, loops: dict[Loop, Node], least: int) -> None:
+    def __init__(self, loop: Loop | None, loops: dict[Loop | None, Node], least: int) -> None:
         self.loop, self._least = loop, least
         self._active = loops[loop].args[2] if loop else None
         self.outer: set[Node] = set()  # what it uses from outside
         self.inner: dict[Node, set[Node]] = {}  # the same for each loop in it
-        self._guards: list[Guard] = []
-        self._implied: dict[Guard, int] = {}
-        self._of: dict[Node, int] = {}
-        self._users: dict[Node, set[Node | None]] = defaultdict(set)
-        self._needs: dict[Node, set[Node]] = defaultdict(set)
-        self._done: set[Node] = set()
-        self._known: dict[Node, int] = {}
+        self._guards: list[Guard] = []  # by the number of each one's bit
+        self._implied: dict[Guard, int] = {}  # the results of `guard_set`
+        self._guards_of: dict[Node, int] = {}  # the guards that all of a node's uses share
+        self._users: dict[Node, set[Node | None]] = defaultdict(set)  # None is a use from outside the body
+        self._needs: dict[Node, set[Node]] = defaultdict(set)  # the steps that must come before each
+        self._done: set[Node] = set()  # the steps that have been scheduled
+        self._known: dict[Node, int] = {}  # the results of `_known_at`
 
-    def bits(self, condition: Node, value: bool) -> int:
-        """The guard, and all that it implies."""
+    def guard_set(self, condition: Node, value: bool) -> int:
+        """Return the set of this guard and all that it implies, and number any of them that are new."""
         if condition.op == Op.NOT:
-            return self.bits(condition.args[0], not value)
+            return self.guard_set(condition.args[0], not value)
         if condition.loop is not self.loop or condition.is_const or condition is self._active:
             return 0
         if (condition, value) not in self._implied:
             implied = 0
             for part in condition.args if condition.op == (Op.AND if value else Op.OR) else ():
-                implied |= self.bits(part, value)
+                implied |= self.guard_set(part, value)
             self._implied[condition, value] = implied | (1 << len(self._guards))
             self._guards.append((condition, value))
         return self._implied[condition, value]
 
     def use(self, user: Node | None, node: Node, guards: int) -> None:
+        """Record that the user needs the node, but only where these guards hold."""
         if node.loop is not self.loop:
             self.outer.add(node)
             return
-        self._of[node] = self._of.get(node, -1) & guards
+        self._guards_of[node] = self._guards_of.get(node, -1) & guards
         self._users[node].add(user)
         if user:
             self._needs[user].add(_step_of(node))
 
     def find_guards(self, nodes: list[Node]) -> None:
         self._steps = [node for node in nodes if node.op not in (Op.CONST, Op.INPUT, Op.PHI, Op.RESULT, Op.ARRAY)]
-        self._results = [node for node in nodes if node.op == Op.RESULT and node.detail is None]
+        self._results = [node for node in nodes if node.op == Op.RESULT and node.carried_array is None]
         self.outer.update(node.args[0] for node in nodes if node.op == Op.PHI)
         for node in self._steps:  # in order, which keeps the recursion shallow
             self._known_at(node)
@@ -100,27 +108,30 @@ class _Level:
                 writer, readers = (writer, [*readers, node]) if node.op == Op.LOAD else ([node], [])
 
     def _demands(self, node: Node) -> Iterator[tuple[Node, int]]:
-        """Sets the node's guards, and gives each argument with the guards under which the node needs it."""
+        """Settle the node's guards, and yield each argument with the guards under which the node needs it."""
         if node.op in (Op.STORE, Op.LOOP):  # these act, and their masks say where
             mask = node.args[3 if node.op == Op.STORE else 0]
-            self._of[node] = guards = self.bits(mask, True)
+            self._guards_of[node] = guards = self.guard_set(mask, True)
             yield mask, 0
             yield from ((arg, guards) for arg in (node.args[1:3] if node.op == Op.STORE else self.inner[node]))
             return
-        guards = self._of[node] = self._of.get(node, 0)
+        guards = self._guards_of[node] = self._guards_of.get(node, 0)
         if node.op == Op.SELECT:
             condition, yes, no = node.args
-            yield from ((condition, guards), (yes, guards | self.bits(condition, True)))
-            yield no, guards | self.bits(condition, False)
+            yield from ((condition, guards), (yes, guards | self.guard_set(condition, True)))
+            yield no, guards | self.guard_set(condition, False)
         elif node.kind == "bool" and node.op in (Op.AND, Op.OR):
             first, second = sorted(node.args, key=self._known_at)
-            yield from ((first, guards), (second, guards | self.bits(first, node.op == Op.AND)))
+            yield from ((first, guards), (second, guards | self.guard_set(first, node.op == Op.AND)))
         else:
             operands = node.args[1:] if node.op == Op.LOAD else node.args
             yield from ((arg, guards) for arg in operands)
 
     def _known_at(self, condition: Node) -> int:
-        """When the condition's last part was made. The parts may have been joined much later."""
+        """Return the id of the condition's last part, which says when it is known.
+
+        The parts may be joined much later.
+        """
         if condition not in self._known:
             if condition.op in (Op.AND, Op.OR, Op.NOT):
                 self._known[condition] = max(map(self._known_at, condition.args))
@@ -129,8 +140,8 @@ class _Level:
         return self._known[condition]
 
     def _usable(self, node: Node) -> Iterator[int]:
-        """The numbers of its guards that are known before it is."""
-        guards = self._of[node]
+        """Yield the numbers of those of the node's guards that are computed before the node is."""
+        guards = self._guards_of[node]
         while guards:
             guards ^= 1 << (number := guards.bit_length() - 1)
             if self._guards[number][0].id < node.id:
@@ -158,16 +169,16 @@ class _Level:
                 number = max(heavy, key=lambda n: (self._weights[n], self._guards[n][0].id))
                 guard = self._guards[number]
                 before, inside = self._gather(guard[0], [each for each in self._members[number] if each in allowed])
-                if _weight(inside) < self._least or not allowed.issuperset(before):
+                if _weight(inside) < self._least or not allowed.issuperset(before):  # drop this guard, and try again
                     for each in (node, *inside):
-                        self._of[each] &= ~(1 << number)
+                        self._guards_of[each] &= ~(1 << number)
                     continue
                 steps += self._order(before, known | (1 << number))
                 steps.append(Region(guard, self._order(inside, known | self._implied[guard]), self._escaping(inside)))
         return steps
 
     def _gather(self, condition: Node, members: list[Node]) -> tuple[list[Node], list[Node]]:
-        """What must be done first, and the members that can then be done together."""
+        """Return the steps that must come before a region, and the members that can then go in it together."""
         inside: set[Node] = set()
         before: set[Node] = set()
         for node in members:
@@ -193,6 +204,7 @@ class _Level:
 
 
 def _step_of(node: Node) -> Node:
+    """Return the step that makes the node. A loop's results are all made by the loop."""
     return node.args[1] if node.op == Op.RESULT else node
 
 

@@ -8,7 +8,7 @@ from reroll.compiler.ir.simplify import MASK32, constant_of, is_power_of_two, sp
 
 
 def with_split_products(output: Node) -> Node | None:
-    """An equal node in a graph of its own, or None if it has no such product."""
+    """Return an equal node in a graph of its own, with its wide products split. Return None if it has none."""
     nodes = reachable([output])
     if not any(map(_is_wide_product, nodes)):
         return None
@@ -16,9 +16,9 @@ def with_split_products(output: Node) -> Node | None:
     for node in nodes:
         args = tuple(copies[arg] for arg in (node.args[:1] if node.op == Op.PHI else node.args))
         if node.is_const:
-            copies[node] = g.const(node.detail)
+            copies[node] = g.const(node.constant)
         elif _is_wide_product(node):
-            copies[node] = _affine_in_parts(g, args[0], args[1].detail) or g.op(Op.AND, *args)
+            copies[node] = _affine_in_parts(g, args[0], args[1].constant) or g.op(Op.AND, *args)
         elif node.op in ops.MEANING:
             copies[node] = g.op(node.op, *args, detail=node.detail)
         else:
@@ -31,6 +31,7 @@ def with_split_products(output: Node) -> Node | None:
 
 
 def _is_wide_product(node: Node) -> bool:
+    """Return whether the node is `(x * a + c) & mask`, with a mask of from 33 to 48 bits."""
     mask = constant_of(node, Op.AND) if node.kind == "int" and not node.uniform else None
     if mask is None or not (MASK32 < mask < 2**48 and is_power_of_two(mask + 1)):
         return False
@@ -38,7 +39,7 @@ def _is_wide_product(node: Node) -> bool:
 
 
 def _affine_in_parts(g: Graph, node: Node, mask: int) -> Node | None:
-    """(x * a + c) & mask, for at most 48 bits, as a low part of 16 bits and a high part of 32."""
+    """Return `(x * a + c) & mask` by long multiplication, as a low part of 16 bits and a high part of 32."""
     product, increment = split_offset(node)
     if (multiplier := constant_of(product, Op.MUL)) is None:
         return None
@@ -51,16 +52,20 @@ def _affine_in_parts(g: Graph, node: Node, mask: int) -> Node | None:
 
 
 def _parts(g: Graph, x: Node) -> tuple[Node, Node]:
-    """Its low 16 bits and the 32 above them. A wide constant is taken apart, so that the lanes stay narrow."""
-    if (
-        x.op in (Op.ADD, Op.XOR)
-        and not x.uniform
-        and (x.lo < 0 or x.hi > MASK32)
-        and any(arg.uniform for arg in x.args)
-    ):
+    """Return x's low 16 bits and the 32 above them.
+
+    A wide uniform term is split apart, so that the lanes stay narrow.
+    """
+    is_wide = x.lo < 0 or x.hi > MASK32
+    if x.op in (Op.ADD, Op.XOR) and is_wide and not x.uniform and any(arg.uniform for arg in x.args):
         (a_low, a_high), (b_low, b_high) = (_parts(g, arg) for arg in x.args)
         low, high = g.op(x.op, a_low, b_low), g.op(x.op, a_high, b_high)
         return g.op(Op.AND, low, 0xFFFF), g.op(Op.AND, g.op(Op.ADD, high, g.op(Op.SHR, low, 16)), MASK32)
-    if x.op == Op.AND and x.args[1].is_const and (~x.args[1].detail & (2**48 - 1)) == 0 and not split_words(x.args[0]):
+    if (
+        x.op == Op.AND
+        and x.args[1].is_const
+        and (~x.args[1].constant & (2**48 - 1)) == 0
+        and not split_words(x.args[0])
+    ):
         return _parts(g, x.args[0])
     return g.op(Op.AND, x, 0xFFFF), g.op(Op.AND, g.op(Op.SHR, x, 16), MASK32)

@@ -1,4 +1,9 @@
-"""Staging: what the first draws say about the result, whatever the later ones turn out to be."""
+"""Staging: what the first draws say about the result, whatever the later ones turn out to be.
+
+It is interval arithmetic whose bounds are nodes. A node that depends only on early draws is its own lower and upper
+bound, and a later draw has the ends of its range. So for three dice, `a + b + c >= 17` gives the stage `a + 12 >= 17`
+after one draw. A stage may pass too many seeds, but must pass every hit.
+"""
 
 from reroll.compiler.ir import ops
 from reroll.compiler.ir.graph import Graph
@@ -7,6 +12,7 @@ from reroll.compiler.ir.opcodes import Op
 
 Bounds = tuple[Node, Node]  # the lowest and highest value; for a condition, "must hold" and "may hold"
 
+_TINY_TERM_BITS = 16  # a term whose range is this many bits narrower than the other's barely changes a test of the sum
 _RISING = ops.TO_INT | {Op.ADD, Op.MIN, Op.MAX, Op.FLOAT, Op.F32, Op.FLAG, Op.SQRT}
 
 
@@ -36,14 +42,15 @@ def may_hold(g: Graph, condition: Node, draws: int) -> Node:
 
 
 def means_only_delay(node: Node, assumed: set[Node]) -> bool:
-    """Whether the node holds only where a draw is rejected or a loop runs long.
+    """Return whether the node holds only where a draw is rejected or a loop runs long.
 
-    Results then still keep to their ranges.
+    Such a lane is undecided, but its results still keep to their ranges, so a stage may ignore the node. `assumed` has
+    the phis that are being looked into, and grows.
     """
     if node.kind != "bool" or node.is_const:
-        return node.detail is False
+        return node.is_const and node.constant is False
     if node in assumed or node.op in (Op.RETRY, Op.LOOP):
-        return node.op != Op.LOOP or not node.detail.totals
+        return node.op != Op.LOOP or not node.own_loop.totals
     if node.op == Op.AND:
         return any(arg.op == Op.LOOP and means_only_delay(arg, assumed) for arg in node.args)
     if node.op in (Op.OR, Op.PHI, Op.RESULT):
@@ -67,6 +74,7 @@ def _late_nodes(condition: Node, draws: int) -> list[Node]:
 
 
 def _bound(g: Graph, node: Node, args: list[Bounds]) -> Bounds | None:
+    """Return the node's bounds, given those of its arguments, or None if nothing is known beyond its range."""
     if node.op == Op.LOAD or not all(map(ops.is_bounded, (node, *node.args))):
         return None
     op, (lo, hi), (other_lo, other_hi) = node.op, args[0], args[-1]
@@ -83,7 +91,7 @@ def _bound(g: Graph, node: Node, args: list[Bounds]) -> Bounds | None:
     if op == Op.EQ:
         return g.false, g.all(g.op(Op.LE, lo, other_hi), g.op(Op.LE, other_lo, hi))
     if op == Op.WITHIN:
-        start, end = node.detail
+        start, end = node.bounds
         return (
             g.all(g.op(Op.LE, start, lo), g.op(Op.LE, hi, end)),
             g.all(g.op(Op.LE, start, hi), g.op(Op.LE, lo, end)),
@@ -97,6 +105,7 @@ def _bound(g: Graph, node: Node, args: list[Bounds]) -> Bounds | None:
 
 
 def _bound_select(g: Graph, node: Node, condition: Bounds, yes: Bounds, no: Bounds) -> Bounds:
+    """Return a select's bounds: those of one side where the condition is settled, and of both elsewhere."""
     must, may = condition
     ends = []
     for end, either in enumerate((Op.AND, Op.OR) if node.kind == "bool" else (Op.MIN, Op.MAX)):
@@ -106,7 +115,10 @@ def _bound_select(g: Graph, node: Node, condition: Bounds, yes: Bounds, no: Boun
 
 
 def without_rare_loops(g: Graph, test: Node) -> Node:
-    """A condition that holds wherever the test does. It passes the few lanes that would enter those loops."""
+    """Return a condition that holds wherever the test does, and that needs none of the loops in `g.rare`.
+
+    It is the test with those loops taken as skipped, or else that the lane enters one of them.
+    """
     simpler: dict[Node, Node] = {}
     enters = g.false
     for node in reachable([test]):
@@ -127,12 +139,12 @@ def without_rare_loops(g: Graph, test: Node) -> Node:
 
 
 def _loosened(g: Graph, test: Node, value: bool) -> Node:
-    """A cheaper condition that holds wherever the test has this value. It leaves out a term that is tiny."""
+    """Return a cheaper condition that holds wherever the test has this value, by leaving out a tiny term of a sum."""
     if test.op == Op.WITHIN and test.args[0].op in (Op.ADD, Op.SUB):
-        (start, end), total = test.detail, test.args[0]
+        (start, end), total = test.bounds, test.args[0]
         orders = [total.args, total.args[::-1]] if total.op == Op.ADD else [total.args]
         for large, small in orders:
-            if (small.hi - small.lo) << 16 < large.hi - large.lo:
+            if (small.hi - small.lo) << _TINY_TERM_BITS < large.hi - large.lo:
                 least, most = (small.lo, small.hi) if total.op == Op.ADD else (-small.hi, -small.lo)
                 lo, hi = (start - most, end - least) if value else (start - least, end - most)
                 lo, hi = large.lo if start == total.lo else lo, large.hi if end == total.hi else hi

@@ -9,15 +9,15 @@ from reroll.compiler.ir.simplify import split_offset
 
 
 def last_useful_store(loop: Node, live: list[Node]) -> tuple[Node, int] | None:
-    """The index of the loop's store, and the value of it after which the loop has nothing more to give."""
-    inside = [node for node in live if node.loop is loop.detail and node.op in (Op.STORE, Op.LOAD, Op.LOOP)]
+    """If the loop only fills an array, return its store's index and the last value of that which anything reads."""
+    inside = [node for node in live if node.loop is loop.own_loop and node.op in (Op.STORE, Op.LOAD, Op.LOOP)]
     users = [node for node in live if loop in node.args]
-    if not loop.detail.lockstep or [node.op for node in inside] != [Op.STORE] or loop.loop is not None:
+    if not loop.own_loop.lockstep or [node.op for node in inside] != [Op.STORE] or loop.loop is not None:
         return None
-    array, index = inside[0].detail, inside[0].args[1]
-    if any(user.op != Op.RESULT or user.detail is not array for user in users) or not _rises(index):
+    array, index = inside[0].array, inside[0].args[1]
+    if any(user.op != Op.RESULT or user.carried_array is not array for user in users) or not _rises(index):
         return None
-    last = max((node.args[1].hi for node in live if node.op == Op.LOAD and node.detail is array), default=index.hi)
+    last = max((node.args[1].hi for node in live if node.op == Op.LOAD and node.array is array), default=index.hi)
     return (index, last) if last < index.hi else None
 
 

@@ -6,7 +6,7 @@ from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.ops import bits_for
 
-_EXACT = 1 << 30
+_EXACT = 1 << 30  # more bits than any number has: a demand for all of them
 # The low bits of these results depend only on the low bits of their arguments.
 _WRAPPING = frozenset({Op.ADD, Op.SUB, Op.MUL, Op.AND, Op.OR, Op.XOR, Op.SELECT, Op.PHI, Op.RESULT, Op.NARROW})
 
@@ -20,7 +20,9 @@ def _round_up(bits: int) -> int:
 
 
 def choose_widths(outputs: list[tuple[Node, int]]) -> dict[Node, int]:
-    """Demanded-bits analysis: each live node gets the width of its range, or the width that its users need if that is
+    """Return a width for each live node, given the outputs and how many low bits of each are wanted.
+
+    This is demanded-bits analysis. A node gets the width of its range, or the width that its users need if that is
     less.
     """
     widths: dict[Node, int] = {}
@@ -49,6 +51,7 @@ def input_bits_read(value: Node) -> int:
 
 
 def _needs(node: Node, width: int) -> Iterator[tuple[Node, int]]:
+    """Yield each argument with how many of its low bits are needed for this many of the node's."""
     for position, arg in enumerate(node.args):
         if node.op in _WRAPPING or (node.op == Op.SHL and position == 0):
             yield arg, width

@@ -20,10 +20,11 @@ _STRICT_OPERAND = {
     **dict.fromkeys([*ops.TO_INT, Op.TABLE, Op.FETCH, Op.SQRT, Op.BIT_LENGTH, Op.BIT_COUNT], 0),
     **dict.fromkeys([Op.FROM_PATTERN, Op.FROM_PATTERN32], 0),
 }
-_WORTH_NARROWING = 1000  # a clamp that takes less than one such part of a range tells nothing of use
+_WORTH_NARROWING = 1000  # a clamp that removes under a thousandth of a range is not worth its instruction
 
 
 def rebuilt(g: Graph, node: Node, args: list[Node]) -> Node:
+    """Return the block's node, made again in the lanes' graph from these arguments. It may change `args`."""
     op = node.op
     if op == Op.NARROW:
         return _narrowed(g, args[0], node)
@@ -34,7 +35,7 @@ def rebuilt(g: Graph, node: Node, args: list[Node]) -> Node:
         return g.new(op, tuple(args), node.detail, node.kind, node.lo, node.hi)
     try:
         if op == Op.LIBM and all(arg.is_const for arg in args):
-            return g.const(getattr(math, node.detail)(*(arg.detail for arg in args)))
+            return g.const(getattr(math, node.function_name)(*(arg.constant for arg in args)))
         return g.op(op, *args, detail=node.detail)
     except (ArithmeticError, ValueError):  # constants outside its domain, which a guard keeps all lanes from
         if op not in (Op.LIBM, Op.FDIV):
@@ -56,6 +57,7 @@ def after_retries(g: Graph, value: Node, original: Node) -> Node:
 
 
 def _narrowed(g: Graph, value: Node, narrow: Node) -> Node:
+    """Apply a `narrow` of the blocks, but only where it must hold or where it lets the lanes be narrower."""
     if value.kind == "float" or narrow.detail == CLAMPED:
         return within_range_of(g, value, narrow)
     lo, hi = max(value.lo, narrow.lo), min(value.hi, narrow.hi)

@@ -1,6 +1,9 @@
-"""The values that a rolled loop carries from one round to the next, and their ranges."""
+"""The values that a rolled loop carries from one round to the next, and their ranges.
 
-from typing import Any
+Each such value is a phi. Its *head* is the value assumed at the top of the loop, and its *tail* is what the body makes
+of that. If the tail does not fit the head's range, the phi is replaced by a wider one. A running total gets the range
+that its rounds can reach. Anything else climbs through `WIDENINGS`, and a guard holds it at the last.
+"""
 
 from reroll.compiler.ir import ops
 from reroll.compiler.ir.graph import Graph
@@ -10,6 +13,10 @@ from reroll.compiler.ir.opcodes import Op
 # Ranges to try for an int that keeps growing. The signed ones leave room to compute the next value.
 SMALL, LARGE = (-(2**30), 2**30), (-(2**62), 2**62)
 WIDENINGS = (SMALL, (-(2**31), 2**31 - 1), (0, 2**32 - 1), LARGE, (-(2**63), 2**63 - 1), (0, 2**64 - 1))
+_WIDEST = WIDENINGS[3:]  # those of 64 bits
+_MAX_CREEP = 2**16  # a value that passes SMALL by less in a round is a counter, and is guarded there and not widened
+_MAX_DRIFT_GROWTHS = 4  # after this many, a phi is no longer tried as a running total
+_MAX_BITS = 256  # a wider value is not carried
 
 
 class Carrier:
@@ -17,21 +24,23 @@ class Carrier:
 
     def __init__(self, g: Graph, loop: Loop, most_rounds: int) -> None:
         self.g, self.loop, self.most_rounds = g, loop, most_rounds
-        self.changed = False
+        self.changed = False  # whether this pass through the body has replaced a phi
         self.following: dict[Node, Node] = {}  # each phi's value in the next round
         self.guards: list[Node] = []  # where these fail, a value has outgrown its phi
-        self._growths: dict[Node, int] = {}
+        self._growths: dict[Node, int] = {}  # for each of its phis, how often that has been widened
 
     def begin_round(self) -> None:
         self.changed, self.following, self.guards = False, {}, []
 
-    def phi(self, first: Node, lo: Any, hi: Any, uniform: bool, detail: Any = None) -> Node:
+    def phi(self, first: Node, lo: float, hi: float, uniform: bool, detail: object = None) -> Node:
         phi = self.g.new(Op.PHI, (first,), detail, first.kind, lo, hi, uniform=uniform, loop=self.loop)
         phi.args = (first, phi)  # until the body shows what follows
         return phi
 
     def join(self, head: Node | None, tail: Node) -> Node:
-        """The value at the top of the loop, given the one assumed so far, if any, and the one that the body left."""
+        """Return the value for the top of the loop, given the one assumed so far, if any, and the one that the body
+        left.
+        """
         if head is None:
             self.changed = True
             return self._grown(self.g.const(tail.lo), tail, 0)
@@ -48,18 +57,18 @@ class Carrier:
         return head
 
     def _fit(self, head: Node, tail: Node) -> Node | None:
-        """What to feed back into the phi, if its range can stay as it is."""
+        """Return what to feed back into the phi, or None if its range must grow. This may add a guard."""
         if head.lo <= tail.lo and tail.hi <= head.hi:
             return tail
-        if head.kind != "int" or head.detail is not None:  # an array's stores are guarded one by one
+        if head.kind != "int" or head.carried_array is not None:  # an array's stores are guarded one by one
             return None
         drifted = self._drifted(head, tail)
         if drifted and head.lo <= drifted[0] and drifted[1] <= head.hi:
             self.loop.totals[head] = drifted[0] - head.args[0].lo, drifted[1] - head.args[0].hi
             # An inner loop gives arbitrary results in lanes that skip it, and ranges must hold even there.
             return self.g.clamp(tail, head.lo, head.hi) if _has_result(tail, head) else tail
-        creeps = (head.lo, head.hi) == SMALL and max(-tail.lo, tail.hi) < 2**30 + 2**16
-        is_widest = (head.lo, head.hi) == self._last_resort(head.args[0], tail) or (head.lo, head.hi) in WIDENINGS[3:]
+        creeps = (head.lo, head.hi) == SMALL and max(-tail.lo, tail.hi) < SMALL[1] + _MAX_CREEP
+        is_widest = (head.lo, head.hi) == self._last_resort(head.args[0], tail) or (head.lo, head.hi) in _WIDEST
         is_widest = is_widest and self._wider(head, tail) is None
         if not (creeps or is_widest):
             return None
@@ -67,17 +76,18 @@ class Carrier:
         return self.g.clamp(tail, head.lo, head.hi)
 
     def _grown(self, head: Node, tail: Node, growths: int) -> Node:
+        """Return a new phi that holds both the head and the tail, widened according to how often it has grown."""
         first = head.args[0] if growths else head
         lo, hi = min(head.lo, tail.lo), max(head.hi, tail.hi)
         if (lo, hi) != (head.lo, head.hi) and growths:
-            drifted = self._drifted(head, tail) if head.kind == "int" and growths < 4 else None
+            drifted = self._drifted(head, tail) if head.kind == "int" and growths < _MAX_DRIFT_GROWTHS else None
             if drifted and ops.bits_for(*drifted) < 64:
                 lo, hi = min(drifted[0], head.lo), max(drifted[1], head.hi)
             elif head.kind == "float":
                 lo, hi = ops.ANY_FLOAT if growths > 1 else (lo, hi)
             elif growths > 1 and head.kind == "int":
                 lo, hi = self._wider(head, tail) or self._last_resort(first, tail)
-        if head.kind == "int" and ops.bits_for(lo, hi) > 256:
+        if head.kind == "int" and ops.bits_for(lo, hi) > _MAX_BITS:
             lo, hi = self._last_resort(first, tail)
         array = tail.detail if tail.op in (Op.STORE, Op.PHI, Op.RESULT) else None
         phi = self.phi(first, lo, hi, head.uniform and tail.uniform, array)
@@ -85,16 +95,18 @@ class Carrier:
         return phi
 
     def _wider(self, head: Node, tail: Node) -> tuple[int, int] | None:
+        """Return the first of `WIDENINGS` that holds both."""
         lo, hi = min(head.lo, tail.lo), max(head.hi, tail.hi)
         return next((wide for wide in WIDENINGS if wide[0] <= lo and hi <= wide[1]), None)
 
     def _last_resort(self, first: Node, tail: Node) -> tuple[int, int]:
+        """Return the range at which a guard is to hold a value that nothing else bounds."""
         if tail.op in (Op.STORE, Op.PHI, Op.RESULT) and tail.detail is not None:
             return -(2**63), 2**64 - 1
-        for lo, hi in WIDENINGS[3:]:
+        for lo, hi in _WIDEST:
             if lo <= first.lo and first.hi <= hi:
                 return lo, hi
-        if ops.bits_for(first.lo, first.hi) > 256:
+        if ops.bits_for(first.lo, first.hi) > _MAX_BITS:
             raise OverflowError
         return min(first.lo, LARGE[0]), max(first.hi, LARGE[1])
 
@@ -108,11 +120,12 @@ class Carrier:
 
 
 def _has_result(node: Node, base: Node) -> bool:
+    """Return whether the node depends on the result of a loop that came after `base`."""
     return any(each.op == Op.RESULT and each.id > base.id for each in reachable([node]))
 
 
-def _difference(node: Node, base: Node, known: dict[Node, Any]) -> tuple[int, int] | None:
-    """The range of `node - base`, if the node is `base` with things added to it."""
+def _difference(node: Node, base: Node, known: dict[Node, tuple[int, int] | None]) -> tuple[int, int] | None:
+    """Return the range of `node - base`, if the node is `base` with things added to it. `known` is a memo."""
     if node is base:
         return 0, 0
     if node.op == Op.RESULT:
@@ -132,5 +145,4 @@ def _difference(node: Node, base: Node, known: dict[Node, Any]) -> tuple[int, in
                 if step := _difference(inner, base, known):
                     lo, hi = (other.lo, other.hi) if node.op == Op.ADD else (-other.hi, -other.lo)
                     known[node] = step[0] + lo, step[1] + hi
-    result: tuple[int, int] | None = known[node]
-    return result
+    return known[node]

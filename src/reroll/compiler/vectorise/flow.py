@@ -39,6 +39,7 @@ class Flow:
                     self._pass_along(used, made_in[used], block)
 
     def _pass_along(self, value: Node, cycle: Cycle, user: Block) -> None:
+        """Have each block between the loop and the user pass the value on, as one more parameter."""
         pending = [user]
         while pending:
             block = pending.pop()

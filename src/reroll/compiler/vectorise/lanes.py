@@ -1,6 +1,6 @@
 """Which lanes are at the current place, and which are undecided."""
 
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from reroll.compiler.errors import DeadEnd
 from reroll.compiler.ir.graph import Graph
@@ -11,7 +11,9 @@ Path = tuple[Node, ...]
 
 
 class Lanes:
-    """The *path* is the conditions under which a lane is here. It may also hold for undecided lanes, whose values no
+    """The conditions on the lanes at the place that is being vectorised.
+
+    The *path* is the conditions under which a lane is here. It may also hold for undecided lanes, whose values no
     longer matter. Every lane computes every node, so a node must keep to its range even in lanes that are not here.
     """
 
@@ -34,10 +36,11 @@ class Lanes:
             raise DeadEnd
 
     def give_up(self) -> NoReturn:
+        """Leave all the lanes here undecided, and raise DeadEnd."""
         self.require(False)
         raise AssertionError
 
-    def confine(self, node: Node, lo: Any, hi: Any) -> Node:
+    def confine(self, node: Node, lo: float, hi: float) -> Node:
         """The node with a narrower range. Lanes outside that range are left undecided."""
         if lo <= node.lo and node.hi <= hi:
             return node
@@ -65,7 +68,8 @@ class Lanes:
         for taken in self.path:
             start, end = _range_shown(taken, number)
             lo, hi = max(lo, start), min(hi, end)
-        return bool(condition.detail[0] <= lo and hi <= condition.detail[1])
+        least, most = condition.bounds
+        return bool(least <= lo and hi <= most)
 
 
 def shared_length(a: Path, b: Path) -> int:
@@ -81,7 +85,8 @@ def _range_shown(condition: Node, number: Node) -> tuple[int, int]:
     test = condition.args[0] if condition.op == Op.NOT else condition
     if test.op != Op.WITHIN or test.args[0] is not number:
         return number.lo, number.hi
-    lo, hi = test.detail
+    lo, hi = test.bounds
     if test is condition:
         return lo, hi
+    # The number is outside lo..hi, which narrows its range only if that interval is at one end of it.
     return hi + 1 if lo == number.lo else number.lo, lo - 1 if hi == number.hi else number.hi

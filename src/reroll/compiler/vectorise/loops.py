@@ -1,4 +1,9 @@
-"""Loops: unrolled while that is affordable, and rolled otherwise. Every lane that enters one runs its first round."""
+"""Vectorising loops. Every lane that comes to a loop runs its first round.
+
+A loop is *unrolled*, by going through its body once for each round, while that stays within the strategy's budget.
+Otherwise the work is undone and the loop is *rolled*: it becomes a LOOP node with phis, which runs until no lane is
+left in it. A loop is *uneven* if its test differs between lanes.
+"""
 
 from __future__ import annotations
 
@@ -27,92 +32,96 @@ Values = tuple[Value, ...]
 
 
 class _TooLong(Exception):
-    pass
+    """Unrolling has gone past its budget."""
 
 
-def repeat(w: Walker, frame: Frame, cycle: Cycle, values: Values) -> None:
+def repeat(walker: Walker, frame: Frame, cycle: Cycle, values: Values) -> None:
     """Go through a loop whose head is given these values. The lanes that leave it become arrivals."""
     most = frame.most_rounds[cycle.site] if cycle.is_counted else None
-    loop, site = _Repetition(w, frame, cycle, most), (frame.calls, cycle, most)
-    if frame.is_uneven.pop(cycle.site, False) or site in w.job.rolled:
+    loop, site = _Repetition(walker, frame, cycle, most), (frame.calls, cycle, most)
+    if frame.is_uneven.pop(cycle.site, False) or site in walker.job.rolled:
         loop.roll(values)
     else:
-        before = w.checkpoint()
+        before = walker.checkpoint()
         try:
-            loop.unroll(values, None if cycle.is_unrolled and most else w.strategy.unroll_budget)
+            loop.unroll(values, None if cycle.is_unrolled and most else walker.strategy.unroll_budget)
         except _TooLong:
-            w.roll_back(before)
-            w.job.rolled.add(site)
+            walker.roll_back(before)
+            walker.job.rolled.add(site)
             loop.roll(values)
     frame.most_rounds.pop(cycle.site, None)
     frame.is_uneven.pop(cycle.site, None)
 
 
 class _Repetition:
-    def __init__(self, w: Walker, frame: Frame, cycle: Cycle, most: int | None) -> None:
-        """It is expected to have at most `most` rounds."""
-        self.w, self.frame, self.cycle, self.most = w, frame, cycle, most
+    """One run of a loop, which is either unrolled or rolled."""
+
+    def __init__(self, walker: Walker, frame: Frame, cycle: Cycle, most: int | None) -> None:
+        """`most` is the number of rounds that the loop is expected not to pass, if it is counted."""
+        self.walker, self.frame, self.cycle, self.most = walker, frame, cycle, most
 
     def one_round(self, values: Values) -> Values | None:
-        """The values for the next round, if any lane goes round again."""
-        since, path = len(self.w.arrivals), self.w.lanes.path
-        self.w.walk(self.frame, self.cycle.head, values)
-        return self.w.meet(self.cycle.head, since, path)
+        """Go through the body once. Return the values for the next round, or None if no lane goes round again."""
+        since, path = len(self.walker.arrivals), self.walker.lanes.path
+        self.walker.walk(self.frame, self.cycle.head, values)
+        return self.walker.meet(self.cycle.head, since, path)
 
     def unroll(self, values: Values, budget: int | None) -> None:
-        w, most = self.w, self.most
-        start, waiting, path = w.g.requests, len(w.arrivals), w.lanes.path
+        """Go through all the rounds. Raise `_TooLong` once they seem likely to ask for more nodes than the budget."""
+        walker, most = self.walker, self.most
+        start, waiting, path = walker.g.requests, len(walker.arrivals), walker.lanes.path
         if budget is not None and (most or 0) > budget:
             raise _TooLong
         for done in count(1):
             if (following := self.one_round(values)) is None:
                 return
             values = following
-            if most is None and done == 1 and len(w.lanes.path) > len(path):  # as in `while True:` with a `return`
-                if retries.is_left_to_solver(w, w.lanes.path[-1]):
-                    w.lanes.undecided = w.g.op(Op.OR, w.lanes.undecided, w.g.all(*w.lanes.path))
+            if most is None and done == 1 and len(walker.lanes.path) > len(path):  # as in `while True:` with a `return`
+                if retries.is_left_to_solver(walker, walker.lanes.path[-1]):
+                    walker.lanes.undecided = walker.g.op(
+                        Op.OR, walker.lanes.undecided, walker.g.all(*walker.lanes.path)
+                    )
                     return
-                if retries.note_if_rare(w, w.lanes.path[-1]):
+                if retries.note_if_rare(walker, walker.lanes.path[-1]):
                     self.roll(values)  # with the first round apart, an early stage can do without the loop
                     return
             is_uneven = self.frame.is_uneven.get(self.cycle.site, False)
-            is_open = most is None and (is_uneven or len(w.arrivals) > waiting + MAX_EXITS)
-            used = w.g.requests - start
+            is_open = most is None and (is_uneven or len(walker.arrivals) > waiting + MAX_EXITS)
+            used = walker.g.requests - start
             projected = used * most // done if most and done > 1 else used
-            if budget is not None and (
-                is_open or (is_uneven and w.strategy.rolls_uneven_loops) or max(projected, done) > budget
-            ):
+            prefers_rolling = is_open or (is_uneven and walker.strategy.rolls_uneven_loops)
+            if budget is not None and (prefers_rolling or max(projected, done) > budget):
                 raise _TooLong
 
     def roll(self, values: Values) -> None:
         """Make a loop of the graph. If lanes cannot do it so, unroll all of it, or else its first rounds."""
-        w, before = self.w, self.w.checkpoint()
+        walker, before = self.walker, self.walker.checkpoint()
         try:
             _Rolling(self).run(values)
         except Unsupported as refusal:
-            w.refusals.append(refusal)
-        if len(w.refusals) == len(before.refusals):
+            walker.refusals.append(refusal)
+        if len(walker.refusals) == len(before.refusals):
             return
-        reason = w.refusals[len(before.refusals)]
-        w.roll_back(before)
+        reason = walker.refusals[len(before.refusals)]
+        walker.roll_back(before)
         can_finish = self.most is not None and self.most <= MAX_FORCED_ROUNDS
         for _ in range(MAX_FORCED_ROUNDS if can_finish else PEELED):
             if (following := self.one_round(values)) is None:
                 return
             values = following
-        w.refuse(reason)
+        walker.refuse(reason)
 
 
 class _Rolling:
     """Goes through a loop's body again and again, until the values that it carries have stable ranges."""
 
     def __init__(self, repetition: _Repetition) -> None:
-        self.repetition, self.w, self.g = repetition, repetition.w, repetition.w.g
+        self.repetition, self.walker, self.g = repetition, repetition.walker, repetition.walker.g
         self.rounds = RUNAWAY if repetition.most is None else min(repetition.most, 2**62)
-        self.loop = Loop(self.w.lanes.loop)
+        self.loop = Loop(self.walker.lanes.loop)
         self.carrier = Carrier(self.g, self.loop, self.rounds)
-        self.older = self.w.memory.objects[:]  # than the loop
-        self.runs_in_full = False
+        self.older = self.walker.memory.objects[:]  # the objects that were made before the loop
+        self.runs_in_full = False  # whether every lane runs exactly `rounds` rounds
 
     @property
     def is_bounded(self) -> bool:
@@ -120,41 +129,46 @@ class _Rolling:
         return self.repetition.frame.most_rounds.get(self.repetition.cycle.site) == self.rounds
 
     def run(self, values: Values) -> None:
-        w, entry = self.w, self.w.checkpoint()
-        w.lanes.loop = self.loop
+        """Make the loop's node. The lanes that leave the loop become arrivals."""
+        walker, entry = self.walker, self.walker.checkpoint()
+        walker.lanes.loop = self.loop
         try:
             controls = self._to_fixed_point(entry, values)
         except OverflowError:
             raise Unsupported("a loop that carries a huge number", "keep it within 64 bits") from None
         finally:
-            w.lanes.loop = self.loop.parent
-        if controls and w.arrivals:
+            walker.lanes.loop = self.loop.parent
+        if controls and walker.arrivals:
             self._leave(entry, controls)
         elif controls:  # no lane ever leaves it
-            w.roll_back(entry)
-            w.lanes.undecided = self.g.op(Op.OR, entry.undecided, self.g.all(*entry.path))
+            walker.roll_back(entry)
+            walker.lanes.undecided = self.g.op(Op.OR, entry.undecided, self.g.all(*entry.path))
 
     def _to_fixed_point(self, entry: Snapshot, values: Values) -> tuple[Node, ...] | None:
-        """The arguments of the loop's node, or None if something in it was refused."""
-        w, g, carrier = self.w, self.g, self.carrier
+        """Go through the body until no phi changes. Return the arguments of the loop's node, or None after a refusal.
+
+        The variables, the heap's cells, the arrays' versions and the undecided lanes are all carried. The loop is first
+        taken to be in lockstep. Once lanes are seen to leave it at different times, its path becomes a phi too.
+        """
+        walker, g, carrier = self.walker, self.g, self.carrier
         counter = carrier.phi(g.const(0), 0, max(self.rounds - 1, 1), uniform=True)
         counted = (counter,) if self.repetition.cycle.has_index else ()
         entered = g.all(*entry.path)
         head, values = entry._replace(path=(entered,), undecided=g.false, arrivals=[]), values[len(counted) :]
         for _ in range(_MAX_ATTEMPTS):
-            w.roll_back(head)
+            walker.roll_back(head)
             carrier.begin_round()
             (active,), extents = head.path, [each.extent for each in self.older]
             tails = self.repetition.one_round((*counted, *values))
-            if len(w.refusals) > len(entry.refusals):
+            if len(walker.refusals) > len(entry.refusals):
                 return None
-            again = g.false if tails is None else g.all(*w.lanes.path[1:])
+            again = g.false if tails is None else g.all(*walker.lanes.path[1:])
             if tails is not None:
                 values = tuple(map(self._carried, values, tails[len(counted) :]))
                 head = head._replace(heap=self._carried_heap(head.heap))
             for guard in carrier.guards:
-                w.lanes.undecided = g.op(Op.OR, w.lanes.undecided, g.all(active, again, g.op(Op.NOT, guard)))
-            undecided = carrier.join(head.undecided, w.lanes.undecided)
+                walker.lanes.undecided = g.op(Op.OR, walker.lanes.undecided, g.all(active, again, g.op(Op.NOT, guard)))
+            undecided = carrier.join(head.undecided, walker.lanes.undecided)
             head = head._replace(versions=self._carried_versions(head.versions), undecided=undecided)
             if self.loop.lockstep and not again.uniform:
                 self.loop.lockstep = False
@@ -172,7 +186,7 @@ class _Rolling:
         if self.is_bounded:
             has_rounds = g.true
         elif not self.loop.lockstep:
-            again = g.all(again, g.op(Op.NOT, self.w.lanes.undecided))  # an undecided lane might never leave
+            again = g.all(again, g.op(Op.NOT, self.walker.lanes.undecided))  # an undecided lane might never leave
         if not self.loop.lockstep:
             following[active] = g.all(active, again)
         for phi, value in following.items():
@@ -185,9 +199,9 @@ class _Rolling:
             assert not isinstance(head, Pointer)
             return self.carrier.join(head, tail)
         assert not isinstance(head, Node)
-        head = head or self.w.memory.null
+        head = head or self.walker.memory.null
         if any(target is STALE or target.number >= len(self.older) for target in head.targets + tail.targets):
-            carried: Value = self.w.memory.pointer_to(STALE)
+            carried: Value = self.walker.memory.pointer_to(STALE)
         elif head.targets:
             carried = merged(head, tail if tail.targets else head, self.carrier.join)
         else:
@@ -197,14 +211,14 @@ class _Rolling:
         return carried
 
     def _carried_heap(self, heads: Heap) -> Heap:
-        carried, tails = dict(heads), self.w.memory.heap
+        carried, tails = dict(heads), self.walker.memory.heap
         for target, head in heads.items():
             if (tail := tails[target]) is not head:
                 carried[target] = {cell: self._carried(head.get(cell), value) for cell, value in tail.items()}
         return carried
 
     def _carried_versions(self, heads: dict[Array, Node]) -> dict[Array, Node]:
-        memory, carried = self.w.memory, {}
+        memory, carried = self.walker.memory, {}
         for array, tail in memory.versions.items():
             if array not in memory.owners or memory.owners[array].number < len(self.older):
                 carried[array] = self.carrier.join(heads.get(array) or memory.first_version(array, tail), tail)
@@ -213,20 +227,20 @@ class _Rolling:
     def _final_count(self, node: Node) -> Node | None:
         """The last value of something that only counts, in a loop that always runs all its rounds."""
         phi, offset = split_offset(node) if node.kind == "int" else (node, 0)
-        if not self.runs_in_full or phi.op != Op.PHI or phi.kind != "int" or phi.detail is not None:
+        if not self.runs_in_full or phi.op != Op.PHI or phi.kind != "int" or phi.carried_array is not None:
             return None
         base, step = split_offset(phi.args[1])
         return self.g.op(Op.ADD, phi.args[0], step * (self.rounds - 1) + offset) if base is phi else None
 
     def _leave(self, entry: Snapshot, controls: tuple[Node, ...]) -> None:
         """Go on outside the loop, with each value as it was in the lane's last round."""
-        w, g, lanes = self.w, self.g, self.w.lanes
+        walker, g, lanes = self.walker, self.g, self.walker.lanes
         # The exits are joined first, because the loop's node must come after all that its body needs.
-        targets = dict.fromkeys(arrival.target for arrival in w.arrivals)
-        exits = [w.joined([each for each in w.arrivals if each.target is target]) for target in targets]
+        targets = dict.fromkeys(arrival.target for arrival in walker.arrivals)
+        exits = [walker.joined([each for each in walker.arrivals if each.target is target]) for target in targets]
         are_taken = [g.all(*each.path[1:]) for each in exits]
         loop = g.new(Op.LOOP, controls, self.loop, "bool", False, True)
-        loop.loop, loop.epoch = self.loop.parent, max(w.draws, loop.epoch)
+        loop.loop, loop.epoch = self.loop.parent, max(walker.draws, loop.epoch)
         results: dict[Node, Node] = {}
 
         def result(node: Node) -> Node:
@@ -234,21 +248,25 @@ class _Rolling:
                 results[node] = self._final_count(node) or self._result(node, loop)
             return results.get(node, node)
 
-        w.memory.versions = entry.versions | {array: result(version) for array, version in w.memory.versions.items()}
+        walker.memory.versions = entry.versions | {
+            array: result(version) for array, version in walker.memory.versions.items()
+        }
         lanes.undecided = g.op(Op.OR, entry.undecided, g.all(*entry.path, result(lanes.undecided)))
         if not (self.is_bounded or self.runs_in_full):
             lanes.undecided = g.op(Op.OR, lanes.undecided, g.all(*entry.path, loop))
-        w.arrivals = list(entry.arrivals)
-        for (target, _, heap, values), is_taken in zip(exits, are_taken, strict=True):
+        walker.arrivals = list(entry.arrivals)
+        for way_out, is_taken in zip(exits, are_taken, strict=True):
+            heap = way_out.heap
             changed = {each: cells for each, cells in heap.items() if cells is not entry.heap.get(each)}
             after = {
                 each: {at: mapped(value, result) for at, value in cells.items()} for each, cells in changed.items()
             }
             path = entry.path + ((result(is_taken),) if len(exits) > 1 else ())
-            left = tuple(mapped(value, result) for value in values)
-            w.arrivals.append(exits[0]._replace(target=target, path=path, heap=heap | after, values=left))
+            left = tuple(mapped(value, result) for value in way_out.values)
+            walker.arrivals.append(way_out._replace(path=path, heap=heap | after, values=left))
 
     def _result(self, node: Node, loop: Node) -> Node:
+        """Return a node for the value that this one had in the lane's last round."""
         array = node.detail if node.op in (Op.STORE, Op.PHI, Op.RESULT) else None
         result = self.g.new(Op.RESULT, (node, loop), array, node.kind, node.lo, node.hi)
         result.loop, result.uniform = self.loop.parent, node.uniform and self.loop.lockstep

@@ -24,29 +24,38 @@ MAX_COPIED = 1024  # items of a copy whose place or length varies, each of which
 _ADDRESS_BITS = 32  # of the offset, in an address
 _LOAD_REQUESTS, _STORE_REQUESTS = 4, 10  # what they count for in unrolling, since LLVM makes code for each lane
 
+_MAX_CONSTANT_ROWS = 4 * MAX_ROWS  # an object of constant size may be larger, since none of its room is a guess
+_CELLS_A_STEP = 8  # looking at this many cells counts as one step of the budget
+
 Column = tuple[str, int]  # a slot, and an offset in it
 
 
 class Restart(Exception):
-    """An object must be stored after all, so everything must be done again."""
+    """An object has turned out too long for registers. Its site is now noted as stored, and vectorising must begin
+    again.
+    """
 
 
 @dataclass(eq=False)
 class Object:
+    """One allocation. Its contents are in the `Heap`, or in its arrays if it is stored."""
+
     number: int  # in order of allocation; below 0 for a constant
     site: Hashable = None  # where it is made, which is the same after a restart
     extent: int = 0  # the most items that it can have
     is_stored: bool = False
     path: Path = ()  # no lane off this path can reach it
     data: bytes | None = None  # if it is a constant
-    kinds: dict[Column, Kind] = field(default_factory=dict)
-    arrays: dict[Column, Array] = field(default_factory=dict)
+    kinds: dict[Column, Kind] = field(default_factory=dict)  # of each column that has been written
+    arrays: dict[Column, Array] = field(default_factory=dict)  # for each column of numbers, if it is stored
 
 
 STALE = Object(0)  # stands for any object that an earlier round of a rolled loop has made
 
 
 class Pointer(NamedTuple):
+    """A pointer that may differ between lanes. With no targets it is null."""
+
     targets: tuple[Object, ...]
     which: Node  # the number of the target
     offset: Node  # in items
@@ -76,6 +85,7 @@ def mapped(value: Value, function: Callable[[Node], Node]) -> Value:
 
 
 def selected(g: Graph, condition: Node, yes: Value, no: Value) -> Value:
+    """Return `yes if condition else no`, for nodes or pointers."""
     if condition.is_const or yes is no:
         return yes if condition is g.true else no
     if yes in g.fillers or no in g.fillers:
@@ -84,6 +94,7 @@ def selected(g: Graph, condition: Node, yes: Value, no: Value) -> Value:
 
 
 def selected_heap(g: Graph, condition: Node, yes: Heap, no: Heap) -> Heap:
+    """Return the heap in which each cell is selected from the two. Only cells that differ get a select."""
     heap = no | yes
     for target, other in no.items():
         if (own := heap[target]) is not other:
@@ -131,14 +142,15 @@ class Memory:
         return self.pointer_to(self._constants.setdefault(data, Object(-1 - len(self._constants), data=data)))
 
     def grow(self, pointer: Pointer, count: Node) -> None:
-        most = count.hi if count.is_const and count.hi <= 4 * MAX_ROWS else min(count.hi, MAX_ROWS)
+        """Let the objects behind the pointer hold `count` items. Lanes that need more than `MAX_ROWS` are undecided."""
+        most = count.hi if count.is_const and count.hi <= _MAX_CONSTANT_ROWS else min(count.hi, MAX_ROWS)
         self._lanes.require(self.g.op(Op.LE, count, most))
         for target, _ in self._targets(pointer):
             target.extent = max(target.extent, most)
 
     def address(self, pointer: Pointer) -> Node:
         """A number that tells objects apart. Those of different rounds of a rolled loop never meet."""
-        list(self._targets(pointer))
+        list(self._targets(pointer))  # which refuses a pointer that may be stale
         return self.g.op(Op.ADD, self.g.op(Op.SHL, pointer.which, _ADDRESS_BITS), pointer.offset)
 
     def _targets(self, pointer: Pointer) -> Iterator[tuple[Object, Node]]:
@@ -167,17 +179,18 @@ class Memory:
         return self.null if leaf.kind == "pointer" else self.g.const(leaf.simplest)
 
     def _read(self, target: Object, column: Column, index: Node, stride: int) -> Value | None:
+        """Return one item of one object's column, or None if nothing has been written where the index can point."""
         if target.data is not None:
             return self._read_constant(target.data, index, stride)
         if column in target.arrays:
             return self._read_row(target, column, index)
         cells = self._heap.get(target, {})
         if index.is_const:
-            return cells.get((column, index.detail))
+            return cells.get((column, index.constant))
         present = {at: cells[column, at] for at in self._places(target, index) if (column, at) in cells}
         if not present:
             return None
-        entries = {at: value.detail for at, value in present.items() if isinstance(value, Node) and value.is_const}
+        entries = {at: value.constant for at, value in present.items() if isinstance(value, Node) and value.is_const}
         if len(entries) == len(present) > 2:
             return self._table(index, entries)
         self._check_choices(target, column, len(present))
@@ -188,7 +201,7 @@ class Memory:
 
     def _places(self, target: Object, index: Node) -> range:
         places = range(max(index.lo, 0), min(index.hi + 1, target.extent))
-        self.work += len(places) // 8
+        self.work += len(places) // _CELLS_A_STEP
         return places
 
     def _read_constant(self, data: bytes, index: Node, stride: int) -> Node | None:
@@ -202,6 +215,10 @@ class Memory:
         return self.g.op(Op.TABLE, self.g.op(Op.SUB, self.g.clamp(index, first, last), first), detail=table)
 
     def _check_choices(self, target: Object, column: Column, count: int) -> None:
+        """Check that an index may select among this many cells.
+
+        If they are too many numbers, restart with them stored.
+        """
         if target.kinds[column] == "pointer":
             if count > MAX_CHOICES:
                 raise Unsupported("a long list of objects or lists", "keep tuples of numbers in it")
@@ -228,6 +245,7 @@ class Memory:
             self._write(target, _column(access), self._index(pointer, index), value, is_it)
 
     def _write(self, target: Object, column: Column, index: Node, value: Value, wanted: Node) -> None:
+        """Write one item of one object's column, in the lanes where `wanted` holds."""
         if wanted is self.g.false or index.lo >= target.extent or index.hi < 0:
             return
         target.kinds[column] = value.kind if isinstance(value, Node) else "pointer"
@@ -252,7 +270,9 @@ class Memory:
         elif value.kind == "int":
             value = self._lanes.confine(value, *((0, 2**64 - 1) if value.lo >= 0 else (-(2**63), 2**63 - 1)))
         path = self._lanes.path
-        mask = self.g.all(*path[0 if self._lanes.loop else shared_length(path, target.path) :], wanted)
+        # Lanes off the object's own path never read it, so the mask needs only the conditions that came after that.
+        settled = 0 if self._lanes.loop else shared_length(path, target.path)
+        mask = self.g.all(*path[settled:], wanted)
         self.store_row(target.arrays[column], self.g.clamp(index, 0, target.extent - 1), value, mask)
 
     def store_row(self, array: Array, row: Node, value: Node, mask: Node | None = None) -> None:
@@ -266,7 +286,7 @@ class Memory:
         )
 
     def first_version(self, array: Array, like: Node) -> Node:
-        """Its contents mean nothing, so any range that loads clamp to will do."""
+        """Return an array's version before any store. Its contents mean nothing, so it takes the range of `like`."""
         return self.g.new(Op.ARRAY, (), array, like.kind, like.lo, like.hi, uniform=False)
 
     def zero(self, pointer: Pointer, count: Node) -> None:

@@ -27,6 +27,7 @@ class Strategy:
 SWEEP = Strategy()
 COMPACT = Strategy(rolls_uneven_loops=True)  # for kernels that branch
 UNROLLED = Strategy(unroll_budget=400_000, shares_work=True)
+# For analysis, which needs the arithmetic as it was written.
 PROVING = Strategy(unroll_budget=100_000, for_speed=False)  # enough for a whole twist of the Mersenne Twister
 # A shuffle can be undone only from its loads and stores.
 SOLVING = replace(PROVING, retries=Retries.LEFT, max_in_registers=4)

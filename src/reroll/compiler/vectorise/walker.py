@@ -1,4 +1,9 @@
-"""Going through the blocks with all lanes at once: down both sides of each branch, and into each call."""
+"""Goes through the blocks with all lanes at once: down both sides of each branch, and into each call.
+
+At a branch, the lanes of each side become an `Arrival`, which waits at that side's block with its own path and heap.
+Blocks are taken in the order of the dominator tree, so all the arrivals at a block are there before it runs. `meet`
+joins them, with a select for each value and cell in which they differ.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +13,21 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from reroll.compiler.errors import DeadEnd, TooLarge, Unsupported
-from reroll.compiler.ir.blocks import HEADER, Access, Block, Branch, Cause, Fail, Jump, Unit, is_inside
+from reroll.compiler.ir.blocks import (
+    HEADER,
+    Access,
+    Block,
+    Branch,
+    Cause,
+    Fail,
+    Jump,
+    Unit,
+    access_of,
+    call_of,
+    cause_of,
+    is_inside,
+    region_of,
+)
 from reroll.compiler.ir.graph import Graph
 from reroll.compiler.ir.heap import Site
 from reroll.compiler.ir.node import Array, Node
@@ -20,9 +39,9 @@ from reroll.compiler.vectorise.lanes import Lanes, Path, shared_length
 from reroll.compiler.vectorise.memory import Heap, Memory, Pointer, Value, selected, selected_heap
 from reroll.compiler.vectorise.strategy import Strategy
 
-MAX_CALL_DEPTH = 100
+MAX_CALL_DEPTH = 100  # every call is inlined, so recursion that the seed controls would never end
 _TABLE_REQUESTS = 6  # a look-up is a load for each lane, and so is as much code as several other nodes
-_TICK = 4096  # steps
+_TICK = 4096  # steps between calls of `Job.tick`, which is about a fiftieth of a second
 _FLAG = Leaf("bool", False, True)
 _NOTES = [Access(Leaf("int", 0, 2**64 - 1), None, name, 0, 0) for name in ("branches", "values")]
 
@@ -64,6 +83,8 @@ class Arrival(NamedTuple):
 
 
 class Snapshot(NamedTuple):
+    """All of the walker's state that `roll_back` restores."""
+
     path: Path
     heap: Heap
     undecided: Node
@@ -81,13 +102,13 @@ class Walker:
         self.lanes = Lanes(graph)
         self.memory = Memory(self.lanes, job.stored, job.strategy.max_in_registers)
         self.arrivals: list[Arrival] = []
-        self.draws = 0
+        self.draws = 0  # how many have been made so far
         self.drawn: set[Node] = set()  # draws, and the words that they are the top bits of
         self.rejections: frozenset[Node] = frozenset()  # rare ones that leave a lane undecided on every path
         self.skipped: list[Node] = []  # the tests of the `while` loops that were skipped
         self.refusals: list[Unsupported] = []  # what lanes cannot do
         self.uncompiled: list[Unsupported] = []  # what the front end could not compile, and some lanes reach
-        self._constants: dict[Node, Node] = {}  # for those of the blocks
+        self._constants: dict[Node, Node] = {}  # this graph's copy of each constant of the blocks
         self._inputs: dict[Hashable, Node] = {}
         self._work = 0
         self._notes = self.memory.allocate(None, graph.const(1))
@@ -166,11 +187,13 @@ class Walker:
         return joined.values
 
     def joined(self, arrivals: list[Arrival]) -> Arrival:
+        """Return one arrival for all these, whose values and cells are selected by their paths."""
         g, b = self.g, arrivals[-1]
         for a in reversed(arrivals[:-1]):  # paths then meet in the reverse of the order in which they parted
             shared = shared_length(a.path, b.path)
             in_a, in_b = g.all(*a.path[shared:]), g.all(*b.path[shared:])
-            is_a, either = in_a if len(a.path) <= len(b.path) else g.op(Op.NOT, in_b), g.op(Op.OR, in_a, in_b)
+            is_a = in_a if len(a.path) <= len(b.path) else g.op(Op.NOT, in_b)  # whichever is the simpler test
+            either = g.op(Op.OR, in_a, in_b)
             values = tuple(selected(g, is_a, x, y) for x, y in zip(a.values, b.values, strict=True))
             path = a.path[:shared] + (() if either is g.true else (either,))
             b = Arrival(a.target, path, selected_heap(g, is_a, a.heap, b.heap), values)
@@ -179,6 +202,7 @@ class Walker:
     # One block
 
     def _run_block(self, frame: Frame, block: Block, given: tuple[Value, ...]) -> None:
+        """Make the block's nodes, and take its exit. What lanes cannot do leaves those that are here undecided."""
         values, nodes = frame.values, frame.flow.nodes[block]
         values.update(zip((*block.parameters, *frame.flow.escaped[block]), given, strict=True))
         self._go_to(frame, block.place)
@@ -202,9 +226,11 @@ class Walker:
             self.refuse(refusal)
 
     def _go_to(self, frame: Frame, place: str) -> None:
+        """Set the user's line that guards and refusals will name."""
         self.lanes.place = frame.place if place == frame.unit.place else place  # a unit may have many callers
 
     def _spend(self, steps: int) -> None:
+        """Take these steps, and the nodes and cells used since the last call, from the budget."""
         before, work = self.job.budget, self.g.requests + self.memory.work
         self.job.budget, self._work = before - steps - (work - self._work), work
         if before // _TICK != self.job.budget // _TICK:
@@ -215,7 +241,7 @@ class Walker:
     def _constant(self, node: Node) -> Node:
         if node not in self._constants:
             assert node.is_const, node
-            self._constants[node] = self.g.const(node.detail)
+            self._constants[node] = self.g.const(node.constant)
         return self._constants[node]
 
     def _value(self, frame: Frame, node: Node) -> Any:
@@ -236,11 +262,11 @@ class Walker:
     def _branch(self, frame: Frame, block: Block, end: Branch) -> None:
         lanes, condition = self.lanes, self.lanes.decide(self._value(frame, end.condition))
         if end.tests:
-            if end.is_first_test and not condition.is_const and retries.is_left_out(self, condition):
+            if end.is_first_test and not condition.is_const and retries.try_to_skip_loop(self, condition):
                 condition = self.g.false
             frame.is_uneven[end.tests] = not condition.is_const
         if condition.is_const:
-            self._arrive(frame, block, end.yes if condition.detail else end.no, ())
+            self._arrive(frame, block, end.yes if condition.constant else end.no, ())
             return
         sides = {end.yes: condition, end.no: self.g.op(Op.NOT, condition)}
         for side, other in (end.yes, end.no), (end.no, end.yes):
@@ -256,6 +282,9 @@ class Walker:
             frame.skipping.add(end.no)
 
     def _arrive(self, frame: Frame, source: Block, target: Block, arguments: tuple[Node, ...]) -> None:
+        """Make the lanes that are here wait at the target. After a `while`, their ints get the ranges that its test
+        shows.
+        """
         passed = (*arguments, *frame.flow.escaped[target])
         values = [self._value(frame, node) for node in passed]
         cycle = source.cycle
@@ -277,7 +306,7 @@ class Walker:
     # Steps, and the other nodes that are not arithmetic
 
     def _call(self, frame: Frame, node: Node, *args: Value) -> tuple[Value, ...]:
-        callee, place = node.detail
+        callee, place = call_of(node)
         self._go_to(frame, place)
         if len(frame.calls) > MAX_CALL_DEPTH:
             raise Unsupported("recursion that is deep, or whose depth depends on the seed", "write it as a loop")
@@ -301,8 +330,8 @@ class Walker:
         return self._inputs[name, lo, hi]
 
     def _allocate(self, frame: Frame, node: Node, count: Node) -> Pointer:
-        pointer, heap = self.memory.allocate((frame.calls, node), count), node.detail.heap.current()
-        for name in heap.slots if node.detail.is_fields else ():
+        pointer, heap = self.memory.allocate((frame.calls, node), count), region_of(node).heap.current()
+        for name in heap.slots if region_of(node).is_fields else ():
             if name.endswith("?"):  # whether that field is set
                 self.memory.store(pointer, self.g.const(0), self.g.false, Access(_FLAG, heap, name, 0, 0))
         return pointer
@@ -322,24 +351,26 @@ class Walker:
 
 
 # Each takes the walker, the frame, the node and the values of its arguments.
-_STEPS: dict[Op, Callable[..., Any]] = {
+_STEPS: dict[Op, Callable[..., object]] = {
     Op.CALL: Walker._call,
-    Op.PART: lambda w, frame, node, results: results[node.detail],
-    Op.GUARD: lambda w, frame, node, condition: w._require(frame, condition, node.detail),
-    Op.INPUT: lambda w, frame, node: w.input(node.detail, node.lo, node.hi),
-    Op.DEFERRED: lambda w, frame, node, *args: node.detail(w, *args),
+    Op.PART: lambda walker, frame, node, results: results[node.detail],
+    Op.GUARD: lambda walker, frame, node, condition: walker._require(frame, condition, cause_of(node)),
+    Op.INPUT: lambda walker, frame, node: walker.input(node.detail, node.lo, node.hi),
+    Op.DEFERRED: lambda walker, frame, node, *args: node.detail(walker, *args),
     Op.ROUNDS: Walker._rounds,
     Op.NOTE: Walker._note,
-    Op.SPEND: lambda w, frame, node, fuel: None,  # a rolled loop has a limit of its own
+    Op.SPEND: lambda walker, frame, node, fuel: None,  # a rolled loop has a limit of its own
     Op.ALLOCATE: Walker._allocate,
     Op.GROW: Walker._grow,
-    Op.STATIC: lambda w, frame, node: w.memory.constant(node.detail),
-    Op.FILLER: lambda w, frame, node: w.g.filler(Leaf(node.kind, node.lo, node.hi).simplest),
-    Op.NULL: lambda w, frame, node: w.memory.null,
-    Op.ADVANCE: lambda w, frame, node, pointer, index: pointer._replace(offset=w.g.op(Op.ADD, pointer.offset, index)),
-    Op.ADDRESS: lambda w, frame, node, pointer: w.memory.address(pointer),
-    Op.LOAD: lambda w, frame, node, *args: w.memory.load(*args, node.detail),
-    Op.STORE: lambda w, frame, node, *args: w.memory.store(*args, node.detail),
-    Op.ZERO: lambda w, frame, node, *args: w.memory.zero(*args),
-    Op.COPY: lambda w, frame, node, *args: w.memory.copy(*args, node.detail),
+    Op.STATIC: lambda walker, frame, node: walker.memory.constant(node.detail),
+    Op.FILLER: lambda walker, frame, node: walker.g.filler(Leaf(node.kind, node.lo, node.hi).simplest),
+    Op.NULL: lambda walker, frame, node: walker.memory.null,
+    Op.ADVANCE: lambda walker, frame, node, pointer, index: pointer._replace(
+        offset=walker.g.op(Op.ADD, pointer.offset, index)
+    ),
+    Op.ADDRESS: lambda walker, frame, node, pointer: walker.memory.address(pointer),
+    Op.LOAD: lambda walker, frame, node, *args: walker.memory.load(*args, access_of(node)),
+    Op.STORE: lambda walker, frame, node, *args: walker.memory.store(*args, access_of(node)),
+    Op.ZERO: lambda walker, frame, node, *args: walker.memory.zero(*args),
+    Op.COPY: lambda walker, frame, node, *args: walker.memory.copy(*args, region_of(node)),
 }
