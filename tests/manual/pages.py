@@ -21,6 +21,7 @@ from dataclasses import dataclass
 
 BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+FORECAST = re.compile(r"^.*The range takes .*\n", re.MULTILINE)  # a search adds this line if the machine is slow
 PROGRAMS = {"reroll": [sys.executable, "-m", "reroll"], "python": [sys.executable]}
 
 
@@ -60,6 +61,8 @@ def compare_transcript(text, folder):
     for command in commands:
         line, _, shown = command.partition("\n")
         printed = run_line(line, folder)
+        if "--estimate" not in line:
+            printed = FORECAST.sub("", printed)
         assert doctest.OutputChecker().check_output(shown, printed, LOOSELY), f"{line}\nprinted:\n{printed}"
 
 
