@@ -9,6 +9,7 @@
 
 #macro REROLL_RECORDS $records
 
+// The tracer's state. `records` is a ring buffer, `count` is all records so far, and `number` is the last event's.
 function reroll_log() {
     static _log = { records: array_create(REROLL_RECORDS, undefined), count: 0, tag: "", number: 0, seeded: false, checkpoints: 0 };
     return _log;
@@ -45,6 +46,7 @@ function reroll_save(_path) {
 
 // The rest is the tracer's own.
 
+// Add a record to the ring: the line's first five fields, the call stack and the tag.
 function reroll_keep(_kind, _stream, _number, _call, _result) {
     var _log = reroll_log();
     var _line = _kind + "\t" + _stream + "\t" + _number + "\t" + _call + "\t" + _result;
@@ -73,6 +75,7 @@ function reroll_call(_name, _arguments) {
     return _name + "(" + reroll_items(_arguments, 0, 1024) + ")";
 }
 
+// The first `_most` items as text. A longer array ends in its length, as the trace format has it.
 function reroll_items(_items, _depth, _most) {
     var _text = "";
     var _count = array_length(_items);
@@ -82,6 +85,7 @@ function reroll_items(_items, _depth, _most) {
     return _count > _most ? _text + ", ... " + string(_count) + " items" : _text;
 }
 
+// Any value as text. The limits on depth and length keep each draw quick, and end cycles.
 function reroll_value(_value, _depth) {
     if (is_string(_value)) return json_stringify(_value);
     if (is_array(_value)) return _depth < 3 ? "[" + reroll_items(_value, _depth + 1, 256) + "]" : "array";
@@ -110,10 +114,12 @@ function reroll_list(_list) {
     return _items;
 }
 
+// Text with no tab or line break, which fits in one field.
 function reroll_field(_value) {
     return string_replace_all(string_replace_all(string_replace_all(string(_value), "\t", " "), "\n", " "), "\r", " ");
 }
 
+// The call stack as a trace has it, without the tracer's own innermost frames.
 function reroll_stack(_frames) {
     var _text = "";
     for (var _i = 0; _i < array_length(_frames); _i++) {

@@ -52,6 +52,7 @@ namespace Reroll
             if (!Trace.IsChecking) return Guid.NewGuid();
             var bytes = new byte[16];
             new System.Random(Trace.Seed("guid", Interlocked.Increment(ref guids), file, line)).NextBytes(bytes);
+            // These bits mark it as a random UUID: version 4, and the standard variant.
             bytes[7] = (byte)(bytes[7] & 15 | 64);
             bytes[8] = (byte)(bytes[8] & 63 | 128);
             return new Guid(bytes);
@@ -64,7 +65,8 @@ namespace Reroll
             return new System.Random(Trace.Seed("unseeded", generator.Digest, file, line));
         }
 
-        // The lock keeps the threads' draws in their true order. Shared begins at its first draw, which is its site.
+        // Make and record one draw. `count` says how many of the arguments a and b the call has. The lock keeps the
+        // threads' draws in their true order. Shared gets its real generator at its first draw, which is then its site.
         T Draw<T>(string name, int count, long a, long b, Func<System.Random, long, long, T> draw, string file, int line)
         {
             if (!Trace.IsOn && this != shared) return draw(real, a, b);
@@ -278,6 +280,7 @@ namespace Reroll
         {
             if (!Trace.IsChecking) return Environment.TickCount;
             long variant = Trace.Use("clock", file, line);
+            // It starts at an arbitrary count, and each variant a little over a second earlier.
             long milliseconds = 2000000 - variant * 1137 + Elapsed(variant) / TimeSpan.TicksPerMillisecond;
             Trace.ListReading(milliseconds * TimeSpan.TicksPerMillisecond, file, line);
             return (int)milliseconds;
@@ -290,7 +293,8 @@ namespace Reroll
         }
 #endif
 
-        // A freed clock runs faster, and unevenly, so that no sum of steps is in proportion to the time.
+        // The ticks since the start. Each reading takes a millisecond. A freed clock runs faster by 3/8 for each of its
+        // number, and unevenly, so that no sum of steps is in proportion to the time. The primes only scramble the count.
         static long Elapsed(long variant)
         {
             long step = ++reads % 1009;
@@ -308,6 +312,7 @@ namespace Reroll
 
         public Generator(string name) { this.name = name; }
 
+        // A new stream. The second of the same name gets "#2", and so on.
         public static Generator Numbered(string name)
         {
             if (!Trace.IsOn) return new Generator(name);
@@ -320,7 +325,7 @@ namespace Reroll
             }
         }
 
-        // string.GetHashCode differs from run to run in .NET.
+        // A hash of the name that is the same in every run, as string.GetHashCode is not in .NET.
         public int Digest
         {
             get
@@ -331,6 +336,7 @@ namespace Reroll
             }
         }
 
+        // Write an event. A draw by another thread than the first since the last seeding fills in the field "shared".
         public void Record(string kind, string call, string result, string file, int line)
         {
             if (!Trace.IsOn) return;
@@ -354,7 +360,7 @@ namespace Reroll
         static readonly HashSet<string> uses = new HashSet<string>();
         static readonly string outPath = Environment.GetEnvironmentVariable("REROLL_OUT");
         static readonly Dictionary<string, int> readings = new Dictionary<string, int>(); // how many, by site
-        const int MaxListed = 100000;
+        const int MaxListed = 100000; // readings at one site; a loop that waits may make any number
         static FileStream output;
 
         static Trace()
@@ -377,7 +383,7 @@ namespace Reroll
         public static bool IsOn { get { return output != null; } }
         internal static bool IsChecking { get { return variants.Count > 0; } }
 
-        // After a seeding, when `check` asks whether the output follows the seeds.
+        // `check` asks whether the output follows the seeds by skipping so many draws after each seeding.
         internal static int SkippedDraws { get { return variants.ContainsKey("seeds") ? 97 : 0; } }
 
         /// <summary>Record to this file, as from an editor. It does nothing if Reroll started the game.</summary>
@@ -421,6 +427,7 @@ namespace Reroll
             }
         }
 
+        // The value with all of its items as text. The limit on depth ends cycles.
         static string InFull(object value, int depth)
         {
             var items = value as System.Collections.IEnumerable;
@@ -437,7 +444,7 @@ namespace Reroll
             return result;
         }
 
-        // It has no buffer, so that a kill or a crash loses nothing.
+        // Begin the trace. The file has no buffer, so that a kill or a crash loses nothing.
         static void Open(string path, FileMode mode)
         {
             output = new FileStream(path, mode, FileAccess.Write, FileShare.Read, 1);
@@ -511,7 +518,7 @@ namespace Reroll
                 writer.Write(line + "\n");
         }
 
-        // It is mixed, because neighbouring seeds give System.Random like results.
+        // The seed for a source's use number `which`. SplitMix64 mixes it, since neighbouring seeds give like results.
         internal static int Seed(string source, int which, string file, int line)
         {
             unchecked

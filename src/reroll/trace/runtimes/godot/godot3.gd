@@ -1,4 +1,4 @@
-# What the tracer does in Godot 3's own way.
+# The functions of the tracer that need Godot 3's own API. godot4.gd has the same ones, and tracer.gd calls them.
 
 
 func _open(path):
@@ -26,6 +26,7 @@ func _date(time):
 	return OS.get_datetime_from_unix_time(time)
 
 
+# Call `_frame` at each frame. The connection holds `kept_alive`, the tracer, so that it outlives the game's scripts.
 func _attach(kept_alive):
 	if Engine.get_main_loop() is SceneTree:
 		Engine.get_main_loop().connect("idle_frame", self, "_frame", [kept_alive])

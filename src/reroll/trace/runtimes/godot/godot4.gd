@@ -1,4 +1,4 @@
-# What the tracer does in Godot 4's own way.
+# The functions of the tracer that need Godot 4's own API. godot3.gd has the same ones, and tracer.gd calls them.
 
 
 func _open(path):
@@ -25,6 +25,7 @@ func _date(time):
 	return Time.get_datetime_dict_from_unix_time(time)
 
 
+# Call `_frame` at each frame. The connection holds `kept_alive`, the tracer, so that it outlives the game's scripts.
 func _attach(kept_alive):
 	if Engine.get_main_loop() is SceneTree:
 		Engine.get_main_loop().connect("process_frame", _frame.bind(kept_alive))

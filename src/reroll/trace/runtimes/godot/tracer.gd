@@ -1,27 +1,29 @@
 extends Resource
 # Reroll's tracer, in what Godot 3 and 4 have in common. godot3.gd or godot4.gd follows it, and then the draws.
 # It writes binary records, which records.py turns into a trace: Godot's own text for a real is slow and loses digits.
+# rewriting.py makes the game call the functions that have no underscore, each with the index of its site first. Those
+# named g_* stand for global functions, and m_* for methods. `plan.has("epoch")` tests whether this run is a check.
 
 const TEXT = 1 << 24  # added to the site of a record that is text
 const STREAM = 1 << 32  # times a generator's number, added to the site
 const FIXED_SEED = -6398989897141750821  # of a new generator, in releases that do not seed it by chance
-const MAX_ITEMS = 2000
-const MAX_LISTED = 100000  # readings of the clock at one site
-const SKIPPED_DRAWS = 97
+const MAX_ITEMS = 2000  # of an array that are described, since each slows the draw
+const MAX_LISTED = 100000  # readings of the clock at one site; a loop that waits may make any number
+const SKIPPED_DRAWS = 97  # enough that a sum of rolls changes too
 
 var file = _open(OS.get_environment("REROLL_GODOT_OUT"))
 var lock = Mutex.new()
 var plan = _parse(OS.get_environment("REROLL_GODOT_PLAN"))  # it is empty unless this is a check
 var seeds_by_chance = RandomNumberGenerator.new().seed != FIXED_SEED
-var is_unseeded = Engine.get_version_info().major >= 4  # the global generator
-var streams = {}  # by a generator's instance id
-var uses = {}  # how many, by site
+var is_unseeded = Engine.get_version_info().major >= 4  # In a check, the global generator still needs a pinned seed.
+var streams = {}  # by a generator's instance id: its number times STREAM
+var uses = {}  # by site: how often it has used a source of chance
 var clock_readings = 0
-var drift = 0
-var flushed = 0
+var drift = 0  # microseconds that a freed clock has gained unevenly
+var flushed = 0  # the file's length at the last flush
 
 
-# It stands in for a generator on the left of an assignment.
+# Stands in for a generator in `generator.seed = ...`, to record the assignment as a seeding.
 class Setter:
 	var tracer
 	var site
@@ -51,6 +53,7 @@ func _notification(what):
 		file.store_pascal_string("end")
 
 
+# Mark the end of a frame, if anything was recorded in it.
 func _frame(_kept_alive):
 	lock.lock()
 	if file.get_position() != flushed:
@@ -78,7 +81,7 @@ func _seeded(site, call):
 	_flush()
 
 
-# The number of a source at this site, which is 0 where it is pinned.
+# Report a use of a source of chance, and return its variant at this site, which is 0 where it is pinned.
 func _variant(source, site):
 	uses[site] = uses.get(site, 0) + 1
 	if uses[site] == 1:
@@ -87,6 +90,7 @@ func _variant(source, site):
 	return int(plan[source]) if plan.only == null or plan.only.has(str(site)) else 0
 
 
+# The seed that stands in for the system's. It depends only on the variant, the site and the site's uses so far.
 func _chosen_seed(site):
 	var variant = _variant("entropy", site)
 	return ("%d %d %d" % [variant, site, uses[site]]).md5_text().left(7).hash()
@@ -97,6 +101,7 @@ func _first_draw(site):
 	seed(_chosen_seed(site))
 
 
+# Return what to add to a site for this generator's stream. A new generator is numbered and announced.
 func _stream(site, generator):
 	var id = generator.get_instance_id()
 	if not streams.has(id):
@@ -107,7 +112,7 @@ func _stream(site, generator):
 	return streams[id]
 
 
-# Objects are given by their class, since their ids differ between runs, and reals by their bytes.
+# A value as text. Objects are given by their class, since their ids differ between runs, and reals by their bytes.
 func _described(value, depth = 0):
 	if value is int or value is String:
 		return str(value)
@@ -133,7 +138,7 @@ func g_seed(site, value) -> void:
 	_skip_draws(null)
 
 
-# After a seeding, when `check` asks whether the output follows the seeds. The global generator is null.
+# `check` asks whether the output follows the seeds by skipping draws after a seeding. null is the global generator.
 func _skip_draws(generator):
 	for _count in range(SKIPPED_DRAWS if plan.has("seeds") else 0):
 		var _skipped = generator.randi() if generator else randi()
@@ -185,6 +190,7 @@ func m_rand_weighted(site, generator, weights) -> int:
 	return result
 
 
+# Return what `target.seed = ...` should assign to: a Setter for a generator, and otherwise the target itself.
 func assigned(site, target):
 	if not (target is RandomNumberGenerator):
 		return target
@@ -214,6 +220,7 @@ func m_pick_random(site, items):
 	return result
 
 
+# Record the result of a function that --generator names.
 func own(site, result):
 	_text(site, "own\t" + _described(result))
 	return result
@@ -230,14 +237,15 @@ func writes(site, path):
 	return path
 
 
-# A game that sleeps may be stopped before its next frame.
+# Flush before the game sleeps, since it may be stopped before its next frame.
 func waits(_site, duration):
 	_flush()
 	return duration
 
 
-# Pinned time goes by frames, and by a millisecond a reading so that a loop that waits for it ends.
-# At a freed site it starts elsewhere, and runs faster and unevenly, so that no sum of steps follows it.
+# Return the pinned time in microseconds, rounded down to `unit`, and list the reading. It goes by frames, and by a
+# millisecond a reading so that a loop that waits for it ends. At a freed site it starts elsewhere, and runs faster and
+# unevenly, so that no sum of steps follows it. The odd constants only scramble it.
 func _microseconds(site, is_date, unit):
 	var variant = _variant("clock", site)
 	clock_readings += 1
@@ -252,6 +260,7 @@ func _microseconds(site, is_date, unit):
 	return now
 
 
+# Each of the clock's hooks is given the `real` result, and the microseconds in its `unit`.
 func ticks(site, real, unit) -> int:
 	return int(_microseconds(site, false, unit) / unit) if plan.has("epoch") else real
 
@@ -276,6 +285,7 @@ func date_fields(site, real, _unit) -> Dictionary:
 	return real
 
 
+# Give the same parts as the real text has: the date, the time, or both with its separator.
 func date_text(site, real, _unit) -> String:
 	if not plan.has("epoch"):
 		return real

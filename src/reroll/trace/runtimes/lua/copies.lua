@@ -1,8 +1,10 @@
 -- Under `check`, where the system has no overlays: the run's own copy of each file that it changes.
+-- A file is copied when it is first changed, and from then on its path means the copy. This chunk returns the function
+-- that installs the hooks, which takes the tracer's `report`.
 local getenv, open, rename, exit = os.getenv, io.open, os.rename, os.exit
 local FOLDER, HERE = getenv("REROLL_COPIES"), getenv("REROLL_HERE")
-local NO_SUCH_FILE = 2
-local copies, count = {}, 0 -- by the absolute path of each file that the run has changed
+local NO_SUCH_FILE = 2 -- ENOENT
+local copies, count = {}, 0 -- the path of each copy, by the absolute path of its original
 
 local function absolute(path)
   if not (path:find("^[/\\]") or path:find("^%a:")) then path = HERE .. "/" .. path end
@@ -17,6 +19,7 @@ local function absolute(path)
   return path:match("^[/\\]*") .. table.concat(parts, "/")
 end
 
+-- The path to read: the file's copy if it has one.
 local function seen(path)
   return type(path) == "string" and copies[absolute(path)] or path
 end
@@ -25,10 +28,12 @@ local function is_missing(path)
   return select(3, rename(path, path)) == NO_SUCH_FILE -- this changes nothing, and works on a folder too
 end
 
+-- The path to write: the file's copy, which is made and listed at the first change.
 local function changed(path)
   if type(path) ~= "string" or path:find("^/dev/") then return path end
   local full = absolute(path)
   if not copies[full] then
+    -- Writing into a folder that is missing must fail, as it would have.
     if is_missing((full:gsub("[^/]*$", ""))) then return FOLDER .. "/no such folder/" .. full:match("[^/]*$") end
     count = count + 1
     copies[full] = FOLDER .. "/" .. count
@@ -46,6 +51,7 @@ local function changed(path)
   return copies[full]
 end
 
+-- Wrap a function so that its first argument is replaced by what `place` makes of all its arguments.
 local function redirect(holder, name, place)
   local original = holder[name]
   holder[name] = function(...)

@@ -10,7 +10,7 @@ local tracer = assert(loadstring(read("REROLL_TRACER"), "=reroll"))()
 local event, list, text, clock = tracer.event, tracer.list, tracer.text, tracer.clock
 tracer.hide(debug.getinfo(1, "S").source)
 
--- LÖVE loads a module later, and only if the game's configuration leaves it on.
+-- Call `hook` on one of LÖVE's modules when it is loaded. That is later, and only if the game leaves the module on.
 local function when_loaded(name, hook)
   local load = package.preload[name]
   package.preload[name] = function(...)
@@ -25,8 +25,10 @@ when_loaded("love.math", function(module)
   local shared, new = module._getRandomGenerator(), module.newRandomGenerator
   local methods, streams, count = getmetatable(shared), setmetatable({ [shared] = "love.math" }, { __mode = "k" }), 0
   local set_seed, random = methods.setSeed, methods.random
+  -- In a check, the global generator `is_unseeded` until the game seeds it, and `needs_pinning` until its first use.
   local is_unseeded, needs_pinning = tracer.is_check, tracer.is_check
 
+  -- LÖVE has seeded the global generator from the clock. Replace that seed with the one that `seed()` gives.
   local function pin(generator, seed) -- LÖVE has seeded this one from the clock
     if needs_pinning and generator == shared then
       needs_pinning = false
@@ -78,7 +80,8 @@ end)
 when_loaded("love.timer", function(timer)
   local step, sleep, frames, began = timer.step, timer.sleep, 0, 0
 
-  -- Sums of these are exact, so that a game with a fixed step takes equally many steps at each rate.
+  -- The seconds of a frame: 1/64 when pinned, and twice or half that when freed. Sums of these are exact, so that a
+  -- game with a fixed step takes equally many steps at each rate.
   local function frame_length()
     local variant = tracer.use("frames", love.update or love.draw)
     return variant == 0 and 1 / 64 or variant % 2 == 1 and 1 / 32 or 1 / 128

@@ -1,5 +1,7 @@
 -- Reroll's tracer for Lua 5.1 to 5.4 and LuaJIT. docs/trace-format.md describes what it reads and writes.
 -- It keeps the library's functions in locals, since a game may replace them.
+-- `reroll trace` only records draws. Under `reroll check` it also controls three sources of chance: the order of tables,
+-- entropy and the clock. Each takes a variant: 0 pins it, and another number frees it in a repeatable way.
 local getenv, open, getinfo = os.getenv, io.open, debug.getinfo
 local format, match, gsub, find, sub = string.format, string.match, string.gsub, string.find, string.sub
 local concat, sort, floor = table.concat, table.sort, math.floor
@@ -10,8 +12,9 @@ local metatable_of, set_metatable, number_kind = debug.getmetatable, debug.setme
 local DEPTH, ROOT, ONLY = tonumber(getenv("REROLL_DEPTH")), getenv("REROLL_ROOT"), getenv("REROLL_ONLY")
 local IS_CHECK = getenv("REROLL_VARIANTS") ~= nil
 local EPOCH, LEAP = tonumber(getenv("REROLL_EPOCH") or 0), tonumber(getenv("REROLL_LEAP") or 0)
-local MAX_LISTED = 100000 -- readings of the clock on one line
-local SKIPPED_DRAWS = 97
+local MAX_LISTED = 100000 -- readings of the clock on one line; a loop that waits may make any number
+local SKIPPED_DRAWS = 97 -- enough that a sum of rolls changes too
+-- Patterns of folders whose code is not the user's own, and so is not blamed.
 local LIBRARIES = { "lib", "libs", "libraries", "vendor", "lua_modules", "%.luarocks", "share/lua" }
 local tracer = { is_check = IS_CHECK }
 
@@ -65,7 +68,7 @@ else
   begin(OUT)
 end
 
--- The registry keeps this object until Lua closes.
+-- End the trace when Lua closes and collects this object. Lua 5.1 finalises only userdata, hence `newproxy`.
 local last = newproxy and newproxy(true) or setmetatable({}, { __gc = finish })
 getmetatable(last).__gc = finish
 debug.getregistry()[last] = true
@@ -104,6 +107,7 @@ local function chunk_of(info)
   return chunk
 end
 
+-- The `file:line` of a line of a function, and whether it is a library's. It is nil for code that is not the game's.
 local function site_of(info, line)
   if line < 0 then return nil end -- a function in C, or a tail call
   local chunk = chunks[info.source]
@@ -117,6 +121,7 @@ local function site_of(info, line)
   return site, chunk.is_library
 end
 
+-- The game's frames from this level outwards, as the trace's field has them.
 local function stack(level)
   local frames, count = nil, 0
   while count < DEPTH do
@@ -156,12 +161,13 @@ local function text(value)
   return (kind == "boolean" or kind == "nil") and tostring(value) or kind -- an address would differ in each run
 end
 
+-- The arguments as text, with commas between them.
 local function list(first, second, ...)
   if second == nil and select("#", ...) == 0 then return first == nil and "" or text(first) end
   return text(first) .. ", " .. list(second, ...)
 end
 
--- The caller of a hook is at level 4, seen from `stack`.
+-- Write an event. Only a hook may call this, since the stack starts at level 4, which is then the hook's caller.
 local function event(kind, stream, name, arguments, result)
   write(kind .. "\t" .. stream .. "\t\t" .. name .. "(" .. arguments .. ")\t" .. result .. "\t\t" .. stack(4) .. "\n")
 end
@@ -200,6 +206,7 @@ local function use(source, callback)
   return variants[source] or 0, site
 end
 
+-- A seed in place of the system's, from 1 to 2^31 - 2. The primes keep variants and seedings apart.
 local seedings = 0
 function tracer.entropy()
   seedings = seedings + 1
@@ -207,7 +214,8 @@ function tracer.entropy()
 end
 
 -- The clock moves only as the program reads it. Its steps grow, so that any loop that waits for it ends soon.
--- A freed one also drifts unevenly, so that no sum of steps is in proportion to the time.
+-- A freed one also drifts unevenly, so that no sum of steps is in proportion to the time. The odd constants only
+-- scramble it. `read` gives seconds: whole ones since 1970 for a date, and otherwise since the start.
 local clock, readings, counts = { now = 0, reads = 0, drift = 0 }, nil, {}
 function clock.read(is_date)
   local variant, site = use("clock")
@@ -225,6 +233,7 @@ function clock.read(is_date)
   return seconds
 end
 
+-- One step of Park and Miller's MINSTD generator, whose products are exact in any Lua.
 local function lehmer(state)
   return state * 48271 % 2147483647
 end
@@ -234,7 +243,8 @@ function tracer.first_seed()
   return ((ONLY and 0 or variants.entropy) * 1000003 + 7919) % 2147483646 + 1
 end
 
--- What a draw from it gives. At a freed site that is another value, and the other sites get what they did.
+-- The result of a draw from a generator without a seed, given its real result and math.random's arguments. At a freed
+-- site it comes from another generator, so that all other sites get what they did.
 local other = 12345
 function tracer.unseeded(result, low, high)
   if use("entropy") == 0 or not ONLY then return result end
@@ -244,7 +254,7 @@ function tracer.unseeded(result, low, high)
   return floor(low) + floor(other / 2147483647 * (high - low + 1.0))
 end
 
--- After a seeding, when `check` asks whether the output follows the seeds.
+-- `check` asks whether the output follows the seeds by skipping draws after a seeding.
 function tracer.skip_draws(draw, generator)
   for _ = 1, variants.seeds and SKIPPED_DRAWS or 0 do draw(generator or 2) end
 end
@@ -278,6 +288,7 @@ end
 
 ------------------------------------------------------------------------------------------------ The order of a table
 
+-- An object's address as text, with its length first so that addresses sort as numbers do.
 local function address(object)
   local metatable = type(object) ~= "function" and type(object) ~= "cdata" and metatable_of(object)
   if metatable then set_metatable(object, nil) end -- it may have a __tostring
@@ -286,6 +297,7 @@ local function address(object)
   return format("%3d", #name) .. name
 end
 
+-- A value's contents as text, to this depth, which is the same in every run.
 local function contents(value, depth)
   if type(value) == "function" then return getinfo(value, "S").short_src .. getinfo(value, "S").linedefined end
   if type(value) ~= "table" or depth == 0 then return text(value) end
@@ -329,6 +341,7 @@ local function ordered_keys(t, variant)
   if rawget(t, false) ~= nil then keys[#keys + 1] = false end
   if rawget(t, true) ~= nil then keys[#keys + 1] = true end
   local state = lehmer(lehmer(variant + 12345))
+  -- This is a Fisher-Yates shuffle, which makes no step for the variants 0 and 1.
   for at = #keys, variant > 1 and 2 or #keys + 1, -1 do
     state = lehmer(state)
     local other = state % at + 1
@@ -340,7 +353,8 @@ local function ordered_keys(t, variant)
   return numbers
 end
 
--- An order holds its keys weakly, so as not to keep the game's objects alive.
+-- An order for a table: `step` is its `next`, and `places` has each key's index. It holds the keys weakly, so as not to
+-- keep the game's objects alive.
 local function new_order(t, variant)
   local keys, places = ordered_keys(t, variant), weak("k")
   local count = #keys
@@ -357,7 +371,7 @@ local function new_order(t, variant)
   return { step = step, places = places, variant = variant }
 end
 
--- It is nil if Lua's own order is the same in every run, as it is for numbers or a single key.
+-- The table's order in this run, or nil if Lua's own is the same in every run, as for numbers or a single key.
 local orders = weak("k")
 local function order_of(t)
   local order, count, is_hashed, is_known = orders[t], 0, false, true
@@ -374,6 +388,7 @@ local function order_of(t)
   return order
 end
 
+-- Replace `pairs` and `next`. `walks` has the order in which `next` is going through each table, or false for Lua's.
 local function pin_tables()
   local plain, walks = pairs({}), weak("k")
 
@@ -400,6 +415,7 @@ end
 
 ---------------------------------------------------------------------------------------- The clock, and random devices
 
+-- Replace the clock's functions, and give pinned bytes to a program that opens a random device.
 local function pin_system()
   local time, date = os.time, os.date
   io.stdout:setvbuf("no")
@@ -440,6 +456,7 @@ for name in string.gmatch(getenv("REROLL_GENERATORS") or "", "[^,]+") do
   for part in string.gmatch(name, "[^.:/]+") do table.insert(wanted[name], part) end
 end
 
+-- Announce a function that --generator names, and return a wrapper that records its calls as draws.
 local function traced(name, original)
   wanted[name] = nil
   write("seed\t" .. name .. "\t\t" .. name .. "\n")
@@ -456,6 +473,7 @@ end
 -- Follow a name from one of its parts on, and replace the function where it is defined. None of the game's code runs.
 local function hook(name, holder, at)
   local parts = wanted[name]
+  -- The limit ends a cycle of metatables.
   for _ = 1, 20 do
     if not parts or not parts[at] or type(holder) ~= "table" then return end
     local value = rawget(holder, parts[at])
@@ -469,6 +487,7 @@ local function hook(name, holder, at)
   end
 end
 
+-- Look for the wanted functions in a module that has just been loaded. A name may begin with the module's own.
 local function hook_module(module_name, module)
   local path = "." .. gsub(module_name, "/", "."):lower()
   for name, parts in next, wanted do
@@ -480,7 +499,8 @@ local function hook_module(module_name, module)
   end
 end
 
--- Nothing announces a definition, so the tracer looks after each line. That is slow, and ends when all are found.
+-- Nothing announces a definition, so the tracer looks after each line, in the globals and the top-level locals. That is
+-- slow, so it ends when all are found, or 100,000 lines after the last `require`.
 local function seek_generators()
   local lines_left = 0
   local function look()

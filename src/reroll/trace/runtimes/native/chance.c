@@ -1,6 +1,6 @@
 /* The sources of chance that `check` pins. This is a part of tracer.c. */
 
-static struct slot *used; /* that of the latest use */
+static struct slot *used; /* the slot of the stack that `use` saw last */
 
 /* Report a use, and return the variant that applies to it. REROLL_ONLY holds the names of stacks. */
 static int use(enum source source, void *caller) {
@@ -19,8 +19,9 @@ static int use(enum source source, void *caller) {
 /* Time passes as a thread reads the clock or sleeps, and so another thread's timing cannot move it. */
 LOCAL int64_t elapsed, readings, drift;
 
-/* Nanoseconds in whole units, or -1 if the real clock is to be read. A freed clock starts earlier and runs faster, and
- * unevenly, so that no sum of steps is in proportion to the time. */
+/* Move the clock on by `step`, and return its nanoseconds, rounded down to `unit`, or -1 if the real clock is to be read.
+ * A freed clock starts earlier and runs faster, and unevenly, so that no sum of steps is in proportion to the time. The
+ * odd constants only scramble it. */
 static int64_t pinned_time(int is_date, int64_t step, int64_t unit, void *caller) {
     if (!enter_check()) return -1;
     int64_t variant = use(CLOCK, caller);
@@ -73,6 +74,7 @@ clock_t clock(void) {
     return now < 0 ? REAL(clock)() : now / (SECOND / CLOCKS_PER_SEC);
 }
 
+/* A sleep moves the pinned clock too, unless it is of a day or more, which stands for "for ever" and could overflow. */
 int nanosleep(const struct timespec *length, struct timespec *left) {
     if (length && length->tv_sec < 86400) elapsed += length->tv_sec * SECOND + length->tv_nsec;
     return REAL(nanosleep)(length, left);
@@ -88,6 +90,7 @@ unsigned sleep(unsigned length) {
     return REAL(sleep)(length);
 }
 
+/* A check's process id follows from the variant and the line of forks. It is reported, so that output may show it. */
 pid_t getpid(void) {
     if (!enter_check()) return syscall(SYS_getpid);
     pid_t pid = FIRST_PID + use(PID, CALLER) * 1009 + lineage % 1000003;
@@ -100,10 +103,12 @@ pid_t getpid(void) {
     return pid;
 }
 
+/* A program that signals its pinned id means itself. */
 int kill(pid_t pid, int number) {
     return REAL(kill)(is_checking && pid >= FIRST_PID ? syscall(SYS_getpid) : pid, number);
 }
 
+/* Fill a buffer with the bytes that stand in for the system's entropy. */
 static void fill(void *buffer, size_t size, void *caller) {
     static uint64_t count;
     uint64_t key = mix(mix(use(ENTROPY, caller) + lineage + salt) + count++);
@@ -113,6 +118,7 @@ static void fill(void *buffer, size_t size, void *caller) {
     }
 }
 
+/* Fill the buffer and return 1 in a check. Otherwise return 0. */
 static int pinned_bytes(void *buffer, size_t size, void *caller) {
     if (!enter_check()) return 0;
     fill(buffer, size, caller);
@@ -153,7 +159,7 @@ uint32_t arc4random_uniform(uint32_t bound) {
     uint32_t result = 0;
     if (bound > 1) {
         do system_bytes(&result, sizeof result, CALLER);
-        while (result < -bound % bound);
+        while (result < -bound % bound); /* It rejects the 2^32 mod bound lowest values, which would bias the result. */
         result %= bound;
     }
     if (enter()) {
@@ -171,7 +177,8 @@ unsigned _ZNSt13random_device9_M_getvalEv(void *device) {
     return result;
 }
 
-/* A game that tidied up when `--seconds` stops it would print its farewell at another place in each run. */
+/* A check ignores a game's handler for SIGTERM. If it tidied up when `--seconds` stops it, it would print its farewell
+ * at another place in each run. */
 static int is_kept_default(int number) { return number == SIGTERM && is_checking && !is_child; }
 
 int sigaction(int number, const struct sigaction *action, struct sigaction *old) {

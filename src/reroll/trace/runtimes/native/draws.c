@@ -3,13 +3,15 @@
 struct stream {
     const char *name;
     int is_per_thread; /* the caller holds the state, so the threads' turns do not matter */
-    int has_owner, owner, is_seeded;
+    int has_owner, owner; /* the number of the first thread that drew since the last seeding */
+    int is_seeded;
     int64_t number; /* of its last event */
 };
 static struct stream rand_stream = {"rand"}, rand48_stream = {"drand48"};
 LOCAL struct stream rand_r_stream = {"rand_r", 1}, erand48_stream = {"erand48", 1}, arc4_stream = {"arc4random", 1};
 
-/* The format gives the call, a tab and the result. All nine fields are written, so that a trace can be of any size. */
+/* Write an event, and its stack's definition if that is new. Call it between `enter` and `leave`. The format gives the
+ * call, a tab and the result. All nine fields are written, so that a trace can be of any size. */
 __attribute__((format(printf, 4, 5)))
 static void record(const char *kind, struct stream *stream, void *caller, const char *format, ...) {
     static struct stack stack;
@@ -40,7 +42,8 @@ static void record(const char *kind, struct stream *stream, void *caller, const 
     put(text);
 }
 
-/* The real call is made under the lock, so that the trace has the threads' draws in their true order. */
+/* Define the hook of a draw that has no parameter. The real call is made under the lock, so that the trace has the
+ * threads' draws in their true order. */
 #define DRAW(type, name, stream, format) \
     type name(void) { \
         type (*real)(void) = REAL(name); \
@@ -51,6 +54,7 @@ static void record(const char *kind, struct stream *stream, void *caller, const 
         return result; \
     }
 
+/* The same for a draw whose caller holds the state. `as_number` is that state, which is recorded as its argument. */
 #define DRAW_FROM(type, name, stream, parameter, as_number, format) \
     type name(parameter) { \
         __typeof__(&name) real = REAL(name); \
@@ -68,9 +72,10 @@ static void record(const char *kind, struct stream *stream, void *caller, const 
         leave(); \
     }
 
-/* After a seeding, when `check` asks whether the output follows the seeds. */
+/* `check` asks whether the output follows the seeds by skipping draws after a seeding. */
 #define SKIP(name) for (int count = 0; has_other_seeds && count < SKIPPED_DRAWS; count++) REAL(name)();
 
+/* The 48-bit state of the rand48 family as one number. */
 static uint64_t joined(const unsigned short *words) {
     return (uint64_t)words[2] << 32 | (uint64_t)words[1] << 16 | words[0];
 }
@@ -124,7 +129,7 @@ void lcong48(unsigned short words[7]) {
     REAL(lcong48)(words);
 }
 
-/* reroll.h calls this for the game's own generators. */
+/* reroll.h calls this for the game's own generators, whose streams are kept in a linked list. */
 int reroll_record(const char *kind, const char *name, const char *call, const char *result) {
     static struct own_stream {
         struct stream stream;

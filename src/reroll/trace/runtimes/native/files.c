@@ -25,6 +25,7 @@ static void replace_device(int file, void *caller) {
     close(pinned);
 }
 
+/* Return the descriptor that was just opened, with pinned bytes behind it if it is a random device. */
 static int opened(int file, const char *path, void *caller) {
     if (file < 0 || !enter_check()) return file;
     if (path && (!strcmp(path, "/dev/urandom") || !strcmp(path, "/dev/random"))) replace_device(file, caller);
@@ -32,6 +33,7 @@ static int opened(int file, const char *path, void *caller) {
     return file;
 }
 
+/* The optional last argument of `open`, which is there only if a file may be created. */
 #define MODE ({ \
     va_list rest; \
     va_start(rest, flags); \
@@ -40,7 +42,8 @@ static int opened(int file, const char *path, void *caller) {
     mode; \
 })
 
-/* Each has a twin for large files. Those with `_2` are what _FORTIFY_SOURCE calls. */
+/* Define the hooks that open files. `bits` is empty, or 64 for their twins for large files. Those with `_2` are what
+ * _FORTIFY_SOURCE calls. */
 #define OPENERS(bits) \
     int open##bits(const char *path, int flags, ...) { \
         opening(path, flags); \
@@ -70,6 +73,7 @@ static int opened(int file, const char *path, void *caller) {
     GUARDED(int, truncate##bits, "write", (const char *path, off##bits##_t size), path, size) \
     GUARDED(int, mkstemp##bits, "write", (char *path), path)
 
+/* Define a hook that only guards its parameter `path`. The last arguments name its parameters, to pass them on. */
 #define GUARDED(type, name, action, parameters, ...) \
     type name parameters { \
         guard(action, path); \

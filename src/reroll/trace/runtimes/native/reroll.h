@@ -80,6 +80,7 @@ static inline void reroll_write(char event, const char *name, const char *number
     fflush(reroll_file); /* so that a crash loses nothing */
 }
 
+/* Each number goes through a function for its own type: an overload in C++, and a choice by _Generic in C. */
 #ifdef __cplusplus
 #define REROLL_NAME(suffix) reroll_pass
 #define REROLL_BY_TYPE(value) reroll_pass

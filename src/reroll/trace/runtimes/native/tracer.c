@@ -1,6 +1,9 @@
 /* Reroll's tracer for native programs, which is preloaded. docs/trace-format.md describes its variables.
  *
  * It knows addresses only. It writes a frame as `module+0xoffset`, and Reroll looks the lines up afterwards.
+ *
+ * This file has the trace, the stacks and the lock. It includes the hooks at its end: draws.c, chance.c and files.c.
+ * A hook has the name of the C library's function, which it reaches as REAL(name), and records between `enter` and `leave`.
  */
 #undef _FORTIFY_SOURCE
 #define _GNU_SOURCE
@@ -27,11 +30,11 @@
 #define MAX_FRAMES 200
 #define USE_FRAMES 8 /* enough to get from a library's clock to the game's own line */
 #define HEADER_FRAMES 2 /* of reroll.h, which Reroll leaves out afterwards */
-#define SLOTS 65536
-#define WINDOW (256 * 1024)
-#define DEVICE_BYTES (1024 * 1024)
-#define MAX_LISTED 100000 /* readings of the clock through one stack */
-#define SKIPPED_DRAWS 97
+#define SLOTS 65536 /* of the hash table of stacks */
+#define WINDOW (256 * 1024) /* bytes of the trace that are mapped at a time; it must be whole pages */
+#define DEVICE_BYTES (1024 * 1024) /* that a pinned random device holds */
+#define MAX_LISTED 100000 /* readings of the clock through one stack; a loop that waits may make any number */
+#define SKIPPED_DRAWS 97 /* enough that a sum of rolls changes too */
 #define SECOND INT64_C(1000000000)
 #define FIRST_PID 5000000 /* above any that Linux gives out, so that it names no real process */
 
@@ -55,6 +58,7 @@ static uint64_t lineage, forks; /* so that forked children differ from each othe
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 LOCAL int is_inside, saved_errno, thread_number;
 
+/* A 64-bit hash, with SplitMix64's constants. */
 static uint64_t mix(uint64_t x) {
     x = (x + 0x9e3779b97f4a7c15u) * 0xbf58476d1ce4e5b9u;
     x = (x ^ x >> 29) * 0x94d049bb133111ebu;
@@ -72,6 +76,7 @@ static int open_own(const char *path, int flags) {
     return syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, 0666);
 }
 
+/* Stop recording, and leave the empty file that tells Reroll that the trace is not whole. */
 static void give_up(void) {
     char path[PATH_MAX + 32];
     snprintf(path, sizeof path, "%s.reroll-failed", out_path);
@@ -108,6 +113,7 @@ static int claim(const char *path) {
     return 1;
 }
 
+/* Begin a trace at the first free path of the form run.child1.trace. */
 static void claim_as_child(void) {
     char path[sizeof trace_path];
     const char *dot = strrchr(out_path, '.');
@@ -130,11 +136,14 @@ static void report(const char *line) { append(uses_path, line); }
 /* ---- Stacks. ---- */
 
 struct stack {
-    int count, most;
-    uintptr_t first, frames[MAX_FRAMES + HEADER_FRAMES];
+    int count, most; /* the frames that it has, and that are wanted */
+    uintptr_t first; /* the return address into the hook's caller. The tracer's own frames before it are skipped. */
+    uintptr_t frames[MAX_FRAMES + HEADER_FRAMES];
 };
 static struct slot {
-    uint64_t key, name, count;
+    uint64_t key; /* a hash of the stack's addresses in this process */
+    uint64_t name; /* see `describe` */
+    uint64_t count; /* of the clock's readings through this stack */
 } slots[SLOTS];
 static char frames_text[16384];
 
@@ -145,7 +154,8 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
     return stack->count < stack->most ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-/* Fill in the stack, and return its slot. The slot's name is 0 if the stack is new. */
+/* Fill in the stack, and return its slot. The slot's name is 0 if the stack is new. `key` keeps the stacks of draws and
+ * of each source apart. */
 static struct slot *look_up(struct stack *stack, void *caller, int most, uint64_t key) {
     stack->count = 0, stack->most = most, stack->first = (uintptr_t)caller;
     if (most > 1) _Unwind_Backtrace(add_frame, stack);
@@ -156,6 +166,7 @@ static struct slot *look_up(struct stack *stack, void *caller, int most, uint64_
     return slot;
 }
 
+/* For dl_iterate_phdr: if this module holds the address in `data`, append its frame to `frames_text`, and stop. */
 static int describe_frame(struct dl_phdr_info *module, size_t size, void *data) {
     uintptr_t offset = *(uintptr_t *)data - 1 - module->dlpi_addr; /* the call is before the return address */
     for (int i = 0; i < module->dlpi_phnum; i++) {
@@ -176,7 +187,7 @@ static uint64_t describe(struct stack *stack) {
     *frames_text = 0;
     for (int i = 0; i < stack->count; i++) dl_iterate_phdr(describe_frame, &stack->frames[i]);
     for (const char *each = frames_text; *each; each++) name = mix(name ^ *each);
-    return name >> 16 | 1;
+    return name >> 16 | 1; /* It is never 0, which marks a new slot. */
 }
 
 /* ---- Starting, and keeping the hooks out of each other's way. ---- */
@@ -232,7 +243,8 @@ __attribute__((constructor)) static void start(void) {
     errno = error;
 }
 
-/* False if the call is to go straight through: one of the tracer's own, or of a signal that interrupted it. */
+/* Take the lock and return 1, after which the hook must call `leave`. Return 0 if the call is to go straight through:
+ * one of the tracer's own, or of a signal that interrupted it. */
 static int enter(void) {
     start();
     if (!is_tracing || is_inside) return 0;

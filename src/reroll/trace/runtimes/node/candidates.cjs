@@ -13,7 +13,7 @@ const ASSIGNED_METHOD = /^([\w$]+)\.(?:prototype\.)?([\w$]+) *= *(?:function\b|\
 const NO_METHODS = new Set(["constructor", "if", "for", "while", "switch", "catch", "function"]);
 const MAX_DEPTH = 3; // of the parts of an export's name, as in NumberGenerator.generator.integer
 
-// The declarations that rewriting.cjs can reach, and their methods.
+// Yield the names in a source that rewriting.cjs can reach, and their methods. It guesses line by line, with no parser.
 function* declaredIn(source) {
   let holder = null;
   for (const line of source.split("\n")) {
@@ -28,7 +28,7 @@ function* declaredIn(source) {
   }
 }
 
-// Getters are the game's code, so they are not run.
+// Yield the dotted names of the functions in a module's exports. Getters are the game's code, so they are not run.
 function* exportedBy(value, parts) {
   if (Object(value) !== value || parts.length === MAX_DEPTH) return;
   const inherited = typeof value === "function" ? value.prototype : Object.getPrototypeOf(value);
@@ -42,7 +42,7 @@ function* exportedBy(value, parts) {
   }
 }
 
-// ES modules are listed nowhere else.
+// The files of all loaded scripts. They come from the inspector, since ES modules are listed nowhere else.
 function loadedFiles() {
   const session = new (require("node:inspector").Session)();
   const files = [];
@@ -55,7 +55,7 @@ function loadedFiles() {
   return files.filter((file) => path.dirname(file) !== __dirname && fs.existsSync(file));
 }
 
-// Those of the game's own files come first.
+// Return the names, with those of the game's own files first.
 module.exports = function candidates() {
   const isInPackage = (file) => Number(file.includes("node_modules"));
   const found = loadedFiles()

@@ -13,17 +13,17 @@ const LIST = path.join(FOLDER, "list");
 const NOT_THE_USERS = [path.dirname(FOLDER) + path.sep, "/dev/", "/proc/", "/sys/", "\\\\.\\"];
 const real = { ...fs };
 const normal = (name) => (process.platform === "win32" ? name.toLowerCase() : name);
-const taken = new Map(); // by a path: its copy
+const taken = new Map(); // the path of each copy, by its original's
 let listedBytes = 0;
 
-// It is null for what is no path of the user's, such as a descriptor or a device.
+// The absolute path, or null for what is no path of the user's, such as a descriptor or a device.
 function absolute(file) {
   if (!(typeof file === "string" || file instanceof URL || Buffer.isBuffer(file)) || file.length === 0) return null;
   const full = path.resolve(file instanceof URL ? fileURLToPath(file) : String(file));
   return NOT_THE_USERS.some((each) => full.startsWith(each)) ? null : full;
 }
 
-// The list is a file, since the run's child processes must see the same.
+// Bring `taken` up to date. The list is a file, since the run's child processes must see the same copies.
 function readList() {
   const { size } = real.statSync(LIST);
   if (size === listedBytes) return;
@@ -33,6 +33,7 @@ function readList() {
   listedBytes = size;
 }
 
+// Where an absolute path now leads, if it or a folder above it has been taken. Otherwise null.
 function copyOf(full) {
   readList();
   let outer = "";
@@ -44,12 +45,13 @@ function copyOf(full) {
   return null;
 }
 
+// The path to read: the file's copy if it has one.
 function seen(file) {
   const full = absolute(file);
   return (full && copyOf(full)) || file;
 }
 
-// It reads through the hooks, and so gets the run's own files.
+// Copy a file or a folder. It reads through the hooks, and so gets the run's own files.
 function copyTree(source, target) {
   const status = fs.statSync(source, { throwIfNoEntry: false });
   if (status?.isDirectory()) {
@@ -60,6 +62,7 @@ function copyTree(source, target) {
   }
 }
 
+// The path to write: the file's copy, which is made and listed at the first change.
 function changed(file) {
   const full = absolute(file);
   if (!full || copyOf(full)) return seen(file);
@@ -73,9 +76,10 @@ function changed(file) {
   return path.join(FOLDER, name);
 }
 
-// A folder that exists is not copied just to be told so.
+// The path for `mkdir`. A folder that exists is not copied, since the call will not change it.
 const made = (file) => (fs.existsSync(file) ? seen(file) : changed(file));
 
+// The path to open, by whether the call's flags allow writing.
 function opened(file, [, options]) {
   const flags = options?.flag ?? options;
   const { O_WRONLY, O_RDWR, O_CREAT, O_TRUNC } = fs.constants;
@@ -109,6 +113,7 @@ function entries(folder, options) {
 module.exports = function install(replace, escapes) {
   real.appendFileSync(LIST, "");
   const same = (value) => value;
+  // Each row has the names of some functions of `fs`, and then what translates each of their first arguments.
   const places = [
     ["access exists stat lstat readlink opendir", seen],
     ["writeFile appendFile truncate unlink rm rmdir mkdtemp chmod chown utimes", changed],

@@ -3,13 +3,18 @@
 "use strict";
 
 const names = (process.env.REROLL_GENERATORS ?? "").split(",").filter(Boolean);
+// The first part of each name that --generator gives, such as RNG of RNG.next.
 const roots = [...new Set(names.map((name) => name.split(/[.:]/)[0]))].filter((root) => /^[\w$]+$/.test(root));
-// Comments and "use strict" must stay first.
+// What must stay at the start of a file: comments and "use strict".
 const PROLOGUE = /^(?:\s|#!.*\n|\/\/.*\n|\/\*[^]*?\*\/|["']use strict["'];?)*/;
 
 // The tracer gives every object a getter of this name, which returns the object with its hooks.
 const keyOf = (root) => `reroll ${root}`;
 
+// With KEY for that getter's symbol, the three kinds of declaration become:
+//   class RNG { static { this[KEY]; } ...       which hooks the class's methods in place
+//   const { [KEY]: rand } = ...                 which binds the hooked value
+//   rand = rand[KEY]; ... function rand() ...   at the top of the file, since a function is hoisted
 function rewritten(source) {
   for (const root of roots) {
     const key = `[Symbol.for("${keyOf(root)}")]`;

@@ -1,4 +1,6 @@
 // Reroll's tracer for Node. docs/trace-format.md describes what it reads and writes.
+// `reroll trace` only records draws. Under `reroll check` it also controls two sources of chance, entropy and the clock.
+// Each takes a variant: 0 pins it, and another number frees it in a repeatable way.
 "use strict";
 
 const crypto = require("node:crypto");
@@ -15,14 +17,15 @@ const DEPTH = Number(process.env.REROLL_DEPTH);
 const IS_CHECK = REROLL_VARIANTS !== undefined;
 const VARIANTS = Object.fromEntries((REROLL_VARIANTS ?? "").split(",").map((each) => each.split("=")));
 const [EPOCH, LEAP] = [process.env.REROLL_EPOCH * 1000, process.env.REROLL_LEAP * 1000];
-const MAX_LISTED = 100_000; // readings of the clock on one line
-const SKIPPED_DRAWS = 97;
+const MAX_LISTED = 100_000; // readings of the clock on one line; a loop that waits may make any number
+const SKIPPED_DRAWS = 97; // enough that a sum of rolls changes too
 const { openSync, writeSync } = fs;
 const { queueMicrotask } = globalThis;
 const { apply } = Reflect;
 
 // ---- The trace
 
+// Begin a trace at this path and return its descriptor, or null if another process has taken the path.
 function created(name) {
   try {
     const file = openSync(name, "wx");
@@ -57,6 +60,7 @@ function write(line) {
 
 let hasDrawn = false;
 
+// End the trace. If nothing was drawn, or a named generator was not found, list the names that could be meant.
 function finish() {
   isBuffered = false;
   if (!hasDrawn || names.some((name) => !begun.has(name))) {
@@ -117,7 +121,7 @@ function stack(hook) {
 
 // ---- Events
 
-// Objects are not looked into, since their getters are the game's code.
+// A value as text. Objects are not looked into, since their getters are the game's code.
 function text(value) {
   if (typeof value === "string") return JSON.stringify(value.slice(0, 200));
   return value !== null && ["object", "function"].includes(typeof value) ? typeof value : String(value);
@@ -128,7 +132,7 @@ function event(hook, kind, stream, name, values, result) {
   write(`${kind}\t${stream}\t\t${name}(${values.map(text).join(", ")})\t${result}\t\t${stack(hook)}\n`);
 }
 
-// A proxy keeps the function's name, length and properties.
+// Send a function's calls to `hook(original, this, arguments)`. A proxy keeps its name, length and properties.
 function replace(holder, name, hook) {
   if (typeof holder?.[name] === "function") holder[name] = new Proxy(holder[name], { apply: hook });
 }
@@ -164,7 +168,8 @@ function pinnedBytes(count, variant, salt = SALT) {
   return hash.update(`${salt} ${variant} ${entropyUses++}`).digest();
 }
 
-// Each fourth of the range comes once in four variants, so that a coin does not fall alike in all of them by luck.
+// A real from 0 to 1. Its fourth of the range is the variant plus a hash of the use's number, so each fourth comes once
+// in four variants, and a coin does not fall alike in all of them by luck. The other 51 bits are pinned bytes.
 function pinnedReal(variant, salt) {
   const fourth = (variant + (Math.imul(entropyUses, 0x9e3779b1) >>> 30)) % 4;
   return (fourth + Number(pinnedBytes(8, variant, salt).readBigUInt64BE() >> 13n) / 2 ** 51) / 4;
@@ -173,6 +178,7 @@ function pinnedReal(variant, salt) {
 // ---- Math.random
 
 const nativeRandom = Math.random;
+// It is written as a method so that, like the built-in, it is named "random" and is no constructor.
 const { random } = {
   random() {
     const result = IS_CHECK ? pinnedReal(use("entropy"), "") : nativeRandom();
@@ -197,6 +203,7 @@ Object.defineProperty(Math, "random", {
 
 const RUN = `run-${process.pid}-${Date.now()}`; // it stands for results, which may be secrets
 
+// Record a function of crypto. In a check, `pinned(result, variant, arguments)` gives the result in its place.
 function hookCrypto(holder, name, pinned) {
   replace(holder, name, function hook(original, self, values) {
     const variant = IS_CHECK ? use("entropy") : null;
@@ -227,6 +234,7 @@ function pinnedUUID(_, variant) {
   return hex.replace(/(.{8})(.{4}).(.{3}).(.{3})/, "$1-$2-4$3-a$4-");
 }
 
+// Overwrite a buffer, or so many of its elements from an offset, with pinned bytes.
 function filled(target, variant, offset = 0, size = undefined) {
   const whole = new Uint8Array(target.buffer ?? target, target.byteOffset ?? 0, target.byteLength);
   const width = target.BYTES_PER_ELEMENT ?? 1;
@@ -248,10 +256,11 @@ hookCrypto(crypto, "randomInt", (_, variant, [first, second]) => {
 
 // ---- The clock
 
-// It moves only with timers and as the program reads it. Its steps grow, so that any loop that waits for it ends soon.
+// The clock moves only with timers and as the program reads it. Its steps grow, so that any loop that waits for it ends
+// soon. The odd constants only scramble a freed clock.
 function pinClock() {
   let now = 0;
-  let reads = 0;
+  let reads = 0; // since the last timer fired
   let drift = 0; // of a freed clock; it is uneven, so that no sum of steps is in proportion to the time
   let allReads = 0;
   const counts = new Map();
@@ -311,6 +320,7 @@ function escapes(what) {
 
 const begun = new Set();
 
+// Return a proxy of one of the game's functions that records each call as a draw on the stream `name`.
 function traced(name, generator) {
   if (hooks.has(generator)) return generator;
   if (!begun.has(name)) write(`seed\t${name}\t\t${name}\n`);
@@ -347,6 +357,7 @@ function hooked(name, value, [part, ...rest]) {
   return value;
 }
 
+// Hook each name that begins with `root`, taking `value` for that root. Returns what should stand in its place.
 function hookedAs(root, value) {
   for (const name of names) {
     const [first, ...rest] = name.split(/[.:]/);
@@ -355,6 +366,7 @@ function hookedAs(root, value) {
   return value;
 }
 
+// Watch for the named generators wherever they may appear: in declarations, as globals, and in modules' exports.
 function seekGenerators() {
   const declared = [];
   for (const root of roots) {
