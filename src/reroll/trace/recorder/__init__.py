@@ -1,13 +1,15 @@
 """The part that runs inside a traced program. It needs only the standard library, of Python 3.9 or later.
 
-`reroll trace` copies this package beside a `sitecustomize`, so its imports must stay relative.
+`reroll trace` copies this package beside a `sitecustomize`, so its imports must stay relative. `hooks` wraps the
+generators' methods, which report each call to a `Session`, which writes a line to an `Output`. Under `reroll check`,
+`pinning` also takes control of the clock, entropy and the order of sets.
 """
 
 from __future__ import annotations
 
 import atexit
 import os
-from typing import Any
+from typing import NoReturn
 
 from . import hooks
 from .output import Output
@@ -15,10 +17,10 @@ from .session import TAG, Session
 
 __all__ = ["DEPTH", "NAME", "PINNING", "SETTINGS", "TAG", "current", "start", "start_from_environment", "stop"]
 
-NAME = "_reroll_recorder"  # of the copy
-SETTINGS = "REROLL_TRACE"  # the environment variable: `last`, `depth` and the path
-PINNING = "REROLL_PINNING"  # and one under `check`: whether to rewrite installed packages
-DEPTH = 20
+NAME = "_reroll_recorder"  # the name under which the copy of this package is imported
+SETTINGS = "REROLL_TRACE"  # This environment variable holds `last,depth,path`.
+PINNING = "REROLL_PINNING"  # This one is set under `check`: to "1" if installed packages are to be rewritten too.
+DEPTH = 20  # frames of each stack, by default. Each further frame slows every draw.
 
 
 def start(output: Output, depth: int) -> None:
@@ -35,6 +37,7 @@ def current() -> Session | None:
 
 
 def start_from_environment() -> None:
+    """Record this process until it ends, as the launcher's environment variables ask."""
     last, depth, path = os.environ[SETTINGS].split(",", 2)
     output = Output(path, int(last))
     is_main = output.claim()
@@ -46,7 +49,8 @@ def start_from_environment() -> None:
     hooks.install(session)
     real_exit = os._exit
 
-    def exit_at_once(status: int) -> Any:  # as multiprocessing's children do
+    def exit_at_once(status: int) -> NoReturn:
+        """Close the trace first. The children of multiprocessing end by `os._exit`, which skips `atexit`."""
         stop()
         real_exit(status)
 

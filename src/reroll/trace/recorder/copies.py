@@ -1,7 +1,8 @@
 """Under `reroll check`, where the system has no overlays: the run's own copy of each file or folder that it changes.
 
-A path is *taken* when it is first changed: it is copied and listed, and from then on it means its copy. The list is a
-file, since the run's child processes must see the same.
+This is copy-on-write, done by wrapping every function that takes a path. A path is *taken* when it is first changed: it
+is copied and listed, and from then on the path, and all below it, means the copy. The list is a file, since the run's
+child processes must see the same copies. A change that cannot be redirected is an *escape*, and stops the run.
 """
 
 from __future__ import annotations
@@ -15,7 +16,8 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from hashlib import sha256
-from typing import Any
+from types import ModuleType
+from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
 from . import hooks, variants
@@ -25,15 +27,18 @@ _LIST = os.path.join(_FOLDER, "list")
 _NOT_THE_USERS = (os.path.dirname(_FOLDER) + os.sep, "/dev/", "/proc/", "/sys/", "\\\\.\\")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _SQLITE_JOURNALS = ("-wal", "-shm", "-journal")
+_OPENER_INDEX = 6  # of `opener`, among the arguments of `open` that follow the file
 _real_open, _real_stat, _real_scandir = io.open, os.stat, os.scandir
 
-_taken: dict[str, str] = {}  # by a path in normal case: its copy
-_listed_bytes = 0
+_Path = TypeVar("_Path")  # what the program gave as a path, which may be a descriptor or anything else
+
+_taken: dict[str, str] = {}  # the path of each copy, by the original's path in normal case
+_listed_bytes = 0  # the size of the list when it was last read
 _lock = threading.RLock()
 
 
-def _absolute(path: Any) -> str | None:
-    """None for what is no path of the user's, such as a descriptor or a device."""
+def _users_path(path: object) -> str | None:
+    """Return the absolute path, or None for what is no file of the user's, such as a descriptor or a device."""
     if not isinstance(path, (str, bytes, os.PathLike)) or not os.fspath(path):
         return None
     full = os.path.abspath(os.fsdecode(path))
@@ -41,6 +46,7 @@ def _absolute(path: Any) -> str | None:
 
 
 def _read_list() -> None:
+    """Bring `_taken` up to date with the copies that any process of the run has made."""
     global _listed_bytes
     if (size := _real_stat(_LIST).st_size) != _listed_bytes:
         with _real_open(_LIST, "rb") as file:
@@ -51,6 +57,7 @@ def _read_list() -> None:
 
 
 def _copy_of(full: str) -> str | None:
+    """Return where an absolute path now leads, if it or a folder above it has been taken."""
     _read_list()
     ends = [at for at, character in enumerate(full + os.sep) if character == os.sep] if _taken else []
     for end in ends:
@@ -59,20 +66,22 @@ def _copy_of(full: str) -> str | None:
     return None
 
 
-def _seen(path: Any) -> Any:
-    full = _absolute(path)
+def _for_reading(path: _Path) -> _Path | str:
+    """Return the path's copy if it has one, and otherwise the path."""
+    full = _users_path(path)
     return (full and _copy_of(full)) or path
 
 
-def _changed(path: Any) -> Any:
-    if (full := _absolute(path)) is None:
+def _for_writing(path: _Path) -> _Path | str:
+    """Return the path's copy, which is made and listed if this is the first change."""
+    if (full := _users_path(path)) is None:
         return path
     with _lock:
         if copy := _copy_of(full):
             return copy
         parent, name = os.path.split(full)
         if name and not os.path.exists(parent):
-            return os.path.join(_changed(parent), name)
+            return os.path.join(_for_writing(parent), name)
         # A database's journal is found by its name, so a copy's name must end as the original's does.
         copy = os.path.join(_FOLDER, f"{sha256(os.fsencode(os.path.normcase(parent))).hexdigest()[:8]}-{name}")
         if os.path.isdir(full):
@@ -86,25 +95,29 @@ def _changed(path: Any) -> Any:
         return copy
 
 
-def _made(path: Any) -> Any:
-    """A folder that exists is not copied just to be told so."""
-    return _seen(path) if os.path.exists(path) else _changed(path)
+def _for_making(path: str) -> str:
+    """Redirect the path of a new folder. A folder that exists is not copied, since `mkdir` will only fail."""
+    return _for_reading(path) if os.path.exists(path) else _for_writing(path)
 
 
-def _redirect(owner: Any, name: str, **parameters: Callable[[Any], Any]) -> None:
-    """Pass a function's first parameters, which have these names, through these functions."""
-    real = getattr(owner, name, None)
+def _redirect(owner: ModuleType, name: str, **parameters: Callable[[Any], object]) -> None:
+    """Wrap the function `owner.NAME`, if there is one, so that its first arguments are translated.
 
-    def redirected(*given: Any, **keywords: Any) -> Any:
+    The keywords name those parameters, in order, and give the function that translates each.
+    """
+    if not hasattr(owner, name):
+        return
+    real = getattr(owner, name)
+
+    def redirected(*given: object, **keywords: object) -> object:
         if any(key.endswith("dir_fd") and value is not None for key, value in keywords.items()):
             _escape(f"call {name} with dir_fd")
-            return real(*given, **keywords)  # type: ignore[misc]
-        first = [place(path) for place, path in zip(parameters.values(), given)]
-        keywords.update({key: place(keywords[key]) for key, place in parameters.items() if key in keywords})
-        return real(*first, *given[len(first) :], **keywords)  # type: ignore[misc]
+            return real(*given, **keywords)
+        first = [translate(path) for translate, path in zip(parameters.values(), given)]
+        keywords.update({key: translate(keywords[key]) for key, translate in parameters.items() if key in keywords})
+        return real(*first, *given[len(first) :], **keywords)
 
-    if real:
-        variants.replace(owner, name, redirected)
+    variants.replace(owner, name, redirected)
 
 
 class _Entry:
@@ -116,18 +129,21 @@ class _Entry:
     def __fspath__(self) -> str:
         return self.path
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
         return getattr(self._copy, name)
 
 
 class _Entries:
-    def __init__(self, path: Any = None) -> None:
+    """Stands in for `os.scandir`. It lists a folder as the run sees it, with each copy in its original's place."""
+
+    def __init__(self, path: str | None = None) -> None:
         folder = "." if path is None else path
-        full = _absolute(folder)
-        with _real_scandir(_seen(folder)) as found:
-            entries: list[Any] = list(found)
+        full = _users_path(folder)
+        with _real_scandir(_for_reading(folder)) as found:
+            listed = list(found)
+        entries: list[os.DirEntry[str] | _Entry] = [*listed]
         if full and _copy_of(full):
-            entries = [_Entry(os.fsdecode(folder), each.name, each) for each in entries]
+            entries = [_Entry(os.fsdecode(folder), each.name, each) for each in listed]
         elif full and _taken:
             entries = [each for each in entries if not _copy_of(os.path.join(full, os.fsdecode(each.name)))]
             own = {copy for path, copy in _taken.items() if os.path.dirname(path) == os.path.normcase(full)}
@@ -136,13 +152,13 @@ class _Entries:
             entries += [_Entry(os.fsdecode(folder), each.name.partition("-")[2], each) for each in copies]
         self._entries = iter(entries)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[os.DirEntry[str] | _Entry]:
         return self
 
-    def __next__(self) -> Any:
+    def __next__(self) -> os.DirEntry[str] | _Entry:
         return next(self._entries)
 
-    def close(self, *_: Any) -> None:
+    def close(self, *_: object) -> None:
         pass
 
     __enter__, __exit__ = __iter__, close
@@ -155,11 +171,14 @@ def _escape(what: str) -> None:
         os._exit(1)
 
 
-def _guard_commands(module: Any) -> None:
-    """Libraries run commands to learn about the system. The game's own may do anything, unless they are Python."""
+def _guard_commands(module: ModuleType) -> None:
+    """Treat a command that the game's own code starts as an escape, unless it is Python, which has these hooks too.
+
+    Libraries may run commands, since they do so to learn about the system.
+    """
     real = module.Popen.__init__
 
-    def start(self: Any, args: Any, *given: Any, **keywords: Any) -> None:
+    def start(self: object, args: Any, *given: object, **keywords: object) -> None:
         frame = sys._getframe(1)
         while frame.f_back and frame.f_globals.get("__name__", "").startswith(("subprocess", "asyncio", "os")):
             frame = frame.f_back
@@ -172,79 +191,87 @@ def _guard_commands(module: Any) -> None:
     module.Popen.__init__ = start
 
 
-def _command(command: Any) -> Any:
+def _guard_shell_command(command: str | bytes) -> str | bytes:
     if os.fsdecode(command).strip() not in ("", "cls", "clear"):
         _escape(f"run {os.fsdecode(command)}")
     return command
 
 
-def _linked(path: Any) -> Any:
+def _guard_link(path: str | bytes) -> str | bytes:
     _escape(f"make a link to {os.fsdecode(path)}")
     return path
 
 
-def _database(name: Any) -> Any:
+def _for_database(name: str | bytes) -> str | bytes:
+    """Redirect the name of an SQLite database, which may be a `file:` URI, and copy its journals with it."""
     if (text := os.fsdecode(name)) in ("", ":memory:") or "mode=memory" in text or "file::memory:" in text:
         return name
+    # The groups are the path and the query. Windows has a slash before the drive letter.
     uri = re.fullmatch(r"file:(?://(?:localhost)?)?(?:/(?=[A-Za-z]:))?([^?]*)(.*)", text)
     path = unquote(uri[1]) if uri else text
     for suffix in _SQLITE_JOURNALS:
         if os.path.exists(path + suffix):
-            _changed(path + suffix)
-    return f"file:{quote(_changed(path))}{uri[2]}" if uri else _changed(path)
+            _for_writing(path + suffix)
+    return f"file:{quote(_for_writing(path))}{uri[2]}" if uri else _for_writing(path)
 
 
-def _hook_sqlite(module: Any) -> None:
-    def authorize(action: int, name: str | None, *_: Any) -> int:
+def _hook_sqlite(module: ModuleType) -> None:
+    def authorize(action: int, name: str | None, *_: object) -> int:
         if action == module.SQLITE_ATTACH and name not in ("", ":memory:"):  # VACUUM INTO attaches too
             _escape(f"attach the database {name or ''}")
         return int(module.SQLITE_OK)
 
-    def connect(*given: Any, **keywords: Any) -> Any:
+    def connect(*given: object, **keywords: object) -> object:
         connection = redirected(*given, **keywords)
         connection.set_authorizer(authorize)
         return connection
 
-    _redirect(module, "connect", database=_database)
+    _redirect(module, "connect", database=_for_database)
     redirected = module.connect
     variants.replace(module, "connect", connect)
     module.dbapi2.connect = module.connect
 
 
-def _shelf(name: Any) -> Any:
+def _for_ndbm(name: str | bytes) -> str | bytes:
+    """Redirect the name of an ndbm database, which is kept in files with these suffixes."""
     for suffix in (".db", ".dir", ".pag"):
-        _changed(os.fsdecode(name) + suffix)
-    return _changed(name)
+        _for_writing(os.fsdecode(name) + suffix)
+    return _for_writing(name)
 
 
-def _hook_pygame(module: Any) -> None:
-    _redirect(module.image, "save", surface=lambda surface: surface, file=_changed)
-    _redirect(module.image, "load", file=_seen)
+def _hook_pygame(module: ModuleType) -> None:
+    _redirect(module.image, "save", surface=lambda surface: surface, file=_for_writing)
+    _redirect(module.image, "load", file=_for_reading)
 
 
-def _hook_tempfile(module: Any) -> None:
-    """A temporary folder must really exist, since sockets and compiled libraries use it."""
+def _hook_tempfile(module: ModuleType) -> None:
+    """Make temporary folders among the copies.
+
+    They must really exist, since sockets and compiled libraries use them.
+    """
     real = module.mkdtemp
-    module.mkdtemp = lambda suffix=None, prefix=None, dir=None: real(suffix, prefix, dir or _FOLDER)
+    vars(module)["mkdtemp"] = lambda suffix=None, prefix=None, dir=None: real(suffix, prefix, dir or _FOLDER)
 
 
 def install() -> None:
+    """Redirect every function of the standard library, and of pygame, that reads or changes a file."""
     _real_open(_LIST, "ab").close()
     real_os_open = os.open
 
-    def os_open(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None) -> int:
+    def os_open(path: str, flags: int, mode: int = 0o777, *, dir_fd: int | None = None) -> int:
         if dir_fd is None:
-            return real_os_open(_changed(path) if flags & _WRITING else _seen(path), flags, mode)
+            return real_os_open(_for_writing(path) if flags & _WRITING else _for_reading(path), flags, mode)
         if flags & _WRITING:
             _escape("call open with dir_fd")
         return real_os_open(path, flags, mode, dir_fd=dir_fd)
 
-    def open_file(file: Any, *given: Any, **keywords: Any) -> Any:
-        if len(given) < 7 and not keywords.get("opener"):  # an opener leaves the file its own name
+    def open_file(file: str | int, *given: Any, **keywords: Any) -> object:
+        has_opener = len(given) > _OPENER_INDEX or keywords.get("opener")
+        if not has_opener:  # Redirecting in an opener lets the file object keep the name that the program gave.
             keywords["opener"] = lambda path, flags: os_open(path, flags, 0o666)
         return _real_open(file, *given, **keywords)
 
-    def listdir(path: Any = None) -> list[Any]:
+    def listdir(path: str | None = None) -> list[str]:
         return [each.name for each in _Entries(path)]
 
     variants.replace(os, "open", os_open)
@@ -253,25 +280,25 @@ def install() -> None:
     variants.replace(os, "scandir", _Entries)
     variants.replace(os, "listdir", listdir)
     for name in ("stat", "lstat", "access", "readlink", "chdir", "listxattr", "getxattr"):
-        _redirect(os, name, path=_seen)
+        _redirect(os, name, path=_for_reading)
     for name in ("remove", "unlink", "rmdir", "truncate", "chmod", "chown", "utime", "mkfifo", "setxattr"):
-        _redirect(os, name, path=_changed)
+        _redirect(os, name, path=_for_writing)
     for name in ("rename", "replace", "link"):
-        _redirect(os, name, src=_changed, dst=_changed)
-    _redirect(os, "mkdir", path=_made)
-    _redirect(os, "symlink", src=_linked)
-    _redirect(os, "system", command=_command)
+        _redirect(os, name, src=_for_writing, dst=_for_writing)
+    _redirect(os, "mkdir", path=_for_making)
+    _redirect(os, "symlink", src=_guard_link)
+    _redirect(os, "system", command=_guard_shell_command)
     # On Windows, newer Pythons do these in C, without the functions above.
     if sys.platform == "win32":
         for name in ("exists", "lexists", "isfile", "isdir"):
-            _redirect(os.path, name, path=_seen)
-        _redirect(sys.modules["_winapi"], "CopyFile2", existing_file_name=_seen, new_file_name=_changed)
+            _redirect(os.path, name, path=_for_reading)
+        _redirect(sys.modules["_winapi"], "CopyFile2", existing_file_name=_for_reading, new_file_name=_for_writing)
     # shutil has chosen to delete trees through descriptors, which have no path to follow.
     vars(shutil).update(_use_fd_functions=False, _rmtree_impl=vars(shutil)["_rmtree_unsafe"])
     for name, hook in {
         "sqlite3": _hook_sqlite,
-        "dbm.gnu": lambda module: _redirect(module, "open", filename=_changed),
-        "dbm.ndbm": lambda module: _redirect(module, "open", filename=_shelf),
+        "dbm.gnu": lambda module: _redirect(module, "open", filename=_for_writing),
+        "dbm.ndbm": lambda module: _redirect(module, "open", filename=_for_ndbm),
         "pygame": _hook_pygame,
         "tempfile": _hook_tempfile,
         "subprocess": _guard_commands,

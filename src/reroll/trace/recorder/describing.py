@@ -1,8 +1,11 @@
-"""A value as one short line that is the same in every run in which the value is.
+"""Describes a value as one short line, which is the same in every run in which the value is.
 
-None of the program's own code is called, since that could draw or change something. Sets and dicts are sorted, and
-no memory address appears. A long sequence shows its first items, its length, and digests of its order and of its items.
-Traces get attached to bug reports, so an object shows only its class and a digest.
+None of the program's own code is called, since that could draw or change something. That is why methods are called on
+the base class, as in `tuple.__iter__(value)`. Sets and dicts are sorted, and no memory address appears. Traces get
+attached to bug reports, so an object shows only its class and a digest.
+
+A long sequence is abridged to `[1, 2, 3, ... 120 items #order/bag]`. The digest `order` is of its items in order, and
+`bag` is of them in any order, so `diff` can tell a reordering from a change of contents.
 """
 
 from __future__ import annotations
@@ -17,30 +20,47 @@ from enum import Enum
 from functools import lru_cache
 from hashlib import blake2s
 from itertools import chain
-from types import MemberDescriptorType
-from typing import Any
+from types import MemberDescriptorType, ModuleType
+from typing import Any, Union
 from zlib import adler32, crc32
 
 NUMBERS = frozenset({int, float, bool, type(None)})
-SHOWN, MAX_CHARACTERS = 8, 200  # items and characters, before digests stand for the rest
-MAX_PLAIN_ITEMS, MAX_OTHER_ITEMS, SAMPLED = 2000, 256, 32  # past these a sequence gets cheaper digests
-MAX_NESTED_ITEMS, MAX_ATTRIBUTES, MAX_DEPTH = 16, 12, 3
 
-_HEAP_TYPE = 1 << 9
+# These limits keep lines short and draws fast. Each affects the text, so traces that are made with different values
+# no longer compare. A sequence is *plain* if it holds only numbers and strings.
+SHOWN = 8  # items that are written in full
+FIRST_SHOWN = 3  # items that an abridged sequence still shows
+MAX_CHARACTERS = 200  # of a string, or of the items that are written in full
+MAX_INTEGER_BITS = 512
+MAX_PLAIN_ITEMS = 2000  # A longer plain sequence gets the cheaper digests of `_long_text`,
+MAX_OTHER_ITEMS = 256  # as does any other sequence that is longer than this,
+MAX_NESTED_ITEMS, MAX_NESTED_PLAIN_ITEMS = 16, 64  # or than these, if it is inside another value.
+SAMPLED, SAMPLED_WHEN_NESTED = 32, 4  # objects of a long sequence that are described anew at each draw
+MAX_ATTRIBUTES, MAX_ATTRIBUTES_READ = 12, 48  # of an object: those in its digest, and those they are chosen from
+MAX_DEPTH = 3  # of values inside values
+MAX_ORDINARY_INTEGER = 10**9  # A larger attribute is probably a Unix time or an id, and differs between runs.
+
+# The caches keep the program's sequences alive, so they are small.
+MAX_RECENT, MAX_RECENT_LONG = 256, 8
+
+_Sequence = Union[list[Any], tuple[Any, ...]]
+
+_HEAP_TYPE = 1 << 9  # CPython's flag for a class that is made at run time, as those written in Python are
 _PLAIN = NUMBERS | {str}
 _ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{7,16}\b(?=>)|\b0x0*[5-9a-fA-F][0-9a-fA-F]{11}\b")
-_ID = re.compile(r"[0-9a-f]{8}-?[0-9a-f]{4}|\d\d:\d\d:\d\d")
+_UUID_OR_TIME = re.compile(r"[0-9a-f]{8}-?[0-9a-f]{4}|\d\d:\d\d:\d\d")
 _SECRET_NAME = re.compile(
     r"passw|passphrase|pwd|secret|credential|(api|private|access|auth|session)_?(key|token)", re.I
 )
-_NOTHING = None, None, ""
-_recent: dict[int, tuple[Any, Any, str]] = {}  # by a sequence's id: itself, a copy, and its text
-_recent_long: dict[int, tuple[Any, Any, str]] = {}  # the same for long ones, of which fewer are kept
+_NOT_CACHED = None, None, ""
+_recent: dict[int, tuple[object, object, str]] = {}  # by a sequence's id: the sequence, a copy of it, and its text
+_recent_long: dict[int, tuple[object, object, str]] = {}  # the same for long sequences
 _first_seen: dict[int, str] = {}  # by the id of a living object in a long sequence: its text when it was first met
-_watches: dict[int, Any] = {}  # the weak references that take those out again
+_watches: dict[int, weakref.ref[object]] = {}  # Each removes its object from `_first_seen` when the object dies.
 
 
-def arguments(given: tuple[Any, ...], keywords: dict[str, Any]) -> str:
+def arguments(given: tuple[object, ...], keywords: dict[str, object]) -> str:
+    """Describe a call's arguments. NumPy's `out` is left out, since it holds only old contents."""
     if len(given) == 1 and not keywords:
         return describe(given[0])
     return ", ".join(
@@ -49,21 +69,23 @@ def arguments(given: tuple[Any, ...], keywords: dict[str, Any]) -> str:
 
 
 def describe(value: Any) -> str:
+    """Return the value's text. This is the hot path, so the text of a plain list or tuple is cached."""
     kind = type(value)
     try:
         if kind is not list and kind is not tuple:
             return repr(value) if kind is float else _text(value, 0)
-        same, items, text = _recent.get(id(value), _NOTHING)  # a table is drawn from again and again
-        if same is value and items == value:
+        cached, items, text = _recent.get(id(value), _NOT_CACHED)  # a table is drawn from again and again
+        if cached is value and items == value:
             return text
         if len(value) > MAX_PLAIN_ITEMS:
             return _long(value)
         if not _PLAIN.issuperset(map(type, value)):
             return _long(value) if len(value) > MAX_OTHER_ITEMS else _text(value, 0)
-        text = repr(value) if len(value) <= SHOWN else "0x"
-        if len(text) > MAX_CHARACTERS or "0x" in text:
+        # `repr` is fastest, but will not do for many items, a long text, or a string that may hold an address.
+        text = repr(value) if len(value) <= SHOWN else ""
+        if not text or len(text) > MAX_CHARACTERS or "0x" in text:
             text = _text(value, 0)
-        if len(_recent) > 256:
+        if len(_recent) > MAX_RECENT:
             _recent.clear()
         _recent[id(value)] = value, value[:], text
         return text
@@ -71,37 +93,46 @@ def describe(value: Any) -> str:
         return f"<{kind.__name__}>"
 
 
-def _long(items: Any) -> str:
+def _long(items: _Sequence) -> str:
     """Describe a long list or tuple. Comparing it with a copy costs far less than digesting it again."""
-    same, copy, text = _recent_long.get(id(items), _NOTHING)
-    if same is items and (copy is items or copy == items):
+    cached, copy, text = _recent_long.get(id(items), _NOT_CACHED)
+    if cached is items and (copy is items or copy == items):
         return text
     _recent_long.pop(id(items), None)
     data = _packed(items)
     text = _long_text(items, type(items), 0, data)
-    if (copy := items[:] if data else _copy_of_rows(items)) is not None:
-        if len(_recent_long) >= 8:
+    copy = items[:] if data else _copy_of_rows(items)
+    if copy is not None:
+        if len(_recent_long) >= MAX_RECENT_LONG:
             del _recent_long[next(iter(_recent_long))]
         _recent_long[id(items)] = items, copy, text
     return text
 
 
-def _copy_of_rows(items: Any) -> Any:
-    """A copy of a table whose rows hold only numbers and strings. Any other would keep the program's objects alive."""
+def _copy_of_rows(items: _Sequence) -> _Sequence | None:
+    """Copy a table whose rows hold only numbers and strings.
+
+    Return None for any other sequence, since a copy would keep the program's objects alive.
+    """
     kind, *others = set(map(type, items))
     is_record = issubclass(kind, tuple) and hasattr(kind, "_fields") and kind.__eq__ is tuple.__eq__
     if others or not (kind is dict or kind is list or is_record):
         return None
-    cells = (
-        chain(items, map(dict.values, items)) if kind is dict else map(tuple.__iter__, items) if is_record else items
-    )
-    if not _PLAIN.issuperset(map(type, chain.from_iterable(cells))):
+    rows: Iterable[Iterable[object]] = items
+    if kind is dict:
+        rows = chain(items, map(dict.values, items))  # the keys, and then the values
+    elif is_record:
+        rows = map(tuple.__iter__, items)
+    if not _PLAIN.issuperset(map(type, chain.from_iterable(rows))):
         return None
     return items[:] if is_record else type(items)(row.copy() for row in items)
 
 
-def _packed(items: Any) -> bytes:
-    """Numbers, strings or tuples of those as bytes, without a step in Python for each. It is empty for other items."""
+def _packed(items: _Sequence) -> bytes:
+    """Serialise numbers, strings or tuples of them, without a step in Python for each.
+
+    Return no bytes if there are other items, or strings that may hold addresses.
+    """
     kinds = set(map(type, items))
     if kinds == {tuple}:
         kinds = set(map(type, chain.from_iterable(items)))
@@ -111,27 +142,32 @@ def _packed(items: Any) -> bytes:
     return b"" if str in kinds and b" 0x" in data else data
 
 
-def _long_text(items: Any, kind: type, depth: int, data: bytes) -> str:
-    """Every item counts in the digest of the order, so that any swap shows."""
+def _long_text(items: _Sequence, kind: type, depth: int, data: bytes) -> str:
+    """Abridge a long sequence. `data` is its packed form, or empty if it has none.
+
+    Every item counts in the digest of the order, so that any swap shows.
+    """
     sample = ""
     if not data:
-        sample = ", ".join(_text(item, depth + 1) for item in items[:: max(len(items) // (4 if depth else SAMPLED), 1)])
+        stride = max(len(items) // (SAMPLED_WHEN_NESTED if depth else SAMPLED), 1)
+        sample = ", ".join(_text(item, depth + 1) for item in items[::stride])
         if depth < 2:  # Lists that hold each other would take for ever.
-            data = "\n".join(_marks(items, depth + 1)).encode(errors="replace")
+            data = "\n".join(_item_texts(items, depth + 1)).encode(errors="replace")
     order = crc32(data, crc32(sample.encode(errors="replace")))
-    # This is the sum of the bytes, which no order changes. It is weak, but it only chooses a cause's name.
+    # Adler-32's low half is the sum of the bytes, which no order changes. It is weak, but only chooses a cause's name.
     bag = f"{adler32(data) & 0xFFFF:04x}" if data else ""
-    joined = _abridged([_text(item, depth + 1) for item in items[:3]], len(items), f"{order:08x}", bag)
+    joined = _abridged([_text(item, depth + 1) for item in items[:FIRST_SHOWN]], len(items), f"{order:08x}", bag)
     return f"({joined})" if kind is tuple else f"[{joined}]"
 
 
-def _marks(items: Any, depth: int) -> list[str]:
+def _item_texts(items: _Sequence, depth: int) -> list[str]:
     """A text for each item. An object keeps its first one, since describing thousands at each draw is too slow."""
     known = map(_first_seen.get, map(id, items))
     return [text or _first_text(item, depth) for text, item in zip(known, items)]
 
 
-def _first_text(item: Any, depth: int) -> str:
+def _first_text(item: object, depth: int) -> str:
+    """Describe an item, and remember the text for as long as it lives if it is an object of the program's."""
     text, key = _text(item, depth), id(item)
     kind = type(item)
     if kind.__flags__ & _HEAP_TYPE and kind.__weakrefoffset__ and not issubclass(kind, (list, dict, set, deque)):
@@ -146,16 +182,17 @@ def digest(text: str) -> str:
 
 
 def _text(value: Any, depth: int) -> str:
+    """Describe a value that lies `depth` levels inside the one that was asked about."""
     kind = type(value)
-    if kind is int and value.bit_length() > 512:
+    if kind is int and value.bit_length() > MAX_INTEGER_BITS:
         return f"<{value.bit_length()} bits #{digest(hex(value))}>"
     if kind in NUMBERS or kind is range or kind is complex:
         return repr(value)
     if kind is str or kind is bytes or kind is bytearray:
         text = _ADDRESS.sub("0x", value) if kind is str and "0x" in value else value
-        return (
-            repr(text) if len(text) <= MAX_CHARACTERS else f"<{text[:20]!r}... {len(text)} long #{digest(repr(text))}>"
-        )
+        if len(text) <= MAX_CHARACTERS:
+            return repr(text)
+        return f"<{text[:20]!r}... {len(text)} long #{digest(repr(text))}>"
     if issubclass(kind, Enum):
         return f"{kind.__name__}.{value._name_}"
     for base in (int, float, str):
@@ -182,18 +219,19 @@ def _composite(value: Any, depth: int) -> str:
     return _object(value, depth)
 
 
-def _sequence(items: Any, kind: type, depth: int) -> str:
+def _sequence(items: _Sequence, kind: type, depth: int) -> str:
     size = len(items)
     is_plain = size <= MAX_PLAIN_ITEMS and _PLAIN.issuperset(map(type, items))
-    is_whole = size <= (
-        MAX_NESTED_ITEMS * (4 if is_plain else 1) if depth else MAX_PLAIN_ITEMS if is_plain else MAX_OTHER_ITEMS
-    )
-    if not is_whole:
+    if depth:
+        limit = MAX_NESTED_PLAIN_ITEMS if is_plain else MAX_NESTED_ITEMS
+    else:
+        limit = MAX_PLAIN_ITEMS if is_plain else MAX_OTHER_ITEMS
+    if size > limit:
         return _long_text(items, kind, depth, _packed(items))
     texts = [_text(item, depth + 1) for item in items]
     joined = ", ".join(texts)
     if size > SHOWN or len(joined) > MAX_CHARACTERS:
-        joined = _abridged(texts[:3], size, digest(joined), digest(", ".join(sorted(texts))))
+        joined = _abridged(texts[:FIRST_SHOWN], size, digest(joined), digest(", ".join(sorted(texts))))
     return f"({joined})" if kind is tuple else f"[{joined}]"
 
 
@@ -204,43 +242,42 @@ def _abridged(first: list[str], size: int, order: str, bag: str) -> str:
 
 
 def _unordered(value: Any, base: Any, depth: int) -> str:
+    """Describe a dict or a set. `base` is the built-in class that the value is an instance of."""
     size = base.__len__(value)
-    if size > (
-        MAX_NESTED_ITEMS if depth else MAX_OTHER_ITEMS
-    ):  # which of them a sample took would depend on their order
+    limit = MAX_NESTED_ITEMS if depth else MAX_OTHER_ITEMS
+    if size > limit:  # No sample is taken, since it would depend on the items' order.
         return f"{{... {size} items}}"
     if base is dict:
         entries = sorted(f"{_text(key, depth + 1)}: {_text(item, depth + 1)}" for key, item in public_items(value))
         return f"{{{_private_digest(', '.join(entries))}}}"  # a dict often stands for an object
-    return _bag([_text(item, depth + 1) for item in base.__iter__(value)])
+    return _set_text([_text(item, depth + 1) for item in base.__iter__(value)])
 
 
-def _bag(texts: list[str]) -> str:
+def _set_text(texts: list[str]) -> str:
     texts.sort()
     joined = ", ".join(texts)
     if len(texts) > SHOWN or len(joined) > MAX_CHARACTERS:
-        joined = _abridged(texts[:3], len(texts), digest(joined), digest(joined))
+        joined = _abridged(texts[:FIRST_SHOWN], len(texts), digest(joined), digest(joined))
     return f"{{{joined}}}"
 
 
-def _array(numpy: Any, array: Any, depth: int) -> str:
+def _array(numpy: ModuleType, array: Any, depth: int) -> str:
     if array.size <= SHOWN or array.dtype.hasobject or array.dtype.names:  # records have bytes that mean nothing
         return _text(array.tolist(), depth)
     has_bag = array.ndim == 1 and array.size <= MAX_PLAIN_ITEMS and array.dtype.kind in "biufU"
     bag = f"{crc32(numpy.sort(array).tobytes()):08x}" if has_bag else ""
-    first = [_text(item, depth + 1) for item in array.flat[:3].tolist()]
+    first = [_text(item, depth + 1) for item in array.flat[:FIRST_SHOWN].tolist()]
     return f"[{_abridged(first, array.size, format(crc32(array.tobytes()), '08x'), bag)}]"
 
 
-def attributes(value: Any) -> dict[str, Any]:
+def attributes(value: object) -> dict[str, object]:
     """The attributes of an instance of a class written in Python, read without running its hooks."""
-    kind, found = type(value), {}
-    if (
-        not kind.__flags__ & _HEAP_TYPE
-        or issubclass(kind, (type, Enum, type(sys)))
-        or kind.__module__ in ("uuid", "random")
-    ):
+    kind = type(value)
+    if not kind.__flags__ & _HEAP_TYPE or issubclass(kind, (type, Enum, ModuleType)):
         return {}
+    if kind.__module__ in ("uuid", "random"):  # Their attributes differ between runs.
+        return {}
+    found: dict[str, object] = {}
     if kind.__dictoffset__:
         found.update(object.__getattribute__(value, "__dict__"))
     for cls in kind.__mro__:
@@ -253,27 +290,32 @@ def attributes(value: Any) -> dict[str, Any]:
     return found
 
 
-def _is_time_or_id(item: Any) -> bool:
-    return abs(item) > 10**9 if type(item) is int else type(item) is str and bool(_ID.search(item[:MAX_CHARACTERS]))
+def _is_time_or_id(item: object) -> bool:
+    if type(item) is int:
+        return abs(item) > MAX_ORDINARY_INTEGER
+    return type(item) is str and bool(_UUID_OR_TIME.search(item[:MAX_CHARACTERS]))
 
 
 def _object(value: Any, depth: int) -> str:
-    """What tells it from others of its class. Reals are left out where possible, since they are often times."""
+    """Describe an object by its class and a digest of the attributes that tell it from others of that class.
+
+    Reals are used only if there is nothing else, since they are often times.
+    """
     if type(value) in (type, type(describe), type(len)):
         return f"<{value.__name__}>"
     if type(value).__module__.startswith("pathlib"):
         return f"Path({str(value)!r})"
-    own = list(attributes(value).items())[: 4 * MAX_ATTRIBUTES]
-    marks = [
+    own = list(attributes(value).items())[:MAX_ATTRIBUTES_READ]
+    identifying = [
         (name, item)
         for name, item in own
         if issubclass(type(item), (str, int, tuple, Enum)) and not _is_time_or_id(item)
     ]
-    marks = marks or [(name, item) for name, item in own if type(item) is float]
-    return _with_digest(type(value), marks[:MAX_ATTRIBUTES], depth)
+    identifying = identifying or [(name, item) for name, item in own if type(item) is float]
+    return _with_digest(type(value), identifying[:MAX_ATTRIBUTES], depth)
 
 
-def _with_digest(kind: type, fields: Iterable[tuple[str, Any]], depth: int) -> str:
+def _with_digest(kind: type, fields: Iterable[tuple[str, object]], depth: int) -> str:
     inside = ", ".join(f"{name}={_text(item, depth + 1)}" for name, item in fields if not is_secret_name(name))
     return f"{kind.__name__}({_private_digest(inside) if inside else ''})"
 
@@ -292,5 +334,5 @@ def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(name))
 
 
-def public_items(mapping: Any) -> list[tuple[Any, Any]]:
+def public_items(mapping: dict[object, object]) -> list[tuple[object, object]]:
     return [(key, item) for key, item in list(dict.items(mapping)) if not (type(key) is str and is_secret_name(key))]

@@ -1,4 +1,8 @@
-"""Under `reroll check`, what the operating system would make up follows from the run's variants."""
+"""Under `reroll check`, replaces the operating system's entropy with bytes that follow from the run's variants.
+
+That covers `os.urandom`, UUIDs, generators that are made without a seed, and the global generators of `random` and
+NumPy. Two runs with the same variants then get the same values.
+"""
 
 from __future__ import annotations
 
@@ -7,16 +11,18 @@ import os
 import random
 import sys
 from collections import Counter
+from collections.abc import Callable
 from copy import copy
 from functools import wraps
 from hashlib import sha256, shake_256
 from itertools import count
+from types import FrameType, ModuleType
 from typing import Any
 
 from . import hooks, variants
 
 _PLUMBING = ("multiprocessing", "tempfile", __name__.rpartition(".")[0])  # their keys and names are not the game's
-_SHARED = {"random": "random", "numpy.random": "numpy"}  # the source behind each stream that begins unseeded
+_GLOBAL_SOURCES = {"random": "random", "numpy.random": "numpy"}  # by a global generator's stream: its source of chance
 _real_urandom = os.urandom
 SKIPPED_DRAWS = 97  # enough that a sum of rolls changes too
 
@@ -24,6 +30,8 @@ hooks.INNER.add(id(globals()))
 
 
 class _Supply:
+    """The source of this process's stand-in bytes, which are hashes of who asks and of how often they have asked."""
+
     def __init__(self) -> None:
         self.process = ""  # tells this process from the others of its run
         self.forks = 0
@@ -35,6 +43,7 @@ class _Supply:
         return shake_256(f"{self.process} {key} {self.taken[key]}".encode(errors="replace")).digest(size)
 
     def take(self, source: str, size: int, salt: str = "") -> bytes:
+        """Return bytes for the program's current line, and report that the line used this source of chance."""
         site = variants.site_of(variants.program_frame())
         number = variants.use(source, site)
         if hooks.session:
@@ -42,8 +51,11 @@ class _Supply:
         worker = getattr(sys.modules.get("multiprocessing.process"), "_current_process", None)
         return self.bytes_for(f"{salt} {getattr(worker, '_identity', ())} {source} {site} {number}", size)
 
-    def shared_seed(self, source: str) -> int:
-        """A generator that is freed only at some sites begins as it does in the pinned run."""
+    def global_seed(self, source: str) -> int:
+        """Return the first seed of a global generator.
+
+        One that is freed only at some sites begins as in the pinned run.
+        """
         number = 0 if variants.ONLY else variants.number_of(source)
         return _spread(int.from_bytes(self.bytes_for(f"{source} {number}", 3), "big"), number)
 
@@ -58,15 +70,19 @@ def _spread(seed: int, number: int) -> int:
     return seed
 
 
-def note_unseeded_draw(stream: str, stack: str, frame: Any) -> None:
-    """No line makes a module's own generator, so its draws stand for that."""
+def note_unseeded_draw(stream: str, stack: str, frame: FrameType) -> None:
+    """Report a draw from an unseeded global generator as a use of its source.
+
+    No line of the program makes such a generator, so its draws are the only sites that it has.
+    """
     key = stream, stack
-    if stream in _SHARED and key not in _supply.drawn:
+    if stream in _GLOBAL_SOURCES and key not in _supply.drawn:
         _supply.drawn.add(key)
-        variants.use(_SHARED[stream], variants.site_of(frame))
+        variants.use(_GLOBAL_SOURCES[stream], variants.site_of(frame))
 
 
-def _is_freed(generator: Any, frame: Any) -> bool:
+def _is_freed(generator: object, frame: FrameType) -> bool:
+    """Whether the generator is unseeded, and this run frees it at the frame's site."""
     stream = hooks.session.streams.get(id(generator)) if hooks.session else None
     return stream is not None and not stream.is_seeded and f"|{variants.site_of(frame)}|" in str(variants.ONLY)
 
@@ -79,10 +95,13 @@ def _free_random_at_some_sites() -> None:
         real = getattr(random.Random, name)
 
         @wraps(real)
-        def method(self: Any, *given: Any) -> Any:
+        def method(self: random.Random, *given: object) -> object:
             result, caller = real(self, *given), sys._getframe(1)
+            if self is not random._inst:
+                return result
+            # `_randbelow` is itself replaced, so the draws that it makes must not be replaced again.
             is_inner = any(each and each.f_code.co_name.startswith("_randbelow") for each in (caller, caller.f_back))
-            return real(other, *given) if self is random._inst and not is_inner and _is_freed(self, caller) else result
+            return real(other, *given) if not is_inner and _is_freed(self, caller) else result
 
         setattr(random.Random, name, method)
 
@@ -98,11 +117,12 @@ def skip_draws(generator: Any) -> None:
 
 
 def _name_of_child() -> str:
-    """Its arguments, and how many children with the same ones began before it."""
+    """Name this child alike in every run: by its arguments, and by how many such children began before it."""
     command = ascii(getattr(sys, "orig_argv", sys.argv))
     if "multiprocessing" in command:  # its numbers are those of pipes and processes
         command = "".join(filter(str.isalpha, command.partition("(")[0]))
     name = sha256(command.encode()).hexdigest()[:16]
+    # Making a folder is atomic, so no two children get the same number.
     for number in count():
         try:
             os.mkdir(f"{variants.USES}.{name}.{number}")
@@ -115,14 +135,17 @@ def _name_of_child() -> str:
 
 
 def pin(salt: str, is_main: bool) -> None:
-    """The salt is new for each check, so that nobody can foretell a key that the program makes."""
-    real_seed: Any = random.Random.seed
+    """Replace `os.urandom` and the seeding of `random` by the system.
+
+    The salt is new for each check, so that nobody can foretell a key that the program makes.
+    """
+    real_seed: Callable[..., None] = random.Random.seed
 
     @wraps(real_seed)
-    def seed(self: Any, a: Any = None, *given: Any, **keywords: Any) -> None:
+    def seed(self: random.Random, a: object = None, *given: object, **keywords: object) -> None:
         if a is None:
-            a = int.from_bytes(_supply.take("entropy", 16), "big")
-            a = _spread(a, variants.use("entropy", variants.site_of(variants.program_frame())))
+            unspread = int.from_bytes(_supply.take("entropy", 16), "big")
+            a = _spread(unspread, variants.use("entropy", variants.site_of(variants.program_frame())))
         real_seed(self, a, *given, **keywords)
 
     def urandom(size: int, /) -> bytes:
@@ -136,10 +159,10 @@ def pin(salt: str, is_main: bool) -> None:
 
     def in_child() -> None:
         _supply.process += f"/{_supply.forks}"
-        real_seed(random._inst, _supply.shared_seed("random"))
+        real_seed(random._inst, _supply.global_seed("random"))
 
     _supply.process = "" if is_main else _name_of_child()
-    real_seed(random._inst, _supply.shared_seed("random"))
+    real_seed(random._inst, _supply.global_seed("random"))
     if variants.ONLY and variants.number_of("random"):
         _free_random_at_some_sites()
     random.Random.seed = seed  # type: ignore[method-assign]
@@ -149,17 +172,18 @@ def pin(salt: str, is_main: bool) -> None:
         os.register_at_fork(before=before_fork, after_in_child=in_child)
 
 
-def pin_numpy(module: Any) -> None:
-    module.seed(_supply.shared_seed("numpy"))
+def pin_numpy(module: ModuleType) -> None:
+    """Seed NumPy's global generator. If it is freed only at some sites, give those another generator's results."""
+    module.seed(_supply.global_seed("numpy"))
     if not (variants.ONLY and variants.number_of("numpy")):
         return
     from . import numpy_hooks
 
     other = module.RandomState(variants.number_of("numpy"))
 
-    def freed_at_some_sites(method: Any) -> Any:
+    def freed_at_some_sites(method: hooks.Function) -> hooks.Function:
         @wraps(method)
-        def freed(self: Any, *given: Any, **keywords: Any) -> Any:
+        def freed(self: object, *given: object, **keywords: object) -> object:
             if self is not module.mtrand._rand or not _is_freed(self, sys._getframe(1)):
                 return method(self, *given, **keywords)
             method(self, *map(copy, given), **keywords)  # a shuffle changes its argument
@@ -170,11 +194,11 @@ def pin_numpy(module: Any) -> None:
     numpy_hooks.adapt = freed_at_some_sites
 
 
-def pin_uuid(module: Any) -> None:
-    """Version 4 needs no more than `os.urandom`, but version 1 reads the clock in C."""
+def pin_uuid(module: ModuleType) -> None:
+    """Replace `uuid1`, which reads the clock in C. `uuid4` only calls `os.urandom`, which is already pinned."""
 
     @wraps(module.uuid1)
-    def uuid1(node: Any = None, clock_seq: Any = None) -> Any:
+    def uuid1(node: object = None, clock_seq: object = None) -> object:
         return module.UUID(bytes=_supply.take("uuid", 16), version=1)
 
-    module.uuid1 = uuid1
+    vars(module)["uuid1"] = uuid1

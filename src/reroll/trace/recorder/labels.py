@@ -1,9 +1,9 @@
-"""Under `reroll check`, marking the names in a run's output that are only its own."""
+"""Under `reroll check`, makes process ids and temporary names recognisable, so that comparisons can ignore them."""
 
 from __future__ import annotations
 
 import os
-from typing import Any
+from types import ModuleType
 
 from . import variants
 
@@ -20,6 +20,6 @@ def report_process_ids() -> None:
     variants.replace(os, "getpid", getpid)
 
 
-def mark_temporary_names(module: Any) -> None:
-    """Runs side by side cannot share such a name, so it gets a form that the comparison knows."""
+def mark_temporary_names(module: ModuleType) -> None:
+    """Give `tempfile`'s names a form that the comparison knows. They cannot be pinned, since runs go side by side."""
     module._RandomNameSequence.__next__ = lambda self: f"reroll_{_real_urandom(4).hex()}"

@@ -7,26 +7,35 @@ import marshal
 import os
 import re
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
 from importlib.machinery import SourceFileLoader
-from typing import Any
+from types import CodeType, FrameType, ModuleType
+from typing import TYPE_CHECKING, Any
 
 from . import sets, variants
 from .stacks import package_path
 
-PASSED_OVER = "passed-over"  # in the file of uses: an installed package was not rewritten
+if TYPE_CHECKING:
+    import ast
+
+PASSED_OVER = "passed-over"  # reported as a use, if there is an installed package that could be rewritten
 
 # Rewriting these would take far longer than most games do.
 _LARGE = frozenset(
     "numpy scipy pandas matplotlib torch jax tensorflow sympy numba llvmlite sklearn setuptools pkg_resources "
     "pip cffi pycparser".split()
 )
-_COMPILES_BYTECODE = re.compile(rb"^\s*(import|from) (numba|taichi)\b", re.M)  # which could not call the helpers
+# Numba and Taichi compile a function's bytecode, and could not call the helpers of sets.py.
+_COMPILES_BYTECODE = re.compile(rb"^\s*(import|from) (numba|taichi)\b", re.M)
 
 
-def _rewritten(path: str, module: str) -> Any:
-    """The module's code, or None if Python must load it as usual. The runs of a check share it."""
+def _rewritten(path: str, module: str) -> CodeType | None:
+    """Return the module's rewritten code, or None if Python must load it as usual.
+
+    The code is cached beside this copy of the recorder, where all runs of a check share it.
+    """
     label = package_path(path, module)
     try:
         with open(path, "rb") as file:
@@ -34,9 +43,10 @@ def _rewritten(path: str, module: str) -> Any:
     except OSError:
         return None
     name = sha256(ascii((sys.version, sys.flags.optimize, path, label)).encode() + source).hexdigest()
-    kept = os.path.join(os.path.dirname(__file__), f"{name}.code")
-    with suppress(OSError, EOFError, ValueError), open(kept, "rb") as file:
-        return marshal.loads(file.read())
+    cache_path = os.path.join(os.path.dirname(__file__), f"{name}.code")
+    with suppress(OSError, EOFError, ValueError), open(cache_path, "rb") as file:
+        cached: CodeType = marshal.loads(file.read())
+        return cached
     if _COMPILES_BYTECODE.search(source):
         return None
     from .rewriting import compiled
@@ -45,16 +55,17 @@ def _rewritten(path: str, module: str) -> Any:
         code = compiled(source, path, label)
     except (SyntaxError, ValueError, RecursionError):
         return None
-    with suppress(OSError), open(kept, "xb") as new:  # a run that reads half of it compiles its own
+    with suppress(OSError), open(cache_path, "xb") as new:  # a run that reads half of it compiles its own
         new.write(marshal.dumps(code))
     return code
 
 
 def install(with_packages: bool) -> None:
+    """Rewrite the user's modules as they are imported, and installed packages too if `with_packages` is true."""
     vars(builtins).update(sets.HELPERS)
     real = SourceFileLoader.get_code
 
-    def get_code(self: Any, name: str) -> Any:
+    def get_code(self: SourceFileLoader, name: str) -> CodeType | None:
         owner, package = variants.owner_of(self.path), name.partition(".")[0]
         is_wanted = owner in (variants.OWN, variants.INSTALLED) and package != "reroll"
         if is_wanted and owner == variants.INSTALLED:
@@ -68,8 +79,11 @@ def install(with_packages: bool) -> None:
         sys.setprofile(_take_over_script)
 
 
-def _take_over_script(frame: Any, event: str, argument: Any) -> None:
-    """Python loads a script with no hook. So wait for it to begin, and run the rewritten one in its place."""
+def _take_over_script(frame: FrameType, event: str, argument: object) -> None:
+    """Wait, as a profiler, for the main script to begin, and run the rewritten script in its place.
+
+    Python has no import hook for the script that it is started with.
+    """
     if event == "call" and frame.f_globals.get("__name__") == "__main__":
         sys.setprofile(None)
         path = frame.f_code.co_filename
@@ -78,41 +92,47 @@ def _take_over_script(frame: Any, event: str, argument: Any) -> None:
             raise SystemExit
 
 
-def _run(code: Any, names: dict[str, Any]) -> None:
+def _run(code: CodeType, names: dict[str, object]) -> None:
     sys.settrace(sys.gettrace())  # Python 3.11 leaves it switched off inside a profiler's callback
     exec(code, names)
 
 
-def hook_runpy(module: Any) -> None:
-    """A child that multiprocessing spawns loads the script with this."""
+def hook_runpy(module: ModuleType) -> None:
+    """Rewrite the main script in a child that multiprocessing spawns, which loads it with `runpy`."""
     real = module._get_code_from_file
 
-    def get_code_from_file(*given: Any) -> Any:
-        found = real(*given)
+    def get_code_from_file(*given: object) -> object:
+        found = real(*given)  # the code, or in some Pythons a tuple that begins with it
         usual = found[0] if isinstance(found, tuple) else found
         code = _rewritten(usual.co_filename, "__main__") or usual
         return (code, *found[1:]) if isinstance(found, tuple) else code
 
-    module._get_code_from_file = get_code_from_file
+    vars(module)["_get_code_from_file"] = get_code_from_file
 
 
-def hook_pytest(module: Any) -> None:
-    """pytest loads test modules by itself, to rewrite their assertions, and caches the result."""
-    real_exec, real_rewrite, names = module.AssertionRewritingHook.exec_module, module.rewrite_asserts, {}
+def hook_pytest(module: ModuleType) -> None:
+    """Rewrite the user's test modules, which pytest loads by itself, and keep them out of pytest's cache."""
+    real_exec, real_rewrite = module.AssertionRewritingHook.exec_module, module.rewrite_asserts
+    names: dict[str, str] = {}  # of modules, by their paths
 
-    def exec_module(self: Any, loaded: Any) -> None:
+    def exec_module(self: object, loaded: Any) -> None:
         names[loaded.__spec__.origin] = loaded.__name__
         real_exec(self, loaded)
 
-    def rewrite_asserts(tree: Any, source: bytes, path: str = "", *given: Any, **keywords: Any) -> None:
+    def rewrite_asserts(tree: ast.Module, source: bytes, path: str = "", *given: object, **keywords: object) -> None:
         if path in names and variants.owner_of(path) == variants.OWN and not _COMPILES_BYTECODE.search(source):
             from .rewriting import rewrite
 
             rewrite(tree, package_path(path, names[path]))
         real_rewrite(tree, source, path, *given, **keywords)
 
-    def unless_own(real: Any, at: int) -> Any:
-        return lambda *given: None if variants.owner_of(str(given[at])) == variants.OWN else real(*given)
+    def unless_own(real: Callable[..., object], path_index: int) -> Callable[..., object]:
+        """Wrap a function of the cache so that it does nothing for the user's own files."""
+        return lambda *given: None if variants.owner_of(str(given[path_index])) == variants.OWN else real(*given)
 
-    module.AssertionRewritingHook.exec_module, module.rewrite_asserts = exec_module, rewrite_asserts
-    module._read_pyc, module._write_pyc = unless_own(module._read_pyc, 0), unless_own(module._write_pyc, -1)
+    module.AssertionRewritingHook.exec_module = exec_module
+    vars(module).update(
+        rewrite_asserts=rewrite_asserts,
+        _read_pyc=unless_own(module._read_pyc, 0),
+        _write_pyc=unless_own(module._write_pyc, -1),
+    )

@@ -1,10 +1,11 @@
-"""NumPy's generators. Their classes cannot be changed, so subclasses take their places."""
+"""Hooks for NumPy's generators. Their classes cannot be changed, so traced subclasses take their places."""
 
 from __future__ import annotations
 
 import sys
 from abc import ABCMeta
 from functools import wraps
+from types import FrameType, ModuleType
 from typing import Any
 
 from . import hooks
@@ -12,30 +13,35 @@ from .describing import describe, digest
 
 _SEEDINGS = {"seed": "seed", "set_state": "set_state", "__setstate__": "set_state"}
 _NOT_DRAWS = ("get_state", "spawn", "bit_generator")
+_MAX_TYPED_SEED_BITS = 96  # NumPy takes 128 bits from the system, of which the top 32 are almost never all zero.
 
 hooks.INNER.add(id(globals()))
 
 
-def adapt(method: Any) -> Any:
+def adapt(method: hooks.Function) -> hooks.Function:
     """`reroll check` replaces this, to free the global generator at some sites alone."""
     return method
 
 
-def _is_entropy(bit_generator: Any) -> bool:
-    """Whether the seed has 128 bits, as the operating system's has. A mistake here only changes a cause's wording."""
+def _is_entropy(bit_generator: object) -> bool:
+    """Whether the seed is so long that it must be the operating system's. A mistake only changes a cause's wording."""
     entropy = getattr(getattr(bit_generator, "_seed_seq", None), "entropy", None)
-    return isinstance(entropy, int) and entropy.bit_length() > 96
+    return isinstance(entropy, int) and entropy.bit_length() > _MAX_TYPED_SEED_BITS
 
 
 def _subclass(real: Any, bit_generator_class: type) -> Any:
+    """Return a subclass of `Generator` or `RandomState` that records its seedings and draws."""
+
     class Lenient(ABCMeta):
-        def __instancecheck__(cls, instance: Any) -> bool:
+        """Makes `isinstance` and `issubclass` take NumPy's own class for the traced one, which now has its name."""
+
+        def __instancecheck__(cls, instance: object) -> bool:
             return isinstance(instance, real) if cls is traced else super().__instancecheck__(instance)
 
         def __subclasscheck__(cls, subclass: type) -> bool:
             return issubclass(subclass, real) if cls is traced else super().__subclasscheck__(subclass)
 
-    def __init__(self: Any, *given: Any, **keywords: Any) -> None:
+    def __init__(self: object, *given: object, **keywords: object) -> None:
         real.__init__(self, *given, **keywords)
         frame, source = hooks.caller(), next(iter((*given, *keywords.values())), None)
         while frame.f_back and (id(frame.f_globals) in hooks.INNER or _is_copying(frame)):
@@ -43,13 +49,13 @@ def _subclass(real: Any, bit_generator_class: type) -> Any:
         if not hooks.session:
             return
         if not isinstance(source, bit_generator_class):
-            hooks.session.seed(self, frame, f"{real.__name__}({describe(source)})", source is None)
+            hooks.session.seed(self, frame, f"{real.__name__}({describe(source)})", is_entropy=source is None)
         elif _is_entropy(source):
-            hooks.session.seed(self, frame, f"{real.__name__}()", True)
+            hooks.session.seed(self, frame, f"{real.__name__}()", is_entropy=True)
         else:
             entropy = describe(getattr(getattr(source, "_seed_seq", None), "entropy", None))
             state = digest(describe(source.state))  # type: ignore[attr-defined]
-            hooks.session.seed(self, frame, f"{real.__name__}({entropy}, state=#{state})", False)
+            hooks.session.seed(self, frame, f"{real.__name__}({entropy}, state=#{state})", is_entropy=False)
 
     members = {"__init__": __init__, "__module__": "numpy.random", "__doc__": real.__doc__}
     for name, member in vars(real).items():
@@ -61,11 +67,11 @@ def _subclass(real: Any, bit_generator_class: type) -> Any:
     return traced
 
 
-def _is_copying(frame: Any) -> bool:
+def _is_copying(frame: FrameType) -> bool:
     return frame.f_globals.get("__name__") in ("copy", "numpy.random._pickle")
 
 
-def _share_the_global_generator(module: Any, real: Any, traced: Any) -> None:
+def _share_the_global_generator(module: ModuleType, real: Any, traced: Any) -> None:
     """Trace NumPy's global functions. They are the methods of one RandomState, whose state a traced one takes over."""
     assert hooks.session
     old, new = module.mtrand._rand, traced.__new__(traced)
@@ -80,16 +86,16 @@ def _share_the_global_generator(module: Any, real: Any, traced: Any) -> None:
                 hooks.patch(owner, name, getattr(new, name))
 
 
-def hook(module: Any) -> None:
+def hook(module: ModuleType) -> None:
     real_generator, real_state, real_default = module.Generator, module.RandomState, module.default_rng
     for name in ("Generator", "RandomState"):
         traced = _subclass(getattr(module, name), module.BitGenerator)
         for owner in (module, module._pickle):  # so that copies are traced, and pickles stay plain
             hooks.patch(owner, name, traced)
-    _share_the_global_generator(module, real_state, traced)
+    _share_the_global_generator(module, real_state, module.RandomState)
 
     @wraps(real_default)
-    def default_rng(seed: Any = None) -> Any:
+    def default_rng(seed: object = None) -> object:
         made = real_default(seed)
         return module.Generator(made.bit_generator) if type(made) is real_generator and made is not seed else made
 

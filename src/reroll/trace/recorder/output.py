@@ -1,4 +1,7 @@
-"""The trace file. It is mapped into memory, so each line outlives a crash or a kill with no flush."""
+"""The trace file. It is mapped into memory, so each line outlives a crash or a kill with no flush.
+
+Only a window at the file's end is mapped. When that is full, the file is lengthened with zeros and a new one is mapped.
+"""
 
 from __future__ import annotations
 
@@ -6,12 +9,15 @@ import mmap
 import os
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 HEADER = b"reroll trace 1\tpython\n"
+# A window is as long as the file so far, within these bounds: a short trace stays small, and a long one seldom remaps.
 MIN_WINDOW_BYTES, MAX_WINDOW_BYTES = 2**16, 2**22
+MIN_TRIMMED_BYTES = 2**20  # A shorter file is not worth rewriting to drop its old draws.
 
 
 def child_path(path: str, number: int) -> str:
@@ -25,6 +31,7 @@ def failure_path(path: str) -> str:
 
 
 def _full(data: bytes) -> int:
+    """Stand in for a window's `write` while there is no window, by failing as a full one does."""
     raise ValueError
 
 
@@ -34,14 +41,19 @@ class Output:
     def __init__(self, path: str, last: int) -> None:
         self.main_path = self.path = os.path.abspath(path)
         self.last = last  # keep only this many draws, or all if it is 0
-        self.write: Any = _full
+        self.write: Callable[[bytes], int] = _full
         self._file: BinaryIO | None = None
         self._map: mmap.mmap | None = None
-        self._mapped_at = self._length = self._kept = 0
+        self._mapped_at = 0  # the window's offset in the file
+        self._length = 0  # bytes that had been written when the last window was closed
+        self._kept = 0  # the length after the last trimming
         self._lock, self._is_closed = threading.RLock(), False
 
     def claim(self) -> bool:
-        """The first process takes the path. Any other takes a child's when it first writes."""
+        """Try to create the main trace, and return whether this process did.
+
+        Any later process writes to a child's path.
+        """
         self._guarded(self._claim)
         return self._file is not None
 
@@ -55,6 +67,7 @@ class Output:
         self._length = self._file.write(HEADER)
 
     def overflow(self, data: bytes) -> None:
+        """Write a line that did not fit in the window."""
         with self._lock:
             try:
                 self.write(data)  # another thread may have made room
@@ -62,7 +75,8 @@ class Output:
                 if not self._is_closed:
                     self._guarded(self._make_room, data)
 
-    def _guarded(self, action: Any, *arguments: Any) -> None:
+    def _guarded(self, action: Callable[..., None], *arguments: bytes) -> None:
+        """Run an action on the file. If it fails, say so once and stop recording."""
         try:
             action(*arguments)
         except OSError as error:  # the program must go on
@@ -78,7 +92,8 @@ class Output:
             with suppress(FileExistsError):
                 self._open(child_path(self.main_path, number))
         self._unmap()
-        if self.last and self._length > max(2 * self._kept, MAX_WINDOW_BYTES // 4):
+        # Trimming only when the file has doubled keeps the cost for each draw constant.
+        if self.last and self._length > max(2 * self._kept, MIN_TRIMMED_BYTES):
             self._trim()
         self._map_more(len(data), data)
 
@@ -90,6 +105,7 @@ class Output:
         self._map, self.write = None, _full
 
     def _map_more(self, least: int, first: bytes = b"") -> None:
+        """Map a new window with room for `least` bytes or more, and write `first` before another thread can."""
         assert self._file
         room = least + min(max(self._length, MIN_WINDOW_BYTES), MAX_WINDOW_BYTES)
         self._file.seek(self._length)
@@ -112,10 +128,9 @@ class Output:
         if len(draws) <= self.last:
             return
         old, recent = lines[: draws[-self.last]], lines[draws[-self.last] :]
-        marks = [line for line in old if line.startswith(b"frame\t")][-1:]
-        kept = b"\n".join(
-            [HEADER + b"dropped", *(line for line in old if line.startswith(b"stack\t")), *marks, *recent, b""]
-        )
+        stacks = [line for line in old if line.startswith(b"stack\t")]
+        last_frame = [line for line in old if line.startswith(b"frame\t")][-1:]
+        kept = b"\n".join([HEADER + b"dropped", *stacks, *last_frame, *recent, b""])
         with open(draft := f"{self.path}.reroll-draft", "wb") as file:
             file.write(kept)
         self._file.close()

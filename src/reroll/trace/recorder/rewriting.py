@@ -1,18 +1,25 @@
-"""Compiling a module so that whatever may be a set goes through sets.py before its order is used."""
+"""Compiles a module so that whatever may be a set goes through a helper of sets.py before its order is used.
+
+For example, `for x in items:` becomes `for x in __reroll_iterated__(items, "game.py:12"):`. Types are not known here,
+so calls are matched by name alone, and each helper passes anything but a set through unchanged.
+"""
 
 from __future__ import annotations
 
 import ast
 from types import CodeType
-from typing import Any
 
+# Functions and methods whose result depends on the order of an argument.
 _ORDERED = frozenset(
     "list tuple zip enumerate iter map filter deque dict print str repr format join extend extendleft fromkeys sample "
     "chain from_iterable product permutations combinations islice cycle zip_longest reduce fromiter Counter".split()
 )
-_WITH_TIES = frozenset({"sorted", "min", "max", "nsmallest", "nlargest"})  # given a key, the order settles those
+# These depend on the order only if they are given a key, since it then settles ties.
+_WITH_TIES = frozenset({"sorted", "min", "max", "nsmallest", "nlargest"})
+# Functions and methods that put their arguments' items into a set.
 _FILLING = frozenset({"set", "frozenset", "update", "union"})
 _NEVER_SETS = (ast.Constant, ast.List, ast.Tuple, ast.Dict, ast.ListComp, ast.GeneratorExp, ast.JoinedStr, ast.Lambda)
+# Fields of nodes in which a call would be illegal, or would change the meaning.
 _UNTOUCHED = ("annotation", "returns", "pattern", "ctx")
 
 
@@ -23,15 +30,19 @@ def compiled(source: bytes, path: str, label: str) -> CodeType:
 
 
 def rewrite(tree: ast.Module, label: str) -> None:
-    """Lines keep their numbers. `label` is the file's name in a site."""
-    rewriter, pending = _Rewriter(label), [tree]
-    nodes: list[Any] = []
+    """Change the tree in place. Lines keep their numbers. `label` is the file's name in a site."""
+    rewriter = _Rewriter(label)
+    # All nodes are listed first, so that the new calls are not visited, and with no recursion, since trees may be deep.
+    pending: list[ast.AST] = [tree]
+    nodes: list[ast.AST] = []
     while pending:
-        nodes.append(node := pending.pop())
+        node = pending.pop()
+        nodes.append(node)
         for name in node._fields:
             if name not in _UNTOUCHED:
                 value = getattr(node, name, None)
-                pending += [each for each in (value if type(value) is list else [value]) if isinstance(each, ast.AST)]  # type: ignore[misc]
+                children = value if isinstance(value, list) else [value]
+                pending += [child for child in children if isinstance(child, ast.AST)]
     for node in nodes:
         if change := getattr(rewriter, type(node).__name__, None):
             change(node)
@@ -47,7 +58,8 @@ class _Rewriter:
     def __init__(self, label: str) -> None:
         self._label = label
 
-    def _through(self, helper: str, node: Any) -> Any:
+    def _through(self, helper: str, node: ast.expr) -> ast.expr:
+        """Return the expression wrapped in a call of the named helper, unless that is needless or illegal."""
         is_never_set = isinstance(node, _NEVER_SETS) or (isinstance(node, ast.Call) and _name_of(node) == "range")
         if isinstance(node, ast.Starred) or (is_never_set and helper in ("iterated", "passed", "popped")):
             return node
@@ -56,12 +68,12 @@ class _Rewriter:
             ast.Call(ast.copy_location(name, node), [node, ast.copy_location(site, node)], []), node
         )
 
-    def For(self, node: Any) -> None:
+    def For(self, node: ast.For | ast.comprehension) -> None:
         node.iter = self._through("iterated", node.iter)
 
     comprehension = For
 
-    def YieldFrom(self, node: Any) -> None:
+    def YieldFrom(self, node: ast.YieldFrom | ast.Starred | ast.Assign) -> None:
         node.value = self._through("iterated", node.value)
 
     def Starred(self, node: ast.Starred) -> None:

@@ -17,40 +17,50 @@ from .describing import describe, digest
 from .output import Output
 from .stacks import is_importing_a_package, one_field, stack_of
 
-MAX_STACKS = 100_000  # remembered; one that is met again after that is defined again
+MAX_STACKS = 100_000  # that are remembered. A forgotten stack is defined again when it is next met.
+MAX_SEED_IN_NAME = 24  # A seed of so many characters is replaced by its digest in a stream's name.
 
 
 class Stream:
+    """What is known of one generator, whose events form a stream in the trace."""
+
     __slots__ = ("beginning", "first_thread", "is_named", "is_secret", "is_seeded", "name", "numbers", "watch")
 
     def __init__(self, name: str, is_named: bool, is_secret: bool) -> None:
-        self.is_named = is_named  # for good
-        self.is_secret = is_secret
-        self.name, self.beginning, self.is_seeded = name, f"draw\t{name}\t", False
+        self.name = name
+        self.is_named = is_named  # The name is final. Until then, the first seeding adds its seed to the name.
+        self.is_secret = is_secret  # It is a cryptographic generator, whose values are never written.
+        self.is_seeded = False
+        self.beginning = f"draw\t{name}\t"  # how each of its draws' lines begins
         self.numbers: Iterator[int] = count(-1, -1)  # until the first seeding, which is 0
-        self.first_thread: str | None = None  # to draw since the last seeding
-        self.watch: Any = None
+        self.first_thread: str | None = None  # the first that drew since the last seeding
+        self.watch: weakref.ref[object] | None = None  # It removes the stream when the generator dies.
 
 
 TAG: ContextVar[str] = ContextVar("tag", default="")  # each thread and each asyncio task has its own
 
 
 class _Here(threading.local):
+    """The current thread's name in the trace, which is empty for the main thread."""
+
     def __init__(self) -> None:
         self.thread = one_field(threading.current_thread().name).replace("MainThread", "")
 
 
 class Session:
+    """Turns the hooks' reports into lines of the trace. `depth` is the most frames that a stack has."""
+
     def __init__(self, output: Output, depth: int) -> None:
         self.output, self.depth, self.here = output, depth, _Here()
         self.streams: dict[int, Stream] = {}  # by the generator's id
+        # `reroll check` replaces these two callbacks.
         self.on_unseeded_draw: Callable[[str, str, FrameType], None] = lambda stream, stack, frame: None
-        self.on_seeding: Callable[[Any], None] = lambda generator: None
-        self._stacks: dict[tuple[int, ...], str] = {}
-        self._codes: dict[int, CodeType] = {}  # kept, so that no other takes their ids
+        self.on_seeding: Callable[[object], None] = lambda generator: None
+        self._stacks: dict[tuple[int, ...], str] = {}  # names, by each frame's code id and instruction offset in turn
+        self._codes: dict[int, CodeType] = {}  # These are kept alive, so that no other code takes their ids.
         self._depths = range(depth)
-        self._importing: set[str] = set()  # such unseeded draws are a library's own business: SciPy makes some
-        self._made: Counter[str] = Counter()
+        self._importing: set[str] = set()  # stacks inside a package's import, where SciPy, say, makes unseeded draws
+        self._made: Counter[str] = Counter()  # how many streams have been given each name
         self.in_place_of_secrets = f"secret {os.urandom(4).hex()}"  # it differs from run to run, as they do
         self._checkpoints, self._frames = count(), count(1)
 
@@ -60,7 +70,7 @@ class Session:
     def close(self) -> None:
         self.output.close()
 
-    def add_stream(self, generator: Any, frame: FrameType, name: str = "") -> Stream:
+    def add_stream(self, generator: object, frame: FrameType, name: str = "") -> Stream:
         stream = Stream(
             name or self._new_name(frame, type(generator).__name__), bool(name), isinstance(generator, SystemRandom)
         )
@@ -70,9 +80,9 @@ class Session:
         return stream
 
     def _new_name(self, frame: FrameType, what: str) -> str:
-        """Name a generator after the function or class that made it, and its seed.
+        """Return a new stream name, such as `World.Random(42)`, from the function or class that made the generator.
 
-        Other generators do not disturb that.
+        Unlike a serial number, that stays the same if a run makes other generators first.
         """
         code, maker = frame.f_code, frame.f_code.co_name.strip("<>")
         if maker.endswith("init__") and code.co_argcount:
@@ -81,9 +91,10 @@ class Session:
         self._made[name] = number = self._made[name] + 1
         return name if number == 1 else f"{name}#{number}"
 
-    def _stack(self, frame: Any) -> str:
+    def _stack(self, frame: FrameType) -> str:
+        """Return the name of the stack that ends in this frame, and define it in the trace if it is new."""
         places: list[int] = []
-        outer = frame
+        outer: Any = frame
         for _ in self._depths:
             places += id(outer.f_code), outer.f_lasti
             if (outer := outer.f_back) is None:
@@ -91,18 +102,20 @@ class Session:
         return self._stacks.get(key := tuple(places)) or self._define(key, frame)
 
     def _define(self, key: tuple[int, ...], frame: FrameType) -> str:
+        """Write a new stack's definition, and remember its name under `key`."""
         stack, outer = stack_of(frame, self.depth), frame
         self._write(stack.definition)
         if is_importing_a_package(frame):
             self._importing.add(stack.name)
-        for _ in key[::2]:
-            self._codes[id(outer.f_code)], outer = outer.f_code, outer.f_back or outer
+        for _ in range(len(key) // 2):
+            self._codes[id(outer.f_code)] = outer.f_code
+            outer = outer.f_back or outer
         if len(self._stacks) >= MAX_STACKS:
             self._stacks.clear()
         self._stacks[key] = stack.name
         return stack.name
 
-    def draw(self, generator: Any, frame: FrameType, call: str, result: Any) -> None:
+    def draw(self, generator: object, frame: FrameType, call: str, result: Any) -> None:
         """Record a draw. This is the hot path, so it avoids function calls."""
         stream = self.streams.get(id(generator)) or self.add_stream(generator, frame)
         thread = self.here.thread
@@ -114,11 +127,13 @@ class Session:
         if stream.is_secret:
             call, result = f"{call.partition('(')[0]}(...)", self.in_place_of_secrets
         kind, number = type(result), next(stream.numbers)
+        # For these results `repr` gives what `describe` would, and sooner: they are too short to be abridged or to hold
+        # an address.
         is_plain = kind is float or (kind is int and result.bit_length() < 500) or (kind is str and len(result) < 9)
         text = repr(result) if is_plain else describe(result)
         if stream.first_thread is None:
             stream.first_thread = thread
-        elif stream.first_thread != thread:
+        elif stream.first_thread != thread:  # A second thread shares the stream, so the field "shared" is filled in.
             text += f"\t{thread or 'main'}"
             return self._write(f"{stream.beginning}{number}\t{call}\t{text}\t@{stack}\t{thread}\t{TAG.get()}\n")
         data = f"{stream.beginning}{number}\t{call}\t{text}\t\t@{stack}\t{thread}\t{TAG.get()}\n".encode()
@@ -128,14 +143,17 @@ class Session:
             self.output.overflow(data)
         return None
 
-    def seed(self, generator: Any, frame: FrameType, call: str, is_entropy: bool) -> None:
+    def seed(self, generator: object, frame: FrameType, call: str, is_entropy: bool) -> None:
+        """Record a seeding. `is_entropy` says that the system chose the seed, which leaves the stream unseeded."""
         stream = self.streams.get(id(generator)) or self.add_stream(generator, frame)
         if stream.is_secret:
             call = f"{call.partition('(')[0]}()"
         if not (stream.is_seeded or is_entropy):
             if not stream.is_named and stream.first_thread is None:  # threads make their generators in any order
                 seed = call[call.find("(") + 1 : -1].partition(", state=")[0]
-                name = self._new_name(frame, f"{type(generator).__name__}({seed if len(seed) < 24 else digest(seed)})")
+                if len(seed) >= MAX_SEED_IN_NAME:
+                    seed = digest(seed)
+                name = self._new_name(frame, f"{type(generator).__name__}({seed})")
                 stream.name, stream.beginning = name, f"draw\t{name}\t"
             stream.is_seeded, stream.numbers = True, count()
         stream.is_named |= stream.first_thread is not None

@@ -1,28 +1,36 @@
-"""What `reroll check` asks of this run, and the report of where the run used each source of chance."""
+"""What `reroll check` asks of this run, and the report of where the run used each source of chance.
+
+A *source* is something that can differ between runs, such as "clock" or "sets". Its *variant* is a number: 0 pins the
+source, and any other frees it in a repeatable way. A *site* is a line, as `file:line`. docs/trace-format.md lists the
+environment variables.
+"""
 
 from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, update_wrapper
-from typing import Any
+from types import FrameType, ModuleType
 
 from .stacks import file_of
 
-RECORDER, STANDARD, INSTALLED, OWN = range(4)  # whose code a file holds
+RECORDER, STANDARD, INSTALLED, OWN = range(4)  # whose code a file holds, from the farthest from the user to the nearest
 
 _NUMBERS = {
     name: int(number)
     for name, _, number in (each.partition("=") for each in os.environ.get("REROLL_VARIANTS", "").split(","))
     if number
 }
-ONLY, USES = os.environ.get("REROLL_ONLY"), os.environ.get("REROLL_USES", "")
+ONLY = os.environ.get("REROLL_ONLY")  # If it is set, the variants apply only at these sites: `|a.py:3|b.py:7|`.
+USES = os.environ.get("REROLL_USES", "")  # the file that `report` appends to
 _HERE, _STANDARD = os.path.dirname(__file__) + os.sep, os.path.dirname(os.__file__) + os.sep
 _reported: set[tuple[str, str]] = set()
 
 
 def report(kind: str, text: str) -> None:
+    """Append a line to the file of uses, unless this process already has."""
     if (kind, text) not in _reported:
         _reported.add((kind, text))
         with suppress(OSError):  # the program must go on
@@ -54,7 +62,7 @@ def owner_of(filename: str) -> int:
     return STANDARD if filename.startswith((_STANDARD, "<frozen")) else OWN
 
 
-def program_frame() -> Any:
+def program_frame() -> FrameType:
     """The nearest frame outside the recorder."""
     frame = sys._getframe(1)
     while frame.f_back and owner_of(frame.f_code.co_filename) == RECORDER:
@@ -62,29 +70,31 @@ def program_frame() -> Any:
     return frame
 
 
-def site_of(frame: Any) -> str:
+def site_of(frame: FrameType) -> str:
     """The nearest line of the user's own, or failing that of an installed package."""
-    best, rank = frame, RECORDER
-    while frame and rank != OWN:
-        if (owner := owner_of(frame.f_code.co_filename)) > rank:
-            best, rank = frame, owner
-        frame = frame.f_back
+    best, best_owner = frame, RECORDER
+    outer: FrameType | None = frame
+    while outer and best_owner != OWN:
+        if (owner := owner_of(outer.f_code.co_filename)) > best_owner:
+            best, best_owner = outer, owner
+        outer = outer.f_back
     return f"{file_of(best)}:{best.f_lineno}"
 
 
 class _Builtin:
     """A function that, like one written in C, does not become a method when a class holds it."""
 
-    def __init__(self, function: Any, real: Any, module: str) -> None:
+    def __init__(self, function: Callable[..., object], real: Callable[..., object], module: str) -> None:
         update_wrapper(self, real)
         self._function, self._name, self.__module__ = function, real.__name__, module
 
-    def __call__(self, /, *given: Any, **keywords: Any) -> Any:
+    def __call__(self, /, *given: object, **keywords: object) -> object:
         return self._function(*given, **keywords)
 
     def __reduce__(self) -> str:
         return str(self._name)
 
 
-def replace(module: Any, name: str, function: Any) -> None:
+def replace(module: ModuleType, name: str, function: Callable[..., object]) -> None:
+    """Put `function` in the place of one of the module's built-in functions, whose name it takes."""
     setattr(module, name, _Builtin(function, getattr(module, name), module.__name__))
