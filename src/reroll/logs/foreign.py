@@ -8,11 +8,16 @@ from dataclasses import dataclass, field
 from reroll.errors import RerollError, shorten
 from reroll.logs.events import DRAW, ENTROPY, FIELDS, FRAME, FRAMES_APART, KINDS, NOTE, SEED, STATE, VERSION, Event
 
-YAL_RING = 8192
+YAL_RING = 8192  # records that YAL's script keeps
+MAX_YAL_LINE = 20_000  # A longer line is no record, and would be slow to match.
 HEADER = re.compile(r"^[ \t\"]*reroll trace (\d{1,9})\b.*$", re.MULTILINE | re.IGNORECASE)
 
-# Copies from the web have spaces for tabs.
-_RECORD = re.compile(r"(?:(\S[^\t]{0,200}?)(?:\t| +))?([a-z_]\w*)(?:\((.*?)\)|\[ ?(.*?) ?\])(?: -> (.*))?")
+# One of YAL's records: an optional tag, then `name(arguments)` or `name[ arguments ]`, and an optional result. Copies
+# from the web have spaces for tabs.
+_RECORD = re.compile(
+    r"(?:(?P<tag>\S[^\t]{0,200}?)(?:\t| +))?(?P<name>[a-z_]\w*)"
+    r"(?:\((?P<arguments>.*?)\)|\[ ?(?P<array>.*?) ?\])(?: -> (?P<result>.*))?"
+)
 _YAL_CALLS = ("random", "irandom", "choose", "random_range", "irandom_range", "random_set_seed", "random_log")
 _PARTICLES = re.compile("part_particles_create|part_emitter_burst|effect_create_")
 _KIND_OF = {
@@ -22,14 +27,18 @@ _KIND_OF = {
     "random_log": NOTE,
     "random_get_seed": NOTE,
 }
+# The beginning of a record that has a tag and a result, and a line of the stack that may follow a record.
 _TAGGED = re.compile(rf"^\S[^\t\n]{{0,200}}?(?:\t| +)(?:{'|'.join(_YAL_CALLS)})[(\[].* -> ", re.MULTILINE)
 _CALLER = re.compile(r"^[ \t]+gml_\w+", re.MULTILINE)
+_ONLY_IN_LOGS = re.compile(r"[^#\"(]*?(\t\w+\(|[\t ]\w+\[ )|\? +\w+\(")  # a tab before the call, `[ `, or the tag "?"
 
 
 @dataclass
 class Foreign:
+    """The events of a foreign log, and what is known of its state. `Log` explains the flags."""
+
     events: list[Event] = field(default_factory=list)
-    is_yal: bool = False  # whose `choose` is really `irandom`
+    is_yal: bool = False  # That script's `choose` is really `irandom`.
     has_dropped: bool = False  # it is a ring buffer that has gone round
     has_numbers: bool = True
     is_cut: bool = False
@@ -38,21 +47,22 @@ class Foreign:
 
 
 def is_log(text: str) -> bool:
-    """Whether the text is a log. In a rolls file, nothing but a label or a variable stands before a call."""
+    """Whether the text is a log, and not a rolls file, in which only a label or a variable stands before a call."""
     head = text[:100_000]
     tagged = [match[0] for match in _TAGGED.finditer(head)]
     if HEADER.search(head) or (tagged and _CALLER.search(head)):
         return True
-    return any(re.match(r"[^#\"(]*?(\t\w+\(|[\t ]\w+\[ )|\? +\w+\(", each) for each in tagged[:1])
+    return bool(tagged and _ONLY_IN_LOGS.match(tagged[0]))
 
 
 def read_foreign(text: str, label: str) -> Foreign:
+    """Parse a log in Reroll's text format if it has that header, and otherwise as YAL's. `label` names it in errors."""
     header = HEADER.search(text[:10_000])
     if header and int(header[1]) > VERSION:
         raise RerollError(f"{label} is a trace of version {header[1]}, from a later Reroll. Upgrade to read it.")
     lines = list(enumerate(re.split(r"\r\n|\r|\n", text.rstrip("\0")), 1))
     names_its_tracer = bool(header and re.search(r"\d\t\w", header[0]))
-    log = _own_format(lines, label, names_its_tracer) if header else _yal(lines, label)
+    log = _read_own_format(lines, label, names_its_tracer) if header else _read_yal(lines, label)
     log.was_killed = log.is_cut and text.endswith("\0")
     if not log.has_numbers:
         log.events = list(numbered(log.events, 1 if log.has_dropped else None))
@@ -66,13 +76,15 @@ def _frame(text: str) -> str:
     return text
 
 
-def _own_format(lines: list[tuple[int, str]], label: str, promises_end: bool) -> Foreign:
+def _read_own_format(lines: list[tuple[int, str]], label: str, promises_end: bool) -> Foreign:
+    """Parse the lines after the header. `promises_end` says that the tracer writes `end` after a whole run."""
     log, has_begun = Foreign(), False
     stacks: dict[str, str] = {}
-    before, last = (line for _, line in [(0, ""), *lines][-2:])
-    log.is_cut = last.strip() not in ("", "end") and last.count("\t") < before.count("\t")
     if promises_end:
         log.is_cut = not any(line.strip() == "end" for _, line in reversed(lines))
+    else:  # The only sign of a cut is a last line with fewer fields than the one before it.
+        before, last = (line for _, line in [(0, ""), *lines][-2:])
+        log.is_cut = last.strip() not in ("", "end") and last.count("\t") < before.count("\t")
     for number, line in lines[: -1 if log.is_cut else None]:
         kind, stream, count, call, result, shared, stack, thread, tag = (
             each.strip() for each in (*line.split("\t"), *[""] * FIELDS)[:FIELDS]
@@ -80,7 +92,8 @@ def _own_format(lines: list[tuple[int, str]], label: str, promises_end: bool) ->
         if HEADER.match(line) or not has_begun:
             has_begun = has_begun or bool(HEADER.match(line))
         elif (kind := kind.lower()) == "stack":
-            stacks[f"@{stream}"], log.sites[f"@{stream}"] = call, count
+            name, site, definition = f"@{stream}", count, call  # Such a line has other fields than an event's.
+            stacks[name], log.sites[name] = definition, site
         elif kind == FRAME:
             log.events.append(Event(number, FRAME, call=stream))
         elif kind in KINDS and call and re.fullmatch(r"(-?\d{1,20})?", count):
@@ -105,20 +118,23 @@ def _yal_events(lines: list[tuple[int, str]]) -> tuple[list[Event], tuple[int, s
     records: list[tuple[Event, list[str]]] = []
     stray = None
     for number, line in lines:
-        match = _RECORD.fullmatch(line.strip()) if len(line) < 20_000 else None
-        if match and (match[2] in _YAL_CALLS or match[2] in _KIND_OF or _PARTICLES.match(match[2])):
-            tag, name, given, result = match[1] or "", match[2], match[3] or match[4] or "", match[5] or ""
+        match = _RECORD.fullmatch(line.strip()) if len(line) < MAX_YAL_LINE else None
+        name = match["name"] if match else ""
+        if match and (name in _YAL_CALLS or name in _KIND_OF or _PARTICLES.match(name)):
+            tag, result = match["tag"] or "", match["result"] or ""
+            given = match["arguments"] or match["array"] or ""
             event = Event(number, _KIND_OF.get(name, DRAW), "random", None, f"{name}({given})", result)
             records.append((event._replace(tag="" if tag == "?" else tag.strip()), []))
         elif records and line.strip() and (line[0] in " \t" or line.startswith("gml_")):
             records[-1][1].append(_frame(line).replace("\t", " "))
         elif records and line.strip():
             stray = stray or (number, line)
+    # GameMaker ends a call stack with a 0.
     events = [event._replace(stack=tuple(each for each in frames if each != "0")) for event, frames in records]
     return events, stray
 
 
-def _yal(lines: list[tuple[int, str]], label: str) -> Foreign:
+def _read_yal(lines: list[tuple[int, str]], label: str) -> Foreign:
     events, stray = _yal_events(lines)
     if not events:
         raise RerollError(
@@ -147,9 +163,9 @@ def _ends_with_its_oldest(events: list[Event]) -> bool:
 
 
 def numbered(events: list[Event], first: int | None) -> Iterator[Event]:
-    """Number each stream's events from its first seeding.
+    """Number each stream's events: 0 for its first seeding and up from there, and -1 and down before it.
 
-    A ring may have lost that, so there they count on from `first`.
+    A ring buffer may have lost the seeding. If `first` is given, every stream counts up from that instead.
     """
     last: dict[str, int] = defaultdict(lambda: (first or 1) - 1)
     seeded = {event.stream for event in events if first}

@@ -1,4 +1,8 @@
-"""A trace of any size, read a block at a time. Other logs are first put in the recorder's own form."""
+"""A trace of any size, read a block at a time.
+
+Whatever the file is, the rest of Reroll sees it in the form that Python's recorder writes. A trace in the short form is
+completed into a temporary file, and any other log is converted in memory.
+"""
 
 import io
 import os
@@ -13,15 +17,18 @@ from typing import BinaryIO
 from reroll import files
 from reroll.errors import RerollError, shorten
 from reroll.logs import short_form
-from reroll.logs.events import FRAME, FRAMES_APART, KINDS, Event
+from reroll.logs.events import FRAME, FRAMES_APART, KINDS, Event, Stack
 from reroll.logs.foreign import Foreign, numbered, read_foreign
 from reroll.outputs import writing_to
 
 RECORDED = b"reroll trace 1\tpython\n"
 NATIVE = b"reroll trace 1\tnative\n"  # the tracer for native programs writes the recorder's form too
-BLOCK = 2**20
+BLOCK = 2**20  # bytes that are read at a time
 MAX_LINE_BYTES = 2**20
-MAX_FOREIGN_BYTES = 64 * 2**20
+MAX_FOREIGN_BYTES = 64 * 2**20  # Such a log is parsed in memory, where it takes many times its size.
+END = 2**62  # a place after every line
+
+_NO_STACK = Stack(b"", b"")
 
 
 class Log:
@@ -29,13 +36,16 @@ class Log:
 
     def __init__(self, path: str | Path) -> None:
         self.label, self._path = files.label(path), path
-        self.is_yal, self.has_numbers, self.has_dropped, self.is_cut = False, True, False, True
-        self.stacks: dict[bytes, tuple[bytes, bytes]] = {}  # by name: the name of its call site, and its frames
-        self.seeded: dict[bytes, bytes] = {}  # by stream, in order: the name of the stack that first seeds it
-        self.has_draws = False
+        self.is_yal = False  # It is a log of YAL's random_log script for GameMaker.
+        self.has_numbers = True  # The file numbers its events, so they were not just counted here.
+        self.has_dropped = False  # It is a ring buffer that has lost earlier events.
+        self.is_cut = True  # It lacks its end.
         self.was_killed = False  # It ends in zeros, so it holds all that its process did.
+        self.has_draws = False
+        self.stacks: short_form.Stacks = {}
+        self.seeded: dict[bytes, bytes] = {}  # by stream, in order: the name of the stack that first seeds it
         self._foreign: Foreign | None = None
-        self._data = b""
+        self._data = b""  # a foreign log, once it is converted
         self._starts: list[tuple[int, int]] = []  # each block's place and offset
         if (header := self._header()) in short_form.HEADERS:
             self._complete()
@@ -73,8 +83,11 @@ class Log:
         self._convert()
 
     def _convert(self) -> None:
+        """Write a foreign log into `_data` in the recorder's form, and note each line's number in the file."""
         assert self._foreign
-        self._lines, lines, names = [0], [RECORDED.decode()], {}
+        self._line_numbers = [0]
+        lines = [RECORDED.decode()]
+        names: dict[tuple[str, ...], str] = {}  # of the stacks that have been defined
         for event in self._foreign.events:
             if event.stack not in names:
                 name, site = short_form.stack_names(event.stack)
@@ -82,12 +95,15 @@ class Log:
                     name, site = event.stack_name[1:], self._foreign.sites[event.stack_name]
                 names[event.stack] = name
                 lines.append(f"stack\t{name}\t{site}\t{FRAMES_APART.join(event.stack)}\n")
-                self._lines.append(event.line)
+                self._line_numbers.append(event.line)
             number = "" if event.number is None else event.number
-            fields = [event.kind, event.stream, number, *event[4:7], f"@{names[event.stack]}", event.thread, event.tag]
-            fields = [FRAME, event.call] if event.kind == FRAME else fields
+            stack = f"@{names[event.stack]}"
+            fields = [event.kind, event.stream, number, event.call, event.result, event.shared, stack]
+            fields += [event.thread, event.tag]
+            if event.kind == FRAME:
+                fields = [FRAME, event.call]
             lines.append("\t".join(str(each).replace("\t", " ") for each in fields) + "\n")
-            self._lines.append(event.line)
+            self._line_numbers.append(event.line)
         self._data = "".join(lines).encode(errors="replace")
         self._survey()
         self.is_cut, self.was_killed = self._foreign.is_cut, self._foreign.was_killed
@@ -109,28 +125,35 @@ class Log:
                 yield block
 
     def _survey(self) -> None:
+        """Read the whole trace once, to note where each block starts, and its stacks, seedings and end."""
         self._starts, place, offset = [], 0, 0
         for block in self._read_blocks():
             self._starts.append((place, offset))
             count = block.count(b"\n")
             draws = block.count(b"\ndraw\t") + block.startswith(b"draw\t")
-            place, offset, self.has_draws = place + count, offset + len(block), self.has_draws or draws > 0
-            if draws < count:
+            place += count
+            offset += len(block)
+            self.has_draws |= draws > 0
+            if draws < count:  # Most blocks hold nothing but draws.
                 self._survey_block(b"\n" + block)
 
     def _survey_block(self, block: bytes) -> None:
         if b"\nstack\t" in block:
             for name, site, frames in re.findall(rb"\nstack\t([^\t\n]*)\t([^\t\n]*)\t(.*)", block):
-                self.stacks[b"@" + name] = site, frames
+                self.stacks[b"@" + name] = Stack(site, frames)
         if b"\nseed\t" in block:
             for stream, stack in re.findall(rb"\nseed\t([^\t\n]*)\t(?:[^\t\n]*\t){4}([^\t\n]*)", block):
                 self.seeded.setdefault(stream, stack)
         self.has_dropped |= block.startswith(b"\n" + RECORDED + b"dropped\n")
         self.is_cut &= not block.endswith(b"\nend\n")
 
+    def _blocks_up_to(self, place: int) -> int:
+        """Count the blocks that start at or before the place."""
+        return bisect_right(self._starts, place, key=lambda start: start[0])
+
     def blocks(self, place: int = 0) -> Iterator[tuple[int, bytes]]:
         """Yield blocks from the one that holds the place, each with the place of its first line."""
-        first = max(bisect_right(self._starts, (place, 2**63)) - 1, 0)
+        first = max(self._blocks_up_to(place) - 1, 0)
         starts = (start for start, _ in self._starts[first:])
         return zip(starts, self._read_blocks(self._starts[first][1]), strict=False)
 
@@ -144,15 +167,15 @@ class Log:
     def event(self, place: int, line: bytes) -> Event | None:
         """Parse a line. Returns None for a line that is only about the file."""
         fields = line.decode(errors="replace").split("\t")
-        number = self._lines[place] if self._foreign else place + 1
+        number = self._line_numbers[place] if self._foreign else place + 1
         if fields[0] == FRAME and len(fields) == 2:
             return Event(number, FRAME, call=fields[1])
         if place == 0 or fields[0].strip() in ("stack", "dropped", "end", "") or fields[0].startswith("#"):
             return None
         try:
             kind, stream, count, call, result, shared, stack, thread, tag = fields
-            KINDS.index(kind)
-            frames = self.stacks.get(stack.encode(), (b"", b""))[1].decode(errors="replace")
+            KINDS.index(kind)  # It raises ValueError for an unknown kind.
+            frames = self.stack(stack.encode()).frames.decode(errors="replace")
             stack_frames = tuple(frames.split(FRAMES_APART)) if frames else ()
             counted = int(count) if count else None
             return Event(number, kind, stream, counted, call, result, shared, stack_frames, thread, tag, stack)
@@ -177,7 +200,7 @@ class Log:
         """The last events before the place whose lines begin in one of these ways, in order."""
         found: list[Event] = []
         marks = tuple(each.encode() for each in beginnings)
-        for start, _ in reversed(self._starts[: bisect_right(self._starts, (place, 2**63))]):
+        for start, _ in reversed(self._starts[: self._blocks_up_to(place)]):
             block = next(self.blocks(start))[1]
             lines = list(enumerate(block.split(b"\n"), start)) if any(mark in block for mark in marks) else []
             for at, line in reversed(lines):
@@ -195,9 +218,13 @@ class Log:
                 return start + block.count(b"\n", 0, at)
         return None
 
+    def stack(self, name: bytes) -> Stack:
+        """Return the stack of this name, or an empty one if the trace does not define it."""
+        return self.stacks.get(name, _NO_STACK)
+
     def site_name(self, stack_name: bytes) -> bytes | None:
         """What stands for a stack's innermost line, even where that has moved. It is None for an empty stack."""
-        site, frames = self.stacks.get(stack_name, (b"", b""))
+        site, frames = self.stack(stack_name)
         return site if frames else None
 
     def has_stream(self, name: str) -> bool:

@@ -1,16 +1,16 @@
-"""Completing a trace whose tracer leaves out numbers and writes its stacks in full. It may be of any size."""
+"""Completes a trace whose tracer leaves out the numbers and writes each stack in full. It may be of any size."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 
-from reroll.logs.events import FRAMES_APART, KINDS
+from reroll.logs.events import FRAMES_APART, KINDS, STACK_FIELD, Stack
 
 HEADERS = tuple(b"reroll trace 1\t%s\n" % tracer for tracer in (b"lua", b"node", b"godot", b"c", b"csharp"))
 _EVENTS = tuple(f"{kind}\t".encode() for kind in KINDS)
 
-Stacks = dict[bytes, tuple[bytes, bytes]]  # by name: the name of its call site, and its frames
+Stacks = dict[bytes, Stack]  # by name, as `@name`
 
 
 def stack_names(frames: Iterable[str]) -> tuple[str, str]:
@@ -22,17 +22,18 @@ def stack_names(frames: Iterable[str]) -> tuple[str, str]:
 
 def completed(lines: Iterable[bytes], stacks: Stacks) -> Iterator[bytes]:
     """Yield each line in the recorder's form, and add each new stack to `stacks`."""
-    numbers: dict[bytes, int] = defaultdict(int)
+    numbers: dict[bytes, int] = defaultdict(int)  # by stream: the last number given
     seeded: set[bytes] = set()
-    endings: dict[bytes, bytes] = {}
+    endings: dict[bytes, bytes] = {}  # the cache of `_ending`
     for line in lines:
         if not line.endswith(b"\n"):
             return
         if not line.startswith(_EVENTS):
             yield line
             continue
-        if len(fields := line.split(b"\t", 6)) < 7:
-            fields = [*line[:-1].split(b"\t"), *[b""] * 6][:7]
+        fields = line.split(b"\t", STACK_FIELD)  # The stack and all after it stay together.
+        if len(fields) <= STACK_FIELD:  # The tracer has left off empty fields.
+            fields = [*line[:-1].split(b"\t"), *[b""] * STACK_FIELD][: STACK_FIELD + 1]
         kind, stream, _, call, result, shared, rest = fields
         if stream in seeded and kind != b"note":
             numbers[stream] += 1
@@ -48,8 +49,8 @@ def completed(lines: Iterable[bytes], stacks: Stacks) -> Iterator[bytes]:
 
 
 def _ending(rest: bytes, stacks: Stacks) -> bytes:
-    """The last three fields: the stack's name, the thread and the tag."""
+    """Return a line's last three fields, with its stack by name, and add that stack to `stacks`."""
     frames, thread, tag = (*rest.rstrip(b"\r\n").split(b"\t"), b"", b"")[:3]
     name, site = stack_names(filter(None, frames.decode(errors="replace").split(FRAMES_APART)))
-    stacks.setdefault(b"@" + name.encode(), (site.encode(), frames))
+    stacks.setdefault(b"@" + name.encode(), Stack(site.encode(), frames))
     return b"@%s\t%s\t%s\n" % (name.encode(), thread, tag)

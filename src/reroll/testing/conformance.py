@@ -12,7 +12,10 @@ from reroll.rolls import bind_formula
 from reroll.rolls.terms import evaluate
 from reroll.search import search
 
-_FAR = 3000  # draws
+_STRETCH = 64  # draws that are compared at a time
+_FAR = 3000  # draws that are skipped: past several refills of a Mersenne Twister's 624 words
+_CALLS = 31  # It is odd, so that a call that makes its results in pairs is left holding a spare one.
+_ROLLS = 200  # A fair die misses a face in so many rolls less than once in 10**15 times.
 
 
 def check_engine(which: EngineLike, vectors: Mapping[Any, Iterable[tuple[str, Any]]] | None = None) -> None:
@@ -42,24 +45,26 @@ def _require(holds: bool, problem: str) -> None:
         raise AssertionError(problem)
 
 
-def _draws(rng: Engine, count: int = 64) -> list[int]:
+def _draws(rng: Engine, count: int = _STRETCH) -> list[int]:
     return [rng.draw() for _ in range(count)]
 
 
 def _check_stream(cls: type[Engine], seed: int) -> None:
+    """Check that seeding, copying, saving and skipping all lead to the same stream of draws."""
     rng, (least, greatest) = engine(cls, seed), cls.draw_range()
-    stream = _draws(rng, _FAR + 64)
+    stream = _draws(rng, _FAR + _STRETCH)
+    first, second = stream[:_STRETCH], stream[_STRETCH : 2 * _STRETCH]
     _require(least <= min(stream) and max(stream) <= greatest, f"A draw lies outside {least}..{greatest}.")
     rng.seed(seed)
-    _require(_draws(rng) == stream[:64], f"Seeding again with {seed} does not start the same stream.")
+    _require(_draws(rng) == first, f"Seeding again with {seed} does not start the same stream.")
     twin, restored = rng.copy(), engine(cls, state=rng.save())
-    _require(_draws(twin) == stream[64:128] == _draws(rng), "A copy does not go on as its original does.")
-    _require(_draws(restored) == stream[64:128], "A saved state does not go on as the generator does.")
-    rng.skip(_FAR - 128)
+    _require(_draws(twin) == second == _draws(rng), "A copy does not go on as its original does.")
+    _require(_draws(restored) == second, "A saved state does not go on as the generator does.")
+    rng.skip(_FAR - 2 * _STRETCH)
     _require(_draws(rng) == stream[_FAR:], "Skipping differs from drawing.")
     with suppress(RerollError):  # an engine need not go backwards
-        rng.skip(-128)
-        _require(_draws(rng) == stream[_FAR - 64 : _FAR], "Skipping backwards does not undo the draws.")
+        rng.skip(-2 * _STRETCH)
+        _require(_draws(rng) == stream[_FAR - _STRETCH : _FAR], "Skipping backwards does not undo the draws.")
 
 
 def _check_calls(cls: type[Engine]) -> None:
@@ -70,34 +75,37 @@ def _check_calls(cls: type[Engine]) -> None:
         if any(each.default is each.empty for each in inspect.signature(getattr(rng, name)).parameters.values()):
             continue
         term = bind_formula(f"{name}()", cls)
-        results = [evaluate(term, rng) for _ in range(31)]
+        results = [evaluate(term, rng) for _ in range(_CALLS)]
         rng.seed(seed)
-        again = [evaluate(term, rng) for _ in range(31)]
+        again = [evaluate(term, rng) for _ in range(_CALLS)]
         _require(results == again, f"{name} depends on something that seeding does not set. Make that a state field.")
 
 
 def _check_hints(cls: type[Engine]) -> None:
+    """Check the optional methods `seed_behind` and `undraw`, where the engine has them."""
     seed = cls.seeds[-1] // 3
-    rng, stream = engine(cls, seed), _draws(engine(cls, seed), 128)
+    rng, stream = engine(cls, seed), _draws(engine(cls, seed), 2 * _STRETCH)
     if (named := rng.seed_behind()) is not None:
-        _require(_draws(engine(cls, named), 128) == stream, f"seed_behind gives {named} for the state of seed {seed}.")
+        is_same = _draws(engine(cls, named), len(stream)) == stream
+        _require(is_same, f"seed_behind gives {named} for the state of seed {seed}.")
     if cls.undraw is not Engine.undraw:
-        _draws(rng, 65)
+        _draws(rng, _STRETCH + 1)
         rng.undraw()
-        _require(_draws(rng) == stream[64:], "undraw does not undo draw.")
+        _require(_draws(rng) == stream[_STRETCH:], "undraw does not undo draw.")
 
 
 def _check_dice(cls: type[Engine]) -> None:
     for formula in cls.dice_formulas:
         term = bind_formula(formula.format(n=6, faces="1, 2, 3, 4, 5, 6"), cls)
         rng = engine(cls, cls.seeds[-1] // 3)
-        _require({evaluate(term, rng) for _ in range(200)} == set(range(1, 7)), f"{formula} does not roll 1 to 6.")
+        _require({evaluate(term, rng) for _ in range(_ROLLS)} == set(range(1, 7)), f"{formula} does not roll 1 to 6.")
 
 
 def _check_kernel(cls: type[Engine]) -> None:
+    """Check that a search compiles, and finds the seeds that a plain loop does."""
     middle, seeds = sum(cls.draw_range()) // 2, cls.seeds[1:200] or cls.seeds
 
-    def keep(rng: Any) -> Any:
+    def keep(rng: Engine) -> bool:
         return rng.draw() > middle and rng.draw() <= middle
 
     result = search(cls, keep, seeds, threads=1)

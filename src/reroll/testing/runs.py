@@ -32,7 +32,7 @@ def assert_reproducible(
     """
     __tracebackhide__ = True  # pytest then shows the test's own line
     _check_function(function)
-    if calling.is_another_calls_turn(function):
+    if calling.take_over_in_child(function):
         return
     with tempfile.TemporaryDirectory(prefix="reroll-") as folder:
         verdict = check(

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from reroll.errors import RerollError
 from reroll.trace import recorder as _own
@@ -18,12 +17,13 @@ from reroll.trace.recorder.stacks import one_field
 
 __all__ = ["checkpoint", "frame", "recording", "tag"]
 
-_recorder: Any = sys.modules.get(_own.NAME, _own)  # under `reroll trace`, its copy is already at work
+# Under `reroll trace`, a copy of the recorder is already at work, and its session is the one to write to.
+_recorder = sys.modules.get(_own.NAME, _own)
 
 
 @contextmanager
 def recording(path: str | Path, *, last: int | None = None, depth: int = _own.DEPTH) -> Iterator[None]:
-    """Record every draw to a file, or only the `last` so many, each with up to `depth` frames of its stack."""
+    """Record the block's draws to a file, each with up to `depth` frames of its stack. `last` keeps only that many."""
     if _recorder.current():
         if _recorder is _own:
             raise RerollError("A recording is under way already. End it first.")

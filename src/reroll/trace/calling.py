@@ -18,7 +18,7 @@ from importlib.util import spec_from_file_location
 from itertools import count
 from pathlib import Path
 from types import CellType, CodeType, FunctionType
-from typing import Any, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
 import cloudpickle
 
@@ -27,12 +27,16 @@ from reroll.trace.checkpoints import in_full
 
 Function = Callable[[], object]
 _FIRST_FOLDER = os.getcwd()  # a script may leave it before it comes to the call
-_call_numbers = count(1)
-_awaited_call: int | None = None  # in a new process: the number of the script's call to run, or 0 for none
-_output = 1  # the descriptor that leads to standard output there
+_call_numbers = count(1)  # They number the calls that are given a function of the main script.
+
+# These two are set only in the new process.
+_awaited_call: int | None = None  # the number of the script's call to run, or 0 if the function was pickled
+_output = 1  # the descriptor that leads to the real standard output
 
 
 class _Job(NamedTuple):
+    """What the new process needs to find the function. It is passed as a pickle."""
+
     search_path: list[str]
     files: dict[str, str | None]  # by module; a test runner may have loaded some that are on no search path
     pickled: bytes | None  # the function, unless it is a script's
@@ -42,19 +46,23 @@ class _Job(NamedTuple):
     call_number: int
 
 
-def is_another_calls_turn(function: Function) -> bool:
-    """In a new process: run the function if this is the awaited call, or else say that it must be skipped."""
+def take_over_in_child(function: Function) -> bool:
+    """Handle an assertion that is reached inside one of the new processes, and return whether this is such a process.
+
+    If it is the awaited call, this runs the function and ends the process. Otherwise the caller must skip the
+    assertion.
+    """
     if _awaited_call is None:
         return False
-    if _is_a_scripts(function) and next(_call_numbers) == _awaited_call:
+    if _is_defined_in_script(function) and next(_call_numbers) == _awaited_call:
         _call(function)
     return True
 
 
 def command_for(function: Function, folder: Path) -> list[str]:
-    """The command that calls the function and prints a digest of its result. It needs a file in `folder`."""
+    """Write a job file into `folder`, and return the command that calls the function and prints its result's digest."""
     main, pickled, number = sys.modules["__main__"], None, 0
-    if not _is_a_scripts(function):
+    if not _is_defined_in_script(function):
         pickled = _pickled(function)
     elif hasattr(main, "__file__"):
         number = next(_call_numbers)
@@ -75,11 +83,12 @@ def command_for(function: Function, folder: Path) -> list[str]:
 
 
 def main() -> None:
+    """Run the job that the command line names. This is where the new process begins."""
     global _awaited_call, _output
     job: _Job = pickle.loads(Path(sys.argv[1]).read_bytes())
     sys.argv, _awaited_call = job.arguments, job.call_number
     sys.path[:] = job.search_path
-    sys.meta_path.append(_Finder(job.files))
+    sys.meta_path.append(_ModuleFinder(job.files))
     _output = os.dup(1)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # only what the function itself prints is compared
     if job.pickled:
@@ -93,10 +102,14 @@ def main() -> None:
 
 
 def _call(function: Function) -> NoReturn:
-    """It leaves at once, since a script might catch SystemExit or the function's own error, and go on."""
+    """Call the function, print its result or its error, and end the process.
+
+    It ends at once, since a script might catch SystemExit or the function's own error, and go on.
+    """
     sys.stdout.flush()
     os.dup2(_output, 1)
-    sys.stdout, status = open(1, "w", buffering=1, encoding="utf-8", errors="replace", closefd=False), 0  # noqa: SIM115
+    sys.stdout = open(1, "w", buffering=1, encoding="utf-8", errors="replace", closefd=False)  # noqa: SIM115
+    status = 0
     try:
         result = function()
         sys.stdout.write(f"It returned {in_full(result)}\n")
@@ -109,7 +122,7 @@ def _call(function: Function) -> NoReturn:
     os._exit(status)
 
 
-def _is_a_scripts(function: Function) -> bool:
+def _is_defined_in_script(function: Function) -> bool:
     while isinstance(function, partial):
         function = function.func
     return getattr(function, "__module__", None) == "__main__"
@@ -126,7 +139,9 @@ def _pickled(function: Function) -> bytes:
     return data.getvalue()
 
 
-class _Finder(NamedTuple):
+class _ModuleFinder(NamedTuple):
+    """A last resort for imports: finds a module in the file from which the first process loaded it."""
+
     files: dict[str, str | None]
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
@@ -137,9 +152,12 @@ class _Finder(NamedTuple):
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """It sends a lambda or an inner function as its place in its file, with the values that it closes over."""
+    """Pickles a lambda or an inner function as its position in its file, with the values that it closes over.
 
-    def reducer_override(self, value: Any) -> Any:
+    cloudpickle would send its bytecode, which the tracer has not rewritten.
+    """
+
+    def reducer_override(self, value: object) -> object:
         if isinstance(value, CellType):  # it is filled afterwards, since it may hold the function itself
             return CellType, (), _contents(value), None, None, _fill
         if not (isinstance(value, FunctionType) and "<" in value.__code__.co_qualname):
@@ -147,18 +165,18 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         code, module = value.__code__, value.__globals__.get("__name__")
         if module == "__main__" or code.co_filename != value.__globals__.get("__file__"):
             return super().reducer_override(value)
-        place = code.co_qualname, code.co_firstlineno, _end_of(code)
+        place = code.co_qualname, code.co_firstlineno, _last_column(code)
         return _function_at, (module, *place, value.__closure__, value.__defaults__, value.__kwdefaults__)
 
 
-def _contents(cell: CellType) -> tuple[Any, ...] | None:
+def _contents(cell: CellType) -> tuple[object, ...] | None:
     try:
         return (cell.cell_contents,)
     except ValueError:  # the variable has no value yet
         return None
 
 
-def _fill(cell: CellType, contents: tuple[Any, ...]) -> None:
+def _fill(cell: CellType, contents: tuple[object, ...]) -> None:
     (cell.cell_contents,) = contents
 
 
@@ -168,25 +186,26 @@ def _function_at(
     line: int,
     end: int,
     closure: tuple[CellType, ...] | None,
-    defaults: tuple[Any, ...] | None,
-    keyword_defaults: dict[str, Any] | None,
+    defaults: tuple[object, ...] | None,
+    keyword_defaults: dict[str, object] | None,
 ) -> FunctionType:
+    """Rebuild a function that `_Pickler` sent, from its module's code as this process compiles it."""
     names = vars(import_module(module))
     whole = SourceFileLoader(module, names["__file__"]).get_code(module)
     assert whole
-    there = [code for code in _nested(whole) if (code.co_qualname, code.co_firstlineno) == (name, line)]
-    function = FunctionType(min(there, key=lambda code: abs(_end_of(code) - end)), names, None, defaults, closure)
+    there = [code for code in _nested_code(whole) if (code.co_qualname, code.co_firstlineno) == (name, line)]
+    function = FunctionType(min(there, key=lambda code: abs(_last_column(code) - end)), names, None, defaults, closure)
     function.__kwdefaults__ = keyword_defaults
     return function
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
+def _nested_code(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _nested(constant)
+            yield from _nested_code(constant)
 
 
-def _end_of(code: CodeType) -> int:
+def _last_column(code: CodeType) -> int:
     """The last column, which tells lambdas on one line apart."""
     return max(column or 0 for *_, column in code.co_positions())

@@ -1,4 +1,8 @@
-"""Why two runs part, from the events at and around the place."""
+"""Explains why two runs part, from the events at and around the point where they do.
+
+`explain` tries the causes in turn, from the most specific. Throughout, a `side` is 0 for the left run and 1 for the
+right.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -26,25 +30,30 @@ Cause = Literal[
     "state",
     "output",
 ]
-MAX_SWAPPED = 4  # draws, such as the arguments of one call
+MAX_SWAPPED = 4  # draws that are tried as a reordering, such as the arguments of one call
+NEARBY_EVENTS = 20  # after the parting, in which a second thread's draw counts as its cause
 RUNS = ("the left run", "the right run")
 ORDER_HINT = "The usual cause is going through a set, whose order changes from run to run. Sort it."
 
+# What makes two draws the same step of the program: the function that is called, and the name of its stack or site.
+_Signature = tuple[str, bytes]
+
 
 class Scene(NamedTuple):
-    """The place where two runs part. Each sequence has the left run's item, and then the right run's."""
+    """The point where two runs part. Each sequence has the left run's item, and then the right run's."""
 
     logs: Sequence[Log]
     streams: Sequence[str]
-    places: Sequence[int | None]
-    coming: Sequence[list[Event]]  # on the stream, from the place on
-    before: Sequence[list[Event]]
-    is_last: bool  # the run without an event here has none anywhere after
-    is_early: bool  # too little of two ring buffers has matched to say that they were together
+    places: Sequence[int | None]  # None where the run has nothing more on the stream
+    coming: Sequence[list[Event]]  # the stream's events from the place on
+    before: Sequence[list[Event]]  # its last few events before the place
+    is_last: bool  # The run that has no event here has ended: it has none on any stream after this.
+    is_early: bool  # Too little of two ring buffers has matched to say that the runs were ever together.
     ignores_sites: bool
 
 
 def explain(scene: Scene) -> tuple[Cause, str]:
+    """Return the cause's name, and a sentence or two for the user."""
     if scene.is_early:
         return "before-window", "The runs parted before the draws that both ring buffers hold. Keep more of them."
     if not all(scene.coming):
@@ -55,6 +64,7 @@ def explain(scene: Scene) -> tuple[Cause, str]:
         return "state", f'The checkpoint "{shorten(left.call)}"{_at(left)} {how}, though all draws before it agree.'
     if left.kind != DRAW and right.kind != DRAW:
         return "seed", f"The runs use different seeds{_at(left)}: {_both(left, right)}."
+    # Draws before a stream's first seeding have negative numbers.
     if left.kind != right.kind and min(left.number or 0, right.number or 0) < 0:
         return "unseeded", f"Only one run seeds its generator{_at(right if left.kind == DRAW else left)}."
     if left.kind != DRAW or right.kind != DRAW:
@@ -64,7 +74,7 @@ def explain(scene: Scene) -> tuple[Cause, str]:
 
 def _between_draws(scene: Scene, left: Event, right: Event) -> tuple[Cause, str]:
     """The cause when the first events that differ are both draws."""
-    nearby = [event for events in (*scene.before, *scene.coming) for event in events[:20]]
+    nearby = [event for events in (*scene.before, *scene.coming) for event in events[:NEARBY_EVENTS]]
     threads = {event.thread or "main" for event in nearby if event.kind == DRAW}
     if any(event.shared for event in nearby) and len(threads) > 1:
         return "threads", (
@@ -97,7 +107,10 @@ def _reseed(event: Event, side: int) -> tuple[Cause, str]:
 
 
 def _novel_caller(event: Event, own: Log, other: Log) -> str:
-    """Where a helper draws, the line to look at is the nearest caller that the other run does not have."""
+    """Return ", called from FRAME" for the nearest caller that the other run lacks, or else nothing.
+
+    Where a helper makes the draw, that is the line to look at.
+    """
     shared = own.stacks.keys() & other.stacks.keys()
     has_moved = any(own.stacks[name] != other.stacks[name] for name in shared)
     # Where lines have moved, the other run's line numbers mean nothing here.
@@ -108,6 +121,7 @@ def _novel_caller(event: Event, own: Log, other: Log) -> str:
 
 
 def _extra(scene: Scene, side: int, count: int | None) -> tuple[Cause, str]:
+    """Explain that one run makes `count` extra draws, or an unknown number if that is None."""
     event = scene.coming[side][0]
     draws = "an extra draw" if count == 1 else f"{count or ''} extra draws".strip()
     return ("extra-draw" if side else "missing-draw"), (
@@ -118,6 +132,7 @@ def _extra(scene: Scene, side: int, count: int | None) -> tuple[Cause, str]:
 
 
 def _one_sided(scene: Scene, side: int) -> tuple[Cause, str]:
+    """Explain a parting at which only this side has another event on the stream."""
     event, other = scene.coming[side][0], 1 - side
     if event.kind == SEED and event.number == 0 and any(each.kind == DRAW for each in scene.before[other]):
         return (
@@ -139,15 +154,17 @@ def _one_sided(scene: Scene, side: int) -> tuple[Cause, str]:
     return _extra(scene, side, 1 if len(scene.coming[side]) == 1 else None)
 
 
-def _signature(scene: Scene, side: int, event: Event) -> tuple[str, bytes]:
-    """What makes two draws the same step of the program."""
-    name = event.stack_name.encode()
+def _signature(scene: Scene, side: int, event: Event) -> _Signature:
+    """Identify a draw by its whole stack if both runs have that stack, and otherwise by its call site."""
     if scene.ignores_sites or not all(events[0].stack for events in scene.coming):
         return event.function, b""
-    return event.function, name if name in scene.logs[1 - side].stacks else scene.logs[side].stacks.get(name, (b"",))[0]
+    name = event.stack_name.encode()
+    if name in scene.logs[1 - side].stacks:
+        return event.function, name
+    return event.function, scene.logs[side].stack(name).site
 
 
-def _swapped(scene: Scene, signatures: list[list[tuple[str, bytes]]]) -> tuple[Cause, str] | None:
+def _swapped(scene: Scene, signatures: list[list[_Signature]]) -> tuple[Cause, str] | None:
     """Explain the same few draws made in another order, if that is what happens."""
     a, b = signatures
     sizes = range(2, min(len(a), len(b), MAX_SWAPPED) + 1)
@@ -166,19 +183,25 @@ def _swapped(scene: Scene, signatures: list[list[tuple[str, bytes]]]) -> tuple[C
     )
 
 
-def _other_call(scene: Scene, signatures: list[list[tuple[str, bytes]]]) -> tuple[Cause, str]:
-    """Explain two different calls. The run that first comes back to what the other does now has something extra."""
-    returns = {}
+def _other_call(scene: Scene, signatures: list[list[_Signature]]) -> tuple[Cause, str]:
+    """Explain two different calls.
+
+    If one run later makes the call that the other makes now, its draws until then are extra. If both do, as in a loop,
+    the run to blame is the one whose draw the other never makes, then the one that catches up sooner, then the one that
+    agrees for longer after that, and then the one with more draws.
+    """
+    candidates = []
     for side in (0, 1):
         own, others = signatures[side], signatures[1 - side]
-        fits = [(-_in_common(own[at:], others), at) for at in range(1, len(own)) if own[at] == others[0]]
-        name = scene.coming[side][0].stack_name.encode()
-        is_new = not scene.ignores_sites and name not in scene.logs[1 - side].stacks
-        if fits:
-            returns[side] = (not is_new, fits[0][1], fits[0][0], -len(own))
-    if returns:
-        side = min(returns, key=returns.__getitem__)
-        return _extra(scene, side, returns[side][1])
+        extra_count = next((at for at in range(1, len(own)) if own[at] == others[0]), None)
+        if extra_count is not None:
+            name = scene.coming[side][0].stack_name.encode()
+            is_shared = scene.ignores_sites or name in scene.logs[1 - side].stacks
+            rank = is_shared, extra_count, -_in_common(own[extra_count:], others), -len(own)
+            candidates.append((rank, side, extra_count))
+    if candidates:
+        _, side, extra_count = min(candidates)
+        return _extra(scene, side, extra_count)
     left, right = (events[0] for events in scene.coming)
     hint = f" If the code has only been edited, add {option('ignore-sites')}." if left.written == right.written else ""
     return "other-draw", (
@@ -187,11 +210,13 @@ def _other_call(scene: Scene, signatures: list[list[tuple[str, bytes]]]) -> tupl
     )
 
 
-def _in_common(a: Sequence[object], b: Sequence[object]) -> int:
-    return next((count for count, (x, y) in enumerate(zip(a[:4], b, strict=False)) if x != y), 4)
+def _in_common(a: Sequence[_Signature], b: Sequence[_Signature], most: int = 4) -> int:
+    """Return the index of the first difference, or `most` if there is none among that many."""
+    return next((count for count, (x, y) in enumerate(zip(a[:most], b, strict=False)) if x != y), most)
 
 
 def _other_result(scene: Scene, event: Event) -> tuple[Cause, str]:
+    """Explain that the same call, with the same arguments, gives two results."""
     for log, stream, place in zip(scene.logs, scene.streams, scene.places, strict=True):
         last = log.preceding((f"{SEED}\t{stream}\t", f"{ENTROPY}\t{stream}\t"), place or 0, 1)
         if last and last[0].kind == ENTROPY:

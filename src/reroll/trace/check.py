@@ -1,4 +1,15 @@
-"""Deciding by experiment whether a program is reproducible: pin every source of chance, and free one at a time."""
+"""Decides by experiment whether a program is reproducible: pin every source of chance, and free one at a time.
+
+A *source* is something that may differ between runs, such as the clock. A run gives each source a *variant*: 0 pins it,
+and another number frees it in a repeatable way. The experiment has three steps.
+
+- Compare one *pinned* run with several in which every source is freed.
+- If one differs, free each source alone, to find the source to blame.
+- Free that source at fewer and fewer sites, by bisection, to find the *origin*: the line to change.
+
+If no run differs, the `_doubt_about_*` methods look for reasons why that proves nothing, and the verdict is "not
+known".
+"""
 
 import math
 import re
@@ -26,6 +37,7 @@ MAX_RUNS = 100
 MAX_INPUT_BYTES = 64 * 2**20
 FAST_CLOCK = 999  # a variant so fast that each duration has several digits, and each count of time-outs is at its most
 GENEROUS_SECONDS = 10  # a limit of this length guards against a hang
+MAX_SITES_NAMED = 4  # in a sentence about where the clock is read
 _INTERRUPTED = "The runs agreed until they were interrupted."
 _COUNT_STEPS = "If the clock decides a result, use a fixed seed, and count steps in place of time."
 _WORKERS = (
@@ -74,16 +86,18 @@ def check(
     request = Request(jobs or usable_cores(), seconds or math.inf, given, tuple(generators), left_out, allow_writes)
     with launch.prepared(command) as runtime, Runner(runtime, request, watcher or Watcher()) as runner:
         verdict = _Experiment(runner).verdict(runs)
-    variants = [run.settings.variants or {} for run in runner.made]
+    variants = [run.variants for run in runner.made]
     return replace(verdict, runs=len(variants), hash_seeds=[1 + each["hash"] for each in variants if "hash" in each])
 
 
 class _Experiment:
     def __init__(self, runner: Runner) -> None:
-        self.runner, self.ignored, self.sources = runner, runner.request.left_out.streams, runner.runtime.sources
+        self.runner = runner
+        self.ignored = runner.request.left_out.streams
+        self.sources = runner.runtime.sources
         self.agreeing: list[Comparison] = []  # of the pinned run with those that played the same game
-        self.found: Verdict | None = None  # before its cause is known
-        self.hurried: Run | None = None  # the run with the fast clock, if it differs
+        self.found: Verdict | None = None  # the verdict to give if the search for the cause is interrupted
+        self.fast_clock_run: Run | None = None  # It is set only if that run differs from the pinned one.
         self.with_errors = False  # whether standard error is the program's output
         self.has_repeated = False  # whether a run made to explain a difference has agreed with the pinned one
 
@@ -93,34 +107,40 @@ class _Experiment:
         except KeyboardInterrupt:  # between two runs
             return self.found or _not_known("It was interrupted before the runs were compared.")
 
-    def _freeing(self, number: int) -> dict[str, int]:
+    def _all_freed(self, number: int) -> dict[str, int]:
         return {source.name: number for source in self.sources}
 
     def _search(self, runs: int) -> Verdict:
-        if not (first := self.runner.make({}, self._freeing(1))):
+        """Make the pinned run and the freed ones, until one differs or all that are planned agree."""
+        if not (first := self.runner.make({}, self._all_freed(1))):
             return self._without_difference()
         self.pinned, *others = first
         if not self.runner.is_interrupted and any(run.has_draws for run in first):
             self._check_ignored(first)
+        # The pinned run counts among `runs`, and at least two freed ones are made.
         last = max(runs - 1, 2)
-        planned, on_suspicion = list(map(self._freeing, range(2, last + 1))), [self._freeing(last + 1)]
+        planned = [self._all_freed(number) for number in range(2, last + 1)]
+        on_suspicion = [self._all_freed(last + 1)]  # one more run, which is made only if draws differ harmlessly
         if len(self.pinned.readings) > 1:  # it may measure how long something takes
             planned[-1]["clock"] = FAST_CLOCK
         while others:
             for other in others:
                 comparison = self._compared(other)
                 if _has_fast_clock(other) and (comparison.difference or self._has_stood_still(other, comparison)):
-                    planned.append(self._freeing(last))  # that may be the other sources' doing
-                    self.hurried = other
+                    # Another source may be the cause, so the run is repeated with a clock of the usual speed.
+                    planned.append(self._all_freed(last))
+                    self.fast_clock_run = other
                     continue
                 if comparison.difference:
-                    return self._explained(other, comparison.difference)
+                    return self._explain(other, comparison.difference)
                 self.agreeing.append(comparison)
                 if comparison.harmless:  # some draws differ, and seem to change nothing
-                    planned, on_suspicion = planned + on_suspicion, []
+                    planned += on_suspicion
+                    on_suspicion = []
                 if _is_unsure(comparison) and not any(map(_is_unsure, self.agreeing[:-1])):
                     planned += self._without_clock(other)
-            others, planned = self.runner.make(*planned[: self.runner.jobs]), planned[self.runner.jobs :]
+            batch, planned = planned[: self.runner.jobs], planned[self.runner.jobs :]
+            others = self.runner.make(*batch)
         return self._by_standard_error() or self._without_difference()
 
     def _has_stood_still(self, run: Run, comparison: Comparison) -> bool:
@@ -129,32 +149,39 @@ class _Experiment:
         return not run.was_stopped and any(comparison.times.get(place, Fit.DATES) is Fit.DATES for place in unsure)
 
     def _without_clock(self, run: Run) -> list[dict[str, int]]:
-        """The run again with the clock pinned, if another of its sources may have given what seemed a time."""
-        variants = (run.settings.variants or {}) | {"clock": 0}
+        """Return the variants that repeat the run with the clock pinned, if it used any other source.
+
+        That source may have given what seemed a time.
+        """
+        variants = run.variants | {"clock": 0}
         return [variants] if any(variants[name] for name in run.sites if name in variants) else []
 
     def _by_standard_error(self) -> Verdict | None:
-        """A program that prints nothing else reports there, as `logging` does. It counts if pinned runs repeat it."""
+        """Judge a program that shows nothing else by its standard error, where `logging` writes.
+
+        That counts only if a second pinned run repeats it.
+        """
         if self.pinned.shows_anything:
             return None
-        runs = (run for run in self.runner.made if run is not self.hurried)
+        runs = (run for run in self.runner.made if run is not self.fast_clock_run)
         other = next((run for run in runs if Shown(self.pinned, run).errors()), None)
         if other is None or any(Shown(self.pinned, again).errors() for again in self.runner.make({})):
             return None
         self.with_errors = self.has_repeated = True
         difference = self._compared(other).difference
-        return self._explained(other, difference) if difference else None
+        return self._explain(other, difference) if difference else None
 
     def _check_ignored(self, runs: list[Run]) -> None:
         for name in self.ignored:
             if not any(log.has_stream(name) for run in runs for log in (run.log, *run.children)):
                 raise RerollError(f'The program has no stream "{name}". `reroll trace show` lists them.')
 
-    def _freed(self, run: Run) -> list[Source]:
-        return [source for source in self.sources if (run.settings.variants or {})[source.name]]
+    def _freed_sources(self, run: Run) -> list[Source]:
+        return [source for source in self.sources if run.variants[source.name]]
 
     def _compared(self, run: Run, **leeway: bool) -> Comparison:
-        has_other_rate = any(source.is_frame_rate for source in self._freed(run))
+        """Compare a run with the pinned one. The keywords are further fields of `Leeway`."""
+        has_other_rate = any(source.is_frame_rate for source in self._freed_sources(run))
         # A long duration may take another form, so those that the usual clocks have shown are not judged again.
         earlier = self.agreeing if _has_fast_clock(run) else []
         durations = {place for each in earlier for place, fit in each.times.items() if fit is Fit.SURE}
@@ -162,7 +189,10 @@ class _Experiment:
             self.pinned, run, Leeway(self.ignored, not self.with_errors, has_other_rate, durations, **leeway)
         )
 
-    def _with(self, variants: dict[str, int], only: Sequence[str] | None = None, **leeway: bool) -> Difference | None:
+    def _difference_with(
+        self, variants: dict[str, int], only: Sequence[str] | None = None, **leeway: bool
+    ) -> Difference | None:
+        """Make one run, freed `only` at these sites if they are given, and return how it differs from the pinned."""
         differences = (self._compared(run, **leeway).difference for run in self.runner.make(variants, only=only))
         difference = next(differences, None)
         self.has_repeated |= difference is None
@@ -170,24 +200,33 @@ class _Experiment:
 
     # The runs differ.
 
-    def _explained(self, other: Run, difference: Difference) -> Verdict:
+    def _explain(self, other: Run, difference: Difference) -> Verdict:
+        """Find the source and the line that make `other` differ from the pinned run."""
         self.found = self._doubt_about_time(other) or Verdict(False, difference)
-        runtime, variants = self.runner.runtime, other.settings.variants or {}
+        runtime, variants = self.runner.runtime, other.variants
         used = other.sites.keys() | self.pinned.sites.keys()
-        suspects = sorted(self._freed(other), key=lambda each: each.name not in used)
+        suspects = sorted(self._freed_sources(other), key=lambda each: each.name not in used)  # used ones first
         likely = [source for source in suspects if source.name in used or not runtime.is_thrifty]
-        # Workers may happen to share their tasks out in the same way twice.
-        unpinned = (self._with({}) or self._with({})) if self.pinned.children else None
-        verdict = None if unpinned else self._blamed(likely, variants)
-        if not (unpinned or self.has_repeated) and (unpinned := self._with({})):
-            verdict = None  # the runs part whatever is freed
-        if not (verdict and (verdict.origin or verdict.reproducible is None)) and runtime.is_thrifty:
-            if runtime.look_closer():
-                self.pinned, self.has_repeated = next(iter(self.runner.make({})), self.pinned), False
-                return self._explained(other, difference)
-            verdict = verdict or (None if unpinned else self._blamed(suspects[len(likely) :], variants))
-        if unpinned:
-            return self._beyond_pinning(unpinned)
+
+        between_pinned = None  # how two pinned runs differ, if they do
+        if self.pinned.children:  # It tries twice, since workers may happen to share their tasks out in the same way.
+            between_pinned = self._difference_with({}) or self._difference_with({})
+        verdict = None if between_pinned else self._find_culprit(likely, variants)
+        if not (between_pinned or self.has_repeated):  # No run has agreed yet, so they may part whatever is freed.
+            between_pinned = self._difference_with({})
+            if between_pinned:
+                verdict = None
+
+        is_settled = verdict and (verdict.origin or verdict.reproducible is None)
+        if runtime.is_thrifty and not is_settled:
+            if runtime.look_closer():  # It now pins more, so begin again with a new pinned run.
+                self.pinned = next(iter(self.runner.make({})), self.pinned)
+                self.has_repeated = False
+                return self._explain(other, difference)
+            if not (verdict or between_pinned):
+                verdict = self._find_culprit(suspects[len(likely) :], variants)
+        if between_pinned:
+            return self._beyond_pinning(between_pinned)
         if self.runner.is_interrupted:
             difference.notes.append(f"It was interrupted before it found the line to change. Give {option('seconds')}.")
         return verdict or self.found
@@ -208,24 +247,29 @@ class _Experiment:
         return Verdict(False, difference)
 
     def _doubt_about_time(self, run: Run) -> Verdict | None:
-        """Output that changes with the clock may be a time in a form that Reroll does not know."""
-        timed = [each for each in self._freed(run) if each.may_be_printed or each.is_frame_rate]
+        """Return "not known" if the run has another clock and differs in its output alone.
+
+        That output may be a time in a form that Reroll does not know.
+        """
+        timed = [each for each in self._freed_sources(run) if each.may_be_printed or each.is_frame_rate]
         is_read = "clock" in run.sites or any(each.may_be_printed and each.name in run.sites for each in timed)
         if not (timed and is_read) or self._compared(run, in_output=True).difference:
             return None
         outputs = Shown(self.pinned, run)
         sites = [site for name in ("clock", *(each.name for each in timed)) for site in run.sites.get(name, []) if site]
-        read = f", which is read at {', '.join(list(dict.fromkeys(sites))[:4])}" if sites else ""
+        named = list(dict.fromkeys(sites))[:MAX_SITES_NAMED]
+        read = f", which is read at {', '.join(named)}" if named else ""
         doubt = f"With another clock{read}, {outputs.anything() or outputs.errors()}."
         return _not_known(f"{doubt} That is no time in a form that Reroll knows.", _COUNT_STEPS, _how_to_leave_out())
 
-    def _blamed(self, sources: list[Source], variants: dict[str, int]) -> Verdict | None:
-        """The verdict on the first of these that changes the game when it alone is freed."""
+    def _find_culprit(self, sources: list[Source], variants: dict[str, int]) -> Verdict | None:
+        """Return the verdict that blames the first of these sources to change the game when it alone is freed."""
         for source in sources:
-            if found := self._with(alone := {source.name: variants[source.name]}):
+            alone = {source.name: variants[source.name]}
+            if found := self._difference_with(alone):
                 if doubt := self._doubt_about_time(self.runner.made[-1]):
                     return doubt
-                origin = self._origin(source, alone, self.runner.made[-1])
+                origin = self._find_origin(source, alone, self.runner.made[-1])
                 place = f"{origin}: " if origin else ""
                 explained = replace(found, cause=source.cause, explanation=f"{place}{source.explanation} {source.cure}")
                 # Its first sentence says where the runs part. The rest is advice for when the source is not known.
@@ -233,7 +277,7 @@ class _Experiment:
                 return Verdict(False, explained, origin)
         return None
 
-    def _origin(self, source: Source, variants: dict[str, int], run: Run) -> str | None:
+    def _find_origin(self, source: Source, variants: dict[str, int], run: Run) -> str | None:
         """The first site that changes the game when the source is freed there and at those before it.
 
         Where the draws change what the program shows, a site that changes only its own draws is not to blame.
@@ -244,7 +288,9 @@ class _Experiment:
         @cache
         def changes_game(at: int) -> bool:
             return bool(
-                self._with(variants, sites[: at + 1], in_output=source.may_be_printed, in_unshown_draws=is_shown)
+                self._difference_with(
+                    variants, sites[: at + 1], in_output=source.may_be_printed, in_unshown_draws=is_shown
+                )
             )
 
         if not sites:
@@ -264,7 +310,7 @@ class _Experiment:
     # The runs agree.
 
     def _without_difference(self) -> Verdict:
-        runs, notes = [run for run in self.runner.made if run is not self.hurried], []
+        runs, notes = [run for run in self.runner.made if run is not self.fast_clock_run], []
         if doubt := self._doubt_about_endings(runs) or self._doubt_about_speed():
             return doubt
         if not any(run.has_draws for run in runs):
@@ -274,8 +320,8 @@ class _Experiment:
             return doubt
         if self.runner.is_interrupted:
             return _not_known(_INTERRUPTED)
-        if self.hurried:
-            notes.append(f"With a far faster clock it fails, as on a time limit: {self.hurried.last_words}")
+        if self.fast_clock_run:
+            notes.append(f"With a far faster clock it fails, as on a time limit: {self.fast_clock_run.last_words}")
         if self.pinned.was_stopped:
             notes.append("The runs were stopped, so their draws and output are compared as far as all of them got.")
         if errors := next(filter(None, (Shown(self.pinned, run).errors() for run in runs)), None):
@@ -286,6 +332,7 @@ class _Experiment:
         return Verdict(True, Difference(notes=notes))
 
     def _doubt_about_endings(self, runs: list[Run]) -> Verdict | None:
+        """Return "not known" if the runs are too few, all failed, or did not all get to their end."""
         if len(runs) < 2:
             return _not_known("It was stopped before there were two runs to compare.")
         if all(run.status for run in runs):
@@ -304,20 +351,24 @@ class _Experiment:
         return None
 
     def _doubt_about_speed(self) -> Verdict | None:
-        """A far faster clock shows a bonus for speed, and a score that has fitted a duration by chance.
+        """Return "not known" if the run with the far faster clock differed.
 
-        It may also run into a generous time limit, which says nothing about the game.
+        That run reveals a bonus for speed, and a score that has fitted a duration by chance. It is excused if it only
+        ran into a generous time limit, which says nothing about the game.
         """
         is_unsure = any(map(_is_unsure, self.agreeing))
-        if self.hurried is None or (_has_timed_out(self.hurried) and not is_unsure):
+        if self.fast_clock_run is None or (_has_timed_out(self.fast_clock_run) and not is_unsure):
             return None
         doubt = "A small number in the output changes with the clock, and is no duration."
-        if difference := self._compared(self.hurried).difference:
+        if difference := self._compared(self.fast_clock_run).difference:
             doubt = f"With a far faster clock, as on a slow machine, the runs part. {difference.explanation}"
         return _not_known(doubt, _COUNT_STEPS, _how_to_leave_out())
 
     def _doubt_about_unseeded_draws(self) -> Verdict | None:
-        """Output that stays the same vouches for them only if it shows the game, and so changes with its seeds."""
+        """Return "not known" if unseeded draws differ, and the output would not show it if they mattered.
+
+        Equal output vouches for such draws only if it shows the game. The test of that is a run with other seeds.
+        """
         harmless = next((each.harmless for each in self.agreeing if not each.is_throwaway), None)
         if harmless is None:
             return None
@@ -333,7 +384,7 @@ class _Experiment:
 
 
 def _has_timed_out(run: Run) -> bool:
-    """Whether it failed after it had watched the clock for a long time, at the site of its last reading."""
+    """Whether the run failed after it had watched the clock for a long time, at the site of its last reading."""
     if not (run.status and run.readings):
         return False
     last = run.readings[-1]
@@ -346,7 +397,7 @@ def _is_unsure(comparison: Comparison) -> bool:
 
 
 def _has_fast_clock(run: Run) -> bool:
-    return (run.settings.variants or {}).get("clock") == FAST_CLOCK
+    return run.variants.get("clock") == FAST_CLOCK
 
 
 def _not_known(explanation: str, *notes: str) -> Verdict:

@@ -10,14 +10,15 @@ from typing import Any
 from reroll.trace.recorder.describing import MAX_DEPTH, NUMBERS, SHOWN, attributes, describe, public_items
 
 
-def in_full(state: Any) -> str:
-    """An outline, and a digest of the whole.
+def in_full(state: object) -> str:
+    """Return a short outline of the state, and a digest of the whole.
 
-    It goes breadth first, so that cycles and long chains cost nothing extra. Sets and dicts go in the order of their
-    descriptions, which is the same in every run.
+    The digest goes breadth first, so that long chains need no recursion. An object that is met again counts as a
+    reference to its first meeting, which ends cycles. Sets and dicts go in the order of their descriptions, which is
+    the same in every run.
     """
     digest, pending = sha256(), deque([state])
-    seen: dict[int, tuple[int, Any]] = {}  # it keeps each value alive, so that no other takes its id
+    seen: dict[int, tuple[int, object]] = {}  # by id: a number, and the value itself, so that no other takes its id
     while pending:
         value = pending.popleft()
         if type(value) in NUMBERS or type(value) in (str, bytes):
@@ -38,7 +39,7 @@ def in_full(state: Any) -> str:
 
 
 def _outline(value: Any, depth: int = 0) -> str:
-    """Its numbers, and a dict's own keys. Text may be a password, so only its type shows, as any object's does."""
+    """Show the value's numbers, and a dict's own keys. Of text, which may be a password, only the type shows."""
     kind = type(value)
     if kind in NUMBERS or isinstance(value, Enum | int | float):
         return describe(value)
@@ -49,18 +50,19 @@ def _outline(value: Any, depth: int = 0) -> str:
             f"{describe(key) if type(key) is str else _outline(key, 1)}: {_outline(item, 1)}"
             for key, item in public_items(value)
         ]
-        return f"{{{_first(sorted(entries), len(entries))}}}"
+        return f"{{{_abridged(sorted(entries), len(entries))}}}"
     if kind is list or kind is tuple:
-        items = _first([_outline(item, depth + 1) for item in value[:SHOWN]], len(value))
+        items = _abridged([_outline(item, depth + 1) for item in value[:SHOWN]], len(value))
         return f"[{items}]" if kind is list else f"({items})"
     return f"<{kind.__name__}>"
 
 
-def _first(texts: list[str], count: int) -> str:
+def _abridged(texts: list[str], count: int) -> str:
     return ", ".join(texts if count <= SHOWN else [*texts[:SHOWN], f"and {count - SHOWN} more"])
 
 
-def _parts(value: Any) -> list[Any] | None:
+def _parts(value: object) -> list[object] | None:
+    """Return the values that make up a container, an object or a generator, or None if it cannot be taken apart."""
     own = [part for pair in sorted(attributes(value).items()) for part in pair]
     if isinstance(value, dict):
         keys = value if isinstance(value, OrderedDict) else sorted(value, key=describe)

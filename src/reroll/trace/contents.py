@@ -20,7 +20,10 @@ SQLITE_JOURNALS = ("-wal", "-shm", "-journal")  # their changes are read with th
 
 
 def lines_of(path: Path) -> Iterator[bytes]:
-    """A file that is not what it begins as is given as it is, after what could be made of it."""
+    """Yield the lines of a file, unpacked if it is a database, an archive or a pickle.
+
+    If it turns out to be damaged, its raw lines follow whatever could be unpacked.
+    """
     if not path.is_file():
         yield b"(deleted)"
         return
@@ -54,6 +57,7 @@ def lines_of(path: Path) -> Iterator[bytes]:
 
 
 def _parts_of_pickle(file: BinaryIO) -> Iterator[bytes]:
+    """Yield a line for each instruction of a pickle, with dates written as text."""
     has_dates = False
     for code, part, _ in pickletools.genops(file):
         has_dates |= part == "datetime"

@@ -1,29 +1,46 @@
-"""The first point at which two traces part."""
+"""Finds the first point at which two traces part.
+
+`matching` finds a `Parting` for each stream that differs. This module chooses the one to report and gathers the events
+around it, and `causes` explains it. Lists of two hold the left run's item and then the right run's. A *ring buffer* is
+a trace that has kept only its last draws.
+"""
 
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cmp_to_key
+from functools import cmp_to_key, partial
 from itertools import accumulate, islice
 from pathlib import Path
 
 from reroll.errors import RerollError
 from reroll.logs import Event, Log
 from reroll.logs.events import DRAW, KINDS
+from reroll.logs.log import END
 from reroll.options import option
 from reroll.trace.causes import Scene, explain
 from reroll.trace.matching import Parting, TraceMatcher
 from reroll.trace.paths import children
 from reroll.trace.workers import unmatched_children
 
-AROUND, LOOKAHEAD = 3, 200
+AROUND = 3  # events that are shown before and after a parting
+LOOKAHEAD = 200  # events after a parting, among which `causes` looks for the runs to meet again
+MAX_RIVALS = 4  # of the earliest partings, which may be one mistake seen on several streams
+
+# Results are measured in characters, since one real proves far more than one roll of a die.
 ANCHOR = 20  # characters of results that tie two ring buffers together, where they have no numbers
+MIN_EVIDENCE = 8  # characters that must match before two ring buffers part. Fewer may have matched by chance.
+
+# Pairing the streams of a port looks only at the beginning of each trace, so that it stays quick.
+MAX_EVENTS_FOR_PAIRING, MAX_PAIRED_STREAMS = 100_000, 100
+
 NO_COMMON_STREAM = "other-streams"
 _SAMPLED_MARKS = (b" items}", b"), ... ")  # a size alone, and the first items of a list of objects
 
 
 @dataclass
 class Side:
+    """One run's view of a parting."""
+
     trace: str
     event: Event | None  # None if the stream has no more, though the run has
     frame: str | None  # the last frame mark
@@ -37,6 +54,8 @@ class Side:
 
 @dataclass
 class Difference:
+    """The answer of `diff`: whether two runs part, where, and why."""
+
     diverged: bool | None = False  # None if that is not known, and then `explanation` says why
     cause: str | None = None
     explanation: str = ""
@@ -59,31 +78,33 @@ def diff(
     With two logs, `child_logs` has those of each run.
     """
     logs = [each if isinstance(each, Log) else Log(each) for each in (left, right)]
-    ours, theirs = (_as_children(given, parent) for given, parent in zip(child_logs, logs, strict=True))
+    ours, theirs = (_settle_children(given, parent) for given, parent in zip(child_logs, logs, strict=True))
     if not isinstance(left, Log) and not isinstance(right, Log):
-        ours = _as_children(list(map(Log, children(left))), logs[0])
-        theirs = _as_children(list(map(Log, children(right))), logs[1])
+        ours = _settle_children(list(map(Log, children(left))), logs[0])
+        theirs = _settle_children(list(map(Log, children(right))), logs[1])
         _check_streams([*logs, *ours, *theirs], ignore_streams)
     _check_comparable(logs, [*ours, *theirs])
     result = _compare(logs, ignore_sites, ignore_streams, ignore_early_draws)
     if result.diverged:
         return result
     found = [result]
-    for pair in unmatched_children(ours, theirs, ignore_sites, ignore_streams, with_checkpoints=True):
-        if pair[0] and pair[1]:
-            child = _compare([pair[0], pair[1]], ignore_sites, ignore_streams, ignore_early_draws)
+    pairs = unmatched_children(ours, theirs, ignore_sites, ignore_streams, with_checkpoints=True)
+    for left_child, right_child in pairs:
+        if left_child and right_child:
+            child = _compare([left_child, right_child], ignore_sites, ignore_streams, ignore_early_draws)
             found.append(replace(child, explanation=f"In a child process: {child.explanation}"))
-        else:
-            lacking = pair.index(None)
-            explanation = f"Only one run has the child process of {next(filter(None, pair)).label}."
-            found.append(Difference(None if logs[lacking].is_cut else True, "ended", explanation))
+        elif only_child := left_child or right_child:
+            lacking = logs[1] if left_child else logs[0]
+            explanation = f"Only one run has the child process of {only_child.label}."
+            found.append(Difference(None if lacking.is_cut else True, "ended", explanation))
     if doubt := _missing_part([*ours, *theirs]):
         found.append(Difference(None, explanation=doubt))
     worst = max(found, key=lambda each: (False, None, True).index(each.diverged))
     return replace(worst, notes=list(dict.fromkeys([*result.notes, *worst.notes])))
 
 
-def _as_children(logs: Sequence[Log], parent: Log) -> Sequence[Log]:
+def _settle_children(logs: Sequence[Log], parent: Log) -> Sequence[Log]:
+    """Decide which of a run's children count as cut off, mark them so, and return them."""
     for log in logs:
         # A pool kills its workers when it is done with them, and their traces then lack nothing.
         log.is_cut &= parent.is_cut or not log.was_killed
@@ -91,6 +112,7 @@ def _as_children(logs: Sequence[Log], parent: Log) -> Sequence[Log]:
 
 
 def _compare(logs: list[Log], ignore_sites: bool, ignored: Collection[str], ignore_early_draws: bool) -> Difference:
+    """Compare the traces of two single processes."""
     is_aligned = _align_unnumbered_rings(*logs)
     matcher = TraceMatcher(logs[0], logs[1], ignore_sites, ignored)
     aliases = _pair_streams(*logs) if ignore_sites else {}
@@ -98,37 +120,19 @@ def _compare(logs: list[Log], ignore_sites: bool, ignored: Collection[str], igno
     matcher.run()
     result = Difference(notes=_notes(matcher, ignore_sites))
 
-    def following(parting: Parting, count: int) -> list[list[Event]]:
-        names = parting.stream, aliases.get(parting.stream, parting.stream)
-        triples = zip(logs, names, parting.places, strict=True)
-        return [[] if place is None else log.following(name, place, count) for log, name, place in triples]
-
     if not matcher.partings:
         if doubt := _missing_part(logs):
             result.diverged, result.explanation = None, doubt
         elif not ignore_early_draws and (early := matcher.early_partings()):
-            return _drawn_before_seeding(logs, early[0], aliases, following(early[0], 1 + AROUND))
+            return _drawn_before_seeding(logs, early[0], aliases)
         elif not (matcher.has_matched or any(side.early for side in matcher.sides)) and ignored:
             result.diverged, result.explanation = None, "Every draw is on a stream that is left out."
         return result
 
-    partings = sorted(matcher.partings, key=cmp_to_key(_which_is_first))
-    parting = _of_the_shared_stream(logs, partings, [following(each, 1) for each in partings[:4]])
-    coming = following(parting, LOOKAHEAD)
-    names = [parting.stream, aliases.get(parting.stream, parting.stream)]
-    twin = _with_another_seed(parting, partings)
-    if counterparts := _seeded_otherwise(logs, names, ignored):
-        names = counterparts
-        parting = Parting(names[0], (logs[0].first_seeding(names[0]), logs[1].first_seeding(names[1])))
-        triples = zip(logs, names, parting.places, strict=True)
-        coming = [log.following(name, place or 0, 1 + AROUND) for log, name, place in triples]
-    elif twin and all(events[0].number in (0, -1) for events in (*coming, *following(twin, 1)) if events):
-        side = parting.places.index(None)
-        names[side], coming[side] = twin.stream, following(twin, LOOKAHEAD)[side]
-        parting = parting._replace(places=(parting.places[0] or twin.places[0], parting.places[1] or twin.places[1]))
+    parting, names, coming = _choose_parting(logs, matcher.partings, aliases, ignored)
     sides = [_side(*each) for each in zip(logs, names, parting.places, coming, strict=True)]
     is_last = _is_only_shorter(matcher, parting)
-    is_early = any(log.has_dropped for log in logs) and (matcher.evidence < 8 or not is_aligned)
+    is_early = any(log.has_dropped for log in logs) and (matcher.evidence < MIN_EVIDENCE or not is_aligned)
     scene = Scene(logs, names, parting.places, coming, [side.before for side in sides], is_last, is_early, ignore_sites)
     result.diverged, result.stream = True, parting.stream
     result.cause, result.explanation = explain(scene)
@@ -144,6 +148,43 @@ def _compare(logs: list[Log], ignore_sites: bool, ignored: Collection[str], igno
     return result
 
 
+def _following(logs: list[Log], aliases: dict[str, str], parting: Parting, count: int) -> list[list[Event]]:
+    """Return each run's first events from a parting on. `aliases` has the right run's names for the left's streams."""
+    names = parting.stream, aliases.get(parting.stream, parting.stream)
+    triples = zip(logs, names, parting.places, strict=True)
+    return [[] if place is None else log.following(name, place, count) for log, name, place in triples]
+
+
+def _choose_parting(
+    logs: list[Log], partings: list[Parting], aliases: dict[str, str], ignored: Collection[str]
+) -> tuple[Parting, list[str], list[list[Event]]]:
+    """Return the parting to report, with each run's name for its stream and each run's events from there on.
+
+    That is usually the earliest. But a stream is named after its seed, so a generator that has another seed in each run
+    looks like two streams, each of which one run lacks. Those are joined into one parting.
+    """
+    following = partial(_following, logs, aliases)
+    partings = sorted(partings, key=cmp_to_key(_compare_partings))
+    parting = _on_the_shared_stream(logs, partings, [following(each, 1) for each in partings[:MAX_RIVALS]])
+    names = [parting.stream, aliases.get(parting.stream, parting.stream)]
+
+    if counterparts := _seeded_otherwise(logs, names, ignored):
+        places = logs[0].first_seeding(counterparts[0]), logs[1].first_seeding(counterparts[1])
+        triples = zip(logs, counterparts, places, strict=True)
+        coming = [log.following(name, place or 0, 1 + AROUND) for log, name, place in triples]
+        return Parting(counterparts[0], places), counterparts, coming
+
+    coming = following(parting, LOOKAHEAD)
+    twin = _with_another_seed(parting, partings)
+    # A stream's very first event has the number 0 if it is a seeding, and -1 if it is a draw.
+    if twin and all(events[0].number in (0, -1) for events in (*coming, *following(twin, 1)) if events):
+        lacking = parting.places.index(None)
+        names[lacking] = twin.stream
+        coming[lacking] = following(twin, LOOKAHEAD)[lacking]
+        parting = parting._replace(places=(parting.places[0] or twin.places[0], parting.places[1] or twin.places[1]))
+    return parting, names, coming
+
+
 def _missing_part(logs: list[Log]) -> str | None:
     """Why traces that match do not show that their runs do, if that is so."""
     if cut := [log.label for log in logs if log.is_cut]:
@@ -153,10 +194,12 @@ def _missing_part(logs: list[Log]) -> str | None:
     return None
 
 
-def _drawn_before_seeding(
-    logs: list[Log], parting: Parting, aliases: dict[str, str], coming: list[list[Event]]
-) -> Difference:
-    """Such draws may make the whole world or be thrown away, and a trace does not show which."""
+def _drawn_before_seeding(logs: list[Log], parting: Parting, aliases: dict[str, str]) -> Difference:
+    """Answer "not known" for runs that differ only in draws before a seeding.
+
+    Such draws may make the whole world or be thrown away, and a trace does not show which.
+    """
+    coming = _following(logs, aliases, parting, 1 + AROUND)
     names = parting.stream, aliases.get(parting.stream, parting.stream)
     left, right = (_side(*each) for each in zip(logs, names, parting.places, coming, strict=True))
     site = left.site or right.site
@@ -183,23 +226,28 @@ def _check_comparable(logs: list[Log], child_logs: list[Log]) -> None:
 
 
 def _is_only_shorter(matcher: TraceMatcher, parting: Parting) -> bool:
-    """One run has ended, and the other has matched everything before that."""
+    """Whether one run has simply ended, and the other has matched everything before that."""
     return all(None in each.places for each in (parting, *matcher.partings)) and all(
         place is None or place > side.last_match for side, place in zip(matcher.sides, parting.places, strict=True)
     )
 
 
-def _which_is_first(a: Parting, b: Parting) -> int:
+def _compare_partings(a: Parting, b: Parting) -> int:
+    """Order two partings in time, as a comparison function.
+
+    Places are compared within one trace where both have one.
+    """
     shared = [(x, y) for x, y in zip(a.places, b.places, strict=True) if x is not None and y is not None]
     if not shared:
         shared = [(a.places[0] or a.places[1] or 0, b.places[0] or b.places[1] or 0)]
     return min(x for x, _ in shared) - min(y for _, y in shared)
 
 
-def _of_the_shared_stream(logs: list[Log], partings: list[Parting], events: list[list[list[Event]]]) -> Parting:
-    """Choose the parting to report.
+def _on_the_shared_stream(logs: list[Log], partings: list[Parting], events: list[list[list[Event]]]) -> Parting:
+    """Return the first parting, or a rival at the same call site on a stream that both runs go on with.
 
-    A line that draws on another stream in each run does its harm on the one both use.
+    A line that draws on another stream in each run does its harm on the one that both use. `events` has each run's
+    first event for each of the earliest partings.
     """
     sites = [
         {log.site_name(each[0].stack_name.encode()) for log, each in zip(logs, pair, strict=True) if each}
@@ -212,15 +260,17 @@ def _of_the_shared_stream(logs: list[Log], partings: list[Parting], events: list
 
 
 def _seeded_otherwise(logs: list[Log], names: list[str], ignored: Collection[str]) -> list[str] | None:
-    """If the line that seeds this stream gives another seed in the other run: the first two streams that are so.
+    """If the line that seeds this stream gives another seed in the other run, return the first such pair of streams.
 
     A generator is named for its seed, so names alone pair the wrong ones where one run's seed is the other's plus 1.
+    Here streams are paired by their call site and their turn at it.
     """
     if any(log.has_dropped for log in logs):
         return None
     made = [_seeded_by_site(log) for log in logs]
 
     def counterparts(side: int, stream: bytes) -> list[str] | None:
+        """Return both runs' streams of this stream's site and turn, if their seeds differ."""
         site = logs[side].site_name(logs[side].seeded.get(stream, b""))
         own, others = (made[each].get(site, {}) for each in (side, 1 - side))
         if site is None or stream in others or own[stream] >= len(others):
@@ -261,27 +311,35 @@ def _with_another_seed(parting: Parting, partings: list[Parting]) -> Parting | N
 
 
 def _side(log: Log, stream: str, place: int | None, coming: list[Event]) -> Side:
-    end = 2**62 if place is None else place
+    end = END if place is None else place
     before = log.preceding(tuple(f"{kind}\t{stream}\t" for kind in KINDS), end, AROUND)
     marks = [] if place is None else log.preceding(("frame\t",), place, 1)
     return Side(log.label, next(iter(coming), None), marks[0].call if marks else None, before, coming[1 : 1 + AROUND])
 
 
-def _first_events(log: Log) -> list[Event]:
-    return [event for event in islice(log.events(), 100_000) if event.kind == DRAW]
+def _first_draws(log: Log) -> list[Event]:
+    return [event for event in islice(log.events(), MAX_EVENTS_FOR_PAIRING) if event.kind == DRAW]
 
 
 def _pair_streams(left: Log, right: Log) -> dict[str, str]:
-    """A port has other names for its streams, so those without a namesake pair up in the order of their first draws."""
-    ours, theirs = (list(dict.fromkeys(event.stream for event in _first_events(log))) for log in (left, right))
-    if not (only_ours := [name for name in ours if name not in set(theirs)][:100]):
+    """Return the right run's name for each stream that only the left has.
+
+    A port has other names for its streams, so those without a namesake pair up in the order of their first draws.
+    """
+    ours, theirs = (list(dict.fromkeys(event.stream for event in _first_draws(log))) for log in (left, right))
+    only_ours = [name for name in ours if name not in set(theirs)][:MAX_PAIRED_STREAMS]
+    if not only_ours:
         return {}
     only_theirs = [name for name in theirs if name not in set(ours) and not left.contains(f"\t{name}\t".encode())]
-    return dict(zip(only_ours, only_theirs[:100], strict=False))
+    return dict(zip(only_ours, only_theirs, strict=False))
 
 
 def _align_unnumbered_rings(left: Log, right: Log) -> bool:
-    """Find one window's first events in the other. False if there is no such place."""
+    """Renumber two ring buffers that have no numbers of their own, so that the same draws get the same numbers.
+
+    The first events of one are looked for in the other. Returns False if they are not found, and True otherwise, also
+    where there is nothing to align.
+    """
     if (left.has_numbers and right.has_numbers) or not (left.has_dropped or right.has_dropped):
         return True
     if left.has_numbers or right.has_numbers:
@@ -314,8 +372,7 @@ def _notes(matcher: TraceMatcher, ignore_sites: bool) -> list[str]:
         notes.append(
             "Large sets and dicts and long lists of objects are only sampled. A checkpoint compares all of one."
         )
-    if not (matcher.partings or ignore_sites or left.has_dropped or right.has_dropped) and set(left.stacks) != set(
-        right.stacks
-    ):
+    is_whole_match = not (matcher.partings or left.has_dropped or right.has_dropped)
+    if is_whole_match and not ignore_sites and set(left.stacks) != set(right.stacks):
         notes.append("Some lines are reached through other callers in each run.")
     return notes

@@ -7,13 +7,14 @@ from typing import NamedTuple
 from reroll.errors import RerollError
 from reroll.options import option
 
-RECORDS, MAX_RECORDS = 8192, 1_000_000
+RECORDS = 8192  # that the ring buffer holds by default, as YAL's random_log does
+MAX_RECORDS = 1_000_000
 
 
 class Hook(NamedTuple):
-    kind: str
-    least: int  # arguments
-    most: int  # that it passes on directly; GameMaker refuses to compile a call with more than its version takes
+    kind: str  # of the event in the trace
+    least: int  # the fewest arguments that the function takes
+    most: int  # the most that the hook passes directly. GameMaker will not compile a call with more than it takes.
 
 
 def _each(names: str, kind: str, least: int, most: int | None = None) -> dict[str, Hook]:
@@ -45,6 +46,7 @@ _ABOUT_OLD = """
 
 
 def tracer(records: int = RECORDS) -> str:
+    """Return the GML script, with a ring buffer of so many records."""
     if not 1 <= records <= MAX_RECORDS:
         raise RerollError(f"{option('last')} must be from 1 to {MAX_RECORDS:,}.")
     core = Template(files(__package__).joinpath("tracer.gml").read_text("utf-8")).substitute(records=records)
@@ -79,12 +81,18 @@ def _hook(name: str, hook: Hook) -> str:
             f"    default: _result = script_execute_ext(reroll_real_{name}, _given);",
             "}",
         ]
-    shown = {"ds_list_shuffle": "reroll_list(_a0)", "array_shuffle_ext": "_given[0]"}.get(name, "_result")
+    logged_arguments, logged_result = "_given", "_result"
+    if name == "ds_list_shuffle":  # It is given only the list's id, and shuffles in place.
+        logged_arguments, logged_result = "[reroll_list(_a0)]", "reroll_list(_a0)"
+    elif name == "array_shuffle_ext":  # It shuffles in place.
+        logged_result = "_given[0]"
+    elif hook.kind == "entropy":
+        logged_result = "reroll_real_random_get_seed()"
     lines = [
         *gathering,
-        f'var _call = reroll_call("{name}", {"[reroll_list(_a0)]" if name == "ds_list_shuffle" else "_given"});',
+        f'var _call = reroll_call("{name}", {logged_arguments});',
         *calling,
-        f'reroll_record("{hook.kind}", _call, {"reroll_real_random_get_seed()" if hook.kind == "entropy" else shown});',
+        f'reroll_record("{hook.kind}", _call, {logged_result});',
         "return _result;",
     ]
     body = "".join(f"    {line}\n" for line in lines)

@@ -20,7 +20,7 @@ from reroll.trace.runtimes.base import Runtime, Settings
 
 @contextmanager
 def prepared(command: Sequence[str]) -> Iterator[Runtime]:
-    """The command's runtime, with a temporary folder that holds its tracer."""
+    """Check the command, and yield its runtime, with a temporary folder that holds its tracer."""
     if callable(command):
         raise RerollError("That takes a command. For a function, use reroll.testing.assert_reproducible.")
     if not isinstance(command, Sequence) or isinstance(command, str):
@@ -37,6 +37,7 @@ def prepared(command: Sequence[str]) -> Iterator[Runtime]:
 
 
 def start(runtime: Runtime, settings: Settings, **options: Any) -> "subprocess.Popen[bytes]":
+    """Start the program with its tracer. The options are those of `subprocess.Popen`."""
     (name, *arguments), environment = runtime.launch(settings)
     # Windows would look beside Reroll's own Python before it looks on PATH.
     program = shutil.which(name) or name
@@ -82,4 +83,5 @@ def record(
         raise nothing_recorded(runtime)
     if remark:
         note(remark)
+    # A negative code is the signal that killed it, which a shell reports as 128 plus its number.
     return process.returncode if process.returncode >= 0 else 128 - process.returncode

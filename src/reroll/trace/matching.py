@@ -1,17 +1,32 @@
-"""Going through two traces side by side, stream by stream, to the first event of each that has no equal."""
+"""Goes through two traces side by side, to the first event of each stream that has no equal.
+
+Streams are matched independently, since threads may interleave them in any way. Each side reads lines into a queue for
+each stream, and equal heads of two queues cancel. The side with fewer events waiting reads next, which keeps the queues
+short. A stream *parts* when its heads differ, or when the other trace has no more of it. After the first parting, only
+the streams that still have events waiting are followed, since they may have parted earlier.
+
+Lines stay bytes and are not parsed into events, since a trace may have many millions.
+"""
 
 import re
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from reroll.logs import Log
 
 LINES = 4096  # taken at a time
-MAX_QUEUED_EVENTS = 50_000  # past this, it is worth asking whether the other run ever gets there
-MAX_PARTINGS = 100
+MAX_QUEUED_EVENTS = 50_000  # Past this, it is worth searching the other trace for whether it ever gets there.
+MAX_PARTINGS = 100  # Only the earliest is reported, and a game may have a stream for each of its objects.
+MAX_SEARCHED_STREAMS = 8  # For so few, searching a batch for their names is quicker than splitting its lines.
+ENOUGH_EVIDENCE = 100  # Counting stops here, far above what `diff` asks for, since it slows the matching.
+MAX_NUMBER_DIGITS = 29  # A longer number is damage, and `int` would be slow on it.
 _COMPARED = (b"draw", b"seed", b"entropy", b"state")
 _DESCRIPTION = re.compile(rb"^.* (?=#[0-9a-f]{12}$)")  # of a checkpoint, before the digest that stands for all of it
+
+# An event that waits for its equal: its key and its place. The key is all that is compared, with tabs between: the
+# number, the result, the kind, the call, the field "shared" and the stack.
+_Waiting = tuple[bytes, int]
 
 
 class Parting(NamedTuple):
@@ -20,15 +35,17 @@ class Parting(NamedTuple):
 
 
 class _Side:
+    """One trace's reading position, and its events that have no equal yet."""
+
     def __init__(self, log: Log, other: Log, ignores_sites: bool) -> None:
         self.log, self._blocks = log, log.blocks()
         self.lines: list[bytes] = []
         self.place = 0  # of `lines[0]`
-        self.queues: dict[bytes, deque[tuple[bytes, int]]] = {}  # unmatched events: what is compared, and the place
-        self.first_match, self.last_match = -1, -1
+        self.queues: dict[bytes, deque[_Waiting]] = {}  # by stream. No queue is empty.
+        self.first_match, self.last_match = -1, -1  # the places of events that had an equal, or -1
         # By stream: the place of its first draw before its seeding, and the sum of the hashes of all such draws.
         self.early: dict[bytes, tuple[int, int]] = {}
-        self.aliases: dict[bytes, bytes] = {}
+        self.aliases: dict[bytes, bytes] = {}  # the other trace's name for a stream, where that differs
         # Stacks that only one run has are compared by their call sites: a replay has other outer frames.
         self.stacks = {name: name if name in other.stacks else site for name, (site, _) in log.stacks.items()}
         if ignores_sites or not all(any(frames for _, frames in each.stacks.values()) for each in (log, other)):
@@ -49,13 +66,15 @@ class _Side:
 
 
 class TraceMatcher:
+    """Call `run`, and then read `partings`."""
+
     def __init__(self, left: Log, right: Log, ignores_sites: bool, ignored: Collection[str] = ()) -> None:
         self.sides = _Side(left, right, ignores_sites), _Side(right, left, ignores_sites)
         self.partings: list[Parting] = []
         self.evidence = 0  # characters of results that matched
         self._seeded = left.seeded.keys() | right.seeded.keys()
-        self._closed = {name.encode() for name in ignored}  # and those that have parted
-        self._only: set[bytes] | None = None  # after a parting: the streams that may have parted earlier
+        self._finished_streams = {name.encode() for name in ignored}  # streams that are ignored or have parted
+        self._still_followed: set[bytes] | None = None  # after a parting: the streams that may have parted earlier
         self._ignores_sites = ignores_sites
 
     @property
@@ -65,28 +84,40 @@ class TraceMatcher:
 
     def run(self) -> None:
         left, right = self.sides
-        while self._only is None or (self._only and len(self.partings) < MAX_PARTINGS):
+        while self._still_followed is None or (self._still_followed and len(self.partings) < MAX_PARTINGS):
             if not (left.queues or right.queues) and self._skip_equal_lines():
                 continue
             lead = left.queued - right.queued
-            behind = [side for side in ((right,) if lead > 0 else (left,) if lead else self.sides) if side.peek(1)]
-            takers = behind or [side for side in self.sides if side.peek(1)]
-            if not takers:
+            behind: Sequence[_Side] = self.sides
+            if lead:
+                behind = [right if lead > 0 else left]
+            behind = [side for side in behind if side.peek(1)]
+            readers = behind or [side for side in self.sides if side.peek(1)]
+            if not readers:
                 break
-            for side in takers:
-                self._take(side, min(abs(lead), LINES) if behind and lead and self._only is None else LINES)
+            is_catching_up = behind and lead and self._still_followed is None
+            for side in readers:
+                self._enqueue(side, min(abs(lead), LINES) if is_catching_up else LINES)
             self._match()
         for stream in [*left.queues, *right.queues][:MAX_PARTINGS]:
-            self._part(stream)
+            self._record_parting(stream)
 
     def early_partings(self) -> list[Parting]:
         """The streams whose draws before their first seeding differ, each with the places of the first such draws."""
         left, right = (side.early for side in self.sides)
-        pairs = {stream: (left.get(stream, (None, 0)), right.get(stream, (None, 0))) for stream in left | right}
-        return [Parting(name.decode(errors="replace"), (a[0], b[0])) for name, (a, b) in pairs.items() if a[1] != b[1]]
+        partings = []
+        for stream in left | right:
+            left_place, left_hash = left.get(stream, (None, 0))
+            right_place, right_hash = right.get(stream, (None, 0))
+            if left_hash != right_hash:
+                partings.append(Parting(stream.decode(errors="replace"), (left_place, right_place)))
+        return partings
 
     def _skip_equal_lines(self) -> bool:
-        """Skip the lines that are the same byte for byte, which is usually most of two traces."""
+        """Skip a batch of lines if it is the same in both traces, byte for byte, and return whether it was.
+
+        Most of two traces usually is. The first batch, which has the header, is never skipped.
+        """
         left, right = self.sides
         lines = left.peek(LINES)
         if len(lines) < LINES or not left.place or lines != right.peek(LINES) or left.aliases != right.aliases:
@@ -97,9 +128,16 @@ class TraceMatcher:
         self.evidence += LINES
         return True
 
-    def _take(self, side: _Side, count: int) -> None:
-        lines, queues, stacks, closed, only = side.peek(count), side.queues, side.stacks, self._closed, self._only
-        if only is not None and len(only) < 9 and not side.aliases:
+    def _enqueue(self, side: _Side, count: int) -> None:
+        """Read up to `count` lines into the side's queues. This is the hot loop."""
+        lines, queues, stacks, closed, only = (
+            side.peek(count),
+            side.queues,
+            side.stacks,
+            self._finished_streams,
+            self._still_followed,
+        )
+        if only is not None and len(only) <= MAX_SEARCHED_STREAMS and not side.aliases:
             joined = b"".join(lines)
             lines = lines if any(b"\t" + stream + b"\t" in joined for stream in only) else [b""] * len(lines)
         for place, line in enumerate(lines, side.place):
@@ -108,8 +146,10 @@ class TraceMatcher:
             except ValueError:
                 side.log.event(place, line)  # which raises if it is damaged
                 continue
+            # Notes, and seedings from the system that have no number, are not compared.
             if kind != b"draw" and not (kind in _COMPARED and number) and side.log.event(place, line):
                 continue
+            # A negative number, whose "-" sorts before "0", marks a draw before the stream's first seeding.
             if number < b"0" and stream in self._seeded:
                 if (stream := side.aliases.get(stream, stream)) not in closed:
                     first, total = side.early.get(stream, (place, 0))
@@ -119,28 +159,33 @@ class TraceMatcher:
             if stream in closed or (only is not None and stream not in only):
                 continue
             if kind != b"draw":  # a seeding or a checkpoint is the same wherever it is made
-                stack, result = b"", _DESCRIPTION.sub(b"", result) if kind == b"state" else b""
-                call = call[call.find(b"(") :] if kind == b"seed" and self._ignores_sites else call
+                stack = b""
+                result = _DESCRIPTION.sub(b"", result) if kind == b"state" else b""
+                if kind == b"seed" and self._ignores_sites:  # A port may call its seeding by another name.
+                    call = call[call.find(b"(") :]
             if stream not in queues:
                 queues[stream] = deque()
             queues[stream].append((b"\t".join((number, result, kind, call, shared, stacks.get(stack, b""))), place))
         side.drop(len(lines))
 
     def _match(self) -> None:
+        """Cancel the equal events of every stream, and record the streams that part."""
         left, right = self.sides
         for stream in left.queues.keys() & right.queues.keys():
             self._match_stream(stream)
         for side, other in (self.sides, self.sides[::-1]):
             has_ended = not other.peek(1)
             for stream, queue in list(side.queues.items()):
+                # The search is slow, so it is made only as the queue passes each multiple of the limit.
                 is_long = len(queue) > MAX_QUEUED_EVENTS and len(queue) % MAX_QUEUED_EVENTS <= LINES
-                mark = b"\t%s\t%s\t" % (stream, queue[0][0].partition(b"\t")[0])
-                if has_ended or (is_long and not side.aliases and not other.aliases and not other.log.contains(mark)):
-                    self._part(stream)
-        if self.partings and self._only is None:
-            self._only = {*left.queues, *right.queues}
-        if self._only:
-            self._only &= {*left.queues, *right.queues}
+                can_search = is_long and not side.aliases and not other.aliases
+                mark = b"\t%s\t%s\t" % (stream, _number_of(queue[0]))
+                if has_ended or (can_search and not other.log.contains(mark)):
+                    self._record_parting(stream)
+        if self.partings and self._still_followed is None:
+            self._still_followed = {*left.queues, *right.queues}
+        if self._still_followed:
+            self._still_followed &= {*left.queues, *right.queues}
 
     def _match_stream(self, stream: bytes) -> None:
         left, right = self.sides
@@ -150,42 +195,53 @@ class TraceMatcher:
         last = None
         while a and b and (a[0][0] == b[0][0] or _is_same_number(a[0][0], b[0][0])):
             last = a.popleft(), b.popleft()
-            if self.evidence < 100:
+            if self.evidence < ENOUGH_EVIDENCE:
                 self.evidence += len(last[0][0].split(b"\t")[1])
                 for side, (_, place) in zip(self.sides, last, strict=True):
                     side.first_match = place if side.first_match < 0 else min(side.first_match, place)
         for side, (_, place) in zip(self.sides, last or (), strict=False):
             side.last_match = max(side.last_match, place)
         if a and b:
-            self._part(stream)
+            self._record_parting(stream)
         for side in self.sides:
-            if not side.queues.get(stream, True):
+            if stream in side.queues and not side.queues[stream]:
                 del side.queues[stream]
 
-    def _drop_before_window(self, queue: deque[tuple[bytes, int]], other: deque[tuple[bytes, int]], log: Log) -> None:
-        def order(entry: tuple[bytes, int]) -> tuple[bool, int]:
-            number = entry[0].partition(b"\t")[0]
-            return number >= b"0", abs(int(number)) if number.lstrip(b"-").isdigit() and len(number) < 30 else 0
+    def _drop_before_window(self, queue: deque[_Waiting], other: deque[_Waiting], log: Log) -> None:
+        """If the other trace, `log`, is a ring buffer, drop the events of `queue` that it no longer holds."""
+
+        def order(entry: _Waiting) -> tuple[bool, int]:
+            """Numbers go -1, -2, ... until the first seeding, and then 0, 1, ..."""
+            number = _number_of(entry)
+            is_valid = number.lstrip(b"-").isdigit() and len(number) <= MAX_NUMBER_DIGITS
+            return number >= b"0", abs(int(number)) if is_valid else 0
 
         while log.has_dropped and queue and other and order(queue[0]) < order(other[0]):
             queue.popleft()
 
-    def _part(self, stream: bytes) -> None:
+    def _record_parting(self, stream: bytes) -> None:
+        """Take a stream out of the queues, and record a parting at its first events that are left."""
         queues = [side.queues.pop(stream, None) for side in self.sides]
         for side, other, queue, others in zip(self.sides, self.sides[::-1], queues, queues[::-1], strict=True):
+            # The place in this trace at which the other's ring buffer begins, as far as that is known.
             window = side.place if side.first_match < 0 and other.queues and side.peek(1) else side.first_match
             while queue and not others and other.log.has_dropped and queue[0][1] < window:
                 queue.popleft()  # the other ring has lost them
         if any(queues):
             a, b = (queue[0][1] if queue else None for queue in queues)
             self.partings.append(Parting(stream.decode(errors="replace"), (a, b)))
-            self._closed.add(stream)
+            self._finished_streams.add(stream)
+
+
+def _number_of(event: _Waiting) -> bytes:
+    return event[0].partition(b"\t")[0]
 
 
 def _is_same_number(a: bytes, b: bytes) -> bool:
-    """Whether two results are one double, printed in two languages' ways: 0.5 or 5e-01, 3 or 3.0, 16 digits or 17."""
-    (number, result, *rest), (other_number, other_result, *other_rest) = a.split(b"\t"), b.split(b"\t")
-    if (number, b"".join(b"\t".join(rest).split(b" "))) != (other_number, b"".join(b"\t".join(other_rest).split(b" "))):
+    """Whether two keys differ only in how two languages print: 0.5 or 5e-01, 3 or 3.0, True or true, and spaces."""
+    number, result, rest = a.split(b"\t", 2)
+    other_number, other_result, other_rest = b.split(b"\t", 2)
+    if number != other_number or rest.replace(b" ", b"") != other_rest.replace(b" ", b""):
         return False
     try:
         is_whole = result.lstrip(b"-").isdigit() and other_result.lstrip(b"-").isdigit()

@@ -10,7 +10,8 @@ from reroll.options import option
 from reroll.outputs import check_writable, writing_to
 from reroll.trace.recorder.output import child_path, failure_path
 
-MAX_FRAMES, MAX_RING_EVENTS = 200, 10**7
+MAX_FRAMES, MAX_RING_EVENTS = 200, 10**7  # the limits of `depth` and `last`
+_BEGINNING = b"reroll trace "
 
 
 def children(path: str | Path) -> list[Path]:
@@ -22,7 +23,7 @@ def children(path: str | Path) -> list[Path]:
 
 def _is_trace(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(13) == b"reroll trace "
+        return file.read(len(_BEGINNING)) == _BEGINNING
 
 
 def has_events(path: Path) -> bool:
@@ -32,6 +33,10 @@ def has_events(path: Path) -> bool:
 
 def _with_children(path: Path) -> list[Path]:
     return [each for each in (path, *children(path)) if each.exists()]
+
+
+def _may_be_replaced(path: Path) -> bool:
+    return path.is_file() and (path.stat().st_size == 0 or _is_trace(path))
 
 
 def check_options(last: int | None, depth: int) -> None:
@@ -48,11 +53,10 @@ class Destination:
     """
 
     def __init__(self, path: str | Path) -> None:
-        self.label, self._path = str(path), Path(path).resolve() if os.path.islink(path) else Path(path).absolute()
+        self.label = str(path)
+        self._path = Path(path).resolve() if os.path.islink(path) else Path(path).absolute()
         with writing_to(path):
-            if self._path.exists() and not (
-                self._path.is_file() and (not self._path.stat().st_size or _is_trace(self._path))
-            ):
+            if self._path.exists() and not _may_be_replaced(self._path):
                 raise RerollError(f"{path} exists and is not a trace, so it is left as it is. Name another file.")
             check_writable(path)
             self._is_replacing = bool(_with_children(self._path))
@@ -61,7 +65,10 @@ class Destination:
                 stale.unlink(missing_ok=True)
 
     def finish(self, has_succeeded: bool) -> str | None:
-        """Put the new trace in its place, if it is worth that. Returns a remark if the old one is kept."""
+        """Put the new trace in its place, unless the run failed with no draw.
+
+        Returns a remark if the old one is kept.
+        """
         with writing_to(self.label):
             if (failure := Path(failure_path(str(self.draft)))).exists():
                 failure.unlink()

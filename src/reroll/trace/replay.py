@@ -1,4 +1,9 @@
-"""Replaying a log on an engine, to find the draws that no hook saw."""
+"""Replays a log on an engine, to find the draws that no hook saw.
+
+Each logged call is made on the engine. Where its result is not the logged one, the replay looks for a *gap*: the fewest
+draws to skip, after which the next records fit again. Some gap would fit a few coarse records by chance, so the search
+is only as wide as the records' evidence allows: b bits can tell 2**(b - SURE_BITS) widths apart.
+"""
 
 import math
 from collections import defaultdict
@@ -17,11 +22,16 @@ from reroll.options import option
 from reroll.rolls import bind_formula
 from reroll.rolls.terms import Term, call_in
 
-MAX_GAP_DRAWS = 100_000
-MAX_EVENTS = 2_000_000
-SURE_BITS = 14  # of evidence for a gap, beyond what its width uses up
-SAMPLES = 24
+MAX_GAP_DRAWS = 100_000  # Each width is tried in Python, so a wider search would take too long.
+MAX_EVENTS = 2_000_000  # All are held in memory.
+SURE_BITS = 14  # of evidence beyond what a gap's width uses up. About one gap in 2**14 is then a coincidence.
+SAMPLES = 24  # trials on an unrelated generator, to estimate how often a record fits by chance
 TRIAL_RECORDS = 60  # that are read ahead to place a gap, or to tell two seedings apart
+LOOK_BACK = 30  # records before a gap that are kept, since they may have fitted by chance after the real gap
+MAX_WASTED_TRIALS = 4 * MAX_GAP_DRAWS  # Once searches that fail have tried so many widths in all,
+NARROW_GAP_DRAWS = 100  # only gaps up to this width are tried, so that a wrong engine fails quickly.
+BITS_PER_DIGIT = 3.3  # log2(10)
+MAX_RESULT_CHARACTERS = 199  # No number is printed longer.
 
 
 class Remark(NamedTuple):
@@ -38,33 +48,38 @@ class Replay(NamedTuple):
 
 
 class _Record(NamedTuple):
+    """A logged call, with the formula that makes it on the engine."""
+
     event: Event
     term: Term | None  # None if its draws are unknown
-    results: list[str]
+    results: list[str]  # the texts of which the result must be one, or none if it cannot be checked
 
-    def holds(self, rng: Engine) -> bool:
+    def replay_on(self, rng: Engine) -> bool:
+        """Make the call, which moves `rng` on, and return whether it gives the logged result."""
         assert self.term
         value = self.term.value(rng)
         return not self.results or any(_is_printed_as(value, result) for result in self.results)
 
 
 def _is_printed_as(value: Any, text: str) -> bool:
+    """Whether the text is the value, exactly if it is whole, and otherwise rounded to the digits that it shows."""
     if isinstance(value, int) or "." not in text:
-        return text.lower() == str(value).lower() or (
-            text[-1].isdigit() and float(text) == value and abs(value) < 2**53
-        )
+        if text.lower() == str(value).lower():
+            return True
+        return text[-1].isdigit() and float(text) == value and abs(value) < 2**53  # A double is exact up to there.
     digits, _, exponent = text.lower().partition("e")
     unit = 10.0 ** (int(exponent or 0) - len(digits.partition(".")[2]))
     return isinstance(value, float) and abs(value - float(text)) <= 0.5 * unit + 2 * math.ulp(value)
 
 
 def replay(log: Log, engine: type[Engine]) -> Replay:
-    """Where the engine's runtime has two seedings, each seeding in the log may be of either."""
+    """Replay each stream of the log. Where the engine's runtime has two seedings, each seeding may be of either."""
     other = vars(engine).get("other_seeding")  # not an inherited one, which would lack a subclass's changes
     engines = [engine, engine_class(other)] if other else [engine]
 
     @cache
     def bound(formula: str) -> Term | None:
+        """Bind a formula to the first of the engines that can evaluate it."""
         for each in engines:
             with suppress(Exception):  # a call that the engine lacks or refuses
                 (term := bind_formula(formula, each)).value(_seeded(each, 1))
@@ -91,7 +106,7 @@ def replay(log: Log, engine: type[Engine]) -> Replay:
 
 def _is_result(text: str) -> bool:
     try:
-        return text.lower() in ("true", "false") or (math.isfinite(float(text)) and len(text) < 200)
+        return text.lower() in ("true", "false") or (math.isfinite(float(text)) and len(text) <= MAX_RESULT_CHARACTERS)
     except ValueError:
         return False
 
@@ -104,7 +119,7 @@ def _seeded(engine: type[Engine], seed: int) -> Engine:
 
 def _count_fitting(records: list[_Record], start: Engine) -> int:
     rng = start.copy()
-    return len(list(takewhile(lambda record: record.holds(rng), records)))
+    return len(list(takewhile(lambda record: record.replay_on(rng), records)))
 
 
 class _Player:
@@ -113,21 +128,24 @@ class _Player:
     def __init__(self, records: list[_Record], engines: list[type[Engine]], has_dropped: bool) -> None:
         self.records, self.engines, self.engine, self.has_dropped = records, engines, engines[0], has_dropped
         self.confirmed = self.unseen = 0
-        self._chance = _seeded(self.engine, 12345)
-        self._effort = 4 * MAX_GAP_DRAWS  # positions that may still be tried in vain
+        self._unrelated = _seeded(self.engine, 12345)  # any seed will do
+        self._trials_left = MAX_WASTED_TRIALS
 
     def play(self) -> Iterator[Remark]:
+        """Yield a remark for each gap, and for each point at which the replay loses its place or finds it again."""
         # A game that never seeds starts from the engine's first seed.
-        rng = self._best([_seeded(engine, engine.seeds.start) for engine in self.engines], 0)
-        run: list[tuple[int, Engine]] = []  # the last records that fitted, each with the generator before it
-        is_lost, cause = False, None
+        rng = self._best_start([_seeded(engine, engine.seeds.start) for engine in self.engines], 0)
+        fitted: list[tuple[int, Engine]] = []  # the last records that fitted, each with the generator before it
+        is_lost = False
+        unknown_call: Event | None = None  # the first call since the last fit whose number of draws is not known
         for index, record in enumerate(self.records):
             event = record.event
             if event.kind != DRAW:
-                rng, run, is_lost, cause = self._best(list(self._starts(record)), index + 1), [], False, None
+                rng = self._best_start(list(self._starts(record)), index + 1)
+                fitted, is_lost, unknown_call = [], False, None
                 continue
             if record.term is None:
-                cause, run = cause or event, []
+                unknown_call, fitted = unknown_call or event, []
                 continue
             if rng is None:
                 if not is_lost:
@@ -135,31 +153,31 @@ class _Player:
                 is_lost = True
                 continue
             before = rng.copy()
-            if not (cause or is_lost) and record.holds(rng):
-                run = [*run[-30:], (index, before)]
+            if not (unknown_call or is_lost) and record.replay_on(rng):
+                fitted = [*fitted[-LOOK_BACK:], (index, before)]
                 self.confirmed += bool(record.results)
                 continue
-            rng, gap = before, self._gap(before, index)
+            rng, gap = before, self._find_gap(before, index)
             if gap is None:
                 if not is_lost:
-                    yield Remark(event.line, None, self._lost(index))
-                is_lost, run = True, []
+                    yield Remark(event.line, None, self._lost_text(index))
+                is_lost, fitted = True, []
                 continue
-            if (
-                self.has_dropped
-                and not self.confirmed
-                and all(each.event.kind == DRAW for each in self.records[:index])
-            ):
+            is_ring_start = self.has_dropped and not self.confirmed
+            if is_ring_start and all(each.event.kind == DRAW for each in self.records[:index]):
                 yield Remark(event.line, None, f"The ring buffer begins {gap:,} draws after the engine's first seed.")
             elif gap or is_lost:
                 self.unseen += 0 if is_lost else gap
-                yield Remark(event.line, gap, self._found(gap, run, cause, is_lost))
+                yield Remark(event.line, gap, self._found_text(gap, fitted, unknown_call, is_lost))
             rng.skip(gap)
-            self.confirmed += record.holds(rng) and bool(record.results)
-            run, is_lost, cause = [], False, None
+            self.confirmed += record.replay_on(rng) and bool(record.results)
+            fitted, is_lost, unknown_call = [], False, None
 
     def _starts(self, seeding: _Record) -> Iterator[Engine]:
-        """The generators that a seeding may leave. A call says which seeding it means, and a clock's seed does not."""
+        """Yield the generators that a seeding may leave.
+
+        A seed from the clock does not say which of the runtime's seedings took it, so each is tried.
+        """
         if seeding.term is None:
             return
         for engine in self.engines:
@@ -172,44 +190,49 @@ class _Player:
                 seeding.term.value(rng)
                 yield rng
 
-    def _best(self, starts: list[Engine], index: int) -> Engine | None:
-        """The generator that fits the records from there on: at once, or else after a gap. The first wins a tie."""
+    def _best_start(self, starts: list[Engine], index: int) -> Engine | None:
+        """Choose the generator that fits the records from `index` on: at once, after a gap, or for longest."""
         if len(starts) < 2:
             return next(iter(starts), None)
         ahead = self.records[index : index + TRIAL_RECORDS]
         draws = list(takewhile(lambda record: record.term and record.event.kind == DRAW, ahead))
         whole_fits = (rng for rng in starts if _count_fitting(draws, rng) == len(draws) > 0)
-        later_fits = (rng for rng in starts if self._gap(rng, index) is not None)
+        later_fits = (rng for rng in starts if self._find_gap(rng, index) is not None)
         return next(chain(whole_fits, later_fits), None) or max(starts, key=partial(_count_fitting, draws))
 
-    def _bits(self, record: _Record) -> float:
+    def _evidence_bits(self, record: _Record) -> float:
+        """Estimate -log2 of the chance that the record fits an unrelated generator."""
         if not record.results or record.term is None:
             return 0.0
-        hits = sum(record.holds(self._chance) for _ in range(SAMPLES))
+        hits = sum(record.replay_on(self._unrelated) for _ in range(SAMPLES))
+        if hits:
+            return -math.log2((hits + 1) / (SAMPLES + 1))
+        # It is rarer than the samples can measure, so its significant digits, but for the first, count instead.
         digits = len(record.results[0].lower().partition("e")[0].replace(".", "").lstrip("-0"))
-        return -math.log2((hits + 1) / (SAMPLES + 1)) if hits else max(math.log2(SAMPLES), (digits - 1) * 3.3)
+        return max(math.log2(SAMPLES), (digits - 1) * BITS_PER_DIGIT)
 
-    def _gap(self, rng: Engine, index: int) -> int | None:
-        """The fewest draws after which the next records fit, as far as their evidence reaches."""
+    def _find_gap(self, rng: Engine, index: int) -> int | None:
+        """Return the fewest draws after which the records from `index` fit, or None if no gap can be shown."""
         window, bits = [], 0.0
         for record in self.records[index : index + TRIAL_RECORDS]:
             if record.term is None or record.event.kind != DRAW or bits >= SURE_BITS + math.log2(MAX_GAP_DRAWS):
                 break
             window.append(record)
-            bits += self._bits(record)
-        widest = (
-            min(int(2 ** min(bits - SURE_BITS, 20)), MAX_GAP_DRAWS, max(self._effort, 100)) if bits >= SURE_BITS else -1
-        )
+            bits += self._evidence_bits(record)
+        if bits < SURE_BITS:
+            return None
+        provable = int(2 ** min(bits - SURE_BITS, MAX_GAP_DRAWS.bit_length()))
+        widest = min(provable, MAX_GAP_DRAWS, max(self._trials_left, NARROW_GAP_DRAWS))
         moving = rng.copy()
         for gap in range(widest + 1):
             trial = moving.copy()
-            if all(record.holds(trial) for record in window):
+            if all(record.replay_on(trial) for record in window):
                 return gap
             moving.draw()
-        self._effort -= widest
+        self._trials_left -= widest
         return None
 
-    def _lost(self, index: int) -> str:
+    def _lost_text(self, index: int) -> str:
         if index == 0:
             return f"This is not where {self.engine.name} starts, and no seed is in the log. Try `reroll crack`."
         return (
@@ -217,16 +240,19 @@ class _Player:
             "or too often for these results to count them."
         )
 
-    def _found(self, gap: int, run: list[tuple[int, Engine]], cause: Event | None, was_lost: bool) -> str:
+    def _found_text(
+        self, gap: int, fitted: list[tuple[int, Engine]], unknown_call: Event | None, was_lost: bool
+    ) -> str:
+        """Describe a gap. This moves the generators of `fitted` on."""
         draws = f"{gap:,} draw{'' if gap == 1 else 's'}"
         if was_lost:
             return f"The replay finds its place again, {draws} after it lost it."
-        if cause:
-            return f"{draws} that no hook saw, since {cause.function} on line {cause.line}."
+        if unknown_call:
+            return f"{draws} that no hook saw, since {unknown_call.function} on line {unknown_call.line}."
         earliest = None
-        for index, before in reversed(run):  # a coarse result may have fitted by chance, after the real gap
+        for index, before in reversed(fitted):  # a coarse result may have fitted by chance, after the real gap
             before.skip(gap)
-            if not self.records[index].holds(before):
+            if not self.records[index].replay_on(before):
                 break
             earliest = self.records[index].event.line
         return f"{draws} that no hook saw" + (f", here or as early as before line {earliest}." if earliest else ".")

@@ -18,10 +18,15 @@ from reroll.trace.runs import LeftOut, Run, cannot_protect
 from reroll.trace.runtimes.base import DAY, Runtime, Settings, leap
 
 GRACE_SECONDS = 1.0  # for a program to end after it is asked to
+# A program that sees one clock on some lines and another on the rest may wait for ever. So a run that is freed at only
+# some sites is stopped after these seconds, plus this many times the longest whole run.
+PARTLY_FREED_SECONDS, PARTLY_FREED_FACTOR = 10, 5
 
 
 @dataclass(frozen=True)
 class Request:
+    """What the user has asked of every run."""
+
     jobs: int
     seconds: float
     input: bytes
@@ -31,6 +36,8 @@ class Request:
 
 
 class Runner:
+    """Makes runs and keeps them in `made`. Use it in a `with`, which starts and stops the janitor."""
+
     def __init__(self, runtime: Runtime, request: Request, watcher: Watcher) -> None:
         self.runtime, self.request, self.watcher = runtime, request, watcher
         self._input = runtime.folder / "input"
@@ -39,6 +46,7 @@ class Runner:
         self.is_interrupted = False
         self._longest = 0.0  # of the runs so far, in seconds
         self._salt = os.urandom(16).hex()
+        # A clock that must not get ahead of the real one starts an hour ago.
         self._epoch = int(time.time()) - (0 if runtime.may_be_ahead else DAY // 24)
         self._overlays = Overlays.if_possible(runtime.folder, runtime.stand_ins())
         if not (self._overlays or runtime.sees_writes or request.allows_writes):
@@ -49,7 +57,7 @@ class Runner:
     def __enter__(self) -> Self:
         command = [sys.executable, "-I", "-S", janitor.__file__, str(self.runtime.folder)]
         self._janitor = subprocess.Popen(
-            command, 0, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
+            command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
         )
         return self
 
@@ -63,7 +71,10 @@ class Runner:
             self._janitor.stdin.write(f"{line}\n".encode())
 
     def make(self, *variants: dict[str, int], only: Sequence[str] | None = None) -> list[Run]:
-        """A run for each set of variants, which has only those that are not 0. Ctrl-C ends the list early."""
+        """Make a run for each dict of variants, in which a source that is left out is pinned.
+
+        Ctrl-C ends the list early.
+        """
         done: list[Run] = []
         while len(done) < len(variants) and not self.is_interrupted:
             batch = [self._new(each, only) for each in variants[len(done) : len(done) + self.jobs]]
@@ -102,6 +113,7 @@ class Runner:
         return process
 
     def _side_by_side(self, runs: list[Run]) -> None:
+        """Start the runs together, wait for them, stop any that are out of time, and read what each did."""
         began = int(time.time())
         with ExitStack() as stack:
             processes = [self._start(run, stack) for run in runs]
@@ -126,8 +138,9 @@ class Runner:
 
     def _wait(self, processes: list["subprocess.Popen[bytes]"], is_partly_freed: bool) -> None:
         began, seconds = time.monotonic(), self.request.seconds
-        # A program that sees one clock on some lines and another on the rest may wait for ever.
-        deadline = began + (min(seconds, 10 + 5 * self._longest) if is_partly_freed else seconds)
+        if is_partly_freed:
+            seconds = min(seconds, PARTLY_FREED_SECONDS + PARTLY_FREED_FACTOR * self._longest)
+        deadline = began + seconds
         try:
             for process in processes:
                 while process.poll() is None and (left := deadline - time.monotonic()) > 0:

@@ -32,16 +32,22 @@ class LeftOut(NamedTuple):
 
 
 class Run:
+    """One run of the program. Most of its fields are filled in by `read`, once it has ended."""
+
     def __init__(self, number: int, settings: Settings, left_out: LeftOut) -> None:
         self.settings, self.label, self._left_out = settings, f"run {number}", left_out
+        self.variants = settings.variants or {}
         self.output, self.errors = settings.trace.with_suffix(".out"), settings.trace.with_suffix(".err")
         self.status, self.was_stopped = 0, False
         self.seconds = range(0)  # of the real clock, in which it ran
-        self.sites: dict[str, list[str]] = {}  # by source, in the order of their first uses
+        self.sites: dict[
+            str, list[str]
+        ] = {}  # by source of chance, the sites that used it, in the order of their first uses
         self.files: dict[Path, Path] = {}  # by each file that it wrote or deleted: its own version
         self._labels = re.compile(_LABELS)
 
     def read(self, runtime: Runtime, copies: Iterable[Copy], process: int) -> None:
+        """Read the files that the run has left: its uses, its traces and its copies. `process` is its process id."""
         runtime.finish(self.settings)
         uses = self.settings.uses.read_text("utf-8", "replace") if self.settings.uses.exists() else ""
         for line in dict.fromkeys(uses.splitlines()):
@@ -67,6 +73,7 @@ class Run:
 
     @cached_property
     def readings(self) -> list[Reading]:
+        """The readings of the clock that the tracer listed, in order."""
         path = self.settings.readings
         lines = path.read_text("utf-8", "replace").split("\n")[:-1] if path.exists() else []  # the last may be cut off
         return [Reading(site, float(seconds)) for site, _, seconds in (line.rpartition("\t") for line in lines)]

@@ -17,8 +17,12 @@ from typing import NamedTuple
 from reroll.trace.dates import Calendar, Pair
 
 SURE_DIGITS = 5  # a number with so many does not fit a duration by chance
+
+# These bound the work. A duration between other readings is not recognised, and the verdict is then "not known".
 MAX_PAIRS = 100_000  # of readings that follow each other closely, as those of a stopwatch do
+MIN_REACH = 4  # However many readings there are, each is paired with at least so many that follow it.
 MAX_ANCHORS = 1000  # readings from which a long duration may be measured
+
 NOISE = 1e-6  # seconds that a double loses of a date
 SHORTEST = 5e-5  # seconds; no tracer's clock takes so small a step
 FIRST_DATE = 10**8  # seconds since 1970; smaller readings count from some other start
@@ -33,11 +37,14 @@ _NUMBERS = (  # a comma may part two numbers, or the thousands of one
     re.compile(r"(?P<number>\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?)" + _UNIT),
 )
 _PADDING = re.compile(r"\s+|^=+|=+$")  # it changes with the width of a time
-_A_TIME, _MAYBE_A_TIME = "\ud800", "\ud800\ud801"  # stand for those that have been found; no decoded text holds them
+# Marks that replace the times that have been found. They are lone surrogates, which no decoded text holds.
+_A_TIME, _MAYBE_A_TIME = "\ud800", "\ud800\ud801"
 
 
 class Fit(Enum):
-    DATES = auto()  # nothing else differs
+    """How well times explain the difference between two lines."""
+
+    DATES = auto()  # only dates differ
     SURE = auto()  # numbers differ, which have a unit or many digits
     UNSURE = auto()  # a small bare number differs, which may have fitted by chance
 
@@ -48,12 +55,15 @@ class Reading(NamedTuple):
 
 
 class _Number(NamedTuple):
+    """A number in a line of output, which may be a time."""
+
     value: float
     precision: float  # the worth of its last digit
     unit: float | None  # in seconds, if it is named
 
     @classmethod
     def of(cls, match: re.Match[str]) -> "_Number":
+        """Parse a match of `_STOPWATCH`, such as 1:02.5, or of one of `_NUMBERS`, such as 3.2 ms."""
         text, name = match["number"].replace(",", "").lower(), match["unit"]
         digits, _, exponent = text.partition("e")
         precision = float(f"1e{int(exponent[:6] or 0) - len(digits.partition('.')[2])}")
@@ -65,46 +75,50 @@ class _Number(NamedTuple):
         return cls(float(text), precision, _SECONDS_IN[short])
 
     def in_seconds(self, unit: float) -> tuple[float, float]:
-        """The middle of what may have been rounded to it, and how far that reaches. No tiny time is printed as 1."""
+        """Return the middle and the half-width, in seconds, of the times that may have been printed as this number.
+
+        It may have been rounded either way, but not up from less than half of itself: no tiny time is printed as 1.
+        """
         size = abs(self.value)
         low, high = max(size - self.precision, size / 2), size + self.precision
         return math.copysign((low + high) / 2 * unit, self.value), (high - low) / 2 * unit + NOISE
 
 
 class Clocks:
-    """The readings of two runs."""
+    """The clock readings of two runs, which tell the times in their output from other numbers."""
 
     def __init__(self, ours: Sequence[Reading], theirs: Sequence[Reading], real: Iterable[Pair] = ()) -> None:
-        """`real` has the whole seconds in which they really ran, for a date from a clock that is not pinned."""
+        """`real` has the whole seconds in which the runs really ran, for a date from a clock that is not pinned."""
         self._ours, self._theirs, self._real = ours, theirs, real
 
     def explain(self, ours: str, theirs: str) -> Fit | None:
         """How two lines are the same apart from times, or None if they are not."""
         lines = self._calendar.marked(ours, theirs, _A_TIME)
-        if _is_same(*lines):
+        if _is_same_but_for_times(*lines):
             return Fit.DATES
         lines = self._without_numbers(_STOPWATCH, *lines)
         for pattern in _NUMBERS:
-            if _is_same(*(bare := self._without_numbers(pattern, *lines))):
+            if _is_same_but_for_times(*(bare := self._without_numbers(pattern, *lines))):
                 return Fit.UNSURE if _MAYBE_A_TIME in bare[0] else Fit.SURE
         return None
 
     @cached_property
     def _aligned(self) -> list[tuple[str, Pair]]:
         """The readings that both runs made, with their sites, in the first run's order."""
-        theirs = dict(_by_identity(self._theirs))
-        pairs = {(at, theirs[key]) for key, at in _by_identity(self._ours) if key in theirs}
+        theirs = dict(_keyed_readings(self._theirs))
+        pairs = {(at, theirs[key]) for key, at in _keyed_readings(self._ours) if key in theirs}
         return [(self._ours[a].site, (self._ours[a].seconds, self._theirs[b].seconds)) for a, b in sorted(pairs)]
 
     @cached_property
     def _calendar(self) -> Calendar:
         def is_reading(seconds: Pair, slack: Pair) -> bool:
-            return _holds(self._readings, seconds, (slack[0] + NOISE, slack[1] + NOISE))
+            return _has_pair_near(self._readings, seconds, (slack[0] + NOISE, slack[1] + NOISE))
 
         moments = {(a // 1, b // 1) for _, (a, b) in self._aligned if a > FIRST_DATE and b > FIRST_DATE}
         return Calendar(moments.union(self._real), is_reading)
 
     def _without_numbers(self, pattern: re.Pattern[str], ours: str, theirs: str) -> tuple[str, str]:
+        """Return the lines with a mark in place of each differing number that is a time."""
         matches = [list(pattern.finditer(line)) for line in (ours, theirs)]
         if len(matches[0]) != len(matches[1]):
             return ours, theirs
@@ -117,20 +131,22 @@ class Clocks:
         return marked(ours), marked(theirs)
 
     def _mark(self, a: _Number, b: _Number) -> str | None:
+        """Return the mark for two numbers that are the same time in some unit, or None if they are not."""
         units = [(a.unit, b.unit)] if a.unit and b.unit else [(unit, unit) for unit in _UNNAMED_UNITS]
         for our_unit, their_unit in units:
             if 0 < abs(a.value) * our_unit < SHORTEST or 0 < abs(b.value) * their_unit < SHORTEST:
                 continue
             seconds, slack = zip(a.in_seconds(our_unit), b.in_seconds(their_unit), strict=True)
-            if self._fits(seconds, slack) or self._fits((-seconds[0], -seconds[1]), slack):
+            if self._is_time(seconds, slack) or self._is_time((-seconds[0], -seconds[1]), slack):
                 is_sure = a.unit or abs(b.value) >= b.precision * 10 ** (SURE_DIGITS - 1)
                 return _A_TIME if is_sure else _MAYBE_A_TIME
         return None
 
-    def _fits(self, seconds: Pair, slack: Pair) -> bool:
-        if _holds(self._readings, seconds, slack) or _holds(self._short_durations, seconds, slack):
+    def _is_time(self, seconds: Pair, slack: Pair) -> bool:
+        """Whether the pair is near a reading, a short duration, or the time from an anchor to a reading."""
+        if _has_pair_near(self._readings, seconds, slack) or _has_pair_near(self._short_durations, seconds, slack):
             return True
-        return any(_holds(self._readings, (a + seconds[0], b + seconds[1]), slack) for a, b in self._anchors)
+        return any(_has_pair_near(self._readings, (a + seconds[0], b + seconds[1]), slack) for a, b in self._anchors)
 
     @cached_property
     def _readings(self) -> list[Pair]:
@@ -138,8 +154,9 @@ class Clocks:
 
     @cached_property
     def _short_durations(self) -> list[Pair]:
+        """The times between readings that are near each other in order, sorted as `_has_pair_near` needs."""
         pairs = [pair for _, pair in self._aligned]
-        reach = min(len(pairs), max(MAX_PAIRS // (len(pairs) or 1), 4))
+        reach = min(len(pairs), max(MAX_PAIRS // (len(pairs) or 1), MIN_REACH))
         steps = (zip(pairs, pairs[gap:], strict=False) for gap in range(1, reach + 1))
         return sorted(((end[0] - start[0], end[1] - start[1]) for step in steps for start, end in step), key=_second)
 
@@ -156,10 +173,11 @@ class Clocks:
         return anchors
 
 
-def _by_identity(readings: Sequence[Reading]) -> Iterator[tuple[tuple[object, ...], int]]:
-    """Each reading's place, under the keys that find it in another run.
+def _keyed_readings(readings: Sequence[Reading]) -> Iterator[tuple[tuple[object, ...], int]]:
+    """Yield (key, index) for each reading. Readings of two runs that share a key are taken for the same one.
 
-    A loop that waits reads the clock more or less often, so a burst of readings at one site is known by its ends too.
+    One key is the reading's site and its turn there. But a loop that waits reads the clock more or less often, so the
+    last reading at a site, and both ends of each unbroken burst at it, have keys too.
     """
     counts, bursts = Counter[str](), Counter[str]()
     last = {reading.site: at for at, reading in enumerate(readings)}
@@ -179,7 +197,7 @@ def _second(pair: Pair) -> float:
     return pair[1]
 
 
-def _holds(pairs: list[Pair], wanted: Pair, slack: Pair) -> bool:
+def _has_pair_near(pairs: list[Pair], wanted: Pair, slack: Pair) -> bool:
     """Whether one of the pairs, which are in the order of their second values, is this near to the wanted one."""
     for at in range(bisect_left(pairs, wanted[1] - slack[1], key=_second), len(pairs)):
         if pairs[at][1] > wanted[1] + slack[1]:
@@ -189,5 +207,5 @@ def _holds(pairs: list[Pair], wanted: Pair, slack: Pair) -> bool:
     return False
 
 
-def _is_same(ours: str, theirs: str) -> bool:
+def _is_same_but_for_times(ours: str, theirs: str) -> bool:
     return _A_TIME in ours and _PADDING.sub("", ours.strip()) == _PADDING.sub("", theirs.strip())

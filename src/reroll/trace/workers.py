@@ -14,18 +14,22 @@ def unmatched_children(
     ignored: Collection[str] = (),
     with_checkpoints: bool = False,
 ) -> list[tuple[Log | None, Log | None]]:
-    """The pairs of children that are left to compare. There are none if both runs' children did the same work."""
+    """Return the pairs of children that are left to compare.
+
+    There are none if both runs' children did the same work.
+    """
     kinds = (b"draw\t", b"state\t") if with_checkpoints else (b"draw\t",)
     streams = frozenset(name.encode() for name in ignored)
     left, right = ({log: _digest(log, kinds, streams, ignores_sites) for log in logs} for logs in (ours, theirs))
     if sum(left.values()) == sum(right.values()):
         return []
-    left_over, right_over = [
-        [log for log, digest in own.items() if digest and digest not in other.values()]
-        or [log for log, digest in own.items() if digest]
-        for own, other in ((left, right), (right, left))
-    ]
-    return list(zip_longest(left_over, right_over))
+    return list(zip_longest(_left_over(left, right), _left_over(right, left)))
+
+
+def _left_over(own: dict[Log, int], other: dict[Log, int]) -> list[Log]:
+    """Return the children that drew and have no equal in the other run, or all that drew if each has one."""
+    busy = [log for log, digest in own.items() if digest]
+    return [log for log in busy if own[log] not in other.values()] or busy
 
 
 @lru_cache(maxsize=256)

@@ -35,7 +35,7 @@ def changes(copy: Copy) -> Iterator[Copy]:
         if copy.original.is_file():
             yield copy
         return
-    is_deleted = stat.S_ISCHR(status.st_mode)  # that is an overlay's mark for it
+    is_deleted = stat.S_ISCHR(status.st_mode)  # An overlay marks a deleted file with a device, its "whiteout".
     if stat.S_ISDIR(status.st_mode):
         with suppress(PermissionError):
             for name in os.listdir(copy.own):

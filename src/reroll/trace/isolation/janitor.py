@@ -21,6 +21,7 @@ def stop(process: int, is_final: bool = True) -> None:
 
 
 def clean_up(folder: str) -> None:
+    """Follow the input until it ends. Then stop the runs that are left, and delete the check's folder."""
     running = set()
     for line in sys.stdin:
         if line.startswith("+"):
@@ -39,6 +40,7 @@ def _delete(folder: str) -> None:
 
     for wait in (0, 0.2, 2):  # a run may write a little more before it dies
         time.sleep(wait)
+        # The kernel leaves an overlay's work folder with no permissions.
         for parent, folders, _ in os.walk(folder):
             for path in (os.path.join(parent, name) for name in folders):
                 if not os.path.islink(path):

@@ -23,7 +23,8 @@ from reroll.trace.isolation import Copy
 
 _NEW_MOUNTS, _NEW_USER = 0x20000, 0x10000000  # flags of unshare(2)
 _READ_ONLY, _REMOUNT, _BIND, _RECURSIVE, _PRIVATE = 1, 32, 0x1000, 0x4000, 0x40000  # of mount(2)
-_LOCKED_FLAGS = 14  # nosuid, nodev and noexec, which a remount must keep
+_LOCKED_FLAGS = 2 | 4 | 8  # nosuid, nodev and noexec, which a remount must keep
+_MOUNT_POINT_FIELD = 4  # of a line of /proc/self/mountinfo
 _KERNEL_FOLDERS = (Path("/dev"), Path("/proc"), Path("/sys"))
 _SHARED_MEMORY = Path("/dev/shm")  # it is in /dev, and holds ordinary files
 MAX_COPIED_BYTES = 2**24  # a file that no overlay can cover is copied for each run, or past this size is read-only
@@ -41,7 +42,10 @@ class Overlays:
 
     @classmethod
     def if_possible(cls, shared: Path, private: Sequence[Path]) -> "Overlays | None":
-        """Containers and some distributions forbid namespaces, and some file systems cannot be covered."""
+        """Return overlays if a trial of them works, and otherwise None.
+
+        Containers and some distributions forbid namespaces, and some file systems cannot be covered.
+        """
         if sys.platform != "linux":
             return None
         try:
@@ -58,11 +62,15 @@ class Overlays:
 
     @staticmethod
     def copies(folder: Path) -> list[Copy]:
+        """Return the user's folders, each with the folder that holds what the run in `folder` wrote there."""
         uppers = [Copy(Path(unquote(each.name, errors="surrogateescape")), each) for each in folder.glob("upper/*")]
         return [Copy(Path("/"), folder / "root"), *uppers]
 
     def enter(self, folder: Path) -> None:
-        """Call this in the run's process, before its program starts."""
+        """Move this process into a root of overlays that write to `folder`.
+
+        Call it in the run's process, before its program starts.
+        """
         self._folder = folder.resolve()
         self._root = self._folder / "root"
         self._root.mkdir(parents=True)
@@ -81,6 +89,10 @@ class Overlays:
         os.chdir(self._here)
 
     def _unshare(self) -> None:
+        """Enter a new mount namespace.
+
+        Without privileges that needs a user namespace too, in which the ids stay the same.
+        """
         user, group = os.geteuid(), os.getegid()
         self._is_privileged = self._libc.unshare(_NEW_MOUNTS) == 0
         if not self._is_privileged:
@@ -91,6 +103,7 @@ class Overlays:
         self._mount("none", Path("/"), _RECURSIVE | _PRIVATE)  # so that no mount is seen outside
 
     def _inside(self, path: Path) -> Path:
+        """Return where the path is in the run's root, before the process has moved into that."""
         return self._root / path.relative_to("/")
 
     def _cover(self, path: Path) -> None:
@@ -116,6 +129,7 @@ class Overlays:
                 self._cover(each)
 
     def _cover_entries(self, path: Path) -> None:
+        """Show a folder as a private one of the run's, and cover each of its entries separately."""
         stand_in = self._upper(path)
         if path != Path("/"):
             self._mount(stand_in, self._inside(path), _BIND)
@@ -129,6 +143,7 @@ class Overlays:
                 self._cover(source)
 
     def _cover_file(self, path: Path) -> None:
+        """Show a single file: as a copy if it is writable and small, and otherwise read-only."""
         status, target = path.stat(), self._inside(path)
         if not target.exists():
             target.touch()
@@ -147,15 +162,18 @@ class Overlays:
         return upper
 
     def _overlay(self, path: Path) -> None:
+        """Mount an overlay of one folder in the run's root.
+
+        The real folder is its lower layer, which is never written.
+        """
         upper = self._upper(path)
         work = self._folder / "work" / upper.name
         work.mkdir(parents=True, exist_ok=True)
         upper.chmod(path.stat().st_mode | 0o700)
         # Options cannot hold every path, so they name descriptors. `volatile` spares a flush of the whole disk.
         layers = [os.open(each, os.O_PATH) for each in (path, upper, work)]
-        options = "lowerdir=/proc/self/fd/{},upperdir=/proc/self/fd/{},workdir=/proc/self/fd/{},volatile,".format(
-            *layers
-        )
+        lower_fd, upper_fd, work_fd = (f"/proc/self/fd/{each}" for each in layers)
+        options = f"lowerdir={lower_fd},upperdir={upper_fd},workdir={work_fd},volatile,"
         try:
             if not self._is_privileged:
                 self._make_way(path, upper)
@@ -169,7 +187,10 @@ class Overlays:
                 os.close(each)
 
     def _make_way(self, path: Path, upper: Path) -> None:
-        """Without privileges the kernel cannot copy another user's folder, and so nothing below it can be written."""
+        """Create the folders that lead to the likely places in the upper layer.
+
+        Without privileges the kernel cannot copy another user's folder there, and so nothing below it could be written.
+        """
         for place in self._likely_places:
             if path in place.parents:
                 (upper / place.relative_to(path)).mkdir(parents=True, exist_ok=True)
@@ -190,7 +211,8 @@ def _raise_if_failed(status: int) -> None:
 
 
 def _mount_points() -> set[Path]:
-    fields = (line.split()[4] for line in Path("/proc/self/mountinfo").read_bytes().splitlines())
+    fields = (line.split()[_MOUNT_POINT_FIELD] for line in Path("/proc/self/mountinfo").read_bytes().splitlines())
+    # A space or another odd byte is written as an octal escape, such as \040.
     return {Path(os.fsdecode(re.sub(rb"\\(\d{3})", lambda code: bytes([int(code[1], 8)]), each))) for each in fields}
 
 

@@ -11,23 +11,29 @@ OTHER_SEEDS = "seeds"
 
 
 DAY = 86_400
+WEEK = 7 * DAY
+SEASON = 13 * WEEK  # It is whole weeks, so it leaves the weekday alone.
+MAX_SEASONS = 40  # They keep every date within ten years of the present.
+# A quarter of a week is also three quarters of a day. The odd 7 minutes and 11 seconds change those two fields too.
+STEP_IN_WEEK = WEEK // 4 + 7 * 60 + 11
 
 
 def leap(variant: int, may_be_ahead: bool) -> int:
-    """Seconds from the pinned run's date to this variant's. Every field of a date changes.
+    """Return the seconds from the pinned run's date to this variant's. Every field of a date changes.
 
     Four variants lie evenly round the day, the week and the year, on both sides of the present.
     """
-    seasons = variant % 40 * 13 * 7 * DAY
-    within_the_week = variant * (DAY * 7 // 4 + 7 * 60 + 11) % (7 * DAY)
-    return within_the_week + (seasons if may_be_ahead and variant % 2 == 0 else -seasons)
+    seasons = variant % MAX_SEASONS * SEASON
+    within_the_week = variant * STEP_IN_WEEK % WEEK
+    is_ahead = may_be_ahead and variant % 2 == 0
+    return within_the_week + (seasons if is_ahead else -seasons)
 
 
 class Source(NamedTuple):
     """A source of chance that a tracer can pin. It takes a variant: equal variants behave alike, and others differ."""
 
     name: str
-    cause: str  # as the answer has it
+    cause: str  # the cause that the verdict names, if this source is to blame
     explanation: str  # a sentence on what decides the game
     cure: str  # and one on what to change
     may_be_printed: bool = False  # it is a clock, so output that changes with it may be a time in an unknown form
@@ -36,6 +42,8 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True)
 class Settings:
+    """What one run's tracer is to do."""
+
     trace: Path
     depth: int
     last: int = 0  # keep only so many draws, or all
@@ -84,13 +92,15 @@ class Launch(NamedTuple):
 
 
 class Runtime(ABC):
+    """Starts the programs of one language with its tracer. One object serves all runs of a command."""
+
     sources: ClassVar[tuple[Source, ...]] = ()  # the likeliest first
     unhooked: str  # a sentence on why nothing may have been recorded
     keeps_last: ClassVar[bool] = False  # whether its tracer has a ring buffer
-    pins_clock: ClassVar[bool] = True  # or else a printed duration differs between any two runs
-    is_thrifty: ClassVar[bool] = False  # it leaves its dearest pinning until there is a difference to explain
+    pins_clock: ClassVar[bool] = True  # If it does not, a printed duration differs between any two runs
+    is_thrifty: ClassVar[bool] = False  # It pins more after `look_closer`, and does not pin all at first.
     may_be_ahead: ClassVar[bool] = True  # whether its clock may be later than the real one
-    sees_writes = True  # whether its tracer can keep them from the user's files
+    sees_writes = True  # whether its tracer can keep the program's writes from the user's files
     own_files: ClassVar[tuple[str, ...]] = ()  # patterns of those that the runtime writes for itself
 
     def __init__(self, command: Sequence[str], folder: Path) -> None:
@@ -112,7 +122,7 @@ class Runtime(ABC):
         return []
 
     def look_closer(self) -> bool:
-        """Pin all that it can from now on. False if that is no more than before."""
+        """Pin everything that can be pinned from now on. Returns False if that is no more than before."""
         return False
 
 

@@ -10,23 +10,30 @@ from reroll.trace.paths import children
 from reroll.trace.runtimes.base import Settings, Source
 
 CLOCK = Source(
-    "clock",
-    "clock",
-    "The clock decides the game.",
-    "Use a fixed seed, and count turns or steps instead of time.",
+    name="clock",
+    cause="clock",
+    explanation="The clock decides the game.",
+    cure="Use a fixed seed, and count turns or steps instead of time.",
     may_be_printed=True,
 )
 
 
 def root(command: Sequence[str]) -> str:
-    """The folder that is left off sites: the current one, or the script's if that lies elsewhere."""
+    """Return the folder that the paths in sites are relative to, with a separator at its end.
+
+    It is the current folder, or the script's if that lies elsewhere.
+    """
     here = Path.cwd()
     script = next((Path(each).absolute() for each in command[1:] if os.path.isfile(each)), None)
     return os.path.join(here if script is None or script.is_relative_to(here) else script.parent, "")
 
 
 def check_generators(settings: Settings, forms: str, hint: str = "") -> None:
-    """A tracer begins the stream of each named function that it finds with a `seed` line."""
+    """Raise an error if a function that --generator names was never found by the tracer.
+
+    The message says which `forms` of name the language takes, and ends with `hint`. A tracer begins the stream of each
+    function that it finds with a `seed` line, whose next field, the number, is empty.
+    """
     if not settings.generators or not settings.trace.exists():
         return
     missing = {f"seed\t{name}".encode(): name for name in settings.generators}

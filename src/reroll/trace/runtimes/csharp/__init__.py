@@ -18,7 +18,13 @@ class CSharp(Runtime):
     sources = (
         Source("unseeded", "unseeded", "A generator without a seed decides the game.", "Give it one."),
         Source("guid", "unseeded", "A new Guid decides the game.", "Number things as they are made."),
-        Source("clock", "clock", "The clock decides the game.", "Use a fixed seed, and count turns or frames.", True),
+        Source(
+            "clock",
+            "clock",
+            "The clock decides the game.",
+            "Use a fixed seed, and count turns or frames.",
+            may_be_printed=True,
+        ),
     )
     pins_clock = sees_writes = False
     unhooked = (

@@ -18,9 +18,10 @@ from reroll.trace.runtimes.godot import project
 from reroll.trace.runtimes.godot.hooks import Site
 from reroll.trace.runtimes.godot.records import Recording
 
-PINNED_RATE = 60
-# None is lower: a frame would then hold several steps of physics, and a sound game would go on after its `quit()`.
-OTHER_RATES = (120, 180, 240, 300, 360)  # multiples, so that all runs end on the same step of physics
+PINNED_RATE = 60  # frames a second: Godot's default rate of physics
+# The freed rates are multiples of that, so that all runs end on the same step of physics. None is lower, since a frame
+# would then hold several steps, and a sound game would go on after its `quit()`.
+OTHER_RATES = (120, 180, 240, 300, 360)
 _SCRIPT = ("-s", "--script")
 _BANNER = re.compile(rb"\A(?:(?:Godot Engine v|OpenGL |Vulkan |Metal |D3D12 |Async\. shader).*\n|[ \r]*\n)+")
 
@@ -41,7 +42,11 @@ class Godot(Runtime):
             is_frame_rate=True,
         ),
         Source(
-            "clock", "clock", "The clock decides the game.", "Use the game's seed, or count steps of physics.", True
+            "clock",
+            "clock",
+            "The clock decides the game.",
+            "Use the game's seed, or count steps of physics.",
+            may_be_printed=True,
         ),
     )
     unhooked = "The game must load a GDScript file that draws. Run it without Reroll, and look for errors."
@@ -49,7 +54,7 @@ class Godot(Runtime):
 
     def __init__(self, command: Sequence[str], folder: Path) -> None:
         super().__init__(command, folder)
-        # What follows these is the game's own.
+        # The arguments from "--" or "++" on are the game's own, and not Godot's.
         end = next((at for at, each in enumerate(command) if each in ("--", "++")), len(command))
         self._options, self._rest = list(command[1:end]), list(command[end:])
         self._copy = folder.resolve() / "project"
@@ -62,12 +67,13 @@ class Godot(Runtime):
     def recognises(command: Sequence[str]) -> bool:
         return program_name(command).startswith(("godot", "org.godotengine")) or "--main-pack" in command
 
-    def _value(self, *names: str) -> int | None:
-        """The index of an option's value."""
+    def _index_of_value(self, *names: str) -> int | None:
+        """Return the index of the value that follows one of these options, or None if none is given."""
         return next((at + 1 for at, each in enumerate(self._options[:-1]) if each in names), None)
 
     def _copy_project(self) -> None:
-        options, path_at, script_at = self._options, self._value("--path"), self._value(*_SCRIPT)
+        """Copy the project or the script that the command names, and change the options to refer to the copy."""
+        options, path_at, script_at = self._options, self._index_of_value("--path"), self._index_of_value(*_SCRIPT)
         if "--main-pack" in options:
             raise RerollError(project.EXPORTED)
         if any(each in ("-e", "--editor") or each.endswith("project.godot") for each in options):
@@ -104,16 +110,9 @@ class Godot(Runtime):
             with writing_to("the copy of the project into the temporary folder"):
                 self._sites = project.hook(self._copy, self._version, settings.generators)
         options = list(self._options)
-        plan: dict[str, object] = {}
+        plan: dict[str, object] = {}  # the settings as tracer.gd reads them
         if settings.variants is not None:
-            variant = settings.variants["frames"]
-            rate = OTHER_RATES[(variant - 1) % len(OTHER_RATES)] if variant else PINNED_RATE
-            if (at := self._value("--fixed-fps")) and options[at].isdigit():
-                rate = int(options[at]) or PINNED_RATE  # the user has pinned it
-            else:
-                if (at := self._value("--quit-after")) and options[at].isdigit():
-                    options[at] = str(int(options[at]) * rate // PINNED_RATE)  # it counts frames
-                options = ["--fixed-fps", str(rate), *options]
+            rate = self._fix_frame_rate(options, settings.variants["frames"])
             only = {str(at): 1 for at, site in enumerate(self._sites) if site.place in (settings.only or ())}
             plan = {**settings.variants, "rate": rate, "only": settings.only and only}
             plan |= {"epoch": settings.epoch, "leap": settings.leap}
@@ -125,6 +124,16 @@ class Godot(Runtime):
         environment["REROLL_GODOT_PLAN"] = json.dumps(plan)
         return Launch([self.command[0], "--path", str(folder), *options, *self._rest], environment)
 
+    def _fix_frame_rate(self, options: list[str], variant: int) -> int:
+        """Change a copy of the options to run at this variant's frame rate, and return the rate."""
+        if (at := self._index_of_value("--fixed-fps")) and options[at].isdigit():
+            return int(options[at]) or PINNED_RATE  # the user has pinned it
+        rate = OTHER_RATES[(variant - 1) % len(OTHER_RATES)] if variant else PINNED_RATE
+        if (at := self._index_of_value("--quit-after")) and options[at].isdigit():
+            options[at] = str(int(options[at]) * rate // PINNED_RATE)  # That option counts frames.
+        options[:0] = ["--fixed-fps", str(rate)]
+        return rate
+
     def stand_ins(self) -> list[Path]:
         return [self._copy]
 
@@ -132,6 +141,7 @@ class Godot(Runtime):
         return self._copy.with_name(f"{settings.trace.parent.name}.records")
 
     def finish(self, settings: Settings) -> None:
+        """Convert the run's binary records into its trace and, under `check`, its files of uses and readings."""
         records, recording = self._records(settings), Recording(self._sites)
         if not records.exists():
             return
@@ -152,7 +162,7 @@ class Godot(Runtime):
 
 
 def _remove_banner(output: Path) -> None:
-    """What the engine says at its start is no sign that two games are equal."""
+    """Take the engine's greeting out of a run's output, since it is no sign that two games are equal."""
     with suppress(FileNotFoundError):
         output.write_bytes(_BANNER.sub(b"", output.read_bytes()))
 

@@ -8,7 +8,7 @@ FOLDER = ".reroll"  # in the copy of the project
 # `_init` of a `-s` script, and it adds no child to the root, where games look for their scene by its index.
 TRACER = f'preload("res://{FOLDER}/tracer.tres")'
 
-# Each draw's arguments and then its result, as `struct` has them: q is an integer and d a real.
+# By Godot's version and a draw's name: its arguments and then its result. As in `struct`, q is an integer and d a real.
 GLOBAL_DRAWS = {
     3: {"randi": "q", "randf": "d", "rand_range": "ddd"},
     4: {"randi": "q", "randf": "d", "randi_range": "qqq", "randf_range": "ddd", "randfn": "ddd"},
@@ -47,6 +47,7 @@ class Site(NamedTuple):
 
 
 def install(project: Path, version: int) -> None:
+    """Write the tracer into the project's copy: its common part, its version's part, and a function for each draw."""
     parts = [Path(__file__).with_name(name).read_text("utf-8") for name in ("tracer.gd", f"godot{version}.gd")]
     parts += [_draw(name, layout, is_method=False) for name, layout in GLOBAL_DRAWS[version].items()]
     parts += [_draw(name, layout, is_method=True) for name, layout in METHOD_DRAWS.items()]
@@ -56,7 +57,11 @@ def install(project: Path, version: int) -> None:
 
 
 def _draw(name: str, layout: str, is_method: bool) -> str:
-    """Each draw has a function that is written out in full, since a further call would cost as much as the rest."""
+    """Return the GDScript function that makes one kind of draw and writes its record, as records.py reads it.
+
+    It is named `m_NAME` for a generator's method and `g_NAME` for a global function. It is written out in full, since a
+    further call would cost as much as the rest.
+    """
     arguments = ["a", "b"][: len(layout) - 1]
     call, returned = f"{name}({', '.join(arguments)})", "int" if layout[-1] == "q" else "float"
     if is_method:

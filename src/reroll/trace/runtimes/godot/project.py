@@ -13,6 +13,7 @@ from reroll.options import option
 from reroll.trace.runtimes.godot import hooks
 from reroll.trace.runtimes.godot.rewriting import Rewriter, tokens
 
+# The quoted source of a script that is built into a scene or a resource.
 _BUILT_IN = re.compile(r'(?<=^script/source = ")(?:\\.|[^"\\])*', re.MULTILINE | re.DOTALL)
 # Output must survive a kill, and a project that takes warnings as errors must not refuse the rewritten calls.
 _OVERRIDES = """
@@ -29,6 +30,7 @@ def copy_project(root: Path, copy: Path) -> None:
         raise RerollError("This Godot project has C# scripts, whose draws cannot be hooked. Only GDScript is traced.")
 
     def left_out(folder: str, names: list[str]) -> list[str]:
+        """Skip Git's folder, the copy's own folder, special files, and links that lead round in a circle."""
         paths = {name: Path(folder, name) for name in names}
         return [
             name
@@ -46,7 +48,10 @@ def copy_project(root: Path, copy: Path) -> None:
 
 
 def copy_script(root: Path, script: Path, copy: Path) -> None:
-    """A script without a project may lie in any folder, so only the files that it names go with it."""
+    """Make a project of a lone script and the files that it names.
+
+    It may lie in any folder, so the rest is not copied.
+    """
     copy.mkdir()
     (copy / "project.godot").touch()
     waiting = [script]
@@ -63,7 +68,7 @@ def copy_script(root: Path, script: Path, copy: Path) -> None:
 
 
 def save_folders(project: Path) -> list[str]:
-    """Those in the user's data folder that may be the project's `user://`."""
+    """Return the folders, within the user's data folder, that may be the project's `user://`."""
     settings = dict(re.findall(r'(?m)^config/(\w+) ?= ?"?(.*?)"?\r?$', _read(project / "project.godot")))
     if settings.get("use_custom_user_dir") == "true":
         return [settings.get("custom_user_dir_name") or settings.get("name") or "[unnamed project]"]
@@ -71,7 +76,10 @@ def save_folders(project: Path) -> list[str]:
 
 
 def hook(copy: Path, version: int, generators: Collection[str]) -> list[hooks.Site]:
-    """Rewrite the copy's scripts, and those that are built into its scenes."""
+    """Rewrite the copy's scripts, and those that are built into its scenes.
+
+    Returns the sites, in the tracer's order.
+    """
     texts = {path: _read(path) for kind in ("gd", "tscn", "tres") for path in sorted(copy.rglob(f"*.{kind}"))}
     sources = [text for path, text in texts.items() if path.suffix == ".gd"]
     sources += [_unescaped(found) for text in texts.values() for found in _BUILT_IN.findall(text)]
@@ -79,12 +87,13 @@ def hook(copy: Path, version: int, generators: Collection[str]) -> list[hooks.Si
     if missing := set(rewriter.generators) - set(rewriter.functions):
         raise RerollError(f'No script of the project has a function "{min(missing)}". Check {option("generator")}.')
     for path, text in texts.items():
-        rewrite = rewriter.rewritten if path.suffix == ".gd" else lambda *given: _rewritten_scene(rewriter, *given)
-        if (changed := rewrite(text, path.relative_to(copy).as_posix())) != text:
+        file = path.relative_to(copy).as_posix()
+        changed = rewriter.rewritten(text, file) if path.suffix == ".gd" else _rewritten_scene(rewriter, text, file)
+        if changed != text:
             path.write_bytes(changed.encode(errors="surrogateescape"))
     hooks.install(copy, version)
-    with (copy / "override.cfg").open("a") as file:
-        file.write(_OVERRIDES)
+    with (copy / "override.cfg").open("a") as overrides:
+        overrides.write(_OVERRIDES)
     return rewriter.sites
 
 

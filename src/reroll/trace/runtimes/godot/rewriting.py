@@ -1,4 +1,14 @@
-"""Sending a script's draws through the tracer. Every line keeps its number, so Godot's own messages stay true."""
+"""Rewrites GDScript to send its draws through the tracer. Lines keep their numbers, so Godot's messages stay true.
+
+It works on tokens, with no parser. Each hooked call gets the index of its site as a first argument:
+
+  randi_range(1, 6)      becomes    TRACER.g_randi_range(7, 1, 6)
+  rng.randf()            becomes    TRACER.m_randf(8, rng)
+  Time.get_ticks_msec()  becomes    TRACER.ticks(9, Time.get_ticks_msec(), 1000)
+
+Types are not known here, so the tracer looks at each owner at run time. Throughout, `at` is the index of a token, and
+usually of the name that is called.
+"""
 
 import re
 from collections.abc import Collection, Iterable
@@ -18,6 +28,8 @@ _KEYWORDS = frozenset("and as await elif else func if in is not or return signal
 _ASSIGNMENT = re.compile(r"(<<|>>|\*\*|[-+*/%&|^])?=")
 _GENERATOR = "RandomNumberGenerator"
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
+# A function's name, and then its parameters, with brackets up to three deep, and its type.
+_FUNCTION = re.compile(r"\bfunc (\w+) (\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\) [^:]*):")
 
 
 class Token(NamedTuple):
@@ -27,8 +39,20 @@ class Token(NamedTuple):
     line: int
 
 
+class _Edit(NamedTuple):
+    """A change to the source. Edits are applied in their sorted order."""
+
+    start: int  # the offset in the source
+    order: tuple[int, ...]  # among the edits at that offset: closings, then openings, then a replacement
+    length: int  # of the text that is taken out
+    text: str
+
+
+_CLOSES, _OPENS, _REPLACES = range(3)  # the first number of an edit's order
+
+
 def tokens(source: str) -> list[Token]:
-    """Without comments, spaces, and the line breaks of a chain of calls in brackets."""
+    """Split a script into tokens, without comments, spaces, and the line breaks of a chain of calls in brackets."""
     found: list[Token] = []
     line, depth = 1, 0
     for match in _TOKEN.finditer(source):
@@ -43,16 +67,19 @@ def tokens(source: str) -> list[Token]:
 
 
 class Rewriter:
-    """It first reads all of a project's scripts, for the names that they define."""
+    """Rewrites the scripts of one project, and gathers their `sites`.
+
+    It first reads all of them, for the names that they define.
+    """
 
     def __init__(self, version: int, sources: Iterable[str], generators: Collection[str] = ()) -> None:
         self.version, self.generators = version, generators
         self.sites = [Site("", "", "")]  # the first is for records that have none
-        self.functions: dict[str, str] = {}  # the type that each returns, if it is given
+        self.functions: dict[str, str] = {}  # by the name of each that the project defines: its type, or ""
         self.generator_variables: set[str] = set()
         for source in sources:
             code = " ".join(token.text for token in tokens(source) if token.kind != "string")
-            for name, rest in re.findall(r"\bfunc (\w+) (\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\) [^:]*):", code):
+            for name, rest in _FUNCTION.findall(code):
                 self.functions[name] = rest.partition("->")[2].replace(" ", "")
             self.generator_variables.update(re.findall(rf"(\w+) (?::|=|:=|: =) {_GENERATOR}\b", code))
 
@@ -61,11 +88,13 @@ class Rewriter:
 
 
 class _Script:
+    """Gathers the edits for one script, and applies them."""
+
     def __init__(self, project: Rewriter, source: str, file: str, first_line: int) -> None:
         self.project, self.source, self.file, self.first_line = project, source, file, first_line
         self.tokens, self.function = tokens(source), ""
-        self.edits: list[tuple[int, int, int, str]] = []  # where, the order there, the length taken out, and the text
-        self.partners: dict[int, int] = {}  # of brackets
+        self.edits: list[_Edit] = []
+        self.partners: dict[int, int] = {}  # for the index of each bracket, that of its partner
         opened = []
         for at, token in enumerate(self.tokens):
             if token.text in _OPENING:
@@ -82,37 +111,39 @@ class _Script:
             if before == "func":
                 self.function = token.text
             elif after == "(" and at + 1 in self.partners:
-                self._call(at, token.text)
+                self._hook_call(at, token.text)
             elif before == "." and token.text in ("seed", "state") and _ASSIGNMENT.fullmatch(after):
-                self._assignment(at)
+                self._hook_assignment(at)
         pieces, done = [], 0
         for start, _, length, text in sorted(self.edits):
             pieces += [self.source[done:start], text]
             done = start + length
         return "".join(pieces) + self.source[done:]
 
-    def _call(self, at: int, name: str) -> None:
+    def _hook_call(self, at: int, name: str) -> None:
         draws = GLOBAL_DRAWS[self.project.version]
         if name in self.project.generators and name in self.project.functions:
-            self._own(at, name)
+            self._hook_own_generator(at, name)
         elif self._text(at - 1) == ".":
-            self._method(at, name)
+            self._hook_method(at, name)
         elif name in draws or name in ("seed", "randomize"):  # Godot prefers these to a script's own of the same name
             self._replace(at, "")
-            self._replace(at + 1, self._hook(at, f"g_{name}", draws.get(name, "")) + self._comma(at))
+            self._replace(at + 1, self._new_site(at, f"g_{name}", draws.get(name, "")) + self._comma(at))
 
-    def _method(self, at: int, name: str) -> None:
-        start, end, owner = self._start(at), self.partners[at + 1], self._text(at - 2)
+    def _hook_method(self, at: int, name: str) -> None:
+        """Hook a call `owner.name(...)`, if it makes a generator, reads the clock, waits, draws or writes a file."""
+        start, end, owner = self._expression_start(at), self.partners[at + 1], self._text(at - 2)
         if start is None or owner in ("self", "super"):
             return
         is_also_own, is_bare = name in self.project.functions, end == at + 2
         is_statement = self._text(start - 1) in ("\n", ":", ";") and self._text(end + 1) in ("\n", ";", "")
         if owner == _GENERATOR and name == "new":
-            self._wrap(start, end, self._hook(at, "made"))
+            self._wrap(start, end, self._new_site(at, "made"))
         elif owner in ("OS", "Time") and name in CLOCKS:
-            self._wrap(start, end, self._hook(at, CLOCKS[name][0]), f", {CLOCKS[name][1]})")
+            function, microseconds = CLOCKS[name]
+            self._wrap(start, end, self._new_site(at, function), f", {microseconds})")
         elif owner == "OS" and name in ("delay_msec", "delay_usec"):
-            self._wrap(at + 2, self._first_argument_end(at), self._hook(at, "waits"))
+            self._wrap_first_argument(at, "waits")
         elif name in METHOD_DRAWS or name in ("randomize", "set_seed", "set_state", "rand_weighted"):
             if not is_also_own or owner in self.project.generator_variables:
                 self._redirect(start, at)
@@ -122,41 +153,47 @@ class _Script:
             if not (is_also_own and is_type_needed):
                 self._redirect(start, at)
         elif not is_bare:
-            self._write(at, name)
+            self._hook_write(at, name)
 
     def _redirect(self, start: int, at: int) -> None:
-        """The owner becomes an argument, and the tracer looks at what it is."""
+        """Turn `owner.name(arguments)` into `TRACER.m_name(site, owner, arguments)`."""
         name = self._text(at)
-        self._open(start, self._hook(at, f"m_{name}", METHOD_DRAWS.get(name, "")) + ", ")
+        self._open(start, self._new_site(at, f"m_{name}", METHOD_DRAWS.get(name, "")) + ", ")
         self._replace(at - 1, "")
         self._replace(at, "")
         self._replace(at + 1, self._comma(at))
 
-    def _write(self, at: int, name: str) -> None:
+    def _hook_write(self, at: int, name: str) -> None:
+        """Pass the path of a file that is saved, or opened for writing, through the tracer."""
         first_end, end = self._first_argument_end(at), self.partners[at + 1]
         modes = {token.text for token in self.tokens[first_end + 1 : end]} & {"WRITE", "WRITE_READ", "READ_WRITE"}
         is_save = name in ("save", "save_png") and name not in self.project.functions and first_end == end - 1
         if is_save or (modes and name in ("open", "open_compressed")):
-            self._wrap(at + 2, first_end, self._hook(at, "writes"))
+            self._wrap_first_argument(at, "writes")
 
-    def _assignment(self, at: int) -> None:
-        start, owner = self._start(at), self._text(at - 2)
+    def _hook_assignment(self, at: int) -> None:
+        """Pass the owner in `owner.seed = ...` or `owner.state = ...` through the tracer, if it may be a generator."""
+        start, owner = self._expression_start(at), self._text(at - 2)
         # Many things have a state, and a detour for each of them would slow the game.
         is_likely = self._text(at) == "seed" or owner in self.project.generator_variables or "rng" in owner.lower()
         if start is not None and is_likely and owner != "self" and not owner.istitle():
-            self._wrap(start, at - 2, self._hook(at, "assigned"))
+            self._wrap(start, at - 2, self._new_site(at, "assigned"))
 
-    def _own(self, at: int, name: str) -> None:
-        start, returned = self._start(at), self.project.functions[name]
+    def _hook_own_generator(self, at: int, name: str) -> None:
+        """Pass the result of a function that --generator names through the tracer, keeping its type."""
+        start, returned = self._expression_start(at), self.project.functions[name]
         if start is None or returned == "void" or self._text(start - 1) == "await":
             return
         if returned and self._is_inferred(start):
-            self._wrap(start, self.partners[at + 1], "(" + self._hook(at, "own"), f") as {returned})")
+            self._wrap(start, self.partners[at + 1], "(" + self._new_site(at, "own"), f") as {returned})")
         else:
-            self._wrap(start, self.partners[at + 1], self._hook(at, "own"))
+            self._wrap(start, self.partners[at + 1], self._new_site(at, "own"))
 
-    def _start(self, at: int) -> int | None:
-        """Where the expression begins that ends with this name. None for Godot 3's `.name()`, a call of the parent."""
+    def _expression_start(self, at: int) -> int | None:
+        """Return the first token of the expression that ends with this name, by walking backwards.
+
+        Return None for Godot 3's `.name()`, a call of the parent class.
+        """
         while True:
             if self._text(at) in _CLOSING and at in self.partners:
                 at = self.partners[at]
@@ -165,12 +202,14 @@ class _Script:
                     continue
                 return at
             if self._text(at - 1) != ".":
+                # A % is part of a node's name, as in `%Dice.roll()`, unless it follows a value.
                 return at - 1 if self._text(at - 1) == "%" and not self._ends_value(at - 2) else at
             if not self._ends_value(at - 2):
                 return None
             at -= 2
 
     def _ends_value(self, at: int) -> bool:
+        """Whether the token can be the last of a value, so that a bracket after it is a call or an index."""
         text = self._text(at)
         if text == "match":
             return self._text(at - 1) == "."
@@ -194,23 +233,31 @@ class _Script:
         return self.tokens[at].text if 0 <= at < len(self.tokens) else ""
 
     def _comma(self, at: int) -> str:
+        """Return the comma that must follow the site's index, if the call has arguments of its own."""
         return ", " if any(token.text != "\n" for token in self.tokens[at + 2 : self.partners[at + 1]]) else ""
 
-    def _hook(self, at: int, function: str, layout: str = "") -> str:
+    def _new_site(self, at: int, function: str, layout: str = "") -> str:
+        """Add a site for this token, and return the beginning of its call of the tracer: `TRACER.function(index`."""
         place = f"{self.file}:{self.first_line - 1 + self.tokens[at].line}"
         self.project.sites.append(Site(place, self.function, self._text(at), layout))
         return f"{TRACER}.{function}({len(self.project.sites) - 1}"
 
-    def _open(self, at: int, text: str) -> None:
-        """Of two calls that begin at one place, the later is the outer. An argument's wrapping is outside both."""
-        is_argument = ".waits(" in text or ".writes(" in text
-        self.edits.append((self.tokens[at].start, -len(self.edits) - 1 - is_argument * len(self.source), 0, text))
+    def _open(self, at: int, text: str, is_argument: bool = False) -> None:
+        """Insert text before a token. Of two calls that begin there, the one that is hooked later is the outer.
+
+        The wrapping of an argument is outside both.
+        """
+        order = _OPENS, not is_argument, -len(self.edits)
+        self.edits.append(_Edit(self.tokens[at].start, order, 0, text))
 
     def _replace(self, at: int, text: str) -> None:
-        self.edits.append((self.tokens[at].start, 0, len(self._text(at)), text))
+        self.edits.append(_Edit(self.tokens[at].start, (_REPLACES,), len(self._text(at)), text))
 
-    def _wrap(self, start: int, end: int, opening: str, closing: str = ")") -> None:
-        self._open(start, f"{opening}, ")
-        # The closing of what begins later comes first, and before anything else at that place.
-        order = -3 * len(self.source) - 2 * start + (".waits(" in opening or ".writes(" in opening)
-        self.edits.append((self.tokens[end].start + len(self._text(end)), order, 0, closing))
+    def _wrap(self, start: int, end: int, opening: str, closing: str = ")", is_argument: bool = False) -> None:
+        """Make the tokens from `start` to `end`, both included, the next argument of the call that `opening` begins."""
+        self._open(start, f"{opening}, ", is_argument)
+        order = _CLOSES, -start, is_argument  # What begins later is closed first.
+        self.edits.append(_Edit(self.tokens[end].start + len(self._text(end)), order, 0, closing))
+
+    def _wrap_first_argument(self, at: int, function: str) -> None:
+        self._wrap(at + 2, self._first_argument_end(at), self._new_site(at, function), is_argument=True)

@@ -44,9 +44,9 @@ class Lua(Runtime):
         return bool(re.fullmatch(r"lua-?[\d.]*|luajit(-?\d.*)?", program_name(command)))
 
     def launch(self, settings: Settings) -> Launch:
-        environment = {"REROLL_ROOT": scripts.root(self.command), **_for_copies()}
+        environment = {"REROLL_ROOT": scripts.root(self.command), **_variables_for_copies()}
         for name in _INITS:
-            # The tracer runs the user's own, which it hides. A child inherits both.
+            # The tracer takes the place of the user's own setting, and then runs that. A child inherits both.
             environment |= {name: f"@{_HERE / 'tracer.lua'}", f"REROLL_{name}": os.environ.get(name, "")}
         return Launch(self.command, environment)
 
@@ -55,21 +55,24 @@ class Lua(Runtime):
 
 
 class Love(Lua):
+    """LÖVE runs a stand-in for the game's folder: links to its files, and love.lua in the place of its `conf.lua`."""
+
     sources = (*Lua.sources, _FRAMES)
     unhooked = f"The game must call love.math.random or math.random in its main thread. {_OWN_GENERATOR}"
 
     def __init__(self, command: Sequence[str], folder: Path) -> None:
         super().__init__(command, folder)
         self._pinned: Path | None = None  # the first pinned run's trace
-        self._at = next((at for at, each in enumerate(command) if at and not each.startswith("-")), 0)
-        self._game = Path(os.path.abspath(command[self._at]))
+        # The game is the first argument that is no option. The index is 0 if there is none.
+        self._game_index = next((at for at, each in enumerate(command) if at and not each.startswith("-")), 0)
+        self._game = Path(os.path.abspath(command[self._game_index]))
         # It has the game's name, since LÖVE names the folder of saved games after that.
         self._stand_in = folder / "game" / self._game.name
         self._stand_in.mkdir(parents=True)
-        if self._at and self._game.is_dir():
+        if self._game_index and self._game.is_dir():
             for entry in self._game.iterdir():
                 _mirror(entry, self._stand_in / entry.name)
-        elif self._at and zipfile.is_zipfile(self._game):
+        elif self._game_index and zipfile.is_zipfile(self._game):
             _unpack(self._game, self._stand_in)
         if not (self._stand_in / "main.lua").exists():
             raise RerollError("Give LÖVE a folder or a .love file that holds main.lua, as in: -- love mygame")
@@ -88,33 +91,37 @@ class Love(Lua):
             "REROLL_CONF": str(self.folder / "conf.lua"),
             "REROLL_GAME": str(self._game),
             "REROLL_ROOT": os.path.join(self._game, ""),
-            **_for_copies(),
+            **_variables_for_copies(),
         }
         if settings.copies:
             environment |= copy_saves(["love" if sys.platform == "linux" else "LOVE"], settings.copies)
         if settings.variants is not None:
             # Otherwise a stopped run would go through love.quit, and each would report another moment of the game.
             environment["SDL_NO_SIGNAL_HANDLERS"] = "1"
-        return Launch([*self.command[: self._at], str(self._stand_in), *self.command[self._at + 1 :]], environment)
+        return Launch(
+            [*self.command[: self._game_index], str(self._stand_in), *self.command[self._game_index + 1 :]], environment
+        )
 
     def finish(self, settings: Settings) -> None:
+        """After a run that frees only the frame rate, report the line that depends on it as that source's only site."""
         super().finish(settings)
         freed = {name: variant for name, variant in (settings.variants or {}).items() if variant}
         if not freed:
             self._pinned = self._pinned or settings.trace
         elif list(freed) == ["frames"] and self._pinned and settings.trace.exists() and settings.uses.exists():
-            is_slower = freed["frames"] % 2 == 1
+            is_slower = freed["frames"] % 2 == 1  # as love.lua chooses its rates
             slower, faster = (settings.trace, self._pinned) if is_slower else (self._pinned, settings.trace)
             if line := line_that_goes_by_frames(slower, faster):
                 others = [use for use in settings.uses.read_bytes().splitlines() if not use.startswith(b"frames\t")]
                 settings.uses.write_bytes(b"\n".join([*others, f"frames\t{line}".encode(), b""]))
 
 
-def _for_copies() -> dict[str, str]:
+def _variables_for_copies() -> dict[str, str]:
     return {"REROLL_LUA_COPIES": str(_HERE / "copies.lua"), "REROLL_HERE": os.getcwd()}
 
 
 def _mirror(entry: Path, target: Path) -> None:
+    """Link to a file or a folder, or copy it where that is not allowed."""
     try:
         target.symlink_to(entry, entry.is_dir())
     except OSError:  # Windows lets few users make links

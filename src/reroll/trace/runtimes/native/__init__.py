@@ -25,7 +25,7 @@ _DEFINITION = re.compile(rb"(?m)^stack\t(\w+)\t\w+\t(.*)\n")
 _REFERENCE = re.compile(rb"\t@(\w+)")
 _SEED = "Take the seed from an option or a saved game."
 _USE_THE_HEADER = "wrap its results in REROLL_DRAW, from the header that `reroll c -o reroll.h` writes"
-_SOURCES = ("entropy", "clock", "process")  # the uses that come with a stack
+_SOURCES_WITH_STACKS = ("entropy", "clock", "process")  # the uses that come with a stack
 
 
 def header() -> str:
@@ -36,7 +36,13 @@ def header() -> str:
 class Native(Runtime):
     sources = (
         Source("entropy", "unseeded", "The system's entropy decides the game.", _SEED),
-        Source("clock", "clock", "The clock decides the game.", "Use a fixed seed, and count turns or frames.", True),
+        Source(
+            "clock",
+            "clock",
+            "The clock decides the game.",
+            "Use a fixed seed, and count turns or frames.",
+            may_be_printed=True,
+        ),
         Source("process", "unseeded", "The process id decides the game.", _SEED),
     )
     may_be_ahead = False  # the kernel would really wait for a deadline
@@ -88,7 +94,10 @@ class Native(Runtime):
             self._finish_uses(settings.uses)
 
     def _finish_trace(self, path: Path, depth: int) -> None:
-        """Stacks are named anew after their lines, so that the traces of two builds can be compared."""
+        """Rewrite a trace with lines of source in place of addresses.
+
+        Its stacks are named anew after those lines, so that the traces of two builds can be compared.
+        """
         found = (pair for block in _blocks(path) if b"stack\t" in block for pair in _DEFINITION.findall(block))
         stacks = {name: os.fsdecode(stack) for name, stack in found}
         self._lines.learn(stacks.values())
@@ -111,11 +120,12 @@ class Native(Runtime):
         draft.replace(path)
 
     def _finish_uses(self, path: Path) -> None:
+        """Rewrite the file of uses with a site in place of each stack, and remember the stacks' names."""
         uses = [line.partition("\t")[::2] for line in os.fsdecode(path.read_bytes()).splitlines()]
-        self._lines.learn(place.partition(" ")[2] for source, place in uses if source in _SOURCES)
+        self._lines.learn(place.partition(" ")[2] for source, place in uses if source in _SOURCES_WITH_STACKS)
         lines = []
         for source, place in uses:
-            if source in _SOURCES:
+            if source in _SOURCES_WITH_STACKS:
                 name, _, stack = place.partition(" ")
                 place = next((frame.site for frame in self._lines.frames(stack)), "")
                 self._stacks[place].add(name)
@@ -124,6 +134,7 @@ class Native(Runtime):
 
 
 def _build(folder: Path) -> Path:
+    """Compile the tracer into the folder, and return the library's path."""
     compiler = shutil.which("cc") or shutil.which("gcc") or shutil.which("clang")
     if not compiler:
         raise RerollError("Tracing a native program needs a C compiler, and there is no cc on PATH. Install gcc.")
@@ -142,12 +153,12 @@ def _build(folder: Path) -> Path:
 
 
 def _blocks(path: Path) -> Iterator[bytes]:
-    """Whole lines. The tracer leaves zeros after them, and part of a line if it was killed."""
+    """Yield blocks of whole lines. The tracer leaves zeros after them, and part of a line if it was killed."""
     with path.open("rb") as file:
         while block := file.read(_BLOCK) + file.readline():
             yield block[: block.rfind(b"\n") + 1]
 
 
 def _digest(frames: list[str]) -> str:
-    """Folders are left out, since they differ between checkouts."""
+    """Name a stack after its frames. Folders are left out, since they differ between checkouts."""
     return sha256(ascii([frame.rpartition("/")[2] for frame in frames]).encode()).hexdigest()[:10]

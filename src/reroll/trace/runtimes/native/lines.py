@@ -14,6 +14,7 @@ from reroll.logs.events import FRAMES_APART
 
 _SYSTEM = ("/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/usr/include/")
 _HEADERS_FUNCTIONS = ("reroll_write", "reroll_pass")  # those of reroll.h
+# A symbolizer's `file:line`, with an optional column.
 _PLACE = re.compile(r"(.+?):([1-9]\d*)(?::(\d+))?(?: \(discriminator \d+\))?")
 
 
@@ -27,13 +28,14 @@ class Frame(NamedTuple):
 
 
 class Lines:
-    """It remembers what it has looked up, since the runs of a check have much the same addresses."""
+    """Looks addresses up, and remembers them, since the runs of a check have much the same addresses."""
 
     def __init__(self, program: Path) -> None:
         self._program = str(program.resolve())
         self._known: dict[str, list[Frame]] = {}  # inlining makes several frames of one address
 
     def learn(self, stacks: Iterable[str]) -> None:
+        """Look up the new addresses of these stacks, with one call of the symbolizer for each module."""
         wanted = defaultdict(list)
         for address in {each for stack in stacks for each in stack.split(FRAMES_APART) if each} - set(self._known):
             module, _, offset = address.rpartition("+")
@@ -48,7 +50,7 @@ class Lines:
                     self._known[f"{module}+{offset}"] = frames
 
     def frames(self, stack: str) -> list[Frame]:
-        """From the innermost of the game's own, and without what calls `main`."""
+        """Return the frames of a stack that `learn` has seen, from the innermost of the game's own out to `main`."""
         frames = [frame for address in stack.split(FRAMES_APART) for frame in self._known.get(address, ())]
         first = next((at for at, frame in enumerate(frames) if frame.is_own), 0)
         last = next((at for at, frame in enumerate(frames) if frame.detail.endswith(" in main")), len(frames))
@@ -56,7 +58,7 @@ class Lines:
 
 
 def _symbolize(module: str, offsets: list[str]) -> list[list[str]]:
-    """For each offset, the lines that name its functions and their places by turns."""
+    """Return the symbolizer's lines for each offset: a function's name and its place by turns, the innermost first."""
     tool = shutil.which("llvm-symbolizer") or shutil.which("addr2line")  # only the first gives columns
     with suppress(OSError):
         if tool:
@@ -73,7 +75,8 @@ def _frame(function: str, place: str) -> Frame | None:
         return None
     path = os.path.normpath(match[1])
     # A frame's function has no spaces, so C++'s types are left out.
-    function = re.sub(r"<.*>", "", function.replace("(anonymous namespace)::", "")).partition("(")[0].rpartition(" ")[2]
+    function = re.sub(r"<.*>", "", function.replace("(anonymous namespace)::", ""))
+    function = function.partition("(")[0].rpartition(" ")[2]
     column = f":{match[3]}" if match[3] not in (None, "0") else ""
     site = f"{path.removeprefix(os.getcwd() + os.sep)}:{match[2]}"
     is_own = not (path.startswith(_SYSTEM) or function.startswith(_HEADERS_FUNCTIONS))

@@ -51,7 +51,9 @@ class Node(Runtime):
         names = list(dict.fromkeys(path.read_text("utf-8", "replace").split())) if path.exists() else []
         hint = f" These could be meant: {', '.join(names[:_MAX_LISTED_NAMES])}." if names else ""
         self.unhooked = _UNHOOKED + hint
-        scripts.check_generators(settings, "a global, an export or a top-level name, such as rand or RNG.next", hint)
+        scripts.check_generators(
+            settings, "a global, an export or a top-level name, such as rand or RNG.next", hint=hint
+        )
 
     def _candidates(self, settings: Settings) -> Path:
         """Where the tracer lists the names that --generator could take. A run of a check writes only to its folder."""

@@ -42,7 +42,9 @@ class Python(Runtime):
             "The hash seed decides the game, through hash() or the order of a set.",
             "Use zlib.crc32 in place of hash(), and sort sets.",
         ),
-        Source("clock", "clock", "The clock decides the game.", "Use a fixed seed, and count steps.", True),
+        Source(
+            "clock", "clock", "The clock decides the game.", "Use a fixed seed, and count steps.", may_be_printed=True
+        ),
     )
     unhooked = (
         "The command must start Python 3.9 or later, without its options -I, -E or -S. "
@@ -71,6 +73,7 @@ class Python(Runtime):
             recorder.PINNING: "" if variants is None else f"{self._rewrites_packages:d}",
         }
         if variants is not None:
+            # The hash seed cannot be freed at some sites alone. There `recorder.sets.hashed` stands in for it.
             hash_seed = 1 + (variants["hash"] if settings.only is None else 0)
             environment |= {"PYTHONHASHSEED": str(hash_seed), "PYTHONUNBUFFERED": "1"}
         return Launch(self.command, environment)
