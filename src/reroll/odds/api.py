@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,8 @@ MAX_VALUES = 200  # of a parameter, each of which is a row of the table
 
 @dataclass
 class Varied:
+    """The odds for each value of one parameter."""
+
     name: str
     results: dict[Any, Odds]  # by the parameter's value
 
@@ -32,7 +34,7 @@ class Varied:
     def exact(self) -> bool:
         return all(result.exact for result in self.results.values())
 
-    def as_dict(self) -> dict[str, Any]:
+    def as_dict(self) -> dict[str, object]:
         """The result as JSON has it."""
         results = {str(value): result.as_dict() for value, result in self.results.items()}
         return {"vary": self.name, "exact": self.exact, "results": results}
@@ -50,7 +52,7 @@ def odds(
     threads: int | None = None,
     watcher: Watcher | None = None,
 ) -> Odds:
-    """`outcome` is a function of a generator, a file's path, or a list of rolls lines.
+    """Return the distribution of `outcome`: a function of a generator, a file's path, or a list of rolls lines.
 
     With a game's engine it runs all of `seeds`, or a fair sample of them for `seconds`, and on Ctrl-C returns what it
     has. An outcome that is given alone gets the engine `ideal`, and may be dice notation.
@@ -72,11 +74,12 @@ def vary(
     watcher: Watcher | None = None,
 ) -> Varied:
     """`odds` for each of these values of a keyword parameter, or of a {name} in dice notation."""
-    if not values or values[MAX_VALUES:]:
+    if not values or values[MAX_VALUES:]:  # A slice also works for a range that is too long for `len`.
         raise RerollError(f"{option('vary')} takes from 1 to {MAX_VALUES} values.")
     if name in (settings or {}):
         raise RerollError(f"`{shorten(name)}` cannot both vary and be set.")
-    answer, results = _answerer(engine, outcome, seeds, seconds, None, threads, watcher), {}
+    answer = _answerer(engine, outcome, seeds, seconds, None, threads, watcher)
+    results: dict[Hashable, Odds] = {}
     for value in values:
         results[value] = answer({**(settings or {}), name: value})
         if results[value].interrupted:
@@ -84,7 +87,7 @@ def vary(
     return Varied(name, results)
 
 
-def varied_parameter(text: str) -> tuple[str, Sequence[Any]]:
+def varied_parameter(text: str) -> tuple[str, Sequence[int | str]]:
     """The name and the values in `NAME=A..B`, or in `NAME=A,B,C`."""
     name, _, values = (part.strip() for part in text.partition("="))
     if not (name and values):
@@ -104,8 +107,8 @@ def _answerer(
     weights: str | None,
     threads: int | None,
     watcher: Watcher | None,
-) -> Callable[[Mapping[str, Any]], Odds]:
-    """A function that gives the odds for some settings."""
+) -> Callable[[Mapping[str, object]], Odds]:
+    """Check the question, and return a function that answers it for given settings."""
     if seconds is not None and not seconds > 0:
         raise RerollError(f"{option('seconds')} must be above 0.")
     meant = read_meant(weights) if weights else {}
@@ -124,8 +127,8 @@ def _answerer(
     return _timed(Question(engine, outcome, seeds, seconds, meant, threads, watcher or Watcher()).odds)
 
 
-def _timed(answer: Callable[[Mapping[str, Any]], Odds]) -> Callable[[Mapping[str, Any]], Odds]:
-    def timed(settings: Mapping[str, Any]) -> Odds:
+def _timed(answer: Callable[[Mapping[str, object]], Odds]) -> Callable[[Mapping[str, object]], Odds]:
+    def timed(settings: Mapping[str, object]) -> Odds:
         started = time.perf_counter()
         result = answer(settings)
         result.seconds = result.seconds or time.perf_counter() - started  # a count of seeds has timed itself

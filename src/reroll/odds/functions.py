@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Any
 
 from reroll import watchdog
 from reroll.compiler.errors import Unpredictable
@@ -58,7 +57,7 @@ class Question:
         self._name = counted_name(self._source)
         self._walker = Walker(bool if self._name == "keep" else plain, self.watcher)
 
-    def odds(self, settings: Mapping[str, Any]) -> Odds:
+    def odds(self, settings: Mapping[str, object]) -> Odds:
         source = replace(self._source, functions=with_settings(self._source.functions, settings))
         return self._over_paths(source) if self._is_ideal else self._over_seeds(self._counted(source))
 
@@ -66,6 +65,7 @@ class Question:
         return outcome_of(source, self._class, self.watcher.note, self._form)
 
     def _over_paths(self, source: Source) -> Odds:
+        """Walk the function's paths with the engine `ideal`, or take a sample if they cannot be walked."""
         counted = of_function(source.functions[self._name]) if self._name else self._counted(source)
         if counted.takes_seed:
             raise RerollError("The engine ideal has no seeds, so the function takes only `rng`, and its settings.")
@@ -80,12 +80,12 @@ class Question:
             census = take_census(Sampled, self._counted(source), None, self.seconds, hardware, Quiet(self.watcher))
         return replace(_of_census(Sampled, census, self.meant, is_the_population=False), method="sampled", remark=why)
 
-    def _walked(self, function: Callable[..., Any]) -> Walked:
+    def _walked(self, function: Callable[..., object]) -> Walked:
         try:
             walked = self._walker.walk(function)
         except Unpredictable as error:
             raise Unseeded.of(error) from None
-        except watchdog.Endless:  # or only a helper with many paths. A sample will tell
+        except watchdog.Endless:  # It may only have a helper with many paths. A sample will tell.
             raise NeedsSampling(TOO_MANY) from None
         except (Exception, SystemExit) as error:
             raise RerollError(f"{describe_failure(error).rstrip('.')}.") from error
@@ -94,6 +94,11 @@ class Question:
         return walked
 
     def _over_seeds(self, counted: Filter) -> Odds:
+        """Count the outcomes over the engine's seeds.
+
+        A range that the user gives is compared with seeds from all over the engine's, since neighbouring seeds often
+        roll alike. If it differs, or cannot be compared, the answer claims to hold for that range alone.
+        """
         cls, meant = self._class, self.meant
         with closing(open_hardware(self.threads)) as hardware:
             census = take_census(cls, counted, self.seeds, self.seconds, hardware, self.watcher)
@@ -106,7 +111,7 @@ class Question:
             chance, difference = greatest_difference(census.counts, at_large.counts)
             if chance >= UNFAIR_RANGE:
                 result = _of_census(cls, census, meant, is_the_population=False)
-                # A range must not be all that speaks against the weights.
+                # Shares that miss the weights count only if as many seeds at large miss them too.
                 is_doubted = result.as_meant is False and at_large.counts.total() >= result.runs
                 if not is_doubted or _of_census(cls, at_large, meant, is_the_population=False).as_meant is False:
                     return replace(result, fair_range=True)
@@ -117,7 +122,11 @@ class Question:
 
 
 def _of_census(engine: type[Engine], census: Census, meant: Mapping[str, float], is_the_population: bool) -> Odds:
-    """`is_the_population` says that the intervals are for the seeds that there were to run, and for no others."""
+    """Turn counts into odds.
+
+    With `is_the_population`, the intervals are for the census's own seeds and no others, so they shrink to nothing as
+    all of those are run.
+    """
     unseen = 1 - census.counts.total() / census.seeds if is_the_population else 1.0
     result = of_counts(engine.name, census.counts, unseen)
     result.seeds, result.classes, result.compiled = census.seeds, census.is_classes, census.compiled

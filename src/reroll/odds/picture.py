@@ -12,11 +12,14 @@ from reroll.odds.api import Varied
 from reroll.odds.results import Odds
 from reroll.odds.tables import are_numbers, main_outcomes, outcome_in
 
-MAX_BARS, MAX_NAMES = 200, 25
+MAX_BARS = 200  # of a histogram; more would be too thin to see
+MAX_NAMES = 25  # of outcomes that get a labelled bar
+MAX_LABEL = 30  # characters
+MIN_HISTOGRAM_VALUES = 3  # Fewer numbers are shown as names are.
 
 
 def chart(result: Odds | Varied) -> str:
-    """As SVG, and small enough for its text to be read in a narrow window."""
+    """Return the chart as SVG, small enough for its text to be read in a narrow window."""
     return svg_of(figure_of((4.8, 3), [lambda axes: _draw(axes, result)]))
 
 
@@ -26,58 +29,64 @@ def save_chart(result: Odds | Varied, path: str | Path) -> None:
 
 def _draw(axes: Axes, result: Odds | Varied) -> None:
     if isinstance(result, Varied):
-        return _over_values(axes, result)
-    runs = f": {'all ' * result.exact}{result.runs:,} {'seeds' if result.method == 'seeds' else 'runs'}"
-    axes.set_title(result.engine + (runs if result.runs else ""))
+        return _draw_varied(axes, result)
+    title = result.engine
+    if result.runs:
+        unit = "seeds" if result.method == "seeds" else "runs"
+        title += f": {'all ' if result.exact else ''}{result.runs:,} {unit}"
+    axes.set_title(title)
     has_weights = any(each.meant is not None for each in result.outcomes.values())
-    if not result.percentiles or has_weights or len(result.outcomes) < 3:
-        return _names(axes, result)
-    return _numbers(axes, result)
+    if not result.percentiles or has_weights or len(result.outcomes) < MIN_HISTOGRAM_VALUES:
+        return _draw_bars(axes, result)
+    return _draw_histogram(axes, result)
 
 
-def _over_values(axes: Axes, varied: Varied) -> None:
+def _draw_varied(axes: Axes, varied: Varied) -> None:
+    """Plot against the parameter: the mean and spread of numbers, or else the share of each main outcome."""
     results = list(varied.results.values())
     try:
-        order, places = zip(*sorted(enumerate(map(float, varied.results)), key=lambda pair: pair[1]), strict=True)
+        order, positions = zip(*sorted(enumerate(map(float, varied.results)), key=lambda pair: pair[1]), strict=True)
         results = [results[index] for index in order]
-        axes.xaxis.set_major_locator(MaxNLocator(integer=all(place.is_integer() for place in places)))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=all(place.is_integer() for place in positions)))
     except (TypeError, ValueError):  # the values are names
-        places = tuple(map(str, varied.results))
+        positions = tuple(map(str, varied.results))
     if are_numbers(varied):
         low, median, high = ([float(each.percentiles[mark]) for each in results] for mark in ("5", "50", "95"))
-        axes.fill_between(places, low, high, color=SEEN, alpha=0.15, linewidth=0, label="5% to 95%")
-        axes.plot(places, np.array([each.mean for each in results], float), "o-", color=SEEN, label="mean")
-        axes.plot(places, median, "--", color=CHANCE, label="median")
+        axes.fill_between(positions, low, high, color=SEEN, alpha=0.15, linewidth=0, label="5% to 95%")
+        axes.plot(positions, np.array([each.mean for each in results], float), "o-", color=SEEN, label="mean")
+        axes.plot(positions, median, "--", color=CHANCE, label="median")
     else:
         for name in main_outcomes(varied):
             outcomes = [outcome_in(result, name) for result in results]
-            (line,) = axes.plot(places, [each.share for each in outcomes], "o-", label=shorten(name, 30))
+            (line,) = axes.plot(positions, [each.share for each in outcomes], "o-", label=shorten(name, MAX_LABEL))
             low, high = ([each.interval[end] for each in outcomes] for end in (0, 1))
-            axes.fill_between(places, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
+            axes.fill_between(positions, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xlabel(varied.name)
     axes.legend()
 
 
-def _names(axes: Axes, result: Odds) -> None:
+def _draw_bars(axes: Axes, result: Odds) -> None:
     shown = list(result.outcomes.items())[:MAX_NAMES]
-    places, shares = np.arange(len(shown)), np.array([each.share for _, each in shown])
+    positions, shares = np.arange(len(shown)), np.array([each.share for _, each in shown])
     errors = np.abs(np.array([each.interval for _, each in shown]).T - shares)
-    axes.barh(places, shares, xerr=errors, color=SEEN, label="seen" if result.runs else "odds")
+    axes.barh(positions, shares, xerr=errors, color=SEEN, label="seen" if result.runs else "odds")
     if result.as_meant is not None:
-        axes.plot([each.meant or 0 for _, each in shown], places, "D", color=CHANCE, label="meant")
+        axes.plot([each.meant or 0 for _, each in shown], positions, "D", color=CHANCE, label="meant")
         axes.legend()
-    axes.set_yticks(places, [shorten(text, 30) for text, _ in shown])
+    axes.set_yticks(positions, [shorten(text, MAX_LABEL) for text, _ in shown])
     axes.invert_yaxis()
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     if len(result.outcomes) > MAX_NAMES:
         axes.set_xlabel(f"the first {MAX_NAMES} of {len(result.outcomes):,} outcomes")
 
 
-def _numbers(axes: Axes, result: Odds) -> None:
+def _draw_histogram(axes: Axes, result: Odds) -> None:
     values, shares = np.array([(float(each.value), each.share) for each in result.outcomes.values()]).T
     low, high = (float(result.percentiles[percent]) for percent in ("1", "99"))
-    is_near = np.abs(values - np.clip(values, low, high)) <= 2 * (high - low)  # a jackpot would squeeze the rest
+    # A jackpot would squeeze the rest, so values that lie beyond those percentiles by over twice their span are left
+    # out.
+    is_near = np.abs(values - np.clip(values, low, high)) <= 2 * (high - low)
     if 1 < is_near.sum() < len(values):
         far = values[~is_near]
         axes.set_xlabel(

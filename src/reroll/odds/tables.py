@@ -5,19 +5,23 @@ from collections import Counter
 from reroll.errors import shorten
 from reroll.odds import digits
 from reroll.odds.api import Varied
-from reroll.odds.results import Odds, Outcome, counted_outcome, exact_outcome
+from reroll.odds.results import Odds, Outcome
 
-BAR = 24
+BAR = 24  # characters in the bar of the commonest outcome
+TAIL_SHARE = 1e-12  # Where paths were cut, an extreme that is rarer than this is only where the cut fell.
 MAX_COLUMNS = 6  # of outcomes, in the table over a parameter
 Table = list[list[str]]
 
 
 def table_of(result: Odds, rows: dict[str, Outcome]) -> Table:
-    """`rows` are the outcomes, or an abridgement of them. A column that would be empty is left out."""
+    """Return a row for each of `rows`, which are the outcomes or an abridgement. Empty columns are left out."""
     has_weights = any(each.meant is not None for each in rows.values())
-    tails, most = {} if has_weights else result.tails(rows), max(each.share for each in rows.values())
+    tails = {} if has_weights else result.tails(rows)
+    most = max(each.share for each in rows.values())
     table = [["", "Share", "At least", "Count", "95% interval", "Rarity", "Meant", ""]]
     for text, each in rows.items():
+        verdict = "OFF" if each.is_off else ""
+        bar = "#" * round(BAR * each.share / most) if most else ""
         table.append(
             [
                 shorten(text),
@@ -27,7 +31,7 @@ def table_of(result: Odds, rows: dict[str, Outcome]) -> Table:
                 digits.interval_of(each) if result.unseen else "",
                 digits.rarity_of(each),
                 "" if each.meant is None else digits.percent(each.meant),
-                "OFF" * each.is_off if has_weights else "#" * round(BAR * each.share / most),
+                verdict if has_weights else bar,
             ]
         )
     columns = [column for column in zip(*table, strict=True) if any(column[1:])]
@@ -37,10 +41,12 @@ def table_of(result: Odds, rows: dict[str, Outcome]) -> Table:
 def extremes_of(result: Odds) -> tuple[str, str]:
     """The lowest and the highest number. Where a tail was cut, there is no saying how far it goes."""
     values = [each.value for each in result.outcomes.values() if not isinstance(each.value, str)]
-    is_cut = result.left_out is not None
-    rarest = [result.outcomes[str(value)].share < 1e-12 for value in (values[0], values[-1])]
-    lowest, highest = (f"{value:,}" for value in (values[0], values[-1]))
-    return lowest + " or less" * (is_cut and rarest[0]), highest + " or more" * (is_cut and rarest[1])
+
+    def written(value: float, further: str) -> str:
+        goes_on = result.left_out is not None and result.outcomes[str(value)].share < TAIL_SHARE
+        return f"{value:,} or {further}" if goes_on else f"{value:,}"
+
+    return written(values[0], "less"), written(values[-1], "more")
 
 
 def are_numbers(varied: Varied) -> bool:
@@ -48,7 +54,10 @@ def are_numbers(varied: Varied) -> bool:
 
 
 def main_outcomes(varied: Varied) -> list[str]:
-    """The commonest outcomes over all values. Of True and False, it is True."""
+    """Return the commonest outcomes over all values of the parameter.
+
+    If they are True and False, only True is given.
+    """
     totals: Counter[str] = Counter()
     for result in varied.results.values():
         totals.update({text: each.share for text, each in result.outcomes.items()})
@@ -56,8 +65,7 @@ def main_outcomes(varied: Varied) -> list[str]:
 
 
 def outcome_in(result: Odds, text: str) -> Outcome:
-    absent = counted_outcome(text, 0, result.runs, result.unseen) if result.runs else exact_outcome(text, 0.0)
-    return result.outcomes.get(text, absent)
+    return result.outcomes.get(text) or result.absent(text)
 
 
 def table_over(varied: Varied) -> Table:
@@ -78,8 +86,6 @@ def table_over(varied: Varied) -> Table:
 def _share_cell(result: Odds, outcome: Outcome) -> str:
     if not (bound := result.unseen_at_most):
         return digits.share_of(outcome)
-    return (
-        f"{digits.share_of(outcome)} ({digits.interval_of(outcome)})"
-        if outcome.runs
-        else f"under {digits.upper_bound(bound)}"
-    )
+    if not outcome.runs:
+        return f"under {digits.upper_bound(bound)}"
+    return f"{digits.share_of(outcome)} ({digits.interval_of(outcome)})"

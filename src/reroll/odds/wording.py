@@ -7,7 +7,7 @@ from reroll.options import option
 from reroll.phrases import counted
 
 FEW_HITS = 10  # with fewer, the ends of a share's 95% interval are over four times apart
-OFF_NAMED = 10
+OFF_NAMED = 10  # outcomes that a sentence lists as off
 _TRUTHS = {"True", "False"}
 
 
@@ -37,6 +37,7 @@ def spread(result: Odds) -> list[str]:
 
 
 def never_came(result: Odds) -> str | None:
+    """Say how likely an outcome that the sample lacks could still be. Returns None for exact odds."""
     if not ((bound := result.unseen_at_most) and (missing := _TRUTHS - result.outcomes.keys())):
         return None
     is_a_test = len(missing) == 1 and len(result.outcomes) == 1
@@ -45,15 +46,17 @@ def never_came(result: Odds) -> str | None:
 
 
 def against_weights(result: Odds, has_range: bool) -> str:
-    """For odds that were asked with weights."""
+    """Say whether the shares are as meant, for odds that were asked with weights."""
     if result.as_meant is None:
         cure = f"Leave out {option('seeds')}" if has_range else f"Give more {option('seconds')}"
         cause = "" if result.fair_range is False else f" from {counted(result.runs, 'seed')}"
         return f"Whether the shares are as meant is not known{cause}. {cure} to find out."
     if off := [text for text, each in result.outcomes.items() if each.is_off]:
         return f"Not as meant: {', '.join(off[:OFF_NAMED])}."
-    limit = ", apart from the luck of the seeds" if result.exact else f", as far as {result.runs:,} seeds tell"
-    return f"The shares are as meant{limit * bool(result.runs)}."
+    if not result.runs:
+        return "The shares are as meant."
+    limit = "apart from the luck of the seeds" if result.exact else f"as far as {result.runs:,} seeds tell"
+    return f"The shares are as meant, {limit}."
 
 
 def basis_over(varied: Varied) -> str:

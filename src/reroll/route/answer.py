@@ -1,22 +1,24 @@
 """What `route` answers."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 Status = Literal["best", "unproven", "none", "unfinished"]
 
 
 @dataclass
 class Shown:
+    """A call that the game makes, and its result."""
+
     call: str
-    result: Any
+    result: object
 
 
 @dataclass
 class Leg:
     """One step of a route or, in a long route of fixed actions, a run of equal steps."""
 
-    action: Any
+    action: object
     times: int
     frames: float  # from the start to the leg's end
     draws: int  # likewise
@@ -27,7 +29,7 @@ class Leg:
 @dataclass
 class Route:
     frames: float
-    steps: list[Any]  # the actions in order
+    steps: list[object]  # the actions in order
     chance: float
     draws: int  # that the steps make
     state: str  # after the last step, and before the goal's own draws

@@ -28,11 +28,14 @@ from reroll.sweep import FilterLike, Unseeded
 
 DEFAULT_SECONDS, DEFAULT_MEGABYTES = 60.0, 1024
 GOAL = "goal"  # in `slips`, the press after the last action
-NEAR_STATES, NEAR_MEGABYTES = 10_000, 30  # of fixed actions; plain Python gets so far sooner than a kernel is made
+# For fixed actions, plain Python searches this far first, since it gets there sooner than a kernel is compiled.
+NEAR_STATES, NEAR_MEGABYTES = 10_000, 30
 SHORT_BITS = 17  # of a state; plain Python goes through all such states in a second or two
 BEAM_SHARE = 0.2  # of the time, kept for finding some route if the cheapest is out of reach
-BEAM_WIDTHS = (10, 100, 1000, 10_000)
-MAX_SLIP_DRAWS = 100_000
+BEAM_WIDTHS = (10, 100, 1000, 10_000)  # in turn: a narrow beam finds some route soon, and a wider one a better route
+MAX_SLIP_DRAWS = 100_000  # as far as `places` can retrace an engine that cannot rewind
+MIN_ON_TIME = 1e-9  # A smaller chance of being on time is only the rounding of chances that add up to 1.
+TYPED_ROUNDING = 1e-6  # by which chances that were typed as decimals may miss a total of 1
 
 
 def route(
@@ -99,7 +102,10 @@ def _check(rank: str, max_frames: float | None, seconds: float, megabytes: int) 
 
 
 def _slips(game: Game, given: Mapping[Any, Mapping[int, float]]) -> tuple[list[Slip], Slip]:
-    """The slip of each action, and that of the goal. Each has its chance of being on time too."""
+    """Check the given slips, and return each action's and the goal's.
+
+    Each then includes its chance of being on time.
+    """
     names, whole = [str(action) for action in game.actions], {}
     for press, chances in given.items():
         if (name := str(press)) not in (*names, GOAL):
@@ -111,16 +117,23 @@ def _slips(game: Game, given: Mapping[Any, Mapping[int, float]]) -> tuple[list[S
             raise RerollError(f"A slip is a whole number of draws, at most {MAX_SLIP_DRAWS:,} either way.")
         off = {draws: chance for draws, chance in chances.items() if draws and chance}
         on_time = 1 - math.fsum(off.values())
-        if not (all(chance > 0 for chance in off.values()) and on_time > 1e-9):
+        if not (all(chance > 0 for chance in off.values()) and on_time > MIN_ON_TIME):
             raise RerollError(f"The chances that {shorten(name)} is off must be above 0, and add up to less than 1.")
-        if not math.isclose(chances.get(0, on_time), on_time, abs_tol=1e-6):
+        if not math.isclose(chances.get(0, on_time), on_time, abs_tol=TYPED_ROUNDING):
             raise RerollError(f"The chances of {shorten(name)} must add up to 1. Leave out that of being on time.")
         whole[name] = {0: on_time} | off
     exact: Slip = {0: 1.0}
-    return [whole.get(name, exact) for name in names], exact if GOAL in names else whole.get(GOAL, exact)
+    goal_slip = exact if GOAL in names else whole.get(GOAL, exact)  # An action of that name takes the slip for itself.
+    return [whole.get(name, exact) for name in names], goal_slip
 
 
 def _search_cheapest(game: Game, start: Engine, threads: int | None, limits: Limits, findings: Findings) -> None:
+    """Search from one start with no slips, and leave the routes in `findings`. It raises Stop at a limit.
+
+    Fixed actions get Dijkstra's method nearby, and then a compiled sweep. A Python game gets Dijkstra's method and, if
+    that reaches a limit, beam searches in the time that was kept back.
+    """
+
     def search(limits: Limits, max_states: float = math.inf, width: int | None = None) -> None:
         with closing(Places(start)) as places:
             Cheapest(game, places, places.of(start), limits, findings).run(max_states, width)
@@ -145,6 +158,7 @@ def _search_cheapest(game: Game, start: Engine, threads: int | None, limits: Lim
 
 
 def _judge(plan: Plan, findings: Findings, limits: Limits, wants_likeliest: bool) -> None:
+    """Fill in the plan's status, and what else it says about how far the search got."""
     searched, best = findings.searched_frames, plan.routes[0] if plan.routes else None
     status: Status
     if best is None:

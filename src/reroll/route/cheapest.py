@@ -3,7 +3,6 @@
 import math
 from collections.abc import Hashable
 from heapq import heapify, heappop, heappush, nlargest
-from typing import Any
 
 from reroll import watchdog
 from reroll.route.games import Game, Unrepeatable, check_repeatable, checked_outcome
@@ -11,62 +10,66 @@ from reroll.route.limits import EndlessAction, Findings, Found, Limits, own_byte
 from reroll.route.places import Places
 
 NODE_BYTES, GAME_BYTES = 260, 330  # as measured on CPython 3.11
-CHECKED_EVERY = (
-    256  # nodes, of a game with few actions; then it looks at the limits and repeats one on a real generator
-)
-ACTS_BETWEEN_CHECKS = 4096
+# A check looks at the limits, and repeats one node on a real generator. It comes after so many nodes or, in a game with
+# many actions, so many calls of `act`. That is often enough to stop on time, and seldom enough to cost little.
+NODES_BETWEEN_CHECKS, ACTS_BETWEEN_CHECKS = 256, 4096
 
-# The frames, the steps, the game's number, the place, the last action's number and the node before.
-# Nodes are ordered as tuples, so of two routes with equal frames the one with fewer steps wins.
-Node = tuple[float, int, int, int, int, Any]
+# A node is (frames, steps, the game's number, place, the last action's index, the node before). It is a plain tuple,
+# since a named one takes far longer to make. Of two routes with equal frames, the one with fewer steps sorts first.
+Node = tuple[float, int, int, int, int, "Node | None"]
 
 
 class Cheapest:
     def __init__(self, game: Game, places: Places, start: int, limits: Limits, findings: Findings) -> None:
         self._game, self._places, self._limits, self._findings = game, places, limits, findings
         self._actions, self._rng = list(enumerate(game.actions)), places.cursor()
-        self._numbers: dict[Hashable, int] = {}
-        self._games: list[Hashable] = []
-        self._reached: list[dict[int, Node]] = []  # for each game: the best node at each place
-        self._waiting: list[Node] = []
-        self._best: Node | None = None
-        self._count = self._game_bytes = 0
-        self._first: Node = (0, 0, self._number(game.start), start, -1, None)
+        self._numbers: dict[Hashable, int] = {}  # of the game's states, in the order in which they were met
+        self._games: list[Hashable] = []  # those states, by their numbers
+        self._reached: list[dict[int, Node]] = []  # for each of them: the best node at each place
+        self._waiting: list[Node] = []  # a heap
+        self._best: tuple[float, int] | None = None  # the frames and steps of the best route so far
+        self._count = 0  # nodes that were made
+        self._game_bytes = 0  # the most that one state of the game was seen to take
+        self._first: Node = (0, 0, self._add_game(game.start), start, -1, None)
+        self._reached[0][start] = self._first
 
     def run(self, max_states: float = math.inf, width: int | None = None) -> None:
-        """Stop early once so many states are reached.
+        """Search, and keep the findings up to date. It stops early once `max_states` are reached.
 
-        With a `width` it is a beam search, which proves nothing. It goes on only from so many nodes, of the games
-        that it met last, since those have most likely got furthest.
+        With a `width` it is a beam search, which proves nothing. It then keeps only that many nodes, those of the
+        game's states that it met last, since they have most likely got furthest.
         """
         waiting, reached, findings, expand = self._waiting, self._reached, self._findings, self._expand
-        reached[0][self._first[3]] = self._first
         self._arrive(self._first)
-        due, interval = 0, max(min(CHECKED_EVERY, ACTS_BETWEEN_CHECKS // len(self._actions)), 1)
-        node, patience = self._first, 1
+        longest_interval = max(min(NODES_BETWEEN_CHECKS, ACTS_BETWEEN_CHECKS // len(self._actions)), 1)
+        interval, until_check = 1, 0
+        frames: float = 0  # Every route of fewer frames has been considered.
         try:
             while waiting:
                 node = heappop(waiting)
-                if self._best and (node[0], node[1] + 1) >= self._best[:2]:
+                frames, steps, number, place, _, _ = node
+                if self._best and (frames, steps + 1) >= self._best:
                     break
-                if reached[node[2]][node[3]] is not node:  # a cheaper way there was found later
+                if reached[number][place] is not node:  # a cheaper way there was found later
                     continue
-                if (due := due - 1) <= 0:
-                    due = patience = min(patience + 1, interval)  # often at first, as an action may be slow
-                    self._check(node)
+                until_check -= 1
+                if until_check <= 0:
+                    interval = min(interval + 1, longest_interval)  # It is short at first, as an action may be slow.
+                    until_check = interval
+                    self._check(number, place)
                     if self._count > max_states:
                         return
                 expand(node)
                 if width and len(waiting) > 2 * width:
-                    waiting[:] = nlargest(width, waiting, key=lambda each: (each[2], -each[0]))
+                    waiting[:] = nlargest(width, waiting, key=_promise)
                     heapify(waiting)
-            node = (math.inf, *node[1:])
+            frames = math.inf
         finally:
             findings.states = max(findings.states, self._count)
             if width is None:
-                findings.searched_frames = node[0]
+                findings.searched_frames = frames
 
-    def _number(self, game: Hashable) -> int:
+    def _add_game(self, game: Hashable) -> int:
         number = self._numbers[game] = len(self._games)
         self._games.append(game)
         self._reached.append({})
@@ -74,7 +77,9 @@ class Cheapest:
 
     @watchdog.watched(EndlessAction)
     def _expand(self, node: Node) -> None:
-        frames, steps, number, place = node[0], node[1] + 1, node[2], node[3]
+        """Try each action from a node. This is the hot loop, so the usual outcome is checked in line."""
+        frames, steps, number, place, _, _ = node
+        steps += 1
         act, rng, game = self._game.act, self._rng, self._games[number]
         for index, action in self._actions:
             rng.at_place = place
@@ -90,46 +95,59 @@ class Cheapest:
                 try:
                     next_number = self._numbers[outcome[1]]
                 except (KeyError, TypeError):
-                    next_number = self._number(checked_outcome(outcome, action)[1])
+                    next_number = self._add_game(checked_outcome(outcome, action)[1])
             total, reached = frames + outcome[0], self._reached[next_number]
-            known = reached.get(after)
+            known = reached.get(after)  # Its first two fields are its frames and steps.
             if known is None or total < known[0] or (total == known[0] and steps < known[1]):
                 reached[after] = child = (total, steps, next_number, after, index, node)
                 self._arrive(child)
 
     @watchdog.watched(EndlessAction)
     def _arrive(self, node: Node) -> None:
-        """The goal is tested at once, so that a search which is cut short has the best route that it met."""
+        """Test the goal at a new node, or else queue it.
+
+        Testing at once gives a search that is cut short its best route.
+        """
+        frames, steps, number, place, _, _ = node
         self._count += 1
-        if node[0] > self._limits.max_frames:
+        if frames > self._limits.max_frames:
             self._findings.was_cut = True
             return
         rng = self._rng
-        rng.at_place = node[3]
-        is_goal = self._game.goal(rng, self._games[node[2]])
+        rng.at_place = place
+        is_goal = self._game.goal(rng, self._games[number])
         if rng.at_place is None:
             self._places.settle(rng)
         if not is_goal:
             heappush(self._waiting, node)
-        elif self._best is None or node[:2] < self._best[:2]:
-            self._best, routes = node, self._findings.routes
-            if not routes or node[0] <= routes[0].frames:
-                routes[:] = [Found(node[0], _actions_to(node))]
+        elif self._best is None or (frames, steps) < self._best:
+            self._best = frames, steps
+            routes = self._findings.routes
+            if not routes or frames <= routes[0].frames:
+                routes[:] = [Found(frames, _actions_to(node))]
 
     @watchdog.watched(EndlessAction)
-    def _check(self, node: Node) -> None:
-        game = self._games[node[2]]
+    def _check(self, number: int, place: int) -> None:
+        """Raise Stop at a limit, or Unrepeatable if the game does not behave as a function of its arguments here."""
+        game = self._games[number]
         self._game_bytes = max(self._game_bytes, own_bytes(self._games[-1], self._games[0]))
         held = self._count * NODE_BYTES + len(self._games) * (GAME_BYTES + self._game_bytes) + self._places.bytes
         self._limits.check(self._count, held)
-        check_repeatable(self._game, self._places, node[3], game)
-        if self._numbers.get(game) != node[2]:  # it was changed in place
+        check_repeatable(self._game, self._places, place, game)
+        if self._numbers.get(game) != number:  # it was changed in place
             raise Unrepeatable
+
+
+def _promise(node: Node) -> tuple[int, float]:
+    """Rank a node for the beam: a newer state of the game is better, and then fewer frames."""
+    frames, _, number, _, _, _ = node
+    return number, -frames
 
 
 def _actions_to(node: Node) -> list[int]:
     actions = []
-    while node[5] is not None:
-        actions.append(node[4])
-        node = node[5]
+    _, _, _, _, action, parent = node
+    while parent is not None:
+        actions.append(action)
+        _, _, _, _, action, parent = parent
     return actions[::-1]

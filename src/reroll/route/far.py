@@ -1,7 +1,9 @@
 """The cheapest route of fixed actions to a goal that is far away.
 
-A compiled sweep lists the positions at which the goal holds. What it costs to reach one is a knapsack problem: all
-but a few steps are of the action that is cheapest for each draw, so only remainders by that action's draws matter.
+A compiled sweep lists the positions, in draws from the start, at which the goal holds. What it costs to reach one is an
+unbounded knapsack problem. All but a few steps are of the *bulk* action, the one with the fewest frames for each draw.
+So only the position's remainder by that action's draws matters, and Dijkstra's method over those remainders finds the
+best few other steps for each.
 """
 
 import math
@@ -9,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from fractions import Fraction
 from heapq import heappop, heappush
-from typing import Any
+from typing import NamedTuple
 
 from reroll.engines import Engine, state
 from reroll.engines.analysis.jump import MAX_WALKED_DRAWS, has_shortcut
@@ -20,12 +22,23 @@ from reroll.solve import find_hits
 from reroll.sweep import MAX_STRIDE_DRAWS, Batches, KeepsState, Threads, stream
 
 MAX_STEPS = 5_000_000  # of a route, which at one step a frame is a day's play
-MAX_REMAINDERS = 1_000_000
-LABEL_BYTES = 220
+MAX_REMAINDERS = 1_000_000  # A larger table would take too long and too much memory in Python.
+MAX_JUMPED_DRAWS = 2**61  # so that every position fits a kernel's signed 64-bit integer
+LABEL_BYTES = 220  # about the memory of one label
+LABELS_BETWEEN_CHECKS = 1024
 
-# The frames and the steps that are lost against the bulk action, each times its draws; then the draws, the last
-# action's number and the label before.
-Label = tuple[int, int, int, int, Any]
+
+class Label(NamedTuple):
+    """A combination of actions other than the bulk one. Labels sort by what they lose against that.
+
+    Both losses are multiplied by the bulk action's draws, which keeps them whole.
+    """
+
+    lost_frames: int
+    lost_steps: int
+    draws: int
+    action: int  # the index of its last action
+    before: "Label | None"  # the combination without that action
 
 
 class Knapsack:
@@ -34,50 +47,61 @@ class Knapsack:
         moving = [index for index, length in enumerate(lengths) if length.draws]
         self._bulk = min(moving, key=lambda i: (Fraction(lengths[i].frames, lengths[i].draws), -lengths[i].draws))
         self._others = [index for index in moving if index != self._bulk]
-        self.bulk, self.stride = lengths[self._bulk], math.gcd(*(length.draws for length in lengths))
+        self.bulk = lengths[self._bulk]
+        self.stride = math.gcd(*(length.draws for length in lengths))  # Only its multiples can be reached.
         self._labels: dict[int, list[Label]] = {}  # for each remainder, by rising loss and falling draws
         self.all_reached_from = 0  # every multiple of `stride` from here on can be reached
 
     def tabulate(self, limits: Limits) -> None:
-        waiting: list[Label] = [(0, 0, 0, -1, None)]
+        """List the labels of each remainder. One that loses more stays if it has fewer draws, for nearer positions."""
+        waiting = [Label(0, 0, 0, -1, None)]
         size, count = self.bulk.draws, 0
         while waiting:
             label = heappop(waiting)
-            labels = self._labels.setdefault(label[2] % size, [])
-            if labels and labels[-1][2] <= label[2]:
+            labels = self._labels.setdefault(label.draws % size, [])
+            if labels and labels[-1].draws <= label.draws:
                 continue
             labels.append(label)
-            self.all_reached_from = max(self.all_reached_from, label[2])
-            if (count := count + 1) % 1024 == 0:
+            self.all_reached_from = max(self.all_reached_from, label.draws)
+            count += 1
+            if count % LABELS_BETWEEN_CHECKS == 0:
                 limits.check(count, (count + len(waiting)) * LABEL_BYTES)
             for index in self._others:
                 draws, frames = self._lengths[index]
-                lost = label[0] + frames * size - draws * self.bulk.frames
-                heappush(waiting, (lost, label[1] + size - draws, label[2] + draws, index, label))
+                lost_frames = label.lost_frames + frames * size - draws * self.bulk.frames
+                lost_steps = label.lost_steps + size - draws
+                heappush(waiting, Label(lost_frames, lost_steps, label.draws + draws, index, label))
 
     def least_frames(self, position: int) -> int:
-        """No route to this position or a later one takes fewer."""
+        """Return a lower bound on the frames to this position or any later one: the bulk action's rate, rounded up."""
         return -(-position * self.bulk.frames // self.bulk.draws)
 
     def cost(self, position: int) -> tuple[int, int] | None:
         """The frames and steps of the cheapest way to make exactly so many draws."""
         if (label := self._label(position)) is None:
             return None
-        return (position * self.bulk.frames + label[0]) // self.bulk.draws, (position + label[1]) // self.bulk.draws
+        frames = (position * self.bulk.frames + label.lost_frames) // self.bulk.draws
+        steps = (position + label.lost_steps) // self.bulk.draws
+        return frames, steps
 
     def actions(self, position: int) -> list[int]:
-        label: Any = self._label(position)
-        actions = [self._bulk] * ((position - label[2]) // self.bulk.draws)
-        while label[4] is not None:
-            actions.append(label[3])
-            label = label[4]
+        """Return the indices of the actions of the cheapest way to a position that can be reached."""
+        label = self._label(position)
+        assert label
+        actions = [self._bulk] * ((position - label.draws) // self.bulk.draws)
+        while label.before is not None:
+            actions.append(label.action)
+            label = label.before
         return sorted(actions)
 
     def _label(self, position: int) -> Label | None:
-        return next((label for label in self._labels.get(position % self.bulk.draws, ()) if label[2] <= position), None)
+        """Return the best label that has the position's remainder and does not overshoot it."""
+        labels = self._labels.get(position % self.bulk.draws, ())
+        return next((label for label in labels if label.draws <= position), None)
 
 
 def suits(game: FixedGame) -> bool:
+    """Whether `search_far` can take this game: some action draws, and the table of remainders is not too large."""
     if not any(length.draws for length in game.lengths.values()):
         return False
     knapsack = Knapsack(list(game.lengths.values()))
@@ -85,11 +109,17 @@ def suits(game: FixedGame) -> bool:
 
 
 def search_far(game: FixedGame, start: Engine, threads: int | None, limits: Limits, findings: Findings) -> None:
+    """Sweep the positions until no later one can be cheaper, and leave the route in `findings`.
+
+    It raises Stop at a limit.
+    """
     knapsack = Knapsack(list(game.lengths.values()))
     knapsack.tabulate(limits)
     # Among so many multiples of the stride, the generator has been in every state that it ever will be.
     cycle = knapsack.all_reached_from + (knapsack.stride << sum(state.word_bits(type(start))))
-    end = min(cycle, MAX_STEPS * knapsack.bulk.draws, 2**61 if has_shortcut(type(start)) else MAX_WALKED_DRAWS)
+    end = min(
+        cycle, MAX_STEPS * knapsack.bulk.draws, MAX_JUMPED_DRAWS if has_shortcut(type(start)) else MAX_WALKED_DRAWS
+    )
     stride = knapsack.stride if knapsack.stride <= MAX_STRIDE_DRAWS else 1
     positions = range(0, end + 1, stride)
     batches = find_hits(stream(start, None, positions), game.keep, limits.watcher, Threads(threads))
@@ -107,10 +137,12 @@ def _keep_cheapest(batches: Batches, positions: range, knapsack: Knapsack, limit
     best = (findings.routes[0].frames, len(findings.routes[0].actions)) if findings.routes else (math.inf, 0)
     with closing(batches):
         for batch in batches:
-            costs = [(cost, positions[hit]) for hit in batch.hits if (cost := knapsack.cost(positions[hit]))]
-            if costs and (cheapest := min(costs))[0] < best and cheapest[0][0] <= limits.max_frames:
-                best = cheapest[0]
-                findings.routes[:] = [Found(best[0], knapsack.actions(cheapest[1]))]
+            options = [(cost, positions[hit]) for hit in batch.hits if (cost := knapsack.cost(positions[hit]))]
+            if options:
+                (frames, steps), position = min(options)
+                if (frames, steps) < best and frames <= limits.max_frames:
+                    best = frames, steps
+                    findings.routes[:] = [Found(frames, knapsack.actions(position))]
             least = knapsack.least_frames(batch.done * positions.step)
             findings.searched_frames = max(findings.searched_frames, least)
             findings.states = max(findings.states, batch.done)

@@ -6,6 +6,7 @@ import numbers
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,17 +17,19 @@ from reroll.options import option
 from reroll.route.places import Places
 from reroll.sweep import Filter, FilterLike, Source, filter_of, open_source
 
-MAX_ACTIONS = 10_000
-MAX_ACTION_DRAWS = 10**12
+MAX_ACTIONS = 10_000  # Each is tried in every state, and an endless iterable must be refused.
+MAX_ACTION_DRAWS = 10**12  # and frames. With `far.MAX_STEPS` of them, a position still fits in 63 bits.
 _NAMES = ("ACTIONS", "START", "act", "goal")
 
 
 @dataclass(frozen=True)
 class Game:
+    """A game's rules. Its own state, called `game`, is any hashable value, and is `start` at first."""
+
     actions: Sequence[Any]
     start: Hashable
-    act: Callable[[Any, Any, Any], Any]  # of (rng, game, action): the frames and the next game, or None
-    goal: Callable[[Any, Any], Any]  # of (rng, game)
+    act: Callable[..., Any]  # of (rng, game, action): the frames and the next game, or None
+    goal: Callable[..., object]  # of (rng, game): whether the goal holds
 
 
 class Length(NamedTuple):
@@ -49,6 +52,7 @@ def open_game(
     engine: type[Engine],
     note: Callable[[str], None],
 ) -> Game:
+    """Return the checked rules: of a `Game`, of a Python file, or of a goal with these fixed actions."""
     if actions:
         if isinstance(given, Game) or _defines_actions(given):
             raise RerollError(f"This game has its own ACTIONS, so it takes no {option('action')}.")
@@ -79,10 +83,11 @@ def _defines_actions(given: FilterLike) -> bool:
 
 
 def _checked(game: Game, label: str) -> Game:
+    """Return the game with its actions as a tuple, or raise an error that begins with `label`."""
     actions = game.actions
     if isinstance(actions, str | bytes) or not hasattr(actions, "__iter__"):
         raise RerollError(f'{label}: ACTIONS must list the actions, as in ("wait", "jump"). For one, write ("wait",).')
-    listed = [action for action, _ in zip(actions, range(MAX_ACTIONS + 1), strict=False)]
+    listed = list(islice(actions, MAX_ACTIONS + 1))
     if not 0 < len(listed) <= MAX_ACTIONS:
         raise RerollError(f"{label}: ACTIONS must have from 1 to {MAX_ACTIONS:,} actions.")
     if isinstance(actions, set | frozenset):  # whose order, which settles ties, would differ from run to run
@@ -109,7 +114,7 @@ def _fixed(
     if wanted and all(roll.allowed is None for roll in wanted.rolls()):
         raise RerollError(f'{source.label} wants no result. Add one, as in "irandom(255) -> 0".')
 
-    def act(rng: Any, game: None, action: str) -> tuple[int, None]:
+    def act(rng: Engine, game: None, action: str) -> tuple[int, None]:
         draws, frames = lengths[action]
         rng.skip(draws)
         return frames, None
@@ -124,7 +129,7 @@ def _length(name: str, given: Any) -> Length:
     return Length(*given)
 
 
-def check_hashable(game: Any, subject: str) -> None:
+def check_hashable(game: object, subject: str) -> None:
     try:
         hash(game)
     except TypeError as error:
@@ -134,8 +139,8 @@ def check_hashable(game: Any, subject: str) -> None:
         ) from None
 
 
-def checked_outcome(outcome: Any, action: Any) -> tuple[float, Hashable]:
-    """What `act` returned, unless that was None."""
+def checked_outcome(outcome: object, action: object) -> tuple[float, Hashable]:
+    """Check what `act` returned, which is not None, and return it as the frames and the next game."""
     subject = f"For the action {shorten(repr(action))}, `act`"
     if not (isinstance(outcome, tuple | list) and len(outcome) == 2):
         raise RerollError(
@@ -151,7 +156,7 @@ def checked_outcome(outcome: Any, action: Any) -> tuple[float, Hashable]:
     return int(frames) if isinstance(frames, numbers.Integral) else float(frames), game
 
 
-def outcome_of(game: Game, rng: Any, state: Hashable, action: Any) -> tuple[float, Hashable] | None:
+def outcome_of(game: Game, rng: Engine, state: Hashable, action: object) -> tuple[float, Hashable] | None:
     outcome = game.act(rng, state, action)
     return None if outcome is None else checked_outcome(outcome, action)
 
@@ -165,7 +170,7 @@ class Unrepeatable(RerollError):
 
 
 def check_repeatable(game: Game, places: Places, place: int, state: Hashable) -> None:
-    """Do each action on a cursor, and again on a real generator."""
+    """Do each action on a cursor and again on a real generator, and raise Unrepeatable if they differ."""
     cursor = places.cursor()
     for action in game.actions:
         cursor.at_place = place
@@ -175,7 +180,7 @@ def check_repeatable(game: Game, places: Places, place: int, state: Hashable) ->
             raise Unrepeatable
 
 
-def _are_alike(first: tuple[float, Any] | None, second: tuple[float, Any] | None) -> bool:
+def _are_alike(first: tuple[float, Hashable] | None, second: tuple[float, Hashable] | None) -> bool:
     if first is None or second is None:
         return first is second
     is_compared_by_identity = inspect.getattr_static(first[1], "__eq__") is object.__eq__

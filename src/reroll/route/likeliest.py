@@ -1,12 +1,14 @@
 """Routes from several starts, or with presses that may be off: Dijkstra's method over what may have happened.
 
-A route is fixed beforehand. It succeeds if each of its actions is possible, and the goal holds after the last.
+A route is fixed beforehand. It succeeds if each of its actions is possible, and the goal holds after the last. A node
+of the search is a *belief*: the chance of each `Case` after the actions so far. The chance of a case in which an action
+fails is lost, so a belief's total bounds the chance of every route through it.
 """
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from heapq import heappop, heappush
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reroll import watchdog
 from reroll.route.games import Game, check_repeatable, outcome_of
@@ -30,16 +32,26 @@ class Case(NamedTuple):
 
 
 class Belief(NamedTuple):
+    """The chance of each case. They add up to less than 1 if the route may already have failed."""
+
     cases: tuple[int, ...]  # by their numbers, in order
     chances: tuple[float, ...]
 
 
 class Move(NamedTuple):
+    """What one action does in one case."""
+
     frames: float  # the most that it takes
     ends: tuple[tuple[int, float], ...]  # each case that may follow, with its chance
 
 
-Node = tuple[float, int, int, Belief, int, Any]  # frames, steps, a serial number, the belief, the action, the parent
+class Node(NamedTuple):
+    frames: float
+    steps: int
+    serial: int  # It settles ties, so that beliefs are never compared.
+    belief: Belief
+    action: int  # the index of the last action
+    parent: "Node | None"
 
 
 class Likeliest:
@@ -50,46 +62,54 @@ class Likeliest:
         self._slips, self._goal_slip, self._rng = slips, goal_slip, places.cursor()
         self._numbers: dict[Case, int] = {}
         self._cases: list[Case] = []
-        self._moves: list[dict[int, Move]] = [{} for _ in game.actions]
-        self._goal_chances: dict[int, float] = {}
+        self._moves: list[dict[int, Move]] = [{} for _ in game.actions]  # by action and case
+        self._goal_chances: dict[int, float] = {}  # by case
         self._aimed: set[int] = set()  # the cases in which the goal holds with no slip at all
-        self._reached: dict[Belief, tuple[float, int]] = {}
-        self._waiting: list[Node] = []
-        self._work = self._members = self._game_bytes = 0
+        self._reached: dict[Belief, tuple[float, int]] = {}  # the least frames and steps
+        self._waiting: list[Node] = []  # a heap
+        self._work = 0  # moves of one case that were made
+        self._members = 0  # cases in all beliefs together
+        self._game_bytes = 0  # the most that one state of the game was seen to take
 
     def run(self, starts: Sequence[int], wants_likeliest: bool) -> None:
         """List each route that is likelier than all cheaper ones.
 
         Unless the likeliest is wanted, it stops soon after the cheapest.
         """
-        findings, chances, allowance, due = self._findings, dict[int, float](), math.inf, 0
+        findings = self._findings
+        chances: dict[int, float] = {}
+        allowance = math.inf  # the work at which to stop looking for likelier routes
+        next_check = 0
         for place in starts:
             case = self._number(Case(place, self._game.start, False))
             chances[case] = chances.get(case, 0) + 1 / len(starts)
         self._arrive(0, 0, chances, -1, None)
         while self._waiting:
             node = heappop(self._waiting)
-            if self._reached[node[3]] < node[:2]:  # a cheaper way there was found later
+            if self._reached[node.belief] < (node.frames, node.steps):  # a cheaper way there was found later
                 continue
-            findings.searched_frames = node[0]
-            if findings.routes and node[0] > findings.routes[0].frames and not wants_likeliest:
+            findings.searched_frames = node.frames
+            if findings.routes and node.frames > findings.routes[0].frames and not wants_likeliest:
                 allowance = min(allowance, self._work + EXTRA_WORK)
                 if self._work > allowance:
                     return
-            if not self._is_beaten(node[0], sum(node[3].chances)):
-                if self._work >= due:  # often at first, as an action may be slow
-                    due = self._work + min(self._work // 8, WORK_BETWEEN_CHECKS)
-                    self._check(self._cases[node[3].cases[0]])
+            if not self._is_beaten(node.frames, sum(node.belief.chances)):
+                if (
+                    self._work >= next_check
+                ):  # At first that is whenever the work grows by an eighth, as it may be slow.
+                    next_check = self._work + min(self._work // 8, WORK_BETWEEN_CHECKS)
+                    self._check(self._cases[node.belief.cases[0]])
                 self._expand(node)
         findings.searched_frames = math.inf
 
     def _number(self, case: Case) -> int:
+        """Return the case's number, which is given now if the case is new."""
         if (number := self._numbers.setdefault(case, len(self._cases))) == len(self._cases):
             self._cases.append(case)
         return number
 
     def _expand(self, node: Node) -> None:
-        belief = node[3]
+        belief = node.belief
         for action, moves in enumerate(self._moves):
             chances: dict[int, float] = {}
             frames: float = 0
@@ -100,10 +120,11 @@ class Likeliest:
                 for end, share in move.ends:
                     chances[end] = chances.get(end, 0) + chance * share
             self._work += len(belief.cases)
-            if any(not self._cases[case].has_slipped for case in chances):
-                self._arrive(node[0] + frames, node[1] + 1, chances, action, node)
+            if any(not self._cases[case].has_slipped for case in chances):  # The action must work as it is meant.
+                self._arrive(node.frames + frames, node.steps + 1, chances, action, node)
 
     def _arrive(self, frames: float, steps: int, chances: dict[int, float], action: int, parent: Node | None) -> None:
+        """Queue a belief unless it was reached as cheaply before, and offer its route if the goal may hold."""
         if frames > self._limits.max_frames:
             self._findings.was_cut = True
             return
@@ -114,7 +135,7 @@ class Likeliest:
         self._reached[belief] = frames, steps
         self._members += len(cases)
         self._findings.states += 1
-        node = (frames, steps, self._findings.states, belief, action, parent)
+        node = Node(frames, steps, self._findings.states, belief, action, parent)
         heappush(self._waiting, node)
         for case in cases:
             if case not in self._goal_chances:
@@ -123,17 +144,20 @@ class Likeliest:
             self._offer(node, math.fsum(chance * self._goal_chances[case] for case, chance in chances.items()))
 
     def _is_beaten(self, frames: float, chance: float) -> bool:
+        """Whether a route that was found is both as cheap and as likely."""
         return any(each.frames <= frames and each.chance >= chance * (1 - ROUNDING) for each in self._findings.routes)
 
     def _offer(self, node: Node, chance: float) -> None:
-        frames, routes = node[0], self._findings.routes
+        """Add the node's route to the findings unless it is beaten, and drop those that it beats."""
+        frames, routes = node.frames, self._findings.routes
         if self._is_beaten(frames, chance):
             return
         actions = []
-        while node[5] is not None:
-            actions.append(node[4])
-            node = node[5]
+        while node.parent is not None:
+            actions.append(node.action)
+            node = node.parent
         kept = [each for each in routes if each.frames < frames or each.chance > chance * (1 + ROUNDING)]
+        # Twelve digits drop the noise of the sums, so that a sure route has a chance of exactly 1.
         routes[:] = sorted([*kept, Found(frames, actions[::-1], float(f"{chance:.12g}"))])
 
     def _presses(self, case: Case, slip: Slip) -> list[tuple[int, float, bool]]:
@@ -143,6 +167,7 @@ class Likeliest:
 
     @watchdog.watched(EndlessAction)
     def _move(self, number: int, action: int) -> Move:
+        """Work out what an action does in a case, and remember it."""
         case, rng, ends = self._cases[number], self._rng, []
         frames: float = 0
         for place, chance, has_slipped in self._presses(case, self._slips[action]):
@@ -157,6 +182,7 @@ class Likeliest:
 
     @watchdog.watched(EndlessAction)
     def _test_goal(self, number: int) -> None:
+        """Work out the chance that the goal holds in a case, and remember it."""
         case, rng = self._cases[number], self._rng
         self._goal_chances[number] = 0
         for place, chance, has_slipped in self._presses(case, self._goal_slip):

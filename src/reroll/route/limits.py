@@ -5,13 +5,13 @@ import sys
 import time
 from dataclasses import dataclass, field
 from types import FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reroll import watchdog
 from reroll.options import option
 from reroll.progress import Progress, Watcher
 
-MAX_SIZED_OBJECTS = 2000
+MAX_SIZED_OBJECTS = 2000  # parts of a game's state that are measured, so that a large one does not slow each check
 
 
 class Stop(Exception):
@@ -27,7 +27,7 @@ class EndlessAction(watchdog.Endless):
 
 class Found(NamedTuple):
     frames: float
-    actions: list[int]  # by their places in the game's list
+    actions: list[int]  # by their indices in the game's list
     chance: float = 1.0
 
 
@@ -43,12 +43,13 @@ class Findings:
 
 @dataclass
 class Limits:
-    deadline: float
+    deadline: float  # as `time.perf_counter` gives it
     megabytes: int
     max_frames: float
     watcher: Watcher
 
     def check(self, states: int, held_bytes: int) -> None:
+        """Report progress, and raise Stop if the memory or the time is used up."""
         watchdog.wake()
         self.watcher.progress(Progress("looking for a route", states, 0, None))
         if held_bytes > self.megabytes << 20:
@@ -60,13 +61,13 @@ class Limits:
             raise Stop(f"The time ran out. Raise {option('seconds')}.")
 
 
-def own_bytes(value: Any, other: Any) -> int:
+def own_bytes(value: object, other: object) -> int:
     """About the memory of a value, less what it shares with another."""
-    shared = _parts(other)
-    return sum(size for identity, size in _parts(value).items() if identity not in shared)
+    shared = _sizes_by_id(other)
+    return sum(size for identity, size in _sizes_by_id(value).items() if identity not in shared)
 
 
-def _parts(value: Any) -> dict[int, int]:
+def _sizes_by_id(value: object) -> dict[int, int]:
     sizes, waiting = dict[int, int](), [value]
     while waiting and len(sizes) < MAX_SIZED_OBJECTS:
         if id(part := waiting.pop()) not in sizes and not isinstance(part, type | ModuleType | FunctionType):

@@ -19,7 +19,7 @@ MAX_FIXED_ROLLS, MAX_ROLLS = 6, 100  # that are shown for a leg
 
 
 class Recorder:
-    """Notes the calls that a game makes on one generator, and counts its draws."""
+    """Notes the calls that a game makes on `rng`, a copy of `start`, and counts its draws."""
 
     def __init__(self, start: Engine) -> None:
         self._engine, self.rng, self.draws = type(start), start.copy(), 0
@@ -32,29 +32,34 @@ class Recorder:
         self.rng.__class__ = self._class
 
     def take(self) -> list[Shown]:
+        """Return the calls since the last time, and forget them."""
         rolls, self._rolls = self._rolls, []
         return rolls
 
-    def _equal(self, rng: Any, other: Any) -> Any:
-        """As real generators, whose classes are the same."""
-        pair: list[Any] = [each.copy() if isinstance(each, self._class) else each for each in (rng, other)]
+    def _equal(self, rng: Engine, other: object) -> bool:
+        """Compare two generators as if neither were recorded. Only generators of the same class are equal."""
+        pair: list[object] = [each.copy() if isinstance(each, self._class) else each for each in (rng, other)]
         for each in pair:
             if isinstance(each, self._class):
                 each.__class__ = self._engine
         return pair[0] == pair[1]
 
-    def _noting(self, name: str, method: Callable[..., Any]) -> Callable[..., Any]:
-        def call(rng: Any, *arguments: Any, **named: Any) -> Any:
-            is_subject = rng is self.rng  # and not a copy, with which the game looks ahead
+    def _noting(self, name: str, method: Callable[..., object]) -> Callable[..., object]:
+        """Wrap a method so that it counts the draws and notes the outermost calls of `self.rng`."""
+
+        def call(rng: Engine, *arguments: Any, **named: Any) -> object:
+            is_subject = rng is self.rng  # It may instead be a copy, with which the game looks ahead.
             if name == "skip":
-                rng.__class__ = self._engine  # whose algebra is known
+                rng.__class__ = self._engine  # Only the engine's own class is known to have a jump.
                 try:
                     method(rng, *arguments, **named)
                 finally:
                     rng.__class__ = self._class
-                self.draws += is_subject * sum((*arguments, *named.values()))
+                if is_subject:
+                    self.draws += sum((*arguments, *named.values()))  # its one argument, however that is passed
                 return None
-            self.draws += is_subject and name == "draw"
+            if is_subject and name == "draw":
+                self.draws += 1
             if self._is_in_call or not is_subject:
                 return method(rng, *arguments, **named)
             spelled = ", ".join([*map(repr, arguments), *(f"{key}={value!r}" for key, value in named.items())])
@@ -73,13 +78,18 @@ class Recorder:
 def replayed(game: Game, found: Found, starts: Sequence[Engine], show: str | None) -> Route:
     """The route as it goes from the first start at which it succeeds with no slip."""
     for start in starts:
-        route = _fixed(game, found, start, show) if isinstance(game, FixedGame) else _played(game, found, start)
+        route = (
+            _replay_fixed_game(game, found, start, show)
+            if isinstance(game, FixedGame)
+            else _replay_python_game(game, found, start)
+        )
         if route:
             return route
     raise Unrepeatable
 
 
-def _played(game: Game, found: Found, start: Engine) -> Route | None:
+def _replay_python_game(game: Game, found: Found, start: Engine) -> Route | None:
+    """Play the route from one start, or return None if it fails there."""
     recorder, state, legs = Recorder(start), game.start, list[Leg]()
     steps = [game.actions[index] for index in found.actions]
     frames: float = 0
@@ -96,7 +106,8 @@ def _played(game: Game, found: Found, start: Engine) -> Route | None:
     return Route(found.frames, steps, found.chance, draws, end, start.save(), legs, recorder.take())
 
 
-def _fixed(game: FixedGame, found: Found, start: Engine, show: str | None) -> Route | None:
+def _replay_fixed_game(game: FixedGame, found: Found, start: Engine, show: str | None) -> Route | None:
+    """Play the route from one start, or return None if the goal does not hold after it."""
     steps = [game.actions[index] for index in found.actions]
     runs = [(action, 1) for action in steps[: MAX_SINGLE_LEGS + 1]]
     if len(steps) > MAX_SINGLE_LEGS:
@@ -107,7 +118,8 @@ def _fixed(game: FixedGame, found: Found, start: Engine, show: str | None) -> Ro
         length = game.lengths[action]
         rolls = _rolls_in(rng, length.draws * times, *shown) if shown else []
         rng.skip(length.draws * times)
-        frames, draws = frames + length.frames * times, draws + length.draws * times
+        frames += length.frames * times
+        draws += length.draws * times
         legs.append(Leg(action, times, frames, draws, rng.save(), rolls))
     recorder = Recorder(rng)
     if not game.goal(recorder.rng, None):
@@ -127,6 +139,7 @@ def _shown_call(game: FixedGame, show: str | None, engine: type[Engine]) -> tupl
 
 
 def _rolls_in(start: Engine, draws: int, call: str, term: Term) -> list[Shown]:
+    """Return the first results of repeating a call, as far as they lie within so many draws."""
     recorder, rolls = Recorder(start), list[Shown]()
     while len(rolls) < MAX_FIXED_ROLLS:
         result = term.value(recorder.rng)

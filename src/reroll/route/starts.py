@@ -11,12 +11,13 @@ from reroll.errors import RerollError
 from reroll.options import option
 from reroll.tables import numbered_lines
 
-MAX_STARTS = 10_000
+MAX_STARTS = 10_000  # Every node of the search holds a case for each.
 
 
 def open_starts(
     engine: type[Engine], seed: float | Iterable[float] | None, state: str | int | Iterable[str | int] | None
 ) -> list[Engine]:
+    """Return a generator for each seed or each state. Exactly one of the two must be given."""
     if (seed is None) == (state is None):
         raise RerollError(f"Say where to start, with either {option('seed')} or {option('state')}.")
     given = state if seed is None else seed
@@ -33,7 +34,7 @@ def open_starts(
 
 
 def read_states(path: str | Path, engine: type[Engine]) -> list[str]:
-    """A file with a state on each line, or the answer of `crack --json`."""
+    """Read a file that has a state on each line, or the answer of `crack --json`."""
     text, label = files.read_text(path), files.label(path)
     if text.lstrip().startswith("{"):
         return _handed_over(text, label, engine)
@@ -49,6 +50,7 @@ def read_states(path: str | Path, engine: type[Engine]) -> list[str]:
 
 
 def _handed_over(text: str, label: str, engine: type[Engine]) -> list[str]:
+    """Return the states of this engine in an answer of `crack --json`."""
     try:
         states: Sequence[str] = json.loads(text)["states"]
         names = [state.partition(":")[0] for state in states]

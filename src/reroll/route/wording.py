@@ -1,7 +1,6 @@
 """A plan as sentences and a table, for the command line and the workbench alike."""
 
 from itertools import groupby
-from typing import Any
 
 from reroll.phrases import counted, shown
 from reroll.route.answer import Plan, Route, Shown
@@ -15,13 +14,16 @@ def headline(plan: Plan, rank: str = "frames", has_several_starts: bool = False)
         searched = f" None takes under {_frames(plan.searched_frames)}." if plan.searched_frames else ""
         return [f"No route was found.{searched} {plan.reason}"]
     best = plan.routes[0]
-    is_open = has_several_starts or best.chance < 1 or len(plan.routes) > 1
-    kind = "likeliest" if rank == "chance" and is_open else "cheapest"
+    chance_matters = has_several_starts or best.chance < 1 or len(plan.routes) > 1
+    is_by_chance = rank == "chance" and chance_matters
+    kind = "likeliest" if is_by_chance else "cheapest"
     size = f"{_frames(best.frames)} in {counted(len(best.steps), 'step')}"
-    size += f", with a chance of {percent(best.chance)}" * is_open
+    if chance_matters:
+        size += f", with a chance of {percent(best.chance)}"
     if plan.status == "best":
-        bound = f" of up to {_frames(plan.searched_frames)}" if kind == "likeliest" and plan.searched_frames else ""
-        return [f"The {kind} route{bound * (best.chance < 1)} takes {size}."]
+        is_bounded = is_by_chance and plan.searched_frames and best.chance < 1  # A longer route may be likelier.
+        bound = f" of up to {_frames(plan.searched_frames or 0)}" if is_bounded else ""
+        return [f"The {kind} route{bound} takes {size}."]
     return [
         f"This route takes {size}. It may not be the {kind}.",
         f"Every route of under {_frames(plan.searched_frames or 0)} was considered. {plan.reason}",
@@ -41,7 +43,7 @@ def table(route: Route) -> list[tuple[str, ...]]:
     return [*rows, ("", "goal", "", "", _rolls(route.goal_rolls))]
 
 
-def in_short(steps: list[Any]) -> str:
+def in_short(steps: list[object]) -> str:
     return ", ".join(_times(action, len(list(run))) for action, run in groupby(steps)) or "none"
 
 
@@ -54,7 +56,7 @@ def _rolls(rolls: list[Shown]) -> str:
     return "; ".join(f"{call} -> {' '.join(shown(roll.result) for roll in run)}" for call, run in runs)
 
 
-def _times(action: Any, times: int) -> str:
+def _times(action: object, times: int) -> str:
     return f"{action} x{times:,}" if times > 1 else str(action)
 
 

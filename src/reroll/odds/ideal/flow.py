@@ -1,4 +1,9 @@
-"""A function's statements as a graph, with the variables that still matter at each."""
+"""A function's control-flow graph, and three analyses of it that make its paused states smaller.
+
+- Liveness: a variable that is never read again is no part of a state.
+- The *counter*: a variable that loops only add to is kept beside the state (see `walk._Flow`).
+- Order: a set whose order nothing sees can be kept in a state.
+"""
 
 import ast
 from collections import Counter
@@ -11,7 +16,7 @@ from reroll.odds.ideal.lowering import Lowering
 from reroll.odds.ideal.trees import names_in, nodes_of
 
 _RUN_LATER = (ast.FunctionDef, ast.Lambda, ast.GeneratorExp)
-_BLIND_METHODS = ("add", "discard", "remove", "clear")  # of a set, which do not show its order
+_ORDERLESS_METHODS = ("add", "discard", "remove", "clear")  # of a set, which do not show its order
 
 
 @dataclass(eq=False)
@@ -38,39 +43,46 @@ class Step:
 
 
 def steps_of(body: list[ast.stmt], variables: set[str]) -> tuple[Step, list[Step]]:
-    """The first step, and all of them in the order in which to run them. A loop's test comes after its body."""
+    """Return the first step, and all steps in the order in which to run them. A loop's test comes after its body."""
     steps: list[Step] = []
+    after: dict[Step, Step] = {}  # by a loop's test: where its `break` leads
 
     def link(block: list[ast.stmt], following: Step, loop: Step | None) -> Step:
+        """Make a block's steps, from its last to its first, and return the first. `following` comes after the block."""
         for statement in reversed(block):
             if isinstance(statement, ast.Break | ast.Continue):
                 assert loop
                 following = after[loop] if isinstance(statement, ast.Break) else loop
                 continue
             if isinstance(statement, ast.While):
-                step, otherwise = Step(statement.test, None), link(statement.orelse, following, loop)
-                step.loop, after[step] = step, following
+                otherwise = link(statement.orelse, following, loop)
+                step = Step(statement.test, None)
+                step.loop = step
+                after[step] = following
                 steps.append(step)
                 step.exits = [link(statement.body, step, step), otherwise]
             elif isinstance(statement, ast.If):
                 otherwise = link(statement.orelse, following, loop)
-                steps.append(step := Step(statement.test, loop, [link(statement.body, following, loop), otherwise]))
+                step = Step(statement.test, loop, [link(statement.body, following, loop), otherwise])
+                steps.append(step)
             else:
-                steps.append(step := Step(statement, loop, [] if isinstance(statement, ast.Return) else [following]))
+                step = Step(statement, loop, [] if isinstance(statement, ast.Return) else [following])
+                steps.append(step)
             following = step
         return following
 
-    after: dict[Step, Step] = {}
-    steps.append(end := Step(ast.copy_location(ast.Return(None), body[-1]), None))
+    end = Step(ast.copy_location(ast.Return(None), body[-1]), None)
+    steps.append(end)
     first = link(body, end, None)
     _find_live(steps, variables)
     return first, steps[::-1]
 
 
 def _find_live(steps: list[Step], variables: set[str]) -> None:
-    assigned = {step: set(_assigned(step.tree)) for step in steps}
+    """Fill in each step's `reads` and `live`, by the usual backward iteration to a fixed point."""
+    assigned = {step: set(_surely_assigned(step.tree)) for step in steps}
     for step in steps:
-        step.reads = _read(step.nodes) & variables
+        step.reads = _names_read(step.nodes) & variables
     has_grown = True
     while has_grown:
         has_grown = False
@@ -80,22 +92,22 @@ def _find_live(steps: list[Step], variables: set[str]) -> None:
             step.live = live
 
 
-def _assigned(tree: ast.AST) -> Iterator[str]:
-    """The variables that it is certain to give a new value."""
+def _surely_assigned(tree: ast.AST) -> Iterator[str]:
+    """Yield the variables to which a statement, or a target, is certain to give a new value."""
     match tree:
         case ast.Assign(parts) | ast.Tuple(parts, ast.Store()):
             for part in parts:
-                yield from _assigned(part)
+                yield from _surely_assigned(part)
         case ast.Name(name, ast.Store()) | ast.AnnAssign(ast.Name(name), _, ast.expr()) | ast.FunctionDef(name):
             yield name
 
 
-def _read(nodes: list[ast.AST]) -> set[str]:
-    """All the names whose values they may need, apart from the variables that a comprehension has for itself."""
+def _names_read(nodes: list[ast.AST]) -> set[str]:
+    """Return the names whose values these nodes may need, apart from a comprehension's own variables."""
     inner: set[ast.AST] = set()
     for tree in nodes:
         if isinstance(tree, COMPREHENSIONS):
-            own = {name for clause in tree.generators for name in _assigned(clause.target)}
+            own = {name for clause in tree.generators for name in _surely_assigned(clause.target)}
             inside = set(nodes_of(tree)).difference(nodes_of(tree.generators[0].iter))
             inner.update(node for node in inside if isinstance(node, ast.Name) and node.id in own)
     names = [node for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store)]
@@ -104,10 +116,11 @@ def _read(nodes: list[ast.AST]) -> set[str]:
 
 
 def counter_of(steps: list[Step]) -> str | None:
-    """The variable that most loops only add to, such as the pulls so far. Nothing in those loops depends on it."""
+    """Choose the counter: the variable that is most often added to in loops that never read it."""
     # An inner function or a generator reads a variable when it runs, which need not be where it is written.
     inner = [node for step in steps for node in step.nodes if isinstance(node, _RUN_LATER)]
     captured = {name for node in inner for name in names_in(nodes_of(node))}
+    # Both of these pair a loop with a variable.
     adding = [(step.loop, name) for step in steps if step.loop and (name := step.adds_to) in step.reads - captured]
     used = {(step.loop, name) for step in steps if step.exits for name in step.reads if name != step.adds_to}
     loops = Counter(name for loop, name in adding if (loop, name) not in used)
@@ -116,17 +129,19 @@ def counter_of(steps: list[Step]) -> str | None:
 
 def seen_in_order(steps: list[Step], lowering: Lowering) -> set[str]:
     """The variables that are used in some way that could show the order of a set."""
-    blind: set[ast.AST] = {step.tree for step in steps}  # as in `while missing:`
+    orderless: set[ast.AST] = {step.tree for step in steps}  # uses that do not show an order, such as `while missing:`
     nodes = [node for step in steps for node in step.nodes]
     for node in nodes:
         match node:
-            case ast.Call(ast.Attribute(owner, method)) if method in _BLIND_METHODS:
-                blind.add(owner)
+            case ast.Call(ast.Attribute(owner, method)) if method in _ORDERLESS_METHODS:
+                orderless.add(owner)
             case ast.Call(_, [argument], []) if lowering.built_in_called(node) in ("len", "sorted"):
-                blind.add(argument)
+                orderless.add(argument)
             case ast.Compare(_, [ast.In() | ast.NotIn()], [collection]) | ast.UnaryOp(ast.Not(), collection):
-                blind.add(collection)
+                orderless.add(collection)
     loaded = {
-        node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node not in blind
+        node.id
+        for node in nodes
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node not in orderless
     }
     return loaded | {name for node in nodes if isinstance(node, ast.AugAssign) for name in names_in([node.target])}

@@ -1,4 +1,9 @@
-"""Running a function once for each way in which its draws can fall. Each run replays the choices that lead there."""
+"""Runs a function once for each way in which its draws can fall.
+
+This is a depth-first walk of the tree of choices, by replay. The *trail* lists the option taken at each choice. A run
+follows the trail, and takes option 0 at each choice beyond it. Then the trail moves on as an odometer does: two coins
+give [0, 0], [0, 1], [1, 0] and [1, 1]. A path's chance is the product of its options' chances.
+"""
 
 import time
 from collections.abc import Callable, Hashable, Sequence
@@ -12,13 +17,13 @@ from reroll.progress import Progress, Watcher
 MAX_WORK = 8_000_000  # a few seconds
 RUN_WORK = 8  # starting and ending a run take about as long as so many draws
 MAX_SECONDS = 15  # of processor time, for a function that does much between its draws
-CHECK_EVERY = 20_000
+CHECK_EVERY = 20_000  # draws between looks at the limits and reports of progress
 
 # A path that is rarer than this changes no digit of a share near 1. It may be part of an endless loop, or the worst
 # case of one that ends. So such paths are walked on until the spare work is used up, and only then cut.
 FAINT = 1e-18
 SPARE_WORK = 200_000
-MAX_LEFT_OUT = 1e-10  # the chance of all cut paths together
+MAX_LEFT_OUT = 1e-10  # If the cut paths together are likelier than this, the function is sampled.
 
 TRIAL_RUNS = 30_000  # the share of the chance that so many runs cover shows whether all can be made
 TOO_MANY = "it has too many paths"
@@ -52,22 +57,23 @@ class Paths:
         self._next_check, self._deadline = 0, time.thread_time() + MAX_SECONDS
 
     def choose(self, count: int, chances: Sequence[float] | None = None) -> int:
-        """One of so many options, which are equally likely unless their chances are given."""
+        """Return this run's option among `count`, which are equally likely unless their chances are given."""
         if count == 1:
             return 0
         if self.depth == len(self._trail):
             self._branch(count)
         elif self._counts[self.depth] != count:
-            raise _varies()
+            raise _not_repeatable()
         choice = self._trail[self.depth]
         self.depth += 1
         self._chance *= 1 / count if chances is None else chances[choice]
         return choice
 
     def _branch(self, count: int) -> None:
+        """Extend the trail by a choice that no run has reached, or cut the path here if it is faint."""
         if count > MAX_WORK // RUN_WORK:
             self.interrupt(NeedsSampling(TOO_MANY))
-        if self._chance < FAINT and not self.can_spare(self.depth * count):
+        if self._chance < FAINT and not self.try_to_spare(self.depth * count):
             self.interrupt(Cut())
         self.spend(1)
         self._trail.append(0)
@@ -86,6 +92,7 @@ class Paths:
                 ends[end] = ends.get(end, 0.0) + self._chance
                 self.spend(self.depth + run_work)
                 runs += 1
+                # The work so far, divided by the chance that it has covered, estimates the whole.
                 if runs == TRIAL_RUNS and runs * (self.depth + run_work) > MAX_WORK * sum(ends.values()):
                     self.interrupt(NeedsSampling(TOO_MANY))
                 while trail and trail[-1] == counts[-1] - 1:
@@ -98,6 +105,7 @@ class Paths:
 
     @watchdog.watched(watchdog.EndlessFilter)
     def _end_of(self, run: Callable[[], Hashable]) -> Hashable:
+        """Make one run along the trail, and return its result, or LEFT_OUT if it was cut."""
         self.depth, self._chance = 0, 1.0
         try:
             try:
@@ -115,24 +123,26 @@ class Paths:
             del self._trail[self.depth :], self._counts[self.depth :]
             return LEFT_OUT
         if self.depth < len(self._trail):
-            raise _varies()
+            raise _not_repeatable()
         return end
 
     def interrupt(self, interruption: Interruption) -> NoReturn:
+        """End the run. The interruption is also remembered, so that the user's code cannot swallow it."""
         self._interruption = interruption
         raise interruption
 
-    def can_spare(self, work: int) -> bool:
-        """Whether a faint path that takes this work is still to be walked."""
+    def try_to_spare(self, work: int) -> bool:
+        """Take a faint path's work from the spare work, and return whether there was enough."""
         self.spare_work -= work
         return self.spare_work > 0
 
-    def expect(self, work: int) -> None:
-        """Give up now if so much more would be too much."""
+    def give_up_unless_affordable(self, work: int) -> None:
+        """Give up now if this much further work would pass the limit."""
         if self.work + work > MAX_WORK:
             self.interrupt(NeedsSampling(TOO_MANY))
 
     def spend(self, work: int) -> None:
+        """Count work that was done, and give up if the work or the time has passed its limit."""
         self.work += work
         if self.work > self._next_check:
             self._next_check = self.work + CHECK_EVERY
@@ -142,7 +152,7 @@ class Paths:
                 self.interrupt(NeedsSampling(TOO_MANY))
 
 
-def _varies() -> RerollError:
+def _not_repeatable() -> RerollError:
     return RerollError(
         "The function does not do the same each time that it gets the same rolls. Draw only from `rng`, "
         "and keep nothing that outlives a run"

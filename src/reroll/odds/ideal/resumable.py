@@ -26,6 +26,7 @@ from reroll.odds.ideal.trees import copied, names_in, nodes_of, statements
 
 UNBOUND = object()  # stands for the value of a variable that has none
 
+# A function that has any of these names or nodes is not rewritten.
 _NEEDS_ITS_FRAME = {"locals", "vars", "dir", "eval", "exec", "super", "_getframe", "currentframe"}
 _RUN_WHOLE = (ast.Try, ast.TryStar, ast.With, ast.Match)  # as one step, so no `break` can leave them
 _UNUSUAL = (ast.Global, ast.Nonlocal, ast.Yield, ast.YieldFrom, ast.Await, ast.ClassDef)
@@ -35,19 +36,19 @@ class Stop(NamedTuple):
     """A place at which the function may pause."""
 
     variables: tuple[str, ...]  # whose values may still be read
-    unordered: frozenset[int]  # the places among those of variables whose order nothing sees
-    counter_place: int | None
+    unordered: frozenset[int]  # the indices among them of variables whose order nothing sees
+    counter_index: int | None  # the index among them of the counter, if it is live here
     needs_counter: bool  # the statement here does more with the counter than add to it
 
 
 class Resumable(NamedTuple):
     code: CodeType
-    start: int
+    start: int  # the number of the first stop
     stops: dict[int, Stop]  # by their number, which is the best order in which to go on from them
 
 
-def resumable(function: FunctionType) -> tuple[Callable[..., Any], Resumable] | None:
-    """The function that resumes, and its plan. It is None if there is no source, or a rewriting could change it."""
+def resumable(function: FunctionType) -> tuple[Callable[..., object], Resumable] | None:
+    """Return the rewritten function and its plan, or None if it has no source, or a rewriting could change it."""
     try:
         tree = tree_of(function)
     except Unsupported:
@@ -58,12 +59,16 @@ def resumable(function: FunctionType) -> tuple[Callable[..., Any], Resumable] | 
         return None
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     closure = tuple(cells[name] for name in plan.code.co_freevars)
-    return FunctionType(plan.code, function.__globals__, None, (UNBOUND,) * (plan.code.co_argcount - 2), closure), plan
+    defaults = (UNBOUND,) * (plan.code.co_argcount - 2)  # for each variable, after `_odds` and `_odds_at`
+    return FunctionType(plan.code, function.__globals__, None, defaults, closure), plan
 
 
 @lru_cache(maxsize=256)
 def _rewritten(tree: Definition, filename: str, free: tuple[str, ...], hidden: frozenset[str]) -> Resumable | None:
-    """`free` are the variables of its closure, and `hidden` the built-ins whose names its module uses otherwise."""
+    """Rewrite a definition.
+
+    `free` are its closure's variables, and `hidden` the built-ins that its module redefines.
+    """
     nodes = nodes_of(tree)
     parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}  # those of inner functions too
     stored = {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
@@ -73,7 +78,9 @@ def _rewritten(tree: Definition, filename: str, free: tuple[str, ...], hidden: f
     taken = {*variables, *parameters, *stored, *free, *hidden}
     lowering = Lowering(lambda name: name not in taken and hasattr(builtins, name))
     body = copied(tree.body)
-    body = lowering.block(body if isinstance(body, list) else statements("return VALUE", tree, VALUE=body))
+    if not isinstance(body, list):  # It is a lambda.
+        body = statements("return VALUE", tree, VALUE=body)
+    body = lowering.block(body)
     variables.update(lowering.variables)
     first, steps = steps_of(body, variables)
     counter, ordered = counter_of(steps), seen_in_order(steps, lowering)
@@ -84,9 +91,10 @@ def _rewritten(tree: Definition, filename: str, free: tuple[str, ...], hidden: f
         may_draw = any(map(lowering.may_be_a_draw, step.nodes))
         if may_draw:
             _mark_calls(step.tree, lowering)
+        # A pause can merge paths before a draw, before the counter is needed, and at the head of a loop.
         if may_draw or needs_counter or step is first or step is step.loop:
             live = tuple(sorted(step.live))
-            unordered = frozenset(place for place, name in enumerate(live) if name not in ordered)
+            unordered = frozenset(index for index, name in enumerate(live) if name not in ordered)
             stops[number] = Stop(live, unordered, live.index(counter) if counter in live else None, needs_counter)
     return Resumable(_compiled(filename, free, sorted(variables), steps, stops), steps.index(first), stops)
 
@@ -110,12 +118,18 @@ def _mark_calls(tree: ast.AST, lowering: Lowering) -> None:
         _mark_calls(child, lowering)
     if isinstance(tree, ast.Call) and isinstance(tree.func, ast.Name) and not lowering.built_in_called(tree):
         tree.args.insert(0, tree.func)
-        tree.func = statements("_odds.call", tree)[0].value
+        stepper = ast.copy_location(ast.Name(PREFIX, ast.Load()), tree)
+        tree.func = ast.copy_location(ast.Attribute(stepper, "call", ast.Load()), tree)
 
 
 def _compiled(
     filename: str, free: tuple[str, ...], variables: list[str], steps: list[Step], stops: dict[int, Stop]
 ) -> CodeType:
+    """Compile the function that the module's docstring shows.
+
+    Its skeleton is written as text, and the steps' trees are then put into that. The function `outer` only makes the
+    closure's variables free ones.
+    """
     numbers = {step: number for number, step in enumerate(steps)}
     lines = [f"def outer({', '.join(free)}):", f" def _odds_resume(_odds, _odds_at, {', '.join(variables)}):"]
     lines += [f"  if {name} is _odds.unbound: del {name}" for name in variables]
@@ -123,14 +137,21 @@ def _compiled(
     for number, step in enumerate(steps):
         lines.append(f"   if _odds_at == {number}:")
         if number in stops:
-            is_due = "_odds.paths.depth" + " or _odds.is_carrying" * stops[number].needs_counter
+            is_due = "_odds.paths.depth"  # A run pauses only once it has made a choice.
+            if stops[number].needs_counter:
+                is_due += " or _odds.is_carrying"
             lines.append(
                 f"    if ({is_due}) and (_odds_end := _odds.pause({number}, _odds.locals())): return _odds_end"
             )
         exits = [numbers[each] for each in step.exits] or [number]
-        lines.append(f"    _odds_at = {exits[0]}" + (f" if True else {exits[1]}" if len(exits) == 2 else ""))
+        if len(exits) == 2:  # The step's test will take the place of `True`.
+            lines.append(f"    _odds_at = {exits[0]} if True else {exits[1]}")
+        else:
+            lines.append(f"    _odds_at = {exits[0]}")
     module: Any = ast.parse("\n".join(lines))
-    for step, branch in zip(steps, module.body[0].body[0].body[-1].body, strict=True):
+    outer = module.body[0]
+    endless_loop = outer.body[0].body[-1]
+    for step, branch in zip(steps, endless_loop.body, strict=True):
         if isinstance(step.tree, ast.expr):
             branch.body[-1].value.test = step.tree
         else:

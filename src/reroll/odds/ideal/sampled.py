@@ -20,6 +20,11 @@ def _calls_of(owner: type, *names: str) -> list[Callable[..., Any]]:
 
 
 class Sampled(GenrandCalls, SpareGaussian):
+    """SplitMix64 under Python's calls.
+
+    A sample seeds it once for each run, for which a Mersenne Twister is too slow.
+    """
+
     name = NAME
     seeds = range(2**62)
     seeding_cost = 1
@@ -30,10 +35,11 @@ class Sampled(GenrandCalls, SpareGaussian):
         self.s, self.saved_gaussian = mix(n % 2**64), None
 
     def draw(self) -> int:
-        """The high half of SplitMix64's."""
+        """Return the high half of SplitMix64's next output."""
         self.s = following(self.s)
         return mix(self.s) >> 32
 
+    # The calls are borrowed, and not inherited, since their classes have other cores.
     _below, randint, randrange = _calls_of(Python, "_below", "randint", "randrange")
     choice, choices, _weighted = _calls_of(Python, "choice", "choices", "_weighted")
     shuffle, _sample, gauss, normalvariate = _calls_of(Python, "shuffle", "sample", "gauss", "normalvariate")
@@ -41,7 +47,7 @@ class Sampled(GenrandCalls, SpareGaussian):
     betavariate, gammavariate, paretovariate = _calls_of(random.Random, "betavariate", "gammavariate", "paretovariate")
     weibullvariate, vonmisesvariate = _calls_of(random.Random, "weibullvariate", "vonmisesvariate")
 
-    def sample(self, population: Sequence[Any], k: int, *, counts: Sequence[int] | None = None) -> Any:
+    def sample(self, population: Sequence[object], k: int, *, counts: Sequence[int] | None = None) -> Any:
         if counts is None:
             return self._sample(population, k)
         return self._sample([item for item, count in zip(population, counts, strict=True) for _ in range(count)], k)

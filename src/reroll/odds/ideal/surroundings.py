@@ -18,11 +18,13 @@ from typing import Any
 
 from reroll.files.owners import is_reserved, is_users, is_users_file
 
-_VALUES = (int, float, bool, str, bytes, types.NoneType, range, Fraction)
+_VALUES = (int, float, bool, str, bytes, types.NoneType, range, Fraction)  # immutable, with no parts
 _CACHED = type(functools.cache(len))
 _IMPORT = dis.opmap["IMPORT_NAME"]
 _GLOBAL_WRITES = {dis.opmap["STORE_GLOBAL"], dis.opmap["DELETE_GLOBAL"]}
+# Code that uses these names can reach objects that no search of its globals finds.
 _REFLECTION = {"globals", "eval", "exec", "__globals__", "__import__", "modules", "environ"}
+# Standard modules whose functions depend only on their arguments.
 _WITHOUT_CHANCE = """builtins abc bisect collections dataclasses enum fractions functools heapq itertools math operator
 reprlib types typing""".split()
 _DESCRIPTORS = (property, staticmethod, classmethod, types.MethodType)
@@ -30,20 +32,22 @@ _HEAP_TYPE = 1 << 9  # the flag of a class that a `class` statement has made
 
 
 class Surroundings:
-    def __init__(self, function: Any) -> None:
-        self.objects: dict[int, Any] = {}  # by their id
-        self.is_known = True  # nothing in them can change unseen
-        self.has_cache = False  # which may hand the same new object to several paths
-        self.may_hold_chance = False  # such as `random` or the clock
-        self.asks_for_types = False  # `type(x)` would tell a real that has no value yet from a float
-        self._changeable: list[Any] = []
-        self._copies: list[Any] = []
+    """Searches all that a function can reach, and keeps a shallow copy of each mutable part, to notice changes."""
+
+    def __init__(self, function: object) -> None:
+        self.objects: dict[int, object] = {}  # by their id
+        self.is_known = True  # Nothing in them can change unseen.
+        self.has_cache = False  # One of them is a cache, which may hand the same new object to several paths.
+        self.may_hold_chance = False  # They include a module such as `random` or `time`.
+        self.asks_for_types = False  # Code calls `type`, which would tell a real that has no value yet from a float.
+        self._changeable: list[object] = []
+        self._copies: list[object] = []  # of those, as they were at first
         waiting = [function]
         while waiting and self.is_known:
             value = waiting.pop()
             if type(value) not in _VALUES and id(value) not in self.objects:
                 self.objects[id(value)] = value
-                waiting += self._parts(value)
+                waiting += self._visit(value)
 
     @property
     def are_plain(self) -> bool:
@@ -56,19 +60,20 @@ class Surroundings:
         except ValueError:  # an array has taken the place of something
             return True
 
-    def _watch(self, value: Any) -> None:
+    def _watch(self, value: object) -> None:
         self._changeable.append(value)
         self._copies.append(dict(value) if isinstance(value, types.MappingProxyType) else copy.copy(value))
 
-    def _parts(self, value: Any) -> Iterable[Any]:
+    def _visit(self, value: object) -> Iterable[object]:
+        """Update the flags for an object, watch it if it is mutable, and return the objects that it leads to."""
         cls = type(value)
         if isinstance(value, types.FunctionType):
-            return self._parts_of_function(value)
+            return self._visit_function(value)
         if isinstance(value, type):
-            return self._parts_of_class(value)
+            return self._visit_class(value)
         if isinstance(value, types.ModuleType):
             if not is_users(value):
-                return self._library(value.__name__)
+                return self._visit_library(value.__name__)
             self._watch(vars(value))
             return [part for name, part in vars(value).items() if not name.startswith("__")]
         if isinstance(value, types.CellType):
@@ -95,18 +100,21 @@ class Surroundings:
             self.is_known = False
         return []
 
-    def _library(self, module_name: str) -> list[Any]:
-        """Python's own modules and Reroll's keep nothing that a result rests on. Of others, that is not known."""
+    def _visit_library(self, module_name: str) -> list[object]:
+        """Note a module that is not the user's.
+
+        Python's own and Reroll's keep nothing that a result rests on, but of others that is not known.
+        """
         self.is_known &= is_reserved(module_name)
         self.may_hold_chance |= module_name not in _WITHOUT_CHANCE
         return []
 
-    def _parts_of_function(self, function: types.FunctionType) -> list[Any]:
+    def _visit_function(self, function: types.FunctionType) -> list[object]:
         if not is_users_file(function.__code__.co_filename):  # it may wrap one of the user's
-            return [*self._library(function.__globals__.get("__name__", "")), *(function.__closure__ or ())]
+            return [*self._visit_library(function.__globals__.get("__name__", "")), *(function.__closure__ or ())]
         codes = list(_codes(function.__code__))
         names = {name for code in codes for name in code.co_names}
-        operations = {operation for code in codes for operation in code.co_code[::2]}
+        operations = {operation for code in codes for operation in code.co_code[::2]}  # Every other byte is an opcode.
         self.is_known &= _IMPORT not in operations and names.isdisjoint(_REFLECTION)
         self.may_hold_chance |= "hash" in names
         if "type" in names:
@@ -118,19 +126,21 @@ class Surroundings:
         defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
         return [*used, *defaults, *(function.__closure__ or ()), vars(function)]
 
-    def _parts_of_class(self, cls: type) -> list[Any]:
+    def _visit_class(self, cls: type) -> list[object]:
         home = sys.modules.get(cls.__module__)
         if home and not is_users(home):
-            return self._library(cls.__module__)
+            return self._visit_library(cls.__module__)
         self._watch(vars(cls))
-        is_enum = isinstance(cls, EnumType)
-        members = [
-            part
-            for name, part in vars(cls).items()
-            if (isinstance(part, (types.FunctionType, *_DESCRIPTORS)) and not name.startswith("__annotate"))
-            or not (name.startswith(("__", "_abc_")) or (is_enum and name.startswith("_")))
-        ]
-        return [*cls.__bases__, *members, *(cls.__members__.values() if isinstance(cls, EnumType) else ())]
+        parts: list[object] = list(cls.__bases__)
+        # Python's own bookkeeping is left out, apart from methods such as `__init__`.
+        private = "_" if isinstance(cls, EnumType) else ("__", "_abc_")
+        for name, part in vars(cls).items():
+            is_method = isinstance(part, (types.FunctionType, *_DESCRIPTORS)) and not name.startswith("__annotate")
+            if is_method or not name.startswith(private):
+                parts.append(part)
+        if isinstance(cls, EnumType):
+            parts += cls.__members__.values()
+        return parts
 
 
 def is_plain_class(cls: Any) -> bool:
@@ -148,7 +158,7 @@ def _is_frozen(cls: Any) -> bool:
     return dataclasses.is_dataclass(cls) and cls.__dataclass_params__.frozen  # type: ignore[union-attr]
 
 
-def _attributes(value: Any) -> list[Any]:
+def _attributes(value: object) -> list[object]:
     return [vars(value)] if hasattr(value, "__dict__") else []
 
 

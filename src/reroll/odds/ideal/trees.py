@@ -8,7 +8,8 @@ from typing import Any
 _NAMING_FIELDS = ("id", "name", "asname", "rest")
 
 
-def nodes_of(tree: ast.AST) -> list[Any]:
+def nodes_of(tree: ast.AST) -> list[ast.AST]:
+    """Return the tree's nodes, breadth first, without the `Load` and `Store` markers."""
     nodes = [tree]
     for node in nodes:  # which grows
         for field, value in vars(node).items():
@@ -20,30 +21,33 @@ def nodes_of(tree: ast.AST) -> list[Any]:
 
 
 def names_in(nodes: Iterable[ast.AST]) -> set[str]:
-    """Those that they read or bind."""
+    """Return the names that these nodes read or bind."""
     return {name for node in nodes for field, name in vars(node).items() if field in _NAMING_FIELDS and name}
 
 
-def copied(tree: Any, place: ast.AST | None = None, parts: Mapping[str, Any] | None = None) -> Any:
-    """A copy of a tree, or of a list of them. For `place` and `parts`, see `statements`."""
+def copied(tree: Any, location: ast.AST | None = None, parts: Mapping[str, ast.AST | str] | None = None) -> Any:
+    """Copy a tree, or a list of them. For `location` and `parts`, see `statements`."""
     if type(tree) is list:
-        return [copied(each, place, parts) for each in tree]
+        return [copied(each, location, parts) for each in tree]
     if not (isinstance(tree, ast.AST) and tree._attributes + tree._fields):
         return tree
     part = parts.get(tree.id) if parts and isinstance(tree, ast.Name) else None
     if isinstance(part, ast.AST):
         return part
     twin = type(tree).__new__(type(tree))
-    vars(twin).update({name: getattr(place or tree, name) for name in tree._attributes})
-    vars(twin).update(
-        {name: part if part and name == "id" else copied(getattr(tree, name), place, parts) for name in tree._fields}
-    )
+    vars(twin).update({name: getattr(location or tree, name) for name in tree._attributes})
+    for name in tree._fields:
+        is_renamed = part and name == "id"
+        setattr(twin, name, part if is_renamed else copied(getattr(tree, name), location, parts))
     return twin
 
 
-def statements(template: str, place: ast.AST, **parts: ast.AST | str) -> list[Any]:
-    """The template with a tree, or a name, for each of its names in capitals. Its own nodes get that place's line."""
-    return list(copied(_parsed(template), place, parts))
+def statements(template: str, location: ast.AST, **parts: ast.AST | str) -> list[ast.stmt]:
+    """Parse a template, with each name that is a key of `parts` replaced by that tree or that other name.
+
+    The template's own nodes get the line and column of `location`.
+    """
+    return list(copied(_parsed(template), location, parts))
 
 
 @cache

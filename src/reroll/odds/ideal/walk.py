@@ -1,4 +1,17 @@
-"""The exact distribution of a function's result. Paths that reach the same state go on from there as one."""
+"""The exact distribution of a function's result. Paths that reach the same state go on from there as one.
+
+This is dynamic programming over the function's own variables. Ten dice have 6**10 paths, but their running total has at
+most 51 values at any point.
+
+- `Walker` is the entry. It falls back on walking every path whole if the function cannot be merged.
+- `_Walk` holds what is known of one function, and remembers the odds of its helpers.
+- `Stepper` runs a rewritten function from one paused state, and gives the chance of each pause or result that follows.
+- `_Flow` pushes chance through those states until all of it has reached results.
+
+A *counter* is a variable that a loop only adds to, such as the pulls so far. It would make every round's state a new
+one, so it is kept beside the state. A run is *carrying* if it starts with 0 for the counter and stands for all its
+values.
+"""
 
 import graphlib
 import inspect
@@ -30,12 +43,17 @@ from reroll.progress import Watcher
 from reroll.search.census import OutlivesARun
 from reroll.sweep import SharedState
 
-Chances = dict[Any, float]
-State = tuple[Any, ...]  # the keys of the live variables
+Chances = dict[Any, float]  # by result, or by how a run ended
+State = tuple[Hashable, ...]  # the keys of the live variables
+Counts = dict[int, float]  # the chance of being in one state, by the counter's value there
 
 COPYING_COST = 3  # a run takes so many times as long if its state has lists or objects
 TRIAL_STATES = 500  # so many of those that wait at one stop show whether all of them can be afforded
 ADDITIONS_A_DRAW = 6  # so many additions of chances take as long as a draw
+FAINT_STATE_WORK = 4 * RUN_WORK  # the spare work that a faint state is charged, as for a few runs from it
+
+# Reals that are multiples of 1/1024, and below 2**24, need 34 bits. A double adds very many of them with no rounding.
+EXACT_DENOMINATOR, MAX_EXACT_SUMMAND = 1024, 2**24
 
 
 class Walked(NamedTuple):
@@ -47,13 +65,13 @@ class Walked(NamedTuple):
 class Walker:
     """Walks a function for one set of settings after another. What it learns of a state serves them all."""
 
-    def __init__(self, convert: Callable[[Any], Hashable], watcher: Watcher) -> None:
+    def __init__(self, convert: Callable[[object], Hashable], watcher: Watcher) -> None:
         self._convert, self._watcher = convert, watcher
         self._walk: _Walk | None = None
 
-    def walk(self, function: Callable[..., Any]) -> Walked:
+    def walk(self, function: Callable[..., object]) -> Walked:
         """The chance of each `convert(function(rng))`. It raises NeedsSampling if the paths cannot be walked."""
-        keywords: dict[str, Any] = {}
+        keywords: dict[str, object] = {}
         if isinstance(function, partial) and not function.args and all(map(_is_simple, function.keywords.values())):
             keywords, function = function.keywords, function.func  # other settings belong to its surroundings
         if not (self._walk and self._walk.function is function):
@@ -78,24 +96,27 @@ class _NeedsCounter(Interruption):
 
 class _Walk:
     def __init__(
-        self, function: Callable[..., Any], convert: Callable[[Any], Hashable], watcher: Watcher, may_merge: bool
+        self, function: Callable[..., object], convert: Callable[[object], Hashable], watcher: Watcher, may_merge: bool
     ) -> None:
         self.function, self._convert = function, convert
         self.paths, self.surroundings = Paths(watcher), Surroundings(function)
         self._rng = Ideal(self.paths, splits_reals=not self.surroundings.asks_for_types)
         self.freezer = Freezer(self.surroundings, [UNBOUND, loops.Pairs], self._rng)
-        self._may_merge, self.is_merged = may_merge and self.surroundings.is_known, False
+        self._may_merge = may_merge and self.surroundings.is_known
+        self.is_merged = False  # whether any paths have met
+        # If the surroundings alone cannot show that only `rng` decides a run, this watches the runs.
         self._shared = None if self.surroundings.are_plain else SharedState(function)
         self._steppers: dict[FunctionType, Stepper | None] = {}
-        self._results: dict[Hashable, tuple[list[Any], list[float]] | None] = {}  # of helpers, by their arguments
-        self._running: list[Any] = []  # the function, and the helpers whose paths are being walked
+        self._results: dict[Hashable, tuple[list[Any], list[float]] | None] = {}  # by a helper and its arguments
+        self._running: list[object] = []  # the function, and the helpers whose paths are being walked
 
-    def whole(self, keywords: dict[str, Any]) -> Walked:
+    def whole(self, keywords: dict[str, object]) -> Walked:
+        """Walk the function with these settings."""
         if self._shared and self._shared.has_hidden_state:
             raise OutlivesARun
         self.paths.renew_budget()
         function = self.function
-        arguments: tuple[Any, ...] = ()
+        arguments: tuple[object, ...] = ()
         if isinstance(function, partial):
             keywords, arguments, function = function.keywords | keywords, function.args, function.func
         chances = self._chances(function, (*arguments, self._rng), keywords)
@@ -106,7 +127,8 @@ class _Walk:
             raise NeedsSampling(TOO_MANY)
         return Walked(chances, left_out, self.is_merged)
 
-    def _chances(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Chances:
+    def _chances(self, function: Any, arguments: tuple[object, ...], keywords: dict[str, object]) -> Chances:
+        """Return the chance of each result of a call: by merging states if it can pause, and otherwise path by path."""
         stepper = self._stepper_of(function) if self._may_merge and _is_users(function) else None
         self._running.append(function)
         try:
@@ -119,23 +141,23 @@ class _Walk:
 
     def _stepper_of(self, function: FunctionType) -> "Stepper | None":
         if function not in self._steppers:
-            rewritten = resumable(function)
-            self._steppers[function] = rewritten and Stepper(
-                self, inspect.signature(function, follow_wrapped=False), *rewritten
-            )
+            stepper = None
+            if rewritten := resumable(function):
+                stepper = Stepper(self, inspect.signature(function, follow_wrapped=False), *rewritten)
+            self._steppers[function] = stepper
         return self._steppers[function]
 
-    def run(self, call: Callable[[], Any]) -> Any:
+    def run(self, call: Callable[[], object]) -> object:
         """Make a call of the user's code, and watch for chance that is not from `rng`."""
         return self._shared.watch.run(call) if self._shared and len(self._running) == 1 else call()
 
-    def finish(self, result: Any) -> Hashable:
-        """The outcome or, for a helper, the key of its result."""
+    def finish(self, result: object) -> Hashable:
+        """Check a run that has returned, and give its outcome or, for a helper, the key of its result."""
         if self.surroundings.have_changed():
             raise OutlivesARun
         return self._convert(result) if len(self._running) == 1 else self.freezer.freeze([result])
 
-    def call(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    def call(self, function: Any, /, *arguments: object, **keywords: object) -> object:
         """Call a helper. If it can change nothing, its paths are walked once, and each call is one draw of a result."""
         if not _is_users(function) or function in self._running or self.surroundings.have_changed():
             return function(*arguments, **keywords)
@@ -156,8 +178,9 @@ class _Walk:
         return self.freezer.thaw(result)[0]
 
     def _results_of(
-        self, function: FunctionType, arguments: tuple[Any, ...], keywords: dict[str, Any]
+        self, function: FunctionType, arguments: tuple[object, ...], keywords: dict[str, object]
     ) -> tuple[list[Any], list[float]] | None:
+        """Return the keys of a helper's results and their chances, or None if it must be called in the ordinary way."""
         try:
             chances = self._chances(function, arguments, keywords)
         except Interruption as interruption:
@@ -170,12 +193,12 @@ class _Walk:
         return list(chances), list(chances.values())
 
 
-def _is_simple(value: Any) -> bool:
+def _is_simple(value: object) -> bool:
     """Whether a setting is one that the function cannot change."""
     return type(value) in (int, float, bool, str, type(None))
 
 
-def _is_users(function: Any) -> bool:
+def _is_users(function: object) -> bool:
     return type(function) is FunctionType and is_users_file(function.__code__.co_filename)
 
 
@@ -193,42 +216,53 @@ class Stepper:
     unbound, locals = UNBOUND, locals
     items, has_item = staticmethod(loops.items_of), staticmethod(loops.has_item)
 
-    def __init__(self, walk: _Walk, signature: inspect.Signature, resume: Callable[..., Any], plan: Resumable) -> None:
+    def __init__(
+        self, walk: _Walk, signature: inspect.Signature, resume: Callable[..., object], plan: Resumable
+    ) -> None:
         self.paths, self.call, self.stops = walk.paths, walk.call, plan.stops
         self._walk, self._signature, self._resume, self._start = walk, signature, resume, plan.start
-        self.is_carrying = False  # the run stands for every value of the counter, and started with 0 for it
-        self.ends: dict[int, Chances | None] = {}  # that follow a state, whatever its count
-        self.counted_ends: dict[tuple[int, int], Chances] = {}  # by state and count, where the count matters
-        self.states: list[State] = []
-        self._numbers: dict[tuple[int, State], int] = {}
+        self.is_carrying = False  # The current run stands for every value of the counter, and started with 0 for it.
+        # By a state's number: the chance of what follows it, or None if that depends on the counter's value.
+        self.ends: dict[int, Chances | None] = {}
+        self.counted_ends: dict[tuple[int, int], Chances] = {}  # the same for those, by state and the counter's value
+        self.states: list[State] = []  # by their numbers
+        self._numbers: dict[tuple[int, State], int] = {}  # by stop and state
 
-    def start(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Pause | None:
+    def start(self, arguments: tuple[object, ...], keywords: dict[str, object]) -> Pause | None:
+        """Return the state in which a call begins, or None if its arguments cannot be kept in one."""
         bound = self._signature.bind(*arguments, **keywords)
         bound.apply_defaults()
         self.is_carrying = False
         return self.pause(self._start, bound.arguments)
 
     def ends_from(self, stop: int, state: State, is_carrying: bool) -> Chances:
-        """The chance of each result and each Pause that comes next."""
+        """Return the chance of each way to go on from a state: a Pause, a result in a 1-tuple, or LEFT_OUT."""
         walk, freezer, names = self._walk, self._walk.freezer, self.stops[stop].variables
 
-        def fresh_call() -> Callable[[], Any]:
+        def fresh_call() -> Callable[[], object]:
             return partial(self._resume, self, stop, **dict(zip(names, freezer.thaw(state), strict=True)))
 
         def run() -> Hashable:
             end = walk.run(fresh_call() if has_copies else call)
             return end if type(end) is Pause else (walk.finish(end),)
 
-        call, has_copies, self.is_carrying = fresh_call(), freezer.has_copies, is_carrying
+        call = fresh_call()
+        has_copies = freezer.has_copies  # If so, a run may change its values, and the next needs new ones.
+        self.is_carrying = is_carrying
         return self.paths.ends_of(run, RUN_WORK * (COPYING_COST if has_copies else 1))
 
-    def pause(self, number: int, variables: dict[str, Any]) -> Pause | None:
-        """It is None if the state cannot be kept. The run then goes on."""
-        stop, count = self.stops[number], None
+    def pause(self, number: int, variables: dict[str, object]) -> Pause | None:
+        """Return the Pause for these variables at stop `number`, or None if they cannot be kept.
+
+        The run then goes on.
+        """
+        stop = self.stops[number]
         values = [variables.get(name, UNBOUND) for name in stop.variables]
-        if stop.counter_place is not None:
-            if type(values[stop.counter_place]) is int:
-                count, values[stop.counter_place] = values[stop.counter_place], 0
+        count = None
+        if stop.counter_index is not None:
+            if type(counter := values[stop.counter_index]) is int:
+                count = counter
+                values[stop.counter_index] = 0
             elif self.is_carrying:
                 self.paths.interrupt(_NeedsCounter())
         if not self._walk.surroundings.have_changed():
@@ -237,22 +271,27 @@ class Stepper:
             except Unfreezable:
                 pass
             else:
-                if (known := self._numbers.setdefault((number, state), len(self.states))) == len(self.states):
+                known = self._numbers.setdefault((number, state), len(self.states))
+                if known == len(self.states):
                     self.states.append(state)
                 return Pause(number, known, count)
         if self.is_carrying and stop.needs_counter:
             self.paths.interrupt(_NeedsCounter())
         return None
 
-    def summand(self, value: Any) -> Any:
-        """Python 3.12 rounds a `sum` of reals otherwise than `+=` does. Halves, quarters and so on are not rounded."""
-        is_round = type(value) is float and abs(value) < 2**24 and (value * 1024).is_integer()
+    def summand(self, value: object) -> object:
+        """Pass on an item of a `sum` that has become a loop, unless adding it could be rounded.
+
+        Python 3.12 rounds a `sum` of reals otherwise than `+=` does.
+        """
+        is_round = type(value) is float and abs(value) < MAX_EXACT_SUMMAND and (value * EXACT_DENOMINATOR).is_integer()
         if not (type(value) is int or type(value) is bool or is_round):
             self.paths.interrupt(_CannotMerge())
         return value
 
     @staticmethod
     def in_order(items: list[Any]) -> list[Any]:
+        """Sort the items so far if they are ints, so that their orders merge into one state."""
         return sorted(items) if all(type(item) is int for item in items) else items
 
 
@@ -265,12 +304,13 @@ class _Flow:
 
     def __init__(self, walk: _Walk, stepper: Stepper) -> None:
         self._walk, self._stops, self._stepper = walk, stepper.stops, stepper
-        self._waiting: dict[int, dict[int, dict[int, float]]] = defaultdict(dict)  # by stop, state and count
+        self._waiting: dict[int, dict[int, Counts]] = defaultdict(dict)  # by stop and state
         self._ends, self._counted_ends = stepper.ends, stepper.counted_ends
         self._results: Chances = {}
-        self._has_looked_for_circles = False
+        self._has_looked_for_cycles = False
 
     def chances_from(self, start: Pause) -> Chances:
+        """Return the chance of each result. The earliest stop goes first, so that paths gather before they go on."""
         paths = self._walk.paths
         self._spread({start: 1.0}, {0: 1.0})
         while self._waiting:
@@ -278,28 +318,30 @@ class _Flow:
             batch, work_before = self._waiting.pop(stop), paths.work
             for done, (state, counts) in enumerate(batch.items()):
                 if done == TRIAL_STATES:
-                    paths.expect((paths.work - work_before) * (len(batch) - done) // done)
-                if counts := self._without_faint(counts):
+                    paths.give_up_unless_affordable((paths.work - work_before) * (len(batch) - done) // done)
+                if counts := self._cut_faint(counts):
                     self._go_on(stop, state, counts)
         return self._results
 
-    def _go_on(self, stop: int, state: int, counts: dict[int, float]) -> None:
+    def _go_on(self, stop: int, state: int, counts: Counts) -> None:
+        """Pass a state's chance on: for all values of the counter at once if possible, or else for each."""
         if state not in self._ends:
             self._ends[state] = self._ends_for_any_count(stop, state)
         if (ends := self._ends[state]) is not None:
             return self._spread(ends, counts)
-        keys, place = self._stepper.states[state], self._stops[stop].counter_place
-        assert place is not None
+        keys, index = self._stepper.states[state], self._stops[stop].counter_index
+        assert index is not None
         for count, chance in counts.items():
             if (state, count) not in self._counted_ends:
-                counted = (*keys[:place], count, *keys[place + 1 :])
+                counted = (*keys[:index], count, *keys[index + 1 :])
                 self._counted_ends[state, count] = self._stepper.ends_from(stop, counted, is_carrying=False)
             self._spread(self._counted_ends[state, count], {0: chance})
         return None
 
     def _ends_for_any_count(self, stop: int, state: int) -> Chances | None:
-        keys, place = self._stepper.states[state], self._stops[stop].counter_place
-        has_count = place is not None and type(keys[place]) is int
+        """Return what follows a state whatever the counter's value, or None if that value matters."""
+        keys, index = self._stepper.states[state], self._stops[stop].counter_index
+        has_count = index is not None and type(keys[index]) is int
         if has_count and self._stops[stop].needs_counter:
             return None
         try:
@@ -307,13 +349,16 @@ class _Flow:
         except _NeedsCounter:
             return None
         unchanged = Pause(stop, state, 0 if has_count else None)
-        if unchanged in ends and len(ends) > 1:  # as in "roll again on a 1": in the end, one of the others comes
+        # A run that comes back unchanged, as in "roll again on a 1", only delays the others, so they share its chance.
+        if unchanged in ends and len(ends) > 1:
             del ends[unchanged]
-            rest, self._walk.is_merged = sum(ends.values()), True
+            self._walk.is_merged = True
+            rest = sum(ends.values())
             return {end: chance / rest for end, chance in ends.items()}
         return ends
 
-    def _spread(self, ends: Chances, counts: dict[int, float]) -> None:
+    def _spread(self, ends: Chances, counts: Counts) -> None:
+        """Add the chance in `counts`, times that of each end, to the results or to the states that wait."""
         total = sum(counts.values())
         for end, chance in ends.items():
             if type(end) is not Pause:
@@ -323,9 +368,10 @@ class _Flow:
             stop, state, growth = end
             waiting = self._waiting[stop]
             if (there := waiting.get(state)) is None:
-                waiting[state] = (
-                    {0: total * chance} if growth is None else {n + growth: p * chance for n, p in counts.items()}
-                )
+                if growth is None:  # There is no counter there, so all of the chance is kept under 0.
+                    waiting[state] = {0: total * chance}
+                else:
+                    waiting[state] = {count + growth: part * chance for count, part in counts.items()}
                 continue
             self._walk.is_merged = True
             if growth is None:
@@ -335,14 +381,15 @@ class _Flow:
                     there[count + growth] = there.get(count + growth, 0.0) + part * chance
         self._walk.paths.spend(len(ends) * (1 + len(counts) // ADDITIONS_A_DRAW))
 
-    def _without_faint(self, counts: dict[int, float]) -> dict[int, float]:
+    def _cut_faint(self, counts: Counts) -> Counts:
+        """Return the counts to go on with. Once the spare work is used up, faint ones are moved to LEFT_OUT."""
         paths = self._walk.paths
         if paths.spare_work > 0:
             if sum(counts.values()) >= FAINT:
                 return counts
-            if self._is_endless():
+            if self._look_for_cycle():
                 paths.spare_work = 0
-            elif paths.can_spare(4 * RUN_WORK):
+            elif paths.try_to_spare(FAINT_STATE_WORK):
                 return counts
         if min(counts.values()) >= FAINT:
             return counts
@@ -351,11 +398,14 @@ class _Flow:
         self._results[LEFT_OUT] = self._results.get(LEFT_OUT, 0.0) + faint
         return kept
 
-    def _is_endless(self) -> bool:
-        """Whether a state leads back to itself. Some paths must then be cut anyway. It looks only once."""
-        if self._has_looked_for_circles:
+    def _look_for_cycle(self) -> bool:
+        """Return whether a state leads back to itself, so that some paths must be cut anyway.
+
+        Later calls return False.
+        """
+        if self._has_looked_for_cycles:
             return False
-        self._has_looked_for_circles = True
+        self._has_looked_for_cycles = True
         graph = {start: [end.state for end in ends or () if type(end) is Pause] for start, ends in self._ends.items()}
         try:
             graphlib.TopologicalSorter(graph).prepare()
