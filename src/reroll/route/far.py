@@ -46,7 +46,7 @@ class Knapsack:
         self._lengths = lengths
         moving = [index for index, length in enumerate(lengths) if length.draws]
         self._bulk = min(moving, key=lambda i: (Fraction(lengths[i].frames, lengths[i].draws), -lengths[i].draws))
-        self._others = [index for index in moving if index != self._bulk]
+        self._others = set(moving) - {self._bulk}
         self.bulk = lengths[self._bulk]
         self.stride = math.gcd(*(length.draws for length in lengths))  # Only its multiples can be reached.
         self._labels: dict[int, list[Label]] = {}  # for each remainder, by rising loss and falling draws
@@ -54,23 +54,31 @@ class Knapsack:
 
     def tabulate(self, limits: Limits) -> None:
         """List the labels of each remainder. One that loses more stays if it has fewer draws, for nearer positions."""
-        waiting = [Label(0, 0, 0, -1, None)]
+        # The heap holds the fields of labels as plain tuples, which are quicker to make and to compare.
+        waiting: list[tuple[int, int, int, int, Label | None]] = [(0, 0, 0, -1, None)]
         size, count = self.bulk.draws, 0
+        # What one step of each other action adds to a label.
+        steps = [
+            (frames * size - draws * self.bulk.frames, size - draws, draws, index)
+            for index, (draws, frames) in enumerate(self._lengths)
+            if index in self._others
+        ]
         while waiting:
-            label = heappop(waiting)
-            labels = self._labels.setdefault(label.draws % size, [])
-            if labels and labels[-1].draws <= label.draws:
+            fields = heappop(waiting)
+            lost_frames, lost_steps, draws, _, _ = fields
+            labels = self._labels.setdefault(draws % size, [])
+            if labels and labels[-1].draws <= draws:
                 continue
+            label = Label._make(fields)
             labels.append(label)
-            self.all_reached_from = max(self.all_reached_from, label.draws)
+            self.all_reached_from = max(self.all_reached_from, draws)
             count += 1
             if count % LABELS_BETWEEN_CHECKS == 0:
                 limits.check(count, (count + len(waiting)) * LABEL_BYTES)
-            for index in self._others:
-                draws, frames = self._lengths[index]
-                lost_frames = label.lost_frames + frames * size - draws * self.bulk.frames
-                lost_steps = label.lost_steps + size - draws
-                heappush(waiting, Label(lost_frames, lost_steps, label.draws + draws, index, label))
+            for more_frames, more_steps, more_draws, index in steps:
+                heappush(
+                    waiting, (lost_frames + more_frames, lost_steps + more_steps, draws + more_draws, index, label)
+                )
 
     def least_frames(self, position: int) -> int:
         """Return a lower bound on the frames to this position or any later one: the bulk action's rate, rounded up."""

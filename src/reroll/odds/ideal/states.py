@@ -61,7 +61,7 @@ class Freezer:
         return [value if type(value) in ATOMS else self._key(value) for value in values]
 
     def _key(self, value: Any, is_unordered: bool = False) -> tuple[object, ...]:
-        cls = type(value)
+        cls: type = type(value)
         if id(value) in self._shared:
             return _SHARED, id(value)
         if cls is range:
@@ -79,7 +79,7 @@ class Freezer:
         if not self._may_copy:
             raise Unfreezable
         if cls is tuple or (issubclass(cls, tuple) and id(cls) in self._shared and not hasattr(value, "__dict__")):
-            key: tuple[object, ...] = tuple, cls, *self._keys(tuple.__iter__(value))
+            key = (tuple, cls, *self._keys(tuple.__iter__(value)))
             if id(value) in self._seen:  # it holds itself
                 raise Unfreezable
             self._seen[id(value)] = len(self._seen)
