@@ -153,3 +153,14 @@ def test_only_the_seeds_that_reach_a_call_of_c_go_to_python():
     assert result.seeds == plainly("java", late_call_of_c, seeds) != []
     assert result.undecided == len(plainly("java", lambda rng: rng.nextInt(1000) == 0, seeds))
     assert "each seed in turn" not in notes.text
+
+
+def test_a_docstring_does_not_count_towards_the_size_of_the_code():
+    def plain(rng):
+        return rng.nextInt(9) == 3
+
+    def explained(rng):
+        """Whether the first roll is a 3."""
+        return rng.nextInt(9) == 3
+
+    assert Plan("java", explained, WORLDS).blocks.root.size == Plan("java", plain, WORLDS).blocks.root.size

@@ -68,7 +68,7 @@ class Executor(Evaluator):
             on_yield(self.solid(value.value and self.evaluate(value.value)))
         elif on_yield and isinstance(value, ast.YieldFrom):
             iteration.each(self, self._eval_Delegation(value), on_yield)
-        else:
+        elif not isinstance(value, ast.Constant):  # a docstring must not count towards the size that limits unrolling
             self.evaluate(value)
 
     def _exec_Assign(self, tree: ast.Assign) -> None:

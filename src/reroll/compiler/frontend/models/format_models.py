@@ -35,6 +35,7 @@ _MIN_WITHOUT_EXPONENT = 1e-4  # `repr` writes a smaller float with an exponent
 _MAX_PARSED = 2**256  # a limit gives the loop's number a range; text that reaches it is left to CPython
 _CASE_BIT = 32  # it is set in ASCII's lower-case letters
 _LOWER_A, _LOWER_Z = b"az"
+_LETTER_OFFSET = _LOWER_A - 10  # as a digit, "a" is 10
 _ZERO, _PLUS, _MINUS, _POINT = b"0+-."
 
 
@@ -173,7 +174,7 @@ def _parse_int(text: Sized, base: int) -> int:
         if 0 <= code - _ZERO < 10:
             digit = code - _ZERO
         else:
-            digit = (code | _CASE_BIT) - (_LOWER_A - 10) if _LOWER_A <= (code | _CASE_BIT) <= _LOWER_Z else -1
+            digit = (code | _CASE_BIT) - _LETTER_OFFSET if _LOWER_A <= (code | _CASE_BIT) <= _LOWER_Z else -1
         if digit < 0 or code > 127 or (digit >= base and chr(code) in "xXoObB"):
             raise NotImplementedError
         if digit >= base:

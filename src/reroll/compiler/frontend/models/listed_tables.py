@@ -42,6 +42,7 @@ _CELLS_AN_ENTRY = 4  # few collisions matter more than the time to clear them
 _MAX_CAPACITY = 2**22
 _CAPACITY_IN_LANES = 255  # room costs lanes nothing, and a seed that needs more is left to the general tier
 _HASH_BITS = 31
+_DROPPED_BITS = 64 - _HASH_BITS
 _REMOVED = 2**_HASH_BITS  # stands in place of the hash of a removed entry
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15  # 2**64 divided by it: the multiplier of Fibonacci hashing
 _FADING_SHIFT = 5  # each new table takes 1/32 off the hint of its size
@@ -66,7 +67,7 @@ def _spread_hash(key: object) -> int:
     """Return a well-mixed hash. Lanes use none, but must still fail for a key that cannot be hashed."""
     if in_lanes():
         return quick_hash(key) & 0
-    return ((quick_hash(key) * _GOLDEN_RATIO) & (2**64 - 1)) >> (64 - _HASH_BITS)
+    return ((quick_hash(key) * _GOLDEN_RATIO) & (2**64 - 1)) >> _DROPPED_BITS
 
 
 def start(table: ListedTable) -> None:
