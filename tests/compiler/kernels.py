@@ -59,7 +59,7 @@ def check(function, engine="gm8", first=0, shape=SHAPES[0], threshold=0, is_comp
         return result, threshold < result
 
     def program(m):
-        seed = m.g.input("lane", min(first, 0), max(first + LANES, 2**32 - 1))
+        seed = m.graph.input("lane", min(first, 0), max(first + LANES, 2**32 - 1))
         result, is_above = m.call(both, seed)
         return is_above, *Number.of(m, result)
 

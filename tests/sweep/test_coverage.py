@@ -10,7 +10,7 @@ import reroll
 from reroll.compiler.backend import instructions
 from reroll.compiler.frontend.control import statements
 from reroll.compiler.frontend.models import dict_models, object_models
-from reroll.compiler.frontend.reading import syntax
+from reroll.compiler.frontend.reading import generators
 from reroll.progress import Watcher
 from reroll.search import Draws, Grid, search
 from reroll.solve import running
@@ -62,8 +62,8 @@ def plant(name, patch):
     elif name == "generator_dropped":  # no handler is seen to catch GeneratorExit
         patch.setattr(statements, "GeneratorExit", type("Unheard", (BaseException,), {}), raising=False)
     else:  # an iterator that has raised counts as ended
-        patch.setattr(syntax, "UNSETTLED", syntax.ENDED)
-        patch.setattr(syntax, "resumable", functools.cache(syntax.resumable.__wrapped__))
+        patch.setattr(generators, "UNSETTLED", generators.ENDED)
+        patch.setattr(generators, "resumable", functools.cache(generators.resumable.__wrapped__))
 
 
 def sweep_of(keep, seeds, tier):

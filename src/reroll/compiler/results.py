@@ -1,6 +1,6 @@
 """Hands a value from the front end to the lanes as a number, although its class may differ from lane to lane."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from reroll.compiler.frontend.core.machine import Machine
 from reroll.compiler.frontend.core.symbols import Value
@@ -23,12 +23,12 @@ class Number(NamedTuple):
 
     @classmethod
     def of(cls, machine: Machine, value: Value) -> "Number":
-        def parts(member: Value) -> Value:
+        def parts(member: Value) -> tuple[Any, ...]:
             own = class_of(member)
             tag = _CLASSES.index(own) if own in _CLASSES else len(_CLASSES)
             return tag, *(member if each is own else each() for each in _CLASSES)
 
-        return cls(*map(machine.g.node, machine.spread(value, parts)))
+        return cls(*map(machine.graph.node, machine.spread(value, parts)))
 
     @property
     def node(self) -> Node | None:

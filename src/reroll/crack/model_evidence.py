@@ -166,7 +166,9 @@ def _compiled_levels(model: Filter, engine: type[Engine]) -> Levels | None:
     def read_stream(m: Interpreter, position: Any, stream: Any) -> Node:
         draw = Leaf("int", 0, 2**bits - 1)
         if isinstance(stream, Node | int | float):
-            return m.deferred(lambda w, seed, at: reader(w).draw(seed, at, bits), [m.g.node(stream), position], draw)
+            return m.deferred(
+                lambda w, seed, at: reader(w).draw(seed, at, bits), [m.graph.node(stream), position], draw
+            )
         if not is_concrete(stream):
             raise Unsupported("a stream whose seed is no number", "")
         return m.deferred(lambda w, at: reader(w).draw(stream, at, bits), [position], draw)

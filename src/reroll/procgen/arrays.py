@@ -156,8 +156,8 @@ def _kernel(function: Distribution, engine: type[Engine], width: int) -> _Filler
 
     def run(m: Interpreter) -> tuple[Any, ...]:
         widths = enumerate(state.word_bits(engine), 1)
-        words = tuple(fetch(m.g, Buffer(0, 64, 0, 2**bits - 1), place) for place, bits in widths)
-        after = m.call(_make, function, engine, words, fetch(m.g, Buffer(0, 64, 1, _CHUNK), 0), Primitive(pass_on))
+        words = tuple(fetch(m.graph, Buffer(0, 64, 0, 2**bits - 1), place) for place, bits in widths)
+        after = m.call(_make, function, engine, words, fetch(m.graph, Buffer(0, 64, 1, _CHUNK), 0), Primitive(pass_on))
         return unpack(m, after, len(words))
 
     try:

@@ -75,7 +75,7 @@ class CallAnalysis:
         """Trace the formula, with the generator's single words of state unknown too, as a spare Gaussian's flag is."""
         for name, words in state.fields(self.engine):
             if words.length is None and not words.is_real:
-                machine.call(setattr, rng, name, machine.g.input(None, 0, 2**words.bits - 1))
+                machine.call(setattr, rng, name, machine.graph.input(None, 0, 2**words.bits - 1))
         return machine.call(self.term.value, rng)
 
     def _trace(self, strategy: Strategy) -> _Traced | None:

@@ -9,11 +9,12 @@ column. Row 0 says whether the column has them. Where it does not, as on a GPU, 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from typing import Any
 
 from reroll.compiler.backend.seeder_text import seeder_for
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.control.interpreter import Interpreter
-from reroll.compiler.frontend.core.symbols import Primitive, Value, settle
+from reroll.compiler.frontend.core.symbols import Primitive, Value, Whole, settle
 from reroll.compiler.frontend.operations import numbers
 from reroll.compiler.ir.blocks import Seeder
 from reroll.compiler.ir.node import Array, Node
@@ -57,7 +58,7 @@ def _with_seeder(seeds: range, seeding: Seeding) -> Numbers | None:
     space, rows, ranges = Numbers(seeds, seeding.start), Array(), Ranges()
     write = Primitive(partial(_trace_write, rows, len(state.word_bits(seeding.engine)), ranges))
 
-    def root(machine: Interpreter) -> tuple[Value, ...]:
+    def root(machine: Interpreter) -> tuple[int]:
         machine.call(_write_words, space.trace_point(machine)[0], write)
         machine.deferred(
             lambda walker: walker.memory.store_row(rows, walker.g.const(0), _is_decided(walker), walker.g.true), ()
@@ -79,7 +80,7 @@ def _is_decided(walker: Walker) -> Node:
 
 
 def _trace_write(
-    rows: Array, count: int, ranges: Ranges, machine: Interpreter, name: str, row: Value, word: Value
+    rows: Array, count: int, ranges: Ranges, machine: Interpreter, name: str, row: Whole, word: Whole
 ) -> None:
     """Store a word in its row of the table, and widen its field's range to hold it."""
 
@@ -92,7 +93,7 @@ def _trace_write(
     machine.deferred(write, (row, numbers.as_int(machine, word)))
 
 
-def _trace_read(seeder: Seeder, ranges: Ranges, machine: Interpreter, name: str, row: Value) -> Value:
+def _trace_read(seeder: Seeder, ranges: Ranges, machine: Interpreter, name: str, row: Whole) -> Value:
     """Load a word from its row of the table. A field that is the same for all seeds is a constant."""
     lo, hi = ranges[name]
     return lo if lo == hi else settle(machine.node(Op.SEEDED, (row,), seeder, Leaf("int", lo, hi)))
@@ -115,7 +116,7 @@ def _write_words(rng: Engine, write: Callable[[str, int, int], None]) -> None:
 
 @dataclass(frozen=True)
 class _FromLanes(Seeding):
-    read: Value = None  # a `Primitive` that takes a field's name and a row
+    read: Any = None  # a `Primitive` that takes a field's name and a row
 
     @setup
     def set_up(self, rng: Engine, seed: int) -> None:

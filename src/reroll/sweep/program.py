@@ -11,7 +11,8 @@ from reroll.compiler.backend.sieve import HIT, UNDECIDED
 from reroll.compiler.errors import TooLarge, Unsupported
 from reroll.compiler.frontend.analysis import Analysis, Root
 from reroll.compiler.frontend.control.interpreter import Interpreter
-from reroll.compiler.frontend.core.symbols import Value
+from reroll.compiler.frontend.core.frames import Mode
+from reroll.compiler.frontend.core.symbols import Whole
 from reroll.compiler.ir.graph import Graph
 from reroll.compiler.ir.node import Node, reachable
 from reroll.compiler.ir.opcodes import Op
@@ -57,18 +58,18 @@ def final_state(rng: Engine) -> int:
 def general_root(space: Space, keep: Filter) -> Root:
     """The function that each tier compiles. It gives the verdict, and for a witness the final state too."""
 
-    def run(machine: Interpreter) -> tuple[Value, ...]:
+    def run(machine: Interpreter) -> tuple[Whole, ...]:
         # Lanes leave undecided what goes past a closed form. For a tape or an outline, no general tier takes that up.
         machine.analysis.uses_closed_forms = not (space.is_taped or keep.outline)
         points = space if machine.analysis.for_lanes else seeded_in_lanes(space)
         # A witness leaves out the making of the point, since plain Python makes it in another way.
-        make_point = partial(machine.in_mode, "silent", partial(points.trace_point, machine))
+        make_point = partial(machine.in_mode, Mode.SILENT, partial(points.trace_point, machine))
         rng, seed = machine.at("point", make_point)
         if keep.outline:
             result = machine.call(keep.outline, rng)
         else:
             result = machine.call(keep.function, *keep.arguments(rng, seed))
-        verdict = machine.call(keep.key, result) if keep.key else machine.g.op(Op.FLAG, machine.call(bool, result))
+        verdict = machine.call(keep.key, result) if keep.key else machine.graph.op(Op.FLAG, machine.call(bool, result))
         if not machine.analysis.witnesses:
             return (verdict,)
         return verdict, 0 if space.is_taped else machine.call(final_state, rng)

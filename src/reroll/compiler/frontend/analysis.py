@@ -1,33 +1,39 @@
-"""Analysing a whole filter: its units are analysed again and again, callees first, until no type grows."""
+"""Analysing a whole filter. A *unit* is a function, specialised for the types of its arguments.
+
+There are two loops. `Analysis.run` analyses each unit again whenever a type that it has read has grown, until none
+grows. Around that, `analyse` throws the whole analysis away and begins again when a guess proves wrong, such as that a
+dict is a record. Only the `Decisions` are kept then, so that the same guess is not made twice.
+"""
 
 import math
 import operator
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import is_dataclass, replace
 from functools import partial
 from types import FunctionType
-from typing import Any
+from typing import Any, NoReturn
 
 from reroll.compiler.errors import DeadEnd, Unsupported
 from reroll.compiler.frontend.control import commuting, functions
 from reroll.compiler.frontend.control.interpreter import Interpreter
 from reroll.compiler.frontend.control.variables import Restart
 from reroll.compiler.frontend.core import layout
-from reroll.compiler.frontend.core.context import Context, Decisions
+from reroll.compiler.frontend.core.context import Context, Decisions, MadeList, Runner
 from reroll.compiler.frontend.core.machine import Machine
+from reroll.compiler.frontend.core.symbols import Value, Whole
 from reroll.compiler.frontend.core.values import Callee, is_model
 from reroll.compiler.frontend.models.primitives import COLD
 from reroll.compiler.frontend.operations import sharing
 from reroll.compiler.frontend.operations.records import NotARecord
 from reroll.compiler.frontend.reading import source
 from reroll.compiler.frontend.reading.data_model import is_immutable
+from reroll.compiler.frontend.reading.source import Definition
 from reroll.compiler.ir import types, witness
 from reroll.compiler.ir.blocks import Representation, Return, Unit
 from reroll.compiler.ir.heap import Site, Slot
-from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import Atoms, Float, Int, Pointer, RecordType, SeqType, Type, UnionType
 from reroll.compiler.ir.widening import LIMITS, Limits, map_scalars
@@ -36,16 +42,21 @@ from reroll.compiler_hints import DRAWS, SETUPS
 
 MAX_BRANCHES_IN_A_ROW = 500  # LLVM takes 1 s for 300 such `if`s, and over 20 s for 1,000
 MAX_OPTIMISED_BLOCKS = 8000  # over ten times what a game's floor or shop takes
-_SHORT_UNIT = 30  # branches in a row
-WORTH_FOLDING = 60  # in `Unit.size`
-_MANY_UNITS = 12  # of one function; further ones are made for rounder ranges, and after thrice as many for no constant
-_MANY_LISTS = 16  # that calls with constant arguments make
-_EXACT_RESULTS = 12  # analyses of a unit, after which its result is widened
+_SHORT_UNIT = 30  # a unit with no more branches in a row than this does not count towards the first limit
+WORTH_FOLDING = 60  # in `Unit.size`; a smaller call with constant arguments is not worth analysing its callers again
+_MAX_MADE_LISTS = 16  # bounds the restarts for calls that make a list from constants
+_EXACT_RESULTS = 12  # after this many analyses of a unit its result's type is widened, so that it stops growing
+
+# Exact argument types give better code, but each takes a unit. So once a function has this many, further calls have
+# their ranges rounded, and once it has `_CONSTANT_BATCHES` times as many, their constants too.
+_UNITS_PER_BATCH = 12
+_CONSTANT_BATCHES = 3
+_SMALLEST_ROUNDED = 64  # all magnitudes below this are rounded to one range
 
 sys.setrecursionlimit(max(sys.getrecursionlimit(), 4000))  # an analysed call takes a dozen real ones
 
 
-Root = Callable[[Interpreter], tuple[Node, ...]]
+Root = Callable[[Interpreter], tuple[Whole, ...]]
 
 
 def analyse(
@@ -54,12 +65,16 @@ def analyse(
     witnesses: bool = False,
     tick: Callable[[], None] = lambda: None,
     follows_retries: bool = False,
-    run: Callable[[Callable[[], Any]], Any] = operator.call,
+    run: Runner = operator.call,
     for_lanes: bool = False,
     probes_limits: bool = False,
     for_deriving: bool = False,
 ) -> "Analysis":
-    """`root` calls the filter, and returns ints. `tick` is called now and then, and may raise to stop it."""
+    """Return the blocks of a filter.
+
+    `root` calls the filter, and returns ints. `limits` bounds the numbers that keep growing. `tick` is called now and
+    then, and may raise to stop the analysis. `Context` explains `witnesses`, and `Decisions` the other arguments.
+    """
     decisions = Decisions(
         run,
         follows_retries=follows_retries,
@@ -68,12 +83,13 @@ def analyse(
         for_deriving=for_deriving,
     )
     while True:
-        analysis, ignored = Analysis(root, decisions, limits, witnesses, tick), set(decisions.ignored)
+        analysis = Analysis(root, decisions, limits, witnesses, tick)
+        ignored = set(decisions.ignored)  # if this grows, evidence was noted for lines that must give none
         with suppress(NotARecord, sharing.NotShareable):
             analysis.run()
-            if analysis.make_constant_lists():  # the types that their making has left behind would be a burden
+            if analysis.make_constant_lists():  # begin again, without the wide types that making them has left
                 continue
-            if analysis.origins and analysis.refusals():  # which a constant may have caused
+            if analysis.origins and analysis.refusals():  # sharing an object may have caused the refusal
                 decisions.shares = False
                 continue
             collections = (each for unit in analysis.root.reachable() for each in unit.collections)
@@ -92,23 +108,23 @@ class Analysis(Context):
     ) -> None:
         super().__init__(decisions, limits, witnesses, tick)
         self.root = Unit("filter", root, [], frozenset(), Site())
-        self._units: dict[Any, Unit] = {}
-        self._active: list[Unit] = []
-        self._recursive: set[Any] = set()
-        self._variants: Counter[Any] = Counter()
+        self._units: dict[Hashable, Unit] = {}
+        self._active: list[Unit] = []  # the stack of units that are being analysed
+        self._recursive: set[Definition] = set()
+        self._variants: Counter[Hashable] = Counter()  # the units of each function and outline of its arguments
         self._analyses: Counter[Unit] = Counter()
-        self._tried: set[Unit] = set()
+        self._tried_folding: set[Unit] = set()
 
     @property
     def is_oversized(self) -> bool:
-        """Whether LLVM would take many seconds to optimise it, since its time grows faster than the code does."""
+        """Whether LLVM would take many seconds to optimise the filter. Its time grows faster than the code does."""
         units = self.root.reachable()
         longest = [max((block.depth for block in unit.blocks), default=0) for unit in units]
         in_a_row = sum(length for length in longest if length > _SHORT_UNIT)  # as if they were inlined
         return in_a_row > MAX_BRANCHES_IN_A_ROW or sum(len(unit.blocks) for unit in units) > MAX_OPTIMISED_BLOCKS
 
     def refusals(self) -> list[Unsupported]:
-        """What could not be compiled. The seeds that reach it are undecided."""
+        """Return the reasons why parts could not be compiled. The seeds that reach those parts are undecided."""
         return [cause.refusal for unit in self.root.reachable() for cause in unit.causes() if cause.refusal]
 
     def representations(self) -> list[Representation]:
@@ -117,6 +133,7 @@ class Analysis(Context):
         return sorted(found, key=_in_reading_order)
 
     def run(self) -> None:
+        """Analyse units until no type grows, no loop over a set needs another form, and no call can be folded."""
         while self._has_stale_unit() or commuting.review(self.root, self.skippable) or self._fold_constant_calls():
             for unit in self.root.reachable():
                 if unit.is_stale:
@@ -125,34 +142,46 @@ class Analysis(Context):
     def _has_stale_unit(self) -> bool:
         return any(unit.is_stale for unit in self.root.reachable())
 
-    def unit_for(self, m: Machine, callee: Callee, given: list[Type], catches: frozenset[type]) -> Unit:
-        tree, name = callee.tree, getattr(callee.tree, "name", "lambda")
+    def unit_for(self, machine: Machine, callee: Callee, given: list[Type], catches: frozenset[type]) -> Unit:
+        tree = callee.tree
         if not is_model(callee.function) and self._is_recursion(tree, given):
             self._recursive.add(tree)
+        key: Hashable
         if tree in self._recursive:  # one unit serves every depth
-            key: Any = tree, given[0] if isinstance(given[0], Atoms) else types.family(given[0]), catches, m.frame.mode
+            function_type = given[0] if isinstance(given[0], Atoms) else types.family(given[0])
+            key = tree, function_type, catches, machine.frame.mode
         else:
-            variants = self._variants[outline := (tree, *(_outline(each, False) for each in given))]
-            given = [map_scalars(each, partial(_rounded, variants // _MANY_UNITS)) for each in given]
-            key = *given, catches, m.frame.mode
-            self._variants[outline] += key not in self._units
+            outline = tree, *(_outline(each, keeps_constants=False) for each in given)
+            batches = self._variants[outline] // _UNITS_PER_BATCH
+            given = [map_scalars(each, partial(_rounded, batches)) for each in given]
+            key = *given, catches, machine.frame.mode
+            if key not in self._units:
+                self._variants[outline] += 1
         if key not in self._units:
-            site = self.site.child((tree, *(_outline(each, True) for each in given)))
-            self._units[key] = Unit(name, tree, [Slot() for _ in given], catches, site, m.place, m.frame.mode)
-            self._units[key].is_cold = callee.function in COLD
-            self._units[key].is_setup = callee.function in SETUPS
-            self._units[key].is_draw = (callee.function in DRAWS and name == "draw") or (
-                source.is_step(tree) and not is_model(callee.function)
-            )
+            self._units[key] = self._new_unit(machine, callee, given, catches)
         unit = self._units[key]
         for slot, type_ in zip(unit.parameters, given, strict=True):
-            slot.admit(type_, self.limits if tree in self._recursive else None, m.site)
+            slot.admit(type_, self.limits if tree in self._recursive else None, machine.site)
         if not self._analyses[unit] and unit not in self._active:
             self._analyse(unit)
         return unit
 
+    def _new_unit(self, machine: Machine, callee: Callee, given: list[Type], catches: frozenset[type]) -> Unit:
+        tree, function = callee.tree, callee.function
+        name = getattr(tree, "name", "lambda")
+        site = self.site.child((tree, *(_outline(each, keeps_constants=True) for each in given)))
+        unit = Unit(name, tree, [Slot() for _ in given], catches, site, machine.place, machine.frame.mode)
+        unit.is_cold = function in COLD
+        unit.is_setup = function in SETUPS
+        unit.is_draw = (function in DRAWS and name == "draw") or (source.is_step(tree) and not is_model(function))
+        return unit
+
     def _is_recursion(self, tree: source.Definition, given: list[Type]) -> bool:
-        """Whether the function calls itself, other than to go down a constant tree such as a formula."""
+        """Whether this call of the function is recursive.
+
+        A method that goes down a constant tree of dataclasses, such as a formula, does not count. Each of its calls has
+        another constant receiver, and gets a unit of its own.
+        """
         receivers = [unit.parameters[1:2] for unit in self._active if unit.function is tree]
         if not receivers:
             return False
@@ -161,45 +190,57 @@ class Analysis(Context):
         return not is_object or any(slots[0].type == receiver for slots in receivers)
 
     def _analyse(self, unit: Unit) -> None:
+        """Write the unit's blocks anew. Callees that have no blocks yet are analysed on the way."""
         outer = self.graph.block, self.graph.place
         self._active.append(unit)
         self._analyses[unit] += 1
         while True:
-            unit.is_stale, m = False, Interpreter(self, unit)
+            unit.is_stale = False
+            machine = Interpreter(self, unit)
             with suppress(Restart):
-                self._build(m, unit)
+                self._build(machine, unit)
                 break
         self._active.pop()
         self.graph.block, self.graph.place = outer
-        unit.blocks, unit.size, unit.collections = m.blocks, m.size, m.collections
-        unit.representations, unit.order_notes = list(m.representations.values()), m.order_notes
-        unit.own_size = m.size - sum(m.sizes_of_calls.get(step, 0) for step in unit.steps())
+        unit.blocks, unit.size, unit.collections = machine.blocks, machine.size, machine.collections
+        unit.representations, unit.order_notes = list(machine.representations.values()), machine.order_notes
+        unit.own_size = machine.size - sum(machine.sizes_of_calls.get(step, 0) for step in unit.steps())
         unit.callees = list(dict.fromkeys(step.detail.unit for step in unit.steps() if step.op == Op.CALL))
 
-    def _build(self, m: Interpreter, unit: Unit) -> None:
-        def finish() -> None:
-            result = m.solid(m.refined(m.join(m.gather(m.exit, 0))))
-            if unit is self.root:
-                unit.returns = [layout.ADDRESS] * len(result)
-                words = (each if self.for_lanes else m.g.op(Op.AND, each, 2**64 - 1) for each in result)
-                m.g.block.exit = Return(tuple(map(m.g.node, words)))
-                raise DeadEnd
-            widens = unit.function in self._recursive or self._analyses[unit] > _EXACT_RESULTS
-            unit.result.admit(layout.type_of(m, result), self.limits if widens else None, unit)
-            nodes = layout.flatten(m, result, unit.result.read(unit))
-            m.g.block.exit = Return(tuple(nodes))
-            raise DeadEnd
+    def _build(self, machine: Interpreter, unit: Unit) -> None:
+        """Analyse the unit's body, and then join the paths that return."""
+        if unit is self.root:
+            machine.attempt(partial(unit.function, machine), machine.exit)
+            machine.attempt(partial(self._return_words, machine), None)
+            unit.returns = unit.returns or [layout.ADDRESS]
+        else:
+            machine.attempt(partial(functions.analyse_body, machine, unit), machine.exit)
+            machine.attempt(partial(self._return_result, machine, unit), None)
+            unit.returns = list(types.leaves(unit.result.type))
 
-        m.attempt(partial(unit.function, m) if unit is self.root else partial(functions.analyse_body, m, unit), m.exit)
-        m.attempt(finish, None)
-        unit.returns = unit.returns or [layout.ADDRESS] if unit is self.root else list(types.leaves(unit.result.type))
+    def _return_words(self, machine: Interpreter) -> NoReturn:
+        """End the root, whose results are ints. A general kernel returns each as a word of 64 bits."""
+        results = _joined_result(machine)
+        assert isinstance(results, tuple)
+        self.root.returns = [layout.ADDRESS] * len(results)
+        words = (each if self.for_lanes else machine.graph.op(Op.AND, each, 2**64 - 1) for each in results)
+        machine.graph.block.exit = Return(tuple(map(machine.graph.node, words)))
+        raise DeadEnd
+
+    def _return_result(self, machine: Interpreter, unit: Unit) -> NoReturn:
+        result = _joined_result(machine)
+        widens = unit.function in self._recursive or self._analyses[unit] > _EXACT_RESULTS
+        unit.result.admit(layout.type_of(machine, result), self.limits if widens else None, unit)
+        nodes = layout.flatten(machine, result, unit.result.read(unit))
+        machine.graph.block.exit = Return(tuple(nodes))
+        raise DeadEnd
 
     def _fold_constant_calls(self) -> bool:
-        """Evaluate at compile time each call whose arguments are all constant. Returns whether there was any."""
+        """Evaluate at compile time one large call whose arguments are all constant. Return whether there was one."""
         units, folded = self.root.reachable(), self.decisions.folded
         for unit in reversed(units):  # callers first, which spares their callees
-            if unit not in self._tried and _is_worth_folding(unit) and (values := self._constant_call(unit)):
-                self._tried.add(unit)
+            if unit not in self._tried_folding and _is_worth_folding(unit) and (values := self._constant_call(unit)):
+                self._tried_folding.add(unit)
                 with suppress(Exception, witness.TooLong):
                     result = self.observed(partial(_call_by_name, unit.function, *values))
                     if is_immutable(result):
@@ -210,26 +251,38 @@ class Analysis(Context):
         return False
 
     def make_constant_lists(self) -> bool:
-        """Evaluate each call that builds a list from constants, as for a deck. Returns whether there was any."""
-        made, before = self.decisions.made_lists, len(self.decisions.made_lists)
-        for unit in () if self.for_lanes or self.witnesses else self.root.reachable():
+        """Evaluate each call that builds a list from constants, as for a deck. Return whether any was new."""
+        if self.for_lanes or self.witnesses:
+            return False
+        made = self.decisions.made_lists
+        before = len(made)
+        for unit in self.root.reachable():
             is_list = isinstance(result := unit.result.type, Pointer) and result.heap.cls is list
             has_work = unit.size >= WORTH_FOLDING or any(block.cycle for block in unit.blocks)
-            if is_list and has_work and len(made) < _MANY_LISTS and (values := self._constant_call(unit)):
+            if is_list and has_work and len(made) < _MAX_MADE_LISTS and (values := self._constant_call(unit)):
                 with suppress(Exception, witness.TooLong):
                     items = self.observed(partial(_call_by_name, unit.function, *values))
                     if sharing.can_copy(items):
-                        made.setdefault(sharing.call_key(values), (values, tuple(items)))
+                        made.setdefault(sharing.call_key(values), MadeList(values, tuple(items)))
         return len(made) > before
 
-    def _constant_call(self, unit: Unit) -> list[Any] | None:
-        """The function and its arguments, if they are all constant."""
-        given = [slot.type for slot in unit.parameters]
-        if unit.function in self._recursive or any(any(types.leaves(t)) for t in given):
+    def _constant_call(self, unit: Unit) -> list[Value] | None:
+        """Return the unit's function and arguments, if they are all constant and CPython may make the call.
+
+        It may not if any part was refused, since that part could reach the world outside.
+        """
+        given = [slot.type for slot in unit.parameters if slot.type]
+        if not given or unit.function in self._recursive or any(any(types.leaves(type_)) for type_ in given):
             return None
-        values = [layout.assemble(None, type_, iter(())) for type_ in given]  # type: ignore[arg-type]
-        is_whole = not any(cause.refusal for each in unit.reachable() for cause in each.causes())
-        return values if is_whole and isinstance(values[0], FunctionType) and not is_model(values[0]) else None
+        if any(cause.refusal for each in unit.reachable() for cause in each.causes()):
+            return None
+        values = [layout.constant_of(type_) for type_ in given]
+        return values if isinstance(values[0], FunctionType) and not is_model(values[0]) else None
+
+
+def _joined_result(machine: Machine) -> Value:
+    returning = machine.gather(machine.exit, 0)
+    return machine.solid(machine.refined(machine.join(returning)))
 
 
 def _is_worth_folding(unit: Unit) -> bool:
@@ -242,27 +295,34 @@ def _in_reading_order(representation: Representation) -> tuple[str, int, str]:
     return filename, int(line), representation.phrase
 
 
-def _call_by_name(tree: Any, function: FunctionType, *values: Any) -> Any:
+def _call_by_name(tree: Definition, function: Any, *values: Value) -> Any:
+    """Call the real function with a value for each of `functions.parameter_names`."""
     named = dict(zip(functions.parameter_names(tree), values, strict=True))
     positional = [named.pop(each.arg) for each in (*tree.args.posonlyargs, *tree.args.args)]
     if tree.args.vararg:
-        positional += named.pop(tree.args.vararg.arg)
+        rest = named.pop(tree.args.vararg.arg)
+        assert isinstance(rest, tuple)
+        positional += rest
     return function(*positional, **named)
 
 
-def _rounded(coarseness: int, type_: Type) -> Type:
-    """The type with its ranges rounded outwards. Otherwise nearly equal ranges would each get a unit of their own."""
-    if isinstance(type_, Int) and (type_.is_open or coarseness > (2 if type_.lo == type_.hi else 0)):
-        size = max(1 << (type_.magnitude - 1).bit_length(), 64)
-        size = size - 1 if type_.magnitude < size else size
-        return replace(type_, lo=0 if type_.lo >= 0 else -size, hi=size)
-    if isinstance(type_, Float) and coarseness > (2 if type_.constant else 0) and math.isfinite(type_.lo):
-        return types.ANY_FLOAT
+def _rounded(batches: int, type_: Type) -> Type:
+    """Round a number's range outwards, if it is open or its function has enough batches of units already."""
+    if isinstance(type_, Int):
+        needed = _CONSTANT_BATCHES if type_.lo == type_.hi else 1
+        if type_.is_open or batches >= needed:
+            power_of_two = max(1 << (type_.magnitude - 1).bit_length(), _SMALLEST_ROUNDED)
+            size = power_of_two - 1 if type_.magnitude < power_of_two else power_of_two
+            return replace(type_, lo=0 if type_.lo >= 0 else -size, hi=size)
+    elif isinstance(type_, Float):
+        needed = _CONSTANT_BATCHES if type_.constant else 1
+        if batches >= needed and math.isfinite(type_.lo):
+            return types.ANY_FLOAT
     return type_
 
 
-def _outline(type_: Type, keeps_constants: bool) -> Any:
-    """The type without its ranges, which grow from one analysis to the next."""
+def _outline(type_: Type, keeps_constants: bool) -> Hashable:
+    """Return a key for the type without its ranges, which grow from one analysis to the next."""
     if isinstance(type_, RecordType | UnionType):
         return getattr(type_, "form", None), *(_outline(part, keeps_constants) for part in types.parts_of(type_))
     if isinstance(type_, Pointer):

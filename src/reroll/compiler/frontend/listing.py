@@ -1,4 +1,4 @@
-"""The blocks as text, and the rules that they obey."""
+"""Printing a filter's blocks, and checking that they are well formed. `explain --ir` and the tests use both."""
 
 from collections.abc import Sequence
 
@@ -13,6 +13,7 @@ from reroll.compiler.passes.placing import schedule
 
 
 def program_text(analysis: Analysis) -> str:
+    """Return a listing of every unit that the filter reaches."""
     units = analysis.root.reachable()
     names = {unit: f"{unit.name}.{number}" for number, unit in enumerate(units)}
     return "\n\n".join(_unit_text(analysis, unit, names) for unit in reversed(units))
@@ -38,10 +39,15 @@ def _node_text(node: Node, names: dict[Unit, str]) -> str:
         shown = detail.heap.cls.__name__
     elif isinstance(detail, Cause):
         shown = f"{detail.what}; {detail.place}"
-    elif node.op in (Op.CALL, Op.HINT, Op.STATIC):
-        shown = names[detail.unit] if node.op == Op.CALL else (f"{detail!r:.40}" if node.op == Op.STATIC else "")
+    elif node.op == Op.CALL:
+        shown = names[detail.unit]
+    elif node.op == Op.STATIC:
+        shown = f"{detail!r:.40}"
+    elif node.op == Op.HINT:
+        shown = ""
     text = line(node, shown)
-    return text.removesuffix(" : bool") if node.op in STEPS and node.op != Op.LOAD else text
+    has_dummy_kind = node.op in STEPS and node.op != Op.LOAD  # `Machine.step` calls a step without a result a bool
+    return text.removesuffix(" : bool") if has_dummy_kind else text
 
 
 def _exit_text(block: Block, labels: dict[Block, str]) -> str:
@@ -54,15 +60,14 @@ def _exit_text(block: Block, labels: dict[Block, str]) -> str:
 
 
 def verify_program(analysis: Analysis) -> None:
-    """Each node is well formed, is defined wherever it is used, and fits where it is passed or stored."""
+    """Raise `Malformed` unless each node is well formed, dominates its uses, and fits where it is passed or stored."""
     for unit in analysis.root.reachable():
         blocks = schedule(unit, analysis.graph.homes)
         defined = {node: block for block, nodes in blocks.items() for node in (*block.parameters, *nodes)}
         for block, nodes in blocks.items():
             for used in (*(arg for node in nodes for arg in node.args), *block.operands_of_exit()):
-                if not used.is_const and (
-                    used not in defined or common_dominator(defined[used], block) is not defined[used]
-                ):
+                is_defined = used in defined and common_dominator(defined[used], block) is defined[used]
+                if not (used.is_const or is_defined):
                     raise Malformed(used, f"{unit.name} uses it where it is not defined")
             for node in nodes:
                 if node.op == Op.CALL:

@@ -26,7 +26,7 @@ def _results(rng: Any, run: Callable[[Interpreter, Any], list[Any]]) -> tuple[No
         for name, value in vars(rng).items():
             own = m.at(name, partial(m.call, list, value)) if isinstance(value, list) else value
             m.at(name, partial(m.call, setattr, twin, name, own))
-        return tuple(m.spread(each, m.g.node) for each in run(m, twin))
+        return tuple(m.spread(each, m.graph.node) for each in run(m, twin))
 
     try:
         traced = trace(root, PROVING)
@@ -39,7 +39,9 @@ def _traced_steps(rng: Any, states: list[list[Word]]) -> list[tuple[Node, ...]] 
     """For each state, the next state's words and then the draw. None if the code is beyond analysis."""
 
     def step(m: Interpreter, twin: Any, words: list[Word]) -> list[Any]:
-        given = (m.g.input(at, each[0], each[-1]) if isinstance(each, range) else each for at, each in enumerate(words))
+        given = (
+            m.graph.input(at, each[0], each[-1]) if isinstance(each, range) else each for at, each in enumerate(words)
+        )
         m.call(state.set_words, twin, tuple(given))
         draw = m.call(type(rng).draw, twin)
         return [*unpack(m, m.call(state.get_words, twin), len(words)), draw]
@@ -71,7 +73,7 @@ def is_congruential(rng: Any, bits: int) -> bool:
         return is_modular(rng, 2**bits, 2**words.bits - 1)
 
     def run(m: Interpreter, twin: Any) -> list[Any]:
-        m.call(setattr, twin, name, m.g.input(0, 0, 2**words.bits - 1))
+        m.call(setattr, twin, name, m.graph.input(0, 0, 2**words.bits - 1))
         m.call(type(rng).draw, twin)
         return [m.call(getattr, twin, name)]
 

@@ -98,8 +98,10 @@ def _kernel() -> Kernel:
         return w.g.op(Op.SELECT, is_again, 0, fetch(w.g, Buffer(1, 32, -_GAIN, _GAIN), point))
 
     def run(m: Interpreter) -> tuple[Any, ...]:
-        word = m.g.input("lane", 0, WORDS - 1)
-        state, heading, steps = (fetch(m.g, Buffer(0, 64, 0, top), at) for at, top in enumerate((2**32 - 1, 255, 2048)))
+        word = m.graph.input("lane", 0, WORDS - 1)
+        state, heading, steps = (
+            fetch(m.graph, Buffer(0, 64, 0, top), at) for at, top in enumerate((2**32 - 1, 255, 2048))
+        )
         m.deferred(begin, [word])
         return (m.call(_gain_of, state, heading, word, steps, first_gain),)
 

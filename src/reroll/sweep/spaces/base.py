@@ -190,7 +190,7 @@ class Numbers(Space):
         return self.spell(self.numbers[index])
 
     def trace_point(self, machine: Interpreter) -> TracedStart:
-        return self.trace_at(machine, machine.g.input("lane", self.base, self.base + self.size - 1))
+        return self.trace_at(machine, machine.graph.input("lane", self.base, self.base + self.size - 1))
 
     def trace_at(self, machine: Interpreter, number: Node) -> TracedStart:
         """The generator and its seed for a lane. `number` is `base` plus the point's index."""
@@ -200,9 +200,9 @@ class Numbers(Space):
         if not (fits_signed or fits_unsigned):
             raise Unsupported("seeds of more than 64 bits", "search smaller seeds, and scale them in the filter")
         if self.listed is not None:
-            number = fetch(machine.g, Buffer(NUMBERS, 64, lo, hi), number)
+            number = fetch(machine.graph, Buffer(NUMBERS, 64, lo, hi), number)
         elif self.step > 1:
-            number = machine.g.op(Op.ADD, machine.g.op(Op.MUL, number, self.step), lo)
+            number = machine.graph.op(Op.ADD, machine.graph.op(Op.MUL, number, self.step), lo)
         return machine.call(self.start, settle(number)), settle(number)
 
     def sift(self, sieve: Sifter, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:

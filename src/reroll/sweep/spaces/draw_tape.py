@@ -16,7 +16,7 @@ from reroll.compiler.backend.kernel import BLOCK, MAX_GROUP_LANES, Kernel
 from reroll.compiler.backend.machine_code import native_lanes
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.control.interpreter import Interpreter
-from reroll.compiler.frontend.core.symbols import Primitive, Value
+from reroll.compiler.frontend.core.symbols import Primitive, Value, Whole
 from reroll.compiler.frontend.operations import iteration, numbers
 from reroll.compiler.ir.node import Array, Buffer, Node
 from reroll.compiler.ir.opcodes import Op
@@ -63,7 +63,7 @@ class TapeRecorder:
         """A generator that draws from the tape, from this place on."""
         return machine.call(_reading, taped(self.engine), self._fetch, place)
 
-    def _trace_fetch(self, machine: Interpreter, place: Node, position: Value) -> Value:
+    def _trace_fetch(self, machine: Interpreter, place: Node, position: Whole) -> Value:
         ahead = numbers.as_int(machine, position)
         if not machine.analysis.for_lanes:
             return self._fetch_ahead(machine, place, ahead)
@@ -75,7 +75,8 @@ class TapeRecorder:
         bits, ahead = self.engine.draw_bits, machine.confine(position, 0, self._furthest)
         self.reach = max(self.reach, ahead.hi + 1)
         tape = Buffer(TAPE, 32 if bits <= 32 else 64, 0, 2**bits - 1)
-        return fetch(machine.g, tape, machine.g.op(Op.ADD, place, machine.g.op(Op.MUL, ahead, self.tracks)))
+        graph = machine.g if isinstance(machine, Lanes) else machine.graph
+        return fetch(graph, tape, graph.op(Op.ADD, place, graph.op(Op.MUL, ahead, self.tracks)))
 
     def compile(self, resumes: bool) -> None:
         """Compile the recording kernel.
@@ -97,28 +98,28 @@ class TapeRecorder:
 
     def _trace_recording(
         self, resumes: bool, start: Primitive, saved: Primitive, write: Primitive, machine: Interpreter
-    ) -> tuple[Value, ...]:
-        parameter = partial(fetch, machine.g, Buffer(PARAMETERS, 64, 0, TAPE_DRAWS))
+    ) -> tuple[Whole, ...]:
+        parameter = partial(fetch, machine.graph, Buffer(PARAMETERS, 64, 0, TAPE_DRAWS))
         is_fresh, rounds, groups, reach = map(parameter, range(4))  # in the order in which `record` sets them
         words = machine.call(_record, start, saved if resumes else None, write, is_fresh, groups, rounds, reach)
         return iteration.unpack(machine, words, len(state.word_bits(self.engine)) if resumes else 1)
 
-    def _trace_start(self, machine: Interpreter, group: Value) -> Value:
+    def _trace_start(self, machine: Interpreter, group: Whole) -> Value:
         """The fresh generator of this lane's stream in a group. Lanes past the last stream repeat it."""
-        graph, first = machine.g, machine.g.input("lane", 0, self.starts.size + TAPE_DRAWS)
+        graph, first = machine.graph, machine.graph.input("lane", 0, self.starts.size + TAPE_DRAWS)
         index = graph.op(Op.MIN, graph.op(Op.ADD, first, graph.op(Op.MUL, group, self.tracks)), self.starts.size - 1)
         return self.starts.trace_at(machine, graph.op(Op.ADD, index, self.starts.base))[0]
 
     def _trace_saved(self, machine: Interpreter) -> tuple[Node, ...]:
         """The words that this lane left in the deck's `states` at the end of the last tape."""
-        graph = machine.g
+        graph = machine.graph
         track = graph.input("place", 0, MAX_TRACKS - 1)
         words = []
         for row, bits in enumerate(state.word_bits(self.engine), 1):
             words.append(fetch(graph, Buffer(STATES, 64, 0, 2**bits - 1), graph.op(Op.ADD, track, row * BLOCK)))
         return tuple(words)
 
-    def _trace_write(self, tape: Array, machine: Interpreter, position: Value, draw: Value) -> None:
+    def _trace_write(self, tape: Array, machine: Interpreter, position: Whole, draw: Whole) -> None:
         rows = TAPE_DRAWS // self.tracks + 2 * self._furthest + MAX_GROUP_LANES
 
         def write(walker: Walker, position: Node, draw: Node) -> None:

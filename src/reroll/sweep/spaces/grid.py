@@ -87,12 +87,14 @@ class Points(Numbers):
         return f"point {self.grid.point(self.numbers[index])}"
 
     def trace_point(self, machine: Interpreter) -> TracedStart:
-        graph = machine.g
+        graph = machine.graph
         if self._in_rows:
             row = fetch(graph, Buffer(STATES, 32, 0, size_of(self.grid.x) - 1), 0)
             column = graph.input("lane", 0, self._width - 1)
         else:
-            number = graph.node(super().trace_point(machine)[1])
+            _, seed = super().trace_point(machine)
+            assert isinstance(seed, Node | int)
+            number = graph.node(seed)
             row, column = graph.op(Op.DIV, number, self._width), graph.op(Op.MOD, number, self._width)
 
         def along(side: range, place: Node) -> Value:

@@ -82,7 +82,7 @@ class Positions(Space):
         return f"{self.starts.describe(start)}, position {position}"
 
     def trace_point(self, machine: Interpreter) -> TracedStart:
-        rng = self._recorder.trace_reader(machine, machine.g.input("lane", 0, 2 * TAPE_DRAWS))
+        rng = self._recorder.trace_reader(machine, machine.graph.input("lane", 0, 2 * TAPE_DRAWS))
         return rng, UNBOUND  # using the seed leaves the lane undecided
 
     def prepare(self) -> None:

@@ -45,5 +45,7 @@ class Shuffled(Numbers):
         return super().describe(shuffled_index(index, self.size, self._bits))
 
     def trace_point(self, machine: Interpreter) -> TracedStart:
-        index = machine.call(shuffled_index, settle(machine.g.input("lane", 0, self.size - 1)), self.size, self._bits)
-        return self.trace_at(machine, machine.g.op(Op.ADD, machine.g.node(index), self._offset))
+        index = machine.call(
+            shuffled_index, settle(machine.graph.input("lane", 0, self.size - 1)), self.size, self._bits
+        )
+        return self.trace_at(machine, machine.graph.op(Op.ADD, machine.graph.node(index), self._offset))

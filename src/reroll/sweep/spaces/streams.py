@@ -115,7 +115,7 @@ class Strides(Stream):
         return rng, self.seed
 
     def trace_point(self, machine: Interpreter) -> TracedStart:
-        graph, bits = machine.g, 32 if self._step.bits <= 32 else 64
+        graph, bits = machine.graph, 32 if self._step.bits <= 32 else 64
         lane = graph.input("lane", 0, self._piece + MAX_GROUP_LANES)
         total = fetch(graph, Buffer(TAPE, bits, 0, self._mask), lane)
         x, d = (fetch(graph, Buffer(STATES, 64, 0, self._mask), slot) for slot in range(2))
@@ -220,9 +220,9 @@ class TapedStream(Stream):
         return rng.copy(), self.seed
 
     def trace_point(self, machine: Interpreter) -> TracedStart:
-        place = machine.g.op(Op.MUL, machine.g.input("lane", 0, self._piece + MAX_GROUP_LANES), self.stride)
+        place = machine.graph.op(Op.MUL, machine.graph.input("lane", 0, self._piece + MAX_GROUP_LANES), self.stride)
         if self.stride > 1:  # the lanes that pad a group must stay on the tape too
-            place = machine.g.op(Op.MIN, place, (self._piece - 1) * self.stride)
+            place = machine.graph.op(Op.MIN, place, (self._piece - 1) * self.stride)
         return machine.call(self._remembering, self._recorder.trace_reader(machine, place)), self.seed
 
     def prepare(self) -> None:

@@ -51,7 +51,7 @@ class Residues(_Subset):
         return (periods << self.bits) + self.residues[place]
 
     def trace_at(self, machine: Interpreter, number: Node) -> TracedStart:
-        return self.whole.trace_at(machine, self.lane_of_whole(machine.g, number))
+        return self.whole.trace_at(machine, self.lane_of_whole(machine.graph, number))
 
     def lane_of_whole(self, graph: Graph, number: Node) -> Node:
         """`index_of` in a kernel, plus the whole's base. Lanes that pad a group stay at its last point."""
@@ -79,6 +79,6 @@ class Scattered(_Subset):
         return int(self.listed[index])
 
     def trace_point(self, machine: Interpreter) -> TracedStart:
-        lane = machine.g.input("lane", 0, self.MAX_POINTS - 1)
-        index = fetch(machine.g, Buffer(NUMBERS, 64, 0, self.whole.size - 1), lane)
-        return self.whole.trace_at(machine, machine.g.op(Op.ADD, index, self.whole.base))
+        lane = machine.graph.input("lane", 0, self.MAX_POINTS - 1)
+        index = fetch(machine.graph, Buffer(NUMBERS, 64, 0, self.whole.size - 1), lane)
+        return self.whole.trace_at(machine, machine.graph.op(Op.ADD, index, self.whole.base))

@@ -184,12 +184,16 @@ class Texts(Numbers):
 
     def trace_point(self, machine: Interpreter) -> TracedStart:
         assert self.is_one_part
-        graph = machine.g
+        graph = machine.graph
         if self._in_pieces:
-            digits = [fetch(machine.g, Buffer(STATES, 32, 0, self._base - 1), place) for place in range(self._shared)]
+            digits = [
+                fetch(machine.graph, Buffer(STATES, 32, 0, self._base - 1), place) for place in range(self._shared)
+            ]
             rest = graph.input("lane", 0, self._piece - 1)
         else:
-            number = graph.node(super().trace_point(machine)[1])
+            _, seed = super().trace_point(machine)
+            assert isinstance(seed, Node | int)
+            number = graph.node(seed)
             digits = self._trace_digits(machine, graph.op(Op.DIV, number, self._piece), self._shared)
             rest = graph.clamp(graph.op(Op.MOD, number, self._piece), 0, self._piece - 1)
         unknown = iter([*digits, *self._trace_digits(machine, rest, self._in_lane)])
@@ -202,8 +206,8 @@ class Texts(Numbers):
         """The number's last `count` digits in the alphabet's base, the highest first."""
         digits = []
         for _ in range(count):
-            digits.append(machine.g.clamp(machine.g.op(Op.MOD, number, self._base), 0, self._base - 1))
-            number = machine.g.node(settle(machine.g.op(Op.DIV, number, self._base)))
+            digits.append(machine.graph.clamp(machine.graph.op(Op.MOD, number, self._base), 0, self._base - 1))
+            number = machine.graph.node(settle(machine.graph.op(Op.DIV, number, self._base)))
         return digits[::-1]
 
     def sift(self, sieve: Sifter, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:

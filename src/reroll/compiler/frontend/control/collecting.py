@@ -1,12 +1,14 @@
-"""A generator that calls itself, as the walk of a tree does, is far quicker run to its end than resumed for each item.
+"""Checking that a recursive generator may be run to its end before its consumer begins.
 
-That is the same thing only if it changes nothing, and its consumer changes nothing that it reads. The finished
-program shows whether that is so.
+For a generator that calls itself, as the walk of a tree does, that is far quicker than resuming it for each item. It
+gives the same result only if the generator changes nothing, and its consumer changes nothing that it reads. `functions`
+assumes so, and the finished blocks show whether it was right. If not, the analysis begins again.
 """
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from reroll.compiler.frontend.reading.source import Definition
 from reroll.compiler.ir.blocks import Block, Unit
 from reroll.compiler.ir.heap import Heap
 from reroll.compiler.ir.node import Node
@@ -17,23 +19,27 @@ Place = tuple[Heap | None, str | None]  # a heap, and one of its slots or else a
 
 
 class Collection(NamedTuple):
-    generator: Any  # its syntax tree
+    """One place where a generator's items were collected in a list, and then visited."""
+
+    generator: Definition
     producer: Unit  # it returns a list of the items
     consumer: list[Block]
 
     def is_harmless(self) -> bool:
+        """Whether the producer writes only to its own list, and the consumer writes nothing that the producer reads."""
         result = self.producer.result.current_type()
-        own = result.heap.current() if isinstance(result, Pointer) else None
+        own_list = result.heap.current() if isinstance(result, Pointer) else None
         produced = list(_with_callees(self.producer.steps()))
-        if any(heap is not own for heap, _ in _written(produced)):
+        if any(heap is not own_list for heap, _ in _written(produced)):
             return False
         read = {_place(step) for step in produced if step.op == Op.LOAD}
         consumed = _with_callees(step for block in self.consumer for step in block.steps)
-        written = {(heap, slot) for heap, slot in _written(consumed) if heap is not own}
+        written = {(heap, slot) for heap, slot in _written(consumed) if heap is not own_list}
         return not any((heap, slot) in written or (heap, None) in written for heap, slot in read)
 
 
 def _with_callees(steps: Iterable[Node]) -> Iterator[Node]:
+    """Yield the steps, and those of every unit that they may call."""
     callees: set[Unit] = set()
     for step in steps:
         yield step
@@ -48,7 +54,7 @@ def _place(step: Node) -> Place:
 
 
 def _written(steps: Iterable[Node]) -> Iterator[Place]:
-    """The places that these steps write to.
+    """Return the places that these steps write to.
 
     A str, bytes or tuple does not count, as it is written only when it is made.
     """

@@ -1,4 +1,7 @@
-"""Whether the order of a set or dict is seen. It is not if the rounds of each loop over it commute.
+"""Deciding whether the filter *sees* the order of a set or dict, which is costly to keep.
+
+Each loop over one is first compiled as if the order did not matter (`operations.any_order`). That is right if its
+rounds commute, which is checked here. If they may not, the table is marked, and its units are analysed again.
 
 Generators and built-ins are inlined, so `sum(f(p) for p in cells)` and a plain loop are alike here. The rounds commute
 if all of these hold in the finished blocks.
@@ -16,10 +19,18 @@ have raised, so if it has guards it is *rehearsed*: all its rounds are first run
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import NamedTuple
 
-from reroll.compiler.frontend.control.loop_facts import Flow, LoopFacts, closure, heap_of, is_limit, unnarrowed
-from reroll.compiler.frontend.core.order_notes import Fold, Rounds, Update
+from reroll.compiler.frontend.control.loop_facts import (
+    Flow,
+    LoopFacts,
+    TableKey,
+    closure,
+    heap_of,
+    is_limit,
+    unnarrowed,
+)
+from reroll.compiler.frontend.core.order_notes import Change, Fold, Rounds, Update
 from reroll.compiler.frontend.operations import tables
 from reroll.compiler.ir.blocks import STEPS, Block, Branch, Cause, Jump, Unit, is_inside, successors
 from reroll.compiler.ir.heap import Heap
@@ -31,17 +42,24 @@ _ON_MEMORY = frozenset({Op.LOAD, Op.STORE, Op.COPY, Op.ZERO, Op.GROW})
 _HARMLESS = frozenset({Op.ALLOCATE, Op.CALL, Op.GUARD, Op.SPEND, Op.NOTE, Op.ROUNDS, Op.ITEM_NOTE})
 
 
-class _Seen(Exception):
+class _Reduction(NamedTuple):
+    """A variable or a place in memory that one round passes to the next."""
+
+    starts: set[Node]  # hold its value as a round begins
+    ends: list[Node]  # hold its value as a round ends
+
+
+class _MayNotCommute(Exception):
     """The rounds may not commute."""
 
 
-def _require(condition: Any) -> None:
+def _require(condition: object) -> None:
     if not condition:
-        raise _Seen
+        raise _MayNotCommute
 
 
 def review(root: Unit, skippable: set[Cause]) -> bool:
-    """Check each loop that was made as if order did not matter. Returns whether some unit must be analysed again.
+    """Check each loop that was made as if order did not matter. Return whether some unit must be analysed again.
 
     `skippable` gets the causes in rounds that Python may leave the loop without running.
     """
@@ -53,7 +71,7 @@ def review(root: Unit, skippable: set[Cause]) -> bool:
                 loop = _Loop(rounds, flow, units)
                 try:
                     loop.check()
-                except _Seen:
+                except _MayNotCommute:
                     tables.see_order_at(rounds.heap, rounds.place)
                 else:
                     skippable.update(loop.causes() if loop.ways_out else ())
@@ -64,11 +82,13 @@ def review(root: Unit, skippable: set[Cause]) -> bool:
 
 
 class _Loop(LoopFacts):
+    """Checks the four rules for one loop. Each method raises `_MayNotCommute` where a rule may be broken."""
+
     def __init__(self, rounds: Rounds, flow: Flow, units: list[Unit]) -> None:
         super().__init__(rounds, flow, units)
         self.partial: set[Node] = set()  # what depends on the value that a reduction has so far
         self.reducing: set[Node] = set()  # the steps that change a reduction in memory
-        self.choosing: set[Block] = set()  # those that end in `if item > best`
+        self.choosing: set[Block] = set()  # the blocks that end in `if item > best`
 
     def check(self) -> None:
         _require(self.rounds.end in self.body)  # or the first key alone decides
@@ -81,6 +101,7 @@ class _Loop(LoopFacts):
         self._check_reductions([*self._carried(are_trusted=False), *self._reductions_in_memory(accesses)])
 
     def _check_ways_out(self) -> None:
+        """Check rule 4, as to where the ways out lead and what they pass on."""
         jumps = [block.exit for block in self.ways_out]
         _require(all(isinstance(jump, Jump) for jump in jumps))
         target, *others = {after for block in self.ways_out for after in successors(block)}
@@ -92,46 +113,59 @@ class _Loop(LoopFacts):
         after = closure([target], lambda block: (each for each in successors(block) if each is not head))
         _require(not self.varies(node for block in after for node in self.flow.used_in(block)))
 
-    def _carried(self, are_trusted: bool) -> Iterator[tuple[set[Node], list[Node]]]:
-        """Each variable that the rounds pass on: its value as a round begins, and its values as one ends.
+    def _carried(self, are_trusted: bool) -> Iterator[_Reduction]:
+        """Yield the variables that the rounds pass on: those that a `Fold` vouches for, or else all the others.
 
         The loop ends only at its head, so a variable that is read afterwards has a parameter that is needed.
         """
-        cycle, folds = self.rounds.cycle, [note for note in self.notes if isinstance(note, Fold)]
+        cycle = self.rounds.cycle
+        folds = [note for note in self.notes if isinstance(note, Fold)]
         trusted = {fold.variable for fold in folds} - {fold.variable for fold in folds if not fold.commutes}
         for variable, parameter in zip(cycle.variables, cycle.head.parameters, strict=True):
-            if (
-                variable in self.rounds.outside
-                and (variable in trusted) == are_trusted
-                and parameter in self.flow.needed
-            ):
+            is_carried = variable in self.rounds.outside and parameter in self.flow.needed
+            if is_carried and (variable in trusted) == are_trusted:
                 passed = self.flow.incoming[parameter].items()
-                yield {parameter}, [node for block, node in passed if is_inside(block, cycle)]
+                yield _Reduction({parameter}, [node for block, node in passed if is_inside(block, cycle)])
 
-    def _check_reductions(self, reductions: list[tuple[set[Node], list[Node]]]) -> None:
-        """Each has the nodes that hold its value before a round, and those that hold it afterwards."""
-        users: dict[Node, list[Node]] = defaultdict(list)
-        used = [node for block in self.blocks for node in self.flow.used_in(block)]
-        for node in reachable(used):
-            if node.op not in STEPS and (node.op != Op.PARAMETER or node in self.defined):
-                for source in self.flow.sources(node) if node not in self.rounds.cycle.head.parameters else ():
-                    users[source].append(node)
-        self.partial = closure((node for starts, _ in reductions for node in starts), lambda node: users[node])
-        for starts, ends in reductions:
-            seen = set(starts)
-            _require(len({operation for end in ends for operation in self._operations(end, seen)}) <= 1)
-        _require(all(self.partial.isdisjoint(ends) for _, ends in self._carried(are_trusted=True)))
+    def _check_reductions(self, reductions: list[_Reduction]) -> None:
+        """Check rules 1 and 2: each reduction is changed by one operation, and nothing else looks at its value."""
+        users = self._users()
+        self.partial = closure((node for each in reductions for node in each.starts), lambda node: users[node])
+        for reduction in reductions:
+            seen = set(reduction.starts)
+            operations = {operation for end in reduction.ends for operation in self._operations(end, seen)}
+            _require(len(operations) <= 1)
+        _require(all(self.partial.isdisjoint(each.ends) for each in self._carried(are_trusted=True)))
         for block in self.blocks:
             for step in block.steps:
-                operands = (
-                    step.args[2:] if step in self.fillings else step.args[:2] if step in self.reducing else step.args
-                )
-                _require(is_limit(step) or self.partial.isdisjoint(operands))
+                _require(is_limit(step) or self.partial.isdisjoint(self._telling_operands(step)))
             if isinstance(block.exit, Branch) and block not in self.choosing:
                 _require(block.exit.condition not in self.partial)
 
-    def _operations(self, node: Node, seen: set[Node]) -> Iterator[Any]:
-        """Those by which the node follows from a reduction's start, which is in `seen`."""
+    def _users(self) -> dict[Node, list[Node]]:
+        """Return the pure nodes and parameters that each node flows into, within one round."""
+        users: dict[Node, list[Node]] = defaultdict(list)
+        used = [node for block in self.blocks for node in self.flow.used_in(block)]
+        for node in reachable(used):
+            is_inner_parameter = node in self.defined and node not in self.rounds.cycle.head.parameters
+            if node.op not in STEPS and (node.op != Op.PARAMETER or is_inner_parameter):
+                for source in self.flow.sources(node):
+                    users[source].append(node)
+        return users
+
+    def _telling_operands(self, step: Node) -> tuple[Node, ...]:
+        """Return the operands that must not depend on a reduction. A store has a pointer, an index and a value."""
+        if step in self.fillings:  # the item may land anywhere in its list
+            return step.args[2:]
+        if step in self.reducing:  # the value is the reduction itself
+            return step.args[:2]
+        return step.args
+
+    def _operations(self, node: Node, seen: set[Node]) -> Iterator[Op | Node]:
+        """Yield the operations by which the node follows from a reduction's start, which is in `seen`.
+
+        Setting the reduction to an invariant counts as an operation too, and yields that invariant's node.
+        """
         if node in seen:
             return
         seen.add(node)
@@ -140,9 +174,10 @@ class _Loop(LoopFacts):
             yield unnarrowed(node)
             return
         inner = [arg for arg in node.args if arg in self.partial]
-        if choice := self._as_extreme(node):
-            yield choice[0]
-            inner = [choice[1]]
+        if extreme := self._as_extreme(node):
+            operation, best = extreme
+            yield operation
+            inner = [best]
         elif node.op == Op.PARAMETER:
             _require(node not in self.rounds.cycle.head.parameters)  # that is another reduction
             inner = list(self.flow.sources(node))
@@ -157,7 +192,10 @@ class _Loop(LoopFacts):
             yield from self._operations(each, seen)
 
     def _as_extreme(self, node: Node) -> tuple[Op, Node] | None:
-        """If the node is what `if item > best: best = item` or its like leaves, the operation and that `best`."""
+        """If the node is the result of `if item > best: best = item` or its like, return MAX or MIN and the old `best`.
+
+        The block with that test is added to `choosing`.
+        """
         passed = self.flow.incoming[node] if node.op == Op.PARAMETER and node.kind == "int" else {}
         forks = {block.dominator for block in passed}
         if len(passed) != 2 or len(forks) != 1 or any(block.steps for block in passed):
@@ -174,9 +212,12 @@ class _Loop(LoopFacts):
         if (yes in self.partial) == (no in self.partial) or self.flow.needed.intersection(meeting.parameters) != {node}:
             return None
         self.choosing.add(fork)
-        return Op.MIN if unnarrowed(test.args[0]) is yes else Op.MAX, yes if yes in self.partial else no
+        takes_the_less = unnarrowed(test.args[0]) is yes
+        best = yes if yes in self.partial else no
+        return Op.MIN if takes_the_less else Op.MAX, best
 
-    def _reductions_in_memory(self, accesses: list[Node]) -> Iterator[tuple[set[Node], list[Node]]]:
+    def _reductions_in_memory(self, accesses: list[Node]) -> Iterator[_Reduction]:
+        """Yield a reduction for each field or item that the rounds store in, and add those stores to `reducing`."""
         accesses = [step for step in accesses if step not in self.fillings]
         _require(all(step.op in (Op.LOAD, Op.STORE) for step in accesses))
         written = {(heap_of(step), step.detail.slot) for step in accesses if step.op == Op.STORE}
@@ -185,26 +226,23 @@ class _Loop(LoopFacts):
             _require(heap and not heap.is_frozen and own <= self.defined)
             loads, stores = ({step for step in own if step.op == op} for op in (Op.LOAD, Op.STORE))
             _require(len({load.detail.offset for load in loads}) <= 1)
-            for block in self.blocks if loads else ():  # each load is followed by a store to the same address
-                steps = [step for step in block.steps if step in own]
-                _require([step.op for step in steps] == [Op.LOAD, Op.STORE] * (len(steps) // 2))
-                for load, store in zip(steps[::2], steps[1::2], strict=True):
-                    _require(load.detail.offset == store.detail.offset)
-                    _require(all(_are_alike(*pair, written) for pair in zip(load.args, store.args, strict=False)))
-                    _require(loads.intersection(reachable([store.args[2]])) == {load})
+            if loads:
+                for block in self.blocks:
+                    _check_read_modify_write([step for step in block.steps if step in own], loads, written)
             self.reducing |= stores
             for offset in {store.detail.offset for store in stores}:
-                yield loads, [store.args[2] for store in stores if store.detail.offset == offset]
+                yield _Reduction(loads, [store.args[2] for store in stores if store.detail.offset == offset])
 
     def _effects(self) -> tuple[set[Update], list[Node]]:
-        """The changes to such tables, and all the other steps on such objects."""
+        """Return the noted updates, and all the other steps on memory, that reach objects from before the round."""
         notes = [*self.notes, *(note for unit in self.callees for note in unit.order_notes)]
         updating = {step: note for note in notes if isinstance(note, Update) for step in note.steps}
 
         def called(step: Node) -> Iterable[Node]:
             return step.detail.unit.steps() if step.op == Op.CALL and step not in updating else ()
 
-        steps, older = closure(self.steps, called), self.older_pointers()
+        steps = closure(self.steps, called)
+        older = self.older_pointers()
         _require(all(step.op in _ON_MEMORY or step.op in _HARMLESS for step in steps))
         updates = {updating[step] for step in steps if step in updating and updating[step].pointer in older}
         plain = (step for step in steps if step.op in _ON_MEMORY and step not in updating)
@@ -218,22 +256,33 @@ class _Loop(LoopFacts):
         return updates, accesses
 
     def _check_updates(self, updates: set[Update], accesses: list[Node]) -> None:
+        """Check rule 3, and that the table which the loop goes through is not changed."""
         walked = self.table(self.rounds.heap, self.rounds.pointer)
-        _require(all(heap_of(step) is not walked[0] for step in accesses if step.op != Op.LOAD))
-        by_table: dict[Any, list[Update]] = defaultdict(list)
+        walked_heap = self.rounds.heap.current()
+        _require(all(heap_of(step) is not walked_heap for step in accesses if step.op != Op.LOAD))
+        by_table: dict[TableKey, list[Update]] = defaultdict(list)
         for update in updates:
             by_table[self.table(update.heap, update.pointer)].append(update)
         for table, (first, *others) in by_table.items():
-            _require(table != walked and not tables.has_seen_order(table[0]))
+            heap = first.heap.current()
+            _require(table != walked and not tables.has_seen_order(heap))
             _require(all(other.kind == first.kind for other in others))
-            heap = table[0]
             _require(all(self.table(heap, step.args[0]) != table for step in accesses if heap_of(step) == heap))
-            if first.kind == "store":
+            if first.kind is Change.STORE:  # no two rounds store at one key if that holds all of the round's own key
                 _require(not others and first.steps <= self.defined and self.rounds.key <= first.key)
 
 
+def _check_read_modify_write(steps: list[Node], loads: set[Node], written: set[tuple[Heap | None, str]]) -> None:
+    """Check that each load is followed by a store to the same address, whose value uses no other of `loads`."""
+    _require([step.op for step in steps] == [Op.LOAD, Op.STORE] * (len(steps) // 2))
+    for load, store in zip(steps[::2], steps[1::2], strict=True):
+        _require(load.detail.offset == store.detail.offset)
+        _require(all(_are_alike(*pair, written) for pair in zip(load.args, store.args, strict=False)))
+        _require(loads.intersection(reachable([store.args[2]])) == {load})
+
+
 def _are_alike(a: Node, b: Node, written: set[tuple[Heap | None, str]]) -> bool:
-    """Whether they have the same value in a round that writes only to these places."""
+    """Whether the two nodes have the same value, in a round that writes only to these places."""
     a, b = unnarrowed(a), unnarrowed(b)
     if a is b or a.op != b.op or a.op == Op.PARAMETER or a.detail != b.detail:
         return a is b

@@ -14,14 +14,14 @@ import copy
 import dataclasses
 import dis
 import itertools
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cache
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from reroll.compiler.frontend.control import variables
 from reroll.compiler.frontend.core.cases import by_cases, case_count, natively
-from reroll.compiler.frontend.core.context import Context
+from reroll.compiler.frontend.core.context import Context, Origin
 from reroll.compiler.frontend.core.machine import Machine
 from reroll.compiler.frontend.core.symbols import UNBOUND, Value, limits
 from reroll.compiler.frontend.core.values import Scope, class_of
@@ -29,10 +29,11 @@ from reroll.compiler.frontend.operations import iteration, sharing
 from reroll.compiler.frontend.reading import passive, syntax
 from reroll.compiler.frontend.reading.data_model import SCALARS, has_identity
 
+# Past these limits an expression is compiled as usual. Higher ones would make compiling slower, and tables larger.
 MAX_LISTS = 64  # cases, where each makes a list
 MAX_RESULTS = 1024  # cases, where each gives one value
 MAX_ROUNDS = 50_000  # for all the cases of one expression, which CPython runs in some hundredths of a second
-MAX_RANGE = 1024
+MAX_RANGE = 1024  # items of a range, since a call such as `sum` goes through one with no rounds to count
 
 _REDUCERS, _LIST_MAKERS = ("sum", "min", "max", "any", "all", "next", "tuple"), ("list", "sorted")
 _FUNCTIONS = (sum, any, all, next, tuple, list, sorted, range, itertools.accumulate)  # besides those of `passive`
@@ -40,10 +41,12 @@ _SYNTAX = (*passive.EXPRESSIONS, ast.GeneratorExp, ast.ListComp, ast.comprehensi
 
 
 class _Formula(NamedTuple):
+    """An expression, compiled so that it can run outside its function."""
+
     tree: ast.expr
     code: CodeType
-    names: tuple[str, ...]  # that it takes from outside
-    attributes: frozenset[str]
+    names: tuple[str, ...]  # the variables that it takes from outside
+    attributes: frozenset[str]  # all the attribute names in it
 
 
 class _Parts(NamedTuple):
@@ -58,46 +61,54 @@ class _Abandoned(BaseException):
     """The expression must be compiled after all. `by_cases` would take an `Exception` for the program's own."""
 
 
-def reduced(m: Machine, scope: Scope, tree: ast.Call) -> Value:
-    """The result of a call such as `sum(... for ...)`, or UNBOUND if it is no such constant."""
+def reduced(machine: Machine, scope: Scope, tree: ast.Call) -> Value:
+    """Return the result of a call such as `sum(... for ...)`, or UNBOUND if it must be compiled as usual."""
     is_reducer = isinstance(tree.func, ast.Name) and tree.func.id in _REDUCERS
     if not (is_reducer and tree.args and isinstance(tree.args[0], ast.GeneratorExp | ast.ListComp | ast.Call)):
         return UNBOUND
-    result = _tabulated(m, scope, tree, MAX_RESULTS)
+    result = _tabulated(machine, scope, tree, MAX_RESULTS)
     if result is not UNBOUND:
-        m.represent(f"the {ast.unparse(tree.func)} is worked out before the search")
+        machine.represent(f"the {ast.unparse(tree.func)} is worked out before the search")
     return result
 
 
-def listed(m: Machine, scope: Scope, tree: ast.ListComp | ast.List | ast.Call) -> Value:
-    """The list, or UNBOUND if it is no such constant."""
+def listed(machine: Machine, scope: Scope, tree: ast.ListComp | ast.List | ast.Call) -> Value:
+    """Return the list that the expression makes, or UNBOUND if it must be compiled as usual.
+
+    The list is shared by all seeds if it can be, and otherwise each seed copies its items from a table.
+    """
     if scope.is_model or not _makes_list(tree) or _is_blank(tree):
         return UNBOUND
-    is_shareable = sharing.may_share(m.analysis, (tree, list)) and tree not in syntax.changed_lists(scope.tree)
+    is_shareable = sharing.may_share(machine.analysis, Origin(tree, list)) and tree not in syntax.changed_lists(
+        scope.tree
+    )
     if isinstance(tree, ast.List) and not is_shareable:
         return UNBOUND
     # A number may be a constant only until its type has grown, and arithmetic on it is quick anyway.
     has_test = isinstance(tree, ast.ListComp) and any(clause.ifs for clause in tree.generators)
-    if (items := _tabulated(m, scope, tree, MAX_LISTS, takes_numbers=has_test)) is UNBOUND:
+    if (items := _tabulated(machine, scope, tree, MAX_LISTS, takes_numbers=has_test)) is UNBOUND:
         return UNBOUND
     if not is_shareable:
-        m.represent("the list is copied from a constant")
-        return iteration.to_list(m, items)
-    m.represent("the list is worked out before the search")
-    return by_cases(m, natively(m, _Lists, m.analysis, tree), items)
+        machine.represent("the list is copied from a constant")
+        return iteration.to_list(machine, items)
+    machine.represent("the list is worked out before the search")
+    return by_cases(machine, natively(machine, _Lists, machine.analysis, tree), items)
 
 
-def narrowed(m: Machine, scope: Scope, tree: ast.ListComp) -> tuple[ast.ListComp, Value] | None:
-    """The comprehension without its first test, and the items that pass that, if those are such a constant."""
+def narrowed(machine: Machine, scope: Scope, tree: ast.ListComp) -> tuple[ast.ListComp, Value] | None:
+    """Return the comprehension without its first test, and the items that pass that test.
+
+    Return None if those items cannot be worked out at compile time, or if that would gain nothing.
+    """
     if (parts := _split(tree)) is None:
         return None
-    whole, passing = (_tabulated(m, scope, each, MAX_LISTS) for each in (parts.whole, parts.passing))
+    whole, passing = (_tabulated(machine, scope, each, MAX_LISTS) for each in (parts.whole, parts.passing))
     if whole is UNBOUND or passing is UNBOUND:
         return None
-    before, after = (limits(by_cases(m, len, each))[1] for each in (whole, passing))
+    before, after = (limits(by_cases(machine, len, each))[1] for each in (whole, passing))
     if before <= max(iteration.MAX_UNROLLED, after):  # a short loop is better unrolled
         return None
-    m.represent("the items that pass the first test are picked out before the search")
+    machine.represent("the items that pass the first test are picked out before the search")
     return parts.rest, passing
 
 
@@ -106,7 +117,7 @@ def _makes_list(tree: ast.expr) -> bool:
 
 
 def _is_blank(tree: ast.expr) -> bool:
-    """Whether it is empty or repeats one item. Nobody makes such a list to keep it so."""
+    """Whether the list is empty or repeats one item. Such a list is made to be changed, so it is not worth sharing."""
     if isinstance(tree, ast.List):
         return len(set(map(ast.dump, tree.elts))) < 2
     return not tree.args if isinstance(tree, ast.Call) else isinstance(getattr(tree, "elt", None), ast.Constant)
@@ -114,43 +125,59 @@ def _is_blank(tree: ast.expr) -> bool:
 
 @cache
 def _split(tree: ast.ListComp) -> _Parts | None:
+    """Take `[f(x) for x in items if test and more]` apart. Return None if its first loop has no test."""
     first, *later = tree.generators
     if not first.ifs or any(isinstance(node, ast.NamedExpr) for node in ast.walk(tree)):
         return None
     test, *others = first.ifs
     if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
-        test, *others = *test.values, *others
-    each = ast.comprehension(ast.Name(".item", ast.Store()), first.iter, [], 0)
-    parts = ast.comprehension(first.target, ast.Tuple([ast.Name(".item", ast.Load())], ast.Load()), [test], 0)
-    whole, passing = (ast.ListComp(ast.Name(".item", ast.Load()), clauses) for clauses in ([each], [each, parts]))
+        others = [*test.values[1:], *others]
+        test = test.values[0]
+    # `passing` is `[item for item in items for x in (item,) if test]`, which keeps each item whole if x unpacks it.
+    item = ast.Name(".item", ast.Load())
+    taking = ast.comprehension(ast.Name(".item", ast.Store()), first.iter, [], 0)
+    testing = ast.comprehension(first.target, ast.Tuple([item], ast.Load()), [test], 0)
+    whole = ast.ListComp(item, [taking])
+    passing = ast.ListComp(item, [taking, testing])
     rest = ast.ListComp(tree.elt, [ast.comprehension(first.target, first.iter, others, 0), *later])
     return _Parts(*(ast.copy_location(part, tree) for part in (whole, passing, rest)))
 
 
-def _tabulated(m: Machine, scope: Scope, tree: ast.expr, most_cases: int, takes_numbers: bool = True) -> Value:
-    """The expression's value, with a tuple in place of a list, or else UNBOUND."""
-    if scope.is_model or m.analysis.witnesses or m.analysis.for_lanes or (formula := _as_formula(tree)) is None:
+def _tabulated(machine: Machine, scope: Scope, tree: ast.expr, most_cases: int, takes_numbers: bool = True) -> Value:
+    """Return the expression's value, with a tuple in place of a list, or UNBOUND if it cannot be tabulated.
+
+    Without `takes_numbers`, an expression that reads a local number is not tabulated either.
+    """
+    if (
+        scope.is_model
+        or machine.analysis.witnesses
+        or machine.analysis.for_lanes
+        or (formula := _as_formula(tree)) is None
+    ):
         return UNBOUND
-    table = natively(m, _Table, m.analysis, formula)
-    if table.is_abandoned or not all(variables.is_set(m, name, scope) for name in formula.names):
+    table = natively(machine, _Table, machine.analysis, formula)
+    if table.is_abandoned or not all(variables.is_set(machine, name, scope) for name in formula.names):
         return UNBOUND
-    values = tuple(variables.read(m, name, scope) for name in formula.names)
+    values = tuple(variables.read(machine, name, scope) for name in formula.names)
     if case_count(values) > most_cases or not all(_is_usable(value, formula.attributes) for value in values):
         return UNBOUND
     named = dict(zip(formula.names, values, strict=True))
-    if isinstance(tree, ast.Call) and named[ast.unparse(tree.func)] is not vars(builtins)[ast.unparse(tree.func)]:
-        return UNBOUND
+    if isinstance(tree, ast.Call):
+        function_name = ast.unparse(tree.func)
+        if named[function_name] is not vars(builtins)[function_name]:  # the program has its own function of that name
+            return UNBOUND
     local = (value for name, value in named.items() if variables.owner_of(name, scope))
     if not takes_numbers and any(class_of(value) in (int, float, bool) for value in local):
         return UNBOUND
     try:
-        return by_cases(m, table, *values)
+        return by_cases(machine, table, *values)
     except _Abandoned:
         table.is_abandoned = True
         return UNBOUND
 
 
 def _is_usable(value: Value, attributes: frozenset[str]) -> bool:
+    """Whether an expression that has these attribute names may run with this value for one of its variables."""
     if any(value is function for function in _FUNCTIONS):
         return True
     if value is itertools:
@@ -159,34 +186,37 @@ def _is_usable(value: Value, attributes: frozenset[str]) -> bool:
 
 
 class _Lists:
-    """Gives the one shared list that has these items."""
+    """A function that returns the one shared list with the given items, for one expression."""
 
-    def __init__(self, analysis: Context, tree: ast.ListComp) -> None:
-        self._analysis, self._origin = analysis, (tree, list)
-        self._lists: dict[Any, list[Any]] = {}
+    def __init__(self, analysis: Context, tree: ast.expr) -> None:
+        self._analysis, self._origin = analysis, Origin(tree, list)
+        self._lists: dict[Hashable, list[Value]] = {}
 
-    def __call__(self, items: tuple[Any, ...]) -> list[Any]:
+    def __call__(self, items: tuple[Value, ...]) -> list[Value]:
         made = self._lists.setdefault(self._analysis.pool.key(items), list(items))
         sharing.share(self._analysis, self._origin, made)
         return made
 
 
 class _Table:
-    """Gives the formula's value for those of its names, and remembers it."""
+    """A function that returns a formula's value for the values of its variables, and remembers it.
+
+    It runs the formula twice, to learn which objects in the result are new.
+    """
 
     def __init__(self, analysis: Context, formula: _Formula) -> None:
         self._analysis, self._formula = analysis, formula
         self._rounds, self.is_abandoned = 0, False
-        self._results: dict[Any, Any] = {}
+        self._results: dict[Hashable, Value] = {}
 
-    def __call__(self, *values: Any) -> Any:
+    def __call__(self, *values: Value) -> Value:
         if (key := tuple(map(self._analysis.pool.key, values))) not in self._results:
             result = self._run(values)
             self._share_new_objects(result, self._run(values))
             self._results[key] = result
         return self._results[key]
 
-    def _run(self, values: tuple[Any, ...]) -> Any:
+    def _run(self, values: tuple[Value, ...]) -> Value:
         given = (_short_range if value is range else value for value in values)
         namespace = dict(zip(self._formula.names, given, strict=True))
         namespace |= {"__builtins__": {}, ".counted": self._counted, ".ordered": _ordered, ".is": _is_same}
@@ -196,16 +226,19 @@ class _Table:
             raise _Abandoned from None
         return tuple(result) if _makes_list(self._formula.tree) else result
 
-    def _counted(self, items: Any) -> Iterator[Any]:
+    def _counted(self, items: Iterable[Value]) -> Iterator[Value]:
         for item in _ordered(items):
             self._rounds += 1
-            if self._rounds > 2 * MAX_ROUNDS:
+            if self._rounds > 2 * MAX_ROUNDS:  # each case runs twice
                 raise _Abandoned
             yield item
 
-    def _share_new_objects(self, made: Any, again: Any) -> None:
-        """Two runs give the very same object only where it was there before."""
-        origin = self._formula.tree, object
+    def _share_new_objects(self, made: Value, again: Any) -> None:
+        """Mark the new objects in a result as shared.
+
+        Two runs give the very same object only if it was there before.
+        """
+        origin = Origin(self._formula.tree, object)
         if made is again or type(made) in SCALARS:
             return
         if isinstance(made, tuple):
@@ -220,8 +253,11 @@ class _Table:
             self._share_new_objects(*pair)
 
 
-def _ordered(value: Any) -> Any:
-    """A set is left to the usual way, which says where an order differs from run to run."""
+Item = TypeVar("Item")
+
+
+def _ordered(value: Item) -> Item:
+    """Abandon the table at a set, whose order may differ from run to run. The usual way of compiling reports that."""
     if isinstance(value, set | frozenset):
         raise _Abandoned
     return value
@@ -233,8 +269,8 @@ def _short_range(*ends: int) -> range:
     return numbers
 
 
-def _is_same(a: Any, b: Any) -> bool:
-    """`is`, where Python does not leave it open and no shared object is asked."""
+def _is_same(a: Value, b: Value) -> bool:
+    """Return `a is b`. Abandon the table if Python leaves the answer open, or if sharing could change it."""
     if type(a) is type(b) and (not has_identity(type(a)) or isinstance(a, list) or dataclasses.is_dataclass(a)):
         raise _Abandoned
     return a is b
@@ -242,6 +278,7 @@ def _is_same(a: Any, b: Any) -> bool:
 
 @cache
 def _as_formula(tree: ast.expr) -> _Formula | None:
+    """Compile the expression to run alone, or return None unless its syntax is passive."""
     nodes = list(ast.walk(tree))
     if not all(passive.is_allowed(node, _SYNTAX) and not _is_chained_is(node) for node in nodes):
         return None

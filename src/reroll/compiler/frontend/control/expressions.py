@@ -1,9 +1,9 @@
-"""Evaluating expressions."""
+"""Evaluating expressions, and assigning to targets. An expression whose class has no `_eval_` method is refused."""
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import TypeVar
 
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.control import constant_comprehensions, variables
@@ -22,12 +22,19 @@ from reroll.compiler.frontend.operations import (
     subscripts,
     text,
 )
-from reroll.compiler.frontend.reading import syntax
+from reroll.compiler.frontend.reading import generators, syntax
 from reroll.compiler.frontend.reading.data_model import PLACEHOLDERS, is_immutable
 from reroll.compiler.frontend.reading.source import OPERATORS, Definition, printed_places
 from reroll.compiler.ir import witness
 from reroll.compiler.ir.blocks import Question
 from reroll.compiler.ir.node import Node
+
+Result = TypeVar("Result")
+
+_MAX_QUOTED = 40  # characters of a refused expression
+_MAX_STORED_ONE_BY_ONE = 31  # items of a list display; a longer one is copied, which takes less code
+_MAX_ADDED_ONE_BY_ONE = 2  # items of a constant set display; CPython makes a longer one from a frozenset
+_IGNORING_ORDER = (sorted, sum, min, max, any, all)
 
 
 class Evaluator(Machine):
@@ -46,7 +53,7 @@ class Evaluator(Machine):
             return variables.read(self, tree.id, self.scope)
         method = getattr(self, "_eval_" + type(tree).__name__, None)
         if method is None:
-            raise Unsupported(f"`{ast.unparse(tree)[:40]}`", "say it with plain statements")
+            raise Unsupported(f"`{ast.unparse(tree)[:_MAX_QUOTED]}`", "say it with plain statements")
         outer, self.site = self.site, self.site.child(tree)
         value = method(tree)
         self.site = outer
@@ -61,12 +68,13 @@ class Evaluator(Machine):
             self.analysis.questions.setdefault(condition, Question(self.place, syntax.text_of(tree)))
 
     def test(self, tree: ast.expr) -> Condition:
-        """The truth of an expression. `x and y` is a bool here, whatever x and y are."""
+        """Evaluate an expression for its truth alone. `x and y` is a bool here, whatever x and y are."""
         if isinstance(tree, ast.BoolOp):
             return self._short_circuit(tree.op, tree.values, self.test, is_test=True)
         return self.at(tree, partial(operators.truth, self, self.evaluate(tree)))
 
     def bind(self, target: ast.expr, value: Value) -> None:
+        """Assign the value to a target: a name, an attribute, an item, or a tuple or list of targets."""
         outer, self.site = self.site, self.site.child(target)
         if isinstance(target, ast.Name):
             variables.write(self, target.id, value, self.scope)
@@ -85,6 +93,7 @@ class Evaluator(Machine):
         self.site = outer
 
     def _split(self, value: Value, targets: list[ast.expr]) -> Sequence[Value]:
+        """Return a value for each of the targets, of which one may have a `*`."""
         star = next((i for i, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
         if star is None:
             return iteration.unpack(self, value, len(targets))
@@ -93,7 +102,8 @@ class Evaluator(Machine):
         return (*iteration.unpack(self, head, star), middle, *iteration.unpack(self, tail, after))
 
     def _eval_NamedExpr(self, tree: ast.NamedExpr) -> Value:
-        self.bind(tree.target, value := self.solid(self.evaluate(tree.value)))
+        value = self.solid(self.evaluate(tree.value))
+        self.bind(tree.target, value)
         return value
 
     def _eval_UnaryOp(self, tree: ast.UnaryOp) -> Value:
@@ -109,15 +119,17 @@ class Evaluator(Machine):
         return self._short_circuit(tree.op, tree.values, self.evaluate, is_test=False)
 
     def _short_circuit(
-        self, op: ast.boolop, parts: list[ast.expr], evaluate: Callable[..., Value], is_test: bool
-    ) -> Any:
+        self, op: ast.boolop, parts: list[ast.expr], evaluate: Callable[[ast.expr], Result], is_test: bool
+    ) -> Result:
+        """Evaluate the operands of `and` or `or` until one settles the result. `is_test` says that each is a bool."""
         settled, is_or = object(), isinstance(op, ast.Or)
 
-        def each_in_turn() -> Value:
+        def each_in_turn() -> Result:
             for part in parts[:-1]:
                 value = evaluate(part)
                 condition = self.at(part, partial(operators.truth, self, value))
-                stop = partial(self.jump, settled, is_or if is_test or value is condition else value)
+                is_bool = is_test or value is condition  # then its value is known on the path that stops here
+                stop = partial(self.jump, settled, is_or if is_bool else value)
                 if is_or:
                     self.branch(condition, stop)
                 else:
@@ -128,6 +140,7 @@ class Evaluator(Machine):
 
     def _eval_Compare(self, tree: ast.Compare) -> Value:
         def rest(left: Value, position: int) -> Value:
+            """Evaluate a chain such as `a < b < c` from the comparison at this position on."""
             op, comparator = tree.ops[position], tree.comparators[position]
             right = self.evaluate(comparator)
             result = self.at(position, partial(self._compare, op, left, right))
@@ -164,13 +177,16 @@ class Evaluator(Machine):
         return subscripts.get_item(self, container, self.evaluate(tree.slice))
 
     def _eval_Slice(self, tree: ast.Slice) -> Value:
-        return slice(*(end and self.evaluate(end) for end in (tree.lower, tree.upper, tree.step)))
+        return slice(*(self.evaluate(end) if end else None for end in (tree.lower, tree.upper, tree.step)))
 
     def _pieces(self, trees: Sequence[ast.expr]) -> list[Value]:
-        """Evaluate a display in pieces: a tuple for each item, and for each `*` a tuple or a sequence of varying
-        length.
+        """Evaluate the items of a display or a call, in pieces that are to be chained.
+
+        A plain item gives a tuple of one. A `*` gives a tuple too if its length is always the same, and otherwise a
+        list.
         """
-        pieces = []
+        pieces: list[Value] = []
+
         for tree in trees:
             if isinstance(tree, ast.Starred):
                 items = self.at(tree, partial(iteration.unpack_all, self, self.evaluate(tree.value)))
@@ -182,10 +198,10 @@ class Evaluator(Machine):
         return pieces
 
     def _items(self, trees: Sequence[ast.expr]) -> Value:
-        """The items of a display: a Python tuple if their number is always the same, and else a list."""
+        """Return the items of a display: a Python tuple if their number is always the same, and otherwise a list."""
         pieces = self._pieces(trees)
-        if all(isinstance(piece, tuple) for piece in pieces):
-            return self.solid(tuple(item for piece in pieces for item in piece))
+        if (items := _chained(pieces)) is not None:
+            return self.solid(items)
         return self.call(sequence_models.chained, self.solid(tuple(pieces)))
 
     def _is_shared(self, tree: ast.expr, items: Value) -> bool:
@@ -201,36 +217,42 @@ class Evaluator(Machine):
             return natively(self, list, items)
         if is_concrete(items) and (result := constant_comprehensions.listed(self, self.scope, tree)) is not UNBOUND:
             return result
-        return lists.new_list(self, items) if isinstance(items, tuple) and len(items) < 32 else self.call(list, items)
+        if isinstance(items, tuple) and len(items) <= _MAX_STORED_ONE_BY_ONE:
+            return lists.new_list(self, items)
+        return self.call(list, items)
 
     def _eval_Set(self, tree: ast.Set) -> Value:
         items = self._items(tree.elts)
         if self._is_shared(tree, items):
             return natively(self, frozenset, items)
-        if is_concrete(items) and len(items) > 2:  # Python may make it from a frozenset, in that one's order
+        if isinstance(items, tuple) and is_concrete(items) and len(items) > _MAX_ADDED_ONE_BY_ONE:
             return self.call(set, natively(self, frozenset, items) if is_immutable(items) else items)
         return self.call(set, items)
 
     def _eval_Dict(self, tree: ast.Dict) -> Value:
-        if None in tree.keys:
+        entries = list(zip(tree.keys, tree.values, strict=True))
+        if None in tree.keys:  # that stands for a `**`
             table = self.call(dict)
-            for key, value in zip(tree.keys, tree.values, strict=True):
-                more = (
-                    self.evaluate(value) if key is None else ((self.evaluate(key), self.solid(self.evaluate(value))),)
-                )
+            for key, value in entries:
+                more = self.evaluate(value) if key is None else (self._pair(key, value),)
                 self.at(value, partial(self.call, dict_models.Dict.update, table, more))
             return table
-        pairs = self.solid(tuple(tuple(map(self.evaluate, pair)) for pair in zip(tree.keys, tree.values, strict=True)))  # type: ignore[arg-type]
+        evaluated = [(self.evaluate(key), self.evaluate(value)) for key, value in entries if key]
+        pairs = tuple((self.solid(key), self.solid(value)) for key, value in evaluated)
         if self._is_shared(tree, pairs):
             return natively(self, dict, pairs)
         return self.make_dict(pairs)
 
-    def make_dict(self, pairs: tuple[tuple[Value, Value], ...], are_keywords: bool = False) -> Value:
-        keys, values = tuple(key for key, _ in pairs), tuple(value for _, value in pairs)
-        record = (
-            records.make(self, keys, values) if are_keywords or records.looks_like_one(self, keys, values) else None
-        )
-        return record or self.call(dict_models.make, pairs)
+    def _pair(self, key: ast.expr, value: ast.expr) -> tuple[Value, Value]:
+        return self.evaluate(key), self.solid(self.evaluate(value))
+
+    def make_dict(self, pairs: Sequence[tuple[Value, Value]], are_keywords: bool = False) -> Value:
+        keys = tuple(key for key, _ in pairs)
+        values = tuple(value for _, value in pairs)
+        may_be_record = are_keywords or records.looks_like_one(self, keys, values)
+        if may_be_record and (record := records.make(self, keys, values)):
+            return record
+        return self.call(dict_models.make, pairs)
 
     def _eval_JoinedStr(self, tree: ast.JoinedStr) -> Value:
         return text.concatenate(self, [self.evaluate(part) for part in tree.values])
@@ -248,20 +270,21 @@ class Evaluator(Machine):
                 return result
         function = self.evaluate(tree.func)
         if function is float and len(tree.args) == 1 and (rounding := printed_places(tree.args[0])):
-            number = self.evaluate(rounding[0])
+            printed, places = rounding
+            number = self.evaluate(printed)
             self.spread(number, lambda member: self.require(class_of(member) in (int, float, bool)))
-            return self.call(round, self.call(float, number), rounding[1])
+            return self.call(round, self.call(float, number), places)
         if function is super and not tree.args:
             owner, receiver = ast.Name("__class__"), ast.Name(self.scope.tree.args.args[0].arg)
             return Record(super, (self.evaluate(owner), self.evaluate(receiver)))
-        if function is zip and [type(arg) for arg in tree.args] == [ast.Starred] and not tree.keywords:
-            return self.call(iterator_models.transposed, self.evaluate(tree.args[0].value))  # type: ignore[attr-defined]
+        sole = tree.args[0] if len(tree.args) == 1 and not tree.keywords else None
+        if function is zip and isinstance(sole, ast.Starred):
+            return self.call(iterator_models.transposed, self.evaluate(sole.value))
         pieces = self._pieces(tree.args)
-        is_of_new_list = [type(arg) for arg in tree.args] == [ast.ListComp] and not tree.keywords
-        if is_of_new_list and any(function is each for each in (sorted, sum, min, max, any, all)):
-            any_order.note_sorted(self, pieces[0][0])  # which would change nothing for these
-        if all(isinstance(piece, tuple) for piece in pieces):
-            return self.call(function, *(item for piece in pieces for item in piece), **self._keywords(tree.keywords))
+        if (args := _chained(pieces)) is not None:
+            if isinstance(sole, ast.ListComp) and any(function is each for each in _IGNORING_ORDER):
+                any_order.note_sorted(self, args[0])  # the new list might as well be sorted
+            return self.call(function, *args, **self._keywords(tree.keywords))
         arguments = self.call(sequence_models.chained, self.solid(tuple(pieces)))
         return self.call_with_list(self.solid(function), arguments, self._keywords(tree.keywords))
 
@@ -276,6 +299,7 @@ class Evaluator(Machine):
             if tree.arg:
                 given = {tree.arg: value}
             elif self.scope.is_model:  # a model's own `**named` holds pairs
+                assert isinstance(value, tuple | dict)
                 given = dict(value)
             elif (names := self._constant_keys(value)) is not None:
                 given = {name: subscripts.get_item(self, value, name) for name in names}
@@ -285,25 +309,25 @@ class Evaluator(Machine):
             keywords.update(given)
         return keywords
 
-    def _constant_keys(self, mapping: Value) -> Any:
-        """The mapping's keys, or None if they may differ from seed to seed."""
+    def _constant_keys(self, mapping: Value) -> Iterable[str] | None:
+        """Return the mapping's keys, or None if they may differ from seed to seed."""
         if type(mapping) is dict:
             return mapping
-        return mapping.heap.cls.names if records.is_record(mapping) else None
+        return records.keys_of(mapping) if records.is_record(mapping) else None
 
     def _eval_Lambda(self, tree: Definition) -> LocalFunction:
-        defaults = self.solid(tuple(map(self.evaluate, tree.args.defaults)))
-        named = self.solid(tuple(self.evaluate(each) if each else UNBOUND for each in tree.args.kw_defaults))
+        defaults = self.solid_parts(tuple(map(self.evaluate, tree.args.defaults)))
+        named = self.solid_parts(tuple(self.evaluate(each) if each else UNBOUND for each in tree.args.kw_defaults))
         return LocalFunction(tree, self.scope, defaults, named)
 
-    def _eval_GeneratorExp(self, tree: Any) -> Generating:
-        function = LocalFunction(syntax.comprehension(tree), self.scope)
+    def _eval_GeneratorExp(self, tree: ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp) -> Generating:
+        function = LocalFunction(generators.comprehension(tree), self.scope)
         items = self.evaluate(tree.generators[0].iter)
-        if isinstance(tree, ast.GeneratorExp) and not self.scope.is_model:  # it may be gone through much later
+        if isinstance(tree, ast.GeneratorExp) and not self.scope.is_model:  # Python calls `iter` at once
             items = self.call(iterator_models.started, items)
-        return Generating(function, {".0": items})
+        return Generating(function, {generators.FIRST_ITERABLE: items})
 
-    def _eval_Delegation(self, tree: syntax.Delegation | ast.YieldFrom) -> Value:
+    def _eval_Delegation(self, tree: generators.Delegation | ast.YieldFrom) -> Value:
         items = self.evaluate(tree.value)
         return items if self.scope.is_model else self.call(iterator_models.delegated, items)
 
@@ -312,9 +336,8 @@ class Evaluator(Machine):
             return result
         if narrowed := constant_comprehensions.narrowed(self, self.scope, tree):
             rest, items = narrowed
-            return iteration.to_list(
-                self, Generating(LocalFunction(syntax.comprehension(rest), self.scope), {".0": items})
-            )
+            function = LocalFunction(generators.comprehension(rest), self.scope)
+            return iteration.to_list(self, Generating(function, {generators.FIRST_ITERABLE: items}))
         return iteration.to_list(self, self._eval_GeneratorExp(tree))
 
     def _eval_SetComp(self, tree: ast.SetComp) -> Value:
@@ -322,3 +345,13 @@ class Evaluator(Machine):
 
     def _eval_DictComp(self, tree: ast.DictComp) -> Value:
         return self.call(dict_models.make, self._eval_GeneratorExp(tree))
+
+
+def _chained(pieces: list[Value]) -> tuple[Value, ...] | None:
+    """Return the items of all the pieces, or None unless each piece is a Python tuple."""
+    items: list[Value] = []
+    for piece in pieces:
+        if not isinstance(piece, tuple):
+            return None
+        items += piece
+    return tuple(items)

@@ -1,4 +1,8 @@
-"""Calling anything that can be called."""
+"""The `Interpreter`, which completes the machine with calls of anything that can be called.
+
+`call` takes the callables that depend on the seed, and `_call_constant` the real ones. Each is reduced step by step to
+a function in Python (`functions`), a built-in (`library`) or a class (`objects`).
+"""
 
 import functools
 import inspect
@@ -10,10 +14,11 @@ from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperTy
 from typing import Any, is_typeddict
 
 from reroll.compiler.errors import Unpredictable, Unsupported
-from reroll.compiler.frontend.control import functions
+from reroll.compiler.frontend.control import cached_calls, functions
 from reroll.compiler.frontend.control.statements import Executor
 from reroll.compiler.frontend.core import layout
-from reroll.compiler.frontend.core.cases import are_few, for_each_option
+from reroll.compiler.frontend.core.cases import for_each_option
+from reroll.compiler.frontend.core.frames import Mode
 from reroll.compiler.frontend.core.symbols import Primitive, Value, is_concrete
 from reroll.compiler.frontend.core.values import (
     Choice,
@@ -29,30 +34,30 @@ from reroll.compiler.frontend.core.values import (
 from reroll.compiler.frontend.operations import closed_forms, library, objects
 from reroll.compiler.frontend.operations.sequences import item_at, length, special
 from reroll.compiler.frontend.reading.data_model import (
+    CachedFunction,
     is_standard,
     is_unseeded_generator,
     is_written,
     member_of,
     partial_arguments,
 )
-from reroll.compiler.ir import witness
 from reroll.compiler.ir.node import Node
-from reroll.compiler.ir.types import ASCII, UNICODE, Pointer, within
+from reroll.compiler.ir.types import ASCII, UNICODE
 from reroll.compiler_hints import STAND_INS
 
 MAX_SPREAD = 8  # arguments from a list whose length varies, where each length needs a call of its own
 
-_Cached = type(functools.cache(len))
+
 _GETTERS = (operator.itemgetter, operator.attrgetter)
 
 
 class Interpreter(Executor):
-    def call(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
+    def call(self, function: Value, /, *args: Value, **keywords: Value) -> Any:
         if isinstance(function, Union):
-            args, keywords = self.solid(args), {name: self.solid(value) for name, value in keywords.items()}
+            args, keywords = self.solid_parts(args), {name: self.solid(value) for name, value in keywords.items()}
             return self.spread(function, lambda member: self.call(member, *args, **keywords))
         if isinstance(function, Choice):
-            args, keywords = self.solid(args), {name: self.solid(value) for name, value in keywords.items()}
+            args, keywords = self.solid_parts(args), {name: self.solid(value) for name, value in keywords.items()}
             return for_each_option(self, function, lambda option: self.call(option, *args, **keywords))
         if isinstance(function, Primitive):
             return function.function(self, *args)
@@ -70,47 +75,38 @@ class Interpreter(Executor):
 
     def call_with_list(self, function: Value, arguments: Value, keywords: dict[str, Value]) -> Value:
         keywords = {name: self.solid(value) for name, value in keywords.items()}
-        is_method = isinstance(function, Record) and function.form is MethodType
-        target, *given = function.parts if is_method else (function,)
+        target, *given = function.parts if isinstance(function, Record) and function.form is MethodType else (function,)
         if is_written(target) and target not in STAND_INS and not library.knows(target):
             code = target.__code__
-            if code.co_flags & inspect.CO_VARARGS and code.co_argcount == len(given):
+            if code.co_flags & inspect.CO_VARARGS and code.co_argcount == len(given):  # `*args` takes the whole list
                 rest = functions.Rest(self.call(tuple, arguments))
                 return functions.call_function(self, target, (*given, rest), keywords)
 
         def call_with(count: int) -> Value:
-            items = (item_at(self, arguments, at) for at in range(count))
+            items = (item_at(self, arguments, position) for position in range(count))
             return self.call(function, *items, **keywords)
 
-        count = self.confine(self.g.node(length(self, arguments)), 0, MAX_SPREAD, what="* spreads a long list")
-        cases = {
-            n: functools.partial(self.at, n, functools.partial(call_with, n)) for n in range(count.lo, count.hi + 1)
-        }
-        return self.switch(count, dict(cases))
+        count = self.confine(self.graph.node(length(self, arguments)), 0, MAX_SPREAD, what="* spreads a long list")
+        counts = range(count.lo, count.hi + 1)
+        cases = {each: functools.partial(self.at, each, functools.partial(call_with, each)) for each in counts}
+        return self.switch(count, cases)
 
     def _call_constant(self, function: Any, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
         owner = getattr(function, "__self__", None)
-        generator = next((each for each in (owner, *args[:1]) if isinstance(each, random.Random)), owner)
-        if isinstance(generator, random.Random) and not is_unseeded_generator(generator):
-            raise SharedChange
-        if is_unseeded_generator(generator):
-            if getattr(function, "__name__", "") == "seed":
-                raise Unsupported("seeding a shared generator", "make a `random.Random(seed)` inside the filter")
-            raise Unpredictable
+        _refuse_shared_generator(function, owner, args)
         if isinstance(function, functools.partial):
             return self.call(function.func, *partial_arguments(function, args), **function.keywords | keywords)
-        if isinstance(function, _GETTERS):
+        if isinstance(function, _GETTERS):  # make it again through its model, from the arguments that it pickles
             return self.call(self.call(type(function), *function.__reduce__()[1]), *args, **keywords)
         if library.knows(function):
             return library.call(self, function, args, keywords)
         if isinstance(function, MethodType):
             return self.call(function.__func__, owner, *args, **keywords)
-        if isinstance(function, BuiltinFunctionType | MethodWrapperType) and not isinstance(
-            owner, ModuleType | type | None
-        ):
+        is_bound = not isinstance(owner, ModuleType | type | None)
+        if is_bound and isinstance(function, BuiltinFunctionType | MethodWrapperType):
             return self.call(member_of(type(owner).__mro__, function.__name__), owner, *args, **keywords)
-        if isinstance(function, _Cached):
-            return self._call_cached(function, args, keywords)
+        if isinstance(function, CachedFunction):
+            return cached_calls.call(self, function, args, keywords)
         if isinstance(function, FunctionType):
             return self._call_written(function, args, keywords)
         if is_typeddict(function):
@@ -121,58 +117,39 @@ class Interpreter(Executor):
 
     def _call_written(self, function: FunctionType, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
         if function in STAND_INS:
-            return self.in_mode("silent", functools.partial(self.call, STAND_INS[function], *args, **keywords))
+            return self.in_mode(Mode.SILENT, functools.partial(self.call, STAND_INS[function], *args, **keywords))
         if not keywords and (model := closed_forms.stand_in(self, function, args)):
             return self.call(*model, *args)
-        if function.__code__.co_filename.startswith("<string") and function.__name__ == "__init__":
+        if function.__code__.co_filename.startswith("<string") and function.__name__ == "__init__":  # a dataclass's
             owner = next(cls for cls in class_of(args[0]).__mro__ if vars(cls).get("__init__") is function)
-            return objects.initialise(self, args[0], owner, args[1:], keywords)
+            objects.initialise(self, args[0], owner, args[1:], keywords)
+            return None
         if function.__name__ == "_replace" and is_standard(function):
             return objects.replace(self, *args, **keywords)
         if is_standard(function) and function.__module__.partition(".")[0] not in library.READABLE_MODULES:
             raise library.refusal(function)
         return functions.call_function(self, function, args, keywords)
 
-    def _call_cached(self, function: Any, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
-        """Call a function under `functools.cache`. Seeds share its results, which is harmless if all are immutable."""
-        self.analysis.decisions.cache_keys.check(function, args, keywords, self._forms)
-        given = (*args, *keywords.values())
-        if is_concrete(given) and are_few(self, given):
-            try:
-                return self.analysis.observed(functools.partial(function, *args, **keywords))
-            except Unpredictable:
-                function.cache_clear()  # or the next analysis would find the result there
-                raise
-            except (Exception, witness.TooLong):
-                pass  # so it is compiled
-        result = self.in_mode("unreliable", functools.partial(self.call, function.__wrapped__, *args, **keywords))
-        shared = layout.type_of(self, self.solid((result, *given)))
-        if any(isinstance(part, Pointer) for part in within(shared)):
-            raise Unsupported("a cached function that takes or gives objects, which seeds share", "remove the cache")
-        return result
-
-    def _forms(self, value: Value) -> list[tuple[type, Value]]:
-        value = self.refined(value)
-        members = value.members.values() if isinstance(value, Union) else [value]
-        return [(class_of(member), member) for member in members]
-
     def spell(self, letters: list[str | Node], alphabet: str) -> Value:
         """Build a string. Each node among the letters is an index into the alphabet."""
         codes = dict(enumerate(map(ord, alphabet)))
         items = tuple(layout.look_up(self, each, codes) if isinstance(each, Node) else ord(each) for each in letters)
-        is_ascii = all(self.g.node(item).hi <= ASCII.hi for item in items)
+        is_ascii = all(self.graph.node(item).hi <= ASCII.hi for item in items)
         return replace(layout.in_memory(self, items, ASCII if is_ascii else UNICODE), cls=str)
 
-    def in_mode(self, mode: str, action: Callable[[], Value]) -> Value:
-        """Run the action with its evidence for the witness "silent", or marked "unreliable"."""
-        outer = self.frame
-        if self.analysis.witnesses and outer.mode != "silent":
-            self.frame = outer._replace(mode=mode)
-        value, self.frame = action(), outer
-        return value
-
-    def run_generator(self, generator: Generating, visit: Callable[[Value], Any]) -> None:
+    def run_generator(self, generator: Generating, visit: Callable[[Value], object]) -> None:
         functions.run_generator(self, generator, visit)
 
     def solidify(self, value: Virtual) -> Value:
         return functions.solidify(self, value)
+
+
+def _refuse_shared_generator(function: Value, owner: Value, args: tuple[Value, ...]) -> None:
+    """Refuse a call on a real generator of `random` or NumPy. It was made outside the filter, so all seeds share it."""
+    generator = next((each for each in (owner, *args[:1]) if isinstance(each, random.Random)), owner)
+    if is_unseeded_generator(generator):
+        if getattr(function, "__name__", "") == "seed":
+            raise Unsupported("seeding a shared generator", "make a `random.Random(seed)` inside the filter")
+        raise Unpredictable
+    if isinstance(generator, random.Random):
+        raise SharedChange

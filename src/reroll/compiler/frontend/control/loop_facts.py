@@ -1,9 +1,12 @@
-"""What the blocks show about a loop over a set or dict: where its values flow, and which objects it reaches."""
+"""What the blocks show about a loop over a set or dict: where its values flow, and which objects it reaches.
+
+`commuting` uses these facts to decide whether the loop's order matters.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import TypeVar
 
 from reroll.compiler.frontend.core.order_notes import Bag, Rounds, Update
 from reroll.compiler.ir.blocks import (
@@ -23,8 +26,16 @@ from reroll.compiler.ir.heap import Heap
 from reroll.compiler.ir.node import Node, reachable
 from reroll.compiler.ir.opcodes import Op
 
+Item = TypeVar("Item")
+TableKey = tuple[Heap, Node | None]  # a heap, with a pointer if that alone leads to the table
 
-def closure(roots: Iterable[Any], following: Callable[[Any], Iterable[Any]]) -> set[Any]:
+# The source of all pointers from before a round. It is also what `heap_of` gives for a str, bytes or tuple, so
+# whatever is loaded from one of those counts as older.
+_OUTSIDE: Hashable = None
+
+
+def closure(roots: Iterable[Item], following: Callable[[Item], Iterable[Item]]) -> set[Item]:
+    """Return the transitive closure: the roots, and all that `following` leads to from them."""
     found = set(roots)
     pending = list(found)
     while pending:
@@ -41,11 +52,13 @@ def unnarrowed(node: Node) -> Node:
 
 
 def heap_of(step: Node) -> Heap | None:
-    return step.detail.heap and step.detail.heap.current()
+    """Return the heap that a step on memory works on. A str, bytes or tuple has none."""
+    heap: Heap | None = step.detail.heap
+    return heap.current() if heap else None
 
 
 def is_limit(step: Node) -> bool:
-    """Whether it only holds a growing number within its range, which is no part of Python's meaning."""
+    """Whether the step only holds a growing number within its range, which is no part of Python's meaning."""
     return step.op == Op.GUARD and step.detail.what == OUTGROWN
 
 
@@ -57,6 +70,7 @@ class Flow:
 
     @cached_property
     def live(self) -> dict[Block, None]:
+        """The blocks that can be reached, as an ordered set."""
         reached = closure(self.unit.blocks[:1], successors)
         return dict.fromkeys(block for block in self.unit.blocks if block in reached)
 
@@ -71,6 +85,7 @@ class Flow:
         return found
 
     def sources(self, node: Node) -> Iterable[Node]:
+        """Return the nodes that this one is computed from, or that are passed to it."""
         return self.incoming[node].values() if node.op == Op.PARAMETER else node.args
 
     @cached_property
@@ -81,6 +96,7 @@ class Flow:
         return closure([*steps, *(node for block in ends for node in block.operands_of_exit())], self.sources)
 
     def used_in(self, block: Block) -> list[Node]:
+        """Return the nodes that the block's steps and exit use in a way that makes a difference."""
         passed = block.operands_of_exit()
         if isinstance(block.exit, Jump):
             pairs = zip(passed, block.exit.target.parameters, strict=True)
@@ -89,27 +105,31 @@ class Flow:
 
 
 class LoopFacts:
+    """The facts about one loop. `units` has all the units of the filter."""
+
     def __init__(self, rounds: Rounds, flow: Flow, units: list[Unit]) -> None:
         self.rounds, self.flow, self.units = rounds, flow, units
         self.notes = flow.unit.order_notes
         self.blocks = [block for block in flow.live if is_inside(block, rounds.cycle)]
         self.steps = [step for block in self.blocks for step in block.steps]
-        self.defined = {*self.steps, *(node for block in self.blocks for node in block.parameters)}
-        self.body = body = {block for block in rounds.body if block in flow.live}
-        self.ways_out = [each for each in body - {rounds.end} if not body.issuperset(successors(each))]
+        self.defined = {*self.steps, *(node for block in self.blocks for node in block.parameters)}  # in the loop
+        self.body = {block for block in rounds.body if block in flow.live}  # the user's part of `blocks`
+        # The blocks that leave the loop early, as by `break` or `return`.
+        self.ways_out = [each for each in self.body - {rounds.end} if not self.body.issuperset(successors(each))]
 
     def causes(self) -> set[Cause]:
-        """Those for which a round may leave the seed undecided."""
+        """Return the causes for which a round may leave the seed undecided."""
         blocks = [*self.body, *(block for unit in self.callees for block in unit.blocks)]
         guarded = {step.detail for block in blocks for step in block.steps if step.op == Op.GUARD}
         return guarded | {block.exit.cause for block in blocks if isinstance(block.exit, Fail)}
 
     def has_guards(self) -> bool:
+        """Whether a round may leave the seed undecided. Recursion may, by going too deep."""
         is_recursive = any(unit in callee.reachable() for unit in self.callees for callee in unit.callees)
         return is_recursive or bool(self.causes())
 
     def varies(self, nodes: Iterable[Node]) -> bool:
-        """Whether any may differ from round to round."""
+        """Whether any of the nodes may differ from round to round."""
         return not self.defined.isdisjoint(reachable(nodes))
 
     @cached_property
@@ -120,53 +140,50 @@ class LoopFacts:
     def all_steps(self) -> list[Node]:
         return [*self.steps, *(step for unit in self.callees for step in unit.steps())]
 
-    def older_pointers(self) -> set[Any]:
-        """The pointers that may lead to an object which this round has not made."""
+    def older_pointers(self) -> set[Hashable]:
+        """Return a set with the pointers that may lead to an object which the current round has not made.
+
+        This is a points-to analysis that ignores the order of steps. The vertices of its graph are nodes, heaps, each
+        result of each unit, and `_OUTSIDE`. An edge says that a pointer can flow that way.
+        """
+        following: dict[Hashable, list[Hashable]] = defaultdict(list)
+        for source, target in self._pointer_flows():
+            following[source].append(target)
+        return closure([_OUTSIDE], lambda vertex: following[vertex])
+
+    def _pointer_flows(self) -> Iterator[tuple[Hashable, Hashable]]:
         blocks = [*self.blocks, *(block for unit in self.callees for block in unit.blocks)]
-        own = {*self.all_steps, *(node for block in blocks for node in block.parameters)}
-        own.difference_update(self.rounds.cycle.head.parameters)
-        flows: dict[Any, list[Any]] = defaultdict(list)  # between nodes, places in memory and results; None is outside
-
-        def add(pairs: Iterable[tuple[Any, Any]]) -> None:
-            for source, target in pairs:
-                flows[source].append(target)
-
+        of_this_round = {*self.all_steps, *(node for block in blocks for node in block.parameters)}
+        of_this_round.difference_update(self.rounds.cycle.head.parameters)
         for block in blocks:
             if isinstance(block.exit, Jump):
-                add(zip(block.exit.arguments, block.exit.target.parameters, strict=True))
+                yield from zip(block.exit.arguments, block.exit.target.parameters, strict=True)
         for unit in self.callees:
-            ends = (block.exit for block in unit.blocks if isinstance(block.exit, Return))
-            add((node, (unit, at)) for end in ends for at, node in enumerate(end.values))
+            for block in unit.blocks:
+                if isinstance(block.exit, Return):
+                    yield from ((node, (unit, position)) for position, node in enumerate(block.exit.values))
         for node in reachable([*self.all_steps, *(node for block in blocks for node in block.operands_of_exit())]):
-            if (node.op in STEPS or node.op == Op.PARAMETER) and node not in own:
-                add([(None, node)])
-            elif node.op == Op.CALL:
-                add(zip(node.args, node.detail.unit.blocks[0].parameters, strict=True))
-            elif node.op == Op.STORE and node.args[2].kind == "pointer":
-                add([(node.args[2], heap_of(node))] if heap_of(node) else [])
-            elif node.op == Op.COPY:
-                add([(None, heap_of(node))])
-            elif node.kind == "pointer" and node.op == Op.PART:
-                add([(node.args[0], node), ((node.args[0].detail.unit, node.detail), node)])
-            elif node.kind == "pointer" and node.op != Op.ALLOCATE:
-                add((arg, node) for arg in node.args if arg.kind == "pointer")
-                add([(heap_of(node), node)] if node.op == Op.LOAD else [])
-        return closure([None], lambda each: flows[each])
+            if (node.op in STEPS or node.op == Op.PARAMETER) and node not in of_this_round:
+                yield _OUTSIDE, node
+            else:
+                yield from _flows_through(node)
 
-    def table(self, heap: Heap, pointer: Node) -> tuple[Heap, Node | None]:
-        """Equal for any two pointers that may lead to the same table."""
+    def table(self, heap: Heap, pointer: Node) -> TableKey:
+        """Return a key that is equal for any two pointers that may lead to the same table."""
         return heap.current(), pointer if pointer in self._unshared else None
 
     @cached_property
     def _unshared(self) -> set[Node]:
         """The new objects to which no other pointer can lead until the loop has ended."""
-        blocks, found = list(self.flow.live), set()
+        blocks = list(self.flow.live)
+        found = set()
         updating = {step for note in self.notes if isinstance(note, Update) for step in note.steps}
         for home, made in ((block, step) for block in blocks for step in block.steps if step.op == Op.ALLOCATE):
             cycle = self.rounds.cycle
             while cycle.outer and not is_inside(home, cycle.outer):  # it lasts through the rounds of that loop too
                 cycle = cycle.outer
-            until = blocks[: max(at for at, block in enumerate(blocks) if is_inside(block, cycle)) + 1]
+            last = max(position for position, block in enumerate(blocks) if is_inside(block, cycle))
+            until = blocks[: last + 1]
             if made.detail.is_fields and not any(made in _passed_on(block, updating) for block in until):
                 found.add(made)
         return found
@@ -178,14 +195,15 @@ class LoopFacts:
         bags = {note.pointer for note in notes} - {note.pointer for note in notes if not note.commutes}
         found = set()
         for step in self.steps:
-            if step.op == Op.GROW or (step.op == Op.STORE and step.detail.slot == ITEM):
-                header = step.args[0] if step.op == Op.GROW else step.args[0].op == Op.LOAD and step.args[0].args[0]
-                heap = heap_of(step)
-                if header and heap and heap.cls is list and (header in bags or not self._has_read_items(heap)):
+            header = _filled_header(step)
+            if header and (heap := heap_of(step)) and heap.cls is list:
+                is_order_unseen = header in bags or not self._has_read_items(heap)
+                if is_order_unseen:
                     found.add(step)
         return found
 
     def _has_read_items(self, heap: Heap) -> bool:
+        """Whether the filter uses the items of any list of this heap, other than to store in them."""
         for unit in self.units:
             items = {step for step in unit.steps() if _is_load_of(step, heap, ".items")}
             uses = [arg for step in unit.steps() for arg in (step.args[1:] if step.op == Op.STORE else step.args)]
@@ -196,14 +214,43 @@ class LoopFacts:
         return False
 
 
+def _flows_through(node: Node) -> Iterator[tuple[Hashable, Hashable]]:
+    """Yield the edges that one node adds to the graph of `LoopFacts.older_pointers`."""
+    if node.op == Op.CALL:
+        yield from zip(node.args, node.detail.unit.blocks[0].parameters, strict=True)
+    elif node.op == Op.STORE and node.args[2].kind == "pointer":
+        if heap_of(node):
+            yield node.args[2], heap_of(node)
+    elif node.op == Op.COPY:  # the heap of its source is not known
+        yield _OUTSIDE, heap_of(node)
+    elif node.kind == "pointer" and node.op == Op.PART:
+        call, position = node.args[0], node.detail
+        yield call, node
+        yield (call.detail.unit, position), node
+    elif node.kind == "pointer" and node.op != Op.ALLOCATE:
+        yield from ((arg, node) for arg in node.args if arg.kind == "pointer")
+        if node.op == Op.LOAD:
+            yield heap_of(node), node
+
+
 def _passed_on(block: Block, updating: set[Node]) -> Iterator[Node]:
-    """The nodes that the block keeps somewhere, or gives to code that might. An update does not keep its table."""
+    """Yield the nodes that the block keeps, or gives to code that might. An update does not keep its table."""
     yield from block.operands_of_exit()
     for step in block.steps:
         if step.op == Op.STORE:
             yield step.args[2]
         elif step.op == Op.CALL:
             yield from step.args[1:] if step in updating else step.args
+
+
+def _filled_header(step: Node) -> Node | None:
+    """If the step makes room in a list that can grow, or stores an item in one, return the pointer to its header."""
+    if step.op == Op.GROW:
+        return step.args[0]
+    if step.op == Op.STORE and step.detail.slot == ITEM:
+        items = step.args[0]
+        return items.args[0] if items.op == Op.LOAD else None
+    return None
 
 
 def _is_load_of(step: Node, heap: Heap, slot: str) -> bool:

@@ -1,53 +1,73 @@
-"""`if test: items[index] = value` without a branch, which a grid of random cells would mispredict."""
+"""Compiling `if test: items[index] = value` without a branch, which a grid of random cells would mispredict.
+
+The statement becomes `items[index] = value if test else items[index]`. Its parts are then evaluated even where the test
+fails, so they must only read, and must be unable to fail.
+"""
 
 import ast
+from typing import NamedTuple
 
 from reroll.compiler.frontend.control.expressions import Evaluator
-from reroll.compiler.frontend.core.symbols import Condition, Value
+from reroll.compiler.frontend.core.symbols import Condition, Value, Whole
+from reroll.compiler.frontend.core.values import Ref
 from reroll.compiler.frontend.operations import lists, sequences
 from reroll.compiler.ir.blocks import Fail
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 
-MAX_SIZE = 40  # of the work that is done needlessly where the test fails, in `Machine.size`
+MAX_SIZE = 40  # in `Machine.size`; more work than this, done needlessly, would cost more than a branch
+
+_MAY_HAVE_EFFECTS = (ast.Call, ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Slice)
 
 
-def store_either_way(m: Evaluator, tree: ast.If, condition: Condition) -> bool:
-    """Executes the statement and returns True, if working out its parts can do no harm where the test fails."""
-    if not isinstance(condition, Node) or m.scope.is_model or not m.cycle:
+class _Store(NamedTuple):
+    items: Ref
+    position: Whole
+    new: Value
+    old: Value
+
+
+def try_storing_either_way(machine: Evaluator, tree: ast.If, condition: Condition) -> bool:
+    """If the statement has that form and is harmless, execute it and return True. Otherwise do nothing."""
+    if not isinstance(condition, Node) or machine.scope.is_model or not machine.cycle:
         return False
-    if m.analysis.witnesses or m.analysis.for_lanes:
+    if machine.analysis.witnesses or machine.analysis.for_lanes:
         return False
-    if tree.orelse or len(tree.body) != 1 or not isinstance(body := tree.body[0], ast.Assign) or len(body.targets) > 1:
+    if tree.orelse or len(tree.body) != 1:
+        return False
+    (body,) = tree.body
+    if not isinstance(body, ast.Assign) or len(body.targets) > 1:
         return False
     target, assigned = body.targets[0], body.value
-    if not isinstance(target, ast.Subscript) or any(isinstance(node, _ACTING) for node in ast.walk(body)):
+    if not isinstance(target, ast.Subscript) or any(isinstance(node, _MAY_HAVE_EFFECTS) for node in ast.walk(body)):
         return False
-    roll_back = m.checkpoint()
-    start, size, waiting, done = len(m.blocks) - 1, m.size, len(m.arrivals), object()
 
-    def parts() -> Value:
-        new, items = m.evaluate(assigned), m.evaluate(target.value)
+    def evaluate_parts() -> _Store:
+        new, items = machine.evaluate(assigned), machine.evaluate(target.value)
         if not lists.is_list(items):
-            m.give_up()
-        index = sequences.checked_index(m, items, m.evaluate(target.slice))
-        return items, index, new, lists.peek(m, items, index)
+            machine.give_up()
+        position = sequences.checked_index(machine, items, machine.evaluate(target.slice))
+        return _Store(items, position, new, lists.peek(machine, items, position))
 
-    m.attempt(parts, done)
-    ends = m.gather(done, waiting)
-    blocks = m.blocks[start:]
+    roll_back = machine.checkpoint()
+    first_block, size_before = len(machine.blocks) - 1, machine.size
+    since, done = len(machine.arrivals), object()
+    machine.attempt(evaluate_parts, done)
+    ends = machine.gather(done, since)
+    blocks = machine.blocks[first_block:]
     only_reads = all(step.op == Op.LOAD for block in blocks for step in block.steps)
-    can_fail = len(m.arrivals) > waiting or sum(isinstance(block.exit, Fail) for block in blocks) != 1
-    if not ends or not only_reads or can_fail or m.size - size > MAX_SIZE or not _is_number_or_name(*ends[0].value[2:]):
+    # A block's exit is `Fail` until it is given another, so the one in which the path waits counts too.
+    can_fail = len(machine.arrivals) > since or sum(isinstance(block.exit, Fail) for block in blocks) != 1
+    store = ends[0].value if ends else None
+    is_cheap = machine.size - size_before <= MAX_SIZE
+    if not (isinstance(store, _Store) and only_reads and not can_fail and is_cheap and _are_selectable(store)):
         roll_back()
         return False
-    items, index, new, old = m.join(ends)
-    lists.poke(m, items, index, m.branch(condition, lambda: new, lambda: old))
+    machine.join(ends)
+    lists.poke(machine, store.items, store.position, machine.branch(condition, lambda: store.new, lambda: store.old))
     return True
 
 
-_ACTING = (ast.Call, ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Slice)
-
-
-def _is_number_or_name(*values: Value) -> bool:
-    return all(isinstance(value, Node) or sequences.is_constant(value) for value in values)
+def _are_selectable(store: _Store) -> bool:
+    """Whether the old and the new item are numbers or constants, between which the processor can select."""
+    return all(isinstance(value, Node) or sequences.is_constant(value) for value in (store.new, store.old))

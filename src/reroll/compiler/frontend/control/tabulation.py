@@ -1,62 +1,76 @@
-"""Loops that only search constants for a small number, as a weighted pick does. One table look-up replaces each."""
+"""Replacing a loop that only searches constants, as a weighted pick does, by one look-up in a table.
+
+If the loop is passive (see `reading.passive`) and the variables that it reads have few cases, CPython runs it for each
+case. An example, with `roll` from 0 to 99:
+
+    for name, weight in WEIGHTS:
+        roll -= weight
+        if roll < 0:
+            return name
+"""
 
 import ast
 import copy
 from functools import cache, partial
-from typing import Any, NamedTuple
+from types import CodeType
+from typing import NamedTuple
 
 from reroll.compiler.frontend.control import variables
 from reroll.compiler.frontend.control.expressions import Evaluator
 from reroll.compiler.frontend.core.cases import by_cases, case_count, natively
 from reroll.compiler.frontend.core.symbols import Value
 from reroll.compiler.frontend.operations import iteration, operators
-from reroll.compiler.frontend.reading import passive, syntax
+from reroll.compiler.frontend.reading import generators, passive
 
+# CPython runs the whole loop for each case, so more cases would make compiling slow.
 MAX_CASES = 2048
 
 _SYNTAX = (*passive.EXPRESSIONS, ast.Assign, ast.AugAssign, ast.If, ast.Break, ast.Continue, ast.Return, ast.Pass)
 
 
 class _Search(NamedTuple):
-    read: tuple[str, ...]
+    """A loop, compiled so that it can run outside its function."""
+
+    read: tuple[str, ...]  # the variables that it reads, other than its own targets
     assigned: tuple[str, ...]
-    attributes: frozenset[str]
-    code: Any
+    attributes: frozenset[str]  # all the attribute names in it
+    code: CodeType
 
 
 class _Return(Exception):
-    pass
+    """Stands for a `return` in the loop. Its argument is the value."""
 
 
-def execute_by_table(m: Evaluator, tree: ast.For) -> bool:
-    """Executes the loop and returns True, if it is such a search."""
-    is_guarded = any(classes and target for classes, target in m.frame.handlers)  # a handler might see its variables
-    if m.scope.is_model or m.analysis.witnesses or is_guarded or isinstance(m.scope.tree, syntax.Resume):
+def try_by_table(machine: Evaluator, tree: ast.For) -> bool:
+    """If the loop is such a search, execute it and return True. Otherwise do nothing."""
+    if machine.scope.is_model or machine.analysis.witnesses or isinstance(machine.scope.tree, generators.Resume):
         return False
-    if m.analysis.for_lanes or (search := _as_search(tree)) is None:  # lanes compare faster than they look up
+    if machine.frame.may_catch:  # a handler might see the variables as the loop left them
         return False
-    unset = {name for name in search.assigned if not variables.is_set(m, name, m.scope)}
+    if machine.analysis.for_lanes or (search := _as_search(tree)) is None:  # lanes compare faster than they look up
+        return False
+    unset = {name for name in search.assigned if not variables.is_set(machine, name, machine.scope)}
     names = tuple(name for name in search.read if name not in unset)
-    values = tuple(variables.read(m, name, m.scope) for name in names)
-    if (
-        not all(passive.is_passive(value, search.attributes) for value in values)
-        or not 1 < case_count(values) <= MAX_CASES
-    ):
+    values = tuple(variables.read(machine, name, machine.scope) for name in names)
+    are_passive = all(passive.is_passive(value, search.attributes) for value in values)
+    if not are_passive or not 1 < case_count(values) <= MAX_CASES:
         return False
-    outcome = by_cases(m, natively(m, partial, _run, search, names), *values)
-    has_returned, result, *outcomes = iteration.unpack(m, outcome, 2 + len(search.assigned))
-    m.branch(has_returned, partial(m.jump, m.frame.returns, result))
+    outcome = by_cases(machine, natively(machine, partial, _run, search, names), *values)
+    has_returned, result, *outcomes = iteration.unpack(machine, outcome, 2 + len(search.assigned))
+    machine.branch(operators.truth(machine, has_returned), partial(machine.jump, machine.frame.returns, result))
     for name, value in zip(search.assigned, outcomes, strict=True):
-        m.branch(operators.identical(m, value, variables.UNSET), lambda: None, partial(_assign, m, name, value))
+        machine.branch(
+            operators.identical(machine, value, variables.UNSET), lambda: None, partial(_assign, machine, name, value)
+        )
     return True
 
 
-def _assign(m: Evaluator, name: str, value: Value) -> None:
-    variables.write(m, name, m.refined(value), m.scope)
+def _assign(machine: Evaluator, name: str, value: Value) -> None:
+    variables.write(machine, name, machine.refined(value), machine.scope)
 
 
-def _run(search: _Search, names: tuple[str, ...], *values: Any) -> tuple[Any, ...]:
-    """Whether it returned, what it returned, and what it left in each variable that it assigns."""
+def _run(search: _Search, names: tuple[str, ...], *values: Value) -> tuple[Value, ...]:
+    """Run the loop. Return whether it returned, what it returned, and what it left in each variable that it assigns."""
     namespace = {"__builtins__": {}, ".number": _number, ".return": _Return, **dict(zip(names, values, strict=True))}
     try:
         exec(search.code, namespace)
@@ -65,7 +79,7 @@ def _run(search: _Search, names: tuple[str, ...], *values: Any) -> tuple[Any, ..
     return False, None, *(namespace.get(name, variables.UNSET) for name in search.assigned)
 
 
-def _number(value: Any) -> Any:
+def _number(value: Value) -> Value:
     """Refuse a value that is not a number, since `+=` on anything else might change it in place."""
     if type(value) not in (int, float, bool):
         raise NotImplementedError
@@ -74,6 +88,7 @@ def _number(value: Any) -> Any:
 
 @cache
 def _as_search(tree: ast.For) -> _Search | None:
+    """Compile the loop to run alone, or return None unless its syntax is passive and has an `if`."""
     nodes = list(ast.walk(tree))[1:]
     if not all(map(_is_allowed, nodes)) or not any(isinstance(node, ast.If) for node in nodes):
         return None
@@ -101,6 +116,7 @@ class _Standalone(ast.NodeTransformer):
     def visit_Return(self, tree: ast.Return) -> ast.stmt:
         return ast.Raise(ast.Call(ast.Name(".return", ast.Load()), [tree.value or ast.Constant(None)], []))
 
-    def visit_AugAssign(self, tree: Any) -> ast.stmt:
+    def visit_AugAssign(self, tree: ast.AugAssign) -> ast.stmt:
+        assert isinstance(tree.target, ast.Name)  # passive code stores nowhere else
         old = ast.Call(ast.Name(".number", ast.Load()), [ast.Name(tree.target.id, ast.Load())], [])
         return ast.Assign([tree.target], ast.BinOp(old, tree.op, tree.value))

@@ -1,28 +1,41 @@
-"""Running real Python at compile time: once on constants, or once for each of the few cases that can occur."""
+"""Running real Python at compile time: once on constants, or once for each of the few cases that can occur.
+
+If `roll` is from 1 to 6, for example, `by_cases(machine, hex, roll)` calls `hex` six times and compiles a look-up in
+the table of results. An *unknown* is a part of the arguments that depends on the seed, and a *case* gives each unknown
+one of its *options*.
+"""
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.core import layout
 from reroll.compiler.frontend.core.machine import Machine
 from reroll.compiler.frontend.core.symbols import Value, Whole, is_concrete, rebuild
-from reroll.compiler.frontend.core.values import MAX_CONSTANT_PARTS, Choice, Union
+from reroll.compiler.frontend.core.values import MAX_CONSTANT_PARTS, Choice, Union, possible_constants
 from reroll.compiler.frontend.reading.data_model import SCALARS, is_inert
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import Atoms
 
+# Each case costs a call at compile time and an entry in a table. Past these limits an operation is compiled as code,
+# which is slower to run, or is refused if it has no model.
 MAX_CASES = 4096
-MAX_TEXT_CASES = 400  # where each case makes a new string
-MAX_TABLE_ITEMS = 2**18
-MAX_TABLE_BITS = 512
+MAX_TEXT_CASES = 400  # where each case makes a new string, which becomes an atom
+MAX_TABLE_ITEMS = 2**18  # where there is no other way
+MAX_TABLE_BITS = 512  # a larger entry would widen all the others, so its seeds are left undecided
+MAX_SEPARATE_OPTIONS = 200  # where each option gets a copy of the code
+_CASES_PER_STEP = 4  # the cases that count as one step of analysis
+
+Result = TypeVar("Result")
 
 
 class _Raised(NamedTuple):
+    """Stands in a table for a case in which the function raised an exception."""
+
     error: type[Exception]
 
 
@@ -34,9 +47,10 @@ def _unknowns(value: Value) -> Iterator[Value]:
         yield value
 
 
-def _options(unknown: Value) -> Sequence[Any] | None:
+def _options(unknown: Value) -> Sequence[object] | None:
+    """Return the constants that the unknown may be, or None if they cannot be listed."""
     if isinstance(unknown, Choice):
-        return [atom.value for atom in unknown.options()]
+        return possible_constants(unknown)
     if isinstance(unknown, Node) and unknown.kind == "bool":
         return (False, True)
     if isinstance(unknown, Node) and unknown.kind == "int" and unknown.hi - unknown.lo < MAX_TABLE_ITEMS:
@@ -45,130 +59,157 @@ def _options(unknown: Value) -> Sequence[Any] | None:
 
 
 def case_count(values: tuple[Value, ...]) -> float:
+    """Return the number of cases that the values have together. It is infinite if they cannot be listed."""
     options = map(_options, dict.fromkeys(_unknowns(values)))
     return math.prod(math.inf if each is None else len(each) for each in options)
 
 
-def are_inert(m: Machine, values: Sequence[Value]) -> bool:
-    """Whether Python can work on all their cases without running the program's code."""
+def are_inert(machine: Machine, values: Sequence[Value]) -> bool:
+    """Whether Python can work on every case of the values without running the program's own code."""
     for value in values:
         if isinstance(value, Choice):
-            result = are_inert(m, _options(value) or ())
+            result = are_inert(machine, _options(value) or ())
         elif isinstance(value, tuple) and not is_concrete(value):
-            result = is_inert(rebuild(value, ())) and are_inert(m, value)
+            result = is_inert(rebuild(value, ())) and are_inert(machine, value)
         elif isinstance(value, Node) or type(value) in (int, float, bool, str):
             result = True
         else:
-            result = is_concrete(value) and m.analysis.is_inert(value)
+            result = is_concrete(value) and machine.analysis.is_inert(value)
         if not result:
             return False
     return True
 
 
-def are_few(m: Machine, values: tuple[Value, ...], most: int = MAX_CASES) -> bool:
-    return case_count(values) <= most and are_inert(m, values)
+def are_few(machine: Machine, values: tuple[Value, ...], most: int = MAX_CASES) -> bool:
+    """Whether `by_cases` can take the values, and they have no more than `most` cases."""
+    return case_count(values) <= most and are_inert(machine, values)
 
 
-def natively(m: Machine, function: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
-    """Call real Python, memoised: the same arguments give the same object, and so the same atom, in every analysis."""
-    result = _outcome(m, function, args, keywords)
+def natively(machine: Machine, function: Callable[..., Result], *args: Value, **keywords: Value) -> Result:
+    """Call real Python on constants. An exception is thrown on the current path.
+
+    The call is memoised: the same arguments give the same object, and so the same atom, in every analysis.
+    """
+    result = _outcome(machine, function, args, keywords)
     if isinstance(result, _Raised):
-        m.throw(result.error)
+        machine.throw(result.error)
     return result
 
 
-def _outcome(m: Machine, function: Callable[..., Any], args: Sequence[Any], keywords: dict[str, Any]) -> Any:
+def _outcome(
+    machine: Machine, function: Callable[..., Result], args: Sequence[Value], keywords: dict[str, Value]
+) -> Result | _Raised:
     try:
         result = function(*args, **keywords)
     except Exception as error:
         return _Raised(type(error))
     if type(result) in SCALARS:
         return result
-    key = function, *map(m.analysis.pool.key, (*args, *keywords, *keywords.values()))
-    return m.analysis.made.setdefault(key, result)
+    key = function, *map(machine.analysis.pool.key, (*args, *keywords, *keywords.values()))
+    first: Result = machine.analysis.made.setdefault(key, result)
+    return first
 
 
-def by_cases(m: Machine, function: Callable[..., Any], *args: Value, **keywords: Value) -> Value:
-    """Call the function on every case of its arguments. It must be pure, and the same object in each analysis."""
+def by_cases(machine: Machine, function: Callable[..., object], *args: Value, **keywords: Value) -> Any:
+    """Call the function on every case of its arguments, and return the value that selects among the results.
+
+    The function must be pure, and the same object in each analysis.
+    """
     given = (args, tuple(keywords.values()))
     unknowns = list(dict.fromkeys(_unknowns(given)))
     if not unknowns:
-        return natively(m, function, *args, **keywords)
+        return natively(machine, function, *args, **keywords)
     if case_count(given) > MAX_TABLE_ITEMS:
         name = getattr(function, "__name__", "this")
         raise Unsupported(f"{name} on a value that depends on the seed", "use arithmetic, lists and tables")
-    options: list[Any] = [_options(unknown) for unknown in unknowns]
+    options = [_options(unknown) or () for unknown in unknowns]
     results = []
     for case in itertools.product(*options):
-        plain, named = _replaced(given, dict(zip(unknowns, case, strict=True)))
-        results.append(_outcome(m, function, plain, dict(zip(keywords, named, strict=True))))
-    m.analysis.spend(len(results) // 4)
+        chosen = dict(zip(unknowns, case, strict=True))
+        named = {name: _replaced(value, chosen) for name, value in keywords.items()}
+        results.append(_outcome(machine, function, [_replaced(arg, chosen) for arg in args], named))
+    machine.analysis.spend(len(results) // _CASES_PER_STEP)
     if len(unknowns) == 1 and isinstance(choice := unknowns[0], Choice):
-        return pick(m, choice.number, {atom.number: each for atom, each in zip(choice.options(), results, strict=True)})
-    index = m.g.const(0)
+        return pick(
+            machine, choice.number, {atom.number: each for atom, each in zip(choice.options(), results, strict=True)}
+        )
+    index = machine.graph.const(0)  # the number of the case, with a digit for each unknown
     for unknown, each in zip(unknowns, options, strict=True):
-        index = m.g.op(Op.ADD, m.g.op(Op.MUL, index, len(each)), _position(m, unknown))
-    return pick(m, index, dict(enumerate(results)))
+        index = machine.graph.op(Op.ADD, machine.graph.op(Op.MUL, index, len(each)), _position(machine, unknown))
+    return pick(machine, index, dict(enumerate(results)))
 
 
-def _replaced(value: Value, cases: dict[Value, Any]) -> Value:
+def _replaced(value: Value, cases: dict[Value, object]) -> Value:
+    """Return the value with each unknown in it replaced by the constant that `cases` gives."""
     if is_concrete(value):
         return value
     return rebuild(value, [_replaced(part, cases) for part in value]) if isinstance(value, tuple) else cases[value]
 
 
-def _position(m: Machine, unknown: Value) -> Whole:
-    """The index of an unknown value among its options."""
+def _position(machine: Machine, unknown: Value) -> Whole:
+    """Return the index of an unknown among its options."""
     if isinstance(unknown, Choice):
-        return layout.look_up(m, unknown.number, {atom.number: at for at, atom in enumerate(unknown.options())})
-    return m.g.op(Op.FLAG, unknown) if unknown.kind == "bool" else m.g.op(Op.SUB, unknown, unknown.lo)
+        return layout.look_up(
+            machine, unknown.number, {atom.number: position for position, atom in enumerate(unknown.options())}
+        )
+    assert isinstance(unknown, Node)
+    return (
+        machine.graph.op(Op.FLAG, unknown) if unknown.kind == "bool" else machine.graph.op(Op.SUB, unknown, unknown.lo)
+    )
 
 
-def pick(m: Machine, index: Node, constants: dict[int, Any]) -> Value:
-    """Select one of the constants by a varying index, through look-up tables."""
+def pick(machine: Machine, index: Node, constants: Mapping[int, object]) -> Any:
+    """Return `constants[index]`, for an index that depends on the seed and that is sure to be among the keys."""
     constants = {
-        at: _Raised(NotImplementedError) if type(each) is int and each.bit_length() > MAX_TABLE_BITS else each
-        for at, each in constants.items()
-        if index.lo <= at <= index.hi
+        position: _Raised(NotImplementedError) if type(each) is int and each.bit_length() > MAX_TABLE_BITS else each
+        for position, each in constants.items()
+        if index.lo <= position <= index.hi
     }
     for error in dict.fromkeys(each.error for each in constants.values() if isinstance(each, _Raised)):
-        is_safe = {at: not isinstance(each, _Raised) or each.error is not error for at, each in constants.items()}
-        m.require(layout.look_up(m, index, is_safe), error)
-    constants = {at: each for at, each in constants.items() if not isinstance(each, _Raised)}
+        is_safe = {
+            position: not isinstance(each, _Raised) or each.error is not error for position, each in constants.items()
+        }
+        machine.require(layout.look_up(machine, index, is_safe), error)
+    constants = {position: each for position, each in constants.items() if not isinstance(each, _Raised)}
     if not constants:
-        m.give_up()
-    return _column(m, index, constants)
+        machine.give_up()
+    return _column(machine, index, constants)
 
 
-def _column(m: Machine, index: Node, constants: dict[int, Any]) -> Value:
-    groups: dict[type, dict[int, Any]] = {}
-    for at, constant in constants.items():
-        groups.setdefault(type(constant), {})[at] = constant
-    members = [_column_of_class(m, index, cls, group) for cls, group in groups.items()]
+def _column(machine: Machine, index: Node, constants: Mapping[int, object]) -> Value:
+    """Return `constants[index]`. It is a union if the constants are of several classes."""
+    groups: dict[type, dict[int, object]] = {}
+    for position, constant in constants.items():
+        groups.setdefault(type(constant), {})[position] = constant
+    members = [_column_of_class(machine, index, cls, group) for cls, group in groups.items()]
     if len(members) == 1:
         return members[0]
-    tags = {at: tag for tag, group in enumerate(groups.values()) for at in group}
-    return Union(layout.look_up(m, index, tags), dict(enumerate(members)))
+    tags = {position: tag for tag, group in enumerate(groups.values()) for position in group}
+    return Union(machine.graph.node(layout.look_up(machine, index, tags)), dict(enumerate(members)))
 
 
-def _column_of_class(m: Machine, index: Node, cls: type, constants: dict[int, Any]) -> Value:
+def _column_of_class(machine: Machine, index: Node, cls: type, constants: dict[int, Any]) -> Value:
+    """Return `constants[index]`, for constants of one class. Short tuples of one length get a table for each part."""
     if cls in (int, float, bool):
-        return layout.look_up(m, index, constants)
+        return layout.look_up(machine, index, constants)
     if issubclass(cls, tuple) and len(sizes := set(map(len, constants.values()))) == 1:
         (size,) = sizes
         if size <= MAX_CONSTANT_PARTS:
-            parts = ({at: constant[part] for at, constant in constants.items()} for part in range(size))
-            return tuple.__new__(cls, [_column(m, index, part) for part in parts])
-    atoms = {at: m.analysis.pool.atom(constant) for at, constant in constants.items()}
+            parts = ({position: constant[part] for position, constant in constants.items()} for part in range(size))
+            return tuple.__new__(cls, [_column(machine, index, part) for part in parts])
+    atoms = {position: machine.analysis.pool.atom(constant) for position, constant in constants.items()}
     options = frozenset(atoms.values())
     if len(options) == 1:
         return next(iter(options)).value
-    return Choice(layout.look_up(m, index, {at: atom.number for at, atom in atoms.items()}), Atoms(cls, options))
+    number = layout.look_up(machine, index, {position: atom.number for position, atom in atoms.items()})
+    return Choice(machine.graph.node(number), Atoms(cls, options))
 
 
-def for_each_option(m: Machine, choice: Choice, function: Callable[[Any], Value]) -> Value:
+def for_each_option(machine: Machine, choice: Choice, function: Callable[[Any], Result]) -> Result:
     """Call the function on each option of a choice, with separate code for each."""
     options = choice.options()
-    if len(options) > 200:
+    if len(options) > MAX_SEPARATE_OPTIONS:
         raise Unsupported("this use of one of hundreds of constants", "keep numbers in a table, and compute with those")
-    return m.switch(choice.number, {a.number: partial(m.at, a, partial(function, a.value)) for a in options})
+    return machine.switch(
+        choice.number, {atom.number: partial(machine.at, atom, partial(function, atom.value)) for atom in options}
+    )

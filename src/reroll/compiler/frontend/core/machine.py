@@ -1,32 +1,43 @@
-"""The analysis of one function as it goes: its blocks, its variables, and how paths part and meet.
+"""The `Machine`, which writes the blocks of one function as the analysis follows each path through it.
 
-Whoever builds on `Machine` must keep five rules.
+Code that builds on it reads like an interpreter. `branch(condition, then, otherwise)` takes two *actions*, which are
+functions without arguments. It runs both, each on a path of its own, and returns one value that stands for the result
+of whichever a seed takes. `require` adds a *guard*: a seed that fails it is left undecided, for plain Python.
 
-1. A path that ends raises `DeadEnd`, with its block finished. `Unsupported` ends a path too, and leaves its seeds
-   undecided. Only `attempt` catches either, and it also restores the frame, the site and the open scopes.
+Such code must keep five rules.
+
+1. A path that ends raises `DeadEnd`, with its block finished. So `jump`, `throw`, `give_up` and `misuse` never return,
+   and any call that can end all its paths may not. `Unsupported` ends a path too, and leaves its seeds undecided. Only
+   `attempt` catches either, and it also restores the frame, the site and the open scopes.
 2. A function is analysed many times, so all that is done here must be repeatable. Keep nothing from one analysis to the
    next, except in a `Slot` or in `Decisions`.
-3. The *site* names a place across analyses, and owns the heaps and loops that are made there. Code that runs twice for
-   one syntax node, such as once for each item or member, must run each turn under `at` with a key of its own.
-4. A generator or a local function is *virtual*, and can be used only once, in the scope that made it. Pass a value
-   through `solid` before it is stored, passed to a unit, or used on two paths.
-5. A value does not know what later tests have shown about it. Pass it through `refined` before asking for its class or
-   its range. That is never needed for a right result, only for a precise one.
+3. `at` is required wherever code runs more than once for one syntax node, such as once for each item of a tuple, and
+   may make an object or a loop. Give each turn a key of its own, which is the same in every analysis. The *site*, which
+   is the chain of those keys, owns the heaps and the loops' types, so turns without a key would mix theirs. `evaluate`,
+   `execute`, `spread` and `for_each_option` add keys themselves. `branch` and `switch` do not.
+4. `solid` is required before a value is stored, passed to a unit, given to `layout.type_of`, used twice or used on two
+   paths. A generator or a local function is *virtual* until then, and can be used only once, in the scope that made it.
+   Keep the result: to make one generator solid twice gives two generators. `join`, `fields.put` and `lists.poke` do
+   this themselves, and whatever was loaded from memory is solid already.
+5. `refined` is required before asking for the class or the range of a value that was obtained before a test, since a
+   value does not know what later tests have shown. Leaving it out never gives a wrong result, only a wider type or a
+   needless refusal. Use the result on this path only. `spread`, `join` and `variables.read` do this themselves.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar, overload
 
 from reroll.compiler.errors import DeadEnd, Inexact, OutOfRoom, TooLarge, Unsupported
-from reroll.compiler.frontend.core import layout
+from reroll.compiler.frontend.core import joining, layout
 from reroll.compiler.frontend.core.context import Context
+from reroll.compiler.frontend.core.facts import Facts, Implications, subject_of
+from reroll.compiler.frontend.core.frames import Arrival, Frame, Handler, Mode, State, Target, Variable
 from reroll.compiler.frontend.core.order_notes import OrderNote
-from reroll.compiler.frontend.core.symbols import Condition, Value, rebuild, settle
-from reroll.compiler.frontend.core.totals import Carried, Totals, most_rounds
-from reroll.compiler.frontend.core.values import Generating, Record, Scope, Thrown, Union, Virtual
+from reroll.compiler.frontend.core.symbols import Condition, Value, Whole, rebuild, settle
+from reroll.compiler.frontend.core.values import Generating, Record, Thrown, Union, Virtual
 from reroll.compiler.ir.blocks import (
     IMPOSSIBLE,
     OUTGROWN,
@@ -41,109 +52,128 @@ from reroll.compiler.ir.blocks import (
     Unit,
     common_dominator,
 )
-from reroll.compiler.ir.heap import Site, Slot
-from reroll.compiler.ir.node import Kind, Node
+from reroll.compiler.ir.heap import Site
+from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
-from reroll.compiler.ir.types import Int, Leaf, Type, join, leaves
-from reroll.compiler_hints import UNROLLED
+from reroll.compiler.ir.types import Leaf, Type, leaves
 from reroll.errors import RerollError
 
-Action = Callable[[], Value]
-Fact = tuple[Any, Any] | frozenset[int]  # the range of a number, or the tags that a union may have
-Facts = dict[Node, Fact]
+if TYPE_CHECKING:
+    from reroll.compiler.frontend.control.collecting import Collection
+
+# The result of an action. Where paths meet it stands for the results of all, so it must be a type such as `Whole`,
+# `Condition` or `Value`, which allows a node or a union in place of constants that differ.
+Result = TypeVar("Result")
+
+# These two save time on long tuples, which are mostly tables of constants.
+_PARTS_SEARCHED = 64  # for a virtual value, by `solid`
+_MAX_REFINED_PARTS = 4
+
+NOT_COMPILED = "a case that is not compiled"
 
 
-class Frame(NamedTuple):
-    """Where the code is, and where its jumps lead."""
+class _Arm(NamedTuple):
+    """One way out of a fork."""
 
-    scope: Scope | None = None
-    returns: object = None
-    breaks: object = None
-    continues: object = None
-    on_yield: Callable[[Value], Any] | None = None
-    handlers: tuple[tuple[tuple[type, ...], object], ...] = ()  # classes and targets, the innermost first
-    inlining: tuple[Any, ...] = ()  # the syntax trees of the inlined calls in progress
-    mode: str = ""
-    handling: Value = None  # what an `except` clause has caught
-
-
-class State(NamedTuple):
-    block: Block
-    variables: dict[tuple[Site, str], Value]
-    known: dict[Node, Node | frozenset[int]]  # a number with a narrower range, or the tags still possible
-
-
-class Arrival(NamedTuple):
-    target: object
-    state: State
-    value: Value
+    facts: Facts  # that hold where it is taken
+    action: Callable[[], Value]
 
 
 class Machine:
+    """One analysis of one unit. `control.interpreter.Interpreter` completes it with Python's syntax and calls."""
+
     def __init__(self, analysis: Context, unit: Unit) -> None:
-        self.analysis, self.unit, self.g = analysis, unit, analysis.graph
+        self.analysis, self.unit = analysis, unit
+        self.graph = analysis.graph  # makes the pure nodes, and knows the current block
         self.longest_shift = analysis.limits.shift
         self.blocks: list[Block] = []
-        self.variables: dict[tuple[Site, str], Value] = {}
-        self.known: dict[Node, Node | frozenset[int]] = {}
+        self.size = 0  # a measure of the code so far, with all that it calls, by which unrolling is limited
+        self.implications = Implications()
         self.arrivals: list[Arrival] = []  # paths that have jumped, and wait at their targets
         self.exit = object()  # the target of the function's own returns
-        self.frame = Frame(handlers=((tuple(unit.catches), self.exit),), mode=unit.mode)
+
+        # The current path.
+        self.variables: dict[Variable, Value] = {}
+        self.known: dict[Node, Node | frozenset[int]] = {}  # see `State`; paths share it, so it is never changed
+        self.frame = Frame(handlers=(Handler(tuple(unit.catches), self.exit),), mode=Mode(unit.mode))
         self.site, self.place = unit.site, unit.place
-        self.open_scopes: frozenset[Site] = frozenset()  # those whose variables exist here
+        self.open_scopes: frozenset[Site] = frozenset()  # the scopes whose variables exist here
         self.cycle: Cycle | None = None  # the innermost loop
-        self.size = 0
-        self.unchanged: dict[Value, Any] = {}  # words that `rings` has loaded, while nothing can have replaced them
-        self.collections: list[Any] = []
+        self.open_rounds: list[frozenset[Variable]] = []  # for each loop over a set or dict, the variables before it
+        self.ring_words: dict[Value, tuple[Node, str, int]] = {}  # where `rings` loaded words that are still there
+
+        # Findings, which the unit keeps.
+        self.collections: list[Collection] = []
         self.order_notes: list[OrderNote] = []
-        self.open_rounds: list[frozenset[Any]] = []  # for each loop over a set or dict, the variables from before it
         self.representations: dict[Site, Representation] = {}
-        self.sizes_of_calls: dict[Node, int] = {}
-        self._implied: dict[Node, tuple[Facts, Facts]] = {}  # by a condition, where it holds and where it fails
-        self.g.block = self.new_block(None)
+        self.sizes_of_calls: dict[Node, int] = {}  # what each call has added to `size`
+        self.graph.block = self.new_block(None)
 
     @property
     def place(self) -> str:
         """The user's line that is being analysed, or that has called this code."""
-        return self.g.place
+        return self.graph.place
 
     @place.setter
     def place(self, place: str) -> None:
-        self.g.place = place
+        self.graph.place = place
 
-    def call(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
-        """Call anything. The arguments may be virtual or unions, and so may the result."""
+    def call(self, function: Value, /, *args: Value, **keywords: Value) -> Any:
+        """Call anything.
+
+        The arguments may be virtual or unions, and so may the result, whose class the callee decides.
+        """
+        raise NotImplementedError
+
+    def make_dict(self, pairs: Sequence[tuple[Value, Value]], are_keywords: bool = False) -> Value:
+        """Make a dict from a tuple of solid keys and values. `are_keywords` says that it is a function's `**kwargs`."""
         raise NotImplementedError
 
     def solidify(self, value: Virtual) -> Value:
         """Give a virtual value a form in memory. Use `solid`, which takes any value."""
         raise NotImplementedError
 
-    def run_generator(self, generator: Generating, visit: Callable[[Value], Any]) -> None:
+    def run_generator(self, generator: Generating, visit: Callable[[Value], object]) -> None:
         """Inline the generator, with `visit` at each of its `yield`s. That uses it up."""
         raise NotImplementedError
 
     def solid(self, value: Value) -> Value:
-        """The value in a form that can be stored and used many times. Do it once, and keep the result."""
-        if isinstance(value, tuple) and any(isinstance(part, Virtual | tuple) for part in value[:64]):
-            parts = [self.solid(part) for part in value]
-            return value if all(a is b for a, b in zip(parts, value, strict=True)) else rebuild(value, parts)
+        """Return the value in a form that can be stored and used many times. See rule 4."""
+        if isinstance(value, tuple):
+            return self.solid_parts(value)
         return self.solidify(value) if isinstance(value, Virtual) else value
+
+    def solid_parts(self, value: tuple[Value, ...]) -> tuple[Value, ...]:
+        """`solid`, for a tuple."""
+        if not any(isinstance(part, Virtual | tuple) for part in value[:_PARTS_SEARCHED]):
+            return value
+        parts = [self.solid(part) for part in value]
+        is_unchanged = all(new is old for new, old in zip(parts, value, strict=True))
+        return value if is_unchanged else rebuild(value, parts)
 
     def spend(self) -> None:
         """Count a step of analysis. It raises `TooLarge` past the limit."""
         self.size += 1
         self.analysis.spend()
 
-    def at(self, key: Any, action: Action) -> Value:
-        """Run the action with `key` added to the inlining path, which identifies a site across analyses."""
+    def at(self, key: Hashable, action: Callable[[], Result]) -> Result:
+        """Run the action at the child of the current site that has this key. See rule 3."""
         outer, self.site = self.site, self.site.child(key)
         value = action()
         self.site = outer
         return value
 
+    def in_mode(self, mode: Mode, action: Callable[[], Result]) -> Result:
+        """Run the action with its evidence for the witness in this mode. Code that is silent already stays so."""
+        outer = self.frame
+        if self.analysis.witnesses and outer.mode is not Mode.SILENT:
+            self.frame = outer._replace(mode=mode)
+        value = action()
+        self.frame = outer
+        return value
+
     def represent(self, phrase: str) -> None:
-        """Say how the thing that this site makes is kept. Only the unit's last analysis counts."""
+        """Tell `explain` how the object that this site makes is kept. Only the unit's last analysis counts."""
         self.representations[self.site] = Representation(self.place, phrase)
 
     # Blocks and steps
@@ -152,72 +182,70 @@ class Machine:
         self.blocks.append(block := Block(dominator, self.cycle, self.place))
         return block
 
-    def step(self, op: Op, args: Sequence[Node | int], detail: Any = None, leaf: Leaf | None = None) -> Node:
+    def step(self, op: Op, args: Sequence[Node | int], detail: object = None, leaf: Leaf | None = None) -> Node:
         """Add an operation with an effect to the current block. `leaf` is the kind and range of its result, if any."""
         node = self.node(op, args, detail, leaf or Leaf("bool", False, True))
-        self.g.block.steps.append(node)
+        self.graph.block.steps.append(node)
         if op == Op.CALL:
-            self.unchanged.clear()
+            self.ring_words.clear()  # the callee may draw
         self.size += 1
         return node
 
-    def node(self, op: Op, args: Sequence[Node | int], detail: Any, leaf: Leaf) -> Node:
-        """A pure node that is neither shared nor simplified. The caller vouches for its range."""
-        kind: Kind = leaf.kind
-        return self.g.new(op, tuple(map(self.g.node, args)), detail, kind, leaf.lo, leaf.hi, uniform=False)
+    def node(self, op: Op, args: Sequence[Node | int], detail: object, leaf: Leaf) -> Node:
+        """Return a pure node that is neither shared nor simplified. The caller vouches for its range."""
+
+        return self.graph.new(op, tuple(map(self.graph.node, args)), detail, leaf.kind, leaf.lo, leaf.hi, uniform=False)
 
     def deferred(
         self, function: Callable[..., Node | None], args: Sequence[Node | int], leaf: Leaf | None = None
     ) -> Node:
-        """For lanes alone: the function is called later, with the walker and the lanes' own nodes for the arguments."""
+        """Add a step for lanes alone.
+
+        `vectorise` calls the function with its walker and its nodes for the arguments.
+        """
         return self.step(Op.DEFERRED, args, function, leaf)
 
-    def enter(self, block: Block, types: Sequence[Type]) -> list[Value]:
-        """Continue in a block whose parameters have these types."""
-        self.g.block = block
+    def enter(self, block: Block, types: Sequence[Type | None]) -> list[Any]:
+        """Go on in the block, give it parameters of these types, and return those as values. No type may be None."""
+        self.graph.block = block
         block.parameters = [self.node(Op.PARAMETER, (), None, leaf) for type_ in types for leaf in leaves(type_)]
         nodes = iter(block.parameters)
-        return [layout.assemble(self, type_, nodes) for type_ in types]
+        return [layout.assemble(self, type_, nodes) for type_ in types if type_]
 
     def state(self) -> State:
-        return State(self.g.block, self.variables, self.known)
+        return State(self.graph.block, self.variables, self.known)
 
     def restore(self, state: State) -> None:
-        self.g.block, self.variables, self.known = state.block, dict(state.variables), state.known
+        """Go on from a point that `state` gave."""
+        self.graph.block, self.variables, self.known = state.block, dict(state.variables), state.known
 
     # What a path has shown about numbers and unions
 
+    @overload
+    def refined(self, value: Whole) -> Whole: ...
+
+    @overload
+    def refined(self, value: Value) -> Value: ...
+
     def refined(self, value: Value) -> Value:
-        """The same value, with the range or the members that this path has shown. It holds only on this path."""
+        """Return the same value, with the range or the members that this path has shown. See rule 5."""
         if not self.known:
             return value
         if isinstance(value, Node):
-            known = self.known.get(_unnarrowed(value))
+            known = self.known.get(subject_of(value))
             return settle(known) if isinstance(known, Node) and known.hi - known.lo <= value.hi - value.lo else value
         if isinstance(value, Union) and isinstance(tags := self.known.get(value.tag), frozenset):
             members = {tag: self.refined(member) for tag, member in value.members.items() if tag in tags}
             if not members:
                 self.give_up(IMPOSSIBLE)
             return Union(value.tag, members) if len(members) > 1 else next(iter(members.values()))
-        if isinstance(value, tuple) and len(value) <= 4 and any(isinstance(part, Node) for part in value):
+        if (
+            isinstance(value, tuple)
+            and len(value) <= _MAX_REFINED_PARTS
+            and any(isinstance(part, Node) for part in value)
+        ):
             return rebuild(value, map(self.refined, value))
         return value
-
-    def imply(self, condition: Node, yes: Facts, no: Facts) -> None:
-        """Record what a condition shows where it holds, and where it fails, for any later branch or guard on it."""
-        if condition.op == Op.NOT:
-            condition, yes, no = condition.args[0], no, yes
-        if not condition.is_const:
-            for facts, more in zip(self._implied.setdefault(condition, ({}, {})), (yes, no), strict=True):
-                facts.update(more)
-
-    def _facts(self, condition: Node, holds: bool) -> Facts:
-        if condition.op == Op.NOT:
-            return self._facts(condition.args[0], not holds)
-        if condition.op == (Op.AND if holds else Op.OR):
-            first, second = (self._facts(part, holds) for part in condition.args)
-            return first | {node: _both(first.get(node, fact), fact) for node, fact in second.items()}
-        return self._implied[condition][0 if holds else 1] if condition in self._implied else {}
 
     def learn(self, facts: Facts) -> None:
         """Take the facts as true on the rest of this path. Nothing checks them."""
@@ -228,18 +256,18 @@ class Machine:
             else:
                 self.assume(node, *fact)
 
-    def assume(self, node: Node, lo: Any, hi: Any) -> Node:
-        """The node in a range that the caller knows it to have on this path. Nothing checks that: `confine` does."""
-        current = self.g.node(self.refined(node))
+    def assume(self, node: Node, lo: float, hi: float) -> Node:
+        """Return the node in a range that the caller knows it to have on this path. Unlike `confine`, add no check."""
+        current = self.graph.node(self.refined(node))
         lo, hi = max(lo, current.lo), min(hi, current.hi)
         if (lo, hi) == (current.lo, current.hi) or lo > hi:
             return current
         if lo == hi and node.kind == "int":
-            narrow = self.g.const(lo)
+            narrow = self.graph.const(lo)
         else:
-            narrow = self.node(Op.NARROW, (_unnarrowed(node),), None, Leaf(node.kind, lo, hi))
+            narrow = self.node(Op.NARROW, (subject_of(node),), None, Leaf(node.kind, lo, hi))
         if node.kind == "int":
-            self.known = self.known | {_unnarrowed(node): narrow}
+            self.known = self.known | {subject_of(node): narrow}
         return narrow
 
     # Leaving a seed undecided, and exceptions
@@ -250,35 +278,36 @@ class Machine:
         """Go on only where the condition holds, knowing that it does.
 
         Elsewhere Python would raise `error`, which goes to a handler if there is one. Without an error or a handler,
-        the seed is undecided, and `what` says why.
+        the seed is undecided, and `what` says why. `sequel` says what may become of it then, if not the error.
         """
-        condition, what = self.g.node(condition), what or (error.__name__ if error else "a case that is not compiled")
+        condition = self.graph.node(condition)
+        what = what or (error.__name__ if error else NOT_COMPILED)
         sequel = sequel or _sequel_of(error)
         if error and self.catches(error):
             self.branch(condition, lambda: None, partial(self.throw, error))
-        elif condition is self.g.false:
-            self.give_up(what, sequel if error else Sequel.UNKNOWN)  # no blocks follow, to go on as
-        elif condition is not self.g.true:
+        elif condition is self.graph.false:
+            self.give_up(what, sequel if error else Sequel.UNKNOWN)  # a retry would find no code past here
+        elif condition is not self.graph.true:
             self.step(Op.GUARD, (condition,), Cause(what, self.place, None, sequel))
-            self.learn(self._facts(condition, True))
+            self.learn(self.implications.facts(condition, True))
 
     def confine(
         self,
         node: Node,
-        lo: Any,
-        hi: Any,
+        lo: float,
+        hi: float,
         error: type[Exception] | None = None,
         what: str = "",
         sequel: Sequel | None = None,
     ) -> Node:
-        """The node in this range. A value outside it fails as in `require`."""
+        """Return the node in this range, with a guard. A value outside the range fails as in `require`."""
         if lo <= node.lo and node.hi <= hi:
             return node
-        self.require(self.g.within(node, lo, hi), error, what or ("" if error else OUTGROWN), sequel)
+        self.require(self.graph.within(node, lo, hi), error, what or ("" if error else OUTGROWN), sequel)
         return self.assume(node, lo, hi)
 
-    def limit(self, node: Node, most: Any) -> Node:
-        """The number, held to the largest size that an operation is compiled for."""
+    def limit(self, node: Node, most: float) -> Node:
+        """Return the number, with a guard that its magnitude is no more than an operation is compiled for."""
         if self.analysis.decisions.probes_limits and max(-node.lo, node.hi) > most:
             most = type(most)(self.analysis.limits.total)
             return self.node(Op.NARROW, (node,), None, Leaf(node.kind, -most if node.lo < 0 else node.lo, most))
@@ -286,42 +315,48 @@ class Machine:
 
     def give_up(self, what: str = "an exception", sequel: Sequel = Sequel.UNKNOWN) -> NoReturn:
         """End this path, and leave its seeds to plain Python. That is always right, and only slow."""
-        self.g.block.exit = Fail(Cause(what, self.place, None, sequel))
+        self.graph.block.exit = Fail(Cause(what, self.place, None, sequel))
         raise DeadEnd
 
     def misuse(self, *values: Value) -> NoReturn:
-        """Give up at an operation that these values do not seem to have. Of None that is sure."""
+        """Give up at an operation that these values do not seem to have. Only for None is a TypeError certain."""
         self.give_up("TypeError", Sequel.RAISES if any(value is None for value in values) else Sequel.UNKNOWN)
 
     def throw(self, error: type[BaseException]) -> NoReturn:
         """End this path as a `raise` of exactly this class would."""
         if target := self.catches(error):
             self.jump(target, Record(Thrown, (error,)))
-        what = "a case that is not compiled" if issubclass(error, NotImplementedError) else error.__name__
+        what = NOT_COMPILED if issubclass(error, NotImplementedError) else error.__name__
         self.give_up(what, _sequel_of(error))
 
-    def uncaught(self, error: type[BaseException], action: Action) -> Value:
-        """Run the action. If it raises this, the seed is undecided, whatever handlers wait outside."""
-        self.analysis.has_handlers |= error is not BaseException  # Python itself has one for a particular class
-        outer, self.frame = self.frame, self.frame._replace(handlers=(((error,), None), *self.frame.handlers))
-        value, self.frame = action(), outer
+    def uncaught(self, error: type[BaseException], action: Callable[[], Result]) -> Result:
+        """Run the action. If it raises this error, the seed is undecided, whatever handlers wait outside."""
+        if error is not BaseException:  # then the caller stands for a handler inside Python itself
+            self.analysis.has_handlers = True
+        outer = self.frame
+        self.frame = outer._replace(handlers=(Handler((error,), None), *outer.handlers))
+        value = action()
+        self.frame = outer
         return value
 
-    def catches(self, error: type[BaseException]) -> object:
-        """The target to jump to with this exception, if there is a handler for it."""
+    def catches(self, error: type[BaseException]) -> Target | None:
+        """Return the target to jump to with this exception, or None if no handler takes it."""
         if issubclass(error, NotImplementedError | RerollError):  # these stand for what a model cannot decide
             return None
         return next((target for classes, target in self.frame.handlers if issubclass(error, classes)), None)
 
     # Paths that part and meet
 
-    def jump(self, target: object, value: Value = None) -> NoReturn:
+    def jump(self, target: Target, value: Value = None) -> NoReturn:
         """End this path. It waits with its value until whoever made the target calls `gather`."""
         self.arrivals.append(Arrival(target, self.state(), value))
         raise DeadEnd
 
-    def attempt(self, action: Action, target: object) -> None:
-        """Run the action, and jump to the target if it ends. What cannot be compiled leaves its seeds undecided."""
+    def attempt(self, action: Callable[[], Value], target: Target) -> None:
+        """Run the action, and jump to the target with its result. Return even if the path ends in some other way.
+
+        No path is current afterwards, so the caller must go on with `restore` or `join`.
+        """
         saved = self.frame, self.site, self.place, self.open_scopes, self.cycle
         try:
             self.jump(target, action())
@@ -331,61 +366,63 @@ class Machine:
             raise
         except Unsupported as error:
             error.place = error.place or self.place
-            self.g.block.exit = Fail(Cause(error.what, error.place, error))
+            self.graph.block.exit = Fail(Cause(error.what, error.place, error))
         self.frame, self.site, self.place, self.open_scopes, self.cycle = saved
 
-    def gather(self, target: object, since: int) -> list[Arrival]:
-        """Take the paths that have jumped to the target since there were so many arrivals. Each must then be joined."""
+    def gather(self, target: Target, since: int) -> list[Arrival]:
+        """Take the paths that wait at the target, which must then be joined.
+
+        `since` is the length that `arrivals` had before any of them began.
+        """
         later = self.arrivals[since:]
         self.arrivals[since:] = [arrival for arrival in later if arrival.target is not target]
         return [arrival for arrival in later if arrival.target is target]
 
-    def block(self, target: object, action: Action) -> Value:
-        """Run the action, and go on where it ends or jumps to the target."""
+    def block(self, target: Target, action: Callable[[], Result]) -> Result:
+        """Run the action, and go on where it ends or jumps to the target, as after a labelled block."""
         since = len(self.arrivals)
         self.attempt(action, target)
-        return self.join(self.gather(target, since))
+        result: Result = self.join(self.gather(target, since))
+        return result
 
-    def branch(self, condition: Condition, then: Action, otherwise: Action = lambda: None) -> Value:
+    def branch(
+        self, condition: Condition, then: Callable[[], Result], otherwise: Callable[[], Result] | None = None
+    ) -> Result:
         """Run each action on its own path, and go on with the result of whichever was taken.
 
-        With a constant condition only one runs. It raises `DeadEnd` if neither comes to its end.
+        With a constant condition only one runs. Without `otherwise`, that path gives None. If neither path comes to its
+        end, this raises `DeadEnd`.
         """
+        other: Callable[[], Any] = otherwise or _nothing
+        result: Result
         if not isinstance(condition, Node) or condition.is_const:
-            return then() if settle(self.g.node(condition)) else otherwise()
-        return self._fork([(condition, self._facts(condition, True), then)], self._facts(condition, False), otherwise)
+            result = then() if settle(self.graph.node(condition)) else other()
+        else:
+            if_true = _Arm(self.implications.facts(condition, True), then)
+            if_false = _Arm(self.implications.facts(condition, False), other)
+            result = self._fork([condition], [if_true, if_false])
+        return result
 
-    def leave_unless(self, condition: Condition, target: object) -> None:
+    def leave_unless(self, condition: Condition, target: Target) -> None:
         """Jump to the target where the condition fails."""
         self.branch(condition, lambda: None, partial(self.jump, target))
 
-    def leave_loop_unless(self, condition: Condition, target: object, is_first_test: bool = False) -> None:
+    def leave_loop_unless(self, condition: Condition, target: Target, is_first_test: bool = False) -> None:
         """`leave_unless`, for the test that decides whether the loop at this site has a round to come."""
-        block = self.g.block
+        block = self.graph.block
         self.leave_unless(condition, target)
         if isinstance(block.exit, Branch):
             block.exit = block.exit._replace(tests=self.site, is_first_test=is_first_test)
 
-    def rare_sign(self, condition: Condition) -> Node | None:
-        """A test that the condition implies: that a number is at the very top of its range, as a rejected draw is."""
-        for node, fact in self._facts(condition, True).items() if isinstance(condition, Node) else ():
-            is_draw = (
-                isinstance(fact, tuple) and node.lo == 0 and node.hi >> 30 and node not in self.analysis.open_nodes
-            )
-            if is_draw and isinstance(fact, tuple) and fact[0] > node.hi - (node.hi >> 12):
-                return self.g.within(node, *fact)
-        return None
+    def switch(self, selector: Node, cases: Mapping[int, Callable[[], Result]], is_tag: bool = False) -> Result:
+        """Run the case whose number the selector has, which must be one of them. `is_tag` says that it is a union's."""
+        conditions = [self.graph.op(Op.EQ, selector, number) for number in cases]
+        arms = [_Arm({selector: frozenset([number])} if is_tag else {}, case) for number, case in cases.items()]
+        result: Result = self._fork(conditions[:-1], arms)
+        return result
 
-    def switch(self, selector: Node, cases: dict[int, Action], is_tag: bool = False) -> Value:
-        """Run the case that the selector names, which must be one of them."""
-        arms = [
-            (self.g.op(Op.EQ, selector, number), {selector: frozenset([number])} if is_tag else {}, case)
-            for number, case in cases.items()
-        ]
-        return self._fork(arms[:-1], *arms[-1][1:])
-
-    def spread(self, value: Value, function: Callable[[Value], Value]) -> Value:
-        """Apply the function to whichever member of a union is there."""
+    def spread(self, value: Value, function: Callable[[Any], Result]) -> Result:
+        """Apply the function to each member of a union, on a path of its own. Any other value is passed as it is."""
         value = self.refined(value)
         if not isinstance(value, Union):
             return function(value)
@@ -393,71 +430,32 @@ class Machine:
             tag: partial(self.at, layout.family_of(self, member), partial(function, member))
             for tag, member in value.members.items()
         }
-        return self.switch(value.tag, dict(cases), is_tag=True)
+        return self.switch(value.tag, cases, is_tag=True)
 
-    def _fork(self, arms: Sequence[tuple[Node, Any, Action]], last_facts: Any, last: Action) -> Value:
+    def _fork(self, conditions: list[Node], arms: list[_Arm]) -> Any:
+        """Write a chain of `if` and `elif`, and join its paths. The last arm is the `else`, and has no condition."""
         target, since, state = object(), len(self.arrivals), self.state()
-        for condition, facts, action in arms:
+        for condition, arm in zip(conditions, arms, strict=False):
             yes, no = self.new_block(state.block), self.new_block(state.block)
             state.block.exit = Branch(condition, yes, no)
             self.restore(state._replace(block=yes))
-            self.learn(facts)
-            self.attempt(action, target)
+            self.learn(arm.facts)
+            self.attempt(arm.action, target)
             state = state._replace(block=no)
         self.restore(state)
-        self.learn(last_facts)
-        self.attempt(last, target)
+        self.learn(arms[-1].facts)
+        self.attempt(arms[-1].action, target)
         return self.join(self.gather(target, since))
 
-    def join(self, arrivals: list[Arrival]) -> Value:
+    def join(self, arrivals: list[Arrival]) -> Any:
         """Go on where these paths meet, with the value that they bring. It raises `DeadEnd` if there are none.
 
         Only the variables that all have set, and the facts that all know, are kept.
         """
-        if not arrivals:
-            raise DeadEnd
-        first, others = arrivals[0].state, [arrival.state for arrival in arrivals[1:]]
-        variables = {key: value for key, value in first.variables.items() if key[0] in self.open_scopes}
-        if not others:
-            self.restore(first._replace(variables=variables))
-            if first.block.cycle is not self.cycle:  # what follows is no part of that loop
-                self.g.block = self.meeting_of([((), first.block)])
-            return arrivals[0].value
-        self.spend()
-        differing: dict[tuple[Site, str], None] = {}
-        for other in others:
-            if variables.keys() - other.variables.keys():
-                variables = {key: value for key, value in variables.items() if key in other.variables}
-            differing.update({key: None for key, value in variables.items() if other.variables[key] is not value})
-        keys = [key for key in differing if key in variables]
-        has_result = any(arrival.value is not arrivals[0].value for arrival in arrivals)
-        rows = [_row(arrival, keys, has_result) for arrival in arrivals]
-        values = self._merge([arrival.state for arrival in arrivals], rows)
-        self.variables = variables | dict(zip(keys, values, strict=False))
-        self.known = {
-            node: fact for node, fact in first.known.items() if all(other.known.get(node) is fact for other in others)
-        }
-        result = values[-1] if has_result else arrivals[0].value
-        if has_result and isinstance(result, Node) and result.kind == "bool":
-            self.imply(result, self._facts_where(arrivals, True), self._facts_where(arrivals, False))
-        return result
-
-    def _merge(self, states: list[State], rows: list[list[Value]]) -> list[Value]:
-        """Go on in a block that each state jumps to with its row of values."""
-        types: list[Any] = [None] * len(rows[0])
-        for number, row in enumerate(rows):
-            self.restore(states[number])
-            row[:] = [self.solid(self.refined(value)) for value in row]
-            types = [join(type_, layout.type_of(self, value)) for type_, value in zip(types, row, strict=True)]
-            states[number] = self.state()
-        ends = []
-        for state, row in zip(states, rows, strict=True):
-            self.restore(state)
-            ends.append((layout.flatten_all(self, row, types), self.g.block))
-        return self.enter(self.meeting_of(ends), types)
+        return joining.join(self, arrivals)
 
     def meeting_of(self, ends: list[tuple[tuple[Node, ...], Block]]) -> Block:
-        """End each block with a jump to a new one, to which it passes its nodes."""
+        """Return a new block, and end each of these blocks with a jump that passes its nodes to the new one."""
         dominator = ends[0][1]
         for _, block in ends[1:]:
             dominator = common_dominator(dominator, block)
@@ -466,29 +464,11 @@ class Machine:
             block.exit = Jump(meeting, nodes)
         return meeting
 
-    def _facts_where(self, arrivals: list[Arrival], result: bool) -> Facts:
-        """The facts that hold on all the paths that can give this result."""
-        shared: Facts | None = None
-        for arrival in arrivals:
-            if arrival.value is (not result):
-                continue
-            facts: Facts = {
-                node: known if isinstance(known, frozenset) else (known.lo, known.hi)
-                for node, known in arrival.state.known.items()
-                if self.known.get(node) is not known
-            }
-            for node, fact in self._facts(arrival.value, result).items() if isinstance(arrival.value, Node) else ():
-                node = _unnarrowed(node)
-                facts[node] = _both(facts.get(node, fact), fact)
-            if shared is not None:
-                facts = {node: _either(shared[node], fact) for node, fact in facts.items() if node in shared}
-            shared = facts
-        return shared or {}
-
-    # Loops
-
     def checkpoint(self) -> Callable[[], None]:
-        """A function that undoes the blocks and jumps from now on. It does not undo the growth of types."""
+        """Begin a new block, and return a function that undoes all the blocks and jumps from here on.
+
+        That function does not undo the growth of types.
+        """
         state, blocks, arrivals, size = self.state(), len(self.blocks), len(self.arrivals), self.size
 
         def roll_back() -> None:
@@ -500,97 +480,14 @@ class Machine:
         roll_back()
         return roll_back
 
-    def loop(self, one_round: Action, counters: dict[Any, Type] | None = None) -> NoReturn:
-        """Repeat the action until it jumps. It is analysed again until the types of its variables settle.
-
-        `counters` has the variable that holds the number of the round, with its type, if the loop is counted.
-        """
-        slots, roll_back = self.unit.loops.setdefault(self.site, {}), self.checkpoint()
-        outer = self.cycle
-        for key, type_ in (counters or {}).items():
-            slots.setdefault(key, Slot()).admit(type_)
-        while True:
-            keys, types, head = self._begin_loop(slots)
-            at_head, again, since = dict(self.variables), object(), len(self.arrivals)
-            has_index = any(any(leaves(slots[key].type)) for key in counters or ())
-            is_unrolled = self.frame.scope is not None and self.frame.scope.function in UNROLLED
-            self.cycle = head.cycle = Cycle(head, outer, self.site, bool(counters), has_index, is_unrolled)
-            self.cycle.variables = [key for key, type_ in zip(keys, types, strict=True) for _ in leaves(type_)]
-            self.attempt(one_round, again)
-            self.join(self.gather(again, since))
-            has_grown = self._bound_totals(head, slots, at_head, counters or {})
-            if not (self._widen_loop(slots, at_head) or has_grown):
-                nodes = layout.flatten_all(self, [self.refined(self.variables[key]) for key in keys], types)
-                self.g.block.exit = Jump(head, nodes)
-                raise DeadEnd
-            self.cycle = outer
-            roll_back()
-
-    def _begin_loop(self, slots: dict[Any, Slot]) -> tuple[list[Any], list[Any], Block]:
-        self.unchanged.clear()
-        keys = [key for key in slots if key in self.variables]
-        firsts = [self.refined(self.variables[key]) for key in keys]
-        for key, value in zip(keys, firsts, strict=True):
-            slots[key].admit(layout.type_of(self, value))
-        types = [slots[key].type for key in keys]
-        head = self.meeting_of([(layout.flatten_all(self, firsts, types), self.g.block)])
-        self.variables.update(zip(keys, self.enter(head, types), strict=True))  # type: ignore[arg-type]
-        return keys, types, head
-
-    def _bound_totals(
-        self, head: Block, slots: dict[Any, Slot], at_head: dict[Any, Value], counters: dict[Any, Type]
-    ) -> bool:
-        """Give the loop's totals their ranges, and return whether a type grew. Lanes work out their own."""
-        numbers = {}
-        for key in slots:
-            first, last = at_head.get(key), self.variables.get(key)
-            if key in counters or not (isinstance(first, Node) and isinstance(last, Node)):
-                continue
-            if first.kind == last.kind == "int":
-                numbers[key] = Carried(first, last)
-        index = next((slots[key].type for key in counters), None)
-        rounds = None if self.analysis.for_lanes else most_rounds(self.g, index, numbers.values())
-        if rounds is None or not numbers:
-            return False
-        totals, has_grown = Totals(self.blocks, head, rounds), False
-        for key, number in numbers.items():
-            if bounds := totals.range_of(number):
-                self.variables[key] = settle(self.assume(number.last, *bounds))
-                has_grown |= slots[key].admit(Int(*bounds))
-        return has_grown
-
-    def _widen_loop(self, slots: dict[Any, Slot], at_head: dict[Any, Value]) -> bool:
-        has_grown = False
-        for key, first in at_head.items():
-            if (value := self.variables.get(key, first)) is not first:
-                if key not in slots:
-                    slots[key], has_grown = Slot(), True
-                    slots[key].admit(layout.type_of(self, first))
-                incoming = layout.type_of(self, self.refined(value))
-                has_grown |= slots[key].admit(incoming, self.analysis.limits, key)
-        return has_grown
-
 
 def _sequel_of(error: type[BaseException] | None) -> Sequel:
+    """Return what becomes of a seed that meets this error. Models raise some errors only to ask for another way."""
     if error in (OutOfRoom, Inexact):
         return Sequel.MORE_ROOM if error is OutOfRoom else Sequel.OTHER_FLOAT
     is_real = error is not None and not issubclass(error, NotImplementedError | RerollError)
     return Sequel.RAISES if is_real else Sequel.UNKNOWN
 
 
-def _unnarrowed(node: Node) -> Node:
-    return node.args[0] if node.op == Op.NARROW and not node.args[0].is_const else node
-
-
-def _both(a: Any, b: Any) -> Any:
-    return a & b if isinstance(a, frozenset) else (max(a[0], b[0]), min(a[1], b[1]))
-
-
-def _either(a: Any, b: Any) -> Any:
-    return a | b if isinstance(a, frozenset) else (min(a[0], b[0]), max(a[1], b[1]))
-
-
-def _row(arrival: Arrival, keys: Sequence[Any], has_result: bool) -> list[Value]:
-    """The values that one path brings to a join."""
-    values = [arrival.state.variables[key] for key in keys]
-    return [*values, arrival.value] if has_result else values
+def _nothing() -> None:
+    pass

@@ -1,25 +1,43 @@
-"""What the analysis of a unit notes down, so that `commuting` can tell whether the order of a set or dict is seen."""
+"""What the analysis of a unit notes down, so that `control.commuting` can tell whether the filter depends on the order
+of a set or dict.
 
-from typing import Any, NamedTuple
+`operations.any_order` makes the notes. A *table* is a set or a dict.
+"""
 
+from enum import StrEnum
+from typing import NamedTuple
+
+from reroll.compiler.frontend.core.frames import Variable
 from reroll.compiler.ir.blocks import Block, Cycle
 from reroll.compiler.ir.heap import Heap, Site
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.types import Type
 
+# The nodes that make up a key. A part that is more than numbers is a fresh `object()`, which equals no other part.
+KeyParts = frozenset[object]
+
+
+class Change(StrEnum):
+    """The kinds of `Update`. Models name them by their values."""
+
+    ADD = "add"
+    DISCARD = "discard"
+    COUNT = "count"  # an int is added to a key's value
+    STORE = "store"  # these commute only at different keys
+
 
 class Rounds(NamedTuple):
-    """A loop over a table, which was made as if the order did not matter."""
+    """A loop over a table, which was compiled as if the order did not matter."""
 
     heap: Heap
     pointer: Node
-    key: frozenset[Any]  # the nodes that make up a round's key
+    key: KeyParts  # of the current round
     site: Site
     place: Type  # the user's line, as a constant
     cycle: Cycle
     body: list[Block]  # the user's part of the cycle
     end: Block | None  # of the body, from where the next round follows
-    outside: frozenset[Any]  # the variables that were there before the loop
+    outside: frozenset[Variable]  # the variables that were there before the loop
 
 
 class Update(NamedTuple):
@@ -27,17 +45,17 @@ class Update(NamedTuple):
 
     heap: Heap
     pointer: Node
-    kind: str  # "add", "discard", "count", or "store", which commutes only at different keys
-    key: frozenset[Any]
-    steps: frozenset[Node]
+    kind: Change
+    key: KeyParts
+    steps: frozenset[Node]  # those that make the change
 
 
 class Fold(NamedTuple):
-    """A variable of a model, which itself knows whether it ends the same in any order."""
+    """A variable in a model such as `max`, with the model's own verdict on whether it ends the same in any order."""
 
-    variable: Any
+    variable: Variable
     commutes: bool
-    is_own_rank: bool  # the item is compared as it is
+    is_own_rank: bool  # the items are compared directly, and not by a key function
     block: Block
 
 

@@ -1,14 +1,19 @@
-"""What tells a value that depends on the seed from a constant."""
+"""What a value is during analysis, and how to tell a constant from a value that depends on the seed.
 
-from collections.abc import Callable
+A value is one of these four things:
+- a `Node`, for an int, a float or a bool that depends on the seed;
+- a `Symbolic`, for anything else that does (`values` has the classes);
+- a real tuple of values, or a real slice of them;
+- any other Python object, which is a *constant* and stands for itself.
+"""
+
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from reroll.compiler.ir.node import Node
 
-# A node, a `Symbolic`, a tuple of values, or a constant. A constant can be any Python object, so no type is narrower.
-Value = Any
-Whole = Node | int
+Value = object  # since a constant can be any Python object
+Whole = Node | int  # an int
 Number = Node | int | float  # or a bool
 Condition = Node | bool
 
@@ -25,13 +30,14 @@ class Primitive(Symbolic):
 
 
 class Marker(Symbolic):
-    """Stands where there is no value."""
+    """A placeholder that stands where there is no value."""
 
 
-UNBOUND: Value = Marker()  # a variable or attribute that was never assigned
+UNBOUND = Marker()  # a variable or attribute that was never assigned
 
 
 def is_concrete(value: Value) -> bool:
+    """Whether the value is a constant all through, so that real Python code can take it."""
     if isinstance(value, tuple):
         return all(map(is_concrete, value))
     if isinstance(value, slice):
@@ -39,15 +45,29 @@ def is_concrete(value: Value) -> bool:
     return not isinstance(value, Node | Symbolic)
 
 
-def settle(node: Node) -> Value:
-    """A constant node as the Python number that it is."""
-    return node.detail if node.is_const else node
+def settle(node: Node) -> Number:
+    """Return a constant node as the Python number that it holds, and any other node as it is."""
+    number: Number = node.detail if node.is_const else node
+    return number
+
+
+def settle_whole(node: Node) -> Whole:
+    """`settle`, for a node that holds an int."""
+    number: Whole = node.detail if node.is_const else node
+    return number
+
+
+def settle_condition(node: Node) -> Condition:
+    """`settle`, for a node that holds a bool."""
+    condition: Condition = node.detail if node.is_const else node
+    return condition
 
 
 def limits(value: Whole) -> tuple[int, int]:
+    """Return the least and the greatest value that the int can have."""
     return (value.lo, value.hi) if isinstance(value, Node) else (value, value)
 
 
-def rebuild(like: tuple[Value, ...], items: Any) -> tuple[Value, ...]:
-    """A tuple of the same class, which may be a named one."""
+def rebuild(like: tuple[Value, ...], items: Iterable[Value]) -> tuple[Value, ...]:
+    """Return the items as a tuple of the same class as `like`, which may be a named tuple."""
     return tuple.__new__(type(like), items)

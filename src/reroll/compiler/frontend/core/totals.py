@@ -30,14 +30,14 @@ class Carried(NamedTuple):
     last: Node
 
 
-def most_rounds(g: Graph, index: Type | None, numbers: Iterable[Carried]) -> int | None:
+def most_rounds(graph: Graph, index: Type | None, numbers: Iterable[Carried]) -> int | None:
     """The most rounds that a loop can have, from the type of its index or from a mask whose bits it goes through."""
     if isinstance(index, Int) and index.hi < TRUSTED:
         return index.hi + 1
     for number in numbers:
         if _loses_a_bit(number):
             # This is an operation, so that `limit_watch` sees it if the mask's range rests on a limit.
-            return int(g.op(Op.BIT_LENGTH, number.first).hi)
+            return int(graph.op(Op.BIT_LENGTH, number.first).hi)
     return None
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType
-from typing import Any, NamedTuple
+from typing import Any
 
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.core.symbols import Symbolic, Value, Whole
@@ -14,21 +14,33 @@ from reroll.compiler.ir.heap import Heap, Site
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.types import Atom, Atoms, Type
 
-MAX_CONSTANT_PARTS = 8  # a longer constant tuple is one atom
+# A constant tuple up to this length has a type for each part, so that it can meet tuples that depend on the seed. A
+# longer one is more likely a table, and is one atom.
+MAX_CONSTANT_PARTS = 8
 
 
 @dataclass(eq=False)
 class Choice(Symbolic):
+    """One of a closed set of constants of one class, such as a name from a list. `number` is that constant's atom's."""
+
     number: Node
     atoms: Atoms
 
     def options(self) -> list[Atom]:
+        """Return the atoms that the range of `number` allows, in the order of their numbers."""
         possible = (atom for atom in self.atoms.options if self.number.lo <= atom.number <= self.number.hi)
         return sorted(possible, key=lambda atom: atom.number)
 
 
+def possible_constants(value: Value) -> list[Any]:
+    """Return the real objects that a `Choice` may be, or a list of the one constant that is given."""
+    return [atom.value for atom in value.options()] if isinstance(value, Choice) else [value]
+
+
 @dataclass(eq=False)
 class Ref(Symbolic):
+    """A mutable object that the filter has made. Its heap has its class, and the types of its fields or items."""
+
     heap: Heap
     pointer: Node
 
@@ -46,37 +58,49 @@ class Record(Symbolic):
 
 @dataclass(eq=False)
 class Seq(Symbolic):
+    """A str, bytes or tuple whose items are in memory, so that its length can depend on the seed."""
+
     cls: type
-    item: Type | None
+    item: Type | None  # None if it is always empty; the items of a str are code points
     pointer: Node
     length: Whole
 
 
 @dataclass(eq=False)
 class Union(Symbolic):
+    """A value whose class depends on the seed. It is `members[tag]`, and the other members hold nothing of use."""
+
     tag: Node
     members: dict[int, Value]
 
 
+def members_of(value: Value) -> Iterable[Value]:
+    """Return the members of a union, or else the value alone."""
+    return value.members.values() if isinstance(value, Union) else (value,)
+
+
 @dataclass(eq=False)
 class Scope:
+    """The local variables of one call. Their values are in `Machine.variables`."""
+
     site: Site  # with a name, the key of a variable
     tree: ast.FunctionDef | ast.Lambda
     function: FunctionType  # the real one that this code is written in, for its globals and closure
-    names: frozenset[str]
-    parent: Scope | None
+    names: frozenset[str]  # of the variables that it owns
+    parent: Scope | None  # the enclosing function's scope, if this is a local function that is inlined there
 
     @property
     def is_model(self) -> bool:
         return is_model(self.function)
 
 
-def is_model(function: Any) -> bool:
-    """Whether it is part of the compiler, written to stand for something built in."""
+def is_model(function: FunctionType | type) -> bool:
+    """Whether the function or class is a *model*: Python in the compiler that stands for something built in."""
     return str(function.__module__).startswith("reroll.compiler.")
 
 
-class Code(NamedTuple):
+@dataclass(frozen=True)
+class Code:
     """The form of a closure. Its parts are the captured variables, the defaults, and the defaults of keywords."""
 
     tree: ast.FunctionDef | ast.Lambda
@@ -85,9 +109,12 @@ class Code(NamedTuple):
     made_for: tuple[type, ...] = ()  # closures that differ in this never share their variables
 
 
-class Callee(NamedTuple):
+@dataclass(eq=False)
+class Callee:
+    """All that a call needs to know, whether the function is a real one, a `LocalFunction` or a closure."""
+
     tree: ast.FunctionDef | ast.Lambda
-    function: Any  # that it is written in
+    function: FunctionType  # the real one that the tree is written in
     parent: Scope | None
     captured: dict[str, Value]
     defaults: tuple[Value, ...]
@@ -103,6 +130,8 @@ class Virtual(Symbolic):
 
 @dataclass(eq=False)
 class LocalFunction(Virtual):
+    """A `def`, a lambda or a comprehension inside the function that is being analysed."""
+
     tree: ast.FunctionDef | ast.Lambda
     scope: Scope
     defaults: tuple[Value, ...] = ()
@@ -119,9 +148,9 @@ class Generating(Virtual):
 
 @dataclass(eq=False)
 class Items(Virtual):
-    """Items that the compiler itself provides. `each` passes them to a function."""
+    """An iterable that the compiler itself provides. `each(visit)` writes the loop, with `visit` as its body."""
 
-    each: Callable[[Callable[[Value], Any]], None]
+    each: Callable[[Callable[[Value], object]], None]
 
 
 class Cell:
@@ -141,6 +170,8 @@ STANDS_FOR: dict[type, type] = {}
 
 
 class SharedChange(Unsupported):
+    """The refusal of a filter that changes an object which outlives one seed."""
+
     def __init__(self) -> None:
         what = "a change to something made outside the filter, which all seeds share"
         super().__init__(what, "make it inside the filter")
@@ -150,7 +181,7 @@ _CLASSES = {"int": int, "float": float, "bool": bool}
 
 
 def model_class(value: Value) -> type:
-    """The class in which to look for its methods. It must not be a union."""
+    """Return the class in which to look for the value's methods, which may be a model. A union gives `Union`."""
     if isinstance(value, Node):
         return _CLASSES[value.kind]
     if isinstance(value, Choice):
@@ -160,41 +191,46 @@ def model_class(value: Value) -> type:
     if isinstance(value, Seq):
         return value.cls
     if isinstance(value, Record):
-        return FunctionType if isinstance(value.form, Code) else value.form
+        form: type | Code = value.form
+        return FunctionType if isinstance(form, Code) else form
     if isinstance(value, Virtual):
         return FunctionType if isinstance(value, LocalFunction) else GeneratorType
     return type(value)
 
 
 def class_of(value: Value) -> type:
+    """Return the class that the value would have in Python. Spread a union first: it gives `Union`."""
     cls = model_class(value)
     return STANDS_FOR.get(cls, cls)
 
 
 @dataclass
 class Pool:
-    """Numbers the constants. Those that Python may or may not share, such as equal strings, get one number."""
+    """Gives each constant an `Atom`. Constants that Python may or may not share, such as equal strings, get one."""
 
-    _by_id: dict[int, tuple[Any, Atom]] = field(default_factory=dict)  # it keeps each value alive
-    _by_key: dict[Any, Atom] = field(default_factory=dict)
+    _by_id: dict[int, tuple[object, Atom]] = field(default_factory=dict)  # it keeps each value alive
+    _by_key: dict[object, Atom] = field(default_factory=dict)
 
-    def atom(self, value: Any) -> Atom:
+    def atom(self, value: object) -> Atom:
         if id(value) not in self._by_id:
             atom = self._by_key.setdefault(self._key(value), Atom(value, len(self._by_key)))
             self._by_id[id(value)] = value, atom
         return self._by_id[id(value)][1]
 
-    def key(self, value: Any) -> Any:
-        """A key that is equal for constants that no program can tell apart. Numbers are not entered in the pool."""
+    def key(self, value: object) -> Hashable:
+        """Return a key that is equal for constants that no program can tell apart.
+
+        Numbers are not entered in the pool.
+        """
         if type(value) is float:
             return value.hex()
         return (type(value), value) if type(value) in (int, bool) else self.atom(value)
 
-    def _key(self, value: Any) -> Any:
-        cls = type(value)
+    def _key(self, value: object) -> Hashable:
+        cls: type = type(value)
         if cls in (str, bytes, BuiltinFunctionType, MethodType):
             return cls, value
-        if cls is range:
+        if type(value) is range:
             return cls, value.start, value.stop, value.step
         if isinstance(value, tuple):
             return cls, tuple(self._key(part) if isinstance(part, tuple | str) else self.key(part) for part in value)

@@ -1,68 +1,88 @@
-"""Loops over sets and dicts, made as if order did not matter, and the notes by which `commuting` checks that."""
+"""Compiling loops over sets and dicts as if their order did not matter, with the notes that let this be checked.
+
+Keeping a table's order is costly, and most filters never depend on it. `control.commuting` reads the notes (see
+`core.order_notes`) once the blocks are finished, and has the table keep its order if any loop may need that.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import TypeGuard
 
 from reroll.compiler.frontend.core import layout
-from reroll.compiler.frontend.core.machine import Arrival, Machine
-from reroll.compiler.frontend.core.order_notes import Bag, Fold, Rounds, Update
+from reroll.compiler.frontend.core.frames import Arrival
+from reroll.compiler.frontend.core.machine import Machine
+from reroll.compiler.frontend.core.order_notes import Bag, Change, Fold, Rounds, Update
 from reroll.compiler.frontend.core.symbols import Value
 from reroll.compiler.frontend.core.values import Choice, Items, Ref, class_of
 from reroll.compiler.frontend.models import counter_models, dict_models
 from reroll.compiler.frontend.models.builtin_models import MISSING
 from reroll.compiler.frontend.operations import iteration, keys, lists, sequences, tables
-from reroll.compiler.frontend.reading import syntax
+from reroll.compiler.frontend.reading import generators
 from reroll.compiler.ir.blocks import IMPOSSIBLE
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import Atoms, Bool, Float, Int, RecordType, SeqType, Type, join, members
 
+# The variables in which the model of `min` and `max` keeps the best item so far, and its rank.
+_BEST, _BEST_RANK = "best", "best_key"
 
-def any_order(m: Machine, table: Ref, entries: Callable[..., Any]) -> Items:
-    """For a loop over what `entries(table)` yields, which is pairs that begin with a key."""
-    if m.frame.scope and isinstance(m.frame.scope.tree, syntax.Resume):  # a kept iterator has no loop to check
-        tables.see_order(m, table)
-        m.give_up(IMPOSSIBLE)
+
+def any_order(machine: Machine, table: Ref, entries: Value) -> Items:
+    """Return the pairs that the model `entries(table)` yields, with a note on each loop over them.
+
+    The first of each pair is a key.
+    """
+    if machine.frame.scope and isinstance(
+        machine.frame.scope.tree, generators.Resume
+    ):  # a kept iterator has no loop to check
+        tables.see_order(machine, table)
+        machine.give_up(IMPOSSIBLE)
 
     def go_through(visit: iteration.Visit) -> None:
-        site, outside, place = m.site, frozenset(m.variables), layout.type_of(m, m.place)
+        site, outside, place = machine.site, frozenset(machine.variables), layout.type_of(machine, machine.place)
 
         def one_round(entry: Value) -> None:
-            first, cycle, end = len(m.blocks), m.cycle, None
+            assert isinstance(entry, tuple)
+            first, cycle = len(machine.blocks), machine.cycle
+            end = None  # stays so if no path reaches the end of the round
             assert cycle
-            m.checkpoint()  # which begins a block
-            m.open_rounds.append(outside)
+            machine.checkpoint()  # which begins a block
+            machine.open_rounds.append(outside)
             try:
                 visit(entry)
-                end = m.g.block
+                end = machine.graph.block
             finally:
-                m.open_rounds.pop()
-                key = frozenset(_nodes_of(m, entry[0]))
-                m.order_notes.append(
-                    Rounds(table.heap, table.pointer, key, site, place, cycle, m.blocks[first:], end, outside)
+                machine.open_rounds.pop()
+                key = frozenset(_nodes_of(machine, entry[0]))
+                body = machine.blocks[first:]
+                machine.order_notes.append(
+                    Rounds(table.heap, table.pointer, key, site, place, cycle, body, end, outside)
                 )
 
-        if site in m.unit.rehearsed:
-            m.at("rehearsal", lambda: iteration.each(m, m.call(entries, table), partial(_rehearse, m, visit)))
-        iteration.each(m, m.call(entries, table), one_round)
+        if site in machine.unit.rehearsed:
+            machine.at(
+                "rehearsal",
+                lambda: iteration.each(machine, machine.call(entries, table), partial(_rehearse, machine, visit)),
+            )
+        iteration.each(machine, machine.call(entries, table), one_round)
 
     return Items(go_through)
 
 
-def _rehearse(m: Machine, visit: iteration.Visit, entry: Value) -> None:
+def _rehearse(machine: Machine, visit: iteration.Visit, entry: Value) -> None:
     """Run a round for its guards alone. However it ends, the next follows with the variables as they were."""
-    variables, since = dict(m.variables), len(m.arrivals)
-    m.attempt(partial(visit, entry), None)
-    ends, m.arrivals[since:] = m.arrivals[since:], []
-    m.join([Arrival(None, end.state._replace(variables=variables), None) for end in ends])
+    variables, since = dict(machine.variables), len(machine.arrivals)
+    machine.attempt(partial(visit, entry), None)
+    ends = machine.arrivals[since:]
+    del machine.arrivals[since:]
+    machine.join([Arrival(None, end.state._replace(variables=variables), None) for end in ends])
 
 
-def _nodes_of(m: Machine, key: Value) -> Iterator[Any]:
-    """The numbers that make up a key. A part that is not just numbers gives an object that equals nothing."""
+def _nodes_of(machine: Machine, key: Value) -> Iterator[object]:
+    """Yield the `KeyParts` of a key."""
     if isinstance(key, tuple):
         for part in key:
-            yield from _nodes_of(m, part)
+            yield from _nodes_of(machine, part)
     elif isinstance(key, Node | Choice):
         node = key.number if isinstance(key, Choice) else key
         while node.op == Op.NARROW:
@@ -72,84 +92,116 @@ def _nodes_of(m: Machine, key: Value) -> Iterator[Any]:
         yield object()
 
 
-def is_unchanged_since(m: Machine, count: Node) -> bool:
-    is_here = m.analysis.graph.homes.get(count) is m.g.block
-    return is_here and all(step.op == Op.LOAD for step in m.g.block.steps if step.id > count.id)
+def is_unchanged_since(machine: Machine, count: Node) -> bool:
+    """Whether nothing can have written to memory since this number was loaded."""
+    is_here = machine.analysis.graph.homes.get(count) is machine.graph.block
+    return is_here and all(step.op == Op.LOAD for step in machine.graph.block.steps if step.id > count.id)
 
 
-def update(m: Machine, table: Ref, kind: str, key: Value, action: Callable[[], Value]) -> Value:
+def update(machine: Machine, table: Ref, kind: Change, key: Value, action: Callable[[], Value]) -> Value:
     """Run the action, which changes the table at this key in a way that commutes with others of its kind."""
-    block, done, first = m.g.block, len(m.g.block.steps), len(m.blocks)
+    block = machine.graph.block
+    steps_before, blocks_before = len(block.steps), len(machine.blocks)
     result = action()
-    steps = [*block.steps[done:], *(step for each in m.blocks[first:] for step in each.steps)]
-    if all(keys.are_distinct(m, each) for each in (tables.key_type(m, table), layout.type_of(m, key))):
-        m.order_notes.append(Update(table.heap, table.pointer, kind, frozenset(_nodes_of(m, key)), frozenset(steps)))
+    steps = [*block.steps[steps_before:], *(step for each in machine.blocks[blocks_before:] for step in each.steps)]
+    if all(
+        keys.are_distinct(machine, each) for each in (tables.key_type(machine, table), layout.type_of(machine, key))
+    ):
+        machine.order_notes.append(
+            Update(table.heap, table.pointer, kind, frozenset(_nodes_of(machine, key)), frozenset(steps))
+        )
     return result
 
 
-def update_by(m: Machine, function: Value, kind: str, table: Ref, key: Value, *args: Value) -> Value:
-    key = m.solid(m.refined(key))
-    return update(m, table, kind, key, partial(m.call, function, table, key, *args))
+def update_by(machine: Machine, function: Value, kind: str, table: Ref, key: Value, *args: Value) -> Value:
+    """Call the model `function(table, key, *args)` as an `update`. `kind` is the value of a `Change`."""
+    key = machine.solid(machine.refined(key))
+    return update(machine, table, Change(kind), key, partial(machine.call, function, table, key, *args))
 
 
 def update_item(
-    m: Machine, table: Ref, key: Value, updated: Callable[[Value], Value], is_sum: bool, amount: Value = None
+    machine: Machine, table: Ref, key: Value, updated: Callable[[Value], Value], is_sum: bool, amount: Value = None
 ) -> None:
-    """`table[key] += operand` and its kin, for a dict. Adding ints commutes.
+    """Execute an augmented assignment, such as `table[key] += 1`, on a dict.
 
-    `amount` is what is added, if that could be worked out before the look-up.
+    `updated` gives the new value from the old, and `is_sum` says that it adds or subtracts. `amount` is what is added,
+    if that could be worked out before the look-up. Only sums of ints commute, so the notes of any other are dropped.
     """
-    key, since, cls = m.solid(key), len(m.order_notes), table.heap.cls
-    factory = table.heap.slot("make_value").read(m.unit) if cls is dict_models.DefaultDict else None
-    starts_at_zero = cls is counter_models.Counter or factory == layout.type_of(m, int)
+    key = machine.solid(key)
+    since, cls = len(machine.order_notes), table.heap.cls
+    factory = table.heap.slot("make_value").read(machine.unit) if cls is dict_models.DefaultDict else None
+    starts_at_zero = cls is counter_models.Counter or factory == layout.type_of(machine, int)
     if starts_at_zero and class_of(amount) is int:
-        old = new = update(m, table, "count", key, partial(m.call, dict_models.Dict.add_to, table, key, amount))
+        old = new = update(
+            machine, table, Change.COUNT, key, partial(machine.call, dict_models.Dict.add_to, table, key, amount)
+        )
     else:
-        old = update(m, table, "count", key, partial(m.call, sequences.special(table, "__getitem__"), table, key))
-        new = m.solid(updated(old))
-        update(m, table, "count", key, partial(m.call, dict_models.Dict.replace, table, m.refined(key), new))
-    are_ints = all(isinstance(layout.type_of(m, each), Int) for each in (old, new))
+        old = update(
+            machine,
+            table,
+            Change.COUNT,
+            key,
+            partial(machine.call, sequences.special(table, "__getitem__"), table, key),
+        )
+        new = machine.solid(updated(old))
+        update(
+            machine,
+            table,
+            Change.COUNT,
+            key,
+            partial(machine.call, dict_models.Dict.replace, table, machine.refined(key), new),
+        )
+    are_ints = all(isinstance(layout.type_of(machine, each), Int) for each in (old, new))
     if not (is_sum and are_ints and (starts_at_zero or factory is None)):
-        m.order_notes[since:] = [note for note in m.order_notes[since:] if not isinstance(note, Update)]
+        machine.order_notes[since:] = [note for note in machine.order_notes[since:] if not isinstance(note, Update)]
 
 
-def is_dict(value: Value) -> bool:
+def is_dict(value: Value) -> TypeGuard[Ref]:
     return isinstance(value, Ref) and issubclass(value.heap.cls, dict_models.Dict)
 
 
 def _is_strictly_ordered(type_: Type | None) -> bool:
-    """Whether, of two values of this type, one is the less or nothing can tell them apart."""
+    """Whether any two values of this type either have an order, or cannot be told apart."""
     if isinstance(type_, RecordType):
         return keys.is_tuple(type_) and all(map(_is_strictly_ordered, type_.parts))
     return isinstance(type_, Int | Bool) or (isinstance(type_, Atoms | SeqType) and type_.cls is str)
 
 
-def _has_item(m: Machine, rank: Value, item: Value) -> bool:
+def _has_item(machine: Machine, rank: Value, item: Value) -> bool:
     """Whether the item is part of its rank, as with `key=lambda cell: (distance[cell], cell)`, so that none tie."""
-    return rank is item or set(_nodes_of(m, item)) <= set(_nodes_of(m, rank))
+    return rank is item or set(_nodes_of(machine, item)) <= set(_nodes_of(machine, rank))
 
 
-def note_extreme(m: Machine, best_rank: Value, rank: Value, item: Value) -> bool:
-    """Note whether the caller's `best` and `best_key` end the same in any order, when they keep the item whose rank is
-    the most extreme. Returns True if that holds only so long as the caller refuses floats that tie or are NaN.
+def note_extreme(machine: Machine, best_rank: Value, rank: Value, item: Value) -> bool:
+    """Note whether the calling model, which keeps the item of the most extreme rank, ends the same in any order.
+
+    Return True if that holds only so long as the model refuses floats that tie or are NaN.
     """
-    assert m.frame.scope
-    if not any((m.frame.scope.site, "best") in outside for outside in m.open_rounds):
+    assert machine.frame.scope
+    best = machine.frame.scope.site, _BEST
+    if not any(best in outside for outside in machine.open_rounds):  # no loop over a table carries it
         return False
-    ranks = join(layout.type_of(m, m.refined(best_rank)), layout.type_of(m, rank))
-    kinds = [kind for kind in members(ranks) if kind != layout.type_of(m, MISSING)]  # type: ignore[arg-type]
-    is_float = rank is item and isinstance(kinds[0], Float)
-    commutes = len(kinds) == 1 and _has_item(m, rank, item) and (is_float or _is_strictly_ordered(kinds[0]))
+    ranks = join(layout.type_of(machine, machine.refined(best_rank)), layout.type_of(machine, rank))
+    assert ranks
+    kinds = [kind for kind in members(ranks) if kind != layout.type_of(machine, MISSING)]
+    is_own_rank = rank is item
+    is_float = is_own_rank and isinstance(kinds[0], Float)
+    commutes = len(kinds) == 1 and _has_item(machine, rank, item) and (is_float or _is_strictly_ordered(kinds[0]))
     # Where items come from several places, as from two `yield`s, one rank may stand for another item at each.
-    site = m.frame.scope.site
-    others = [note for note in m.order_notes if isinstance(note, Fold) and note.variable == (site, "best")]
-    commutes = commutes and all(rank is item and other.is_own_rank for other in others if other.block in m.blocks)
-    m.order_notes += [Fold((site, name), commutes, rank is item, m.g.block) for name in ("best", "best_key")]
+    others = [note for note in machine.order_notes if isinstance(note, Fold) and note.variable == best]
+    commutes = commutes and all(is_own_rank and other.is_own_rank for other in others if other.block in machine.blocks)
+    for name in (_BEST, _BEST_RANK):
+        machine.order_notes.append(Fold((machine.frame.scope.site, name), commutes, is_own_rank, machine.graph.block))
     return commutes and is_float
 
 
-def note_sorted(m: Machine, items: Value, *rank_and_item: Value) -> None:
-    """Note that a new list is sorted before anything else sees it. If that is by a rank, it comes with each item."""
+def note_sorted(machine: Machine, items: Value, *rank_and_item: Value) -> None:
+    """Note that a new list is sorted before anything else sees it.
+
+    If it is sorted by a key function, the further arguments are that function's result for an item, and the item.
+    """
     if lists.is_list(items):
-        has_no_ties = not rank_and_item or _has_item(m, *rank_and_item)
-        m.order_notes.append(Bag(items.pointer, has_no_ties and _is_strictly_ordered(lists.item_type(m, items))))
+        has_no_ties = not rank_and_item or _has_item(machine, *rank_and_item)
+        machine.order_notes.append(
+            Bag(items.pointer, has_no_ties and _is_strictly_ordered(lists.item_type(machine, items)))
+        )

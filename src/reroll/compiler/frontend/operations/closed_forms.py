@@ -1,10 +1,8 @@
-"""Compiling an engine's closed form in place of its seeding and its step.
+"""Compiling an engine's closed form (see `compiler_hints.ClosedForm`) in place of its seeding and its step.
 
-Every read or change of the words, except by the step itself, first has them stored. So a subclass, `undraw`, a copy and
-a witness all see the state that CPython has.
+The engine's words are then not stored at all, until something other than the step reads or changes them. So a subclass,
+`undraw`, a copy and a witness all still see the state that CPython has.
 """
-
-from typing import Any
 
 from reroll.compiler.frontend.core.machine import Machine
 from reroll.compiler.frontend.core.symbols import Value
@@ -14,35 +12,40 @@ from reroll.compiler.frontend.operations import fields
 from reroll.compiler_hints import CLOSED_FORMS, ClosedForm
 
 
-def _form_of(m: Machine, owner: Value) -> ClosedForm | None:
-    if not (m.analysis.uses_closed_forms and isinstance(owner, Ref)):
+def _form_of(machine: Machine, owner: Value) -> ClosedForm | None:
+    """Return the closed form that applies to this object, if it is an engine that has one and is seeded as usual."""
+    if not (machine.analysis.uses_closed_forms and isinstance(owner, Ref)):
         return None
-    cls: Any = owner.heap.cls
+    cls = owner.heap.cls
     form = CLOSED_FORMS.get(getattr(cls, "draw", None))
-    is_plain = form and cls.seed is form.seed and not hasattr(cls, "__getattr__")
+    is_plain = form and getattr(cls, "seed", None) is form.seed and not hasattr(cls, "__getattr__")
     return form if is_plain else None
 
 
-def stand_in(m: Machine, function: Any, args: tuple[Value, ...]) -> tuple[Any, ClosedForm] | None:
-    """The model for this call, if it is one of `seed` or `draw`, and the model's first argument."""
-    if not args or not (form := _form_of(m, args[0])):
+def stand_in(machine: Machine, function: Value, args: tuple[Value, ...]) -> tuple[Value, ClosedForm] | None:
+    """If this is a call of such an engine's `seed` or `draw`, return the model to call and its first argument."""
+    engine = args[0] if args else None
+    if not isinstance(engine, Ref) or not (form := _form_of(machine, engine)):
         return None
     if function is form.seed and len(args) == 2:
-        fields.declare(m, args[0], form.field)
+        fields.declare(machine, engine, form.field)
         return closed_form_models.seed, form
     return (closed_form_models.draw, form) if CLOSED_FORMS.get(function) is form else None
 
 
-def before_get(m: Machine, owner: Ref, name: str) -> None:
-    if form := _form_behind(m, owner, name):
-        m.call(closed_form_models.store_words, form, owner)
+def before_get(machine: Machine, owner: Ref, name: str) -> None:
+    """Store the engine's words, if the attribute that is about to be read holds them."""
+    if form := _form_behind(machine, owner, name):
+        machine.call(closed_form_models.store_words, form, owner)
 
 
-def after_put(m: Machine, owner: Ref, name: str) -> None:
-    if form := _form_behind(m, owner, name):
-        m.call(closed_form_models.note_stored, form, owner)
+def after_put(machine: Machine, owner: Ref, name: str) -> None:
+    """Stop using the closed form, if the attribute that was just set holds the words."""
+    if form := _form_behind(machine, owner, name):
+        machine.call(closed_form_models.note_stored, form, owner)
 
 
-def _form_behind(m: Machine, owner: Ref, name: str) -> ClosedForm | None:
-    form, scope = _form_of(m, owner), m.frame.scope
+def _form_behind(machine: Machine, owner: Ref, name: str) -> ClosedForm | None:
+    """Return the closed form that stands in for this attribute, unless it is the step itself that uses it."""
+    form, scope = _form_of(machine, owner), machine.frame.scope
     return form if form and name == form.field and not (scope and scope.function is form.step) else None

@@ -1,7 +1,6 @@
-"""The hash of a key."""
+"""The hash of a key. There are two: a quick one for the compiler's own tables, and exactly Python's."""
 
 import dataclasses
-from typing import Any
 
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.core import layout
@@ -18,43 +17,48 @@ from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import Leaf
 
 
-def hash_of(m: Machine, key: Value, is_pythons: bool = False) -> Value:
-    """A hash of the key. Python's own hash is slower, and is needed only for the order of a set."""
-    key = m.refined(key)
+def hash_of(machine: Machine, key: Value, is_pythons: bool = False) -> Value:
+    """Return a hash of the key. Python's own is slower, and is needed only for `hash` and for the order of a set."""
+    key = machine.refined(key)
     if isinstance(key, Union):
-        return m.spread(key, lambda member: hash_of(m, member, is_pythons))
-    if m.analysis.decisions.probes_limits and isinstance(key, Node) and key.kind == "int":
-        key = m.node(Op.NARROW, (key,), None, Leaf("int", -(2**63), 2**63 - 1))  # nothing rests on a hash's range
+        return machine.spread(key, lambda member: hash_of(machine, member, is_pythons))
+    if machine.analysis.decisions.probes_limits and isinstance(key, Node) and key.kind == "int":
+        key = machine.node(Op.NARROW, (key,), None, Leaf("int", -(2**63), 2**63 - 1))  # nothing rests on a hash's range
     cls, models = class_of(key), hash_models.Pythons if is_pythons else hash_models.Quick
     if cls.__hash__ is None:
-        m.give_up("TypeError")
+        machine.give_up("TypeError")
     if method := special(key, "__hash__"):
-        return m.call(models.of_result, as_index(m, m.call(method, key)))
-    if is_pythons and is_constant(key) and are_inert(m, (key,)):
+        return machine.call(models.of_result, as_index(machine, machine.call(method, key)))
+    if is_pythons and is_constant(key) and are_inert(machine, (key,)):
         if not issubclass(cls, int | float):
-            m.analysis.note_hashed(m, key)
-        return by_cases(m, _hash, key)
-    if (number := as_number(m, key)) is not None:
-        return m.call(models.of_float if class_of(number) is float else models.of_int, number)
+            machine.analysis.note_hashed(machine, key)
+        return by_cases(machine, _hash, key)
+    if (number := as_number(machine, key)) is not None:
+        return machine.call(models.of_float if class_of(number) is float else models.of_int, number)
     if issubclass(cls, str | bytes) and not is_pythons:
-        return by_cases(m, hash_models.text_hash, key) if is_constant(key) else m.call(hash_models.text_hash, key)
+        return (
+            by_cases(machine, hash_models.text_hash, key)
+            if is_constant(key)
+            else machine.call(hash_models.text_hash, key)
+        )
     if issubclass(cls, tuple):
-        return m.call(models.of_tuple, key)
+        return machine.call(models.of_tuple, key)
     if issubclass(cls, frozenset):
-        return m.call(models.of_frozenset, key)
+        return machine.call(models.of_frozenset, key)
     if is_generated(cls, "__hash__") and all(field.hash is None for field in dataclasses.fields(class_of(key))):
-        return m.call(models.of_tuple, operators.compared_fields(m, key, "__hash__"))
+        return machine.call(models.of_tuple, operators.compared_fields(machine, key, "__hash__"))
     if cls.__eq__ is object.__eq__ or key is None:
         if is_constant(key):
-            return by_cases(m, id, key)
+            return by_cases(machine, id, key)
         if isinstance(key, Ref) and not is_pythons:
-            return m.node(Op.ADDRESS, (key.pointer,), None, layout.ADDRESS)
+            return machine.node(Op.ADDRESS, (key.pointer,), None, layout.ADDRESS)
     if is_pythons:
         raise Unsupported(f"the order of a set of {cls.__name__}, which no seed decides", "use a list, or sort it")
     raise Unsupported(f"a {cls.__name__} as a key", "use numbers, strings or tuples")
 
 
-def _hash(value: Any) -> int:
+def _hash(value: Value) -> int:
+    """Return Python's hash of a constant. That of a NaN depends on its address, so it is left undecided."""
     if value != value:
         raise NotImplementedError
     return hash(value)

@@ -3,9 +3,8 @@
 They make no code. They let `derive.items` reason about a container's items, whatever form it has in memory.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from enum import Enum
-from typing import Any
 
 from reroll.compiler.frontend.core import layout
 from reroll.compiler.frontend.core.machine import Machine
@@ -15,64 +14,69 @@ from reroll.compiler.ir.blocks import Event, ItemNote
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 
-Visit = Callable[[Value], Any]
+Visit = Callable[[Value], object]  # analyses the body of a loop for one item
 
 
-def adding(m: Machine, container: Ref, item: Value, add: Callable[[], Value]) -> Value:
+def adding(machine: Machine, container: Ref, item: Value, add: Callable[[], Value]) -> Value:
     """Run an action after which the container has the item, and all that it had before."""
-    if not (m.analysis.decisions.for_deriving and _is_plain(m, item)):
+    if not (machine.analysis.decisions.for_deriving and _is_plain(machine, item)):
         return add()
-    beginning = _note(m, Event.ADDING, container.pointer)
+    beginning = _note(machine, Event.ADDING, container.pointer)
     result = add()
-    _note(m, Event.ADDED, beginning, item)
+    _note(machine, Event.ADDED, beginning, item)
     return result
 
 
-def notes_walks(m: Machine) -> bool:
-    m.analysis.has_walks = True
-    return m.analysis.decisions.for_deriving
+def notes_walks(machine: Machine) -> bool:
+    """Record that the filter loops over a container that may grow. Return whether such loops get notes."""
+    machine.analysis.has_walks = True
+    return machine.analysis.decisions.for_deriving
 
 
-def walking(m: Machine, container: Ref, visit: Visit, each: Callable[[Visit], Any]) -> None:
-    """Run a loop that gives `visit` each item of the container, unless that changes meanwhile."""
-    if not notes_walks(m):
+def walking(machine: Machine, container: Ref, visit: Visit, each: Callable[[Visit], object]) -> None:
+    """Call `each` to write a loop that gives `visit` every item of the container, unless that changes meanwhile."""
+    if not notes_walks(machine):
         each(visit)
         return
-    beginning = _note(m, Event.WALKING, container.pointer)
+    beginning = _note(machine, Event.WALKING, container.pointer)
 
     def noted_visit(item: Value) -> None:
-        _note(m, Event.VISIT, beginning, *([item] if _is_plain(m, item) else []))
+        _note(machine, Event.VISIT, beginning, *([item] if _is_plain(machine, item) else []))
         visit(item)
 
     each(noted_visit)
-    _note(m, Event.WALKED, beginning)
+    _note(machine, Event.WALKED, beginning)
 
 
-def _is_plain(m: Machine, item: Value) -> bool:
-    """Whether it is only numbers and constants, so that nothing can change it or has a say in what it equals."""
+def _is_plain(machine: Machine, item: Value) -> bool:
+    """Whether the item is only numbers and constants, so that nothing can change it or has a say in what it equals."""
     if isinstance(item, tuple):
-        return all(_is_plain(m, part) for part in item)
+        return all(_is_plain(machine, part) for part in item)
     if isinstance(item, Node | Choice | int | float | str | None | Enum):
         return class_of(item) in (int, bool, float, str, type(None)) or issubclass(class_of(item), Enum)
     return False
 
 
-def _note(m: Machine, event: Event, subject: Node, *item: Value) -> Node:
+def _note(machine: Machine, event: Event, subject: Node, *item: Value) -> Node:
+    """Add a note, with an item or without. `subject` is the container, or the note that began this event."""
     parts = _parts(item)
     shape = tuple(map(class_of, parts))
-    numbers = [
-        m.g.node(part)
-        if class_of(part) in (int, bool, float) and not isinstance(part, Choice)
-        else layout.number_of(m, part)
-        for part in parts
-    ]
-    m.size -= 1  # so that loops are unrolled as they are without notes
-    return m.step(Op.ITEM_NOTE, (subject, *numbers), ItemNote(event, (_nesting(item), shape)))
+    numbers = [_as_node(machine, part) for part in parts]
+    machine.size -= 1  # so that loops are unrolled as they are without notes
+    return machine.step(Op.ITEM_NOTE, (subject, *numbers), ItemNote(event, (_nesting(item), shape)))
+
+
+def _as_node(machine: Machine, part: Value) -> Node:
+    """Return a number itself, and any other constant as the number of its atom."""
+    if isinstance(part, Node | int | float) and class_of(part) in (int, bool, float):
+        return machine.graph.node(part)
+    return layout.number_of(machine, part)
 
 
 def _parts(item: Value) -> list[Value]:
     return [leaf for part in item for leaf in _parts(part)] if isinstance(item, tuple) else [item]
 
 
-def _nesting(item: Value) -> Any:
+def _nesting(item: Value) -> Hashable:
+    """Return a key that is equal for items whose tuples are nested alike."""
     return (type(item), *map(_nesting, item)) if isinstance(item, tuple) else None

@@ -1,4 +1,14 @@
-"""The built-in and standard functions that the front end knows, and how it runs each."""
+"""The built-in and standard functions that the front end knows, and how it runs each.
+
+`call` tries these ways, mostly in this order:
+- a primitive, which only models call (`intrinsics`);
+- a pure function, which CPython runs on each of a few cases;
+- a function of numbers (`maths.NUMERIC`);
+- an intrinsic, which is written against the machine (`_INTRINSICS`);
+- a model, which is plain Python that is compiled in the function's place (`_MODELS`, `_READING_METHODS`).
+
+A model is the simplest way to add a function.
+"""
 
 import collections
 import dataclasses
@@ -8,16 +18,16 @@ import math
 import operator
 import re
 import struct
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from types import BuiltinFunctionType
+from types import BuiltinFunctionType, MethodDescriptorType, WrapperDescriptorType
 from typing import Any
 
 from reroll.compiler.errors import Unsupported, salted_hash
 from reroll.compiler.frontend.core.cases import MAX_TEXT_CASES, are_few, by_cases
 from reroll.compiler.frontend.core.machine import Machine
 from reroll.compiler.frontend.core.symbols import Value, is_concrete
-from reroll.compiler.frontend.core.values import SharedChange, Union, class_of
+from reroll.compiler.frontend.core.values import Record, SharedChange, Union, class_of
 from reroll.compiler.frontend.models import (
     binary_models,
     builtin_models,
@@ -62,19 +72,22 @@ _PURE_MODULES = frozenset(
 )
 _PURE = {abs, ascii, bin, bytes, chr, divmod, float, hex, int, max, min, oct, ord, pow, round, sum, struct.Struct}
 _PURE_CLASSES = (str, bytes, int, float, range, struct.Struct, re.Pattern, re.Match)
+_ARITHMETIC = (abs, divmod, float, int, max, min, round, sum, math.floor, math.ceil)  # quicker than any table
 _ITEM_ACCESS = frozenset({"__getitem__", "__contains__", "__iter__", "__len__"})
-_MAX_TABULATED = 256  # cases of a function of numbers
+# The cases of a function of ints that are tabulated. A larger table would fall out of the processor's cache.
+_MAX_TABULATED = 256
 
 
-def knows(function: Any) -> bool:
+def knows(function: Value) -> bool:
+    """Whether `call` takes this constant."""
     if not isinstance(function, Hashable):
         return False
     is_listed = any(function in table for table in (_INTRINSICS, NUMERIC, _MODELS, intrinsics.PRIMITIVES))
     return is_listed or isinstance(function, objects.BUILT_IN_METHODS) or _is_pure(function)
 
 
-def _is_pure(function: Any) -> bool:
-    """Whether it may be run at compile time."""
+def _is_pure(function: Value) -> bool:
+    """Whether the function may be run at compile time."""
     if function in _PURE or function in CONSTANT_FUNCTIONS:
         return True
     if isinstance(function, objects.BUILT_IN_METHODS):
@@ -85,171 +98,193 @@ def _is_pure(function: Any) -> bool:
     return inspect.isroutine(function) and getattr(function, "__module__", None) in _PURE_MODULES
 
 
-def refusal(function: Any) -> Unsupported:
+def refusal(function: Value) -> Unsupported:
+    """Return the error for a call of a function that cannot be compiled."""
     module = getattr(function, "__module__", None) or "builtins"
     name = getattr(function, "__qualname__", type(function).__name__)
     name = name if module == "builtins" else f"{module.lstrip('_')}.{name}"
     return Unsupported(f"a call of {name}", "write out what it does, or move a constant call out of the filter")
 
 
-def call(m: Machine, function: Any, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
+def call(machine: Machine, function: Any, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
     """Call a built-in or standard function for which `knows` holds."""
-    args = tuple(map(m.refined, args))
+    args = tuple(map(machine.refined, args))
     if function in intrinsics.PRIMITIVES:
-        return intrinsics.PRIMITIVES[function](m, *args)
+        return intrinsics.PRIMITIVES[function](machine, *args)
     check_keywords(function, args, keywords)
     is_pure = _is_pure(function)
-    union = next((at for at, arg in enumerate(args) if isinstance(arg, Union)), None)
-    if union is not None and (is_pure or function in NUMERIC or (union == 0 and function not in _MODELS)):
-        args = m.solid(args)
-        return m.spread(
-            args[union], lambda member: call(m, function, (*args[:union], member, *args[union + 1 :]), keywords)
+    position = next((position for position, arg in enumerate(args) if isinstance(arg, Union)), None)
+    if position is not None and (is_pure or function in NUMERIC or (position == 0 and function not in _MODELS)):
+        args = machine.solid_parts(args)
+        before, after = args[:position], args[position + 1 :]
+        return machine.spread(
+            args[position], lambda member: call(machine, function, (*before, member, *after), keywords)
         )
+
     given = (*args, *keywords.values())
-    if (is_pure or function in NUMERIC) and _can_run(m, function, given):
-        return _fresh(m, function, by_cases(m, function, *args, **keywords))
+    if (is_pure or function in NUMERIC) and _can_run(machine, function, given):
+        return _fresh(machine, function, by_cases(machine, function, *args, **keywords))
     if function in NUMERIC and args:
-        numbers = [sequences.as_number(m, arg) for arg in args]
+        numbers = [sequences.as_number(machine, arg) for arg in args]
         if all(number is not None for number in numbers):
-            return _call_intrinsic(m, NUMERIC[function], numbers, keywords)
+            return _call_intrinsic(machine, NUMERIC[function], numbers, keywords)
     if function in _INTRINSICS:
-        return _call_intrinsic(m, _INTRINSICS[function], args, keywords)
+        return _call_intrinsic(machine, _INTRINSICS[function], args, keywords)
     if function in _MODELS:
-        return m.call(_MODELS[function], *args, **keywords)
+        return machine.call(_MODELS[function], *args, **keywords)
     if isinstance(function, objects.BUILT_IN_METHODS) and args:
-        return _call_method(m, function, args, keywords)
-    if function in NUMERIC:
-        return m.call(function, *(m.call(builtin_models.to_real, arg) for arg in args), **keywords)
-    if is_pure and are_few(m, given):
-        return _fresh(m, function, by_cases(m, function, *args, **keywords))
+        return _call_method(machine, function, args, keywords)
+    if function in NUMERIC:  # some argument is an object, which must first become a number
+        return machine.call(function, *(machine.call(builtin_models.to_real, arg) for arg in args), **keywords)
+    if is_pure and are_few(machine, given):
+        return _fresh(machine, function, by_cases(machine, function, *args, **keywords))
     if function in FALLBACKS:
-        return m.call(FALLBACKS[function], *args)
+        return machine.call(FALLBACKS[function], *args)
     raise refusal(function)
 
 
-def _can_run(m: Machine, function: Any, given: tuple[Value, ...]) -> bool:
-    """Whether running it on every case is possible, and better than compiling it."""
+def _can_run(machine: Machine, function: Value, given: tuple[Value, ...]) -> bool:
+    """Whether running the function on every case is possible, and better than compiling it."""
     if function in CONSTANT_FUNCTIONS and is_concrete(given):
         return True
     if any(callable(value) for value in given):
         return False
-    is_arithmetic = function in (abs, divmod, float, int, max, min, round, sum, math.floor, math.ceil)
-    has_numbers = any(class_of(value) in (int, bool) and not is_concrete(value) for value in given)
-    most = 1 if is_arithmetic and has_numbers else _MAX_TABULATED if has_numbers else MAX_TEXT_CASES
-    return are_few(m, given, most)
+    has_varying_ints = any(class_of(value) in (int, bool) and not is_concrete(value) for value in given)
+    if not has_varying_ints:
+        return are_few(machine, given, MAX_TEXT_CASES)
+    return are_few(machine, given, 1 if function in _ARITHMETIC else _MAX_TABULATED)
 
 
-def _fresh(m: Machine, function: Any, result: Value) -> Value:
+def _fresh(machine: Machine, function: Value, result: Value) -> Value:
     """Copy a list that a compile-time call has returned, since each seed may change its own."""
     if function in (min, max, sum) or function in CONSTANT_FUNCTIONS:
         return result
     if not isinstance(result, Union) and hasattr(class_of(result), "__next__"):
         raise refusal(function)
-    return m.spread(result, lambda member: iteration.to_list(m, member) if class_of(member) is list else member)
+    return machine.spread(
+        result, lambda member: iteration.to_list(machine, member) if class_of(member) is list else member
+    )
 
 
-def _call_intrinsic(m: Machine, intrinsic: Callable[..., Value], args: Any, keywords: dict[str, Value]) -> Value:
-    check_arguments(intrinsic, (m, *args), keywords)
-    return intrinsic(m, *args, **keywords)
+def _call_intrinsic(
+    machine: Machine, intrinsic: Callable[..., Value], args: Sequence[Value], keywords: dict[str, Value]
+) -> Value:
+    check_arguments(intrinsic, (machine, *args), keywords)
+    return intrinsic(machine, *args, **keywords)
 
 
-def _call_method(m: Machine, method: Any, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
+def _call_method(
+    machine: Machine,
+    method: MethodDescriptorType | WrapperDescriptorType,
+    args: tuple[Value, ...],
+    keywords: dict[str, Value],
+) -> Value:
+    """Call a method of a built-in class, such as `list.append`. Its receiver is the first argument."""
     cls, name, receiver = method.__objclass__, method.__name__, args[0]
-    m.require(issubclass(class_of(receiver), cls), what="TypeError")
-    if (
-        own := sequences.special(receiver, name)
-        if class_of(receiver).__module__ in ("builtins", "collections")
-        else None
-    ):
-        return m.call(own, *args, **keywords)
+    machine.require(issubclass(class_of(receiver), cls), what="TypeError")
+    is_built_in = class_of(receiver).__module__ in ("builtins", "collections")
+    if is_built_in and (own := sequences.special(receiver, name)):  # the receiver is a model, and has the method
+        return machine.call(own, *args, **keywords)
     is_shared = sequences.is_constant(receiver)
-    model = getattr((_READING_METHODS if is_shared else _READING_METHODS | _OWN_METHODS).get(cls), name, None)
+    models = _READING_METHODS if is_shared else _READING_METHODS | _OWN_METHODS
+    model = getattr(models.get(cls), name, None)
     if inspect.isfunction(model):
         if special_methods(class_of(receiver)) & _ITEM_ACCESS:  # the model would use them, and Python does not
             raise Unsupported(f"{cls.__name__}.{name} on a subclass", "keep the built-in value in an attribute")
-        return m.call(model, *args, **keywords)
+        return machine.call(model, *args, **keywords)
     if is_shared and cls in (list, dict, set, bytearray, collections.deque, collections.OrderedDict):
-        sharing.make_own(m, receiver)
+        sharing.make_own(machine, receiver)
         raise SharedChange
-    if is_shared and cls.__module__ == "numpy" and name in ("item", "tolist", "sum", "max", "min") and are_few(m, args):
-        return _fresh(m, method, by_cases(m, method, *args, **keywords))
+    if (
+        is_shared
+        and cls.__module__ == "numpy"
+        and name in ("item", "tolist", "sum", "max", "min")
+        and are_few(machine, args)
+    ):
+        return _fresh(machine, method, by_cases(machine, method, *args, **keywords))
     raise Unsupported(f"a call of {cls.__name__}.{name}", "write it out with a loop")
 
 
-def _get_attribute(m: Machine, owner: Value, name: Value, *default: Value) -> Value:
-    return objects.get_attribute(m, owner, name, (lambda: default[0]) if default else None)
+def _get_attribute(machine: Machine, owner: Value, name: Value, *default: Value) -> Value:
+    return objects.get_attribute(machine, owner, name, (lambda: default[0]) if default else None)
 
 
-def _has_attribute(m: Machine, owner: Value, name: Value) -> Value:
-    found = _get_attribute(m, owner, name, builtin_models.MISSING)
-    return operators.negate(m, operators.identical(m, found, builtin_models.MISSING))
+def _has_attribute(machine: Machine, owner: Value, name: Value) -> Value:
+    found = _get_attribute(machine, owner, name, builtin_models.MISSING)
+    return operators.negate(machine, operators.identical(machine, found, builtin_models.MISSING))
 
 
-def _hash(m: Machine, value: Value) -> Value:
-    before, m.analysis.unordered_at = m.analysis.unordered_at, ""
-    result = None if issubclass(class_of(value), str | bytes) else intrinsics.pythons_hash(m, value)
-    is_salted, m.analysis.unordered_at = m.analysis.unordered_at, before
+def _hash(machine: Machine, value: Value) -> Value:
+    """`hash`. It is refused for a value with a string in it, whose hash is salted anew in each run of Python."""
+    before = machine.analysis.unordered_at
+    machine.analysis.unordered_at = ""  # hashing such a value sets this
+    result = None if issubclass(class_of(value), str | bytes) else intrinsics.pythons_hash(machine, value)
+    is_salted = bool(machine.analysis.unordered_at)
+    machine.analysis.unordered_at = before
     if result is None or is_salted:
-        if m.frame.scope and getattr(m.frame.scope.tree, "name", "") == "__hash__":  # which may only serve a dict
+        if (
+            machine.frame.scope and getattr(machine.frame.scope.tree, "name", "") == "__hash__"
+        ):  # which may only serve a dict
             raise Unsupported("a __hash__ that hashes a string", "make the class a frozen dataclass")
         raise salted_hash()
     return result
 
 
-def _str(m: Machine, value: Value = "", *encoding: Value) -> Value:
-    return m.call(text_models.Bytes.decode, value, *encoding) if encoding else text.convert(m, "s", value)
+def _str(machine: Machine, value: Value = "", *encoding: Value) -> Value:
+    return machine.call(text_models.Bytes.decode, value, *encoding) if encoding else text.convert(machine, "s", value)
 
 
-def _dict(m: Machine, pairs: Value = (), /, **named: Value) -> Value:
+def _dict(machine: Machine, pairs: Value = (), /, **named: Value) -> Value:
     if named and isinstance(pairs, tuple) and not pairs:
-        return m.make_dict(m.solid(tuple(named.items())))  # type: ignore[attr-defined]
-    return m.call(dict_models.make, pairs, m.solid(tuple(named.items())))
+        return machine.make_dict(tuple((name, machine.solid(value)) for name, value in named.items()))
+    return machine.call(dict_models.make, pairs, machine.solid(tuple(named.items())))
 
 
-def _vars(m: Machine, owner: Value) -> Value:
-    if not (m.frame.scope and is_our_own(m.frame.scope.function.__code__.co_filename)):
+def _vars(machine: Machine, owner: Value) -> Value:
+    if not (machine.frame.scope and is_our_own(machine.frame.scope.function.__code__.co_filename)):
         raise Unsupported("vars", "name each attribute")
-    return m.call(object_models.Attributes, owner)
+    return machine.call(object_models.Attributes, owner)
 
 
-def _print(m: Machine, *args: Value, **keywords: Value) -> None:
+def _print(machine: Machine, *args: Value, **keywords: Value) -> None:
     """Leave a seed that prints undecided. The code after it is still analysed, in case it changes shared state."""
     refused = Unsupported("print", "take it out, and look at a seed that was found with `reroll roll`")
-    m.step(Op.GUARD, (False,), Cause(refused.what, m.place, refused))
+    machine.step(Op.GUARD, (False,), Cause(refused.what, machine.place, refused))
 
 
-def _log(level: int, m: Machine, logger: Value, /, *args: Value, **keywords: Value) -> None:
+def _log(level: int, machine: Machine, logger: Value, /, *args: Value, **keywords: Value) -> None:
+    """Drop a call of a logger that is turned off, and treat any other as `print`."""
     if not isinstance(logger, logging.Logger) or logger.isEnabledFor(level):
         refused = Unsupported("logging that is turned on", "raise the logger's level")
-        m.step(Op.GUARD, (False,), Cause(refused.what, m.place, refused))
+        machine.step(Op.GUARD, (False,), Cause(refused.what, machine.place, refused))
 
 
-def _super(m: Machine, cls: Value, receiver: Value) -> Value:
-    return objects.Record(super, (cls, receiver))  # type: ignore[attr-defined]
+def _super(machine: Machine, cls: Value, receiver: Value) -> Value:
+    return Record(super, (cls, receiver))
 
 
 def _operator(function: Callable[..., Value], name: str) -> Callable[..., Value]:
-    return lambda m, a, b: function(m, name, a, b)
+    return lambda machine, a, b: function(machine, name, a, b)
 
 
 _BINARY = "add sub mul truediv floordiv mod pow lshift rshift and_ or_ xor".split()
 
-_INTRINSICS: dict[Any, Callable[..., Value]] = {
+_INTRINSICS: dict[object, Callable[..., Value]] = {
     len: sequences.length,
     range: sequences.make_range,
     list: iteration.to_list,
     tuple: iteration.to_tuple,
     dict: _dict,
     str: _str,
-    repr: lambda m, value: text.convert(m, "r", value),
+    repr: lambda machine, value: text.convert(machine, "r", value),
     format: text.format_value,
     str.format: text.format_method,
-    bool: lambda m, value=False: operators.truth(m, value),
-    abs: lambda m, value: operators.unary(m, "abs", value),
+    bool: lambda machine, value=False: operators.truth(machine, value),
+    abs: lambda machine, value: operators.unary(machine, "abs", value),
     hash: _hash,
     isinstance: objects.is_instance,
-    issubclass: lambda m, cls, classes: by_cases(m, issubclass, cls, classes),
-    callable: lambda m, value: any("__call__" in vars(cls) for cls in class_of(value).__mro__),
+    issubclass: lambda machine, cls, classes: by_cases(machine, issubclass, cls, classes),
+    callable: lambda machine, value: any("__call__" in vars(cls) for cls in class_of(value).__mro__),
     type: objects.type_of,
     print: _print,
     logging.Logger.debug: partial(_log, logging.DEBUG),
@@ -257,22 +292,22 @@ _INTRINSICS: dict[Any, Callable[..., Value]] = {
     super: _super,
     getattr: _get_attribute,
     hasattr: _has_attribute,
-    setattr: lambda m, owner, name, value: objects.set_attribute(m, owner, name, value),
+    setattr: lambda machine, owner, name, value: objects.set_attribute(machine, owner, name, value),
     vars: _vars,
     object.__new__: intrinsics.blank_object,
-    object.__init__: lambda m, owner: None,
+    object.__init__: lambda machine, owner: None,
     object.__setattr__: partial(objects.set_attribute, is_forced=True),
     dataclasses.replace: objects.replace,
     operator.index: sequences.as_index,
     operator.getitem: subscripts.get_item,
     operator.contains: subscripts.contains,
     operator.not_: operators.negate,
-    operator.neg: lambda m, value: operators.unary(m, "neg", value),
+    operator.neg: lambda machine, value: operators.unary(machine, "neg", value),
     **{getattr(operator, name): _operator(operators.binary, name) for name in _BINARY},
     **{getattr(operator, name): _operator(operators.compare, name) for name in "eq ne lt le gt ge".split()},
 }
 
-_MODELS: dict[Any, Any] = {
+_MODELS: dict[Any, object] = {
     **builtin_models.MODELS,
     **binary_models.MODELS,
     **digest_models.MODELS,
@@ -290,7 +325,7 @@ _MODELS: dict[Any, Any] = {
     math.dist: number_models.distance,
 }
 
-# The models of built-in classes' methods: those that any object has, and those for one that the filter made.
+# The models of built-in classes' methods: those that only read, and those that change an object of the filter's own.
 _READING_METHODS: dict[type, type] = {
     str: text_models.Str,
     bytes: text_models.Bytes,

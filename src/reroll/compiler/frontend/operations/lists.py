@@ -1,9 +1,13 @@
 """Lists, and the raw blocks of items that other containers are built from.
 
-A list whose length is always the same is a pointer to its items. Any other points to a header.
+A list whose length is always the same is a pointer to its items. Any other points to a header, which has its length,
+its capacity and a pointer to its items. All the lists of one heap have the same form, and the same type of item.
+
+Nothing here checks an index: see `sequences.checked_index`.
 """
 
 from collections.abc import Sequence
+from typing import Any, TypeGuard
 
 from reroll.compiler.frontend.core import layout
 from reroll.compiler.frontend.core.machine import Machine
@@ -15,6 +19,7 @@ from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import ASCII, BYTE, MAX_ITEMS, SIZE, UNICODE, Int, Type
 
+# Room for this many items saves most lists from ever being moved, and wastes little on the others.
 FIRST_CAPACITY = 16
 
 
@@ -22,66 +27,72 @@ class Block:
     """The class of a row of items that does not know its own length."""
 
 
-def is_list(value: Value) -> bool:
+def is_list(value: Value) -> TypeGuard[Ref]:
     return isinstance(value, Ref) and value.heap.cls in (list, bytearray)
 
 
 def _header(ref: Ref, part: str) -> Access:
+    """Return how to access a part of the list's header: "items", "length" or "capacity"."""
     leaf, offset = HEADER[part]
     return Access(leaf, ref.heap, "." + part, offset, HEADER_BYTES)
 
 
-def _get(m: Machine, ref: Ref, part: str) -> Node:
-    return m.step(Op.LOAD, (ref.pointer, 0), _header(ref, part), HEADER[part][0])
+def _get(machine: Machine, ref: Ref, part: str) -> Node:
+    return machine.step(Op.LOAD, (ref.pointer, 0), _header(ref, part), HEADER[part][0])
 
 
-def _set(m: Machine, ref: Ref, part: str, value: Value) -> None:
-    m.step(Op.STORE, (ref.pointer, 0, value), _header(ref, part))
+def _set(machine: Machine, ref: Ref, part: str, value: Whole) -> None:
+    machine.step(Op.STORE, (ref.pointer, 0, value), _header(ref, part))
 
 
-def fixed_length(m: Machine, ref: Ref) -> int | None:
-    length = ref.heap.slot(LENGTH).read(m.unit)
+def fixed_length(machine: Machine, ref: Ref) -> int | None:
+    """Return the length that all the lists of this heap always have, or None."""
+    length = ref.heap.slot(LENGTH).read(machine.unit)
     return length.lo if isinstance(length, Int) and length.lo == length.hi else None
 
 
-def blank_list(m: Machine, length: Whole, cls: type = list) -> Ref:
-    """A new list whose items must be set before anything reads them."""
-    heap, count = (
-        m.site.heap(cls),
-        m.confine(m.g.node(length), 0, MAX_ITEMS, what="a list is too long", sequel=Sequel.MORE_ROOM),
+def _checked_size(machine: Machine, size: Whole, least: int = 0) -> Node:
+    return machine.confine(
+        machine.graph.node(size), least, MAX_ITEMS, what="a list is too long", sequel=Sequel.MORE_ROOM
     )
-    is_fixed = count.is_const and count.hi > 0  # nobody makes an empty list to keep it so
+
+
+def blank_list(machine: Machine, length: Whole, cls: type = list) -> Ref:
+    """Return a new list, whose items must be set before anything reads them."""
+    heap = machine.site.heap(cls)
+    count = _checked_size(machine, length)
+    is_fixed = count.is_const and count.hi > 0  # an empty list is surely made to grow
     heap.slot(LENGTH).admit(Int(count.lo, count.hi) if is_fixed else SIZE)
-    if fixed_length(m, Ref(heap, count)) is not None:
-        return Ref(heap, layout.allocate(m, count, Region(heap)))
-    ref = Ref(heap, layout.allocate(m, 1, Region(heap, HEADER_BYTES)))
-    capacity = count if m.analysis.for_lanes else m.g.op(Op.MAX, count, FIRST_CAPACITY)
-    _set(m, ref, "items", layout.allocate(m, capacity, Region(heap)))
-    _set(m, ref, "length", count)
-    _set(m, ref, "capacity", capacity)
+    if fixed_length(machine, Ref(heap, count)) is not None:
+        return Ref(heap, layout.allocate(machine, count, Region(heap)))
+    ref = Ref(heap, layout.allocate(machine, 1, Region(heap, HEADER_BYTES)))
+    capacity = count if machine.analysis.for_lanes else machine.graph.op(Op.MAX, count, FIRST_CAPACITY)
+    _set(machine, ref, "items", layout.allocate(machine, capacity, Region(heap)))
+    _set(machine, ref, "length", count)
+    _set(machine, ref, "capacity", capacity)
     return ref
 
 
-def new_list(m: Machine, items: Sequence[Value] = ()) -> Ref:
-    items = [m.solid(item) for item in items]
-    ref = blank_list(m, len(items))
+def new_list(machine: Machine, items: Sequence[Value] = ()) -> Ref:
+    items = [machine.solid(item) for item in items]
+    ref = blank_list(machine, len(items))
     for item in items:  # all at once, which is no sign that the type will keep growing
-        ref.heap.slot(ITEM).admit(layout.type_of(m, item), m.analysis.limits)
+        ref.heap.slot(ITEM).admit(layout.type_of(machine, item), machine.analysis.limits)
     for index, item in enumerate(items):
-        poke(m, ref, index, item)
+        poke(machine, ref, index, item)
     return ref
 
 
-def new_block(m: Machine, count: Whole) -> Ref:
-    heap = m.site.heap(Block)
-    return Ref(heap, layout.allocate(m, count, Region(heap)))
+def new_block(machine: Machine, count: Whole) -> Ref:
+    heap = machine.site.heap(Block)
+    return Ref(heap, layout.allocate(machine, count, Region(heap)))
 
 
-def zeroed_block(m: Machine, count: Whole, most: int) -> Ref:
-    """A block of zeros, which can hold numbers from 0 to `most`."""
-    block = new_block(m, count)
+def zeroed_block(machine: Machine, count: Whole, most: int) -> Ref:
+    """Return a block of zeros, which can hold numbers from 0 to `most`."""
+    block = new_block(machine, count)
     block.heap.slot(ITEM).admit(Int(0, most))
-    m.step(Op.ZERO, (block.pointer, count), Region(block.heap))
+    machine.step(Op.ZERO, (block.pointer, count), Region(block.heap))
     return block
 
 
@@ -89,116 +100,125 @@ def admit_zero(block: Ref) -> None:
     block.heap.slot(ITEM).admit(Int(0, 0))
 
 
-def length(m: Machine, ref: Ref) -> Whole:
-    fixed = fixed_length(m, ref)
+def length(machine: Machine, ref: Ref) -> Whole:
+    fixed = fixed_length(machine, ref)
     if fixed is not None:
         return fixed
-    return _get(m, ref, "length")
+    return _get(machine, ref, "length")
 
 
-def _items(m: Machine, ref: Ref) -> Node:
-    return ref.pointer if ref.heap.cls is Block or fixed_length(m, ref) is not None else _get(m, ref, "items")
+def _items(machine: Machine, ref: Ref) -> Node:
+    """Return the pointer to the first item."""
+    return (
+        ref.pointer if ref.heap.cls is Block or fixed_length(machine, ref) is not None else _get(machine, ref, "items")
+    )
 
 
-def item_type(m: Machine, value: Ref | Seq) -> Type | None:
-    return value.item if isinstance(value, Seq) else value.heap.slot(ITEM).read(m.unit)
+def item_type(machine: Machine, value: Ref | Seq) -> Type | None:
+    return value.item if isinstance(value, Seq) else value.heap.slot(ITEM).read(machine.unit)
 
 
-def peek(m: Machine, ref: Ref, index: Whole) -> Value:
-    """The item at an index that is known to have one."""
-    if (type_ := item_type(m, ref)) is None:
-        m.give_up("IndexError", Sequel.RAISES)
-    return layout.load(m, _items(m, ref), index, type_, ref.heap, ITEM, stride_of(type_))
+def peek(machine: Machine, ref: Ref, index: Whole) -> Any:
+    """Load the item at an index that is known to have one."""
+    if (type_ := item_type(machine, ref)) is None:
+        machine.give_up("IndexError", Sequel.RAISES)
+    return layout.load(machine, _items(machine, ref), index, type_, ref.heap, ITEM, stride_of(type_))
 
 
-def _flattened(m: Machine, ref: Ref, item: Value) -> tuple[list[Node], Type]:
-    item = m.solid(m.refined(item))
+def _flattened(machine: Machine, ref: Ref, item: Value) -> tuple[list[Node], Type]:
+    """Widen the list's type of item to hold this one. Return the item's leaves, and that type."""
+    item = machine.solid(machine.refined(item))
     if ref.heap.cls is bytearray:
-        m.require(isinstance(layout.type_of(m, item), Int))
-        item = settle(m.confine(m.g.node(item), 0, 255, ValueError))
+        machine.require(isinstance(layout.type_of(machine, item), Int))
+        assert isinstance(item, Node | int)
+        item = settle(machine.confine(machine.graph.node(item), 0, 255, ValueError))
         ref.heap.slot(ITEM).admit(BYTE)
-    ref.heap.slot(ITEM).admit(layout.type_of(m, item), m.analysis.limits, m.site)
-    type_ = item_type(m, ref)
+    ref.heap.slot(ITEM).admit(layout.type_of(machine, item), machine.analysis.limits, machine.site)
+    type_ = item_type(machine, ref)
     assert type_
-    return layout.flatten(m, item, type_), type_
+    return layout.flatten(machine, item, type_), type_
 
 
-def poke(m: Machine, ref: Ref, index: Whole, item: Value) -> None:
-    nodes, type_ = _flattened(m, ref, item)
-    layout.store(m, _items(m, ref), index, nodes, type_, ref.heap, ITEM, stride_of(type_))
+def poke(machine: Machine, ref: Ref, index: Whole, item: Value) -> None:
+    """Store an item at an index that is known to be within the list."""
+    nodes, type_ = _flattened(machine, ref, item)
+    layout.store(machine, _items(machine, ref), index, nodes, type_, ref.heap, ITEM, stride_of(type_))
 
 
-def resize(m: Machine, ref: Ref, size: Whole) -> None:
+def resize(machine: Machine, ref: Ref, size: Whole) -> None:
     """Change a list's length. Any new items must be set before anything reads them."""
     ref.heap.slot(LENGTH).admit(SIZE)
-    count = m.confine(m.g.node(size), 0, MAX_ITEMS, what="a list is too long", sequel=Sequel.MORE_ROOM)
-    m.step(Op.GROW, (ref.pointer, count), Region(ref.heap))
-    _set(m, ref, "length", count)
+    count = _checked_size(machine, size)
+    machine.step(Op.GROW, (ref.pointer, count), Region(ref.heap))
+    _set(machine, ref, "length", count)
 
 
-def shorten(m: Machine, ref: Ref, size: Whole) -> None:
+def shorten(machine: Machine, ref: Ref, size: Whole) -> None:
+    """Change a list's length to one that is known to be no greater."""
     ref.heap.slot(LENGTH).admit(SIZE)
-    _set(m, ref, "length", as_size(m, size))
+    _set(machine, ref, "length", as_size(machine, size))
 
 
-def as_size(m: Machine, count: Whole) -> Node:
+def as_size(machine: Machine, count: Whole) -> Node:
     """Convert a count of items to the type that all lengths have. It must be within that type's range."""
-    return m.node(Op.NARROW, (count,), None, HEADER["length"][0])
+    return machine.node(Op.NARROW, (count,), None, HEADER["length"][0])
 
 
-def append(m: Machine, ref: Ref, item: Value) -> None:
-    item_notes.adding(m, ref, item, lambda: _append(m, ref, item))
+def append(machine: Machine, ref: Ref, item: Value) -> None:
+    item_notes.adding(machine, ref, item, lambda: _append(machine, ref, item))
 
 
-def _append(m: Machine, ref: Ref, item: Value) -> None:
+def _append(machine: Machine, ref: Ref, item: Value) -> None:
     ref.heap.slot(LENGTH).admit(SIZE)
-    nodes, type_ = _flattened(m, ref, item)
-    index = _get(m, ref, "length")
-    count = m.g.op(Op.ADD, index, 1)  # memory runs out before this passes the limit, if an item takes any
-    count = (
-        as_size(m, count)
-        if nodes
-        else m.confine(count, 1, MAX_ITEMS, what="a list is too long", sequel=Sequel.MORE_ROOM)
-    )
-    m.step(Op.GROW, (ref.pointer, count), Region(ref.heap))
-    layout.store(m, _items(m, ref), index, nodes, type_, ref.heap, ITEM, stride_of(type_))
-    _set(m, ref, "length", count)
+    nodes, type_ = _flattened(machine, ref, item)
+    index = _get(machine, ref, "length")
+    count = machine.graph.op(Op.ADD, index, 1)  # memory runs out before this passes the limit, if an item takes any
+    count = as_size(machine, count) if nodes else _checked_size(machine, count, least=1)
+    machine.step(Op.GROW, (ref.pointer, count), Region(ref.heap))
+    layout.store(machine, _items(machine, ref), index, nodes, type_, ref.heap, ITEM, stride_of(type_))
+    _set(machine, ref, "length", count)
 
 
 def copy_items(
-    m: Machine, target: Ref, at: Whole, source: Value, start: Whole, count: Whole, is_last: bool = False
+    machine: Machine, target: Ref, position: Whole, source: Value, start: Whole, count: Whole, is_last: bool = False
 ) -> bool:
-    """See `primitives.copy_items`."""
+    """Copy `count` items as raw memory, and return True. Return False if they must be copied one by one instead."""
     if not isinstance(source, Ref | Seq) or target.heap.cls is bytearray:
         return False
     if isinstance(source, Seq) and source.cls is str:  # its items are strings, and its memory holds code points
         return False
-    if (type_ := item_type(m, source)) is None:
+    if (type_ := item_type(machine, source)) is None:
         return True
-    target.heap.slot(ITEM).admit(type_, m.analysis.limits, m.site)
-    if item_type(m, target) != type_:
+    target.heap.slot(ITEM).admit(type_, machine.analysis.limits, machine.site)
+    if item_type(machine, target) != type_:
         return False
     region = Region(target.heap, stride_of(type_), is_last=is_last)
-    items = source.pointer if isinstance(source, Seq) else _items(m, source)
-    ends = layout.advance(m, _items(m, target), at, region), layout.advance(m, items, start, region)
-    m.step(Op.COPY, (*ends, count), region)
+    items = source.pointer if isinstance(source, Seq) else _items(machine, source)
+    ends = (
+        layout.advance(machine, _items(machine, target), position, region),
+        layout.advance(machine, items, start, region),
+    )
+    machine.step(Op.COPY, (*ends, count), region)
     return True
 
 
-def freeze(m: Machine, cls: type, ref: Ref) -> Seq:
-    """A str, bytes or tuple that takes over the items of a list, which nothing else may use again."""
+def freeze(machine: Machine, cls: type, ref: Ref) -> Seq:
+    """Return a str, bytes or tuple that takes over the items of a list. Nothing may use the list again."""
     ref.heap.current().is_frozen = True
     if cls is tuple:
-        return Seq(cls, item_type(m, ref), _items(m, ref), length(m, ref))
-    codes = item_type(m, ref)
+        return Seq(cls, item_type(machine, ref), _items(machine, ref), length(machine, ref))
+    codes = item_type(machine, ref)
     is_ascii = codes is None or (isinstance(codes, Int) and codes.hi <= ASCII.hi)
-    wanted = BYTE if cls is bytes else ASCII if is_ascii else UNICODE
+    character = ASCII if is_ascii else UNICODE
+    wanted = BYTE if cls is bytes else character
     ref.heap.slot(ITEM).admit(wanted)
-    return layout.in_memory(m, Seq(cls, item_type(m, ref), _items(m, ref), length(m, ref)), wanted)
+    return layout.in_memory(
+        machine, Seq(cls, item_type(machine, ref), _items(machine, ref), length(machine, ref)), wanted
+    )
 
 
-def code_list(m: Machine, cls: type, size: Whole = 0) -> Ref:
-    """A blank list for the code points of a str, or for bytes."""
-    ref = blank_list(m, size)
+def code_list(machine: Machine, cls: type, size: Whole = 0) -> Ref:
+    """Return a blank list for the code points of a str, or for bytes."""
+    ref = blank_list(machine, size)
     ref.heap.slot(ITEM).admit(BYTE if cls is bytes else ASCII)
     return ref

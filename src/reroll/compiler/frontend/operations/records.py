@@ -1,7 +1,11 @@
-"""Dicts that are used as records: each of their constant keys is a field, with a type of its own."""
+"""Dicts that are used as records: each of their constant keys is a field, with a type of its own.
+
+A display such as `{"name": name, "hp": 10}` is guessed to be a record. If the filter then does anything that a record
+cannot, such as adding a key, the analysis begins again and makes every dict with those keys an ordinary one.
+"""
 
 from functools import cache, partial
-from typing import Any, NoReturn
+from typing import NoReturn, TypeGuard
 
 from reroll.compiler.frontend.core.cases import for_each_option
 from reroll.compiler.frontend.core.machine import Machine
@@ -10,6 +14,11 @@ from reroll.compiler.frontend.core.values import STANDS_FOR, Choice, Ref, class_
 from reroll.compiler.frontend.models.dict_models import Fields
 from reroll.compiler.frontend.operations import fields
 from reroll.compiler.ir.types import Int
+
+# A record that is indexed by a varying key takes a branch for each key. Past this many an array is quicker, if all the
+# fields are ints that are small enough to share one type of item.
+_MAX_BRANCHES = 2
+_SMALL_INT = 2**31
 
 
 class NotARecord(Exception):
@@ -23,60 +32,71 @@ def _record_class(names: tuple[str, ...]) -> type:
     return cls
 
 
-def is_record(value: Value) -> bool:
+def _field(key: str) -> str:
+    """Return the name of a key's field. No attribute can begin with "=", so it cannot clash with the model's own."""
+    return "=" + key
+
+
+def is_record(value: Value) -> TypeGuard[Ref]:
     return isinstance(value, Ref) and issubclass(value.heap.cls, Fields)
 
 
-def looks_like_one(m: Machine, keys: tuple[Value, ...], values: tuple[Value, ...]) -> bool:
+def looks_like_one(machine: Machine, keys: tuple[Value, ...], values: tuple[Value, ...]) -> bool:
     """Whether a dict display is likely a record.
 
     One with the same value for every key is more likely a table of counts.
     """
-    are_names = all(type(key) is str for key in keys) and len(set(keys)) == len(keys) > 1
-    return are_names and not (is_concrete(values) and len(set(map(m.analysis.pool.key, values))) == 1)
+    are_names = all(type(key) is str for key in keys) and len(set(keys)) == len(keys)
+    if not are_names or len(keys) < 2:  # a dict with one key will probably get more
+        return False
+    are_all_alike = is_concrete(values) and len(set(map(machine.analysis.pool.key, values))) == 1
+    return not are_all_alike
 
 
-def make(m: Machine, keys: tuple[Value, ...], values: tuple[Value, ...]) -> Ref | None:
-    """Make a dict as a record. Returns None if an earlier analysis has shown that it is none."""
-    if keys in m.analysis.decisions.plain_dicts:
+def make(machine: Machine, keys: tuple[Value, ...], values: tuple[Value, ...]) -> Ref | None:
+    """Make a dict of constant string keys as a record. Return None if an earlier analysis has ruled that out."""
+    names = tuple(map(str, keys))
+    if names in machine.analysis.decisions.plain_dicts:
         return None
-    record = fields.new_object(m, _record_class(keys))
-    m.represent(f"the dict is a record of {len(keys)} fields")
-    for key, value in zip(keys, values, strict=True):
-        fields.put(m, record, "=" + key, value)
+    record = fields.new_object(machine, _record_class(names))
+    machine.represent(f"the dict is a record of {len(names)} fields")
+    for name, value in zip(names, values, strict=True):
+        fields.put(machine, record, _field(name), value)
     return record
 
 
-def _names(record: Ref) -> Any:
-    return record.heap.cls.names  # type: ignore[attr-defined]
+def keys_of(record: Ref) -> tuple[str, ...]:
+    names: tuple[str, ...] = vars(record.heap.cls)["names"]
+    return names
 
 
-def give_up_on(m: Machine, record: Ref) -> NoReturn:
-    m.analysis.decisions.plain_dicts.add(_names(record))
+def give_up_on(machine: Machine, record: Ref) -> NoReturn:
+    """Begin the analysis again, with an ordinary dict in place of this record."""
+    machine.analysis.decisions.plain_dicts.add(keys_of(record))
     raise NotARecord
 
 
-def _check_choice(m: Machine, record: Ref, key: Choice) -> None:
-    """A varying key takes a branch for each field. If all the fields are small ints, an array is better."""
-    types = [record.heap.slot("=" + name).read(m.unit) for name in _names(record)]
-    if len(key.options()) > 2 and all(isinstance(each, Int) and each.magnitude < 2**31 for each in types):
-        give_up_on(m, record)
+def _give_up_if_array_is_better(machine: Machine, record: Ref, key: Choice) -> None:
+    types = [record.heap.slot(_field(name)).read(machine.unit) for name in keys_of(record)]
+    are_small_ints = all(isinstance(each, Int) and each.magnitude < _SMALL_INT for each in types)
+    if are_small_ints and len(key.options()) > _MAX_BRANCHES:
+        give_up_on(machine, record)
 
 
-def get(m: Machine, record: Ref, key: Value) -> Value:
+def get(machine: Machine, record: Ref, key: Value) -> Value:
     if isinstance(key, Choice) and class_of(key) is str:
-        _check_choice(m, record, key)
-        return for_each_option(m, key, partial(get, m, record))
+        _give_up_if_array_is_better(machine, record, key)
+        return for_each_option(machine, key, partial(get, machine, record))
     if type(key) is not str:
-        give_up_on(m, record)
-    return fields.get(m, record, "=" + key, partial(m.throw, KeyError))
+        give_up_on(machine, record)
+    return fields.get(machine, record, _field(key), partial(machine.throw, KeyError))
 
 
-def put(m: Machine, record: Ref, key: Value, value: Value) -> None:
+def put(machine: Machine, record: Ref, key: Value, value: Value) -> None:
     if isinstance(key, Choice) and class_of(key) is str:
-        _check_choice(m, record, key)
-        for_each_option(m, key, partial(put, m, record, value=m.solid(value)))
-    elif type(key) is str and key in _names(record):
-        fields.put(m, record, "=" + key, value)
+        _give_up_if_array_is_better(machine, record, key)
+        for_each_option(machine, key, partial(put, machine, record, value=machine.solid(value)))
+    elif type(key) is str and key in keys_of(record):
+        fields.put(machine, record, _field(key), value)
     else:
-        give_up_on(m, record)
+        give_up_on(machine, record)

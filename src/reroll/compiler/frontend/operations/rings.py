@@ -1,4 +1,10 @@
-"""An engine's tuple of words. A step usually moves them all along by one, so a long tuple is kept as a ring."""
+"""Keeping an engine's long tuple of words in a ring buffer.
+
+A step such as `self.words = (*self.words[1:], new)` moves every word along by one. In a ring that takes one store and a
+move of the *head*, the position of the first word. Reading the field loads all the words, and notes in
+`Machine.ring_words` where each came from. Setting it then stores only those that are not already in their places. Loads
+that nothing uses are dropped later.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -14,75 +20,84 @@ from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import Int, Leaf
 from reroll.compiler_hints import WORD_TUPLES
 
-MAX_IN_REGISTERS = 15  # words
+# Up to this many words are kept as plain fields, and moving them costs less than indexing a ring.
+MAX_IN_REGISTERS = 15
 
 
-class Origin(NamedTuple):
+class _Source(NamedTuple):
     """Where a word was loaded from."""
 
-    engine: Node
-    name: str
+    engine: Node  # the pointer to it
+    name: str  # of the field
     position: int
 
 
 def is_words(owner: Ref, name: str) -> bool:
+    """Whether the engine has declared this attribute to be a tuple of words."""
     return name in WORD_TUPLES.get(owner.heap.cls, ())
 
 
-def get(m: Machine, owner: Ref, name: str, otherwise: Callable[[], Value]) -> Value:
+def get(machine: Machine, owner: Ref, name: str, otherwise: Callable[[], Value]) -> Value:
     """Get any attribute of an object that the filter made, whether or not it is kept as a ring."""
-    closed_forms.before_get(m, owner, name)
-    held = fields.get(m, owner, name, otherwise)
+    closed_forms.before_get(machine, owner, name)
+    held = fields.get(machine, owner, name, otherwise)
     if not (is_words(owner, name) and isinstance(held, tuple) and len(held) == 2 and isinstance(held[0], Ref)):
         return held
-    (ring, head), count = held, WORD_TUPLES[owner.heap.cls][name][1]
-    words = tuple(lists.peek(m, ring, _place(m, head, position, count)) for position in range(count))
-    m.unchanged.update({word: Origin(owner.pointer, name, position) for position, word in enumerate(words)})
+    ring, head = held
+    _, count = WORD_TUPLES[owner.heap.cls][name]
+    words = tuple(lists.peek(machine, ring, _place(machine, head, position, count)) for position in range(count))
+    machine.ring_words.update({word: _Source(owner.pointer, name, position) for position, word in enumerate(words)})
     return words
 
 
-def put(m: Machine, owner: Ref, name: str, value: Value) -> None:
+def put(machine: Machine, owner: Ref, name: str, value: Value) -> None:
     """Set an attribute. An engine declares the number and width of its words, so those need not be inferred."""
-    _put_words(m, owner, name, value)
-    closed_forms.after_put(m, owner, name)
+    _put_words(machine, owner, name, value)
+    closed_forms.after_put(machine, owner, name)
 
 
-def _put_words(m: Machine, owner: Ref, name: str, value: Value) -> None:
+def _put_words(machine: Machine, owner: Ref, name: str, value: Value) -> None:
     bits, count = WORD_TUPLES[owner.heap.cls][name]
-    m.require(class_of(value) is tuple)
-    given = iteration.unpack(m, value, count)
-    words = [m.confine(m.g.node(word), 0, 2**bits - 1) for word in given]
-    if count <= MAX_IN_REGISTERS or m.analysis.for_lanes:  # a ring's start would differ from lane to lane
-        return fields.put(m, owner, name, tuple(layout.filling(m, word, 2**bits - 1) for word in words))
+    machine.require(class_of(value) is tuple)
+    given = iteration.unpack(machine, value, count)
+    words = [machine.confine(machine.graph.node(word), 0, 2**bits - 1) for word in given]
+    if count <= MAX_IN_REGISTERS or machine.analysis.for_lanes:  # a ring's start would differ from lane to lane
+        return fields.put(machine, owner, name, tuple(layout.filling(machine, word, 2**bits - 1) for word in words))
 
     def changed(shift: int) -> list[int]:
-        return [at for at, word in enumerate(given) if m.unchanged.get(word) != (owner.pointer, name, at + shift)]
+        """Return the positions whose words must be stored, if the head moves on by `shift`."""
+        return [
+            index
+            for index, word in enumerate(given)
+            if machine.ring_words.get(word) != _Source(owner.pointer, name, index + shift)
+        ]
 
-    shift = min((1, 0, -1), key=lambda shift: len(changed(shift)))
+    shift = min((1, 0, -1), key=lambda shift: len(changed(shift)))  # a step, a change in place, or a step back
     places, mask = changed(shift), _size(count) - 1
     if len(places) < count:
-        ring, head = fields.get(m, owner, name, lambda: m.throw(AttributeError))
-    else:
-        ring, head = m.at(name, lambda: lists.new_block(m, mask + 1)), 0
+        ring, head = fields.get(machine, owner, name, lambda: machine.throw(AttributeError))
+    else:  # no word is in place, so there may be no ring yet
+        ring, head = machine.at(name, lambda: lists.new_block(machine, mask + 1)), 0
         ring.heap.slot(ITEM).admit(Int(0, 2**bits - 1))
-    head = m.node(Op.NARROW, (_place(m, head, shift, count),), None, Leaf("int", 0, mask))
-    m.unchanged.clear()
+    head = machine.node(Op.NARROW, (_place(machine, head, shift, count),), None, Leaf("int", 0, mask))
+    machine.ring_words.clear()
     for position in places:
-        lists.poke(m, ring, _place(m, head, position, count), words[position])
-    fields.put(m, owner, name, (ring, head))
+        lists.poke(machine, ring, _place(machine, head, position, count), words[position])
+    fields.put(machine, owner, name, (ring, head))
 
 
 def _size(count: int) -> int:
+    """Return the size of the ring for so many words. It is a power of two, so that a mask wraps an index."""
     return 1 << (count - 1).bit_length()
 
 
-def _place(m: Machine, head: Whole, position: int, count: int) -> Node:
-    return m.g.op(Op.AND, m.g.op(Op.ADD, head, position), _size(count) - 1)
+def _place(machine: Machine, head: Whole, position: int, count: int) -> Node:
+    return machine.graph.op(Op.AND, machine.graph.op(Op.ADD, head, position), _size(count) - 1)
 
 
-def unshare(m: Machine, twin: Ref) -> None:
+def unshare(machine: Machine, twin: Ref) -> None:
     """Give a copy of an engine rings of its own."""
     for name in WORD_TUPLES.get(twin.heap.cls, ()):
-        words = get(m, twin, name, m.give_up)
-        m.unchanged.clear()
-        put(m, twin, name, words)
+        words = get(machine, twin, name, machine.give_up)
+        machine.ring_words.clear()
+        put(machine, twin, name, words)

@@ -1,4 +1,8 @@
-"""Dicts whose keys never change. Their keys, in order, are a constant: the *shape*, which maps each to its position."""
+"""Dicts whose keys never change, which `models.fixed_tables` keeps as an array of values.
+
+Such a dict's *shape* is a constant dict that maps each of its keys, in order, to that key's position in the array. The
+dicts of one heap may have several shapes, so each has a field that says which is its own.
+"""
 
 from functools import partial
 from typing import Any
@@ -17,93 +21,119 @@ from reroll.compiler.ir.blocks import IMPOSSIBLE, common_dominator
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import Atoms
 
-MAX_KEYS = 256  # of all the shapes that one heap has
-_SHAPE, _VALUES = "shape", "fixed_values"  # the fields
+# The keys of all the shapes that one heap has. A look-up takes a table with a row for each shape and a column for each
+# key, so more would make that large.
+MAX_KEYS = 256
+_SHAPE, _VALUES = "shape", "fixed_values"  # the fields of such a dict
+
+Shape = dict[Value, int]
 
 
-def _positions(keys: tuple[Any, ...]) -> dict[Any, int]:
-    return {key: at for at, key in enumerate(keys)}
+def _positions(keys: tuple[Value, ...]) -> Shape:
+    return {key: position for position, key in enumerate(keys)}
 
 
-def _shapes(m: Machine, table: Ref) -> dict[int, dict[Any, int]]:
-    """Those that the table may have, by their atoms' numbers."""
-    type_ = table.heap.slot(_SHAPE).read(m.unit)
+def _shapes(machine: Machine, table: Ref) -> dict[int, Shape]:
+    """Return the shapes that the table may have, by their atoms' numbers."""
+    type_ = table.heap.slot(_SHAPE).read(machine.unit)
     atoms = sorted(type_.options, key=lambda atom: atom.number) if isinstance(type_, Atoms) else ()
-    m.require(bool(atoms), what=IMPOSSIBLE)
+    machine.require(bool(atoms), what=IMPOSSIBLE)
     return {atom.number: atom.value for atom in atoms}
 
 
-def most_keys(m: Machine, table: Ref) -> int:
-    return max(map(len, _shapes(m, table).values()))
+def most_keys(machine: Machine, table: Ref) -> int:
+    return max(map(len, _shapes(machine, table).values()))
 
 
-def take_shape(m: Machine, table: Ref, source: Value) -> bool:
+def take_shape(machine: Machine, table: Ref, source: Value) -> bool:
     """Fill a new dict and return True, if the source's keys are constants. Otherwise nothing is done."""
-    if tables.is_allowed(m, table, FIXED):
-        if _from_dict(m, table, source) or _from_pairs(m, table, source):
+    if tables.is_allowed(machine, table, FIXED):
+        if _from_dict(machine, table, source) or _from_pairs(machine, table, source):
             return True
-        tables.rule_out(m, table, FIXED)
+        tables.rule_out(machine, table, FIXED)
     return False
 
 
-def _are_plain_keys(m: Machine, keys: tuple[Value, ...]) -> bool:
-    is_plain = is_concrete(keys) and is_immutable(keys) and are_inert(m, (keys,))
+def _are_plain_keys(machine: Machine, keys: tuple[Value, ...]) -> bool:
+    """Whether there are some keys, and they are all different, immutable constants, none of which is NaN."""
+    is_plain = is_concrete(keys) and is_immutable(keys) and are_inert(machine, (keys,))
     return is_plain and all(key == key for key in keys) and 0 < len(set(keys)) == len(keys)
 
 
-def _begin(m: Machine, table: Ref, shape: Value) -> Ref:
+def _begin(machine: Machine, table: Ref, shape: Value) -> Ref:
     """Set the shape, and return the block for the values. It has room for the largest shape."""
-    table.heap.slot(_SHAPE).admit(layout.type_of(m, shape))
-    tables.admit_constants(m, table, shape)
-    fields.put(m, table, _SHAPE, shape)
-    fields.put(m, table, _VALUES, values := lists.new_block(m, most := most_keys(m, table)))
-    if sum(map(len, _shapes(m, table).values())) > MAX_KEYS:
-        tables.rule_out(m, table, FIXED)
-    m.represent(f"the dict has fixed keys, and is an array of {most} values")
+    table.heap.slot(_SHAPE).admit(layout.type_of(machine, shape))
+    tables.admit_constants(machine, table, shape)
+    fields.put(machine, table, _SHAPE, shape)
+    most = most_keys(machine, table)
+    values = lists.new_block(machine, most)
+    fields.put(machine, table, _VALUES, values)
+    if sum(map(len, _shapes(machine, table).values())) > MAX_KEYS:
+        tables.rule_out(machine, table, FIXED)
+    machine.represent(f"the dict has fixed keys, and is an array of {most} values")
     return values
 
 
-def _from_dict(m: Machine, table: Ref, source: Value) -> bool:
-    if model_class(source) is dict_models.Dict and tables.form(m, source) is fixed_tables:
-        _begin(m, table, fields.get(m, source, _SHAPE, m.give_up))
-        m.call(fixed_tables.fill, table, fields.get(m, source, _VALUES, m.give_up), most_keys(m, source))
+def _from_dict(machine: Machine, table: Ref, source: Value) -> bool:
+    """Copy another dict of fixed keys, or a constant one. Return whether the source is either."""
+    if isinstance(source, Ref) and source.heap.cls is dict_models.Dict and tables.form(machine, source) is fixed_tables:
+        _begin(machine, table, fields.get(machine, source, _SHAPE, machine.give_up))
+        machine.call(
+            fixed_tables.fill, table, fields.get(machine, source, _VALUES, machine.give_up), most_keys(machine, source)
+        )
         return True
     if model_class(source) is not dict:
         return False
-    options = {atom.number: atom.value for atom in source.options()} if isinstance(source, Choice) else {0: source}
-    if not all(len(each) <= MAX_KEYS and _are_plain_keys(m, tuple(each)) for each in options.values()):
+    options: dict[int, Any] = (
+        {atom.number: atom.value for atom in source.options()} if isinstance(source, Choice) else {0: source}
+    )
+    if not all(len(each) <= MAX_KEYS and _are_plain_keys(machine, tuple(each)) for each in options.values()):
         return False
-    number = source.number if isinstance(source, Choice) else m.g.const(0)
-    _begin(m, table, pick(m, number, {at: natively(m, _positions, tuple(each)) for at, each in options.items()}))
-    most = most_keys(m, table)
-    m.call(fixed_tables.fill, table, by_cases(m, _padded_values, source, most), most)
+    number = source.number if isinstance(source, Choice) else machine.graph.const(0)
+    _begin(
+        machine,
+        table,
+        pick(
+            machine,
+            number,
+            {position: natively(machine, _positions, tuple(each)) for position, each in options.items()},
+        ),
+    )
+    most = most_keys(machine, table)
+    machine.call(fixed_tables.fill, table, by_cases(machine, _padded_values, source, most), most)
     return True
 
 
-def _padded_values(source: dict[Any, Any], count: int) -> list[Any]:
+def _padded_values(source: dict[Value, Value], count: int) -> list[Value]:
+    """Return the dict's values, with the last repeated up to `count`, which leaves their type as it is."""
     values = list(source.values())
     return values + values[-1:] * (count - len(values))
 
 
 class _KeysVary(Exception):
-    pass
+    """The pairs, or their keys, depend on the seed."""
 
 
-def _from_pairs(m: Machine, table: Ref, pairs: Value) -> bool:
-    """The keys are constants if the loop over the pairs unrolls, and each pair is on every path through it."""
+def _from_pairs(machine: Machine, table: Ref, pairs: Value) -> bool:
+    """Fill the dict from pairs or a comprehension, and return True, if its keys are constants. Otherwise undo all.
+
+    They are if the loop over the pairs unrolls, each key is a constant, and each pair is on every path through the
+    loop.
+    """
     if not isinstance(pairs, Generating | tuple):
         return False
     found: list[tuple[Value, Value]] = []
-    roll_back, cycle, latest = m.checkpoint(), m.cycle, m.g.block
+    roll_back, cycle, latest = machine.checkpoint(), machine.cycle, machine.graph.block
 
     def check_follows() -> None:
+        """Require that the current block is in no new loop, and can be reached only through the latest pair's."""
         nonlocal latest
-        if m.cycle is not cycle or common_dominator(latest, m.g.block) is not latest:
+        if machine.cycle is not cycle or common_dominator(latest, machine.graph.block) is not latest:
             raise _KeysVary
-        latest = m.g.block
+        latest = machine.graph.block
 
     def note(pair: Value) -> None:
-        key, value = m.solid(iteration.unpack(m, pair, 2))
+        key, value = machine.solid_parts(iteration.unpack(machine, pair, 2))
         check_follows()
         if not is_concrete(key):
             raise _KeysVary
@@ -111,42 +141,46 @@ def _from_pairs(m: Machine, table: Ref, pairs: Value) -> bool:
 
     def go_through() -> None:
         try:
-            m.at("pairs", partial(iteration.each, m, pairs, note))
+            machine.at("pairs", partial(iteration.each, machine, pairs, note))
             check_follows()
         except _KeysVary:
             raise DeadEnd from None
 
-    since, done = len(m.arrivals), object()
-    m.attempt(go_through, done)
-    ends, keys = m.gather(done, since), tuple(key for key, _ in found)
-    if not (ends and len(keys) > 1 and _are_plain_keys(m, keys)):  # one key is likely just the first
+    since, done = len(machine.arrivals), object()
+    machine.attempt(go_through, done)
+    ends, keys = machine.gather(done, since), tuple(key for key, _ in found)
+    if not (ends and len(keys) > 1 and _are_plain_keys(machine, keys)):  # a dict with one key will probably get more
         roll_back()
         return False
-    m.join(ends)
-    values = _begin(m, table, natively(m, _positions, keys))
-    for at in range(most_keys(m, table)):
-        m.at(at, partial(lists.poke, m, values, at, found[min(at, len(found) - 1)][1]))
+    machine.join(ends)
+    values = _begin(machine, table, natively(machine, _positions, keys))
+    for position in range(most_keys(machine, table)):
+        _, value = found[min(position, len(found) - 1)]  # spare places repeat the last value
+        machine.at(position, partial(lists.poke, machine, values, position, value))
     return True
 
 
-def position_in_shape(m: Machine, table: Ref, key: Value) -> Whole:
-    """The position of the key's value, or -1."""
-    shapes = _shapes(m, table)
-    every_key = natively(m, _positions, tuple(dict.fromkeys(each for shape in shapes.values() for each in shape)))
-    place = subscripts.position_among(m, every_key, m.refined(key))
+def position_in_shape(machine: Machine, table: Ref, key: Value) -> Whole:
+    """Return the position of the key's value, or -1 if the dict lacks the key."""
+    shapes = _shapes(machine, table)
+    every_key = natively(machine, _positions, tuple(dict.fromkeys(each for shape in shapes.values() for each in shape)))
+    place = subscripts.position_among(machine, every_key, machine.refined(key))
     if len(shapes) == 1:
         return place
+    # Each shape has a row, with a column for each of all the keys, after one for the place -1.
     rows = [[-1, *(shape.get(each, -1) for each in every_key)] for shape in shapes.values()]
-    starts = {number: at * len(rows[0]) + 1 for at, number in enumerate(shapes)}
-    start = layout.look_up(m, fields.get(m, table, _SHAPE, m.give_up).number, starts)
-    return pick(m, m.g.op(Op.ADD, start, place), dict(enumerate(at for row in rows for at in row)))
+    starts = {number: index * len(rows[0]) + 1 for index, number in enumerate(shapes)}
+    start = layout.look_up(machine, fields.get(machine, table, _SHAPE, machine.give_up).number, starts)
+    cells = [cell for row in rows for cell in row]
+    position: Whole = pick(machine, machine.graph.op(Op.ADD, start, place), dict(enumerate(cells)))
+    return position
 
 
-def always_has(m: Machine, table: Ref, key: Value) -> bool:
-    """Whether every shape has the key, whichever it is."""
-    key, shapes = m.refined(key), tuple(_shapes(m, table).values())
-    return are_few(m, (key,), MAX_KEYS) and by_cases(m, _is_in_all, key, shapes) is True
+def always_has(machine: Machine, table: Ref, key: Value) -> bool:
+    """Whether every shape has the key, whichever value the key turns out to have."""
+    key, shapes = machine.refined(key), tuple(_shapes(machine, table).values())
+    return are_few(machine, (key,), MAX_KEYS) and by_cases(machine, _is_in_all, key, shapes) is True
 
 
-def _is_in_all(key: Any, shapes: tuple[dict[Any, int], ...]) -> bool:
+def _is_in_all(key: Value, shapes: tuple[Shape, ...]) -> bool:
     return is_immutable(key) and all(key in shape for shape in shapes)

@@ -12,17 +12,31 @@ so a heap only moves down the list, and each unit that asked is analysed again w
 | `listed_tables` | Always. Each key has its own cell if few are possible, and otherwise they are hashed |
 
 A set whose order is seen has none of these, and is laid out as in CPython.
+
+Most functions here are primitives, by which those models ask about their table: see `models.primitives`. A key's *code*
+is its number, as `keys` gives it. A heap starts with every *assumption*, such as that its tables never lose a key, and
+`rule_out` withdraws one for good. Where a form has just been outgrown, the path is given up as IMPOSSIBLE, since the
+unit is about to be analysed again.
 """
 
+from collections.abc import Iterable, Sized
 from functools import partial
 from types import ModuleType
-from typing import Any
+from typing import NamedTuple
 
 from reroll.compiler.frontend.core import layout
 from reroll.compiler.frontend.core.cases import are_inert, pick
 from reroll.compiler.frontend.core.machine import Machine
-from reroll.compiler.frontend.core.symbols import Condition, Value, Whole, is_concrete, settle
-from reroll.compiler.frontend.core.values import Choice, Ref, Union, class_of, model_class
+from reroll.compiler.frontend.core.symbols import (
+    Condition,
+    Value,
+    Whole,
+    is_concrete,
+    settle,
+    settle_condition,
+    settle_whole,
+)
+from reroll.compiler.frontend.core.values import Choice, Ref, Union, class_of, model_class, possible_constants
 from reroll.compiler.frontend.models import (
     bit_tables,
     dict_models,
@@ -43,33 +57,39 @@ from reroll.compiler.ir.types import Atoms, Bool, Int, Type, join
 # Each new table clears a bit or a cell for every possible key, and these take some tens of nanoseconds.
 MAX_BITS, MAX_CELLS = 16384, 4096
 MAX_KEYS_IN_LANES = 256  # where each cell takes code of its own
-MAX_ZEROED_VALUES = 256
-MAX_FLAGS = 1024
+MAX_ZEROED_VALUES = 256  # cells that a new dict clears, to save a branch at each read; more take too long to clear
+MAX_FLAGS = 1024  # keys that get a byte each, which is quicker to reach than a bit; more take too long to clear
 MAX_WALKED_IN_LANES = 32  # possible keys, each of which takes a round of the loop whether it is there or not
 _FEW_ITEMS = 4  # of a constant, which are as quickly put in one by one
-_KEY, _ORDER = ".key", ".order"
-# Further assumptions: each key that is looked up has a number, nothing goes through it, and nothing needs its words.
-_NUMBERED, _UNWALKED, _NEEDS_NO_WORDS = "numbered", "unwalked", "needs no words"
+_KEY = ".key"  # the heap's slot for the type of its keys
+_ORDER = ".order"  # the slot for the line that sees its order
+
+# Assumptions, besides those that `primitives` has.
+_NUMBERED = "numbered"  # each key that is looked up can be compared by its code
+_UNWALKED = "unwalked"  # nothing goes through the keys
+_NEEDS_NO_WORDS = "needs no words"  # nothing works on the bits a word at a time, as a union of two sets does
 
 
-def key_type(m: Machine, table: Ref) -> Type | None:
-    return table.heap.slot(_KEY).read(m.unit)
+def key_type(machine: Machine, table: Ref) -> Type | None:
+    return table.heap.slot(_KEY).read(machine.unit)
 
 
-def rule_out(m: Machine, table: Ref, form: str) -> None:
-    table.heap.slot(".not " + form).admit(Bool(True, True))
+def rule_out(machine: Machine, table: Ref, assumption: str) -> None:
+    """Withdraw an assumption for all the tables of this heap. Each unit that has relied on it becomes stale."""
+    table.heap.slot(".not " + assumption).admit(Bool(True, True))
 
 
-def is_allowed(m: Machine, table: Ref, form: str) -> bool:
-    return table.heap.slot(".not " + form).read(m.unit) is None
+def is_allowed(machine: Machine, table: Ref, assumption: str) -> bool:
+    """Whether the assumption still stands. If it is withdrawn later, the current unit is analysed again."""
+    return table.heap.slot(".not " + assumption).read(machine.unit) is None
 
 
-def is_order_seen(m: Machine, table: Ref) -> bool:
-    return table.heap.slot(_ORDER).read(m.unit) is not None
+def is_order_seen(machine: Machine, table: Ref) -> bool:
+    return table.heap.slot(_ORDER).read(machine.unit) is not None
 
 
-def see_order(m: Machine, table: Ref) -> None:
-    see_order_at(table.heap, layout.type_of(m, m.place))
+def see_order(machine: Machine, table: Ref) -> None:
+    see_order_at(table.heap, layout.type_of(machine, machine.place))
 
 
 def see_order_at(heap: Heap, place: Type) -> None:
@@ -82,297 +102,342 @@ def has_seen_order(heap: Heap) -> bool:
     return heap.slot(_ORDER).current_type() is not None
 
 
-def _most_bits(m: Machine, table: Ref) -> int:
+def _most_bits(machine: Machine, table: Ref) -> int:
+    """Return the most keys that may be possible, for each to have a bit of its own."""
+    if machine.analysis.for_lanes:
+        return MAX_KEYS_IN_LANES
     has_values = issubclass(table.heap.cls, dict_models.Dict)
-    return MAX_KEYS_IN_LANES if m.analysis.for_lanes else MAX_CELLS if has_values else MAX_BITS
+    return MAX_CELLS if has_values else MAX_BITS
 
 
-def _are_many(m: Machine, count: float) -> bool:
+def _are_many(machine: Machine, count: float) -> bool:
     """Whether so many possible keys are slow to go through by their bits."""
-    return count > (MAX_WALKED_IN_LANES if m.analysis.for_lanes else bit_tables.WORD_BITS)
+    return count > (MAX_WALKED_IN_LANES if machine.analysis.for_lanes else bit_tables.WORD_BITS)
 
 
-def _wants_list(m: Machine, table: Ref) -> bool:
-    is_slow = _are_many(m, keys.count(m, key_type(m, table))) and not is_allowed(m, table, _UNWALKED)
-    return is_slow or is_order_seen(m, table)
+def _wants_list(machine: Machine, table: Ref) -> bool:
+    """Whether a table of bits would need a list of its keys too, for their order or to go through them quickly."""
+    is_slow = _are_many(machine, keys.count(machine, key_type(machine, table))) and not is_allowed(
+        machine, table, _UNWALKED
+    )
+    return is_slow or is_order_seen(machine, table)
 
 
-def lists_keys(m: Machine, table: Ref) -> bool:
-    if not _wants_list(m, table) or not is_allowed(m, table, ONLY_GROWS):
+def lists_keys(machine: Machine, table: Ref) -> bool:
+    """Whether a table of bits also keeps a list of its keys, in the order in which they came."""
+    if not _wants_list(machine, table) or not is_allowed(machine, table, ONLY_GROWS):
         return False
-    return (
-        issubclass(table.heap.cls, dict_models.Dict)
-        if is_order_seen(m, table)
-        else is_allowed(m, table, _NEEDS_NO_WORDS)
+    if is_order_seen(machine, table):
+        return issubclass(table.heap.cls, dict_models.Dict)  # a set's order is not that of insertion
+    return is_allowed(machine, table, _NEEDS_NO_WORDS)
+
+
+def _fits_bits(machine: Machine, table: Ref) -> bool:
+    needs_list = is_order_seen(machine, table) or (machine.analysis.for_lanes and _wants_list(machine, table))
+    return keys.count(machine, key_type(machine, table)) <= _most_bits(machine, table) and (
+        not needs_list or lists_keys(machine, table)
     )
 
 
-def _fits_bits(m: Machine, table: Ref) -> bool:
-    needs_list = is_order_seen(m, table) or (m.analysis.for_lanes and _wants_list(m, table))
-    return keys.count(m, key_type(m, table)) <= _most_bits(m, table) and (not needs_list or lists_keys(m, table))
-
-
-def has_flags(m: Machine, table: Ref) -> bool:
-    if m.analysis.for_lanes or not bit_tables.WORD_BITS < key_count(m, table) <= MAX_FLAGS:
+def has_flags(machine: Machine, table: Ref) -> bool:
+    """Whether a table of bits keeps a byte for each key, in place of words of bits."""
+    if machine.analysis.for_lanes or not bit_tables.WORD_BITS < key_count(machine, table) <= MAX_FLAGS:
         return False
-    return lists_keys(m, table) or (is_allowed(m, table, _NEEDS_NO_WORDS) and is_allowed(m, table, _UNWALKED))
+    return lists_keys(machine, table) or (
+        is_allowed(machine, table, _NEEDS_NO_WORDS) and is_allowed(machine, table, _UNWALKED)
+    )
 
 
-def bit_at(m: Machine, table: Ref, code: Whole) -> Value:
-    """This is no model, since it is so common that a model's cost would keep loops from being unrolled."""
-    g = m.g
-    if has_flags(m, table):
-        return lists.peek(m, fields.get(m, table, "flags", m.give_up), code)
-    if key_count(m, table) <= bit_tables.WORD_BITS:
-        word = fields.get(m, table, "mask", m.give_up)
+def bit_at(machine: Machine, table: Ref, code: Whole) -> Value:
+    """Return 1 if a table of bits has the key with this code, and otherwise 0.
+
+    It is a primitive because it is so common that a model's cost would keep loops from being unrolled.
+    """
+    graph = machine.graph
+    if has_flags(machine, table):
+        return lists.peek(machine, fields.get(machine, table, "flags", machine.give_up), code)
+    if key_count(machine, table) <= bit_tables.WORD_BITS:
+        word = fields.get(machine, table, "mask", machine.give_up)
     else:
-        word = lists.peek(m, fields.get(m, table, "words", m.give_up), g.op(Op.DIV, code, bit_tables.WORD_BITS))
-        code = g.op(Op.MOD, code, bit_tables.WORD_BITS)
-    return settle(g.op(Op.AND, g.op(Op.SHR, word, code), 1))
+        word = lists.peek(
+            machine, fields.get(machine, table, "words", machine.give_up), graph.op(Op.DIV, code, bit_tables.WORD_BITS)
+        )
+        code = graph.op(Op.MOD, code, bit_tables.WORD_BITS)
+    return settle(graph.op(Op.AND, graph.op(Op.SHR, word, code), 1))
 
 
-def note_walk(m: Machine, table: Ref) -> None:
-    rule_out(m, table, _UNWALKED)
-    m.require(form(m, table) is bit_tables, what=IMPOSSIBLE)
+def note_walk(machine: Machine, table: Ref) -> None:
+    """Record that the filter goes through this table of bits."""
+    rule_out(machine, table, _UNWALKED)
+    machine.require(form(machine, table) is bit_tables, what=IMPOSSIBLE)
 
 
-def form(m: Machine, table: Ref) -> ModuleType:
-    if table.heap.cls is dict_models.Dict and is_allowed(m, table, FIXED):
+def form(machine: Machine, table: Ref) -> ModuleType:
+    """Return the module of models that implements the table."""
+    if table.heap.cls is dict_models.Dict and is_allowed(machine, table, FIXED):
         return fixed_tables
-    type_ = key_type(m, table)
-    if is_allowed(m, table, _NUMBERED):
-        if _fits_bits(m, table):
+    type_ = key_type(machine, table)
+    if is_allowed(machine, table, _NUMBERED):
+        if _fits_bits(machine, table):
             return bit_tables
         is_set_of_ints = issubclass(table.heap.cls, FrozenSet) and type_ and keys.is_open(type_)
-        if is_set_of_ints and is_allowed(m, table, GUESSED) and not m.analysis.for_lanes:
+        if is_set_of_ints and is_allowed(machine, table, GUESSED) and not machine.analysis.for_lanes:
             return guessed_masks
-    return larger_form(m, table)
+    return larger_form(machine, table)
 
 
-def larger_form(m: Machine, table: Ref) -> ModuleType:
-    if m.analysis.for_lanes or m.analysis.decisions.probes_limits:  # a window is kept within the limits by design
+def larger_form(machine: Machine, table: Ref) -> ModuleType:
+    """Return the form for a table whose keys are too many for bits, or that has outgrown its guessed mask."""
+    if (
+        machine.analysis.for_lanes or machine.analysis.decisions.probes_limits
+    ):  # a window is kept within the limits by design
         return listed_tables
-    fits = keys.window_count(m, key_type(m, table)) <= MAX_BITS
-    return (
-        window_tables
-        if fits and is_allowed(m, table, _NUMBERED) and is_allowed(m, table, ONLY_GROWS)
-        else listed_tables
-    )
+    fits = keys.window_count(machine, key_type(machine, table)) <= MAX_BITS
+    if fits and is_allowed(machine, table, _NUMBERED) and is_allowed(machine, table, ONLY_GROWS):
+        return window_tables
+    return listed_tables
 
 
-def key_count(m: Machine, table: Ref) -> int:
-    """How many keys are possible, if each has a bit or a cell of its own. Otherwise 0."""
-    count = keys.count(m, key_type(m, table))
-    fits = count <= min(_most_bits(m, table), MAX_CELLS) and is_allowed(m, table, _NUMBERED)
-    return int(count) if fits or form(m, table) is bit_tables else 0
+def key_count(machine: Machine, table: Ref) -> int:
+    """Return how many keys are possible, if each has a bit or a cell of its own. Otherwise return 0."""
+    count = keys.count(machine, key_type(machine, table))
+    fits = count <= min(_most_bits(machine, table), MAX_CELLS) and is_allowed(machine, table, _NUMBERED)
+    return int(count) if fits or form(machine, table) is bit_tables else 0
 
 
-def admit_key(m: Machine, table: Ref, key: Value) -> Value:
-    """The key, in the type that all the table's keys share."""
-    key, slot = m.solid(m.refined(key)), table.heap.slot(_KEY)
-    slot.admit(layout.type_of(m, key), m.analysis.limits, m.site)
-    type_ = slot.read(m.unit)
+def admit_key(machine: Machine, table: Ref, key: Value) -> Value:
+    """Widen the type that all the table's keys share to hold this key, and return the key in that type."""
+    key, slot = machine.solid(machine.refined(key)), table.heap.slot(_KEY)
+    slot.admit(layout.type_of(machine, key), machine.analysis.limits, machine.site)
+    type_ = slot.read(machine.unit)
     assert type_
-    return layout.assemble(m, type_, iter(layout.flatten(m, key, type_)))
+    return layout.assemble(machine, type_, iter(layout.flatten(machine, key, type_)))
 
 
-def admit_constants(m: Machine, table: Ref, collection: Value) -> None:
-    if type_ := _type_of_items(m, collection):
+def admit_constants(machine: Machine, table: Ref, collection: Value) -> None:
+    """Widen the type of the table's keys to hold all the items of a constant collection."""
+    if type_ := _type_of_items(machine, collection):
         table.heap.slot(_KEY).admit(type_)
 
 
-def if_found(m: Machine, table: Ref, key: Value, is_found: Condition) -> Condition:
-    """The condition, which from now on shows that the key is of the table's type."""
+def if_found(machine: Machine, table: Ref, key: Value, is_found: Condition) -> Condition:
+    """Return the condition, and record that wherever it holds, the key is of the table's type."""
     if isinstance(is_found, Node):
-        m.imply(is_found, keys.facts_if_among(key_type(m, table), m.refined(key)), {})
+        machine.implications.record(is_found, keys.facts_if_among(key_type(machine, table), machine.refined(key)), {})
     return is_found
 
 
-def _numbered_type(m: Machine, table: Ref) -> Any:
-    """The type of the keys. If it has outgrown their numbering just now, the rest waits for the next analysis."""
-    m.require(key_count(m, table) > 0, what=IMPOSSIBLE)
-    return key_type(m, table)
+def _numbered_type(machine: Machine, table: Ref) -> Type | None:
+    """Return the type of the keys, which is None if the table never has any. They must have codes."""
+    machine.require(key_count(machine, table) > 0, what=IMPOSSIBLE)
+    return key_type(machine, table)
 
 
-def _check_comparable(m: Machine, table: Ref, type_: Type, key: Value) -> None:
+def _check_comparable(machine: Machine, table: Ref, type_: Type, key: Value) -> None:
+    """Stop numbering the table's keys, if only a hash could tell whether this key equals one of them."""
     try:
-        keys.check_comparable(m, type_, key)
+        keys.check_comparable(machine, type_, key)
     except keys.NotComparable:
-        rule_out(m, table, _NUMBERED)
-        m.give_up(IMPOSSIBLE)
+        rule_out(machine, table, _NUMBERED)
+        machine.give_up(IMPOSSIBLE)
 
 
-def key_code(m: Machine, table: Ref, key: Value) -> Whole:
-    """The key's number. A key that the table cannot hold gets the number past the last."""
-    type_, count = _numbered_type(m, table), key_count(m, table)
+def key_code(machine: Machine, table: Ref, key: Value) -> Whole:
+    """Return the key's code. A key that the table cannot hold gets the code past the last."""
+    type_, count = _numbered_type(machine, table), key_count(machine, table)
     if type_ is None:
-        m.spread(key, partial(hashing.hash_of, m))  # for the error, if it has none
+        machine.spread(key, partial(hashing.hash_of, machine))  # for the error, if it has none
         return count
-    _check_comparable(m, table, type_, key)
-    is_inside, number = keys.code(m, type_, keys.digit_values(m, type_, key))
-    if is_inside is m.g.true:
-        return settle(number)
-    return settle(m.assume(m.g.op(Op.SELECT, is_inside, number, count), 0, count))
+    _check_comparable(machine, table, type_, key)
+    is_inside, number = keys.code(machine, type_, keys.digit_values(machine, type_, key))
+    if is_inside is machine.graph.true:
+        return settle_whole(number)
+    return settle_whole(machine.assume(machine.graph.op(Op.SELECT, is_inside, number, count), 0, count))
 
 
-def key_with_code(m: Machine, table: Ref, code: Whole) -> Value:
-    type_ = _numbered_type(m, table)
-    m.require(type_ is not None, what=IMPOSSIBLE)
-    return keys.decoded(m, type_, m.assume(m.g.node(code), 0, key_count(m, table) - 1))
+def key_with_code(machine: Machine, table: Ref, code: Whole) -> Value:
+    type_ = _numbered_type(machine, table)
+    if type_ is None:
+        machine.give_up(IMPOSSIBLE)
+    return keys.decoded(machine, type_, machine.assume(machine.graph.node(code), 0, key_count(machine, table) - 1))
 
 
-def are_codes_in_order(m: Machine, table: Value) -> bool:
-    """Whether it is a table of bits whose keys, as `in_any_order` gives them, are sorted."""
-    is_table = isinstance(table, Ref) and issubclass(table.heap.cls, FrozenSet | dict_models.Dict)
-    if not is_table or form(m, table) is not bit_tables or is_order_seen(m, table):
+def are_codes_in_order(machine: Machine, table: Value) -> bool:
+    """Whether the value is a table of bits whose keys, as `in_any_order` gives them, are sorted."""
+    if not (isinstance(table, Ref) and issubclass(table.heap.cls, FrozenSet | dict_models.Dict)):
         return False
-    type_ = key_type(m, table)
+    if form(machine, table) is not bit_tables or is_order_seen(machine, table):
+        return False
+    type_ = key_type(machine, table)
     if not keys.are_numbered_in_order(type_):
         return False
-    if _are_many(m, keys.count(m, type_)):
-        if m.analysis.for_lanes:
+    if _are_many(machine, keys.count(machine, type_)):
+        if machine.analysis.for_lanes:
             return False
-        rule_out(m, table, _NEEDS_NO_WORDS)  # whoever asks will go through its words
+        rule_out(machine, table, _NEEDS_NO_WORDS)  # whoever asks will go through its words
     return True
 
 
-def zero_values(m: Machine, table: Ref, values: Ref) -> None:
+def zero_values(machine: Machine, table: Ref, values: Ref) -> None:
     """Clear a new block of values, if `are_values_zeroed`."""
-    if are_values_zeroed(m, table, values):
-        m.step(Op.ZERO, (values.pointer, key_count(m, table) + 1), Region(values.heap))
+    if are_values_zeroed(machine, table, values):
+        machine.step(Op.ZERO, (values.pointer, key_count(machine, table) + 1), Region(values.heap))
 
 
-def are_values_zeroed(m: Machine, table: Ref, values: Ref) -> bool:
+def are_values_zeroed(machine: Machine, table: Ref, values: Ref) -> bool:
     """Whether an absent key's value is 0. That holds for a few ints, which can then be read without a branch."""
-    if key_count(m, table) > MAX_ZEROED_VALUES or not isinstance(lists.item_type(m, values), Int):
+    if key_count(machine, table) > MAX_ZEROED_VALUES or not isinstance(lists.item_type(machine, values), Int):
         return False
     lists.admit_zero(values)
     return True
 
 
-def widen_field(m: Machine, table: Ref, name: str, most: int) -> None:
+def widen_field(machine: Machine, table: Ref, name: str, most: int) -> None:
+    """Let a field hold any int from 0 to `most`, so that its type need not grow step by step."""
     table.heap.slot(name).admit(Int(0, most))
 
 
 # Whole sets at once
 
 
-def _options(constant: Value) -> list[Any]:
-    return [atom.value for atom in constant.options()] if isinstance(constant, Choice) else [constant]
-
-
-def _type_of_items(m: Machine, collection: Value) -> Type | None:
+def _type_of_items(machine: Machine, collection: Value) -> Type | None:
     type_: Type | None = None
-    for item in (item for option in _options(collection) for item in option):
-        type_ = join(type_, layout.type_of(m, item))
+    for item in (item for option in possible_constants(collection) for item in option):
+        type_ = join(type_, layout.type_of(machine, item))
     return type_
 
 
-def shares_keys(m: Machine, table: Value, other: Value) -> bool:
-    """Whether the two can be combined word by word. If so, their keys are given one numbering.
+def shares_keys(machine: Machine, table: Value, other: Value) -> bool:
+    """Whether two sets can be combined word by word. If so, their keys are given one numbering.
 
     `other` may be a constant collection.
     """
-    if not _is_bit_set(m, table):
+    if not (isinstance(table, Ref) and _is_bit_set(machine, table)):
         return False
-    if _is_bit_set(m, other):
-        theirs = key_type(m, other)
-    elif _is_small_constant(m, other):
-        theirs = _type_of_items(m, other)
+    if isinstance(other, Ref) and _is_bit_set(machine, other):
+        theirs = key_type(machine, other)
+    elif _is_small_constant(machine, other):
+        theirs = _type_of_items(machine, other)
     else:
         return False
-    joined = join(key_type(m, table), theirs)
-    count = keys.count(m, joined)
-    is_short = is_concrete(other) and len(other) <= (_FEW_ITEMS if _are_many(m, count) else 0)
-    if is_short or count > _most_bits(m, table):
+    joined = join(key_type(machine, table), theirs)
+    count = keys.count(machine, joined)
+    few = _FEW_ITEMS if _are_many(machine, count) else 0
+    is_short = is_concrete(other) and isinstance(other, Sized) and len(other) <= few
+    if is_short or count > _most_bits(machine, table):
         return False
     for each in (table, other):
         if joined and isinstance(each, Ref):
             each.heap.slot(_KEY).admit(joined)
-            if _are_many(m, count):
-                rule_out(m, each, _NEEDS_NO_WORDS)
-    return all(_is_bit_set(m, each) for each in (table, other) if isinstance(each, Ref))
+            if _are_many(machine, count):
+                rule_out(machine, each, _NEEDS_NO_WORDS)
+    return all(_is_bit_set(machine, each) for each in (table, other) if isinstance(each, Ref))
 
 
-def _is_bit_set(m: Machine, value: Value) -> bool:
-    return isinstance(value, Ref) and issubclass(value.heap.cls, FrozenSet) and form(m, value) is bit_tables
+def _is_bit_set(machine: Machine, table: Ref) -> bool:
+    return issubclass(table.heap.cls, FrozenSet) and form(machine, table) is bit_tables
 
 
-def _is_small_constant(m: Machine, value: Value) -> bool:
+def _is_small_constant(machine: Machine, value: Value) -> bool:
     if isinstance(value, Union) or model_class(value) not in (set, frozenset, tuple, list, range):
         return False
     is_constant = isinstance(value, Choice) or is_concrete(value)
-    return is_constant and sum(map(len, _options(value))) <= MAX_KEYS_IN_LANES and are_inert(m, (value,))
+    return (
+        is_constant and sum(map(len, possible_constants(value))) <= MAX_KEYS_IN_LANES and are_inert(machine, (value,))
+    )
 
 
-def constant_words(m: Machine, table: Ref, collection: Value) -> Value:
-    """The words that the table would have if it held these items."""
-    size = bit_tables.words_for(key_count(m, table))
+def constant_words(machine: Machine, table: Ref, collection: Choice | Iterable[Value]) -> Value:
+    """Return the words that the table would have if it held the items of this constant collection."""
+    size = bit_tables.words_for(key_count(machine, table))
 
-    def words_of(items: Any) -> tuple[int, ...]:
-        codes: set[Any] = {key_code(m, table, item) for item in items}  # which are constants
-        mask = sum(1 << code for code in codes)
-        return tuple((mask >> (bit_tables.WORD_BITS * at)) & bit_tables.FULL_WORD for at in range(size))
+    def words_of(items: Iterable[Value]) -> tuple[int, ...]:
+        mask = 0
+        for item in items:
+            code = key_code(machine, table, item)
+            assert isinstance(code, int)  # since the item is a constant
+            mask |= 1 << code
+        return tuple((mask >> (bit_tables.WORD_BITS * position)) & bit_tables.FULL_WORD for position in range(size))
 
     if isinstance(collection, Choice):
-        return pick(m, collection.number, {atom.number: words_of(atom.value) for atom in collection.options()})
+        return pick(machine, collection.number, {atom.number: words_of(atom.value) for atom in collection.options()})
     return words_of(collection)
 
 
 # Windows
 
 
-def window_size(m: Machine, table: Ref) -> int:
-    m.require(larger_form(m, table) is window_tables, what=IMPOSSIBLE)
-    return int(keys.window_count(m, key_type(m, table)))
+def window_size(machine: Machine, table: Ref) -> int:
+    """Return the number of keys in the table's window."""
+    machine.require(larger_form(machine, table) is window_tables, what=IMPOSSIBLE)
+    return int(keys.window_count(machine, key_type(machine, table)))
 
 
-def _origin_fields(m: Machine, table: Ref) -> dict[int, tuple[str, Int]]:
-    """For each open digit, by its position: the field with the least value in the window, and that field's type."""
-    window_size(m, table)
-    type_, found = key_type(m, table), {}
-    for at, digit in enumerate(keys.digits_of(type_)):
-        if isinstance(digit, Int) and digit.is_open:
-            slot = table.heap.slot(name := f"origin{at}")
+class _Origin(NamedTuple):
+    """The field that has the least value in the window, for one open digit of the keys."""
+
+    name: str
+    type: Int
+    digit: Int
+
+
+def _origins(machine: Machine, table: Ref) -> dict[int, _Origin]:
+    """Return the origin of each open digit, by that digit's position."""
+    window_size(machine, table)  # for its check of the form
+    found = {}
+    for position, digit in enumerate(keys.digits_of(key_type(machine, table))):
+        if keys.is_open(digit):
+            name = f"origin{position}"
+            slot = table.heap.slot(name)
             slot.admit(Int(digit.lo, digit.hi + 1))
-            found[at] = name, slot.read(m.unit)
-    return found  # type: ignore[return-value]
+            held = slot.read(machine.unit)
+            assert isinstance(held, Int)
+            found[position] = _Origin(name, held, digit)
+    return found
 
 
-def move_window(m: Machine, table: Ref, *around: Value) -> None:
-    """Centre the window on a key of the table's type. Without one, move it past all the keys of that type."""
-    fields, type_ = _origin_fields(m, table), key_type(m, table)
+def move_window(machine: Machine, table: Ref, *around: Value) -> None:
+    """Centre the window on a key of the table's type. Without one, close it: move it past all the keys of that type."""
+    origins, type_ = _origins(machine, table), key_type(machine, table)
     assert type_
-    centre, digits = [keys.digit_values(m, type_, key)[1:] for key in around], list[Any](keys.digits_of(type_))
-    for at, (name, held) in fields.items():
-        origin = m.g.op(Op.SUB, centre[0][at], keys.window_side(type_) // 2) if centre else m.g.const(digits[at].hi + 1)
-        layout.store(m, table.pointer, 0, [m.g.clamp(origin, held.lo, held.hi)], held, table.heap, name, 0)
+    centre = keys.digit_values(machine, type_, around[0]) if around else None
+    for position, origin in origins.items():
+        if centre:
+            least = machine.graph.op(Op.SUB, centre.values[position], keys.window_side(type_) // 2)
+        else:
+            least = machine.graph.const(origin.digit.hi + 1)
+        least = machine.graph.clamp(least, origin.type.lo, origin.type.hi)
+        layout.store(machine, table.pointer, 0, [least], origin.type, table.heap, origin.name, 0)
 
 
-def window_code(m: Machine, table: Ref, key: Value) -> tuple[Value, Value]:
-    """Whether the key is in the window, and its number there if so."""
-    fields, type_ = _origin_fields(m, table), key_type(m, table)
+def window_code(machine: Machine, table: Ref, key: Value) -> tuple[Condition, Whole]:
+    """Return whether the key is in the window, and its code there if so."""
+    origins, type_ = _origins(machine, table), key_type(machine, table)
     assert type_
-    _check_comparable(m, table, type_, key)
-    origins = {at: layout.load(m, table.pointer, 0, held, table.heap, name, 0) for at, (name, held) in fields.items()}
-    values = keys.digit_values(m, type_, key)
-    is_inside, number = keys.code(m, type_, values, origins)
-    for value, digit in zip(values[1:], keys.digits_of(type_), strict=True):
-        if keys.is_open(digit):  # a closed window begins just past the type's range
-            is_inside = m.g.op(Op.AND, is_inside, m.g.op(Op.LE, value, digit.hi))  # type: ignore[union-attr]
-    return settle(is_inside), settle(number)
+    _check_comparable(machine, table, type_, key)
+    least = {
+        position: layout.load(machine, table.pointer, 0, origin.type, table.heap, origin.name, 0)
+        for position, origin in origins.items()
+    }
+    digits = keys.digit_values(machine, type_, key)
+    is_inside, number = keys.code(machine, type_, digits, least)
+    for position, origin in origins.items():  # a closed window begins just past the type's range, and must hold nothing
+        is_inside = machine.graph.op(
+            Op.AND, is_inside, machine.graph.op(Op.LE, digits.values[position], origin.digit.hi)
+        )
+    return settle_condition(is_inside), settle_whole(number)
 
 
 # For `explain`
 
 
-def describe(m: Machine, table: Ref) -> None:
-    m.represent(f"the {class_of(table).__name__} {_description(m, table)}")
+def describe(machine: Machine, table: Ref) -> None:
+    machine.represent(f"the {class_of(table).__name__} {_description(machine, table)}")
 
 
-def _description(m: Machine, table: Ref) -> str:
-    type_, count, chosen = key_type(m, table), key_count(m, table), form(m, table)
-    is_set, order = issubclass(table.heap.cls, FrozenSet), table.heap.slot(_ORDER).read(m.unit)
+def _description(machine: Machine, table: Ref) -> str:
+    type_, count, chosen = key_type(machine, table), key_count(machine, table), form(machine, table)
+    is_set, order = issubclass(table.heap.cls, FrozenSet), table.heap.slot(_ORDER).read(machine.unit)
     if is_set and isinstance(order, Atoms):
         line = min(atom.value for atom in order.options).rpartition(", ")[2]
         return f"is laid out as in CPython, which is slow, since {line or 'the filter'} may depend on its order"
@@ -381,10 +446,10 @@ def _description(m: Machine, table: Ref) -> str:
     if chosen is guessed_masks:
         return "is a bit mask while its numbers are from 0 to 63, and a table past that"
     if chosen is window_tables:
-        sides = " x ".join(str(keys.window_side(type_)) for _ in _origin_fields(m, table))
+        sides = " x ".join(str(keys.window_side(type_)) for _ in _origins(machine, table))
         return f"is {'a bitmap' if is_set else 'an array'} of {sides} around its first key, and a hash table past that"
     if not count:
-        return "is a list that lanes search" if m.analysis.for_lanes else "is a hash table"
+        return "is a list that lanes search" if machine.analysis.for_lanes else "is a hash table"
     if chosen is bit_tables and is_set:
         return f"is a {'bit mask' if count <= bit_tables.WORD_BITS else 'bitmap'} of {count} {keys.described(type_)}"
     return f"is an array for {count} {keys.described(type_)}" + (", with their order" if order else "")

@@ -1,38 +1,43 @@
 """Calls of a function under `functools.cache`, which is compiled as if it had no cache.
 
 That is exact only if equal keys give the same result. The cache takes `f(1, 2)` and `f(True, 2.0)` for one call, though
-the function can tell them apart. So each argument must keep to one class of number, of string or of tuple.
+the function can tell them apart. So each argument must keep to one class of number, of string or of tuple. The cache
+also confuses 0.0 with -0.0, which `control.cached_calls` guards against.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from numbers import Number
-from typing import Any
 
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.core.symbols import Value
+from reroll.compiler.frontend.reading.data_model import CachedFunction
 
-# Gives each class that a value may have, with the value that it is then.
+# Returns the members of a union, or any other value alone, each with its class.
 Forms = Callable[[Value], Iterable[tuple[type, Value]]]
 
 _EQUAL_ACROSS_CLASSES = (Number, str, tuple)
 
 
 class CacheKeys:
-    def __init__(self) -> None:
-        self._classes: defaultdict[tuple[Any, ...], set[type]] = defaultdict(set)
+    """The classes that each argument of each cached function has had, and each part of one that is a tuple."""
 
-    def check(self, function: Any, args: tuple[Value, ...], keywords: dict[str, Value], forms: Forms) -> None:
+    def __init__(self) -> None:
+        self._classes: defaultdict[tuple[Hashable, ...], set[type]] = defaultdict(set)
+
+    def check(
+        self, function: "CachedFunction[object]", args: tuple[Value, ...], keywords: dict[str, Value], forms: Forms
+    ) -> None:
         """Refuse the call if the cache could take it for an earlier one with other classes."""
         is_alone = len(args) == 1 and not keywords
-        for at, argument in enumerate((*args, *keywords.values())):
+        for position, argument in enumerate((*args, *keywords.values())):
             for cls, value in forms(argument):
                 if function.cache_parameters()["typed"]:
-                    self._note_parts((function, at, cls), value, forms)
-                elif not (is_alone and cls in (int, str)):  # which the cache keeps apart from all else
-                    self._note((function, at), cls, value, forms)
+                    self._note_parts((function, position, cls), value, forms)
+                elif not (is_alone and cls in (int, str)):  # the cache keeps a lone int or str apart
+                    self._note((function, position), cls, value, forms)
 
-    def _note(self, place: tuple[Any, ...], cls: type, value: Value, forms: Forms) -> None:
+    def _note(self, place: tuple[Hashable, ...], cls: type, value: Value, forms: Forms) -> None:
         for family in _EQUAL_ACROSS_CLASSES:
             if issubclass(cls, family):
                 self._classes[place, family].add(cls)
@@ -40,7 +45,7 @@ class CacheKeys:
                     raise Unsupported("a cached function of equal values of two types", "keep each to one type")
         self._note_parts(place, value, forms)
 
-    def _note_parts(self, place: tuple[Any, ...], value: Value, forms: Forms) -> None:
-        for at, part in enumerate(value if isinstance(value, tuple) else ()):
+    def _note_parts(self, place: tuple[Hashable, ...], value: Value, forms: Forms) -> None:
+        for position, part in enumerate(value if isinstance(value, tuple) else ()):
             for cls, form in forms(part):
-                self._note((*place, at), cls, form, forms)
+                self._note((*place, position), cls, form, forms)

@@ -1,8 +1,14 @@
-"""Which code and which constants CPython may run at compile time, since that has no effect and runs no user's code."""
+"""Which code and which constants are *passive*: running or reading them has no effect, and calls none of the user's
+code.
+
+Nothing can tell when or how often passive code ran, so CPython may run it at compile time. `control.tabulation` and
+`control.constant_comprehensions` check the syntax with `is_allowed`, and each variable's value with `is_passive`.
+"""
 
 import ast
 import dataclasses
 from collections import Counter, OrderedDict
+from collections.abc import Mapping
 from enum import Enum, EnumType
 from functools import cached_property
 from typing import Any
@@ -13,8 +19,9 @@ from reroll.compiler.frontend.reading.data_model import SCALARS, has_operators, 
 from reroll.compiler.ir.node import Node
 
 MAX_ITEMS = 256  # of each constant, which bounds the rounds of a loop over it
-MAX_DEPTH = 4
+MAX_DEPTH = 4  # of constants inside constants, which also ends the check of one that holds itself
 
+# `**` and `<<` are left out, since they can take very long.
 EXPRESSIONS = (
     *(ast.Attribute, ast.BinOp, ast.BoolOp, ast.Call, ast.Compare, ast.Constant, ast.IfExp, ast.Name, ast.Subscript),
     *(ast.Tuple, ast.UnaryOp, ast.boolop, ast.cmpop, ast.expr_context, ast.unaryop),
@@ -28,7 +35,7 @@ _COMPUTED = (property, cached_property, classmethod)
 
 
 def is_allowed(node: ast.AST, kinds: tuple[type, ...]) -> bool:
-    """Whether the syntax node is of these kinds, and stores only in a name, and calls only a method that reads."""
+    """Whether the syntax node is passive: it is of these kinds, stores only in names and calls only reading methods."""
     if isinstance(node, ast.Attribute | ast.Subscript):
         return isinstance(node.ctx, ast.Load)
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
@@ -37,45 +44,55 @@ def is_allowed(node: ast.AST, kinds: tuple[type, ...]) -> bool:
 
 
 def is_passive(value: Value, attributes: frozenset[str], depth: int = 0) -> bool:
-    """Whether reading it, and these attributes of it, runs none of the program's code and changes nothing."""
+    """Whether reading the value, and these attributes of it, runs none of the program's code and changes nothing."""
     cls = type(value)
-    if cls in SCALARS or cls is Node or any(value is function for function in _FUNCTIONS):
-        return cls not in (str, bytes, range) or len(value) <= MAX_ITEMS
+    if cls in SCALARS:
+        return not isinstance(value, str | bytes | range) or len(value) <= MAX_ITEMS
+    if cls is Node or any(value is function for function in _FUNCTIONS):
+        return True
     if isinstance(value, Symbolic):
         return isinstance(value, Choice) and all(is_passive(each.value, attributes, depth) for each in value.options())
-    if cls is EnumType:
-        members = value.__members__
+    if type(value) is EnumType:
+        members: Mapping[str, Enum] = value.__members__
         is_plain = all(name in members or not hasattr(value, name) for name in attributes) and _has_plain_call(value)
         return is_plain and all(is_passive(each, attributes, depth + 1) for each in members.values())
     others = attributes.difference(_MAPPING_METHODS) if cls in _MAPPINGS else attributes
     if depth > MAX_DEPTH or has_operators(cls) or callable(value) or _computes(cls, others):
         return False
-    if (
-        cls is Counter
-        and "elements" in attributes
-        and not all(type(n) is int and n <= MAX_ITEMS for n in value.values())
-    ):
+    parts = _readable_parts(value, attributes)
+    if parts is None or len(parts) > MAX_ITEMS:
         return False
-    if isinstance(value, tuple) or cls in (list, set, frozenset, *_MAPPINGS):
-        parts = [*value, *value.values()] if cls in _MAPPINGS else list(value)
-    elif isinstance(value, Enum) or dataclasses.is_dataclass(cls):
-        parts = [getattr(value, name, None) for name in attributes]
-    else:
-        return False
-    return len(parts) <= MAX_ITEMS and all(is_passive(part, attributes, depth + 1) for part in parts)
+    return all(is_passive(part, attributes, depth + 1) for part in parts)
+
+
+def _readable_parts(value: Value, attributes: frozenset[str]) -> list[Value] | None:
+    """Return all that passive code can get out of the constant, or None if that is not known or too much."""
+    cls = type(value)
+    if isinstance(value, dict) and cls in _MAPPINGS:
+        repeats_keys = cls is Counter and "elements" in attributes
+        if repeats_keys and not all(type(count) is int and count <= MAX_ITEMS for count in value.values()):
+            return None
+        return [*value, *value.values()]
+    if isinstance(value, tuple) or (isinstance(value, list | set | frozenset) and cls in (list, set, frozenset)):
+        return list(value)
+    if isinstance(value, Enum) or dataclasses.is_dataclass(cls):
+        return [getattr(value, name, None) for name in attributes]
+    return None
 
 
 def _computes(cls: type, attributes: frozenset[str]) -> bool:
+    """Whether any of these attributes is a method or a property of the class."""
     members = (member_of(cls.__mro__, name) for name in attributes)
     return any(isinstance(each, _COMPUTED) or callable(each) for each in members)
 
 
 def _has_plain_call(cls: EnumType) -> bool:
+    """Whether calling the enum with a value only looks up the member."""
     return member_of(cls.__mro__, "_missing_") is member_of(Enum.__mro__, "_missing_")
 
 
 def is_plain_constructor(cls: Any, attributes: frozenset[str]) -> bool:
-    """Whether a call of it only keeps its arguments, in an object that is compared by them."""
+    """Whether `cls` is a named tuple or a dataclass that only keeps its arguments, and is compared by them."""
     if type(cls) is not type or has_operators(cls) or _computes(cls, attributes):
         return False
     if any(hasattr(cls, name) for name in attributes if name not in _field_names(cls)):
@@ -94,5 +111,5 @@ def is_plain_constructor(cls: Any, attributes: frozenset[str]) -> bool:
     return not has_factory and not any(hooks) and all(is_passive(each, attributes) for each in defaults)
 
 
-def _field_names(cls: Any) -> tuple[str, ...]:
+def _field_names(cls: type) -> tuple[str, ...]:
     return tuple(getattr(cls, "__dataclass_fields__", None) or getattr(cls, "_fields", ()))

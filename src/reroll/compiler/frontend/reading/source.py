@@ -15,6 +15,7 @@ COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef, *COMPREHENSIONS)
 _NAMED = (ast.FunctionDef, ast.ClassDef, ast.MatchAs, ast.MatchStar, ast.ExceptHandler)
 _NAMING_FIELDS: dict[type, str] = {ast.Name: "id", ast.Attribute: "attr", ast.arg: "arg", ast.MatchAs: "name"}
+# The name of each operator's function in the module `operator`.
 OPERATORS: dict[type, str] = {
     ast.Add: "add",
     ast.Sub: "sub",
@@ -43,6 +44,10 @@ _trees: dict[tuple[str, CodeType], Definition] = {}
 
 
 def tree_of(function: FunctionType) -> Definition:
+    """Return the function's syntax tree, which is the same object each time.
+
+    The file is compiled again, and refused unless that gives the function's very code: it may have been edited since.
+    """
     code = function.__code__
     key = (code.co_filename, code)
     if key not in _trees:
@@ -59,7 +64,7 @@ def tree_of(function: FunctionType) -> Definition:
 
 @lru_cache(maxsize=64)
 def _read(text: str) -> tuple[dict[int, list[Definition]], set[CodeType]]:
-    """A file's functions by their first line, and the code that they compile to."""
+    """Return a file's functions by their first line, and the code objects that they compile to."""
     try:
         with warnings.catch_warnings(action="ignore"):
             module = ast.parse(text)
@@ -75,6 +80,7 @@ def _read(text: str) -> tuple[dict[int, list[Definition]], set[CodeType]]:
 
 
 def first_line(tree: Definition) -> int:
+    """Return the line that `co_firstlineno` has for the function, which is that of its first decorator."""
     return min(node.lineno for node in (tree, *getattr(tree, "decorator_list", ())))
 
 
@@ -103,6 +109,7 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
 
 
 def _covers(tree: Definition, code: CodeType) -> bool:
+    """Whether the tree can be the source of this code, given that both begin on the same line."""
     if isinstance(tree, ast.FunctionDef):
         return tree.name == code.co_name
     # Several lambdas can share a line. Each one's instructions lie inside its own body.
@@ -115,7 +122,7 @@ def _covers(tree: Definition, code: CodeType) -> bool:
 
 
 def own_nodes(tree: ast.AST) -> Iterator[ast.AST]:
-    """All the nodes below the tree, except those inside inner functions and comprehensions."""
+    """Yield all the nodes below the tree, except those inside inner functions, classes and comprehensions."""
     for child in ast.iter_child_nodes(tree):
         yield child
         if not isinstance(child, _SCOPES):
@@ -123,7 +130,7 @@ def own_nodes(tree: ast.AST) -> Iterator[ast.AST]:
 
 
 def bindings(tree: ast.AST) -> Iterator[str]:
-    """The name of each place in a function or comprehension that binds one."""
+    """Yield the name of each assignment, parameter, definition or import in a function or comprehension."""
     for node in own_nodes(tree):
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             yield node.id
@@ -138,7 +145,7 @@ def bindings(tree: ast.AST) -> Iterator[str]:
 
 
 def walrus_targets(tree: ast.AST) -> Iterator[str]:
-    """What `:=` binds in a comprehension. Those names belong to the function around it."""
+    """Yield the names that `:=` binds in a comprehension. They belong to the function around it."""
     for node in own_nodes(tree):
         if isinstance(node, ast.NamedExpr):
             yield node.target.id
@@ -164,8 +171,12 @@ def is_generator(tree: Definition) -> bool:
 
 @cache
 def is_step(tree: Definition) -> bool:
-    """Whether it is like a generator's step: a method that calls no other, changes its object and gives a value."""
-    receiver, nodes = [parameter.arg for parameter in tree.args.args[:1]], list(own_nodes(tree))
+    """Whether the function looks like a random generator's step.
+
+    That is a method which changes its object, returns a value and calls no other method.
+    """
+    receiver = [parameter.arg for parameter in tree.args.args[:1]]
+    nodes = list(own_nodes(tree))
     stored = [node.value for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)]
     return (
         any(isinstance(owner, ast.Name) and owner.id in receiver for owner in stored)
@@ -175,7 +186,7 @@ def is_step(tree: Definition) -> bool:
 
 
 def printed_places(tree: ast.expr) -> tuple[ast.expr, int] | None:
-    """The x and N of `f"{x:.Nf}"` or `"%.Nf" % x`. Reading that text back gives exactly `round(x, N)`."""
+    """Return x and N if the tree is `f"{x:.Nf}"` or `"%.Nf" % x`. Reading that text back gives `round(x, N)`."""
     number, spec = tree, ""
     if isinstance(tree, ast.BinOp) and isinstance(tree.op, ast.Mod) and isinstance(tree.left, ast.Constant):
         number, spec = tree.right, str(tree.left.value)

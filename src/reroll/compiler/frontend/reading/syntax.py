@@ -1,4 +1,4 @@
-"""Questions about syntax trees, and the trees that comprehensions and suspended generators become."""
+"""Questions about syntax trees. Each is answered from the source alone, and errs on the safe side."""
 
 import ast
 import textwrap
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any
 
-from reroll.compiler.errors import Unsupported
+from reroll.compiler.frontend.reading.generators import Comprehension
 from reroll.compiler.frontend.reading.source import (
     COMPREHENSIONS,
     Definition,
@@ -16,84 +16,41 @@ from reroll.compiler.frontend.reading.source import (
     walrus_targets,
 )
 
+# A function of one expression is inlined up to this many syntax nodes. Inlining saves analysing a unit, but each call
+# then gets a copy of the code. A call inside counts as several nodes, since it may be inlined too.
 MAX_SMALL_NODES = 45
-# The states of a kept generator, besides its places. A seed that resumes an unsettled one is left undecided: it is
-# running, or has raised, or is a built-in iterator that may go on after its end.
-ENDED, UNSETTLED = -1, -2
+_NODES_PER_CALL = 6
+_MAX_SHOWN = 80  # characters of an expression, in `explain`
 
 _READING_METHODS = frozenset({"get", "items", "keys", "values", "index", "count"})
 _READING_FUNCTIONS = frozenset({"len", "zip", "enumerate", "sum", "min", "max", "sorted", "reversed", "list", "tuple"})
 
 
-class Comprehension(ast.FunctionDef):
-    """A generator function that stands for a comprehension. Its parameter `.0` is the first iterable."""
-
-
-class Resume(ast.FunctionDef):
-    """A function that runs a generator up to its next item. Its `return` ends the generator."""
-
-    last_state: int
-
-
-class Suspend(ast.Return):
-    """Gives a suspended generator's next item."""
-
-
-class Unsettled(ast.Raise):
-    """Is reached where a generator is resumed that has neither yielded nor ended."""
-
-
-class Delegation(ast.expr):
-    """What a `yield from` goes through."""
-
-    _fields = ("value",)
-    value: ast.expr
-
-
-def _define(cls: type[ast.FunctionDef], parameters: list[str], body: list[Any], like: ast.AST) -> Any:
-    arguments = ast.arguments([], [ast.arg(name) for name in parameters], None, [], [], None, [])
-    tree = cls("<generator>", arguments, body, [])
-    return ast.fix_missing_locations(ast.copy_location(tree, like))
-
-
-def _name(name: str) -> ast.Name:
-    return ast.Name(name, ast.Load())
-
-
-def _assign(name: str, value: Any) -> ast.Assign:
-    return ast.Assign([ast.Name(name, ast.Store())], value if isinstance(value, ast.expr) else ast.Constant(value))
-
-
-@cache
-def comprehension(tree: Any) -> Comprehension:
-    element = ast.Tuple([tree.key, tree.value], ast.Load()) if isinstance(tree, ast.DictComp) else tree.elt
-    body: ast.stmt = ast.Expr(ast.Yield(element))
-    for clause in reversed(tree.generators):
-        for condition in reversed(clause.ifs):
-            body = ast.If(condition, [body], [])
-        body = ast.For(clause.target, _name(".0") if clause is tree.generators[0] else clause.iter, [body], [])
-    return _define(Comprehension, [".0"], [ast.Nonlocal(list(walrus_targets(tree))), body], tree)
+def _parents_in(tree: ast.AST) -> dict[ast.AST, ast.AST]:
+    """Return the parent of each node below the tree."""
+    return {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
 
 
 def sole_argument(tree: ast.expr, function: str) -> ast.expr | None:
-    """The x of `function(x)`."""
-    is_call = isinstance(tree, ast.Call) and isinstance(tree.func, ast.Name) and tree.func.id == function
-    if isinstance(tree, ast.Call) and is_call and len(tree.args) == 1 and not tree.keywords:
-        return None if isinstance(tree.args[0], ast.Starred) else tree.args[0]
-    return None
+    """Return the x if the expression is `function(x)`, and otherwise None."""
+    if not (isinstance(tree, ast.Call) and isinstance(tree.func, ast.Name) and tree.func.id == function):
+        return None
+    if len(tree.args) != 1 or tree.keywords or isinstance(tree.args[0], ast.Starred):
+        return None
+    return tree.args[0]
 
 
 @cache
-def suppressing(tree: Any) -> ast.Try:
-    """The `try` that `with suppress(...)` stands for."""
-    classes = ast.Tuple(tree.items[0].context_expr.args, ast.Load())
+def suppressing(tree: ast.With, call: ast.Call) -> ast.Try:
+    """Return the `try` that `with suppress(...)` stands for. `call` is that of `suppress`."""
+    classes = ast.Tuple(call.args, ast.Load())
     statement = ast.Try(tree.body, [ast.ExceptHandler(classes, None, [])], [], [])
     return ast.fix_missing_locations(ast.copy_location(statement, tree))
 
 
 @cache
-def free_names(tree: Any) -> tuple[str, ...]:
-    """The names that it, or anything in it, may take from an enclosing function."""
+def free_names(tree: ast.AST) -> tuple[str, ...]:
+    """Return the names that a function or comprehension, or any inside it, may take from an enclosing function."""
     found = set()
     for node in own_nodes(tree):
         if isinstance(node, ast.Name):
@@ -107,7 +64,10 @@ def free_names(tree: Any) -> tuple[str, ...]:
 
 @cache
 def is_settled(owner: Definition, name: str, closure: Definition) -> bool:
-    """Whether the variable never changes once the closure is made, so that the closure can hold a copy."""
+    """Whether `owner` never changes its variable once the closure is made, so that the closure can hold a copy.
+
+    That is so if every assignment comes before the closure's statement, and before the outermost loop around that.
+    """
     if any(isinstance(node, ast.Nonlocal) and name in node.names for node in ast.walk(owner)):
         return False
     if any(name in walrus_targets(node) for node in own_nodes(owner) if isinstance(node, COMPREHENSIONS)):
@@ -115,9 +75,10 @@ def is_settled(owner: Definition, name: str, closure: Definition) -> bool:
     places = [node for node in own_nodes(owner) if name in (getattr(node, "name", None), _stored_name(node))]
     if isinstance(owner, Comprehension | ast.Lambda):
         return not places
-    around: list[Any] = [node for node in own_nodes(owner) if isinstance(node, ast.stmt) and _contains(node, closure)]
+    around = [node for node in own_nodes(owner) if isinstance(node, ast.stmt) and _contains(node, closure)]
     loops = [node for node in around if isinstance(node, ast.For | ast.While)]
-    boundary = _start((loops[:1] or around[-1:] or [owner])[0])
+    innermost = around[-1] if around else owner
+    boundary = _start(loops[0] if loops else innermost)
     return all(_start(place) < boundary for place in places)
 
 
@@ -131,18 +92,18 @@ def _start(node: Any) -> tuple[int, int]:
     return node.lineno, node.col_offset
 
 
-def _contains(outer: Any, inner: Any) -> bool:
+def _contains(outer: ast.stmt, inner: ast.AST) -> bool:
     return _start(outer) <= _start(inner) <= (outer.end_lineno, outer.end_col_offset)
 
 
 @cache
 def is_used_once(tree: Definition, name: str) -> bool:
-    """Whether the parameter stands in one place alone, which runs at most once and goes through it or passes it on."""
-    parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
+    """Whether the parameter has one use, which runs at most once, and loops over it or passes it to a call."""
+    parents = _parents_in(tree)
     uses = [node for node in parents if isinstance(node, ast.Name) and node.id == name]
     if len(uses) != 1 or not isinstance(parents[uses[0]], ast.Call | ast.For | ast.comprehension):
         return False
-    node: Any = uses[0]
+    node: ast.AST = uses[0]
     while (parent := parents[node]) is not tree:
         if isinstance(parent, ast.For | ast.comprehension) and node is not parent.iter:
             return False
@@ -156,9 +117,9 @@ def is_used_once(tree: Definition, name: str) -> bool:
 
 @cache
 def is_small(tree: Definition) -> bool:
-    """Whether it is one short expression, which is quicker to inline than to call."""
+    """Whether the function is one short expression, which is quicker to inline than to call."""
     if isinstance(tree, ast.Lambda):
-        expression: Any = tree.body
+        expression: ast.AST = tree.body
     else:
         body = tree.body[1:] if ast.get_docstring(tree) else tree.body
         if len(body) != 1 or not isinstance(body[0], ast.Return):
@@ -166,7 +127,9 @@ def is_small(tree: Definition) -> bool:
         expression = body[0]
     nodes = [node for node in ast.walk(expression) if isinstance(node, ast.expr)]
     calls = sum(isinstance(node, ast.Call) for node in nodes)
-    return len(nodes) + 6 * calls <= MAX_SMALL_NODES and not any(isinstance(node, COMPREHENSIONS) for node in nodes)
+    return len(nodes) + _NODES_PER_CALL * calls <= MAX_SMALL_NODES and not any(
+        isinstance(node, COMPREHENSIONS) for node in nodes
+    )
 
 
 @cache
@@ -184,8 +147,11 @@ def is_repeatable(tree: Definition) -> bool:
 
 @cache
 def read_only_displays(tree: Definition) -> frozenset[ast.AST]:
-    """The list, set and dict displays that are only ever read. If they hold constants, all seeds can share them."""
-    parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
+    """Return the list, set and dict displays (literals) that the function only ever reads.
+
+    If such a display holds constants, all seeds can share it.
+    """
+    parents = _parents_in(tree)
 
     def is_read(node: ast.AST, display: ast.AST) -> bool:
         parent = parents[node]
@@ -202,11 +168,13 @@ def read_only_displays(tree: Definition) -> frozenset[ast.AST]:
         return isinstance(parent, ast.For | ast.comprehension) and node is parent.iter
 
     def uses(display: ast.AST) -> Iterator[ast.AST]:
+        """Return the uses of the local variable that the display is assigned to, or else the display itself."""
         parent = parents[display]
-        if isinstance(parent, ast.Assign) and [type(target) for target in parent.targets] == [ast.Name]:
-            target: Any = parent.targets[0]
-            if target.id in local_names(tree):
-                return (n for n in parents if isinstance(n, ast.Name) and n.id == target.id and n is not target)
+        if isinstance(parent, ast.Assign) and len(parent.targets) == 1:
+            target = parent.targets[0]
+            if isinstance(target, ast.Name) and target.id in local_names(tree):
+                names = (node for node in parents if isinstance(node, ast.Name))
+                return (name for name in names if name.id == target.id and name is not target)
         return iter([display])
 
     displays = (node for node in parents if isinstance(node, ast.List | ast.Set | ast.Dict))
@@ -215,8 +183,11 @@ def read_only_displays(tree: Definition) -> frozenset[ast.AST]:
 
 @cache
 def changed_lists(tree: Definition) -> frozenset[ast.AST]:
-    """The expressions whose lists look as if they will change. It is a guess, which only saves trying to share."""
-    parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
+    """Return the expressions whose lists look as if they will change.
+
+    This is a guess, which only saves trying to share those lists. `operations.sharing` notices any real change.
+    """
+    parents = _parents_in(tree)
 
     def is_changed(node: ast.AST) -> bool:
         parent = parents[node]
@@ -239,108 +210,6 @@ def changed_lists(tree: Definition) -> frozenset[ast.AST]:
     return frozenset(node for node in parents if isinstance(node, ast.expr) and is_kept_for_change(node))
 
 
-@cache
-def resumable(tree: ast.FunctionDef, start: Any, advance: Any, done: Any, last_state: int) -> Resume:
-    """The generator as a state machine. All its variables, and `.state`, are those of an enclosing function.
-
-    `start` makes an iterator, and `advance` gives its next item or `done`.
-    """
-    machine = _StateMachine(start, advance, done)
-    machine.states[machine.flatten(tree.body, 0, None)].append(ast.Return(None))
-    dispatch: list[Any] = [
-        ast.If(ast.Compare(_name(".at"), [ast.Eq()], [ast.Constant(number)]), body, [])
-        for number, body in enumerate(machine.states)
-    ]
-    has_ended = ast.Compare(_name(".at"), [ast.Eq()], [ast.Constant(ENDED)])
-    body = [
-        ast.Nonlocal([*local_names(tree), ".state", *machine.iterators]),
-        _assign(".at", _name(".state")),
-        _assign(".state", UNSETTLED),
-        ast.While(ast.Constant(True), [*dispatch, ast.If(has_ended, [ast.Return(None)], [Unsettled(None, None)])], []),
-    ]
-    resume = _define(Resume, [], body, tree)
-    resume.last_state = last_state
-    return resume
-
-
-class _StateMachine:
-    def __init__(self, start: Any, advance: Any, done: Any) -> None:
-        self._start, self._advance, self._done = start, advance, done
-        self.states: list[list[ast.stmt]] = [[]]
-        self.iterators: list[str] = []
-
-    def _new_states(self, count: int) -> range:
-        self.states += [[] for _ in range(count)]
-        return range(len(self.states) - count, len(self.states))
-
-    def flatten(self, statements: list[ast.stmt], state: int, loop: tuple[int, int] | None) -> int:
-        """Returns the state in which they end. `loop` has the states for `continue` and `break`."""
-        for statement in statements:
-            if yields(statement) or (loop and _leaves_loop(statement)):
-                state = self._flatten_one(statement, state, loop)
-            else:
-                self.states[state].append(statement)
-        return state
-
-    def _flatten_one(self, tree: ast.stmt, state: int, loop: tuple[int, int] | None) -> int:
-        (after,) = self._new_states(1)
-        here = self.states[state]
-        if isinstance(tree, ast.Break | ast.Continue) and loop:
-            head, end = loop
-            here += [ast.copy_location(ast.Pass(), tree), *_go_to(end if isinstance(tree, ast.Break) else head)]
-        elif isinstance(tree, ast.Expr) and isinstance(tree.value, ast.Yield):
-            here += [_assign(".item", tree.value.value), _assign(".state", after), Suspend(_name(".item"))]
-        elif isinstance(tree, ast.Expr) and isinstance(tree.value, ast.YieldFrom):
-            items = Delegation(value=tree.value.value)  # type: ignore[call-arg]
-            passing = ast.For(ast.Name(".each", ast.Store()), items, [ast.Expr(ast.Yield(_name(".each")))], [])
-            self.iterators.append(".each")
-            return self._flatten_one(passing, state, loop)
-        elif isinstance(tree, ast.If):
-            yes, no = self._new_states(2)
-            here += [ast.If(tree.test, _go_to(yes), _go_to(no))]
-            self._flatten_into(tree.body, yes, loop, after)
-            self._flatten_into(tree.orelse, no, loop, after)
-        elif isinstance(tree, ast.While | ast.For):
-            head, ended = self._new_states(2)
-            if isinstance(tree, ast.For):
-                self._begin_for(tree, here, head, ended)
-            else:
-                self.states[head].append(ast.If(tree.test, [], _go_to(ended)))
-            here += _go_to(head)
-            self._flatten_into(tree.body, head, (head, after), head)
-            self._flatten_into(tree.orelse, ended, loop, after)
-        else:
-            raise Unsupported("a kept generator that yields in this way", "yield from plain loops and ifs")
-        return after
-
-    def _begin_for(self, tree: ast.For, here: list[ast.stmt], head: int, ended: int) -> None:
-        self.iterators.append(iterator := f".iterator{head}")
-        here.append(_assign(iterator, ast.Call(ast.Constant(self._start), [tree.iter], [])))
-        self.states[head] += [
-            _assign(f".next{head}", ast.Call(ast.Constant(self._advance), [_name(iterator)], [])),
-            ast.If(ast.Compare(_name(f".next{head}"), [ast.Is()], [ast.Constant(self._done)]), _go_to(ended), []),
-            ast.Assign([tree.target], _name(f".next{head}")),
-        ]
-
-    def _flatten_into(self, statements: list[ast.stmt], state: int, loop: tuple[int, int] | None, then: int) -> None:
-        self.states[self.flatten(statements, state, loop)] += _go_to(then)
-
-
-def _go_to(state: int) -> list[ast.stmt]:
-    return [_assign(".at", state), ast.Continue()]
-
-
-def yields(tree: ast.stmt) -> bool:
-    is_definition = isinstance(tree, ast.FunctionDef)
-    return not is_definition and any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(tree))
-
-
-def _leaves_loop(tree: ast.AST) -> bool:
-    if isinstance(tree, ast.For | ast.While):
-        return any(map(_leaves_loop, tree.orelse))
-    return isinstance(tree, ast.Break | ast.Continue) or any(map(_leaves_loop, ast.iter_child_nodes(tree)))
-
-
 @lru_cache(maxsize=1024)
 def text_of(tree: ast.expr) -> str:
-    return textwrap.shorten(ast.unparse(tree), 80, placeholder=" ...")
+    return textwrap.shorten(ast.unparse(tree), _MAX_SHOWN, placeholder=" ...")

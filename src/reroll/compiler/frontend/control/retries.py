@@ -1,0 +1,68 @@
+"""`while` loops that are seldom entered, such as the one in which an engine draws again after a rejected draw.
+
+The first test of such a loop is done ahead of it, so that the usual path has one well-predicted branch and no loop.
+"""
+
+import ast
+
+from reroll.compiler.frontend.control.expressions import Evaluator
+from reroll.compiler.frontend.core.frames import Target
+from reroll.compiler.frontend.core.symbols import Condition
+from reroll.compiler.ir import rejection
+from reroll.compiler.ir.blocks import RETRY, Branch
+from reroll.compiler.ir.node import Node
+from reroll.compiler.ir.opcodes import Op
+
+# If an engine rejects a smaller share of its draws than this, plain Python can have those seeds and no loop is needed.
+NEGLIGIBLE = 2**-26
+_DRAW_BITS = 30  # a number from 0 whose range is wider than this is taken for a raw draw
+_RARE_BITS = 12  # a test is rare if only the top 1/4096 of a draw's range can pass it
+
+
+def try_testing_ahead(machine: Evaluator, tree: ast.While, ended: Target) -> bool:
+    """If the loop is seldom entered, do its first test, jump to `ended` where that fails, and return True.
+
+    The caller must then write a loop that tests at the end of each round. Otherwise nothing is done.
+    """
+    if machine.scope.is_model or not isinstance(tree.test, ast.Compare):
+        return False
+    roll_back = machine.checkpoint()
+    condition = machine.test(tree.test)
+    # This is a cheaper test that must hold for the condition to hold.
+    implied = _top_of_range_test(machine, condition) or rejection.division_free_sign(
+        machine.graph, machine.graph.node(condition)
+    )
+    if implied is None or implied.is_const:
+        roll_back()
+        return False
+    if _share_that_passes(implied) < NEGLIGIBLE and not machine.analysis.decisions.follows_retries:
+        machine.require(machine.graph.op(Op.NOT, implied), what=RETRY)
+        machine.jump(ended)
+    block = machine.graph.block
+    machine.leave_unless(implied, ended)
+    assert isinstance(block.exit, Branch)
+    block.exit = block.exit._replace(is_rare=True)
+    machine.leave_unless(condition, ended)
+    return True
+
+
+def _top_of_range_test(machine: Evaluator, condition: Condition) -> Node | None:
+    """If the condition implies that a draw is at the very top of its range, return the test for that."""
+    if not isinstance(condition, Node):
+        return None
+    for node, fact in machine.implications.facts(condition, True).items():
+        if isinstance(fact, tuple):
+            lo, hi = fact
+            is_draw = node.lo == 0 and node.hi >> _DRAW_BITS and node not in machine.analysis.open_nodes
+            if is_draw and lo > node.hi - (node.hi >> _RARE_BITS):
+                return machine.graph.within(node, lo, hi)
+    return None
+
+
+def _share_that_passes(test: Node) -> float:
+    """Return the share of uniform draws that pass a range test, or 1 for any other test."""
+    if test.op != Op.WITHIN:
+        return 1
+    lo, hi = test.detail
+    share: float = (hi - lo + 1) / test.args[0].hi
+    return share
