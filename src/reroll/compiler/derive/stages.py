@@ -32,7 +32,7 @@ def is_free_of_limits(root: Root, blocks: Analysis, **options: Any) -> bool:
     """Whether the filter would have the same blocks if its numbers had no limits. The options are for `analyse`."""
     words = _word_fields(blocks)
 
-    def with_known_words(machine: Interpreter) -> tuple[Node, ...]:
+    def with_known_words(machine: Interpreter) -> tuple[Node | int, ...]:
         for (cls, name), word in words.items():
             machine.analysis.site.heap(cls).slot(name).admit(word)
         return root(machine)
