@@ -8,8 +8,8 @@ from helpers import Notes
 
 import reroll
 from reroll.compiler.backend import instructions
-from reroll.compiler.frontend.control import statements
-from reroll.compiler.frontend.models import dict_models, object_models
+from reroll.compiler.frontend.control import exceptions
+from reroll.compiler.frontend.models import counter_models, dict_models, dict_views, object_models
 from reroll.compiler.frontend.reading import generators
 from reroll.progress import Watcher
 from reroll.search import Draws, Grid, search
@@ -54,13 +54,13 @@ def one_table_for_all_keys(self, *args):
 def plant(name, patch):
     """Put back a miscompilation that Reroll once had."""
     if name == "empty_view":
-        patch.setattr(dict_models.View, "__bool__", always_true, raising=False)
+        patch.setattr(dict_views.View, "__bool__", always_true, raising=False)
     elif name == "counter_keyword":
-        patch.setattr(dict_models.Counter, "__init__", keywords_replace_counts)
+        patch.setattr(counter_models.Counter, "__init__", keywords_replace_counts)
     elif name == "cache_equal_keys":
         patch.setattr(object_models.Cached, "__call__", one_table_for_all_keys)
     elif name == "generator_dropped":  # no handler is seen to catch GeneratorExit
-        patch.setattr(statements, "GeneratorExit", type("Unheard", (BaseException,), {}), raising=False)
+        patch.setattr(exceptions, "GeneratorExit", type("Unheard", (BaseException,), {}), raising=False)
     else:  # an iterator that has raised counts as ended
         patch.setattr(generators, "UNSETTLED", generators.ENDED)
         patch.setattr(generators, "resumable", functools.cache(generators.resumable.__wrapped__))
