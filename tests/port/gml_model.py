@@ -97,7 +97,7 @@ BUILT_IN = {
     "show_debug_message": print,
     "Struct": SimpleNamespace,
     "is_nan": math.isnan,
-    **{"sqrt": math.sqrt, "ln": math.log, "sin": math.sin, "cos": math.cos},
+    **{"sqrt": math.sqrt, "power": math.pow, "ln": math.log, "sin": math.sin, "cos": math.cos},
     **{"buffer_fixed": 0, "buffer_f32": "f", "buffer_f64": "d", "buffer_u64": "q"},
     **{"true": True, "false": False, "NaN": math.nan, "undefined": None},
     **{f.__name__: lambda *x, f=f: float(f(*map(float, x))) for f in (min, max, abs, round, math.floor, math.ceil)},

@@ -1,8 +1,17 @@
-"""An engine as source code in another language, translated from its Python."""
+"""Translates an engine's Python into the source code of another language.
+
+These are the steps, in order:
+
+    calls         chooses the kinds and ranges of arguments for which each call is tried
+    rewriting     simplifies a function's syntax to a small subset of Python
+    reading       turns that subset into a `program`, and finds the range of every number
+    lowering      gives each expression a type of the target language, and writes it
+    writing       writes statements and functions, from the templates in `languages`
+    source_file   names the public functions, and assembles the file with its `self_test`
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from reroll.engines import Engine, EngineLike, engine_class
 from reroll.engines.state import fields
@@ -14,7 +23,7 @@ from reroll.port.calls import Call, variants
 from reroll.port.checking import Case
 from reroll.port.languages import LANGUAGES
 from reroll.port.languages.table import Language
-from reroll.port.program import Untranslatable
+from reroll.port.program import TranslatorFault, Untranslatable
 from reroll.port.source_file import SourceFile
 from reroll.procgen import DISTRIBUTIONS
 
@@ -26,14 +35,14 @@ _OTHER_NAMES = {"c#": "csharp", "cs": "csharp", "javascript": "js", "esm": "mjs"
 @dataclass
 class Port:
     source: str
-    left_out: dict[str, str]  # calls, and why
+    left_out: dict[str, str]  # The reason for each call that the port lacks.
 
 
 @checks_kinds
 def port(engine: EngineLike, language: str, self_test: bool = False, more_cases: Iterable[Case] = ()) -> Port:
-    """The engine's source in another language.
+    """Return the engine's source in another language.
 
-    The self-test compares with Reroll's values, and with any further cases.
+    The self-test compares the port with Reroll's values, and with any further cases.
     """
     cls, name = engine_class(engine), _OTHER_NAMES.get(language.lower(), language.lower())
     if name == "gml8":
@@ -51,37 +60,55 @@ def port(engine: EngineLike, language: str, self_test: bool = False, more_cases:
 
 
 def _translatable(
-    engine: type[Engine], language: Language, sources: Mapping[str, Any]
+    engine: type[Engine], language: Language, sources: Mapping[str, object]
 ) -> tuple[list[Call], dict[str, str]]:
-    """The calls that can be ported, and why the others cannot."""
+    """Return the calls that can be ported, and the reason for each that cannot."""
     calls, left_out = _chosen(engine, language, sources, one_by_one=False)
     try:
-        SourceFile(engine, language, calls)
-    except Untranslatable:  # a call may widen the types of a shared helper, beyond what another can take
+        _try_writing(engine, language, calls)
+    except Untranslatable:  # One call may widen the types of a shared helper beyond what another can take.
         return _chosen(engine, language, sources, one_by_one=True)
     return calls, left_out
 
 
 def _chosen(
-    engine: type[Engine], language: Language, sources: Mapping[str, Any], one_by_one: bool
+    engine: type[Engine], language: Language, sources: Mapping[str, object], one_by_one: bool
 ) -> tuple[list[Call], dict[str, str]]:
-    """The calls that translate, each alone or else added to those before it, which takes much longer."""
-    calls, left_out = list[Call](), dict[str, str]()
+    """Try each call alone, or else together with those accepted before it, which takes much longer."""
+    calls: list[Call] = []
+    left_out: dict[str, str] = {}
     for name, source in sources.items():
-        reasons: dict[str, str] = {}
+        failures: dict[str, Untranslatable] = {}
         try:
             for attempts in variants(engine, name, undraw_of(engine) if name == "undraw" else source):
                 for call in attempts:
                     try:
-                        SourceFile(engine, language, [*calls, call] if one_by_one else [call])
+                        _try_writing(engine, language, [*calls, call] if one_by_one else [call])
                     except Untranslatable as error:
-                        reasons.setdefault(call.label, str(error))
+                        failures.setdefault(call.label, error)
                     else:
                         calls.append(call)
                         break
         except Untranslatable as error:
-            reasons[name] = str(error)
-        left_out |= {label: why for label, why in reasons.items() if label not in (call.label for call in calls)}
-        if name in ("seed", "draw") and left_out:
-            raise RerollError(f"{engine.name} cannot be ported because of its `{name}`: {left_out.popitem()[1]}.")
+            failures[name] = error
+        accepted = {call.label for call in calls}
+        for label, failure in failures.items():
+            if label in accepted:
+                continue
+            if name not in ("seed", "draw"):
+                left_out[label] = str(failure)
+            elif isinstance(failure, TranslatorFault):
+                raise RerollError(f"The `{name}` of {engine.name} was not ported: {failure}.")
+            else:
+                raise RerollError(f"{engine.name} cannot be ported because of its `{name}`: {failure}.")
     return calls, left_out
+
+
+def _try_writing(engine: type[Engine], language: Language, calls: list[Call]) -> None:
+    """Raise Untranslatable unless these calls can be written. A fault in one call must not cost the user the rest."""
+    try:
+        SourceFile(engine, language, calls)
+    except (Untranslatable, RerollError):
+        raise
+    except Exception as error:
+        raise TranslatorFault(error) from error

@@ -1,36 +1,42 @@
-"""The step back: the engine's own `undraw`, or else Python that is written here from the algebra of its step."""
+"""Finds a port's `undraw`: the engine's own, or else Python that is written here from the algebra of its step."""
 
-from typing import Any
+from collections.abc import Callable
 
 from reroll import files
-from reroll.algebra import polynomials
 from reroll.engines import Engine, state
-from reroll.engines.analysis.recurrence import recurrence_of
+from reroll.engines.analysis.recurrence import recurrence_of, weights_of_jump
 from reroll.engines.analysis.structure import affine_step, any_generator, linear_step, modular_step, sample_states
 from reroll.port.program import Untranslatable
 
-MAX_LINEAR_BITS = 4096
+MAX_LINEAR_BITS = 4096  # A derived step back costs about one draw for each bit of the state.
+_TRIAL_DRAWS, _TRIAL_STEPS_BACK = 200, 70  # The steps back pass at least one refill of V8's cache of 64.
+_SAMPLE_STATES = 24  # One state may obey a shorter recurrence than the rest, so several are tried.
 
 
-def undraw_of(engine: type[Engine]) -> Any:
+def undraw_of(engine: type[Engine]) -> Callable[[Engine], None]:
+    """Return a function that steps the engine back once, or raise Untranslatable."""
     if engine.undraw is not Engine.undraw and _undoes(engine.undraw, engine):
         return engine.undraw
     lines = _congruential(engine) or _linear(engine)
     source = "def undraw(self):\n" + "".join(f"    {line}\n" for line in lines)
-    if not lines or not _undoes(undraw := files.run_module(source, f"<undraw {id(engine)}>").undraw, engine):
-        raise Untranslatable("the engine needs an `undraw` method that undoes its `draw`")
-    return undraw
+    if lines:
+        undraw: Callable[[Engine], None] = files.run_module(source, f"<undraw {id(engine)}>").undraw
+        if _undoes(undraw, engine):
+            return undraw
+    raise Untranslatable("the engine needs an `undraw` method that undoes its `draw`")
 
 
-def _undoes(undraw: Any, engine: type[Engine]) -> bool:
+def _undoes(undraw: Callable[[Engine], None], engine: type[Engine]) -> bool:
+    """Whether stepping back and drawing again repeats the draws."""
     rng = any_generator(engine)
-    draws = [rng.draw() for _ in range(200)]
-    for _ in range(70):
+    draws = [rng.draw() for _ in range(_TRIAL_DRAWS)]
+    for _ in range(_TRIAL_STEPS_BACK):
         undraw(rng)
-    return [rng.draw() for _ in range(70)] == draws[-70:]
+    return [rng.draw() for _ in range(_TRIAL_STEPS_BACK)] == draws[-_TRIAL_STEPS_BACK:]
 
 
 def _congruential(engine: type[Engine]) -> list[str]:
+    """Return the lines of `undraw` for a step `x * a + c` modulo m, or nothing if the step is not of that form."""
     (name, words), *others = state.fields(engine)
     if others or words.length is not None:
         return []
@@ -51,22 +57,25 @@ def _congruential(engine: type[Engine]) -> list[str]:
 
 
 def _linear(engine: type[Engine]) -> list[str]:
-    """Python for the step back of a linear engine.
+    """Return the lines of `undraw` for a step that is linear over GF(2), or nothing if it is not.
 
-    The previous state is the exclusive or of some of the coming ones.
+    The previous state is the exclusive or of some of the coming ones; see `engines.analysis.recurrence`.
     """
     step = linear_step(engine)
     if not step or len(step.phases) > 1 or state.used_bits(engine).bit_count() > MAX_LINEAR_BITS:
         return []
-    *_, recurrence = (recurrence_of(any_generator(engine, packed), step) for packed in sample_states(engine, 24))
-    lost = polynomials.degree(recurrence & -recurrence)
-    weights = polynomials.power_of_x(-1 - lost, recurrence >> lost) << lost
+    for packed in sample_states(engine, _SAMPLE_STATES):  # Each result also holds for all the earlier states.
+        recurrence = recurrence_of(any_generator(engine, packed), step)
+    weights = weights_of_jump(recurrence, -1)
     count, fields = weights.bit_length(), state.fields(engine)
     lines = [f'"Steps back once, by adding up some of the next {count} states."']
     lines += [f"sum_{name} = {'0' if words.length is None else f'[0] * {words.length}'}" for name, words in fields]
     lines += [f"for turn in range({count}):", "    if CHOSEN[turn >> 5] >> (turn & 31) & 1:"]
     for name, words in fields:
-        each = f"for k in range({words.length}): sum_{name}[k] ^= self.{name}[k]"
-        lines.append(" " * 8 + (f"sum_{name} ^= self.{name}" if words.length is None else each))
+        if words.length is None:
+            lines.append(f"        sum_{name} ^= self.{name}")
+        else:
+            lines.append(f"        for k in range({words.length}): sum_{name}[k] ^= self.{name}[k]")
     lines += ["    self.draw()", *(f"self.{name} = sum_{name}" for name, _ in fields)]
+    # The table holds the weights, 32 to a word. The newline puts it outside the function.
     return [*lines, f"\nCHOSEN = {[(weights >> first) & 0xFFFFFFFF for first in range(0, count, 32)]}"]

@@ -1,34 +1,52 @@
-"""Which calls a port offers, and with which arguments. Python's optional and untyped ones make several of one."""
+"""Chooses the variants of each call that a port is to offer.
+
+A Python method may have optional or untyped parameters, and a port's function has neither. So `nextInt(bound=None)`
+has a variant with no argument and one with an int, and an untyped `Range(a, b)` has one for ints and one for reals.
+"""
 
 import inspect
 from collections.abc import Iterator, MutableSequence, Sequence
+from dataclasses import dataclass
 from itertools import chain, product
 from types import FunctionType, UnionType
-from typing import Any, NamedTuple, Union, get_args, get_origin, get_type_hints
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from reroll.compiler.ir.ops import ANY_FLOAT
 from reroll.engines import Engine
 from reroll.port.lowering import RANGES
-from reroll.port.program import CALLER_LIST, MAX_WHOLE_REAL, Expression, Untranslatable
-from reroll.port.reading.scope import GENERATOR
+from reroll.port.program import CALLER_LIST, GENERATOR, MAX_WHOLE_REAL, Expression, Untranslatable
+from reroll.port.reading.translation import Request
 
-_USUAL, _SEEDS = RANGES["I32"], (-MAX_WHOLE_REAL, MAX_WHOLE_REAL)
-LISTS = ("list", "values")  # the kinds of a list, and of any number of arguments
+_USUAL = RANGES["I32"]
+_BIT_COUNTS = (0, 53)  # This is for calls like `getrandbits`, whose results must fit a double.
+_SEEDS = (-MAX_WHOLE_REAL, MAX_WHOLE_REAL)
+LISTS = ("list", "values")  # The kinds of a list, and of `*values`.
 
 
-class Call(NamedTuple):
+@dataclass(frozen=True)
+class Call:
+    """One variant of an engine's call."""
+
     name: str
     source: FunctionType
-    kinds: tuple[Any, ...]
-    wholes: tuple[int, int]  # the range of its whole numbers
+    kinds: tuple[str, ...]  # For each argument: "int", "float", "bool", or one of LISTS.
+    wholes: tuple[int, int]  # The range of its whole-number arguments.
 
     @property
-    def request(self) -> tuple[Any, dict[str, Any], bool]:
-        ranges: dict[str, Any] = {"int": self.wholes, "float": ANY_FLOAT, "bool": (False, True)}
-        given = (CALLER_LIST if k in LISTS else Expression("given", (), None, k, *ranges[k]) for k in self.kinds)
-        values = [GENERATOR, *given]
-        is_checked = self.wholes not in (_USUAL, _SEEDS, RANGES["I64"])
-        return self.source, dict(zip(inspect.signature(self.source).parameters, values, strict=False)), is_checked
+    def request(self) -> Request:
+        """What the reader needs: the source, and a stand-in for each argument that has the argument's range."""
+        values: list[object] = [GENERATOR]
+        for kind in self.kinds:
+            if kind == "int":
+                values.append(Expression("given", (), None, "int", *self.wholes))
+            elif kind == "float":
+                values.append(Expression("given", (), None, "float", *ANY_FLOAT))
+            elif kind == "bool":
+                values.append(Expression("given", (), None, "bool", False, True))
+            else:
+                values.append(CALLER_LIST)
+        arguments = dict(zip(inspect.signature(self.source).parameters, values, strict=False))
+        return Request(self.source, arguments, is_checked=self.wholes not in (_USUAL, _SEEDS, RANGES["I64"]))
 
     @property
     def takes_list(self) -> bool:
@@ -42,9 +60,21 @@ class Call(NamedTuple):
     def label(self) -> str:
         return f"{self.name}({', '.join(self.parameter_names)})"
 
+    def accepts(self, args: tuple[object, ...]) -> bool:
+        return len(args) == len(self.kinds) and all(map(self._fits, args, self.kinds))
 
-def variants(engine: type[Engine], name: str, source: Any) -> Iterator[list[Call]]:
-    """For each variant, the ranges of arguments to try, from the widest."""
+    def _fits(self, arg: object, kind: str) -> bool:
+        if kind in LISTS:
+            return isinstance(arg, list)
+        if isinstance(arg, bool) or not isinstance(arg, int | float):
+            return kind == "bool" and isinstance(arg, bool)
+        if kind == "float":
+            return abs(arg) <= MAX_WHOLE_REAL
+        return kind == "int" and isinstance(arg, int) and self.wholes[0] <= arg <= self.wholes[1]
+
+
+def variants(engine: type[Engine], name: str, source: object) -> Iterator[list[Call]]:
+    """Yield each variant, from the fewest arguments to the most, as a list of attempts. The first that ports wins."""
     if name in engine.unported:
         raise Untranslatable(engine.unported[name])
     if name in engine.refused or not isinstance(source, FunctionType):
@@ -55,34 +85,44 @@ def variants(engine: type[Engine], name: str, source: Any) -> Iterator[list[Call
         return
     if any(each.kind != each.POSITIONAL_OR_KEYWORD for each in parameters):
         raise Untranslatable("it takes keywords, or any number of values beside others")
-    options = [_kinds(hints.get(each.name, Any)) for each in parameters]
+    options = [_kinds(hints.get(each.name, object)) for each in parameters]
     if sum("list" in each for each in options) > 1:
         raise Untranslatable("it takes several lists")
     least = sum(each.default is each.empty for each in parameters)
+    # The optional flags of a call, and all the optional parameters of `seed`, keep their defaults.
     most = least if name == "seed" else len(parameters) - options[least:].count(("bool",))
     ranges = _ranges(engine, name)
-    untyped = ["float" if engine.fractional_seeds else "int"] if ranges[0] != _USUAL else ["int", "float"]
+    takes_seed = ranges[0] != _USUAL
+    untyped_kinds = ["int", "float"]
+    if takes_seed:
+        untyped_kinds = ["float" if engine.fractional_seeds else "int"]
     for count in range(least, most + 1):
-        choices = (product(*(each or (other,) for each in options[:count])) for other in untyped)
+        # All the untyped parameters get the same kind at a time.
+        choices = (product(*(each or (kind,) for each in options[:count])) for kind in untyped_kinds)
         for chosen in dict.fromkeys(chain(*choices)):
-            attempts = [Call(name, source, chosen, wholes) for wholes in ranges[: None if "int" in chosen else 1]]
-            if options[:count] == [()] and chosen == ("int",) and ranges[0] == _USUAL:
+            tried_ranges = ranges if "int" in chosen else ranges[:1]
+            attempts = [Call(name, source, chosen, wholes) for wholes in tried_ranges]
+            if options[:count] == [()] and chosen == ("int",) and not takes_seed:
                 attempts.append(Call(name, source, ("list",), _USUAL))  # as in `def shuffle(self, deck)`
             yield attempts
 
 
 def _ranges(engine: type[Engine], name: str) -> list[tuple[int, int]]:
+    """Return the ranges to try for a call's whole-number arguments, from the widest."""
     if name not in ("seed", *engine.seeding_calls, *engine.clock_calls):
-        return [_USUAL, (0, 53)]
-    return [RANGES["I64"]] * engine.has_more_seeds + [_SEEDS, RANGES["U32"]]
+        return [_USUAL, _BIT_COUNTS]
+    ranges = [_SEEDS, RANGES["U32"]]
+    return [RANGES["I64"], *ranges] if engine.has_more_seeds else ranges
 
 
-def _kinds(hint: Any) -> tuple[str, ...]:
-    """The kinds that a parameter takes, or none if it may be any number."""
-    options = [x for x in get_args(hint) if x is not type(None)] if get_origin(hint) in (Union, UnionType) else [hint]
-    if set(options) in ({Any}, {int, float}):
+def _kinds(hint: object) -> tuple[str, ...]:
+    """Return the kinds that a parameter's annotation allows, or nothing if it allows any number."""
+    options = [hint]
+    if get_origin(hint) in (Union, UnionType):
+        options = [option for option in get_args(hint) if option is not type(None)]
+    if set(options) in ({Any}, {object}, {int, float}):
         return ()
     kinds = ["list" if (get_origin(x) or x) in (list, Sequence, MutableSequence) else x for x in options]
     if not set(kinds) <= {int, float, bool, "list"}:
         raise Untranslatable("it takes something that is neither a number nor a list")
-    return tuple(getattr(kind, "__name__", kind) for kind in kinds)
+    return tuple(getattr(kind, "__name__", "list") for kind in kinds)

@@ -1,7 +1,7 @@
-"""The values that a self-test compares with, from Reroll's own engine."""
+"""Makes the cases of a self-test, by running Reroll's own engine on a fixed sample of seeds and arguments."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from typing import Any, NamedTuple
@@ -9,52 +9,69 @@ from typing import Any, NamedTuple
 from reroll.engines import Engine
 from reroll.port.calls import Call
 
+# The samples have usual values, and values at the edges of the machine types.
 _SEEDS = (1, 152, 2**31 - 1, 2**32 - 1, -7, 2**40 + 5, 2**62 + 3)
-_VALUES: dict[str, Any] = {
-    "int": (1, 2, 6, 16, 33, 100, 0, -5, 1_000_003, 2**30 + 1, 2**31 - 1, -(2**31)),
-    "float": (1.0, 6.0, 100.0, 0.5, 2.5, 0.1, -3.0, -7.75, 30_000.0, 2.0**31),
-    "bool": (False, True),
-    "list": tuple(list(range(10, 10 + length)) for length in (0, 1, 2, 5, 8, 13)),
-}
+_WHOLES = (1, 2, 6, 16, 33, 100, 0, -5, 1_000_003, 2**30 + 1, 2**31 - 1, -(2**31))
+_REALS = (1.0, 6.0, 100.0, 0.5, 2.5, 0.1, -3.0, -7.75, 30_000.0, 2.0**31)
+_LISTS = tuple(list(range(10, 10 + length)) for length in (0, 1, 2, 5, 8, 13))
+_SORTED_SHARE = 0.7  # Most calls want their lower bound first, but the other order is tried too.
+
+
+class Trial(NamedTuple):
+    """A call that was made, and what it gave."""
+
+    name: str
+    args: tuple[object, ...]
+    result: object
 
 
 class Case(NamedTuple):
-    seed: Any
-    calls: list[tuple[str, tuple[Any, ...], Any]]  # each name, with its arguments and its result
+    """A seed, and the calls that are made after it in order."""
+
+    seed: float
+    calls: list[tuple[str, tuple[object, ...], object]]  # Each is a Trial, or a plain tuple like one.
 
 
 def cases(engine: type[Engine], calls: list[Call], rounds: int = 3) -> Iterator[Case]:
-    source, seeding = random.Random(0), next(call for call in calls if call.name == "seed")
-    for seed in (seed for seed in _SEEDS if seeding.wholes[0] <= seed <= min(seeding.wholes[1], _largest(seeding))):
-        rng, made = engine(), list[Any]()
+    """Yield a case for each seed that the port takes, in which each call is made `rounds` times."""
+    source = random.Random(0)
+    seeding = next(call for call in calls if call.name == "seed")
+    lowest, highest = seeding.wholes
+    if seeding.kinds == ("float",):
+        highest = min(highest, 2**32)
+    for seed in _SEEDS:
+        if not lowest <= seed <= highest:
+            continue
+        rng, case = engine(), Case(seed, [])
         try:
             rng.seed(seed)
             rng.save()
-        except Exception:  # a user's engine need not take every seed
+        except Exception:  # A user's engine need not take every seed.
             continue
         for call in [call for call in calls if call.name not in ("seed", "undraw")] * rounds:
-            args = _arguments(call, source)
-            with suppress(Exception):  # nor every argument
-                result = call.source(trial := rng.copy(), *(given := deepcopy(args)))
-                if result is None and "list" in call.kinds and given != args:  # a shuffle in place
-                    result = given[call.kinds.index("list")]
-                trial.save()
-                rng, made = trial, [*made, (call.name, tuple(args), result)]
-        if any(call.name == "undraw" for call in calls):
-            draws = [("draw", (), rng.draw()) for _ in range(4)]
-            made += [*draws, *[("undraw", (), None)] * 3, *draws[1:]]
-        yield Case(seed, made)
+            args, twin = _arguments(call, source), rng.copy()
+            with suppress(Exception):  # Nor need it take every argument. A call that fails is left out.
+                case.calls.append(_trial(call, twin, args))
+                rng = twin
+        if any(call.name == "undraw" for call in calls):  # Draw four times, go back three, and get those again.
+            draws = [Trial("draw", (), rng.draw()) for _ in range(4)]
+            case.calls.extend([*draws, *[Trial("undraw", (), None)] * 3, *draws[1:]])
+        yield case
 
 
-def _arguments(call: Call, source: random.Random) -> list[Any]:
+def _trial(call: Call, rng: Engine, args: list[object]) -> Trial:
+    given = deepcopy(args)
+    result = call.source(rng, *given)
+    if result is None and "list" in call.kinds and given != args:  # It was a shuffle in place.
+        result = given[call.kinds.index("list")]
+    rng.save()  # This fails if the call has left a field out of range.
+    return Trial(call.name, tuple(args), result)
+
+
+def _arguments(call: Call, source: random.Random) -> list[object]:
     if call.kinds == ("values",):
-        return list(source.choice(_VALUES["list"]))
-    args = [
-        source.choice([x for x in _VALUES[kind] if kind != "int" or call.wholes[0] <= x <= call.wholes[1]])
-        for kind in call.kinds
-    ]
-    return sorted(args) if len(set(call.kinds)) == 1 and source.random() < 0.7 else args
-
-
-def _largest(seeding: Call) -> int:
-    return 2**32 if seeding.kinds == ("float",) else seeding.wholes[1]
+        return list(source.choice(_LISTS))
+    wholes = [x for x in _WHOLES if call.wholes[0] <= x <= call.wholes[1]]
+    samples: dict[str, Sequence[Any]] = {"int": wholes, "float": _REALS, "bool": (False, True), "list": _LISTS}
+    args = [source.choice(samples[kind]) for kind in call.kinds]
+    return sorted(args) if len(set(call.kinds)) == 1 and source.random() < _SORTED_SHARE else args

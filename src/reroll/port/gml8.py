@@ -1,4 +1,7 @@
-"""Scripts for Game Maker 8, whose only numbers are doubles. A product of two states would lose its low bits."""
+"""Writes scripts for Game Maker 8 that step a 32-bit congruential generator forward and back.
+
+Its only numbers are doubles, so these come from templates, and not from the engine's Python.
+"""
 
 from reroll.engines import Engine
 from reroll.engines.analysis.structure import affine_step, any_generator
@@ -26,10 +29,12 @@ if (state >= 2147483648) {{
 }}
 random_set_seed(state);
 """
+# The self-test's states: the ends of the signed and unsigned ranges, and the one from which gm8 steps to 0.
 _STATES = (0, 1, 152, 649090867, 2**31 - 1, 2**31, 2**32 - 1)
 
 
 def scripts(engine: type[Engine], self_test: bool) -> str:
+    """Return the scripts, in the form that Game Maker 8 imports."""
     step, prefix = affine_step(engine), prefix_of(engine)
     if not step or step.bits != 32:
         raise RerollError(f"gml8 is for 32-bit linear congruential generators, such as gm8, and not {engine.name}.")
@@ -47,7 +52,8 @@ def scripts(engine: type[Engine], self_test: bool) -> str:
             "failures = 0;",
         ]
         for before in _STATES:
-            (rng := any_generator(engine, before)).draw()
+            rng = any_generator(engine, before)
+            rng.draw()
             lines.append(f"failures += {prefix}next({before}) != {rng.packed};")
             lines.append(f"failures += {prefix}previous({rng.packed}) != {before};")
         parts.append("\n".join([*lines, "return failures;\n"]))

@@ -1,4 +1,4 @@
-"""Loops for the languages that lack C's `for` or `continue`."""
+"""Rewrites loops for the languages that lack C's `for` (Lua and GDScript) or `continue` (Lua)."""
 
 from reroll.port.languages.table import Language
 from reroll.port.program import Expression, Statement, Variable
@@ -8,7 +8,7 @@ _JUMPS = ("break", "continue")
 
 
 def fitted(block: list[Statement], language: Language) -> list[Statement]:
-    """The block, with only such loops as the language has."""
+    """Return the block with only such loops as the language has."""
     statements = []
     for each in block:
         each = each._replace(blocks=tuple(fitted(inner, language) for inner in each.blocks))
@@ -22,13 +22,14 @@ def fitted(block: list[Statement], language: Language) -> list[Statement]:
 
 
 def stop_of(loop: Statement) -> Expression:
-    """The value before which a `for` stops, as in Python's `range`."""
+    """Return the value before which a `for` stops, as in Python's `range`."""
     test, is_upward = loop.args[2], loop.detail > 0
     bound = test.args[1 if is_upward else 0]
     return bound if test.op == "lt" else arithmetic("add", bound, const(1 if is_upward else -1))
 
 
 def _only_counts(loop: Statement, most: int) -> bool:
+    """Whether the loop suits a `for` that counts exactly up to `most`."""
     counter, _, test = loop.args
     return test.op in ("lt", "le") and all(x.within(-most, most) for x in (counter, stop_of(loop)))
 
@@ -39,16 +40,21 @@ def _as_while(loop: Statement) -> list[Statement]:
     if not _ends_in_a_jump(body):
         step = narrowed(arithmetic("add", counter, const(loop.detail)), *counter.range)
         body = [*body, Statement("assign", (counter, step))]
-    return [Statement("assign", (counter, start), detail="declares"), Statement("while", (test,), (body,))]
+    return [Statement("assign", (counter, start), detail=True), Statement("while", (test,), (body,))]
 
 
 def _without_continue(body: list[Statement]) -> list[Statement]:
-    """The body goes into a loop that runs once, where `break` continues. A flag carries a true `break` outside."""
+    """Return the body inside a loop that runs once, so that `break` serves as `continue`.
+
+    A real `break` also sets a flag, which ends the outer loop.
+    """
     jumps = _jumps_in(body)
     if "continue" not in jumps:
         return body
     is_done = read(Variable("is_done", "bool", range=(False, True)))
-    once = _with_breaks(body, is_done) + [Statement("break")] * (not _ends_in_a_jump(body))
+    once = _with_breaks(body, is_done)
+    if not _ends_in_a_jump(body):
+        once.append(Statement("break"))
     loop = Statement("while", (const(True),), (once,))
     if "break" not in jumps:
         return [loop]
@@ -56,12 +62,13 @@ def _without_continue(body: list[Statement]) -> list[Statement]:
 
 
 def _jumps_in(block: list[Statement]) -> set[str]:
-    """Those of the loop itself, and not of a loop inside it."""
+    """Return which of "break" and "continue" the block has, apart from those of loops inside it."""
     inner = (_jumps_in(branch) for each in block if each.op == "if" for branch in each.blocks)
     return {each.op for each in block if each.op in _JUMPS}.union(*inner)
 
 
 def _with_breaks(block: list[Statement], is_done: Expression) -> list[Statement]:
+    """Return the block with each `continue` as a `break`, and each `break` preceded by setting the flag."""
     statements = []
     for each in block:
         if each.op == "if":
@@ -73,5 +80,5 @@ def _with_breaks(block: list[Statement], is_done: Expression) -> list[Statement]
 
 
 def _ends_in_a_jump(block: list[Statement]) -> bool:
-    """Lua allows no statement after one."""
+    """Whether the last statement is a jump, after which Lua allows no other."""
     return bool(block) and block[-1].op.startswith((*_JUMPS, "return"))

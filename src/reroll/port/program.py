@@ -1,50 +1,97 @@
-"""An engine as functions, statements and expressions that keep the shape of its source. Each number has a range."""
+"""The form that an engine takes between `reading` and `writing`: functions, statements and expressions.
+
+They keep the shape of the engine's source, so that the port is readable. Every number carries the range of its
+possible values, from which `lowering` picks a type of the target language.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from enum import Enum
 from types import FunctionType
 from typing import Any, Literal, NamedTuple
 
 from reroll.compiler.ir.node import Kind
 from reroll.compiler.ir.ops import ANY_FLOAT, Range
 
-HUGE = 2**256  # as a bound, it stands for any size
-MAX_WHOLE_REAL = 2**50  # of a real that becomes a whole number, so that sums of a few stay exact in doubles
-_BOUNDS = (0, 2**31 - 1, 2**32 - 1, 2**53, 2**63 - 1, 2**64 - 1, HUGE)
-CALLER_LIST = type("CallerList", (), {})()  # the value of the one list that a call may take
+HUGE = 2**256  # As a bound, this stands for any size.
+MAX_WHOLE_REAL = 2**50  # The largest real that may become a whole number. Sums of a few such are exact in doubles.
+_LOWER_BOUNDS = (0, -(2**31), -(2**63), -HUGE)
+_UPPER_BOUNDS = (0, 2**31 - 1, 2**32 - 1, 2**53, 2**63 - 1, 2**64 - 1, HUGE)
+
+
+class Placeholder(Enum):
+    """Values that the reader knows only by their role."""
+
+    GENERATOR = "the engine's `self`"
+    CALLER_LIST = "the one list that a public call may take"
+
+
+GENERATOR, CALLER_LIST = Placeholder.GENERATOR, Placeholder.CALLER_LIST
 
 
 class Untranslatable(Exception):
     """Code that a port cannot express. The message is the reason, such as "it takes a list"."""
 
 
+class TranslatorFault(Untranslatable):
+    """The translation failed through a fault of Reroll's own."""
+
+    def __init__(self, error: Exception) -> None:
+        cause = f"{type(error).__name__}: {error}"
+        super().__init__(f"Reroll's translator failed ({cause}). That is a fault in Reroll, and not in the engine")
+
+
+@contextmanager
+def running_engine_code() -> Iterator[None]:
+    """Wrap a step that does just what the engine's code does, such as dividing two constants.
+
+    An error inside is one that Python would raise too, so it is reported as the engine's. Any other error is Reroll's.
+    """
+    try:
+        yield
+    except (ArithmeticError, AttributeError, LookupError, NameError, TypeError, ValueError) as error:
+        raise Untranslatable(f"it raises {type(error).__name__}: {error}") from None
+
+
 def hull(a: Range, b: Range) -> Range:
+    """Return the smallest range that holds both ranges."""
     return min(a[0], b[0]), max(a[1], b[1])
 
 
 def widened(old: Range, new: Range) -> Range:
-    """Widening: a bound that keeps moving jumps to that of the next machine type."""
+    """Return a range that holds `new`, in which each bound that has moved since `old` jumps to a machine type's.
+
+    This is the widening of abstract interpretation. It lets the analysis of a loop end after a few passes.
+    """
     if isinstance(new[0], float):
         return old if old == new else ANY_FLOAT
-    lo = new[0] if new[0] == old[0] else next(bound for bound in (0, -(2**31), -(2**63), -HUGE) if bound <= new[0])
-    return lo, new[1] if new[1] == old[1] else next(bound for bound in _BOUNDS if bound >= new[1])
+    lo, hi = new
+    if lo != old[0]:
+        lo = next(bound for bound in _LOWER_BOUNDS if bound <= lo)
+    if hi != old[1]:
+        hi = next(bound for bound in _UPPER_BOUNDS if bound >= hi)
+    return lo, hi
 
 
 @dataclass(eq=False)
 class Variable:
+    """A number or an array that the port stores. Variables are compared by identity."""
+
     name: str
     kind: Kind
     role: Literal["local", "counter", "length", "parameter", "result", "field", "table"] = "local"
-    range: Range | None = None  # of all that it ever holds
-    length: int | None = None  # for an array
-    values: list[Any] = field(default_factory=list)  # a table's numbers, or the expressions that it is given
-    is_optional: bool = False  # NaN stands for None
-    like: Variable | None = None  # the array whose type it must have
-    given: Range | None = None  # to a parameter, which the function may then change
-    growths: int = 0
+    range: Range | None = None  # It covers every value that the variable ever holds.
+    length: int | None = None  # Only an array has a length.
+    values: list[Expression] = field(default_factory=list)  # Every expression that is assigned to it.
+    contents: tuple[float, ...] = ()  # The numbers of a table.
+    is_optional: bool = False  # The variable may be None, which the port stores as NaN.
+    like: Variable | None = None  # An array that receives a callee's result must have the type of that result.
+    given: Range | None = None  # The range of a parameter's arguments, before the function assigns to it.
+    growths: int = 0  # How often a further pass has grown its range.
 
     def hold(self, wanted: Range) -> bool:
         """Grow the variable's range to hold `wanted`, and return whether it had to."""
@@ -54,11 +101,24 @@ class Variable:
 
 @dataclass(frozen=True)
 class Expression:
-    """`ir.ops.MEANING` defines most operations. The rest, with their arguments and [detail]:
+    """A value of the kind "int", "float" or "bool", which lies from `lo` to `hi`.
 
-    const [value]      variable [Variable]      array [Variable]      load index [Variable]      call ... [Function]
-    ne, all, any, invert, is_nan       signed x [bits]       libm x [name]       in_range x: fails past MAX_WHOLE_REAL
-    item_count: the length of the caller's list
+    `ir.ops.MEANING` defines the arithmetic operations. These are the others:
+
+        op          args        detail      value
+        const                   the value
+        variable                Variable    a number
+        array                   Variable    a whole array, as the argument of a call
+        load        index       Variable    an element of an array
+        call        arguments   Function    its result
+        ne, invert  operands                `!=` and `~`
+        all, any    a, b                    `and` and `or`, which evaluate b only if they must
+        is_nan      x                       whether an optional field is None
+        signed      x           bits        the low bits of x, read with a sign
+        libm        operands    the name    exp, log, sin, cos or pow, from the system's library
+        in_range    x                       x, after a check that its size is at most MAX_WHOLE_REAL
+        item_count                          the length of the caller's list
+        given                               any argument of a public call
     """
 
     op: str
@@ -80,6 +140,7 @@ class Expression:
         return bool(lo <= self.lo and self.hi <= hi and math.isfinite(self.lo))
 
     def parts(self) -> Iterator[Expression]:
+        """Yield this expression, and all the expressions inside it."""
         yield self
         for arg in self.args:
             yield from arg.parts()
@@ -90,19 +151,35 @@ class Expression:
 
     @property
     def acts(self) -> bool:
-        """Whether it may change the state or an array."""
+        """Whether evaluating the expression may change the state or an array."""
         return any(part.op == "call" and part.detail.acts for part in self.parts())
 
     @property
     def reads_memory(self) -> bool:
+        """Whether the value depends on the state or on an array, so that a draw or a store could change it."""
         return self.acts or any(each.role == "field" or each.length is not None for each in self.variables)
 
 
 class Statement(NamedTuple):
-    """assign target value      do call      return [value]      fail [message]      break      continue
-    if test: yes, no      while test: body      for counter start test [step]: body      declare array
+    """One statement of a function.
 
-    Of the caller's list: swap index index      return item index      return picked call      return zero|none
+        op                args                    blocks     detail
+        assign            target, value                      True if it also declares the target
+        declare           array
+        do                expression                         (the value is dropped)
+        if                test                    yes, no
+        while             test                    body
+        for               counter, start, test    body       the step
+        break, continue
+        return            value, if any
+        fail                                                 the message
+
+    These work on the caller's list:
+
+        swap              index, index
+        return item       index
+        return picked     a call that returns an item
+        return zero, return none                             (in place of an item)
     """
 
     op: str
@@ -112,8 +189,17 @@ class Statement(NamedTuple):
 
     @property
     def is_self_assignment(self) -> bool:
-        sides = self.args if self.op == "assign" else ()
-        return [side.op for side in sides] == ["variable"] * 2 and sides[0].detail is sides[1].detail
+        if self.op != "assign":
+            return False
+        target, value = self.args
+        return target.op == value.op == "variable" and target.detail is value.detail
+
+
+class ListArgument(NamedTuple):
+    """A list that is passed to a helper. Its length is an expression in the caller, and a parameter in the helper."""
+
+    array: Variable
+    length: Expression | Variable
 
 
 def each_statement(block: list[Statement]) -> Iterator[Statement]:
@@ -123,23 +209,30 @@ def each_statement(block: list[Statement]) -> Iterator[Statement]:
             yield from each_statement(inner)
 
 
+def each_expression(block: list[Statement]) -> Iterator[Expression]:
+    for statement in each_statement(block):
+        for arg in statement.args:
+            yield from arg.parts()
+
+
 @dataclass(eq=False)
 class Function:
-    """A Python function, for one choice of its arguments' kinds. It writes a sequence into `result`, an array."""
+    """A Python function, as read for one choice of its arguments' kinds."""
 
     source: FunctionType
-    arguments: dict[str, Any]  # a Variable, a list and its length, or a Python constant
+    arguments: dict[str, object]  # By name: a Variable, a ListArgument, a Placeholder or a Python constant.
     parameters: list[Variable]
     body: list[Statement] = field(default_factory=list)
-    result: Variable | None = None
-    arrays: dict[object, Variable] = field(default_factory=dict)
+    result: Variable | None = None  # If this is an array, the caller passes it in to be filled.
+    arrays: dict[object, Variable] = field(default_factory=dict)  # Its local arrays, kept from pass to pass.
     uses_state: bool = False
-    public_name: str = ""
-    is_checked: bool = False  # it takes less than its parameters' types suggest, and refuses the rest
-    list_place: int | None = None  # how many parameters come before the caller's list, if it takes that
-    is_variadic: bool = False  # its arguments make up the list
-    swaps: bool = False
-    gives: str = ""  # "item" or "list", in place of a `result`
+    replaced_lists: set[Variable] = field(default_factory=set)  # The fields to which it assigns a whole new list.
+    public_name: str = ""  # The engine's name for the call. A helper has none.
+    is_checked: bool = False  # Its parameters take less than their types hold, and it refuses the rest.
+    list_place: int | None = None  # How many parameters come before the caller's list, if it takes that list.
+    is_variadic: bool = False  # Its arguments make up the caller's list.
+    swaps: bool = False  # It swaps items of the caller's list.
+    gives: Literal["", "item", "list"] = ""  # It returns an item of the caller's list, or that list, and no `result`.
 
     @property
     def takes_list(self) -> bool:
@@ -151,6 +244,6 @@ class Function:
 
     @property
     def uses_library(self) -> bool:
-        """Whether it calls exp, log, sin or cos, itself or through another function."""
-        parts = (part for statement in each_statement(self.body) for arg in statement.args for part in arg.parts())
+        """Whether it calls the system's mathematical library, itself or through another function."""
+        parts = each_expression(self.body)
         return any(part.op == "libm" or (part.op == "call" and part.detail.uses_library) for part in parts)

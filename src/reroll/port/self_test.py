@@ -1,20 +1,21 @@
-"""The code of a port's self-test."""
+"""Writes a port's self-test: a main program that makes the calls of some `Case`s, and compares their results."""
 
 import json
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from reroll.port.checking import Case
 from reroll.port.lowering import Code
-from reroll.port.program import Function
+from reroll.port.program import Expression, Function
 from reroll.port.reading.building import const, read
 from reroll.port.writing import Writer, indented, plain
 
-Match = Callable[[str, tuple[Any, ...]], Function | None]
+LIBRARY_TOLERANCE = 1e-9  # The relative error that is allowed after exp, log and the like, as docs/porting.md says.
+
+Match = Callable[[str, tuple[object, ...]], Function | None]
 
 
 def self_test_of(cases: Iterable[Case], writer: Writer, match: Match, class_name: str) -> str:
-    """A case ends at the first call that the port does not have."""
+    """Return the self-test's text. `match` finds the port's function for a call, and a case ends where none fits."""
     test, forms = _SelfTest(writer), writer.forms
     writer.owner = forms.get("test owner", "rng.")
     for case in cases:
@@ -27,59 +28,79 @@ def self_test_of(cases: Iterable[Case], writer: Writer, match: Match, class_name
                 break
             text = json.dumps(plain(f"{name}({', '.join(map(repr, args))}) from seed {case.seed}"))
             test.add(function, args, result, text)
-    lines = indented(indented(test.lines) if writer.language.has_overloads else test.lines)
+    lines = indented(test.lines)
+    if writer.language.is_a_class and writer.language.types:  # In C#, the test is a method of a second class.
+        lines = indented(lines)
     return forms["self-test"].format(class_name=class_name, checks="\n".join(lines), count=test.count)
 
 
-class _SelfTest:
-    def __init__(self, writer: Writer) -> None:
-        self.w, self.forms, self.lines, self.count = writer, writer.forms, list[str](), 0
+def _constants(args: tuple[object, ...]) -> tuple[Expression, ...]:
+    """Return the arguments that are numbers, as expressions."""
+    return tuple(const(arg) for arg in args if isinstance(arg, int | float))
 
-    def add(self, function: Function, args: tuple[Any, ...], result: Any, text: str) -> None:
-        w = self.w
+
+class _SelfTest:
+    """Collects the lines of a self-test, and counts its checks."""
+
+    def __init__(self, writer: Writer) -> None:
+        self.writer, self.forms = writer, writer.forms
+        self.lines: list[str] = []
+        self.count = 0
+
+    def add(self, function: Function, args: tuple[object, ...], result: object, text: str) -> None:
+        """Add a call, and the check of its result. `text` is the string that the test prints if the check fails."""
+        writer = self.writer
         if function.takes_list:
             self._add_list_call(function, args, result, text)
         elif isinstance(result, tuple | list) and function.result:
-            w.names[function.result], self.count = "out", self.count + 1
-            call = w.call(function, (*map(const, args), read(function.result)))
-            test = " && ".join(f"out[{i}] == {w.literal(x, w.type_of(function.result))}" for i, x in enumerate(result))
-            self.lines.append(f"{{ {w.form('array', function.result)} {call}; check({test}, {text}); }}")
+            # Only C returns several numbers, so this is written in C.
+            writer.names[function.result] = "out"
+            self.count += 1
+            call = writer.call(function, (*_constants(args), read(function.result)))
+            test = " && ".join(
+                f"out[{i}] == {writer.literal(x, writer.type_of(function.result))}" for i, x in enumerate(result)
+            )
+            self.lines.append(f"{{ {writer.form('array', function.result)} {call}; check({test}, {text}); }}")
         else:
-            self._add_number(function, w.call(function, tuple(map(const, args))), result, text)
+            self._add_number(function, writer.call(function, _constants(args)), result, text)
 
     def _check(self, test: object, text: str) -> None:
         self.lines.append(self.forms["check"].format(test=test, text=text))
         self.count += 1
 
-    def _add_number(self, function: Function, call: Code, result: Any, text: str) -> None:
+    def _add_number(self, function: Function, call: Code, result: object, text: str) -> None:
         if not (function.result and isinstance(result, int | float)):
             self.lines.append(self.forms["statement"].format(text=call))
             return
-        w, type_ = self.w, "F64" if call.type == "F32" else call.type
-        expected = w.literal(result, type_)
-        if type_ == "F64" and function.uses_library:  # their last bit differs between systems
-            error = w.apply("abs", type_, [w.apply("sub", type_, [call, expected])])
-            self._check(w.apply("le", type_, [error, w.literal(1e-9 * abs(result), type_)], "BOOL"), text)
+        writer, type_ = self.writer, "F64" if call.type == "F32" else call.type
+        expected = writer.literal(result, type_)
+        if type_ == "F64" and function.uses_library:  # Its last bit differs between systems.
+            error = writer.apply("abs", type_, [writer.apply("sub", type_, [call, expected])])
+            self._check(
+                writer.apply("le", type_, [error, writer.literal(LIBRARY_TOLERANCE * abs(result), type_)], "BOOL"), text
+            )
         else:
-            self._check(w.apply("eq", type_, [call, expected]), text)
+            self._check(writer.apply("eq", type_, [call, expected]), text)
 
-    def _add_list_call(self, function: Function, args: tuple[Any, ...], result: Any, text: str) -> None:
-        """Each item is replaced by a number, from 1, since a list of C or C# has one type."""
+    def _add_list_call(self, function: Function, args: tuple[object, ...], result: object, text: str) -> None:
+        """Add a shuffle or a pick. Each item is replaced by a number from 1, since a list of C or C# has one type."""
         items = list(args) if function.is_variadic else next(x for x in args if isinstance(x, list))
-        others = () if function.is_variadic else tuple(const(x) for x in args if x is not items)
+        others = () if function.is_variadic else _constants(args)
 
-        def numbered(values: list[Any]) -> str:
+        def numbered(values: list[object]) -> str:
             return ", ".join(str(items.index(value) + 1) for value in values)
 
         if function.is_variadic and "values parameter" in self.forms:
-            call = self.w.call(function, others, numbered(items) or self.forms.get("test no values", ""))
+            call = self.writer.call(function, others, numbered(items) or self.forms.get("test no values", ""))
         else:
-            form = self.forms.get("" if items else "test empty list", self.forms["test list"])
+            form = self.forms["test list"]
+            if not items:
+                form = self.forms.get("test empty list", form)
             self.lines.append(form.format(values=numbered(items), count=len(items)))
-            call = self.w.call(function, others)
+            call = self.writer.call(function, others)
         if function.gives == "item" and result in items:
             picked = Code(self.forms.get("test item", "{call}").format(call=call), "I32")
-            self._check(self.w.apply("eq", "I32", [picked, Code(numbered([result]), "I32")]), text)
+            self._check(self.writer.apply("eq", "I32", [picked, Code(numbered([result]), "I32")]), text)
             return
         self._add_number(function, call, result, text)
         if items and isinstance(result, list):

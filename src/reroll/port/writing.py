@@ -1,4 +1,9 @@
-"""Functions and statements as text."""
+"""Writes a program's functions and statements as text, from the templates of a `Language`.
+
+`Writer` holds what a whole file shares: the names, the fields, the tables and the finished functions.
+`_FunctionWriter` writes one function: it drops dead code, names and declares the variables, and writes each
+statement.
+"""
 
 import json
 import re
@@ -8,22 +13,28 @@ from collections.abc import Iterable, Iterator
 from reroll.port import plain_loops
 from reroll.port.languages.table import Language
 from reroll.port.lowering import Code, Lowering
-from reroll.port.program import Expression, Function, Statement, Variable, each_statement
+from reroll.port.program import Expression, Function, Statement, Variable, each_expression, each_statement
 from reroll.port.reading.building import arithmetic, const
 
 INDENT = "    "
+COMMENT_WIDTH, TABLE_WIDTH = 112, 108  # With their indentation, these lines stay within 120 columns.
+_UNBROKEN_SPACE = "\N{NO-BREAK SPACE}"
+# The names that no language allows, and those that every port uses itself.
 _KEYWORDS = "if else for while return break continue try class rng create check self_test".split()
-_LIST_NAMES = {"items", "item_count", "item_size", "values", "T"}  # the languages' forms use them
+_LIST_NAMES = {"items", "item_count", "item_size", "values", "T"}  # The forms for the caller's list use these.
 
 
 def plain(text: str) -> str:
-    """Users' text, fit for a comment or a string in any of the languages."""
+    """Return a user's text in a form that is safe in a comment or a string of any of the languages.
+
+    That is printable ASCII without quotes, backslashes, `$` or C's trigraphs.
+    """
     return re.sub(r"\?{2,}", "?", re.sub(r'[^ -~]|[\\$"]', "?", " ".join(text.replace("Ö", "O").split())))
 
 
 def comment(text: str, language: Language) -> list[str]:
     start = language.forms["comment"] + " "
-    return textwrap.wrap(plain(text), 112, initial_indent=start, subsequent_indent=start)
+    return textwrap.wrap(plain(text), COMMENT_WIDTH, initial_indent=start, subsequent_indent=start)
 
 
 def indented(lines: Iterable[str]) -> list[str]:
@@ -31,14 +42,21 @@ def indented(lines: Iterable[str]) -> list[str]:
 
 
 class Names:
+    """Hands out identifiers that differ from each other and from those that are already taken."""
+
     def __init__(self, taken: Iterable[str]) -> None:
         self.taken = set(taken)
 
-    def new(self, wanted: str, keep: bool = True) -> str:
-        wanted = re.sub(r"\W", "_", wanted, flags=re.ASCII).strip("_")
-        wanted = wanted if wanted[:1].isalpha() else f"item{wanted}"
-        name = next(name for n in range(1, 10**6) if (name := f"{wanted}{n if n > 1 else ''}") not in self.taken)
-        self.taken |= {name} if keep else set()
+    def new(self, wanted: str) -> str:
+        """Take and return the wanted name, or the nearest free one: `total`, `total2`, `total3` and so on."""
+        stem = re.sub(r"\W", "_", wanted, flags=re.ASCII).strip("_")
+        if not stem[:1].isalpha():
+            stem = f"item{stem}"
+        name, number = stem, 1
+        while name in self.taken:
+            number += 1
+            name = f"{stem}{number}"
+        self.taken.add(name)
         return name
 
 
@@ -49,14 +67,16 @@ class Writer(Lowering):
         super().__init__(language, hexadecimal)
         self.forms = language.forms
         self.reserved = {*language.reserved, *language.reserved_for_variables, *_KEYWORDS, *language.helpers}
+        # The names of the file's functions and tables, and in a class also those of its fields.
         self.members = Names({*_KEYWORDS, *language.helpers, *(language.reserved if language.is_a_class else ())})
         self.names: dict[Function | Variable, str] = {}
         self.functions: dict[Function, list[str]] = {}
         self.tables: list[str] = []
         self.fields: dict[Variable, str] = {}
-        self.owner = self.forms.get("owner", "")
+        self.owner = self.forms.get("owner", "")  # What comes before a call's name, such as "this.".
 
     def form(self, form: str, variable: Variable, **more: object) -> str:
+        """Fill one of the language's forms with a variable's name, type, length and zero."""
         type_ = self.type_of(variable)
         given = {
             "name": self.names.get(variable),
@@ -66,27 +86,33 @@ class Writer(Lowering):
         return self.forms[form].format_map(given | {"length": variable.length or 1} | more)
 
     def field_name(self, field: Variable) -> str:
+        """Return the text that reads a field. The field is named at its first use."""
         if field not in self.fields:
-            shared = self.members.taken if self.language.is_a_class else self.fields.values()
-            self.fields[field] = self.names[field] = Names({*self.reserved, *shared}).new(field.name)
-            self.members.taken |= {self.fields[field]} if self.language.is_a_class else set()
+            taken = self.members.taken if self.language.is_a_class else self.fields.values()
+            name = Names({*self.reserved, *taken}).new(field.name)
+            self.fields[field] = self.names[field] = name
+            if self.language.is_a_class:
+                self.members.taken.add(name)
         return self.form("field", field)
 
     def _name(self, variable: Variable) -> str:
+        """Return the text that stands for a variable. A table is written at its first use."""
         if variable.role == "field":
             return self.field_name(variable)
         if variable.role != "table":
             return self.names[variable]
         if variable not in self.names:
-            self.names[variable] = self.members.new(variable.name)
-            values = "\0".join(
-                self.literal(value, self.type_of(variable)).text.replace(" ", "\1") + "," for value in variable.values
-            )
-            lines = textwrap.wrap(
-                values.replace("\0", " ").rstrip(","), 108, break_on_hyphens=False, break_long_words=False
-            )
-            self.tables.append(self.form("table", variable, values="\n".join(indented(lines)).replace("\1", " ")))
+            self._write_table(variable)
         return self.form("table name", variable)
+
+    def _write_table(self, table: Variable) -> None:
+        self.names[table] = self.members.new(table.name)
+        type_ = self.type_of(table)
+        # A literal may have spaces, as in Lua's `pair(1, 2)`, and a line must not break at one of those.
+        literals = [self.literal(value, type_).text.replace(" ", _UNBROKEN_SPACE) for value in table.contents]
+        lines = textwrap.wrap(", ".join(literals), TABLE_WIDTH, break_on_hyphens=False, break_long_words=False)
+        values = "\n".join(indented(lines)).replace(_UNBROKEN_SPACE, " ")
+        self.tables.append(self.form("table", table, values=values))
 
     def leaf(self, x: Expression, form: str = "element") -> Code:
         if x.op == "call":
@@ -99,11 +125,14 @@ class Writer(Lowering):
         return Code(text, self.type_of(x.detail))
 
     def list_form(self, function: Function, role: str) -> str:
-        """The caller's list as a "parameter" or an "argument". In C, only a function that swaps needs the items."""
-        special = "values" if function.is_variadic else "swapped list" if function.swaps else "list"
+        """Return the caller's list as a "parameter" or an "argument". In C, only a swap needs the items."""
+        special = "swapped list" if function.swaps else "list"
+        if function.is_variadic:
+            special = "values"
         return self.forms.get(f"{special} {role}", self.forms[f"list {role}"])
 
     def call(self, function: Function, args: tuple[Expression, ...], items: str | None = None) -> Code:
+        """Write a call. `items` is the text to pass for the caller's list, if that is not the usual one."""
         self.write(function)
         pairs = zip(args, _parameters(function), strict=True)
         texts = [(self.leaf(x) if x.op == "array" else self.given(x, self.type_of(each))).text for x, each in pairs]
@@ -119,6 +148,7 @@ class Writer(Lowering):
         return Code(text, type_)
 
     def write(self, function: Function) -> None:
+        """Write a function into `functions`, unless it is there already."""
         if function in self.functions:
             return
         if function not in self.names:
@@ -128,28 +158,29 @@ class Writer(Lowering):
 
 
 def _parameters(function: Function) -> list[Variable]:
+    """Return the function's parameters, and the array for its result if it returns several numbers."""
     return function.parameters + [each for each in [function.result] if each and each.length is not None]
 
 
 def _used(block: list[Statement]) -> list[Variable]:
-    """The variables that a block reads or assigns, in order."""
-    parts = (part for each in each_statement(block) for arg in each.args for part in arg.parts())
-    return [part.detail for part in parts if isinstance(part.detail, Variable)]
+    """Return the variables that a block reads or assigns, once for each use and in order."""
+    return [part.detail for part in each_expression(block) if isinstance(part.detail, Variable)]
 
 
 def _without_unread(block: list[Statement], unread: set[Variable]) -> list[Statement]:
+    """Return the block without its assignments to these variables. Their calls stay, since they may draw."""
     kept = []
     for each in block:
         if each.op in ("assign", "declare") and each.args[0].detail in unread:
-            calls = (part for arg in each.args[1:] for part in arg.parts() if part.op == "call")
-            kept += [Statement("do", each.args[1:])] if any(calls) else []
+            if any(part.op == "call" for value in each.args[1:] for part in value.parts()):
+                kept.append(Statement("do", each.args[1:]))
         elif not each.is_self_assignment:
             kept.append(each._replace(blocks=tuple(_without_unread(inner, unread) for inner in each.blocks)))
     return kept
 
 
 def _pruned(body: list[Statement]) -> list[Statement]:
-    """Dead code elimination. Folding leaves unread variables and `n = n`, and compilers warn of both."""
+    """Return the body without dead code. Folding leaves unread variables and `n = n`, and compilers warn of both."""
     body = _without_unread(body, set())
     while True:
         used = _used(body)
@@ -162,24 +193,25 @@ def _pruned(body: list[Statement]) -> list[Statement]:
 
 class _FunctionWriter:
     def __init__(self, writer: Writer, function: Function) -> None:
-        self.w, self.function, self.forms = writer, function, writer.forms
+        self.writer, self.function, self.forms = writer, function, writer.forms
         self.body = plain_loops.fitted(_pruned(function.body), writer.language)
         self.used, self.declared = _used(self.body), set(_parameters(function))
         self.names = Names(writer.reserved | {name for name in writer.members.taken if name.isupper()})
-        self.names.taken |= _LIST_NAMES if function.takes_list else set()
+        if function.takes_list:
+            self.names.taken |= _LIST_NAMES
 
-    def _christen(self, variable: Variable, keep: bool = True) -> None:
-        self.w.names[variable] = self.w.forms["variable"].format(name=self.names.new(variable.name, keep))
+    def _give_name(self, variable: Variable) -> None:
+        self.writer.names[variable] = self.writer.forms["variable"].format(name=self.names.new(variable.name))
 
     def lines(self) -> list[str]:
-        w, function, forms = self.w, self.function, self.w.forms
-        for callee in (
-            p.detail for s in each_statement(self.body) for arg in s.args for p in arg.parts() if p.op == "call"
-        ):
-            w.write(callee)  # first, since an array that both use may have another name there
+        writer, function, forms = self.writer, self.function, self.writer.forms
+        # The callees come first, since an array that is passed to one gets another name there.
+        for part in each_expression(self.body):
+            if part.op == "call":
+                writer.write(part.detail)
         for variable in dict.fromkeys(_parameters(function) + self.used):
             if variable.role not in ("field", "table", "counter"):
-                self._christen(variable)
+                self._give_name(variable)
         parameters, lines = self._parameter_texts(), self._block(self.body)
         if self._returned_list() and self.body[-1:] != [Statement("return")]:
             lines += self._statement(Statement("return"))
@@ -189,53 +221,54 @@ class _FunctionWriter:
         return [*self._comment(), self._head(parameters), *self._inside(start + lines), *self._end()]
 
     def _result_type(self) -> str:
+        """Return the type of the number that the function returns, or "" if it returns no number."""
         result = self.function.result
-        return self.w.type_of(result) if result and result.length is None else ""
+        return self.writer.type_of(result) if result and result.length is None else ""
 
     def _returned_list(self) -> str:
-        """Shuffles work in place. Where it costs no type, they return the list too."""
-        return (
-            self.forms.get("returned list", "") if self.function.public_name and self.function.gives == "list" else ""
-        )
+        """Return the text with which a public shuffle returns its list, or "" where it returns nothing."""
+        is_public_shuffle = self.function.public_name and self.function.gives == "list"
+        return self.forms.get("returned list", "") if is_public_shuffle else ""
 
     def _comment(self) -> list[str]:
         function, remarks = self.function, [self.function.source.__doc__ or ""]
         if function.public_name:
-            remarks.append(self.w.language.remarks.get(self._result_type(), ""))
+            remarks.append(self.writer.language.remarks.get(self._result_type(), ""))
             remarks.append(self.forms.get(f"{function.gives} remark", ""))
-        return comment(" ".join(remarks), self.w.language)
+        return comment(" ".join(remarks), self.writer.language)
 
     def _parameter_texts(self) -> list[str]:
-        w, function = self.w, self.function
-        texts = [w.form("parameter" if p.length is None else "array parameter", p) for p in _parameters(function)]
+        writer, function = self.writer, self.function
+        texts = [writer.form("parameter" if p.length is None else "array parameter", p) for p in _parameters(function)]
         if function.list_place is not None:
-            texts.insert(function.list_place, w.list_form(function, "parameter"))
+            texts.insert(function.list_place, writer.list_form(function, "parameter"))
         if "state parameter" in self.forms and (function.uses_state or function.public_name):
             texts.insert(0, self.forms["state parameter"])
         return [text for text in texts if text]
 
     def _head(self, parameters: list[str]) -> str:
-        function, forms, name = self.function, self.forms, self.w.names[self.function]
-        type_ = self.w.language.types.get(self._result_type(), "void")
-        return forms.get("public function" if function.public_name else "", forms["function"]).format(
+        function, forms, name = self.function, self.forms, self.writer.names[self.function]
+        type_ = self.writer.language.types.get(self._result_type(), "void")
+        form = forms.get("public function", forms["function"]) if function.public_name else forms["function"]
+        return form.format(
             type=forms.get("item type") if function.gives == "item" else type_,
             name=forms.get("generic name", "{name}").format(name=name) if function.takes_list else name,
             parameters=", ".join(parameters) or forms.get("no parameters", ""),
         )
 
     def _start(self) -> list[str]:
-        """The lines that convert a public function's arguments."""
-        w, lines = self.w, []
+        """Return the lines that convert a public function's arguments, and gather a variadic one's values."""
+        writer, lines = self.writer, []
         for each in self.function.parameters if self.function.public_name else ():
-            if conversion := w.language.arguments.get(w.type_of(each)):
-                lines.append(self._line(f"{w.names[each]} = {conversion.format(w.names[each])}"))
-        return lines + (
-            [self.forms["values start"]] if self.function.is_variadic and "values start" in self.forms else []
-        )
+            if conversion := writer.language.arguments.get(writer.type_of(each)):
+                lines.append(self._line(f"{writer.names[each]} = {conversion.format(writer.names[each])}"))
+        if self.function.is_variadic and "values start" in self.forms:
+            lines.append(self.forms["values start"])
+        return lines
 
     def _unused(self, parameters: list[str], body: list[str]) -> list[str]:
-        """The names of the parameters that the body never reads, of which a compiler would warn."""
-        names = [self.w.names[each] for each in self.function.parameters if each not in self.used]
+        """Return the names of the parameters that the body never reads, of which a compiler would warn."""
+        names = [self.writer.names[each] for each in self.function.parameters if each not in self.used]
         implicit = ["rng"] if parameters[:1] == [self.forms["state parameter"]] else []
         if self.function.takes_list:
             implicit.append("item_count")
@@ -251,62 +284,71 @@ class _FunctionWriter:
         return self.forms["end"].split()
 
     def _declared_before(self, statement: Statement, block: list[Statement]) -> list[Variable]:
-        """A variable is declared in the innermost block that has all its uses, before the first of them."""
-        new = [x for x in dict.fromkeys(_used([statement])) if x.role in ("local", "length") and x not in self.declared]
-        here, inner = _used(block) if new else [], [_used(each) for each in statement.blocks]
-        return [
-            x
-            for x in new
-            if here.count(x) == self.used.count(x) and not any(each.count(x) == here.count(x) for each in inner)
-        ]
+        """Return the variables to declare just before this statement of the block.
+
+        A variable is declared in the innermost block that has all its uses, before the first of them.
+        """
+        due = []
+        for variable in dict.fromkeys(_used([statement])):
+            if variable.role not in ("local", "length") or variable in self.declared:
+                continue
+            uses = self.used.count(variable)
+            is_only_further_in = any(_used(inner).count(variable) == uses for inner in statement.blocks)
+            if _used(block).count(variable) == uses and not is_only_further_in:
+                due.append(variable)
+        return due
 
     def _block(self, block: list[Statement]) -> list[str]:
-        w, lines = self.w, []
+        writer, lines = self.writer, []
         for statement in block:
             for variable in self._declared_before(statement, block):
                 self.declared.add(variable)
                 target = statement.args[0] if statement.op == "assign" else None
                 if target and target.op == "variable" and target.detail is variable:
-                    statement = statement._replace(detail="declares")
+                    statement = statement._replace(detail=True)
                 elif variable.length is not None:
-                    lines.append(w.form("array", variable))
+                    lines.append(writer.form("array", variable))
                 else:
-                    lines.append(self._line(f"{w.form('local', variable)} = {w.literal(0, w.type_of(variable))}"))
+                    lines.append(
+                        self._line(f"{writer.form('local', variable)} = {writer.literal(0, writer.type_of(variable))}")
+                    )
             lines += self._statement(statement)
         return lines
 
     def _assignment(self, place: Expression, assigned: Expression, declares: bool) -> str:
         if declares and place.detail.role == "counter":
-            self._christen(place.detail)
-        target = self.w.leaf(place, "changed element")
-        value = self.w.given(assigned, target.type)
+            self._give_name(place.detail)
+        target = self.writer.leaf(place, "changed element")
+        value = self.writer.given(assigned, target.type)
         if declares:
-            return f"{self.w.form('local', place.detail)} = {value}"
-        is_compound = value.symbol in ("+", "-", "^", "|", "&") and self.w.language.has_compound_assignment
+            return f"{self.writer.form('local', place.detail)} = {value}"
+        is_compound = value.symbol in ("+", "-", "^", "|", "&") and self.writer.language.has_compound_assignment
         if is_compound and (value.operands[0], value.type) == (target.text, target.type):
             return f"{target} {value.symbol}= {value.operands[1]}"
         return f"{target} = {value}"
 
     def _statement(self, statement: Statement) -> Iterator[str]:
-        w, (op, args, blocks, detail) = self.w, statement
+        writer, (op, args, blocks, detail) = self.writer, statement
         if op == "assign":
             yield self._line(self._assignment(args[0], args[1], declares=bool(detail)))
         elif op == "do" and args[0].op == "call":
-            yield self._line(w.leaf(args[0]))
+            yield self._line(writer.leaf(args[0]))
         elif op == "do":
-            self._christen(ignored := Variable("ignored", args[0].kind, range=args[0].range))
-            yield self._line(f"{w.form('local', ignored)} = {w.given(args[0], w.type_of(ignored))}")
-            yield from [w.form("unused", ignored)] if "unused" in w.forms else []
+            ignored = Variable("ignored", args[0].kind, range=args[0].range)  # Lua allows no bare expression.
+            self._give_name(ignored)
+            yield self._line(f"{writer.form('local', ignored)} = {writer.given(args[0], writer.type_of(ignored))}")
+            if "unused" in writer.forms:
+                yield writer.form("unused", ignored)
         elif op == "swap":
-            yield self._line(w.forms["swap"].format(*(w.given(index, "I32") for index in args)))
+            yield self._line(writer.forms["swap"].format(*(writer.given(index, "I32") for index in args)))
         elif op.startswith("return"):
             yield self._line(f"return {self._returned(op, args)}".rstrip())
         elif op == "fail":
-            yield w.forms["fail"].format(message=json.dumps(plain(detail)))
+            yield writer.forms["fail"].format(message=json.dumps(plain(detail)))
         elif op == "if":
             yield from (*self._if(statement, "if"), *self._end())
         elif op == "while":
-            yield w.forms["while"].format(test=w.exact(args[0]))
+            yield writer.forms["while"].format(test=writer.exact(args[0]))
             yield from (*self._inside(self._block(blocks[0])), *self._end())
         elif op == "for":
             yield from self._for(statement)
@@ -314,24 +356,29 @@ class _FunctionWriter:
             yield self._line(op)
 
     def _returned(self, op: str, args: tuple[Expression, ...]) -> str:
-        w, result = self.w, self.function.result
+        """Return the text that follows `return`."""
+        writer, result = self.writer, self.function.result
         if op == "return item":
-            return w.forms["item"].format(index=w.given(args[0], "I32"))
+            return writer.forms["item"].format(index=writer.given(args[0], "I32"))
         if op == "return picked":
-            return w.leaf(args[0]).text
+            return writer.leaf(args[0]).text
         if op != "return":
-            return w.forms[op.removeprefix("return ")]
+            return writer.forms[op.removeprefix("return ")]
         if not (args and result):
             return self._returned_list()
-        if result in w.narrow_results and w.exact(args[0]).type != "I32" and not args[0].within(-(2**31), 2**31 - 1):
-            return w.apply("narrow", "I53", [w.exact(args[0])]).text
-        value = w.given(args[0], w.type_of(result))
-        conversion = w.language.results.get(w.type_of(result), "{0}") if self.function.public_name else "{0}"
-        return conversion.format(value, has_arguments=w.literal(bool(self.function.parameters), "BOOL"))
+        if (
+            result in writer.narrow_results
+            and writer.exact(args[0]).type != "I32"
+            and not args[0].within(-(2**31), 2**31 - 1)
+        ):
+            return writer.apply("narrow", "I53", [writer.exact(args[0])]).text
+        value = writer.given(args[0], writer.type_of(result))
+        conversion = writer.language.results.get(writer.type_of(result), "{0}") if self.function.public_name else "{0}"
+        return conversion.format(value, has_arguments=writer.literal(bool(self.function.parameters), "BOOL"))
 
     def _if(self, statement: Statement, form: str) -> Iterator[str]:
         yes, no = statement.blocks
-        yield self.forms[form].format(test=self.w.exact(statement.args[0]))
+        yield self.forms[form].format(test=self.writer.exact(statement.args[0]))
         yield from self._inside(self._block(yes))
         if [each.op for each in no] == ["if"] and not self._declared_before(no[0], no):
             yield from self._if(no[0], "else if")
@@ -340,22 +387,25 @@ class _FunctionWriter:
 
     def _for(self, statement: Statement) -> Iterator[str]:
         counter, outer = statement.args[0].detail, set(self.names.taken)
-        self._christen(counter)
-        mine = self.names.taken - outer
-        yield self._counting_head(statement) if self.w.language.max_counter else self._stepping_head(statement)
+        self._give_name(counter)
+        counter_name = self.names.taken - outer
+        yield self._counting_head(statement) if self.writer.language.max_counter else self._stepping_head(statement)
         yield from (*self._inside(self._block(statement.blocks[0])), *self._end())
-        self.names.taken -= mine
+        self.names.taken -= counter_name  # The next loop may use it again.
 
     def _stepping_head(self, loop: Statement) -> str:
-        w, (counter, start, test), stride = self.w, loop.args, loop.detail
-        name, type_ = w.names[counter.detail], w.type_of(counter.detail)
+        """Write the head of a `for` in C's style."""
+        writer, (counter, start, test), stride = self.writer, loop.args, loop.detail
+        name, type_ = writer.names[counter.detail], writer.type_of(counter.detail)
         sign = "+" if stride > 0 else "-"
-        step = f"{name}{sign * 2}" if abs(stride) == 1 else f"{name} {sign}= {w.literal(abs(stride), type_)}"
-        return f"for ({w.form('local', counter.detail)} = {w.given(start, type_)}; {w.exact(test)}; {step}) {{"
+        step = f"{name}{sign * 2}" if abs(stride) == 1 else f"{name} {sign}= {writer.literal(abs(stride), type_)}"
+        first = f"{writer.form('local', counter.detail)} = {writer.given(start, type_)}"
+        return f"for ({first}; {writer.exact(test)}; {step}) {{"
 
     def _counting_head(self, loop: Statement) -> str:
-        w, (counter, start, _), stride = self.w, loop.args, loop.detail
+        """Write the head of a `for` that only counts, as those of Lua and GDScript do."""
+        writer, (counter, start, _), stride = self.writer, loop.args, loop.detail
         stop = plain_loops.stop_of(loop)
         last = arithmetic("add", stop, const(-1 if stride > 0 else 1))
-        ends = {name: w.given(x, "I53") for name, x in (("start", start), ("stop", stop), ("last", last))}
-        return self.forms["for"].format(name=w.names[counter.detail], step=f", {stride}" * (stride != 1), **ends)
+        ends = {name: writer.given(x, "I53") for name, x in (("start", start), ("stop", stop), ("last", last))}
+        return self.forms["for"].format(name=writer.names[counter.detail], step=f", {stride}" * (stride != 1), **ends)

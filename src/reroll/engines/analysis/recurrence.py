@@ -31,16 +31,23 @@ def jump_linear(rng: Any, step: Linear, draws: int) -> None:
         _recurrences[cls] = polynomials.multiply(_START, _of_the_draws(rng.copy(), step))
     while True:
         recurrence = _recurrences[cls]
-        lost = polynomials.degree(recurrence & -recurrence)  # rounds until bits that never matter are gone
-        weights = polynomials.power_of_x(rounds - lost, recurrence >> lost) << lost
+        weights = weights_of_jump(recurrence, rounds)
         residue, target = _add_up(rng.copy(), period, recurrence, weights)
         if not residue:  # proof that the recurrence holds for this very state
             break
         _recurrences[cls] = polynomials.multiply(recurrence, _missing_factor(rng, step, residue))
-    if rounds < 0 and lost:
+    loses_bits = not recurrence & 1
+    if rounds < 0 and loses_bits:
         _check_return(rng, target, -rounds * period)
     rng.packed = target
     advance(rng, rest)
+
+
+def weights_of_jump(recurrence: int, rounds: int) -> int:
+    """Return the polynomial that selects the coming states whose sum is the state `rounds` rounds away."""
+    # A factor x**lost means that some bits are dropped in the first `lost` rounds. Without it, x has an inverse.
+    lost = polynomials.degree(recurrence & -recurrence)
+    return polynomials.power_of_x(rounds - lost, recurrence >> lost) << lost
 
 
 def recurrence_of(rng: Any, step: Linear) -> int:

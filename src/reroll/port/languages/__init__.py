@@ -1,4 +1,4 @@
-"""One table for each language."""
+"""The target languages. Each is a `Language`, whose fields and templates `table` explains."""
 
 from reroll.port.languages.c import C
 from reroll.port.languages.csharp import CSHARP

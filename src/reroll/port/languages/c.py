@@ -1,7 +1,5 @@
 """C99, as one header."""
 
-from typing import Any
-
 from reroll.port.languages.table import BRACES, COMMON, Language, each, infix
 
 TYPES = {"I32": "int32_t", "U32": "uint32_t", "I53": "int64_t", "I64": "int64_t", "U64": "uint64_t"} | {
@@ -13,11 +11,11 @@ TYPES = {"I32": "int32_t", "U32": "uint32_t", "I53": "int64_t", "I64": "int64_t"
 }
 
 
-def _literal(value: Any, text: str, type_: str) -> str:
+def _literal(value: float, text: str, type_: str) -> str:
     if type_ in ("F32", "F64"):
         return {"nan": "NAN", "inf": "INFINITY", "-inf": "-INFINITY"}.get(text, f"{text}f" if type_ == "F32" else text)
     if value in (-(2**31), -(2**63)):
-        return f"INT{value.bit_length()}_MIN"
+        return f"INT{int(value).bit_length()}_MIN"
     suffix = {"uint32_t": "u", "uint64_t": "ull", "int64_t": "ll" if abs(value) >= 2**31 else ""}
     return f"{text}{suffix.get(TYPES[type_], '')}"
 
@@ -33,6 +31,7 @@ C = Language(
     types=TYPES,
     operations=each(
         *COMMON,
+        ("pow", "F64", "pow({0}, {1})"),
         *infix("F32", add="+", sub="-", fdiv="/", scale="*", mul="$mulf({0}, {1})"),
         *infix("F64", mul="$mul({0}, {1})", min="fmin({0}, {1})", max="fmax({0}, {1})", abs="fabs({0})"),
         *((name, "F64", f"{name}({{0}})") for name in "floor ceil sqrt exp log sin cos".split()),
@@ -89,7 +88,7 @@ static inline void $swap_items(void *items, size_t size, int32_t i, int32_t j) {
     reserved=frozenset(
         """auto bool case char const default do double enum extern float goto inline int long register restrict short
         signed sizeof static struct switch typedef union unsigned void volatile new delete this template operator
-        true false fmin fmax fabs floor ceil sqrt exp log sin cos rint isnan llabs abort stderr errno""".split()
+        true false fmin fmax fabs floor ceil sqrt exp log sin cos pow rint isnan llabs abort stderr errno""".split()
     ),
     forms=BRACES
     | {
@@ -179,5 +178,7 @@ int main(void) {{
 }}
 """,
     },
+    defines_before_use=True,
+    returns_arrays=True,
     widens_by_itself=True,
 )

@@ -1,7 +1,5 @@
 """C#, of any version since 4, for .NET, Mono and Unity."""
 
-from typing import Any
-
 from reroll.port.languages.table import BRACES, COMMON, WHOLE, Language, each, infix, single_precision
 
 TYPES = {"I32": "int", "U32": "uint", "I53": "long", "I64": "long", "U64": "ulong", "B32": "uint", "B64": "ulong"} | {
@@ -11,7 +9,7 @@ TYPES = {"I32": "int", "U32": "uint", "I53": "long", "I64": "long", "U64": "ulon
 }
 
 
-def _literal(value: Any, text: str, type_: str) -> str:
+def _literal(value: float, text: str, type_: str) -> str:
     if type_ in ("F32", "F64"):
         special = {"nan": "NaN", "inf": "PositiveInfinity", "-inf": "NegativeInfinity"}
         if text in special:
@@ -30,6 +28,7 @@ CSHARP = Language(
     types=TYPES,
     operations=each(
         *COMMON,
+        ("pow", "F64", "Math.Pow({0}, {1})"),
         ("neg", "U32 B32 U64 B64", "0 - {0:p}"),
         # The cast rounds: a runtime may otherwise keep more digits than a float has.
         *single_precision("(float)"),

@@ -6,26 +6,26 @@ negative number. Both misread long decimals.
 
 import math
 from decimal import Decimal
-from typing import Any
 
 from reroll.port.languages.table import BIG, BITS, COMMON, SMALL, WHOLE, Language, each, infix, single_precision
 
 _ORDER = {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 
 
-def _literal(value: Any, text: str, type_: str) -> str:
+def _literal(value: float, text: str, type_: str) -> str:
     if type_ in ("F32", "F64"):
         return _real(value)
     if not -(2**63) < value < 2**63:
-        return "1 << 63" if abs(value) == 2**63 else f"-0x{2**64 - value:X}"
+        return "1 << 63" if abs(value) == 2**63 else f"-0x{2**64 - int(value):X}"
     return text
 
 
 def _real(value: float) -> str:
+    """Write a real so that Godot reads it exactly: as a short decimal, or else as a whole number times a power of 2."""
     if not math.isfinite(value):
         return repr(value).upper()
     digits = f"{Decimal(repr(value)):f}"
-    if "." in digits and len(digits) <= 16:  # then the digits and their power of ten are both exact
+    if "." in digits and len(digits) <= 16:  # Up to 15 digits, and their power of ten, are exact in a double.
         return digits
     numerator, denominator = value.as_integer_ratio()
     zeros = (numerator & -numerator).bit_length() - 1
@@ -36,6 +36,7 @@ GDSCRIPT = Language(
     types={},
     operations=each(
         *COMMON,
+        ("pow", "F64", "pow({0}, {1})"),
         *infix("BOOL", all="and", any="or", not_="not {0:p}"),
         ("shl", BITS, "{0:p} * (1 << {1:p})"),
         ("shr", "I32 I53 I64", "$shift_signed({0}, {1})"),
@@ -238,6 +239,6 @@ func self_test():
     indented_parts=(),
     arguments=dict.fromkeys(f"{WHOLE} B64".split(), "int({0})") | {"I32": "$checked_int({0})", "F64": "1.0 * {0}"},
     remarks={"U64": "A result of 2^63 or more comes as the negative int with the same bits."},
-    max_counter=2**24,
+    max_counter=2**24,  # Godot 3 counts in 32-bit floats.
     is_a_class=True,
 )

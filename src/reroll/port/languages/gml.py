@@ -10,7 +10,6 @@ The HTML5 runner asks for more care, and the same text serves the native ones:
 """
 
 from decimal import Decimal
-from typing import Any
 
 from reroll.port.languages.table import BIG, BITS, BRACES, COMMON, SMALL, WHOLE, Language, each, infix, single_precision
 
@@ -19,23 +18,22 @@ _EQUALITIES = {"eq": "==", "ne": "!="}
 _EXACT_ON_INT64 = {"add": "+", "sub": "-", "mul": "*"} | _EQUALITIES
 
 
-def _literal(value: Any, text: str, type_: str) -> str:
-    if type_ in ("F32", "F64"):  # GML has no exponents
-        digits = f"{Decimal(repr(value)):f}".replace("Inf", "inf")
-        return (
-            digits
-            if (abs(value) < 2**53 and "." in digits) or not digits[-1].isdigit()
-            else digits.removesuffix(".0") + ".0"
-        )
+def _literal(value: float, text: str, type_: str) -> str:
+    if type_ in ("F32", "F64"):
+        digits = f"{Decimal(repr(value)):f}".replace("Inf", "inf")  # GML has no exponents.
+        is_word = not digits[-1].isdigit()  # infinity or NaN
+        return digits if is_word or "." in digits else f"{digits}.0"
     if abs(value) < 2**52:
         return f"int64({text})" if type_ in BITS.split() else text
-    return f"(int64(0x{(value % 2**64) >> 32:08X}) << 32) | 0x{value % 2**32:08X}"
+    high, low = divmod(int(value) % 2**64, 2**32)  # A wider literal might be read as a real, and rounded.
+    return f"(int64(0x{high:08X}) << 32) | 0x{low:08X}"
 
 
 GML = Language(
     types={},
     operations=each(
         *COMMON,
+        ("pow", "F64", "power({0}, {1})"),
         *((op, BIG, f"int64({{0}}) {symbol} int64({{1}})") for op, symbol in _EXACT_ON_INT64.items()),
         ("neg", BIG, "int64(0) - int64({0})"),
         *infix(BITS, neg="int64(0) - {0:p}", invert="{0:p} ^ int64(-1)", shl="{0:p} * (int64(1) << {1:p})"),

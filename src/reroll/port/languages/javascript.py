@@ -1,12 +1,11 @@
 """JavaScript of 2022. Whole numbers of up to 53 bits are Numbers, and wider ones are BigInts."""
 
 from dataclasses import replace
-from typing import Any
 
 from reroll.port.languages.table import BIG, BRACES, COMMON, SMALL, WHOLE, Language, each, infix, single_precision
 
 
-def _literal(value: Any, text: str, type_: str) -> str:
+def _literal(value: float, text: str, type_: str) -> str:
     if type_ in ("F32", "F64"):
         return repr(value).removesuffix(".0").replace("nan", "NaN").replace("inf", "Infinity")
     return f"{text}n" if type_.endswith("64") else text
@@ -32,6 +31,7 @@ JAVASCRIPT = Language(
     types={},
     operations=each(
         *COMMON,
+        ("pow", "F64", "Math.pow({0}, {1})"),
         *infix(f"{WHOLE} F64 BOOL", eq="===", ne="!=="),
         *infix(SMALL, neg="0 - {0:p}", div="Math.floor({0:p} / {1:p})", floor_div="Math.floor({0:p} / {1:p})"),
         *infix("I53", shr="Math.floor({0:p} / 2 ** {1:p})", shl="{0:p} * 2 ** {1:p}"),

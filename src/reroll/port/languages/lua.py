@@ -4,8 +4,6 @@ Whole numbers of up to 53 bits are numbers, of either subtype. A B32 is kept fro
 table of its two halves. A real is always a float, since integers would wrap. The port's own arrays start at 0.
 """
 
-from typing import Any
-
 from reroll.port.languages.lua_helpers import HELPERS
 from reroll.port.languages.table import BIG, COMMON, SMALL, Language, each, infix, single_precision
 
@@ -13,11 +11,11 @@ _WIDE = f"{BIG} B64"
 _COMPARISONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "~="}
 
 
-def _literal(value: Any, text: str, type_: str) -> str:
+def _literal(value: float, text: str, type_: str) -> str:
     if type_ in ("F32", "F64"):
         return repr(value).replace("nan", "0 / 0").replace("inf", "math.huge")
     if type_.endswith("64"):
-        halves = divmod(value % 2**64, 2**32)
+        halves = divmod(int(value) % 2**64, 2**32)
         return f"$pair({', '.join(str(half) if half < 255 else f'0x{half:X}' for half in halves)})"
     return text if abs(value) < 2**32 else str(value)  # on Windows, 5.1 reads only 32 bits of a hexadecimal
 
@@ -26,6 +24,7 @@ LUA = Language(
     types={},
     operations=each(
         *COMMON,
+        ("pow", "F64", "{0:p} ^ {1:p}"),
         *infix("BOOL", all="and", any="or", not_="not {0:p}"),
         ("ne", f"{SMALL} F64", "~="),
         *infix(SMALL, neg="0 - {0:p}", div="floor({0:p} / {1:p})", floor_div="floor({0:p} / {1:p})"),

@@ -1,36 +1,48 @@
-"""Making expressions, with the kernel compiler's ranges. What the ranges decide is folded away."""
+"""Makes expressions. Each gets its range by interval arithmetic, and one whose range is a single value is folded."""
 
 import math
+import operator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, cast
 
 from reroll.compiler.ir import ops
+from reroll.compiler.ir.node import Kind
 from reroll.compiler.ir.opcodes import Op
-from reroll.port.program import HUGE, MAX_WHOLE_REAL, Expression, Untranslatable, Variable
+from reroll.port.program import HUGE, MAX_WHOLE_REAL, Expression, Untranslatable, Variable, running_engine_code
 
-EXACT = (-(2**53), 2**53)  # the whole numbers that a double holds
-_MEANING: dict[str, Any] = ops.MEANING | {"ne": lambda a, b: a != b, "invert": lambda a: ~a}
+EXACT = (-(2**53), 2**53)  # A double holds every whole number in this range.
+_MEANING: dict[str, Callable[..., Any]] = ops.MEANING | {"ne": operator.ne, "invert": operator.invert}
 _COMPARISONS = ("lt", "le", "eq", "ne")
-ITEM_COUNT = Expression("item_count", (), None, "int", 0, 2**31 - 1)
+_FIXED_KINDS: dict[str, Kind] = {"ne": "bool", "fdiv": "float"}
+ITEM_COUNT = Expression("item_count", (), None, "int", 0, 2**31 - 1)  # The length of the caller's list.
 
 
-def const(value: Any) -> Expression:
+def const(value: float) -> Expression:
     kind = ops.kind_of_value(value)
     return Expression("const", (), value, kind, *ops.hull(kind, [value]))
 
 
+def lifted(value: object) -> object:
+    """Return a Python number as a constant expression, and any other value as it is."""
+    return const(value) if isinstance(value, int | float) else value
+
+
 def read(variable: Variable, *index: Expression) -> Expression:
+    """Return the expression that reads a variable, a whole array, or the array's element at an index."""
     held = variable.like or variable
     op = "load" if index else "variable" if variable.length is None else "array"
     return Expression(op, index, variable, held.kind, *(held.range or (0, 0)))
 
 
-def narrowed(x: Expression, lo: Any, hi: Any) -> Expression:
+def narrowed(x: Expression, lo: float, hi: float) -> Expression:
+    """Return x with its range cut to these bounds. If nothing would be left, the code is unreachable, and x stays."""
     lo, hi = max(x.lo, lo), min(x.hi, hi)
     return replace(x, lo=lo, hi=hi) if lo <= hi else x
 
 
 def folded(x: Expression) -> Expression:
+    """Return a constant if x has only one possible value and calls nothing, and otherwise x."""
     is_decided = x.lo == x.hi and x.kind != "float" and not any(part.op == "call" for part in x.parts())
     return const(x.lo) if is_decided else x
 
@@ -80,7 +92,7 @@ def negated(test: Expression) -> Expression:
 
 
 def joined(op: str, a: Expression, b: Expression) -> Expression:
-    """`all` or `any`, which look at b only if they must."""
+    """Return `a and b` if op is "all", or `a or b` if it is "any"."""
     if a.is_const:
         return b if a.detail == (op == "all") else a
     if b.is_const and b.detail == (op == "all"):
@@ -89,6 +101,7 @@ def joined(op: str, a: Expression, b: Expression) -> Expression:
 
 
 def whole(op: str, x: Expression) -> Expression:
+    """Round x to a whole number by "trunc", "round", "floor" or "ceil". A real of unknown size is checked first."""
     if x.kind != "float":
         return as_int(x)
     if not x.is_const and not x.within(-(2**63) + 1, 2**64 - 1):
@@ -97,6 +110,7 @@ def whole(op: str, x: Expression) -> Expression:
 
 
 def signed(x: Expression, bits: int) -> Expression:
+    """Return the low bits of x, read as a number with a sign."""
     half = 1 << (bits - 1)
     return x if x.within(-half, half - 1) else Expression("signed", (x,), bits, "int", -half, half - 1)
 
@@ -106,7 +120,7 @@ def _is_power_of_two(x: Expression) -> bool:
 
 
 def arithmetic(op: str, a: Expression, b: Expression) -> Expression:
-    """A binary operator of Python's."""
+    """Apply a binary operator with Python's rules for mixing bools, whole numbers and reals."""
     if op in ("and", "or", "xor") and a.kind == b.kind == "bool":
         return as_test(make(op, as_int(a), as_int(b)))
     a, b = as_int(a), as_int(b)
@@ -122,50 +136,67 @@ def arithmetic(op: str, a: Expression, b: Expression) -> Expression:
 
 
 def _simplified(op: str, a: Expression, b: Expression) -> Expression:
-    """An operation on whole numbers or on constants, in the form in which a person would write it."""
-    if op in ("mod", "div") and _is_power_of_two(b) and a.kind == "int":
-        return arithmetic("and", a, const(b.lo - 1)) if op == "mod" else make("shr", a, const(b.lo.bit_length() - 1))
+    """Apply an operator to whole numbers or constants, in the form in which a person would write it."""
+    if op == "mod" and _is_power_of_two(b) and a.kind == "int":
+        return arithmetic("and", a, const(b.detail - 1))
+    if op == "div" and _is_power_of_two(b) and a.kind == "int":
+        return _without_identities("shr", a, const(b.detail.bit_length() - 1))
     if op == "mul" and const(-(2**31)) in (a, b):  # Mono's JIT makes this a shift, and loses the sign
         return make("neg", make("mul", b if a == const(-(2**31)) else a, const(2**31)))
     if op in ("add", "sub") and b.is_const and not a.is_const:
-        base, offset = (a.args[0], a.args[1].detail) if a.op == "add" and a.args[1].is_const else (a, 0)
+        base, offset = a, 0
+        if a.op == "add" and a.args[1].is_const:  # `x + 3 - 1` becomes `x + 2`.
+            base, offset = a.args[0], a.args[1].detail
         offset += b.detail if op == "add" else -b.detail
         return make("add", base, const(offset)) if offset else base
     return _without_identities(op, a, b)
 
 
 def _without_identities(op: str, a: Expression, b: Expression) -> Expression:
-    if (op == "mod" and a.within(0, b.lo - 1)) or (op, b) in (("shl", const(0)), ("shr", const(0)), ("mul", const(1))):
-        return a if b.is_const else make(op, a, b)
-    if op == "and" and b.is_const and (b.detail & (b.detail + 1)) == 0 and a.within(0, b.detail):
-        return a
+    """Apply an operator, unless it would change nothing, as in `x * 1`."""
+    if b.is_const and a.kind == b.kind == "int":
+        if (op, b.detail) in (("shl", 0), ("shr", 0), ("mul", 1)):
+            return a
+        if op == "mod" and a.within(0, b.detail - 1):
+            return a
+        is_mask_of_low_bits = b.detail & (b.detail + 1) == 0
+        if op == "and" and is_mask_of_low_bits and a.within(0, b.detail):
+            return a
     if a.is_const and a.kind == b.kind == "int" and (op, a.detail) in (("add", 0), ("xor", 0), ("mul", 1)):
         return b
     return make(op, a, narrowed(b, 0, HUGE) if op in ("shl", "shr") else b)
 
 
 def make(op: str, *args: Expression) -> Expression:
+    """Apply an operation to operands that already have the right kinds."""
     if op in _COMPARISONS:
         args = alike(*map(as_int, args))
     if all(arg.is_const for arg in args):
-        return const(_MEANING[op](*(arg.detail for arg in args)))
+        meaning, values = _MEANING[op], [arg.detail for arg in args]
+        with running_engine_code():
+            return const(meaning(*values))
     if op in _COMPARISONS and args[0] == args[1] and args[0].op == "variable" and args[0].kind == "int":
         return const(op in ("le", "eq"))
-    kind = "bool" if op == "ne" else "float" if op == "fdiv" else ops.kind_of(cast(Op, op), cast(Any, args), None)
+    # The compiler's rules take its own nodes, but read only the fields that an Expression has too.
+    kind = _FIXED_KINDS.get(op) or ops.kind_of(cast(Op, op), cast(Any, args), None)
     lo, hi = _range(op, kind, args)
-    return folded(Expression(op, args, None, kind, *((max(lo, -HUGE), min(hi, HUGE)) if kind == "int" else (lo, hi))))
+    if kind == "int":
+        lo, hi = max(lo, -HUGE), min(hi, HUGE)
+    return folded(Expression(op, args, None, kind, lo, hi))
 
 
-def _range(op: str, kind: Any, args: tuple[Expression, ...]) -> ops.Range:
+def _range(op: str, kind: Kind, args: tuple[Expression, ...]) -> ops.Range:
     a, b = args[0], args[-1]
     if op in _COMPARISONS and a.kind == "int":
         if op in ("lt", "le"):
             return _MEANING[op](a.hi, b.lo), _MEANING[op](a.lo, b.hi)
-        return (op == "ne",) * 2 if a.hi < b.lo or b.hi < a.lo else (False, True)
+        are_apart = a.hi < b.lo or b.hi < a.lo
+        return (op == "ne", op == "ne") if are_apart else (False, True)
     if op == "invert":
         return ~a.hi, ~a.lo
     is_endless = any(arg.kind == "int" and HUGE in (-arg.lo, arg.hi) for arg in args)
-    if kind == "int" and ((is_endless and op not in ("and", "mod", "min", "max")) or (op == "shl" and b.hi > 256)):
+    stays_endless = is_endless and op not in ("and", "mod", "min", "max")
+    if kind == "int" and (stays_endless or (op == "shl" and b.hi >= HUGE.bit_length())):
         return -HUGE, HUGE
     if op == "sqrt" and a.lo < 0:
         return -math.inf, math.inf

@@ -1,18 +1,19 @@
-"""The functions of Python's, and of `reroll.arithmetic`, that a port can call."""
+"""The reader's layer for the functions of Python and of `reroll.arithmetic` that need a number's range."""
 
 import math
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import Any
+from types import UnionType
 
 from reroll import arithmetic
 from reroll.compiler.ir.ops import ANY_FLOAT
-from reroll.port.program import CALLER_LIST, Expression, Untranslatable
+from reroll.port.program import CALLER_LIST, Expression, Untranslatable, running_engine_code
 from reroll.port.reading import building
 from reroll.port.reading.building import EXACT, as_float, as_int, const, make, narrowed, select, signed, whole
 from reroll.port.reading.sequences import Items, Sequences
+from reroll.port.rewriting import MAX_EXPONENT
 
-_OF_ONE_NUMBER: dict[Any, Callable[[Expression], Expression]] = {
+_OF_ONE_NUMBER: dict[object, Callable[[Expression], Expression]] = {
     int: partial(whole, "trunc"),
     round: partial(whole, "round"),
     math.floor: partial(whole, "floor"),
@@ -28,25 +29,35 @@ _OF_ONE_NUMBER: dict[Any, Callable[[Expression], Expression]] = {
     arithmetic.i64: lambda x: signed(whole("trunc", x), 64),
 }
 _LIBRARY = (math.exp, math.log, math.sin, math.cos)
-BUILT_INS = (*_OF_ONE_NUMBER, *_LIBRARY, abs, min, max, len, list, tuple, isinstance, int.bit_length)
+BUILT_INS = (*_OF_ONE_NUMBER, *_LIBRARY, math.pow, abs, min, max, len, list, tuple, isinstance, int.bit_length)
+_EXAMPLES = {"int": 0, "float": 0.0, "bool": False}  # A value of each kind, for `isinstance` to look at.
 
 
 class BuiltIns(Sequences):
-    def built_in(self, function: Any, args: list[Any]) -> Any:
-        if function is isinstance and args[0] is CALLER_LIST:
-            return issubclass(list, args[1])
-        if function is isinstance:
-            return issubclass({"int": int, "float": float, "bool": bool}[self.number(args[0]).kind], args[1])
-        if function in (min, max):
-            values = args if len(args) > 1 else self.singles(args[0])
-            return reduce(partial(self._extreme, function.__name__), map(self.number, values))
-        if len(args) != 1:
+    def built_in(self, function: Callable[..., object], args: list[object]) -> object:
+        """Return the value of a call of one of BUILT_INS."""
+        if function is isinstance and len(args) == 2:
+            example: object = [] if args[0] is CALLER_LIST else _EXAMPLES[self.number(args[0]).kind]
+            if isinstance(args[0], Expression) and args[0].acts:
+                self.kept(args[0])
+            if not isinstance(args[1], type | UnionType | tuple):
+                raise Untranslatable("it gives `isinstance` something that is not a type")
+            classes = self.singles(args[1]) if isinstance(args[1], tuple) else [args[1]]
+            return any(isinstance(each, type | UnionType) and isinstance(example, each) for each in classes)
+        if function in (min, max) and len(args) > 1:  # `rewriting` has turned those of one iterable into loops.
+            return reduce(partial(self._extreme, function.__name__), map(self.number, args))
+        if function is math.pow and len(args) == 2:
+            return self.power(as_float(self.number(args[0])), self.number(args[1]))
+        if len(args) != 1 or function in (isinstance, min, max, math.pow):
             raise Untranslatable(f"it calls {function.__name__} with {len(args)} arguments")
-        if function in (len, list, tuple):
-            return self.length(args[0]) if function is len else Items(self.items(args[0]).parts, function is list)
+        if function is len:
+            return self.length(args[0])
+        if function in (list, tuple):
+            return Items(self.items(args[0]).parts, function is list)
         x = self.number(args[0])
         if x.is_const:
-            return function(x.detail)
+            with running_engine_code():
+                return function(x.detail)
         if function in _LIBRARY:
             return Expression("libm", (as_float(x),), function.__name__, "float", *ANY_FLOAT)
         if function is int.bit_length:
@@ -54,6 +65,7 @@ class BuiltIns(Sequences):
         return self._absolute(as_int(x)) if function is abs else _OF_ONE_NUMBER[function](x)
 
     def _absolute(self, x: Expression) -> Expression:
+        """Return `abs(x)`. The languages' own functions are exact only up to 53 bits."""
         if x.lo >= 0:
             return x
         if x.kind == "float" or x.within(*EXACT):
@@ -62,15 +74,32 @@ class BuiltIns(Sequences):
         return select(make("lt", x, const(0)), make("neg", narrowed(x, x.lo, -1)), narrowed(x, 0, x.hi))
 
     def _extreme(self, op: str, a: Expression, b: Expression) -> Expression:
+        """Return the "min" or "max" of two numbers. The languages' own functions are exact only up to 53 bits."""
         a, b = building.alike(as_int(a), as_int(b))
         extreme = make(op, a, b)
         if extreme.is_const or a.kind == "float" or (a.within(*EXACT) and b.within(*EXACT)):
             return extreme
         a, b = self.simple(a), self.simple(b)
-        return narrowed(select(make("lt", a, b), *((a, b) if op == "min" else (b, a))), *extreme.range)
+        if_less, otherwise = (a, b) if op == "min" else (b, a)
+        return narrowed(select(make("lt", a, b), if_less, otherwise), *extreme.range)
+
+    def power(self, base: Expression, exponent: Expression) -> object:
+        """Return `base ** exponent`. `rewriting` has already turned small powers of whole numbers into products."""
+        if base.is_const and exponent.is_const:
+            with running_engine_code():
+                return base.detail**exponent.detail
+        if "float" in (base.kind, exponent.kind):
+            base, exponent = as_float(base), as_float(exponent)
+            return Expression("libm", (base, exponent), "pow", "float", *ANY_FLOAT)
+        if base == const(2) and exponent.lo >= 0:
+            return building.arithmetic("shl", const(1), exponent)
+        if base.is_const and exponent.within(0, MAX_EXPONENT):
+            powers = tuple(base.detail**each for each in range(exponent.hi + 1))
+            return self.element(powers, self.simple(as_int(exponent)))
+        raise Untranslatable("it raises a whole number to a power that is not small and fixed")
 
     def shifted_right(self, x: Expression, count: Expression) -> Expression:
-        """A right shift that is correct for any count. Machines take the count modulo their width."""
+        """Return `x >> count` for any count. Machines take the count modulo their width, so it is kept under 64."""
         if count.hi < 64 or (x.is_const and count.is_const):
             return building.arithmetic("shr", x, count)
         if x.within(-(2**63), 2**63 - 1):

@@ -1,42 +1,47 @@
-"""The list given to a shuffle or a pick. Its items may be anything, so they are only swapped or returned."""
+"""The reader's layer for the list that is given to a shuffle or a pick.
+
+Its items may be of any type, so a port can only count them, swap two or return one. This layer recognises those
+uses, and refuses all others.
+"""
 
 import ast
 from functools import partial, reduce
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 from reroll.port.program import CALLER_LIST, Expression, Function, Untranslatable
-from reroll.port.reading.building import ITEM_COUNT, arithmetic, as_int, const, joined, make, narrowed, select
+from reroll.port.reading.building import ITEM_COUNT, arithmetic, as_int, const, joined, lifted, make, narrowed, select
 from reroll.port.reading.sequences import Items
 from reroll.port.reading.statements import Statements
+from reroll.port.templates import Block, as_written
 
 _ONLY_MOVED = "it makes a new list, or does more with its list than swap two items or return one"
 
 
 class Picked(NamedTuple):
-    """A call that gives an item."""
+    """The value of a call that returns an item of the caller's list. It may only be returned."""
 
     call: Expression
 
 
 class CallerList(Statements):
-    def evaluate(self, node: ast.expr) -> Any:
+    def evaluate(self, node: ast.expr) -> object:
         if isinstance(value := super().evaluate(node), Picked):
             raise Untranslatable(_ONLY_MOVED)
         return value
 
-    def length(self, value: Any) -> Expression:
+    def length(self, value: object) -> Expression:
         return self.known.sharpened(ITEM_COUNT) if value is CALLER_LIST else super().length(value)
 
-    def items(self, value: Any) -> Items:
-        return super().items(_other(value))
+    def items(self, value: object) -> Items:
+        return super().items(_unless_caller_list(value))
 
-    def sliced(self, value: Any, bounds: slice) -> Any:
-        return super().sliced(_other(value), bounds)
+    def sliced(self, value: object, bounds: slice) -> object:
+        return super().sliced(_unless_caller_list(value), bounds)
 
-    def element(self, value: Any, index: Expression) -> Any:
-        return super().element(_other(value), index)
+    def element(self, value: object, index: Expression) -> object:
+        return super().element(_unless_caller_list(value), index)
 
-    def _Attribute(self, node: ast.Attribute) -> Any:
+    def _Attribute(self, node: ast.Attribute) -> object:
         if self._is_the_list(node.value):
             raise Untranslatable(_ONLY_MOVED)
         return super()._Attribute(node)
@@ -45,7 +50,7 @@ class CallerList(Statements):
         return isinstance(node, ast.Name) and self.known.names.get(node.id) is CALLER_LIST
 
     def _index(self, node: ast.expr, length: Expression = ITEM_COUNT) -> Expression:
-        """The index, counted from the start."""
+        """Evaluate an index. A negative one is counted back from `length`."""
         if isinstance(node, ast.Slice):
             raise Untranslatable(_ONLY_MOVED)
         index = as_int(self.number(self.evaluate(node)))
@@ -56,7 +61,7 @@ class CallerList(Statements):
         return self.kept(select(make("lt", index, const(0)), from_the_end, index), "index")
 
     def _inside(self, *indexes: Expression) -> list[Expression]:
-        """The indexes, after a check that C and JavaScript would not make."""
+        """Emit a check that the indexes are inside the list, since C and JavaScript make none, and return them."""
         tests = (test for x in indexes for test in (make("le", const(0), x), make("lt", x, ITEM_COUNT)))
         self.require(reduce(partial(joined, "all"), tests), "an index is outside the list")
         return [narrowed(index, 0, ITEM_COUNT.hi - 1) for index in indexes]
@@ -66,15 +71,17 @@ class CallerList(Statements):
             case ast.Assign([ast.Tuple([ast.Subscript() as a, ast.Subscript() as b])], ast.Tuple([c, d])) if (
                 self._is_the_list(a.value) and self._is_the_list(b.value)
             ):
-                calls = {ast.unparse(part.func) for part in ast.walk(node) if isinstance(part, ast.Call)}
-                if (ast.unparse(a), ast.unparse(b)) != (ast.unparse(d), ast.unparse(c)) or calls - {"len"}:
+                calls = {as_written(part.func) for part in ast.walk(node) if isinstance(part, ast.Call)}
+                is_swap = (as_written(a), as_written(b)) == (as_written(d), as_written(c))
+                # Python evaluates each index twice, and the port once, so an index must not draw.
+                if not is_swap or calls - {"len"} or any(isinstance(part, Block) for part in ast.walk(node)):
                     raise Untranslatable(_ONLY_MOVED)
                 self.function.swaps = True
                 self.emit("swap", *self._inside(self._index(a.slice), self._index(b.slice)))
             case _:
                 super()._Assign(node)
 
-    def result_of(self, callee: Function, passed: tuple[Expression, ...]) -> Any:
+    def result_of(self, callee: Function, passed: tuple[Expression, ...]) -> object:
         self.function.swaps |= callee.swaps
         if callee.gives == "item":
             return Picked(Expression("call", passed, callee, "bool", False, True))
@@ -95,10 +102,11 @@ class CallerList(Statements):
             case ast.Call() as call:
                 self.give(self._Call(call))
             case other:
-                self.give(other and self.evaluate(other))
+                self.give(self.evaluate(other) if other else None)
         return False
 
     def _give_item_or_none(self, index: Expression) -> None:
+        """Emit the return of `(*items, None)[index]`, by which an engine allows an index just past the end."""
         known = self.known
         with self.aside(known) as past_the_end:
             self._give("item", "return none")
@@ -106,8 +114,8 @@ class CallerList(Statements):
         self.emit("if", make("eq", index, ITEM_COUNT), blocks=(past_the_end, []))
         self._give("item", "return item", *self._inside(index))
 
-    def give(self, value: Any) -> None:
-        value = const(value) if isinstance(value, int | float) else value
+    def give(self, value: object) -> None:
+        value = lifted(value)
         if isinstance(value, Picked):
             self._give("item", "return picked", value.call)
         elif value is CALLER_LIST:
@@ -119,17 +127,19 @@ class CallerList(Statements):
         else:
             super().give(value)
 
-    def _give(self, what: str, op: str, *args: Expression) -> None:
+    def _give(self, what: Literal["item", "list"], op: str, *args: Expression) -> None:
+        """Emit a return of an item or of the list, and note which of the two the function gives."""
         function, self.has_returned = self.function, True
         if not function.gives:
             function.gives, function.result = what, None
-            self.translation.read_again()  # an earlier `return 0` was taken for a number
+            self.translation.read_again()  # An earlier `return 0` was taken for a number.
         if function.gives != what:
             raise Untranslatable("it returns an item only sometimes")
         self.emit(op, *args)
 
 
-def _other(value: Any) -> Any:
+def _unless_caller_list(value: object) -> object:
+    """Return the value, or refuse it if it is the caller's list."""
     if value is CALLER_LIST:
         raise Untranslatable(_ONLY_MOVED)
     return value

@@ -1,43 +1,85 @@
-"""Python's expressions. A value is an Expression, an array's Variable, Items, or a Python constant."""
+"""The reader's layer for expressions. `evaluate` calls the method that is named after a node's class, such as `_BinOp`.
+
+A value is one of these: an Expression, for a number; a Variable, for a stored list; Items, for a new sequence; a
+Method; a Placeholder; or any Python object that is known while porting, such as a function or a constant table.
+"""
 
 import ast
-import builtins
 import inspect
 from collections.abc import Callable
 from functools import partial
 from types import CellType, CodeType, FunctionType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reroll.compiler.frontend.reading.source import local_names, tree_of
 from reroll.compiler_hints import CONSTANT_FUNCTIONS
-from reroll.port.program import CALLER_LIST, Expression, Function, Statement, Untranslatable, Variable
-from reroll.port.reading.building import alike, arithmetic, as_int, as_test, const, joined, make, negated, read, select
+from reroll.port.program import (
+    CALLER_LIST,
+    GENERATOR,
+    Expression,
+    Function,
+    ListArgument,
+    Placeholder,
+    Statement,
+    Untranslatable,
+    Variable,
+    running_engine_code,
+)
+from reroll.port.reading.building import (
+    alike,
+    arithmetic,
+    as_int,
+    as_test,
+    const,
+    joined,
+    lifted,
+    make,
+    negated,
+    read,
+    select,
+)
 from reroll.port.reading.builtins import BUILT_INS, BuiltIns
-from reroll.port.reading.scope import GENERATOR, merged
-from reroll.port.reading.sequences import Items, Run
+from reroll.port.reading.scope import merged
+from reroll.port.reading.sequences import MAX_ITEMS, Items, Run
+from reroll.port.rewriting import outer_names
+from reroll.port.templates import PRIME, as_written, assigned_in
 
-_OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "fdiv", ast.FloorDiv: "div", ast.Mod: "mod"} | {
+_OPERATORS = {
+    ast.Add: "add",
+    ast.Sub: "sub",
+    ast.Mult: "mul",
+    ast.Div: "fdiv",
+    ast.FloorDiv: "div",
+    ast.Mod: "mod",
     ast.BitAnd: "and",
     ast.BitOr: "or",
     ast.BitXor: "xor",
     ast.LShift: "shl",
 }
+# `a > b` is read as `b < a`.
 _COMPARISONS = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "lt", ast.GtE: "le", ast.Eq: "eq", ast.NotEq: "ne"}
 
 
 class Method(NamedTuple):
-    function: Any
-    owner: Any
+    """A bound method."""
+
+    function: object
+    owner: object
 
 
-def _is_constant(value: Any) -> bool:
+def _is_constant(value: object) -> bool:
     if isinstance(value, Expression):
         return value.is_const
-    return not isinstance(value, Variable | Items | Method) and value is not GENERATOR and value is not CALLER_LIST
+    return not isinstance(value, Variable | Items | Method | Placeholder)
+
+
+def quoted(node: ast.AST) -> str:
+    """Return the start of the node's source, short enough for a message."""
+    return f"`{as_written(node).splitlines()[0][:40]}`"
 
 
 def _is_identity(function: Function) -> bool:
-    """Whether it only returns its one argument, as a conversion does once the types have settled its tests."""
+    """Whether the function only returns its argument, as a conversion does once the kinds have settled its tests."""
     statements = [each for each in function.body if not each.is_self_assignment]
     match statements:
         case [Statement("return", [Expression("variable", _, returned)])]:
@@ -46,65 +88,78 @@ def _is_identity(function: Function) -> bool:
 
 
 class Expressions(BuiltIns):
-    def evaluate(self, node: ast.expr) -> Any:
+    def evaluate(self, node: ast.expr) -> object:
         method = getattr(self, f"_{type(node).__name__}", None)
         if method is None:
-            raise Untranslatable(f"it uses `{ast.unparse(node)[:40]}`")
-        value = method(node)
-        value = const(value) if isinstance(value, int | float) else value
+            raise Untranslatable(f"it uses {quoted(node)}")
+        value = lifted(method(node))
         return self.known.sharpened(value) if isinstance(value, Expression) else value
 
-    def evaluate_all(self, nodes: list[ast.expr]) -> list[Any]:
-        return self.in_order(
-            partial(self.evaluate, getattr(n, "value", n) if isinstance(n, ast.Starred) else n) for n in nodes
-        )
+    def evaluate_all(self, nodes: list[ast.expr]) -> list[object]:
+        """Evaluate operands in Python's order. A starred one gives its whole sequence."""
+        operands = [node.value if isinstance(node, ast.Starred) else node for node in nodes]
+        return self.in_order(partial(self.evaluate, operand) for operand in operands)
 
     def test(self, node: ast.expr) -> Expression:
+        """Return the truth of a node, as `if` sees it."""
         if isinstance(node, ast.BoolOp):
-            return self._chain(
-                "all" if isinstance(node.op, ast.And) else "any", [partial(self.test, n) for n in node.values]
-            )
+            op = "all" if isinstance(node.op, ast.And) else "any"
+            return self._chain(op, [partial(self.test, operand) for operand in node.values])
         value = self.evaluate(node)
         if isinstance(value, Variable | Items) or value is CALLER_LIST:
             value = self.length(value)
         return as_test(value) if isinstance(value, Expression) else const(bool(value))
 
-    def _Constant(self, node: ast.Constant) -> Any:
+    def _Constant(self, node: ast.Constant) -> object:
         return node.value
 
-    def _Name(self, node: ast.Name) -> Any:
+    def _Name(self, node: ast.Name) -> object:
         source = self.function.source
         if node.id in self.known.names:
             value = self.known.names[node.id]
             return read(value) if isinstance(value, Variable) and value.length is None else value
-        if node.id in local_names(tree_of(source)):
-            raise Untranslatable(f"`{node.id}` changes its type, or is used after the list that it named was replaced")
-        cells = (cell.cell_contents for cell in source.__closure__ or ())
-        outer = vars(builtins) | source.__globals__ | dict(zip(source.__code__.co_freevars, cells, strict=True))
+        if node.id in local_names(tree_of(source)) or node.id.endswith(PRIME):
+            name = node.id.rstrip(PRIME)
+            raise Untranslatable(f"`{name}` changes its type, or is used after the list that it named was replaced")
+        outer = outer_names(source)
+        if node.id not in outer:
+            raise Untranslatable(f"it uses `{node.id}`, which is not defined")
         self.translation.name_table(outer[node.id], node.id)
         return outer[node.id]
 
-    def _Attribute(self, node: ast.Attribute) -> Any:
-        engine = self.translation.engine
-        if ast.unparse(node.value) == "super()":
-            return Method(getattr(super(self._Name(ast.Name("__class__")), engine), node.attr), GENERATOR)
+    def _Attribute(self, node: ast.Attribute) -> object:
+        match node.value:
+            case ast.Call(ast.Name("super"), []):
+                defining_class = self._Name(ast.Name("__class__"))
+                with running_engine_code():
+                    return Method(getattr(super(defining_class, self.translation.engine), node.attr), GENERATOR)
         owner = self.evaluate(node.value)
         if owner is GENERATOR:
-            if field := self.translation.fields.get(node.attr):
-                self.function.uses_state = True
-                return read(field) if field.length is None else field
-            found = inspect.getattr_static(self.translation.sample, node.attr)
-            if isinstance(found, property):
-                return self._call(found.fget, [owner], {})
-            value = getattr(self.translation.sample, node.attr)
-            self.translation.name_table(value, node.attr)
-            return Method(found, owner) if isinstance(found, FunctionType) else value
-        if isinstance(owner, Expression | Variable):
-            return Method(getattr(int if isinstance(owner, Expression) else list, node.attr), owner)
-        return getattr(owner, node.attr)
+            return self._attribute_of_generator(node.attr)
+        if isinstance(owner, Expression | Variable | Items):
+            method = getattr(int if isinstance(owner, Expression) else list, node.attr, None)
+            if method not in (int.bit_length, list.append) or isinstance(owner, Items):
+                raise Untranslatable(f"it uses {quoted(node)}")
+            return Method(method, owner)
+        with running_engine_code():
+            return getattr(owner, node.attr)
+
+    def _attribute_of_generator(self, name: str) -> object:
+        """Return a field, a property's value or a method. Any other attribute is taken to be a constant."""
+        if field := self.translation.fields.get(name):
+            self.function.uses_state = True
+            return read(field) if field.length is None else field
+        sample = self.translation.sample
+        found = inspect.getattr_static(sample, name, None)
+        if isinstance(found, property):
+            return self._call(found.fget, [GENERATOR], {})
+        with running_engine_code():
+            value = getattr(sample, name)
+        self.translation.name_table(value, name)
+        return Method(found, GENERATOR) if isinstance(found, FunctionType) else value
 
     def _Lambda(self, node: ast.Lambda) -> FunctionType:
-        """A lambda that closes over nothing but the generator is a helper like any other."""
+        """Make a lambda into a helper function. It may use the generator, but no other variable from outside."""
         source = self.function.source
         codes = [
             code
@@ -117,44 +172,37 @@ class Expressions(BuiltIns):
             raise Untranslatable("it has a lambda that uses a variable from outside")
         cells = tuple(CellType(GENERATOR) for _ in codes[0].co_freevars)
         made = FunctionType(codes[0], source.__globals__, f"{source.__name__}_helper", closure=cells)
-        helper: FunctionType = self.translation.lambdas.setdefault(codes[0], made)
-        return helper
+        return self.translation.lambdas.setdefault(codes[0], made)
 
     def _Tuple(self, node: ast.Tuple | ast.List) -> Items:
-        pairs = zip(node.elts, self.evaluate_all(node.elts), strict=True)
-        runs = (self.items(value).parts if isinstance(each, ast.Starred) else (value,) for each, value in pairs)
-        return Items(tuple(part for run in runs for part in run), isinstance(node, ast.List))
+        parts: list[object] = []
+        for element, value in zip(node.elts, self.evaluate_all(node.elts), strict=True):
+            if isinstance(element, ast.Starred):
+                parts += self.items(value).parts
+            else:
+                parts.append(value)
+        items = Items(tuple(parts), isinstance(node, ast.List))
+        # An item may be read later, twice or never, but a draw must happen here and once.
+        if any(isinstance(part, Expression) and part.acts for part in parts):
+            kept = [self.kept(part) if isinstance(part, Expression) and part.acts else part for part in parts]
+            return items._replace(parts=tuple(kept))
+        return items
 
     _List = _Tuple
 
-    def _ListComp(self, node: ast.ListComp) -> Variable:
-        loop, *others = node.generators
-        if others or loop.ifs or not isinstance(loop.target, ast.Name):
-            raise Untranslatable("it has a comprehension with a condition or several variables")
-        name, source = loop.target.id, self.evaluate(loop.iter)
-        source = source if isinstance(source, range) else self.array(source, "items")
-        count = len(source) if isinstance(source, range) else self.constant(self.length(source))
-        array = self.new_array("made", count)
-
-        def body(index: Expression) -> None:
-            if isinstance(source, range):
-                self.known.names[name] = arithmetic(
-                    "add", arithmetic("mul", index, const(source.step)), const(source.start)
-                )
-            else:
-                self.known.names[name] = read(source, index)
-            self.store(read(array, index), self.number(self.evaluate(node.elt)))
-
-        self.counted(count, body)
-        return array
-
-    def _Subscript(self, node: ast.Subscript) -> Any:
-        if isinstance(bounds := node.slice, ast.Slice):
-            ends = (end and self.constant(self.evaluate(end)) for end in (bounds.lower, bounds.upper, bounds.step))
-            return self.sliced(self.evaluate(node.value), slice(*ends))
-        value, index = self.evaluate_all([node.value, bounds])
-        index = as_int(self.number(index))
-        return self.element(value, self.kept(index) if index.acts else index)
+    def _Subscript(self, node: ast.Subscript) -> object:
+        if isinstance(node.slice, ast.Slice):
+            sequence = self.evaluate(node.value)
+            ends = [node.slice.lower, node.slice.upper, node.slice.step]
+            start, stop, step = (self.constant(self.evaluate(end)) if end else None for end in ends)
+            if step == 0:
+                raise Untranslatable("it has a slice whose step is zero")
+            return self.sliced(sequence, slice(start, stop, step))
+        sequence, given = self.evaluate_all([node.value, node.slice])
+        index = as_int(self.number(given))
+        if index.kind == "float":
+            raise Untranslatable("it uses a real as an index")
+        return self.element(sequence, self.kept(index) if index.acts else index)
 
     def _UnaryOp(self, node: ast.UnaryOp) -> Expression:
         if isinstance(node.op, ast.Not):
@@ -162,69 +210,84 @@ class Expressions(BuiltIns):
         x = as_int(self.number(self.evaluate(node.operand)))
         return x if isinstance(node.op, ast.UAdd) else make("neg" if isinstance(node.op, ast.USub) else "invert", x)
 
-    def _BinOp(self, node: ast.BinOp) -> Any:
+    def _BinOp(self, node: ast.BinOp) -> object:
         a, b = self.evaluate_all([node.left, node.right])
-        if isinstance(a, Items) and isinstance(node.op, ast.Mult) and a.size == 1:
+        if isinstance(a, Items) and isinstance(node.op, ast.Mult) and a.size == 1:  # as in `[0] * 16`
             return Items((Run(self.kept(self.number(self.singles(a)[0])), 0, self.constant(b)),), a.is_list)
+        if isinstance(a, Items) and isinstance(node.op, ast.Mult):
+            return Items(a.parts * min(self.constant(b), MAX_ITEMS + 1), a.is_list)
         if isinstance(a, Items | Variable) and isinstance(node.op, ast.Add):
             return Items(self.items(a).parts + self.items(b).parts, True)
         a, b = self.number(a), self.number(b)
         if isinstance(node.op, ast.RShift):
             return self.shifted_right(a, b)
-        if not isinstance(node.op, ast.Pow):
-            return arithmetic(_OPERATORS[type(node.op)], a, b)
-        if a.is_const and b.is_const:
-            return a.detail**b.detail
-        if a != const(2) or b.kind != "int" or b.lo < 0:
-            raise Untranslatable("it raises a number to a power")
-        return arithmetic("shl", const(1), b)
+        if isinstance(node.op, ast.Pow):
+            return self.power(a, b)
+        if type(node.op) not in _OPERATORS:
+            raise Untranslatable(f"it uses {quoted(node)}")
+        return arithmetic(_OPERATORS[type(node.op)], a, b)
 
     def _Compare(self, node: ast.Compare) -> Expression:
         values = self.evaluate_all([node.left, node.comparators[0]])
 
         def link(number: int) -> Expression:
+            """Return one comparison of the chain. Its right operand is evaluated only if the chain gets this far."""
             if number:
                 values.append(self.evaluate(node.comparators[number]))
             a, b, op = values[number], values[number + 1], node.ops[number]
             if isinstance(op, ast.Is | ast.IsNot) and b is None:
-                is_optional = isinstance(a, Expression) and a.op == "variable" and a.detail.is_optional
-                is_none = Expression("is_nan", (a,), None, "bool", False, True) if is_optional else const(a is None)
+                is_none = const(a is None)
+                if isinstance(a, Expression) and a.op == "variable" and a.detail.is_optional:
+                    is_none = Expression("is_nan", (a,), None, "bool", False, True)
                 return is_none if isinstance(op, ast.Is) else negated(is_none)
-            if type(op) not in _COMPARISONS or (len(node.ops) > 1 and any(self.number(x).acts for x in (a, b))):
-                raise Untranslatable(f"it uses `{ast.unparse(node)[:40]}`")
-            return make(
-                _COMPARISONS[type(op)], *map(self.number, (b, a) if isinstance(op, ast.Gt | ast.GtE) else (a, b))
-            )
+            if type(op) not in _COMPARISONS:
+                raise Untranslatable(f"it uses {quoted(node)}")
+            a, b = self.number(a), self.number(b)
+            later = node.comparators[number + 1 :]
+            if later and (b.reads_memory or assigned_in(*later)):  # The next link needs the same value of b.
+                a = self.kept(a) if a.reads_memory else a
+                b = values[number + 1] = self.kept(b)
+            if isinstance(op, ast.Gt | ast.GtE):
+                a, b = b, a
+            return make(_COMPARISONS[type(op)], a, b)
 
         return self._chain("all", [partial(link, number) for number in range(len(node.ops))])
 
     def _chain(self, op: str, tests: list[Callable[[], Expression]]) -> Expression:
+        """Join tests by "all" or "any". Each is read only where those before it have left the answer open."""
         first = tests[0]()
         if len(tests) == 1:
             return first
-        rest = [lambda: self._chain(op, tests[1:]), lambda: const(op == "any")]
-        either = self._either(first, *(rest if op == "all" else rest[::-1]))
-        if either.op == "select" and either.args[0] is first:
-            return joined(op, first, either.args[1 if op == "all" else 2])
-        return self.number(either)
+        rest = partial(self._chain, op, tests[1:])
+        if op == "all":
+            either = self.number(self._either(first, rest, lambda: const(False)))
+        else:
+            either = self.number(self._either(first, lambda: const(True), rest))
+        if either.op == "select" and either.args[0] is first:  # The rest needed no statements, so `&&` or `||` will do.
+            _, if_true, if_false = either.args
+            return joined(op, first, if_true if op == "all" else if_false)
+        return either
 
-    def _BoolOp(self, node: ast.BoolOp) -> Any:
-        first, others = self.number(self.evaluate(node.values[0])), node.values[1:]
-        rest = partial(self.evaluate, ast.BoolOp(node.op, others) if others[1:] else others[0])
-        first = self.simple(first)
-        return self._either(
-            as_test(first), *((rest, lambda: first) if isinstance(node.op, ast.And) else (lambda: first, rest))
-        )
+    def _BoolOp(self, node: ast.BoolOp) -> object:
+        """Return the value of `and` or `or`, which is one of the operands."""
+        first = self.simple(self.number(self.evaluate(node.values[0])))
+        others = node.values[1:]
+        rest = partial(self.evaluate, ast.BoolOp(node.op, others) if len(others) > 1 else others[0])
+        if isinstance(node.op, ast.And):
+            return self._either(as_test(first), rest, lambda: first)
+        return self._either(as_test(first), lambda: first, rest)
 
-    def _IfExp(self, node: ast.IfExp) -> Any:
+    def _IfExp(self, node: ast.IfExp) -> object:
         return self._either(
             self.test(node.test), partial(self.evaluate, node.body), partial(self.evaluate, node.orelse)
         )
 
-    def _either(self, test: Expression, yes: Callable[[], Any], no: Callable[[], Any]) -> Any:
+    def _either(self, test: Expression, yes: Callable[[], object], no: Callable[[], object]) -> object:
+        """Return the value of `yes()` if the test holds, and else that of `no()`. Only that branch runs in the port."""
         if test.is_const:
             return yes() if test.detail else no()
-        before, values, blocks, ends = self.known, [], [], []
+        before = self.known
+        values, blocks, ends = [], [], []
         for branch, holds in ((yes, test), (no, negated(test))):
             with self.aside(before, holds) as block:
                 values.append(self.number(branch()))
@@ -238,53 +301,79 @@ class Expressions(BuiltIns):
             with self.aside(self.known) as last:
                 self.assign(chosen, value)
             block += last
-        del self.known.ranges[read(chosen)]
+        del self.known.ranges[read(chosen)]  # That is the range of the second branch alone.
         self.emit("if", test, blocks=tuple(blocks))
         return read(chosen)
 
-    def _Call(self, node: ast.Call) -> Any:
-        function, values = self.evaluate(node.func), self.evaluate_all([*node.args, *(k.value for k in node.keywords)])
-        pairs = zip(node.args, values, strict=False)
-        args = [x for each, value in pairs for x in (self.singles(value) if isinstance(each, ast.Starred) else [value])]
-        keywords = {str(k.arg): value for k, value in zip(node.keywords, values[len(node.args) :], strict=True)}
+    def _Call(self, node: ast.Call) -> object:
+        function = self.evaluate(node.func)
+        values = self.evaluate_all([*node.args, *(keyword.value for keyword in node.keywords)])
+        args: list[object] = []
+        for arg, value in zip(node.args, values, strict=False):
+            args += self.singles(value) if isinstance(arg, ast.Starred) else [value]
+        keywords = {}
+        for keyword, value in zip(node.keywords, values[len(node.args) :], strict=True):
+            if keyword.arg is None:
+                raise Untranslatable(f"it uses {quoted(keyword)}")
+            keywords[keyword.arg] = value
         if isinstance(function, Method):
-            function, args = function.function, [function.owner, *args]
+            return self._call(function.function, [function.owner, *args], keywords)
         return self._call(function, args, keywords)
 
-    def _call(self, function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
-        if function is list.append:
-            return self.append(args[0], self.number(args[1]))
+    def _call(self, function: object, args: list[object], keywords: dict[str, object]) -> object:
+        if not callable(function):
+            raise Untranslatable("it calls something that is not a function")
+        if function is list.append and len(args) == 2 and isinstance(args[0], Variable):
+            self.append(args[0], self.number(args[1]))
+            return None
         if function in BUILT_INS and not keywords:
             return self.built_in(function, args)
         is_pure = function in (range, pow, *CONSTANT_FUNCTIONS) or getattr(function, "__module__", "") == "math"
         if is_pure and not keywords and all(map(_is_constant, args)):
-            return function(*map(self.constant, args))
+            constants = [arg.detail if isinstance(arg, Expression) else arg for arg in args]
+            with running_engine_code():
+                return function(*constants)
         if function is range:
             raise Untranslatable("it makes a list whose length is not fixed")
         if not isinstance(function, FunctionType):
             raise Untranslatable(f"it calls {getattr(function, '__name__', 'an object')}")
-        given = inspect.signature(function).bind(*args, **keywords).arguments
-        given = {name: self.array(x, name) if isinstance(x, Items) else x for name, x in given.items()}
-        given = {name: (x, self.length(x)) if isinstance(x, Variable) else x for name, x in given.items()}
-        callee, passed = self.translation.called(function, given)
+        return self._call_helper(function, args, keywords)
+
+    def _call_helper(self, function: FunctionType, args: list[object], keywords: dict[str, object]) -> object:
+        """Return the value of a call of a Python function, which becomes a function of the port."""
+        with running_engine_code():
+            arguments = inspect.signature(function).bind(*args, **keywords).arguments
+        for name, value in arguments.items():
+            if isinstance(value, Items | Variable):
+                array = self.array(value, name)
+                arguments[name] = ListArgument(array, self.length(array))
+        callee, passed = self.translation.called(function, arguments)
         self.function.uses_state |= callee.uses_state
-        if callee.uses_state:
-            self.forget_lists(lambda array: array.role == "field")
+        for field in callee.replaced_lists:
+            self.note_replaced(field)
         return self.result_of(callee, passed)
 
-    def result_of(self, callee: Function, passed: tuple[Expression, ...]) -> Any:
+    def result_of(self, callee: Function, passed: tuple[Expression, ...]) -> object:
+        """Return the value of a call. One that returns a list or nothing is emitted as a statement."""
         result = callee.result
         if result and result.length is not None:
-            (array := self.new_array(callee.source.__name__.strip("_"), result.length)).like = result
+            array = self.new_array(callee.source.__name__.strip("_"), result.length)
+            array.like = result
             self.emit("do", Expression("call", (*passed, read(array)), callee, "bool", False, True))
             return array
         if result is None:
-            return self.emit("do", Expression("call", passed, callee, "bool", False, True))
+            self.emit("do", Expression("call", passed, callee, "bool", False, True))
+            return None
         if len(passed) == 1 and _is_identity(callee):
             return passed[0]
         return Expression("call", passed, callee, result.kind, *read(result).range)
 
-    def forget_lists(self, is_replaced: Callable[[Variable], bool]) -> None:
-        """Forget the names of lists that are replaced. In Python such a name would still mean the old list."""
-        names = self.known.names.items()
-        self.known.names = {name: x for name, x in names if not (isinstance(x, Variable) and is_replaced(x))}
+    def note_replaced(self, field: Variable) -> None:
+        """Note that a field of the state was assigned a whole new list."""
+        self.function.replaced_lists.add(field)
+        self.replaced_lists.append(field)
+        self.forget_names_of(field)
+
+    def forget_names_of(self, array: Variable) -> None:
+        """Make the names of an array unusable, once the port's array no longer is the list that they mean in Python."""
+        self.known.names = {name: value for name, value in self.known.names.items() if value is not array}

@@ -1,85 +1,113 @@
-"""What is known at a point of a function, and the statements written so far."""
+"""The reader's first layer: what is known at a point of a function, and the statements that are emitted there."""
+
+from __future__ import annotations
 
 import ast
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING
 
-from reroll.port.program import Expression, Function, Statement, Untranslatable, Variable, hull
+from reroll.compiler.ir.ops import Range
+from reroll.port.program import Expression, Function, Statement, Untranslatable, Variable, each_statement, hull
 from reroll.port.reading import building
 from reroll.port.reading.building import const, make, narrowed, read
 
-GENERATOR = type("Generator", (), {})()  # the value of `self`
+if TYPE_CHECKING:
+    from reroll.port.reading.translation import Translation
 
 
 @dataclass
 class Known:
-    names: dict[str, Any] = field(default_factory=dict)
-    ranges: dict[Expression, Any] = field(default_factory=dict)  # narrower than the expression's own
-    lengths: dict[Variable, Expression] = field(default_factory=dict)
+    """The facts that hold at one point of a function."""
 
-    def copy(self) -> "Known":
+    names: dict[str, object] = field(default_factory=dict)  # What each local name of the source stands for.
+    ranges: dict[Expression, Range] = field(default_factory=dict)  # Ranges that are narrower here than in general.
+    lengths: dict[Variable, Expression] = field(default_factory=dict)  # How much of each local array is filled.
+
+    def copy(self) -> Known:
         return Known(dict(self.names), dict(self.ranges), dict(self.lengths))
 
     def sharpened(self, x: Expression) -> Expression:
-        x = narrowed(x, *self.ranges[x]) if x in self.ranges else x
-        return x if x.op == "load" or (x.op == "variable" and x.detail.role == "parameter") else building.folded(x)
+        """Return x with the range that it has here, or as a constant if that range is one value."""
+        if x in self.ranges:
+            x = narrowed(x, *self.ranges[x])
+        # A load may be the target of a store, and a parameter's range may grow in a later pass.
+        if x.op == "load" or (x.op == "variable" and x.detail.role == "parameter"):
+            return x
+        return building.folded(x)
 
     def assume(self, test: Expression) -> None:
+        """Narrow the ranges by the fact that the test is true. Nothing is noted of memory, which a call may change."""
         if test.op == "all":
             for part in test.args:
                 self.assume(part)
-        elif test.op in ("lt", "le", "eq", "ne") and test.args[0].kind == "int" and not test.reads_memory:
-            a, b = map(self.sharpened, test.args)
-            if test.op == "ne":
-                if b.is_const:
-                    self.ranges[a] = narrowed(a, a.lo + (a.lo == b.lo), a.hi - (a.hi == b.lo)).range
-                return
-            if a.op == "mul" and a.args[0] == a.args[1] and b.hi >= 0:  # a bound on a square bounds its root
-                root, most = self.sharpened(a.args[0]), math.isqrt(max(b.hi - (test.op == "lt"), 0))
-                self.ranges[root] = narrowed(root, -most, most).range
-            gap = int(test.op == "lt")
-            for low, high in [(a, b), (b, a)] if test.op == "eq" else [(a, b)]:
-                difference = building.arithmetic("sub", high, low)
-                for x in (
-                    narrowed(difference, gap, difference.hi),
-                    narrowed(low, low.lo, high.hi - gap),
-                    narrowed(high, low.lo + gap, high.hi),
-                ):
-                    self.ranges[x] = self.sharpened(x).range
+        if test.op not in ("lt", "le", "eq", "ne") or test.args[0].kind != "int" or test.reads_memory:
+            return
+        a, b = map(self.sharpened, test.args)
+        if test.op == "ne":
+            if b.is_const:  # This says something only if b is at an end of a's range.
+                self.ranges[a] = narrowed(a, a.lo + (a.lo == b.lo), a.hi - (a.hi == b.lo)).range
+            return
+        gap = 1 if test.op == "lt" else 0
+        if a.op == "mul" and a.args[0] == a.args[1] and b.hi >= 0:  # A bound on a square bounds its root.
+            root, most = self.sharpened(a.args[0]), math.isqrt(max(b.hi - gap, 0))
+            self.ranges[root] = narrowed(root, -most, most).range
+        self._assume_order(a, b, gap)
+        if test.op == "eq":
+            self._assume_order(b, a, gap)
+
+    def _assume_order(self, low: Expression, high: Expression, gap: int) -> None:
+        """Narrow both numbers and their difference by the fact that `low + gap <= high`."""
+        difference = building.arithmetic("sub", high, low)
+        for x in (
+            narrowed(difference, gap, difference.hi),
+            narrowed(low, low.lo, high.hi - gap),
+            narrowed(high, low.lo + gap, high.hi),
+        ):
+            self.ranges[x] = self.sharpened(x).range
 
 
 def merged(paths: Iterable[Known | None]) -> Known | None:
-    """What holds on all paths. None is a path that never gets here."""
-    first, *others = [path for path in paths if path] or [None]  # type: ignore[list-item]
-    for other in others:
-        first = Known(
-            {name: value for name, value in first.names.items() if name in other.names and other.names[name] == value},
-            {x: hull(bounds, other.ranges[x]) for x, bounds in first.ranges.items() if x in other.ranges},
-            {array: length for array, length in first.lengths.items() if other.lengths.get(array) == length},
+    """Return the facts that hold on all the paths. None stands for a path that never gets here."""
+    arriving = [path for path in paths if path]
+    if not arriving:
+        return None
+    common = arriving[0].copy()
+    for other in arriving[1:]:
+        common = Known(
+            {name: value for name, value in common.names.items() if name in other.names and other.names[name] == value},
+            {x: hull(bounds, other.ranges[x]) for x, bounds in common.ranges.items() if x in other.ranges},
+            {array: length for array, length in common.lengths.items() if other.lengths.get(array) == length},
         )
-    return first and first.copy()
+    return common
 
 
 class Scope:
-    def __init__(self, translation: Any, function: Function) -> None:
-        self.translation, self.function = translation, function
-        self.known, self.block = Known(), list[Statement]()
-        self.variables: dict[tuple[str, str], Variable] = {}
-        self.line, self.has_returned = 0, False
+    """Reads one function in one pass. Statements are appended to `block`, and `known` holds at its end."""
 
-    def evaluate(self, node: ast.expr) -> Any:
+    def __init__(self, translation: Translation, function: Function) -> None:
+        self.translation, self.function = translation, function
+        self.known = Known()
+        self.block: list[Statement] = []
+        self.variables: dict[tuple[str, str], Variable] = {}  # By name and kind, since a port's variable has one type.
+        self.replaced_lists: list[Variable] = []  # A log of the fields that were assigned a whole new list.
+        self.line = 0  # The line of the statement that is being read.
+        self.has_returned = False
+
+    def evaluate(self, node: ast.expr) -> object:
+        """Return the node's value, after emitting any statements that it needs. `Expressions` defines this."""
         raise NotImplementedError
 
-    def emit(self, op: str, *args: Expression, blocks: tuple[list[Statement], ...] = (), detail: Any = None) -> None:
+    def emit(self, op: str, *args: Expression, blocks: tuple[list[Statement], ...] = (), detail: object = None) -> None:
         self.block.append(Statement(op, args, blocks, detail))
 
     @contextmanager
     def aside(self, known: Known, test: Expression | None = None) -> Iterator[list[Statement]]:
-        """Write another block. The caller then says what is known after it."""
-        outer, self.block, self.known = self.block, [], known.copy()
+        """Emit into a new block, which starts from these facts and a true test. The caller sets `known` afterwards."""
+        outer, self.block = self.block, []
+        self.known = known.copy()
         if test:
             self.known.assume(test)
         try:
@@ -88,6 +116,7 @@ class Scope:
             self.block = outer
 
     def assign(self, variable: Variable, value: Expression) -> None:
+        """Emit an assignment to a local variable, and replace what was known about that variable."""
         variable.hold(value.range)
         variable.values.append(value)
         variable.is_optional |= value.op == "variable" and value.detail.is_optional
@@ -99,56 +128,70 @@ class Scope:
         """Store the value in a new variable, so that later statements cannot change it."""
         if value.is_const:
             return value
-        name = name or (f"old_{value.detail.name}" if value.op == "variable" else "drawn" if value.acts else "part")
-        self.assign(variable := Variable(name, value.kind), value)
+        if not name and value.op == "variable":
+            name = f"old_{value.detail.name}"
+        variable = Variable(name or ("drawn" if value.acts else "part"), value.kind)
+        self.assign(variable, value)
         return read(variable)
 
     def simple(self, value: Expression) -> Expression:
         """Put the value in a temporary, unless it is a variable, so that it can be emitted twice."""
         return value if value.op == "variable" else self.kept(value)
 
-    def in_order(self, steps: Iterable[Callable[[], Any]]) -> list[Any]:
-        """Evaluate operands left to right.
+    def in_order(self, steps: Iterable[Callable[[], object]]) -> list[object]:
+        """Evaluate operands, so that the port computes them from left to right as Python does.
 
-        C and GML may use any order, so those for which it matters go into variables.
+        C and GML may compute operands in any order, and the statements that a later operand emits run before the whole
+        expression. So an operand is stored in a variable, right where it was evaluated, if a later one could change it
+        or could see its effects.
         """
-        values, places = [], []
+        values, ends = [], []
         for step in steps:
             values.append(step())
-            places.append(len(self.block))
+            ends.append(len(self.block))
         is_later_acting = is_later_reading = False
-        for number, value in reversed(list(enumerate(values))):
-            is_later_acting |= places[number] < places[-1]
+        for number in reversed(range(len(values))):
+            value, later = values[number], self.block[ends[number] :]
+            is_later_acting |= bool(later)
+            assigned = {each.args[0].detail for each in each_statement(later) if each.op == "assign"}
             if isinstance(value, Expression):
-                if (value.reads_memory and is_later_acting) or (value.acts and is_later_reading):
-                    later, self.block[places[number] :] = self.block[places[number] :], []
+                is_changed = (value.reads_memory and is_later_acting) or bool(assigned and assigned & value.variables)
+                if is_changed or (value.acts and is_later_reading):
+                    del self.block[ends[number] :]
                     values[number] = self.kept(value)
                     self.block += later
-                is_later_acting, is_later_reading = (
-                    is_later_acting or value.acts,
-                    is_later_reading or value.reads_memory,
-                )
-            elif is_later_acting and getattr(value, "reads_memory", False):
-                raise Untranslatable("it draws in the middle of building a list; draw into a variable first")
+                is_later_acting |= value.acts
+                is_later_reading |= value.reads_memory
+            elif is_later_acting:
+                del self.block[ends[number] :]
+                values[number] = self.frozen(value)
+                self.block += later
         return values
 
+    def frozen(self, value: object) -> object:
+        """Return a value that is not a number in a form that later statements cannot change. See `Sequences`."""
+        raise NotImplementedError
+
     def require(self, test: Expression, message: str) -> None:
+        """Emit a check that fails with the message unless the test is true."""
         if test != const(True):
             self.emit("if", building.negated(test), blocks=([Statement("fail", detail=message)], []))
             self.known.assume(test)
 
-    def require_within(self, x: Expression, bounds: tuple[int, int], message: str) -> None:
+    def require_within(self, x: Expression, bounds: Range, message: str) -> None:
         lo, hi = bounds
         self.require(building.joined("all", make("le", const(lo), x), make("le", x, const(hi))), message)
 
-    def number(self, value: Any) -> Expression:
-        if isinstance(value, int | float):
-            return const(value)
+    def number(self, value: object) -> Expression:
+        """Return the value as an expression, or refuse it if it is not a number."""
+        value = building.lifted(value)
         if not isinstance(value, Expression):
             raise Untranslatable("it works with something that is not a number")
         return value
 
-    def constant(self, value: Any) -> Any:
-        if isinstance(value, Expression) and value.lo != value.hi:
+    def constant(self, value: object) -> int:
+        """Return a whole number that must be known while porting, or refuse it."""
+        number = self.number(value)
+        if number.lo != number.hi or number.acts or number.kind == "float":
             raise Untranslatable("it has a length, slice or step that is not fixed")
-        return value.lo if isinstance(value, Expression) else value
+        return int(number.lo)

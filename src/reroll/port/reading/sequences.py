@@ -1,18 +1,26 @@
-"""Lists and tuples. A list is an array of a fixed size, and the values of a tuple are kept apart where they can be."""
+"""The reader's layer for lists and tuples.
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+A stored list is an array of a fixed size, and `Known.lengths` says how much of it is filled. A new sequence, such as
+`self.ring[1:] + [x]`, stays a description (`Items`) until it is stored, so that unpacking it needs no array.
+"""
 
-from reroll.port.program import Expression, Untranslatable, Variable
-from reroll.port.reading.building import arithmetic, as_float, as_int, const, make, narrowed, read
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from reroll.port.program import Expression, Untranslatable, Variable, running_engine_code
+from reroll.port.reading.building import arithmetic, as_float, as_int, as_test, const, make, narrowed, read
 from reroll.port.reading.scope import Scope
 
-MAX_UNCOUNTED_ITEMS = 8  # items in a list whose final length is not known
-MAX_ITEMS = 65_536
+# The room in a list whose final length is not known while porting. A port fails with a message when it is full. More
+# room would cost time in the languages that clear an array when they make it.
+MAX_UNCOUNTED_ITEMS = 256
+MAX_ITEMS = 65_536  # The longest array. In C a local one is on the stack, where this many take up to 512 KB.
+MAX_KEY_SPAN = 1024  # The keys of a dict must lie this close, or its table would be mostly filler.
+MAX_WRITTEN_OUT = 8  # A constant sequence up to this long is written out item by item, and a longer one is a table.
 
 
 class Run(NamedTuple):
-    """Part of an array, or else one value again and again."""
+    """Consecutive items: `size` elements of an array from `start` on, or else one value `size` times."""
 
     source: Variable | Expression
     start: int
@@ -27,69 +35,117 @@ class Run(NamedTuple):
 class Items(NamedTuple):
     """A new sequence that has not been stored yet."""
 
-    parts: tuple[Any, ...]  # runs and single values
+    parts: tuple[object, ...]  # Runs and single values.
     is_list: bool = False
 
     @property
     def size(self) -> int:
         return sum(part.size if isinstance(part, Run) else 1 for part in self.parts)
 
-    @property
-    def reads_memory(self) -> bool:
-        return any(isinstance(part, Run) or getattr(part, "reads_memory", False) for part in self.parts)
+
+def columns_of(table: object) -> list[tuple[object, ...]]:
+    """Return the columns of a constant table of rows, such as `[(5, 1), (3, 2)]`, and nothing for any other value."""
+    if type(table) not in (tuple, list) or not isinstance(table, Sequence):
+        return []
+    if not all(isinstance(row, tuple | list) and len(row) == len(table[0]) for row in table):
+        return []
+    return list(zip(*table, strict=True))
 
 
 class Sequences(Scope):
-    def length(self, value: Any) -> Expression:
+    def frozen(self, value: object) -> object:
+        if not isinstance(value, Items):
+            return value
+        parts: list[object] = []
+        for part in value.parts:
+            if isinstance(part, Run) and isinstance(part.source, Variable) and part.source.role != "table":
+                parts.append(Run(self.array(Items((part,)), "part"), 0, part.size))
+            else:
+                parts.append(self.kept(part) if isinstance(part, Expression) else self.frozen(part))
+        return Items(tuple(parts), value.is_list)
+
+    def length(self, value: object) -> Expression:
+        if type(value) in (tuple, list) and isinstance(value, Sequence):
+            return const(len(value))
         if not isinstance(value, Variable):
             return const(self.items(value).size)
         if value.role in ("field", "table"):
-            return const(value.length)
+            return const(value.length or 0)
         if value not in self.known.lengths:
             raise Untranslatable("it has a list whose length depends on the path taken")
         length = self.known.lengths[value]
         return self.known.sharpened(read(length.detail) if length.op == "variable" else length)
 
-    def items(self, value: Any) -> Items:
+    def items(self, value: object) -> Items:
+        """Return any sequence of a fixed length as `Items`."""
         if isinstance(value, Items):
             return value
         if isinstance(value, Variable):
             return Items((Run(value, 0, self.constant(self.length(value))),))
-        if not isinstance(value, tuple | list | bytes | range):
-            raise Untranslatable("it takes or uses a list, or something else that is not a number")
-        return Items(tuple(value)) if len(value) <= 8 else self.items(self.translation.table(value))
+        values = _constant_sequence(value)
+        if len(values) <= MAX_WRITTEN_OUT:
+            return Items(tuple(values))
+        return self.items(self.translation.table(values))
 
-    def singles(self, value: Any) -> list[Any]:
-        runs = (
-            [part.at(const(i)) for i in range(part.size)] if isinstance(part, Run) else [part]
-            for part in self.items(value).parts
-        )
-        return [single for run in runs for single in run]
+    def singles(self, value: object) -> list[object]:
+        """Return the separate values of a sequence of a fixed length."""
+        values: list[object] = []
+        for part in self.items(value).parts:
+            if isinstance(part, Run):
+                values += [part.at(const(i)) for i in range(part.size)]
+            else:
+                values.append(part)
+        return values
 
-    def sliced(self, value: Any, bounds: slice) -> Any:
+    def sliced(self, value: object, bounds: slice) -> object:
         if not isinstance(value, Variable | Items):
-            return value[bounds]
+            return _constant_sequence(value)[bounds]
         chosen = range(self.items(value).size)[bounds]
         if isinstance(value, Variable) and chosen.step == 1:
             return Items((Run(value, chosen.start, len(chosen)),), True)
         return Items(tuple(self.singles(value)[bounds]), True)
 
-    def element(self, value: Any, index: Expression) -> Any:
+    def element(self, value: object, index: Expression) -> object:
+        """Return `value[index]`. The index must not draw."""
         if index.is_const and not isinstance(value, Variable):
-            return (self.singles(value) if isinstance(value, Items) else value)[index.detail]
+            values = self.singles(value) if isinstance(value, Items) else value
+            if isinstance(values, Sequence | dict):
+                with running_engine_code():
+                    return values[index.detail]
+        if isinstance(value, dict):
+            return self._look_up(value, self.simple(index))
+        if columns := columns_of(value):
+            index = self.simple(index)
+            return Items(tuple(self.element(column, index) for column in columns))
         array = self.array(value, "items")
-        if index.lo < 0:
-            is_from_the_end, index = index.hi < 0, arithmetic("add", self.length(array), index)
-            index = index if is_from_the_end else arithmetic("mod", narrowed(index, 0, index.hi), self.length(array))
+        if index.lo < 0:  # A negative index counts from the end.
+            may_be_positive = index.hi >= 0
+            index = arithmetic("add", self.length(array), index)
+            if may_be_positive:
+                index = arithmetic("mod", narrowed(index, 0, index.hi), self.length(array))
         return read(array, narrowed(index, 0, MAX_ITEMS))
 
-    def array(self, value: Any, name: str) -> Variable:
+    def _look_up(self, table: dict[object, object], key: Expression) -> object:
+        """Return `table[key]` for a constant dict, which becomes a table with a place for each key in its span."""
+        keys = [each for each in table if type(each) is int]
+        if not keys or len(keys) < len(table) or max(keys) - min(keys) >= MAX_KEY_SPAN:
+            raise Untranslatable(f"it has a dict whose keys are not whole numbers within {MAX_KEY_SPAN} of each other")
+        span, message = range(min(keys), max(keys) + 1), "the dict has no such key"
+        self.require_within(key, (span[0], span[-1]), message)
+        place = arithmetic("sub", narrowed(key, span[0], span[-1]), const(span[0]))
+        if len(keys) < len(span):
+            is_present = self.element([int(each in table) for each in span], place)
+            self.require(as_test(self.number(is_present)), message)
+        return self.element([table.get(each, table[keys[0]]) for each in span], place)
+
+    def array(self, value: object, name: str) -> Variable:
+        """Return the sequence as an array. A new sequence is stored under this name, and a constant one becomes a
+        table.
+        """
         if isinstance(value, Variable):
             return value
         if not isinstance(value, Items):
-            self.items(value)
-            table: Variable = self.translation.table(value)
-            return table
+            return self.translation.table(_constant_sequence(value))
         array = self.new_array(name, value.size)
         self.copy(array, value)
         return array
@@ -98,9 +154,10 @@ class Sequences(Scope):
         """Declare an array. It keeps its range from pass to pass, since a later store bears on an earlier load."""
         if length > MAX_ITEMS:
             raise Untranslatable(f"it has a list of over {MAX_ITEMS:,} items")
-        place = name, self.line, sum(array.name == name for array in self.known.lengths)
-        array = self.function.arrays.setdefault(place, Variable(name, "int", length=0))
-        array.length, self.known.lengths[array] = max(array.length or 0, length), const(length)
+        namesakes = sum(array.name == name for array in self.known.lengths)  # An unrolled loop makes several.
+        array = self.function.arrays.setdefault((name, self.line, namesakes), Variable(name, "int", length=0))
+        array.length = max(array.length or 0, length)
+        self.known.lengths[array] = const(length)
         self.emit("declare", read(array))
         return array
 
@@ -110,21 +167,26 @@ class Sequences(Scope):
         if variable.role == "table":
             raise Untranslatable("it changes a list that is not part of the state")
         if variable.role != "field":
-            self.translation.hold(variable, value := as_int(value))
+            value = as_int(value)
+            self.translation.hold(variable, value)
         elif variable.kind == "int" and not value.within(*variable.range):
             if value.kind == "float":
                 raise Untranslatable(f"it keeps a real in `{variable.name}`")
-            self.require_within(value := self.simple(value), variable.range, f"{variable.name} is out of range")
+            value = self.simple(value)
+            self.require_within(value, variable.range, f"{variable.name} is out of range")
             value = narrowed(value, *variable.range)
         if target.args and value.acts and target.args[0].reads_memory:
-            value = self.kept(value)
+            value = self.kept(value)  # Python computes the value before the index.
         self.emit("assign", target, as_float(value) if variable.kind == "float" else as_int(value))
 
     def append(self, array: Variable, value: Expression) -> None:
+        if array.role in ("field", "table"):
+            raise Untranslatable(f"it changes the length of `{array.name}`")
         length, counter = self.length(array), self.known.lengths[array].detail
         is_uncounted = isinstance(counter, Variable) and counter.role == "length"
         if is_uncounted:
-            self.require(make("lt", length, const(MAX_UNCOUNTED_ITEMS)), f"{array.name} is full")
+            message = f"a list of unknown length may have at most {MAX_UNCOUNTED_ITEMS} items"
+            self.require(make("lt", length, const(MAX_UNCOUNTED_ITEMS)), message)
             length = self.length(array)
         array.length = max(array.length or 0, length.hi + 1)
         self.store(read(array, length), value)
@@ -135,14 +197,23 @@ class Sequences(Scope):
 
     def copy(self, array: Variable, items: Items) -> None:
         """Copy items into the array. They may come from the array itself, as when a shift register moves on."""
-        if sum(isinstance(part, Run) and part.source is array for part in items.parts) > 1:
+
+        def is_own_run(part: object) -> bool:
+            return isinstance(part, Run) and part.source is array
+
+        if sum(map(is_own_run, items.parts)) > 1:  # One could overwrite another, so they go by way of a second array.
             items = self.items(self.array(items, "moved"))
-        parts = [part if isinstance(part, Run) else self.number(part) for part in items.parts]
-        parts = [self.kept(p) if isinstance(p, Expression) and (array in p.variables or p.acts) else p for p in parts]
-        places = [Items(tuple(parts[:number])).size for number in range(len(parts))]
-        is_own = [isinstance(part, Run) and part.source is array for part in parts]
-        for _, place, part in sorted(zip(is_own, places, parts, strict=True), key=lambda each: not each[0]):
-            if not isinstance(part, Run):
+        placed: list[tuple[int, Run | Expression]] = []
+        place = 0
+        for item in items.parts:
+            part = item if isinstance(item, Run) else self.number(item)
+            if isinstance(part, Expression) and (array in part.variables or part.acts):
+                part = self.kept(part)
+            # The array's own run is moved first, before anything overwrites it.
+            placed.insert(0 if is_own_run(part) else len(placed), (place, part))
+            place += part.size if isinstance(part, Run) else 1
+        for place, part in placed:
+            if isinstance(part, Expression):
                 self.store(read(array, const(place)), part)
             elif part.size:
                 self._copy_run(array, place, part)
@@ -154,10 +225,18 @@ class Sequences(Scope):
         self.counted(run.size, body, backwards=run.source is array and place > run.start)
 
     def counted(self, count: int, body: Callable[[Expression], None], backwards: bool = False) -> None:
-        """A loop whose body changes no variable of the source's."""
+        """Emit a loop over the indexes below `count`. The body may change arrays, but no local variable."""
         counter, known = read(Variable("i", "int", "counter", (-1, count))), self.known
         with self.aside(known) as block:
             body(narrowed(counter, 0, count - 1))
-        test = make("le", const(0), counter) if backwards else make("lt", counter, const(count))
         self.known = known
-        self.emit("for", counter, const((count - 1) * backwards), test, blocks=(block,), detail=1 - 2 * backwards)
+        if backwards:
+            self.emit("for", counter, const(count - 1), make("le", const(0), counter), blocks=(block,), detail=-1)
+        else:
+            self.emit("for", counter, const(0), make("lt", counter, const(count)), blocks=(block,), detail=1)
+
+
+def _constant_sequence(value: object) -> Sequence[object]:
+    if not isinstance(value, tuple | list | bytes | range):
+        raise Untranslatable("it takes or uses a list, or something else that is not a number")
+    return value

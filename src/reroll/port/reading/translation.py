@@ -1,147 +1,188 @@
-"""All the functions of a port. A helper's parameters hold what any caller passes, so all are read until none grows."""
+"""Reads all the functions of one port.
+
+A helper's parameter must hold whatever any caller passes, and a caller needs the range of the helper's result. So
+all the functions are read again and again, until no range grows.
+"""
 
 import inspect
+from collections.abc import Hashable, Mapping, Sequence
 from types import CodeType, FunctionType
-from typing import Any
+from typing import NamedTuple
 
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.ir.ops import ANY_FLOAT, hull, kind_of_value
 from reroll.engines import Engine, state
 from reroll.engines.analysis.structure import any_generator
-from reroll.port.program import CALLER_LIST, Expression, Function, Untranslatable, Variable, widened
-from reroll.port.reading.building import as_float, as_int, const, read
+from reroll.port.program import (
+    CALLER_LIST,
+    GENERATOR,
+    Expression,
+    Function,
+    ListArgument,
+    Untranslatable,
+    Variable,
+    widened,
+)
+from reroll.port.reading.building import EXACT, as_float, as_int, lifted, read
 from reroll.port.reading.expressions import Method
 from reroll.port.reading.loops import Reader
-from reroll.port.reading.scope import GENERATOR
 from reroll.port.reading.sequences import MAX_ITEMS
+
+# Widening ends each range's growth after a few more passes, so only a fault would reach this many.
+MAX_PASSES = 100
+# A range that has grown this often is taken to be unbounded. Widening sooner would give needlessly wide types.
+GROWTHS_BEFORE_WIDENING = 12
+
+
+class Request(NamedTuple):
+    """A public call that is to be read."""
+
+    source: FunctionType
+    arguments: dict[str, object]
+    is_checked: bool  # The function is to check the ranges of its arguments.
 
 
 class Translation:
     def __init__(self, engine: type[Engine]) -> None:
         self.engine, self.sample = engine, any_generator(engine)
-        self.fields = {
-            name: Variable(name, "int", "field", (0, 2**words.bits - 1), words.length)
-            for name, words in state.fields(engine)
-        } | {name: Variable(name, "float", "field", ANY_FLOAT, is_optional=True) for name in engine.extras}
+        self.fields: dict[str, Variable] = {}
+        for name, words in state.fields(engine):
+            self.fields[name] = Variable(name, "int", "field", (0, 2**words.bits - 1), words.length)
+        for name in engine.extras:
+            self.fields[name] = Variable(name, "float", "field", ANY_FLOAT, is_optional=True)
         self.lambdas: dict[CodeType, FunctionType] = {}
-        self._functions: dict[Any, Function] = {}
-        self._tables: dict[Any, Variable] = {}
-        self._table_names: dict[int, str] = {}
-        self._read: set[Function] = set()
-        self._reading: set[FunctionType] = set()
+        self._functions: dict[Hashable, Function] = {}  # By source and sorts of arguments.
+        self._tables: dict[Hashable, Variable] = {}
+        self._table_names: dict[int, str] = {}  # By the `id` of the Python object.
+        self._read: set[Function] = set()  # Those that are up to date in this pass.
+        self._reading: set[FunctionType] = set()  # The calls in progress.
         self._has_grown = False
 
-    def functions_for(self, calls: list[tuple[FunctionType, dict[str, Any], bool]]) -> list[Function]:
-        """Each call is a function, its arguments, and whether it is to check their ranges."""
-        for _ in range(100):
+    def functions_for(self, requests: list[Request]) -> list[Function]:
+        for _ in range(MAX_PASSES):
             self._has_grown, self._read = False, set()
             try:
-                functions = [self.called(*call)[0] for call in calls]
+                functions = [self.called(*request)[0] for request in requests]
             except Unsupported as error:
                 raise Untranslatable(f"it uses {error}") from None
-            except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:  # as Python would
-                raise Untranslatable(f"it raises {type(error).__name__}: {error}") from None
             if not self._has_grown:
                 return functions
         raise Untranslatable("its numbers keep growing")
 
     def read_again(self) -> None:
+        """Ask for another pass, because something that this pass assumed has changed."""
         self._has_grown = True
 
     def called(
-        self, source: FunctionType, given: dict[str, Any], is_checked: bool = False
+        self, source: FunctionType, given: Mapping[str, object], is_checked: bool = False
     ) -> tuple[Function, tuple[Expression, ...]]:
-        """The function for these arguments, and what a call passes to it. A list comes with its length."""
+        """Return the function for these arguments, read if need be, and the expressions that a call passes to it."""
         signature = inspect.signature(source).parameters
         starred = [name for name, each in signature.items() if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
         if source in self._reading:
             raise Untranslatable("it calls itself")
         if any(given.get(name) is not CALLER_LIST for name in starred):
             raise Untranslatable("it calls a function that takes any number of values")
-        given = {
-            name: const(given[name]) if isinstance(given[name], int | float) else given[name]
-            for name in signature
-            if name in given
-        }
-        key = source, *((name, _sort_of(value)) for name, value in given.items())
+        arguments = {name: lifted(given[name]) for name in signature if name in given}
+        key = source, *((name, _sort_of(value)) for name, value in arguments.items())
         if key not in self._functions:
-            self._functions[key] = _declared(source, {name: each.default for name, each in signature.items()}, given)
-        function, passed = self._functions[key], []
+            defaults = {name: each.default for name, each in signature.items()}
+            self._functions[key] = _declared(source, defaults, arguments)
+        function = self._functions[key]
         function.is_checked |= is_checked
         function.is_variadic = bool(starred)
-        for name, value in given.items():
-            parameter = function.arguments[name]
-            if _is_list(value):
-                if value[0] in function.parameters:
-                    passed.append(read(value[0]))
-                parameter, value = parameter[1], value[1]
-            if isinstance(value, Expression):
-                passed.append(value)
-                parameter.range = parameter.given
-                has_grown, parameter.given = self.hold(parameter, value), parameter.range
-                for each in parameter.values:
-                    parameter.hold(each.range)
-                if has_grown:
-                    self._read.discard(function)
+        passed = self._pass_arguments(function, arguments)
         if function not in self._read:
             self._reading.add(source)
             Reader(self, function).read_function()
             self._reading.remove(source)
             self._read.add(function)
-        return function, tuple(passed)
+        return function, passed
+
+    def _pass_arguments(self, function: Function, arguments: Mapping[str, object]) -> tuple[Expression, ...]:
+        """Grow the parameters' ranges to hold the arguments, and return those arguments that exist at run time."""
+        passed = []
+        for name, value in arguments.items():
+            parameter = function.arguments[name]
+            if isinstance(value, ListArgument) and isinstance(parameter, ListArgument):
+                if value.array in function.parameters:
+                    passed.append(read(value.array))
+                parameter, value = parameter.length, value.length
+            if isinstance(value, Expression) and isinstance(parameter, Variable):
+                passed.append(value)
+                # Only the arguments count as growth, and not what the function itself assigns to its parameter.
+                parameter.range = parameter.given
+                if self.hold(parameter, value):
+                    self._read.discard(function)
+                parameter.given = parameter.range
+                for assigned in parameter.values:
+                    parameter.hold(assigned.range)
+        return tuple(passed)
 
     def hold(self, variable: Variable, value: Expression) -> bool:
-        """Grow the range of something that outlives a pass: a parameter, a result or an array."""
+        """Grow a parameter, a result or an array to hold the value, and return whether it had to grow.
+
+        These outlive a pass, so their growth calls for another one. They also change their kind to fit the value.
+        """
         before = variable.range
-        if value.kind != variable.kind:
-            variable.kind = "float" if "float" in (value.kind, variable.kind) else "int"
-            convert = float if variable.kind == "float" else int
-            if convert is float and not all(abs(x) <= 2**53 for x in (*(before or ()), *value.range) if type(x) is int):
+        if "float" in (value.kind, variable.kind) and value.kind != variable.kind:
+            bounds = (*(before or ()), *value.range)
+            if any(type(bound) is int and abs(bound) > EXACT[1] for bound in bounds):
                 raise Untranslatable("it mixes reals with whole numbers of over 53 bits")
-            variable.range = before and (convert(before[0]), convert(before[1]))
-            value = as_float(value) if convert is float else as_int(value)
+            variable.kind, value = "float", as_float(value)
+            variable.range = before and (float(before[0]), float(before[1]))
+        elif value.kind != variable.kind:
+            variable.kind, value = "int", as_int(value)
+            variable.range = before and (int(before[0]), int(before[1]))
         variable.hold(value.range)
-        if str(variable.range) == str(before):
+        if repr(variable.range) == repr(before):  # Unlike `==`, this tells 1 from 1.0 and from True.
             return False
-        variable.growths, self._has_grown = variable.growths + 1, True
-        if variable.growths > 12 and before and variable.range:
+        variable.growths += 1
+        self._has_grown = True
+        if variable.growths > GROWTHS_BEFORE_WIDENING and before and variable.range:
             variable.range = widened(before, variable.range)
         return True
 
-    def name_table(self, values: Any, name: str) -> None:
+    def name_table(self, values: object, name: str) -> None:
+        """Remember the name by which the source refers to a value, in case the value becomes a table."""
         self._table_names.setdefault(id(values), name.strip("_"))
 
-    def table(self, values: Any) -> Variable:
-        if not 0 < len(values) <= MAX_ITEMS or {type(value) for value in values} not in ({int}, {float}):
+    def table(self, values: Sequence[object]) -> Variable:
+        """Return the constant table that holds these numbers. Equal tables are written once."""
+        numbers = tuple(value for value in values[: MAX_ITEMS + 1] if isinstance(value, int | float))
+        if not 0 < len(numbers) == len(values) <= MAX_ITEMS or set(map(type, numbers)) not in ({int}, {float}):
             raise Untranslatable(f"it has a table that is not 1 to {MAX_ITEMS:,} numbers of one kind")
-        kind, name = kind_of_value(values[0]), self._table_names.get(id(values), "table")
-        table = Variable(name.upper(), kind, "table", hull(kind, values), len(values), list(values))
-        return self._tables.setdefault((kind, *values), table)
+        kind, name = kind_of_value(numbers[0]), self._table_names.get(id(values), "table")
+        table = Variable(name.upper(), kind, "table", hull(kind, list(numbers)), len(numbers), contents=numbers)
+        return self._tables.setdefault((kind, numbers), table)
 
 
-def _is_list(value: Any) -> bool:
-    return isinstance(value, tuple) and bool(value) and isinstance(value[0], Variable)
-
-
-def _sort_of(value: Any) -> Any:
-    if isinstance(value, Method):
-        if value.owner is not GENERATOR:
+def _sort_of(argument: object) -> Hashable:
+    """Return what two arguments must have in common for their calls to share one function of the port."""
+    if isinstance(argument, Method):
+        if argument.owner is not GENERATOR:
             raise Untranslatable("it passes on a method that is not the generator's")
-        return value.function
-    return value[0] if _is_list(value) else value.kind if isinstance(value, Expression) else id(value)
+        return id(argument.function)
+    if isinstance(argument, ListArgument):
+        return argument.array
+    return argument.kind if isinstance(argument, Expression) else id(argument)
 
 
-def _declared(source: FunctionType, defaults: dict[str, Any], given: dict[str, Any]) -> Function:
-    function = Function(source, defaults | given, [])
-    for name, value in given.items():
+def _declared(source: FunctionType, defaults: dict[str, object], arguments: dict[str, object]) -> Function:
+    """Return a function without a body. Numbers and lists become its parameters, and the rest stay constants."""
+    function = Function(source, defaults | arguments, [])
+    for name, value in arguments.items():
         if value is CALLER_LIST:
             function.list_place = len(function.parameters)
-        elif _is_list(value):
-            array, length = value[0], Variable(f"{name}_length", "int", "parameter")
-            function.arguments[name] = array, length
-            function.parameters += [length] if array.role in ("field", "table") else [array, length]
-            function.uses_state |= value[0].role == "field"
+        elif isinstance(value, ListArgument):
+            length = Variable(f"{name}_length", "int", "parameter")
+            function.arguments[name] = ListArgument(value.array, length)
+            if value.array.role not in ("field", "table"):  # Every function can reach those two.
+                function.parameters.append(value.array)
+            function.parameters.append(length)
+            function.uses_state |= value.array.role == "field"
         elif isinstance(value, Expression):
-            function.arguments[name] = Variable(name, value.kind, "parameter")
-            function.parameters.append(function.arguments[name])
+            parameter = Variable(name, value.kind, "parameter")
+            function.arguments[name] = parameter
+            function.parameters.append(parameter)
     return function
