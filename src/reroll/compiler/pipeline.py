@@ -43,7 +43,8 @@ def vectorise(
         walker = Walker(job)
         results: tuple[Any, ...] = ()
         try:
-            results, undecided = walker.run(blocks.root), walker.lanes.undecided
+            results = walker.run(blocks.root)
+            undecided = walker.lanes.undecided
         except Restart:  # the job has noted what to do differently
             continue
         except DeadEnd:

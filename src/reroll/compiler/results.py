@@ -32,7 +32,7 @@ class Number(NamedTuple):
 
     @property
     def node(self) -> Node | None:
-        """The number, if it has the same class in every lane."""
+        """Return the number if it has the same class in every lane, and None otherwise."""
         return self[1 + self.tag.lo] if self.tag.lo == self.tag.hi < len(_CLASSES) else None
 
     def joined(self, lanes: Lanes) -> Node | None:

@@ -20,7 +20,8 @@ def chance_of(condition: Node) -> float | None:
     if test.op not in (Op.WITHIN, Op.TABLE) or test.args[0].kind != "int":
         return None
     node = test.args[0]
-    size, peak = node.hi - node.lo + 1, _peak(node)
+    size = node.hi - node.lo + 1
+    peak = _peak(node)
     if peak is None or peak * size > _MAX_UNEVENNESS:
         return None
     if test.op == Op.TABLE:
@@ -51,7 +52,8 @@ def _peak(node: Node) -> float | None:
     if node.op == Op.SHR and (scale := constant_of(inner, Op.MUL)) and scale > 0:
         peak = _peak(inner.args[0])
         return peak and float(peak * -(-(1 << other) // scale))
-    peak, size = _peak(inner), inner.hi - inner.lo + 1
+    peak = _peak(inner)
+    size = inner.hi - inner.lo + 1
     if peak is None or node.op in (Op.ADD, Op.XOR):
         return peak
     if node.op in (Op.SHR, Op.DIV):

@@ -68,7 +68,8 @@ def tight_range(node: Node) -> tuple[int, int]:
     for total, step in (node.args, node.args[::-1]) if node.op == Op.ADD else ():
         if step.op == Op.SELECT and step.args[1].is_const and step.args[2].is_const and step.args[0].op == Op.WITHIN:
             test, inside, outside = step.args
-            (start, end), (lo, hi) = test.bounds, tight_range(total)
+            start, end = test.bounds
+            lo, hi = tight_range(total)
             if test.args[0] is total:
                 pieces = [(lo, start - 1, outside), (max(start, lo), min(end, hi), inside), (end + 1, hi, outside)]
                 ends = [edge + add.constant for first, last, add in pieces if first <= last for edge in (first, last)]

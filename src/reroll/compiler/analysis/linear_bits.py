@@ -43,7 +43,9 @@ def _constant(number: int, width: int) -> list[Form]:
 
 def _by_rule(node: Node, found: dict[Node, list[Form]]) -> list[Form]:
     """Return the forms of a node's bits from those of its arguments, by doing the operation as a circuit would."""
-    op, width, last = node.op, _width(node), node.args[-1]
+    op = node.op
+    width = _width(node)
+    last = node.args[-1]
 
     def bits(arg: Node, count: int = width) -> list[Form]:
         """Return the argument's lowest `count` bits, extending its sign if need be."""
@@ -85,7 +87,9 @@ def _by_rule(node: Node, found: dict[Node, list[Form]]) -> list[Form]:
 def _by_cases(node: Node, found: dict[Node, list[Form]]) -> list[Form] | None:
     """The affine forms of a node that depends on only a few bits, such as a CRC's table entry, by trying all cases."""
     # The sources are the nearest nodes whose bits are all affine, and the steps lead from them to this node.
-    sources, steps, pending = set[Node](), {node}, list(node.args)
+    sources = set[Node]()
+    steps = {node}
+    pending = list(node.args)
     while pending:
         if None not in found[each := pending.pop()]:
             sources.add(each)
@@ -100,7 +104,8 @@ def _by_cases(node: Node, found: dict[Node, list[Form]]) -> list[Form] | None:
         return None
 
     def outcome(case: tuple[int, ...]) -> int:
-        bits, values = dict(zip(varying, case, strict=True)), dict[Node, int]()
+        bits = dict(zip(varying, case, strict=True))
+        values = dict[Node, int]()
         for source in sources:
             number = sum((bits.get(form & ~1, 0) ^ (form & 1)) << bit for bit, form in enumerate(forms[source]))
             is_negative = source.lo < 0 and number >> (_width(source) - 1)

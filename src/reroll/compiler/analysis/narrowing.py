@@ -59,7 +59,9 @@ def narrowed(g: Graph, value: Node, lo: float, hi: float) -> Node | None:
 
 def _floats_behind(value: Node) -> tuple[list[Node], set[Node]]:
     """Return the floats that the value is computed through, in order, and the other nodes that they start from."""
-    floats, sources, pending = set(), set(), [value]
+    floats = set()
+    sources = set()
+    pending = [value]
     while pending:
         node = pending.pop()
         if node.kind != "float":

@@ -200,7 +200,7 @@ class Runner:
         return self._at_first[unknown]
 
     def _outcomes(self, number: float) -> list[tuple[bool, bool]]:
-        """For this value of the root, whether each compared value is below its bounds, and whether it is above."""
+        """Return, for this value of the root, whether each compared function is below its bounds and whether above."""
         self._ground.spend(len(self._at_first))
         values: dict[Unknown | None, float] = {}
         for unknown in self._at_first:
@@ -214,7 +214,8 @@ class Runner:
         wanted = self._outcomes(first)
         if self._outcomes(highest) == wanted:
             return highest
-        alike, unlike = _ordinal_of(first), _ordinal_of(highest) + 1
+        alike = _ordinal_of(first)
+        unlike = _ordinal_of(highest) + 1
         while unlike - alike > 1:
             middle = (alike + unlike) // 2
             if self._outcomes(_number_at(middle, first)) == wanted:

@@ -126,7 +126,8 @@ class Body:
 
     def count_up(self, node: Node, first: Value) -> None:
         """Give an input values that rise by one from lane to lane."""
-        type_, self.consecutive[node] = self.type_of(node), first
+        type_ = self.type_of(node)
+        self.consecutive[node] = first
         self.values[node] = self._stepping(type_, self.writer.resize(first, type_.bits), 1)
 
     def _stepping(self, type_: Type, first: Value, stride: int) -> list[Value]:
@@ -187,7 +188,8 @@ class Body:
 
     def _gather(self, base: str, type_: Type, index: Value) -> Value:
         """Load each lane from its own index."""
-        writer, scalar = self.writer, Type(type_.element, 1)
+        writer = self.writer
+        scalar = Type(type_.element, 1)
         return writer.lane_by_lane(
             type_, lambda i: writer.load(scalar, writer.address(base, type_.element, writer.lane(index, i)))
         )
@@ -209,7 +211,8 @@ class Body:
 
     def _fetch(self, node: Node, type_: Type, vector: int) -> Value:
         writer, buffer = self.writer, node.buffer
-        held, (source, offset) = type_.of(buffer.bits), split_offset(node.args[0])
+        held = type_.of(buffer.bits)
+        source, offset = split_offset(node.args[0])
         base = writer.load(POINTER, writer.address("%buffers", "ptr", buffer.slot)).name
         writer.lines[-1] += ", !invariant.load !{}"
         base = writer.address(base, held.element, offset)
@@ -280,7 +283,10 @@ class Body:
 
     def _write_region(self, region: Region) -> None:
         """Write steps behind a branch. Where they are skipped, their results are some constant within range."""
-        writer, (condition, value), inside, after = self.writer, region.guard, self.writer.fresh(), self.writer.fresh()
+        writer = self.writer
+        condition, value = region.guard
+        inside = self.writer.fresh()
+        after = self.writer.fresh()
         is_needed = self._any(
             [mask if value else writer.binary("xor", mask, 1) for mask in self._all_of(condition, condition)]
         )
@@ -341,7 +347,8 @@ class Body:
         # Lanes that never enter still need results within range.
         firsts = {phi: self._all_of(phi.args[0], phi) for phi in phis}
         firsts |= {r: [constant(self.type_of(r), r.lo)] * len(self._vectors(r)) for r in (*results, node)}
-        skipped, carried = {r: firsts[r] for r in (*results, node)}, phis if loop.lockstep else [*phis, *results]
+        skipped = {r: firsts[r] for r in (*results, node)}
+        carried = phis if loop.lockstep else [*phis, *results]
         firsts = {each: [self._as_mask(value) for value in firsts[each]] for each in carried}
         is_entered = self._any(self._all_of(entry, entry))
         before = writer.block
@@ -399,9 +406,11 @@ def _place_arrays(nodes: list[Node], shape: Shape) -> tuple[dict[Array, Placemen
     for node in nodes:
         if node.op in (Op.LOAD, Op.STORE):
             uses[node.array].append(node)
-    placements, size = {}, 0
+    placements = {}
+    size = 0
     for array, accesses in uses.items():
-        lo, hi = min(node.lo for node in accesses), max(node.hi for node in accesses)
+        lo = min(node.lo for node in accesses)
+        hi = max(node.hi for node in accesses)
         element = "double" if accesses[0].kind == "float" else f"i{width_for(lo, hi)}"
         rows = max(node.args[1].hi for node in accesses) + 1
         is_filled = accesses[0].kind == "int" and rows <= MAX_FILLED_ROWS

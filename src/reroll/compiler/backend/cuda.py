@@ -94,10 +94,11 @@ class Device:
 
 
 class DeviceSieve:
-    """As `Sieve`, on the GPU. `buffers` has addresses there, by slot."""
+    """Does the work of a `Sieve` on the GPU. `buffers` maps each slot to an address in the GPU's memory."""
 
     def __init__(self, device: Device, kernel: GpuKernel, buffers: dict[int, int]) -> None:
-        self._device, self._function = device, device.load(kernel.ptx(), "sift")
+        self._device = device
+        self._function = device.load(kernel.ptx(), "sift")
         self._buffers = device.upload(
             (ctypes.c_uint64 * _BUFFER_SLOTS)(*(buffers.get(slot, 0) for slot in range(_BUFFER_SLOTS)))
         )
@@ -107,7 +108,8 @@ class DeviceSieve:
 
     def sift(self, first: int, count: int, list_hits: bool) -> Sifted:
         """Sift up to `count` seeds from `first`. The result says how many were done, which may be fewer."""
-        device, count = self._device, min(count, MAX_LANES)
+        device = self._device
+        count = min(count, MAX_LANES)
         device.enter()
         while True:
             device.clear(self._out, HEAD_WORDS)

@@ -46,7 +46,8 @@ class GeneralKernel(MachineCode):
         arena_at = _SEEDER_AT + (seeder_text.memory_bytes(seeder) if seeder else 0)
         self.marks_at = arena_at + (ARENA_BYTES if self.module.uses_arena else 0)
         self.scratch_bytes = self.marks_at + marks.memory_bytes(self.edges) + self.module.overrun
-        bits, outputs = 64 if is_witness else bits, []
+        bits = 64 if is_witness else bits
+        outputs = []
         if is_witness:
             rows = [f"load i64, ptr %{name}" for name in ("branches", "values")]
             rows += [f"extractvalue {result_type(root)} %result, {at}" for at in range(2, len(root.returns) + 1)]

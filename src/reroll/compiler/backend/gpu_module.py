@@ -44,7 +44,10 @@ ret {result} %result
 
 
 class _GpuUnitText(UnitText):
-    """It burns fuel in every round of every loop, since even a loop that is sure to end may outlast a launch."""
+    """A unit for the GPU.
+
+    Every round of every loop burns fuel, since even a loop that must end may outlast a launch.
+    """
 
     def __init__(self, module: GpuModule, unit: Unit, depth: int) -> None:
         super().__init__(module, unit)

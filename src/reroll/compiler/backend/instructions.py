@@ -93,7 +93,10 @@ class Writer:
 
     def either(self, condition: Value, usual: Callable[[], Value], other: Callable[[], Value]) -> Value:
         """Branch, and go on with the value of the side that was taken. `usual` is for where the condition holds."""
-        first, second, meeting, sides = self.fresh(), self.fresh(), self.fresh(), []
+        first = self.fresh()
+        second = self.fresh()
+        meeting = self.fresh()
+        sides = []
         weights = '!prof !{!"branch_weights", i32 9, i32 1}'
         self.lines.append(f"br {condition}, label %{first}, label %{second}, {weights}")
         for label, make in (first, usual), (second, other):
@@ -110,9 +113,8 @@ class Writer:
     def resize(self, value: Value, bits: int, signed: bool = False) -> Value:
         if bits == value.type.bits:
             return value
-        return self.cast(
-            "trunc" if bits < value.type.bits else "sext" if signed else "zext", value, value.type.of(bits)
-        )
+        extension = "sext" if signed else "zext"
+        return self.cast("trunc" if bits < value.type.bits else extension, value, value.type.of(bits))
 
     def splat(self, value: Value, lanes: int) -> Value:
         """Return a scalar copied into each of this many lanes."""
@@ -251,7 +253,8 @@ def _shift(writer: Writer, node: Node, type_: Type, arg: Argument) -> Value:
     count = arg(1, bits)
     if node.args[1].hi >= bits and is_signed:
         count = writer.intrinsic("umin", count, constant(count.type, bits - 1))
-    result = writer.binary("shl" if node.op == Op.SHL else "ashr" if is_signed else "lshr", value, count)
+    right_shift = "ashr" if is_signed else "lshr"
+    result = writer.binary("shl" if node.op == Op.SHL else right_shift, value, count)
     if node.args[1].hi >= bits and not is_signed:  # LLVM leaves such shifts undefined
         result = writer.select(writer.binary("icmp ult", count, bits), result, constant(result.type, 0))
     return writer.resize(result, type_.bits, is_signed)
@@ -290,7 +293,9 @@ def _on_exact_ints(writer: Writer, node: Node, arg: Argument) -> Value:
 
 def _floor_division(writer: Writer, node: Node, x: Value, y: Value, bits: int) -> Value:
     """Write Python's `//` or `%`, by the cheapest method that the arguments' ranges allow."""
-    op, lo, hi = node.op, min(a.lo for a in node.args), max(a.hi for a in node.args)
+    op = node.op
+    lo = min(a.lo for a in node.args)
+    hi = max(a.hi for a in node.args)
     if op == Op.MOD and lo >= 0 and node.args[0].hi < 2 * node.args[1].lo:
         return writer.intrinsic(
             "umin", x, writer.binary("sub", x, y)
@@ -345,7 +350,9 @@ def _divide_by_table(writer: Writer, op: Op, x: Value, y: Value) -> Value:
     y < SMALL_DIVISOR.
     """
     writer.globals[_reciprocals()] = None
-    bits, x, y = x.type.bits, writer.resize(x, 64), writer.resize(y, 64)
+    bits = x.type.bits
+    x = writer.resize(x, 64)
+    y = writer.resize(y, 64)
     reciprocal = writer.load(x.type, writer.address("@reciprocals", "i64", y))
     if op == Op.MOD and bits == 32:  # the product's low word is the quotient's fraction, too high by under 2**-32
         fraction = writer.binary("lshr", writer.binary("mul", writer.binary("add", reciprocal, 1), x), 32)
@@ -381,7 +388,8 @@ def _divide(writer: Writer, op: str, x: Value, y: Value) -> Value:
     if x.type.bits <= 64:
         return writer.binary(op, x, y)
     # LLVM writes a division out in full above 128 bits. At 128 it calls a library that may be absent.
-    wide, is_signed = Type(f"i{max(x.type.bits, 192)}", 1), op[0] == "s"
+    wide = Type(f"i{max(x.type.bits, 192)}", 1)
+    is_signed = op[0] == "s"
     half, extend = (2**63 - 1, "sext") if is_signed else (0, "zext")
     writer.globals[_WIDE_DIVISION.format(op=op, wide=wide, half=half, most=2**64 - 1 - is_signed, extend=extend)] = None
 

@@ -4,7 +4,7 @@ import ctypes
 
 from reroll.compiler.backend.body import Body, Shape, lane_numbers
 from reroll.compiler.backend.instructions import Type, Value, Writer, constant
-from reroll.compiler.backend.machine_code import MachineCode
+from reroll.compiler.backend.machine_code import Effort, MachineCode
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 
@@ -35,9 +35,11 @@ class Kernel(MachineCode):
         keep: Node | None = None,  # an array that the caller will read from scratch memory, at `kept_at`
         for_scalars: list[Node] | None = None,  # equal outputs that suit the shape's scalar lanes better
     ) -> None:
-        writer, wanted = Writer(), [(node, bits) for node in (*outputs, keep) if node]
+        writer = Writer()
+        wanted = [(node, bits) for node in (*outputs, keep) if node]
         body = Body(writer, wanted, shape._replace(scalars=0))
-        self.scratch_bytes, self.kept_at = body.scratch_bytes, body.arrays[keep.array].start if keep else 0
+        self.scratch_bytes = body.scratch_bytes
+        self.kept_at = body.arrays[keep.array].start if keep else 0
         body.fill_arrays()
         writer.lines.append("br label %group")
         writer.begin("group")
@@ -57,7 +59,8 @@ class Kernel(MachineCode):
             group=shape.size,
             stopped="load volatile i8, ptr %stop" if has_loops else "add i8 0, 0",
         )
-        super().__init__(text, SIGNATURE, "quick" if quickly else "thorough" if shape.branches else "usual")
+        full_effort: Effort = "thorough" if shape.branches else "usual"
+        super().__init__(text, SIGNATURE, "quick" if quickly else full_effort)
 
 
 def write_group(body: Body, outputs: list[Node], bits: int, dense: bool, first_lane: int) -> None:

@@ -47,7 +47,8 @@ class CountingKernel(GeneralKernel):
 
 class _CountingModule(Module):
     def __init__(self, analysis: "Analysis") -> None:
-        self.places_of_nodes, self.lines = analysis.graph.places, {"": 1}
+        self.places_of_nodes = analysis.graph.places
+        self.lines = {"": 1}
         super().__init__(analysis)
 
     def _functions_of(self, unit: Unit, attributes: str) -> list[str]:

@@ -39,7 +39,9 @@ def _host() -> tuple[str, str]:
 def native_lanes() -> int:
     """How many 32-bit lanes a vector register has."""
     features = _host()[1].split(",")
-    return 16 if "+avx512bw" in features else 8 if "+avx2" in features else 4
+    if "+avx512bw" in features:
+        return 16
+    return 8 if "+avx2" in features else 4
 
 
 def _target_machine(effort: Effort) -> llvm.TargetMachine:
@@ -87,7 +89,8 @@ def toolchain() -> str:
 def _compiled(text: str, effort: Effort, is_kept: bool) -> tuple[object, int]:
     """Return the engine that owns the code, and the address of `main`. The disk cache may spare compiling it."""
     with LOCK:
-        key, machine = disk_cache.key_of(toolchain(), effort, text), _target_machine(effort)
+        key = disk_cache.key_of(toolchain(), effort, text)
+        machine = _target_machine(effort)
         if (code := disk_cache.read(key)) is None:
             code = machine.emit_object(_optimised(text, machine, effort))
             if is_kept:

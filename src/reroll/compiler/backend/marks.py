@@ -124,7 +124,8 @@ class Records:
 
     def take(self, edges: list[int]) -> dict[int, list[int]]:
         """The lanes that each of these edges has noted since the last call, if it has any."""
-        words, taken = self._words, {}
+        words = self._words
+        taken = {}
         for edge in edges:
             if filled := words[at := edge * _RECORD_WORDS]:
                 words[at], slots = 0, words[at + 2 : at + _RECORD_WORDS]

@@ -34,7 +34,8 @@ class Module:
     def __init__(self, analysis: "Analysis") -> None:
         self.root, self.is_witness = analysis.root, analysis.witnesses
         self.is_optimised = not (self.is_witness or analysis.is_oversized)
-        self.homes, self.units = analysis.graph.homes, analysis.root.reachable()
+        self.homes = analysis.graph.homes
+        self.units = analysis.root.reachable()
         self.recursive, self._on_stack = recursive_units(self.units), stack_allocations(self.units)
         steps = (step for unit in self.units for step in unit.steps())
         self._padded = {region_of(step).heap.current() for step in steps if self.may_overrun(step)}
@@ -186,7 +187,8 @@ def _to_inline(units: list[Unit], recursive: set[Unit]) -> set[Unit]:
     def total(chosen: set[Unit]) -> int:
         return sum(size for unit, size in sizes(chosen).items() if unit not in chosen or unit is units[-1])
 
-    whole, most = sizes(set(candidates)), total(inlined) + INLINING_BUDGET
+    whole = sizes(set(candidates))
+    most = total(inlined) + INLINING_BUDGET
     for unit in sorted(set(candidates) - inlined, key=lambda unit: (whole[unit], units.index(unit))):
         if whole[unit] <= _ALWAYS_INLINED or total(inlined | {unit}) <= most:
             inlined.add(unit)

@@ -41,7 +41,9 @@ class GpuKernel:
     """
 
     def __init__(self, stages: Sequence[Node], branches: bool = False, general: GpuModule | None = None) -> None:
-        self.general, self._scratch_bytes, self._has_loops = general, 0, general is not None
+        self.general = general
+        self._scratch_bytes = 0
+        self._has_loops = general is not None
         writer = Writer()
         writer.begin("lane")
         for stage in stages:
@@ -92,7 +94,8 @@ class GpuKernel:
         writer.lines.append('call void asm sideeffect "", "l,l,~{memory}"(ptr %scratch, ptr %hints)')
         type_ = Type(result_type(general.root), 1)
         result = writer.emit(type_, f"call {type_} {general.name(general.root)}(ptr %context)")
-        status, answer = writer.emit(I32, f"extractvalue {result}, 0"), writer.emit(I64, f"extractvalue {result}, 1")
+        status = writer.emit(I32, f"extractvalue {result}, 0")
+        answer = writer.emit(I64, f"extractvalue {result}, 1")
         failed, decided = writer.fresh(), writer.fresh()
         writer.lines.append(f"br {writer.binary('icmp eq', status, 0)}, label %{decided}, label %{failed}")
         writer.begin(failed)

@@ -16,7 +16,8 @@ def seeder_for(rows: Node) -> Seeder:
     body = Body(writer, [(rows, 64)], shape)
     body.fill_arrays()
     write_group(body, [], 64, False, 0)
-    place, text = body.arrays[rows.array], _FUNCTION.format(body="\n".join(writer.lines))
+    place = body.arrays[rows.array]
+    text = _FUNCTION.format(body="\n".join(writer.lines))
     return Seeder((*writer.globals, text), shape.size, Type(place.element, 1).bits, place.start, body.scratch_bytes)
 
 

@@ -22,7 +22,7 @@ Scratch: TypeAlias = "ctypes.Array[ctypes.c_char]"  # one thread's memory for on
 
 
 class Groups(dict[Any, tuple[int, int]]):
-    """For each key of a tally: how many lanes have it, and one of those."""
+    """Maps each key of a tally to the number of lanes that have it, and one of those lanes."""
 
     def add(self, key: Any, count: int, lane: int) -> None:
         before, lane = self.get(key, (0, lane))

@@ -22,7 +22,8 @@ class _Stage(MachineCode):
     """Runs a kernel that puts out an even 64-bit key or UNDECIDED, and counts the keys in a hash table."""
 
     def __init__(self, kernel: Any) -> None:
-        self.kernel, self.start = kernel, -(-kernel.scratch_bytes // 64) * 64
+        self.kernel = kernel
+        self.start = -(-kernel.scratch_bytes // 64) * 64
         self.scratch_bytes = self.start + 8 * (_SLOTS_AT + (_SLOT_WORDS << _SLOT_BITS))
         super().__init__(_TEXT.format(kernel=kernel.address, start=self.start), SIGNATURE, is_kept=False)
 
@@ -36,7 +37,8 @@ class Tally(Sieve):
 
     def sift(self, first: int, count: int, buffers: object, stop: object, list_hits: bool = True) -> Sifted:
         """Sift the lanes, and then move each stage's counts into the result, which leaves its table empty."""
-        part, groups = super().sift(first, count, buffers, stop, list_hits), Groups()
+        part = super().sift(first, count, buffers, stop, list_hits)
+        groups = Groups()
         for number, stage in enumerate(self.stages):
             scratch = self.scratch(number)
             words = (ctypes.c_uint64 * ((len(scratch) - stage.start) // 8)).from_buffer(scratch, stage.start)

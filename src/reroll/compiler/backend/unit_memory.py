@@ -59,7 +59,8 @@ class UnitMemory(UnitValues):
         return self.writer.binary("mul", count, self.module.stride(region))
 
     def _write_allocate(self, node: Node) -> Value:
-        region, count = region_of(node), node.args[0]
+        region = region_of(node)
+        count = node.args[0]
         if self.module.is_on_stack(node):
             size = count.constant * self.module.stride(region) + (0 if region.is_fields else self.module.overrun)
             pointer = self._alloca(f"[{size or 1} x i8], align {ALIGNMENT}")
@@ -96,10 +97,13 @@ class UnitMemory(UnitValues):
 
     def _write_copy(self, node: Node) -> None:
         writer, (target, source, count) = self.writer, node.args
-        ends, size = (self.get(target), self.get(source)), self._bytes(self.get(count, 64), region_of(node))
+        ends = (self.get(target), self.get(source))
+        size = self._bytes(self.get(count, 64), region_of(node))
         if not self.module.may_overrun(node):
             return self._move(*ends, size)
-        short, long, following = writer.fresh(), writer.fresh(), writer.fresh()
+        short = writer.fresh()
+        long = writer.fresh()
+        following = writer.fresh()
         writer.lines.append(f"br {writer.binary('icmp ule', size, self.module.overrun)}, label %{short}, label %{long}")
         for label, moved in ((short, constant(I64, self.module.overrun)), (long, size)):
             writer.begin(label)
@@ -109,12 +113,10 @@ class UnitMemory(UnitValues):
 
     def _write_grow(self, node: Node) -> None:
         """Move a list's items to a larger block, if its capacity is less than is needed."""
-        writer, heap, header, needed = (
-            self.writer,
-            region_of(node).heap,
-            self.get(node.args[0]),
-            self.get(node.args[1], 32),
-        )
+        writer = self.writer
+        heap = region_of(node).heap
+        header = self.get(node.args[0])
+        needed = self.get(node.args[1], 32)
         at = {
             part: (self._offset(header, offset, 1).name, self.module.tag_of(heap, "." + part))
             for part, (_, offset) in HEADER.items()

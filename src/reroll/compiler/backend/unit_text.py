@@ -34,6 +34,8 @@ _UNLIKELY = '!prof !{!"branch_weights", i32 1, i32 100000}'
 
 
 class UnitText(UnitMemory):
+    """Writes one unit's function. The builds for GPUs and for counting override some of its methods."""
+
     def __init__(self, module: Module, unit: Unit) -> None:
         super().__init__(module, unit)
         scheduled = schedule(unit, module.homes)
@@ -47,11 +49,14 @@ class UnitText(UnitMemory):
         if max(self._widths.values(), default=0) >= MAX_INT_BITS:
             raise Unsupported(f"a number of more than {MAX_INT_BITS} bits", "mask it, with & 0xFFFFFFFFFFFFFFFF")
         self._labels = {block: f"b{number}" for number, block in enumerate(self._blocks)}
+        # For each block, the values that each way in gives its parameters, and the label that it comes from.
         self._incoming: dict[Block, list[tuple[list[Value], str]]] = {block: [] for block in self._blocks}
 
     def text(self, attributes: str) -> str:
         """Return the unit's function. Each block's phis are added to its label last, once all its ways in are known."""
-        writer, entry, phis_at = self.writer, self.unit.blocks[0], {}
+        writer = self.writer
+        entry = self.unit.blocks[0]
+        phis_at = {}
         exits = (block.exit for block in self._blocks if block not in self._lookups)
         branches = (end for end in exits if isinstance(end, Branch))
         arms = {arm for branch in branches for arm in (branch.yes, branch.no) if not isinstance(arm.exit, Fail)}
@@ -73,10 +78,8 @@ class UnitText(UnitMemory):
             writer.lines[at] += "".join(self._phis(block)) if block is not entry else ""
         if self._failures:
             writer.begin("failed")
-            status = writer.emit(
-                I32, "phi i32 " + ", ".join(f"[{status}, %{label}]" for status, label in self._failures)
-            )
-            self._return([status])
+            ways_in = ", ".join(f"[{status}, %{label}]" for status, label in self._failures)
+            self._return([writer.emit(I32, f"phi i32 {ways_in}")])
         is_inlined = self.unit in self.module.inlined
         given = (str(self._values[node]) for node in entry.parameters)
         parameters = ", ".join(["ptr noalias %context", *(["ptr %results"] if is_inlined else []), *given])
@@ -122,13 +125,13 @@ class UnitText(UnitMemory):
         else:
             if self.unit in self.module.recursive:
                 self._leave_recursion()
-            self._return(
-                [constant(I32, 0), *(self._as(*pair) for pair in zip(end.values, self.unit.returns, strict=True))]
-            )
+            results = [self._as(*pair) for pair in zip(end.values, self.unit.returns, strict=True)]
+            self._return([constant(I32, 0), *results])
 
     def _write_lookup(self, lookup: Lookup) -> None:
         """Work out all that the skipped blocks would give."""
-        piece, target = self._piece(lookup), lookup.target
+        piece = self._piece(lookup)
+        target = lookup.target
         if lookup.failure:
             holds = tuple(not fails for fails in lookup.fails)
             self._guard(self._look_up(holds, Leaf("bool", False, True), piece), lookup.failure)
@@ -138,10 +141,12 @@ class UnitText(UnitMemory):
         self.module.lookups += 1
 
     def _piece(self, lookup: Lookup) -> Value:
-        """Write the search for the roll's piece: its bucket's first piece, and then one step for each end that it is
-        past.
+        """Write the search for the roll's piece: take its bucket's first, and step past each that ends
+        below the roll.
         """
-        writer, root, (count, scale, firsts, comparisons) = self.writer, lookup.root, lookup.buckets
+        writer = self.writer
+        root = lookup.root
+        count, scale, firsts, comparisons = lookup.buckets
         roll = self._as(root, root)
         if root.kind == "int":
             bucket = writer.resize(writer.binary("lshr", writer.binary("sub", roll, root.lo), scale), 64)
@@ -151,10 +156,11 @@ class UnitText(UnitMemory):
             selection = writer.resize(writer.binary("sub", self._as(selector, selector), selector.lo), 64)
             bucket = writer.binary("add", writer.binary("mul", selection, count), bucket)
         piece = writer.resize(self._look_up(firsts, Leaf("int", 0, max(firsts)), bucket), 64)
-        is_past = "fcmp ogt" if root.kind == "float" else "icmp sgt" if root.lo < 0 else "icmp ugt"
+        greater_int = "icmp sgt" if root.lo < 0 else "icmp ugt"
+        greater = "fcmp ogt" if root.kind == "float" else greater_int
         for _ in range(comparisons):
             last = self._look_up(lookup.lasts, Leaf(root.kind, root.lo, root.hi), piece)
-            piece = writer.binary("add", piece, writer.resize(writer.binary(is_past, roll, last), 64))
+            piece = writer.binary("add", piece, writer.resize(writer.binary(greater, roll, last), 64))
         return piece
 
     def _column(self, node: Node, column: Column | None, piece: Value) -> Value:
@@ -180,7 +186,8 @@ class UnitText(UnitMemory):
         return f", !llvm.loop {self.module.new_loop()}" if is_back else ""
 
     def _return(self, values: list[Value]) -> None:
-        type_, result = result_type(self.unit), "poison"
+        type_ = result_type(self.unit)
+        result = "poison"
         if self.unit in self.module.inlined:
             for at, value in enumerate(values[1:], 1):
                 self.writer.lines.append(f"store {value}, {self._result_at(type_, '%results', at)}")
@@ -196,8 +203,9 @@ class UnitText(UnitMemory):
     # Nodes
 
     def _write(self, node: Node) -> None:
-        """Write one node, by the method `_write_` plus its operation's spelling if there is one, or
-        else as arithmetic.
+        """Write one node.
+
+        `Op.LOAD` goes to `_write_load`, and so on; an operation with no such method is arithmetic.
         """
         method = getattr(self, "_write_" + node.op, None)
         if (value := method(node) if method else self._arithmetic(node)) is not None:
@@ -211,7 +219,8 @@ class UnitText(UnitMemory):
             return translate(self.writer, node, type_, lambda at, bits: self.get(node.args[at], 8))
         result = translate(self.writer, node, type_, lambda at, bits=None: self.get(node.args[at], bits))
         if node.op in (Op.ADD, Op.SUB, Op.MUL) and node.kind == "int":  # ranges tell LLVM that it does not wrap
-            lo, hi = min(each.lo for each in (node, *node.args)), max(each.hi for each in (node, *node.args))
+            lo = min(each.lo for each in (node, *node.args))
+            hi = max(each.hi for each in (node, *node.args))
             half = 1 << (type_.bits - 1)
             flags = (" nuw" if lo >= 0 and hi < 2 * half else "") + (" nsw" if lo >= -half and hi < half else "")
             self.writer.lines[-1] = self.writer.lines[-1].replace(f"= {node.op}", f"= {node.op}{flags}", 1)
@@ -233,17 +242,15 @@ class UnitText(UnitMemory):
         return self.writer.resize(self._context("lane", I64), self._widths[node], node.lo < 0)
 
     def _write_hint(self, node: Node) -> Value:
-        return Value(
-            POINTER, self.writer.address(self._context("hints", POINTER).name, "i32", self.module.hint(node.detail))
-        )
+        hints = self._context("hints", POINTER)
+        return Value(POINTER, self.writer.address(hints.name, "i32", self.module.hint(node.detail)))
 
     def _write_fetch(self, node: Node) -> Value:
         writer, buffer = self.writer, node.buffer
         base = writer.load(POINTER, writer.address(self._context("buffers", POINTER).name, "ptr", buffer.slot))
         writer.lines[-1] += ", !invariant.load !{}"
-        value = writer.load(
-            Type(f"i{buffer.bits}", 1), writer.address(base.name, f"i{buffer.bits}", self.get(node.args[0], 64))
-        )
+        held = Type(f"i{buffer.bits}", 1)
+        value = writer.load(held, writer.address(base.name, held.element, self.get(node.args[0], 64)))
         return writer.resize(value, self._widths[node], buffer.lo < 0)
 
     def _write_seeded(self, node: Node) -> Value:
@@ -294,9 +301,11 @@ class UnitText(UnitMemory):
 
         If the callee fails, so does this unit, and it adds the call's place to a status that has none.
         """
-        writer, (callee, place) = self.writer, call_of(node)
+        writer = self.writer
+        callee, place = call_of(node)
         given = [str(self._as(*pair)) for pair in zip(node.args, callee.blocks[0].parameters, strict=True)]
-        type_, name = Type(result_type(callee), 1), self._name_of_callee(callee)
+        type_ = Type(result_type(callee), 1)
+        name = self._name_of_callee(callee)
         if callee in self.module.inlined:
             result = self._alloca(str(type_))
             status = writer.emit(I32, f"call i32 {name}({', '.join(['ptr %context', str(result), *given])})")
@@ -330,7 +339,9 @@ class UnitText(UnitMemory):
             self._store(self._load(POINTER if name in _POINTERS else I64, old, tag), new, tag)
 
     def _write_part(self, node: Node) -> Value:
-        callee, results, type_ = call_of(node.args[0]).unit, self._values[node.args[0]], type_of_leaf(node)
+        callee = call_of(node.args[0]).unit
+        results = self._values[node.args[0]]
+        type_ = type_of_leaf(node)
         if callee in self.module.inlined:
             return self.writer.emit(
                 type_, f"load {type_}, {self._result_at(result_type(callee), results.name, node.detail + 1)}"
@@ -339,7 +350,10 @@ class UnitText(UnitMemory):
 
 
 def _is_count(node: Node) -> bool:
-    """Whether it is a sum of flags and of small items. In bytes, LLVM can add up the neighbours of 16 cells at once."""
+    """Return whether the node is a small sum of flags and small items, as a count of a cell's neighbours is.
+
+    Such a sum is done in bytes, so that LLVM can vectorise it for 16 cells at once.
+    """
     if node.op == Op.ADD and node.kind == "int":
         return node.hi < 128 and all(map(_is_count, node.args))
     return node.op == Op.FLAG or (

@@ -55,7 +55,9 @@ class UnitValues:
     _widths: dict[Node, int]  # the bits of each int, which `UnitText` chooses
 
     def __init__(self, module: Module, unit: Unit) -> None:
-        self.module, self.unit, self.writer = module, unit, Writer(may_branch=True)
+        self.module = module
+        self.unit = unit
+        self.writer = Writer(may_branch=True)
         self.writer.globals = module.globals
         self._values: dict[Node, Value] = {}
         self._failures: list[tuple[str, str]] = []  # a status, and the block that it comes from
@@ -77,7 +79,9 @@ class UnitValues:
 
     def _guard(self, condition: Value, cause: Cause) -> None:
         """Write a test that makes the unit fail with this cause unless the condition holds."""
-        writer, following, failing = self.writer, self.writer.fresh(), self.writer.fresh()
+        writer = self.writer
+        following = self.writer.fresh()
+        failing = self.writer.fresh()
         self._failures.append((str(self.module.status(cause, self.unit)), failing))
         writer.lines.append(f"br {condition}, label %{following}, label %{failing}, {LIKELY}")
         writer.begin(failing)

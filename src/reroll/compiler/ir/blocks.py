@@ -237,7 +237,8 @@ class PlacedGraph(Graph):
     """A graph that remembers in which block and for which line each node was asked for."""
 
     def __init__(self) -> None:
-        self.block, self.place = Block(None), ""
+        self.block = Block(None)
+        self.place = ""
         self.places: dict[Node, str] = {}
         self.homes: dict[Node, Block] = {}
         super().__init__(for_speed=False)

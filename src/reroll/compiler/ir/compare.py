@@ -62,7 +62,8 @@ def _push_back(g: Graph, node: Node, lo: float, hi: float) -> Node | None:
         node, function = found
         steps.insert(0, function)
         if node.kind == "int" and node.hi - node.lo < _MAX_BISECTED:
-            source, depth = node, len(steps)
+            source = node
+            depth = len(steps)
     if source is None:
         return None
     steps = steps[-depth:]

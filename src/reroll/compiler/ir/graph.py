@@ -81,7 +81,12 @@ class Graph:
     ) -> Node:
         """Make a node without hash-consing or simplifying it. It belongs to `loop`, or to an argument's deeper loop."""
         node = Node()
-        node.op, node.args, node.detail, node.kind, node.lo, node.hi = op, args, detail, kind, lo, hi
+        node.op = op
+        node.args = args
+        node.detail = detail
+        node.kind = kind
+        node.lo = lo
+        node.hi = hi
         node.is_const = op is Op.CONST
         epoch = 0 if node.is_const else self.drawing
         for arg in args:

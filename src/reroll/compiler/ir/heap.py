@@ -100,7 +100,8 @@ class Heap:
     """The objects that share a layout. Two are unified where their objects can meet in one variable."""
 
     def __init__(self, cls: type) -> None:
-        self.cls, self.age = cls, next(_ages)
+        self.cls = cls
+        self.age = next(_ages)
         self.slots: dict[str, Slot] = {}
         self.is_frozen = False  # a str, bytes or tuple points into its items
         self._successor: Heap | None = None

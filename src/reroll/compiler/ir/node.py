@@ -103,7 +103,8 @@ def reachable(roots: Iterable[Node]) -> list[Node]:
 
 def operands_of(op: Op, root: Node) -> list[Node]:
     """What a chain of one operation combines, such as the conditions of `a or b or c`, in order of evaluation."""
-    seen, pending = {root}, [root]
+    seen = {root}
+    pending = [root]
     while pending:
         if (node := pending.pop()).op == op:
             pending += [arg for arg in node.args if arg not in seen]

@@ -85,11 +85,17 @@ _KIND: dict[Op, Kind] = {
 
 
 def kind_of_value(value: float) -> Kind:
-    return "bool" if isinstance(value, bool) else "int" if isinstance(value, int) else "float"
+    if isinstance(value, bool):
+        return "bool"
+    return "int" if isinstance(value, int) else "float"
 
 
 def kind_of(op: Op, args: tuple[Node, ...], detail: Any) -> Kind:
-    return kind_of_value(detail[0]) if op == Op.TABLE else _KIND.get(op) or args[-1].kind
+    """Return the kind of the operation's result. For most operations that is the kind of the last argument."""
+    if op == Op.TABLE:
+        entries = detail
+        return kind_of_value(entries[0])
+    return _KIND.get(op) or args[-1].kind
 
 
 def bits_for(lo: int, hi: int) -> int:

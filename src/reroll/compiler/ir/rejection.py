@@ -20,7 +20,8 @@ def division_free_sign(g: Graph, condition: Node) -> Node | None:
         draw, bound = condition.args[0], condition.args[1].args[1]
         return g.op(Op.LT, draw, _at_most(bound, draw)) if draw.hi >= LEAST_SPAN else None
     if condition.op in (Op.LE, Op.LT) and condition.args[0].op == Op.SUB:  # top - span % bound <= draw
-        (top, excess), draw = condition.args[0].args, condition.args[1]
+        top, excess = condition.args[0].args
+        draw = condition.args[1]
         if _is_excess(excess) and top.is_const and top.constant >= draw.hi >= LEAST_SPAN:
             return g.op(Op.LT, g.op(Op.SUB, top, _at_most(excess.args[1], draw)), draw)
     return None

@@ -120,7 +120,8 @@ def _mod_by_fraction(g: Graph, a: Node, n: int) -> Node | None:
     words = [(a, 1)]
     if a.hi > MASK32:
         words = [(g.op(Op.AND, a, MASK32), 1), (g.op(Op.SHR, a, 32), 2**32)]
-    fraction, error = g.const(0), 0
+    fraction = g.const(0)
+    error = 0
     for word, weight in words:
         fraction = g.op(Op.ADD, fraction, g.op(Op.MUL, word, step(weight)))
         if word.hi >> 17:  # gives the high half a weight of its own, without masking the low half
@@ -168,7 +169,8 @@ def _and(g: Graph, a: Node, b: Node) -> Operand | None:
 
 def _never_has_bit(word: Node, bit: int) -> bool:
     """Whether the word is put together from constants without that bit, as the mask of a set is before a new key."""
-    seen, pending = {word}, [word]
+    seen = {word}
+    pending = [word]
     while pending:
         node = pending.pop()
         if node.op in (Op.OR, Op.SELECT):
@@ -318,7 +320,8 @@ def _as_fixed_point(g: Graph, node: Node) -> tuple[Node, int] | None:
         inner_numerator, inner_shift = inner
         top, bottom = node.args[1].constant.as_integer_ratio()
         if node.op == Op.MUL:
-            numerator, shift = g.op(Op.MUL, inner_numerator, top), inner_shift + bottom.bit_length() - 1
+            numerator = g.op(Op.MUL, inner_numerator, top)
+            shift = inner_shift + bottom.bit_length() - 1
         else:
             shift = max(inner_shift, bottom.bit_length() - 1)
             numerator = g.op(Op.ADD, g.op(Op.SHL, inner_numerator, shift - inner_shift), (top << shift) // bottom)

@@ -184,7 +184,12 @@ def as_sequence(type_: Type) -> SeqType:
     """The type in memory of constant strings, or of a tuple."""
     if isinstance(type_, Atoms):
         texts = [atom.value for atom in type_.options]
-        item = BYTE if type_.cls is bytes else ASCII if all(text.isascii() for text in texts) else UNICODE
+        if type_.cls is bytes:
+            item = BYTE
+        elif all(text.isascii() for text in texts):
+            item = ASCII
+        else:
+            item = UNICODE
         return SeqType(type_.cls, item, Int(min(map(len, texts)), max(map(len, texts))))
     assert isinstance(type_, RecordType)
     part: Type | None = None

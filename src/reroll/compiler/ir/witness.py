@@ -88,7 +88,8 @@ class Observer:
 
     def __init__(self, ignored: set[Line], most_lines: float = math.inf) -> None:
         """The lines in `ignored` add nothing to the evidence. After `most_lines` events in all, it raises TooLong."""
-        self.ignored, self.seen = ignored, set[Line]()
+        self.ignored = ignored
+        self.seen = set[Line]()
         self.has_drawn = False
         self._lines_left = most_lines
         self._draws = {getattr(function, "__code__", None) for function in DRAWS}
@@ -123,7 +124,8 @@ class Observer:
         if event == "return":
             self._inside = None
             if frame.f_code in self._draws and type(value) is int:
-                self._values, self.has_drawn = self._values + draw_digest(value), True
+                self._values = self._values + draw_digest(value)
+                self.has_drawn = True
         return self._on_opaque
 
     def _on_event(self, frame: FrameType, event: str, value: object) -> Any:

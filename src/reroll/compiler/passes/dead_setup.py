@@ -67,7 +67,8 @@ def _is_used(root: Unit, first: Block, later: list[Node], allocation: Node) -> b
                 pending += () if node.op in STEPS else node.args
         return used
 
-    following, pending = set[Block](), list(successors(first))
+    following = set[Block]()
+    pending = list(successors(first))
     while pending:
         if (block := pending.pop()) not in following:
             following.add(block)

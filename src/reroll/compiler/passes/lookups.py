@@ -83,7 +83,8 @@ def with_lookups(schedule: Schedule) -> tuple[Schedule, dict[Block, Lookup]]:
 
 class _Finder:
     def __init__(self, schedule: Schedule) -> None:
-        self.ground, self._original = Ground(schedule), schedule
+        self.ground = Ground(schedule)
+        self._original = schedule
         self.lookups: dict[Block, Lookup] = {}
 
     def look_at(self, head: Block) -> None:
@@ -104,7 +105,8 @@ class _Finder:
         found = self._furthest(head, runner, [(0, piece) for piece in _pieces(runner, 0)])
         if found or not (selector := runner.wanted_selector):
             return found
-        runner, pieces = Runner(self.ground, head, selector), []
+        runner = Runner(self.ground, head, selector)
+        pieces = []
         for number, selection in enumerate(range(selector.lo, selector.hi + 1)):
             if not (more := _pieces(runner, selection)):
                 return None
@@ -127,17 +129,20 @@ class _Finder:
             needed = [node for node in wanted if node in self._live]
             rows = _rows(pieces, target, needed)
             columns = {node: _column(rows, at) for at, node in enumerate(needed)}
+            # If the pieces part again after the target, a branch on the result follows.
             ways_on = {tuple(piece.blocks[piece.arrivals[target].passed :]) for piece in decided}
             least = MIN_PIECES if len(ways_on) == 1 else MIN_PIECES_TESTED
             if all(columns.values()) and _is_unpredictable(runner.root, rows, least):
-                lasts, fails = tuple(row.last for row in rows), tuple(row.values is None for row in rows)
-                failure, columns = next(iter(failures), None), dict.fromkeys(wanted) | columns
+                lasts = tuple(row.last for row in rows)
+                fails = tuple(row.values is None for row in rows)
+                failure = next(iter(failures), None)
+                columns = dict.fromkeys(wanted) | columns
                 buckets = _buckets(runner.root, rows)
                 return buckets and Lookup(runner.root, runner.selector, lasts, buckets, target, columns, failure, fails)
         return None
 
     def _reached(self, head: Block, target: Block) -> set[Block]:
-        """The blocks that are reached if this look-up is added."""
+        """Return the blocks that would still be reached if `head` jumped straight to `target`."""
         shortcuts = {block: lookup.target for block, lookup in self.lookups.items()} | {head: target}
         seen = set(pending := [next(iter(self._original))])
         while pending:
@@ -252,7 +257,8 @@ def _buckets_of_size(root: Node, rows: list[_Row], bits: int) -> Buckets:
         return (number - root.lo) >> scale if root.kind == "int" else int((number - root.lo) * scale)
 
     firsts: list[int] = []
-    count, shared = bucket(root.hi) + 1, Counter[tuple[int, int]]()
+    count = bucket(root.hi) + 1
+    shared = Counter[tuple[int, int]]()
     for number, row in enumerate(rows):
         firsts += [number] * (row.selection * count + bucket(row.last) + 1 - len(firsts))
         ends_with_bucket = root.kind == "int" and bucket(row.last + 1) > bucket(row.last)

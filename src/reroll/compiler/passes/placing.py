@@ -9,7 +9,8 @@ from reroll.compiler.ir.opcodes import Op
 
 def live_blocks(unit: Unit) -> list[Block]:
     """The unit's reachable blocks, each after its dominator."""
-    seen, pending = {unit.blocks[0]}, [unit.blocks[0]]
+    seen = {unit.blocks[0]}
+    pending = [unit.blocks[0]]
     while pending:
         for block in successors(pending.pop()):
             if block not in seen:

@@ -29,7 +29,9 @@ class Region(NamedTuple):
 
 
 def in_regions(live: list[Node], outputs: Iterable[Node], least: int) -> dict[Loop | None, list[Node | Region]]:
-    """For the top level and each loop, its nodes in a valid order. A region saves at least `least` instructions."""
+    """Return the steps of the top level and of each loop, in a valid order. A region saves `least` instructions or
+    more.
+    """
     loops: dict[Loop | None, Node] = {node.own_loop: node for node in live if node.op == Op.LOOP}
     levels = {level: _Level(level, loops, least) for level in (None, *loops)}
     for node in outputs:
@@ -184,7 +186,8 @@ class _Level:
         for node in members:
             if node in self._done or node in before:
                 continue
-            first, pending = set(), [*self._needs[node], _step_of(condition)]
+            first = set()
+            pending = [*self._needs[node], _step_of(condition)]
             pending = [each for each in pending if each not in inside]
             while pending and pending[-1] not in inside:  # through an outsider, it must not depend on a member
                 each = pending.pop()

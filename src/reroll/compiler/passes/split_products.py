@@ -12,7 +12,8 @@ def with_split_products(output: Node) -> Node | None:
     nodes = reachable([output])
     if not any(map(_is_wide_product, nodes)):
         return None
-    g, copies = Graph(), dict[Node, Node]()
+    g = Graph()
+    copies = dict[Node, Node]()
     for node in nodes:
         args = tuple(copies[arg] for arg in (node.args[:1] if node.op == Op.PHI else node.args))
         if node.is_const:
@@ -43,7 +44,9 @@ def _affine_in_parts(g: Graph, node: Node, mask: int) -> Node | None:
     product, increment = split_offset(node)
     if (multiplier := constant_of(product, Op.MUL)) is None:
         return None
-    x, multiplier, increment = product.args[0], multiplier & mask, increment & mask
+    x = product.args[0]
+    multiplier = multiplier & mask
+    increment = increment & mask
     low, high = _parts(g, x)
     bottom = g.op(Op.ADD, g.op(Op.MUL, low, multiplier & 0xFFFF), increment & 0xFFFF)
     top = g.op(Op.ADD, g.op(Op.MUL, high, multiplier & MASK32), g.op(Op.MUL, low, multiplier >> 16))

@@ -77,7 +77,9 @@ def _bound(g: Graph, node: Node, args: list[Bounds]) -> Bounds | None:
     """Return the node's bounds, given those of its arguments, or None if nothing is known beyond its range."""
     if node.op == Op.LOAD or not all(map(ops.is_bounded, (node, *node.args))):
         return None
-    op, (lo, hi), (other_lo, other_hi) = node.op, args[0], args[-1]
+    op = node.op
+    lo, hi = args[0]
+    other_lo, other_hi = args[-1]
     if op == Op.SELECT:
         return _bound_select(g, node, *args)
     if op in _RISING or (node.kind == "bool" and op in (Op.AND, Op.OR)):
@@ -141,12 +143,14 @@ def without_rare_loops(g: Graph, test: Node) -> Node:
 def _loosened(g: Graph, test: Node, value: bool) -> Node:
     """Return a cheaper condition that holds wherever the test has this value, by leaving out a tiny term of a sum."""
     if test.op == Op.WITHIN and test.args[0].op in (Op.ADD, Op.SUB):
-        (start, end), total = test.bounds, test.args[0]
+        start, end = test.bounds
+        total = test.args[0]
         orders = [total.args, total.args[::-1]] if total.op == Op.ADD else [total.args]
         for large, small in orders:
             if (small.hi - small.lo) << _TINY_TERM_BITS < large.hi - large.lo:
                 least, most = (small.lo, small.hi) if total.op == Op.ADD else (-small.hi, -small.lo)
                 lo, hi = (start - most, end - least) if value else (start - least, end - most)
-                lo, hi = large.lo if start == total.lo else lo, large.hi if end == total.hi else hi
+                lo = large.lo if start == total.lo else lo
+                hi = large.hi if end == total.hi else hi
                 return _loosened(g, g.within(large, lo, hi), value)
     return test if value else g.op(Op.NOT, test)

@@ -22,7 +22,7 @@ def last_useful_store(loop: Node, live: list[Node]) -> tuple[Node, int] | None:
 
 
 def _rises(index: Node) -> bool:
-    """Whether it is a counter that goes up in each round, perhaps clamped."""
+    """Return whether the index is a counter that goes up in each round, perhaps clamped."""
     while index.op in (Op.MIN, Op.MAX) and index.args[1].is_const:
         index = index.args[0]
     counter = split_offset(index)[0]

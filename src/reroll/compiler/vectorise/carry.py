@@ -30,7 +30,9 @@ class Carrier:
         self._growths: dict[Node, int] = {}  # for each of its phis, how often that has been widened
 
     def begin_round(self) -> None:
-        self.changed, self.following, self.guards = False, {}, []
+        self.changed = False
+        self.following = {}
+        self.guards = []
 
     def phi(self, first: Node, lo: float, hi: float, uniform: bool, detail: object = None) -> Node:
         phi = self.g.new(Op.PHI, (first,), detail, first.kind, lo, hi, uniform=uniform, loop=self.loop)
@@ -131,7 +133,8 @@ def _difference(node: Node, base: Node, known: dict[Node, tuple[int, int] | None
     if node.op == Op.RESULT:
         return _difference(node.args[0], base, known)
     if node.op == Op.PHI and node.loop and node in node.loop.totals and node.id > base.id:
-        before, (lo, hi) = _difference(node.args[0], base, known), node.loop.totals[node]
+        before = _difference(node.args[0], base, known)
+        lo, hi = node.loop.totals[node]
         return before and (before[0] + lo, before[1] + hi)
     if node.id < base.id or node.op not in (Op.ADD, Op.SUB, Op.SELECT):
         return None

@@ -27,7 +27,8 @@ class Lanes:
 
     def require(self, condition: Node | bool) -> None:
         """Leave undecided the lanes here in which the condition fails. Raises DeadEnd if that is all of them."""
-        g, condition = self.g, self.g.node(condition)
+        g = self.g
+        condition = self.g.node(condition)
         if condition is g.true or self._is_implied(condition):
             return
         self.guarded_at[self.place] = None

@@ -38,7 +38,8 @@ class _TooLong(Exception):
 def repeat(walker: Walker, frame: Frame, cycle: Cycle, values: Values) -> None:
     """Go through a loop whose head is given these values. The lanes that leave it become arrivals."""
     most = frame.most_rounds[cycle.site] if cycle.is_counted else None
-    loop, site = _Repetition(walker, frame, cycle, most), (frame.calls, cycle, most)
+    loop = _Repetition(walker, frame, cycle, most)
+    site = (frame.calls, cycle, most)
     if frame.is_uneven.pop(cycle.site, False) or site in walker.job.rolled:
         loop.roll(values)
     else:
@@ -62,14 +63,17 @@ class _Repetition:
 
     def one_round(self, values: Values) -> Values | None:
         """Go through the body once. Return the values for the next round, or None if no lane goes round again."""
-        since, path = len(self.walker.arrivals), self.walker.lanes.path
+        since = len(self.walker.arrivals)
+        path = self.walker.lanes.path
         self.walker.walk(self.frame, self.cycle.head, values)
         return self.walker.meet(self.cycle.head, since, path)
 
     def unroll(self, values: Values, budget: int | None) -> None:
         """Go through all the rounds. Raise `_TooLong` once they seem likely to ask for more nodes than the budget."""
         walker, most = self.walker, self.most
-        start, waiting, path = walker.g.requests, len(walker.arrivals), walker.lanes.path
+        start = walker.g.requests
+        waiting = len(walker.arrivals)
+        path = walker.lanes.path
         if budget is not None and (most or 0) > budget:
             raise _TooLong
         for done in count(1):
@@ -95,7 +99,8 @@ class _Repetition:
 
     def roll(self, values: Values) -> None:
         """Make a loop of the graph. If lanes cannot do it so, unroll all of it, or else its first rounds."""
-        walker, before = self.walker, self.walker.checkpoint()
+        walker = self.walker
+        before = self.walker.checkpoint()
         try:
             _Rolling(self).run(values)
         except Unsupported as refusal:
@@ -125,12 +130,13 @@ class _Rolling:
 
     @property
     def is_bounded(self) -> bool:
-        """Whether it surely ends within its rounds. A list may grow while it is gone through."""
+        """Whether the loop is sure to end within `rounds`. One over a list that grows meanwhile is not."""
         return self.repetition.frame.most_rounds.get(self.repetition.cycle.site) == self.rounds
 
     def run(self, values: Values) -> None:
         """Make the loop's node. The lanes that leave the loop become arrivals."""
-        walker, entry = self.walker, self.walker.checkpoint()
+        walker = self.walker
+        entry = self.walker.checkpoint()
         walker.lanes.loop = self.loop
         try:
             controls = self._to_fixed_point(entry, values)
@@ -154,11 +160,13 @@ class _Rolling:
         counter = carrier.phi(g.const(0), 0, max(self.rounds - 1, 1), uniform=True)
         counted = (counter,) if self.repetition.cycle.has_index else ()
         entered = g.all(*entry.path)
-        head, values = entry._replace(path=(entered,), undecided=g.false, arrivals=[]), values[len(counted) :]
+        head = entry._replace(path=(entered,), undecided=g.false, arrivals=[])
+        values = values[len(counted) :]
         for _ in range(_MAX_ATTEMPTS):
             walker.roll_back(head)
             carrier.begin_round()
-            (active,), extents = head.path, [each.extent for each in self.older]
+            (active,) = head.path
+            extents = [each.extent for each in self.older]
             tails = self.repetition.one_round((*counted, *values))
             if len(walker.refusals) > len(entry.refusals):
                 return None
@@ -211,14 +219,16 @@ class _Rolling:
         return carried
 
     def _carried_heap(self, heads: Heap) -> Heap:
-        carried, tails = dict(heads), self.walker.memory.heap
+        carried = dict(heads)
+        tails = self.walker.memory.heap
         for target, head in heads.items():
             if (tail := tails[target]) is not head:
                 carried[target] = {cell: self._carried(head.get(cell), value) for cell, value in tail.items()}
         return carried
 
     def _carried_versions(self, heads: dict[Array, Node]) -> dict[Array, Node]:
-        memory, carried = self.walker.memory, {}
+        memory = self.walker.memory
+        carried = {}
         for array, tail in memory.versions.items():
             if array not in memory.owners or memory.owners[array].number < len(self.older):
                 carried[array] = self.carrier.join(heads.get(array) or memory.first_version(array, tail), tail)

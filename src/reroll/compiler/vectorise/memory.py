@@ -154,7 +154,7 @@ class Memory:
         return self.g.op(Op.ADD, self.g.op(Op.SHL, pointer.which, _ADDRESS_BITS), pointer.offset)
 
     def _targets(self, pointer: Pointer) -> Iterator[tuple[Object, Node]]:
-        """Each object that it may point to, with the condition under which it does."""
+        """Yield each object that the pointer may point to, with the condition under which it does."""
         for target in pointer.targets:
             is_it = self.g.true if len(pointer.targets) == 1 else self.g.op(Op.EQ, pointer.which, target.number)
             if is_it is not self.g.false:
@@ -168,7 +168,8 @@ class Memory:
     # Loading
 
     def load(self, pointer: Pointer, index: Node, access: Access) -> Value:
-        result, index = None, self._index(pointer, index)
+        result = None
+        index = self._index(pointer, index)
         for target, is_it in self._targets(pointer):
             if (value := self._read(target, _column(access), index, access.stride)) is not None:
                 result = value if result is None else selected(self.g, is_it, value, result)
@@ -255,7 +256,8 @@ class Memory:
         if target not in self._unshared:
             self._heap[target] = dict(self._heap.get(target, ()))
             self._unshared.add(target)
-        cells, places = self._heap[target], self._places(target, index)
+        cells = self._heap[target]
+        places = self._places(target, index)
         self._check_choices(target, column, len(places))
         for at in places:
             is_here = wanted if len(places) == 1 else self.g.op(Op.AND, wanted, self.g.op(Op.EQ, index, at))
@@ -297,7 +299,8 @@ class Memory:
 
     def copy(self, to: Pointer, source: Pointer, count: Node, region: Region) -> None:
         """Copy items, or an object's fields. The two may overlap, so all are read before any is written."""
-        g, writes = self.g, []
+        g = self.g
+        writes = []
         distance = g.op(Op.SUB, source.offset, to.offset)
         for target, is_target in self._targets(to):
             places = range(max(to.offset.lo, 0), min(to.offset.hi + count.hi, target.extent))

@@ -42,7 +42,8 @@ def try_to_skip_loop(walker: Walker, enters: Node) -> bool:
     elif not (_is_negligible(walker, enters) or is_left_to_solver(walker, enters)):
         note_if_rare(walker, enters)
         return False
-    lanes, retry = walker.lanes, walker.g.op(Op.RETRY, enters)
+    lanes = walker.lanes
+    retry = walker.g.op(Op.RETRY, enters)
     if not walker.strategy.shares_work or lanes.loop:
         lanes.require(walker.g.op(Op.NOT, retry))
     elif retry not in walker.rejections:
@@ -81,6 +82,7 @@ def _share_of_range(condition: Node) -> float:
     test = condition.args[0] if condition.op == Op.NOT else condition
     if test.op != Op.WITHIN or test.args[0].kind != "int":
         return 1
-    number, (lo, hi) = test.args[0], test.bounds
+    number = test.args[0]
+    lo, hi = test.bounds
     size, inside = number.hi - number.lo + 1, hi - lo + 1
     return float((inside if test is condition else size - inside) / size)

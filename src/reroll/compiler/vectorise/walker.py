@@ -115,7 +115,9 @@ class Walker:
 
     def checkpoint(self) -> Snapshot:
         path, undecided, heap = self.lanes.path, self.lanes.undecided, self.memory.heap
-        versions, arrivals, refusals = dict(self.memory.versions), list(self.arrivals), list(self.refusals)
+        versions = dict(self.memory.versions)
+        arrivals = list(self.arrivals)
+        refusals = list(self.refusals)
         return Snapshot(path, heap, undecided, versions, arrivals, self.draws, self.rejections, refusals)
 
     def roll_back(self, saved: Snapshot) -> None:
@@ -137,7 +139,7 @@ class Walker:
         return self._inline(root, (), (), "")
 
     def evidence(self) -> list[Any]:
-        """For a witness: the branches and the values that were noted."""
+        """Return the two words of a witness's `Evidence` so far: the branches and the values."""
         return [self.memory.load(self._notes, self.g.const(0), part) for part in _NOTES]
 
     # Paths that part and meet
@@ -145,7 +147,9 @@ class Walker:
     def _inline(self, unit: Unit, args: tuple[Value, ...], calls: tuple[Node, ...], place: str) -> tuple[Value, ...]:
         if unit not in self.job.flows:
             self.job.flows[unit] = Flow(unit, self.job.homes)
-        frame, path, since = Frame(unit, self.job.flows[unit], calls, place), self.lanes.path, len(self.arrivals)
+        frame = Frame(unit, self.job.flows[unit], calls, place)
+        path = self.lanes.path
+        since = len(self.arrivals)
         self.walk(frame, unit.blocks[0], args)
         if (results := self.meet(frame, since, path)) is None:
             raise DeadEnd
@@ -156,7 +160,8 @@ class Walker:
         pending: list[tuple[Block, int, Path]] = []
         block, given = first, values
         while True:
-            since, path = len(self.arrivals), self.lanes.path
+            since = len(self.arrivals)
+            path = self.lanes.path
             if block is not first and block.cycle and block.cycle.head is block:
                 loops.repeat(self, frame, block.cycle, given)
                 following = frame.flow.after[block.cycle]
@@ -231,8 +236,10 @@ class Walker:
 
     def _spend(self, steps: int) -> None:
         """Take these steps, and the nodes and cells used since the last call, from the budget."""
-        before, work = self.job.budget, self.g.requests + self.memory.work
-        self.job.budget, self._work = before - steps - (work - self._work), work
+        before = self.job.budget
+        work = self.g.requests + self.memory.work
+        self.job.budget = before - steps - (work - self._work)
+        self._work = work
         if before // _TICK != self.job.budget // _TICK:
             self.job.tick()
         if self.job.budget < 0:
@@ -260,7 +267,8 @@ class Walker:
             self.arrivals.append(Arrival(frame, self.lanes.path, self.memory.heap, results))
 
     def _branch(self, frame: Frame, block: Block, end: Branch) -> None:
-        lanes, condition = self.lanes, self.lanes.decide(self._value(frame, end.condition))
+        lanes = self.lanes
+        condition = self.lanes.decide(self._value(frame, end.condition))
         if end.tests:
             if end.is_first_test and not condition.is_const and retries.try_to_skip_loop(self, condition):
                 condition = self.g.false
@@ -330,7 +338,8 @@ class Walker:
         return self._inputs[name, lo, hi]
 
     def _allocate(self, frame: Frame, node: Node, count: Node) -> Pointer:
-        pointer, heap = self.memory.allocate((frame.calls, node), count), region_of(node).heap.current()
+        pointer = self.memory.allocate((frame.calls, node), count)
+        heap = region_of(node).heap.current()
         for name in heap.slots if region_of(node).is_fields else ():
             if name.endswith("?"):  # whether that field is set
                 self.memory.store(pointer, self.g.const(0), self.g.false, Access(_FLAG, heap, name, 0, 0))

@@ -142,6 +142,7 @@ def _extreme(name: str, values: tuple[Any, ...], key: Callable[[Any], Any] | Non
         for item in items.in_any_order() if is_set else items:
             if is_set and not is_plain_key(item):
                 raise NotImplementedError
+            # With a NaN, or a tie of 0.0 with -0.0, the result would depend on the order after all.
             if note_extreme(best, item, item) and (item != item or (item == best and _have_other_signs(item, best))):
                 raise NotImplementedError
             best = item if best is MISSING else _better(name, best, item)

@@ -214,7 +214,7 @@ def is_present(table: ListedTable, index: int) -> bool:
 
 @cold
 def _rebuild(table: ListedTable) -> None:
-    """Rehash the table with more room, and without the entries that were removed."""
+    """Rehash the table without the entries that were removed. Its room doubles, unless half or more were removed."""
     if in_lanes() or count(table) > _MAX_CAPACITY // 4:
         raise OutOfRoom
     keys, used, removed = table.entry_keys, table.used, table.removed
@@ -229,6 +229,7 @@ def _rebuild(table: ListedTable) -> None:
     for index in range(used):
         key = peek(keys, index)
         code = 0 if key_count(table) else peek(hashes, index)
+        # This is `is_present`, asked of the old cells or hashes.
         if peek(cells, key_code(table, key)) == index + 1 if key_count(table) else code != _REMOVED:
             if table.has_values:
                 copy_items(table.entry_values, kept, old_values, index, 1)
