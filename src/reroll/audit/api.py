@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from reroll.audit import dependence, doubts, samples, sources
 from reroll.audit import nist as sp800_22
@@ -24,10 +23,13 @@ from reroll.progress import Watcher
 
 __all__ = ["Audit", "audit"]
 
+DEFAULT_ROLLS, DEFAULT_SIDES = 100_000, 6  # for an engine that is audited itself
+NIST_LEVEL = 0.01  # the significance level that SP 800-22 recommends
+
 
 @checks_kinds
 def audit(
-    source: str | Path | bytes | Sequence[Any] | None,
+    source: str | Path | bytes | Sequence[object] | None,
     *,
     dice: str | None = None,
     values: range | None = None,
@@ -60,7 +62,8 @@ def audit(
         if getattr(layout, name) and not isinstance(source, str | Path):
             raise RerollError(f"{option(name)} is for a file. Leave it out.")
     if source is None:
-        readings = _of_engine(engine, call, seed, rolls, layout, weights, is_raw or (nist and not call and not values))
+        wants_bytes = is_raw or (nist and not call and not values)
+        readings = _of_engine(engine, call, seed, rolls, layout, weights, wants_bytes)
     elif seed is not None or rolls is not None:
         raise RerollError(
             f"{option('seed')} and {option('rolls')} are for auditing an {option('engine')} itself, without a file."
@@ -74,10 +77,10 @@ def audit(
             watcher.note(message)
     elif not len(source):
         raise RerollError("There are no rolls to audit.")
+    elif isinstance(source, bytes):
+        readings = [Reading(samples.of_bytes(source))]
     else:
-        readings = (
-            [Reading(samples.of_bytes(source))] if isinstance(source, bytes) else _of_list(source, layout, weights)
-        )
+        readings = _of_list(source, layout, weights)
     for sample, _ in readings:
         sample.call = call or sample.call
     result = _judge_all(readings, nist, engine, seconds, watcher)
@@ -101,7 +104,7 @@ def _dice(text: str | None, values: range | None, weights: str | None) -> Dice |
     return dice
 
 
-def _of_list(rolls: Sequence[Any], layout: Layout, weights: str | None, call: str | None = None) -> list[Reading]:
+def _of_list(rolls: Sequence[object], layout: Layout, weights: str | None, call: str | None = None) -> list[Reading]:
     return _of_log(RollLog("The list", list(map(str, rolls)), call=call), layout._replace(weights=weights))
 
 
@@ -118,6 +121,7 @@ def _of_engine(
     weights: str | None,
     is_raw: bool,
 ) -> list[Reading]:
+    """Roll the engine itself, or take its raw bytes, and read the results as a list would be read."""
     if engine is None:
         raise RerollError(f"Give a file to audit, or an {option('engine')}.")
     limit = MAX_SYMBOLS if is_raw else MAX_ROLLS
@@ -128,14 +132,15 @@ def _of_engine(
     if layout.dice and not (call or layout.dice.is_one_die):
         raise RerollError(f"Say how the engine rolls {layout.dice}, with {option('call')}.")
     values = layout.dice.totals if layout.dice else layout.values
-    sides = values[-1] - values[0] + 1 if values else 6
-    rolled, formula = sources.rolls_of(engine_class(engine), call, sides, count or 100_000, seed)
+    sides = values[-1] - values[0] + 1 if values else DEFAULT_SIDES
+    rolled, formula = sources.rolls_of(engine_class(engine), call, sides, count or DEFAULT_ROLLS, seed)
     return _of_list(rolled, layout if call else Layout(values=range(1, sides + 1)), weights, formula)
 
 
 def _judge_all(
     readings: list[Reading], nist: bool, engine: EngineLike | None, seconds: float, watcher: Watcher
 ) -> Audit:
+    """Judge every reading, and report on the likeliest. The verdict is "unclear" if only some readings fail."""
     tested = [statistical_tests(sample) for sample, _ in readings]
     verdicts = [judge(sample, findings).verdict for (sample, _), findings in zip(readings, tested, strict=True)]
     # The slow tests run once, on the likeliest reading that the rolls fit.
@@ -146,8 +151,10 @@ def _judge_all(
     sample = readings[chosen].sample
     results = sp800_22.p_values(samples.as_bits(sample, sp800_22.STREAM)) if nist else None
     slow = _slow_tests(sample, tested[chosen], results, engine, seconds, watcher)
+    # Judging sets each finding's status, so each reading gets copies of the slow tests' findings.
     reports = [judge(each, [*tested[at], *map(replace, slow)]) for at, (each, _) in enumerate(readings)]
-    result, verdicts = replace(reports[chosen], nist=results), [report.verdict for report in reports]
+    result = replace(reports[chosen], nist=results)
+    verdicts = [report.verdict for report in reports]
     if len(readings) > 1:
         result.readings = [
             {"assumed": report.assumed, "verdict": report.verdict, "summary": report.summary, "flag": flag}
@@ -161,11 +168,12 @@ def _judge_all(
 def _slow_tests(
     sample: Sample,
     findings: list[Finding],
-    nist: dict[str, Any] | None,
+    nist: sp800_22.PValues | None,
     engine: EngineLike | None,
     seconds: float,
     watcher: Watcher,
 ) -> list[Finding]:
+    """The duel, NIST's tests, cracking and the min-entropy, as far as the sample's order is known."""
     if sample.tally is not None or not sample.has_order or sample.hit_chances is not None:
         return []
     duel, game = dependence.duel(sample, chances_for_order(sample, findings))
@@ -176,14 +184,15 @@ def _slow_tests(
     return [*found, crack, min_entropy(sample, game, crack.status == "fail")]
 
 
-def _of_nist(results: dict[str, Any]) -> Finding:
+def _of_nist(results: sp800_22.PValues) -> Finding:
     found = sorted(sp800_22.flattened(results))
     if not found:
         return not_run("nist", "It needs 100 bits, and a million for all of its tests.")
-    (lowest, name), low = found[0], sum(p_value < 0.01 for p_value, _ in found)
+    lowest, name = found[0]
+    low = sum(p_value < NIST_LEVEL for p_value, _ in found)
     ran = sum(result is not None for result in results.values())
     text = (
-        f"{ran} of 15 tests ran, and {low} of their {len(found)} p-values are below 0.01, "
+        f"{ran} of {len(results)} tests ran, and {low} of their {len(found)} p-values are below {NIST_LEVEL}, "
         f"where chance puts {len(found) / 100:.1f}. The lowest is {lowest:.6f}, in {name}."
     )
     return Finding("nist", min(lowest * len(found), 1), text, fault="it fails NIST's tests")

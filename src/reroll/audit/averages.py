@@ -7,38 +7,49 @@ import numpy as np
 
 from reroll.audit.chance import chi_square, normal_tail
 from reroll.audit.dependence import independence
-from reroll.audit.fairness import BEYOND_DOUBT, FITS, goodness_of_fit, groups
-from reroll.audit.findings import Finding, not_run
+from reroll.audit.fairness import CLEAR, FITS, goodness_of_fit, groups
+from reroll.audit.findings import Finding, corrected, not_run
 from reroll.audit.samples import Array, Sample
 from reroll.audit.sums import sum_either_way
 
+# The fewest rolls for each test. With fewer, its approximation of the p-value is too rough.
 MIN_ROLLS, MIN_DRIFT_ROLLS, MIN_PLAYER_ROLLS = 10, 40, 10
 POWER = 0.9  # a bias "would have shown" if it fails this often
+MANY_ROLLS = 10**5  # from here on the smallest bias is so small that its percentage needs more digits
+# Drift is looked for over coarse and fine periods, with the faces in coarse and fine classes.
+PERIODS, CLASSES = (2, 5, 20), (2, 8)
+ROLLS_PER_CLASS, MAX_CLASSES = 10, 20  # for comparing players, so that Pearson's test has enough in each cell
 
 
 def mean(sample: Sample) -> Finding:
     assert sample.numbers is not None
     if sample.total < MIN_ROLLS:
         return not_run("mean", f"It needs {MIN_ROLLS} rolls.")
-    numbers = sample.numbers - sample.numbers[0]
-    tries, step = np.array([sample.total]), float(np.diff(numbers).min())
-    p_value = sum_either_way(float(sample.counts @ numbers), numbers[None], sample.chances[None], tries, step)
+    p_value = _p_value_of_sum(sample, sample.chances, step=float(np.diff(sample.numbers - sample.numbers[0]).min()))
     seen, meant = float(sample.shares @ sample.numbers), float(sample.chances @ sample.numbers)
     average = "average percentile" if sample.is_pooled else "average"
     text = f"The {average} is {seen:,.2f}, where fair rolls give {meant:,.2f}."
     fault = f"its rolls are too {'high' if seen > meant else 'low'}, with an {average} of {seen:,.2f} for {meant:,.2f}"
-    if fits := p_value < 10 * BEYOND_DOUBT and _is_the_better_of_two(sample, seen > meant):
+    fits = p_value < CLEAR and _is_the_better_of_two(sample, seen > meant)
+    if fits:
         kind = "better of two rolls (advantage)" if seen > meant else "worse of two rolls (disadvantage)"
         fault, text = f"{fault}, as if each were the {kind}", f"{text} That fits the {kind}."
     return Finding("mean", p_value, text, details={"mean": seen, "expected": meant}, fault=fault, is_diagnosis=fits)
 
 
-def _is_the_better_of_two(sample: Sample, is_high: bool) -> bool:
+def _p_value_of_sum(sample: Sample, chances: Array, step: float) -> float:
+    """The two-sided p-value of the sum of the rolls, if the faces have these chances."""
     assert sample.numbers is not None
+    numbers = sample.numbers - sample.numbers[0]  # this keeps precision where the numbers are huge
+    return sum_either_way(float(sample.counts @ numbers), numbers[None], chances[None], np.array([sample.total]), step)
+
+
+def _is_the_better_of_two(sample: Sample, is_high: bool) -> bool:
+    """Whether the rolls fit the higher (or lower) of two fair rolls. With three faces or fewer, most biases would."""
     way = 1 if is_high else -1
-    chances = np.diff(np.cumsum(sample.chances[::way]) ** 2, prepend=0)[::way].clip(1e-300)
-    tries, numbers = np.array([sample.total]), sample.numbers - sample.numbers[0]
-    mean_fits = sum_either_way(float(sample.counts @ numbers), numbers[None], chances[None], tries, 0) > 10 * FITS
+    at_most = np.cumsum(sample.chances[::way]) ** 2  # the higher of two is at most a face if both are
+    chances = np.diff(at_most, prepend=0)[::way].clip(1e-300)  # none may be 0, since they become divisors
+    mean_fits = _p_value_of_sum(sample, chances, step=0) > 10 * FITS
     return len(chances) > 3 and mean_fits and goodness_of_fit(sample.counts, chances) > FITS
 
 
@@ -46,20 +57,30 @@ def sensitivity(sample: Sample, alarm: float) -> str:
     """A sentence on the smallest bias that tests at this level would probably have shown."""
 
     def deviations(level: float) -> float:
+        """The bias, in standard errors, that a two-sided test at this level finds with the chance `POWER`."""
         return -NormalDist().inv_cdf(level / 2) + NormalDist().inv_cdf(POWER)
 
-    face = int(np.argmax(sample.chances)) if len(sample.faces) > 2 and not sample.is_even else len(sample.faces) - 1
-    face = face if len(sample.faces) > 2 or sample.chances[face] <= 0.5 else 0
-    chance, looks = float(sample.chances[face]), 2 * len(sample.faces) if len(sample.faces) > 2 else 1
+    face = _face_for_example(sample)
+    chance = float(sample.chances[face])
+    looks = 2 * len(sample.faces) if len(sample.faces) > 2 else 1  # as `fairness` corrects its p-value
     # The arcsine makes a share's spread the same at any chance.
     angle = math.asin(math.sqrt(chance)) + deviations(alarm / looks) / (2 * math.sqrt(sample.total))
-    share, digits = math.sin(min(angle, math.pi / 2)) ** 2, 1 if sample.total < 10**5 else 3
+    share = math.sin(min(angle, math.pi / 2)) ** 2
+    digits = 1 if sample.total < MANY_ROLLS else 3
     shown = f"{sample.faces[face]} coming {share:.{digits}%} of the time instead of {chance:.{digits}%}"
     if sample.numbers is not None and len(sample.faces) > 2:
         spread = math.sqrt(sample.chances @ (sample.numbers - sample.chances @ sample.numbers) ** 2)
-        shift = f"{float(f'{deviations(alarm) * spread / math.sqrt(sample.total):.2g}'):,g}"
-        shown = f"an average that is off by {shift}" + (" percentiles" if sample.is_pooled else f", or {shown}")
+        shift = float(f"{deviations(alarm) * spread / math.sqrt(sample.total):.2g}")  # rounded to two digits
+        shown = f"an average that is off by {shift:,g}" + (" percentiles" if sample.is_pooled else f", or {shown}")
     return f"This many rolls would show {shown}, 9 times in 10. A smaller bias could hide."
+
+
+def _face_for_example(sample: Sample) -> int:
+    """The rarer of two faces, the highest of an even die, or else the likeliest face."""
+    last = len(sample.faces) - 1
+    if len(sample.faces) <= 2:
+        return last if sample.chances[last] <= 0.5 else 0
+    return last if sample.is_even else int(np.argmax(sample.chances))
 
 
 def _scores(sample: Sample) -> Array:
@@ -72,6 +93,7 @@ def _scores(sample: Sample) -> Array:
 
 
 def _level(sample: Sample, places: Array | slice, face: int) -> str:
+    """How the rolls at these places went, in words: their average or, if they have no numbers, one face's share."""
     symbols = sample.symbols[places]
     if sample.numbers is not None:
         return f"an average{' percentile' if sample.is_pooled else ''} of {sample.numbers[symbols].mean():,.2f}"
@@ -80,28 +102,31 @@ def _level(sample: Sample, places: Array | slice, face: int) -> str:
 
 
 def drift(sample: Sample) -> Finding:
+    """Test whether the odds change: by the rolls' correlation with time, and by comparing periods."""
     total, scores = len(sample.symbols), _scores(sample)
     if total < MIN_DRIFT_ROLLS or not scores.any():
         return not_run("drift", f"It needs {MIN_DRIFT_ROLLS} rolls that are not all the same.")
     times = np.linspace(-1, 1, total)
     found = [2 * normal_tail(abs(np.corrcoef(times, scores)[0, 1]) * math.sqrt(total - 1))]
-    for periods in (2, 5, 20) if sample.hit_chances is None else ():
+    for periods in PERIODS if sample.hit_chances is None else ():
         period = (np.arange(total) * periods // total).astype(np.uint8)
-        for count in (2, 8):
+        for count in CLASSES:
             if (p_value := independence(period, groups(sample.shares, count)[sample.symbols])) is not None:
                 found.append(p_value)
     thirds = [slice(total * at // 3, total * (at + 1) // 3) for at in range(3)]
     counts = np.array([np.bincount(sample.symbols[third], minlength=len(sample.faces)) for third in thirds])
+    # The sentence tells of the face whose count differs most among the thirds, and of the highest if several do.
     face = len(sample.faces) - 1 - int(np.argmax(np.ptp(counts, axis=0)[::-1]))
     first, middle, last = (_level(sample, third, face) for third in thirds)
     text = f"The first third has {first}, the second {middle}, and the last {last}."
-    return Finding("drift", min(min(found) * len(found), 1), text, fault="its odds change over time")
+    return Finding("drift", corrected(min(found), len(found)), text, fault="its odds change over time")
 
 
 def players(sample: Sample) -> Finding:
-    """The Kruskal-Wallis test, and Pearson's for faces that have no order."""
+    """Test whether all players roll alike: by Kruskal and Wallis's test of ranks, and Pearson's of the faces."""
     assert sample.players is not None
     rolls, scores = np.bincount(sample.players), _scores(sample)
+    # Where one face takes most of the rolls, as misses may, a player needs more rolls to have enough of the others.
     judged = np.flatnonzero(rolls * min(2 * (1 - sample.shares.max()), 1) >= MIN_PLAYER_ROLLS)
     if len(judged) < 2 or not scores.any():
         return not_run("comparison", f"It needs two groups with {MIN_PLAYER_ROLLS} varied rolls each.")
@@ -114,16 +139,18 @@ def players(sample: Sample) -> Finding:
         variances = np.bincount(sample.players, sample.hit_chances * (1 - sample.hit_chances))[judged]
     found = [chi_square(float((sums**2 / np.maximum(variances, 1e-9)).sum()), len(judged) - 1)]
     if sample.hit_chances is None and len(sample.faces) > 2:
-        classes = groups(sample.shares, int(np.clip(rolls[judged].min() // 10, 2, 20)))[sample.symbols]
+        classes = groups(sample.shares, int(np.clip(rolls[judged].min() // ROLLS_PER_CLASS, 2, MAX_CLASSES)))[
+            sample.symbols
+        ]
         if (p_value := independence(sample.players[is_judged], classes[is_judged])) is not None:
             found.append(p_value)
-    ends = judged[np.argsort(sums / rolls[judged])[[-1, 0]]]
+    ends = judged[np.argsort(sums / rolls[judged])[[-1, 0]]]  # the luckiest player and the unluckiest
     counts = [
         np.bincount(sample.symbols[sample.players == end], minlength=len(sample.faces)) / rolls[end] for end in ends
     ]
     face = int(np.argmax(counts[0] - counts[1])) if sample.hit_chances is None else 1
     best, worst = (f"{sample.names[end]} has {_level(sample, sample.players == end, face)}" for end in ends)
-    p_value = min(min(found) * len(found), 1)
+    p_value = corrected(min(found), len(found))
     return Finding(
         "comparison", p_value, f"{best}, and {worst}.", fault=f"it does not treat all alike: {best}, and {worst}"
     )

@@ -14,11 +14,12 @@ from matplotlib.figure import Figure
 from reroll import outputs
 from reroll.errors import RerollError
 
-SEEN, CHANCE = "#2f6db5", "#e08a1e"
+SEEN, CHANCE = "#2f6db5", "#e08a1e"  # blue for what was seen, and orange for what chance gives
 _STYLE: Any = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
 
 
 def figure_of(size: tuple[float, float], parts: Sequence[Callable[[Axes], None]], title: str = "") -> Figure:
+    """A figure of this size in inches, with a row of charts that `parts` draw."""
     with rc_context(_STYLE):
         figure = Figure(size, layout="constrained")
         if title:
@@ -35,7 +36,7 @@ def _encoded(figure: Figure, kind: str, dpi: int) -> bytes:
 
 
 def svg_of(figure: Figure) -> str:
-    """Its text stays text, so that a browser draws any script with its own fonts."""
+    """The figure as SVG. Its text stays text, so that a browser draws any script with its own fonts."""
     with rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         return _encoded(figure, "svg", 160).decode()
@@ -43,7 +44,9 @@ def svg_of(figure: Figure) -> str:
 
 def check_picture_output(path: str | Path, *inputs: str | Path | None) -> None:
     outputs.check_writable(path, *inputs)
-    if Path(path).suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"}:
+    if Path(path).suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes().keys() - {
+        "pgf"
+    }:  # it needs LaTeX
         raise RerollError(f"Cannot write a picture as {path}. End the name in .png.")
 
 

@@ -13,9 +13,10 @@ from reroll.audit.samples import MIN_GROUP_ROLLS, Array, Sample
 from reroll.errors import shorten
 from reroll.options import option
 
-USUAL_TESTS = 10  # among which a sample's alarm is shared
+USUAL_TESTS = 10  # a sample's alarm is shared among about this many tests
 # Taking single rolls out by their results leaves the rest independent, so it causes no fault of order but these.
 _SWAYED_BY_OMISSIONS = {"comparison", "droughts", "low bits"}
+# The tests that look only at the count of each face.
 _OF_COUNTS = {"fairness", "mean"}
 # The highest results that point to a roll with a bonus, and to neither 3d6, a d20 nor a d100.
 _HIGHEST_WITH_A_BONUS = {str(total) for total in range(13, 51)} - {"18", "20"}
@@ -92,15 +93,17 @@ def allow_for_omissions(result: Audit, log: RollLog) -> None:
 
 
 def _are_few(missing: int, sample: Sample) -> bool:
-    """Whether they are within the standard deviation of a count of half the rolls, which chance moves as far."""
+    """Whether the missing rolls are no more than chance moves a count: the standard deviation of half the rolls."""
     return missing <= math.sqrt(sample.total) / 2
 
 
 def _fails_anyway(part: Audit, missing: int) -> bool:
+    """Whether a failure would stand even if the missing rolls had been as favourable as possible."""
     failed, sample = {test.name for test in part.tests if test.status == "fail"}, part.sample
     if sample.hit_chances is not None:
         return bool(failed) and _are_few(missing, sample)
     others = failed - _OF_COUNTS
+    # Where a line has several dice, leaving lines out by their results can sway any test of order but cracking.
     unswayed = others - _SWAYED_BY_OMISSIONS if sample.throws is None else others & {"crack"}
     if unswayed or (others and _are_few(missing, sample)) or ("doubles" in failed and _doubles_fail(sample, missing)):
         return True
@@ -112,6 +115,7 @@ def _fails_anyway(part: Audit, missing: int) -> bool:
 
 
 def _doubles_fail(sample: Sample, missing: int) -> bool:
+    """Whether the doubles still fail if the missing throws bring their count as near to fair as they can."""
     firsts, chance, throws = pairs_of(sample), float(sample.chances @ sample.chances), missing // 2
     doubles, total = int((sample.symbols[firsts] == sample.symbols[firsts + 1]).sum()), len(firsts) + throws
     fairest = min(max(round(chance * total), doubles), doubles + throws)
@@ -119,9 +123,14 @@ def _doubles_fail(sample: Sample, missing: int) -> bool:
 
 
 def _evened(counts: Array, chances: Array, missing: int) -> Array:
-    """The counts if the missing rolls had shown the faces that are furthest below their shares."""
+    """The counts if the missing rolls had shown the faces that are furthest below their shares.
+
+    This is water-filling: bisection finds the largest total whose fair counts the missing rolls can fill up to.
+    """
     low, high = 0.0, float(counts.sum() + missing)
-    while high - low > 0.01 * (1 + low * 1e-9):
+    while high - low > 0.01 * (
+        1 + low * 1e-9
+    ):  # to a hundredth of a roll, or as closely as a float can for huge tallies
         middle = (low + high) / 2
         if np.maximum(middle * chances - counts, 0).sum() > missing:
             high = middle

@@ -1,4 +1,8 @@
-"""What one test finds."""
+"""What one test finds.
+
+Most tests look at the rolls in several ways. They report the lowest p-value times the number of looks, which is
+Bonferroni's correction.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -13,6 +17,11 @@ class Finding:
     details: dict[str, Any] = field(default_factory=dict)
     fault: str = "its rolls depend on earlier ones"  # what a failure means, as a clause for the summary
     is_diagnosis: bool = False  # the fault names a cause that the rolls fit
+
+
+def corrected(p_value: float, looks: int) -> float:
+    """Bonferroni's correction of the lowest p-value among this many."""
+    return min(p_value * looks, 1)
 
 
 def not_run(name: str, reason: str) -> Finding:

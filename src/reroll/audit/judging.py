@@ -10,6 +10,7 @@ from reroll.audit.evenness import evenness
 from reroll.audit.fairness import fairness
 from reroll.audit.findings import Finding, not_run
 from reroll.audit.low_bits import has_wide_range, low_bits
+from reroll.audit.nist import PValues
 from reroll.audit.samples import FEW_KINDS, MIN_GROUP_ROLLS, Array, Sample
 
 Verdict = Literal["pass", "fail", "too-short", "unclear"]
@@ -17,10 +18,12 @@ Verdict = Literal["pass", "fail", "too-short", "unclear"]
 # The share of fair sources that all the statistical tests together may fail. With false cracks, and the
 # inexactness of the tests' tails, that stays under 1 in 100.
 ALARM = 0.005
+UNFAIR = ALARM / 10  # about one test's share of the alarm, known before the tests are counted
 SIGNS = 0.01  # a corrected p-value below this is a sign of a fault that is already proven in the whole log
 MIN_ROLLS = 30  # to pass, where the odds are not known
 
-# A summary names one fault of each kind. It is the first that failed or, among those in a set, the clearest.
+# A summary names one fault of each kind. A kind is a series of sets of tests. Its fault is the clearest failure in the
+# first set that has any, since the earlier sets are the more specific.
 _OF_ODDS = ({"calibration", "low bits", "mean", "fairness"},)
 _OF_ORDER = (
     {"evenness", "streak breaker", "pity timer", "runs", "drift", "doubles"},
@@ -30,12 +33,14 @@ _OF_ORDER = (
 
 @dataclass
 class Audit:
+    """The answer of `audit`. `assumed` says what the rolls were tested against."""
+
     verdict: Verdict
     summary: str
     rolls: int
     assumed: str
     tests: list[Finding]
-    nist: dict[str, Any] | None
+    nist: PValues | None
     sample: Sample = field(repr=False)
     groups: dict[str, "Audit"] = field(default_factory=dict)  # each kind of dice, and each player
     readings: list[dict[str, str]] = field(default_factory=list)  # each `assumed`, `verdict` and `flag`, if several
@@ -57,12 +62,16 @@ class Audit:
 
 
 def chances_for_order(sample: Sample, findings: list[Finding]) -> Array:
-    """An unfair source should not be blamed again for the streaks that its favourite makes."""
-    is_unfair = any(each.name in ("fairness", "mean") and (each.p_value or 0) < ALARM / 10 for each in _ran(findings))
+    """The chances that the tests of order assume: those that were meant, or those seen if they are not kept.
+
+    An unfair source should not be blamed again for the streaks that its favourite face makes.
+    """
+    is_unfair = any(each.name in ("fairness", "mean") and (each.p_value or 0) < UNFAIR for each in _ran(findings))
     return sample.shares if is_unfair or not sample.knows_odds else sample.chances
 
 
 def statistical_tests(sample: Sample) -> list[Finding]:
+    """All the quick tests that apply to the sample. The first is always that of fairness."""
     if sample.hit_chances is not None:
         findings = [hits.hit_rate(sample), hits.calibration(sample), hits.after_streaks(sample), averages.drift(sample)]
     else:
@@ -95,10 +104,12 @@ def _tests_of_order(sample: Sample, chances: Array) -> list[Finding]:
 
 
 def _ran(findings: list[Finding]) -> list[Finding]:
+    """The findings that have a p-value, and so share the alarm. Cracking has a threshold of its own."""
     return [finding for finding in findings if finding.p_value is not None and finding.name != "crack"]
 
 
 def _groups_of(sample: Sample) -> dict[str, Sample]:
+    """The parts of a sample that are judged apart: each kind of dice, and each player."""
     found = dict(sample.dice)
     for number, name in enumerate(sample.names):
         assert sample.players is not None
@@ -110,7 +121,10 @@ def _groups_of(sample: Sample) -> dict[str, Sample]:
 
 
 def judge(sample: Sample, findings: list[Finding]) -> Audit:
-    """The whole has half of the alarm, and its groups share the other half."""
+    """Give the verdict on a sample's findings, and test its groups. It sets each finding's status.
+
+    The whole has half of the alarm, and its groups share the other half. A group that fails makes the whole fail.
+    """
     parts = _groups_of(sample)
     groups = {name: _report(part, statistical_tests(part), ALARM / 2 / len(parts)) for name, part in parts.items()}
     whole = _report(sample, findings, ALARM / 2 if parts else ALARM)
@@ -137,6 +151,7 @@ def _is_shared(whole: Audit) -> bool:
 
 
 def _report(sample: Sample, findings: list[Finding], alarm: float) -> Audit:
+    """The verdict on one sample, whose tests share `alarm` equally."""
     ran = _ran(findings)
     for finding in ran:
         finding.status = "fail" if (finding.p_value or 0) * len(ran) < alarm else "pass"
@@ -152,15 +167,25 @@ def _report(sample: Sample, findings: list[Finding], alarm: float) -> Audit:
 
 
 def _accusation(findings: list[Finding]) -> str:
+    """A clause such as "this source is unfair: 6 comes too often", or "" if no test has failed."""
     failed = [finding for finding in findings if finding.status == "fail"]
-
-    def chief(kinds: tuple[set[str], ...]) -> list[Finding]:
-        rivals = next(filter(None, ([each for each in failed if each.name in names] for names in kinds)), [])
-        if not any(each.name == "evenness" for each in rivals):  # a bag explains more than its lack of repeats does
-            rivals += [each for each in failed if each.is_diagnosis and each.name in kinds[-1]]
-        return sorted(rivals, key=lambda each: (not each.is_diagnosis, each.p_value))[:1]
-
-    unfair = chief(_OF_ODDS) + chief(({"comparison"},))
-    faults = [finding.fault for finding in (*unfair, *chief(_OF_ORDER), *chief(({"nist"},)), *chief(({"crack"},)))]
+    unfair = _chief(failed, *_OF_ODDS) + _chief(failed, {"comparison"})
+    predictable = _chief(failed, *_OF_ORDER) + _chief(failed, {"nist"}) + _chief(failed, {"crack"})
+    if not unfair and not predictable:
+        return ""
     is_unfair = any(finding.name != "low bits" for finding in unfair)
-    return f"this source is {'unfair' if is_unfair else 'predictable'}: {'; '.join(faults)}" if faults else ""
+    faults = "; ".join(finding.fault for finding in unfair + predictable)
+    return f"this source is {'unfair' if is_unfair else 'predictable'}: {faults}"
+
+
+def _chief(failed: list[Finding], *sets: set[str]) -> list[Finding]:
+    """The failure that stands for one kind of fault, in a list that is empty if there is none.
+
+    A failure that names its cause goes first, even from the last set.
+    """
+    rivals: list[Finding] = []
+    for names in sets:
+        rivals = rivals or [each for each in failed if each.name in names]
+    if not any(each.name == "evenness" for each in rivals):  # a bag explains more than its lack of repeats does
+        rivals += [each for each in failed if each.is_diagnosis and each.name in sets[-1]]
+    return sorted(rivals, key=lambda each: (not each.is_diagnosis, each.p_value))[:1]

@@ -10,10 +10,10 @@ from reroll.audit.duel import Duel
 from reroll.errors import RerollError
 from reroll.options import option
 
-MAX_BITS_PER_MOVE = (
-    0.25  # bits; people give 0.05 to 1, and a player who knows the predictor can fool it while giving none
-)
+# People give 0.05 to 1 bit a move, and a player who knows the predictor can fool it while giving none.
+MAX_BITS_PER_MOVE = 0.25
 MIN_BITS, MAX_BITS = 64, 4096
+HASH_BYTES = 64  # SHA-512's output, which is the size that RFC 5869 advises for the salt
 
 
 class Key(NamedTuple):
@@ -23,7 +23,7 @@ class Key(NamedTuple):
 
 
 def hkdf(material: bytes, salt: bytes, info: bytes, size: int, hash_name: str = "sha512") -> bytes:
-    """RFC 5869."""
+    """Derive `size` bytes from key material, by the HKDF of RFC 5869: extract, and then expand."""
     secret, block, output = hmac.digest(salt, material, hash_name), b"", b""
     while len(output) < size:
         block = hmac.digest(secret, block + info + bytes([len(output) // len(secret) + 1]), hash_name)
@@ -50,11 +50,13 @@ class Harvest:
         rounds, hits = len(self.duel.history), self.duel.hits
         if not rounds:
             return 0.0
-        guessed = min((hits + 2 * math.sqrt(hits * (1 - hits / rounds)) + 2) / rounds, 1)  # erring high
-        share = min(abs(math.log2(guessed)), self.duel.surprise / rounds) / math.log2(self.duel.moves)
+        # The predictor's rate of success, erring high by two standard deviations and two hits.
+        guessed = min((hits + 2 * math.sqrt(hits * (1 - hits / rounds)) + 2) / rounds, 1)
+        bits_per_move = min(abs(math.log2(guessed)), self.duel.surprise / rounds)
+        share = bits_per_move / math.log2(self.duel.moves)  # of what a perfect player would give
         return min(MAX_BITS_PER_MOVE * rounds * min(share, 1), self.bits)
 
     def key(self) -> Key:
         size = self.bits // 8
-        made = hkdf(os.urandom(max(size, 64)) + self._material, os.urandom(64), b"reroll key", size)
+        made = hkdf(os.urandom(max(size, HASH_BYTES)) + self._material, os.urandom(HASH_BYTES), b"reroll key", size)
         return Key(made.hex(), math.floor(self.credited_bits * 10) / 10, len(self.duel.history))

@@ -7,16 +7,24 @@ from typing import NamedTuple
 import numpy as np
 
 from reroll.audit.chance import normal_tail
-from reroll.audit.findings import Finding, not_run
+from reroll.audit.findings import Finding, corrected, not_run
 from reroll.audit.samples import Array, Sample
 from reroll.audit.sums import sum_at_least
 
-MIN_ROLLS, MIN_WAITS, MAX_ROLLS = 30, 8, 200_000
-MAX_WATCHED_FACES, MAX_RUN = 12, 5000
-LONG_WAIT = 4  # times the usual; any longer one counts the same
+MIN_ROLLS, MIN_WAITS = 30, 8  # with fewer, the approximations of the p-values are too rough
+MAX_ROLLS, MAX_RUN = 200_000, 5000  # these only bound the time
+MAX_WATCHED_FACES = 12  # the rarest faces. Each further one would weaken the test, through the correction
+LONG_WAIT = 4  # times the usual wait. Any longer one counts the same, so that one drought cannot decide the test
+MIN_AWAITED, MAX_AWAITED = 1e-4, 0.6  # a rarer face needs too long a table of waits, and nobody waits for a commoner
+CUTS = (0.25, 0.5, 0.75)  # the shares of the rolls that a streak breaker might count as low
+RARE_END = 0.1  # of a die with many faces, the share at either end that a player might wait for
+BISECTIONS = 50  # about the bits of a double
+MAX_EXPONENT = 50  # this keeps exp from overflowing, where the sum is far above 1 in any case
 
 
 class _Event(NamedTuple):
+    """Something that each roll either is or is not."""
+
     name: str  # as in "4 in a row were 10 or less"
     opposite: str
     happened: Array
@@ -40,7 +48,7 @@ def _lengths(happened: Array) -> Array:
 
 
 def runs(sample: Sample) -> Finding:
-    """The Wald-Wolfowitz test."""
+    """The Wald-Wolfowitz test of the number of runs of high and low rolls, with a continuity correction."""
     is_low = _cut(sample, sample.shares, 0.5).happened
     total, lows = len(is_low), int(is_low.sum())
     if min(lows, total - lows) < MIN_ROLLS // 2:
@@ -58,16 +66,21 @@ def no_longer_run(longest: int, chance: float, total: int) -> float:
     length = longest + 1
     if length > min(total, MAX_RUN) or not 0 < chance < 1:
         return 1.0
-    # Each further roll multiplies it by the root of the renewal equation.
-    powers, low, high = np.arange(length), 1 - chance, 1.0
-    for _ in range(50):
+    # Each further roll multiplies that chance by a decay, which is the root of the renewal equation.
+    powers = np.arange(length)
+    low, high = 1 - chance, 1.0
+    for _ in range(BISECTIONS):
         decay = (low + high) / 2
-        renewal = (1 - chance) / decay * np.exp(np.minimum(powers * math.log(chance / decay), 50)).sum()
-        low, high = (decay, high) if renewal > 1 else (low, decay)
+        renewal = (1 - chance) / decay * np.exp(np.minimum(powers * math.log(chance / decay), MAX_EXPONENT)).sum()
+        if renewal > 1:
+            low = decay
+        else:
+            high = decay
     return float((1 - chance**length) * high ** (total - length))
 
 
 def _cut_short(event: _Event) -> tuple[float, str]:
+    """The p-value of the event's longest run being so short, and a sentence about it."""
     longest, total = int(_lengths(event.happened).max()), len(event.happened)
     usual = math.log(max(total * (1 - event.chance), 1)) / -math.log(event.chance)
     text = f"No more than {longest:,} in a row were {event.name}, where about {usual:,.0f} is usual."
@@ -75,13 +88,15 @@ def _cut_short(event: _Event) -> tuple[float, str]:
 
 
 def streak_breaker(sample: Sample, chances: Array) -> Finding:
-    cuts = {event.name: event for share in (0.25, 0.5, 0.75) if 0 < (event := _cut(sample, chances, share)).chance < 1}
+    """Test whether the longest streaks of low rolls, or of high ones, are too short."""
+    events = [_cut(sample, chances, share) for share in CUTS]
+    cuts = {event.name: event for event in events if 0 < event.chance < 1}  # two shares may give the same cut
     if len(sample.symbols) < MIN_ROLLS or not cuts:
         return not_run("streak breaker", f"It needs {MIN_ROLLS} rolls.")
     found = [(*_cut_short(side), side.name) for event in cuts.values() for side in (event, _negated(event))]
     p_value, text, name = min(found)
     fault = f"streaks of {name} are cut short, as a streak breaker does"
-    return Finding("streak breaker", min(p_value * len(found), 1), text, fault=fault)
+    return Finding("streak breaker", corrected(p_value, len(found)), text, fault=fault)
 
 
 def _droughts(sample: Sample, chances: Array) -> Iterator[_Event]:
@@ -89,20 +104,21 @@ def _droughts(sample: Sample, chances: Array) -> Iterator[_Event]:
     faces = np.argsort(chances, kind="stable")[:MAX_WATCHED_FACES].tolist()
     if sample.numbers is not None and len(chances) > MAX_WATCHED_FACES:
         faces = [0, len(chances) - 1]
-        yield from (_cut(sample, chances, 0.9), _negated(_cut(sample, chances, 0.1)))
+        yield from (_cut(sample, chances, 1 - RARE_END), _negated(_cut(sample, chances, RARE_END)))
     for face in faces:
         name = sample.faces[face]
         yield _Event(f"not {name}", name, sample.symbols[:MAX_ROLLS] != face, 1 - float(chances[face]))
 
 
 def _too_regular(drought: _Event) -> tuple[float, str] | None:
-    """The score test for a chance that rises during the wait."""
+    """The score test for a chance that rises during the wait: a p-value and a sentence, or None if it cannot run."""
     waits, chance = _lengths(drought.happened)[:-1], 1 - drought.chance
-    if len(waits) < MIN_WAITS or chance > 0.6 or chance < 1e-4:
+    if len(waits) < MIN_WAITS or not MIN_AWAITED <= chance <= MAX_AWAITED:
         return None
     lengths = np.arange(math.ceil(LONG_WAIT / chance) + 1)
-    chances = np.r_[chance * drought.chance ** lengths[:-1], drought.chance ** lengths[-1]]
-    usual = drought.chance / chance
+    chances = np.r_[chance * drought.chance ** lengths[:-1], drought.chance ** lengths[-1]]  # geometric, then its tail
+    usual = drought.chance / chance  # the mean wait
+    # A wait's score is the derivative of its log-likelihood by the slope of the log-odds, centred on the mean wait.
     scores = lengths - usual - chance * (lengths * (lengths + 1) / 2 - usual * (lengths + 1))
     total = float(scores[np.minimum(waits, lengths[-1])].sum())
     p_value = sum_at_least(total, scores[None], chances[None], np.array([len(waits)]), chance * usual)
@@ -111,10 +127,11 @@ def _too_regular(drought: _Event) -> tuple[float, str] | None:
 
 
 def pity(sample: Sample, chances: Array) -> Finding:
+    """Test whether the waits for rare faces are cut short, or are too regular."""
     droughts = [event for event in _droughts(sample, chances) if 0 < event.chance < 1]
     if len(sample.symbols) < MIN_ROLLS or not droughts:
         return not_run("pity timer", f"It needs {MIN_ROLLS} rolls.")
     found = [(*each, event.opposite) for event in droughts for each in (_cut_short(event), _too_regular(event)) if each]
     p_value, text, name = min(found)
     fault = f"{name} gets likelier the longer it has not come, as with a pity timer"
-    return Finding("pity timer", min(p_value * len(found), 1), text, fault=fault, is_diagnosis=len(chances) == 2)
+    return Finding("pity timer", corrected(p_value, len(found)), text, fault=fault, is_diagnosis=len(chances) == 2)

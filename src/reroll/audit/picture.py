@@ -1,5 +1,6 @@
 """An audit as a picture: the faces, the pairs and the streaks, each beside what chance gives."""
 
+import math
 import textwrap
 from collections.abc import Callable
 from functools import partial
@@ -16,7 +17,12 @@ from reroll.audit.samples import Array, Sample
 from reroll.audit.streaks import run_lengths
 from reroll.errors import shorten
 
-LETTERS_ACROSS = 24  # so many fit side by side under a chart
+LETTERS_ACROSS = 24  # labels with more letters in all than this are slanted, so as not to overlap
+MAX_TICKS, MAX_LABEL = 8, 10  # labels on an axis, and characters in each
+MANY_FACES = 30  # from here on the dots are smaller
+MIN_CLASSES, MAX_CLASSES, ROLLS_PER_CELL = 8, 32, 10  # of the chart of pairs
+MAX_DEVIATIONS = 6  # the ends of its scale of colours, which chance hardly ever reaches
+MAX_STREAK = 1000  # the curve of expected streaks ends here
 
 
 def charts(result: Audit) -> dict[str, str]:
@@ -31,9 +37,8 @@ def save_picture(result: Audit, path: str | Path) -> None:
 
 
 def _parts(sample: Sample) -> list[Callable[[Axes], None]]:
-    return [
-        partial(draw, sample=sample) for draw in ((_faces, _pairs, _streaks) if sample.tally is None else (_faces,))
-    ]
+    draws = (_faces, _pairs, _streaks) if sample.tally is None else (_faces,)
+    return [partial(draw, sample=sample) for draw in draws]
 
 
 def _label_across(axes: Axes, places: Array, labels: list[str]) -> None:
@@ -42,6 +47,7 @@ def _label_across(axes: Axes, places: Array, labels: list[str]) -> None:
 
 
 def _faces(axes: Axes, sample: Sample) -> None:
+    """Each face's count, over a band of two standard deviations around what is expected."""
     places, expected = np.arange(len(sample.faces)), sample.chances * sample.total
     spread, edges = 2 * np.sqrt(expected * (1 - sample.chances)), np.arange(len(sample.faces) + 1) - 0.5
     axes.stairs(
@@ -53,9 +59,9 @@ def _faces(axes: Axes, sample: Sample) -> None:
         alpha=0.3,
         label="19 in 20 by chance",
     )
-    axes.plot(places, sample.counts, "o", color=SEEN, markersize=6 if len(places) < 30 else 2.5, label="seen")
-    shown = places[:: -(-len(places) // 8)]
-    _label_across(axes, shown, [shorten(sample.faces[place], 10) for place in shown])
+    axes.plot(places, sample.counts, "o", color=SEEN, markersize=6 if len(places) < MANY_FACES else 2.5, label="seen")
+    shown = places[:: math.ceil(len(places) / MAX_TICKS)]
+    _label_across(axes, shown, [shorten(sample.faces[place], MAX_LABEL) for place in shown])
     axes.set(title="How often each face came", ylabel="rolls")
     axes.use_sticky_edges = False
     axes.margins(y=0.25)
@@ -63,16 +69,18 @@ def _faces(axes: Axes, sample: Sample) -> None:
 
 
 def _pairs(axes: Axes, sample: Sample) -> None:
-    group = groups(sample.chances, int(np.clip(np.sqrt(len(sample.symbols) / 10), 8, 32)))
+    """A heat map of how much more often each face followed each other than it would by chance."""
+    group = groups(
+        sample.chances, int(np.clip(np.sqrt(len(sample.symbols) / ROLLS_PER_CELL), MIN_CLASSES, MAX_CLASSES))
+    )
     classes, size = group[sample.symbols], int(group.max()) + 1
     table = np.bincount(classes[1:] * size + classes[:-1], minlength=size * size).reshape(size, size)
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / max(table.sum(), 1)
-    image = axes.imshow(
-        (table - expected) / np.sqrt(np.maximum(expected, 1)), "RdBu_r", vmin=-6, vmax=6, origin="lower"
-    )
-    shown = np.arange(size)[:: -(-size // 8)]
+    deviations = (table - expected) / np.sqrt(np.maximum(expected, 1))
+    image = axes.imshow(deviations, "RdBu_r", vmin=-MAX_DEVIATIONS, vmax=MAX_DEVIATIONS, origin="lower")
+    shown = np.arange(size)[:: math.ceil(size / MAX_TICKS)]
     suffix = "+" if size < len(group) else ""
-    labels = [shorten(sample.faces[int(np.argmax(group == each))], 10) + suffix for each in shown]
+    labels = [shorten(sample.faces[int(np.argmax(group == each))], MAX_LABEL) + suffix for each in shown]
     axes.set(title="Which roll followed which", xlabel="a roll", ylabel="the next")
     _label_across(axes, shown, labels)
     axes.set_yticks(shown, labels)
@@ -81,7 +89,8 @@ def _pairs(axes: Axes, sample: Sample) -> None:
 
 def _streaks(axes: Axes, sample: Sample) -> None:
     seen = np.bincount(run_lengths(sample.symbols)[1])
-    lengths, shares = np.arange(1, min(len(seen) + 1, 1000)), sample.counts[:, None] / len(sample.symbols)
+    lengths, shares = np.arange(1, min(len(seen) + 1, MAX_STREAK)), sample.counts[:, None] / len(sample.symbols)
+    # A streak is a run of one face with another face at each end.
     expected = (len(sample.symbols) * shares**lengths * (1 - shares) ** 2).sum(axis=0)
     axes.plot(lengths, expected, color=CHANCE, label="by chance")
     axes.plot(np.flatnonzero(seen), seen[seen > 0], "o", color=SEEN, label="seen")

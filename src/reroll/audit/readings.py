@@ -1,4 +1,8 @@
-"""What may have been rolled. Where neither the user nor the log says, there can be several readings."""
+"""What may have been rolled. Where neither the user nor the log says, there can be several readings.
+
+Rolls from 2 to 12 may be 2d6, or a d12 that never showed 1. Each reading is a `Sample` with its own chances, and each
+is judged. A "pool" is several dice that are added up.
+"""
 
 import math
 from collections.abc import Iterator
@@ -16,7 +20,10 @@ from reroll.audit.weights import chances_of
 from reroll.errors import RerollError, shorten
 from reroll.options import option
 
-MISSING_SHARE = 0.2  # of a usual die's faces may be absent from the ends, and it is still a reading
+MISSING_SHARE = 0.2  # a usual die is still a reading if this share of its faces is absent from the ends
+MIN_TENS = 6  # different multiples of ten that make rolls a die of tens
+MODIFIER_COST = 2  # in log-likelihood, since a modifier is fitted to the rolls and so always helps
+# The ranges of usual dice, powers of ten and machine words, from the smallest on.
 _USUAL_RANGES = sorted(
     {range(first, first + size) for first in (0, 1) for size in (*USUAL_SIDES, *(10**power for power in range(3, 10)))}
     | {range(2**bits) for bits in range(1, 65)}
@@ -28,16 +35,16 @@ _POOLS = [
     die(6, 4, 3),
     die(0, 4),
 ]
-_USUAL_POOLS = {str(pool): pool for pool in (die(6, 2), die(6, 3), die(6, 4, 3), die(0, 4))}
+_USUAL_POOLS = (die(6, 2), die(6, 3), die(6, 4, 3), die(0, 4))  # 2d6, 3d6, 4d6kh3 and 4dF
 
 
 class Reading(NamedTuple):
     sample: Sample
-    flag: str = ""  # that says so, and so settles the question
+    flag: str = ""  # the option with which the user can say that this reading is meant
 
 
 def readings(results: Results, values: range | None, weights: str | None, dice: Dice | None) -> list[Reading]:
-    """The likeliest comes first."""
+    """Each way to take the results, the likeliest first. There is only one if the user has said what was rolled."""
     if dice:
         found = [Reading(results.as_dice(dice))]
     elif values:
@@ -54,9 +61,10 @@ def readings(results: Results, values: range | None, weights: str | None, dice: 
         found = [Reading(results.as_range(range(2)))]
     else:
         results.refuse_an_outlier()
-        is_plain = weights or len(results.distinct) < 2
-        found = [Reading(results.as_range(results.span))] if is_plain else _of_whole_numbers(results)
-        if not is_plain:
+        if weights or len(results.distinct) < 2:
+            found = [Reading(results.as_range(results.span))]
+        else:
+            found = _of_whole_numbers(results)
             found = [*_sums_with_slips(results, found), *found]
     sample = found[0].sample
     if weights:
@@ -83,17 +91,20 @@ def _with_any_odds(even: Reading, *others: Reading) -> list[Reading]:
 
 
 def _of_whole_numbers(results: Results) -> list[Reading]:
+    """The readings of whole numbers: as their own range, as a usual range around it, or as a pool."""
     span = results.span
-    if set(results.numbers) <= set(range(0, 101, 10)) and 5 < len(results.distinct) < 11 and span[-1] - span[0] <= 90:
+    are_tens = set(results.numbers) <= set(range(0, 101, 10)) and span[-1] - span[0] <= 90  # from 00, or up to 100
+    if are_tens and MIN_TENS <= len(results.distinct) <= 10:
         return [Reading(results.as_tens())]
     plain = _of_range(results, span)
     if span == range(2):  # a coin, or a drop at any rate
         return _with_any_odds(plain)
     usual = [_of_range(results, values) for values in _usual_ranges(span)]
     if span in _USUAL_RANGES:
-        return [plain, *_fitting_pools(results, plain.sample, must_fill=True)]
-    pools = list(_fitting_pools(results, plain.sample, must_fill=False))
-    if pools and _is_a_long_shot(pools[0].sample):
+        return [plain, *(_of_dice(results, dice) for dice in _fitting_pools(results, plain.sample, must_fill=True))]
+    fitting = _fitting_pools(results, plain.sample, must_fill=False)
+    pools = [_of_dice(results, dice) for dice in fitting]
+    if pools and _is_a_long_shot(fitting[0], pools[0].sample):
         lacks_one_face = usual and len(usual[0].sample.faces) == len(span) + 1  # as a d20 that rolls high does
         return [*usual, *pools, plain] if lacks_one_face else _with_any_odds(plain, *pools, *usual)
     if usual or pools:
@@ -102,19 +113,22 @@ def _of_whole_numbers(results: Results) -> list[Reading]:
 
 
 def _sums_with_slips(results: Results, others: list[Reading]) -> Iterator[Reading]:
-    """One mistyped 1 among fair sums of 2d6 gives them the range of a d12, as which they would fail."""
+    """Yield the usual pools that fit but for a few slips, unless all other readings fit.
+
+    One mistyped 1 among fair sums of 2d6 gives them the range of a d12, as which they would fail.
+    """
     if all(goodness_of_fit(each.counts, each.chances) > FITS for each, _ in others):
         return
-    for dice in _USUAL_POOLS.values():
+    for dice in _USUAL_POOLS:
         if mended := results.without_slips(dice):
             sample, flag = _of_dice(mended, dice)
             if goodness_of_fit(sample.counts, sample.chances) > FITS:
                 yield Reading(replace(sample, described=f"{dice} with a few slips"), flag)
 
 
-def _is_a_long_shot(pool: Sample) -> bool:
+def _is_a_long_shot(pool: Dice, sample: Sample) -> bool:
     """Whether all that speaks for an unusual sum is its range, which rigged or mixed dice may have by chance."""
-    return pool.described not in _USUAL_POOLS and goodness_of_fit(pool.counts, pool.chances) <= FITS
+    return pool not in _USUAL_POOLS and goodness_of_fit(sample.counts, sample.chances) <= FITS
 
 
 def _of_range(results: Results, values: range) -> Reading:
@@ -137,18 +151,29 @@ def _usual_ranges(span: range) -> list[range]:
 
 
 def _modified_d20(results: Results) -> list[Reading]:
+    """A d20 with a modifier, if the rolls span nearly 20 values. With all 20, their own range says the same."""
     span = results.span
     return [_of_dice(results, Dice((Term(20),), span.start - 1))] if span.stop - span.start in (18, 19) else []
 
 
-def _fitting_pools(results: Results, plain: Sample, must_fill: bool) -> Iterator[Reading]:
-    """Yield the sum of dice that fits best, if any does, or else one that gives exactly these totals.
+class _Fit(NamedTuple):
+    """How well a pool explains the rolls. The best is the greatest."""
 
-    A usual sum with exactly these totals comes first in any case, since rigging can make any other fit better.
+    passes: bool
+    gain: float  # in log-likelihood, over an even die
+    name: str  # this breaks ties
+    dice: Dice
+
+
+def _fitting_pools(results: Results, plain: Sample, must_fill: bool) -> list[Dice]:
+    """The pool that fits best, if any does, or else one that gives exactly these totals.
+
+    A usual pool with exactly these totals comes first in any case, since rigging can make any other fit better.
+    With `must_fill`, a pool counts only if the rolls reach both of its ends.
     """
     span = results.span
     if len(plain.faces) >= MAX_FACES or plain.first is None or plain.numbers is None:
-        return
+        return []
     mean, fits = float(plain.shares @ plain.numbers), []
     for pool in _POOLS:
         modifier = round(mean - float(pool.chances @ np.array(pool.totals)))
@@ -156,13 +181,13 @@ def _fitting_pools(results: Results, plain: Sample, must_fill: bool) -> Iterator
             totals = dice.totals
             if totals == span or (not must_fill and totals.start <= span.start and span.stop <= totals.stop):
                 sample = results.as_dice(dice)
-                fit = goodness_of_fit(sample.counts, sample.chances)
+                passes = goodness_of_fit(sample.counts, sample.chances) > FITS
                 gain = float(sample.counts @ np.log(sample.chances)) + plain.total * math.log(len(plain.faces))
                 is_exact = totals == span and not dice.modifier
-                if is_exact or (fit > FITS and gain > 0):
-                    fits.append((fit > FITS, gain - 2 * bool(dice.modifier), str(dice), dice))
-    usual = [dice for *_, name, dice in fits if name in _USUAL_POOLS and dice.totals == span]
-    best = [max(fits)[-1]] if fits else []
-    if usual and best[0] not in usual:
-        yield _of_dice(results, usual[0])
-    yield from (_of_dice(results, dice) for dice in best)
+                if is_exact or (passes and gain > 0):
+                    fits.append(_Fit(passes, gain - MODIFIER_COST * bool(dice.modifier), str(dice), dice))
+    if not fits:
+        return []
+    best = max(fits).dice
+    usual = [fit.dice for fit in fits if fit.dice in _USUAL_POOLS and fit.dice.totals == span]
+    return [usual[0], best] if usual and best not in usual else [best]

@@ -17,16 +17,26 @@ from reroll.audit.weights import parse_weights
 from reroll.errors import RerollError, shorten
 from reroll.options import option
 from reroll.tables import NUMBER
+from reroll.tables.notations import COMMA_NUMBER
 
 MAX_FACES, BINS = 1024, 256  # a wider range of values is put into bins
-MAX_WRITTEN = 4000
-MAX_SLIPS = 3  # so many impossible totals may be typing mistakes, and say little of what was rolled
-RISES_A_FALL = 5  # a counter rises over so many times as often as it starts again; rolls fall as often as they rise
+MAX_WRITTEN = 4000  # the first rolls, which are kept as text for cracking
+MAX_SLIPS = 3  # this many impossible totals may be typing mistakes, and say little of what was rolled
+RISES_A_FALL = 5  # a counter rises over this many times as often as it starts again; rolls fall as often as they rise
+CELLS_FOR_KIND, CELLS_FOR_FAMILY = 99, 1000  # the first cells, which tell numbers from names, and the names' family
+FAMILY_TENTHS = 9  # if this many tenths of the names are of one family, the rest are mistakes
+MAX_ROUNDING = 20  # rounding moves a bin's share by about a last digit. This bounds the effect on Pearson's statistic
+# An outlier is looked for only where each value comes more than this often on average, and must itself come less often.
+USUAL_REPEATS = 3
 _EVEN = "all equally likely"
 
 
 class Results:
-    """Each distinct cell is parsed once. `place` says where the cell with an index is, for a message."""
+    """A log's cells. Each different one is in `distinct` and is parsed once, and `codes` has each roll's index there.
+
+    `place` says where the cell with an index is, for a message. `counts` has each cell's count, if the log is a tally.
+    Each `as_` method makes a sample, or refuses the results if they cannot be of that kind.
+    """
 
     def __init__(self, cells: Sequence[str], place: Callable[[int], str], counts: Sequence[int] = ()) -> None:
         index = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}
@@ -48,11 +58,11 @@ class Results:
 
     @cached_property
     def numbers(self) -> list[float]:
-        """For each distinct cell."""
+        """The number in each distinct cell. A word among them is refused."""
         if self.words:
             word = self.words[0]
             files.check_legible(word, self.place_of(word))
-            hint = " If its comma is a decimal mark, write it as a point." if re.fullmatch(r"-?\d+,\d+", word) else ""
+            hint = " If its comma is a decimal mark, write it as a point." if COMMA_NUMBER.fullmatch(word) else ""
             raise RerollError(
                 f'{self.place_of(word)}: "{shorten(word)}" is not a number, as the other rolls are.{hint}'
             )
@@ -62,8 +72,8 @@ class Results:
 
     @property
     def are_names(self) -> bool:
-        """A few words among numbers are mistakes."""
-        top = self._cells[:99]
+        """Whether the faces are names. A few words among numbers are mistakes instead."""
+        top = self._cells[:CELLS_FOR_KIND]
         numbers_at_top = sum(bool(NUMBER.fullmatch(cell.replace(",", "."))) for cell in top)
         return 2 * len(self.words) > len(self.distinct) and numbers_at_top <= len(top) / 2
 
@@ -76,6 +86,7 @@ class Results:
         return range(int(min(self.numbers)), int(max(self.numbers)) + 1)
 
     def _sample(self, face_of: Sequence[int] | Array, faces: list[str], chances: Array, described: str) -> Sample:
+        """The sample in which each distinct cell is the face that `face_of` gives."""
         symbols = np.asarray(face_of, np.uint16)[self.codes]
         if self._counts is None:
             return Sample(symbols, faces, chances, described)
@@ -95,11 +106,12 @@ class Results:
     def _as_whole_numbers(self, numbers: list[float], values: range) -> Sample:
         first, size = values[0], values[-1] - values[0] + 1
         bins = size if size <= MAX_FACES else BINS
-        edges = list(pairwise(first - (-size * i // bins) for i in range(bins + 1)))
-        names = [str(a) if b == a + 1 else f"{a}..{b - 1}" for a, b in edges]
-        chances, described = np.array([(b - a) / size for a, b in edges]), f"values from {first} to {values[-1]}"
-        sample = self._sample([(int(number) - first) * bins // size for number in numbers], names, chances, described)
-        sample.numbers, sample.odds = np.array([(a + b - 1) / 2 for a, b in edges]), _EVEN
+        edges = list(pairwise(first - (-size * i // bins) for i in range(bins + 1)))  # the division rounds up
+        names = [str(start) if stop == start + 1 else f"{start}..{stop - 1}" for start, stop in edges]
+        chances = np.array([(stop - start) / size for start, stop in edges])
+        face_of = [(int(number) - first) * bins // size for number in numbers]
+        sample = self._sample(face_of, names, chances, f"values from {first} to {values[-1]}")
+        sample.numbers, sample.odds = np.array([(start + stop - 1) / 2 for start, stop in edges]), _EVEN
         sample.first = first if bins == size else None
         if sample.tally is None:
             sample.written = [str(int(numbers[code])) for code in self.codes[:MAX_WRITTEN]]
@@ -108,21 +120,19 @@ class Results:
         return sample
 
     def _as_reals(self, first: int, last: int) -> Sample:
-        """Ten bins end on round numbers, which suits reals that were rounded or cut."""
+        """Reals in ten bins. Those end on round numbers, which suits reals that were rounded or cut."""
         step = (last - first) / 10
-        unit = 10.0 ** -max(len(cell.lower().partition("e")[0].partition(".")[2]) for cell in self.distinct)
-        if len(self.codes) * (unit / step) ** 2 > 20:
+        decimals = max(len(cell.lower().partition("e")[0].partition(".")[2]) for cell in self.distinct)
+        unit = 10.0**-decimals
+        if len(self.codes) * (unit / step) ** 2 > MAX_ROUNDING:
             raise RerollError(
                 "The reals have too few digits for so many rolls: their rounding would show. Log more digits."
             )
-        bins = np.minimum((np.array(self.numbers) - first) / step + 1e-9, 9)
+        bins = np.minimum((np.array(self.numbers) - first) / step + 1e-9, 9)  # 0.3 / 0.1 falls just short of 3
         names = [f"{first + i * step:g} to {first + (i + 1) * step:g}" for i in range(10)]
         sample = self._sample(bins, names, np.full(10, 0.1), f"reals from {first} to {last}")
-        sample.numbers, sample.written, sample.odds = (
-            first + (np.arange(10) + 0.5) * step,
-            self._cells[:MAX_WRITTEN],
-            _EVEN,
-        )
+        sample.numbers = first + (np.arange(10) + 0.5) * step
+        sample.written, sample.odds = self._cells[:MAX_WRITTEN], _EVEN
         return sample
 
     def as_dice(self, dice: Dice) -> Sample:
@@ -164,20 +174,21 @@ class Results:
         if illegible := next((word for word in self.words if "\ufffd" in word), None):
             files.check_legible(illegible, self.place_of(illegible))
         named = [name for name, _ in parse_weights(weights or "") if name]
-        lowered, top = {cell.lower() for cell in self.distinct}, self._cells[:1000]
+        lowered, top = {cell.lower() for cell in self.distinct}, self._cells[:CELLS_FOR_FAMILY]
         family = max(FAMILIES, key=lambda each: len(lowered & each.keys()))
         if named:
             code = {name: number for number, name in enumerate(named)}
-        elif 10 * sum(cell.lower() in family for cell in top) >= 9 * len(top):
+        elif 10 * sum(cell.lower() in family for cell in top) >= FAMILY_TENTHS * len(top):
             code = family
         else:
             code = {name: number for number, name in enumerate(sorted(lowered))}
-        names = list({number: name for name, number in reversed(code.items())}.values())[::-1]
+        names = list({number: name for name, number in reversed(code.items())}.values())[::-1]  # each face's first name
         for cell in self.distinct:
             if cell.lower() not in code or cell in ("?", "-") or cell[:1] in "#":
                 faces = shorten(", ".join(names))
                 raise RerollError(f'{self.place_of(cell)}: "{shorten(cell)}" is not one of the faces ({faces}).')
-        if len(names) > (min(MAX_FACES, max(len(self.codes) // 2, 3)) if self._counts is None else MAX_FACES):
+        most_names = MAX_FACES if self._counts is not None else min(MAX_FACES, max(len(self.codes) // 2, 3))
+        if len(names) > most_names:
             raise RerollError(
                 f'The values, such as "{shorten(self.distinct[0])}", seldom repeat, so they are no rolls. '
                 f"Check {option('column')}."
@@ -207,7 +218,7 @@ class Results:
         return mended
 
     def _refuse_a_counter(self) -> None:
-        """A time or a run's number in the names, as in "Day 3: Rare", would pass for odds that change."""
+        """Refuse names with a time or a run's number, as in "Day 3: Rare". They would pass for odds that change."""
         counters = [tuple(map(int, re.findall(r"\d{1,18}", cell))) for cell in self.distinct]
         if self._counts is not None or not all(counters):
             return
@@ -223,11 +234,12 @@ class Results:
     def refuse_an_outlier(self) -> None:
         """Refuse a value far from all others. One typo would make all the faces between it and the rest look rare."""
         ordered = sorted(set(self.numbers))
-        if len(ordered) < 3 or len(self.codes) <= 3 * len(ordered):
+        if len(ordered) < 3 or len(self.codes) <= USUAL_REPEATS * len(ordered):
             return
         for end, rest in ((ordered[-1], ordered[:-1]), (ordered[0], ordered[1:])):
             cell, span = self.distinct[self.numbers.index(end)], rest[-1] - rest[0]
-            is_far = ordered[-1] - ordered[0] > span + max(len(rest) / 2, 2)
-            if is_far and span < 2 * len(rest) and self._cells.count(cell) < 3:
+            is_far = ordered[-1] - ordered[0] > span + max(len(rest) / 2, 2)  # it widens the range by over a half
+            is_rest_dense = span < 2 * len(rest)
+            if is_far and is_rest_dense and self._cells.count(cell) < USUAL_REPEATS:
                 cure = f"Correct it, or give {option('values')} or {option('dice')}."
                 raise RerollError(f"{self.place_of(cell)}: {cell} is far from all other rolls. {cure}")

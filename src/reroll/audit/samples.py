@@ -12,7 +12,8 @@ from reroll import files
 from reroll.errors import RerollError
 from reroll.options import option
 
-FEW_KINDS, MIN_GROUP_ROLLS = 20, 10  # among more dice or players, only those with so many rolls are judged apart
+# Up to FEW_KINDS dice or players are all judged apart. Among more, only those with MIN_GROUP_ROLLS rolls are.
+FEW_KINDS, MIN_GROUP_ROLLS = 20, 10
 MAX_SYMBOLS = 2**24  # of raw bytes
 MAX_ROLLS, MAX_BYTES = 2_000_000, 64 * 2**20  # of a log
 RESIDUES = 80  # a remainder by this has the low four bits and the last digit
@@ -21,6 +22,8 @@ Array = np.ndarray[Any, Any]
 
 @dataclass
 class Sample:
+    """Rolls as numbered faces, with the chances that they are tested against and all else that is known of them."""
+
     symbols: Array  # each roll's face, from 0. It is empty for a tally
     faces: list[str]
     chances: Array
@@ -28,8 +31,8 @@ class Sample:
     written: Sequence[str] = ()  # the first rolls as they were written, if they are numbers
     first: int | None = None  # the number on the first face, where each whole number has a face
     is_bytes: bool = False
-    call: str | None = None
-    odds: str = ""  # how likely they are, in words
+    call: str | None = None  # the formula that made the rolls, for cracking
+    odds: str = ""  # how likely the faces are, in words
     remark: str = ""
     numbers: Array | None = None  # the number on each face, or in the middle of each bin
     tally: Array | None = None  # the count of each face, where the order is not known
@@ -42,7 +45,7 @@ class Sample:
     throws: Array | None = None  # for each roll, where several dice are thrown together
     is_pooled: bool = False  # its rolls are percentiles
     players: Array | None = None  # who made each roll, as an index into `names`
-    names: Sequence[str] = ()
+    names: Sequence[str] = ()  # of the players
     dice: dict[str, "Sample"] = field(default_factory=dict)  # the parts of a mixed log
 
     @cached_property
@@ -91,6 +94,7 @@ def read_bytes(path: str | Path, note: Callable[[str], None]) -> Sample:
 
 
 def as_bits(sample: Sample, limit: int) -> Array:
+    """The bits of the first `limit` rolls, highest first. The faces must be a power of two, and equally likely."""
     size = len(sample.faces)
     if size & (size - 1) or not sample.is_even or sample.tally is not None:
         raise RerollError(

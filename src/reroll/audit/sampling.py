@@ -18,10 +18,11 @@ from reroll.audit.samples import FEW_KINDS, MIN_GROUP_ROLLS, Array, Sample
 from reroll.errors import RerollError
 from reroll.options import option
 
-MAX_GROUPS, MAX_KINDS = 200, 2000
-MIN_SORTED_ROLLS = 20
+MAX_GROUPS = 200  # a player's number must fit a byte
+MAX_KINDS = 2000  # of dice, each of which needs its distribution worked out
+MIN_SORTED_ROLLS = 20  # fewer may be in order by chance
 TENTHS = [f"percentile {low} to {low + 10}" for low in range(0, 100, 10)]
-SORTED_BEYOND_CHANCE = 1e-3
+SORTED_BEYOND_CHANCE = 1e-3  # the p-value below which the dice of each line are taken to have been sorted
 
 _OTHER_DICE = Reason("rolls of other dice than were asked for", Risk.NONE)
 
@@ -31,6 +32,7 @@ Note = Callable[[str], None]
 def readings_of(
     log: RollLog, values: range | None, weights: str | None, dice: Dice | None, note: Note
 ) -> list[Reading]:
+    """The readings of a log, given what the user has said. It may shuffle the log's cells, and add to its omissions."""
     weights = weights or log.weights
     if (log.dice or log.chances) and (weights or (values and {each.totals for each in log.dice} != {values})):
         raise RerollError(
@@ -50,13 +52,14 @@ def readings_of(
     notes = set[str]()
     for at, (sample, flag) in enumerate(found):
         sample.players, sample.names, sample.call, sample.has_order = players, names, log.call, has_order
-        found[at] = Reading(_by_throws(sample, lines, notes.add, True), flag)
+        found[at] = Reading(_by_throws(sample, lines, notes.add, is_whole_log=True), flag)
     for message in notes:
         note(message)
     return found
 
 
 def _players(log: RollLog, note: Note) -> tuple[Array | None, list[str]]:
+    """Each roll's player, as an index, and the players' names. There are none if they are not to be judged apart."""
     keys = {name: name_key(name) for name in dict.fromkeys(log.players)}
     spellings = {key: name for name, key in reversed(keys.items())}
     if len(spellings.keys() - {NOBODY}) < 2:
@@ -84,7 +87,8 @@ def _forget_order(log: RollLog, players: Array | None, note: Note) -> Array:
     for group in alike.values():
         rolls = source.sample([(log.cells[place], log.lines[place]) for place in group], len(group))
         for place, (cell, line) in zip(group, rolls, strict=True):
-            log.cells[place], log.lines[place], throws[place] = cell, line, -1 - place
+            log.cells[place], log.lines[place] = cell, line
+            throws[place] = -1 - place  # a number that no line and no other roll has
     note(f"The log does not show in which order {len(places):,} rolls came, so only their counts are judged.")
     return throws
 
@@ -100,6 +104,7 @@ def _of_hits(log: RollLog) -> Sample:
 def _of_named_dice(
     log: RollLog, wanted: Dice | None, lines: Array, players: Array | None, names: list[str], note: Note
 ) -> Sample:
+    """The sample of a log that names each roll's dice. Several kinds are pooled, unless one is `wanted`."""
     kinds: dict[Dice, list[int]] = {}
     for index, dice in enumerate(log.dice):
         kinds.setdefault(dice.bare, []).append(index)
@@ -160,31 +165,39 @@ def _pooled(parts: dict[str, tuple[list[int], Sample]], size: int) -> Sample:
 
 
 def _by_throws(sample: Sample, lines: Array, note: Note, is_whole_log: bool) -> Sample:
-    """The sample with its throws, each a line. Sorting is no fault of the dice.
+    """The sample with its throws marked, where each line is one throw.
 
-    So a sorted log becomes a tally, and sorted lines are shuffled.
+    Sorting is no fault of the dice. So a sorted log becomes a tally, and the dice of sorted lines are shuffled.
     """
     if sample.tally is not None or sample.total < 3 or not len(lines):
         return sample
     steps = np.sign(np.diff(sample.symbols.astype(np.int32)))
     is_monotone = steps.any() and (steps.min() >= 0 or steps.max() <= 0)
-    has_repeats = sample.total >= MIN_SORTED_ROLLS and sample.total > 2 * np.count_nonzero(sample.counts) > 4
+    faces_seen = np.count_nonzero(sample.counts)
+    has_repeats = sample.total >= MIN_SORTED_ROLLS and faces_seen > 2 and sample.total > 2 * faces_seen
     if is_monotone and has_repeats and is_whole_log and sample.players is None:
         note("The rolls are in sorted order, so only their counts are judged.")
         return replace(sample, symbols=sample.symbols[:0], tally=sample.counts, written=(), span=None, residues=None)
-    row = np.r_[0, np.cumsum(np.diff(lines) != 0)]
-    is_inside, sample.throws = np.diff(row) == 0, row.astype(np.uint32) if row[-1] < len(row) - 1 else None
-    rises, falls = (np.bincount(row[1:][is_inside & (steps == way)], minlength=row[-1] + 1) > 0 for way in (1, -1))
-    varied = rises | falls
-    if not varied.any():
-        return sample
-    chance = float(np.mean(1 / np.bincount(row)[varied]))  # of a sorted line, at the most
-    in_order = max((varied & ~rises).sum(), (varied & ~falls).sum())
-    if at_least(int(in_order), int(varied.sum()), chance) > SORTED_BEYOND_CHANCE:
+    throw = np.r_[0, np.cumsum(np.diff(lines) != 0)]  # each roll's throw, numbered from 0
+    has_several_dice = throw[-1] < len(throw) - 1
+    sample.throws = throw.astype(np.uint32) if has_several_dice else None
+    if not _are_sorted(throw, steps):
         return sample
     note("The dice of a line are in sorted order, so their order within it is not judged.")
-    shuffled = sample.picked(np.lexsort((_noise(sample.symbols, len(row)), row)))
+    shuffled = sample.picked(np.lexsort((_noise(sample.symbols, len(throw)), throw)))
     return replace(shuffled, is_shuffled=True)
+
+
+def _are_sorted(throw: Array, steps: Array) -> bool:
+    """Whether more throws are in order than chance explains. `steps` has the sign of each change between rolls."""
+    is_inside = np.diff(throw) == 0
+    rises, falls = (np.bincount(throw[1:][is_inside & (steps == way)], minlength=throw[-1] + 1) > 0 for way in (1, -1))
+    varied = rises | falls  # for each throw, whether its dice differ
+    if not varied.any():
+        return False
+    chance = float(np.mean(1 / np.bincount(throw)[varied]))  # n dice that differ have at least n orders
+    in_order = max((varied & ~rises).sum(), (varied & ~falls).sum())
+    return at_least(int(in_order), int(varied.sum()), chance) <= SORTED_BEYOND_CHANCE
 
 
 def _noise(symbols: Array, size: int) -> Array:

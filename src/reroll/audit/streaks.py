@@ -1,11 +1,10 @@
 """Streaks and droughts, which players notice most, and which chance makes longer than they think."""
 
 from bisect import bisect_left
-from collections.abc import Callable
 
 import numpy as np
 
-from reroll.audit.findings import Finding, not_run
+from reroll.audit.findings import Finding, corrected, not_run
 from reroll.audit.samples import Array, Sample
 
 MIN_ROLLS = 10
@@ -13,12 +12,19 @@ NORMAL = 0.05  # a length is normal if chance reaches it this often
 
 
 def _expected_runs(chances: Array, length: Array | int, total: int) -> Array:
-    """How many runs of at least this length to expect, of an event with each chance. It bounds the chance of one."""
+    """How many runs of at least this length to expect, for an event with each of these chances.
+
+    A run begins at the first roll, or after a roll without the event. The expected number bounds the chance of any.
+    """
     return np.asarray(chances**length * (1 + (total - length) * (1 - chances)))
 
 
 def _longest_normal(chances: Array, total: int) -> int:
-    is_rare: Callable[[int], bool] = lambda length: bool(_expected_runs(chances, length, total).sum() < NORMAL)  # noqa: E731
+    """The longest streak that chance reaches with at least the chance `NORMAL`."""
+
+    def is_rare(length: int) -> bool:
+        return bool(_expected_runs(chances, length, total).sum() < NORMAL)
+
     return bisect_left(range(total + 1), True, lo=1, key=is_rare) - 1
 
 
@@ -35,7 +41,7 @@ def _finding(name: str, longest: Array, chances: Array, sample: Sample, what: st
         return not_run(name, f"It needs {MIN_ROLLS} rolls.")
     expected = _expected_runs(chances, longest, total)
     face = int(np.argmin(expected))
-    p_value = min(float(expected[face]) * len(chances), 1)
+    p_value = corrected(float(expected[face]), len(chances))
     normal = _longest_normal(np.full(len(chances), chances[face]), total)
     text = f"{longest[face]:,} {what.format(sample.faces[face])}. Up to {normal:,} is normal in this many rolls."
     return Finding(

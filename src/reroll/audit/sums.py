@@ -11,21 +11,33 @@ from reroll.audit.chance import normal_tail
 from reroll.audit.samples import Array
 
 BISECTIONS = 40
+# The range in which the tilt's logarithm is sought, for values scaled to at most 1: from no tilt that could be told
+# from none, to one that puts all the weight on the highest values.
+LEAST_LOG_TILT, MOST_LOG_TILT = -30.0, 8.0
 
 
 def sum_at_least(total: float, values: Array, chances: Array, tries: Array, step: float) -> float:
-    """Row i of `values` and `chances` is a distribution that was drawn from `tries[i]` times.
+    """The chance that a sum is at least `total`.
 
-    `step` is the distance between neighbouring totals, for the continuity correction.
+    Row i of `values` and `chances` is a distribution that was drawn from `tries[i]` times. `step` is the distance
+    between neighbouring totals, for the continuity correction.
+
+    This is the saddlepoint method. Bisection finds the exponential tilt t under which `total` is the expected sum. With
+    the cumulant function K, the result is the normal tail of sqrt(2 (t * excess - K(t))).
     """
     centres = (values * chances).sum(axis=1, keepdims=True)
-    excess, values = total - step / 2 - float(tries @ centres[:, 0]), np.where(chances > 0, values - centres, 0)
-    if excess <= 0 or not (scale := float(np.abs(values).max())):
-        return 1.0 if excess <= 0 else 0.0
-    highest = values.max(axis=1, keepdims=True)
-    low, high = -30.0, 8.0  # the logarithm of the tilt
+    excess = total - step / 2 - float(tries @ centres[:, 0])  # over the expected sum
+    if excess <= 0:
+        return 1.0
+    values = np.where(chances > 0, values - centres, 0)
+    scale = float(np.abs(values).max())
+    if not scale:  # nothing varies, so no excess is possible
+        return 0.0
+    highest = values.max(axis=1, keepdims=True)  # it is taken off in each exponent, against overflow
+    low, high = LEAST_LOG_TILT, MOST_LOG_TILT
     for _ in range(BISECTIONS):
-        tilt = math.exp(middle := (low + high) / 2) / scale
+        middle = (low + high) / 2
+        tilt = math.exp(middle) / scale
         tilted = chances * np.exp(tilt * (values - highest))
         if tries @ ((tilted * values).sum(axis=1) / tilted.sum(axis=1)) < excess:
             low = middle

@@ -18,6 +18,7 @@ def parse_weights(text: str) -> list[tuple[str, str]]:
 
 
 def chances_of(text: str, faces: list[str]) -> list[float]:
+    """The chance of each face, from weights that are given in the faces' order or by their names."""
     pairs = parse_weights(text)
     by_name = dict(pairs)
     given = [by_name.get(face.lower(), "") for face in faces] if "=" in text else [weight for _, weight in pairs]
@@ -31,7 +32,7 @@ def chances_of(text: str, faces: list[str]) -> list[float]:
 
 
 def _number(text: str) -> float:
-    """It is 0 for what is no number or fraction."""
+    """The value of a number or of a fraction such as "1/6". It is 0 for any other text."""
     above, _, below = text.replace(" ", "").partition("/")
     if not (NUMBER.fullmatch(above) and NUMBER.fullmatch(below or "1") and float(below or 1)):
         return 0

@@ -8,7 +8,9 @@ from reroll.audit.duel.predictors import Mixture, Suffix
 from reroll.errors import RerollError, shorten
 from reroll.options import option
 
-MAX_MOVES, MAX_ROUNDS = 9, 1_000_000
+MAX_MOVES = 9  # each is typed as one digit
+MAX_ROUNDS = 1_000_000  # with up to 3 moves
+MIN_MEMORY = 4  # rounds. Half of them are forgotten at a time, and a repeat needs two
 NAMES = {2: ("heads", "tails"), 3: ("rock", "paper", "scissors")}
 
 
@@ -17,11 +19,14 @@ def outcome(computer: int, player: int, moves: int) -> int:
     if moves == 2:
         return 1 if computer == player else -1
     behind = (computer - player) % moves
-    return 0 if 2 * behind in (0, moves) else 1 if 2 * behind < moves else -1
+    if 2 * behind in (0, moves):  # the same move, or the opposite one
+        return 0
+    return 1 if 2 * behind < moves else -1
 
 
 def check_rounds(rounds: int, moves: int) -> None:
-    most = 9 * MAX_ROUNDS // max(moves**2, 9)  # the automaton has a row of that width for each state
+    # The automaton has a column for each pair of moves, so more moves than 3 allow fewer rounds in the same memory.
+    most = MAX_ROUNDS * 3**2 // max(moves, 3) ** 2
     if not 1 <= rounds <= most:
         raise RerollError(f"A game of {moves} moves has from 1 to {most:,} rounds.")
 
@@ -31,7 +36,7 @@ def name_of(move: int, moves: int) -> str:
 
 
 class Duel:
-    """`move` is the computer's for the coming round. It is fixed before `play` learns the player's."""
+    """One game. `move` is the computer's for the coming round, and is fixed before `play` learns the player's."""
 
     def __init__(
         self,
@@ -41,7 +46,7 @@ class Duel:
         memory: int | None = None,
         seed: int | None = 0,
     ) -> None:
-        """`pairs` and `memory` are options of `suffix`. `seed` is for rounds in which it has no idea."""
+        """`pairs` and `memory` are options of the predictor "suffix". `seed` is for rounds in which it has no guess."""
         if not 2 <= moves <= MAX_MOVES:
             raise RerollError(f"A duel has from 2 to {MAX_MOVES} moves.")
         if predictor.lower() not in ("suffix", "mixture"):
@@ -50,17 +55,18 @@ class Duel:
             raise RerollError(
                 f"{option('forget')} goes with {option('predictor')} suffix. The mixture forgets by itself."
             )
-        if memory is not None and memory < 4:
-            raise RerollError(f"{option('forget')} must be at least 4 rounds.")
+        if memory is not None and memory < MIN_MEMORY:
+            raise RerollError(f"{option('forget')} must be at least {MIN_MEMORY} rounds.")
         self.moves, self._source = moves, random.Random(seed)
         self.predictor = Mixture(moves) if predictor.lower() == "mixture" else Suffix(moves, pairs, memory)
         self.history, self.opponents = array("B"), array("B")  # the player's moves, and those that the player saw
-        self.hits = self.wins = self.losses = 0  # the computer's
+        self.hits = self.wins = self.losses = 0  # the computer's right guesses, wins and losses
         self.surprise = 0.0  # in bits, of the mixture at all the player's moves
         self._outcomes = [[outcome(ours, theirs, moves) for theirs in range(moves)] for ours in range(moves)]
         self._choose()
 
     def _choose(self) -> None:
+        """Set `expected`, the guess at the player's next move, and `move`, the computer's best answer."""
         guess = self.predictor.guess()
         self.expected = self._source.randrange(self.moves) if guess is None else guess
         self.move = self.expected if self.moves == 2 else (self.expected + 1) % self.moves
@@ -69,8 +75,10 @@ class Duel:
             self.move = gains.index(max(gains))
 
     def play(self, move: int, seen: int | None = None) -> int:
-        """Returns the outcome. In a recorded game, `seen` is what the player's real opponent did."""
-        result, seen = self._outcomes[self.move][move], self.move if seen is None else seen
+        """Play the player's move, and return its `outcome`. In a recorded game, `seen` is the real opponent's move."""
+        result = self._outcomes[self.move][move]
+        if seen is None:
+            seen = self.move
         self.hits += move == self.expected
         if result:
             self.wins += result > 0

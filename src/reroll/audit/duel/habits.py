@@ -1,4 +1,8 @@
-"""A player's habits. Each further one must explain something that those before it do not."""
+"""A player's habits. Each further one must explain something that those before it do not.
+
+This is forward selection. A model starts with even chances in every round. The rule that surprises it most becomes a
+habit, the model is adjusted to expect that rule's share, and the other rules are weighed again.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,8 +14,11 @@ from reroll.audit.duel.game import Duel, name_of, outcome
 if TYPE_CHECKING:
     from reroll.audit.samples import Array
 
-MAX_ROUNDS = 100_000  # of each game
-MAX_PERIOD, MAX_SPELLED_PERIOD, LISTED = 40, 12, 5
+MAX_ROUNDS = 100_000  # only the first rounds of each game are looked at, to bound the time
+MAX_PERIOD = 40  # the longest cycle of moves that is looked for
+MAX_SPELLED_PERIOD = 12  # a longer cycle is not written out
+MIN_PATTERN_SHARE = 0.75  # nor is one that holds for less of the game than this
+LISTED = 5  # habits
 
 
 class Habit(NamedTuple):
@@ -29,14 +36,17 @@ class _Rule(NamedTuple):
 
 
 def habits(duels: Sequence[Duel]) -> list[Habit]:
-    """The strongest comes first."""
+    """The habits of one player in these games, with the strongest first."""
     import numpy as np
 
-    moves, played = duels[0].moves, np.concatenate([duel.history[:MAX_ROUNDS] for duel in duels]).astype(np.int8)
+    moves = duels[0].moves
+    played = np.concatenate([duel.history[:MAX_ROUNDS] for duel in duels]).astype(np.int8)
     rules = [rule for rule in _rules(duels, played) if len(rule.rounds)]
     hits = [int((played[rule.rounds] == rule.moves).sum()) for rule in rules]
-    left = [at for at, rule in enumerate(rules) if moves > 2 or 2 * hits[at] >= len(rule.rounds)]  # one of two says it
-    chances, found = np.full((len(played), moves), 1 / moves), list[Habit]()
+    # With two moves each rule has an opposite that says the same, so only the one that mostly holds is kept.
+    left = [at for at, rule in enumerate(rules) if moves > 2 or 2 * hits[at] >= len(rule.rounds)]
+    chances = np.full((len(played), moves), 1 / moves)  # the model: each move's chance in each round
+    found: list[Habit] = []
 
     def surprise(at: int) -> tuple[float, float]:
         rule = rules[at]
@@ -50,13 +60,15 @@ def habits(duels: Sequence[Duel]) -> list[Habit]:
         text, rounds, expected, pattern = rules[best]
         found.append(Habit(text, hits[best] / len(rounds), 1 / moves, min(p_value * (len(rules) + MAX_PERIOD), 1)))
         expected = expected if pattern is None else pattern
-        share, before = ((played[rounds] == expected).sum() + 0.5) / (len(rounds) + 1), chances[rounds, expected].mean()
-        chances[rounds, expected] *= share / (1 - share) * (1 - before) / before
+        share = ((played[rounds] == expected).sum() + 0.5) / (len(rounds) + 1)  # smoothed, so that it is never 0 or 1
+        before = chances[rounds, expected].mean()
+        chances[rounds, expected] *= share / (1 - share) * (1 - before) / before  # the ratio of the two odds
         chances /= chances.sum(axis=1, keepdims=True)
     return found
 
 
 def _rules(duels: Sequence[Duel], played: "Array") -> Iterator[_Rule]:
+    """Yield each candidate habit: a favourite move, a shift after each result, a move after each move, and a cycle."""
     import numpy as np
 
     moves, every = duels[0].moves, np.arange(len(played), dtype=np.int32)
@@ -86,12 +98,12 @@ def _rules(duels: Sequence[Duel], played: "Array") -> Iterator[_Rule]:
 
 
 def _period(played: "Array", number: "Array") -> int:
-    """The distance at which moves repeat most, or 0. A multiple of it would say the same."""
+    """The distance at which moves repeat most, or 0. Its smallest divisor that does about as well is taken instead."""
     shares = {}
     for period in range(2, min(MAX_PERIOD, int(number.max(initial=0)) // 2) + 1):
         shares[period] = float((played[period:] == played[:-period])[number[period:] >= period].mean())
     best = max(shares, key=shares.__getitem__, default=0)
-    slack = 2 / len(played) ** 0.5
+    slack = 2 / len(played) ** 0.5  # four standard deviations of a share, at the least
     return next((period for period, share in shares.items() if best % period == 0 and share > shares[best] - slack), 0)
 
 
@@ -108,4 +120,8 @@ def _pattern(duels: Sequence[Duel], period: int) -> list[int]:
     if period > MAX_SPELLED_PERIOD or len(duels) > 1:
         return []
     commonest = [Counter(history[phase::period]).most_common(1)[0] for phase in range(period)]
-    return [move for move, _ in commonest] if sum(count for _, count in commonest) >= 0.75 * len(history) else []
+    return (
+        [move for move, _ in commonest]
+        if sum(count for _, count in commonest) >= MIN_PATTERN_SHARE * len(history)
+        else []
+    )

@@ -9,9 +9,9 @@ Chances = list[float]
 
 
 class Suffix:
-    """The paper's predictor: what followed the longest suffix of the history when it last occurred.
+    """The predictor of Henno, Jaakkola and Mäkelä: what followed the history's longest suffix when it last occurred.
 
-    With `pairs` the history has both sides' moves. With `memory`, the older half is forgotten at so many rounds.
+    With `pairs` the history has both sides' moves. With `memory`, the older half is forgotten at that many rounds.
     """
 
     def __init__(self, moves: int, pairs: bool = False, memory: int | None = None) -> None:
@@ -23,6 +23,7 @@ class Suffix:
         return suffixes.symbols[suffixes.following] % self.moves if suffixes.length else None
 
     def observe(self, move: int, opponent: int) -> None:
+        # A symbol is the player's move plus, with `pairs`, the opponent's as a higher digit.
         self.suffixes.add(move + opponent % self._others * self.moves)
         if self._memory and len(symbols := self.suffixes.symbols) >= self._memory:
             self.suffixes = Suffixes(self.moves * self._others)
@@ -30,12 +31,20 @@ class Suffix:
                 self.suffixes.add(symbol)
 
 
-# Tuned on two of the three sets of human games. docs/duel.md says which.
-PRIOR, DECAYS, SHARE, MEMORY = 1.0, (1.0, 0.9), 0.02, 64
+# These were tuned on two of the three sets of human games. docs/duel.md says which.
+PRIOR = 1.0  # the made-up rounds, spread evenly over the moves, with which each context starts
+DECAYS = (1.0, 0.9)  # each context has one expert that never forgets, and one whose counts fade by this each time
+SHARE = 0.02  # of the weight is spread evenly again each round, so that an expert can come back
+MEMORY = 64  # rounds, for the suffix predictors that forget
+TRUST_PRIOR = 2.0  # the made-up tries, at the rate of chance, with which each record of a suffix predictor starts
 
 
 class Mixture:
-    """Many simple experts, each weighted by how well it has done of late (fixed share)."""
+    """Many simple experts, each weighted by how well it has done of late: Herbster and Warmuth's fixed share.
+
+    One expert says that all moves are equally likely. Most count what the player did in some context, such as "after a
+    loss". Four are suffix predictors, trusted as far as they have been right after suffixes of about that length.
+    """
 
     def __init__(self, moves: int) -> None:
         self.moves = moves
@@ -47,37 +56,63 @@ class Mixture:
         self._think()
 
     def _contexts(self) -> list[tuple[Hashable, int]]:
-        """Each expert's context, and the move that its prediction is relative to: 0, or one side's last move."""
-        ((a, x), (b, y), (c, _)), m = self._past, self.moves
-        result, shift, earlier_result, earlier_shift = (a - x) % m, (a - b) % m, (b - y) % m, (b - c) % m
-        absolute = [(), a, x, (a, x), (a, b), (a, x, b), (a, b, c), (x, y)]
-        relative = [(), result, shift, (result, shift), (shift, earlier_shift), (result, earlier_result)]
-        relative.append((result, shift, earlier_result))
+        """Each context that an expert counts the moves in, and the move that it counts them from.
+
+        That origin is 0 for the moves themselves, or an earlier move for the shift from it.
+        """
+        (last, theirs), (second, their_second), (third, _) = self._past
+        result, earlier_result = (last - theirs) % self.moves, (second - their_second) % self.moves
+        shift, earlier_shift = (last - second) % self.moves, (second - third) % self.moves
+        absolute = [
+            (),
+            last,
+            theirs,
+            (last, theirs),
+            (last, second),
+            (last, theirs, second),
+            (last, second, third),
+            (theirs, their_second),
+        ]
+        relative = [
+            (),
+            result,
+            shift,
+            (result, shift),
+            (shift, earlier_shift),
+            (result, earlier_result),
+            (result, shift, earlier_result),
+        ]
+        answer = (last - their_second) % self.moves  # how the player answered the opponent's move before
         return [
             *((seen, 0) for seen in absolute),
-            *((seen, a) for seen in relative),
-            ((), x),
-            ((a - y) % m, x),
-            ((), b),
+            *((seen, last) for seen in relative),
+            ((), theirs),
+            (answer, theirs),
+            ((), second),
         ]
 
     def _think(self) -> None:
-        m, tables = self.moves, iter(self._tables)
-        self._cells: list[tuple[Chances, int, float]] = []
-        self._opinions = opinions = [[1 / m] * m]
+        """Ask every expert about the next move, and set `chances` to the weighted mean of their opinions."""
+        moves, tables = self.moves, iter(self._tables)
+        uniform = [1 / moves] * moves
+        self._opinions = opinions = [uniform]
+        self._cells: list[tuple[Chances, int, float]] = []  # the counts in use, for `observe` to update
         for (seen, origin), decay in product(self._contexts(), DECAYS):
-            counts = next(tables).setdefault(seen, [0.0] * m)
+            counts = next(tables).setdefault(seen, [0.0] * moves)
             self._cells.append((counts, origin, decay))
             scale = 1 / (sum(counts) + PRIOR)
-            opinions.append([(count + PRIOR / m) * scale for count in counts[-origin:] + counts[:-origin]])
+            by_move = counts[-origin:] + counts[:-origin]
+            opinions.append([(count + PRIOR / moves) * scale for count in by_move])
         self._guesses = []
         for matcher, records in zip(self._matchers, self._records, strict=True):
-            record = records.setdefault(matcher.suffixes.length.bit_length(), [2 / m, 2.0])
-            guess, trust = matcher.guess(), record[0] / record[1]
+            record = records.setdefault(matcher.suffixes.length.bit_length(), [TRUST_PRIOR / moves, TRUST_PRIOR])
+            hits, tries = record
+            guess, trust = matcher.guess(), hits / tries
             self._guesses.append((guess, record))
-            opinions.append(
-                [1 / m if guess is None else trust if i == guess else (1 - trust) / (m - 1) for i in range(m)]
-            )
+            if guess is None:
+                opinions.append(uniform)
+            else:
+                opinions.append([trust if move == guess else (1 - trust) / (moves - 1) for move in range(moves)])
         total = sum(self._weights)
         self.chances = [
             sum(map(float.__mul__, column, self._weights)) / total for column in zip(*opinions, strict=True)
@@ -97,7 +132,8 @@ class Mixture:
             counts[move - origin] += 1
         for guess, record in self._guesses:
             if guess is not None:
-                record[:] = record[0] + (guess == move), record[1] + 1
+                record[0] += guess == move
+                record[1] += 1
         for matcher in self._matchers:
             matcher.observe(move, opponent)
         self._past = [(move, opponent), *self._past[:2]]

@@ -14,6 +14,10 @@ from reroll.audit.samples import MAX_BYTES
 from reroll.errors import RerollError, shorten
 from reroll.options import option
 from reroll.tables import Table
+from reroll.tables.titles import MAX_COLUMNS
+
+MAX_DIFFERENT = 14  # a column with more different cells than this holds no moves, even with typos
+QUIT = "q"  # a game that was typed live ends with this key
 
 
 class Game(NamedTuple):
@@ -32,7 +36,10 @@ class _Round(NamedTuple):
 
 
 def read_games(paths: Sequence[str | Path], moves: int | None, note: Callable[[str], None]) -> list[Game]:
-    """Moves are names, or numbers from 0 or from 1. Without `moves`, the files together say how many there are."""
+    """Read a game from each file. Moves are names, or numbers from 0 or from 1.
+
+    Without `moves`, the files together say how many there are.
+    """
     played = [_rounds(_table(path, note)) for path in paths]
     code, moves = _code({cell for rounds in played for each in rounds for cell in each[1:]}, moves)
     for path, rounds in zip(paths, played, strict=True):
@@ -57,19 +64,20 @@ def _table(path: str | Path, note: Callable[[str], None]) -> Table:
 
 
 def _rounds(table: Table) -> list[_Round]:
-    rounds = (each for each in _all_rounds(table) if each[1:] != ("q", ""))
+    rounds = (each for each in _all_rounds(table) if each[1:] != (QUIT, ""))
     if table.has_more_rows_than(MAX_ROUNDS) or len(listed := list(islice(rounds, MAX_ROUNDS + 1))) > MAX_ROUNDS:
         raise RerollError(f"{table.label} is past the limit of {MAX_ROUNDS:,} rounds. Use a part of it.")
     return listed
 
 
 def _all_rounds(table: Table) -> Iterator[_Round]:
+    """The rounds, from a run of the player's moves ("rpsr"), from joined pairs ("rp"), or from columns."""
     rows = ((row.line, [sys.intern(cell.lower()) for cell in row.cells]) for row in table.rows())
     first = [cell.lower() for cell in table.sample[0].cells]
     is_joined = len(first) == 1 and first[0] not in NAMES and "." not in first[0]
     if (is_joined and len(first[0]) > 2) or (len(table.sample) == 1 and len(first) > 2):  # the player's moves alone
         cells = ((line, cell) for line, cells in rows for cell in cells)
-        return (_Round(line, move) for line, cell in cells for move in ([cell] if cell in NAMES else cell.rstrip("q")))
+        return (_Round(line, move) for line, cell in cells for move in ([cell] if cell in NAMES else cell.rstrip(QUIT)))
     if is_joined and len(first[0]) == 2:
         return (_Round(line, cells[0][:1], cells[0][1:]) for line, cells in rows)
     columns = _columns(table)
@@ -78,9 +86,11 @@ def _all_rounds(table: Table) -> Iterator[_Round]:
 
 def _columns(table: Table) -> list[int]:
     """The column of the player's moves and, if there is one, that of the opponent's."""
-    columns = [{cell.lower() for cell in table.sampled_column(i)} - {"?"} for i in range(min(table.width, 1000))]
+    columns = [{cell.lower() for cell in table.sampled_column(i)} - {"?"} for i in range(min(table.width, MAX_COLUMNS))]
     names = [heading.lower() for heading in table.headings] + [""] * len(columns)
-    usable = [i for i, seen in enumerate(columns) if 0 < len(seen) < 15 and not re.match("round|turn|#", names[i])]
+    usable = [
+        i for i, seen in enumerate(columns) if 0 < len(seen) <= MAX_DIFFERENT and not re.match("round|turn|#", names[i])
+    ]
     if len(usable) > 2:
         usable = [i for i in usable if all(cell in NAMES or re.fullmatch("[0-9]", cell) for cell in columns[i])]
     if not 0 < len(usable) < 3:
@@ -89,6 +99,7 @@ def _columns(table: Table) -> list[int]:
 
 
 def _code(seen: set[str], moves: int | None) -> tuple[dict[str, int], int]:
+    """The move that each spelling stands for, and the number of moves."""
     family = max(FAMILIES, key=lambda each: len(seen & each.keys()))
     digits = {int(cell) for cell in seen if re.fullmatch("[0-9]", cell)}
     if len(seen & family.keys()) > len(digits):
@@ -96,6 +107,7 @@ def _code(seen: set[str], moves: int | None) -> tuple[dict[str, int], int]:
         if moves not in (None, size):
             raise RerollError(f"Those moves belong to a game of {size}, and not of {moves}.")
         return family, size
-    first = int(0 not in digits and max(digits, default=0) >= (moves or 2))
-    moves = max(max(digits, default=0) + 1 - first, 2) if moves is None else moves
+    first = 1 if 0 not in digits and max(digits, default=0) >= (moves or 2) else 0  # the number of the first move
+    if moves is None:
+        moves = max(max(digits, default=0) + 1 - first, 2)
     return {str(move + first): move for move in range(min(moves, 10))}, moves

@@ -15,8 +15,8 @@ from reroll.audit.duel.suffixes import Suffixes
 PERSON_BITS = math.log2(100)  # a uniform source reaches this at most 1 time in 100, however long it plays
 # Measured by benchmarks/judging.py, in games of 300 rounds with 3 moves.
 PEOPLE_MISSED, BIASED_BOTS_PASSED = 0.07, 0.68
-MAX_REPEAT_ROUNDS = 40
-MAX_TABULATED_ROUNDS = 100_000  # rounds of each game
+MAX_REPEAT_ROUNDS = 40  # longer repeats count as this long
+MAX_TABULATED_ROUNDS = 100_000  # only the first rounds of each game are looked at, to bound the time
 
 
 class Repeats(NamedTuple):
@@ -51,6 +51,7 @@ def report(duels: Sequence[Duel]) -> Report:
 
 
 def _repeats(duels: Sequence[Duel]) -> list[Repeats]:
+    """How many rounds ended in a repeat of each length, beside what a uniform source would give."""
     import numpy as np
 
     seen: Counter[int] = Counter()
@@ -61,9 +62,11 @@ def _repeats(duels: Sequence[Duel]) -> list[Repeats]:
             suffixes.add(move)
             seen[min(suffixes.length, MAX_REPEAT_ROUNDS)] += 1
         reaching[0] += len(history)
-        for length in range(1, MAX_REPEAT_ROUNDS + 1):  # a suffix has so many earlier places, each about independent
+        for length in range(1, MAX_REPEAT_ROUNDS + 1):
+            # In each round a suffix has some earlier places, and matches at each by chance, nearly independently.
             places = np.arange(max(len(history) - length + 1, 0))
             reaching[length] -= np.expm1(places * math.log1p(-(float(duel.moves) ** -length))).sum()
-    last = min(max(seen, default=0), next(n for n, expected in enumerate(reaching) if expected < 0.5))
+    beyond_chance = next(length for length, expected in enumerate(reaching) if expected < 0.5)
+    last = min(max(seen, default=0), beyond_chance)
     rows = [Repeats(length, seen[length], float(reaching[length] - reaching[length + 1])) for length in range(last)]
     return [*rows, Repeats(last, sum(count for n, count in seen.items() if n >= last), float(reaching[last]))]

@@ -36,7 +36,9 @@ def against_engine(duel: Duel, which: str, rounds: int, seed: float | None = Non
         moves = random.SystemRandom().choices(range(duel.moves), k=rounds)
     else:
         values = rolls_of(engines.engine_class(which), call, duel.moves, rounds, seed)[0]
-        if not all(isinstance(value, int) for value in values):
+        wholes = [value for value in values if isinstance(value, int)]
+        if len(wholes) < len(values):
             raise RerollError(f'"{shorten(call or "")}" must give whole numbers. Put floor(...) round it.')
-        moves = [(value - (call is None)) % duel.moves for value in values]
+        lowest = 1 if call is None else 0  # the usual die begins at 1
+        moves = [(value - lowest) % duel.moves for value in wholes]
     return replay(duel, Game(duel.moves, moves, [None] * rounds))

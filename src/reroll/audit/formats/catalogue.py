@@ -51,7 +51,7 @@ def _read_records(source: Source) -> RollLog:
     table, account = records.as_table(source)
     log = _parsed(table)
     log.omissions |= account.omissions
-    if account.unordered:
+    if account.unordered:  # its keys have sorted the rolls by their results
         log.unordered = set(log.lines)
     return log
 
@@ -78,7 +78,10 @@ FORMATS = {
 def read_log(
     path: str | Path, layout: Layout, note: Callable[[str], None], check: Callable[[RollLog], object] = bool
 ) -> RollLog:
-    """`check` refuses a log as the caller would, so that a question offers only answers that work."""
+    """Read a file in the format that `layout` names, or else in the one that fits it.
+
+    `check` refuses a log as the caller would. With it, a question about columns offers only the answers that work.
+    """
     if layout.format and layout.format not in FORMATS:
         raise RerollError(f'There is no format "{shorten(layout.format)}". The formats are {", ".join(FORMATS)}.')
     if layout.format in ("tally", "tally-across"):
@@ -107,6 +110,8 @@ def claims(source: Source) -> list[str]:
 
 
 def _read(source: Source, check: Callable[[RollLog], object]) -> RollLog:
+    """Parse and mend a log. If the user must choose a column, offer only those with which the log can be judged."""
+
     def works(column: int) -> bool:
         layout = source.layout._replace(column=str(column + 1))
         try:
@@ -125,6 +130,7 @@ def _read(source: Source, check: Callable[[RollLog], object]) -> RollLog:
 
 
 def _parsed(source: Source) -> RollLog:
+    """Parse a log in each format that has the best claim. They must all succeed and agree, or the user is asked."""
     names = [source.layout.format] if source.layout.format else claims(source)
     if source.is_json and not FORMATS[names[0]].is_json:
         names = ["json"]  # the name is that of the table which it becomes
@@ -139,7 +145,7 @@ def _parsed(source: Source) -> RollLog:
     (name, log), *others = logs.items()
     if refusals or not all(log.has_the_rolls_of(other) for _, other in others):
         choices = ", or ".join(f"{option('format')} {name} for {FORMATS[name].described}" for name in logs)
-        causes = (f" If it has {FORMATS[name].described}: {error}" for name, error in refusals.items())
+        causes = [f" If it has {FORMATS[name].described}: {error}" for name, error in refusals.items()]
         raise RerollError(f"{source.label} can be read in several ways. Give {choices}.{''.join(causes)}")
     log.format = name
     if name in ("table", "columns") and (passed_over := wide.players_passed_over(source.sheet)):

@@ -11,33 +11,37 @@ from reroll.options import option
 from reroll.tables import NUMBER, WhichColumn, named_column
 from reroll.tables.columns import cannot_be_values
 
-LONGER_WAIT = 2  # blank rows at the end that outlast every earlier wait so many times may never have been filled in
+LONGER_WAIT = 2  # blank rows at the end that outlast every earlier wait this many times may never have been filled in
 
+# The words for no drop. "x" is a miss among hits, but in a column of blanks it is a tick.
 _NOTHING = {*(word for word, is_hit in HITS.items() if not is_hit), "none", "nothing", "no drop", "blank", "empty"}
 _NOTHING -= set(TICKS)
 _WAITING = Reason("blank rows at the end, which may be waiting to be filled in", Risk.UNREAD, are_single=True)
 
 
 def fits(source: Source) -> bool:
-    """A sheet that writes out its misses means something else by a blank."""
+    """Whether the blanks in a column mean no drop. In a sheet that writes out its misses, they mean something else."""
     sheet, layout = source.sheet, source.layout
     if layout.totals not in (None, range(2)) or layout.chance or sheet.dice is not None or sheet.several:
         return False
     if (index := _column(sheet)) is None:
         has_blanks = [len(sheet.cells[at]) < len(sheet.table.sample) for at in _candidates(sheet)]
         return all(has_blanks) and bool(_NOTHING.intersection(_weighted(sheet)))
-    cells, rows = [cell_of(row, index).lower() for row in sheet.table.sample], sheet.table.sample
+    rows = sheet.table.sample
+    cells = [cell_of(row, index).lower() for row in rows]
     filled = {cell for cell in cells if cell not in UNKNOWN}
     blanks = sum(cell in ("", *DASHES) for cell in cells)
-    if filled & {*_NOTHING, "+"} or (sheet.table.width == 1 and not layout.weights):
+    if filled & {*_NOTHING, "+"} or (sheet.table.width == 1 and not layout.weights):  # beside "+", "-" is a Fate die
         return False
-    if _NOTHING.intersection(_weighted(sheet)):
-        return blanks > 0 or (len(sheet.cells) == 1 and rows[-1].line - rows[0].line >= len(rows))
+    if _NOTHING.intersection(_weighted(sheet)):  # the user has given the chance of no drop
+        has_empty_rows = len(sheet.cells) == 1 and rows[-1].line - rows[0].line >= len(rows)
+        return blanks > 0 or has_empty_rows
     are_marks = len(filled) == 1 or not any(map(NUMBER.fullmatch, filled))
     return bool(filled and sheet.table.headings) and are_marks and blanks > MAX_BLANKS * len(rows)
 
 
 def _weighted(sheet: Sheet) -> list[str]:
+    """The names in the user's weights."""
     return [name for name, _ in parse_weights(sheet.layout.weights or "") if name]
 
 
@@ -49,13 +53,17 @@ def _candidates(sheet: Sheet) -> list[int]:
 
 
 def _column(sheet: Sheet) -> int | None:
+    """The column of the drops, or None if several could be."""
     if sheet.layout.column:
         return named_column(sheet.table, sheet.layout.column)
     return found[0] if len(found := _candidates(sheet)) == 1 else None
 
 
 def _names(sheet: Sheet, index: int) -> tuple[str | None, str]:
-    """What a drop and a blank are called. With one kind of drop, any mark or quantity stands for it."""
+    """What a drop and a blank are called. The first is None where each drop is called what its cell says.
+
+    With one kind of drop, any mark or quantity stands for it.
+    """
     if sheet.layout.values:
         return "1", "0"
     if not (names := _weighted(sheet)):
@@ -78,20 +86,26 @@ def read(source: Source) -> RollLog:
     # An empty row is a try only if nothing else, such as a date, is written for each.
     sizes = [len(cells) for at, cells in sheet.cells.items() if at != index]
     are_labelled = max(sizes, default=0) >= NEARLY_ALL * len(sheet.table.sample)
-    last_line, wait, longest_wait, is_bare = sheet.table.sample[0].line, 0, 0, True
+    last_line = sheet.table.sample[0].line
+    wait = longest_wait = 0  # the tries since the last drop, and the most before any drop
+    is_bare = True  # the last blank row has nothing but its number or date, as a row made in advance has
     for row in sheet.table.rows():
-        for line in () if are_labelled else range(last_line + 1, row.line):
-            log.add(line, [miss], player=None if sheet.player is None else "")
-        last_line, cell = row.line, name_key(cell_of(row, index))
+        if not are_labelled:
+            for line in range(last_line + 1, row.line):
+                log.add(line, [miss], player=None if sheet.player is None else "")
+        last_line = row.line
+        cell = name_key(cell_of(row, index))
         filled = sum(each not in UNKNOWN for each in row.cells)
         if (cell in UNKNOWN and cell not in ("", *DASHES)) or (are_labelled and not filled):
             log.leave_out(NOT_KNOWN, row.line, row.text)
         elif cell in UNKNOWN or cell in _NOTHING:
             log.add(row.line, [miss], player=player_of(row, sheet.player))
-            wait, is_bare = wait + 1, filled == 1 and not cell
+            wait += 1
+            is_bare = filled == 1 and not cell
         else:
             log.add(row.line, [hit or ("hit" if cell in TICKS else cell)], player=player_of(row, sheet.player))
-            wait, longest_wait = 0, max(wait, longest_wait)
+            longest_wait = max(wait, longest_wait)
+            wait = 0
     if is_bare and wait > LONGER_WAIT * longest_wait > 0:
         log.leave_out(_WAITING, log.lines[-wait], "", wait)
         log.rearrange(range(len(log.cells) - wait))

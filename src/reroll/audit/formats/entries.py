@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from reroll.audit.dice import NO_ADVANTAGE
 from reroll.audit.faces import HITS
 from reroll.audit.formats import dropped
 from reroll.audit.formats.log import BLANK, LONG_LOG, NOT_KNOWN, UNREADABLE, Reason, Risk, RollLog
@@ -15,14 +16,16 @@ from reroll.errors import RerollError
 from reroll.options import option
 from reroll.tables import NUMBER, Row
 
-NEARLY_ALL = 0.95  # of the rows: it leaves room for slips of the pen
-MAX_BLANKS = 0.2  # of the rows. More may mean that a blank is a result, as it is in a sheet of drops
+NEARLY_ALL = 0.95  # this share of the rows counts as all, which leaves room for slips of the pen
+MAX_BLANKS = 0.2  # a larger share of blank rows may mean that a blank is a result, as it is in a sheet of drops
 MIN_OF_A_KIND = 5  # fewer rows with one label may all be blank by chance
 
 DASHES = ("-", "--", "\u2013", "\u2014")
 TICKS = ("x", "\u2713", "\u2714")
 UNKNOWN = ("", "?", "n/a", "na", "unknown", *DASHES)
+# What a column of advantage says of a roll that has none.
 _NEITHER = {*UNKNOWN, "no", "n", "false", "f", "0", "none", "normal", "neither", "straight", "flat", "regular"}
+# The heading of a column that says what kind of roll each row is.
 _KIND = re.compile(r"\b(?:type|kind|category|check|action|event|skill)\b")
 _OTHER_KIND = Reason("blank cells in rows of a kind that never has a roll there", Risk.NONE)
 
@@ -30,18 +33,20 @@ _OTHER_KIND = Reason("blank cells in rows of a kind that never has a roll there"
 class Entry(NamedTuple):
     row: Row
     cells: list[str]  # its rolls
-    advantage: str = ""  # that its one roll had
+    advantage: int = NO_ADVANTAGE  # if it has only the kept die of two
     is_dropped: bool = False
 
 
 def entries_in(sheet: Sheet, indexes: list[int], log: RollLog) -> Iterator[Entry]:
-    """The rows that have rolls in these columns."""
-    table, lines, is_ragged, has_blanks = sheet.table, array("I"), False, False
-    unknown = ("",) if "+" in sheet.cells.get(indexes[0], ()) else UNKNOWN  # a Fate die shows "-"
+    """Yield the rows that have rolls in these columns. The others are accounted for in the log, or refused."""
+    table, lines = sheet.table, array("I")
+    has_blanks = is_ragged = False  # ragged rows have a roll in some of the columns, and not in all
+    unknown = ("",) if _has_fate_dice(sheet, indexes) else UNKNOWN
     has_decimal_commas, are_several = table.has_decimal_commas(indexes[0]), len(indexes) > 1
     for row in table.rows():
-        known = cells = [cell_of(row, at) for at in indexes] if are_several else [cell_of(row, indexes[0])]
-        if are_several or not cells[0].isdecimal():
+        cells = [cell_of(row, at) for at in indexes] if are_several else [cell_of(row, indexes[0])]
+        known = cells
+        if are_several or not cells[0].isdecimal():  # one plain number, the usual case, needs none of this
             known = [cell for cell in cells if cell.lower() not in unknown]
             if has_decimal_commas:
                 known = [cell.replace(",", ".") for cell in known]
@@ -61,14 +66,23 @@ def entries_in(sheet: Sheet, indexes: list[int], log: RollLog) -> Iterator[Entry
         log.unordered.update(lines)  # a second die may be there because of the first
 
 
+def _has_fate_dice(sheet: Sheet, indexes: list[int]) -> bool:
+    """Whether "-" is a face here, and not a blank."""
+    return "+" in sheet.cells.get(indexes[0], ())
+
+
 def _is_blank(row: Row, indexes: list[int]) -> bool:
     return all(cell_of(row, at) in ("", *DASHES) for at in indexes)
 
 
 def _account_for_blanks(sheet: Sheet, indexes: list[int], lines: "array[int]", log: RollLog) -> None:
-    """Blank rows at the end are only waiting to be filled in."""
-    last, holes, first_empty = max(lines), 0, 0
-    other_kinds, is_fate = _kinds_without_rolls(sheet, indexes), "+" in sheet.cells.get(indexes[0], ())
+    """Account for the rows with no roll, or refuse them in a short log or where they are many.
+
+    `lines` are those that have a roll. Blank rows after the last of them are only waiting to be filled in.
+    """
+    last = max(lines)
+    holes = first_empty = 0
+    other_kinds, is_fate = _kinds_without_rolls(sheet, indexes), _has_fate_dice(sheet, indexes)
     for row in sheet.table.rows():
         if not _is_blank(row, indexes) or (is_fate and cell_of(row, indexes[0])):
             continue
@@ -78,7 +92,9 @@ def _account_for_blanks(sheet: Sheet, indexes: list[int], lines: "array[int]", l
             log.leave_out(_OTHER_KIND, row.line, row.text)
         elif (is_a_dash := bool(cell_of(row, indexes[0]))) or row.line < last:
             log.leave_out(BLANK, row.line, row.text, player=player_of(row, sheet.player))
-            holes, first_empty = holes + 1, first_empty or (0 if is_a_dash else row.line)
+            holes += 1
+            if not first_empty and not is_a_dash:
+                first_empty = row.line
     knows_dice = sheet.layout.totals or sheet.dice is not None
     are_many = not knows_dice and holes > MAX_BLANKS * (len(lines) + holes)
     if first_empty and (len(lines) < LONG_LOG or are_many):
@@ -98,6 +114,7 @@ def _kinds_without_rolls(sheet: Sheet, indexes: list[int]) -> list[tuple[int, st
 
 
 def with_faces_apart(entry: Entry) -> Entry:
+    """The entry with a cell for each face, where a cell such as "3, 5" lists several."""
     if all(map(str.isdecimal, entry.cells)):
         return entry
     return Entry(entry.row, [face for cell in entry.cells for face in _faces_in(cell)])
@@ -119,8 +136,9 @@ def _repeats_a_die(entries: list[Entry], index: int) -> bool:
 
 
 def marks_of(sheet: Sheet, rows: Iterable[Row], passed_over: list[int | None]) -> Iterator[dropped.Mark]:
-    """A mark is a remark such as "with advantage", or a yes or no under such a heading."""
+    """Yield each row's mark: a remark such as "with advantage", or a yes or no under such a heading."""
     modes = [at for at, name in enumerate(sheet.names) if has_role(name, "advantage") and at not in passed_over]
+    # What a yes or a no in each column means. Under "Adv/Dis" a yes does not say which.
     if_yes = {at: sheet.names[at] for at in modes if "/" not in sheet.names[at] and " or " not in sheet.names[at]}
     if_yes |= {at: "dropped" for at, name in enumerate(sheet.names) if has_role(name, "dropped")}
     if_no = {at: "dropped" for at, name in enumerate(sheet.names) if has_role(name, "kept")}
@@ -140,7 +158,10 @@ def marks_of(sheet: Sheet, rows: Iterable[Row], passed_over: list[int | None]) -
 def with_dropped_dice(
     sheet: Sheet, entries: Iterable[Entry], taken: Iterable[int | None], log: RollLog, knows_dice: bool
 ) -> Iterable[Entry]:
-    """The entries that can be judged. A die that was dropped is a fair roll, if the one that was kept counts too."""
+    """The entries that can be judged, given the sheet's marks of advantage. `taken` are the columns in use.
+
+    A die that was dropped is a fair roll, if the one that was kept counts too.
+    """
     if not sheet.has_marks:
         return entries
     listed, passed_over = list(entries), [sheet.player, *taken]
@@ -152,6 +173,7 @@ def with_dropped_dice(
         if index not in passed_over and max(MOST_FACES * highest, 2) <= _highest(sheet.cells[index]) <= highest
         if not _repeats_a_die(listed, index)
     ]
+    # Those columns have the faces of dropped dice, which join their row's roll. Then the row's mark says nothing more.
     for at, (row, cells, *_) in enumerate(listed):
         beside = [face for index in others for face in _faces_in(cell_of(row, index)) if face not in UNKNOWN]
         if beside or cells[1:]:

@@ -1,4 +1,7 @@
-"""The formats `tabletop` and `discord`: the JSON that Foundry, Roll20 and Discord export of a chat."""
+"""The formats `tabletop` and `discord`: the JSON that Foundry, Roll20 and Discord export of a chat.
+
+A "term" is Foundry's or Roll20's object for some equal dice, such as {"faces": 20, "results": [{"result": 7}]}.
+"""
 
 import json
 import re
@@ -15,7 +18,7 @@ from reroll.audit.formats.speakers import name_in
 from reroll.audit.formats.throws import message_in
 from reroll.tables import NUMBER
 
-_NAMES = ("alias", "nickname", "name", "username")
+_NAMES = ("alias", "nickname", "name", "username")  # the keys of a person's name, the best first
 _ADDS_DICE = re.compile(r"explod|reroll|'[xr]")  # as Roll20 and Foundry write their rules
 
 
@@ -45,8 +48,8 @@ def read_discord(source: Source) -> RollLog:
     return chat.of_rows(RollLog(source.label, unit="message"), rows)
 
 
-def _messages(value: Any, owner: str) -> Iterator[tuple[dict[str, Any], str]]:
-    """Every message, wherever it stands, with the key of the outermost list around it."""
+def _messages(value: object, owner: str) -> Iterator[tuple[dict[str, object], str]]:
+    """Yield every message, wherever it stands, with its owner: the key of the outermost list around it, or a name."""
     if isinstance(value, list):
         for item in value:
             yield from _messages(item, owner)
@@ -61,8 +64,8 @@ def _messages(value: Any, owner: str) -> Iterator[tuple[dict[str, Any], str]]:
                 yield from _messages(item, name or (key if isinstance(item, list) else ""))
 
 
-def _terms_in(value: Any) -> Iterator[dict[str, Any]]:
-    """The dice with their results. Both programs keep JSON inside strings."""
+def _terms_in(value: object) -> Iterator[dict[str, Any]]:
+    """Yield the terms anywhere in a value. Both programs also keep JSON inside strings."""
     if isinstance(value, str) and value.startswith("{") and '"results"' in value:
         with suppress(json.JSONDecodeError):
             yield from _terms_in(load_json(value))
@@ -76,12 +79,14 @@ def _terms_in(value: Any) -> Iterator[dict[str, Any]]:
             yield from _terms_in([item for key, item in value.items() if key != "flags"])
 
 
-def _is_term(value: dict[str, Any]) -> bool:
+def _is_term(value: dict[str, object]) -> bool:
     return ("faces" in value or "sides" in value) and isinstance(value.get("results"), list)
 
 
 def _add(log: RollLog, number: int, term: dict[str, Any], player: str) -> None:
-    written, rules = str(term.get("faces", term.get("sides"))), str(term.get("mods", term.get("modifiers")))
+    """Add a term's faces to the log. Foundry's keys are "faces", "modifiers" and "result", and the others Roll20's."""
+    written = str(term.get("faces", term.get("sides")))
+    rules = str(term.get("mods", term.get("modifiers")))
     faces = [each.get("result", each.get("v")) if isinstance(each, dict) else each for each in term["results"]]
     if not NUMBER.fullmatch(written):
         log.leave_out(UNREADABLE, number, json.dumps(term))
@@ -97,7 +102,7 @@ def _add(log: RollLog, number: int, term: dict[str, Any], player: str) -> None:
         log.unordered.add(number)
 
 
-def _has_a_roll(message: dict[str, Any]) -> bool:
+def _has_a_roll(message: dict[str, object]) -> bool:
     """Whether a message without Foundry's or Roll20's dice has a roll in some other form."""
     results = [value for key, value in message.items() if has_role(key, "result", "natural")]
     numbers = [each for value in results for each in (value if isinstance(value, list) else [value])]
@@ -109,7 +114,8 @@ def _has_a_roll(message: dict[str, Any]) -> bool:
     )
 
 
-def _speaker(record: Any) -> str:
+def _speaker(record: object) -> str:
+    """Whose roll a message has: the person who asked a bot, or whom it answers, or else its author."""
     if not isinstance(record, dict):
         return ""
     asker = record.get("interaction")
@@ -123,7 +129,7 @@ def _speaker(record: Any) -> str:
     return ""
 
 
-def _text_of(value: Any) -> str:
+def _text_of(value: object) -> str:
     """A Discord message's content and embeds."""
     if isinstance(value, dict):
         actor = name_in(title) if isinstance(title := value.get("title"), str) else ""  # "Ann attacks with a sword!"

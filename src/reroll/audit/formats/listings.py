@@ -1,4 +1,9 @@
-"""A tally in anyone's words: lines of one shape, in which one place has the faces and another has their counts."""
+"""A tally in anyone's words: lines of one shape, in which one place has the faces and another has their counts.
+
+A line such as "Side 6: 31 times (17%)" is split into its numbers (6, 31 and 17%) and the gaps around them. A "place" is
+an index among those numbers, like a column. A line's "shape" is the words in its gaps. `_of_run` looks for lines of one
+shape, and `_of_pairs` for items such as "H: 55, T: 45".
+"""
 
 import re
 from itertools import groupby
@@ -12,13 +17,27 @@ MAX_TEXT = 20_000  # characters, which hold the tally of a d100 and a page about
 MAX_FACES = 100  # of a tally that no heading announces
 MAX_FIGURES = 30  # other numbers, such as a mean. More than these, and than the tally has, make the file a log
 ROUNDING = 5  # percent by which rounded shares may miss their sum
+NOISE = 1e-6  # a share that is printed with all its digits is right only to about this
 
 _NUMBER = re.compile(
-    r"((?:(?<![\w.])-?|(?<=\dx))\d{1,15}+(?:,\d{3}\b)*+(?:\.\d{1,20}+|,\d+(?= ?%))?+(?: ?%|(?![^\Wsx])))"
+    r"""(
+    (?: (?<![\w.])-? | (?<=\dx) )       # not inside a word such as "d6", but after the "x" of "6x31"
+    \d{1,15}+ (?:,\d{3}\b)*+            # with any thousands
+    (?: \.\d{1,20}+ | ,\d+(?=[ ]?%) )?+  # decimals, which have a comma only in a percentage
+    (?: [ ]?% | (?![^\Wsx]) )           # no letter follows, except as in "6s" and "31x"
+    )""",
+    re.VERBOSE,
 )
-_THOUSANDS = re.compile(r"""(?<=[;\t|"]) ?[1-9]\d{0,2}(?:[,. ']\d{3})+ ?(?=[;\t|"]|$)""")  # in a cell of their own
-_PAIRED = re.compile(r"(?P<name>[^\W\d][^:=,;\t]*?|'?s?)(?:\s*(?::|=>?|->)\s*|\s+[-x\u00d7]\s*)")
-_BETWEEN_PAIRS = re.compile(r"[;\t]|,(?!\d{3}\b|\d+ ?%)")
+# "1.234" or "1 234", in a cell of its own.
+_THOUSANDS = re.compile(r"""(?<=[;\t|"]) ?[1-9]\d{0,2}(?:[,. ']\d{3})+ ?(?=[;\t|"]|$)""")
+_PAIRED = re.compile(
+    r"""
+    (?P<name> [^\W\d][^:=,;\t]*? | '?s? )            # a face's name, or the end of "6's"
+    (?: \s*(?::|=>?|->)\s* | \s+[-x\u00d7]\s* )      # the sign before its count
+    """,
+    re.VERBOSE,
+)
+_BETWEEN_PAIRS = re.compile(r"[;\t]|,(?!\d{3}\b|\d+ ?%)")  # but no comma of thousands or decimals
 
 # Words are compared without a last "s". In "Side 6: 31" the 6 is a face, and in "Game 6: 31 rolls" it is none.
 _OF_A_FACE = {"face", "side"}
@@ -41,24 +60,26 @@ class Line(NamedTuple):
 
 
 class Listing(NamedTuple):
+    """A text read as a tally."""
+
     lines: list[Line]
     faces: list[str]
-    counts: dict[int, list[int]]  # for each place that could hold them
+    counts: dict[int, list[int]]  # by each place that could hold them
     is_told: bool  # its words, its title or its shares say that it is a tally
-    others: list[Line]
+    others: list[Line]  # the lines that are no part of it
     stray: Row | None = None  # one of the others that may belong to it, or to a second tally
 
 
 def listing_in(text: str, data: list[Row]) -> Listing | None:
-    """`data` has the rows between the titles and the summaries."""
+    """The tally that a short text could be, if any. `data` has the rows between the titles and the summaries."""
     if len(text) > MAX_TEXT:
         return None
     lines = [_parsed(Row(number, line, []), line) for number, line in numbered_lines(normalized(text))]
     runs = [list(run) for _, run in groupby(lines, lambda line: line.shape)]
     in_data = {row.line for row in data}
     pairs = [_parsed(row, pair) for row in data for pair in _pairs_in(row.text)]
-    of_pairs = _of_pairs(pairs, [line for line in lines if line.row.line not in in_data])
-    return _of_run(max(runs, key=lambda run: len(run) * (len(run[0].numbers) > 1), default=[]), lines) or of_pairs
+    longest = max(runs, key=lambda run: len(run) if len(run[0].numbers) > 1 else 0, default=[])
+    return _of_run(longest, lines) or _of_pairs(pairs, [line for line in lines if line.row.line not in in_data])
 
 
 def _parsed(row: Row, text: str) -> Line:
@@ -66,7 +87,7 @@ def _parsed(row: Row, text: str) -> Line:
     if re.match(r"\D*\d+,\d", text):  # no face has thousands, so these commas part cells
         text = text.replace(",", " ")
     face, colon, strokes = text.partition(":")
-    if colon and set(strokes) - {" "} == {"|"}:
+    if colon and set(strokes) - {" "} == {"|"}:  # "6: |||| ||"
         text = f"{face}: {strokes.count('|')} times"
     parts = _NUMBER.split(text)
     numbers = [number.replace(",", "." if "%" in number else "") for number in parts[1::2]]
@@ -80,7 +101,11 @@ def _pairs_in(text: str) -> list[str]:
 
 
 def _of_run(run: list[Line], lines: list[Line]) -> Listing | None:
-    """The faces come first, or second of two as `uniq -c` prints them. They count up, unless it is told."""
+    """The tally in these lines of one shape, if they are one. `lines` are all those of the text.
+
+    The faces come first, or second of two as `uniq -c` prints them. They must count up, unless the text says that it is
+    a tally.
+    """
     places = _places(run)
     if not MIN_FACES <= len(run) <= MAX_FACES or len(places) < 2:
         return None
@@ -89,17 +114,20 @@ def _of_run(run: list[Line], lines: list[Line]) -> Listing | None:
     faces, counts = places[face], _counts_among(places, face)
     if not counts or len(set(faces)) < len(faces) or not all(cell.lstrip("-").isdecimal() for cell in faces):
         return None
-    lead, (low, *_, high) = run[0].shape[0], sorted(map(int, faces))
+    lead = run[0].shape[0]  # the words before the first number
+    low, *_, high = sorted(map(int, faces))
     above = lines[: lines.index(run[0])][-1:]
     is_titled = any(set().union(*line.shape) & _OF_A_TALLY for line in above)
     is_told = _is_told(run, min(counts), is_titled)
     if not is_told and (face not in in_order or high > MAX_FACES or lead & _BEFORE_A_TRY):
         return None
     # "Roll 2: 5" and "2. 5" are how people number rolls, so some number must be too high for a die of so many faces.
-    if not is_told and (lead or face or run[0].gaps[1][:1] in ".)") and max(map(max, counts.values())) <= high:
+    may_number_rolls = lead or face or run[0].gaps[1][:1] in ".)"
+    if not is_told and may_number_rolls and max(map(max, counts.values())) <= high:
         return None
 
     def may_belong(line: Line) -> bool:
+        """Whether another line could be one more face of this tally, or a line of a second one."""
         if not line.numbers[face:] or not line.numbers[face].lstrip("-").isdecimal():
             return False
         number = int(line.numbers[face])
@@ -114,11 +142,15 @@ def _of_run(run: list[Line], lines: list[Line]) -> Listing | None:
 
 
 def _of_pairs(items: list[Line], others: list[Line]) -> Listing | None:
-    """Faces in no order, or with names, need a sign as in "H: 55". Only shares make up for other words among them."""
+    """The tally in items such as "H: 55", if they are one. Their faces may be names, and in any order.
+
+    Each needs a sign between its face and its count. Other words among them are allowed only if shares confirm the
+    counts.
+    """
     pairs = [line for line in items if line.numbers]
     if len(pairs) < 2:
         return None
-    face = None if pairs[0].gaps[0] else 0
+    face = None if pairs[0].gaps[0] else 0  # the place of the faces, or None if they are names
     first = 0 if face is None else 1  # the place of the counts
     signs = [_PAIRED.fullmatch(line.gaps[first]) for line in pairs]
     faces = [sign["name"] if face is None else line.numbers[0] for sign, line in zip(signs, pairs, strict=True) if sign]
@@ -151,22 +183,26 @@ def _counts_among(places: list[list[str]], face: int | None) -> dict[int, list[i
 
 
 def _are_shares(cells: list[str], counts: list[int]) -> bool:
-    """Whether they are the counts' fractions or percentages, to their last digit."""
+    """Whether the cells are the counts' fractions or percentages, to their last digit."""
     if not sum(counts) or not set("".join(cells)) & set(".%"):
         return False
     shares = [cell.rstrip(" %") for cell in cells]
-    tolerance = max(10.0 ** -max(len(share.partition(".")[2]) for share in shares), 1e-6)  # reals end in noise
+    tolerance = max(10.0 ** -max(len(share.partition(".")[2]) for share in shares), NOISE)
     pairs = [(float(share), count / sum(counts)) for share, count in zip(shares, counts, strict=True)]
     return any(all(abs(share - scale * part) < tolerance for share, part in pairs) for scale in (1, 100))
 
 
 def _is_told(lines: list[Line], count: int, is_titled: bool = False) -> bool:
-    places, shape = _places(lines), lines[0].shape
+    """Whether the lines say that they are a tally, by shares, a total or words. `count` is the counts' place."""
+    places, shape, gaps = _places(lines), lines[0].shape, lines[0].gaps
     counts = list(map(int, places[count]))
     if any(_are_shares(cells, counts) or set(cells) == {str(sum(counts))} for cells in places):
         return True
+    if not shape[0] <= _BEFORE_A_FACE:
+        return False
     percents = [sum(float(cell.rstrip(" %")) for cell in cells) for cells in places if "%" in cells[0]]
-    names_a_face = shape[0] & _OF_A_FACE or lines[0].gaps[0].lower().endswith(" of ")  # as "Number of 6s" does
-    names_a_count = set().union(*shape[1:]) & _OF_A_COUNT or lines[0].gaps[count + 1].startswith(" roll")
-    has_a_sign = lines[0].gaps[count].strip() in ("x", "\u00d7") or any(abs(each - 100) < ROUNDING for each in percents)
-    return shape[0] <= _BEFORE_A_FACE and bool(is_titled or names_a_face or names_a_count or has_a_sign)
+    has_percents = any(abs(each - 100) < ROUNDING for each in percents)
+    names_a_face = shape[0] & _OF_A_FACE or gaps[0].lower().endswith(" of ")  # as "Number of 6s" does
+    names_a_count = set().union(*shape[1:]) & _OF_A_COUNT or gaps[count + 1].startswith(" roll")
+    has_times_sign = gaps[count].strip() in ("x", "\N{MULTIPLICATION SIGN}")
+    return bool(is_titled or names_a_face or names_a_count or has_times_sign or has_percents)

@@ -16,7 +16,7 @@ from reroll.typography import plain
 
 NOBODY = "(no name)"
 LONG_LOG = 50  # rolls. In a shorter log a faulty cell is refused: it counts for more, and is soon mended
-MIN_TO_TELL_A_DIE = 20  # so many rolls of a d20 stay below 13 under 1 time in 10,000
+MIN_TO_TELL_A_DIE = 20  # this many rolls of a d20 all stay below 13 under 1 time in 10,000
 
 
 class Layout(NamedTuple):
@@ -48,21 +48,25 @@ class Risk(Enum):
 
 
 class Reason(NamedTuple):
-    what: str  # in the plural
+    """Why something was left out."""
+
+    what: str  # the things that were left out, in the plural
     risk: Risk
     are_single: bool = False  # each stands for one roll, and not for a line of them
 
 
 @dataclass
 class Omission:
-    first: str
+    """All that was left out for one reason."""
+
+    first: str  # where the first is, and what it says
     count: int = 0
     of_players: Counter[str] = field(default_factory=Counter)  # those of them whose player is known
 
 
 @dataclass
 class RollLog:
-    """Each of the lists is empty, or has an entry for each cell.
+    """A log's rolls as text. `lines`, `dice`, `players`, `chances` and `counts` are empty, or parallel to `cells`.
 
     A reader gives whatever looks like a roll to either `add` or `leave_out`, or else it refuses the log.
     """
@@ -86,9 +90,11 @@ class RollLog:
     later_sheets: list[tuple[int, str]] = field(default_factory=list)  # each one's offset in `lines`, and its label
 
     def place(self, index: int) -> str:
+        """Where the roll with this index is, for a message."""
         if not self.lines:
             return f"Roll {index + 1}"
-        offset, label = max(each for each in [(0, self.label), *self.later_sheets] if each[0] < self.lines[index])
+        sheets = [(0, self.label), *self.later_sheets]
+        offset, label = max((offset, label) for offset, label in sheets if offset < self.lines[index])
         return f"{label}, {self.unit} {self.lines[index] - offset}"
 
     def add(self, line: int, cells: Sequence[str], dice: Dice | None = None, player: str | None = None) -> None:
@@ -102,6 +108,7 @@ class RollLog:
             raise too_many(self.label)
 
     def leave_out(self, reason: Reason, line: int | None, text: str, count: int = 1, player: str | None = None) -> None:
+        """Count something that is not judged. `text` is quoted in the account if it is the first for its reason."""
         if reason not in self.omissions:
             quoted = f'"{shorten(text.strip())}"'
             self.omissions[reason] = Omission(quoted if line is None else f"{self.unit} {line}: {quoted}")
@@ -136,14 +143,18 @@ class RollLog:
         return all(getattr(self, name) == getattr(other, name) for name in ("cells", "dice", "counts", "chances"))
 
     def compare_dice(self, labelled: Iterable[tuple[str, str]]) -> None:
-        """Rolls with labels such as "attack" and "damage" need not be those of one die."""
+        """Set `smaller_die` if one label's rolls look like those of a smaller die than another's.
+
+        `labelled` has a label and a cell for each roll. Those under "attack" and "damage" need not be rolls of one die.
+        """
         rolls: dict[str, Counter[int]] = defaultdict(Counter)
         for (label, cell), count in Counter(labelled).items():
             if cell.isdecimal():
                 rolls[label][int(cell[:10])] += count
         spans = {(min(own), max(own)) for own in rolls.values()}
         for label, own in rolls.items():
-            is_a_die = own.total() >= MIN_TO_TELL_A_DIE and (sides := max(own)) in USUAL_SIDES
+            sides = max(own)
+            is_a_die = own.total() >= MIN_TO_TELL_A_DIE and sides in USUAL_SIDES
             if is_a_die and any(low <= sides < high for low, high in spans):
                 self.smaller_die = label
 
@@ -155,6 +166,7 @@ class RollLog:
         ]
 
     def require_rolls(self, cure: str = "") -> "RollLog":
+        """Return the log itself, or refuse it if it has no rolls."""
         if self.cells and (not self.counts or any(self.counts)):
             return self
         causes = [f"It has {reason.what}, as at {each.first}." for reason, each in self.omissions.items()]
@@ -174,7 +186,10 @@ def name_key(name: str) -> str:
 
 
 def why_no_dice(written: str) -> Reason:
-    """Only a formula is a kind of its own. An empty cell, or a word such as "same", may stand for any dice."""
+    """The reason to leave out a row whose dice cannot be parsed.
+
+    A formula with unknown rules is a kind of its own. An empty cell, or a word such as "same", may stand for any dice.
+    """
     return UNKNOWN_RULES if NOTATION.search(written) else _WITHOUT_DICE
 
 

@@ -18,18 +18,28 @@ from reroll.audit.formats.source import Source
 from reroll.audit.samples import MAX_ROLLS
 from reroll.errors import RerollError, shorten
 from reroll.tables import NUMBER, Table, choose_column
+from reroll.tables.notations import COMMA_NUMBER
 
 MIN_LETTERS = 20  # in a run such as the pieces of Tetris. Unlike a word, it has at most half as many different ones
-MIN_JOINED_DICE = 60  # so many digits from 1 to 6 in a row are no chance
+MIN_JOINED_DICE = 60  # this many digits from 1 to 6 in a row are no chance
 MIN_SENTENCES = 20  # in fewer lines, the first and the second rolls may have no face in common by chance
 MIN_SHARED = 0.1  # of the lines of a run, at least this share have a second roll that is the first of some line
-FEW_CELLS = 10  # so few need not repeat, or begin with every digit, to be rolls
-MAX_SHARED = 2**16  # so many different cells are each kept once, however often they come
+FEW_CELLS = 10  # fewer cells than this need not repeat, or begin with every digit, to be rolls
+MAX_SHARED = 2**16  # to save memory, up to this many different cells are each kept once, however often they come
 MAX_CALL = 2000  # characters that are read of a line
-FIRST_CELLS = 50  # tell whether each cell is a run
+FIRST_CELLS = 50  # these tell whether each cell is a run
 
-_CALL_AND_RESULT = re.compile(r"([^#]{0,1000}\)[^#]{0,1000}?)\s*(?:->|=>)\s*([^#]*?)[ \t,;]*(?:#.*)?")
+_CALL_AND_RESULT = re.compile(
+    r"""
+    ( [^#]{0,1000} \) [^#]{0,1000}? )  # a formula with a call, such as "irandom(5) + 1"
+    \s* (?:->|=>) \s*
+    ( [^#]*? )                         # its result
+    [ \t,;]* (?:\#.*)?                 # any empty cells, and any comment
+    """,
+    re.VERBOSE,
+)
 _NO_ROLLS = {"", "nat", "Nat", "NAT", "natural", "Natural"}  # a space has parted the word from its number
+# Bits, coins, moves of a duel or Fate dice with no spaces, too long to be a number or a word.
 _RUN = re.compile(r"[01]{12,}|[htHT]{3,}|[rpsRPS]{4,}|[-+0]{4,}")
 
 
@@ -84,7 +94,11 @@ def read(source: Source) -> RollLog:
 
 
 def split_or_name_dice(log: RollLog, sheet: Sheet, index: int, are_faces: bool = False) -> None:
-    """Cells such as "3 5" and "35" have the faces of the user's dice. Others may be of the dice in their heading."""
+    """Split cells such as "35" into faces, and set the log's dice.
+
+    Those faces, and any that `are_faces` vouches for, are of one of the user's dice. Other cells may be totals of the
+    dice in the heading of column `index`.
+    """
     if _split_runs(log, sheet.layout) or are_faces:
         dice = sheet.layout.dice and die(sheet.layout.dice.terms[0].sides)
     else:
@@ -100,7 +114,7 @@ def could_be_rolls(cells: list[str]) -> bool:
 
 def _are_throws(table: Table, layout: Layout) -> bool:
     """Whether each row has the faces of the user's dice, as "1 5 6" has for 3d6."""
-    if not layout.dice or layout.dice.terms[1:] or not layout.dice.terms[0].number == table.width > 1:
+    if not layout.dice or len(layout.dice.terms) > 1 or table.width < 2 or layout.dice.terms[0].number != table.width:
         return False
     faces = die(layout.dice.terms[0].sides).totals
     cells = [cell for row in table.sample for cell in row.cells]
@@ -113,7 +127,8 @@ def _are_percentile_pairs(table: Table) -> bool:
 
 
 def _refuse_decimal_commas(table: Table) -> None:
-    if len(table.sample) > 1 and all(re.fullmatch(r"-?\d+,\d+", row.text.strip()) for row in table.sample):
+    """Refuse rows such as "5,25", which may be one real or two rolls, if most have several "decimals"."""
+    if len(table.sample) > 1 and all(COMMA_NUMBER.fullmatch(row.text.strip()) for row in table.sample):
         fractions = table.sampled_column(1)
         if 2 * sum(len(digits) > 1 for digits in fractions) > len(fractions):
             raise RerollError(
@@ -123,7 +138,10 @@ def _refuse_decimal_commas(table: Table) -> None:
 
 
 def _refuse_sentences(table: Table) -> None:
-    """In a run of rolls any face may stand anywhere, while a sentence's first and second words are of two sorts."""
+    """Refuse lines such as "Ann 7", whose words would all pass for rolls.
+
+    In a run of rolls any face may stand anywhere, while a sentence's first and second words are of two sorts.
+    """
     rows = [row for row in table.sample if len(row.cells) > 1 and all(row.cells[:2])]
     if len(rows) < MIN_SENTENCES or all(NUMBER.fullmatch(cell) for row in rows for cell in row.cells if cell):
         return
@@ -137,18 +155,17 @@ def _refuse_sentences(table: Table) -> None:
 
 
 def _split_runs(log: RollLog, layout: Layout) -> bool:
-    """A run such as HTTH or 32631 is a roll for each character. Returns whether the cells were such runs."""
+    """Split cells such as HTTH or 32631 into a roll for each character, if they are such runs. Return whether so."""
     first = [cell.rstrip(".") for cell in log.cells[:FIRST_CELLS]]
     first = first[:-1] or first  # the last may be short
-    letters = "".join(first)
 
     def are_most(fits: Callable[[str], object]) -> bool:
         return sum(bool(fits(cell)) for cell in first) >= (1 - MAX_SLIPS) * len(first)
 
     if are_most(_RUN.fullmatch):
-        if set(letters) <= set("01") and not layout.totals:
+        if set("".join(first)) <= set("01") and not layout.totals:
             log.values = range(2)
-    elif letters.isupper() and letters.isalpha() and min(map(len, first)) >= MIN_LETTERS >= 2 * len(set(letters)):
+    elif _are_joined_letters(first):
         log.notes.append(f"Each letter in {log.label} is taken for one roll.")
     elif are_most(lambda cell: cell.isdecimal() and cell[1:]) and _are_joined_dice(log.cells, layout):
         log.notes.append(f"Each digit in {log.label} is taken for one die.")
@@ -163,7 +180,14 @@ def _split_runs(log: RollLog, layout: Layout) -> bool:
     return True
 
 
+def _are_joined_letters(cells: list[str]) -> bool:
+    letters = "".join(cells)
+    are_capitals = letters.isupper() and letters.isalpha()
+    return are_capitals and min(map(len, cells)) >= MIN_LETTERS and 2 * len(set(letters)) <= MIN_LETTERS
+
+
 def _are_joined_dice(cells: list[str], layout: Layout) -> bool:
+    """Whether each digit is a die: the cells are too high for the user's dice, or have only the digits 1 to 6."""
     runs = [cell.rstrip(".") for cell in cells]
     if stated := layout.totals:
         faces = die(layout.dice.terms[0].sides).totals if layout.dice else stated

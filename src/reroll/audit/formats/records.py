@@ -1,10 +1,13 @@
-"""JSON of any shape as a table, with an account of the entries that are not in it."""
+"""JSON of any shape as a table, with an account of the entries that are not in it.
+
+`walking` finds the entries. Here those with rolls are chosen, labelled by the keys above them, and written as
+tab-separated text, which the formats of tables then read.
+"""
 
 import csv
 import io
 from collections import Counter
 from itertools import compress
-from typing import Any
 
 from reroll.audit.dice import dice_in, parse
 from reroll.audit.formats.log import Layout, Reason, Risk, RollLog, too_many
@@ -12,7 +15,18 @@ from reroll.audit.formats.sheets import has_role
 from reroll.audit.formats.source import Source
 from reroll.audit.formats.speakers import tells_the_result
 from reroll.audit.formats.tallies import COUNT, TOTAL, as_count
-from reroll.audit.formats.walking import NOT_ROLLS, Entry, Fields, Path, Walk, has_a_roll, is_number, names_rolls, shown
+from reroll.audit.formats.walking import (
+    NOT_ROLLS,
+    Entry,
+    Fields,
+    Path,
+    Sort,
+    Walk,
+    has_a_roll,
+    is_number,
+    names_rolls,
+    shown,
+)
 from reroll.audit.samples import MAX_ROLLS
 from reroll.errors import RerollError, shorten
 from reroll.options import option
@@ -20,7 +34,7 @@ from reroll.tables.lines import is_comment
 
 MAX_FIELDS = 100  # each becomes a column of every row
 
-_TALLIES = ("count", "name count")
+_TALLIES = (Sort.COUNT, Sort.NAME_COUNT)
 
 _OTHER_NUMBERS = Reason("numbers in entries that have no field named as a roll", Risk.UNREAD)
 _WITHOUT_ROLLS = Reason("entries that have no roll, among those that have", Risk.UNKNOWN)
@@ -46,39 +60,45 @@ def as_table(source: Source) -> tuple[Source, RollLog]:
     names = list(dict.fromkeys(name for row in rows for name in row))
     if len(names) > MAX_FIELDS:
         raise RerollError(f"The records of {account.label} have over {MAX_FIELDS} different fields.")
-    writer = csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n")
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     writer.writerows([names, *([_cell(row.get(name)) for name in names] for row in rows)])
     inner = None if layout.format == "json" else layout.format
     layout = layout._replace(counts=layout.counts or entries[0].sort in _TALLIES, format=inner)
     return Source(text.getvalue(), source.label, layout, is_headed=True), account
 
 
-def _cell(value: Any) -> str:
+def _cell(value: object) -> str:
     if isinstance(value, dict):
         return str(value.get("name", ""))
-    return " ".join(map(_cell, value)) if isinstance(value, list) else "" if value is None else _uncommented(str(value))
+    if isinstance(value, list):
+        return " ".join(map(_cell, value))
+    return "" if value is None else _uncommented(str(value))
 
 
 def _uncommented(text: str) -> str:
-    """A row that began with a name such as "#general" would be passed over."""
+    """The text without a start such as the "#" of "#general", for which its row would be passed over."""
     return text.lstrip("#/` ") if is_comment(text) else text
 
 
 def _has_only_totals(entry: Entry) -> bool:
-    return entry.sort == "record" and all(map(TOTAL.fullmatch, filter(names_rolls, entry.fields)))
+    return entry.sort is Sort.RECORD and all(map(TOTAL.fullmatch, filter(names_rolls, entry.fields)))
 
 
 def _without_ids(entries: list[Entry]) -> list[Entry]:
-    """A key that leads to only one record is its id, and no label."""
+    """Take the last key off the path of each record that is alone under it. Such a key is an id, and no label."""
     sizes = Counter(entry.path for entry in entries)
     return [
-        entry._replace(path=entry.path[:-1]) if entry.sort == "record" and sizes[entry.path] == 1 else entry
+        entry._replace(path=entry.path[:-1]) if entry.sort is Sort.RECORD and sizes[entry.path] == 1 else entry
         for entry in entries
     ]
 
 
 def _under_keys(entries: list[Entry], layout: Layout, account: RollLog) -> tuple[list[Entry], Layout]:
-    """The user's name for a column may be a key, a path as messages show it, or several with commas."""
+    """The entries under the keys that the user gave as a column, and the layout without that column.
+
+    The name may be a key, a path as messages show it, or several with commas. If no key matches, nothing changes.
+    """
     wanted = {name.strip().casefold() for name in (layout.column or "").split(",")}
     paths = {entry.path for entry in entries}
     named = {path for path in paths if wanted.intersection(map(str.casefold, (*path, shown(path))))}
@@ -92,8 +112,8 @@ def _under_keys(entries: list[Entry], layout: Layout, account: RollLog) -> tuple
 
 
 def _refuse_other_runs(entries: list[Entry], account: RollLog) -> None:
-    """Beside "rolls", a list such as "gm" or "best" may have more rolls, or some of the same ones again."""
-    paths = dict.fromkeys(entry.path for entry in entries if entry.sort == "roll" and entry.path)
+    """Refuse a list such as "gm" or "best" beside "rolls". It may have more rolls, or the same ones again."""
+    paths = dict.fromkeys(entry.path for entry in entries if entry.sort is Sort.ROLL and entry.path)
     named = {path[:-1]: path[-1] for path in paths if names_rolls(path[-1]) and not parse(path[-1])}
     for *around, key in paths:
         if (first := named.get(tuple(around), key)) != key:
@@ -107,7 +127,7 @@ def _with_rolls(entries: list[Entry], layout: Layout, account: RollLog) -> list[
     """The entries that have a roll. If no field has a name that says so, the table's reader chooses among them."""
     asked = (layout.column or "").casefold()
     are_kept = [asked in map(str.casefold, entry.fields) if asked else has_a_roll(entry) for entry in entries]
-    if any(entry.sort != "record" for entry in compress(entries, are_kept)):  # then a "total" is their summary
+    if any(entry.sort is not Sort.RECORD for entry in compress(entries, are_kept)):  # then a "total" is their summary
         are_kept = [is_kept and not _has_only_totals(entry) for entry, is_kept in zip(entries, are_kept, strict=True)]
     if not any(are_kept) and entries[1:]:
         commonest = Counter(entry.sort for entry in entries).most_common(1)[0][0]
@@ -130,17 +150,21 @@ def _with_rolls(entries: list[Entry], layout: Layout, account: RollLog) -> list[
 
 
 def _without_overlap(entries: list[Entry], account: RollLog) -> list[Entry]:
-    """A tally named "total" counts the rolls of those beside it again. Keep those if they add up to it, or else it."""
+    """Keep either a tally named "total" or the tallies beside it, since it counts their rolls again.
+
+    Those beside it are kept if they add up to it, and otherwise the total is.
+    """
     if entries[0].sort not in _TALLIES:
         return entries
     tallies = {entry.path: Counter[str]() for entry in entries}
     for entry in entries:
         if COUNT.fullmatch(count := str(entry.fields["count"])):  # the table's reader refuses others
             tallies[entry.path][str(entry.fields["face"])] += as_count(count)
+    # The innermost totals are settled first.
     for total in sorted((path for path in tallies if path and TOTAL.fullmatch(path[-1])), key=len, reverse=True):
         parts = [path for path in tallies if path != total and path[: len(total) - 1] == total[:-1]]
         if total in tallies and parts:
-            adds_up = sum((tallies[path] for path in parts), Counter[Any]()) == +tallies[total]
+            adds_up = sum((tallies[path] for path in parts), Counter[str]()) == +tallies[total]  # + drops zeros
             if not all(tallies[path] <= tallies[total] for path in parts):
                 cure = f"Name the key of those to judge with {option('column')}."
                 raise RerollError(f'{account.label}: "{shown(total)}" is not the sum of the tallies beside it. {cure}')
@@ -150,7 +174,7 @@ def _without_overlap(entries: list[Entry], account: RollLog) -> list[Entry]:
 
 
 def _labelled(entries: list[Entry], account: RollLog) -> list[Fields]:
-    """The keys above an entry name its dice, and its group unless it names a player itself."""
+    """The entries as rows. The keys above an entry name its dice, and its group unless it names a player itself."""
     paths = list(dict.fromkeys(entry.path for entry in entries))
     shared = set(paths[0]).intersection(*paths)
     names = {name for entry in entries for name in entry.fields}
@@ -166,5 +190,5 @@ def _labelled(entries: list[Entry], account: RollLog) -> list[Fields]:
         if len(paths) > 1:
             label["under the key" if has_players else "player name"] = " ".join(group) or "all"
     if are_sorted:
-        account.unordered.add(0)
+        account.unordered.add(0)  # the account has no lines, so any number says that the whole log has lost its order
     return [labels[entry.path] | entry.fields for entry in entries]

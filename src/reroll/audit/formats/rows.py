@@ -1,10 +1,11 @@
 """The format `table`: a row for each roll or throw, perhaps with its player, its dice and its modifier."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 
-from reroll.audit.dice import Dice, Term, dice_in, die, parse
+from reroll.audit.dice import Dice, dice_in, die, parse, parse_dice_or_sides
 from reroll.audit.faces import HITS
 from reroll.audit.formats import dropped, plain
 from reroll.audit.formats.entries import Entry, entries_in, marks_of, with_dropped_dice, with_faces_apart
@@ -15,6 +16,8 @@ from reroll.errors import RerollError
 from reroll.options import option
 from reroll.tables import NUMBER, Row, WhichColumn, choose_column, named_column
 
+_WHOLE_BONUS = re.compile(r"[-+]?[0-9]{1,9}")  # the modifiers that dice notation takes
+
 
 def may_fit(source: Source) -> bool:
     return not plain.may_fit(source)
@@ -22,6 +25,7 @@ def may_fit(source: Source) -> bool:
 
 def read(source: Source) -> RollLog:
     sheet, log = source.sheet, source.log_of_table()
+    # A natural roll with advantage is a d20, even if no column says so.
     is_d20 = (sheet.headed("natural") or "d20" in sheet.names) and not sheet.layout.dice
     has_advantage = (
         is_d20 and sheet.has_marks and any(each.advantage for each in marks_of(sheet, sheet.table.rows(), []))
@@ -30,11 +34,12 @@ def read(source: Source) -> RollLog:
 
 
 def _of_results(sheet: Sheet, log: RollLog) -> RollLog:
+    """Read a table that does not name each row's dice."""
     layout, player = sheet.layout, sheet.player
     indexes = sheet.several or [_result_column(sheet, [player])]
     sheet.refuse_further_dice(indexes)
     if not layout.by and player in sheet.headed("name") and indexes[0] not in sheet.results:
-        player = None
+        player = None  # beside an unnamed column, "name" may be that of an item
     entries: Iterable[Entry] = entries_in(sheet, indexes, log)
     if indexes == [sheet.pools]:
         entries = map(with_faces_apart, entries)
@@ -46,6 +51,7 @@ def _of_results(sheet: Sheet, log: RollLog) -> RollLog:
     for entry in entries:
         log.add(entry.row.line, entry.cells, player=player_of(entry.row, player))
     log.require_rolls("Add a column that names each row's dice.")
+    # Any column of labels may tell that some rolls are those of another die.
     for labels in sheet.cells.keys() - {*indexes, *sheet.hits}:
         if labels == player or labels not in sheet.numeric:
             log.compare_dice((cell_of(row, labels), cell_of(row, indexes[0])) for row in sheet.table.sample)
@@ -55,6 +61,7 @@ def _of_results(sheet: Sheet, log: RollLog) -> RollLog:
 
 
 def _result_column(sheet: Sheet, taken: list[int | None]) -> int:
+    """The column of the rolls, or a question if that is in doubt. `taken` are the columns with other uses."""
     table = sheet.table
     if sheet.layout.column:
         return named_column(table, sheet.layout.column)
@@ -73,18 +80,24 @@ def _result_column(sheet: Sheet, taken: list[int | None]) -> int:
 
 
 def _unnamed_column(sheet: Sheet, taken: list[int | None]) -> int | None:
-    """Neither chances nor any other column may stand in for results that were never filled in."""
-    unfilled = (name.rstrip("?") for at, name in enumerate(sheet.names) if name and at not in sheet.cells)
+    """The column of the rolls where no heading names it. No other may stand in for results that were left empty."""
+    empty = [name.rstrip("?") for at, name in enumerate(sheet.names) if name and at not in sheet.cells]
     chances = sheet.headed("chance")
-    if not any(chances or has_role(name, "result", "natural") or dice_in(name) or name in HITS for name in unfilled):
+    awaits_results = any(has_role(name, "result", "natural") or dice_in(name) or name in HITS for name in empty)
+    if not awaits_results and not (chances and empty):
         others = [sheet.cells[index] for index in taken if index in sheet.cells]
-        chosen = choose_column(sheet.table, None, lambda c: plain.could_be_rolls(c) and c not in others, "rolls")
+
+        def fits(cells: list[str]) -> bool:
+            return plain.could_be_rolls(cells) and cells not in others
+
+        chosen = choose_column(sheet.table, None, fits, "rolls")
         if chosen not in chances and chances != list(sheet.cells):
             return chosen
     raise RerollError(f"{sheet.table.label} has no results. Fill them in, or name them with {option('column')}.")
 
 
 def _of_dice(sheet: Sheet, log: RollLog) -> RollLog:
+    """Read a table in which each row has its own dice."""
     column, modifier, several = sheet.dice, sheet.chosen(None, "modifier"), sheet.several
     has_all_faces = several and (sheet.layout.column or _list_all_faces(sheet, several))
     indexes = several if has_all_faces else [_result_beside_dice(sheet, [column, sheet.player, modifier])]
@@ -93,35 +106,35 @@ def _of_dice(sheet: Sheet, log: RollLog) -> RollLog:
     if not indexes[1:] and column is not None and all(map(_is_one_die, sheet.cells[column])):
         sheet.refuse_a_kept_die(index)
     is_total = "total" in sheet.names[index]
-    are_bare = index in sheet.headed("natural") or indexes[1:] or (index == sheet.pools and not is_total)
+    are_bare = index in sheet.headed("natural") or indexes[1:] or (index == sheet.pools and not is_total)  # no modifier
 
     def written_in(row: Row) -> str:
-        written = "d20" if column is None else cell_of(row, column)
-        return f"d{written}" if written.isdecimal() else written
-
-    @cache
-    def dice_of(written: str, advantage: str, bonus: str) -> Dice | None:
-        dice = parse(written + advantage) if written else None
-        if dice and _is_plain(dice) and dice.terms[0].kept and written in dropped_rows:
-            dice = Dice(die(dice.terms[0].sides).terms, dice.modifier)
-        if dice and is_total and NUMBER.fullmatch(bonus) and not dice.modifier:
-            return parse(f"{dice}+{bonus}")
-        return dice.bare if dice and are_bare else dice
-
-    def lacks_dice(written: str) -> bool:
-        """Whether dice such as 4d6kh3 have a row each in some throws, and not in all."""
-        term = dice.terms[0] if (dice := parse(written)) else Term(0)
-        return bool(term.kept) and dropped_rows[written] * term.number != rows[written] * (term.number - abs(term.kept))
+        """The row's dice, as it writes them."""
+        return "d20" if column is None else cell_of(row, column)
 
     entries = map(with_faces_apart, entries_in(sheet, indexes, log))
     listed = list(with_dropped_dice(sheet, entries, [column, *indexes], log, knows_dice=True))
     rows = Counter(written_in(entry.row) for entry in listed)
     dropped_rows = Counter(written_in(entry.row) for entry in listed if entry.is_dropped)
-    incomplete = set(filter(lacks_dice, dropped_rows))
+    incomplete = {written for written, count in dropped_rows.items() if _lacks_dice(written, rows[written], count)}
+
+    @cache
+    def dice_of(written: str, advantage: int, bonus: str) -> Dice | None:
+        """The dice that give the number in a row's column of results."""
+        if (dice := parse_dice_or_sides(written)) is None:
+            return None
+        dice = dice.with_advantage(advantage)
+        if _is_plain(dice) and dice.terms[0].kept and written in dropped_rows:  # each die has a row of its own
+            dice = Dice(die(dice.terms[0].sides).terms, dice.modifier)
+        if is_total and NUMBER.fullmatch(bonus) and not dice.modifier:
+            return Dice(dice.terms, int(bonus)) if _WHOLE_BONUS.fullmatch(bonus) else None
+        return dice.bare if are_bare else dice
+
     for row, cells, advantage, _ in listed:
         name, written = player_of(row, sheet.player), written_in(row)
         if (dice := dice_of(written, advantage, cell_of(row, modifier))) is None:
-            log.leave_out(why_no_dice(written), row.line, written or row.text)
+            reason = UNKNOWN_RULES if written.isdecimal() else why_no_dice(written)
+            log.leave_out(reason, row.line, written or row.text)
         elif written in incomplete:
             log.leave_out(dropped.UNPAIRED, row.line, row.text)
         elif cells[1:] and not _is_plain(dice):  # after a reroll, the numbers may be only what became of the dice
@@ -131,6 +144,15 @@ def _of_dice(sheet: Sheet, log: RollLog) -> RollLog:
         else:
             log.add(row.line, [" ".join(cells)], dice, name)
     return log.require_rolls()
+
+
+def _lacks_dice(written: str, rows: int, dropped_rows: int) -> bool:
+    """Whether dice such as 4d6kh3 have a row each in some throws and not in all, to judge by the share dropped."""
+    dice = parse(written)
+    if dice is None or not dice.terms[0].kept:
+        return False
+    term = dice.terms[0]
+    return dropped_rows * term.number != rows * (term.number - abs(term.kept))
 
 
 def _list_all_faces(sheet: Sheet, indexes: list[int]) -> bool:
@@ -147,11 +169,12 @@ def _is_one_die(written: str) -> bool:
 
 
 def _is_plain(dice: Dice) -> bool:
+    """Whether they are equal dice, none of which explodes or is rolled again."""
     return len(dice.terms) == 1 and not dice.terms[0].again
 
 
 def _result_beside_dice(sheet: Sheet, taken: list[int | None]) -> int:
-    """The faces if there are any. Of a roll and its total, it is the one that the column of dice describes."""
+    """The column of the faces if there is one. Of a roll and its total, the one that the dice describe."""
     dice = [] if sheet.dice is None else list(filter(None, map(parse, sheet.cells[sheet.dice])))
     if not sheet.layout.column and sheet.pools is not None and all(map(_is_plain, dice)):
         return sheet.pools

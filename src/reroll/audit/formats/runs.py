@@ -21,16 +21,22 @@ from reroll.tables.cells import steps_between
 from reroll.tables.table import SAMPLED_ROWS, SUMMARY
 from reroll.typography import plain
 
-MIN_RUN = 5  # so few numbers on a line may be different things, such as a roll, its modifier and its total
-MIN_SECTION = 10  # rolls for each title, at the least. With fewer, the words may be results
-DWARFS = 1.5  # times the usual highest roll, which the middle one of a few rolls never reaches
+MIN_RUN = 5  # this few numbers on a line may be different things, such as a roll, its modifier and its total
+MIN_SECTION = 10  # the fewest rolls for each title. With fewer, the words may be results
+DWARFS = 1.5  # the median of some rolls is never this many times the usual highest roll, but that of their totals is
 
 _LABEL = re.compile(
-    r"(?:[-*\u2022] )?(?:(?P<name>[^\W\d][^:,;\t]{0,40}?)(?::| - |(?=(?:[ ,;\t]++\d++){6}))"
-    r"|\[?\d+(?:[:/]\d+|[-.]\d+[-.]\d+)[\d:/]*\]?:?|\(?\d{1,9}(?: ?- ?\d+)?(?:[):]|\.(?!\d)))"  # a time, or a number
+    r"""
+    (?:[-*\u2022][ ])?  # any bullet
+    (?: (?P<name>[^\W\d][^:,;\t]{0,40}?) (?: : | [ ]-[ ] | (?=(?:[ ,;\t]++\d++){6}) )  # "Ann:", or "Ann" before a run
+      | \[? \d+ (?:[:/]\d+|[-.]\d+[-.]\d+) [\d:/]* \]? :?                              # a time or a date
+      | \(? \d{1,9} (?:[ ]?-[ ]?\d+)? (?:[):]|\.(?!\d))                                # "3.", "(3)" or "1-10:"
+    )
+    """,
+    re.VERBOSE,
 )
-_NAT = re.compile(r"\bnat(?:ural)? (?=\d)", re.I)
-_WORDY_LINE = re.compile(r"^[^\w\n#/]*+[^\W\d].*", re.MULTILINE)
+_NAT = re.compile(r"\bnat(?:ural)? (?=\d)", re.I)  # "nat 20" is joined into one word
+_WORDY_LINE = re.compile(r"^[^\w\n#/]*+[^\W\d].*", re.MULTILINE)  # it begins with a word, and is no comment
 _SEPARATORS = str.maketrans(',;"[]', "     ")
 _TITLES = Reason("titles between the runs", Risk.UNKNOWN, are_single=True)
 _REMARKS = Reason("numbers in remarks between the runs", Risk.UNREAD, are_single=True)
@@ -45,18 +51,23 @@ class _Line(NamedTuple):
 
 
 def parsed(lines: Iterable[tuple[int, str]]) -> Iterator[_Line]:
-    """A first number without any punctuation is a label too, if it counts the lines or the rolls."""
+    """Split each line into its label and its rolls.
+
+    A first number without any punctuation is a label too, if it counts the lines or the rolls.
+    """
     rest = starmap(_parsed_line, lines)
     first = list(islice(rest, SAMPLED_ROWS))
     runs = [line.rolls for line in first if line.rolls]
     steps = steps_between([run[0] for run in runs]) if len(runs) >= MIN_NUMBERED else set()
-    if not steps or steps not in ({1}, {len(runs[0]) - 1}) or not runs[0][1:]:
+    counts_lines_or_rolls = steps and steps in ({1}, {len(runs[0]) - 1})
+    if not counts_lines_or_rolls or len(runs[0]) < 2:
         return chain(first, rest)
     return (line._replace(has_a_label=True, rolls=line.rolls[1:]) for line in chain(first, rest))
 
 
 def _parsed_line(place: int, written: str) -> _Line:
-    label = _LABEL.match(text := plain(written).strip(' \t,;"'))
+    text = plain(written).strip(' \t,;"')
+    label = _LABEL.match(text)
     name, rest = (label["name"] or "", text[label.end() :]) if label else ("", text)
     words = rest.translate(_SEPARATORS).rstrip(". ").split()
     if not "".join(words).isdecimal():
@@ -68,6 +79,7 @@ def _parsed_line(place: int, written: str) -> _Line:
 
 
 def fits(source: Source) -> bool:
+    """Whether most lines are runs, and they either have labels or stand under titles."""
     table = source.table
     if source.layout.column or source.sheet.is_described:
         return False
@@ -87,7 +99,7 @@ def fits(source: Source) -> bool:
     # Among single rolls a word may be a slip, unless the first rolls have a name above them too, or it names dice.
     wordy = enumerate(match[0] for match in islice(_WORDY_LINE.finditer(source.text), SAMPLED_ROWS))
     titles = [line.text for line in parsed(wordy) if not line.rolls and not SUMMARY.match(line.text)]
-    later = titles[lines.index(runs[0]) :]
+    later = titles[lines.index(runs[0]) :]  # those below the first run
     is_titled = not lines[0].rolls and not has_role(lines[0].text) and len(set(later)) == len(later)
     are_few = MIN_SECTION * (len(lines) - len(runs)) <= sum(map(len, rolls))
     return bool(later) and are_few and (are_long or is_titled or any(map(dice_in, later)))
@@ -102,8 +114,11 @@ def _has_a_higher_place(runs: list[list[str]]) -> bool:
 
 
 def read(source: Source) -> RollLog:
-    """A run's label, or else the title above it, is its group. They name the dice, if each run has some."""
-    log, title, titles, kinds = RollLog(source.label), "", [], []
+    """Read the runs. A run's label, or else the title above it, is its group. Those may name the dice too."""
+    log = RollLog(source.label)
+    title = ""  # the latest
+    titles: list[_Line] = []  # those between runs
+    kinds: list[Dice | None] = []  # of each roll
     for line in parsed(numbered_lines(source.text)):
         if line.rolls:
             kinds += [_dice_of(line.name, title, len(line.rolls))] * len(line.rolls)
@@ -135,7 +150,10 @@ def _dice_of(name: str, title: str, size: int) -> Dice | None:
 
 
 def _account_for(titles: list[_Line], log: RollLog) -> None:
-    """A number in a title may be a roll, unless another title begins with the same word, as "Batch 2" does."""
+    """Account for the titles between runs, which may hide rolls.
+
+    A number in a title may be a roll, unless another title begins with the same word, as "Batch 2" does.
+    """
     beginnings = Counter(title.text.partition(" ")[0] for title in titles)
     for title in titles:
         numbers = len(re.findall(r"\d+", NOTATION.sub("", title.text)))

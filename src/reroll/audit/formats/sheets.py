@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 from itertools import filterfalse, pairwise, permutations
+from typing import Literal
 
 from reroll.audit.dice import NOTATION, Dice, dice_in, parse
 from reroll.audit.faces import HITS, IN_WORDS, USUAL_SIDES
@@ -14,21 +15,41 @@ from reroll.errors import RerollError, shorten
 from reroll.options import option
 from reroll.tables import NUMBER, Row, Table, WhichColumn, named_column
 from reroll.tables.cells import steps_between
+from reroll.tables.notations import COMMA_NUMBER
 
-MAX_COLUMNS, SAMPLED_CELLS = 100, 200  # that are looked at to tell what a column holds
-MOSTLY = 0.8  # of a column's cells tell what it holds, which leaves room for slips and remarks
-SOME_MESSAGES = 0.02  # of a chat's rows have a roll, however much its players talk
+MAX_COLUMNS, SAMPLED_CELLS = 100, 200  # the columns, and the cells of each, that are looked at to tell what they hold
+MOSTLY = 0.8  # this share of a column's cells tells what it holds, which leaves room for slips and remarks
+SOME_MESSAGES = 0.02  # at least this share of a chat's rows has a roll, however much its players talk
 MOST_FACES = 0.75  # numbers that show or reach this share of a die's faces may be more rolls of it
 MIN_SPREAD = 2 / 3  # of a die's range. 20 rolls of it nearly always spread so far, and those of a d8 beside a d12 never
 MIN_FACES = 4  # a column with fewer different values resembles others by chance
 MIN_ROWS = 20  # in fewer rows, columns resemble or copy each other by chance
-MIN_NUMBERED = 6  # a d6 gives so many numbers that count up from 1 once in 46,656 times
+MIN_NUMBERED = 6  # six rolls of a d6 count up from 1 once in 46,656 times
 
-FACES = re.compile(r"[\[(]?-?\d+([,;\s]+-?\d+)+[\])]?")
-_MAY_BE_ONE_NUMBER = re.compile(r"-?\d+,\d+|-?\d{1,3}([, ]\d{3})+")
-_FURTHER_DIE = re.compile(r"(?i:[ _]die|[ _(]d\d+\)?)$|[a-z](Die|D\d+)$")
+FACES = re.compile(r"[\[(]?-?\d+([,;\s]+-?\d+)+[\])]?")  # several in one cell: "3 5", or "[3, 5, 1]"
+_MAY_BE_ONE_NUMBER = re.compile(rf"{COMMA_NUMBER.pattern}|-?\d{{1,3}}([, ]\d{{3}})+")  # "3,5", or "1 234"
+_FURTHER_DIE = re.compile(r"(?i:[ _]die|[ _(]d\d+\)?)$|[a-z](Die|D\d+)$")  # see `names_a_further_die`
 
-_ROLES = {
+Role = Literal[
+    "player",
+    "name",  # of a player, or of an item
+    "face",  # in a tally
+    "one of several",  # "Die 2", where each row has several rolls
+    "sides",  # each row's kind of die
+    "chance",
+    "count",
+    "natural",  # the roll without its modifier
+    "message",
+    "modifier",
+    "dropped",
+    "kept",
+    "advantage",
+    "result",
+]
+
+# The headings, or keys of JSON, that say what a column holds. Each pattern must match the whole heading, in lower case
+# and with spaces for underscores. One heading may have several roles.
+_ROLES: dict[Role, str] = {
     "player": r"(player|user|character|char|actor|roller)( ?name)?|your name|who( .*)?|sender|speaker|author|side|team"
     r"|investigator|runner|pc|spieler|joueur|jugador|jogador|giocatore",
     "name": r"name",
@@ -51,8 +72,8 @@ _ROLES = {
 
 
 @lru_cache(maxsize=4096)
-def has_role(heading: str, *roles: str) -> bool:
-    """Whether it says that its column holds one of these things or, if none is given, any that Reroll knows."""
+def has_role(heading: str, *roles: Role) -> bool:
+    """Whether a heading says that its column holds one of these things or, if none is given, any that Reroll knows."""
     return any(re.fullmatch(_ROLES[role], _as_name(heading)) for role in roles or _ROLES)
 
 
@@ -101,35 +122,54 @@ def _numbered(cells: list[str], least: int) -> list[int]:
     """The places of a row's numbers, if they count up from the lowest face or sum of some dice."""
     numbers = {at: number for at, cell in enumerate(cells) if (number := cell.rstrip("'s")).isdecimal()}
     listed = list(numbers.values())
-    is_long = len(listed) >= least or (listed[:1] == ["1"] and 0 not in numbers)
+    follows_a_label = listed[:1] == ["1"] and 0 not in numbers  # as in "Face, 1, 2, 3, 4"
+    is_long = len(listed) >= least or follows_a_label
     return list(numbers) if is_long and counts_up(listed) and float(listed[0]) < len(listed) else []
 
 
+def _find_numbered_heading(table: Table) -> None:
+    """Mend the table's headings if they are 1, 2, 3 and so on, and have passed for data or are written in words."""
+    least = MIN_FACES if len(table.sample) == 2 else MIN_NUMBERED
+    if (
+        len(table.sample) > 1
+        and _numbered(table.sample[0].cells, least)
+        and not _numbered(table.sample[1].cells, least)
+    ):
+        table.headings = table.sample.pop(0).cells
+    digits = [IN_WORDS.get(heading.lower(), heading) for heading in table.headings]
+    if _numbered(digits, MIN_FACES):
+        table.headings = digits
+
+
 class Sheet:
-    """A table with what the user has said of it. Its columns are known by their indexes."""
+    """A table with what the user has said of it. Its columns are known by their indexes.
+
+    `cells` has the sampled cells of each column that is not empty, and `names` the headings in lower case. The
+    properties find the column or columns with each job. The `refuse_` methods raise an error where a choice of columns
+    could be wrong.
+    """
 
     def __init__(self, table: Table, layout: Layout) -> None:
         self.table, self.layout = table, layout
-        top = [_numbered(row.cells, MIN_FACES if len(table.sample) == 2 else MIN_NUMBERED) for row in table.sample[:2]]
-        if top[1:] and top[0] and not top[1]:
-            table.headings = table.sample.pop(0).cells  # a heading of numbers has passed for data
-        if _numbered(digits := [IN_WORDS.get(heading.lower(), heading) for heading in table.headings], MIN_FACES):
-            table.headings = digits
-        self.numbered = _numbered(table.headings, MIN_FACES)  # the headings are faces, or they number the rolls
+        _find_numbered_heading(table)
+        self.numbered = _numbered(table.headings, MIN_FACES)  # the columns whose headings are faces, or number rolls
         self.cells = {at: cells for at in range(min(table.width, MAX_COLUMNS)) if (cells := table.sampled_column(at))}
         self.headings = table.headings + [""] * (table.width - len(table.headings))
         self.names = list(map(_as_name, self.headings))
         if "d1" in self.names and "d2" in self.names:  # no die has one side, so "D2" is the second die
             self.names = [f"die {name[1]}" if name[:1] == "d" and name[1:].isdecimal() else name for name in self.names]
 
-    def headed(self, *roles: str) -> list[int]:
+    def headed(self, *roles: Role) -> list[int]:
+        """The filled columns whose headings have these roles, in the order of the roles."""
         return [at for role in roles for at in self.cells if has_role(self.names[at], role)]
 
     def mostly(self, fits: Callable[[str], object], share: float = MOSTLY) -> list[int]:
+        """The columns in which at least this share of the cells fit."""
         sampled = {at: cells[:SAMPLED_CELLS] for at, cells in self.cells.items()}
         return [at for at, cells in sampled.items() if sum(bool(fits(cell)) for cell in cells) >= share * len(cells)]
 
-    def chosen(self, name: str | None, role: str) -> int | None:
+    def chosen(self, name: str | None, role: Role) -> int | None:
+        """The column that the user has named, or else the first with this role."""
         return named_column(self.table, name) if name else next(iter(self.headed(role)), None)
 
     @cached_property
@@ -147,7 +187,10 @@ class Sheet:
 
     @cached_property
     def player(self) -> int | None:
-        """A column "name" may hold items, and so it counts only beside rolls. The dice are groups in any case."""
+        """The column of the players, or of the groups that the user asked for. Dice are groups in any case.
+
+        A column "name" may hold items, and so it counts only beside rolls.
+        """
         if self.layout.by and (index := named_column(self.table, self.layout.by)) != self.dice:
             return index
         has_rolls = self.headed("result", "natural") or self.dice is not None
@@ -163,7 +206,7 @@ class Sheet:
 
     @cached_property
     def several(self) -> list[int]:
-        """The columns, if each row has several rolls."""
+        """The columns of the rolls if each row has several, and otherwise none."""
         if column := self.layout.column:
             is_a_list = "," in column and column.casefold() not in map(str.casefold, self.headings)
             return [named_column(self.table, name) for name in column.split(",")] if is_a_list else []
@@ -188,6 +231,7 @@ class Sheet:
 
     @cached_property
     def hits(self) -> list[int]:
+        """The columns of hits and misses. Those that have both go first."""
         found = self.mostly(lambda cell: cell.lower() in HITS)
         return [index for index in found if len(set(self.cells[index])) > 1] or found
 
@@ -201,7 +245,7 @@ class Sheet:
 
     @cached_property
     def has_marks(self) -> bool:
-        """Whether it tells of advantage or of dropped dice, anywhere."""
+        """Whether the table tells of advantage or of dropped dice, anywhere."""
         return any(has_role(name, "advantage", "dropped", "kept") for name in self.names) or self.table.mentions(MARK)
 
     @cached_property
@@ -215,10 +259,11 @@ class Sheet:
         return next((index for index in self.headed("sides", "result") if index in listed), None)
 
     def dice_above(self, index: int) -> Dice | None:
-        """A heading such as "d20" or "Roll (2d6)" says what was rolled, unless the user does."""
+        """The dice that a heading such as "d20" or "Roll (2d6)" names, unless the user has said what was rolled."""
         return None if self.layout.dice or self.layout.values else dice_in(self.names[index])
 
     def number_in(self, row: Row, index: int | None, what: str, most: float) -> float:
+        """A cell's number, which must be from 0 to `most`. `what` names it in the error."""
         cell = cell_of(row, index)
         text = cell.rstrip("% ").replace(",", ".")
         if not NUMBER.fullmatch(text) or not 0 <= float(text) <= most:
@@ -226,7 +271,7 @@ class Sheet:
         return float(text)
 
     def refuse_further_dice(self, chosen: list[int]) -> None:
-        """No column that is headed as a die may be passed over without the user's word."""
+        """Ask which column is meant, if one that is headed as a die would be passed over."""
         headed = {
             at for at, cells in self.cells.items() if names_a_further_die(self.headings[at]) and len(set(cells)) > 1
         }
@@ -234,7 +279,7 @@ class Sheet:
             raise WhichColumn(self.table, sorted(further.union(chosen)), "rolls")
 
     def refuse_rivals(self, chosen: int) -> None:
-        """Nor may a column that looks like more rolls, and has no heading that denies it."""
+        """Ask which column is meant, if another looks like more rolls and has no heading that denies it."""
         faces = set(filter(str.isdecimal, self.cells.get(chosen, ())))
 
         def is_rival(index: int, cells: list[str]) -> bool:
@@ -248,7 +293,10 @@ class Sheet:
             raise WhichColumn(self.table, sorted([chosen, *rivals]), "rolls")
 
     def refuse_a_kept_die(self, chosen: int) -> None:
-        """A column that copies now one roll and now another, as "Final" does, is uneven even if the dice are fair."""
+        """Refuse a column that copies now one roll and now another, as "Final" does.
+
+        Such a column is uneven even if the dice are fair.
+        """
         rows = [row for row in self.table.sample if cell_of(row, chosen).isdecimal()]
         if len(rows) < MIN_ROWS or len({row.cells[chosen] for row in rows}) < MIN_FACES or len(self.cells) < 3:
             return
@@ -257,7 +305,8 @@ class Sheet:
             for index in self.cells.keys() - {chosen}
         }
         first, second = sorted(copied, key=lambda index: -len(copied[index]))[:2]
-        is_kept = len(copied[first]) < len(copied[first] | copied[second]) == len(rows)
+        # Two columns together have its number in every row, and neither does alone.
+        is_kept = len(copied[first]) < len(rows) and len(copied[first] | copied[second]) == len(rows)
         if is_kept and not (self.headed("advantage", "dropped") or self.table.mentions(MARK)):
             first, second = sorted((first + 1, second + 1))
             raise RerollError(

@@ -1,6 +1,7 @@
 """The format `shots`: hits and misses, each with the chance that the game showed."""
 
 import re
+from typing import NamedTuple
 
 from reroll.audit.faces import HITS
 from reroll.audit.formats import tallies
@@ -12,18 +13,32 @@ from reroll.errors import RerollError, shorten
 from reroll.options import option
 from reroll.tables import WhichColumn, named_column, numbered_lines
 
-MAX_LINE = 500  # characters that are read of each
+MAX_LINE = 500  # characters that are read of each line
 
-_CHANCE = re.compile(r"(?<![\d.])(\d{1,3}(?:\.\d{1,4})?) ?%|\bchance:? ?(\d{1,3})\b(?![.%]| %)", re.I)
+_CHANCE = re.compile(
+    r"""
+      (?<![\d.]) (\d{1,3}(?:\.\d{1,4})?) [ ]?%       # "85%"
+    | \bchance:?[ ]? (\d{1,3})\b (?![.%]|[ ]%)       # "chance: 85"
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+# A hit, which fills the group, or a miss. "To hit" and "hit chance" are neither.
 _RESULT = re.compile(r"(?<!\bto )\b(?:(hits?|crit|critical|grazed?)|miss(?:es|ed)?)\b(?! chance)", re.I)
 _WITHOUT_CHANCE = Reason("hits or misses that have no chance beside them", Risk.UNKNOWN)
 
 
-def _shot_in(line: str) -> tuple[float, bool] | None:
-    chances, results = _CHANCE.findall(line[:MAX_LINE]), {bool(word) for word in _RESULT.findall(line[:MAX_LINE])}
-    if len(chances) != 1 or len(results) != 1 or (chance := float("".join(chances[0]))) > 100:
+class _Shot(NamedTuple):
+    chance: float
+    is_hit: bool
+
+
+def _shot_in(line: str) -> _Shot | None:
+    """The line's shot, if it has exactly one chance, and says either hit or miss."""
+    percents = [float(with_sign or after_word) for with_sign, after_word in _CHANCE.findall(line[:MAX_LINE])]
+    results = {bool(word_for_hit) for word_for_hit in _RESULT.findall(line[:MAX_LINE])}
+    if len(percents) != 1 or len(results) != 1 or percents[0] > 100:
         return None
-    return chance / 100, results.pop()
+    return _Shot(percents[0] / 100, results.pop())
 
 
 def fits(source: Source) -> bool:
@@ -45,11 +60,14 @@ def read(source: Source) -> RollLog:
 
 
 def _of_prose(text: str, log: RollLog) -> RollLog:
-    """A line with a chance and no clear result is refused, since leaving such lines out could bias the rest."""
+    """Read a shot from each line.
+
+    A line with a chance and no clear result is refused, since leaving such lines out could bias the rest.
+    """
     for number, line in numbered_lines(text):
         if shot := _shot_in(line):
-            log.add(number, ["hit" if shot[1] else "miss"])
-            log.chances.append(shot[0])
+            log.add(number, ["hit" if shot.is_hit else "miss"])
+            log.chances.append(shot.chance)
         elif log.cells and _CHANCE.search(line[:MAX_LINE]):
             raise RerollError(f'{log.label}, line {number}: "{shorten(line)}" needs one chance, and a hit or a miss.')
         elif log.cells and _RESULT.search(line[:MAX_LINE]):
@@ -70,6 +88,7 @@ def _of_table(sheet: Sheet, log: RollLog) -> RollLog:
         else:
             raise RerollError(f'{log.label}, line {row.line}: write hit or miss in place of "{shorten(cell)}".')
     log.require_rolls()
+    # The chances are percentages if any is above 1, or if a sign says so.
     if max(log.chances) > 1 or "%" in "".join([sheet.names[column], *sheet.cells.get(column, ())]):
         log.chances = [chance / 100 for chance in log.chances]
     return log

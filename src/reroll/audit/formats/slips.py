@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from functools import partial
 
 from reroll.audit.dice import Dice, parse
 from reroll.audit.faces import EVEN_FAMILIES
@@ -10,19 +11,24 @@ from reroll.audit.formats import percentiles
 from reroll.audit.formats.log import LONG_LOG, Layout, Reason, Risk, RollLog
 from reroll.tables import NUMBER
 
-MAX_SLIPS = 0.05  # of the cells. More suggest the wrong column or the wrong dice, and are refused
+MAX_SLIPS = 0.05  # a larger share of faulty cells suggests the wrong column or the wrong dice, and is refused
 MAX_REPEATS, REPEATS_SHARE = 3, 0.01  # an impossible number that comes more often than both is a face of other dice
-TAIL = 0.02  # of the rolls at each end are passed over to see the range of the rest
+TAIL = 0.02  # this share of the rolls is passed over at each end, to see the range of the rest
 MAX_DISTINCT = 5000  # a log with more different cells has reals or a wide range, in which a slip does not show
 
 DECORATED = re.compile(
-    r"[*_]*(?P<natural>nat(?:ural)?\.? ?)?(?P<number>\d{1,3})[*_!]*(?: ?\(?(?:crit\w*|fumble|nat)[!)]*)?", re.I
+    r"""
+    [*_]* (?P<natural>nat(?:ural)?\.?[ ]?)? (?P<number>\d{1,3}) [*_!]*  # "**20**", or "Nat 20!"
+    (?:[ ]?\(?(?:crit\w*|fumble|nat)[!)]*)?                             # and perhaps " (crit)"
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 
 _IMPOSSIBLE = Reason("cells that cannot be rolls", Risk.UNREAD, are_single=True)
 
 
 def mended(log: RollLog, layout: Layout) -> RollLog:
+    """Mend the log in place, and return it."""
     if log.counts or log.chances or len(set(log.cells[: 2 * MAX_DISTINCT])) > MAX_DISTINCT:
         return log
     _undecorate(log, layout)
@@ -36,14 +42,17 @@ def _undecorate(log: RollLog, layout: Layout) -> None:
     decorated = {
         cell: match for cell in set(log.cells) if not cell.isdecimal() and (match := DECORATED.fullmatch(cell))
     }
-    for at, cell in enumerate(log.cells) if decorated else ():
+    if not decorated:
+        return
+    for at, cell in enumerate(log.cells):
         if match := decorated.get(cell):
             dice = log.dice[at] if log.dice else layout.dice
-            is_face = match["natural"] and dice  # among totals, it lacks their modifier
-            log.cells[at] = str(int(match["number"]) + (dice.modifier if dice and is_face else 0))
+            modifier = dice.modifier if dice and match["natural"] else 0  # among totals, a "Nat 20" lacks its modifier
+            log.cells[at] = str(int(match["number"]) + modifier)
 
 
 def _leave_out_slips(log: RollLog, layout: Layout) -> None:
+    """Leave out the cells that cannot be rolls, if they are few. If not, they all stay, to be refused later."""
     by_dice: dict[Dice | None, Counter[str]] = defaultdict(Counter)
     if log.dice:
         for (dice, cell), count in Counter(zip(log.dice, log.cells, strict=True)).items():
@@ -68,24 +77,30 @@ def _leave_out_slips(log: RollLog, layout: Layout) -> None:
             log.leave_out(_IMPOSSIBLE, log.lines[at], cell, player=log.players[at] if log.players else None)
         else:
             kept.append(at)
-    if not log.dice:  # a word may be a title above the rolls of another die
-        log.compare_dice((f"part {at - before + 1}", log.cells[at]) for before, at in enumerate(kept))
+    if not log.dice:  # a word may be a title above the rolls of another die, so each slip begins a new part
+        log.compare_dice((f"part {at - kept_before + 1}", log.cells[at]) for kept_before, at in enumerate(kept))
     log.rearrange(kept)
 
 
 def _test_for(
     counts: Counter[str], dice: Dice | None, values: range | None, has_weights: bool
 ) -> Callable[[str], bool]:
-    """What tells the possible cells among these."""
+    """A test that accepts the possible cells, judged by the dice or else by what most of these cells are."""
     numbers = {cell: float(cell) for cell in counts if NUMBER.fullmatch(cell)}
     whole = {cell: int(number) for cell, number in numbers.items() if number.is_integer()}
 
-    def are_most(cells: Callable[[str], bool]) -> bool:
-        return 2 * sum(count for cell, count in counts.items() if cells(cell)) > counts.total()
+    def are_most(fits: Callable[[str], bool]) -> bool:
+        return 2 * sum(count for cell, count in counts.items() if fits(cell)) > counts.total()
+
+    def is_in(family: dict[str, int], cell: str) -> bool:
+        return cell.lower() in family
 
     if not are_most(whole.__contains__):
-        tests = [numbers.__contains__, *(lambda cell, each=each: cell.lower() in each for each in EVEN_FAMILIES)]
-        return next(filter(are_most, tests if not has_weights else tests[:1]), lambda cell: True)
+        # They may be reals, coins or moves. Among other names, and with the user's own, anything is possible.
+        tests: list[Callable[[str], bool]] = [numbers.__contains__]
+        if not has_weights:
+            tests += [partial(is_in, family) for family in EVEN_FAMILIES]
+        return next(filter(are_most, tests), lambda cell: True)
     if dice:
         values = dice.totals
         if dice.is_one_die and values in (range(1, 11), range(1, 101)) and values[-1] not in whole.values():
@@ -101,5 +116,5 @@ def _likely_range(counts: Counter[int]) -> range | None:
     tail = int(TAIL * len(ordered))
     low, high = ordered[tail], ordered[-1 - tail]
     margin = max((high - low + 1) // 2, 2)
-    is_filled = 0 < high - low < 2 * sum(low <= number <= high for number in counts)
+    is_filled = low < high and high - low < 2 * sum(low <= number <= high for number in counts)  # over half are seen
     return range(low - margin, high + margin + 1) if is_filled else None

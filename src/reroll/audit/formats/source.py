@@ -3,7 +3,6 @@
 import json
 import re
 from functools import cached_property
-from typing import Any
 
 from reroll.audit.faces import FATE, is_face
 from reroll.audit.formats.listings import Listing, listing_in
@@ -21,21 +20,36 @@ BEGINNING = 100_000  # characters, which are enough to tell how a log is written
 
 # A few lines may stand above JSON, such as a title, a comment or the fence of a chat's code block.
 _ABOVE = r"(?:\s*+[^\[{\s].*\n){0,5}?\s*+"
-_OBJECT = r"\{\s*+(?:[\"'}]|[-\w .()]{1,40}[:=])"
+_OBJECT = r"\{\s*+(?:[\"'}]|[-\w .()]{1,40}[:=])"  # a brace, and then a key or the closing brace
+# It ends where an object begins, in any lists, or where empty lists do. A list of numbers is left to `Table`.
 _JSON = re.compile(rf"{_ABOVE}(?=(?:\[\s*+)*+{_OBJECT}|(?:\[\s*+)++\]\s*$)")
 _NAMED_DICT = re.compile(rf"{_ABOVE}[^\[{{\n\"]{{1,60}}(?={_OBJECT})")  # as in "Counter({"
-# NumPy's wrapper around a number, a comma after the last item, and words below a dict.
-_NO_DATA = re.compile(r"np\.\w+\(([^()]*)\)|,(?=\s*+[}\]])|(?<=})[^\d{}\[\]]++\Z")
-# A text in either quotes, a bare key, or the arrow after a key in quotes.
-_PRINTED = re.compile(r"""("(?:[^"\\\n]|\\.)*+")|'([^'\n]*+)'|(?<=[{,])(\s*+)([-\w][-\w .]{0,40}?) ?(?::|=>?)|=>""")
-_DIE_FACE = re.compile("[\u2680-\u2685]")
+_NO_DATA = re.compile(
+    r"""
+      np\.\w+\( ([^()]*) \)        # NumPy's wrapper around a number, which is kept
+    | , (?=\s*+[}\]])              # a comma after the last item
+    | (?<=}) [^\d{}\[\]]++ \Z      # words below a dict
+    """,
+    re.VERBOSE,
+)
+_PRINTED = re.compile(
+    r"""
+      ("(?:[^"\\\n]|\\.)*+")                                 # a text in double quotes, which stays as it is
+    | '([^'\n]*+)'                                           # a text in single quotes
+    | (?<=[{,]) (\s*+) ([-\w][-\w .]{0,40}?) [ ]? (?::|=>?)  # a bare key, with its sign
+    | =>                                                     # the arrow after a key in quotes
+    """,
+    re.VERBOSE,
+)
+_DIE_FACE = re.compile("[\N{DIE FACE-1}-\N{DIE FACE-6}]")
 _POINT_ZERO = re.compile(r"\.0(?<=\d\.0)(?![\d.])")  # as pandas writes the numbers of a column with blanks
-_FATE_BOX = re.compile(r"\[([-+ ])\]")
+_FATE_BOX = re.compile(r"\[([-+ ])\]")  # "[+]", "[-]" or "[ ]"
+# A line such as "+ - 0 +". It needs a sign and a blank, so that it is no ruler.
 _FATE_THROW = re.compile(r"^(?=.*[-+])(?=.*(?:0|blank))(?: ?(?:[-+]|0|blank)){3,100} ?\r?$", re.MULTILINE)
 
 
 class Source:
-    """`is_headed` says that it is a table of Reroll's own making, whose first line is the heading."""
+    """A log's text. `is_headed` says that it is a table of Reroll's own making, whose first line is the heading."""
 
     def __init__(self, text: str, label: str, layout: Layout, is_headed: bool = False) -> None:
         self.label, self.layout, self._is_headed = label, layout, is_headed
@@ -43,10 +57,11 @@ class Source:
         self._json = None if is_headed else _JSON.match(text) or (_NAMED_DICT.match(text) if ends_a_dict else None)
         self.is_json = bool(self._json)
         self.text = text if self.is_json else _with_plain_faces(text)
-        self._titles: list[str] = []
+        self._titles: list[str] = []  # the table's notes, which count only if the log is read as that table
 
     @cached_property
-    def data(self) -> Any:
+    def data(self) -> object:
+        """The text as JSON or, failing that, as a dict that a program has printed."""
         text = self.text
         if self._json:  # blank lines stand for the titles, so that messages name the right line
             text = "\n" * text.count("\n", 0, self._json.end()) + text[self._json.end() :].rstrip().rstrip("`);")
@@ -87,9 +102,12 @@ def _is_value(cell: str) -> bool:
 
 
 def _with_plain_faces(text: str) -> str:
-    """Pictures of dice become numbers. Fate dice become names, or a throw such as "----" would pass for a ruler."""
+    """The text with numbers for pictures of dice, and with names for the faces of Fate dice.
+
+    Without those names, a throw such as "----" would pass for a ruler.
+    """
     if len(set(_DIE_FACE.findall(text, 0, BEGINNING))) > 2:  # one or two may be ornaments
-        text = _DIE_FACE.sub(lambda face: f"{ord(face[0]) - 0x267F} ", text)
+        text = _DIE_FACE.sub(lambda face: str(ord(face[0]) - ord("\N{DIE FACE-1}") + 1) + " ", text)
     text = _POINT_ZERO.sub("", text)
     if "[+]" in text and "[-]" in text:
         text = _FATE_BOX.sub(lambda box: box[1].replace(" ", "0"), text)
@@ -100,29 +118,31 @@ def _with_plain_faces(text: str) -> str:
     return text
 
 
-def load_json(text: str) -> Any:
+def load_json(text: str) -> object:
+    """The value of a JSON text, or a list of values if it has one on each line."""
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
-        if error.msg != "Extra data":
+        if error.msg != "Extra data":  # json's errors differ only in their words
             raise
-        return [_DECODER.decode(line) for line in re.split(r"[\r\n]", text) if line.strip()]  # an object on each line
+        return [_DECODER.decode(line) for line in re.split(r"[\r\n]", text) if line.strip()]
 
 
 def _as_json(match: re.Match[str]) -> str:
-    """A part of a dict as Python, JavaScript, Java or Ruby prints it."""
+    """The JSON for one match of `_PRINTED`, which is a part of a dict as Python, JavaScript, Java or Ruby prints it."""
     text, in_single_quotes, space, key = match.groups()
     if key:
         return f'{space}"{key}":'
     return ":" if match[0] == "=>" else text or json.dumps(in_single_quotes)
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A key that comes twice would hide its first value. Lists under one key are joined, and others get a new key."""
-    found: dict[str, Any] = {}
+def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """A dict in which a repeated key hides nothing: lists under one key are joined, and others get a new key."""
+    found: dict[str, object] = {}
     for key, value in pairs:
-        if isinstance(found.get(key), list) and isinstance(value, list):
-            found[key] += value
+        earlier = found.get(key)
+        if isinstance(earlier, list) and isinstance(value, list):
+            earlier.extend(value)
         else:
             found[f"{key} ({len(found)})" if key in found else key] = value
     return found

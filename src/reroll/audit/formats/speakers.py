@@ -8,35 +8,50 @@ from reroll.audit.formats.dropped import DROPPED_WORDS
 MAX_WORDS, MAX_NAME = 3, 40  # words and characters. Anything longer is a sentence
 MAX_HEADER = 200  # characters of a line in which a name is looked for
 
+# A name ends before one of these.
 _VERB = re.compile(
     r"\b(?:rolled|rolls|rolling|roll|threw|throws?|request|result|uses|attacks|makes|casts|w\u00fcrfelt|obtient)\b"
     r"|:game_die:",
     re.I,
 )
+# A name with one of these words, such as "Critical hit", depends on the result.
 _RESULT_WORD = re.compile(r"\b(?:crit\w*|hits?|miss\w*|succe\w+|fail\w*|fumble\w*|nat(?:ural)?|doubles?)\b", re.I)
+# A whole label such as "misses", "high rolls" or "dropped_dice".
 _SORTING_LABEL = re.compile(
     rf"(?:crit(?:ical)?s?|hits?|miss(?:es|ed)?|succe\w+|fail\w*|fumbles?|(?:high|low)(?:er|est)?|kept|{DROPPED_WORDS})"
     r"(?:[ _]?(?:rolls?|dice|die|hits?))?",
     re.I,
 )
 _NO_NAME = re.compile(r"[\]=]|^(?:I|we|just|I just|I've)$", re.I)  # an action, or the start of a sentence
-_ORNAMENTS = re.compile(r"^[^\w(]+|(?<=[\w)])[^\w)=]+$")  # such as a bot puts around a critical hit
-_CHANNEL = re.compile(r"^\[\w+\] (?=[^:]{1,40} : )")
+_ORNAMENTS = re.compile(r"^[^\w(]+|(?<=[\w)])[^\w)=]+$")  # signs at either end, as a bot puts around a critical hit
+_CHANNEL = re.compile(r"^\[\w+\] (?=[^:]{1,40} : )")  # the "[Party] " of "[Party] Ann : ..."
 _NICK = re.compile(r"<([^<>]{1,40})>")  # IRC's way to write "Ann:"
 _ACTION = re.compile(r"(.{1,40}?) (?:makes|attacks|casts|uses) .*!")  # Avrae's title above a roll
-_MENTION = re.compile(r"@([^,:@]{1,40}),")
-_NUMBERED = r"(?i:player|team|seat|side|bot|cpu|ai|computer|guest|user|spieler|joueur|jugador) \d{1,3}\b(?![:/.]\d)"
+_MENTION = re.compile(r"@([^,:@]{1,40}),")  # "@Ann, you rolled ..."
+# A name with a number, such as "Player 2".
+_NUMBERED = r"(?i:player|team|seat|side|bot|cpu|ai|computer|guest|user|spieler|joueur|jugador)[ ]\d{1,3}\b(?![:/.]\d)"
 _STAMP = re.compile(
-    rf"\b(?P<name>{_NUMBERED})|"
-    r"\[[^\]]*\d[^\]]*\]|\b[A-Z][a-z]{2,8} \d\d?, \d{4}|(?<![\w#])\d[\d/:.,T-]*Z?(?: ?[AP]M|\b)"
+    rf"""
+      \b(?P<name>{_NUMBERED})                            # this comes first, so that its number is kept
+    | \[[^\]]*\d[^\]]*\]                                 # "[12:30]"
+    | \b[A-Z][a-z]{{2,8}}[ ]\d\d?,[ ]\d{{4}}             # "March 3, 2025"
+    | (?<![\w#]) \d[\d/:.,T-]* Z? (?:[ ]?[AP]M|\b)       # "2025-03-03T12:30Z", "3:15 PM", or any number
+    """,
+    re.VERBOSE,
 )
+# A line that only names the speaker of the lines below it.
 _HEADER = re.compile(
-    r"\[[^\]]*\d:\d[^\]]*\] ([^:]{1,60})|@(\S.{0,60}?)\s*(?::game_die:|\U0001f3b2)|" rf"({_NUMBERED}|[^:\d]{{1,40}}):"
+    rf"""
+      \[[^\]]*\d:\d[^\]]*\][ ] ([^:]{{1,60}})            # "[12:30] Ann"
+    | @(\S.{{0,60}}?) \s* (?::game_die:|\U0001f3b2)      # "@Ann" and a picture of a die
+    | ({_NUMBERED}|[^:\d]{{1,40}}) :                     # "Ann:"
+    """,
+    re.VERBOSE,
 )
 
 
 def _without_stamps(text: str, gap: str) -> str:
-    """Times and other numbers are no part of a name, except in one such as "Player 2"."""
+    """The text with `gap` for each time or other number. A name such as "Player 2" keeps its own."""
     return _STAMP.sub(lambda stamp: stamp["name"] or gap, text)
 
 
@@ -65,17 +80,18 @@ class Speakers:
 
     def __init__(self) -> None:
         self._headed = ""  # the author of the message, or the name on a line of its own
-        self._latest = ""  # Roll20 names a speaker only when it changes
+        self._latest = ""  # the last to speak. Roll20 names a speaker only on a change, and begins a roll "rolling"
 
     @property
     def are_headed(self) -> bool:
         return bool(self._headed)
 
     def begin(self, author: str) -> None:
+        """A new message begins, and its author is known."""
         self._headed = author
 
     def hear(self, line: str) -> None:
-        """A line without a roll."""
+        """Take in a line without a roll, which may name the speaker of those that follow."""
         if header := _HEADER.fullmatch(line.strip()):
             self._headed = next(filter(None, header.groups())).strip()
             self._latest = self._headed
@@ -85,6 +101,7 @@ class Speakers:
             self._latest = name_in(bare.partition(":")[0]) or self._latest
 
     def of_roll(self, line: str, start: int) -> str:
+        """The player of a line whose first roll begins at `start`. That player may become the latest speaker."""
         if line.lstrip().startswith("rolling"):
             return self._latest
         if mention := _MENTION.match(line[:start]):  # a bot answers someone
@@ -92,5 +109,6 @@ class Speakers:
         if self._headed and not _VERB.search(line[: start + len("rolling ")]):  # "Attack: 1d20 (7)"
             return self._headed
         name = name_in(line[:start]) or self._headed
-        self._latest = name if "rolling" in line else self._latest
+        if "rolling" in line:
+            self._latest = name
         return name

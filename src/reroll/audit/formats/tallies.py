@@ -1,11 +1,15 @@
-"""The formats `tally` and `tally-across`: each face with its count, for one die or for several players or dice."""
+"""The formats `tally` and `tally-across`: each face with its count, for one die or for several players or dice.
+
+The hard part is that "1, 14 / 2, 17 / ..." may also be numbered rolls. So `fits` needs a heading, or numbers that
+cannot be rolls. Where both readings are possible only `may_fit` holds, and the catalogue then asks the user.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
 
-from reroll.audit.dice import Dice, dice_in, parse
+from reroll.audit.dice import Dice, dice_in, parse_dice_or_sides
 from reroll.audit.faces import USUAL_SIDES
 from reroll.audit.formats import runs
 from reroll.audit.formats.listings import MAX_FACES, Listing
@@ -20,15 +24,17 @@ from reroll.options import option
 from reroll.tables import NUMBER, Row, named_column
 from reroll.tables.columns import describe_columns
 
-MAX_WEIGHT = 10**15  # as of a count, so that a real holds it exactly
+MAX_WEIGHT = 10**15  # the limit of a weight, as of a count, so that a real holds it exactly
 MIN_EQUAL_SUMS = 3  # fewer rows of rolls may add up alike by chance
-LOW_ROLL, RARE_FACE = 0.25, 0.3  # of a die's highest face, and of that face's fair share: 100 rolls get past both
-SUMS_OF_2D6 = 11
+# Numbers look like rolls if the lowest is at most LOW_ROLL of the highest, and the highest comes at least RARE_FACE
+# times as often as a fair die would show it. A hundred rolls nearly always pass both.
+LOW_ROLL, RARE_FACE = 0.25, 0.3
+SUMS_OF_2D6 = 11  # the number of lines in their tally
 HIGHEST_ROLL = 20  # of the usual dice but the d100, whose rolls do not all exceed it
 
 TOTAL = re.compile(r"totals?|sums?|all|overall|everyone", re.I)
-COUNT = re.compile(r"(\d{1,15})(?:\.0{1,2})?|\d{1,3}(?:[,. ']\d{3}){1,4}")
-_IN_BRACKETS = re.compile(r"^[^][]*\[([^][]*)\](?=[^][]*$)")
+COUNT = re.compile(r"(\d{1,15})(?:\.0{1,2})?|\d{1,3}(?:[,. ']\d{3}){1,4}")  # "31", "31.00", or "1,234"
+_IN_BRACKETS = re.compile(r"^[^][]*\[([^][]*)\](?=[^][]*$)")  # a line up to the end of its only list
 
 _BESIDE = Reason("lines with other figures beside the tally", Risk.NONE)
 
@@ -41,14 +47,22 @@ class _Count(NamedTuple):
     dice: str | None = None  # as its row names them
 
 
+class _BareList(NamedTuple):
+    """Counts in the order of their faces, which are not written."""
+
+    label: str
+    cells: list[tuple[Row, str]]
+
+
 def fits(source: Source) -> bool:
-    """Its headings say so, or its numbers cannot be those of rolls."""
+    """Whether the headings say that it is a tally, or its numbers cannot be those of rolls."""
     sheet = source.sheet
     if sheet.numbered or (sheet.layout.column and not _lists_faces(sheet)):
         return False
     if _lists_faces(sheet) or _has_counts_heading(sheet):
         return True
-    (faces, counts), stated, listing = _unannounced(source), sheet.layout.totals, source.listing
+    faces, counts = _unannounced(source)
+    stated, listing = sheet.layout.totals, source.listing
     if not faces or not (listing or stated):
         return False
     if stated and _has_size(stated, len(faces)) and 2 * sum(count not in stated for count in counts) > len(counts):
@@ -60,8 +74,9 @@ def fits(source: Source) -> bool:
 
 
 def may_fit(source: Source) -> bool:
-    """Rows that are numbered from 1 to 6 may be six rolls, or the faces of a d6."""
-    (faces, counts), stated = _unannounced(source), source.layout.totals
+    """Whether it could be a tally. Rows that are numbered from 1 to 6 may be six rolls, or the faces of a d6."""
+    faces, counts = _unannounced(source)
+    stated = source.layout.totals
     if source.layout.column or not faces:
         return False
     if stated:
@@ -83,14 +98,15 @@ def _lists_faces(sheet: Sheet) -> bool:
 
 
 def _has_counts_heading(sheet: Sheet) -> bool:
-    """A column such as "Amount" may also stand beside rolls. In a tally, no face comes twice for one player or die."""
+    """Whether a column headed like "Count" makes it a tally.
+
+    Such a column may also stand beside rolls, as "Amount" does. In a tally, no face comes twice for one player or die.
+    """
     counts = sheet.headed("count")
     if len(counts) != 1 or len(sheet.cells) < 2 or 2 * len(sheet.cells[counts[0]]) < len(sheet.table.sample):
         return False
     face = _face_column(sheet, counts)
-    labels = [
-        at for at in sheet.cells if at not in counts and (at == face or at in (sheet.player, sheet.dice) or at < face)
-    ]
+    labels = [at for at in sheet.cells if at not in counts and (at <= face or at in (sheet.player, sheet.dice))]
     keys = [tuple(cell_of(row, at) for at in labels) for row in sheet.table.sample]
     is_log = labels[0] != face and len(set(sheet.cells[labels[0]])) == len(keys) > 1  # each row has a number or a time
     players = {cell_of(row, sheet.player) for row in sheet.table.sample}
@@ -128,6 +144,7 @@ def _unannounced(source: Source) -> tuple[list[str], list[int]]:
 
 
 def read(source: Source) -> RollLog:
+    """Read a tally in words, bare lists of counts, or a table with a column of faces."""
     sheet, layout, log = source.sheet, source.layout, source.log_of_table()
     table, listing = sheet.table, source.listing
     has_columns = len(sheet.numeric) > 1 and (table.headings or table.delimiter != " ")
@@ -138,16 +155,22 @@ def read(source: Source) -> RollLog:
         if is_a_list and len(table.sample) == 1 and any(map(str.isdecimal, around)):
             log.leave_out(_BESIDE, table.sample[0].line, around)
         return _collected(_in_order(lists, sheet), log, sheet.dice_above(min(sheet.cells)))
-    meant = sheet.chosen(layout.chance, "chance")
+    return _of_columns(sheet, log)
+
+
+def _of_columns(sheet: Sheet, log: RollLog) -> RollLog:
+    """Read a column of faces, one or more of counts, and any of the chances that were meant."""
+    meant = sheet.chosen(sheet.layout.chance, "chance")
     counts = _count_columns(sheet, meant)
     face = _face_column(sheet, counts)
     player = sheet.player if sheet.player not in (face, *counts) else None
     found = []
-    for at, row in product(counts, table.rows()):
+    for at, row in product(counts, sheet.table.rows()):
         cell, group = cell_of(row, at), player_of(row, player)
         if counts[1:]:  # each column is a group, and may be blank for a face that never came
             cell, group = cell or "0", sheet.headings[at] or f"column {at + 1}"
-        found.append(_Count(row, cell_of(row, face).rstrip(":"), cell, group, player_of(row, sheet.dice)))
+        dice = None if sheet.dice is None else cell_of(row, sheet.dice)
+        found.append(_Count(row, cell_of(row, face).rstrip(":"), cell, group, dice))
     if meant is not None and meant not in counts and player is None and sheet.dice is None:
         shares = {each.face: sheet.number_in(each.row, meant, "a chance", MAX_WEIGHT) for each in found}
         log.weights = ", ".join(f"{name}={share}" for name, share in shares.items())
@@ -191,22 +214,24 @@ def _count_columns(sheet: Sheet, chances: int | None) -> list[int]:
     return counts
 
 
-def _bare_lists(sheet: Sheet) -> list[tuple[str, list[tuple[Row, str]]]]:
+def _bare_lists(sheet: Sheet) -> list[_BareList]:
     """The counts in one column, or in each row after its label, if no faces are written."""
     rows = list(sheet.table.rows())
     if len(rows) == 1 and (inside := _IN_BRACKETS.search(rows[0].text)):  # other figures may stand around a list
-        return [("", [(rows[0], cell.strip("*'\"")) for cell in inside[1].replace(";", " ").replace(",", " ").split()])]
+        words = inside[1].replace(";", " ").replace(",", " ").split()
+        return [_BareList("", [(rows[0], word.strip("*'\"")) for word in words])]
     if len(sheet.cells) == 1:
-        return [("", [(row, cell) for row in rows for cell in row.cells if cell])]
+        return [_BareList("", [(row, cell) for row in rows for cell in row.cells if cell])]
     if sheet.table.headings or (rows[1:] and counts_up(sheet.cells.get(0, []))):
         return []
     lines = list(runs.parsed((row.line, row.text.replace("|", " ")) for row in rows))
     if not all(len(line.rolls) >= (MIN_FACES if rows[1:] else 2) for line in lines):
         return []
-    return [(line.name, [(row, cell) for cell in line.rolls]) for row, line in zip(rows, lines, strict=True)]
+    return [_BareList(line.name, [(row, cell) for cell in line.rolls]) for row, line in zip(rows, lines, strict=True)]
 
 
-def _in_order(lists: list[tuple[str, list[tuple[Row, str]]]], sheet: Sheet) -> Iterator[_Count]:
+def _in_order(lists: list[_BareList], sheet: Sheet) -> Iterator[_Count]:
+    """Give each bare count its face, from the dice, the values or the weights, or else from 1 on."""
     dice, layout = sheet.dice_above(min(sheet.cells)), sheet.layout
     names = [name for name, _ in parse_weights(layout.weights or "") if name]
     for label, cells in lists:
@@ -228,12 +253,13 @@ def lie_across(source: Source) -> bool:
 
 
 def may_fit_across(source: Source) -> bool:
-    """Headings from 1 to 6 may be the faces of a d6, or number six rolls."""
+    """Whether headings such as 1 to 6 could be the faces of a die. They could also number six rolls."""
     faces, stated = source.sheet.numbered, source.layout.totals
     return bool(faces) and (_has_size(stated, len(faces)) if stated else len(faces) in USUAL_SIDES)
 
 
 def fits_across(source: Source) -> bool:
+    """Whether the headings must be faces, because the words say so or the numbers under them cannot be rolls."""
     sheet, faces = source.sheet, source.sheet.numbered
     if not faces:
         return lie_across(source) and not any(map(has_role, sheet.names)) and len(sheet.numeric) == len(sheet.cells)
@@ -260,7 +286,10 @@ def read_across(source: Source) -> RollLog:
 
 
 def _across(sheet: Sheet, faces: list[int], log: RollLog) -> Iterator[_Count]:
-    label = sheet.player if sheet.player is not None else 0 if faces[0] and 0 not in sheet.numeric else None
+    """Yield the count under each face in each row, but not those of a row of totals or shares."""
+    label = sheet.player  # the column that names each row
+    if label is None and faces[0] > 0 and 0 not in sheet.numeric:
+        label = 0
     rows = list(sheet.table.rows())
     name_dice = label is not None and all(dice_in(cell_of(row, label)) for row in rows)
     for row in rows:
@@ -277,7 +306,7 @@ def _across(sheet: Sheet, faces: list[int], log: RollLog) -> Iterator[_Count]:
 
 
 def _collected(counts: Iterable[_Count], log: RollLog, dice: Dice | None = None) -> RollLog:
-    """The tallies of several players or dice become their rolls, in no order."""
+    """Put the counts into the log. The tallies of several players or dice become their rolls, in no order."""
     listed = list(counts)
     has_groups = len({each.group for each in listed}) > 1 or any(each.dice is not None for each in listed)
     for row, face, cell, group, written in listed:
@@ -289,7 +318,7 @@ def _collected(counts: Iterable[_Count], log: RollLog, dice: Dice | None = None)
             log.counts.append(count)
         elif count > MAX_ROLLS:
             raise too_many(log.label)
-        elif written is not None and not (dice := parse(f"d{written}" if written.isdecimal() else written)):
+        elif written is not None and not (dice := parse_dice_or_sides(written)):
             log.leave_out(why_no_dice(written), row.line, written or row.text, count)
         else:
             log.add(row.line, [face] * count, dice, group or "")

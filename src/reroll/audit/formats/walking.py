@@ -1,7 +1,12 @@
-"""The entries in JSON of any shape. Every list and object in it is visited, however deep it lies."""
+"""The entries in JSON of any shape. Every list and object in it is visited, however deep it lies.
+
+An entry becomes one row of a table. {"Ann": [4, 6]} has two entries, each with the path ("Ann",) and a field "roll". An
+entry also inherits the fields of the objects around it, such as a session's date or dice.
+"""
 
 import re
 from collections.abc import Iterator
+from enum import Enum, auto
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -14,18 +19,19 @@ from reroll.errors import RerollError, shorten
 from reroll.options import option
 from reroll.tables import NUMBER
 
-MAX_THROW = 20  # a record's list of up to so many numbers is one throw, and a longer one is a run of rolls
+MAX_THROW = 20  # a record's list of up to this many numbers is one throw, and a longer one is a run of rolls
 MIN_ROWS = 4  # fewer throws may begin with rising numbers by chance
 
 Path = tuple[str, ...]  # the keys that lead to a value
 Fields = dict[str, Any]
 
-_NUMBER_OF_ROLLS = re.compile(r"(total|num(ber)?|n)[ _]?(of[ _])?rolls|(roll[ _]?)?count|n", re.I)
+_NUMBER_OF_ROLLS = re.compile(r"(total|num(ber)?|n)[ _]?(of[ _])?rolls|(roll[ _]?)?count|n", re.I)  # "num_rolls"
+# Keys such as "id", "user_id", "userId" or "seed", whose numbers are never rolls.
 NOT_ROLLS = re.compile(
     r"(.*[ _])?(u{0,2}ids?|seeds?|times?|timestamps?|dates?|version|index|modifiers|bonuses)|(?-i:.*Ids?)", re.I
 )
 _SPEAKS_OF_ROLLS = re.compile(r"roll|dice|die|throw|face|result", re.I)
-_COUNTER = re.compile(r"turn|round|session|game|level|number|no|n", re.I)
+_COUNTER = re.compile(r"turn|round|session|game|level|number|no|n", re.I)  # keys that number a record
 
 _BESIDE = Reason("numbers beside the rolls in their records", Risk.OTHER_DICE)
 _NAMED_OTHERWISE = Reason("values under keys such as those of times and ids", Risk.NONE)
@@ -33,16 +39,24 @@ _INNER = Reason("entries inside the records of rolls", Risk.OTHER_DICE)
 _ACCOUNTED_FOR = Reason("entries inside the records that were judged", Risk.NONE)
 
 
+class Sort(Enum):
+    ROLL = auto()  # an item of a list of rolls
+    COUNT = auto()  # a face with its count
+    NAME_COUNT = auto()  # a name with a number, which may be a count
+    RECORD = auto()  # an object with named fields
+
+
 class Entry(NamedTuple):
     """A row of the table."""
 
-    sort: str  # a "roll" of a run, a "count" of a tally, a "name count" that may be one, or a "record"
+    sort: Sort
     path: Path
     fields: Fields
 
 
 @lru_cache(maxsize=1024)
 def names_rolls(key: str) -> bool:
+    """Whether a key such as "roll", "results" or "d20" says that its value has rolls."""
     is_plural = key.lower() in ("values", "outcomes", "naturals", "totals")
     return is_plural or has_role(key, "result", "natural", "one of several") or bool(parse(key))
 
@@ -53,15 +67,15 @@ def _is_field(key: str) -> bool:
     return has_role(key) or has_role(key.removesuffix("s")) or bool(NOT_ROLLS.fullmatch(key))
 
 
-def _is_scalar(value: Any) -> bool:
+def _is_scalar(value: object) -> bool:
     return type(value) not in (dict, list)
 
 
-def _is_flat(value: Any) -> bool:
+def _is_flat(value: object) -> bool:
     return isinstance(value, list) and all(map(_is_scalar, value))
 
 
-def is_number(value: Any) -> bool:
+def is_number(value: object) -> bool:
     return type(value) in (int, float) or (isinstance(value, str) and bool(NUMBER.fullmatch(value)))
 
 
@@ -70,23 +84,28 @@ def shown(path: Path) -> str:
 
 
 class Walk:
+    """Finds the entries. What it passes over is accounted for in `account`."""
+
     def __init__(self, layout: Layout, account: RollLog) -> None:
         self._layout, self._account = layout, account
         self._seen: set[Path] = set()  # where objects of names and numbers stood
 
     def entries(self, value: Any, path: Path, inherited: Fields, is_item: bool) -> Iterator[Entry]:
-        """`inherited` has the fields of the objects around the value. `is_item` says that it stands in a list."""
+        """Yield the entries in a list or an object, which may be a table of columns, a tally or a record.
+
+        `inherited` has the fields of the objects around the value. `is_item` says that the value stands in a list.
+        """
         if isinstance(value, list):
             yield from self._of_list(value, path, inherited)
             return
         value = {key: _as_meant(item, value) for key, item in value.items()}
         if is_item and any(map(names_rolls, value)) and all(map(_is_scalar, value.values())):
-            yield Entry("record", path, inherited | value)  # the usual case, sooner
+            yield Entry(Sort.RECORD, path, inherited | value)  # a shortcut for the usual case
             return
         if columns := _columns_of(value):
             rest = {key: item for key, item in value.items() if key not in columns}
             for cells in zip(*columns.values(), strict=True):
-                yield Entry("record", path, inherited | _context(rest) | dict(zip(columns, cells, strict=True)))
+                yield Entry(Sort.RECORD, path, inherited | _context(rest) | dict(zip(columns, cells, strict=True)))
             yield from self._of_children(rest, path, inherited)
         elif sort := self._sort_of_tally(value, path, is_item):
             yield from (Entry(sort, path, inherited | {"face": key, "count": count}) for key, count in value.items())
@@ -101,26 +120,29 @@ class Walk:
             self._account.leave_out(_NAMED_OTHERWISE, None, shown(path), len(items))
             return
         if key and has_role(key.removesuffix("s"), "count") and len(items) in USUAL_SIDES:
-            yield from (Entry("count", path, inherited | {"face": at, "count": n}) for at, n in enumerate(items, 1))
+            yield from (
+                Entry(Sort.COUNT, path, inherited | {"face": at, "count": count}) for at, count in enumerate(items, 1)
+            )
             return
         if len(items) >= MIN_ROWS and all(_is_flat(item) and len(item) > 1 for item in items):
             self._refuse_rows(items, path)
         for item in items:
             if _is_scalar(item) or (_is_flat(item) and 0 < len(item) <= MAX_THROW):
-                yield Entry("roll", path, inherited | {"roll": "unknown" if item is None else item})
+                yield Entry(Sort.ROLL, path, inherited | {"roll": "unknown" if item is None else item})
             else:
                 yield from self.entries(item, path, inherited, is_item=True)
 
     def _refuse_rows(self, items: list[list[Any]], path: Path) -> None:
-        """Lists in a list are throws, unless they begin with a name, a time or a row's number."""
+        """Refuse lists in a list that begin with a name, a time or a row's number. Any others are throws."""
         firsts = [item[0] for item in items]
         if not all(map(is_number, firsts)) or sorted(set(firsts), key=float) == firsts:
             cause = f'the lists under "{shown(path)}" do not say what each place in them holds'
             raise RerollError(f"{self._account.label}: {cause}. Give them keys, or save them as a table.")
 
-    def _sort_of_tally(self, value: Fields, path: Path, is_item: bool) -> str:
+    def _sort_of_tally(self, value: Fields, path: Path, is_item: bool) -> Sort | None:
+        """The sort of the object's items if it is, or may be, a tally. Otherwise None."""
         if not all(map(_is_scalar, value.values())) or not any(map(is_number, value.values())):
-            return ""
+            return None
         if all(map(NUMBER.fullmatch, value)):
             is_numbered = list(value) in ([str(first + at) for at in range(len(value))] for first in (0, 1))
             if is_numbered and len(value) > MAX_THROW and len(value) not in USUAL_SIDES and not self._layout.counts:
@@ -128,19 +150,20 @@ class Walk:
                     f'{self._account.label}: the keys under "{shown(path)}" may number the rolls, or be faces. '
                     f"Write the rolls as a list, or add {option('counts')}."
                 )
-            return "count"
+            return Sort.COUNT
         if all(map(is_face, value)) and len(value) > 1:
-            return "count"
+            return Sort.COUNT
         are_counts = all(type(count) is int and count >= 0 for count in value.values())
         if is_item or not are_counts or (path and any(map(_is_field, value))):
-            return ""
+            return None
         if path in self._seen and names_rolls(path[-1]):
             cause = f'the numbers under "{shown(path)}" may be rolls or counts'
             raise RerollError(f'{self._account.label}: {cause}. Write each as {{"player": "Ann", "roll": 4}}.')
         self._seen.add(path)
-        return "name count"
+        return Sort.NAME_COUNT
 
     def _of_object(self, value: Fields, path: Path, inherited: Fields, is_item: bool) -> Iterator[Entry]:
+        """Yield the object itself as a record, or else the entries inside it: whichever has the rolls."""
         own = {key: item for key, item in value.items() if _is_cell(key, item, is_item)}
         children = {key: item for key, item in value.items() if key not in own}
         inner = list(self._of_children(children, path, inherited | _context(own)))
@@ -151,27 +174,31 @@ class Walk:
         is_a_roll = own_rolls and not (with_rolls and all(map(TOTAL.fullmatch, own_rolls)))
         if self._layout.column and is_number(own.get(self._layout.column)) and is_item and len(inner) <= MAX_THROW:
             is_a_roll = True
-        if len(inner) > MAX_THROW or (inner and not is_item and not (is_a_roll and path)):
+        is_container = inner and not is_item and not (is_a_roll and path)
+        if len(inner) > MAX_THROW or is_container:  # it is a session or the like, which only holds rolls
             self._account_for_numbers(own, with_rolls, path, is_item)
             yield from inner
-        elif with_rolls and (not is_a_roll or self._asks_for_a_key_of(with_rolls, path)):
+        elif with_rolls and (not is_a_roll or self._asks_for_a_key_of(with_rolls, path)):  # its rolls lie deeper
             self._account_for_numbers(own, with_rolls, path, is_item)
             yield from with_rolls
-        elif not own_rolls and any(entry.sort == "name count" for entry in inner):
+        elif not own_rolls and any(entry.sort is Sort.NAME_COUNT for entry in inner):  # it may hold a tally
             yield from inner
         elif own:
-            yield Entry("record", path, inherited | own)
+            yield Entry(Sort.RECORD, path, inherited | own)
             if with_rolls:
                 is_settled = self._layout.column or _make_up(with_rolls, [own[key] for key in own_rolls])
                 reason = _ACCOUNTED_FOR if is_settled else _INNER
                 self._account.leave_out(reason, None, shown(with_rolls[0].path), len(with_rolls))
 
     def _account_for_numbers(self, own: Fields, inner: list[Entry], path: Path, is_item: bool) -> None:
-        """A record's own number may be a roll too, if its key says so, or if no key says that those inside it are."""
+        """Account for the numbers of a record whose inner rolls are judged, since they may be rolls too.
+
+        One may be if its key says so, or if no key says that those inside the record are.
+        """
         if not inner or self._layout.column:
             return
         keys = (key for entry in inner for key in (*entry.path[len(path) :], *entry.fields) if key != "roll")
-        is_a_guess = is_item and inner[0].sort == "roll" and len(inner) <= MAX_THROW
+        is_a_guess = is_item and inner[0].sort is Sort.ROLL and len(inner) <= MAX_THROW
         is_a_guess = is_a_guess and not any(names_rolls(key) or _SPEAKS_OF_ROLLS.search(key) for key in keys)
         for key, value in own.items():
             may_be_a_roll = is_a_guess or names_a_further_die(key) or key.lower().endswith("roll")
@@ -188,7 +215,7 @@ class Walk:
                 yield from self.entries(item, (*path, key), inherited, is_item=False)
 
 
-def _make_up(inner: list[Entry], results: list[Any]) -> bool:
+def _make_up(inner: list[Entry], results: list[object]) -> bool:
     """Whether the rolls inside a record only add up to its own result."""
     cells = [value for entry in inner for key, value in entry.fields.items() if names_rolls(key)]
     faces = [face for cell in cells for face in (cell if isinstance(cell, list) else [cell])]
@@ -196,7 +223,7 @@ def _make_up(inner: list[Entry], results: list[Any]) -> bool:
 
 
 def _with_their_own_dice(inner: list[Entry], around: Fields) -> list[Entry]:
-    """Where a record lists every die of its formula, each with its kind, the formula does not describe them."""
+    """Give each inner roll its own die in place of the record's formula, if it lists all that formula's dice."""
     formulas = _dice_among(around) if inner else {}
     if not formulas:
         return inner
@@ -213,10 +240,14 @@ def _dice_among(fields: Fields) -> dict[str, Dice]:
     return {key: dice for key, value in fields.items() if isinstance(value, str) and (dice := parse(value))}
 
 
-def _as_meant(value: Any, beside: Fields) -> Any:
-    """A text of many rolls is a list of them. A list that adds up to the number of rolls has the faces' counts."""
+def _as_meant(value: object, beside: Fields) -> object:
+    """A long text of rolls as a list, a list that adds up to the number of rolls as a tally, or else the value."""
     if isinstance(value, str) and len(value) > MAX_THROW:
-        rolls = list(value) if is_face(value) else re.findall(r"-?\d+", value) if FACES.fullmatch(value) else []
+        rolls = []
+        if is_face(value):
+            rolls = list(value)
+        elif FACES.fullmatch(value):
+            rolls = re.findall(r"-?\d+", value)
         return rolls if len(rolls) > MAX_THROW else value
     if isinstance(value, list) and len(value) in USUAL_SIDES and all(type(count) is int for count in value):
         numbers = [number for key, number in beside.items() if _NUMBER_OF_ROLLS.fullmatch(key)]
@@ -225,10 +256,13 @@ def _as_meant(value: Any, beside: Fields) -> Any:
     return value
 
 
-def _is_cell(key: str, value: Any, is_item: bool) -> bool:
+def _is_cell(key: str, value: object, is_item: bool) -> bool:
+    """Whether a value is one cell of its object's row: a scalar, a player's object, or the faces of one throw."""
     if isinstance(value, dict):
         return has_role(key, "player") and "name" in value and all(map(_is_scalar, value.values()))
-    is_throw = is_item and _is_field(key) and _is_flat(value) and 0 < len(value) <= MAX_THROW
+    is_throw = (
+        is_item and _is_field(key) and isinstance(value, list) and _is_flat(value) and 0 < len(value) <= MAX_THROW
+    )
     return _is_scalar(value) or (is_throw and not has_role(key.removesuffix("s"), "count"))
 
 
@@ -241,13 +275,13 @@ def _context(fields: Fields) -> Fields:
     }
 
 
-def _lists_names(items: list[Any]) -> bool:
+def _lists_names(items: list[object]) -> bool:
     """Whether it is a list such as that of the players, in which no name comes twice."""
     are_words = all(isinstance(item, str) and not is_face(item) and not re.search(r"\b\d", item) for item in items)
     return are_words and len(set(items)) == len(items)
 
 
-def _columns_of(value: Fields) -> dict[str, list[Any]]:
+def _columns_of(value: Fields) -> dict[str, list[object]]:
     """The columns, if the object is a table with a list, or an object by row numbers, for each."""
     lists = {
         key: item if isinstance(item, list) else list(item.values())
@@ -262,6 +296,6 @@ def _columns_of(value: Fields) -> dict[str, list[Any]]:
 
 
 def has_a_roll(entry: Entry) -> bool:
-    if entry.sort != "record":
-        return entry.sort != "name count"
+    if entry.sort is not Sort.RECORD:
+        return entry.sort is not Sort.NAME_COUNT
     return any(names_rolls(key) or isinstance(value, list) for key, value in entry.fields.items())

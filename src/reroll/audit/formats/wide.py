@@ -26,6 +26,7 @@ def fits(source: Source) -> bool:
 
 
 def may_fit(source: Source) -> bool:
+    """Whether several columns have rolls: the user has named them, or their headings name dice or players."""
     sheet = source.sheet
     if sheet.layout.column:
         return bool(sheet.several and sheet.dice is None and (sheet.player is None or _dice(sheet, sheet.several)))
@@ -39,7 +40,7 @@ def _varied(sheet: Sheet) -> list[int]:
 
 
 def _are_players(sheet: Sheet, indexes: list[int]) -> bool:
-    """Whether they have only names above them, and their numbers are alike."""
+    """Whether these columns have only names above them, and their numbers are alike."""
     names = [sheet.names[at] for at in indexes]
     if len(names) < 2 or not all(names) or any(has_role(name) or _QUANTITY.search(name) for name in names):
         return False
@@ -74,12 +75,14 @@ def read(source: Source) -> RollLog:
         raise WhichColumn(sheet.table, list(sheet.cells), "rolls")
     sheet.refuse_further_dice(indexes)
     dice = sheet.of_dice if indexes == list(sheet.of_dice) else _dice(sheet, indexes)
-    are_rivals = len(set(dice.values())) < len(indexes)  # as players are, and a red and a blue d20
+    are_rivals = len(set(dice.values())) < len(indexes)  # some columns have the same dice, and so are groups
     # Where the players take turns, a row has one roll, and its other cells hide none.
     share_rows = any(sum(bool(cell_of(row, at)) for at in indexes) > 1 for row in sheet.table.sample)
 
     for index in indexes:
-        name, blanks, first_blank = sheet.headings[index] or f"column {index + 1}", 0, sheet.table.sample[0]
+        name = sheet.headings[index] or f"column {index + 1}"
+        blanks = 0  # since the last roll. Those at the end of a column hide nothing
+        first_blank = sheet.table.sample[0]
         if are_rivals and not sheet.layout.column:
             sheet.refuse_a_kept_die(index)
         entries: Iterable[Entry] = (Entry(row, [cell_of(row, index)]) for row in sheet.table.rows())
@@ -91,8 +94,10 @@ def read(source: Source) -> RollLog:
                 log.add(row.line, cells, dice.get(index), name if are_rivals else player_of(row, sheet.player))
                 if blanks:
                     log.leave_out(BLANK, first_blank.line, first_blank.text, blanks, name)
-                blanks = 0
+                    blanks = 0
             elif cells[0] or (are_rivals and share_rows):
-                blanks, first_blank = blanks + 1, first_blank if blanks else row
+                if not blanks:
+                    first_blank = row
+                blanks += 1
     log.compare_dice(zip(log.players, log.cells, strict=False))
     return log.require_rolls()

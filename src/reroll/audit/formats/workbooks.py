@@ -21,25 +21,31 @@ MAX_CELLS = 10_000_000  # from a sheet's first cell to its last. The library tak
 MAX_NOTES, MAX_FIGURES = 20, 3  # a sheet with no more rows and numbers is no log, and not even the tally of a d4
 
 _ON_OTHER_SHEETS = Reason("sheets that have only a few notes", Risk.NONE)
-_ADDRESS = re.compile(rb"""\br\s*=\s*["']([A-Za-z]*)(\d{1,10})""")
-_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)(?=[\s/>])[^>]*")
-_REPEATS = re.compile(rb"-repeated\W+(\d{1,10})")
+_ADDRESS = re.compile(rb"""\br\s*=\s*["']([A-Za-z]*)(\d{1,10})""")  # xlsx's r="B7" of a cell, or r="7" of a row
+_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)(?=[\s/>])[^>]*")  # an opening tag of ods
+_REPEATS = re.compile(rb"-repeated\W+(\d{1,10})")  # as in number-rows-repeated="20"
 
 
 def is_workbook(data: bytes) -> bool:
-    return data.startswith(b"PK\3\4")
+    return data.startswith(b"PK\3\4")  # both kinds are zip files
 
 
 def read(data: bytes, label: str, layout: Layout, read_sheet: Callable[[Source], RollLog]) -> RollLog:
-    """Sheets that are laid out alike are joined, and each is a group unless it names its players."""
+    """Read a workbook's sheets with `read_sheet`, and join them if they are laid out alike. Otherwise ask for one.
+
+    Each sheet is a group, unless it names its players.
+    """
     texts = dict(_sheets(data, label))
     if not texts:
         raise RerollError(f"{label} has only empty sheets.")
     names = ", ".join(f'"{shorten(name)}"' for name in texts)
     question = RerollError(f"{label} has the sheets {names}. Name the one to judge with {option('sheet')}.")
     notes = [] if layout.sheet else [name for name, text in texts.items() if _has_only_notes(text)]
-    chosen = [name for name in texts if name not in notes] or list(texts)
-    if layout.sheet and not (chosen := [name for name in texts if name.casefold() == layout.sheet.casefold()]):
+    if layout.sheet:
+        chosen = [name for name in texts if name.casefold() == layout.sheet.casefold()]
+    else:
+        chosen = [name for name in texts if name not in notes] or list(texts)
+    if not chosen:
         raise question
     sources = {name: Source(texts[name], f'{label}, sheet "{shorten(name)}"', layout) for name in chosen}
     if chosen[1:] and len({tuple(map(str.casefold, each.table.headings)) for each in sources.values()}) > 1:
@@ -53,7 +59,7 @@ def read(data: bytes, label: str, layout: Layout, read_sheet: Callable[[Source],
             log.players = [name] * len(log.cells)
     log, *others = logs.values()
     for other in others:
-        is_alike = (other.format, bool(other.dice), other.counts) == (log.format, bool(log.dice), [])
+        is_alike = other.format == log.format and bool(other.dice) == bool(log.dice) and not other.counts
         if not is_alike or Counter(other.cells) == Counter(log.cells):  # a copy would count each roll twice
             raise question
         log.extend(other)
@@ -80,7 +86,8 @@ def _sheets(data: bytes, label: str) -> Iterator[tuple[str, str]]:
             sheet, text = book.get_sheet_by_name(name, load_merged_cells=False), io.StringIO()
             writer = csv.writer(text, delimiter="\t", lineterminator="\n")
             for row in sheet.iter_rows(preserve_errors=True) if sheet.end else ():
-                if (size := size + writer.writerow(map(_as_text, row))) > MAX_BYTES:
+                size += writer.writerow(map(_as_text, row))
+                if size > MAX_BYTES:
                     raise _too_large(label)
             if text.getvalue().strip('\t\n"'):
                 yield name, text.getvalue()
@@ -95,7 +102,7 @@ def _as_text(cell: object) -> str:
 
 
 def _check_size(archive: zipfile.ZipFile, label: str) -> None:
-    """A small file can unpack to gigabytes, or have one stray cell in a far corner."""
+    """Refuse a workbook before it is loaded, if it unpacks to too much or has a stray cell in a far corner."""
     if sum(each.file_size for each in archive.infolist()) > MAX_UNPACKED:
         raise _too_large(label)
     if not {"xl/workbook.xml", "content.xml"}.intersection(archive.namelist()):
@@ -107,16 +114,18 @@ def _check_size(archive: zipfile.ZipFile, label: str) -> None:
 
 
 def _cells_of_xlsx(xml: bytes) -> int:
+    """The number of cells from A1 to the last row and column of a sheet."""
     height, columns = 0, {b"A"}
     for address in _ADDRESS.finditer(xml) if b"sheetData" in xml else ():
         columns.add(address[1].upper())
         height = max(height, int(address[2]))
     last = max(columns, key=lambda letters: (len(letters), letters))
-    return height * sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(last)))
+    width = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(last)))  # "AA" is 27
+    return height * width
 
 
 def _cells_of_ods(xml: bytes) -> int:
-    """A row or a cell may stand for many. Empty ones count only if a value follows them."""
+    """The number of cells of the largest sheet. A tag may stand for many, and empty ones count only before a value."""
     most = width = rows = columns = 0
     for tag in _TAG.finditer(xml):
         repeats = int(number[1]) if (number := _REPEATS.search(tag[0])) else 1
@@ -127,7 +136,8 @@ def _cells_of_ods(xml: bytes) -> int:
         else:
             columns += repeats
             if b"value" in tag[0] or b"formula" in tag[0]:
-                most = max(most, rows * (width := max(width, columns)))
+                width = max(width, columns)
+                most = max(most, rows * width)
     return most
 
 

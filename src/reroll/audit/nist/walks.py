@@ -7,7 +7,7 @@ import numpy as np
 from reroll.audit.nist.counts import fit_of_classes
 from reroll.audit.samples import Array
 
-MIN_CYCLES = 500
+MIN_CYCLES = 500  # the standard's least number of returns to zero
 
 
 def _walk(bits: Array) -> Array:
@@ -15,6 +15,7 @@ def _walk(bits: Array) -> Array:
 
 
 def cumulative_sums(bits: Array) -> dict[str, float]:
+    """Section 2.13: how far the walk strays. `first` and `second` are 4k in the two sums of its formula."""
     from scipy.special import ndtr
 
     def p_value(steps: Array) -> float:
@@ -28,10 +29,12 @@ def cumulative_sums(bits: Array) -> dict[str, float]:
 
 
 def _cycles(walk: Array) -> int:
+    """The number of trips from zero back to zero. An unfinished one at the end counts too."""
     return int((walk == 0).sum()) + bool(walk[-1])
 
 
 def random_excursions(bits: Array) -> dict[str, float] | None:
+    """Section 2.14: how many cycles visit each state 0, 1, 2, 3, 4 or more times."""
     walk = _walk(bits)
     if (count := _cycles(walk)) < MIN_CYCLES:
         return None
@@ -44,6 +47,7 @@ def random_excursions(bits: Array) -> dict[str, float] | None:
 
 
 def random_excursions_variant(bits: Array) -> dict[str, float] | None:
+    """Section 2.15: the number of all visits to each state."""
     walk = _walk(bits)
     if (count := _cycles(walk)) < MIN_CYCLES:
         return None
