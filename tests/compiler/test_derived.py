@@ -6,8 +6,9 @@ from contextlib import suppress
 from functools import cache
 
 import pytest
-from kernels import load
+from kernels import counted, load
 from random_games import game, verdict
+from random_worlds import world
 from tiers import Comparison
 
 import reroll
@@ -15,6 +16,7 @@ from reroll.compiler.backend.body import Shape
 from reroll.compiler.backend.kernel import Kernel
 from reroll.compiler.backend.machine_code import native_lanes
 from reroll.compiler.backend.sieve import Sieve
+from reroll.compiler.derive import fusion
 from reroll.compiler.derive.stages import Derivation, is_free_of_limits
 from reroll.compiler.derive.writing import blocks_of
 from reroll.compiler.frontend.analysis import analyse
@@ -38,10 +40,10 @@ def results_of(keep):
     return results
 
 
-def random_filter(number):
+def random_filter(number, kind=game):
     """Its thresholds are values that some seeds give exactly, so a bound that is out by one loses hits."""
     source = random.Random(number)
-    text, measures = game(source)
+    text, measures = kind(source)
     ending = f"    return ({', '.join(measure for measure, _ in measures)},)\n"
     rows = [row for row in results_of(load(text + ending)).values() if isinstance(row, tuple)] or [(0, 0, 0)]
     conditions = []
@@ -86,7 +88,7 @@ class Stages:
 def kinds_of(kept):
     """The rules that have given a slice its exits."""
     for check in kept.exits:
-        fact = kept.whole.exits[check.guard].fact
+        fact = kept.whole.exits[check.guard].fact if check.guard else None
         if fact is None:
             yield "item"
             continue
@@ -127,6 +129,33 @@ def test_stages_of_random_games_lose_no_hit():
         "union": 1,
         "item": 1,
     }
+    assert not Counter(least) - fired, fired
+
+
+def fired_on_world(number, fusions):
+    """`fusions` gets the result of each pass of fusion."""
+    stages, fired = Stages(random_filter(number, world)), Counter()
+    if not stages.hits:
+        return fired
+    fusions.clear()
+    slices = stages.slices(stages.blocks)[:3]
+    for kept in slices:
+        stages.in_general_tier(kept)
+    fused = [each for found in fusions for each in found]
+    fired["fused"] += bool(fused)
+    fired["chain"] += sum(map(bool, fusions)) > 1
+    fired["break"] += any(each.walk.breaks for each in fused)
+    fired["set-up"] += any(each.setup for each in fused)
+    fired["objects"] += any(leaf.kind == "pointer" for each in fused for leaf in each.walk.item)
+    fired["exit"] += bool(fused) and any(kept.exits_before_draw for kept in slices)
+    return fired
+
+
+@pytest.mark.slow
+def test_stages_of_random_worlds_lose_no_hit(monkeypatch):
+    fusions = counted(monkeypatch, fusion, "fusions")
+    fired = sum((fired_on_world(number, fusions) for number in range(30)), Counter())
+    least = {"fused": 12, "chain": 2, "break": 3, "set-up": 3, "objects": 3, "exit": 4}
     assert not Counter(least) - fired, fired
 
 

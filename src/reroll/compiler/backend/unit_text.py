@@ -292,6 +292,9 @@ class UnitText(UnitMemory):
             self.writer.binary("icmp sge", self._change("fuel", "sub", self.get(node.args[0], 64)), 0), OUT_OF_FUEL
         )
 
+    def _write_item_note(self, node: Node) -> None:
+        """Write nothing. A slice has no such notes itself, but the units that it calls may."""
+
     def _write_note(self, node: Node) -> None:
         self._change("branches", "or", self.get(node.args[0], 64))
         self._change("values", "add", self.get(node.args[1], 64))

@@ -6,6 +6,6 @@ Take a filter that loses hit points in each of thirty rounds, and ends with `ret
 - A *slice* keeps only what one condition depends on: here, the draws and `hp`, without the code for `gold`.
 
 `stages` is the way in. It makes one unit of the filter (`inlining`), finds what each step reads and writes
-(`pointers`), works out what each hit needs at each point (`needs`), adds tests of that (`exits`), and cuts slices
-(`slicing`), of which `writing` makes blocks.
+(`pointers`), moves the loops that judge a list to where its items are added (`fusion`), works out what each hit needs
+at each point (`needs`), adds tests of that (`exits`), and cuts slices (`slicing`), of which `writing` makes blocks.
 """

@@ -4,7 +4,7 @@ Each pass that rewrites a filter is a `Copier` which treats some nodes or loops 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, MutableMapping
 from dataclasses import replace
 
 from reroll.compiler.derive.building import Builder, Code, End
@@ -24,7 +24,7 @@ class Copy:
     def __init__(self, code: Code, cycle: Cycle | None) -> None:
         """The copy goes inside `cycle`."""
         self.code = code
-        self.values: dict[Node, Node] = {}
+        self.values: MutableMapping[Node, Node] = {}
         self.cycles: dict[Cycle | None, Cycle | None] = {None: cycle}
         self.sites: dict[Site, Site] = defaultdict(Site)
         self.heads: dict[Block, Block] = {}  # of the loops that have been begun

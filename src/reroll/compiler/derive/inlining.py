@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from reroll.compiler.derive.building import Builder
 from reroll.compiler.derive.copying import Copier, Copy
 from reroll.compiler.derive.flow import is_head
-from reroll.compiler.ir.blocks import Block, Cause, Fail, Return, Sequel, Unit, successors
+from reroll.compiler.ir.blocks import Block, Cause, Fail, Question, Return, Sequel, Unit, successors
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.passes.escapes import recursive_units, stack_allocations
@@ -35,6 +35,7 @@ class Inlined:
         self.analysis, self._trusts_limits = analysis, trusts_limits
         self.code_of = cache(lambda unit: schedule(unit, analysis.graph.homes))
         self.sequels_of = cache(lambda unit: set(map(self.sequel, self._causes(unit))))
+        self.moved_up: set[Question] = set()  # the conditions whose own tests a rewrite has made earlier
         inliner = _Inliner(self)
         inliner.inline_root()
         self.adopt(inliner)

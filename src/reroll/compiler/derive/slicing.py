@@ -48,7 +48,9 @@ class Slice:
 
     @property
     def exits(self) -> list[Check]:
-        return [check for check in self.checks if check.guard in self.whole.exits]
+        """The kept checks that rule a seed out sooner than the filter as it is written does."""
+        inferred, moved_up = self.whole.exits, self.whole.program.moved_up
+        return [check for check in self.checks if check.guard in inferred or not moved_up.isdisjoint(check.questions)]
 
     @property
     def exits_before_draw(self) -> bool:

@@ -10,8 +10,10 @@ from reroll.compiler.derive.copying import Copier
 from reroll.compiler.derive.dependences import Dependences
 from reroll.compiler.derive.exits import add_exits
 from reroll.compiler.derive.facts import Need
+from reroll.compiler.derive.fusion import fuse_walks
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.needs import Needs
+from reroll.compiler.derive.paths import doomed_arms
 from reroll.compiler.derive.pointers import Pointers
 from reroll.compiler.derive.slicing import Slice
 from reroll.compiler.errors import Unsupported
@@ -69,6 +71,8 @@ class Derivation:
             program.rewrite(Copier(program.questions, known))
             pointers = Pointers(program)
         needs = Needs(program, pointers)
+        if (fused := fuse_walks(program, pointers, doomed_arms(program, needs))) is not pointers:
+            pointers, needs = fused, Needs(program, fused)
         if not isinstance(needs.at_start[program.entry], Need):
             raise Unsupported("deriving stages from a filter that is never true", "")
         self.exits = add_exits(program, pointers, needs)

@@ -75,7 +75,13 @@ class Call(NamedTuple):
 class Event(Enum):
     """Where a container's addition, or a loop over all of it, has got to."""
 
-    ADDING, ADDED, WALKING, VISIT, WALKED = range(5)
+    MADE = auto()  # a list is new, and gets each of its first items by an addition too
+    ADDING = auto()
+    ADDED = auto()
+    PUT = auto()  # it follows an addition to a list, and has the item's index and its leaves as they were stored
+    WALKING = auto()
+    VISIT = auto()
+    WALKED = auto()
 
 
 class ItemNote(NamedTuple):

@@ -83,6 +83,10 @@ def zeroed_block(count: int, most: int) -> Block[int]:
     """Run time: return a new block of `count` zeros, whose items can hold numbers up to `most`."""
 
 
+def fill(items: ItemList[Item], index: int, item: Item) -> None:
+    """Run time: do `poke`, for the first item of a blank list that has not been set."""
+
+
 def append(items: ItemList[Item], item: Item) -> None:
     """Run time: do `list.append`."""
 

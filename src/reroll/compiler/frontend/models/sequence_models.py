@@ -13,6 +13,7 @@ from reroll.compiler.frontend.models.primitives import (
     code_list,
     codes,
     copy_items,
+    fill,
     freeze,
     in_lanes,
     index_of,
@@ -52,7 +53,7 @@ def filled(result: list[Item], items: Iterable[Item]) -> list[Item]:
     """Fill a blank list that has room for exactly these items, and return it."""
     index = 0
     for item in items:
-        poke(result, index, item)
+        fill(result, index, item)
         index += 1
     return result
 

@@ -190,6 +190,7 @@ def _is_plain_object(machine: Machine, value: Value) -> bool:
 PRIMITIVES: dict[object, Callable[..., Value]] = {
     primitives.peek: sequences.item_at,
     primitives.poke: lists.poke,
+    primitives.fill: lists.fill,
     primitives.blank_list: lists.blank_list,
     primitives.code_list: lists.code_list,
     primitives.new_block: lists.new_block,

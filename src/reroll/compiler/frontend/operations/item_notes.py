@@ -1,6 +1,6 @@
 """Notes in the blocks on what is added to a list or a set, and on the loops that go through all of one.
 
-They make no code. They let `derive.items` reason about a container's items, whatever form it has in memory.
+They make no code. They let `derive` reason about a container's items, whatever form it has in memory.
 """
 
 from collections.abc import Callable, Hashable
@@ -27,24 +27,36 @@ def adding(machine: Machine, container: Ref, item: Value, add: Callable[[], Valu
     return result
 
 
+def made(machine: Machine, new_list: Ref) -> None:
+    if machine.analysis.decisions.for_deriving:
+        _note(machine, Event.MADE, new_list.pointer)
+
+
+def putting(machine: Machine, items: Ref, item: Value, leaves: list[Node], put: Callable[[], Node]) -> None:
+    """Run an action that stores the item's leaves after the list's last item, and returns their index."""
+    if not machine.analysis.decisions.for_deriving:
+        put()
+        return
+    beginning = _note(machine, Event.ADDING, items.pointer)
+    index = put()
+    _note(machine, Event.ADDED, beginning, *([item] if _is_plain(machine, item) else []))
+    machine.size -= 1  # as in `_note`
+    machine.step(Op.ITEM_NOTE, (beginning, index, *leaves), ItemNote(Event.PUT, None))
+
+
 def notes_walks(machine: Machine) -> bool:
     """Record that the filter loops over a container that may grow. Return whether such loops get notes."""
     machine.analysis.has_walks = True
     return machine.analysis.decisions.for_deriving
 
 
-def walking(machine: Machine, container: Ref, visit: Visit, each: Callable[[Visit], object]) -> None:
-    """Call `each` to write a loop that gives `visit` every item of the container, unless that changes meanwhile."""
-    if not notes_walks(machine):
-        each(visit)
-        return
+def walking(machine: Machine, container: Ref, write_loop: Callable[[Visit], object]) -> None:
+    """Note a loop that visits every item of the container, unless that changes meanwhile.
+
+    `write_loop` is given a function, which each round must call with its item before it does anything else.
+    """
     beginning = _note(machine, Event.WALKING, container.pointer)
-
-    def noted_visit(item: Value) -> None:
-        _note(machine, Event.VISIT, beginning, *([item] if _is_plain(machine, item) else []))
-        visit(item)
-
-    each(noted_visit)
+    write_loop(lambda item: _note(machine, Event.VISIT, beginning, *([item] if _is_plain(machine, item) else [])))
     _note(machine, Event.WALKED, beginning)
 
 

@@ -42,7 +42,7 @@ from reroll.compiler.frontend.reading import generators
 from reroll.compiler.frontend.reading.data_model import COLLECTIONS, is_immutable
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
-from reroll.compiler.ir.types import Int
+from reroll.compiler.ir.types import Bool, Int
 
 Visit = item_notes.Visit
 
@@ -58,6 +58,7 @@ MAX_UNPACKED = 256  # items that a `*` spreads
 # pays at its start, except that a range that may be longer than `_LONG_LOOP` pays in each round, as it may end early.
 _SHORT_LOOP, _LONG_LOOP = 64, 2**16
 _OPEN_LENGTH = 2**29  # a length that may reach this is only bounded by a limit, so the index's range is open
+_FILLED = ".filled"  # a slot that only the heaps of lists from comprehensions have
 
 
 def each(machine: Machine, iterable: Value, visit: Visit) -> None:
@@ -72,10 +73,6 @@ def each(machine: Machine, iterable: Value, visit: Visit) -> None:
         iterable.each(visit)
     elif isinstance(iterable, Generating):
         _each_generated(machine, iterable, visit)
-    elif lists.is_list(iterable) and lists.fixed_length(machine, iterable) is None:
-        item_notes.walking(
-            machine, iterable, visit, lambda see: _each_item(machine, iterable, lambda _, item: see(item))
-        )
     elif is_sequence(iterable):
         _each_item(machine, iterable, lambda _, item: visit(item))
     elif method := special(iterable, "__iter__"):
@@ -104,7 +101,7 @@ def _each_generated(machine: Machine, generator: Generating, visit: Visit) -> No
     elif generator.function is iterator_models.noted:
         container = generator.arguments["container"]
         assert isinstance(container, Ref)
-        item_notes.walking(machine, container, visit, partial(each, machine, items))
+        item_notes.walking(machine, container, partial(_walk_set, machine, items, visit))
     elif generator.function is iterator_models.enumerated and is_sequence(items):
         # Computed from the index, the count has a known range, which a counter of its own would not.
         start = generator.arguments["start"]
@@ -137,6 +134,9 @@ def _each_item(machine: Machine, sequence: Value, visit: Callable[[Whole, Value]
     def visit_index(index: int) -> None:
         visit(index, item_at(machine, sequence, index))
 
+    if lists.is_list(sequence) and _is_collected(machine, sequence) and item_notes.notes_walks(machine):
+        item_notes.walking(machine, sequence, partial(_walk_list, machine, sequence, visit))
+        return
     size = length(machine, sequence)
     if isinstance(size, int):
         # Each object gets code of its own, which lanes would unroll anyway, and which a slice can keep or drop.
@@ -153,6 +153,30 @@ def _each_item(machine: Machine, sequence: Value, visit: Callable[[Whole, Value]
             return
     items = spilled(machine, sequence) if isinstance(sequence, tuple) and not is_concrete(sequence) else sequence
     _each_position(machine, items, lambda index: visit(index, item_at(machine, items, index)))
+
+
+def _is_collected(machine: Machine, items: Ref) -> bool:
+    """Whether the list gets its items one by one, by `append` or from a comprehension."""
+    return lists.fixed_length(machine, items) is None or items.heap.slot(_FILLED).read(machine.unit) is not None
+
+
+def _walk_list(machine: Machine, items: Ref, visit: Callable[[Whole, Value], object], note_visit: Visit) -> None:
+    """Go through a list in one loop, however short, so that `derive` can fuse it with the code that fills the list."""
+
+    def visit_index(index: Whole) -> None:
+        item = item_at(machine, items, index)
+        note_visit(item)
+        visit(index, item)
+
+    _each_position(machine, items, visit_index)
+
+
+def _walk_set(machine: Machine, items: Value, visit: Visit, note_visit: Visit) -> None:
+    def noted_visit(item: Value) -> None:
+        note_visit(item)
+        visit(item)
+
+    each(machine, items, noted_visit)
 
 
 def _try_unrolling(machine: Machine, rounds: int, visit_index: Callable[[int], None]) -> bool:
@@ -276,7 +300,10 @@ def to_list(machine: Machine, iterable: Value = ()) -> Value:
     if is_sequence(iterable):
         return machine.call(sequence_models.list_slice, iterable, 0, length(machine, iterable), list)
     if size := static_length(machine, iterable):
-        return machine.call(sequence_models.filled, lists.blank_list(machine, size), iterable)
+        blank = lists.blank_list(machine, size)
+        blank.heap.slot(_FILLED).admit(Bool(True, True))
+        item_notes.made(machine, blank)
+        return machine.call(sequence_models.filled, blank, iterable)
     result = lists.new_list(machine)
     each(machine, iterable, partial(lists.append, machine, result))
     return result

@@ -78,8 +78,9 @@ def new_list(machine: Machine, items: Sequence[Value] = ()) -> Ref:
     ref = blank_list(machine, len(items))
     for item in items:  # all at once, which is no sign that the type will keep growing
         ref.heap.slot(ITEM).admit(layout.type_of(machine, item), machine.analysis.limits)
+    item_notes.made(machine, ref)
     for index, item in enumerate(items):
-        poke(machine, ref, index, item)
+        fill(machine, ref, index, item)
     return ref
 
 
@@ -145,6 +146,17 @@ def poke(machine: Machine, ref: Ref, index: Whole, item: Value) -> None:
     layout.store(machine, _items(machine, ref), index, nodes, type_, ref.heap, ITEM, stride_of(type_))
 
 
+def fill(machine: Machine, ref: Ref, index: Whole, item: Value) -> None:
+    """Store the first item of a blank list that has not been set."""
+    nodes, type_ = _flattened(machine, ref, item)
+
+    def put() -> Node:
+        layout.store(machine, _items(machine, ref), index, nodes, type_, ref.heap, ITEM, stride_of(type_))
+        return machine.graph.node(index)
+
+    item_notes.putting(machine, ref, item, nodes, put)
+
+
 def resize(machine: Machine, ref: Ref, size: Whole) -> None:
     """Change a list's length. Any new items must be set before anything reads them."""
     ref.heap.slot(LENGTH).admit(SIZE)
@@ -165,18 +177,20 @@ def as_size(machine: Machine, count: Whole) -> Node:
 
 
 def append(machine: Machine, ref: Ref, item: Value) -> None:
-    item_notes.adding(machine, ref, item, lambda: _append(machine, ref, item))
-
-
-def _append(machine: Machine, ref: Ref, item: Value) -> None:
     ref.heap.slot(LENGTH).admit(SIZE)
     nodes, type_ = _flattened(machine, ref, item)
+    item_notes.putting(machine, ref, item, nodes, lambda: _append(machine, ref, nodes, type_))
+
+
+def _append(machine: Machine, ref: Ref, nodes: list[Node], type_: Type) -> Node:
+    """Store an item's leaves after the last item, and return their index."""
     index = _get(machine, ref, "length")
     count = machine.graph.op(Op.ADD, index, 1)  # memory runs out before this passes the limit, if an item takes any
     count = as_size(machine, count) if nodes else _checked_size(machine, count, least=1)
     machine.step(Op.GROW, (ref.pointer, count), Region(ref.heap))
     layout.store(machine, _items(machine, ref), index, nodes, type_, ref.heap, ITEM, stride_of(type_))
     _set(machine, ref, "length", count)
+    return index
 
 
 def copy_items(

@@ -1,0 +1,244 @@
+"""Deciding whether a walk's rounds can be run earlier, each as its item is added. `fusion` then moves them.
+
+The move is sound if a hit does the very same operations afterwards, in an order that it cannot tell from the old one:
+
+1. From the making of the list to the end of the walk, nothing but additions changes the list.
+2. Every hit that adds an item goes on to the walk. So a hit runs no round that it would not have run.
+3. A round writes nothing that the code which it overtakes reads or writes. It reads nothing that this code writes,
+   except in objects that are newer than its item, which it cannot have reached.
+4. The values that the rounds use are there before the first addition, or can be made there: the *set-up*.
+
+Other seeds may now run rounds that a test would have kept them from. Their results do not matter, but they must touch
+no memory that they should not. So the rounds may use no outside value that such a test could have made safe.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from reroll.compiler.derive.ages import Ages
+from reroll.compiler.derive.flow import dominates, is_head
+from reroll.compiler.derive.inlining import Inlined
+from reroll.compiler.derive.needs import Doom
+from reroll.compiler.derive.paths import Paths, Reached
+from reroll.compiler.derive.pointers import Effect, Pointers
+from reroll.compiler.derive.walks import Notes, Walk, walks_in
+from reroll.compiler.ir import ops
+from reroll.compiler.ir.blocks import STEPS, Block, Event, common_dominator
+from reroll.compiler.ir.node import Node
+from reroll.compiler.ir.opcodes import Op
+
+# Each addition gets a copy of the round. More nodes than this in all would keep LLVM busy for too long.
+MAX_COPIED_NODES = 1500
+# A round of up to this many nodes, with no loop in it, costs about as much as a draw or two. It may overtake a test.
+CHEAP_ROUND = 80
+
+# The operations that cannot fail, whatever tests they are moved in front of.
+_ALWAYS_SAFE = frozenset({*ops.MEANING, Op.STATIC, Op.NULL, Op.HINT}) - {Op.DIV, Op.MOD}
+
+
+class Point(NamedTuple):
+    """The place before a node of a block, or with None before its exit."""
+
+    block: Block
+    node: Node | None
+
+
+class Fusion(NamedTuple):
+    walk: Walk
+    puts: list[Node]  # the notes of the additions
+    anchor: Point  # the last place that comes once before all of them
+    setup: list[Node]  # what must be moved there, in order
+
+
+class _NotFusible(Exception):
+    pass
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise _NotFusible
+
+
+def fusions(program: Inlined, pointers: Pointers, paths: Paths) -> list[Fusion]:
+    """The walks that can be moved all at once. One that is fed by another must wait until that one has been moved."""
+    notes, found = Notes(program), []
+    moved: set[Block] = set()  # the bodies of the walks that have been found
+    changed: set[Block] = set()  # the blocks that their code is moved to or from
+    set_up: set[Node] = set()
+    for walk in walks_in(program, notes):
+        try:
+            fusion = _Examiner(program, pointers, paths, notes, walk).fusion()
+        except _NotFusible:
+            continue
+        places = {fusion.anchor.block, *(program.g.homes[node] for node in (walk.walking, *fusion.puts, *fusion.setup))}
+        if moved.isdisjoint(places) and changed.isdisjoint(walk.body) and set_up.isdisjoint(fusion.setup):
+            found.append(fusion)
+            changed.update(places)
+            moved.update(walk.body)
+            set_up.update(fusion.setup)
+    return found
+
+
+class _Examiner:
+    """Each method raises `_NotFusible` if a condition is not met."""
+
+    def __init__(self, program: Inlined, pointers: Pointers, paths: Paths, notes: Notes, walk: Walk) -> None:
+        self._program, self._pointers, self._paths, self._notes, self._walk = program, pointers, paths, notes, walk
+        self._homes = program.g.homes
+        self._steps = [node for node in walk.nodes if node.op in STEPS and node not in walk.own_loads]
+
+    def fusion(self) -> Fusion:
+        walk = self._walk
+        made = self._making()
+        ends = {walk.index, walk.walked}
+        lifetime = self._paths.after([made], {*ends, made})
+        puts = self._additions(made, lifetime)
+        _require(puts and len(puts) * len(walk.nodes) <= MAX_COPIED_NODES)
+        overtaken = self._paths.after(puts, ends)
+        _require(walk.walking in overtaken and made not in overtaken and not self._paths.can_end_in(overtaken))
+        _require(self._is_worth_moving(puts))
+        _require_plain_variables(walk)
+        anchor = self._anchor(made, puts)
+        setup = self._setup(anchor, lifetime)
+        self._require_independence(puts, overtaken - set(setup))
+        return Fusion(walk, puts, anchor, setup)
+
+    def _making(self) -> Node:
+        """The note of the list's making, after which the walk comes at most once."""
+        allocation, start = self._pointers.allocation_of(self._walk.walking.args[0]), self._walk.start
+        notes = self._notes.about(allocation, Event.MADE) if allocation else []
+        _require(notes and self._homes[notes[0]].cycle is start.cycle and dominates(self._homes[notes[0]], start))
+        return notes[0]
+
+    def _additions(self, made: Node, lifetime: Reached) -> list[Node]:
+        """The notes of the items that are put in the list. Nothing else may change it."""
+        pointers, allocation = self._pointers, made.args[0]
+        puts, adding = [], set()
+        for put in self._notes.all(Event.PUT):
+            beginning = put.args[0]
+            if put in lifetime and pointers.allocation_of(beginning.args[0]) is allocation:
+                _require(len(put.args[2:]) == len(self._walk.item))
+                steps = self._homes[put].steps
+                adding.update(steps[steps.index(beginning) : steps.index(put)])
+                puts.append(put)
+        memory = pointers.objects_of(allocation) | self._effect_of(self._walk.own_loads).reads
+        _require(not self._effect_of({*lifetime, *self._steps} - adding).writes & memory)
+        return puts
+
+    def _is_worth_moving(self, puts: list[Node]) -> bool:
+        """A costly round should not overtake a test that spares most seeds the walk, unless it rules seeds out too."""
+        walk, doomed = self._walk, self._paths.doomed
+        misses = {arm for arm, verdict in doomed.items() if verdict.doom is Doom.MISSES}
+        is_cheap = len(walk.nodes) <= CHEAP_ROUND and sum(map(is_head, walk.body)) == 1
+        overtaken = self._paths.after(puts, {walk.walking})
+        return is_cheap or not misses.isdisjoint(walk.breaks) or not any(arm.dominator in overtaken for arm in misses)
+
+    def _anchor(self, made: Node, puts: list[Node]) -> Point:
+        block = self._walk.start
+        for put in puts:
+            block = common_dominator(block, self._homes[put])
+        _require(dominates(self._homes[made], block))
+        while block.cycle is not self._walk.start.cycle:
+            assert block.dominator
+            block = block.dominator
+        firsts = {self._walk.walking, *(put.args[0] for put in puts)}
+        return Point(block, next((step for step in block.steps if step in firsts), None))
+
+    def _outside_values(self) -> Iterator[Node]:
+        """The values from before the walk that its rounds use, with the first values of its variables."""
+        walk = self._walk
+        ignored = {*walk.own_loads, walk.visit}
+        used = [arg for node in walk.nodes if node not in ignored for arg in node.args]
+        used += [operand for block in walk.body for operand in block.operands_of_exit()]
+        used += [value for variable in walk.variables for value in (variable.first, variable.next)]
+        inside = set(walk.nodes)
+        yield from (node for node in used if node not in inside)
+
+    def _setup(self, anchor: Point, lifetime: Reached) -> list[Node]:
+        """The nodes that the rounds need, and that come after the anchor. Each new object brings its first stores."""
+        between = [step for step in lifetime if isinstance(step, Node) and step.op in STEPS]
+        pending, setup = list(self._outside_values()), set()
+        self._require_safe(pending)
+        while pending:
+            node = pending.pop()
+            if node in setup or self._comes_before(node, anchor):
+                continue
+            setup.add(node)
+            pending += node.args
+            _require(node.op in _ALWAYS_SAFE or self._is_setup_step(node, anchor))
+            if node.op == Op.ALLOCATE:
+                memory = self._pointers.objects_of(node)
+                pending += [step for step in between if any(each & memory for each in self._pointers.effect(step))]
+                pending += [*self._notes.about(node, Event.MADE)]
+                _require(not any(note in lifetime for note in self._notes.about(node, Event.ADDING)))
+        return sorted(setup, key=lambda node: node.id)
+
+    def _comes_before(self, node: Node, anchor: Point) -> bool:
+        if node.is_const:
+            return True
+        if self._homes[node] is anchor.block:
+            return anchor.node is None or node.id < anchor.node.id
+        return dominates(self._homes[node], anchor.block)
+
+    def _is_setup_step(self, node: Node, anchor: Point) -> bool:
+        """Whether the node makes a new object or fills one in, just once on every path to the walk."""
+        home = self._homes[node]
+        if home.cycle is not anchor.block.cycle or not dominates(home, self._walk.head):
+            return False
+        if node.op == Op.ALLOCATE:
+            return node.args[0].is_const
+        if node.op not in (Op.STORE, Op.LOAD, Op.ZERO, Op.ITEM_NOTE):
+            return False
+        is_new = node.args[0].op == Op.ALLOCATE and not self._comes_before(node.args[0], anchor)
+        return is_new and (node.op == Op.ITEM_NOTE or node.args[1].is_const)
+
+    def _require_safe(self, outside: list[Node]) -> None:
+        """A test may have shown that an outside value is not None, or that an outside text is long enough."""
+        for node in outside:
+            if node.kind == "pointer" and node.op not in (Op.STATIC, Op.NULL, Op.HINT):
+                _require(node.op == Op.ALLOCATE and not node.detail.heap.current().is_frozen)
+        varying = {node for node in outside if not node.is_const}
+        for node in self._walk.nodes:
+            if node.op == Op.ADVANCE and node.args[0].op == Op.STATIC:  # one of several constant texts
+                _require(not _is_computed_from(node.args[1], varying))
+
+    def _require_independence(self, puts: list[Node], overtaken: Reached) -> None:
+        rounds = self._effect_of(self._steps)
+        ages = Ages(self._program, self._pointers, self._paths, puts, self._walk.index)
+        for step in overtaken:
+            if isinstance(step, Node):
+                reads, writes = self._pointers.effect(step)
+                _require(not (reads | writes) & rounds.writes)
+                _require(not writes & rounds.reads or ages.writes_only_new_objects(step))
+
+    def _effect_of(self, code: Iterable[Node | Block]) -> Effect:
+        reads = writes = 0
+        for node in code:
+            if isinstance(node, Node):
+                effect = self._pointers.effect(node)
+                reads, writes = reads | effect.reads, writes | effect.writes
+        return Effect(reads, writes)
+
+
+def _require_plain_variables(walk: Walk) -> None:
+    """Each value that a round leaves must be one that it has computed, and not a conversion on the way out of it.
+
+    Where an empty list skips the loop, each result must be a variable of the loop, so that one cell can hold both.
+    """
+    _require(not any(node.op in (Op.CALL, Op.ITEM_NOTE) for node in walk.results))  # no cell can hold these
+    _require(not any(variable.next in walk.program.code[walk.again] for variable in walk.variables))
+    if walk.empty:
+        passed = zip(walk.empty.operands_of_exit(), walk.finish.operands_of_exit(), strict=True)
+        _require(all(walk.variable_with(first, last) for first, last in passed))
+
+
+def _is_computed_from(node: Node, values: set[Node]) -> bool:
+    pending, seen = [node], {node}
+    while pending:
+        node = pending.pop()
+        if node in values:
+            return True
+        if node.op not in STEPS:
+            pending += [arg for arg in node.args if arg not in seen]
+            seen.update(node.args)
+    return False
