@@ -90,7 +90,6 @@ def kinds_of(kept):
     for check in kept.exits:
         fact = kept.whole.exits[check.guard].fact if check.guard else None
         if fact is None:
-            yield "item"
             continue
         loads = {term.detail.slot for term, _ in fact.form if term.op == Op.LOAD}
         yield "exit"
@@ -118,17 +117,7 @@ def fired_on(number):
 @pytest.mark.slow
 def test_stages_of_random_games_lose_no_hit():
     fired = sum(map(fired_on, range(100, 150)), Counter())
-    least = {
-        "exit": 20,
-        "lanes": 20,
-        "length": 6,
-        "field": 4,
-        "rounds left": 4,
-        "slice": 3,
-        "float": 2,
-        "union": 1,
-        "item": 1,
-    }
+    least = {"exit": 20, "lanes": 20, "length": 6, "field": 4, "rounds left": 4, "slice": 3, "float": 2, "union": 1}
     assert not Counter(least) - fired, fired
 
 
@@ -223,7 +212,8 @@ LOOP = "for a, b in cells:\n        if abs(a) + b > 4:\n            return False
         ("[]", "cells.append((x, 1))", "return max((abs(a) + b for a, b in cells), default=0) <= 4", True),
         ("[]", "cells.append((x, 1)); x or cells.pop(0)", LOOP, False),
         ("set()", "cells.add((x, 1)); cells.discard((x + 1, 1))", LOOP, False),
-        ("[]", "cells.append((x, 1))", LOOP.replace("  if", "  if a == 2: break\n        if"), False),
+        ("[]", "cells.append((x, 1))", LOOP.replace("  if", "  if a == 2: break\n        if"), True),
+        ("set()", "cells.add((x, 1))", "for a, b in cells:\n        if a == 2: return True\n    " + LOOP, False),
         ("[]", "cells.append((x, 1)); cells = cells if x else []", LOOP, False),
         ("[]", "cells.append((x, 1))", "if x == 0: return True\n    " + LOOP, False),
     ],
@@ -231,7 +221,7 @@ LOOP = "for a, b in cells:\n        if abs(a) + b > 4:\n            return False
 def test_an_item_is_tested_as_it_is_added_only_if_the_verdict_will_see_it(start, step, ending, has_exit):
     stages = Stages(GROWING.format(start, step, ending))
     kept = stages.slices(stages.blocks)[0]
-    assert ("item" in kinds_of(kept)) == has_exit
+    assert kept.exits_before_draw == has_exit
     assert stages.in_general_tier(kept) == stages.hits
 
 
