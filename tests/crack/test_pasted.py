@@ -74,8 +74,9 @@ def test_signed_hexadecimal():
         lambda values: ["Array", "(", *(f"    [{at}] => {value}" for at, value in enumerate(values)), ")"],
         lambda values: [f"array([{', '.join(map(str, values[:9]))},", f"       {', '.join(map(str, values[9:]))}])"],
         lambda values: [f"[12:04:{at:02}] You rolled {value}" for at, value in enumerate(values)],
+        lambda values: [f"Ann threw a {value}!" for value in values],
     ],
-    ids=["print_r", "NumPy", "chat"],
+    ids=["print_r", "NumPy", "chat", "throws"],
 )
 def test_results_as_consoles_print_them(spelled):
     seen, coming = played("java", "nextInt(100) + 1", 14)

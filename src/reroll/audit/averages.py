@@ -108,7 +108,9 @@ def drift(sample: Sample) -> Finding:
         return not_run("drift", f"It needs {MIN_DRIFT_ROLLS} rolls that are not all the same.")
     times = np.linspace(-1, 1, total)
     found = [2 * normal_tail(abs(np.corrcoef(times, scores)[0, 1]) * math.sqrt(total - 1))]
-    for periods in PERIODS if sample.hit_chances is None else ():
+    # Where each shot has its own chance, periods may rightly differ, so only the trend of the luck is tested.
+    numbers_of_periods = PERIODS if sample.hit_chances is None else ()
+    for periods in numbers_of_periods:
         period = (np.arange(total) * periods // total).astype(np.uint8)
         for count in CLASSES:
             if (p_value := independence(period, groups(sample.shares, count)[sample.symbols])) is not None:

@@ -4,11 +4,11 @@ import math
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-Array = np.ndarray[Any, Any]
+from reroll.audit.samples import Array
 
 MAX_DICE, MAX_TOTALS = 100, 20_000  # the convolutions take time in the square of the number of totals
 MAX_KEEPING_WORK = 200_000  # sides times the square of the number of dice

@@ -131,7 +131,8 @@ def judge(sample: Sample, findings: list[Finding]) -> Audit:
     whole.groups = groups
     if failed := [name for name, group in groups.items() if group.verdict == "fail"]:
         clearest = min(failed, key=lambda name: min(each.p_value or 0 for each in _ran(groups[name].tests)))
-        others = f" {', '.join(name for name in failed if name != clearest)} failed too." if failed[1:] else ""
+        other_names = [name for name in failed if name != clearest]
+        others = f" {', '.join(other_names)} failed too." if other_names else ""
         are_alike = all(finding.status != "fail" for finding in findings if finding.name == "comparison")
         if whole.verdict == "fail" and are_alike and len(failed) == len(groups):
             whole.summary += " Every group fails too."

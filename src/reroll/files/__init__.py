@@ -1,7 +1,8 @@
 """Reading users' files: text, and Python with the helpers that it imports."""
 
+from reroll.files.functions import import_for, modules_imported_by
 from reroll.files.owners import describe_failure, is_our_own, is_users
-from reroll.files.scripts import Script, import_for, modules_imported_by, run_file, run_module
+from reroll.files.scripts import Script, run_file, run_module
 from reroll.files.text import (
     MAX_FILE_BYTES,
     check_legible,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from reroll.engines import Engine
 from reroll.errors import RerollError, shorten
+from reroll.rolls.building import make_term
 from reroll.rolls.habits import Habits, flat, habits_of
 from reroll.rolls.languages import LANGUAGES
 from reroll.rolls.reader import LOST, Document, Line, parse_call
@@ -21,7 +22,7 @@ from reroll.rolls.results import (
     is_padded,
     without_padding,
 )
-from reroll.rolls.terms import Call, Term, call_in, choices_of, evaluate, make_term
+from reroll.rolls.terms import Call, Term, call_in, choices_of, evaluate
 from reroll.typography import plain
 
 if TYPE_CHECKING:

@@ -8,11 +8,12 @@ from reroll.engines import NAMES, Engine, engine_class
 from reroll.errors import RerollError, shorten
 from reroll.options import option
 from reroll.rolls.binding import Binder, Impossible, Rolls
+from reroll.rolls.building import nearly_spelled
 from reroll.rolls.dice import as_a_game_writes, dice_formulas
 from reroll.rolls.languages import FUNCTIONS, LANGUAGES
 from reroll.rolls.reader import MAX_LINES, MAX_LINES_FOR_ALL_ENGINES, Document, TooManyRolls, parse_call, read
 from reroll.rolls.results_only import read_bare
-from reroll.rolls.terms import MisspelledCall, NoSuchCall, calls_in, nearly_spelled
+from reroll.rolls.terms import MisspelledCall, NoSuchCall, calls_in
 from reroll.tables.columns import SeveralColumnsFit
 
 Loaded = tuple[list[Rolls], list[str]]  # each reading of the file, and notes for the user

@@ -136,7 +136,9 @@ class _Results:
         """The results in a row. Names may hold spaces and commas, so the row is tried whole before it is split."""
         if not self._are_lists:
             row = row.lstrip("[").rstrip("] ")  # a list pasted from a program
-        for pattern in ("\n", r"[,;\t]", r"\s+") if self._names else ():
+        if not self._names:
+            return _parsed(row)
+        for pattern in ("\n", r"[,;\t]", r"\s+"):  # a row has no line break, so the first leaves it whole
             cells = [cell.strip(' "') for cell in re.split(pattern, row.strip(" \t,;"))]
             if all(cell == "?" or self.is_a_name(cell) for cell in cells):
                 return (UNSEEN if cell == "?" else Result(values=(cell,)) for cell in cells)

@@ -1,37 +1,19 @@
-"""A formula tied to one engine, as a tree of terms.
+"""A formula tied to one engine, as a tree of terms, which `building` makes.
 
-`make_term` builds it from the syntax tree: it finds each call among the engine's, asks the engine's language what each
-operator means, and works out the constant parts. `term.value(rng)` runs in plain Python, and compiles as it stands.
+`term.value(rng)` runs in plain Python, and compiles as it stands.
 """
 
-import difflib
 import inspect
-import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from reroll import watchdog
-from reroll.arithmetic import f32
 from reroll.engines import Engine
-from reroll.errors import NotEstablished, RerollError, shorten
+from reroll.errors import RerollError, shorten
 from reroll.files import describe_failure
-from reroll.rolls.formula import BIT_OPERATORS, COMPARISONS, Formula
-from reroll.rolls.languages import FUNCTIONS, LANGUAGES, Operand, Type
-from reroll.rolls.languages.base import Meaning
-from reroll.rolls.languages.numbers import DYNAMIC, INT32, INT64, UINT64
 
-MAX_CALLS = 24  # in one formula
-TRIALS = (
-    64  # evaluations that show a call's type or a formula's dependence on order, which shows at least half the time
-)
-MAX_COMPARED = 60  # characters of a mistyped name, since difflib takes quadratic time
-VERY_ALIKE, ALIKE = 0.8, 0.6  # difflib's ratio for a slip of a key or two, and its own default
 FAILURES = (watchdog.Endless, ArithmeticError, TypeError, ValueError, LookupError, AttributeError)  # of a formula
-# The languages that do not say which operand is evaluated first. For GML, GameMaker's runners and its C++ differ.
-_OPEN_ORDER = ("c", "c32", "unreal", "gml")
-_SPLIT_IT = "Put each on its own line, or write a Python file with keep(rng)."
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,223 +81,6 @@ def calls_in(term: Term | None) -> list[Call]:
 def call_in(term: Term) -> Call:
     """The formula's first call."""
     return calls_in(term)[0]
-
-
-def _right_to_left(term: Term, rng: Engine) -> object:
-    """The term's value if each operator's second operand is evaluated first."""
-    if isinstance(term, Operation) and term.second is not None:
-        second = _right_to_left(term.second, rng)
-        return term.function(_right_to_left(term.first, rng), second)
-    return term.function(_right_to_left(term.first, rng)) if isinstance(term, Operation) else term.value(rng)
-
-
-def nearly_spelled(typed: str, names: Iterable[str], likeness: float = VERY_ALIKE) -> str | None:
-    """The name that is most like the typed one, if any is alike enough."""
-    return next(iter(difflib.get_close_matches(typed[:MAX_COMPARED], names, 1, likeness)), None)
-
-
-def _trial_generator(engine: type[Engine]) -> Engine:
-    """A generator to try calls on. Its seed is not small, since small seeds often start badly."""
-    rng = engine()
-    rng.seed(engine.seeds[-1] // 3)
-    return rng
-
-
-def make_term(formula: Formula, engine: type[Engine]) -> Term:
-    return _Builder(engine).whole(formula)
-
-
-class _Typed(NamedTuple):
-    term: Term
-    type: Type | None  # None for a call, whose type is found only if an operator needs it
-
-
-class _Builder:
-    def __init__(self, engine: type[Engine]) -> None:
-        self.engine, self.language = engine, LANGUAGES[engine.language]
-        self.calls = {name.lower() for name in (*engine.calls(), *engine.refused)}
-        self.has_call = False
-        self.is_order_open = False  # the language does not say which of two calls comes first
-
-    def whole(self, formula: Formula) -> Term:
-        term = self._build(formula).term
-        if not self.has_call:
-            raise RerollError("There is no call here, such as irandom(5).")
-        if len(calls := calls_in(term)) > 1:
-            self._check_several(term, calls)
-        return term
-
-    def _check_several(self, term: Term, calls: list[Call]) -> None:
-        if len(calls) > MAX_CALLS:
-            raise RerollError(f"The formula is past the limit of {MAX_CALLS} calls. {_SPLIT_IT}")
-        if any(call.name in self.engine.seeding_calls + self.engine.clock_calls for call in calls):
-            raise RerollError("A call that seeds needs a line of its own.")
-        if not self.is_order_open:
-            return
-        rng = _trial_generator(self.engine)
-        for _ in range(TRIALS):
-            other_way = Operation(partial(_right_to_left, term), Constant(rng.copy()))
-            if evaluate(term, rng) != evaluate(other_way, None):
-                raise RerollError(
-                    f"The result depends on which call comes first, which compilers differ on. {_SPLIT_IT}"
-                )
-
-    def _build(self, formula: Formula) -> _Typed:
-        if formula.kind == "number":
-            literal = self.language.literal(formula.name, formula.value)
-            return _Typed(Constant(literal.constant), literal.type)
-        if formula.kind == "constant":
-            is_truth = isinstance(formula.constant, bool)  # in arithmetic, it has the type of the number 1
-            return _Typed(Constant(formula.constant), self.language.literal("1", 1).type if is_truth else DYNAMIC)
-        if formula.kind == "call":
-            return self._named(formula)
-        self._refuse_unclear(formula)
-        parts = [self._build(part) for part in formula.parts]
-        if formula.kind == "list":
-            return _Typed(Constant(self._constants(parts, "A call cannot stand inside a list.")), DYNAMIC)
-        if formula.kind == "pick":
-            return self._pick(formula.name, *parts)
-        operands = self._operands(formula.name, parts)
-        if formula.kind == "cast":
-            return self._apply(self.language.cast(formula.name, operands[0]), f"({formula.name})", parts)
-        return self._apply(self.language.operator(formula.name, operands), formula.name.removesuffix("1"), parts)
-
-    def _pick(self, spelling: str, choices: _Typed, index: _Typed) -> _Typed:
-        """`[a, b][index]`, or `test ? b : a`."""
-        (items,) = self._constants([choices], "A formula can pick only from a list that is written out.")
-        if not isinstance(items, tuple | str):
-            raise RerollError("Only a list or a text can stand before an index in brackets.")
-        place = index.term
-        if spelling == "?" or self.engine.language.startswith("gml"):  # GML cuts a real index
-            place = Operation(int, place)
-        elif self.language.has_lua_syntax:
-            place = Operation(_from_one, place)
-        wholes = [item for item in items if isinstance(item, int)]
-        # A list of whole numbers has the type that its greatest item would have as a literal.
-        kind = self.language.literal("0", max(wholes, default=0)).type if len(wholes) == len(items) else DYNAMIC
-        return _Typed(Operation(pick, Constant(tuple(items)), place), kind)
-
-    def _named(self, formula: Formula) -> _Typed:
-        """A constant such as RAND_MAX, a function that is short for others, or else a call."""
-        owner, _, name = formula.name.rpartition(".")
-        if name == "RAND_MAX" and "rand" in self.calls and self.language.is_typed:
-            return _Typed(Constant(2**self.engine.draw_bits - 1), INT32)
-        if name.lower() == "pi" and "pi" not in self.calls:
-            is_single = owner.lower() == "mathf" or self.engine.language == "unreal"
-            suffix, pi = ("f", f32(math.pi)) if is_single else ("", math.pi)
-            return self._build(Formula("number", suffix, value=pi))
-        if name.lower() == "round" and len(formula.parts) == 2 and self.engine.language == "python":
-            return self._apply(Meaning(round), name, [self._build(part) for part in formula.parts])
-        if name.lower() == "clamp" and len(formula.parts) == 3 and "clamp" not in self.calls:
-            value, low, high = formula.parts
-            return self._build(Formula("call", f"{owner}.min", (Formula("call", f"{owner}.max", (value, low)), high)))
-        return self._called(formula)
-
-    def _called(self, formula: Formula) -> _Typed:
-        """A call of the engine, or of a function such as floor."""
-        owner, _, name = formula.name.rpartition(".")
-        name = self.language.call_spelled(name)
-        if (qualified := f"{name}_{owner.rpartition('.')[2]}".lower()) in self.calls:  # as Collections.shuffle is
-            name = qualified
-        spelling = FUNCTIONS.get(name.lower())
-        if name.lower() in self.calls and any(
-            part.kind == "call" and not part.depth for part in formula.parts
-        ):  # a variable
-            raise RerollError(f"The arguments of {name} must be numbers, or text in quotes.")
-        parts = [self._build(part) for part in formula.parts]
-        holds_call = any(not isinstance(part.term, Constant) for part in parts)
-        if spelling and (holds_call or name.lower() not in self.calls):
-            if len(parts) != spelling.operands:
-                raise RerollError(f"{name} takes {'one argument' if spelling.operands == 1 else 'two arguments'}.")
-            owner = owner.rpartition(".")[2].lower()
-            return self._apply(self.language.function(spelling, owner, self._operands(name, parts)), name, parts)
-        is_misspelled = nearly_spelled(name, self.engine.calls()) is not None
-        if name.lower() not in self.calls and (holds_call or (self.has_call and not is_misspelled)):
-            raise NoSuchCall(
-                f'A formula cannot use "{shorten(formula.name)}". It has floor, round, abs, min and the like.'
-            )
-        call = _call(
-            self.engine, name, self._constants(parts, f"A call cannot be the argument of another. {_SPLIT_IT}")
-        )
-        self.has_call = True
-        return _Typed(call, None)
-
-    def _constants(self, parts: list[_Typed], problem: str) -> tuple[object, ...]:
-        """The values of parts that must hold no call. `problem` is the message if one does."""
-        values = []
-        for term, kind in parts:
-            if not isinstance(term, Constant):
-                raise RerollError(problem)
-            values.append(float(term.constant) if kind and kind.is_real else term.constant)  # it may pick an overload
-        return tuple(values)
-
-    def _operands(self, name: str, parts: list[_Typed]) -> list[Operand]:
-        operands = []
-        for term, kind in parts:
-            constant = term.constant if isinstance(term, Constant) else None
-            if name not in ("==", "!=") and isinstance(constant, str | tuple):
-                raise RerollError(f'"{name}" takes numbers, not text or lists.')
-            operands.append(Operand(kind or self._type_of_call(call_in(term)), constant))
-        return operands
-
-    def _type_of_call(self, call: Call) -> Type:
-        """Reroll's own draw() has room for a product. Any other call's type shows in its results."""
-        if not self.language.is_typed:
-            return DYNAMIC
-        if call.name == "draw":
-            return INT64 if self.engine.draw_bits < 64 else UINT64
-        rng = _trial_generator(self.engine)
-        results = [evaluate(call, rng) for _ in range(TRIALS)]
-        return self.language.type_of_results(results, call.name in self.engine.single_precision)
-
-    def _apply(self, meaning: Meaning | None, name: str, parts: list[_Typed]) -> _Typed:
-        """The operation on these parts, or its value if they are all constant. `name` is for the message."""
-        if meaning is None:
-            raise RerollError(f'The language of {self.engine.name} has no "{name}" for such numbers.')
-        if sum(not isinstance(part.term, Constant) for part in parts) > 1:
-            self.is_order_open |= self.engine.language in _OPEN_ORDER
-        operation = Operation(meaning.function, *(part.term for part in parts))
-        is_constant = all(isinstance(part.term, Constant) for part in parts)
-        return _Typed(Constant(evaluate(operation, None)) if is_constant else operation, meaning.type)
-
-    def _refuse_unclear(self, formula: Formula) -> None:
-        """Refuse operators that languages rank differently, unless parentheses settle it.
-
-        The engine's own language does not settle it, since an engine may be used from several.
-        """
-        if formula.kind != "operator" or len(formula.parts) != 2:
-            return
-        for part in formula.parts:
-            if part.kind != "operator" or part.in_parentheses:
-                continue
-            has_bits, inner, outer = part.name in BIT_OPERATORS, part.name, formula.name
-            are_unranked = (
-                has_bits and outer in BIT_OPERATORS and inner != outer and not self.language.ranks_bit_operators
-            )
-            if are_unranked or (outer in COMPARISONS and (has_bits or inner in COMPARISONS)):
-                raise RerollError(f'Languages differ on whether "{inner}" or "{outer}" comes first. Add parentheses.')
-
-
-def _from_one(index: int) -> int:
-    return index - 1
-
-
-def _call(engine: type[Engine], typed: str, arguments: tuple[object, ...]) -> Call:
-    """The engine's call of this name, in any case. Raise an error if it has none, or none with such arguments."""
-    names = [*engine.calls(), *engine.refused]
-    name = typed if typed in names else next((name for name in names if name.lower() == typed.lower()), None)
-    if name is None:
-        close = nearly_spelled(typed, engine.calls(), ALIKE)
-        cure = f"Did you mean {close}?" if close else f"Its calls are {', '.join(engine.calls())}."
-        raise (MisspelledCall if close else NoSuchCall)(f'{engine.name} has no call "{shorten(typed)}". {cure}', typed)
-    if name in engine.refused and name not in engine.clock_calls:
-        raise NotEstablished(f"{engine.name} cannot do {name}: {engine.refused[name]}.")
-    try:
-        inspect.signature(getattr(engine(), name)).bind(*arguments)
-    except TypeError:
-        other = f" Did you mean {name}_range?" if f"{name}_range" in names and len(arguments) == 2 else ""
-        raise MisspelledCall(f"Those are not the arguments of {signature(engine, name)}.{other}") from None
-    return Call(name, arguments)
 
 
 def signature(engine: type[Engine], name: str) -> str:

@@ -28,9 +28,9 @@ from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.reading.data_model import is_generated, is_unseeded_generator
 from reroll.compiler.frontend.reading.source import tree_of
 from reroll.files import Script, modules_imported_by
+from reroll.files.functions import codes_of, imports_in
 from reroll.files.inputs import FILE, SOURCE, Input
 from reroll.files.owners import is_installed, is_users, location
-from reroll.files.scripts import codes_of, imports_in
 from reroll.sweep.fingerprint import CachedFunction, Parts, class_members, class_name, fingerprint, is_theirs
 
 # Code that uses one of these may reach any member of a module that it holds.

@@ -18,7 +18,8 @@ from reroll.compiler.backend.tally import Tally
 from reroll.engines import Engine
 from reroll.errors import RerollError
 from reroll.options import option
-from reroll.rolls.matching import EXACT, Matcher, Reach, Tolerance, WideGap
+from reroll.rolls.matching import EXACT, Matcher, Tolerance, WideGap
+from reroll.rolls.reach import Reach
 from reroll.sweep.shared_state import SharedState
 
 MAX_COMPILED_LINES = 64  # of a rolls file; further ones would cost compiling time and rule out next to nothing more

@@ -21,7 +21,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespac
 from reroll.engines import Engine
 from reroll.engines.registry import published_version
 from reroll.files import import_for, is_users
-from reroll.files.scripts import codes_of
+from reroll.files.functions import codes_of
 
 CachedFunction = type(cache(len))  # what `functools.cache` and `lru_cache` make
 

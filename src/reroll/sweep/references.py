@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterable
 from types import FunctionType, ModuleType
 
-from reroll.files.scripts import codes_of, imports_in
+from reroll.files.functions import codes_of, imports_in
 from reroll.sweep.fingerprint import is_theirs
 
 

@@ -12,8 +12,8 @@ from types import CodeType, FunctionType, ModuleType
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.reading.source import tree_of
 from reroll.engines import NAMES, Engine, engine, engine_class
+from reroll.files.functions import codes_of
 from reroll.files.owners import is_users
-from reroll.files.scripts import codes_of
 from reroll.sweep.contents import Contents
 from reroll.sweep.filters import Filter
 from reroll.sweep.fingerprint import CachedFunction, Parts, is_theirs

@@ -53,17 +53,19 @@ class Table:
         rows = [split_row(number, line[:SAMPLED_ROW_CHARACTERS], self.delimiter) for number, line in lines]
         rows = self._without_summaries(rows, note)
         start = 1 if is_headed else count_titles(rows, self.kinds, self.delimiter == " ")
-        titles, self.sample = rows[:start], rows[start:]  # the sample is the beginning of the data
-        self.titles = titles
+        self.titles, self.sample = rows[:start], rows[start:]
         self.width = max((len(row.cells) for row in self.sample), default=0)
-        heading = self._find_heading(titles) if self.sample else None
+        heading = self._find_heading(self.titles) if self.sample else None
         self.headings = heading.cells if heading else []
-        for row in titles[:MAX_NOTED_TITLES]:
+        for row in self.titles[:MAX_NOTED_TITLES]:
+            # The heading of a single column is noted too, since it could be a mistyped value.
             if row is not heading or (self.width == 1 and not is_headed):
                 note(f'{label}, line {row.line}: took "{shorten(row.text.strip(), 40)}" for a title.')
 
     def rows(self) -> Iterator[Row]:
-        for number, line in self._lines() if self.sample else ():
+        if not self.sample:
+            return
+        for number, line in self._lines():
             if number >= self.sample[0].line:
                 yield split_row(number, line, self.delimiter)
 

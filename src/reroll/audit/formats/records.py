@@ -168,7 +168,8 @@ def _without_overlap(entries: list[Entry], account: RollLog) -> list[Entry]:
             if not all(tallies[path] <= tallies[total] for path in parts):
                 cure = f"Name the key of those to judge with {option('column')}."
                 raise RerollError(f'{account.label}: "{shown(total)}" is not the sum of the tallies beside it. {cure}')
-            for path in [total] if adds_up else parts:
+            needless = [total] if adds_up else parts
+            for path in needless:
                 account.leave_out(_COUNTED_TWICE, None, shown(path), tallies.pop(path).total())
     return [entry for entry in entries if entry.path in tallies]
 

@@ -126,13 +126,15 @@ def message_in(text: str, hiding_rules: frozenset[str] = frozenset()) -> Message
     text = _TIME.sub(lambda time: " " * len(time[0]), text[: first.start()]) + text[first.start() :]
     has_brackets = "(" in text or "[" in text
     listing = _WITHOUT_CHANCE.sub(lambda term: " " * len(term[0]), text) if has_brackets else text
-    for pattern in _WITH_FACES if has_brackets else [_FACES_LISTED]:
+    patterns = _WITH_FACES if has_brackets else (_FACES_LISTED,)  # all the others need brackets
+    for pattern in patterns:
         if not (matches := list(pattern.finditer(listing))):
             continue
         ends = [0, *(match.end() for match in matches)]
         found = (_of_faces(match, listing[end : match.start()]) for match, end in zip(matches, ends, strict=False))
         throws = [throw for throw in found if throw and throw.rules.isdisjoint(hiding_rules)]
         if len(throws) == len(matches):
+            # Any other formula with a number is a roll that would be lost, so it is accounted for.
             others = totals.formulas_in(pattern.sub("\n", listing))
             has_more = any(each.has_a_number and not _is_the_total_of(each, throws) for each in others)
             return Message(throws, UNREADABLE if has_more else None)

@@ -84,8 +84,10 @@ def _sheets(data: bytes, label: str) -> Iterator[tuple[str, str]]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for name in book.sheet_names:
             sheet, text = book.get_sheet_by_name(name, load_merged_cells=False), io.StringIO()
+            if not sheet.end:
+                continue
             writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-            for row in sheet.iter_rows(preserve_errors=True) if sheet.end else ():
+            for row in sheet.iter_rows(preserve_errors=True):
                 size += writer.writerow(map(_as_text, row))
                 if size > MAX_BYTES:
                     raise _too_large(label)
@@ -115,8 +117,10 @@ def _check_size(archive: zipfile.ZipFile, label: str) -> None:
 
 def _cells_of_xlsx(xml: bytes) -> int:
     """The number of cells from A1 to the last row and column of a sheet."""
+    if b"sheetData" not in xml:  # it is some other part of the workbook
+        return 0
     height, columns = 0, {b"A"}
-    for address in _ADDRESS.finditer(xml) if b"sheetData" in xml else ():
+    for address in _ADDRESS.finditer(xml):
         columns.add(address[1].upper())
         height = max(height, int(address[2]))
     last = max(columns, key=lambda letters: (len(letters), letters))

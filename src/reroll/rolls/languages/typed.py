@@ -325,7 +325,7 @@ class Java(Typed):
 
 
 class _GDScript(Typed):
-    """Its ints have 64 bits, and its floats are doubles."""
+    """What both versions of GDScript share: ints have 64 bits, and floats are doubles."""
 
     whole = INT64
     result_types = (INT64,)
