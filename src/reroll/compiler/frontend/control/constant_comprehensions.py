@@ -148,12 +148,9 @@ def _tabulated(machine: Machine, scope: Scope, tree: ast.expr, most_cases: int, 
 
     Without `takes_numbers`, an expression that reads a local number is not tabulated either.
     """
-    if (
-        scope.is_model
-        or machine.analysis.witnesses
-        or machine.analysis.for_lanes
-        or (formula := _as_formula(tree)) is None
-    ):
+    if scope.is_model or machine.analysis.witnesses or machine.analysis.for_lanes:
+        return UNBOUND
+    if (formula := _as_formula(tree)) is None:
         return UNBOUND
     table = natively(machine, _Table, machine.analysis, formula)
     if table.is_abandoned or not all(variables.is_set(machine, name, scope) for name in formula.names):

@@ -97,9 +97,8 @@ def _try_and_handle(machine: "Executor", tree: ast.Try) -> None:
     def handle(clause: ast.ExceptHandler, raised: list[Arrival]) -> None:
         machine.frame = outside._replace(handling=machine.join(raised))
         if clause.name:
-            variables.write(
-                machine, clause.name, variables.UNSET, machine.scope
-            )  # so a use of the exception is left to Python
+            # So a use of the exception is left to Python.
+            variables.write(machine, clause.name, variables.UNSET, machine.scope)
         machine.execute(clause.body)
 
     def whole() -> NoReturn:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.control import constant_comprehensions, variables
 from reroll.compiler.frontend.core.cases import natively
-from reroll.compiler.frontend.core.machine import Machine
+from reroll.compiler.frontend.core.machine import PARTS_SEARCHED, Machine
 from reroll.compiler.frontend.core.symbols import UNBOUND, Condition, Value, is_concrete
 from reroll.compiler.frontend.core.values import Generating, LocalFunction, Record, Scope, class_of
 from reroll.compiler.frontend.models import dict_models, iterator_models, sequence_models
@@ -197,10 +197,19 @@ class Evaluator(Machine):
                 pieces.append((item,))
         return pieces
 
+    def _chained(self, pieces: list[Value]) -> tuple[Value, ...] | None:
+        """Return the items of all the pieces, or None unless each piece is a Python tuple."""
+        items: list[Value] = []
+        for piece in pieces:
+            if not isinstance(piece, tuple):
+                return None
+            items += piece
+        return tuple(map(self.solid, items) if len(items) > PARTS_SEARCHED else items)
+
     def _items(self, trees: Sequence[ast.expr]) -> Value:
         """Return the items of a display: a Python tuple if their number is always the same, and otherwise a list."""
         pieces = self._pieces(trees)
-        if (items := _chained(pieces)) is not None:
+        if (items := self._chained(pieces)) is not None:
             return self.solid(items)
         return self.call(sequence_models.chained, self.solid(tuple(pieces)))
 
@@ -281,7 +290,7 @@ class Evaluator(Machine):
         if function is zip and isinstance(sole, ast.Starred):
             return self.call(iterator_models.transposed, self.evaluate(sole.value))
         pieces = self._pieces(tree.args)
-        if (args := _chained(pieces)) is not None:
+        if (args := self._chained(pieces)) is not None:
             if isinstance(sole, ast.ListComp) and any(function is each for each in _IGNORING_ORDER):
                 any_order.note_sorted(self, args[0])  # the new list might as well be sorted
             return self.call(function, *args, **self._keywords(tree.keywords))
@@ -345,13 +354,3 @@ class Evaluator(Machine):
 
     def _eval_DictComp(self, tree: ast.DictComp) -> Value:
         return self.call(dict_models.make, self._eval_GeneratorExp(tree))
-
-
-def _chained(pieces: list[Value]) -> tuple[Value, ...] | None:
-    """Return the items of all the pieces, or None unless each piece is a Python tuple."""
-    items: list[Value] = []
-    for piece in pieces:
-        if not isinstance(piece, tuple):
-            return None
-        items += piece
-    return tuple(items)

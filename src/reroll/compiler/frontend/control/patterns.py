@@ -8,7 +8,7 @@ from functools import partial
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.control import variables
 from reroll.compiler.frontend.control.expressions import Evaluator
-from reroll.compiler.frontend.core.symbols import Condition, Value, settle_whole
+from reroll.compiler.frontend.core.symbols import Condition, Value, Whole, settle_whole
 from reroll.compiler.frontend.core.values import class_of
 from reroll.compiler.frontend.models import sequence_models
 from reroll.compiler.frontend.operations import objects, operators, sequences, subscripts
@@ -90,11 +90,10 @@ class _Matcher:
                 return self.test(
                     parts[position], machine.call(sequence_models.list_slice, subject, position, count, list)
                 )
-            index = (
-                position
-                if position < star
-                else settle_whole(machine.graph.op(Op.ADD, machine.refined(size), position - len(parts)))
-            )
+            index: Whole = position
+            if position > star:  # it counts from the end
+                index = settle_whole(machine.graph.op(Op.ADD, machine.refined(size), position - len(parts)))
+
             return self.test(parts[position], sequences.item_at(machine, subject, index))
 
         if star == len(parts):

@@ -153,9 +153,9 @@ def _position(machine: Machine, unknown: Value) -> Whole:
             machine, unknown.number, {atom.number: position for position, atom in enumerate(unknown.options())}
         )
     assert isinstance(unknown, Node)
-    return (
-        machine.graph.op(Op.FLAG, unknown) if unknown.kind == "bool" else machine.graph.op(Op.SUB, unknown, unknown.lo)
-    )
+    if unknown.kind == "bool":
+        return machine.graph.op(Op.FLAG, unknown)
+    return machine.graph.op(Op.SUB, unknown, unknown.lo)
 
 
 def pick(machine: Machine, index: Node, constants: Mapping[int, object]) -> Any:

@@ -265,10 +265,9 @@ def _with_fillers(machine: Machine, union: UnionType, tag: Node, present: dict[i
 def _filler(machine: Machine, leaf: Leaf) -> Node:
     if leaf.kind == "pointer":
         return machine.node(Op.NULL, (), None, POINTER)
-    is_marked = (
-        machine.analysis.for_lanes and leaf.kind != "bool"
-    )  # so that lanes need not select between it and a value
-    return machine.node(Op.FILLER, (), None, leaf) if is_marked else machine.graph.const(leaf.simplest)
+    if machine.analysis.for_lanes and leaf.kind != "bool":  # marked, so that lanes need not select it
+        return machine.node(Op.FILLER, (), None, leaf)
+    return machine.graph.const(leaf.simplest)
 
 
 def _flatten_union(machine: Machine, value: Union, type_: Type) -> list[Node]:
@@ -352,9 +351,9 @@ def allocate(machine: Machine, count: Whole, region: Region) -> Node:
 
 def advance(machine: Machine, pointer: Node, index: Whole, region: Region) -> Node:
     """Return the pointer, moved on by `index` items."""
-    return (
-        pointer if isinstance(index, int) and not index else machine.node(Op.ADVANCE, (pointer, index), region, POINTER)
-    )
+    if isinstance(index, int) and not index:
+        return pointer
+    return machine.node(Op.ADVANCE, (pointer, index), region, POINTER)
 
 
 def item_of(machine: Machine, sequence: Seq, index: Whole) -> Value:
@@ -431,9 +430,8 @@ def look_up(machine: Machine, index: Node, entries: Mapping[int, Entry]) -> Node
     entry = next(iter(entries.values()))
     if all(repr(other) == repr(entry) for other in entries.values()):  # `==` would confuse 0.0 with -0.0
         return entry
-    if (
-        machine.analysis.for_lanes and index.op != Op.TABLE
-    ):  # the table may become arithmetic, which must keep its range
+    if machine.analysis.for_lanes and index.op != Op.TABLE:
+        # The table may become arithmetic, which must keep its range.
         index = machine.node(Op.NARROW, (index,), CLAMPED, Leaf("int", index.lo, index.hi))
     start = 0 if 0 <= index.lo <= _MAX_PADDING else index.lo
     table = []

@@ -65,8 +65,9 @@ if TYPE_CHECKING:
 # `Condition` or `Value`, which allows a node or a union in place of constants that differ.
 Result = TypeVar("Result")
 
-# These two save time on long tuples, which are mostly tables of constants.
-_PARTS_SEARCHED = 64  # for a virtual value, by `solid`
+# These two save time on long tuples, which are mostly tables of constants. `solid` searches only the first parts of a
+# tuple for a virtual value, so whoever builds a longer one must make its parts solid first.
+PARTS_SEARCHED = 64
 _MAX_REFINED_PARTS = 4
 
 NOT_COMPILED = "a case that is not compiled"
@@ -145,7 +146,7 @@ class Machine:
 
     def solid_parts(self, value: tuple[Value, ...]) -> tuple[Value, ...]:
         """`solid`, for a tuple."""
-        if not any(isinstance(part, Virtual | tuple) for part in value[:_PARTS_SEARCHED]):
+        if not any(isinstance(part, Virtual | tuple) for part in value[:PARTS_SEARCHED]):
             return value
         parts = [self.solid(part) for part in value]
         is_unchanged = all(new is old for new, old in zip(parts, value, strict=True))
@@ -179,7 +180,8 @@ class Machine:
     # Blocks and steps
 
     def new_block(self, dominator: Block | None) -> Block:
-        self.blocks.append(block := Block(dominator, self.cycle, self.place))
+        block = Block(dominator, self.cycle, self.place)
+        self.blocks.append(block)
         return block
 
     def step(self, op: Op, args: Sequence[Node | int], detail: object = None, leaf: Leaf | None = None) -> Node:
@@ -239,12 +241,9 @@ class Machine:
             if not members:
                 self.give_up(IMPOSSIBLE)
             return Union(value.tag, members) if len(members) > 1 else next(iter(members.values()))
-        if (
-            isinstance(value, tuple)
-            and len(value) <= _MAX_REFINED_PARTS
-            and any(isinstance(part, Node) for part in value)
-        ):
-            return rebuild(value, map(self.refined, value))
+        if isinstance(value, tuple) and len(value) <= _MAX_REFINED_PARTS:
+            has_numbers = any(isinstance(part, Node) for part in value)
+            return rebuild(value, map(self.refined, value)) if has_numbers else value
         return value
 
     def learn(self, facts: Facts) -> None:
@@ -308,7 +307,7 @@ class Machine:
 
     def limit(self, node: Node, most: float) -> Node:
         """Return the number, with a guard that its magnitude is no more than an operation is compiled for."""
-        if self.analysis.decisions.probes_limits and max(-node.lo, node.hi) > most:
+        if self.analysis.decisions.probes_limits and max(-node.lo, node.hi) > most:  # see `limit_watch`
             most = type(most)(self.analysis.limits.total)
             return self.node(Op.NARROW, (node,), None, Leaf(node.kind, -most if node.lo < 0 else node.lo, most))
         return self.confine(node, -most, most, sequel=Sequel.WIDER_NUMBER)
@@ -469,15 +468,17 @@ class Machine:
 
         That function does not undo the growth of types.
         """
-        state, blocks, arrivals, size = self.state(), len(self.blocks), len(self.arrivals), self.size
+        state, size = self.state(), self.size
+        blocks, arrivals = len(self.blocks), len(self.arrivals)
 
         def roll_back() -> None:
             del self.blocks[blocks:], self.arrivals[arrivals:]
-            state.block.exit = Jump(block := self.new_block(state.block))
+            block = self.new_block(state.block)
+            state.block.exit = Jump(block)
             self.restore(state._replace(block=block))
             self.size = size
 
-        roll_back()
+        roll_back()  # with nothing to undo, this only begins the new block
         return roll_back
 
 

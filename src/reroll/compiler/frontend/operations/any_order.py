@@ -32,9 +32,8 @@ def any_order(machine: Machine, table: Ref, entries: Value) -> Items:
 
     The first of each pair is a key.
     """
-    if machine.frame.scope and isinstance(
-        machine.frame.scope.tree, generators.Resume
-    ):  # a kept iterator has no loop to check
+    # A kept iterator has no loop to check.
+    if machine.frame.scope and isinstance(machine.frame.scope.tree, generators.Resume):
         tables.see_order(machine, table)
         machine.give_up(IMPOSSIBLE)
 

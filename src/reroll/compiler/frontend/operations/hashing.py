@@ -36,11 +36,10 @@ def hash_of(machine: Machine, key: Value, is_pythons: bool = False) -> Value:
     if (number := as_number(machine, key)) is not None:
         return machine.call(models.of_float if class_of(number) is float else models.of_int, number)
     if issubclass(cls, str | bytes) and not is_pythons:
-        return (
-            by_cases(machine, hash_models.text_hash, key)
-            if is_constant(key)
-            else machine.call(hash_models.text_hash, key)
-        )
+        if is_constant(key):
+            return by_cases(machine, hash_models.text_hash, key)
+        return machine.call(hash_models.text_hash, key)
+
     if issubclass(cls, tuple):
         return machine.call(models.of_tuple, key)
     if issubclass(cls, frozenset):

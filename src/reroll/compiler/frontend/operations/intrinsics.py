@@ -93,11 +93,9 @@ def _adding_to_set(machine: Machine, table: Ref, item: Value, function: Value) -
     A set keeps the first of two equal items, so the new one is noted only if nothing can tell such two apart.
     """
     add = partial(machine.call, function, table, item)
-    return (
-        item_notes.adding(machine, table, item, add)
-        if keys.are_distinct(machine, layout.type_of(machine, item))
-        else add()
-    )
+    if keys.are_distinct(machine, layout.type_of(machine, item)):
+        return item_notes.adding(machine, table, item, add)
+    return add()
 
 
 def _is_plain_key(machine: Machine, value: Value, depth: int = 0) -> Condition:
@@ -106,11 +104,8 @@ def _is_plain_key(machine: Machine, value: Value, depth: int = 0) -> Condition:
     if isinstance(value, Union):
         return machine.spread(value, partial(_is_plain_key, machine, depth=depth))
     cls = class_of(value)
-    if (
-        depth > _MAX_KEY_DEPTH
-        or special_methods(cls) & {"__lt__", "__gt__", "__eq__"}
-        or sequences.special(value, "__lt__")
-    ):
+    has_own_order = special_methods(cls) & {"__lt__", "__gt__", "__eq__"} or sequences.special(value, "__lt__")
+    if depth > _MAX_KEY_DEPTH or has_own_order:
         return False
     if issubclass(cls, float):
         return operators.truth(machine, operators.compare(machine, "eq", value, value))

@@ -145,11 +145,8 @@ def _each_item(machine: Machine, sequence: Value, visit: Callable[[Whole, Value]
             for index in range(size):
                 machine.at(index, partial(visit_index, index))
             return
-        if (
-            size <= MAX_UNROLLED
-            and machine.site not in machine.unit.rolled
-            and _try_unrolling(machine, size, visit_index)
-        ):
+        may_unroll = size <= MAX_UNROLLED and machine.site not in machine.unit.rolled
+        if may_unroll and _try_unrolling(machine, size, visit_index):
             return
     items = spilled(machine, sequence) if isinstance(sequence, tuple) and not is_concrete(sequence) else sequence
     _each_position(machine, items, lambda index: visit(index, item_at(machine, items, index)))
@@ -332,9 +329,8 @@ def unpack(machine: Machine, iterable: Value, count: int) -> tuple[Any, ...]:
         return machine.spread(iterable, lambda member: unpack(machine, member, count))
     if not is_sequence(iterable):
         items = to_list(machine, iterable)
-        machine.require(
-            operators.compare_numbers(machine, "le", length(machine, items), count)
-        )  # Python would have stopped sooner
+        # With too many items, Python would have stopped asking sooner.
+        machine.require(operators.compare_numbers(machine, "le", length(machine, items), count))
         iterable = items
     machine.require(operators.compare_numbers(machine, "eq", length(machine, iterable), count), ValueError)
     return tuple(item_at(machine, iterable, index) for index in range(count))

@@ -195,12 +195,8 @@ def _call_method(
     if is_shared and cls in (list, dict, set, bytearray, collections.deque, collections.OrderedDict):
         sharing.make_own(machine, receiver)
         raise SharedChange
-    if (
-        is_shared
-        and cls.__module__ == "numpy"
-        and name in ("item", "tolist", "sum", "max", "min")
-        and are_few(machine, args)
-    ):
+    reads_array = cls.__module__ == "numpy" and name in ("item", "tolist", "sum", "max", "min")
+    if is_shared and reads_array and are_few(machine, args):
         return _fresh(machine, method, by_cases(machine, method, *args, **keywords))
     raise Unsupported(f"a call of {cls.__name__}.{name}", "write it out with a loop")
 
@@ -222,9 +218,8 @@ def _hash(machine: Machine, value: Value) -> Value:
     is_salted = bool(machine.analysis.unordered_at)
     machine.analysis.unordered_at = before
     if result is None or is_salted:
-        if (
-            machine.frame.scope and getattr(machine.frame.scope.tree, "name", "") == "__hash__"
-        ):  # which may only serve a dict
+        scope = machine.frame.scope
+        if scope and getattr(scope.tree, "name", "") == "__hash__":  # which may only serve a dict
             raise Unsupported("a __hash__ that hashes a string", "make the class a frozen dataclass")
         raise salted_hash()
     return result

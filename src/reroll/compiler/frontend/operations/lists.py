@@ -110,9 +110,8 @@ def length(machine: Machine, ref: Ref) -> Whole:
 
 def _items(machine: Machine, ref: Ref) -> Node:
     """Return the pointer to the first item."""
-    return (
-        ref.pointer if ref.heap.cls is Block or fixed_length(machine, ref) is not None else _get(machine, ref, "items")
-    )
+    has_header = ref.heap.cls is not Block and fixed_length(machine, ref) is None
+    return _get(machine, ref, "items") if has_header else ref.pointer
 
 
 def item_type(machine: Machine, value: Ref | Seq) -> Type | None:

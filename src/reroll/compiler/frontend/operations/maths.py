@@ -33,18 +33,16 @@ def _sqrt(machine: Machine, value: Number) -> Number:
     node = numbers.as_float(machine, value)
     most = min(max(node.hi, 0.0), numbers.FINITE[1])
     root = machine.graph.op(Op.SQRT, machine.confine(node, 0.0, most, sequel=Sequel.OTHER_FLOAT))
+    if ops.is_bounded(node):
+        return settle(root)
     # Past the guard Python may go on with an infinity or a NaN, so the code for those must stay.
-    return (
-        settle(root) if ops.is_bounded(node) else machine.node(Op.NARROW, (root,), None, Leaf("float", *ops.ANY_FLOAT))
-    )
+    return machine.node(Op.NARROW, (root,), None, Leaf("float", *ops.ANY_FLOAT))
 
 
 def _log(machine: Machine, value: Number, base: Number | None = None) -> Number:
-    return (
-        numbers.libm(machine, "log", value)
-        if base is None
-        else numbers.by_model(machine, number_models.log_to_base, value, base)
-    )
+    if base is None:
+        return numbers.libm(machine, "log", value)
+    return numbers.by_model(machine, number_models.log_to_base, value, base)
 
 
 def _libm(name: str) -> Callable[..., Number]:

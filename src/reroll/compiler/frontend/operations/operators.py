@@ -370,11 +370,9 @@ def _compare_structures(machine: Machine, name: str, a: Value, b: Value) -> Valu
         sequence, parts = (a, b) if isinstance(b, tuple) else (b, a)
         assert isinstance(parts, tuple)
         return _equals_tuple(machine, sequence, parts)
-    return (
-        machine.call(sequence_models.are_equal, a, b)
-        if name == "eq"
-        else machine.call(sequence_models.is_before, a, b, name)
-    )
+    if name == "eq":
+        return machine.call(sequence_models.are_equal, a, b)
+    return machine.call(sequence_models.is_before, a, b, name)
 
 
 def _equals_tuple(machine: Machine, sequence: Value, parts: tuple[Value, ...]) -> Value:

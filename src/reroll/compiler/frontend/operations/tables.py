@@ -188,9 +188,8 @@ def form(machine: Machine, table: Ref) -> ModuleType:
 
 def larger_form(machine: Machine, table: Ref) -> ModuleType:
     """Return the form for a table whose keys are too many for bits, or that has outgrown its guessed mask."""
-    if (
-        machine.analysis.for_lanes or machine.analysis.decisions.probes_limits
-    ):  # a window is kept within the limits by design
+    # A probe leaves windows out, since they are kept within the limits by design.
+    if machine.analysis.for_lanes or machine.analysis.decisions.probes_limits:
         return listed_tables
     fits = keys.window_count(machine, key_type(machine, table)) <= MAX_BITS
     if fits and is_allowed(machine, table, _NUMBERED) and is_allowed(machine, table, ONLY_GROWS):
