@@ -356,3 +356,18 @@ def test_a_count_of_bits_may_rest_on_a_limit():
     assert len(stages.hits) > 5 * len(Stages(FALLING.format("pass")).hits)
     for kept in stages.slices(stages.blocks):
         stages.in_general_tier(kept)
+
+
+@pytest.mark.slow
+def test_a_fused_test_holds_for_an_item_with_a_narrower_range_than_the_list():
+    text = """
+def f(rng, seed):
+    rng.seed(seed * 2654435761 % 2**32)
+    items = []
+    items.append(rng.irandom(3))
+    items.append(rng.irandom(13) - 10)
+    return all(item >= -5 for item in items)
+"""
+    stages = Stages(text)
+    kept = stages.slices(stages.blocks)[0]
+    assert kept.exits and stages.in_general_tier(kept) == stages.hits != set()

@@ -88,6 +88,8 @@ class Copier(Builder):
         return True
 
     def detail_for(self, copy: Copy, node: Node) -> object:
+        if node.op == Op.WITHIN and node.args[0].kind == "int":
+            return _bounds_for(node, *self.values_of(copy, node.args))
         return copy.sites[node.detail] if node.op == Op.ROUNDS else node.detail
 
     def _constant(self, node: Node, args: tuple[Node, ...]) -> Node | None:
@@ -96,6 +98,10 @@ class Copier(Builder):
             return self.g.const(self._known[node])
         if node.op in _FOLDED and all(arg.is_const for arg in args):
             return self.g.op(node.op, *args, detail=node.detail)
+        if node.op == Op.WITHIN and args[0].kind == "int":
+            lo, hi = _bounds_for(node, args[0])
+            if lo > hi or (lo, hi) == (args[0].lo, args[0].hi):
+                return self.g.const(lo <= hi)
         if node.op == Op.NARROW and node.kind == "int":
             # The index of a constant key is one constant or -1, and is narrowed once the dict is seen to have the key.
             options = args[0].args[1:] if args[0].op == Op.SELECT else self.joined.get(args[0], args)
@@ -127,3 +133,8 @@ class Copier(Builder):
             self.g.block.exit = Jump(copy.heads[target], values)
         else:
             copy.ends[target].append(End(self.g.block, values))
+
+
+def _bounds_for(within: Node, number: Node) -> tuple[int, int]:
+    """The bounds of a range test, cut to the range of its new argument, as the back end expects them to be."""
+    return max(within.bounds[0], number.lo), min(within.bounds[1], number.hi)
