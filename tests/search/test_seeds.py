@@ -15,6 +15,7 @@ from reroll.search import Watcher, search
 from reroll.sweep import tuning
 from reroll.sweep.filters import of_function
 from reroll.sweep.hardware.threads import Threads
+from reroll.sweep.proposing import Study
 from reroll.sweep.spaces.base import Controls, Numbers, Seeding
 from reroll.sweep.spaces.positions import Positions
 from reroll.sweep.sweep import Sweep
@@ -30,18 +31,27 @@ def retry(rng):
     return roll > 0.99 and rng.irandom(3) == 0
 
 
+def all_plans(tuner):
+    """Make every study, and list every change to the first plan."""
+    while idea := tuner._best_idea(lambda saving, seconds: True):
+        if isinstance(idea, Study):
+            idea.run()
+        else:
+            tuner.trials[idea.plan] = 0
+            yield idea.plan
+
+
 @pytest.fixture
 def always_tuned(monkeypatch):
     """Take every plan that the tuner proposes, so that stages and shapes are tested on small ranges."""
     plans = []
 
     def tune(tuner, threads):
-        plans.extend(tuner.pending)
-        tuner.plan, tuner.pending = max(plans, key=len), None
+        plans.extend(all_plans(tuner))
+        tuner.plan, tuner.is_finished = max(plans, key=len), True
         tuner.sieve = tuner.sieve_for(tuner.plan)
 
     monkeypatch.setattr(tuning.Tuner, "tune", tune)
-    monkeypatch.setattr(tuning.Tuner, "can_afford", lambda tuner, seconds: True)
     return plans
 
 

@@ -143,10 +143,13 @@ def test_a_tuned_plan_serves_only_its_own_filter_and_range(new_process, monkeypa
     tried, try_ = [], tuning.Tuner._try
     monkeypatch.setattr(tuning.Tuner, "_try", lambda tuner, plan: tried.append(plan) or try_(tuner, plan))
     monkeypatch.setattr(tuning.Tuner, "sweep_time", lambda tuner, threads: math.inf)
-    for limit in ("LAST_TRIAL", "START_WITHIN", "MAX_TUNING_SECONDS"):
+    for limit in ("START_WITHIN", "MAX_TUNING_SECONDS"):
         monkeypatch.setattr(tuning, limit, math.inf)
-    monkeypatch.setattr(tuning.Tuner, "can_afford", lambda tuner, seconds: True)
-    monkeypatch.setattr(tuning.Tuner, "_proposals", lambda tuner: iter(list(tuner._proposer.staged(tuner.plan))[:1]))
+
+    def first_early_test(proposer, plan, *timings):
+        return list(proposer._with_early_tests(plan))[:1] if len(plan) == 1 else []
+
+    monkeypatch.setattr("reroll.sweep.proposing.Proposer.ideas", first_early_test)
     monkeypatch.setattr(tuning, "LEAST_GAIN", 0)
 
     def high_total(least):

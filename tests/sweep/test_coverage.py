@@ -127,7 +127,7 @@ def test_a_branch_of_one_in_a_million_is_checked(xor_gives_nothing, tier):
 def test_a_branch_is_checked_although_a_stage_rules_its_seeds_out():
     sweep = sweep_of(hidden, range(2 * 10**6), Tier.GENERAL)
     nothing = sweep_of(lambda rng: rng.draw() < 0, range(9), Tier.VECTOR).tuner.sieve.kernels[0]
-    sweep.tuner.sieve, sweep.tuner.pending = sweep.keep.sieve([nothing, sweep.compilation.general]), None
+    sweep.tuner.sieve, sweep.tuner.is_finished = sweep.keep.sieve([nothing, sweep.compilation.general]), True
     with pytest.raises(Disagreement) as raised:
         count(sweep)
     assert raised.value.args[0] == Tier.VECTOR, "the general tier alone is right"

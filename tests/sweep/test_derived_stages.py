@@ -1,6 +1,5 @@
 """Searches whose first stages are slices and inferred exits."""
 
-import math
 import runpy
 
 import pytest
@@ -43,18 +42,13 @@ def fails_often(rng, seed):
 def derived_stage_wins(monkeypatch):
     """Before the search begins, the tuner takes the first derived stage, if it is offered any."""
     monkeypatch.setattr(tuning.Tuner, "sweep_time", lambda tuner, threads: 1e9)
-    monkeypatch.setattr(tuning.Tuner, "_changes", lambda tuner: _first_derived(tuner))
-    for name, value in {
-        "LAST_TRIAL": math.inf,
-        "START_WITHIN": 600,
-        "LEAST_GAIN": 0,
-        "MAX_TUNING_SECONDS": 600,
-    }.items():
+    monkeypatch.setattr("reroll.sweep.proposing.Proposer.ideas", _first_derived)
+    for name, value in {"START_WITHIN": 600, "LEAST_GAIN": 0, "MAX_TUNING_SECONDS": 600}.items():
         monkeypatch.setattr(tuning, name, value)
 
 
-def _first_derived(tuner):
-    return tuner._proposer.with_derived(tuner.plan) if len(tuner.trials) == 1 else iter(())
+def _first_derived(proposer, plan, *timings):
+    return [] if plan[0].derived else list(proposer._with_derived(plan, *timings))[:1]
 
 
 def hits_of(keep, **options):

@@ -12,10 +12,8 @@ import heapq
 import math
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TYPE_CHECKING
 
 from reroll import watchdog
@@ -37,6 +35,7 @@ from reroll.sweep.derived import may_rule_out_errors
 from reroll.sweep.program import Tier, final_state
 from reroll.sweep.scouting import Scout, analysis_of, scout_for
 from reroll.sweep.spaces.base import Buffers, Controls, Space, StopFlag, size_of
+from reroll.sweep.tuning import tiers_of
 
 if TYPE_CHECKING:
     from reroll.sweep.sweep import Sweep
@@ -51,6 +50,7 @@ WITNESS_SHARE = 0.06  # of the search's time, which building a witness may take 
 # About what building one takes, as a share of the first compiling.
 _WITNESS_COSTS = {Tier.VECTOR: 1, Tier.GENERAL: 1 / 3}
 FEW_POINTS = 500  # a search of fewer has no witness
+_NEW_SIEVE_SECONDS = 0.002  # for each sieve that is used, however briefly
 _POINTS = 16  # in a row, at each place that is checked
 _SIFTING_SECONDS = 0.0005  # that a kernel runs on from each such place, to find a hit to check as well
 _PARTS = ("the verdict", "the branches taken", "the draws and results", "the final state")  # a witness's outputs
@@ -124,7 +124,7 @@ class Checker:
         self._credit = trust.first_seconds  # seconds that it may spend now
         trust.first_seconds = 0.0
         self._last = _clocks()  # since when the search has been earning credit
-        self._sees_every_point = False  # the first stage is a marked kernel, so no scout is needed
+        self._in_use: dict[Sieve, bool] = {}  # the sieves that have searched, and whether each has been checked
         self._has_scouted_ahead = False
         self._lock = threading.Lock()
         self._last_stage: Sieve | None = None
@@ -156,7 +156,7 @@ class Checker:
             for index, rank in trust.agreed.items():  # a witness sees more on them than their verdicts showed
                 heapq.heappush(trust.picks, Pick(rank, index))
             trust.agreed.clear()
-        self._last = _clocks()
+        self._forgo_credit()
 
     def _witness(self, tier: Tier) -> Witness | None:
         compilation = self._sweep.compilation
@@ -169,23 +169,48 @@ class Checker:
             return Witness(tier, kernel, program.ignored)
         return None
 
-    def watching(self, sieve: Sieve) -> Callable[[int, int, Controls, bool], Sifted]:
-        """A function that sifts as the space does, and has the points on rare branches checked."""
-        space, last, coverages = self._sweep.space, sieve.kernels[-1], self.trust.coverages
-        self._sees_every_point = sieve.kernels[0].is_general
+    def sift(self, sieve: Sieve, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:
+        """Sift as the space does, and have the sieve and the points on its rare branches checked. Any thread may."""
+        self._in_use.setdefault(sieve, False)
+        if coverage := self._coverage_of(sieve):
+            return coverage.sift(self._sweep.space, sieve, first, count, controls, list_hits)
+        return self._sweep.space.sift(sieve, first, count, controls, list_hits)
+
+    def _coverage_of(self, sieve: Sieve) -> Coverage | None:
+        last, coverages = sieve.kernels[-1], self.trust.coverages
         if not isinstance(last, MarkedKernel):
-            return partial(space.sift, sieve)
-        return partial(coverages.setdefault(last, Coverage(last)).sift, space, sieve)
+            return None
+        return coverages.get(last) or coverages.setdefault(last, Coverage(last))
+
+    def _sees_every_point(self) -> bool:
+        """Whether the first stage is a marked kernel in each sieve that has searched, so that no scout is needed."""
+        return bool(self._in_use) and all(sieve.kernels[0].is_general for sieve in list(self._in_use))
+
+    @property
+    def seconds_to_check_ahead(self) -> float:
+        """About how long `check_ahead` will take. A scout's kernel takes about as long as the first compiling."""
+        sweep = self._sweep
+        if self._has_scouted_ahead or not sweep.keep.shared or not sweep.has_compilation:
+            return 0
+        return 0 if sweep.compilation.has_tried_general else sweep.compile_seconds
 
     def check_ahead(self) -> None:
-        """Check the points on a general kernel's common branches now, since its threads would stall meanwhile."""
+        """Check the points on the filter's common branches. Call it before any result of the search is used."""
         assert self._sweep.tuner
-        self.watching(self._sweep.tuner.sieve)
-        self._check_picks(processor_time())
-        self._last = _clocks()
+        sieve = self._sweep.tuner.sieve
+        self._coverage_of(sieve)
+        if sieve.kernels[0].is_general:
+            self._check_picks(processor_time())
+        elif not self._has_scouted_ahead:
+            self.scout_ahead()
+
+    def _forgo_credit(self) -> None:
+        """Time that passes before the search has begun earns nothing."""
+        if not self._in_use:
+            self._last = _clocks()
 
     def scout_ahead(self) -> None:
-        """Let the scout use its free time before the search begins, unless it has done so for these very kernels."""
+        """Let the scout use its free time at once, unless it has done so for these very kernels."""
         sweep, tuner = self._sweep, self._sweep.tuner
         assert tuner
         conditions = sweep.span.start, sweep.span.stop, [kernel.text for kernel in tuner.sieve.kernels]
@@ -195,16 +220,21 @@ class Checker:
             self._check_picks(processor_time())
             if tuner.shelf.key:
                 tuner.shelf.save_note("scouted", conditions, "agreed")
-        self._has_scouted_ahead, self._last = True, _clocks()
+        self._has_scouted_ahead = True
+        self._forgo_credit()
 
     def check(self, points: range) -> None:
-        with self._lock:  # the threads of a cluster's worker share one sweep
+        with self._lock, self._sweep.off_the_clock():  # the threads of a cluster's worker share one sweep
             self._check(points)
 
     def _check(self, points: range) -> None:
         waited = min(now - then for now, then in zip(_clocks(), self._last, strict=True))
-        if not self._sees_every_point:
+        if not self._sees_every_point():
             self._scout(points, SCOUTING_SHARE * waited)
+        for sieve, is_checked in list(self._in_use.items()):
+            if not is_checked:  # a better one may have replaced it already
+                self._compare(sieve, points.start, points.stop, processor_time() + _NEW_SIEVE_SECONDS)
+                self._in_use[sieve] = True
         credit = min(self._credit + SHARE * waited, MAX_CREDIT)
         deadline = self._check_picks(processor_time() + credit)
         turns = -(-size_of(points) // _POINTS)
@@ -220,16 +250,14 @@ class Checker:
     def _scout(self, points: range, earned: float) -> None:
         sweep, trust = self._sweep, self.trust
         if not trust.has_sought_scout:
-            started = time.perf_counter()
             trust.scout, trust.has_sought_scout = scout_for(sweep, trust.coverages), True
-            sweep.paused += time.perf_counter() - started
         if trust.scout:
             trust.scout.explore(points, earned, not self._has_scouted_ahead)
 
     def _check_picks(self, deadline: float) -> float:
         """Check each edge's first point before any edge's next. Returns the deadline, put off by the free time used."""
         trust = self.trust
-        for coverage in trust.coverages.values():
+        for coverage in list(trust.coverages.values()):  # the search's threads may be adding one
             for pick in coverage.take():
                 heapq.heappush(trust.picks, pick)
         reserve = trust.seconds_for_later_picks / 2  # the rarest edges come last
@@ -253,25 +281,29 @@ class Checker:
         return deadline
 
     def check_from(self, first: int, end: int, deadline: float) -> None:
-        """Compare a few points in a row with CPython, and also the next hit after them."""
+        """Compare the tuner's sieve with CPython on a few points in a row, and also on the next hit after them."""
+        assert self._sweep.tuner
+        self._compare(self._sweep.tuner.sieve, first, end, deadline)
+
+    def _compare(self, sieve: Sieve, first: int, end: int, deadline: float) -> None:
         sweep, tuner = self._sweep, self._sweep.tuner
         assert tuner
         count = min(end - first, max(_POINTS, min(BLOCK, int(tuner.rate * _SIFTING_SECONDS))))
-        part = sweep.space.sift(tuner.sieve, first, count, self._controls, True)
+        part = sweep.space.sift(sieve, first, count, self._controls, True)
         verdicts = part.verdicts(first)
         points = range(first, first + min(_POINTS, part.done))
         rows = {witness: witness.rows_at(sweep.space, points) for witness in self.witnesses}
         hits = [index for index, verdict in verdicts.items() if verdict == HIT and index not in points]
         # A hit that the stages lose, or that is only counted, would not be seen anywhere else.
-        whole = self._by_last_stage(first, part.done)
+        whole = self._by_last_stage(sieve, first, part.done)
         lost = [index for index, verdict in whole.items() if verdict == HIT and index not in verdicts]
         for index in (*lost[:1], *hits[:1], *points):
             if part.groups is not None:  # a tally tells one point's key only if that is all it has
-                alone = sweep.space.sift(tuner.sieve, index, 1, self._controls, True)
+                alone = sweep.space.sift(sieve, index, 1, self._controls, True)
                 verdicts[index] = next(iter(alone.groups or ()), UNDECIDED)
             may_raise = whole.get(index) == UNDECIDED
             if what := self._difference(index, [verdicts.get(index, MISS)], None, may_raise):
-                raise self.disagreement(max(tuner.tiers), what, index)
+                raise self.disagreement(max(tiers_of(sieve)), what, index)
             for witness in rows:
                 if index in rows[witness] and (what := self._difference(index, rows[witness][index], witness.observer)):
                     raise self.disagreement(witness.tier, what, index)
@@ -279,14 +311,14 @@ class Checker:
             if processor_time() > deadline:
                 return
 
-    def _by_last_stage(self, first: int, count: int) -> dict[int, int]:
+    def _by_last_stage(self, sieve: Sieve, first: int, count: int) -> dict[int, int]:
         """The verdicts of the whole filter, which finds any hit that the stages before it lose."""
         sweep, tuner = self._sweep, self._sweep.tuner
         assert tuner
-        if len(tuner.sieve.kernels) == 1 or sweep.space.is_taped or not may_rule_out_errors(sweep.keep):
+        if len(sieve.kernels) == 1 or sweep.space.is_taped or not may_rule_out_errors(sweep.keep):
             return {}
-        if self._last_stage is None or self._last_stage.kernels[0] is not tuner.sieve.kernels[-1]:
-            self._last_stage = Sieve(tuner.sieve.kernels[-1:])
+        if self._last_stage is None or self._last_stage.kernels[0] is not sieve.kernels[-1]:
+            self._last_stage = Sieve(sieve.kernels[-1:])
         count = min(count, max(_POINTS, int(tuner.first_rate * _SIFTING_SECONDS)))
         return sweep.space.sift(self._last_stage, first, count, self._controls, True).verdicts(first)
 

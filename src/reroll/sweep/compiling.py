@@ -24,6 +24,7 @@ from reroll.sweep.filters import Filter
 from reroll.sweep.program import Program, Tier, blocks_for_lanes, general_root, vectorised
 from reroll.sweep.shared_state import KeepsState
 from reroll.sweep.spaces.base import Controls, Space, size_of
+from reroll.sweep.stage_costs import should_be_dense
 
 FIRST_BUDGET = 140_000  # steps of vectorising; a larger filter goes to the general tier first
 MAX_UNEVEN_NODES = 600  # in loops that lanes leave one by one, as in a simulated battle
@@ -80,7 +81,7 @@ class Compilation:
         self.refusals: dict[Tier, Unsupported] = {}
         self.undecided: list[Undecided] = []  # by the last tier before Python, the commonest first
         self.unordered_at = ""  # a line that goes through a set whose order changes from run to run
-        self._has_tried_general = keep.outline is not None or highest < Tier.GENERAL
+        self.has_tried_general = keep.outline is not None or highest < Tier.GENERAL
         self._is_prepared = False  # `space.prepare` has been called
         self._beginning: Program | None = None  # as much of the filter as lanes could take
         self._budget = BUDGET  # that the latest vectorising had
@@ -156,7 +157,8 @@ class Compilation:
             raise self._beginning.refusal
         if budget < BUDGET and is_uneven(self._beginning):
             raise TooLarge("long loops whose rounds differ from seed to seed")
-        kernel = Kernel([self._beginning.verdict], self.keep.bits, Shape(native_lanes(), 1), self.space.is_dense)
+        verdict = self._beginning.verdict
+        kernel = Kernel([verdict], self.keep.bits, Shape(native_lanes(), 1), should_be_dense(verdict, self.space))
         self.space.prepare()
         self.vector, self.first_kernel = self._beginning, kernel
         self._is_prepared, self.first_seconds = True, time.perf_counter() - started
@@ -174,9 +176,9 @@ class Compilation:
 
     def _compile_general(self) -> None:
         """Compile with wider and wider limits on numbers, until few seeds outgrow them, and keep the best attempt."""
-        if self._has_tried_general:
+        if self.has_tried_general:
             return
-        self._has_tried_general = True
+        self.has_tried_general = True
         attempts = []
         for limits in LIMITS:
             attempt = self._attempt_general(limits)

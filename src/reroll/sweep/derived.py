@@ -1,4 +1,8 @@
-"""The slices and inferred exits of a user's filter that are worth a trial as first stages. See `compiler.derive`."""
+"""The slices and inferred exits of a user's filter that are worth a trial as first stages. See `compiler.derive`.
+
+A question is one of the filter's conditions that can rule a seed out. There is a slice for each question, which keeps
+only what that question depends on, and one for all of them together.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,11 +25,12 @@ from reroll.sweep.filters import Filter
 from reroll.sweep.program import Tier, general_root, vectorised
 from reroll.sweep.spaces.base import Controls
 
-MAX_SLICES = 4
-WORTH_A_SLICE = 0.9  # of the whole filter's code, weighted by its loops
+MAX_SLICES = 4  # for single questions; the cheapest are kept
+WORTH_A_SLICE = 0.9  # of the whole filter's code, weighted by its loops; a slice with more could save too little
 LANES_BUDGET = 30_000  # steps of vectorising; lanes seldom gain on a longer stage, and it is slow to compile
 ANALYSED_A_SECOND = 25_000  # steps, with what is then done to the blocks
-# The sample that goes through the whole filter. A quarter as many pieces again are the first of the range.
+# The sample that looks for common errors: at most this many pieces of this many points, and at most this long. The
+# pieces are scattered, and a quarter as many again are the first of the range.
 _PIECES, _PIECE, _SAMPLE_SECONDS = 28, 128, 0.1
 _MAX_UNDECIDED = 256  # of its points; with more, plain Python takes most of the search's time, whatever the plan
 
@@ -47,20 +52,26 @@ class DerivedKernel(GeneralKernel):
 class Derived:
     """A stage for the tuner to try, in either tier."""
 
-    question: Question | None  # None if it keeps them all
+    question: Question | None  # None if it keeps all the questions
     description: str
-    cost: float  # in the units of `Slice.cost`
+    share: float  # its cost over that of the whole filter, both by `Slice.cost`
     stops_early: bool  # an exit spares some of its draws
     blocks: Analysis  # for the general tier
 
+    @cached_property
+    def size(self) -> int:
+        """The number of its steps, with those of the functions that it calls."""
+        return sum(1 for unit in self.blocks.root.reachable() for _ in unit.steps())
+
 
 class Deriver:
+    """Derives one filter's stages. Nothing is analysed until `stages` is called."""
+
     def __init__(self, compilation: Compilation, span: range, rate: float, raises: Raises) -> None:
         """`rate` is the points a second of the whole filter's kernel."""
         self._compilation, self._span, self._rate, self._raises = compilation, span, rate, raises
         self._root = general_root(compilation.space, compilation.keep)
         self._trusts_limits = cache(self._probe_limits)
-        self.in_lanes = cache(self._in_lanes)
 
     @property
     def is_allowed(self) -> bool:
@@ -70,14 +81,22 @@ class Deriver:
         return is_plain and compilation.highest == Tier.VECTOR
 
     @property
+    def seconds_to_analyse(self) -> float:
+        """About how long one more analysis of the filter will take."""
+        known = self._compilation.analysis or self._compilation.blocks
+        return known.decisions.work / ANALYSED_A_SECOND if known else 0
+
+    @property
     def seconds_to_derive(self) -> float:
         """About how long `stages` will take. It may analyse the filter twice."""
-        known = self._compilation.analysis or self._compilation.blocks
-        return 0 if "stages" in vars(self) or known is None else 2 * known.decisions.work / ANALYSED_A_SECOND
+        return 2 * self.seconds_to_analyse
 
-    @cached_property
+    def seconds_for_lanes(self, stage: Derived) -> float:
+        """About how long `in_lanes` will take, with the compiling of its result, which follows half the time."""
+        return stage.share * (self.seconds_to_analyse + self._compilation.first_seconds) / 2
+
     def stages(self) -> list[Derived]:
-        """The most promising first."""
+        """The stages that are worth a trial. There are none if the filter often raises."""
         if not self._has_common_error():
             with _if_possible():
                 return list(self._stages(Derivation(self._blocks, self._trusts_limits)))
@@ -117,6 +136,7 @@ class Deriver:
         )
 
     def _probe_limits(self) -> bool:
+        """Whether the limits on numbers have shaped none of the blocks, so that a slice may leave their guards out."""
         with _if_possible():
             return is_free_of_limits(
                 self._root, self._blocks, tick=self._compilation.tick, run=self._compilation.keep.run_part
@@ -125,15 +145,19 @@ class Deriver:
 
     def _stages(self, derivation: Derivation) -> Iterator[Derived]:
         everything = derivation.slice(None)
-        slices = {frozenset((kept := derivation.slice(each)).nodes): (each, kept) for each in derivation.questions}
-        cheap = [pair for pair in slices.values() if pair[1].cost < WORTH_A_SLICE * everything.cost and pair[1].varies]
-        chosen: list[tuple[Question | None, Slice]] = [*sorted(cheap, key=lambda pair: pair[1].cost)[:MAX_SLICES]]
+        distinct: dict[frozenset[Node], tuple[Question | None, Slice]] = {}  # questions may share a slice
+        for each in derivation.questions:
+            kept = derivation.slice(each)
+            if kept.varies and kept.cost < WORTH_A_SLICE * everything.cost:
+                distinct[frozenset(kept.nodes)] = each, kept
+        chosen = sorted(distinct.values(), key=lambda pair: pair[1].cost)[:MAX_SLICES]
         if everything.exits_before_draw:
             chosen.insert(0, (None, everything))
         elif everything.exits or everything.cost < WORTH_A_SLICE * derivation.cost:
             chosen.append((None, everything))
         for question, kept in chosen:
-            yield Derived(question, _describe(question, kept), kept.cost, kept.exits_before_draw, blocks_of(kept))
+            share = min(kept.cost / derivation.cost, 1)
+            yield Derived(question, _describe(question, kept), share, kept.exits_before_draw, blocks_of(kept))
 
     @cached_property
     def _for_lanes(self) -> Derivation | None:
@@ -142,7 +166,7 @@ class Deriver:
             return Derivation(blocks, self._trusts_limits) if blocks else None
         return None
 
-    def _in_lanes(self, stage: Derived) -> Node | None:
+    def in_lanes(self, stage: Derived) -> Node | None:
         """The same test as a graph, if lanes can take it and would not mostly wait for each other."""
         compilation, derivation = self._compilation, self._for_lanes
         if derivation and stage.question in (None, *derivation.questions):
@@ -173,6 +197,7 @@ def _describe(question: Question | None, kept: Slice) -> str:
 
 
 def _named(question: Question) -> str:
+    """A question as the user wrote it, with its file and line."""
     filename, _, line = question.place.rpartition(", ")
     place = f"{Path(filename).name}, {line}" if filename else "the filter"
     return f"`{question.text}` ({place})" if question.text else f"the test in {place}"

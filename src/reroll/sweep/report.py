@@ -60,7 +60,7 @@ def report_on(sweep: Sweep, threads: int, show: CodeForm | None) -> Explanation:
     tuner = sweep.tuner
     if tuner is None:
         return Explanation.of_plain_python(_reasons(sweep), sweep.python_rate, show)
-    tuner.tune(threads, MAX_TUNING_SECONDS)
+    tuner.tune_fully(threads, MAX_TUNING_SECONDS)
     trials = [
         Trial(list(map(_describe, tried)), rate, tried == tuner.plan) for tried, rate in tuner.trials.items() if rate
     ]

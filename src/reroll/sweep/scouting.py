@@ -75,7 +75,7 @@ def scout_for(sweep: "Sweep", coverages: dict[MarkedKernel, Coverage]) -> Scout 
             own_space, kernel = _kernel_for(sweep)
         except Unsupported:
             return None
-        _latest.scout = Scout(own_space, keep, kernel, coverages.get(kernel) or Coverage(kernel))
+        _latest.scout = Scout(own_space, keep, kernel, coverages.setdefault(kernel, Coverage(kernel)))
         _latest.subject = keep.shared, space
     scout: Scout = _latest.scout
     coverages[scout.kernel] = scout.coverage
@@ -93,7 +93,9 @@ def _kernel_for(sweep: "Sweep") -> tuple[Space, MarkedKernel]:
     if refusal := sweep.compilation.refusals.get(Tier.GENERAL):
         raise refusal
     if not space.is_taped:
-        kernel = sweep.compilation.general or MarkedKernel(analysis_of(sweep.compilation), space, sweep.keep, places)
+        compilation = sweep.compilation
+        compilation.try_general()  # the tuner can then try this kernel too
+        kernel = compilation.general or MarkedKernel(analysis_of(compilation), space, sweep.keep, places)
         tuner.shelf.save("scout", KeptPlan((kernel,), Rates(0, 0), 0))
         return space, kernel
     own = copy.copy(space)  # a copy is rebuilt from its arguments, so it gets a tape as long as this kernel reads

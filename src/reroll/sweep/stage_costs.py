@@ -26,6 +26,8 @@ _COSTS = {Op.CONST: 0, Op.MUL: 2, Op.DIV: 8, Op.LIBM: 200, Op.TABLE: 6}
 _COSTS |= dict.fromkeys((Op.MOD, Op.FDIV, Op.FETCH, Op.LOAD, Op.STORE), 10)
 _STAGE_COST = 4  # for storing and scanning a lane's verdict
 _SURVIVOR_COST = 30  # for gathering a lane that has passed a stage
+_OFFSETS_COST = 2  # for loading the lanes' numbers
+_WORTH_DENSITY = 0.01  # of a stage's cost; no trial would show a smaller gain
 _ROUNDS = 8  # that a loop is taken to have
 _LONGER_CHAIN = 1.03  # times, for each stage, so that the shorter of two like chains wins
 COST_A_SECOND = 2e10  # about how many of these units a core does
@@ -37,6 +39,25 @@ def cost(output: Node, dense: bool = False) -> float:
     """The estimated cost of a node for each lane. A dense kernel's fetches are whole vectors, and count for nothing."""
     varying = (node for node in reachable([output]) if not node.uniform and not (dense and node.op == Op.FETCH))
     return sum(_cost_of(node) * _ROUNDS ** (node.loop.depth if node.loop else 0) for node in varying)
+
+
+def should_be_dense(output: Node, space: Space) -> bool:
+    """Whether a first stage gains enough from knowing that its points are consecutive.
+
+    A dense kernel reads buffers in whole vectors, and multiplies the lane's number by adding. But it cannot go behind
+    another stage, so the same graph may then have to be compiled twice.
+    """
+    if not space.is_dense:
+        return False
+    progressions: set[Node] = set()  # the nodes that rise by the same step from each lane to the next
+    saved = _OFFSETS_COST
+    for node in reachable([output]):
+        is_linear = node.op in (Op.ADD, Op.MUL, Op.AND) and node.args[0] in progressions and node.args[1].is_const
+        if node.op == Op.INPUT or is_linear:
+            progressions.add(node)
+        if (is_linear and node.op == Op.MUL) or (node.op == Op.FETCH and not node.uniform):
+            saved += _cost_of(node)
+    return space.is_taped or saved >= _WORTH_DENSITY * cost(output)
 
 
 def _cost_of(node: Node) -> int:

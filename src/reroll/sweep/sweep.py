@@ -26,11 +26,13 @@ from reroll.sweep.clock import SHORTEST_TIME, processor_time
 from reroll.sweep.compiling import Compilation
 from reroll.sweep.filters import Filter
 from reroll.sweep.fingerprint import fingerprint
+from reroll.sweep.hardware.in_order import InOrder
 from reroll.sweep.program import Tier
 from reroll.sweep.shared_state import KeepsState
 from reroll.sweep.shelf import KeptPlan, Shelf
 from reroll.sweep.spaces.base import Space, size_of
-from reroll.sweep.tuning import Tuner, measured
+from reroll.sweep.timing import measured
+from reroll.sweep.tuning import Tuner
 from reroll.sweep.unseeded import Unseeded
 
 PROBED = 200  # points that `behaviour` digests; checkpoints depend on this number
@@ -94,7 +96,8 @@ class Sweep:
         self.tuner: Tuner | None = None
         self.is_repeated = False  # its first kernels came from the shelf
         self.compile_seconds = 0.0  # that its first kernels took to make
-        self.paused = 0.0  # seconds since the start for which the search has rested, for tuning or to set up checks
+        self.paused = 0.0  # seconds in which no thread searched, while it was tuning or checking its kernels
+        self.sifting: InOrder | None = None  # the pass that this machine's threads are making, if any
         self._endless: dict[int, watchdog.Endless] = {}  # by their points, so that none is waited for twice
         self._span = span
         # When shared state must next be looked at. It is infinite until plain Python has decided a point.
@@ -113,6 +116,19 @@ class Sweep:
     def leave_out(self, done: int) -> None:
         """Drop the points before `done` from the range still to search."""
         self._span = range(done, self.span.stop)
+
+    @contextmanager
+    def off_the_clock(self) -> Iterator[None]:
+        """For work that is not searching. Whatever part of it no thread spends searching is added to `paused`."""
+        started = time.perf_counter()
+        yield
+        if self.sifting:
+            self.paused += max(time.perf_counter() - max(started, self.sifting.idle_since), 0)
+
+    @property
+    def has_compilation(self) -> bool:
+        """Whether `compilation` is there without compiling anything."""
+        return self._compilation is not None
 
     @property
     def compilation(self) -> Compilation:
@@ -155,7 +171,7 @@ class Sweep:
             return None
         lanes = compilation.first_kernel if compilation.vector else None
         kernels = tuple(kernel for kernel in (lanes, compilation.general) if kernel)
-        return KeptPlan(kernels, measured(self, self.keep.sieve(kernels)), seconds)
+        return KeptPlan(kernels, measured(self.space, self.keep.sieve(kernels), lambda: self.python_rate), seconds)
 
     def _note_unordered(self) -> None:
         if place := self.compilation.unordered_at:

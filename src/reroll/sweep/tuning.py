@@ -1,15 +1,20 @@
-"""Choosing the tiers, stages and vector shapes of a sieve: a cost model proposes, and short timed trials decide.
+"""Choosing the tiers, stages and vector shapes of a sieve: `proposing` has the ideas, and short timed trials decide.
 
-Each plan's kernels are compiled on a thread of their own, so a search can go on meanwhile with the best plan so far.
+The tuner always follows the idea with the greatest expected saving for its time, if the search is long enough to repay
+it. A study runs on the calling thread, since it may call the user's code. A trial runs on a thread of its own, which
+compiles the plan, times it, and puts it in use if it wins. The search's threads go on meanwhile, and take up the new
+sieve with their next chunks.
+
+There are three ways to tune, which differ in what they can afford: `tune` before a search, `tune_beside_search` during
+one, and `tune_fully` where nothing is waiting.
 """
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from reroll.compiler.backend.body import Shape
@@ -17,55 +22,75 @@ from reroll.compiler.backend.kernel import BLOCK, Kernel
 from reroll.compiler.backend.machine_code import MachineCode, native_lanes
 from reroll.compiler.backend.sieve import Sieve
 from reroll.compiler.errors import Unsupported
+from reroll.cores import usable_cores
 from reroll.progress import PATIENCE
 from reroll.sweep import stage_costs
 from reroll.sweep.clock import processor_time
 from reroll.sweep.derived import DerivedKernel, Deriver
-from reroll.sweep.plans import GENERAL, Plan, Proposer, Stage, in_one_lane
+from reroll.sweep.plans import GENERAL, Plan, Stage
 from reroll.sweep.program import Tier
+from reroll.sweep.proposing import Change, Idea, Proposer, Study
 from reroll.sweep.shelf import KeptPlan, Rates, Shelf
 from reroll.sweep.spaces.base import Controls, size_of
+from reroll.sweep.timing import TRIAL, measured
 
 if TYPE_CHECKING:
     from reroll.sweep.sweep import Sweep
 
-WORTH_TUNING = 0.25  # seconds of sweep
-PROPOSING_SHARE = 1 / 3  # of the first compiling: about what finding stages takes, for which a search must pause
-TUNING_SHARE = 0.5  # of the sweep's time, at most
-# Seconds from the start of compiling. A trial that would begin or end later waits until the search has begun.
-LAST_TRIAL, START_WITHIN = 1.3, 2.0
-MAX_TUNING_SECONDS = 10.0
-TRIAL, _SHORTEST_TRIAL = 0.003, 1e-6  # seconds; a clock may not see a trial of a few points at all
+WORTH_TUNING = 0.25  # seconds of sweep; nobody would notice a gain on less
+TUNING_SHARE = 0.5  # of the sweep's time, which tuning may take before every idea must repay this one search
+START_WITHIN = 2.45  # seconds from the start of compiling; with the imports and a misjudged idea, that makes under 3
+MAX_TUNING_SECONDS = 10.0  # by then the ideas that are left gain next to nothing
+TIMING_SECONDS = 0.015  # about what timing a plan and choosing the next idea take
+# The seconds of search that an idea must be expected to save, for each second that it takes. Before the search, and
+# within the share above, that is less than 1, since a tuned plan is kept for the next search too.
+WAITING_PRICE = 0.35
+SPARE_CORE_PRICE = 0.3  # during the search, if a core is idle
 LEAST_GAIN = 1.02  # times; a plan that gains less may only have been lucky
-WORTH_CHANGING = 0.07  # of the time; a stage that takes less is left as it is
+LEAST_GAIN_OF_A_STAGE = 1.01  # times; a stage that gains less is dropped, so that later ideas have less to work round
+LEAST_SAVING = 0.003  # of the time; no trial could show an idea that promises less
+# Early tests are sampled on this many points, and on as many more as the whole filter does in this time.
+_LEAST_SAMPLE, _SAMPLE_SECONDS = 256, TRIAL / 16
+
+# Points a second. It prices a stray undecided point in a trial, whose thread cannot run the filter to find out.
+_USUAL_PYTHON_RATE = 20_000.0
+
+Affordable = Callable[[float, float], bool]  # takes an idea's expected saving and its seconds
 
 
-class _Compiling(NamedTuple):
-    plan: Plan
-    seconds: Future[float]  # that it took
+class _KernelKey(NamedTuple):
+    stage: Stage
+    is_dense: bool
 
 
 class Tuner:
-    """`plan` is the best that has been tried here. `sieve` is that, or a better one from an earlier search."""
+    """`plan` is the best that has been tried here. `sieve` is that, or a better one from an earlier search.
+
+    While a trial runs, its thread may replace these and the rates at any moment. Read `sieve` once, and keep it.
+    """
 
     def __init__(self, sweep: "Sweep", shelf: Shelf, first: KeptPlan, started: float) -> None:
-        """Compiling began at `started`. Whatever needs the compilation waits for the first trial."""
-        self._sweep, self.space, self.shelf, self._first, self._started = sweep, sweep.space, shelf, first, started
-        self._points, self.controls = size_of(sweep.span), Controls()
-        self.spent = self._spent_before = 0.0
+        """Compiling began at `started`, by `perf_counter`. The sweep's compilation is not touched before any tuning."""
+        self._sweep, self._first, self._started = sweep, first, started
+        self.space, self.shelf, self.controls = sweep.space, shelf, Controls()
         self.sieve = sweep.keep.sieve(first.kernels)
-        self.rate, self.kernel_rate = self._plan_rates = first.rates
-        self._threads, self._must_end, self._has_put_off = 1, math.inf, False
-        self._next: _Compiling | None = None
-        self._has_begun = self._has_passed_over = False
+        self.rate, self.kernel_rate = first.rates  # of `sieve`, as in `Rates`
+        self._plan_rate = first.rates.overall  # of `plan`
+        self._points = size_of(sweep.span)  # that are still to be searched
+        self.spent = 0.0  # processor seconds of tuning
+        self._spent_before = 0.0  # by the earlier search whose plan was recalled
+        self.is_finished = False  # it will follow no more ideas
+        self._is_out_of_ideas = False
+        self._search_began: float | None = None  # by `perf_counter`
+        self._trial: Future[float] | None = None  # that is running or has just ended; it gives its seconds
         self._shares: dict[Plan, list[float]] = {}
-        self.pending: Iterator[Plan] | None = self._proposals()
+        self._python_rate = _USUAL_PYTHON_RATE
 
     @cached_property
     def _first_plan(self) -> Plan:
-        vector, general = self._sweep.compilation.vector, self._first.kernels[-1].is_general
+        vector, has_general = self._sweep.compilation.vector, self._first.kernels[-1].is_general
         whole = [Stage(vector.verdict, Shape(native_lanes(), 1))] if vector else []
-        return (*whole, GENERAL) if general else (*whole,)
+        return (*whole, GENERAL) if has_general else (*whole,)
 
     @cached_property
     def plan(self) -> Plan:
@@ -73,224 +98,236 @@ class Tuner:
 
     @cached_property
     def trials(self) -> dict[Plan, float]:
+        """The rate of each plan that has been proposed. It is 0 if the plan has not been timed."""
         return {self._first_plan: self._first.rates.overall}
 
     @cached_property
-    def _kernels(self) -> dict[tuple[Stage, bool], MachineCode]:
+    def _kernels(self) -> dict[_KernelKey, MachineCode]:
         return dict(zip(self._keys_of(self._first_plan), self._first.kernels, strict=True))
 
     @cached_property
     def _proposer(self) -> Proposer:
-        rate = self._first.rates.kernels
-        sample = int(min(2 * BLOCK, 256 + rate * TRIAL / 16))
-        sweep = self._sweep
+        sweep, rate = self._sweep, self.first_rate
+        sample = int(min(2 * BLOCK, _LEAST_SAMPLE + rate * _SAMPLE_SECONDS))
         deriver = Deriver(sweep.compilation, sweep.span, rate, sweep.raises_on_any)
-        return Proposer(sweep.compilation, deriver, sample, stage_costs.COST_A_SECOND / rate, self.can_afford)
+        return Proposer(sweep.compilation, deriver, sample, stage_costs.COST_A_SECOND / rate)
 
     @property
     def first_rate(self) -> float:
-        """That of the whole filter, with no stage before it."""
+        """Points a second of the whole filter's kernels, with no stage before them."""
         return self._first.rates.kernels
 
     @property
     def tiers(self) -> set[Tier]:
-        return {Tier.GENERAL if kernel.is_general else Tier.VECTOR for kernel in self.sieve.kernels}
+        return tiers_of(self.sieve)
+
+    @property
+    def is_between_ideas(self) -> bool:
+        """Whether it has more to do, and no trial has been begun."""
+        return not self.is_finished and self._trial is None
+
+    # When to tune
 
     def sweep_time(self, threads: int) -> float:
-        return min(self._points / self.rate / threads, self._sweep.seconds)
-
-    def can_afford(self, seconds: float) -> bool:
-        """Whether a trial that takes about so long to compile may be made now."""
-        if time.perf_counter() + seconds > self._must_end:
-            self._has_put_off = True
-            return False
-        return seconds < self.sweep_time(self._threads)
-
-    def is_worth_more(self, threads: int) -> bool:
-        return self._next is not None or (self.pending is not None and self.spent < self._budget(threads))
+        """The seconds that the rest of the search would take with the present sieve."""
+        searched = 0 if self._search_began is None else time.perf_counter() - self._search_began
+        return min(self._points / self.rate / threads, self._sweep.seconds - searched)
 
     def _budget(self, threads: int) -> float:
-        seconds = self.sweep_time(threads)
-        least = max(WORTH_TUNING, PROPOSING_SHARE * self._first.seconds)
-        return min(TUNING_SHARE * seconds, MAX_TUNING_SECONDS) if seconds >= least else 0
+        return min(TUNING_SHARE * self.sweep_time(threads), MAX_TUNING_SECONDS)
+
+    def _may_go_on(self, threads: int) -> bool:
+        """Whether ideas are worth asking for. If the kernels came from the shelf, that means compiling the filter."""
+        least = WORTH_TUNING if self._sweep.has_compilation else max(WORTH_TUNING, 2 * self._first.seconds)
+        return not self.is_finished and self.spent < MAX_TUNING_SECONDS and self.sweep_time(threads) >= least
 
     def recall(self, threads: int) -> bool:
         """Take the plan of an earlier search, and return whether there is one.
 
         Tuning can still go on if that search was much shorter, or ended early.
         """
-        if not self.is_worth_more(threads) or not (kept := self.shelf.load("tuned")):
+        if self.is_finished or self.sweep_time(threads) < WORTH_TUNING or not (kept := self.shelf.load("tuned")):
             return False
         self.sieve, self._spent_before = self._sweep.keep.sieve(kept.kernels), kept.seconds
         self.rate, self.kernel_rate = kept.rates
-        if kept.is_final or 2 * kept.seconds >= self._budget(threads):
-            self.pending = None
+        self.is_finished = kept.is_final or 2 * kept.seconds >= self._budget(threads)
         return True
 
-    def tune(self, threads: int, longest: float | None = None) -> None:
-        """Try plans for about `longest` seconds.
+    def tune(self, threads: int) -> None:
+        """Follow the ideas that are worth waiting for. It returns when the search should begin.
 
-        By default it stops when the search should begin, and never waits longer than the whole sweep would take.
+        A trial that has taken longer than expected may still be running then.
         """
-        now = time.perf_counter()
-        if longest is None:
-            self._must_end = self._started + START_WITHIN
-            self._try_plans(threads, self._started + LAST_TRIAL, min(self._must_end, now + self.sweep_time(threads)))
-        else:
-            self._try_plans(threads, now + longest, math.inf)
+        must_start = self._started + START_WITHIN
 
-    def tune_between_turns(self, threads: int, points_left: int) -> None:
-        """Time the plan that is ready, and leave the next one compiling."""
-        self._points, self._has_begun = points_left, True
-        self._try_plans(threads, math.inf, 0)
+        def is_worth_waiting(saving: float, seconds: float) -> bool:
+            price = WAITING_PRICE if self.spent < self._budget(threads) else 1
+            return saving * self.sweep_time(threads) > price * seconds
 
-    @property
-    def is_compiling(self) -> bool:
-        return self._next is not None and not self._next.seconds.done()
-
-    def _try_plans(self, threads: int, last_proposal: float, last_wait: float) -> None:
-        """Both limits are readings of `perf_counter`."""
-        self._threads, spent = threads, self.spent
-        while self.is_worth_more(threads) and (self._next or time.perf_counter() < last_proposal):
-            started = processor_time()
-            self._next = self._next or self._begin_next()
-            if is_ready := self._next is not None and self._wait_for(self._next.seconds, last_wait):
-                (plan, seconds), self._next = self._next, None
-                self._try(plan)
-                self.spent += seconds.result()
-            self.spent += processor_time() - started
-            if not is_ready:
+        while self._may_go_on(threads) and (idea := self._best_idea(is_worth_waiting)):
+            if time.perf_counter() + self._seconds_for(idea) > must_start:
+                break  # a lesser idea would only hold this one up
+            self._follow(idea)
+            if not self._wait_for_trial(min(must_start, time.perf_counter() + self.sweep_time(threads))):
                 break
-        if self._has_put_off:
-            self.pending = self._proposals()
-        self._must_end, self._has_put_off = math.inf, False
-        if self.spent > spent:
-            rates, spent = Rates(self.rate, self.kernel_rate), max(self.spent, self._spent_before)
-            is_final = self.pending is None and not self._has_passed_over
-            self.shelf.save("tuned", KeptPlan(self.sieve.kernels, rates, spent, is_final))
 
-    def _begin_next(self) -> _Compiling | None:
-        """Start compiling the next plan on a thread of its own."""
-        assert self.pending
+    def tune_beside_search(self, threads: int, points_left: int, reserved: float = 0) -> None:
+        """Follow the next idea, unless a trial is still running. Call it again and again, until `is_finished`.
+
+        The caller has `reserved` seconds of other work to do before the search ends, which no idea may push past that.
+        """
+        self._points = points_left
+        self._search_began = self._search_began or time.perf_counter()
+        if not self._wait_for_trial(-math.inf):
+            return
+        price = SPARE_CORE_PRICE if threads < usable_cores() else max(SPARE_CORE_PRICE, 1 / threads)
+
+        def repays(saving: float, seconds: float) -> bool:
+            time_after = self.sweep_time(threads) - seconds
+            return time_after > reserved and saving * time_after > price * seconds
+
+        if self._may_go_on(threads) and (idea := self._best_idea(repays)):
+            self._follow(idea)
+        else:
+            self.is_finished = True
+
+    def tune_fully(self, threads: int, longest: float) -> None:
+        """Follow ideas for about `longest` seconds, or for the share of the search's time that tuning may have."""
+        deadline = time.perf_counter() + longest
+        while self._may_go_on(threads) and self.spent < self._budget(threads) and time.perf_counter() < deadline:
+            if (idea := self._best_idea(lambda _, seconds: seconds < self.sweep_time(threads))) is None:
+                break
+            self._follow(idea)
+            self._wait_for_trial(math.inf)
+
+    # Choosing an idea
+
+    def _best_idea(self, is_affordable: Affordable) -> Idea | None:
+        """The new idea that is expected to save the most for its time."""
         self._sweep.compilation.tick()
-        if (plan := next(filter(self._can_be_in_time, self.pending), None)) is None:
-            self.pending = None
-            return None
-        pool = ThreadPoolExecutor(1, "Reroll's compiler")
-        seconds = pool.submit(self._compile, plan)
-        pool.shutdown(wait=False)
-        return _Compiling(plan, seconds)
-
-    def _can_be_in_time(self, plan: Plan) -> bool:
-        """Whether it may be ready before a search that has begun is over."""
-        if not self._has_begun:
-            return True
-        missing = (stage for stage, dense in self._keys_of(plan) if (stage, dense) not in self._kernels)
-        is_in_time = sum(stage.compile_seconds for stage in missing) < self.sweep_time(self._threads)
-        self._has_passed_over |= not is_in_time
-        return is_in_time
-
-    def _compile(self, plan: Plan) -> float:
-        """Returns the seconds that it took. It runs beside the search, so it must call no filter and no watcher."""
         started = processor_time()
-        with suppress(Unsupported):  # its trial meets that again
-            self.sieve_for(plan)
+        if self._first.rates.overall < self._first.rates.kernels:  # plain Python has points to decide
+            self._python_rate = self._sweep.python_rate
+        speedup = self._plan_rate / self._first.rates.overall
+        ideas = filter(self._is_new, self._proposer.ideas(self.plan, self._time_shares(), speedup))
+        timed = [(idea, self._seconds_for(idea)) for idea in ideas if idea.saving >= LEAST_SAVING]
+        self.spent += processor_time() - started
+        if not timed:
+            self.is_finished = self._is_out_of_ideas = True
+            self._save()
+        # The saving counts twice, since a great idea replaces the stages that the small ones would have polished.
+        yields = {idea: idea.saving**2 / seconds for idea, seconds in timed if is_affordable(idea.saving, seconds)}
+        return max(yields, key=yields.__getitem__, default=None)
+
+    def _is_new(self, idea: Idea) -> bool:
+        """A stage that has lost in one plan is not put into another. A plan may still be cut down or reordered."""
+        if isinstance(idea, Study):
+            return True
+        if idea.plan in self.trials:
+            return False
+        added = set(idea.plan).difference(self.plan)
+        return not added or any(all(stage not in tried for tried in self.trials) for stage in added)
+
+    def _seconds_for(self, idea: Idea) -> float:
+        if isinstance(idea, Study):
+            return TIMING_SECONDS + idea.seconds
+        missing = (key.stage for key in self._keys_of(idea.plan) if key not in self._kernels)
+        return TIMING_SECONDS + sum(stage.compile_seconds for stage in missing)
+
+    def _time_shares(self) -> list[float]:
+        """The share of the plan's time that each stage takes, from timings of the plan's beginnings."""
+        plan = self.plan
+        if len(plan) == 1:
+            return [1.0]
+        if plan not in self._shares:
+            times = [1 / self._measure(self.sieve_for(plan[:end])).kernels for end in range(1, len(plan) + 1)]
+            self._shares[plan] = [max(end - start, 0) / max(times) for start, end in pairwise([0, *times])]
+        return self._shares[plan]
+
+    # Following an idea
+
+    def _follow(self, idea: Idea) -> None:
+        """Make a study, or begin a trial."""
+        if isinstance(idea, Change):
+            self.trials[idea.plan] = 0
+            pool = ThreadPoolExecutor(1, "Reroll's compiler")
+            self._trial = pool.submit(self._timed_trial, idea.plan)
+            pool.shutdown(wait=False)
+        else:
+            started = processor_time()
+            idea.run()
+            self.spent += processor_time() - started
+
+    def _wait_for_trial(self, deadline: float) -> bool:
+        """Wait until no trial is running, or `perf_counter` reaches the deadline. Returns whether none is running."""
+        if (trial := self._trial) is None:
+            return True
+        while not trial.done():
+            if (left := deadline - time.perf_counter()) <= 0:
+                return False
+            wait([trial], min(left, PATIENCE))
+            self._sweep.compilation.tick()
+        self._trial = None
+        self.spent += trial.result()
+        self._save()
+        return True
+
+    def _save(self) -> None:
+        rates, spent = Rates(self.rate, self.kernel_rate), max(self.spent, self._spent_before)
+        self.shelf.save("tuned", KeptPlan(self.sieve.kernels, rates, spent, self._is_out_of_ideas))
+
+    def _timed_trial(self, plan: Plan) -> float:
+        started = processor_time()
+        self._try(plan)
         return processor_time() - started
 
-    def _wait_for(self, job: Future[float], deadline: float) -> bool:
-        """Returns whether the job has ended."""
-        while not job.done() and (left := deadline - time.perf_counter()) > 0:
-            wait([job], min(left, PATIENCE))
-            self._sweep.compilation.tick()
-        return job.done()
-
     def _try(self, plan: Plan) -> None:
+        """Compile and time a plan, and use it if it wins. On a trial's thread it must call no filter or watcher."""
         try:
             sieve = self.sieve_for(plan)
         except Unsupported:  # rolled up, a number may have grown too wide
             return
         rates = self._measure(sieve)
+        if self._search_began:
+            # Busy neighbours slow a core down. So the rates are scaled to the conditions in which the best was timed.
+            slowing = self.kernel_rate / self._measure(self.sieve).kernels
+            rates = Rates(rates.overall * slowing, rates.kernels * slowing)
         self.trials[plan] = rates.overall
-        if rates.overall > LEAST_GAIN * self._plan_rates.overall:
-            self.plan, self._plan_rates = plan, rates
-        if rates.overall > LEAST_GAIN * self.rate:
-            self.sieve, (self.rate, self.kernel_rate) = sieve, rates
+        least_gain = LEAST_GAIN if len(plan) >= len(self.plan) else 1 / LEAST_GAIN_OF_A_STAGE
+        if rates.overall > least_gain * self._plan_rate:
+            self.plan, self._plan_rate = plan, rates.overall
+        if rates.overall > least_gain * self.rate:
+            self.sieve = sieve
+            self.rate, self.kernel_rate = rates
 
-    def _proposals(self) -> Iterator[Plan]:
-        """Yield plans to try. Each changes the best plan so far, in the stage that takes the most time."""
-        while plan := next((plan for plan in self._changes() if plan not in self.trials), None):
-            self.trials[plan] = 0
-            yield plan
+    def _measure(self, sieve: Sieve) -> Rates:
+        return measured(self.space, sieve, lambda: self._python_rate, self.kernel_rate)
 
-    def _changes(self) -> Iterator[Plan]:
-        tried = {stage for each in self.trials for stage in each}
-        with_derived = (each for each in self._proposer.with_derived(self.plan) if not tried.issuperset(each))
-        if not any(stage.is_early_test and not stage.derived for stage in tried):
-            yield from islice(self._proposer.staged(self.plan), 1)
-        if len(self.plan) == 1:
-            yield from ((stage,) for stage in in_one_lane(self.plan[0]))
-        if self._proposer.is_time_to_derive(len(self.trials)):
-            yield from with_derived
-        plan, shares = self.plan, self._time_shares()
-        whole = self._sweep.compilation.vector and Stage(
-            self._sweep.compilation.vector.verdict, Shape(native_lanes(), 1)
-        )
-        for position in sorted(range(len(plan)), key=shares.__getitem__, reverse=True):
-            if shares[position] < WORTH_CHANGING:
-                break
-            current, later = plan[position], plan[position + 1 :]
-            if current is GENERAL and whole and all(stage.is_early_test for stage in plan[:position]):
-                current = whole
-            for stage in self._proposer.in_place_of(current):
-                if stage not in tried:
-                    yield (*plan[:position], stage) if stage is GENERAL else (*plan[:position], stage, *later)
-        yield from self._proposer.staged(plan)
-        yield from with_derived
-
-    def _time_shares(self) -> list[float]:
-        if self.plan not in self._shares:
-            beginnings = (self.sieve_for(self.plan[:end]) for end in range(1, len(self.plan)))
-            times = [1 / self._measure(sieve).kernels for sieve in beginnings]
-            ends = [0, *(each * self._plan_rates.kernels for each in times), 1]
-            self._shares[self.plan] = [end - start for start, end in pairwise(ends)]
-        return self._shares[self.plan]
+    # Making kernels
 
     def sieve_for(self, plan: Plan) -> Sieve:
+        """The plan's sieve. It compiles the kernels that no earlier plan had."""
         keys = self._keys_of(plan)
-        for stage, dense in keys:
-            if (stage, dense) not in self._kernels:
-                self._kernels[stage, dense] = self._kernel_for(stage, dense)
+        for key in keys:
+            if key not in self._kernels:
+                self._kernels[key] = self._kernel_for(*key)
         return self._sweep.keep.sieve([self._kernels[key] for key in keys])
 
-    def _keys_of(self, plan: Plan) -> list[tuple[Stage, bool]]:
-        """Each stage, with whether its kernel is dense. The general tier's never is."""
-        return [(stage, self.space.is_dense and at == 0 and stage.output is not None) for at, stage in enumerate(plan)]
+    def _keys_of(self, plan: Plan) -> list[_KernelKey]:
+        """Only a first stage sees consecutive points, and so only it can be dense."""
+        first, *later = plan
+        is_dense = first.output is not None and stage_costs.should_be_dense(first.output, self.space)
+        return [_KernelKey(first, is_dense), *(_KernelKey(stage, False) for stage in later)]
 
-    def _kernel_for(self, stage: Stage, dense: bool) -> MachineCode:
+    def _kernel_for(self, stage: Stage, is_dense: bool) -> MachineCode:
         if stage.output is None:
             general = DerivedKernel(stage.derived.blocks) if stage.derived else self._sweep.compilation.general
             assert general
             return general
         split = self._proposer.split(stage.output) if stage.splits_products else None
-        return Kernel([split or stage.output], self._sweep.keep.bits, stage.shape, dense, for_scalars=[stage.output])
-
-    def _measure(self, sieve: Sieve) -> Rates:
-        return measured(self._sweep, sieve, self._plan_rates.kernels)
+        return Kernel([split or stage.output], self._sweep.keep.bits, stage.shape, is_dense, for_scalars=[stage.output])
 
 
-def measured(sweep: "Sweep", sieve: Sieve, likely_rate: float = 0) -> Rates:
-    """The best of a few trials, each of about `TRIAL` seconds."""
-    space, controls, count, rates = sweep.space, Controls(), max(64, int(likely_rate * TRIAL)), [0.0]
-    while len(rates) < 3:
-        count = min(count, space.size)
-        # Seed 0 is often unlike the rest: it may even never end.
-        first = 0 if space.is_taped else min(BLOCK, space.size - count)
-        started = processor_time()
-        part = space.sift(sieve, first, count, controls, False)
-        elapsed = max(processor_time() - started, _SHORTEST_TRIAL)
-        if elapsed < TRIAL / 4 and part.done == count < space.size:
-            count *= 4
-        else:
-            rates += [part.done / elapsed] * (1 if elapsed < 10 * TRIAL else 2)
-    share = part.undecided / part.done
-    return Rates(1 / (1 / max(rates) + (share and share / sweep.python_rate)), max(rates))
+def tiers_of(sieve: Sieve) -> set[Tier]:
+    """The tiers to blame if the sieve is wrong. An early test counts as the vector tier, whatever runs it."""
+    return {Tier.GENERAL if kernel.is_general else Tier.VECTOR for kernel in sieve.kernels}

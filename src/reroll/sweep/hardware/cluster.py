@@ -25,7 +25,8 @@ from reroll.files import inputs
 from reroll.progress import PATIENCE, Watcher
 from reroll.sweep.clock import SHORTEST_TIME
 from reroll.sweep.hardware import pickling
-from reroll.sweep.hardware.threads import FIRST_CHUNK_DIVISOR, MAX_CHUNK_GROWTH, Run, Threads, tapered
+from reroll.sweep.hardware.in_order import FIRST_CHUNK_DIVISOR, MAX_CHUNK_GROWTH, tapered
+from reroll.sweep.hardware.threads import Run, Threads
 from reroll.sweep.program import Tier
 from reroll.sweep.spaces.base import size_of
 from reroll.sweep.sweep import Batch, Batches, Sweep
@@ -105,7 +106,7 @@ class Cluster(Threads):
             return super().run(sweep, is_listing)
         if sweep.tuner:
             if not sweep.tuner.recall(self.count):
-                sweep.tuner.tune(self.count, longest=LOCAL_TUNING_SECONDS)
+                sweep.tuner.tune_fully(self.count, LOCAL_TUNING_SECONDS)
             rate = sweep.tuner.rate
         sweep.check_shared_state(always=True)  # the workers would take a change for the way that it began
         packed, threads = pickling.pack((sweep.space, sweep.keep)), max(self._threads(), 1)
@@ -223,7 +224,7 @@ def _compiled(name: str, job: Job, read: inputs.Inputs) -> tuple[Sweep, inputs.I
                 raise RerollError("The filter gives other answers on a worker. Look for hash() or the order of a set.")
             if sweep.tuner:
                 sweep.tuner.recall(job.threads)
-                sweep.tuner.tune(job.threads, MAX_TUNING_SECONDS)
+                sweep.tuner.tune_fully(job.threads, MAX_TUNING_SECONDS)
                 sweep.checker.build_witnesses(sweep.tuner.sweep_time(job.threads))
             _sweeps[name] = sweep, read
             for old in list(_sweeps)[:-KEPT_SWEEPS]:

@@ -16,7 +16,8 @@ from reroll.errors import RerollError
 from reroll.options import option
 from reroll.progress import PATIENCE
 from reroll.sweep.hardware.gpu_kernels import GpuKernels, tiers_for
-from reroll.sweep.hardware.threads import Run, Sift, Threads, confirmed, sift_in_order
+from reroll.sweep.hardware.in_order import InOrder, Sift
+from reroll.sweep.hardware.threads import Run, Threads, confirmed
 from reroll.sweep.spaces.base import NUMBERS, Controls, Numbers, size_of
 from reroll.sweep.sweep import Sweep
 
@@ -69,7 +70,7 @@ class Gpu(Threads):
         def sift(first: int, count: int, controls: Controls) -> Sifted:
             return _settled(sweep, first, sieve.sift(numbers.base + first, count, is_listing()), controls)
 
-        return Run(rate, confirmed(sweep, sweep.span, sift_in_order(sift, sweep.span, rate, 1, 0), is_listing))
+        return Run(rate, confirmed(sweep, sweep.span, InOrder(sift, sweep.span, rate, 1).parts(), is_listing))
 
     def _loaded(self, sweep: Sweep) -> _Loaded | Unsupported:
         """The sweep's first kernel on the GPU, or why it stays off."""
@@ -166,7 +167,7 @@ def _compare(sweep: Sweep, sieve: DeviceSieve, numbers: Numbers, points: range) 
 def _verdicts(sift: Sift, points: range) -> dict[int, int]:
     """HIT or UNDECIDED for each of the points that is not a miss."""
     first, found = points.start, dict[int, int]()
-    with closing(sift_in_order(sift, points, 1e9, 1, 0)) as parts:
+    with closing(InOrder(sift, points, 1e9, 1).parts()) as parts:
         for part in parts:
             found |= part.verdicts(first)
             first += part.done
