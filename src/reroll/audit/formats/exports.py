@@ -7,7 +7,6 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from reroll.audit.dice import MAX_SIDES, die
 from reroll.audit.formats import chat
@@ -64,7 +63,7 @@ def _messages(value: object, owner: str) -> Iterator[tuple[dict[str, object], st
                 yield from _messages(item, name or (key if isinstance(item, list) else ""))
 
 
-def _terms_in(value: object) -> Iterator[dict[str, Any]]:
+def _terms_in(value: object) -> Iterator[dict[str, object]]:
     """Yield the terms anywhere in a value. Both programs also keep JSON inside strings."""
     if isinstance(value, str) and value.startswith("{") and '"results"' in value:
         with suppress(json.JSONDecodeError):
@@ -83,11 +82,13 @@ def _is_term(value: dict[str, object]) -> bool:
     return ("faces" in value or "sides" in value) and isinstance(value.get("results"), list)
 
 
-def _add(log: RollLog, number: int, term: dict[str, Any], player: str) -> None:
+def _add(log: RollLog, number: int, term: dict[str, object], player: str) -> None:
     """Add a term's faces to the log. Foundry's keys are "faces", "modifiers" and "result", and the others Roll20's."""
     written = str(term.get("faces", term.get("sides")))
     rules = str(term.get("mods", term.get("modifiers")))
-    faces = [each.get("result", each.get("v")) if isinstance(each, dict) else each for each in term["results"]]
+    results = term["results"]
+    assert isinstance(results, list)  # `_is_term` has checked that
+    faces = [each.get("result", each.get("v")) if isinstance(each, dict) else each for each in results]
     if not NUMBER.fullmatch(written):
         log.leave_out(UNREADABLE, number, json.dumps(term))
         return

@@ -1,7 +1,7 @@
 """What Reroll asks of a language."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reroll.rolls.languages.numbers import DYNAMIC, Type
 
@@ -53,7 +53,7 @@ FUNCTIONS = {
 
 class Operand(NamedTuple):
     type: Type
-    constant: Any = None  # its value, if it holds no call
+    constant: float | None = None  # its value, if it is a number that holds no call
 
 
 class Meaning(NamedTuple):
