@@ -251,3 +251,13 @@ def test_a_double_that_happens_to_print_with_few_digits():
     seen = "0.4801054623539166 0.4097813819925912 0.5243344623230491 0.72786499842526 0.4648807086826454".split()
     answer = crack(seen, "firefox", call="Math.random()", next=1, seconds=600)
     assert (answer.status, answer.candidates[0].next) == ("unique", [0.3979343791031026])
+
+
+@pytest.mark.parametrize("engine, count", [("chrome", 5), pytest.param("v8-node26", 8, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("place, digits", [(1, 13), (2, 13), (3, 10)])
+def test_one_short_double_anywhere_among_a_few(engine, count, place, digits):
+    rng = Case(engine, "random()", count).generator(random.Random(place))
+    *values, following = (rng.random() for _ in range(count + 1))
+    seen = [f"{value:.{digits}f}" if at == place else repr(value) for at, value in enumerate(values)]
+    answer = crack(seen, engine, call="random()", next=1, seconds=600, threads=1)
+    assert (answer.status, answer.candidates[0].next) == ("unique", [following])

@@ -1,50 +1,93 @@
-"""The problem of `lattice` for wide intervals and at most 32 bits, where a ball round the box is nearly all waste.
+"""The problem of `lattice`, solved with bitsets: all x for which each of several multiples lies in its interval.
 
-Write x as a block's start plus an offset. An interval then asks that the offset's multiple lie on an arc, which only
-turns from block to block. So the offsets that pass are looked up, as a bitset, and the intervals' bitsets are ANDed.
+This suits wide intervals and at most 32 bits, where a ball round the box is nearly all waste. The unknown is changed
+to y, the place of x's multiple in the first interval, so only that interval's width has to be gone through.
+
+Write y as a block's start plus an offset. Think of the numbers modulo 2**32 as a circle: an interval then asks that the
+offset's multiple lie on an arc, and from block to block that arc only turns. The turn is rounded to one of a few, and
+for each of those the offsets that pass are kept as a bitset. A block then costs one look-up and one AND for each
+interval. The few offsets that are left are tested exactly.
 """
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-_BLOCK_BITS, _TURNS_BITS, _AT_ONCE = 14, 7, 128
-_DENSE_BITS = 14  # of evidence taken by bitsets; the few that pass are then tested one by one
+from reroll.algebra.arrays import Words
+
+# One interval's table has 2**_TURNS_BITS bitsets of 2**_BLOCK_BITS bits, which is 256 KB and fits a processor's cache.
+# Fewer turns would let more false offsets through.
+_BLOCK_BITS, _TURNS_BITS = 14, 7
+_TURN_SHIFT = 32 - _TURNS_BITS
+_BLOCKS_AT_ONCE = 128  # as much memory again
+_TABLED_EVIDENCE = _BLOCK_BITS  # bits; after so many, about one offset a block is left, and tables gain no more
+_SECONDS_FOR_TABLES, _SECONDS_A_VALUE = 0.15, 1.5e-10
+
+HalfWords = NDArray[np.uint32]
+
+
+class _Test(NamedTuple):
+    """The test (factor * y + shift) mod 2**32 < width. It is scaled so that NumPy's own wrapping does the modulus."""
+
+    factor: np.uint32
+    shift: np.uint32
+    width: int
 
 
 def seconds(widths: Sequence[int]) -> float:
-    return 0.15 + widths[0] * 1.5e-10
+    """About how long `solve` takes."""
+    return _SECONDS_FOR_TABLES + widths[0] * _SECONDS_A_VALUE
 
 
 def solve(bits: int, multipliers: Sequence[int], starts: Sequence[int], widths: Sequence[int]) -> Iterator[int]:
     """Every x with (multiplier * x - start) mod 2**bits < width for all. `multipliers[0]` must be odd."""
-    undo, up = pow(multipliers[0], -1, 1 << bits), 32 - bits
-    # In terms of y, the place in the first interval, and scaled so that NumPy's own wrapping does the modulus.
-    factors = [np.uint32(((each * undo) << up) % 2**32) for each in multipliers]
-    shifts = [
-        np.uint32(((each * undo * starts[0] - start) << up) % 2**32)
-        for each, start in zip(multipliers, starts, strict=True)
-    ]
-    tests = list(zip(factors, shifts, (min(width << up, 2**32 - 1) for width in widths), strict=True))
-    offsets, turn = np.arange(1 << _BLOCK_BITS, dtype=np.uint32), 32 - _TURNS_BITS
-    arcs = ((np.arange(1 << _TURNS_BITS, dtype=np.uint32) + np.uint32(1)) << np.uint32(turn))[:, None]
-    tables, evidence = [], 0.0
-    for factor, _, width in tests[1:]:
-        if evidence < _DENSE_BITS:  # each arc is longer by one turn, to cover every start that rounds to it
-            passing = offsets * factor + arcs <= min(width + (1 << turn), 2**32 - 1)
-            tables.append(np.packbits(passing, axis=1, bitorder="little").view("<u8"))
-            evidence += 32 - math.log2(width)
-    blocks = np.arange(0, widths[0], 1 << _BLOCK_BITS, dtype=np.uint32)
-    rows = [(blocks * factor + shift) >> np.uint32(turn) for factor, shift, _ in tests[1 : 1 + len(tables)]]
-    for first in range(0, len(blocks), _AT_ONCE):
-        alive = tables[0][rows[0][first : first + _AT_ONCE]]
-        for table, row in zip(tables[1:], rows[1:], strict=True):
-            alive &= table[row[first : first + _AT_ONCE]]
-        words = np.flatnonzero(alive)
-        word, bit = np.nonzero(np.unpackbits(alive.ravel()[words, None].view(np.uint8), axis=1, bitorder="little"))
-        ys = (words[word] * 64 + bit + (first << _BLOCK_BITS)).astype(np.uint32)
-        for factor, shift, width in reversed(tests):
+    undo = pow(multipliers[0], -1, 1 << bits)  # x = (y + starts[0]) * undo
+    scale = 1 << (32 - bits)
+    tests = []
+    for multiplier, start, width in zip(multipliers, starts, widths, strict=True):
+        factor = np.uint32(multiplier * undo * scale % 2**32)
+        shift = np.uint32((multiplier * undo * starts[0] - start) * scale % 2**32)
+        tests.append(_Test(factor, shift, min(width * scale, 2**32 - 1)))
+    for ys in _passing_tables(_worth_tables(tests[1:]), widths[0]):
+        for test in reversed(tests):  # those without a table come last, and rule out the most
             if len(ys):
-                ys = ys[ys * factor + shift < width]
+                ys = ys[ys * test.factor + test.shift < test.width]
         yield from ((y + starts[0]) * undo % (1 << bits) for y in ys.tolist() if y < widths[0])
+
+
+def _worth_tables(tests: list[_Test]) -> list[_Test]:
+    chosen, evidence = [], 0.0
+    for test in tests:
+        if evidence < _TABLED_EVIDENCE:
+            chosen.append(test)
+            evidence += 32 - math.log2(test.width)
+    return chosen
+
+
+def _table(test: _Test) -> Words:
+    """A row for each turn, with a bit for each offset that may pass the test in a block of that turn."""
+    offsets = np.arange(1 << _BLOCK_BITS, dtype=np.uint32)
+    turn_ends = (np.arange(1 << _TURNS_BITS, dtype=np.uint32) + np.uint32(1)) << np.uint32(_TURN_SHIFT)
+    # Each arc is longer by one turn, to cover every start that rounds to it.
+    passing = offsets * test.factor + turn_ends[:, None] <= min(test.width + (1 << _TURN_SHIFT), 2**32 - 1)
+    return np.packbits(passing, axis=1, bitorder="little").view("<u8")
+
+
+def _passing_tables(tests: list[_Test], end: int) -> Iterator[HalfWords]:
+    """Yield arrays of the y that pass the tests' tables, from 0 to the end of the block that holds `end`."""
+    tables = list(map(_table, tests))
+    blocks = np.arange(0, end, 1 << _BLOCK_BITS, dtype=np.uint32)
+    turns = [(blocks * test.factor + test.shift) >> np.uint32(_TURN_SHIFT) for test in tests]
+    for first in range(0, len(blocks), _BLOCKS_AT_ONCE):
+        some = slice(first, first + _BLOCKS_AT_ONCE)
+        alive = tables[0][turns[0][some]]
+        for table, turn in zip(tables[1:], turns[1:], strict=True):
+            alive &= table[turn[some]]
+        # Nearly all the words are 0, so only the others are unpacked into bits.
+        nonzero = np.flatnonzero(alive)
+        unpacked = np.unpackbits(alive.ravel()[nonzero, None].view(np.uint8), axis=1, bitorder="little")
+        word, bit = np.nonzero(unpacked)
+        yield (nonzero[word] * 64 + bit + (first << _BLOCK_BITS)).astype(np.uint32)

@@ -1,34 +1,45 @@
-"""Linear equations over GF(2). An equation is an integer: bit k + 1 for unknown k, and bit 0 for the constant."""
+"""Linear equations over GF(2), where a sum is an exclusive or.
+
+An equation is an integer: bit k + 1 says whether unknown k is in the sum, and bit 0 is the value of that sum. So 0b1011
+says x2 + x0 = 1. A solution is an integer too, with unknown k at bit k.
+"""
 
 import random
 from collections.abc import Iterator
 from copy import copy
+from functools import reduce
+from itertools import product
+from operator import xor
 
-_CHECKS = 20  # random sums of the surplus equations; each one involves a needed equation half the time
+# Reducing each surplus equation would cost as much as solving. So they are added up at random into so many sums, and
+# only those are reduced.
+_CHECKS = 20
 
 
 class Contradiction(Exception):
-    pass
+    """The equations have no solution."""
 
 
 class System:
     """A linear system over GF(2). Gaussian elimination runs as each equation is added, so sparse systems stay cheap."""
 
     def __init__(self, unknowns: int, checks_each: bool = False) -> None:
-        """`unknowns` is the mask of those that matter; the others are left at 0.
+        """`unknowns` is a mask of the unknowns that matter. The others are left at 0.
 
         Once all are known, further equations are only checked in bulk by `check`, unless `checks_each` is set.
         """
         self._checks_each = checks_each
         self.unknowns, self._size = unknowns, unknowns.bit_count()
         self.labels: list[int] = []  # of the independent equations
-        self._pivots: dict[int, tuple[int, int]] = {}  # by length: the equation, and which of those it is the sum of
-        self._checked = 0
+        # For each highest bit: the reduced equation that has it, and a mask of the `labels` that it is the sum of.
+        self._pivots: dict[int, tuple[int, int]] = {}
+        self._checked = 0  # a mask of the `labels` that some surplus equation has confirmed
         self._sums = [0] * _CHECKS
         self._source = random.Random(0)
 
     @property
     def freedom(self) -> int:
+        """The number of unknowns that are still open. There are 2**freedom solutions."""
         return self._size - len(self.labels)
 
     def copy(self) -> "System":
@@ -37,6 +48,7 @@ class System:
         return twin
 
     def add(self, equation: int, label: int) -> None:
+        """Add an equation, or raise `Contradiction`. The label is the caller's name for it, such as its line."""
         if not (self.freedom or self._checks_each):
             self._sums[self._source.randrange(_CHECKS)] ^= equation
             return
@@ -48,11 +60,13 @@ class System:
             self._checked |= origins
 
     def _reduce(self, equation: int) -> tuple[int, int]:
+        """Eliminate every pivot. Return what is left, and a mask of the labels that were added to it."""
         pivots, origins = self._pivots, 0
         while pivot := pivots.get(equation.bit_length()):
-            equation ^= pivot[0]
-            origins ^= pivot[1]
-        if equation == 1:
+            reduced, its_origins = pivot
+            equation ^= reduced
+            origins ^= its_origins
+        if equation == 1:  # which says 0 = 1
             raise Contradiction
         return equation, origins
 
@@ -64,20 +78,28 @@ class System:
     def unchecked_labels(self) -> set[int]:
         """The labels of the equations that no other equation could have contradicted."""
         self.check()
-        digits = f"{self._checked:0{len(self.labels)}b}"[::-1]
+        digits = f"{self._checked:0{len(self.labels)}b}"[::-1]  # lowest bit first
         return {label for label, digit in zip(self.labels, digits, strict=False) if digit == "0"}
 
     def solution(self) -> int:
+        """The solution in which every open unknown is 0."""
         return self._completed(1)
 
+    def solutions(self) -> Iterator[int]:
+        """Yield all 2**freedom solutions."""
+        first = self.solution()
+        for chosen in product(*((0, vector) for vector in self.null_space())):
+            yield reduce(xor, chosen, first)
+
     def null_space(self) -> Iterator[int]:
-        """What can be added to a solution to give the others."""
+        """Yield a basis of what can be added to a solution to give the others: a vector for each open unknown."""
         free = (self.unknowns << 1) & ~sum(1 << (length - 1) for length in self._pivots)
         while free:
-            yield self._completed(free & -free)
+            yield self._completed(free & -free)  # the lowest set bit
             free &= free - 1
 
     def _completed(self, values: int) -> int:
+        """Work out each pivot's unknown by back substitution. `values` has the others, laid out as an equation is."""
         for length in sorted(self._pivots):
             if (self._pivots[length][0] & values).bit_count() & 1:
                 values |= 1 << (length - 1)

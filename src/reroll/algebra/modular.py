@@ -1,4 +1,8 @@
-"""Affine maps of vectors modulo any number: lagged Fibonacci, Lehmer and multiple recursive generators."""
+"""Affine maps of vectors modulo any number: lagged Fibonacci, Lehmer and multiple recursive generators.
+
+A map obeys its own characteristic polynomial (Cayley-Hamilton). So n steps equal a weighted sum of the first few steps,
+whose weights are the coefficients of x**n modulo that polynomial. That is far cheaper than a power of the matrix.
+"""
 
 import operator
 from collections.abc import Sequence
@@ -35,20 +39,25 @@ def _recurrence(step: ModularMap) -> list[int]:
 
 
 def _power_of_x(exponent: int, monic: list[int], modulus: int) -> list[int]:
+    """The coefficients of x**exponent modulo a monic polynomial, lowest first, by square and multiply."""
     size = len(monic) - 1
 
     def multiply(a: list[int], b: list[int]) -> list[int]:
         product = [0] * (2 * size)
         for i, x in enumerate(a):
             product[i : i + len(b)] = [old + x * y for old, y in zip(product[i:], b, strict=False)]
+        # Long division: each highest term in turn is cancelled by a multiple of the monic polynomial.
         for i in range(size - 1, -1, -1):
             top = product.pop() % modulus
             product[i:] = [old - top * c for old, c in zip(product[i:], monic, strict=False)]
         return [coefficient % modulus for coefficient in product]
 
-    base = [0, 1] if exponent >= 0 else [-c * pow(monic[0], -1, modulus) for c in monic[1:]]
+    base = [0, 1]
+    if exponent < 0:  # c0 + x * (c1 + c2 * x + ...) = 0, so 1 / x is that bracket over -c0
+        base = [-c * pow(monic[0], -1, modulus) for c in monic[1:]]
     result = [1]
     for digit in f"{abs(exponent):b}":
         result = multiply(result, result)
-        result = multiply(result, base) if digit == "1" else result
+        if digit == "1":
+            result = multiply(result, base)
     return result

@@ -1,9 +1,7 @@
 """Finding a step that nobody has named, from a run of whole states."""
 
 import math
-from functools import reduce
-from itertools import pairwise, product
-from operator import xor
+from itertools import pairwise
 from typing import NamedTuple
 
 from reroll.algebra.gf2 import Contradiction, System
@@ -87,5 +85,4 @@ def _plainest(system: System) -> int:
     """Of the rows that fit, one with few terms, as a game's own is likely to have."""
     if system.freedom > MAX_TRIED_FREEDOM:
         return system.solution()
-    choices = product(*((0, vector) for vector in system.null_space()))
-    return min((reduce(xor, chosen, system.solution()) for chosen in choices), key=int.bit_count)
+    return min(system.solutions(), key=int.bit_count)

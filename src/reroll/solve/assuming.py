@@ -10,17 +10,18 @@ from reroll.compiler.ir.node import Node, reachable
 from reroll.compiler.ir.opcodes import Op
 
 
-def without_decided_selects(g: Graph, condition: Node) -> Node:
-    """A condition that holds wherever this one does."""
-    facts, simpler = _facts(condition), dict[Node, Node]()
+def without_decided_selects(graph: Graph, condition: Node) -> Node:
+    """Return a condition that holds wherever this one does, without the selects that it decides itself."""
+    facts, simpler = _facts(condition), dict[Node, Node]()  # the second has the nodes that have been rewritten
     for node in reachable([condition]):
         args = [simpler.get(arg, arg) for arg in node.args]
         if node.loop or (node.op not in ops.MEANING and node.op != Op.RETRY):
-            continue
+            continue  # such a node cannot be made again from its arguments alone
         if node.op == Op.SELECT and (truth := _truth(node.args[0], facts)) is not None:
-            simpler[node] = args[1 if truth else 2]
+            _, if_true, if_false = args
+            simpler[node] = if_true if truth else if_false
         elif any(arg in simpler for arg in node.args):
-            simpler[node] = g.op(node.op, *args, detail=node.detail)
+            simpler[node] = graph.op(node.op, *args, detail=node.detail)
     return simpler.get(condition, condition)
 
 
@@ -34,7 +35,7 @@ def _facts(condition: Node) -> dict[Node, bool]:
         facts[node] = value
         if node.op == Op.NOT:
             pending.append((node.args[0], not value))
-        elif node.op == (Op.AND if value else Op.OR):
+        elif node.op == (Op.AND if value else Op.OR):  # both sides of a true `and`, or of a false `or`
             pending += ((arg, value) for arg in node.args)
     return facts
 

@@ -1,57 +1,73 @@
-"""The lattices' points, through the whole filter's kernel, and in ascending order."""
+"""Running the lattices' points through the whole filter's kernel, and giving the survivors in ascending order.
+
+A lattice lists a window's points in no order. So each thread takes one window, keeps what the kernel does not rule out,
+and sorts that. If too much survives, it keeps only the lowest part, and the rest of the window is enumerated again.
+"""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
+from reroll.algebra.arrays import Flags, Words
+from reroll.algebra.congruences import WORD
 from reroll.compiler.backend.kernel import BLOCK
 from reroll.compiler.backend.sieve import Sieve, Sifted
 from reroll.progress import PATIENCE, Quiet
 from reroll.solve.planner import Enumeration, Solution
-from reroll.solve.roots import WORD
 from reroll.sweep.spaces.base import Controls, Numbers
 from reroll.sweep.spaces.subsets import Scattered
 from reroll.sweep.sweep import Sweep
 
-MAX_KEPT = 2**22  # survivors that wait to be sorted, on all threads together
-WORTH_A_KERNEL = 0.3  # seconds of plain Python
-_SAMPLE = 2**14
+MAX_KEPT = 2**22  # survivors that wait to be sorted, on all threads together; they take some tens of megabytes
+MAX_ARRAYS = 10_000  # in which they wait, since each array has a size of its own, however few it holds
+WORTH_A_KERNEL = 0.3  # seconds of plain Python; compiling takes about as long
+_SAMPLE = 2**14  # candidates on which the kernel is tuned
+_MIN_SAMPLE = 100  # with fewer, the first seeds of the range stand in for them
+_SAMPLED_ARRAYS = 200  # of one enumeration, many of which may be empty
+_PART = 4 * BLOCK  # survivors in one part, which is as many as a sieve lists
 
 
 class _Survivors:
-    """The lowest survivors in a span. If they are too many, the span is cut short."""
+    """The lowest survivors in a span, each with whether it is undecided.
+
+    If they are too many, the span is cut short.
+    """
 
     def __init__(self, span: range, most: int) -> None:
         self.span, self._most, self._count = span, most, 0
-        self._parts = [(np.zeros(0, np.uint64), np.zeros(0, bool))]
+        self._indexes: list[Words] = [np.zeros(0, np.uint64)]
+        self._is_undecided: list[Flags] = [np.zeros(0, bool)]
 
-    def inside(self, indexes: Any) -> Any:
-        return indexes[indexes - np.uint64(self.span.start) <= np.uint64(self.span.stop - 1 - self.span.start)]
-
-    def add(self, indexes: Any, is_undecided: Any) -> None:
-        self._parts.append((indexes, is_undecided))
+    def add(self, indexes: Words, is_undecided: Flags) -> None:
+        self._indexes.append(indexes)
+        self._is_undecided.append(is_undecided)
         self._count += len(indexes)
-        if self._count > self._most or len(self._parts) > 10_000:
+        if self._count > self._most or len(self._indexes) > MAX_ARRAYS:
             self.sort()
 
-    def sort(self) -> tuple[Any, Any]:
-        indexes, is_undecided = (np.concatenate(column) for column in zip(*self._parts, strict=True))
-        indexes, firsts = np.unique(indexes, return_index=True)
-        if len(indexes) > (kept := self._most * 3 // 4):
-            self.span, indexes, firsts = (
-                range(self.span.start, int(indexes[kept])),
-                indexes[:kept].copy(),
-                firsts[:kept],
-            )
-        self._parts, self._count = [(indexes, is_undecided[firsts])], len(indexes)
-        return self._parts[0]
+    def sort(self) -> tuple[Words, Flags]:
+        """Sort the survivors, drop repeats, and return them. It cuts the span so that a quarter of the room is free."""
+        indexes, firsts = np.unique(np.concatenate(self._indexes), return_index=True)
+        kept = self._most * 3 // 4
+        if len(indexes) > kept:
+            self.span = range(self.span.start, int(indexes[kept]))
+            indexes, firsts = indexes[:kept].copy(), firsts[:kept]
+        is_undecided = np.concatenate(self._is_undecided)[firsts]
+        self._indexes, self._is_undecided, self._count = [indexes], [is_undecided], len(indexes)
+        return indexes, is_undecided
+
+
+def _inside(span: range, indexes: Words) -> Words:
+    """The indexes that lie in the span. One below its start wraps round to a large difference."""
+    return indexes[indexes - np.uint64(span.start) <= np.uint64(span.stop - 1 - span.start)]
 
 
 class Candidates:
+    """The points of a solution's lattices. `parts` gives them in the form that a sweep of the whole span would."""
+
     def __init__(self, solution: Solution, sweep: Sweep, threads: int) -> None:
         assert isinstance(sweep.space, Numbers)
         self.solution, self.space, self.span, self.threads = solution, sweep.space, sweep.span, threads
@@ -63,18 +79,8 @@ class Candidates:
 
     def _compile(self, sweep: Sweep) -> None:
         """Compile the filter again, with the stages that suit candidates, which all pass its first tests."""
-        window = next(self._windows())
-        survivors, sample, source = _Survivors(window, 0), list[int](), np.random.default_rng(0)
-        total = sum(each.candidates for each in self.solution.enumerations)
-        for enumeration in self.solution.enumerations:
-            wanted = len(sample) + int(_SAMPLE * enumeration.candidates / total)
-            for indexes in islice(self._indexes(window, [enumeration]), 200 if wanted > len(sample) else 0):
-                inside = survivors.inside(indexes)  # the first few are only the lattice's margin
-                sample += source.choice(inside, min(wanted - len(sample), len(inside)), replace=False).tolist()
-                if len(sample) == wanted:
-                    break
-        source.shuffle(sample)
-        scattered = Scattered(self.space, sample if len(sample) > 100 else self.span[:BLOCK])
+        sample = self._sample()
+        scattered = Scattered(self.space, sample if len(sample) > _MIN_SAMPLE else self.span[:BLOCK])
         span, watcher = range(int(self.solution.candidates) + 1), Quiet(sweep.watcher)
         inner = Sweep(scattered, sweep.keep, watcher, span, tier=sweep.highest)
         if inner.tuner:
@@ -82,15 +88,33 @@ class Candidates:
             inner.checker.check(range(scattered.size))
             self._sieve = inner.tuner.sieve
 
+    def _sample(self) -> list[int]:
+        """Some candidates of the first window, shuffled, with each enumeration in its due share."""
+        window, source = next(self._windows()), np.random.default_rng(0)
+        sample: list[int] = []
+        total = sum(each.candidates for each in self.solution.enumerations)
+        for enumeration in self.solution.enumerations:
+            wanted = len(sample) + int(_SAMPLE * enumeration.candidates / total)
+            if wanted == len(sample):
+                continue
+            for indexes in islice(self._indexes(window, [enumeration]), _SAMPLED_ARRAYS):
+                inside = _inside(window, indexes)
+                sample += source.choice(inside, min(wanted - len(sample), len(inside)), replace=False).tolist()
+                if len(sample) == wanted:
+                    break
+        source.shuffle(sample)
+        return sample
+
     def _windows(self) -> Iterator[range]:
+        """Cut the span wherever the lane is a multiple of a window's size."""
         size, start = 1 << self.solution.window_bits, self.span.start
         while start < self.span.stop:
             end = min(start + size - (self.space.base + start) % size, self.span.stop)
             yield range(start, end)
             start = end
 
-    def _indexes(self, span: range, enumerations: list[Enumeration]) -> Iterator[Any]:
-        """The candidates in the window that holds the span, but for those that lifting has too."""
+    def _indexes(self, span: range, enumerations: list[Enumeration]) -> Iterator[Words]:
+        """Yield the candidates in the window that holds the span, but for those that the lifted sweep has too."""
         solution = self.solution
         first = (self.space.base + span.start) >> solution.window_bits << solution.window_bits
         for enumeration in enumerations:
@@ -99,7 +123,8 @@ class Candidates:
                     indexes = offsets + np.uint64((first - self.space.base) % WORD)
                     if len(self._residues):
                         lows = indexes & np.uint64((1 << solution.lows.bits) - 1)
-                        indexes = indexes[self._residues.take(self._residues.searchsorted(lows), mode="clip") != lows]
+                        nearest = self._residues.take(self._residues.searchsorted(lows), mode="clip")
+                        indexes = indexes[nearest != lows]
                     yield indexes
 
     def _survivors(self, span: range) -> _Survivors:
@@ -107,12 +132,12 @@ class Candidates:
         for indexes in self._indexes(span, self.solution.enumerations):
             if self._controls.stop.value:
                 break
-            if len(indexes := survivors.inside(indexes)):
+            if len(indexes := _inside(survivors.span, indexes)):
                 survivors.add(*self._sifted(indexes))
         return survivors
 
-    def _sifted(self, indexes: Any) -> tuple[Any, Any]:
-        """Those that are hits or are undecided, and which of the two each is."""
+    def _sifted(self, indexes: Words) -> tuple[Words, Flags]:
+        """Return the candidates that are hits or undecided, and for each whether it is undecided."""
         if self._sieve is None:
             return indexes, np.ones(len(indexes), bool)
         records, done = [], 0
@@ -122,7 +147,7 @@ class Candidates:
             part = self._sieve.sift(0, len(rest), buffers, self._controls.stop)
             records.append(np.array(part.listed, dtype=np.int64) + 2 * done)
             done = len(indexes) if self._controls.stop.value else done + part.done
-        joined = np.concatenate(records)
+        joined = np.concatenate(records)  # as in `Sifted.listed`: twice the place, plus 1 if it is undecided
         return indexes[joined >> 1], (joined & 1).astype(bool)
 
     def parts(self, is_listing: Callable[[], bool]) -> Generator[Sifted, None, None]:
@@ -136,9 +161,9 @@ class Candidates:
                     pending += [(window, pool.submit(self._survivors, window)) for window in more]
                     if not pending:
                         return
-                    while not wait([pending[0][1]], PATIENCE).done:
-                        yield Sifted(0, 0, [])
                     window, future = pending.popleft()
+                    while not wait([future], PATIENCE).done:
+                        yield Sifted(0, 0, [])
                     survivors = future.result()
                     indexes, is_undecided = survivors.sort()
                     if rest := range(survivors.span.stop, window.stop):
@@ -148,10 +173,11 @@ class Candidates:
                 self._controls.stop.value = b"\1"
 
 
-def _as_parts(span: range, indexes: Any, is_undecided: Any, is_listing: Callable[[], bool]) -> Iterator[Sifted]:
+def _as_parts(span: range, indexes: Words, is_undecided: Flags, is_listing: Callable[[], bool]) -> Iterator[Sifted]:
+    """Yield parts that cover the span. If hits are not being listed, they are only counted."""
     done = span.start
-    for at in range(0, len(indexes), 4 * BLOCK):
-        some, flags = indexes[at : at + 4 * BLOCK], is_undecided[at : at + 4 * BLOCK]
+    for at in range(0, len(indexes), _PART):
+        some, flags = indexes[at : at + _PART], is_undecided[at : at + _PART]
         end, count = int(some[-1]) + 1, len(some)
         if not is_listing():
             some, flags = some[flags], flags[flags]

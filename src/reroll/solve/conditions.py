@@ -1,4 +1,8 @@
-"""A filter as conditions on the seed, of which every hit meets at least one."""
+"""A filter as conditions on the seed, of which every hit meets at least one.
+
+The main condition is that the filter holds in the usual way, with each draw at a fixed position. Each way of leaving
+that path is an exception, whose seeds must be found too, since any of them may be a hit.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,6 +17,8 @@ from reroll.compiler.vectorise.strategy import SOLVING
 from reroll.solve.assuming import without_decided_selects
 from reroll.solve.shuffles import with_indexes
 
+UNROLLING_FACTOR = 4  # unrolling may take more steps than the whole budget, so that no loop is left rolled
+
 
 class Conditions(NamedTuple):
     graph: Graph  # its only input is the space's `base` plus the point's index
@@ -22,11 +28,11 @@ class Conditions(NamedTuple):
 
 def conditions_of(blocks: Analysis, budget: int) -> Conditions:
     """Vectorise the filter with all its loops unrolled, for at most `budget` steps."""
-    traced = vectorise(blocks, replace(SOLVING, unroll_budget=4 * budget), budget)
-    g, undecided = traced.graph, traced.undecided
-    result = g.op(Op.EQ, traced.results[0], 1) if traced.results else g.false
+    traced = vectorise(blocks, replace(SOLVING, unroll_budget=UNROLLING_FACTOR * budget), budget)
+    graph, undecided = traced.graph, traced.undecided
+    result = graph.op(Op.EQ, traced.results[0], 1) if traced.results else graph.false
     # A loop that is merely long leaves its results within their ranges, and `holds` assumes no more than that.
     causes = operands_of(Op.OR, undecided)
     exceptions = [each for each in causes if each.op == Op.RETRY or not means_only_delay(each, set())]
-    holds = with_indexes(g, without_decided_selects(g, result))
-    return Conditions(g, holds, [without_decided_selects(g, each) for each in exceptions])
+    holds = with_indexes(graph, without_decided_selects(graph, result))
+    return Conditions(graph, holds, [without_decided_selects(graph, each) for each in exceptions])

@@ -1,6 +1,9 @@
 """What a condition implies about the states of congruential generators: intervals, remainders, and choices among them.
 
-Whatever is not understood is left out, which only weakens the result.
+For Java, `nextFloat() < 0.1` implies that one state lies in the lowest tenth of its range, and `nextInt(5) == 2` that
+the state's top 31 bits leave the remainder 2. An `or` becomes a choice, which `cases` splits into one lattice problem
+for each alternative. A *share* is the part of all seeds that pass. Whatever is not understood is left out, which only
+weakens the result.
 """
 
 import math
@@ -19,10 +22,15 @@ from reroll.compiler.ir.simplify import constant_of, is_power_of_two, split_word
 from reroll.solve.low_bits import trailing_zeros
 from reroll.solve.roots import Multiple, Multiples
 
-MAX_ALTERNATIVES = 500
+MAX_ALTERNATIVES = 500  # of one choice; each may become a lattice of its own, which takes milliseconds to reduce
 MAX_REMAINDERS = 4  # a wider range of them is too many cases
-USEFUL_SHARE = 0.76
+MAX_TABLE_RUNS = 16  # of allowed entries in a table, each of which is an alternative
 MAX_SELECTS = 3  # nested, each of which doubles the cases
+MAX_MODULUS = 2**31  # the remainders by a larger one need slow arithmetic
+USEFUL_SHARE = 0.76  # just over three in four; a constraint that more seeds pass is not worth a dimension
+MIN_FLAGS = 3  # in a sum that is read as a count; the rule for any sum does for fewer
+FLOAT_SLACK = 1e-12  # of the terms' sizes, which is thousands of times the rounding error of their sum
+SAMPLED_ALTERNATIVES = 20  # of a choice, which show the roots that it is about
 
 
 class Interval(NamedTuple):
@@ -61,10 +69,12 @@ class Implied(NamedTuple):
     share: float = 1.0  # of all seeds, if the parts are independent
 
 
-NOTHING, IMPOSSIBLE = Implied(), Implied((), ((),), 0.0)
+NOTHING = Implied()  # every seed passes
+IMPOSSIBLE = Implied((), ((),), 0.0)  # a choice with no alternative, so no seed passes
 
 
 def all_of(parts: Iterable[Implied]) -> Implied:
+    """What is implied if all the parts hold."""
     parts = [part for part in parts if part is not NOTHING]
     if any(part is IMPOSSIBLE for part in parts):
         return IMPOSSIBLE
@@ -77,6 +87,7 @@ def all_of(parts: Iterable[Implied]) -> Implied:
 
 
 def any_of(parts: Iterable[Implied]) -> Implied:
+    """What is implied if one of the parts holds: the constraints that they all share, and a choice among the rest."""
     possible = [part for part in parts if part is not IMPOSSIBLE]
     if len(possible) < 2:
         return possible[0] if possible else IMPOSSIBLE
@@ -85,11 +96,10 @@ def any_of(parts: Iterable[Implied]) -> Implied:
     for part in possible:
         own = all_of(_one(each) for each in part.constraints if each not in shared)
         if not own.constraints and len(part.choices) == 1:
-            choice += part.choices[0]
+            choice += part.choices[0]  # a choice within a choice is flattened
         else:
-            choice.append(
-                Implied(own.constraints, part.choices, own.share * math.prod(map(share_of_choice, part.choices)))
-            )
+            own_share = own.share * math.prod(map(share_of_choice, part.choices))
+            choice.append(Implied(own.constraints, part.choices, own_share))
     parts = [_one(each) for each in possible[0].constraints if each in shared]
     if len(choice) <= MAX_ALTERNATIVES and (share := share_of_choice(choice)) < USEFUL_SHARE:
         parts.append(Implied((), (tuple(choice),), share))
@@ -105,8 +115,10 @@ def _one(constraint: Constraint) -> Implied:
 
 
 class Implications:
-    def __init__(self, g: Graph, multiples: Multiples) -> None:
-        self.g, self.multiples = g, multiples
+    """Works out what the conditions of one graph imply. Call `of`, which remembers its results."""
+
+    def __init__(self, graph: Graph, multiples: Multiples) -> None:
+        self.graph, self.multiples = graph, multiples
         self.of = cache(self._of)
 
     def _of(self, condition: Node, value: bool = True) -> Implied:
@@ -116,11 +128,14 @@ class Implications:
             return NOTHING if condition.detail == value else IMPOSSIBLE
         if condition.loop:
             return NOTHING
-        if op in (Op.NOT, Op.RETRY):
-            return self.of(args[0], value != (op == Op.NOT))
+        if op == Op.NOT:
+            return self.of(args[0], not value)
+        if op == Op.RETRY:  # it only marks its argument as the test for a rejected draw
+            return self.of(args[0], value)
         if op in (Op.AND, Op.OR):
-            parts = conjuncts(condition) if op == Op.AND else args
-            return (all_of if value == (op == Op.AND) else any_of)([self.of(part, value) for part in parts])
+            parts = [self.of(part, value) for part in (conjuncts(condition) if op == Op.AND else args)]
+            needs_all = value == (op == Op.AND)  # a true `and`, or a false `or`
+            return all_of(parts) if needs_all else any_of(parts)
         if op == Op.SELECT:
             return self._either(args[0], self.of(args[1], value), self.of(args[2], value))
         if op == Op.TABLE:
@@ -130,22 +145,28 @@ class Implications:
         number, (lo, hi) = args[0], condition.detail
         if value:
             return self._within(number, lo, hi)
-        below, above = self.g.op(Op.LT, number, lo), self.g.op(Op.LT, hi, number)
+        below, above = self.graph.op(Op.LT, number, lo), self.graph.op(Op.LT, hi, number)
         return any_of([self.of(below), self.of(above)])
 
     def _either(self, condition: Node, yes: Implied, no: Implied) -> Implied:
+        """What follows from `yes if condition else no`."""
         if yes is NOTHING and no is NOTHING:
             return NOTHING
         return any_of([all_of([self.of(condition), yes]), all_of([self.of(condition, False), no])])
 
     def _table(self, index: Node, is_allowed: list[bool]) -> Implied:
+        """What follows if the index is that of an allowed entry."""
         runs = [list(run) for allowed, run in groupby(range(index.lo, index.hi + 1), is_allowed.__getitem__) if allowed]
-        return any_of([self._between(index, run[0], run[-1]) for run in runs]) if len(runs) <= 16 else NOTHING
+        if len(runs) > MAX_TABLE_RUNS:
+            return NOTHING
+        return any_of([self._between(index, run[0], run[-1]) for run in runs])
 
     def _between(self, number: Node, lo: float, hi: float) -> Implied:
-        return self.of(self.g.within(number, lo, hi))
+        """What follows if lo <= number <= hi. The graph simplifies that test first."""
+        return self.of(self.graph.within(number, lo, hi))
 
     def _within(self, number: Node, lo: int, hi: int) -> Implied:
+        """What follows if lo <= number <= hi, by the operation that made the number."""
         op, args = number.op, number.args
         if number.loop:
             return NOTHING
@@ -164,20 +185,23 @@ class Implications:
             return any_of([self._remainder(args[0], modulus, value) for value in range(lo, hi + 1)])
         if op == Op.ADD and (counted := self._count(number, lo, hi)):
             return counted
-        return self._sum_within(number, lo, hi, 0) if op in (Op.ADD, Op.SUB) or split_words(number) else NOTHING
+        if op in (Op.ADD, Op.SUB) or split_words(number):  # two words side by side are a sum too
+            return self._sum_within(number, lo, hi, 0)
+        return NOTHING
 
     def _sum_within(self, total: Node, lo: float, hi: float, slack: float) -> Implied:
         """Each term lies within what the other one leaves. `slack` allows for rounding."""
-        (a, b), lo, hi = total.args, lo - slack, hi + slack
+        a, b = total.args
+        lo, hi = lo - slack, hi + slack
         if total.op == Op.SUB:
             return all_of([self._between(a, lo + b.lo, hi + b.hi), self._between(b, a.lo - hi, a.hi - lo)])
         return all_of([self._between(a, lo - b.hi, hi - b.lo), self._between(b, lo - a.hi, hi - a.lo)])
 
     def _float_within(self, number: Node, lo: float, hi: float) -> Implied:
-        if (test := narrowed(self.g, number, lo, hi)) is not None:
+        if (test := narrowed(self.graph, number, lo, hi)) is not None:
             return self.of(test)
         if number.op in (Op.ADD, Op.SUB) and all(map(ops.is_bounded, number.args)):
-            return self._sum_within(number, lo, hi, 1e-12 * sum(max(-arg.lo, arg.hi) for arg in number.args))
+            return self._sum_within(number, lo, hi, FLOAT_SLACK * sum(max(-arg.lo, arg.hi) for arg in number.args))
         return NOTHING
 
     def _count(self, total: Node, lo: int, hi: int) -> Implied | None:
@@ -190,21 +214,23 @@ class Implications:
             elif term.op == Op.FLAG:
                 flags.append(term.args[0])
             else:
-                lo, hi = lo - term.hi, hi - term.lo
-        if len(flags) < 3:
+                lo, hi = lo - term.hi, hi - term.lo  # any other term may be anywhere in its range
+        if len(flags) < MIN_FLAGS:
             return None
         return all_of([self._at_least(flags, lo, True), self._at_least(flags, len(flags) - hi, False)])
 
     def _at_least(self, conditions: list[Node], count: int, value: bool) -> Implied:
+        """What follows if at least `count` of the conditions have this value: a choice of which ones do."""
         if count <= 0:
             return NOTHING
         parts = sorted((self.of(condition, value) for condition in conditions), key=lambda part: part.share)
         while count > 0 and (math.comb(len(parts), count) > MAX_ALTERNATIVES or parts[-1] is NOTHING):
-            parts, count = parts[:-1], count - 1  # whatever the one that is left out does, one fewer remain
+            # Leave out the weakest. Whether it has the value or not, at least one fewer of the others do.
+            parts, count = parts[:-1], count - 1
         return any_of(map(all_of, combinations(parts, count))) if count else NOTHING
 
     def _modular(self, number: Node, bits: int, start: int, width: int, selects: int = MAX_SELECTS) -> Implied:
-        """(number - start) mod 2**bits < width."""
+        """What follows if (number - start) mod 2**bits < width. It looks through at most `selects` selects."""
         if (state := self.multiples.get(number)) and state.bits >= bits:
             return _one(Interval(state._replace(bits=bits), start % 2**bits, width))
         if shift := constant_of(number, Op.SHR):
@@ -219,7 +245,10 @@ class Implications:
         return NOTHING
 
     def _without_select(self, number: Node) -> tuple[Node, Node, Node] | None:
-        """A state after a draw that only some seeds make: the condition, and the state in either case."""
+        """Split a state that follows a draw which only some seeds make, or return None.
+
+        It returns the select's condition, and the state in either case, and it adds those two to `multiples`.
+        """
         steps = []
         while number.op in (Op.ADD, Op.MUL, Op.AND) and number.args[1].is_const:
             steps.append(number)
@@ -228,19 +257,24 @@ class Implications:
             return None
         condition, yes, no = number.args
         for step in reversed(steps):
-            yes, no = (self.g.op(step.op, arm, step.args[1]) for arm in (yes, no))
+            yes, no = (self.graph.op(step.op, arm, step.args[1]) for arm in (yes, no))
         self.multiples.update(Multiples([yes, no]))
         return condition, yes, no
 
     def _remainder(self, number: Node, modulus: int, value: int) -> Implied:
-        """The odd part of the modulus is a `Remainder`, and the even part fixes some bits."""
+        """What follows if number mod modulus == value.
+
+        The modulus's power of two fixes some low bits. Its odd part gives a `Remainder`, if the number is a run of a
+        state's bits.
+        """
         zeros = trailing_zeros(modulus)
         even = self._modular(number, zeros, value, 1) if zeros else NOTHING
-        shift, bits, odd = 0, math.inf, modulus >> zeros
+        odd = modulus >> zeros
+        shift, bits = 0, math.inf  # the given number is bits `shift` up to `bits` of the node that the loop has reached
         while True:
             if (state := self.multiples.get(number)) and bits <= state.bits:
                 remainder = Remainder(state._replace(bits=int(bits)), shift, odd, value % odd)
-                return all_of([even, _one(remainder) if odd < 2**31 else NOTHING])
+                return all_of([even, _one(remainder) if odd < MAX_MODULUS else NOTHING])
             if moved := constant_of(number, Op.SHR):
                 shift, bits = shift + moved, bits + moved
             elif (mask := constant_of(number, Op.AND)) and is_power_of_two(mask + 1):
@@ -251,23 +285,28 @@ class Implications:
 
 
 def roots_of(implied: Implied) -> list[Node]:
-    inner = (root for choice in implied.choices for each in choice[:20] for root in roots_of(each))
+    """The roots that the constraints are about, each once."""
+    inner = (root for choice in implied.choices for each in choice[:SAMPLED_ALTERNATIVES] for root in roots_of(each))
     return list(dict.fromkeys([*(each.state.root for each in implied.constraints), *inner]))
 
 
 def about(implied: Implied, root: Node) -> Implied:
-    """The part that bears on one root. A lattice can use no other."""
+    """Keep only what bears on one root, since a lattice can use no other."""
     constraints = (_one(each) for each in implied.constraints if each.state.root is root)
     return all_of([*constraints, *(any_of(about(each, root) for each in choice) for choice in implied.choices)])
 
 
 def cases(implied: Implied, enough: float, most: int) -> list[tuple[Constraint, ...]]:
-    """At most so many sets of constraints, of which one holds. Choices are split until a set's share is `enough`."""
+    """Return at most `most` sets of constraints, of which one holds.
+
+    Choices are split until a set's share is `enough`.
+    """
     if implied is IMPOSSIBLE:
         return []
     affordable = [choice for choice in implied.choices if len(choice) <= most]
     if not affordable or math.prod(each.share for each in implied.constraints) <= enough:
         return [implied.constraints]
+    # Split first the choice that rules out the most, with a penalty for the number of cases that it makes.
     best = min(affordable, key=lambda choice: share_of_choice(choice) * math.sqrt(len(choice)))
     rest = Implied(implied.constraints, tuple(choice for choice in implied.choices if choice is not best))
     return [case for each in best for case in cases(all_of([rest, each]), enough, most // len(best))]

@@ -1,4 +1,8 @@
-"""Lifting: finding the low parts that a hit's seed can have, a few bits at a time."""
+"""Lifting: finding the low parts that a hit's seed can have, a few bits at a time.
+
+`low_bits` weakens a condition to a test of the seed's lowest bits. A kernel tries every value of those bits. The values
+that pass are then extended by further bits, and tried with a stronger test, until that gains too little.
+"""
 
 from bisect import bisect_left
 from collections.abc import Callable
@@ -16,12 +20,13 @@ from reroll.sweep.compiling import scattered
 from reroll.sweep.spaces.base import Controls, Numbers
 from reroll.sweep.spaces.subsets import Residues
 
-MAX_RESIDUES = 2**20
-FREELY_TRIED = 2**21  # low parts; so many take less time than compiling one more test
-MAX_TRIED = 2**30
-SPARE_BITS = 3  # lifting further would only be a slow sweep
-WORTH_KEEPING = 0.7  # the most that may survive a step
-_SAMPLED_BLOCKS = 8
+MAX_RESIDUES = 2**20  # low parts that are kept, as a tuple of Python's integers
+FREELY_TRIED = 2**21  # low parts in one step; so many take less time than compiling one more test
+MAX_TRIED = 2**30  # low parts in one step, which take about a second
+SPARE_BITS = 3  # at the top of the seed; lifting further would only be a slow sweep
+WORTH_KEEPING = 0.7  # the largest share that may survive a step; with more, the sweep would hardly be shorter
+_SAMPLED_BLOCKS = 8  # they show that share before all the low parts are tried
+_AT_ONCE = 2**24  # low parts in one call of the kernel, which Ctrl-C cannot interrupt
 
 
 class LowParts(NamedTuple):
@@ -35,34 +40,50 @@ class LowParts(NamedTuple):
         return len(self.residues) / (1 << self.bits)
 
 
-def lift(g: Graph, condition: Node, space: Numbers) -> LowParts:
-    test = cache(lambda bits: implied_by_low_bits(g, condition, bits))
-    found, top = LowParts(), space.size.bit_length() - 1 - SPARE_BITS
+def lift(graph: Graph, condition: Node, space: Numbers) -> LowParts:
+    """The low parts of the points that may meet the condition. They have no bits if lifting is no help."""
+    test = cache(lambda bits: implied_by_low_bits(graph, condition, bits))
+    found, most_bits = LowParts(), space.size.bit_length() - 1 - SPARE_BITS
     while found.residues:
-        step = _next_step(found, top, test, FREELY_TRIED) or _next_step(found, top, test, MAX_TRIED)
-        if step is None:
+        bits = _free_step(found, most_bits, test) or _costly_step(found, most_bits, test)
+        if bits is None:
             break
-        passing = _passing(Residues(space, 1 << step, *found), test(step))
+        passing = _passing(Residues(space, 1 << bits, *found), test(bits))
         if passing is None:
             break
-        found = LowParts(step, passing)
+        found = LowParts(bits, passing)
     return found
 
 
-def _next_step(found: LowParts, top: int, test: Callable[[int], Node], most_tried: int) -> int | None:
-    """The fewest bits that give the strongest test within reach, if that says more than the last one."""
-    reach = min(found.bits + (most_tried // len(found.residues)).bit_length() - 1, top)
-    if reach <= found.bits or test(reach) is test(found.bits):
+def _widths_in_reach(found: LowParts, most_bits: int, most_tried: int) -> range:
+    """The numbers of bits to which the low parts can be extended, with at most `most_tried` results."""
+    further = (most_tried // len(found.residues)).bit_length() - 1
+    return range(found.bits + 1, min(found.bits + further, most_bits) + 1)
+
+
+def _free_step(found: LowParts, most_bits: int, test: Callable[[int], Node]) -> int | None:
+    """The fewest bits that give the strongest test in easy reach, if that says more than the last test.
+
+    A graph has each node once, so two widths give the same node if the further bits tell nothing.
+    """
+    widths = _widths_in_reach(found, most_bits, FREELY_TRIED)
+    if not widths or test(widths[-1]) is test(found.bits):
         return None
-    steps = range(found.bits + 1, reach + 1)
-    if most_tried == MAX_TRIED:  # each further bit now costs time, so take the first that says anything
-        return steps[bisect_left(steps, True, key=lambda bits: test(bits) is not test(found.bits))]
-    return steps[bisect_left(steps, True, key=lambda bits: test(bits) is test(reach))]
+    return widths[bisect_left(widths, True, key=lambda bits: test(bits) is test(widths[-1]))]
+
+
+def _costly_step(found: LowParts, most_bits: int, test: Callable[[int], Node]) -> int | None:
+    """The fewest bits that say anything more than the last test, since each further bit now doubles the time."""
+    widths = _widths_in_reach(found, most_bits, MAX_TRIED)
+    if not widths or test(widths[-1]) is test(found.bits):
+        return None
+    return widths[bisect_left(widths, True, key=lambda bits: test(bits) is not test(found.bits))]
 
 
 def _passing(tried: Residues, test: Node) -> tuple[int, ...] | None:
     """The indexes that pass the test, or None if they are too many to be worth keeping."""
-    sieve, controls = Sieve([Kernel([_copied(test, tried)], 8, Shape(1, 1, branches=True))]), Controls()
+    kernel = Kernel([_copied(test, tried)], 8, Shape(1, 1, branches=True))  # it puts out a verdict of 8 bits
+    sieve, controls = Sieve([kernel]), Controls()
     piece = min(BLOCK, tried.size)
     firsts = [scattered(turn, tried.size - piece + 1) for turn in range(_SAMPLED_BLOCKS)]
     share = sum(tried.sift(sieve, first, piece, controls, False).counted for first in firsts) / piece / len(firsts)
@@ -70,22 +91,22 @@ def _passing(tried: Residues, test: Node) -> tuple[int, ...] | None:
         return None
     passing, done = list[int](), 0
     while done < tried.size:
-        part = tried.sift(sieve, done, min(tried.size - done, 2**24), controls, True)
+        part = tried.sift(sieve, done, min(tried.size - done, _AT_ONCE), controls, True)
         passing += map(tried.index_of, part.verdicts(done))
         done += part.done
-        if len(passing) > 2 * MAX_RESIDUES:
+        if len(passing) > 2 * MAX_RESIDUES:  # the sample was far out
             return None
     return tuple(passing)
 
 
 def _copied(test: Node, tried: Residues) -> Node:
     """The test in a graph of its own, whose input counts the points of `tried`."""
-    g = Graph()
-    lane = tried.lane_of_whole(g, g.input("lane", 0, tried.size - 1))
+    graph = Graph()
+    lane = tried.lane_of_whole(graph, graph.input("lane", 0, tried.size - 1))
     copies: dict[Node, Node] = {}
     for node in reachable([test]):
         if node.op in (Op.CONST, Op.INPUT):
-            copies[node] = g.const(node.detail) if node.is_const else lane
+            copies[node] = graph.const(node.detail) if node.is_const else lane
         else:
-            copies[node] = g.op(node.op, *(copies[arg] for arg in node.args), detail=node.detail)
+            copies[node] = graph.op(node.op, *(copies[arg] for arg in node.args), detail=node.detail)
     return copies[test]

@@ -1,4 +1,9 @@
-"""Choosing by cost among lattices, lifting, both together, and a sweep."""
+"""Choosing by cost among lattices, lifting, both together, and a sweep.
+
+Every hit meets one of the filter's `conditions`, so each condition needs a way to list its seeds: an `Enumeration` of
+lattices, or the `LowParts` that lifting leaves to be swept. A `Solution` is the cheapest way for each. If some
+condition has none, or they add up to too much, the filter is `Unsolvable`.
+"""
 
 import math
 from collections.abc import Iterator
@@ -22,11 +27,15 @@ from reroll.sweep.program import blocks_for_lanes
 from reroll.sweep.spaces.base import Numbers, Space, size_of
 
 TRACED_STEPS = 25_000  # about a tenth of a second; what the filter does later is left to the kernel
-MAX_CASES, MAX_ROOTS = 500, 8
+MAX_CASES = 500  # lattices for one condition, each of which takes milliseconds to reduce
+MAX_ROOTS = 8  # that are compared, for the one that the condition says most about
 QUICK = 0.1  # seconds; nothing better is sought for a lattice that takes less
+# A window should end within a second, so that hits come soon, and its candidates should fit in memory.
 WINDOW_SECONDS, WINDOW_CANDIDATES = 1.0, 2**22
-MAX_WINDOW_BITS = 62
-_SAMPLED_CASES = 3
+MAX_WINDOW_OVERHEAD = 1.5  # times the work, which smaller windows may cost in all
+MAX_WINDOW_BITS = 62  # so that offsets in a window fit a signed word
+_SAMPLED_CASES = 3  # that are reduced for an estimate
+NO_LOW_PARTS = LowParts(0, ())  # no seed is left to sweep
 ONLY_RANGES = "Only a range of seeds can be solved."
 
 
@@ -34,7 +43,7 @@ class Costs(NamedTuple):
     seconds_a_point: float  # for the whole filter, on one thread
     speed: float = 1  # how many times faster than that the hardware sweeps
     most_seconds: float = math.inf  # a solution must take less
-    steps: int = TRACED_STEPS
+    steps: int = TRACED_STEPS  # the budget for vectorising the filter
     negligible: float = 0  # a draw that is rejected less often than this is taken never to be
 
 
@@ -50,9 +59,9 @@ class Enumeration:
     _made: dict[int, Lattice | None] = field(default_factory=dict)
 
     def measure(self, most_seconds: float) -> "Enumeration":
-        """Estimate the cost from the cases that look the loosest, and a few others."""
+        """Set `seconds` and `candidates` from the case that looks the loosest and a few others, and return self."""
         self.cases.sort(key=lambda case: -math.prod(each.share for each in case))
-        sampled = range(0, len(self.cases), -(-len(self.cases) // _SAMPLED_CASES) or 1)
+        sampled = range(0, len(self.cases), max(math.ceil(len(self.cases) / _SAMPLED_CASES), 1))
         for number in sampled:
             lattice = self._made[number] = best_lattice(self.setting, self.cases[number], self.lows, most_seconds)
             if lattice is None:
@@ -100,11 +109,15 @@ class Unsolvable(Exception):
 
 
 def is_range(space: Space) -> TypeGuard[Numbers]:
+    """Whether the space is a plain range of seeds, and no subclass that numbers its points in another way."""
     return type(space) is Numbers and isinstance(space.numbers, range)
 
 
 def solution_for(space: Space, keep: Filter, span: range, costs: Costs, blocks: Analysis | None = None) -> Solution:
-    """`blocks` are those of the filter for lanes, if it has been analysed already."""
+    """Plan how to solve for the points in `span`, or raise `Unsolvable`.
+
+    `blocks` are those of the filter for lanes, if it has been analysed already.
+    """
     if not is_range(space):
         raise Unsolvable(ONLY_RANGES)
     try:
@@ -117,14 +130,17 @@ class _Planner:
     def __init__(self, space: Numbers, blocks: Analysis, span: range, costs: Costs) -> None:
         self.space, self.span, self.costs = space, span, costs
         self.conditions = conditions_of(blocks, costs.steps)
-        self.g, self.all = self.conditions.graph, [self.conditions.holds, *self.conditions.exceptions]
+        self.graph = self.conditions.graph
+        self.all = [self.conditions.holds, *self.conditions.exceptions]
         multiples = Multiples(self.all)
-        self.implications = Implications(self.g, multiples)
+        self.implications = Implications(self.graph, multiples)
         window_bits = min((size_of(span) - 1).bit_length(), MAX_WINDOW_BITS)
         self.setting = Setting(multiples, space.base, space.base + span.start, window_bits, costs.seconds_a_point)
 
     def plan(self) -> Solution:
-        enumerations, lifted, method = [], {}, ""
+        enumerations: list[Enumeration] = []
+        lifted: dict[Node, LowParts] = {}
+        method = ""  # that of the first condition that any seed can meet
         left_out = 0.0
         for condition in self.all:
             if (chance := self._chance_of_retry(condition)) < self.costs.negligible:
@@ -135,53 +151,60 @@ class _Planner:
                 enumerations.append(way)
                 method = method or ("lattice and lifting" if way.lattice(0).known else "lattice")
             elif isinstance(way, LowParts) and way.residues:
-                lifted[condition], method = way, method or "lifting"
-        lows = next(iter(lifted.values()), LowParts(0, ()))
-        if len(lifted) > 1:
-            lows = lift(self.g, reduce(lambda a, b: self.g.op(Op.OR, a, b), lifted), self.space)
+                lifted[condition] = way
+                method = method or "lifting"
+        lows = next(iter(lifted.values()), NO_LOW_PARTS)
+        if len(lifted) > 1:  # one sweep does for them all
+            any_lifted = reduce(lambda a, b: self.graph.op(Op.OR, a, b), lifted)
+            lows = lift(self.graph, any_lifted, self.space)
         enumerations = self._in_smaller_windows(enumerations)
         window_bits = enumerations[0].setting.window_bits if enumerations else 0
-        seconds = self._sweeping(lows) + sum(map(self._enumerating, enumerations))
+        seconds = self._seconds_to_sweep(lows) + sum(map(self._seconds_to_enumerate, enumerations))
         if not seconds < self.costs.most_seconds or lows.share == 1:
             raise Unsolvable("Solving would leave so many candidates that a sweep is about as fast.")
-        candidates = sum(each.candidates for each in enumerations) * self._windows(window_bits)
+        candidates = sum(each.candidates for each in enumerations) * self._count_windows(window_bits)
         method = method or "lifting"
-        return Solution(lows, enumerations, window_bits, seconds, self._sweeping(lows), candidates, method, left_out)
+        return Solution(
+            lows, enumerations, window_bits, seconds, self._seconds_to_sweep(lows), candidates, method, left_out
+        )
 
     def _chance_of_retry(self, condition: Node) -> float:
-        """It is 1 if the condition is not that a draw is rejected."""
+        """The chance of the rejected draw that the condition needs, or 1 if it needs none or none is negligible."""
         retries = (test for test in conjuncts(condition) if test.op == Op.RETRY and self.costs.negligible)
         return min((self.implications.of(retry).share for retry in retries), default=1)
 
-    def _windows(self, bits: int) -> int:
+    def _count_windows(self, bits: int) -> int:
         first, last = self.setting.first, self.setting.first + size_of(self.span) - 1
         return (last >> bits) - (first >> bits) + 1
 
-    def _sweeping(self, lows: LowParts) -> float:
+    def _seconds_to_sweep(self, lows: LowParts) -> float:
         return size_of(self.span) * lows.share * self.costs.seconds_a_point / self.costs.speed
 
-    def _enumerating(self, enumeration: Enumeration) -> float:
-        return enumeration.seconds * self._windows(enumeration.setting.window_bits)
+    def _seconds_to_enumerate(self, enumeration: Enumeration) -> float:
+        return enumeration.seconds * self._count_windows(enumeration.setting.window_bits)
 
     def _cheapest(self, condition: Node) -> Enumeration | LowParts:
         implied = self.implications.of(condition)
         if implied is IMPOSSIBLE:
-            return LowParts(0, ())
-        best: Enumeration | LowParts = LowParts()
+            return NO_LOW_PARTS
+        best: Enumeration | LowParts | None = None
         least = self.costs.most_seconds
         for way in self._ways(condition, implied):
-            seconds = self._enumerating(way.measure(least)) if isinstance(way, Enumeration) else self._sweeping(way)
+            if isinstance(way, Enumeration):
+                seconds = self._seconds_to_enumerate(way.measure(least))
+            else:
+                seconds = self._seconds_to_sweep(way)
             if seconds < least:
                 best, least = way, seconds
-            if best != LowParts() and least < QUICK:
+            if best is not None and least < QUICK:
                 break
-        if best == LowParts():
+        if best is None:
             raise Unsolvable(self._obstacle(condition, implied.share))
         return best
 
     def _ways(self, condition: Node, implied: Implied) -> Iterator[Enumeration | LowParts]:
         """The ways to find the seeds that meet the condition, the quickest to plan first."""
-        splits = [[implied.constraints]]
+        splits = [[implied.constraints]]  # ways to cut the condition into cases; the first ignores its choices
         yield Enumeration(self.setting, splits[0], LowParts())
         if implied.choices:
             parts = (about(implied, root) for root in roots_of(implied)[:MAX_ROOTS])
@@ -189,11 +212,12 @@ class _Planner:
             enough = FEW_CANDIDATES / size_of(self.span)
             splits.append(cases(implied if strongest is NOTHING else strongest, enough, MAX_CASES))
             yield Enumeration(self.setting, splits[-1], LowParts())
-        if (lows := lift(self.g, condition, self.space)).bits:
+        if (lows := lift(self.graph, condition, self.space)).bits:
             yield lows
             yield from (Enumeration(self.setting, split, lows) for split in splits)
 
     def _obstacle(self, condition: Node, share: float) -> str:
+        """Say why the condition cannot be solved."""
         if condition is not self.conditions.holds:
             return "Too many seeds reject a draw, may raise, or go on beyond the part of the filter that was analysed."
         if share < 1:
@@ -201,14 +225,19 @@ class _Planner:
         return "The filter implies no interval on the draws of a congruential generator, and too little about low bits."
 
     def _in_smaller_windows(self, enumerations: list[Enumeration]) -> list[Enumeration]:
-        """Smaller windows give hits sooner and share the work among threads, unless each must do all of it again."""
+        """Return the enumerations with smaller windows, unless that would add much work.
+
+        Smaller windows give hits sooner and share the work among threads. But where a window is no constraint on the
+        lattice, each window must do all the work again.
+        """
         seconds, candidates = sum(each.seconds for each in enumerations), sum(each.candidates for each in enumerations)
         excess = max(seconds / WINDOW_SECONDS, candidates / WINDOW_CANDIDATES, 1)
-        fewer, whole = math.ceil(math.log2(excess)), sum(map(self._enumerating, enumerations))
+        fewer = math.ceil(math.log2(excess))  # bits in a window
+        whole = sum(map(self._seconds_to_enumerate, enumerations))
         while fewer:
             setting = self.setting._replace(window_bits=max(self.setting.window_bits - fewer, 1))
             smaller = [Enumeration(setting, each.cases, each.lows).measure(math.inf) for each in enumerations]
-            if sum(map(self._enumerating, smaller)) < 1.5 * whole:
+            if sum(map(self._seconds_to_enumerate, smaller)) < MAX_WINDOW_OVERHEAD * whole:
                 return smaller
             fewer //= 2
         return enumerations

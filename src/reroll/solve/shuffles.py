@@ -1,10 +1,9 @@
 """Undoing a shuffle: the indexes that must have been drawn, given what a list holds afterwards.
 
-This is unit propagation. Where a test on the list waits for one unknown index, each value of that is tried, and if all
-but one make the test false, the index is known.
+In a graph, a list is a chain of stores, and reading it is a load. A test such as `deck[51] == 7` is evaluated through
+that chain until it needs an unknown index. Each value of that index is tried, and if all but one make the test false,
+the index is known. That may let other tests go further, and so on (unit propagation).
 """
-
-from typing import Any
 
 from reroll.compiler.analysis.known_bits import conjuncts
 from reroll.compiler.ir import ops
@@ -12,30 +11,39 @@ from reroll.compiler.ir.graph import Graph
 from reroll.compiler.ir.node import Node, reachable
 from reroll.compiler.ir.opcodes import Op
 
-MAX_INDEX_VALUES = 256
+MAX_INDEX_VALUES = 256  # each is tried in plain Python, through the whole chain; a deck of cards has far fewer
+
+
+Values = dict[Node, float]
 
 
 class _Unknown(Exception):
-    """Its argument is the node whose value is needed."""
+    """An evaluation needs the value of this node."""
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
 
 
-def with_indexes(g: Graph, condition: Node) -> Node:
+def with_indexes(graph: Graph, condition: Node) -> Node:
     """The condition, joined with the equations for indexes that it implies."""
-    from_memory: set[Node] = set()
+    from_memory: set[Node] = set()  # the nodes that depend on a load
     for node in reachable([condition]):
         if node.op == Op.LOAD or not from_memory.isdisjoint(node.args):
             from_memory.add(node)
     tests = conjuncts(condition)
     solver = _Propagation(from_memory, {test: True for test in tests if test not in from_memory})
     pending, learned = [test for test in tests if test in from_memory], -1
-    while learned < len(solver.indexes):
+    while learned < len(solver.indexes):  # until a whole round finds no new index
         learned = len(solver.indexes)
-        pending = [test for test in reversed(pending) if not solver.settle(test)]  # a shuffle starts at either end
-    return g.all(condition, *(g.within(index, value, value) for index, value in solver.indexes.items()))
+        # The order turns round each time, since a shuffle may start at either end.
+        pending = [test for test in reversed(pending) if not solver.settle(test)]
+    return graph.all(condition, *(graph.within(index, value, value) for index, value in solver.indexes.items()))
 
 
 class _Propagation:
-    def __init__(self, from_memory: set[Node], known: dict[Node, Any]) -> None:
+    """Evaluates tests on lists, and collects in `indexes` the values that they force."""
+
+    def __init__(self, from_memory: set[Node], known: Values) -> None:
         self._from_memory, self._known = from_memory, known
         self.indexes: dict[Node, int] = {}
 
@@ -44,7 +52,7 @@ class _Propagation:
         try:
             self._value(test, self._known)
         except _Unknown as unknown:
-            index = unknown.args[0]
+            index = unknown.node
             if (value := self._only_value(index, test)) is None:
                 return False
             self._known[index] = self.indexes[index] = value
@@ -52,6 +60,7 @@ class _Propagation:
         return True
 
     def _only_value(self, index: Node, test: Node) -> int | None:
+        """The one value of the index for which the test may hold, or None if there is not exactly one."""
         if index.kind != "int" or index in self._from_memory or index.hi - index.lo >= MAX_INDEX_VALUES:
             return None
         possible = []
@@ -66,26 +75,31 @@ class _Propagation:
                 return None
         return possible[0] if possible else None
 
-    def _value(self, node: Node, assumed: dict[Node, Any]) -> Any:
+    def _value(self, node: Node, assumed: Values) -> float:
         """The node's value. What is worked out on the way is added to `assumed`."""
         if node.is_const:
-            return node.detail
+            constant: float = node.detail
+            return constant
         if node in self._known:
             return self._known[node]
         if node not in assumed:
             assumed[node] = self._compute(node, assumed)
         return assumed[node]
 
-    def _compute(self, node: Node, assumed: dict[Node, Any]) -> Any:
+    def _compute(self, node: Node, assumed: Values) -> float:
         if node.op == Op.LOAD:
             return self._load(node, assumed)
-        is_plain = node in self._from_memory or (node.op == Op.AND and node.kind == "bool")
-        if not is_plain or node.op not in ops.MEANING or node.op in (Op.DIV, Op.MOD, Op.FDIV):
+        is_open_to_evaluation = node in self._from_memory or (node.op == Op.AND and node.kind == "bool")
+        may_divide_by_zero = node.op in (Op.DIV, Op.MOD, Op.FDIV)
+        if not is_open_to_evaluation or node.op not in ops.MEANING or may_divide_by_zero:
             raise _Unknown(node)
         values = [self._value(arg, assumed) for arg in node.args]
-        return ops.MEANING[node.op](*values) if node.detail is None else ops.MEANING[node.op](node.detail, *values)
+        details = [] if node.detail is None else [node.detail]
+        result: float = ops.MEANING[node.op](*details, *values)
+        return result
 
-    def _load(self, load: Node, assumed: dict[Node, Any]) -> Any:
+    def _load(self, load: Node, assumed: Values) -> float:
+        """The value of the latest store to the load's place. A store whose mask is false did not happen."""
         version, place = load.args[0], self._value(load.args[1], assumed)
         while version.op == Op.STORE:
             version, index, stored, mask = version.args

@@ -1,40 +1,60 @@
-"""Recovery by algebra, with the seed unknown and the stream at any position. One file a method."""
+"""Recovery by algebra, with the seed unknown and the stream at any position.
 
+Each solver is a file with a function `plan(engine, lines)`, which returns a `Plan`, or None if its method does not
+suit. A plan must propose every state that fits its lines, and may propose others too. To add a solver, list it in
+`_cheapest` and put its costs in `crack.costs`. This file picks the cheapest, and deals with gaps and typos for all of
+them.
+"""
+
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import combinations, cycle, islice
 from math import comb
 
+from reroll.crack import costs
 from reroll.crack.solvers import carries, congruential, gapped, inverted, lagged, linear, listed, lossy, tempered, wide
-from reroll.crack.solvers.plan import Placed, Plan, Proposal, Run, can_rewind, rewound, runs
+from reroll.crack.solvers.plan import Placed, Plan, Proposal, Stretch, can_rewind, rewound, stretches
 from reroll.crack.sweeps import Budget
 from reroll.rolls import Roll, Rolls, Skip
 from reroll.rolls.matching import Tolerance
 
 __all__ = ["Plan", "Proposal", "plan", "rolls_wanted"]
 
-MAX_VARIANTS, MAX_WANTED = 300, 10_000
-MAX_EARLIER_DRAWS = 2000  # by which the gaps before a run may vary
-QUICK = 0.06  # seconds; no cheaper plan is sought
+MAX_VARIANTS = 300  # choices of the lines to leave out as typos, each of which is planned and solved by itself
+GROUPS_A_FAULT = (1, 2, 4, 8, 16, 64)  # finer groups leave out fewer good lines, but make more variants
+MAX_WANTED = 10_000  # further rolls; nobody is asked for more
+MAX_EARLIER_DRAWS = 2000  # by which the gaps before a stretch may vary; each length means one more replay
+QUICK = 0.06  # seconds; only reading the state off the draws takes less, so no cheaper plan is sought
+QUICK_WITH_GAPS = 1  # seconds; if the first stretch takes less, the plans that cross gaps are not worth making
+TRIED_GROWTHS = (1.25, 1.5, 2, 4, 16)  # times the rolls that the evidence needs, in a guess at how many a method needs
 
 
 def plan(rolls: Rolls, tolerance: Tolerance) -> Plan | None:
     """The cheapest method that proposes every state that fits with no rejected draw, if one is known."""
-    parts = runs(rolls)
-    lines, faults = parts[0].lines, tolerance.faults
-    if not faults:
-        first = _cheapest(rolls, lines)
-        if len(parts) == 1 or (first and first.cost < 1):
-            return first
-        plans = first, gapped.plan(rolls.engine, parts), _from_longest_run(rolls, parts)
-        return min(filter(None, plans), key=lambda each: each.cost, default=None)
-    # Cut the lines into groups. One way of leaving out as many groups as there may be faults has no fault.
+    parts = stretches(rolls)
+    if tolerance.faults:
+        return _around_faults(rolls, parts[0].lines, tolerance)
+    first = _cheapest(rolls, parts[0].lines)
+    if len(parts) == 1 or (first and first.cost < QUICK_WITH_GAPS):
+        return first
+    plans = first, gapped.plan(rolls.engine, parts), _from_longest_stretch(rolls, parts)
+    return min(filter(None, plans), key=lambda each: each.cost, default=None)
+
+
+def _around_faults(rolls: Rolls, lines: list[Placed], tolerance: Tolerance) -> Plan | None:
+    """Cut the lines into groups, and solve once for each way of leaving out as many groups as there may be faults.
+
+    One of those ways has no fault. Ever finer groups are tried, until the cost begins to rise.
+    """
     best: Plan | None = None
-    for count in dict.fromkeys(min((faults + 1) * factor, len(lines)) for factor in (1, 2, 4, 8, 16, 64)):
-        if faults >= count or comb(count, faults) > MAX_VARIANTS or (best and best.cost < 0.02 * comb(count, faults)):
+    faults = tolerance.faults
+    for groups in dict.fromkeys(min((faults + 1) * factor, len(lines)) for factor in GROUPS_A_FAULT):
+        variants = comb(groups, faults)
+        if faults >= groups or variants > MAX_VARIANTS or (best and best.cost < costs.A_VARIANT * variants):
             break
-        whole = _all_of(_cheapest(rolls, variant) for variant in _variants(lines, count, tolerance))
+        whole = _all_of(_cheapest(rolls, variant) for variant in _variants(lines, groups, tolerance))
         if best and whole and best.cost < whole.cost:
             break
         best = whole or best
@@ -53,21 +73,29 @@ def rolls_wanted(rolls: Rolls, tolerance: Tolerance, for_evidence: int = 0) -> i
     if not results:
         return None
     gaps = [at for at in range(results[-1]) if isinstance(rolls.steps[at], Skip)]
-    # Gaps between all lines will go on. After a single one, only the lines that follow it are a guide.
-    first = gaps[-1] + 1 if 0 < 2 * len(gaps) < len(results) - 1 else gaps[0] if gaps else results[0]
+    if not gaps:
+        first = results[0]
+    elif 2 * len(gaps) < len(results) - 1:  # after an occasional gap, only the lines that follow it are a guide
+        first = gaps[-1] + 1
+    else:  # gaps between most lines will go on
+        first = gaps[0]
     tail = rolls.steps[first : results[-1] + 1]
-    each = sum(at >= first for at in results)
-    least = (not gaps and linear.rolls_wanted(rolls.engine, runs(rolls)[0].lines)) or 0
-    lengths = ((len(results) + for_evidence) * quarters // 4 + 2 for quarters in (5, 6, 8, 16, 64))
-    for more in sorted({least + least // 8, for_evidence, *(length - len(results) for length in lengths)}):
-        if least <= more <= MAX_WANTED and more:
-            further = islice(cycle(tail), -(-more * len(tail) // each))
+    results_in_tail = sum(at >= first for at in results)
+    least = 0 if gaps else linear.rolls_wanted(rolls.engine, stretches(rolls)[0].lines) or 0
+    with_margin = least + least // 8  # some equations repeat others
+    grown = (int((len(results) + for_evidence) * growth) + 2 - len(results) for growth in TRIED_GROWTHS)
+    for more in sorted({with_margin, for_evidence, *grown}):
+        if max(least, 1) <= more <= MAX_WANTED:
+            further = islice(cycle(tail), math.ceil(more * len(tail) / results_in_tail))
             if plan(replace(rolls, steps=(*rolls.steps, *further)), tolerance):
                 return more
     return None
 
 
 def _cheapest(rolls: Rolls, lines: list[Placed]) -> Plan | None:
+    """The cheapest solver's plan for these lines of the rolls, which must all be in one stretch."""
+    if not lines:
+        return None
     lattice = partial(congruential.plan, rolls=rolls)
     solvers = (
         tempered.plan,
@@ -81,7 +109,7 @@ def _cheapest(rolls: Rolls, lines: list[Placed]) -> Plan | None:
         listed.plan,
     )
     best = None
-    for solver in solvers if lines else ():
+    for solver in solvers:
         if (found := solver(rolls.engine, lines)) and (best is None or found.cost < best.cost):
             best = found
         if best and best.cost < QUICK:
@@ -89,10 +117,11 @@ def _cheapest(rolls: Rolls, lines: list[Placed]) -> Plan | None:
     return best
 
 
-def _from_longest_run(rolls: Rolls, parts: list[Run]) -> Plan | None:
-    """Solve from a later run, and go back by each number of draws that may lie before it."""
+def _from_longest_stretch(rolls: Rolls, parts: list[Stretch]) -> Plan | None:
+    """Solve from a later stretch, and go back by each number of draws that may lie before it."""
     at = max(range(len(parts)), key=lambda at: len(parts[at].lines))
-    least, most = (sum(run.steps[end] for run in parts[:at]) for end in (0, -1))
+    least = sum(part.steps[0] for part in parts[:at])
+    most = sum(part.steps[-1] for part in parts[:at])
     if not at or most - least > MAX_EARLIER_DRAWS or not can_rewind(rolls.engine):
         return None
     if (inner := _cheapest(rolls, parts[at].lines)) is None:
@@ -105,11 +134,13 @@ def _from_longest_run(rolls: Rolls, parts: list[Run]) -> Plan | None:
                 yield proposal._replace(start=rng.copy())
                 rng.draw()
 
-    return inner._replace(cost=inner.cost + (most - least) * 1e-3, propose=propose)
+    return inner._replace(cost=inner.cost + (most - least) * costs.A_REWOUND_DRAW, propose=propose)
 
 
 def _variants(lines: list[Placed], count: int, tolerance: Tolerance) -> Iterator[list[Placed]]:
+    """Cut the lines into `count` groups, and yield the lines that each choice of faulty groups leaves."""
     groups = [lines[len(lines) * i // count : len(lines) * (i + 1) // count] for i in range(count)]
+    # A missed roll puts the later lines one call's draws further on, and a doubled one puts them as far back.
     shifts = {tolerance.missed * (line.roll.reading.draws or 0) for line in lines}
     for left_out in combinations(range(count), tolerance.faults):
         for shift in shifts:
@@ -122,6 +153,7 @@ def _variants(lines: list[Placed], count: int, tolerance: Tolerance) -> Iterator
 
 
 def _all_of(attempts: Iterator[Plan | None]) -> Plan | None:
+    """One plan that runs all of these, or None if any is missing."""
     plans = []
     for attempt in attempts:
         if attempt is None:

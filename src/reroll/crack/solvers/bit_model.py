@@ -1,89 +1,122 @@
-"""A step that is linear over GF(2), run on unknowns: each bit is an equation's left side, as in `algebra.gf2`."""
+"""A step that is linear over GF(2), run on unknowns in place of bits (symbolic execution).
 
+Each bit of the first state is an unknown. Each bit of a later state or draw is then a *form*: a sum of some unknowns
+and perhaps 1, written as an integer as in `algebra.gf2`. A form and the bit that was seen make an equation.
+
+Some engines have a counter in their state, such as the place in V8's cache, and step differently for each of its
+values. Such a value is a *phase*. It is no unknown, and callers try each one.
+"""
+
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import reduce
 from operator import itemgetter, xor
-from typing import Any
 
 from reroll.compiler_hints import cached_constant
 from reroll.engines import Engine, state
 from reroll.engines.analysis.structure import Linear, any_generator, sample_states, stepper
 
-WORD = 32
-Words = list[list[int]]  # the packed state in pieces of 32 bits, lowest first
-Sources = list[tuple[int, int]]  # the words and bits to add up
+WORD_BITS = 32
+WORD_MASK = (1 << WORD_BITS) - 1
+WORD_ENDS = 1 | 1 << (WORD_BITS - 1)  # with both set in a probe, a shifted word cannot pass for a moved one
+MANY_WORDS = 64  # a state of fewer is quick to probe bit by bit
 
-ONE = -1, 0  # `Words` ends with a word whose first bit is the constant 1
+# The packed state as forms, in words of 32, lowest first. One more word at the end holds the constant 1.
+SymbolicState = list[list[int]]
+Source = tuple[int, int]  # a word of a `SymbolicState`, and a bit of that word
+ONE: Source = -1, 0
 
 
-def unknown_words(engine: type[Engine]) -> Words:
-    count = -(-state.used_bits(engine).bit_length() // WORD)
-    return [[2 << (word * WORD + bit) for bit in range(WORD)] for word in range(count)] + [[1]]
+def _word_count(engine: type[Engine]) -> int:
+    return math.ceil(state.used_bits(engine).bit_length() / WORD_BITS)
+
+
+def _unknown_state(engine: type[Engine]) -> SymbolicState:
+    words = [[2 << (word * WORD_BITS + bit) for bit in range(WORD_BITS)] for word in range(_word_count(engine))]
+    return [*words, [1]]
 
 
 class BitStep:
-    """A step as a matrix over GF(2), found by probing.
+    """One phase's step as a sparse matrix over GF(2). Each column is found by flipping one bit and stepping.
 
-    Most words of a large state only move, and one probe shows that.
+    Most words of a large state only move to another place. One probe shows that, and such a word is then moved whole.
     """
 
     def __init__(self, engine: type[Engine], linear: Linear, phase: int) -> None:
         step, mask = stepper(engine), state.used_bits(engine) & ~linear.counter
-        origin, origin_draw = step(phase)
-        pattern = sample_states(engine, 1)[0] & mask
-        count = -(-state.used_bits(engine).bit_length() // WORD)
-        self.live = 0  # the bits that matter
-        self.outputs: dict[int, Sources] = defaultdict(list)
-        sources: dict[int, Sources] = defaultdict(list)
-        moves: dict[int, int] = {}
+        origin, origin_draw = step(phase)  # what the state of all zeros gives, which is the constant term
+        pattern, count = sample_states(engine, 1)[0] & mask, _word_count(engine)
+        self.live = 0  # a mask of the state's bits that affect the next state or the draw
+        self._outputs: dict[int, list[Source]] = defaultdict(list)  # what each bit of the draw is the sum of
+        sources: dict[int, list[Source]] = defaultdict(list)  # the same for each bit of the next state
+        moves: dict[int, int] = {}  # for a word of the next state, the word that moves there
 
         def effect(change: int) -> tuple[int, int]:
+            """The bits of the next state, and of the draw, that flip if these bits of the state do."""
             packed, draw = step(phase | change)
             return packed ^ origin, (draw ^ origin_draw) & linear.outputs
 
-        def record(source: tuple[int, int], changed: int, draw: int) -> None:
-            for table, bits in ((sources, changed), (self.outputs, draw)):
-                for bit in _set_bits(bits):
-                    table[bit].append(source)
+        def record(source: Source, changed: int, draw: int) -> None:
+            for bit in _set_bits(changed):
+                sources[bit].append(source)
+            for bit in _set_bits(draw):
+                self._outputs[bit].append(source)
+
+        def moves_to(shift: int) -> int | None:
+            """The word to which the word at this shift moves unchanged, if it has no other effect."""
+            probe = ((pattern >> shift) & WORD_MASK) | WORD_ENDS
+            changed, draw = effect(probe << shift)
+            target = (changed.bit_length() - 1) // WORD_BITS
+            return target if changed and not draw and changed == probe << (target * WORD_BITS) else None
 
         record(ONE, origin & mask, origin_draw & linear.outputs)
         for word in range(count):
-            value = ((pattern >> (word * WORD)) & 0xFFFFFFFF) | 0x80000001
-            if count > 64 and ((mask >> (word * WORD)) & 0xFFFFFFFF) == 0xFFFFFFFF:
-                changed, draw = effect(value << (word * WORD))
-                target = (changed.bit_length() - 1) // WORD
-                if changed and not draw and changed == value << (target * WORD) and target not in moves:
-                    moves[target], self.live = word, self.live | (0xFFFFFFFF << (word * WORD))
-                    continue
-            for bit in _set_bits((mask >> (word * WORD)) & 0xFFFFFFFF):
-                changed, draw = effect(1 << (word * WORD + bit))
+            shift = word * WORD_BITS
+            used = (mask >> shift) & WORD_MASK
+            target = moves_to(shift) if count > MANY_WORDS and used == WORD_MASK else None
+            if target is not None and target not in moves:
+                moves[target] = word
+                self.live |= WORD_MASK << shift
+                continue
+            for bit in _set_bits(used):
+                changed, draw = effect(1 << (shift + bit))
                 record((word, bit), changed, draw)
-                self.live |= bool(changed or draw) << (word * WORD + bit)
-        self._computed = {
-            word: [
-                sources[word * WORD + bit] + [(moves[word], bit)] if word in moves else sources[word * WORD + bit]
-                for bit in range(WORD)
-            ]
-            for word in range(count)
-            if word not in moves or any(word * WORD + bit in sources for bit in range(WORD))
-        }
-        self._move: Callable[[Words], tuple[list[int], ...]] = itemgetter(*(moves.get(w, 0) for w in range(count)), -1)
+                if changed or draw:
+                    self.live |= 1 << (shift + bit)
+        self._computed = _computed_words(count, sources, moves)
+        # A word that nothing moves to is computed, so what is picked for it here does not matter.
+        self._move: Callable[[SymbolicState], tuple[list[int], ...]]
+        self._move = itemgetter(*(moves.get(word, 0) for word in range(count)), -1)
 
-    def apply(self, words: Words) -> Words:
+    def apply(self, words: SymbolicState) -> SymbolicState:
         following = list(self._move(words))
         for word, bits in self._computed.items():
             following[word] = [_sum(words, sources) for sources in bits]
         return following
 
-    def output(self, words: Words, bit: int) -> int:
-        """A bit of the draw that this step makes."""
-        return _sum(words, self.outputs[bit])
+    def output(self, words: SymbolicState, bit: int) -> int:
+        """The form of one bit of the draw that this step makes."""
+        return _sum(words, self._outputs[bit])
+
+
+def _computed_words(
+    count: int, sources: dict[int, list[Source]], moves: dict[int, int]
+) -> dict[int, list[list[Source]]]:
+    """For each word of the next state that is more than a moved word: the sources of each of its bits."""
+    computed = {}
+    for word in range(count):
+        bits = [sources.get(word * WORD_BITS + bit, []) for bit in range(WORD_BITS)]
+        if word not in moves:
+            computed[word] = bits
+        elif any(bits):
+            computed[word] = [[*others, (moves[word], bit)] for bit, others in enumerate(bits)]
+    return computed
 
 
 @cached_constant
 def bit_step(engine: type[Engine], linear: Linear, phase: int) -> BitStep:
-    """Phases that step a random state alike have one matrix."""
+    """The step in this phase. Phases that step alike share one, since probing is slow."""
     return _bit_step(engine, linear, _alike_phases(engine, linear)[phase])
 
 
@@ -94,53 +127,67 @@ def _bit_step(engine: type[Engine], linear: Linear, phase: int) -> BitStep:
 
 @cached_constant
 def _alike_phases(engine: type[Engine], linear: Linear) -> dict[int, int]:
-    step, pattern, firsts = stepper(engine), sample_states(engine, 1)[0] & ~linear.counter, dict[object, int]()
-    results = {phase: step(pattern | phase) for phase in linear.phases}
-    return {phase: firsts.setdefault((new & ~linear.counter, draw), phase) for phase, (new, draw) in results.items()}
+    """For each phase, the first phase that makes the same of a random state, and so all but surely of any state."""
+    step, pattern = stepper(engine), sample_states(engine, 1)[0] & ~linear.counter
+    first_with_result: dict[tuple[int, int], int] = {}
+    alike = {}
+    for phase in linear.phases:
+        packed, draw = step(pattern | phase)
+        alike[phase] = first_with_result.setdefault((packed & ~linear.counter, draw), phase)
+    return alike
+
+
+SharedStates = dict[int, SymbolicState]
 
 
 class Outputs:
-    """The bits of the draws from one phase on, each as the left side of an equation.
+    """The forms of the draws' bits, for a stream that begins in one phase.
 
-    Other phases often reach the same states in another order, as V8's cache does. With `shared`, all are kept there by
-    what they make of a random state, so that each is worked out once. Without it, positions must not go back.
+    Other phases often reach the same states in another order, as V8's cache does. So the `Outputs` of all phases may
+    share a dict of symbolic states. Its key is the state that a real generator, stepped alongside from one random
+    state, has reached. Without `shared`, only the latest state is kept, so positions must not go back.
     """
 
-    def __init__(self, engine: type[Engine], linear: Linear, phase: int, shared: dict[int, Any] | None) -> None:
+    def __init__(self, engine: type[Engine], linear: Linear, phase: int, shared: SharedStates | None) -> None:
         self._engine, self._linear, self._shared = engine, linear, shared
-        self._first, self._words = linear.phases.index(phase), {0: unknown_words(engine)}
-        self._witness = any_generator(engine, (sample_states(engine, 1)[0] & ~linear.counter) | phase)
+        self._first_phase = linear.phases.index(phase)
+        self._states = {0: _unknown_state(engine)}  # by position
+        self._alongside = any_generator(engine, (sample_states(engine, 1)[0] & ~linear.counter) | phase)
         self._reached = 0
 
     def _step_at(self, position: int) -> BitStep:
         phases = self._linear.phases
-        return bit_step(self._engine, self._linear, phases[(self._first + position) % len(phases)])
+        return bit_step(self._engine, self._linear, phases[(self._first_phase + position) % len(phases)])
 
     def form(self, position: int, bits: tuple[int, ...]) -> int:
-        """The sum of those bits of the draw at that position."""
+        """The form of the sum of those bits of the draw at that position."""
         while self._reached < position:
             self._advance()
-        step, words = self._step_at(position), self._words[position]
+        step, words = self._step_at(position), self._states[position]
         return reduce(xor, [step.output(words, bit) for bit in bits])
 
     def _advance(self) -> None:
-        at, self._reached = self._reached, self._reached + 1
+        at = self._reached
+        self._reached += 1
         if self._shared is None:
-            self._words = {at + 1: self._step_at(at).apply(self._words[at])}
+            self._states = {at + 1: self._step_at(at).apply(self._states[at])}
             return
-        self._witness.draw()
-        if (key := self._witness.packed & ~self._linear.counter) not in self._shared:
-            self._shared[key] = self._step_at(at).apply(self._words[at])
-        self._words[at + 1] = self._shared[key]
+        self._alongside.draw()
+        key = self._alongside.packed & ~self._linear.counter
+        if key not in self._shared:
+            self._shared[key] = self._step_at(at).apply(self._states[at])
+        self._states[at + 1] = self._shared[key]
 
 
-def _sum(words: Words, sources: Sources) -> int:
-    if len(sources) == 1:
-        return words[sources[0][0]][sources[0][1]]
+def _sum(words: SymbolicState, sources: list[Source]) -> int:
+    if len(sources) == 1:  # the commonest case, in which a large form need not be copied
+        word, bit = sources[0]
+        return words[word][bit]
     return reduce(xor, [words[word][bit] for word, bit in sources], 0)
 
 
 def _set_bits(number: int) -> Iterator[int]:
     while number:
-        yield (top := number.bit_length() - 1)
+        top = number.bit_length() - 1
+        yield top
         number ^= 1 << top

@@ -1,175 +1,275 @@
 """xorshift128+ from the sums that it puts out, as browsers' Math.random does.
 
 Its state is two words of a sequence in which each word follows linearly from the two before it, and a draw is the sum
-of two neighbours. The words are built one column of bits at a time. A partial guess is dropped as soon as a sum or one
-bit of the recurrence contradicts it, and in a good order of columns few guesses are alive at once.
+of two neighbours. So n draws in a row are the sums of n + 1 words. A sum is not linear, because of its carries, and a
+double does not show its lowest bits. So the words are guessed one *column* at a time, which is the same bit of each
+word. A partial guess is dropped as soon as a sum or one bit of the recurrence contradicts it, and in a good order of
+columns few guesses are alive at once.
 """
 
 import statistics
 from collections.abc import Iterator
+from enum import Enum, auto
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING
 
 from reroll.compiler_hints import cached_constant
-from reroll.crack.solvers.plan import Placed, Plan, Proposal, Window, rewound, windows
+from reroll.crack import costs
+from reroll.crack.solvers.plan import Placed, Plan, Proposal, rewound
+from reroll.crack.solvers.windows import Window, windows
 from reroll.crack.sweeps import Budget, Unfinished
 from reroll.engines import Engine, state
 from reroll.engines.analysis.structure import any_generator, linear_step
 from reroll.engines.cores.xorshift128plus import backward, forward, forward_with_sign
 
-LEAST_BITS = 44  # of each sum; with fewer, too many guesses stay alive
+if TYPE_CHECKING:
+    from reroll.algebra.arrays import Flags, Words
+
+MAX_LINES = 200  # among which a run of sums is sought
+# How many bits of a sum are known. A double of 14 digits or more is exact enough, and if all the sums have fewer bits,
+# too many guesses stay alive. But about one double in a thousand happens to print with fewer digits. One such vague sum
+# among five was measured to cost nothing down to 9 digits, and among four up to ten times the usual 0.02 s.
+EXACT_BITS, VAGUE_BITS = 44, 28
+FEWEST_SUMS = 3  # two doubles show only 106 bits, and the state has 128
+USUAL_SUMS = 4  # they take about 0.02 s, where three take a second or more; replay checks any others
+MAX_RUN = 2 * USUAL_SUMS  # enough for USUAL_SUMS on one side of the end of a cache
 MAX_GUESSES = 2**26  # in all, which take about half a minute
 BATCH = 2**14  # guesses that are extended at once; they fit in the processor's cache
+PROBES = 8  # steps that are compared with this core's, to recognise an engine
+
+
+class _Order(Enum):
+    """How an engine hands out its sums."""
+
+    FORWARD = auto()
+    CACHED = auto()  # it fills a cache, and empties that last first, as V8 does
 
 
 def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
-    if not (direction := _direction(engine)):
+    order = _order_of_sums(engine)
+    if order is None:
         return None
-    run = _longest_run([each for line in lines[:200] for each in windows(line) if _known_bits(each) >= LEAST_BITS])[:8]
-    if len(run) < (3 if direction > 0 else 5):
+    found = [window for line in lines[:MAX_LINES] for window in windows(line)]
+    parts = _forward_parts(found) if order is _Order.FORWARD else _cached_parts(found)
+    if not parts:
         return None
-    # A value that happens to print with few digits fixes few bits, so take the four whose worst is the best.
-    fours = (run[first : first + 4] for first in range(max(1, len(run) - 3)))
-    parts = [max(fours, key=lambda four: min(map(_known_bits, four)))]
-    if direction < 0:  # a cache may end anywhere among the sums, and then one of the two ends is whole
-        parts = [end for size in ((4,) if len(run) >= 7 else (4, 3)) for end in (run[:size], run[-size:])]
 
     def propose(budget: Budget) -> Iterator[Proposal]:
         for part in parts:
-            for words in _sequences(part[::direction], _keeps_sign(engine), budget):
+            sums = part if order is _Order.FORWARD else part[::-1]
+            for words in _sequences(sums, _keeps_sign(engine), budget):
                 yield from map(Proposal, _starts(engine, words, part[0].position))
 
-    return Plan("a search over the carries of its sums", 0.1 * len(parts), propose)
+    return Plan("a search over the carries of its sums", costs.CARRIES * len(parts), propose)
 
 
 @cached_constant
-def _direction(engine: type[Engine]) -> int:
-    """1 if the draws are the sums in order, -1 if a cache hands them out last first, and 0 for any other engine."""
-    if state.word_bits(engine)[:2] != (64, 64) or len(state.word_bits(engine)) > 3:
-        return 0
-    rng, directions, step = any_generator(engine), set(), forward_with_sign if _keeps_sign(engine) else forward
-    for _ in range(8):
+def _order_of_sums(engine: type[Engine]) -> _Order | None:
+    """None for any engine but xorshift128+. A third word of state is the place in a cache."""
+    widths = state.word_bits(engine)
+    if widths[:2] != (64, 64) or len(widths) > 3:
+        return None
+    rng, step = any_generator(engine), forward_with_sign if _keeps_sign(engine) else forward
+    is_forward = is_cached = True
+    for _ in range(PROBES):
         a, b = state.get_words(rng)[:2]
-        seen = rng.draw(), tuple(state.get_words(rng)[:2])
-        is_forward, is_backward = (sum(step(a, b)) % 2**64, step(a, b)), ((a + b) % 2**64, backward(a, b))
-        directions.add(1 if seen == is_forward else -1 if seen == is_backward else 0)
-    return directions.pop() if len(directions) == 1 else 0
+        draw = rng.draw()
+        after = tuple(state.get_words(rng)[:2])
+        is_forward = is_forward and after == step(a, b) and draw == sum(after) % 2**64
+        is_cached = is_cached and after == backward(a, b) and draw == (a + b) % 2**64
+    if is_forward:
+        return _Order.FORWARD
+    return _Order.CACHED if is_cached else None
 
 
 @cached_constant
 def _keeps_sign(engine: type[Engine]) -> bool:
-    """Whether its right shifts copy the top bit, as older Safari's did."""
+    """Whether the engine's right shifts copy the top bit, as older Safari's did."""
     rng = any_generator(engine, 1 << 63)
     rng.draw()
     return tuple(state.get_words(rng)) == forward_with_sign(0, 1 << 63)
-
-
-@cache
-def _supports(keeps_sign: bool) -> list[set[int]]:
-    """For each bit of a word, the columns of the two words before it that it depends on, and its own."""
-    step = forward_with_sign if keeps_sign else forward
-    effects = [step(1 << column, 0)[1] | step(0, 1 << column)[1] for column in range(64)]
-    return [{bit} | {column for column in range(64) if (effects[column] >> bit) & 1} for bit in range(64)]
 
 
 def _known_bits(window: Window) -> int:
     return 0 if window.modulus else window.bits - (window.hi - window.lo).bit_length()
 
 
-def _longest_run(found: list[Window]) -> list[Window]:
-    runs: list[list[Window]] = [[]]
+def _longest_run(found: list[Window], most_vague: int) -> list[Window]:
+    """The beginning of the longest run of draws in a row that are exact, but for at most so many vague ones."""
+    longest: list[Window] = []
+    run: list[Window] = []
     for window in found:
-        if runs[-1] and window.position != runs[-1][-1].position + 1:
-            runs.append([])
-        runs[-1].append(window)
-    return max(runs, key=len)
+        if _known_bits(window) < VAGUE_BITS:
+            continue
+        follows = bool(run) and window.position == run[-1].position + 1
+        run = [*run, window] if follows else [window]
+        while sum(_known_bits(each) < EXACT_BITS for each in run) > most_vague:
+            run = run[1:]
+        if len(run) > len(longest):
+            longest = run
+        if len(longest) == MAX_RUN:
+            break
+    return longest
+
+
+def _forward_parts(found: list[Window]) -> list[list[Window]]:
+    """The one run of sums that is quickest to solve, or none if there are too few."""
+    exact, with_vague = _longest_run(found, 0), _longest_run(found, 1)
+    if len(exact) >= USUAL_SUMS:
+        parts = [exact[first : first + USUAL_SUMS] for first in range(len(exact) - USUAL_SUMS + 1)]
+        return [max(parts, key=lambda part: min(map(_known_bits, part)))]
+    if len(with_vague) >= USUAL_SUMS:
+        return [with_vague[: USUAL_SUMS + 1]]
+    return [exact] if len(exact) >= FEWEST_SUMS else []
+
+
+def _cached_parts(found: list[Window]) -> list[list[Window]]:
+    """Runs of sums, of which at least one is sure to come from one filling of the cache; none if there are too few.
+
+    The cache may be refilled anywhere. Of 2n - 1 sums in a row, the first n or the last n then lie on one side of that.
+    """
+    for most_vague in (0, 1):
+        run = _longest_run(found, most_vague)
+        if len(run) >= 2 * FEWEST_SUMS - 1:
+            sizes = [USUAL_SUMS] if len(run) >= 2 * USUAL_SUMS - 1 else [USUAL_SUMS, FEWEST_SUMS]
+            return [end for size in sizes for end in (run[:size], run[-size:])]
+    return []
 
 
 def _starts(engine: type[Engine], words: list[int], position: int) -> Iterator[Engine]:
+    """Yield the generators at the first line, if these words gave the sums whose first draw is at `position`."""
     rng = any_generator(engine)
-    if _direction(engine) > 0:
-        state.set_words(rng, words[:2])
+    if _order_of_sums(engine) is _Order.FORWARD:
+        state.set_words(rng, words[:2])  # the state after that draw
         yield rewound(rng, position + 1)
         return
+    # That draw is the sum of the last two words. The cache holds at least the other sums, and perhaps more after them.
     linear = linear_step(engine)
-    for left in range(len(words) - 2, len(linear.phases) if linear else 0):  # the values after it in the cache
-        state.set_words(rng, [*words[-2:], left])
+    cache_size = len(linear.phases) if linear else 0
+    for left_in_cache in range(len(words) - 2, cache_size):
+        state.set_words(rng, [*words[-2:], left_in_cache])
         yield rewound(rng, position)
 
 
 def _sequences(sums: list[Window], keeps_sign: bool, budget: Budget) -> Iterator[list[int]]:
-    """Every sequence of words whose neighbours add up to these sums."""
+    """Yield every sequence of words whose neighbours add up to these sums.
+
+    Guesses are kept in arrays with a row for each word of the sequence, and a guess at each index of the second axis.
+    """
     import numpy as np
 
     top = min(each.top for each in sums)
-    lowest = statistics.median_low(each.low + ((each.hi - each.lo) // 8).bit_length() for each in sums)
-    order, tried = _order(range(lowest, top), len(sums), keeps_sign), 0
-    waiting = [(0, np.zeros((len(sums) + 1, 1), np.uint64))]
+    # The order of the columns suits the typical sum, so that one vague sum does not spoil it.
+    lowest = statistics.median_low(map(_lowest_telling_column, sums))
+    order = _column_order(range(lowest, top), len(sums), keeps_sign)
+    tried = 0
+    # Each entry has how many columns are filled, and a batch of guesses.
+    waiting: list[tuple[int, Words]] = [(0, np.zeros((len(sums) + 1, 1), np.uint64))]
     while waiting:  # depth first, so that memory is bounded
-        done, words = waiting.pop()
-        budget.check(done, len(order))
-        if (tried := tried + words.shape[1]) > MAX_GUESSES:
+        filled, words = waiting.pop()
+        budget.check(filled, len(order))
+        tried += words.shape[1]
+        if tried > MAX_GUESSES:
             raise Unfinished("These results leave too many guesses. Record eight or more in a row, with all digits.")
-        if done == len(order):
+        if filled == len(order):
             yield from words.T.tolist()
             continue
-        words = _with_column(words, order[done], set(order[: done + 1]), sums, top, keeps_sign)
-        waiting += [(done + 1, words[:, first : first + BATCH]) for first in range(0, words.shape[1], BATCH)]
+        words = _with_column(words, order[filled], set(order[: filled + 1]), sums, top, keeps_sign)
+        waiting += [(filled + 1, words[:, first : first + BATCH]) for first in range(0, words.shape[1], BATCH)]
 
 
-def _with_column(words: Any, column: int, known: set[int], sums: list[Window], top: int, keeps_sign: bool) -> Any:
-    """The guesses with this column filled in every way that nothing contradicts. `known` includes it."""
+def _lowest_telling_column(total: Window) -> int:
+    """About the lowest column of which the sum says anything.
+
+    The top three bits of its uncertainty still say a little.
+    """
+    return total.low + ((total.hi - total.lo) >> 3).bit_length()
+
+
+def _with_column(
+    words: "Words", column: int, known: set[int], sums: list[Window], top: int, keeps_sign: bool
+) -> "Words":
+    """Return the guesses with this column filled in every way that nothing contradicts.
+
+    `known` has the columns that are filled, with this one. The sums show nothing from column `top` up.
+    """
     import numpy as np
 
-    checked = np.uint64(sum(1 << bit for bit, support in enumerate(_supports(keeps_sign)) if support <= known))
-    first = next(low for low in range(column, -1, -1) if low - 1 not in known)
-    end = next(high for high in range(column, 65) if high not in known)
+    # The bits of the recurrence for which all the columns are known.
+    checkable = np.uint64(sum(1 << bit for bit, support in enumerate(_supports(keeps_sign)) if support <= known))
+    # A sum can be checked on the unbroken block of known columns round this one.
+    block_start, block_end = column, column + 1
+    while block_start - 1 in known:
+        block_start -= 1
+    while block_end in known:
+        block_end += 1
     for row in range(len(words)):
-        count, words = words.shape[1], np.concatenate([words, words], axis=1)
+        count = words.shape[1]
+        # The first copy keeps a 0 in this word's bit, and the second gets a 1.
+        words = np.concatenate([words, words], axis=1)
         words[row, count:] |= np.uint64(1 << column)
         fits = np.ones(2 * count, bool)
         if row >= 1 and column < top:
-            fits &= _adds_up(words[row - 1], words[row], sums[row - 1], first, min(end, top))
+            fits &= _adds_up(words[row - 1], words[row], sums[row - 1], block_start, min(block_end, top))
         if row >= 2:
-            fits &= ((_following(words[row - 2], words[row - 1], keeps_sign) ^ words[row]) & checked) == 0
+            fits &= ((_following(words[row - 2], words[row - 1], keeps_sign) ^ words[row]) & checkable) == 0
         words = words[:, fits]
     return words
 
 
-def _following(a: Any, b: Any, keeps_sign: bool) -> Any:
+def _following(a: "Words", b: "Words", keeps_sign: bool) -> "Words":
+    """The word after a and b. It is the core's `forward`, or `forward_with_sign`, for arrays."""
     import numpy as np
 
     t = a ^ (a << np.uint64(23))
-    shifted = np.int64 if keeps_sign else np.uint64
-    return t ^ b ^ ((t.view(shifted) >> 17) ^ (b.view(shifted) >> 26)).view(np.uint64)
+    shifted_as = np.int64 if keeps_sign else np.uint64
+    following: Words = t ^ b ^ ((t.view(shifted_as) >> 17) ^ (b.view(shifted_as) >> 26)).view(np.uint64)
+    return following
 
 
-def _adds_up(a: Any, b: Any, total: Window, first: int, end: int) -> Any:
-    """Whether the columns from `first` up to `end` can give the total, with or without a carry from below."""
+def _adds_up(a: "Words", b: "Words", total: Window, start: int, end: int) -> "Flags":
+    """For each guess, whether the columns of a + b from `start` up to `end` can be those of the total."""
     import numpy as np
 
-    least, most = (total.lo << total.low) >> first, (((total.hi + 1) << total.low) - 1) >> first
-    least -= first > 0
-    mask, shift = 2 ** (end - first) - 1, np.uint64(first)
-    excess = ((a >> shift) + (b >> shift) - np.uint64(least % 2**64)) & np.uint64(mask)
-    return excess <= np.uint64(min(most - least, mask))
+    least, most = total.start >> start, (total.start + total.width - 1) >> start
+    if start > 0:  # a carry from the unknown columns below may make up the difference
+        least -= 1
+    mask, shift = 2 ** (end - start) - 1, np.uint64(start)
+    above_least = ((a >> shift) + (b >> shift) - np.uint64(least % 2**64)) & np.uint64(mask)
+    return above_least <= np.uint64(min(most - least, mask))
 
 
 @cache
-def _order(observed: range, sums: int, keeps_sign: bool) -> list[int]:
-    """The columns, greedily by the bit of the recurrence whose columns let the guesses grow the least."""
+def _supports(keeps_sign: bool) -> list[set[int]]:
+    """For each bit of the recurrence, the columns that checking it needs: its own, and those that it follows from."""
+    step = forward_with_sign if keeps_sign else forward
+    effects = [step(1 << column, 0)[1] | step(0, 1 << column)[1] for column in range(64)]
+    return [{bit} | {column for column in range(64) if (effects[column] >> bit) & 1} for bit in range(64)]
+
+
+@cache
+def _column_order(observed: range, sums: int, keeps_sign: bool) -> list[int]:
+    """Order the columns greedily: next come those of the bit of the recurrence that lets the guesses grow the least."""
     order: list[int] = []
+    supports = _supports(keeps_sign)
 
     def growth(support: set[int]) -> float:
-        known, total = set(order), 0.0
+        """About how many times the guesses double if these columns come next, but for a term that is the same for
+        all.
+        """
+        known, doublings = set(order), 0.0
         for column in sorted(support - known):
-            is_beside = column - 1 in known or column + 1 in known or column == 0
-            total += sums + 1 if column not in observed else 1 if is_beside else 1 + sums / 2
+            if column not in observed:
+                doublings += sums + 1  # each word's bit is free
+            elif column == 0 or column - 1 in known or column + 1 in known:
+                doublings += 1  # the first word's bit is free, and each sum fixes the next
+            else:
+                doublings += 1 + sums / 2  # no neighbour tells the carries, so each sum says only about half
             known.add(column)
-        return total - (sums - 1) * sum(each <= known for each in _supports(keeps_sign))
+        # Each bit of the recurrence that can be checked halves the guesses, for each word after the first two.
+        return doublings - (sums - 1) * sum(each <= known for each in supports)
 
     while len(order) < 64:
-        order += sorted(
-            min((each for each in _supports(keeps_sign) if not each <= set(order)), key=growth) - set(order)
-        )
+        unfinished = [support for support in supports if not support <= set(order)]
+        order += sorted(min(unfinished, key=growth) - set(order))
     return order

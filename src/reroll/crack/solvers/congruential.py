@@ -1,35 +1,40 @@
 """Linear congruential generators modulo a power of two, by lattice reduction.
 
-A scaled roll confines the state to an interval. A remainder does too, once the state's low bits are
-known: the quotient is then the small one of the numbers. So those bits are guessed, and each guess is a box.
+A scaled roll confines a state to an interval. A remainder does too, once the state's low bits are known, so those are
+guessed. `algebra.congruences` turns each such fact into a side of a box, with one box for each guess. The states in the
+boxes are listed by a pruned lattice enumeration or, for wide sides and few bits, by bitsets: whichever is cheaper.
 """
 
 import math
 from collections.abc import Iterator
-from functools import partial
 from itertools import product
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from reroll.algebra.affine import Affine
+from reroll.algebra.congruences import USEFUL_SHARE, Side, Unknown
 from reroll.compiler_hints import cached_constant
-from reroll.crack.solvers.plan import REPLAY_SECONDS, Placed, Plan, Proposal, Window, windows
+from reroll.crack import costs
+from reroll.crack.solvers.plan import Placed, Plan, Proposal
+from reroll.crack.solvers.windows import Window, windows
 from reroll.crack.sweeps import Budget
 from reroll.engines import Engine
 from reroll.engines.analysis.structure import affine_step, any_generator, sample_states, stepper
 from reroll.engines.state import word_bits
 from reroll.rolls import Rolls
 
-MAX_GUESSED_BITS = 23
-SPARE_BITS = 26  # of evidence in the box, beyond the unknown bits
-MAX_SECONDS = 60.0
+if TYPE_CHECKING:
+    from reroll.algebra.arrays import Words
+    from reroll.algebra.lattice import Boxes
 
-
-class Interval(NamedTuple):
-    """(multiplier * x - start) mod 2**bits < width, with a start for each guess."""
-
-    multiplier: int
-    starts: Any
-    width: int
+MAX_LINES = 400  # that are looked at; far fewer become sides, and replay checks the rest
+MAX_GUESSED_BITS = 23  # an array of all the guesses then takes 64 MB
+MAX_UNSHOWN_BITS = 12  # above those that the lines show; each value of them is replayed, if other lines read them
+SPARE_BITS = 26  # of evidence in the box, beyond the unknown bits, so that a false state is all but never in it
+MAX_SECONDS = 60.0  # as estimated, which is half of a crack's default time
+BOXES_AT_ONCE = 8192  # between two looks at the clock
+BITSET_BITS = range(21, 33)  # bitsets work in 32 bits, and a lattice is quick for 20 or fewer
+MAX_BITSET_SIDES = 80  # so many coin tosses leave no false state of 32 bits
+PROBES = 24  # random states, which a wrong shift all but never fits
 
 
 def plan(engine: type[Engine], lines: list[Placed], rolls: Rolls) -> Plan | None:
@@ -37,37 +42,38 @@ def plan(engine: type[Engine], lines: list[Placed], rolls: Rolls) -> Plan | None
     step = affine_step(engine)
     if step is None:
         return None
-    found = [window for line in lines[:400] for window in windows(line)]
+    found = [window for line in lines[:MAX_LINES] for window in windows(line)]
     shift = output_shift(engine)
     if shift is None:
         return _plan_scrambled(engine, step, found)
     if not found:
         return None
+    # From here on, a window is of the state's bits. Higher bits never affect lower ones, so only `bits` are sought.
     found = [window._replace(low=window.low + shift, top=window.top + shift) for window in found]
-    bits, visible = max(window.top for window in found), shift + engine.draw_bits
-    is_whole = bits == visible or all(roll.reading.bits_read + shift <= bits for roll in rolls.rolls())
-    if not is_whole and visible - bits > 12:
+    bits = max(window.top for window in found)
+    unshown_bits = shift + engine.draw_bits - bits
+    needs_unshown = unshown_bits > 0 and any(roll.reading.bits_read + shift > bits for roll in rolls.rolls())
+    if needs_unshown and unshown_bits > MAX_UNSHOWN_BITS:
         return None
-    guessed, guesses = _guess_low_bits(step, found, bits)
-    intervals = _intervals(step, found, bits, guessed, guesses)
-    solvers: tuple[_Boxes | _Bitsets | None, ...] = (
-        _Boxes.make(bits - guessed, intervals, len(guesses)),
-        _Bitsets.make(bits - guessed, intervals, len(guesses)),
-    )
+    unknown = Unknown(bits, _bits_to_guess(found, bits))
+    guesses = _possible_guesses(step, found, unknown.guessed)
+    if not len(guesses):
+        return Plan("lattice reduction", costs.LOW_BITS_ONLY, lambda budget: iter(()))
+    sides = [side for window in found if (side := _side(step, window, unknown))]
+    high_bits = bits - unknown.guessed
+    solvers = [_Lattice.make(high_bits, sides, guesses), _Bitsets.make(high_bits, sides, guesses)]
     solver = min((each for each in solvers if each), key=lambda each: each.cost, default=None)
-    if len(guesses) and solver is None:
+    if solver is None:
         return None
-    caveat = low_bits_caveat(bits) if bits < visible and is_whole else ""
+    caveat = low_bits_caveat(bits) if unshown_bits > 0 and not needs_unshown else ""
 
     def propose(budget: Budget) -> Iterator[Proposal]:
-        for guess, high in solver.solve(budget) if solver else ():
-            for upper in range(1 if is_whole else 1 << (visible - bits)):
-                yield Proposal(
-                    any_generator(engine, (upper << bits) | (high << guessed) | int(guesses[guess])), caveat=caveat
-                )
+        for guess, high in solver.solve(budget):
+            shown = (high << unknown.guessed) | int(guesses[guess])
+            for unshown in range(1 << unshown_bits if needs_unshown else 1):
+                yield Proposal(any_generator(engine, (unshown << bits) | shown), caveat=caveat)
 
-    method = "bitsets of states" if isinstance(solver, _Bitsets) else "lattice reduction"
-    return Plan(method, solver.cost if solver else 0.1, propose)
+    return Plan("bitsets of states" if isinstance(solver, _Bitsets) else "lattice reduction", solver.cost, propose)
 
 
 def low_bits_caveat(bits: int) -> str:
@@ -76,149 +82,145 @@ def low_bits_caveat(bits: int) -> str:
 
 @cached_constant
 def output_shift(engine: type[Engine]) -> int | None:
-    """The shift s for which a draw is the new state's bits from s upwards."""
-    samples = list(map(stepper(engine), sample_states(engine, 24)))
+    """The shift s for which a draw is the new state's bits from s upwards, or None if the draw is scrambled."""
+    samples = list(map(stepper(engine), sample_states(engine, PROBES)))
     mask = (1 << engine.draw_bits) - 1
     shifts = range(sum(word_bits(engine)))
     return next((shift for shift in shifts if all(((new >> shift) & mask) == draw for new, draw in samples)), None)
 
 
-def _guess_low_bits(step: Affine, found: list[Window], bits: int) -> tuple[int, Any]:
-    """How many low bits the remainders need, and the values of them that the rolls allow."""
+def _twos_in(modulus: int) -> int:
+    """How many times 2 divides the modulus. A remainder by it keeps so many of a number's lowest bits."""
+    return (modulus & -modulus).bit_length() - 1
+
+
+def _bits_to_guess(found: list[Window], bits: int) -> int:
+    """How many low bits the remainders need: those below their windows, and those that an even modulus keeps."""
+    needs = [window.low + _twos_in(window.modulus) for window in found if window.modulus and window.top == bits]
+    return min(max(needs, default=0), MAX_GUESSED_BITS, bits - 1)
+
+
+def _possible_guesses(step: Affine, found: list[Window], guessed: int) -> "Words":
+    """The values of the state's lowest `guessed` bits that no window contradicts."""
     import numpy as np
 
-    remainders = [window for window in found if window.modulus and window.top == bits]
-    needs = [
-        window.low + (window.modulus & -window.modulus).bit_length() - 1 for window in remainders if window.modulus
-    ]
-    guessed = min(max(needs, default=0), MAX_GUESSED_BITS, bits - 1)
     guesses = np.arange(1 << guessed, dtype=np.uint64)
     for window in found:
-        if window.modulus:  # an even one leaves the lowest bits as they are
-            known = min((window.modulus & -window.modulus).bit_length() - 1, guessed - window.low, window.bits)
-            window = window._replace(top=window.low + known) if known > 0 else window._replace(top=guessed + 1)
-        if window.top <= guessed:
-            values = _apply(step.power(window.position + 1), guesses) >> np.uint64(window.low)
-            mask = (1 << window.bits) - 1
-            guesses = guesses[((values - np.uint64(window.lo % 2**64)) & np.uint64(mask)) <= window.hi - window.lo]
-    return guessed, guesses
+        if window.modulus:
+            tested_bits = min(_twos_in(window.modulus), guessed - window.low, window.bits)
+        else:
+            tested_bits = window.bits if window.top <= guessed else 0
+        if tested_bits > 0:
+            jump = step.power(window.position + 1)
+            values = (guesses * np.uint64(jump.multiplier) + np.uint64(jump.increment)) >> np.uint64(window.low)
+            above_lo = (values - np.uint64(window.lo % 2**64)) & np.uint64((1 << tested_bits) - 1)
+            guesses = guesses[above_lo <= window.hi - window.lo]
+    return guesses
 
 
-def _apply(step: Affine, values: Any) -> Any:
-    import numpy as np
-
-    return values * np.uint64(step.multiplier) + np.uint64(step.increment)
-
-
-def _intervals(step: Affine, found: list[Window], bits: int, guessed: int, guesses: Any) -> list[Any]:
-    """For each window: its share of all values, whether it may come first, and a way to make its `Interval`."""
-    import numpy as np
-
-    size = 1 << (bits - guessed)
-
-    def make(window: Window, odd: int) -> Interval:
-        jump = step.power(window.position + 1)
-        moved = _apply(jump, guesses)  # the state is this, plus multiplier * x above the guessed bits
-        carried = moved >> np.uint64(guessed)
-        if window.modulus is None:
-            lo, hi = (window.lo << window.low) >> guessed, (((window.hi + 1) << window.low) - 1) >> guessed
-            scale = 1 << (bits - window.top)
-            # The values are multiples of the scale. Pruning leaves out a box's corners, so they are kept off its edge.
-            starts = (np.uint64(lo % 2**64) - carried) * np.uint64(scale) - np.uint64(scale // 2)
-            return Interval(jump.multiplier * scale, starts, (hi - lo + 1) * scale)
-        between = 1 << (guessed - window.low)
-        below = (moved >> np.uint64(window.low)) % np.uint64(between)
-        rests = np.array([(window.lo - value) * pow(between, -1, odd) % odd for value in range(min(between, odd))])
-        starts = (rests.astype(np.uint64)[below % np.uint64(odd)] - carried) * np.uint64(pow(odd, -1, size))
-        return Interval(jump.multiplier * pow(odd, -1, size), starts, size // odd + 1)
-
-    listed = []
-    for window in found:
-        odd = window.modulus // (window.modulus & -window.modulus) if window.modulus else 1
-        if window.modulus is None and window.top > guessed:
-            share = (window.hi - window.lo + 1) / (1 << window.bits) + 2.0 ** (guessed - window.top)
-            listed.append((share, window.top == bits, partial(make, window, 1)))
-        elif odd > 1 and window.top == bits and window.low <= guessed:
-            listed.append((max(1 / odd, 1 / size), True, partial(make, window, odd)))
-    return listed
+def _side(step: Affine, window: Window, unknown: Unknown) -> Side | None:
+    """What the window says of the bits that are not guessed, if a lattice can use that."""
+    state = step.power(window.position + 1)._replace(bits=window.top)
+    if window.modulus is None:
+        is_above_guess = window.top > unknown.guessed
+        return unknown.interval(state, window.start, window.width) if is_above_guess else None
+    odd = window.modulus >> _twos_in(window.modulus)
+    if odd > 1 and window.top == unknown.bits and window.low <= unknown.guessed:
+        return unknown.remainder(state, window.low, odd, window.lo)
+    return None
 
 
-class _Boxes(NamedTuple):
-    boxes: Any
-    starts: Any
+class _Lattice(NamedTuple):
+    """The search by lattice enumeration, with a row of `starts` for each guess."""
+
+    boxes: "Boxes"
+    starts: "Words"
     cost: float
 
     @staticmethod
-    def make(bits: int, intervals: list[Any], count: int) -> "_Boxes | None":
+    def make(bits: int, sides: list[Side], guesses: "Words") -> "_Lattice | None":
+        """Take the narrowest sides until they are evidence enough. None if the search would take too long."""
         import numpy as np
 
         from reroll.algebra.lattice import MAX_DIMENSIONS, Boxes
 
-        intervals = sorted(intervals, key=lambda each: each[0])
-        first = next((each for each in intervals if each[1]), None)
-        if first is None or not count:
+        sides = sorted(sides, key=lambda side: side.share)
+        first = next((side for side in sides if side.tells_unknown), None)
+        if first is None:
             return None
-        chosen: list[Interval] = []
+        unknown_bits = bits + math.log2(len(guesses))
+        chosen: list[Side] = []
         evidence = 0.0
-        for share, _, make in [first, *(each for each in intervals if each is not first and each[0] < 0.8)]:
-            if evidence < bits + math.log2(count) + SPARE_BITS and len(chosen) < MAX_DIMENSIONS:
-                chosen.append(make())
-                evidence -= math.log2(share)
-        boxes = Boxes(bits, [each.multiplier for each in chosen], [each.width for each in chosen], is_pruned=True)
-        starts = np.column_stack([each.starts for each in chosen])
-        cost = 0.15 + boxes.work(starts).seconds + REPLAY_SECONDS * count * 2.0 ** min(bits - evidence, 99)
-        return _Boxes(boxes, starts, cost) if cost < MAX_SECONDS else None
+        for side in [first, *(each for each in sides if each is not first and each.share < USEFUL_SHARE)]:
+            if evidence < unknown_bits + SPARE_BITS and len(chosen) < MAX_DIMENSIONS:
+                chosen.append(side)
+                evidence -= math.log2(side.share)
+        boxes = Boxes(bits, [side.multiplier for side in chosen], [side.width for side in chosen], is_pruned=True)
+        starts = np.column_stack([side.starts(guesses) for side in chosen])
+        false_states = 2.0 ** (unknown_bits - evidence)
+        cost = costs.LATTICE_SETUP + boxes.work(starts).seconds + costs.A_REPLAY * false_states
+        return _Lattice(boxes, starts, cost) if cost < MAX_SECONDS else None
 
     def solve(self, budget: Budget) -> Iterator[tuple[int, int]]:
-        for first in range(0, len(self.starts), 8192):
+        """Yield the number of a guess, and a high part that goes with it."""
+        for first in range(0, len(self.starts), BOXES_AT_ONCE):
             budget.check(first, len(self.starts))
-            for boxes, xs in self.boxes.solve(self.starts[first : first + 8192]):
-                yield from zip((first + boxes).tolist(), xs.tolist(), strict=True)
+            for boxes, highs in self.boxes.solve(self.starts[first : first + BOXES_AT_ONCE]):
+                yield from zip((first + boxes).tolist(), highs.tolist(), strict=True)
 
 
 class _Bitsets(NamedTuple):
+    """The search by bitsets, which takes only one guess."""
+
     bits: int
-    intervals: list[Interval]
+    sides: list[Side]
+    guesses: "Words"
     cost: float
 
     @staticmethod
-    def make(bits: int, intervals: list[Any], count: int) -> "_Bitsets | None":
+    def make(bits: int, sides: list[Side], guesses: "Words") -> "_Bitsets | None":
         from reroll.algebra import bitsets
 
-        usable = sorted((each for each in intervals if each[0] < 0.8), key=lambda each: (not each[1], each[0]))[:80]
-        if count != 1 or not 20 < bits <= 32 or len(usable) < 2 or not usable[0][1]:
+        useful = [side for side in sides if side.share < USEFUL_SHARE]
+        chosen = sorted(useful, key=lambda side: (not side.tells_unknown, side.share))[:MAX_BITSET_SIDES]
+        if len(guesses) != 1 or bits not in BITSET_BITS or len(chosen) < 2 or not chosen[0].tells_unknown:
             return None
-        chosen = [make() for _, _, make in usable]
-        replays = 2.0**bits * math.prod(share for share, _, _ in usable)
-        cost = bitsets.seconds([each.width for each in chosen]) + 0.05 + REPLAY_SECONDS * replays
-        return _Bitsets(bits, chosen, cost) if cost < MAX_SECONDS else None
+        false_states = 2.0**bits * math.prod(side.share for side in chosen)
+        cost = costs.BITSETS_SETUP + bitsets.seconds([side.width for side in chosen]) + costs.A_REPLAY * false_states
+        return _Bitsets(bits, chosen, guesses, cost) if cost < MAX_SECONDS else None
 
     def solve(self, budget: Budget) -> Iterator[tuple[int, int]]:
         from reroll.algebra import bitsets
 
-        multipliers, starts, widths = zip(*self.intervals, strict=True)
-        return ((0, x) for x in bitsets.solve(self.bits, multipliers, [int(each[0]) for each in starts], widths))
+        multipliers, widths = [side.multiplier for side in self.sides], [side.width for side in self.sides]
+        starts = [int(side.starts(self.guesses)[0]) for side in self.sides]
+        return ((0, high) for high in bitsets.solve(self.bits, multipliers, starts, widths))
 
 
 def _plan_scrambled(engine: type[Engine], step: Affine, found: list[Window]) -> Plan | None:
-    """A plan for a scrambled output. Two whole draws each leave a few intervals of states, and each pair is a box."""
+    """A plan for a generator that scrambles its state into a draw, as PCG does.
+
+    A whole draw leaves a few intervals of states, which the engine lists. Two whole draws give a box of two sides for
+    each pair of their intervals, and each such pair is a guess.
+    """
     import numpy as np
 
-    whole = [
-        window for window in found if window.bits == engine.draw_bits and window.lo == window.hi and not window.modulus
-    ]
-    options = [engine.states_giving(window.lo % (1 << window.bits)) for window in whole[:2]]
+    whole = [window for window in found if window.is_whole_draw(engine)][:2]
+    options = [engine.states_giving(window.lo % (1 << window.bits)) for window in whole]
     if len(options) < 2 or not all(options):
         return None
-    intervals = []
-    for side, window in enumerate(whole[:2]):
-        jump, pairs = step.power(window.position), product(*options)
-        starts = np.array([(pair[side].start - jump.increment) % 2**64 for pair in pairs], dtype=np.uint64)
-        interval = Interval(jump.multiplier, starts, max(map(len, options[side])))
-        intervals.append((interval.width / 2**step.bits, True, lambda interval=interval: interval))
-    solver = _Boxes.make(step.bits, intervals, len(starts))
+    pairs = list(product(*options))
+
+    def side_of(which: int) -> Side:
+        jump = step.power(whole[which].position)
+        starts = np.array([(pair[which].start - jump.increment) % 2**64 for pair in pairs], dtype=np.uint64)
+        return Side(jump.multiplier, max(map(len, options[which])), 2**step.bits, lambda guesses: starts[guesses])
+
+    solver = _Lattice.make(step.bits, [side_of(0), side_of(1)], np.arange(len(pairs), dtype=np.uint64))
+    if solver is None:
+        return None
 
     def propose(budget: Budget) -> Iterator[Proposal]:
-        return (Proposal(any_generator(engine, x)) for _, x in solver.solve(budget)) if solver else iter(())
+        return (Proposal(any_generator(engine, packed)) for _, packed in solver.solve(budget))
 
-    return solver and Plan("guessing the rotations, then lattice reduction", solver.cost, propose)
+    return Plan("guessing the rotations, then lattice reduction", solver.cost, propose)

@@ -1,53 +1,75 @@
 """Generators that are linear over GF(2), from rolls with unknown gaps between them.
 
-The gaps are guessed depth first, and each run of rolls adds its equations, until the state is fixed or contradicted.
-The guesses multiply with each gap, so this suits rolls of many bits.
+The gaps' lengths are guessed depth first, and each stretch of rolls adds its equations, until the state is fixed or
+contradicted. The guesses multiply with each gap, so this suits rolls of many bits. `bit_model` explains forms and
+phases.
 """
 
 from collections.abc import Iterator
-from functools import cache, reduce
-from itertools import product
-from operator import xor
+from functools import cache
 from typing import NamedTuple
 
 from reroll.algebra.gf2 import Contradiction, System
-from reroll.crack.solvers.bit_model import Outputs, bit_step
-from reroll.crack.solvers.linear import LARGE, MAX_REPLAYED_BITS, Equation, all_equations
-from reroll.crack.solvers.plan import Plan, Proposal, Run
+from reroll.crack import costs
+from reroll.crack.solvers.bit_model import Outputs, SharedStates, bit_step
+from reroll.crack.solvers.linear import (
+    LARGE,
+    MAX_REPLAYED_BITS,
+    SURPLUS_EQUATIONS,
+    Equation,
+    all_equations,
+    has_linear_draws,
+)
+from reroll.crack.solvers.plan import Plan, Proposal, Stretch
 from reroll.crack.sweeps import Budget, Unfinished
 from reroll.engines import Engine
 from reroll.engines.analysis.structure import Linear, any_generator, linear_step
 
-MAX_SECONDS = 100
-MAX_REACH = 5000  # draws from the first run to the last that is used
-PROGRESS_STEPS = 10**6
-SECONDS_A_STEP = 5e-8  # of elimination
+MAX_SECONDS = 100  # as estimated, which is most of a crack's default time
+MAX_STRETCHES = 200  # that are used; replay checks the rest
+MAX_REACH = 5000  # draws from the first stretch to the last that is used; a symbolic state is kept for each
+MAX_GUESSES = 1e12  # far past MAX_SECONDS, so the estimate stops there
+EQUATIONS_AN_UNKNOWN = 3  # so many leave no bit open, even where most of them repeat others
+PROGRESS_STEPS = 10**6  # the search knows its progress as a share, and a budget takes whole numbers
+# In the estimate, a guess pays for its own equations and a few more, each reduced by the known ones and a few more.
+OVERHEAD_EQUATIONS, OVERHEAD_STEPS = 20, 40
 
 
 class _Level(NamedTuple):
+    """One stretch, as a level of the search."""
+
     equations: list[Equation]
-    steps: range  # the draws from the start of this run to that of the next
+    steps: range  # the numbers of draws that may lie between its start and that of the next
 
 
-def plan(engine: type[Engine], runs: list[Run]) -> Plan | None:
+def plan(engine: type[Engine], stretches: list[Stretch]) -> Plan | None:
     linear = linear_step(engine)
-    if linear is None or not linear.outputs % 2**engine.draw_bits or len(runs) < 2:
+    if linear is None or not has_linear_draws(engine, linear) or len(stretches) < 2:
         return None
-    if (live := bit_step(engine, linear, linear.phases[0]).live).bit_count() >= LARGE:
+    live = bit_step(engine, linear, linear.phases[0]).live
+    unknowns = live.bit_count()
+    if unknowns >= LARGE:
         return None
-    unknowns, levels, known, guesses, work = live.bit_count(), list[_Level](), 0, 1.0, 0.0
-    guessed = 0  # runs
-    for run in runs[:200]:
-        levels.append(_Level(all_equations(run.lines, linear, unknowns), run.steps))
-        if known < unknowns + 8:  # after that, contradictions leave about one guess alive
-            work += guesses * (20 + min(len(levels[-1].equations), unknowns + 8 - known)) * (known + 40)
-            guesses, guessed = guesses * len(run.steps), guessed + 1
-        known += len(levels[-1].equations)
-        if known > 3 * unknowns or sum(level.steps.stop for level in levels) > MAX_REACH or guesses > 1e12:
+    enough = unknowns + SURPLUS_EQUATIONS  # after so many equations, contradictions leave about one guess alive
+    levels: list[_Level] = []
+    known = 0  # equations so far
+    guessed_gaps, guesses = 0, 1.0
+    steps = 0.0  # of elimination, for all the guesses
+    for stretch in stretches[:MAX_STRETCHES]:
+        equations = all_equations(stretch.lines, linear, unknowns)
+        levels.append(_Level(equations, stretch.steps))
+        if known < enough:
+            steps += guesses * (min(len(equations), enough - known) + OVERHEAD_EQUATIONS) * (known + OVERHEAD_STEPS)
+            guesses *= len(stretch.steps)
+            guessed_gaps += 1
+        known += len(equations)
+        reach = sum(level.steps.stop for level in levels)
+        if known > EQUATIONS_AN_UNKNOWN * unknowns or reach > MAX_REACH or guesses > MAX_GUESSES:
             break
-    # Phases differ only in the run before which their counter turns over, so few of them need a search of their own.
-    cost = 0.2 + min(len(linear.phases), guessed // 2 + 1) * work * SECONDS_A_STEP
-    if known < unknowns + 8 or not cost < MAX_SECONDS:
+    # Phases differ only in the stretch before which their counter turns over, so few need a search of their own.
+    searches = min(len(linear.phases), guessed_gaps // 2 + 1)
+    cost = costs.GAPPED_SETUP + searches * steps * costs.AN_ELIMINATION_STEP
+    if known < enough or cost >= MAX_SECONDS:
         return None
 
     def propose(budget: Budget) -> Iterator[Proposal]:
@@ -60,13 +82,14 @@ def plan(engine: type[Engine], runs: list[Run]) -> Plan | None:
 
 class _Search:
     def __init__(self, engine: type[Engine], linear: Linear, levels: list[_Level], budget: Budget) -> None:
-        shared: dict[int, object] = {}
+        shared: SharedStates = {}
         self._outputs = {phase: Outputs(engine, linear, phase, shared) for phase in linear.phases}
-        self._levels, self._budget, self._done = levels, budget, 0.0
+        self._levels, self._budget = levels, budget
+        self._done = 0.0  # the share of the search that is finished
         self._alike = cache(self._equations_at)
 
     def _equations_at(self, depth: int, position: int) -> dict[tuple[int, ...], set[int]]:
-        """A run's equations if it starts there, each list with the phases that lead to it."""
+        """The equations of the level if it starts at that position, with the phases that lead to each list."""
         groups: dict[tuple[int, ...], set[int]] = {}
         for phase, outputs in self._outputs.items():
             equations = self._levels[depth].equations
@@ -75,7 +98,10 @@ class _Search:
         return groups
 
     def states(self, earlier: System, phases: frozenset[int], depth: int, position: int, share: float) -> Iterator[int]:
-        """`share` is this guess's part of the whole search."""
+        """Yield the packed states that fit `earlier`, and the levels from `depth` on, in any of these phases.
+
+        That level starts at `position`. `share` is this guess's part of the whole search.
+        """
         self._budget.check(int(self._done * PROGRESS_STEPS), PROGRESS_STEPS + 1)
         groups = [(forms, phases & alike) for forms, alike in self._alike(depth, position).items() if phases & alike]
         for forms, possible in groups:
@@ -92,6 +118,7 @@ class _Search:
 
 
 def _extended(earlier: System, equations: tuple[int, ...]) -> System | None:
+    """A copy of the system with these equations too, or None if they contradict it."""
     system = earlier.copy()
     try:
         for equation in equations:
@@ -104,5 +131,6 @@ def _extended(earlier: System, equations: tuple[int, ...]) -> System | None:
 def _solutions(system: System) -> Iterator[int]:
     if system.freedom > MAX_REPLAYED_BITS:
         raise Unfinished(f"The rolls leave {system.freedom:,} bits of the state open. More rolls would close them.")
-    spans = product(*((0, vector) for vector in system.null_space()))
-    return filter(None, (reduce(xor, chosen, system.solution()) for chosen in spans))
+    return (
+        packed for packed in system.solutions() if packed
+    )  # all zeros fit any rolls of zeros, and are no real state

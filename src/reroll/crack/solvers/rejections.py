@@ -1,4 +1,10 @@
-"""The states that fit only because some call rejected a draw. Each way in which that can fall is solved by itself."""
+"""The states that fit only because some call rejected a draw.
+
+A rejection moves all later lines to later draws, so a solver that assumes none would miss such a state. Each way in
+which the rejections can fall is written as rolls with a skip there, and solved by itself. To keep those cases few, only
+the shortest beginning of the rolls that can be solved is used. `rolls.rejection` says how many rejections are allowed
+for.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,7 +12,7 @@ from itertools import accumulate, combinations_with_replacement
 
 from reroll.crack.evidence import bits_of
 from reroll.crack.solvers import Plan, Proposal, plan
-from reroll.crack.solvers.plan import runs
+from reroll.crack.solvers.plan import stretches
 from reroll.crack.sweeps import REJECTION_IS_OPEN, Budget, Unfinished
 from reroll.engines.state import word_bits
 from reroll.rolls import Roll, Rolls, Skip
@@ -17,8 +23,11 @@ SLOWER = 2  # times; a shorter beginning may cost this much more than all the li
 
 
 def after_rejections(rolls: Rolls, tolerance: Tolerance, whole: Plan, budget: Budget) -> Iterator[Proposal]:
-    """What `whole`, the plan for these rolls with no rejection, has left out."""
-    used = [line.roll for run in runs(rolls) for line in run.lines]
+    """Yield the proposals that `whole`, the plan for these rolls with no rejection, has left out.
+
+    It raises `Unfinished` if some case has no plan, or no time is left for it.
+    """
+    used = [line.roll for stretch in stretches(rolls) for line in stretch.lines]
     end = rolls.steps.index(used[-1]) + 1
     if not _most_rejections(rolls, end):
         return
@@ -26,7 +35,7 @@ def after_rejections(rolls: Rolls, tolerance: Tolerance, whole: Plan, budget: Bu
     if shorter:  # it finds the states whose rejections all come later
         end, first = shorter
         yield from first.propose(budget)
-    # One more try takes at most as many draws as the whole call.
+    # Each retry is a step's index and its extra draws. One more try takes at most as many draws as the whole call.
     retries = [
         (at, extra)
         for at, step in enumerate(rolls.steps[:end])
@@ -42,12 +51,14 @@ def after_rejections(rolls: Rolls, tolerance: Tolerance, whole: Plan, budget: Bu
 
 
 def _most_rejections(rolls: Rolls, end: int) -> int:
+    """How many rejections must be allowed for in the steps before `end`."""
     return most_rejections(sum(roll.reading.retry_chance for roll in rolls.part(0, end).rolls()))
 
 
 def _shorter_beginning(rolls: Rolls, used: list[Roll], tolerance: Tolerance, whole: Plan) -> tuple[int, Plan] | None:
-    """About the fewest steps that can be solved by themselves, and their plan."""
+    """Return about the fewest steps that can be solved by themselves and their plan, if that is not all of them."""
     unknowns = rolls.engine.state_bits or sum(word_bits(rolls.engine))
+    # Begin with as many rolls as have the state's bits in evidence, and add a quarter at a time.
     count = 1 + sum(bits < unknowns for bits in accumulate(map(bits_of, used)))
     while count < len(used):
         end = rolls.steps.index(used[count])
@@ -58,13 +69,16 @@ def _shorter_beginning(rolls: Rolls, used: list[Roll], tolerance: Tolerance, who
 
 
 def _known_up_to(rolls: Rolls, end: int) -> Rolls:
-    """The later calls stay, without their results, since they say which bits of the state matter."""
+    """The rolls with no results from step `end` on. The later calls stay, since they say which bits matter."""
     later = (replace(roll, allowed=None) for roll in rolls.part(end).rolls())
     return replace(rolls, steps=(*rolls.steps[:end], *later))
 
 
 def _with_retries(rolls: Rolls, retries: tuple[tuple[int, int], ...]) -> Rolls:
-    """A call of one draw then shows a later draw. In a longer call it is open which draws gave the result."""
+    """The rolls with a skip before each call that retries.
+
+    A call of one draw then shows a later draw. A longer call loses its result, since it is open which draws gave that.
+    """
     steps = list(rolls.steps)
     for at, extra in reversed(retries):
         if isinstance(roll := steps[at], Roll) and roll.reading.draws != 1:
