@@ -75,7 +75,7 @@ def test_the_low_bits_of_a_models_sums_count_too():
         return all(rng.nextInt(24) + rng.nextInt(24) == total for total in (20, 31, 17, 25))
 
     seen = SeenModel(of_function(keep), reroll.engine_class("java"), None)
-    assert seen.kin == [(20, seen.bits - 4 * 3)]  # the remainder by 8 of each sum
+    assert seen.low_bit_rivals == [(20, seen.bits - 4 * 3)]  # the remainder by 8 of each sum
 
 
 @pytest.mark.slow
@@ -83,7 +83,7 @@ def test_a_long_model_is_measured_until_it_rules_out_its_kin():
     rng = reroll.engine("java", 0x1357_9BDF_2468)
     seen = [rng.nextInt(6) + rng.nextInt(6) for _ in range(60)]
     keep = of_function(lambda rng: all(rng.nextInt(6) + rng.nextInt(6) == total for total in seen))
-    (kin,) = SeenModel(keep, type(rng), None).kin
+    (kin,) = SeenModel(keep, type(rng), None).low_bit_rivals
     assert kin.shared_bits + kin.evidence_bits > 48 + 10  # so no other state fits, 1 time in 1,000
 
 

@@ -13,7 +13,7 @@ import reroll
 from reroll import F64, U32, U64, U128, Engine, RerollError
 from reroll.crack import crack
 from reroll.crack.candidates import Wanted
-from reroll.crack.hypotheses import Scope
+from reroll.crack.hypotheses import CrackScope
 from reroll.crack.observations import SeenRolls
 from reroll.crack.planner import Planner
 from reroll.engines import NAMES
@@ -222,7 +222,7 @@ def test_engines_share_cores_and_seedings():
 def test_the_same_work_is_planned_once():
     engines = [reroll.engine_class(name) for name in ("unreal", "unreal4", "msvc")]
     seen = [SeenRolls(each) for each in load_dice("1 2 6 4 " * 10, "dice", engines, 6)[0]]
-    queue = Planner(seen, Scope(), None, Wanted(0, 0)).queue()
+    queue = Planner(seen, CrackScope(), None, Wanted(0, 0)).queue()
     assert queue[0].seen.engine.name == "msvc"
     assert (len(queue), len({hypothesis.work for hypothesis in queue})) == (4, 3)
 

@@ -78,9 +78,7 @@ class Boxes:
         self._radii = _squared_radii(axes) if is_pruned else [size] * size
 
     def work(self, starts: Words) -> Work:
-        """Estimate what `solve` would take and give, from a random sample of the nodes at each level (Knuth's
-        method).
-        """
+        """Estimate what `solve` would take and give, from a random sample of each level's nodes (Knuth's method)."""
         source, size = np.random.default_rng(0), len(self._basis)
         _, _, fractions = self._placed(starts[:: len(starts) // _PROBED + 1])
         nodes = self._roots(fractions)
@@ -103,10 +101,9 @@ class Boxes:
         return Work(float(visited * size * SECONDS_A_COORDINATE + points * SECONDS_A_POINT), points)
 
     def solve(self, starts: Words) -> Iterator[tuple[Indexes, Words]]:
-        """Yield pairs of arrays: boxes' numbers, and an x in each or on its edge. A row of `starts` has one box's low
-        ends.
+        """Yield pairs of arrays: boxes' numbers, and an x in each or on its edge.
 
-        Some pairs are empty, so that the caller often gets a chance to stop.
+        A row of `starts` has one box's low ends. Some pairs are empty, so that the caller often gets a chance to stop.
         """
         for first in range(0, len(starts), _CHUNK):
             centres, exact, fractions = self._placed(starts[first : first + _CHUNK])

@@ -1,7 +1,7 @@
 """What `crack` answers."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 Status = Literal["unique", "ambiguous", "none", "unfinished"]
 
@@ -16,7 +16,7 @@ class Gap:
 class WrongResult:
     line: int
     number: int  # among all the results, from 1
-    expected: Any  # what it should have been
+    expected: object  # what it should have been
 
 
 @dataclass
@@ -27,8 +27,8 @@ class Candidate:
     state: str  # after the last line
     start_state: str  # before the first line
     shown_state: list[int]  # `state` in the numbers that the game's engine shows, if it shows any
-    next: list[Any] = field(default_factory=list)  # further results of the last line
-    before: list[Any] = field(default_factory=list)  # earlier results of the first line, oldest first
+    next: list[object] = field(default_factory=list)  # further results of the last line
+    before: list[object] = field(default_factory=list)  # earlier results of the first line, oldest first
     wrong_lines: list[int] = field(default_factory=list)
     wrong_results: list[WrongResult] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
@@ -44,6 +44,8 @@ class Candidate:
 
 @dataclass
 class Place:
+    """Where the rolls begin: so many draws after a seed, or after the given state."""
+
     engine: str
     seed: int | float | None  # None after a given state
     offset: int
@@ -65,7 +67,7 @@ class Answer:
     more_rolls: int | None = None  # about how many more would settle it, or test the next hypothesis
     doubtful_line: int | None = None  # it does not fit, and too few rolls follow it to tell a typo from a slip
     telling_roll: int | None = None  # how many more results of the last line tell the candidates apart
-    sure_next: list[Any] = field(default_factory=list)  # the next results on which all that fits agrees
+    sure_next: list[object] = field(default_factory=list)  # the next results on which all that fits agrees
     suggestions: list[Candidate] = field(default_factory=list)  # what fits if the file or the engine is wrong
     interrupted: bool = False
     advice: list[str] = field(default_factory=list)

@@ -10,7 +10,7 @@ from reroll import rolls
 from reroll.crack import whole_states
 from reroll.crack.answer import Answer
 from reroll.crack.candidates import Wanted
-from reroll.crack.hypotheses import Scope
+from reroll.crack.hypotheses import CrackScope
 from reroll.crack.lost_place import across_lost_places
 from reroll.crack.memory import Memory
 from reroll.crack.observations import SeenModel, SeenRolls
@@ -32,10 +32,10 @@ from reroll.search.domain import check_range
 from reroll.sweep import FilterLike, of_function, open_hardware, open_source
 
 DEFAULT_SECONDS = 120.0
-MAX_PREDICTIONS = 100_000
-MAX_TYPOS = 8
+MAX_PREDICTIONS = 100_000  # of each candidate, all of which plain Python rolls
+MAX_TYPOS = 8  # the ways in which more could fall are too many for any method
 PLAIN_RUN = 3  # whole states in a row; another engine's draws all but never follow one step so far
-RESERVED_SHARE, MAX_RESERVED_SECONDS = 0.2, 20  # for suggestions, should nothing fit
+RESERVED_SHARE, MAX_RESERVED_SECONDS = 0.2, 20  # of the time, for suggestions, should nothing fit
 
 
 @checks_kinds
@@ -62,14 +62,16 @@ def crack(
     watcher: Watcher | None = None,
     memory: Memory | None = None,
 ) -> Answer:
-    """The state behind `seen`: the path of a rolls file, a list of its lines, or a model `keep(rng)`.
+    """Find the state behind `seen`: the path of a rolls file, a list of its lines, or a model `keep(rng)`.
 
     Give the same `memory` again with further rolls, and it goes on from what it had found.
     """
     deadline, watcher = time.perf_counter() + seconds, watcher or Watcher()
-    scope = Scope(() if seeds is None else (seeds,) if isinstance(seeds, range) else tuple(seeds), state, within)
+    ranges = [seeds] if isinstance(seeds, range) else seeds or []
+    scope = CrackScope(tuple(ranges), state, within)
     wanted = Wanted(next, before, lists_states)
     _check(scope, wanted, gaps, typos, seconds)
+    # The engines "lcg" and "linear" each stand for a family of steps, whose constants are to be found.
     family = tuple(each for each in whole_states.FAMILIES if each == str(engine).lower())
     engines = [] if family else _engines(engine, state)
     opened = open_source(seen)
@@ -84,6 +86,7 @@ def crack(
             return Planner([model], scope, Budget(deadline, hardware, watcher), wanted).run()
 
     source = _Source(opened.text, opened.label, call, die, column, gaps, Tolerance(typos))
+    # The rolls may be a generator's whole states, as a memory watch shows them. Then its step can be read off them.
     states = source.as_states(watcher) if family else None
     if engine is None and state is None and not die:
         with suppress(RerollError):
@@ -99,6 +102,7 @@ def crack(
             watcher.note(f"{opened.label} has the same state on several lines in a row. They count as one.")
     if states and not steps and (advice := whole_states.advice_on_gaps(states, families)):
         return Answer("unfinished", advice=[advice])
+    # A plain `Watcher` drops the notes on reading the file, wherever those have been given already.
     observations = source.with_steps(steps, Watcher() if family else watcher, prefers_built_in=not family)
     if states and family and not observations:
         return whole_states.without_a_step(states, family)
@@ -109,29 +113,38 @@ def crack(
         observations = built_in + [each for each in observations if each.engine not in engines]
 
     def siblings() -> list[SeenRolls]:
+        """The rolls as the other built-in engines would give them, for a suggestion that the engine is wrong."""
         observed = {each.engine for each in observations}
         others = [each for each in map(engine_class, NAMES) if each not in observed]
         with suppress(RerollError):
             return source.observe(others, Watcher()) if others and state is None and not die else []
         return []
 
-    def crack_part(part: Sequence[SeenRolls], scope: Scope) -> Answer:
+    def crack_part(part: Sequence[SeenRolls], scope: CrackScope) -> Answer:
+        """Crack rolls that have no `skip ?` among them, and look for suggestions if nothing fits."""
         reserve = min(budget.left() * RESERVED_SHARE, MAX_RESERVED_SECONDS) if suggests else 0
         answer = Planner(part, scope, replace(budget, deadline=budget.deadline - reserve), wanted, memory).run()
         if suggests and answer.status in ("none", "unfinished") and not (answer.candidates or answer.interrupted):
-            suggest(answer, part, siblings if part is observations else list, scope, budget, wanted)
+            suggest(answer, part, siblings if part is observations else lambda: [], scope, budget, wanted)
         return answer
 
     with closing(open_hardware(threads, cluster, device, takes_all=False)) as hardware:
         budget = Budget(deadline, hardware, watcher)
         answer = across_lost_places(observations, scope, crack_part)
-    for step in steps if answer.status == "unique" else ():
-        if step.engine.name == answer.candidates[0].engine not in NAMES:
-            answer.advice += whole_states.advice_on(step, answer.candidates[0].state)
+    _advise_on_whole_states(answer, states, steps)
+    return answer
+
+
+def _advise_on_whole_states(answer: Answer, states: rolls.Rolls | None, steps: list[whole_states.Step]) -> None:
+    """Say where the step that fits is known from or, if nothing explains the rolls, what finding a step would take."""
+    if answer.status == "unique":
+        found = answer.candidates[0]
+        for step in steps:
+            if step.engine.name == found.engine and found.engine not in NAMES:
+                answer.advice += whole_states.advice_on(step, found.state)
     is_unexplained = answer.status in ("none", "unfinished") and not (steps or answer.suggestions or answer.interrupted)
     if states and is_unexplained and whole_states.are_all_states(states):
         answer.advice[:0] = whole_states.without_a_step(states, whole_states.FAMILIES).advice
-    return answer
 
 
 def _is_plainly_stepped(seen: SeenRolls) -> bool:
@@ -141,6 +154,8 @@ def _is_plainly_stepped(seen: SeenRolls) -> bool:
 
 
 class _Source(NamedTuple):
+    """The text of the rolls, with the user's options for reading it."""
+
     text: str
     label: str
     call: str | None
@@ -151,6 +166,7 @@ class _Source(NamedTuple):
     drops_repeats: bool = False
 
     def observe(self, engines: list[type[Engine]], watcher: Watcher) -> list[SeenRolls]:
+        """Read the rolls for each of these engines that can give them, with each formula that it has for a die."""
         if self.die is None:
             bound, notes = rolls.load(self.text, self.label, engines, self.call, self.column, self.tolerance.typos)
         elif self.call is None:
@@ -161,15 +177,13 @@ class _Source(NamedTuple):
             watcher.note(note)
         if self.drops_repeats:
             bound = list(map(whole_states.without_repeats, bound))
-        return [
-            SeenRolls(
-                each.with_gaps(self.gaps) if self.gaps else each,
-                self.tolerance,
-                each.rolls()[-1].written if self.die else None,
-                self.gaps[0] if self.gaps and len(self.gaps) == 1 else 0,
-            )
-            for each in bound
-        ]
+        observations = []
+        exact_gap = self.gaps[0] if self.gaps and len(self.gaps) == 1 else 0
+        for each in bound:
+            formula = each.rolls()[-1].written if self.die else None
+            with_gaps = each.with_gaps(self.gaps) if self.gaps else each
+            observations.append(SeenRolls(with_gaps, self.tolerance, formula, exact_gap))
+        return observations
 
     def as_states(self, watcher: Watcher) -> rolls.Rolls:
         """The rolls as the whole states of a generator whose step is not yet known."""
@@ -192,13 +206,13 @@ class _Source(NamedTuple):
         return observations
 
 
-def _check(scope: Scope, wanted: Wanted, gaps: range | None, typos: int, seconds: float) -> None:
+def _check(scope: CrackScope, wanted: Wanted, gaps: range | None, typos: int, seconds: float) -> None:
     for numbers in scope.seeds:
         check_range(numbers, "seeds")
     check_range(gaps, "gaps")
     if scope.seeds and scope.state is not None:
         raise RerollError("Give seeds or a state, not both.")
-    if not all(0 <= count <= MAX_PREDICTIONS for count in wanted):
+    if not all(0 <= count <= MAX_PREDICTIONS for count in (wanted.after, wanted.before)):
         raise RerollError(f"The rolls to show must be from 0 to {MAX_PREDICTIONS:,}.")
     if not seconds > 0:
         raise RerollError("The time must be above 0 seconds.")

@@ -1,24 +1,34 @@
-"""The states that fit: which are the same from here on, and what to show of each."""
+"""The states that fit: which of them are the same from here on, and what to show of each.
+
+Different starts may lead to the same results for ever, as when the rolls never show the state's top bit. They are then
+one answer. So matches are compared by their *future*, which is a long run of the results that the file's calls give
+next.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reroll.crack.answer import Candidate, WrongResult
 from reroll.crack.observations import Observation, draw_alike
 from reroll.crack.sweeps import Found
-from reroll.engines import state
+from reroll.engines import Engine, state
 from reroll.engines.analysis.structure import any_generator
 from reroll.rolls.matching import Ending
 from reroll.rolls.terms import calls_in
 
 COMPARED_RESULTS = 1024  # enough for the largest state to show all of itself
 COMPARED_AFTER_GAPS = 32  # fewer, since a wide gap is slow to cross
+COMPARED_FORMULAS = 8  # the file's last different ones, which take turns in a future
+MAX_COMPARED_MATCHES = 64  # the futures of more would take too long, so their states are compared instead
+MAJORITY = 0.75  # of the matches; results on which fewer agree would mislead more than they help
+FLIPPED_BITS = 64  # the lowest of a state or a seed, each of which is tried for a neighbour
+MAX_TELLING_ROLLS, MAX_NAMED_RESULTS = 64, 10  # nobody would note more rolls, or read a longer list
 
 
 class Wanted(NamedTuple):
-    """How many results to show."""
+    """What the answer is to show: so many results after the rolls and before them, and perhaps all the states."""
 
     after: int
     before: int
@@ -27,23 +37,27 @@ class Wanted(NamedTuple):
 
 @dataclass
 class Match:
+    """A start that gives the rolls, with one way in which it does. Gaps and typos may allow several."""
+
     seen: Observation
     found: Found
     ending: Ending
 
     @cached_property
     def future(self) -> str:
-        """What the file's calls give from here on. A formula round them could hide a difference."""
-        rng, terms = self.ending.rng.copy(), self.seen.terms()[-8:]
-        terms = terms if self.seen.call else [call for term in terms for call in calls_in(term)]
-        results: list[Any] = []
+        """What the file's calls give from here on, as text to compare. A formula round them could hide a difference."""
+        rng, terms = self.ending.rng.copy(), self.seen.terms()[-COMPARED_FORMULAS:]
+        if not self.seen.call:
+            terms = [call for term in terms for call in calls_in(term)]
+        results: list[object] = []
         while terms and len(results) < COMPARED_RESULTS:
             for value in (term.value(rng) for term in terms):
                 results += value if isinstance(value, list) and value else [value]
         # A call that rejects draws gives the same from neighbouring states, but not after a gap.
         return repr([results, self.coming(COMPARED_AFTER_GAPS) if self.seen.gap else []])
 
-    def coming(self, count: int) -> list[Any]:
+    def coming(self, count: int) -> list[object]:
+        """The next results of the last line."""
         rng, results = self.ending.rng.copy(), []
         for term in self.seen.terms()[-1:] * count:
             rng.skip(self.seen.gap)
@@ -53,7 +67,7 @@ class Match:
     def candidate(self, wanted: Wanted, spare_bits: float) -> Candidate:
         seen, found, end = self.seen, self.found, self.ending.rng
         missed, doubled = self.ending.missed_before, self.ending.doubled
-        is_bounded = found.seed is not None and not found.may_rewind
+        is_bounded = found.seed is not None and not found.may_rewind  # no draw came before the seeding
         return Candidate(
             seen.engine.name,
             found.seed,
@@ -83,55 +97,56 @@ def matches(seen: Observation, found: Found) -> list[Match]:
 
 
 def with_other_excuses(match: Match) -> list[Match]:
+    """The match, and those from the same start that explain its faults in another way."""
     others = match.seen.other_excuses(match.found.start, match.ending)
     return [match, *(Match(match.seen, match.found, ending) for ending in others)]
 
 
 def merged(matches: list[Match]) -> list[Match]:
-    """One match for each engine and final state.
-
-    Where several starts lead there, the match keeps only what they share.
-    """
-    ordered = sorted(matches, key=lambda m: (len(m.ending.excused), m.found.offset or 0, abs(m.found.seed or 0)))
-    kept: dict[Any, Match] = {}
+    """One match for each engine and future: the one with the fewest faults, the lowest offset and the smallest seed."""
+    ordered = sorted(
+        matches, key=lambda each: (len(each.ending.excused), each.found.offset or 0, abs(each.found.seed or 0))
+    )
+    kept: dict[tuple[type[Engine], int | str], Match] = {}
     for match in ordered:
-        key = (match.seen.engine, match.ending.rng.packed if len(ordered) > 64 else match.future)
+        key = (match.seen.engine, match.ending.rng.packed if len(ordered) > MAX_COMPARED_MATCHES else match.future)
         first = kept.setdefault(key, match)
-        if first is match or first.seen is not match.seen:
-            continue
-        if not draw_alike(first.ending.rng, match.ending.rng):
-            first = replace(first, found=first.found._replace(caveat="These calls show only a part of the state."))
-        if first.found.offset == match.found.offset and draw_alike(first.found.start, match.found.start):
-            is_class = first.found.seed_is_class or first.found.seed not in (None, match.found.seed)
-            kept[key] = replace(first, found=first.found._replace(seed_is_class=is_class))
-        else:
-            is_one_seed = first.found.seed == match.found.seed
-            kept[key] = replace(
-                first, found=first.found._replace(seed=first.found.seed if is_one_seed else None, offset=None)
-            )
+        if first is not match and first.seen is match.seen:
+            kept[key] = replace(first, found=_common_ground(first, match))
     return list(kept.values())
 
 
-def shared_results(matches: list[Match], count: int) -> list[Any]:
+def _common_ground(first: Match, other: Match) -> Found:
+    """The first match's start, without any claim that the other one, which has the same future, puts in doubt."""
+    found = first.found
+    if not draw_alike(first.ending.rng, other.ending.rng):
+        found = found._replace(caveat="These calls show only a part of the state.")
+    if found.offset == other.found.offset and draw_alike(found.start, other.found.start):
+        has_other_seed = found.seed not in (None, other.found.seed)
+        return found._replace(seed_is_class=found.seed_is_class or has_other_seed)
+    return found._replace(seed=found.seed if found.seed == other.found.seed else None, offset=None)
+
+
+def shared_results(matches: list[Match], count: int) -> list[object]:
     """The next results, as far as all the matches agree."""
     columns = zip(*(match.coming(count) for match in matches), strict=True)
     return [column[0] for column in takewhile(lambda column: all(each == column[0] for each in column), columns)]
 
 
 def majority(matches: list[Match], count: int) -> list[Match]:
-    """The matches that agree on the next results, if they are at least three in four."""
+    """The matches that agree on the next `count` results, if they are a clear majority. Otherwise it is empty."""
     groups: dict[str, list[Match]] = {}
     for match in matches:
         groups.setdefault(repr(match.coming(count)), []).append(match)
     largest = max(groups.values(), key=len)
-    return largest if 4 * len(largest) >= 3 * len(matches) else []
+    return largest if len(largest) >= MAJORITY * len(matches) else []
 
 
 def has_fitting_neighbour(match: Match) -> bool:
     """Whether a start with one bit changed fits too, with another future. Then the rolls hide part of the state."""
     seen, found = match.seen, match.found
     others = []
-    for bit in range(64):
+    for bit in range(FLIPPED_BITS):
         start = found.start.copy()
         if isinstance(found.seed, int) and found.offset is not None:
             start.seed(found.seed ^ (1 << bit))
@@ -144,11 +159,15 @@ def has_fitting_neighbour(match: Match) -> bool:
 
 def telling_roll(matches: list[Match]) -> tuple[int | None, str]:
     """How many more results of the last line tell all the futures apart, and that in words."""
-    futures = [match.coming(64) for match in {match.future: match for match in matches}.values()]
-    count = next((n for n in range(1, 65) if len({repr(future[:n]) for future in futures}) == len(futures)), None)
+    futures = [match.coming(MAX_TELLING_ROLLS) for match in {match.future: match for match in matches}.values()]
+
+    def tells_apart(count: int) -> bool:
+        return len({repr(future[:count]) for future in futures}) == len(futures)
+
+    count = next(filter(tells_apart, range(1, MAX_TELLING_ROLLS + 1)), None)
     if count is None:
         return None, "The last line's formula would not tell them apart soon. Note a finer roll, such as a real."
-    if count > 1 or len(futures) > 10:
+    if count > 1 or len(futures) > MAX_NAMED_RESULTS:
         spacing = "with the same gaps" if matches[0].seen.gap else "with no gap"
         return count, f"The next {count} results of the last line, {spacing}, tell them apart."
     return 1, f"The next result of the last line tells them apart: {' or '.join(str(each[0]) for each in futures)}."

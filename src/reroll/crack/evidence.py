@@ -1,4 +1,8 @@
-"""How likely a line is to hold by chance. Every figure errs on the high side, which is the safe one."""
+"""The evidence in one line: how unlikely it is to hold by chance, in bits.
+
+Where the compiler can work out the chance of the line's condition, that is exact. A shuffle is weighed by the indexes
+that it implies. Anything else is sampled. Every chance errs on the high side, which is the safe one.
+"""
 
 import math
 import random
@@ -25,8 +29,14 @@ from reroll.rolls.results import Allowed
 from reroll.rolls.symbolic import CallAnalysis, on_unknown_draws
 from reroll.solve import with_indexes
 
-SAMPLES = 3000
+SAMPLES = 3000  # results of one call, in plain Python; counting them can show up to 9 bits
+MIN_LIST_SAMPLES, SAMPLED_ITEMS = 200, 30_000  # a call that gives a list is sampled less, by its length
 SHIFT_SAMPLES = 64  # draws; no bit follows another so often by chance
+TRACED_STEPS = 100_000  # the compiler's budget for one test, which is enough for the shuffle of a deck
+NEIGHBOURS = 25  # sampled values on each side of a result, which give the density there to about 15%
+DENSITY_MARGIN = 2  # times that density is assumed, for safety
+SAMPLES_A_REPEAT = 50  # with more pairs of equal values than one for so many samples, the results have no density
+FULL_RANGE = 0.99  # the highest of the samples of a full range is all but surely above this share of it
 
 
 def bits_of(roll: Roll) -> float:
@@ -41,13 +51,18 @@ def bits_of(roll: Roll) -> float:
 
 @cached_constant
 def _shift_between_draws(engine: type[Engine]) -> int | None:
-    """If each draw is mostly the last one shifted: by how many bits. Only so many of a roll's bits are then new."""
+    """If each draw is mostly the last one shifted, as in a shift register: by how many bits.
+
+    Only so many of a roll's bits are then new. It is None for any other engine.
+    """
     draws = _some_draws(engine, SHIFT_SAMPLES)
     varying = reduce(or_, (draw ^ draws[0] for draw in draws))
     for shift in range(1, engine.draw_bits // 2 + 1):
+        # Each of these masks has the bits that ever differ from the shifted draw before.
         rightward = reduce(or_, ((before >> shift) ^ after for before, after in pairwise(draws)))
         leftward = reduce(or_, ((before << shift) ^ after for before, after in pairwise(draws)))
-        if any(2 * (varying & ~changed).bit_count() >= engine.draw_bits for changed in (rightward, leftward)):
+        copied_bits = max((varying & ~changed).bit_count() for changed in (rightward, leftward))
+        if 2 * copied_bits >= engine.draw_bits:
             return shift
     return None
 
@@ -60,7 +75,9 @@ def _some_draws(engine: type[Engine], count: int) -> list[int]:
 
 @lru_cache(maxsize=2**17)
 def _bits(reading: CallAnalysis, allowed: Allowed) -> float:
-    order = allowed.values[0] if len(allowed.values) == 1 and isinstance(allowed.values[0], tuple) else None
+    """The evidence in the call's giving an allowed result, if its draws are independent."""
+    is_one_list = len(allowed.values) == 1 and isinstance(allowed.values[0], tuple)
+    order = allowed.values[0] if is_one_list else None
     condition = None if order else reading.condition(allowed)
     if condition is not None and (chance := chance_of(condition)):
         chance /= 1 - reading.retry_chance  # the condition is of the first try, and a further try may meet it too
@@ -79,47 +96,51 @@ def _bits(reading: CallAnalysis, allowed: Allowed) -> float:
     return -math.log2(chance)
 
 
-def _bits_of_indexes(reading: CallAnalysis, order: tuple[Any, ...]) -> float | None:
+def _bits_of_indexes(reading: CallAnalysis, order: tuple[object, ...]) -> float | None:
     """The evidence in a shuffle, if it tells an index for most of its draws."""
     bits = bits_by_draw(reading.engine, tests_of_order(reading, order))
     return sum(bits) if 2 * len(bits) > len(order) else None
 
 
 @lru_cache(maxsize=1024)
-def tests_of_order(reading: CallAnalysis, order: tuple[Any, ...]) -> list[Node]:
+def tests_of_order(reading: CallAnalysis, order: tuple[object, ...]) -> list[Node]:
+    """The conditions on the call's draws that hold wherever it gives this list."""
     return implied_tests(reading.engine, lambda rng: tuple(reading.term.value(rng)) == order)
 
 
-def implied_tests(engine: type[Engine], test: Callable[[Any], Any]) -> list[Node]:
+def implied_tests(engine: type[Engine], test: Callable[[Engine], object]) -> list[Node]:
     """The conditions on the draws that hold wherever the test does, if it can be analysed."""
-    traced = on_unknown_draws(engine, lambda m, rng: (m.call(bool, m.call(test, rng)),), ORDERS, budget=100_000)
+    traced = on_unknown_draws(
+        engine, lambda machine, rng: (machine.call(bool, machine.call(test, rng)),), ORDERS, budget=TRACED_STEPS
+    )
     if traced is None or traced.undecided is not traced.graph.false:
         return []
     return conjuncts(with_indexes(traced.graph, traced.results[0]))
 
 
 def bits_by_draw(engine: type[Engine], tests: list[Node]) -> list[float]:
-    """The evidence in those of the tests that are about single draws. They are independent, so it adds up."""
+    """The evidence about each draw, from those tests that read only one. Draws are independent, so it adds up."""
     chances: dict[int, float] = {}
-    for part in tests:
-        inputs = (
-            [node.detail for node in reachable([part]) if node.op == Op.INPUT] if (chance := chance_of(part)) else []
-        )
-        if chance and len(inputs) == 1 and isinstance(inputs[0], int):
-            chances[inputs[0]] = chance
+    for test in tests:
+        if chance := chance_of(test):
+            draws = [node.detail for node in reachable([test]) if node.op == Op.INPUT]
+            if len(draws) == 1 and isinstance(draws[0], int):
+                chances[draws[0]] = chance
     return [-math.log2(chance) - _unused_bits(engine) for chance in chances.values()]
 
 
 def _by_density(ordered: list[float], allowed: Allowed) -> float:
     """The chance of a result too rare to turn up in the sample, estimated from the sample's density around it."""
-    pairs = sum(count * (count - 1) // 2 for count in Counter(ordered).values())
-    if pairs > len(ordered) / 50:
+    equal_pairs = sum(count * (count - 1) // 2 for count in Counter(ordered).values())
+    if equal_pairs > len(ordered) / SAMPLES_A_REPEAT:
         return 1.0
+    # Even an interval of no width holds one value. A value's chance is about the share of all pairs that are equal.
+    one_value = upper_bound(equal_pairs, len(ordered) ** 2 // 2)
     chance = 0.0
     for lo, hi in allowed.intervals:
-        near = ordered[max(bisect_left(ordered, lo) - 25, 0) : bisect_right(ordered, hi) + 25]
-        spread = 2 * len(near) / len(ordered) * (hi - lo) / (near[-1] - near[0])
-        chance += spread + upper_bound(pairs, len(ordered) ** 2 // 2)  # one value's chance, from the repeats
+        near = ordered[max(bisect_left(ordered, lo) - NEIGHBOURS, 0) : bisect_right(ordered, hi) + NEIGHBOURS]
+        density = len(near) / len(ordered) / (near[-1] - near[0])
+        chance += DENSITY_MARGIN * density * (hi - lo) + one_value
     return chance or 1.0
 
 
@@ -129,7 +150,7 @@ def _unused_bits(engine: type[Engine]) -> float:
     if engine.draw_max is not None:
         return 0.0
     share = (max(_some_draws(engine, SAMPLES)) + 1) / 2**engine.draw_bits
-    return -math.log2(share) if share < 0.99 else 0.0
+    return -math.log2(share) if share < FULL_RANGE else 0.0
 
 
 @lru_cache(maxsize=64)
@@ -142,5 +163,5 @@ def _samples(reading: CallAnalysis) -> list[Any]:
     except AttributeError:
         first, rng = None, any_generator(reading.engine)
     if isinstance(first, list):
-        count = min(max(10 * SAMPLES // max(len(first), 1), 200), SAMPLES)
+        count = min(max(SAMPLED_ITEMS // max(len(first), 1), MIN_LIST_SAMPLES), SAMPLES)
     return [reading.term.value(rng) for _ in range(count)]

@@ -17,12 +17,15 @@ from reroll.crack.verdict import MAX_MATCHES
 from reroll.engines.state import word_bits
 from reroll.progress import Quiet
 
-MAX_STATES = 2000
+MAX_STATES = 2000  # in the list; a search for it gives up at twice as many matches, some of which may be one state
 MAX_SECONDS = 1.5  # as estimated, of a search that is made only for this list
 
 
 def fitting_states(answer: Answer, record: Record, fits: list[Fit], budget: Budget) -> list[str]:
-    """The states after the last line. A list that may lack the true one would mislead, so then there is none."""
+    """Every state after the last line that fits.
+
+    A list that may lack the true one would mislead, so then it is empty.
+    """
     if answer.interrupted or answer.doubtful_line or any(each.is_partial for each in answer.candidates):
         return []
     if answer.status == "unique":
@@ -34,22 +37,26 @@ def fitting_states(answer: Answer, record: Record, fits: list[Fit], budget: Budg
     readings = {each.seen for each in record.all}
     if len({seen.engine for seen in readings}) > 1 or {each.seen for each in widest} != readings:
         return []
-    searched, matches = {fit.hypothesis: fit for fit in fits}, []
-    with suppress(Unfinished):
+    fit_of = {fit.hypothesis: fit for fit in fits}
+    matches: list[Match] = []
+    try:
         for each in widest:
-            if each in searched and _is_whole(searched[each]):
-                matches += searched[each].matches
-            elif each in searched or each not in record.tried:
-                matches += _search(each, each in searched, budget)
-        return _states(matches)
-    return []
+            if each in fit_of and _is_whole(fit_of[each]):
+                matches += fit_of[each].matches
+            elif each in fit_of or each not in record.tried:  # any other was searched, and nothing fitted
+                matches += _search(each, each in fit_of, budget)
+    except Unfinished:
+        return []
+    return _states(matches)
 
 
 def _is_whole(fit: Fit) -> bool:
+    """Whether the fit has every match of its hypothesis."""
     return fit.is_complete and len(fit.matches) < MAX_MATCHES
 
 
 def _is_all_that_is_open(hypothesis: Hypothesis, record: Record) -> bool:
+    """Whether the hypothesis holds every state that the user's options allow, for its reading of the rolls."""
     scope = record.scope
     if scope.seeds or scope.state is not None or hypothesis.seen.seeded:
         return hypothesis.draws_after == scope.reach
@@ -60,6 +67,7 @@ def _is_all_that_is_open(hypothesis: Hypothesis, record: Record) -> bool:
 
 
 def _search(hypothesis: Hypothesis, was_begun: bool, budget: Budget) -> list[Match]:
+    """All the matches of a hypothesis. It raises `Unfinished` if they would be too many, or take too long."""
     if math.log2(hypothesis.size) - hypothesis.seen.bits > math.log2(2 * MAX_STATES):
         raise Unfinished
     method = hypothesis.method

@@ -1,4 +1,8 @@
-"""The sets of states that `crack` tries for an engine, and how it goes through each."""
+"""The sets of states that `crack` tries for an engine, and the method that goes through each.
+
+A *hypothesis* is one such set: a given state, a range of seeds, the positions soon after either, or any state at all.
+Smaller sets need fewer rolls to test, so an engine has a ladder of them. `planner` chooses their order by `costs`.
+"""
 
 import math
 import time
@@ -7,18 +11,20 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property, partial
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reroll.compiler_hints import cached_constant
-from reroll.crack import solvers
-from reroll.crack.observations import Observation, SeenRolls
+from reroll.crack import costs, solvers
+from reroll.crack.observations import Observation, SeenRolls, draw_alike
 from reroll.crack.seeds import DAY, Seeds, likely_seeds, takes_seed
 from reroll.crack.solvers.congruential import output_shift
+from reroll.crack.solvers.plan import Proposal
 from reroll.crack.solvers.rejections import after_rejections
 from reroll.crack.sweeps import (
     REJECTION_IS_OPEN,
     Budget,
     Found,
+    Seed,
     Unfinished,
     all_states,
     solution_or_none,
@@ -36,14 +42,21 @@ from reroll.rolls.matching import EXACT
 from reroll.rolls.rejection import NEGLIGIBLE
 from reroll.sweep import Numbers, Seeding, size_of
 
-DEFAULT_WITHIN = 50_000
-LOST_REACH = 10**8  # draws after a `skip ?`
-CLOSE, NEARBY, FAR = 100, 1000, 10**6  # draws; these go first, since they are quick and fewer rolls can test them
-MAX_UNASKED_SECONDS = 20.0  # seconds, as estimated, of a sweep that the user did not ask for
-QUICK_SWEEP, QUICK_SWEEP_WEIGHT = 3.0, 4  # seconds, as estimated; how much sooner such a sweep of all seeds comes
-MAX_SWEPT_BITS = 36
+DEFAULT_WITHIN = 50_000  # draws after a seed or a state, unless the user says otherwise
+LOST_REACH = 10**8  # draws after a `skip ?`, which a scan covers in about a second
+# Shorter reaches go first, since they are quick and fewer rolls can test them. One is used only if it is at most a
+# tenth of the whole reach, and the shortest only for so many streams that it saves time.
+CLOSE, NEARBY, FAR = 100, 1000, 10**6
+REACH_STEP, MANY_STREAMS = 10, 10**5
+# The most that a sweep may be expected to take, if the user did not ask for it. A scan, being less likely, gets half.
+MAX_UNASKED_SECONDS = 20.0
+QUICK_SWEEP = 3.0  # seconds, as estimated; a sweep of all seeds that takes less comes sooner than guesses at the clock
+QUICK_SWEEP_WEIGHT = 4  # how much sooner
+FEW_SEEDS = 2**24  # so many are swept in about the time of compiling, so guessing the likely ones would gain nothing
+MAX_SWEPT_BITS = 36  # of states, which take from half a minute to three; more need algebra
 MAX_STREAMS_SCANNED = 3 * 10**6  # unasked; a month of the clock's seconds is among them
-FRESH, ANY_STATE = "a fresh seed", "any state"
+SAMPLED_SEEDS = 37  # spread over an engine's range, to probe its seeding
+FRESH, ANY_STATE = "a fresh seed", "any state"  # words for the user
 
 Find = Callable[[Budget], Iterator[Found]]
 
@@ -51,10 +64,10 @@ Find = Callable[[Budget], Iterator[Found]]
 @dataclass(frozen=True)
 class Method:
     name: str
-    cost: float  # roughly, in seconds
+    cost: float  # in seconds, by the table in `costs`
     find: Find  # it may propose states that do not fit
     is_exhaustive: bool = False  # it tries each state in turn
-    find_rest: Find | None = None  # if `find` leaves out the states for which a call rejects a draw
+    find_rest: Find | None = None  # for the states in which a call rejects a draw, if `find` leaves those out
 
 
 class Origin(Enum):
@@ -76,7 +89,7 @@ class Assumption(NamedTuple):
 class Hypothesis:
     seen: Observation
     assumption: Assumption
-    assumed: str  # that in words
+    assumed: str  # the assumption in words, which are only for the user
     size: int  # how many states
     plan: Callable[[], Method | None]  # None if no method is known
     is_offered: bool = True  # False if it takes so long that the user must ask for it
@@ -94,24 +107,35 @@ class Hypothesis:
 
     @property
     def covered(self) -> str:
-        """As `assumed`, but it also says where no draws may come before the rolls."""
+        """The hypothesis in words, for a list of what was tried.
+
+        Unlike `assumed`, it says if no draws may come first.
+        """
         if self.is_everything:
             return ANY_STATE
         return self.assumed if self.draws_after else f"the first draws from {self.assumed}"
+
+    def covers_the_same(self, other: "Hypothesis") -> bool:
+        """Whether the two are the same set of states, though perhaps of different engines."""
+        if self.is_everything or other.is_everything:
+            return self.is_everything and other.is_everything
+        return self.assumption == other.assumption
 
     @cached_property
     def work(self) -> Hashable:
         """Equal for hypotheses that make the same demands of the same states, so that one search does for all."""
         engine = self.seen.engine
         is_of_core = self.is_everything and not constant_fields(engine)
-        return core_key(engine) if is_of_core else seeding_key(engine), self.seen.demands, self.size, self.assumption
+        generator = core_key(engine) if is_of_core else seeding_key(engine)
+        return generator, self.seen.demands, self.size, self.assumption
 
     def holds(self, other: "Hypothesis") -> bool:
+        """Whether searching this hypothesis also searches the other."""
         return other is self or (self.is_everything and other.seen is self.seen)
 
 
 @dataclass(frozen=True)
-class Scope:
+class CrackScope:
     """What the user has said about where the rolls lie."""
 
     seeds: tuple[range, ...] = ()
@@ -126,7 +150,8 @@ class Scope:
         return DEFAULT_WITHIN if self.within is None else self.within
 
 
-def hypotheses(seen: Observation, scope: Scope) -> Iterator[Hypothesis]:
+def hypotheses(seen: Observation, scope: CrackScope) -> Iterator[Hypothesis]:
+    """Yield the hypotheses for one reading of the rolls, given what the file and the user say about their origin."""
     engine = seen.engine
     if seen.seeded:
         yield from _from_one(seen, seen.seeded, seen.seed, seen.origin, scope)
@@ -136,7 +161,8 @@ def hypotheses(seen: Observation, scope: Scope) -> Iterator[Hypothesis]:
         yield from _from_one(seen, given, None, "the given state", scope)
     elif scope.seeds:
         for asked in scope.seeds:
-            if numbers := asked if takes_seed(engine, asked[0]) else range(0, asked.stop):
+            numbers = asked if takes_seed(engine, asked[0]) else range(0, asked.stop)  # without the negative ones
+            if numbers:
                 seeds = Seeds(f"a seed in {numbers[0]}..{numbers[-1]}", numbers)
                 yield from _from_seeds(seen, seeds, Assumption(Origin.SOME_SEEDS, numbers), scope)
     elif seen.fitted_bits:  # the rolls are whole states, so no seed is needed
@@ -152,45 +178,56 @@ def hypotheses(seen: Observation, scope: Scope) -> Iterator[Hypothesis]:
         yield from _unasked(seen, scope)
 
 
-def _from_power_on(seen: Observation, scope: Scope) -> Iterator[Hypothesis]:
-    """Games draw before the player sees anything, so the very first draws are no likelier than those soon after."""
+def _from_power_on(seen: Observation, scope: CrackScope) -> Iterator[Hypothesis]:
+    """Yield the hypotheses for an engine that has no seed, and always starts in the same state.
+
+    Games draw before the player sees anything, so the very first draws get no hypothesis of their own.
+    """
     seed = seen.engine.seeds[0]
     first, *further = _from_one(seen, Seeding(seen.engine).start(seed), seed, "the state that it starts in", scope)
     yield from further or [first]
     yield _whole(seen)
 
 
-def _unasked(seen: Observation, scope: Scope) -> Iterator[Hypothesis]:
-    """The likely seeds, then all seeds, then any state."""
-    engine, whole = seen.engine, seen.engine.seeds
-    is_all = not engine.has_more_seeds or size_of(whole) <= 2**24
-    has_many = size_of(_distinct_seeds(engine)) > 2**24
+def _unasked(seen: Observation, scope: CrackScope) -> Iterator[Hypothesis]:
+    """Yield the likely seeds, then all seeds, then any state."""
+    engine, usual = seen.engine, seen.engine.seeds
+    usual_are_all = not engine.has_more_seeds or size_of(usual) <= FEW_SEEDS
+    distinct = size_of(_distinct_seeds(engine))
+    has_many = distinct > FEW_SEEDS
     # One quick sweep of all seeds is a better bet than one for each guess at the clock, unless the formula is a guess.
-    is_quick = is_all and has_many and not seen.call and _sweep_cost(engine, _distinct_seeds(engine)) < QUICK_SWEEP
+    is_quick = (
+        usual_are_all
+        and has_many
+        and not seen.call
+        and costs.sweep_of_seeds(distinct, engine.seeding_cost) < QUICK_SWEEP
+    )
     for place, likely in enumerate(likely_seeds(engine) if has_many else ()):
         for each in _from_seeds(seen, likely, Assumption(Origin.SOME_SEEDS, place), scope):
-            is_covered = is_quick and place and not each.draws_after
-            yield replace(each, weight=each.weight / QUICK_SWEEP_WEIGHT) if is_covered else each
-    if is_all:
-        seeds = Seeds(FRESH, whole, QUICK_SWEEP_WEIGHT if is_quick else 1)
+            is_in_quick_sweep = is_quick and place > 0 and not each.draws_after  # the small seeds stay first
+            yield replace(each, weight=each.weight / QUICK_SWEEP_WEIGHT) if is_in_quick_sweep else each
+    if usual_are_all:
+        seeds = Seeds(FRESH, usual, QUICK_SWEEP_WEIGHT if is_quick else 1)
         yield from _from_seeds(seen, seeds, Assumption(Origin.ANY_SEED), scope)
     else:
-        seeds = Seeds(f"a seed in {whole[0]}..{whole[-1]}", whole)
-        yield from _from_seeds(seen, seeds, Assumption(Origin.SOME_SEEDS, whole), scope)
-    size = _count_states(engine)
-    if seen.filter.looks_at_seed:  # a state would not tell it
-        yield from _from_long_seeds(seen, range(size)) if size_of(whole) < size <= 2**64 and not is_all else ()
-    elif size > size_of(whole) or not is_all:
+        seeds = Seeds(f"a seed in {usual[0]}..{usual[-1]}", usual)
+        yield from _from_seeds(seen, seeds, Assumption(Origin.SOME_SEEDS, usual), scope)
+    states = _count_states(engine)
+    if seen.filter.looks_at_seed:  # a state would not tell it, so a seed for each state is tried
+        if not usual_are_all and size_of(usual) < states <= 2**64:
+            yield from _from_long_seeds(seen, range(states))
+    elif states > size_of(usual) or not usual_are_all:
         yield _whole(seen)
 
 
 @cached_constant
 def _distinct_seeds(engine: type[Engine]) -> range | list[int]:
-    """Of all its seeds. Listing GameMaker's takes a tenth of a second, and each reading of the rolls asks for them."""
+    """One seed for each stream. It is cached, since listing GameMaker's takes a tenth of a second."""
     return engine.distinct_seeds(engine.seeds)
 
 
 def _whole(seen: Observation) -> Hypothesis:
+    """The hypothesis of any state at all."""
     size, plan = _count_states(seen.engine), partial(_any_state, seen)
     return Hypothesis(seen, Assumption(Origin.ANY_STATE), ANY_STATE, size, plan, is_everything=True)
 
@@ -199,13 +236,14 @@ def _count_states(engine: type[Engine]) -> int:
     return 1 << (engine.state_bits or sum(state.word_bits(_unknown_part(engine))))
 
 
-def _from_seeds(seen: Observation, seeds: Seeds, assumption: Assumption, scope: Scope) -> Iterator[Hypothesis]:
+def _from_seeds(seen: Observation, seeds: Seeds, assumption: Assumption, scope: CrackScope) -> Iterator[Hypothesis]:
+    """Yield the hypothesis that the rolls begin at one of these seeds, and then those that they come further on."""
     engine, numbers, is_asked = seen.engine, seeds.numbers, bool(scope.seeds)
     distinct: range | list[int] = numbers
     if not seen.filter.looks_at_seed:
         distinct = _distinct_seeds(engine) if numbers == engine.seeds else engine.distinct_seeds(numbers)
     starts = Numbers(distinct, Seeding(engine, stands_for_class=distinct != numbers).start)
-    cost = _sweep_cost(engine, distinct)
+    cost = costs.sweep_of_seeds(starts.size, engine.seeding_cost)
     sweep = Method("a sweep of seeds", cost, lambda budget: sweep_seeds(seen.filter, starts, budget))
 
     def plan() -> Method:
@@ -224,17 +262,15 @@ def _from_seeds(seen: Observation, seeds: Seeds, assumption: Assumption, scope: 
                 yield further
 
 
-def _sweep_cost(engine: type[Engine], seeds: range | list[int]) -> float:
-    return 0.15 + engine.seeding_cost / 500 + min(size_of(seeds), 2**200) * engine.seeding_cost * 1e-9
-
-
 def _from_long_seeds(seen: Observation, seeds: range) -> Iterator[Hypothesis]:
+    """Yield the hypothesis of a range of seeds that is too long to sweep, and so can only be solved."""
     starts = Numbers(seeds, Seeding(seen.engine).start)
     plan = partial(_solving, seen, starts, lambda found: found)
     yield Hypothesis(seen, Assumption(Origin.SOME_SEEDS, seeds), f"a seed in 0..{seeds[-1]}", starts.size, plan)
 
 
 def _solving(seen: Observation, space: Numbers, convert: Callable[[Found], Found]) -> Method | None:
+    """The method that goes through the space with `reroll.solve`, if it can. `convert` is applied to each find."""
     if (solution := solution_or_none(seen.long_filter, space)) is None:
         return None
 
@@ -245,12 +281,14 @@ def _solving(seen: Observation, space: Numbers, convert: Callable[[Found], Found
         raise Unfinished(REJECTION_IS_OPEN)
 
     rest = leave_open if solution.left_out >= NEGLIGIBLE else None
-    return Method(solution.method, 1 + solution.seconds, find, find_rest=rest)
+    return Method(solution.method, costs.SOLVING_SETUP + solution.seconds, find, find_rest=rest)
 
 
-def _from_one(seen: Observation, rng: Engine, seed: Any, origin: str, scope: Scope) -> Iterator[Hypothesis]:
-    known, replay = Assumption(Origin.KNOWN_STATE), Method("replay", 0.01, lambda _: iter([Found(rng.copy(), seed, 0)]))
-    yield Hypothesis(seen, known, origin, 1, partial(_same, replay))
+def _from_one(seen: Observation, rng: Engine, seed: Seed, origin: str, scope: CrackScope) -> Iterator[Hypothesis]:
+    """Yield the hypothesis that the rolls begin at this very generator, and then those that they come further on."""
+    known = Assumption(Origin.KNOWN_STATE)
+    replay = Method("replay", costs.KNOWN_STATE, lambda budget: iter([Found(rng.copy(), seed, 0)]))
+    yield Hypothesis(seen, known, origin, 1, lambda: replay)
     yield from _further(seen, 1, partial(sweep_stream, seen.filter, Found(rng, seed)), known, origin, scope)
 
 
@@ -260,81 +298,95 @@ def _further(
     scan: Callable[[int, Budget], Iterator[Found]],
     start: Assumption,
     origin: str,
-    scope: Scope,
+    scope: CrackScope,
 ) -> Iterator[Hypothesis]:
+    """Yield the hypotheses that the rolls begin within ever more draws of the start of one of so many streams.
+
+    `scan` takes the number of positions in each stream. `origin` names the starts for the user.
+    """
     if scope.reach == 0:
         return
-    shorter = (CLOSE, NEARBY, FAR) if streams >= 10**5 else (NEARBY, FAR)
-    for draws in (*(each for each in shorter if 10 * each <= scope.reach), scope.reach):
+    shorter = (CLOSE, NEARBY, FAR) if streams >= MANY_STREAMS else (NEARBY, FAR)
+    is_stated = not scope.is_lost and (scope.within is not None or scope.state is not None)
+    for draws in (*(each for each in shorter if REACH_STEP * each <= scope.reach), scope.reach):
         size = streams * (draws + 1)
-        cost = 0.6 + min(size, 2**200) * min(max(seen.engine.seeding_cost / 4, 1), 20) * 1e-9
-        method = Method("a scan of positions", cost, partial(scan, draws + 1))
+        cost = costs.scan_of_positions(size, seen.engine.seeding_cost)
         yield Hypothesis(
             seen,
             start._replace(draws_after=draws),
             f"up to {draws:,} draws after {origin}",
             size,
-            partial(_same, method),
+            partial(Method, "a scan of positions", cost, partial(scan, draws + 1)),
             is_offered=scope.within is not None or scope.is_lost or cost < MAX_UNASKED_SECONDS / 2,
-            is_asked=draws == scope.reach and not scope.is_lost and (scope.within, scope.state) != (None, None),
+            is_asked=is_stated and draws == scope.reach,
         )
-
-
-def _same(method: Method) -> Method:
-    return method
 
 
 def _unknown_part(engine: type[Engine]) -> type[Engine]:
     """The engine without its constant fields, if every seed gives them the same values."""
     if not constant_fields(engine):
         return engine
-    seeds = engine.seeds[:: max(size_of(engine.seeds) // 37, 1) | 1]
-    parts = {with_constants_of(Seeding(engine).start(seed)) for seed in (*engine.seeds[:8], *seeds)}
+    seeds = (*engine.seeds[:8], *engine.seeds[:: _sampling_step(engine)])
+    parts = {with_constants_of(Seeding(engine).start(seed)) for seed in seeds}
     return parts.pop() if len(parts) == 1 else engine
 
 
 def _any_state(seen: Observation) -> Method | None:
-    unknown, methods = _unknown_part(seen.engine), []
-
-    def whole(start: Engine) -> Engine:
-        if unknown is seen.engine:
-            return start
-        rng: Engine = any_generator(seen.engine)
-        state.copy_fields(start, rng)
-        return rng
-
-    def without_seed(found: Found) -> Found:
-        return Found(whole(found.start))
-
+    """The cheapest method for any state: a sweep of them all, one of `solvers`, or as a last resort `reroll.solve`."""
+    unknown = _unknown_part(seen.engine)
     widths, step = state.word_bits(unknown), affine_step(unknown)
     bits = step.bits if step else sum(widths)
+
+    def without_seed(found: Found) -> Found:
+        return Found(_as_engine(seen.engine, found.start))
+
+    def sweep(budget: Budget) -> Iterator[Found]:
+        if seen.engine.name in NAMES:  # no note on the states that its seeding never gives, such as 0
+            budget = replace(budget, watcher=Quiet(budget.watcher))
+        return map(without_seed, sweep_seeds(seen.filter, all_states(unknown, bits), budget))
+
+    methods = []
     if len(widths) == 1 and bits <= MAX_SWEPT_BITS:
-
-        def sweep(budget: Budget) -> Iterator[Found]:
-            if seen.engine.name in NAMES:  # no note on the states that its seeding never gives, such as 0
-                budget = replace(budget, watcher=Quiet(budget.watcher))
-            return map(without_seed, sweep_seeds(seen.filter, all_states(unknown, bits), budget))
-
-        methods.append(
-            Method("a sweep of every state", 0.3 + 2**bits / (2e9 if step else 4e8), sweep, is_exhaustive=True)
-        )
-    if isinstance(seen, SeenRolls) and (
-        plan := solvers.plan(rolls := replace(seen.rolls, engine=unknown), seen.tolerance)
-    ):
-
-        def solve(propose: Callable[[Budget], Iterator[solvers.Proposal]], budget: Budget) -> Iterator[Found]:
-            for each in propose(budget):
-                yield Found(whole(each.start), unchecked_lines=each.unchecked_lines, caveat=each.caveat)
-
-        widest = max((step.most - step.least for step in seen.rolls.steps if isinstance(step, Skip)), default=0)
-        cost = plan.cost * (1 + min(widest / 20, 2))  # gaps slow each replay
-        rest = partial(solve, partial(after_rejections, rolls, seen.tolerance, plan))
-        methods.append(Method(plan.method, cost, partial(solve, plan.propose), find_rest=rest))
+        cost = costs.sweep_of_states(bits, is_congruential=step is not None)
+        methods.append(Method("a sweep of every state", cost, sweep, is_exhaustive=True))
+    if isinstance(seen, SeenRolls) and (by_algebra := _by_algebra(seen, unknown)):
+        methods.append(by_algebra)
     is_exact = not isinstance(seen, SeenRolls) or (seen.tolerance == EXACT and not seen.rolls.has_gaps)
     is_slow = all(method.cost > MAX_UNASKED_SECONDS for method in methods)
     if is_slow and is_exact and step and output_shift(unknown) is not None:
         methods += filter(None, [_solving(seen, all_states(unknown, bits), without_seed)])
     return min(methods, key=lambda method: method.cost, default=None)
+
+
+def _by_algebra(seen: SeenRolls, unknown: type[Engine]) -> Method | None:
+    """The method of the cheapest of `solvers`, for the part of the engine that is unknown."""
+    rolls = replace(seen.rolls, engine=unknown)
+    plan = solvers.plan(rolls, seen.tolerance)
+    if plan is None:
+        return None
+
+    def solve(propose: Callable[[Budget], Iterator[Proposal]], budget: Budget) -> Iterator[Found]:
+        for each in propose(budget):
+            yield Found(_as_engine(seen.engine, each.start), unchecked_lines=each.unchecked_lines, caveat=each.caveat)
+
+    widest_gap = max((step.most - step.least for step in rolls.steps if isinstance(step, Skip)), default=0)
+    rest = partial(solve, partial(after_rejections, rolls, seen.tolerance, plan))
+    return Method(plan.method, costs.with_gaps(plan.cost, widest_gap), partial(solve, plan.propose), find_rest=rest)
+
+
+def _as_engine(engine: type[Engine], start: Engine) -> Engine:
+    """Turn a generator of the engine's `_unknown_part` into one of the engine itself."""
+    if type(start) is engine:
+        return start
+    rng: Engine = any_generator(engine)
+    state.copy_fields(start, rng)
+    return rng
+
+
+# A seed that is read off a state is believed only if a random state would have so plain a one under 1 time in 2**10.
+SEED_SPARE_BITS = 10
+# A time in milliseconds from 400 days ago to a day ahead is one of about 2**35, however large it is as a number.
+CLOCK_BITS, CLOCK_DAYS_BACK = 35, 400
 
 
 def with_seed(found: Found, within: int) -> Found:
@@ -345,17 +397,20 @@ def with_seed(found: Found, within: int) -> Found:
     if _seeds_are_states(engine):
         is_class = (step := affine_step(engine)) is not None and _hides_top_bit(engine, step.bits)
         return found._replace(seed=found.start.packed, offset=0, may_rewind=True, seed_is_class=is_class)
-    spare_bits, now = sum(state.word_bits(engine)) - 10, time.time() * 1000
+    most_bits = sum(state.word_bits(engine)) - SEED_SPARE_BITS
+    now = time.time()
 
     def is_plausible(seed: int, offset: int) -> bool:
-        bits = 35 if now - 400_000 * DAY < seed < now + 1000 * DAY else abs(seed).bit_length() + 1
-        return bits + math.log2(offset + 1) <= spare_bits
+        is_recent_time = 1000 * (now - CLOCK_DAYS_BACK * DAY) < seed < 1000 * (now + DAY)
+        bits = CLOCK_BITS if is_recent_time else abs(seed).bit_length() + 1
+        return bits + math.log2(offset + 1) <= most_bits
 
     try:
-        seedings = [each for each in found.start.find_seeding(within) if is_plausible(*each)]
+        plausible = [(seed, offset) for seed, offset in found.start.find_seeding(within) if is_plausible(seed, offset)]
     except RerollError:  # it cannot step back
         return found
-    for seed, offset in sorted(seedings, key=lambda each: each[1])[:1]:
+    if plausible:
+        seed, offset = min(plausible, key=lambda seeding: seeding[1])
         rng = Seeding(engine, stands_for_class=True).start(seed)
         rng.skip(offset)
         if rng.packed == found.start.packed:
@@ -365,8 +420,8 @@ def with_seed(found: Found, within: int) -> Found:
 
 
 def _hides_top_bit(engine: type[Engine], bits: int) -> bool:
-    a, b = any_generator(engine, 12345), any_generator(engine, 12345 ^ (1 << (bits - 1)))
-    return all(a.draw() == b.draw() for _ in range(64))
+    """Whether two states that differ only in their top bit give the same draws. Any state will do for the trial."""
+    return draw_alike(any_generator(engine, 12345), any_generator(engine, 12345 ^ (1 << (bits - 1))))
 
 
 def _seeds_are_states(engine: type[Engine]) -> bool:
@@ -386,4 +441,9 @@ def _always_starts_alike(engine: type[Engine]) -> bool:
 
 def _some_seeds(engine: type[Engine]) -> Iterator[int]:
     seeds = engine.seeds
-    return chain(seeds[1:3], seeds[1 :: max(size_of(seeds) // 37, 1) | 1], seeds[-1:])
+    return chain(seeds[1:3], seeds[1 :: _sampling_step(engine)], seeds[-1:])
+
+
+def _sampling_step(engine: type[Engine]) -> int:
+    """A step that takes about SAMPLED_SEEDS of the engine's seeds. It is odd, so that their low bits vary."""
+    return max(size_of(engine.seeds) // SAMPLED_SEEDS, 1) | 1

@@ -1,4 +1,10 @@
-"""Keeping one's place: following further rolls from a state that is already known, across unseen draws."""
+"""Keeping one's place: following further rolls from a state that is already known, across unseen draws and typos.
+
+The workbench sends all the rolls each time, with the `Track` that it got back the last time. A track's anchors say
+which state follows which beginning of the rolls, so only the rolls after the last anchor are replayed. Where one does
+not follow, it is taken for a typo or for the first after a gap, if enough rolls bear that out, and a new anchor is
+added. Otherwise the place is `Lost` until more rolls come.
+"""
 
 import math
 import re
@@ -7,13 +13,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reroll import engines, rolls
 from reroll.crack.answer import Answer, Gap
 from reroll.crack.evidence import bits_of
 from reroll.crack.hypotheses import LOST_REACH
 from reroll.crack.lookahead import NEARBY, Fit, far_fit, near_fit, tabulate
+from reroll.crack.observations import contents_of
 from reroll.crack.significance import UNIQUE_CHANCE
 from reroll.engines import Engine
 from reroll.errors import RerollError
@@ -23,7 +30,8 @@ from reroll.rolls.binding import Skip, is_gap
 from reroll.typography import plain
 
 LOOKS = 16  # about how often one place is looked for as rolls come, each time with its own chance of a false fit
-SPARE_BITS = math.log2(LOOKS / UNIQUE_CHANCE)
+SPARE_BITS = math.log2(LOOKS / UNIQUE_CHANCE)  # of evidence that a place needs, beyond the choice of its position
+# Twice what the furthest place needs. With so much evidence, more rolls will not help.
 PLENTY_BITS = 2 * (math.log2(LOST_REACH) + SPARE_BITS)
 # Gaps and typos may lie anywhere among the rolls that have no place. So many of the first and of the latest are tried.
 FIRST_STARTS, LATEST_STARTS = 30, 100
@@ -31,24 +39,28 @@ LATEST_REACHES = (LOST_REACH, 10**6)  # the nearer needs fewer rolls, so it may 
 
 
 class Mark(NamedTuple):
+    """Ties a line's number to a step, so that the number can be mended after lines are added above it."""
+
     line: int
-    step: int  # the first on that line, which stays the same when lines are added above
+    step: int  # the index of the first step on that line
 
 
 class Anchor(NamedTuple):
     """A state that is known to follow some beginning of the rolls."""
 
     state: str
-    steps: int
-    digest: str  # of those steps
+    steps: int  # how many that beginning has
+    digest: str  # of those steps, which shows whether the rolls still begin so
     gaps: Sequence[Gap] = ()
     wrong_lines: Sequence[int] = ()
-    cure: str = ""  # for a typo since the last anchor, if its line has several results
+    cure: str = ""  # in words, for a typo since the last anchor, if its line has several results
     unconfirmed_lines: Sequence[int] = ()
     marked: Sequence[Mark] = ()  # the lines that are named above
 
 
 class Track(NamedTuple):
+    """All that is known of the rolls on one engine."""
+
     engine: type[Engine]
     call: str | None  # of bare results
     anchors: Sequence[Anchor]  # the earliest first
@@ -56,6 +68,8 @@ class Track(NamedTuple):
 
 
 class Lost(NamedTuple):
+    """Why the rolls from some line on have no place yet."""
+
     line: int  # the first that does not follow
     first_fit: int | None  # the unseen draws after which the rest would fit, though that could be chance
     more_rolls: int | None
@@ -65,6 +79,8 @@ class Lost(NamedTuple):
 
 @dataclass
 class Place:
+    """Where the rolls end on one track."""
+
     track: Track
     state: str  # after the last line or, if the place is lost, before the line that does not follow
     last_roll: Roll
@@ -76,10 +92,12 @@ class Place:
 
     @property
     def unconfirmed_lines(self) -> Sequence[int]:
+        """The lines in which a typo could have gone unnoticed, until enough later rolls have borne the state out."""
         first, *later = self.track.anchors
         return () if later or self.later_bits >= SPARE_BITS else first.unconfirmed_lines
 
-    def coming(self, count: int, gap: int = 0) -> list[Any]:
+    def coming(self, count: int, gap: int = 0) -> list[object]:
+        """The next results of the last roll, each after `gap` unseen draws."""
         rng, results = engines.engine(self.track.engine, state=self.state), []
         for _ in range(count):
             rng.skip(gap)
@@ -109,8 +127,9 @@ def is_whole_line(line: str) -> bool:
 
 
 def load_mixed(lines: list[str], engine: type[Engine], call: str | None, typos: int = 0) -> Rolls:
-    """Bare results of `call` may have whole lines of other calls among them."""
-    kinds, is_whole = [], not call
+    """Read lines in which bare results of `call` may have whole lines of other calls among them."""
+    kinds = []  # for each line, whether it is whole; a blank line, a skip or a comment goes with the line before it
+    is_whole = not call
     for line in lines:
         if call and line.strip() and not line.strip().lower().startswith(("skip", "#")):
             is_whole = is_whole_line(line)
@@ -119,14 +138,17 @@ def load_mixed(lines: list[str], engine: type[Engine], call: str | None, typos: 
     for are_whole, run in groupby(enumerate(lines), lambda pair: kinds[pair[0]]):
         numbered = list(run)
         if any(line.strip() for _, line in numbered):
-            text = "\n" * numbered[0][0] + "\n".join(line for _, line in numbered)
-            steps += rolls.load(text, "the rolls", [engine], None if are_whole else call, typos=typos)[0][0].steps
+            lines_above, _ = numbered[0]
+            text = "\n" * lines_above + "\n".join(line for _, line in numbered)  # so that each keeps its number
+            (bound, *_), _ = rolls.load(text, "the rolls", [engine], None if are_whole else call, typos=typos)
+            steps += bound.steps
     return Rolls("the rolls", engine, tuple(steps))
 
 
 def anchor_after(
     seen: Rolls, state: str, wrong_lines: Sequence[int] = (), gaps: Sequence[Gap] = (), unconfirmed: Sequence[int] = ()
 ) -> Anchor:
+    """The anchor which says that `state` follows all of these rolls."""
     firsts = {step.line: at for at, step in reversed(list(enumerate(seen.steps)))}
     named = {*wrong_lines, *unconfirmed, *(gap.line for gap in gaps)}
     marked = tuple(Mark(line, firsts[line]) for line in sorted(named) if line in firsts)
@@ -136,7 +158,10 @@ def anchor_after(
 
 
 def _renumbered(anchor: Anchor, seen: Rolls) -> Anchor:
-    """Comments and line breaks may have been added or deleted, which changes no step."""
+    """The anchor with the lines' present numbers.
+
+    Comments and line breaks may have come or gone, which changes no step.
+    """
     moved = {line: seen.steps[at].line for line, at in anchor.marked if 0 <= at < len(seen.steps)}
 
     def now(line: int) -> int:
@@ -152,14 +177,13 @@ def _renumbered(anchor: Anchor, seen: Rolls) -> Anchor:
 
 
 def _digest(steps: Sequence[Roll | Skip]) -> str:
-    said = [(step.written, step.allowed) if isinstance(step, Roll) else (step.least, step.most) for step in steps]
-    return sha256(repr(said).encode(errors="replace")).hexdigest()[:16]
+    return sha256(repr(contents_of(steps)).encode(errors="replace")).hexdigest()[:16]
 
 
 def follow(lines: list[str], tracks: Sequence[Track], typos: int, watcher: Watcher) -> list[Place]:
-    """Where the rolls end, on each track that fits them best.
+    """Return where the rolls end, on each track that fits them best.
 
-    It is empty if they no longer begin as they did, or if they need more of the state than is known.
+    The list is empty if they no longer begin as they did, or if they need more of the state than is known.
     """
     begun, errors = [], []
     for track in tracks:
@@ -167,7 +191,8 @@ def follow(lines: list[str], tracks: Sequence[Track], typos: int, watcher: Watch
             seen = load_mixed(lines, track.engine, track.call, typos)
         except RerollError as error:  # a further line may have a call that only some of the engines have
             with suppress(RerollError):
-                if _anchors_in(load_mixed(lines[: max(error.line - 1, 0)], track.engine, track.call, typos), track):
+                above = load_mixed(lines[: max(error.line - 1, 0)], track.engine, track.call, typos)
+                if _anchors_in(above, track):
                     errors.append(error)
             continue
         anchors = _anchors_in(seen, track)
@@ -175,6 +200,7 @@ def follow(lines: list[str], tracks: Sequence[Track], typos: int, watcher: Watch
             begun.append((track._replace(anchors=anchors), seen))
     if errors and not begun:
         raise errors[0]
+    # Gaps and typos are looked for only if no track follows without them.
     direct = [place for track, seen in begun if not (place := _walk(track, seen)[0]).lost]
     places = direct or [_across_gaps(track, seen, watcher) for track, seen in begun]
     passed = {gap.draws for place in places if not place.lost for gap in place.gaps}
@@ -185,6 +211,7 @@ def follow(lines: list[str], tracks: Sequence[Track], typos: int, watcher: Watch
 
 
 def _anchors_in(seen: Rolls, track: Track) -> list[Anchor]:
+    """The track's anchors whose beginning the rolls still have."""
     kept = (anchor for anchor in track.anchors if _digest(seen.steps[: anchor.steps]) == anchor.digest)
     return [_renumbered(anchor, seen) for anchor in kept]
 
@@ -194,7 +221,7 @@ def _faults(place: Place) -> tuple[bool, int]:
 
 
 def _walk(track: Track, seen: Rolls) -> tuple[Place, int]:
-    """Go on from the last anchor. It also returns the index of the first step that does not follow."""
+    """Replay from the last anchor. Return the place, and the index of the first step that does not follow."""
     anchor = track.anchors[-1]
     rng, lost = engines.engine(track.engine, state=anchor.state), None
     at = anchor.steps + _following(seen.part(anchor.steps), rng.copy())
@@ -218,6 +245,7 @@ def _bits(seen: Rolls) -> float:
 
 
 def _across_gaps(track: Track, seen: Rolls, watcher: Watcher) -> Place:
+    """Add an anchor after each typo or gap that can be made sure of, and return the place that this leads to."""
     place, at = _walk(track, seen)
     while place.lost:
         found = _as_typo(place, seen, at) or _further_on(place, seen, at, watcher)
@@ -231,7 +259,7 @@ def _across_gaps(track: Track, seen: Rolls, watcher: Watcher) -> Place:
 
 
 def _as_typo(place: Place, seen: Rolls, at: int) -> Anchor | None:
-    """One wrong result, after which enough rolls follow."""
+    """The anchor that takes step `at` for one wrong result, if enough rolls follow after it."""
     step, rng = seen.steps[at], engines.engine(place.track.engine, state=place.state)
     if isinstance(step, Skip):
         return None
@@ -267,18 +295,23 @@ def _latest(seen: Rolls, at: int, bits: float) -> int:
 
 
 class _Arrival(NamedTuple):
+    """Some rolls that were found further on in the stream."""
+
     start: int  # the first step that was placed
     rolls: Rolls  # from there, as many as it took
     fit: Fit
 
 
 def _further_on(place: Place, seen: Rolls, at: int, watcher: Watcher) -> Anchor | Lost:
-    """A place needs evidence of its own: the further away it is, the more rolls must fit there."""
-    anchor, starts = place.track.anchors[-1], [i for i in range(at, len(seen.steps)) if isinstance(seen.steps[i], Roll)]
+    """Look for the rolls from step `at` on, later in the stream.
+
+    The further away a place is, the more must fit there.
+    """
+    anchor = place.track.anchors[-1]
+    starts = [i for i in range(at, len(seen.steps)) if isinstance(seen.steps[i], Roll)]
     del starts[FIRST_STARTS:-LATEST_STARTS]
-    found = _nearby(
-        anchor.state, seen.part(anchor.steps, at), seen, starts, Lost(seen.steps[at].line, None, None), watcher
-    )
+    lost = Lost(seen.steps[at].line, None, None)
+    found = _nearby(anchor.state, seen.part(anchor.steps, at), seen, starts, lost, watcher)
     if isinstance(found, Lost) and starts:
         found = _far_away(engines.engine(place.track.engine, state=place.state), seen, starts, watcher) or found
     if isinstance(found, Lost):
@@ -295,9 +328,14 @@ def _further_on(place: Place, seen: Rolls, at: int, watcher: Watcher) -> Anchor 
 def _nearby(
     state: str, between: Rolls, seen: Rolls, starts: list[int], lost: Lost, watcher: Watcher
 ) -> _Arrival | Lost:
-    """The first start whose rolls surely fit soon after `between`, which follows the state."""
+    """Find the first start whose rolls surely fit soon after `between`, which are the rolls that follow `state`.
+
+    If there is none, it returns `lost`, with what is known of the first fit that was not sure.
+    """
     unsure = None
     for tries, start in enumerate(starts, 1):
+        # The nth try gets 1 / n**2 of the chance of a false fit, so that all the tries together get under twice as
+        # much.
         rest = _enough(seen, start, math.log2(NEARBY * tries**2) + SPARE_BITS + 1)
         if (fit := near_fit(state, between, rest, watcher)) is None:
             continue
@@ -310,14 +348,23 @@ def _nearby(
 
 
 def _far_away(origin: Engine, seen: Rolls, starts: list[int], watcher: Watcher) -> _Arrival | None:
-    """Each try takes a sweep, so only the first rolls and the latest are looked for."""
-    wanted = [(starts[0], math.log2(LOST_REACH) + SPARE_BITS, SPARE_BITS)]
+    """Look for the rolls up to LOST_REACH draws on.
+
+    Each try takes a sweep, so only the first and the latest are sought.
+    """
+    # Each try has a start, the evidence that it wants, and the part of that which must be spare.
+    tries = [(starts[0], math.log2(LOST_REACH) + SPARE_BITS, SPARE_BITS)]
+    spare_for_latest = SPARE_BITS + math.log2(2 * len(LATEST_REACHES))  # together they get half the first one's chance
+    last_start = starts[0]
     for reach in LATEST_REACHES:
-        spare = SPARE_BITS + math.log2(2 * len(LATEST_REACHES))
-        if (start := _latest(seen, starts[0], bits := math.log2(reach) + spare)) > wanted[-1][0]:
-            wanted.append((start, bits, spare))
-    for start, bits, spare in wanted:
+        bits = math.log2(reach) + spare_for_latest
+        start = _latest(seen, starts[0], bits)
+        if start > last_start:
+            tries.append((start, bits, spare_for_latest))
+            last_start = start
+    for start, bits, spare in tries:
         rest = _enough(seen, start, bits)
+        # With fewer rolls than were wanted, it looks only as far as their evidence allows.
         reach = int(min(2 ** min(_bits(rest) - spare, 64), LOST_REACH))
         if reach > NEARBY and (fit := far_fit(origin, rest, reach, watcher)) is not None:
             return _from_earlier_rolls(
@@ -327,7 +374,10 @@ def _far_away(origin: Engine, seen: Rolls, starts: list[int], watcher: Watcher) 
 
 
 def _from_earlier_rolls(origin: Engine, seen: Rolls, starts: list[int], latest: _Arrival, watcher: Watcher) -> _Arrival:
-    """Rolls before the latest may lie just before them in the stream. Then the gap is named at their line."""
+    """Look for earlier rolls just before the latest in the stream.
+
+    If they are there, the gap is named at their line.
+    """
     skipped, rng = max(latest.fit.draws - NEARBY, 0), origin.copy()
     if not starts:
         return latest

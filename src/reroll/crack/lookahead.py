@@ -1,14 +1,20 @@
-"""Finding some rolls further on in a known stream. Nearby positions are tabulated, so that it takes no compiling."""
+"""Finding some rolls further on in a known stream.
+
+For nearby positions, plain Python tabulates what each call gives there, ahead of time. Looking for rolls is then a few
+operations on arrays, and needs no compiling. A place that is far away takes a compiled sweep.
+"""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reroll import engines
+from reroll.algebra.arrays import Flags, Indexes
 from reroll.engines import Engine
 from reroll.engines.taped import taped
 from reroll.progress import Progress, Quiet, Watcher
@@ -17,12 +23,14 @@ from reroll.rolls.binding import Skip
 from reroll.solve import find_hits
 from reroll.sweep import Threads, of_rolls, stream
 
-NEARBY = 100_000  # draws
+NEARBY = 100_000  # draws; plain Python tabulates so many in a fraction of a second
 SLACK = 10_000  # further positions of a table, for the rolls that follow its state
-MAX_TABLES, MAX_VERIFIED = 4, 20  # for one state, and of one search
-LANDMARK_DRAWS = 1024
+MAX_TABLES = 4  # for one state; the rolls of any further calls are only replayed
+MAX_VERIFIED = 20  # positions that are replayed in one search; the first nearly always holds
+LANDMARK_DRAWS = 1024  # between the generators that are kept, from which any position is soon reached
+MAX_SKIP = 2**40  # a longer one is just as far past the table, and might overflow
 
-Array = np.ndarray[Any, Any]
+Results = NDArray[np.float64] | NDArray[np.object_]  # floats if they are all numbers
 
 
 class Fit(NamedTuple):
@@ -33,11 +41,13 @@ class Fit(NamedTuple):
 class _Table(NamedTuple):
     """What one call gives at each position, and where it ends."""
 
-    values: Array
-    ends: Array
+    values: Results
+    ends: Indexes
 
 
 class Lookahead:
+    """The draws that follow one state, and tables of what calls make of them. Several threads may use it."""
+
     def __init__(self, origin: Engine) -> None:
         self._origin, self._source, self._draws = origin, origin.copy(), list[int]()
         self._landmarks: list[Engine] = []
@@ -51,6 +61,7 @@ class Lookahead:
         return self._draws[position]
 
     def at(self, position: int) -> Engine:
+        """A new generator at that position."""
         with self._lock:
             self._draw(position)
         rng = self._landmarks[position // LANDMARK_DRAWS].copy()
@@ -59,6 +70,7 @@ class Lookahead:
         return rng
 
     def table(self, roll: Roll) -> _Table:
+        """The table of the roll's call. It raises AttributeError if the call needs the state, and not only draws."""
         with self._lock:
             if roll.written not in self._tables:
                 rng, values, ends = taped(type(self._origin))(self._draw), [], []
@@ -71,14 +83,14 @@ class Lookahead:
                 self._tables[roll.written] = _Table(column, np.array(ends))
             return self._tables[roll.written]
 
-    def fits(self, roll: Roll) -> tuple[Array, Array]:
+    def fits(self, roll: Roll) -> tuple[Indexes, Indexes]:
         """The positions at which the roll holds, and where it then ends."""
         table = self.table(roll)
         (starts,) = np.nonzero(_admitted(roll, table.values))
         return starts, table.ends[starts]
 
     def position_after(self, steps: Sequence[Roll | Skip]) -> int:
-        """It stops counting at SLACK."""
+        """The position after these steps. It stops counting at SLACK."""
         with self._lock:
             rng = taped(type(self._origin))(self._draw)
             for step in steps:
@@ -88,10 +100,11 @@ class Lookahead:
 
     def first_fit(self, rolls: Rolls, start: int) -> Fit | None:
         """The first place from position `start` on where the rolls hold, if that is nearby."""
+        # For each position that may still be the one: where the rolls began, and where they have got to.
         firsts = places = np.arange(start, start + NEARBY + 1)
         for step in rolls.steps:
             if isinstance(step, Skip):
-                places = places + min(step.least, 2**40)
+                places = places + min(step.least, MAX_SKIP)
                 continue
             if len(firsts) < 2 or (step.written not in self._tables and len(self._tables) >= MAX_TABLES):
                 break
@@ -106,7 +119,8 @@ class Lookahead:
         return None
 
 
-def _admitted(roll: Roll, values: Array) -> Array:
+def _admitted(roll: Roll, values: Results) -> Flags:
+    """For each value, whether it is a result that the roll allows."""
     if roll.allowed is None:
         return np.ones(len(values), bool)
     if values.dtype == object:
@@ -117,26 +131,30 @@ def _admitted(roll: Roll, values: Array) -> Array:
     return ~found if roll.allowed.is_negated else found
 
 
-@lru_cache(maxsize=8)
-def _lookahead(engine: Any, state: str) -> Lookahead:
+def _new_lookahead(engine: type[Engine], state: str) -> Lookahead:
     return Lookahead(engines.engine(engine, state=state))
 
 
-def tabulate(engine: Any, state: str, roll: Roll) -> None:
+_lookahead: Callable[[type[Engine], str], Lookahead] = lru_cache(maxsize=8)(_new_lookahead)  # for the latest states
+
+
+def tabulate(engine: type[Engine], state: str, roll: Roll) -> None:
+    """Make the table for this roll after this state, so that a later search finds it ready."""
     with suppress(AttributeError):
         _lookahead(engine, state).table(roll)
 
 
 def near_fit(earlier: str, between: Rolls, rolls: Rolls, watcher: Watcher) -> Fit | None:
     """The first nearby fit after `between`, which follows the state `earlier`."""
-    engine: Any = rolls.engine
+    engine = rolls.engine
     rng = engines.engine(engine, state=earlier)
     between.keep(rng)
     try:
-        position = (ahead := _lookahead(engine, earlier)).position_after(between.steps)
-        return (
-            ahead.first_fit(rolls, position) if position < SLACK else _lookahead(engine, rng.save()).first_fit(rolls, 0)
-        )
+        ahead = _lookahead(engine, earlier)
+        position = ahead.position_after(between.steps)
+        if position < SLACK:
+            return ahead.first_fit(rolls, position)
+        return _lookahead(engine, rng.save()).first_fit(rolls, 0)
     except AttributeError:  # the call reads the state itself, as NumPy's does for half a draw that it has kept
         return far_fit(rng, rolls, NEARBY, watcher)
 

@@ -5,15 +5,19 @@ from dataclasses import replace
 
 from reroll import engines
 from reroll.crack.answer import Answer, Candidate, Gap
-from reroll.crack.hypotheses import Scope
+from reroll.crack.hypotheses import CrackScope
 from reroll.crack.observations import SeenRolls
 from reroll.options import option
 
-Cracker = Callable[[Sequence[SeenRolls], Scope], Answer]
+Cracker = Callable[[Sequence[SeenRolls], CrackScope], Answer]
 
 
-def across_lost_places(observations: Sequence[SeenRolls], scope: Scope, crack: Cracker) -> Answer:
-    """Each part needs evidence of its own, since the length of the gap before it is one more unknown."""
+def across_lost_places(observations: Sequence[SeenRolls], scope: CrackScope, crack: Cracker) -> Answer:
+    """Crack the rolls before the last `skip ?`, and then look for the later ones after the state that they give.
+
+    Each part needs evidence of its own, since the length of the gap before it is one more unknown. `crack` takes one
+    part.
+    """
     if not (places := observations[0].whole.lost_places()):
         return crack(observations, scope)
     line = observations[0].whole.steps[places[-1]].line
@@ -37,7 +41,7 @@ def across_lost_places(observations: Sequence[SeenRolls], scope: Scope, crack: C
     for each in known:
         each.seeded = engines.engine(each.engine, state=origins[each.engine.name, each.call].state)
         each.origin = f"the state at line {line}"
-    after = crack(known, Scope(within=scope.within, is_lost=True))
+    after = crack(known, CrackScope(within=scope.within, is_lost=True))
     after.candidates = [_joined(origins[found.engine, found.call], found, line) for found in after.candidates]
     if after.status in ("none", "unfinished") and not after.suggestions:
         cure = after.advice[0] if after.more_rolls else f"If more draws may have passed, raise {option('within')}."
@@ -50,11 +54,13 @@ def across_lost_places(observations: Sequence[SeenRolls], scope: Scope, crack: C
     return after
 
 
-def _further(scope: Scope) -> Scope:
+def _further(scope: CrackScope) -> CrackScope:
+    """The scope for rolls that may lie any distance after the given state. Without a state, it stays as it is."""
     return replace(scope, is_lost=True) if scope.state is not None else scope
 
 
 def _joined(first: Candidate, last: Candidate, line: int) -> Candidate:
+    """One candidate, with the origin of the first part and the ending of the last. The gap between is at `line`."""
     return replace(
         first,
         state=last.state,

@@ -3,13 +3,15 @@
 The low bits of a congruential generator's state never depend on the higher ones. So such a state gives the true result
 of every `rand() % 8`, and the right third of the 24 results of every `nextInt(24)`. One state in 2**width shares that
 many bits, which for a long file is far likelier than a fit by plain chance.
+
+A *level* is a number of low bits of each draw. It *settles* the part of a line's evidence that those bits decide.
 """
 
 import math
 import random
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reroll.compiler.ir.graph import Graph
 from reroll.compiler.ir.node import Node, reachable
@@ -30,7 +32,10 @@ MAX_SAMPLED_BITS = 7  # of evidence; a rarer result hardly turns up twice in a g
 
 
 class Remainder(NamedTuple):
-    """A number's remainder by an even modulus, of which `bits` follow from the lowest `level` bits of the draws."""
+    """A remainder by an even modulus, which keeps its number's lowest `bits` bits.
+
+    The draws' lowest `level` bits decide those.
+    """
 
     modulus: int
     level: int
@@ -40,6 +45,7 @@ class Remainder(NamedTuple):
         return (self.modulus & -self.modulus).bit_length() - 1
 
     def settled_by(self, level: int) -> int:
+        """How many of its `bits` are decided by so many low bits of the draws. Each missing one loses one."""
         return max(self.bits - max(self.level - level, 0), 0)
 
 
@@ -49,14 +55,17 @@ def hidden_low_bits(engine: type[Engine]) -> int | None:
 
 
 def remainders_in(tests: Iterable[Node], engine: type[Engine]) -> list[Remainder]:
+    """The remainders by even numbers in these tests, counting masks, whose low bits need only a part of each draw."""
     found = []
     for node in reachable(list(tests)):
         modulus = abs(constant_of(node, Op.MOD) or 0)
         if (mask := constant_of(node, Op.AND)) and mask > 0 and is_power_of_two(mask + 1):
             modulus = mask + 1
         if node.kind == "int" and modulus and modulus % 2 == 0:
-            level = input_bits_read(Graph().op(Op.AND, node.args[0], (modulus & -modulus) - 1))
-            found += [Remainder(modulus, level)] if 0 < level < engine.draw_bits else []
+            power_of_two = modulus & -modulus
+            level = input_bits_read(Graph().op(Op.AND, node.args[0], power_of_two - 1))
+            if 0 < level < engine.draw_bits:
+                found.append(Remainder(modulus, level))
     return found
 
 
@@ -74,8 +83,8 @@ def bits_beyond(roll: Roll, level: int) -> float:
     if roll.allowed is None or roll.reading.bits_read <= level:
         return 0.0
     bits, remainders = bits_of(roll), _remainders(roll.reading, roll.allowed)
-    least = max(bits - sum(each.settled_by(level) for each in remainders), 0)
-    is_one_remainder = len(remainders) == 1 and round(2**bits) == remainders[0].modulus  # then that is exact
+    least = max(bits - sum(each.settled_by(level) for each in remainders), 0)  # a lower bound
+    is_one_remainder = len(remainders) == 1 and round(2**bits) == remainders[0].modulus  # then the bound is exact
     if least == bits or is_one_remainder or bits > MAX_SAMPLED_BITS:
         return least
     return min(max(least, _sampled_bits(roll.reading, roll.allowed, level)), bits)
@@ -107,19 +116,22 @@ def _remainders(reading: CallAnalysis, allowed: Allowed) -> list[Remainder]:
 
 @lru_cache(maxsize=4096)
 def _sampled_bits(reading: CallAnalysis, allowed: Allowed, level: int) -> float:
-    """From how often a result of a group is allowed, given that another of that group is."""
+    """Measure `bits_beyond`: how often a result of a group is allowed, given that another of that group is."""
     counts = [sum(bool(allowed.admits(value)) for value in group) for group in _groups(reading, level)]
-    pairs, tries = sum(count * (count - 1) for count in counts), sum(counts) * (GROUP_SIZE - 1)
+    pairs = sum(count * (count - 1) for count in counts)  # of two allowed results
+    tries = sum(counts) * (GROUP_SIZE - 1)  # pairs whose first is allowed
     return -math.log2((pairs + GROUP_SIZE) / (tries + GROUP_SIZE))  # with few tries, this errs towards no evidence
 
 
 @lru_cache(maxsize=64)
-def _groups(reading: CallAnalysis, level: int) -> list[list[Any]]:
+def _groups(reading: CallAnalysis, level: int) -> list[list[object]]:
+    """Sample the call's results, in groups whose draws share their lowest `level` bits."""
     source, lows = random.Random(0), dict[int, int]()
 
     def draw(position: int) -> int:
         whole = source.getrandbits(reading.engine.draw_bits)
-        return whole >> level << level | lows.setdefault(position, whole % 2**level)
+        low = lows.setdefault(position, whole % 2**level)
+        return (whole >> level << level) | low
 
     groups = []
     for _ in range(GROUPS):

@@ -1,9 +1,13 @@
-"""From a known place: how long to wait for a result, and how early or late a try came."""
+"""Manipulating a game from a known place: how long to wait for a result, and how early or late a try came.
+
+The game is taken to make `per_frame` draws on each frame. A *target* is the position of a wanted result, and a
+*landing* is the frame on which the player's press really fell, as the results that came show it.
+"""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reroll import engines
 from reroll.crack.evidence import bits_of
@@ -16,14 +20,18 @@ from reroll.rolls import Roll, Rolls
 from reroll.rolls.one_line import load_one_line
 from reroll.search import Draws, search
 
-FURTHEST_WAIT, LISTED_WAITS = 10**8, 5
+FURTHEST_WAIT = 10**8  # draws, which a search covers in about a second
+LISTED_WAITS = 5
 LISTED_NEAR_WAITS = 2  # of those that are too near for a countdown
-MAX_MISS, USUAL_MISS = 3600, 10  # frames by which a press can be off, and by which it usually is
-SURE = 0.05  # the chance that the nearest fitting frame is the wrong one
-MAX_TELLING_ROLLS, MAX_RIVALS = 20, 12
+MAX_MISS, USUAL_MISS = 3600, 10  # frames by which a press can be off, which is a minute, and by which it usually is
+SURE = 0.05  # the highest chance that the nearest fitting frame is the wrong one, if a landing is called sure
+MAX_TELLING_ROLLS = 20  # that the user is asked for, to tell engines apart
+MAX_RIVALS = 12  # fitting frames that are kept, the nearest first
 
 
 class Start(NamedTuple):
+    """A known place on one engine."""
+
     name: str  # of the engine, for the user
     engine: type[Engine]
     state: str
@@ -36,12 +44,12 @@ class Start(NamedTuple):
 class Waits(NamedTuple):
     draws: dict[str, list[int]]  # by engine, of those that have the call
     calls: dict[str, list[str]]  # by engine: those of the target in order, with its skips
-    telling: dict[str, list[Any]] | None  # if the engines disagree: the next results of the call, until they differ
+    telling: dict[str, list[object]] | None  # if the engines disagree: the next results of the call, until they differ
 
 
 class Typo(NamedTuple):
     number: int  # among the results, from 1
-    expected: Any
+    expected: object
 
 
 class Landing(NamedTuple):
@@ -52,6 +60,10 @@ class Landing(NamedTuple):
 
 
 def _load(text: str, label: str, start: Start, calls: Sequence[str]) -> tuple[Rolls, list[str]]:
+    """Read rolls that the user typed on one line, and return them with their whole lines.
+
+    Bare results are of `calls`.
+    """
     bound, lines = load_one_line(text, label, start.engine, list(filter(None, calls)))
     if all(roll.allowed is None for roll in bound.rolls()):
         raise RerollError(f'Add the result, as in "{calls[0] or "irandom(99)"} -> 0".')
@@ -59,6 +71,7 @@ def _load(text: str, label: str, start: Start, calls: Sequence[str]) -> tuple[Ro
 
 
 def _check_known(start: Start, bound: Rolls) -> None:
+    """Refuse rolls whose calls need more of the state than is known."""
     if unknown := unknown_calls(bound, start.only_calls):
         call = unknown[0]
         raise RerollError(
@@ -68,7 +81,11 @@ def _check_known(start: Start, bound: Rolls) -> None:
 
 
 def _with_gaps(lines: list[str], gaps: range | None) -> list[str]:
-    return f"\nskip {gaps[0]}..{gaps[-1]}\n".join(lines).split("\n") if gaps else lines
+    """The lines with a skip between each two."""
+    if not gaps:
+        return lines
+    skip = f"skip {gaps[0]}..{gaps[-1]}"
+    return [each for line in lines for each in (skip, line)][1:]
 
 
 def skip_line(draws: int | None, gaps: range | None) -> str:
@@ -96,9 +113,10 @@ def targets(starts: Sequence[Start], wanted: str, label: str) -> list[tuple[Star
 
 
 def waits(starts: Sequence[Start], wanted: str, per_frame: int, soonest: int, watcher: Watcher, lead: int = 0) -> Waits:
-    """`starts` has each of the engines that the rolls so far cannot tell apart.
+    """Find the first positions, from `soonest` on, at which the wanted rolls come.
 
-    A countdown needs `lead` draws, so most of the waits that are listed are at least that long.
+    `starts` has each of the engines that the rolls so far cannot tell apart. A countdown needs `lead` draws, so most of
+    the waits that are listed are at least that long.
     """
 
     def hits(start: Start, lines: list[str], first: int) -> list[int]:
@@ -124,6 +142,7 @@ def waits(starts: Sequence[Start], wanted: str, per_frame: int, soonest: int, wa
 
 
 def landing(start: Start, came: str, calls: Sequence[str], target: int, per_frame: int, watcher: Watcher) -> Landing:
+    """Find the frames near the target on which a press would have given the results that came."""
     bound, lines = _load(came, "What came", start, calls)
     _check_known(start, bound)
     around = range(max(target - MAX_MISS * per_frame, 0), target + MAX_MISS * per_frame + 1)
@@ -142,10 +161,13 @@ def landing(start: Start, came: str, calls: Sequence[str], target: int, per_fram
     # A call that rejects draws gives the same results from several neighbouring positions.
     nearest = state_after_one_roll(frames[0])
     alike = [frame for frame in frames if state_after_one_roll(frame) == nearest]
-    plausible = 2 * max(abs(frames[0]), USUAL_MISS) + 1
-    has_rival = any(2 * abs(other) < plausible for other in frames if other not in alike)
-    bits = sum(map(bits_of, bound.rolls())) - (len(lines) - 1) * math.log2(len(start.gaps or range(1)))
-    is_sure = not has_rival and plausible * 2**-bits < SURE
+    # The press may well have been anywhere as near as the nearest fit, or as a usual miss. So one of those frames may
+    # fit by chance, the more easily if each gap between the results may have several lengths.
+    reach = max(abs(frames[0]), USUAL_MISS)
+    has_rival = any(abs(other) <= reach for other in frames if other not in alike)
+    gap_lengths = len(start.gaps) if start.gaps else 1
+    bits = sum(map(bits_of, bound.rolls())) - (len(lines) - 1) * math.log2(gap_lengths)
+    is_sure = not has_rival and (2 * reach + 1) * 2**-bits < SURE
     if is_sure:
         return Landing(alike, True, lines)
     return _with_a_typo(start, bound, lines, target, per_frame) or Landing(frames, False, lines)
@@ -153,14 +175,17 @@ def landing(start: Start, came: str, calls: Sequence[str], target: int, per_fram
 
 def _with_a_typo(start: Start, bound: Rolls, lines: list[str], target: int, per_frame: int) -> Landing | None:
     """The nearest press that gives all of the results but one, if the others are evidence enough for it."""
-    seen, rolls = bound.with_gaps(start.gaps) if start.gaps else bound, bound.rolls()
+    seen = bound.with_gaps(start.gaps) if start.gaps else bound
+    rolls = bound.rolls()
     if seen.has_gaps:
         return None
+    # The typo may be the strongest roll, and any of them. The reach is then as far as (2 * reach + 1) * 2**-bits <
+    # SURE.
     bits = sum(map(bits_of, rolls)) - max(map(bits_of, rolls)) - math.log2(len(rolls))
     reach = min(int((SURE * 2 ** min(bits, 64) - 1) / 2), MAX_MISS)
     if reach < USUAL_MISS:
         return None
-    first, fits = max(-reach, -(target // per_frame)), []
+    first, fits = max(-reach, -(target // per_frame)), []  # no press comes before the known place
     rng = engines.engine(start.engine, state=start.state)
     rng.skip(target + first * per_frame)
     for frame in range(first, reach + 1):
@@ -172,6 +197,7 @@ def _with_a_typo(start: Start, bound: Rolls, lines: list[str], target: int, per_
 
 
 def _typos(seen: Rolls, rng: Engine) -> Iterator[Typo]:
+    """Yield each result that this generator does not give."""
     number = 0
     for step in seen.steps:
         if not isinstance(step, Roll):

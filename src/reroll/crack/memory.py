@@ -1,39 +1,40 @@
 """What earlier cracks found, for rolls that come one at a time. Further rolls can only narrow it."""
 
 from collections import deque
-from typing import Any
+from collections.abc import Hashable
+from typing import NamedTuple
 
-from reroll.crack.hypotheses import Hypothesis, Scope
-from reroll.crack.observations import SeenRolls
+from reroll.crack.hypotheses import CrackScope, Hypothesis
+from reroll.crack.observations import SeenRolls, contents_of
 from reroll.crack.sweeps import Found
-from reroll.rolls import Roll
 
 VERSIONS = 6  # of the rolls, for each hypothesis, so that mending a slip loses nothing
 
 
+class _Version(NamedTuple):
+    steps: list[Hashable]  # the contents of the rolls
+    found: list[Found]  # all the starts that fit them
+
+
 class Memory:
     def __init__(self) -> None:
-        self._kept: dict[Any, deque[tuple[list[Any], list[Found]]]] = {}
+        self._kept: dict[tuple[object, ...], deque[_Version]] = {}
 
-    def keep(self, hypothesis: Hypothesis, scope: Scope, found: list[Found]) -> None:
+    def keep(self, hypothesis: Hypothesis, scope: CrackScope, found: list[Found]) -> None:
         """Remember the complete list of the starts that fit a hypothesis."""
         if isinstance(seen := hypothesis.seen, SeenRolls) and not seen.seeded:
             versions = self._kept.setdefault(_key(hypothesis, seen, scope), deque(maxlen=VERSIONS))
-            versions.appendleft((_steps(seen), list({id(each): each for each in found}.values())))
+            once_each = list({id(each): each for each in found}.values())  # a start has a match for each of its endings
+            versions.appendleft(_Version(contents_of(seen.rolls.steps), once_each))
 
-    def recall(self, hypothesis: Hypothesis, scope: Scope) -> list[Found] | None:
+    def recall(self, hypothesis: Hypothesis, scope: CrackScope) -> list[Found] | None:
         """The starts that fitted some beginning of these rolls, if that is known."""
         if not isinstance(seen := hypothesis.seen, SeenRolls) or seen.seeded:
             return None
         versions = self._kept.get(_key(hypothesis, seen, scope), ())
-        steps = _steps(seen) if versions else []
+        steps = contents_of(seen.rolls.steps) if versions else []
         return next((found for earlier, found in versions if steps[: len(earlier)] == earlier), None)
 
 
-def _key(hypothesis: Hypothesis, seen: SeenRolls, scope: Scope) -> Any:
+def _key(hypothesis: Hypothesis, seen: SeenRolls, scope: CrackScope) -> tuple[object, ...]:
     return seen.engine, seen.call, seen.tolerance, repr(scope), hypothesis.assumption, hypothesis.size
-
-
-def _steps(seen: SeenRolls) -> list[Any]:
-    steps = seen.rolls.steps
-    return [(step.written, step.allowed) if isinstance(step, Roll) else (step.least, step.most) for step in steps]

@@ -1,16 +1,16 @@
 """The evidence in a Python model: how rarely ideal random draws satisfy it.
 
-That is often one time in 10**15, far beyond plain sampling. So a population of tapes of draws is taken
-through the model level by level. The share that reaches each next level is large enough to measure, the
-survivors are copied and given fresh tails, and the shares multiply (multilevel splitting).
+That is often one time in 10**15, far beyond plain sampling. So it uses multilevel splitting. A *tape* is a row of
+random draws, and its *level* says how far the model gets on it before it fails. A population of tapes is taken up level
+by level. The share that gets past each level is large enough to measure, and those shares multiply. After each level,
+the survivors are copied, and each copy gets fresh draws in the part of its tape that has not mattered yet.
 """
 
 import ctypes
 import math
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache, partial
-from typing import Any
 
 from reroll.compiler.backend.body import Shape
 from reroll.compiler.backend.kernel import BLOCK, Kernel
@@ -29,61 +29,73 @@ from reroll.crack.significance import upper_bound
 from reroll.engines import Engine
 from reroll.engines.taped import taped
 from reroll.sweep import Filter, processor_time
-from reroll.sweep.spaces.base import TAPE, Controls, fetch
+from reroll.sweep.spaces.base import fetch
 
 LENGTH = 512  # draws on a tape; evidence further into the model is not counted
-POPULATION = 1024
+POPULATION = 1024  # tapes, which one call of a kernel takes
 FITS = 2**31  # the level of a tape that satisfies the whole model
+SEED_BITS = 31  # of the seed that a model gets, which any engine takes
+DRAW_BYTES = 8
+POOL_BYTES = 2**23  # of random draws; slices of so many seldom overlap
+WANTED_SURVIVORS = 60  # of a level, which give its share to about 13%
+FEWEST_SURVIVORS = 20  # with fewer, their copies would be too much alike, so the measuring ends
+MAX_ROUNDS = 400  # of fresh tails for one level; a share under about 1 in 20,000 then ends the measuring
+SIGMAS = 4  # standard errors that are taken off the estimate, for safety
+MARGIN_BITS = 10  # that are measured past what is enough, since that safety takes some off again
+FEW_ACCEPTED = POPULATION / 20  # if fewer fresh tails from a position keep the level, that position still matters
+UNROLLED_STEPS, MAX_LEVELS = 50_000, 160  # these bound the compiling; a loop that is left rolled means plain Python
 MAX_SECONDS = 6.0  # of processor time, so that a busy machine finds the same evidence
 
-Tape = bytes  # 8 bytes a draw; the first stands for the seed
+Tape = bytes  # DRAW_BYTES for each draw; the first stands for the seed
 Levels = Callable[[list[Tape]], list[int]]  # how far each tape gets
 
 
 def measure_bits(model: Filter, engine: type[Engine], enough: float) -> float:
     """A conservative estimate of the model's evidence, in bits. It stops counting a little past `enough`."""
     population = _Population(_compiled_levels(model, engine) or _python_levels(model, engine))
-    bits, variance = 0.0, 0.0
-    while bits < enough + 10 and not population.is_late():
+    bits, variance = 0.0, 0.0  # the variance is that of the natural logarithm of the chance
+    while bits < enough + MARGIN_BITS and not population.is_late():
         reached = min(population.levels(population.tapes))
         if reached == FITS:
             break
         survivors, tried = population.passing(reached)
-        if len(survivors) < 20:
+        if len(survivors) < FEWEST_SURVIVORS:
             bits -= math.log2(upper_bound(len(survivors), tried))
             break
         share = len(survivors) / tried
-        bits, variance = bits - math.log2(share), variance + (1 - share) / len(survivors)
+        bits -= math.log2(share)
+        variance += (1 - share) / len(survivors)  # the squared relative error of a binomial share
         population.repopulate(survivors, reached)
-    return max(bits - 4 * math.sqrt(variance) * math.log2(math.e), 0.0)
+    return max(bits - SIGMAS * math.sqrt(variance) * math.log2(math.e), 0.0)
 
 
 class _Population:
     def __init__(self, levels: Levels) -> None:
         self.levels, self.source = levels, random.Random(0)
-        self.tapes = [self.source.randbytes(8 * LENGTH) for _ in range(POPULATION)]
-        self._pool = self.source.randbytes(2**23)  # slicing it is far quicker than drawing anew
+        self.tapes = [self.source.randbytes(DRAW_BYTES * LENGTH) for _ in range(POPULATION)]
+        self._pool = self.source.randbytes(POOL_BYTES)  # slicing it is far quicker than drawing anew
         self._deadline = processor_time() + MAX_SECONDS
-        self._bound, self._free = 0, 0  # tapes owe their level to draws before positions in this span
+        self._bound = 0  # nearly every tape owes its level to draws up to this position, so no tail before it is tried
+        self._free = 0  # no tape's level depends on the draws from this position on
 
     def is_late(self) -> bool:
         return processor_time() > self._deadline
 
     def _redrawn(self, position: int) -> list[Tape]:
         """The tapes with new draws from a position on."""
-        kept, tail = 8 * position, 8 * (LENGTH - position)
-        starts = self.source.choices(range(0, len(self._pool) - tail, 8), k=len(self.tapes))
+        kept, tail = DRAW_BYTES * position, DRAW_BYTES * (LENGTH - position)
+        starts = self.source.choices(range(0, len(self._pool) - tail, DRAW_BYTES), k=len(self.tapes))
         return [tape[:kept] + self._pool[at : at + tail] for tape, at in zip(self.tapes, starts, strict=True)]
 
     def passing(self, level: int) -> tuple[list[Tape], int]:
         """Tapes that get past the level, and how many that had reached it were tried."""
         survivors: list[Tape] = []
         tapes, tried = self.tapes, 0
-        for _ in range(400):
+        for _ in range(MAX_ROUNDS):
             reached = self.levels(tapes)
             survivors += [tape for tape, got in zip(tapes, reached, strict=True) if got > level]
             tried += sum(got >= level for got in reached)
-            if len(survivors) >= 60 or self.is_late():
+            if len(survivors) >= WANTED_SURVIVORS or self.is_late():
                 break
             tapes = self._redrawn(self._free)
         return survivors, tried
@@ -95,22 +107,28 @@ class _Population:
             proposals = self._redrawn(position)
             accepted = [got > level for got in self.levels(proposals)]
             self.tapes = [new if ok else old for old, new, ok in zip(self.tapes, proposals, accepted, strict=True)]
-            self._bound, self._free = position if sum(accepted) < POPULATION / 20 else self._bound, position
+            if sum(accepted) < FEW_ACCEPTED:
+                self._bound = position
+            self._free = position
             if all(accepted) or self.is_late():
                 break
 
 
 @cached_constant
-def _with_streams(engine: type[Engine]) -> Any:
-    """A taped engine on which each seed begins an ideal stream of its own. `read` takes the seed and the position."""
+def _with_streams(engine: type[Engine]) -> Callable[..., Engine]:
+    """A taped engine on which each seed begins an ideal stream of its own.
+
+    Its reader takes the seed and the position.
+    """
 
     class Streams(taped(engine)):  # type: ignore[misc]
-        stream: Any = None
+        stream: object = None
 
-        def seed(self, n: Any, *more: Any) -> None:
+        def seed(self, n: object, *more: object) -> None:
             self.stream, self.cursor = n, 0
 
-        def draw(self) -> Any:
+        def draw(self) -> object:
+
             self.cursor += 1
             return self._read(self.stream, self.cursor - 1)
 
@@ -123,10 +141,15 @@ def _python_levels(model: Filter, engine: type[Engine]) -> Levels:
 
     def level(tape: Tape) -> int:
         draws = memoryview(tape).cast("Q")
-        places: dict[Any, int] = {}  # the streams share the tape, in the order of use
-        rng = _with_streams(engine)(lambda *where: draws[1 + places.setdefault(where, len(places))] & mask)
+        places: dict[Hashable, int] = {}  # the streams share the tape, in the order of use
+
+        def read(stream: Hashable, position: int) -> int:
+            draw: int = draws[1 + places.setdefault((stream, position), len(places))]
+            return draw & mask
+
+        rng = _with_streams(engine)(read)
         try:
-            return FITS if model.test(rng, draws[0] & 0x7FFFFFFF) else len(places)
+            return FITS if model.test(rng, draws[0] % 2**SEED_BITS) else len(places)
         except Exception:  # it ran off the tape, or needs the real state: that is no evidence
             return FITS
 
@@ -136,69 +159,78 @@ def _python_levels(model: Filter, engine: type[Engine]) -> Levels:
 class _TapeReader:
     """Gives a kernel's lanes their draws. The streams share the tape, in the order of use."""
 
-    def __init__(self, w: Walker) -> None:
-        self._w, self._start = w, w.g.op(Op.MUL, w.input("lane", 0, BLOCK), LENGTH)
-        self._places: dict[tuple[Any, int], int] = {}
-        self._is_varying = False
+    def __init__(self, walker: Walker) -> None:
+        self._walker, self._start = walker, walker.graph.op(Op.MUL, walker.input("lane", 0, BLOCK), LENGTH)
+        self._places: dict[tuple[object, int], int] = {}  # on the tape, for each stream and position
+        self._is_varying = False  # some draw's position differs from lane to lane
 
     def entry(self, position: Node, bits: int) -> Node:
-        g = self._w.g
-        index = g.op(Op.ADD, self._start, self._w.lanes.confine(position, 0, LENGTH - 1))
-        return g.op(Op.AND, fetch(g, Buffer(TAPE, 64, 0, 2**64 - 1), index), 2**bits - 1)
+        """The lowest bits of the lane's tape at that place."""
+        graph = self._walker.graph
+        index = graph.op(Op.ADD, self._start, self._walker.lanes.confine(position, 0, LENGTH - 1))
+        return graph.op(Op.AND, fetch(graph, Buffer(0, 64, 0, 2**64 - 1), index), 2**bits - 1)
 
-    def draw(self, stream: Any, position: Node, bits: int) -> Node:
-        g, places = self._w.g, self._places
+    def draw(self, stream: object, position: Node, bits: int) -> Node:
+        """A draw of the stream of this seed, or of the first stream if that is None.
+
+        A lone first stream reads the tape at its own positions, which may vary. With more streams, each draw needs a
+        fixed place.
+        """
+        graph, places = self._walker.graph, self._places
         if position.is_const and not (self._is_varying and stream is None):
             at = position.detail
-            position = g.const(places.setdefault((stream, at), len(places) if stream is not None else at))
+            position = graph.const(places.setdefault((stream, at), len(places) if stream is not None else at))
         else:
             self._is_varying = True
         is_seeded = stream is not None or any(each is not None for each, _ in places)
-        if is_seeded and (self._is_varying or self._w.lanes.loop or len(set(places.values())) < len(places)):
+        if is_seeded and (self._is_varying or self._walker.lanes.loop or len(set(places.values())) < len(places)):
             raise Unsupported("streams whose draws have no fixed places", "")
-        return self.entry(g.op(Op.ADD, position, 1), bits)
+        return self.entry(graph.op(Op.ADD, position, 1), bits)
 
 
 def _compiled_levels(model: Filter, engine: type[Engine]) -> Levels | None:
     """Levels for a compiled model: a tape's level is the number of stages that it passes."""
     reader, bits = cache(_TapeReader), engine.draw_bits
 
-    def read_stream(m: Interpreter, position: Any, stream: Any) -> Node:
+    def read_stream(machine: Interpreter, position: Node | int, stream: object) -> Node:
         draw = Leaf("int", 0, 2**bits - 1)
         if isinstance(stream, Node | int | float):
-            return m.deferred(
-                lambda w, seed, at: reader(w).draw(seed, at, bits), [m.graph.node(stream), position], draw
+            return machine.deferred(
+                lambda walker, seed, at: reader(walker).draw(seed, at, bits),
+                [machine.graph.node(stream), position],
+                draw,
             )
         if not is_concrete(stream):
             raise Unsupported("a stream whose seed is no number", "")
-        return m.deferred(lambda w, at: reader(w).draw(stream, at, bits), [position], draw)
+        return machine.deferred(lambda walker, at: reader(walker).draw(stream, at, bits), [position], draw)
 
-    def run(m: Interpreter) -> tuple[Any, ...]:
-        seed = m.deferred(lambda w, at: reader(w).entry(at, 31), [0], Leaf("int", 0, 2**31 - 1))
-        rng = m.call(_with_streams(engine), read)
-        return (m.call(bool, m.call(model.function, *model.arguments(rng, seed))),)
+    def run(machine: Interpreter) -> tuple[Node, ...]:
+        seed = machine.deferred(
+            lambda walker, at: reader(walker).entry(at, SEED_BITS), [0], Leaf("int", 0, 2**SEED_BITS - 1)
+        )
+        rng = machine.call(_with_streams(engine), read)
+        return (machine.call(bool, machine.call(model.function, *model.arguments(rng, seed))),)
 
-    read = Primitive(lambda m, stream, position: m.spread(stream, partial(read_stream, m, position)))
+    read = Primitive(lambda machine, stream, position: machine.spread(stream, partial(read_stream, machine, position)))
     try:
-        traced = trace(run, Strategy(unroll_budget=50_000))
-        g = traced.graph
-        passes = g.op(Op.OR, traced.results[0] if traced.results else False, traced.undecided)
+        traced = trace(run, Strategy(unroll_budget=UNROLLED_STEPS))
+        graph = traced.graph
+        passes = graph.op(Op.OR, traced.results[0] if traced.results else False, traced.undecided)
         if any(node.op == Op.LOOP for node in reachable([passes])):
             return None
-        alive, level = g.true, g.const(0)
-        for test in dict.fromkeys(staging.may_hold(g, passes, cut) for cut in staging.cuts(passes)[:160]):
-            alive = g.op(Op.AND, alive, test)
-            level = g.op(Op.ADD, level, g.op(Op.FLAG, alive))
-        kernel = Kernel([g.op(Op.SELECT, passes, FITS, level)], 32, Shape(1, 1), quickly=True)
+        alive, level = graph.true, graph.const(0)
+        for test in dict.fromkeys(staging.may_hold(graph, passes, cut) for cut in staging.cuts(passes)[:MAX_LEVELS]):
+            alive = graph.op(Op.AND, alive, test)
+            level = graph.op(Op.ADD, level, graph.op(Op.FLAG, alive))
+        kernel = Kernel([graph.op(Op.SELECT, passes, FITS, level)], 32, Shape(1, 1), quickly=True)
     except Unsupported:
         return None
-    controls, out = Controls(), (ctypes.c_uint32 * BLOCK)()
-    offsets, scratch = ((ctypes.c_uint16 * BLOCK)(*range(BLOCK)), ctypes.create_string_buffer(kernel.scratch_bytes))
+    out, offsets = (ctypes.c_uint32 * BLOCK)(), (ctypes.c_uint16 * BLOCK)(*range(BLOCK))
+    scratch, stop = ctypes.create_string_buffer(kernel.scratch_bytes), ctypes.create_string_buffer(1)
 
     def levels(tapes: list[Tape]) -> list[int]:
-        joined = b"".join(tapes)
-        buffers = controls.buffers(None, ctypes.cast(joined, ctypes.c_void_p).value)  # type: ignore[arg-type]
-        kernel.call(offsets, len(tapes), 0, out, buffers, scratch, controls.stop)
+        buffers = (ctypes.c_char_p * 1)(b"".join(tapes))
+        kernel.call(offsets, len(tapes), 0, out, buffers, scratch, stop)
         return out[: len(tapes)]
 
     return levels

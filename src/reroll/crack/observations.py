@@ -1,10 +1,13 @@
-"""What was seen, for one engine: the lines of a rolls file, or a Python model."""
+"""What was seen, read for one engine: the lines of a rolls file, or a Python model.
+
+An `Observation` gives the planner three things: a filter for sweeps, the evidence in bits, and a replay that has the
+last word on each proposed start.
+"""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, partial
-from typing import Any
 
 from reroll.compiler.ir.node import Node
 from reroll.crack import low_bits
@@ -12,12 +15,13 @@ from reroll.crack.evidence import bits_by_draw, bits_of, implied_tests
 from reroll.crack.significance import (
     Doubt,
     GapOrRoll,
-    Kin,
+    LowBitRivals,
     bits_against,
     bits_lost_to_typos,
     doubt_about_gaps,
     rolls_to_remove_doubt,
 )
+from reroll.crack.sweeps import Seed
 from reroll.engines import Engine
 from reroll.engines.state import word_bits
 from reroll.errors import RerollError
@@ -28,14 +32,20 @@ from reroll.rolls.terms import Call, Term, call_in, evaluate
 from reroll.sweep import MAX_COMPILED_LINES, Filter, of_rolls
 
 COMPILED_BITS = 28  # of evidence in a kernel; plain Python has time for the few states that pass it
+MIN_COMPILED_LINES = 4  # so few take no time to compile, however strong they are
+MAX_KERNEL_LINES = 2 * MAX_COMPILED_LINES  # more than a search compiles, since weak rolls need many
+COMPARED_DRAWS = 64  # two generators that agree on so many are taken to agree for ever
+# A model's evidence is measured only until it is enough: for every state of up to 64 bits, with the 10 bits that
+# `unique` needs, and in any case for the largest sweeps of seeds and positions.
+MAX_MODEL_STATE_BITS, UNIQUE_BITS, MIN_MODEL_BITS = 64, 10, 56
 
 
 class Observation(ABC):
     engine: type[Engine]
     call: str | None = None  # the formula that bare dice were read with
     seeded: Engine | None = None  # the generator at the first line, if the file itself seeds it
-    seed: Any = None
-    origin = "the seed in the file"  # what `seeded` comes from
+    seed: Seed = None  # that `seeded` comes from
+    origin = "the seed in the file"  # where `seeded` comes from, in words
     fitted_bits = 0.0  # of the rolls' evidence, which went to choosing the engine's constants
     gap = 0  # the unseen draws before each further roll, if the user has given their exact number
     contradicted_line: int | None = None  # it is not what a seed earlier in the file gives
@@ -46,6 +56,7 @@ class Observation(ABC):
 
     @property
     def long_filter(self) -> Filter:
+        """The test for a sweep. It may compile only the first lines, and leave the rest to plain Python."""
         """As `filter`, with enough compiled to tell apart far more states than a sweep could try."""
         return self.filter
 
@@ -55,7 +66,7 @@ class Observation(ABC):
         """The evidence: minus the base-2 logarithm of the chance that an unrelated state fits."""
 
     @property
-    def kin(self) -> list[Kin]:
+    def low_bit_rivals(self) -> list[LowBitRivals]:
         """The wrong states that fit more easily than unrelated ones do. `low_bits` says why."""
         return []
 
@@ -70,8 +81,8 @@ class Observation(ABC):
         return 1
 
     @abstractmethod
-    def endings(self, start: Engine, seed: Any) -> list[Ending]:
-        """Plain replay, which has the last word on whatever a method proposes."""
+    def endings(self, start: Engine, seed: Seed) -> list[Ending]:
+        """Replay from this start, and return each way in which it gives the rolls. It is empty if it does not."""
 
     @abstractmethod
     def terms(self) -> list[Term]:
@@ -86,22 +97,28 @@ class Observation(ABC):
         """About how many more rolls would give that much more evidence."""
         return None
 
-    def before(self, start: Engine, count: int, draws_since_seeding: int | None) -> list[Any]:
+    def before(self, start: Engine, count: int, draws_since_seeding: int | None) -> list[object]:
+        """The results of the first line that came before `start`, oldest first, but none from before the seeding."""
         return []
 
     def unconfirmed_lines(self, spare_bits: float) -> set[int]:
+        """The lines in which a typo could have gone unnoticed, since the fit would not be sure without them."""
         return set()
 
     def number_of(self, roll: Roll) -> int:
-        """Its place among the results, from 1."""
+        """The roll's place among the results, from 1."""
         raise NotImplementedError
 
     @property
     def gap_doubt(self) -> Doubt:
+        """The chance that a fit has lost its place at a gap."""
         return Doubt()
 
     def excuse_doubt(self, ending: Ending) -> Doubt:
-        """A line that does not fit may be no typo, but the first after a slip. Only the rolls after it can tell."""
+        """The chance that the last line that does not fit is no typo, but the first after a slip.
+
+        Only the rolls after that line can tell the two apart.
+        """
         return Doubt()
 
     def other_excuses(self, start: Engine, ending: Ending) -> list[Ending]:
@@ -110,7 +127,7 @@ class Observation(ABC):
 
     @property
     def empty_rows(self) -> list[int]:
-        """Those that are read as rolls."""
+        """The lines of the table's empty rows, if those are read as unseen rolls."""
         return []
 
     def rolls_for_gaps(self) -> int | None:
@@ -192,14 +209,18 @@ class SeenRolls(Observation):
         if not ending.excused:
             return Doubt()
         last = max(ending.excused, key=self.rolls.steps.index)
-        return Doubt(-_evidence(self.rolls.steps[self.rolls.steps.index(last) + 1 :], EXACT), last.line)
+        after_it = self.rolls.steps[self.rolls.steps.index(last) + 1 :]
+        return Doubt(-_evidence(after_it, EXACT), last.line)
 
     def other_excuses(self, start: Engine, ending: Ending) -> list[Ending]:
         faults = len(ending.excused)
+        if not faults:
+            return []
         tolerances = Tolerance(faults), Tolerance(faults - 1, MISSED), Tolerance(faults - 1, DOUBLED)
-        return [other for each in tolerances if faults for other in Matcher(self.rolls, each).endings(start)]
+        return [other for each in tolerances for other in Matcher(self.rolls, each).endings(start)]
 
     def _check_earlier(self, part: Rolls) -> None:
+        """Check the lines before a seeding call against the seed before them, or note that nothing can check them."""
         seen = [roll for roll in part.rolls() if roll.allowed]
         if self.seeded is None:
             self._unchecked.update(roll.line for roll in seen)
@@ -207,6 +228,7 @@ class SeenRolls(Observation):
             self.contradicted_line = self.contradicted_line or seen[0].line
 
     def _reseed(self, term: Term) -> None:
+        """Set `seeded` and `seed` from a seeding call. One that reads the clock leaves the state unknown."""
         self.seeded = None if reads_clock(term, self.engine) else self.engine()
         if self.seeded:
             evaluate(term, self.seeded)
@@ -216,31 +238,34 @@ class SeenRolls(Observation):
 
     @cached_property
     def filter(self) -> Filter:
-        counts = range(4, min(len(self.seen), 2 * MAX_COMPILED_LINES))
+        counts = range(MIN_COMPILED_LINES, min(len(self.seen), MAX_KERNEL_LINES))
         enough = (count for count in counts if self._bits_up_to(self.seen[count]) >= COMPILED_BITS)
-        return of_rolls(self.rolls, next(enough, 2 * MAX_COMPILED_LINES), self.tolerance)
+        return of_rolls(self.rolls, next(enough, MAX_KERNEL_LINES), self.tolerance)
 
     @cached_property
     def long_filter(self) -> Filter:
-        return of_rolls(self.rolls, 2 * MAX_COMPILED_LINES, self.tolerance)
+        return of_rolls(self.rolls, MAX_KERNEL_LINES, self.tolerance)
 
     @cached_property
     def bits(self) -> float:
         return max(_evidence(self.rolls.steps, self.tolerance) - self.fitted_bits, 0)
 
     @cached_property
-    def kin(self) -> list[Kin]:
+    def low_bit_rivals(self) -> list[LowBitRivals]:
         if (hidden := low_bits.hidden_low_bits(self.engine)) is None:
             return []
         # A state that shares all the bits that the calls read is no wrong one.
         return [
-            Kin(hidden + level, _evidence(self.rolls.steps, self.tolerance, partial(low_bits.bits_beyond, level=level)))
+            LowBitRivals(
+                hidden + level, _evidence(self.rolls.steps, self.tolerance, partial(low_bits.bits_beyond, level=level))
+            )
             for level in low_bits.levels_of(self.seen)
             if level < self._bits_read
         ]
 
     @cached_property
     def _bits_read(self) -> int:
+        """How many low bits of a draw any of the calls reads."""
         return max((roll.reading.bits_read for roll in self.rolls.rolls()), default=self.engine.draw_bits)
 
     @property
@@ -261,22 +286,29 @@ class SeenRolls(Observation):
     def _bits_up_to(self, end: Roll) -> float:
         return _evidence(self.rolls.steps[: self.rolls.steps.index(end)], self.tolerance)
 
-    def endings(self, start: Engine, seed: Any) -> list[Ending]:
+    def endings(self, start: Engine, seed: Seed) -> list[Ending]:
         return Matcher(self.rolls, self.tolerance).endings(start)
 
     def terms(self) -> list[Term]:
         rolls = [roll for roll in self.whole.rolls() if not self.whole.reseeds(roll)]
-        return list(dict.fromkeys(roll.as_written for roll in reversed(rolls)))[::-1]
+        return list(dict.fromkeys(roll.as_written for roll in reversed(rolls)))[::-1]  # each at its last use
 
     def rolls_for(self, bits: float) -> int | None:
-        rivals = [Kin(0, self.bits), *self.kin]
-        wanted = bits_against(rivals) + bits
-        lacking = [(wanted - each.shared_bits - each.evidence_bits, each.evidence_bits) for each in rivals]
-        if not self.bits or any(missing > 0 and not so_far for missing, so_far in lacking):
+        """Evidence is taken to grow in step with the rolls. It must reach the goal against every kind of rival."""
+        if not self.bits:
             return None
-        return max(1, *(math.ceil(missing * self.length / so_far) for missing, so_far in lacking if so_far))
+        rivals = [LowBitRivals(0, self.bits), *self.low_bit_rivals]  # the first stands for unrelated states
+        wanted = bits_against(rivals) + bits
+        count = 1
+        for each in rivals:
+            missing = wanted - each.shared_bits - each.evidence_bits
+            if each.evidence_bits:
+                count = max(count, math.ceil(missing * self.length / each.evidence_bits))
+            elif missing > 0:  # such rolls say nothing against these
+                return None
+        return count
 
-    def before(self, start: Engine, count: int, draws_since_seeding: int | None) -> list[Any]:
+    def before(self, start: Engine, count: int, draws_since_seeding: int | None) -> list[object]:
         first = next(iter(self.rolls.rolls()), None)
         if first is None or not first.reading.draws:
             return []
@@ -305,27 +337,36 @@ def _is_list(roll: Roll) -> bool:
 
 def _evidence(steps: Sequence[Roll | Skip], tolerance: Tolerance, weigh: Callable[[Roll], float] = bits_of) -> float:
     """The bits of evidence in these steps. Each way in which gaps and faults can fall lowers it."""
-    each: list[float] = []
+    line_bits: list[float] = []
     total = best = 0.0
     for step in steps:
         if isinstance(step, Skip):
             total -= math.log2(step.most - step.least + 1)
         elif step.allowed:
-            each.append(weigh(step))
-            total += each[-1]
+            line_bits.append(weigh(step))
+            total += line_bits[-1]
             best = max(best, total)  # what follows a wide gap cannot undo what came before
-    lost = bits_lost_to_typos(each, tolerance.typos)
-    if each and tolerance.missed:
-        lost += math.log2(len(each)) + (max(each) if tolerance.missed == DOUBLED else 0)
+    lost = bits_lost_to_typos(line_bits, tolerance.typos)
+    if line_bits and tolerance.missed:
+        lost += math.log2(len(line_bits))  # the slip may be at any line
+        if tolerance.missed == DOUBLED:
+            lost += max(line_bits)  # and a doubled line says nothing
     return max(best - lost, 0.0)
+
+
+def contents_of(steps: Sequence[Roll | Skip]) -> list[Hashable]:
+    """What the steps say, without their lines' numbers, so that two versions of a file can be compared."""
+    return [(step.written, step.allowed) if isinstance(step, Roll) else (step.least, step.most) for step in steps]
 
 
 def draw_alike(a: Engine, b: Engine) -> bool:
     first, second = a.copy(), b.copy()
-    return all(first.draw() == second.draw() for _ in range(64))
+    return all(first.draw() == second.draw() for _ in range(COMPARED_DRAWS))
 
 
 class SeenModel(Observation):
+    """A Python function `keep(rng)` that is true for the states that give what was seen."""
+
     def __init__(self, model: Filter, engine: type[Engine], predicted: Term | None) -> None:
         self._model, self.engine, self._predicted = model, engine, predicted or Call("draw", ())
 
@@ -337,10 +378,12 @@ class SeenModel(Observation):
     def bits(self) -> float:
         from reroll.crack.model_evidence import measure_bits
 
-        enough: float = max(56, min(sum(word_bits(self.engine)), 64) + 10)
-        enough += max([0, *(bits - shared for shared, bits in self._settled.items())])  # against its kin too
-        plain = sum(bits_by_draw(self.engine, self._tests))
-        return plain if plain > enough else max(plain, measure_bits(self._model, self.engine, enough))
+        enough: float = max(MIN_MODEL_BITS, min(sum(word_bits(self.engine)), MAX_MODEL_STATE_BITS) + UNIQUE_BITS)
+        enough += max([0, *(bits - shared for shared, bits in self._settled.items())])  # against low-bit rivals too
+        analysed = sum(bits_by_draw(self.engine, self._tests))
+        if analysed > enough:
+            return analysed
+        return max(analysed, measure_bits(self._model, self.engine, enough))
 
     @cached_property
     def _tests(self) -> list[Node]:
@@ -354,10 +397,10 @@ class SeenModel(Observation):
         return {hidden + level: bits for level, bits in low_bits.settled_in(self._tests, self.engine).items()}
 
     @cached_property
-    def kin(self) -> list[Kin]:
-        return [Kin(shared, max(self.bits - bits, 0)) for shared, bits in self._settled.items()]
+    def low_bit_rivals(self) -> list[LowBitRivals]:
+        return [LowBitRivals(shared, max(self.bits - bits, 0)) for shared, bits in self._settled.items()]
 
-    def endings(self, start: Engine, seed: Any) -> list[Ending]:
+    def endings(self, start: Engine, seed: Seed) -> list[Ending]:
         end = start.copy()
         return [Ending(end)] if self._model.test(end, seed) else []
 

@@ -1,4 +1,9 @@
-"""Choosing the order in which to try the hypotheses, and running their methods until one fits."""
+"""Choosing the order in which to try the hypotheses, and running their methods until one fits.
+
+A hypothesis is *decisive* if the rolls are evidence enough for a fit in it to be beyond doubt. Those go first, by their
+cost over their likelihood. The first fit ends the search, but for a look at its rivals: other engines that fit as well,
+and the rest of any range that the user gave. `record` keeps what was tried, and `verdict` writes the answer.
+"""
 
 import math
 from collections import Counter
@@ -11,7 +16,7 @@ from reroll.crack import candidates
 from reroll.crack.answer import Answer
 from reroll.crack.candidates import Match, Wanted, has_fitting_neighbour
 from reroll.crack.fitting_states import fitting_states
-from reroll.crack.hypotheses import ANY_STATE, FRESH, Find, Hypothesis, Origin, Scope, with_seed
+from reroll.crack.hypotheses import ANY_STATE, FRESH, CrackScope, Find, Hypothesis, Method, Origin, with_seed
 from reroll.crack.memory import Memory
 from reroll.crack.observations import Observation, draw_alike
 from reroll.crack.record import Fit, Record
@@ -25,11 +30,17 @@ from reroll.engines.state import word_bits
 from reroll.errors import RerollError, UnknownSeed
 from reroll.options import option
 
-QUICK_ALGEBRA = 4  # seconds; it settles all of an engine's hypotheses at once, so it goes first
-LONG_SWEEP = 1  # seconds
-OVERWHELMING = 30  # bits of evidence to spare
-FEW_ENGINES = 3
-PLANNED_SHARE = 0.6  # of the time, by estimate
+# A method for any state settles all of an engine's hypotheses at once. So it goes first, if it takes under so many
+# seconds.
+QUICK_ALGEBRA = 4
+LONG_SWEEP = 1  # seconds; a shorter sweep is always finished, even after a fit
+OVERWHELMING = 30  # bits of evidence to spare, with which a second fit would come 1 time in 10**12
+FEW_ENGINES = 3  # with more, there is no time for every sweep
+PLANNED_SHARE = 0.6  # of the time, which is filled by estimate; the rest is for estimates that are too low
+COST_STEP = 3  # costs within about this factor count as equal, since they are rough, and the likelier engine goes first
+GRACE_SECONDS = 1  # past the deadline, for replaying what a method has already proposed
+FEW_SEARCHES_BACK = 3  # for a seed; each steps back through the whole reach, so more states get none
+HUGE_STATE = 2**100  # among so many states, one that comes from a seed is all but surely the true one
 EMPTY_ROWS_WEIGHT = 0.1  # they far more often part groups of rolls than stand for unseen ones
 
 
@@ -37,7 +48,7 @@ class Planner:
     def __init__(
         self,
         observations: Sequence[Observation],
-        scope: Scope,
+        scope: CrackScope,
         budget: Budget,
         wanted: Wanted,
         memory: Memory | None = None,
@@ -63,22 +74,22 @@ class Planner:
         return self.answer
 
     def look(self, longest: float, only_any_state: bool = False, shortest: float = 0) -> Answer:
-        """Try only the decisive hypotheses that take between so many seconds, and say nothing if none fits.
+        """Try only the decisive hypotheses that cost from `shortest` to `longest` seconds.
 
-        A later look goes on from there.
+        It says nothing if none fits, and a later look goes on from there.
         """
         queue = [each for each in self.queue(longest) if each.is_everything or not only_any_state]
         self._go_through([each for each in queue if each.method and each.method.cost >= shortest])
         return self.answer
 
     def _go_through(self, waiting: list[Hypothesis]) -> bool:
-        """Returns whether one fitted."""
+        """Try the hypotheses in turn until one fits, and report that in the answer. Return whether one did."""
         try:
             while waiting:
                 hypothesis = waiting.pop(0)
                 if hypothesis not in self.record.tried and (fit := self._try(hypothesis)).matches:
                     fits = self._in_all_that_was_asked(fit)
-                    assumed = self._name_seeds(fits[0])
+                    assumed = self._read_off_seeds(fits[0])
                     self._fits = fits + self._rivals(fits[0], waiting)
                     report_fits(self.answer, self.record, self._fits, assumed, self.wanted)
                     return True
@@ -89,32 +100,30 @@ class Planner:
         return False
 
     def queue(self, longest: float = math.inf) -> list[Hypothesis]:
-        """The hypotheses that these rolls can test, or that were asked for.
+        """The hypotheses that these rolls can test, or that were asked for, in the order in which to try them.
 
-        The decisive ones come first, by cost over likelihood.
+        The decisive ones come first. With `longest`, it has only those, and only if they cost less than that.
         """
-        record = self.record
-        due = [each for each in record.all if record.is_due(each)]
-        costs = {each: each.method.cost for each in due if record.is_decisive(each) and each.method}
-        costs = {each: cost for each, cost in costs.items() if cost < longest}
-
-        def rank(hypothesis: Hypothesis) -> tuple[float, float, int]:
-            if self.memory.recall(hypothesis, self.scope):
-                return -math.inf, -math.inf, 0
-            popularity, cost = hypothesis.seen.engine.popularity * hypothesis.weight, costs[hypothesis]
-            if hypothesis.seen.empty_rows:
-                popularity *= EMPTY_ROWS_WEIGHT
-            is_one_of_many = self._has_many_engines and hypothesis.method and hypothesis.method.is_exhaustive
-            is_first = hypothesis.size == 1 or (
-                hypothesis.is_everything and cost < QUICK_ALGEBRA and not is_one_of_many
-            )
-            magnitude = -math.inf if is_first else round(math.log(cost / popularity, 3))
-            return magnitude, -popularity, self.observations.index(hypothesis.seen)
-
-        decisive = sorted(costs, key=rank)
+        due = [each for each in self.record.all if self.record.is_due(each)]
+        methods = {each: each.method for each in due if self.record.is_decisive(each) and each.method}
+        methods = {each: method for each, method in methods.items() if method.cost < longest}
+        decisive = sorted(methods, key=lambda each: self._rank(each, methods[each]))
         if longest < math.inf:
             return self._affordable(_in_turns(decisive))
-        return self._affordable(decisive + [each for each in due if each not in costs])
+        return self._affordable(decisive + [each for each in due if each not in methods])
+
+    def _rank(self, hypothesis: Hypothesis, method: Method) -> tuple[float, float, int]:
+        """The key by which decisive hypotheses are sorted: cost over likelihood, then likelihood, then the reading."""
+        if self.memory.recall(hypothesis, self.scope):  # it only needs a replay
+            return -math.inf, -math.inf, 0
+        likelihood = hypothesis.seen.engine.popularity * hypothesis.weight
+        if hypothesis.seen.empty_rows:
+            likelihood *= EMPTY_ROWS_WEIGHT
+        is_one_of_many_sweeps = self._has_many_engines and method.is_exhaustive
+        is_quick_algebra = hypothesis.is_everything and method.cost < QUICK_ALGEBRA and not is_one_of_many_sweeps
+        goes_first = hypothesis.size == 1 or is_quick_algebra
+        magnitude = -math.inf if goes_first else round(math.log(method.cost / likelihood, COST_STEP))
+        return magnitude, -likelihood, self.observations.index(hypothesis.seen)
 
     def _affordable(self, queue: list[Hypothesis]) -> list[Hypothesis]:
         """With many engines, leave out the long sweeps that would not end in time anyway."""
@@ -130,12 +139,15 @@ class Planner:
         return kept
 
     def _try(self, hypothesis: Hypothesis) -> Fit:
+        """Search one hypothesis, unless its result is known already, and put that result in the record."""
         fit, seen, record = Fit(hypothesis), hypothesis.seen, self.record
         (self.budget.task,) = record.describe([hypothesis])
         earlier = self.memory.recall(hypothesis, self.scope)
         fit.matches = [match for found in earlier or () for match in candidates.matches(seen, found)]
         try:
-            if not (fit.matches or earlier == [] or hypothesis.work in self._fruitless):
+            # An empty list of remembered starts says that nothing fitted even the first of these rolls.
+            is_known_fruitless = earlier == [] or hypothesis.work in self._fruitless
+            if not (fit.matches or is_known_fruitless):
                 self._search(fit)
         except Unfinished as reason:
             fit.is_complete = False
@@ -160,6 +172,7 @@ class Planner:
         return fit
 
     def _search(self, fit: Fit) -> None:
+        """Run the hypothesis's method, and add the matches to the fit."""
         method = fit.hypothesis.method
         if method is None:
             raise Unfinished
@@ -171,7 +184,7 @@ class Planner:
             self._replay(fit, method.find_rest)
 
     def _replay(self, fit: Fit, find: Find) -> None:
-        """Add each state that is proposed, if it fits."""
+        """Replay each start that `find` proposes, and add it to the fit if it gives the rolls."""
         starts = {(each.found.start.packed, each.found.seed, each.found.offset) for each in fit.matches}
         for found in find(self.budget):
             if (start := (found.start.packed, found.seed, found.offset)) not in starts:
@@ -184,7 +197,7 @@ class Planner:
                             return
             if len(fit.matches) >= MAX_MATCHES:
                 return
-            self._stop_if_late(1)
+            self._stop_if_late(GRACE_SECONDS)
 
     def _needs_no_more(self, fit: Fit) -> bool:
         """Whether the rest of a long sweep of seeds, which nobody asked for, can hold no other stream that fits."""
@@ -206,6 +219,7 @@ class Planner:
         if not self.scope.seeds and small.assumption.origin is not Origin.KNOWN_STATE:
             return fits  # the seeds are only a guess
         for wide in self.record.all:
+            # `wide` is the whole of what the user asked for, and another fit in it would be no surprise.
             is_stated = wide.is_asked and wide.draws_after == (self.scope.within or 0) and wide.seen is small.seen
             is_open = wide not in self.record.tried and wide is not small and not self.record.is_decisive(wide)
             if not (is_stated and is_open and len(first.matches) < MAX_MATCHES):
@@ -239,21 +253,27 @@ class Planner:
             fits = map(self._try, small)
         return [fit for fit in fits if fit.matches]
 
-    def _name_seeds(self, fit: Fit) -> str:
-        """Read the seeds off states that algebra found, and return what is assumed. States with seeds are preferred."""
-        if not fit.hypothesis.is_everything or len(fit.matches) >= MAX_MATCHES:
-            return fit.hypothesis.assumed
-        is_quick = len(fit.matches) <= 3 or len({match.found.start.packed >> 32 for match in fit.matches}) <= 3
-        reach = self.scope.reach if is_quick else 0
+    def _read_off_seeds(self, fit: Fit) -> str:
+        """Add their seeds to the states that algebra found, and return in words what the fit then assumes.
+
+        If some of the states have a seed, and the others are no real rivals, it drops the others from the fit.
+        """
+        hypothesis = fit.hypothesis
+        if not hypothesis.is_everything or len(fit.matches) >= MAX_MATCHES:
+            return hypothesis.assumed
+        # States that differ only in their lowest word count as one here.
+        different = len({match.found.start.packed >> 32 for match in fit.matches})
+        reach = self.scope.reach if different <= FEW_SEARCHES_BACK else 0
         named: dict[int, Found] = {id(match.found): with_seed(match.found, reach) for match in fit.matches}
         fit.matches = [replace(match, found=named[id(match.found)]) for match in fit.matches]
         seeded = [match for match in fit.matches if match.found.seed is not None]
-        if fit.hypothesis.assumption.origin is not Origin.ANY_STATE or not seeded:
-            return fit.hypothesis.assumed
+        if hypothesis.assumption.origin is not Origin.ANY_STATE or not seeded:
+            return hypothesis.assumed
         others = (match.found.start for match in fit.matches if match.found.seed is None)
-        if fit.hypothesis.size < 2**100 and not all(draw_alike(each, seeded[0].found.start) for each in others):
+        if hypothesis.size < HUGE_STATE and not all(draw_alike(each, seeded[0].found.start) for each in others):
             return ANY_STATE
-        fit.matches, offset = seeded, max(match.found.offset or 0 for match in seeded)
+        fit.matches = seeded
+        offset = max(match.found.offset or 0 for match in seeded)
         return f"up to {max(offset, reach):,} draws after a seed" if offset else FRESH
 
 
@@ -274,7 +294,8 @@ def _is_near_copy(rival: Hypothesis, hypothesis: Hypothesis) -> bool:
     if one.state_bits:  # a state of thousands of bits takes so many rolls that they cannot fit both
         return False
     step, other_step = stepper(one), stepper(other)
-    is_near = len({step(packed) == other_step(packed) for packed in sample_states(one, PROBES)}) == 2
+    agreements = [step(packed) == other_step(packed) for packed in sample_states(one, PROBES)]
+    is_near = any(agreements) and not all(agreements)
     return is_near and rival.method is not None and rival.method.cost < QUICK_ALGEBRA
 
 

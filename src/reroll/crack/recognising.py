@@ -11,7 +11,7 @@ from itertools import product
 from typing import NamedTuple
 
 from reroll.crack.candidates import Wanted
-from reroll.crack.hypotheses import Scope
+from reroll.crack.hypotheses import CrackScope
 from reroll.crack.observations import SeenRolls
 from reroll.crack.planner import Planner
 from reroll.crack.significance import UNIQUE_CHANCE
@@ -106,7 +106,7 @@ def _planners(readings: Sequence[Reading], engines: list[type[Engine]], budget: 
             else:
                 bound, _ = load(text, "the rolls", [engine], reading.call)
             seen = [SeenRolls(each, call=each.rolls()[-1].written) for each in bound]
-            yield Planner(seen, Scope(), budget, Wanted(0, 0))
+            yield Planner(seen, CrackScope(), budget, Wanted(0, 0))
 
 
 def _look(planner: Planner, limits: Round, tries: int) -> Iterator[Recognised]:

@@ -4,25 +4,35 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 from reroll.crack.answer import Answer, Candidate
 from reroll.crack.candidates import Wanted
-from reroll.crack.hypotheses import Scope
+from reroll.crack.hypotheses import CrackScope
 from reroll.crack.observations import SeenRolls
 from reroll.crack.planner import Planner
 from reroll.crack.sweeps import Budget
 from reroll.options import option
 from reroll.rolls.matching import DOUBLED, MISSED, Tolerance
 
-SECONDS_EACH, SECONDS_FOR_A_TYPO = 2.5, 25.0
+SECONDS_EACH = 2.5  # for each quick look, which is enough for algebra and for small seeds
+SECONDS_FOR_A_TYPO = 25.0  # for a last look with slower methods, since a typo is the commonest fault
 MAX_READINGS = 8  # engines with their formulas, the likeliest first
+
+
+class _Look(NamedTuple):
+    """One other way to read the rolls."""
+
+    observe: Callable[[], Sequence[SeenRolls]]
+    describe: Callable[[Answer], str]  # the advice, if it fits
+    is_long: bool = False
 
 
 def suggest(
     answer: Answer,
     seen: Sequence[SeenRolls],
     siblings: Callable[[], Sequence[SeenRolls]],
-    scope: Scope,
+    scope: CrackScope,
     budget: Budget,
     wanted: Wanted,
 ) -> None:
@@ -48,18 +58,20 @@ def suggest(
     faults: list[Callable[[], list[SeenRolls]]] = [lambda: tolerant(Tolerance(missed=MISSED)), with_doubled_roll]
     # Where typos were allowed already, one slip is both likelier and quicker to find than a further typo.
     faults.insert(len(faults) if seen[0].tolerance.typos else 0, with_typo)
-    attempts: list[tuple[Callable[[], Sequence[SeenRolls]], Callable[[Answer], str], float]] = [
-        (in_reverse, _about_order, SECONDS_EACH),
-        *((with_fault, _about_faults, SECONDS_EACH) for with_fault in faults),
-        (siblings, _about_engine, SECONDS_EACH),
-        (with_typo, _about_faults, SECONDS_FOR_A_TYPO),
+    looks = [
+        _Look(in_reverse, _about_order),
+        *(_Look(with_fault, _about_faults) for with_fault in faults),
+        _Look(siblings, _about_engine),
+        _Look(with_typo, _about_faults, is_long=True),
     ]
-    for observe, describe, seconds in attempts:
+    for observe, describe, is_long in looks:
         if budget.left() > 0 and (observations := observe()):
-            share = 1 if seconds > SECONDS_EACH else 0.5  # of what is left, so that the later looks get some too
-            brief = replace(budget, deadline=time.perf_counter() + min(seconds, share * budget.left()))
-            shortest = SECONDS_EACH if seconds > SECONDS_EACH else 0  # the quicker ones have been tried
-            other = Planner(observations, scope, brief, wanted).look(seconds, shortest=shortest)
+            if is_long:  # the quicker methods have been tried
+                longest, shortest, seconds = SECONDS_FOR_A_TYPO, SECONDS_EACH, budget.left()
+            else:  # half of the time that is left stays for the later looks
+                longest, shortest, seconds = SECONDS_EACH, 0, budget.left() / 2
+            brief = replace(budget, deadline=time.perf_counter() + min(longest, seconds))
+            other = Planner(observations, scope, brief, wanted).look(longest, shortest=shortest)
             answer.interrupted = other.interrupted
             if other.candidates:
                 answer.suggestions = other.candidates
@@ -97,6 +109,7 @@ def _about_faults(other: Answer) -> str:
 
 
 def _faults(found: Candidate) -> str:
+    """What must be wrong with the rolls for this candidate to fit, in words. It is empty if nothing is."""
     faults = [f"result {each.number:,} (line {each.line}) is {each.expected}" for each in found.wrong_results]
     if found.missed_number:
         faults.append(f"a roll is missing before result {found.missed_number:,} (line {found.missed_before})")

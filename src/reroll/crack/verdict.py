@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from reroll.crack import candidates, significance, solvers
 from reroll.crack.answer import Answer, Place
@@ -15,34 +16,50 @@ from reroll.options import option
 from reroll.sweep import size_of
 
 MAX_MATCHES = 100  # for one hypothesis; past this the rolls are plainly too few
-MAX_CANDIDATES = 10
-BEYOND_DOUBT = 10  # bits of evidence to spare
+MAX_CANDIDATES = 10  # different futures that are listed; each may come from two engines
+BEYOND_DOUBT = 10  # bits of evidence to spare, with which a fit stands although the time ran out
 LONGEST_ADVISED = 3600  # seconds, as estimated, of a sweep
+ADVISED_MARGIN, ADVISED_STEP = 3, 300  # the advised time is so many times the estimate, rounded up to so many seconds
 LIKELY_CHANCE = 0.05  # of a false fit; below this, the rolls that would confirm it are the ones to ask for
 NEAR_STATES = 2**48  # a few dozen dice can test so many
 SWEPT_STATES = 2**MAX_SWEPT_BITS  # more need algebra
 MAX_ASKED = 6  # hypotheses for which the rolls that a method needs are worked out
 
 
+class _Need(NamedTuple):
+    """So many more rolls would make the hypothesis decisive."""
+
+    rolls: int
+    hypothesis: Hypothesis
+
+
 def report_fits(answer: Answer, record: Record, fits: list[Fit], assumed: str, wanted: Wanted) -> None:
-    """The first fit is the one that is assumed. The others are smaller, or those of other engines."""
-    hypothesis, setbacks, answer.advice = fits[0].hypothesis, answer.advice, []
+    """Fill in the answer from these fits. The first is the one that is assumed.
+
+    The others are smaller, or those of other engines. The status is `unique` only if all the matches have one future,
+    and a false fit is unlikely. That may come by chance, by a gap that was longer than stated, or by a slip that was
+    taken for a typo, and the chances of the three add up.
+    """
+    hypothesis = fits[0].hypothesis
+    setbacks, answer.advice = answer.advice, []  # why earlier hypotheses were given up
     found = [match for fit in fits for match in fit.matches]
-    doubt, excuse = hypothesis.seen.gap_doubt, max(match.seen.excuse_doubt(match.ending) for match in found)
-    log_chance = record.log_false_match(max((fit.hypothesis for fit in fits), key=lambda each: each.size))
-    log_chance = significance.log_sum(log_chance, doubt.log_chance, excuse.log_chance)
+    largest = max((fit.hypothesis for fit in fits), key=lambda each: each.size)
+    gap_doubt = hypothesis.seen.gap_doubt
+    excuse_doubt = max(match.seen.excuse_doubt(match.ending) for match in found)
+    log_chance = significance.log_sum(record.log_false_match(largest), gap_doubt.log_chance, excuse_doubt.log_chance)
     spare_bits = significance.spare_bits(log_chance)
+    are_too_many = any(len(fit.matches) >= MAX_MATCHES for fit in fits)
+    is_complete = all(fit.is_complete for fit in fits)
+
     answer.assumed, answer.false_match_chance = assumed, 2 ** min(log_chance, 0)
     answer.method = hypothesis.method.name if hypothesis.method else None
-    _list_the_rest(answer, record, [each for each in record.all if any(fit.hypothesis.holds(each) for fit in fits)])
-    answer.ruled_out = [each for each in answer.ruled_out if not each.startswith(f"{hypothesis.covered} (")]
-    are_too_many = any(len(fit.matches) >= MAX_MATCHES for fit in fits)
+    _list_the_rest(answer, record, fits)
     if hypothesis.is_asked and (spare_bits <= 0 or len(found) > 1):
         answer.places, answer.has_more_places = _places(found), are_too_many
-    if significance.spare_bits(excuse.log_chance) <= 0 and not are_too_many:
-        answer.doubtful_line = excuse.line
+    if significance.spare_bits(excuse_doubt.log_chance) <= 0 and not are_too_many:
+        answer.doubtful_line = excuse_doubt.line
         answer.advice.append(
-            f"A result in line {excuse.line} does not fit. It may be a typo, or a roll may have been missed or "
+            f"A result in line {excuse_doubt.line} does not fit. It may be a typo, or a roll may have been missed or "
             "written twice. Only more rolls after it can tell."
         )
         found = [each for match in found for each in candidates.with_other_excuses(match)]
@@ -50,30 +67,18 @@ def report_fits(answer: Answer, record: Record, fits: list[Fit], assumed: str, w
     if not record.scope.seeds and (caveat := _low_bits_caveat(hypothesis)):
         matches = [replace(each, found=each.found._replace(seed=None, offset=None, caveat=caveat)) for each in matches]
     if are_too_many:
-        answer.status = "ambiguous"
-        answer.more_rolls = hypothesis.seen.rolls_for(max(-spare_bits, math.log2(len(matches))))
-        _more_for_a_chance_fit(answer, record, hypothesis)
+        _report_ambiguous(answer, record, hypothesis, max(-spare_bits, math.log2(len(matches))))
         return
+
     futures = len({match.future for match in matches})
-    if futures <= MAX_CANDIDATES:
-        answer.candidates = [match.candidate(wanted, spare_bits) for match in matches[: 2 * MAX_CANDIDATES]]
-    elif agreeing := candidates.majority(matches, wanted.after):
-        answer.candidates = [agreeing[-1].candidate(wanted._replace(before=0), spare_bits)]
-        answer.advice.append(f"{len(matches)} states fit, and {len(agreeing)} of them give these next results.")
-    if spare_bits > 0 and all(fit.is_complete for fit in fits):
+    _list_candidates(answer, matches, futures, wanted, spare_bits)
+    if spare_bits > 0 and is_complete:
         answer.sure_next = candidates.shared_results(matches, wanted.after)
     if futures > 1 or spare_bits <= 0:
-        answer.status = "ambiguous"
-        answer.more_rolls = hypothesis.seen.rolls_for(max(-spare_bits, math.log2(futures)) + 1)
-        _more_for_a_chance_fit(answer, record, hypothesis)
-        if significance.spare_bits(doubt.log_chance) <= 0:
-            for_gaps = hypothesis.seen.rolls_for_gaps()
-            answer.more_rolls = None if for_gaps is None else max(answer.more_rolls or 0, for_gaps)
-            answer.advice.append(
-                f"The rolls after the gap at line {doubt.line} could fit a wrong place by chance. "
-                "Add more of them, with no gap if you can."
-            )
-    elif all(fit.is_complete for fit in fits) or _is_beyond_doubt(matches[0], spare_bits):
+        _report_ambiguous(answer, record, hypothesis, max(-spare_bits, math.log2(futures)) + 1)
+        if significance.spare_bits(gap_doubt.log_chance) <= 0:
+            _advise_on_gap(answer, hypothesis)
+    elif is_complete or _is_beyond_doubt(matches[0], spare_bits):
         caveats = {match.found.caveat for match in matches} - {""}
         answer.status, answer.places = "unique", []
         answer.advice = [f"{each} Add a few results of any other call before you use it for that." for each in caveats]
@@ -87,13 +92,45 @@ def report_fits(answer: Answer, record: Record, fits: list[Fit], assumed: str, w
         answer.more_rolls = max(answer.more_rolls or 0, answer.telling_roll or 0) or None
 
 
+def _list_candidates(answer: Answer, matches: list[Match], futures: int, wanted: Wanted, spare_bits: float) -> None:
+    """List the matches if their futures are few.
+
+    Of many, list one that stands for a clear majority, if there is one.
+    """
+    if futures <= MAX_CANDIDATES:
+        answer.candidates = [match.candidate(wanted, spare_bits) for match in matches[: 2 * MAX_CANDIDATES]]
+    elif agreeing := candidates.majority(matches, wanted.after):
+        answer.candidates = [agreeing[-1].candidate(wanted._replace(before=0), spare_bits)]
+        answer.advice.append(f"{len(matches)} states fit, and {len(agreeing)} of them give these next results.")
+
+
+def _report_ambiguous(answer: Answer, record: Record, hypothesis: Hypothesis, missing_bits: float) -> None:
+    """Set the status, and the number of rolls that would give the missing evidence."""
+    answer.status = "ambiguous"
+    answer.more_rolls = hypothesis.seen.rolls_for(missing_bits)
+    # A fit that may well be chance says little of where the truth lies, so the count must do for larger hypotheses too.
+    if answer.more_rolls and not hypothesis.is_asked and record.log_false_match(hypothesis) > math.log2(LIKELY_CHANCE):
+        larger = [each for each in record.all if each.size > hypothesis.size and each not in record.tried]
+        if near := _rolls_for_all_near(record, larger):
+            answer.more_rolls = max(answer.more_rolls, near.rolls)
+
+
+def _advise_on_gap(answer: Answer, hypothesis: Hypothesis) -> None:
+    for_gaps = hypothesis.seen.rolls_for_gaps()
+    answer.more_rolls = None if for_gaps is None else max(answer.more_rolls or 0, for_gaps)
+    answer.advice.append(
+        f"The rolls after the gap at line {hypothesis.seen.gap_doubt.line} could fit a wrong place by chance. "
+        "Add more of them, with no gap if you can."
+    )
+
+
 def _places(matches: list[Match]) -> list[Place]:
     starts = ((each.seen.engine.name, each.found.seed, each.found.offset or 0) for each in matches)
     return [Place(*start) for start in dict.fromkeys(starts)]
 
 
 def _low_bits_caveat(hypothesis: Hypothesis) -> str:
-    """Rolls of low bits fit every state that shares those, and the true one may lie outside the hypothesis."""
+    """The caveat for rolls that show only low bits, if a true state outside the hypothesis may share those."""
     bits = hypothesis.seen.shown_bits
     if hypothesis.is_everything or bits is None or significance.spare_bits(math.log2(hypothesis.size) - bits) > 0:
         return ""
@@ -108,6 +145,7 @@ def _is_beyond_doubt(match: Match, spare_bits: float) -> bool:
 
 
 def report_no_fit(answer: Answer, record: Record) -> None:
+    """Fill in the answer where nothing fits: `none` if all that was due was searched, and otherwise `unfinished`."""
     unfinished = [each for each in record.unfinished if each not in record.tried]
     untried = [each for each in record.all if each not in record.tried and each not in unfinished]
     is_cut_short = bool(unfinished) or any(each.is_asked for each in untried)
@@ -142,7 +180,7 @@ def report_no_fit(answer: Answer, record: Record) -> None:
 
 
 def _what_to_check(record: Record) -> str:
-    """Typos excuse wrong results only, so those who allowed some are told of slips instead."""
+    """Advice on the rolls themselves. Typos excuse wrong results only, so those who allowed some are told of slips."""
     advice = f"Check the game's formula round the call. For other draws between the rolls, try {option('gaps')} 0..20."
     if any(isinstance(each.seen, SeenRolls) and each.seen.tolerance.typos for each in record.all):
         return f"{advice} A roll that was missed or written twice is no typo, and was not allowed for."
@@ -154,14 +192,15 @@ def _has_other_seeds(hypothesis: Hypothesis) -> bool:
 
 
 def _advise_every_seed(answer: Answer, record: Record, untried: list[Hypothesis]) -> None:
-    """A game that is seeded by the system, as PHP and Mono do by default, may have any seed."""
+    """Advise a sweep of every seed, if it is affordable. The system may give any, as it does in PHP and Mono."""
     whole = [each for each in untried if each.size == size_of(each.seen.engine.seeds) and not each.draws_after]
     seconds = sum(each.method.cost for each in whole if each.method and record.is_decisive(each))
     if 0 < seconds < LONGEST_ADVISED:
         seeds = whole[0].seen.engine.seeds
+        advised = math.ceil(ADVISED_MARGIN * seconds / ADVISED_STEP) * ADVISED_STEP
         answer.advice.append(
             f"If the system seeded the game just before these rolls, try every seed: {option('seeds')} "
-            f"{seeds[0]}..{seeds[-1]} {option('within')} 0 {option('seconds')} {math.ceil(seconds / 100) * 300}."
+            f"{seeds[0]}..{seeds[-1]} {option('within')} 0 {option('seconds')} {advised}."
         )
 
 
@@ -175,33 +214,40 @@ def _advise_more_rolls(answer: Answer, record: Record, still_open: list[Hypothes
         answer.advice.append(f"About {more} would test {record.describe([hypothesis])[0]}.")
 
 
-def _rolls_for_all_near(record: Record, still_open: list[Hypothesis]) -> tuple[int, Hypothesis] | None:
+def _rolls_for_all_near(record: Record, still_open: list[Hypothesis]) -> _Need | None:
     """The rolls for the largest hypothesis that a few dozen can test.
 
     That count falls by one with each roll. The count for the next hypothesis alone would rise as each is ruled out.
     """
     near = [each for each in still_open if each.is_offered and each.size <= NEAR_STATES]
     near.sort(key=lambda each: (-each.size, -each.seen.engine.popularity))
-    wholes = [each for each in near if each.is_everything and each.size > SWEPT_STATES][:MAX_ASKED]
-    for each in wholes + [each for each in near if not each.is_everything or each.size <= SWEPT_STATES][:1]:
+    # A hypothesis that needs algebra may have no method for such rolls, so several are asked. Of the others, one will
+    # do.
+    by_algebra = [each for each in near if _needs_algebra(each)]
+    by_sweep = [each for each in near if not _needs_algebra(each)]
+    for each in by_algebra[:MAX_ASKED] + by_sweep[:1]:
         if count := _rolls_needed(record, each):
-            return count, each
+            return _Need(count, each)
     return None
 
 
-def _rolls_for_one_far(record: Record, still_open: list[Hypothesis]) -> tuple[int, Hypothesis] | None:
+def _rolls_for_one_far(record: Record, still_open: list[Hypothesis]) -> _Need | None:
     """The fewest rolls for any of the larger hypotheses of the likeliest engines."""
     far = [each for each in still_open if each.is_offered and each.size > NEAR_STATES]
     likeliest = sorted(far, key=lambda each: -each.seen.engine.popularity)[:MAX_ASKED]
-    needs = [(count, each) for each in likeliest if (count := _rolls_needed(record, each))]
-    return min(needs, key=lambda need: need[0], default=None)
+    needs = [_Need(count, each) for each in likeliest if (count := _rolls_needed(record, each))]
+    return min(needs, key=lambda need: need.rolls, default=None)
+
+
+def _needs_algebra(hypothesis: Hypothesis) -> bool:
+    return hypothesis.is_everything and hypothesis.size > SWEPT_STATES
 
 
 def _rolls_needed(record: Record, hypothesis: Hypothesis) -> int | None:
     """About how many more rolls would make the hypothesis decisive. None if no number of such rolls would do."""
     seen, missing_bits = hypothesis.seen, -significance.spare_bits(record.log_false_match(hypothesis))
     for_evidence = (seen.rolls_for(missing_bits) or 0) if missing_bits > 0 else 0
-    if not hypothesis.is_everything or hypothesis.size <= SWEPT_STATES:
+    if not _needs_algebra(hypothesis):
         return for_evidence
     if not isinstance(seen, SeenRolls):
         return None
@@ -209,20 +255,18 @@ def _rolls_needed(record: Record, hypothesis: Hypothesis) -> int | None:
     return None if for_method is None else max(for_evidence, for_method)
 
 
-def _more_for_a_chance_fit(answer: Answer, record: Record, hypothesis: Hypothesis) -> None:
-    """A fit that may well be chance says little of where the truth lies, so the count must do for the rest too."""
-    if answer.more_rolls and not hypothesis.is_asked and record.log_false_match(hypothesis) > math.log2(LIKELY_CHANCE):
-        larger = [each for each in record.all if each.size > hypothesis.size and each not in record.tried]
-        if near := _rolls_for_all_near(record, larger):
-            answer.more_rolls = max(answer.more_rolls, near[0])
-
-
-def _list_the_rest(answer: Answer, record: Record, fitting: Sequence[Hypothesis]) -> None:
-    answer.ruled_out = record.describe(_outermost([each for each in record.tried if each not in fitting]))
+def _list_the_rest(answer: Answer, record: Record, fits: Sequence[Fit]) -> None:
+    """List what was ruled out, and what was not tested."""
+    fitting = [each for each in record.all if any(fit.hypothesis.holds(each) for fit in fits)]
+    ruled_out = _outermost([each for each in record.tried if each not in fitting])
+    if fits:  # it would confuse to list what is assumed as ruled out too, though that is for other engines
+        ruled_out = [each for each in ruled_out if not each.covers_the_same(fits[0].hypothesis)]
+    answer.ruled_out = record.describe(ruled_out)
     searched = {*record.tried, *record.checked, *fitting}
     answer.untested = record.describe([each for each in record.all if each not in searched])
 
 
 def _outermost(listed: list[Hypothesis]) -> list[Hypothesis]:
+    """The hypotheses, without those that one of any state holds."""
     wholes = {each.seen: each for each in listed if each.is_everything}
     return [each for each in listed if wholes.get(each.seen, each) is each]

@@ -1,4 +1,9 @@
-"""Rolls that are a generator's whole state, as a memory watch shows it: which steps lead from each to the next."""
+"""Rolls that are a generator's whole state, as a memory watch shows it: which steps lead from each to the next.
+
+The known steps are tried first: those of the built-in engines, and some that many games have. If none fits,
+`unknown_steps` works one out. Either way the result is a new engine, and the rolls are then cracked with it as usual.
+The evidence that went to choosing the step is deducted, or any three numbers would be a sure fit of some LCG.
+"""
 
 import math
 from collections.abc import Iterator
@@ -17,13 +22,15 @@ from reroll.options import option
 from reroll.rolls import Roll, Rolls, Skip
 from reroll.rolls.terms import Call
 
-LCG, LINEAR = FAMILIES = "lcg", "linear"  # each stands for an engine whose constants are to be found
+LCG, LINEAR = "lcg", "linear"  # as an engine's name, each stands for a step whose constants are to be found
+FAMILIES = LCG, LINEAR
+LCG_CONSTANTS = 3  # the multiplier, the increment and the modulus, each of which takes one state's evidence
 ANY = lcg(6364136223846793005, 1, 2**64)  # it can give any word, so it serves to read the file
 MAX_STEPS = 400  # of the file; replay checks the rest
 COMPARED_PAIRS = 3  # for a known step, and so a later typo does not hide it
 LEAST_BITS = 16  # that a game would keep of a known LCG
-SPARE_WIDTHS = 8  # a wider state would hardly stay so low
-IMPLAUSIBLE_BITS = 40  # top bits in all, that are 0 by chance
+SPARE_WIDTHS = 8  # bits past the highest state that are tried; a wider state would hardly stay so low
+IMPLAUSIBLE_BITS = 40  # top bits of all the draws together; so many are never all 0 by chance
 MAX_GAP = 10_000  # draws between two states, for a known step
 LIKELY_GAP = 1000  # draws between two states, which are looked for unasked
 NO_ACCIDENT_BITS = 16  # of evidence, before the file is read in another way than it is written
@@ -48,8 +55,10 @@ class Step(NamedTuple):
 
 
 class _Seen(NamedTuple):
+    """One whole state among the rolls."""
+
     word: int
-    draws: range  # that may lead to it from the one before; empty if that is not known
+    draws: range  # the numbers of draws that may lead to it from the one before; empty if that is not known
 
 
 def steps_of(rolls: Rolls, families: tuple[str, ...]) -> list[Step]:
@@ -67,9 +76,10 @@ def steps_of(rolls: Rolls, families: tuple[str, ...]) -> list[Step]:
         return steps
     run = _longest_run(rolls)
     if LCG in families:
-        steps += [Step(engine, 3 * engine.draw_bits) for engine in unknown_steps.congruential(run)]
+        steps += [Step(engine, LCG_CONSTANTS * engine.draw_bits) for engine in unknown_steps.congruential(run)]
     if LINEAR in families and (found := unknown_steps.linear_over_bits(run)):
-        steps.append(Step(found.engine, (len(run) - 1) * found.engine.draw_bits - found.evidence_bits))
+        all_bits = (len(run) - 1) * found.engine.draw_bits
+        steps.append(Step(found.engine, fitted_bits=all_bits - found.evidence_bits))
     return steps
 
 
@@ -113,7 +123,10 @@ def without_a_step(rolls: Rolls, families: tuple[str, ...]) -> Answer:
 
 
 def advice_on_gaps(rolls: Rolls, families: tuple[str, ...]) -> str:
-    """A watch shows one state a frame, and a frame may make any number of draws. Empty if no known step explains it."""
+    """Advise gaps if a known step explains the states with draws between them, and otherwise return "".
+
+    A watch shows one state a frame, and a frame may make any number of draws.
+    """
     if rolls.has_gaps or not are_all_states(rolls):
         return ""
     rolls = without_repeats(rolls)
@@ -129,7 +142,7 @@ def advice_on_gaps(rolls: Rolls, families: tuple[str, ...]) -> str:
 
 
 def _unseen_draws(engine: type[Engine], word: int, later: int) -> int:
-    """Between two states, or `LIKELY_GAP` if they are no fewer."""
+    """The number of draws between two states, or LIKELY_GAP if there are at least so many."""
     rng = any_generator(engine, word)
     return next((gap for gap in range(LIKELY_GAP) if rng.draw() == later), LIKELY_GAP)
 
@@ -140,13 +153,15 @@ def has_repeats(rolls: Rolls) -> bool:
 
 
 def without_repeats(rolls: Rolls) -> Rolls:
+    """The rolls with each state that is repeated in a row given only once."""
     kept: list[Roll | Skip] = []
     last = None
     for step in rolls.steps:
         if isinstance(step, Roll):
-            word, before = _whole(step), last
+            word = _whole(step)
+            is_repeat = word is not None and word == last
             last = word
-            if word is not None and word == before:
+            if is_repeat:
                 while isinstance(kept[-1], Skip):  # no draw fell in that gap
                     kept.pop()
                 continue
@@ -166,7 +181,7 @@ def are_all_states(rolls: Rolls) -> bool:
 
 
 def about_as_wide(engines: list[type[Engine]], rolls: Rolls) -> list[type[Engine]]:
-    """Without the engines whose draws would never all be as small as these."""
+    """Leave out the engines whose draws would never all be as small as these, unless that leaves none."""
     words = [each.word for each in _states(rolls)]
     bits = max(words, default=0).bit_length()
     return [each for each in engines if (each.draw_bits - bits) * len(words) < IMPLAUSIBLE_BITS] or engines
@@ -184,6 +199,7 @@ def _known_for(highest: int) -> dict[type[Engine], list[str]]:
 
 @cached_constant
 def _known() -> dict[type[Engine], list[str]]:
+    """Each known step, as an engine whose draw is its state, with the names of all that have it."""
     known: dict[type[Engine], list[str]] = {}
     for engine, name in _with_names():
         known.setdefault(engine, []).append(name)
@@ -208,7 +224,9 @@ def _showing_its_state(engine: type[Engine]) -> type[Engine] | None:
     if modular := modular_step(engine):
         return lcg(modular.matrix[0][0], modular.constant[0], modular.modulus)
     if linear_step(engine):
-        return linear(tuple(step(1 << bit)[0] ^ step(0)[0] for bit in range(bits)), step(0)[0])
+        constant, _ = step(0)
+        columns = tuple(step(1 << bit)[0] ^ constant for bit in range(bits))
+        return linear(columns, constant)
     return engine if _draws_its_state(engine) else None
 
 
@@ -225,11 +243,13 @@ def _xorshift(x: int, bits: int, left: int, right: int, left_again: int) -> int:
 
 
 def _leads(engine: type[Engine], word: int, after: _Seen) -> bool:
+    """Whether the step leads from the word to the later state, in one of the numbers of draws that are allowed."""
     rng = any_generator(engine, word)
     return after.word in islice(iter(rng.draw, None), after.draws.start - 1, after.draws.stop - 1)
 
 
 def _longest_run(rolls: Rolls) -> list[int]:
+    """The longest run of states that are each one draw after the last."""
     runs: list[list[int]] = [[]]
     for each in _states(rolls):
         if each.draws != range(1, 2):
@@ -239,7 +259,9 @@ def _longest_run(rolls: Rolls) -> list[int]:
 
 
 def _states(rolls: Rolls) -> list[_Seen]:
-    seen, least, most = [], 0, MAX_GAP
+    """The whole states among the first steps of the rolls."""
+    seen = []
+    least, most = 0, MAX_GAP  # the unseen draws since the last state; from MAX_GAP on, their number is not known
     for step in rolls.steps[:MAX_STEPS]:
         if isinstance(step, Skip):
             least, most = least + step.least, most + step.most
@@ -255,14 +277,21 @@ def _states(rolls: Rolls) -> list[_Seen]:
 
 
 def _word_size(words: list[int]) -> int:
-    """`ANY` has read each negative word as one of 64 bits. The narrowest signed word that holds them all is meant."""
+    """The number of values of the narrowest signed word that holds all these.
+
+    `ANY` read negative ones as of 64 bits.
+    """
     signed = [word - 2**64 if word >= 2**63 else word for word in words]
     holding = (size for size in (2**8, 2**16, 2**32) if all(-size <= 2 * word < size for word in signed))
     return next(holding, 2**64)
 
 
 def _whole(roll: Roll) -> int | None:
+    """The roll's result, if that is one whole number that is not negative."""
     if roll.allowed is None or roll.allowed.is_negated or len(roll.allowed.intervals) != 1:
         return None
     lo, hi = roll.allowed.intervals[0]
-    return math.floor(hi) if math.isfinite(lo + hi) and 0 <= max(math.ceil(lo), 0) == math.floor(hi) else None
+    if not math.isfinite(lo + hi):
+        return None
+    lowest, highest = max(math.ceil(lo), 0), math.floor(hi)
+    return highest if lowest == highest else None

@@ -10,7 +10,8 @@ from reroll.crack.significance import UNIQUE_CHANCE
 from reroll.errors import shorten
 from reroll.phrases import counted, odds, shown
 
-SHOWN_STATE = 40  # characters; the JSON has all of it
+# These keep each message to a line or two. The JSON has everything.
+SHOWN_STATE = 40  # characters
 SHOWN_LINES, SHOWN_GAPS, SHOWN_LANDINGS = 30, 3, 3
 SHOWN_UNTESTED, UNTESTED_CHARACTERS = 3, 100
 
@@ -51,7 +52,7 @@ def unconfirmed(lines: Sequence[int]) -> str:
 
 
 def untested_in_short(answer: Answer) -> str:
-    """In full, it has every formula of every engine, and can fill pages."""
+    """The first of what was not tested. In full, that has every formula of every engine, and can fill pages."""
     listed = [shorten(each, UNTESTED_CHARACTERS) for each in answer.untested[:SHOWN_UNTESTED]]
     rest = len(answer.untested) - len(listed)
     return f"Not tested: {'; '.join(listed)}{f'; and {rest:,} more' if rest else ''}."
@@ -116,9 +117,8 @@ def update_parts(update: Update) -> list[str]:
         return [where, *([with_status(update)] if is_crack else []), *update.advice[:1]]
     parts = [shorten(update.state, SHOWN_STATE)]
     if update.position is not None:
-        parts.append(
-            f"position {update.position:,} ({'a new count' if update.draws is None else f'{update.draws:+,}'})"
-        )
+        moved = "a new count" if update.draws is None else f"{update.draws:+,}"
+        parts.append(f"position {update.position:,} ({moved})")
     if update.next:
         parts.append(f"next {' '.join(map(shown, update.next))}")
     if update.target is not None:

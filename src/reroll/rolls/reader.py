@@ -45,6 +45,10 @@ _QUOTED_CELL = re.compile(r'"|[^"]*\)[,;\t]"')  # a row's first cell is in quote
 _LAST_DELIMITER = re.compile(r'[")]([,;\t])(?:[^"]*|"(?:[^"]|"")*")[,;\t]*$')  # between the call and the last cell
 
 
+class NoRolls(RerollError):
+    """The text has no line that is a roll."""
+
+
 class TooManyRolls(RerollError):
     def __init__(self, label: str, limit: int) -> None:
         cure = "Use the last ones." if limit == MAX_LINES else "Use the last ones, or name the engine."
@@ -107,7 +111,7 @@ def read(text: str, label: str, known_calls: Collection[str], limit: int) -> Doc
                 titles[number] = line
                 document.pass_over(number, line)
     if not document.lines:
-        raise RerollError(
+        raise NoRolls(
             f'Found no rolls in {label}. Write lines such as "irandom(5) -> 3". For bare results, '
             f"crack takes {option('call')}."
         )

@@ -58,18 +58,22 @@ def search(
     column: str | None = None,
     watcher: Watcher | None = None,
 ) -> SearchResult:
-    """Where `keep` holds: a function of a generator, a file's path, or a list of rolls lines.
+    """Find where `keep` holds: a function of a generator, a file's path, or a list of rolls lines.
 
     With a kit in place of the engine, `want` has wishes, and so may `keep`. With an engine it has lines of rolls.
-    `settings` are the kit's, or keyword parameters of the functions.
-    `where` is a range of seeds, `TextSeeds`, `Draws` or a `Grid`, and `among` narrows it to an earlier search's hits.
-    It stops after `limit` hits. The first `listed` hits are listed and the rest only counted.
-    With `top`, that many of the best by `score` are listed. Without `score`, a function `keep` gives the score itself.
-    With `families`, the low bits of a kit's seeds are searched first, and `where` is a range of those.
+    `settings` are the kit's, or keyword parameters of the functions. `where` is a range of seeds, `TextSeeds`, `Draws`
+    or a `Grid`, and `among` narrows it to an earlier search's hits. With `families`, the low bits of a kit's seeds are
+    searched first, and `where` is a range of those.
+
+    It stops after `limit` hits. The first `listed` hits are listed and the rest only counted. With `top`, that many of
+    the best by `score` are listed. Without `score`, a function `keep` gives the score itself.
+
     On Ctrl-C it returns what it has, with `interrupted` set. If it fails on its way, it raises `SearchStopped`.
     """
-    request, given_seeds = Request(engine, keep, where, want, settings, among), where
-    cls, where, watcher, wanted_method = request.engine, request.where, watcher or Watcher(), checked_method(method)
+    request = Request(engine, keep, where, want, settings, among)
+    given_seeds, where = where, request.where  # the second has a kit's defaults
+    engine_class, watcher = request.engine, watcher or Watcher()
+    wanted_method = checked_method(method)
     _check(limit, top, estimate, output, checkpoint)
     if score and not (top and (callable(keep) or request.kit)):
         raise RerollError(f"{option('score')} goes with {option('top')}, and with a function to keep seeds by.")
@@ -88,23 +92,24 @@ def search(
         search_low = partial(search, "none", method=method, **machines)
         search_whole = partial(search, engine, keep, want=want, settings=settings, describe=describe, **machines)
         return search_families(asked.hunt, given_seeds, search_low, search_whole, limit, listed, watcher)
-    loaded, describer = asked.keep, Describer(asked.describe, watcher) if asked.describe else None
+    loaded = asked.keep
+    describer = Describer(asked.describe, watcher) if asked.describe else None
     among = earlier_hits(among, where, watcher.note)
-    candidates = domains(cls, loaded, where, among, bool(top))
-    domain, saved = next(candidates), None
+    fallbacks = domains(engine_class, loaded, where, among, bool(top))
+    domain, saved = next(fallbacks), None
     with ExitStack() as stack:
         if checkpoint is not None and not estimate:
             stack.enter_context(recording(Inputs()))
             aim = [limit, listed, top, output is not None, *(["skips errors"] if skip_errors else [])]
             home = Path(keep).resolve().parent if isinstance(keep, str | Path) else Path.cwd().resolve()
-            saved = Identity(cls, loaded, asked.identity, where, among, bool(top), aim, home).checkpoint(
-                checkpoint, watcher
-            )
+            identity = Identity(engine_class, loaded, asked.identity, where, among, bool(top), aim, home)
+            saved = identity.checkpoint(checkpoint, watcher)
         hardware = stack.enter_context(closing(open_hardware(threads, cluster, device)))
         store = stack.enter_context(closing(ProgressStore(saved, None if estimate else output)))
+        # If the run that wrote the checkpoint had fallen back on every seed, this one must too.
         if domain.is_classes and store.tally.done and not store.tally.is_classes:
-            domain = next(candidates)
-        told: list[Hit] = []
+            domain = next(fallbacks)
+        told: list[Hit] = []  # the hits that the watcher has had, in any attempt
         is_afresh = False
 
         def attempt(domain: SearchDomain) -> SearchResult:
@@ -118,19 +123,19 @@ def search(
 
         try:
             note = "The filter asks the generator for its seed, so every seed is searched."
-            return run_with_restarts(attempt, domain, candidates, watcher, note)
+            return run_with_restarts(attempt, domain, fallbacks, watcher, note)
         except KeepsState as change:
             if estimate:
                 raise
             fresh = _unchanged(loaded, lambda: load().keep)
-            *_, every_point = domains(cls, fresh, where, among, bool(top))
+            *_, every_point = domains(engine_class, fresh, where, among, bool(top))
             watcher.note(f"{change} As it is, plain Python must take each seed in turn, on one core.")
         is_afresh = True  # a checkpoint's hits may come from kernels
         return attempt(replace(every_point, tier=Tier.IN_ORDER))
 
 
 def _unchanged(loaded: Filter, load: Callable[[], Filter]) -> Filter:
-    """The filter as it was before it ran on any seed."""
+    """The filter as it was before it ran on any seed. If it has changed its own data, `load` reads it afresh."""
     if loaded.shared is None:
         return loaded
     loaded.shared.clear_caches()
@@ -145,7 +150,9 @@ def _unchanged(loaded: Filter, load: Callable[[], Filter]) -> Filter:
     )
 
 
-def _check(limit: int | None, top: int | None, estimate: bool, output: Any, checkpoint: Any) -> None:
+def _check(
+    limit: int | None, top: int | None, estimate: bool, output: str | Path | None, checkpoint: str | Path | None
+) -> None:
     if limit is not None and not 1 <= limit <= MAX_LISTED:
         raise RerollError(f"The limit must be from 1 to {MAX_LISTED:,}.")
     if top is not None and not 1 <= top <= MAX_RANKED:
@@ -159,6 +166,10 @@ def _check(limit: int | None, top: int | None, estimate: bool, output: Any, chec
 
 
 def _result(goal: SearchGoal, result: SearchResult, where: Where) -> SearchResult:
+    """Run the goal, save its progress and fill in the result, however the run ends.
+
+    An error is raised as `SearchStopped`, with that result. Those that call for a restart are passed on as they are.
+    """
     store, failure = goal.store, None
     try:
         goal.run()
@@ -185,10 +196,8 @@ def _result(goal: SearchGoal, result: SearchResult, where: Where) -> SearchResul
     result.exhaustive = goal.domain.is_everything and result.searched == goal.domain.space.size
     result.method = goal.method
     if goal.domain.keep.passes_errors:
-        result.skipped, result.skipped_count = (
-            list(map(goal.domain.hit, store.tally.first_skipped)),
-            store.tally.skipped,
-        )
+        result.skipped = list(map(goal.domain.hit, store.tally.first_skipped))
+        result.skipped_count = store.tally.skipped
         result.exhaustive = result.exhaustive and not result.skipped
     if isinstance(where, Draws):
         result.draws, result.frames = hits, list(map(where.frame_of, hits))

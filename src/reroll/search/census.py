@@ -36,10 +36,12 @@ class OutlivesARun(RerollError):
 
 
 class Census(NamedTuple):
+    """How often each outcome came."""
+
     counts: Counter[Any]
-    seeds: int  # that there are to run
+    seeds: int  # how many there are to run, which may be more than were run
     is_everything: bool  # those are all the different seeds of the engine
-    is_classes: bool
+    is_classes: bool  # each seed stands for all those that give the same stream
     compiled: bool
     seconds: float
     interrupted: bool

@@ -1,7 +1,5 @@
 """What a search says beside each hit."""
 
-from typing import Any
-
 from reroll import watchdog
 from reroll.files import describe_failure
 from reroll.progress import Watcher
@@ -13,15 +11,15 @@ class Describer:
 
     def __init__(self, describe: Filter, watcher: Watcher) -> None:
         self._describe, self._watcher = describe, watcher
-        self._known: dict[str, Any] = {}
+        self._known: dict[str, object] = {}  # by the point's name, which stays the same if the search starts again
         self._has_failed = False
 
-    def details(self, space: Space, index: int) -> Any:
+    def details(self, space: Space, index: int) -> object:
         if (name := space.describe(index)) not in self._known:
             self._known[name] = self._run(space, index)
         return self._known[name]
 
-    def _run(self, space: Space, index: int) -> Any:
+    def _run(self, space: Space, index: int) -> object:
         point = space.point(index)
         assert point
         rng, seed = point

@@ -1,8 +1,11 @@
-"""How many draws lie between two states."""
+"""How many draws lie between two states.
+
+A congruential generator is solved directly. For any other, the first few thousand draws are stepped through. A step
+that is linear over GF(2) then gets a discrete logarithm, and what is left gets a compiled scan of ever more positions.
+"""
 
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
 
 from reroll.algebra.gf2 import Contradiction, System
 from reroll.engines import Engine, EngineLike, engine, state
@@ -17,7 +20,12 @@ from reroll.sweep import Filter, Threads, stream
 
 DEFAULT_WITHIN = 10**9
 IN_PLAIN_PYTHON = 5000  # draws, which take less time than algebra or compiling
-MAX_LOGARITHM_BITS = 1024  # bits of state
+MAX_LOGARITHM_BITS = 1024  # of state; the polynomial and the order of a larger one take too long to factor
+JUST_BEHIND_BITS = 10  # a state in the last 2**-10 of a cycle is said to be behind the first, and not ahead of it
+FIRST_SCAN, SCAN_GROWTH = 10**7, 100  # draws, and times; each scan compiles anew, so there are few of them
+SPARE_DRAWS = 256  # that are compared beyond twice the state's words, since a draw may show only a few bits
+SETTLING_ROUNDS = 4  # of the phases, after which bits of the state that never matter have been shifted out
+OUTLINE_BITS = 64  # of draws that a scan's kernel compares, which all but no wrong position passes
 
 
 @dataclass
@@ -32,6 +40,7 @@ class Distance:
 def distance(
     which: EngineLike, first: str | int, second: str | int, within: int = DEFAULT_WITHIN, watcher: Watcher | None = None
 ) -> Distance:
+    """The draws from the first state to the second. Where it must scan, it looks `within` so many either way."""
     if not 0 <= within < 2**63:
         raise RerollError("The draws to look within must be from 0 to 2^63 - 1.")
     a, b = engine(which, state=first), engine(which, state=second)
@@ -41,10 +50,14 @@ def distance(
         start, end = any_generator(moving), any_generator(moving)
         state.copy_fields(a, start)
         state.copy_fields(b, end)
-        steps, period = affine.steps_between(affine.apply(start.packed), affine.apply(end.packed)) or (None, None)
-        # A cycle has two ways round. Forwards is meant, unless the second state is just behind the first.
-        is_behind = steps and period and period - steps <= period >> 10
-        return Distance(steps - period if steps and period and is_behind else steps, "modular arithmetic", None, period)
+        # Both take one step first, as the old value of a bit that the step ignores says nothing.
+        found = affine.steps_between(affine.apply(start.packed), affine.apply(end.packed))
+        if found is None:
+            return Distance(None, "modular arithmetic")
+        steps, period = found
+        if steps and period - steps <= period >> JUST_BEHIND_BITS:  # a cycle has two ways round
+            steps -= period
+        return Distance(steps, "modular arithmetic", None, period)
     reach = min(IN_PLAIN_PYTHON, within)
     for sign, start, end in ((1, a, b), (-1, b, a)):
         if (draws := steps_to(start, end, reach)) is not None:
@@ -57,7 +70,7 @@ def distance(
         except Contradiction:
             return Distance(None, "linear algebra")
     while reach < within:
-        reach = min(max(reach * 100, 10**7), within)
+        reach = min(max(reach * SCAN_GROWTH, FIRST_SCAN), within)
         for sign, start, end in ((1, a, b), (-1, b, a)):
             if (draws := _scan(start, end, reach, watcher or Watcher())) is not None:
                 return Distance(sign * draws, "a scan of positions")
@@ -78,47 +91,58 @@ def steps_to(start: Engine, end: Engine, reach: int) -> int | None:
 def _future(rng: Engine) -> list[int]:
     """The coming draws. Equal states may differ in bits that no draw shows, so states are compared by these."""
     ahead = rng.copy()
-    return [ahead.draw() for _ in range(2 * len(state.word_bits(type(rng))) + 256)]
+    return [ahead.draw() for _ in range(2 * len(state.word_bits(type(rng))) + SPARE_DRAWS)]
 
 
 def _by_logarithm(a: Engine, b: Engine, linear: Linear) -> int | None:
-    """The later state is a polynomial in the step, applied to the earlier one. That polynomial is x**draws."""
+    """The draws from a to b, or None if the logarithm does not settle them.
+
+    It raises `Contradiction` if there are none. A *round* is one draw for each phase of the engine, so every round is
+    the same linear map. If b is n rounds after a, then it is also a sum of a's first few states. Written as a
+    polynomial, that sum is x**n modulo their recurrence.
+    """
     from reroll.algebra.logarithm import logarithm
 
-    period, start, end = len(linear.phases), a.copy(), b.copy()
+    round_draws, start, end = len(linear.phases), a.copy(), b.copy()
     for rng in (start, end):
-        advance(rng, 4 * period)  # past any bits that never matter
-    lead = (
-        linear.phases.index(end.packed & linear.counter) - linear.phases.index(start.packed & linear.counter)
-    ) % period
+        advance(rng, SETTLING_ROUNDS * round_draws)
+    start_phase, end_phase = (linear.phases.index(rng.packed & linear.counter) for rng in (start, end))
+    lead = (end_phase - start_phase) % round_draws  # draws that bring the two into the same phase
     advance(start, lead)
+    # Each state gets one more bit, which is 1. That keeps the number of terms odd, as a step with a constant needs.
     size, states = recurrence_of(start, linear).bit_length(), []
     for _ in range(size):
-        states.append((start.packed << 1) | 1)  # the extra bit keeps each sum odd, as a constant term needs
-        advance(start, period)
-    system = System((1 << size) - 1)
+        states.append((start.packed << 1) | 1)
+        advance(start, round_draws)
     target = (end.packed << 1) | 1
+    # The unknowns say which states are in the sum, and each bit of a state gives an equation.
+    system = System((1 << size) - 1)
     for bit in range(max(map(int.bit_length, (*states, target)))):
-        system.add(sum(((each >> bit) & 1) << (i + 1) for i, each in enumerate(states)) | ((target >> bit) & 1), bit)
-    found = logarithm(system.solution(), min(system.null_space()))
+        terms = sum(((each >> bit) & 1) << i for i, each in enumerate(states))
+        system.add((terms << 1) | ((target >> bit) & 1), bit)
+    recurrence = min(system.null_space())  # the shortest sum of those states that is 0
+    found = logarithm(system.solution(), recurrence)
     if found is None:
         raise Contradiction
-    for rounds in sorted((found[0], found[0] - found[1]), key=abs):
+    # The rounds are known only modulo some number, so the two nearest to 0 are tried.
+    remainder, modulus = found
+    for rounds in sorted((remainder, remainder - modulus), key=abs):
         moved = a.copy()
-        moved.skip(rounds * period + lead)
+        moved.skip(rounds * round_draws + lead)
         if _future(moved) == _future(b):
-            return rounds * period + lead
+            return rounds * round_draws + lead
     return None
 
 
 def _scan(start: Engine, end: Engine, reach: int, watcher: Watcher) -> int | None:
+    """As `steps_to`, with a compiled sweep."""
     future = _future(end)
-    first_draws = tuple(future[: max(64 // start.draw_bits, 2)])
+    first_draws = tuple(future[: max(OUTLINE_BITS // start.draw_bits, 2)])
 
-    def outline(rng: Any) -> bool:
+    def outline(rng: Engine) -> bool:
         return all(rng.draw() == draw for draw in first_draws)
 
-    def arrives(rng: Any) -> bool:
+    def arrives(rng: Engine) -> bool:
         return outline(rng.copy()) and _future(rng) == future
 
     space = stream(start, None, range(reach + 1))

@@ -28,10 +28,11 @@ from reroll.sweep import (
     TextSeeds,
     Tier,
     in_a_row,
+    size_of,
     stream,
 )
 
-MAX_WINDOW_DRAWS = 100_000
+MAX_WINDOW_DRAWS = 100_000  # each piece of a recorded stream must hold so many draws past its last position
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Draws:
             raise RerollError(f"{option('per-frame')} must be from 1 to {MAX_STRIDE_DRAWS:,}.")
         if not 0 < self.window * self.per_frame <= MAX_WINDOW_DRAWS:
             raise RerollError(f"{option('window')} must be at least 1 frame, and at most {MAX_WINDOW_DRAWS:,} draws.")
-        if self.fps is not None and not 0 < self.fps < 1e9:
+        if self.fps is not None and not 0 < self.fps < 1e9:  # which also refuses infinity and NaN
             raise RerollError(f"{option('fps')} must be above 0.")
         if max(-self.positions[0], self.positions[-1]) >= 2**62:
             raise RerollError(f"{option('draws')} must lie within 2^62 either way.")
@@ -71,6 +72,7 @@ class Draws:
 
     @property
     def reachable(self) -> range:
+        """The positions that fall on a frame."""
         return self.positions[(self.now - self.positions.start) % self.per_frame :: self.per_frame]
 
     def frame_of(self, position: int) -> int:
@@ -82,6 +84,8 @@ Where = range | TextSeeds | Draws | Grid | None
 
 @dataclass(frozen=True)
 class SearchDomain:
+    """A space, with the filter for it and the user's name for each of its points."""
+
     space: Space
     keep: Filter
     hit: Callable[[int], Hit]  # what the user calls the point with this index
@@ -102,6 +106,7 @@ def check_range(numbers: range | None, name: str) -> None:
 
 
 def engine_and_form(which: EngineLike, where: Where) -> tuple[type[Engine], Form]:
+    """The engine's class, where "none" is one too, and the arguments that a filter takes with it."""
     is_none = isinstance(which, str) and which.lower() == NoEngine.name
     if is_none and isinstance(where, Draws):
         raise RerollError(f"The engine none has no stream, so it takes no {option('draws')}.")
@@ -111,6 +116,7 @@ def engine_and_form(which: EngineLike, where: Where) -> tuple[type[Engine], Form
 def earlier_hits(
     among: Sequence[Hit] | str | Path | None, where: Where, note: Callable[[str], None]
 ) -> Sequence[Hit] | None:
+    """The hits that `among` gives, read from its file if it names one."""
     if not isinstance(among, str | Path):
         return among
     if isinstance(where, Grid):
@@ -143,10 +149,10 @@ def _of_seeds(
 ) -> Iterator[SearchDomain]:
     if seeds is not None and not (isinstance(seeds, range) and seeds and seeds.step > 0):
         raise RerollError("The seeds must be a rising range that is not empty.")
-    if seeds is not None and seeds.start == 0 < engine.seeds.start and len(seeds[:2]) > 1:
+    if seeds is not None and seeds.start == 0 < engine.seeds.start and size_of(seeds) > 1:
         seeds = seeds[1:]  # a range from 0 means from the engine's first seed
     if seeds is not None and 0 in seeds:
-        engine.checked_seed(0)  # to some it means that there is no seed
+        engine.checked_seed(0)  # some engines take 0 to mean that there is no seed, and refuse it
     numbers: Sequence[int] = engine.seeds if seeds is None else seeds
     spell = keep.spell or (_as_long if _is_minecraft(engine, keep) else None)
     if among is not None:
@@ -158,10 +164,16 @@ def _of_seeds(
         if not -(2**63) <= numbers[0] <= numbers[-1] < 2**63:
             raise RerollError(f"{option('among')} takes seeds from -2^63 to 2^63 - 1.")
     elif seeds is None and not keep.looks_at_seed and (distinct := engine.distinct_seeds(engine.seeds)) != numbers:
-        yield SearchDomain(Numbers(distinct, Seeding(engine, True).start), keep, distinct.__getitem__, True, True)
+        yield SearchDomain(
+            Numbers(distinct, Seeding(engine, stands_for_class=True).start),
+            keep,
+            distinct.__getitem__,
+            is_classes=True,
+            is_everything=True,
+        )
     is_everything = numbers == engine.seeds and not engine.has_more_seeds
     space = Numbers(numbers, Seeding(engine).start, spell or int)
-    yield SearchDomain(space, keep, space.seed_at if spell else numbers.__getitem__, False, is_everything)
+    yield SearchDomain(space, keep, space.seed_at if spell else numbers.__getitem__, is_everything=is_everything)
 
 
 def _is_minecraft(engine: type[Engine], keep: Filter) -> bool:
@@ -170,7 +182,7 @@ def _is_minecraft(engine: type[Engine], keep: Filter) -> bool:
 
 
 def _as_long(seed: int) -> int:
-    """Minecraft takes a number from 2^63 on for text, and makes another world of it."""
+    """The seed as Java's signed long. Minecraft takes a number from 2^63 on for text, and makes another world of it."""
     return i64(seed) if 2**63 <= seed < 2**64 else seed
 
 
@@ -184,6 +196,7 @@ def _of_texts(engine: type[Engine], keep: Filter, seeds: TextSeeds, among: Seque
     if among is not None:
         numbers = _narrowed(number for number in map(seeds.number, among) if number is not None and number in numbers)
     space = Texts(engine, seeds, numbers)
+    # No one kernel takes a list of mixed texts.
     tier = Tier.VECTOR if among is None or space.is_one_part else Tier.PYTHON
     return SearchDomain(space, keep, lambda index: seeds.text(numbers[index]), tier=tier)
 
@@ -204,6 +217,7 @@ def _of_draws(
 
 
 def _narrowed(numbers: Iterator[int | None]) -> list[int]:
+    """The numbers in ascending order, each once and without None. It refuses an empty list."""
     if kept := sorted({number for number in numbers if number is not None}):
         return kept
     raise RerollError(
@@ -218,10 +232,10 @@ class _Picked(Numbers):
         super().__init__(positions, lambda position: whole.point(position - positions[0])[0])
         self.whole, self.is_taped = whole, whole.is_taped
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> tuple[type["_Picked"], tuple[Stream, Sequence[int]]]:
         return _Picked, (self.whole, self.numbers)
 
-    def point(self, index: int) -> tuple[Any, Any]:
+    def point(self, index: int) -> tuple[Engine, object]:
         return self.start(self.numbers[index]), self.whole.seed
 
     def describe(self, index: int) -> str:

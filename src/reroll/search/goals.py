@@ -1,11 +1,16 @@
-"""Run a search over its domain, and collect the first N hits."""
+"""What is wanted from a search's domain. `SearchGoal` is what all goals share, and `FirstHits` collects the first N
+hits.
+
+A goal reads the batches of one or more sweeps, and enters each in the store's *tally*, which is the search's whole
+progress: how many points are done, and the hits among them. The tally may come from a checkpoint.
+"""
 
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reroll.errors import RerollError, UnknownSeed
 from reroll.progress import Progress, Watcher
@@ -18,8 +23,10 @@ from reroll.search.storage.progress_store import ProgressStore
 from reroll.solve import Method, solve_or_sweep
 from reroll.sweep import Batch, Batches, Space, Sweep, Threads, Tier, size_of
 
-LONG_RUN, OPENING = 3.0, 0.2  # seconds
-MAX_SKIPPED_LISTED = 10_000
+LONG_RUN = 3.0  # seconds; a search that will take longer says so first
+# A search with a limit first runs untuned for so many seconds, since a few hits often come sooner than tuning ends.
+OPENING = 0.2
+MAX_SKIPPED_LISTED = 10_000  # of the points that raised; the checkpoint holds them, so further ones are only counted
 
 
 class Setup(NamedTuple):
@@ -34,10 +41,16 @@ class Setup(NamedTuple):
 
 
 class SearchGoal(ABC):
+    """One attempt at a search. Call `run`, and then `finish` however that ended."""
+
     def __init__(self, setup: Setup) -> None:
-        self.domain, self.hardware, self.store, self.watcher, self._wanted_method, self._describer = setup
+        self.domain, self.hardware, self.store, self.watcher = setup.domain, setup.hardware, setup.store, setup.watcher
+        self._wanted_method, self._describer = setup.method, setup.describer
+        # What the result says of this run:
         self.tier, self.seconds, self.method = Tier.PYTHON, 0.0, "sweep"
-        self.searched = self.undecided = 0  # in this run, and those of them that plain Python had to decide
+        self.searched = 0  # points
+        self.undecided = 0  # those of them that plain Python had to decide
+        # This runs single points in plain Python, and raises even if the search skips errors.
         strict = replace(self.domain.keep, passes_errors=False)
         self._plain = Sweep(self.domain.space, strict, self.watcher, tier=min(self.domain.tier, Tier.PYTHON))
 
@@ -48,7 +61,7 @@ class SearchGoal(ABC):
     def finish(self, result: SearchResult) -> list[Hit]:
         """The hits to report, however `run` ended."""
 
-    def _details(self, indexes: list[int]) -> list[Any] | None:
+    def _details(self, indexes: list[int]) -> list[object] | None:
         if self._describer is None:
             return None
         return [self._describer.details(self.domain.space, index) for index in indexes]
@@ -60,19 +73,27 @@ class SearchGoal(ABC):
         """
         tally, size, noun = self.store.tally, self.domain.space.size, self.domain.noun
         self.watcher.progress(Progress(noun, tally.done, size, tally.count))
-        started = time.perf_counter() - self.seconds - sweep.paused
+        # The clock leaves out the sweep's pauses for tuning, and goes on from the sweeps before it.
+        earlier_seconds, started = self.seconds, time.perf_counter() - sweep.paused
         with closing(batches):
             for batch in batches:
                 batch = replace(batch, done=batch.done + offset, hits=[index + offset for index in batch.hits])
-                self.seconds, self.tier = time.perf_counter() - started - sweep.paused, sweep.tier
+                self.seconds = earlier_seconds + time.perf_counter() - sweep.paused - started
+                self.tier = sweep.tier
                 self.searched += batch.done - tally.done
                 self.undecided += batch.undecided
-                if not enter(self._without_errors(batch) if self.domain.keep.passes_errors else batch):
+                if self.domain.keep.passes_errors:
+                    batch = self._without_errors(batch)
+                if not enter(batch):
                     return
                 self.store.save_if_due()
                 self.watcher.progress(Progress(noun, tally.done, size, tally.count))
 
     def _without_errors(self, batch: Batch) -> Batch:
+        """Take out of the batch's hits the points on which the filter raises, and count those as skipped.
+
+        A filter that passes errors gives such points as hits, so that they come here in their order.
+        """
         tally, hits = self.store.tally, []
         for index in batch.hits:
             try:
@@ -83,37 +104,47 @@ class SearchGoal(ABC):
             except RerollError as error:
                 if not tally.skipped:
                     self.watcher.note(f"{error} It is skipped, as are any others that raise.")
-                tally.first_skipped += [index][: MAX_SKIPPED_LISTED - len(tally.first_skipped)]
-                tally.skipped, tally.done = tally.skipped + 1, index + 1
+                has_room = len(tally.first_skipped) < MAX_SKIPPED_LISTED
+                # No call comes between these changes, so Ctrl-C cannot part them. `ProgressStore` says why.
+                if has_room:
+                    tally.first_skipped += [index]
+                tally.skipped += 1
+                tally.done = index + 1
         return replace(batch, hits=hits)
 
 
 class FirstHits(SearchGoal):
+    """Finds the hits in order, up to a limit or to the end of the space."""
+
     def __init__(self, setup: Setup, limit: int | None, listed: int, only_estimates: bool, told: list[Hit]) -> None:
         """Hits past the first `listed` are only counted, or written to the file.
 
-        `told` has the hits that the watcher has had, should the search be starting again.
+        `told` has the hits that the watcher has had from earlier attempts. They are not told again, and new ones are
+        added to it.
         """
         super().__init__(setup)
         self.limit, self.listed, self.only_estimates = limit, listed, only_estimates
         self._estimate: Estimate | None = None
-        self._told, self._told_before, self._told_count = told, frozenset(told), 0
+        self._told, self._told_before = told, frozenset(told)
+        self._told_count = 0  # of the tally's listed hits
 
     def run(self) -> None:
-        self._tell()
-        self.tier, last = self.domain.tier, self.domain.space.size - 1
+        self._tell()  # the hits from a checkpoint
+        self.tier, space = self.domain.tier, self.domain.space
         if self.only_estimates:
-            self._run_part(*self.domain.space.part_at(last))  # the longest seeds are nearly all of them
-        while not (self._is_done or self.only_estimates):
-            self._run_part(*self.domain.space.part_at(self.store.tally.done))
+            self._run_part(*space.part_at(space.size - 1))  # of text seeds, the longest are nearly all
+            return
+        while not self._is_done:
+            self._run_part(*space.part_at(self.store.tally.done))
 
     def _run_part(self, offset: int, space: Space) -> None:
+        """Search what is left of a part of the space that one kernel can take. The part begins at `offset`."""
         domain, tally = self.domain, self.store.tally
         span = range(max(tally.done - offset, 0), space.size)
         sweep = Sweep(space, domain.keep, self.watcher, span, tier=domain.tier)
         self.tier = sweep.tier
         if self.limit and sweep.tuner and type(self.hardware) is Threads and not self.only_estimates:
-            opening = span[: int(sweep.tuner.rate * OPENING) + 1]  # a few hits often come sooner than tuning would end
+            opening = span[: int(sweep.tuner.rate * OPENING) + 1]
             self._go_through(sweep, self.hardware.batches(sweep, opening, self._is_listing), self._enter, offset)
             if self._is_done or opening == span:
                 return
@@ -132,10 +163,15 @@ class FirstHits(SearchGoal):
         return self.store.tally.done == self.domain.space.size or self.store.tally.count == self.limit
 
     def _is_listing(self) -> bool:
+        """Whether the next hits are needed one by one. If not, kernels only count them, which is much faster."""
         needs_each = self.limit or self.store.has_output or self.domain.keep.passes_errors
         return bool(needs_each) or len(self.store.tally.listed) < self.listed
 
     def _enter(self, batch: Batch) -> bool:
+        """Put the batch in the tally, and return whether to go on.
+
+        All calls come before any change, as `ProgressStore` asks.
+        """
         store, tally = self.store, self.store.tally
         listed = batch.hits[: max(self.listed - len(tally.listed), 0)]
         unwritten = [self.domain.hit(index) for index in batch.hits] if store.has_output else []
@@ -164,9 +200,11 @@ class FirstHits(SearchGoal):
 
     def finish(self, result: SearchResult) -> list[Hit]:
         self._tell(is_final=True)
-        result.estimate, hits = self._estimate, [self.domain.hit(index) for index in self.store.tally.listed]
-        result.details = self._details(self.store.tally.listed)
-        lost = self.store.unwritten[max(len(self.store.unwritten) + len(hits) - self.store.tally.count, 0) :]
-        if lost:  # the file could not take them
+        tally, unwritten = self.store.tally, self.store.unwritten
+        result.estimate, result.details = self._estimate, self._details(tally.listed)
+        # Hits that the file could not take must not be lost. They are the last ones, and some may be listed already.
+        unlisted = tally.count - len(tally.listed)
+        lost = unwritten[max(len(unwritten) - unlisted, 0) :]
+        if lost:
             self.watcher.found(lost)
-        return hits + lost
+        return [self.domain.hit(index) for index in tally.listed] + lost

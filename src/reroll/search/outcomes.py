@@ -1,6 +1,11 @@
-"""The outcomes that `odds` counts: their keys in a tally, and their plain forms."""
+"""The outcomes that `odds` counts: their plain forms, and their keys in a tally.
+
+A kernel can put out only one number for a seed, so each outcome is hashed to a *key*. The compiler compiles the hashing
+from this source, and plain Python must give the very same keys. A small whole number is its own key.
+"""
 
 import math
+from collections.abc import Hashable
 from enum import Enum
 from hashlib import blake2b
 from numbers import Integral, Real
@@ -9,12 +14,16 @@ from typing import Any
 from reroll.compiler_hints import compiled_as, tabulated
 from reroll.errors import RerollError, shorten
 
-_MASK, _ODD = 2**63 - 1, 0x2545F4914F6CDD1D
-_SMALL = 2**61  # a whole number below this is its own key
+_MASK = 2**63 - 1  # a key is doubled, since an odd number stands for an undecided seed
+_ODD = 0x2545F4914F6CDD1D  # the multiplier of xorshift64*, which mixes well
+_SMALL = 2**61  # a whole number below this in size is its own key
+_MAX_BITS = 1000  # of a whole number, so that a float can hold it in a mean
+# Where the hash of each other type begins. The top bits keep these from being small numbers, and the rest are
+# arbitrary.
 _REAL, _TEXT, _TUPLE, _NONE = (tag << 58 | 0x2B992DDFA23249D for tag in range(9, 13))
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> Hashable:
     """The outcome as a number, a bool, a string, None, or a tuple of those."""
     if isinstance(value, Enum):
         return value.name
@@ -24,7 +33,7 @@ def plain(value: Any) -> Any:
         return value
     if type(value).__name__ in ("bool", "bool_"):  # NumPy's
         return bool(value)
-    if isinstance(value, Integral) and int(value).bit_length() <= 1000:
+    if isinstance(value, Integral) and int(value).bit_length() <= _MAX_BITS:
         return int(value)
     if isinstance(value, Real) and not isinstance(value, Integral) and math.isfinite(value):
         return float(value)
@@ -73,14 +82,17 @@ def _key(value: Any) -> Any:
     if isinstance(value, float):
         fraction, exponent = math.frexp(value)
         return _mixed(_mixed(_REAL, int(fraction * 2**53) & _MASK), exponent & _MASK)
-    return _number_key(value + 0)
+    return _number_key(value + 0)  # the sum makes a bool an int
 
 
-def _compiled_key_of(value: Any) -> Any:
+def _compiled_key_of(value: object) -> object:
     return 2 * _key(value)
 
 
 @compiled_as(_compiled_key_of)
-def key_of(value: Any) -> int:
-    """An even number of 64 bits. Two outcomes that are no small whole numbers share one about 1 time in 2^63."""
+def key_of(value: object) -> int:
+    """The outcome's key: an even number of 64 bits.
+
+    Two outcomes share one about 1 time in 2^63, and small numbers never.
+    """
     return int(2 * _key(plain(value)))

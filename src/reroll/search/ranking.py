@@ -2,7 +2,7 @@
 
 import heapq
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 from reroll.errors import RerollError, shorten
 from reroll.progress import duration
@@ -11,6 +11,20 @@ from reroll.search.result import SearchResult
 from reroll.search.storage.hit_lists import Hit
 from reroll.solve import solve_or_sweep
 from reroll.sweep import Batch, Space, Sweep, Threads, Tier, beating, has_nan
+
+CONFIRMING_SECONDS = 0.15  # of plain Python in a round, which is about what compiling the next one takes
+MAX_CONFIRMED = 20_000  # points in a round, however fast plain Python is
+MIN_GROWTH = 3  # of the rounds; with less, there would be too many to compile
+MIN_ROUND = 256  # points
+MAX_SCORE_BITS = 4096  # of a whole number; Python refuses to print one of a few times that
+
+
+class _Entry(NamedTuple):
+    """One of the best points so far. Entries compare by score, and then the lower index wins."""
+
+    score: Any  # a real number, or a tuple of them; `Ranking._score` checks that all the scores compare
+    minus_index: int
+    place: int  # in the tally's list
 
 
 class Ranking(SearchGoal):
@@ -23,8 +37,9 @@ class Ranking(SearchGoal):
     def __init__(self, setup: Setup, top: int) -> None:
         super().__init__(setup)
         self.top = top
-        self._best: list[tuple[Any, int, int]] = []  # a heap: the score, minus the index, and the place in the tally
-        self._highest, self._has_estimated = self.domain.tier, False
+        self._best: list[_Entry] = []  # a heap, so the worst of them is first
+        self._highest = self.domain.tier  # it falls to plain Python once a round could not be compiled
+        self._has_estimated = False
 
     def run(self) -> None:
         size = self.domain.space.size
@@ -33,30 +48,36 @@ class Ranking(SearchGoal):
             self.watcher.note("The checkpoint's best hits were ranked without `keep`, so the search starts again.")
             self.store.begin(self.domain.is_classes, size, is_afresh=True)
         tally = self.store.tally
-        self._best = sorted((self._score(index), -index, place) for place, index in enumerate(tally.listed))
+        self._best = sorted(_Entry(self._score(index), -index, place) for place, index in enumerate(tally.listed))
         self.tier = self._highest if tally.done == size else self._plain.tier
         if self._highest == Tier.IN_ORDER:
-            batches = (Batch(index + 1, [index], 0, 1) for index in range(size))
+            # Every point is put forward as a hit, so that `_enter` scores each just once, and in turn.
+            batches = (Batch(index + 1, [index], undecided=1) for index in range(size))
             self._go_through(self._plain, batches, self._enter)
             return
-        # A round lasts until confirming its hits has cost about as much as compiling the next.
-        growth = max(3, min(self._plain.python_rate * 0.15, 20_000) / self.top)
+        # If a round ends at `growth` times the points so far, at most about `growth * top` of them beat the threshold.
+        confirmed = min(self._plain.python_rate * CONFIRMING_SECONDS, MAX_CONFIRMED)
+        growth = max(confirmed / self.top, MIN_GROWTH)
         while tally.done < size:
-            rarity = self.top / (len(self._best) + 1) if tally.done else 1  # few may have a score at all
-            end = max(int(tally.done * growth * max(rarity, 1)), self.top, 256)
+            # While the list is not full, few points may have a score at all, so a round can be longer.
+            rarity = max(self.top / (len(self._best) + 1), 1)
+            end = max(int(tally.done * growth * rarity), self.top, MIN_ROUND)
             offset, space = self.domain.space.part_at(tally.done)
-            self._round(space, offset, range(tally.done - offset, space.size if space.size < 3 * end else end - offset))
+            is_last = space.size < MIN_GROWTH * end  # what would be left does not repay another round
+            self._round(space, offset, range(tally.done - offset, space.size if is_last else end - offset))
 
     def _round(self, space: Space, offset: int, span: range) -> None:
-        keep = beating(self.domain.keep, self._best[0][0] if len(self._best) == self.top else None)
+        """Sweep for the points that beat the last of the best. `space` is a part that begins at `offset`."""
+        keep = beating(self.domain.keep, self._best[0].score if len(self._best) == self.top else None)
         if offset + span.start == 0 and span.stop < space.size:  # nearly all of these get in, so a kernel is no help
             sweep, hardware = Sweep(space, keep, self.watcher, span, tier=Tier.PYTHON), Threads(1)
         else:
             sweep, hardware = Sweep(space, keep, self.watcher, span, tier=self._highest), self.hardware
-            self._highest = self._highest if sweep.tuner else Tier.PYTHON
+            if sweep.tier <= Tier.PYTHON:
+                self._highest = Tier.PYTHON
         self.method, (rate, batches) = solve_or_sweep(sweep, hardware, self._wanted_method)
         seconds = (self.domain.space.size - offset - span.start) / rate
-        if span.stop - span.start > rate and seconds > LONG_RUN and not self._has_estimated:
+        if span.stop - span.start > rate and seconds > LONG_RUN and not self._has_estimated:  # a round of over a second
             self.watcher.note(f"The range takes about {duration(seconds)}.")
             self._has_estimated = True
         self._go_through(sweep, batches, self._enter, offset)
@@ -64,11 +85,12 @@ class Ranking(SearchGoal):
             self.searched = self.undecided = 0
 
     def _score(self, index: int) -> Any:
+        """The point's score in plain Python, or None if it has none. It refuses a score that cannot be ranked."""
         if (score := self._plain.value(index)) is None:
             return None
-        is_like_others = not self._best or isinstance(score, tuple) == isinstance(self._best[0][0], tuple)
+        is_like_others = not self._best or isinstance(score, tuple) == isinstance(self._best[0].score, tuple)
         parts = score if isinstance(score, tuple) else [score]
-        if any(isinstance(part, int) and part.bit_length() > 4096 for part in parts):
+        if any(isinstance(part, int) and part.bit_length() > MAX_SCORE_BITS for part in parts):
             raise RerollError(f"The score at {self.domain.space.describe(index)} has over 4,096 bits. Keep it smaller.")
         if is_like_others and all(isinstance(part, Real) for part in parts):
             return score
@@ -78,18 +100,28 @@ class Ranking(SearchGoal):
         )
 
     def _enter(self, batch: Batch) -> bool:
+        """Add each hit that beats the worst of the best, which may have risen since the round began."""
         tally, best = self.store.tally, self._best
         for index in batch.hits:
             score, is_full = self._score(index), len(best) == self.top
-            if score is not None and not has_nan(score) and (not is_full or score > best[0][0]):
-                place, count = (best[0][2], self.top) if is_full else (len(best), len(best) + 1)
-                tally.listed[place : place + 1], tally.count, tally.done = [index], count, index + 1
-                (heapq.heapreplace if is_full else heapq.heappush)(best, (score, -index, place))
+            if score is None or has_nan(score) or (is_full and not score > best[0].score):
+                continue
+            place = best[0].place if is_full else len(best)
+            count = self.top if is_full else len(best) + 1
+            entry = _Entry(score, -index, place)
+            # No call comes between these changes, so Ctrl-C cannot part them. The slice replaces an item, or adds one.
+            tally.listed[place : place + 1] = [index]
+            tally.count, tally.done = count, index + 1
+            if is_full:
+                heapq.heapreplace(best, entry)
+            else:
+                heapq.heappush(best, entry)
         tally.done = batch.done
         return True
 
     def finish(self, result: SearchResult) -> list[Hit]:
         ranked = sorted(self._best, reverse=True)
-        result.scores = [score for score, _, _ in ranked]
-        result.details = self._details([-negated for _, negated, _ in ranked])
-        return [self.domain.hit(-negated) for _, negated, _ in ranked]
+        indexes = [-entry.minus_index for entry in ranked]
+        result.scores = [entry.score for entry in ranked]
+        result.details = self._details(indexes)
+        return [self.domain.hit(index) for index in indexes]

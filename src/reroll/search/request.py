@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reroll import engines
 from reroll.engines import EngineLike
@@ -30,25 +30,29 @@ from reroll.wishes.names import nearest
 from reroll.wishes.parameters import REQUIRED, Parameter, by_name, parameters_of, read_values
 from reroll.wishes.reading import lines_of
 
-Function = Callable[..., Any]
+Function = Callable[..., object]
 
 
 class Loaded(NamedTuple):
+    """A request's filter, as it was read once."""
+
     keep: Filter
     describe: Filter | None
-    identity: list[Any]  # all that decides the hits, for a checkpoint to know the search by
+    identity: Sequence[object]  # all that decides the hits, for a checkpoint to know the search by
     hunt: Hunt | None = None
 
 
 class Request:
+    """The arguments of a search, with the engine or kit looked up and `where` filled in from a kit's defaults."""
+
     def __init__(
         self,
         engine: EngineLike | Kit,
         keep: FilterLike | None,
         where: Where,
         want: Sequence[str] | str = (),
-        settings: Mapping[str, Any] | None = None,
-        among: Any = None,
+        settings: Mapping[str, object] | None = None,
+        among: object = None,
     ) -> None:
         self.keep, self.want, self.settings = keep, [want] if isinstance(want, str) else list(want), settings or {}
         self.kit: Kit | None = None
@@ -80,6 +84,7 @@ class Request:
         return Loaded(wanted, describe, _deciding(functions, ranks))
 
     def _with_rolls(self, source: Source) -> Source:
+        """The source with the lines of `want` added to its rolls."""
         if not self.want:
             return source
         if source.functions:
@@ -88,10 +93,17 @@ class Request:
         return Source({}, text, option("want") if self.keep is None else f"{source.label} with {option('want')}")
 
     def _with_kit(self, kit: Kit, ranks: bool, needed: str, further: dict[str, Function]) -> Loaded:
-        is_listed = self.keep is None or isinstance(self.keep, list)
-        source = Source() if is_listed else open_source(self.keep, needed)  # type: ignore[arg-type]
+        """Join the wishes, from a file, a list and `want`, with the user's own functions.
+
+        A file must define `needed`.
+        """
+        if self.keep is None or isinstance(self.keep, list):
+            source, listed = Source(), self.keep or []
+        else:
+            source, listed = open_source(self.keep, needed), []
+        # Each wish has its place, to go before any message about it.
         wishes = [(f"{source.label}, line {number}: ", line) for number, line in lines_of(source.text)]
-        wishes += [("", str(text)) for text in [*(self.keep if isinstance(self.keep, list) else []), *self.want]]
+        wishes += [("", str(text)) for text in [*listed, *self.want]]
         functions = source.functions | further
         if ranks and "score" not in functions:
             raise RerollError(f"{option('top')} needs a Python file with `score(world)`, beside the wishes.")
@@ -113,7 +125,7 @@ class Request:
 
 
 def _names_kit(engine: EngineLike) -> bool:
-    """A name that is neither a kit's nor an engine's is taken for a misspelt kit, if it is near one."""
+    """Whether this is a kit's name. An unknown name that is nearest to a kit's counts, so that its error lists kits."""
     if registry.is_kit(engine):
         return True
     if not isinstance(engine, str) or engine.lower() in (*engines.NAMES, "none") or engine.lower().endswith(".py"):
@@ -122,33 +134,41 @@ def _names_kit(engine: EngineLike) -> bool:
     return bool(near) and near[0] in registry.kit_names() and engine.lower() not in engines.all_names()
 
 
-def _deciding(functions: dict[str, Function], ranks: bool) -> list[Any]:
+def _deciding(functions: dict[str, Function], ranks: bool) -> list[Function]:
+    """The functions that decide the hits, which `describe` does not."""
     return [functions[name] for name in (("keep", "score") if ranks else ("keep",)) if name in functions]
 
 
 def _filter_of(hunt: Hunt, functions: dict[str, Function], ranks: bool) -> Filter:
+    """The filter for the wishes and the user's `keep` together. With `ranks`, it is the score where those hold."""
     wished = hunt.keep(hunt.parts)
+    keep: Function = wished
     if "keep" in functions:
-        first, own = wished, _on_world(hunt, functions["keep"])
+        own = _on_world(hunt, functions["keep"])
 
-        def wished(rng: Any, seed: Any) -> bool:
-            return first(rng, seed) and bool(own(rng, seed))
+        def both(rng: object, seed: object) -> object:
+            return wished(rng, seed) and bool(own(rng, seed))
 
+        keep = both
+    # A filter that needs no seed can search one seed of each class.
     needs_seed = hunt.kit.engine is None or any(part.of_seed for part in hunt.parts)
     needs_seed = needs_seed or any(map(_takes_seed, _deciding(functions, ranks)))
 
     def as_filter(function: Function) -> Filter:
-        return Filter(function, True) if needs_seed else Filter(lambda rng: function(rng, None))
+        return Filter(function, takes_seed=True) if needs_seed else Filter(lambda rng: function(rng, None))
 
-    return only_where(as_filter(wished), as_filter(_on_world(hunt, functions["score"]))) if ranks else as_filter(wished)
+    if ranks:
+        return only_where(as_filter(keep), as_filter(_on_world(hunt, functions["score"])))
+    return as_filter(keep)
 
 
 def _describer(hunt: Hunt, describe: Function | None) -> Filter | None:
+    """What is said beside each hit: the user's `describe`, and then the wishes' own remarks."""
     own = describe and _on_world(hunt, describe)
     if not hunt.has_remarks:
         return Filter(own, True) if own else None
 
-    def with_remarks(rng: Any, seed: Any) -> str | None:
+    def with_remarks(rng: object, seed: object) -> str | None:
         said = [own(rng, seed) if own else None, *hunt.remarks(rng, seed)]
         return "; ".join(str(each) for each in said if each is not None) or None
 
@@ -160,7 +180,10 @@ def _takes_seed(function: Function) -> bool:
 
 
 def _on_world(hunt: Hunt, function: Function) -> Function:
-    """With a kit, a user's function takes what its conditions do, unless it calls its parameter `seed`."""
+    """A user's function as one of `rng` and `seed`.
+
+    It is given the kit's world, or the seed if that is its parameter's name.
+    """
     try:
         inspect.signature(function).bind(None)
     except TypeError:
@@ -171,7 +194,7 @@ def _on_world(hunt: Hunt, function: Function) -> Function:
     return lambda rng, seed: function(world(rng, seed))
 
 
-def with_settings(functions: dict[str, Function], settings: Mapping[str, Any]) -> dict[str, Function]:
+def with_settings(functions: dict[str, Function], settings: Mapping[str, object]) -> dict[str, Function]:
     """The functions, with each setting given to those that have a keyword parameter of its name."""
     parameters = [each for function in functions.values() for each in settable(function)] if settings else []
     named = by_name(list(settings.items()), parameters, "setting")
@@ -179,7 +202,7 @@ def with_settings(functions: dict[str, Function], settings: Mapping[str, Any]) -
 
 
 def settable(function: Function) -> list[Parameter]:
-    """Its parameters that a search does not fill: those with a default, and those that take only a keyword."""
+    """The parameters that a search does not fill: those with a default, and those that take only a keyword."""
     written = inspect.signature(function).parameters
     filled = [name for name in list(written)[1:2] if name == "seed"]
     return [
@@ -190,7 +213,8 @@ def settable(function: Function) -> list[Parameter]:
     ]
 
 
-def _bound(function: Function, settings: Mapping[str, Any]) -> Function:
+def _bound(function: Function, settings: Mapping[str, object]) -> Function:
+    """The function with the settings that it takes filled in. It refuses a parameter that has no value."""
     written = inspect.signature(function).parameters.values()
     for each in written:
         if each.kind is each.KEYWORD_ONLY and each.default is REQUIRED and each.name not in settings:
@@ -216,7 +240,7 @@ def _in_kit(kit: Kit, where: Where, is_among_hits: bool) -> Where:
         return TextSeeds(seeds.default_pattern, seeds.alphabet)
     if not isinstance(where, TextSeeds):
         raise RerollError(f"The seeds of {kit.name} are text. Give {option('seeds-like')}.")
-    if where.alphabet == TextSeeds.alphabet:
+    if where.alphabet == TextSeeds.alphabet:  # the default, so the user has given none
         where = replace(where, alphabet=seeds.alphabet)
     if seeds.alphabet.isupper():  # then a small letter can only mean its capital
         where = replace(where, pattern=where.pattern.upper(), start=where.start and where.start.upper())
@@ -227,6 +251,7 @@ def _in_kit(kit: Kit, where: Where, is_among_hits: bool) -> Where:
 
 
 def check_text(kit: Kit, seeds: Text, text: str, also: str = "") -> None:
+    """Refuse text that is no seed of the kit. `also` has further characters that it may hold."""
     if not 0 < len(text) <= seeds.longest or set(text) - set(seeds.alphabet + also):
         raise RerollError(
             f'A seed of {kit.name} has 1 to {seeds.longest} of {seeds.alphabet}, which "{shorten(text)}" does not fit.'

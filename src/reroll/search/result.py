@@ -22,13 +22,13 @@ class SearchResult:
     seeds: list[Any] = field(default_factory=list)  # ascending, and the lowest if fewer than `count`; or best first
     draws: list[int] = field(default_factory=list)  # the same, where positions were searched
     points: list[Any] = field(default_factory=list)  # the same, each (x, z), where a grid was searched
-    details: list[Any] | None = None  # what `describe` gave for each hit
+    details: list[object] | None = None  # what `describe` gave for each hit
     scores: list[Any] | None = None
     frames: list[int] | None = None  # for each of `draws`
     waits: list[float] | None = None  # in seconds, for each of `draws`
     searched: int = 0
     method: str = "sweep"  # or "lattice", "lifting", or "lattice and lifting"
-    skipped: list[Any] | None = None  # the first of those on which the filter raised, if they were to be skipped
+    skipped: list[object] | None = None  # the first of those on which the filter raised, if they were to be skipped
     skipped_count: int | None = None
     compiled: bool = False  # machine code decided nearly every point
     undecided: int = 0  # points of this run that plain Python had to decide

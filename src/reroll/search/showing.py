@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reroll.engines.numerals import integer
 from reroll.errors import RerollError, shorten
@@ -16,10 +16,14 @@ from reroll.wishes.hunt import Hunt, kits_code, settings_of
 from reroll.wishes.listing import SHOWN_ARGUMENTS, show_settings_of
 from reroll.wishes.parameters import by_name, parameters_of, read_values
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
 
 class Shown(NamedTuple):
     kit: str
-    seed: Any  # as the game spells it
+    seed: object  # as the game spells it
     settings: Mapping[str, Any]
     contents: Any  # text, or dicts and lists of plain values
     picture: Any  # rows of RGB bytes, if it was asked for
@@ -46,8 +50,9 @@ def show(
     given = by_name(list((settings or {}).items()), [*settings_of(found), *show_settings_of(found)], "setting")
     hunt, read = Hunt(found, (), given), _seed_of(found, seed)
 
-    def run(hook: Callable[..., Any]) -> Any:
-        offered: dict[str, Callable[[], Any]] = {
+    def run(hook: Callable[..., object]) -> object:
+        """Call one of the kit's functions, with whichever of these arguments it names, and with its own settings."""
+        offered: dict[str, Callable[[], object]] = {
             "world": lambda: hunt.world_of(read),
             "seed": lambda: read,
             "settings": lambda: hunt.settings,
@@ -63,7 +68,7 @@ def show(
     return Shown(found.name, spelled, hunt.settings, contents, pixels)
 
 
-def _as_pixels(rows: Any) -> Any:
+def _as_pixels(rows: object) -> "NDArray[np.uint8]":
     import numpy as np
 
     pixels = np.asarray(rows, np.uint8)
@@ -72,12 +77,14 @@ def _as_pixels(rows: Any) -> Any:
     return pixels
 
 
-def _tabulate(coarseness: int, function: Callable[[int, int], int], xs: range, zs: range, **options: Any) -> Any:
+def _tabulate(coarseness: int, function: Callable[[int, int], int], xs: range, zs: range, **options: Any) -> object:
+    """As `tabulate`, but it works out only one point in `coarseness` each way, and repeats that."""
     values = tabulate(function, xs[::coarseness], zs[::coarseness], **options)
     return values.repeat(coarseness, 0).repeat(coarseness, 1)[: len(zs), : len(xs)]
 
 
 def _seed_of(kit: Kit, given: int | str) -> Any:
+    """Read a seed as the kit does, and refuse one that it does not have."""
     try:
         seed = kit.read_seed(given) if kit.read_seed and isinstance(given, str) else given
     except ValueError as error:

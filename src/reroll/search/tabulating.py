@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from reroll.cores import usable_cores
 from reroll.engines.no_engine import NoEngine
@@ -30,7 +30,7 @@ def tabulate(
     *,
     threads: int | None = None,
     watcher: Watcher | None = None,
-) -> Any:
+) -> "NDArray[np.int64]":
     """A NumPy array of `function(x, z)`, with a row for each z. The values are integers, under 2^48 in size."""
     grid, watcher = Grid(xs, zs), watcher or Watcher()
     if grid.size > MAX_POINTS:

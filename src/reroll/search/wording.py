@@ -12,7 +12,9 @@ SKIPPED_NAMED = 20
 
 
 def noun_for(where: Where) -> str:
-    return "position" if isinstance(where, Draws) else "point" if isinstance(where, Grid) else "seed"
+    if isinstance(where, Draws):
+        return "position"
+    return "point" if isinstance(where, Grid) else "seed"
 
 
 def headline(result: SearchResult, where: Where) -> str:
@@ -23,10 +25,12 @@ def headline(result: SearchResult, where: Where) -> str:
 
 
 def caveats(result: SearchResult, subject: str | Kit, where: Where) -> list[str]:
-    """`subject` is the engine or the kit that was searched."""
+    """The sentences that follow the headline. `subject` is the engine or the kit that was searched."""
     said = []
     if result.skipped:
-        first = ", ".join(map(str, result.skipped[:SKIPPED_NAMED])) + ", ..." * (len(result.skipped) > SKIPPED_NAMED)
+        first = ", ".join(map(str, result.skipped[:SKIPPED_NAMED]))
+        if len(result.skipped) > SKIPPED_NAMED:
+            first += ", ..."
         raised = counted(result.skipped_count or 0, noun_for(where))
         said.append(f"The filter raised on {raised}, which are skipped: {first}")
     if result.classes:
@@ -43,7 +47,7 @@ def caveats(result: SearchResult, subject: str | Kit, where: Where) -> list[str]
 
 
 def _no_seed(subject: str | Kit) -> str:
-    """An engine is a generator with one seeding, and its title says which."""
+    """Say that no seed can give this. For an engine that holds of one seeding only, which its title names."""
     if isinstance(subject, Kit):
         return f"No seed of {subject.name} can ever give this."
     engine, _ = engine_and_form(subject, None)
@@ -52,6 +56,7 @@ def _no_seed(subject: str | Kit) -> str:
 
 
 def _further_seeds(name: str) -> list[str]:
+    """Point out that the engine has seeds beyond the range that is searched by default, if it has."""
     engine, _ = engine_and_form(name, None)
     if not engine.has_more_seeds:
         return []

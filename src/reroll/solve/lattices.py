@@ -137,9 +137,7 @@ class Lattice:
         return [first, *(each for each in constraints if each is not first)]
 
     def _starts(self, chosen: list[Constraint], first: int, guesses: "Words") -> "Words":
-        """The boxes' low corners: a row for each guess, and that again for each interval that holds the window's
-        roots.
-        """
+        """The boxes' low corners: a row for each guess, and that again for each interval of the window's roots."""
         import numpy as np
 
         has_window = any(each is self._window for each in chosen)

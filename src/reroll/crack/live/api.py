@@ -17,8 +17,8 @@ from reroll.progress import Progress, Watcher
 from reroll.sweep import MAX_STRIDE_DRAWS, FilterLike, open_source
 
 FIRST_PATIENCE = 2.0  # seconds that a crack may keep later lines waiting; it doubles each time that it runs out
-# While more lines are waiting, a crack needs so many, and so many times those of the last. It does not take them
-# all, since a savestate may lie among them.
+# While more lines are waiting, a crack begins once it has FEWEST_LINES, and GROWTH times as many as the last crack had.
+# It does not wait for them all, since a savestate may lie among them.
 FEWEST_LINES, GROWTH = 16, 1.4
 PAUSE_LINES = 100  # even in a backlog, the slow work is done so often
 UNFINISHED_SECONDS = 2.0  # after which a last line with no end is pointed out
@@ -29,6 +29,8 @@ class _Overtaken(BaseException):
 
 
 class _Impatient(Watcher):
+    """A watcher that ends a crack with `_Overtaken` if later lines are waiting once its patience has run out."""
+
     def __init__(self, watcher: Watcher, text: GrowingText, patience: float) -> None:
         self._watcher, self._text, self._deadline = watcher, text, time.perf_counter() + patience
 
@@ -76,7 +78,10 @@ def follow(
 
 
 def _answers(text: GrowingText, follower: Follower, watcher: Watcher) -> Iterator[Update]:
-    patience, cracked_lines, last_line_at, is_told = FIRST_PATIENCE, 0, time.perf_counter(), False
+    """Give the follower each line as it comes, and decide when it is to crack and when to do its slow work."""
+    patience = FIRST_PATIENCE
+    cracked_lines = 0  # how many the last crack had
+    last_line_at, is_told = time.perf_counter(), False  # for the note on a line with no end
     while True:
         if text.waiting:
             last_line_at, is_told = time.perf_counter(), False
@@ -94,7 +99,8 @@ def _answers(text: GrowingText, follower: Follower, watcher: Watcher) -> Iterato
             except _Overtaken:
                 patience *= 2
             continue
-        if (not text.waiting or text.waiting[0][0] % PAUSE_LINES == 0) and (update := follower.use_pause()):
+        is_pause = not text.waiting or text.waiting[0][0] % PAUSE_LINES == 0  # by the next line's number
+        if is_pause and (update := follower.use_pause()):
             yield update
         if not text.waiting:
             if is_last:

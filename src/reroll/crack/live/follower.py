@@ -1,9 +1,14 @@
-"""Answering lines one by one: by cracking until the state is known, and by following it from then on."""
+"""Answering lines one by one: by cracking until the state is known, and by following it from then on.
+
+A `Follower` is in one of three conditions. With no trackers, it collects rolls in `unplaced` and asks for a crack. With
+trackers that have a place, it moves them on by each line. With trackers that are lost, it collects rolls again while
+they look nearby, and asks for a crack if that fails. A line that holds a whole state gives a place at once.
+"""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from reroll import engines, rolls
 from reroll.crack.answer import Answer, Candidate
@@ -19,20 +24,24 @@ from reroll.errors import RerollError, shorten
 from reroll.options import option
 from reroll.progress import Watcher
 from reroll.rolls import Rolls
+from reroll.rolls.reader import NoRolls
 from reroll.search.distance import steps_to
 from reroll.sweep import Source
 
 HEAD_LINES = 8  # are read again with each later line, since they show how the file is written
-MAX_CRACKED_LINES = 5000
-MAX_TITLES = 5
+MAX_CRACKED_LINES = 5000  # the latest; no method needs more
+MAX_TITLES = 5  # lines at the top that may be no rolls, before that is an error
 PLENTY_BITS = 64  # of rolls that fit nowhere nearby; then the place is looked for afresh
 HOPELESS_BITS = 150  # of rolls; if a crack of so many is unfinished, more of them will not help
-MAX_COUNTED_DRAWS = 200_000
-MAX_PARSED = 2000
+MAX_COUNTED_DRAWS = 200_000  # that plain Python steps through, to count those of the cracked rolls
+MAX_PARSED = 2000  # different lines that are remembered, since reading one takes far longer than following it
 
 _ROLL = re.compile(r"->|^[-\d\s]+$")  # a line that can be no title
 
-Line = tuple[int, str]
+
+class Line(NamedTuple):
+    number: int
+    text: str
 
 
 @dataclass(frozen=True)
@@ -51,15 +60,16 @@ class Follower:
         self.needs_crack = False
         self._trackers: list[Tracker] = []  # one for each engine that fits
         self._reader: state_lines.StateReader | None = None
-        self._memory, self._head = Memory(), list[str]()
-        self._parsed: dict[tuple[Any, ...], Rolls] = {}
+        self._memory = Memory()
+        self._head: list[str] = []  # the first lines of rolls
+        self._parsed: dict[tuple[type[Engine], str | None, str], Rolls] = {}  # by engine, call and text
         self._frame: int | None = None
         self._is_frame_last = False  # a heading has said so
-        self._last: Update | None = None
+        self._last: Update | None = None  # the latest answer, if it had a place
         self._unread: RerollError | None = None  # what is wrong if no better lines come
 
     def take(self, number: int, text: str) -> Update | None:
-        """None if the line says nothing, or must wait for `crack`."""
+        """Take one line, and answer it. It returns None if the line says nothing, or must wait for `crack`."""
         text = text.strip(" \t\ufeff\0")
         if text.startswith("#"):
             return None
@@ -76,7 +86,7 @@ class Follower:
             return self._take_state(number, frame, rng)
         if self._trackers and not self.needs_crack:
             return self._take_rolls(number, text)
-        self.unplaced = [*self.unplaced[1 - MAX_CRACKED_LINES :], (number, text)]
+        self.unplaced = [*self.unplaced[1 - MAX_CRACKED_LINES :], Line(number, text)]
         self.needs_crack = True
         return None
 
@@ -88,9 +98,9 @@ class Follower:
                 answer, origin = self._crack(watcher)
             except RerollError as error:
                 if 0 < error.line <= len(self.unplaced):
-                    yield self._error(self.unplaced.pop(error.line - 1)[0], error)
+                    yield self._error(self.unplaced.pop(error.line - 1).number, error)
                     continue
-                if len(self.unplaced) > MAX_TITLES or _ROLL.search(self.unplaced[-1][1]):
+                if len(self.unplaced) > MAX_TITLES or _ROLL.search(self.unplaced[-1].text):
                     raise RerollError(self._in_file(error)) from None
                 self._unread = RerollError(self._in_file(error))  # the lines so far may be only a title
                 break
@@ -100,12 +110,12 @@ class Follower:
         self._unread = None
         if answer.interrupted:
             raise KeyboardInterrupt
-        number, self.needs_crack, before = self.unplaced[-1][0], False, self._spot()
-        self._trackers = []
+        number, before = self.unplaced[-1].number, self._spot()
+        self.needs_crack, self._trackers = False, []
         if answer.status != "unique":
             if _is_hopeless(answer) and len(self.unplaced) > 1:  # a savestate or a typo may lie among them
                 del self.unplaced[: len(self.unplaced) // 2]
-                answer.advice.insert(0, f"The rolls before line {self.unplaced[0][0]} are set aside.")
+                answer.advice.insert(0, f"The rolls before line {self.unplaced[0].number} are set aside.")
                 self.needs_crack = True
             self._last = None
             yield Update(**vars(answer), line=number)
@@ -126,16 +136,21 @@ class Follower:
         return self._last
 
     def finish(self) -> None:
+        """Call this when the input has ended. It raises the error of lines that never turned out to be a title."""
         if self._unread and not self._trackers:
             raise self._unread
 
     def _error(self, number: int, error: RerollError) -> Update:
+        """The update for a line that is passed over.
+
+        The error's own place counts from another line, so it is replaced.
+        """
         cause = re.sub(r"^the rolls, line \d+: ", "", self._in_file(error))
         return Update("none", line=number, error=f"{self._settings.label}, line {number}: {cause}")
 
     def _in_file(self, error: RerollError) -> str:
-        """`crack` is given lines, and knows nothing of their file or of states."""
-        if not str(error).startswith("Found no rolls"):
+        """The error's message, for a file that may also hold states, of which `crack` knows nothing."""
+        if not isinstance(error, NoRolls):
             return str(error)
         return (
             'Found no rolls and no states. Write lines such as "irandom(5) -> 3" or "frame 1200 state 0x1A2B3C4D". '
@@ -144,7 +159,8 @@ class Follower:
 
     def _state_reader(self, number: int, line: state_lines.StateLine) -> state_lines.StateReader:
         if self._reader is None:
-            named = (line.saved or str(self._keywords["state"] or "")).rpartition(":")[0].partition(":")[0]
+            saved = line.saved or str(self._keywords["state"] or "")
+            named = saved.partition(":")[0] if ":" in saved else ""  # a saved state begins with its engine's name
             which = type(self._trackers[0].rng) if self._trackers else self._settings.engine or named
             if not which:
                 raise RerollError(
@@ -155,6 +171,7 @@ class Follower:
         return self._reader
 
     def _take_state(self, number: int, frame: int | None, rng: Engine | None) -> Update:
+        """Move to a state that a line gave. `rng` is None if its digits could be read in two ways."""
         if rng is None:
             advice = "These digits could be decimal or hexadecimal. A later line will tell, as would 0x before them."
             return Update("ambiguous", line=number, frame=frame, advice=[advice])
@@ -172,6 +189,7 @@ class Follower:
         return self._update(number, before, frame)
 
     def _take_rolls(self, number: int, text: str) -> Update | None:
+        """Move each tracker on by a line of rolls, and drop those that get lost while others do not."""
         before, read, errors = self._spot(), [], []
         for tracker in self._trackers:
             try:
@@ -186,27 +204,32 @@ class Follower:
         if not self._trackers[0].is_lost:
             self.unplaced = []
             return self._update(number, before)
-        self.unplaced.append((number, text))
+        self.unplaced.append(Line(number, text))
         self._last, self.needs_crack = None, self._trackers[0].lost_bits > PLENTY_BITS
         if self.needs_crack:
             return None
-        advice = f"The place was lost at line {self.unplaced[0][0]}. A few more rolls will find it."
+        advice = f"The place was lost at line {self.unplaced[0].number}. A few more rolls will find it."
         return Update("ambiguous", line=number, is_lost=True, advice=[advice])
 
+    def _load(self, lines: list[str], engine: type[Engine], call: str | None) -> Rolls:
+        column, typos = self._keywords["column"], self._keywords["typos"]
+        (bound, *_), _ = rolls.load("\n".join(lines), "the rolls", [engine], call, column, typos)
+        return bound
+
     def _read(self, tracker: Tracker, text: str) -> Rolls:
+        """The rolls of one line, read below the file's first lines."""
         engine = type(tracker.rng)
         if (key := (engine, tracker.call, text)) not in self._parsed:
             if len(self._parsed) > MAX_PARSED:
                 self._parsed.clear()
-            column, lines = self._keywords["column"], "\n".join([*self._head, text])
-            whole = rolls.load(lines, "the rolls", [engine], tracker.call, column, self._keywords["typos"])[0][0]
+            whole = self._load([*self._head, text], engine, tracker.call)
             if not (steps := tuple(step for step in whole.steps if step.line > len(self._head))):
                 raise RerollError(f'"{shorten(text)}" is neither a roll nor a state.')
             self._parsed[key] = replace(whole, steps=steps)
         return self._parsed[key]
 
     def _crack(self, watcher: Watcher) -> tuple[Answer, Spot | None]:
-        """The answer and, if the rolls were found after the lost place, that place."""
+        """Crack the unplaced rolls. Return the answer and, if they were found after the lost place, that place."""
         lines = [text for _, text in self.unplaced]
         keywords: dict[str, Any] = {**self._keywords, "suggests": False, "watcher": watcher}
         if self._trackers:
@@ -219,7 +242,9 @@ class Follower:
         return crack(lines, self._settings.engine, memory=self._memory, **keywords), None
 
     def _begin(self, candidates: list[Candidate], origin: Spot | None) -> None:
-        lines, self.unplaced, errors = [text for _, text in self.unplaced], [], []
+        """Make a tracker for each candidate. Positions count on from `origin`, or anew if that is None."""
+        lines, errors = [line.text for line in self.unplaced], []
+        self.unplaced = []
         self._head = self._head or lines[:HEAD_LINES]
         self._parsed.clear()
         for found in candidates:
@@ -232,10 +257,7 @@ class Follower:
             except RerollError as error:  # the target may have a call that only some of the engines have
                 errors.append(error)
                 continue
-            column, typos = self._keywords["column"], self._keywords["typos"]
-            tracker.last_roll = rolls.load("\n".join(lines), "", [engine], tracker.call, column, typos)[0][0].rolls()[
-                -1
-            ]
+            tracker.last_roll = self._load(lines, engine, tracker.call).rolls()[-1]
             tracker.prepare(waits=True)
             self._trackers.append(tracker)
         if not self._trackers:
@@ -243,7 +265,7 @@ class Follower:
         self._list_hits()
 
     def _engine_of(self, found: Candidate) -> type[Engine]:
-        """One in a user's file cannot be found by its name."""
+        """The candidate's engine. One in a user's file cannot be found by its name."""
         given = self._settings.engine
         is_own = isinstance(given, type) or str(given).lower().endswith(".py")
         return engine_class(given if given and is_own else found.engine)
@@ -253,6 +275,7 @@ class Follower:
         return None if source is None else Target(source, engine, per_frame, self._keywords["threads"])
 
     def _list_hits(self) -> bool:
+        """Search for each target that needs it, and return whether any did."""
         due = [each for each in self._trackers if each.target and each.target.needs_listing and not each.is_lost]
         for each in due:
             assert each.target
@@ -263,6 +286,7 @@ class Follower:
         return self._trackers[0].spot if self._trackers else None
 
     def _update(self, number: int, before: Spot | None, frame: int | None = None) -> Update:
+        """The answer to a line after which the place is known. `before` is the place before that line."""
         candidates = []
         for each in self._trackers:
             saved, coming = each.rng.save(), each.coming(self._keywords["next"])
@@ -281,12 +305,14 @@ class Follower:
 
     def _with_target(self, update: Update) -> Update:
         waits = {each.target.wait(each.rng, each.spot) for each in self._trackers if each.target}
-        wait, per_frame = waits.pop() if len(waits) == 1 else Wait(None), self._settings.per_frame
+        advice = ["The engines that still fit disagree about the target."] if len(waits) > 1 else []
+        wait = waits.pop() if len(waits) == 1 else Wait(None)
+        per_frame = self._settings.per_frame
         frames = wait.draws // per_frame if per_frame and wait.draws is not None else None
-        advice = ["The engines that still fit disagree about the target."] if waits else []
         return replace(update, target=wait.draws, target_frames=frames, target_beyond=wait.beyond, advice=advice)
 
 
 def _is_hopeless(answer: Answer) -> bool:
+    """Whether more rolls cannot help, so that some of those so far must be wrong."""
     is_spent = answer.status == "none" or (answer.status == "unfinished" and answer.evidence_bits > HOPELESS_BITS)
     return is_spent and not answer.more_rolls

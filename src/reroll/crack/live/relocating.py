@@ -11,26 +11,34 @@ from reroll.engines import Engine
 from reroll.rolls import Roll, Skip
 from reroll.rolls.binding import is_gap
 
-SIZE = NEARBY + SLACK
+SIZE = NEARBY + SLACK  # positions in a window, which are those of a `Lookahead`'s table
 DISTANCE_BITS = 4  # the chances of a false fit at each distance add up to about 2^4 times that at the nearest
 
 
 class Relocation:
-    """For each position of a window, it keeps the longest run of the latest rolls that ends there."""
+    """Looks for the latest rolls in a window of the stream. `lost_at` is the position where the place was lost.
+
+    For each position it keeps the longest run of the latest rolls that ends there. Each new roll extends the runs at
+    whose end it holds, and all the others begin again. So a typo or a savestate among the earlier rolls does no harm.
+    """
 
     def __init__(self, window: Lookahead, lost_at: int) -> None:
         self._window, self._lost_at, self._steps = window, lost_at, list[Roll | Skip]()
         self._forget()
 
     def _forget(self) -> None:
-        self._firsts, self._lengths, self._bits = np.arange(SIZE), np.zeros(SIZE, int), np.zeros(SIZE)
+        self._firsts = np.arange(SIZE)  # for the run that ends at each position: where it begins,
+        self._lengths = np.zeros(SIZE, int)  # how many steps it has,
+        self._bits = np.zeros(SIZE)  # and their evidence
 
     def add(self, step: Roll | Skip) -> None:
         self._steps.append(step)
         if isinstance(step, Roll):
-            (starts, ends), bits = self._window.fits(step), bits_of(step)
+            starts, ends = self._window.fits(step)
+            bits = bits_of(step)
         elif is_gap(step) or step.least >= SIZE:
-            return self._forget()
+            self._forget()
+            return
         else:
             starts, bits = np.arange(SIZE), 0
             ends = starts + step.least
@@ -38,16 +46,18 @@ class Relocation:
         runs = self._firsts[starts], self._lengths[starts] + 1, self._bits[starts] + bits
         self._forget()
         self._firsts[ends], self._lengths[ends], self._bits[ends] = runs
-        return None
 
     def found(self) -> tuple[int, Engine] | None:
-        """The position after the last roll, and the generator there.
+        """Return the position after the last roll and the generator there, if some run is evidence enough.
 
         The further a run lies from the lost place, and the more rolls it leaves unexplained, the longer it must be.
         """
         (ends,) = np.nonzero(self._bits >= SPARE_BITS + DISTANCE_BITS)
-        distances, left_out = abs(self._firsts[ends] - self._lost_at), len(self._steps) - self._lengths[ends]
-        spare = self._bits[ends] - np.log2((2 * distances + 1) * (left_out + 1)) - SPARE_BITS - DISTANCE_BITS
+        distances = abs(self._firsts[ends] - self._lost_at)
+        left_out = len(self._steps) - self._lengths[ends]
+        # So many runs begin as near to the lost place, and leave out as few rolls.
+        choices = (2 * distances + 1) * (left_out + 1)
+        spare = self._bits[ends] - np.log2(choices) - SPARE_BITS - DISTANCE_BITS
         if np.max(spare, initial=-math.inf) < 0:
             return None
         end = int(ends[spare.argmax()])

@@ -8,6 +8,7 @@ from reroll.engines import Engine, state
 from reroll.errors import RerollError, shorten
 from reroll.typography import plain
 
+# A state as Reroll prints it, such as gm8:0000002a. A label before a colon is no engine's name.
 _SAVED = re.compile(r"(?<![\w.-])(?!(?:frame|state|rng|seed):)[a-z][\w.-]*:[0-9a-f]{8,}(?::[-\w]+)?", re.IGNORECASE)
 _FRAME = re.compile(r"\bframe[\s:=#]*(\d{1,18})\b", re.IGNORECASE)
 _LABEL = re.compile(r"\b(?:frame|state|rng|seed)\b", re.IGNORECASE)
@@ -20,11 +21,11 @@ class StateLine(NamedTuple):
     frame: int | None
     saved: str | None  # a state as Reroll prints it
     words: list[str]
-    is_marked: bool  # it cannot be bare results
+    is_marked: bool  # it has a label or a saved state, so it cannot be bare results
 
 
 def parse(text: str) -> StateLine | None:
-    """None if the line is no state."""
+    """Split a line into its frame and its state's words, or return None if it is no state."""
     text = plain(text).partition("#")[0]
     saved, frame = _SAVED.search(text), _FRAME.search(text)
     rest = _FRAME.sub(" ", _SAVED.sub(" ", text), count=1)
@@ -37,6 +38,7 @@ def parse(text: str) -> StateLine | None:
 
 
 def is_heading(text: str) -> bool:
+    """Whether the line has nothing but labels and separators. A blank line counts."""
     return not _SEPARATOR.sub("", _LABEL.sub("", text))
 
 
@@ -46,7 +48,7 @@ def puts_frame_last(heading: str) -> bool:
 
 
 class StateReader:
-    """It learns from the lines whether words with no 0x are decimal or hexadecimal."""
+    """Reads the states of one engine. It learns from the lines whether words with no 0x are decimal or hexadecimal."""
 
     def __init__(self, engine: type[Engine]) -> None:
         self.engine = engine
@@ -54,10 +56,10 @@ class StateReader:
         self._widths = [words.bits for _, words in state.fields(engine) for _ in range(words.length or 1)]
 
     def read(self, line: StateLine, is_frame_last: bool) -> tuple[int | None, Engine | None]:
-        """The frame, and the generator. That is None while the digits could be read in either way."""
+        """Return the frame and the generator. The generator is None while the digits could be read in either way."""
         frame, words = line.frame, line.words
         wanted = 0 if line.saved else len(self._widths)
-        if frame is None and len(words) == wanted + 1:
+        if frame is None and len(words) == wanted + 1:  # the extra word may be a frame with no label
             first, *others = [words[-1], *words[:-1]] if is_frame_last else words
             if first.isdigit():
                 frame, words = int(first), others
@@ -82,7 +84,8 @@ class StateReader:
 
 
 def _digits(bits: int) -> int:
-    return -(-bits // 4)
+    """How many hexadecimal digits a word of this width has."""
+    return (bits + 3) // 4
 
 
 def _must_be_hexadecimal(word: str, bits: int) -> bool:

@@ -13,9 +13,10 @@ from reroll.progress import Quiet, Watcher
 from reroll.search import Draws, search
 from reroll.sweep import Source, filter_of
 
-REACH = 10**8  # draws
-LISTED_HITS, MAX_LISTED_HITS = 200, 5000  # for each draw of a frame, and in all
-NEAR_FRAMES, NEAR_SECONDS = 2000, 0.015  # how far plain Python looks, where nothing is listed
+REACH = 10**8  # draws, which a search covers in about a second
+# Only one hit in `per_frame` falls on a frame. So LISTED_HITS are listed for each draw of a frame, up to the maximum.
+LISTED_HITS, MAX_LISTED_HITS = 200, 5000
+NEAR_FRAMES, NEAR_SECONDS = 2000, 0.015  # how far plain Python looks where nothing is listed: under one frame's time
 
 
 class Spot(NamedTuple):
@@ -39,10 +40,13 @@ class Target:
         self._keep = filter_of(source, False, engine, None, None, lambda note: None)
         if self._keep.looks_at_seed:
             raise RerollError("The target looks at its seed, which a state does not tell. Write `def keep(rng)`.")
-        self._stream, self._covered, self._hits = -1, range(0), list[int]()
+        self._stream = -1  # in which the hits were listed
+        self._covered = range(0)  # the positions of which every hit is listed
+        self._hits: list[int] = []
         self.needs_listing = True
 
     def list_hits(self, rng: Engine, spot: Spot, watcher: Watcher) -> None:
+        """Search for the hits from this generator on, which is at `spot`."""
         reach = REACH if has_shortcut(type(rng)) else MAX_WALKED_DRAWS
         wanted = self._source.functions.get("keep") or self._source.text.splitlines()
         limit = min(LISTED_HITS * self._per_frame, MAX_LISTED_HITS)
@@ -55,13 +59,13 @@ class Target:
         self._covered, self.needs_listing = range(spot.position, end), False
 
     def wait(self, rng: Engine, spot: Spot) -> Wait:
-        """It sets `needs_listing` if a search would tell more."""
+        """The draws until the next hit that falls on a frame. It sets `needs_listing` if a search would tell more."""
         self.needs_listing, covered = False, self._covered
         if spot.stream == self._stream and spot.position in covered:
             for hit in islice(self._hits, bisect_left(self._hits, spot.position), None):
                 if (hit - spot.position) % self._per_frame == 0:
                     return Wait(hit - spot.position)
-            if spot.position - covered.start <= len(covered) // 2:
+            if spot.position - covered.start <= len(covered) // 2:  # a new list would reach little further
                 return Wait(None, covered.stop - spot.position)
         wait = self._nearby(rng.copy())
         self.needs_listing = wait.draws is None

@@ -4,7 +4,6 @@ import threading
 from collections import OrderedDict
 from contextlib import suppress
 from itertools import count
-from typing import Any
 
 from reroll.crack.evidence import bits_of
 from reroll.crack.live.relocating import SIZE, Relocation
@@ -27,22 +26,31 @@ _counts = count()
 
 
 def new_count() -> Spot:
+    """Position 0 of a new stream, for a state to which no way from any earlier place is known."""
     return Spot(next(_counts), 0)
 
 
 class Tracker:
+    """Keeps a generator, and its position, in step with the lines.
+
+    If a roll does not follow, it looks for it nearby.
+    """
+
     def __init__(self, rng: Engine, spot: Spot, call: str | None, target: Target | None) -> None:
         self.rng, self.spot, self.call, self.target = rng, spot, call, target
         self.last_roll: Roll | None = None
         self.is_lost, self.lost_bits = False, 0.0
-        self._visited: OrderedDict[int, Spot] = OrderedDict()
+        self._visited: OrderedDict[int, Spot] = OrderedDict()  # by the hash of the state
         self._tabulated: set[str] = set()  # the calls that the window has tables for
         self._window: tuple[Spot, Lookahead] | None = None  # with its first position
         self._relocation: Relocation | None = None
         self._arrive(rng, self.spot)
 
     def take_state(self, rng: Engine, went_back: bool) -> None:
-        """`went_back` says that the frame did, so the state is more likely an earlier one than one ahead."""
+        """Move to this state, and work out its position: from an earlier visit, by stepping either way, or by algebra.
+
+        `went_back` says that the frame did, so the state is more likely an earlier one than one ahead.
+        """
         earlier = self._visited.get(hash(rng.packed))
         if earlier and went_back:
             return self._arrive(rng, earlier)
@@ -65,7 +73,7 @@ class Tracker:
             if self.is_lost or not self._follow(step):
                 self._look_for(step)
 
-    def coming(self, results: int) -> list[Any]:
+    def coming(self, results: int) -> list[object]:
         rng, roll = self.rng.copy(), self.last_roll
         return [roll.as_written.value(rng) for _ in range(results)] if roll else []
 
@@ -82,6 +90,7 @@ class Tracker:
                 thread.join()
 
     def _follow(self, step: Roll | Skip) -> bool:
+        """Move past the step if it holds here, and return whether it did."""
         rng = self.rng.copy()
         if is_gap(step) or not step.holds(rng):
             return False
@@ -96,6 +105,7 @@ class Tracker:
             self._move(rng, None)
 
     def _look_for(self, step: Roll | Skip) -> None:
+        """Count the place as lost, and add the step to the search for it."""
         if not self.is_lost:
             first, window = self._window_here()
             self.is_lost, self._relocation = True, Relocation(window, self.spot.position - first.position)
@@ -107,9 +117,11 @@ class Tracker:
                 self._relocation = None
                 return
             if found := self._relocation.found():
-                self._arrive(found[1], self._window[0].after(found[0]))
+                (position, rng), (first, _) = found, self._window
+                self._arrive(rng, first.after(position))
 
     def _window_here(self) -> tuple[Spot, Lookahead]:
+        """The tabulated window round the place, with its first position. A new one is made if the place has left it."""
         if self._window:
             first = self._window[0]
             if first.stream == self.spot.stream and 0 <= self.spot.position - first.position < SIZE - BEHIND:

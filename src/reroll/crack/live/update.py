@@ -1,7 +1,6 @@
 """What `follow` answers to a line."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from reroll.crack.answer import Answer
 
@@ -17,7 +16,7 @@ class Update(Answer):
     draws: int | None = None  # since the last line that had a place; negative if the game went back
     is_new_count: bool = False  # no way from the last place is known, so the count of positions begins anew
     is_lost: bool = False
-    next: list[Any] = field(default_factory=list)  # further results of the last roll
+    next: list[object] = field(default_factory=list)  # further results of the last roll
     target: int | None = None  # the draws from here to the next hit
     target_frames: int | None = None
     target_beyond: int | None = None  # if no hit is known: there is none within so many draws

@@ -205,7 +205,7 @@ def _with_column(
         block_end += 1
     for row in range(len(words)):
         count = words.shape[1]
-        # The first copy keeps a 0 in this word's bit, and the second gets a 1.
+        # Each guess is doubled. The first copy keeps a 0 in this word's bit, and the second gets a 1.
         words = np.concatenate([words, words], axis=1)
         words[row, count:] |= np.uint64(1 << column)
         fits = np.ones(2 * count, bool)
@@ -254,9 +254,7 @@ def _column_order(observed: range, sums: int, keeps_sign: bool) -> list[int]:
     supports = _supports(keeps_sign)
 
     def growth(support: set[int]) -> float:
-        """About how many times the guesses double if these columns come next, but for a term that is the same for
-        all.
-        """
+        """About how often the guesses double if these columns come next, but for a term that all choices share."""
         known, doublings = set(order), 0.0
         for column in sorted(support - known):
             if column not in observed:

@@ -12,7 +12,8 @@ from reroll.search.storage.filter_inputs import FilterInputs
 from reroll.search.storage.hit_lists import Written
 
 FORMAT, VERSION = "reroll checkpoint", 1
-MAX_BYTES = 64 * 2**20
+MAX_BYTES = 64 * 2**20  # more than a million listed hits take; a longer file is no checkpoint
+# For each part of a search's identity: what to call a checkpoint that differs in it.
 _OTHERS = {
     "engine": "another engine",
     "range": "another range",
@@ -24,11 +25,13 @@ _OTHERS = {
 
 @dataclass
 class Tally:
+    """A search's whole progress. Points are known by their indexes in its space."""
+
     done: int = 0  # the points before this one are decided
     count: int = 0  # of the hits among them
     listed: list[int] = field(default_factory=list)  # the indexes of the first hits, or of the best
     is_classes: bool = False  # the points are seed classes
-    output: Written | None = None
+    output: Written | None = None  # how much of the file of hits belongs to these points
     skipped: int = 0  # the points on which the filter raised
     first_skipped: list[int] = field(default_factory=list)
 
@@ -37,15 +40,17 @@ class Checkpoint:
     def __init__(
         self,
         path: str | Path,
-        search: dict[str, Any],  # all that decides the answer, by the names in `_OTHERS`
-        earlier: list[dict[str, Any]],  # the same, as the releases that listed no inputs wrote it; the latest first
+        search: dict[str, object],  # all that decides the answer, by the names in `_OTHERS`
+        earlier: list[dict[str, object]],  # the same, as the releases that listed no inputs wrote it; the latest first
         inputs: FilterInputs,
         note: Callable[[str], None],
     ) -> None:
-        self.path, (self._search, self._earlier) = Path(path), json.loads(json.dumps([search, earlier]))
+        self.path = Path(path)
+        self._search, self._earlier = json.loads(json.dumps([search, earlier]))  # as they would come back from the file
         self._inputs, self._note = inputs, note
 
     def load(self) -> Tally | None:
+        """The saved tally, or None if there is no file yet or it is empty. It refuses a file of any other search."""
         try:
             with self.path.open("rb") as file:
                 data = file.read(MAX_BYTES)
@@ -59,6 +64,7 @@ class Checkpoint:
             raise self.refusal("is not a checkpoint, or is damaged") from None
 
     def _tally(self, saved: Any) -> Tally:
+        """Check the parsed file and return its tally. Damage raises one of the errors that `load` catches."""
         if saved["format"] != FORMAT:
             raise ValueError
         if saved["version"] > VERSION:
@@ -67,20 +73,13 @@ class Checkpoint:
         tally = Tally(saved["done"], saved["count"], saved["listed"], saved["classes"])
         tally.output = saved["output"] and Written(**saved["output"])
         tally.skipped, *tally.first_skipped = saved.get("skipped", [0])
-        numbers = [
-            tally.skipped,
-            *tally.first_skipped,
-            tally.done,
-            tally.count,
-            *tally.listed,
-            *(tally.output or ("",))[1:],
-        ]
+        numbers = [tally.done, tally.count, tally.skipped, *tally.listed, *tally.first_skipped]
+        if tally.output:
+            numbers += [tally.output.size, tally.output.crc]
         if not all(type(number) is int and number >= 0 for number in numbers):
             raise TypeError
-        if (
-            max(tally.listed + tally.first_skipped, default=-1) >= tally.done
-            or not len(tally.listed) <= tally.count <= tally.done
-        ):
+        are_all_done = all(index < tally.done for index in tally.listed + tally.first_skipped)
+        if not (are_all_done and len(tally.listed) <= tally.count <= tally.done):
             raise ValueError
         return tally
 

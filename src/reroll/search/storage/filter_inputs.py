@@ -21,7 +21,7 @@ class FilterInputs:
         self._earlier: list[list[str]] = []  # from the runs before this one
 
     def listed(self) -> list[list[str]]:
-        """The kind, name and digest of each."""
+        """A row for each input so far, with its kind, its name and its digest."""
         loaded = (read for script in self._scripts for read in script.all_inputs())
         reads = {read for read in loaded if read.kind in (inputs.FILE, inputs.VARIABLE)} | set(self._read.stamps)
         self._digests |= {read: read.digest() for read in reads - self._digests.keys()}
@@ -29,7 +29,7 @@ class FilterInputs:
         return self._earlier + [row for row in rows if row not in self._earlier]
 
     def resume(self, rows: list[list[str]]) -> str | None:
-        """Go on from a checkpoint's list. Returns the first that has changed, in words, if one has."""
+        """Go on from a checkpoint's rows. If an input has changed since, return its name for a message."""
         for kind, name, digest in rows:
             if (read := self._local(kind, name)).digest() != digest:
                 return f"the variable {name}" if kind == inputs.VARIABLE else read.name
@@ -37,6 +37,7 @@ class FilterInputs:
         return None
 
     def _portable(self, read: Input) -> tuple[str, str]:
+        """The kind and name to store. A file in the filter's folder is named from there, unless it already is."""
         if read.kind != inputs.VARIABLE and (os.path.isabs(read.name) or Path.cwd().resolve() != self._home):
             path = Path(read.name).resolve()
             if path.is_relative_to(self._home):
@@ -44,7 +45,10 @@ class FilterInputs:
         return read
 
     def _local(self, kind: str, name: str) -> Input:
-        """A plain name that the filter gave in its own folder may have been meant to count from there."""
+        """The input that a stored kind and name mean now.
+
+        A name that is not found here counts from the filter's folder.
+        """
         if kind != inputs.VARIABLE and (kind.startswith(BESIDE) or not os.path.exists(name)):
             return Input(kind.removeprefix(BESIDE), str(self._home / name))
         return Input(kind, name)

@@ -18,8 +18,19 @@ from reroll.tables import Table
 
 Hit = int | str | Point  # a seed, a position or a point
 
-MAX_BYTES_READ, MAX_HITS_READ = 64 * 2**20, 4_000_000
+MAX_BYTES_READ, MAX_HITS_READ = 64 * 2**20, 4_000_000  # a list is read whole, into Python's own objects
+MAX_COLUMNS = 100  # that are looked at for the one with the hits
+_BLOCK_BYTES = 2**20
+
 _HEADING = re.compile(r"seeds?|draws?|positions?|hits?", re.IGNORECASE)
+_JSON_OBJECT = re.compile(r'\s*\{\s*"')
+_NOTE_AFTER_NUMBER = re.compile(r"(?<=\d) +#.*")
+_DETAILS_AFTER_POINT = re.compile(r"^(-?\d+,-?\d+)\t.*", re.MULTILINE)  # which a search prints after a tab
+# What spreadsheets make of a whole number:
+_ZERO_DECIMALS = re.compile(r"\.0{1,2}$")  # 42.00; three zeros could be thousands
+_SCIENTIFIC = re.compile(r"[-.\d]+[eE]\+\d+")  # 1.2E+15
+_THOUSANDS = re.compile(r"-?\d{1,3}([,. ]\d{3})+")  # 1 234 567
+_THOUSANDS_BY_COMMAS = re.compile(r'"?\d{1,3}(,\d{3})+"?')  # which could also be a row of numbers
 
 
 class Written(NamedTuple):
@@ -31,6 +42,8 @@ class Written(NamedTuple):
 
 
 class HitsFile:
+    """The file that a search writes its hits to. It grows only at `written`, so a killed run leaves nothing twice."""
+
     def __init__(self, path: str | Path, earlier: Written | None) -> None:
         """Continue the file from what a checkpoint says was written. No other existing file is overwritten."""
         self.label, self.written = str(path), Written(str(Path(path).resolve()))
@@ -43,13 +56,14 @@ class HitsFile:
             self._file = open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), "wb", buffering=0)  # noqa: SIM115
         except OSError as error:
             raise RerollError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
-        self._furthest: int | None = None  # that this search has written to
+        self._furthest: int | None = None  # the size to which this search has ever written the file
         self._is_regular = Path(path).is_file()  # and not a pipe or a device
 
     def _check(self, path: str | Path, earlier: Written) -> None:
+        """Refuse a file that does not begin with what the checkpoint says was written."""
         crc, left = 0, earlier.size
         with suppress(FileNotFoundError), open(path, "rb") as file:
-            while left and (block := file.read(min(left, 2**20))):
+            while left and (block := file.read(min(left, _BLOCK_BYTES))):
                 crc, left = zlib.crc32(block, crc), left - len(block)
         if left or crc != earlier.crc:
             raise RerollError(
@@ -77,6 +91,7 @@ class HitsFile:
         return Written(self.written.path, self.written.size + len(data), zlib.crc32(data, self.written.crc))
 
     def _cut(self) -> None:
+        """Cut the file back to `written`, and go on writing from there."""
         if self._is_regular:
             self._file.truncate(self._file.seek(self.written.size))
 
@@ -85,11 +100,14 @@ class HitsFile:
 
 
 def read_hits(path: str | Path, key: str, texts: TextSeeds | None, note: Callable[[str], None]) -> list[Any]:
-    """Read the hits that a search printed or wrote, with or without --json."""
+    """Read the hits that a search printed or wrote, with or without --json, or a table that a user has made of them.
+
+    `key` names the list in JSON. `texts` is the pattern of text seeds, or None for numbers.
+    """
     text, label = files.read_text(path, MAX_BYTES_READ), files.label(path)
-    if re.match(r'\s*\{\s*"', text):
+    if _JSON_OBJECT.match(text):
         return _from_json(text, label, key, str if texts else int, note)
-    if not texts and re.fullmatch(r"[0-9\r\n]+", text) and text.strip():
+    if not texts and re.fullmatch(r"[0-9\r\n]+", text) and text.strip():  # plain numbers need no table, which is slow
         if text.strip().count("\n") >= MAX_HITS_READ:
             raise _too_many_hits(label)
         with suppress(ValueError):
@@ -101,7 +119,7 @@ def read_hits(path: str | Path, key: str, texts: TextSeeds | None, note: Callabl
         if written and all(texts.number(seed) is not None for seed in written):
             return written
     if not texts:
-        text = re.sub(r"(?<=\d) +#.*", "", text)  # a note beside a hit
+        text = _NOTE_AFTER_NUMBER.sub("", text)
     hits = list(_from_table(text, label, texts, note))
     if not hits:
         raise RerollError(
@@ -113,9 +131,9 @@ def read_hits(path: str | Path, key: str, texts: TextSeeds | None, note: Callabl
 def read_points(path: str | Path, note: Callable[[str], None]) -> list[Point]:
     """Read the points that a search gave, or a table of them: its columns headed x and z, or else its only two."""
     text, label = files.read_text(path, MAX_BYTES_READ), files.label(path)
-    if re.match(r'\s*\{\s*"', text):
+    if _JSON_OBJECT.match(text):
         return [_point(list(map(str, each)), label) for each in _from_json(text, label, "points", list, note)]
-    table = Table(re.sub(r"(?m)^(-?\d+,-?\d+)\t.*", r"\1", text), label, lambda cell: False, note)
+    table = Table(_DETAILS_AFTER_POINT.sub(r"\1", text), label, lambda cell: False, note)
     if table.has_more_rows_than(MAX_HITS_READ):
         raise _too_many_hits(label)
     headings = [heading.lower().lstrip("# ") for heading in table.headings]
@@ -136,7 +154,7 @@ def _point(cells: list[str], place: str) -> Point:
 def _from_table(text: str, label: str, texts: TextSeeds | None, note: Callable[[str], None]) -> Iterator[Hit]:
     def parse(cell: str) -> Hit | None:
         if texts is None:
-            return whole_number(re.sub(r"\.0{1,2}$", "", cell))
+            return whole_number(_ZERO_DECIMALS.sub("", cell))
         return cell if texts.has_length(len(cell)) and "\ufffd" not in cell else None
 
     def is_hit(cell: str) -> bool:
@@ -150,10 +168,10 @@ def _from_table(text: str, label: str, texts: TextSeeds | None, note: Callable[[
     for number, cell in _cells_with_hits(table, is_hit):
         if (hit := parse(cell)) is None:
             files.check_legible(cell, f"{label}, line {number}")
-            if not texts and re.fullmatch(r"[-.\d]+[eE]\+\d+", cell):
+            if not texts and _SCIENTIFIC.fullmatch(cell):
                 cure = "A spreadsheet has cut its digits. Format the column as text, and save it again."
                 raise RerollError(f'{label}, line {number}: "{cell}" is not a whole number. {cure}')
-            if not texts and re.fullmatch(r"-?\d{1,3}([,. ]\d{3})+", cell):
+            if not texts and _THOUSANDS.fullmatch(cell):
                 raise RerollError(f'{label}, line {number}: "{cell}" has separators of thousands. Leave them out.')
             form = (
                 "a seed of the pattern's length" if texts else f"a whole number; text seeds need {option('seeds-like')}"
@@ -163,18 +181,20 @@ def _from_table(text: str, label: str, texts: TextSeeds | None, note: Callable[[
 
 
 def _cells_with_hits(table: Table, is_hit: Callable[[str], bool]) -> Iterable[tuple[int, str]]:
-    """The cells of the column of hits. `choose_column` would take ascending hits for the numbers of rows."""
+    """The cells of the column of hits, each with its line.
+
+    That is the column with a heading such as "seed", or a search's own first column, or else the only one that holds
+    hits. A single row is a list of hits. The general `choose_column` is no use here: it would take ascending hits for
+    rows' numbers.
+    """
     columns = [index for index, heading in enumerate(table.headings) if _HEADING.fullmatch(heading.lstrip("# "))]
     if not columns and table.delimiter == "\t" and not table.headings and table.sampled_column(0):
         columns = [0]  # a search puts the hit first
-    if (
-        not columns
-        and len(table.sample) == 1
-        and not re.fullmatch(r'"?\d{1,3}(,\d{3})+"?', table.sample[0].text.strip())
-    ):
+    is_one_row = len(table.sample) == 1 and not _THOUSANDS_BY_COMMAS.fullmatch(table.sample[0].text.strip())
+    if not columns and is_one_row:
         return [(row.line, cell) for row in table.rows() for cell in row.cells if cell]
     if not columns:
-        filled = [index for index in range(min(table.width, 100)) if table.sampled_column(index)]
+        filled = [index for index in range(min(table.width, MAX_COLUMNS)) if table.sampled_column(index)]
         columns = [index for index in filled if any(map(is_hit, table.sampled_column(index)))] or filled[:1]
         if len(columns) > 1:
             line = next((row.line for row in table.sample if sum(map(bool, row.cells)) > 1), table.sample[0].line)

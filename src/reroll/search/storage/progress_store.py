@@ -11,10 +11,11 @@ BYTES_A_SECOND = 250_000  # a larger checkpoint is written less often, to spare 
 
 
 class ProgressStore:
-    """CPython raises KeyboardInterrupt only at calls and backward jumps.
+    """Holds the tally and the hits that are not yet written, and saves both about once a second.
 
-    So each change computes its new values first, and then assigns them in straight-line code: an interrupt cannot leave
-    the tally half updated.
+    Ctrl-C must never leave them half changed, since they are saved afterwards. CPython raises KeyboardInterrupt only at
+    calls and backward jumps. So each change, here and in the goals, computes its new values first, and then assigns
+    them in straight-line code.
     """
 
     def __init__(self, checkpoint: Checkpoint | None, output: str | Path | None) -> None:
@@ -28,7 +29,11 @@ class ProgressStore:
         return self._output is not None
 
     def begin(self, is_classes: bool, size: int, is_afresh: bool = False) -> None:
-        """Start a run. Saved progress is discarded if the search has switched between seed classes and single seeds."""
+        """Start a run over so many points.
+
+        Saved progress is discarded with `is_afresh`, or if the search has switched between seed classes and single
+        seeds.
+        """
         if is_afresh or is_classes != self.tally.is_classes:
             self.tally, self.unwritten = Tally(is_classes=is_classes), []
             if self._output:
@@ -43,12 +48,14 @@ class ProgressStore:
             self.save()
 
     def save(self) -> None:
+        """Write the new hits, and then the checkpoint, which so never counts a hit that is not on the disk."""
         started = time.monotonic()
         if self._output:
             self._output.written, self.unwritten = self._output.append(self.unwritten), []
         self._due = started + max(1, self._save_checkpoint() / BYTES_A_SECOND)
 
     def _save_checkpoint(self) -> int:
+        """Write the checkpoint, if there is one, and return its size in bytes."""
         if self.checkpoint is None:
             return 0
         return self.checkpoint.save(replace(self.tally, output=self._output.written if self._output else None))
