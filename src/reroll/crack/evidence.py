@@ -76,8 +76,8 @@ def _some_draws(engine: type[Engine], count: int) -> list[int]:
 @lru_cache(maxsize=2**17)
 def _bits(reading: CallAnalysis, allowed: Allowed) -> float:
     """The evidence in the call's giving an allowed result, if its draws are independent."""
-    is_one_list = len(allowed.values) == 1 and isinstance(allowed.values[0], tuple)
-    order = allowed.values[0] if is_one_list else None
+    only = allowed.values[0] if len(allowed.values) == 1 else None
+    order = only if isinstance(only, tuple) else None
     condition = None if order else reading.condition(allowed)
     if condition is not None and (chance := chance_of(condition)):
         chance /= 1 - reading.retry_chance  # the condition is of the first try, and a further try may meet it too

@@ -5,10 +5,10 @@ operations on arrays, and needs no compiling. A place that is far away takes a c
 """
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -131,14 +131,13 @@ def _admitted(roll: Roll, values: Results) -> Flags:
     return ~found if roll.allowed.is_negated else found
 
 
-def _new_lookahead(engine: type[Engine], state: str) -> Lookahead:
+@lru_cache(maxsize=8)
+def _lookahead(engine: Any, state: str) -> Lookahead:
+    """The lookahead for a state of this engine's class, which is kept for the latest few states."""
     return Lookahead(engines.engine(engine, state=state))
 
 
-_lookahead: Callable[[type[Engine], str], Lookahead] = lru_cache(maxsize=8)(_new_lookahead)  # for the latest states
-
-
-def tabulate(engine: type[Engine], state: str, roll: Roll) -> None:
+def tabulate(engine: Any, state: str, roll: Roll) -> None:
     """Make the table for this roll after this state, so that a later search finds it ready."""
     with suppress(AttributeError):
         _lookahead(engine, state).table(roll)
@@ -146,7 +145,7 @@ def tabulate(engine: type[Engine], state: str, roll: Roll) -> None:
 
 def near_fit(earlier: str, between: Rolls, rolls: Rolls, watcher: Watcher) -> Fit | None:
     """The first nearby fit after `between`, which follows the state `earlier`."""
-    engine = rolls.engine
+    engine: Any = rolls.engine  # mypy takes the class for unhashable, as its instances are
     rng = engines.engine(engine, state=earlier)
     between.keep(rng)
     try:

@@ -17,6 +17,7 @@ from reroll.compiler.backend.kernel import BLOCK, Kernel
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.control.interpreter import Interpreter
 from reroll.compiler.frontend.core.symbols import Primitive, is_concrete
+from reroll.compiler.ir.graph import fetch
 from reroll.compiler.ir.node import Buffer, Node, reachable
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import Leaf
@@ -29,7 +30,6 @@ from reroll.crack.significance import upper_bound
 from reroll.engines import Engine
 from reroll.engines.taped import taped
 from reroll.sweep import Filter, processor_time
-from reroll.sweep.spaces.base import fetch
 
 LENGTH = 512  # draws on a tape; evidence further into the model is not counted
 POPULATION = 1024  # tapes, which one call of a kernel takes
@@ -144,8 +144,7 @@ def _python_levels(model: Filter, engine: type[Engine]) -> Levels:
         places: dict[Hashable, int] = {}  # the streams share the tape, in the order of use
 
         def read(stream: Hashable, position: int) -> int:
-            draw: int = draws[1 + places.setdefault((stream, position), len(places))]
-            return draw & mask
+            return int(draws[1 + places.setdefault((stream, position), len(places))] & mask)
 
         rng = _with_streams(engine)(read)
         try:
@@ -160,13 +159,13 @@ class _TapeReader:
     """Gives a kernel's lanes their draws. The streams share the tape, in the order of use."""
 
     def __init__(self, walker: Walker) -> None:
-        self._walker, self._start = walker, walker.graph.op(Op.MUL, walker.input("lane", 0, BLOCK), LENGTH)
+        self._walker, self._start = walker, walker.g.op(Op.MUL, walker.input("lane", 0, BLOCK), LENGTH)
         self._places: dict[tuple[object, int], int] = {}  # on the tape, for each stream and position
         self._is_varying = False  # some draw's position differs from lane to lane
 
     def entry(self, position: Node, bits: int) -> Node:
         """The lowest bits of the lane's tape at that place."""
-        graph = self._walker.graph
+        graph = self._walker.g
         index = graph.op(Op.ADD, self._start, self._walker.lanes.confine(position, 0, LENGTH - 1))
         return graph.op(Op.AND, fetch(graph, Buffer(0, 64, 0, 2**64 - 1), index), 2**bits - 1)
 
@@ -176,7 +175,7 @@ class _TapeReader:
         A lone first stream reads the tape at its own positions, which may vary. With more streams, each draw needs a
         fixed place.
         """
-        graph, places = self._walker.graph, self._places
+        graph, places = self._walker.g, self._places
         if position.is_const and not (self._is_varying and stream is None):
             at = position.detail
             position = graph.const(places.setdefault((stream, at), len(places) if stream is not None else at))

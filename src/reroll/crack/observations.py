@@ -234,7 +234,8 @@ class SeenRolls(Observation):
             evaluate(term, self.seeded)
             call = call_in(term)
             is_given = call.name in self.engine.seeding_calls and len(call.arguments) == 1
-            self.seed = call.arguments[0] if is_given else self.seeded.remembered_seed
+            given = call.arguments[0] if is_given else None
+            self.seed = given if isinstance(given, int | float) else self.seeded.remembered_seed
 
     @cached_property
     def filter(self) -> Filter:

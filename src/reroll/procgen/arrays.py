@@ -14,6 +14,7 @@ from reroll.compiler.frontend.control.interpreter import Interpreter
 from reroll.compiler.frontend.core.symbols import Primitive
 from reroll.compiler.frontend.operations.iteration import unpack
 from reroll.compiler.ir import node as ir
+from reroll.compiler.ir.graph import fetch
 from reroll.compiler.ir.node import Buffer, Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.pipeline import trace
@@ -26,7 +27,6 @@ from reroll.errors import RerollError
 from reroll.kinds import checks_kinds
 from reroll.procgen.distributions import Distribution, named
 from reroll.procgen.exact import EXACT_IN_FLOAT, INTEGERS, Array, exact_array, with_part
-from reroll.sweep.spaces.base import fetch
 
 MAX_VALUES = 2**31
 WORTH_COMPILING = 50_000

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from reroll.compiler.ir import compare, ops, simplify
-from reroll.compiler.ir.node import Kind, Loop, Node, Operand
+from reroll.compiler.ir.node import Buffer, Kind, Loop, Node, Operand
 from reroll.compiler.ir.opcodes import Op
 
 
@@ -113,3 +113,8 @@ class Graph:
         if node.kind == "float":
             return node if lo <= node.lo and node.hi <= hi else self.op(Op.CLAMP, node, detail=(lo, hi))
         return self.op(Op.MIN, self.op(Op.MAX, node, lo), hi)
+
+
+def fetch(graph: Graph, buffer: Buffer, index: Node | int) -> Node:
+    """A node that reads one item of a buffer."""
+    return graph.new(Op.FETCH, (graph.node(index),), buffer, "int", buffer.lo, buffer.hi)

@@ -16,6 +16,7 @@ from reroll.compiler.backend.kernel import BLOCK, Kernel
 from reroll.compiler.frontend.control.interpreter import Interpreter
 from reroll.compiler.frontend.core.symbols import Primitive
 from reroll.compiler.ir import node as ir
+from reroll.compiler.ir.graph import fetch
 from reroll.compiler.ir.node import Buffer
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import Leaf
@@ -25,7 +26,6 @@ from reroll.cores import usable_cores
 from reroll.errors import RerollError
 from reroll.procgen.exact import Array
 from reroll.procgen.paint.timing import Clock
-from reroll.sweep.spaces.base import fetch
 
 WIDTH, HEIGHT, STROKES, WORDS = 128, 96, 64, 2**16
 LAYOUT = struct.Struct(f"<I{STROKES}H")

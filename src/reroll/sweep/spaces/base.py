@@ -15,7 +15,7 @@ from reroll.compiler.backend.sieve import Sifted
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.control.interpreter import Interpreter
 from reroll.compiler.frontend.core.symbols import Value, settle
-from reroll.compiler.ir.graph import Graph
+from reroll.compiler.ir.graph import fetch
 from reroll.compiler.ir.node import Buffer, Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler_hints import cached_constant, setup
@@ -50,11 +50,6 @@ class Controls:
         given = (self.parameters, *others)
         addresses = [each if isinstance(each, int | None) else ctypes.addressof(each) for each in given]
         return (ctypes.c_void_p * 4)(*addresses)
-
-
-def fetch(graph: Graph, buffer: Buffer, index: Node | int) -> Node:
-    """A node that reads one item of a buffer."""
-    return graph.new(Op.FETCH, (graph.node(index),), buffer, "int", buffer.lo, buffer.hi)
 
 
 def joined(pieces: Iterable[Piece]) -> Sifted:

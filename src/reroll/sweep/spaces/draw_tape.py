@@ -18,6 +18,7 @@ from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.control.interpreter import Interpreter
 from reroll.compiler.frontend.core.symbols import Primitive, Value, Whole
 from reroll.compiler.frontend.operations import iteration, numbers
+from reroll.compiler.ir.graph import fetch
 from reroll.compiler.ir.node import Array, Buffer, Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import Leaf
@@ -26,7 +27,7 @@ from reroll.compiler.vectorise.lanes import Lanes
 from reroll.compiler.vectorise.walker import Walker
 from reroll.engines import Engine, state
 from reroll.engines.taped import taped
-from reroll.sweep.spaces.base import PARAMETERS, STATES, TAPE, Controls, Numbers, fetch
+from reroll.sweep.spaces.base import PARAMETERS, STATES, TAPE, Controls, Numbers
 
 TAPE_DRAWS = 2**18  # about what stays in the cache
 MAX_READ_AHEAD = 4096  # filters that read further ahead are left undecided

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from reroll.compiler.backend.sieve import Sifted
 from reroll.compiler.frontend.control.interpreter import Interpreter
 from reroll.compiler.frontend.core.symbols import Value, settle
+from reroll.compiler.ir.graph import fetch
 from reroll.compiler.ir.node import Buffer, Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.engines import Engine
@@ -22,7 +23,6 @@ from reroll.sweep.spaces.base import (
     Sifter,
     Start,
     TracedStart,
-    fetch,
     joined,
     size_of,
 )

@@ -16,6 +16,7 @@ from reroll.algebra.affine import Affine
 from reroll.compiler.backend.kernel import MAX_GROUP_LANES
 from reroll.compiler.backend.sieve import Sifted
 from reroll.compiler.frontend.control.interpreter import Interpreter
+from reroll.compiler.ir.graph import fetch
 from reroll.compiler.ir.node import Buffer
 from reroll.compiler.ir.opcodes import Op
 from reroll.engines import Engine, state
@@ -32,7 +33,6 @@ from reroll.sweep.spaces.base import (
     Space,
     Start,
     TracedStart,
-    fetch,
     joined,
     undecided,
 )

@@ -5,10 +5,10 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from reroll.compiler.frontend.control.interpreter import Interpreter
-from reroll.compiler.ir.graph import Graph
+from reroll.compiler.ir.graph import Graph, fetch
 from reroll.compiler.ir.node import Buffer, Node
 from reroll.compiler.ir.opcodes import Op
-from reroll.sweep.spaces.base import NUMBERS, Numbers, Start, TracedStart, fetch
+from reroll.sweep.spaces.base import NUMBERS, Numbers, Start, TracedStart
 
 
 class _Subset(Numbers):

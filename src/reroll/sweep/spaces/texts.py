@@ -12,24 +12,14 @@ from typing import NamedTuple
 from reroll.compiler.backend.sieve import Sifted
 from reroll.compiler.frontend.control.interpreter import Interpreter
 from reroll.compiler.frontend.core.symbols import settle
+from reroll.compiler.ir.graph import fetch
 from reroll.compiler.ir.node import Buffer, Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.engines import Engine
 from reroll.errors import RerollError, shorten
 from reroll.kinds import check_fields
 from reroll.options import option
-from reroll.sweep.spaces.base import (
-    STATES,
-    Controls,
-    Numbers,
-    Piece,
-    Seeding,
-    Sifter,
-    Start,
-    TracedStart,
-    fetch,
-    joined,
-)
+from reroll.sweep.spaces.base import STATES, Controls, Numbers, Piece, Seeding, Sifter, Start, TracedStart, joined
 
 # These are far beyond any game's seeds. They let a mistyped pattern be refused at once.
 MAX_PATTERN_CHARACTERS, MAX_ALPHABET_CHARACTERS = 256, 1024
