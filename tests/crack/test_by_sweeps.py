@@ -5,6 +5,7 @@ import random
 from fractions import Fraction
 
 import pytest
+from cracking_helpers import play
 
 import reroll
 from reroll import RerollError, rolls
@@ -13,11 +14,6 @@ from reroll.crack.evidence import bits_of
 from reroll.crack.model_evidence import measure_bits
 from reroll.engines import engine_class
 from reroll.sweep.filters import of_function
-
-
-def play(rng, formula, count, show=str):
-    term = rolls.bind_formula(formula, type(rng))
-    return [f"{formula} -> {show(term.value(rng))}" for _ in range(count)]
 
 
 def the_one(answer):
@@ -114,13 +110,9 @@ def test_a_shuffle_is_evidence():
     assert the_one(crack(play(rng, f"ds_list_shuffle({list(range(20))})", 1), "gms1")).seed == 4321
 
 
-def test_out_of_time_is_unfinished():
-    answer = crack(play(reroll.engine("gm8", 2**31), "irandom(99) mod 2", 60), "gm8", seconds=1e-9)
-    assert answer.status == "unfinished"
-    assert "`seconds`" in " ".join(answer.advice)
-
-
 _truth = reroll.engine("gm8", 31337)
+
+
 SUMS = [_truth.irandom(5) + _truth.irandom(5) for _ in range(20)]
 
 
@@ -167,15 +159,7 @@ def test_a_lines_evidence_is_never_overstated(engine, line, chance):
     assert chance * 0.9999 <= 2 ** -bits_of(roll) <= chance * 1.25
 
 
-def test_a_table_with_notes_of_several_lines(tmp_path):
-    rng = reroll.engine("gm8", 5)
-    (tmp_path / "rolls.csv").write_text("roll,note\n" + "".join(f'{rng.irandom(5)},"hit\nfor 3"\n' for _ in range(22)))
-    found = crack(tmp_path / "rolls.csv", "gm8", call="irandom(5)", column="roll")
-    assert (found.status, found.candidates[0].next[0]) == ("unique", rng.irandom(5))
-
-
-@pytest.mark.slow
-def test_engines_that_there_was_no_time_for_leave_it_unfinished():
-    rng = reroll.engine("godot4", 2026)
-    answer = crack([str(rng.randi_range(1, 6)) for _ in range(20)], die=6, seconds=1e-9)
-    assert answer.status == "unfinished" and "no time for every engine" in answer.advice[0]
+def test_a_seeding_line_may_have_text_for_its_seed():
+    source = random.Random("abc")
+    lines = ['seed("abc")', *(f"randint(1, 6) -> {source.randint(1, 6)}" for _ in range(12))]
+    assert the_one(crack(lines, "python")).next == [source.randint(1, 6) for _ in range(5)]

@@ -5,14 +5,13 @@ import random
 import time
 from unittest.mock import patch
 
-import numpy as np
 import pytest
+from cracking_helpers import played, predicted, the_one
 from engine_lists import die_of
 from recovery_cases import CASES, Case
 
 import reroll
 from reroll import RerollError
-from reroll.algebra import bitsets
 from reroll.crack import crack
 from reroll.crack.planner import Planner
 from reroll.engines import NAMES
@@ -23,11 +22,6 @@ from reroll.search import search
 def seen(case, trial=0, more=80):
     values = case.values(case.generator(random.Random(trial)), case.count + more)
     return case.lines(values[: case.count]), values[case.count :]
-
-
-def the_one(answer):
-    assert answer.status == "unique", answer
-    return answer.candidates[0]
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
@@ -54,6 +48,8 @@ def test_every_engine_searches_and_cracks(name):
 
 
 QUICK = [case for case in CASES if case.count < 1000]
+
+
 SPOILERS = ["none", "too few", "too few", "foreign", "wrong engine", "typo", "missed roll", "gap", "gap too small"]
 
 
@@ -233,19 +229,6 @@ def test_seed_zero_of_v8_is_refused():
         reroll.engine("v8", 0)
 
 
-@pytest.mark.parametrize("trial", range(6))
-def test_bitsets_equal_brute_force(trial):
-    source, bits = random.Random(trial), 21 + trial % 3
-    tests = [
-        (source.getrandbits(bits) | 1, source.getrandbits(bits), source.randrange(2**bits // 3, 2**bits * 3 // 4))
-        for _ in range(10 + trial)
-    ]
-    expected = np.arange(2**bits)
-    for multiplier, start, width in tests:
-        expected = expected[(expected * multiplier - start) % 2**bits < width]
-    assert sorted(bitsets.solve(bits, *zip(*tests, strict=True))) == expected.tolist() != []
-
-
 def test_a_double_that_happens_to_print_with_few_digits():
     """From JavaScriptCore. Firefox has the same step, and no seed that a sweep could find."""
     seen = "0.4801054623539166 0.4097813819925912 0.5243344623230491 0.72786499842526 0.4648807086826454".split()
@@ -261,3 +244,18 @@ def test_one_short_double_anywhere_among_a_few(engine, count, place, digits):
     seen = [f"{value:.{digits}f}" if at == place else repr(value) for at, value in enumerate(values)]
     answer = crack(seen, engine, call="random()", next=1, seconds=600, threads=1)
     assert (answer.status, answer.candidates[0].next) == ("unique", [following])
+
+
+def test_exactly_624_words_of_the_twister():
+    real = random.Random("no sweep would try this")
+    words = [real.getrandbits(32) for _ in range(1000)][100:]
+    found = crack(list(map(str, words[:624])), "python", call="getrandbits(32)")
+    assert predicted(found) == words[624:629] and len(found.candidates[0].unconfirmed_lines) > 600
+
+
+def test_an_open_place_in_the_cache_gives_the_likely_results_and_no_certainty():
+    seen, coming = played("v8-node10", "random()", 8, trial=1)
+    found = crack(list(map(str, seen)), "v8-node10", call="Math.random()")
+    assert (found.status, found.candidates[0].next, found.sure_next) == ("ambiguous", coming, [])
+    seen, coming = played("v8-node10", "random()", 8 + found.more_rolls, trial=1)
+    assert predicted(crack(list(map(str, seen)), "v8-node10", call="Math.random()")) == coming

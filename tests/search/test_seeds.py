@@ -234,3 +234,17 @@ def test_no_seed_at_all_is_said_of_one_seeding():
 def test_a_seed_that_means_unseeded_is_never_a_hit(seeds):
     with pytest.raises(reroll.RerollError, match="means unseeded"):
         search("v8", lambda rng: rng.random() >= 0, seeds)
+
+
+@pytest.mark.slow
+def test_the_estimate_samples_the_whole_range():
+    def keep(rng, seed):
+        return seed >= 2**46 * 3 and rng.irandom(24) == 0
+
+    notes = Notes()
+    result = search("gm8", keep, range(2**48), estimate=True, watcher=notes)
+    assert result.searched == 0
+    assert 50 < result.estimate.sampled / result.estimate.hits < 200
+    assert "The range takes about" in notes.text
+    search("gm8", ["irandom(9) -> 1"] * 40, range(2**48), watcher=(notes := Notes()), estimate=True)
+    assert "no hit" in notes.text

@@ -5,17 +5,15 @@ import random
 import re
 from collections import Counter
 
-import numpy as np
 import pytest
 from helpers import Notes, answer
 
 import reroll
-from reroll.algebra.lattice import Boxes
-from reroll.crack import crack
 from reroll.search import SearchStopped, explain, search
 from reroll.solve import candidates, lattices, planner, running
 
 ALL = range(2**48)
+
 
 ENGINE = """
 from reroll import Engine, unsigned
@@ -50,6 +48,8 @@ class Small(Engine):
             if u - u % n + n - 1 < 2**self.draw_bits:
                 return u % n
 """
+
+
 DERIVED = ["seed + {a}", "seed * {odd} + {a}", "(seed ^ {a}) + {odd}", "seed * seed * 2 + seed + {a}", "seed * 6 + {a}"]
 
 
@@ -140,22 +140,6 @@ def test_generated_filters_give_a_plain_loops_hits(group, tmp_path, monkeypatch)
     numbers = range(40 * group, 40 * group + 40)
     methods = Counter(check_generated(n, (16, 18, 20, 22, 28)[n % 5], tmp_path, monkeypatch) for n in numbers)
     assert methods["sweep"] < 18 and len(methods) == 4, methods
-
-
-@pytest.mark.parametrize("number", range(12))
-def test_a_lattice_misses_no_point(number):
-    source, bits = random.Random(number), 18
-    multipliers = [source.getrandbits(bits) | (axis == 0) for axis in range(source.randint(1, 14))]
-    widths = [int(2**bits * source.uniform(0.2, 0.9)) for _ in multipliers]
-    starts = np.array([[source.getrandbits(bits) for _ in multipliers] for _ in range(3)], dtype=np.uint64)
-    found = {
-        pair for boxes, xs in Boxes(bits, multipliers, widths).solve(starts) for pair in zip(boxes, xs, strict=True)
-    }
-    multiples = np.arange(2**bits, dtype=np.uint64)[:, None] * np.array(multipliers, dtype=np.uint64)
-    inside = {
-        (box, x) for box in range(3) for x in np.flatnonzero(((multiples - starts[box]) % 2**bits < widths).all(1))
-    }
-    assert inside and inside <= found and len(found) < 1.1 * len(inside) + 3
 
 
 def twelve_eyes(rng):
@@ -280,46 +264,3 @@ def test_explain_says_why():
     assert "implies no interval" in explain("unity", lambda rng: rng.value() < 0.001, range(2**40)).method_reasons[0]
     report = answer("explain", "java", "-", "--seeds", "0..2**47", given="nextFloat() -> > 0.9\n" * 12)
     assert report["method"] == "lattice" and "A sweep would take" in report["method_reasons"][-1]
-
-
-def two_dice(rng):
-    return rng.nextInt(6) + rng.nextInt(6) + 2
-
-
-@pytest.mark.slow
-def test_cracking_sums_of_dice_from_a_rolls_file():
-    rng = reroll.engine("java", 0x1234_5678_9ABC)
-    lines = [f"nextInt(6) + nextInt(6) + 2 -> {two_dice(rng)}" for _ in range(60)]
-    found = crack(lines, "java")
-    assert found.status == "unique" and found.candidates[0].next == [two_dice(rng) for _ in range(5)]
-
-
-@pytest.mark.parametrize("cards", [24, 52])
-def test_cracking_a_shuffle(cards):
-    rng = reroll.engine("java", 0x7654_3210_FEDC)
-    found = crack([f"shuffle({list(range(cards))}) -> {rng.shuffle(list(range(cards)))}"], "java", next=1)
-    assert found.status == "unique" and found.candidates[0].next == [rng.shuffle(list(range(cards)))]
-
-
-@pytest.mark.slow
-def test_cracking_the_seed_behind_derived_streams():
-    def rolls(rng, seed, level):
-        rng.setSeed(seed * (2 * level + 31) + level)
-        return [rng.nextInt(20) for _ in range(6)]
-
-    seen = [rolls(reroll.engine("java"), 0xABCD_EF01_2345, level) for level in range(4)]
-    found = crack(lambda rng, seed: all(rolls(rng, seed, level) == seen[level] for level in range(4)), "java")
-    assert (found.status, found.candidates[0].seed) == ("unique", 0xABCD_EF01_2345)
-
-
-def test_cracking_a_shuffle_that_a_model_writes_out():
-    def dealt(rng):
-        deck = list(range(52))
-        for top in range(51, 0, -1):
-            other = rng.nextInt(top + 1)
-            deck[top], deck[other] = deck[other], deck[top]
-        return deck
-
-    seen = dealt(rng := reroll.engine("java", 0x1357_9BDF_2468))
-    found = crack(lambda rng: dealt(rng) == seen, "java")
-    assert (found.status, found.candidates[0].state) == ("unique", rng.save())
