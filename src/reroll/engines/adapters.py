@@ -9,17 +9,18 @@ from reroll.engines.calls.genrand import GenrandCalls
 from reroll.engines.calls.spare_gaussian import SpareGaussian
 from reroll.errors import RerollError
 
-MAX_REJECTIONS = 1000  # in a row. A sound engine has at most half of its draws rejected
+MAX_REJECTIONS = 1000  # At most half of a sound engine's draws are rejected, so this many in a row mean it is stuck.
 
 
 def bits_of(rng: Engine) -> Callable[[int], int]:
-    """A function that gives so many uniform bits: the top ones of whole draws, with the first draw highest."""
+    """Return a function that draws a given number of uniform bits: the top ones of whole draws, the first highest."""
     least, greatest = rng.draw_range()
-    width = (greatest - least + 1).bit_length() - 1
+    width = (greatest - least + 1).bit_length() - 1  # The number of whole bits in a draw.
 
     def in_range() -> int:
         for _ in range(MAX_REJECTIONS):
-            if not (value := rng.draw() - least) >> width:
+            value = rng.draw() - least
+            if value < 2**width:
                 return value
         raise RerollError(f"The draws of {rng.name} are stuck at the top of their range. Give it another seed.")
 
@@ -29,19 +30,19 @@ def bits_of(rng: Engine) -> Callable[[int], int]:
         value = 0
         for _ in range(0, count, width):
             value = value << width | draw()
-        return value >> (-count % width)
+        return value >> (-count % width)  # Drop the last draw's surplus bits.
 
     return bits
 
 
 def reals_of(rng: Engine) -> Callable[[], float]:
-    """A function that gives a real in [0, 1) with 53 bits. A Mersenne Twister makes it as Python and NumPy do."""
+    """Return a function that draws a real in [0, 1) with 53 bits. A Mersenne Twister makes it as Python does."""
     bits = bits_of(rng)
     return rng.random if isinstance(rng, GenrandCalls) else lambda: bits(53) / 2**53
 
 
 class AsRandom(random.Random):
-    """All of its other methods are built on `random` and `getrandbits`."""
+    """A `random.Random` that draws from an engine. Python builds its other methods on `random` and `getrandbits`."""
 
     def __init__(self, rng: Engine) -> None:
         self._rng, self._real = rng, reals_of(rng)
@@ -56,7 +57,7 @@ class AsRandom(random.Random):
             raise ValueError("number of bits must be non-negative")
         return self._bits(k)
 
-    def seed(self, a: Any = None, version: int = 2) -> None:
+    def seed(self, a: object = None, version: int = 2) -> None:
         self._rng.seed(self._rng.checked_seed(a))
         self.gauss_next = None
 
@@ -64,7 +65,7 @@ class AsRandom(random.Random):
         return self._rng.save(), self.gauss_next
 
     def setstate(self, state: tuple[Any, ...]) -> None:
-        """It takes one of its own, or for the engine `python` one of Python's."""
+        """Take a state from `getstate`. For the engine `python`, one from Python's own `random` will do too."""
         self._rng.restore(state[0] if len(state) == 2 else state)
         self.gauss_next = state[-1]
 
@@ -80,5 +81,5 @@ class AsRandom(random.Random):
         else:
             self._spare = value
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return AsRandom, (self._rng.copy(),), self.getstate()

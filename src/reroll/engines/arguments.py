@@ -10,14 +10,14 @@ _NOT_NUMBERS = (str, list, tuple)
 
 
 def real(number: float) -> float:
-    """A double, so that arithmetic on large whole numbers rounds as the runtime's does."""
+    """Convert to a double, so that arithmetic on large whole numbers rounds as the runtime's does."""
     if isinstance(number, _NOT_NUMBERS):
         raise TypeError("it takes a number, not text or a list")
     return float(number)
 
 
 def cut(number: float) -> int:
-    """A real is cut toward zero. An int stays as it is, whatever its size."""
+    """Cut a real toward zero. An int stays as it is, whatever its size."""
     if isinstance(number, int):
         return number
     if not -(2.0**63) <= real(number) < 2.0**63:
@@ -26,7 +26,7 @@ def cut(number: float) -> int:
 
 
 def whole(number: float) -> int:
-    """A fraction is refused, as in Java, C#, Python and Lua. A real such as 6.0 stands for its int."""
+    """Convert to an int, and refuse a fraction, as Java, C#, Python and Lua do. A real such as 6.0 is accepted."""
     if isinstance(number, int):
         return number
     if cut(number) != number:
@@ -35,7 +35,7 @@ def whole(number: float) -> int:
 
 
 def int32(number: float) -> int:
-    """An int of 32 bits, where a wider number is refused, as in Java and C#."""
+    """Convert to an int of 32 bits, and refuse a wider number, as Java and C# do."""
     if not isinstance(number, int):
         number = whole(number)
     if not -(2**31) <= number < 2**31:
@@ -44,7 +44,7 @@ def int32(number: float) -> int:
 
 
 def int64(number: float) -> int:
-    """The same for 64 bits, as in Lua and PHP."""
+    """Convert to an int of 64 bits, and refuse a wider number, as Lua and PHP do."""
     if not isinstance(number, int):
         number = whole(number)
     if not -(2**63) <= number < 2**63:
@@ -76,7 +76,7 @@ def c_uint64(number: float) -> int:
 
 
 def count_between(least: int, greatest: int, bits: int) -> int:
-    """How many values a range has, where the call serves both the signed and the unsigned type of that width."""
+    """Return how many values a range has. It must fit the signed or the unsigned type of that width."""
     if greatest < least:
         raise ValueError("the range is empty")
     if least < -(1 << (bits - 1)) or greatest >= 1 << (bits - 1 if least < 0 else bits):

@@ -1,4 +1,4 @@
-"""The contract of an engine, and what every engine gets from keeping it."""
+"""`Engine`, the base class of every generator: what a subclass must define, and what it then gets for free."""
 
 import math
 import re
@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
     import numpy as np
 
-SavedState = str | int | tuple[Any, ...]  # a tuple is from Python's `random.getstate()`
+    from reroll.procgen.exact import Array
+
+SavedState = str | int | tuple[object, ...]  # A tuple is what Python's `random.getstate()` gives.
 LANGUAGE_NAMES = """
     python gml gml8 javascript php lua luajit pico8 c c32 unreal csharp java gdscript3 gdscript
     ruby perl bash go pascal basic
@@ -30,19 +32,19 @@ class Engine:
     and the kernel compiler reads the same lines.
     """
 
-    # Its identity, which a subclass does not inherit.
+    # The engine's identity, which a subclass does not inherit.
     name: ClassVar[str] = ""
     title: ClassVar[str] = ""
     evidence: ClassVar[str] = "your own code"
 
-    # Of the core.
+    # Facts about the core.
     draw_bits: ClassVar[int] = 32
     draw_min: ClassVar[int] = 0
     draw_max: ClassVar[int | None] = None  # by default, the most that `draw_bits` can hold
     state_bits: ClassVar[int | None] = None  # how many of its fields' bits matter, if not all do
-    has_exceptions: ClassVar[bool] = False  # its step is linear but for a few states, which probes would miss
+    has_exceptions: ClassVar[bool] = False  # the step is linear but for a few states, which probes would miss
 
-    # Of the seeding.
+    # Facts about the seeding.
     seeds: ClassVar[range] = range(2**32)  # what a search covers unless it is told otherwise
     has_more_seeds: ClassVar[bool] = False  # seeds outside that range give further streams
     is_seeded_by_games: ClassVar[bool] = True  # if not, its state comes from the system, and `crack` tries no seeds
@@ -50,7 +52,7 @@ class Engine:
     fractional_seeds: ClassVar[bool] = False
     other_seeding: ClassVar[str] = ""  # the engine for another way in which the same runtime seeds
 
-    # Of the calls.
+    # Facts about the calls.
     language: ClassVar[str] = "python"  # what the operators in a rolls file mean
     seeding_calls: ClassVar[tuple[str, ...]] = ("seed",)
     clock_calls: ClassVar[tuple[str, ...]] = ()  # without an argument, they reseed unpredictably
@@ -59,20 +61,20 @@ class Engine:
     single_precision: ClassVar[tuple[str, ...]] = ()  # calls whose reals are floats in the game's language
     dice_formulas: ClassVar[tuple[str, ...]] = ()  # how games usually roll 1 to {n}, the commonest first
 
-    extras: ClassVar[tuple[str, ...]] = ()  # attributes that it remembers besides its stream; None when not known
+    extras: ClassVar[tuple[str, ...]] = ()  # attributes kept beside the stream's state; each is None when not known
     popularity: ClassVar[float] = 1  # `crack` tries the likelier engines first
     ports_distributions: ClassVar[bool] = False  # its port to C includes those of `reroll sample`
 
     __derived__: ClassVar[tuple[str, ...]] = ()  # the attributes that `__init_subclass__` has set
 
     def __init_subclass__(cls) -> None:
-        defaults: dict[str, Any] = {"name": cls.__name__.lower(), "title": "", "evidence": Engine.evidence}
+        defaults: dict[str, object] = {"name": cls.__name__.lower(), "title": "", "evidence": Engine.evidence}
         if "draw" in vars(cls):
             defaults |= {"draw_min": 0, "draw_max": None}
         cls.__derived__ = tuple(name for name in defaults if name not in vars(cls))
         for name in cls.__derived__:
             setattr(cls, name, defaults[name])
-        DRAWS.add(cls.draw)
+        DRAWS.add(cls.draw)  # This lets the compiler recognise a draw.
 
     def __init__(self) -> None:
         for name, words in state.fields(type(self)):
@@ -99,26 +101,26 @@ class Engine:
             setattr(twin, name, list(value) if isinstance(value, list) else value)
         return twin
 
-    def array(self, call: str, count: int) -> "np.ndarray[Any, Any]":
-        """The next results of a call or formula, such as "irandom(5)", in a type that holds them exactly."""
+    def array(self, call: str, count: int) -> "Array":
+        """Return the next results of a call or formula, such as "irandom(5)", in a type that holds them exactly."""
         from reroll.procgen.formulas import array_of
 
         return array_of(self, call, count)
 
     def as_random(self) -> "random.Random":
-        """One that draws from this generator."""
+        """Return a `random.Random` that draws from this generator."""
         from reroll.engines.adapters import AsRandom
 
         return AsRandom(self)
 
     def as_numpy(self) -> "np.random.Generator":
-        """One that draws from this generator."""
+        """Return a NumPy Generator that draws from this generator."""
         from reroll.engines.numpy_adapter import generator_on
 
         return generator_on(self)
 
     def __eq__(self, other: object) -> bool:
-        """The same engine in the same state."""
+        """Whether both are the same engine in the same state."""
         if not isinstance(other, Engine):
             return NotImplemented
         if type(self) is not type(other) or self._save_extras() != other._save_extras():
@@ -133,7 +135,7 @@ class Engine:
     __hash__ = object.__hash__
 
     def save(self) -> str:
-        """The state as text that needs no quoting in any shell."""
+        """Return the state as text that needs no quoting in any shell."""
         text, extra = state.to_text(type(self), self.name, self.packed), self._save_extras()
         return f"{text}:{extra}" if extra else text
 
@@ -152,14 +154,13 @@ class Engine:
         return None
 
     def _restore_numbers(self, text: str) -> None:
+        """Take a state that is given as one number for each field or word, in the order of the fields."""
         widths = [words.bits for _, words in state.fields(type(self)) for _ in range(words.length or 1)]
         numbers = [whole_number(part) for part in re.split(r"[\s,;]+", text)]
-        words = [
-            word
-            for number, bits in zip(numbers, widths, strict=False)
-            if number is not None and -(1 << (bits - 1)) <= number < 1 << bits
-            for word in state.limbs(number % (1 << bits), bits)
-        ]
+        words: list[int] = []
+        for number, bits in zip(numbers, widths, strict=False):
+            if number is not None and -(1 << (bits - 1)) <= number < 1 << bits:  # A game may show it with a sign.
+                words += state.limbs(number % (1 << bits), bits)
         if len(numbers) != len(widths) or len(words) != len(state.word_bits(type(self))):
             count = "one word" if len(widths) == 1 else f"{len(widths)} words"
             raise RerollError(
@@ -170,17 +171,19 @@ class Engine:
 
     @classmethod
     def stored_name(cls) -> str:
-        """The name that release 0.1.0 stored in states and checkpoints: for a subclass, that of the engine it is built
-        on.
+        """Return the name that release 0.1.0 stored in states and checkpoints.
+
+        For a subclass with no name of its own, that is the name of the engine on which it is built.
         """
         parents = [base for base in cls.__mro__ if issubclass(base, Engine) and base is not Engine]
         return next((base for base in parents if "name" not in base.__derived__), parents[-1]).name
 
     def _save_extras(self) -> str:
-        """The `extras` as text for `save`: a whole number, or "g" and 16 hexadecimal digits."""
+        """Return the `extras` as text for `save`: nothing, a whole number, or "g" and 16 hexadecimal digits."""
         return ""
 
     def _restore_extras(self, text: str) -> None:
+        """Set the `extras` from the text of `_save_extras`, or raise ValueError."""
         raise ValueError
 
     def forget_extras(self) -> None:
@@ -219,7 +222,8 @@ class Engine:
         return seeds
 
     @classmethod
-    def checked_seed(cls, seed: Any) -> Any:
+    def checked_seed(cls, seed: object) -> Any:
+        """Return a user's seed in the form that `seed` takes, or raise RerollError."""
         if isinstance(seed, int):
             return seed
         if isinstance(seed, float) and math.isfinite(seed):
@@ -247,8 +251,8 @@ class Engine:
         return None
 
     def find_seeding(self, within: int) -> Iterator[tuple[int, int]]:
-        """Seeds that lead to this state in at most `within` draws, each with that number."""
-        if type(self).seed_behind is not Engine.seed_behind:
+        """Yield the seeds that lead to this state in at most `within` draws, each with its number of draws."""
+        if type(self).seed_behind is not Engine.seed_behind:  # Otherwise no seed could be recognised.
             rng = self.copy()
             rng.skip(-within)
             for offset in range(within, -1, -1):
@@ -277,6 +281,9 @@ else:
 
 
 def whole_number(text: str) -> int | None:
-    """A decimal or hexadecimal (0x1F, $1F) integer, or None."""
+    """Parse a decimal or hexadecimal (0x1F, $1F) integer, or return None."""
     match = re.fullmatch(r"([-+]?)(?:(?:0x|\$)([0-9a-f]{1,200})|([0-9]{1,200}))", text.lower().replace("_", ""))
-    return None if match is None else int(match[1] + (match[2] or match[3]), 16 if match[2] else 10)
+    if match is None:
+        return None
+    sign, hexadecimal, decimal = match.groups()
+    return int(sign + hexadecimal, 16) if hexadecimal else int(sign + decimal)

@@ -37,14 +37,17 @@ GAMES = {
 
 
 def used_by(wanted: str, engines: list[type[Engine]]) -> list[type[Engine]]:
-    """The engines in whose name, title or games each of the wanted words begins a word."""
+    """Return the engines in whose name, title or games each wanted word is the start of some word."""
     words = {each: _words(" ".join([each.name, each.title, *GAMES.get(each.name, ())])) for each in engines}
-    found = [
-        each for each in engines if all(any(word.startswith(part) for word in words[each]) for part in _words(wanted))
-    ]
+
+    def has_word_starting(engine: type[Engine], start: str) -> bool:
+        return any(word.startswith(start) for word in words[engine])
+
+    found = [each for each in engines if all(has_word_starting(each, start) for start in _words(wanted))]
     if not found:
         known = sorted({each.name for each in engines}.union(*words.values()))
-        close = "".join(f" Did you mean {each}?" for each in get_close_matches(wanted.lower()[:40], known, 1, 0.75))
+        matches = get_close_matches(wanted.lower()[:40], known, n=1, cutoff=0.75)
+        close = "".join(f" Did you mean {each}?" for each in matches)
         raise RerollError(
             f'No engine is listed for "{shorten(wanted)}".{close} Look for what the game was made with, such as Unity, '
             "or give its rolls to `reroll crack`, which tries every engine."
@@ -53,6 +56,6 @@ def used_by(wanted: str, engines: list[type[Engine]]) -> list[type[Engine]]:
 
 
 def _words(text: str) -> list[str]:
-    """In lower case and without accents, so that "pokemon" finds Pokémon."""
+    """Return the words in lower case and without accents, so that "pokemon" finds Pokémon."""
     letters = (each for each in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(each))
     return re.findall(r"[\w#+]+", "".join(letters).replace("'", ""))

@@ -17,6 +17,7 @@ from reroll.errors import RerollError
 _Next64, _Next32, _NextReal = (
     ctypes.CFUNCTYPE(result, ctypes.c_void_p) for result in (ctypes.c_uint64, ctypes.c_uint32, ctypes.c_double)
 )
+# Python's C function that gives the pointer inside a capsule.
 _pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -50,10 +51,13 @@ class _Lock:
         if waiting:
             raise waiting
 
-    def guarded(self, source: Callable[[], Any], filler: Callable[[], Any]) -> Callable[[Any], Any]:
-        """After an error it gives `filler`'s values, which nobody sees, so that NumPy's rejection loops can end."""
+    def guarded(self, source: Callable[[], float], filler: Callable[[], float]) -> Callable[[object], float]:
+        """Return a callback that draws from `source`, and keeps any exception for `__exit__`.
 
-        def callback(state: Any) -> Any:
+        After an exception it gives `filler`'s values, which nobody sees, so that NumPy's rejection loops can end.
+        """
+
+        def callback(state: object) -> float:
             try:
                 return filler() if self._error else source()
             except BaseException as error:
@@ -64,10 +68,13 @@ class _Lock:
 
 
 class AsBitGenerator(np.random.BitGenerator):
+    """Overwrites the function pointers of NumPy's base class with callbacks that draw from an engine."""
+
     def __init__(self, rng: Engine) -> None:
         super().__init__(0)
         bits, filler, lock = bits_of(rng), random.Random(0), _Lock()
         self._rng, self._lock = rng, lock
+        # The engine `numpy` splits a draw into two halves as NumPy does, and so gives NumPy's own stream.
         next_32 = rng._draw32 if isinstance(rng, NumPy) else partial(bits, 32)
         self._callbacks = table = _Callbacks.from_address(_pointer_in(self.capsule, b"BitGenerator"))
         table.next_uint64 = _Next64(lock.guarded(partial(bits, 64), partial(filler.getrandbits, 64)))
@@ -76,7 +83,7 @@ class AsBitGenerator(np.random.BitGenerator):
         table.next_raw = _Next64(lock.guarded(rng.draw, int))
 
     @property
-    def lock(self) -> Any:  # type: ignore[override]
+    def lock(self) -> _Lock:  # type: ignore[override]
         return self._lock
 
     @property

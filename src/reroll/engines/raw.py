@@ -4,15 +4,18 @@ from collections.abc import Iterator
 
 from reroll.engines.base import Engine
 
-_CHUNK = 512  # draws; a multiple of 8, so that any width ends on a whole byte
+_CHUNK = 512  # Draws at a time. It is a multiple of 8, so that draws of any width end on a whole byte.
 
 
 def raw_bytes(rng: Engine, draws: int | None = None) -> Iterator[bytes]:
-    """The bits of each draw, highest first and with nothing between. Zeros fill up a last byte."""
+    """Yield the bits of each draw, highest first and with nothing between. Without a count, it never ends."""
     bits = rng.draw_bits
     while draws is None or draws > 0:
-        count, joined = _CHUNK if draws is None else min(draws, _CHUNK), 0
+        count = _CHUNK if draws is None else min(draws, _CHUNK)
+        joined = 0
         for _ in range(count):
             joined = (joined << bits) | rng.draw()
-        yield (joined << (-count * bits % 8)).to_bytes(-(-count * bits // 8))
-        draws = None if draws is None else draws - count
+        padding = -count * bits % 8  # Zeros fill up the last byte.
+        yield (joined << padding).to_bytes((count * bits + padding) // 8)
+        if draws is not None:
+            draws -= count

@@ -3,18 +3,21 @@
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import TYPE_CHECKING, TypeVar, overload
 
 from reroll.compiler_hints import constant
 from reroll.engines.base import AnyEngine, Engine, SavedState
 from reroll.errors import RerollError, shorten
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 ENTRY_POINTS = "reroll.engines"
 
 EngineLike = str | Path | type[Engine]
 SomeEngine = TypeVar("SomeEngine", bound=Engine)
 
-# Each is imported when it is asked for, so that the command line starts at once.
+# Each engine's module in `catalogue`, and its class. It is imported when asked for, so that commands start at once.
 _BUILT_IN = {
     "gm8": "gm8.GM8",
     "gms1": "gms1.Studio1",
@@ -97,8 +100,8 @@ NAMES = tuple(_BUILT_IN)
 
 
 @cache
-def _published() -> dict[str, Any]:
-    """The entry points of installed packages. None of them can replace a built-in engine."""
+def _published() -> dict[str, "EntryPoint"]:
+    """Return the engines that installed packages publish, by name. None of them can replace a built-in engine."""
     from importlib.metadata import entry_points
 
     return {each.name.lower(): each for each in entry_points(group=ENTRY_POINTS) if each.name.lower() not in _BUILT_IN}
@@ -118,7 +121,7 @@ def is_engine_name(name: str) -> bool:
 def published_version(cls: type[Engine]) -> str | None:
     """The version of the package that publishes this engine, if one does."""
     entry = None if cls.__module__.startswith("reroll.") else _published().get(cls.name)
-    return entry and entry.dist and entry.dist.version
+    return entry.dist.version if entry and entry.dist else None
 
 
 @constant

@@ -1,17 +1,21 @@
-"""An engine's state: the fields that hold it, and its forms as one integer and as text."""
+"""An engine's state: the annotated fields that hold it, and its three other forms.
+
+The *words* are the fields laid out flat, as numbers of at most 64 bits. The *packed* state is all the words as one
+integer. The *text* is the engine's name and the packed state in hexadecimal.
+"""
 
 import re
 import struct
 from collections.abc import Sequence
 from copy import copy
-from typing import Annotated, Any, NamedTuple, get_args, get_type_hints
+from typing import Annotated, NamedTuple, get_args, get_type_hints
 
 from reroll.arithmetic import float_bits, float_of_bits
 from reroll.compiler_hints import WORD_TUPLES, cached_constant
 from reroll.errors import RerollError, shorten
 from reroll.kinds import of_kind
 
-MAX_WORD_BITS = 1024
+MAX_WORD_BITS = 1024  # A state that is wider than this belongs in an array.
 
 
 class Words(NamedTuple):
@@ -35,14 +39,14 @@ U128 = Annotated[int, Words(128)]
 F64 = Annotated[float, Words(64, is_real=True)]
 
 
-def unsigned(bits: int) -> Any:
+def unsigned(bits: int) -> object:
     """The annotation of a field of another width: `s: unsigned(48)`."""
     if not 1 <= of_kind("bits", bits, int) <= MAX_WORD_BITS:
         raise RerollError(f"A field has from 1 to {MAX_WORD_BITS:,} bits. For more, use an array.")
     return Annotated[int, Words(bits)]
 
 
-def array(word: Any, length: int) -> Any:
+def array(word: object, length: int) -> object:
     """The annotation of a field that is a list: `words: array(U32, 16)`."""
     item = get_args(word)[-1] if get_args(word) else None
     if not isinstance(item, Words) or type(length) is not int:
@@ -54,9 +58,12 @@ def array(word: Any, length: int) -> Any:
 
 @cached_constant
 def fields(cls: type) -> tuple[tuple[str, Words], ...]:
-    hints, fixed = get_type_hints(cls, include_extras=True), getattr(cls, "__fixed__", {})
+    """Return the name and the annotation of each state field, in the order of their declaration."""
+    hints = get_type_hints(cls, include_extras=True)
+    fixed = getattr(cls, "__fixed__", {})  # See `analysis.identity.with_constants_of`.
     annotated = ((name, extra) for name, hint in hints.items() for extra in get_args(hint) if isinstance(extra, Words))
     found = tuple((name, words) for name, words in annotated if name not in fixed)
+    # The compiler is told which fields are tuples of words, and of what size.
     WORD_TUPLES[cls] = {name: (words.bits, words.length or 0) for name, words in found if words.is_tuple}
     return found
 
@@ -73,7 +80,8 @@ def limbs(number: int, bits: int) -> list[int]:
     return [number >> (64 * lower)] + [(number >> (64 * place)) % 2**64 for place in range(lower - 1, -1, -1)]
 
 
-def get_words(rng: Any) -> list[int]:
+def get_words(rng: object) -> list[int]:
+    """Return the generator's state as a flat list of words."""
     flat: list[int] = []
     for name, words in fields(type(rng)):
         value = getattr(rng, name)
@@ -88,7 +96,8 @@ def get_words(rng: Any) -> list[int]:
     return flat
 
 
-def set_words(rng: Any, flat: Sequence[int]) -> None:
+def set_words(rng: object, flat: Sequence[int]) -> None:
+    """Set the generator's fields from a flat list of words."""
     start = 0
     for name, words in fields(type(rng)):
         count = words.length or (words.bits + 63) // 64
@@ -106,7 +115,7 @@ def set_words(rng: Any, flat: Sequence[int]) -> None:
         start += count
 
 
-def copy_fields(source: Any, target: Any) -> None:
+def copy_fields(source: object, target: object) -> None:
     """Copy the state fields that both generators have."""
     for name in dict(fields(type(source))).keys() & dict(fields(type(target))).keys():
         setattr(target, name, copy(getattr(source, name)))
@@ -118,7 +127,7 @@ def _layout(cls: type) -> struct.Struct:
 
 
 def pack(cls: type, flat: Sequence[int]) -> int:
-    """The words as one integer: 32 or 64 bits for each, the first one highest."""
+    """Return the words as one integer: 32 or 64 bits for each, with the first word highest."""
     try:
         return int.from_bytes(_layout(cls).pack(*flat))
     except struct.error:
@@ -143,7 +152,7 @@ def to_text(cls: type, name: str, packed: int) -> str:
 
 
 def from_text(cls: type, names: Sequence[str], text: str) -> tuple[int, str]:
-    """The packed state in a text that `to_text` made, and the extras after it. Any of the names may begin it."""
+    """Parse a text from `to_text` into the packed state and the extras. Any of the names may begin the text."""
     name = names[0]
     match = re.fullmatch(r"([^:]+):([0-9a-f]+)(?::(-?[0-9]{1,20}|g[0-9a-f]{16}))?", text.lower())
     if match and match[1] not in map(str.lower, names):

@@ -9,13 +9,17 @@ from reroll.engines.base import Engine
 
 @cached_constant
 def taped(cls: type[Engine]) -> Any:
-    """A subclass made with `read`, which gives the draw at each position from 0. It has no state fields."""
+    """Return a subclass whose draws come from a function: `taped(cls)(read)` gives `read(0)`, `read(1)` and so on.
+
+    Its `cursor` counts the draws. It has no state fields until a call seeds it, and from then on it is the real
+    engine.
+    """
 
     class Taped(cls):  # type: ignore[valid-type,misc]
         def __init__(self, read: Callable[[int], int]) -> None:
             self._read, self.cursor, self._is_reseeded = read, 0, False
 
-        def seed(self, n: Any, *more: Any) -> None:
+        def seed(self, n: object, *more: object) -> None:
             self._is_reseeded = True
             super().__init__()
             super().seed(n, *more)

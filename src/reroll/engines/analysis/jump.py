@@ -1,8 +1,10 @@
 """Skipping draws, in either direction, by the algebra of the step."""
 
+from __future__ import annotations
+
 import operator
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING
 
 from reroll.algebra.affine import Affine
 from reroll.algebra.modular import ModularMap
@@ -13,24 +15,30 @@ from reroll.engines.analysis.recurrence import advance, jump_linear
 from reroll.engines.analysis.structure import affine_step, any_generator, congruential_step, linear_step, modular_step
 from reroll.errors import RerollError
 
-MAX_WALKED_DRAWS = 10_000_000
+if TYPE_CHECKING:  # `base` imports this module.
+    from reroll.engines.base import Engine
+
+MAX_WALKED_DRAWS = 10_000_000  # Without a shortcut, this many take some seconds in Python.
+# Up to these counts, stepping is quicker than the algebra: for any step, and for one that is not congruential.
+_FEW_DRAWS, _FEW_DRAWS_A_WORD = 16, 2048
 
 
-def jump(rng: Any, draws: int) -> None:
+def jump(rng: Engine, draws: int) -> None:
+    """Move the generator so many draws on, or back, by the quickest method that its step allows."""
     cls, draws = type(rng), operator.index(draws)
     words = len(state.word_bits(cls))
-    if 0 <= draws <= 16:
+    if 0 <= draws <= _FEW_DRAWS:
         advance(rng, draws)
     elif affine := congruential_step(cls):
         rng.packed = _power(affine, draws).apply(rng.packed)
-    elif 0 <= draws <= 2048 * words:  # stepping beats the algebra
+    elif 0 <= draws <= _FEW_DRAWS_A_WORD * words:
         advance(rng, draws)
     elif linear := linear_step(cls):
         jump_linear(rng, linear, draws)
     elif modular := modular_step(cls):
         _jump_modular(rng, modular, draws)
     elif constant_fields(cls) and has_shortcut(fixed := with_constants_of(rng)):
-        twin = any_generator(fixed)
+        twin = any_generator(fixed)  # The step is linear once a field such as PCG's increment is held fixed.
         state.copy_fields(rng, twin)
         jump(twin, draws)
         state.copy_fields(twin, rng)
@@ -44,32 +52,34 @@ def _power(step: Affine, draws: int) -> Affine:
 
 
 def has_shortcut(cls: type) -> bool:
+    """Whether the engine can skip without making every draw."""
     if congruential_step(cls) or linear_step(cls) or modular_step(cls):
         return True
     return bool(constant_fields(cls)) and has_shortcut(with_constants_of(any_generator(cls)))
 
 
-def _jump_modular(rng: Any, step: ModularMap, draws: int) -> None:
-    lead = len(step.matrix)  # seeding may leave a word out of range, and by now it is gone
+def _jump_modular(rng: Engine, step: ModularMap, draws: int) -> None:
+    lead = len(step.matrix)  # Seeding may leave a word out of range, and this many draws replace every word.
     ahead = rng.copy()
     advance(ahead, lead)
     if max(state.get_words(ahead)) >= step.modulus:  # the proof does not cover such a state
         return _step_by_step(rng, draws)
-    try:
+    try:  # The jump ends `lead` draws short of the goal.
         state.set_words(rng, step.jump(state.get_words(ahead), draws - 2 * lead))
     except ValueError:
         raise RerollError(f"The step of {rng.name} loses information, so it cannot go back.") from None
     advance(rng, lead)  # the engine's own code decides whether a word is 0 or the modulus
 
 
-def _step_by_step(rng: Any, draws: int) -> None:
+def _step_by_step(rng: Engine, draws: int) -> None:
     if 0 <= draws <= MAX_WALKED_DRAWS:
         advance(rng, draws)
     else:
         _walk_back(rng, -draws)
 
 
-def _walk_back(rng: Any, draws: int) -> None:
+def _walk_back(rng: Engine, draws: int) -> None:
+    """Step back with the engine's `undraw`, and check the result by drawing forward again. Refuse any other count."""
     try:
         if not 0 <= draws <= MAX_WALKED_DRAWS:
             raise NotImplementedError
@@ -88,8 +98,8 @@ def _walk_back(rng: Any, draws: int) -> None:
     rng.packed = earlier.packed
 
 
-def walk(rng: Any, draws: int) -> None:
-    """Skip as kernels do, in place of `jump`."""
+def walk(rng: Engine, draws: int) -> None:
+    """Skip as kernels do, in place of `jump`. A congruential step takes one multiplication for each bit of `draws`."""
     step = affine_step(type(rng))
     if step is None:
         if draws < 0:
@@ -105,4 +115,5 @@ def walk(rng: Any, draws: int) -> None:
 
 @constant
 def _doubled(step: Affine, times: int) -> Affine:
+    """Return the step that makes 2**times draws at once."""
     return step.power(1 << times)

@@ -3,6 +3,7 @@
 from reroll.compiler_hints import cached_constant
 from reroll.engines.base import Engine
 
+# Some seeds of the default range: a small one, one with mixed bits, and a large one.
 _INSIDE = (1, 0x9E3779B9, 2**32 - 2)
 # A seeding that keeps only the low 32 bits ignores each of these.
 _OFFSETS = (-(2**32), 2**32, 2**40, 2**47, 2**62)
@@ -10,7 +11,7 @@ _OFFSETS = (-(2**32), 2**32, 2**40, 2**47, 2**62)
 
 @cached_constant
 def with_seeds_measured(cls: type[Engine]) -> type[Engine]:
-    """The class, with `has_more_seeds` measured if it has a seeding of its own and says nothing of its seeds."""
+    """Set `has_more_seeds` by trial, if the class has its own seeding and declares nothing of its seeds. Return it."""
     nearest = next(base for base in cls.__mro__ if {"seed", "seeds", "has_more_seeds"} & vars(base).keys())
     is_stated = bool({"seeds", "has_more_seeds"} & vars(nearest).keys()) or nearest.__module__.startswith("reroll.")
     if not is_stated and not cls.has_more_seeds and cls.seeds == Engine.seeds:
@@ -21,7 +22,7 @@ def with_seeds_measured(cls: type[Engine]) -> type[Engine]:
 
 
 def _state_of(cls: type[Engine], seed: int) -> int | None:
-    """None if the engine does not take that seed."""
+    """Return the packed state after seeding, or None if the engine does not take that seed."""
     rng = cls()
     try:
         rng.seed(seed)

@@ -1,6 +1,7 @@
-"""What algebra an engine's step obeys. Probes suggest it, and it counts only once it is proved.
+"""Finds the algebra that an engine's step obeys: congruential, linear over GF(2), or a matrix modulo some number.
 
-That of the built-in engines is known, which spares their users the compiler's start.
+Probes, which are steps from sample states, suggest a structure. It counts only once `proofs` has proved it. The
+tests prove the built-in engines' structures, so that their users need not wait for the compiler to start.
 """
 
 import math
@@ -17,25 +18,26 @@ from reroll.compiler_hints import constant
 from reroll.engines import state
 from reroll.engines.analysis.identity import core_key, once_for_each_core
 
-PROBES = 40
-MAX_COUNTER_PERIOD = 1024  # of a counter
-MAX_MODULAR_WORDS = 128
-MAX_EXHAUSTED_BITS = 16  # of a state so small that every one can be tried
+PROBES = 40  # The number of random states that suggest a structure. Too few would only waste attempts at a proof.
+LATER_PHASE_PROBES = 3  # A counter has many values, so each one after the first gets only this many pairs of probes.
+MAX_COUNTER_PERIOD = 1024  # This covers an index into the Mersenne Twister's 624 words.
+MAX_MODULAR_WORDS = 128  # A modular step is a matrix with this many rows and columns, whose powers must stay quick.
+MAX_EXHAUSTED_BITS = 16  # A state this small can be proved by trying all its values.
 
 
 def sample_states(cls: type, count: int) -> list[int]:
-    """Packed states, the same on every run."""
+    """Return random packed states, which are the same on every run."""
     source, mask = random.Random(0), state.used_bits(cls)
     return [source.getrandbits(mask.bit_length()) & mask for _ in range(count)]
 
 
 @constant
-def _fixed_fields(cls: type) -> tuple[tuple[str, Any], ...]:
+def _fixed_fields(cls: type) -> tuple[tuple[str, object], ...]:
     return tuple(getattr(cls, "__fixed__", {}).items())
 
 
 def any_generator(cls: type, packed: int | None = None) -> Any:
-    """A generator that can take any state. It is seeded first, since seeding may set constants that the step reads."""
+    """Return a generator that can take any state. It is seeded first, in case seeding sets constants for the step."""
     rng = cls()
     rng.seed(1)
     rng.forget_extras()
@@ -47,7 +49,7 @@ def any_generator(cls: type, packed: int | None = None) -> Any:
 
 
 def stepper(cls: type) -> Callable[[int], tuple[int, int]]:
-    """The step as a function, from a packed state to the next one and the draw."""
+    """Return the step as a function, from a packed state to the next state and the draw."""
     rng = any_generator(cls)
 
     def step(packed: int) -> tuple[int, int]:
@@ -64,12 +66,12 @@ def _is_built_in(cls: type) -> bool:
     return bool(built_in) and core_key(cls) == core_key(built_in[0])
 
 
-def _has_exceptions(cls: Any) -> bool:
-    return bool(cls.has_exceptions) and _is_built_in(cls)
+def _has_exceptions(cls: type) -> bool:
+    return bool(getattr(cls, "has_exceptions", False)) and _is_built_in(cls)
 
 
 def _all_states(cls: type) -> list[int] | None:
-    """All the engine's packed states, if they are few."""
+    """Return all the engine's packed states, or None if there are too many to try."""
     widths = state.word_bits(cls)
     if sum(widths) > MAX_EXHAUSTED_BITS:
         return None
@@ -84,13 +86,13 @@ def _probes(cls: type) -> list[int]:
 
 @constant
 def affine_step(cls: type) -> Affine | None:
-    """Like `congruential_step`, for a state that is one word of at most 64 bits."""
+    """Return the `congruential_step`, but only for a state that is one word of at most 64 bits."""
     return congruential_step(cls) if len(state.word_bits(cls)) == 1 else None
 
 
 @once_for_each_core
 def congruential_step(cls: type) -> Affine | None:
-    """The step of a linear congruential generator modulo a power of two, if that is what it is."""
+    """Return the step if it is that of a linear congruential generator modulo a power of two."""
     (_, words), *others = state.fields(cls)
     if others or words.length not in (None, 1) or words.is_real:
         return None
@@ -99,6 +101,7 @@ def congruential_step(cls: type) -> Affine | None:
         results = [step(probe)[0] for probe in probes]
     except Exception:  # arbitrary bits need not be a state that a user's engine accepts
         return None
+    # The first two probes are 0 and 1, whose results give the increment and the multiplier.
     bits = max(results).bit_length()
     guess = Affine((results[1] - results[0]) % (1 << bits), results[0], bits)
     if not guess.multiplier & 1 or results != [guess.apply(probe) for probe in probes]:
@@ -114,7 +117,7 @@ def _is_proved_affine(cls: type, guess: Affine) -> bool:
     step, states = stepper(cls), _all_states(cls)
     try:
         return states is not None and all(step(packed)[0] == guess.apply(packed) for packed in states)
-    except Exception:  # as above
+    except Exception:  # A user's engine may refuse a state.
         return False
 
 
@@ -131,30 +134,46 @@ class Linear(NamedTuple):
 
 @once_for_each_core
 def linear_step(cls: type) -> Linear | None:
+    """Return the step's description if it is linear over GF(2)."""
     if _has_exceptions(cls) or any(words.is_real for _, words in state.fields(cls)):
         return None
-    return _linear_with(cls, (0,), 0) or next(filter(None, (_linear_with(cls, *each) for each in _counters(cls))), None)
+    if without_counter := _linear_with(cls, phases=(0,), counter=0):
+        return without_counter
+    for phases, counter in _counters(cls):
+        if with_counter := _linear_with(cls, phases, counter):
+            return with_counter
+    return None
 
 
 def _linear_with(cls: type, phases: tuple[int, ...], counter: int) -> Linear | None:
+    """Return the step as linear with this counter, if probes suggest that and it is then proved.
+
+    An affine function f has f(a) ^ f(b) ^ f(a ^ b) == f(0). The bits for which that fails are called bent.
+    """
     step, probes = stepper(cls), [probe & ~counter for probe in _probes(cls)]
     pairs = list(zip(probes, probes[::-1], strict=True))
+    more_pairs = list(zip(probes, probes[3:], strict=False))
     bent_outputs = 0
     try:
         for number, phase in enumerate(phases):
-            origin = step(phase)
-            for a, b in pairs[number % 40 :][:3] if number else pairs + list(zip(probes, probes[3:], strict=False)):
-                x, y, z = step(a | phase), step(b | phase), step((a ^ b) | phase)
-                if (x[0] ^ y[0] ^ z[0]) != origin[0] or (x[0] & counter) != phases[(number + 1) % len(phases)]:
+            next_phase = phases[(number + 1) % len(phases)]
+            zero_state, zero_draw = step(phase)
+            tried = pairs[number % PROBES :][:LATER_PHASE_PROBES] if number else pairs + more_pairs
+            for a, b in tried:
+                a_state, a_draw = step(a | phase)
+                b_state, b_draw = step(b | phase)
+                sum_state, sum_draw = step((a ^ b) | phase)
+                if a_state ^ b_state ^ sum_state != zero_state or a_state & counter != next_phase:
                     return None
-                bent_outputs |= x[1] ^ y[1] ^ z[1] ^ origin[1]
-    except Exception:  # as above
+                bent_outputs |= a_draw ^ b_draw ^ sum_draw ^ zero_draw
+    except Exception:  # A user's engine may refuse a state.
         return None
     bent = bent_outputs if _is_built_in(cls) else _proved_bent_outputs(cls, phases, counter)
     return None if bent is None else Linear(phases, counter, ~bent)
 
 
 def _proved_bent_outputs(cls: type, phases: tuple[int, ...], counter: int) -> int | None:
+    """Return the mask of a draw's bits that are not linear, or None unless the step is proved linear."""
     from reroll.engines.analysis import proofs
 
     bent, states = proofs.bent_outputs(any_generator(cls), phases, counter), _all_states(cls)
@@ -162,10 +181,11 @@ def _proved_bent_outputs(cls: type, phases: tuple[int, ...], counter: int) -> in
         return bent
     try:
         steps = dict(zip(states, map(stepper(cls), states), strict=True))
-    except Exception:  # as above
+    except Exception:  # A user's engine may refuse a state.
         return None
     bent = 0
-    for packed in states:  # by induction, each state is the sum of its bits
+    # Each state is checked as the sum of its lowest bit and the rest. By induction, that covers every sum.
+    for packed in states:
         four = steps[packed], steps[packed & -packed], steps[packed & (packed - 1)], steps[0]
         if reduce(xor, (following for following, _ in four)):
             return None
@@ -174,34 +194,45 @@ def _proved_bent_outputs(cls: type, phases: tuple[int, ...], counter: int) -> in
 
 
 def _counters(cls: type) -> list[tuple[tuple[int, ...], int]]:
-    """The single fields that go round a short cycle, each as its values and its mask.
+    """Return the `phases` and `counter`, as in `Linear`, of each field that goes round a short cycle.
 
-    A field that is the whole state is none: it leaves nothing to be linear, and may have other cycles.
+    A field that is the whole state does not count: it leaves nothing to be linear, and may have other cycles.
     """
-    if len(state.word_bits(cls)) == 1:
+    size = len(state.word_bits(cls))
+    if size == 1:
         return []
-    rng, found, position = any_generator(cls), [], 0
-    singles = [name for name, words in state.fields(cls) if words.length is None and words.bits <= 64]
-    history = []
+    rng = any_generator(cls)
+    histories: dict[str, list[int]] = {
+        name: [] for name, words in state.fields(cls) if words.length is None and words.bits <= 64
+    }
     for _ in range(2 * MAX_COUNTER_PERIOD + 1):
         rng.draw()
-        history.append([getattr(rng, name) for name in singles])
+        for name, history in histories.items():
+            history.append(getattr(rng, name))
+
+    def packed_alone(value: int, position: int) -> int:
+        return state.pack(cls, [value if i == position else 0 for i in range(size)])
+
+    found, position = [], 0
     for name, words in state.fields(cls):
-        values = [row[singles.index(name)] for row in history] if name in singles else []
-        period = values.index(values[0], 1) if values and values[0] in values[1 : MAX_COUNTER_PERIOD + 1] else 0
-        if period and values[period:] == values[:-period]:
-            alone = [
-                [value if i == position else 0 for i in range(len(state.word_bits(cls)))] for value in values[:period]
-            ]
-            whole = [(1 << words.bits) - 1 if i == position else 0 for i in range(len(alone[0]))]
-            found.append((tuple(state.pack(cls, row) for row in alone), state.pack(cls, whole)))
+        if name in histories and (cycle := _cycle_of(histories[name])):
+            phases = tuple(packed_alone(value, position) for value in cycle)
+            found.append((phases, packed_alone((1 << words.bits) - 1, position)))
         position += len(words.widths)
     return found
 
 
+def _cycle_of(values: list[int]) -> list[int]:
+    """Return the values up to the first one's return, if the whole list repeats those, and otherwise nothing."""
+    if values[0] not in values[1 : MAX_COUNTER_PERIOD + 1]:
+        return []
+    period = values.index(values[0], 1)
+    return values[:period] if values[period:] == values[:-period] else []
+
+
 @once_for_each_core
 def modular_step(cls: type) -> ModularMap | None:
-    """The step as a matrix and a constant modulo some number, for states whose words are all below that."""
+    """Return the step if it is a matrix and a constant modulo some number, for states whose words are below that."""
     size, rng, source = len(state.word_bits(cls)), any_generator(cls), random.Random(0)
     if size > MAX_MODULAR_WORDS or _has_exceptions(cls) or any(words.is_real for _, words in state.fields(cls)):
         return None
@@ -218,19 +249,21 @@ def modular_step(cls: type) -> ModularMap | None:
 
     try:
         # Where adding the states does not add the results, it is off by a multiple of the modulus.
-        modulus, half, origin = 0, max(map(max, visited)) // 2 + 1, step([0] * size)
+        modulus, origin = 0, step([0] * size)
+        half = max(map(max, visited)) // 2 + 1  # The sum of two words below this is still about in range.
         for _ in range(PROBES):
             a, b = ([source.randrange(half) for _ in range(size)] for _ in range(2))
             results = zip(step(a), step(b), step([x + y for x, y in zip(a, b, strict=True)]), origin, strict=True)
             modulus = math.gcd(modulus, *(x + y - z - c for x, y, z, c in results))
         if modulus < 2:
             return None
+        # The step of each unit vector gives a column of the matrix.
         units = [step([int(i == j) for i in range(size)]) for j in range(size)]
         matrix = tuple(tuple((unit[i] - origin[i]) % modulus for unit in units) for i in range(size))
         guess = ModularMap(matrix, tuple(origin), modulus)
         if not all(guess.apply(words) == step(words) for words in visited):
             return None
-    except Exception:  # as above
+    except Exception:  # A user's engine may refuse a state.
         return None
     return guess if _is_built_in(cls) or _is_proved_modular(cls, modulus) else None
 

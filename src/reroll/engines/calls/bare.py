@@ -1,4 +1,4 @@
-"""What games usually write around a generator that comes with no calls of its own."""
+"""The calls that games usually write around a generator that comes with none of its own."""
 
 from typing import ClassVar
 

@@ -1,18 +1,20 @@
 """The distributions of C++. The standard leaves their algorithms open, so each library has calls of its own.
 
-They are those of libstdc++ 12, libc++ 14 and Visual Studio 2022 17.14, unless a name gives another year.
+They are those of libstdc++ 12, libc++ 14 and Visual Studio 2022 17.14, unless a name gives another year. Each makes
+the same draws and roundings as the library's source, so its arithmetic cannot be rearranged.
 """
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from reroll.arithmetic import f32
 from reroll.engines.arguments import count_between, cut, real
 from reroll.engines.base import Engine
+from reroll.engines.calls.shuffling import Item
 
 
 class CppCalls(Engine):
-    """It suits a generator with 32 or 64 whole bits, or one with the range of minstd_rand."""
+    """These calls suit a generator whose draws have 32 or 64 whole bits, or the range of minstd_rand."""
 
     single_precision = ("uniform_float_libstdcxx", "uniform_float_libcxx", "uniform_float_msvc")
     dice_formulas: ClassVar[tuple[str, ...]] = (
@@ -22,8 +24,8 @@ class CppCalls(Engine):
         "uniform_int_msvc2019(1, {n})",
     )
 
-    _span: ClassVar[int]  # how many different draws there are
-    _bits: ClassVar[int]  # how many whole bits those hold
+    _span: ClassVar[int]  # The number of different draws.
+    _bits: ClassVar[int]  # The number of whole bits in a draw: log2 of `_span`, rounded down.
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -32,15 +34,18 @@ class CppCalls(Engine):
         cls._bits = cls._span.bit_length() - 1
 
     def _offset(self) -> int:
+        """Draw, and count from the least possible draw, so that the result is below `_span`."""
         return self.draw() - self.draw_min
 
     def _offset_below(self, limit: int) -> int:
+        """Draw again and again, until an offset is below the limit."""
         r = self._offset()
         while r >= limit:
             r = self._offset()
-        return min(r, limit - 1)  # `min` only tells the compiler the range
+        return min(r, limit - 1)  # The `min` changes nothing, but tells the compiler the range.
 
     def _low_bits(self, width: int) -> int:
+        """Draw `width` uniform bits. If the span is no power of two, the uneven top of it is drawn again."""
         if self._span == 1 << self._bits:
             return self._offset() & ((1 << width) - 1)
         return self._offset_below(self._span >> width << width) & ((1 << width) - 1)
@@ -59,9 +64,10 @@ class CppCalls(Engine):
             r = (r >> 11 << 11) | (2048 if r % 2048 else 0)
         return f32(f32(float(r)) / f32(float(self._span)))
 
-    # GCC's libstdc++.
+    # GCC's libstdc++. It replaces a fraction of 1 by the nearest number below 1.
 
     def _libstdcxx_below(self, count: int) -> int:
+        """Draw below `count`: by Lemire's method from whole bits, and else by division, from two draws if need be."""
         if self._span == 1 << self._bits:
             product = self._offset() * count
             while product % self._span < self._span % count:
@@ -76,6 +82,7 @@ class CppCalls(Engine):
         return r
 
     def _libstdcxx_scaled(self, count: int) -> int:
+        """Draw below a count that one draw can cover, by cutting the span into equal parts."""
         scale = max((self._span - 1) // count, 1)
         return self._offset_below(scale * count) // scale
 
@@ -91,13 +98,13 @@ class CppCalls(Engine):
     def bernoulli_libstdcxx(self, p: float = 0.5) -> bool:
         return min(self._fraction(), 1 - 2**-53) < p
 
-    def shuffle_libstdcxx(self, items: list[Any]) -> list[Any]:
+    def shuffle_libstdcxx(self, items: list[Item]) -> list[Item]:
         size = len(items)
         if size < 2 or size * size >= self._span:
             return _shuffle_upward(items, self._libstdcxx_below)
         if size % 2 == 0:
             _swap(items, 1, self._libstdcxx_below(2))
-        for i in range(2 - size % 2, size, 2):  # one number places two items
+        for i in range(2 - size % 2, size, 2):  # One number gives the places of two items.
             both = self._libstdcxx_below((i + 1) * (i + 2))
             _swap(items, i, both // (i + 2))
             _swap(items, i + 1, both % (i + 2))
@@ -106,19 +113,21 @@ class CppCalls(Engine):
     # Clang's libc++.
 
     def _libcxx_bits(self, width: int) -> int:
+        """Draw `width` uniform bits, in two halves if one draw has too few."""
         if width <= self._bits:
             return self._low_bits(width)
         high = self._low_bits(width // 2)
         return (high << (width - width // 2)) + self._low_bits(width - width // 2)
 
     def _libcxx_below(self, count: int) -> int:
+        """Draw below `count`, by taking just enough bits and drawing again if the number is too large."""
         if count == 1:
             return 0
         width = (count - 1).bit_length()
         r = self._libcxx_bits(width)
         while r >= count:
             r = self._libcxx_bits(width)
-        return min(r, count - 1)  # as above
+        return min(r, count - 1)  # The `min` changes nothing, but tells the compiler the range.
 
     def uniform_int_libcxx(self, a: int, b: int) -> int:
         a, count = cut(a), _count(a, b)
@@ -134,7 +143,7 @@ class CppCalls(Engine):
     def bernoulli_libcxx(self, p: float = 0.5) -> bool:
         return self._fraction() < p
 
-    def shuffle_libcxx(self, items: list[Any]) -> list[Any]:
+    def shuffle_libcxx(self, items: list[Item]) -> list[Item]:
         for i in range(len(items) - 1):
             _swap(items, i, i + self._libcxx_below(len(items) - i))
         return items
@@ -142,16 +151,18 @@ class CppCalls(Engine):
     # Microsoft's library.
 
     def _msvc_width(self, count: int) -> int:
-        """How many bits it takes for a number below `count`."""
+        """Return how many bits the library takes for a number below `count`."""
         return self._bits if self._bits >= 32 or count <= 1 << self._bits else 32
 
     def _msvc_bits(self, width: int) -> int:
+        """Draw a number of the width that `_msvc_width` gave."""
         r = self._low_bits(self._bits)
         if width > self._bits:
             r = ((r << self._bits) + self._low_bits(self._bits)) % 2**32
         return r
 
     def _msvc_product(self, count: int) -> int:
+        """Draw below `count` by Lemire's method: the high part of a product, with the biased low parts drawn again."""
         width = self._msvc_width(count)
         if count == 2**32:
             return self._msvc_bits(width) % 2**32
@@ -161,6 +172,7 @@ class CppCalls(Engine):
         return product >> width
 
     def _msvc_remainder(self, count: int) -> int:
+        """Draw below `count` as a remainder, with the incomplete last run of values drawn again."""
         if count == 1:
             return 0
         width = self._msvc_width(count)
@@ -180,6 +192,7 @@ class CppCalls(Engine):
         return float(r // scale) / 2**53
 
     def _msvc_single_fraction(self) -> float:
+        """The generate_canonical<float> of C++26, which never reaches 1."""
         scale = self._span >> 24
         return self._offset_below(scale << 24) // scale / 2**24
 
@@ -203,28 +216,31 @@ class CppCalls(Engine):
     def bernoulli_msvc(self, p: float = 0.5) -> bool:
         return self._msvc_fraction() < p
 
-    def shuffle_msvc(self, items: list[Any]) -> list[Any]:
+    def shuffle_msvc(self, items: list[Item]) -> list[Item]:
         return _shuffle_upward(items, self._msvc_remainder)
 
-    def shuffle_msvc2026(self, items: list[Any]) -> list[Any]:
+    def shuffle_msvc2026(self, items: list[Item]) -> list[Item]:
         """As it is from the build tools 14.51 on."""
         return _shuffle_upward(items, self._msvc_product)
 
 
 def _count(a: int, b: int) -> int:
+    """Return how many values there are from a to b, both included."""
     count = count_between(cut(a), cut(b), 32)
-    return min(max(count, 1), 2**32)  # this only tells the compiler the range
+    return min(max(count, 1), 2**32)  # The bounds change nothing, but tell the compiler the range.
 
 
 def _between_floats(fraction: float, a: float, b: float) -> float:
+    """Scale a fraction to the range from a to b, with each step rounded to a 32-bit float."""
     return f32(f32(fraction * f32(f32(b) - f32(a))) + f32(a))
 
 
-def _swap(items: list[Any], i: int, j: int) -> None:
+def _swap(items: list[Item], i: int, j: int) -> None:
     items[i], items[j] = items[j], items[i]
 
 
-def _shuffle_upward(items: list[Any], below: Callable[[int], int]) -> list[Any]:
+def _shuffle_upward(items: list[Item], below: Callable[[int], int]) -> list[Item]:
+    """Shuffle in place, from the second item up. `below(n)` draws an index under n."""
     for i in range(1, len(items)):
         _swap(items, i, below(i + 1))
     return items

@@ -1,4 +1,4 @@
-"""math.random as LuaJIT and LÖVE both have it."""
+"""math.random with its three forms, as LuaJIT and LÖVE both have it."""
 
 import math
 
@@ -11,7 +11,7 @@ class LuaJITCalls(Engine):
     dice_formulas = ("random({n})",)
 
     def _unit(self) -> float:
-        """A real in [0, 1)."""
+        """Draw a real in [0, 1)."""
         raise NotImplementedError
 
     def random(self, m: float | None = None, n: float | None = None) -> float:

@@ -1,10 +1,12 @@
-"""The shuffle that most runtimes use."""
+"""The Fisher-Yates shuffle, in the form that most runtimes have."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TypeVar
+
+Item = TypeVar("Item")  # The type of what is shuffled or picked.
 
 
-def fisher_yates(items: list[Any], below: Callable[[int], int]) -> list[Any]:
+def fisher_yates(items: list[Item], below: Callable[[int], int]) -> list[Item]:
     """Shuffle in place, from the last item down. `below(n)` draws an index under n."""
     for i in range(len(items) - 1, 0, -1):
         j = below(i + 1)

@@ -1,4 +1,4 @@
-"""For engines that make Gaussians in pairs, and keep the second for the next call."""
+"""The state of an engine that makes Gaussians in pairs, and keeps the second for the next call."""
 
 import struct
 
@@ -6,15 +6,24 @@ from reroll.engines.base import Engine
 
 
 class SpareGaussian(Engine):
-    """The engine's `seed` must clear the spare one."""
+    """An engine that inherits this must set `saved_gaussian` to None in its `seed`."""
 
     extras = ("saved_gaussian",)
     saved_gaussian: float | None = None
 
     def _save_extras(self) -> str:
-        return "" if self.saved_gaussian is None else "g" + struct.pack(">d", self.saved_gaussian).hex()
+        return spare_as_text(self.saved_gaussian)
 
     def _restore_extras(self, text: str) -> None:
-        if not text.startswith("g"):
-            raise ValueError
-        (self.saved_gaussian,) = struct.unpack(">d", bytes.fromhex(text[1:]))
+        self.saved_gaussian = spare_from_text(text)
+
+
+def spare_as_text(spare: float | None) -> str:
+    """Return the end of a saved state: "g" and the double's bits in hexadecimal, or nothing if there is no spare."""
+    return "" if spare is None else "g" + struct.pack(">d", spare).hex()
+
+
+def spare_from_text(text: str) -> float:
+    if not text.startswith("g"):
+        raise ValueError
+    return float(struct.unpack(">d", bytes.fromhex(text[1:]))[0])

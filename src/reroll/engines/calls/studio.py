@@ -10,15 +10,18 @@ class StudioCalls(GMLCalls):
     dice_formulas: ClassVar[tuple[str, ...]] = (*GMLCalls.dice_formulas, "choose({faces})")
 
     def _below(self, count: int) -> int:
+        """Draw a whole number below `count`, as the remainder of 63 bits from two draws."""
         low = self.draw()
         return (low + ((self.draw() & 0x7FFFFFFF) << 32)) % count
 
     def _bound(self, number: float) -> int:
-        if isinstance(number, int) and -(2**63) <= number < 2**63:  # nearly always, so it makes no further calls
+        """Convert an argument of irandom or irandom_range to an integer of 64 bits."""
+        if isinstance(number, int) and -(2**63) <= number < 2**63:  # This is the usual case, and is kept quick.
             return number
         return int64(self._cut(number))
 
     def _cut(self, number: float) -> int:
+        """Round a fractional bound. An engine whose rounding is not known overrides this."""
         return cut(number)
 
     def irandom(self, n: float) -> int:

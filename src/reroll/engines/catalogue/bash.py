@@ -6,7 +6,7 @@ from reroll.engines.arguments import whole
 from reroll.engines.base import Engine
 from reroll.engines.state import Words
 
-P = 2**31 - 1
+P = 2**31 - 1  # The modulus, which is prime.
 _INVERSE = pow(16807, -1, P)
 
 
@@ -22,7 +22,7 @@ class Bash(Engine):
     has_exceptions = True
     dice_formulas = ("RANDOM() % {n} + 1",)
 
-    x: Annotated[int, Words(31)]  # it gives the next number, so the last one need not be kept
+    x: Annotated[int, Words(31)]  # This state gives the next number, so bash's memory of the last is not needed.
 
     def seed(self, n: int) -> None:
         self.x = _following(whole(n) & 0xFFFFFFFF)
@@ -41,14 +41,17 @@ class Bash(Engine):
             self.x = self.x * _INVERSE % P
 
     def _number(self, x: int) -> int:
+        """Return the value of $RANDOM for a state."""
         return (x ^ (x >> 16)) & 0x7FFF
 
     def _pass_over(self, last: int) -> None:
+        """Step past the states that would repeat the last number."""
         while self._number(self.x) == last:
             self.x = _following(self.x)
 
     @classmethod
     def states_giving(cls, draw: int) -> list[range]:
+        # Any top 15 bits will do, with the low 15 that make the draw. Bit 15 is free, so each range has two states.
         lowest = ((high << 16) | (draw ^ high) for high in range(2**15))
         return [range(state, state + 2**16, 2**15) for state in lowest]
 
@@ -74,4 +77,5 @@ class Bash4(Bash):
 
 
 def _following(x: int) -> int:
+    # Lehmer's generator, with Park and Miller's multiplier. Bash replaces the state 0, which would stay 0.
     return (x or 123459876) * 16807 % P

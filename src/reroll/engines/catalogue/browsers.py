@@ -52,7 +52,7 @@ class Safari(_Browser):
     popularity = 2.0
     seeds = range(1, 2**32)
     has_more_seeds = False
-    is_seeded_by_games = True  # by the browser, but with only 32 bits
+    is_seeded_by_games = True  # The browser seeds it, but with only 32 bits, so `crack` can try the seeds.
 
     def seed(self, n: int) -> None:
         n = whole(n)
@@ -65,7 +65,10 @@ class Safari(_Browser):
 
 
 class OldSafari(Safari):
-    """Compiled calls shifted right with the sign. Those through C++, as in Array.from, were as `safari` is."""
+    """Here the code that JavaScriptCore compiled shifted right with the sign.
+
+    Calls that went through its C++, as those from Array.from do, gave the stream of `safari`.
+    """
 
     name = "safari-old"
     title = "Safari and Bun until late 2025: Math.random, when it is called directly"

@@ -7,6 +7,7 @@ from reroll.engines.base import Engine
 from reroll.engines.state import Words
 from reroll.errors import NotEstablished
 
+# This is `rndtable` of m_random.c.
 TABLE = bytes.fromhex("""
     00 08 6d dc de f1 95 6b 4b f8 fe 8c 10 42 4a 15 d3 2f 50 f2 9a 1b cd 80 a1 59 4d 24 5f 6e 55 30
     d4 8c d3 f9 16 4f c8 32 1c bc 34 8c ca 78 44 91 3e 46 b8 be 5b c5 98 e0 95 68 19 b2 fc b6 ca b6
@@ -34,8 +35,8 @@ class Doom(Engine):
 
     extras = ("last_call", "first_index", "other_index")
     last_call: int | None = None  # 0 for P_Random, 1 for M_Random
-    first_index: int | None = None  # at the seeding
-    other_index: int | None = None  # that of the other call, once both have been made
+    first_index: int | None = None  # Where both indexes started.
+    other_index: int | None = None  # The index of the call that was not made last, once both have been made.
 
     def seed(self, n: int) -> None:
         self.index = self.first_index = whole(n) & 255
@@ -55,6 +56,7 @@ class Doom(Engine):
         return self._draw_for(1)
 
     def _draw_for(self, call: int) -> int:
+        """Draw for P_Random (0) or M_Random (1). If the other call was made last, their indexes change places first."""
         if self.last_call is not None and self.last_call != call:
             waiting = self.first_index if self.other_index is None else self.other_index
             if waiting is None:
@@ -65,6 +67,7 @@ class Doom(Engine):
         return self.draw()
 
     def _save_extras(self) -> str:
+        """Return one number, with `last_call` in its high byte and `other_index` in its low one."""
         return "" if self.other_index is None else str(256 * (self.last_call or 0) + self.other_index)
 
     def _restore_extras(self, text: str) -> None:

@@ -9,6 +9,8 @@ from reroll.engines.seedings.splitmix import Xoshiro256Seeding
 
 
 class _Unseeded(Xoshiro256Seeding, Xoshiro256StarStarCore):
+    """The calls that all versions share. The versions differ in how they draw below a bound."""
+
     language = "csharp"
     is_seeded_by_games = False
     single_precision = ("NextSingle",)
@@ -21,13 +23,14 @@ class _Unseeded(Xoshiro256Seeding, Xoshiro256StarStarCore):
         raise NotImplementedError
 
     def _top_bits_below(self, count: int) -> int:
+        """Draw below `count`, by taking just enough top bits and drawing again if the number is too large."""
         if count <= 1:
             return 0
         shift = 64 - (count - 1).bit_length()
         r = self.draw() >> shift
         while r >= count:
             r = self.draw() >> shift
-        return min(r, count - 1)  # `min` only tells the compiler the range
+        return min(r, count - 1)  # The `min` changes nothing, but tells the compiler the range.
 
     def Next(self, a: int | None = None, b: int | None = None) -> int:
         if a is None:
@@ -35,7 +38,7 @@ class _Unseeded(Xoshiro256Seeding, Xoshiro256StarStarCore):
         low, high = (0, whole(a)) if b is None else (whole(a), whole(b))
         if not -(2**31) <= low <= high < 2**31:
             raise ValueError("the bounds must be ints, with the lower one first")
-        return low + self._int_below(max(high - low, 0))  # `max` only tells the compiler the range
+        return low + self._int_below(max(high - low, 0))  # The `max` changes nothing, but tells the compiler the range.
 
     def NextInt64(self, a: int | None = None, b: int | None = None) -> int:
         if a is None:
@@ -62,6 +65,7 @@ class DotNetUnseeded(_Unseeded):
     popularity = 2
 
     def _int_below(self, count: int) -> int:
+        """Draw below `count` by Lemire's method: the high half of a product, unless its low half is biased."""
         product = (self.draw() >> 32) * count
         while product % 2**32 < 2**32 % max(count, 1):
             product = (self.draw() >> 32) * count

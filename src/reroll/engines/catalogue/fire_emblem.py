@@ -19,7 +19,7 @@ class FireEmblem(Engine):
     draw_bits = 16
     dice_formulas: ClassVar[tuple[str, ...]] = ("NextRN_N({n}) + 1",)
 
-    newest: U16  # in the order of the game's memory
+    newest: U16  # The fields are in the order of the game's memory.
     middle: U16
     oldest: U16
 
@@ -68,7 +68,7 @@ class FireEmblem6(FireEmblem):
     dice_formulas = ()
 
     def NextRN_100(self) -> int:
-        return self.draw() // 655
+        return self.draw() // 655  # 655 is 65535 // 100, so the highest draws give 100.
 
     def NextRN_N(self, count: int) -> int:
         if not 1 <= c_int(count) <= 65535:

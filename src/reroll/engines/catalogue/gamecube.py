@@ -6,6 +6,8 @@ from reroll.engines.state import U32
 
 
 class _OneWord(Engine):
+    """The state and the seeding that both generators have."""
+
     popularity = 0.3
     language = "c32"
 

@@ -15,7 +15,7 @@ class _HTML5Calls(StudioCalls):
     )
 
     def _unit(self) -> float:
-        return (self.draw() & 0x7FFFFFFF) / 2147483647  # it can be exactly 1
+        return (self.draw() & 0x7FFFFFFF) / 2147483647  # This can be exactly 1.
 
     def _index(self, count: int) -> int:
         return int(self._unit() * count)
@@ -28,13 +28,13 @@ class _HTML5Calls(StudioCalls):
         if a == b:
             return float(a)
         value = super().random_range(a, b)
-        self.draw()
+        self.draw()  # The runner makes a second draw, and drops it.
         return value
 
     def irandom(self, n: float) -> int:
         n = i32(n)
         value = i32(self._index(n - 1 if n < 0 else n + 1))
-        self.draw()
+        self.draw()  # The runner makes a second draw, and drops it.
         return value
 
     def irandom_range(self, a: float, b: float) -> int:
@@ -63,6 +63,7 @@ class GameMakerHTML5(_HTML5Calls, StudioSeeding):
         self.seed(seed)
 
     def randomize(self, clock: int | None = None) -> int:
+        """Seeds from the clock's milliseconds within the second, which fill both halves of the seed."""
         self.seed(reading(clock, "milliseconds") % 1000 * 65537)
         return self.random_get_seed()
 

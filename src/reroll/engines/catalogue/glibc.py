@@ -1,4 +1,7 @@
-"""rand in the GNU C library: an additive lagged Fibonacci generator."""
+"""rand in the GNU C library: an additive lagged Fibonacci generator.
+
+Each word is the sum of those 31 and 3 places before it, and a draw is a word without its lowest bit.
+"""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -23,6 +26,7 @@ class Glibc(Engine):
     words: Annotated[Sequence[int], Words(32, 31, is_tuple=True)]  # oldest first
 
     def seed(self, n: int) -> None:
+        # srandom fills the table from Lehmer's generator, starts three words in, and drops ten tables of draws.
         words = [u32(n) or 1]
         word = i32(words[0])
         for _ in range(30):

@@ -1,9 +1,8 @@
 """Game Maker 8.0 and 8.1: Delphi's 32-bit linear congruential generator."""
 
-from typing import Any
-
 from reroll.arithmetic import i32
 from reroll.engines.calls.gml import GMLCalls, unknown
+from reroll.engines.calls.shuffling import Item
 from reroll.engines.cores.delphi import DelphiStep
 from reroll.errors import NotEstablished
 
@@ -22,6 +21,7 @@ class GM8(GMLCalls, DelphiStep):
         self.s = round(n) & 0xFFFFFFFF
 
     def _index(self, count: int) -> int:
+        """Draw below `count` as Delphi's Random does, by the high half of a product."""
         return (self.draw() * (count & 0xFFFFFFFF)) >> 32
 
     def irandom(self, n: float) -> int:
@@ -33,7 +33,7 @@ class GM8(GMLCalls, DelphiStep):
         a, b = _whole(a), _whole(b)
         return min(a, b) + self._index(abs(b - a) + 1)
 
-    def ds_list_shuffle(self, items: list[Any]) -> list[Any]:
+    def ds_list_shuffle(self, items: list[Item]) -> list[Item]:
         return self._swap_pairs(items, len(items) - 1)
 
     def random_get_seed(self) -> int:
@@ -44,6 +44,7 @@ class GM8(GMLCalls, DelphiStep):
 
 
 def _whole(bound: float) -> int:
+    """Return a bound as an int, and refuse a fraction."""
     if bound != int(bound):
         raise NotEstablished(
             "How gm8 rounds a fractional bound of irandom or irandom_range is unknown: "

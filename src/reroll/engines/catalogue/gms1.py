@@ -1,9 +1,8 @@
 """GameMaker Studio 1.4, and the two earlier seedings that Undertale shipped with."""
 
-from typing import Any
-
 from reroll.arithmetic import u32
 from reroll.engines.calls.gml import reading, unknown
+from reroll.engines.calls.shuffling import Item
 from reroll.engines.calls.studio import StudioCalls
 from reroll.engines.seedings.studio import StudioSeeding, widen_signed
 
@@ -17,7 +16,7 @@ class Studio1(StudioCalls, StudioSeeding):
     def _widen(self, half: int) -> int:
         return widen_signed(half)
 
-    def ds_list_shuffle(self, items: list[Any]) -> list[Any]:
+    def ds_list_shuffle(self, items: list[Item]) -> list[Item]:
         return self._swap_pairs(items, 8 * len(items))
 
     def randomize(self, clock: int | None = None) -> int:

@@ -1,19 +1,20 @@
 """math/rand in Go: an additive lagged Fibonacci generator, by Mitchell and Reeds."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from reroll.engines.arguments import int32, int64, whole
-from reroll.engines.calls.shuffling import fisher_yates
+from reroll.engines.calls.shuffling import Item, fisher_yates
 from reroll.engines.catalogue.go_table import COOKED
 from reroll.engines.cores.ring import Ring
 from reroll.engines.state import Words
 
-SIZE, LAG = 607, 273
-P = 2**31 - 1
+SIZE, LAG = 607, 273  # Each draw is the sum of those that are so many draws before it.
+P = 2**31 - 1  # The modulus of the Lehmer generator that the seeding uses. Its multiplier is 48271.
 
 # Go fills its array from a run of Lehmer's generator, three values a word, and reads it downward from the middle.
 # With the run's multipliers worked out, each word follows from the seed alone, and a kernel makes only those it reads.
 _PLACES = [(SIZE - LAG - 1 - age) % SIZE for age in range(SIZE)]
+# Go drops the run's first 20 values, so a word's first value is number 21 + 3 * place.
 _MULTIPLIERS = tuple(pow(48271, 21 + 3 * place, P) for place in _PLACES)
 _MASKS = tuple(COOKED[place] for place in _PLACES)
 
@@ -35,7 +36,7 @@ class Go(Ring):
     oldest: Annotated[int, Words(10)]
 
     def seed(self, n: int) -> None:
-        start, words = whole(n) % P or 89482311, []
+        start, words = whole(n) % P or 89482311, []  # Go replaces the seed 0 by this number.
         for age in range(SIZE):
             first = start * _MULTIPLIERS[age] % P
             second = first * 48271 % P
@@ -90,7 +91,7 @@ class Go(Ring):
 
     def Float64(self) -> float:
         r = self.Int63()
-        while r >= 2**63 - 512:  # it would round to 1
+        while r >= 2**63 - 512:  # Such a number would round to 1.
             r = self.Int63()
         return float(r) / 2.0**63
 
@@ -104,10 +105,11 @@ class Go(Ring):
             order[j] = i
         return order
 
-    def Shuffle(self, items: list[Any]) -> list[Any]:
+    def Shuffle(self, items: list[Item]) -> list[Item]:
         return fisher_yates(items, self._scaled)
 
     def _scaled(self, count: int) -> int:
+        """Draw below `count` by Lemire's method, which Go uses only for Shuffle."""
         product = self.Uint32() * count
         while product % 2**32 < 2**32 % count:
             product = self.Uint32() * count

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from reroll.arithmetic import f32, i64
 from reroll.engines.arguments import c_uint64
 from reroll.engines.calls.godot import GeneratorCalls, GlobalCalls, UnbiasedRange
+from reroll.engines.calls.shuffling import Item
 from reroll.engines.seedings.pcg import PCGSeeding
 
 
@@ -58,5 +58,5 @@ class Godot4Global(UnbiasedRange, GlobalCalls, PCGSeeding):
         other.seed(seed)
         return [other.draw(), i64(c_uint64(seed))]
 
-    def pick_random(self, items: list[Any]) -> Any:
+    def pick_random(self, items: list[Item]) -> Item:
         return items[self.draw() % len(items)]

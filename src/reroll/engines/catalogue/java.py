@@ -2,11 +2,11 @@
 
 import math
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 from reroll.arithmetic import f32, float_bits, i32
 from reroll.engines.arguments import int32, real, whole
-from reroll.engines.calls.shuffling import fisher_yates
+from reroll.engines.calls.shuffling import Item, fisher_yates
 from reroll.engines.calls.spare_gaussian import SpareGaussian
 from reroll.engines.state import Words
 
@@ -34,6 +34,7 @@ class Java(SpareGaussian):
         return self.s >> 16
 
     def _bits(self, count: int) -> int:
+        """Draw the top `count` bits, as Java's `next` does."""
         return self.draw() >> (32 - count)
 
     def setSeed(self, seed: int) -> None:
@@ -48,14 +49,15 @@ class Java(SpareGaussian):
         bound = whole(bound)
         if not 0 < bound < 2**31:
             raise ValueError("the bound must be a positive int")
-        if (bound & (bound - 1)) == 0:
+        if (bound & (bound - 1)) == 0:  # A power of two takes the top bits, which are the better ones.
             return (bound * self._bits(31)) >> 31
         u = self._bits(31)
-        while u >= 2**31 - 2**31 % bound:
+        while u >= 2**31 - 2**31 % bound:  # The last, incomplete run of values would be biased.
             u = self._bits(31)
         return u % bound
 
     def _int_between(self, low: int, high: int) -> int:
+        """Draw from `low` to below `high`, as Java 17's RandomSupport.boundedNextInt does."""
         if not -(2**31) <= low < high < 2**31:
             raise ValueError("the bounds must be ints, with the lower one first")
         count, r = high - low, self.draw()
@@ -81,6 +83,7 @@ class Java(SpareGaussian):
         return (i32(high - (low >> 31)) << 32) + low  # Java adds the low half as a signed int
 
     def _long_between(self, low: int, high: int) -> int:
+        """Draw from `low` to below `high`, as Java 17's RandomSupport.boundedNextLong does."""
         if not -(2**63) <= low < high < 2**63:
             raise ValueError("the bounds must be longs, with the lower one first")
         count, r = high - low, self._long()
@@ -130,7 +133,7 @@ class Java(SpareGaussian):
         saved, self.saved_gaussian = self.saved_gaussian, None
         if saved is not None:
             return saved
-        a = b = q = 0.0
+        a = b = q = 0.0  # Marsaglia's polar method: (a, b) is a point in the unit circle.
         while not 0 < q < 1:
             a, b = 2 * self.nextDouble() - 1, 2 * self.nextDouble() - 1
             q = a * a + b * b
@@ -138,7 +141,7 @@ class Java(SpareGaussian):
         self.saved_gaussian = b * scale
         return a * scale
 
-    def shuffle(self, items: list[Any]) -> list[Any]:
+    def shuffle(self, items: list[Item]) -> list[Item]:
         return fisher_yates(items, self.nextInt)
 
     def seed_behind(self) -> int | None:
@@ -163,6 +166,7 @@ def _double_between(unit: float, low: float, high: float) -> float:
     return min(unit * width + low, high - abs(high) * (5 / 2**55))
 
 
+# The constants of fdlibm's e_log.c: log(2) in two parts, and the coefficients of its polynomial.
 _LN2_HIGH, _LN2_LOW = float.fromhex("0x1.62e42feep-1"), float.fromhex("0x1.a39ef35793c76p-33")
 _L1, _L2, _L3, _L4, _L5, _L6, _L7 = map(
     float.fromhex,
@@ -172,19 +176,23 @@ _L1, _L2, _L3, _L4, _L5, _L6, _L7 = map(
 
 
 def _strict_log(q: float) -> float:
-    """StrictMath.log for a normal number. The C library's differs in the last bit 3% of the time."""
+    """Return StrictMath.log of a normal number. The C library's differs in the last bit 3% of the time.
+
+    This is fdlibm's method, with its letters: q is 2**k * (1 + f), and log(1 + f) is a series in t = f / (2 + f).
+    `top` is the first 20 bits of the mantissa.
+    """
     bits = float_bits(q)
     top, k, mantissa = (bits >> 32) & 0xFFFFF, (bits >> 52) - 1023, 1 + bits % 2**52 / 2**52
-    if top >= 0x6A09C:
+    if top >= 0x6A09C:  # The mantissa is above sqrt(2).
         k, mantissa = k + 1, mantissa / 2
     f = mantissa - 1
     t = f / (2 + f)
     z = t * t
     w = z * z
     rest = z * (_L1 + w * (_L3 + w * (_L5 + w * _L7))) + w * (_L2 + w * (_L4 + w * _L6))
-    if top == 0 or top >= 0xFFFFE:
+    if top == 0 or top >= 0xFFFFE:  # f is within 2**-20 of 0.
         correction = f * f * (0.5 - 0.33333333333333333 * f) - k * _LN2_LOW
-    elif 0x6147A <= top <= 0x6B851:
+    elif 0x6147A <= top <= 0x6B851:  # f is far from 0, where fdlibm takes a more exact form.
         half_square = 0.5 * f * f
         correction = half_square - (t * (half_square + rest) + k * _LN2_LOW)
     else:

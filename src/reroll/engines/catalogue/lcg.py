@@ -37,7 +37,7 @@ class WholeState(Engine):
 
 
 class LCG(WholeState):
-    """Only a subclass has the constants."""
+    """The step. `lcg` makes a subclass that has the constants."""
 
     multiplier: ClassVar[int]
     increment: ClassVar[int]
@@ -49,6 +49,7 @@ class LCG(WholeState):
 
 @cached_constant
 def lcg(multiplier: int, increment: int, modulus: int) -> type[Engine]:
+    """Return the engine whose state x becomes (multiplier * x + increment) % modulus."""
     if not (2 <= modulus <= 2**64 and multiplier < modulus and increment < modulus):
         raise RerollError("In lcg-A-C-M, the modulus M must be from 2 to 2^64, and above A and C.")
     bits = (modulus - 1).bit_length()

@@ -1,10 +1,8 @@
 """libGDX's RandomXS128, which MathUtils.random and Slay the Spire use."""
 
-from typing import Any
-
 from reroll.arithmetic import i32, i64
 from reroll.engines.arguments import int32, whole
-from reroll.engines.calls.shuffling import fisher_yates
+from reroll.engines.calls.shuffling import Item, fisher_yates
 from reroll.engines.cores.xorshift128plus import Xorshift128Plus
 from reroll.engines.seedings.murmur import murmur, unmurmur
 
@@ -20,7 +18,7 @@ class LibGDX(Xorshift128Plus):
     dice_formulas = ("nextInt({n}) + 1",)
 
     def seed(self, n: int) -> None:
-        self.a = murmur(n % 2**64 or 2**63)
+        self.a = murmur(n % 2**64 or 2**63)  # libGDX replaces the seed 0 by Long.MIN_VALUE.
         self.b = murmur(self.a)
 
     def setSeed(self, seed: int) -> None:
@@ -49,14 +47,14 @@ class LibGDX(Xorshift128Plus):
     def nextBoolean(self) -> bool:
         return (self.draw() & 1) == 1
 
-    def shuffle(self, items: list[Any]) -> list[Any]:
-        """That of libGDX's Array and its kin."""
+    def shuffle(self, items: list[Item]) -> list[Item]:
+        """The shuffle of libGDX's Array, and of its arrays of numbers."""
         fisher_yates(items, self.nextInt)
         if len(items) > 0:
-            self.draw()  # it goes on to the first item, and swaps that with itself
+            self.draw()  # libGDX goes on to the first item, and swaps that with itself.
         return items
 
-    def shuffle_collections(self, items: list[Any]) -> list[Any]:
+    def shuffle_collections(self, items: list[Item]) -> list[Item]:
         """Java's Collections.shuffle, given this generator."""
         return fisher_yates(items, self.nextInt)
 

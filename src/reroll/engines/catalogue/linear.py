@@ -16,7 +16,7 @@ NAME = re.compile(r"linear-(\d{1,2})((?:-[lr]\d{1,2}x[0-9a-f]{1,16}){1,128})(?:-
 
 
 class LinearStep(WholeState):
-    """Only a subclass has the terms."""
+    """The step. `linear` makes a subclass that has the terms: for each, a shift to one side and a mask."""
 
     lefts: ClassVar[tuple[int, ...]]
     rights: ClassVar[tuple[int, ...]]
@@ -32,28 +32,36 @@ class LinearStep(WholeState):
 
 
 def linear_named(name: re.Match[str]) -> type[WholeState]:
-    bits, constant, columns = int(name[1]), int(name[3] or "0", 16), [0] * int(name[1])
+    """Return the engine for a name that NAME has matched."""
+    bits, constant = int(name[1]), int(name[3] or "0", 16)
+    # Each term is a shift, which is negative if it goes right, and a mask.
     terms = [
         (int(shift) if side == "l" else -int(shift), int(mask, 16))
         for side, shift, mask in re.findall(r"([lr])(\d+)x(\w+)", name[2])
     ]
     if not 2 <= bits <= 64 or constant >> bits or any(mask >> bits or abs(shift) >= bits for shift, mask in terms):
         raise RerollError("In linear-W-..., the width W must be from 2 to 64, and each shift and mask must fit it.")
+    columns = [0] * bits
     for bit in range(bits):
         for shift, mask in terms:
-            columns[bit] ^= (1 << (bit + shift)) & mask if bit + shift >= 0 else 0
+            if bit + shift >= 0:
+                columns[bit] ^= (1 << (bit + shift)) & mask
     return linear(tuple(columns), constant)
 
 
 @cached_constant
 def linear(columns: tuple[int, ...], constant: int = 0) -> type[WholeState]:
-    """The engine in which each bit of the state adds its column to the next state."""
+    """Return the engine in which bit i of the state, if it is set, adds `columns[i]` to the next state.
+
+    The columns are those of a matrix over GF(2). Each of its diagonals is one shift with a mask.
+    """
     bits = len(columns)
-    diagonals = (
-        (shift, sum(column & (1 << (bit + shift)) for bit, column in enumerate(columns) if bit + shift >= 0))
-        for shift in range(1 - bits, bits)
-    )
-    terms = [(shift, mask) for shift, mask in diagonals if mask] or [(0, 0)]
+    terms = []
+    for shift in range(1 - bits, bits):
+        mask = sum(column & (1 << (bit + shift)) for bit, column in enumerate(columns) if bit + shift >= 0)
+        if mask:
+            terms.append((shift, mask))
+    terms = terms or [(0, 0)]  # A name needs at least one term.
     parts = [f"{'r' if shift < 0 else 'l'}{abs(shift)}x{mask:x}" for shift, mask in terms]
     sums = [f"(x {'>>' if shift < 0 else '<<'} {abs(shift)} & {mask:#x})" for shift, mask in terms]
     if constant:

@@ -31,6 +31,7 @@ class Love2D(LuaJITCalls, SpareGaussian, Xorshift64StarCore):
         self.seed(cut(low) + (cut(high) << 32))
 
     def randomNormal(self, stddev: float = 1, mean: float = 0) -> float:
+        """The Box-Muller method, which makes two values at a time."""
         saved, self.saved_gaussian = self.saved_gaussian, None
         if saved is not None:
             return saved * stddev + mean
@@ -44,6 +45,7 @@ class Love2D(LuaJITCalls, SpareGaussian, Xorshift64StarCore):
 
 
 def _hash(k: int) -> int:
+    """Return Thomas Wang's hash of a 64-bit word. His shifts and sums are written here as products."""
     k = (k * (2**21 - 1) - 1) % 2**64
     k = (k ^ (k >> 24)) * 265 % 2**64
     k = (k ^ (k >> 14)) * 21 % 2**64

@@ -17,7 +17,7 @@ class _Lua51Calls(Engine):
     rand = srand = srandom = None  # Lua does not offer the C library's own calls
 
     def _int(self, number: float) -> int:
-        """The C int that an argument becomes."""
+        """Return the C int that an argument becomes."""
         raise NotImplementedError
 
     def randomseed(self, seed: int) -> None:
@@ -49,7 +49,7 @@ class Lua51(_Lua51Calls, Glibc):  # type: ignore[misc]  # Lua's calls replace C'
         return i32(value)
 
 
-class Lua51OnWindows(_Lua51Calls, MSVC):  # type: ignore[misc]  # as above
+class Lua51OnWindows(_Lua51Calls, MSVC):  # type: ignore[misc]  # Lua's calls replace C's
     name = "lua51-msvc"
     title = "Lua 5.1 on Windows: math.random"
     evidence = "the formula of lua51 on the draws of msvc; not run on Windows"

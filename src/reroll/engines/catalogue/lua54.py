@@ -16,6 +16,7 @@ class Lua54(Xoshiro256StarStarCore):
     dice_formulas = ("random({n})",)
 
     def seed(self, n: int, second: int = 0) -> None:
+        # Lua puts 255 in one word so that the state is never all zero, and drops 16 draws to spread the seed.
         self.a, self.b, self.c, self.d = n % 2**64, 255, second % 2**64, 0
         for _ in range(16):
             self.draw()
@@ -31,9 +32,9 @@ class Lua54(Xoshiro256StarStarCore):
         low, high = (1, int64(m)) if n is None else (int64(m), int64(n))
         if high < low:
             raise ValueError("the interval is empty")
-        span = high - low
+        span = high - low  # Lua takes just enough low bits, and draws again if the number is too large.
         mask = (1 << span.bit_length()) - 1
         r = self.draw() & mask
         while r > span:
             r = self.draw() & mask
-        return low + min(r, span)  # `min` only tells the compiler the range
+        return low + min(r, span)  # The `min` changes nothing, but tells the compiler the range.

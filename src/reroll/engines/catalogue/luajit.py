@@ -8,7 +8,7 @@ from reroll.arithmetic import float_bits
 from reroll.engines.calls.luajit import LuaJITCalls
 from reroll.engines.state import Words
 
-_LIVE_BITS = (63, 58, 55, 47)  # of each word, from the top
+_LIVE_BITS = (63, 58, 55, 47)  # How many bits of each word, from the top, belong to its shift register.
 _MASK = 2**64 - 1
 
 
@@ -28,6 +28,7 @@ class LuaJIT(LuaJITCalls):
         value, words = float(n), []
         for live in _LIVE_BITS:
             value = value * math.pi + math.e
+            # A register must not be all zero, so LuaJIT sets its lowest live bit if need be.
             word, lowest = float_bits(value), 1 << (64 - live)
             words.append(word | lowest if word < lowest else word)
         self.words = tuple(words)
@@ -35,6 +36,7 @@ class LuaJIT(LuaJITCalls):
             self.draw()
 
     def draw(self) -> int:
+        # Each line steps one register, with the parameters of LuaJIT's TW223_GEN. The negative mask keeps live bits.
         a, b, c, d = self.words
         a = ((((a << 31) ^ a) & _MASK) >> 45) ^ (((a & -(1 << 1)) << 18) & _MASK)
         b = ((((b << 19) ^ b) & _MASK) >> 30) ^ (((b & -(1 << 6)) << 28) & _MASK)

@@ -5,7 +5,7 @@ from reroll.engines.arguments import whole
 from reroll.engines.cores.xoroshiro128 import Xoroshiro128PlusPlusCore
 from reroll.engines.seedings.splitmix import following, mix, unmix
 
-SILVER = 0x6A09E667F3BCC909
+SILVER = 0x6A09E667F3BCC909  # The fraction of the silver ratio, 1 + sqrt(2), in 64 bits.
 
 
 class MinecraftXoroshiro(Xoroshiro128PlusPlusCore):
@@ -35,7 +35,7 @@ class MinecraftXoroshiro(Xoroshiro128PlusPlusCore):
         bound = whole(bound)
         if not 0 < bound < 2**31:
             raise ValueError("the bound must be a positive int")
-        product = self.draw() % 2**32 * bound
+        product = self.draw() % 2**32 * bound  # Lemire's method, on the low half of a draw.
         while product % 2**32 < 2**32 % bound:
             product = self.draw() % 2**32 * bound
         return product >> 32

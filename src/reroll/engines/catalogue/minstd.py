@@ -1,13 +1,13 @@
 """C++'s minstd_rand and minstd_rand0: Lehmer's generator, with the multipliers of Park and Miller."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from reroll.engines.arguments import c_unsigned
 from reroll.engines.calls.cpp import CppCalls
 from reroll.engines.state import Words
 from reroll.errors import NotEstablished
 
-P = 2**31 - 1
+P = 2**31 - 1  # The modulus, which is prime.
 
 
 class _Lehmer(CppCalls):
@@ -22,14 +22,14 @@ class _Lehmer(CppCalls):
         self.x = c_unsigned(n) % P or 1
 
     @classmethod
-    def checked_seed(cls, seed: Any) -> Any:
-        seed = super().checked_seed(seed)
-        if not 0 <= seed < 2**32:
+    def checked_seed(cls, seed: object) -> int:
+        number: int = super().checked_seed(seed)
+        if not 0 <= number < 2**32:
             raise NotEstablished(
-                f"What the seed {seed} gives depends on the system. Give {seed % 2**32} for Windows or a 32-bit "
-                f"program, and {seed % 2**64 % P} for 64-bit Linux."
+                f"What the seed {number} gives depends on the system. Give {number % 2**32} for Windows or a 32-bit "
+                f"program, and {number % 2**64 % P} for 64-bit Linux."
             )
-        return seed
+        return number
 
     def seed_behind(self) -> int | None:
         return self.x if 0 < self.x < P else None

@@ -1,14 +1,13 @@
 """The Mersenne Twister as C++ seeds it, with the distributions of C++ and the calls of NumPy's RandomState."""
 
 import math
-import struct
 from collections.abc import Sequence
-from typing import Any
 
 from reroll.engines.arguments import count_between, cut, real
 from reroll.engines.calls.cpp import CppCalls
 from reroll.engines.calls.genrand import GenrandCalls
-from reroll.engines.calls.shuffling import fisher_yates
+from reroll.engines.calls.shuffling import Item, fisher_yates
+from reroll.engines.calls.spare_gaussian import spare_as_text, spare_from_text
 from reroll.engines.seedings.genrand import GenrandSeeding, first_words
 
 
@@ -21,7 +20,7 @@ class MT19937(CppCalls, GenrandCalls, GenrandSeeding):
     dice_formulas = ("randint(1, {n} + 1)", *CppCalls.dice_formulas, "draw() % {n} + 1", "((draw() * {n}) >> 32) + 1")
 
     extras = ("saved_gaussian",)
-    saved_gaussian: float | None = None  # NumPy makes them in pairs
+    saved_gaussian: float | None = None  # NumPy makes Gaussians in pairs, and this is the second.
 
     def seed(self, n: int) -> None:
         self.words, self.oldest, self.saved_gaussian = first_words(n), 0, None
@@ -36,12 +35,14 @@ class MT19937(CppCalls, GenrandCalls, GenrandSeeding):
         return a + (real(b) - real(a)) * self.random()
 
     def _masked(self, mask: int) -> int:
+        """Draw the bits under a mask, from two draws if it is wider than 32 bits."""
         r = self.draw()
         if mask >= 2**32:
             r = (r << 32) + self.draw()
         return r & mask
 
     def _below(self, count: int) -> int:
+        """Draw a whole number below `count`, by masking and drawing again as RandomState does."""
         if count < 1 or count - 1 > 2**64 - 1:
             raise ValueError("the range must hold from 1 to 2**64 values")
         if count == 1:
@@ -50,24 +51,26 @@ class MT19937(CppCalls, GenrandCalls, GenrandSeeding):
         r = self._masked(mask)
         while r >= count:
             r = self._masked(mask)
-        return min(r, count - 1)  # `min` only tells the compiler the range
+        return min(r, count - 1)  # The `min` changes nothing, but tells the compiler the range.
 
     def randint(self, low: int, high: int | None = None) -> int:
-        """As in NumPy, `high` is left out."""
+        """As in NumPy, the result is below `high`."""
         low, high = (0, cut(low)) if high is None else (cut(low), cut(high))
         return low + self._below(count_between(low, high - 1, 64))
 
-    def choice(self, items: int | Sequence[Any]) -> Any:
+    def choice(self, items: int | Sequence[Item]) -> int | Item:
         return self._below(items) if isinstance(items, int) else items[self._below(len(items))]
 
-    def shuffle(self, items: list[Any]) -> list[Any]:
+    def shuffle(self, items: list[Item]) -> list[Item]:
         return fisher_yates(items, self._below)
 
-    def permutation(self, items: int | Sequence[Any]) -> list[Any]:
-        return self.shuffle(list(range(items)) if isinstance(items, int) else list(items))
+    def permutation(self, items: int | Sequence[Item]) -> list[int] | list[Item]:
+        if isinstance(items, int):
+            return self.shuffle(list(range(items)))
+        return self.shuffle(list(items))
 
     def randn(self) -> float:
-        """Like NumPy, it takes its logarithm from this machine's C library."""
+        """Marsaglia's polar method. Like NumPy, it takes its logarithm from this machine's C library."""
         saved, self.saved_gaussian = self.saved_gaussian, None
         if saved is not None:
             return saved
@@ -85,9 +88,7 @@ class MT19937(CppCalls, GenrandCalls, GenrandSeeding):
         return loc + scale * self.randn()
 
     def _save_extras(self) -> str:
-        return "" if self.saved_gaussian is None else "g" + struct.pack(">d", self.saved_gaussian).hex()
+        return spare_as_text(self.saved_gaussian)
 
     def _restore_extras(self, text: str) -> None:
-        if not text.startswith("g"):
-            raise ValueError
-        (self.saved_gaussian,) = struct.unpack(">d", bytes.fromhex(text[1:]))
+        self.saved_gaussian = spare_from_text(text)

@@ -13,7 +13,7 @@ UPPER, LOWER = 0xFFFFFFFF80000000, 0x7FFFFFFF
 
 
 class MT19937x64(CppCalls, Twister):
-    """It keeps a ring of words, as the 32-bit one does."""
+    """This has the design of `cores.twister`, with the 64-bit paper's constants: its middle word is 156 places on."""
 
     name = "mt19937_64"
     title = "C++'s std::mt19937_64"
@@ -37,6 +37,7 @@ class MT19937x64(CppCalls, Twister):
         self.oldest = (i + 1) % SIZE
         y = (words[i] & UPPER) | (words[self.oldest] & LOWER)
         words[i] = v = words[(i + 156) % SIZE] ^ (y >> 1) ^ (MATRIX if y & 1 else 0)
+        # The rest is the tempering.
         v ^= (v >> 29) & 0x5555555555555555
         v ^= (v << 17) & 0x71D67FFFEDA60000
         v ^= (v << 37) & 0xFFF7EEE000000000

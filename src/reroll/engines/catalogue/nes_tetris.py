@@ -24,6 +24,7 @@ class NESTetris(Engine):
         self.s = whole(n) & 0xFFFF
 
     def draw(self) -> int:
+        # The bit that comes in at the top is the exclusive or of bits 1 and 9.
         self.s = (self.s >> 1) | (((self.s << 14) ^ (self.s << 6)) & 0x8000)
         return self.s
 
@@ -38,6 +39,7 @@ class NESTetris(Engine):
         place = ((self.draw() >> 8) + count) % 8
         if place != 7 and place != previous:
             return place
+        # For a repeat, or the unused eighth place, the game draws once more and takes whatever comes.
         return ((self.draw() >> 8) % 8 + _ORIENTATIONS[previous]) % 7
 
     def shown_state(self) -> list[int]:

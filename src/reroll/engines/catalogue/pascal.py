@@ -30,7 +30,7 @@ class Delphi(_PascalCalls, DelphiStep):
         self.s = whole(n) & 0xFFFFFFFF
 
     def RandomRange(self, a: int, b: int) -> int:
-        """It leaves out the greater bound."""
+        """The result is below the greater bound."""
         a, b = int32(a), int32(b)
         return min(a, b) + self._below(abs(a - b))
 

@@ -5,7 +5,7 @@ from reroll.engines.calls.bare import BareCalls
 from reroll.engines.cores.pcg32 import MULTIPLIER, PCG32
 from reroll.engines.seedings.pcg import PCGSeeding
 
-DEFAULT = 1442695040888963407
+DEFAULT = 1442695040888963407  # In C this selects a stream, with the increment 2 * DEFAULT + 1. C++ adds it as it is.
 
 _INVERSE = pow(MULTIPLIER, -1, 2**64)
 
@@ -44,6 +44,7 @@ class PCG32InCpp(_Calls, PCG32):
         self.state = ((c_uint64(n) + DEFAULT) * MULTIPLIER + DEFAULT) % 2**64
 
     def draw(self) -> int:
+        # This is the step of `cores.pcg32`, with the other increment.
         old = self.state
         self.state = (old * MULTIPLIER + DEFAULT) % 2**64
         mixed, turn = (((old >> 18) ^ old) >> 27) & 0xFFFFFFFF, old >> 59

@@ -6,7 +6,7 @@ from reroll.engines.arguments import cut, real, whole
 from reroll.engines.base import Engine
 from reroll.engines.state import Words
 
-_LOW_BITS = 0x330E  # of a freshly seeded state
+_LOW_BITS = 0x330E  # srand48 puts these 16 bits below the seed.
 
 
 class Perl(Engine):

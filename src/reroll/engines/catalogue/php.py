@@ -1,23 +1,36 @@
 """mt_rand, rand and shuffle in PHP, which share one Mersenne Twister from 7.1 on, and the mt_rand before that."""
 
-from typing import Any
-
 from reroll.engines.arguments import cut, int64
-from reroll.engines.calls.shuffling import fisher_yates
+from reroll.engines.calls.shuffling import Item, fisher_yates
 from reroll.engines.cores.twister import SIZE, tempered
 from reroll.engines.seedings.genrand import GenrandSeeding
 
 
-class PHP(GenrandSeeding):
-    name = "php"
-    title = "PHP 7.1 and later: mt_rand, rand and shuffle"
-    evidence = "the real runtime: PHP 8.2"
+class _MtRand(GenrandSeeding):
+    """The calls that all versions share. The versions differ in how they draw between two bounds."""
+
     language = "php"
-    seeding_calls = ("mt_srand", "srand")
-    dice_formulas = ("mt_rand(1, {n})", "mt_rand() % {n} + 1")
+
+    def _between(self, low: int, high: int) -> int:
+        raise NotImplementedError
 
     def mt_srand(self, seed: int) -> None:
         self.seed(cut(seed))
+
+    def mt_rand(self, low: int | None = None, high: int | None = None) -> int:
+        if low is None:
+            return self.draw() >> 1
+        if high is None:
+            raise ValueError("it takes both bounds or neither")
+        return self._between(int64(cut(low)), int64(cut(high)))
+
+
+class PHP(_MtRand):
+    name = "php"
+    title = "PHP 7.1 and later: mt_rand, rand and shuffle"
+    evidence = "the real runtime: PHP 8.2"
+    seeding_calls = ("mt_srand", "srand")
+    dice_formulas = ("mt_rand(1, {n})", "mt_rand() % {n} + 1")
 
     def srand(self, seed: int) -> None:
         self.seed(cut(seed))
@@ -30,12 +43,7 @@ class PHP(GenrandSeeding):
             r = self.draw()
         return r % count
 
-    def mt_rand(self, low: int | None = None, high: int | None = None) -> int:
-        if low is None:
-            return self.draw() >> 1
-        if high is None:
-            raise ValueError("it takes both bounds or neither")
-        low, high = int64(cut(low)), int64(cut(high))
+    def _between(self, low: int, high: int) -> int:
         return low + self._below(high - low + 1)
 
     def rand(self, low: int | None = None, high: int | None = None) -> int:
@@ -45,19 +53,21 @@ class PHP(GenrandSeeding):
         low, high = cut(low), cut(high)
         return self.mt_rand(min(low, high), max(low, high))
 
-    def shuffle(self, items: list[Any]) -> list[Any]:
+    def shuffle(self, items: list[Item]) -> list[Item]:
         return fisher_yates(items, self._below)
 
 
-class PHP5(GenrandSeeding):
-    """Its Twister has a slip: the twist tests the low bit of the oldest word, and not that of the next."""
+class PHP5(_MtRand):
+    """This version's Twister has a slip: the twist tests the low bit of the oldest word, and not that of the next.
+
+    In all else, the step and its constants are those of `cores.twister`.
+    """
 
     name = "php5"
     title = "PHP 5.2.1 to 7.0, and MT_RAND_PHP since: mt_rand"
     evidence = "the real runtime: PHP 8.2 with MT_RAND_PHP"
     popularity = 0.5
-    language = "php"
-    state_bits = 19938
+    state_bits = 19938  # The slip makes the oldest word's lowest bit matter too.
     seeding_calls = ("mt_srand",)
     dice_formulas = ("mt_rand(1, {n})",)
     refused = dict.fromkeys(("rand", "srand", "shuffle"), "before 7.1 it used the C library's generator")
@@ -77,15 +87,7 @@ class PHP5(GenrandSeeding):
         words[self.oldest] = (words[self.oldest] & 0x80000001) | (y & 0x7FFFFFFE)
         words[i], self.oldest = (y & 0x80000000) | (v >> 31), i
 
-    def mt_srand(self, seed: int) -> None:
-        self.seed(cut(seed))
-
-    def mt_rand(self, low: int | None = None, high: int | None = None) -> int:
-        if low is None:
-            return self.draw() >> 1
-        if high is None:
-            raise ValueError("it takes both bounds or neither")
-        low, high = int64(cut(low)), int64(cut(high))
+    def _between(self, low: int, high: int) -> int:
         if not 0 <= high - low < 2**32 or max(abs(low), abs(high)) > 2**53:
             raise ValueError("the range must hold from 1 to 2**32 values, within 2**53 of zero")
         return low + int((high - low + 1) * ((self.draw() >> 1) / 2**31))

@@ -19,6 +19,7 @@ class Pico8(Engine):
     lo: U32
 
     def seed(self, n: float) -> None:
+        # The seed is the number's fixed-point bits. The two constants and the 32 dropped draws are the console's.
         self.lo = round(n * 65536) & 0x7FFFFFFF or 0xDEADBEEF
         self.hi = self.lo ^ 0xBEAD29BA
         for _ in range(32):

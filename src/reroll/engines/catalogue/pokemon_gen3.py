@@ -10,7 +10,7 @@ class PokemonGen3(Engine):
     title = "Pokémon, third generation; the games also draw once each frame"
     evidence = "a reimplementation (the pret/pokeruby decompilation), which PokeFinder's data agrees with"
     language = "c32"
-    seeds = range(65536)  # a larger one stands for a whole state
+    seeds = range(65536)  # The games seed with 16 bits. A larger seed stands for a whole state.
     has_more_seeds = True
     draw_bits = 16
     seeding_calls = ("SeedRng",)

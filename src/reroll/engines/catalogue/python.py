@@ -11,7 +11,7 @@ from typing import Any
 
 from reroll.engines.arguments import whole
 from reroll.engines.calls.genrand import GenrandCalls
-from reroll.engines.calls.shuffling import fisher_yates
+from reroll.engines.calls.shuffling import Item, fisher_yates
 from reroll.engines.calls.spare_gaussian import SpareGaussian
 from reroll.engines.cores.twister import SIZE
 from reroll.engines.seedings.genrand import ArraySeeding
@@ -39,13 +39,14 @@ class Python(GenrandCalls, SpareGaussian, ArraySeeding):
         self.saved_gaussian = None
 
     @classmethod
-    def checked_seed(cls, seed: Any) -> Any:
-        """Fractions are seeds too. `fractional_seeds` would make a port's seeds reals, which it could not hash."""
-        is_fraction = isinstance(seed, float) and math.isfinite(seed) and not seed.is_integer()
-        return seed if is_fraction else super().checked_seed(seed)
+    def checked_seed(cls, seed: object) -> float:
+        """Accept fractions too. Setting `fractional_seeds` would make a port's seeds reals, which it could not hash."""
+        if isinstance(seed, float) and math.isfinite(seed) and not seed.is_integer():
+            return seed
+        return int(super().checked_seed(seed))
 
     def _restore_numbers(self, text: str) -> None:
-        """It also takes what `random.getstate()` gives, as Python or JSON prints it."""
+        """Also accept what `random.getstate()` gives, as Python or JSON prints it."""
         if not text.startswith(("(", "[")):
             return super()._restore_numbers(text)
         try:
@@ -64,12 +65,13 @@ class Python(GenrandCalls, SpareGaussian, ArraySeeding):
         return None
 
     def _below(self, count: int) -> int:
+        """Draw below `count`, as CPython's `_randbelow` does."""
         if count < 1:
             raise ValueError("the range is empty")
         r = self.getrandbits(count.bit_length())
         while r >= count:
             r = self.getrandbits(count.bit_length())
-        return min(r, count - 1)  # `min` only tells the compiler the range
+        return min(r, count - 1)  # The `min` changes nothing, but tells the compiler the range.
 
     def randint(self, a: int, b: int) -> int:
         a, b = whole(a), whole(b)
@@ -81,21 +83,22 @@ class Python(GenrandCalls, SpareGaussian, ArraySeeding):
             raise ValueError("the step must not be 0")
         if stop is None:
             return self._below(start)
+        # The two minus signs round the count of values up.
         return start + step * self._below(-((start - whole(stop)) // step))
 
-    def choice(self, items: Sequence[Any]) -> Any:
+    def choice(self, items: Sequence[Item]) -> Item:
         return items[self._below(len(items))]
 
-    def shuffle(self, items: list[Any]) -> list[Any]:
+    def shuffle(self, items: list[Item]) -> list[Item]:
         return fisher_yates(items, self._below)
 
     def choices(
         self,
-        population: Sequence[Any],
+        population: Sequence[Item],
         weights: Sequence[float] | None = None,
         k: int = 1,
         cum_weights: Sequence[float] | None = None,
-    ) -> list[Any]:
+    ) -> list[Item]:
         """Here `k` may be given by position too, since a formula has no keywords."""
         if weights is not None:
             if cum_weights is not None:
@@ -105,16 +108,18 @@ class Python(GenrandCalls, SpareGaussian, ArraySeeding):
             return self._weighted(population, cum_weights, k)
         return [population[int(self.random() * len(population))] for _ in range(k)]
 
-    def _weighted(self, population: Sequence[Any], sums: Sequence[float], k: int) -> list[Any]:
+    def _weighted(self, population: Sequence[Item], sums: Sequence[float], k: int) -> list[Item]:
+        """Pick k items by the running sums of their weights."""
         if len(sums) != len(population) or not 0 < sums[-1] < math.inf:
             raise ValueError("each item needs a weight, and their total must be positive and finite")
         return [population[bisect_right(sums, self.random() * sums[-1], 0, len(sums) - 1)] for _ in range(k)]
 
-    def sample(self, population: Sequence[Any], k: int) -> list[Any]:
+    def sample(self, population: Sequence[Item], k: int) -> list[Item]:
         count, k = len(population), whole(k)
         if not 0 <= k <= count:
             raise ValueError("the sample must be from 0 to as large as the population")
         # CPython picks its method by whether a list of the population or a set of k items takes less memory.
+        # `table` is the size of that set's table, 4 ** ceil(log4(3 * k)), and 21 is CPython's allowance for the rest.
         table = 0 if k <= 5 else 1 << ((3 * k).bit_length() + 1) // 2 * 2
         picked: list[int] = []
         if count <= 21 + table:

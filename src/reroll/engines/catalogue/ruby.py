@@ -1,9 +1,7 @@
 """Ruby's rand and Random: the Mersenne Twister."""
 
-from typing import Any
-
 from reroll.engines.arguments import cut, int64, whole
-from reroll.engines.calls.shuffling import fisher_yates
+from reroll.engines.calls.shuffling import Item, fisher_yates
 from reroll.engines.seedings.genrand import ArraySeeding, first_words
 from reroll.errors import NotEstablished
 
@@ -27,16 +25,17 @@ class Ruby(ArraySeeding):
             self._seed_by_array(n)
 
     @classmethod
-    def checked_seed(cls, seed: Any) -> Any:
-        seed = super().checked_seed(seed)
-        if abs(seed) >= 2**64 and abs(seed).bit_length() % 32 == 1:
+    def checked_seed(cls, seed: object) -> int:
+        number: int = super().checked_seed(seed)
+        if abs(number) >= 2**64 and abs(number).bit_length() % 32 == 1:
             raise NotEstablished("A seed of over 64 bits whose top word is 1 has not been compared with Ruby.")
-        return seed
+        return number
 
     def srand(self, seed: int) -> None:
         self.seed(int64(cut(seed)))
 
     def _below(self, count: int) -> int:
+        """Draw below `count`, by taking just enough low bits and drawing again if the number is too large."""
         if not 1 <= count <= 2**32:
             raise ValueError("the range must hold from 1 to 2**32 values")
         if count == 1:
@@ -45,7 +44,7 @@ class Ruby(ArraySeeding):
         r = self.draw() & mask
         while r >= count:
             r = self.draw() & mask
-        return min(r, count - 1)  # `min` only tells the compiler the range
+        return min(r, count - 1)  # The `min` changes nothing, but tells the compiler the range.
 
     def rand(self, count: int | None = None) -> float:
         if count is None:
@@ -53,17 +52,17 @@ class Ruby(ArraySeeding):
         return self._below(_integer(count))
 
     def rand_inclusive(self, low: int, high: int) -> int:
-        """It is written rand(low..high)."""
+        """This is Ruby's rand(low..high)."""
         return _integer(low) + self._below(_integer(high) - _integer(low) + 1)
 
     def rand_exclusive(self, low: int, high: int) -> int:
-        """It is written rand(low...high)."""
+        """This is Ruby's rand(low...high)."""
         return _integer(low) + self._below(_integer(high) - _integer(low))
 
-    def shuffle(self, items: list[Any]) -> list[Any]:
+    def shuffle(self, items: list[Item]) -> list[Item]:
         return fisher_yates(items, self._below)
 
-    def sample(self, items: list[Any]) -> Any:
+    def sample(self, items: list[Item]) -> Item:
         return items[self._below(len(items))]
 
 

@@ -36,7 +36,7 @@ class Sead(Xorshift128):
         return (high << 32) | self.draw()
 
     def getS32Range(self, low: int, high: int) -> int:
-        """It leaves out `high`."""
+        """The result is below `high`."""
         low, high = c_int(low), c_int(high)
         if not 0 <= high - low < 2**31:
             raise ValueError("the range must rise, and its size must fit an int")
@@ -61,4 +61,5 @@ class Sead(Xorshift128):
 
 
 def _following(word: int, place: int) -> int:
+    """Return the seeding's next word, as init_genrand of the Mersenne Twister makes it."""
     return (_MULTIPLIER * (word ^ (word >> 30)) + place) & 0xFFFFFFFF

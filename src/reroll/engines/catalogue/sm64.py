@@ -6,7 +6,7 @@ from reroll.engines.arguments import whole
 from reroll.engines.base import Engine
 from reroll.engines.state import Words
 
-_LAST = 21674  # of the cycle, which goes from here to 0
+_LAST = 21674  # The last state of the cycle. The game goes from here to 0.
 
 
 class SuperMario64(Engine):
@@ -27,7 +27,8 @@ class SuperMario64(Engine):
         self.s = whole(n) & 0xFFFF
 
     def draw(self) -> int:
-        s = 0 if self.s == 22026 else self.s
+        # This is the decompilation's random_u16, with its swaps and exclusive ors multiplied out.
+        s = 0 if self.s == 22026 else self.s  # The game treats this one state as 0.
         low, high = s & 0xFF, s >> 8
         mixed = (low << 8) ^ (low << 1) ^ low ^ high
         self.s = 0 if s == _LAST else (mixed >> 1) ^ (0x7E00 if mixed & 1 else 0xE074)

@@ -6,8 +6,8 @@ from reroll.engines.calls.bare import BareCalls
 from reroll.engines.cores.rotation import rotate32
 from reroll.engines.state import U32
 
-_NINTH = pow(9, -1, 2**32)
-_WARM_UP = 12  # draws
+_NINTH = pow(9, -1, 2**32)  # Multiplying by this undoes sfc32's product with 9.
+_WARM_UP = 12  # The number of draws that sfc32's seeding drops.
 
 
 class _Snippet(BareCalls):
@@ -16,6 +16,8 @@ class _Snippet(BareCalls):
 
 
 class Mulberry32(_Snippet):
+    """Tommy Ettinger's generator: a counter, and a hash of it."""
+
     name = "mulberry32"
     title = "Mulberry32, with the seed as its state"
     evidence = "the common JavaScript version, run under Node"
@@ -38,6 +40,8 @@ class Mulberry32(_Snippet):
 
 
 class SFC32(_Snippet):
+    """Chris Doty-Humphrey's Small Fast Chaotic generator, with his shifts 9, 3 and 21. `c * 9` is `c + (c << 3)`."""
+
     name = "sfc32"
     title = "sfc32, from the words (0, seed, seed >> 32, 1) with 12 draws dropped"
     evidence = "the common JavaScript version, run under Node"

@@ -1,12 +1,10 @@
 """UnityEngine.Random: Marsaglia's xorshift128."""
 
-from typing import Any
-
 from reroll.arithmetic import f32, i32
 from reroll.engines.arguments import int32, whole
 from reroll.engines.cores.xorshift128 import Xorshift128
 
-_STEP = f32(1 / 8388607)  # multiplying gives the same as dividing, for all 2**23 values
+_STEP = f32(1 / 8388607)  # Unity divides 23 bits by 2**23 - 1. This product is the same for all of them.
 
 
 class Unity(Xorshift128):
@@ -35,8 +33,8 @@ class Unity(Xorshift128):
     def value(self) -> float:
         return f32((self.draw() & 0x7FFFFF) * _STEP)
 
-    def Range(self, a: Any, b: Any) -> Any:
-        """With two ints it leaves out b, as C#'s overload does."""
+    def Range(self, a: int | float, b: int | float) -> float:
+        """With two ints the result is never b, as in C#'s overload."""
         if isinstance(a, int) and isinstance(b, int):
             a, b = int32(a), int32(b)
             if a == b:
@@ -53,4 +51,5 @@ class Unity(Xorshift128):
 
 
 def _following(word: int) -> int:
+    """Return the seeding's next word."""
     return (1812433253 * word + 1) & 0xFFFFFFFF

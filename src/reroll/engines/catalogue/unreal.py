@@ -61,6 +61,7 @@ class Unreal(Engine):
         return a + (real(b) - real(a)) * self.FRand()
 
     def _single_range(self, a: float, b: float) -> float:
+        """Draw a real from a to b, with each step rounded to a 32-bit float."""
         return f32(f32(a) + f32(f32(f32(b) - f32(a)) * self.FRand()))
 
     # Blueprint's nodes, without their argument for the stream.

@@ -1,7 +1,7 @@
 """Math.random in Node and Electron: xorshift128 behind a cache."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 from reroll.engines.arguments import whole
 from reroll.engines.base import Engine
@@ -12,7 +12,11 @@ from reroll.errors import RerollError
 
 
 class V8(Engine):
-    """V8 hands out its cache of numbers last first. Stepping backwards does the same without keeping a cache."""
+    """V8 fills a cache with 64 numbers at a time, and hands them out last first.
+
+    This engine keeps no cache. It steps backward through the states of one filling, and then jumps forward to the
+    end of the next: 63 steps to where the filling ended, and 64 more.
+    """
 
     name = "v8"
     title = "V8 7.8 to 12.9 (Node 12 to 23): Math.random"
@@ -35,6 +39,7 @@ class V8(Engine):
         self._start(murmur(n % 2**64), murmur(~n % 2**64))
 
     def _start(self, a: int, b: int) -> None:
+        """Take a freshly seeded state, and move to the end of its first filling."""
         self.a, self.b, self.left = a, b, self.cache_size - 1
         for _ in range(self.cache_size):
             self.a, self.b = forward(self.a, self.b)
@@ -59,22 +64,28 @@ class V8(Engine):
                 self.a, self.b = backward(self.a, self.b)
 
     def _output(self) -> int:
+        """Return the draw for the present state."""
         return self.a
 
     def random(self) -> float:
         return (self.draw() >> 12) / 2**52
 
     @classmethod
-    def checked_seed(cls, seed: Any) -> Any:
+    def checked_seed(cls, seed: object) -> int:
         if seed == 0:
             raise RerollError("To V8 the seed 0 means unseeded, so it gives no stream of its own.")
-        return super().checked_seed(seed)
+        return int(super().checked_seed(seed))
 
     def find_seeding(self, within: int) -> Iterator[tuple[int, int]]:
         # The seeding also tells the place in the cache, which a few rolls cannot, so look far back for it.
         found = v8_seeding(self.a, self.b, max(within, 2**20) + 2 * self.cache_size)
-        if found and (found[1] - 1) % self.cache_size == self.left:
-            yield found[0], found[1] - 1 - self.left + self.cache_size - 1 - self.left
+        if not found:
+            return
+        seed, steps = found
+        used_up_fillings, place = divmod(steps - 1, self.cache_size)
+        if place == self.left:
+            taken_from_this_filling = self.cache_size - 1 - self.left
+            yield seed, used_up_fillings * self.cache_size + taken_from_this_filling
 
 
 class V8Node24(V8):

@@ -1,11 +1,13 @@
-"""A state that is the last so many words, kept in a ring."""
+"""The state of a generator that keeps its most recent words in a ring buffer."""
 
 from reroll.engines import state
 from reroll.engines.base import Engine
 
 
 class Ring(Engine):
-    words: list[int]  # a subclass gives both their widths
+    """A step overwrites `words[oldest]`, and moves `oldest` on by one."""
+
+    words: list[int]  # A subclass declares both fields again, with their widths.
     oldest: int
 
     @property
@@ -15,4 +17,5 @@ class Ring(Engine):
 
     @packed.setter
     def packed(self, value: int) -> None:
+        # The lowest 32 bits are the place of `oldest`, which is always 0 in a packed state.
         *self.words, self.oldest = state.unpack(type(self), value & ~0xFFFFFFFF)

@@ -1,4 +1,4 @@
-"""Turning a word's bits to the left."""
+"""Rotations of a word's bits to the left."""
 
 
 def rotate64(word: int, count: int) -> int:

@@ -1,4 +1,8 @@
-"""The Mersenne Twister MT19937, by Matsumoto and Nishimura (1998)."""
+"""The Mersenne Twister MT19937, by Matsumoto and Nishimura (1998).
+
+The constants are the paper's: the middle word is 397 places on, the twist's matrix is 0x9908B0DF, and the masks
+0x80000000 and 0x7FFFFFFF join the top bit of one word to the rest of the next.
+"""
 
 from typing import Annotated
 
@@ -9,7 +13,7 @@ SIZE = 624
 
 
 class Twister(Ring):
-    """It twists one word for each draw, where the original twists all 624 at once. The stream is the same."""
+    """This twists one word for each draw, where the original twists all 624 at once. The stream is the same."""
 
     state_bits = 19937
 
@@ -27,12 +31,14 @@ class Twister(Ring):
         """Steps back once. Of the oldest word, only the top bit matters."""
         words, i = self.words, (self.oldest + SIZE - 1) % SIZE
         v = words[i] ^ words[(i + 397) % SIZE]
+        # The top bit of `y >> 1` is 0, so that of v tells whether the matrix was added, and so the low bit of y.
         y = ((v ^ 0x9908B0DF) << 1) | 1 if v >> 31 else v << 1
         words[self.oldest] = (words[self.oldest] & 0x80000000) | (y & 0x7FFFFFFF)
         words[i], self.oldest = y & 0x80000000, i
 
 
 def tempered(v: int) -> int:
+    """Return the draw for a word of the state. Tempering is linear, and can be undone."""
     v ^= v >> 11
     v ^= (v << 7) & 0x9D2C5680
     v ^= (v << 15) & 0xEFC60000

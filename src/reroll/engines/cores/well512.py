@@ -1,4 +1,4 @@
-"""WELL512a, by Panneton, L'Ecuyer and Matsumoto (2006)."""
+"""WELL512a, by Panneton, L'Ecuyer and Matsumoto (2006). The shifts and the mask 0xDA442D24 are the paper's."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -13,6 +13,7 @@ class Well512(Engine):
     words: Annotated[Sequence[int], Words(32, 16, is_tuple=True)]
 
     def _shift(self, word: int) -> int:
+        """The step's one right shift. GameMaker's HTML5 runner overrides it, since its shift copies the sign."""
         return word >> 11
 
     def draw(self) -> int:
@@ -31,6 +32,6 @@ class Well512(Engine):
         p = s[1] ^ q
         first = (p ^ s[14] ^ (s[14] << 15)) & 0xFFFFFFFF
         last = (s[0] ^ (q << 28) ^ p ^ (p << 18) ^ s[1] ^ ((s[1] << 5) & 0xDA442D24)) & 0xFFFFFFFF
-        for count in (2, 4, 8, 16):
+        for count in (2, 4, 8, 16):  # Together these undo `s[15] ^ (s[15] << 2)`.
             last = (last ^ (last << count)) & 0xFFFFFFFF
         self.words = ((first ^ (first << 16)) & 0xFFFFFFFF, *s[2:], last)

@@ -1,4 +1,8 @@
-"""The xoroshiro128 generators, by David Blackman and Sebastiano Vigna (2018)."""
+"""The xoroshiro128 generators, by David Blackman and Sebastiano Vigna (2018).
+
+They have one linear step, with the authors' rotations and shift, and differ in how they scramble the state into a
+draw.
+"""
 
 from reroll.engines.base import Engine
 from reroll.engines.cores.rotation import rotate64
@@ -6,7 +10,7 @@ from reroll.engines.state import U64
 
 
 class Xoroshiro128(Engine):
-    """The state that all of them have."""
+    """The state, which all the variants share."""
 
     draw_bits = 64
 
@@ -44,11 +48,13 @@ class Xoroshiro128PlusPlusCore(Xoroshiro128):
 
 
 def forward(a: int, b: int, first_turn: int, shift: int, second_turn: int) -> tuple[int, int]:
+    """Return the state after one step."""
     t = a ^ b
     return rotate64(a, first_turn) ^ t ^ ((t << shift) % 2**64), rotate64(t, second_turn)
 
 
 def backward(a: int, b: int, first_turn: int, shift: int, second_turn: int) -> tuple[int, int]:
+    """Return the state before one step."""
     t = rotate64(b, 64 - second_turn)
     earlier = rotate64(a ^ t ^ ((t << shift) % 2**64), 64 - first_turn)
     return earlier, earlier ^ t

@@ -17,6 +17,7 @@ class Xorshift128(Engine):
 
     def undraw(self) -> None:
         """Steps back once."""
+        # `t ^= t >> k` is undone by adding t shifted by k, 2k, 3k and so on, and likewise to the left.
         t = self.w ^ self.z ^ (self.z >> 19)
         t ^= (t >> 8) ^ (t >> 16) ^ (t >> 24)
         self.w, self.z, self.y, self.x = self.z, self.y, self.x, (t ^ (t << 11) ^ (t << 22)) & 0xFFFFFFFF

@@ -20,18 +20,22 @@ class Xorshift128Plus(Engine):
 
 
 def forward(a: int, b: int) -> tuple[int, int]:
+    """Return the state after one step."""
     t = (a ^ (a << 23)) % 2**64
     return b, t ^ (t >> 17) ^ b ^ (b >> 26)
 
 
 def forward_with_sign(a: int, b: int) -> tuple[int, int]:
-    """As `forward`, but its right shifts copy the top bit."""
+    """Step as `forward` does, but with right shifts that copy the top bit, as an old Safari's did."""
     t = (a ^ (a << 23)) % 2**64
+    # The masks are the top 17 and the top 26 bits, which the two shifts would fill.
     copies = (0xFFFF800000000000 if t >> 63 else 0) ^ (0xFFFFFFC000000000 if b >> 63 else 0)
     return b, t ^ (t >> 17) ^ b ^ (b >> 26) ^ copies
 
 
 def backward(a: int, b: int) -> tuple[int, int]:
+    """Return the state before one step."""
+    # `t ^= t >> k` is undone by adding t shifted by k, 2k, 3k and so on, and likewise to the left.
     t = b ^ a ^ (a >> 26)
     t ^= (t >> 17) ^ (t >> 34) ^ (t >> 51)
     return (t ^ (t << 23) ^ (t << 46)) % 2**64, a

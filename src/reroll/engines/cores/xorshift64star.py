@@ -1,4 +1,4 @@
-"""xorshift64*, by Sebastiano Vigna (2016)."""
+"""xorshift64*, by Sebastiano Vigna (2016): a xorshift by 12, 25 and 27, whose draw is a multiple of the state."""
 
 from reroll.engines.base import Engine
 from reroll.engines.state import U64

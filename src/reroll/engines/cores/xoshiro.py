@@ -1,4 +1,8 @@
-"""The xoshiro256 and xoshiro128 generators, by David Blackman and Sebastiano Vigna (2018)."""
+"""The xoshiro256 and xoshiro128 generators, by David Blackman and Sebastiano Vigna (2018).
+
+The authors' step is a chain of exclusive ors on the words in place. Here each new word is written out in the old
+ones.
+"""
 
 from reroll.engines.base import Engine
 from reroll.engines.cores.rotation import rotate32, rotate64

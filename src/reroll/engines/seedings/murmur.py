@@ -10,18 +10,23 @@ _UNDO_FIRST, _UNDO_SECOND = pow(_FIRST, -1, 2**64), pow(_SECOND, -1, 2**64)
 
 
 def murmur(h: int, first: int = _FIRST, second: int = _SECOND) -> int:
+    """Return MurmurHash3's finalizer, fmix64, of a word."""
     h = (h ^ (h >> 33)) * first % 2**64
     h = (h ^ (h >> 33)) * second % 2**64
     return h ^ (h >> 33)
 
 
 def unmurmur(h: int) -> int:
+    """Undo `murmur`. A xorshift by 33 undoes itself, so only the multipliers change."""
     return murmur(h, _UNDO_SECOND, _UNDO_FIRST)
 
 
 @lru_cache(maxsize=8)
 def v8_seeding(a: int, b: int, most: int) -> tuple[int, int] | None:
-    """The seed, and the steps since it. V8's seeded state is the hashes of a number and of its complement."""
+    """Step back from the state (a, b) at most `most` times, to one that V8's seeding makes.
+
+    Such a state is the hashes of a number and of its complement. Return that seed and the count of steps, or None.
+    """
     later = unmurmur(b)
     for steps in range(most):
         earlier = unmurmur(a)

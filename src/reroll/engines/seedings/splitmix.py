@@ -4,31 +4,33 @@ from reroll.engines.arguments import whole
 from reroll.engines.cores.xoroshiro128 import Xoroshiro128
 from reroll.engines.cores.xoshiro import Xoshiro128, Xoshiro256
 
-GOLDEN = 0x9E3779B97F4A7C15
+GOLDEN = 0x9E3779B97F4A7C15  # 2**64 divided by the golden ratio, which is SplitMix64's increment.
 
 _FIRST, _SECOND = 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
 _UNDO_FIRST, _UNDO_SECOND = pow(_FIRST, -1, 2**64), pow(_SECOND, -1, 2**64)
 
 
 def mix(z: int) -> int:
+    """Return SplitMix64's hash of a word."""
     z = (z ^ (z >> 30)) * _FIRST % 2**64
     z = (z ^ (z >> 27)) * _SECOND % 2**64
     return z ^ (z >> 31)
 
 
 def unmix(z: int) -> int:
+    """Undo `mix`."""
     z = (z ^ (z >> 31) ^ (z >> 62)) * _UNDO_SECOND % 2**64
     z = (z ^ (z >> 27) ^ (z >> 54)) * _UNDO_FIRST % 2**64
     return z ^ (z >> 30) ^ (z >> 60)
 
 
 def following(z: int) -> int:
-    """SplitMix64's step, whose draw is the `mix` of the result."""
+    """Return the next state of SplitMix64, whose draw is the `mix` of that state."""
     return (z + GOLDEN) % 2**64
 
 
 def seed_giving(*draws: int) -> int | None:
-    """The seed of SplitMix64 whose first draws are these, if there is one."""
+    """Return the seed of SplitMix64 whose first draws are these, if there is one."""
     seed = (unmix(draws[0]) - GOLDEN) % 2**64
     fits = all(draw == mix((seed + number * GOLDEN) % 2**64) for number, draw in enumerate(draws, 1))
     return seed if fits else None

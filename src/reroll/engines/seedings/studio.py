@@ -6,10 +6,13 @@ from reroll.arithmetic import i32
 from reroll.engines.cores.well512 import Well512
 from reroll.errors import UnknownSeed
 
-_MULTIPLIER, _INCREMENT = 214013, 2531011
+_MULTIPLIER, _INCREMENT = 214013, 2531011  # Both seedings step the generator of Microsoft's `rand`.
+_COVERING_SEEDS = 80275  # The seeds below this give every one of the 65,536 values of `_scramble`.
 
 
 class _RemembersSeed(Well512):
+    """Keeps the last seed beside the state, for `random_get_seed`."""
+
     extras = ("last_seed",)
     last_seed: int | None = None
 
@@ -43,7 +46,7 @@ class StudioSeeding(_RemembersSeed):
         self.words = tuple(words)
 
     def _widen(self, half: int) -> int:
-        """The state word that 16 scrambled bits become."""
+        """Return the state word that 16 scrambled bits become."""
         return half
 
     def _first_word(self, half: int) -> int:
@@ -52,7 +55,8 @@ class StudioSeeding(_RemembersSeed):
     def seed_behind(self) -> int | None:
         if any(self.words[i + 1] != self._widen(_scramble(self.words[i])) for i in (0, 1)):
             return None
-        return next((seed for seed in range(80275) if self._first_word(_scramble(seed)) == self.words[0]), None)
+        fitting = (seed for seed in range(_COVERING_SEEDS) if self._first_word(_scramble(seed)) == self.words[0])
+        return next(fitting, None)
 
     @classmethod
     def distinct_seeds(cls, seeds: range) -> range | list[int]:
@@ -60,7 +64,8 @@ class StudioSeeding(_RemembersSeed):
             return seeds
         # The first word fixes the other fifteen, and any 2**17 seeds in a row give every first word.
         first_word, tried = cls()._first_word, seeds[: 2**17]
-        lowest = sorted({first_word(_scramble(seed)): seed for seed in reversed(tried)}.values())
+        lowest_by_word = {first_word(_scramble(seed)): seed for seed in reversed(tried)}  # The last entry wins.
+        lowest = sorted(lowest_by_word.values())
         return seeds if len(lowest) == len(tried) else lowest
 
 
@@ -85,14 +90,16 @@ class NewerSeeding(_RemembersSeed):
     def distinct_seeds(cls, seeds: range) -> range | list[int]:
         if cls.seed is not NewerSeeding.seed:
             return seeds
-        return seeds[: 2**31 // math.gcd(seeds.step, 2**31)]  # seeds that differ by 2**31 give one stream
+        return seeds[: 2**31 // math.gcd(seeds.step, 2**31)]  # Seeds that differ by 2**31 give one stream.
 
 
 def _scramble(word: int) -> int:
+    """Return the high 16 bits of a congruential step, from which the older seeding makes its next word."""
     return ((_MULTIPLIER * word + _INCREMENT) & 0xFFFFFFFF) >> 16
 
 
 def _following(word: int) -> int:
+    """Return the newer seeding's next word."""
     return (_MULTIPLIER * word + _INCREMENT) & 0x7FFFFFFF
 
 
