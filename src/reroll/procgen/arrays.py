@@ -1,9 +1,13 @@
-"""Many values of a distribution at once. The same Python is compiled, so they are those of one call after another."""
+"""Makes many values of a distribution at once.
+
+For a large count, the distribution's own Python is compiled into a kernel of one lane, which loops and writes each
+value to memory. So the values are exactly those of one call after another.
+"""
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,10 +33,10 @@ from reroll.procgen.distributions import Distribution, named
 from reroll.procgen.exact import EXACT_IN_FLOAT, INTEGERS, Array, exact_array, with_part
 
 MAX_VALUES = 2**31
-WORTH_COMPILING = 50_000
-_FEW_WORDS = 32  # a larger state takes longer to compile, in proportion
-_TRIALS = 256
-_CHUNK = 2**14  # values in one call, which stay in the cache
+WORTH_COMPILING = 50_000  # For fewer values than this, plain Python is done before the compiler would be.
+_FEW_WORDS = 32  # A state with more words takes longer to compile, and WORTH_COMPILING grows in proportion.
+_TRIALS = 256  # The calls that must leave an engine's extras alone. More would delay every large array.
+_CHUNK = 2**14  # The values in one call of the kernel. This many stay in the processor's cache.
 
 
 @checks_kinds
@@ -48,11 +52,13 @@ def fill(distribution: str | Distribution, rng: Engine, count: int) -> Array:
 
 
 def fill_part(function: Distribution, rng: Engine, count: int, total: int) -> Array:
-    """`total` is the count of all parts together, which decides whether compiling pays."""
+    """Do the work of `fill` for one of several parts. `total`, the count of all of them, decides whether to compile."""
     first = exact_array([function(rng.copy())])
     least = WORTH_COMPILING * max(len(state.word_bits(type(rng))) // _FEW_WORDS, 1)
     is_worth_it = total >= least and first.dtype != object and _needs_only_words(function, rng)
-    filler = _kernel(function, cast(Any, type(rng)), first.size) if is_worth_it else None
+    engine: type = type(rng)
+    filler = _kernel(function, engine, first.size) if is_worth_it else None
+    # The kernel makes as many as it can, and plain Python the rest.
     values, done = np.empty((count, *first.shape[1:]), first.dtype), 0
     for part in _compiled_parts(filler, rng, count, first.size) if filler else ():
         values = with_part(values, done, part.reshape(-1, *values.shape[1:]))
@@ -66,7 +72,7 @@ def fill_part(function: Distribution, rng: Engine, count: int, total: int) -> Ar
 
 
 def _needs_only_words(function: Distribution, rng: Engine) -> bool:
-    """A kernel knows nothing of an engine's extras, such as a spare Gaussian. So none may be used or changed."""
+    """Whether trials show that the function neither uses nor changes the engine's extras, which a kernel lacks."""
     whole, bare = rng.copy(), rng.copy()
     bare.forget_extras()
     try:
@@ -80,28 +86,32 @@ def _needs_only_words(function: Distribution, rng: Engine) -> bool:
 
 
 class _Form(NamedTuple):
-    written: Any  # the NumPy type in which a kernel writes each number
-    meant: Any  # and that of the values
+    written: type[np.generic]  # The NumPy type in which a kernel writes each number.
+    meant: type[np.generic]  # The type to which the numbers are then converted.
 
 
 class _Filler(NamedTuple):
     kernel: Kernel
-    words: int
+    words: int  # The number of words in the engine's state.
     form: _Form
 
 
 def _compiled_parts(filler: _Filler, rng: Engine, count: int, width: int) -> Iterator[Array]:
-    """Each part is flat, and lasts until the next. If the kernel is ever unsure, it stops, with `rng` at that place."""
-    kernel, offsets, stop = filler.kernel, (ctypes.c_uint16 * 1)(), ctypes.create_string_buffer(1)
-    given, out = np.array([0, *state.get_words(rng)], np.uint64), np.zeros((1 + filler.words, BLOCK), np.uint64)
-    scratch, buffers = (
-        np.empty(kernel.scratch_bytes // 8, filler.form.written),
-        (ctypes.c_void_p * 1)(given.ctypes.data),
-    )
-    made = scratch[kernel.kept_at // 8 :]
+    """Yield flat parts of `count` values with `width` numbers each. A part is overwritten by the next.
+
+    This stops early if the kernel meets a case that it leaves to Python. Either way, `rng` ends after the last part.
+    """
+    kernel = filler.kernel
+    one_lane, stop_flag = (ctypes.c_uint16 * 1)(), ctypes.create_string_buffer(1)
+    given = np.array([0, *state.get_words(rng)], np.uint64)  # The count, and then the state.
+    out = np.zeros((1 + filler.words, BLOCK), np.uint64)  # In column 0: whether it gave up, and then the new state.
+    buffers = (ctypes.c_void_p * 1)(given.ctypes.data)
+    scratch = np.empty(kernel.scratch_bytes // 8, filler.form.written)
+    made = scratch[kernel.kept_at // 8 :]  # The kernel leaves its values in this part of its scratch memory.
     for done in range(0, count, _CHUNK):
-        given[0] = size = min(_CHUNK, count - done)
-        kernel.call(offsets, 1, 0, out.ctypes.data, buffers, scratch.ctypes.data, stop)
+        size = min(_CHUNK, count - done)
+        given[0] = size
+        kernel.call(one_lane, 1, 0, out.ctypes.data, buffers, scratch.ctypes.data, stop_flag)
         if out[0, 0]:
             break
         given[1:] = out[1:, 0]
@@ -109,25 +119,28 @@ def _compiled_parts(filler: _Filler, rng: Engine, count: int, width: int) -> Ite
     state.set_words(rng, given[1:].tolist())
 
 
-def _encoded(m: Lanes, parts: list[Node]) -> tuple[_Form, list[Node]]:
-    """The parts in one type of 64 bits. An integer that it cannot hold exactly is left to plain Python."""
-    nodes = [m.g.op(Op.FLAG, part) if part.kind == "bool" else part for part in parts]
+def _encoded(machine: Lanes, parts: list[Node]) -> tuple[_Form, list[Node]]:
+    """Convert one value's numbers to a common type of 64 bits. An integer that does not fit is left to Python."""
+    nodes = [machine.g.op(Op.FLAG, part) if part.kind == "bool" else part for part in parts]
     lowest, highest = min(node.lo for node in nodes), max(node.hi for node in nodes)
     if any(node.kind == "float" for node in nodes):
         form = _Form(np.float64, np.float64)
     elif all(part.kind == "bool" for part in parts):
         form = _Form(np.float64, np.bool_)
-    elif max(-lowest, highest) <= EXACT_IN_FLOAT:  # as integers, the kernel would choose how wide to write them
+    elif max(-lowest, highest) <= EXACT_IN_FLOAT:  # Given integers, the kernel would choose how wide to write them.
         form = _Form(np.float64, np.int64)
     else:
         form = _Form(np.uint64, np.uint64) if lowest >= 0 and highest >= 2**63 else _Form(np.int64, np.int64)
-    nodes = [node if node.kind == "float" else m.confine(node, *INTEGERS[form.written]) for node in nodes]
+    nodes = [node if node.kind == "float" else machine.confine(node, *INTEGERS[form.written]) for node in nodes]
     if form.written is np.float64:
-        nodes = [node if node.kind == "float" else m.g.op(Op.FLOAT, node) for node in nodes]
+        nodes = [node if node.kind == "float" else machine.g.op(Op.FLOAT, node) for node in nodes]
     return form, nodes
 
 
-def _make(function: Distribution, engine: type[Engine], words: Any, count: int, write: Any) -> Any:
+def _make(
+    function: Distribution, engine: type[Engine], words: Sequence[int], count: int, write: Callable[[int, object], None]
+) -> list[int]:
+    """Write `count` values from this state, and return the new state. This is the function that is compiled."""
     rng = any_generator(engine)
     state.set_words(rng, words)
     for index in range(count):
@@ -137,28 +150,33 @@ def _make(function: Distribution, engine: type[Engine], words: Any, count: int, 
 
 @cache
 def _kernel(function: Distribution, engine: type[Engine], width: int) -> _Filler | None:
+    """Compile `_make` for a function whose values have `width` numbers. Return None if that cannot be done."""
     tape, forms = ir.Array(), set[tuple[_Form, int]]()
 
-    def write(w: Walker, index: Node, *numbers: Node) -> None:
+    def write(walker: Walker, index: Node, *numbers: Node) -> None:
+        """Store one value's numbers in the kernel's output. This runs while the kernel is being vectorised."""
         size = len(Number._fields)
-        parts = [Number(*numbers[at : at + size]).joined(w.lanes) for at in range(0, len(numbers), size)]
+        parts = [Number(*numbers[at : at + size]).joined(walker.lanes) for at in range(0, len(numbers), size)]
         if len(parts) != width or None in parts:
             raise Unsupported("a value that is no number", "return numbers")
-        form, nodes = _encoded(w.lanes, list(filter(None, parts)))
+        form, nodes = _encoded(walker.lanes, list(filter(None, parts)))
         forms.add((form, len(nodes)))
-        first = w.g.op(Op.MUL, w.g.clamp(index, 0, _CHUNK - 1), width)
+        first = walker.g.op(Op.MUL, walker.g.clamp(index, 0, _CHUNK - 1), width)
         for axis, node in enumerate(nodes):
-            w.memory.store_row(tape, w.g.op(Op.ADD, first, axis), node)
+            walker.memory.store_row(tape, walker.g.op(Op.ADD, first, axis), node)
 
-    def pass_on(m: Interpreter, index: Any, value: Any) -> None:
+    def pass_on(machine: Interpreter, index: Node | int, value: object) -> None:
+        """Stand in for the `write` of `_make` while it is traced, and put off the store until vectorising."""
         parts = value if isinstance(value, tuple) else (value,)
-        m.deferred(write, [index, *(node for part in parts for node in Number.of(m, part))])
+        machine.deferred(write, [index, *(node for part in parts for node in Number.of(machine, part))])
 
-    def run(m: Interpreter) -> tuple[Any, ...]:
+    def run(machine: Interpreter) -> tuple[Node | int, ...]:
         widths = enumerate(state.word_bits(engine), 1)
-        words = tuple(fetch(m.graph, Buffer(0, 64, 0, 2**bits - 1), place) for place, bits in widths)
-        after = m.call(_make, function, engine, words, fetch(m.graph, Buffer(0, 64, 1, _CHUNK), 0), Primitive(pass_on))
-        return unpack(m, after, len(words))
+        words = tuple(fetch(machine.graph, Buffer(0, 64, 0, 2**bits - 1), place) for place, bits in widths)
+        after = machine.call(
+            _make, function, engine, words, fetch(machine.graph, Buffer(0, 64, 1, _CHUNK), 0), Primitive(pass_on)
+        )
+        return unpack(machine, after, len(words))
 
     try:
         traced = trace(run)

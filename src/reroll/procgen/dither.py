@@ -18,7 +18,7 @@ from reroll.procgen.distributions import triangular
 from reroll.procgen.exact import Array
 
 MAX_SOUND_BYTES = 256 * 2**20
-_AT_ONCE = 2**21
+_AT_ONCE = 2**21  # Values are dithered this many at a time, which bounds the memory for their reals.
 
 
 @checks_kinds
@@ -61,13 +61,22 @@ def dither_sound(path: str | Path, bits: int, rng: Engine) -> bytes:
         raise RerollError(f"{files.label(path)} is cut off, or over the limit of 256 MiB or 32 bits a sample.")
     if not 1 <= bits < 8 * width:
         raise RerollError(f"For this sound, {option('bits')} must be from 1 to {8 * width - 1}.")
+    # Each sample goes into the high bytes of an unsigned little-endian word of 32 bits.
     words = np.zeros((len(frames) // width, 4), np.uint8)
     words[:, 4 - width :] = np.frombuffer(frames, np.uint8).reshape(-1, width)
-    words[:, 3] ^= 0x80 if width > 1 else 0  # wider samples are signed
+    _flip_signs(words, width)
     levels = dither(words.view("<u4"), bits, rng, 0, 2**32 - 2 ** (32 - bits))
-    words, width = (levels.astype("<u4") << np.uint32(32 - bits)).view(np.uint8), -(-bits // 8)
-    words[:, 3] ^= 0x80 if width > 1 else 0
-    with wave.open(result := io.BytesIO(), "wb") as written:
+    words = (levels.astype("<u4") << np.uint32(32 - bits)).view(np.uint8)
+    width = (bits + 7) // 8
+    _flip_signs(words, width)
+    result = io.BytesIO()
+    with wave.open(result, "wb") as written:
         written.setparams(shape._replace(sampwidth=width))
         written.writeframes(words[:, 4 - width :].tobytes())
     return result.getvalue()
+
+
+def _flip_signs(words: Array, width: int) -> None:
+    """Convert between a WAV file's samples and unsigned ones, in place. Samples of over one byte have a sign."""
+    if width > 1:
+        words[:, 3] ^= 0x80

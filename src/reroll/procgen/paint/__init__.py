@@ -19,7 +19,7 @@ from reroll.search import Watcher
 __all__ = ["Encoded", "decode", "encode"]
 
 USUAL_BYTES, MIN_BYTES, USUAL_SECONDS = 3072, 20, 20.0
-MASK_WEIGHT = 16  # of an error where the mask is white, against one where it is black
+MASK_WEIGHT = 16  # An error counts this many times more where the mask is white than where it is black.
 
 PictureLike = str | Path | Image.Image
 
@@ -33,6 +33,7 @@ class Encoded:
 
 
 def _is_mona(style: str) -> bool:
+    """Whether the style is mona, and not soft. Any other style is an error."""
     if style.lower() not in ("soft", "mona"):
         raise RerollError(f'The style is soft or mona, and not "{shorten(style)}".')
     return style.lower() == "mona"
@@ -61,15 +62,16 @@ def encode(
         raise RerollError(f"{option('seconds')} must be above 0.")
     budget = least if is_mona else min(budget or USUAL_BYTES, packing.MAX_BYTES)
     clock, original = Clock(seconds, watcher), _opened(picture, "white")
-    weighing = Image.new("L", (1, 1)) if mask is None else _opened(mask, "black").convert("L")
+    mask_picture = Image.new("L", (1, 1)) if mask is None else _opened(mask, "black").convert("L")
     if is_mona:
         target = ImageOps.fit(original, (mona.WIDTH, mona.HEIGHT), Image.Resampling.LANCZOS).convert("RGB")
-        weighing = ImageOps.fit(weighing.resize(original.size), target.size)
+        mask_picture = ImageOps.fit(mask_picture.resize(original.size), target.size)
     else:
-        (target := original.copy()).thumbnail((packing.MAX_SIDE_PIXELS,) * 2)
+        target = original.copy()
+        target.thumbnail((packing.MAX_SIDE_PIXELS, packing.MAX_SIDE_PIXELS))
     if target.size != original.size:
         watcher.note(f"The painting is {target.width} by {target.height}, so the picture is fitted to that.")
-    weights = 1 + np.asarray(weighing.resize(target.size), np.float32) * np.float32((MASK_WEIGHT - 1) / 255)
+    weights = 1 + np.asarray(mask_picture.resize(target.size), np.float32) * np.float32((MASK_WEIGHT - 1) / 255)
     if is_mona:
         paintings = mona.encode(target, weights, clock)
     else:
@@ -78,8 +80,9 @@ def encode(
         paintings = pursuit.encode(target, Image.fromarray(weights), budget, clock)
     # The products are small. On a busy machine, BLAS threads spend nearly all the time waiting for each other.
     with clock.hearing_ctrl_c(), threadpool_limits(1):
-        data = min(paintings)[1]
-    if len(data) < 0.9 * budget and clock.elapsed > seconds:
+        _, data = min(paintings)  # The search runs here, and yields each painting with its error.
+    is_well_short = len(data) < 0.9 * budget  # A finished painting may also leave a few bytes unused.
+    if is_well_short and clock.elapsed > seconds:
         watcher.note(f"Time ran out with {len(data):,} of {budget:,} bytes used. Give it more {option('seconds')}.")
     return Encoded(data, psnr(target, decode(data, style)), target.size, clock.is_interrupted)
 
@@ -89,5 +92,6 @@ def _opened(picture: PictureLike, background: str) -> Image.Image:
 
 
 def psnr(a: Image.Image, b: Image.Image) -> float:
+    """Return the peak signal-to-noise ratio of two pictures, in dB."""
     error = np.mean((np.asarray(a, np.float32) - np.asarray(b, np.float32)) ** 2, dtype=float)
     return 10 * math.log10(255**2 / error) if error else math.inf

@@ -1,4 +1,9 @@
-"""The 132-byte format of Mona (2014), a demo for the Atari XL by Jakub "Ilmenit" Debski: 64 walks in four colours."""
+"""The 132-byte format of Mona (2014), a demo for the Atari XL by Jakub "Ilmenit" Debski.
+
+A painting is 64 random walks in four colours, each shorter than the last. A walk starts from a word of 16 bits,
+which is both its first position and the low half of its generator's state. The encoder is greedy: for each stroke, a
+compiled kernel scores every word.
+"""
 
 import ctypes
 import itertools
@@ -6,7 +11,6 @@ import struct
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -31,21 +35,25 @@ WIDTH, HEIGHT, STROKES, WORDS = 128, 96, 64, 2**16
 LAYOUT = struct.Struct(f"<I{STROKES}H")
 COLOURS = np.array([(0xFF, 0xE2, 0x89), (0xE9, 0x9E, 0x45), (0xA5, 0x5A, 0x00), (0, 0, 0)], np.uint8)
 BLACK = 3
-_GAIN = 2**14  # for one pixel, at most; 2,048 of them fit in 32 bits
+_GAIN = 2**14  # The most that one pixel can gain. The sum over the longest stroke's 2,048 steps fits in 32 bits.
+_POLYNOMIAL = 0x04C11DB7  # The demo's generator is a shift register with the polynomial of CRC-32.
+_HURRIED_STRIDE = 61  # Once time is up, a stroke tries only one word in this many.
+_PARTS = 16  # The words are tried in this many parts, which the threads share.
 
 
 def steps_of(stroke: int) -> int:
     return 32 * (STROKES - stroke)
 
 
-def walk(state: int, heading: int, word: int, steps: int, visit: Callable[[int], Any]) -> tuple[int, int]:
-    """Visits each point as y * 256 + x, on the canvas or not. The next stroke gets the state and the heading."""
+def walk(state: int, heading: int, word: int, steps: int, visit: Callable[[int], object]) -> tuple[int, int]:
+    """Visit each point of a stroke as y * 256 + x, on the canvas or not. Return the next stroke's state and heading."""
     state, x, y = (state & 0xFFFF0000) | word, word & 255, word >> 8
     for _ in range(steps):
         fell_out, state = state >> 31, (state << 1) & 0xFFFFFFFF
         if fell_out:
-            state ^= 0x04C11DB7
+            state ^= _POLYNOMIAL
             heading = state & 255
+        # Bit 7 of the heading gives the direction, and bit 1 the axis.
         step = 1 - ((heading >> 6) & 2)
         if heading & 2:
             x = (x + step) & 127
@@ -58,13 +66,15 @@ def walk(state: int, heading: int, word: int, steps: int, visit: Callable[[int],
 def decode(data: bytes) -> Image.Image:
     if len(data) != LAYOUT.size:
         raise RerollError(f"A Mona painting has exactly {LAYOUT.size} bytes, and this has {len(data):,}.")
-    (state, *words), heading, canvas = LAYOUT.unpack(data), 0, np.full(WORDS, BLACK)
+    state, *words = LAYOUT.unpack(data)
+    heading, canvas = 0, np.full(WORDS, BLACK)
     for stroke, word in enumerate(words):
         state, heading = _paint(canvas, stroke, state, heading, word)
     return Image.fromarray(COLOURS[canvas.reshape(256, 256)[:HEIGHT, :WIDTH]])
 
 
 def _paint(canvas: Array, stroke: int, state: int, heading: int, word: int) -> tuple[int, int]:
+    """Paint one stroke on the canvas, and return the next stroke's state and heading."""
     points: list[int] = []
     after = walk(state, heading, word, steps_of(stroke), points.append)
     canvas[points] = stroke % 4
@@ -72,6 +82,7 @@ def _paint(canvas: Array, stroke: int, state: int, heading: int, word: int) -> t
 
 
 def _gain_of(state: int, heading: int, word: int, steps: int, first_gain: Callable[[int], int]) -> int:
+    """Return the sum of the gains along a stroke. This is the function that is compiled."""
     total = 0
 
     def visit(point: int) -> None:
@@ -84,61 +95,69 @@ def _gain_of(state: int, heading: int, word: int, steps: int, first_gain: Callab
 
 @cache
 def _kernel() -> Kernel:
-    """For each word, what its stroke would gain. Each point is stamped with the word, so that it counts once."""
+    """Compile `_gain_of` with a lane for each word.
+
+    A walk may cross itself. So each point is stamped with the lane's word, and gains nothing if it has that stamp.
+    """
     stamps = ir.Array()
 
-    def begin(w: Walker, word: ir.Node) -> None:
-        for stamp in (w.g.const(WORDS), word):  # these two only give the array its size and range
-            w.memory.store_row(stamps, w.g.const(WORDS), stamp)
+    def begin(walker: Walker, word: ir.Node) -> None:
+        for stamp in (walker.g.const(WORDS), word):  # these two only give the array its size and range
+            walker.memory.store_row(stamps, walker.g.const(WORDS), stamp)
 
-    def gain_at(w: Walker, point: ir.Node) -> ir.Node:
-        word, point = w.input("lane", 0, WORDS - 1), w.g.clamp(point, 0, WORDS - 1)
-        is_again = w.g.op(Op.EQ, w.memory.load_row(stamps, point), word)
-        w.memory.store_row(stamps, point, word)
-        return w.g.op(Op.SELECT, is_again, 0, fetch(w.g, Buffer(1, 32, -_GAIN, _GAIN), point))
+    def gain_at(walker: Walker, point: ir.Node) -> ir.Node:
+        word, point = walker.input("lane", 0, WORDS - 1), walker.g.clamp(point, 0, WORDS - 1)
+        is_again = walker.g.op(Op.EQ, walker.memory.load_row(stamps, point), word)
+        walker.memory.store_row(stamps, point, word)
+        return walker.g.op(Op.SELECT, is_again, 0, fetch(walker.g, Buffer(1, 32, -_GAIN, _GAIN), point))
 
-    def run(m: Interpreter) -> tuple[Any, ...]:
-        word = m.graph.input("lane", 0, WORDS - 1)
+    def run(machine: Interpreter) -> tuple[ir.Node | int, ...]:
+        word = machine.graph.input("lane", 0, WORDS - 1)
         state, heading, steps = (
-            fetch(m.graph, Buffer(0, 64, 0, top), at) for at, top in enumerate((2**32 - 1, 255, 2048))
+            fetch(machine.graph, Buffer(0, 64, 0, top), at) for at, top in enumerate((2**32 - 1, 255, 2048))
         )
-        m.deferred(begin, [word])
-        return (m.call(_gain_of, state, heading, word, steps, first_gain),)
+        machine.deferred(begin, [word])
+        return (machine.call(_gain_of, state, heading, word, steps, first_gain),)
 
-    first_gain = Primitive(lambda m, point: m.deferred(gain_at, [point], Leaf("int", -_GAIN, _GAIN)))
+    first_gain = Primitive(lambda machine, point: machine.deferred(gain_at, [point], Leaf("int", -_GAIN, _GAIN)))
     return Kernel([trace(run).results[0]], 32, Shape(1, 1))
 
 
 def best_word(state: int, heading: int, stroke: int, gains: Array, pool: ThreadPoolExecutor, every: int = 1) -> int:
-    """The best of all words, or of every `every`-th one. `gains` says what painting each point would gain."""
+    """Return the best of all words, or of one in `every`. `gains` says what painting each point would gain."""
     kernel, given = _kernel(), (ctypes.c_uint64 * 3)(state, heading, steps_of(stroke))
     buffers, stop = (ctypes.c_void_p * 2)(ctypes.addressof(given), gains.ctypes.data), ctypes.create_string_buffer(1)
 
     def best_of(words: Array) -> tuple[int, int]:
+        """Return the best of these words after its negated gain, so that `min` prefers the lowest word in a tie."""
         totals, stamps = np.empty(BLOCK, np.int32), np.full(kernel.scratch_bytes // 4, WORDS, np.uint32)
         kernel.call(words.ctypes.data, len(words), 0, totals.ctypes.data, buffers, stamps.ctypes.data, stop)
         place = totals[: len(words)].argmax()
         return -int(totals[place]), int(words[place])
 
     words = np.arange(0, WORDS, every).astype(np.uint16)
-    return min(pool.map(best_of, np.array_split(words, 16)))[1]
+    return min(pool.map(best_of, np.array_split(words, _PARTS)))[1]
 
 
 def encode(picture: Image.Image, weights: Array, clock: Clock) -> Iterator[tuple[float, bytes]]:
-    """A painting for each starting state in turn, with its error. Each stroke is the best for the canvas so far."""
+    """Yield a painting for each starting state in turn, after its error. Each stroke is the best at its turn."""
     errors = np.zeros((4, 256, 256))
     squares = (np.asarray(picture.convert("RGB"), float) - COLOURS[:, None, None].astype(float)) ** 2
     errors[:, :HEIGHT, :WIDTH] = squares.sum(axis=3) * weights
-    costs, points = np.rint(errors * (_GAIN / errors.max())).astype(np.int32).reshape(4, WORDS), np.arange(WORDS)
+    # `costs[colour, point]` is the error of that colour at that point, and is 0 off the canvas.
+    costs = np.rint(errors * (_GAIN / errors.max())).astype(np.int32).reshape(4, WORDS)
+    points = np.arange(WORDS)
     with ThreadPoolExecutor(usable_cores()) as pool:
         for attempt in itertools.count():
-            state, heading, canvas = ((attempt * 40503 + 0x7EC8) % WORDS) << 16, 0, np.full(WORDS, BLACK)
+            # Only the state's high half matters. It starts as the demo's, and an odd stride goes through all values.
+            state = ((attempt * 40503 + 0x7EC8) % WORDS) << 16
+            heading, canvas = 0, np.full(WORDS, BLACK)
             numbers = [state]
             for stroke in range(STROKES):
                 if clock.is_over() and attempt:
                     return
                 gains = costs[canvas, points] - costs[stroke % 4]
-                every = 61 if clock.is_over() else 1  # the first must be finished all the same
+                every = _HURRIED_STRIDE if clock.is_over() else 1  # The first painting must be finished all the same.
                 numbers.append(best_word(state, heading, stroke, gains, pool, every))
                 state, heading = _paint(canvas, stroke, state, heading, numbers[-1])
             yield float(costs[canvas, points].sum()), LAYOUT.pack(*numbers)

@@ -1,4 +1,11 @@
-"""Finding a soft painting by matching pursuit: again and again, the stroke that gains most for its bits."""
+"""Finds a soft painting by matching pursuit: again and again, it adds the stroke that gains most for its bits.
+
+The *residual* is the picture less the strokes so far. A stroke's *gain* is the fall in the weighted squared error,
+its *price* is about its bits in the file, and its *worth* is its gain for a bit. Each round fills the budget, moves
+each stroke to the best place nearby, and then drops some weak ones to make room for others.
+
+The numbers here only steer the search. They trade time against quality, and none affects how a file decodes.
+"""
 
 import math
 import random
@@ -17,8 +24,21 @@ from reroll.procgen.paint import packing
 from reroll.procgen.paint.brush import COLOURS, PATCH, STRENGTHS, UNIT, Painting, Stroke, doubled, patch, placed
 from reroll.procgen.paint.timing import Clock
 
-PIXELS_A_BYTE, MAX_PIXELS = 150, 2**19  # a picture with more is painted smaller
-NEARBY = 2  # pixels of its level, within which a stroke is moved
+PIXELS_A_BYTE, MAX_PIXELS = 150, 2**19  # A picture with more pixels than these allow is painted smaller.
+MIN_BUDGET_FOR_SIZE = 200  # A smaller budget is painted at the size that this one would be.
+NEARBY = 2  # A stroke is moved by at most this many pixels of its level.
+# More seeds fit better, but each must be tried at each pixel. This many such trials are allowed for each second.
+TRIALS_A_SECOND, MIN_SEED_BITS, MAX_SEED_BITS = 2e6, 7, 10
+OTHER_BITS = 3.2  # About the bits of a stroke besides its seed and the logarithm of its gap.
+MIN_WORTH = 1e-3  # A stroke that is worth less changes nothing that can be seen.
+# One search for candidates adds all those within this share of the best one's worth. A higher share picks better, and a
+# lower one needs fewer searches, which a large budget must have.
+BATCH_SHARE, LARGE_BATCH_SHARE, LARGE_BITS = 0.7, 0.5, 50_000
+SMALL_BITS = 8000  # With fewer bits than this, there is time to try three places for each stroke, and not only one.
+MAX_VAIN_ROUNDS = 300  # The search ends after this many rounds in a row without a better painting.
+DROPPED_ONE_IN = 12  # After each round, one stroke in this many is dropped.
+DROP_NOISE = 0.6  # The deviation of the noise on the logarithms of their worths, so that the choice varies.
+_WINDOWS_AT_ONCE = 1024  # This bounds the memory for the overlaps of windows with all the seeds.
 _HALF = PATCH // 2
 
 
@@ -32,42 +52,52 @@ class _Level:
             for finer in reversed(range(level)):
                 matrix = doubled(matrix, painting.shape(finer)[axis]) / 4
             self.matrices.append(matrix / np.float32(2 ** (level / 2)))
+        # For each axis and each pixel of the level, the first pixel of the picture that it touches, and the end.
         self._firsts = [(matrix > 0).argmax(axis=0).tolist() for matrix in self.matrices]
         self._ends = [(len(matrix) - (matrix[::-1] > 0).argmax(axis=0)).tolist() for matrix in self.matrices]
+        # The dictionary has a column for each seed's patch, scaled to a norm of 1 after about the blur of enlarging.
         blur = np.eye(PATCH) if not level else 0.7 * np.eye(PATCH) + 0.15 * (np.eye(PATCH, k=1) + np.eye(PATCH, k=-1))
         norms = np.linalg.norm(blur @ patches @ blur, axis=(1, 2))
         self.dictionary = np.ascontiguousarray((patches / norms[:, None, None]).reshape(len(patches), -1).T, np.float32)
-        self.weight = uniform_filter(self.shrunk(weights) / 2**level, 5, mode="constant")  # about, under a stroke
+        # This is about the mean weight under a stroke at each place.
+        self.weight = uniform_filter(self.shrunk(weights) / 2**level, 5, mode="constant")
 
     def shrunk(self, values: Array) -> Array:
+        """Return the overlap of a picture with each pixel of this level."""
         return np.asarray(self.matrices[0].T @ values @ self.matrices[1])
 
     def reach(self, axis: int, part: slice) -> tuple[slice, Array]:
-        """The picture's rows or columns that some of the level's touch, and that part of the matrix."""
+        """Return the picture's rows or columns that this part of the level's touches, and that part of the matrix."""
         touched = slice(self._firsts[axis][part.start], self._ends[axis][part.stop - 1])
         return touched, self.matrices[axis][touched, part]
 
 
 class Pursuit:
+    """The strokes so far, and the residual that they leave."""
+
     def __init__(self, picture: Image.Image, weights: Image.Image, budget: int, clock: Clock) -> None:
         zoom = 0
-        while (picture.width * picture.height) >> (2 * zoom) > min(PIXELS_A_BYTE * max(budget, 200), MAX_PIXELS):
+        while (picture.width * picture.height) >> (2 * zoom) > min(
+            PIXELS_A_BYTE * max(budget, MIN_BUDGET_FOR_SIZE), MAX_PIXELS
+        ):
             zoom += 1
         basis = COLOURS[:1, :1] if picture.mode == "L" else COLOURS
-        self.importance = (basis**2).sum(axis=1).tolist()  # of an error in each plane
+        self.importance = (basis**2).sum(axis=1).tolist()  # How much an error in each plane counts.
         planes = np.atleast_3d(np.asarray(picture.reduce(1 << zoom), np.float32)) @ basis.T / self.importance
         self.weights = np.asarray(weights.reduce(1 << zoom), np.float32)
-        ground = tuple(
+        ground = tuple(  # Each plane's mean, which must fit a byte. All planes but the first have a sign.
             min(round(np.average(plane, weights=self.weights)), 127 if i else 255)
             for i, plane in enumerate(planes.transpose(2, 0, 1))
         )
         self.residual = np.ascontiguousarray((planes - ground).transpose(2, 0, 1), np.float32)
-        seed_bits = int(np.clip(math.log2(clock.seconds * 2e6 / self.weights.size), 7, 10))
+        seed_bits = int(
+            np.clip(math.log2(clock.seconds * TRIALS_A_SECOND / self.weights.size), MIN_SEED_BITS, MAX_SEED_BITS)
+        )
         self.blank = Painting(*picture.size, zoom, seed_bits, ground, [])
         patches = np.array([patch(seed) for seed in range(1 << seed_bits)], np.float32)
         self.levels = [_Level(self.blank, level, patches, self.weights) for level in self.blank.levels]
         self.strokes: list[Stroke] = []
-        self.counts: Counter[tuple[int, int]] = Counter()
+        self.counts: Counter[tuple[int, int]] = Counter()  # The strokes on each plane and level.
         self.bits, self.clock, self.source = 8 * budget, clock, random.Random(0)
 
     @property
@@ -79,29 +109,29 @@ class Pursuit:
         return float(self.importance @ (self.residual**2 * self.weights).sum(axis=(1, 2), dtype=float))
 
     def _price(self, plane: int, level: int) -> float:
-        """About how many bits one more such stroke takes."""
-        return (
-            self.blank.seed_bits
-            + 3.2
-            + max(math.log2(math.prod(self.levels[level].shape) / (self.counts[plane, level] + 1)), 1)
-        )
+        """Return about how many bits one more stroke takes: its seed, its strength and sign, and its gap."""
+        mean_gap = math.prod(self.levels[level].shape) / (self.counts[plane, level] + 1)
+        return self.blank.seed_bits + OTHER_BITS + max(math.log2(mean_gap), 1)
 
     def _drawn(self, stroke: Stroke) -> tuple[tuple[slice, slice], Array]:
+        """Return the area of the picture that a stroke covers, and its values there at a strength of 1."""
         level = self.levels[stroke.level]
         rows, columns, part = placed(stroke, level.shape)
         (ys, down), (xs, across) = level.reach(0, rows), level.reach(1, columns)
         return (ys, xs), down @ (part.astype(np.float32) / UNIT) @ across.T
 
     def _apply(self, stroke: Stroke, times: int) -> None:
+        """Paint a stroke (1) or lift it (-1), by changing the residual."""
         area, values = self._drawn(stroke)
         self.residual[stroke.plane][area] -= values * (times * stroke.sign * STRENGTHS[stroke.strength])
-        self.counts[stroke[:2]] += times
+        self.counts[stroke.plane, stroke.level] += times
 
     def _fitted(self, stroke: Stroke) -> tuple[float, Stroke]:
-        """The stroke with its best strength, and what it then gains."""
+        """Return what a stroke gains at its best strength and sign, and the stroke with those."""
         area, values = self._drawn(stroke)
         weighted = values * self.weights[area]
         overlap, energy = float(np.vdot(weighted, self.residual[stroke.plane][area])), float(np.vdot(weighted, values))
+        # A strength s gains s * (2 * overlap - s * energy), which peaks at overlap / energy. Both neighbours are tried.
         above = min(bisect_left(STRENGTHS, abs(overlap) / (energy + 1e-9)), len(STRENGTHS) - 1)
         gain, strength = max(
             (STRENGTHS[i] * (2 * abs(overlap) - STRENGTHS[i] * energy), i) for i in (max(above - 1, 0), above)
@@ -109,16 +139,19 @@ class Pursuit:
         return gain * self.importance[stroke.plane], stroke._replace(strength=strength, sign=1 if overlap > 0 else -1)
 
     def _candidates(self, least: float) -> list[tuple[float, Stroke]]:
-        """At each place that is better than its neighbours, the best seed, with about its gain for a bit."""
+        """Return the best stroke at each place that beats its neighbours and is worth about `least` or more.
+
+        Each comes after its estimated worth, and the best is first.
+        """
         found = []
         for (plane, residual), (number, level) in product(enumerate(self.residual), enumerate(self.levels)):
             padded = np.pad(level.shrunk(residual * self.weights), (_HALF, _HALF - 1))
             worth = self.importance[plane] / self._price(plane, number) / level.weight
             energies = uniform_filter(padded**2, PATCH)[_HALF : 1 - _HALF, _HALF : 1 - _HALF] * PATCH**2
-            ys, xs = np.nonzero(energies * worth > 1.5 * least)  # no stroke gains all that its window holds
+            ys, xs = np.nonzero(energies * worth > 1.5 * least)  # No stroke gains all that its window holds.
             gains, seeds = np.zeros(level.shape, np.float32), np.zeros(level.shape, int)
-            for first in range(0, len(ys), 1024):
-                at = ys[first : first + 1024], xs[first : first + 1024]
+            for first in range(0, len(ys), _WINDOWS_AT_ONCE):
+                at = ys[first : first + _WINDOWS_AT_ONCE], xs[first : first + _WINDOWS_AT_ONCE]
                 overlaps = sliding_window_view(padded, (PATCH, PATCH))[at].reshape(-1, PATCH**2) @ level.dictionary
                 seeds[at] = best = np.abs(overlaps, out=overlaps).argmax(axis=1)
                 gains[at] = overlaps[np.arange(len(best)), best] ** 2 * worth[at]
@@ -127,54 +160,67 @@ class Pursuit:
         return sorted(found, reverse=True)
 
     def fill(self, least: float = 0.0) -> float:
-        """Add strokes until the bits are spent. Returns the last one's gain for a bit."""
-        worth, patience = least, 0.7 if self.bits < 50_000 else 0.5
-        while (room := self.bits - packing.bits_of(self.painting)) > self._price(0, len(self.levels) // 2) - 3:
-            if self.strokes and self.clock.is_over():
+        """Add strokes until the bits are spent, and return the last one's worth. `least` is that of the last fill."""
+        worth = least
+        share = BATCH_SHARE if self.bits < LARGE_BITS else LARGE_BATCH_SHARE
+        while True:
+            room = self.bits - packing.bits_of(self.painting)
+            usual_price = self._price(0, len(self.levels) // 2)
+            if room <= usual_price - 3 or (self.strokes and self.clock.is_over()):  # A cheap stroke may still fit.
                 break
-            candidates, before = self._candidates(worth * patience * 0.6) or self._candidates(1e-3), len(self.strokes)
-            bar = patience * max((self._gain_a_bit(*self._fitted(each)) for _, each in candidates[:20]), default=0)
+            before = len(self.strokes)
+            # The candidates' worths are only estimates, so both cut-offs on them are lowered, by 0.6 and by 0.8.
+            candidates = self._candidates(worth * share * 0.6) or self._candidates(MIN_WORTH)
+            # The bar comes from the true worths of the most promising few.
+            bar = share * max((self._worth(*self._fitted(each)) for _, each in candidates[:20]), default=0)
             for promise, candidate in candidates:
                 if promise < 0.8 * bar or room < 8 or len(self.strokes) >= packing.MAX_STROKES - 1:
                     break
                 gain, stroke = self._fitted(candidate)
-                if self._gain_a_bit(gain, stroke) >= bar > 1e-3:
+                if self._worth(gain, stroke) >= bar > MIN_WORTH:
                     self._add(stroke)
-                    room, worth = room - self._price(*stroke[:2]), bar
+                    room, worth = room - self._price(stroke.plane, stroke.level), bar
             if len(self.strokes) == before:
                 break
         return worth
 
-    def _gain_a_bit(self, gain: float, stroke: Stroke) -> float:
-        return gain / self._price(*stroke[:2])
+    def _worth(self, gain: float, stroke: Stroke) -> float:
+        return gain / self._price(stroke.plane, stroke.level)
 
     def _add(self, stroke: Stroke) -> None:
         self._apply(stroke, 1)
         self.strokes.append(stroke)
 
     def _neighbours(self, stroke: Stroke, number: int) -> Iterator[Stroke]:
-        """The best seed and place near a stroke, on a level."""
+        """Yield the best seeds and places near a stroke, on the level with this number."""
         level, scale = self.levels[number], 2.0 ** (stroke.level - number)
-        parts, pads = [], []
+        # For each axis: the span that all the nearby strokes cover, and the part of that which is on the level.
+        parts, spans = [], []
         for middle, size in zip((stroke.y, stroke.x), level.shape, strict=True):
             middle = min(int((middle + 0.5) * scale), size - 1)
             first, end = max(middle - NEARBY, 0) - _HALF, min(middle + NEARBY, size - 1) + _HALF
             parts.append(slice(max(first, 0), min(end, size)))
-            pads.append((first, end))
+            spans.append((first, end))
         (ys, down), (xs, across) = level.reach(0, parts[0]), level.reach(1, parts[1])
-        (top, bottom), (left, right) = pads
+        (top, bottom), (left, right) = spans
         around = np.zeros((bottom - top, right - left), np.float32)
         inside = slice(parts[0].start - top, parts[0].stop - top), slice(parts[1].start - left, parts[1].stop - left)
         around[inside] = down.T @ (self.residual[stroke.plane][ys, xs] * self.weights[ys, xs]) @ across
         windows = sliding_window_view(around, (PATCH, PATCH))
         overlaps = np.abs(windows.reshape(-1, PATCH**2) @ level.dictionary)
         seeds = overlaps.argmax(axis=1)
-        for place in np.argsort(-overlaps[np.arange(len(seeds)), seeds])[: 3 if self.bits < 8000 else 1].tolist():
+        best_first = np.argsort(-overlaps[np.arange(len(seeds)), seeds])
+        for place in best_first[: 3 if self.bits < SMALL_BITS else 1].tolist():
             y, x = divmod(place, windows.shape[1])
             yield Stroke(stroke.plane, number, top + _HALF + y, left + _HALF + x, int(seeds[place]), 0, 1)
 
-    def revise(self, price_of_a_bit: float) -> list[float]:
-        """Lift each stroke in turn, and put back the best that is near it. Returns what each gains for a bit."""
+    def revise(self, worth_of_a_bit: float) -> list[float]:
+        """Lift each stroke in turn, and put back the best that is near it. Return each one's worth."""
+
+        def profit(fit: tuple[float, Stroke]) -> float:
+            gain, stroke = fit
+            return gain - worth_of_a_bit * self._price(stroke.plane, stroke.level)
+
         worths = []
         for place, stroke in enumerate(self.strokes):
             self._apply(stroke, -1)
@@ -182,10 +228,10 @@ class Pursuit:
             if not self.clock.is_over():
                 other = min(max(stroke.level + self.source.choice((-1, 1)), 0), len(self.levels) - 1)
                 options += [*self._neighbours(stroke, stroke.level), *self._neighbours(stroke, other)]
-            fits = map(self._fitted, options)
-            gain, self.strokes[place] = max(fits, key=lambda fit: fit[0] - price_of_a_bit * self._price(*fit[1][:2]))
-            worths.append(self._gain_a_bit(gain, self.strokes[place]))
-            self._apply(self.strokes[place], 1)
+            gain, best = max(map(self._fitted, options), key=profit)
+            self.strokes[place] = best
+            worths.append(self._worth(gain, best))
+            self._apply(best, 1)
         return worths
 
     def drop(self, places: list[int]) -> None:
@@ -193,25 +239,27 @@ class Pursuit:
             self._apply(self.strokes.pop(place), -1)
 
     def packed(self, worths: list[float]) -> bytes:
-        """The file, after dropping the weakest strokes until it fits."""
+        """Return the file, after dropping the weakest strokes until it fits. Their worths are dropped too."""
         while 8 * len(data := packing.pack(self.painting)) > self.bits:
-            weakest = np.argsort(worths)[: max((8 * len(data) - self.bits) // 30, 1)].tolist()
+            surplus_strokes = max((8 * len(data) - self.bits) // 30, 1)  # Few strokes take over 30 bits.
+            weakest = np.argsort(worths)[:surplus_strokes].tolist()
             self.drop(weakest)
             worths[:] = np.delete(worths, weakest).tolist()
         return data
 
 
 def encode(picture: Image.Image, weights: Image.Image, budget: int, clock: Clock) -> Iterator[tuple[float, bytes]]:
-    """Paintings with their errors, which mostly fall. Each round drops some weak strokes, and finds others."""
+    """Yield a painting after each round, with its error first. The errors mostly fall."""
     pursuit = Pursuit(picture, weights, budget, clock)
     worth, best, in_vain = 0.0, math.inf, 0
-    while in_vain < 300:
+    while in_vain < MAX_VAIN_ROUNDS:
         worth = pursuit.fill(worth)
         worths = pursuit.revise(worth)
         data, error = pursuit.packed(worths), pursuit.error
         yield error, data
         if clock.is_over() or not pursuit.strokes:
             return
-        best, in_vain = min(best, error), 0 if error < best else in_vain + 1
-        noisy = [each * pursuit.source.lognormvariate(0, 0.6) for each in worths]
-        pursuit.drop(np.argsort(noisy)[: len(worths) // 12 + 1].tolist())
+        in_vain = 0 if error < best else in_vain + 1
+        best = min(best, error)
+        noisy = [each * pursuit.source.lognormvariate(0, DROP_NOISE) for each in worths]
+        pursuit.drop(np.argsort(noisy)[: len(worths) // DROPPED_ONE_IN + 1].tolist())

@@ -10,6 +10,8 @@ from reroll.search import Progress, Watcher
 
 
 class Clock:
+    """Tells an encoder when to stop, and shows its progress to the watcher."""
+
     def __init__(self, seconds: float, watcher: Watcher) -> None:
         self.seconds, self._watcher, self._started = seconds, watcher, time.perf_counter()
         self.is_interrupted, self.task = False, "painting"

@@ -1,4 +1,4 @@
-"""Running a recipe."""
+"""Runs a recipe for each seed, and turns what it returns into pictures."""
 
 import inspect
 import re
@@ -16,10 +16,11 @@ from reroll.procgen.distributions import DEFAULT_ENGINE, generator
 from reroll.procgen.sprites import cactus, invader
 
 Size = tuple[int, int]
+Recipe = Callable[..., Any]  # What it returns is the user's, and `_picture` checks that.
 BUILT_IN = {"invader": invader, "cactus": cactus}
 MAX_SPRITES, MAX_SIDE_PIXELS, MAX_PIXELS = 10_000, 1024, 4_000_000
-USERS_SIZE = (16, 16)
-_MIXER = 0x9E3779B97F4A7C15
+USERS_SIZE = (16, 16)  # The size for a recipe that has no SIZE.
+_MIXER = 0x9E3779B97F4A7C15  # 2**64 divided by the golden ratio. Multiplying by it spreads a small number's bits.
 
 
 class Sprite(NamedTuple):
@@ -28,9 +29,9 @@ class Sprite(NamedTuple):
 
 
 def sprites(
-    recipe: str | Path | Callable[..., Any], seeds: range, size: Size | None = None, engine: EngineLike = DEFAULT_ENGINE
+    recipe: str | Path | Recipe, seeds: range, size: Size | None = None, engine: EngineLike = DEFAULT_ENGINE
 ) -> list[Sprite]:
-    """One for each seed. A recipe gives rows of colours, a NumPy array or a Pillow image."""
+    """Make a sprite for each seed. A recipe gives rows of colours, a NumPy array or a Pillow image."""
     function, usual_size = _function(recipe)
     size = _checked(size or usual_size, len(seeds[: MAX_SPRITES + 1]))
     takes_size = len(inspect.signature(function).parameters) > 1
@@ -42,14 +43,18 @@ def sprites(
             rows = function(rng, *size) if takes_size else function(rng)
         except Exception as error:
             raise RerollError(f"{files.describe_failure(error).rstrip('.')} (at seed {seed}).") from error
-        colour = next((pixel for row in rows for pixel in row if pixel), "") if function is invader.sprite else ""
-        made.append(Sprite(colour[1:].upper() or str(seed), _picture(rows)))
-        _checked(made[-1].picture.size, len(seeds))
+        name = str(seed)
+        if function is invader.sprite:
+            colour = next((pixel for row in rows for pixel in row if pixel), "")
+            name = colour.removeprefix("#").upper() or name
+        picture = _picture(rows)
+        _checked(picture.size, len(seeds))  # A recipe may ignore the size that it was given.
+        made.append(Sprite(name, picture))
     return made
 
 
 def of_colours(colours: Iterable[str], size: Size | None = None) -> list[Sprite]:
-    """Invaders, each from its colour alone, such as "FF8800"."""
+    """Make invaders, each from its colour alone, such as "FF8800"."""
     digits = [re.sub("^(#|0x)", "", colour.strip().lower()) for colour in colours]
     size = _checked(size or invader.SIZE, len(digits))
     for each in digits:
@@ -58,7 +63,8 @@ def of_colours(colours: Iterable[str], size: Size | None = None) -> list[Sprite]
     return [Sprite(each.upper(), _picture(invader.invader(int(each, 16), *size))) for each in digits]
 
 
-def _function(recipe: str | Path | Callable[..., Any]) -> tuple[Callable[..., Any], Size]:
+def _function(recipe: str | Path | Recipe) -> tuple[Recipe, Size]:
+    """Return a recipe's function, and its usual size."""
     if callable(recipe):
         return recipe, USERS_SIZE
     if str(recipe).lower() not in BUILT_IN and not str(recipe).lower().endswith(".py"):
@@ -70,6 +76,7 @@ def _function(recipe: str | Path | Callable[..., Any]) -> tuple[Callable[..., An
 
 
 def _checked(size: Size, count: int) -> Size:
+    """Return the size, or refuse it if this many such sprites would pass a limit."""
     if not (1 <= min(size) <= max(size) <= MAX_SIDE_PIXELS and 1 <= count <= MAX_SPRITES):
         raise RerollError(f"Make 1 to {MAX_SPRITES:,} sprites, of 1 to {MAX_SIDE_PIXELS:,} pixels a side.")
     if size[0] * size[1] * count > MAX_PIXELS:
@@ -94,6 +101,7 @@ def _picture(rows: Any) -> Image.Image:
 
 
 def _rgba(pixel: Any) -> tuple[int, ...]:
+    """Return a pixel's four channels. None and False are transparent, and True is white."""
     if pixel is None or pixel in (0, 1):
         return (255 if pixel else 0,) * 4
     parts = ImageColor.getrgb(pixel) if isinstance(pixel, str) else pixel
