@@ -37,6 +37,9 @@ class Own(Engine):
     def _real(self):
         return self.draw() / 65535
 
+    def _grow(self, items):
+        items.append(2)
+
     def _turn(self):
         self.ring = self.ring[1:] + [self.draw()]
 """
@@ -72,6 +75,7 @@ BODIES = [
     "total = 0\nfor i in reversed(range(n & 7)):\n    total += self._real() * i\nreturn total",
     "for i in range(3):\n    if self._d(4) == 0:\n        break\nelse:\n    return -1\nreturn self._d(5)",
     "while (x := self._d(8)) in (0, 1, 2):\n    pass\nreturn x",
+    "return sum(map(self._d, ODD)) + any(x > 9 for x in (self._d(4) * y for y in map(lambda v: v + n % 2, ODD)))",
     "for i in range(6):\n    if self._d(4) == 0:\n        break\nreturn i",
     "return sum(min(ODD, key=lambda x: abs(x - self._d(9))) * x for x in range(3))",
     "total = 0\nfor x in self.ring[:]:\n    self._turn()\n    total += x\nreturn total",
@@ -154,6 +158,9 @@ def test_a_modder_s_engine_is_ported_whole(engine, language, tmp_path):
         ("return f'{sum(ODD)}'", "it uses `f'{sum(ODD)}'`"),
         ("return self._real().is_integer()", "it uses `self._real().is_integer`"),
         ("for x in self.ring:\n    self._turn()\nreturn x", "loop over a copy"),
+        ("a = [1]\nfor x in a:\n    if self._d(3) == 0: a.append(x)\nreturn 1", "appends to a list in a loop"),
+        ("a = [1]\nfor i, x in enumerate(a):\n    if self._d(3) == 0: a.append(x)\nreturn 1", "appends to a list"),
+        ("a = [1]\nself._grow(a)\nreturn len(a)", "it changes the length of `a`"),
     ],
 )
 def test_a_call_is_left_out_with_its_reason(body, reason, tmp_path):

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 
     import numpy as np
 
-    from reroll.procgen.exact import Array
-
 SavedState = str | int | tuple[object, ...]  # A tuple is what Python's `random.getstate()` gives.
 LANGUAGE_NAMES = """
     python gml gml8 javascript php lua luajit pico8 c c32 unreal csharp java gdscript3 gdscript
@@ -101,7 +99,7 @@ class Engine:
             setattr(twin, name, list(value) if isinstance(value, list) else value)
         return twin
 
-    def array(self, call: str, count: int) -> "Array":
+    def array(self, call: str, count: int) -> "np.ndarray[Any, Any]":
         """Return the next results of a call or formula, such as "irandom(5)", in a type that holds them exactly."""
         from reroll.procgen.formulas import array_of
 

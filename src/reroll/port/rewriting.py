@@ -25,6 +25,7 @@ from types import FunctionType
 from typing import NamedTuple
 
 from reroll.compiler.frontend.reading.source import local_names, tree_of
+from reroll.port.program import Untranslatable
 from reroll.port.templates import (
     INDEX_HOLE,
     PRIME,
@@ -39,6 +40,7 @@ from reroll.port.templates import (
     statements_from,
 )
 
+APPENDS_IN_LOOP = "it appends to a list in a loop over that list"
 MAX_EXPONENT = 64  # A higher power of any whole number but 0, 1 and -1 has over 64 bits.
 
 # Since Python 3.12, `sum` keeps the rounding errors of reals and adds them at the end (Neumaier's summation). It starts
@@ -172,6 +174,9 @@ class _Rewriter(ast.NodeTransformer):
                 downward = expression_from("range(STOP - 1, START - 1, -1)", START=start, STOP=stop)
                 return setup + self.for_loop(target, downward, body)
             case "enumerate" | "zip" | "reversed", _ if indexed := self.indexed(iterable):
+                # Python would go on into the new items, but the loop that is written here counts the items first.
+                if _appended_to(body) & {part.id for part in ast.walk(iterable) if isinstance(part, ast.Name)}:
+                    raise Untranslatable(APPENDS_IN_LOOP)
                 index = self.temporary("index")
                 return statements_from(
                     "SETUP\nfor INDEX in range(COUNT):\n    TARGET = ITEM\n    BODY",
@@ -182,6 +187,9 @@ class _Rewriter(ast.NodeTransformer):
                     ITEM=Substitution({INDEX_HOLE: index}).visit(indexed.item),
                     BODY=body,
                 )
+            case _, ast.GeneratorExp(element, [_]):  # With one loop, a `break` in the body still leaves it all.
+                inner_body = statements_from("TARGET = ITEM\nBODY", TARGET=target, ITEM=element, BODY=body)
+                return self.loops_of(iterable, inner_body)
         return statements_from("for TARGET in ITERABLE: BODY", TARGET=target, ITERABLE=iterable, BODY=body)
 
     def range_arguments(self, call: ast.Call, setup: list[ast.stmt]) -> tuple[ast.expr, ast.expr, ast.expr]:
@@ -317,6 +325,10 @@ class _Rewriter(ast.NodeTransformer):
                 return self.power(ast.BinOp(base, ast.Pow(), exponent))
             case "pow", [base, exponent, modulus], [] if self.small_exponent(exponent):
                 return ast.BinOp(self.power(ast.BinOp(base, ast.Pow(), exponent)), ast.Mod(), modulus)
+            case "map", [function, iterable], [] if not isinstance(iterable, ast.GeneratorExp):
+                generator = self.as_generator(iterable)
+                generator.elt = self.applied(function, generator.elt)
+                return generator
             case "any" | "all", [iterable], []:
                 return self.search(self.as_generator(iterable), wanted=name == "any")
             case "next", [ast.GeneratorExp() as generator], []:
@@ -532,6 +544,13 @@ def _names_read_outside_their_loops(node: ast.AST) -> set[str]:
             case ast.For(target=ast.Name(name), orelse=[]) | ast.comprehension(target=ast.Name(name)):
                 names.discard(name)
     return names
+
+
+def _appended_to(body: list[ast.stmt]) -> set[str]:
+    """Return the names of the lists on which the statements call `append`."""
+    nodes = (node for statement in body for node in ast.walk(statement))
+    owners = (node.value for node in nodes if isinstance(node, ast.Attribute) and node.attr == "append")
+    return {owner.id for owner in owners if isinstance(owner, ast.Name)}
 
 
 def _before_each_break(body: list[ast.stmt], inserted: list[ast.stmt]) -> list[ast.stmt]:

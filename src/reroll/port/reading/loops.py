@@ -18,6 +18,7 @@ from reroll.port.reading.building import arithmetic, as_int, const, make, narrow
 from reroll.port.reading.caller_list import CallerList
 from reroll.port.reading.scope import Known, merged
 from reroll.port.reading.sequences import MAX_WRITTEN_OUT, Items, columns_of
+from reroll.port.rewriting import APPENDS_IN_LOOP
 from reroll.port.templates import PRIME, assigned_in
 
 MAX_FOLLOWED_ROUNDS = 64  # Enough for a loop over the bits of a word. Each round costs one reading of the body.
@@ -184,6 +185,8 @@ class Reader(CallerList):
             return all(self._written_out(node, value, const(True)) for value in values)
         if isinstance(source, Items) or not columns_of(source):
             source = self.array(source, "items")
+        if any(array is source for _, array in self._appends_in(node)):
+            raise Untranslatable(APPENDS_IN_LOOP)
         replaced_before = len(self.replaced_lists)
         goes_on = self._over_range(node, source, _Counting(const(0), self.length(source), 1))
         if source in self.replaced_lists[replaced_before:]:  # Python would go on reading the old list.

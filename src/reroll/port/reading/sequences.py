@@ -10,6 +10,7 @@ from typing import NamedTuple
 from reroll.port.program import Expression, Untranslatable, Variable, running_engine_code
 from reroll.port.reading.building import arithmetic, as_float, as_int, as_test, const, make, narrowed, read
 from reroll.port.reading.scope import Scope
+from reroll.port.templates import PRIME
 
 # The room in a list whose final length is not known while porting. A port fails with a message when it is full. More
 # room would cost time in the languages that clear an array when they make it.
@@ -180,8 +181,9 @@ class Sequences(Scope):
         self.emit("assign", target, as_float(value) if variable.kind == "float" else as_int(value))
 
     def append(self, array: Variable, value: Expression) -> None:
-        if array.role in ("field", "table"):
-            raise Untranslatable(f"it changes the length of `{array.name}`")
+        # The caller of a helper would not learn the new length of a list that it had passed.
+        if array.role in ("field", "table") or array in self.function.parameters:
+            raise Untranslatable(f"it changes the length of `{array.name.rstrip(PRIME)}`")
         length, counter = self.length(array), self.known.lengths[array].detail
         is_uncounted = isinstance(counter, Variable) and counter.role == "length"
         if is_uncounted:
