@@ -1,6 +1,9 @@
 """Undoing a formula that only rises, or only falls, with its one call.
 
 From `floor(random() * 6) -> 2` it finds that random() gave 1/3 to 1/2. The ends are found by bisection.
+
+A formula counts as monotone only if each of its operations is. A wrap or a remainder falls by its whole range, which
+random samples show. Any other operation can turn back only at a few known operands, and those are tried too.
 """
 
 import math
@@ -10,9 +13,11 @@ from functools import lru_cache
 from itertools import pairwise
 
 from reroll.rolls.results import Allowed
-from reroll.rolls.terms import Call, Constant, Term
+from reroll.rolls.terms import Call, Constant, Operation, Term
 
-SAMPLES = 400  # points at which a formula must be monotone. This is no proof: a narrow dip between them is missed
+SAMPLES = 400  # enough that a sawtooth, as from a remainder, never looks like a slope
+HALVINGS = 24  # samples come within 2^-24 of each end, where a formula may be undefined. Less is too rare to matter
+LOWEST_BIT, HIGHEST_BIT = -16, 64  # that a bit operator can see. PICO-8's numbers have 16 bits after the point
 
 
 def preimage(term: Term, allowed: Allowed, lo: float, hi: float) -> Allowed | None:
@@ -41,19 +46,70 @@ def preimage(term: Term, allowed: Allowed, lo: float, hi: float) -> Allowed | No
 @lru_cache(maxsize=256)
 def _direction(term: Term, lo: float, hi: float) -> int:
     """1 if the formula rises with its call's result, -1 if it falls, and 0 if it does neither."""
+    values = _monotone_values(term, _samples(lo, hi))
+    if not values or values[0] == values[-1]:
+        return 0
+    return 1 if values[0] < values[-1] else -1
+
+
+def _samples(lo: float, hi: float) -> list[float]:
+    """Results of the call, in rising order: both ends, points ever nearer to each, and random ones."""
     source = random.Random(0)
     if isinstance(lo, int):
+        offsets = [(hi - lo) // 2**halvings for halvings in range(1, HALVINGS + 1)]
         inside: list[float] = [source.randint(lo, int(hi)) for _ in range(SAMPLES)]
     else:
+        offsets = [(hi - lo) / 2**halvings for halvings in range(1, HALVINGS + 1)]
         inside = [source.uniform(lo, hi) for _ in range(SAMPLES)]
-    within = [_tried(term, x) for x in sorted(inside)]
-    if None in within:  # it may be undefined only at the ends
-        return 0
-    values = [value for value in (_tried(term, lo), *within, _tried(term, hi)) if value is not None]
-    if values[0] == values[-1]:
-        return 0
-    sign = 1 if values[0] < values[-1] else -1
-    return sign if all(sign * a <= sign * b for a, b in pairwise(values)) else 0
+    return sorted([lo, hi, *inside, *(lo + offset for offset in offsets), *(hi - offset for offset in offsets)])
+
+
+def _monotone_values(term: Term, results: list[float]) -> list[float] | None:
+    """The term's values for these results of its call, or None if one of its operations is not monotone."""
+    if not isinstance(term, Operation):
+        return results
+    parts = [part for part in (term.first, term.second) if part is not None]
+    (varying,) = (part for part in parts if not isinstance(part, Constant))
+    operands = _monotone_values(varying, results)
+    if not operands:
+        return None
+
+    # In this term alone, a bare call stands for the varying operand.
+    alone = Operation(term.function, *(Call("", ()) if part is varying else part for part in parts))
+    constants = [part.constant for part in parts if isinstance(part, Constant)]
+    tested = _defined(alone, sorted(operands + _turning_points(operands, constants)))
+    if tested is None or not (all(a <= b for a, b in pairwise(tested)) or all(a >= b for a, b in pairwise(tested))):
+        return None
+    return _defined(alone, operands)
+
+
+def _turning_points(operands: list[float], constants: list[object]) -> list[float]:
+    """The points among the operands' range at which an operation could turn back unseen by samples.
+
+    `abs`, a power and a quotient turn at 0, and `==` at its constant. A bit operator turns where adding 1 carries,
+    and in the same way wherever the carry ends at the same bit.
+    """
+    least, most = min(operands), max(operands)
+    points: list[float] = [0, *(constant for constant in constants if isinstance(constant, int | float))]
+    if math.isfinite(least):
+        for bit in range(LOWEST_BIT, HIGHEST_BIT):
+            step = 2**bit
+            first = (least // step + 1) * step
+            for carry in (first, first + step):  # at one of the two, the carry ends at this bit
+                points += [carry - 1, carry - 2**LOWEST_BIT, carry]
+    inside = [point for point in points if least <= point <= most]
+    if all(isinstance(operand, int) for operand in operands):
+        return [int(point) for point in inside]
+    return [float(point) for point in inside]
+
+
+def _defined(term: Term, results: list[float]) -> list[float] | None:
+    """The term's values, without the undefined ones at either end. None if it is undefined between them."""
+    values = [_tried(term, result) for result in results]
+    places = [place for place, value in enumerate(values) if value is not None]
+    if not places or places[-1] - places[0] >= len(places):
+        return None
+    return [value for value in values if value is not None]
 
 
 def _tried(term: Term, result: float) -> float | None:
