@@ -117,3 +117,64 @@ def world(source):
         lines.append(before.format(n=read, v=f"v{number}"))
         measures.append((measure.format(n=read, v=f"v{number}"), source.choice(["<=", ">="])))
     return PRELUDE + indent("\n".join(filter(None, lines)), "    ") + "\n", measures
+
+
+# Each leaves a list `deck` of at least 20 numbers from 0 to 23. `{j}` is a roll from 0 to `i`.
+DEALS = [
+    "deck = list(range(24))\nfor i in range(23, 0, -1):\n    j = {j}\n"
+    "    deck[i], deck[j] = deck[j], deck[i]\n    {during}",
+    "deck = list(range(22))\nfor i in reversed(range(22)):\n    j = {j}\n"
+    "    deck[j], deck[i] = deck[i], deck[j]\n    {during}",
+    "deck = list(range(24))\nfor k in range(23):\n    i = 23 - k\n    j = k + {j}\n"
+    "    deck[k], deck[j] = deck[j], deck[k]",
+    "deck = list(range(20))\nfor i in range(20):\n    j = rng.irandom(19)\n    deck[i], deck[j] = deck[j], deck[i]",
+    "pile, deck = list(range(24)), [0] * 20\nfor k in range(20):\n    i = len(pile) - 1\n    j = {j}\n"
+    "    pile[j], pile[-1] = pile[-1], pile[j]\n    deck[k] = pile.pop()",
+    "deck = [0] * 24\nfor i in range(24):\n    if i and rng.irandom(2) == 0:\n        deck[i] = deck[i - 1]\n"
+    "    else:\n        deck[i] = rng.irandom(23)\n    {during}",
+    "grid = [[0] * 5 for _ in range(4)]\nfor y in range(4):\n    for x in range(5):\n        i = 23 - y\n"
+    "        grid[y][x] = {j}\n        rng.draw(); rng.draw()\n"
+    "deck = [cell for row in grid for cell in row] if level else grid[0] + grid[1] + grid[2] + grid[3]",
+    "deck = [rng.irandom(23) for _ in range(20)]\nfor i in range(20):\n    {during}",
+]
+ROLLS = ["rng.irandom(i)", "int(rng.random(1) * (i + 1))", "(rng.draw() >> 8) % (i + 1)", "below(rng, i + 1)"]
+BELOW = """
+def below(rng, n):
+    number = rng.draw() >> 27
+    while number >= n:
+        number = rng.draw() >> 27
+    return number
+"""
+DISTURBANCES = [
+    *(6 * ["pass"]),
+    *(
+        "if i == 3: deck[-1] = 5",
+        "if i == 15: deck[0] = 5",
+        "deck[rng.irandom(19)] = 7",
+        "if rng.irandom(30) == 0: break",
+    ),
+    *("if rng.irandom(3) == 0: continue", "if rng.irandom(40) == 0: deck.reverse()", "level += deck[-1] & 1"),
+    *("if rng.irandom(60) == 0: return True", "others = deck if i == 9 else others; others[1] = 3"),
+    *("if i == 4: deck[:3] = deck[-3:]", "level = (level * 99 + i) * 99; deck[0] = min(level >> 40, deck[0])"),
+    "if i == 2 and decimal.Decimal(deck[0]) > 20: deck[-1] = deck[0] = 0",
+]
+GLANCES = [
+    *("deck[0]", "deck[-1]", "deck[1] + deck[-2]", "deck[12]", "deck[level % 4]", "deck.pop()", "deck[deck[0] % 3]"),
+    *(
+        "sum(deck[:4])",
+        "max(deck[-3:])",
+        "len({card % 4 for card in deck[:5]})",
+        "(7 in deck[-5:])",
+        "sorted(deck[:3])[1]",
+    ),
+    *("sum(1 for card in deck[-6:] if card % 2 and card > 4)", "all(card != 9 for card in deck[:8])", "sum(deck)"),
+    *("NAMES[deck[-1] % 6].count('a')", "(boss.n if boss else 0) + deck[0]", "12 // (deck[-1] + level)"),
+    *("[Thing(card) if card > 5 else last for card in deck[:2]][deck[2] & 1].n", "deck.index(min(deck))"),
+]
+
+
+def board(source):
+    """As `world`, for a filter that shuffles a deck or draws a map, and then looks at a part of it."""
+    deal = source.choice(DEALS).format(j=source.choice(ROLLS), during=source.choice(DISTURBANCES))
+    measures = [(glance, source.choice(["<=", ">="])) for glance in source.sample(GLANCES, source.randint(1, 2))]
+    return BELOW + PRELUDE + indent(deal, "    ") + "\n", measures

@@ -8,7 +8,7 @@ from functools import cache
 import pytest
 from kernels import counted, load
 from random_games import game, verdict
-from random_worlds import world
+from random_worlds import board, world
 from tiers import Comparison
 
 import reroll
@@ -67,6 +67,7 @@ class Stages:
     def slices(self, blocks):
         derivation = Derivation(blocks, self.trusts_limits)
         slices = [derivation.slice(question) for question in (None, *derivation.questions)]
+        self.opening = derivation.opening()
         return list({frozenset(each.nodes): each for each in slices if each.varies}.values())
 
     def _passed(self, kernel):
@@ -121,6 +122,25 @@ def test_stages_of_random_games_lose_no_hit():
     assert not Counter(least) - fired, fired
 
 
+def fired_on_board(number):
+    stages = Stages(random_filter(number, board))
+    if not stages.hits:
+        return Counter()
+    for kept in stages.slices(stages.blocks)[:1]:
+        stages.in_general_tier(kept)
+    if not stages.opening:
+        return Counter()
+    kept = stages.opening.kept
+    rules_out = len(stages.in_general_tier(kept)) < len(SEEDS)
+    return Counter(opening=rules_out, short=stages.opening.share < 0.5, exit=kept.exits_before_draw)
+
+
+@pytest.mark.slow
+def test_openings_of_random_boards_lose_no_hit():
+    fired = sum(map(fired_on_board, range(30)), Counter())
+    assert not Counter(opening=8, short=4, exit=2) - fired, fired
+
+
 def fired_on_world(number, fusions):
     """`fusions` gets the result of each pass of fusion."""
     stages, fired = Stages(random_filter(number, world)), Counter()
@@ -128,7 +148,7 @@ def fired_on_world(number, fusions):
         return fired
     fusions.clear()
     slices = stages.slices(stages.blocks)[:3]
-    for kept in slices:
+    for kept in [*slices, stages.opening.kept] if stages.opening else slices:
         stages.in_general_tier(kept)
     fused = [each for found in fusions for each in found]
     fired["fused"] += bool(fused)

@@ -57,6 +57,7 @@ class Derived:
     share: float  # its cost over that of the whole filter, both by `Slice.cost`
     stops_early: bool  # an exit spares some of its draws
     blocks: Analysis  # for the general tier
+    is_opening: bool = False  # it needs only the first rounds of a loop, as the top cards of a shuffle do
 
     @cached_property
     def size(self) -> int:
@@ -144,11 +145,22 @@ class Deriver:
         return False
 
     def _stages(self, derivation: Derivation) -> Iterator[Derived]:
+        opening = None
+        with _if_possible():
+            opening = derivation.opening()
+        if opening:
+            names = " and ".join(map(_named, opening.questions))
+            description = f"only the first rounds of a loop, as far as {names} can rule the seed out"
+            yield Derived(opening.questions[0], description, opening.share, True, blocks_of(opening.kept), True)
         everything = derivation.slice(None)
         distinct: dict[frozenset[Node], tuple[Question | None, Slice]] = {}  # questions may share a slice
         for each in derivation.questions:
             kept = derivation.slice(each)
-            if kept.varies and kept.cost < WORTH_A_SLICE * everything.cost:
+            if (
+                kept.varies
+                and kept.cost < WORTH_A_SLICE * everything.cost
+                and not (opening and each in opening.questions)
+            ):
                 distinct[frozenset(kept.nodes)] = each, kept
         chosen = sorted(distinct.values(), key=lambda pair: pair[1].cost)[:MAX_SLICES]
         if everything.exits_before_draw:

@@ -161,6 +161,8 @@ class Proposer:
         return FAIR_SAVING if _loops(self._usual_nodes) else SLIGHT_SAVING
 
     def _saving_in_general_tier(self, derived: Derived) -> float:
+        if derived.is_opening:
+            return LARGE_SAVING
         if self._suits_lanes:  # one seed at a time must then beat several at once
             return SMALL_SAVING
         if derived.stops_early:

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 MAX_STACK_OBJECT = 4096  # bytes; a larger object goes in the arena, since a thread's stack is small
 MAX_HINTS = 256  # further hints share these words, which can only cost speed
 INLINING_BUDGET = 9000  # steps and blocks that inlining may add
+# In a slice only the draws are left to inline. An unrolled one has many, and is three times slower if it calls them.
+SLICE_INLINING_BUDGET = 3 * INLINING_BUDGET
 _ALWAYS_INLINED = 24  # a unit with no more steps and blocks than this is inlined even past the budget
 
 
@@ -52,7 +54,9 @@ class Module:
         # A status of 0 means decided, and the frame of `general_kernel` knows cause 1 as running out of fuel.
         self._causes: dict[tuple[str, str | None], int] = {("", None): 0, (OUT_OF_FUEL.what, None): 1}
         self._places: dict[str, int] = {"": 0}
-        inlined = _to_inline(self.units, self.recursive) if self.is_optimised else set()
+        self.is_slice = analysis.is_slice
+        budget = SLICE_INLINING_BUDGET if self.is_slice else INLINING_BUDGET
+        inlined = _to_inline(self.units, self.recursive, budget) if self.is_optimised else set()
         self.inlined = inlined - {self.root}
         self._functions = [
             text for unit in self.units for text in self._functions_of(unit, _attributes(unit, unit in inlined))
@@ -170,7 +174,7 @@ class Module:
         return is_local and allocation.args[0].constant * self.stride(region_of(allocation)) <= MAX_STACK_OBJECT
 
 
-def _to_inline(units: list[Unit], recursive: set[Unit]) -> set[Unit]:
+def _to_inline(units: list[Unit], recursive: set[Unit], budget: int) -> set[Unit]:
     """The units to inline: all that cost nothing, and then the cheapest within a budget, which bounds LLVM's work."""
     calls = {unit: Counter(call_of(step).unit for step in unit.steps() if step.op == Op.CALL) for unit in units}
     own = {unit: unit.own_size for unit in units}
@@ -188,7 +192,7 @@ def _to_inline(units: list[Unit], recursive: set[Unit]) -> set[Unit]:
         return sum(size for unit, size in sizes(chosen).items() if unit not in chosen or unit is units[-1])
 
     whole = sizes(set(candidates))
-    most = total(inlined) + INLINING_BUDGET
+    most = total(inlined) + budget
     for unit in sorted(set(candidates) - inlined, key=lambda unit: (whole[unit], units.index(unit))):
         if whole[unit] <= _ALWAYS_INLINED or total(inlined | {unit}) <= most:
             inlined.add(unit)

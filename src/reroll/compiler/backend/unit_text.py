@@ -288,9 +288,14 @@ class UnitText(UnitMemory):
         self._guard(self.get(node.args[0]), cause_of(node))
 
     def _write_spend(self, node: Node) -> None:
-        self._guard(
-            self.writer.binary("icmp sge", self._change("fuel", "sub", self.get(node.args[0], 64)), 0), OUT_OF_FUEL
-        )
+        cost, fuel = self.get(node.args[0], 64), self._context("fuel", I64)
+        if self.module.is_slice:
+            # A slice can have many bare loops in a row. If LLVM can follow the fuel through them, it works out each
+            # one's most rounds from those before, in exponential time.
+            self.writer.lines[-1] = self.writer.lines[-1].replace("= load", "= load volatile", 1)
+        left = self.writer.binary("sub", fuel, cost)
+        self._set_context("fuel", left)
+        self._guard(self.writer.binary("icmp sge", left, 0), OUT_OF_FUEL)
 
     def _write_item_note(self, node: Node) -> None:
         """Write nothing. A slice has no such notes itself, but the units that it calls may."""

@@ -7,5 +7,7 @@ Take a filter that loses hit points in each of thirty rounds, and ends with `ret
 
 `stages` is the way in. It makes one unit of the filter (`inlining`), finds what each step reads and writes
 (`pointers`), moves the loops that judge a list to where its items are added (`fusion`), works out what each hit needs
-at each point (`needs`), adds tests of that (`exits`), and cuts slices (`slicing`), of which `writing` makes blocks.
+at each point (`needs`), adds tests of that (`exits`), and cuts slices (`slicing`), of which `writing` makes blocks. For
+conditions on the first cards of a shuffle or the first cells of a map, it does the same with such loops unrolled
+(`unrolling`).
 """

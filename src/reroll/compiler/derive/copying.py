@@ -81,7 +81,7 @@ class Copier(Builder):
     def copy_node(self, copy: Copy, node: Node) -> bool:
         """Copy the node into the current block, and return whether the code goes on after it."""
         args = self.values_of(copy, node.args)
-        if constant := self._constant(node, args):
+        if constant := self.constant_for(node, args):
             copy.values[node] = constant
         elif not (node.op == Op.GUARD and args[0] is self.g.true):
             copy.values[node] = self.add(self.copy(node, args, self.detail_for(copy, node)))
@@ -92,7 +92,7 @@ class Copier(Builder):
             return _bounds_for(node, *self.values_of(copy, node.args))
         return copy.sites[node.detail] if node.op == Op.ROUNDS else node.detail
 
-    def _constant(self, node: Node, args: tuple[Node, ...]) -> Node | None:
+    def constant_for(self, node: Node, args: tuple[Node, ...]) -> Node | None:
         """The node's value, if it has turned out to be a constant."""
         if node in self._known:
             return self.g.const(self._known[node])

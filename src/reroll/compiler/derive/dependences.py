@@ -6,7 +6,7 @@ A *check* is a guard, or a branch with one side that no hit takes.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from reroll.compiler.derive.flow import loops_around
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.needs import Doom, Needs
 from reroll.compiler.derive.pointers import Pointers
-from reroll.compiler.ir.blocks import STEPS, Block, Branch, Fail, Sequel, successors
+from reroll.compiler.ir.blocks import STEPS, Block, Branch, Fail, Question, Sequel, successors
 from reroll.compiler.ir.node import Node, reachable
 from reroll.compiler.ir.opcodes import Op
 
@@ -52,6 +52,14 @@ class Dependences:
     def doom(self, block: Block) -> Doom | None:
         state = self.needs.at_start[block]
         return state if isinstance(state, Doom) else None
+
+    @property
+    def questions(self) -> list[Question]:
+        """The conditions that can rule a seed out, the earliest first."""
+        return list(dict.fromkeys(question for check in self.checks for question in sorted(check.questions)))
+
+    def checks_for(self, questions: Collection[Question]) -> list[Check]:
+        return [check for check in self.checks if not check.questions.isdisjoint(questions)]
 
     def used(self) -> list[Node]:
         """The nodes that the whole filter runs."""

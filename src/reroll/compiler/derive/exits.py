@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from reroll.compiler.derive.building import new_guard
 from reroll.compiler.derive.facts import Fact, Need, Questions, Subject
-from reroll.compiler.derive.flow import dominates, is_head, loops_around
+from reroll.compiler.derive.flow import dominates, is_head
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.items import item_tests
 from reroll.compiler.derive.needs import Needs, State
 from reroll.compiler.derive.pointers import Locations, Pointers
 from reroll.compiler.derive.terms import condition_of
-from reroll.compiler.ir.blocks import Block, Cause, Cycle, Jump
+from reroll.compiler.ir.blocks import Block, Cause, Jump
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 
@@ -40,11 +40,6 @@ class _Placer:
         self.exits: dict[Node, Exit] = {}
         self._item_tests = item_tests(program, pointers, needs)
         self._set_in: dict[Node, list[Block]] = defaultdict(list)  # the blocks that set a cell, or zero an allocation
-        self._written_in: dict[Cycle | None, Locations] = defaultdict(int)
-        for block in program.code:
-            for cycle in loops_around(block):
-                for step in block.steps:
-                    self._written_in[cycle] |= pointers.effect(step).writes
         tested: dict[Block, Tested] = {}
         for block in program.code:
             if isinstance(needs.at_start[block], Need):
@@ -57,7 +52,7 @@ class _Placer:
         if is_head(block):  # each jump to a head tests what the head needs
             need = self._needs.at_start[block]
             assert isinstance(need, Need)
-            known = self._unless_written(known, self._written_in[block.cycle])
+            known = self._unless_written(known, self._pointers.written_in[block.cycle])
             known.update(need.facts)
         return known
 

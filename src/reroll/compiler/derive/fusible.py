@@ -212,12 +212,7 @@ class _Examiner:
                 _require(not writes & rounds.reads or ages.writes_only_new_objects(step))
 
     def _effect_of(self, code: Iterable[Node | Block]) -> Effect:
-        reads = writes = 0
-        for node in code:
-            if isinstance(node, Node):
-                effect = self._pointers.effect(node)
-                reads, writes = reads | effect.reads, writes | effect.writes
-        return Effect(reads, writes)
+        return self._pointers.effect_of(node for node in code if isinstance(node, Node))
 
 
 def _require_plain_variables(walk: Walk) -> None:

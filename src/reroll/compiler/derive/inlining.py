@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -48,6 +49,12 @@ class Inlined:
         for block in self.code:
             for successor in successors(block):
                 self.predecessors[successor].append(block)
+
+    def copy(self) -> Inlined:
+        """A program with the same blocks, which a rewrite of this one, or exits added to it, leave as it is."""
+        twin = copy.copy(self)
+        twin.code = dict(self.code)
+        return twin
 
     def rewrite(self, copier: Copier) -> None:
         """Replace the blocks by the copier's version of them."""

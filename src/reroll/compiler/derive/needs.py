@@ -58,7 +58,7 @@ State = Need | Doom
 
 
 class Needs:
-    def __init__(self, program: Inlined, pointers: Pointers) -> None:
+    def __init__(self, program: Inlined, pointers: Pointers, max_work: int = MAX_WORK) -> None:
         self._program, self._pointers, self._changes = program, pointers, Changes(program, pointers)
         heads = [block for block in program.code if is_head(block)]
         self._terms = Terms({head.parameters[0] for head in heads if head.cycle and head.cycle.has_index})
@@ -67,7 +67,7 @@ class Needs:
         self.before_call: dict[Node, State] = {}
         self._assumed: dict[Block, State] = {}  # at the head of each loop that is being solved, for its next round
         self._seeking_trends: set[Cycle | None] = set()
-        self._work = 0
+        self._work_left = max_work
         # For each loop, and for None, the blocks and the heads of the loops that are directly in it, the last first.
         self._members: dict[Cycle | None, list[Block]] = defaultdict(list)
         self._goes_round: dict[Block, frozenset[Block]] = {}  # the heads that each block can go back to
@@ -109,8 +109,8 @@ class Needs:
 
     def _solve_block(self, block: Block) -> None:
         state = self.at_end[block] = self._at_exit(block)
-        self._work += 1 + (len(state.facts) if isinstance(state, Need) else 0)
-        if self._work > MAX_WORK:
+        self._work_left -= 1 + (len(state.facts) if isinstance(state, Need) else 0)
+        if self._work_left < 0:
             raise TooLarge
         for node in reversed(self._program.code[block]):
             if node.op in STEPS:

@@ -7,14 +7,16 @@ location that is known to be a single place in memory, so that facts can speak o
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache, reduce
+from functools import cache, cached_property, reduce
 from operator import or_
 from typing import NamedTuple
 
 from reroll.compiler.derive.building import Code
+from reroll.compiler.derive.facts import trusted_range
+from reroll.compiler.derive.flow import loops_around
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.errors import Unsupported
-from reroll.compiler.ir.blocks import HEADER, ITEM, STEPS, Jump, Return, Unit, bytes_of
+from reroll.compiler.ir.blocks import HEADER, ITEM, STEPS, Cycle, Jump, Return, Unit, bytes_of
 from reroll.compiler.ir.heap import Heap
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
@@ -30,7 +32,7 @@ class Column(NamedTuple):
     offset: int  # in bytes, within the field or the item
 
 
-_HEADER = _ITEMS, _LENGTH, _CAPACITY = [Column("." + part, HEADER[part][1]) for part in ("items", "length", "capacity")]
+_HEADER = _ITEMS, _LENGTH, CAPACITY = [Column("." + part, HEADER[part][1]) for part in ("items", "length", "capacity")]
 _COPIED = Column("", 0)  # stands for the items that are copied, but that no load or store names
 _WITHOUT_EFFECT = frozenset({Op.ALLOCATE, Op.GUARD, Op.SPEND, Op.ROUNDS, Op.ITEM_NOTE})
 
@@ -107,10 +109,10 @@ class Pointers:
         elif node.op == Op.ADVANCE:
             self._targets[node] |= {Target(each.origin, True) for each in self._targets[node.args[0]]}
         elif node.op == Op.LOAD:
-            self._targets[node] |= self._held(node.args[0], _column(node), _index(node))
+            self._targets[node] |= self._held(node.args[0], column_of(node), _index(node))
         elif node.op == Op.STORE:
             for origin, is_shifted in self._targets[node.args[0]]:
-                key = _column(node), None if is_shifted else _index(node)
+                key = column_of(node), None if is_shifted else _index(node)
                 self._contents[origin].setdefault(key, set()).update(self._targets[node.args[2]])
         elif node.op == Op.COPY:
             sources = [item for each in self._targets[node.args[1]] for item in self._contents[each.origin].items()]
@@ -148,14 +150,20 @@ class Pointers:
         for node in (node for node in nodes if node.op in (Op.LOAD, Op.STORE)):
             layout = node.detail.stride, bytes_of(node.detail.leaf)
             for origin, _ in self._targets[node.args[0]]:
-                if layouts.setdefault((origin, _column(node)), layout) != layout:
+                if layouts.setdefault((origin, column_of(node)), layout) != layout:
                     raise Unsupported("deriving stages from memory with two layouts", "")
 
-    def _at(self, pointer: Node, column: Column, index: int | None) -> Locations:
+    def _at(self, pointer: Node, column: Column, index: Node | int) -> Locations:
+        """The locations that an access may mean. An index that varies may be any in its range."""
+        lo, hi = (index, index) if isinstance(index, int) else trusted_range(index)
+        is_constant = isinstance(index, int) or index.is_const
         found = 0
         for origin, is_shifted in self._targets[pointer]:
             bits = self._bits[origin][column]
-            found |= _union(bits.values()) if is_shifted or index is None else bits[index]
+            if is_constant and not is_shifted:
+                found |= bits[int(lo)]
+            else:
+                found |= _union(bit for at, bit in bits.items() if is_shifted or at is None or lo <= at <= hi)
         return found
 
     def _all_of(self, origins: Iterable[Origin]) -> Locations:
@@ -167,7 +175,7 @@ class Pointers:
 
     def value_of(self, access: Node) -> Locations:
         """The locations that describe the same value as a load's does: a union's tag, a list's length, or a flag."""
-        name, found = _value_name(_column(access)), 0
+        name, found = _value_name(column_of(access)), 0
         for origin, _ in self._targets[access.args[0]]:
             for column, bits in self._bits[origin].items():
                 found |= _union(bits.values()) if _value_name(column) == name else 0
@@ -178,7 +186,7 @@ class Pointers:
             reach, whole = self.reach(step.args) | self._of_callees, self._effect_of_unit(step.detail.unit)
             return Effect(whole.reads & reach, whole.writes & reach)
         if step.op in (Op.LOAD, Op.STORE):
-            locations = self._at(step.args[0], _column(step), _index(step))
+            locations = self._at(step.args[0], column_of(step), step.args[1])
             return Effect(reads=locations) if step.op == Op.LOAD else Effect(writes=locations)
         if step.op == Op.GROW:  # the items keep their origin
             items, length, capacity = (self._at(step.args[0], column, 0) for column in _HEADER)
@@ -191,8 +199,20 @@ class Pointers:
 
     def _union_of_effects(self, unit: Unit) -> Effect:
         blocks = (block for each in unit.reachable() for block in self._program.code_of(each))
-        effects = [self.effect(step) for block in blocks for step in block.steps if step.op != Op.CALL]
+        return self.effect_of(step for block in blocks for step in block.steps if step.op != Op.CALL)
+
+    def effect_of(self, steps: Iterable[Node]) -> Effect:
+        effects = list(map(self.effect, steps))
         return Effect(_union(each.reads for each in effects), _union(each.writes for each in effects))
+
+    @cached_property
+    def written_in(self) -> dict[Cycle | None, Locations]:
+        """What each loop may write to."""
+        written: dict[Cycle | None, Locations] = defaultdict(int)
+        for block in self._program.code:
+            for cycle in loops_around(block):
+                written[cycle] |= self.effect_of(block.steps).writes
+        return written
 
     def reach(self, pointers: Iterable[Node]) -> Locations:
         """All the locations that can be reached from the pointers."""
@@ -223,7 +243,7 @@ class Pointers:
         pointer, origin = access.args[0], self.allocation_of(access.args[0])
         if origin is None or origin in self._moving or _index(access) is None:
             return None
-        location, leaf = self._at(pointer, _column(access), _index(access)), access.detail.leaf
+        location, leaf = self._at(pointer, column_of(access), access.args[1]), access.detail.leaf
         if location not in self._cells_by_location:
             cell = self._program.g.new(Op.LOAD, (origin, access.args[1]), access.detail, *leaf, uniform=False)
             self._cells_by_location[location], self.cells[cell] = cell, location
@@ -252,7 +272,7 @@ def _moves_pointer(node: Node) -> bool:
 def _places_named_by(node: Node) -> list[tuple[Node, Column, int | None]]:
     """The pointer, the column and the constant index, if any, of each place that the node reads or writes."""
     if node.op in (Op.LOAD, Op.STORE):
-        return [(node.args[0], _column(node), _index(node))]
+        return [(node.args[0], column_of(node), _index(node))]
     if node.op == Op.GROW:
         return [(node.args[0], column, 0) for column in _HEADER]
     if node.op == Op.COPY:
@@ -260,7 +280,7 @@ def _places_named_by(node: Node) -> list[tuple[Node, Column, int | None]]:
     return []
 
 
-def _column(access: Node) -> Column:
+def column_of(access: Node) -> Column:
     """The items of a tuple or a string have no slot. They count as a list's, since they may have been one."""
     return Column(access.detail.slot or ITEM, access.detail.offset)
 

@@ -16,7 +16,7 @@ from functools import cached_property
 from reroll.compiler.derive.dependences import Check, Dependences
 from reroll.compiler.derive.flow import enclosing_loop, is_draw, is_head, loops_around
 from reroll.compiler.derive.pointers import UNUSED_LOCATION, Locations
-from reroll.compiler.ir.blocks import STEPS, Block, Branch, Sequel
+from reroll.compiler.ir.blocks import STEPS, Block, Branch, Question, Sequel
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 
@@ -27,8 +27,7 @@ _ADDRESSING = frozenset({Op.LOAD, Op.STORE, Op.COPY, Op.ZERO, Op.ADVANCE, Op.ALL
 class Slice:
     """What is kept for the sake of some checks. It also keeps the checks that cost next to nothing, or protect it."""
 
-    def __init__(self, whole: Dependences, wanted: Collection[Check], spare: Collection[Check]) -> None:
-        """`spare` are the other checks that may be kept."""
+    def __init__(self, whole: Dependences, wanted: Collection[Check]) -> None:
         self.whole, self._pointers = whole, whole.pointers
         self.nodes: set[Node] = set()
         self.blocks: set[Block] = set()
@@ -44,7 +43,7 @@ class Slice:
             for check in wanted:
                 self._keep_check(check)
             self._keep_all_that_matters()
-            wanted = [check for check in spare if check not in self.checks and self._should_keep(check)]
+            wanted = [check for check in whole.checks if check not in self.checks and self._should_keep(check)]
 
     @property
     def exits(self) -> list[Check]:
@@ -202,6 +201,40 @@ class Slice:
         if pointer.op == Op.LOAD:
             return (node for node in alike if self._pointers.value_of(node) == self._pointers.value_of(pointer))
         return alike
+
+
+class CautiousSlice(Slice):
+    """A slice of code in which stored values have been passed to their loads.
+
+    There a test of a length or a tag no longer shows which memory it protects. So each check is kept that comes before
+    any kept use of memory.
+    """
+
+    _last_use = -1  # the position of the last kept step that uses memory
+
+    @cached_property
+    def _positions(self) -> dict[Node | Block, int]:
+        """The place of each node in the code. A block stands for its exit."""
+        code = (each for block in self.whole.successors for each in (*self.whole.program.code[block], block))
+        return {each: position for position, each in enumerate(code)}
+
+    @property
+    def last_draw(self) -> int:
+        """The number, as `Evaluator` counts them, of the last draw that is kept."""
+        return max((node.epoch for node in self.nodes if is_draw(node)), default=0)
+
+    def last_draw_before_exit(self, question: Question) -> int:
+        """The same, of the draws that come before the question's first check."""
+        first = min(self._positions[check.guard or check.block] for check in self.whole.checks_for([question]))
+        return max((node.epoch for node in self.nodes if is_draw(node) and self._positions[node] < first), default=0)
+
+    def _note_reliance(self, node: Node, home: Block | None) -> None:
+        super()._note_reliance(node, home)
+        if node.op == Op.CALL or (node.op in _ADDRESSING and node.op != Op.ALLOCATE):
+            self._last_use = max(self._last_use, self._positions[node])
+
+    def _protects_memory(self, check: Check) -> bool:
+        return self._positions[check.guard or check.block] < self._last_use or super()._protects_memory(check)
 
 
 def _outermost_head(block: Block) -> Block:

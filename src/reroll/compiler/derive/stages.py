@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from reroll.compiler.derive.changes import Changes
 from reroll.compiler.derive.copying import Copier
@@ -15,7 +15,8 @@ from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.needs import Needs
 from reroll.compiler.derive.paths import doomed_arms
 from reroll.compiler.derive.pointers import Pointers
-from reroll.compiler.derive.slicing import Slice
+from reroll.compiler.derive.slicing import CautiousSlice, Slice
+from reroll.compiler.derive.unrolling import Unroller
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.analysis import Analysis, Root, analyse
 from reroll.compiler.frontend.control.interpreter import Interpreter
@@ -28,6 +29,13 @@ from reroll.compiler.ir.types import Int
 from reroll.compiler.ir.widening import LANE_LIMITS
 
 _SMALLEST_WORD = 2**32 - 1
+_OPENING_WORK = 40_000  # as in `needs.MAX_WORK`; the other stages wait for this one, which may well not exist
+
+
+class Opening(NamedTuple):
+    questions: list[Question]
+    kept: Slice
+    share: float  # its cost over that of the whole filter
 
 
 def is_free_of_limits(root: Root, blocks: Analysis, **options: Any) -> bool:
@@ -73,16 +81,40 @@ class Derivation:
         needs = Needs(program, pointers)
         if (fused := fuse_walks(program, pointers, doomed_arms(program, needs))) is not pointers:
             pointers, needs = fused, Needs(program, fused)
-        if not isinstance(needs.at_start[program.entry], Need):
-            raise Unsupported("deriving stages from a filter that is never true", "")
-        self.exits = add_exits(program, pointers, needs)
-        self._whole = Dependences(program, pointers, needs, self.exits)
+        self._without_exits = program.copy()
+        self._whole = _with_exits(program, pointers, needs)
         self.cost = self._whole.cost(self._whole.used())
-        asked = (question for check in self._whole.checks for question in sorted(check.questions))
-        self.questions = list(dict.fromkeys(asked))  # the conditions that can rule a seed out, the earliest first
+        self.questions = self._whole.questions
 
     def slice(self, question: Question | None) -> Slice:
         """The slice for one of the questions, or with None for all of them."""
-        checks = self._whole.checks
-        wanted = [check for check in checks if (question in check.questions if question else check.questions)]
-        return Slice(self._whole, wanted, checks)
+        return Slice(self._whole, self._whole.checks_for([question] if question else self.questions))
+
+    def opening(self) -> Opening | None:
+        """The stage for the conditions that the first rounds of a loop settle, if there are any: see `unrolling`."""
+        program, pointers = self._without_exits.copy(), self._whole.pointers
+        if program.analysis.for_lanes:  # lanes unroll loops themselves
+            return None
+        unroller = Unroller(program, pointers, doomed_arms(program, self._whole.needs))
+        if not unroller.is_promising:
+            return None
+        program.rewrite(unroller)
+        if not unroller.has_unrolled_draws:
+            return None
+        pointers = Pointers(program)
+        whole = _with_exits(program, pointers, Needs(program, pointers, _OPENING_WORK))
+        slices = {question: CautiousSlice(whole, whole.checks_for([question])) for question in whole.questions}
+        questions = [each for each, kept in slices.items() if unroller.is_early(kept.last_draw)]
+        if not questions:  # the next best are those that only now have an exit
+            stopping = (each for each, kept in slices.items() if unroller.is_early(kept.last_draw_before_exit(each)))
+            questions = [each for each in stopping if not self.slice(each).exits_before_draw]
+        if not questions:
+            return None
+        kept = CautiousSlice(whole, whole.checks_for(questions))
+        return Opening(questions, kept, kept.cost / whole.cost(whole.used()))
+
+
+def _with_exits(program: Inlined, pointers: Pointers, needs: Needs) -> Dependences:
+    if not isinstance(needs.at_start[program.entry], Need):
+        raise Unsupported("deriving stages from a filter that is never true", "")
+    return Dependences(program, pointers, needs, add_exits(program, pointers, needs))

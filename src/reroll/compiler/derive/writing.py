@@ -29,7 +29,7 @@ def blocks_of(kept: Slice) -> Analysis:
     callees = list(dict.fromkeys(step.detail.unit for step in steps if step.op == Op.CALL))
     size = len(writer.code) + len(steps)
     analysis.root = replace(original.root, blocks=list(writer.code), callees=callees, size=size, own_size=size)
-    analysis.graph = writer.g
+    analysis.graph, analysis.is_slice = writer.g, True
     writer.g.homes.update(original.graph.homes)
     return analysis
 

@@ -92,6 +92,7 @@ class Context(ABC):
         self.has_handlers = False  # the filter has an `except`, so an exception may be caught where no block shows it
         self.has_callbacks = False  # an iterator such as `map` calls a function, whose StopIteration would be no error
         self.skippable: set[Cause] = set()  # those in a loop over a set, which Python may leave before that round
+        self.is_slice = False  # `derive` has put a part of the filter in place of the root
         self.has_walks = False  # the filter loops over a list or a set that may grow
         self.questions: dict[Node, Question] = {}  # the user's words for conditions
         self.made: dict[Hashable, Any] = {}  # the results of calls at compile time, by function and arguments

@@ -1,0 +1,135 @@
+"""Unrolling the loops that fill or shuffle a list, to find the conditions that their first rounds settle.
+
+A shuffle settles one end of the deck first, and a map is drawn cell by cell. A verdict on `deck[-1]` or `grid[2][2]`
+needs only the rounds up to the one that last writes there. In a loop that cannot be seen, since one store serves every
+index. Once the loop is unrolled, `evaluating` finds each index as a constant or in a range of its own, passes the
+stored value to the verdict's load, and moves the condition up to where that value is known.
+
+The unrolled code does just what the loop did, so the only thing at stake is its size.
+"""
+
+from typing import NamedTuple
+
+from reroll.compiler.derive.copying import Copy
+from reroll.compiler.derive.evaluating import Evaluator
+from reroll.compiler.derive.flow import is_draw, is_head, loops_around
+from reroll.compiler.derive.inlining import Inlined
+from reroll.compiler.derive.paths import Verdict
+from reroll.compiler.derive.pointers import Pointers
+from reroll.compiler.ir.blocks import ITEM, LENGTH, Block, Branch, Cycle, is_inside
+from reroll.compiler.ir.node import Node
+from reroll.compiler.ir.opcodes import Op
+
+MAX_ROUNDS = 160  # which takes in the 144 tiles of mahjong
+# The old nodes that unrolling may go through. About 40,000 take a second, with the analysis of their copies.
+MAX_NODES = 8000
+LEAST_SPARED = 0.25  # of a loop's draws; a condition that spares fewer is not worth a stage of its own
+
+
+class _Draws(NamedTuple):
+    """The numbers of an unrolled loop's draws: those after `before`, up to `last`."""
+
+    before: int
+    last: int
+
+
+class Unroller(Evaluator):
+    def __init__(self, program: Inlined, pointers: Pointers, doomed: dict[Block, Verdict]) -> None:
+        super().__init__(program, pointers, doomed)
+        self._program = program
+        self._members: dict[Cycle, list[Block]] = {}
+        for block in program.code:
+            for cycle in loops_around(block):
+                self._members.setdefault(cycle, []).append(block)
+        self._unrolling: set[Block] = set()  # heads
+        self._unrolled: list[_Draws] = []
+        self._budget = MAX_NODES
+
+    @property
+    def is_promising(self) -> bool:
+        """Whether some counted loop draws and stores items, of which later code reads one in particular."""
+        pointers = self._pointers
+        for cycle, blocks in self._members.items():
+            steps = [step for block in blocks for step in block.steps]
+            if cycle.has_index and any(map(is_draw, steps)):
+                stored = pointers.effect_of(step for step in steps if step.op == Op.STORE and _is_of_item(step)).writes
+                outside = (step for block in self._program.code if not is_inside(block, cycle) for step in block.steps)
+                if stored & pointers.effect_of(step for step in outside if step.op in (Op.LOAD, Op.COPY)).reads:
+                    return True
+        return False
+
+    @property
+    def has_unrolled_draws(self) -> bool:
+        return any(draws.before < draws.last for draws in self._unrolled)
+
+    def is_early(self, draw: int) -> bool:
+        """Whether the draw with this number is in an unrolled loop, and leaves enough of that loop's draws to come."""
+        return any(before < draw <= last - LEAST_SPARED * (last - before) for before, last in self._unrolled)
+
+    def begins_loop(self, old: Block) -> bool:
+        return is_head(old) and old not in self._unrolling
+
+    def copy_block(self, copy: Copy, old: Block) -> None:
+        if old.cycle and self.begins_loop(old):
+            self._unroll(copy, old.cycle)
+            if old not in copy.ends:
+                return
+            self._forget_inner_loops(copy, old.cycle)  # what is left of it stays a loop
+        super().copy_block(copy, old)
+
+    def _unroll(self, copy: Copy, cycle: Cycle) -> None:
+        rounds, size = self._rounds(copy, cycle), self._size(cycle)
+        if not rounds or rounds * size > self._budget or not self._uses_items(cycle):
+            return
+        draws = self.g.drawing
+        self._unrolling.add(cycle.head)
+        copy.cycles[cycle] = copy.cycles[cycle.outer]
+        for _ in range(rounds):
+            self._forget_inner_loops(copy, cycle)
+            self.copy_blocks(copy, self._members[cycle])
+        self._unrolling.remove(cycle.head)
+        self._unrolled.append(_Draws(draws, self.g.drawing))
+
+    def _forget_inner_loops(self, copy: Copy, cycle: Cycle) -> None:
+        """The next copy of each loop must get a head of its own."""
+        for block in self._members[cycle]:
+            copy.heads.pop(block, None)
+
+    def copy_node(self, copy: Copy, node: Node) -> bool:
+        self._budget -= bool(self._unrolling)
+        return super().copy_node(copy, node)
+
+    def _size(self, cycle: Cycle) -> int:
+        return sum(len(self._program.code[block]) for block in self._members[cycle])
+
+    def _uses_items(self, cycle: Cycle) -> bool:
+        steps = (step for block in self._members[cycle] for step in block.steps)
+        return any(step.op in (Op.LOAD, Op.STORE) and _is_of_item(step) for step in steps)
+
+    def _rounds(self, copy: Copy, cycle: Cycle) -> int | None:
+        """The number of rounds of a counted loop, if it is known here and not too large."""
+        if not cycle.has_index:
+            return None
+        ends = (block.exit for block in self._members[cycle])
+        test = next((end for end in ends if isinstance(end, Branch) and end.tests is cycle.site), None)
+        rounds: int = cycle.head.parameters[0].hi + 1
+        if test and test.condition.op == Op.LT:  # `index + 1 < length`
+            length = self._length(copy, cycle, test.condition.args[1])
+            if length is None or not length.is_const:
+                return None
+            rounds = length.constant
+        return rounds if rounds <= MAX_ROUNDS else None
+
+    def _length(self, copy: Copy, cycle: Cycle, old: Node) -> Node | None:
+        """The value that a loop's bound has as the loop begins."""
+        homes, (entry,) = self._program.g.homes, copy.ends[cycle.head]
+        if old.is_const or not is_inside(homes[old], cycle):
+            return self.value_at(copy, old, entry.block)
+        if old.op == Op.LOAD and old.detail.slot == LENGTH and not is_inside(homes[old.args[0]], cycle):
+            return self.loaded_at(copy, old, entry.block)
+        return None
+
+
+def _is_of_item(access: Node) -> bool:
+    """Whether a load or a store is of an item of a list or a table, at an index that varies."""
+    return access.detail.slot == ITEM and not access.args[1].is_const
