@@ -247,10 +247,21 @@ class Checker:
                 turns -= 1
         self._credit, self._last = deadline - processor_time(), _clocks()
 
-    def _scout(self, points: range, earned: float) -> None:
-        sweep, trust = self._sweep, self.trust
+    def make_scout(self) -> None:
+        """Compile the scout's kernel now, if the tuner's sieve will need one."""
+        tuner = self._sweep.tuner
+        if tuner and not tuner.sieve.kernels[0].is_general:
+            with self._lock:
+                self._seek_scout()
+
+    def _seek_scout(self) -> None:
+        trust = self.trust
         if not trust.has_sought_scout:
-            trust.scout, trust.has_sought_scout = scout_for(sweep, trust.coverages), True
+            trust.scout, trust.has_sought_scout = scout_for(self._sweep, trust.coverages), True
+
+    def _scout(self, points: range, earned: float) -> None:
+        trust = self.trust
+        self._seek_scout()
         if trust.scout:
             trust.scout.explore(points, earned, not self._has_scouted_ahead)
 

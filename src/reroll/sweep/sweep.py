@@ -122,8 +122,8 @@ class Sweep:
         """For work that is not searching. Whatever part of it no thread spends searching is added to `paused`."""
         started = time.perf_counter()
         yield
-        if self.sifting:
-            self.paused += max(time.perf_counter() - max(started, self.sifting.idle_since), 0)
+        if sifting := self.sifting:
+            self.paused += max(time.perf_counter() - max(started, sifting.idle_since), 0)
 
     @property
     def has_compilation(self) -> bool:

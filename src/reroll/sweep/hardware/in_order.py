@@ -53,9 +53,8 @@ class InOrder:
         self._unfinished = 0  # of those chunks
         self._backlog = 0  # the listed points of the finished ones
         self.points_left = size_of(span)  # that no thread has sifted
-        self.idle_since = (
-            math.inf
-        )  # when the threads ran out of chunks, by `perf_counter`; infinite while they have any
+        # When the threads ran out of chunks, by `perf_counter`. It is infinite while they have any.
+        self.idle_since = -math.inf
 
     def parts(
         self, meanwhile: Callable[[], None] = lambda: None, stop: Callable[[], None] = lambda: None

@@ -67,7 +67,8 @@ class Threads:
             if chores.do_next(sifting) and self._wants_workers(sweep, sifting.points_left):
                 sifting.end_early()
 
-        with _QUICK_SWITCHING.held(), closing(_read(sweep, sifting, sifting.parts(meanwhile), is_listing)) as batches:
+        batches = confirmed(sweep, rest, sifting.parts(meanwhile), is_listing)
+        with _QUICK_SWITCHING.held(), _timed_by(sweep, sifting), closing(batches):
             for batch in batches:
                 rest = range(batch.done, rest.stop)
                 yield batch
@@ -83,8 +84,11 @@ class Threads:
             return
         sifting = self._sifting(sweep, span, is_listing, workers)
         try:
-            parts = sifting.parts(stop=workers.stop) if workers else sifting.parts()
-            yield from _read(sweep, sifting, parts, is_listing)
+            with _timed_by(sweep, sifting):
+                with sweep.off_the_clock():  # first, since the caller may want only the first few hits
+                    sweep.checker.make_scout()
+                parts = sifting.parts(stop=workers.stop) if workers else sifting.parts()
+                yield from confirmed(sweep, span, parts, is_listing)
         finally:
             if workers:
                 workers.close()
@@ -131,13 +135,12 @@ def confirmed(
         yield from sweep.confirm(span.start, parts, is_listing)
 
 
-def _read(
-    sweep: Sweep, sifting: InOrder, parts: Generator[Sifted, None, None], is_listing: Callable[[], bool]
-) -> Batches:
-    """Confirm the parts of a pass, and let the sweep see meanwhile whether the threads are resting."""
+@contextmanager
+def _timed_by(sweep: Sweep, sifting: InOrder) -> Iterator[None]:
+    """Let the sweep see when this pass's threads are resting, so that it can keep that time off its clock."""
     sweep.sifting = sifting
     try:
-        yield from confirmed(sweep, sifting.span, parts, is_listing)
+        yield
     finally:
         sweep.sifting = None
 
