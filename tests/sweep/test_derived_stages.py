@@ -1,6 +1,7 @@
 """Searches whose first stages are slices and inferred exits."""
 
 import runpy
+from dataclasses import replace
 
 import pytest
 from helpers import ROOT, Notes, plainly
@@ -9,7 +10,7 @@ import reroll
 from reroll import RerollError
 from reroll.compiler.derive import exits, terms
 from reroll.search import explain, search
-from reroll.sweep import tuning
+from reroll.sweep import SharedState, Sweep, Threads, of_function, stream, tuning
 
 SEEDS = range(14_000)
 RARE_ERROR = 12_345  # a seed that is in no sample
@@ -60,6 +61,33 @@ def test_explain_names_the_condition_that_an_exit_serves():
     line = survives.__code__.co_firstlineno + 5
     assert f"stopping once `hp >= 25` (test_derived_stages.py, line {line}) is settled" in first.description
     assert "the whole filter" in whole.description
+
+
+def lucky_then_long(rng):
+    luck = rng.draw() % 6 + rng.draw() % 6
+    seen = set()
+    while rng.draw() % 50:
+        seen.add(rng.draw() % 1000)
+    return len(seen) % 3 == 0 and luck >= 7
+
+
+@pytest.mark.parametrize(("stride", "read_ahead"), [(1, 4096), (3, 300)])
+@pytest.mark.slow
+def test_positions_on_a_tape_get_a_derived_stage(monkeypatch, stride, read_ahead):
+    """The tapes are short, so that many positions read past the end of theirs, and some further than a kernel may read."""
+    monkeypatch.setattr("reroll.sweep.spaces.streams.TAPE_DRAWS", 256)
+    monkeypatch.setattr("reroll.sweep.spaces.streams.MAX_READ_AHEAD", read_ahead)
+    rng, positions, expected = reroll.engine("gamemaker", 7), range(0, 3000, stride), []
+    for index, _ in enumerate(positions):
+        if lucky_then_long(rng.copy()):
+            expected.append(index)
+        for _ in range(stride):
+            rng.draw()
+    keep = replace(of_function(lucky_then_long), shared=SharedState(lucky_then_long))
+    sweep = Sweep(stream(reroll.engine("gamemaker", 7), 7, positions), keep, Notes())
+    hits = [index for batch in Threads(2).run(sweep).batches for index in batch.hits]
+    assert sweep.space.is_taped and sweep.tuner.plan[0].derived
+    assert hits == expected and len(expected) > 40
 
 
 def test_a_wrong_exit_is_noticed(monkeypatch):

@@ -326,7 +326,7 @@ class Checker:
         """The verdicts of the whole filter, which finds any hit that the stages before it lose."""
         sweep, tuner = self._sweep, self._sweep.tuner
         assert tuner
-        if len(sieve.kernels) == 1 or sweep.space.is_taped or not may_rule_out_errors(sweep.keep):
+        if len(sieve.kernels) == 1 or sweep.space.fits_its_traces or not may_rule_out_errors(sweep.keep):
             return {}
         if self._last_stage is None or self._last_stage.kernels[0] is not sieve.kernels[-1]:
             self._last_stage = Sieve(sieve.kernels[-1:])

@@ -197,8 +197,9 @@ class Compilation:
         root, retries = general_root(self.space, self.keep), self.space.rejects_often
         analysis = analyse(root, limits, tick=self.tick, follows_retries=retries, run=self.keep.run_part)
         _check_refusals(analysis)
-        if self.space.is_taped or not self._is_prepared:  # the tape must reach as far as this tier reads
+        if self.space.fits_its_traces or not self._is_prepared:
             self.space.prepare()
+            self._is_prepared = True
         kernel = MarkedKernel(analysis, self.space, self.keep, places)
         sieve = self.keep.sieve([kernel])
         share = self._sample(sieve)
@@ -217,8 +218,7 @@ class Compilation:
     @property
     def prefix(self) -> Program | None:
         """The filter's cheap beginning in the vector tier, which passes all that it does not rule out."""
-        # A tape is only as long as the first trace reads, and a tally rules nothing out.
-        if self._beginning is None or self.space.is_taped or self.keep.key:
+        if self._beginning is None or self.space.fits_its_traces or self.keep.key:  # a tally rules nothing out
             return None
         return None if self._beginning.passes.is_const else self._beginning
 

@@ -78,7 +78,7 @@ class Deriver:
     def is_allowed(self) -> bool:
         """A search that has found a kernel wrong goes on in a lower tier, and so without these stages."""
         compilation = self._compilation
-        is_plain = may_rule_out_errors(compilation.keep) and not compilation.space.is_taped
+        is_plain = may_rule_out_errors(compilation.keep) and not compilation.space.fits_its_traces
         return is_plain and compilation.highest == Tier.VECTOR
 
     @property

@@ -209,9 +209,7 @@ class Proposer:
             yield change(saving * discount, other._replace(derived=stage.derived))
         if has_branches and vector:
             yield from self._in_general_tier(nodes, change)
-        if (
-            has_branches and vector and not self._compilation.space.is_taped
-        ):  # a tape is as long as the first trace reads
+        if has_branches and vector and not self._compilation.space.fits_its_traces:
             yield from self._unrolled(nodes, change)
             yield from self._compact(vector, change)
 
@@ -256,7 +254,7 @@ class Proposer:
         compilation = self._compilation
         diverges = any(loop.depth > 1 and not loop.lockstep for loop in _loops(nodes))
         saving = HUGE_SAVING if diverges else SMALL_SAVING if self._suits_lanes else FAIR_SAVING
-        if compilation.space.is_taped:
+        if compilation.space.fits_its_traces:
             return
         if compilation.general:
             yield change(saving, GENERAL)

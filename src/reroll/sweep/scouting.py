@@ -92,7 +92,7 @@ def _kernel_for(sweep: "Sweep") -> tuple[Space, MarkedKernel]:
         return space, kernel
     if refusal := sweep.compilation.refusals.get(Tier.GENERAL):
         raise refusal
-    if not space.is_taped:
+    if not space.fits_its_traces:
         compilation = sweep.compilation
         compilation.try_general()  # the tuner can then try this kernel too
         kernel = compilation.general or MarkedKernel(analysis_of(compilation), space, sweep.keep, places)
@@ -110,7 +110,7 @@ def analysis_of(compilation: Compilation, witnesses: bool = False) -> "Analysis"
     """The filter in the general tier, even if that is not the tier which runs it. It raises Unsupported."""
     if compilation.analysis and not witnesses:
         return compilation.analysis
-    if compilation.space.is_taped and not compilation.analysis:
+    if compilation.space.fits_its_traces and not compilation.analysis:
         raise Unsupported("a tape that is only as long as another tier reads", "")
     return _analysed(compilation, compilation.space, witnesses)
 

@@ -80,6 +80,8 @@ class Space(ABC):
     size: int
     is_dense = False  # a first stage should be a dense kernel
     is_taped = False  # its draws are recorded in order, so a point is cheap to reach only from one just before it
+    # `prepare` lays it out for how far the traces so far have read, so no later trace may run on it unprepared.
+    fits_its_traces = False
     is_classes = False  # each seed stands for all those that give the same stream
     rejects_often = False  # its points were picked for rejecting a draw, which is otherwise rare
     grain = 0  # the fewest points worth giving to a thread, if reaching the first of them is slow

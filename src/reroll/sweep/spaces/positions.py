@@ -43,7 +43,7 @@ class Positions(Space):
     streams on several tapes, or several groups of short streams on one tape, with padding where the filter reads ahead.
     """
 
-    is_dense = is_taped = True
+    is_dense = is_taped = fits_its_traces = True
 
     def __init__(self, engine: type[Engine], starts: Numbers, length: int) -> None:
         self.engine, self.starts, self.length = engine, starts, length

@@ -175,6 +175,8 @@ class TapedStream(Stream):
     def __init__(self, origin: Engine, seed: object, positions: range, ahead: int) -> None:
         super().__init__(origin, seed, positions, ahead)
         self._recorder = TapeRecorder(self.engine, Numbers(range(1), self._at_origin), 1, MAX_READ_AHEAD + ahead)
+        # The most that any kernel may read ahead is a small part of a tape. With that, stages can be added at any time.
+        self._recorder.reach = MAX_READ_AHEAD + ahead + 1
         self._piece = max(TAPE_DRAWS // self.stride // ROUND, 1) * ROUND  # points on one tape
         self._is_compiled = False
         self._worth_a_jump = math.inf  # from this many draws on, jumping is quicker than recording
