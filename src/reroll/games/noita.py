@@ -1,4 +1,8 @@
-"""Noita, which seeds its generator anew from the world's seed and a place."""
+"""Noita: the flask and the spells that a run starts with.
+
+The game seeds its generator anew for each decision, from the world's seed and a place. The constants are the game's, as
+noita-tools gives them.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -44,14 +48,17 @@ class Nolla(Engine):
 
 
 def random_at(world: int, x: float, y: float) -> Nolla:
-    """The generator after the game's SetRandomSeed(x, y)."""
+    """Return the generator as it is after the game's SetRandomSeed(x, y).
+
+    The seed offsets the place. Each coordinate becomes a 32-bit word, and the two are hashed with the seed.
+    """
     world = u32(world)
     offsets = world ^ 0x93262E6F
     x, y = float(x) + (offsets & 0xFFF), float(y) + ((offsets >> 12) & 0xFFF)
     a = u32(x * 134217727.0)
     b = u32(y * 134217727.0 if abs(y) >= 102400 or abs(x) <= 1 else y * (y * 3483.328 + a))
     rng, mixed = Nolla(), _mix(a, b, world)
-    # noita-tools has a recipe in integers, which gives one more than this formula for the greatest word alone.
+    # Scale the hash to a state. noita-tools does this in integers, and differs only for the greatest word, by 1.
     rng.s = int(mixed / 4294967295 * 2147483639 + 1) + int(mixed == 4294967295)
     for _ in range(1 + (world & 3)):
         rng.draw()
@@ -59,7 +66,7 @@ def random_at(world: int, x: float, y: float) -> Nolla:
 
 
 def _mix(a: int, b: int, c: int) -> int:
-    """The last word of Bob Jenkins's mix of 1996."""
+    """Return the last word of Bob Jenkins's hash function `mix` (1996)."""
     for first, second, third in (13, 8, 13), (12, 16, 5), (3, 10, 15):
         a = u32(a - b - c) ^ (c >> first)
         b = u32((b - c - a) ^ (a << second))
@@ -90,11 +97,15 @@ def starting_flask(world: int) -> str:
     roll = rng.Random(0, 100_000)
     if kind <= 99:
         return _one_of(rng, _POTIONS)
-    return "urine" if roll == 666 else "gold" if roll == 79 else _one_of(rng, _ODDITIES)
+    if roll == 666:
+        return "urine"
+    if roll == 79:
+        return "gold"
+    return _one_of(rng, _ODDITIES)
 
 
 def starting_spell(world: int) -> str:
-    rng = _after(random_at(world, 0, -11), 7)  # the wand's own numbers
+    rng = _after(random_at(world, 0, -11), 7)  # the first draws make the wand itself
     return _one_of(rng, _SPELLS[1:]) if rng.Random(1, 100) < 50 else _SPELLS[0]
 
 
@@ -129,6 +140,7 @@ def bomb(world: int, name: Annotated[str, _BOMBS]) -> bool:
 
 
 def _check(settings: Settings, wishes: Sequence[Wish]) -> None:
+    """Refuse two different wishes of one condition."""
     for name, count in Counter(wish.condition.name for wish in wishes).items():
         if count > 1:
             raise Impossible(f"a run starts with one {name}")

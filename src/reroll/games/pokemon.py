@@ -2,7 +2,7 @@
 
 import struct
 from hashlib import sha1
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from reroll.arithmetic import u32
 from reroll.engines import U64, Engine
@@ -36,7 +36,7 @@ class Pokemon(NamedTuple):
 
 
 def seed_of(text: str) -> int:
-    """The games never show a seed. Players write it in hexadecimal."""
+    """Read a seed in hexadecimal, as players write it. The games never show one."""
     return int(text, 16)
 
 
@@ -49,6 +49,7 @@ def is_shiny(pid: int, trainer_id: int, secret_id: int, generation: int) -> bool
 
 
 def _twister(seed: int, skipped: int) -> GenrandSeeding:
+    """Return a Mersenne Twister with this seed, after `skipped` draws."""
     rng = GenrandSeeding()
     rng.seed(seed)
     for _ in range(skipped):
@@ -73,7 +74,8 @@ def gen4_ids(seed: int) -> tuple[int, int]:
 
 def method1(rng: PokemonGen3) -> Pokemon:
     """A Pokémon from four draws in a row, as most gifts are made. Its nature is `pid % 25`."""
-    low, high, first, second = rng.draw(), rng.draw(), rng.draw(), rng.draw()
+    low, high = rng.draw(), rng.draw()
+    first, second = rng.draw(), rng.draw()  # each holds three IVs of five bits, and Speed is the lowest of the second
     ivs = first & 31, (first >> 5) & 31, (first >> 10) & 31, (second >> 5) & 31, (second >> 10) & 31, second & 31
     return Pokemon((high << 16) | low, ivs)
 
@@ -123,7 +125,8 @@ class Console(NamedTuple):
 
 
 def gen5_seed(console: Console, time: Time, buttons: int = 0) -> int:
-    """The seed of a game that starts at that time. `buttons` is the sum of those of `BUTTONS` that are held."""
+    """The seed of a game that starts at that time. `buttons` is the sum of the held `BUTTONS`."""
+    # The game takes the SHA-1 of these registers and addresses, laid out as they are in the console's memory.
     afternoon = 0x40 if time.hour >= 12 and not console.is_3ds else 0
     date = _decimal(time.year - 2000), _decimal(time.month), _decimal(time.day), _weekday(time)
     clock = _decimal(time.hour) + afternoon, _decimal(time.minute), _decimal(time.second), 0
@@ -140,17 +143,17 @@ def gen5_seed(console: Console, time: Time, buttons: int = 0) -> int:
 
 
 def _decimal(number: int) -> int:
-    """The clock keeps a decimal digit in each half of a byte."""
+    """Convert to binary-coded decimal, in which the clock keeps a digit in each half of a byte."""
     return number // 10 * 16 + number % 10
 
 
 def _weekday(time: Time) -> int:
-    """Sunday is 0. The year is counted from March, so that a leap day comes last."""
+    """Return the day of the week, with Sunday as 0. The year is counted from March, so that a leap day comes last."""
     year, month = time.year - (time.month < 3), (time.month + 9) % 12
     return (year + year // 4 + (153 * month + 2) // 5 + time.day + 1) % 7
 
 
-# On loading, the game goes along each row for as long as its rolls pass the row's limits.
+# On loading, the game rolls from 0 to 100 along each row, and leaves the row at a roll that is within its limit.
 _LOADING_LIMITS = ((), (50,), (30,), (25, 30), (20, 25, 33))
 
 
@@ -164,6 +167,7 @@ def gen5_random(seed: int, is_sequel: bool = False, has_memory_link: bool = Fals
         if is_sequel and table == 0:
             for _ in range(2 if has_memory_link else 3):
                 rng.draw()
+    # A sequel then rolls three numbers until they all differ, at most 100 times.
     for _ in range(100 if is_sequel else 0):
         a, b, c = rng.below(15), rng.below(15), rng.below(15)
         if a != b and a != c and b != c:
@@ -189,7 +193,7 @@ def gen5_ivs(seed: int, advances: int = 0, is_sequel: bool = False) -> tuple[int
 
 # Generation 8 is Sword and Shield.
 
-_SECOND_WORD = 0x82A2B175229D6A5B
+_SECOND_WORD = 0x82A2B175229D6A5B  # the game fills the second word of the state with this constant
 
 
 class Gen8(Xoroshiro128PlusCore):
@@ -206,10 +210,10 @@ class Gen8(Xoroshiro128PlusCore):
         if count < 1:
             raise ValueError("the range is empty")
         mask = (1 << (count - 1).bit_length()) - 1
-        r = self.draw() & mask
-        while r >= count:
-            r = self.draw() & mask
-        return r
+        drawn = self.draw() & mask
+        while drawn >= count:
+            drawn = self.draw() & mask
+        return drawn
 
 
 class Raid(NamedTuple):
@@ -221,12 +225,12 @@ class Raid(NamedTuple):
 
 
 def den_seed(seed: int, advances: int) -> int:
-    """A den's seed, so many days later."""
+    """Return a den's seed after `advances` days."""
     return (seed + advances * _SECOND_WORD) % 2**64
 
 
 def raid(seed: int, perfect_ivs: int) -> Raid:
-    """The Pokémon of a den that guarantees so many IVs of 31, and leaves shininess to chance."""
+    """The Pokémon of a den that guarantees `perfect_ivs` IVs of 31, and leaves shininess to chance."""
     if not 0 <= perfect_ivs <= 6:
         raise ValueError("from 0 to 6 IVs can be perfect")
     rng = Gen8()
@@ -255,17 +259,20 @@ _Id = Annotated[int, range(65536)]
 
 
 class _Gift:
+    """The kit's world: the Pokémon that a seed gives, and the trainer who gets it."""
+
     def __init__(self, rng: PokemonGen3, trainer_id: _Id | None = None, secret_id: _Id | None = None) -> None:
         self.pid, self.ivs = method1(rng)
         self.trainer_id, self.secret_id = trainer_id, secret_id
 
 
 def _hidden_power(ivs: tuple[int, ...]) -> tuple[str, int]:
-    """Its type and its power. The game counts Speed before the special stats."""
-    low = high = 0
-    for place, stat in enumerate((0, 1, 2, 5, 3, 4)):
-        low, high = low + ((ivs[stat] & 1) << place), high + (((ivs[stat] >> 1) & 1) << place)
-    return _TYPES[low * 15 // 63], high * 40 // 63 + 30
+    """Return Hidden Power's type and power. The IVs' lowest bits give the type, and their next bits give the power."""
+    type_bits = power_bits = 0
+    for place, stat in enumerate((0, 1, 2, 5, 3, 4)):  # the game counts Speed before the special stats
+        type_bits += (ivs[stat] & 1) << place
+        power_bits += ((ivs[stat] >> 1) & 1) << place
+    return _TYPES[type_bits * 15 // 63], power_bits * 40 // 63 + 30
 
 
 def shiny(gift: _Gift) -> bool:
@@ -297,7 +304,7 @@ def hidden_power(gift: _Gift, type: Annotated[str, _TYPES], power: Annotated[int
     return found[0] == type and found[1] >= power
 
 
-def _summary(world: _Gift) -> dict[str, Any]:
+def _summary(world: _Gift) -> dict[str, object]:
     has_ids = world.trainer_id is not None and world.secret_id is not None
     return {
         "PID": f"{world.pid:08X}",

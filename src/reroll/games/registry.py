@@ -4,30 +4,38 @@ import re
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from reroll import engines, files
 from reroll.errors import RerollError, shorten
 from reroll.wishes import Kit
 from reroll.wishes.names import listed, nearest
 
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
 ENTRY_POINTS = "reroll.kits"
 
 KitLike = str | Path | Kit
 
 _BUILT_IN = ("balatro", "minecraft", "noita", "pokemon", "slay-the-spire", "stardew-valley", "undertale")
+_NO_ENGINE = "none"  # what a search takes in place of an engine when its filter needs no generator
+# A line of a Python file that assigns or imports KIT. The first line may begin with UTF-8's byte order mark.
+_DECLARES_KIT = re.compile(rb"^(\xef\xbb\xbf)?(KIT\s*[=:]|from .* import .*\bKIT\b)", re.MULTILINE)
 
 
 @cache
-def _published() -> dict[str, Any]:
-    """The entry points of installed packages. None of them can replace a built-in kit or engine."""
+def _published() -> dict[str, "EntryPoint"]:
+    """Return the kits of installed packages by their names. None of them can replace a built-in kit or engine."""
     from importlib.metadata import entry_points
 
-    taken = (*_BUILT_IN, *engines.NAMES, "none")
-    return {name: each for each in entry_points(group=ENTRY_POINTS) if (name := _standard(each.name)) not in taken}
+    taken = (*_BUILT_IN, *engines.NAMES, _NO_ENGINE)
+    named = {_standard(each.name): each for each in entry_points(group=ENTRY_POINTS)}
+    return {name: each for name, each in named.items() if name not in taken}
 
 
 def _standard(name: str) -> str:
+    """Spell a kit's name as the registry does, so that "Stardew Valley" becomes "stardew-valley"."""
     return re.sub("[_ ]", "-", name.lower()).replace("é", "e")
 
 
@@ -35,16 +43,14 @@ def kit_names() -> list[str]:
     return [*_BUILT_IN, *sorted(_published())]
 
 
-def is_kit(which: Any) -> bool:
-    """Whether it stands for a kit, and not for an engine. No file is run to find out."""
+def is_kit(which: object) -> bool:
+    """Say whether `which` stands for a kit, and not for an engine. No file is run to find out."""
     if not isinstance(which, str | Path):
         return isinstance(which, Kit)
     name = _standard(str(which))
     if name.endswith(".py"):
-        return bool(
-            re.search(rb"^(\xef\xbb\xbf)?(KIT\s*[=:]|from .* import .*\bKIT\b)", files.read_limited(which), re.M)
-        )
-    return name in _BUILT_IN or (name not in (*engines.NAMES, "none") and name in _published())
+        return bool(_DECLARES_KIT.search(files.read_limited(which)))
+    return name in _BUILT_IN or (name not in (*engines.NAMES, _NO_ENGINE) and name in _published())
 
 
 def kit(which: KitLike) -> Kit:

@@ -1,4 +1,7 @@
-"""Slay the Spire. All its streams come from one seed, and differ in when they start again."""
+"""Slay the Spire: its generators, its seeds, and wishes for Neow's offers.
+
+The game has many streams. All come from the run's seed, and they differ in when they start again.
+"""
 
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -89,6 +92,7 @@ def floor_random(seed: int, floor: int) -> Random:
 
 
 def map_random(seed: int, act: int) -> Random:
+    """Return the stream that lays out an act's map. The game offsets the seed by 1, 200 and 600 for the three acts."""
     return run_random(seed + (1 if act == 1 else 100 * act * (act - 1)))
 
 
@@ -105,7 +109,8 @@ _REWARDS = (
     "transform_two",
     "more_max_hp",
 )
-_NOT_FOR = {"lose_max_hp": "more_max_hp", "lose_gold": "250_gold", "curse": "remove_two"}
+_NOT_FOR = {"lose_max_hp": "more_max_hp", "lose_gold": "250_gold", "curse": "remove_two"}  # what each cost rules out
+# The rewards that can go with each of _COSTS.
 _REWARDS_FOR = tuple(tuple(each for each in _REWARDS if each != _NOT_FOR.get(cost)) for cost in _COSTS)
 
 
@@ -133,6 +138,7 @@ def cost(text: str, name: Annotated[str, _COSTS]) -> bool:
 
 
 def _check(settings: Settings, wishes: Sequence[Wish]) -> None:
+    """Refuse two wishes from one of Neow's lists, or a cost together with the reward that it rules out."""
     names = [name for wish in wishes for name in wish.values.values()]
     for offers in _CARD_GIFTS, _OTHER_GIFTS, _COSTS, _REWARDS, *_NOT_FOR.items():
         if len(both := [name for name in names if name in offers]) > 1:

@@ -1,7 +1,11 @@
-"""Stardew Valley 1.6, which makes a new System.Random for nearly every decision."""
+"""Stardew Valley 1.6: the events of its nights, its rain and its trains.
+
+The game makes a new System.Random for nearly every decision, seeded by a hash of the game's id and the day. The chances
+and the counts of draws are the game's, as stardew-predictor gives them.
+"""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from reroll.arithmetic import i32, u32
 from reroll.engines.catalogue.dotnet import DotNet
@@ -11,7 +15,7 @@ from reroll.wishes import Condition, Impossible, Kit, Settings
 __all__ = ["KIT", "Farm", "create_random", "day_random", "hash_of", "random_seed"]
 
 _MODULUS = 2**31 - 1
-_P1, _P2, _P3, _P4, _P5 = 2654435761, 2246822519, 3266489917, 668265263, 374761393
+_P1, _P2, _P3, _P4, _P5 = 2654435761, 2246822519, 3266489917, 668265263, 374761393  # xxHash32's five primes
 
 
 def random_seed(a: float, b: float = 0, c: float = 0, d: float = 0, e: float = 0, legacy: bool = False) -> int:
@@ -41,13 +45,14 @@ def hash_of(text: str) -> int:
 
 
 def _remainder(value: float) -> float:
-    """C#'s remainder keeps the sign."""
+    """Return C#'s `value % _MODULUS`, which keeps the sign of the value."""
     return -(-value % _MODULUS) if value < 0 else value % _MODULUS
 
 
 def _xxhash32(words: Sequence[int], last_bytes: Sequence[int]) -> int:
     """Yann Collet's xxHash32 with the seed 0, as a signed int."""
-    striped, value = len(words) // 4 * 4, _P5
+    striped = len(words) // 4 * 4  # the words that fill whole stripes of 16 bytes
+    value = _P5
     if striped:
         lanes = [u32(_P1 + _P2), _P2, 0, u32(-_P1)]
         for at in range(striped):
@@ -65,7 +70,7 @@ def _xxhash32(words: Sequence[int], last_bytes: Sequence[int]) -> int:
 
 SEASON, YEAR = 28, 112  # days
 _SPRING, _SUMMER, _FALL, _WINTER = range(4)
-_GREEN_RAIN_DAYS = (5, 6, 7, 14, 15, 16, 18, 23)
+_GREEN_RAIN_DAYS = (5, 6, 7, 14, 15, 16, 18, 23)  # the dates of Summer on which it can fall
 _FESTIVALS = (13, 24, 39, 48, 49, 56, 72, 83)  # days of the year before winter, on which it does not rain
 _EARTHQUAKE = 30  # the night after which trains can come
 _ALL_WEATHER, _SUMMER_RAIN = hash_of("location_weather"), hash_of("summer_rain_chance")
@@ -75,7 +80,7 @@ Event = Literal["fairy", "witch", "meteor", "owl", "capsule"]
 
 
 class Farm(NamedTuple):
-    """Days count from 1, which is the first of Spring in year 1."""
+    """One saved game, known by its id. Days count from 1, which is the first of Spring in year 1."""
 
     game: int
     legacy: bool = False
@@ -86,6 +91,7 @@ class Farm(NamedTuple):
         if day == _EARTHQUAKE:
             return None
         rng = day_random(self.game, day + 1, legacy=self.legacy)
+        # The game throws ten rolls away, and a repaired greenhouse takes one more.
         for _ in range(11 if self.greenhouse else 10):
             rng.NextDouble()
         for event, chance in ("fairy", 0.01), ("witch", 0.01), ("meteor", 0.01), ("owl", 0.005), ("capsule", 0.008):
@@ -94,22 +100,23 @@ class Farm(NamedTuple):
         return None
 
     def green_rain(self, year: int) -> int:
-        """Its day of Summer."""
+        """Return the date of Summer on which that year's green rain falls."""
         return _GREEN_RAIN_DAYS[create_random(year * 777, self.game, legacy=self.legacy).Next(len(_GREEN_RAIN_DAYS))]
 
     def is_wet(self, day: int) -> bool:
         """Whether the valley has rain, a storm or green rain."""
-        if day == 3 or _is_always_dry(day):
+        if day == 3 or _is_always_dry(day):  # the third day always has rain
             return day == 3
         if _season(day) != _SUMMER:
             return create_random(_ALL_WEATHER, self.game, day - 1, legacy=self.legacy).NextDouble() < 0.183
         date = (day - 1) % SEASON + 1
-        if date % 13 == 0 or date == self.green_rain((day - 1) // YEAR + 1):
+        if date % 13 == 0 or date == self.green_rain((day - 1) // YEAR + 1):  # the 13th and the 26th always have storms
             return True
         return day_random(self.game, day - 1, _SUMMER_RAIN, legacy=self.legacy).NextDouble() < 0.12 + 0.003 * (date - 1)
 
     def has_train(self, day: int) -> bool:
         rng = day_random(self.game, day, legacy=self.legacy)
+        # The second roll is the train's time, written as HHMM. No train comes if its minutes are 60 or more.
         return day > _EARTHQUAKE and rng.NextDouble() < 0.2 and rng.Next(900, 1800) % 100 < 60
 
 
@@ -124,7 +131,13 @@ def _is_always_dry(day: int) -> bool:
 def _can_happen(event: str, day: int) -> bool:
     if event == "fairy":
         return _season(day) != _WINTER
-    return day >= (20 if event == "witch" else 5 if event == "meteor" else YEAR + 1 if event == "capsule" else 1)
+    if event == "witch":
+        return day >= 20
+    if event == "meteor":
+        return day >= 5
+    if event == "capsule":
+        return day >= YEAR + 1
+    return day >= 1
 
 
 def night(farm: Farm, event: Event, day: Day) -> bool:
@@ -164,7 +177,7 @@ def _check_train(settings: Settings, day: int) -> None:
         raise Impossible(f"the railroad opens on day {_EARTHQUAKE + 1}")
 
 
-def _calendar(world: Farm, days: Day = YEAR) -> dict[str, Any]:
+def _calendar(world: Farm, days: Day = YEAR) -> dict[str, object]:
     span = range(1, days + 1)
     return {
         "rain": [day for day in span if world.is_wet(day)],

@@ -1,8 +1,11 @@
-"""Undertale's naming screen, whose shaking letters give the stream away, and the fun value that is rolled after it."""
+"""Undertale: the naming screen, and the fun value that is rolled after it.
+
+Each letter on that screen shakes by two draws, so what a player sees there tells where the stream is.
+"""
 
 import math
 import re
-from typing import Annotated, Any
+from typing import Annotated
 
 from reroll.engines.catalogue.gms1 import Studio1
 from reroll.errors import RerollError
@@ -21,7 +24,9 @@ def fun_value(rng: Studio1) -> int:
 
 
 def shakes(rng: Studio1, count: int) -> str:
-    """A digit for each letter, as speedrunners type them: 1 for no shift, 2 and 3 for one, and 4 for both."""
+    """Return a digit for each letter, as speedrunners type them: 1 for no shift, 2 or 3 for one shift,
+    and 4 for both.
+    """
     return "".join(str(1 + 2 * _coin(rng) + _coin(rng)) for _ in range(count))
 
 
@@ -30,8 +35,10 @@ def _coin(rng: Studio1) -> int:
 
 
 def _first_draw_of(rng: Studio1, seen: str, within: int) -> int:
-    """The first position at which the letters shake so, or -1."""
-    wanted, size, latest = 0, 2 * len(seen), 0
+    """Return the first position, up to `within`, at which the letters shake as in `seen`, or -1 if there is none."""
+    size = 2 * len(seen)  # in draws, each of which gives one bit
+    wanted = 0  # the bits that `seen` stands for
+    latest = 0  # the bits of the last `size` draws
     for digit in seen:
         wanted = 4 * wanted + ord(digit) - ord("1")
     for drawn in range(1, within + size + 1):
@@ -65,7 +72,7 @@ def _check_fun(settings: Settings, low: int, high: int | None) -> None:
         raise Impossible("`high` is below `low`")
 
 
-def _after(world: Studio1, draws: Annotated[int, range(10**7)] = 0) -> dict[str, Any]:
+def _after(world: Studio1, draws: Annotated[int, range(10**7)] = 0) -> dict[str, object]:
     world.skip(draws)
     return {"letters": shakes(world.copy(), MAX_LETTERS), "fun": fun_value(world)}
 

@@ -1,7 +1,11 @@
-"""Balatro 1.0.1: its streams, what a run offers, and wishes for that."""
+"""Balatro 1.0.1: what a run offers, and wishes for that.
+
+`streams` has the game's generator, `pools` its items, and `game` the rules by which it picks them. `conditions` defines
+each wish in terms of `game`, and `shortcuts` has the fast way to test the same wish.
+"""
 
 from collections import Counter
-from typing import Annotated, Any
+from typing import Annotated
 
 from reroll.games.balatro import conditions, pools, shortcuts
 from reroll.games.balatro.game import Card, Game
@@ -11,8 +15,9 @@ from reroll.wishes import Condition, Kit, Text
 __all__ = ["ALPHABET", "KIT", "Card", "Game", "Run", "pools", "pseudohash"]
 
 
-def _antes(world: Game, antes: conditions.Ante = 8, cards: Annotated[int, range(1, 1001)] = 8) -> dict[str, Any]:
-    shown: dict[str, Any] = {"first Soul": world.legendary()}
+def _antes(world: Game, antes: conditions.Ante = 8, cards: Annotated[int, range(1, 1001)] = 8) -> dict[str, object]:
+    """List what the first antes offer, for `reroll show`."""
+    shown: dict[str, object] = {"first Soul": world.legendary()}
     if world.deck == "Erratic":
         counts = Counter(world.erratic_deck())
         shown["deck"] = {

@@ -1,4 +1,8 @@
-"""What one can wish for in a run, in the plainest terms, and why some wishes can never hold."""
+"""What one can wish for in a run, and why some wishes can never hold.
+
+Each condition is written the plain way, and its docstring is the help that users see. Its `check_` function refuses the
+values that no seed can grant. `shortcuts` has a faster test for most conditions, which must agree with this one.
+"""
 
 from collections.abc import Sequence
 from typing import Annotated, Literal
@@ -10,7 +14,7 @@ from reroll.wishes import Impossible, Settings, Wish
 CONSUMABLES = pools.TAROTS + pools.PLANETS + pools.SPECTRALS
 
 Ante = Annotated[int, range(1, 40)]  # the score of ante 39 is past what the game can count
-Packs = Annotated[int, range(1, 7)]
+Packs = Annotated[int, range(1, 7)]  # an ante has up to three shops, with two packs each
 Edition = Annotated[str, pools.EDITIONS]
 Sticker = Annotated[str, pools.STICKERS]
 
@@ -100,7 +104,9 @@ def in_pack(
 
 
 def is_known(pack: str, deck: str) -> bool:
-    """The Nebula deck's Telescope fills a Celestial pack by the hands that were played."""
+    """Say whether the seed alone decides a pack's contents. On the Nebula deck, a Celestial pack depends
+    on the play.
+    """
     return deck != "Nebula" or "Celestial" not in pack
 
 
@@ -145,8 +151,8 @@ def check_erratic(settings: Settings, count: int, rank: str | None, suit: str | 
 
 
 def check_together(settings: Settings, wishes: Sequence[Wish]) -> None:
-    """Some places hold one thing, and no boss comes twice in the first eight antes."""
-    taken: dict[object, Wish] = {}
+    """Refuse wishes for two things in a place that holds one, or for the same boss twice in the first eight antes."""
+    taken: dict[object, Wish] = {}  # the first wish for each (condition, place), and for each early boss's name
     for wish in wishes:
         kind, name = wish.condition.name, wish.values.get("name")
         if kind in ("tag", "voucher", "boss", "soul") and name:
@@ -159,8 +165,8 @@ def check_together(settings: Settings, wishes: Sequence[Wish]) -> None:
 
 
 def _fits(card: Card, name: str | None, edition: str | None, sticker: str | None) -> bool:
-    has_it = sticker is None or (card.is_rental if sticker == "Rental" else card.sticker == sticker)
-    return has_it and (name is None or card.name == name) and (edition is None or card.edition == edition)
+    sticker_fits = sticker is None or (card.is_rental if sticker == "Rental" else card.sticker == sticker)
+    return sticker_fits and (name is None or card.name == name) and (edition is None or card.edition == edition)
 
 
 def _check_first_ante(name: str, ante: int) -> None:

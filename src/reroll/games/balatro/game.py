@@ -1,4 +1,9 @@
-"""What a run offers, ante by ante, to a player who has unlocked everything and buys and holds nothing."""
+"""What a run offers, ante by ante, to a player who has unlocked everything and buys and holds nothing.
+
+Each kind of roll has a stream of its own. The streams' names, such as "cdt1" for the kind of a shop's card in ante 1,
+are the game's, and so are the thresholds. In a name, "sho" stands for the shop, "buf" for a Buffoon pack and "sta" for
+a Standard pack. `shortcuts` uses the same names, so change the two files together.
+"""
 
 import math
 from itertools import accumulate, pairwise
@@ -8,11 +13,11 @@ from reroll.compiler_hints import cached_constant
 from reroll.games.balatro import pools
 from reroll.games.balatro.streams import Run
 
-SOUL_ABOVE = 0.997
-UNCOMMON_ABOVE, RARE_ABOVE = 0.7, 0.95
-FINAL_EVERY = 8  # antes
+SOUL_ABOVE = 0.997  # a roll above this puts The Soul or a Black Hole in a pack
+UNCOMMON_ABOVE, RARE_ABOVE = 0.7, 0.95  # for the roll of a joker's rarity
+FINAL_EVERY = 8  # each ante that is a multiple of this ends with a final boss
 
-# For each pack: the weighted rolls above the first number and up to the second give it.
+# PACK_SHARES gives each pack's (low, high). The pack comes if low < roll * the total weight <= high.
 _ENDS = list(accumulate(weight for weight, _ in pools.PACKS.values()))
 PACK_SHARES = dict(zip(pools.PACKS, pairwise([-math.inf, *_ENDS[:-1], math.inf]), strict=True))
 
@@ -31,7 +36,7 @@ class Card(NamedTuple):
 
 
 class Game:
-    """Each question starts its streams afresh, so no answer depends on what was asked before."""
+    """The kit's world: one run. Each method starts its streams afresh, so no answer depends on an earlier call."""
 
     def __init__(
         self, seed: str, deck: Annotated[str, pools.DECKS] = "Red", stake: Annotated[str, pools.STAKES] = "White"
@@ -39,7 +44,7 @@ class Game:
         self.seed, self.deck, self.stake = seed, deck, stake
 
     def tags(self, ante: int) -> tuple[str, str]:
-        """Those for skipping the small blind and the big one."""
+        """Return the tags for skipping the small blind and the big blind."""
         run, locked = Run(self.seed), locked_tags(ante)
         return run.pick(f"Tag{ante}", pools.TAGS, locked), run.pick(f"Tag{ante}", pools.TAGS, locked)
 
@@ -47,7 +52,9 @@ class Game:
         return Run(self.seed).pick(f"Voucher{ante}", pools.VOUCHERS, locked_vouchers(self.deck, bought))
 
     def boss(self, ante: int) -> str:
-        """No boss comes again until all of its kind have come. One stream serves the whole run."""
+        """Return the ante's boss. No boss comes again until all of its kind have come, so the earlier antes are played
+        too.
+        """
         run, boss = Run(self.seed), ""
         met: list[str] = []
         for each in range(1, ante + 1):
@@ -70,7 +77,7 @@ class Game:
         return found
 
     def packs(self, ante: int, count: int) -> list[str]:
-        """Each shop has two. A run's first pack is always the same."""
+        """Return the ante's first packs. Each shop has two, and a run's first is always a Buffoon Pack."""
         run, found = Run(self.seed), ["Buffoon Pack"] if ante == 1 else []
         while len(found) < count:
             found.append(pack_for(run.random(f"shop_pack{ante}")))
@@ -103,6 +110,9 @@ class Game:
         return cards
 
     def _joker(self, run: Run, ante: int, source: str, taken: list[str]) -> Card:
+        """Roll a joker for a shop (`source` is "sho") or a pack ("buf"). `taken` has the names that the pack already
+        holds.
+        """
         rarity = rarity_for(run.random(f"rarity{ante}{source}"))
         name = run.pick(f"Joker{rarity}{source}{ante}", jokers(rarity), [*pools.LOCKED, *taken])
         edition = edition_for(run.random(f"edi{source}{ante}"))
@@ -119,6 +129,7 @@ class Game:
 
 
 def _from_pack(run: Run, ante: int, kind: str, taken: list[str]) -> str:
+    """Roll a pack's next Tarot, Planet or Spectral card. `taken` has the names that the pack already holds."""
     name = ""
     if kind != "Planet" and "The Soul" not in taken and run.random(f"soul_{kind}{ante}") > SOUL_ABOVE:
         name = "The Soul"
@@ -131,11 +142,17 @@ def _from_pack(run: Run, ante: int, kind: str, taken: list[str]) -> str:
 def _playing_card(run: Run, ante: int) -> Card:
     enhancement = run.pick(f"Enhancedsta{ante}", pools.ENHANCEMENTS) if run.random(f"stdset{ante}") > 0.6 else ""
     roll = run.random(f"standard_edition{ante}")
-    edition = "Polychrome" if roll > 0.988 else "Holographic" if roll > 0.96 else "Foil" if roll > 0.92 else ""
+    edition = ""
+    if roll > 0.988:
+        edition = "Polychrome"
+    elif roll > 0.96:
+        edition = "Holographic"
+    elif roll > 0.92:
+        edition = "Foil"
     seal = ""
     if run.random(f"stdseal{ante}") > 0.8:
         roll = run.random(f"stdsealtype{ante}")
-        seal = pools.SEALS[(roll > 0.25) + (roll > 0.5) + (roll > 0.75)]
+        seal = pools.SEALS[(roll > 0.25) + (roll > 0.5) + (roll > 0.75)]  # each quarter gives one seal
     return Card(run.pick(f"frontsta{ante}", pools.PLAYING_CARDS), edition, "", False, enhancement, seal)
 
 
@@ -143,7 +160,10 @@ def _playing_card(run: Run, ante: int) -> Card:
 
 
 def kind_in_shop(roll: float, deck: str) -> str:
-    rate = 9.6 if deck == "Zodiac" else 4  # of Tarots, and of Planets
+    """Return the kind of a shop's card. Jokers weigh 20, Tarots and Planets `rate` each, and the Ghost deck's Spectrals
+    2.
+    """
+    rate = 9.6 if deck == "Zodiac" else 4
     rest = roll * (20 + rate + rate + (2 if deck == "Ghost" else 0))
     if rest < 20:
         return "Joker"
@@ -153,13 +173,19 @@ def kind_in_shop(roll: float, deck: str) -> str:
 
 
 def rarity_for(roll: float) -> int:
+    """Return 1 for a common joker, 2 for an uncommon one and 3 for a rare one."""
     return 3 if roll > RARE_ABOVE else 2 if roll > UNCOMMON_ABOVE else 1
 
 
 def edition_for(roll: float) -> str:
+    """Return a joker's edition, or "" for none."""
     if roll > 0.997:
         return "Negative"
-    return "Polychrome" if roll > 1 - 0.006 else "Holographic" if roll > 1 - 0.02 else "Foil" if roll > 1 - 0.04 else ""
+    if roll > 1 - 0.006:
+        return "Polychrome"
+    if roll > 1 - 0.02:
+        return "Holographic"
+    return "Foil" if roll > 1 - 0.04 else ""
 
 
 def pack_for(roll: float) -> str:
@@ -192,7 +218,7 @@ def locked_tags(ante: int) -> list[str]:
 
 @cached_constant
 def locked_vouchers(deck: str, bought: str | None) -> tuple[str, ...]:
-    """Those that the player has, and the upgrades of those that the player has not."""
+    """Return the vouchers that cannot be offered: those that the player owns, and the upgrades of all the others."""
     owned = (*pools.STARTING_VOUCHERS.get(deck, ()), *([bought] if bought else []))
     pairs = zip(pools.VOUCHERS[::2], pools.VOUCHERS[1::2], strict=True)
     return (*owned, *(upgrade for base, upgrade in pairs if base not in owned))
@@ -200,4 +226,5 @@ def locked_vouchers(deck: str, bought: str | None) -> tuple[str, ...]:
 
 @cached_constant
 def has_sticker(stake: str, sticker: str) -> bool:
+    """Say whether jokers can have this sticker at this stake."""
     return pools.STAKES.index(stake) >= pools.STAKES.index(pools.FIRST_STAKE[sticker])

@@ -33,7 +33,7 @@ RARE = _names(
     "Burnt Joker"
 )
 LEGENDARY = _names("Canio, Triboulet, Yorick, Chicot, Perkeo")
-JOKERS = COMMON + UNCOMMON + RARE  # that can be bought
+JOKERS = COMMON + UNCOMMON + RARE  # all that can be bought
 
 TAROTS = _names(
     "The Fool, The Magician, The High Priestess, The Empress, The Emperor, The Hierophant, The Lovers, The Chariot, "
@@ -51,7 +51,7 @@ TAGS = _names(
     "Boss Tag, Standard Tag, Charm Tag, Meteor Tag, Buffoon Tag, Handy Tag, Garbage Tag, Ethereal Tag, Coupon Tag, "
     "Double Tag, Juggle Tag, D6 Tag, Top-up Tag, Speed Tag, Orbital Tag, Economy Tag"
 )
-# Each is followed by its upgrade.
+# Each basic voucher is followed by its upgrade.
 VOUCHERS = _names(
     "Overstock, Overstock Plus, Clearance Sale, Liquidation, Hone, Glow Up, Reroll Surplus, Reroll Glut, "
     "Crystal Ball, Omen Globe, Telescope, Observatory, Grabber, Nacho Tong, Wasteful, Recyclomancy, Tarot Merchant, "
@@ -63,7 +63,7 @@ BOSSES = _names(
     "The Mouth, The Needle, The Ox, The Pillar, The Plant, The Psychic, The Serpent, The Tooth, The Wall, The Water, "
     "The Wheel, The Window"
 )
-# Those of every eighth ante.
+# The bosses of every eighth ante.
 FINAL_BOSSES = _names("Amber Acorn, Cerulean Bell, Crimson Heart, Verdant Leaf, Violet Vessel")
 
 # Each pack with its weight and its number of cards.
@@ -74,7 +74,7 @@ PACKS = {
     "Buffoon Pack": (1.2, 2), "Jumbo Buffoon Pack": (0.6, 4), "Mega Buffoon Pack": (0.15, 4),
     "Spectral Pack": (0.6, 2), "Jumbo Spectral Pack": (0.3, 4), "Mega Spectral Pack": (0.07, 4),
 }  # fmt: skip
-ALL_PACKS_WEIGH = 22.42
+ALL_PACKS_WEIGH = 22.42  # the sum of those weights
 
 SUITS = _names("Clubs, Diamonds, Hearts, Spades")
 RANKS = _names("2, 3, 4, 5, 6, 7, 8, 9, Ace, Jack, King, Queen, 10")
@@ -123,6 +123,7 @@ _FROM_ANTE_2 = _names(
     "Orbital Tag, The Arm, The Fish, The Flint, The House, The Mark, The Mouth, The Needle, The Wall, The Water, "
     "The Wheel"
 )
+# The first ante in which each tag and each boss can come.
 FIRST_ANTE = (
     dict.fromkeys(TAGS + BOSSES, 1)
     | dict.fromkeys(_FROM_ANTE_2, 2)

@@ -1,4 +1,11 @@
-"""A seed is text, and each kind of roll has a stream of its own, which a name such as "Tag1" picks."""
+"""Balatro's generator.
+
+A seed is text, and each kind of roll has a stream of its own, with a name such as "Tag1". A stream's state is one real,
+which starts as the hash of its name and the seed. Each roll moves that real on, averages it with the seed's own hash,
+and seeds LuaJIT with the result. The constants are the game's.
+
+Very rarely a hash divides by zero and becomes NaN. Such a stream is *stuck*: all its rolls are the same.
+"""
 
 import math
 from collections.abc import Container, Sequence
@@ -9,7 +16,8 @@ from reroll.games.balatro.first_roll import first_roll
 
 ALPHABET = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"  # a seed is up to 8 of these
 
-_TINY = 2.0**-200
+_TINY = 2.0**-200  # added to a divisor so that it is never 0, and too small to change any other value
+_MAX_RESAMPLES = 10_000  # a pick that is still locked after this many tries is taken never to end
 _STUCK_ROLL = first_roll(math.nan)
 
 Item = TypeVar("Item")
@@ -22,9 +30,10 @@ def pseudohash(text: str) -> float:
 
 
 def _hash(text: str) -> tuple[float, bool]:
-    """The hash, and whether Lua would have divided by zero on the way, and gone on with NaN.
+    """Return the hash, and whether Lua would have divided by zero on the way and so got NaN.
 
-    `_TINY` changes no value but 0, and after it every value is 0. So the loop needs no branch, and has no NaN.
+    Where Lua divides by zero, this divides by `_TINY`. The result is so large that it has no fraction, so every later
+    value is 0. Thus the loop needs no branch, and the value before the last tells whether it happened.
     """
     value = before = 1.0
     for position in range(len(text), 0, -1):
@@ -69,13 +78,13 @@ class Run:
         item, attempt = pool[int(self.random(name) * len(pool))], 1
         while item in locked:
             attempt += 1
-            if attempt > 10_000:
+            if attempt > _MAX_RESAMPLES:
                 raise ValueError("every pick from the pool is locked")
             item = pool[int(self.random(f"{name}_resample{attempt}") * len(pool))]
         return item
 
     def pick(self, name: str, pool: Sequence[str], locked: Container[str] = ()) -> str:
-        """`choice`, but "" where it would never end. If a seed's own hash is NaN, every stream picks alike."""
+        """Do what `choice` does, but return "" for a stuck seed whose one pick is locked, where the game would hang."""
         if self._is_stuck and pool[int(_STUCK_ROLL * len(pool))] in locked:
             return ""
         return self.choice(name, pool, locked)
@@ -85,7 +94,8 @@ class Stream:
     """One stream of a run, on its own. With no dict of names, it compiles to vector lanes."""
 
     def __init__(self, name: str, seed: str) -> None:
-        (self._hashed, seed_is_nan), (self._value, is_nan) = _hash(seed), _hash(name + seed)
+        self._hashed, seed_is_nan = _hash(seed)
+        self._value, is_nan = _hash(name + seed)
         self._is_stuck = seed_is_nan or is_nan
 
     def skip(self, rolls: int) -> None:

@@ -1,4 +1,4 @@
-"""Imports a version of the game from its reports."""
+"""The command that imports a version of the game from the reports of its data generator."""
 
 from argparse import ArgumentParser
 from pathlib import Path

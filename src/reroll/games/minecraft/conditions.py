@@ -1,4 +1,12 @@
-"""What one can wish for. Each search is written once, and runs with plain tests or with quick ones."""
+"""What one can wish for in Minecraft: `biome`, `structure` and `slime_chunks`.
+
+Each condition comes with the three functions that `Condition` describes: a check, its parts and a remark. A *finder*
+yields the places in a world that grant a wish. The condition runs its finder with `plain_test`, which works out whole
+climates, and its parts run the same finder with `quick_test`, which gives the same answers sooner.
+
+Where a structure is tried depends only on the seed's low 48 bits. So the first part of such a wish counts the attempts
+that are near enough, and no noise is made for a seed that has too few.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -16,11 +24,13 @@ from reroll.games.minecraft.version import Version, latest_biomes, load
 from reroll.games.minecraft.world import TIE, World
 from reroll.wishes import Condition, Impossible, Part, Settings, Wish
 
-LOW_BITS = 48  # of the seed, which is all that Java's generator keeps
-# Plain Python confirms each hit, and must do so within seconds.
+LOW_BITS = 48  # Java's generator keeps only this many bits of the seed
+# These limit the size of a wish, because plain Python confirms each hit and must do so within seconds.
 MAX_WITHIN, MAX_SLIME_WITHIN, MAX_POINTS = 10_000, 2000, 10_000
-MAX_REGIONS = 16  # among more, there are nearly always enough attempts, and counting them first gains nothing
-LOW_GROUND = 2000  # a depth: ground is seldom this much, about 25 blocks, lower than its climate says
+# Among more regions than this there are nearly always enough attempts, so counting them first gains nothing.
+MAX_REGIONS = 16
+# A value of the depth parameter, about 25 blocks. The ground is seldom so much lower than its climate says.
+LOW_GROUND = 2000
 
 A_TIE = "hangs on a tie between biomes"
 THE_GROUND = "hangs on the ground's height"
@@ -34,7 +44,7 @@ Finder = Callable[[World], Iterator[Found]]
 
 
 def _biome_names(settings: Settings) -> list[str]:
-    """With those of later versions, so that a wish for one is not taken for a misspelling."""
+    """List the version's biomes and those of later versions, so that a later biome is not taken for a misspelling."""
     version = load(settings["version"])
     return list(dict.fromkeys([*version.overworld.names, *version.nether.names, *latest_biomes()]))
 
@@ -48,7 +58,7 @@ def _centre(world: World, of: str) -> tuple[int, int]:
     return world.spawn() if of == "spawn" else (0, 0)
 
 
-def _has(found: Iterator[Found], count: int) -> bool:
+def _has_at_least(found: Iterator[Found], count: int) -> bool:
     for _ in found:
         count -= 1
         if count == 0:
@@ -57,7 +67,11 @@ def _has(found: Iterator[Found], count: int) -> bool:
 
 
 def _remark(name: str, of: str, count: int, doubts: Iterator[str | None]) -> str | None:
-    """`doubts` has one for each find. They matter only if too few finds have none."""
+    """Say what else a hit depends on, or return None if nothing does.
+
+    `doubts` has an item for each find, which is None if that find is certain. They are reported only if fewer than
+    `count` finds are certain.
+    """
     said = []
     for doubt in doubts:
         if doubt:
@@ -65,7 +79,9 @@ def _remark(name: str, of: str, count: int, doubts: Iterator[str | None]) -> str
         elif (count := count - 1) == 0:
             said = []
             break
-    return "; ".join(dict.fromkeys(said + [f"the spawn {THE_GROUND}"] * (of == "spawn"))) or None
+    if of == "spawn":
+        said.append(f"the spawn {THE_GROUND}")
+    return "; ".join(dict.fromkeys(said)) or None
 
 
 def _check_centre(dimension: str, of: str) -> None:
@@ -82,12 +98,14 @@ def biome(
     y: Annotated[int, range(-64, 320)] = 256,
 ) -> bool:
     """The biome is at some point that near, whose offsets are multiples of `step`. All are in blocks."""
-    return _has(_biome_finder(world.version, plain_test, name, within, of, step, y)(world), 1)
+    return _has_at_least(_biome_finder(world.version, plain_test, name, within, of, step, y)(world), 1)
 
 
 @cached_constant
 def _biome_finder(version: Version, tester: Tester, name: str, within: int, of: str, step: int, y: int) -> Finder:
-    in_nether = version.nether.set_of([name])
+    """Make the finder that yields each point of the wish's grid that has the biome."""
+    in_nether = version.nether.set_of([name])  # 0 for a biome of the Overworld
+    # The Nether has no tree of questions, so its test is a placeholder that is never used.
     test = Test(0, 0) if in_nether else tester(version, version.overworld.set_of([name]), y >> 2)
     rows = _rows(within, step)
 
@@ -104,7 +122,7 @@ def _biome_finder(version: Version, tester: Tester, name: str, within: int, of: 
 
 
 def _rows(within: int, step: int) -> tuple[tuple[int, int], ...]:
-    """Each row's offset, and the steps that it reaches to either side."""
+    """List the rows of a disc of grid points: each row's offset in blocks, and how many steps it reaches either way."""
     offsets = range(-(within // step) * step, within + 1, step)
     return tuple((south, math.isqrt(within**2 - south**2) // step) for south in offsets)
 
@@ -122,7 +140,7 @@ def _check_biome(settings: Settings, name: str, within: int, of: str, step: int,
 
 def _biome_parts(settings: Settings, name: str, within: int, of: str, step: int, y: int) -> list[Part]:
     find = _biome_finder(load(settings["version"]), quick_test, name, within, of, step, y)
-    return [Part(lambda world: _has(find(world), 1))]
+    return [Part(lambda world: _has_at_least(find(world), 1))]
 
 
 def _biome_remark(world: World, name: str, within: int, of: str, step: int, y: int) -> str | None:
@@ -132,12 +150,12 @@ def _biome_remark(world: World, name: str, within: int, of: str, step: int, y: i
 
 def structure(world: World, name: StructureName, within: Within = 0, of: Centre = "origin", count: Count = 1) -> bool:
     """At least `count` are within that many blocks, by their chunk's lowest corner, and pass the game's biome test."""
-    return _has(structure_finder(world.version, plain_test, name, within, of, count)(world), count)
+    return _has_at_least(structure_finder(world.version, plain_test, name, within, of, count)(world), count)
 
 
 @cached_constant
 def structure_finder(version: Version, tester: Tester, name: str, within: int, of: str, count: int) -> Finder:
-    """It may stop once it cannot find `count`."""
+    """Make the finder that yields each such structure near enough. It may stop once it cannot find `count`."""
     if name == "stronghold":
         test, is_exact = strongholds.stronghold_test(version, tester), tester is plain_test
 
@@ -151,7 +169,7 @@ def structure_finder(version: Version, tester: Tester, name: str, within: int, o
     def find(world: World) -> Iterator[Found]:
         x, z = _centre(world, of)
         chunks = list(structures.attempts(world.seed, where, x, z, within))
-        spare = len(chunks) - count
+        spare = len(chunks) - count  # this many attempts may still fail
         for chunk_x, chunk_z in chunks:
             if spare < 0:
                 return
@@ -186,7 +204,7 @@ def _check_structure(settings: Settings, name: str, within: int, of: str, count:
 def _structure_parts(settings: Settings, name: str, within: int, of: str, count: int) -> list[Part]:
     version = load(settings["version"])
     find = structure_finder(version, quick_test, name, within, of, count)
-    whole = Part(lambda world: _has(find(world), count))
+    whole = Part(lambda world: _has_at_least(find(world), count))
     if of == "spawn" or name == "stronghold":
         return [whole]
     where = structures.siting(version, name, quick_test)
@@ -198,7 +216,11 @@ def _structure_parts(settings: Settings, name: str, within: int, of: str, count:
 
 
 def _enough_attempts(where: Siting, regions: tuple[structures.Region, ...], within: int, count: int) -> Part:
-    """The distance implies the bounds along each axis, but those are what a search can solve for."""
+    """Make the part that holds if at least `count` of the regions try the structure near enough to the origin.
+
+    The test of the distance implies the bounds along each axis. They are tested too, because the solver can use such
+    bounds and cannot use a distance.
+    """
     placement = where.placement
 
     def holds(seed: int) -> bool:
@@ -220,7 +242,7 @@ def _structure_remark(world: World, name: str, within: int, of: str, count: int)
 
 
 def doubt_about(world: World, name: str, x: int, z: int, answer: int) -> str | None:
-    """What else decides whether the game has this structure, which passed its biome test."""
+    """Say what else decides whether the game has this structure, which passed its biome test. None means nothing."""
     if answer != YES:
         return A_TIE
     if name not in KINDS or not KINDS[name].members or KINDS[name].has_own_height:
@@ -229,7 +251,7 @@ def doubt_about(world: World, name: str, x: int, z: int, answer: int) -> str | N
 
 
 def _is_over_cave(world: World, x: int, z: int) -> bool:
-    """Whether low ground would put a structure in a cave's biome."""
+    """Say whether unusually low ground here would put a structure in a cave's biome."""
     temperature, humidity, continentalness, erosion, weirdness, _ = world.climate(x, 0, z)
     low, usual = (
         nearest(world.version.overworld.tree, (temperature, humidity, continentalness, erosion, weirdness, depth))
@@ -252,7 +274,7 @@ def slime_chunks(
 
 
 def _chunks_near(within: int, offset: int) -> tuple[tuple[int, int], ...]:
-    """Those whose lowest corner is so near to the block with both coordinates at `offset`."""
+    """List the chunks whose lowest corner is within that distance of the block at (offset, offset)."""
     each_way = range(-(within >> 4) - 1, (within >> 4) + 2)
     return tuple(
         (x, z) for x in each_way for z in each_way if (16 * x - offset) ** 2 + (16 * z - offset) ** 2 <= within**2
@@ -286,7 +308,7 @@ def _slime_remark(world: World, count: int, within: int, of: str) -> str | None:
 
 
 def check_together(settings: Settings, wishes: Sequence[Wish]) -> None:
-    """A cell has one biome. Even at a tie, where either wish alone is granted, the game picks one."""
+    """Refuse wishes for two biomes in one cell. At a tie either wish alone is granted, but the game picks only one."""
     version = load(settings["version"])
     taken: dict[object, Wish] = {}
     for wish in wishes:

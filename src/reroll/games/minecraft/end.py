@@ -1,4 +1,8 @@
-"""Where the End has the high and middling land of its outer islands, on which cities stand."""
+"""Finding the land of the End's outer islands, on which cities stand.
+
+An island is centred on each chunk at which a simplex noise is low enough. A chunk is land if an island reaches it. The
+constants and formulas are the game's.
+"""
 
 import math
 
@@ -7,15 +11,16 @@ from reroll.games.minecraft.noise import Octave, legacy_octave, slant
 from reroll.games.minecraft.seeding import java_random
 
 MAIN_ISLAND = 64  # chunks from the origin; there is no other land so near
-_SKIPPED_DRAWS = 17292
-_ISLAND_BELOW = f32(-0.9)
-_ISLAND_RADIUS, _LEAST_STEEPNESS = 100, 9  # an island reaches that radius divided by its steepness, in half chunks
-_REACH = (_ISLAND_RADIUS // _LEAST_STEEPNESS + 1) // 2
-_SKEW, _UNSKEW = (math.sqrt(3) - 1) / 2, (3 - math.sqrt(3)) / 6
+_SKIPPED_DRAWS = 17292  # the game skips this many draws before it makes the islands' noise
+_ISLAND_BELOW = f32(-0.9)  # a chunk whose noise is below this is the centre of an island
+# An island's reach, in half chunks, is this radius divided by its steepness, which is from 9 to 21.
+_ISLAND_RADIUS, _LEAST_STEEPNESS = 100, 9
+_REACH = (_ISLAND_RADIUS // _LEAST_STEEPNESS + 1) // 2  # no island reaches further, in chunks
+_SKEW, _UNSKEW = (math.sqrt(3) - 1) / 2, (3 - math.sqrt(3)) / 6  # between the square grid and the grid of triangles
 
 
 def is_outer_land(world: int, chunk_x: int, chunk_z: int) -> bool:
-    """Whether the biome is end_highlands or end_midlands."""
+    """Say whether the chunk's biome is end_highlands or end_midlands."""
     if chunk_x * chunk_x + chunk_z * chunk_z <= MAIN_ISLAND**2:
         return False
     rng = java_random(world)
@@ -33,10 +38,12 @@ def is_outer_land(world: int, chunk_x: int, chunk_z: int) -> bool:
 
 
 def _simplex(octave: Octave, x: int, z: int) -> float:
+    """Return Perlin's simplex noise in two dimensions, in Gustavson's formulation, which lies from -1 to 1."""
     skew = (x + z) * _SKEW
     i, k = math.floor(x + skew), math.floor(z + skew)
     from_x, from_z = x - (i - (i + k) * _UNSKEW), z - (k - (i + k) * _UNSKEW)
     total = 0.0
+    # The three corners of the triangle that holds the point.
     for east, south in (0, 0), (1, 0) if from_x > from_z else (0, 1), (1, 1):
         way_x, way_z = from_x - east + (east + south) * _UNSKEW, from_z - south + (east + south) * _UNSKEW
         if (fall := 0.5 - way_x * way_x - way_z * way_z) >= 0:

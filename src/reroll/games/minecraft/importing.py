@@ -1,4 +1,9 @@
-"""Making a version's file from the reports that the game's own data generator writes."""
+"""Making a version's file from the reports that the game's own data generator writes. `version` reads the file.
+
+Nearly all of the file is the biomes' boxes. They are written as rows of text, with a column for each parameter. A
+column is a list of spans such as `-4500..-1500,2000..5500`, and a row stands for a box for each choice of one span from
+every column. Merging the game's boxes into such rows keeps the file small.
+"""
 
 import json
 import re
@@ -20,7 +25,7 @@ Row = tuple[tuple[Span, ...], ...]  # for each parameter, the spans that it may 
 
 
 def import_version(generated: str | Path, name: str, source: str = "") -> str:
-    """The text of a version's file. `generated` is the folder that the generator wrote, and `name` is as "1.21.5"."""
+    """Return the text of a version's file. `generated` is the generator's folder, and `name` is like "1.21.5"."""
     if not re.fullmatch(r"\d+(\.\d+)+", name) or (number := tuple(map(int, name.split(".")))) < (1, 18, 2):
         raise RerollError(f'"{name}" is not the number of a release from 1.18.2 on, such as 1.21.5.')
     try:
@@ -44,6 +49,8 @@ def import_version(generated: str | Path, name: str, source: str = "") -> str:
 
 
 class _Reports:
+    """The files that the data generator wrote, whose layout changed after 1.18.2."""
+
     def __init__(self, folder: Path) -> None:
         self.folder, self.data = folder, folder / "data/minecraft"
         self.old = folder / "reports/worldgen/minecraft"  # where 1.18.2 has most things
@@ -54,7 +61,7 @@ class _Reports:
                 f"{folder} has no {self.worldgen.relative_to(folder)}. Run the data generator with --all."
             )
 
-    def noise(self, name: str) -> list[Any]:
+    def noise(self, name: str) -> list[object]:
         noise = _read(self.worldgen / f"noise/{name}.json")
         return [noise["firstOctave"], noise["amplitudes"]]
 
@@ -63,25 +70,30 @@ class _Reports:
             return _read(self.old / f"dimension/{dimension}.json")["generator"]["biome_source"]["biomes"]
         return _read(self.folder / f"reports/biome_parameters/minecraft/{preset}.json")["biomes"]
 
-    def land(self) -> Any:
+    def land(self) -> object:
+        """Return the spline that gives the height of the land."""
         if self.is_old:
             return _read(self.worldgen / "noise_settings/overworld.json")["noise"]["terrain_shaper"]["offset"]
         return next(_splines_in(_read(self.worldgen / "density_function/overworld/offset.json")))
 
-    def placements(self) -> Iterator[tuple[str, list[Any]]]:
+    def placements(self) -> Iterator[tuple[str, list[object]]]:
+        """Yield each structure set that is spread over regions, with the fields of its `Structure`."""
         for path in sorted(self.worldgen.glob("structure_set/*.json")):
             if "spacing" in (placement := _read(path)["placement"]):
                 numbers = [placement[key] for key in ("salt", "spacing", "separation")]
                 yield path.stem, [*numbers, placement.get("spread_type") == "triangular"]
 
     def structure_biomes(self) -> Iterator[tuple[str, str]]:
+        """Yield each structure with the names of the biomes that it may stand in, joined by spaces."""
         folder = self.worldgen / ("configured_structure_feature" if self.is_old else "structure")
         for path in sorted(folder.glob("*.json")):
-            is_sought = path.stem == "stronghold" and not self.is_old  # it may stand anywhere, and looks for these
+            # A stronghold may stand in any biome. What matters is the biomes towards which it moves.
+            is_sought = path.stem == "stronghold" and not self.is_old
             biomes = "#minecraft:stronghold_biased_to" if is_sought else _read(path)["biomes"]
             yield path.stem, " ".join(sorted(self._expanded(biomes)))
 
     def _expanded(self, biomes: str | list[str]) -> set[str]:
+        """Return the names of these biomes, with each "#tag" replaced by its members."""
         if isinstance(biomes, list):
             return {name for each in biomes for name in self._expanded(each)}
         if biomes.startswith("#"):
@@ -97,7 +109,8 @@ def _short(name: str) -> str:
     return name.removeprefix("minecraft:")
 
 
-def _splines_in(function: Any) -> Iterator[Any]:
+def _splines_in(function: object) -> Iterator[object]:
+    """Yield the splines in a density function's JSON, the outermost first."""
     if isinstance(function, dict):
         if "points" in function:
             yield function
@@ -105,12 +118,13 @@ def _splines_in(function: Any) -> Iterator[Any]:
             yield from _splines_in(part)
 
 
-def _spline(spline: Any) -> Any:
+def _spline(spline: object) -> object:
+    """Convert a spline's JSON to the nested lists that `knots_of` reads. A plain number stays as it is."""
     if not isinstance(spline, dict):
         return spline
     name = spline["coordinate"].rpartition("/")[2].removesuffix("_folded")
     points = ([point["location"], point["derivative"], _spline(point["value"])] for point in spline["points"])
-    return [COORDINATES[COORDINATES.index(name)], *points]
+    return [COORDINATES[COORDINATES.index(name)], *points]  # `index` refuses an unknown coordinate
 
 
 def _rows_by_biome(entries: list[Any]) -> dict[str, list[str]]:
@@ -127,12 +141,12 @@ def _span(value: float | list[float]) -> Span:
 
 
 def _whole(value: float) -> int:
-    """The game writes its whole number divided by 10,000. Reading that as it reads a climate could lose 1."""
+    """Recover the whole number that the game wrote divided by 10,000. `quantized` truncates, and could lose 1."""
     return round(value * UNIT)
 
 
 def _merged(rows: list[Row]) -> list[Row]:
-    """Rows that differ in one parameter become one. They cover the same climates, so every distance stays."""
+    """Merge rows that differ in only one parameter. The result covers the same climates, so no distance changes."""
     while True:
         before = len(rows)
         for column in reversed(range(len(PARAMETERS))):
@@ -145,6 +159,7 @@ def _merged(rows: list[Row]) -> list[Row]:
 
 
 def _joined(spans: list[Span]) -> tuple[Span, ...]:
+    """Sort the spans, and join those that touch or overlap."""
     joined: list[Span] = []
     for low, high in sorted(spans):
         if joined and low <= joined[-1][1]:
@@ -158,8 +173,8 @@ def _spelt(spans: tuple[Span, ...]) -> str:
     return ",".join(str(low) if low == high else f"{low}..{high}" for low, high in spans)
 
 
-def _laid_out(value: Any, indent: str) -> str:
-    """JSON in which whatever fits on a line has one."""
+def _laid_out(value: object, indent: str) -> str:
+    """Write JSON in which each value that fits on a line is kept on one line."""
     text, inner = json.dumps(value), indent + " "
     if len(indent + text) <= WIDTH or not isinstance(value, dict | list):
         return text

@@ -1,4 +1,4 @@
-"""The kit's declaration."""
+"""The declaration of the Minecraft kit, which gathers its conditions, its world and its map."""
 
 from reroll.arithmetic import i64
 from reroll.games.minecraft.conditions import CONDITIONS, check_together

@@ -1,8 +1,12 @@
-"""A world's noises, made only as far as each question needs.
+"""Answering a tree's questions about a place with as few octaves as possible.
 
-Making an octave is a shuffle of 256 numbers, and costs as much as fifty samples of it. So a probe adds octaves one at a
-time, the heaviest first, and answers once those that are left cannot carry the sum across the threshold. It first
-does without the noise that shifts each point, and allows for the most that this could change.
+Making an octave is a shuffle of 256 numbers, and costs as much as fifty samples of it. A whole climate has 46. So a
+question adds octaves one at a time, the heaviest first, until the rest cannot carry the sum across its threshold. The
+bounds on the rest hold for any gradients, so an early answer is never wrong.
+
+The game shifts each point by a further noise before it samples the climate. That noise is left out until it could
+matter. Without it, Taylor's theorem bounds the error: the greatest shift times the sum's slopes, plus a term for its
+curvature. Only if that leaves a question open is the shift worked out, and the sum begun again.
 """
 
 from typing import NamedTuple
@@ -14,7 +18,8 @@ from reroll.games.minecraft.noise import MAX_CURVATURE, MAX_VALUE, Octave, Sheet
 from reroll.games.minecraft.questions import OPEN, Test
 from reroll.games.minecraft.version import SHIFT, Version
 
-MARGIN = 1.5 / UNIT  # the game cuts a value to a whole number of its units, and the rest is for rounding
+# Every doubt is at least this: one unit because the game truncates a value, and half a unit for rounding.
+MARGIN = 1.5 / UNIT
 
 
 class Step(NamedTuple):
@@ -22,15 +27,15 @@ class Step(NamedTuple):
 
     weight: float
     frequency: float
-    rest: float  # for the layers that are left
-    bend: float  # and without the shift: for what the slopes do not show of it
-    is_last: bool
-    is_last_unshifted: bool  # a further layer would be too fine to tell anything without the shift
+    rest: float  # the most that the remaining layers can add, plus MARGIN
+    bend: float  # the curvature term of the error from leaving out the shift, for all the layers so far
+    is_last: bool  # it is the last layer of its noise
+    is_last_unshifted: bool  # the next layer is too fine to tell anything without the shift
 
 
 class Bounds(NamedTuple):
-    steps: tuple[Step, ...]
-    max_shift: float
+    steps: tuple[Step, ...]  # indexed like `Version.layers`, without those of the shifting noise
+    max_shift: float  # the most that a point can move along each axis, in cells
 
 
 @cached_constant
@@ -43,21 +48,28 @@ def bounds_of(version: Version) -> Bounds:
         bends = [MAX_CURVATURE / 2 * (max_shift * layer.frequency) ** 2 * abs(layer.weight) for layer in layers]
         for count, layer in enumerate(layers, 1):
             is_last = count == len(layers)
-            rest, is_spent = MARGIN + sum(sizes[count:]), is_last or 2 * bends[count] > sizes[count]
+            rest = MARGIN + sum(sizes[count:])
+            # Without the shift, the next layer takes its size off the doubt but adds its bend. Go on only while the
+            # bend is at most half the size.
+            is_spent = is_last or 2 * bends[count] > sizes[count]
             steps.append(Step(layer.weight, layer.frequency, rest, sum(bends[:count]), is_last, is_spent))
     return Bounds(tuple(steps), max_shift)
 
 
-class Sum:
-    """What is known of one parameter at one place."""
+class PartialSum:
+    """What is known of one parameter at one place: the true value is within `doubt` of `value`."""
 
     def __init__(self, first_layer: int, is_shifted: bool) -> None:
-        self.layer, self.is_shifted, self.is_spent = first_layer, is_shifted, False
+        self.layer = first_layer  # the next layer to add
+        self.is_shifted = is_shifted  # it is sampled at the shifted point
+        self.is_spent = False  # no further layer is worth adding at this point
         self.value = self.slope_x = self.slope_z = 0.0
         self.doubt = float("inf")
 
 
 class Probe:
+    """One world's octaves, each of which is made when it is first needed."""
+
     def __init__(self, seed: int, version: Version) -> None:
         self.seed, self.version = seed, version
         self._sheets: list[Sheet | None] = [None] * len(version.layers)
@@ -74,16 +86,16 @@ class Probe:
         return self._sheet(layer).octave
 
     def answer(self, test: Test, x: int, z: int) -> int:
-        """YES, NO or OPEN, for a cell."""
+        """Walk the test's tree for the cell (x, z). Return YES or NO, or OPEN if only the whole climate can tell."""
         bounds, starts = bounds_of(self.version), self.version.starts
         at_x, at_z, is_shifted = float(x), float(z), False
-        sums: list[Sum | None] = [None] * SHIFT
+        sums: list[PartialSum | None] = [None] * SHIFT
         index = test.first
-        while index >= 0:
+        while index >= 0:  # the leaves are negative
             parameter, threshold, below, above = test.questions[index]
             known = sums[parameter]
             if known is None:
-                known = sums[parameter] = Sum(starts[parameter], is_shifted)
+                known = sums[parameter] = PartialSum(starts[parameter], is_shifted)
             while abs(known.value - threshold) <= known.doubt:
                 if known.is_spent and known.is_shifted:
                     return OPEN
@@ -91,7 +103,7 @@ class Probe:
                     at_x, at_z = shifted(self.version, self.octave, at_x, at_z)
                     is_shifted = True
                 if is_shifted and not known.is_shifted:
-                    known = sums[parameter] = Sum(starts[parameter], True)
+                    known = sums[parameter] = PartialSum(starts[parameter], True)
                 step = bounds.steps[known.layer]
                 value, slope_x, slope_z = self._sheet(known.layer).at(at_x * step.frequency, at_z * step.frequency)
                 known.layer += 1

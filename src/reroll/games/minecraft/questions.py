@@ -1,7 +1,11 @@
-"""A short way to tell whether a place has one of some biomes: questions such as "is the temperature over 0.2?".
+"""Planning a short way to tell whether a place has one of some biomes.
 
-The sides of the biomes' boxes cut the space of climates into cells. Each cell gets its answer from the boxes, and a
-decision tree finds the cell, or enough about it. The tree first asks what tells most for the least work.
+The biomes' boxes become a decision tree of questions such as "is the temperature over 0.2?", which `probe` answers. The
+sides of the boxes cut the space of climates into a grid. (In this file, a *cell* is one of that grid.) Each cell gets
+its answer from the boxes, and the tree narrows the cells down until those that are left share one answer.
+
+The question that tells most for its cost comes first: as in ID3, the planner greedily takes the greatest information
+gain, here divided by the octaves that the question is likely to need. The order changes only the speed.
 """
 
 import math
@@ -9,9 +13,10 @@ from bisect import bisect_left
 from functools import cache, reduce
 from itertools import pairwise, product
 from operator import or_
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reroll.games.minecraft.boxes import CONTINENTALNESS, DEPTH, EROSION, UNIT, WEIRDNESS, Box, Span
 from reroll.games.minecraft.climate import depth_of, folded
@@ -19,16 +24,24 @@ from reroll.games.minecraft.noise import MAX_VALUE, Layer
 from reroll.games.minecraft.spline import extremes
 from reroll.games.minecraft.version import Version
 
-NO, YES, OPEN = -1, -2, -3  # a tree's leaves; at the last, only the whole climate can tell
+NO, YES, OPEN = -1, -2, -3  # the leaves of a tree; OPEN means that only the whole climate can tell
 
-# These only order the questions: the usual size of an octave, and the weight from which one is usually needed.
-_USUAL_VALUE, _USUAL_WEIGHT = 0.26, 0.05
-_DEPTH_MARGIN = 10  # for rounding in the spline, in the game's units
+# These two only order the questions, so a bad value costs time and never a wrong answer.
+_USUAL_VALUE = 0.26  # the standard deviation that is assumed for an octave
+_USUAL_WEIGHT = 0.05  # a question is taken to need the octaves that are heavier than this
+_DEPTH_MARGIN = 10  # allows for rounding in the spline, in the game's units
+_LEAST_CHANCE = 1e-9  # added to each slice's chance, so that even the remotest one counts
 
-Edges = tuple[tuple[float, ...], ...]  # of the cells, along each parameter but the depth
+Edges = tuple[tuple[float, ...], ...]  # where the cells begin and end, along each parameter but the depth
+# Arrays with an axis for each of those five parameters, and an item for each cell.
+BiomeSets = NDArray[np.int64]  # a bit for each biome
+Answers = NDArray[np.int8]  # NO, YES or OPEN
+Reals = NDArray[np.float64]
 
 
 class Question(NamedTuple):
+    """A node of the tree. It asks whether a parameter of the climate is above a threshold."""
+
     parameter: int
     threshold: float
     below: int  # the next question's index, or a leaf
@@ -36,23 +49,27 @@ class Question(NamedTuple):
 
 
 class Test(NamedTuple):
-    """For some biomes at one height."""
+    """A decision tree that tells whether a place at one height has one of some biomes."""
 
-    biomes: int
-    y: int  # in cells
-    first: int = OPEN
+    biomes: int  # a bit for each
+    y: int  # the height, in units of four blocks
+    first: int = OPEN  # the index of the first question, or a leaf
+    # The default is never asked. It is there so that compiled code knows the type of the items.
     questions: tuple[Question, ...] = (Question(0, 0.0, OPEN, OPEN),)
 
 
 def plain_test(version: Version, biomes: int, y: int) -> Test:
-    """It asks nothing, so the whole climate decides."""
+    """Make a test that asks nothing, so that the whole climate decides."""
     return Test(biomes, y)
 
 
 @cache
 def quick_test(version: Version, biomes: int, y: int) -> Test:
+    """Make a test that gives the answers of `plain_test`, and usually after a few questions."""
     edges, possible = _cells(version, y)
-    answers = np.where(possible & biomes == 0, NO, np.where(possible & ~biomes == 0, YES, OPEN)).astype(np.int8)
+    has_none_wanted = possible & biomes == 0
+    has_only_wanted = possible & ~biomes == 0
+    answers = np.where(has_none_wanted, NO, np.where(has_only_wanted, YES, OPEN)).astype(np.int8)
     planner = _Planner(version)
     first = planner.plan(answers, edges, frozenset())
     return Test(biomes, y, first, tuple(planner.questions)) if planner.questions else Test(biomes, y, first)
@@ -63,18 +80,20 @@ def _layers(version: Version, noise: int) -> tuple[Layer, ...]:
 
 
 @cache
-def _cells(version: Version, y: int) -> tuple[Edges, Any]:
-    """The cells, and for each the biomes that can be nearest to a climate in it.
+def _cells(version: Version, y: int) -> tuple[Edges, BiomeSets]:
+    """Return the cells' edges, and for each cell the biomes that can be nearest to a climate in it at the height `y`.
 
-    A climate outside all boxes counts as the nearest one on their hull. Moving out from there adds the same to the
-    distance of each box that reaches the hull, and no less to any other.
+    A climate outside all the boxes is treated as the nearest climate on their hull. Moving out from there adds the same
+    amount to the distance of each box that reaches the hull, and no less to that of any other box.
     """
     edges, whole, possible = _covered_cells(version)
     others = [box for box in version.overworld.boxes if box.spans[DEPTH] not in whole]
     if not whole:
-        return edges, possible - 1
+        return edges, possible - 1  # all bits are set, since no biome can be ruled out
     lowest, highest = _lands(version, edges)
-    shallowest, deepest = depth_of(y, lowest) * UNIT - _DEPTH_MARGIN, depth_of(y, highest) * UNIT + _DEPTH_MARGIN
+    shallowest = np.asarray(depth_of(y, lowest)) * UNIT - _DEPTH_MARGIN  # `depth_of` works on whole arrays too
+    deepest = np.asarray(depth_of(y, highest)) * UNIT + _DEPTH_MARGIN
+    # A cave's box can win where its distance along the other axes is within its lead in depth.
     for box in others:
         squares = sum(np.ix_(*(_gaps(edges[axis], box.spans[axis]) ** 2 for axis in range(DEPTH))))
         may_win = squares <= _greatest_lead(box.spans[DEPTH], whole, shallowest, deepest)
@@ -83,10 +102,11 @@ def _cells(version: Version, y: int) -> tuple[Edges, Any]:
 
 
 @cache
-def _covered_cells(version: Version) -> tuple[Edges, list[Span], Any]:
-    """The cells, the depths at which every cell lies in some box, and the biomes of those boxes.
+def _covered_cells(version: Version) -> tuple[Edges, list[Span], BiomeSets]:
+    """Return the cells' edges, the "whole" depths, and for each cell the biomes of the boxes at those depths.
 
-    Such a box is nearest only inside itself. A box at another depth, which is a cave's, may be so elsewhere too.
+    A span of depths is whole if its boxes cover every cell. Such a box is the nearest only inside itself. A box at
+    another depth, which is a cave's, can be the nearest outside itself too.
     """
     boxes = version.overworld.boxes
     edges = tuple(tuple(sorted({end for box in boxes for end in box.spans[axis]})) for axis in range(DEPTH))
@@ -106,13 +126,14 @@ def _cells_in(box: Box, edges: Edges) -> tuple[slice, ...]:
     )
 
 
-def _gaps(ends: tuple[float, ...], span: Span) -> Any:
+def _gaps(ends: tuple[float, ...], span: Span) -> NDArray[np.int64]:
+    """Return the distance from a span to each slice of cells along one axis."""
     return np.array([max(span[0] - high, low - span[1], 0) for low, high in pairwise(ends)])
 
 
 @cache
-def _lands(version: Version, edges: Edges) -> Any:
-    """The least and the greatest value of the land's spline in each cell."""
+def _lands(version: Version, edges: Edges) -> Reals:
+    """Return the least and the greatest value of the land's spline in each cell, as two arrays that broadcast."""
 
     def reach(noise: int) -> float:
         return MAX_VALUE * sum(abs(layer.weight) for layer in _layers(version, noise))
@@ -121,37 +142,47 @@ def _lands(version: Version, edges: Edges) -> Any:
         return list(pairwise([-reach(noise), *(end / UNIT for end in edges[noise][1:-1]), reach(noise)]))
 
     continents, erosions = spans(CONTINENTALNESS), spans(EROSION)
+    # `folded` peaks at 2/3, and is least at 0 or at the far end.
     ridges = min(folded(0), folded(reach(WEIRDNESS))), folded(2 / 3)
     lands = np.array([extremes(version.land, 0, (*cell, ridges)) for cell in product(continents, erosions)])
     return lands.T.reshape(2, 1, 1, len(continents), len(erosions), 1)
 
 
-def _greatest_lead(span: Span, whole: list[Span], shallowest: Any, deepest: Any) -> Any:
-    """The most by which the square of the distance to this span of depths is less than that to any of the others.
+def _greatest_lead(span: Span, whole: list[Span], shallowest: Reals, deepest: Reals) -> Reals:
+    """Return, for each cell, the most by which `span` can be nearer in depth than all the `whole` spans.
 
-    Between the spans' ends and the middles between those, that difference only rises or only falls.
+    The lead is a difference of squared distances. It is monotonic between the spans' ends and the midpoints of those
+    ends, so only these depths and the cell's two extremes need be tried.
     """
 
-    def squared(to: Span, depth: Any) -> Any:
+    def squared(to: Span, depth: Reals) -> Reals:
         return np.maximum(np.maximum(to[0] - depth, depth - to[1]), 0) ** 2
 
     ends = [end for each in (span, *whole) for end in each]
     turns = [np.clip((a + b) / 2, shallowest, deepest) for a, b in product(ends, ends)]
     depths = np.array([shallowest, deepest, *turns])
-    return (np.min([squared(each, depths) for each in whole], axis=0) - squared(span, depths)).max(axis=0)
+    leads = np.min([squared(each, depths) for each in whole], axis=0) - squared(span, depths)
+    greatest: Reals = leads.max(axis=0)
+    return greatest
 
 
 class _Planner:
+    """Builds one tree in `questions`. Each parameter is modelled as an independent normal variable."""
+
     def __init__(self, version: Version) -> None:
         self.questions: list[Question] = []
-        self._known: dict[tuple[Edges, bytes], int] = {}
+        self._known: dict[tuple[Edges, bytes], int] = {}  # the subtrees so far, so that equal ones are shared
         weights = [[abs(layer.weight) for layer in _layers(version, noise)] for noise in range(DEPTH)]
         self._spreads = [_USUAL_VALUE * UNIT * math.hypot(*each) for each in weights]
         self._costs = [1 + sum(weight > _USUAL_WEIGHT for weight in each) for each in weights]
         self._chances = cache(self._chances_between)
 
-    def plan(self, answers: Any, edges: Edges, asked: frozenset[int]) -> int:
-        """The first question about these cells, or their answer if they share one."""
+    def plan(self, answers: Answers, edges: Edges, asked: frozenset[int]) -> int:
+        """Add the subtree for these cells. Return the index of its first question, or the answer if all cells share
+        one.
+
+        `asked` has the parameters that were asked about on the way here.
+        """
         if (answers == answers.flat[0]).all():
             return int(answers.flat[0])
         answers, edges = _without_idle_edges(answers, edges)
@@ -165,26 +196,34 @@ class _Planner:
             self.questions.append(Question(axis, edges[axis][cut] / UNIT, below, above))
         return self._known[key]
 
-    def _chances_between(self, axis: int, ends: tuple[float, ...]) -> Any:
-        return np.diff([math.erf(end / self._spreads[axis] / math.sqrt(2)) for end in ends]) + 1e-9
+    def _chances_between(self, axis: int, ends: tuple[float, ...]) -> Reals:
+        """Return numbers in proportion to the chance that the parameter lies in each slice between these ends."""
+        chances: Reals = np.diff([math.erf(end / self._spreads[axis] / math.sqrt(2)) for end in ends])
+        return chances + _LEAST_CHANCE
 
-    def _most_telling(self, answers: Any, edges: Edges, asked: frozenset[int]) -> tuple[int, int]:
-        chances: Any = math.prod(np.ix_(*(self._chances(axis, ends) for axis, ends in enumerate(edges))))
+    def _most_telling(self, answers: Answers, edges: Edges, asked: frozenset[int]) -> tuple[int, int]:
+        """Return the axis and the edge of the question that tells most, for its cost, about whether the
+        answer is NO.
+        """
+        chances = reduce(np.multiply, np.ix_(*(self._chances(axis, ends) for axis, ends in enumerate(edges))))
         refused = chances * (answers == NO)
         best = (-math.inf, 0, 0)
         for axis in range(DEPTH):
             if answers.shape[axis] > 1:
                 others = tuple(each for each in range(DEPTH) if each != axis)
-                totals, noes = chances.sum(others).cumsum().tolist(), refused.sum(others).cumsum().tolist()
-                cost = 1 if axis in asked else self._costs[axis]
+                # For each edge, the chance of being below it, and of being below it with the answer NO.
+                totals = chances.sum(others).cumsum().tolist()
+                noes = refused.sum(others).cumsum().tolist()
+                cost = 1 if axis in asked else self._costs[axis]  # an earlier question has made its octaves
+                before = _entropy(noes[-1], totals[-1])
                 for cut, (total, no) in enumerate(zip(totals[:-1], noes, strict=False), 1):
-                    left = _entropy(no, total) + _entropy(noes[-1] - no, totals[-1] - total)
-                    best = max(best, ((_entropy(noes[-1], totals[-1]) - left) / cost, axis, cut))
+                    after = _entropy(no, total) + _entropy(noes[-1] - no, totals[-1] - total)
+                    best = max(best, ((before - after) / cost, axis, cut))
         return best[1:]
 
 
-def _without_idle_edges(answers: Any, edges: Edges) -> tuple[Any, Edges]:
-    """Neighbouring slices with the same answers become one."""
+def _without_idle_edges(answers: Answers, edges: Edges) -> tuple[Answers, Edges]:
+    """Merge neighbouring slices that have the same answers, since no question need tell them apart."""
     kept_edges = []
     for axis, ends in enumerate(edges):
         if len(ends) > 2:
@@ -196,4 +235,5 @@ def _without_idle_edges(answers: Any, edges: Edges) -> tuple[Any, Edges]:
 
 
 def _entropy(part: float, total: float) -> float:
+    """Return the entropy of an event that has the share `part / total`, weighted by `total`."""
     return -sum(each * math.log(each / total) for each in (part, total - part) if each > 0 and total > 0)

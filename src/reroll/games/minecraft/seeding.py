@@ -1,4 +1,7 @@
-"""The generators and derived seeds of Minecraft's Java Edition, from 1.13 on. `world` is always the world's seed."""
+"""The generators and derived seeds of Minecraft's Java Edition, from 1.13 on.
+
+`world` is always the world's seed. The multipliers and salts are the game's, and `i32` marks where its ints wrap.
+"""
 
 from hashlib import md5
 from typing import NamedTuple
@@ -49,7 +52,7 @@ class Structure(NamedTuple):
 
     salt: int
     spacing: int  # the side of a region, in chunks
-    separation: int  # so many chunks at the far sides of a region stay empty
+    separation: int  # this many chunks at the far sides of a region stay empty
     is_triangular: bool = False  # each offset is the mean of two rolls
 
 
@@ -73,7 +76,7 @@ VILLAGE = Structure(10387312, 34, 8)
 
 
 def seed_of(text: str) -> int:
-    """The seed for what a player types: the number itself if it is a long, and else Java's hash of the text."""
+    """Return the seed for what a player types: the number itself if it fits a long, or else Java's hash of the text."""
     text = text.strip(" ")
     if not text:
         raise ValueError("with no text, the game picks a seed at random")
@@ -83,7 +86,7 @@ def seed_of(text: str) -> int:
     value = 0
     for character in text:
         code = ord(character)
-        if code > 0xFFFF:  # Java holds it as two characters
+        if code > 0xFFFF:  # Java holds it as a UTF-16 surrogate pair
             value, code = 31 * value + 0xD7C0 + (code >> 10), 0xDC00 + code % 1024
         value = (31 * value + code) % 2**32
     return i32(value)
@@ -107,6 +110,7 @@ def is_slime_chunk(world: int, chunk_x: int, chunk_z: int) -> bool:
 
 
 def region_random(world: int, salt: int, region_x: int, region_z: int) -> Java:
+    """Return the generator that picks a structure's chunk in a region. `salt` is that of the structure's set."""
     return java_random(world + salt + region_x * 341873128712 + region_z * 132897987541)
 
 

@@ -1,11 +1,12 @@
-"""One seed, in words and as a map."""
+"""What `reroll show` gives for one seed: a list of its structures, and a map."""
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reroll.games.minecraft.boxes import nearest
 from reroll.games.minecraft.climate import noises_at, with_depth
@@ -18,7 +19,10 @@ from reroll.wishes import Settings
 
 SIDE = 512  # of the map, in pixels
 Radius = Annotated[int, range(256, 4097, 256)]  # so that a pixel is a whole number of blocks
-_LEGEND_WIDTH, _LINE, _MARK = 170, 15, 7
+_LEGEND_WIDTH, _LINE_HEIGHT, _MARK_RADIUS = 170, 15, 7  # in pixels
+_HEADING_LINES = 2  # the legend's lines for the seed and the range, which have no key beside them
+_SPAWN_LETTER = "S"
+_ANY_DISTANCE = 2**20  # in blocks, far beyond the first ring of strongholds
 _PAPER, _INK = "#ffffff", "#1c1c1c"
 
 _COLOURS = dict(
@@ -36,7 +40,7 @@ _COLOURS = dict(
     windswept_hills=748c79 windswept_savanna=cfa95e wooded_badlands=a8793f
     """.split()
 )
-# The common structures and those under the ground would hide the rest.
+# The structures that are marked on the map. The common ones and those under the ground would hide the rest.
 _LETTERS = {
     "ancient_city": "A", "desert_pyramid": "D", "igloo": "I", "jungle_pyramid": "J", "mansion": "W", "monument": "M",
     "outpost": "O", "ruined_portal": "P", "swamp_hut": "H", "village": "V",
@@ -44,20 +48,23 @@ _LETTERS = {
 
 
 class Sight(NamedTuple):
+    """A structure that was found, at a block, with what else it depends on, if anything."""
+
     name: str
     x: int
     z: int
     doubt: str | None
 
 
-@lru_cache(1)  # for the words and then the map
+@lru_cache(1)  # `show` and then `picture` ask for the same list
 def _sights(seed: int, version: str, radius: int) -> list[Sight]:
-    """The Overworld's structures in the square, the nearest first."""
+    """List the Overworld's structures in the square round the origin, the nearest first."""
     world, sights = World(seed, version), []
     for name in names_in(world.version):
         if KINDS[name].dimension == "overworld":
             # Only a monument looks at enough points to repay the planning of quick tests.
             where = siting(world.version, name, quick_test if name == "monument" else plain_test)
+            # A circle of 1.5 times the radius takes in the square's corners.
             for chunk_x, chunk_z in attempts(seed, where, 0, 0, radius * 3 // 2):
                 x, z = 16 * chunk_x, 16 * chunk_z
                 if -radius <= x < radius and -radius <= z < radius:
@@ -67,10 +74,10 @@ def _sights(seed: int, version: str, radius: int) -> list[Sight]:
     return sorted(sights, key=lambda sight: sight.x**2 + sight.z**2)
 
 
-def show(world: World, settings: Settings, radius: Radius = 1024, strongholds: bool = False) -> dict[str, Any]:
+def show(world: World, settings: Settings, radius: Radius = 1024, strongholds: bool = False) -> dict[str, object]:
     sights, (spawn_x, spawn_z) = list(_sights(world.seed, settings["version"], radius)), world.spawn()
     if strongholds:
-        found = near(world, stronghold_test(world.version, quick_test), 0, 0, 2**20, is_exact=True)
+        found = near(world, stronghold_test(world.version, quick_test), 0, 0, _ANY_DISTANCE, is_exact=True)
         sights += [Sight("stronghold", x, z, doubt_about(world, "stronghold", x, z, answer)) for x, z, answer in found]
     places: dict[str, list[str]] = {}
     for name, x, z, doubt in sights:
@@ -82,21 +89,24 @@ def show(world: World, settings: Settings, radius: Radius = 1024, strongholds: b
     }
 
 
-def picture(world: World, settings: Settings, tabulate: Callable[..., Any], radius: Radius = 1024) -> Any:
-    """The biomes at the ground, with north at the top, and beside them a legend."""
+def picture(
+    world: World, settings: Settings, tabulate: Callable[..., NDArray[np.int64]], radius: Radius = 1024
+) -> NDArray[np.uint8]:
+    """Draw the biomes at the ground, with north at the top, and a legend to their right."""
     from PIL import Image, ImageColor, ImageDraw, ImageFont
 
     names, scale = world.version.overworld.names, 2 * radius // SIDE
     blocks = range(-radius, radius, scale)
     numbers = tabulate(_surface_of(world), blocks, blocks)
+    # A biome of an imported version gets a colour from the hash of its name.
     colours = [ImageColor.getrgb("#" + _COLOURS.get(name, f"{crc32(name.encode()) >> 8:06x}")) for name in names]
     image = Image.new("RGB", (SIDE + _LEGEND_WIDTH, SIDE), _PAPER)
     image.paste(Image.fromarray(np.array(colours, np.uint8)[numbers]))
     draw, font = ImageDraw.Draw(image), ImageFont.load_default(11)
 
     def mark(x: float, y: float, letter: str) -> None:
-        fill, ink = ("#d81e1e", _PAPER) if letter == "S" else (_PAPER, _INK)
-        draw.ellipse((x - _MARK, y - _MARK, x + _MARK, y + _MARK), fill, _INK)
+        fill, ink = ("#d81e1e", _PAPER) if letter == _SPAWN_LETTER else (_PAPER, _INK)
+        draw.ellipse((x - _MARK_RADIUS, y - _MARK_RADIUS, x + _MARK_RADIUS, y + _MARK_RADIUS), fill, _INK)
         draw.text((x + 0.5, y + 0.5), letter, ink, font, "mm")
 
     marks = [
@@ -105,31 +115,33 @@ def picture(world: World, settings: Settings, tabulate: Callable[..., Any], radi
         if name in _LETTERS
     ]
     keys = {}
-    for letter, name, x, z in [*marks, ("S", "spawn", *world.spawn())]:
+    for letter, name, x, z in [*marks, (_SPAWN_LETTER, "spawn", *world.spawn())]:
         if max(abs(x), abs(z)) <= radius:
             mark((x + radius) / scale, (z + radius) / scale, letter)
             keys[name] = letter
+
+    # The legend. Its background covers any mark that reaches over the map's edge.
     draw.rectangle((SIDE, 0, image.width, SIDE), _PAPER)
     areas = np.bincount(numbers.ravel())
     lines = [f"{world.seed}", f"{-radius} to {radius}, in {world.version.name}", *sorted(keys)]
     lines += [names[number] for number in np.argsort(-areas, kind="stable") if areas[number]]
-    for row, line in enumerate(lines[: SIDE // _LINE - 1]):  # the smallest biomes may not fit
-        x, y = SIDE + 2 * _MARK, (row + 1) * _LINE
+    for row, line in enumerate(lines[: SIDE // _LINE_HEIGHT - 1]):  # the smallest biomes may not fit
+        x, y = SIDE + 2 * _MARK_RADIUS, (row + 1) * _LINE_HEIGHT
         if line in keys:
             mark(x, y, keys[line])
         elif line in names:
             draw.rectangle((x - 5, y - 5, x + 5, y + 5), colours[names.index(line)], _INK)
-        draw.text((x + 12 if row > 1 else x - _MARK, y), line.replace("_", " "), _INK, font, "lm")
+        draw.text((x + 12 if row >= _HEADING_LINES else x - _MARK_RADIUS, y), line.replace("_", " "), _INK, font, "lm")
     return np.asarray(image)
 
 
 def _surface_of(world: World) -> Callable[[int, int], int]:
-    """A function of a block that gives the number of its biome. It holds nothing that changes, and so it compiles."""
+    """Return a function that gives the index of the biome at a block. It holds nothing that changes, so it compiles."""
     version, tree = world.version, world.version.overworld.tree
     octaves = tuple(map(world.probe.octave, range(len(version.layers))))
 
     def biome_at(x: int, z: int) -> int:
         biomes = nearest(tree, with_depth(noises_at(version, lambda layer: octaves[layer], x >> 2, z >> 2), 0.0))
-        return (biomes & -biomes).bit_length() - 1
+        return (biomes & -biomes).bit_length() - 1  # the lowest set bit
 
     return biome_at

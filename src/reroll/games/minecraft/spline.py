@@ -1,4 +1,8 @@
-"""The spline that gives the height of the land from its climate. The game works it out in single precision."""
+"""The spline that gives the height of the land from its climate.
+
+It is a cubic Hermite spline of one coordinate, in which a knot's value may itself be a spline of another coordinate.
+Beyond its end knots it goes on in straight lines. The game works in single precision, so each step is rounded by `f32`.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -10,26 +14,32 @@ COORDINATES = ("continents", "erosion", "ridges")
 
 
 class Knot(NamedTuple):
-    """A spline is a run of knots in a table, and is known by the index of its first."""
+    """A point of a spline. All knots are in one table, and a spline is known by the index of its first knot."""
 
-    coordinate: int
+    coordinate: int  # an index into COORDINATES
     location: float
     slope: float
     value: float
-    inner: int  # the spline that stands in for the value, or 0
+    inner: int  # the spline that gives the value, or 0 if `value` does
     is_last: bool
 
 
 def knots_of(spline: Sequence[Any]) -> tuple[Knot, ...]:
-    """`spline` is a coordinate's name and then points, each of a location, a slope, and a number or a spline."""
+    """Flatten a spline of a version's file into a table, breadth first.
+
+    `spline` is `[coordinate's name, point, point, ...]`. A point is `[location, slope, a number or a spline]`.
+    """
     knots: list[Knot] = []
-    waiting, end = [spline], len(spline) - 1
-    for name, *points in waiting:  # which grows
+    waiting = [spline]
+    next_free = len(spline) - 1  # where the next inner spline's knots will begin
+    for name, *points in waiting:  # the loop appends the inner splines to this list
         for number, (location, slope, value) in enumerate(points, 1):
             inner = 0
             if isinstance(value, list):
                 waiting.append(value)
-                inner, end, value = end, end + len(value) - 1, 0
+                inner = next_free
+                next_free += len(value) - 1
+                value = 0
             knots.append(
                 Knot(COORDINATES.index(name), f32(location), f32(slope), f32(value), inner, number == len(points))
             )
@@ -37,6 +47,7 @@ def knots_of(spline: Sequence[Any]) -> tuple[Knot, ...]:
 
 
 def evaluate(knots: tuple[Knot, ...], first: int, coordinates: tuple[float, float, float]) -> float:
+    """Return the value of the spline whose first knot is `knots[first]`. The outermost spline's is knot 0."""
     x, index = coordinates[knots[first].coordinate], first
     while not knots[index].is_last and knots[index + 1].location <= x:
         index += 1
@@ -57,10 +68,14 @@ def _lerp(share: float, low: float, high: float) -> float:
 
 
 def extremes(knots: tuple[Knot, ...], first: int, spans: Sequence[tuple[float, float]]) -> tuple[float, float]:
-    """Bounds on the spline while each coordinate stays in its span. A cubic lies between its Bezier points."""
+    """Return a lower and an upper bound on the spline, while each coordinate stays within its span.
+
+    Each cubic piece lies between its four Bezier control points, which are its ends and the points a third of the way
+    along their tangents.
+    """
     last = next(index for index in range(first, len(knots)) if knots[index].is_last)
     low, high = spans[knots[first].coordinate]
-    reaches = []  # each a knot, and a way along its tangent
+    reaches = []  # the control points, each as a knot and a distance along its tangent
     if low <= knots[first].location:
         reaches += [(knots[first], 0.0), (knots[first], low - knots[first].location)]
     if high >= knots[last].location:

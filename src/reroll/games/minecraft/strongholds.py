@@ -1,4 +1,7 @@
-"""The first three strongholds, which stand on a ring. Each moves to a random cell of land near its place."""
+"""The first three strongholds.
+
+They start evenly spaced on a ring round the origin. Each then moves to a random cell nearby that has a fitting biome.
+"""
 
 import math
 from collections.abc import Iterator
@@ -11,10 +14,10 @@ from reroll.games.minecraft.version import Version
 from reroll.games.minecraft.world import TIE, World
 
 FIRST_RING = 3
-_RADIUS, _SPREAD = 128, 80  # in chunks
-_SEARCH = 112  # blocks each way
-MAX_MOVE = math.ceil(math.hypot(_SEARCH, _SEARCH))  # from the corner of a chunk to that of another
-NEAREST = 16 * (_RADIUS - _SPREAD // 2 - 1) - MAX_MOVE  # to the origin
+_RADIUS, _SPREAD = 128, 80  # the ring's middle radius and its width, in chunks
+_SEARCH = 112  # a stronghold looks this many blocks each way for its biomes
+MAX_MOVE = math.ceil(math.hypot(_SEARCH, _SEARCH))  # the furthest that it can move, in blocks
+NEAREST = 16 * (_RADIUS - _SPREAD // 2 - 1) - MAX_MOVE  # no stronghold is nearer to the origin, in blocks
 
 
 def stronghold_test(version: Version, tester: Tester) -> Test:
@@ -22,20 +25,25 @@ def stronghold_test(version: Version, tester: Tester) -> Test:
 
 
 def near(world: World, test: Test, x: int, z: int, within: int, is_exact: bool) -> Iterator[tuple[int, int, int]]:
-    """Those whose chunk's lowest corner is so near to a block: that corner, and YES, or TIE if it hangs on one.
+    """Yield each stronghold whose chunk's lowest corner is within that distance of the block (x, z).
 
-    Unless `is_exact`, one that is near enough wherever it moves may be given before it has moved.
+    Each item is the corner's x and z, and then YES, or TIE if its place depends on a tie between biomes. Moving a
+    stronghold is costly. So unless `is_exact`, one that is near enough wherever it moves may be given unmoved.
     """
-    rng, forks, answer = java_random(world.seed), world.version.rules.strongholds_fork, YES
+    rng = java_random(world.seed)
+    forks = world.version.rules.strongholds_fork
+    answer = YES
     angle = rng.nextDouble() * math.pi * 2
     for _ in range(FIRST_RING):
         radius = _RADIUS + (rng.nextDouble() - 0.5) * _SPREAD
         at_x, at_z = 16 * math.floor(math.cos(angle) * radius + 0.5), 16 * math.floor(math.sin(angle) * radius + 0.5)
-        own, away = java_random(rng.nextLong()) if forks else rng, math.sqrt((at_x - x) ** 2 + (at_z - z) ** 2)
-        if forks:  # or else the draws of one's search decide where the next ones are
+        own_rng = java_random(rng.nextLong()) if forks else rng
+        away = math.sqrt((at_x - x) ** 2 + (at_z - z) ** 2)
+        # Without forking, each move uses draws of `rng`. Then none can be skipped, and a tie affects the later ones.
+        if forks:
             answer = YES
         if not forks or (away <= within + MAX_MOVE and (is_exact or away > within - MAX_MOVE)):
-            at_x, at_z, has_tie = _moved(world, test, own, at_x, at_z)
+            at_x, at_z, has_tie = _moved(world, test, own_rng, at_x, at_z)
             answer = TIE if has_tie else answer
         if (at_x - x) ** 2 + (at_z - z) ** 2 <= within**2:
             yield at_x, at_z, answer
@@ -43,7 +51,12 @@ def near(world: World, test: Test, x: int, z: int, within: int, is_exact: bool) 
 
 
 def _moved(world: World, test: Test, rng: Java, x: int, z: int) -> tuple[int, int, bool]:
-    chosen_x, chosen_z, found, has_tie, answer = x, z, 0, False, NO
+    """Pick one of the fitting cells round a chunk's corner by reservoir sampling, as the game does.
+
+    Return the corner of that cell's chunk, or (x, z) if no cell fits, and whether any cell was a tie.
+    """
+    chosen_x, chosen_z = x, z
+    found, has_tie, answer = 0, False, NO
     for at_z in range(z + 8 - _SEARCH, z + 8 + _SEARCH + 1, 4):
         for at_x in range(x + 8 - _SEARCH, x + 8 + _SEARCH + 1, 4):
             here = world.passes(test, at_x, at_z)

@@ -1,6 +1,10 @@
 """Where each structure is tried, and the biome test that it must then pass.
 
-The sizes of the first pieces, and the points at which the game looks at the biome, are those that cubiomes gives.
+The game makes one attempt in each square region, at a chunk that the seed's low 48 bits pick. It then looks up the
+biome at a point that depends on the structure, often the middle of its first piece after a random quarter turn. The
+sizes of those pieces, and the points, are those that cubiomes gives.
+
+To add a structure, give it a row in KINDS. If its point is not the middle of its chunk, add a case to `siting`.
 """
 
 import math
@@ -14,7 +18,7 @@ from reroll.games.minecraft.seeding import Structure, carver_random, java_random
 from reroll.games.minecraft.version import Version
 from reroll.games.minecraft.world import TIE, World
 
-SKY = 79  # in cells; the game looks at the ground, and the biome above it is nearly always the same
+SKY = 79  # the top of the world, in cells. The game looks at the ground, whose biome is nearly always the same
 
 Check = Callable[[World, int, int], int]  # gives YES, NO or TIE for a chunk
 Tester = Callable[[Version, int, int], Test]  # makes the test for some biomes at a height
@@ -22,8 +26,8 @@ Piece = tuple[int, int, int]  # its weight in its pool, its width and its length
 
 
 class Kind(NamedTuple):
-    placement: str  # the game's name for its set
-    members: tuple[str, ...]  # and for its sorts; none if there is a sort for every biome, so that no test can fail
+    placement: str  # the game's name for its structure set
+    members: tuple[str, ...]  # the game's names for its variants; empty if it may stand in any biome
     dimension: str = "overworld"
     has_own_height: bool = False  # its biome is not looked up at the ground
     needs_height: bool = False  # the game also refuses it where the ground is too low
@@ -40,13 +44,15 @@ _TOWN_CENTRES: dict[str, tuple[Piece, ...]] = {
     "village_taiga": ((49, 22, 18), (49, 9, 9), (1, 22, 18), (1, 9, 9)),
     "village_snowy": ((100, 12, 8), (50, 11, 9), (150, 7, 7), (2, 12, 8), (1, 11, 9), (3, 7, 7)),
 }  # fmt: skip
-_BASTION_STARTS = ((46, 46), (30, 48), (38, 38), (16, 32))
-_OUTPOST_SIDE, _CHAMBER_SIDE = 16, 19
-_OUTPOST_ODDS, _VILLAGE_BERTH = 5, 10  # one attempt in so many counts, if no village's is within so many chunks
-_CHAMBER_HEIGHTS, _CITY_HEIGHT = range(-40, -19), -27
-# For each turn, the way to the city's middle along x and z, and the chunks below which each is one block more.
+_BASTION_STARTS = ((46, 46), (30, 48), (38, 38), (16, 32))  # the width and the length of each possible first piece
+_OUTPOST_SIDE, _CHAMBER_SIDE = 16, 19  # of the square first pieces, in blocks
+_OUTPOST_ODDS = 5  # only one of this many attempts at an outpost counts
+_VILLAGE_BERTH = 10  # an outpost is refused if a village is tried within this many chunks
+_CHAMBER_HEIGHTS, _CITY_HEIGHT = range(-40, -19), -27  # where their biomes are looked up, in blocks
+# For each quarter turn: (east, south, below_x, below_z). The first two lead from the chunk's corner to the city's
+# middle. Java's division rounds to 0, which adds a block if the chunk's x is below `below_x`, and likewise for z.
 _CITY_MIDDLES = ((-5, -1, 1, 1), (-1, -5, 0, 1), (3, -1, 0, 0), (-1, 3, 1, 0))
-_MONUMENT_REACH, _SEA_FLOOR, _SEA_LEVEL = 29, 36, 63
+_MONUMENT_REACH, _SEA_FLOOR, _SEA_LEVEL = 29, 36, 63  # in blocks
 
 KINDS = {
     "ancient_city": Kind("ancient_cities", ("ancient_city",), has_own_height=True),
@@ -71,9 +77,11 @@ KINDS = {
 
 
 class Siting(NamedTuple):
+    """All that decides where one kind of structure stands."""
+
     placement: Structure
-    is_tried: Callable[[int, int, int], bool]  # all that the seed's low 48 bits say against a chunk
-    check: Check
+    is_tried: Callable[[int, int, int], bool]  # of the seed and a chunk: the tests that need only the low 48 bits
+    check: Check  # the test of the biome
 
 
 def names_in(version: Version) -> list[str]:
@@ -114,7 +122,7 @@ def siting(version: Version, name: str, tester: Tester) -> Siting:
 
 
 def attempts(seed: int, where: Siting, x: int, z: int, within: int) -> Iterator[tuple[int, int]]:
-    """The chunks that are tried, and whose lowest corner is so near to a block."""
+    """Yield the chunks that are tried, and whose lowest corner is within that distance of the block (x, z)."""
     side = 16 * where.placement.spacing
     for region_x in range((x - within) // side, (x + within) // side + 1):
         for region_z in range((z - within) // side, (z + within) // side + 1):
@@ -125,7 +133,7 @@ def attempts(seed: int, where: Siting, x: int, z: int, within: int) -> Iterator[
 
 
 class Region(NamedTuple):
-    """With the least and the greatest of its chunks along each axis that can be near enough to the origin."""
+    """A region, with the least and the greatest chunk along each axis at which its attempt can be near enough."""
 
     x: int
     z: int
@@ -134,10 +142,14 @@ class Region(NamedTuple):
 
 
 def regions_near_origin(placement: Structure, within: int) -> list[Region]:
-    spacing, last, reach = placement.spacing, placement.spacing - placement.separation - 1, within // 16
+    """List the regions whose attempt can be within that distance of the origin."""
+    spacing = placement.spacing
+    last = spacing - placement.separation - 1  # the greatest offset of an attempt in its region, in chunks
+    reach = within // 16
 
     def chunks(region: int, other: int) -> tuple[int, int]:
-        aside = 16 * max(other * spacing, -(other * spacing + last), 0)
+        """Bound the chunks along one axis. `region` is the region's coordinate along it, and `other` across it."""
+        aside = 16 * max(other * spacing, -(other * spacing + last), 0)  # the least distance across, in blocks
         most = math.isqrt(within**2 - aside**2) // 16 if aside <= within else -1
         return max(region * spacing, -most), min(region * spacing + last, most)
 
@@ -155,11 +167,12 @@ def _anywhere(world: World, chunk_x: int, chunk_z: int) -> int:
 
 
 def _inside(test: Test, blocks: int) -> Check:
+    """Make a check of the biome at a fixed offset from the chunk's corner, which is `blocks` along each axis."""
     return lambda world, chunk_x, chunk_z: world.passes(test, 16 * chunk_x + blocks, 16 * chunk_z + blocks)
 
 
 def _middle(chunk_x: int, chunk_z: int, turn: int, width: int, length: int) -> tuple[int, int]:
-    """That of a piece which starts at the chunk's corner, after so many quarter turns."""
+    """Return the middle block of a piece that starts at the chunk's corner and has made `turn` quarter turns."""
     east, south = (length - 1, width - 1) if turn % 2 else (width - 1, length - 1)
     twice_x, twice_z = (
         32 * chunk_x + (-east if turn in (1, 2) else east),
@@ -169,7 +182,10 @@ def _middle(chunk_x: int, chunk_z: int, turn: int, width: int, length: int) -> t
 
 
 def _village(sorts: list[tuple[Test, tuple[Piece, ...]]]) -> Check:
-    """The game tries every sort. Each has a first piece of its own, and so a point of its own."""
+    """Make the check that any variant of village fits. Each has its own first piece, and so its own
+    point to look at.
+    """
+    # Each piece's (width, length) is repeated by its weight, so that a uniform pick is a weighted one.
     pools = tuple((test, tuple(piece[1:] for piece in pool for _ in range(piece[0]))) for test, pool in sorts)
 
     def check(world: World, chunk_x: int, chunk_z: int) -> int:
@@ -189,11 +205,14 @@ def _village(sorts: list[tuple[Test, tuple[Piece, ...]]]) -> Check:
 
 
 def _away_from(villages: Structure) -> Callable[[int, int, int], bool]:
+    """Make the test that an outpost's attempt passes its roll and has no village's attempt nearby."""
+
     def is_tried(seed: int, chunk_x: int, chunk_z: int) -> bool:
         rng = java_random((chunk_x >> 4) ^ (chunk_z >> 4 << 4) ^ seed)
         rng.draw()
         if rng.nextInt(_OUTPOST_ODDS):
             return False
+        # The square round the chunk is smaller than a region, so its corners meet every region that it overlaps.
         for east in -_VILLAGE_BERTH, _VILLAGE_BERTH:
             for south in -_VILLAGE_BERTH, _VILLAGE_BERTH:
                 region_x, region_z = (chunk_x + east) // villages.spacing, (chunk_z + south) // villages.spacing
@@ -215,7 +234,11 @@ def _outpost(test: Test) -> Check:
 
 
 def _monument(is_deep: Test, is_water: Test) -> Check:
-    """All round it must be water. The lowest level is enough to look at, since caves are what may differ."""
+    """Make the check that the middle is deep ocean and all round it is water.
+
+    Only the lowest level is looked at, since only a cave's biome can differ with height. The farthest points come
+    first, because they are the likeliest to fail.
+    """
     ways = range((8 - _MONUMENT_REACH) & ~3, 8 + _MONUMENT_REACH + 1, 4)
     farthest_first = sorted(((x, z) for x in ways for z in ways), key=lambda way: -math.dist(way, (8, 8)))
     points = ((8, 8), *farthest_first)
@@ -252,7 +275,10 @@ def _trial_chambers(tests: tuple[Test, ...]) -> Check:
 
 
 def _in_nether(bastion_biomes: int, wants_bastion: bool) -> Check:
-    """Three attempts in five are a bastion's. A fortress takes the rest, and those that fail the bastion's test."""
+    """Make the check for a bastion or a fortress.
+
+    Three attempts in five are a bastion's. A fortress takes the other two, and any that fail the bastion's biome test.
+    """
 
     def check(world: World, chunk_x: int, chunk_z: int) -> int:
         bastion = NO

@@ -1,7 +1,8 @@
-"""A version of the game is data: a file in `versions`, or one that `importing` has made."""
+"""Loading a version of the game. A version is data: a JSON file in `versions`, or one that `importing` has made."""
 
 import hashlib
 import json
+from collections.abc import Container
 from dataclasses import dataclass
 from itertools import accumulate, product
 from pathlib import Path
@@ -19,21 +20,21 @@ FORMAT = "reroll minecraft version 1"
 FOLDER = Path(__file__).parent / "versions"
 VERSIONS = ("1.18.2", "1.19.4", "1.20.6", "1.21.4")
 LATEST = VERSIONS[-1]
-# The first five are those of the climate's parameters, and the last shifts each point before they are sampled.
+# The game's names for the noises. The first five give the first five of PARAMETERS, in the same order.
 NOISES = ("temperature", "vegetation", "continentalness", "erosion", "ridge", "offset")
-SHIFT = 5
-MAX_BIOMES = 63  # in a dimension, so that a set of them fits in a word
+SHIFT = 5  # the index of the last noise, which shifts each point before the others are sampled
+MAX_BIOMES = 63  # in one dimension, so that a set of them fits in a signed 64-bit word
 
 
 @dataclass(frozen=True, eq=False)
 class Biomes:
-    """Those of one dimension. A set of them is a number with a bit for each."""
+    """The biomes of one dimension. A set of them is a number in which bit i stands for `names[i]`."""
 
     names: tuple[str, ...]
     boxes: tuple[Box, ...]
     tree: Tree
 
-    def set_of(self, names: Any) -> int:
+    def set_of(self, names: Container[str]) -> int:
         return sum(1 << number for number, name in enumerate(self.names) if name in names)
 
     def names_in(self, biomes: int) -> list[str]:
@@ -41,24 +42,24 @@ class Biomes:
 
 
 class Rules(NamedTuple):
-    """What has changed in the game's code, and so is in none of its reports."""
+    """What differs between versions in the game's code, and so is in none of its reports."""
 
-    spawn_prefers_climate: bool  # to nearness, however small the difference
-    strongholds_fork: bool  # each looks for its biome with a generator of its own
+    spawn_prefers_climate: bool  # a better climate outweighs nearness to the origin, however small the difference
+    strongholds_fork: bool  # each stronghold looks for its biome with a generator of its own
 
 
 @dataclass(frozen=True, eq=False)
 class Version:
     name: str
     rules: Rules
-    layers: tuple[Layer, ...]  # of all the noises
-    starts: tuple[int, ...]  # where each noise's layers begin, and then where the last ones end
-    land: tuple[Knot, ...]
+    layers: tuple[Layer, ...]  # the layers of all the noises, one noise after another
+    starts: tuple[int, ...]  # noise i has layers[starts[i] : starts[i + 1]]
+    land: tuple[Knot, ...]  # the spline that gives the height of the land
     overworld: Biomes
     nether: Biomes
     placements: dict[str, Structure]  # by the game's names for sets of structures
-    structure_biomes: dict[str, tuple[str, ...]]  # by its names for structures
-    digest: str  # of all that its file says, however that is laid out
+    structure_biomes: dict[str, tuple[str, ...]]  # the biomes of each structure, by the game's name for it
+    digest: str  # a hash of the file's contents, whatever their layout
 
 
 @cached_constant
@@ -97,12 +98,13 @@ def _version_of(data: dict[str, Any]) -> Version:
 
 @cached_constant
 def latest_biomes() -> tuple[str, ...]:
-    """Their names, which take less time to read than the whole version does."""
+    """Return the names of the latest version's biomes, which is quicker than loading that version."""
     data = json.loads((FOLDER / f"{LATEST}.json").read_text("utf-8"))
     return *data["overworld"], *data["nether"]
 
 
 def _biomes_of(rows_by_name: dict[str, list[str]]) -> Biomes:
+    """Expand the rows of a version's file into boxes. `importing` describes the rows."""
     if len(rows_by_name) > MAX_BIOMES:
         raise ValueError(f"a dimension has over {MAX_BIOMES} biomes")
     boxes = []

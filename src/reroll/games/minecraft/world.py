@@ -48,7 +48,7 @@ class World:
         return spawn
 
     def passes(self, test: Test, x: int, z: int) -> int:
-        """YES, NO or TIE."""
+        """Say whether the block at the test's height has one of the test's biomes: YES, NO or TIE."""
         answer = self.probe.answer(test, x >> 2, z >> 2)
         if answer != OPEN:
             return answer
@@ -65,6 +65,9 @@ class World:
 
 
 def answer_for(found: int, wanted: int) -> int:
+    """Compare the nearest biomes with the wanted ones. It is YES if all are wanted, NO if none is, and
+    otherwise TIE.
+    """
     if not found & wanted:
         return NO
     return YES if found & wanted == found else TIE
