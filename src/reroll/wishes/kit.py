@@ -1,4 +1,4 @@
-"""What a kit declares. The command line, its help and its errors all come from this."""
+"""What a kit declares. The command line, its help, its errors and the workbench's form all come from this."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -17,9 +17,9 @@ class Impossible(RerollError):
 class Text(NamedTuple):
     """Seeds that are text."""
 
-    alphabet: str  # each of its characters
-    longest: int
-    pattern: str = ""  # what is searched by default, which is otherwise all of the longest seeds
+    alphabet: str  # every character that a seed may have
+    longest: int  # the most characters in a seed
+    pattern: str = ""  # the seeds to search by default, such as "1???"; if empty, all of the longest seeds
 
     @property
     def default_pattern(self) -> str:
@@ -29,24 +29,25 @@ class Text(NamedTuple):
 class Part(NamedTuple):
     """One step in the fast way to test a wish. `holds` takes the world, or else the seed, and must compile."""
 
-    holds: Callable[[Any], Any]
-    of_seed: bool = False  # then no world is made for a seed that fails it
-    low_bits: int | None = None  # with `of_seed`: only so many of the seed's low bits matter to it
+    holds: Callable[[Any], object]
+    of_seed: bool = False  # `holds` takes the seed, so no world is made for a seed that fails it
+    low_bits: int | None = None  # with `of_seed`: the part depends on only this many low bits of the seed
 
 
 @dataclass(frozen=True)
 class Condition:
-    """`holds(world, **values)` says what the condition means. It gives the name, the parameters and the help.
+    """Something that can be wished for, with its optional helpers.
 
-    Wishes share one world and run in any order, so none may change what another sees of it.
+    `holds(world, **values)` says what the condition means. Its name, parameters and docstring are what users see.
+    Wishes share one world and run in any order, so no condition may change what another sees of it.
 
-    `check(settings, **values)` raises `Impossible` if no seed can grant the wish.
-    `parts(settings, **values)` is a faster way: it runs once, and gives parts that all hold exactly where `holds` does.
-    They keep their order, and those of other wishes may come between them.
-    `remark(world, **values)` gives words to print beside a hit, such as what else it hangs on, or None.
+    - `check(settings, **values)` raises `Impossible` if no seed can grant the wish.
+    - `parts(settings, **values)` gives a faster way to test the wish. It runs once, and returns parts that all hold
+      exactly where `holds` does. They keep their order, but the parts of other wishes may come between them.
+    - `remark(world, **values)` returns words to print beside a hit, such as what else it depends on, or None.
     """
 
-    holds: Callable[..., Any]
+    holds: Callable[..., object]
     _: KW_ONLY
     check: Callable[..., None] | None = None
     parts: Callable[..., Sequence[Part]] | None = None
@@ -58,6 +59,8 @@ class Condition:
 
 
 class Wish(NamedTuple):
+    """A condition with its values."""
+
     condition: Condition
     values: Mapping[str, Any]  # of every parameter, with the defaults filled in
     text: str  # in its standard spelling
@@ -67,31 +70,31 @@ class Wish(NamedTuple):
 class Kit:
     """A game's conditions, and its seeds.
 
-    `world(seed, **settings)` makes what the conditions look at, and its further parameters are the kit's settings.
-    If the kit has an `engine`, it gets the seeded generator in place of the seed. Without `world`, each condition
+    `world(seed, **settings)` makes what the conditions look at, and its further parameters are the kit's settings. If
+    the kit has an `engine`, `world` gets the seeded generator in place of the seed. Without `world`, each condition
     gets the seed, or a generator of its own.
 
-    `show` gives text, or dicts and lists of plain values. `picture` gives an array of rows of RGB bytes. Both get
-    those of `world`, `seed`, `settings` and `tabulate` that they name, where `tabulate(function, xs, zs)` compiles a
-    function over a grid. Their further parameters are settings of `reroll show`.
+    `show` returns text, or dicts and lists of plain values. `picture` returns an array of rows of RGB bytes. Each gets
+    whichever of `world`, `seed`, `settings` and `tabulate` it names as a parameter. `tabulate(function, xs, zs)`
+    compiles a function and runs it over a grid. Their further parameters are settings of `reroll show`.
     """
 
     name: str
     title: str
-    conditions: Sequence[Condition | Callable[..., Any]]
+    conditions: Sequence[Condition | Callable[..., object]]
     _: KW_ONLY
-    world: Callable[..., Any] | None = None
+    world: Callable[..., object] | None = None
     engine: EngineLike | Mapping[str, EngineLike] | None = None  # or one for each value of the setting `version`
-    seeds: range | Text | None = None  # what is searched by default, which is otherwise the engine's
-    read_seed: Callable[[str], Any] | None = None  # from what a player types; it may raise ValueError
+    seeds: range | Text | None = None  # the seeds to search by default; if None, the engine's
+    read_seed: Callable[[str], int | str] | None = None  # reads what a player types; it may raise ValueError
     spell_seed: Callable[[int], int] | None = None  # a hit's number as the game shows it
     check: Callable[[Settings, Sequence[Wish]], None] | None = None  # refuses settings, or wishes that clash
     data: Callable[[Settings], str] | None = None  # a digest of any file that a setting names, for a checkpoint
-    show: Callable[..., Any] | None = None
-    picture: Callable[..., Any] | None = None
+    show: Callable[..., object] | None = None
+    picture: Callable[..., object] | None = None
     evidence: str = ""  # what its answers rest on
-    examples: Sequence[str] = ()  # wishes that give the workbench's form its first values, the opening one first
-    usual_values: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of settings that may also name a file
+    examples: Sequence[str] = ()  # wishes that prefill the workbench's form, which opens with the first
+    usual_values: Mapping[str, Sequence[str]] = field(default_factory=dict)  # for settings that may name a file
 
     @property
     def by_name(self) -> dict[str, Condition]:

@@ -1,7 +1,7 @@
 """A kit's declaration as plain data, for help and for forms."""
 
 import inspect
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from reroll.engines import engine_class
 from reroll.wishes.hunt import engine_of, kits_code, settings_of
@@ -11,16 +11,42 @@ from reroll.wishes.parameters import REQUIRED, Parameter, parameters_of, signatu
 SHOWN_ARGUMENTS = ("world", "seed", "settings", "tabulate")  # what `show` and `picture` may ask for
 
 
+class ListedParameter(TypedDict):
+    name: str
+    type: str  # the name of its Python type, or "any"
+    default: NotRequired[object]  # absent if the parameter is required
+    range: NotRequired[list[int]]  # the least value and the greatest
+    values: NotRequired[list[str]]
+
+
+class ListedCondition(TypedDict):
+    name: str
+    form: str  # such as "tag(name, ante=1)"
+    help: str
+    parameters: list[ListedParameter]
+
+
+class ListedKit(TypedDict):
+    name: str
+    title: str
+    evidence: str
+    seeds: str  # in words
+    settings: list[ListedParameter]
+    show_settings: list[ListedParameter]
+    conditions: list[ListedCondition]
+
+
 def show_settings_of(kit: Kit) -> list[Parameter]:
+    """List the settings of `reroll show`, which are the further parameters of the kit's `show` and `picture`."""
     found = (each for hook in (kit.show, kit.picture) if hook for each in parameters_of(hook, SHOWN_ARGUMENTS))
     return list({each.name: each for each in found}.values())
 
 
-def listing(kit: Kit) -> dict[str, Any]:
-    """Values that depend on a setting are given for its default."""
+def listing(kit: Kit) -> ListedKit:
+    """Describe a kit. Where a parameter's values depend on a setting, they are those for the setting's default."""
     settings = {each.name: each.default for each in settings_of(kit)}
     with kits_code():
-        conditions = [
+        conditions: list[ListedCondition] = [
             {
                 "name": name,
                 "form": signature(name, parameters := parameters_of(condition.holds)),
@@ -40,9 +66,9 @@ def listing(kit: Kit) -> dict[str, Any]:
         }
 
 
-def listed_parameter(parameter: Parameter, settings: Settings) -> dict[str, Any]:
+def listed_parameter(parameter: Parameter, settings: Settings) -> ListedParameter:
     allowed, default = parameter.allowed(settings), parameter.default
-    listed: dict[str, Any] = {"name": parameter.name, "type": getattr(parameter.kind, "__name__", "any")}
+    listed: ListedParameter = {"name": parameter.name, "type": getattr(parameter.kind, "__name__", "any")}
     if default is not REQUIRED:
         listed["default"] = default if type(default) in (int, float, bool, type(None)) else spelled(default)
     if isinstance(allowed, range):

@@ -1,6 +1,8 @@
 """Putting the parts of several wishes in the order that rules a seed out soonest.
 
-A cost is a count of lines that were run, and not a time. So a search gets the same order on a busy machine.
+Each part is run in plain Python on some trial seeds, to measure its cost and how often it fails. The part with the
+least cost for each failure goes first. A cost is a count of the lines that were run, and not a time, so a search gets
+the same order on a busy machine.
 """
 
 import math
@@ -8,13 +10,14 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from types import FrameType
 from typing import Any
 
 from reroll.wishes.kit import Part
 
-LINES_A_WISH = 60_000  # of measuring, which is about a fiftieth of a second
+MAX_LINES_PER_WISH = 60_000  # measuring a wish stops after this many lines, which take about a fiftieth of a second
 
-Trial = tuple[Any, Callable[[], Any]]  # a seed, and what makes its world
+Trial = tuple[object, Callable[[], object]]  # a seed, and the function that makes its world
 
 
 @dataclass
@@ -26,46 +29,52 @@ class _Measured:
 
     @property
     def rank(self) -> tuple[bool, float]:
-        """Those that need no world, and then the lines that it takes to rule out one seed."""
-        share = (self.failures + 0.5) / (self.runs + 1)
-        return not self.part.of_seed, self.lines / self.runs / share if self.runs else math.inf
+        """A sort key: parts that need no world come first, and then those that rule out a seed in the fewest lines."""
+        failing = (self.failures + 0.5) / (self.runs + 1)  # the Jeffreys estimate, which is never 0
+        lines_per_failure = self.lines / self.runs / failing if self.runs else math.inf
+        return not self.part.of_seed, lines_per_failure
 
 
-class _Spent(BaseException):
-    """The lines for measuring a wish are used up."""
+class _OutOfLines(BaseException):
+    """The lines for measuring a wish are used up. It is no `Exception`, so that a kit's own code cannot catch it."""
 
 
 def ordered(wishes: Sequence[Sequence[Part]], trials: Sequence[Trial]) -> list[Part]:
-    """All the parts. Those of one wish keep their order."""
+    """Merge the parts of all the wishes into one list, in which each wish's own parts keep their order."""
     if len(wishes) == 1:
         return list(wishes[0])
-    queues, parts = [_measured(each, trials) for each in wishes], []
+    queues = [_measured(each, trials) for each in wishes]
+    parts = []
     while queues := [queue for queue in queues if queue]:
-        parts.append(min(queues, key=lambda queue: queue[0].rank).pop(0).part)
+        best = min(queues, key=lambda queue: queue[0].rank)
+        parts.append(best.pop(0).part)
     return parts
 
 
 def _measured(parts: Sequence[Part], trials: Iterable[Trial]) -> list[_Measured]:
-    """Each part is measured on the seeds that pass those before it."""
-    measured, lines = [_Measured(part) for part in parts], 0
+    """Measure the parts of one wish. Each is run only on the seeds that pass the parts before it."""
+    measured = [_Measured(part) for part in parts]
+    lines = 0
 
-    def count(frame: Any, event: str, argument: Any) -> Any:
+    def count(frame: FrameType, event: str, argument: object) -> Any:
         nonlocal lines
         lines += 1
-        if lines > LINES_A_WISH:
-            raise _Spent
+        if lines > MAX_LINES_PER_WISH:
+            raise _OutOfLines
         return count
 
-    def holds(each: _Measured, subject: Any) -> bool:
+    def holds(each: _Measured, subject: object) -> bool:
         before = lines
         result = bool(each.part.holds(subject))
-        each.runs, each.failures, each.lines = each.runs + 1, each.failures + (not result), each.lines + lines - before
+        each.lines += lines - before
+        each.runs += 1
+        each.failures += not result
         return result
 
     earlier = sys.gettrace()
     sys.settrace(count)
     try:
-        with suppress(_Spent, Exception):  # an error will come again in its turn
+        with suppress(_OutOfLines, Exception):  # the search itself will meet any error again, and report it
             for seed, make_world in trials:
                 world = None
                 for each in measured:

@@ -1,8 +1,7 @@
-"""Reading a wish. It is data, and is never run as code."""
+"""Reading a wish, such as `shop(Blueprint, cards=2)`. A wish is data, and is never run as code."""
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 from reroll.errors import RerollError, shorten
 from reroll.typography import plain
@@ -10,9 +9,12 @@ from reroll.wishes.kit import Impossible, Kit, Settings, Wish
 from reroll.wishes.names import pick
 from reroll.wishes.parameters import by_name, parameters_of, read_values, signature, spelled
 
-MAX_CHARACTERS = 1000
+MAX_CHARACTERS = 1000  # far longer than any real wish, and short enough that the patterns below stay quick
 
-_CALL = re.compile(r"(\w[\w -]*?)\s*(?:\((.*)\))?", re.DOTALL)
+_CALL = re.compile(r"(\w[\w -]*?)\s*(?:\((.*)\))?", re.DOTALL)  # a condition's name, and its arguments if it has any
+# A # begins a comment at the start of a line, after a closing bracket, or after a bare name, which group 2 keeps.
+# Anywhere else it may be part of a value.
+_COMMENT = re.compile(r"(^\s*|(?<=\))\s*|^(\s*\w+)\s*)#.*")
 # A quote closes a value only before a comma or the end, so that 'Director's Cut' needs no escape.
 _ARGUMENT = re.compile(
     r"""\s*(?:(?P<name>\w+)\s*=)?\s*
@@ -23,7 +25,9 @@ _ARGUMENT = re.compile(
 
 
 def read_wish(text: str, kit: Kit, settings: Settings, place: str = "", checks: bool = True) -> Wish:
-    """`place` names the file and the line, for a message. Without `checks`, a wish that cannot hold is read too."""
+    """Read one wish. `place` names its file and line, for messages. Without `checks`, an impossible wish
+    is read too.
+    """
     text = plain(text).strip()
     try:
         wish = _bound(text, kit, settings)
@@ -37,12 +41,13 @@ def read_wish(text: str, kit: Kit, settings: Settings, place: str = "", checks: 
 
 
 def lines_of(text: str) -> list[tuple[int, str]]:
-    """The wishes in a file, with their lines' numbers. A comment begins with #, at the start or after the wish."""
-    lines = (re.sub(r"(^\s*|(?<=\))\s*|^(\s*\w+)\s*)#.*", r"\2", line).strip() for line in text.splitlines())
+    """Return the wishes in a file's text with their line numbers, leaving out comments and empty lines."""
+    lines = (_COMMENT.sub(r"\2", line).strip() for line in text.splitlines())
     return [(number, line) for number, line in enumerate(lines, 1) if line]
 
 
 def _bound(text: str, kit: Kit, settings: Settings) -> Wish:
+    """Find the wish's condition, and bind its arguments to that condition's parameters."""
     if len(text) > MAX_CHARACTERS:
         raise RerollError(f"A wish has at most {MAX_CHARACTERS:,} characters.")
     if not (call := _CALL.fullmatch(text)):
@@ -61,12 +66,13 @@ def _bound(text: str, kit: Kit, settings: Settings) -> Wish:
     return Wish(condition, values, written(condition.name, values))
 
 
-def written(condition: str, values: Mapping[str, Any]) -> str:
+def written(condition: str, values: Mapping[str, object]) -> str:
     """A wish in its standard spelling."""
-    return f"{condition}({', '.join(map(_written, values.items()))})"
+    return f"{condition}({', '.join(map(_written_argument, values.items()))})"
 
 
 def _arguments(text: str, form: str) -> list[tuple[str | None, str]]:
+    """Split the text between the brackets into (name or None, value) pairs. `form` ends any error's message."""
     arguments, position = [], 0
     while position < len(text):
         if not (found := _ARGUMENT.match(text, position)):
@@ -76,6 +82,7 @@ def _arguments(text: str, form: str) -> list[tuple[str | None, str]]:
     return arguments
 
 
-def _written(item: tuple[str, Any]) -> str:
-    name, text = item[0], spelled(item[1])
+def _written_argument(item: tuple[str, object]) -> str:
+    name, value = item
+    text = spelled(value)
     return f"{name}={text}" if re.fullmatch(r"[-\w.]+", text) else f"{name}='{text}'"
