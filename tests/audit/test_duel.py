@@ -101,6 +101,18 @@ def test_recorded_games_as_people_save_them(text, tmp_path):
     assert read_games([tmp_path / "game"], None, print) == [Game(3, [0, 2, 1, 0], [1, 2, 0, 0])]
 
 
+@pytest.mark.slow
+def test_how_a_player_is_spelled_does_not_change_the_predictor(tmp_path):
+    def played(player, *flags):
+        return answer("duel", "--predictor", "suffix", "--rounds", 300, "--engine", player, *flags)
+
+    engine = tmp_path / "darwin.py"  # an engine sees no opponent, whatever letters its path has
+    engine.write_text((ROOT / "examples/xorshift32.py").read_text())
+    die = ("--seed", 1, "--call", "die(3)")
+    assert played(engine, *die) == played(engine, *die, "--no-pairs")
+    assert played("Win-Stay-Lose-Shift") == played("win-stay-lose-shift", "--pairs")
+
+
 def test_several_files_and_a_faulty_one(tmp_path):
     for name, text in (("a", "0\n1\n" * 50), ("b", "2 0\n" * 30), ("c", "rock\npaper\nrock\nlizard")):
         (tmp_path / name).write_text(text)

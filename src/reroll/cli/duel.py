@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from reroll.audit.duel import Report
 
 
+DEFAULT_MOVES, DEFAULT_ENGINE_ROUNDS = 3, 10_000
+
+
 def duel(
     files: Annotated[list[str] | None, typer.Argument(metavar="[FILE...]", help="With --replay.")] = None,
     moves: Annotated[int | None, typer.Option(metavar="M", help="2 is matching pennies. [default: 3]")] = None,
@@ -32,24 +35,30 @@ def duel(
     Example: reroll duel --moves 2 --engine doom
     """
     from reroll.audit import duel as library
+    from reroll.audit.duel.seats import WIN_STAY
 
     if replay != bool(files) or (replay and engine) or ((call or seed) and not engine):
         raise RerollError("Give either --replay and its files, or --engine with any --call and --seed.")
 
-    def new(count: int | None, sees_opponent: bool, seed: int | None = 0) -> library.Duel:
+    def new_duel(move_count: int | None, sees_opponent: bool, seed: int | None = 0) -> library.Duel:
+        """Set up the predictor. Unless --pairs says otherwise, it uses both sides' moves if the player sees them."""
         is_paired = sees_opponent if pairs is None else pairs
-        return library.Duel(3 if count is None else count, predictor, is_paired, forget, seed)
+        return library.Duel(DEFAULT_MOVES if move_count is None else move_count, predictor, is_paired, forget, seed)
 
     if engine:
         with users_code():
             start = None if seed is None else options.seed(seed)
-            duels = [library.against_engine(new(moves, "win" in engine), engine, rounds or 10_000, start, call)]
+            match = new_duel(moves, sees_opponent=engine.lower() == WIN_STAY)
+            duels = [library.against_engine(match, engine, rounds or DEFAULT_ENGINE_ROUNDS, start, call)]
     elif files or not sys.stdin.isatty():
-        games = library.read_games(files or ["-"], moves, warn)
-        duels = [library.replay(new(game.moves, game.opponent[0] is not None), game.first(rounds)) for game in games]
+        duels = []
+        for game in library.read_games(files or ["-"], moves, warn):
+            match = new_duel(game.moves, sees_opponent=game.opponent[0] is not None)
+            duels.append(library.replay(match, game.first(rounds)))
     else:
-        duels = [game := new(moves, True, seed=None)]
-        keyboard.play(game, game.play, lambda: len(game.history) == rounds, str)
+        match = new_duel(moves, sees_opponent=True, seed=None)
+        keyboard.play(match, match.play, is_over=lambda: len(match.history) == rounds, remark=lambda: "")
+        duels = [match]
     report = library.report(duels)
     if as_json:
         rows = {name: [row._asdict() for row in getattr(report, name)] for name in ("repeats", "habits")}
@@ -66,8 +75,9 @@ def _show(report: "Report") -> None:
     say("\n".join(wording.guesses(report)))
     say("\nThe longest run of the last moves that had been played before:\n  length    rounds  by chance")
     for row in report.repeats:
-        if row.rounds or row.by_chance >= 0.5:
-            say(f"  {row.length:5}{'+' if row is report.repeats[-1] else ' '}{row.rounds:10,}{row.by_chance:11,.1f}")
+        if row.rounds or row.by_chance >= 0.5:  # it happened, or chance alone would round to at least once
+            or_longer = "+" if row is report.repeats[-1] else " "
+            say(f"  {row.length:5}{or_longer}{row.rounds:10,}{row.by_chance:11,.1f}")
     heading, habits = wording.habits(report)
     say(f"\n{heading}")
     for habit in habits:

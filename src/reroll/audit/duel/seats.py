@@ -8,6 +8,8 @@ from reroll.audit.duel.records import Game
 from reroll.audit.sources import rolls_of
 from reroll.errors import RerollError, shorten
 
+WIN_STAY = "win-stay-lose-shift"  # the name that seats `WinStayLoseShift` in place of an engine
+
 
 class WinStayLoseShift:
     def __init__(self, moves: int, first: int = 0) -> None:
@@ -27,7 +29,7 @@ def replay(duel: Duel, game: Game) -> Duel:
 def against_engine(duel: Duel, which: str, rounds: int, seed: float | None = None, call: str | None = None) -> Duel:
     """An engine moves by its usual die, or by `call` modulo the moves. "os" and "win-stay-lose-shift" play too."""
     check_rounds(rounds, duel.moves)
-    if str(which).lower() == "win-stay-lose-shift":
+    if str(which).lower() == WIN_STAY:
         player = WinStayLoseShift(duel.moves)
         for _ in range(rounds):
             player.learn(has_lost=duel.play(player.move) > 0)
