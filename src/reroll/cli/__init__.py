@@ -1,4 +1,8 @@
-"""The command line: one file a command, and no logic of its own. Commands import what they need when they run."""
+"""The command line. Each command has a file, which reads its options, calls the library and prints the answer.
+
+A command imports the library only when it runs, so that starting is quick. Its docstring is its help. To add a command,
+register it here and give it a line in `listing.JOBS`.
+"""
 
 import sys
 from typing import Annotated
@@ -93,6 +97,7 @@ def _options(version: Annotated[bool, _VERSION] = False) -> None:
 
 
 def main() -> None:
+    """Run the command line. A user's mistake ends it with one message and status 2, and never with a traceback."""
     prepare_streams()
     namer.set(as_flag)
     try:

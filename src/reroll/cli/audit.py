@@ -1,4 +1,4 @@
-"""`reroll audit`."""
+"""`reroll audit`, which says whether a source of rolls is fair and unpredictable."""
 
 import textwrap
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +11,9 @@ from reroll.cli.output import say, say_json, users_code
 if TYPE_CHECKING:
     from reroll.audit import Audit
 
-FACES_SHOWN, WIDTH = 20, 118
+FACES_SHOWN = 20  # a die with more faces than a d20 gets no table of counts
+WIDTH = 118  # of wrapped text, to fit a terminal of 120 columns
+NAME_WIDTH, STATUS_WIDTH = 19, 11  # of the first two columns of a row
 
 
 def audit(
@@ -91,7 +93,7 @@ def _show(result: "Audit") -> None:
     if result.verdict == "unclear":
         for reading in result.readings:
             say(f"\nIf it is {reading['assumed']} ({reading['flag']}):")
-            _say_row("", reading["verdict"], reading["summary"], 0)
+            _say_row("", reading["verdict"], reading["summary"], name_width=0)
         return
     say(("" if result.format else "\n") + f"{wording.taken_for(result)}\n")
     for test in result.tests:
@@ -100,18 +102,22 @@ def _show(result: "Audit") -> None:
         say()
     for name, group in result.groups.items():
         _say_row(name, group.verdict, wording.of_group(group))
-    if 0 < len(faces := result.tests[0].details.get("faces", ())) <= FACES_SHOWN and not result.sample.is_pooled:
-        say(f"\n  {'face':19}{'seen':>9}{'expected':>12}")
+    faces = result.tests[0].details.get("faces", ())
+    if 0 < len(faces) <= FACES_SHOWN and not result.sample.is_pooled:
+        say(f"\n  {'face':{NAME_WIDTH}}{'seen':>9}{'expected':>12}")
         for face in faces:
-            say(f"  {face['face'][:18]:19}{face['count']:9,}{face['expected']:12,.1f}")
+            say(f"  {face['face'][: NAME_WIDTH - 1]:{NAME_WIDTH}}{face['count']:9,}{face['expected']:12,.1f}")
     if result.nist:
         say()
         for name, found in result.nist.items():
             lowest = min(flattened({name: found}), default=None)
             several = f", the lowest of {len(found)}" if isinstance(found, dict) else ""
-            say(f"  {name:28}{f'{lowest[0]:.6f}{several}' if lowest else 'not run'}")
+            p_value = f"{lowest[0]:.6f}{several}" if lowest else "not run"
+            say(f"  {name:28}{p_value}")
 
 
-def _say_row(name: str, status: str, text: str, room: int = 19) -> None:
-    label = f"  {name[: max(room - 1, 0)]:{room or ''}}{'FAIL' if status == 'fail' else status:11}"
+def _say_row(name: str, status: str, text: str, name_width: int = NAME_WIDTH) -> None:
+    """Print a name, which is cut to fit its column, a status, and text that wraps beside them."""
+    fitted = name[: max(name_width - 1, 0)].ljust(name_width)
+    label = f"  {fitted}{'FAIL' if status == 'fail' else status:{STATUS_WIDTH}}"
     say(textwrap.fill(text, WIDTH, initial_indent=label, subsequent_indent=" " * len(label)))

@@ -14,7 +14,9 @@ from reroll.cli.output import say, say_json
 
 def check(
     command: Annotated[list[str], typer.Argument(metavar="-- PROGRAM...", show_default=False)],
-    given: Annotated[str | None, typer.Option("--input", metavar="FILE", help="Each run's standard input.")] = None,
+    input_file: Annotated[
+        str | None, typer.Option("--input", metavar="FILE", help="Each run's standard input.")
+    ] = None,
     seconds: Annotated[float | None, typer.Option(metavar="S", help="Stop each run after so long.")] = None,
     runs: Annotated[int, typer.Option(metavar="N", help="Look for a difference in N runs.")] = 4,
     jobs: Annotated[int | None, typer.Option(metavar="N", help="Side by side. The default is all cores.")] = None,
@@ -39,15 +41,15 @@ def check(
     from reroll.trace import check as library
     from reroll.trace.wording import verdict_text
 
-    if given is None and sys.stdin and _is_a_file(sys.stdin.fileno()):  # as after `< moves.txt`
-        given = "-"
+    if input_file is None and sys.stdin and _is_a_file(sys.stdin.fileno()):  # as after `< moves.txt`
+        input_file = "-"
     with Terminal() as watcher:
         verdict = library.check(
             command,
             runs,
             jobs,
             ignore_stream or (),
-            input=given,
+            input=input_file,
             seconds=seconds,
             generators=generator or (),
             ignore_lines=ignore_line or (),
@@ -57,9 +59,8 @@ def check(
         )
     difference = verdict.difference
     if as_json:
-        say_json(
-            {key: value for key, value in vars(verdict).items() if key != "difference"} | difference_json(difference)
-        )
+        fields = {key: value for key, value in vars(verdict).items() if key != "difference"}
+        say_json(fields | difference_json(difference))
     else:
         say(verdict_text(verdict))
     raise typer.Exit(0 if verdict.reproducible else 1)

@@ -1,19 +1,38 @@
 """`reroll crack`."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, TypedDict
 
 import typer
 
 from reroll.cli import following, options
-from reroll.cli.output import INTERRUPTED, counted, say, say_json, shown, users_code
+from reroll.cli.output import counted, exit_status, say, say_json, shown, users_code
 from reroll.cli.roll import describe_state
 from reroll.errors import RerollError
 
 if TYPE_CHECKING:
     from reroll.crack import Answer, Candidate
 
-MAX_LISTED_STREAMS = 10
+MAX_LISTED_STREAMS = 10  # --json has them all
+
+
+class _CrackOptions(TypedDict):
+    """The keyword arguments that the library's `crack` and `follow` both take."""
+
+    call: str | None
+    die: int | None
+    column: str | None
+    gaps: range | None
+    typos: int
+    seeds: list[range] | None
+    state: str | None
+    within: int | None
+    next: int
+    before: int
+    seconds: float
+    threads: int | None
+    cluster: str | None
+    device: str
 
 
 def crack(
@@ -58,7 +77,7 @@ def crack(
     from reroll.cli.progress import Terminal
 
     unseen = options.span(gaps, "--gaps")
-    keywords: dict[str, Any] = {
+    keywords: _CrackOptions = {
         "call": call,
         "die": die,
         "column": column,
@@ -78,7 +97,7 @@ def crack(
         with Terminal() as watcher:
             wanted = following.target_of(target, want)
             updates = library.follow(file, engine, target=wanted, per_frame=per_frame, watcher=watcher, **keywords)
-            following.report(updates, watcher, as_json)
+            following.report(updates, watcher, as_json)  # this exits
     if target is not None or want or per_frame is not None:
         raise RerollError("--target, --want and --per-frame go with --follow. Otherwise use `reroll search --state`.")
     with users_code(), Terminal() as watcher:
@@ -89,7 +108,7 @@ def crack(
         _report(answer, details)
         if unseen and len(unseen) > 1 and answer.candidates:
             say("The results before and next are those of a stream with no gaps.")
-    raise typer.Exit(INTERRUPTED if answer.interrupted else 0 if answer.status == "unique" else 1)
+    raise typer.Exit(exit_status(answer.status == "unique", answer.interrupted))
 
 
 def _report(answer: "Answer", details: bool) -> None:
@@ -107,7 +126,8 @@ def _report(answer: "Answer", details: bool) -> None:
         say(wording.evidence(answer.evidence_bits, answer.false_match_chance))
     if answer.sure_next and answer.status != "unique":
         say(f"All that fits gives these next: {'  '.join(map(shown, answer.sure_next))}")
-    for sentence in answer.advice if details or answer.status == "unique" else answer.advice[:1]:
+    advice = answer.advice if details or answer.status == "unique" else answer.advice[:1]
+    for sentence in advice:
         say(sentence)
     if len(answer.states) > 1 and answer.status != "unique":
         say(f"In all, {len(answer.states):,} states fit. --json lists them, and `reroll route --states` reads that.")
@@ -120,7 +140,7 @@ def _report(answer: "Answer", details: bool) -> None:
 
 
 def _list_places(answer: "Answer") -> None:
-    """One line for each stream, with the draws that lie before the first roll."""
+    """Print a line for each stream in which the rolls fit, with the draws that lie before the first roll."""
     streams: dict[str, list[int]] = {}
     for place in answer.places:
         origin = "the given state" if place.seed is None else f"seed {place.seed}"
@@ -132,6 +152,7 @@ def _list_places(answer: "Answer") -> None:
 
 
 def _show(candidate: "Candidate", is_sure: bool) -> None:
+    """Print one state that fits, as labelled rows. A row with nothing to say is left out."""
     from reroll.crack.wording import unconfirmed
 
     rows = {"engine": candidate.engine, "call": candidate.call or ""}
@@ -148,7 +169,9 @@ def _show(candidate: "Candidate", is_sure: bool) -> None:
         f"{counted(gap.draws, 'draw')} at line {gap.line}" for gap in candidate.gaps if gap.draws is not None
     )
     if candidate.seed is not None:
-        rows["seed"] = f"{candidate.seed}{' (the lowest of many that give this stream)' * candidate.seed_is_class}"
+        rows["seed"] = str(candidate.seed)
+        if candidate.seed_is_class:
+            rows["seed"] += " (the lowest of many that give this stream)"
     if candidate.offset:
         rows["offset"] = f"{counted(candidate.offset, 'draw')} before the first line"
     rows["before"] = "  ".join(map(shown, candidate.before))

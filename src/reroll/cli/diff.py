@@ -1,6 +1,6 @@
 """`reroll diff`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -39,11 +39,14 @@ def diff(
     raise typer.Exit(0 if difference.diverged is False else 1)
 
 
-def difference_json(difference: "Difference") -> dict[str, Any]:
-    def side_json(side: "Side | None") -> dict[str, Any] | None:
-        if side is None:
-            return None
-        around = {name: list(map(event_json, getattr(side, name))) for name in ("before", "after")}
-        return {"site": None} | (event_json(side.event) if side.event else {}) | {"frame": side.frame} | around
+def difference_json(difference: "Difference") -> dict[str, object]:
+    return vars(difference) | {"left": _side_json(difference.left), "right": _side_json(difference.right)}
 
-    return vars(difference) | {"left": side_json(difference.left), "right": side_json(difference.right)}
+
+def _side_json(side: "Side | None") -> dict[str, object] | None:
+    """Describe one run at the difference: the event there, if the run has one, and the events round it."""
+    if side is None:
+        return None
+    event = event_json(side.event) if side.event else {}
+    before, after = list(map(event_json, side.before)), list(map(event_json, side.after))
+    return {"site": None, **event, "frame": side.frame, "before": before, "after": after}

@@ -26,7 +26,8 @@ def dither(
     from reroll.procgen.pictures import read_picture, save_picture
 
     outputs.check_writable(output, file)
-    if (is_sound := file.lower().endswith(".wav")) and not output.lower().endswith(".wav"):
+    is_sound = file.lower().endswith(".wav")
+    if is_sound and not output.lower().endswith(".wav"):
         raise RerollError(f"Cannot write a sound as {output}. End the name in .wav.")
     with users_code():
         rng = options.generator(engine, seed)

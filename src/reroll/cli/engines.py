@@ -28,9 +28,9 @@ def engines(
     from reroll.rolls.terms import signature
 
     with users_code():
-        is_one = name is not None and (is_engine_name(name.lower()) or name.lower().endswith(".py"))
-        classes = [engine_class(name)] if name and is_one else list(_loadable())
-        if name and not is_one:
+        names_an_engine = name is not None and (is_engine_name(name.lower()) or name.lower().endswith(".py"))
+        classes = [engine_class(name)] if name and names_an_engine else list(_loadable())
+        if name and not names_an_engine:
             classes = used_by(name, classes)
     calls = {cls: [signature(cls, call) for call in cls.calls()] for cls in classes}
     if as_json:
@@ -45,8 +45,11 @@ def engines(
             }
             for cls in classes
         ]
-        return say_json({"engines": listed})
-    return _list(classes) if len(classes) > 1 else _show(classes[0], calls[classes[0]])
+        say_json({"engines": listed})
+    elif len(classes) > 1:
+        _list(classes)
+    else:
+        _show(classes[0], calls[classes[0]])
 
 
 def _list(classes: list[type[Engine]]) -> None:
@@ -60,13 +63,14 @@ def _show(cls: type[Engine], calls: list[str]) -> None:
     if cls.name in GAMES:
         _field("games", "; ".join(GAMES[cls.name]))
     _field("evidence", cls.evidence)
+    # No-break spaces keep each call on one line. `_field` turns them back into spaces.
     _field("calls", ", ".join(call.replace(" ", "\N{NO-BREAK SPACE}") for call in calls))
     for reason in dict.fromkeys(cls.refused.values()):
         _field("refused", f"{', '.join(call for call in cls.refused if cls.refused[call] == reason)}: {reason}")
 
 
 def _loadable() -> Iterator[type[Engine]]:
-    """All engines, but for those of a broken package."""
+    """Yield every engine that loads. A broken package's engine gets a warning instead."""
     for name in all_names():
         try:
             yield engine_class(name)

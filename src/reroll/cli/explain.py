@@ -1,7 +1,7 @@
 """`reroll explain`."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,13 +11,14 @@ from reroll.errors import RerollError
 
 if TYPE_CHECKING:
     from reroll.search import Explanation
+    from reroll.sweep import CodeForm
 
-_Unused = Annotated[str | None, typer.Option(hidden=True)]  # so that a search's command line can be pasted
+# `explain` accepts and ignores the other options of `search`, so that a search's command line can be pasted.
+_Unused = Annotated[str | None, typer.Option(hidden=True)]
 _UnusedFlag = Annotated[bool, typer.Option(hidden=True)]
 
 
 def explain(
-    context: typer.Context,
     engine: search_options.EngineOrKit,
     wanted: search_options.Wanted = None,
     want: search_options.Want = None,
@@ -63,22 +64,42 @@ def explain(
     from reroll.cli.progress import Terminal
     from reroll.search.wording import noun_for
 
-    forms: list[Any] = [form for form, is_given in {"ir": ir, "llvm": llvm, "asm": asm, "ptx": ptx}.items() if is_given]
+    asked: dict[CodeForm, bool] = {"ir": ir, "llvm": llvm, "asm": asm, "ptx": ptx}
+    forms = [form for form, is_given in asked.items() if is_given]
     if len(forms) > 1:
         raise RerollError("Give only one of --ir, --llvm, --asm and --ptx.")
-    subject, where = search_options.subject(context.params)
+    subject = search_options.engine_or_kit(engine)
+    where = search_options.WhereOptions(
+        seeds=seeds,
+        step=step,
+        seeds_like=seeds_like,
+        alphabet=alphabet,
+        shortest=shortest,
+        start=start,
+        grid=grid,
+        draws=draws,
+        seed=seed,
+        state=state,
+        per_frame=per_frame,
+        window=window,
+        fps=fps,
+    ).read(subject)
     with users_code(), Terminal() as watcher:
-        given = {
-            "want": want or (),
-            "settings": options.settings(settings),
-            "among": among,
-            "ranks": bool(top),
-            "threads": threads,
-            "method": method,
-            "call": call,
-            "column": column,
-        }
-        explanation = library.explain(subject, wanted, where, show=next(iter(forms), None), watcher=watcher, **given)  # type: ignore[arg-type]
+        explanation = library.explain(
+            subject,
+            wanted,
+            where,
+            want=want or (),
+            settings=options.settings(settings),
+            among=among,
+            ranks=bool(top),
+            threads=threads,
+            method=method,
+            call=call,
+            column=column,
+            show=forms[0] if forms else None,
+            watcher=watcher,
+        )
     if as_json:
         rows = {name: [each._asdict() for each in getattr(explanation, name)] for name in ("undecided", "busiest")}
         say_json(asdict(explanation) | rows)
@@ -87,6 +108,7 @@ def explain(
 
 
 def _report(explanation: "Explanation", noun: str) -> list[str]:
+    """Lay out an explanation as lines of text. `noun` is what is searched, such as "seed"."""
     lines = [f"Method: {explanation.method}", *(f"  {reason}" for reason in explanation.method_reasons)]
     lines += [f"Tier: {explanation.tier}", *(f"  {reason}" for reason in explanation.reasons)]
     if explanation.rate:
@@ -107,9 +129,15 @@ def _report(explanation: "Explanation", noun: str) -> list[str]:
         )
     for share, what, place, hint in explanation.undecided:
         size = f"{share:9.2%}" if share else "     rare"
-        lines.append(f"  {size}  {place + ': ' if place else ''}{what}{f'. To compile it, {hint}.' if hint else ''}")
+        prefix = f"{place}: " if place else ""
+        cure = f". To compile it, {hint}." if hint else ""
+        lines.append(f"  {size}  {prefix}{what}{cure}")
     return lines
 
 
 def _rate(rate: float) -> str:
-    return f"{rate / 1e6:7,.1f} million" if rate >= 1e6 else f"{float(f'{rate:.3g}'):15,.0f}"
+    """Write a rate in a column of 15 characters: in millions, or else to three significant digits."""
+    if rate >= 1e6:
+        return f"{rate / 1e6:7,.1f} million"
+    rounded = float(f"{rate:.3g}")
+    return f"{rounded:15,.0f}"

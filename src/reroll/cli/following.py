@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
@@ -14,14 +14,16 @@ if TYPE_CHECKING:
     from reroll.crack import Update
 
 
-def target_of(file: str | None, wanted: list[str] | None) -> Any:
+def target_of(file: str | None, wanted: list[str] | None) -> list[str] | str | None:
     if file is not None and wanted:
         raise RerollError("Give the target as a file with --target, or as lines with --want, not both.")
     return wanted or file
 
 
 def report(updates: Iterator["Update"], terminal: "Terminal", as_json: bool) -> NoReturn:
-    """The exit status is that of the last answer, unless a line could not be read."""
+    """Print each update as it comes, and then exit: with 2 if a line could not be read, or else as the last answer
+    says.
+    """
     from reroll.crack.wording import update_line
 
     status, has_errors = 1, False

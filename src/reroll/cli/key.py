@@ -8,6 +8,8 @@ import typer
 from reroll.cli import keyboard, options
 from reroll.cli.output import counted, say, say_json, warn
 
+MAX_MOVES_PER_BIT = 100  # any further moves on standard input are ignored, which bounds the time for a huge input
+
 
 def key(
     bits: Annotated[int, typer.Option(metavar="N", help="The key's size.")] = 128, as_json: options.Json = False
@@ -26,13 +28,13 @@ def key(
         keyboard.play(
             harvest.duel,
             harvest.play,
-            lambda: harvest.credited_bits >= bits,
-            lambda: f"  {harvest.credited_bits:.0f} of {bits} bits",
+            is_over=lambda: harvest.credited_bits >= bits,
+            remark=lambda: f"  {harvest.credited_bits:.0f} of {bits} bits",
         )
     elif sys.stdin.buffer.peek(1).strip():  # type: ignore[union-attr]
         (game,) = read_games(["-"], None, warn)
         harvest = Harvest(bits, game.moves)
-        for move in game.player[: 100 * bits]:
+        for move in game.player[: MAX_MOVES_PER_BIT * bits]:
             harvest.play(move)
     made = harvest.key()
     if as_json:

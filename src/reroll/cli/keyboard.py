@@ -14,6 +14,9 @@ from reroll.cli.output import warn
 if TYPE_CHECKING:
     from reroll.audit.duel import Duel
 
+_QUITTING_KEYS = ("", "q", "\x1b", "\x04")  # the end of the input, Q, Esc and Ctrl-D
+# An arrow key sends Esc and then more bytes at once. Esc that nothing follows within this time is the key itself.
+_ESCAPE_SECONDS = 0.02
 _RULES = {
     2: "Matching pennies: the computer wins if it matches you. Press H or T, or 1 or 2.",
     3: "Press R for rock, P for paper or S for scissors, or 1, 2 or 3.",
@@ -21,10 +24,15 @@ _RULES = {
 
 
 def play(duel: "Duel", move: Callable[[int], int], is_over: Callable[[], bool], remark: Callable[[], str]) -> None:
-    """Play until `is_over`, Q, Esc or Ctrl-C. Prompts go to standard error, so standard output has only the answer."""
+    """Play until `is_over()`, or until the player presses Q, Esc or Ctrl-C.
+
+    `move` plays a round, and returns 0 for a tie, 1 if the computer won or -1 if it lost. `remark()` ends each round's
+    line. Prompts go to standard error, so that standard output has only the answer.
+    """
     from reroll.audit.duel.game import NAMES, name_of
 
     count = duel.moves
+    # The key 1 is the first move, and 0 stands for the last. A move's initial works too.
     keys = {str(digit): (digit - 1) % count for digit in range(count + 1)}
     keys |= {name[0]: number for number, name in enumerate(NAMES.get(count, ()))}
     with _single_keys() as read, suppress(KeyboardInterrupt, EOFError):
@@ -34,12 +42,12 @@ def play(duel: "Duel", move: Callable[[int], int], is_over: Callable[[], bool], 
             )
         )
         warn("The computer has chosen before you do. Q ends the game.\n")
-        while not is_over() and (key := read().lower()) not in ("", "q", "\x1b", "\x04"):
+        while not is_over() and (key := read().lower()) not in _QUITTING_KEYS:
             if key in keys:
-                ours = duel.move
+                computer_move = duel.move
                 result = ("tie", "you lose", "you win")[move(keys[key])]
-                line = f"{len(duel.history):4}  you {name_of(keys[key], count):8}  computer {name_of(ours, count):8}"
-                warn(f"{line}  {result:8}  {duel.losses} to {duel.wins}{remark()}")
+                moves = f"you {name_of(keys[key], count):8}  computer {name_of(computer_move, count):8}"
+                warn(f"{len(duel.history):4}  {moves}  {result:8}  {duel.losses} to {duel.wins}{remark()}")
     warn("")
 
 
@@ -54,7 +62,7 @@ def _single_keys() -> Iterator[Callable[[], str]]:
 
     def read() -> str:
         key = os.read(0, 1)
-        while key == b"\x1b" and select.select([0], [], [], 0.02)[0]:  # an arrow, and not Esc itself
+        while key == b"\x1b" and select.select([0], [], [], _ESCAPE_SECONDS)[0]:
             key += os.read(0, 8)
         return key.decode(errors="replace")
 

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,7 +10,10 @@ from reroll.cli.options import Json
 from reroll.cli.output import say, say_json, users_code, warn
 from reroll.errors import RerollError
 
-WIDTH = 110
+if TYPE_CHECKING:
+    from reroll.wishes.listing import ListedKit, ListedParameter
+
+WIDTH = 110  # of wrapped text
 
 
 def kits(
@@ -37,8 +40,8 @@ def kits(
         say("\n`reroll kits KIT` shows one's conditions.")
 
 
-def _loadable() -> Iterator[dict[str, Any]]:
-    """All kits, but for those of a broken package."""
+def _loadable() -> Iterator["ListedKit"]:
+    """Yield the listing of every kit that loads. A broken package's kit gets a warning instead."""
     from reroll.games import registry
     from reroll.wishes.listing import listing
 
@@ -49,7 +52,7 @@ def _loadable() -> Iterator[dict[str, Any]]:
             warn(str(error))
 
 
-def _say_kit(kit: dict[str, Any]) -> None:
+def _say_kit(kit: "ListedKit") -> None:
     say(f"{kit['name']}: {kit['title']}")
     _say_wrapped(f"Seeds: {kit['seeds']}", 2)
     if kit["evidence"]:
@@ -60,7 +63,7 @@ def _say_kit(kit: dict[str, Any]) -> None:
         for each in settings:
             default = f" (default {each['default']})" if "default" in each else ""
             _say_wrapped(f"{each['name']}{default}: {_values(each)}", 2)
-    said: dict[str, str] = {}  # a long list of values is printed once
+    said: dict[str, str] = {}  # for each long list of values that was printed, the words that refer back to it
     for condition in kit["conditions"]:
         say(f"\n{condition['form']}")
         if condition["help"]:
@@ -72,7 +75,7 @@ def _say_kit(kit: dict[str, Any]) -> None:
                 said.setdefault(values, f"as `{each['name']}` of {condition['name']}")
 
 
-def _values(parameter: dict[str, Any]) -> str:
+def _values(parameter: "ListedParameter") -> str:
     if "range" in parameter:
         return "{}..{}".format(*parameter["range"])
     kinds = {"int": "a whole number", "float": "a number", "bool": "true or false", "str": "text"}
@@ -80,5 +83,5 @@ def _values(parameter: dict[str, Any]) -> str:
 
 
 def _say_wrapped(text: str, indent: int) -> None:
-    margins = {"initial_indent": " " * indent, "subsequent_indent": " " * (indent + 2)}
-    say(textwrap.TextWrapper(WIDTH, break_on_hyphens=False, **margins).fill(text))  # type: ignore[arg-type]
+    first, later = " " * indent, " " * (indent + 2)
+    say(textwrap.fill(text, WIDTH, initial_indent=first, subsequent_indent=later, break_on_hyphens=False))

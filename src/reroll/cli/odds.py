@@ -1,18 +1,19 @@
 """`reroll odds`."""
 
 import textwrap
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from reroll.cli import options
-from reroll.cli.output import INTERRUPTED, counted, say, say_json, users_code
+from reroll.cli.output import counted, exit_status, say, say_json, say_table, users_code
 from reroll.errors import RerollError
 
 if TYPE_CHECKING:
     from reroll.odds import Odds, Varied
 
-ROWS, WIDTH = 30, 118
+ROWS = 30  # a longer table is abridged, so that it fits a screen
+WIDTH = 118  # of wrapped text, to fit a terminal of 120 columns
 
 
 def odds(
@@ -53,12 +54,24 @@ def odds(
         check_picture_output(picture, file, engine)
     with users_code(), Terminal() as watcher:
         span = options.span(seeds, "--seeds")
-        how: Any = {"seconds": seconds, "settings": options.settings(settings), "threads": threads, "watcher": watcher}
+        parameters = options.settings(settings)
         result: Odds | Varied
         if vary is None:
-            result = library.odds(engine, file, span, weights=weights, **how)
+            result = library.odds(
+                engine,
+                file,
+                span,
+                seconds=seconds,
+                weights=weights,
+                settings=parameters,
+                threads=threads,
+                watcher=watcher,
+            )
         else:
-            result = library.vary(*varied_parameter(vary), engine, file, span, **how)
+            name, values = varied_parameter(vary)
+            result = library.vary(
+                name, values, engine, file, span, seconds=seconds, settings=parameters, threads=threads, watcher=watcher
+            )
     if picture:
         save_chart(result, picture)
     if as_json:
@@ -70,11 +83,15 @@ def odds(
         if weights:
             say(f"\n{against_weights(result, span is not None)}")
     answers = list(result.results.values()) if isinstance(result, library.Varied) else [result]
-    raise typer.Exit(INTERRUPTED if answers[-1].interrupted else int(bool(weights) and not answers[0].as_meant))
+    passes = not weights or bool(answers[0].as_meant)
+    raise typer.Exit(exit_status(passes, answers[-1].interrupted))
 
 
 def _subject(words: list[str]) -> tuple[str, str | None]:
-    """The engine and the file. Notation that was typed without quotes comes as several words."""
+    """Split the arguments into an engine and a file, or else into dice or a lone file and None.
+
+    Dice notation that was typed without quotes comes as several words.
+    """
     from reroll.odds.notation import looks_like_dice
 
     if len(words) == 1 or looks_like_dice(words[0]) or words[0].isdigit():
@@ -109,9 +126,9 @@ def _show_varied(varied: "Varied") -> None:
 
 
 def _show_table(table: list[list[str]], has_names: bool) -> None:
-    """Numbers stand to the right of their columns. Names do not, nor does a last column that has no heading."""
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    sides = ["<" if has_names else ">", *(">" if heading else "<" for heading in table[0][1:])]
+    """Print a table whose first row has the headings. Numbers are aligned right, and names and unheaded
+    columns left.
+    """
+    alignments = ["<" if has_names else ">", *(">" if heading else "<" for heading in table[0][1:])]
     say()
-    for row in table:
-        say("".join(f"  {cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True)).rstrip())
+    say_table(table, alignments)

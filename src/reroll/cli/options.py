@@ -1,7 +1,7 @@
 """Options that several commands share, and the numbers and ranges in them."""
 
 import re
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +9,9 @@ from reroll.engines.numerals import integer as integer
 from reroll.engines.numerals import seed_ranges as seed_ranges
 from reroll.engines.numerals import span as span
 from reroll.errors import RerollError, shorten
+
+if TYPE_CHECKING:
+    from reroll.engines import Engine
 
 EngineName = Annotated[str, typer.Argument(metavar="ENGINE", help="A name from `reroll engines`, or a Python file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
@@ -35,6 +38,7 @@ Settings = Annotated[
 
 
 def settings(given: list[str] | None) -> dict[str, str]:
+    """Read the values of --set into a dict. They stay text, since only their parameters know their types."""
     found: dict[str, str] = {}
     for each in given or ():
         name, equals, value = (part.strip() for part in each.partition("="))
@@ -48,10 +52,13 @@ def settings(given: list[str] | None) -> dict[str, str]:
 
 
 def seed(text: str) -> int | float:
+    """Read the value of --seed. Some engines take a real."""
     return float(text) if re.fullmatch(r"[-+]?[0-9]{0,30}\.[0-9]{1,30}", text.strip()) else integer(text, "--seed")
 
 
-def generator(engine: str, text: str | None) -> Any:
-    from reroll.procgen import generator
+def generator(engine: str, seed_text: str | None) -> "Engine":
+    """Make the generator that --engine and --seed ask for."""
+    from reroll import procgen
 
-    return generator(None if text is None else seed(text), engine)
+    rng: Engine = procgen.generator(None if seed_text is None else seed(seed_text), engine)
+    return rng

@@ -6,8 +6,10 @@ import typer
 
 from reroll import files, outputs
 from reroll.cli import options
-from reroll.cli.output import INTERRUPTED, say, say_json
+from reroll.cli.output import exit_status, say, say_json
 from reroll.errors import RerollError
+
+MAX_PAINTING_BYTES = 2**20  # a painting has a few thousand bytes, so a file past this is refused unread
 
 paint = typer.Typer(
     help="A picture as seeded random walks.\n\nExample: reroll paint decode examples/sunset.walks -o sunset.png",
@@ -47,7 +49,7 @@ def encode(
         say_json(sizes | {"psnr": result.psnr, "interrupted": result.interrupted})
     else:
         say(f"{output}: {width} by {height} in {len(result.data):,} bytes, at {result.psnr:.2f} dB.")
-    raise typer.Exit(INTERRUPTED if result.interrupted else 0)
+    raise typer.Exit(exit_status(True, result.interrupted))
 
 
 @paint.command()
@@ -65,7 +67,7 @@ def decode(
     from reroll.procgen.pictures import check_picture_output, save_picture
 
     check_picture_output(output, file)
-    data = files.read_bytes(file, 2**20)
+    data = files.read_bytes(file, MAX_PAINTING_BYTES)
     try:
         picture = library.decode(data, style)
     except RerollError as error:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,10 +12,15 @@ from reroll.cli import options
 from reroll.cli.output import say, say_json, shown, users_code, warn
 from reroll.errors import RerollError, harmless
 
-MAX_JSON_ITEMS = 5_000_000
-WORTH_AN_ARRAY = 50_000  # rounds. Fewer are done before NumPy and the compiler would be ready
-MAX_CALLS_IN_AN_ARRAY = 16
-ROUNDS_AT_ONCE = 1000
+if TYPE_CHECKING:
+    from reroll.engines import Engine
+    from reroll.rolls.terms import Term
+
+# A round makes each of the calls once.
+MAX_JSON_ITEMS = 5_000_000  # JSON is built whole in memory, where plain output is streamed
+MIN_COMPILED_ROUNDS = 50_000  # plain Python finishes fewer rounds before NumPy and the compiler would be ready
+MAX_COMPILED_CALLS = 16  # each call in a round adds to the time for compiling
+ROUNDS_AT_ONCE = 1000  # plain Python prints this many rounds with one write
 
 
 def roll(
@@ -58,18 +63,23 @@ def roll(
         return say_json({"values": listed, "state": rng.save(), "shown_state": rng.shown_state()})
     for part in _results(terms, rng, rounds):
         are_numbers = set(map(type, part)) <= {int, float, bool}
-        if lines := list(map(repr, part)) if are_numbers else [_line(value) for value in part if value is not None]:
+        lines = list(map(repr, part)) if are_numbers else [_line(value) for value in part if value is not None]
+        if lines:
             print("\n".join(lines))
     sys.stdout.flush()
-    (warn if terms else say)(f"state {describe_state(rng.save(), rng.shown_state())}")
+    say_state = warn if terms else say  # with no calls, the state is the answer
+    say_state(f"state {describe_state(rng.save(), rng.shown_state())}")
     return None
 
 
-def _results(terms: list[Any], rng: Any, rounds: int) -> Iterator[list[Any]]:
-    """The results in parts. Those that come before an error are given before it is raised."""
+def _results(terms: list["Term"], rng: "Engine", rounds: int) -> Iterator[list[object]]:
+    """Yield the results in batches. Those that came before an error are yielded before it is raised.
+
+    Compiled code does as many of the rounds as it can, and plain Python does the rest.
+    """
     from reroll.rolls.terms import evaluate
 
-    if rounds >= WORTH_AN_ARRAY and len(terms) <= MAX_CALLS_IN_AN_ARRAY:
+    if rounds >= MIN_COMPILED_ROUNDS and len(terms) <= MAX_COMPILED_CALLS:
         from reroll.procgen.formulas import quick_results
 
         for part in quick_results(terms, rng, rounds):
@@ -86,12 +96,13 @@ def _results(terms: list[Any], rng: Any, rounds: int) -> Iterator[list[Any]]:
         yield part
 
 
-def _line(value: Any) -> str:
+def _line(value: object) -> str:
     return _line_of_text(value) if type(value) is str else harmless(shown(value))
 
 
 @lru_cache(maxsize=1024)
 def _line_of_text(text: str) -> str:
+    """Format a result that is text. It is cached, since a formula picks the same few names again and again."""
     return harmless(shown(text))
 
 
@@ -99,7 +110,7 @@ def describe_state(state: str, numbers: list[int]) -> str:
     return f"{state} (the engine shows {' '.join(map(str, numbers))})" if numbers else state
 
 
-def _stream(rng: Any, draws: int | None) -> None:
+def _stream(rng: "Engine", draws: int | None) -> None:
     from reroll.engines.raw import raw_bytes
 
     if sys.stdout.isatty():

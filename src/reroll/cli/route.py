@@ -1,20 +1,29 @@
 """`reroll route`."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import asdict, fields
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from reroll.cli import options
-from reroll.cli.output import INTERRUPTED, say, say_json, users_code
+from reroll.cli.output import exit_status, say, say_json, say_table, users_code
 from reroll.errors import RerollError, shorten
 
 if TYPE_CHECKING:
-    from reroll.route import Plan, Route
+    from reroll.route import Plan
 
 Texts = list[str] | None
+
+_ACTION = re.compile(r"\s*(?P<name>[^=]*[^=\s])\s*=(?P<draws>[^/]+)/(?P<frames>[^/]+)")
+_SLIP = re.compile(
+    r"""\s*(?P<name>.*\S)\s*=
+    \s*(?P<sign>[-+]?)(?P<draws>0*[1-9]\d{0,8})\s*/
+    \s*(?P<chance>\d{1,3}|\d{0,3}\.\d+)\s*(?P<percent>%?)\s*""",
+    re.VERBOSE,
+)
 
 
 def route(
@@ -75,63 +84,74 @@ def route(
     if as_json:
         say_json(_as_json(plan), is_precious=True)
     else:
-        _report(plan, rank, has_several_starts=len(state or seed or ()) > 1 or any(".." in each for each in seed or ()))
-    raise typer.Exit(INTERRUPTED if plan.interrupted else 0 if plan.status == "best" else 1)
+        has_several_starts = len(state or seed or ()) > 1 or any(".." in each for each in seed or ())
+        _report(plan, rank, has_several_starts)
+    raise typer.Exit(exit_status(plan.status == "best", plan.interrupted))
 
 
-def _seeds(text: str) -> Any:
-    return options.span(text, "--seed") if ".." in text else [options.seed(text)]
+def _seeds(text: str) -> Iterable[float]:
+    """Read one value of --seed, which is a seed or a range of them."""
+    if ".." in text:
+        return options.span(text, "--seed") or ()
+    return [options.seed(text)]
 
 
 def _actions(given: list[str]) -> dict[str, tuple[int, int]]:
+    """Read the values of --action, as each action's draws and frames by its name."""
     actions = {}
     for text in given:
-        if not (match := re.fullmatch(r"\s*([^=]*[^=\s])\s*=([^/]+)/([^/]+)", text)):
+        if not (match := _ACTION.fullmatch(text)):
             raise RerollError(f'--action takes NAME=DRAWS/FRAMES, such as jump=7/40, and not "{shorten(text)}".')
-        if match[1] in actions:
-            raise RerollError(f'--action gives "{shorten(match[1])}" twice. Give each a name of its own.')
-        actions[match[1]] = options.integer(match[2], "--action"), options.integer(match[3], "--action")
+        name, draws, frames = match.groups()
+        if name in actions:
+            raise RerollError(f'--action gives "{shorten(name)}" twice. Give each a name of its own.')
+        actions[name] = options.integer(draws, "--action"), options.integer(frames, "--action")
     return actions
 
 
 def _slips(given: list[str]) -> dict[str, dict[int, float]]:
+    """Read the values of --slip: for each action, the chance of being each number of draws late. Early is negative."""
     slips: dict[str, dict[int, float]] = {}
     for text in given:
-        match = re.fullmatch(r"\s*(.*\S)\s*=\s*([-+]?)(0*[1-9]\d{0,8})\s*/\s*(\d{1,3}|\d{0,3}\.\d+)\s*(%?)\s*", text)
+        match = _SLIP.fullmatch(text)
         if not match:
             raise RerollError(
                 f'--slip takes NAME=DRAWS/CHANCE, such as goal=2/0.25 or jump=+1/10%, and not "{shorten(text)}".'
             )
         name, sign, draws, chance, percent = match.groups()
-        for each in sign or "-+":
-            if (late := int(each + draws)) in slips.setdefault(name, {}):
+        chances = slips.setdefault(name, {})
+        for direction in sign or "-+":  # with no sign, the slip goes either way
+            late = int(direction + draws)
+            if late in chances:
                 raise RerollError(f"--slip gives {shorten(name)}={late:+} twice.")
-            slips[name][late] = float(chance) / (100 if percent else 1)
+            chances[late] = float(chance) / (100 if percent else 1)
     return slips
 
 
-def _as_json(plan: "Plan") -> dict[str, Any]:
-    """The best route's keys stand at the top, beside the plan's."""
+def _as_json(plan: "Plan") -> dict[str, object]:
+    """Return the plan's JSON, in which the best route's keys also stand at the top level. They are null
+    if it has none.
+    """
     from reroll.route import Route
 
-    def plain(route: Route) -> dict[str, Any]:
+    def plain(route: Route) -> dict[str, object]:
         legs = [vars(leg) | {"rolls": list(map(asdict, leg.rolls))} for leg in route.legs]
         return vars(route) | {"legs": legs, "goal_rolls": list(map(asdict, route.goal_rolls))}
 
     routes = list(map(plain, plan.routes))
     best = routes[0] if routes else dict.fromkeys(field.name for field in fields(Route))
-    return {"status": plan.status} | best | vars(plan) | {"routes": routes}
+    return {"status": plan.status, **best, **vars(plan), "routes": routes}
 
 
 def _report(plan: "Plan", rank: str, has_several_starts: bool) -> None:
-    from reroll.route.wording import headline, in_short, percent
+    from reroll.route.wording import headline, in_short, percent, table
 
     say("\n".join(headline(plan, rank, has_several_starts)))
     if not plan.routes:
         return
     best = plan.routes[0]
     say()
-    _show(best)
+    say_table(table(best), "><>><")
     say()
     if has_several_starts:
         say(f"The rolls are those from {shorten(best.start)}, one of the starts at which it succeeds.")
@@ -140,17 +160,4 @@ def _report(plan: "Plan", rank: str, has_several_starts: bool) -> None:
         say()
         say("Each of these routes is likelier than all that are cheaper:")
         rows = [(f"{each.frames:,}", percent(each.chance), in_short(each.steps)) for each in plan.routes]
-        _table([("frames", "chance", "steps"), *rows], ">><")
-
-
-def _show(route: "Route") -> None:
-    from reroll.route.wording import table
-
-    _table(table(route), "><>><")
-
-
-def _table(rows: list[Any], alignments: str) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = (f"{cell:{side}{width}}" for cell, side, width in zip(row, alignments, widths, strict=True))
-        say(f"  {'  '.join(cells)}".rstrip())
+        say_table([("frames", "chance", "steps"), *rows], ">><")

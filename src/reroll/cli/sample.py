@@ -8,7 +8,8 @@ from reroll.cli import options
 from reroll.cli.output import say, say_json, users_code
 from reroll.errors import RerollError
 
-MAX_JSON_ITEMS, AT_ONCE = 5_000_000, 100_000
+MAX_JSON_ITEMS = 5_000_000  # JSON is built whole in memory, where plain output is streamed
+AT_ONCE = 100_000  # plain output is made and printed this many values at a time
 NAMES = "unsigned, signed, triangular, gaussian, bell, in-circle, on-circle, in-sphere or on-sphere."
 
 

@@ -1,14 +1,14 @@
-"""`reroll search`."""
+"""`reroll search`. The options that it shares with `explain` are in `search_options`."""
 
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from reroll.cli import options, search_options
-from reroll.cli.output import INTERRUPTED, counted, say_json, say_lines, shown, users_code, warn
+from reroll.cli.output import counted, exit_status, say_json, say_lines, shown, users_code, warn
 from reroll.cli.search_options import option
 from reroll.errors import RerollError
 
@@ -17,11 +17,10 @@ if TYPE_CHECKING:
     from reroll.search.domain import Where
     from reroll.wishes import Kit
 
-ON_A_SCREEN = 50
+ON_A_SCREEN = 50  # a terminal gets only this many hits, unless the command asks for a number
 
 
 def search(
-    context: typer.Context,
     engine: search_options.EngineOrKit,
     wanted: search_options.Wanted = None,
     want: search_options.Want = None,
@@ -69,20 +68,43 @@ def search(
     from reroll.search.result import MAX_LISTED
     from reroll.search.wording import noun_for
 
-    subject, where = search_options.subject(context.params)
+    subject = search_options.engine_or_kit(engine)
+    where = search_options.WhereOptions(
+        seeds=seeds,
+        step=step,
+        seeds_like=seeds_like,
+        alphabet=alphabet,
+        shortest=shortest,
+        start=start,
+        grid=grid,
+        draws=draws,
+        seed=seed,
+        state=state,
+        per_frame=per_frame,
+        window=window,
+        fps=fps,
+    ).read(subject)
     if count and top:
         raise RerollError("--top lists the best, so it takes no --count.")
     is_for_reading = sys.stdout.isatty() and not any((as_json, limit, top))
-    lines = _Lines(where, ON_A_SCREEN if is_for_reading else None)
+    printer = _HitPrinter(where, ON_A_SCREEN if is_for_reading else None)
+    if count:
+        most_listed = 0
+    elif is_for_reading and not checkpoint:  # a checkpoint keeps the hits for a later run, which may list more
+        most_listed = ON_A_SCREEN
+    else:
+        most_listed = MAX_LISTED
 
     class Listing(Terminal):
-        def found(self, hits: Sequence[Any]) -> None:
+        """Prints the hits as they are found."""
+
+        def found(self, hits: Sequence[object]) -> None:
             self.described(hits, ())
 
-        def described(self, hits: Sequence[Any], details: Sequence[Any]) -> None:
-            if not as_json and (taken := lines.take(hits)):
+        def described(self, hits: Sequence[object], details: Sequence[object]) -> None:
+            if not as_json and (taken := printer.take(hits)):
                 self.clear()
-                lines.print(taken, details=details)
+                printer.print(taken, details=details)
 
     failure, noun = None, noun_for(where)
     try:
@@ -95,7 +117,7 @@ def search(
                 settings=options.settings(settings),
                 among=among,
                 limit=None if limit is None else options.integer(limit, "--limit"),
-                listed=0 if count else ON_A_SCREEN if is_for_reading and not checkpoint else MAX_LISTED,
+                listed=most_listed,
                 top=top,
                 estimate=estimate,
                 skip_errors=skip_errors,
@@ -118,59 +140,69 @@ def search(
     if as_json:
         _say_json(result, used="draws" if draws else "points" if grid else "seeds")
     elif result.scores is not None:
-        lines.print(hits, result.scores, result.details or ())
-    elif failure:  # even those that would not fit on a screen
-        lines.print(hits[lines.printed :], details=(result.details or ())[lines.printed :])
+        printer.print(hits, result.scores, result.details or ())
+    elif failure:  # print the remaining hits, even those that would not fit on a screen
+        printer.print(hits[printer.printed :], details=(result.details or ())[printer.printed :])
     elif count and not estimate:
         say_lines([str(result.count)])
     if failure:
         raise RerollError(f"{failure} The hits in the first {counted(result.searched, noun)} are printed.")
     if not estimate:
-        listed = len(hits) if as_json else lines.printed
+        listed = len(hits) if as_json else printer.printed
         warn(_summary(result, where, result.count if count or top else listed, output, checkpoint, subject))
-    raise typer.Exit(_exit_status(result, estimate))
-
-
-def _exit_status(result: "SearchResult", only_estimates: bool) -> int:
-    if result.interrupted:
-        return INTERRUPTED
-    return 0 if result.count or only_estimates else 1
+    raise typer.Exit(exit_status(bool(result.count) or estimate, result.interrupted))
 
 
 def _say_json(result: "SearchResult", used: str) -> None:
+    """Print the result as JSON. Of the keys "seeds", "draws" and "points", only the one that is `used` is kept."""
     unused = {"seeds", "draws", "points"} - {used}
     answer = vars(result) | {"estimate": result.estimate and asdict(result.estimate)}
     say_json({key: value for key, value in answer.items() if key not in unused and value is not None}, is_precious=True)
 
 
-class _Lines:
-    """Hits on standard output. What follows a hit on its line is after a tab, so that --among can read it."""
+class _HitPrinter:
+    """Prints a hit a line on standard output. Anything else on its line comes after a tab, so that
+    --among can read it.
+    """
 
     def __init__(self, where: "Where", most: int | None) -> None:
         from reroll.search import Draws
 
-        self._stream, self._most, self.printed = sys.stdout, most, 0
-        self._draws = where if isinstance(where, Draws) and (where.per_frame * where.window > 1 or where.fps) else None
+        self._stream = sys.stdout  # kept from now, since `users_code` redirects it during the search
+        self._most = most
+        self.printed = 0
+        self._draws: Draws | None = None  # set if the hits are positions that should also be given as frames
+        if isinstance(where, Draws) and (where.per_frame * where.window > 1 or where.fps):
+            self._draws = where
 
-    def take(self, hits: Sequence[Any]) -> Sequence[Any]:
+    def take(self, hits: Sequence[object]) -> Sequence[object]:
+        """Return as many of these hits as there is still room for."""
         return hits if self._most is None else hits[: max(self._most - self.printed, 0)]
 
-    def print(self, hits: Sequence[Any], scores: Sequence[Any] = (), details: Sequence[Any] = ()) -> None:
+    def print(self, hits: Sequence[object], scores: Sequence[object] = (), details: Sequence[object] = ()) -> None:
         lines = [[str(hit), *self._timing(hit)] for hit in hits]
         for line, score in zip(lines, scores, strict=False):
             line.append(shown(score))
         for line, detail in zip(lines, details, strict=False):
-            line += [] if detail is None else [" ".join(str(detail).splitlines())]
+            if detail is not None:
+                line.append(" ".join(str(detail).splitlines()))
         self.printed += len(lines)
         say_lines(["\t".join(line) for line in lines], self._stream)
 
-    def _timing(self, position: int) -> list[str]:
-        if (draws := self._draws) is None:
+    def _timing(self, position: object) -> list[str]:
+        """Return the fields that give a position in the stream as frames, and with --fps as seconds too."""
+        draws = self._draws
+        if draws is None or not isinstance(position, int):
             return []
         first = draws.frame_of(position)
-        ends = dict.fromkeys((first, first + draws.window - 1))
-        frames = f"frame{'s' if len(ends) > 1 else ''} {'..'.join(map(str, ends))}"
-        return [frames, "..".join(f"{end / draws.fps:.3f}" for end in ends) + " s"] if draws.fps else [frames]
+        if draws.window == 1:
+            ends, fields = [first], [f"frame {first}"]
+        else:
+            ends = [first, first + draws.window - 1]
+            fields = [f"frames {ends[0]}..{ends[1]}"]
+        if draws.fps:
+            fields.append("..".join(f"{end / draws.fps:.3f}" for end in ends) + " s")
+        return fields
 
 
 def _summary(

@@ -1,6 +1,7 @@
 """The options that say what to search, which `search` and `explain` share."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,9 +11,10 @@ from reroll.errors import RerollError
 
 if TYPE_CHECKING:
     from reroll.search.domain import Where
+    from reroll.wishes import Kit
 
 
-def option(metavar: str, text: str, *names: str) -> Any:
+def option(metavar: str, text: str, *names: str) -> object:
     return typer.Option(*names, metavar=metavar, help=text)
 
 
@@ -42,7 +44,7 @@ Among = Annotated[str | None, option("FILE", "Only the hits of an earlier search
 Top = Annotated[int | None, option("K", "The K best by score(rng).")]
 
 
-# Each option, with those of which one must go with it.
+# For each option, the options of which at least one must be given with it.
 _NEEDS = {
     "step": ("seeds", "grid"),
     **dict.fromkeys(("alphabet", "shortest", "start"), ("seeds_like",)),
@@ -56,43 +58,81 @@ def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def subject(given: dict[str, Any]) -> tuple[Any, "Where"]:
-    """The engine or the kit, and what to search, from a command's parameters by their names."""
+def engine_or_kit(name: str) -> "str | Kit":
+    """Load the kit if the name is a kit's. An engine's name is returned as it is."""
     from reroll.games import registry
-    from reroll.wishes import Text
 
     with users_code():
-        kit = registry.kit(given["engine"]) if registry.is_kit(given["engine"]) else None
-    is_about_text = any(given[name] is not None for name in ("seeds_like", "alphabet", "shortest", "start"))
-    if kit and isinstance(kit.seeds, Text) and is_about_text:
-        defaults = {"seeds_like": kit.seeds.default_pattern, "alphabet": kit.seeds.alphabet}
-        given = given | {name: value for name, value in defaults.items() if given[name] is None}
-    return kit or given["engine"], _where(given)
+        return registry.kit(name) if registry.is_kit(name) else name
 
 
-def _where(given: dict[str, Any]) -> "Where":
-    from reroll import search
+@dataclass(frozen=True, kw_only=True)
+class WhereOptions:
+    """The options that say which seeds, positions or points to search, as they were typed."""
 
-    if sum(given[name] is not None for name in ("seeds", "seeds_like", "draws", "grid")) > 1:
-        raise RerollError("Give only one of --seeds, --seeds-like, --draws and --grid.")
-    for name, partners in _NEEDS.items():
-        if given[name] is not None and all(given[partner] is None for partner in partners):
-            example = f"{_flag(partners[0])} {_EXAMPLES[partners[0]]}"
-            cure = " To search seeds, give --seeds." if name == "seed" else ""
-            raise RerollError(f"{_flag(name)} goes with {' or '.join(map(_flag, partners))}, as in {example}.{cure}")
-    seed = None if given["seed"] is None else options.seed(given["seed"])
-    if (step := 1 if given["step"] is None else options.integer(given["step"], "--step")) < 1:
-        raise RerollError("--step must be at least 1.")
-    if positions := options.span(given["draws"], "--draws"):
-        per_frame, window = (1 if given[name] is None else given[name] for name in ("per_frame", "window"))
-        return search.Draws(positions, seed, given["state"], per_frame, window, given["fps"])
-    if given["grid"] is not None:
-        sides = [options.span(side, "Each side of --grid") for side in given["grid"].replace(",", " ").split()]
-        if len(sides) != 2 or not (sides[0] and sides[1]):
-            raise RerollError("--grid takes two ranges, as in --grid=-100..100,-100..100.")
-        return search.Grid(sides[0][::step], sides[1][::step], seed)
-    if given["seeds_like"] is not None:
-        further = {name: given[name] for name in ("alphabet", "shortest", "start") if given[name] is not None}
-        return search.TextSeeds(given["seeds_like"], **further)
-    ranges = options.seed_ranges(given["seeds"])
-    return ranges[0][::step] if ranges else None
+    seeds: str | None
+    step: str | None
+    seeds_like: str | None
+    alphabet: str | None
+    shortest: int | None
+    start: str | None
+    grid: str | None
+    draws: str | None
+    seed: str | None
+    state: str | None
+    per_frame: int | None
+    window: int | None
+    fps: float | None
+
+    def read(self, subject: "str | Kit") -> "Where":
+        """Return what to search, or None for all the seeds of the engine or the kit."""
+        completed = self._with_defaults_of(subject)
+        completed._check_combination()
+        return completed._where()
+
+    def _count_given(self, *names: str) -> int:
+        return sum(getattr(self, name) is not None for name in names)
+
+    def _with_defaults_of(self, subject: "str | Kit") -> "WhereOptions":
+        """If any option for text seeds is given, a kit's own pattern and alphabet fill in for the missing ones."""
+        from reroll.wishes import Text
+
+        if isinstance(subject, str) or not isinstance(subject.seeds, Text):
+            return self
+        if not self._count_given("seeds_like", "alphabet", "shortest", "start"):
+            return self
+        pattern = subject.seeds.default_pattern if self.seeds_like is None else self.seeds_like
+        alphabet = subject.seeds.alphabet if self.alphabet is None else self.alphabet
+        return replace(self, seeds_like=pattern, alphabet=alphabet)
+
+    def _check_combination(self) -> None:
+        if self._count_given("seeds", "seeds_like", "draws", "grid") > 1:
+            raise RerollError("Give only one of --seeds, --seeds-like, --draws and --grid.")
+        for name, partners in _NEEDS.items():
+            if self._count_given(name) and not self._count_given(*partners):
+                needed = " or ".join(map(_flag, partners))
+                example = f"{_flag(partners[0])} {_EXAMPLES[partners[0]]}"
+                cure = " To search seeds, give --seeds." if name == "seed" else ""
+                raise RerollError(f"{_flag(name)} goes with {needed}, as in {example}.{cure}")
+
+    def _where(self) -> "Where":
+        from reroll import search
+
+        seed = None if self.seed is None else options.seed(self.seed)
+        step = 1 if self.step is None else options.integer(self.step, "--step")
+        if step < 1:
+            raise RerollError("--step must be at least 1.")
+        if positions := options.span(self.draws, "--draws"):
+            per_frame = 1 if self.per_frame is None else self.per_frame
+            window = 1 if self.window is None else self.window
+            return search.Draws(positions, seed, self.state, per_frame, window, self.fps)
+        if self.grid is not None:
+            sides = [options.span(side, "Each side of --grid") for side in self.grid.replace(",", " ").split()]
+            if len(sides) != 2 or not (sides[0] and sides[1]):
+                raise RerollError("--grid takes two ranges, as in --grid=-100..100,-100..100.")
+            return search.Grid(sides[0][::step], sides[1][::step], seed)
+        if self.seeds_like is not None:
+            alphabet = search.TextSeeds.alphabet if self.alphabet is None else self.alphabet
+            return search.TextSeeds(self.seeds_like, alphabet, self.shortest, self.start)
+        ranges = options.seed_ranges(self.seeds)
+        return ranges[0][::step] if ranges else None

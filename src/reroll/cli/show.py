@@ -1,7 +1,7 @@
 """`reroll show`."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -38,7 +38,8 @@ def show(
         say("\n".join(_outline(shown.contents)))
 
 
-def _outline(value: Any, margin: str = "") -> Iterator[str]:
+def _outline(value: object, margin: str = "") -> Iterator[str]:
+    """Yield the lines of nested dicts and lists, with each level of dicts indented further."""
     if isinstance(value, Mapping):
         for name, item in value.items():
             if (line := _on_one_line(item)) is None:
@@ -48,13 +49,16 @@ def _outline(value: Any, margin: str = "") -> Iterator[str]:
                 yield f"{margin}{name}: {line}"
     elif isinstance(value, list | tuple):
         for item in value:
-            yield from _outline(item, margin) if (line := _on_one_line(item)) is None else [margin + line]
+            if (line := _on_one_line(item)) is None:
+                yield from _outline(item, margin)
+            else:
+                yield margin + line
     else:
         yield from (margin + line for line in str(value).splitlines())
 
 
-def _on_one_line(value: Any) -> str | None:
-    """None if it takes several."""
+def _on_one_line(value: object) -> str | None:
+    """Write a plain value or a flat list as one line. Return None for anything that takes several."""
     if isinstance(value, list | tuple):
         is_flat = not any(isinstance(item, Mapping | list | tuple) for item in value)
         return (", ".join(map(str, value)) or "none") if is_flat else None

@@ -11,6 +11,8 @@ from reroll.cli import options
 from reroll.cli.output import say, say_json, users_code
 from reroll.errors import RerollError
 
+DEFAULT_COUNT = 32
+
 
 def sprites(
     recipe: Annotated[str, typer.Argument(metavar="RECIPE", help="invader, cactus, or a Python file.")],
@@ -35,27 +37,35 @@ def sprites(
     from reroll.procgen.pictures import check_picture_output, encode_picture
 
     check_picture_output(output, recipe, engine)
-    path, sides = Path(output), re.fullmatch(r"(\d{1,6})(?:\s*[xX,]\s*(\d{1,6}))?", (size or "").strip())
+    path = Path(output)
+    sides = re.fullmatch(r"(\d{1,6})(?:\s*[xX,]\s*(\d{1,6}))?", (size or "").strip())
     if size and not sides:
         raise RerollError("--size takes a number, or a width and a height such as 11x8.")
     if colour and recipe.lower() != "invader":
         raise RerollError("--colour goes with the recipe invader. Other sprites come from --seed.")
     shape = (int(sides[1]), int(sides[2] or sides[1])) if sides else None
-    named_strip = re.fullmatch(r"(.*)_strip(\d{1,6})", path.stem)
-    count = int(named_strip[2]) if named_strip and count is None else 32 if count is None else count
-    first, stem = options.integer(seed, "--seed"), named_strip[1] if named_strip else path.stem
+    # GameMaker reads a strip's count from a name such as hero_strip8.png, so such a name asks for that strip.
+    named_strip = re.fullmatch(r"(?P<stem>.*)_strip(?P<count>\d{1,6})", path.stem)
+    stem = named_strip["stem"] if named_strip else path.stem
+    if count is None:
+        count = int(named_strip["count"]) if named_strip else DEFAULT_COUNT
+    first = options.integer(seed, "--seed")
     with users_code():
-        made = (
-            library.of_colours(colour, shape)
-            if colour
-            else library.sprites(recipe, range(first, first + count), shape, engine)
-        )
-    pictures = {f"{stem}_{each.name}": library.enlarged(each.picture, scale or 1) for each in made if singles}
+        if colour:
+            made = library.of_colours(colour, shape)
+        else:
+            made = library.sprites(recipe, range(first, first + count), shape, engine)
+    pictures = {}
+    if singles:
+        pictures = {f"{stem}_{each.name}": library.enlarged(each.picture, scale or 1) for each in made}
     if strip or named_strip:
         pictures[f"{stem}_strip{len(made)}"] = library.strip(made, scale or 1)
+    is_for_a_game = bool(pictures)  # then the format must keep every pixel exactly
+    if not is_for_a_game:
+        pictures = {stem: library.contact_sheet(made, scale)}
     encoded = {
-        str(path.parent / f"{name}{path.suffix}"): encode_picture(picture, output, exactly=bool(pictures))
-        for name, picture in (pictures or {stem: library.contact_sheet(made, scale)}).items()
+        str(path.parent / f"{name}{path.suffix}"): encode_picture(picture, output, exactly=is_for_a_game)
+        for name, picture in pictures.items()
     }
     outputs.write_all(encoded)
     written = list(encoded)

@@ -9,6 +9,8 @@ from reroll.errors import RerollError
 
 
 class OutputFailed(RerollError):
+    """Standard output could not be written. `is_closed` tells a reader that has left from, say, a full disk."""
+
     def __init__(self, error: OSError) -> None:
         self.is_closed = error.errno in (errno.EPIPE, errno.EINVAL)  # Windows gives the second for a closed pipe
         cause = "the program that was reading it has stopped" if self.is_closed else error.strerror
@@ -18,10 +20,10 @@ class OutputFailed(RerollError):
 class _Output(io.RawIOBase):
     """Standard output, which discards all writes after one has failed. Otherwise the flush at exit would fail again."""
 
-    def __init__(self, raw: Any) -> None:
+    def __init__(self, raw: io.FileIO) -> None:
         self._raw, self._has_failed = raw, False
 
-    def write(self, data: Any) -> Any:
+    def write(self, data: Any) -> int:
         try:
             return len(data) if self._has_failed else self._raw.write(data)
         except OSError as error:
@@ -31,7 +33,7 @@ class _Output(io.RawIOBase):
     def writable(self) -> bool:
         return True
 
-    def fileno(self) -> Any:
+    def fileno(self) -> int:
         return self._raw.fileno()
 
 

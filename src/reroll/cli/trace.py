@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from reroll.logs import Event
     from reroll.trace.replay import Remark
 
-MAX_JSON_ITEMS = 1_000_000
+MAX_JSON_ITEMS = 1_000_000  # JSON is built whole in memory, where plain output is streamed
 
 
 def trace(
@@ -53,13 +53,14 @@ def trace(
     raise typer.Exit(status)
 
 
-def event_json(event: "Event") -> dict[str, Any]:
+def event_json(event: "Event") -> dict[str, object]:
     fields = event._asdict() | {"site": event.site}
     del fields["stack_name"], fields["shared"]
     return fields
 
 
 def _show(path: str, engine: str | None, stacks: bool, only_summary: bool, as_json: bool) -> None:
+    """Print a trace's draws and their totals by call site. With an engine, replay the trace and say what differs."""
     from reroll.engines import engine_class
     from reroll.logs import Log
     from reroll.trace.summary import by_site
@@ -77,9 +78,10 @@ def _show(path: str, engine: str | None, stacks: bool, only_summary: bool, as_js
     if as_json:
         if draws > MAX_JSON_ITEMS and not only_summary:
             raise RerollError(f"--json holds at most {MAX_JSON_ITEMS:,} draws. Add --summary.")
-        answer: dict[str, Any] = {"draws": draws, "cut_off": log.is_cut, "dropped": log.has_dropped}
-        answer |= {"sites": [total._asdict() for total in totals]}
-        answer |= {} if only_summary else {"events": [event_json(event) for event in log.events()]}
+        answer: dict[str, object] = {"draws": draws, "cut_off": log.is_cut, "dropped": log.has_dropped}
+        answer["sites"] = [total._asdict() for total in totals]
+        if not only_summary:
+            answer["events"] = [event_json(event) for event in log.events()]
         if replayed:
             answer["replay"] = replayed._asdict() | {"remarks": [remark._asdict() for remark in replayed.remarks]}
         return say_json(answer)
@@ -115,5 +117,5 @@ def _say_events(events: Iterable["Event"], remarks: Iterable["Remark"], stacks: 
         say(event_line(event))
         for frame in event.stack[1:] if stacks else ():
             say(f"{'':12}from {frame}")
-    for line, texts in by_line.items():
+    for line, texts in by_line.items():  # the remarks whose events were not printed
         say(f"Before line {line}: {' '.join(texts)}")
