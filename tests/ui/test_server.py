@@ -6,6 +6,7 @@ import time
 from urllib.parse import urlsplit
 
 import pytest
+from driving import Server
 from helpers import ROOT, Notes, run
 
 import reroll
@@ -116,6 +117,19 @@ def test_a_crack_that_remembers_answers_as_a_fresh_one_does():
     other = reroll.engine("gamemaker", 78)
     lines = [f"irandom(99) -> {other.irandom(99)}" for _ in range(7)]
     assert crack(lines, "gamemaker", memory=memory).candidates[0].seed == 78
+
+
+@pytest.mark.slow
+def test_text_seeds_are_suggested_by_the_kind_of_an_error_and_not_by_its_words(tmp_path):
+    (tmp_path / "text.py").write_text("def keep(rng, seed): return len(seed) == 3")
+    (tmp_path / "other.py").write_text("def keep(rng, seed): return int('no TypeError') == seed")
+    with Server(tmp_path / "sessions", tmp_path / "text.py", tmp_path / "other.py") as server:
+        text, other = (
+            last_news(server.address, "search", engine="gm8", filter=name, first=0, last=9)["error"]
+            for name in ("text.py", "other.py")
+        )
+    assert "If the seeds are text" in text
+    assert "ValueError" in other and "If the seeds are text" not in other
 
 
 def test_a_wait_needs_a_result_that_can_come(address):

@@ -1,4 +1,8 @@
-"""What the page calls each of the library's options."""
+"""The page's labels for the library's options.
+
+The library's messages name an option through `reroll.options.namer`, so that the command line says --typos where the
+page says "Typos allowed". Keep these labels the same as those in index.html.
+"""
 
 from reroll.options import Namer
 
@@ -67,5 +71,6 @@ def field_named(name: str) -> str:
 
 
 def namer_for(task: str) -> Namer:
+    """Return the function that names the library's options in the messages of this task."""
     controls = _EVERYWHERE | _BY_TASK.get(task, {})
     return lambda name: f'"{controls[name]}"' if name in controls else f"the command line's option for {name}"

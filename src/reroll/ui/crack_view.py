@@ -1,4 +1,4 @@
-"""What the Crack tab shows of an answer, or of a place that was followed from one."""
+"""The words that the Crack tab shows for an answer, or for the place that later rolls have led to."""
 
 from dataclasses import dataclass, field
 
@@ -10,19 +10,22 @@ from reroll.crack.known_state import Place
 class View:
     headline: str
     evidence: str = ""
-    share: float = 0  # of the evidence that is needed
-    passed: str = ""
-    doubt: str = ""
-    marks: list[int] = field(default_factory=list)  # doubtful lines
+    share: float = 0  # how much of the needed evidence there is, from 0 to 1
+    passed: str = ""  # says which unseen draws went by
+    doubt: str = ""  # says which lines may be wrong
+    marks: list[int] = field(default_factory=list)  # the numbers of the lines to highlight
     remarks: list[str] = field(default_factory=list)
 
 
 def of_answer(answer: Answer, typed: int) -> View:
-    """For one that gives no place. `typed` counts the rolls so far."""
+    """Describe an answer that does not tell where the generator is. `typed` counts the rolls so far."""
     view = View(wording.headline(answer), wording.evidence(answer.evidence_bits, answer.false_match_chance))
     view.share = typed / (typed + answer.more_rolls) if answer.more_rolls else 0
-    view.remarks = [wording.assumption(answer)] if answer.assumed else []
-    view.remarks += answer.advice + ([wording.untested_in_short(answer)] if answer.untested else [])
+    if answer.assumed:
+        view.remarks.append(wording.assumption(answer))
+    view.remarks += answer.advice
+    if answer.untested:
+        view.remarks.append(wording.untested_in_short(answer))
     suspect = next(iter(answer.suggestions), None)
     if suspect and suspect.wrong_lines:
         view.marks, view.doubt = suspect.wrong_lines, wording.typos(suspect.wrong_lines)
@@ -32,15 +35,17 @@ def of_answer(answer: Answer, typed: int) -> View:
 
 
 def of_place(place: Place, answer: Answer) -> View:
-    """`answer` is the one that found the state, from the first rolls."""
+    """Describe a place. `answer` is the one that found the state from the first rolls."""
     if lost := place.lost:
         headline, doubt = wording.lost_place(lost)
         return View(headline, doubt=doubt, marks=[] if lost.is_stated and not lost.is_elsewhere else [lost.line])
     chance = answer.false_match_chance
-    if chance is not None and not (place.gaps or place.wrong_lines):  # after those, a place rests on its own evidence
+    # Each later roll that fits makes a false match less likely, unless a gap or a typo was needed to make it fit.
+    if chance is not None and not (place.gaps or place.wrong_lines):
         chance *= 2**-place.later_bits
     evidence = wording.evidence(round(answer.evidence_bits + place.later_bits, 1), chance)
-    view = View(wording.headline(Answer("unique")), evidence, 1, wording.passed(place.gaps), marks=place.wrong_lines)
+    headline = wording.headline(Answer("unique"))
+    view = View(headline, evidence, share=1, passed=wording.passed(place.gaps), marks=place.wrong_lines)
     if place.wrong_lines:
         cures = [anchor.cure for anchor in place.track.anchors if anchor.cure]
         view.doubt = " ".join([wording.typos(place.wrong_lines), *cures])

@@ -1,24 +1,26 @@
-"""Following the file that was named at the start. The page can only ask for that one."""
+"""Following the file that `reroll ui --follow` named. The page can ask for that file and no other."""
 
 import re
 import time
 from pathlib import Path
-from typing import Any
 
 from reroll.crack import Update, follow, wording
 from reroll.errors import RerollError
 from reroll.progress import PATIENCE, Progress, Watcher
 from reroll.rolls.one_line import load_one_line
-from reroll.ui.cracking import call_and_die
+from reroll.ui.cracking import call_or_die
 from reroll.ui.form import Form
 from reroll.ui.jobs import Job, Task
 
 
 class _Reporter(Watcher):
-    """A backlog gives thousands of updates a second. The page gets a few of them, and always the last."""
+    """Passes updates on to the page. A backlog gives thousands a second, so it sends only a few, and
+    always the last.
+    """
 
     def __init__(self, job: Job, engine: str | None) -> None:
-        self._job, self._engine, self._due = job, engine, 0.0
+        self._job, self._engine = job, engine
+        self._due = 0.0  # the earliest time for sending the next update
         self._unsent: Update | None = None
 
     def note(self, message: str) -> None:
@@ -29,11 +31,14 @@ class _Reporter(Watcher):
 
     def take(self, update: Update) -> None:
         if update.error:
-            return self.note(update.error)
+            self.note(update.error)
+            return
         self._unsent = update
-        return self.idle() if time.monotonic() > self._due else None
+        if time.monotonic() > self._due:
+            self.idle()
 
     def idle(self) -> None:
+        """Send the update that is waiting, if there is one."""
         self._job.stop_if_cancelled()
         if update := self._unsent:
             self._unsent, self._due = None, time.monotonic() + PATIENCE
@@ -46,19 +51,35 @@ class _Reporter(Watcher):
 
 
 def tasks_for(path: str | None) -> dict[str, Task]:
+    """Make the tasks "followed", which gives the file's name, and "follow", which runs until it is cancelled."""
     if path is not None and not Path(path).is_file():
         raise RerollError(f"There is no file {path} to follow. Start what writes it first, or make an empty one.")
 
-    def following(form: Form, job: Job) -> Any:
+    def following(form: Form, job: Job) -> None:
         if path is None:
             raise RerollError("Name the file to follow as you start: reroll ui --follow FILE")
-        engine, reporter = form.engine() if form.text("engine") else None, _Reporter(job, form.text("engine"))
-        options: dict[str, Any] = call_and_die(form.text("call")) | {"gaps": form.span_to("gaps")}
+        engine = form.engine() if form.text("engine") else None
+        reporter = _Reporter(job, form.text("engine"))
+        call, die = call_or_die(form.text("call"))
+        gaps = form.span_to("gaps")
+        target, per_frame = None, None
         if wanted := form.text("wanted"):
-            calls = [options["call"]] if options["call"] else []
-            lines = load_one_line(wanted, "The target", engine, calls)[1] if engine else re.split(" *; *", wanted)
-            options |= {"target": lines, "per_frame": form.number("per_frame")}
-        for update in follow(path, engine, typos=form.number("typos", 0), watcher=reporter, **options):
+            calls = [call] if call else []
+            target = load_one_line(wanted, "The target", engine, calls)[1] if engine else re.split(" *; *", wanted)
+            per_frame = form.number("per_frame")
+        typos = form.number("typos", 0)
+        updates = follow(
+            path,
+            engine,
+            target=target,
+            per_frame=per_frame,
+            watcher=reporter,
+            call=call,
+            die=die,
+            gaps=gaps,
+            typos=typos,
+        )
+        for update in updates:
             reporter.take(update)
 
     return {"followed": lambda form, job: path and Path(path).name, "follow": following}

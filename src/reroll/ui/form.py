@@ -1,4 +1,8 @@
-"""What the page sent. The library takes paths and runs Python files, so nothing of the page's reaches it as one."""
+"""Reading the fields that the page sent.
+
+The library opens paths and runs Python files, so no text from the page may reach it as a path. An engine or a file must
+be one that the server lists, and an upload is saved under a name that the server picks.
+"""
 
 import base64
 import json
@@ -6,7 +10,7 @@ import re
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Self, overload
 
 from reroll.engines import Engine, engine_class
 from reroll.engines.numerals import integer, span
@@ -19,9 +23,15 @@ from reroll.ui.own_files import OwnFiles
 
 
 class Form:
-    def __init__(self, fields: dict[str, Any], own: OwnFiles) -> None:
+    """A JSON object from the page. Use it in a `with`, which deletes its uploads and renames them in any error.
+
+    Each method reads the field of that name. A missing field, or one of another JSON type, counts as empty.
+    """
+
+    def __init__(self, fields: dict[str, object], own: OwnFiles) -> None:
         self.fields, self.own = fields, own
-        self._cleanup, self._names = ExitStack(), dict[str, str]()  # the user's name for each upload's path
+        self._cleanup = ExitStack()
+        self._names: dict[str, str] = {}  # the user's name for each upload, by its path
 
     @classmethod
     def of_request(cls, body: bytes, own: OwnFiles) -> Self:
@@ -51,21 +61,22 @@ class Form:
     def texts(self, name: str) -> list[str]:
         return [each for each in self._list(name) if isinstance(each, str)]
 
-    def _list(self, name: str) -> list[Any]:
+    def _list(self, name: str) -> list[object]:
         items = self.fields.get(name)
         return items if isinstance(items, list) else []
 
     def text(self, name: str) -> str | None:
+        """Return the field as stripped text, or None if it is empty or an unticked box."""
         value = self.fields.get(name)
         return None if value is None or value is False else str(value).strip() or None
 
     def named_texts(self, name: str) -> dict[str, str]:
-        """The fields of a part of the form that are not empty."""
+        """Return the fields of a nested object as text, leaving out the empty ones."""
         part = self.nested(name)
         return {key: text for key in part.fields if (text := part.text(key))} if part else {}
 
     def parameters(self) -> dict[str, str]:
-        """What is filled in for the parameters of the chosen file's functions."""
+        """Return what is filled in for the parameters of the chosen file's functions."""
         offer = self.own.offers().get(self.text("filter") or "")
         names = {each["name"] for each in offer.parameters} if offer else set()
         return {name: text for name, text in self.named_texts("parameters").items() if name in names}
@@ -81,7 +92,12 @@ class Form:
             raise RerollError(f"The text is over the limit of {MAX_FILE_BYTES >> 20} MiB. Use a part of it.")
         return text.split("\n")
 
-    def number(self, name: str, default: Any = None) -> Any:
+    @overload
+    def number(self, name: str) -> int | None: ...
+    @overload
+    def number(self, name: str, default: int) -> int: ...
+    def number(self, name: str, default: int | None = None) -> int | None:
+        """Read a whole number, which may have commas between its thousands."""
         if (text := self.text(name)) is None:
             return default
         is_grouped = re.fullmatch(r"-?[1-9][0-9]{0,2}(,[0-9]{3})+", text)
@@ -92,7 +108,7 @@ class Form:
         return span(self.text(name), option(name))
 
     def span_to(self, name: str) -> range | None:
-        """The same, where a single number is the end of a range from 0. It is None for 0."""
+        """Read a range as `span` does, but take a single number N for 0..N. A range that ends at 0 gives None."""
         if (numbers := self.span(name)) is None or numbers[-1] == 0:
             return None
         return numbers if ".." in (self.text(name) or "") else range(numbers[-1] + 1)
@@ -110,12 +126,14 @@ class Form:
         return self.engine_named(self.text("engine"))
 
     def engine_or(self, *others: str) -> str:
-        """The name or the file of a listed engine, or one of these other names."""
+        """Return the chosen engine's name or the path of its file. `others` are further names to allow,
+        such as "none".
+        """
         name = self.text("engine") or ""
         if name in self.own:
             return self.own.path(name, "engine")
         if name not in others:
-            self.engine_named(name)
+            self.engine_named(name)  # it refuses an engine that is not listed
         return name
 
     def engine_named(self, name: str | None) -> type[Engine]:
@@ -126,11 +144,11 @@ class Form:
         return engine_class(name)
 
     def file(self, name: str) -> Path:
-        """An upload, under a name of ours, until the task ends."""
+        """Save an upload to a temporary file, which lasts until the form is closed, and return its path."""
         return self._saved(self.nested(name))
 
     def files(self, name: str) -> list[Path]:
-        """One or more."""
+        """Save a list of one or more uploads, as `file` does."""
         return [self._saved(upload) for upload in self.all_nested(name)] or [self._saved(None)]
 
     def _saved(self, upload: "Form | None") -> Path:
@@ -145,6 +163,7 @@ class Form:
         return path
 
     def with_names(self, text: str) -> str:
+        """Replace the temporary paths of uploads in a message with the names that the user knows."""
         for path, name in self._names.items():
             text = text.replace(path, name)
         return text

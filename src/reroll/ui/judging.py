@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 from reroll.audit import audit
 from reroll.audit import wording as audit_words
@@ -15,43 +15,49 @@ from reroll.phrases import counted
 from reroll.ui.form import Form
 from reroll.ui.kept_jobs import KeptJob
 
-MAX_ROWS = 40
+MAX_ROWS = 40  # a longer table of odds is abridged
 
 _one_chart = threading.Lock()  # Matplotlib's style is global
 
 
-def run_odds(form: Form, job: KeptJob) -> dict[str, Any]:
+class _Subject(NamedTuple):
+    engine: str
+    outcome: str | list[str]  # what is counted: dice notation, the path of a file, or lines of rolls
+    seeds: range | None
+
+
+def run_odds(form: Form, job: KeptJob) -> dict[str, object]:
     subject, weights = _subject(form), form.text("weights")
     settings = {} if form.text("of") == "dice" else form.parameters()
-    options: dict[str, Any] = {"seconds": form.number("seconds"), "settings": settings, "watcher": job}
+    seconds = form.number("seconds")
     if (text := form.text("vary")) is None:
-        result = odds(*subject, weights=weights, **options)
-        return _of_odds(result, wording.against_weights(result, subject[2] is not None) if weights else None)
+        result = odds(*subject, seconds=seconds, weights=weights, settings=settings, watcher=job)
+        return _of_odds(result, wording.against_weights(result, subject.seeds is not None) if weights else None)
     if weights:
         raise RerollError('"Weights" checks one set of odds, so it cannot go with "Vary".')
     name, values = varied_parameter(text)
-    settings.pop(name, None)
-    return _of_varied(vary(name, values, *subject, **options))
+    settings.pop(name, None)  # the varied parameter has a field too, which is ignored
+    return _of_varied(vary(name, values, *subject, seconds=seconds, settings=settings, watcher=job))
 
 
-def _subject(form: Form) -> tuple[Any, str | list[str], range | None]:
-    """The engine, what is counted, and the seeds."""
+def _subject(form: Form) -> _Subject:
     if form.text("of") == "dice":
         if (dice := form.text("dice")) is None:
             raise RerollError("Write the dice, such as 4d6kh3 or 2d6+3.")
         if not looks_like_dice(dice) or os.path.exists(dice):  # the library would take it for a file
             raise RerollError(f'"{shorten(dice)}" is no dice notation. Write it like 4d6kh3 or 2d6+3.')
-        return ideal.NAME, dice, None
+        return _Subject(ideal.NAME, dice, None)
     name = form.text("filter")
-    counted_thing = form.own.path(name, "odds") if name else form.rolls()
-    return form.engine_or("none", ideal.NAME), counted_thing, form.between("first", "last")
+    outcome = form.own.path(name, "odds") if name else form.rolls()
+    return _Subject(form.engine_or("none", ideal.NAME), outcome, form.between("first", "last"))
 
 
-def _of_odds(result: Odds, verdict: str | None) -> dict[str, Any]:
+def _of_odds(result: Odds, verdict: str | None) -> dict[str, object]:
+    """Lay out one set of odds for the page. `verdict` says how they compare with the weights, if any were given."""
     rows = result.abridged(MAX_ROWS)
     is_cut = len(rows) < len(result.outcomes)
     abridged = f"The table is abridged from {counted(len(result.outcomes), 'outcome')}." if is_cut else None
-    has_chart = bool(result.percentiles) and len(result.outcomes) > 2 and verdict is None  # else the bars say it all
+    has_chart = bool(result.percentiles) and len(result.outcomes) > 2 and verdict is None  # or else the table is enough
     return {
         "headline": verdict or wording.headline(result),
         "tone": {True: "good", False: "bad", None: ""}[result.as_meant],
@@ -62,7 +68,7 @@ def _of_odds(result: Odds, verdict: str | None) -> dict[str, Any]:
     }
 
 
-def _of_varied(varied: Varied) -> dict[str, Any]:
+def _of_varied(varied: Varied) -> dict[str, object]:
     return {
         "headline": f"The odds over {counted(len(varied.results), 'value')} of {varied.name}.",
         "tone": "",
@@ -84,17 +90,29 @@ def _present(texts: Sequence[str | None]) -> list[str]:
     return [text for text in texts if text]
 
 
-def run_audit(form: Form, job: KeptJob) -> dict[str, Any]:
+def run_audit(form: Form, job: KeptJob) -> dict[str, object]:
     from reroll.audit.picture import charts
 
-    texts = ("dice", "weights", "column", "by", "chance", "call", "format", "sheet")
-    named: dict[str, Any] = {name: form.text(name) for name in texts}
     engine = form.engine() if form.text("engine") else None
     job.rename = form.with_names
     counts, values = bool(form.text("counts")), form.span("values")
-    result = audit(form.file("upload"), values=values, counts=counts, engine=engine, watcher=job, **named)
-    job.stop_if_cancelled()  # a verdict without its last tests would be another one
-    answer = {"verdict": result.verdict, "headline": form.with_names(audit_words.headline(result))}
+    result = audit(
+        form.file("upload"),
+        dice=form.text("dice"),
+        values=values,
+        weights=form.text("weights"),
+        column=form.text("column"),
+        by=form.text("by"),
+        counts=counts,
+        chance=form.text("chance"),
+        format=form.text("format"),
+        sheet=form.text("sheet"),
+        engine=engine,
+        call=form.text("call"),
+        watcher=job,
+    )
+    job.stop_if_cancelled()  # an audit that was cut short could give another verdict, so it is not shown
+    answer: dict[str, object] = {"verdict": result.verdict, "headline": form.with_names(audit_words.headline(result))}
     if result.verdict == "unclear":
         readings = [[each["assumed"], each["verdict"], each["summary"], each["flag"]] for each in result.readings]
         return answer | {"caveats": _present([audit_words.how_read(result)]), "readings": readings}

@@ -1,4 +1,6 @@
-"""A kit as the page has it: its form, its file of wishes, and what one seed gives. Nothing here knows a game."""
+"""The tasks about kits: the form for one, its file of wishes, and what a seed gives. Nothing here knows a particular
+game.
+"""
 
 import io
 import re
@@ -18,7 +20,8 @@ from reroll.wishes.listing import listing
 from reroll.wishes.parameters import by_name, spelled
 from reroll.wishes.reading import lines_of, read_wish, written
 
-COARSENESS = 16  # a first picture has one point in so many each way, few enough to need no compiling
+COARSENESS = 16  # a first picture samples one point in this many each way, which is few enough to need no compiling
+# The first line that `save_wishes` writes. Its groups are the kit and the flags.
 _COMMAND = re.compile(r"^# reroll search \"?(.+?)\"? wishes\.txt(.*)", re.MULTILINE)
 
 _one_fine_picture = threading.Lock()  # so that clicking through the seeds does not compile a picture of each
@@ -30,7 +33,7 @@ def kit_of(form: Form) -> Kit:
 
 
 def settings_in(form: Form, kit: Kit) -> dict[str, str]:
-    """The kit's settings. If they can name a file, the page may give only the values that the kit lists."""
+    """Read the kit's settings. One that could name a file may only have a value that the kit lists."""
     parameters = settings_of(kit)
     given = by_name(list(form.named_texts("settings").items()), parameters, "setting")
     for each in parameters:
@@ -42,28 +45,34 @@ def settings_in(form: Form, kit: Kit) -> dict[str, str]:
 
 
 def wishes_in(form: Form) -> list[str]:
+    """Read the form's wishes, each as the text that the command line would take."""
     return [written(each.text("condition") or "", each.named_texts("values")) for each in form.all_nested("wishes")]
 
 
-def _as_row(wish: Wish) -> dict[str, Any]:
+def _as_row(wish: Wish) -> dict[str, object]:
     values = {name: "" if value is None else spelled(value) for name, value in wish.values.items()}
     return {"condition": wish.condition.name, "values": values}
 
 
-def kit_form(form: Form, job: Job) -> Any:
-    listed = listing(kit := kit_of(form))
+def kit_form(form: Form, job: Job) -> dict[str, object]:
+    """Return what the page needs to build a kit's form: its listing, its examples, and whether it can show a seed."""
+    kit = kit_of(form)
+    listed = listing(kit)
     for setting in listed["settings"]:
         if setting["name"] in kit.usual_values:
-            setting["values"] = kit.usual_values[setting["name"]]
+            setting["values"] = list(kit.usual_values[setting["name"]])
     with kits_code():
         examples = [_as_row(read_wish(text, kit, Hunt(kit).settings, checks=False)) for text in kit.examples]
     pattern = kit.seeds.default_pattern if isinstance(kit.seeds, Text) else None
-    return listed | {"examples": examples, "pattern": pattern, "shows": bool(kit.show), "draws": bool(kit.picture)}
+    return {**listed, "examples": examples, "pattern": pattern, "shows": bool(kit.show), "draws": bool(kit.picture)}
 
 
 def save_wishes(form: Form, job: Job) -> str:
-    """The file that the command line takes. Its first line is the command, which also keeps the settings."""
-    settings = settings_in(form, kit := kit_of(form))
+    """Return a file of wishes for the command line. Its first line is a comment with the command, which keeps the
+    settings.
+    """
+    kit = kit_of(form)
+    settings = settings_in(form, kit)
     hunt = Hunt(kit, [("", text) for text in wishes_in(form)], settings)
     changed = [each.name for each in settings_of(kit) if hunt.settings[each.name] != each.default]
     flags = "".join(f' --set "{name}={settings[name]}"' for name in changed)
@@ -71,24 +80,28 @@ def save_wishes(form: Form, job: Job) -> str:
     return "".join(f"{line}\n" for line in [command, *(wish.text for wish in hunt.wishes)])
 
 
-def load_wishes(form: Form, job: Job) -> Any:
-    """A file that names no game is read as wishes for the chosen one."""
-    text = files.read_text(path := form.file("file"))
+def load_wishes(form: Form, job: Job) -> dict[str, object]:
+    """Read an uploaded file of wishes into the form's rows. A file that names no game is read for the chosen game."""
+    path = form.file("file")
+    text = files.read_text(path)
     files.check_legible(text, str(path))
     if command := _COMMAND.search(text):
         settings = dict(re.findall(r'--set "([^"=]+)=([^"]*)"', command[2]))
         form = Form({"kit": command[1], "settings": settings}, form.own)
-    settings = settings_in(form, kit := kit_of(form))
+    kit = kit_of(form)
+    settings = settings_in(form, kit)
     values = Hunt(kit, (), settings).settings
     with kits_code():
-        wishes = [read_wish(line, kit, values, f"{path}, line {number}: ", False) for number, line in lines_of(text)]
+        wishes = [
+            read_wish(line, kit, values, f"{path}, line {number}: ", checks=False) for number, line in lines_of(text)
+        ]
     if not wishes:
         raise RerollError(f"{path} has no wish.")
     return {"kit": form.text("kit"), "settings": settings, "wishes": list(map(_as_row, wishes))}
 
 
 def show(form: Form, job: Job) -> None:
-    """It tells what the seed gives with a coarse picture at once, and then the fine one."""
+    """Send what the seed gives, with a coarse picture, at once. Then send the fine picture."""
     kit, seed = kit_of(form), form.text("seed") or ""
     view = form.named_texts("view")
     if unknown := view.keys() - {each["name"] for each in listing(kit)["show_settings"]}:
@@ -103,6 +116,7 @@ def show(form: Form, job: Job) -> None:
 
 
 def _png_of(pixels: Any) -> str | None:
+    """Encode rows of RGB bytes as a PNG in base 64."""
     from PIL import Image
 
     if pixels is None:

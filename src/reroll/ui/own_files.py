@@ -1,33 +1,39 @@
-"""The user's own engines and filters. They are named when the workbench starts, and the page knows only their names."""
+"""The user's own engines, kits and filters. They are named as the workbench starts, and the page knows only their
+names.
+"""
 
 import inspect
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reroll import files
 from reroll.engines import Engine, engine_class
 from reroll.errors import RerollError, shorten
 from reroll.search.request import settable
 from reroll.wishes import Kit
-from reroll.wishes.listing import listed_parameter
+from reroll.wishes.listing import ListedParameter, listed_parameter
 
+# The functions that a file may define, and the tabs that can use each.
 _ROLES = {"keep": ("search", "odds"), "score": ("search", "odds"), "outcome": ("odds",)}
 
 
 class Offer(NamedTuple):
-    version: str  # it changes with the file and its helpers
-    uses: list[str]  # of "engine", "kit", "search" and "odds"
-    functions: Sequence[str] = ()  # of "keep", "score" and "outcome"
-    parameters: Sequence[dict[str, Any]] = ()  # those of its functions, as a kit lists its own
-    over: str = "seeds"  # or "text" or "grid", if its filter's parameters say so
+    """What one of the user's files holds, as the page is told."""
+
+    version: str  # changes whenever the file or its helpers do
+    uses: list[str]  # any of "engine", "kit", "search" and "odds"
+    functions: Sequence[str] = ()  # which of _ROLES it defines
+    parameters: Sequence[ListedParameter] = ()  # the keyword parameters of its functions
+    over: str = "seeds"  # what its filter looks through: "seeds", "text" or "grid"
     error: str | None = None
 
 
 class OwnFiles:
     def __init__(self, paths: Sequence[str]) -> None:
         names = [Path(path).name for path in paths]
+        # A file is known by its name alone, unless another file has the same name.
         self._paths = {name if names.count(name) == 1 else path: path for name, path in zip(names, paths, strict=True)}
         self._offers: dict[str, Offer] = {}
         self._scripts: dict[str, files.Script] = {}
@@ -40,7 +46,7 @@ class OwnFiles:
                 raise RerollError(offer.error)
 
     def offers(self) -> dict[str, Offer]:
-        """What each file holds now. One is loaded again if it has changed, or its helpers or their data have."""
+        """Return what each file holds now. A file is run again if it, its helpers or their data have changed."""
         with self._lock:
             for name, path in self._paths.items():
                 if name not in self._scripts or self._scripts[name].has_changed():
@@ -49,7 +55,7 @@ class OwnFiles:
             return self._offers
 
     def versions(self, names: Iterable[str]) -> dict[str, str]:
-        """The present version of those that are the user's files."""
+        """Return the present version of each of these names that is one of the user's files."""
         offers = self.offers()
         return {name: offers[name].version for name in names if name in offers}
 
@@ -57,6 +63,7 @@ class OwnFiles:
         return name in self._paths
 
     def path(self, name: str, use: str) -> str:
+        """Return a listed file's path. Refuse if the file is broken, or is not fit for this use."""
         offer = self.offers().get(name)
         if offer and offer.error:
             raise RerollError(offer.error)
@@ -69,6 +76,7 @@ class OwnFiles:
 
 
 def _offer(script: files.Script, earlier: Offer | None) -> Offer:
+    """Run a file, and see what it defines. `earlier` is what it held before it changed."""
     try:
         module = script.run()
     except RerollError as error:  # it keeps its place in the menus while it is being edited
@@ -88,7 +96,8 @@ def _offer(script: files.Script, earlier: Offer | None) -> Offer:
     return Offer(version, uses, functions, list(parameters.values()), _over(takers[0]) if takers else "seeds")
 
 
-def _over(function: Callable[..., Any]) -> str:
+def _over(function: Callable[..., object]) -> str:
+    """Tell from a filter's parameters what it looks through."""
     parameters = inspect.signature(function).parameters
     if {"x", "z"} <= parameters.keys():
         return "grid"

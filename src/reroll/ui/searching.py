@@ -1,10 +1,11 @@
 """The Search tab's job, and the estimate before it."""
 
 import threading
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
 from reroll.errors import RerollError
-from reroll.progress import Quiet
+from reroll.progress import Quiet, Watcher
 from reroll.search import Grid, SearchResult, SearchStopped, TextSeeds, search, wording
 from reroll.search.domain import Where
 from reroll.search.families import are_worth_it
@@ -15,25 +16,47 @@ from reroll.ui.kept_jobs import KeptJob
 from reroll.wishes import Kit, Text
 from reroll.wishes.hunt import Hunt
 
-USUAL_HITS, MAX_HITS = 20, 100_000
+USUAL_HITS = 20
+MAX_HITS = 100_000  # a job holds all its hits in memory, and the page exports them in one request
 
 _one_estimate = threading.Lock()  # the page asks for one at each change, and each compiles
 
 
 class _Question(NamedTuple):
     subject: str | Kit  # the engine or the kit
-    keep: str | list[str] | None
+    keep: str | list[str] | None  # the path of a filter, or lines of rolls
     where: Where
-    want: list[str]
+    want: list[str]  # a kit's wishes
     settings: dict[str, str]
-    hits: int
-    ranks: bool
+    hits: int  # how many to find
+    ranks: bool  # find the best hits by `score`, and not the lowest
 
-    def run(self, **options: Any) -> SearchResult:
-        return search(self.subject, self.keep, self.where, want=self.want, settings=self.settings, **options)
+    def run(
+        self,
+        watcher: Watcher,
+        *,
+        limit: int | None = None,
+        top: int | None = None,
+        checkpoint: Path | None = None,
+        estimate: bool = False,
+    ) -> SearchResult:
+        return search(
+            self.subject,
+            self.keep,
+            self.where,
+            want=self.want,
+            settings=self.settings,
+            limit=limit,
+            top=top,
+            checkpoint=checkpoint,
+            estimate=estimate,
+            watcher=watcher,
+        )
 
     def goes_by_families(self) -> bool:
-        """That is far faster where it applies, but takes no checkpoint and no estimate."""
+        """Say whether the search will solve for low bits first, which is far faster but has no
+        checkpoint or estimate.
+        """
         if not isinstance(self.subject, Kit) or self.where is not None or self.ranks:
             return False
         return are_worth_it(Hunt(self.subject, [("", text) for text in self.want], self.settings))
@@ -82,38 +105,52 @@ def estimate(form: Form, job: Job) -> str:
             return "A ranking goes through the whole range. It says how long that takes once it has begun."
         if question.goes_by_families():
             return "This is too rare for a sample. The search solves for the seeds' low bits first."
-        found = question.run(estimate=True, watcher=Quiet(job)).estimate
+        found = question.run(Quiet(job), estimate=True).estimate
     if found is None:
         return "There is no estimate for a filter that must take each seed in turn."
     return found.describe(f"{wording.noun_for(question.where)}s", question.hits)
 
 
-def run_search(form: Form, job: KeptJob) -> dict[str, Any]:
+def run_search(form: Form, job: KeptJob) -> dict[str, object]:
     question = _question(form)
-    with _one_estimate:  # one that is under way is compiling the kernel that this search needs
+    with _one_estimate:  # wait for a running estimate, which is compiling the kernel that this search needs
         job.stop_if_cancelled()
-    goal = {"top" if question.ranks else "limit": question.hits}
-    job.hits_wanted = goal.get("limit")
+    limit, top = (None, question.hits) if question.ranks else (question.hits, None)
+    job.hits_wanted = limit
     try:
-        result = question.run(checkpoint=None if question.goes_by_families() else job.checkpoint, watcher=job, **goal)
+        checkpoint = None if question.goes_by_families() else job.checkpoint
+        result = question.run(job, limit=limit, top=top, checkpoint=checkpoint)
     except RerollError as error:
         if isinstance(error, SearchStopped) and error.result.count:
-            _list(error.result, job)
-        if "TypeError" in str(error) and not form.text("kit") and not isinstance(question.where, TextSeeds):
+            _store_hits(error.result, job)
+        # A filter that was written for text seeds usually fails on a number with a TypeError.
+        has_number_seeds = not form.text("kit") and not isinstance(question.where, TextSeeds)
+        if has_number_seeds and isinstance(_root_cause(error), TypeError):
             raise RerollError(f'{error} If the seeds are text, choose that under "Look through".') from error
         raise
     if result.count >= len(job.hits):  # a resumed search may be cancelled before it has caught up
-        _list(result, job)
+        _store_hits(result, job)
     caveats = wording.caveats(result, question.subject, question.where)
     if result.count == question.hits and not question.ranks:
         caveats.append('It stopped at "Hits wanted".')
     return {"headline": wording.headline(result, question.where), "caveats": caveats, "interrupted": result.interrupted}
 
 
-def _list(result: SearchResult, job: KeptJob) -> None:
+def _root_cause(error: BaseException) -> BaseException:
+    """Return the exception in the user's code that Reroll's own errors were raised from."""
+    while isinstance(error, RerollError) and error.__cause__:
+        error = error.__cause__
+    return error
+
+
+def _scored(score: object, detail: object) -> str:
+    return f"score {score}" if detail is None else f"score {score}, {detail}"
+
+
+def _store_hits(result: SearchResult, job: KeptJob) -> None:
+    """Replace the hits that the job gathered on the way with the result's own, which include any scores."""
     hits = result.seeds or result.points
     details = result.details or [None] * len(hits)
     if result.scores is not None:
-        scored = zip(result.scores, details, strict=True)
-        details = [f"score {score}{'' if detail is None else f', {detail}'}" for score, detail in scored]
+        details = [_scored(score, detail) for score, detail in zip(result.scores, details, strict=True)]
     job.replace_hits(hits, details)

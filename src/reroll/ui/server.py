@@ -1,4 +1,8 @@
-"""The server. It listens on loopback, and answers only the page that it gave out."""
+"""The workbench's web server.
+
+It listens on loopback, and answers only the page that it gave out: a request must have the token in its path, our own
+host, and no other origin. That keeps out other users of the machine, other web pages, and DNS rebinding.
+"""
 
 import mimetypes
 import socket
@@ -31,6 +35,8 @@ _REFUSAL = (
     "This address is not that of the running workbench, which gets a new one at each start. "
     "Open the address that `reroll ui` printed. Your work is there."
 )
+# Windows' registry may give other types for these, and a browser refuses a script of the wrong type.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 _HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'",
     "referrer-policy": "no-referrer",
@@ -40,6 +46,8 @@ _HEADERS = {
 
 
 class Workbench:
+    """The ASGI application. It listens from the moment that it is made, and `serve` answers until Ctrl-C."""
+
     def __init__(
         self, port: int, files: Sequence[str] = (), sessions: str | Path | None = None, follow: str | None = None
     ) -> None:
@@ -48,7 +56,8 @@ class Workbench:
         `follow` is a file of rolls or states that grows.
         """
         followed = following.tasks_for(follow)
-        self._own, kept = OwnFiles(files), Sessions(sessions)
+        self._own = OwnFiles(files)
+        kept = Sessions(sessions)
         try:
             self._socket = socket.create_server(("127.0.0.1", port))
         except OSError:
@@ -61,13 +70,8 @@ class Workbench:
         self._tasks = tasks_with(kept) | self._jobs.tasks() | followed | {"key": lambda form, job: self._token.key}
         self.address = f"http://127.0.0.1:{port}/{self._token.text}/"
         self._hosts = f"127.0.0.1:{port}", f"localhost:{port}"
-        for ending, kind in {
-            ".js": "text/javascript",
-            ".css": "text/css",
-            ".html": "text/html",
-            ".svg": "image/svg+xml",
-        }.items():
-            mimetypes.add_type(kind, ending)  # Windows' registry may say otherwise
+        for ending, kind in _MEDIA_TYPES.items():
+            mimetypes.add_type(kind, ending)
         page = StaticFiles(directory=Path(__file__).parent / "page", html=True)
         routes = [Route("/api/{name}", self._task, methods=["POST"]), Mount("/", page)]
         self._router = Starlette(routes=[Mount(f"/{self._token.text}", routes=routes)])
@@ -89,8 +93,12 @@ class Workbench:
         host = headers.get("host")
         is_ours = host in self._hosts and headers.get("origin") in (None, f"http://{host}")
         is_allowed = is_ours and self._token.matches(token)
-        refusal = PlainTextResponse(_REFUSAL, 403, {"reroll-salt": self._token.salt} if is_ours else {})
-        await (self._router if is_allowed else refusal)(scope, receive, send_with_headers)
+        if is_allowed:
+            await self._router(scope, receive, send_with_headers)
+        else:
+            # The salt lets a tab from an earlier start work out the new token. `tokens` says how.
+            refusal = PlainTextResponse(_REFUSAL, 403, {"reroll-salt": self._token.salt} if is_ours else {})
+            await refusal(scope, receive, send_with_headers)
 
     def serve(self) -> None:
         config = uvicorn.Config(self, lifespan="off", ws="none", log_level="critical", timeout_graceful_shutdown=1)

@@ -1,4 +1,7 @@
-"""What has been typed. Each tab has a file of its own, so that it outlives the server and no other tab changes it."""
+"""Keeping what has been typed. A session is the contents of one browser tab, as a JSON object.
+
+Each session has a file of its own, so that it outlives the server and no other tab changes it.
+"""
 
 import json
 import os
@@ -6,20 +9,27 @@ import re
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from platformdirs import user_data_path
 
 from reroll import outputs
 from reroll.errors import RerollError
 
-LISTED = 30
+LISTED = 30  # the page's menu offers this many of the latest sessions
+_MAX_MILLISECONDS = 2**45  # a time past this, in the year 3084, is nonsense that a file's time may not hold
 
 
-def _time_of(contents: Any) -> float:
-    """When it was last changed, in seconds. It is 0 for a session of a release that did not say."""
+class ListedSession(TypedDict):
+    name: str
+    time: float
+    title: object
+
+
+def _time_of(contents: object) -> float:
+    """Return when a session was last edited, in seconds since 1970, or 0 if it does not say."""
     milliseconds = contents.get("edited") if isinstance(contents, dict) else None
-    return milliseconds / 1000 if isinstance(milliseconds, int) and 0 < milliseconds < 2**45 else 0
+    return milliseconds / 1000 if isinstance(milliseconds, int) and 0 < milliseconds < _MAX_MILLISECONDS else 0
 
 
 class Sessions:
@@ -32,8 +42,8 @@ class Sessions:
             raise RerollError("That is not the name of a session.")
         return self.folder / f"{name}.json"
 
-    def save(self, name: str, contents: Any) -> None:
-        """A change may arrive long after it was made. It keeps its own time, and never replaces a later one."""
+    def save(self, name: str, contents: object) -> None:
+        """Store a session, unless a later edit is stored already. An edit may arrive long after it was made."""
         path, edited = self._path(name), _time_of(contents)
         with self._lock, outputs.writing_to(path):
             if edited and edited < _time_of(self.load(name)):
@@ -43,14 +53,15 @@ class Sessions:
             if edited:
                 os.utime(path, (edited, edited))
 
-    def load(self, name: str) -> dict[str, Any] | None:
+    def load(self, name: str) -> dict[str, object] | None:
+        """Return a session's contents, or None if its file is missing or damaged."""
         with suppress(OSError, ValueError, RecursionError):
             contents = json.loads(self._path(name).read_bytes())
             return contents if isinstance(contents, dict) else None
         return None
 
-    def recent(self) -> list[dict[str, Any]]:
-        """The name, time and title of the latest ones, the newest first."""
+    def recent(self) -> list[ListedSession]:
+        """List the latest sessions, the newest first."""
         times = {}
         for path in self.folder.glob(f"{'[0-9a-f]' * 32}.json"):
             with suppress(OSError):

@@ -10,7 +10,8 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 
-KEY_BYTES, TOKEN_DIGITS = 32, 40
+KEY_BYTES = 32
+TOKEN_DIGITS = 40  # in hexadecimal, so 160 bits. page/server.js has the same number
 _OTHERS_RIGHTS = 0o077 if os.name == "posix" else 0  # Windows has no such bits
 
 
@@ -24,7 +25,10 @@ class Token:
 
 
 def _lasting_key(path: Path) -> str:
-    """If it cannot be kept where only this user reads it, it lasts for this start alone."""
+    """Read the stored key, or make and store a new one. A key that others could have read is replaced.
+
+    If the key cannot be stored, it lasts only for this start.
+    """
     with suppress(OSError, ValueError):
         if not path.stat().st_mode & _OTHERS_RIGHTS and len(key := path.read_text("ascii")) == 2 * KEY_BYTES:
             return key

@@ -1,3 +1,5 @@
+// The Audit tab: a log of rolls, which is uploaded or pasted, and the verdict on it.
+
 import { byId, chart, empty, fields, fillForm, formNamed, make, say, table } from "./common.js";
 import { Kept, stateOf } from "./kept.js";
 import { session } from "./session.js";
@@ -7,7 +9,7 @@ const form = formNamed("audit");
 const TONES = { pass: "good", fail: "bad" };
 const kept = new Kept("audit", { question, restore, show });
 
-// A reload empties the chooser, so the session says which file was meant.
+/** What the form asks now. A reload empties the file chooser, so the session remembers which file was meant. */
 function question() {
   return { ...fields(form), file: session.get("audit file") };
 }
@@ -18,7 +20,7 @@ function restore({ file, ...typed }) {
   kept.compare();
 }
 
-// The second cell of each row is a verdict.
+/** A table whose second column is a verdict, which is coloured. It is "" if there are no rows. */
 function verdicts(headings, rows) {
   const marked = (text) => make("span", { className: TONES[text] ?? "quiet" }, text);
   const cells = rows?.map((row) => row.with(1, marked(row[1])));
@@ -39,6 +41,7 @@ function show(status) {
   byId("charts").append(...Object.entries(answer.charts ?? {}).map(([title, svg]) => chart(title, svg)));
 }
 
+/** The log as an upload: the chosen file, or else the pasted text. */
 async function upload() {
   const meant = session.get("audit file");
   if (meant && !form.log.files.length) throw new Error(`Choose ${meant.name} again, or paste a log.`);
@@ -76,6 +79,7 @@ export function take([file]) {
 export function example() {
   let state = 1;
   const roll = (faces) => {
+    // The MINSTD generator, so that the example is always the same.
     state = (state * 48271) % 2147483647;
     return faces[Math.floor((state / 2147483647) * faces.length)];
   };

@@ -1,13 +1,14 @@
 // A countdown's beeps. They are scheduled at once on the audio clock, which a busy or hidden page cannot delay.
 
-const COUNT = 6;
+const BEEPS = 6;
 const APART_MS = 500;
-const SECONDS = 0.06;
-export const LEAD_MS = COUNT * APART_MS; // a shorter countdown has no room for them all
+const BEEP_SECONDS = 0.06;
+const [BEEP_HERTZ, LAST_BEEP_HERTZ] = [880, 1320];
+export const LEAD_MS = BEEPS * APART_MS; // a shorter countdown has no room for all the beeps
 let audio = null;
-let sounding = [];
+let sounding = []; // the scheduled tones; `silence` replaces this list, which tells a waiting `beepUntil` to give up
 
-// Call it on a click or a key before the countdown, since the audio takes a moment to start.
+/** Start the audio. Call this from a click or a key before the countdown, since starting takes a moment. */
 export function wakeAudio() {
   audio ??= new AudioContext({ latencyHint: "interactive" });
   audio.resume();
@@ -18,26 +19,26 @@ export function silence() {
   sounding = [];
 }
 
-// The last beep is heard at `end`, a time of performance.now().
+/** Schedule the beeps so that the last is heard at `end`, which is a time of performance.now(). */
 export async function beepUntil(end) {
   silence();
   wakeAudio();
-  const own = sounding;
+  const ownTones = sounding;
   while (!audio.getOutputTimestamp().contextTime && performance.now() < end) {
     await new Promise((resolve) => setTimeout(resolve, 10));
   }
-  if (own !== sounding) return;
-  // This pair is for the sound that leaves the speaker now, so it allows for the output's delay.
+  if (ownTones !== sounding) return;
+  // These are the two clocks' times for the sound that leaves the speaker now, so the output's delay is allowed for.
   const { contextTime, performanceTime } = audio.getOutputTimestamp();
   const volume = new GainNode(audio, { gain: 0.25 });
   volume.connect(audio.destination);
-  for (let before = 0; before < COUNT; before++) {
+  for (let before = 0; before < BEEPS; before++) {
     const at = contextTime + (end - before * APART_MS - performanceTime) / 1000;
     if (at < audio.currentTime) break;
-    const tone = new OscillatorNode(audio, { frequency: before ? 880 : 1320 });
+    const tone = new OscillatorNode(audio, { frequency: before ? BEEP_HERTZ : LAST_BEEP_HERTZ });
     tone.connect(volume);
     tone.start(at);
-    tone.stop(at + SECONDS);
+    tone.stop(at + BEEP_SECONDS);
     sounding.push(tone);
   }
 }

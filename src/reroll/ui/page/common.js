@@ -6,24 +6,26 @@ export const formNamed = (name) => document.forms.namedItem(name);
 export const tab = (name) => /** @type {HTMLElement} */ (document.querySelector(`[data-tab=${name}]`));
 export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
-// In full, without the noise in a double's last digits.
+/** A value as text, in full but without the noise in a double's last digits. */
 export const shown = (value) =>
   typeof value === "number" && !Number.isInteger(value) ? String(+value.toPrecision(15)) : String(value);
 
-// With about five digits, and never with an exponent for a large number.
+/** A value as text, with about five digits. A large number never gets an exponent. */
 export function brief(value) {
   if (typeof value !== "number" || Number.isInteger(value)) return String(value);
   return Math.abs(value) >= 1000 ? value.toFixed(1) : String(+value.toPrecision(5));
 }
 
-// As in "2.500 s", "1:07.250" and "2:49:33.450".
+/** A duration as text, such as "2.500 s", "1:07.250" or "2:49:33.450". */
 export function clock(milliseconds) {
   const whole = Math.round(milliseconds);
   if (whole < 60_000) return `${(whole / 1000).toFixed(3)} s`;
-  const [hours, rest] = [Math.floor(whole / 3_600_000), new Date(whole % 3_600_000).toISOString().slice(14, 23)];
+  const hours = Math.floor(whole / 3_600_000);
+  const rest = new Date(whole % 3_600_000).toISOString().slice(14, 23); // MM:SS.mmm
   return hours ? `${hours}:${rest}` : rest.replace(/^0/, "");
 }
 
+/** A form's text fields by their names. File choosers and unticked boxes are left out. */
 export function fields(form) {
   const typed = [...new FormData(form)].filter(([, value]) => typeof value === "string");
   return /** @type {Record<string, string>} */ (Object.fromEntries(typed));
@@ -42,12 +44,14 @@ export function fillForm(form, values) {
   form.querySelector("[name]").dispatchEvent(new Event("input", { bubbles: true }));
 }
 
+/** Make an element with these properties and children. */
 export function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children);
   return element;
 }
 
+/** Set an element's text. `tone` becomes its class, such as "good", "bad" or "quiet". */
 export function say(id, text, tone = "") {
   Object.assign(byId(id), { textContent: text, className: tone });
 }
@@ -61,7 +65,7 @@ export function table(headings, rows) {
   return make("table", {}, row("th", headings), ...rows.map((cells) => row("td", cells)));
 }
 
-// In an image, an SVG can run no script.
+/** An image of an SVG. As an image, the SVG can run no script. */
 export const chart = (alt, svg) => make("img", { alt, src: `data:image/svg+xml,${encodeURIComponent(svg)}` });
 
 // Show or hide the parts of a form, by their `data-part`.

@@ -1,4 +1,4 @@
-// Finding the state, and then keeping one's place as further rolls come.
+// The Crack tab: finding the state, and then keeping one's place as more rolls come. ui/cracking.py explains tracks.
 
 import { byId, empty, fields, fillForm, formNamed, make, say, shown, table } from "./common.js";
 import { mark } from "./editor.js";
@@ -16,9 +16,11 @@ import { pour } from "./uploads.js";
 const form = formNamed("crack");
 const evidence = /** @type {HTMLProgressElement} */ (byId("evidence"));
 const runner = new Runner(byId("cracked").querySelector(".news"));
-const TYPING_MS = 600;
-let solved = session.get("solved"); // the last unique answer, the places that follow from it, their view and question
-let pause;
+const TYPING_MS = 600; // in the middle of a word, wait this long for more keys before asking
+// The last success, or null: what was `asked`, the `answer` that found the state, the `places` that the rolls have led
+// to since, their `tracks`, and the `view` that describes them.
+let solved = session.get("solved");
+let typingTimer;
 
 /** @returns {Record<string, string>} */
 const question = () => ({ ...fields(form), version: versionOf(form.engine.value) });
@@ -52,6 +54,7 @@ function showView(view) {
   byId("advice").replaceChildren(...view.remarks.map((text) => make("li", {}, text)));
 }
 
+/** Show `solved`. `isRestored` means that it comes from the session, so the timeline keeps its position. */
 function showSolved(isRestored) {
   const { answer, places, view } = solved;
   const [{ lost, next, candidate, call, ignores_gaps: ignoresGaps }] = places;
@@ -61,8 +64,10 @@ function showSolved(isRestored) {
   if (answer.candidates[candidate].seed_is_class) remark("Other seeds give the same stream, and this is the lowest.");
   if (call && call !== form.call.value) remark(`The game's formula: ${call}.`);
   showCandidates(places.map((place) => ({ ...answer.candidates[place.candidate], ...place })));
+  // The timeline shows only the results on which all the places agree, and no past if there may be gaps.
   const firstApart = next.findIndex((value, at) => places.some((other) => shown(other.next[at]) !== shown(value)));
-  const before = /[1-9]/.test(form.gaps.value) ? [] : answer.candidates[candidate].before;
+  const hasGaps = /[1-9]/.test(form.gaps.value);
+  const before = hasGaps ? [] : answer.candidates[candidate].before;
   byId("no-gaps").hidden = !ignoresGaps;
   showTimeline(before, firstApart < 0 ? next : next.slice(0, firstApart), isRestored);
   setPlaces(places);
@@ -78,8 +83,8 @@ function clear(text) {
   mark();
 }
 
-// What the server needs to go on from the last state, if that was found for the same engine and formula.
-function known(asked) {
+/** What the server needs to go on from the last state, if that was found with the same call and engine file. */
+function knownFor(asked) {
   if (!solved || solved.asked.call !== asked.call || solved.asked.version !== asked.version) return {};
   const [{ engine, candidate }] = solved.places;
   const { start_state: state, seed, offset, is_partial: isPartial } = solved.answer.candidates[candidate];
@@ -91,12 +96,13 @@ function known(asked) {
   };
 }
 
+/** Send the rolls to the server, and show what it makes of them. */
 async function update(isRestored = false) {
   follow();
   if (isFollowing()) return;
   const asked = question();
   if (!asked.rolls.trim()) return clear("Type or paste the rolls that the game showed.");
-  const result = await runner.run("crack", { ...asked, ...known(asked) }, ({ error, hasStopped }) => {
+  const result = await runner.run("crack", { ...asked, ...knownFor(asked) }, ({ error, hasStopped }) => {
     if (error) say("verdict", hasStopped ? "Reroll has stopped." : "Check the rolls.");
     if (error?.line) mark([error.line]);
   });
@@ -118,9 +124,9 @@ async function update(isRestored = false) {
 function reconsider(event) {
   runner.cancel();
   clear("Checking…"); // what is shown belongs to the earlier rolls
-  clearTimeout(pause);
+  clearTimeout(typingTimer);
   const isMidWord = event.inputType === "insertText" ? event.data?.trim() : event.inputType?.startsWith("delete");
-  pause = setTimeout(update, isMidWord ? TYPING_MS : 0);
+  typingTimer = setTimeout(update, isMidWord ? TYPING_MS : 0);
 }
 
 for (const each of [form, formNamed("follow")]) each.addEventListener("input", reconsider);
@@ -151,5 +157,6 @@ export function start() {
   const isCurrent = solved?.view && JSON.stringify(solved.asked) === JSON.stringify(asked);
   if (isFollowing() || !isCurrent) return void update(true);
   showSolved(true);
-  if (!+asked.gaps) ask("crack", { ...asked, ...known(asked) }).catch(() => {}); // a new server then looks ahead
+  // The answer is not needed. Asking makes a restarted server look ahead, so that the next request is quick.
+  if (!+asked.gaps) ask("crack", { ...asked, ...knownFor(asked) }).catch(() => {});
 }

@@ -1,3 +1,5 @@
+// The Duel tab: rock-paper-scissors against the predictor. A game is a seed and a digit for each of the player's moves.
+
 import { byId, counted, make, say, tab } from "./common.js";
 import { Runner } from "./server.js";
 import { session } from "./session.js";
@@ -6,7 +8,7 @@ const runner = new Runner(tab("duel").querySelector(".news"));
 const NAMES = ["rock", "paper", "scissors"];
 const newGame = () => ({ seed: crypto.getRandomValues(new Uint32Array(1))[0], moves: "" });
 let game = session.get("game") ?? newGame();
-let pending = ""; // moves count only once the server has answered them
+let pending = ""; // the moves that the server has not answered yet, and which do not count until then
 
 function showHabits(heading, habits) {
   say("habits-heading", heading);
@@ -31,6 +33,7 @@ async function update() {
   session.set("title", `duel, ${counted(game.moves.length, "round")}`);
   const { computer, outcome, report, guesses, habits } = result;
   say("score", `You ${report.losses}, computer ${report.wins}`);
+  // The outcome is -1, 0 or 1, from the computer's side.
   const end = ["You win.", "A tie.", "The computer wins."][outcome + 1];
   say("round", `Your ${NAMES[game.moves.at(-1)]} met ${NAMES[computer]}. ${end}`, ["good", "", "bad"][outcome + 1]);
   say("guessed", `After ${counted(report.rounds, "round")}: ${guesses.join(" ")}`);

@@ -9,6 +9,7 @@ const runner = new Runner(byId("live").querySelector(".news"));
 const fileName = await ask("followed", {});
 
 export const isFollowing = () => Boolean(fileName) && form.on.checked;
+/** The field that holds the target while a file is followed, or else null. */
 export const liveTarget = () => (isFollowing() ? form.wanted : null);
 
 export function offerFollowing() {
@@ -29,7 +30,7 @@ function hear({ update, error }) {
   setPlaces(update.places.length ? update.places : null);
 }
 
-// It starts again from the file's first line, or stops if following is switched off.
+/** Follow the file again from its first line, or stop if following is switched off. */
 export function follow() {
   runner.cancel();
   byId("live").hidden = !isFollowing();

@@ -5,9 +5,9 @@ import { hideSeed, showSeed } from "./seed.js";
 import { ask } from "./server.js";
 
 const PAGE = 50;
-let job = null;
-let first = 0;
-let wanted = null; // names the page that is shown, or is on its way
+let job = null; // the status of the job whose hits are listed
+let first = 0; // the index of the first hit on this page
+let wantedPage = null; // a key for the page that is shown or is on its way
 
 async function copy(text, source) {
   await navigator.clipboard.writeText(text);
@@ -34,21 +34,21 @@ async function showPage() {
   for (const id of ["previous", "next"]) byId(id).hidden = total <= PAGE;
   button("previous").disabled = !first;
   button("next").disabled = first + PAGE >= total;
-  // A ranking that goes on ends with other hits.
+  // The headline is part of the key, because a resumed ranking may end with other hits but the same count.
   const page = JSON.stringify([job?.name, first, count, job?.answer?.headline]);
-  if (page === wanted) return;
-  wanted = page;
+  if (page === wantedPage) return;
+  wantedPage = page;
   const hits = count > 0 ? await ask("hits", { name: job.name, first, count }).catch(() => null) : [];
-  if (page !== wanted) return;
+  if (page !== wantedPage) return;
   if (!hits) {
-    wanted = null;
+    wantedPage = null;
     return;
   }
   // Rows that are there already stay, so that a click on one is not lost as more come.
   const rows = [...byId("hits").children];
   const keys = hits.map((hit) => JSON.stringify([job.name, hit]));
-  const same = rows.findIndex((row, at) => row.getAttribute("data-key") !== keys[at]);
-  for (const row of same < 0 ? [] : rows.slice(same)) row.remove();
+  const firstChanged = rows.findIndex((row, at) => row.getAttribute("data-key") !== keys[at]);
+  for (const row of firstChanged < 0 ? [] : rows.slice(firstChanged)) row.remove();
   for (let at = byId("hits").children.length; at < hits.length; at++) {
     byId("hits").appendChild(item(hits[at])).setAttribute("data-key", keys[at]);
   }
@@ -70,13 +70,28 @@ for (const [id, step] of Object.entries({ previous: -PAGE, next: PAGE })) {
   };
 }
 
-// A spreadsheet would run a cell that begins like a formula.
-function cell(text) {
+/** Quote text for CSV. Text that begins like a formula gets an apostrophe, or a spreadsheet would run it. */
+function csvCell(text) {
   if (/^-?[\w.]+$/.test(text) && !/^-\D/.test(text)) return text;
   return `"${(/^\s*[-+=@]/.test(text) ? `'${text}` : text).replace(/\s+/g, " ").replaceAll('"', '""')}"`;
 }
 
-function about({ kit, engine, filter, conditions, wishes, settings, parameters, first, last, over, pattern, x, z }) {
+/** Describe a search in a few lines, for the top of its CSV. */
+function questionLines({
+  kit,
+  engine,
+  filter,
+  conditions,
+  wishes,
+  settings,
+  parameters,
+  first,
+  last,
+  over,
+  pattern,
+  x,
+  z,
+}) {
   const pairs = (values) => Object.entries(values).flatMap(([name, value]) => (value ? `${name}=${value}` : []));
   const rolls = kit || filter ? [] : conditions.split("\n").filter((line) => line.trim());
   const wanted = [filter, ...rolls, ...wishes.map((each) => `${each.condition}(${pairs(each.values).join(", ")})`)];
@@ -95,9 +110,11 @@ byId("export").onclick = async () => {
   if (!hits) return;
   const isGrid = question.over === "grid";
   const isDescribed = hits.some(([, detail]) => detail);
-  const rows = hits.map(([hit, detail]) => (isGrid ? hit : cell(hit)) + (isDescribed ? `,${cell(detail ?? "")}` : ""));
-  const remarks = [...about(question), answer?.headline ?? "The search had not ended."].map((line) =>
-    cell(`# ${line}`),
+  const rows = hits.map(
+    ([hit, detail]) => (isGrid ? hit : csvCell(hit)) + (isDescribed ? `,${csvCell(detail ?? "")}` : ""),
+  );
+  const remarks = [...questionLines(question), answer?.headline ?? "The search had not ended."].map((line) =>
+    csvCell(`# ${line}`),
   );
   const text = [...remarks, (isGrid ? "x,z" : "seed") + (isDescribed ? ",details" : ""), ...rows, ""].join("\r\n");
   download(`${(question.kit || question.engine).replace(/\W+/g, "-")}-seeds.csv`, text, "text/csv");

@@ -5,20 +5,20 @@ import { refreshOffers, versionOf } from "./own.js";
 import { ask, Stopped } from "./server.js";
 import { session } from "./session.js";
 
-const POLL_MS = 150;
-const RETRY_MS = 1000;
-const LISTED = 20;
+const POLL_MS = 150; // between requests for a running job's status
+const RETRY_MS = 1000; // the same, while the server is stopped
+const LISTED = 20; // the menu of earlier answers keeps this many
 
 export class Kept {
-  #name = null;
-  #status = null;
-  #timer;
-  #earlier;
+  #name = null; // of the job that is shown
+  #status = null; // its latest status
+  #timer; // for the next poll
+  #earlier; // the notice that the form has changed since the job was asked
   #progress;
   #resume;
   #notes = make("div", { className: "quiet" });
   #error = make("p", { className: "bad", role: "alert" });
-  #menu = make("select", { ariaLabel: "Earlier answers", oninput: () => this.#follow(this.#menu.value) });
+  #menu = make("select", { ariaLabel: "Earlier answers", oninput: () => this.#showJob(this.#menu.value) });
 
   // `question` gives what the form asks now, and `restore` puts a question into it.
   // `show` gets a job's status, with its name, whenever that may have changed. It gets null if there is no job.
@@ -29,9 +29,9 @@ export class Kept {
     const action = (text, onclick) => make("button", { type: "button", onclick }, text);
     const back = action("Bring its question back", () => restore(this.#status.question));
     this.#earlier = make("p", { className: "earlier" }, "This answer is for an earlier question. ", back);
-    const cancel = action("Cancel", () => this.#order("cancel"));
+    const cancel = action("Cancel", () => this.#send("cancel"));
     this.#progress = make("div", { className: "running" }, make("span", {}), make("progress", {}), cancel);
-    this.#resume = action(kind === "search" ? "Go on" : "Start again", () => this.#order("resume"));
+    this.#resume = action(kind === "search" ? "Go on" : "Start again", () => this.#send("resume"));
     const place = tab(kind).querySelector(".job");
     place.append(this.#earlier, this.#progress, this.#resume, this.#notes, this.#error);
     place.parentElement.append(this.#menu);
@@ -42,26 +42,31 @@ export class Kept {
     return session.get(`${this.kind} jobs`) ?? [];
   }
 
+  /** Show the tab's latest job, if it has one. */
   open() {
-    this.#follow(this.#jobs[0]?.name ?? null);
+    this.#showJob(this.#jobs[0]?.name ?? null);
   }
 
-  // `upload` may be a promise. A job that is still running is cancelled, and stays among the earlier answers.
+  /**
+   * Start a job for the form's question. `upload` may be a promise. A job that is still running is cancelled, and stays
+   * among the earlier answers.
+   */
   async start(title, upload = null) {
     const given = { kind: this.kind, question: this.question() };
     const [latest] = this.#jobs;
-    this.#follow(null);
+    this.#showJob(null);
     try {
       Object.assign(given, { upload: await upload });
       await refreshOffers();
       const name = await ask("start", given);
+      // Another start may have finished while this one waited, so the latest job is looked up again.
       for (const each of new Set([latest?.name, this.#jobs[0]?.name])) {
         if (each) ask("cancel", { name: each }).catch(() => {});
       }
       const job = { name, title: `${new Date().toLocaleTimeString()}  ${title.slice(0, 60)}` };
       session.set(`${this.kind} jobs`, [job, ...this.#jobs].slice(0, LISTED));
       session.set("title", `${this.kind}: ${title.slice(0, 40)}`);
-      this.#follow(name);
+      this.#showJob(name);
     } catch (error) {
       this.#error.textContent = error.message;
       // Once the server is back, the last answer takes the message's place.
@@ -69,6 +74,7 @@ export class Kept {
     }
   }
 
+  /** Mark the answer as outdated if the form, or a file that it uses, has changed since the job was asked. */
   compare() {
     const status = this.#status;
     const isCurrent =
@@ -79,12 +85,12 @@ export class Kept {
     tab(this.kind).classList.toggle("outdated", !isCurrent);
   }
 
-  async #order(task) {
+  async #send(task) {
     await ask(task, { name: this.#name }).catch(() => {});
     this.#poll();
   }
 
-  #follow(name) {
+  #showJob(name) {
     this.#name = name;
     this.#menu.replaceChildren(...this.#jobs.map((job) => new Option(job.title, job.name, false, job.name === name)));
     this.#menu.hidden = this.#jobs.length < 2;
@@ -118,7 +124,7 @@ export class Kept {
     else bar.removeAttribute("value");
     this.#resume.hidden = status?.state !== "cancelled";
     this.#error.textContent = status?.error ?? "";
-    // Notes on how long it would have taken only distract from a mistake.
+    // After an error the notes are dropped, since they would only distract from it.
     const said = !status || status.error ? [] : [...new Set([...(status.answer?.caveats ?? []), ...status.notes])];
     if (said.join("") !== this.#notes.textContent) {
       this.#notes.replaceChildren(...said.map((text) => make("p", {}, text)));

@@ -33,12 +33,13 @@ function fillMenus({ engines, distributions, kits, formats }) {
   formNamed("space").source.append(...distributions.map((name) => new Option(name)));
 }
 
-// Sessions often begin alike, so it has the length and the end.
+/** A session's title, from the length and the end of its text, since sessions often begin alike. */
 function titleOf(text) {
   const lines = text.trim().split("\n");
   return `${current}, ${counted(lines.length, "line")}: ${lines.join(", ").slice(-40)}`;
 }
 
+/** Fill in a form from the session, and save it there at each change. */
 function restore(form) {
   for (const [name, value] of Object.entries(session.get(form.name) ?? {})) {
     const field = form.elements[name];
@@ -80,6 +81,7 @@ function show() {
   started.add(current);
 }
 
+/** Why the current tab cannot take a dropped file of this name, or "" if it can. */
 function refusalOf(fileName) {
   if (fileName.endsWith(".py")) return "The page runs no code. Name a Python file as you start: reroll ui FILE";
   if (fileName.endsWith(".trace") && current !== "traces") return "That is a trace. Drop it on the tab Traces.";

@@ -8,7 +8,7 @@ const WHEEL_PIXELS_TO_DOUBLE = 300;
 const KEY_PIXELS = 40;
 const frame = byId("map");
 const picture = frame.querySelector("img");
-let view = { left: 0, top: 0, zoom: 1 }; // its corner is in shares of the frame, which may change its size
+let view = { left: 0, top: 0, zoom: 1 }; // left and top are fractions of the frame, so they survive a resize
 
 function moveTo(left, top, zoom) {
   const within = (offset) => Math.min(0, Math.max(1 - zoom, offset));
@@ -20,7 +20,7 @@ function moveTo(left, top, zoom) {
 export const resetMap = () => moveTo(0, 0, 1);
 const pan = (x, y) => moveTo(view.left + x / frame.clientWidth, view.top + y / frame.clientHeight, view.zoom);
 
-// The place at these shares of the frame stays where it is.
+/** Zoom by a factor. The point at (x, y), in fractions of the frame, stays where it is. */
 function magnify(factor, x = 0.5, y = 0.5) {
   const zoom = Math.min(MAX_ZOOM, Math.max(1, view.zoom * factor));
   const change = zoom / view.zoom;

@@ -1,3 +1,5 @@
+// The Odds tab: the odds of dice, of typed rolls, or of a function in one of the user's files.
+
 import { byId, chart, empty, fields, fillForm, formNamed, make, say, showOnly, tab, table } from "./common.js";
 import { Kept, stateOf } from "./kept.js";
 import { FileParameters } from "./parameters.js";
@@ -14,7 +16,7 @@ function restore({ parameters: values, ...typed }) {
   fillForm(form, typed);
 }
 
-// The library draws a bar with #, in a last column that has no heading.
+/** One cell of the library's table. A last column with no heading holds a bar of #, or a verdict on a weight. */
 function cell(text, heading, column) {
   if (heading || !column) return text;
   if (!/^#+$/.test(text)) return make("span", { className: text === "OFF" ? "bad" : "quiet" }, text);
@@ -34,6 +36,7 @@ function show(status) {
   if (answer.chart) byId("odds-chart").append(chart("A chart of the odds", answer.chart));
 }
 
+/** Show the parts of the form that the present choices need. */
 function arrange() {
   const isDice = form.of.value === "dice";
   showOnly(form, { dice: isDice, engine: !isDice, rolls: !form.filter.value });

@@ -1,10 +1,10 @@
-// The user's own engines and filters. Asking after them also shows soon if the server has stopped.
+// The user's own files. The page polls for changes to them, and so also learns soon if the server has stopped.
 
 import { byId, make } from "./common.js";
 import { ask } from "./server.js";
 
 const PAUSE_MS = 1000;
-export let offers = await ask("files", {});
+export let offers = await ask("files", {}); // what each file holds, by its name: see `Offer` in ui/own_files.py
 
 export const versionOf = (name) => offers[name]?.version ?? null;
 
@@ -22,7 +22,7 @@ function fillMenus() {
   }
 }
 
-// A form that uses a changed file hears of it as if it had been edited.
+/** Ask what the files hold now. A form that uses a changed file gets the events of an edit. */
 export async function refreshOffers() {
   const latest = await ask("files", {}).catch(() => offers);
   const before = offers;

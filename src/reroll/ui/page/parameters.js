@@ -9,12 +9,13 @@ const ANSWERS = { false: "no", true: "yes" };
 export const spaced = (name) => name.replaceAll("_", " ");
 export const capitalised = (name) => name[0].toUpperCase() + spaced(name).slice(1);
 
-// It is empty where the parameter may be left out.
+/** The text that a parameter's field starts with. It is empty for a parameter that may be left out. */
 export function firstValue(parameter) {
   if ("default" in parameter) return String(parameter.default ?? "");
   return String(parameter.values?.[0] ?? parameter.range?.[0] ?? "");
 }
 
+/** A menu for a parameter that has listed values, or else a text field. */
 function control(parameter, value) {
   const values = parameter.type === "bool" ? ["false", "true"] : parameter.values;
   if (!values) return make("input", { value, placeholder: parameter.range?.join("..") ?? "" });
@@ -26,7 +27,7 @@ function control(parameter, value) {
   return Object.assign(menu, { value });
 }
 
-// `values` are by name, and `onChange` gets a changed copy of them.
+/** Make a labelled field for each parameter. `values` are by name, and `onChange` gets a changed copy of them. */
 export function fieldsFor(parameters, values, onChange) {
   let current = values;
   return parameters.map((parameter) => {
@@ -42,7 +43,7 @@ export function fieldsFor(parameters, values, onChange) {
 
 // The parameters of the file that a form has chosen. Only changed ones are kept, so the file's defaults stay its own.
 export class FileParameters {
-  #shown;
+  #shown; // a key for the file and the parameters whose fields are on the page
 
   constructor(form) {
     this.form = form;

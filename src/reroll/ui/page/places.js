@@ -11,18 +11,23 @@ let places = null;
 export const hasPlace = () => places !== null;
 export const onPlace = (listener) => listeners.push(listener);
 
-// It tells one place from another. A whole state may be too long to keep with each try.
+/** A short key that tells one place from another, since a whole state may be too long to keep with each try. */
 export const placeName = () =>
   places?.map(({ engine, state }) => `${engine} ${state.length} ${hashOf(state)}`).join() ?? null;
 
+/** A polynomial hash. Its modulus is small enough that a double holds every product exactly. */
 const hashOf = (text) => [...text].reduce((hash, each) => (hash * 131 + each.charCodeAt(0)) % (2 ** 45 - 55), 0);
 
-// A bare result is of the call that was the last when it was typed, for as long as the rolls have that call.
+/**
+ * The call that a bare result in this box stands for. That is the call which was last when the result was typed, as
+ * long as the rolls still have it, and otherwise their last call now.
+ */
 function bareCall(box, { engine, calls, last_call: lastCall }) {
   const kept = session.get("meanings")?.[box.name]?.[engine];
   return kept && calls?.map(unspaced).includes(unspaced(kept)) ? kept : lastCall;
 }
 
+/** Decide which call the box's bare results stand for, say so beside the box, and keep it in the session. */
 function settleMeaning(box, isEdited) {
   if (!places) return;
   const calls = places.map((place) => [place.engine, isEdited || !box.value ? place.last_call : bareCall(box, place)]);
@@ -31,7 +36,7 @@ function settleMeaning(box, isEdited) {
   if (box.value) session.set("meanings", { ...session.get("meanings"), [box.name]: Object.fromEntries(calls) });
 }
 
-// `found` is null while the state is not known.
+/** Set where the generator is, and tell the listeners. `found` is null while the state is not known. */
 export function setPlaces(found) {
   places = found;
   for (const box of BOXES) settleMeaning(box, false);

@@ -36,7 +36,7 @@ export function fillActions(given) {
   byId("routing").setAttribute("open", "");
 }
 
-// A player types rolls while following a route, so it stays when the place changes.
+/** Show the plan. It stays when the place changes, since a player types rolls while following a route. */
 function show() {
   const plan = session.get("plan");
   const [headings, ...rows] = plan?.rows ?? [];
@@ -52,6 +52,7 @@ function forgetPlan() {
   show();
 }
 
+/** The box that holds the goal: the route's own, or if that is empty, the target's. */
 const goalBox = () => (form.goal.value.trim() ? form.goal : (liveTarget() ?? formNamed("wait").wanted));
 
 async function plan() {

@@ -10,15 +10,15 @@ import { session } from "./session.js";
 import { encoded, onChoice, pour } from "./uploads.js";
 import { setWished, showKit, wished } from "./wishes.js";
 
-const TYPING_MS = 600;
+const TYPING_MS = 600; // wait this long after an edit before estimating
 const form = formNamed("search");
 const runner = new Runner(byId("estimating"));
 const files = new Runner(byId("filing"));
 const parameters = new FileParameters(form);
 const kept = new Kept("search", { question, restore, show });
-let listing = null;
-let filter = null; // the one for which "Look through" was last set
-let pause;
+let listing = null; // of the chosen kit, or null with an engine
+let filter = null; // the file for which "Look through" was last set
+let typingTimer;
 
 function question() {
   const typed = fields(form);
@@ -41,6 +41,7 @@ function show(status) {
   say("tally", answer?.headline ?? (state === "running" && hits ? `${counted(hits, "hit")} so far.` : stateOf(status)));
 }
 
+/** Show the parts of the form that the chosen game, engine and filter need. */
 async function arrange() {
   const offer = offers[form.filter.value];
   if (filter !== form.filter.value && offer) {
@@ -62,12 +63,12 @@ async function arrange() {
 }
 
 async function estimate() {
-  clearTimeout(pause);
+  clearTimeout(typingTimer);
   say("estimate", (await runner.run("estimate", question())) ?? "");
 }
 
 function dropEstimate() {
-  clearTimeout(pause);
+  clearTimeout(typingTimer);
   runner.cancel();
   say("estimate", "");
 }
@@ -83,12 +84,13 @@ form.addEventListener("input", async ({ target }) => {
   files.cancel();
   await arrange();
   dropEstimate();
-  if (listing) pause = setTimeout(estimate, TYPING_MS); // typed rolls would be refused at each half-written line
+  // Only wishes are estimated unasked, since typed rolls would be refused at each half-written line.
+  if (listing) typingTimer = setTimeout(estimate, TYPING_MS);
 });
 
 form.addEventListener("submit", async () => {
   await arrange();
-  clearTimeout(pause);
+  clearTimeout(typingTimer);
   runner.cancel();
   const { kit, engine, filter, conditions, wishes } = question();
   const wanted = kit ? wishes.map(({ condition, values }) => Object.values(values)[0] || condition).join(", ") : "";

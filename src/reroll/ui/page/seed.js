@@ -11,6 +11,7 @@ const picture = /** @type {HTMLImageElement} */ (byId("map").querySelector("img"
 const views = new Map(); // the settings of `show`, by kit
 const isFlat = (value) => value === null || typeof value !== "object";
 
+/** Lay out a kit's nested objects and lists as HTML. */
 function outline(value) {
   if (isFlat(value)) return make("span", {}, String(value));
   if (Array.isArray(value)) {

@@ -1,8 +1,9 @@
-// Asking the server, and showing a task's progress, notes and errors.
+// Asking the server, and showing a task's progress, notes and errors. ui/jobs.py describes the lines of an answer.
 
 import { byId, make } from "./common.js";
 
-const TOKEN_DIGITS = 40;
+const TOKEN_DIGITS = 40; // as in ui/tokens.py
+const QUIET_MS = 200; // a task that ends sooner shows no progress bar, which would only flicker
 
 export class Stopped extends Error {
   message = "Reroll has stopped.";
@@ -19,9 +20,10 @@ async function* linesOf(response) {
   }
 }
 
-let key = null; // it is never stored or sent, so whatever takes the port meanwhile cannot learn it
+// The secret from which tokens are made. It is never stored or sent, so a program that takes the port cannot learn it.
+let key = null;
 
-// A later server on the same port has another token. tokens.py says how it follows from the key.
+/** Work out a restarted server's token from its salt, as ui/tokens.py does, and move the page to the new address. */
 async function reconnect(salt) {
   const bytes = (text) => new TextEncoder().encode(text);
   const secret = await crypto.subtle.importKey("raw", bytes(key), { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
@@ -43,11 +45,16 @@ async function post(task, body, signal) {
   return send();
 }
 
+/**
+ * Run a task on the server, and return its result. `hear` gets each piece of news before that. It throws the task's
+ * error, or `Stopped` if no server answers.
+ */
 export async function ask(task, given, hear = (_news) => {}, signal = null) {
   const body = JSON.stringify(given);
   let refusal = null;
   try {
     const response = await post(task, body, signal);
+    // fetch throws a TypeError if nothing answers. A server that still refuses our token counts as the same.
     if (response.status === 403) throw new TypeError();
     byId("stopped").hidden = true;
     if (!response.ok) refusal = new Error(await response.text());
@@ -80,14 +87,14 @@ export class Runner {
     this.place.replaceChildren();
   }
 
-  // `given` may be a promise. The result is null after an error or a cancel.
+  /** Run a task, and return its result, or null after an error or a cancel. `given` may be a promise. */
   async run(task, given, hear = (_news) => {}) {
     this.cancel();
     this.#controller = new AbortController();
     const { signal } = this.#controller;
     const [bar, label] = [make("progress", {}), make("span", {}, "Working…")];
     const working = make("label", {}, label, bar);
-    const timer = setTimeout(() => signal.aborted || this.place.prepend(working), 200);
+    const timer = setTimeout(() => signal.aborted || this.place.prepend(working), QUIET_MS);
     const show = (news) => {
       if (signal.aborted) return;
       if (news.note) this.place.append(make("p", {}, news.note));

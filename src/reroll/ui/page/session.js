@@ -1,4 +1,7 @@
 // What has been typed. The server keeps it, so it comes back on any port. A new tab starts from a copy of the latest.
+//
+// In sessionStorage, "session" names the session to open, and "own" names the one that this tab may write to. A tab
+// gets a name of its own at its first change.
 
 import { byId } from "./common.js";
 import { ask, Stopped } from "./server.js";
@@ -6,6 +9,7 @@ import { ask, Stopped } from "./server.js";
 const UNSAVED = "unsaved "; // the browser holds a change under this prefix until the server has it
 const newName = () => crypto.randomUUID().replaceAll("-", "");
 
+// First send any changes that an earlier page could not save.
 for (const key of Object.keys(localStorage).filter((each) => each.startsWith(UNSAVED))) {
   const given = { name: key.slice(UNSAVED.length), contents: JSON.parse(localStorage.getItem(key)) };
   await ask("save", given).then(
@@ -23,6 +27,7 @@ let isSaving = false;
 let hasChanges = false;
 if (!name) sessionStorage.removeItem("own");
 
+/** Send the session to the server. One request runs at a time, and a change made meanwhile is sent after it. */
 async function save() {
   hasChanges = true;
   if (isSaving) return;
@@ -62,7 +67,7 @@ export const session = {
     save();
   },
 
-  // What is here so far stays among the earlier sessions.
+  /** Make the next change begin a new session, so that what is here so far stays among the earlier ones. */
   branch() {
     name = null;
   },

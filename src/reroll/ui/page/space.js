@@ -1,3 +1,5 @@
+// The Space tab: a cloud of points in any number of dimensions, which can be turned, panned and zoomed.
+
 import { button, byId, fields, fill, fillForm, formNamed, say, tab } from "./common.js";
 import { Runner } from "./server.js";
 import { dot, View } from "./view.js";
@@ -8,37 +10,43 @@ const canvas = /** @type {HTMLCanvasElement} */ (byId("cloud"));
 const pen = canvas.getContext("2d");
 const runner = new Runner(tab("space").querySelector(".news"));
 const RADIANS_A_PIXEL = 0.006;
-const MAX_LABELS = 12;
-const MIN_GAP = 16;
+const MAX_LABELS = 12; // only the longest axes on the screen are labelled
+const MIN_PLANE_GAP = 16; // in pixels; the view is stretched until the planes are this far apart
+const MAX_BOLD_POINTS = 30_000; // with more in sight, each point is one pixel and not four
+const POINT_OPACITY = 150; // of 255, so that points which overlap look darker
+const [MIN_ZOOM, MAX_ZOOM] = [0.05, 1e4];
 export let view = null;
-let cloud;
-let centre;
-let reach;
+let cloud; // the server's answer, with its values decoded
+let centre; // the point of the space that is in the middle of the canvas
+let reach; // at zoom 1, the distance in the space from the middle to the canvas's nearer edge
 let zoom;
 let stretch; // a further zoom across the screen alone, which parts the planes and keeps their points in sight
-let loading;
-let offset;
-let isDue = false;
+let loading; // the promise of the latest `load`
+let offset; // how far the view is panned, in pixels
+let isDue = false; // a redraw has been requested
 
 const pixelsAUnit = () => (zoom * Math.min(canvas.clientWidth, canvas.clientHeight)) / (2 * reach);
 
+/** Write the points straight into the canvas's pixels. The space's origin is at (left, top). */
 function drawPoints(scale, left, top) {
   const { width, height } = canvas;
   const image = pen.createImageData(width, height);
   const bytes = image.data;
   const [red, green, blue] = getComputedStyle(canvas).color.match(/\d+/g).map(Number);
   const [xs, ys] = [view.along(0), view.along(1)];
-  const size = view.count / zoom ** 2 / stretch < 30_000 ? 2 : 1;
+  const size = view.count / zoom ** 2 / stretch < MAX_BOLD_POINTS ? 2 : 1;
   for (let i = 0; i < xs.length; i++) {
     const x = left + xs[i] * scale * stretch;
     const y = top - ys[i] * scale;
     if (!(x >= 0 && y >= 0 && x < width - 1 && y < height - 1)) continue;
     for (let part = 0; part < size * size; part++) {
-      const at = 4 * (((y | 0) + (part >> 1)) * width + (x | 0) + (part & 1));
+      const row = (y | 0) + (part >> 1);
+      const column = (x | 0) + (part & 1);
+      const at = 4 * (row * width + column);
       bytes[at] = red;
       bytes[at + 1] = green;
       bytes[at + 2] = blue;
-      bytes[at + 3] += 150;
+      bytes[at + 3] += POINT_OPACITY;
     }
   }
   pen.putImageData(image, 0, 0);
@@ -66,8 +74,10 @@ function draw() {
   [canvas.width, canvas.height] = [canvas.clientWidth, canvas.clientHeight];
   const scale = pixelsAUnit();
   const [x, y] = [0, 1].map((row) => dot(centre, view.basis[row]) * scale);
-  for (const part of [drawPoints, drawAxes])
-    part(scale, canvas.width / 2 + offset[0] - x * stretch, canvas.height / 2 + offset[1] + y);
+  const left = canvas.width / 2 + offset[0] - x * stretch;
+  const top = canvas.height / 2 + offset[1] + y;
+  drawPoints(scale, left, top);
+  drawAxes(scale, left, top);
 }
 
 function redraw() {
@@ -80,7 +90,9 @@ function reset() {
   const xs = view.along(0);
   const [lowest, highest] = [Math.min, Math.max].map((pick) => xs.reduce((a, b) => pick(a, b)));
   centre = new Array(view.dimensions).fill(lowest < 0 ? 0 : 0.5);
-  [reach, zoom, stretch, offset] = [Math.max(0.95 * (highest - lowest), 0.95), 1, 1, [0, 0]];
+  reach = 0.95 * Math.max(highest - lowest, 1); // room for a cube's corners, which are 0.87 from its middle
+  zoom = stretch = 1;
+  offset = [0, 0];
   // Tilted a little, so that a third axis shows.
   if (view.dimensions > 2) for (const row of [0, 1]) view.turn(row, 2, -0.4);
   redraw();
@@ -105,6 +117,7 @@ async function load() {
   reset();
 }
 
+/** Apply a drag. "pan" slides the view, "spin" turns it in the screen's plane, and "turn" into the hidden axis. */
 function move(mode, dx, dy) {
   const hidden = Math.min(Math.max(Math.round(controls.hidden_axis.value), 3), view.dimensions) - 1;
   if (mode === "pan") offset = [offset[0] + dx, offset[1] + dy];
@@ -115,7 +128,7 @@ function move(mode, dx, dy) {
 
 function magnify(factor) {
   const before = zoom;
-  zoom = Math.min(Math.max(zoom * factor, 0.05), 1e4);
+  zoom = Math.min(Math.max(zoom * factor, MIN_ZOOM), MAX_ZOOM);
   offset = offset.map((pixels) => (pixels * zoom) / before);
   redraw();
 }
@@ -155,6 +168,7 @@ export function example() {
   showPlanes();
 }
 
+/** Turn the view so that a congruential generator's planes are seen edge on, in more dimensions if need be. */
 async function showPlanes() {
   await loading; // the click itself may have ended an edit
   if (!view || !cloud.normal) return;
@@ -171,7 +185,7 @@ async function showPlanes() {
   const length = Math.hypot(...cloud.normal);
   view.face(cloud.normal);
   [zoom, offset] = [1, [0, 0]];
-  stretch = Math.max((MIN_GAP * length) / pixelsAUnit(), 1);
+  stretch = Math.max((MIN_PLANE_GAP * length) / pixelsAUnit(), 1);
   redraw();
   const stretched = stretch > 1.5 ? ` The view is stretched ${Math.round(stretch)} times across.` : "";
   const planes = `The points lie on planes 1/${+length.toPrecision(4)} apart, across (${cloud.normal.join(", ")}).`;

@@ -11,12 +11,16 @@ import { correction } from "./tries.js";
 const form = formNamed("wait");
 const runner = new Runner(form.querySelector(".news"));
 
+/** A key for all that the waits depend on. */
 function question() {
   const { gaps, places } = startsFor(form.wanted);
   return JSON.stringify([placeName(), gaps, places.map((place) => place.bare_call), fields(form)]);
 }
 
-// What was found and chosen outlives a reload, so that a press is never judged by another target.
+/**
+ * The session's aim, if it is for the present question. It outlives a reload, so that a press is never judged by
+ * another target.
+ */
 function keptAim() {
   const kept = session.get("aim");
   return hasPlace() && kept?.question === question() ? kept : null;
@@ -32,6 +36,7 @@ function forgetTarget() {
 const inFull = (draws, perFrame) =>
   counted(draws, "draw") + (perFrame > 1 ? ` (${counted(draws / perFrame, "frame")})` : "");
 
+/** Aim at one of the waits that were found. `target` is in draws. */
 function choose(found, target) {
   const { draws, calls, perFrame, fps } = found;
   session.set("aim", { ...found, target });
@@ -53,7 +58,7 @@ function showTargets(found) {
   byId("aiming").hidden = false;
 }
 
-// As in "36 draws on godot3 or godot4, and 72 draws on godot4-global".
+/** Group the engines by their values, as in "36 draws on godot3 or godot4, and 72 draws on godot4-global". */
 function byEngine(values, describe) {
   const groups = new Map();
   for (const [engine, value] of Object.entries(values)) {
@@ -62,6 +67,7 @@ function byEngine(values, describe) {
   return [...groups].map(([text, engines]) => `${text} on ${engines.join(" or ")}`).join(", and ");
 }
 
+/** Say that the engines disagree, and which further rolls (`telling`) would tell them apart. */
 function showDisagreement({ draws, calls, telling }) {
   const [[call]] = Object.values(calls);
   const waits = byEngine(draws, ([count]) => (count === undefined ? "endless" : counted(count, "draw")));
@@ -76,7 +82,8 @@ async function find() {
   forgetTarget();
   wakeAudio();
   const [perFrame, fps] = [+form.per_frame.value, +form.fps.value];
-  const lead = Math.max(Math.ceil(((LEAD_MS - correction()) * fps) / 1000), 0); // frames
+  // The frames that a whole countdown takes. The first wait that leaves room for one is chosen by default.
+  const lead = Math.max(Math.ceil(((LEAD_MS - correction()) * fps) / 1000), 0);
   const soonest = Math.ceil(form.soonest.value * fps);
   const given = { ...startsFor(form.wanted), wanted: form.wanted.value, per_frame: perFrame, soonest, lead };
   const result = await runner.run("wait", given);

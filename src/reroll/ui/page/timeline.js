@@ -3,22 +3,28 @@
 import { brief, byId, make, shown } from "./common.js";
 import { session } from "./session.js";
 
-const AROUND = 1;
+const BEFORE_PLACE = 1; // the rolls that are shown to the left of the chosen one
 const SHOWN = 12;
 let rolls = { before: [], next: [] };
-let place = session.get("place") ?? 1; // where 1 is the next roll, and 0 stands for those that were seen
+// The chosen position: 1 is the next roll, 0 stands for all the rolls that were seen, and -1 is the one before those.
+let place = session.get("place") ?? 1;
+
+function rollAt(at) {
+  if (at > 0) return { value: rolls.next[at - 1], label: at === 1 ? "next" : `+${at}`, className: "" };
+  if (at < 0) return { value: rolls.before.at(at), label: String(at), className: "past" };
+  return { value: "your rolls", label: "", className: "seen" };
+}
 
 function item(at) {
-  const value = at ? (at > 0 ? rolls.next[at - 1] : rolls.before.at(at)) : "your rolls";
-  const style = { className: at > 0 ? "" : at ? "past" : "seen", ariaCurrent: at === place ? "step" : null };
-  const label = make("small", {}, at > 1 ? `+${at}` : (["", "next"][at] ?? at));
-  return make("li", { ...style, title: shown(value) }, label, brief(value));
+  const { value, label, className } = rollAt(at);
+  const properties = { className, ariaCurrent: at === place ? "step" : null, title: shown(value) };
+  return make("li", properties, make("small", {}, label), brief(value));
 }
 
 function moveTo(wanted) {
   place = Math.min(Math.max(wanted, -rolls.before.length), rolls.next.length);
   session.set("place", place === 1 ? null : place);
-  const first = Math.max(place - AROUND, -rolls.before.length);
+  const first = Math.max(place - BEFORE_PLACE, -rolls.before.length);
   const count = Math.min(SHOWN, rolls.next.length + 1 - first);
   byId("timeline").replaceChildren(...Array.from({ length: count }, (_, i) => item(first + i)));
 }

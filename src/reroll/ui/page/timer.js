@@ -9,11 +9,11 @@ import { amend, beginTry, correction, onChange, showTries, tryFrom } from "./tri
 const form = formNamed("came");
 const runner = new Runner(form.querySelector(".news"));
 let aim = null; // the target in draws, with its calls, the draws a frame, and the frames a second
-let end = null; // of the countdown that is running
-let cameLines = [];
+let end = null; // when the running countdown ends, as a time of performance.now()
+let cameLines = []; // the lines that would add the last press's results to the rolls
 
 export const millisecondsTo = (draws, { perFrame, fps }) => (1000 * draws) / perFrame / fps;
-const length = () => millisecondsTo(aim.target, aim) + correction();
+const countdownLength = () => millisecondsTo(aim.target, aim) + correction();
 
 function forgetLanding() {
   runner.cancel();
@@ -21,16 +21,17 @@ function forgetLanding() {
   button("keep-came").hidden = true;
 }
 
+/** Stop any countdown, and show how long the next one will be. */
 function stop() {
   silence();
   end = null;
   button("start").textContent = "Start";
   if (!aim) return;
-  const isPast = length() <= 0;
+  const isPast = countdownLength() <= 0;
   const why = isPast ? "This target leaves no time to count down." : "This target is too near for all six beeps.";
   button("start").disabled = isPast;
-  say("countdown", clock(Math.max(length(), 0)));
-  say("too-near", length() < LEAD_MS ? `${why} For the timer, choose a later one.` : "");
+  say("countdown", clock(Math.max(countdownLength(), 0)));
+  say("too-near", countdownLength() < LEAD_MS ? `${why} For the timer, choose a later one.` : "");
 }
 
 // `chosen` is null while there is no target.
@@ -41,40 +42,44 @@ export function aimAt(chosen) {
   showTries();
 }
 
-function tick(one) {
+function tick(attempt) {
   if (end === null) return;
   const left = end - performance.now();
   if (left > 0) {
     say("countdown", clock(left));
-    return void requestAnimationFrame(() => tick(one));
+    return void requestAnimationFrame(() => tick(attempt));
   }
   end = null;
-  amend(one, { length: length() });
+  amend(attempt, { length: countdownLength() });
   say("countdown", "Now", "good");
   form.came.focus({ preventScroll: true });
 }
 
-// It counts from the moment that the key or the button goes down, as the game does.
+/** The countdown runs from the moment that the key or the button goes down, as the game does. */
 function startOrStop(event) {
-  if (end !== null || length() <= 0) return stop();
+  if (end !== null || countdownLength() <= 0) return stop();
   fill(form.came, "");
-  const one = beginTry(placeName(), aim);
-  end = event.timeStamp + length();
+  const attempt = beginTry(placeName(), aim);
+  end = event.timeStamp + countdownLength();
   button("start").textContent = "Stop";
   beepUntil(end);
-  tick(one);
+  tick(attempt);
 }
 
-// Until the timer is started again or the place changes, each check is of the same press, and replaces the last.
+/**
+ * Find where the press landed from what came, and record the correction that would have been right. Until the timer is
+ * started again or the place changes, each check is of the same press, and replaces the last.
+ */
 async function check() {
   forgetLanding();
-  const one = tryFrom(placeName()) ?? beginTry(placeName(), aim);
+  const attempt = tryFrom(placeName()) ?? beginTry(placeName(), aim);
   // A press that was timed is judged by the target that the timer ran for, and not by one that was chosen since.
-  const judged = one.length !== null && one.aim.perFrame === aim.perFrame ? { ...one.aim, fps: aim.fps } : aim;
+  const judged =
+    attempt.length !== null && attempt.aim.perFrame === aim.perFrame ? { ...attempt.aim, fps: aim.fps } : aim;
   const { calls, target, perFrame } = judged;
   const { places, gaps } = startsFor(formNamed("wait").wanted);
   const came = form.came.value;
-  amend(one, { aim: judged, came, verdict: "", right: null });
+  amend(attempt, { aim: judged, came, verdict: "", right: null });
   const given = { places: places.filter(({ engine }) => engine in calls), gaps, came, calls, target };
   const result = await runner.run("landing", { ...given, per_frame: perFrame });
   if (!result) return;
@@ -82,14 +87,15 @@ async function check() {
   cameLines = lines;
   button("keep-came").hidden = Boolean(typo);
   if (!isSure) {
-    amend(one, { verdict: "not sure" });
+    amend(attempt, { verdict: "not sure" });
     return say("landed", text, frames.length && !typo ? "" : "bad");
   }
+  // `frames` has each number of frames late that fits what came. Early is negative.
   const late = frames.includes(0) ? 0 : (frames[0] + frames.at(-1)) / 2;
-  const counted = one.length ?? millisecondsTo(target, judged) + one.used;
+  const waited = attempt.length ?? millisecondsTo(target, judged) + attempt.used;
   const miss = Math.round(Math.abs(millisecondsTo(late * perFrame, judged)));
   const verdict = late ? `${miss} ms ${late > 0 ? "late" : "early"}` : "on time";
-  amend(one, { verdict, right: counted - millisecondsTo(target + late * perFrame, judged) });
+  amend(attempt, { verdict, right: waited - millisecondsTo(target + late * perFrame, judged) });
   say("landed", late ? `${text} That is ${miss} ms, and the next try is corrected.` : text, late ? "" : "good");
 }
 

@@ -1,3 +1,5 @@
+// The Traces tab: two runs side by side at the point where they part, and a tree of their draws by call site.
+
 import { byId, fields, formNamed, make, say, tab } from "./common.js";
 import { Runner } from "./server.js";
 import { encoded, onChoice, put } from "./uploads.js";
@@ -5,7 +7,7 @@ import { encoded, onChoice, put } from "./uploads.js";
 const form = formNamed("traces");
 const divider = byId("divider");
 const runner = new Runner(tab("traces").querySelector(".news"));
-const MAX_BRANCHES = 500;
+const MAX_BRANCHES = 500; // under one node of the tree, so that a huge trace does not stall the page
 const CHILD = /\.child\d+(?=(\.[^.]*)?$)/; // as in good.child1.trace
 
 function eventLine({ number, call, result, stack, tag, thread }, className = "") {
@@ -15,7 +17,10 @@ function eventLine({ number, call, result, stack, tag, thread }, className = "")
   return make("div", { className }, `${String(number ?? "").padStart(5)}  ${call}`, ...arrow, ...labels, "  ", site);
 }
 
-// Each run is its own trace, and then those of its child processes. It is null if a child's run is not clear.
+/**
+ * Group files into runs, each a trace followed by those of its child processes. Return null if a child belongs to no
+ * run, or to several.
+ */
 function runsAmong(files) {
   const byName = (a, b) => a.name.length - b.name.length || a.name.localeCompare(b.name);
   const children = files.filter(({ name }) => CHILD.test(name)).sort(byName);
@@ -28,6 +33,7 @@ function runsAmong(files) {
   return runs.flat().length === files.length ? runs : null;
 }
 
+/** Show one run's events round the difference. `side` is null if that run has none there. */
 function showSide(name, [chosen], side, hasParted) {
   const title = make("h3", {}, side?.trace ?? chosen.name, side?.frame ? `, frame ${side.frame}` : "");
   if (!side) return byId(name).replaceChildren(title, hasParted ? "This run had ended." : "");
@@ -41,7 +47,7 @@ function showSide(name, [chosen], side, hasParted) {
   byId(name).replaceChildren(title, ...lines(side.before), parting, ...callers, ...lines(side.after));
 }
 
-// Branches in which the two runs differ come first, and start open.
+/** The elements for a node's children. Those in which the runs differ most come first, and the first starts open. */
 function branches({ children }) {
   const gap = ({ draws: [left, right] }) => Math.abs(left - right);
   const all = Object.values(children).sort((a, b) => gap(b) - gap(a) || b.draws[0] - a.draws[0]);
@@ -104,7 +110,7 @@ divider.onkeydown = ({ key }) => divide(+divider.ariaValueNow + ({ ArrowLeft: -5
 for (const input of [form.left, form.right]) onChoice(input, compare);
 for (const box of [form.ignore_sites, form.ignore_early_draws]) box.onchange = compare;
 
-// One run goes to the pane or the field that it is dropped on, or else to an empty one, or else to the nearer.
+/** The input for one dropped run: that of the pane or field under it, or else an empty one, or else the nearer. */
 function inputFor({ target, clientX }) {
   const side = target.closest?.("#left, #right")?.id ?? target.closest?.("label")?.querySelector("[type=file]")?.name;
   const unfilled = [form.left, form.right].find((input) => !input.files.length);

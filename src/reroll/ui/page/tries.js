@@ -4,23 +4,31 @@ import { byId, formNamed, make, table } from "./common.js";
 import { session } from "./session.js";
 
 const field = formNamed("timer").correction;
-const COUNTED = 5; // of the latest, so that the correction follows a player whose habits change
+const COUNTED = 5; // only this many of the latest tries count, so that the correction follows a player's changing habits
 const KEPT = 20;
-// Each has `from` and `aim`, the correction `used`, and the timer's `length` if that ran out.
-// Once it is checked it has `came`, `verdict`, and the correction that would have been `right`, if that is sure.
+// A try has these fields. Times are in milliseconds.
+//   from     the `placeName` at which it began
+//   aim      its target, as in timer.js
+//   used     the correction that the timer had
+//   length   the countdown's length if it ran out, or else null
+//   came     the results that the player typed, once it has been checked
+//   verdict  words such as "17 ms late"
+//   right    the correction that would have hit the target, or null if that is not known
 let tries = structuredClone(session.get("tries")) ?? [];
-let typed = +session.get("timer")?.correction || 0;
+let typed = +session.get("timer")?.correction || 0; // the correction that the player typed
 let changed = () => {};
 
 export function onChange(listener) {
   changed = listener;
 }
 
-// The median, so that one wild press does not spoil the next.
+/** The milliseconds to add to a countdown. It is a median of the latest tries, so that one wild press does no harm. */
 export function correction() {
   const rights = tries.flatMap(({ right }) => right ?? []).slice(-COUNTED);
-  const middle = (rights.sort((a, b) => a - b).length - 1) / 2;
-  return rights.length ? Math.round((rights[Math.floor(middle)] + rights[Math.ceil(middle)]) / 2) : typed;
+  if (!rights.length) return typed;
+  rights.sort((a, b) => a - b);
+  const middle = (rights.length - 1) / 2;
+  return Math.round((rights[Math.floor(middle)] + rights[Math.ceil(middle)]) / 2);
 }
 
 function row(each) {
@@ -49,14 +57,15 @@ function save() {
 // The latest try, if it began at this place.
 export const tryFrom = (from) => (tries.at(-1)?.from === from ? tries.at(-1) : null);
 
+/** Add a try and return it. Earlier tries that were never checked are dropped. */
 export function beginTry(from, aim) {
   tries = [...tries.filter(({ came }) => came), { from, aim, used: correction(), length: null, right: null }];
   save();
   return tries.at(-1);
 }
 
-export function amend(one, news) {
-  Object.assign(one, news);
+export function amend(attempt, changes) {
+  Object.assign(attempt, changes);
   save();
 }
 

@@ -5,6 +5,7 @@ import { session } from "./session.js";
 
 const MAX_UPLOAD_BYTES = 64 * 2 ** 20;
 
+/** The files as uploads, each a name and its data in base 64. */
 export async function encoded(...files) {
   if (files.reduce((total, file) => total + file.size, 0) > MAX_UPLOAD_BYTES) {
     throw new Error("That is over the limit of 64 MiB. Use a part of it.");
@@ -19,13 +20,17 @@ export async function encoded(...files) {
   return Promise.all(files.map(read));
 }
 
+/** Put files into a file chooser, as if the user had chosen them. */
 export function put(input, ...files) {
   const transfer = new DataTransfer();
   for (const file of files) transfer.items.add(file);
   input.files = transfer.files;
 }
 
-// A browser reports no change if the same file is chosen again, although it may have been rewritten.
+/**
+ * Call `take` whenever files are chosen. A browser reports no change if the same file is chosen again, although it may
+ * have been rewritten. So the chooser is emptied as it opens, and refilled on a cancel.
+ */
 export function onChoice(input, take) {
   let before = [];
   input.onclick = () => {
@@ -36,7 +41,9 @@ export function onChoice(input, take) {
   input.onchange = take;
 }
 
-// Put a file's text in a box. What was typed there stays among the earlier sessions. It says whether it could.
+/**
+ * Put a file's text in a box, and return whether that worked. What was typed there stays among the earlier sessions.
+ */
 export async function pour(file, box, runner) {
   const given = encoded(file).then(([upload]) => ({ file: upload }));
   const text = await runner.run("text", given);

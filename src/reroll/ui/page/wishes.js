@@ -10,6 +10,7 @@ const form = formNamed("search");
 const listings = new Map();
 let listing = null; // of the chosen kit, once it has come
 
+/** A promise of the kit's listing. It is cached until the kit's file changes, unless the request fails. */
 export function listingOf(kit) {
   const key = `${kit} ${versionOf(kit)}`;
   if (!listings.has(key)) {
@@ -19,10 +20,10 @@ export function listingOf(kit) {
   return listings.get(key);
 }
 
-// Each game keeps its own.
+/** The settings and the wishes of the chosen game. The session keeps them for each game. */
 export const wished = () => session.get("wishes")?.[form.kit.value] ?? { settings: {}, wishes: [] };
 
-// With null, the game goes back to its opening wish.
+/** Replace a game's settings and wishes. With null, the game goes back to its opening wish. */
 export function setWished(kit, given) {
   session.set("wishes", {
     ...session.get("wishes"),
@@ -41,6 +42,7 @@ function changeList(wishes) {
   form.dispatchEvent(new Event("input"));
 }
 
+/** A new wish of this condition: the kit's example of it, or else one with each parameter's first value. */
 function firstWish(condition) {
   const { parameters } = listing.conditions.find(({ name }) => name === condition);
   const values = Object.fromEntries(parameters.map((each) => [each.name, firstValue(each)]));
@@ -53,6 +55,7 @@ function withLabels(help, parameters) {
   return help.replace(/`([^`]*)`/g, label);
 }
 
+/** The fields for one wish. `place` is its index in the list. */
 function card({ condition, values }, place) {
   const { parameters, help } = listing.conditions.find(({ name }) => name === condition) ?? { parameters: [] };
   const onChange = (changed) => change({ wishes: wished().wishes.with(place, { condition, values: changed }) });
@@ -79,13 +82,13 @@ function adder({ name, help }) {
   return make("button", { type: "button", title: help, onclick }, `+ ${capitalised(name)}`);
 }
 
-// Make the form for the chosen game, unless it is there. It gives the kit's listing, or null.
+/** Build the form for the chosen game, unless it is there already. Return the kit's listing, or null. */
 export async function showKit() {
   const kit = form.kit.value;
-  const come = kit ? await listingOf(kit).catch((error) => say("kit-title", error.message, "bad")) : null;
-  if (kit !== form.kit.value) return showKit();
-  if (come && come === listing) return listing;
-  listing = come ?? null;
+  const fetched = kit ? await listingOf(kit).catch((error) => say("kit-title", error.message, "bad")) : null;
+  if (kit !== form.kit.value) return showKit(); // the choice changed while the listing was on its way
+  if (fetched && fetched === listing) return listing;
+  listing = fetched ?? null;
   empty("settings", "wishes", "conditions");
   if (!listing) return null;
   const opening = listing.examples[0]?.condition ?? listing.conditions[0]?.name;
