@@ -11,7 +11,7 @@ from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from reroll import engines
-from reroll.engines import Engine, EngineLike
+from reroll.engines import EngineLike
 from reroll.errors import RerollError
 from reroll.files import describe_failure
 from reroll.wishes.kit import Impossible, Kit, Part, Settings, Text, Wish
@@ -150,7 +150,7 @@ class Hunt:
     def has_remarks(self) -> bool:
         return any(wish.condition.remark for wish in self.wishes)
 
-    def remarks(self, rng: Engine | None, seed: object) -> list[str]:
+    def remarks(self, rng: object, seed: object) -> list[str]:
         """Return what the wishes' conditions have to say beside this hit, without repeats."""
         world = self.world(rng, seed)
         said = (
