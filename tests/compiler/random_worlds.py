@@ -86,6 +86,7 @@ MEASURES = [
     ("", "next(({n} for x in items if {n} > 2), -1)"),
     ("", "len([x for x in items if {n} < 2])"),
     ("", "len({{{n} for x in items}})"),
+    ("last.items = items", "sum({n} for x in last.items)"),
     ("", "Counter({n} for x in items)[1]"),
     ("{v} = [{n} for x in items if {n} != 1]", "{v}.count(2)"),
     ("{v} = [{n} + 1 for x in items]", "(3 in {v})"),

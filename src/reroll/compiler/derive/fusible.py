@@ -45,6 +45,7 @@ class Point(NamedTuple):
 
 class Fusion(NamedTuple):
     walk: Walk
+    allocation: Node  # of the list
     puts: list[Node]  # the notes of the additions
     anchor: Point  # the last place that comes once before all of them
     setup: list[Node]  # what must be moved there, in order
@@ -101,7 +102,7 @@ class _Examiner:
         anchor = self._anchor(made, puts)
         setup = self._setup(anchor, lifetime)
         self._require_independence(puts, overtaken - set(setup))
-        return Fusion(walk, puts, anchor, setup)
+        return Fusion(walk, made.args[0], puts, anchor, setup)
 
     def _making(self) -> Node:
         """The note of the list's making, after which the walk comes at most once."""

@@ -70,7 +70,7 @@ class _State:
 
     def __init__(self, fusion: Fusion, doomed: dict[Block, Verdict]) -> None:
         self.walk = walk = fusion.walk
-        self.setup = fusion.setup
+        self.setup, self.list = fusion.setup, fusion.allocation
         # The ways out whose code waits for the place where the loop was. The others end the filter at once.
         self.breaks = [arm for arm in walk.breaks if not _only_fails(arm) and not _misses(arm, doomed)]
         self.outcome = _Cell(Leaf("int", _RUNNING, len(self.breaks))) if self.breaks else None
@@ -195,6 +195,7 @@ class _Fuser(Copier):
         copy = Copy(outer.code, start.cycle)
         copy.values = ChainMap({}, outer.values)
         copy.cycles[walk.head.cycle] = start.cycle
+        copy.values[walk.walking.args[0]] = outer.values[state.list]  # the walk may have loaded this pointer later
         copy.values[walk.index] = self._narrowed(put[0], walk.index)
         copy.values.update(zip(walk.item, put[1:], strict=True))
         self._load_variables(copy, state)
