@@ -113,10 +113,22 @@ IN_LANES = [name for name in NAMES if lane_seeding.suits(reroll.engine_class(nam
 
 
 @pytest.mark.parametrize("engine", [n if n == "glibc" else pytest.param(n, marks=pytest.mark.slow) for n in IN_LANES])
-def test_lanes_leave_the_whole_state(engine):
-    assert {"glibc", "python", "mt19937"} <= set(IN_LANES)
+def test_lanes_leave_the_whole_state(engine, monkeypatch):
+    monkeypatch.setattr(lane_seeding, "MORE_SEEDS", 1)
+    assert {"glibc", "python", "mt19937", "gamemaker", "gamemaker-new"} <= set(IN_LANES)
     kernel = compare(engine, lambda rng, seed: sum(rng.draw() % 1021 for _ in range(700)) % 2 == 0)
     assert kernel.module.seeder
+
+
+@pytest.mark.parametrize("last", [2**31 + 30, 30])
+def test_lanes_leave_the_remembered_seed(last):
+    """GameMaker remembers its seed as a signed number, which changes its sign among these last seeds."""
+
+    def keep(rng, seed):
+        return (rng.random_get_seed() < 0) != ((rng.random_get_seed() + rng.draw()) % 3 == 0)
+
+    assert compare("gamemaker-new", keep, seeds=range(last - 10**8, last)).module.seeder
+    assert not compare("gamemaker-new", keep, seeds=range(last - 10**6, last)).module.seeder
 
 
 @pytest.mark.slow
