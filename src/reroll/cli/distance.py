@@ -29,10 +29,11 @@ def distance(
     elif found.draws is not None:
         say(str(found.draws))
     if found.draws is None:
-        warn(
-            "Neither state ever leads to the other."
-            if found.searched is None
-            else f"They are not within {found.searched:,} draws of each other, and no shortcut reaches further. "
-            "They may come from different seeds. Raise --within to look on."
-        )
+        if found.searched is None:
+            warn("Neither state ever leads to the other.")
+        else:
+            warn(
+                f"They are not within {found.searched:,} draws of each other, and no shortcut reaches further. "
+                "They may come from different seeds. Raise --within to look on."
+            )
         raise typer.Exit(1)

@@ -9,6 +9,8 @@ from reroll.cli import options
 from reroll.cli.output import say_json, users_code
 from reroll.errors import RerollError
 
+_TWO_ANGLES = re.compile(r"\s*(-?\d{1,3}(?:\.\d+)?)[, ]+(-?\d{1,3}(?:\.\d+)?)\s*")  # such as -55,22.5
+
 
 def plot(
     name: Annotated[str, typer.Argument(metavar="NAME", help="A distribution, an engine, draws or gallery.")],
@@ -29,13 +31,13 @@ def plot(
     from reroll.procgen.pictures import check_picture_output, save_picture
 
     check_picture_output(output, engine, name)
-    angles = re.fullmatch(r"\s*(-?\d{1,3}(?:\.\d+)?)[, ]+(-?\d{1,3}(?:\.\d+)?)\s*", turn or "")
+    angles = _TWO_ANGLES.fullmatch(turn or "")
     if turn and not angles:
         raise RerollError('--turn takes two angles, such as "-55,22".')
     if is_engine_name(name.lower()) or name.lower().endswith(".py"):
         if engine != options.DEFAULT_SOURCE:
             raise RerollError(f"{name} is an engine already. Leave out --engine, or name a distribution.")
-        name, engine = plots.DRAWS, name
+        name, engine = plots.DRAWS, name  # an engine's name asks for a plot of its draws
     with users_code():
         view = (float(angles[1]), float(angles[2])) if angles else None
         save_picture(plots.plot(name, options.generator(engine, seed), count, histogram, view), output)

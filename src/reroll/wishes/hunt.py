@@ -19,7 +19,7 @@ from reroll.wishes.ordering import Trial, ordered
 from reroll.wishes.parameters import Parameter, parameters_of, read_values
 from reroll.wishes.reading import read_wish
 
-MAX_WISHES = 64  # far more than can hold together, and it bounds the time for ordering and compiling
+MAX_WISHES = 64  # each wish adds to the time for ordering and compiling, so their number is bounded
 TRIALS = 200  # the parts of wishes are measured on at most this many seeds
 
 Subject = TypeVar("Subject")

@@ -6,6 +6,7 @@ import { FileParameters } from "./parameters.js";
 import { Runner } from "./server.js";
 import { pour } from "./uploads.js";
 
+const OFF_MARK = "OFF"; // odds/tables.py writes this beside an outcome that misses its weight
 const form = formNamed("odds");
 const files = new Runner(tab("odds").querySelector(".news"));
 const parameters = new FileParameters(form);
@@ -16,10 +17,10 @@ function restore({ parameters: values, ...typed }) {
   fillForm(form, typed);
 }
 
-/** One cell of the library's table. A last column with no heading holds a bar of #, or a verdict on a weight. */
+/** One cell of the library's table. A last column with no heading holds a bar of #, the OFF_MARK, or a remark. */
 function cell(text, heading, column) {
   if (heading || !column) return text;
-  if (!/^#+$/.test(text)) return make("span", { className: text === "OFF" ? "bad" : "quiet" }, text);
+  if (!/^#+$/.test(text)) return make("span", { className: text === OFF_MARK ? "bad" : "quiet" }, text);
   const bar = make("div", { className: "bar" });
   bar.style.width = `${5 * text.length}px`;
   return bar;
