@@ -101,15 +101,29 @@ class UnitMemory(UnitValues):
         size = self._bytes(self.get(count, 64), region_of(node))
         if not self.module.may_overrun(node):
             return self._move(*ends, size)
+        most = int(count.hi) * self.module.stride(region_of(node))
+        if most <= self.module.overrun:
+            return self._move_at_once(*ends, most)
         short = writer.fresh()
         long = writer.fresh()
         following = writer.fresh()
         writer.lines.append(f"br {writer.binary('icmp ule', size, self.module.overrun)}, label %{short}, label %{long}")
-        for label, moved in ((short, constant(I64, self.module.overrun)), (long, size)):
-            writer.begin(label)
-            self._move(*ends, moved)
-            writer.lines.append(f"br label %{following}")
+        writer.begin(short)
+        self._move_at_once(*ends, self.module.overrun)
+        writer.lines.append(f"br label %{following}")
+        writer.begin(long)
+        self._move(*ends, size)
+        writer.lines.append(f"br label %{following}")
         return writer.begin(following)
+
+    def _move_at_once(self, target: Value, source: Value, least: int) -> None:
+        """Move at least so many bytes, and fewer than twice as many, with one load and one store.
+
+        A `memmove` of constant size would not do, since LLVM merges it with a neighbouring one into a real call.
+        """
+        chunk = Type("i8", 1 << max(least - 1, 0).bit_length())
+        loaded = self.writer.emit(chunk, f"load {chunk}, {source}, align 1")
+        self.writer.lines.append(f"store {loaded}, {target}, align 1")
 
     def _write_grow(self, node: Node) -> None:
         """Move a list's items to a larger block, if its capacity is less than is needed."""
