@@ -9,16 +9,29 @@ from reroll.compiler.backend import marks
 from reroll.compiler.backend.instructions import Type, constant
 from reroll.compiler.backend.unit_text import UnitText
 from reroll.compiler.backend.unit_values import ALIGNMENT, CONTEXT, OUT_OF_FUEL
-from reroll.compiler.ir.blocks import ITEM, Access, Cause, Hint, Region, Seeder, Unit, call_of, region_of, stride_of
+from reroll.compiler.ir.blocks import (
+    ITEM,
+    Access,
+    Cause,
+    Hint,
+    Region,
+    Seeder,
+    Unit,
+    bound_of,
+    call_of,
+    region_of,
+    stride_of,
+)
 from reroll.compiler.ir.heap import Heap
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
-from reroll.compiler.passes.escapes import recursive_units, stack_allocations
+from reroll.compiler.passes.escapes import plan_frames, recursive_units
 
 if TYPE_CHECKING:
     from reroll.compiler.frontend.analysis import Analysis
 
-MAX_STACK_OBJECT = 4096  # bytes; a larger object goes in the arena, since a thread's stack is small
+# A bounded list gets all its room at once if that is no more bytes than this. Many larger ones could fill the arena.
+MAX_FIXED_ROOM = 512
 MAX_HINTS = 256  # further hints share these words, which can only cost speed
 INLINING_BUDGET = 9000  # steps and blocks that inlining may add
 # In a slice only the draws are left to inline. An unrolled one has many, and is three times slower if it calls them.
@@ -38,7 +51,7 @@ class Module:
         self.is_optimised = not (self.is_witness or analysis.is_oversized)
         self.homes = analysis.graph.homes
         self.units = analysis.root.reachable()
-        self.recursive, self._on_stack = recursive_units(self.units), stack_allocations(self.units)
+        self.recursive = recursive_units(self.units)
         steps = (step for unit in self.units for step in unit.steps())
         self._padded = {region_of(step).heap.current() for step in steps if self.may_overrun(step)}
         self.globals: dict[str, None] = {}
@@ -58,6 +71,8 @@ class Module:
         budget = SLICE_INLINING_BUDGET if self.is_slice else INLINING_BUDGET
         inlined = _to_inline(self.units, self.recursive, budget) if self.is_optimised else set()
         self.inlined = inlined - {self.root}
+        self.frames = plan_frames(self.units, self.inlined, self.most_bytes)
+        self.borrowed: dict[Unit, list[Node]] = {}  # the objects for which each unit's callers give it room, in order
         self._functions = [
             text for unit in self.units for text in self._functions_of(unit, _attributes(unit, unit in inlined))
         ]
@@ -169,9 +184,17 @@ class Module:
     def padding(self, region: Region) -> int:
         return self.overrun if region.heap.current() in self._padded else 0
 
-    def is_on_stack(self, allocation: Node) -> bool:
-        is_local = allocation in self._on_stack
-        return is_local and allocation.args[0].constant * self.stride(region_of(allocation)) <= MAX_STACK_OBJECT
+    def fixed_capacity(self, heap: Heap) -> int | None:
+        """Return the room for items that each list of this heap has from the start, or None if they must grow."""
+        bound = bound_of(heap)
+        return bound if bound is not None and bound * self.stride(Region(heap)) <= MAX_FIXED_ROOM else None
+
+    def most_bytes(self, allocation: Node) -> int:
+        """Return the most room that the allocation can need on the stack."""
+        region = region_of(allocation)
+        capacity = self.fixed_capacity(region.heap) if region.is_room else None
+        count = int(allocation.args[0].hi) if capacity is None else capacity
+        return count * self.stride(region) + (0 if region.is_fields else self.overrun)
 
 
 def _to_inline(units: list[Unit], recursive: set[Unit], budget: int) -> set[Unit]:

@@ -60,15 +60,21 @@ class UnitMemory(UnitValues):
 
     def _write_allocate(self, node: Node) -> Value:
         region = region_of(node)
-        count = node.args[0]
-        if self.module.is_on_stack(node):
-            size = count.constant * self.module.stride(region) + (0 if region.is_fields else self.module.overrun)
-            pointer = self._alloca(f"[{size or 1} x i8], align {ALIGNMENT}")
+        capacity = self.module.fixed_capacity(region.heap) if region.is_room else None
+        if node in self.module.frames.on_stack:
+            pointer = self._storage(node)
         else:
-            pointer = self._bump(self.get(count, 64), region)
+            pointer = self._bump(self.get(node.args[0], 64) if capacity is None else constant(I64, capacity), region)
         if region.is_fields and self.module.has_flags(region.heap):
             self._zero(pointer, constant(I64, self.module.stride(region)), "")
         return pointer
+
+    def _storage(self, allocation: Node) -> Value:
+        """Return new room on the stack for an object: in a caller's frame if it outlives this call, or else here."""
+        if allocation in self.module.frames.outliving[self.unit]:
+            self._borrowed.append((allocation, pointer := Value(POINTER, "%" + self.writer.fresh())))
+            return pointer
+        return self._alloca(f"[{self.module.most_bytes(allocation) or 1} x i8], align {ALIGNMENT}")
 
     def _bump(self, count: Value, region: Region) -> Value:
         """Allocate from the arena, by moving its top. Nothing is freed until the next seed."""
@@ -126,11 +132,15 @@ class UnitMemory(UnitValues):
         self.writer.lines.append(f"store {loaded}, {target}, align 1")
 
     def _write_grow(self, node: Node) -> None:
-        """Move a list's items to a larger block, if its capacity is less than is needed."""
+        """Move a list's items to a larger block, if it can grow and its capacity is less than is needed."""
         writer = self.writer
         heap = region_of(node).heap
         header = self.get(node.args[0])
         needed = self.get(node.args[1], 32)
+        if (fixed := self.module.fixed_capacity(heap)) is not None:
+            # Only a slice can fail this, on a seed that goes on past a check which the slice has dropped.
+            self._guard(writer.binary("icmp ule", needed, fixed), OUT_OF_MEMORY)
+            return
         at = {
             part: (self._offset(header, offset, 1).name, self.module.tag_of(heap, "." + part))
             for part, (_, offset) in HEADER.items()

@@ -82,7 +82,9 @@ class UnitText(UnitMemory):
             self._return([writer.emit(I32, f"phi i32 {ways_in}")])
         is_inlined = self.unit in self.module.inlined
         given = (str(self._values[node]) for node in entry.parameters)
-        parameters = ", ".join(["ptr noalias %context", *(["ptr %results"] if is_inlined else []), *given])
+        self.module.borrowed[self.unit] = [allocation for allocation, _ in self._borrowed]
+        for_inlining = ["ptr %results", *(str(pointer) for _, pointer in self._borrowed)] if is_inlined else []
+        parameters = ", ".join(["ptr noalias %context", *for_inlining, *given])
         returned = I32 if is_inlined else result_type(self.unit)
         head = f"define internal {returned} {self._name()}({parameters}) {attributes} {{"
         return "\n".join([head, "entry:", *self._stack, "br label %b0", *writer.lines, "}"])
@@ -316,7 +318,8 @@ class UnitText(UnitMemory):
         name = self._name_of_callee(callee)
         if callee in self.module.inlined:
             result = self._alloca(str(type_))
-            status = writer.emit(I32, f"call i32 {name}({', '.join(['ptr %context', str(result), *given])})")
+            lent = [str(self._storage(allocation)) for allocation in self.module.borrowed[callee]]
+            status = writer.emit(I32, f"call i32 {name}({', '.join(['ptr %context', str(result), *lent, *given])})")
         else:
             context = self._copy_of_context() if callee.is_cold else "%context"
             result = writer.emit(type_, f"call {type_} {name}({', '.join([f'ptr {context}', *given])})")

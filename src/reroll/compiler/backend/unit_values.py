@@ -61,6 +61,7 @@ class UnitValues:
         self.writer.globals = module.globals
         self._values: dict[Node, Value] = {}
         self._failures: list[tuple[str, str]] = []  # a status, and the block that it comes from
+        self._borrowed: list[tuple[Node, Value]] = []  # allocations whose room the caller gives, with their parameters
         self._stack: list[str] = []  # the allocations that go in the entry block
 
     def get(self, node: Node, bits: int | None = None) -> Value:

@@ -14,7 +14,7 @@ from reroll.compiler.derive.flow import is_head
 from reroll.compiler.ir.blocks import Block, Cause, Fail, Question, Return, Sequel, Unit, successors
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
-from reroll.compiler.passes.escapes import recursive_units, stack_allocations
+from reroll.compiler.passes.escapes import recursive_units
 from reroll.compiler.passes.placing import schedule
 
 if TYPE_CHECKING:
@@ -103,8 +103,7 @@ class _Inliner(Copier):
     def __init__(self, program: Inlined) -> None:
         super().__init__(program.analysis.questions)
         self._root, self._code_of = program.analysis.root, program.code_of
-        units = self._root.reachable()
-        self._recursive, self._on_stack = recursive_units(units), stack_allocations(units)
+        self._recursive = recursive_units(self._root.reachable())
         self._inlined: set[Unit] = set()
         self._results: dict[tuple[Copy, Node], list[Node]] = {}  # of each inlined call
         self._size = 0
@@ -147,9 +146,3 @@ class _Inliner(Copier):
     def add(self, node: Node) -> Node:
         self._size += 1
         return super().add(node)
-
-    def detail_for(self, copy: Copy, node: Node) -> object:
-        is_called_in_loop = copy.cycles[None] is not None
-        if node.op == Op.ALLOCATE and is_called_in_loop and node not in self._on_stack:
-            return node.detail._replace(is_in_loop=True)  # the object outlives the call, so each call needs its own
-        return super().detail_for(copy, node)

@@ -16,9 +16,11 @@ from reroll.compiler.ir.heap import Heap, Site, Slot
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.ops import bits_for
-from reroll.compiler.ir.types import POINTER, SIZE, Leaf, Type, leaves
+from reroll.compiler.ir.types import POINTER, SIZE, Int, Leaf, Type, leaves
 
-ITEM, LENGTH = ".item", ".length"  # the slots of a list
+ITEM, LENGTH, BOUND = ".item", ".length", ".bound"  # the slots of a list
+# A list that may have more items than this has no bound. A table with a cell for each index would be slow to clear.
+MAX_BOUND = 256
 HEADER_BYTES = 16
 _COUNT = Leaf("int", 0, 2**32 - 1)
 # The fields of a list's header, each with its leaf and its offset in bytes.
@@ -118,7 +120,14 @@ class Region(NamedTuple):
     stride: int | None = None
     is_fields: bool = False  # it is one object's fields instead
     is_in_loop: bool = False  # of an allocation: it may run more than once in a call
+    is_room: bool = False  # of an allocation: it is for the items of a list that may grow
     is_last: bool = False  # of a copy: nothing that has been set yet comes after its target
+
+
+def bound_of(heap: Heap) -> int | None:
+    """Return the most items that a list of this heap can have, or None if that may be many."""
+    bound = heap.slot(BOUND).current_type()
+    return bound.hi if isinstance(bound, Int) and bound.hi <= MAX_BOUND else None
 
 
 def access_of(step: Node) -> Access:
@@ -192,6 +201,7 @@ class Cycle:
     is_counted: bool = False  # a step `rounds` before it says how many it has at most
     has_index: bool = False  # the head's first parameter is the number of the round
     is_unrolled: bool = False  # lanes must unroll it, however long it is
+    most_rounds: int | None = None  # if the front end knew that as it began the first round
     # For each parameter of the head, the front end's variable that it is part of.
     variables: list[Any] = field(default_factory=list)
 

@@ -346,7 +346,7 @@ def store(
 
 def allocate(machine: Machine, count: Whole, region: Region) -> Node:
     """Return a pointer to new memory for `count` items or objects."""
-    return machine.step(Op.ALLOCATE, (count,), region._replace(is_in_loop=machine.cycle is not None), POINTER)
+    return machine.step(Op.ALLOCATE, (count,), region, POINTER)
 
 
 def advance(machine: Machine, pointer: Node, index: Whole, region: Region) -> Node:

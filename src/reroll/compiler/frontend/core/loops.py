@@ -39,6 +39,7 @@ def repeat(machine: Machine, one_round: Callable[[], object], counters: dict[Var
         is_unrolled = machine.frame.scope is not None and machine.frame.scope.function in UNROLLED
         machine.cycle = head.cycle = Cycle(head, outer, machine.site, bool(counters), has_index, is_unrolled)
         machine.cycle.variables = [key for key, type_ in carried.items() for _ in leaves(type_)]
+        machine.cycle.most_rounds = most_rounds(machine.graph, next((slots[key].type for key in counters), None), ())
         again, since = object(), len(machine.arrivals)
         machine.attempt(one_round, again)
         machine.join(machine.gather(again, since))

@@ -35,6 +35,7 @@ from reroll.compiler.frontend.core import joining, layout
 from reroll.compiler.frontend.core.context import Context
 from reroll.compiler.frontend.core.facts import Facts, Implications, subject_of
 from reroll.compiler.frontend.core.frames import Arrival, Frame, Handler, Mode, State, Target, Variable
+from reroll.compiler.frontend.core.length_notes import LengthNote
 from reroll.compiler.frontend.core.order_notes import OrderNote
 from reroll.compiler.frontend.core.symbols import Condition, Value, Whole, rebuild, settle
 from reroll.compiler.frontend.core.values import Generating, Record, Thrown, Union, Virtual
@@ -107,6 +108,7 @@ class Machine:
         self.collections: list[Collection] = []
         self.order_notes: list[OrderNote] = []
         self.representations: dict[Site, Representation] = {}
+        self.length_notes: list[LengthNote] = []
         self.sizes_of_calls: dict[Node, int] = {}  # what each call has added to `size`
         self.graph.block = self.new_block(None)
 
@@ -469,10 +471,10 @@ class Machine:
         That function does not undo the growth of types.
         """
         state, size = self.state(), self.size
-        blocks, arrivals = len(self.blocks), len(self.arrivals)
+        blocks, arrivals, notes = len(self.blocks), len(self.arrivals), len(self.length_notes)
 
         def roll_back() -> None:
-            del self.blocks[blocks:], self.arrivals[arrivals:]
+            del self.blocks[blocks:], self.arrivals[arrivals:], self.length_notes[notes:]
             block = self.new_block(state.block)
             state.block.exit = Jump(block)
             self.restore(state._replace(block=block))

@@ -95,6 +95,10 @@ def resize(items: Sized, length: int) -> None:
     """Run time: change a list's length, making room if need be. New items must be set before they are read."""
 
 
+def lengthen(items: Sized, count: int) -> None:
+    """Run time: add `count` items to a list. They must be set before they are read."""
+
+
 def shorten(items: Sized, length: int) -> None:
     """Run time: keep the first `length` items of a list, which must have at least that many."""
 

@@ -19,6 +19,7 @@ from reroll.compiler.frontend.models.primitives import (
     index_of,
     is_constant,
     is_indexable,
+    lengthen,
     outlined,
     peek,
     poke,
@@ -242,7 +243,7 @@ class ListMethods(SequenceMethods):
     def extend(items: ItemList[Item], more: Iterable[Item]) -> None:
         if is_indexable(more):
             size, count = len(items), len(more)
-            resize(items, size + count)
+            lengthen(items, count)
             copy_range(items, size, more, 0, count)
         else:
             for item in more:

@@ -16,11 +16,11 @@ from reroll.compiler.frontend.models.primitives import (
     freeze,
     is_constant,
     is_indexable,
+    lengthen,
     outlined,
     peek,
     poke,
     refuse,
-    resize,
     slice_bounds,
     uncaught,
 )
@@ -166,7 +166,7 @@ def _add_text(letters: list[int], text: Chars) -> None:
         for code in more:
             append(letters, code)
     else:
-        resize(letters, size + len(more))
+        lengthen(letters, len(more))
         copy_range(letters, size, more, 0, len(more))
 
 

@@ -194,6 +194,7 @@ PRIMITIVES: dict[object, Callable[..., Value]] = {
     primitives.adding: _adding_to_set,
     primitives.notes_walks: item_notes.notes_walks,
     primitives.resize: lists.resize,
+    primitives.lengthen: lists.lengthen,
     primitives.shorten: lists.shorten,
     primitives.copy_items: lists.copy_items,
     primitives.freeze: lists.freeze,

@@ -11,9 +11,9 @@ from typing import Any, TypeGuard
 
 from reroll.compiler.frontend.core import layout
 from reroll.compiler.frontend.core.machine import Machine
-from reroll.compiler.frontend.core.symbols import Value, Whole, settle
+from reroll.compiler.frontend.core.symbols import Value, Whole, limits, settle
 from reroll.compiler.frontend.core.values import Ref, Seq
-from reroll.compiler.frontend.operations import item_notes
+from reroll.compiler.frontend.operations import item_notes, list_bounds
 from reroll.compiler.ir.blocks import HEADER, HEADER_BYTES, ITEM, LENGTH, Access, Region, Sequel, stride_of
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
@@ -64,10 +64,13 @@ def blank_list(machine: Machine, length: Whole, cls: type = list) -> Ref:
     is_fixed = count.is_const and count.hi > 0  # an empty list is surely made to grow
     heap.slot(LENGTH).admit(Int(count.lo, count.hi) if is_fixed else SIZE)
     if fixed_length(machine, Ref(heap, count)) is not None:
-        return Ref(heap, layout.allocate(machine, count, Region(heap)))
+        ref = Ref(heap, layout.allocate(machine, count, Region(heap)))
+        list_bounds.note_made(machine, ref, count)  # in case its length proves to vary
+        return ref
     ref = Ref(heap, layout.allocate(machine, 1, Region(heap, HEADER_BYTES)))
+    list_bounds.note_made(machine, ref, count)
     capacity = count if machine.analysis.for_lanes else machine.graph.op(Op.MAX, count, FIRST_CAPACITY)
-    _set(machine, ref, "items", layout.allocate(machine, capacity, Region(heap)))
+    _set(machine, ref, "items", layout.allocate(machine, capacity, Region(heap, is_room=True)))
     _set(machine, ref, "length", count)
     _set(machine, ref, "capacity", capacity)
     return ref
@@ -105,7 +108,7 @@ def length(machine: Machine, ref: Ref) -> Whole:
     fixed = fixed_length(machine, ref)
     if fixed is not None:
         return fixed
-    return _get(machine, ref, "length")
+    return list_bounds.bounded(machine, ref, _get(machine, ref, "length"))
 
 
 def _items(machine: Machine, ref: Ref) -> Node:
@@ -158,6 +161,18 @@ def fill(machine: Machine, ref: Ref, index: Whole, item: Value) -> None:
 
 def resize(machine: Machine, ref: Ref, size: Whole) -> None:
     """Change a list's length. Any new items must be set before anything reads them."""
+    list_bounds.drop_bound(ref)
+    _set_length(machine, ref, size)
+
+
+def lengthen(machine: Machine, ref: Ref, count: Whole) -> None:
+    """Add `count` items to a list, which must be set before anything reads them."""
+    ref.heap.slot(LENGTH).admit(SIZE)
+    list_bounds.note_added(machine, ref, limits(machine.refined(count))[1])
+    _set_length(machine, ref, machine.graph.op(Op.ADD, _get(machine, ref, "length"), count))
+
+
+def _set_length(machine: Machine, ref: Ref, size: Whole) -> None:
     ref.heap.slot(LENGTH).admit(SIZE)
     count = _checked_size(machine, size)
     machine.step(Op.GROW, (ref.pointer, count), Region(ref.heap))
@@ -183,6 +198,7 @@ def append(machine: Machine, ref: Ref, item: Value) -> None:
 
 def _append(machine: Machine, ref: Ref, nodes: list[Node], type_: Type) -> Node:
     """Store an item's leaves after the last item, and return their index."""
+    list_bounds.note_added(machine, ref, 1)
     index = _get(machine, ref, "length")
     count = machine.graph.op(Op.ADD, index, 1)  # memory runs out before this passes the limit, if an item takes any
     count = as_size(machine, count) if nodes else _checked_size(machine, count, least=1)

@@ -33,7 +33,8 @@ def places_for(machine: Machine, items: Ref, key: Value) -> tuple[int, ...]:
         return ()
     if least == most:
         return (most,) if most <= (MAX_IN_NETWORK if is_ints else MAX_RANKED) else ()
-    return _PADDED_INTS if is_ints else _PADDED_OTHERS
+    padded = _PADDED_INTS if is_ints else _PADDED_OTHERS
+    return tuple(sorted({min(places, most) for places in padded}))
 
 
 def _holds_ints(machine: Machine, items: Ref) -> bool:

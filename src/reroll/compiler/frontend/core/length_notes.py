@@ -1,0 +1,33 @@
+"""What the analysis of a function has seen happen to the lists that it makes. See `operations.list_bounds`."""
+
+from typing import NamedTuple
+
+from reroll.compiler.ir.blocks import Block, Cycle
+from reroll.compiler.ir.node import Node
+
+
+class Made(NamedTuple):
+    pointer: Node  # to the list's header
+    cycle: Cycle | None  # the innermost loop at that point
+    most: int  # items that it begins with
+
+
+class Measured(NamedTuple):
+    pointer: Node
+    cycle: Cycle | None
+    block: Block
+    length: Node
+    is_loop_test: bool  # it comes first in a `while` loop
+
+
+class Lengthened(NamedTuple):
+    """A place that adds items. One of `in_all` and `ceiling` is 0."""
+
+    pointer: Node
+    cycle: Cycle | None
+    at_once: int  # the most items that it adds each time
+    in_all: int  # the most that it adds to one list
+    ceiling: int  # the greatest length that it leaves
+
+
+LengthNote = Made | Measured | Lengthened
