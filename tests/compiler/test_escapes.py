@@ -93,6 +93,5 @@ def test_objects_on_the_stack_equal_cpythons():
         text = PROGRAM.format(inner=inner, made=made, use=use, outer=outer)
         if number % 2:  # the test of identity keeps a box off the stack by itself
             text = text.replace(" + (box is last)", "")
-        print(text)
         lending += any(module_of(load(text)).borrowed.values())
     assert lending >= 10

@@ -103,6 +103,5 @@ def test_bounded_lists_equal_cpythons():
         start, loop, after = source.choice(STARTS), source.choice(LOOPS), source.choice(AFTERWARDS)
         edge = source.randint(4, 20)
         text = PROGRAM.format(start=start, loop=loop, first=first, second=second, after=after, edge=edge)
-        print(text)
         all_bounded += None not in bounds_of_growing_lists(load(text))
     assert all_bounded >= 6

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from reroll.compiler.derive.copying import Copy
 from reroll.compiler.derive.evaluating import Evaluator
-from reroll.compiler.derive.flow import is_draw, is_head, loops_around
+from reroll.compiler.derive.flow import is_draw, is_head, loops_around, unnarrowed
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.paths import Verdict
 from reroll.compiler.derive.pointers import Pointers
@@ -114,7 +114,7 @@ class Unroller(Evaluator):
         test = next((end for end in ends if isinstance(end, Branch) and end.tests is cycle.site), None)
         rounds: int = cycle.head.parameters[0].hi + 1
         if test and test.condition.op == Op.LT:  # `index + 1 < length`
-            length = self._length(copy, cycle, test.condition.args[1])
+            length = self._length(copy, cycle, unnarrowed(test.condition.args[1]))
             if length is None or not length.is_const:
                 return None
             rounds = length.constant

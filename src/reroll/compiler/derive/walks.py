@@ -124,7 +124,8 @@ class Walk:
         """The loads by which the loop itself reads the list: its item, its header and its length."""
         assert isinstance(self.test.exit, Branch)
         before_visit = self.head.steps[: self.head.steps.index(self.visit)]
-        return [node for node in (*before_visit, *self.test.exit.condition.args) if node.op == Op.LOAD]
+        compared = map(unnarrowed, self.test.exit.condition.args)
+        return [node for node in (*before_visit, *compared) if node.op == Op.LOAD]
 
     @cached_property
     def item(self) -> list[Node]:
