@@ -268,11 +268,6 @@ class Evaluator(Copier):
             self.pass_question(node, value)
         return True
 
-    def detail_for(self, copy: Copy, node: Node) -> object:
-        if node.op == Op.ALLOCATE and self.g.block.cycle is None:
-            return node.detail._replace(is_in_loop=False)
-        return super().detail_for(copy, node)
-
     def _worked_out(self, old: Node, args: tuple[Node, ...]) -> Node | None:
         """A node with the old one's value that needs no copy of it, or None."""
         if old.op == Op.NARROW:

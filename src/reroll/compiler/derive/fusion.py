@@ -84,7 +84,7 @@ class _State:
         for cell in dict.fromkeys(cells):
             self.offsets[cell] = size
             size += -(-bytes_of(cell.leaf) // _ALIGNMENT) * _ALIGNMENT
-        self.region = Region(Heap(_State), size, is_in_loop=walk.start.cycle is not None)
+        self.region = Region(Heap(_State), size)
 
     def access(self, cell: _Cell) -> Access:
         return Access(cell.leaf, self.region.heap, ITEM, self.offsets[cell], self.region.stride or 0)

@@ -119,7 +119,6 @@ class Region(NamedTuple):
     heap: Heap
     stride: int | None = None
     is_fields: bool = False  # it is one object's fields instead
-    is_in_loop: bool = False  # of an allocation: it may run more than once in a call
     is_room: bool = False  # of an allocation: it is for the items of a list that may grow
     is_last: bool = False  # of a copy: nothing that has been set yet comes after its target
 
