@@ -41,8 +41,8 @@ MANY_LOOKUPS = 0.08  # of the nodes; vectors do each lane by lane, which then co
 MAX_CHAINS = 4  # of early tests; the cost model is seldom so wrong that a later one wins
 MAX_UNROLLED = 80_000  # nodes, before the rounds share any
 WORTH_UNROLLING = 0.7  # of those nodes may be left once the rounds share their work
-# Nodes a second, as measured on the benchmarks: for unrolling loops, and for finding and sampling early tests.
-UNROLLED_A_SECOND, STAGED_A_SECOND = 20_000, 5000
+# Nodes a second, as measured on the benchmarks: for unrolling loops, and for cutting one early test from a graph.
+UNROLLED_A_SECOND, STAGED_A_SECOND = 20_000, 65_000
 
 
 class Change(NamedTuple):
@@ -107,8 +107,7 @@ class Proposer:
         # Any other early test already spares most points the whole filter.
         is_first = not any(stage.is_early_test for stage in plan)
         if self._chains is None:
-            nodes = min(len(reachable([program.passes])), stage_costs.MAX_STAGE_NODES)
-            seconds = nodes / STAGED_A_SECOND + nodes / 2 / LANE_NODES_A_SECOND  # a test has about half of the nodes
+            seconds = self._seconds_for_chains(program)
             saving = SMALL_SAVING if not is_first else LARGE_SAVING if self._suits_lanes else FAIR_SAVING
             yield Study(saving, seconds, partial(self._find_chains, program))
             return
@@ -118,6 +117,12 @@ class Proposer:
             saving = SMALL_SAVING if rank else LARGE_SAVING if is_first else FAIR_SAVING
             tests = chain[:1] if rest[0].derived else chain  # a derived stage does the work of the later ones
             yield Change(saving, (*(known.get(test) or self._first_guess(test) for test in tests), *rest))
+
+    def _seconds_for_chains(self, program: Program) -> float:
+        """Each cut is a walk through the graph, and the test that is then compiled has about half of its nodes."""
+        nodes = len(reachable([program.passes]))
+        cuts = min(len(staging.cuts(program.passes)), stage_costs.MAX_CUTS)
+        return cuts * nodes / STAGED_A_SECOND + min(nodes, stage_costs.MAX_STAGE_NODES) / 2 / LANE_NODES_A_SECOND
 
     def _find_chains(self, program: Program) -> None:
         last_cost = None if self._compilation.vector else self._general_cost
@@ -162,7 +167,7 @@ class Proposer:
 
     def _saving_in_general_tier(self, derived: Derived) -> float:
         if derived.is_opening:
-            return LARGE_SAVING
+            return max(HUGE_SAVING * (1 - derived.share), SMALL_SAVING)
         if self._suits_lanes:  # one seed at a time must then beat several at once
             return SMALL_SAVING
         if derived.stops_early:

@@ -38,16 +38,18 @@ if TYPE_CHECKING:
     from reroll.sweep.sweep import Sweep
 
 WORTH_TUNING = 0.25  # seconds of sweep; nobody would notice a gain on less
-TUNING_SHARE = 0.5  # of the sweep's time, which tuning may take before every idea must repay this one search
+TUNING_SHARE = 0.5  # of the sweep's time, which tuning may take on easy terms
 START_WITHIN = 2.45  # seconds from the start of compiling; with the imports and a misjudged idea, that makes under 3
 MAX_TUNING_SECONDS = 10.0  # by then the ideas that are left gain next to nothing
 TIMING_SECONDS = 0.015  # about what timing a plan and choosing the next idea take
-# The seconds of search that an idea must be expected to save, for each second that it takes. Before the search, and
-# within the share above, that is less than 1, since a tuned plan is kept for the next search too.
-WAITING_PRICE = 0.35
+# A price is the seconds of search that an idea must be expected to save, for each second that it takes. Within the
+# share above it is low, since a tuned plan is kept for the next search too. After that the search need not wait for
+# an idea that it can follow as it runs.
+EARLY_WAITING_PRICE, LATE_WAITING_PRICE = 0.35, 2.0
 SPARE_CORE_PRICE = 0.3  # during the search, if a core is idle
 LEAST_GAIN = 1.02  # times; a plan that gains less may only have been lucky
 LEAST_GAIN_OF_A_STAGE = 1.01  # times; a stage that gains less is dropped, so that later ideas have less to work round
+WORTH_WAITING = 0.05  # of the time; a search loses next to nothing by beginning without an idea that promises less
 LEAST_SAVING = 0.003  # of the time; no trial could show an idea that promises less
 # Early tests are sampled on this many points, and on as many more as the whole filter does in this time.
 _LEAST_SAMPLE, _SAMPLE_SECONDS = 256, TRIAL / 16
@@ -161,8 +163,8 @@ class Tuner:
         must_start = self._started + START_WITHIN
 
         def is_worth_waiting(saving: float, seconds: float) -> bool:
-            price = WAITING_PRICE if self.spent < self._budget(threads) else 1
-            return saving * self.sweep_time(threads) > price * seconds
+            price = EARLY_WAITING_PRICE if self.spent < self._budget(threads) else LATE_WAITING_PRICE
+            return saving >= WORTH_WAITING and saving * self.sweep_time(threads) > price * seconds
 
         while self._may_go_on(threads) and (idea := self._best_idea(is_worth_waiting)):
             if time.perf_counter() + self._seconds_for(idea) > must_start:
