@@ -49,6 +49,7 @@ BUILDERS = [
     "items = [{new} for _ in range(20)]",
     "items = [{new} for _ in range(7) if rng.irandom(3)]",
     "items = [{new}, {new}, {new}]",
+    "items = []\nfor _ in range(3):\n    items.extend([{new} for _ in range(2)])\n    {during}",
     "items = []\nfor turn in range(6):\n    items.append({new})\n    {during}",
     "items = [{new}]\nfor turn in range(5):\n    if rng.irandom(2):\n        items.append({new})\n    {during}",
     "items = []\nwhile len(items) < 5:\n    items += [{new}]\n    {during}",
@@ -64,6 +65,7 @@ TRICKY = [
     *("if items: items[0] = {new}", "level = rng.irandom(3)", "others[0] = roll(rng)", "others.append(roll(rng))"),
     *("if rng.irandom(9) == 0: return True", "if rng.irandom(9) == 0: secretly(items)", "last.tags[0] = 3"),
     *("if boss is None: return False", "boss = None if rng.irandom(5) == 0 else boss", "last.n = roll(rng)"),
+    "if len(items) < 4: items.extend(items)",
     *("if not rng.irandom(5): items = items[:1]", "if not rng.irandom(5): items.insert(0, {new})"),
 ]
 CHANGES = ["for x in items[:1]: {}", "for x in items[-1:]: {}", "for x in items: {}"]
@@ -87,6 +89,9 @@ MEASURES = [
     ("", "len([x for x in items if {n} < 2])"),
     ("", "len({{{n} for x in items}})"),
     ("last.items = items", "sum({n} for x in last.items)"),
+    ("", "(4 in {{{n} for x in items}})"),
+    ("{v} = 0\nfor x in items:\n    {v} |= 1 << {n}", "({v} & 33)"),
+    ("{v} = 0\nfor x in items:\n    {v} = {v} | 1 << {n} if {n} else {v} >> 1", "({v} & 16)"),
     ("", "Counter({n} for x in items)[1]"),
     ("{v} = [{n} for x in items if {n} != 1]", "{v}.count(2)"),
     ("{v} = [{n} + 1 for x in items]", "(3 in {v})"),
@@ -136,6 +141,9 @@ DEALS = [
     "grid = [[0] * 5 for _ in range(4)]\nfor y in range(4):\n    for x in range(5):\n        i = 23 - y\n"
     "        grid[y][x] = {j}\n        rng.draw(); rng.draw()\n"
     "deck = [cell for row in grid for cell in row] if level else grid[0] + grid[1] + grid[2] + grid[3]",
+    "deck = []\nfor i in range(24):\n    deck.append({j} if i else 3)\nwhile rng.irandom(1):\n    deck.append(4)",
+    "text = ''\nfor i in range(20):\n    text += 'ab'[rng.irandom(1)] if rng.irandom(1) else 'cdefg'[rng.irandom(4)]\n"
+    "deck = [ord(text[i]) - 97 for i in range(20)]",
     "deck = [rng.irandom(23) for _ in range(20)]\nfor i in range(20):\n    {during}",
 ]
 ROLLS = ["rng.irandom(i)", "int(rng.random(1) * (i + 1))", "(rng.draw() >> 8) % (i + 1)", "below(rng, i + 1)"]

@@ -67,7 +67,7 @@ class Stages:
     def slices(self, blocks):
         derivation = Derivation(blocks, self.trusts_limits)
         slices = [derivation.slice(question) for question in (None, *derivation.questions)]
-        self.opening = derivation.opening()
+        self.openings = derivation.openings()
         return list({frozenset(each.nodes): each for each in slices if each.varies}.values())
 
     def _passed(self, kernel):
@@ -128,11 +128,11 @@ def fired_on_board(number):
         return Counter()
     for kept in stages.slices(stages.blocks)[:1]:
         stages.in_general_tier(kept)
-    if not stages.opening:
-        return Counter()
-    kept = stages.opening.kept
-    rules_out = len(stages.in_general_tier(kept)) < len(SEEDS)
-    return Counter(opening=rules_out, short=stages.opening.share < 0.5, exit=kept.exits_before_draw)
+    fired = Counter()
+    for _, kept, share in stages.openings:
+        rules_out = len(stages.in_general_tier(kept)) < len(SEEDS)
+        fired += Counter(opening=rules_out, short=share < 0.5, exit=kept.exits_before_draw)
+    return fired
 
 
 @pytest.mark.slow
@@ -148,7 +148,7 @@ def fired_on_world(number, fusions):
         return fired
     fusions.clear()
     slices = stages.slices(stages.blocks)[:3]
-    for kept in [*slices, stages.opening.kept] if stages.opening else slices:
+    for kept in [*slices, *(opening.kept for opening in stages.openings)]:
         stages.in_general_tier(kept)
     fused = [each for found in fusions for each in found]
     fired["fused"] += bool(fused)
@@ -391,3 +391,42 @@ def f(rng, seed):
     stages = Stages(text)
     kept = stages.slices(stages.blocks)[0]
     assert kept.exits and stages.in_general_tier(kept) == stages.hits != set()
+
+
+MEETING = """
+import decimal
+
+def f(rng, seed):
+    rng.seed(seed * 2654435761 % 2**32)
+    seen, flags = set(), 0
+    for _ in range(20):
+        kind = rng.irandom(11)
+        seen.add("abcdefghijkl"[kind])
+        flags |= 1 << kind
+        {}
+    return {}
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("step", "verdict", "has_exit"),
+    [
+        ("pass", "'c' not in seen", True),
+        ("pass", "seen.isdisjoint('a') and not flags & 6", True),
+        ("if kind == 3: seen.discard('d')", "not flags >> 5 & 1", True),
+        ("if kind == 3: seen.discard('c')", "'c' not in seen", False),
+        ("if kind == 3: seen = set()", "'c' not in seen", False),
+        ("if kind == 3: flags >>= 1", "not flags & 4", False),
+        ("if kind == 3: flags = int(decimal.Decimal(flags) * 0)", "not flags & 4", False),
+        ("pass", "'c' not in seen or 'd' not in seen", False),
+        ("pass", "flags & 6 != 6", False),
+    ],
+)
+def test_a_forbidden_bit_is_tested_as_it_is_set_unless_it_may_be_cleared(step, verdict, has_exit):
+    stages = Stages(MEETING.format(step, verdict))
+    kept = stages.slices(stages.blocks)[0]
+    assert kept.exits_before_draw == has_exit and stages.hits
+    stages.in_general_tier(kept)
+    for kept in stages.slices(blocks_for_lanes(stages.space, stages.keep)):
+        stages.in_lanes(kept)

@@ -45,7 +45,6 @@ def may_rule_out_errors(keep: Filter) -> bool:
 class DerivedKernel(GeneralKernel):
     is_general = False  # to a sieve it is an early test like any other
     fuel = 2**20  # a seed that a missing check would have stopped may go round for ever
-    full_effort = "thorough"  # unrolling gains nothing, and can leave bare loops in a row, on which LLVM stalls
 
 
 @dataclass(eq=False)
@@ -145,10 +144,11 @@ class Deriver:
         return False
 
     def _stages(self, derivation: Derivation) -> Iterator[Derived]:
-        opening = None
+        openings = []
         with _if_possible():
-            opening = derivation.opening()
-        if opening:
+            openings = derivation.openings()
+        covered = {question for opening in openings for question in opening.questions}
+        for opening in openings:
             names = " and ".join(map(_named, opening.questions))
             description = f"only the first rounds of a loop, as far as {names} can rule the seed out"
             yield Derived(opening.questions[0], description, opening.share, True, blocks_of(opening.kept), True)
@@ -156,11 +156,7 @@ class Deriver:
         distinct: dict[frozenset[Node], tuple[Question | None, Slice]] = {}  # questions may share a slice
         for each in derivation.questions:
             kept = derivation.slice(each)
-            if (
-                kept.varies
-                and kept.cost < WORTH_A_SLICE * everything.cost
-                and not (opening and each in opening.questions)
-            ):
+            if kept.varies and kept.cost < WORTH_A_SLICE * everything.cost and each not in covered:
                 distinct[frozenset(kept.nodes)] = each, kept
         chosen = sorted(distinct.values(), key=lambda pair: pair[1].cost)[:MAX_SLICES]
         if everything.exits_before_draw:

@@ -71,7 +71,7 @@ class Changes:
         """The constant results of the tests by which models see that a container has not changed.
 
         Such a test compares two loads from one place, or loads a length that was set to a constant. Where nothing can
-        change the container, it always goes the same way.
+        change the container, it always goes the same way. So does `is`, for the objects of two allocations.
         """
         known: dict[Node, int] = {}
         for nodes in self._program.code.values():
@@ -79,10 +79,18 @@ class Changes:
                 if node.op == Op.EQ and node.args[0].kind == "int":
                     if self._are_equal(node.args[0], node.args[1], _MAX_DEPTH):
                         known[node] = True
+                    elif self._are_different_objects(*node.args):
+                        known[node] = False
                 elif node.op == Op.STORE and node.detail.slot == LENGTH and unnarrowed(node.args[2]).is_const:
                     loads = (load for load in self._length_loads[node.args[0]] if self._lasts_until(node, load))
                     known |= dict.fromkeys(loads, unnarrowed(node.args[2]).detail)
         return known
+
+    def _are_different_objects(self, first: Node, second: Node) -> bool:
+        if not first.op == second.op == Op.ADDRESS:
+            return False
+        allocations = {self._pointers.allocation_of(address.args[0]) for address in (first, second)}
+        return len(allocations - {None}) == 2
 
     @cached_property
     def _length_loads(self) -> dict[Node, list[Node]]:

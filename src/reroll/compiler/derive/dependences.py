@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from reroll.compiler.derive.exits import Exit
 from reroll.compiler.derive.facts import Questions
-from reroll.compiler.derive.flow import loops_around
+from reroll.compiler.derive.flow import cost_of
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.needs import Doom, Needs
 from reroll.compiler.derive.pointers import Pointers
@@ -20,9 +20,6 @@ from reroll.compiler.ir.blocks import STEPS, Block, Branch, Fail, Question, Sequ
 from reroll.compiler.ir.node import Node, reachable
 from reroll.compiler.ir.opcodes import Op
 
-# Rough guesses, in plain instructions. They only rank the slices, and timed trials then decide.
-_COSTS = {Op.LIBM: 40, Op.DIV: 5, Op.MOD: 5, Op.FDIV: 5, Op.COPY: 10, Op.NARROW: 0, Op.PART: 0, Op.PARAMETER: 0}
-_ROUNDS = 3  # that a loop is taken to have
 _INPUTS = frozenset({Op.PARAMETER, Op.PART, Op.LOAD, Op.INPUT, Op.SEEDED, Op.ALLOCATE})  # of pure expressions
 
 
@@ -67,15 +64,7 @@ class Dependences:
         return reachable([*steps, *(node for block in self.successors for node in block.operands_of_exit())])
 
     def cost(self, nodes: Iterable[Node]) -> float:
-        """A rough measure of the time that the nodes take."""
-        total = 0
-        for node in nodes:
-            cost = _COSTS.get(node.op, 1)
-            if node.op == Op.CALL and not node.detail.unit.is_cold:
-                cost += node.detail.unit.size
-            depth = len(list(loops_around(self.homes[node]))) if node in self.homes else 0
-            total += cost * _ROUNDS**depth
-        return total
+        return cost_of(nodes, self.homes)
 
     def _postdominators(self) -> dict[Block, Block | None]:
         """For each block, the first one that every hit goes through after it, or None if there is none.

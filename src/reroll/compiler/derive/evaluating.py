@@ -23,13 +23,15 @@ from reroll.compiler.derive.flow import dominates, is_draw, is_head
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.needs import Doom
 from reroll.compiler.derive.paths import Verdict
-from reroll.compiler.derive.pointers import CAPACITY, Column, Locations, Pointers, column_of
+from reroll.compiler.derive.pointers import ITEMS, Column, Pointers, column_of
 from reroll.compiler.ir import ops
-from reroll.compiler.ir.blocks import Block, Branch, Fail, Sequel, common_dominator, is_inside
+from reroll.compiler.ir.blocks import ITEM, Block, Branch, Fail, Sequel, common_dominator, is_inside
 from reroll.compiler.ir.limit_watch import TRUSTED
 from reroll.compiler.ir.node import Node, reachable
 from reroll.compiler.ir.opcodes import Op
-from reroll.compiler.ir.types import Int, Leaf
+from reroll.compiler.ir.types import ASCII, Int, Leaf
+
+MAX_ROOM = 256  # items of a list or a copy that are followed one by one
 
 
 @dataclass
@@ -70,11 +72,14 @@ class Evaluator(Copier):
         self._limited: set[Node] = set()  # the new nodes whose ranges may rest on a limit
         self._firsts: dict[Node, Node] = {}  # for the parameters of new loops
         self._settled: dict[Node, _Narrowing] = {}  # their true ranges, once their loops have been copied
+        self._room: dict[Node, int] = {}  # the items that some new allocations must hold
         self._used_after_loop = _used_after_their_loops(program)
 
     def copy_root(self, code: Code) -> None:
         super().copy_root(code)
         self._place_pure_nodes()
+        for allocation, count in self._room.items():
+            allocation.args = (self.g.const(count),)
 
     def add(self, node: Node) -> Node:
         self._pinned.add(node)
@@ -256,7 +261,7 @@ class Evaluator(Copier):
             raises = node.detail.sequel == Sequel.RAISES
             self.g.block.exit = Fail(node.detail if raises else node.detail._replace(sequel=Sequel.UNKNOWN))
             return False
-        if node.op == Op.GROW and self._has_room(*args):
+        if node.op == Op.GROW and self._make_room(*args):
             return True
         value = self._worked_out(node, args)
         if value is None:
@@ -274,8 +279,13 @@ class Evaluator(Copier):
             return self.constant_for(old, args) or self._narrowed(args[0], old.lo, old.hi)
         if old.op == Op.LOAD:
             address = self._address(*args)
+            if address and address.allocation.op == Op.STATIC:
+                return self._character(address, old.detail.stride, old.lo, old.hi)
             return self._held(Row(address.allocation, column_of(old)), address.position) if address else None
-        if old.op not in ops.MEANING or old.kind == "pointer" or not self._limited.isdisjoint(args):
+        if old.op not in ops.MEANING or old.kind == "pointer":
+            return None
+        is_cut_down = old.op in (Op.MOD, Op.AND) and args[1].is_const and 0 < args[1].constant < TRUSTED
+        if not is_cut_down and not self._limited.isdisjoint(args):
             return None
         if old.op in (Op.DIV, Op.MOD, Op.FDIV) and args[1].lo <= 0 <= args[1].hi:  # it must stay behind its guard
             return None
@@ -303,17 +313,25 @@ class Evaluator(Copier):
             elif old.op == Op.STORE:
                 contents.write_somewhere(row, Write(address.position, value))
         elif old.op == Op.COPY:
-            self._note_copy(writes, *args)
+            self._note_copy(old, *args)
         else:
             contents.forget(writes)
 
     # Memory
 
     def _address(self, pointer: Node, index: Node) -> _Address | None:
-        """None unless the pointer is known to be into the latest object of one allocation."""
+        """None unless the pointer is known to be into constant text, or into the latest object of one allocation."""
         while pointer.op == Op.ADVANCE:
             pointer, index = pointer.args[0], self._pure(Op.ADD, index, pointer.args[1])
-        return _Address(pointer, index) if pointer.op == Op.ALLOCATE else None
+        return _Address(pointer, index) if pointer.op in (Op.ALLOCATE, Op.STATIC) else None
+
+    def _character(self, address: _Address, stride: int | None, lo: int, hi: int) -> Node | None:
+        """A byte of constant text as a look-up, if it is surely within the text and between `lo` and `hi`."""
+        text, position = address.allocation.detail, address.position
+        if stride != 1 or position.lo < 0 or position.hi >= min(len(text), TRUSTED):
+            return None
+        character = self._pure(Op.TABLE, position, detail=tuple(text))
+        return character if lo <= character.lo and character.hi <= hi else None
 
     def _held(self, row: Row, position: Node) -> Node | None:
         known = self._path.contents.get(row, position.constant) if position.is_const else None
@@ -334,24 +352,46 @@ class Evaluator(Copier):
         address = self._address(*(self.value_at(copy, arg, waiting) for arg in load.args))
         return self._held(Row(address.allocation, column_of(load)), address.position) if address else None
 
-    def _has_room(self, header: Node, needed: Node) -> bool:
-        capacity = self._held(Row(header, CAPACITY), self.g.const(0))
-        return capacity is not None and capacity.is_const and trusted_range(needed).hi <= capacity.constant
+    def _make_room(self, header: Node, needed: Node) -> bool:
+        """Return whether the list is known to have room. A first allocation that is too small is made larger.
 
-    def _note_copy(self, writes: Locations, target: Node, source: Node, count: Node) -> None:
-        contents, zero = self._path.contents, self.g.const(0)
+        Its stored capacity stays as it was. That is safe, since no step reads it but a later `grow`, which then only
+        moves the items sooner than it must.
+        """
+        items = self._held(Row(header, ITEMS), self.g.const(0))
+        if items is None or items.op != Op.ALLOCATE or not items.args[0].is_const:
+            return False
+        most = trusted_range(needed).hi
+        if most > MAX_ROOM:
+            return False
+        self._room[items] = max(self._room.get(items, items.args[0].constant), int(most))
+        return True
+
+    def _note_copy(self, old: Node, target: Node, source: Node, count: Node) -> None:
+        contents, zero, writes = self._path.contents, self.g.const(0), self._pointers.effect(old).writes
         to, start = self._address(target, zero), self._address(source, zero)
-        if not (to and start and to.position.is_const and start.position.is_const and count.is_const):
+        if not (to and start and to.position.is_const and count.is_const and count.constant <= MAX_ROOM):
             contents.forget(writes)
             return
-        shift = to.position.constant - start.position.constant
-        copied: dict[Column, dict[int, Known]] = defaultdict(dict)
-        for row, at in contents.places_in(start.allocation):
-            if 0 <= at - start.position.constant < count.constant and (value := self._held(row, self.g.const(at))):
-                copied[row.column][at + shift] = Known(value)
-        contents.forget_items(to.allocation, range(to.position.constant, to.position.constant + count.constant))
-        for column, entries in copied.items():
+        copied = self._known_items(start, count.constant, old.detail.stride)
+        first = to.position.constant
+        contents.forget_items(to.allocation, range(first, first + count.constant))
+        for column, values in copied.items():
+            entries = {first + offset: Known(value) for offset, value in values.items() if value}
             contents.set(Row(to.allocation, column), writes, entries)
+
+    def _known_items(self, start: _Address, count: int, stride: int | None) -> dict[Column, dict[int, Node | None]]:
+        """The values of some items in a row, by their column and their offset from the start."""
+        known: dict[Column, dict[int, Node | None]] = defaultdict(dict)
+        if start.allocation.op == Op.STATIC:
+            for offset in range(count):
+                address = start._replace(position=self._pure(Op.ADD, start.position, offset))
+                known[Column(ITEM, 0)][offset] = self._character(address, stride, ASCII.lo, ASCII.hi)
+        elif start.position.is_const:
+            for row, at in self._path.contents.places_in(start.allocation):
+                if 0 <= at - start.position.constant < count:
+                    known[row.column][at - start.position.constant] = self._held(row, self.g.const(at))
+        return known
 
 
 def _is_large(node: Node) -> bool:

@@ -8,6 +8,7 @@ from reroll.compiler.derive.facts import Fact, Need, Questions, Subject
 from reroll.compiler.derive.flow import dominates, is_head
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.items import item_tests
+from reroll.compiler.derive.masks import mask_tests
 from reroll.compiler.derive.needs import Needs, State
 from reroll.compiler.derive.pointers import Locations, Pointers
 from reroll.compiler.derive.terms import condition_of
@@ -24,7 +25,7 @@ class Exit(NamedTuple):
     """Why a guard rules out the seeds on which it fails."""
 
     questions: Questions
-    fact: Fact | None = None  # None if it tests an item that is added to a container
+    fact: Fact | None = None  # None if it tests an item or a bit as it is added
 
 
 def add_exits(program: Inlined, pointers: Pointers, needs: Needs) -> dict[Node, Exit]:
@@ -38,7 +39,9 @@ class _Placer:
     def __init__(self, program: Inlined, pointers: Pointers, needs: Needs) -> None:
         self._program, self._pointers, self._needs, self.g = program, pointers, needs, program.g
         self.exits: dict[Node, Exit] = {}
-        self._item_tests = item_tests(program, pointers, needs)
+        self._early_tests = item_tests(program, pointers, needs)
+        for node, test in mask_tests(program, pointers, needs).items():
+            self._early_tests[node] = [test]
         self._set_in: dict[Node, list[Block]] = defaultdict(list)  # the blocks that set a cell, or zero an allocation
         tested: dict[Block, Tested] = {}
         for block in program.code:
@@ -72,7 +75,7 @@ class _Placer:
             if node.op == Op.CALL and not self._program.analysis.for_lanes:  # lanes that have left save nothing here
                 code += self._tests(self._needs.before_call[node], tested)
             code.append(node)
-            code += [self._guard(test.condition, Exit(test.questions)) for test in self._item_tests.get(node, ())]
+            code += [self._guard(test.condition, Exit(test.questions)) for test in self._early_tests.get(node, ())]
             if tested and (writes := self._pointers.effect(node).writes):
                 tested = self._unless_written(tested, writes)
             if node.op == Op.STORE and (cell := self._pointers.cell(node)):

@@ -1,10 +1,14 @@
 """Small questions about blocks, loops and nodes, which several analyses ask."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from reroll.compiler.ir.blocks import Block, Cycle, common_dominator
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
+
+# Rough guesses, in plain instructions. They only rank the slices, and timed trials then decide.
+_COSTS = {Op.LIBM: 40, Op.DIV: 5, Op.MOD: 5, Op.FDIV: 5, Op.COPY: 10, Op.NARROW: 0, Op.PART: 0, Op.PARAMETER: 0}
+_ROUNDS = 3  # that a loop is taken to have
 
 
 def is_head(block: Block) -> bool:
@@ -23,6 +27,18 @@ def loops_around(block: Block) -> Iterator[Cycle]:
 def enclosing_loop(block: Block) -> Cycle | None:
     """The innermost loop that the block is in, apart from one that it is the head of."""
     return block.cycle.outer if block.cycle and is_head(block) else block.cycle
+
+
+def cost_of(nodes: Iterable[Node], homes: Mapping[Node, Block]) -> float:
+    """A rough measure of the time that the nodes take."""
+    total = 0
+    for node in nodes:
+        cost = _COSTS.get(node.op, 1)
+        if node.op == Op.CALL and not node.detail.unit.is_cold:
+            cost += node.detail.unit.size
+        depth = len(list(loops_around(homes[node]))) if node in homes else 0
+        total += cost * _ROUNDS**depth
+    return total
 
 
 def dominates(first: Block, second: Block) -> bool:

@@ -16,7 +16,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from reroll.compiler.derive.ages import Ages
-from reroll.compiler.derive.flow import dominates, is_head
+from reroll.compiler.derive.flow import cost_of, dominates, is_head
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.needs import Doom
 from reroll.compiler.derive.paths import Paths, Reached
@@ -29,8 +29,10 @@ from reroll.compiler.ir.opcodes import Op
 
 # Each addition gets a copy of the round. More nodes than this in all would keep LLVM busy for too long.
 MAX_COPIED_NODES = 1500
-# A round of up to this many nodes, with no loop in it, costs about as much as a draw or two. It may overtake a test.
-CHEAP_ROUND = 80
+# A walk may overtake a test if it is cheap: if its round has no loop and only about as many nodes as two draws, or if
+# it costs at most this share of the code that it overtakes.
+SHORT_ROUND = 80
+CHEAP_SHARE = 1 / 3
 
 # The operations that cannot fail, whatever tests they are moved in front of.
 _ALWAYS_SAFE = frozenset({*ops.MEANING, Op.STATIC, Op.NULL, Op.HINT}) - {Op.DIV, Op.MOD}
@@ -130,8 +132,10 @@ class _Examiner:
         """A costly round should not overtake a test that spares most seeds the walk, unless it rules seeds out too."""
         walk, doomed = self._walk, self._paths.doomed
         misses = {arm for arm, verdict in doomed.items() if verdict.doom is Doom.MISSES}
-        is_cheap = len(walk.nodes) <= CHEAP_ROUND and sum(map(is_head, walk.body)) == 1
         overtaken = self._paths.after(puts, {walk.walking})
+        making = cost_of((node for node in overtaken if isinstance(node, Node)), self._homes)
+        is_short = len(walk.nodes) <= SHORT_ROUND and sum(map(is_head, walk.body)) == 1
+        is_cheap = is_short or cost_of(walk.nodes, self._homes) <= CHEAP_SHARE * making
         return is_cheap or not misses.isdisjoint(walk.breaks) or not any(arm.dominator in overtaken for arm in misses)
 
     def _anchor(self, made: Node, puts: list[Node]) -> Point:

@@ -28,12 +28,14 @@ from reroll.compiler.vectorise.arithmetic import rebuilt
 _OF_ITEMS = {*ops.MEANING, Op.NARROW} - {Op.COPYSIGN, Op.PATTERN, Op.PATTERN32}
 
 
-class ItemTest(NamedTuple):
+class EarlyTest(NamedTuple):
+    """A condition that every hit meets at some place, and the user's conditions that it comes from."""
+
     condition: Node
     questions: Questions
 
 
-def item_tests(program: Inlined, pointers: Pointers, needs: Needs) -> dict[Node, list[ItemTest]]:
+def item_tests(program: Inlined, pointers: Pointers, needs: Needs) -> dict[Node, list[EarlyTest]]:
     """For each note of an added item, the conditions that every hit satisfies there."""
     containers, tests = _Containers(program, pointers, needs), defaultdict(list)
     for visit in containers.sole_visits():
@@ -121,10 +123,10 @@ class _Demand:
             self._given[unnarrowed(seen)] = number
         self._value, self._may_pass = cache(self._value_of), cache(self._may_pass_from)
 
-    def test(self) -> ItemTest | None:
+    def test(self) -> EarlyTest | None:
         g = self.g
         passes = g.op(Op.OR, self._may_pass(g.homes[self._visit]), g.op(Op.NOT, self._fits))
-        return None if passes is g.true or not self._questions else ItemTest(passes, self._questions)
+        return None if passes is g.true or not self._questions else EarlyTest(passes, self._questions)
 
     def _value_of(self, node: Node) -> Node | None:
         """The node for the added item, if it depends on nothing else."""

@@ -25,6 +25,7 @@ from reroll.compiler.derive.facts import (
     Fact,
     Form,
     Need,
+    Questions,
     alone,
     combined,
     either,
@@ -65,6 +66,7 @@ class Needs:
         self.at_start: dict[Block, State] = {}
         self.at_end: dict[Block, State] = {}
         self.before_call: dict[Node, State] = {}
+        self.zeros: dict[Node, Questions] = {}  # the nodes `x & constant` that are 0 in every hit, for `masks`
         self._assumed: dict[Block, State] = {}  # at the head of each loop that is being solved, for its next round
         self._seeking_trends: set[Cycle | None] = set()
         self._work_left = max_work
@@ -113,6 +115,8 @@ class Needs:
         if self._work_left < 0:
             raise TooLarge
         for node in reversed(self._program.code[block]):
+            if node.op == Op.AND and node.kind == "int":
+                self._note_if_zero(node, state)
             if node.op in STEPS:
                 state = self._before_step(node, state)
             elif isinstance(state, Need) and node in state.terms:
@@ -120,6 +124,12 @@ class Needs:
             if node.op == Op.CALL:
                 self.before_call[node] = state
         self.at_start[block] = state
+
+    def _note_if_zero(self, masked: Node, after: State) -> None:
+        self.zeros.pop(masked, None)  # an earlier pass over its loop assumed more
+        fact = after.facts.get((None, alone(masked))) if isinstance(after, Need) else None
+        if fact and fact.questions and fact.bound == 0 and masked.args[1].is_const and masked.args[1].constant > 0:
+            self.zeros[masked] = fact.questions
 
     # Exits of blocks
 

@@ -32,7 +32,7 @@ class Column(NamedTuple):
     offset: int  # in bytes, within the field or the item
 
 
-_HEADER = _ITEMS, _LENGTH, CAPACITY = [Column("." + part, HEADER[part][1]) for part in ("items", "length", "capacity")]
+_HEADER = ITEMS, _LENGTH, _CAPACITY = [Column("." + part, HEADER[part][1]) for part in ("items", "length", "capacity")]
 _COPIED = Column("", 0)  # stands for the items that are copied, but that no load or store names
 _WITHOUT_EFFECT = frozenset({Op.ALLOCATE, Op.GUARD, Op.SPEND, Op.ROUNDS, Op.ITEM_NOTE})
 
@@ -61,7 +61,7 @@ class Pointers:
         self._bits: dict[Origin, dict[Column, dict[int | None, Locations]]] = defaultdict(dict)
         self._number_locations(nodes)
         self._check_layouts(nodes)
-        grown = (target for node in nodes if node.op == Op.GROW for target in self._held(node.args[0], _ITEMS, 0))
+        grown = (target for node in nodes if node.op == Op.GROW for target in self._held(node.args[0], ITEMS, 0))
         self._moving = {target.origin for target in grown}  # items that are moved when their list grows
         self.cells: dict[Node, Locations] = {}  # those that `cell` has returned, each with its location
         self._cells_by_location: dict[Locations, Node] = {}

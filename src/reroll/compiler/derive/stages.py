@@ -29,6 +29,7 @@ from reroll.compiler.ir.types import Int
 from reroll.compiler.ir.widening import LANE_LIMITS
 
 _SMALLEST_WORD = 2**32 - 1
+_MAX_OPENING_NODES = 2000  # LLVM takes about a second over so many
 _OPENING_WORK = 40_000  # as in `needs.MAX_WORK`; the other stages wait for this one, which may well not exist
 
 
@@ -90,28 +91,35 @@ class Derivation:
         """The slice for one of the questions, or with None for all of them."""
         return Slice(self._whole, self._whole.checks_for([question] if question else self.questions))
 
-    def opening(self) -> Opening | None:
-        """The stage for the conditions that the first rounds of a loop settle, if there are any: see `unrolling`."""
+    def openings(self) -> list[Opening]:
+        """The stages that come from unrolling loops, if that shows anything: see `unrolling`.
+
+        One is for the conditions that the first rounds settle. Another adds those that only now have an exit.
+        """
         program, pointers = self._without_exits.copy(), self._whole.pointers
         if program.analysis.for_lanes:  # lanes unroll loops themselves
-            return None
+            return []
         unroller = Unroller(program, pointers, doomed_arms(program, self._whole.needs))
         if not unroller.is_promising:
-            return None
+            return []
         program.rewrite(unroller)
         if not unroller.has_unrolled_draws:
-            return None
+            return []
         pointers = Pointers(program)
         whole = _with_exits(program, pointers, Needs(program, pointers, _OPENING_WORK))
         slices = {question: CautiousSlice(whole, whole.checks_for([question])) for question in whole.questions}
-        questions = [each for each, kept in slices.items() if unroller.is_early(kept.last_draw)]
-        if not questions:  # the next best are those that only now have an exit
-            stopping = (each for each, kept in slices.items() if unroller.is_early(kept.last_draw_before_exit(each)))
-            questions = [each for each in stopping if not self.slice(each).exits_before_draw]
-        if not questions:
-            return None
-        kept = CautiousSlice(whole, whole.checks_for(questions))
-        return Opening(questions, kept, kept.cost / whole.cost(whole.used()))
+        settled = [each for each, kept in slices.items() if unroller.is_early(kept.last_draw)]
+        stopping = [each for each, kept in slices.items() if unroller.is_early(kept.last_draw_before_exit(each))]
+        newly_stopping = [each for each in stopping if each not in settled and not self.slice(each).exits_before_draw]
+        openings = [_opening(whole, settled)] if settled else []
+        if newly_stopping:
+            openings.append(_opening(whole, list(dict.fromkeys([*settled, *stopping]))))
+        return [each for each in openings if len(each.kept.nodes) <= _MAX_OPENING_NODES]
+
+
+def _opening(whole: Dependences, questions: list[Question]) -> Opening:
+    kept = CautiousSlice(whole, whole.checks_for(questions))
+    return Opening(questions, kept, kept.cost / whole.cost(whole.used()))
 
 
 def _with_exits(program: Inlined, pointers: Pointers, needs: Needs) -> Dependences:

@@ -15,7 +15,7 @@ from reroll.compiler.derive.evaluating import Evaluator
 from reroll.compiler.derive.flow import is_draw, is_head, loops_around, unnarrowed
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.paths import Verdict
-from reroll.compiler.derive.pointers import Pointers
+from reroll.compiler.derive.pointers import Pointers, column_of
 from reroll.compiler.ir.blocks import ITEM, LENGTH, Block, Branch, Cycle, is_inside
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
@@ -23,7 +23,7 @@ from reroll.compiler.ir.opcodes import Op
 MAX_ROUNDS = 160  # which takes in the 144 tiles of mahjong
 # The old nodes that unrolling may go through. About 40,000 take a second, with the analysis of their copies.
 MAX_NODES = 8000
-LEAST_SPARED = 0.25  # of a loop's draws; a condition that spares fewer is not worth a stage of its own
+LEAST_SPARED = 0.25  # of the draws up to a loop's end; a condition that spares fewer is not worth a stage of its own
 
 
 class _Draws(NamedTuple):
@@ -47,24 +47,21 @@ class Unroller(Evaluator):
 
     @property
     def is_promising(self) -> bool:
-        """Whether some counted loop draws and stores items, of which later code reads one in particular."""
-        pointers = self._pointers
-        for cycle, blocks in self._members.items():
-            steps = [step for block in blocks for step in block.steps]
-            if cycle.has_index and any(map(is_draw, steps)):
-                stored = pointers.effect_of(step for step in steps if step.op == Op.STORE and _is_of_item(step)).writes
-                outside = (step for block in self._program.code if not is_inside(block, cycle) for step in block.steps)
-                if stored & pointers.effect_of(step for step in outside if step.op in (Op.LOAD, Op.COPY)).reads:
-                    return True
-        return False
+        """Whether some counted loop draws, and stores items that are read by code outside every loop that draws."""
+        steps = {cycle: [step for block in blocks for step in block.steps] for cycle, blocks in self._members.items()}
+        drawing = {cycle for cycle in steps if any(map(is_draw, steps[cycle]))}
+        storing = (step for cycle in drawing if cycle.has_index for step in steps[cycle] if _is_of_item(step))
+        judging = (block for block in self._program.code if drawing.isdisjoint(loops_around(block)))
+        reading = (step for block in judging for step in block.steps if step.op in (Op.LOAD, Op.COPY))
+        return bool(self._pointers.effect_of(storing).writes & self._pointers.effect_of(reading).reads)
 
     @property
     def has_unrolled_draws(self) -> bool:
         return any(draws.before < draws.last for draws in self._unrolled)
 
     def is_early(self, draw: int) -> bool:
-        """Whether the draw with this number is in an unrolled loop, and leaves enough of that loop's draws to come."""
-        return any(before < draw <= last - LEAST_SPARED * (last - before) for before, last in self._unrolled)
+        """Whether the draw with this number is in an unrolled loop, and leaves enough draws to come."""
+        return any(before < draw <= (1 - LEAST_SPARED) * last for before, last in self._unrolled)
 
     def begins_loop(self, old: Block) -> bool:
         return is_head(old) and old not in self._unrolling
@@ -104,7 +101,7 @@ class Unroller(Evaluator):
 
     def _uses_items(self, cycle: Cycle) -> bool:
         steps = (step for block in self._members[cycle] for step in block.steps)
-        return any(step.op in (Op.LOAD, Op.STORE) and _is_of_item(step) for step in steps)
+        return any(map(_is_of_item, steps))
 
     def _rounds(self, copy: Copy, cycle: Cycle) -> int | None:
         """The number of rounds of a counted loop, if it is known here and not too large."""
@@ -130,6 +127,8 @@ class Unroller(Evaluator):
         return None
 
 
-def _is_of_item(access: Node) -> bool:
-    """Whether a load or a store is of an item of a list or a table, at an index that varies."""
-    return access.detail.slot == ITEM and not access.args[1].is_const
+def _is_of_item(step: Node) -> bool:
+    """Whether the step uses an item at an index that varies, or copies a piece of fixed length into text or a list."""
+    if step.op == Op.COPY:
+        return step.args[2].is_const and not step.detail.is_fields
+    return step.op in (Op.LOAD, Op.STORE) and column_of(step).slot == ITEM and not step.args[1].is_const

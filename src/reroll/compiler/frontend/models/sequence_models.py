@@ -20,6 +20,7 @@ from reroll.compiler.frontend.models.primitives import (
     is_constant,
     is_indexable,
     lengthen,
+    notes_walks,
     outlined,
     peek,
     poke,
@@ -241,7 +242,9 @@ class ListMethods(SequenceMethods):
         shorten(items, 0)
 
     def extend(items: ItemList[Item], more: Iterable[Item]) -> None:
-        if is_indexable(more):
+        # `derive` can follow items that are added one by one, but not a copy.
+        is_followed = isinstance(more, list) and not is_constant(more) and notes_walks() and more is not items
+        if is_indexable(more) and not is_followed:
             size, count = len(items), len(more)
             lengthen(items, count)
             copy_range(items, size, more, 0, count)
