@@ -142,13 +142,15 @@ def _worth(fact: Fact) -> tuple[bool, bool, int]:
 class Need:
     """What must hold at some point, if the seed is to be a hit. A need never changes."""
 
-    def __init__(self, facts: Iterable[Fact] = ()) -> None:
+    def __init__(self, facts: Iterable[Fact] = (), limit: int = MAX_FACTS) -> None:
+        """Of more facts than the limit, it keeps those that are likeliest to give an exit."""
         self.facts: dict[Subject, Fact] = {}
         self.is_impossible = False
         for fact in facts:
             self._add(fact)
-        if len(self.facts) > MAX_FACTS:
-            self.facts = {fact.subject: fact for fact in sorted(self.facts.values(), key=_worth)[:MAX_FACTS]}
+        if len(self.facts) > limit:
+            self.facts = {fact.subject: fact for fact in sorted(self.facts.values(), key=_worth)[:limit]}
+        self._most: dict[tuple[Node, int], Bound] = {}  # the results of `most`
         self.is_impossible = self.is_impossible or any(map(self._cannot_hold, self.facts.values()))
 
     def _add(self, fact: Fact) -> None:
@@ -189,12 +191,21 @@ class Need:
 
     def most(self, term: Node, sign: int) -> Bound:
         """An upper bound for `sign * term`, from the term's range and the fact on that term alone."""
-        fact, by_range = self.facts.get((None, alone(term, sign))), _most_in_range(term, sign)
-        return min(fact.bound, by_range) if fact else by_range
+        if (term, sign) not in self._most:
+            fact, by_range = self.facts.get((None, alone(term, sign))), _most_in_range(term, sign)
+            self._most[term, sign] = min(fact.bound, by_range) if fact else by_range
+        return self._most[term, sign]
 
     def _by_single_terms(self, form: Iterable[tuple[Node, int]]) -> Bound:
         """An upper bound for the form, from the bounds of each of its terms."""
-        return _sum(abs(factor) * self.most(term, _sign(factor)) for term, factor in form)
+        total: Bound = 0
+        for term, factor in form:
+            if factor:
+                most = self.most(term, 1 if factor > 0 else -1)
+                if most == math.inf:
+                    return most
+                total += abs(factor) * most
+        return total
 
     def bound_of(self, form: Form, cases: Iterable[Case | None] = ()) -> Bound:
         """An upper bound for the form where all the cases hold. It is minus infinity if they cannot."""
@@ -212,16 +223,18 @@ class Need:
             if fact.form == form:
                 best = min(best, fact.bound)
             elif not any(term.kind == "float" and term not in coefficients for term, _ in fact.form):
-                best = min([best, *self._bounds_by_fact(form, coefficients, fact)])
+                best = min([best, *self._bounds_by_fact(coefficients, fact)])
         return best if best == math.inf or _has_float(form) else math.floor(best)
 
-    def _bounds_by_fact(self, form: Form, coefficients: dict[Node, int], fact: Fact) -> Iterator[Bound]:
-        """Upper bounds for the form. Each takes away the multiple of the fact that cancels one shared term."""
+    def _bounds_by_fact(self, coefficients: dict[Node, int], fact: Fact) -> Iterator[Bound]:
+        """Upper bounds for a form. Each takes away the multiple of the fact that cancels one shared term."""
         shared = {(coefficients[term], factor) for term, factor in fact.form if coefficients.get(term, 0) * factor > 0}
         for in_form, in_fact in shared:
             scale, times = abs(in_fact), abs(in_form)
-            rest = combined((form, scale), (fact.form, -times))
-            scaled = _sum([times * fact.bound, self._by_single_terms(rest)])
+            rest = {term: scale * factor for term, factor in coefficients.items()}
+            for term, factor in fact.form:
+                rest[term] = rest.get(term, 0) - times * factor
+            scaled = _sum([times * fact.bound, self._by_single_terms(rest.items())])
             yield scaled if scale == 1 or scaled == math.inf else Fraction(scaled) / scale
 
     def _values_of(self, tag: Node) -> frozenset[int]:

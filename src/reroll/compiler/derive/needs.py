@@ -44,6 +44,9 @@ from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 
 MAX_WORK = 150_000  # each visit of a block counts 1, and 1 for each of its facts; about 100,000 take a second
+# A join compares each fact of one side with each of the other, and a pair can take 40 microseconds. Once the joins of
+# more than a few facts have had this many pairs, each keeps only a few.
+_MAX_PAIRS, _FEW_FACTS = 3000, 8
 _ROUNDING = Fraction(1, 2**50)  # a sum of floats is wrong by less than this share of its size
 
 
@@ -69,7 +72,7 @@ class Needs:
         self.zeros: dict[Node, Questions] = {}  # the nodes `x & constant` that are 0 in every hit, for `masks`
         self._assumed: dict[Block, State] = {}  # at the head of each loop that is being solved, for its next round
         self._seeking_trends: set[Cycle | None] = set()
-        self._work_left = max_work
+        self._work_left, self._pairs_left = max_work, _MAX_PAIRS
         # For each loop, and for None, the blocks and the heads of the loops that are directly in it, the last first.
         self._members: dict[Cycle | None, list[Block]] = defaultdict(list)
         self._goes_round: dict[Block, frozenset[Block]] = {}  # the heads that each block can go back to
@@ -163,6 +166,10 @@ class Needs:
 
     def _of_either_side(self, end: Branch, yes: Need, no: Need) -> State:
         yes, no = self._terms.assuming(yes, end.condition, True), self._terms.assuming(no, end.condition, False)
+        if max(len(yes.facts), len(no.facts)) > _FEW_FACTS:
+            self._pairs_left -= len(yes.facts) * len(no.facts)
+        if self._pairs_left < 0 and not (yes.is_impossible or no.is_impossible):
+            yes, no = Need(yes, _FEW_FACTS), Need(no, _FEW_FACTS)
         yes_case, no_case = self._terms.case_of(end.condition, [True]), self._terms.case_of(end.condition, [False])
         cases = (yes_case, no_case) if isinstance(yes_case, Case) and isinstance(no_case, Case) else None
         return _settled(either(yes, no, cases, self._trends(end, yes, no)))

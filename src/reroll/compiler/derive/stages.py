@@ -30,7 +30,7 @@ from reroll.compiler.ir.widening import LANE_LIMITS
 
 _SMALLEST_WORD = 2**32 - 1
 _MAX_OPENING_NODES = 2000  # LLVM takes about a second over so many
-_OPENING_WORK = 40_000  # as in `needs.MAX_WORK`; the other stages wait for this one, which may well not exist
+_OPENING_WORK = 15_000  # as in `needs.MAX_WORK`; the other stages wait for this one, which may well not exist
 
 
 class Opening(NamedTuple):
@@ -103,7 +103,7 @@ class Derivation:
         if not unroller.is_promising:
             return []
         program.rewrite(unroller)
-        if not unroller.has_unrolled_draws:
+        if not unroller.reads_early_item:
             return []
         pointers = Pointers(program)
         whole = _with_exits(program, pointers, Needs(program, pointers, _OPENING_WORK))

@@ -36,6 +36,7 @@ class _Draws(NamedTuple):
 class Unroller(Evaluator):
     def __init__(self, program: Inlined, pointers: Pointers, doomed: dict[Block, Verdict]) -> None:
         super().__init__(program, pointers, doomed)
+        self.reads_early_item = False  # some code after an unrolled loop uses an item from its first rounds
         self._program = program
         self._members: dict[Cycle, list[Block]] = {}
         for block in program.code:
@@ -47,17 +48,28 @@ class Unroller(Evaluator):
 
     @property
     def is_promising(self) -> bool:
-        """Whether some counted loop draws, and stores items that are read by code outside every loop that draws."""
+        """Whether some counted loop draws, and stores items in turn, which code outside the drawing loops reads."""
         steps = {cycle: [step for block in blocks for step in block.steps] for cycle, blocks in self._members.items()}
         drawing = {cycle for cycle in steps if any(map(is_draw, steps[cycle]))}
-        storing = (step for cycle in drawing if cycle.has_index for step in steps[cycle] if _is_of_item(step))
+        storing = (step for cycle in drawing if cycle.has_index for step in steps[cycle] if self._is_in_turn(step))
         judging = (block for block in self._program.code if drawing.isdisjoint(loops_around(block)))
         reading = (step for block in judging for step in block.steps if step.op in (Op.LOAD, Op.COPY))
         return bool(self._pointers.effect_of(storing).writes & self._pointers.effect_of(reading).reads)
 
-    @property
-    def has_unrolled_draws(self) -> bool:
-        return any(draws.before < draws.last for draws in self._unrolled)
+    def _is_in_turn(self, step: Node) -> bool:
+        """Whether the step uses an item whose index may follow from the rounds of loops, and owes nothing to chance."""
+        if not _is_of_item(step):
+            return False
+        pending = [] if step.op == Op.COPY else [step.args[1]]
+        seen = set(pending)
+        while pending:
+            node = pending.pop()
+            if node.op == Op.PART or self._program.is_join(node) or (node.op == Op.LOAD and node.detail.slot != LENGTH):
+                return False
+            if node.op != Op.LOAD:
+                pending += [arg for arg in node.args if arg not in seen]
+                seen.update(node.args)
+        return True
 
     def is_early(self, draw: int) -> bool:
         """Whether the draw with this number is in an unrolled loop, and leaves enough draws to come."""
@@ -94,7 +106,10 @@ class Unroller(Evaluator):
 
     def copy_node(self, copy: Copy, node: Node) -> bool:
         self._budget -= bool(self._unrolling)
-        return super().copy_node(copy, node)
+        goes_on = super().copy_node(copy, node)
+        if node.op == Op.LOAD and column_of(node).slot == ITEM:
+            self.reads_early_item |= self.is_early(copy.values[node].epoch)
+        return goes_on
 
     def _size(self, cycle: Cycle) -> int:
         return sum(len(self._program.code[block]) for block in self._members[cycle])
