@@ -9,6 +9,7 @@ KINDS = [
     ("NAMES[rng.irandom(6)]", "('bow', 'axe', 'orb', 'zap')", "PRICES.get(k, 0)"),
     ("list(Kind)[rng.irandom(3)]", "(Kind.ELF, Kind.ORC)", "k.value"),
     ("rng.irandom(9) * 3 - 4", "(2, 23, -4, 0)", "k"),
+    ("rng.irandom(7)", "(7, 0, 4, 2)", "k"),
     ("rng.irandom(63)", "(63, 0, 8, 16)", "k"),
     ("rng.irandom(200)", "(64, 128, 191, 3)", "k"),
     ("(rng.irandom(3), rng.irandom(4) - 2)", "((0, 0), (3, -2), (1, 9))", "k[0] * 3 - k[1]"),

@@ -104,6 +104,20 @@ FORMS = {
     "d = dict(DECKS[seed % 2])\nd['bow'] -= seed\na = list(d.items()), 'cap' in d": "the dict has fixed keys",
     "d = {k: 0 for k in PRICES}\nd[rng.choose('axe', 'cap')] = 5\na = list(d.values())": "the dict has fixed keys",
 }
+# Loops that see the order of a set of ints from 0 to 7, and whether that order is surely ascending.
+SMALL = "t = {rng.irandom(7) for _ in range(6)}\n"
+ASCENDING = {
+    SMALL + "a = list(t)": True,
+    SMALL + "t.update([7, seed % 3])\na = max(t, key=lambda p: p % 2)": True,
+    SMALL + "for p in t:\n    t.add(p)\n    a = a * 8 + p": True,
+    SMALL + "t.add(8)\na = list(t)": False,
+    SMALL + "t.add(-1)\na = list(t)": False,
+    SMALL + "t.discard(seed % 8)\nt.discard(1)\nt.add(seed % 8)\na = list(t)": False,
+    SMALL + "t.difference_update([1, seed % 8])\nt.add(seed % 8)\na = list(t)": False,
+    SMALL + "t.symmetric_difference_update([1, 2, 3])\nt.add(2)\na = list(t)": False,
+    SMALL + "t.discard(3)\nt.discard(0)\nt.add(3)\na = list(set(t))": False,
+    SMALL + "a = t.pop(), list(t)": False,
+}
 OF_EITHER_CLASS = [
     "d = {1: 2, seed % 5: 3} if seed % 2 else defaultdict(int, {7: seed})\na = list(d.items())",
     "d = dict(PRICES) if seed % 2 else Counter(s & {1, 2})\na = list(reversed(d.values())), list(enumerate(d))",
@@ -152,6 +166,18 @@ def test_a_sets_order_is_not_modelled_if_the_rounds_commute(lines):
 @pytest.mark.parametrize("lines", mostly_slow(SEEN, {7}))
 def test_a_sets_order_is_modelled_if_it_can_be_seen(lines):
     assert "CPython" in phrases_for(lines)
+
+
+@pytest.mark.parametrize("lines", mostly_slow(ASCENDING, {0}))
+def test_a_set_of_small_ints_stays_a_mask_while_its_order_is_ascending(lines):
+    assert ("CPython" not in phrases_for(lines)) == ASCENDING[lines]
+
+
+def test_an_ascending_set_that_grows_in_its_own_loop_is_left_to_python():
+    """`compared` asserts that no seed on which CPython raises is decided."""
+    lines = SMALL + "for p in t:\n    t.add(5)\n    a = a * 8 + p\nreturn a"
+    comparison, _, undecided = compared(PRELUDE + textwrap.indent(lines, "    "))
+    assert comparison.raising and not undecided
 
 
 @pytest.mark.parametrize("lines", mostly_slow(FORMS, {6, 11}))

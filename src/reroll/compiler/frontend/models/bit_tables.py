@@ -22,6 +22,7 @@ from reroll.compiler.frontend.models.primitives import (
     key_with_code,
     lists_keys,
     new_block,
+    note_most_rounds,
     note_walk,
     outlined,
     peek,
@@ -175,6 +176,7 @@ def _codes(table: BitTable) -> Iterator[int]:
     elif _is_mask(table):
         left = table.mask
         while left:
+            note_most_rounds(key_count(table))
             yield lowest_bit(left)
             left &= left - 1
     else:

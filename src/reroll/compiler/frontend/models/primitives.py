@@ -37,6 +37,7 @@ COLD: set[object] = set()
 # What is assumed of a table until `rule_out` denies it.
 FIXED = "fixed"  # its keys never change
 ONLY_GROWS = "only grows"  # it never loses a key
+ITEM_BY_ITEM = "item by item"  # it is a set that is never changed by a whole set, and whose layout no model reads
 GUESSED = "guessed"  # it is asked only for ints, and so may be a guessed mask
 
 # The names of hints.
@@ -97,6 +98,10 @@ def resize(items: Sized, length: int) -> None:
 
 def lengthen(items: Sized, count: int) -> None:
     """Run time: add `count` items to a list. They must be set before they are read."""
+
+
+def note_most_rounds(count: int) -> None:
+    """Compile time: promise that the innermost loop has at most this constant number of rounds."""
 
 
 def shorten(items: Sized, length: int) -> None:
@@ -437,6 +442,10 @@ def admit_key(table: AnyTable, key: Item) -> Item:
 
 def is_order_seen(table: AnyTable) -> bool:
     """Compile time: return whether anything depends on the order of this table's keys."""
+
+
+def is_ascending(table: AnyTable) -> bool:
+    """Compile time: return whether this is a set whose order may matter, and is surely that of the bits of its mask."""
 
 
 def see_order(table: AnyTable) -> None:

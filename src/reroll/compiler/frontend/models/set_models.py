@@ -18,6 +18,7 @@ from reroll.compiler.frontend.core.values import STANDS_FOR
 from reroll.compiler.frontend.models import bit_tables, guessed_masks
 from reroll.compiler.frontend.models.iterator_models import all_of
 from reroll.compiler.frontend.models.primitives import (
+    ITEM_BY_ITEM,
     adding,
     are_codes_in_order,
     constant,
@@ -25,9 +26,11 @@ from reroll.compiler.frontend.models.primitives import (
     for_member,
     form,
     if_found,
+    is_ascending,
     is_order_seen,
     is_shared,
     outlined,
+    rule_out,
     see_order,
     shares_keys,
     unrolled,
@@ -63,11 +66,16 @@ def _source(items: Any, result: FrozenSet) -> Iterable[object]:
 
 
 def _new_like(model: object) -> FrozenSet:
-    return FrozenSet() if isinstance(model, frozenset) else Set()
+    """Return an empty set of the model's class, for the result of an operation on whole sets."""
+    result = FrozenSet() if isinstance(model, frozenset) else Set()
+    rule_out(result, ITEM_BY_ITEM)
+    return result
 
 
 def _merge(other: Any, result: FrozenSet) -> None:
     """Add the items of any iterable to `result`."""
+    if _is_set(other):
+        rule_out(result, ITEM_BY_ITEM)
     if shares_keys(result, other):
         bit_tables.combine(result, other, "or")
         return
@@ -118,6 +126,7 @@ def _put_common(result: FrozenSet, items: Iterable[object], others: SetLike) -> 
 
 
 def _discard_all(other: Iterable[object], items: FrozenSet) -> None:
+    rule_out(items, ITEM_BY_ITEM)
     if shares_keys(items, other):
         bit_tables.combine(items, other, "without")
         return
@@ -147,6 +156,7 @@ def _difference(other: Any, items: SetLike) -> FrozenSet:
 
 def _toggle_all(other: Iterable[object], items: FrozenSet) -> None:
     """Remove from `items` each item of `other` that it has, and add each that it lacks."""
+    rule_out(items, ITEM_BY_ITEM)
     if shares_keys(items, other):
         bit_tables.combine(items, other, "xor")
         return
@@ -250,6 +260,8 @@ class FrozenSet(Table, SetMethods):
         return self.slots.find(item) >= 0 if is_order_seen(self) else if_found(self, item, form(self).has(self, item))
 
     def __iter__(self) -> Iterator[object]:
+        if is_ascending(self):
+            return all_of(self, _keys_while_unchanged(self, self.mask))
         if not is_order_seen(self):
             return all_of(self, _keys(self.entries_unless_order_is_seen()))
         if not self.slots.is_exact:
@@ -294,6 +306,16 @@ def _keys(entries: Iterator[Entry]) -> Iterator[object]:
         yield key
 
 
+def _keys_while_unchanged(items: FrozenSet, mask: int) -> Iterator[object]:
+    """Yield the keys of a mask, the least first. A change to the set meanwhile leaves the seed undecided."""
+    for key in Table.in_any_order(items):
+        if items.mask != mask:
+            break
+        yield key
+    if items.mask != mask:
+        raise NotImplementedError
+
+
 class Set(FrozenSet):
     def add(self, item: object, /) -> None:
         self.put(item)
@@ -326,6 +348,7 @@ class Set(FrozenSet):
         for_member(_toggle_all, other, self)
 
     def intersection_update(self, other: Iterable[object], /) -> None:
+        rule_out(self, ITEM_BY_ITEM)
         if _is_set(other) and shares_keys(self, other):
             bit_tables.combine(self, other, "and")
             return
@@ -366,6 +389,7 @@ def _operand(other: Iterable[object]) -> Iterable[object]:
 def in_unknown_order(items: Iterable[object]) -> Set:
     """Return a set that CPython builds by steps which are not modelled. A seed that sees its order is undecided."""
     result = Set(items)
+    rule_out(result, ITEM_BY_ITEM)
     if is_order_seen(result):
         result.slots.is_exact = False
     return result

@@ -22,7 +22,7 @@ from reroll.compiler.frontend.models.primitives import (
 from reroll.compiler.frontend.models.protocols import Block
 
 _EMPTY, _ACTIVE, _DUMMY = range(3)  # the states of a slot; a dummy is one whose key was removed
-_MIN_SLOTS = 8
+MIN_SLOTS = 8
 _NEIGHBOURS = 9  # slots that are tried in a row, before the rest of the hash has its say
 _PERTURB_SHIFT = 5  # bits of the hash that each jump between rows of neighbours uses up
 _LARGE_SET = 50_000  # a set with more keys than this doubles when it grows, and a smaller one quadruples
@@ -50,7 +50,7 @@ class Slots:
         self.clear()
 
     def clear(self) -> None:
-        self.make_room(_MIN_SLOTS)
+        self.make_room(MIN_SLOTS)
         self.used = as_size(0)
 
     def make_room(self, size: int) -> None:
@@ -139,7 +139,7 @@ class Slots:
         if least >= _MAX_SLOTS:
             raise OutOfRoom
         states, hashes, keys, size = self.states, self.hashes, self.keys, self.mask + 1
-        self.make_room(max(1 << min(least, _MAX_SLOTS).bit_length(), _MIN_SLOTS))
+        self.make_room(max(1 << min(least, _MAX_SLOTS).bit_length(), MIN_SLOTS))
         self.fill = self.used
         for slot in range(size):
             if peek(states, slot) == _ACTIVE:

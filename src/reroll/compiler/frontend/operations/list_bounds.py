@@ -25,6 +25,7 @@ from collections.abc import Iterator
 from reroll.compiler.frontend.core.length_notes import Lengthened, LengthNote, Made, Measured
 from reroll.compiler.frontend.core.machine import Machine
 from reroll.compiler.frontend.core.values import Ref
+from reroll.compiler.frontend.reading.generators import Resume
 from reroll.compiler.ir.blocks import BOUND, MAX_BOUND, Block, Cycle, bound_of, common_dominator
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.types import SIZE, Int
@@ -70,6 +71,14 @@ def note_added(machine: Machine, ref: Ref, most: int) -> None:
     first = max(note.most for note in notes if isinstance(note, Made))
     greatest = max(first, *(each.ceiling for each in additions))
     _raise_bound(machine, ref, greatest + sum(each.in_all for each in additions))
+
+
+def note_most_rounds(machine: Machine, count: int) -> None:
+    """Take a model's word for the most rounds of its innermost loop."""
+    scope = machine.frame.scope
+    is_kept_generator = scope is not None and isinstance(scope.tree, Resume)  # whose loops are not those of its source
+    if machine.cycle and not is_kept_generator:
+        machine.cycle.most_rounds = count
 
 
 def drop_bound(ref: Ref) -> None:

@@ -11,7 +11,7 @@ so a heap only moves down the list, and each unit that asked is analysed again w
 | `window_tables` | Nothing bounds some ints in its keys, and it never loses a key |
 | `listed_tables` | Always. Each key has its own cell if few are possible, and otherwise they are hashed |
 
-A set whose order is seen has none of these, and is laid out as in CPython.
+A set whose order is seen has none of these, and is laid out as in CPython, unless it `is_ascending`.
 
 Most functions here are primitives, by which those models ask about their table: see `models.primitives`. A key's *code*
 is its number, as `keys` gives it. A heap starts with every *assumption*, such as that its tables never lose a key, and
@@ -45,8 +45,9 @@ from reroll.compiler.frontend.models import (
     listed_tables,
     window_tables,
 )
-from reroll.compiler.frontend.models.primitives import FIXED, GUESSED, ONLY_GROWS
+from reroll.compiler.frontend.models.primitives import FIXED, GUESSED, ITEM_BY_ITEM, ONLY_GROWS
 from reroll.compiler.frontend.models.set_models import FrozenSet
+from reroll.compiler.frontend.models.set_order import MIN_SLOTS
 from reroll.compiler.frontend.operations import fields, hashing, keys, lists
 from reroll.compiler.ir.blocks import IMPOSSIBLE, Region
 from reroll.compiler.ir.heap import Heap
@@ -85,10 +86,26 @@ def is_allowed(machine: Machine, table: Ref, assumption: str) -> bool:
 
 
 def is_order_seen(machine: Machine, table: Ref) -> bool:
-    return table.heap.slot(_ORDER).read(machine.unit) is not None
+    """Whether the table must keep more than its keys, for the sake of their order."""
+    return table.heap.slot(_ORDER).read(machine.unit) is not None and not is_ascending(machine, table)
+
+
+def is_ascending(machine: Machine, table: Ref) -> bool:
+    """Whether this is a set whose order may matter, but which CPython goes through from its least item up, as bits are.
+
+    An int is its own hash, and CPython's smallest table has 8 slots. So each of 0 to 7 lands in the slot with its own
+    number, whatever came before it. Only a removal can push one elsewhere, and a copy of a set can inherit that.
+    """
+    if table.heap.slot(_ORDER).read(machine.unit) is None or not issubclass(table.heap.cls, FrozenSet):
+        return False
+    type_ = key_type(machine, table)
+    has_own_slots = isinstance(type_, Int) and type_.lo >= 0 and type_.hi < MIN_SLOTS
+    return has_own_slots and is_allowed(machine, table, ONLY_GROWS) and is_allowed(machine, table, ITEM_BY_ITEM)
 
 
 def see_order(machine: Machine, table: Ref) -> None:
+    """Make `is_order_seen` true, for a model that goes on to use what the table keeps of its order."""
+    rule_out(machine, table, ITEM_BY_ITEM)
     see_order_at(table.heap, layout.type_of(machine, machine.place))
 
 
@@ -437,7 +454,7 @@ def describe(machine: Machine, table: Ref) -> None:
 def _description(machine: Machine, table: Ref) -> str:
     type_, count, chosen = key_type(machine, table), key_count(machine, table), form(machine, table)
     is_set, order = issubclass(table.heap.cls, FrozenSet), table.heap.slot(_ORDER).read(machine.unit)
-    if is_set and isinstance(order, Atoms):
+    if is_set and isinstance(order, Atoms) and is_order_seen(machine, table):
         line = min(atom.value for atom in order.options).rpartition(", ")[2]
         return f"is laid out as in CPython, which is slow, since {line or 'the filter'} may depend on its order"
     if type_ is None:
