@@ -430,3 +430,14 @@ def test_a_forbidden_bit_is_tested_as_it_is_set_unless_it_may_be_cleared(step, v
     stages.in_general_tier(kept)
     for kept in stages.slices(blocks_for_lanes(stages.space, stages.keep)):
         stages.in_lanes(kept)
+
+
+@pytest.mark.slow
+def test_a_limit_is_doubted_in_a_loop_that_is_rolled_only_for_deriving():
+    ending = """
+    big = 1
+    for factor in [1 + 999 * rng.irandom(1) for _ in range(6)]:
+        big *= factor
+    return hp >= 0 or big > 2**45
+    """
+    assert not has_exit_on_hp(ending)

@@ -48,7 +48,11 @@ def is_free_of_limits(root: Root, blocks: Analysis, **options: Any) -> bool:
             machine.analysis.site.heap(cls).slot(name).admit(word)
         return root(machine)
 
-    probe = analyse(with_known_words, LANE_LIMITS, follows_retries=True, probes_limits=True, **options)
+    # Notes keep some loops from being unrolled, and a total in such a loop may have a limit only for that reason.
+    has_notes = blocks.decisions.for_deriving
+    probe = analyse(
+        with_known_words, LANE_LIMITS, follows_retries=True, probes_limits=True, for_deriving=has_notes, **options
+    )
     assert isinstance(probe.graph, LimitWatch)
     unseen = {each.place for each in probe.refusals()} - {each.place for each in blocks.refusals()}
     return not probe.graph.has_leaned and not unseen
