@@ -21,6 +21,11 @@ def i64(value: float) -> int:
     return (int(value) + 2**63) % 2**64 - 2**63
 
 
+def ceil_div(dividend: int, divisor: int) -> int:
+    """Divide and round up. Unlike `math.ceil` of a quotient, this is exact at any size."""
+    return -(-dividend // divisor)
+
+
 def f32(value: float) -> float:
     """Round to the nearest single-precision float."""
     return array("f", [value])[0]

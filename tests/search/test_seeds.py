@@ -202,7 +202,7 @@ def test_ctrl_c_keeps_the_hits_so_far():
     [("gamemaker", range(3, 14), 700), ("gm8", range(1), 9000), ("gms1", range(-40, 301), 20)],
 )
 def test_positions_equal_a_plain_walk(engine, seeds, length, always_tuned, monkeypatch):
-    monkeypatch.setattr("reroll.sweep.spaces.positions.TAPE_DRAWS", 2048)
+    monkeypatch.setattr("reroll.sweep.spaces.positions._TRACK_DRAWS", 256)
     space = Positions(engine_class(engine), Numbers(seeds, Seeding(engine_class(engine)).start), length)
     batches = Threads(2).run(Sweep(space, of_function(loot), Watcher())).batches
     expected = []
@@ -212,6 +212,25 @@ def test_positions_equal_a_plain_walk(engine, seeds, length, always_tuned, monke
             expected += [(number, position)] * loot(rng.copy())
             rng.draw()
     assert expected
+    assert sorted(space.locate(hit) for batch in batches for hit in batch.hits) == expected
+
+
+def test_positions_are_laid_out_again_for_a_filter_that_reads_further(monkeypatch):
+    def is_low_far_ahead(rng):
+        rng.skip(100)
+        return rng.irandom(9) == 0
+
+    monkeypatch.setattr("reroll.sweep.spaces.positions._TRACK_DRAWS", 256)
+    seeds, length = range(20), 90
+    space = Positions(engine_class("gm8"), Numbers(seeds, Seeding(engine_class("gm8")).start), length)
+    space.prepare()  # so far, two groups of streams fit on one tape
+    batches = Threads(1).run(Sweep(space, of_function(is_low_far_ahead), Watcher())).batches
+    expected = []
+    for seed in seeds:
+        rng = reroll.engine("gm8", seed)
+        for position in range(length):
+            expected += [(seed, position)] * is_low_far_ahead(rng.copy())
+            rng.draw()
     assert sorted(space.locate(hit) for batch in batches for hit in batch.hits) == expected
 
 
