@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from reroll.cli import options
+from reroll.cli.options import option
 from reroll.cli.output import say, say_json, users_code
 
 if TYPE_CHECKING:
@@ -18,27 +19,31 @@ NAME_WIDTH, STATUS_WIDTH = 19, 11  # of the first two columns of a row
 
 def audit(
     file: Annotated[str | None, typer.Argument(metavar="[FILE]", help="A log of rolls, or raw bytes.")] = None,
-    dice: Annotated[str | None, typer.Option(metavar="2d6+3", help="What was rolled, such as 4d6kh3.")] = None,
-    values: Annotated[str | None, typer.Option(metavar="A..B", help="The rolls' range.")] = None,
-    weights: Annotated[str | None, typer.Option(metavar="W", help='Such as "1, 1, 2" or "hit=70, miss=30".')] = None,
+    dice: Annotated[str | None, option("2d6+3", "The dice that were rolled, such as 4d6kh3.")] = None,
+    values: Annotated[str | None, option("A..B", "The range of values that a roll can have.")] = None,
+    weights: Annotated[str | None, option("W", 'The intended odds, such as "1, 1, 2" or "hit=70, miss=30".')] = None,
     column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="By heading or number; several with commas.")
+        str | None, option("NAME", "The column with the rolls, by heading or number. Separate several with commas.")
     ] = None,
-    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Judge each of its groups too.")] = None,
+    by: Annotated[str | None, option("COLUMN", "Also judge each group in this column, such as each player.")] = None,
     counts: Annotated[bool, typer.Option("--counts", help="The file is a tally: faces and their counts.")] = False,
-    chance: Annotated[str | None, typer.Option(metavar="COLUMN", help="Each row's chance of a hit.")] = None,
+    chance: Annotated[str | None, option("COLUMN", "The column that gives each row's chance of a hit.")] = None,
     format: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Read the log as this, such as table, columns, tally or drops.")
+        str | None, option("NAME", "Read the log in this format, such as table, columns, tally or drops.")
     ] = None,
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")] = None,
-    binary: Annotated[bool, typer.Option("--binary", help="Raw bytes, high bit first.")] = False,
-    nist: Annotated[bool, typer.Option("--nist", help="Also the fifteen tests of SP 800-22.")] = False,
-    engine: Annotated[str | None, typer.Option(metavar="E", help="To crack as; without a file, to audit.")] = None,
-    call: Annotated[str | None, typer.Option(metavar="C", help="The formula behind the rolls.")] = None,
-    seed: Annotated[str | None, typer.Option(metavar="N", help="Without a file: the engine's seed.")] = None,
-    rolls: Annotated[int | None, typer.Option(metavar="N", help="Without a file: how many rolls or bytes.")] = None,
-    seconds: Annotated[float, typer.Option(min=0, metavar="S", help="For cracking; 0 leaves it out.")] = 5,
-    picture: Annotated[str | None, typer.Option("--picture", "-o", metavar="PNG", help="Draw it too.")] = None,
+    sheet: Annotated[str | None, option("NAME", "The sheet to read, if the file is a workbook.")] = None,
+    binary: Annotated[bool, typer.Option("--binary", help="Read the file as raw bytes, high bit first.")] = False,
+    nist: Annotated[bool, typer.Option("--nist", help="Also run the fifteen tests of NIST SP 800-22.")] = False,
+    engine: Annotated[
+        str | None, option("E", "Try to crack the rolls as this engine's. Without a file, audit the engine itself.")
+    ] = None,
+    call: Annotated[str | None, option("C", 'The call or formula that makes a roll, such as "irandom(5)".')] = None,
+    seed: Annotated[str | None, option("N", "Without a file: the engine's seed.")] = None,
+    rolls: Annotated[int | None, option("N", "Without a file: how many rolls or bytes to make.")] = None,
+    seconds: Annotated[
+        float, typer.Option(min=0, metavar="S", help="How long to try to crack the rolls. 0 skips that.")
+    ] = 5,
+    picture: options.ExtraPicture = None,
     as_json: options.Json = False,
 ) -> None:
     """Judge whether a source of rolls is fair and unpredictable.

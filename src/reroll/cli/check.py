@@ -15,11 +15,13 @@ from reroll.cli.output import say, say_json
 def check(
     command: Annotated[list[str], typer.Argument(metavar="-- PROGRAM...", show_default=False)],
     input_file: Annotated[
-        str | None, typer.Option("--input", metavar="FILE", help="Each run's standard input.")
+        str | None, typer.Option("--input", metavar="FILE", help="Give this file to each run as its standard input.")
     ] = None,
-    seconds: Annotated[float | None, typer.Option(metavar="S", help="Stop each run after so long.")] = None,
+    seconds: Annotated[float | None, typer.Option(metavar="S", help="Stop each run after S seconds.")] = None,
     runs: Annotated[int, typer.Option(metavar="N", help="Look for a difference in N runs.")] = 4,
-    jobs: Annotated[int | None, typer.Option(metavar="N", help="Side by side. The default is all cores.")] = None,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", help="Make N runs at a time. The default is one for each core.")
+    ] = None,
     generator: options.Generator = None,
     ignore_stream: options.IgnoreStream = None,
     ignore_line: Annotated[
@@ -29,7 +31,7 @@ def check(
         list[str] | None, typer.Option(metavar="PATTERN", help='Leave out these files, such as "*.log"; repeatable.')
     ] = None,
     allow_writes: Annotated[
-        bool, typer.Option("--allow-writes", help="Go on where Reroll cannot keep a write from your files.")
+        bool, typer.Option("--allow-writes", help="Run even where Reroll cannot stop the program changing your files.")
     ] = False,
     as_json: options.Json = False,
 ) -> None:

@@ -37,9 +37,13 @@ class _CrackOptions(TypedDict):
 
 def crack(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A rolls file, or a Python file with keep(rng).")],
-    engine: Annotated[str | None, typer.Option(metavar="E", help="The default is all that have the calls.")] = None,
+    engine: Annotated[
+        str | None, typer.Option(metavar="E", help="The game's engine. The default is to try each that has the calls.")
+    ] = None,
     call: options.Call = None,
-    die: Annotated[int | None, typer.Option(metavar="N", help="The file is only rolls of a die with N sides.")] = None,
+    die: Annotated[
+        int | None, typer.Option(metavar="N", help="The file lists only the results of a die with N sides.")
+    ] = None,
     column: options.Column = None,
     after: Annotated[int, typer.Option("--next", metavar="N", help="Show the next N results.")] = 5,
     before: Annotated[int, typer.Option(metavar="N", help="Show the N results that came before.")] = 5,
@@ -47,21 +51,25 @@ def crack(
         str | None, typer.Option(metavar="K", help="Allow up to K draws before the first line. [default: 50000]")
     ] = None,
     seeds: Annotated[
-        str | None, typer.Option(metavar="A..B", help="The seed is in this range, of numbers or of dates.")
+        str | None, typer.Option(metavar="A..B", help="The seed is known to be in this range of numbers or dates.")
     ] = None,
     state: Annotated[str | None, typer.Option(metavar="S", help="The rolls come after this state.")] = None,
-    gaps: Annotated[str | None, typer.Option(metavar="A..B", help="Unseen draws between all lines.")] = None,
+    gaps: Annotated[
+        str | None, typer.Option(metavar="A..B", help="This many unseen draws lie between each line and the next.")
+    ] = None,
     typos: Annotated[int, typer.Option(metavar="N", help="Up to N lines may be wrong.")] = 0,
-    seconds: Annotated[float, typer.Option(metavar="S", help="Give up after this long.")] = 120,
-    follow: Annotated[bool, typer.Option("--follow", help="Answer each roll or state as its line is added.")] = False,
+    seconds: Annotated[float, typer.Option(metavar="S", help="Give up after S seconds.")] = 120,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Keep reading the file, and answer each roll or state that is added.")
+    ] = False,
     want: Annotated[
-        list[str] | None, typer.Option(metavar="LINE", help="With --follow: a roll of the target; repeatable.")
+        list[str] | None, typer.Option(metavar="LINE", help="With --follow: a roll that you want to get; repeatable.")
     ] = None,
     target: Annotated[
-        str | None, typer.Option(metavar="FILE", help="With --follow: the target, as rolls or keep(rng).")
+        str | None, typer.Option(metavar="FILE", help="With --follow: what you want to get, as rolls or keep(rng).")
     ] = None,
     per_frame: Annotated[
-        int | None, typer.Option(metavar="N", help="With a target: the game draws N times a frame.")
+        int | None, typer.Option(metavar="N", help="With --want or --target: the game draws N times a frame.")
     ] = None,
     threads: options.Threads = None,
     cluster: options.Cluster = None,

@@ -13,9 +13,11 @@ if TYPE_CHECKING:
 
 
 def diff(
-    left: Annotated[str, typer.Argument(metavar="A", help="A trace or a GameMaker log: the left run.")],
-    right: Annotated[str, typer.Argument(metavar="B", help="Another: the right run.")],
-    ignore_sites: Annotated[bool, typer.Option("--ignore-sites", help="Compare only calls and results.")] = False,
+    left: Annotated[str, typer.Argument(metavar="A", help="The first run's trace or GameMaker log, shown as left.")],
+    right: Annotated[str, typer.Argument(metavar="B", help="The second run's, shown as right.")],
+    ignore_sites: Annotated[
+        bool, typer.Option("--ignore-sites", help="Compare only calls and results, and not the lines that made them.")
+    ] = False,
     ignore_stream: options.IgnoreStream = None,
     ignore_early_draws: Annotated[
         bool, typer.Option("--ignore-early-draws", help="Leave out the draws before a stream's first seeding.")

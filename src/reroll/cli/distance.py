@@ -10,9 +10,11 @@ from reroll.cli.output import say, say_json, users_code, warn
 
 def distance(
     engine: options.EngineName,
-    first: Annotated[str, typer.Argument(metavar="STATE", help="From this state...")],
-    second: Annotated[str, typer.Argument(metavar="STATE", help="...to this one.")],
-    within: Annotated[str, typer.Option(metavar="K", help="Where there is no shortcut, look this far.")] = "1e9",
+    first: Annotated[str, typer.Argument(metavar="STATE", help="The state to count from.")],
+    second: Annotated[str, typer.Argument(metavar="STATE", help="The state to count to.")],
+    within: Annotated[
+        str, typer.Option(metavar="K", help="If the distance cannot be computed, search up to K draws.")
+    ] = "1e9",
     as_json: options.Json = False,
 ) -> None:
     """Count the draws from one state to another. It is negative if the second comes first.

@@ -11,8 +11,8 @@ from reroll.errors import RerollError
 
 def dither(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A picture, or a WAV file.")],
-    output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="Ending in .png or .wav.")],
-    bits: Annotated[int, typer.Option(metavar="N", help="For each channel or sample.")],
+    output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="The .png or .wav file to write.")],
+    bits: Annotated[int, typer.Option(metavar="N", help="The bits to keep of each colour channel or sound sample.")],
     seed: options.Seed = None,
     engine: options.Source = options.DEFAULT_SOURCE,
     as_json: options.Json = False,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from reroll.cli import keyboard, options
+from reroll.cli.options import option
 from reroll.cli.output import counted, say, say_json, users_code, warn
 from reroll.errors import RerollError
 
@@ -18,16 +19,29 @@ DEFAULT_MOVES, DEFAULT_ENGINE_ROUNDS = 3, 10_000
 
 
 def duel(
-    files: Annotated[list[str] | None, typer.Argument(metavar="[FILE...]", help="With --replay.")] = None,
-    moves: Annotated[int | None, typer.Option(metavar="M", help="2 is matching pennies. [default: 3]")] = None,
-    predictor: Annotated[str, typer.Option(metavar="suffix|mixture", help="suffix is the paper's.")] = "mixture",
-    pairs: Annotated[bool | None, typer.Option(help="With suffix: match both sides' moves.")] = None,
-    forget: Annotated[int | None, typer.Option(metavar="N", help="With suffix: at N rounds, forget half.")] = None,
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="[FILE...]", help="With --replay: the files of recorded games.")
+    ] = None,
+    moves: Annotated[
+        int | None, option("M", f"The moves to choose from. 2 is matching pennies. [default: {DEFAULT_MOVES}]")
+    ] = None,
+    predictor: Annotated[
+        str, option("suffix|mixture", "Predict from the longest repeated run of moves, or from a mixture of models.")
+    ] = "mixture",
+    pairs: Annotated[
+        bool | None, typer.Option(help="With --predictor suffix: look for repeats in both sides' moves.")
+    ] = None,
+    forget: Annotated[
+        int | None, option("N", "With --predictor suffix: at N rounds of history, forget the older half.")
+    ] = None,
     replay: Annotated[bool, typer.Option("--replay", help="Play the recorded games in the files.")] = False,
-    engine: Annotated[str | None, typer.Option(metavar="E", help="Play an engine, os or win-stay-lose-shift.")] = None,
-    call: Annotated[str | None, typer.Option(metavar="C", help="The engine's move, modulo M.")] = None,
-    seed: Annotated[str | None, typer.Option(metavar="N", help="The engine's seed.")] = None,
-    rounds: Annotated[int | None, typer.Option(min=1, metavar="N", help="For an engine, 10,000 by default.")] = None,
+    engine: Annotated[str | None, option("E", "Let this play for you: an engine, os or win-stay-lose-shift.")] = None,
+    call: Annotated[str | None, option("C", "The call whose result, modulo M, is the engine's move.")] = None,
+    seed: Annotated[str | None, option("N", "The engine's seed.")] = None,
+    rounds: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help=f"Stop after N rounds. An engine plays {DEFAULT_ENGINE_ROUNDS:,}."),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Play rock-paper-scissors against a predictor: you, an engine, or recorded games.

@@ -21,8 +21,9 @@ def target_of(file: str | None, wanted: list[str] | None) -> list[str] | str | N
 
 
 def report(updates: Iterator["Update"], terminal: "Terminal", as_json: bool) -> NoReturn:
-    """Print each update as it comes, and then exit: with 2 if a line could not be read, or else as the last answer
-    says.
+    """Print each update as it comes, and then exit.
+
+    The status is 2 if any line could not be read, 0 if the last answer was a unique state, and else 1.
     """
     from reroll.crack.wording import update_line
 

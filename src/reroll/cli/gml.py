@@ -9,7 +9,7 @@ from reroll.cli.output import give_script
 
 
 def gml(
-    last: Annotated[int, typer.Option(metavar="N", help="The size of its ring buffer.")] = 8192,
+    last: Annotated[int, typer.Option(metavar="N", help="The tracer keeps the last N draws in memory.")] = 8192,
     output: options.SourceOutput = None,
     as_json: options.Json = False,
 ) -> None:

@@ -12,7 +12,7 @@ MAX_MOVES_PER_BIT = 100  # any further moves on standard input are ignored, whic
 
 
 def key(
-    bits: Annotated[int, typer.Option(metavar="N", help="The key's size.")] = 128, as_json: options.Json = False
+    bits: Annotated[int, typer.Option(metavar="N", help="The key's size in bits.")] = 128, as_json: options.Json = False
 ) -> None:
     """Make a key from a game of rock-paper-scissors and the operating system's generator.
 

@@ -17,7 +17,7 @@ WIDTH = 110  # of wrapped text
 
 
 def kits(
-    name: Annotated[str | None, typer.Argument(metavar="[KIT]", help="Show this one's conditions.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="[KIT]", help="A kit whose conditions to list.")] = None,
     as_json: Json = False,
 ) -> None:
     """List the games that take wishes, or one game's conditions with their values.

@@ -24,11 +24,17 @@ def odds(
             help="Dice notation; or Python with outcome(rng), or a rolls file. The default engine is ideal.",
         ),
     ],
-    seeds: Annotated[str | None, typer.Option(metavar="A..B", help="Run these. The default is a sample.")] = None,
-    seconds: Annotated[float | None, typer.Option(metavar="S", help="Take a sample for so long.")] = None,
-    weights: Annotated[str | None, typer.Option(metavar="W", help='What was meant: "common=70, rare=30".')] = None,
-    vary: Annotated[str | None, typer.Option(metavar="NAME=A..B", help="One table over a parameter.")] = None,
-    picture: Annotated[str | None, typer.Option("--picture", "-o", metavar="PNG", help="Draw it too.")] = None,
+    seeds: Annotated[
+        str | None, typer.Option(metavar="A..B", help="Run the function on these seeds. The default is a sample.")
+    ] = None,
+    seconds: Annotated[float | None, typer.Option(metavar="S", help="Take a sample for S seconds.")] = None,
+    weights: Annotated[
+        str | None, typer.Option(metavar="W", help='Compare with the intended odds, such as "common=70, rare=30".')
+    ] = None,
+    vary: Annotated[
+        str | None, typer.Option(metavar="NAME=A..B", help="Give the odds for each value of a parameter, in one table.")
+    ] = None,
+    picture: options.ExtraPicture = None,
     settings: options.Settings = None,
     threads: options.Threads = None,
     as_json: options.Json = False,
@@ -126,9 +132,7 @@ def _show_varied(varied: "Varied") -> None:
 
 
 def _show_table(table: list[list[str]], has_names: bool) -> None:
-    """Print a table whose first row has the headings. Numbers are aligned right, and names and unheaded
-    columns left.
-    """
+    """Print a table whose first row has the headings. Names and columns with no heading are aligned left."""
     alignments = ["<" if has_names else ">", *(">" if heading else "<" for heading in table[0][1:])]
     say()
     say_table(table, alignments)

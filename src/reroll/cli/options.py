@@ -13,24 +13,31 @@ from reroll.errors import RerollError, shorten
 if TYPE_CHECKING:
     from reroll.engines import Engine
 
+
+def option(metavar: str, text: str, *names: str) -> object:
+    """Declare an option that takes a value. Without `names`, its flag comes from the parameter's name."""
+    return typer.Option(*names, metavar=metavar, help=text)
+
+
 EngineName = Annotated[str, typer.Argument(metavar="ENGINE", help="A name from `reroll engines`, or a Python file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-Threads = Annotated[int | None, typer.Option(min=1, max=1024, metavar="N", help="The default is all cores.")]
+Threads = Annotated[
+    int | None, typer.Option(min=1, max=1024, metavar="N", help="Use N threads. The default is one for each core.")
+]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")]
-Device = Annotated[str, typer.Option(metavar="cpu|cuda", help="cuda is an NVIDIA GPU.")]
+Device = Annotated[str, option("cpu|cuda", "Run on the processor, or on an NVIDIA GPU.")]
 Generator = Annotated[
-    list[str] | None, typer.Option(metavar="NAME", help="Also record this function of the game's; repeatable.")
+    list[str] | None, option("NAME", "Also record this function, which is the game's own generator; repeatable.")
 ]
-SourceOutput = Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help="Write it to this file.")]
-IgnoreStream = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Leave out this stream; repeatable.")]
-Seed = Annotated[str | None, typer.Option(metavar="N", help="The default is the engine's first, usually 0.")]
-Source = Annotated[str, typer.Option("--engine", metavar="E", help="A name or a Python file.")]
+SourceOutput = Annotated[str | None, option("FILE", "Write the source code to this file.", "--output", "-o")]
+IgnoreStream = Annotated[list[str] | None, option("NAME", "Leave out the draws of this generator; repeatable.")]
+Seed = Annotated[str | None, option("N", "The engine's seed. The default is its first, which is usually 0.")]
+Source = Annotated[str, option("E", "The engine to draw from: a name or a Python file.", "--engine")]
 DEFAULT_SOURCE = "xorshift64star"
-Picture = Annotated[str, typer.Option("--output", "-o", metavar="PNG", help="The picture to write.")]
-Call = Annotated[str | None, typer.Option(metavar="C", help='The file is only results, of this call: "irandom(5)".')]
-Column = Annotated[
-    str | None, typer.Option(metavar="NAME", help="With --call: the table's column, by heading or number.")
-]
+Picture = Annotated[str, option("PNG", "The picture to write.", "--output", "-o")]
+ExtraPicture = Annotated[str | None, option("PNG", "Also draw the answer, in this picture file.", "--picture", "-o")]
+Call = Annotated[str | None, option("C", 'The file lists only results, and this call made them: "irandom(5)".')]
+Column = Annotated[str | None, option("NAME", "With --call: the column with the results, by heading or number.")]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="A kit's setting, or a function's keyword parameter; repeatable."),

@@ -16,17 +16,23 @@ paint = typer.Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
 )
-Style = Annotated[str, typer.Option(metavar="soft|mona", help="mona is the demo's 132 bytes in four colours.")]
+Style = Annotated[
+    str, typer.Option(metavar="soft|mona", help="The painting's format. mona has 132 bytes and four colours.")
+]
 
 
 @paint.command()
 def encode(
-    image: Annotated[str, typer.Argument(metavar="IMAGE")],
-    output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="The painting.")],
-    budget: Annotated[int | None, typer.Option("--bytes", metavar="N", help="At most. [default: 3072]")] = None,
+    image: Annotated[str, typer.Argument(metavar="IMAGE", help="The picture to paint.")],
+    output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="The painting to write.")],
+    budget: Annotated[
+        int | None, typer.Option("--bytes", metavar="N", help="The painting's greatest size. [default: 3072]")
+    ] = None,
     style: Style = "soft",
-    mask: Annotated[str | None, typer.Option(metavar="IMAGE", help="White where detail matters most.")] = None,
-    seconds: Annotated[float, typer.Option(metavar="S", help="Search this long.")] = 20,
+    mask: Annotated[
+        str | None, typer.Option(metavar="IMAGE", help="A picture that is white where detail matters most.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(metavar="S", help="Search for S seconds.")] = 20,
     as_json: options.Json = False,
 ) -> None:
     """Search for the walks that paint a picture. Ctrl-C keeps the best so far.
@@ -49,12 +55,12 @@ def encode(
         say_json(sizes | {"psnr": result.psnr, "interrupted": result.interrupted})
     else:
         say(f"{output}: {width} by {height} in {len(result.data):,} bytes, at {result.psnr:.2f} dB.")
-    raise typer.Exit(exit_status(True, result.interrupted))
+    raise typer.Exit(exit_status(succeeded=True, was_interrupted=result.interrupted))
 
 
 @paint.command()
 def decode(
-    file: Annotated[str, typer.Argument(metavar="FILE")],
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A painting that `reroll paint encode` wrote.")],
     output: options.Picture,
     style: Style = "soft",
     as_json: options.Json = False,

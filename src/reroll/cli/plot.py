@@ -13,11 +13,16 @@ _TWO_ANGLES = re.compile(r"\s*(-?\d{1,3}(?:\.\d+)?)[, ]+(-?\d{1,3}(?:\.\d+)?)\s*
 
 
 def plot(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="A distribution, an engine, draws or gallery.")],
+    name: Annotated[
+        str,
+        typer.Argument(metavar="NAME", help='A distribution, an engine, "draws" for those of --engine, or "gallery".'),
+    ],
     output: options.Picture,
-    count: Annotated[int | None, typer.Option("-n", "--count", metavar="N", help="How many points.")] = None,
-    histogram: Annotated[bool, typer.Option("--histogram", help="Against the ideal curve.")] = False,
-    turn: Annotated[str | None, typer.Option(metavar="AZIMUTH,ELEVATION", help="The view, in degrees.")] = None,
+    count: Annotated[int | None, typer.Option("-n", "--count", metavar="N", help="How many points to draw.")] = None,
+    histogram: Annotated[bool, typer.Option("--histogram", help="Draw a histogram, with the ideal curve.")] = False,
+    turn: Annotated[
+        str | None, typer.Option(metavar="AZIMUTH,ELEVATION", help="The angles to look from, in degrees.")
+    ] = None,
     seed: options.Seed = None,
     engine: options.Source = options.DEFAULT_SOURCE,
     as_json: options.Json = False,

@@ -7,14 +7,16 @@ import typer
 from reroll.cli import options
 from reroll.cli.output import say, say_json, users_code, warn
 
-_LANGUAGES = "c, csharp, js, mjs (an ES module), lua, gdscript, gml, or gml8 (Game Maker 8)."
+_LANGUAGES = "The language to write: c, csharp, js, mjs (an ES module), lua, gdscript, gml, or gml8 (Game Maker 8)."
 
 
 def port(
     engine: options.EngineName,
     language: Annotated[str, typer.Option("--lang", metavar="LANGUAGE", help=_LANGUAGES)],
     output: options.SourceOutput = None,
-    self_test: Annotated[bool, typer.Option("--self-test", help="Add a program that compares it with Reroll.")] = False,
+    self_test: Annotated[
+        bool, typer.Option("--self-test", help="Add a program that checks the port against Reroll's results.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Print an engine as one file of source code.

@@ -25,13 +25,15 @@ ROUNDS_AT_ONCE = 1000  # plain Python prints this many rounds with one write
 
 def roll(
     engine: options.EngineName,
-    calls: Annotated[list[str] | None, typer.Argument(metavar="CALL...", help="Calls, or formulas round one.")] = None,
+    calls: Annotated[
+        list[str] | None, typer.Argument(metavar="CALL...", help='Calls or formulas, such as "irandom(5) + 1".')
+    ] = None,
     seed: Annotated[str | None, typer.Option(metavar="N", help="Start from this seed.")] = None,
-    state: Annotated[str | None, typer.Option(metavar="S", help="Start from a state that was printed.")] = None,
-    skip: Annotated[str, typer.Option(metavar="K", help="First skip K draws; negative goes back.")] = "0",
+    state: Annotated[str | None, typer.Option(metavar="S", help="Start from a state that Reroll printed.")] = None,
+    skip: Annotated[str, typer.Option(metavar="K", help="First skip K draws. A negative K goes back.")] = "0",
     repeat: Annotated[str | None, typer.Option(metavar="N", help="Make the calls N times over.")] = None,
     raw: Annotated[
-        bool, typer.Option("--raw", help="Stream the draws' bits as bytes: N draws, or without end.")
+        bool, typer.Option("--raw", help="Write the draws as raw bytes, without end unless --repeat is given.")
     ] = False,
     as_json: options.Json = False,
 ) -> None:

@@ -28,28 +28,35 @@ _SLIP = re.compile(
 
 def route(
     engine: options.EngineName,
-    file: Annotated[str, typer.Argument(metavar="FILE", help="The goal, as rolls or keep(rng); or a Python game.")],
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="The goal, as rolls or keep(rng), or a whole game in Python.")
+    ],
     seed: Annotated[Texts, typer.Option(metavar="N", help="Start from this seed, or any of A..B; repeatable.")] = None,
     state: Annotated[Texts, typer.Option(metavar="S", help="Start from this state; repeatable.")] = None,
     states: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Start from any of these: one a line, or crack's JSON.")
+        str | None, typer.Option(metavar="FILE", help="Start from any state in this file: one a line, or crack's JSON.")
     ] = None,
     action: Annotated[
-        Texts, typer.Option(metavar="NAME=DRAWS/FRAMES", help="Something that the player can do; repeatable.")
+        Texts,
+        typer.Option(
+            metavar="NAME=DRAWS/FRAMES", help="A player's action, and the draws and frames it takes; repeatable."
+        ),
     ] = None,
     slip: Annotated[
         Texts,
         typer.Option(
             metavar="NAME=DRAWS/CHANCE",
-            help="That action, or the goal, may be pressed so many draws early or late: goal=2/0.25. Repeatable.",
+            help="The chance that an action or the goal comes DRAWS early or late, as in goal=2/0.25; repeatable.",
         ),
     ] = None,
-    rank: Annotated[str, typer.Option(metavar="frames|chance", help="Which route is the best.")] = "frames",
-    max_frames: Annotated[str | None, typer.Option(metavar="N", help="No route may take longer.")] = None,
+    rank: Annotated[
+        str, typer.Option(metavar="frames|chance", help="Prefer the fewest frames, or the best chance of success.")
+    ] = "frames",
+    max_frames: Annotated[str | None, typer.Option(metavar="N", help="Allow routes of at most N frames.")] = None,
     show: Annotated[
         str | None, typer.Option(metavar="CALL", help="With --action: show each step's draws as results of this call.")
     ] = None,
-    seconds: Annotated[float, typer.Option(metavar="S", help="Give up after this long.")] = 60,
+    seconds: Annotated[float, typer.Option(metavar="S", help="Give up after S seconds.")] = 60,
     megabytes: Annotated[int, typer.Option(metavar="N", help="The most memory that the search may hold.")] = 1024,
     threads: options.Threads = None,
     as_json: options.Json = False,
@@ -129,9 +136,7 @@ def _slips(given: list[str]) -> dict[str, dict[int, float]]:
 
 
 def _as_json(plan: "Plan") -> dict[str, object]:
-    """Return the plan's JSON, in which the best route's keys also stand at the top level. They are null
-    if it has none.
-    """
+    """Return the plan's JSON. The best route's keys also stand at the top level, and are null if there is no route."""
     from reroll.route import Route
 
     def plain(route: Route) -> dict[str, object]:

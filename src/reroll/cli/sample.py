@@ -10,12 +10,12 @@ from reroll.errors import RerollError
 
 MAX_JSON_ITEMS = 5_000_000  # JSON is built whole in memory, where plain output is streamed
 AT_ONCE = 100_000  # plain output is made and printed this many values at a time
-NAMES = "unsigned, signed, triangular, gaussian, bell, in-circle, on-circle, in-sphere or on-sphere."
+NAMES = "The distribution: unsigned, signed, triangular, gaussian, bell, in-circle, on-circle, in-sphere or on-sphere."
 
 
 def sample(
     name: Annotated[str, typer.Argument(metavar="NAME", help=NAMES)],
-    count: Annotated[int, typer.Option("-n", "--count", min=0, metavar="N", help="How many.")] = 10,
+    count: Annotated[int, typer.Option("-n", "--count", min=0, metavar="N", help="How many values to print.")] = 10,
     seed: options.Seed = None,
     engine: options.Source = options.DEFAULT_SOURCE,
     as_json: options.Json = False,

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from reroll.cli import options, search_options
+from reroll.cli.options import option
 from reroll.cli.output import counted, exit_status, say_json, say_lines, shown, users_code, warn
-from reroll.cli.search_options import option
 from reroll.errors import RerollError
 
 if TYPE_CHECKING:
@@ -42,12 +42,18 @@ def search(
     limit: Annotated[str | None, option("N", "Stop at the N lowest hits.")] = None,
     count: Annotated[bool, typer.Option("--count", help="Count the hits without listing them.")] = False,
     top: search_options.Top = None,
-    estimate: Annotated[bool, typer.Option("--estimate", help="Only say how rare and how long.")] = False,
-    skip_errors: Annotated[bool, typer.Option("--skip-errors", help="Skip and list seeds that raise.")] = False,
+    estimate: Annotated[
+        bool, typer.Option("--estimate", help="Only estimate how rare hits are, and how long the search would take.")
+    ] = False,
+    skip_errors: Annotated[
+        bool, typer.Option("--skip-errors", help="Skip and list the seeds on which the filter raises an error.")
+    ] = False,
     output: Annotated[str | None, option("FILE", "Write every hit here as it is found.", "--output", "-o")] = None,
     checkpoint: Annotated[str | None, option("FILE", "Save progress here, and resume from it.")] = None,
     method: search_options.Method = "auto",
-    families: Annotated[bool, typer.Option("--families", help="Search a kit's low bits, and then the rest.")] = False,
+    families: Annotated[
+        bool, typer.Option("--families", help="With a kit: search the seeds' low bits first, and then the high bits.")
+    ] = False,
     call: options.Call = None,
     column: options.Column = None,
     threads: options.Threads = None,
@@ -161,9 +167,7 @@ def _say_json(result: "SearchResult", used: str) -> None:
 
 
 class _HitPrinter:
-    """Prints a hit a line on standard output. Anything else on its line comes after a tab, so that
-    --among can read it.
-    """
+    """Prints a hit a line on standard output. The rest of a line comes after a tab, so that --among can read it."""
 
     def __init__(self, where: "Where", most: int | None) -> None:
         from reroll.search import Draws

@@ -6,16 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from reroll.cli import options
+from reroll.cli.options import option
 from reroll.cli.output import users_code
 from reroll.errors import RerollError
 
 if TYPE_CHECKING:
     from reroll.search.domain import Where
     from reroll.wishes import Kit
-
-
-def option(metavar: str, text: str, *names: str) -> object:
-    return typer.Option(*names, metavar=metavar, help=text)
 
 
 EngineOrKit = Annotated[
@@ -26,22 +23,22 @@ Wanted = Annotated[
     typer.Argument(metavar="[FILTER]", help="A Python file with keep(rng), a rolls file, or a file of wishes."),
 ]
 Want = Annotated[list[str] | None, option("WISH", "A kit's wish, or a line of rolls. All must hold; repeatable.")]
-Seeds = Annotated[str | None, option("A..B", "The default is every different seed.")]
-SeedsLike = Annotated[str | None, option("PATTERN", 'Seeds that are text, such as "AB????".')]
-Alphabet = Annotated[str | None, option("TEXT", "What each ? can be. [default: the kit's, or A-Z0-9]")]
-Step = Annotated[str | None, option("N", "With --seeds or --grid: only every Nth.")]
-Shortest = Annotated[int | None, option("N", "With --seeds-like: also shorter seeds, from N characters.")]
+Seeds = Annotated[str | None, option("A..B", "The seeds to search. The default is all that give different streams.")]
+SeedsLike = Annotated[str | None, option("PATTERN", 'Search text seeds like "AB????", where ? is any character.')]
+Alphabet = Annotated[str | None, option("TEXT", "The characters that a ? can be. [default: the kit's, or A-Z0-9]")]
+Step = Annotated[str | None, option("N", "With --seeds or --grid: try only every Nth seed or coordinate.")]
+Shortest = Annotated[int | None, option("N", "With --seeds-like: also try shorter seeds, down to N characters.")]
 Start = Annotated[str | None, option("TEXT", "With --seeds-like: begin at this seed.")]
-Grid = Annotated[str | None, option("X0..X1,Z0..Z1", "Search coordinates with keep(rng, x, z).")]
-Method = Annotated[str, option("auto|sweep|solve", "auto solves instead of sweeping where that is faster.")]
-Draws = Annotated[str | None, option("A..B", "Search positions in one stream instead of seeds.")]
+Grid = Annotated[str | None, option("X0..X1,Z0..Z1", "Search these coordinates, with keep(rng, x, z).")]
+Method = Annotated[str, option("auto|sweep|solve", "Try every seed (sweep), use algebra (solve), or pick the faster.")]
+Draws = Annotated[str | None, option("A..B", "Search these positions in one stream, instead of seeds.")]
 Seed = Annotated[str | None, option("N", "With --draws: count from this seed. With --grid: the seed of rng.")]
 State = Annotated[str | None, option("S", "With --draws: count from this state.")]
 PerFrame = Annotated[int | None, option("N", "With --draws: the game draws N times a frame.")]
-Window = Annotated[int | None, option("N", "With --draws: N good frames in a row.")]
-Fps = Annotated[float | None, option("N", "With --draws: answer in seconds too.")]
-Among = Annotated[str | None, option("FILE", "Only the hits of an earlier search.")]
-Top = Annotated[int | None, option("K", "The K best by score(rng).")]
+Window = Annotated[int | None, option("N", "With --draws: the filter must hold on N frames in a row.")]
+Fps = Annotated[float | None, option("N", "With --draws: the frames a second, to give each hit's time too.")]
+Among = Annotated[str | None, option("FILE", "Search only the hits in this file, from an earlier search.")]
+Top = Annotated[int | None, option("K", "List the K best by the filter's score(rng).")]
 
 
 # For each option, the options of which at least one must be given with it.

@@ -11,9 +11,9 @@ from reroll.cli.output import say, say_json, users_code
 
 def show(
     kit: Annotated[str, typer.Argument(metavar="KIT", help="A name from `reroll kits`, or a Python file.")],
-    seed: Annotated[str, typer.Argument(metavar="SEED", help="As you would type it in the game.")],
+    seed: Annotated[str, typer.Argument(metavar="SEED", help="The seed, as you would type it in the game.")],
     settings: options.Settings = None,
-    picture: Annotated[str | None, typer.Option("--picture", "-o", metavar="PNG", help="Draw it too.")] = None,
+    picture: options.ExtraPicture = None,
     as_json: options.Json = False,
 ) -> None:
     """Say what one seed gives in a game.

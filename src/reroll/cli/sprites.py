@@ -8,6 +8,7 @@ import typer
 
 from reroll import outputs
 from reroll.cli import options
+from reroll.cli.options import option
 from reroll.cli.output import say, say_json, users_code
 from reroll.errors import RerollError
 
@@ -15,17 +16,19 @@ DEFAULT_COUNT = 32
 
 
 def sprites(
-    recipe: Annotated[str, typer.Argument(metavar="RECIPE", help="invader, cactus, or a Python file.")],
+    recipe: Annotated[str, typer.Argument(metavar="RECIPE", help="What to make: invader, cactus, or a Python file.")],
     output: options.Picture,
-    count: Annotated[int | None, typer.Option("-n", "--count", metavar="N", help="[default: 32]")] = None,
-    seed: Annotated[str, typer.Option(metavar="N", help="The first sprite's; the next have the next.")] = "1",
-    colour: Annotated[
-        list[str] | None, typer.Option("--colour", "--color", metavar="RRGGBB", help="This invader; repeatable.")
+    count: Annotated[
+        int | None, option("N", f"How many sprites to make. [default: {DEFAULT_COUNT}]", "-n", "--count")
     ] = None,
-    size: Annotated[str | None, typer.Option(metavar="N|WxH", help="In pixels.")] = None,
-    scale: Annotated[int | None, typer.Option(min=1, max=256, metavar="N", help="Enlarge each pixel.")] = None,
-    singles: Annotated[bool, typer.Option("--singles", help="A file for each: name_SEED.png.")] = False,
-    strip: Annotated[bool, typer.Option("--strip", help="For GameMaker: name_stripN.png.")] = False,
+    seed: Annotated[str, option("N", "The seed of the first sprite. Each later sprite adds 1.")] = "1",
+    colour: Annotated[
+        list[str] | None, option("RRGGBB", "Make the invader that has this colour; repeatable.", "--colour", "--color")
+    ] = None,
+    size: Annotated[str | None, option("N|WxH", "Each sprite's size in pixels.")] = None,
+    scale: Annotated[int | None, typer.Option(min=1, max=256, metavar="N", help="Enlarge each pixel N times.")] = None,
+    singles: Annotated[bool, typer.Option("--singles", help="Write each sprite to its own name_SEED.png.")] = False,
+    strip: Annotated[bool, typer.Option("--strip", help="Write a strip for GameMaker, as name_stripN.png.")] = False,
     engine: options.Source = options.DEFAULT_SOURCE,
     as_json: options.Json = False,
 ) -> None:
@@ -38,12 +41,12 @@ def sprites(
 
     check_picture_output(output, recipe, engine)
     path = Path(output)
-    sides = re.fullmatch(r"(\d{1,6})(?:\s*[xX,]\s*(\d{1,6}))?", (size or "").strip())
+    sides = re.fullmatch(r"(?P<width>\d{1,6})(?:\s*[xX,]\s*(?P<height>\d{1,6}))?", (size or "").strip())
     if size and not sides:
         raise RerollError("--size takes a number, or a width and a height such as 11x8.")
     if colour and recipe.lower() != "invader":
         raise RerollError("--colour goes with the recipe invader. Other sprites come from --seed.")
-    shape = (int(sides[1]), int(sides[2] or sides[1])) if sides else None
+    shape = (int(sides["width"]), int(sides["height"] or sides["width"])) if sides else None
     # GameMaker reads a strip's count from a name such as hero_strip8.png, so such a name asks for that strip.
     named_strip = re.fullmatch(r"(?P<stem>.*)_strip(?P<count>\d{1,6})", path.stem)
     stem = named_strip["stem"] if named_strip else path.stem
@@ -60,7 +63,7 @@ def sprites(
         pictures = {f"{stem}_{each.name}": library.enlarged(each.picture, scale or 1) for each in made}
     if strip or named_strip:
         pictures[f"{stem}_strip{len(made)}"] = library.strip(made, scale or 1)
-    is_for_a_game = bool(pictures)  # then the format must keep every pixel exactly
+    is_for_a_game = bool(singles or strip or named_strip)  # then the format must keep every pixel exactly
     if not is_for_a_game:
         pictures = {stem: library.contact_sheet(made, scale)}
     encoded = {

@@ -9,7 +9,7 @@ from reroll.errors import RerollError
 
 
 class OutputFailed(RerollError):
-    """Standard output could not be written. `is_closed` tells a reader that has left from, say, a full disk."""
+    """Standard output could not be written. `is_closed` means that its reader has left, and not, say, a full disk."""
 
     def __init__(self, error: OSError) -> None:
         self.is_closed = error.errno in (errno.EPIPE, errno.EINVAL)  # Windows gives the second for a closed pipe

@@ -21,10 +21,10 @@ def trace(
     command: Annotated[list[str], typer.Argument(metavar="-- PROGRAM... | show FILE", show_default=False)],
     output: Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help="Record to this file.")] = None,
     last: Annotated[int | None, typer.Option(metavar="N", help="Keep only the last N draws.")] = None,
-    depth: Annotated[int, typer.Option(metavar="N", help="Frames of each stack; 1 is the fastest.")] = 20,
+    depth: Annotated[int, typer.Option(metavar="N", help="Record N levels of each call stack. 1 is fastest.")] = 20,
     generator: options.Generator = None,
-    engine: Annotated[str | None, typer.Option(metavar="E", help="With show: replay it on this engine.")] = None,
-    stacks: Annotated[bool, typer.Option("--stacks", help="With show: print whole stacks.")] = False,
+    engine: Annotated[str | None, typer.Option(metavar="E", help="With show: replay the trace on this engine.")] = None,
+    stacks: Annotated[bool, typer.Option("--stacks", help="With show: print each draw's whole call stack.")] = False,
     summary: Annotated[bool, typer.Option("--summary", help="With show: leave out the draws themselves.")] = False,
     as_json: options.Json = False,
 ) -> None:
