@@ -7,8 +7,8 @@ import re
 import unicodedata
 
 _SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"
-_MARKS = "\N{BYTE ORDER MARK}\N{ZERO WIDTH SPACE}\N{SUBSTITUTE}"  # the last is Ctrl-Z, with which DOS ends a file
-_INVISIBLE = dict.fromkeys(_SPACES, " ") | dict.fromkeys(_MARKS, "")
+_ZERO_WIDTH = "\N{BYTE ORDER MARK}\N{ZERO WIDTH SPACE}\N{SUBSTITUTE}"  # the last is Ctrl-Z, which ends a DOS file
+_INVISIBLE = dict.fromkeys(_SPACES, " ") | dict.fromkeys(_ZERO_WIDTH, "")
 
 _LEFT_DOUBLE, _RIGHT_DOUBLE = "\N{LEFT DOUBLE QUOTATION MARK}", "\N{RIGHT DOUBLE QUOTATION MARK}"
 _LEFT_SINGLE, _RIGHT_SINGLE = "\N{LEFT SINGLE QUOTATION MARK}", "\N{RIGHT SINGLE QUOTATION MARK}"
@@ -29,6 +29,7 @@ _PLAIN_FORMS = str.maketrans(
         "\N{MULTIPLICATION SIGN}": "*",
     }
 )
+# Each pattern is an opening mark, any characters but a closing mark, and a closing mark.
 _CLOSING_DOUBLE = f'"{_LEFT_DOUBLE}{_RIGHT_DOUBLE}'
 _IN_DOUBLE_QUOTES = f'["{_LEFT_DOUBLE}{_LOW_DOUBLE}][^{_CLOSING_DOUBLE}]*[{_CLOSING_DOUBLE}]'
 _IN_SINGLE_QUOTES = f"['{_LEFT_SINGLE}][^'{_RIGHT_SINGLE}]*['{_RIGHT_SINGLE}]"

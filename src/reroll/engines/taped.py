@@ -11,8 +11,8 @@ from reroll.engines.base import Engine
 def taped(cls: type[Engine]) -> Any:
     """Return a subclass whose draws come from a function: `taped(cls)(read)` gives `read(0)`, `read(1)` and so on.
 
-    Its `cursor` counts the draws. It has no state fields until a call seeds it, and from then on it is the real
-    engine.
+    Its attribute `cursor` is the number of the next draw. It has no state fields until a call seeds it, and from then
+    on it is the real engine. The result is typed `Any`, since no annotation can add those to an unknown class.
     """
 
     class Taped(cls):  # type: ignore[valid-type,misc]
@@ -21,7 +21,7 @@ def taped(cls: type[Engine]) -> Any:
 
         def seed(self, n: object, *more: object) -> None:
             self._is_reseeded = True
-            super().__init__()
+            super().__init__()  # only now are the state fields made, so that any earlier use of them has raised
             super().seed(n, *more)
 
         def draw(self) -> Any:

@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from reroll import watchdog
+from reroll.arithmetic import ceil_div
 from reroll.compiler.backend.body import Shape
 from reroll.compiler.backend.general_kernel import GeneralKernel
 from reroll.compiler.backend.kernel import BLOCK, MAX_GROUP_LANES, Kernel
@@ -40,19 +41,19 @@ from reroll.sweep.tuning import tiers_of
 if TYPE_CHECKING:
     from reroll.sweep.sweep import Sweep
 
-SHARE, SCOUTING_SHARE = 0.03, 0.01  # of the search's time: for comparing with CPython, and for the scout
+CHECKING_SHARE, SCOUTING_SHARE = 0.03, 0.01  # shares of the search's time for comparing with CPython, and for the scout
 MAX_CREDIT = 0.05  # seconds that can be saved up, so that no check holds the search up for longer
-FIRST_SECONDS = 0.01  # of credit, with which the first search of a compilation begins
-# Besides the share, however short the search is: for the first point of each edge, and for its further ones.
+FIRST_SECONDS = 0.01  # the credit with which the first search of a compilation begins
+# "Free" time needs no credit, so even a short search has it. These are for each edge's first point, and its later ones.
 FIRST_PICKS_SECONDS, LATER_PICKS_SECONDS = 0.5, 0.04
-FREE_SECONDS = 0.05  # for building witnesses, however short the search is
-WITNESS_SHARE = 0.06  # of the search's time, which building a witness may take besides
-# About what building one takes, as a share of the first compiling.
+FREE_SECONDS = 0.05  # free time for building witnesses
+WITNESS_SHARE = 0.06  # the share of the search's time that building a witness may take besides
+# About how long building a witness takes, as a share of the first compiling.
 _WITNESS_COSTS = {Tier.VECTOR: 1, Tier.GENERAL: 1 / 3}
-FEW_POINTS = 500  # a search of fewer has no witness
-_NEW_SIEVE_SECONDS = 0.002  # for each sieve that is used, however briefly
-_POINTS = 16  # in a row, at each place that is checked
-_SIFTING_SECONDS = 0.0005  # that a kernel runs on from each such place, to find a hit to check as well
+FEW_POINTS = 500  # a search of fewer points has no witness
+_NEW_SIEVE_SECONDS = 0.002  # each sieve that is used, however briefly, is checked for this long
+_POINTS = 16  # a spot check compares this many consecutive points
+_SIFTING_SECONDS = 0.0005  # the kernel runs on for this long after them, to find a hit to check as well
 _PARTS = ("the verdict", "the branches taken", "the draws and results", "the final state")  # a witness's outputs
 _RAISED = -1  # stands for CPython's verdict where the filter raises, and equals no kernel's
 
@@ -65,7 +66,7 @@ class Disagreement(RerollError):
 
 
 def lower_tier(difference: Disagreement, watcher: Watcher) -> Tier:
-    """The tier in which to start again."""
+    """Tell the user of a wrong kernel, forget the remembered ones, and return the tier in which to start again."""
     memory.forget()
     tier = Tier(difference.args[0] - 1)
     way = "in the general tier" if tier == Tier.GENERAL else "in plain Python"
@@ -103,7 +104,7 @@ class Trust:
     coverages: dict[MarkedKernel, Coverage] = field(default_factory=dict)
     scout: Scout | None = None
     has_sought_scout: bool = False
-    picks: list[Pick] = field(default_factory=list)  # a heap of those that wait
+    picks: list[Pick] = field(default_factory=list)  # a heap of the picks that have not been checked yet
     agreed: dict[int, int] = field(default_factory=dict)  # the rank of each pick that has been checked
     # What is left of the free times:
     first_seconds: float = FIRST_SECONDS
@@ -117,7 +118,11 @@ def _clocks() -> tuple[float, float]:
 
 
 class Checker:
-    """Call `check` with each part of the range that has been sifted. It raises `Disagreement`."""
+    """Compares one sweep's kernels with CPython, and raises `Disagreement` where they differ.
+
+    The search's threads sift through `sift`, which notes the sieves in use and their picks. The thread that reads the
+    results calls `check` on each part before it uses that part. `build_witnesses` and `check_ahead` are optional.
+    """
 
     def __init__(self, sweep: "Sweep", trust: Trust) -> None:
         self._sweep, self.trust, self._controls = sweep, trust, Controls()
@@ -135,7 +140,7 @@ class Checker:
         return [each for each in self.trust.witnesses.values() if each]
 
     def lacks_witnesses(self, seconds: float) -> set[Tier]:
-        """The tiers in use that have none, if a search of this length can afford them."""
+        """The tiers in use that have no witness yet, and whose witness a search of `seconds` can afford."""
         sweep = self._sweep
         if sweep.tuner is None or not self._can_have_witnesses or size_of(sweep.span) < FEW_POINTS:
             return set()
@@ -149,7 +154,7 @@ class Checker:
         return not self._sweep.keep.outline and Engine.restore not in STAND_INS
 
     def build_witnesses(self, seconds: float) -> None:
-        """Build those that a search of this length can afford."""
+        """Build the witnesses that a search of `seconds` can afford, and queue the checked picks again for them."""
         trust = self.trust
         for tier in self.lacks_witnesses(seconds):
             trust.witnesses[tier] = self._witness(tier)
@@ -170,7 +175,7 @@ class Checker:
         return None
 
     def sift(self, sieve: Sieve, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:
-        """Sift as the space does, and have the sieve and the points on its rare branches checked. Any thread may."""
+        """Sift as the space does, and note the sieve and its picks for the next `check`. Any thread may call this."""
         self._in_use.setdefault(sieve, False)
         if coverage := self._coverage_of(sieve):
             return coverage.sift(self._sweep.space, sieve, first, count, controls, list_hits)
@@ -224,27 +229,28 @@ class Checker:
         self._forgo_credit()
 
     def check(self, points: range) -> None:
+        """Spend the credit that the search has earned since the last call, on the picks and then on these points."""
         with self._lock, self._sweep.off_the_clock():  # the threads of a cluster's worker share one sweep
             self._check(points)
 
     def _check(self, points: range) -> None:
-        waited = min(now - then for now, then in zip(_clocks(), self._last, strict=True))
+        searched_seconds = min(now - then for now, then in zip(_clocks(), self._last, strict=True))
         if not self._sees_every_point():
-            self._scout(points, SCOUTING_SHARE * waited)
+            self._scout(points, SCOUTING_SHARE * searched_seconds)
         for sieve, is_checked in list(self._in_use.items()):
             if not is_checked:  # a better one may have replaced it already
                 self._compare(sieve, points.start, points.stop, processor_time() + _NEW_SIEVE_SECONDS)
                 self._in_use[sieve] = True
-        credit = min(self._credit + SHARE * waited, MAX_CREDIT)
+        credit = min(self._credit + CHECKING_SHARE * searched_seconds, MAX_CREDIT)
         deadline = self._check_picks(processor_time() + credit)
-        turns = -(-size_of(points) // _POINTS)
-        if turns == 1 or self._sweep.space.is_taped:  # going far along a tape is slow
-            if turns and processor_time() < deadline:
+        spots = ceil_div(size_of(points), _POINTS)  # at most this many spot checks
+        if spots == 1 or self._sweep.space.is_taped:  # going far along a tape is slow
+            if spots and processor_time() < deadline:
                 self.check_from(points.start, points.stop, deadline)
         else:
-            while turns and processor_time() < deadline:
+            while spots and processor_time() < deadline:
                 self.check_from(points.start + scattered(self.checked, size_of(points) - 1), points.stop, deadline)
-                turns -= 1
+                spots -= 1
         self._credit, self._last = deadline - processor_time(), _clocks()
 
     def make_scout(self) -> None:
@@ -297,6 +303,7 @@ class Checker:
         self._compare(self._sweep.tuner.sieve, first, end, deadline)
 
     def _compare(self, sieve: Sieve, first: int, end: int, deadline: float) -> None:
+        """Make one spot check at `first`. It compares at least one point, even if the deadline has passed."""
         sweep, tuner = self._sweep, self._sweep.tuner
         assert tuner
         count = min(end - first, max(_POINTS, min(BLOCK, int(tuner.rate * _SIFTING_SECONDS))))
@@ -306,13 +313,13 @@ class Checker:
         rows = {witness: witness.rows_at(sweep.space, points) for witness in self.witnesses}
         hits = [index for index, verdict in verdicts.items() if verdict == HIT and index not in points]
         # A hit that the stages lose, or that is only counted, would not be seen anywhere else.
-        whole = self._by_last_stage(sieve, first, part.done)
-        lost = [index for index, verdict in whole.items() if verdict == HIT and index not in verdicts]
+        unstaged = self._by_last_stage(sieve, first, part.done)
+        lost = [index for index, verdict in unstaged.items() if verdict == HIT and index not in verdicts]
         for index in (*lost[:1], *hits[:1], *points):
             if part.groups is not None:  # a tally tells one point's key only if that is all it has
                 alone = sweep.space.sift(sieve, index, 1, self._controls, True)
                 verdicts[index] = next(iter(alone.groups or ()), UNDECIDED)
-            may_raise = whole.get(index) == UNDECIDED
+            may_raise = unstaged.get(index) == UNDECIDED
             if what := self._difference(index, [verdicts.get(index, MISS)], None, may_raise):
                 raise self.disagreement(max(tiers_of(sieve)), what, index)
             for witness in rows:
@@ -323,7 +330,7 @@ class Checker:
                 return
 
     def _by_last_stage(self, sieve: Sieve, first: int, count: int) -> dict[int, int]:
-        """The verdicts of the whole filter, which finds any hit that the stages before it lose."""
+        """The verdicts of the last stage alone, which finds any hit that earlier stages lose. Empty if not needed."""
         sweep, tuner = self._sweep, self._sweep.tuner
         assert tuner
         if len(sieve.kernels) == 1 or sweep.space.fits_its_traces or not may_rule_out_errors(sweep.keep):
@@ -351,7 +358,11 @@ class Checker:
     def _difference(
         self, index: int, compiled: list[int], observer: Observer | None, may_raise: bool = False
     ) -> str | None:
-        """The first part of a kernel's output that is not CPython's. With `may_raise`, an error counts as a miss."""
+        """Name the first of `_PARTS` in which `compiled` differs from CPython at a point, or return None.
+
+        Without an observer, `compiled` has only the verdict. With `may_raise`, an error of the filter's counts as a
+        miss, since a stage may rule out a seed that would go on to raise.
+        """
         space, keep = self._sweep.space, self._sweep.keep
         if compiled[0] == UNDECIDED or (point := space.point(index)) is None:
             return None

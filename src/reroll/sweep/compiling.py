@@ -28,8 +28,10 @@ from reroll.sweep.stage_costs import should_be_dense
 
 FIRST_BUDGET = 140_000  # steps of vectorising; a larger filter goes to the general tier first
 MAX_UNEVEN_NODES = 600  # in loops that lanes leave one by one, as in a simulated battle
-FEW_UNDECIDED, MAX_UNDECIDED = 0.001, 0.5  # shares of the seeds: not worth another tier, and not worth this one
-_SAMPLE_PIECES, _SAMPLE_PIECE = 8, 128  # the sample that finds those shares has this many runs of this many points
+# If a tier leaves under the first share of the seeds undecided, no other tier is compiled. Over the second, it is
+# dropped.
+FEW_UNDECIDED, MAX_UNDECIDED = 0.001, 0.5
+_SAMPLE_PIECES, _SAMPLE_PIECE = 8, 128  # that share is measured on this many pieces, each of this many points
 _FEW_PIECES = 256  # a span with fewer pieces is sampled from its start, since scattered ones would often coincide
 _GOLDEN = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio; its multiples, modulo 2**64, spread evenly
 
@@ -37,10 +39,10 @@ _GOLDEN = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio; its multiples, modu
 class Undecided(NamedTuple):
     """A reason for leaving seeds to plain Python."""
 
-    share: float  # of a sample
-    what: str
-    place: str
-    hint: str | None = None  # if it is something that could not be compiled
+    share: float  # of a sample's points
+    what: str  # a noun phrase, for messages
+    place: str  # the file and line, or "" if they are not known
+    hint: str | None = None  # the cure, if the reason is code that could not be compiled
 
 
 class _GeneralAttempt(NamedTuple):
@@ -51,7 +53,10 @@ class _GeneralAttempt(NamedTuple):
 
 
 def places(space: Space, span: range, piece: int) -> Iterator[int]:
-    """The first points of pieces of this size, all over the span, since neighbouring seeds often give alike rolls."""
+    """Yield where each piece of a sample begins, if a piece is `piece` consecutive points.
+
+    The pieces lie all over the span, since neighbouring seeds often give alike rolls. Take as many as are needed.
+    """
     pieces = size_of(span) // piece
     if space.is_taped or pieces < _FEW_PIECES:
         return iter(span[::piece][:pieces])
@@ -59,12 +64,12 @@ def places(space: Space, span: range, piece: int) -> Iterator[int]:
 
 
 def scattered(turn: int, count: int) -> int:
-    """A number below `count`. Those of successive turns spread evenly."""
+    """Return the `turn`th of a sequence of numbers that spreads evenly below `count` (Fibonacci hashing)."""
     return (turn * _GOLDEN % 2**64 * count) >> 64
 
 
 class Compilation:
-    """Compiles a filter, by the `PASSES` below.
+    """Compiles a filter when `run` is called, by the `PASSES` below. That also calls the space's `prepare`.
 
     `vector` and `general` hold each tier's result, if that tier was tried and succeeded. If both are there, the general
     kernel takes the points that lanes leave undecided. `refusals` says why a tier failed.
@@ -75,7 +80,7 @@ class Compilation:
         self.blocks: Analysis | None = None  # for lanes, from which each graph is derived
         self.vector: Program | None = None
         self.first_kernel: Kernel | None = None  # the whole of `vector`, in its plainest shape
-        self.first_seconds = 0.0  # that making it took, from which the tuner guesses what others will
+        self.first_seconds = 0.0  # how long making that took, from which the tuner guesses the time for other kernels
         self.general: MarkedKernel | None = None
         self.analysis: Analysis | None = None  # the general tier's blocks
         self.refusals: dict[Tier, Unsupported] = {}
@@ -84,12 +89,14 @@ class Compilation:
         self.has_tried_general = keep.outline is not None or highest < Tier.GENERAL
         self._is_prepared = False  # `space.prepare` has been called
         self._beginning: Program | None = None  # as much of the filter as lanes could take
-        self._budget = BUDGET  # that the latest vectorising had
+        self._budget = BUDGET  # of the latest vectorising
         self._left_by_lanes = 1.0  # the share of the points that the vector tier does not decide
 
     @property
     def tier(self) -> Tier:
-        return Tier.VECTOR if self.vector else Tier.GENERAL if self.general else min(self.highest, Tier.PYTHON)
+        if self.vector:
+            return Tier.VECTOR
+        return Tier.GENERAL if self.general else min(self.highest, Tier.PYTHON)
 
     @property
     def undecided_share(self) -> float:
@@ -151,6 +158,7 @@ class Compilation:
         self._compile_vector(BUDGET if lanes_are_best else FIRST_BUDGET)
 
     def _compile_vector(self, budget: int = BUDGET) -> None:
+        """Set `vector`, or raise Unsupported. Even then `_beginning` is kept, to give stages to the general tier."""
         started = time.perf_counter()
         self._beginning, self._budget = self._vectorised(budget), budget
         if self._beginning.refusal:
@@ -207,11 +215,13 @@ class Compilation:
 
     def _sample(self, sieve: Sieve) -> float:
         """The share of the points that the sieve leaves undecided."""
-        piece, controls, undecided, done = min(_SAMPLE_PIECE, self.space.size), Controls(), 0, 0
+        piece, controls = min(_SAMPLE_PIECE, self.space.size), Controls()
+        undecided = done = 0
         for first in islice(places(self.space, range(self.space.size), piece), _SAMPLE_PIECES):
-            part = self.space.sift(sieve, first, piece, controls, False)
-            undecided, done = undecided + part.undecided, done + part.done
-            if 2 * undecided > done:  # each may have run until its fuel was gone
+            part = self.space.sift(sieve, first, piece, controls, list_hits=False)
+            undecided += part.undecided
+            done += part.done
+            if undecided > MAX_UNDECIDED * done:  # stop early, since each such point may have run to its limit of steps
                 break
         return undecided / done
 
@@ -225,12 +235,12 @@ class Compilation:
 
 class Pass(NamedTuple):
     name: str
-    tier: Tier  # that it serves; if it fails, that tier is refused
+    tier: Tier  # the tier that the pass serves, which is refused if the pass fails
     run: Callable[[Compilation], None]
     is_due: Callable[[Compilation], bool] = lambda _: True
 
 
-# In this order. The tuner then derives stages from what they leave, and other graphs by other strategies (`plans`).
+# The passes run in this order. The tuner later derives stages and other graphs from their results (see `proposing`).
 PASSES = (
     Pass("analyse for lanes", Tier.VECTOR, Compilation._analyse_for_lanes),
     Pass("vectorise", Tier.VECTOR, Compilation._vectorise, lambda job: job.blocks is not None),
@@ -252,7 +262,7 @@ def is_uneven(program: Program) -> bool:
 
 
 def _check_refusals(analysis: Analysis) -> None:
-    """Raise for code that is wrong to leave to plain Python on some seeds alone."""
+    """Raise if any line is unseeded or changes shared state. Leaving only its seeds to Python would give wrong hits."""
     for refusal in analysis.refusals():
         if isinstance(refusal, Unpredictable):
             raise refusal

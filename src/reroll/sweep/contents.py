@@ -52,7 +52,7 @@ class Contents:
     def __init__(self, value: object, home: Path) -> None:
         """Paths count from `home`, so that a folder can be moved."""
         self._home = home
-        self._names: set[str] = set()  # that any of the code mentions
+        self._names: set[str] = set()  # the globals and attributes that any of the code mentions
         self._filenames: set[str] = set()
         self._has_opaque_part = False  # some value could not be opened
         self._packages: dict[str, list[str]] = {}  # the digests of each one's files
@@ -68,6 +68,7 @@ class Contents:
             self.digest = fingerprint([self.digest, *dict.fromkeys(texts)])
 
     def _parts(self, value: Any) -> Parts:
+        """What the value is made of. `fingerprint` digests each part in turn, and calls this again for it."""
         cls = type(value)
         if cls in (tuple, list):
             return [cls.__name__, *value]
@@ -91,7 +92,7 @@ class Contents:
             own = {name: each for name, each in vars(value).items() if not _is_pythons_own(name)}
             return [cls, value.name, value.value, own]
         if is_theirs(cls):
-            has_other_base = not all(map(is_theirs, cls.__mro__[:-1]))
+            has_other_base = not all(map(is_theirs, cls.__mro__[:-1]))  # such as `list`; the last is always `object`
             return [cls, object.__getstate__(value), *(self._pickled(value) if has_other_base else ())]
         return self._callable_parts(value) or self._data_parts(value)
 

@@ -46,7 +46,7 @@ class CountingSweep(Sweep):
 
 
 def keys_of_all_points(sweep: Sweep, piece_size: int, threads: int) -> Generator[tuple[range, list[int]], None, None]:
-    """Yield each piece of the space in order, with the different keys that the kernel gives there.
+    """Yield each piece of the space in order, with the distinct keys that the kernel gives there.
 
     A point that the kernel leaves undecided gives no key. Close the iterator to stop the threads.
     """

@@ -20,12 +20,12 @@ from reroll.sweep.spaces.base import Buffers, Controls, Space, StopFlag
 if TYPE_CHECKING:
     from reroll.compiler.frontend.analysis import Analysis
 
-MARKED_SHARE = 0.0003  # marked edges may take this share of all the runs of edges
-_PIECES, _PIECE = 64, 32  # the survey has this many runs of this many points
-_SURVEY_RUNS = 10**6  # of edges, after which a slow filter's survey ends; that takes some milliseconds
-_SAMPLES = 16  # points for an edge without a mark; the checks from all over the range meet it too
+MARKED_SHARE = 0.0003  # marked edges may account for this share of all the times that any edge is taken
+_SURVEY_PIECES, _PIECE_POINTS = 64, 32  # the survey runs this many pieces, each of this many consecutive points
+_MAX_SURVEY_RUNS = 10**6  # a slow filter's survey ends once edges have been taken this often, in some milliseconds
+_SAMPLES = 16  # points to check for an edge without a mark; the spot checks all over the range take it too
 
-Places = Callable[[Space, range, int], Iterable[int]]  # where pieces of a size begin
+PieceStarts = Callable[[Space, range, int], Iterable[int]]  # as `compiling.places`, which this module cannot import
 
 
 class Pick(NamedTuple):
@@ -38,28 +38,32 @@ class Pick(NamedTuple):
 class MarkedKernel(GeneralKernel):
     """The general tier's kernel, with marks on its rare edges. `samples` are points that take all the others."""
 
-    def __init__(self, analysis: "Analysis", space: Space, keep: Filter, places: Places) -> None:
+    def __init__(self, analysis: "Analysis", space: Space, keep: Filter, piece_starts: PieceStarts) -> None:
         module = Module(analysis)
-        runs, takers = _survey(module, space, keep, places)
+        runs, takers = _survey(module, space, keep, piece_starts)
         marked = _rarest(runs)
         self.samples = _picks({edge: points[:_SAMPLES] for edge, points in takers.items() if edge not in marked}, {})
         super().__init__(module, keep.bits, marked)
 
 
-def _survey(module: Module, space: Space, keep: Filter, places: Places) -> tuple[list[int], dict[int, list[int]]]:
+def _survey(
+    module: Module, space: Space, keep: Filter, piece_starts: PieceStarts
+) -> tuple[list[int], dict[int, list[int]]]:
     """How often each edge runs, and some points that take it. No clock is read, so the kernel is always the same."""
     takers: dict[int, list[int]] = {}
     if not module.edges:
         return [], takers
-    sieve = keep.sieve([kernel := GeneralKernel(module, keep.bits, range(module.edges), is_survey=True)])
-    piece, controls, records = min(_PIECE, space.size), Controls(), kernel.records(sieve.scratch(0))
-    for first in islice(places(space, range(space.size), piece), _PIECES):
+    kernel = GeneralKernel(module, keep.bits, range(module.edges), is_survey=True)
+    sieve = keep.sieve([kernel])
+    records = kernel.records(sieve.scratch(0))
+    piece, controls = min(_PIECE_POINTS, space.size), Controls()
+    for first in islice(piece_starts(space, range(space.size), piece), _SURVEY_PIECES):
         wanting = [edge for edge in range(module.edges) if len(takers.get(edge, ())) < _SAMPLES]
         reader = _Reader(sieve, wanting, first)
-        space.sift(reader, first, piece, controls, False)
+        space.sift(reader, first, piece, controls, list_hits=False)
         for edge, points in reader.takers.items():
             takers.setdefault(edge, []).extend(points)
-        if sum(records.runs()) > _SURVEY_RUNS:
+        if sum(records.runs()) > _MAX_SURVEY_RUNS:
             break
     return records.runs(), takers
 
@@ -67,7 +71,7 @@ def _survey(module: Module, space: Space, keep: Filter, places: Places) -> tuple
 def _rarest(runs: list[int]) -> frozenset[int]:
     """The rarest edges, as many as together stay within `MARKED_SHARE`. `runs` says how often each edge ran."""
     edges = sorted(range(len(runs)), key=runs.__getitem__)
-    most = max(MARKED_SHARE * sum(runs), _SAMPLES)
+    most = max(MARKED_SHARE * sum(runs), _SAMPLES)  # even in a short survey, an edge with too few samples may be marked
     totals = accumulate(runs[edge] for edge in edges)
     return frozenset(edge for edge, total in zip(edges, totals, strict=True) if total <= most)
 
@@ -83,14 +87,14 @@ def _picks(takers: dict[int, list[int]], counts: dict[int, int]) -> list[Pick]:
             firsts.add(points[0])
     ranks = dict.fromkeys(firsts, 0)
     for edge, points in takers.items():
-        for rank, index in enumerate(points, counts.get(edge, 0) + 1):
+        for rank, point in enumerate(points, counts.get(edge, 0) + 1):
             if rank <= SLOTS:
-                ranks[index] = min(rank, ranks.get(index, rank))
-    return [Pick(rank, index) for index, rank in ranks.items()]
+                ranks[point] = min(rank, ranks.get(point, rank))
+    return [Pick(rank, point) for point, rank in ranks.items()]
 
 
 class _Reader:
-    """It stands in for a sieve whose last kernel has marks, and collects the points that these edges have noted."""
+    """Stands in for a sieve whose last kernel has marks, and collects in `takers` the points that took `edges`."""
 
     def __init__(self, sieve: Sieve, edges: list[int], first: int) -> None:
         self._sieve, self._edges, self._next = sieve, edges, first
@@ -98,10 +102,14 @@ class _Reader:
         self.takers: dict[int, list[int]] = {}
 
     def sift(self, first: int, count: int, buffers: Buffers, stop: StopFlag, list_hits: bool) -> Sifted:
-        """A space may number its lanes as it likes, but it sifts its points in their order."""
+        """Sift, and turn the lanes that the marks have noted into points.
+
+        A space may number its lanes as it likes, but it sifts its points in order. So `_next` is this call's first
+        point.
+        """
         part = self._sieve.sift(first, count, buffers, stop, list_hits)
         for edge, lanes in self._records.take(self._edges).items():
-            distances = ((lane - first) % 2**64 for lane in lanes)
+            distances = ((lane - first) % 2**64 for lane in lanes)  # a kernel's lane numbers are unsigned 64-bit words
             if points := [self._next + distance for distance in distances if distance < part.done]:
                 self.takers.setdefault(edge, []).extend(points)
         self._next += part.done

@@ -26,19 +26,22 @@ from reroll.sweep.program import Tier, general_root, vectorised
 from reroll.sweep.spaces.base import Controls
 
 MAX_SLICES = 4  # for single questions; the cheapest are kept
-WORTH_A_SLICE = 0.9  # of the whole filter's code, weighted by its loops; a slice with more could save too little
+WORTH_A_SLICE = 0.9  # a slice may keep this share of the filter's code, weighted by its loops; more saves too little
 LANES_BUDGET = 30_000  # steps of vectorising; lanes seldom gain on a longer stage, and it is slow to compile
-ANALYSED_A_SECOND = 25_000  # steps, with what is then done to the blocks
+ANALYSED_A_SECOND = 25_000  # steps of analysis a second, counting the passes that follow it
 # The sample that looks for common errors: at most this many pieces of this many points, and at most this long. The
 # pieces are scattered, and a quarter as many again are the first of the range.
 _PIECES, _PIECE, _SAMPLE_SECONDS = 28, 128, 0.1
-_MAX_UNDECIDED = 256  # of its points; with more, plain Python takes most of the search's time, whatever the plan
+_MAX_UNDECIDED = 256  # points of that sample; with more, plain Python takes most of the time, whatever the plan
 
-Raises = Callable[[list[int]], bool]  # whether the filter does, on any of these points
+Raises = Callable[[list[int]], bool]  # says whether the filter raises on any of these points
 
 
 def may_rule_out_errors(keep: Filter) -> bool:
-    """Whether a stage may rule out a seed on which the filter would go on to raise."""
+    """Whether a stage may rule out a seed on which the filter would go on to raise.
+
+    That holds for the user's own Python, unless its errors count as hits or every point must be tallied.
+    """
     return keep.shared is not None and not (keep.passes_errors or keep.key or keep.outline)
 
 
@@ -75,7 +78,7 @@ class Deriver:
 
     @property
     def is_allowed(self) -> bool:
-        """A search that has found a kernel wrong goes on in a lower tier, and so without these stages."""
+        """Whether derived stages may be used. A search that has found a kernel wrong goes on without them."""
         compilation = self._compilation
         is_plain = may_rule_out_errors(compilation.keep) and not compilation.space.fits_its_traces
         return is_plain and compilation.highest == Tier.VECTOR
@@ -120,7 +123,7 @@ class Deriver:
 
     @cached_property
     def _blocks(self) -> Analysis:
-        """The general tier's, with notes on items, and with the rarest retry of a draw, which might do anything."""
+        """The blocks to slice. The general tier's serve, unless they lack notes on items or a rejected draw's retry."""
         known = self._compilation.analysis
         causes = (cause.what for unit in known.root.reachable() for cause in unit.causes()) if known else ()
         if known and not known.has_walks and RETRY not in causes:
@@ -144,6 +147,9 @@ class Deriver:
         return False
 
     def _stages(self, derivation: Derivation) -> Iterator[Derived]:
+        """Yield the openings, and the cheapest slices for other questions. The slice for all questions comes first if
+        it spares draws, and else last.
+        """
         openings = []
         with _if_possible():
             openings = derivation.openings()

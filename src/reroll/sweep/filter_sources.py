@@ -26,7 +26,7 @@ _PYTHON_DEFINITION = re.compile(rb"^(\xef\xbb\xbf)?def (keep|score|outcome)\(", 
 
 @dataclass
 class Source:
-    """Either Python's functions, of which there may be `keep`, `score` and `describe`, or the text of rolls."""
+    """What the user gave: either Python's functions (`keep`, `score`, `describe`, `outcome`) or a rolls file's text."""
 
     functions: dict[str, Callable[..., object]] = field(default_factory=dict)
     text: str = ""
@@ -53,7 +53,7 @@ def open_source(given: FilterLike, name: str = "keep") -> Source:
     if name and name not in functions:
         raise RerollError(f"{label} has no function `{name}(rng)`. {_cure_for_missing(name, functions)}")
     written = {tree.name: tree for tree in ast.parse(text).body if isinstance(tree, ast.FunctionDef)}
-    name = name or "outcome"
+    name = name or "outcome"  # only `odds` asks for no function in particular
     if name in written and not any(isinstance(node, ast.Return | ast.Yield) for node in ast.walk(written[name])):
         raise RerollError(f"{label}, line {written[name].lineno}: `{name}` never returns anything. Add `return`.")
     return Source(functions, label=label, is_python=True)

@@ -22,8 +22,8 @@ from reroll.rolls.matching import EXACT, Matcher, Tolerance, WideGap
 from reroll.rolls.reach import Reach
 from reroll.sweep.shared_state import SharedState
 
-MAX_COMPILED_LINES = 64  # of a rolls file; further ones would cost compiling time and rule out next to nothing more
-ENOUGH_LINES = 8  # in an outline, for few seeds to pass it
+MAX_COMPILED_LINES = 64  # of a rolls file; further lines would cost compiling time and rule out next to nothing more
+ENOUGH_LINES = 8  # few seeds pass an outline that tests this many lines
 
 T = TypeVar("T")
 
@@ -40,10 +40,12 @@ class Filter:
     # Compiled in place of `function`. It may pass more seeds, which plain Python then decides.
     outline: Callable[..., object] | None = None
     written: tuple[str | None, ...] = ()  # the text that it was made from, if it is not the user's Python
-    shared: SharedState | None = None  # what it could change, if it is the user's Python
-    score_alone: "Filter | None" = None  # if it is a score that only the kept points get
+    shared: SharedState | None = None  # what it could change; this is set only if it is the user's own Python
+    score_alone: "Filter | None" = None  # set by `only_where`: the score without its `keep`
     passes_errors: bool = False  # a point on which it raises counts as a hit, for the caller to set aside
-    key: Callable[[Any], int] | None = None  # for a tally: an even number that stands for each result
+    key: Callable[[Any], int] | None = (
+        None  # for a tally: each result's number, which is even so as not to be UNDECIDED
+    )
     spell: Callable[[int], int] | None = None  # a seed as the game shows it
 
     @property
@@ -82,11 +84,11 @@ class Filter:
         code = self.function.__code__
         if code.co_argcount < 2:  # it takes `*arguments`
             return True
-        telling = (code.co_varnames[1], "locals", "eval")
+        ways_to_seed = (code.co_varnames[1], "locals", "eval")
         for instruction in dis.get_instructions(code):
             # From Python 3.13 on, one instruction may load two variables.
             names = instruction.argval if isinstance(instruction.argval, tuple) else (instruction.argval,)
-            if any(name in names for name in telling):
+            if any(name in names for name in ways_to_seed):
                 return True
         return False
 
@@ -116,6 +118,7 @@ def of_function(function: Callable[..., object], form: Form = USUAL) -> Filter:
 
 
 def _of_unusual(function: Callable[..., object], form: Form) -> Filter:
+    """Adapt a function for a grid or for the engine `none`. A grid gives each point's (x, z) in place of its seed."""
     names = [*(["rng"] if form.has_rng else []), *(["x", "z"] if form.is_grid else ["seed"])]
     signature = inspect.signature(function)
     try:
@@ -140,7 +143,7 @@ def of_rolls(bound: rolls.Rolls, compiled: int = MAX_COMPILED_LINES, tolerance: 
     Only the first `compiled` lines with a result are compiled: a seed that passes those is rare enough. With gaps or
     mistakes, a looser outline is compiled, and plain Python does the exact matching.
     """
-    seen = [i for i, step in enumerate(bound.steps) if isinstance(step, rolls.Roll) and step.allowed]
+    seen = [i for i, step in enumerate(bound.steps) if isinstance(step, rolls.Roll) and step.allowed]  # with a result
     head = bound.part(0, seen[compiled]) if len(seen) > compiled else bound
     if head.has_gaps or tolerance.missed:
         outline: Reach | WideGap = Reach(head, tolerance)
@@ -153,7 +156,7 @@ def of_rolls(bound: rolls.Rolls, compiled: int = MAX_COMPILED_LINES, tolerance: 
 
 
 def in_a_row(keep: Filter, frames: int, per_frame: int, ranks: bool) -> Filter:
-    """The filter on each of several frames. The score of them all is that of the worst."""
+    """The filter that holds on each of several successive frames. With `ranks`, it gives their worst score."""
 
     def on_each(test: Callable[..., object], rng: Engine, *seed: object) -> bool:
         for _ in range(frames):

@@ -27,7 +27,7 @@ from reroll.compiler_hints import CLOSED_FORMS, setup
 from reroll.engines import Engine, state
 from reroll.sweep.spaces.base import Numbers, Seeding, Space, always_seeds
 
-# Lanes save hundreds of nanoseconds on a `seeding_cost` of this much, which repays their compiling after so many seeds.
+# Lanes save hundreds of nanoseconds on a `seeding_cost` of 60, which repays their compiling after 100,000 seeds.
 COSTLY_SEEDING, MANY_SEEDS = 60, 100_000
 # On a cheaper seeding of this many words, as WELL's is, they save about 10 ns, and so need this many times the seeds.
 # With fewer words, copying them takes what lanes have saved.

@@ -11,9 +11,9 @@ from reroll.sweep.scouting import analysis_of
 from reroll.sweep.spaces.base import Controls
 from reroll.sweep.sweep import Sweep
 
-MAX_LINES = 3  # that are reported
-LEAST_SHARE = 0.05  # of the operations, for any line but the busiest to be reported
-_PIECES, _PIECE = 64, 32  # the sample has this many runs of this many points
+MAX_LINES = 3  # at most this many lines are reported
+LEAST_SHARE = 0.05  # any line but the busiest is reported only if it does this share of the operations
+_PIECES, _PIECE = 64, 32  # the sample has this many pieces, each of this many consecutive points
 _ENOUGH_WORK = 10**8  # operations, after which a slow filter's sample ends
 
 

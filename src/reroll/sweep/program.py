@@ -23,7 +23,7 @@ from reroll.sweep.filters import Filter
 from reroll.sweep.lane_seeding import seeded_in_lanes
 from reroll.sweep.spaces.base import Space
 
-STEPS_A_NODE = 25  # LLVM takes about as long over one node as vectorising does over so many steps
+STEPS_A_NODE = 25  # LLVM takes about as long over one node as vectorising takes over this many steps
 
 
 class Tier(IntEnum):
@@ -92,7 +92,10 @@ def vectorised(
     strategy: Strategy = SWEEP,
     tick: Callable[[], None] = lambda: None,
 ) -> Program:
-    """The filter in the vector tier, as far as lanes can take it within the budget."""
+    """The filter in the vector tier, as far as lanes can take it within the budget.
+
+    If they cannot take all of it, the program has a `refusal`, and only its `passes` is of use, as an early test.
+    """
     if space.rejects_often:
         strategy = replace(strategy, retries=Retries.FOLLOWED)
     traced = pipeline.vectorise(blocks, strategy, budget, tick)

@@ -1,6 +1,7 @@
 """Coverage where the general tier does not see every point: behind stages, in vector lanes, in a solution, on a GPU.
 
-A scout runs the general tier's kernel over some of the points as well, only for the sake of its marks.
+Only the general tier's kernels have the marks that pick points to check (see `coverage`). So a scout runs such a kernel
+over some of the points as well, and throws its verdicts away.
 """
 
 import copy
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from reroll.compiler.frontend.analysis import Analysis
     from reroll.sweep.sweep import Sweep
 
-# Whatever the search's length, the scout runs for this long or until it has met a branch of 1 in a million 16 times.
+# Whatever the search's length, the scout runs for this long, or on enough points to meet a one-in-a-million branch.
 FREE_SECONDS, FREE_POINTS = 0.1, 2**24
 # Its steps begin with this many points, and double until they take about this long, so that it overruns by little.
 _FIRST_STEP, _STEP_SECONDS = 256, 0.005
@@ -37,17 +38,20 @@ class Scout:
         self.kernel, self.coverage, self._sieve = kernel, coverage, keep.sieve([kernel])
         self._space, self._controls, self._step = space, Controls(), _FIRST_STEP
         self._reached = 0  # the point after the last that it ran
-        self._count = 0  # of the points that it has run
+        self._count = 0  # how many points it has run
         self._free_seconds, self._credit = FREE_SECONDS, 0.0
 
-    def explore(self, points: range, earned: float, is_new: bool) -> None:
-        """Run the first of these points, for `earned` seconds more. With `is_new`, it may use its free time too."""
+    def explore(self, points: range, earned: float, may_use_free_time: bool) -> None:
+        """Run the first of these points, until the credit is spent. `earned` seconds are added to it first.
+
+        With `may_use_free_time`, the scout may use its free time too.
+        """
         rest = range(max(points.start, self._reached), points.stop)
         if self._space.is_taped and self._count and rest.start > self._reached:  # catching up would take too long
             return
         self._credit = min(self._credit + earned, FREE_SECONDS)
         while rest:
-            is_free = is_new and self._free_seconds > 0 and self._count < FREE_POINTS
+            is_free = may_use_free_time and self._free_seconds > 0 and self._count < FREE_POINTS
             if not is_free and self._credit <= 0:
                 return
             started, count = processor_time(), min(self._step, size_of(rest))

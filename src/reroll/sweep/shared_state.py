@@ -44,11 +44,14 @@ class KeepsState(RerollError):
 
 
 class SharedState:
-    """All that a function can reach, as it is now."""
+    """A digest of all that a function can reach.
+
+    Make it before the function first runs, and ask `has_changed` after.
+    """
 
     def __init__(self, function: object) -> None:
         self._function = function
-        self.seconds = 0.0  # that the latest digest took
+        self.seconds = 0.0  # how long the latest digest took
         self._caches: set[_lru_cache_wrapper[object]] = set()
         reached: dict[int, object] = {}  # by their ids
 
@@ -96,7 +99,7 @@ class SharedState:
         return fingerprint.fingerprint(results, self._parts)
 
     def _parts(self, value: object) -> Parts:
-        """The parts of a value to digest. These are more than a checkpoint's digest has, which must not change."""
+        """The parts of a value to digest: those of `fingerprint.parts_of`, and whatever else running could change."""
         if isinstance(value, CachedFunction):
             self._caches.add(value)
         if isinstance(value, FunctionType) and fingerprint.is_theirs(value):

@@ -32,7 +32,7 @@ class Rates(NamedTuple):
 class KeptPlan(NamedTuple):
     kernels: tuple[MachineCode, ...]
     rates: Rates
-    seconds: float  # that making it took
+    seconds: float  # how long making the plan took
     is_final: bool = False  # nothing was left to try
 
 
@@ -41,7 +41,7 @@ PlanName = Literal["first", "tuned", "scout"]
 
 
 class _StoredMarks(TypedDict):
-    at: int
+    at: int  # `GeneralKernel.marks_at`
     edges: int
     marked: list[int]
     samples: list[Pick]  # which JSON gives back as lists
@@ -85,10 +85,11 @@ class Shelf:
         self._space, self._keep, self._tier = space, keep, tier
         self._plans: dict[PlanName, KeptPlan] = {}
         self._kernels: dict[str, MachineCode] = {}  # by their text, so that plans share them
-        # What the user wrote is worth keeping whole, and not what `crack` makes up. A tape belongs to its first trace.
+        # Only filters that the user wrote are worth a key, and not those that `crack` makes up. A taped space is laid
+        # out by tracing the filter, so its kernels cannot run without that.
         is_wanted = (keep.shared is not None or bool(keep.written)) and not space.is_taped and tier > Tier.PYTHON
         subject = self._subject if is_wanted else None
-        self.key: str | None = None  # of the first plan, if that is kept
+        self.key: str | None = None  # the cache's key for the plan "first", or None if that plan is not kept
         if subject and subject.is_complete:
             self.key = disk_cache.key_of(_version(), subject.digest, tier.name)
 
@@ -126,7 +127,7 @@ class Shelf:
             disk_cache.write(key, json.dumps(fields).encode())
 
     def note(self, topic: str, conditions: tuple[object, ...]) -> str | None:
-        """What an earlier search under the same conditions has found out."""
+        """The text that `save_note` kept for this topic and these conditions in an earlier search, if any."""
         key = self._key_of(topic, *conditions)
         data = key and disk_cache.read(key)
         return data.decode() if data else None

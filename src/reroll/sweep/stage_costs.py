@@ -27,9 +27,9 @@ _COSTS |= dict.fromkeys((Op.MOD, Op.FDIV, Op.FETCH, Op.LOAD, Op.STORE), 10)
 _STAGE_COST = 4  # for storing and scanning a lane's verdict
 _SURVIVOR_COST = 30  # for gathering a lane that has passed a stage
 _OFFSETS_COST = 2  # for loading the lanes' numbers
-_WORTH_DENSITY = 0.01  # of a stage's cost; no trial would show a smaller gain
-_ROUNDS = 8  # that a loop is taken to have
-_LONGER_CHAIN = 1.03  # times, for each stage, so that the shorter of two like chains wins
+_WORTH_DENSITY = 0.01  # a dense kernel must save this share of a stage's cost; no trial would show a smaller gain
+_ROUNDS = 8  # each loop is assumed to have this many rounds
+_LONGER_CHAIN = 1.03  # each stage multiplies a chain's cost by this, so that the shorter of two like chains wins
 COST_A_SECOND = 2e10  # about how many of these units a core does
 
 Chain = tuple[Node, ...]
@@ -88,8 +88,9 @@ def chains(program: Program, space: Space, sample: int, last_cost: float | None 
         return spent * _LONGER_CHAIN ** len(chain)
 
     every = [chain for length in (1, 2, 3) for chain in combinations(tests, length)]
-    # Only the best chain for each first stage, since that stage is where most of the time goes.
+    # Keep only the best chain for each first stage, which takes most of the time. In the dict, the last entry wins.
     best = {chain[0]: chain for chain in sorted(every, key=total, reverse=True)}
+    # A chain must beat having no early test, and cost less than twice as much as the best chain.
     most = min(total(()), 2 * min(map(total, best.values()), default=0))
     return sorted((chain for chain in best.values() if total(chain) < most), key=total)
 
@@ -114,6 +115,7 @@ def _survival(program: Program, space: Space, tests: list[Node], sample: int) ->
     if not tests:
         return []
     graph, controls = program.graph, Controls()
+    # Parameter 1 says which test to put out.
     which = graph.new(Op.FETCH, (graph.const(1),), Buffer(PARAMETERS, 64, 0, len(tests)), "int", 0, len(tests))
     output = graph.false
     for number, test in enumerate(tests):

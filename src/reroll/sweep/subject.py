@@ -47,6 +47,7 @@ class Subject(Contents):
         self.is_complete &= not (self._has_finder and self._has_unknown_engine)
 
     def _package(self, module_name: str | None) -> list[str]:
+        """Note whether the module is pure. Its name stands for it, as only pure modules leave the subject complete."""
         self.is_complete &= _is_pure(str(module_name))
         return [str(module_name)]
 
@@ -79,7 +80,7 @@ class Subject(Contents):
         self._names |= names
         if any(dis.opmap["IMPORT_NAME"] in code.co_code[::2] for code in codes):  # every other byte is an opcode
             self.is_complete = False
-        # The places go into messages. The rest decides the meaning of the instructions.
+        # Files and lines are compiled into messages. The signature decides what the instructions mean.
         forms = [(each.co_filename, each.co_firstlineno, each.co_linetable, *_signature(each)) for each in codes]
         held = [function.__defaults__, function.__kwdefaults__, vars(function), *self._captured(function)]
         used = self._named(function.__globals__, names)

@@ -36,11 +36,11 @@ from reroll.sweep.tuning import Tuner
 from reroll.sweep.unseeded import Unseeded
 
 PROBED = 200  # points that `behaviour` digests; checkpoints depend on this number
-FEW_UNDECIDED = 0.01  # of the points; more may be worth a note
-WORTH_A_NOTE = 1.0  # seconds that plain Python spends on undecided points
+FEW_UNDECIDED = 0.01  # a larger share of undecided points may be worth a note to the user
+WORTH_A_NOTE = 1.0  # it is, if plain Python will spend this many seconds on them
 # Plain Python is tried on this many points, to see if it raises and to time it. Neither goes on for longer than this.
 _POINTS_FOR_ERRORS, _POINTS_FOR_RATE, _TRYING_SECONDS = 64, 300, 0.05
-_SLICE_IN_DIGESTS = 20  # a time slice lasts this many times as long as a digest of shared state, which so takes 5%
+_SLICE_IN_DIGESTS = 20  # a time slice lasts this many times as long as a digest of shared state, so digests take 5%
 
 
 @dataclass(frozen=True)
@@ -79,14 +79,17 @@ def _stopping_at_errors() -> Iterator[None]:
 
 
 class Sweep:
-    """A filter on a space, compiled if it can be. `hardware` runs it."""
+    """A filter on a space. Making one compiles the filter, and `hardware` then runs it.
+
+    `tuner` holds the kernels. It is None if plain Python must decide every point.
+    """
 
     def __init__(
         self,
         space: Space,
         keep: Filter,
         watcher: Watcher,
-        span: range | None = None,  # of the points
+        span: range | None = None,  # the points to search; the default is all
         seconds: float = math.inf,  # about the most that the caller will wait for all of them
         tier: Tier = Tier.VECTOR,  # the highest that may be used
     ) -> None:
@@ -95,7 +98,7 @@ class Sweep:
         self._compilation: Compilation | None = Compilation(space, keep, watcher, tier)
         self.tuner: Tuner | None = None
         self.is_repeated = False  # its first kernels came from the shelf
-        self.compile_seconds = 0.0  # that its first kernels took to make
+        self.compile_seconds = 0.0  # how long its first kernels took to make
         self.paused = 0.0  # seconds in which no thread searched, while it was tuning or checking its kernels
         self.sifting: InOrder | None = None  # the pass that this machine's threads are making, if any
         self._endless: dict[int, watchdog.Endless] = {}  # by their points, so that none is waited for twice
@@ -148,7 +151,7 @@ class Sweep:
             self.space.prepare()
         elif first := self._compile_afresh():
             if self.compilation.unordered_at or self.compilation.undecided_share > FEW_UNDECIDED:
-                shelf.key = None  # such kernels hang on this run's hashes, or need their notes
+                shelf.key = None  # keep no such plan: it depends on this run's hashes, or the next run needs its note
             shelf.save("first", first)
         if first:
             memory.remember(shelf, trust)
@@ -227,7 +230,9 @@ class Sweep:
     def value(self, index: int, convert: Callable[[object], object] = lambda value: value) -> Any:
         """What the filter gives in plain Python. An error of the filter's becomes a RerollError that names the point.
 
-        `convert` is applied to the result under the same care, since that too may run the user's code.
+        `convert` is applied to the result under the same care, since that too may run the user's code. Padding gives
+        None. If one seed stands for a whole class and the filter asks for it, UnknownSeed is raised, even if caught
+        there.
         """
         UnknownSeed.in_this_thread.latest = None
         watchdog.wake()
@@ -263,7 +268,10 @@ class Sweep:
         return groups
 
     def sample(self, indexes: Iterable[int], seconds: float) -> list[bool]:
-        """Plain Python's answers for the first of these points."""
+        """Plain Python's answers for the first of these points. They end after `seconds`, or before an error.
+
+        There are none for a filter that keeps state, which a sample would disturb.
+        """
         answers: list[bool] = []
         deadline = time.perf_counter() + seconds
         with _stopping_at_errors():
@@ -366,7 +374,7 @@ class Sweep:
                     found.hits.append(index)
                 else:
                     found.counted += 1
-            elif verdict == HIT and self.space.point(index):
+            elif verdict == HIT and self.space.point(index):  # a hit in the padding is no fault
                 raise self.checker.disagreement(self.tier, "the verdict", index)
             found.reached = index + 1
             # A filter that keeps state must not run past a hit, since the search may end there.

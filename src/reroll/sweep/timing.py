@@ -8,7 +8,7 @@ from reroll.sweep.clock import SHORTEST_TIME, processor_time
 from reroll.sweep.shelf import Rates
 from reroll.sweep.spaces.base import Controls, Space
 
-TRIAL = 0.003  # seconds; long enough to hide the cost of a call, and short enough to miss most interruptions
+TRIAL = 0.003  # seconds of one run; long enough to hide the cost of a call, and short enough to miss most interruptions
 _LEAST_POINTS = 64  # a whole group of the widest shape
 _GROWTH = 4  # times as many points are tried after a run that took under a quarter of `TRIAL`
 _LONG_TRIAL = 10 * TRIAL  # after a run this long, a second one would not be worth its time
@@ -34,4 +34,5 @@ def measured(space: Space, sieve: Sieve, python_rate: Callable[[], float], likel
     rate = max(rates)
     if not part.undecided:
         return Rates(rate, rate)
-    return Rates(1 / (1 / rate + part.undecided / part.done / python_rate()), rate)
+    seconds_a_point = 1 / rate + part.undecided / part.done / python_rate()
+    return Rates(1 / seconds_a_point, rate)

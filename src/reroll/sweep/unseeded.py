@@ -38,7 +38,7 @@ _HASH = builtins.hash
 _SHARED_RANDOM = random.random.__self__  # type: ignore[attr-defined]
 _SEED, _SET_STATE = random.Random.seed.__code__, random.Random.setstate.__code__
 _CLOCKS = ("time", "monotonic", "perf_counter", "process_time", "thread_time", "clock_gettime")
-# The functions of `time` that read the clock, if they are given no more arguments than this.
+# For each function of `time` that can read the clock: the most arguments with which it does. `gmtime(0)` does not.
 _CLOCK_ARGUMENTS = {name + unit: 1 for name in _CLOCKS for unit in ("", "_ns")}
 _CLOCK_ARGUMENTS |= {"localtime": 0, "gmtime": 0, "ctime": 0, "asctime": 0, "strftime": 1}
 _TODAY = frozenset({"now", "utcnow", "today"})
@@ -100,7 +100,8 @@ class Watch:
         )
         # It has a function of the module `random`, which it can call without touching the module.
         self.holds_shared = any(isinstance(getattr(each, "__self__", None), random.Random) for each in shared)
-        self.takes_entropy_in_vain = "RandomState" in names  # NumPy's class does, even when it is given a seed
+        # NumPy's class takes entropy even when it is given a seed, and then discards it.
+        self.takes_entropy_in_vain = "RandomState" in names
         self._is_always_profiled = self.reads_world or not source_modules.isdisjoint({"random", "_random"})
         self._has_package = any(map(_is_installed_package, references.modules))
         self._numpy = _numpys_unless_seeded(references, shared)
@@ -139,7 +140,7 @@ class Watch:
 
 
 def _hash_swaps(references: References) -> list[_Swap]:
-    """One for each table of built-ins that the filter has, if it may call `hash` for its own ends."""
+    """A swap of `hash` for each table of built-ins that the filter has, if it calls `hash` outside any `__hash__`."""
     others = References(each for each in references.functions if each.__name__ != "__hash__")
     if "hash" not in others.names:
         return []
@@ -211,6 +212,7 @@ class _WatchedSeed:
         if event == "c_call":
             self._on_built_in(frame, function.__name__, function.__self__)
         elif event == "call" and (frame.f_code is _SEED or frame.f_code is _SET_STATE):
+            # `a` is the seed's name in `Random.seed`, where None asks for entropy. `setstate` has no such argument.
             self._on_seeding(frame.f_locals["self"], frame.f_locals.get("a", True) is not None)
 
     def _on_seeding(self, generator: object, has_seed: bool) -> None:

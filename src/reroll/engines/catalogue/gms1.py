@@ -17,12 +17,12 @@ class Studio1(StudioCalls, StudioSeeding):
         return widen_signed(half)
 
     def ds_list_shuffle(self, items: list[Item]) -> list[Item]:
-        return self._swap_pairs(items, 8 * len(items))
+        return self._swap_pairs(items, 8 * len(items))  # The runtime makes eight swaps for each item.
 
     def randomize(self, clock: int | None = None) -> int:
-        microseconds = reading(clock, "microseconds")
+        microseconds = reading(clock, "microseconds")  # This raises if the user gave no reading of the clock.
         low, high = u32(microseconds), u32(microseconds >> 32)
-        self.seed(u32((low + high) ^ ((low << 16) | (low >> 16))))
+        self.seed(u32((low + high) ^ ((low << 16) | (low >> 16))))  # The last term rotates `low` by 16 bits.
         return self.random_get_seed()
 
 
@@ -30,7 +30,7 @@ class EarlyStudio1(Studio1):
     name = "gms1-early"
     title = "Early GameMaker Studio 1 on Windows (Undertale 1.0, 1.001)"
     evidence = "values from a reimplementation (Undertale's speedrun tools)"
-    popularity = 0.3
+    popularity = 0.3  # `crack` tries this seeding after the others, which have the default of 1.
 
     def _widen(self, half: int) -> int:
         return half & 0x7FFF

@@ -10,7 +10,7 @@ from reroll.sweep.hardware.threads import MAX_THREADS, Threads
 def open_hardware(
     threads: int | None, cluster: str | None = None, device: str = "cpu", takes_all: bool = True
 ) -> Threads:
-    """The hardware to sweep on, which the caller must close. Without `takes_all`, short sweeps stay off the cluster."""
+    """Open the hardware to sweep on. The caller must close it. Without `takes_all`, short sweeps avoid the cluster."""
     if threads is not None and not 1 <= threads <= MAX_THREADS:
         raise RerollError(f"The number of threads must be from 1 to {MAX_THREADS}.")
     if device.lower() not in ("cpu", "cuda"):

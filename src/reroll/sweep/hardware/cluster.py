@@ -38,9 +38,9 @@ TASK_SECONDS = 0.5  # long enough to hide the scheduler, short enough to lose li
 WORTH_SENDING = 2.0  # seconds on one core; workers take about that long to compile the filter
 MAX_HITS = 20_000  # in one task's answer, to keep its message small
 LOCAL_TUNING_SECONDS = 0.5  # just enough to tell how long the workers will take
-# For each thread: tasks that have not finished, so that none idles, and those with the answers that wait their turn.
+# For each of the cluster's threads: the most unfinished tasks, and the most tasks whose answers have not been taken.
 RUNNING_TASKS, PENDING_TASKS = 3, 24
-KEPT_SWEEPS = 4  # that a worker keeps compiled, since several searches may share it
+KEPT_SWEEPS = 4  # a worker keeps this many sweeps compiled, since several searches may share it
 
 
 class Job(NamedTuple):
@@ -57,7 +57,7 @@ class Job(NamedTuple):
 class Answer(NamedTuple):
     batches: list[Batch]  # they may end before the chunk does
     seconds: float
-    read: list[inputs.Input]  # by the filter
+    read: list[inputs.Input]  # the files and variables that the filter has read
     error: RerollError | None = None
 
 
@@ -108,7 +108,7 @@ class Cluster(Threads):
             if not sweep.tuner.recall(self.count):
                 sweep.tuner.tune_fully(self.count, LOCAL_TUNING_SECONDS)
             rate = sweep.tuner.rate
-        sweep.check_shared_state(always=True)  # the workers would take a change for the way that it began
+        sweep.check_shared_state(always=True)  # a worker would take state that has changed for the initial state
         packed, threads = pickling.pack((sweep.space, sweep.keep)), max(self._threads(), 1)
         job = Job(
             _versions(),
@@ -132,13 +132,16 @@ class Cluster(Threads):
         return RerollError(f'The Dask scheduler at "{self.address}" is gone. Start it again.')
 
     def _batches(self, sweep: Sweep, job: Job, rate: float, is_listing: Callable[[], bool]) -> Batches:
-        """Only a few chunks for each thread exist at a time. Dask gives a dead worker's chunks to the others."""
+        """Hand out the span in chunks, and yield their batches in order.
+
+        Only a few chunks for each thread exist at a time. Dask gives a dead worker's chunks to the others.
+        """
         span, name = sweep.span, f"reroll-{uuid4().hex}"
         crew = _Crew(self._threads, sweep.watcher)
         pending: deque[Chunk] = deque()
         turns = itertools.count()  # earlier chunks go first
         following = done = span.start  # the first point that no task has, and the first that no answer has
-        chunk = max(int(rate * TASK_SECONDS / FIRST_CHUNK_DIVISOR), 1)
+        chunk_size = max(int(rate * TASK_SECONDS / FIRST_CHUNK_DIVISOR), 1)
 
         def submitted(part: range) -> Chunk:
             task = self._client.submit(_work, name, shared, part, is_listing(), pure=False, priority=-next(turns))
@@ -153,7 +156,7 @@ class Cluster(Threads):
                 running = sum(not each.answer.done() for each in pending)
                 for _ in range(min(RUNNING_TASKS * threads - running, PENDING_TASKS * threads - len(pending))):
                     if left := span.stop - following:
-                        count = min(left, tapered(chunk, left, threads))
+                        count = min(left, tapered(chunk_size, left, threads))
                         pending.append(submitted(range(following, following + count)))
                         following += count
                 if not wait([pending[0].answer], PATIENCE).done:
@@ -168,9 +171,9 @@ class Cluster(Threads):
                 done = answer.batches[-1].done
                 if done < part.stop:
                     pending.appendleft(submitted(range(done, part.stop)))
-                seconds = max(TASK_SECONDS, sweep.space.grain / rate)
+                seconds = max(TASK_SECONDS, sweep.space.grain / rate)  # how long the next task should take
                 task_rate = (done - part.start) / (answer.seconds + SHORTEST_TIME)
-                chunk = max(int(min(MAX_CHUNK_GROWTH * chunk, task_rate * seconds)), 1)
+                chunk_size = max(int(min(MAX_CHUNK_GROWTH * chunk_size, task_rate * seconds)), 1)
         except distributed.KilledWorker:
             raise RerollError("Several workers died on the same seeds. See their logs.") from None
         except (CancelledError, OSError, distributed.client.ClosedClientError):

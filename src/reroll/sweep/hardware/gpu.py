@@ -21,8 +21,8 @@ from reroll.sweep.hardware.threads import Run, Threads, confirmed
 from reroll.sweep.spaces.base import NUMBERS, Controls, Numbers, size_of
 from reroll.sweep.sweep import Sweep
 
-CHECKED = 2**16  # seeds that the processor does too, before each run
-CHECKED_PICKS = 256  # and further ones, from rare branches
+CHECKED = 2**16  # the processor does this many of the first seeds too, before each run
+CHECKED_PICKS = 256  # it also does this many seeds that take rare branches
 CHECKING_SECONDS, MIN_CHECKED = 0.2, 256  # a slow filter's sample is cut to this time, but not below this many seeds
 TRIAL = 0.02  # seconds; long enough to hide the cost of a launch
 FIRST_LAUNCH = 2**10  # seeds; Windows ends a launch that takes 2 s, so the first is small
@@ -148,20 +148,22 @@ def _sample_of(sweep: Sweep) -> range:
 
 
 def _compare(sweep: Sweep, sieve: DeviceSieve, numbers: Numbers, points: range) -> list[int]:
-    """The GPU and the processor must agree wherever both decide. Returns the points that only the processor does."""
+    """Raise if the GPU and the processor disagree. Return the points that only the GPU leaves undecided."""
     tuner = sweep.tuner
     assert tuner
-    here = _verdicts(lambda first, count, controls: sweep.space.sift(tuner.sieve, first, count, controls, True), points)
-    there = _verdicts(lambda first, count, _: sieve.sift(numbers.base + first, count, True), points)
-    for index in sorted(here.keys() | there.keys()):
-        verdicts = here.get(index, MISS), there.get(index, MISS)
+    on_processor = _verdicts(
+        lambda first, count, controls: sweep.space.sift(tuner.sieve, first, count, controls, True), points
+    )
+    on_gpu = _verdicts(lambda first, count, _: sieve.sift(numbers.base + first, count, True), points)
+    for index in sorted(on_processor.keys() | on_gpu.keys()):
+        verdicts = on_processor.get(index, MISS), on_gpu.get(index, MISS)
         is_wrongly_ruled_out = verdicts == (UNDECIDED, MISS) and sweep.sample([index], 1) != [False]
         if is_wrongly_ruled_out or set(verdicts) == {HIT, MISS}:
             raise RerollError(
                 f"The GPU and the processor disagree at {sweep.space.describe(index)}, so there is no result. "
                 f"Search with {option('device')} cpu, and please report this."
             )
-    return [index for index, verdict in there.items() if verdict == UNDECIDED != here.get(index)]
+    return [index for index, verdict in on_gpu.items() if verdict == UNDECIDED and on_processor.get(index) != UNDECIDED]
 
 
 def _verdicts(sift: Sift, points: range) -> dict[int, int]:

@@ -22,7 +22,7 @@ MIN_CHUNK = 64  # points
 # A guessed rate may be far too high, so the first chunks are this many times smaller than it says. The last are too.
 FIRST_CHUNK_DIVISOR = 8
 MAX_CHUNK_GROWTH = 4  # times, from one chunk to the next, since one quick chunk may have been lucky
-# For each thread: the chunks that may always wait for the reader, and the most that may, which make four seconds' work.
+# For each thread: how many chunks may wait for the reader after `MAX_BACKLOG`, and before it (four seconds' work).
 USUAL_AHEAD, MAX_AHEAD = 3, 100
 MAX_BACKLOG = 4096  # listed points that wait for the reader, past which the threads go no further ahead than usual
 
@@ -40,19 +40,19 @@ def tapered(chunk: int, left: int, threads: int) -> int:
 
 
 class InOrder:
-    """One pass over a span. `rate` is a guess at one thread's points a second, and `grain` is the space's."""
+    """One pass over a span. `rate` is a guess at one thread's points a second, and `grain` is `Space.grain`."""
 
     def __init__(self, sift: Sift, span: range, rate: float, threads: int, grain: int = 0) -> None:
         self._sift, self.span, self._threads = sift, span, threads
         self._grain = min(grain, size_of(span) // (4 * threads))  # each thread must still get several chunks
         self._controls, self._pool = Controls(), ThreadPoolExecutor(threads)
         self._lock = threading.Lock()  # for all that follows
-        self._chunk = max(MIN_CHUNK, int(rate * CHUNK_SECONDS / FIRST_CHUNK_DIVISOR))
+        self._chunk_size = max(MIN_CHUNK, int(rate * CHUNK_SECONDS / FIRST_CHUNK_DIVISOR))  # points in the next chunk
         self._following = span.start  # the first point that is in no chunk yet
-        self._pending: deque[_Chunk] = deque()  # that the reader has not taken, in order
-        self._unfinished = 0  # of those chunks
-        self._backlog = 0  # the listed points of the finished ones
-        self.points_left = size_of(span)  # that no thread has sifted
+        self._pending: deque[_Chunk] = deque()  # the chunks that the reader has not taken, in order
+        self._unfinished = 0  # how many of those are not finished
+        self._backlog = 0  # how many points the finished ones have listed
+        self.points_left = size_of(span)  # how many points no thread has sifted
         # When the threads ran out of chunks, by `perf_counter`. It is infinite while they have any.
         self.idle_since = -math.inf
 
@@ -103,7 +103,7 @@ class InOrder:
         while self._following < stop and self._unfinished < threads and len(self._pending) < ahead * threads:
             left = stop - self._following
             grain = min(self._grain, (self._following - start) // threads)  # early chunks stay short, for early hits
-            count = min(left, max(tapered(self._chunk, left, threads), MIN_CHUNK, grain))
+            count = min(left, max(tapered(self._chunk_size, left, threads), MIN_CHUNK, grain))
             self._pending.append(self._submit(range(self._following, self._following + count)))
             self._following += count
 
@@ -113,12 +113,13 @@ class InOrder:
         return _Chunk(points, self._pool.submit(self._work, points))
 
     def _work(self, points: range) -> Sifted:
+        """Sift one chunk on a thread of the pool. Then size the next chunk to take `CHUNK_SECONDS`, and hand it out."""
         started = time.perf_counter()
         part = self._sift(points.start, size_of(points), self._controls)
         ended = time.perf_counter()
         with self._lock:
             fitting = part.done * CHUNK_SECONDS / (ended - started + SHORTEST_TIME)
-            self._chunk = max(MIN_CHUNK, int(min(fitting, MAX_CHUNK_GROWTH * part.done + self._chunk // 2)))
+            self._chunk_size = max(MIN_CHUNK, int(min(fitting, MAX_CHUNK_GROWTH * part.done + self._chunk_size // 2)))
             self.points_left -= part.done
             self._backlog += _records_in(part)
             self._unfinished -= 1

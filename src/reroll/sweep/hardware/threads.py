@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 MAX_THREADS = 1024
 WORTH_WORKERS = 1.5  # seconds of plain Python; starting the processes would take much of a shorter search
 PYTHON_CHUNK = 256  # points that plain Python decides between two reports of progress
-MOSTLY_KERNELS = 0.7  # of the time; if kernels take more, worker processes have too little to gain
-READING_SECONDS = 0.02  # after each chore, in which the reader only takes results, so that hits are not held up
+MOSTLY_KERNELS = 0.7  # if kernels take more than this share of the time, worker processes have too little to gain
+READING_SECONDS = 0.02  # after each chore the reader only takes results for this long, so that hits are not held up
 SWITCH_SECONDS = 0.0002  # the longest that a search's thread waits for the interpreter while a chore or a trial has it
 
 
@@ -48,6 +48,10 @@ class Threads:
         return self.speed
 
     def run(self, sweep: Sweep, is_listing: Callable[[], bool] = lambda: True) -> Run:
+        """Tune as far as is worth waiting for, and return the run. The threads start when its batches are first read.
+
+        `is_listing()` says whether hits must still be listed, or only counted. Any thread may call it.
+        """
         if (tuner := sweep.tuner) is None:
             cores = self.count if sweep.tier == Tier.PYTHON else 1
             return Run(sweep.python_rate * cores, self.batches(sweep, sweep.span, is_listing))
@@ -116,7 +120,7 @@ class Threads:
         """Worker processes, if the filter can be sent to them."""
         from reroll.sweep.hardware.workers import Workers
 
-        sweep.check_shared_state(always=True)  # they would take a change for the way that it began
+        sweep.check_shared_state(always=True)  # a worker would take state that has changed for the initial state
         try:
             return Workers(sweep)
         except RerollError:

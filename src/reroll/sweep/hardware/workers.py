@@ -23,7 +23,7 @@ from reroll.sweep.program import Tier
 from reroll.sweep.shared_state import KeepsState
 from reroll.sweep.sweep import Sweep
 
-# It runs none of the caller's own script, as `multiprocessing` would.
+# A worker's whole program. Unlike `multiprocessing`, it does not run the caller's own script again.
 _START = (
     "import sys, pickle; sys.path[:] = pickle.load(sys.stdin.buffer); import reroll.sweep.hardware.workers as w; "
     "w.serve()"
@@ -32,7 +32,7 @@ _START = (
 
 class _Reply(NamedTuple):
     found: Groups | set[int] | None  # a tally's groups or a search's hits; None if the filter raised
-    has_changed_state: bool  # that all seeds share
+    has_changed_state: bool  # the filter has changed something that all seeds share
     read: list[inputs.Input]  # all that the filter has read so far
 
 
@@ -46,7 +46,7 @@ class Workers:
         self._is_closed, self._inputs = False, inputs.recorded()
 
     def settle(self, first: int, part: Sifted, is_listing: bool) -> Sifted:
-        """The part with its undecided points decided, and its listed hits confirmed."""
+        """The part with its undecided points decided and its listed hits confirmed, or as it is if that fails."""
         if not part.listed:
             return part
         verdicts = part.verdicts(first)
@@ -64,8 +64,8 @@ class Workers:
             return Sifted(part.done, 0, [], part.undecided, groups)
         if hits is None or any(verdict == HIT and index not in hits for index, verdict in verdicts.items()):
             return part  # this process meets the error or the wrong verdict again, and reports it
-        listed = [2 * (index - first) for index in sorted(hits)] if is_listing else []
-        return Sifted(part.done, part.counted + len(hits) - len(listed), listed, part.undecided)
+        listed = [2 * (index - first) for index in sorted(hits)] if is_listing else []  # as `Sifted.listed` has hits
+        return Sifted(part.done, part.counted + len(hits) - len(listed), listed, settled=part.undecided)
 
     def _ask(self, indexes: list[int]) -> _Reply:
         """Have this thread's process decide the points."""

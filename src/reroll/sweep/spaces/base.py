@@ -2,6 +2,8 @@
 
 A space does so twice, and the two must agree: `point` in plain Python, and `trace_point` in a kernel. A kernel knows
 only its lane's number and four buffers, so `sift` turns a range of points into lane numbers and fills the buffers.
+
+The order of use is `trace_point`, then `prepare`, then `sift`. Tracing is left out if the kernels come from a cache.
 """
 
 import ctypes
@@ -10,6 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from reroll.arithmetic import ceil_div
 from reroll.compiler.backend.kernel import BLOCK
 from reroll.compiler.backend.sieve import Sifted
 from reroll.compiler.errors import Unsupported
@@ -22,7 +25,7 @@ from reroll.compiler_hints import cached_constant, setup
 from reroll.engines import Engine
 from reroll.errors import RerollError
 
-# The slots of the buffers that kernels read.
+# The slots of the buffers that kernels read. A space may put what it likes in the last three, if its kernel agrees.
 PARAMETERS, NUMBERS, TAPE, STATES = range(4)
 
 Buffers = ctypes.Array[ctypes.c_void_p]  # the address of each slot's buffer
@@ -71,16 +74,17 @@ def joined(pieces: Iterable[Piece]) -> Sifted:
 def undecided(count: int) -> Sifted:
     """A result that leaves the first of `count` points undecided, as many as one block holds."""
     count = min(count, BLOCK)
-    return Sifted(count, 0, list(range(1, 2 * count, 2)))
+    return Sifted(count, 0, list(range(1, 2 * count, 2)))  # each record is twice the distance, plus 1 for undecided
 
 
 class Space(ABC):
     """A numbered set of points. It goes to other machines by pickle, so it must be rebuilt from its arguments."""
 
     size: int
-    is_dense = False  # a first stage should be a dense kernel
+    is_dense = False  # a first stage may be a dense kernel, which relies on its lanes being consecutive
     is_taped = False  # its draws are recorded in order, so a point is cheap to reach only from one just before it
-    # `prepare` lays it out for how far the traces so far have read, so no later trace may run on it unprepared.
+    # `prepare` lays the space out for how far ahead the filter was seen to read, and may change `size` and the number
+    # of every point. So call it again after each new trace, and take point numbers only afterwards.
     fits_its_traces = False
     is_classes = False  # each seed stands for all those that give the same stream
     rejects_often = False  # its points were picked for rejecting a draw, which is otherwise rare
@@ -103,7 +107,10 @@ class Space(ABC):
 
     @abstractmethod
     def sift(self, sieve: Sifter, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:
-        """Run the sieve on `count` points from `first` on. It may do fewer, and any thread may call it."""
+        """Run the sieve on `count` points from `first` on. Any thread may call this.
+
+        It may do fewer, as `done` says. The result counts distances from `first`, whatever the lanes' numbers were.
+        """
 
     def part_at(self, index: int) -> tuple[int, "Space"]:
         """The part that holds this point and that one kernel can take, with the index at which it begins."""
@@ -153,7 +160,7 @@ def always_seeds(engine: type[Engine]) -> bool:
 def size_of(numbers: Sequence[int]) -> int:
     """Like `len`, but it also works for a range of 2**63 or more."""
     if isinstance(numbers, range):
-        return max(-((numbers.start - numbers.stop) // numbers.step), 0)
+        return max(ceil_div(numbers.stop - numbers.start, numbers.step), 0)
     return len(numbers)
 
 

@@ -3,7 +3,7 @@
 A filter that is tried at each position of a stream would make each draw many times over. With a tape, each is made
 once. The recording kernel is `_record`, compiled by the vector tier, with one lane for each stream, or track. The tape
 is an array in that kernel's scratch memory, so each thread has its own. It holds the draws of the positions, and then
-`reach` more, for the filter at the last position.
+`reach` more, for the filter at the last position. With two tracks a and b, it is: a0 b0 a1 b1 a2 b2 and so on.
 """
 
 import ctypes
@@ -31,7 +31,7 @@ from reroll.sweep.spaces.base import PARAMETERS, STATES, TAPE, Controls, Numbers
 
 TAPE_DRAWS = 2**18  # about what stays in the cache
 MAX_READ_AHEAD = 4096  # filters that read further ahead are left undecided
-MAX_TRACKS = 8  # streams recorded side by side: two vectors of the narrowest kind
+MAX_TRACKS = 8  # streams recorded side by side: two vectors of the narrowest kind. `tracks` must be a power of two.
 ROUND = 16  # draws in each round of the recording loop: a shift register then needs no moves
 
 
@@ -61,7 +61,7 @@ class TapeRecorder:
         self._local, self._fetch = threading.local(), Primitive(self._trace_fetch)
 
     def trace_reader(self, machine: Interpreter, place: Node) -> Value:
-        """A generator that draws from the tape, from this place on."""
+        """A generator whose draw number n is the tape's item `place + n * tracks`."""
         return machine.call(_reading, taped(self.engine), self._fetch, place)
 
     def _trace_fetch(self, machine: Interpreter, place: Node, position: Whole) -> Value:
@@ -121,6 +121,7 @@ class TapeRecorder:
         return tuple(words)
 
     def _trace_write(self, tape: Array, machine: Interpreter, position: Whole, draw: Whole) -> None:
+        # The positions fill at most a whole tape. The rest is room for reading ahead, and for lanes that pad a group.
         rows = TAPE_DRAWS // self.tracks + 2 * self._furthest + MAX_GROUP_LANES
 
         def write(walker: Walker, position: Node, draw: Node) -> None:
@@ -137,7 +138,11 @@ class TapeRecorder:
         return deck
 
     def record(self, rounds: int, first_start: int | None = None, groups: int = 1) -> int | None:
-        """Record this thread's tape, afresh or going on. Returns its address, or None if a lane is undecided."""
+        """Record `rounds * ROUND` positions on this thread's tape, over what it held. Return the tape's address.
+
+        With `first_start`, the tracks start afresh, from that point of `starts` on. Without it, they go on from where
+        this thread's last tape ended, which needs `resumes`. The result is None if a lane is undecided.
+        """
         deck = self._deck()
         deck.controls.parameters[:] = [first_start is not None, rounds, groups, self.reach]
         arguments = deck.states, deck.buffers, deck.scratch, deck.controls.stop

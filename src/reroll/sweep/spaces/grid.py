@@ -69,7 +69,11 @@ class Grid:
 
 
 class Points(Numbers):
-    """The points with the given numbers. A long row goes through a kernel alone, which then works out x's part once."""
+    """The points of a grid that have the given numbers. The filter gets (x, z) in place of a seed.
+
+    Long rows are sifted one at a time, with the row's number in a buffer, so that the kernel works out x's part once.
+    With `in_rows`, `numbers` must be a list, or a range from 0.
+    """
 
     def __init__(self, engine: type[Engine], grid: Grid, numbers: Sequence[int], in_rows: bool = True) -> None:
         self._seed = seed = engine.seeds.start if grid.seed is None else engine.checked_seed(grid.seed)

@@ -1,6 +1,7 @@
 """The spaces of positions in one stream. Each thread jumps to its part.
 
 `Strides` is for congruential generators, whose state at any position has a closed form. `TapedStream` is for the rest.
+Point i is at `positions[i]`, and the stride is the number of draws from each point to the next.
 """
 
 import ctypes
@@ -13,6 +14,7 @@ from itertools import accumulate, repeat
 from typing import NamedTuple
 
 from reroll.algebra.affine import Affine
+from reroll.arithmetic import ceil_div
 from reroll.compiler.backend.kernel import MAX_GROUP_LANES
 from reroll.compiler.backend.sieve import Sifted
 from reroll.compiler.frontend.control.interpreter import Interpreter
@@ -54,7 +56,10 @@ class _Landmark(NamedTuple):
 
 
 def stream(origin: Engine, seed: object, positions: range, ahead: int = 0) -> "Stream":
-    """The positions, counted from `origin`. The filter may skip `ahead` draws besides its own."""
+    """The space of these positions, counted in draws from `origin`.
+
+    The filter may skip `ahead` draws besides its own.
+    """
     kind = Strides if affine_step(type(origin)) else TapedStream
     return kind(origin, seed, positions, ahead)
 
@@ -103,8 +108,9 @@ class Strides(Stream):
         super().__init__(origin, seed, positions, ahead)
         step = affine_step(self.engine)
         assert step
-        self._step, self._leap, self._mask = step, step.power(self.stride), (1 << step.bits) - 1
-        self._piece = min(self.size, TAPE_DRAWS // 2)
+        self._step, self._leap = step, step.power(self.stride)  # the maps of one draw and of one stride
+        self._mask = (1 << step.bits) - 1
+        self._piece = min(self.size, TAPE_DRAWS // 2)  # points in one call of the sieve; each has an entry in `_sums`
 
     def _word_at(self, index: int) -> int:
         return self._step.power(self.positions[index]).apply(self._words[0])
@@ -147,7 +153,7 @@ class Strides(Stream):
 
 
 class _Jumping(Numbers):
-    """`Strides` without its table: each lane jumps all the way, in logarithmic time."""
+    """`Strides` without its table, for a GPU: each lane jumps all the way, in logarithmic time."""
 
     def __init__(self, strides: Strides) -> None:
         word, stride = strides._word_at(0), strides.stride
@@ -180,7 +186,9 @@ class TapedStream(Stream):
         self._piece = max(TAPE_DRAWS // self.stride // ROUND, 1) * ROUND  # points on one tape
         self._is_compiled = False
         self._worth_a_jump = math.inf  # from this many draws on, jumping is quicker than recording
-        self._first = _Landmark(0, origin.copy())  # `prepare` moves it on if that takes a kernel
+        # No point lies before this landmark. Without a shortcut, `prepare` moves it on to the first point with a
+        # kernel.
+        self._first = _Landmark(0, origin.copy())
         if positions[0] < 0 or has_shortcut(self.engine):
             self._first.rng.skip(positions[0])
             self._first = self._first._replace(position=positions[0])
@@ -191,7 +199,10 @@ class TapedStream(Stream):
         return self._with_words(self._words)
 
     def _at(self, position: int, controls: Controls | None = None) -> Engine:
-        """A generator at the position, reached from the nearest known one before it."""
+        """A new generator at the position, reached from the nearest landmark before it.
+
+        If `controls` stop the sweep meanwhile, it may not have got there, and the caller must not use it.
+        """
         known = self._last_point
         if not 0 <= position - known.position <= _FEW_DRAWS:
             landmarks = known, self._first, *self._landmarks.copy()  # other threads may be adding to them
@@ -206,7 +217,7 @@ class TapedStream(Stream):
         return rng
 
     def _wind(self, rng: Engine, draws: int, controls: Controls) -> int:
-        """Move on by nearly that many draws, at a kernel's speed. Returns how many."""
+        """Move `rng` on by the whole rounds in `draws`, with the recorder. Return the draws done, or 0 if it fails."""
         done, words = 0, state.get_words(rng)
         self._recorder.words = words
         while (rounds := min(draws - done, TAPE_DRAWS) // ROUND) and not controls.stop.value:
@@ -245,14 +256,14 @@ class TapedStream(Stream):
         if controls.stop.value:
             return Sifted(0, 0, [])
         recorder.words = state.get_words(rng)
-        position, words = self.positions[first], recorder.words
+        position, words = self.positions[first], recorder.words  # where the latest piece began, for a new landmark
 
         def pieces() -> Iterator[Piece]:
             nonlocal position, words
             for done in range(0, count, self._piece):
                 size = min(count - done, self._piece)
                 position, words = self.positions[first + done], recorder.words
-                if tape := recorder.record(-(-size * self.stride // ROUND)):
+                if tape := recorder.record(ceil_div(size * self.stride, ROUND)):
                     yield size, sieve.sift(0, size, controls.buffers(None, tape), controls.stop, list_hits)
                 else:
                     # The recorder's state is lost. A size that cannot be reached makes `joined` stop here.

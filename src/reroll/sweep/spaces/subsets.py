@@ -65,7 +65,7 @@ class Residues(_Subset):
 
 
 class Scattered(_Subset):
-    """Points by their indexes. A kernel that was tuned on this sample can be given any other list of them."""
+    """Some points of `whole`, by their indexes. A kernel that was tuned on this sample can take any other such list."""
 
     MAX_POINTS = 2**20  # in one list
     rejects_often = True

@@ -108,7 +108,7 @@ class TextSeeds:
         return self._firsts[len(text)] + number if self.has_length(len(text)) else None
 
     def part_with(self, number: int) -> tuple[int, "_Part"]:
-        """The part that holds this seed, after the number of the part's first seed.
+        """Return the number of the first seed of the part that holds this seed, and that part.
 
         A part's seeds have one length. As few characters are fixed as leave it under 2**63 seeds, for a lane to count.
         """
@@ -135,13 +135,15 @@ class _Part(NamedTuple):
 class Texts(Numbers):
     """The seeds with the given numbers. The generator has its first seed, and the filter reseeds it.
 
-    A kernel takes only those of one part. Dividing a 64-bit number into digits is slow in vector lanes. So a range is
-    sifted in pieces that share their first characters, and a lane has only the last few to find.
+    A kernel takes only those of one part (see `TextSeeds.part_with`). Dividing a 64-bit number into digits is slow in
+    vector lanes. So a range is sifted in pieces that share their first characters, and a lane finds only the last few.
+    For AB?????? in 36 characters, a piece has two ? fixed, from a buffer, and its 36**4 lanes spell the other four.
     """
 
     def __init__(self, engine: type[Engine], seeds: TextSeeds, numbers: Sequence[int], in_pieces: bool = True) -> None:
         self._first, self._part = seeds.part_with(numbers[0])
         self.is_one_part = numbers[-1] < self._first + self._part.size
+        # `inside` counts from the part's first seed. `_among_all` keeps the numbers as `seeds` counts them.
         if isinstance(numbers, range):
             inside: Sequence[int] = range(numbers.start - self._first, numbers.stop - self._first)
         else:
@@ -149,11 +151,11 @@ class Texts(Numbers):
         super().__init__(inside, lambda _: Seeding(engine).start(engine.seeds.start))
         self.engine, self.seeds, self._among_all = engine, seeds, numbers
         self._in_pieces = in_pieces and self.listed is None
-        self._base, unknown = len(seeds.characters), self._part.pattern.count("?")
+        self._radix, unknown = len(seeds.characters), self._part.pattern.count("?")
         # Of the unknown characters, a lane finds the last `_in_lane`, and a piece shares the first `_shared`.
-        self._in_lane = next((count for count in range(unknown) if self._base**count >= _MIN_PIECE_SEEDS), unknown)
+        self._in_lane = next((count for count in range(unknown) if self._radix**count >= _MIN_PIECE_SEEDS), unknown)
         self._shared = unknown - self._in_lane
-        self._piece = self._base**self._in_lane
+        self._piece = self._radix**self._in_lane
 
     def __reduce__(self) -> tuple[object, ...]:
         return Texts, (self.engine, self.seeds, self._among_all, self._in_pieces)
@@ -177,7 +179,7 @@ class Texts(Numbers):
         graph = machine.graph
         if self._in_pieces:
             digits = [
-                fetch(machine.graph, Buffer(STATES, 32, 0, self._base - 1), place) for place in range(self._shared)
+                fetch(machine.graph, Buffer(STATES, 32, 0, self._radix - 1), place) for place in range(self._shared)
             ]
             rest = graph.input("lane", 0, self._piece - 1)
         else:
@@ -188,16 +190,15 @@ class Texts(Numbers):
             rest = graph.clamp(graph.op(Op.MOD, number, self._piece), 0, self._piece - 1)
         unknown = iter([*digits, *self._trace_digits(machine, rest, self._in_lane)])
         letters = [*self._part.prefix, *(next(unknown) if letter == "?" else letter for letter in self._part.pattern)]
-        return machine.call(Seeding(self.engine).start, self.engine.seeds.start), machine.spell(
-            letters, self.seeds.characters
-        )
+        rng = machine.call(Seeding(self.engine).start, self.engine.seeds.start)
+        return rng, machine.spell(letters, self.seeds.characters)
 
     def _trace_digits(self, machine: Interpreter, number: Node, count: int) -> list[Node]:
         """The number's last `count` digits in the alphabet's base, the highest first."""
         digits = []
         for _ in range(count):
-            digits.append(machine.graph.clamp(machine.graph.op(Op.MOD, number, self._base), 0, self._base - 1))
-            number = machine.graph.node(settle(machine.graph.op(Op.DIV, number, self._base)))
+            digits.append(machine.graph.clamp(machine.graph.op(Op.MOD, number, self._radix), 0, self._radix - 1))
+            number = machine.graph.node(settle(machine.graph.op(Op.DIV, number, self._radix)))
         return digits[::-1]
 
     def sift(self, sieve: Sifter, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:
@@ -209,7 +210,7 @@ class Texts(Numbers):
         def pieces(at: int, end: int) -> Iterator[Piece]:
             while at < end:
                 shared, place = divmod(at, self._piece)
-                digits[:] = [shared // self._base**power % self._base for power in reversed(range(self._shared))]
+                digits[:] = [shared // self._radix**power % self._radix for power in reversed(range(self._shared))]
                 size = min(end - at, self._piece - place)
                 yield size, sieve.sift(place, size, buffers, controls.stop, list_hits)
                 at += size
