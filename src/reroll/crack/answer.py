@@ -44,7 +44,7 @@ class Candidate:
 
 @dataclass
 class Place:
-    """Where the rolls begin: so many draws after a seed, or after the given state."""
+    """Where the rolls begin: `offset` draws after a seed, or after the given state."""
 
     engine: str
     seed: int | float | None  # None after a given state
@@ -54,7 +54,7 @@ class Place:
 @dataclass
 class Answer:
     status: Status
-    assumed: str | None = None  # the smallest hypothesis that fits
+    assumed: str | None = None  # the smallest hypothesis that fits, in words
     method: str | None = None
     false_match_chance: float | None = None  # of a false fit to a hypothesis no larger
     candidates: list[Candidate] = field(default_factory=list)
@@ -63,7 +63,7 @@ class Answer:
     has_more_places: bool = False
     ruled_out: list[str] = field(default_factory=list)
     untested: list[str] = field(default_factory=list)
-    evidence_bits: float = 0.0
+    evidence_bits: float = 0.0  # an unrelated state fits the rolls with a chance of 2**-evidence_bits
     more_rolls: int | None = None  # about how many more would settle it, or test the next hypothesis
     doubtful_line: int | None = None  # it does not fit, and too few rolls follow it to tell a typo from a slip
     telling_roll: int | None = None  # how many more results of the last line tell the candidates apart

@@ -32,10 +32,10 @@ from reroll.search.domain import check_range
 from reroll.sweep import FilterLike, of_function, open_hardware, open_source
 
 DEFAULT_SECONDS = 120.0
-MAX_PREDICTIONS = 100_000  # of each candidate, all of which plain Python rolls
-MAX_TYPOS = 8  # the ways in which more could fall are too many for any method
-PLAIN_RUN = 3  # whole states in a row; another engine's draws all but never follow one step so far
-RESERVED_SHARE, MAX_RESERVED_SECONDS = 0.2, 20  # of the time, for suggestions, should nothing fit
+MAX_PREDICTIONS = 100_000  # results before and after the rolls; plain Python makes them all, for each candidate
+MAX_TYPOS = 8  # more could fall in too many ways for any method
+PLAIN_RUN = 3  # whole states in a row that follow from a known step; another engine's draws all but never do
+RESERVED_SHARE, MAX_RESERVED_SECONDS = 0.2, 20  # this much of the time is kept back for suggestions, should nothing fit
 
 
 @checks_kinds
@@ -87,6 +87,7 @@ def crack(
 
     source = _Source(opened.text, opened.label, call, die, column, gaps, Tolerance(typos))
     # The rolls may be a generator's whole states, as a memory watch shows them. Then its step can be read off them.
+    # `states` has the rolls read in that way, if they can be, and `steps` has the steps that lead through them.
     states = source.as_states(watcher) if family else None
     if engine is None and state is None and not die:
         with suppress(RerollError):
@@ -109,7 +110,8 @@ def crack(
     if not family and not any(map(_is_plainly_stepped, observations)):
         if states and whole_states.are_all_states(states):
             engines = whole_states.about_as_wide(engines, states)
-        built_in = source.observe(engines, Watcher() if steps else watcher)  # they say more, so they go first
+        # The built-in engines go first, since a fit of one also tells its seed and its calls.
+        built_in = source.observe(engines, Watcher() if steps else watcher)
         observations = built_in + [each for each in observations if each.engine not in engines]
 
     def siblings() -> list[SeenRolls]:
@@ -148,7 +150,7 @@ def _advise_on_whole_states(answer: Answer, states: rolls.Rolls | None, steps: l
 
 
 def _is_plainly_stepped(seen: SeenRolls) -> bool:
-    """Whether so many whole states follow from one step that no other engine needs to be tried."""
+    """Whether enough whole states follow from this engine's step that no other engine needs to be tried."""
     is_a_run = seen.length >= PLAIN_RUN and not seen.rolls.has_gaps
     return is_a_run or spare_bits(seen.engine.draw_bits - seen.bits) > 0
 

@@ -20,15 +20,15 @@ from reroll.rolls.terms import calls_in
 
 COMPARED_RESULTS = 1024  # enough for the largest state to show all of itself
 COMPARED_AFTER_GAPS = 32  # fewer, since a wide gap is slow to cross
-COMPARED_FORMULAS = 8  # the file's last different ones, which take turns in a future
+COMPARED_FORMULAS = 8  # the file's last different formulas, which take turns in a future
 MAX_COMPARED_MATCHES = 64  # the futures of more would take too long, so their states are compared instead
-MAJORITY = 0.75  # of the matches; results on which fewer agree would mislead more than they help
-FLIPPED_BITS = 64  # the lowest of a state or a seed, each of which is tried for a neighbour
+MAJORITY = 0.75  # this share of the matches must agree on results; fewer would mislead more than they help
+FLIPPED_BITS = 64  # `has_fitting_neighbour` flips each of this many low bits of a state or a seed
 MAX_TELLING_ROLLS, MAX_NAMED_RESULTS = 64, 10  # nobody would note more rolls, or read a longer list
 
 
 class Wanted(NamedTuple):
-    """What the answer is to show: so many results after the rolls and before them, and perhaps all the states."""
+    """What the answer is to show: how many results after the rolls and before them, and whether all the states."""
 
     after: int
     before: int
@@ -45,7 +45,11 @@ class Match:
 
     @cached_property
     def future(self) -> str:
-        """What the file's calls give from here on, as text to compare. A formula round them could hide a difference."""
+        """What the file's calls give from here on, as text to compare.
+
+        The calls are taken out of their formulas, which could hide a difference. A formula guessed for a die stays
+        whole.
+        """
         rng, terms = self.ending.rng.copy(), self.seen.terms()[-COMPARED_FORMULAS:]
         if not self.seen.call:
             terms = [call for term in terms for call in calls_in(term)]
@@ -65,6 +69,7 @@ class Match:
         return results
 
     def candidate(self, wanted: Wanted, spare_bits: float) -> Candidate:
+        """The match as the answer shows it. A line with more evidence than `spare_bits` is listed as unconfirmed."""
         seen, found, end = self.seen, self.found, self.ending.rng
         missed, doubled = self.ending.missed_before, self.ending.doubled
         is_bounded = found.seed is not None and not found.may_rewind  # no draw came before the seeding
@@ -93,6 +98,7 @@ class Match:
 
 
 def matches(seen: Observation, found: Found) -> list[Match]:
+    """Replay the rolls from a proposed start. There is a match for each way in which it gives them, or none."""
     return [Match(seen, found, ending) for ending in seen.endings(found.start, found.seed)]
 
 

@@ -3,14 +3,16 @@
 The planner orders hypotheses by these figures, and leaves out those that would not end in time. So they only need to be
 right relative to each other and to within a few times: a figure that is too low lets a slow method hold up a likelier
 one, and one that is too high may keep a method from being tried at all. They never decide whether a state fits.
-`recognising.ROUNDS` and the thresholds in `planner` and `hypotheses` are compared with them.
+`recognising.ROUNDS` and the thresholds in `planner` and `hypotheses` are compared with them. A name such as `A_REPLAY`
+is the cost of one such thing, and a `SETUP` is paid once.
 """
 
 # Replaying in plain Python
 KNOWN_STATE = 0.01  # all the rolls, from one state
 A_REPLAY = 2e-5  # turning down one false proposal, which usually fails at its first lines
 A_REWOUND_DRAW = 1e-3  # one more start, for each draw by which the gaps before the solved rolls may vary
-GAP_DRAWS_THAT_DOUBLE, MAX_GAP_SLOWDOWN = 20, 3  # a gap of so many lengths doubles a solver's cost, up to this factor
+# A gap that may vary by this many draws doubles a solver's cost. No gap raises it by more than the second factor.
+GAP_DRAWS_THAT_DOUBLE, MAX_GAP_SLOWDOWN = 20, 3
 
 # Sweeps. A setup is mostly the compiling of a kernel. An engine's `seeding_cost` is in nanoseconds.
 A_KERNEL = 0.05  # about the least that any kernel takes to make

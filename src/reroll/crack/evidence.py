@@ -31,17 +31,17 @@ from reroll.solve import with_indexes
 
 SAMPLES = 3000  # results of one call, in plain Python; counting them can show up to 9 bits
 MIN_LIST_SAMPLES, SAMPLED_ITEMS = 200, 30_000  # a call that gives a list is sampled less, by its length
-SHIFT_SAMPLES = 64  # draws; no bit follows another so often by chance
+SHIFT_SAMPLES = 64  # draws that are examined for a shift; no bit follows another that often by chance
 TRACED_STEPS = 100_000  # the compiler's budget for one test, which is enough for the shuffle of a deck
 NEIGHBOURS = 25  # sampled values on each side of a result, which give the density there to about 15%
 DENSITY_MARGIN = 2  # times that density is assumed, for safety
-SAMPLES_A_REPEAT = 50  # with more pairs of equal values than one for so many samples, the results have no density
-FULL_RANGE = 0.99  # the highest of the samples of a full range is all but surely above this share of it
+SAMPLES_A_REPEAT = 50  # results are discrete, with no density, if over one pair is equal for every 50 samples
+FULL_RANGE = 0.99  # if draws use their full range, the highest sampled one is all but surely above this share of it
 
 
 def bits_of(roll: Roll) -> float:
     """The evidence in one line: minus the base-2 logarithm of its chance."""
-    if roll.allowed is None or roll.allowed == Allowed((), (), False):
+    if roll.allowed is None or roll.allowed == Allowed((), (), False):  # it has no result, or one that nothing gives
         return 0.0
     bits, engine = _bits(roll.reading, roll.allowed), roll.reading.engine
     if (shift := _shift_between_draws(engine)) and bits < engine.draw_bits - 1:  # a whole draw leaves nothing to chance
@@ -53,7 +53,7 @@ def bits_of(roll: Roll) -> float:
 def _shift_between_draws(engine: type[Engine]) -> int | None:
     """If each draw is mostly the last one shifted, as in a shift register: by how many bits.
 
-    Only so many of a roll's bits are then new. It is None for any other engine.
+    Only that many of a roll's bits are then new. It is None for any other engine.
     """
     draws = _some_draws(engine, SHIFT_SAMPLES)
     varying = reduce(or_, (draw ^ draws[0] for draw in draws))

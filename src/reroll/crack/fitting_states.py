@@ -17,8 +17,8 @@ from reroll.crack.verdict import MAX_MATCHES
 from reroll.engines.state import word_bits
 from reroll.progress import Quiet
 
-MAX_STATES = 2000  # in the list; a search for it gives up at twice as many matches, some of which may be one state
-MAX_SECONDS = 1.5  # as estimated, of a search that is made only for this list
+MAX_STATES = 2000  # are listed; a search gives up at twice as many matches, since several may end in one state
+MAX_SECONDS = 1.5  # the highest estimated cost of a search that is made only for this list
 
 
 def fitting_states(answer: Answer, record: Record, fits: list[Fit], budget: Budget) -> list[str]:

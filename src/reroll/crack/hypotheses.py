@@ -44,18 +44,19 @@ from reroll.sweep import Numbers, Seeding, size_of
 
 DEFAULT_WITHIN = 50_000  # draws after a seed or a state, unless the user says otherwise
 LOST_REACH = 10**8  # draws after a `skip ?`, which a scan covers in about a second
-# Shorter reaches go first, since they are quick and fewer rolls can test them. One is used only if it is at most a
-# tenth of the whole reach, and the shortest only for so many streams that it saves time.
+# A reach is how many draws after its start the rolls may begin. These shorter ones are tried first, since they are
+# quick and fewer rolls can test them. Each is used only if it is at most a tenth of the whole reach, and CLOSE only
+# with MANY_STREAMS, where it saves time.
 CLOSE, NEARBY, FAR = 100, 1000, 10**6
 REACH_STEP, MANY_STREAMS = 10, 10**5
 # The most that a sweep may be expected to take, if the user did not ask for it. A scan, being less likely, gets half.
 MAX_UNASKED_SECONDS = 20.0
 QUICK_SWEEP = 3.0  # seconds, as estimated; a sweep of all seeds that takes less comes sooner than guesses at the clock
-QUICK_SWEEP_WEIGHT = 4  # how much sooner
-FEW_SEEDS = 2**24  # so many are swept in about the time of compiling, so guessing the likely ones would gain nothing
-MAX_SWEPT_BITS = 36  # of states, which take from half a minute to three; more need algebra
-MAX_STREAMS_SCANNED = 3 * 10**6  # unasked; a month of the clock's seconds is among them
-SAMPLED_SEEDS = 37  # spread over an engine's range, to probe its seeding
+QUICK_SWEEP_WEIGHT = 4  # its weight is multiplied by this, and theirs are divided by it
+FEW_SEEDS = 2**24  # these are swept in about the time of compiling, so guessing the likely ones would gain nothing
+MAX_SWEPT_BITS = 36  # 2**36 states take from half a minute to three minutes; more need algebra
+MAX_STREAMS_SCANNED = 3 * 10**6  # unless the user asks for more; this allows for a month of the clock's seconds
+SAMPLED_SEEDS = 37  # this many seeds, spread over an engine's range, probe its seeding
 FRESH, ANY_STATE = "a fresh seed", "any state"  # words for the user
 
 Find = Callable[[Budget], Iterator[Found]]
@@ -63,9 +64,14 @@ Find = Callable[[Budget], Iterator[Found]]
 
 @dataclass(frozen=True)
 class Method:
+    """A way to search a hypothesis. `find` and `find_rest` together must propose every state in it that fits.
+
+    A method that cannot do that raises `Unfinished`, since otherwise the hypothesis counts as ruled out.
+    """
+
     name: str
     cost: float  # in seconds, by the table in `costs`
-    find: Find  # it may propose states that do not fit
+    find: Find  # it may also propose states that do not fit, since the planner replays each
     is_exhaustive: bool = False  # it tries each state in turn
     find_rest: Find | None = None  # for the states in which a call rejects a draw, if `find` leaves those out
 
@@ -81,7 +87,7 @@ class Assumption(NamedTuple):
     """Where the rolls lie. Hypotheses of different engines may make the same one."""
 
     origin: Origin
-    which: range | int | None = None  # of some seeds: their range, or its place among the likely ones
+    which: range | int | None = None  # with SOME_SEEDS: their range, or its index in `likely_seeds`
     draws_after: int = 0  # how far after its seed or state the rolls may begin
 
 
@@ -91,7 +97,7 @@ class Hypothesis:
     assumption: Assumption
     assumed: str  # the assumption in words, which are only for the user
     size: int  # how many states
-    plan: Callable[[], Method | None]  # None if no method is known
+    plan: Callable[[], Method | None]  # makes `method` when it is first needed, or gives None if none is known
     is_offered: bool = True  # False if it takes so long that the user must ask for it
     is_everything: bool = False  # it holds all the engine's other hypotheses
     is_asked: bool = False  # the user named it, so it is searched even if the rolls are too few to test it
@@ -300,7 +306,7 @@ def _further(
     origin: str,
     scope: CrackScope,
 ) -> Iterator[Hypothesis]:
-    """Yield the hypotheses that the rolls begin within ever more draws of the start of one of so many streams.
+    """Yield the hypotheses that the rolls begin within ever more draws of the start of one of `streams` streams.
 
     `scan` takes the number of positions in each stream. `origin` names the starts for the user.
     """
@@ -383,7 +389,8 @@ def _as_engine(engine: type[Engine], start: Engine) -> Engine:
     return rng
 
 
-# A seed that is read off a state is believed only if a random state would have so plain a one under 1 time in 2**10.
+# A seed that is read off a state is believed only if under 1 random state in 2**10 would have as small a seed and
+# offset.
 SEED_SPARE_BITS = 10
 # A time in milliseconds from 400 days ago to a day ahead is one of about 2**35, however large it is as a number.
 CLOCK_BITS, CLOCK_DAYS_BACK = 35, 400
@@ -395,7 +402,8 @@ def with_seed(found: Found, within: int) -> Found:
     if found.seed is not None or found.caveat:
         return found
     if _seeds_are_states(engine):
-        is_class = (step := affine_step(engine)) is not None and _hides_top_bit(engine, step.bits)
+        step = affine_step(engine)
+        is_class = step is not None and _hides_top_bit(engine, step.bits)
         return found._replace(seed=found.start.packed, offset=0, may_rewind=True, seed_is_class=is_class)
     most_bits = sum(state.word_bits(engine)) - SEED_SPARE_BITS
     now = time.time()

@@ -30,12 +30,14 @@ from reroll.rolls.binding import Skip, is_gap
 from reroll.typography import plain
 
 LOOKS = 16  # about how often one place is looked for as rolls come, each time with its own chance of a false fit
-SPARE_BITS = math.log2(LOOKS / UNIQUE_CHANCE)  # of evidence that a place needs, beyond the choice of its position
-# Twice what the furthest place needs. With so much evidence, more rolls will not help.
+SPARE_BITS = math.log2(LOOKS / UNIQUE_CHANCE)  # the evidence that a place needs, beyond the choice of its position
+# Twice what the furthest place needs. If this much evidence has found no place, more rolls will not help.
 PLENTY_BITS = 2 * (math.log2(LOST_REACH) + SPARE_BITS)
-# Gaps and typos may lie anywhere among the rolls that have no place. So many of the first and of the latest are tried.
+# Gaps and typos may lie anywhere among the rolls that have no place. A search starts from each of this many of the
+# first of those rolls, and of the latest.
 FIRST_STARTS, LATEST_STARTS = 30, 100
-LATEST_REACHES = (LOST_REACH, 10**6)  # the nearer needs fewer rolls, so it may do after a late gap or typo
+# How many draws on the latest rolls are sought. The nearer reach needs fewer rolls, so it may do after a late slip.
+LATEST_REACHES = (LOST_REACH, 10**6)
 
 
 class Mark(NamedTuple):
@@ -49,11 +51,11 @@ class Anchor(NamedTuple):
     """A state that is known to follow some beginning of the rolls."""
 
     state: str
-    steps: int  # how many that beginning has
+    steps: int  # how many steps (rolls and skips) that beginning has
     digest: str  # of those steps, which shows whether the rolls still begin so
     gaps: Sequence[Gap] = ()
     wrong_lines: Sequence[int] = ()
-    cure: str = ""  # in words, for a typo since the last anchor, if its line has several results
+    cure: str = ""  # which result was the typo since the last anchor, in words, if its line has several results
     unconfirmed_lines: Sequence[int] = ()
     marked: Sequence[Mark] = ()  # the lines that are named above
 
@@ -62,7 +64,7 @@ class Track(NamedTuple):
     """All that is known of the rolls on one engine."""
 
     engine: type[Engine]
-    call: str | None  # of bare results
+    call: str | None  # the call that bare results come from
     anchors: Sequence[Anchor]  # the earliest first
     only_calls: Sequence[str] = ()  # if the state is known in part: the calls for which that is enough
 
@@ -87,8 +89,8 @@ class Place:
     gaps: list[Gap] = field(default_factory=list)
     wrong_lines: list[int] = field(default_factory=list)
     lost: Lost | None = None
-    later_bits: float = 0  # of the rolls that have followed since the state was found
-    calls: list[str] = field(default_factory=list)  # all that the rolls have
+    later_bits: float = 0  # the evidence in the rolls that follow the last anchor
+    calls: list[str] = field(default_factory=list)  # every call that the rolls have
 
     @property
     def unconfirmed_lines(self) -> Sequence[int]:
@@ -149,7 +151,7 @@ def anchor_after(
     seen: Rolls, state: str, wrong_lines: Sequence[int] = (), gaps: Sequence[Gap] = (), unconfirmed: Sequence[int] = ()
 ) -> Anchor:
     """The anchor which says that `state` follows all of these rolls."""
-    firsts = {step.line: at for at, step in reversed(list(enumerate(seen.steps)))}
+    firsts = {step.line: at for at, step in reversed(list(enumerate(seen.steps)))}  # each line's first step
     named = {*wrong_lines, *unconfirmed, *(gap.line for gap in gaps)}
     marked = tuple(Mark(line, firsts[line]) for line in sorted(named) if line in firsts)
     return Anchor(
@@ -221,11 +223,14 @@ def _faults(place: Place) -> tuple[bool, int]:
 
 
 def _walk(track: Track, seen: Rolls) -> tuple[Place, int]:
-    """Replay from the last anchor. Return the place, and the index of the first step that does not follow."""
+    """Replay from the last anchor. Return the place, and the index of the first step that does not follow.
+
+    Throughout this module, `at` is that index.
+    """
     anchor = track.anchors[-1]
     rng, lost = engines.engine(track.engine, state=anchor.state), None
     at = anchor.steps + _following(seen.part(anchor.steps), rng.copy())
-    seen.part(anchor.steps, at).keep(rng)
+    seen.part(anchor.steps, at).keep(rng)  # this moves `rng` past the steps that hold
     if at < len(seen.steps):
         lost = Lost(seen.steps[at].line, None, None)
     place = Place(track, rng.save(), seen.rolls()[-1], list(anchor.gaps), list(anchor.wrong_lines), lost)
@@ -277,7 +282,7 @@ def _as_typo(place: Place, seen: Rolls, at: int) -> Anchor | None:
 
 
 def _enough(seen: Rolls, start: int, bits: float) -> Rolls:
-    """The steps from `start` that give so much evidence, or all of them up to the next gap."""
+    """The first steps from `start` on that give `bits` of evidence, or all of them up to the next gap."""
     end = start
     while end < len(seen.steps) and bits > 0 and not is_gap(step := seen.steps[end]):
         bits -= bits_of(step) if isinstance(step, Roll) else 0
@@ -286,7 +291,7 @@ def _enough(seen: Rolls, start: int, bits: float) -> Rolls:
 
 
 def _latest(seen: Rolls, at: int, bits: float) -> int:
-    """Where the last steps begin that give so much evidence. They go back to no gap, and no further than `at`."""
+    """The index from which the last steps give `bits` of evidence. It goes back past no gap, and not before `at`."""
     start = len(seen.steps)
     while start > at and bits > 0 and not is_gap(step := seen.steps[start - 1]):
         bits -= bits_of(step) if isinstance(step, Roll) else 0
@@ -309,7 +314,7 @@ def _further_on(place: Place, seen: Rolls, at: int, watcher: Watcher) -> Anchor 
     """
     anchor = place.track.anchors[-1]
     starts = [i for i in range(at, len(seen.steps)) if isinstance(seen.steps[i], Roll)]
-    del starts[FIRST_STARTS:-LATEST_STARTS]
+    del starts[FIRST_STARTS:-LATEST_STARTS]  # this keeps both ends
     lost = Lost(seen.steps[at].line, None, None)
     found = _nearby(anchor.state, seen.part(anchor.steps, at), seen, starts, lost, watcher)
     if isinstance(found, Lost) and starts:
@@ -334,8 +339,7 @@ def _nearby(
     """
     unsure = None
     for tries, start in enumerate(starts, 1):
-        # The nth try gets 1 / n**2 of the chance of a false fit, so that all the tries together get under twice as
-        # much.
+        # The nth try gets 1 / n**2 of the chance of a false fit, so all the tries together get under twice that chance.
         rest = _enough(seen, start, math.log2(NEARBY * tries**2) + SPARE_BITS + 1)
         if (fit := near_fit(state, between, rest, watcher)) is None:
             continue

@@ -23,8 +23,8 @@ from reroll.rolls.binding import Skip
 from reroll.solve import find_hits
 from reroll.sweep import Threads, of_rolls, stream
 
-NEARBY = 100_000  # draws; plain Python tabulates so many in a fraction of a second
-SLACK = 10_000  # further positions of a table, for the rolls that follow its state
+NEARBY = 100_000  # draws; plain Python tabulates this many in a fraction of a second
+SLACK = 10_000  # a table has this many positions more, for rolls that have already followed its state
 MAX_TABLES = 4  # for one state; the rolls of any further calls are only replayed
 MAX_VERIFIED = 20  # positions that are replayed in one search; the first nearly always holds
 LANDMARK_DRAWS = 1024  # between the generators that are kept, from which any position is soon reached
@@ -34,7 +34,7 @@ Results = NDArray[np.float64] | NDArray[np.object_]  # floats if they are all nu
 
 
 class Fit(NamedTuple):
-    draws: int  # that passed unseen
+    draws: int  # how many passed unseen before the rolls
     rng: Engine  # after the rolls
 
 
@@ -113,7 +113,7 @@ class Lookahead:
             firsts, places = firsts[inside], places[inside]
             fits = _admitted(step, table.values[places])
             firsts, places = firsts[fits], table.ends[places[fits]]
-        for first in firsts[:MAX_VERIFIED].tolist():  # the real generator has the last word
+        for first in firsts[:MAX_VERIFIED].tolist():  # the tables only propose, so each place is replayed
             if rolls.keep(rng := self.at(first)):
                 return Fit(first - start, rng)
         return None

@@ -4,7 +4,8 @@ The low bits of a congruential generator's state never depend on the higher ones
 of every `rand() % 8`, and the right third of the 24 results of every `nextInt(24)`. One state in 2**width shares that
 many bits, which for a long file is far likelier than a fit by plain chance.
 
-A *level* is a number of low bits of each draw. It *settles* the part of a line's evidence that those bits decide.
+A *level* is a number of low bits of each draw. It *settles* the part of a line's evidence that those bits decide. For
+`draw % 24`, level 3 settles 3 of the line's 4.6 bits, since 24 is 8 * 3.
 """
 
 import math
@@ -42,10 +43,10 @@ class Remainder(NamedTuple):
 
     @property
     def bits(self) -> int:
-        return (self.modulus & -self.modulus).bit_length() - 1
+        return (self.modulus & -self.modulus).bit_length() - 1  # how many times 2 divides the modulus
 
     def settled_by(self, level: int) -> int:
-        """How many of its `bits` are decided by so many low bits of the draws. Each missing one loses one."""
+        """How many of its `bits` are decided by `level` low bits of the draws. Each bit too few loses one of them."""
         return max(self.bits - max(self.level - level, 0), 0)
 
 

@@ -22,7 +22,7 @@ from reroll.search import Draws, search
 
 FURTHEST_WAIT = 10**8  # draws, which a search covers in about a second
 LISTED_WAITS = 5
-LISTED_NEAR_WAITS = 2  # of those that are too near for a countdown
+LISTED_NEAR_WAITS = 2  # at most this many of them may be too near for a countdown
 MAX_MISS, USUAL_MISS = 3600, 10  # frames by which a press can be off, which is a minute, and by which it usually is
 SURE = 0.05  # the highest chance that the nearest fitting frame is the wrong one, if a landing is called sure
 MAX_TELLING_ROLLS = 20  # that the user is asked for, to tell engines apart
@@ -54,7 +54,7 @@ class Typo(NamedTuple):
 
 class Landing(NamedTuple):
     frames: list[int]  # after the target, or before it if negative; the nearest first
-    is_sure: bool  # then `frames` has only those that give the same results for ever
+    is_sure: bool  # then `frames` has only the nearest, and any others that lead to the same state
     lines: list[str]  # what came, as whole lines
     typo: Typo | None = None  # then `frames` has the press that fits all the other results
 
@@ -89,7 +89,7 @@ def _with_gaps(lines: list[str], gaps: range | None) -> list[str]:
 
 
 def skip_line(draws: int | None, gaps: range | None) -> str:
-    """The line that puts later rolls so many draws on. Unseen draws come before the first of those too."""
+    """The line that puts later rolls `draws` draws on, allowing for the unseen draws before the first of them."""
     unseen = gaps[0] if gaps else 0
     return "skip ?" if draws is None or draws < unseen else f"skip {draws - unseen}"
 
@@ -179,7 +179,7 @@ def _with_a_typo(start: Start, bound: Rolls, lines: list[str], target: int, per_
     rolls = bound.rolls()
     if seen.has_gaps:
         return None
-    # The typo may be the strongest roll, and any of them. The reach is then as far as (2 * reach + 1) * 2**-bits <
+    # The typo may be any roll, and at worst the strongest. The reach is the most with (2 * reach + 1) * 2**-bits <
     # SURE.
     bits = sum(map(bits_of, rolls)) - max(map(bits_of, rolls)) - math.log2(len(rolls))
     reach = min(int((SURE * 2 ** min(bits, 64) - 1) / 2), MAX_MISS)

@@ -8,7 +8,7 @@ from reroll.crack.hypotheses import CrackScope, Hypothesis
 from reroll.crack.observations import SeenRolls, contents_of
 from reroll.crack.sweeps import Found
 
-VERSIONS = 6  # of the rolls, for each hypothesis, so that mending a slip loses nothing
+VERSIONS = 6  # each hypothesis keeps the starts for this many versions of the rolls, so mending a slip loses nothing
 
 
 class _Version(NamedTuple):

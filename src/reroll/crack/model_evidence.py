@@ -75,7 +75,7 @@ class _Population:
         self.tapes = [self.source.randbytes(DRAW_BYTES * LENGTH) for _ in range(POPULATION)]
         self._pool = self.source.randbytes(POOL_BYTES)  # slicing it is far quicker than drawing anew
         self._deadline = processor_time() + MAX_SECONDS
-        self._bound = 0  # nearly every tape owes its level to draws up to this position, so no tail before it is tried
+        self._bound = 0  # the levels of nearly all tapes depend on this draw, so no new tail begins earlier
         self._free = 0  # no tape's level depends on the draws from this position on
 
     def is_late(self) -> bool:
@@ -128,7 +128,6 @@ def _with_streams(engine: type[Engine]) -> Callable[..., Engine]:
             self.stream, self.cursor = n, 0
 
         def draw(self) -> object:
-
             self.cursor += 1
             return self._read(self.stream, self.cursor - 1)
 
@@ -160,7 +159,7 @@ class _TapeReader:
 
     def __init__(self, walker: Walker) -> None:
         self._walker, self._start = walker, walker.g.op(Op.MUL, walker.input("lane", 0, BLOCK), LENGTH)
-        self._places: dict[tuple[object, int], int] = {}  # on the tape, for each stream and position
+        self._places: dict[tuple[object, int], int] = {}  # the place on the tape of each stream's each position
         self._is_varying = False  # some draw's position differs from lane to lane
 
     def entry(self, position: Node, bits: int) -> Node:

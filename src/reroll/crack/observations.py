@@ -31,10 +31,10 @@ from reroll.rolls.matching import DOUBLED, EXACT, MISSED, Ending, Matcher, Toler
 from reroll.rolls.terms import Call, Term, call_in, evaluate
 from reroll.sweep import MAX_COMPILED_LINES, Filter, of_rolls
 
-COMPILED_BITS = 28  # of evidence in a kernel; plain Python has time for the few states that pass it
-MIN_COMPILED_LINES = 4  # so few take no time to compile, however strong they are
+COMPILED_BITS = 28  # a kernel gets lines with this much evidence; plain Python has time for the few states that pass
+MIN_COMPILED_LINES = 4  # these take no time to compile, however strong they are
 MAX_KERNEL_LINES = 2 * MAX_COMPILED_LINES  # more than a search compiles, since weak rolls need many
-COMPARED_DRAWS = 64  # two generators that agree on so many are taken to agree for ever
+COMPARED_DRAWS = 64  # two generators that agree on this many draws are taken to agree for ever
 # A model's evidence is measured only until it is enough: for every state of up to 64 bits, with the 10 bits that
 # `unique` needs, and in any case for the largest sweeps of seeds and positions.
 MAX_MODEL_STATE_BITS, UNIQUE_BITS, MIN_MODEL_BITS = 64, 10, 56
@@ -44,19 +44,19 @@ class Observation(ABC):
     engine: type[Engine]
     call: str | None = None  # the formula that bare dice were read with
     seeded: Engine | None = None  # the generator at the first line, if the file itself seeds it
-    seed: Seed = None  # that `seeded` comes from
+    seed: Seed = None  # the seed that `seeded` comes from
     origin = "the seed in the file"  # where `seeded` comes from, in words
-    fitted_bits = 0.0  # of the rolls' evidence, which went to choosing the engine's constants
+    fitted_bits = 0.0  # the part of the rolls' evidence that went to choosing the engine's constants
     gap = 0  # the unseen draws before each further roll, if the user has given their exact number
-    contradicted_line: int | None = None  # it is not what a seed earlier in the file gives
+    contradicted_line: int | None = None  # a line that is not what a seed earlier in the file gives
 
     @property
     @abstractmethod
-    def filter(self) -> Filter: ...
+    def filter(self) -> Filter:
+        """The test for a sweep. It may compile only the first lines, and leave the rest to plain Python."""
 
     @property
     def long_filter(self) -> Filter:
-        """The test for a sweep. It may compile only the first lines, and leave the rest to plain Python."""
         """As `filter`, with enough compiled to tell apart far more states than a sweep could try."""
         return self.filter
 
@@ -145,15 +145,15 @@ class SeenRolls(Observation):
 
     def __init__(self, whole: Rolls, tolerance: Tolerance = EXACT, call: str | None = None, gap: int = 0) -> None:
         self.whole, self.engine, self.tolerance, self.call, self.gap = whole, whole.engine, tolerance, call, gap
-        self._unchecked: set[int] = set()  # before the last seeding, with no known seed
+        self._unchecked: set[int] = set()  # the lines before the last seeding that follow no known seed
         start = 0
         for index, step in enumerate(whole.steps):
             if isinstance(step, Roll) and whole.reseeds(step):
                 self._check_earlier(whole.part(start, index))
                 self._reseed(step.term)
                 start = index + 1
-        self.rolls = whole.part(start)
-        self.seen = [roll for roll in self.rolls.rolls() if roll.allowed]
+        self.rolls = whole.part(start)  # the steps after the last seeding call
+        self.seen = [roll for roll in self.rolls.rolls() if roll.allowed]  # those of them that have a result
 
     def part(self, start: int, stop: int | None = None) -> "SeenRolls":
         return self.read_as(self.whole.part(start, stop), self.tolerance)

@@ -30,21 +30,22 @@ from reroll.engines.state import word_bits
 from reroll.errors import RerollError, UnknownSeed
 from reroll.options import option
 
-# A method for any state settles all of an engine's hypotheses at once. So it goes first, if it takes under so many
-# seconds.
-QUICK_ALGEBRA = 4
+# A method for any state settles all of an engine's hypotheses at once. So it goes first, if it takes under this long.
+QUICK_ALGEBRA = 4  # seconds
 LONG_SWEEP = 1  # seconds; a shorter sweep is always finished, even after a fit
 OVERWHELMING = 30  # bits of evidence to spare, with which a second fit would come 1 time in 10**12
 FEW_ENGINES = 3  # with more, there is no time for every sweep
 PLANNED_SHARE = 0.6  # of the time, which is filled by estimate; the rest is for estimates that are too low
 COST_STEP = 3  # costs within about this factor count as equal, since they are rough, and the likelier engine goes first
 GRACE_SECONDS = 1  # past the deadline, for replaying what a method has already proposed
-FEW_SEARCHES_BACK = 3  # for a seed; each steps back through the whole reach, so more states get none
-HUGE_STATE = 2**100  # among so many states, one that comes from a seed is all but surely the true one
-EMPTY_ROWS_WEIGHT = 0.1  # they far more often part groups of rolls than stand for unseen ones
+FEW_SEARCHES_BACK = 3  # a seed is sought behind at most this many states, since each search covers the whole reach
+HUGE_STATE = 2**100  # among this many states, one that comes from a seed is all but surely the true one
+EMPTY_ROWS_WEIGHT = 0.1  # empty rows far more often part groups of rolls than stand for unseen ones
 
 
 class Planner:
+    """Call `run` once for a full answer, or else `look` any number of times. Both fill in and return `answer`."""
+
     def __init__(
         self,
         observations: Sequence[Observation],
@@ -214,7 +215,10 @@ class Planner:
             raise OutOfTime(f"The time ran out. Raise {option('seconds')}.")
 
     def _in_all_that_was_asked(self, first: Fit) -> list[Fit]:
-        """The fit, and those in the rest of the range that the user gave, unless the evidence leaves none to expect."""
+        """The fit, and those in the rest of the range that the user gave, unless the evidence leaves none to expect.
+
+        A wider fit that holds another future goes first in the list, and so becomes the one that is assumed.
+        """
         small, fits = first.hypothesis, [first]
         if not self.scope.seeds and small.assumption.origin is not Origin.KNOWN_STATE:
             return fits  # the seeds are only a guess
@@ -300,7 +304,7 @@ def _is_near_copy(rival: Hypothesis, hypothesis: Hypothesis) -> bool:
 
 
 def _tied(rival: Hypothesis, matches: list[Match]) -> Fit:
-    """Try the rival from these matches' seeds or states. Beyond chance, another engine fits in no other way."""
+    """Try the rival only from these matches' seeds or states. Any other fit of another engine would be chance."""
     engine, tied = rival.seen.engine, Fit(rival)
     for found in {id(match.found): match.found for match in matches}.values():
         rng = any_generator(engine)

@@ -23,9 +23,9 @@ from reroll.progress import Watcher
 from reroll.rolls.loading import load, load_dice
 from reroll.sweep import Seeding, Threads
 
-MIN_BITS = 26  # of evidence; less than this tests no engine's seeds
+MIN_BITS = 26  # rolls with less evidence than this test no engine's seeds
 MAX_ROLLS = 1000  # enough to show all 624 words of a Mersenne Twister
-SMALL_STATE_BITS = 256  # a third as many rolls show all of such a state, and are quicker to read
+SMALL_STATE_BITS = 256  # a third of MAX_ROLLS show all of such a state, and are quicker to read
 FAVOURITE_SEEDS = (*range(11), 42, 100, 123, 1234, 1337, 12345)
 FAVOURITE_TRIES_BITS = 11  # those seeds, times the engines and their formulas, are about 2^11 chances of a false fit
 
@@ -110,7 +110,7 @@ def _planners(readings: Sequence[Reading], engines: list[type[Engine]], budget: 
 
 
 def _look(planner: Planner, limits: Round, tries: int) -> Iterator[Recognised]:
-    """Yield the planner's fit in this round, if it is sure even though so many planners had a try (the union bound)."""
+    """Yield the planner's fit in this round, if it is sure even though `tries` planners had a try (the union bound)."""
     answer = planner.look(limits.longest, limits.only_any_state)
     if answer.interrupted:
         raise KeyboardInterrupt

@@ -12,10 +12,9 @@ from typing import NamedTuple
 
 UNIQUE_CHANCE = 1e-3  # unrelated rolls must fit less often than this
 _LOG_UNIQUE = math.log2(UNIQUE_CHANCE)
-NEARLY_AS_SMALL = 4  # times the size; such a hypothesis needs only two more bits, so it is treated as an equal
+NEARLY_AS_SMALL = 4  # a hypothesis up to this many times as large needs only two more bits, so it counts as an equal
 CONFIDENCE_SIGMAS = 3  # standard deviations in the margin of `upper_bound`
-# The numbers of further rolls that `rolls_to_remove_doubt` tries. They grow sparse, since each takes a pass over them
-# all.
+# The numbers of further rolls that `rolls_to_remove_doubt` tries. They grow sparse, since each takes a whole pass.
 _FURTHER_ROLLS = (*range(1, 20), 25, 30, 40, 60, 100, 150, 200, 300, 500, 1000)
 
 
@@ -68,7 +67,7 @@ def spare_bits(log_chance: float) -> float:
 
 
 def upper_bound(hits: int, samples: int) -> float:
-    """A share that the true one is very unlikely to exceed, given so many hits in a sample.
+    """A share that the true one is very unlikely to exceed, given `hits` in a sample of `samples`.
 
     A count of rare hits has its square root as its standard deviation (Poisson). That margin alone is too small for few
     hits, so it is widened: with none at all, 6 are allowed for, and a mean of 6 gives none one time in 400.

@@ -40,7 +40,6 @@ def suggest(
 
     Its status stays, since a suggestion rests on an assumption that is not the user's.
     """
-
     likeliest = sorted(seen, key=lambda each: -each.engine.popularity)[:MAX_READINGS]
 
     def tolerant(tolerance: Tolerance) -> list[SeenRolls]:

@@ -19,8 +19,8 @@ from reroll.sweep import Filter, Numbers, Positions, Space, Sweep, Threads, Tier
 MAX_SOLVING_SECONDS = 10_000  # as estimated; a slower solution is no method at all
 TRACED_STEPS = 100_000  # four times a search's budget for solving, since here no sweep can take over
 LONGEST_WAIT = 86_400  # seconds; nobody is told to allow more
-MEASURING_SECONDS = 1  # before a method's speed is trusted
-HOPELESS = 20  # times the time that is left; a method that needs less may still meet the state early
+MEASURING_SECONDS = 1  # a method must run this long before its speed is trusted
+HOPELESS = 20  # a method that needs this many times the time left is given up; a quicker one may meet the state early
 FEW_STATES = 2000  # plain Python never goes through more in the time that compiling takes
 REJECTION_IS_OPEN = "Nothing fits unless a call rejected a draw, and not all the ways in which it could were tried."
 
@@ -57,7 +57,7 @@ class Budget:
     watcher: Watcher
     task: str = ""  # the hypothesis that is being tried, in words
     _measured_from: float = field(default=0.0, init=False)  # the time of the method's first progress
-    _done_at_first: int = field(default=0, init=False)  # and its extent
+    _done_at_first: int = field(default=0, init=False)  # how much was done by then
 
     def left(self) -> float:
         return self.deadline - time.perf_counter()
@@ -65,7 +65,7 @@ class Budget:
     def check(self, done: int, total: int, hits: int = 0) -> None:
         """Report progress, and raise `Unfinished` when the time is up, or plainly will be.
 
-        A method begins with 0 done.
+        Each method must first call this with `done` at 0, which starts the measuring of its speed afresh.
         """
         # The speed is measured after the first points, which may be unlike the rest: a state of zeros can be endless.
         if not (done and self._done_at_first):
@@ -139,7 +139,6 @@ def sweep_positions(
     for index in hits(keep, space, budget):
         if point := space.point(index):
             rng, _ = point
-
             start, offset = space.locate(index)
             yield Found(rng, space.starts.numbers[start], offset, seed_is_class=space.starts.listed is not None)
 

@@ -13,9 +13,9 @@ from reroll.engines.catalogue.linear import linear
 LEAST_FOR_AN_LCG = 6  # states, which give three multiples of the modulus
 ENOUGH_FOR_AN_LCG = 12  # with fewer, the common divisor may be too large a multiple of the modulus
 MAX_COFACTOR = 10_000  # by which that common divisor may be a multiple of the modulus
-MAX_TRIED_FREEDOM = 4  # bits of a row of the matrix that are open, of which each choice is tried for the plainest
-MAX_LCGS = 10  # that are offered; more fit only where the states are too few to tell
-MAX_MULTIPLIERS = 100  # of those that fit alike, among which one that can be undone is sought
+MAX_TRIED_FREEDOM = 4  # if at most this many bits of a matrix's row are open, every choice is tried for the plainest
+MAX_LCGS = 10  # at most this many are offered; more fit only where the states are too few to tell
+MAX_MULTIPLIERS = 100  # among this many multipliers that fit alike, one that can be undone is sought
 
 
 def congruential(states: list[int]) -> list[type[Engine]]:
@@ -75,6 +75,7 @@ def linear_over_bits(states: list[int]) -> LinearFit | None:
     tests = len(set(states[:-1])) - len(system.labels)  # the states that were sums of earlier ones
     if not tests:
         return None
+    # Transpose the rows. Their bit 0 gives the constant term, and each later bit gives one column of the matrix.
     constant, *columns = (sum(((row >> at) & 1) << bit for bit, row in enumerate(rows)) for at in range(bits + 1))
     computed = sum((row >> 1).bit_count() > 1 for row in rows)
     return LinearFit(linear(tuple(columns), constant), tests * max(computed, 1))

@@ -18,16 +18,16 @@ from reroll.sweep import size_of
 MAX_MATCHES = 100  # for one hypothesis; past this the rolls are plainly too few
 MAX_CANDIDATES = 10  # different futures that are listed; each may come from two engines
 BEYOND_DOUBT = 10  # bits of evidence to spare, with which a fit stands although the time ran out
-LONGEST_ADVISED = 3600  # seconds, as estimated, of a sweep
-ADVISED_MARGIN, ADVISED_STEP = 3, 300  # the advised time is so many times the estimate, rounded up to so many seconds
-LIKELY_CHANCE = 0.05  # of a false fit; below this, the rolls that would confirm it are the ones to ask for
-NEAR_STATES = 2**48  # a few dozen dice can test so many
+LONGEST_ADVISED = 3600  # seconds; no sweep with a higher estimate is advised
+ADVISED_MARGIN, ADVISED_STEP = 3, 300  # the advised time is 3 times the estimate, rounded up to 300 seconds
+LIKELY_CHANCE = 0.05  # if a false fit is rarer than this, the user is asked only for the rolls that would confirm it
+NEAR_STATES = 2**48  # a few dozen dice can test this many states
 SWEPT_STATES = 2**MAX_SWEPT_BITS  # more need algebra
-MAX_ASKED = 6  # hypotheses for which the rolls that a method needs are worked out
+MAX_ASKED = 6  # the rolls that a method needs are worked out for at most this many hypotheses
 
 
 class _Need(NamedTuple):
-    """So many more rolls would make the hypothesis decisive."""
+    """`rolls` more rolls would make the hypothesis decisive."""
 
     rolls: int
     hypothesis: Hypothesis
@@ -221,8 +221,7 @@ def _rolls_for_all_near(record: Record, still_open: list[Hypothesis]) -> _Need |
     """
     near = [each for each in still_open if each.is_offered and each.size <= NEAR_STATES]
     near.sort(key=lambda each: (-each.size, -each.seen.engine.popularity))
-    # A hypothesis that needs algebra may have no method for such rolls, so several are asked. Of the others, one will
-    # do.
+    # A hypothesis that needs algebra may have no method for such rolls, so several are asked. One sweep will do.
     by_algebra = [each for each in near if _needs_algebra(each)]
     by_sweep = [each for each in near if not _needs_algebra(each)]
     for each in by_algebra[:MAX_ASKED] + by_sweep[:1]:

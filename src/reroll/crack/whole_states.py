@@ -26,14 +26,14 @@ LCG, LINEAR = "lcg", "linear"  # as an engine's name, each stands for a step who
 FAMILIES = LCG, LINEAR
 LCG_CONSTANTS = 3  # the multiplier, the increment and the modulus, each of which takes one state's evidence
 ANY = lcg(6364136223846793005, 1, 2**64)  # it can give any word, so it serves to read the file
-MAX_STEPS = 400  # of the file; replay checks the rest
-COMPARED_PAIRS = 3  # for a known step, and so a later typo does not hide it
-LEAST_BITS = 16  # that a game would keep of a known LCG
-SPARE_WIDTHS = 8  # bits past the highest state that are tried; a wider state would hardly stay so low
-IMPLAUSIBLE_BITS = 40  # top bits of all the draws together; so many are never all 0 by chance
-MAX_GAP = 10_000  # draws between two states, for a known step
-LIKELY_GAP = 1000  # draws between two states, which are looked for unasked
-NO_ACCIDENT_BITS = 16  # of evidence, before the file is read in another way than it is written
+MAX_STEPS = 400  # only this many of the file's first rolls and skips are looked at; replay checks the rest
+COMPARED_PAIRS = 3  # a known step is compared on only this many pairs of states, so a later typo does not hide it
+LEAST_BITS = 16  # the fewest bits that a game would keep of a known LCG
+SPARE_WIDTHS = 8  # widths up to this many bits past the highest state are tried; a wider one would hardly stay so low
+IMPLAUSIBLE_BITS = 40  # this many top bits, over all the draws together, are never all 0 by chance
+MAX_GAP = 10_000  # the most draws between two states across which a known step is tried
+LIKELY_GAP = 1000  # gaps of up to this many draws are looked for unasked
+NO_ACCIDENT_BITS = 16  # this much evidence is needed before the file is read in another way than it is written
 
 # Steps that many games have and no built-in engine does.
 _CONGRUENTIAL = {
@@ -45,6 +45,7 @@ _CONGRUENTIAL = {
     "Knuth's MMIX": (6364136223846793005, 1442695040888963407, 2**64),
     "musl's rand": (6364136223846793005, 1, 2**64),
 }
+# Each has its width in bits, and its shifts to the left, the right and the left.
 _XORSHIFTS = {"xorshift16": (16, 7, 9, 8), "xorshift32": (32, 13, 17, 5), "xorshift64": (64, 13, 7, 17)}
 
 
@@ -142,7 +143,7 @@ def advice_on_gaps(rolls: Rolls, families: tuple[str, ...]) -> str:
 
 
 def _unseen_draws(engine: type[Engine], word: int, later: int) -> int:
-    """The number of draws between two states, or LIKELY_GAP if there are at least so many."""
+    """The number of draws between two states, or LIKELY_GAP if there are at least that many."""
     rng = any_generator(engine, word)
     return next((gap for gap in range(LIKELY_GAP) if rng.draw() == later), LIKELY_GAP)
 
@@ -188,7 +189,7 @@ def about_as_wide(engines: list[type[Engine]], rolls: Rolls) -> list[type[Engine
 
 
 def _known_for(highest: int) -> dict[type[Engine], list[str]]:
-    """The known steps that reach so high. Games often keep fewer bits of an LCG, so it comes narrower too."""
+    """The known steps whose states reach `highest`, with narrower forms of each LCG, as games often keep fewer bits."""
     known = {engine: names for engine, names in _known().items() if highest <= engine.draw_range()[1]}
     for step in filter(None, map(affine_step, list(known))):
         narrowest = max(highest.bit_length(), LEAST_BITS)
@@ -207,7 +208,7 @@ def _known() -> dict[type[Engine], list[str]]:
 
 
 def _with_names() -> Iterator[tuple[type[Engine], str]]:
-    for engine in map(engine_class, NAMES):  # but for Doom's, whose state only counts
+    for engine in map(engine_class, NAMES):  # the test of `draw_bits` leaves out Doom's, whose state only counts
         if len(state.word_bits(engine)) == 1 and engine.draw_bits > 8 and (whole := _showing_its_state(engine)):
             yield whole, engine.name
     for name, constants in _CONGRUENTIAL.items():
@@ -279,7 +280,7 @@ def _states(rolls: Rolls) -> list[_Seen]:
 def _word_size(words: list[int]) -> int:
     """The number of values of the narrowest signed word that holds all these.
 
-    `ANY` read negative ones as of 64 bits.
+    `ANY` has read each negative word as an unsigned one of 64 bits. Taking that modulo this size gives the game's word.
     """
     signed = [word - 2**64 if word >= 2**63 else word for word in words]
     holding = (size for size in (2**8, 2**16, 2**32) if all(-size <= 2 * word < size for word in signed))

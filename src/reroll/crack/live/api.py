@@ -20,7 +20,7 @@ FIRST_PATIENCE = 2.0  # seconds that a crack may keep later lines waiting; it do
 # While more lines are waiting, a crack begins once it has FEWEST_LINES, and GROWTH times as many as the last crack had.
 # It does not wait for them all, since a savestate may lie among them.
 FEWEST_LINES, GROWTH = 16, 1.4
-PAUSE_LINES = 100  # even in a backlog, the slow work is done so often
+PAUSE_LINES = 100  # even in a backlog, the follower's slow work is done once in this many lines
 UNFINISHED_SECONDS = 2.0  # after which a last line with no end is pointed out
 
 

@@ -28,13 +28,13 @@ from reroll.rolls.reader import NoRolls
 from reroll.search.distance import steps_to
 from reroll.sweep import Source
 
-HEAD_LINES = 8  # are read again with each later line, since they show how the file is written
-MAX_CRACKED_LINES = 5000  # the latest; no method needs more
-MAX_TITLES = 5  # lines at the top that may be no rolls, before that is an error
-PLENTY_BITS = 64  # of rolls that fit nowhere nearby; then the place is looked for afresh
-HOPELESS_BITS = 150  # of rolls; if a crack of so many is unfinished, more of them will not help
-MAX_COUNTED_DRAWS = 200_000  # that plain Python steps through, to count those of the cracked rolls
-MAX_PARSED = 2000  # different lines that are remembered, since reading one takes far longer than following it
+HEAD_LINES = 8  # the first lines are read again with each later line, since they show how the file is written
+MAX_CRACKED_LINES = 5000  # only the latest lines are cracked; no method needs more
+MAX_TITLES = 5  # this many lines at the top may be titles; after that, a file with no rolls is an error
+PLENTY_BITS = 64  # once rolls with this much evidence fit nowhere nearby, they are cracked afresh
+HOPELESS_BITS = 150  # if a crack with this much evidence is unfinished, more rolls will not help
+MAX_COUNTED_DRAWS = 200_000  # plain Python steps this far, to count the draws that the cracked rolls took
+MAX_PARSED = 2000  # this many different lines stay parsed, since parsing one takes far longer than following it
 
 _ROLL = re.compile(r"->|^[-\d\s]+$")  # a line that can be no title
 
@@ -54,6 +54,11 @@ class Settings:
 
 
 class Follower:
+    """Give each line to `take`. Call `crack` when `needs_crack` is set, `use_pause` when idle, and `finish` at the end.
+
+    `crack` may be put off while more lines are taken, or be broken off by its watcher and called again.
+    """
+
     def __init__(self, settings: Settings, watcher: Watcher) -> None:
         self._settings, self._watcher, self._keywords = settings, watcher, settings.cracking
         self.unplaced: list[Line] = []  # the rolls since the place was last known
@@ -120,7 +125,7 @@ class Follower:
             self._last = None
             yield Update(**vars(answer), line=number)
         elif self._keywords["gaps"] or any(each.is_partial for each in answer.candidates):
-            found = answer.candidates[0]  # which cannot be followed, so each line is cracked
+            found = answer.candidates[0]  # no tracker can follow across gaps or from a part, so each line is cracked
             yield Update(**vars(answer), line=number, state=found.state, next=found.next)
         else:
             self._begin(answer.candidates, origin)
@@ -235,7 +240,7 @@ class Follower:
         if self._trackers:
             lost = self._trackers[0]
             later: dict[str, Any] = {**keywords, "seeds": None, "state": lost.rng.save(), "within": LOST_REACH}
-            for rest in (lines, lines[1:]) if lines[1:] else (lines,):  # the first may be a typo
+            for rest in (lines, lines[1:]) if lines[1:] else (lines,):  # the first line may be a typo
                 answer = crack(rest, type(lost.rng), **later)
                 if answer.status == "unique" or answer.interrupted:
                     return answer, lost.spot
@@ -304,6 +309,7 @@ class Follower:
         return self._last
 
     def _with_target(self, update: Update) -> Update:
+        """The update with the wait for the target, if all the trackers agree on that."""
         waits = {each.target.wait(each.rng, each.spot) for each in self._trackers if each.target}
         advice = ["The engines that still fit disagree about the target."] if len(waits) > 1 else []
         wait = waits.pop() if len(waits) == 1 else Wait(None)

@@ -55,11 +55,11 @@ class Relocation:
         (ends,) = np.nonzero(self._bits >= SPARE_BITS + DISTANCE_BITS)
         distances = abs(self._firsts[ends] - self._lost_at)
         left_out = len(self._steps) - self._lengths[ends]
-        # So many runs begin as near to the lost place, and leave out as few rolls.
+        # This many runs begin as near to the lost place, and leave out as few rolls.
         choices = (2 * distances + 1) * (left_out + 1)
         spare = self._bits[ends] - np.log2(choices) - SPARE_BITS - DISTANCE_BITS
         if np.max(spare, initial=-math.inf) < 0:
             return None
         end = int(ends[spare.argmax()])
-        rng = self._window.at(int(self._firsts[end]))  # the real generator has the last word
+        rng = self._window.at(int(self._firsts[end]))  # the tables only propose, so the run is replayed
         return (end, rng) if all(step.holds(rng) for step in self._steps[-self._lengths[end] :]) else None

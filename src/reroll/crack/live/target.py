@@ -20,7 +20,7 @@ NEAR_FRAMES, NEAR_SECONDS = 2000, 0.015  # how far plain Python looks where noth
 
 
 class Spot(NamedTuple):
-    """A position, which compares only with those that are counted in the same stream."""
+    """A position in draws. Only spots with the same `stream`, which is a serial number, can be compared."""
 
     stream: int
     position: int
@@ -31,10 +31,12 @@ class Spot(NamedTuple):
 
 class Wait(NamedTuple):
     draws: int | None
-    beyond: int | None = None  # if no hit is known: there is none within so many draws
+    beyond: int | None = None  # if no hit is known: there is none within this many draws
 
 
 class Target:
+    """`wait` answers at once from the listed hits. Call `list_hits`, which is slow, when `needs_listing` is set."""
+
     def __init__(self, source: Source, engine: type[Engine], per_frame: int, threads: int | None) -> None:
         self._source, self._per_frame, self._threads = source, per_frame, threads
         self._keep = filter_of(source, False, engine, None, None, lambda note: None)

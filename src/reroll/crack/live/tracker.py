@@ -17,10 +17,10 @@ from reroll.rolls import Roll, Rolls, Skip
 from reroll.rolls.binding import is_gap, reads_clock
 from reroll.search.distance import distance, steps_to
 
-NEAR_DRAWS = 5000  # that are stepped through for a state, in a few milliseconds
-MAX_REMEMBERED = 500_000  # states: over two hours of frames
-MAX_TABLES = 16  # that are made before they are needed
-BEHIND = SIZE // 3  # draws of the window that lie before the place, for a savestate
+NEAR_DRAWS = 5000  # a state is sought by stepping this far either way, which takes a few milliseconds
+MAX_REMEMBERED = 500_000  # visited states: over two hours of frames
+MAX_TABLES = 16  # at most this many calls are tabulated before they are needed
+BEHIND = SIZE // 3  # this many draws of the window lie before the place, since a savestate may be loaded
 
 _counts = count()
 
@@ -49,7 +49,7 @@ class Tracker:
     def take_state(self, rng: Engine, went_back: bool) -> None:
         """Move to this state, and work out its position: from an earlier visit, by stepping either way, or by algebra.
 
-        `went_back` says that the frame did, so the state is more likely an earlier one than one ahead.
+        `went_back` says that the frame number fell, so the state is more likely an earlier one than one ahead.
         """
         earlier = self._visited.get(hash(rng.packed))
         if earlier and went_back:
@@ -64,6 +64,7 @@ class Tracker:
         return self._move(rng, draws)
 
     def take_rolls(self, rolls: Rolls) -> None:
+        """Move past the rolls. Afterwards `is_lost` says whether the place is unknown, and `rng` the last known one."""
         for step in rolls.steps:
             if rolls.reseeds(step):
                 assert isinstance(step, Roll)
@@ -101,7 +102,8 @@ class Tracker:
         if reads_clock(roll.term, type(self.rng)):
             self.is_lost, self._relocation = True, None
         else:
-            roll.holds(rng := self.rng.copy())
+            rng = self.rng.copy()
+            roll.holds(rng)  # this makes the seeding call
             self._move(rng, None)
 
     def _look_for(self, step: Roll | Skip) -> None:

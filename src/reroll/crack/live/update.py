@@ -19,5 +19,5 @@ class Update(Answer):
     next: list[object] = field(default_factory=list)  # further results of the last roll
     target: int | None = None  # the draws from here to the next hit
     target_frames: int | None = None
-    target_beyond: int | None = None  # if no hit is known: there is none within so many draws
+    target_beyond: int | None = None  # if no hit is known: there is none within this many draws
     error: str | None = None  # why the line was passed over

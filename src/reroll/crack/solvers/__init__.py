@@ -28,7 +28,7 @@ MAX_WANTED = 10_000  # further rolls; nobody is asked for more
 MAX_EARLIER_DRAWS = 2000  # by which the gaps before a stretch may vary; each length means one more replay
 QUICK = 0.06  # seconds; only reading the state off the draws takes less, so no cheaper plan is sought
 QUICK_WITH_GAPS = 1  # seconds; if the first stretch takes less, the plans that cross gaps are not worth making
-TRIED_GROWTHS = (1.25, 1.5, 2, 4, 16)  # times the rolls that the evidence needs, in a guess at how many a method needs
+TRIED_GROWTHS = (1.25, 1.5, 2, 4, 16)  # `rolls_wanted` tries these multiples of the rolls that the evidence needs
 
 
 def plan(rolls: Rolls, tolerance: Tolerance) -> Plan | None:

@@ -22,7 +22,8 @@ WORD_MASK = (1 << WORD_BITS) - 1
 WORD_ENDS = 1 | 1 << (WORD_BITS - 1)  # with both set in a probe, a shifted word cannot pass for a moved one
 MANY_WORDS = 64  # a state of fewer is quick to probe bit by bit
 
-# The packed state as forms, in words of 32, lowest first. One more word at the end holds the constant 1.
+# The packed state as forms, in words of 32, lowest first. One more word at the end holds the constant 1. In a form, bit
+# 0 is the constant, so bit i of the first state is `2 << i`.
 SymbolicState = list[list[int]]
 Source = tuple[int, int]  # a word of a `SymbolicState`, and a bit of that word
 ONE: Source = -1, 0

@@ -25,11 +25,14 @@ from reroll.engines.cores.xorshift128plus import backward, forward, forward_with
 if TYPE_CHECKING:
     from reroll.algebra.arrays import Flags, Words
 
-MAX_LINES = 200  # among which a run of sums is sought
-# How many bits of a sum are known. A double of 14 digits or more is exact enough, and if all the sums have fewer bits,
-# too many guesses stay alive. But about one double in a thousand happens to print with fewer digits. One such vague sum
-# among five was measured to cost nothing down to 9 digits, and among four up to ten times the usual 0.02 s.
-EXACT_BITS, VAGUE_BITS = 44, 28
+MAX_LINES = 200  # a run of sums is sought among this many of the first lines
+# A sum is exact if this many of its bits are known, as they are from a double with 14 decimal digits. With fewer bits
+# in all the sums, too many guesses stay alive.
+EXACT_BITS = 44
+# About one double in a thousand happens to print with fewer digits. Down to this many bits, or 9 digits, its sum is
+# vague but usable. One vague sum among five was measured to cost nothing, and among four up to ten times the usual 0.02
+# s.
+VAGUE_BITS = 28
 FEWEST_SUMS = 3  # two doubles show only 106 bits, and the state has 128
 USUAL_SUMS = 4  # they take about 0.02 s, where three take a second or more; replay checks any others
 MAX_RUN = 2 * USUAL_SUMS  # enough for USUAL_SUMS on one side of the end of a cache
@@ -46,6 +49,7 @@ class _Order(Enum):
 
 
 def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
+    """The plan for these lines. It is None if the engine is not xorshift128+, or if too few sums in a row are known."""
     order = _order_of_sums(engine)
     if order is None:
         return None
@@ -95,7 +99,7 @@ def _known_bits(window: Window) -> int:
 
 
 def _longest_run(found: list[Window], most_vague: int) -> list[Window]:
-    """The beginning of the longest run of draws in a row that are exact, but for at most so many vague ones."""
+    """The beginning of the longest run of draws in a row that are exact, but for at most `most_vague` vague ones."""
     longest: list[Window] = []
     run: list[Window] = []
     for window in found:
@@ -119,7 +123,7 @@ def _forward_parts(found: list[Window]) -> list[list[Window]]:
         parts = [exact[first : first + USUAL_SUMS] for first in range(len(exact) - USUAL_SUMS + 1)]
         return [max(parts, key=lambda part: min(map(_known_bits, part)))]
     if len(with_vague) >= USUAL_SUMS:
-        return [with_vague[: USUAL_SUMS + 1]]
+        return [with_vague[: USUAL_SUMS + 1]]  # one more sum, if there is one, makes up for the vague one
     return [exact] if len(exact) >= FEWEST_SUMS else []
 
 
@@ -127,6 +131,7 @@ def _cached_parts(found: list[Window]) -> list[list[Window]]:
     """Runs of sums, of which at least one is sure to come from one filling of the cache; none if there are too few.
 
     The cache may be refilled anywhere. Of 2n - 1 sums in a row, the first n or the last n then lie on one side of that.
+    With five or six sums, only the slow runs of three are sure to, so the quick runs of four are merely tried first.
     """
     for most_vague in (0, 1):
         run = _longest_run(found, most_vague)
@@ -137,7 +142,7 @@ def _cached_parts(found: list[Window]) -> list[list[Window]]:
 
 
 def _starts(engine: type[Engine], words: list[int], position: int) -> Iterator[Engine]:
-    """Yield the generators at the first line, if these words gave the sums whose first draw is at `position`."""
+    """Yield each generator, as it was at the first line, that makes these words into the sums from `position` on."""
     rng = any_generator(engine)
     if _order_of_sums(engine) is _Order.FORWARD:
         state.set_words(rng, words[:2])  # the state after that draw
@@ -145,7 +150,7 @@ def _starts(engine: type[Engine], words: list[int], position: int) -> Iterator[E
         return
     # That draw is the sum of the last two words. The cache holds at least the other sums, and perhaps more after them.
     linear = linear_step(engine)
-    cache_size = len(linear.phases) if linear else 0
+    cache_size = len(linear.phases) if linear else 0  # each place in the cache is a phase of the step
     for left_in_cache in range(len(words) - 2, cache_size):
         state.set_words(rng, [*words[-2:], left_in_cache])
         yield rewound(rng, position)
@@ -218,7 +223,7 @@ def _with_column(
 
 
 def _following(a: "Words", b: "Words", keeps_sign: bool) -> "Words":
-    """The word after a and b. It is the core's `forward`, or `forward_with_sign`, for arrays."""
+    """The word after a and b. It repeats the core's `forward` or `forward_with_sign`, with their shifts, for arrays."""
     import numpy as np
 
     t = a ^ (a << np.uint64(23))
@@ -227,14 +232,16 @@ def _following(a: "Words", b: "Words", keeps_sign: bool) -> "Words":
     return following
 
 
-def _adds_up(a: "Words", b: "Words", total: Window, start: int, end: int) -> "Flags":
-    """For each guess, whether the columns of a + b from `start` up to `end` can be those of the total."""
+def _adds_up(a: "Words", b: "Words", total: Window, first_column: int, end_column: int) -> "Flags":
+    """For each guess, whether the columns of a + b from `first_column` up to `end_column` can be those of the total."""
     import numpy as np
 
-    least, most = total.start >> start, (total.start + total.width - 1) >> start
-    if start > 0:  # a carry from the unknown columns below may make up the difference
+    lowest_sum, highest_sum = total.start, total.start + total.width - 1
+    least, most = lowest_sum >> first_column, highest_sum >> first_column
+    if first_column > 0:  # a carry from the unknown columns below may make up the difference
         least -= 1
-    mask, shift = 2 ** (end - start) - 1, np.uint64(start)
+    mask, shift = 2 ** (end_column - first_column) - 1, np.uint64(first_column)
+    # The range may wrap round within these columns. x is in it exactly if (x - least) & mask <= most - least.
     above_least = ((a >> shift) + (b >> shift) - np.uint64(least % 2**64)) & np.uint64(mask)
     return above_least <= np.uint64(min(most - least, mask))
 

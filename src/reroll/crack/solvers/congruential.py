@@ -26,15 +26,15 @@ if TYPE_CHECKING:
     from reroll.algebra.arrays import Words
     from reroll.algebra.lattice import Boxes
 
-MAX_LINES = 400  # that are looked at; far fewer become sides, and replay checks the rest
+MAX_LINES = 400  # only the first lines are looked at; far fewer become sides, and replay checks the rest
 MAX_GUESSED_BITS = 23  # an array of all the guesses then takes 64 MB
-MAX_UNSHOWN_BITS = 12  # above those that the lines show; each value of them is replayed, if other lines read them
-SPARE_BITS = 26  # of evidence in the box, beyond the unknown bits, so that a false state is all but never in it
+MAX_UNSHOWN_BITS = 12  # state bits above those that the lines show; if other lines read them, each value is replayed
+SPARE_BITS = 26  # a box gets this much more evidence than there are unknown bits, so it all but never has a false state
 MAX_SECONDS = 60.0  # as estimated, which is half of a crack's default time
 BOXES_AT_ONCE = 8192  # between two looks at the clock
 BITSET_BITS = range(21, 33)  # bitsets work in 32 bits, and a lattice is quick for 20 or fewer
-MAX_BITSET_SIDES = 80  # so many coin tosses leave no false state of 32 bits
-PROBES = 24  # random states, which a wrong shift all but never fits
+MAX_BITSET_SIDES = 80  # this many coin tosses leave no false state of 32 bits
+PROBES = 24  # random states for `output_shift`; a wrong shift all but never fits them all
 
 
 def plan(engine: type[Engine], lines: list[Placed], rolls: Rolls) -> Plan | None:
@@ -90,7 +90,7 @@ def output_shift(engine: type[Engine]) -> int | None:
 
 
 def _twos_in(modulus: int) -> int:
-    """How many times 2 divides the modulus. A remainder by it keeps so many of a number's lowest bits."""
+    """How many times 2 divides the modulus. A remainder by it keeps that many of a number's lowest bits."""
     return (modulus & -modulus).bit_length() - 1
 
 
@@ -113,6 +113,7 @@ def _possible_guesses(step: Affine, found: list[Window], guessed: int) -> "Words
         if tested_bits > 0:
             jump = step.power(window.position + 1)
             values = (guesses * np.uint64(jump.multiplier) + np.uint64(jump.increment)) >> np.uint64(window.low)
+            # The window may wrap round, so the test is on the distance above its low end.
             above_lo = (values - np.uint64(window.lo % 2**64)) & np.uint64((1 << tested_bits) - 1)
             guesses = guesses[above_lo <= window.hi - window.lo]
     return guesses

@@ -26,10 +26,10 @@ from reroll.engines import Engine
 from reroll.engines.analysis.structure import Linear, any_generator, linear_step
 
 MAX_SECONDS = 100  # as estimated, which is most of a crack's default time
-MAX_STRETCHES = 200  # that are used; replay checks the rest
+MAX_STRETCHES = 200  # only the first stretches are used; replay checks the rest
 MAX_REACH = 5000  # draws from the first stretch to the last that is used; a symbolic state is kept for each
 MAX_GUESSES = 1e12  # far past MAX_SECONDS, so the estimate stops there
-EQUATIONS_AN_UNKNOWN = 3  # so many leave no bit open, even where most of them repeat others
+EQUATIONS_AN_UNKNOWN = 3  # this many leave no bit open, even where most of them repeat others
 PROGRESS_STEPS = 10**6  # the search knows its progress as a share, and a budget takes whole numbers
 # In the estimate, a guess pays for its own equations and a few more, each reduced by the known ones and a few more.
 OVERHEAD_EQUATIONS, OVERHEAD_STEPS = 20, 40
@@ -50,16 +50,16 @@ def plan(engine: type[Engine], stretches: list[Stretch]) -> Plan | None:
     unknowns = live.bit_count()
     if unknowns >= LARGE:
         return None
-    enough = unknowns + SURPLUS_EQUATIONS  # after so many equations, contradictions leave about one guess alive
+    enough = unknowns + SURPLUS_EQUATIONS  # after this many equations, contradictions leave about one guess alive
     levels: list[_Level] = []
     known = 0  # equations so far
     guessed_gaps, guesses = 0, 1.0
-    steps = 0.0  # of elimination, for all the guesses
+    work = 0.0  # the estimated steps of elimination, for all the guesses
     for stretch in stretches[:MAX_STRETCHES]:
         equations = all_equations(stretch.lines, linear, unknowns)
         levels.append(_Level(equations, stretch.steps))
         if known < enough:
-            steps += guesses * (min(len(equations), enough - known) + OVERHEAD_EQUATIONS) * (known + OVERHEAD_STEPS)
+            work += guesses * (min(len(equations), enough - known) + OVERHEAD_EQUATIONS) * (known + OVERHEAD_STEPS)
             guesses *= len(stretch.steps)
             guessed_gaps += 1
         known += len(equations)
@@ -68,7 +68,7 @@ def plan(engine: type[Engine], stretches: list[Stretch]) -> Plan | None:
             break
     # Phases differ only in the stretch before which their counter turns over, so few need a search of their own.
     searches = min(len(linear.phases), guessed_gaps // 2 + 1)
-    cost = costs.GAPPED_SETUP + searches * steps * costs.AN_ELIMINATION_STEP
+    cost = costs.GAPPED_SETUP + searches * work * costs.AN_ELIMINATION_STEP
     if known < enough or cost >= MAX_SECONDS:
         return None
 
@@ -131,6 +131,5 @@ def _extended(earlier: System, equations: tuple[int, ...]) -> System | None:
 def _solutions(system: System) -> Iterator[int]:
     if system.freedom > MAX_REPLAYED_BITS:
         raise Unfinished(f"The rolls leave {system.freedom:,} bits of the state open. More rolls would close them.")
-    return (
-        packed for packed in system.solutions() if packed
-    )  # all zeros fit any rolls of zeros, and are no real state
+    # A state of all zeros fits any rolls of zeros, and is no real state.
+    return (packed for packed in system.solutions() if packed)

@@ -17,7 +17,7 @@ from reroll.engines.analysis.structure import any_generator, sample_states, step
 from reroll.sweep import Numbers, of_rolls
 
 MAX_GUESSES = 2**36  # which take about a minute
-MAX_LINES = 100  # among which the narrowest roll is sought
+MAX_LINES = 100  # the narrowest roll is sought among this many of the first lines
 COMPILED_LINES = 16  # more would take longer to compile than their few survivors take to replay
 PROBES = 32  # random states, of which one all but surely gives an odd draw
 

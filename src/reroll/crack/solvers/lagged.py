@@ -16,7 +16,7 @@ from reroll.engines.analysis.structure import any_generator, modular_step
 
 MAX_FREE_BITS = 16  # hidden bits that the rolls leave open; each value of them is replayed in plain Python
 MAX_WORDS = 128  # of a state; a larger one is slow to probe, and `tempered` takes the Mersenne Twister
-MAX_LINES, MAX_DRAWS = 5000, 10_000  # that are used, which is many times what the hidden bits need
+MAX_LINES, MAX_DRAWS = 5000, 10_000  # at most these are used, which is many times what the hidden bits need
 
 
 def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
@@ -80,7 +80,7 @@ def _hidden_low_bits(engine: type[Engine], draws: dict[int, int], first: int) ->
                     return
                 if carry:
                     for term in terms:
-                        system.add(bits[term] ^ 1, 0)
+                        system.add(bits[term] ^ 1, 0)  # this hidden bit is 1
     except Contradiction:
         return
     if system.freedom > MAX_FREE_BITS:

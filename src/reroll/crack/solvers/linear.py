@@ -26,10 +26,10 @@ from reroll.sweep import Numbers, of_rolls
 
 MAX_REPLAYED_BITS = 7  # open bits that plain Python goes through; more take longer than compiling a kernel
 MAX_SWEPT_BITS = 32  # open bits that a kernel goes through, in a minute or two
-LARGE = 2048  # bits of state; a kernel cannot hold so many, so such a state must be solved almost in full
+LARGE = 2048  # bits of state; a kernel cannot hold that many, so such a state must be solved almost in full
 MAX_UNKNOWNS = 50_000  # in all phases together; the Mersenne Twister has 19,968
 MAX_POSITION = 200_000  # of a line that is used, since the symbolic state must be stepped that far
-MAX_SHARED_DRAWS = 5000  # whose symbolic states are all kept, for other phases to use
+MAX_SHARED_DRAWS = 5000  # if the lines end within this many draws, their symbolic states are kept for other phases
 COMPILED_LINES = 32  # in the sweep; each has at least about a bit, so few states survive
 # Equations are seldom all independent. A plan allows for two that are not, and a few more than the unknowns nearly
 # always fix a small state. A large one needs 5% to 10% more.
@@ -37,7 +37,8 @@ DEPENDENT_EQUATIONS, SURPLUS_EQUATIONS = 2, 8
 WANTED_EQUATIONS_AN_UNKNOWN, SURE_EQUATIONS_AN_UNKNOWN = 1.05, 1.1
 # No more than about twice the unknowns are collected. The second half checks each line of the first.
 MAX_EQUATIONS_AN_UNKNOWN, MAX_FURTHER_EQUATIONS = 2.2, 400
-CHECKING_BITS = 40  # of evidence beyond the equations, which a state from a wrong line would all but never pass
+# With this much evidence beyond the equations, a state from a wrong line all but never passes replay.
+CHECKING_BITS = 40
 
 
 class Equation(NamedTuple):

@@ -18,7 +18,7 @@ MAX_UNDRAWN = 20_000  # steps back, one at a time, which take less time than fin
 class Placed(NamedTuple):
     """A line with a result, whose draws are at a known position."""
 
-    position: int  # of the line's first draw, from the file's first
+    position: int  # of the line's first draw, counted from the start of its `Stretch`
     roll: Roll
     condition: Node  # on the call's draws, which holds if it gives that result
 
@@ -83,7 +83,7 @@ def can_rewind(engine: type[Engine]) -> bool:
 
 
 def rewound(rng: Engine, draws: int) -> Engine:
-    """A copy of the generator, so many draws back."""
+    """A copy of the generator, moved back by `draws` draws."""
     earlier = rng.copy()
     if type(rng).undraw is Engine.undraw or draws > MAX_UNDRAWN:
         earlier.skip(-draws)

@@ -19,7 +19,7 @@ from reroll.rolls import Roll, Rolls, Skip
 from reroll.rolls.matching import Tolerance
 from reroll.rolls.rejection import most_rejections
 
-SLOWER = 2  # times; a shorter beginning may cost this much more than all the lines, since it has far fewer cases
+SLOWER = 2  # a shorter beginning may cost this many times as much as all the lines, since it has far fewer cases
 
 
 def after_rejections(rolls: Rolls, tolerance: Tolerance, whole: Plan, budget: Budget) -> Iterator[Proposal]:

@@ -15,7 +15,7 @@ from reroll.engines import Engine, state
 from reroll.engines.analysis.structure import any_generator
 
 MIN_WORDS = 32  # general linear algebra is as quick for fewer
-MAX_LINES_A_WORD = 8  # in which the run of whole draws is sought
+MAX_LINES_A_WORD = 8  # the run of whole draws is sought among this many lines for each word of the state
 PROBES_A_BIT = 3  # random draws for each bit of a draw; they all but surely fix the map, and the surplus checks it
 
 
@@ -33,7 +33,7 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
         counters = [0] * (len(state.word_bits(engine)) - size)
         rng = any_generator(engine, state.pack(engine, words + counters))
         used = [line for line in lines if first <= line.position < first + size]
-        is_rechecked = len(lines) >= 2 * len(used)  # each word bears on a draw within as many again
+        is_rechecked = len(lines) >= 2 * len(used)  # then replay checks each word, on a later draw that it feeds
         unchecked = frozenset(() if is_rechecked else (line.roll.line for line in used))
         yield Proposal(rewound(rng, first + size), unchecked)
 
@@ -58,7 +58,7 @@ def _untempering(engine: type[Engine]) -> list[int] | None:
         system = System((1 << engine.draw_bits) - 1, checks_each=True)
         try:
             for draw, word in pairs[: PROBES_A_BIT * engine.draw_bits]:
-                system.add((draw << 1) | ((word >> bit) & 1), 0)
+                system.add((draw << 1) | ((word >> bit) & 1), 0)  # the mask's bits are the unknowns
         except Contradiction:
             return None
         if system.freedom:

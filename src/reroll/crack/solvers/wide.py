@@ -17,7 +17,7 @@ from reroll.crack.sweeps import Budget
 from reroll.engines import Engine
 from reroll.engines.analysis.structure import any_generator, congruential_step
 
-MAX_LINES = 200  # among which the narrowest rolls are sought
+MAX_LINES = 200  # the narrowest rolls are sought among this many of the first lines
 MAX_DIMENSIONS = 48  # exact reduction, which is done while planning, grows slow with more
 MAX_POINTS = 200_000  # each is replayed in plain Python, which takes some seconds for all
 
@@ -52,7 +52,7 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
     def propose(budget: Budget) -> Iterator[Proposal]:
         back = step.power(-first - 1)
         for coordinates in product(*ranges) if points else ():
-            state = sum(count * first for count, first in zip(coordinates, firsts, strict=True)) // scales[0]
+            state = sum(count * each for count, each in zip(coordinates, firsts, strict=True)) // scales[0]
             yield Proposal(any_generator(engine, back.apply(state % modulus)))
 
     cost = costs.WIDE_LATTICE_SETUP + points * (costs.A_REPLAY + costs.A_WIDE_COORDINATE * len(rows))

@@ -19,7 +19,8 @@ from reroll.engines import Engine
 class Window(NamedTuple):
     """Some bits of a draw, read as a number, lie from `lo` to `hi` or, with a modulus, leave the remainder `lo`.
 
-    The ends count modulo 2**bits, so `lo` may be negative.
+    `low` and `top` number bits, and `lo` and `hi` are values. So `3 <= (draw >> 8) % 256 <= 5` has low 8, top 16, lo 3
+    and hi 5. Its `start` is 3 * 256, and its `width` 3 * 256. The ends count modulo 2**bits, so `lo` may be negative.
     """
 
     position: int  # of the draw
@@ -40,7 +41,7 @@ class Window(NamedTuple):
 
     @property
     def width(self) -> int:
-        """How many values those bits can have."""
+        """How many values from `start` on the draw's bits below `top` can have."""
         return (self.hi - self.lo + 1) << self.low
 
     def is_whole_draw(self, engine: type[Engine]) -> bool:
@@ -65,7 +66,7 @@ def whole_draws(engine: type[Engine], lines: list[Placed]) -> dict[int, int]:
 
 
 def first_run(draws: dict[int, int], length: int) -> int | None:
-    """The first position from which so many draws in a row are known."""
+    """The first position from which `length` draws in a row are known."""
     return next((start for start in draws if all(start + i in draws for i in range(length))), None)
 
 
