@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from reroll.compiler.backend import marks, seeder_text
 from reroll.compiler.backend.kernel import BLOCK, SIGNATURE
-from reroll.compiler.backend.machine_code import Effort, MachineCode
+from reroll.compiler.backend.machine_code import MachineCode
 from reroll.compiler.backend.module_text import MAX_HINTS, Module
 from reroll.compiler.backend.sieve import UNDECIDED, Scratch
 from reroll.compiler.backend.unit_values import CONTEXT, result_type
@@ -32,7 +32,6 @@ class GeneralKernel(MachineCode):
     """
 
     is_general = True
-    full_effort: Effort = "general"
     fuel = 2**27  # rounds of loops for one seed
 
     def __init__(
@@ -75,9 +74,7 @@ class GeneralKernel(MachineCode):
             kept=_KEPT_STATUSES - 1,
         )
         is_quick = is_survey or not self.module.is_optimised
-        super().__init__(
-            self.module.text(marked, is_survey) + frame, SIGNATURE, "quick" if is_quick else self.full_effort
-        )
+        super().__init__(self.module.text(marked, is_survey) + frame, SIGNATURE, "quick" if is_quick else "general")
 
     def records(self, scratch: Scratch) -> marks.Records:
         return marks.Records(scratch, self.marks_at, self.edges)

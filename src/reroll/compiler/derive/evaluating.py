@@ -26,9 +26,9 @@ from reroll.compiler.derive.paths import Verdict
 from reroll.compiler.derive.pointers import ITEMS, Column, Pointers, column_of
 from reroll.compiler.ir import ops
 from reroll.compiler.ir.blocks import ITEM, Block, Branch, Fail, Sequel, common_dominator, is_inside
-from reroll.compiler.ir.limit_watch import TRUSTED
 from reroll.compiler.ir.node import Node, reachable
 from reroll.compiler.ir.opcodes import Op
+from reroll.compiler.ir.ops import TRUSTED
 from reroll.compiler.ir.types import ASCII, Int, Leaf
 
 MAX_ROOM = 256  # items of a list or a copy that are followed one by one

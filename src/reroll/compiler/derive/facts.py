@@ -17,8 +17,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from reroll.compiler.ir.blocks import Question
-from reroll.compiler.ir.limit_watch import TRUSTED
 from reroll.compiler.ir.node import Node
+from reroll.compiler.ir.ops import TRUSTED
 
 # Joining two needs takes time in proportion to the first limit, and to the square of the second. Lower limits would
 # lose the exits of longer sums, and of verdicts with more conditions.

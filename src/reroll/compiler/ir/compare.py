@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from reroll.compiler.ir import ops, simplify
@@ -17,16 +18,21 @@ from reroll.compiler.ir.opcodes import Op
 if TYPE_CHECKING:
     from reroll.compiler.ir.graph import Graph
 
+Step = Callable[[float], float]  # an operation, as a function of its one varying argument
+
 _MONOTONIC = ops.TO_INT | {Op.FLOAT, Op.F32, Op.NEG, Op.SQRT, Op.ADD, Op.SUB, Op.MUL, Op.MIN, Op.MAX}
 _MAX_CHAIN = 8  # selects that a test is taken through
 _MAX_CONJUNCTS = 2  # levels of `and` that are searched for a contradiction
 _MAX_STEPS_BACK = 16  # operations that one bisection looks through; the rule then applies again to the rest
 _MAX_BISECTED = 2**256  # a wider range would take too many rounds to bisect
 _MAX_REMAINDER_DEPTH = 4  # selects and loops that are looked through to find a remainder
+# Ints on each side of a threshold that are tried one by one, since the C library might put them out of order. A draw of
+# 53 bits mostly needs a few hundred.
+_MAX_DOUBTFUL = 4096
 _MONOTONIC_IN_FIRST = {Op.DIV, Op.FDIV, Op.SHR}
 
 
-def _monotonic_step(node: Node) -> tuple[Node, Callable[[float], float]] | None:
+def _monotonic_step(node: Node) -> tuple[Node, Step] | None:
     """Return the node's one varying argument and the node as a function of it, if that function is monotonic."""
     if node.op not in _MONOTONIC and node.op not in _MONOTONIC_IN_FIRST:
         return None
@@ -56,7 +62,7 @@ def _push_back(g: Graph, node: Node, lo: float, hi: float) -> Node | None:
 
     The ends are found by bisection with Python's own operations, so the new test is exact however floats round.
     """
-    steps: list[Callable[[float], float]] = []
+    steps: list[Step] = []
     source, depth = None, 0
     while len(steps) < _MAX_STEPS_BACK and (found := _monotonic_step(node)):
         node, function = found
@@ -66,20 +72,71 @@ def _push_back(g: Graph, node: Node, lo: float, hi: float) -> Node | None:
             depth = len(steps)
     if source is None:
         return None
-    steps = steps[-depth:]
+    start, stop = _preimage(source, partial(_through, steps[-depth:]), lo, hi)
+    return g.within(source, start, stop - 1)
 
-    def value(x: float) -> float:
-        for step in steps:
-            x = step(x)
-        return x
 
+def _through(steps: list[Step], x: float) -> float:
+    for step in steps:
+        x = step(x)
+    return x
+
+
+def _preimage(source: Node, value: Step, lo: float, hi: float) -> tuple[int, int]:
+    """Return the first int of the source's range whose value is from `lo` to `hi`, and the first past those."""
     if value(source.lo) <= value(source.hi):
         start = _first(source.lo, source.hi, lambda x: value(x) >= lo)
-        stop = _first(start, source.hi, lambda x: value(x) > hi)
-    else:
-        start = _first(source.lo, source.hi, lambda x: value(x) <= hi)
-        stop = _first(start, source.hi, lambda x: value(x) < lo)
-    return g.within(source, start, stop - 1)
+        return start, _first(start, source.hi, lambda x: value(x) > hi)
+    start = _first(source.lo, source.hi, lambda x: value(x) <= hi)
+    return start, _first(start, source.hi, lambda x: value(x) < lo)
+
+
+def _steps_back(node: Node, is_far_enough: Callable[[Node], bool]) -> tuple[Node, list[Step]]:
+    """Go back through monotonic operations. Return the node at which that ends, and the operations from there on."""
+    steps: list[Step] = []
+    while not is_far_enough(node) and len(steps) < _MAX_STEPS_BACK and (found := _monotonic_step(node)):
+        node, function = found
+        steps.insert(0, function)
+    return node, steps
+
+
+def _push_through_libm(g: Graph, node: Node, lo: float, hi: float) -> Node | None:
+    """Do as `_push_back` does, through one call of a function such as `exp` or `log`, which then need not be made.
+
+    The true function is monotonic, but the C library's need not be in its last bits. So the ints next to each end are
+    tried in turn, up to one that would stay on its side of the range even if the result were off by the leeway. All the
+    ints beyond that one must then be on that side too.
+    """
+    call, after = _steps_back(node, lambda each: each.op == Op.LIBM)
+    if call.op != Op.LIBM or call.function_name not in ops.MONOTONIC_LIBM or not ops.is_bounded(call):
+        return None
+    source, before = _steps_back(call.args[0], lambda each: each.kind == "int")
+    if source.kind != "int" or source.hi - source.lo >= _MAX_BISECTED:
+        return None
+    function = getattr(math, call.function_name)
+
+    def value(x: float, leeways: int = 0) -> float:
+        result = function(_through(before, x))
+        return _through(after, min(max(result + leeways * ops.libm_leeway(result), call.lo), call.hi))
+
+    def side(x: int, leeways: int = 0) -> int:
+        """Return 0 for a value below the range, 1 for one within it, and 2 for one above."""
+        result = value(x, leeways)
+        return (result >= lo) + (result > hi)
+
+    def is_orderly(ints: range) -> bool:
+        for x in ints[:_MAX_DOUBTFUL]:
+            if side(x) != side(ints[0]):
+                return False
+            if side(x, -1) == side(x, 1):
+                return True
+        return not ints[_MAX_DOUBTFUL:]
+
+    start, stop = _preimage(source, value, lo, hi)
+    inside = range(start, stop)
+    below, above = range(start - 1, source.lo - 1, -1), range(stop, source.hi + 1)
+    is_exact = all(map(is_orderly, (below, inside, inside[::-1], above)))
+    return g.within(source, start, stop - 1) if is_exact else None
 
 
 def _within(g: Graph, node: Node, bounds: tuple[float, float]) -> Operand | None:
@@ -100,7 +157,7 @@ def _within(g: Graph, node: Node, bounds: tuple[float, float]) -> Operand | None
         return g.op(Op.TABLE, node.args[0], detail=tuple(lo <= value <= hi for value in node.entries))
     if node.op == Op.SELECT and (_is_choice_of_constants(node, _MAX_CHAIN) or _singles_out(node, lo, hi, _MAX_CHAIN)):
         return g.op(Op.SELECT, node.args[0], *(g.within(arm, lo, hi) for arm in node.args[1:]))
-    return _push_back(g, node, lo, hi)
+    return _push_back(g, node, lo, hi) or _push_through_libm(g, node, lo, hi)
 
 
 def _is_choice_of_constants(node: Node, depth: int) -> bool:

@@ -13,10 +13,8 @@ from typing import Any
 from reroll.compiler.ir.blocks import PlacedGraph
 from reroll.compiler.ir.node import Node, Operand
 from reroll.compiler.ir.opcodes import Op
+from reroll.compiler.ir.ops import TRUSTED
 from reroll.compiler.ir.widening import LANE_LIMITS, LIMITS
-
-# Unless `has_leaned` is set, an end of a range that is nearer to zero than this rests on no limit.
-TRUSTED = 2**16
 
 # The bits of a counter at the enormous limits, and at the lowest.
 _WIDE_BITS, _NARROW_BITS = LANE_LIMITS.counter.bit_length(), LIMITS[0].counter.bit_length()

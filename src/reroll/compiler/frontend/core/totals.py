@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 from reroll.compiler.ir.blocks import Block, Jump
 from reroll.compiler.ir.graph import Graph
-from reroll.compiler.ir.limit_watch import TRUSTED
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
+from reroll.compiler.ir.ops import TRUSTED
 from reroll.compiler.ir.types import Int, Type
 
 _MAX_DEPTH = 64  # of the sums and joins that are looked into, which keeps the recursion shallow
