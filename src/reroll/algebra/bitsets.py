@@ -22,9 +22,9 @@ from reroll.algebra.arrays import Words
 # Fewer turns would let more false offsets through.
 _BLOCK_BITS, _TURNS_BITS = 14, 7
 _TURN_SHIFT = 32 - _TURNS_BITS
-_BLOCKS_AT_ONCE = 128  # as much memory again
-_TABLED_EVIDENCE = _BLOCK_BITS  # bits; after so many, about one offset a block is left, and tables gain no more
-_SECONDS_FOR_TABLES, _SECONDS_A_VALUE = 0.15, 1.5e-10
+_BLOCKS_AT_ONCE = 128  # their bitsets take as much memory as one table
+_TABLED_EVIDENCE = _BLOCK_BITS  # after tests worth this many bits, about one offset a block is left, so tables end
+_SECONDS_FOR_TABLES, _SECONDS_A_VALUE = 0.15, 1.5e-10  # for the estimate: once, and for each value of y
 
 HalfWords = NDArray[np.uint32]
 
@@ -43,7 +43,10 @@ def seconds(widths: Sequence[int]) -> float:
 
 
 def solve(bits: int, multipliers: Sequence[int], starts: Sequence[int], widths: Sequence[int]) -> Iterator[int]:
-    """Every x with (multiplier * x - start) mod 2**bits < width for all. `multipliers[0]` must be odd."""
+    """Every x with (multiplier * x - start) mod 2**bits < width for all. `multipliers[0]` must be odd.
+
+    There must be at least two intervals, and at most 32 bits. Give the narrowest first, since that is the quickest.
+    """
     undo = pow(multipliers[0], -1, 1 << bits)  # x = (y + starts[0]) * undo
     scale = 1 << (32 - bits)
     tests = []

@@ -11,7 +11,7 @@ from functools import reduce
 from itertools import product
 from operator import xor
 
-# Reducing each surplus equation would cost as much as solving. So they are added up at random into so many sums, and
+# Reducing each surplus equation would cost as much as solving. So they are added up at random into this many sums, and
 # only those are reduced.
 _CHECKS = 20
 
@@ -48,7 +48,10 @@ class System:
         return twin
 
     def add(self, equation: int, label: int) -> None:
-        """Add an equation, or raise `Contradiction`. The label is the caller's name for it, such as its line."""
+        """Add an equation, or raise `Contradiction`. The label is the caller's name for it, such as its line.
+
+        Without `checks_each`, a surplus equation that does not hold raises only in `check` or `unchecked_labels`.
+        """
         if not (self.freedom or self._checks_each):
             self._sums[self._source.randrange(_CHECKS)] ^= equation
             return
@@ -71,7 +74,7 @@ class System:
         return equation, origins
 
     def check(self) -> None:
-        """Raises `Contradiction` for most surplus equations that do not hold."""
+        """Check the surplus equations in bulk. This raises `Contradiction` unless the wrong ones happen to cancel."""
         for equation in self._sums:
             self._checked |= self._reduce(equation)[1]
 

@@ -29,7 +29,7 @@ _CHUNK, _LEAF_CHUNK = 2**12, 2**15
 _PROBED = 256  # nodes of each level, for an estimate
 _EDGE = 1.001  # the cube is this much larger, which is far more than the floats can be out
 _THINNEST_BITS = 34  # a side is at least 2**-34 of the modulus, since a thinner box would outrun the floats
-_SCALE_STEPS = 1024  # LLL takes whole numbers, so each side's scale is rounded to about one part in so many
+_SCALE_STEPS = 1024  # LLL takes whole numbers, so each side's scale is rounded to about one part in 1024
 _ROUNDING = 1e-9  # allowed for in a comparison of floats
 _NEARLY_ZERO = 1e-30  # stands for a divisor of 0
 # Pruning: a shadow may be a little longer than the longest in a sample of the cube. Few dimensions need no pruning.
@@ -55,6 +55,8 @@ class _Nodes(NamedTuple):
 
 class Boxes:
     """Enumerates the lattice points in many boxes of one shape. `multipliers[0]` must be odd.
+
+    x is in a box if (multipliers[i] * x - start[i]) mod 2**bits < widths[i] for each i. Boxes differ in their starts.
 
     With `is_pruned` it leaves out the box's corners, and misses about one point in a million.
     """
@@ -165,8 +167,7 @@ class Boxes:
             axis, length = self._axes[level], self._lengths[level]
             used = _squared_lengths(nodes.shadows)
             by_ball = np.sqrt(np.maximum(self._radii[level] - used, 0))
-            # A step t along the axis must keep used + t**2 <= sum(|shadow|) + |t| * sum(|axis|). This is the larger
-            # root.
+            # A step t along the axis must keep used + t**2 <= sum(|shadow|) + |t| * sum(|axis|), a quadratic in |t|.
             half_sum = np.abs(axis).sum() / 2
             by_cube = half_sum + np.sqrt(half_sum**2 + np.maximum(_absolute_sums(nodes.shadows) - used, 0))
             reach = np.minimum(by_ball, by_cube)

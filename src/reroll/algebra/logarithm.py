@@ -1,8 +1,9 @@
 """Discrete logarithms to the base x, modulo a polynomial over GF(2), as far as small primes allow.
 
-This is the method of Pohlig and Hellman. Modulo an irreducible factor of degree d, the powers of x repeat after 2**d -
-1 steps. For each small prime that divides that number, the logarithm modulo the prime is found in a subgroup of that
-size. The Chinese remainder theorem joins the results. Polynomials are given as integers, as in `polynomials`.
+This is the method of Pohlig and Hellman. Modulo an irreducible factor of degree d, the powers of x repeat after
+2**d - 1 steps. For each small prime that divides that number, the logarithm modulo the prime is found in a subgroup of
+that size. Higher powers of a prime are not used. The Chinese remainder theorem joins the results. Polynomials are
+given as integers, as in `polynomials`.
 """
 
 import math
@@ -12,12 +13,13 @@ from flint import fmpz, nmod_poly
 
 MAX_PRIME_BITS = 26  # a prime of this size takes 2**13 baby steps and as many giant ones
 _FACTORING_MARGIN = 8  # bits; FLINT's search for factors of a given size may miss some, so it looks further
-_KEY_TERMS = 96  # a polynomial is known by its lowest terms, which two of so few all but never share
+_KEY_TERMS = 96  # the table's key is a polynomial's lowest terms; among 2**14 steps, two all but never share 96
 
 
 def logarithm(power: int, modulus: int) -> tuple[int, int] | None:
-    """Return (k, m) such that x**n = power requires n = k modulo m, or None if no n can give it."""
-    known, period, x = 0, 1, nmod_poly([0, 1], 2)
+    """Return (known, period) such that x**n = power requires n = known modulo period, or None if no n can give it."""
+    known, period = 0, 1
+    x = nmod_poly([0, 1], 2)
     _, factors = _polynomial(modulus).factor()
     for factor, _ in factors:
         order = 2 ** factor.degree() - 1
@@ -26,10 +28,12 @@ def logarithm(power: int, modulus: int) -> tuple[int, int] | None:
             if base == 1 or period % prime == 0:  # this prime tells nothing, or nothing new
                 continue
             wanted = (_polynomial(power) % factor).pow_mod(order // prime, factor)
-            rest = _baby_step_giant_step(base, wanted, prime, factor)
-            if rest is None:
+            residue = _baby_step_giant_step(base, wanted, prime, factor)  # n modulo this prime
+            if residue is None:
                 return None
-            known += period * ((rest - known) * pow(period, -1, prime) % prime)
+            # The Chinese remainder step: add as many periods to `known` as make it `residue` modulo the prime.
+            periods = (residue - known) * pow(period, -1, prime) % prime
+            known += periods * period
             period *= prime
     return known, period
 

@@ -28,7 +28,7 @@ from reroll.solve import checked_method
 from reroll.sweep import Disagreement, Filter, FilterLike, Grid, KeepsState, Threads, Tier, open_hardware
 from reroll.wishes import Kit
 
-MAX_RANKED = 100_000  # plain Python confirms and scores every point that is ever among the best, which bounds them
+MAX_RANKED = 100_000  # plain Python confirms and scores every point that is ever among the best, so more are too slow
 
 
 @checks_kinds
@@ -71,7 +71,8 @@ def search(
     On Ctrl-C it returns what it has, with `interrupted` set. If it fails on its way, it raises `SearchStopped`.
     """
     request = Request(engine, keep, where, want, settings, among)
-    given_seeds, where = where, request.where  # the second has a kit's defaults
+    given_seeds = where
+    where = request.where  # with a kit's defaults filled in
     engine_class, watcher = request.engine, watcher or Watcher()
     wanted_method = checked_method(method)
     _check(limit, top, estimate, output, checkpoint)
@@ -100,6 +101,7 @@ def search(
     with ExitStack() as stack:
         if checkpoint is not None and not estimate:
             stack.enter_context(recording(Inputs()))
+            # A checkpoint stores this list, so a new entry must be left out at its default, or old files are refused.
             aim = [limit, listed, top, output is not None, *(["skips errors"] if skip_errors else [])]
             home = Path(keep).resolve().parent if isinstance(keep, str | Path) else Path.cwd().resolve()
             identity = Identity(engine_class, loaded, asked.identity, where, among, bool(top), aim, home)
@@ -124,7 +126,7 @@ def search(
         try:
             note = "The filter asks the generator for its seed, so every seed is searched."
             return run_with_restarts(attempt, domain, fallbacks, watcher, note)
-        except KeepsState as change:
+        except KeepsState as change:  # start again with an unchanged filter, and take every seed in turn
             if estimate:
                 raise
             fresh = _unchanged(loaded, lambda: load().keep)

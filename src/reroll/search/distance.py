@@ -22,17 +22,17 @@ DEFAULT_WITHIN = 10**9
 IN_PLAIN_PYTHON = 5000  # draws, which take less time than algebra or compiling
 MAX_LOGARITHM_BITS = 1024  # of state; the polynomial and the order of a larger one take too long to factor
 JUST_BEHIND_BITS = 10  # a state in the last 2**-10 of a cycle is said to be behind the first, and not ahead of it
-FIRST_SCAN, SCAN_GROWTH = 10**7, 100  # draws, and times; each scan compiles anew, so there are few of them
-SPARE_DRAWS = 256  # that are compared beyond twice the state's words, since a draw may show only a few bits
-SETTLING_ROUNDS = 4  # of the phases, after which bits of the state that never matter have been shifted out
-OUTLINE_BITS = 64  # of draws that a scan's kernel compares, which all but no wrong position passes
+FIRST_SCAN, SCAN_GROWTH = 10**7, 100  # each scan goes 100 times as far as the last, since each compiles anew
+SPARE_DRAWS = 256  # states are compared on two draws a word and this many more, since a draw may show only a few bits
+SETTLING_ROUNDS = 4  # after this many rounds of the phases, bits of the state that never matter have been shifted out
+OUTLINE_BITS = 64  # a scan's kernel compares this many bits of draws, which a wrong position all but never passes
 
 
 @dataclass
 class Distance:
     draws: int | None  # negative if the second state comes first; None if it was not found
     method: str
-    searched: int | None = None  # if not found: how far either way it is not; None if it is nowhere
+    searched: int | None = None  # if not found: how far either way it was sought, or None if there is surely no way
     period: int | None = None
 
 
@@ -40,7 +40,7 @@ class Distance:
 def distance(
     which: EngineLike, first: str | int, second: str | int, within: int = DEFAULT_WITHIN, watcher: Watcher | None = None
 ) -> Distance:
-    """The draws from the first state to the second. Where it must scan, it looks `within` so many either way."""
+    """The draws from the first state to the second. Where it must scan, it looks `within` draws either way."""
     if not 0 <= within < 2**63:
         raise RerollError("The draws to look within must be from 0 to 2^63 - 1.")
     a, b = engine(which, state=first), engine(which, state=second)

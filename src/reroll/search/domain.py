@@ -32,7 +32,7 @@ from reroll.sweep import (
     stream,
 )
 
-MAX_WINDOW_DRAWS = 100_000  # each piece of a recorded stream must hold so many draws past its last position
+MAX_WINDOW_DRAWS = 100_000  # each piece of a recorded stream must hold a whole window past its last position
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ class Draws:
     positions: range
     seed: float | None = None
     state: str | int | None = None
-    per_frame: int = 1  # only every so many positions can be reached, from `now` on
-    window: int = 1  # the filter must hold on so many frames in a row
+    per_frame: int = 1  # draws a frame; only positions a whole number of frames from `now` can be reached
+    window: int = 1  # the filter must hold on this many frames in a row
     fps: float | None = None
 
     def __post_init__(self) -> None:

@@ -7,7 +7,7 @@ from reroll.sweep import Sweep, sample_hits
 
 # The rule of three: a sample of n with no hit shows, with 95% confidence, that hits are rarer than 3 in n.
 RULE_OF_THREE = 3
-FEW_HITS = 20  # in the sample; so few give the rate only to about a half either way
+FEW_HITS = 20  # a sample with no more hits than this gives the rate only to about a half either way
 
 
 @dataclass(frozen=True)

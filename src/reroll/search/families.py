@@ -1,6 +1,6 @@
 """Searching by families, which are the seeds that share their low bits.
 
-Where some wishes hang on those bits alone, one search solves or sweeps for them, and another goes through the family
+Where some wishes depend on those bits alone, one search solves or sweeps for them, and another goes through the family
 of each low part that it finds. The two take turns.
 """
 
@@ -18,8 +18,8 @@ from reroll.sweep import size_of
 from reroll.wishes.hunt import Hunt
 
 MAX_SEEDS = 2**22  # in one turn, all of which are listed in memory
-GROWTH = 4  # of the turns: the first hit comes soon, and later turns repay their compiling
-# If fewer than FEW_PASSING of so many random low parts pass, finding one costs more than a look at its world does.
+GROWTH = 4  # each turn seeks this many times the low parts: the first hit comes soon, and later turns repay compiling
+# If fewer than FEW_PASSING of TRIALS random low parts pass, finding one costs more than a look at its world does.
 TRIALS, FEW_PASSING = 5000, 3
 
 Search = Callable[..., SearchResult]
@@ -107,6 +107,7 @@ def search_families(
             if low.seeds:
                 wanted = {"limit": limit and limit - total.count, "listed": max(listed - len(total.seeds), 0)}
                 _add(total, search_whole(among=families.members(low.seeds), watcher=_Hits(watcher), **wanted))
+            # A full turn stopped at its last low part. Any other went through all that was left.
             covered = left.index(low.seeds[-1]) + 1 if len(low.seeds) == turn else size_of(left)
             total.searched += (covered - len(low.seeds)) * families.size  # the families whose low part failed
             left = left[covered:]

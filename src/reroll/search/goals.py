@@ -1,5 +1,4 @@
-"""What is wanted from a search's domain. `SearchGoal` is what all goals share, and `FirstHits` collects the first N
-hits.
+"""What is wanted from a search's domain. `SearchGoal` is what all goals share, and `FirstHits` collects the first hits.
 
 A goal reads the batches of one or more sweeps, and enters each in the store's *tally*, which is the search's whole
 progress: how many points are done, and the hits among them. The tally may come from a checkpoint.
@@ -24,7 +23,7 @@ from reroll.solve import Method, solve_or_sweep
 from reroll.sweep import Batch, Batches, Space, Sweep, Threads, Tier, size_of
 
 LONG_RUN = 3.0  # seconds; a search that will take longer says so first
-# A search with a limit first runs untuned for so many seconds, since a few hits often come sooner than tuning ends.
+# A search with a limit first runs untuned for this many seconds, since a few hits often come sooner than tuning ends.
 OPENING = 0.2
 MAX_SKIPPED_LISTED = 10_000  # of the points that raised; the checkpoint holds them, so further ones are only counted
 
@@ -69,7 +68,7 @@ class SearchGoal(ABC):
     def _go_through(self, sweep: Sweep, batches: Batches, enter: Callable[[Batch], bool], offset: int = 0) -> None:
         """Consume the batches of a part of the space that begins at `offset`.
 
-        `enter` puts a batch in the tally, and returns whether to go on.
+        `enter` puts a batch in the tally, which must set `tally.done`, and returns whether to go on.
         """
         tally, size, noun = self.store.tally, self.domain.space.size, self.domain.noun
         self.watcher.progress(Progress(noun, tally.done, size, tally.count))
@@ -126,7 +125,7 @@ class FirstHits(SearchGoal):
         self.limit, self.listed, self.only_estimates = limit, listed, only_estimates
         self._estimate: Estimate | None = None
         self._told, self._told_before = told, frozenset(told)
-        self._told_count = 0  # of the tally's listed hits
+        self._told_count = 0  # how many of the tally's listed hits `_tell` has dealt with
 
     def run(self) -> None:
         self._tell()  # the hits from a checkpoint

@@ -16,10 +16,9 @@ from reroll.errors import RerollError, shorten
 
 _MASK = 2**63 - 1  # a key is doubled, since an odd number stands for an undecided seed
 _ODD = 0x2545F4914F6CDD1D  # the multiplier of xorshift64*, which mixes well
-_SMALL = 2**61  # a whole number below this in size is its own key
+_SMALL = 2**61  # a whole number of smaller magnitude is its own key
 _MAX_BITS = 1000  # of a whole number, so that a float can hold it in a mean
-# Where the hash of each other type begins. The top bits keep these from being small numbers, and the rest are
-# arbitrary.
+# Where the hash of each other type begins. The top bits keep these apart from small numbers. The rest are arbitrary.
 _REAL, _TEXT, _TUPLE, _NONE = (tag << 58 | 0x2B992DDFA23249D for tag in range(9, 13))
 
 

@@ -12,9 +12,9 @@ from reroll.search.storage.hit_lists import Hit
 from reroll.solve import solve_or_sweep
 from reroll.sweep import Batch, Space, Sweep, Threads, Tier, beating, has_nan
 
-CONFIRMING_SECONDS = 0.15  # of plain Python in a round, which is about what compiling the next one takes
+CONFIRMING_SECONDS = 0.15  # a round is sized to give plain Python this much work, about what compiling the next takes
 MAX_CONFIRMED = 20_000  # points in a round, however fast plain Python is
-MIN_GROWTH = 3  # of the rounds; with less, there would be too many to compile
+MIN_GROWTH = 3  # each round multiplies the points done by at least this, or there would be too many to compile
 MIN_ROUND = 256  # points
 MAX_SCORE_BITS = 4096  # of a whole number; Python refuses to print one of a few times that
 
@@ -24,7 +24,7 @@ class _Entry(NamedTuple):
 
     score: Any  # a real number, or a tuple of them; `Ranking._score` checks that all the scores compare
     minus_index: int
-    place: int  # in the tally's list
+    place: int  # its index in the tally's `listed`, which is in no order; a better point takes over that slot
 
 
 class Ranking(SearchGoal):
@@ -81,7 +81,7 @@ class Ranking(SearchGoal):
             self.watcher.note(f"The range takes about {duration(seconds)}.")
             self._has_estimated = True
         self._go_through(sweep, batches, self._enter, offset)
-        if hardware is not self.hardware:  # it says nothing of how the filter compiles
+        if hardware is not self.hardware:  # the first round was plain Python by choice, so `compiled` must not count it
             self.searched = self.undecided = 0
 
     def _score(self, index: int) -> Any:

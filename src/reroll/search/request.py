@@ -204,7 +204,7 @@ def with_settings(functions: dict[str, Function], settings: Mapping[str, object]
 def settable(function: Function) -> list[Parameter]:
     """The parameters that a search does not fill: those with a default, and those that take only a keyword."""
     written = inspect.signature(function).parameters
-    filled = [name for name in list(written)[1:2] if name == "seed"]
+    filled = [name for name in list(written)[1:2] if name == "seed"]  # a second parameter `seed`, even with a default
     return [
         each
         for each in parameters_of(function)

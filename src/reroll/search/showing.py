@@ -40,7 +40,7 @@ def show(
 ) -> Shown:
     """What the seed gives. It may be text as a player types it.
 
-    With a `coarseness`, the picture's tables are made from one point in so many each way, which is quicker.
+    With a `coarseness` of n, the picture's tables are made from every nth point each way, which is quicker.
     """
     found = registry.kit(kit)
     if picture and not found.picture:

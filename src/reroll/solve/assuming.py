@@ -12,7 +12,8 @@ from reroll.compiler.ir.opcodes import Op
 
 def without_decided_selects(graph: Graph, condition: Node) -> Node:
     """Return a condition that holds wherever this one does, without the selects that it decides itself."""
-    facts, simpler = _facts(condition), dict[Node, Node]()  # the second has the nodes that have been rewritten
+    facts = _facts(condition)
+    simpler: dict[Node, Node] = {}  # the new form of each node that has been rewritten
     for node in reachable([condition]):
         args = [simpler.get(arg, arg) for arg in node.args]
         if node.loop or (node.op not in ops.MEANING and node.op != Op.RETRY):

@@ -22,11 +22,11 @@ from reroll.sweep.spaces.subsets import Scattered
 from reroll.sweep.sweep import Sweep
 
 MAX_KEPT = 2**22  # survivors that wait to be sorted, on all threads together; they take some tens of megabytes
-MAX_ARRAYS = 10_000  # in which they wait, since each array has a size of its own, however few it holds
+MAX_ARRAYS = 10_000  # survivors wait in at most this many arrays, since even an empty array takes memory
 WORTH_A_KERNEL = 0.3  # seconds of plain Python; compiling takes about as long
-_SAMPLE = 2**14  # candidates on which the kernel is tuned
+_SAMPLE = 2**14  # the kernel is tuned on this many candidates
 _MIN_SAMPLE = 100  # with fewer, the first seeds of the range stand in for them
-_SAMPLED_ARRAYS = 200  # of one enumeration, many of which may be empty
+_SAMPLED_ARRAYS = 200  # the sample reads at most this many arrays of an enumeration, many of which may be empty
 _PART = 4 * BLOCK  # survivors in one part, which is as many as a sieve lists
 
 
@@ -116,12 +116,13 @@ class Candidates:
     def _indexes(self, span: range, enumerations: list[Enumeration]) -> Iterator[Words]:
         """Yield the candidates in the window that holds the span, but for those that the lifted sweep has too."""
         solution = self.solution
-        first = (self.space.base + span.start) >> solution.window_bits << solution.window_bits
+        window_size = 1 << solution.window_bits
+        first = (self.space.base + span.start) // window_size * window_size  # the window's first lane
         for enumeration in enumerations:
             for number in range(len(enumeration.cases)):
                 for offsets in enumeration.lattice(number).offsets(first):
                     indexes = offsets + np.uint64((first - self.space.base) % WORD)
-                    if len(self._residues):
+                    if len(self._residues):  # they are sorted, so a binary search tells which low parts are among them
                         lows = indexes & np.uint64((1 << solution.lows.bits) - 1)
                         nearest = self._residues.take(self._residues.searchsorted(lows), mode="clip")
                         indexes = indexes[nearest != lows]

@@ -17,7 +17,7 @@ from reroll.compiler.vectorise.strategy import SOLVING
 from reroll.solve.assuming import without_decided_selects
 from reroll.solve.shuffles import with_indexes
 
-UNROLLING_FACTOR = 4  # unrolling may take more steps than the whole budget, so that no loop is left rolled
+UNROLLING_FACTOR = 4  # unrolling may take this many times the whole budget, so that it never gives up and rolls a loop
 
 
 class Conditions(NamedTuple):

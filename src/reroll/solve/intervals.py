@@ -22,15 +22,15 @@ from reroll.compiler.ir.simplify import constant_of, is_power_of_two, split_word
 from reroll.solve.low_bits import trailing_zeros
 from reroll.solve.roots import Multiple, Multiples
 
-MAX_ALTERNATIVES = 500  # of one choice; each may become a lattice of its own, which takes milliseconds to reduce
-MAX_REMAINDERS = 4  # a wider range of them is too many cases
-MAX_TABLE_RUNS = 16  # of allowed entries in a table, each of which is an alternative
-MAX_SELECTS = 3  # nested, each of which doubles the cases
+MAX_ALTERNATIVES = 500  # in one choice; each may become a lattice of its own, which takes milliseconds to reduce
+MAX_REMAINDERS = 4  # a test that allows more remainders makes too many cases
+MAX_TABLE_RUNS = 16  # runs of allowed entries in a table, each of which is an alternative
+MAX_SELECTS = 3  # nested selects that are looked through, each of which doubles the cases
 MAX_MODULUS = 2**31  # the remainders by a larger one need slow arithmetic
 USEFUL_SHARE = 0.76  # just over three in four; a constraint that more seeds pass is not worth a dimension
-MIN_FLAGS = 3  # in a sum that is read as a count; the rule for any sum does for fewer
-FLOAT_SLACK = 1e-12  # of the terms' sizes, which is thousands of times the rounding error of their sum
-SAMPLED_ALTERNATIVES = 20  # of a choice, which show the roots that it is about
+MIN_FLAGS = 3  # a sum of this many flags is read as a count; the rule for any sum does for fewer
+FLOAT_SLACK = 1e-12  # times the sizes of a sum's terms, which is thousands of times its rounding error
+SAMPLED_ALTERNATIVES = 20  # this many alternatives of a choice are enough to show which roots it is about
 
 
 class Interval(NamedTuple):
@@ -69,6 +69,7 @@ class Implied(NamedTuple):
     share: float = 1.0  # of all seeds, if the parts are independent
 
 
+# These two are told by identity, so return these very objects and never equal ones.
 NOTHING = Implied()  # every seed passes
 IMPOSSIBLE = Implied((), ((),), 0.0)  # a choice with no alternative, so no seed passes
 
@@ -115,7 +116,10 @@ def _one(constraint: Constraint) -> Implied:
 
 
 class Implications:
-    """Works out what the conditions of one graph imply. Call `of`, which remembers its results."""
+    """Works out what the conditions of one graph imply. Call `of`, which remembers its results.
+
+    A rule may pass too many seeds, and NOTHING is always safe. A rule that passes too few loses hits, unnoticed.
+    """
 
     def __init__(self, graph: Graph, multiples: Multiples) -> None:
         self.graph, self.multiples = graph, multiples
@@ -299,7 +303,7 @@ def about(implied: Implied, root: Node) -> Implied:
 def cases(implied: Implied, enough: float, most: int) -> list[tuple[Constraint, ...]]:
     """Return at most `most` sets of constraints, of which one holds.
 
-    Choices are split until a set's share is `enough`.
+    Choices are split until a set's share of the seeds is down to `enough`.
     """
     if implied is IMPOSSIBLE:
         return []

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 MAX_DIMENSIONS = 32  # fewer than `crack` uses, since this enumeration must miss nothing, and so is not pruned
 FEW_CANDIDATES = 5000  # further constraints would save less than they cost
-MAX_REDUCED = 3  # of the lattices for one case, the cheapest by their lower bounds; reducing each takes time
+MAX_REDUCED = 3  # only this many lattices for a case are reduced, which is slow: the cheapest by their lower bounds
 PROBED_GUESSES = 256  # they stand for all the guesses in an estimate
 GUESSES_AT_ONCE, LANES_AT_ONCE = 2**13, 2**17  # these bound the size of arrays
 
@@ -87,7 +87,7 @@ class Lattice:
         return self._guess_count * self._unknown.size * math.prod(self._shares[:dimensions])
 
     def _seconds_to_decide(self, roots: float) -> float:
-        """The time to find the lanes of so many roots, and to run the whole filter on them."""
+        """The time to find the lanes of this many roots, and to run the whole filter on them."""
         undoing = self.root.work * SECONDS_AN_OPERATION
         testing = self._tiles * (self.setting.seconds_a_point + SECONDS_A_CANDIDATE)
         return SECONDS_A_LATTICE + roots * (undoing + testing)
@@ -103,7 +103,8 @@ class Lattice:
         self._guesses = self._low_parts_of_roots()
         probed = self._guesses[:PROBED_GUESSES]
         guesses_a_probe = max(len(self._guesses) / PROBED_GUESSES, 1)
-        first = self.setting.first >> self.setting.window_bits << self.setting.window_bits
+        window_size = 1 << self.setting.window_bits
+        first = self.setting.first // window_size * window_size  # the first lane of the window that is probed
         most = len(self._ranked)
         count = next((n for n in range(most) if self._expected(n) < FEW_CANDIDATES), most)
         self.seconds = math.inf
@@ -159,6 +160,7 @@ class Lattice:
         for at in range(0, len(self._guesses), GUESSES_AT_ONCE):
             guesses = self._guesses[at : at + GUESSES_AT_ONCE]
             for boxes, highs in self._boxes.solve(self._starts(self._chosen, first, guesses)):
+                # `_starts` repeats the guesses for each interval, so a box's number modulo their count gives its guess.
                 roots = (highs << np.uint64(self.known)) | guesses[boxes % len(guesses)] if self.known else highs
                 for lanes in self.root.lanes(roots):
                     yield from self._in_window((lanes - np.uint64(first % WORD)) & np.uint64(self.root.mask))

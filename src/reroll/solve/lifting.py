@@ -21,9 +21,9 @@ from reroll.sweep.spaces.base import Controls, Numbers
 from reroll.sweep.spaces.subsets import Residues
 
 MAX_RESIDUES = 2**20  # low parts that are kept, as a tuple of Python's integers
-FREELY_TRIED = 2**21  # low parts in one step; so many take less time than compiling one more test
+FREELY_TRIED = 2**21  # low parts in one step; this many take less time than compiling one more test
 MAX_TRIED = 2**30  # low parts in one step, which take about a second
-SPARE_BITS = 3  # at the top of the seed; lifting further would only be a slow sweep
+SPARE_BITS = 3  # the seed's top bits are never lifted, since that would only be a slow sweep
 WORTH_KEEPING = 0.7  # the largest share that may survive a step; with more, the sweep would hardly be shorter
 _SAMPLED_BLOCKS = 8  # they show that share before all the low parts are tried
 _AT_ONCE = 2**24  # low parts in one call of the kernel, which Ctrl-C cannot interrupt
@@ -33,7 +33,7 @@ class LowParts(NamedTuple):
     """The remainders, modulo 2**bits, that the index of a point can leave if it meets some condition."""
 
     bits: int = 0
-    residues: tuple[int, ...] = (0,)
+    residues: tuple[int, ...] = (0,)  # ascending; the default passes every point, and an empty tuple passes none
 
     @property
     def share(self) -> float:

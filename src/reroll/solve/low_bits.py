@@ -80,7 +80,7 @@ class _Weakening:
             return None
         if (span := node.hi - node.lo).bit_length() > low.bits:
             return low
-        graph = self.graph  # the known bits tell all the values in its range apart
+        graph = self.graph  # its range is so narrow that the known bits give the whole value
         above_lowest = graph.op(Op.AND, graph.op(Op.SUB, low.twin, node.lo), 2 ** span.bit_length() - 1)
         exact = graph.op(Op.ADD, above_lowest, node.lo)
         return _Low(graph.clamp(exact, node.lo, node.hi), EXACT)

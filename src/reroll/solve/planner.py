@@ -28,13 +28,13 @@ from reroll.sweep.spaces.base import Numbers, Space, size_of
 
 TRACED_STEPS = 25_000  # about a tenth of a second; what the filter does later is left to the kernel
 MAX_CASES = 500  # lattices for one condition, each of which takes milliseconds to reduce
-MAX_ROOTS = 8  # that are compared, for the one that the condition says most about
+MAX_ROOTS = 8  # at most this many roots are compared, to find the one that the condition says most about
 QUICK = 0.1  # seconds; nothing better is sought for a lattice that takes less
 # A window should end within a second, so that hits come soon, and its candidates should fit in memory.
 WINDOW_SECONDS, WINDOW_CANDIDATES = 1.0, 2**22
-MAX_WINDOW_OVERHEAD = 1.5  # times the work, which smaller windows may cost in all
+MAX_WINDOW_OVERHEAD = 1.5  # smaller windows may multiply the total work by this much
 MAX_WINDOW_BITS = 62  # so that offsets in a window fit a signed word
-_SAMPLED_CASES = 3  # that are reduced for an estimate
+_SAMPLED_CASES = 3  # an estimate reduces about this many of the cases
 NO_LOW_PARTS = LowParts(0, ())  # no seed is left to sweep
 ONLY_RANGES = "Only a range of seeds can be solved."
 
@@ -54,8 +54,8 @@ class Enumeration:
     setting: Setting
     cases: list[tuple[Constraint, ...]]
     lows: LowParts
-    seconds: float = 0.0  # for one window, as is the next
-    candidates: float = 0.0
+    seconds: float = 0.0  # for one window
+    candidates: float = 0.0  # in one window
     _made: dict[int, Lattice | None] = field(default_factory=dict)
 
     def measure(self, most_seconds: float) -> "Enumeration":
@@ -86,7 +86,7 @@ class Solution:
     enumerations: list[Enumeration]
     window_bits: int
     seconds: float  # as estimated
-    lifted_seconds: float  # the part of those that goes to sweeping
+    lifted_seconds: float  # the part of `seconds` that goes to sweeping the low parts
     candidates: float  # that the lattices give in all
     method: str
     left_out: float = 0  # the chance of all the rejections that were negligible by themselves

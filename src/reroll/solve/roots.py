@@ -43,7 +43,7 @@ class Multiples(dict[Node, Multiple]):
     def _from_arguments(self, node: Node) -> Multiple | None:
         """The node as a multiple of its arguments' root.
 
-        None if it is none, as after an xor, so that it is a new root.
+        It is None if the node is no such multiple, as after an xor. The node is then a new root.
         """
         first, second = (self.get(arg) for arg in node.args)
         if first and second and first.root is not second.root:

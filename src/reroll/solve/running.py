@@ -146,7 +146,7 @@ def _no_hits(sweep: Sweep) -> Batches:
 def _lifted(solution: Solution, sweep: Sweep, hardware: Threads, is_listing: Callable[[], bool]) -> Run | None:
     """Start a sweep of just the seeds whose low bits can pass, or return None if there are none.
 
-    Its batches have the indexes of the whole space. Its rate is in whole runs a second, so it is 1 over its duration.
+    Its batches have the indexes of the whole space. Its `rate` is not in points: it is 1 over the run's seconds.
     """
     assert is_range(sweep.space)
     residues = Residues(sweep.space, sweep.span.stop, *solution.lows)

@@ -32,7 +32,8 @@ def with_indexes(graph: Graph, condition: Node) -> Node:
             from_memory.add(node)
     tests = conjuncts(condition)
     solver = _Propagation(from_memory, {test: True for test in tests if test not in from_memory})
-    pending, learned = [test for test in tests if test in from_memory], -1
+    pending = [test for test in tests if test in from_memory]
+    learned = -1  # how many indexes were known before the latest round
     while learned < len(solver.indexes):  # until a whole round finds no new index
         learned = len(solver.indexes)
         # The order turns round each time, since a shuffle may start at either end.

@@ -41,7 +41,7 @@ class Checkpoint:
         self,
         path: str | Path,
         search: dict[str, object],  # all that decides the answer, by the names in `_OTHERS`
-        earlier: list[dict[str, object]],  # the same, as the releases that listed no inputs wrote it; the latest first
+        earlier: list[dict[str, object]],  # the same, as releases that listed no inputs wrote it; the latest first
         inputs: FilterInputs,
         note: Callable[[str], None],
     ) -> None:

@@ -19,7 +19,7 @@ from reroll.tables import Table
 Hit = int | str | Point  # a seed, a position or a point
 
 MAX_BYTES_READ, MAX_HITS_READ = 64 * 2**20, 4_000_000  # a list is read whole, into Python's own objects
-MAX_COLUMNS = 100  # that are looked at for the one with the hits
+MAX_COLUMNS = 100  # the column with the hits is sought among this many
 _BLOCK_BYTES = 2**20
 
 _HEADING = re.compile(r"seeds?|draws?|positions?|hits?", re.IGNORECASE)
@@ -42,7 +42,10 @@ class Written(NamedTuple):
 
 
 class HitsFile:
-    """The file that a search writes its hits to. It grows only at `written`, so a killed run leaves nothing twice."""
+    """The file that a search writes its hits to.
+
+    Each write begins at the end of `written`, and cuts off what a killed run left after it, so no hit comes twice.
+    """
 
     def __init__(self, path: str | Path, earlier: Written | None) -> None:
         """Continue the file from what a checkpoint says was written. No other existing file is overwritten."""
@@ -112,9 +115,8 @@ def read_hits(path: str | Path, key: str, texts: TextSeeds | None, note: Callabl
             raise _too_many_hits(label)
         with suppress(ValueError):
             return list(map(int, text.split()))
-
     if texts and text.count("\n") <= MAX_HITS_READ:
-        # A seed may hold any character, so what a search wrote must not be split as a table is
+        # A seed may hold any character, so what a search wrote must not be split as a table is.
         written = [line.partition("\t")[0] for line in text.splitlines() if line]
         if written and all(texts.number(seed) is not None for seed in written):
             return written

@@ -29,7 +29,7 @@ class ProgressStore:
         return self._output is not None
 
     def begin(self, is_classes: bool, size: int, is_afresh: bool = False) -> None:
-        """Start a run over so many points.
+        """Start a run over `size` points. Call this before the tally is used, since it may replace `tally`.
 
         Saved progress is discarded with `is_afresh`, or if the search has switched between seed classes and single
         seeds.
@@ -48,7 +48,7 @@ class ProgressStore:
             self.save()
 
     def save(self) -> None:
-        """Write the new hits, and then the checkpoint, which so never counts a hit that is not on the disk."""
+        """Write the new hits, and then the checkpoint, so that it never counts a hit that is not on the disk."""
         started = time.monotonic()
         if self._output:
             self._output.written, self.unwritten = self._output.append(self.unwritten), []
