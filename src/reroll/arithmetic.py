@@ -26,6 +26,11 @@ def ceil_div(dividend: int, divisor: int) -> int:
     return -(-dividend // divisor)
 
 
+def round_up(number: int, unit: int) -> int:
+    """Return the least multiple of `unit` that is not below the number."""
+    return ceil_div(number, unit) * unit
+
+
 def f32(value: float) -> float:
     """Round to the nearest single-precision float."""
     return array("f", [value])[0]

@@ -1,6 +1,7 @@
 """What the front end makes of a filter: units of basic blocks.
 
-The steps of a block have effects, and keep their order. Pure nodes float, and `placing` schedules them.
+The steps of a block have effects, and keep their order. Pure nodes belong to no block until `passes.placing` schedules
+them. That sorts each block by the nodes' ids, so a block's steps must be made in the order in which they are to run.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from reroll.arithmetic import round_up
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.ir.graph import Graph
 from reroll.compiler.ir.heap import Heap, Site, Slot
@@ -25,7 +27,7 @@ HEADER_BYTES = 16
 _COUNT = Leaf("int", 0, 2**32 - 1)
 # The fields of a list's header, each with its leaf and its offset in bytes.
 HEADER = {"items": (POINTER, 0), "length": (Leaf("int", SIZE.lo, SIZE.hi), 8), "capacity": (_COUNT, 12)}
-CLAMPED = "clamped"  # the detail of a `narrow` whose range lanes must keep to
+CLAMPED = "clamped"  # the detail of a NARROW that the vector tier must turn into a clamp, and may not drop
 _ON_MEMORY = frozenset({Op.LOAD, Op.STORE, Op.ALLOCATE, Op.ZERO, Op.COPY, Op.GROW})
 # The operations that have an effect or depend on one, and so keep their place in a block.
 STEPS = _ON_MEMORY | {Op.CALL, Op.GUARD, Op.SPEND, Op.NOTE, Op.ROUNDS, Op.ITEM_NOTE, Op.DEFERRED}
@@ -35,7 +37,7 @@ class Sequel(Enum):
     """What plain Python does where a kernel leaves a seed undecided."""
 
     UNKNOWN = auto()  # anything at all
-    RAISES = auto()  # unless the filter has a handler of its own
+    RAISES = auto()  # it raises an exception, which a handler in the filter may yet catch
     WIDER_NUMBER = auto()  # it goes on as the blocks do, with a number past its limit
     OTHER_FLOAT = auto()  # it raises, or goes on as the blocks do with another result of this one operation
     MORE_ROOM = auto()  # it goes on as the blocks do, with a larger container
@@ -75,15 +77,18 @@ class Call(NamedTuple):
 
 
 class Event(Enum):
-    """Where a container's addition, or a loop over all of it, has got to."""
+    """What an ITEM_NOTE marks. `operations.item_notes` says what each promises.
 
-    MADE = auto()  # a list is new, and gets each of its first items by an addition too
-    ADDING = auto()
-    ADDED = auto()
-    PUT = auto()  # it follows an addition to a list, and has the item's index and its leaves as they were stored
-    WALKING = auto()
-    VISIT = auto()
-    WALKED = auto()
+    A comment gives the note's arguments. An item's *numbers* are there only if the item is plain.
+    """
+
+    MADE = auto()  # pointer: the list is new and blank, and each of its first items is noted as an addition
+    ADDING = auto()  # pointer: the steps from here to ADDED add one item to this container
+    ADDED = auto()  # the ADDING note, the item's numbers
+    PUT = auto()  # the ADDING note, the item's index, its leaves as stored: this follows ADDED, for a list only
+    WALKING = auto()  # pointer: a loop over all of this container begins
+    VISIT = auto()  # the WALKING note, the item's numbers: a round begins
+    WALKED = auto()  # the WALKING note: the loop has ended, and was not left early
 
 
 class ItemNote(NamedTuple):
@@ -111,16 +116,13 @@ class Hint(NamedTuple):
 
 
 class Region(NamedTuple):
-    """The memory that a step allocates, copies or clears: items in a row, or one object's fields.
-
-    With no stride, the items are those of the heap, whose size is settled only once all types are known.
-    """
+    """The memory that a step allocates, copies or clears: items in a row, or one object's fields."""
 
     heap: Heap
-    stride: int | None = None
-    is_fields: bool = False  # it is one object's fields instead
+    stride: int | None = None  # bytes an item; None for the heap's own items, whose size is settled with the types
+    is_fields: bool = False  # the memory is one object's fields, and not items
     is_room: bool = False  # of an allocation: it is for the items of a list that may grow
-    is_last: bool = False  # of a copy: nothing that has been set yet comes after its target
+    is_last: bool = False  # of a copy: no item after its target has been set, so it may write past its end
 
 
 def bound_of(heap: Heap) -> int | None:
@@ -160,7 +162,7 @@ class Seeder:
     definitions: tuple[str, ...] = field(repr=False)  # LLVM's text
     group: int  # how many seeds it does at once
     bits: int  # of a word
-    rows_at: int  # in its scratch memory
+    rows_at: int  # the byte of its scratch memory at which the first row begins
     scratch_bytes: int
 
 
@@ -170,12 +172,14 @@ class Jump(NamedTuple):
 
 
 class Branch(NamedTuple):
+    """A two-way exit. It passes no arguments, so neither target may have parameters."""
+
     condition: Node
     yes: Block
     no: Block
     is_rare: bool = False  # the condition seldom holds
     tests: Site | None = None  # the loop that goes on if the condition holds
-    is_first_test: bool = False  # that is a `while`, which has not begun
+    is_first_test: bool = False  # this is the test before the first round of a `while`
 
 
 class Return(NamedTuple):
@@ -197,7 +201,7 @@ class Cycle:
     head: Block
     outer: Cycle | None
     site: Site
-    is_counted: bool = False  # a step `rounds` before it says how many it has at most
+    is_counted: bool = False  # it is a `for` over a sequence; for lanes, a ROUNDS step before it gives the length
     has_index: bool = False  # the head's first parameter is the number of the round
     is_unrolled: bool = False  # lanes must unroll it, however long it is
     most_rounds: int | None = None  # if the front end knew that as it began the first round
@@ -270,20 +274,20 @@ class Unit:
 
     name: str
     function: Any
-    parameters: list[Slot]
+    parameters: list[Slot]  # their leaves are the parameters of the first block
     catches: frozenset[type]  # exceptions that a caller has a handler for
     site: Site
     place: str = ""  # the user's line that first called it
     mode: str = ""  # how its evidence counts, for the witness
-    is_cold: bool = False
+    is_cold: bool = False  # it seldom runs, so it is compiled small and never inlined
     is_draw: bool = False  # it is a generator's step
     is_setup: bool = False  # see `passes.dead_setup`
     is_stale: bool = True  # a type that it relied on has grown, so it must be analysed again
     result: Slot = field(default_factory=Slot)
-    returns: list[Leaf] = field(default_factory=list)
-    blocks: list[Block] = field(default_factory=list)
+    returns: list[Leaf] = field(default_factory=list)  # the leaves of the result, as each `Return` gives them
+    blocks: list[Block] = field(default_factory=list)  # the entry is first, and each block comes after its dominator
     size: int = 0  # a measure of its code, with all that it calls
-    own_size: int = 0  # and without
+    own_size: int = 0  # the same measure, without what it calls
     loops: dict[Site, dict[Any, Slot]] = field(default_factory=dict)  # the variables that each loop changes
     rolled: set[Site] = field(default_factory=set)  # loops that are too large to unroll
     collections: list[Any] = field(default_factory=list)  # see `collecting`
@@ -320,10 +324,13 @@ def bytes_of(leaf: Leaf) -> int:
     if leaf.kind != "int":
         return 1 if leaf.kind == "bool" else 8
     bits = bits_for(leaf.lo, leaf.hi)
-    return next((size for size in (1, 2, 4) if bits <= 8 * size), -(-bits // 64) * 8)
+    for size in (1, 2, 4):
+        if bits <= 8 * size:
+            return size
+    return round_up(bits, 64) // 8
 
 
 def stride_of(type_: Type | None) -> int:
     """Return the size in memory of a value of this type: 0, 1 or 2 bytes, or a multiple of 4."""
     size = sum(map(bytes_of, leaves(type_)))
-    return size if size < 3 else -(-size // 4) * 4
+    return size if size < 3 else round_up(size, 4)

@@ -63,7 +63,7 @@ def _push_back(g: Graph, node: Node, lo: float, hi: float) -> Node | None:
     The ends are found by bisection with Python's own operations, so the new test is exact however floats round.
     """
     steps: list[Step] = []
-    source, depth = None, 0
+    source, depth = None, 0  # the furthest int so far, and how many of the last steps lead from it to the node
     while len(steps) < _MAX_STEPS_BACK and (found := _monotonic_step(node)):
         node, function = found
         steps.insert(0, function)
@@ -84,7 +84,7 @@ def _through(steps: list[Step], x: float) -> float:
 
 def _preimage(source: Node, value: Step, lo: float, hi: float) -> tuple[int, int]:
     """Return the first int of the source's range whose value is from `lo` to `hi`, and the first past those."""
-    if value(source.lo) <= value(source.hi):
+    if value(source.lo) <= value(source.hi):  # the function rises
         start = _first(source.lo, source.hi, lambda x: value(x) >= lo)
         return start, _first(start, source.hi, lambda x: value(x) > hi)
     start = _first(source.lo, source.hi, lambda x: value(x) <= hi)
@@ -140,8 +140,9 @@ def _push_through_libm(g: Graph, node: Node, lo: float, hi: float) -> Node | Non
 
 
 def _within(g: Graph, node: Node, bounds: tuple[float, float]) -> Operand | None:
+    """Simplify a range test. The bounds of a test that stays are within the node's range, as later passes assume."""
     lo, hi = max(bounds[0], node.lo), min(bounds[1], node.hi)
-    if not bounds[0] <= bounds[1] or lo > hi:
+    if not bounds[0] <= bounds[1] or lo > hi:  # the first test also catches a bound that is NaN
         return False
     if not ops.is_bounded(node):
         least, most = ops.range_unless_nan(node)
@@ -218,7 +219,7 @@ def _are_opposite(a: Node, b: Node) -> bool:
 
 
 def _rules_out(a: Node, b: Node, depth: int) -> bool:
-    """Return whether `b` needs the opposite of `a`, as the path to a use of `y` does in `if a and (y := f())`."""
+    """Return whether `b` is `not a`, or is an `and` that has `not a` within `depth` levels."""
     return _are_opposite(a, b) or (b.op == Op.AND and depth > 0 and any(_rules_out(a, c, depth - 1) for c in b.args))
 
 
@@ -228,8 +229,10 @@ def _on_one_int(a: Node, b: Node) -> bool:
 
 
 def _and(g: Graph, a: Node, b: Node) -> Operand | None:
-    if b.is_const or a is b:
-        return a if a is b or b.constant else False
+    if a is b:
+        return a
+    if b.is_const:
+        return a if b.constant else False
     if _rules_out(a, b, _MAX_CONJUNCTS) or _rules_out(b, a, _MAX_CONJUNCTS):
         return False
     if _on_one_int(a, b):
@@ -239,8 +242,10 @@ def _and(g: Graph, a: Node, b: Node) -> Operand | None:
 
 
 def _or(g: Graph, a: Node, b: Node) -> Operand | None:
-    if b.is_const or a is b:
-        return a if a is b or not b.constant else True
+    if a is b:
+        return a
+    if b.is_const:
+        return True if b.constant else a
     if _are_opposite(a, b):
         return True
     if _on_one_int(a, b):

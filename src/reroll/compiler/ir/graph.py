@@ -12,9 +12,9 @@ class Graph:
 
     def __init__(self, for_speed: bool = True) -> None:
         self.for_speed = for_speed  # allow rewrites that hide the arithmetic from analysis
-        self.is_final = True  # its nodes become instructions, and are not made again with narrower ranges
-        self.requests = 0  # a measure of the code asked for so far
-        self.drawing = 0  # the number of the draw being read, or 0 outside any
+        self.is_final = True  # False for blocks that `vectorise` will make again, with narrower ranges
+        self.requests = 0  # calls of `op` so far, which measure the code for the budgets of unrolling
+        self.drawing = 0  # the number of the draw in progress, or 0; a new node's epoch is at least this
         self.fractions: dict[Node, tuple[Node, int]] = {}  # the a and n behind each 32-bit fraction of a / n
         # Conditions that decide whether a loop is entered. Each maps to the value, seldom seen, that enters it.
         self.rare: dict[Node, bool] = {}
@@ -79,7 +79,11 @@ class Graph:
         uniform: bool = True,
         loop: Loop | None = None,
     ) -> Node:
-        """Make a node without hash-consing or simplifying it. It belongs to `loop`, or to an argument's deeper loop."""
+        """Make a node without hash-consing or simplifying it. The caller vouches for its range.
+
+        It is uniform if `uniform` is set and all its arguments are. It belongs to the deepest of `loop` and its
+        arguments' loops.
+        """
         node = Node()
         node.op = op
         node.args = args

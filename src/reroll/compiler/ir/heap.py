@@ -45,6 +45,7 @@ class Slot:
         return slot
 
     def current_type(self) -> Type | None:
+        """Return the type so far. Code that is being made from it must use `read`, or it will miss later growth."""
         return self._current().type
 
     def read(self, reader: Reader) -> Type | None:
@@ -56,7 +57,9 @@ class Slot:
     def admit(self, incoming: Type, limits: Limits | None = None, place: Hashable = None) -> bool:
         """Join a type into the slot, and return whether it grew.
 
-        With `limits`, repeated growth from one place is widened.
+        With `limits`, open ranges are cut back to those, so the slot may not hold all of the incoming type:
+        `layout.flatten` adds the guard. With `place` too, any key for the place in the program, the type is widened
+        from the second time that this place makes it grow. A place that may repeat for ever must give both.
         """
         while True:
             slot = self._current()
@@ -107,12 +110,17 @@ class Heap:
         self._successor: Heap | None = None
 
     def current(self) -> Heap:
+        """Return the heap that this one has been merged into, or itself. Compare heaps only by this."""
         heap = self
         while heap._successor:
             heap = heap._successor
         return heap
 
     def slot(self, name: str) -> Slot:
+        """Return the slot of a field, which is made if need be. A name that begins with "." is no field of the object.
+
+        Such a slot has the type of the items, or a fact about the whole heap. "x?" is the flag that says that x is set.
+        """
         slots = self.current().slots
         if name not in slots:
             slots[name] = Slot(GRID_RUNGS)

@@ -1,10 +1,13 @@
 """Noticing where a limit on a growing number may have shaped the blocks.
 
-A guard holds such a number within its limit, and all that follows is simplified for that range: `if gold > 2**40` is
-dropped. A stage that skips the guard may trust the blocks only if nothing of the kind has happened. So the filter is
-analysed once more with enormous limits, at which a range that rests on one is known by its size alone. This graph sees
-whether such a number ever meets one as large as the lowest limits would let it be, or shrinks until its range looks
-like an ordinary one.
+A guard holds such a number within its limit, and all that follows is simplified for that range: with a limit of 2**30,
+`if gold > 2**40` is dropped. The blocks have then *leaned* on the limit, and a stage that skips the guard cannot trust
+them.
+
+To find out, the filter is analysed once more with enormous limits. A *limited* number, whose range comes from a limit,
+can then be told by its size alone. `LimitWatch` sets `has_leaned` if a limited number meets an ordinary one that is
+about as large as the lowest limit, or if it shrinks until its range looks like an ordinary one. When in doubt it must
+set the flag, which only costs some stages.
 """
 
 import math
@@ -26,7 +29,7 @@ _SHRINKING = frozenset({Op.SHR, Op.DIV, Op.FDIV, Op.MUL, Op.SQRT, Op.BIT_LENGTH,
 class LimitWatch(PlacedGraph):
     def __init__(self) -> None:
         self.has_leaned = False  # whether some simplification may have relied on a limit
-        self._is_simplifying = False
+        self._is_simplifying = False  # the nodes that a rewrite rule makes on the way are not judged
         super().__init__()
 
     def op(self, op: Op, *operands: Operand, detail: Any = None) -> Node:
@@ -37,7 +40,8 @@ class LimitWatch(PlacedGraph):
             result = super().op(op, *operands, detail=detail)
         finally:
             self._is_simplifying = False
-        bounds = [bound for bound in detail if abs(bound) < _HUGE] if op == Op.WITHIN else []  # a guard's are huge
+        # A range test's bounds count as operands, except the huge ones, which belong to the limit's own guard.
+        bounds = [bound for bound in detail if abs(bound) < _HUGE] if op == Op.WITHIN else []
         self.has_leaned |= _leans(op, [self.node(each) for each in (*operands, *bounds)], result)
         return result
 
@@ -63,9 +67,7 @@ def _is_limited(operand: Operand) -> bool:
 
 
 def _narrow_size(node: Node) -> int:
-    """Return about how large the lowest limits would let the node be.
-
-    It may be a product of several limited numbers.
-    """
+    """Return about how large the lowest limits would let the node be."""
     bits = int(_size(node)).bit_length()
-    return 1 << max(bits - 1 - round(bits / _WIDE_BITS) * (_WIDE_BITS - _NARROW_BITS), 0)
+    factors = round(bits / _WIDE_BITS)  # it may be a product of several limited numbers, each of which would be shorter
+    return 1 << max(bits - 1 - factors * (_WIDE_BITS - _NARROW_BITS), 0)

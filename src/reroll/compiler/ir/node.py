@@ -25,13 +25,14 @@ class Node:
     args: tuple[Node, ...]
     detail: Any  # what the operation needs besides its arguments; read it by one of the names below
     kind: Kind
-    # Its range, in numbers of its own kind. A float is finite and not NaN unless its range is infinite.
+    # Its range, in numbers of its own kind, with both ends included. In a graph it holds even in lanes whose results
+    # are not used. A float is finite and not NaN unless its range is infinite.
     lo: Any
     hi: Any
-    id: int  # in order of creation, which is a valid order of evaluation
+    id: int  # in order of creation, which is a valid order of evaluation; only a PHI's `next` comes later
     loop: Loop | None  # the innermost loop in which it changes
     uniform: bool  # the same in every lane
-    epoch: int  # the number of the last draw that it depends on
+    epoch: int  # the number of the last draw that it depends on, from 1; 0 if it depends on none
 
     # Typed names for `detail`. Each may be read only for the operations that it lists, and nothing checks that.
     # For the steps of blocks, see `blocks.access_of` and the functions beside it.
@@ -67,7 +68,8 @@ class Loop:
 
     parent: Loop | None
     lockstep: bool = True  # all lanes leave it together
-    # Running totals whose ranges hold only because the rounds are limited, with how far each can move.
+    # The phis of running totals, whose ranges hold only because the rounds are limited. Each has the least and the
+    # most that all the rounds together can add to it.
     totals: dict[Node, tuple[int, int]] = field(default_factory=dict)
     depth: int = field(init=False)
 

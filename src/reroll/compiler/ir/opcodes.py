@@ -3,6 +3,10 @@
 Each has its *forms*: the kinds of its arguments, and after the colon that of its result. They are i, f, b and p for
 int, float, bool and pointer, and A for any kind that is the same throughout. A comment gives the arguments, and in
 brackets the node's detail, whose class `verifier.DETAILS` has. `ops.MEANING` defines the arithmetic.
+
+No pure operation checks its arguments. Whoever makes one must ensure, even in lanes whose results are not used, that
+a divisor is not 0, a shift's count is not negative, an index is within its table, and a float that becomes an int fits
+in 64 bits. A step whose form ends in `:b`, such as STORE in blocks, has no result: that bool is never computed.
 """
 
 from enum import StrEnum
@@ -20,7 +24,7 @@ class Op(StrEnum):
     INPUT = "input", ":i"  # [its name]: the lane's number, or a draw under analysis
     FETCH = "fetch", "i:i"  # index [Buffer]
     TABLE = "table", "i:A"  # index [the values]
-    SELECT = "select", "bAA:A"
+    SELECT = "select", "bAA:A"  # condition if_true if_false
 
     ADD = "add", "ii:i ff:f"
     SUB = "sub", "ii:i ff:f"
@@ -28,36 +32,36 @@ class Op(StrEnum):
     MIN = "min", "ii:i ff:f"
     MAX = "max", "ii:i ff:f"
     ABS = "abs", "i:i f:f"
-    DIV = "div", "ii:i"
+    DIV = "div", "ii:i"  # rounds down, as Python's `//` does
     MOD = "mod", "ii:i"
     SHL = "shl", "ii:i"
     SHR = "shr", "ii:i"
     AND = "and", "ii:i bb:b"
     OR = "or", "ii:i bb:b"
     XOR = "xor", "ii:i bb:b"
-    BIT_LENGTH = "bit_length", "i:i"
+    BIT_LENGTH = "bit_length", "i:i"  # the argument of this and the next must not be negative
     BIT_COUNT = "bit_count", "i:i"
 
     FDIV = "fdiv", "ff:f"
     NEG = "neg", "f:f"
     SQRT = "sqrt", "f:f"
-    F32 = "f32", "f:f"
-    NEAREST = "nearest", "f:f"
-    WHOLE_PART = "whole_part", "f:f"
-    FRACTION = "fraction", "f:f"
+    F32 = "f32", "f:f"  # rounds to single precision
+    NEAREST = "nearest", "f:f"  # rounds to a whole number, with ties to even
+    WHOLE_PART = "whole_part", "f:f"  # rounds towards zero
+    FRACTION = "fraction", "f:f"  # x % 1.0
     COPYSIGN = "copysign", "ff:f"
     PRODUCT_ERROR = "product_error", "ff:f"  # what rounding takes from their product
     CLAMP = "clamp", "f:f"  # [lo, hi]
     LIBM = "libm", "f:f ff:f"  # [the C function's name]
 
-    FLAG = "flag", "b:i"
+    FLAG = "flag", "b:i"  # 0 or 1
     FLOAT = "float", "i:f"
     FLOOR = "floor", "f:i"
     CEIL = "ceil", "f:i"
     TRUNC = "trunc", "f:i"
     ROUND = "round", "f:i"
-    PATTERN = "pattern", "f:i"
-    PATTERN32 = "pattern32", "f:i"
+    PATTERN = "pattern", "f:i"  # the bits of a double, as an unsigned int
+    PATTERN32 = "pattern32", "f:i"  # the bits of the nearest single-precision float
     FROM_PATTERN = "from_pattern", "i:f"
     FROM_PATTERN32 = "from_pattern32", "i:f"
 
@@ -65,7 +69,7 @@ class Op(StrEnum):
     LT = "lt", "ii:b ff:b"
     LE = "le", "ii:b ff:b"
     EQ = "eq", "ii:b ff:b"
-    WITHIN = "within", "i:b f:b"  # [lo, hi]
+    WITHIN = "within", "i:b f:b"  # [lo, hi]: both ends are included
 
     # In the graph: version index, and version index value mask [Array]. Each store makes the array's next version.
     # In blocks: pointer index, and pointer index value [Access].
@@ -73,18 +77,27 @@ class Op(StrEnum):
     STORE = "store", "AiAb:A piA:b"
 
     # Only in the vector tier's graph
-    RETRY = "retry", "b:b"  # the condition, marked as a rejected draw, which changes no range
-    PHI = "phi", "AA:A"  # first next
-    LOOP = "loop", "bbbb:b"  # entry again active has_rounds [Loop]: whether the lane ran out of rounds
-    RESULT = "result", "Ab:A"  # value loop: the value in the lane's last round
+    RETRY = "retry", "b:b"  # equals its argument, and marks that as the test for a rejected draw
+    PHI = "phi", "AA:A"  # first next: a loop's variable, which is `first` in round 0 and then the last round's `next`
+    # A rolled loop, whose body is all the nodes whose `loop` is its detail. Its arguments are four conditions:
+    #   entry       The lane comes to the loop. If no lane does, the body is skipped.
+    #   again       The lane wants another round. This means nothing in a lane that is not active.
+    #   active      The lane takes part in this round. In lockstep this is `entry` itself. Otherwise it is a PHI that
+    #               begins as `entry`, and goes on as `active and again`.
+    #   has_rounds  The limit on rounds allows another. This is uniform.
+    # The body repeats while `has_rounds` holds and some active lane wants another round. The node's value says that the
+    # lane still wanted one when the loop stopped, and such a lane is left undecided. But `vectorise.loops` ignores the
+    # value if the loop is sure to end in time, so nothing else may cut a loop short.
+    LOOP = "loop", "bbbb:b"  # entry again active has_rounds [Loop]
+    RESULT = "result", "Ab:A"  # value loop: the value in the lane's last round; anything in range if it never entered
     ARRAY = "array", ":A"  # [Array]: the first version of a lane's own array
 
     # Only in blocks, and pure
     PARAMETER = "parameter", ":A"  # of a block
     PART = "part", "b:A"  # call [the number of one of its results]
-    NARROW = "narrow", "A:A"  # the same value, known here to be in a smaller range
-    ADVANCE = "advance", "pi:p"  # pointer index [Region]
-    ADDRESS = "address", "p:i"
+    NARROW = "narrow", "A:A"  # the same value, in a range that the front end vouches for on this path
+    ADVANCE = "advance", "pi:p"  # pointer count [Region]: the pointer, moved on by that many items
+    ADDRESS = "address", "p:i"  # a number that is equal for two pointers only if they are
     STATIC = "static", ":p"  # [the bytes]
     NULL = "null", ":p"
     HINT = "hint", ":p"  # [Hint]: memory that lasts from seed to seed
@@ -92,14 +105,14 @@ class Op(StrEnum):
     FILLER = "filler", ":A"  # for lanes: any number, where a union has another member
 
     # Only in blocks, as steps
-    ALLOCATE = "allocate", "i:p"  # count [Region]
+    ALLOCATE = "allocate", "i:p"  # count [Region]: new memory, in which only the flags of fields are cleared
     ZERO = "zero", "pi:b"  # pointer count [Region]
-    COPY = "copy", "ppi:b"  # to from count [Region]
-    GROW = "grow", "pi:b"  # header needed [Region]: give a list's items more room
-    CALL = "call", ""  # the callee's parameters [Call]
-    GUARD = "guard", "b:b"  # condition [Cause]
-    SPEND = "spend", "i:b"  # fuel
-    NOTE = "note", "ii:b"  # branches value: evidence for the witness
-    ROUNDS = "rounds", "i:b"  # for lanes: count [Site], which the rounds of the loop at that site do not pass
-    ITEM_NOTE = "item_note", ""  # for `derive`: a container or an earlier note, then an item's numbers [ItemNote]
+    COPY = "copy", "ppi:b"  # to from count [Region]: the two may overlap
+    GROW = "grow", "pi:b"  # header needed [Region]: make room for `needed` items in all, which may move a list's items
+    CALL = "call", ""  # the leaves of the arguments [Call]; PART reads each result
+    GUARD = "guard", "b:b"  # condition [Cause]: the seed is undecided unless the condition holds
+    SPEND = "spend", "i:b"  # rounds: take these from the seed's fuel, and leave it undecided if that runs out
+    NOTE = "note", "ii:b"  # branches value: OR the first into the witness's `Evidence`, and add the second
+    ROUNDS = "rounds", "i:b"  # for lanes: count [Site]: the loop at that site has at most `count` rounds
+    ITEM_NOTE = "item_note", ""  # for `derive`: `blocks.Event` lists the arguments [ItemNote]
     DEFERRED = "deferred", ""  # for lanes: any [a function, which is given the walker and the lanes' own arguments]

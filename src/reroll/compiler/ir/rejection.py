@@ -1,8 +1,8 @@
 """The test that rejects a draw, without its division.
 
 To be fair to each result below a bound, an engine rejects `span % bound` of its draws: the highest or the lowest. Where
-the bound varies, that takes a second division in each call. But the remainder is below the bound, so a draw that is not
-within the bound of that end is accepted, whatever the remainder is.
+the bound varies, that takes a second division in each call. But the remainder is below the bound. So
+`draw < span % bound` can hold only where `draw < bound` does, which needs no division. The highest draws are alike.
 """
 
 from reroll.compiler.ir.graph import Graph

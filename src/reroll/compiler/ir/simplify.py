@@ -13,6 +13,7 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from reroll.arithmetic import ceil_div
 from reroll.compiler.ir.node import Node, Operand
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.ops import bits_for
@@ -81,7 +82,9 @@ def _div(g: Graph, a: Node, b: Node) -> Operand | None:
     if is_power_of_two(b.constant):
         return g.op(Op.SHR, a, b.constant.bit_length() - 1)
     if b.constant > 0 > a.lo:  # unsigned division is cheaper, and needs no correction
-        return g.op(Op.ADD, g.op(Op.DIV, g.op(Op.SUB, a, a.lo - a.lo % b.constant), b), a.lo // b.constant)
+        least_quotient = a.lo // b.constant
+        not_negative = g.op(Op.SUB, a, least_quotient * b.constant)
+        return g.op(Op.ADD, g.op(Op.DIV, not_negative, b), least_quotient)
     return None
 
 
@@ -93,9 +96,9 @@ def _mod(g: Graph, a: Node, b: Node) -> Operand | None:
     n = b.constant
     if is_power_of_two(n):
         return g.op(Op.AND, a, n - 1)
-    if a.lo < 0:
+    if a.lo < 0:  # adding a multiple of n makes it unsigned
         return g.op(Op.MOD, g.op(Op.SUB, a, a.lo - a.lo % n), n)
-    if a.hi < 2 * n:  # an index that goes round a ring needs only a subtraction
+    if a.hi < 2 * n:  # the back end needs only a subtraction for this, as for an index that goes round a ring
         return None
     # For a Mersenne number n, 2**k is 1 modulo n, so the high bits can be added to the low ones.
     if g.for_speed and is_power_of_two(n + 1) and n >> _FRACTION_MODULUS_BITS and a.hi < n * n:
@@ -113,7 +116,7 @@ def _mod_by_fraction(g: Graph, a: Node, n: int) -> Node | None:
 
     def step(weight: int) -> int:
         """Return the fraction of weight / n in 32 bits, rounded up."""
-        return -(-((weight % n) << 32) // n)
+        return ceil_div((weight % n) << 32, n)
 
     if a.hi >> 64 or n >> _FRACTION_MODULUS_BITS:
         return None
@@ -162,8 +165,10 @@ def _and(g: Graph, a: Node, b: Node) -> Operand | None:
     shift = constant_of(a, Op.SHR)
     if mask == 1 and _never_has_bit(a if shift is None else a.args[0], shift or 0):
         return 0
-    if shift is not None and 0 < mask << shift <= MASK32 and not 0 <= a.args[0].lo <= a.args[0].hi <= MASK32:
-        return g.op(Op.AND, g.op(Op.SHR, g.op(Op.AND, a.args[0], MASK32), shift), mask)  # stays in 32-bit lanes
+    if shift is not None and 0 < mask << shift <= MASK32:  # `(x >> shift) & mask` reads only the low word of x
+        x = a.args[0]
+        if x.lo < 0 or x.hi > MASK32:  # masking x first keeps the shift in 32-bit lanes
+            return g.op(Op.AND, g.op(Op.SHR, g.op(Op.AND, x, MASK32), shift), mask)
     return None
 
 
@@ -264,7 +269,7 @@ def _select_int(g: Graph, condition: Node, yes: Node, no: Node) -> Operand | Non
 def table(g: Graph, index: Node, values: tuple[Any, ...]) -> Operand | None:
     """Replace a look-up by one in a combined table, by a linear formula, or by a short chain of selects."""
     lo, used = index.lo, values[index.lo : index.hi + 1]
-    if index.op == Op.TABLE:
+    if index.op == Op.TABLE:  # entries of the inner table that are never read may be out of range, so they are clamped
         inner = [values[min(max(i, lo), index.hi)] for i in index.entries]
         return g.op(Op.TABLE, index.args[0], detail=tuple(inner))
     if type(used[0]) is int and all(value == used[0] + i * (used[1] - used[0]) for i, value in enumerate(used)):
@@ -276,7 +281,7 @@ def table(g: Graph, index: Node, values: tuple[Any, ...]) -> Operand | None:
             for jump in jumps:
                 shift = g.op(Op.SELECT, g.op(Op.LE, lo + jump, index), used[jump] - jump - lo, shift)
             return g.op(Op.ADD, index, shift)
-    starts = [i for i in range(1, len(used)) if repr(used[i]) != repr(used[i - 1])]
+    starts = [i for i in range(1, len(used)) if repr(used[i]) != repr(used[i - 1])]  # `!=` would miss 0.0 against -0.0
     if len(starts) > _MAX_TABLE_BREAKS:
         return None
     result = g.const(used[0])
@@ -286,7 +291,10 @@ def table(g: Graph, index: Node, values: tuple[Any, ...]) -> Operand | None:
 
 
 def _scaled(op: Op) -> Rule:
-    """The rule for scaling by a power of two. That is exact, so it merges with the next multiplication."""
+    """Return the rule for a float's MUL or FDIV by a constant.
+
+    Scaling by a power of two is exact. So `x / 8` is `x * 0.125`, and `float(n) * 0.125 * c` needs one multiplication.
+    """
 
     def rule(g: Graph, a: Node, b: Node) -> Operand | None:
         if not b.is_const:
@@ -327,11 +335,8 @@ def _as_fixed_point(g: Graph, node: Node) -> tuple[Node, int] | None:
             numerator = g.op(Op.ADD, g.op(Op.SHL, inner_numerator, shift - inner_shift), (top << shift) // bottom)
     else:
         return None
-    return (
-        (numerator, shift)
-        if numerator.lo >= -(2**53) and numerator.hi <= 2**53 and shift < _MAX_FIXED_POINT_SHIFT
-        else None
-    )
+    is_exact = numerator.lo >= -(2**53) and numerator.hi <= 2**53 and shift < _MAX_FIXED_POINT_SHIFT
+    return (numerator, shift) if is_exact else None
 
 
 def _float(g: Graph, a: Node) -> Operand | None:
@@ -351,6 +356,7 @@ def _float(g: Graph, a: Node) -> Operand | None:
 
 
 def _floor(g: Graph, a: Node) -> Operand | None:
+    """Turn the floor of an exact `n / 2**k` into `n >> k`."""
     exact = _as_fixed_point(g, a)
     return exact and g.op(Op.SHR, *exact)
 

@@ -153,8 +153,8 @@ def _join_alike(a: Any, b: Any) -> Any:
         return a
     if isinstance(a, Int):
         lo, hi = min(a.lo, b.lo), max(a.hi, b.hi)
-        are_small = all(each.is_open or each.magnitude << SMALL_BESIDE_OPEN_BITS < max(-lo, hi) for each in (a, b))
-        return Int(lo, hi, are_small)
+        is_open = all(each.is_open or each.magnitude << SMALL_BESIDE_OPEN_BITS < max(-lo, hi) for each in (a, b))
+        return Int(lo, hi, is_open)
     if isinstance(a, Bool):
         return Bool(min(a.lo, b.lo), max(a.hi, b.hi))
     if isinstance(a, Float):
@@ -170,7 +170,10 @@ def _join_alike(a: Any, b: Any) -> Any:
 
 
 def _gather_sequences(joined: dict[object, Type]) -> None:
-    """Where some strings or tuples are in memory, put the others there too, so that one piece of code serves all."""
+    """Merge a union's constant strings into its `SeqType` of that class, if it has one, and likewise its tuples.
+
+    Tuples of too many lengths become a `SeqType` in any case. This changes `joined`, which has the members by family.
+    """
     tuples = [key for key, member in joined.items() if isinstance(member, RecordType) and member.form is tuple]
     gathered: dict[type, list[object]] = {cls: [(Atoms, cls)] for cls in (str, bytes) if (Atoms, cls) in joined}
     for cls, keys in (gathered | {tuple: tuples}).items():
@@ -181,7 +184,7 @@ def _gather_sequences(joined: dict[object, Type]) -> None:
 
 
 def as_sequence(type_: Type) -> SeqType:
-    """The type in memory of constant strings, or of a tuple."""
+    """Return the type that constant strings, constant bytes or a tuple would have if they were put in memory."""
     if isinstance(type_, Atoms):
         texts = [atom.value for atom in type_.options]
         if type_.cls is bytes:

@@ -50,7 +50,8 @@ def verify_node(node: Node) -> None:
         raise Malformed(node, f"its detail is a {type(node.detail).__name__}")
     if not node.lo <= node.hi:
         raise Malformed(node, "its range is empty")
-    if any(arg.id >= node.id for arg in node.args[: 1 if node.op == Op.PHI else None]):
+    earlier = node.args[:1] if node.op == Op.PHI else node.args  # a phi's next value is made after the phi
+    if any(arg.id >= node.id for arg in earlier):
         raise Malformed(node, "an argument comes after it")
     if node.op in ops.MEANING and node.kind == "int" and node.op != Op.TABLE:
         lo, hi = ops.range_of(node.op, node.kind, node.args, node.detail)

@@ -51,7 +51,7 @@ _MAX_WORD_GROWTHS = 3  # until then, a range that fits 32 bits is tried as a wor
 
 
 def limited(type_: Type, limits: Limits) -> Type:
-    """The type with its open ranges cut back to a limit."""
+    """Return the type with each open range cut back: to a counter's limit if it is near that, and else to a total's."""
 
     def limit(number: Type) -> Type:
         if not isinstance(number, Int) or not number.is_open:
@@ -101,10 +101,13 @@ def _widened_alike(old: Any, new: Type, growths: int, limits: Limits, rungs: tup
 
 
 def _widened_int(old: Int, new: Int, growths: int, limits: Limits, rungs: tuple[int, ...]) -> Int:
-    """Move each end that has grown to its next rung. An end that moves towards zero stops at zero first."""
+    """Move each end that has grown to its next rung. An end that moves towards zero stops at zero first.
+
+    With the first limits and `GRID_RUNGS`, a counter's range goes 0..1, 0..15, 0..63, and then to the open 0..2**30.
+    """
 
     def rung(size: int) -> tuple[int, bool]:
-        """The size to grow to, and whether that is open."""
+        """Return the magnitude to grow to, and whether that is open: a limit, and not a size that may be reached."""
         is_all_ones = size >= _MIN_MASK and (size & (size + 1)) == 0
         is_mask = is_all_ones and (growths <= _MAX_MASK_GROWTHS or size.bit_length() % 32 == 0)
         if is_mask and size.bit_length() <= _MAX_MASK_BITS:
@@ -124,13 +127,14 @@ def _widened_int(old: Int, new: Int, growths: int, limits: Limits, rungs: tuple[
     elif new.hi > old.hi:
         hi = 0
     if new.lo < min(old.lo, 0):
-        is_at_limit = new.is_open and -new.lo in (limits.counter, limits.total)  # which only looks like a mask
+        is_at_limit = new.is_open and -new.lo in (limits.counter, limits.total)  # `rung` would take it for a mask
         size, is_low_open = (-new.lo, True) if is_at_limit else rung(~new.lo)
         lo = min(new.lo, -size)
     elif new.lo < old.lo:
         lo = 0
-    if max(-lo, hi) > limits.total and growths > MAX_WIDE_GROWTHS:
+    if max(-lo, hi) > limits.total and growths > MAX_WIDE_GROWTHS:  # stop growing; a guard catches what does not fit
         return replace(old, lo=min(old.lo, max(lo, -limits.total)), hi=max(old.hi, min(hi, limits.total)))
+    # The range is open if each end is either open or tiny beside the other.
     is_low_open = is_low_open or -lo << SMALL_BESIDE_OPEN_BITS < hi
     is_high_open = is_high_open or hi << SMALL_BESIDE_OPEN_BITS < -lo
     return Int(lo, hi, is_low_open and is_high_open)

@@ -1,7 +1,8 @@
 """What is compared between a kernel and CPython besides the verdict, so that a fault shows although hits are rare.
 
 Both sides note the branches of the user's code that were taken, and add up every draw and every number that one
-of the user's functions returned.
+of the user's functions returned. `Observer` does so for CPython, and the front end writes NOTE steps for a kernel.
+The two must count exactly the same things, or a sound kernel is reported as faulty.
 """
 
 import ast
@@ -36,7 +37,7 @@ class TooLong(BaseException):
 
 
 def digest(number: float) -> int:
-    """A number's contribution to the evidence, equal for equal numbers. Kernels compile this function too."""
+    """Return what a number adds to the evidence, which is the same for 2 and 2.0. Kernels compile this function too."""
     if not -(2**53) < number < 2**53:
         return 1
     whole = math.floor(number)
