@@ -1,11 +1,16 @@
-"""LLVM text for a whole graph on one group of lanes: its order, its loops and its memory."""
+"""LLVM text for a whole graph on one group of lanes: its order, its loops and its memory.
+
+A *group* is the lanes that run at once, in one or more vectors. Each node has a `Value` for each vector, or a single
+scalar if it is uniform. An *item* of a schedule is a node, or a `Region` of nodes behind a branch.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from reroll.compiler.backend.instructions import POINTER, Type, Value, Writer, clamp, constant, translate
+from reroll.arithmetic import round_up
+from reroll.compiler.backend.instructions import Type, Value, Writer, clamp, constant, translate
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.ir.node import Array, Loop, Node
 from reroll.compiler.ir.opcodes import Op
@@ -18,6 +23,7 @@ from reroll.compiler.passes.widths import choose_widths, width_for
 MAX_INT_BITS = 1024  # each 64 bits of each lane take code of their own, so a wider int is refused
 MAX_FILLED_ROWS = 64  # filling a row takes a store in each call, so a longer array has its loads clamped instead
 WORTH_A_BRANCH = 12  # the fewest instructions that a region must skip to repay its test
+_ARRAY_ALIGNMENT = 16  # bytes
 
 
 class Shape(NamedTuple):
@@ -34,16 +40,22 @@ class Shape(NamedTuple):
 
 
 class Placement(NamedTuple):
-    """An array in scratch memory: a row for each index, with an element for each lane of the group."""
+    """An array in scratch memory. Lane j's item i is element number `i * shape.size + j` from its start."""
 
     start: int  # in bytes
     element: str  # LLVM's type
-    rows: int  # one more row takes the stores that are masked off
-    filled_range: tuple[int, int] | None  # that all its cells keep to, if `fill_arrays` sets them
+    rows: int  # one for each index; a spare row follows them, and takes the stores that are masked off
+    filled_range: tuple[int, int] | None  # the range that every cell is always in, or None if cells begin as rubbish
 
 
 class Body:
-    """Writes a graph's instructions. It expects the pointers %buffers and %scratch, and the inputs in `values`."""
+    """Writes a graph's instructions, in a function that has the pointers %buffers and %scratch. Use it in this order:
+
+    1. Call `fill_arrays`. Its code need run only once, before the first group.
+    2. Give each INPUT in `nodes` its values, with `count_up` or by setting `values`.
+    3. Call `write`, once.
+    4. Read the outputs with `get`.
+    """
 
     def __init__(
         self,
@@ -52,7 +64,7 @@ class Body:
         shape: Shape,
         each_round: Callable[[], None] = lambda: None,
     ) -> None:
-        """`each_round` writes further instructions at the end of each loop's body."""
+        """Each output comes with how many low bits of it are wanted. `each_round` writes more at the end of a round."""
         self.writer, self.shape, self._each_round = writer, shape, each_round
         self.widths = choose_widths(outputs)
         if max(self.widths.values()) > MAX_INT_BITS:
@@ -65,9 +77,9 @@ class Body:
         for node in self.nodes:
             self._by_loop[node.loop].append(node)
         self.arrays, self.scratch_bytes = _place_arrays(self.nodes, shape)
-        self._steps: Mapping[Loop | None, Sequence[Node | Region]] = self._by_loop
+        self._schedule: Mapping[Loop | None, Sequence[Node | Region]] = self._by_loop
         if shape.branches:
-            self._steps = in_regions(self.nodes, (node for node, _ in outputs), WORTH_A_BRANCH)
+            self._schedule = in_regions(self.nodes, (node for node, _ in outputs), WORTH_A_BRANCH)
 
     def type_of(self, node: Node) -> Type:
         element = "double" if node.kind == "float" else f"i{self.widths[node]}"
@@ -97,11 +109,11 @@ class Body:
                 writer.store(constant(row, place.filled_range[0]), address)
 
     def write(self, loop: Loop | None = None) -> None:
-        """Write the steps of a loop's body, or by default those outside all loops."""
-        self._write_steps(self._steps[loop])
+        """Write a loop's body, or by default all that is outside the loops."""
+        self._write_items(self._schedule[loop])
 
-    def _write_steps(self, steps: Sequence[Node | Region]) -> None:
-        for node in steps:
+    def _write_items(self, items: Sequence[Node | Region]) -> None:
+        for node in items:
             if isinstance(node, Region):
                 self._write_region(node)
             elif node.op == Op.LOOP:
@@ -110,11 +122,10 @@ class Body:
                 for vector in range(self.shape.vectors):
                     self._store(node, vector)
             elif node.op not in (Op.CONST, Op.INPUT, Op.PHI, Op.RESULT, Op.ARRAY):
-                self.values[node] = self._by_steps(node) or [self._compute(node, v) for v in self._vectors(node)]
+                self.values[node] = self._by_additions(node) or [self._compute(node, v) for v in self._vectors(node)]
 
-    def _by_steps(self, node: Node) -> list[Value] | None:
-        """If the node is a product that rises evenly from lane to lane, as an LCG's first does, compute it by
-        additions.
+    def _by_additions(self, node: Node) -> list[Value] | None:
+        """Compute a product that rises evenly from lane to lane, as an LCG's first does, by additions.
 
         This is strength reduction. For any other node, return None.
         """
@@ -122,15 +133,15 @@ class Body:
         progression = self._progression(node, self.widths[node]) if is_plain and self.shape.size > 1 else None
         if progression is None or node.uniform or self.widths[node] > 64:
             return None
-        return self._stepping(self.type_of(node), *progression)
+        return self._arithmetic_series(self.type_of(node), *progression)
 
     def count_up(self, node: Node, first: Value) -> None:
         """Give an input values that rise by one from lane to lane."""
         type_ = self.type_of(node)
         self.consecutive[node] = first
-        self.values[node] = self._stepping(type_, self.writer.resize(first, type_.bits), 1)
+        self.values[node] = self._arithmetic_series(type_, self.writer.resize(first, type_.bits), 1)
 
-    def _stepping(self, type_: Type, first: Value, stride: int) -> list[Value]:
+    def _arithmetic_series(self, type_: Type, first: Value, stride: int) -> list[Value]:
         """Return the vectors whose lanes are `first`, `first + stride`, and so on."""
         writer = self.writer
         values = [
@@ -141,7 +152,7 @@ class Body:
         return values
 
     def _progression(self, node: Node, bits: int) -> tuple[Value, int] | None:
-        """The first lane's value and the step to each next one, modulo 2**bits, if it is the same step throughout."""
+        """Return the first lane's value and the stride from lane to lane, modulo 2**bits, or None if that varies."""
         if (node, bits) not in self._progressions:
             self._progressions[node, bits] = self._new_progression(node, bits)
         return self._progressions[node, bits]
@@ -157,10 +168,10 @@ class Body:
             return None
         if node.op == Op.AND:
             return inner
-        first, step = inner
+        first, stride = inner
         if node.op == Op.MUL:
-            step = step * operand % 2**bits
-        return self.writer.binary(node.op, first, operand), step
+            stride = stride * operand % 2**bits
+        return self.writer.binary(node.op, first, operand), stride
 
     def _vectors(self, node: Node) -> range:
         return range(1 if node.uniform else self.shape.vectors)
@@ -182,7 +193,7 @@ class Body:
         return translate(self.writer, node, type_, arg)
 
     def _libm(self, node: Node, args: list[Value], lane: int) -> Value:
-        self.writer.globals[f"declare double @reroll_{node.function_name}({', '.join(['double'] * len(args))})"] = None
+        self.writer.declare(f"declare double @reroll_{node.function_name}({', '.join(['double'] * len(args))})")
         given = ", ".join(str(self.writer.lane(arg, lane)) for arg in args)
         return self.writer.emit(Type("double", 1), f"call double @reroll_{node.function_name}({given})")
 
@@ -196,26 +207,26 @@ class Body:
 
     def _table(self, node: Node, type_: Type, index: Value) -> Value:
         writer, entries = self.writer, node.entries[: node.args[0].hi + 1]
-        if node.kind != "float" and len(entries) * (bits := int(node.hi - node.lo).bit_length()) <= 32:
-            # It fits in one word, and a shift is far cheaper than a load for each lane.
-            word = sum(((entry - node.lo) % (1 << bits)) << (i * bits) for i, entry in enumerate(entries))
-            field = writer.binary("lshr", constant(index.type, word), writer.binary("mul", index, bits))
-            return writer.binary(
-                "add", writer.resize(writer.binary("and", field, (1 << bits) - 1), type_.bits), node.lo
-            )
+        if node.kind != "float":
+            bits = int(node.hi - node.lo).bit_length()
+            if len(entries) * bits <= 32:
+                # Each entry, less `node.lo`, gets `bits` bits of one word. A shift is far cheaper than a load a lane.
+                mask = (1 << bits) - 1
+                word = sum(((entry - node.lo) & mask) << (i * bits) for i, entry in enumerate(entries))
+                shifted = writer.binary("lshr", constant(index.type, word), writer.binary("mul", index, bits))
+                field = writer.resize(writer.binary("and", shifted, mask), type_.bits)
+                return writer.binary("add", field, node.lo)
         held = type_.of(32) if node.kind == "bool" else type_
         listed = ", ".join(str(constant(Type(held.element, 1), entry)) for entry in entries)
         name = f"@table{node.id}.{held.element}.{self.shape.lanes}"
-        writer.globals[f"{name} = private constant [{len(entries)} x {held.element}] [{listed}]"] = None
+        writer.declare(f"{name} = private constant [{len(entries)} x {held.element}] [{listed}]")
         return writer.resize(self._gather(name, held, index), type_.bits)
 
     def _fetch(self, node: Node, type_: Type, vector: int) -> Value:
         writer, buffer = self.writer, node.buffer
         held = type_.of(buffer.bits)
         source, offset = split_offset(node.args[0])
-        base = writer.load(POINTER, writer.address("%buffers", "ptr", buffer.slot)).name
-        writer.lines[-1] += ", !invariant.load !{}"
-        base = writer.address(base, held.element, offset)
+        base = writer.address(writer.buffer("%buffers", buffer.slot), held.element, offset)
         if source in self.consecutive:
             first = writer.binary("add", self.consecutive[source], vector * type_.lanes)
             value = writer.load(held, writer.address(base, held.element, first))
@@ -224,7 +235,7 @@ class Body:
         return writer.resize(value, type_.bits, buffer.lo < 0)
 
     def _cells(self, array: Array, row: Value, vector: int) -> tuple[str, Value]:
-        """A base address and the offsets from it, of a vector's elements in the given rows."""
+        """Return a base address, and the offset from it of each lane's cell. A uniform row gives only the first."""
         writer, place = self.writer, self.arrays[array]
         base = writer.address(writer.address("%scratch", "i8", place.start), place.element, vector * self.shape.lanes)
         offsets = writer.binary("mul", row, self.shape.size)
@@ -282,7 +293,7 @@ class Body:
         return [self.get(node, vector, type_.lanes, type_.bits) for vector in self._vectors(like)]
 
     def _write_region(self, region: Region) -> None:
-        """Write steps behind a branch. Where they are skipped, their results are some constant within range."""
+        """Write a region behind a branch. Where it is skipped, each of its results is some constant within range."""
         writer = self.writer
         condition, value = region.guard
         inside = self.writer.fresh()
@@ -293,7 +304,7 @@ class Body:
         before = writer.block
         writer.lines.append(f"br {is_needed}, label %{inside}, label %{after}")
         writer.begin(inside)
-        self._write_steps(region.steps)
+        self._write_items(region.steps)
         made = {node: [self._as_mask(value) for value in self.values[node]] for node in region.escaping}
         last = writer.block
         writer.lines.append(f"br label %{after}")
@@ -306,35 +317,41 @@ class Body:
         self.values |= {node: [self._from_mask(value, node) for value in values] for node, values in made.items()}
 
     def _carried_by(self, node: Node) -> tuple[list[Node], list[Node]]:
-        """A loop's phis and its results, leaving out those that stand for memory."""
+        """Return a LOOP's phis and its RESULT nodes, leaving out the versions of arrays, which have no values."""
         loop = node.own_loop
         phis = [phi for phi in self._by_loop[loop] if phi.op == Op.PHI and phi.carried_array is None]
         results = [each for each in self._by_loop[loop.parent] if each.op == Op.RESULT and each.args[1] is node]
         return phis, [result for result in results if result.carried_array is None]
 
     def _end_round(self, node: Node, phis: list[Node], results: list[Node]) -> tuple[dict[Node, list[Value]], Value]:
-        """What a loop carries into its next round, and whether there is one."""
+        """Return the values of the phis, the results and the LOOP itself after this round, and whether another follows.
+
+        The LOOP's value is the mask of the lanes that want another round. `Op.LOOP` describes its arguments.
+        """
         writer, loop = self.writer, node.own_loop
         _, again, active, has_rounds = node.args
         nexts = {phi: self._all_of(phi.args[1], phi) for phi in phis}
         for result in results:
             nexts[result] = self._all_of(result.args[0], result)
-            if not loop.lockstep:
+            if not loop.lockstep:  # a lane that has left keeps the result that it had
                 masks = [self.get(active, vector, self.shape.lanes) for vector in self._vectors(result)]
                 nexts[result] = [
                     writer.select(*parts) for parts in zip(masks, nexts[result], self.values[result], strict=True)
                 ]
-        nexts[node] = self._all_of(again, node) if loop.lockstep else nexts[active]
-        is_wanted = self._any(self._all_of(again, again) if loop.lockstep else nexts[active])
+        if loop.lockstep:
+            nexts[node] = self._all_of(again, node)
+            is_wanted = self._any(self._all_of(again, again))
+        else:  # `active` is one of the phis, and its next value is `active and again`
+            nexts[node] = nexts[active]
+            is_wanted = self._any(nexts[active])
         goes_on = writer.binary("and", is_wanted, self.get(has_rounds, 0, 1))
-        if filling := last_useful_store(node, self.nodes):
-            index, last_read = filling
+        if last_store := last_useful_store(node, self.nodes):  # the loop only fills an array, whose end nothing reads
+            index, last_read = last_store
             goes_on = writer.binary("and", goes_on, writer.binary("icmp ult", self._row(index, 0), last_read))
         return nexts, goes_on
 
     def _write_loop(self, node: Node) -> None:
-        """Write a rolled loop, which is skipped if no lane enters it, and otherwise runs until no lane goes round
-        again.
+        """Write a rolled loop. It is skipped if no lane enters it, and otherwise runs until no lane goes round again.
 
         The phis at its top are written last, since their next values are known only then. Unless the loop is in
         lockstep, its results are carried too, so that a lane which has left keeps those of its own last round.
@@ -344,46 +361,52 @@ class Body:
         phis, results = self._carried_by(node)
         body, after = writer.fresh(), writer.fresh()
 
-        # Lanes that never enter still need results within range.
+        # Values pass from block to block as `_as_mask` leaves them. Those that have been through it are `wide_` here.
         firsts = {phi: self._all_of(phi.args[0], phi) for phi in phis}
-        firsts |= {r: [constant(self.type_of(r), r.lo)] * len(self._vectors(r)) for r in (*results, node)}
-        skipped = {r: firsts[r] for r in (*results, node)}
+        # Lanes that never enter still need results within range. For the LOOP itself, the lowest value is False.
+        defaults = {
+            each: [constant(self.type_of(each), each.lo)] * len(self._vectors(each)) for each in (*results, node)
+        }
+        firsts |= defaults
         carried = phis if loop.lockstep else [*phis, *results]
-        firsts = {each: [self._as_mask(value) for value in firsts[each]] for each in carried}
+        wide_firsts = {each: [self._as_mask(value) for value in firsts[each]] for each in carried}
         is_entered = self._any(self._all_of(entry, entry))
         before = writer.block
         writer.lines.append(f"br {is_entered}, label %{body}, label %{after}")
 
         writer.begin(body)
         phis_at = len(writer.lines)
-        heads = {each: [Value(value.type, "%" + writer.fresh()) for value in firsts[each]] for each in carried}
+        wide_heads = {
+            each: [Value(value.type, "%" + writer.fresh()) for value in wide_firsts[each]] for each in carried
+        }
         for each in carried:
-            self.values[each] = [self._from_mask(value, each) for value in heads[each]]
-        if self.shape.size == 1 and active in heads:  # a single lane is in the loop only while it is active
+            self.values[each] = [self._from_mask(value, each) for value in wide_heads[each]]
+        if self.shape.size == 1 and active in wide_heads:  # a single lane is in the loop only while it is active
             self.values[active] = [constant(Type("i1", 1), 1)]
         self.write(loop)
         self._each_round()
         nexts, goes_on = self._end_round(node, phis, results)
-        tails = {each: [self._as_mask(value) for value in nexts[each]] for each in carried}
+        wide_tails = {each: [self._as_mask(value) for value in nexts[each]] for each in carried}
         last = writer.block
         writer.lines.append(f"br {goes_on}, label %{body}, label %{after}")
         writer.lines[phis_at:phis_at] = [
             f"{head.name} = phi {head.type} [{first.name}, %{before}], [{tail.name}, %{last}]"
             for each in carried
-            for head, first, tail in zip(heads[each], firsts[each], tails[each], strict=True)
+            for head, first, tail in zip(wide_heads[each], wide_firsts[each], wide_tails[each], strict=True)
         ]
 
         writer.begin(after)
-        for each, values in skipped.items():
+        for each, values in defaults.items():
             self.values[each] = [
-                writer.emit(a.type, f"phi {a.type} [{a.name}, %{before}], [{b.name}, %{last}]")
-                for a, b in zip(values, nexts[each], strict=True)
+                writer.emit(if_run.type, f"phi {if_run.type} [{if_skipped.name}, %{before}], [{if_run.name}, %{last}]")
+                for if_skipped, if_run in zip(values, nexts[each], strict=True)
             ]
 
     def _as_mask(self, value: Value) -> Value:
         """Widen a vector of bits to 32-bit lanes, before it passes from one block to another.
 
         LLVM would keep it in narrow lanes, and convert it at every use. Sixteen lanes have AVX-512's mask registers.
+        The `freeze` changes no value. It only stands between the widening and LLVM's optimiser.
         """
         if value.type.element != "i1" or value.type.lanes in (1, 16):
             return value
@@ -415,5 +438,6 @@ def _place_arrays(nodes: list[Node], shape: Shape) -> tuple[dict[Array, Placemen
         rows = max(node.args[1].hi for node in accesses) + 1
         is_filled = accesses[0].kind == "int" and rows <= MAX_FILLED_ROWS
         placements[array] = Placement(size, element, rows, (lo, hi) if is_filled else None)
-        size += -(-(rows + 1) * shape.size * Type(element, 1).bits // 128) * 16  # which keeps the next aligned
+        row_bytes = shape.size * Type(element, 1).bits // 8
+        size += round_up((rows + 1) * row_bytes, _ARRAY_ALIGNMENT)
     return placements, size

@@ -6,6 +6,7 @@ from typing import Any
 
 from cuda.bindings import driver
 
+from reroll.arithmetic import ceil_div
 from reroll.compiler.backend.ptx import HEAD_WORDS, MAX_EXHAUSTED, ROOM, GpuKernel
 from reroll.compiler.backend.sieve import Sifted
 from reroll.errors import RerollError
@@ -64,8 +65,8 @@ class Device:
         return _call(driver.cuModuleGetFunction, module, name.encode())
 
     def launch(self, function: object, lanes: int, *arguments: Any) -> None:
-        """The arguments are ctypes values. The kernel must stride through its lanes."""
-        blocks = -(-lanes // BLOCK_THREADS)
+        """Start a kernel on ctypes arguments, and do not wait. There may be fewer threads than lanes: it must loop."""
+        blocks = ceil_div(lanes, BLOCK_THREADS)
         blocks = max(min(blocks, _FULL_GRID), blocks // SEEDS_A_THREAD)
         pointers = (ctypes.c_void_p * len(arguments))(*map(ctypes.addressof, arguments))
         _call(driver.cuLaunchKernel, function, blocks, 1, 1, BLOCK_THREADS, 1, 1, 0, 0, ctypes.addressof(pointers), 0)
@@ -78,6 +79,7 @@ class Device:
         return words[:]
 
     def clear(self, address: int, count: int) -> None:
+        """Set `count` 64-bit words on the GPU to 0."""
         _call(driver.cuMemsetD8, address, 0, 8 * count)
 
     def release(self) -> None:
@@ -119,7 +121,7 @@ class DeviceSieve:
             records, counted, exhausted, self.status = device.read(self._out, HEAD_WORDS)
             if exhausted > MAX_EXHAUSTED:  # it has ended early
                 count = max(count // _SHRINK_IF_EXHAUSTED, MAX_EXHAUSTED)
-            elif records > ROOM:  # which of them were kept is chance, so do fewer again
+            elif records > ROOM:  # some records were lost, so launch again with few enough seeds to fill half the room
                 count = count * ROOM // (2 * records)
             else:
                 return Sifted(count, counted, sorted(device.read(self._out + 8 * HEAD_WORDS, records)))

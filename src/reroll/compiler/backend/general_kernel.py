@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 ARENA_BYTES = 32 * 2**20  # for one seed; only the part that is used takes memory
 
-# Scratch memory begins with the number of undecided seeds, the statuses of the latest, and the hints.
-# Any seeder's memory follows, then the arena, and then the marks' memory.
+# Scratch memory has, in this order: the number of undecided seeds (8 bytes), a ring of the latest statuses (4 bytes
+# each), the hints (4 bytes each), any seeder's memory, the arena, and the marks' memory.
 _KEPT_STATUSES = 1024
 _HINTS_AT = 8 + 4 * _KEPT_STATUSES
 _SEEDER_AT = _HINTS_AT + 4 * MAX_HINTS + 56  # the 56 bytes bring it to a multiple of 64
@@ -27,8 +27,9 @@ _SEEDER_AT = _HINTS_AT + 4 * MAX_HINTS + 56  # the 56 bytes bring it to a multip
 class GeneralKernel(MachineCode):
     """A filter of the general tier as machine code. It is called as a `Kernel` is, with scratch memory of its own.
 
-    The root's first result is the verdict. A witness puts out that, its branches, its values and its other results, in
-    64 bits each. `_FRAME` is the loop over the seeds, which resets the context and calls the root for each.
+    The root's first result is the verdict, which is output 0. A witness has further outputs, of 64 bits each: its
+    branches, its values, and the root's other results. `_FRAME` is the loop over the seeds, which resets the context
+    and calls the root for each. `Module.status` describes the status that the root returns.
     """
 
     is_general = True
@@ -37,7 +38,10 @@ class GeneralKernel(MachineCode):
     def __init__(
         self, program: "Analysis | Module", bits: int = 8, marked: Collection[int] = (), is_survey: bool = False
     ) -> None:
-        """Kernels of one analysis can share its module. The edges in `marked` get marks. A survey counts their runs."""
+        """Compile an analysis, or another kernel's `module`, which saves writing the text again.
+
+        The edges in `marked` get `marks`. A *survey* also counts how often each of those runs, and is compiled quickly.
+        """
         self.module = program if isinstance(program, Module) else Module(program)
         self.marked, root, is_witness = marked, self.module.root, self.module.is_witness
         self.edges = self.module.edges
@@ -52,6 +56,7 @@ class GeneralKernel(MachineCode):
             rows += [f"extractvalue {result_type(root)} %result, {at}" for at in range(2, len(root.returns) + 1)]
             outputs = [_OUTPUT.format(row=row, value=value, offset=row * BLOCK) for row, value in enumerate(rows, 1)]
         frame = _FRAME.format(
+            # A pointer to each word of the context, by that word's name. %buffers is taken by a parameter of `main`.
             context="\n".join(
                 f"%{name}{'.at' if name == 'buffers' else ''} = getelementptr i64, ptr %context, i64 {at}"
                 for at, name in enumerate(CONTEXT)
@@ -62,7 +67,7 @@ class GeneralKernel(MachineCode):
             seeding=seeder_text.frame_text(seeder, _SEEDER_AT) if seeder else "",
             marks_at=self.marks_at,
             fuel=self.fuel,
-            # Tags say that objects never overlap, but those of two seeds do.
+            # Alias tags tell LLVM that different heaps never overlap, but each seed reuses the last one's arena.
             fence='fence syncscope("singlethread") seq_cst' if self.module.uses_arena else "",
             type=result_type(root),
             root=self.module.name(root),

@@ -67,6 +67,7 @@ class _GpuUnitText(UnitText):
         pass
 
     def _write_exit(self, block: Block) -> None:
+        # A jump to a block that dominates this one ends a round of a loop.
         if isinstance(block.exit, Jump) and common_dominator(block.exit.target, block) is block.exit.target:
             self._burn_fuel()
         super()._write_exit(block)
@@ -78,6 +79,7 @@ class _GpuUnitText(UnitText):
         pass
 
     def _write_seeded(self, node: Node) -> Value:
+        """Give 0, which says that no seeder has run, so that the unit seeds the generator itself."""
         return constant(self._type(node), 0)
 
     def _write_libm(self, node: Node) -> Value:

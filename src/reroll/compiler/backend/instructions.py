@@ -1,10 +1,15 @@
-"""LLVM text for one operation on one vector of lanes."""
+"""LLVM text for one operation on one vector of lanes. Both tiers use it, and the general tier has a single lane.
+
+An int has the width that `passes.widths` chose, so it may hold only the low bits that its users need. It is signed if
+its node's range has negative numbers, and unsigned otherwise.
+"""
 
 import struct
 from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+from reroll.arithmetic import ceil_div
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.passes.widths import width_for
@@ -65,8 +70,8 @@ class Writer:
         """With `may_branch`, an operation's text may have blocks of its own."""
         self.may_branch = may_branch
         self.lines: list[str] = []
-        self.globals: dict[str, None] = {}
-        self.block = "entry"
+        self.globals: dict[str, None] = {}  # an ordered set of the texts that go outside the function
+        self.block = "entry"  # the label of the block that is being written
         self._names = 0
 
     def fresh(self) -> str:
@@ -74,7 +79,12 @@ class Writer:
         self._names += 1
         return f"v{self._names}"
 
+    def declare(self, text: str) -> None:
+        """Put a declaration or a definition outside the function, unless the same text is there already."""
+        self.globals[text] = None
+
     def begin(self, label: str) -> None:
+        """Begin a block. The caller must have ended the last one with a branch."""
         self.lines.append(f"{label}:")
         self.block = label
 
@@ -127,7 +137,7 @@ class Writer:
     def intrinsic(self, name: str, *args: Value) -> Value:
         type_ = args[0].type
         function = f"{type_} @llvm.{name}.{type_.suffix}"
-        self.globals[f"declare {function}({', '.join(str(arg.type) for arg in args)})"] = None
+        self.declare(f"declare {function}({', '.join(str(arg.type) for arg in args)})")
         return self.emit(type_, f"call {function}({', '.join(map(str, args))})")
 
     def lane(self, value: Value, lane: int) -> Value:
@@ -145,12 +155,17 @@ class Writer:
         return result
 
     def address(self, base: str, element: str, index: Value | int) -> str:
-        """Return the name of a pointer to element number `index` from the base."""
+        """Return the name of a pointer to element number `index` from the base. A narrow index is unsigned."""
         offset = self.resize(index, 64) if isinstance(index, Value) else f"i64 {index}"
         return self.emit(POINTER, f"getelementptr {element}, ptr {base}, {offset}").name
 
     def load(self, type_: Type, address: str) -> Value:
         return self.emit(type_, f"load {type_}, ptr {address}, align {type_.alignment}")
+
+    def buffer(self, buffers: str, slot: int) -> str:
+        """Return the name of the pointer in one slot of the kernel's array of buffers, which never changes."""
+        address = self.address(buffers, "ptr", slot)
+        return self.emit(POINTER, f"load ptr, ptr {address}, align {POINTER.alignment}, !invariant.load !{{}}").name
 
     def store(self, value: Value, address: str) -> None:
         self.lines.append(f"store {value}, ptr {address}, align {value.type.alignment}")
@@ -159,7 +174,7 @@ class Writer:
 POINTER = Type("ptr", 1)
 _FALSE = Value(Type("i1", 1), "false")
 
-# Fetches a node's argument by position, as an int of the given width if one is given.
+# `arg(position)` gives one of a node's arguments at its own width, and `arg(position, bits)` resizes an int to `bits`.
 Argument = Callable[..., Value]
 
 # A table has the reciprocals of the divisors below this. Multiplying by one takes about a third of a division's time.
@@ -219,8 +234,10 @@ def _on_floats(writer: Writer, node: Node, type_: Type, args: list[Value]) -> Va
         return writer.binary(f"fcmp {_FLOAT_COMPARE[op]}", *args)
     if op == Op.WITHIN:
         lo, hi = node.bounds
-        if lo == node.args[0].lo or hi == node.args[0].hi:
-            return writer.binary("fcmp ole", x, hi) if lo == node.args[0].lo else writer.binary("fcmp oge", x, lo)
+        if lo == node.args[0].lo:
+            return writer.binary("fcmp ole", x, hi)
+        if hi == node.args[0].hi:
+            return writer.binary("fcmp oge", x, lo)
         return writer.binary("and", writer.binary("fcmp oge", x, lo), writer.binary("fcmp ole", x, hi))
     if op == Op.CLAMP:
         return clamp(writer, x, *node.bounds)
@@ -272,9 +289,11 @@ def _on_exact_ints(writer: Writer, node: Node, arg: Argument) -> Value:
         start, end = node.bounds
         if start == end:
             return writer.binary("icmp eq", x, start)
-        if start == lo or end == hi:
-            return writer.binary(f"icmp {sign}le", x, end) if start == lo else writer.binary(f"icmp {sign}ge", x, start)
-        return writer.binary("icmp ule", writer.binary("sub", x, start), end - start)
+        if start == lo:
+            return writer.binary(f"icmp {sign}le", x, end)
+        if end == hi:
+            return writer.binary(f"icmp {sign}ge", x, start)
+        return writer.binary("icmp ule", writer.binary("sub", x, start), end - start)  # below `start`, it wraps round
     if op == Op.FLOAT:
         return writer.cast("sitofp" if lo < 0 or hi >> (bits - 1) == 0 else "uitofp", x, x.type.of("double"))
     if op == Op.ABS:
@@ -297,9 +316,8 @@ def _floor_division(writer: Writer, node: Node, x: Value, y: Value, bits: int) -
     lo = min(a.lo for a in node.args)
     hi = max(a.hi for a in node.args)
     if op == Op.MOD and lo >= 0 and node.args[0].hi < 2 * node.args[1].lo:
-        return writer.intrinsic(
-            "umin", x, writer.binary("sub", x, y)
-        )  # a difference below 0 wraps round to a large one
+        # The remainder is x or x - y. A difference below 0 wraps round to a large number, and so is not the minimum.
+        return writer.intrinsic("umin", x, writer.binary("sub", x, y))
     if lo >= 0 and bits == 32 and x.type.lanes > 1 and not node.args[1].is_const:
         quotient = _divide_as_doubles(writer, x, y, node.args[1].uniform)
         return quotient if op == Op.DIV else writer.binary("sub", x, writer.binary("mul", quotient, y))
@@ -324,7 +342,7 @@ def _by_divider(writer: Writer, op: Op, x: Value, y: Value, is_signed: bool) -> 
     """Write `//` or `%` with the processor's own division."""
     if not is_signed:
         return _divide(writer, "udiv" if op == Op.DIV else "urem", x, y)
-    # The processor rounds toward zero, and Python rounds down.
+    # The processor rounds toward zero, and Python rounds down. They differ if a remainder and y have opposite signs.
     rest = _divide(writer, "srem", x, y)
     is_off = writer.binary(
         "and", writer.binary("icmp ne", rest, 0), writer.binary("icmp slt", writer.binary("xor", rest, y), 0)
@@ -346,10 +364,8 @@ def _divide_as_doubles(writer: Writer, x: Value, y: Value, is_uniform: bool) -> 
 
 
 def _divide_by_table(writer: Writer, op: Op, x: Value, y: Value) -> Value:
-    """Write `//` or `%` by a reciprocal from a table, for unsigned scalars of up to 64 bits and 0 <
-    y < SMALL_DIVISOR.
-    """
-    writer.globals[_reciprocals()] = None
+    """Write `//` or `%` by a table of reciprocals, for unsigned scalars of up to 64 bits and 0 < y < SMALL_DIVISOR."""
+    writer.declare(_reciprocals())
     bits = x.type.bits
     x = writer.resize(x, 64)
     y = writer.resize(y, 64)
@@ -358,9 +374,8 @@ def _divide_by_table(writer: Writer, op: Op, x: Value, y: Value) -> Value:
         fraction = writer.binary("lshr", writer.binary("mul", writer.binary("add", reciprocal, 1), x), 32)
         result = writer.binary("lshr", writer.binary("mul", writer.binary("add", fraction, 1), y), 32)
     else:  # its high word is the quotient, or 1 less
-        quotient = writer.resize(
-            writer.binary("lshr", writer.binary("mul", writer.resize(x, 128), writer.resize(reciprocal, 128)), 64), 64
-        )
+        product = writer.binary("mul", writer.resize(x, 128), writer.resize(reciprocal, 128))
+        quotient = writer.resize(writer.binary("lshr", product, 64), 64)
         rest = writer.binary("sub", x, writer.binary("mul", quotient, y))
         if op == Op.MOD:
             result = writer.intrinsic("umin", rest, writer.binary("sub", rest, y))
@@ -378,7 +393,7 @@ def _reciprocals() -> str:
 def _divide_by_constant(writer: Writer, x: Value, most: int, divisor: int) -> Value:
     """Divide by multiplying with the reciprocal, rounded up. The error is too small to reach the next whole number."""
     shift = most.bit_length() + divisor.bit_length()
-    reciprocal = -(-(1 << shift) // divisor)
+    reciprocal = ceil_div(1 << shift, divisor)
     product = writer.binary("mul", writer.resize(x, width_for(0, max(most * reciprocal, 1 << shift))), reciprocal)
     return writer.resize(writer.binary("lshr", product, shift), x.type.bits)
 
@@ -391,7 +406,7 @@ def _divide(writer: Writer, op: str, x: Value, y: Value) -> Value:
     wide = Type(f"i{max(x.type.bits, 192)}", 1)
     is_signed = op[0] == "s"
     half, extend = (2**63 - 1, "sext") if is_signed else (0, "zext")
-    writer.globals[_WIDE_DIVISION.format(op=op, wide=wide, half=half, most=2**64 - 1 - is_signed, extend=extend)] = None
+    writer.declare(_WIDE_DIVISION.format(op=op, wide=wide, half=half, most=2**64 - 1 - is_signed, extend=extend))
 
     def call(lane: int) -> Value:
         a, b = (writer.resize(writer.lane(arg, lane), wide.bits, is_signed) for arg in (x, y))
@@ -400,7 +415,8 @@ def _divide(writer: Writer, op: str, x: Value, y: Value) -> Value:
     return writer.lane_by_lane(x.type, call)
 
 
-# A range is often far wider than its numbers ever get. The quick way leaves out -2**63, whose quotient may not fit.
+# A range is often far wider than its numbers ever get, so this divides in 64 bits if both fit. Adding `half` turns that
+# test into one unsigned comparison with `most`. The signed test leaves out -2**63, whose quotient by -1 would not fit.
 _WIDE_DIVISION = """
 define private {wide} @{op}.{wide}({wide} %x, {wide} %y) nounwind {{
 %x.moved = add {wide} %x, {half}

@@ -19,10 +19,13 @@ _I64 = Type("i64", 1)
 class Kernel(MachineCode):
     """`call(offsets, count, base, out, buffers, scratch, stop)` computes the outputs for `count` lanes.
 
-    Lane i's input "lane" is `base + offsets[i]`, from 16-bit offsets; "place" is its place in its group. Output r goes
-    to `out[r * BLOCK + i]`, in `bits` bits. Lanes are done in whole groups, so the offsets and the last output must be
-    padded. A `dense` kernel takes `offsets[i]` to be i, and so reads its buffers in whole vectors and multiplies by
-    adding. A byte at `stop` ends the call early.
+    The input "lane" of lane i is `base + offsets[i]`, from 16-bit offsets. The input "place" is the lane's position in
+    its group. Output r goes to `out[r * BLOCK + i]`, in `bits` bits. `count` must be from 1 to BLOCK. Lanes are done in
+    whole groups, so the offsets and the last output need `MAX_GROUP_LANES` items of padding.
+
+    A `dense` kernel takes `offsets[i]` to be i, so it can only be a sieve's first stage. It reads its buffers in whole
+    vectors, and multiplies by adding. If the graph has loops, a nonzero byte at `stop` ends the call after the current
+    group, and the caller must then discard all the outputs.
     """
 
     def __init__(
@@ -46,7 +49,7 @@ class Kernel(MachineCode):
         writer.lines.append("%position = phi i64 [0, %entry], [%following, %stored]")
         start = len(writer.lines)
         write_group(body, outputs, bits, dense, 0)
-        if shape.scalars:
+        if shape.scalars:  # neither body has branches then, so their lines can be mixed
             middle = len(writer.lines)
             outputs = for_scalars or outputs
             scalar_body = Body(writer, [(node, bits) for node in outputs], Shape(1, shape.scalars))
@@ -98,6 +101,7 @@ def _interleaved(*parts: list[str]) -> list[str]:
 
 
 def _store_row(writer: Writer, vectors: list[Value], bits: int, address: str) -> None:
+    """Store one output of all the vectors, whose number must be a power of two unless they are scalars."""
     # Joining the vectors first lets them narrow together, in a few instructions.
     while len(vectors) > 1 and vectors[0].type.lanes > 1:
         joined = Type(vectors[0].type.element, 2 * vectors[0].type.lanes)

@@ -28,7 +28,9 @@ _COSTS = {
     **dict.fromkeys([Op.FDIV, Op.SQRT], 15),
     Op.LIBM: 80,
 }
-_CALLER = 0  # the word of memory with the number of the line that makes a call; each line's count is at its number
+# Lines are numbered from 1, and word n of the counts' memory has the count of line n. Before each call, word 0 gets the
+# number of the calling line, so that the callee can charge its work to that.
+_CALLER = 0
 
 
 class CountingKernel(GeneralKernel):
@@ -40,7 +42,7 @@ class CountingKernel(GeneralKernel):
         self.scratch_bytes += 8 * (len(self._counting.lines) + 1)
 
     def counts(self, scratch: Scratch) -> dict[str, int]:
-        """The work so far of each line. That of "" is done outside the filter, as the first seeding is."""
+        """Return the work so far of each line. The key "" is for work outside the filter, such as the first seeding."""
         words = (ctypes.c_uint64 * (len(self._counting.lines) + 1)).from_buffer(scratch, self.marks_at)
         return {place: words[number] for place, number in self._counting.lines.items()}
 
@@ -63,7 +65,8 @@ class _CountingText(UnitText):
     def __init__(self, module: _CountingModule, unit: Unit) -> None:
         super().__init__(module, unit)
         self._caller = constant(I64, module.lines[""]) if unit is module.root else None
-        self._current, self._owed = unit.place, 0
+        self._current = unit.place  # the line of the latest node
+        self._owed = 0  # the cost that has not been added to that line's count yet
 
     def _write(self, node: Node) -> None:
         place = self.module.places_of_nodes.get(node, self._current)

@@ -109,9 +109,7 @@ class MachineCode:
     scratch_bytes = 0  # of memory that each thread must give it, if it is a kernel
 
     def __init__(self, text: str, signature: Any, effort: Effort = "usual", is_kept: bool = True) -> None:
-        """Compile LLVM's text. Pass False for `is_kept` if it holds an address of this process, and so is not worth
-        caching.
-        """
+        """Compile LLVM's text. `is_kept` puts the code in the disk cache, which is useless if it holds an address."""
         self.text, self.effort = text, effort
         self._engine, self.address = _compiled(text, effort, is_kept)
         self.call = signature(self.address)  # ctypes releases the interpreter's lock during a call

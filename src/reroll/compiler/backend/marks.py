@@ -3,14 +3,17 @@
 A mark only raises two flags, its edge's and a common one, since more code there would keep LLVM from unrolling. After
 a lane that has raised any, `@note_marks` moves them into the edges' records.
 
+The marks' memory is in words of 8 bytes: the common flag, a byte for each edge's flag, and a record for each edge.
 A record has a word with a bit for each slot that is filled, the number of the edge's runs, and then the slots.
-A lane's slot is a hash of its number, so the slots hold a fair sample.
+A slot holds a lane's number, and is chosen by a hash of that, so the slots hold a fair sample.
 """
 
 import ctypes
 import re
 from collections.abc import Container
 from typing import TYPE_CHECKING
+
+from reroll.arithmetic import ceil_div
 
 if TYPE_CHECKING:
     from reroll.compiler.backend.sieve import Scratch
@@ -19,7 +22,7 @@ SLOTS = 64  # one for each bit of a record's first word
 _RECORD_WORDS = 2 + SLOTS
 _CALL = re.compile(r"call void @mark\(ptr %context, i64 (\d+)\)\n")
 
-# For the frame, after each lane.
+# The frame of `general_kernel` runs this after each lane. The marks' memory begins where the arena ends.
 NOTING = """%is_marked = load i1, ptr %arena.end
 br i1 %is_marked, label %marked, label %noted, !prof !{!"branch_weights", i32 1, i32 100000}
 marked:
@@ -38,11 +41,8 @@ def only(text: str, edges: Container[int]) -> str:
 
 
 def _records_at(edges: int) -> int:
-    """Return where the records begin, in words.
-
-    Word 0 has the common flag, and then each has the flags of eight edges.
-    """
-    return 1 + -(-edges // 8)
+    """Return where the records begin, in words."""
+    return 1 + ceil_div(edges, 8)
 
 
 def memory_bytes(edges: int) -> int:
@@ -127,7 +127,9 @@ class Records:
         words = self._words
         taken = {}
         for edge in edges:
-            if filled := words[at := edge * _RECORD_WORDS]:
-                words[at], slots = 0, words[at + 2 : at + _RECORD_WORDS]
-                taken[edge] = [lane for slot, lane in enumerate(slots) if filled >> slot & 1]
+            at = edge * _RECORD_WORDS
+            if filled := words[at]:
+                words[at] = 0
+                slots = words[at + 2 : at + _RECORD_WORDS]
+                taken[edge] = [lane for slot, lane in enumerate(slots) if (filled >> slot) & 1]
         return taken

@@ -42,8 +42,9 @@ _ALWAYS_INLINED = 24  # a unit with no more steps and blocks than this is inline
 class Module:
     """The LLVM text of a filter's units. Making it writes them all, and they call back here for what they share."""
 
-    # A short copy moves exactly this many bytes if it may spoil what follows, since `memmove` would branch on the size.
-    # So this many bytes can be read after each row of items, and written too if such a copy goes there.
+    # `memmove` branches on its size. So a short copy that may spoil what follows its target (`Region.is_last`) always
+    # moves this many bytes. Every row of items can therefore be read this far past its end, and the rows of the heaps
+    # in `_padded` can be written that far too.
     overrun = 32
 
     def __init__(self, analysis: "Analysis") -> None:
@@ -54,11 +55,11 @@ class Module:
         self.recursive = recursive_units(self.units)
         steps = (step for unit in self.units for step in unit.steps())
         self._padded = {region_of(step).heap.current() for step in steps if self.may_overrun(step)}
-        self.globals: dict[str, None] = {}
+        self.globals: dict[str, None] = {}  # shared with each unit's `Writer`
         self.uses_arena = False
         self.seeder: Seeder | None = None
-        self.edges = 0  # the arms of branches, each of which can have a mark
-        self.lookups = 0  # that stand for branches
+        self.edges = 0  # counts the arms of branches, each of which can have a mark
+        self.lookups = 0  # counts the look-ups that have replaced branches
         self._names = {unit: f"{unit.name.strip('<>')}.{number}" for number, unit in enumerate(self.units)}
         self._constants: dict[Hashable, str] = {}
         self._tags: dict[Hashable, str] = {}
@@ -73,6 +74,7 @@ class Module:
         self.inlined = inlined - {self.root}
         self.frames = plan_frames(self.units, self.inlined, self.most_bytes)
         self.borrowed: dict[Unit, list[Node]] = {}  # the objects for which each unit's callers give it room, in order
+        # Callees come first in `units`, so a unit's `borrowed` is known by the time that its calls are written.
         self._functions = [
             text for unit in self.units for text in self._functions_of(unit, _attributes(unit, unit in inlined))
         ]
@@ -102,7 +104,8 @@ class Module:
     def status(self, cause: Cause, unit: Unit) -> int:
         """The status code of an undecided seed: the cause in its low half, and the place in its high half.
 
-        A unit with many callers leaves the place to them.
+        Each is a number that `cause_of` can decode. The place is 0 if it is merely the line that first called the unit,
+        and the caller then fills in its own, since a unit may have many callers.
         """
         what = self._causes.setdefault((cause.what, cause.refusal.hint if cause.refusal else None), len(self._causes))
         place = "" if cause.place == unit.place else cause.place
@@ -133,7 +136,7 @@ class Module:
         return self._tags.setdefault(key, self._next_metadata())
 
     def new_loop(self) -> str:
-        """The metadata for one loop."""
+        """Return new metadata for one loop, which keeps LLVM from unrolling it unless its length is a constant."""
         self._loops.append(self._next_metadata())
         return self._loops[-1]
 
@@ -155,9 +158,7 @@ class Module:
         return min(len(self._hints), MAX_HINTS)
 
     def _fields(self, heap: Heap) -> dict[str, int]:
-        """Return the size of each field, in an order that aligns them all, as a GPU needs. A slot named ".x" is no
-        field.
-        """
+        """Return the size of each field, in their order in memory. That order aligns them all, as a GPU needs."""
         slots = heap.current().slots.items()
         sizes = {name: stride_of(slot.current_type()) for name, slot in slots if not name.startswith(".")}
         return dict(sorted(sizes.items(), key=lambda field: -math.gcd(field[1], ALIGNMENT)))
@@ -168,9 +169,7 @@ class Module:
         return sum(list(sizes.values())[: list(sizes).index(access.slot)])
 
     def has_flags(self, heap: Heap) -> bool:
-        """Return whether the heap's objects have flags, named "x?", that say whether a field is set. Those must start
-        as 0.
-        """
+        """Return whether the heap's objects have flags that say whether a field is set. Those must start as 0."""
         return any(name.endswith("?") and size for name, size in self._fields(heap).items())
 
     def stride(self, region: Region) -> int:
@@ -198,7 +197,7 @@ class Module:
 
 
 def _to_inline(units: list[Unit], recursive: set[Unit], budget: int) -> set[Unit]:
-    """The units to inline: all that cost nothing, and then the cheapest within a budget, which bounds LLVM's work."""
+    """Choose the units to inline: those with one call, and then the smallest while the code grows within the budget."""
     calls = {unit: Counter(call_of(step).unit for step in unit.steps() if step.op == Op.CALL) for unit in units}
     own = {unit: unit.own_size for unit in units}
     callers: Counter[Unit] = sum(calls.values(), Counter())
@@ -206,12 +205,14 @@ def _to_inline(units: list[Unit], recursive: set[Unit], budget: int) -> set[Unit
     inlined = {unit for unit in candidates if callers[unit] <= 1}
 
     def sizes(chosen: set[Unit]) -> dict[Unit, int]:
+        """Return each unit's size, once the chosen units have been inlined into it."""
         size: dict[Unit, int] = {}
         for unit in units:
             size[unit] = own[unit] + sum(size[each] * count for each, count in calls[unit].items() if each in chosen)
         return size
 
     def total(chosen: set[Unit]) -> int:
+        """Return the size of all the functions that are left. The last unit is the root, which always is."""
         return sum(size for unit, size in sizes(chosen).items() if unit not in chosen or unit is units[-1])
 
     whole = sizes(set(candidates))

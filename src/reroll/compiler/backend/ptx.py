@@ -18,7 +18,7 @@ from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 
 TARGET = "sm_60"  # the driver translates this for any later GPU
-ROOM = 2**18  # records in one launch
+ROOM = 2**18  # the most records that one launch can put out
 HEAD_WORDS = 4  # of the output, before the records
 # Bytes of lists for one thread. The driver sets that much aside for every thread that can run: 2 GiB on an RTX 3070.
 MAX_SCRATCH_BYTES = 2**15
@@ -79,7 +79,8 @@ class GpuKernel:
 
     def _burn_fuel(self, writer: Writer) -> None:
         self._has_loops = True
-        writer.store(left := writer.binary("sub", writer.load(I64, "%fuel"), 1), "%fuel")
+        left = writer.binary("sub", writer.load(I64, "%fuel"), 1)
+        writer.store(left, "%fuel")
         _go_on_if(writer, writer.binary("icmp sge", left, 0), "out_of_fuel")
 
     def _write_general(self, writer: Writer, general: GpuModule) -> Value:
@@ -90,7 +91,7 @@ class GpuKernel:
         for name, pointer in (pointers | {"buffers": "%buffers", "hints": "%hints"}).items():
             writer.store(Value(POINTER, pointer), writer.address("%context", "i64", CONTEXT.index(name)))
         writer.store(Value(I64, "%number"), writer.address("%context", "i64", CONTEXT.index("lane")))
-        # Tags say that objects never overlap, but those of two seeds do. PTX has no fence for a single thread.
+        # Each seed reuses the last one's arena, which the alias tags deny. This empty assembly stands for a fence.
         writer.lines.append('call void asm sideeffect "", "l,l,~{memory}"(ptr %scratch, ptr %hints)')
         type_ = Type(result_type(general.root), 1)
         result = writer.emit(type_, f"call {type_} {general.name(general.root)}(ptr %context)")
@@ -113,14 +114,15 @@ class GpuKernel:
         return _LIMITS.get(what, what)
 
     def obstacles(self) -> list[str]:
-        """What leaves seeds to the processor here and not there, besides the limits on loops and memory."""
+        """Return what the processor's kernel could decide and this one cannot, besides long loops and large lists."""
         return sorted(self.general.obstacles) if self.general else []
 
     def ptx(self) -> str:
         with LOCK:
             key = disk_cache.key_of(toolchain(), Path(__file__).read_text("utf-8"), self.text)
             if (ptx := disk_cache.read(key)) is None:
-                disk_cache.write(key, ptx := self._translated().encode())
+                ptx = self._translated().encode()
+                disk_cache.write(key, ptx)
             return ptx.decode()
 
     def _translated(self) -> str:
@@ -156,6 +158,9 @@ def _go_on_if(writer: Writer, condition: Value, otherwise: str) -> None:
     writer.begin(following)
 
 
+# A thread's loop over its seeds. The body begins at the label `lane`, with the seed in %number. It jumps to `next` for
+# a miss, and to `given_up` or `out_of_fuel` for an undecided seed, or else runs to its end with a verdict. This text is
+# formatted twice: {name} is filled in here, and {{name}} by `GpuKernel`.
 _FRAME = f"""
 {{globals}}
 declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()

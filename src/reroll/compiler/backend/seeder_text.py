@@ -22,18 +22,17 @@ def seeder_for(rows: Node) -> Seeder:
 
 
 def frame_text(seeder: Seeder, at: int) -> str:
-    """Return the text that a general kernel's frame runs before each seed. The seeder's memory is at byte `at` of
-    scratch.
+    """Return the text that a general kernel runs before each seed. The seeder's memory begins at byte `at` of scratch.
 
-    It seeds a whole group at the group's first seed, and points the context at this seed's column. Seeds that do not
-    fill half a group get a column whose first row says that it is empty.
+    It seeds a whole group at the group's first seed, and points the context at this seed's column. If less than
+    half a group is left, the context points at a word of 0 instead, and `Op.SEEDED` then gives 0 for the first row.
     """
     memory = {"memory_at": at, "rows_at": at + seeder.rows_at, "empty_at": at + seeder.scratch_bytes}
     return _BEFORE_A_SEED.format(**memory, group=seeder.group, half=seeder.group // 2, bits=seeder.bits)
 
 
 def memory_bytes(seeder: Seeder) -> int:
-    return seeder.scratch_bytes + 8
+    return seeder.scratch_bytes + 8  # for the word of 0
 
 
 _FUNCTION = """

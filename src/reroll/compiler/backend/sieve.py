@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 from reroll.compiler.backend.kernel import BLOCK, MAX_GROUP_LANES
 from reroll.compiler.backend.machine_code import MachineCode
 
-# A kernel's output for a lane. Earlier stages use only the low bit.
+# A kernel's output for a lane. Bit 0 passes the lane to the next stage. Bit 1 is read only after the last stage.
 MISS, HIT, UNDECIDED = 0, 1, 3
 ROOM = 4 * BLOCK  # a call returns early when it has listed this many
 
@@ -30,10 +30,10 @@ class Groups(dict[Any, tuple[int, int]]):
 
 
 class Sifted(NamedTuple):
-    done: int  # how many lanes, from the first
+    done: int  # how many lanes were sifted, from the first; the caller must ask again for the rest
     counted: int  # hits that are not listed
     listed: list[int]  # twice the lane's distance from the first, plus 1 if it is undecided
-    settled: int | None = None  # if Python has since confirmed its hits and decided the rest: how many those were
+    settled: int | None = None  # None until Python has checked the records; then how many undecided lanes it decided
     groups: Groups | None = None  # from a tally, with each lane as its distance from the first
 
     @property
@@ -69,9 +69,7 @@ class Sieve:
         return scratch
 
     def _own_memory(self) -> threading.local:
-        """Return the calling thread's memory. Its `stages` has each kernel's address and scratch memory, and then a
-        null.
-        """
+        """Return the calling thread's memory. Its `stages` is: kernel, scratch, kernel, scratch, ..., null."""
         own = self._local
         if not hasattr(own, "scratch"):
             own.scratch = [zeroed_memory(stage.scratch_bytes) for stage in self.stages]
@@ -88,8 +86,10 @@ def zeroed_memory(size: int) -> Scratch:
 
 @cache
 def _tables() -> tuple[object, object]:
-    """Return the driver's two tables: 0, 1, 2, ...; and for each mask of 8 lanes, the lanes that are set and their
-    count.
+    """Return the driver's tables `%counting`, which is 0, 1, 2, ..., and `%unpacked`.
+
+    `%unpacked` has a row of 16 entries for each mask of 8 lanes. The row lists the lanes that are set, and its entry 8
+    is their count. So that of 0b101 is 0, 2, 0, 0, 0, 0, 0, 0, 2, and padding.
     """
     rows = [[lane for lane in range(8) if (mask >> lane) & 1] for mask in range(256)]
     packed = [entry for row in rows for entry in (*row, *[0] * (8 - len(row)), len(row), *[0] * 7)]
@@ -103,6 +103,8 @@ def _driver() -> MachineCode:
     return MachineCode(_DRIVER, signature)
 
 
+# %offsets has each live lane's distance from the block's first, and %verdicts has a stage's output for each of those.
+# %places has the indexes, in both of those arrays, of the lanes that passed.
 _DRIVER = f"""
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare i64 @llvm.umin.i64(i64, i64)

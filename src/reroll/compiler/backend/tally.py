@@ -4,6 +4,7 @@ import ctypes
 from collections.abc import Sequence
 from typing import Any
 
+from reroll.arithmetic import round_up
 from reroll.compiler.backend.kernel import BLOCK, MAX_GROUP_LANES, SIGNATURE
 from reroll.compiler.backend.machine_code import MachineCode
 from reroll.compiler.backend.sieve import MISS, UNDECIDED, Groups, Sieve, Sifted
@@ -12,18 +13,21 @@ MAX_KEYS = 2**17  # in one call; a lane with a further key is left undecided
 _SLOT_BITS = 18  # twice as many slots as keys, which keeps linear probing short
 _SLOT_WORDS = 3  # the key, its count and its first lane
 
-# A stage's scratch memory follows its kernel's. These are offsets within it, in words.
-_KEYS_AT = 8  # before them is the number of slots in use
-_USED_AT = _KEYS_AT + BLOCK + MAX_GROUP_LANES
-_SLOTS_AT = _USED_AT + MAX_KEYS
+# A stage's scratch memory follows its kernel's. Its word 0 is the number of slots in use. These offsets are in words.
+_KEYS_AT = 8  # the kernel's output for one block of lanes
+_USED_AT = _KEYS_AT + BLOCK + MAX_GROUP_LANES  # a list of the slots in use, so that emptying the table is quick
+_SLOTS_AT = _USED_AT + MAX_KEYS  # the hash table, in which a count of 0 marks a free slot
 
 
 class _Stage(MachineCode):
-    """Runs a kernel that puts out an even 64-bit key or UNDECIDED, and counts the keys in a hash table."""
+    """Runs a kernel that puts out an even 64-bit key or UNDECIDED, and counts the keys in a hash table.
+
+    To the sieve it is a kernel, whose verdict is MISS for each lane that it has counted, and UNDECIDED for the others.
+    """
 
     def __init__(self, kernel: Any) -> None:
         self.kernel = kernel
-        self.start = -(-kernel.scratch_bytes // 64) * 64
+        self.start = round_up(kernel.scratch_bytes, 64)  # the byte at which its own memory begins
         self.scratch_bytes = self.start + 8 * (_SLOTS_AT + (_SLOT_WORDS << _SLOT_BITS))
         super().__init__(_TEXT.format(kernel=kernel.address, start=self.start), SIGNATURE, is_kept=False)
 
@@ -43,7 +47,8 @@ class Tally(Sieve):
             scratch = self.scratch(number)
             words = (ctypes.c_uint64 * ((len(scratch) - stage.start) // 8)).from_buffer(scratch, stage.start)
             for slot in words[_USED_AT : _USED_AT + words[0]]:
-                key, lanes, lane = words[(at := _SLOTS_AT + _SLOT_WORDS * slot) : at + _SLOT_WORDS]
+                at = _SLOTS_AT + _SLOT_WORDS * slot
+                key, lanes, lane = words[at : at + _SLOT_WORDS]
                 groups.add(key, lanes, (lane - first) % 2**64)
                 words[at + 1] = 0
             words[0] = 0

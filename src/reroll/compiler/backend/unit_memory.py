@@ -40,7 +40,7 @@ class UnitMemory(UnitValues):
     def _write_load(self, node: Node) -> Value:
         leaf = access_of(node).leaf
         value = self._load(type_in_memory(leaf), *self._place(node))
-        if leaf.kind in ("int", "bool") and leaf.hi - leaf.lo + 1 < 1 << value.type.bits:
+        if leaf.kind in ("int", "bool") and leaf.hi - leaf.lo + 1 < 1 << value.type.bits:  # tell LLVM the load's range
             self.writer.lines[-1] += (
                 f", !range !{{{constant(value.type, leaf.lo)}, {constant(value.type, leaf.hi + 1)}}}"
             )
@@ -72,7 +72,8 @@ class UnitMemory(UnitValues):
     def _storage(self, allocation: Node) -> Value:
         """Return new room on the stack for an object: in a caller's frame if it outlives this call, or else here."""
         if allocation in self.module.frames.outliving[self.unit]:
-            self._borrowed.append((allocation, pointer := Value(POINTER, "%" + self.writer.fresh())))
+            pointer = Value(POINTER, "%" + self.writer.fresh())
+            self._borrowed.append((allocation, pointer))
             return pointer
         return self._alloca(f"[{self.module.most_bytes(allocation) or 1} x i8], align {ALIGNMENT}")
 
@@ -81,7 +82,7 @@ class UnitMemory(UnitValues):
         writer = self.writer
         self.module.uses_arena = True
         top = self._context("top", POINTER)
-        # Never 0, so that each object has its own address.
+        # Adding ALIGNMENT and clearing the low bits rounds the size up, and never to 0, so each object has an address.
         size = writer.binary("add", self._bytes(count, region), self.module.padding(region) + ALIGNMENT)
         rounded = writer.binary("and", size, -ALIGNMENT)
         following = Value(POINTER, writer.address(top.name, "i8", rounded))
@@ -90,11 +91,11 @@ class UnitMemory(UnitValues):
         return top
 
     def _zero(self, pointer: Value, size: Value, tag: str) -> None:
-        self.writer.globals["declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)"] = None
+        self.writer.declare("declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)")
         self.writer.lines.append(f"call void @llvm.memset.p0.i64({pointer}, i8 0, {size}, i1 false){tag}")
 
     def _move(self, target: Value, source: Value, size: Value, tag: str = "") -> None:
-        self.writer.globals["declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)"] = None
+        self.writer.declare("declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)")
         self.writer.lines.append(f"call void @llvm.memmove.p0.p0.i64({target}, {source}, {size}, i1 false){tag}")
 
     def _write_zero(self, node: Node) -> None:
@@ -102,6 +103,7 @@ class UnitMemory(UnitValues):
         self._zero(self.get(node.args[0]), self._bytes(self.get(node.args[1], 64), region_of(node)), tag)
 
     def _write_copy(self, node: Node) -> None:
+        """Write a copy. If it may write past its end, a short one moves a fixed size: see `Module.overrun`."""
         writer, (target, source, count) = self.writer, node.args
         ends = (self.get(target), self.get(source))
         size = self._bytes(self.get(count, 64), region_of(node))
@@ -123,7 +125,7 @@ class UnitMemory(UnitValues):
         return writer.begin(following)
 
     def _move_at_once(self, target: Value, source: Value, least: int) -> None:
-        """Move at least so many bytes, and fewer than twice as many, with one load and one store.
+        """Move `least` bytes, rounded up to a power of two, with one load and one store.
 
         A `memmove` of constant size would not do, since LLVM merges it with a neighbouring one into a real call.
         """
@@ -141,7 +143,7 @@ class UnitMemory(UnitValues):
             # Only a slice can fail this, on a seed that goes on past a check which the slice has dropped.
             self._guard(writer.binary("icmp ule", needed, fixed), OUT_OF_MEMORY)
             return
-        at = {
+        at = {  # the address and the alias tag of each part of the header
             part: (self._offset(header, offset, 1).name, self.module.tag_of(heap, "." + part))
             for part, (_, offset) in HEADER.items()
         }

@@ -1,7 +1,12 @@
 """LLVM text for one unit of the general tier: its blocks, its calls and its arithmetic.
 
 The unit becomes a function that returns a *status* before its results. That is 0, or says why the seed is undecided.
-`unit_memory` writes its steps on memory, and `unit_values` has what both parts are written with.
+`unit_memory` writes its steps on memory, and `unit_values` has what both parts are written with. Calls must match:
+
+    not inlined:  {i32 status, results...} @unit(ptr %context, parameters...)
+    inlined:      i32 @unit(ptr %context, ptr %results, a ptr for each borrowed allocation, parameters...)
+
+A unit *borrows* room on its caller's stack for each object that outlives the call: see `passes.escapes`.
 """
 
 from __future__ import annotations
@@ -43,6 +48,7 @@ class UnitText(UnitMemory):
         self._lookups: dict[Block, Lookup] = {}
         if module.is_optimised:
             self._blocks, self._lookups = with_lookups(scheduled)
+        # Steps and exits need all the bits of their operands.
         needed = [(node, MAX_INT_BITS) for block in scheduled for node in (*block.steps, *block.operands_of_exit())]
         needed += [(node, MAX_INT_BITS) for lookup in self._lookups.values() for node in lookup.operands()]
         self._widths = choose_widths(needed)
@@ -131,7 +137,7 @@ class UnitText(UnitMemory):
             self._return([constant(I32, 0), *results])
 
     def _write_lookup(self, lookup: Lookup) -> None:
-        """Work out all that the skipped blocks would give."""
+        """Write the values that the blocks which the look-up skips would have made, and any guard that they had."""
         piece = self._piece(lookup)
         target = lookup.target
         if lookup.failure:
@@ -143,9 +149,7 @@ class UnitText(UnitMemory):
         self.module.lookups += 1
 
     def _piece(self, lookup: Lookup) -> Value:
-        """Write the search for the roll's piece: take its bucket's first, and step past each that ends
-        below the roll.
-        """
+        """Write the search for the roll's piece: take its bucket's first, and step past each that ends below it."""
         writer = self.writer
         root = lookup.root
         count, scale, firsts, comparisons = lookup.buckets
@@ -188,6 +192,7 @@ class UnitText(UnitMemory):
         return f", !llvm.loop {self.module.new_loop()}" if is_back else ""
 
     def _return(self, values: list[Value]) -> None:
+        """Write a return of the status, which is the first value, and of the results if that is 0."""
         type_ = result_type(self.unit)
         result = "poison"
         if self.unit in self.module.inlined:
@@ -249,10 +254,9 @@ class UnitText(UnitMemory):
 
     def _write_fetch(self, node: Node) -> Value:
         writer, buffer = self.writer, node.buffer
-        base = writer.load(POINTER, writer.address(self._context("buffers", POINTER).name, "ptr", buffer.slot))
-        writer.lines[-1] += ", !invariant.load !{}"
+        base = writer.buffer(self._context("buffers", POINTER).name, buffer.slot)
         held = Type(f"i{buffer.bits}", 1)
-        value = writer.load(held, writer.address(base.name, held.element, self.get(node.args[0], 64)))
+        value = writer.load(held, writer.address(base, held.element, self.get(node.args[0], 64)))
         return writer.resize(value, self._widths[node], buffer.lo < 0)
 
     def _write_seeded(self, node: Node) -> Value:
@@ -282,7 +286,7 @@ class UnitText(UnitMemory):
 
     def _write_libm(self, node: Node) -> Value:
         signature = f"double @reroll_{node.function_name}({', '.join(['double'] * len(node.args))})"
-        self.writer.globals[f"declare {signature} nounwind willreturn memory(none)"] = None
+        self.writer.declare(f"declare {signature} nounwind willreturn memory(none)")
         given = ", ".join(str(self.get(arg)) for arg in node.args)
         return self.writer.emit(Type("double", 1), f"call double @reroll_{node.function_name}({given})")
 
@@ -330,15 +334,14 @@ class UnitText(UnitMemory):
         writer.lines.append(f"br {writer.binary('icmp eq', status, 0)}, label %{following}, label %{failing}, {LIKELY}")
         writer.begin(failing)
         placed = writer.binary("or", status, self.module.status(Cause("", place), self.unit))
-        self._failures.append((writer.select(writer.binary("icmp ult", status, 2**16), placed, status).name, failing))
+        has_no_place = writer.binary("icmp ult", status, 2**16)
+        self._failures.append((writer.select(has_no_place, placed, status).name, failing))
         writer.lines.append("br label %failed")
         writer.begin(following)
         return result
 
     def _copy_of_context(self) -> str:
-        """Return a copy of the context for a callee that seldom runs, so that the context itself can
-        stay in registers.
-        """
+        """Return a copy of the context for a cold callee, so that the context itself can stay in registers."""
         copy = self._alloca(f"[{len(CONTEXT)} x i64]").name
         self._copy_words(CONTEXT, "%context", copy)
         return copy
@@ -353,11 +356,10 @@ class UnitText(UnitMemory):
         callee = call_of(node.args[0]).unit
         results = self._values[node.args[0]]
         type_ = type_of_leaf(node)
+        at = node.detail + 1  # the status comes first
         if callee in self.module.inlined:
-            return self.writer.emit(
-                type_, f"load {type_}, {self._result_at(result_type(callee), results.name, node.detail + 1)}"
-            )
-        return self.writer.emit(type_, f"extractvalue {results}, {node.detail + 1}")
+            return self.writer.emit(type_, f"load {type_}, {self._result_at(result_type(callee), results.name, at)}")
+        return self.writer.emit(type_, f"extractvalue {results}, {at}")
 
 
 def _is_count(node: Node) -> bool:

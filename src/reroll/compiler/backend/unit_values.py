@@ -1,4 +1,4 @@
-"""What all the text of a general tier's unit is written with: its values, its guards and the seed's context."""
+"""Helpers for writing a unit of the general tier in LLVM's text: its values, its guards and the seed's context."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 I32, I64 = Type("i32", 1), Type("i64", 1)
 
 # The *context* is what all units share for one seed. Each unit gets a pointer to these words of 8 bytes.
+# A new word must be set in `general_kernel` and `ptx`. `unit_text` lists those that are pointers, and that change.
 CONTEXT = (
     "top",  # the first free byte of the arena
     "end",  # the end of the arena
@@ -87,7 +88,7 @@ class UnitValues:
         writer.lines.append(f"br {condition}, label %{following}, label %{failing}, {LIKELY}")
         writer.begin(failing)
         # This call makes no code. It keeps the block, or LLVM would load the status on the way that goes well too.
-        writer.globals["declare void @llvm.sideeffect()"] = None
+        writer.declare("declare void @llvm.sideeffect()")
         writer.lines += ["call void @llvm.sideeffect() nomerge", "br label %failed"]
         writer.begin(following)
 
@@ -105,7 +106,8 @@ class UnitValues:
 
     def _change(self, name: str, op: str, operand: Value | int) -> Value:
         """Apply an operation to one word of the context, and return the new value."""
-        self._set_context(name, value := self.writer.binary(op, self._context(name, I64), operand))
+        value = self.writer.binary(op, self._context(name, I64), operand)
+        self._set_context(name, value)
         return value
 
     def _load(self, type_: Type, address: str, tag: str, alignment: int = ALIGNMENT) -> Value:
