@@ -1,5 +1,6 @@
 """How likely a condition is to hold when the inputs are uniform. An estimate may be too high, but never too low."""
 
+from reroll.arithmetic import ceil_div
 from reroll.compiler.ir.node import Node, operands_of, reachable
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.simplify import constant_of, is_power_of_two, split_words
@@ -50,8 +51,8 @@ def _peak(node: Node) -> float | None:
         return None
     inner = node.args[0]
     if node.op == Op.SHR and (scale := constant_of(inner, Op.MUL)) and scale > 0:
-        peak = _peak(inner.args[0])
-        return peak and float(peak * -(-(1 << other) // scale))
+        peak = _peak(inner.args[0])  # in `(x * scale) >> other`, a run of 2**other / scale values of x gives one result
+        return peak and float(peak * ceil_div(1 << other, scale))
     peak = _peak(inner)
     size = inner.hi - inner.lo + 1
     if peak is None or node.op in (Op.ADD, Op.XOR):
@@ -59,4 +60,4 @@ def _peak(node: Node) -> float | None:
     if node.op in (Op.SHR, Op.DIV):
         return float(peak * (1 << other if node.op == Op.SHR else abs(other)))
     modulus = other + 1 if node.op == Op.AND else abs(other)
-    return float(peak * -(-size // modulus)) if node.op == Op.MOD or is_power_of_two(modulus) else None
+    return float(peak * ceil_div(size, modulus)) if node.op == Op.MOD or is_power_of_two(modulus) else None

@@ -13,6 +13,7 @@ Sum = dict[Node | tuple[Node, int] | None, int]
 
 
 def is_affine_modulo(root: Node, modulus: int) -> bool:
+    """Return True if the node is proved to be affine modulo this number. False only means that it is not proved."""
     sums: dict[Node, Sum] = {}
     for node in reachable([root]):
         sums[node] = {term: weight % modulus for term, weight in _sum(node, sums).items() if weight % modulus}
@@ -65,6 +66,7 @@ def tight_range(node: Node) -> tuple[int, int]:
     if offset:
         lo, hi = tight_range(base)
         return lo + offset, hi + offset
+    # A correction is simplified to `total + (inside if start <= total <= end else outside)`. Each case has its range.
     for total, step in (node.args, node.args[::-1]) if node.op == Op.ADD else ():
         if step.op == Op.SELECT and step.args[1].is_const and step.args[2].is_const and step.args[0].op == Op.WITHIN:
             test, inside, outside = step.args

@@ -36,17 +36,18 @@ def known_bits(g: Graph, condition: Node) -> Iterator[KnownBits]:
 
 
 def bit_equations(g: Graph, condition: Node) -> Iterator[tuple[Node, tuple[int, ...], int]]:
-    """Yield the linear equations that the condition implies: a node, some of its bits, and the parity
-    that those have.
-    """
+    """Yield the linear equations that the condition implies, each as a node, some of its bits, and their XOR."""
     for node, mask, value in known_bits(g, condition):
         yield from ((node, (bit,), (value >> bit) & 1) for bit in range(mask.bit_length()) if (mask >> bit) & 1)
     for test in conjuncts(condition):
         if test.op == Op.WITHIN and test.args[0].kind == "int" and test.args[0].lo >= 0:
-            # An interval from 0111... to 1000... fixes no bit, but the ones after its first differ from that.
+            # The interval from 0b01101 to 0b10010 fixes no bit. But every number in it begins with 011 or 100, so its
+            # second and third bits are each the opposite of its first.
             lo, hi = test.bounds
-            first = bit = (lo ^ hi).bit_length() - 1
-            while (bit := bit - 1) >= 0 and (lo >> bit) & 1 and not (hi >> bit) & 1:
+            first = (lo ^ hi).bit_length() - 1  # the highest bit in which the ends differ
+            for bit in reversed(range(first)):
+                if not (lo >> bit) & 1 or (hi >> bit) & 1:
+                    break
                 pair = [found for each in (first, bit) for found in _peel(test.args[0], 1 << each, 0)]
                 if len(pair) == 2 and pair[0].node is pair[1].node:
                     yield pair[0].node, tuple(found.mask.bit_length() - 1 for found in pair), 1
@@ -64,7 +65,8 @@ def _of_interval(g: Graph, node: Node, lo: int, hi: int) -> Iterator[KnownBits]:
 
 def _of_remainder(number: Node, modulus: int, mask: int, value: int) -> Iterator[KnownBits]:
     """The known bits of a number, given those of its remainder. An even modulus leaves the low bits as they were."""
-    return _peel(number, mask & ((modulus & -modulus) - 1), value)
+    power_of_two = modulus & -modulus  # the greatest that divides the modulus
+    return _peel(number, mask & (power_of_two - 1), value)
 
 
 def _peel(node: Node, mask: int, value: int) -> Iterator[KnownBits]:

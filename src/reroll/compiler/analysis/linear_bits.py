@@ -8,6 +8,7 @@ from reroll.compiler.ir.node import Node, reachable
 from reroll.compiler.ir.opcodes import Op
 
 # Bit 0 of a form is its constant, and each higher bit stands for one input bit. None is a bit that may not be affine.
+# So 0 and 1 are constants, and 0b1011 is `x2 ^ x0 ^ 1`. The inputs' bits are numbered in the order of the inputs' ids.
 Form = int | None
 # `_by_cases` runs all its steps for each of 2**bits cases. Eight bits are enough for a table with an entry a byte.
 MAX_TABULATED_BITS, MAX_TABULATED_STEPS = 8, 16
@@ -80,7 +81,9 @@ def _by_rule(node: Node, found: dict[Node, list[Form]]) -> list[Form]:
         return [_xor(no, _and(first[0], _xor(yes, no))) for yes, no in zip(bits(node.args[1]), bits(last), strict=True)]
     if op == Op.WITHIN:
         lo, hi = node.bounds
-        return [_and(lo <= last.lo or _xor(is_below(last, lo), 1), hi >= last.hi or is_below(last, hi + 1))]
+        is_high_enough = 1 if lo <= last.lo else _xor(is_below(last, lo), 1)
+        is_low_enough = 1 if hi >= last.hi else is_below(last, hi + 1)
+        return [_and(is_high_enough, is_low_enough)]
     return [None] * width
 
 
@@ -91,7 +94,8 @@ def _by_cases(node: Node, found: dict[Node, list[Form]]) -> list[Form] | None:
     steps = {node}
     pending = list(node.args)
     while pending:
-        if None not in found[each := pending.pop()]:
+        each = pending.pop()
+        if None not in found[each]:
             sources.add(each)
         elif each.op not in ops.MEANING or len(steps) > MAX_TABULATED_STEPS:
             return None
@@ -99,6 +103,7 @@ def _by_cases(node: Node, found: dict[Node, list[Form]]) -> list[Form] | None:
             steps.add(each)
             pending += each.args
     forms: Any = found
+    # The sources' bits that are not constant, without their constant terms. A case gives each of these a value.
     varying = list(dict.fromkeys(form & ~1 for source in sources for form in forms[source] if form > 1))
     if len(varying) > MAX_TABULATED_BITS:
         return None

@@ -50,7 +50,8 @@ def narrowed(g: Graph, value: Node, lo: float, hi: float) -> Node | None:
                 if start == end:
                     return int(start)
                 middle = (start + end) // 2
-                pending += [(middle + 1, end), (start, middle)][:: 1 if side == 0 else -1]
+                lower, upper = (start, middle), (middle + 1, end)
+                pending += [upper, lower] if side == 0 else [lower, upper]  # the outer half is tried first
         return int(pending[-1][side]) if pending else None
 
     first, last = outermost(0), outermost(1)

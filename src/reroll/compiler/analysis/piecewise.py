@@ -3,7 +3,8 @@
 The number is the *root*. Each value is a constant, a monotonic function of the root, or opaque. A run takes the root's
 lowest value that is left, and notes each comparison of such a function with a constant. Since all are monotonic, the
 values for which none of them changes form an interval, whose end bisection finds with Python's own arithmetic. So
-a run is exact for its whole *piece*, down to the rounding of floats.
+a run is exact for its whole *piece*, down to the rounding of floats. With a root x from 0 to 99, for example, a run of
+`if x / 100 < 0.25` starts at 0, takes the first side, and finds that its piece ends at 24. The next run starts at 25.
 
 One more number, the *selector*, may be fixed for the run, as the choice of a table of weights is.
 """
@@ -42,7 +43,7 @@ class Ground:
 
     def __init__(self, schedule: Mapping[Block, list[Node]]) -> None:
         self.schedule = schedule
-        self.given: set[Node] = set()  # nodes whose arguments are not worked out any more
+        self.given: set[Node] = set()  # nodes that an earlier look-up gives, whose arguments must not be looked into
         self.work = 0
 
     def spend(self, work: int) -> None:
@@ -58,7 +59,7 @@ class Unknown:
     base: Node | None = None  # it is this node, which was worked out before the run, plus the offset
     offset: int = 0
     root: Node | None = None  # it is a monotonic function of this one
-    source: "Unknown | None" = None  # from which the function gives it, unless it is the root
+    source: "Unknown | None" = None  # it is `function(source)`; both are None for the root itself
     function: Callable[[float], float] | None = None
     selector: Node | None = None  # it depends on this number, which has few values
 
@@ -84,8 +85,8 @@ class Runner:
 
     def __init__(self, ground: Ground, head: Block, selector: Node | None = None) -> None:
         self._ground, self._head, self.selector = ground, head, selector
-        self.root: Node | None = None  # the first that is compared
-        self.wanted_selector: Node | None = None  # with which a run might have gone further
+        self.root: Node | None = None  # the first run chooses it: the first number of which a function is compared
+        self.wanted_selector: Node | None = None  # a small int that stopped a run, and that the caller may try fixing
 
     def pieces(self, selection: int) -> Iterator[Piece]:
         """Yield the pieces in rising order, with the selector at this value. There are none if nothing is compared."""
@@ -102,7 +103,8 @@ class Runner:
 
     def _run(self, selection: int, first: float | None) -> tuple[list[Block], dict[Block, Arrival], Cause | None]:
         """Run once, with the root at `first` or else at its lowest. Return the fields of a `Piece` but its end."""
-        self._first, self._values = first, {self.selector: selection} if self.selector else {}
+        self._first = first
+        self._values: dict[Node, Any] = {self.selector: selection} if self.selector else {}
         self._at_first: dict[Unknown, float] = {}  # the value at `first` of each compared function, and of its sources
         self._tests: list[tuple[Unknown, float, float]] = []  # each compared function, with its bounds
         blocks: list[Block] = []
@@ -166,7 +168,7 @@ class Runner:
         if len(unknowns) == 1:
             (source,) = unknowns
             at = args.index(source)
-            if node.op in _COMPARISONS and source.root and source.root is (self.root or source.root):
+            if node.op in _COMPARISONS and source.root and self.root in (None, source.root):
                 return self._compared(node, args, at)
             if source.root and _is_monotonic(node, args, at):
                 result.root, result.source = source.root, source
@@ -181,9 +183,7 @@ class Runner:
         return result
 
     def _compared(self, node: Node, args: list[Any], at: int) -> bool:
-        """Decide a comparison whose argument `at` is a function of the root, and note it, since it may
-        end the piece.
-        """
+        """Decide a comparison whose argument `at` is a function of the root, and note that it may end the piece."""
         unknown = args[at]
         self.root = unknown.root
         self._tests.append((unknown, *(node.bounds if node.op == Op.WITHIN else [args[1 - at]] * 2)))
@@ -203,7 +203,7 @@ class Runner:
         """Return, for this value of the root, whether each compared function is below its bounds and whether above."""
         self._ground.spend(len(self._at_first))
         values: dict[Unknown | None, float] = {}
-        for unknown in self._at_first:
+        for unknown in self._at_first:  # each comes after its source
             values[unknown] = unknown.function(values[unknown.source]) if unknown.function else number
         return [(values[unknown] < lo, values[unknown] > hi) for unknown, lo, hi in self._tests]
 

@@ -35,9 +35,8 @@ def remove_dead_setup(root: Unit) -> bool:
         allocation, later = setup.args[0], block.steps[block.steps.index(setup) + 1 :]
         if allocation.op != Op.ALLOCATE or call_of(setup).unit.returns:
             continue
-        if not _is_used(root, block, later, allocation) or _is_overwritten(
-            root, block, later, region_of(allocation).heap.current()
-        ):
+        heap = region_of(allocation).heap.current()
+        if not _is_used(root, block, later, allocation) or _is_overwritten(root, block, later, heap):
             block.steps.remove(setup)
             root.callees = list(dict.fromkeys(call_of(step).unit for step in root.steps() if step.op == Op.CALL))
             return True
@@ -45,7 +44,10 @@ def remove_dead_setup(root: Unit) -> bool:
 
 
 def _is_used(root: Unit, first: Block, later: list[Node], allocation: Node) -> bool:
-    """Whether anything after the call does more with the object than pass it to functions that ignore it."""
+    """Whether anything after the setup does more with the object than pass it to functions that ignore it.
+
+    `first` is the setup's block, and `later` has the steps of that block which follow the setup.
+    """
     recursive = recursive_units(root.reachable())
 
     @cache
@@ -106,7 +108,8 @@ def _effect_from(first: Block, steps: list[Node], heap: Heap, effects: dict[Unit
     at_start: dict[Block, Fields] = {first: frozenset()}  # the fields that are set on every way there
     pending = [first]
     while pending:
-        done = at_start[block := pending.pop()]
+        block = pending.pop()
+        done = at_start[block]
         for step in steps if block is first else block.steps:
             effect = _effect_of(step, heap, effects)
             reads |= effect.reads - done

@@ -74,7 +74,10 @@ class _Planner:
         self._addressed = {target for pointer in addressed for target in points_to.targets(pointer)}
 
     def count_places(self, allocation: Node, unit: Unit, block: Block) -> int:
-        """Return how many places the allocation needs, or 0 if it needs the arena. The block has it, or calls it."""
+        """Return how many places the allocation needs, or 0 if it needs the arena.
+
+        `block` is in `unit`, and has either the allocation itself or a call that leads to it.
+        """
         lives = self.lives[unit]
         if unit in self._under_recursion:
             return 0
@@ -91,7 +94,7 @@ class _Planner:
 
 
 class _Lives:
-    """How long the objects live that one unit meets."""
+    """The liveness of objects within one unit. An object is known by its ALLOCATE step, as in `points_to`."""
 
     def __init__(self, unit: Unit, points_to: PointsTo) -> None:
         self.blocks, self._points_to = live_blocks(unit), points_to
@@ -106,7 +109,7 @@ class _Lives:
         return min((loop for loop in self._loops if block in loop), key=len, default=set())
 
     def is_dead_before(self, allocation: Node, block: Block) -> bool:
-        """Whether each round, on its way to this block, passes a point where none of these objects is in use."""
+        """Whether each round, on its way to this block, passes a point where no object of the allocation is live."""
         loop = self.loop_of(block)
         point: Block | None = block
         while point and point in loop:
@@ -143,7 +146,7 @@ class _Lives:
 
     @cached_property
     def _live(self) -> dict[Block, set[Node]]:
-        """The pointers that exist as each block begins, with its parameters, and that it or a later one may use."""
+        """The pointers that are live as each block begins, including its parameters: it or a later one may use them."""
         makers = {node: block for block in self.blocks for node in (*block.parameters, *block.steps)}
         live: dict[Block, set[Node]] = {block: set() for block in self.blocks}
         for user in self.blocks:

@@ -5,7 +5,11 @@ A processor cannot predict them. `analysis.piecewise` runs them for each piece o
 to one block, and all that they bring there is constant, or one number plus a constant, then tables can give that.
 
 To find a roll's piece, its range is cut into equal *buckets*. A table has the first piece of each bucket, and a fixed
-number of comparisons goes on from there.
+number of comparisons goes on from there. Say that a roll from 0 to 255 has pieces that end at 8, 99, 199 and 255, and
+buckets of two values. The roll 9 is in the bucket of 8 and 9, whose first piece is number 0. One comparison finds that
+9 is past that piece's end, so it is in piece 1.
+
+The roll is the *root* of `analysis.piecewise`, which also explains the *selector*.
 """
 
 from collections import Counter
@@ -18,8 +22,8 @@ from reroll.compiler.analysis.piecewise import Ground, Piece, Runner, TooMuchWor
 from reroll.compiler.ir.blocks import Block, Branch, Cause, Jump, successors
 from reroll.compiler.ir.node import Node
 
-MIN_PIECES = 4  # LLVM makes selects of fewer
-MIN_PIECES_TESTED = 7  # if a branch on the result follows, which is mispredicted all the same, and later
+MIN_PIECES = 4  # with fewer, LLVM itself turns the branches into selects
+MIN_PIECES_TESTED = 7  # the minimum if the result is then branched on, since that branch is still mispredicted
 MAX_USUAL_SHARE = 0.8  # of the roll's range; if one piece has more, the branches are seldom mispredicted
 MAX_PIECES = 128  # for each value of the selector
 MAX_COMPARISONS = 3  # within one bucket; every roll pays for all of them
@@ -41,7 +45,7 @@ class Buckets(NamedTuple):
     number: int  # of buckets
     scale: float  # the shift, or the factor
     firsts: tuple[int, ...]  # the first piece of each; those for one value of the selector follow those for the last
-    comparisons: int
+    comparisons: int  # the most pieces that end inside one bucket
 
 
 class Lookup(NamedTuple):
@@ -54,8 +58,8 @@ class Lookup(NamedTuple):
     target: Block
     # For the target's parameters, and the nodes of skipped blocks that are used later. None where any value will do.
     columns: dict[Node, Column | None]
-    failure: Cause | None
-    fails: tuple[bool, ...]  # in which pieces
+    failure: Cause | None  # the one cause for which some pieces leave their seeds undecided
+    fails: tuple[bool, ...]  # whether each piece does so
 
     def operands(self) -> Iterator[Node]:
         given = (self.root, self.selector, *(column.base for column in self.columns.values() if column))
@@ -67,7 +71,7 @@ class _Row(NamedTuple):
 
     selection: int  # the selector's value, counted from its lowest
     last: float
-    values: tuple[Any, ...] | None  # None if it fails
+    values: tuple[Any, ...] | None  # a (base, constant) for each needed node, or None if the piece fails
 
 
 def with_lookups(schedule: Schedule) -> tuple[Schedule, dict[Block, Lookup]]:
@@ -144,7 +148,8 @@ class _Finder:
     def _reached(self, head: Block, target: Block) -> set[Block]:
         """Return the blocks that would still be reached if `head` jumped straight to `target`."""
         shortcuts = {block: lookup.target for block, lookup in self.lookups.items()} | {head: target}
-        seen = set(pending := [next(iter(self._original))])
+        entry = next(iter(self._original))
+        seen, pending = {entry}, [entry]
         while pending:
             block = pending.pop()
             following = {shortcuts[block]} if block in shortcuts else set(successors(block))
@@ -163,7 +168,10 @@ class _Finder:
 
     @cached_property
     def _live(self) -> set[Node]:
-        """The nodes that a step, a branch or the result depends on. What a pick leaves of its roll is seldom one."""
+        """The nodes that a step, a branch or the result depends on. Only these need a column.
+
+        That matters for a weighted pick, whose `roll -= weight` is passed from block to block but never used again.
+        """
         passed: dict[Node, list[Node]] = {}
         pending = [step for block in self._original for step in block.steps]
         for block in self._original:
@@ -182,9 +190,7 @@ class _Finder:
 
 
 def _pieces(runner: Runner, selection: int) -> list[Piece]:
-    """Return the pieces, or none if they are too many or too narrow for any buckets, as those of a
-    loop's rounds are.
-    """
+    """Return the pieces for one value of the selector, or none if they are too many or too crowded for any buckets."""
     pieces: list[Piece] = []
     for piece in runner.pieces(selection):
         assert runner.root
@@ -197,9 +203,9 @@ def _pieces(runner: Runner, selection: int) -> list[Piece]:
 
 
 def _rows(pieces: list[tuple[int, Piece]], target: Block, needed: list[Node]) -> list[_Row]:
-    """Return a row for each piece, joining neighbours that give the same.
+    """Return a row for each piece, joining neighbours that give the same values.
 
-    Each value is a base or None, and a constant.
+    A value that is no base plus a constant keeps its `Unknown` as the base, which `_column` then rejects.
     """
     rows: list[_Row] = []
     for selection, piece in pieces:

@@ -35,7 +35,7 @@ def schedule(unit: Unit, homes: dict[Node, Block]) -> dict[Block, list[Node]]:
     for block in blocks:
         for node in (*(arg for step in block.steps for arg in step.args), *block.operands_of_exit()):
             use(node, block)
-    for node in reversed(reachable(places)):
+    for node in reversed(reachable(places)):  # users first, so that all of a node's uses are known when it is placed
         if node.op not in STEPS and node.op not in (Op.CONST, Op.PARAMETER):
             if homes.get(node) in nodes:
                 use(node, homes[node])

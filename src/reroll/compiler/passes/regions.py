@@ -5,7 +5,10 @@ all lanes, any value in the node's range will do. That pays where lanes part way
 
 It works in two passes over each loop's body. `find_guards` goes backwards, and gives each node the guards that all its
 users share. `schedule` then goes forwards, and gathers the nodes of a guard into a `Region` if they cost enough to
-repay a branch.
+repay a branch. In `select(c, f(x), 0)`, for example, the nodes that only f needs have the guard (c, True).
+
+A *step* here is a node that takes code of its own, or a whole inner loop. Steps may be reordered, so long as each comes
+after those that it needs, and loads, stores and loops keep their order where one of them may write.
 """
 
 from collections import defaultdict
@@ -29,23 +32,25 @@ class Region(NamedTuple):
 
 
 def in_regions(live: list[Node], outputs: Iterable[Node], least: int) -> dict[Loop | None, list[Node | Region]]:
-    """Return the steps of the top level and of each loop, in a valid order. A region saves `least` instructions or
-    more.
+    """Return the steps of each loop's body, and under None those outside all loops, in a valid order.
+
+    `live` has all the nodes, in the order of their ids. Each region saves `least` instructions or more.
     """
     loops: dict[Loop | None, Node] = {node.own_loop: node for node in live if node.op == Op.LOOP}
     levels = {level: _Level(level, loops, least) for level in (None, *loops)}
     for node in outputs:
         levels[None].use(None, node, 0)
     for node in reversed(live):
-        if node.op == Op.PHI:  # its next value comes later than it does, so this is entered ahead of the rest
-            level, loop = levels[node.loop], loops[node.loop]
-            is_control = node.kind == "bool"
-            level.use(None, node.args[1], 0 if is_control else level.guard_set(loop.args[1], True))
+        if node.op == Op.PHI:
+            # A number's next value is needed only where the lane goes round again. A condition may steer the loop.
+            level, again = levels[node.loop], loops[node.loop].args[1]
+            level.use(None, node.args[1], 0 if node.kind == "bool" else level.guard_set(again, True))
         elif node.op == Op.LOOP:
             for arg in node.args[1:]:
                 levels[node.own_loop].use(None, arg, 0)
         elif node.op == Op.RESULT:
             levels[node.args[1].own_loop].use(None, node.args[0], 0)
+    # Inner loops go first, since all that one uses from outside counts as its arguments in the loop around it.
     for level in sorted(levels.values(), key=lambda level: -level.loop.depth if level.loop else 0):
         level.find_guards([node for node in live if node.loop is level.loop])
         if level.loop:
@@ -60,7 +65,7 @@ class _Level:
         self.loop, self._least = loop, least
         self._active = loops[loop].args[2] if loop else None
         self.outer: set[Node] = set()  # what it uses from outside
-        self.inner: dict[Node, set[Node]] = {}  # the same for each loop in it
+        self.inner: dict[Node, set[Node]] = {}  # the `outer` of each LOOP in it
         self._guards: list[Guard] = []  # by the number of each one's bit
         self._implied: dict[Guard, int] = {}  # the results of `guard_set`
         self._guards_of: dict[Node, int] = {}  # the guards that all of a node's uses share
@@ -84,7 +89,7 @@ class _Level:
         return self._implied[condition, value]
 
     def use(self, user: Node | None, node: Node, guards: int) -> None:
-        """Record that the user needs the node, but only where these guards hold."""
+        """Record that the user needs the node, but only where these guards hold. With 0, it always needs the node."""
         if node.loop is not self.loop:
             self.outer.add(node)
             return
@@ -94,6 +99,7 @@ class _Level:
             self._needs[user].add(_step_of(node))
 
     def find_guards(self, nodes: list[Node]) -> None:
+        """Find the guards and the needs of this level's nodes. Call it after `use` for each output, and only once."""
         self._steps = [node for node in nodes if node.op not in (Op.CONST, Op.INPUT, Op.PHI, Op.RESULT, Op.ARRAY)]
         self._results = [node for node in nodes if node.op == Op.RESULT and node.carried_array is None]
         self.outer.update(node.args[0] for node in nodes if node.op == Op.PHI)
@@ -102,16 +108,19 @@ class _Level:
         for node in reversed(self._steps):
             for arg, guards in self._demands(node):
                 self.use(node, arg, guards)
-        writer: list[Node] = []  # memory keeps its order
-        readers: list[Node] = []
+        last_writer: list[Node] = []  # none or one
+        readers: list[Node] = []  # the loads since that writer
         for node in self._steps:
-            if node.op in (Op.LOAD, Op.STORE, Op.LOOP):
-                self._needs[node].update(writer if node.op == Op.LOAD else writer + readers)
-                writer, readers = (writer, [*readers, node]) if node.op == Op.LOAD else ([node], [])
+            if node.op == Op.LOAD:
+                self._needs[node].update(last_writer)
+                readers.append(node)
+            elif node.op in (Op.STORE, Op.LOOP):
+                self._needs[node].update(last_writer + readers)
+                last_writer, readers = [node], []
 
     def _demands(self, node: Node) -> Iterator[tuple[Node, int]]:
         """Settle the node's guards, and yield each argument with the guards under which the node needs it."""
-        if node.op in (Op.STORE, Op.LOOP):  # these act, and their masks say where
+        if node.op in (Op.STORE, Op.LOOP):  # these are needed wherever a store's mask or a loop's `entry` holds
             mask = node.args[3 if node.op == Op.STORE else 0]
             self._guards_of[node] = guards = self.guard_set(mask, True)
             yield mask, 0
@@ -123,17 +132,14 @@ class _Level:
             yield from ((condition, guards), (yes, guards | self.guard_set(condition, True)))
             yield no, guards | self.guard_set(condition, False)
         elif node.kind == "bool" and node.op in (Op.AND, Op.OR):
-            first, second = sorted(node.args, key=self._known_at)
+            first, second = sorted(node.args, key=self._known_at)  # the first may short-circuit the second
             yield from ((first, guards), (second, guards | self.guard_set(first, node.op == Op.AND)))
         else:
             operands = node.args[1:] if node.op == Op.LOAD else node.args
             yield from ((arg, guards) for arg in operands)
 
     def _known_at(self, condition: Node) -> int:
-        """Return the id of the condition's last part, which says when it is known.
-
-        The parts may be joined much later.
-        """
+        """Return when the condition could be known: the id of its last part. Its own id may be much later."""
         if condition not in self._known:
             if condition.op in (Op.AND, Op.OR, Op.NOT):
                 self._known[condition] = max(map(self._known_at, condition.args))
@@ -145,12 +151,13 @@ class _Level:
         """Yield the numbers of those of the node's guards that are computed before the node is."""
         guards = self._guards_of[node]
         while guards:
-            guards ^= 1 << (number := guards.bit_length() - 1)
+            number = guards.bit_length() - 1
+            guards ^= 1 << number
             if self._guards[number][0].id < node.id:
                 yield number
 
     def schedule(self) -> list[Node | Region]:
-        self._members: dict[int, list[Node]] = defaultdict(list)
+        self._members: dict[int, list[Node]] = defaultdict(list)  # the steps that each guard could skip
         for node in self._steps:
             for number in self._usable(node):
                 self._members[number].append(node)
@@ -189,7 +196,8 @@ class _Level:
             first = set()
             pending = [*self._needs[node], _step_of(condition)]
             pending = [each for each in pending if each not in inside]
-            while pending and pending[-1] not in inside:  # through an outsider, it must not depend on a member
+            # What the node needs must run before the region. If any of that needs a step inside, the node stays out.
+            while pending and pending[-1] not in inside:
                 each = pending.pop()
                 if _is_step(each) and not (each in self._done or each in before or each in first):
                     first.add(each)
@@ -200,6 +208,7 @@ class _Level:
         return sorted(before, key=lambda node: node.id), sorted(inside, key=lambda node: node.id)
 
     def _escaping(self, inside: list[Node]) -> list[Node]:
+        """Return the nodes that a region makes and that are used outside it, or that another region may test."""
         within = set(inside)
         made = [node for node in (*inside, *self._results) if _step_of(node) in within and node.op != Op.STORE]
         conditions = {condition for condition, _ in self._guards}

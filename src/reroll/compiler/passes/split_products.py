@@ -40,7 +40,11 @@ def _is_wide_product(node: Node) -> bool:
 
 
 def _affine_in_parts(g: Graph, node: Node, mask: int) -> Node | None:
-    """Return `(x * a + c) & mask` by long multiplication, as a low part of 16 bits and a high part of 32."""
+    """Return `(x * a + c) & mask` by long multiplication, or None if the node is not `x * a + c`.
+
+    With x = low + (high << 16), `bottom` is low times the low 16 bits of a, plus those of c. It fits in 32 bits. `top`
+    has all the other terms and the carry from `bottom`, shifted down by 16, and only its low 32 bits are needed.
+    """
     product, increment = split_offset(node)
     if (multiplier := constant_of(product, Op.MUL)) is None:
         return None
@@ -64,11 +68,8 @@ def _parts(g: Graph, x: Node) -> tuple[Node, Node]:
         (a_low, a_high), (b_low, b_high) = (_parts(g, arg) for arg in x.args)
         low, high = g.op(x.op, a_low, b_low), g.op(x.op, a_high, b_high)
         return g.op(Op.AND, low, 0xFFFF), g.op(Op.AND, g.op(Op.ADD, high, g.op(Op.SHR, low, 16)), MASK32)
-    if (
-        x.op == Op.AND
-        and x.args[1].is_const
-        and (~x.args[1].constant & (2**48 - 1)) == 0
-        and not split_words(x.args[0])
-    ):
+    mask = constant_of(x, Op.AND)
+    keeps_both_parts = mask is not None and (~mask & (2**48 - 1)) == 0
+    if keeps_both_parts and not split_words(x.args[0]):
         return _parts(g, x.args[0])
     return g.op(Op.AND, x, 0xFFFF), g.op(Op.AND, g.op(Op.SHR, x, 16), MASK32)

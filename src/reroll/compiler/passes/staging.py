@@ -17,7 +17,7 @@ _RISING = ops.TO_INT | {Op.ADD, Op.MIN, Op.MAX, Op.FLOAT, Op.F32, Op.FLAG, Op.SQ
 
 
 def cuts(condition: Node) -> list[int]:
-    """The numbers of draws after which a stage could end."""
+    """Return the numbers of draws after which a stage could end: all that the condition reads, but the last."""
     return sorted({node.epoch for node in reachable([condition])})[:-1]
 
 
@@ -32,7 +32,7 @@ def may_hold(g: Graph, condition: Node, draws: int) -> Node:
             return g.false, g.false
         return found.get(node) or (g.const(node.lo), g.const(node.hi))
 
-    for node in _late_nodes(condition, draws):
+    for node in _late_nodes(condition, draws):  # bounds can beat a node's range only if some argument's do
         if any(
             not arg.is_const and (arg.epoch <= draws or arg.op in (Op.LOOP, Op.RETRY, Op.RESULT) or found.get(arg))
             for arg in node.args
@@ -44,8 +44,9 @@ def may_hold(g: Graph, condition: Node, draws: int) -> Node:
 def means_only_delay(node: Node, assumed: set[Node]) -> bool:
     """Return whether the node holds only where a draw is rejected or a loop runs long.
 
-    Such a lane is undecided, but its results still keep to their ranges, so a stage may ignore the node. `assumed` has
-    the phis that are being looked into, and grows.
+    Such a lane is undecided, but its results still keep to their ranges, so a stage may take the node to be False.
+    That is not so if the loop has `totals`, whose ranges rest on the limit on rounds. Pass an empty set for `assumed`,
+    which collects the nodes that are being looked into, so that the search ends at a phi.
     """
     if node.kind != "bool" or node.is_const:
         return node.is_const and node.constant is False
@@ -55,12 +56,13 @@ def means_only_delay(node: Node, assumed: set[Node]) -> bool:
         return any(arg.op == Op.LOOP and means_only_delay(arg, assumed) for arg in node.args)
     if node.op in (Op.OR, Op.PHI, Op.RESULT):
         assumed.add(node)
-        return all(means_only_delay(arg, assumed) for arg in node.args[: 1 if node.op == Op.RESULT else 2])
+        values = node.args[:1] if node.op == Op.RESULT else node.args
+        return all(means_only_delay(arg, assumed) for arg in values)
     return False
 
 
 def _late_nodes(condition: Node, draws: int) -> list[Node]:
-    """What lies between the result and the draws that come after the cut."""
+    """Return the nodes that the condition needs and that depend on a later draw, in order. Loops are not entered."""
     seen: set[Node] = set()
     pending = [condition]
     while pending:
@@ -109,7 +111,7 @@ def _bound(g: Graph, node: Node, args: list[Bounds]) -> Bounds | None:
 def _bound_select(g: Graph, node: Node, condition: Bounds, yes: Bounds, no: Bounds) -> Bounds:
     """Return a select's bounds: those of one side where the condition is settled, and of both elsewhere."""
     must, may = condition
-    ends = []
+    ends = []  # the lower bound, and then the upper
     for end, either in enumerate((Op.AND, Op.OR) if node.kind == "bool" else (Op.MIN, Op.MAX)):
         undecided = yes[end] if must is may else g.op(either, yes[end], no[end])
         ends.append(g.op(Op.SELECT, must, yes[end], g.op(Op.SELECT, may, undecided, no[end])))
@@ -119,7 +121,7 @@ def _bound_select(g: Graph, node: Node, condition: Bounds, yes: Bounds, no: Boun
 def without_rare_loops(g: Graph, test: Node) -> Node:
     """Return a condition that holds wherever the test does, and that needs none of the loops in `g.rare`.
 
-    It is the test with those loops taken as skipped, or else that the lane enters one of them.
+    It is: the test holds with all those loops skipped, or the lane enters one of them.
     """
     simpler: dict[Node, Node] = {}
     enters = g.false

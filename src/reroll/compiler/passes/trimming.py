@@ -9,7 +9,10 @@ from reroll.compiler.ir.simplify import split_offset
 
 
 def last_useful_store(loop: Node, live: list[Node]) -> tuple[Node, int] | None:
-    """If the loop only fills an array, return its store's index and the last value of that which anything reads."""
+    """If a LOOP only fills an array whose end is never read, return its store's index and the last row that is read.
+
+    The loop may stop after the round that stores that row, since nothing reads its own value or any other result.
+    """
     inside = [node for node in live if node.loop is loop.own_loop and node.op in (Op.STORE, Op.LOAD, Op.LOOP)]
     users = [node for node in live if loop in node.args]
     if not loop.own_loop.lockstep or [node.op for node in inside] != [Op.STORE] or loop.loop is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reroll.arithmetic import round_up
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.ops import bits_for
@@ -12,24 +13,25 @@ _WRAPPING = frozenset({Op.ADD, Op.SUB, Op.MUL, Op.AND, Op.OR, Op.XOR, Op.SELECT,
 
 
 def width_for(lo: int, hi: int) -> int:
-    return _round_up(bits_for(lo, hi))
+    """Return the machine width that holds the range: 32 bits, or a multiple of 64."""
+    return _machine_width(bits_for(lo, hi))
 
 
-def _round_up(bits: int) -> int:
-    return 32 if bits <= 32 else -(-bits // 64) * 64
+def _machine_width(bits: int) -> int:
+    return 32 if bits <= 32 else round_up(bits, 64)
 
 
 def choose_widths(outputs: list[tuple[Node, int]]) -> dict[Node, int]:
     """Return a width for each live node, given the outputs and how many low bits of each are wanted.
 
     This is demanded-bits analysis. A node gets the width of its range, or the width that its users need if that is
-    less.
+    less. In `(x * y) & 0xFFFF`, the product gets 32 bits however wide its range is. A node that is no int gets 1.
     """
     widths: dict[Node, int] = {}
     pending = list(outputs)
     while pending:
         node, needed = pending.pop()
-        width = min(_round_up(needed), width_for(node.lo, node.hi)) if node.kind == "int" else 1
+        width = min(_machine_width(needed), width_for(node.lo, node.hi)) if node.kind == "int" else 1
         if width > widths.get(node, 0):
             widths[node] = width
             pending.extend(_needs(node, width))

@@ -14,7 +14,7 @@ from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.passes.widths import width_for
 
-# The operand that each of these needs to be within its range, even in lanes that do not matter.
+# The position of the operand that must keep the front end's range even in lanes that do not matter, such as a divisor.
 _STRICT_OPERAND = {
     **dict.fromkeys([Op.DIV, Op.MOD, Op.SHL, Op.SHR], 1),
     **dict.fromkeys([*ops.TO_INT, Op.TABLE, Op.FETCH, Op.SQRT, Op.BIT_LENGTH, Op.BIT_COUNT], 0),
@@ -44,14 +44,14 @@ def rebuilt(g: Graph, node: Node, args: list[Node]) -> Node:
 
 
 def within_range_of(g: Graph, value: Node, original: Node) -> Node:
-    """The value in the range that the front end found. That changes it in no lane that matters."""
+    """Return the value, clamped to the range of the blocks' node. Only lanes that are elsewhere can be outside that."""
     if original.lo <= value.lo and value.hi <= original.hi:
         return value
     return g.clamp(value, original.lo, original.hi)
 
 
 def after_retries(g: Graph, value: Node, original: Node) -> Node:
-    """An int in the range that the front end found for it after a loop such as `while roll >= 6: roll = ...`."""
+    """`within_range_of`, after a loop such as `while roll >= 6: roll = ...`, if the clamp narrows the int enough."""
     removed = max(original.lo - value.lo, 0) + max(value.hi - original.hi, 0)
     return within_range_of(g, value, original) if removed * _WORTH_NARROWING > value.hi - value.lo else value
 

@@ -15,19 +15,24 @@ SMALL, LARGE = (-(2**30), 2**30), (-(2**62), 2**62)
 WIDENINGS = (SMALL, (-(2**31), 2**31 - 1), (0, 2**32 - 1), LARGE, (-(2**63), 2**63 - 1), (0, 2**64 - 1))
 _WIDEST = WIDENINGS[3:]  # those of 64 bits
 _MAX_CREEP = 2**16  # a value that passes SMALL by less in a round is a counter, and is guarded there and not widened
-_MAX_DRIFT_GROWTHS = 4  # after this many, a phi is no longer tried as a running total
+_MAX_TOTAL_GROWTHS = 4  # after this many, a phi is no longer tried as a running total
 _MAX_BITS = 256  # a wider value is not carried
 
 
 class Carrier:
-    """Makes a loop's phis. The body is gone through again until a round changes none of them."""
+    """Makes a loop's phis.
+
+    For each pass through the body, call `begin_round`, and afterwards `join` for every carried value. If `changed` is
+    then set, make another pass with the heads that `join` returned. Otherwise the caller must give each phi its value
+    in `following`, and leave undecided the lanes that fail any of `guards`.
+    """
 
     def __init__(self, g: Graph, loop: Loop, most_rounds: int) -> None:
         self.g, self.loop, self.most_rounds = g, loop, most_rounds
         self.changed = False  # whether this pass through the body has replaced a phi
         self.following: dict[Node, Node] = {}  # each phi's value in the next round
         self.guards: list[Node] = []  # where these fail, a value has outgrown its phi
-        self._growths: dict[Node, int] = {}  # for each of its phis, how often that has been widened
+        self._growths: dict[Node, int] = {}  # how often each phi has been widened; a head that is missing is no phi yet
 
     def begin_round(self) -> None:
         self.changed = False
@@ -40,8 +45,9 @@ class Carrier:
         return phi
 
     def join(self, head: Node | None, tail: Node) -> Node:
-        """Return the value for the top of the loop, given the one assumed so far, if any, and the one that the body
-        left.
+        """Return the head for the next pass: the same one if the tail fits it, and otherwise a wider phi.
+
+        `head` is None for a cell that has no value before the loop.
         """
         if head is None:
             self.changed = True
@@ -51,7 +57,8 @@ class Carrier:
                 return head
             self.changed = True
             return self._grown(head, tail, 0)
-        fitted = self._fit(head, tail) if tail.uniform or not head.uniform else None
+        loses_uniformity = head.uniform and not tail.uniform
+        fitted = None if loses_uniformity else self._fit(head, tail)
         if fitted is None:
             self.changed = True
             return self._grown(head, tail, self._growths[head] + 1)
@@ -64,9 +71,9 @@ class Carrier:
             return tail
         if head.kind != "int" or head.carried_array is not None:  # an array's stores are guarded one by one
             return None
-        drifted = self._drifted(head, tail)
-        if drifted and head.lo <= drifted[0] and drifted[1] <= head.hi:
-            self.loop.totals[head] = drifted[0] - head.args[0].lo, drifted[1] - head.args[0].hi
+        total = self._range_as_total(head, tail)
+        if total and head.lo <= total[0] and total[1] <= head.hi:
+            self.loop.totals[head] = total[0] - head.args[0].lo, total[1] - head.args[0].hi
             # An inner loop gives arbitrary results in lanes that skip it, and ranges must hold even there.
             return self.g.clamp(tail, head.lo, head.hi) if _has_result(tail, head) else tail
         creeps = (head.lo, head.hi) == SMALL and max(-tail.lo, tail.hi) < SMALL[1] + _MAX_CREEP
@@ -79,12 +86,12 @@ class Carrier:
 
     def _grown(self, head: Node, tail: Node, growths: int) -> Node:
         """Return a new phi that holds both the head and the tail, widened according to how often it has grown."""
-        first = head.args[0] if growths else head
+        first = head.args[0] if growths else head  # the value before the loop
         lo, hi = min(head.lo, tail.lo), max(head.hi, tail.hi)
         if (lo, hi) != (head.lo, head.hi) and growths:
-            drifted = self._drifted(head, tail) if head.kind == "int" and growths < _MAX_DRIFT_GROWTHS else None
-            if drifted and ops.bits_for(*drifted) < 64:
-                lo, hi = min(drifted[0], head.lo), max(drifted[1], head.hi)
+            total = self._range_as_total(head, tail) if head.kind == "int" and growths < _MAX_TOTAL_GROWTHS else None
+            if total and ops.bits_for(*total) < 64:
+                lo, hi = min(total[0], head.lo), max(total[1], head.hi)
             elif head.kind == "float":
                 lo, hi = ops.ANY_FLOAT if growths > 1 else (lo, hi)
             elif growths > 1 and head.kind == "int":
@@ -102,8 +109,11 @@ class Carrier:
         return next((wide for wide in WIDENINGS if wide[0] <= lo and hi <= wide[1]), None)
 
     def _last_resort(self, first: Node, tail: Node) -> tuple[int, int]:
-        """Return the range at which a guard is to hold a value that nothing else bounds."""
-        if tail.op in (Op.STORE, Op.PHI, Op.RESULT) and tail.detail is not None:
+        """Return the range at which a guard is to hold a value that nothing else bounds.
+
+        Raise OverflowError if the first value alone is too wide to carry.
+        """
+        if tail.op in (Op.STORE, Op.PHI, Op.RESULT) and tail.detail is not None:  # an array, whose stores are guarded
             return -(2**63), 2**64 - 1
         for lo, hi in _WIDEST:
             if lo <= first.lo and first.hi <= hi:
@@ -112,7 +122,7 @@ class Carrier:
             raise OverflowError
         return min(first.lo, LARGE[0]), max(first.hi, LARGE[1])
 
-    def _drifted(self, head: Node, tail: Node) -> tuple[int, int] | None:
+    def _range_as_total(self, head: Node, tail: Node) -> tuple[int, int] | None:
         """The range of a running total: its start, plus what each round can add, for every round."""
         step = _difference(tail, head, {})
         if step is None:
@@ -144,7 +154,8 @@ def _difference(node: Node, base: Node, known: dict[Node, tuple[int, int] | None
             yes, no = (_difference(arm, base, known) for arm in node.args[1:])
             known[node] = yes and no and (min(yes[0], no[0]), max(yes[1], no[1]))
         else:
-            for inner, other in (node.args, node.args[::-1])[: 2 if node.op == Op.ADD else 1]:
+            orders = [node.args, node.args[::-1]] if node.op == Op.ADD else [node.args]
+            for inner, other in orders:
                 if step := _difference(inner, base, known):
                     lo, hi = (other.lo, other.hi) if node.op == Op.ADD else (-other.hi, -other.lo)
                     known[node] = step[0] + lo, step[1] + hi

@@ -8,9 +8,12 @@ from reroll.compiler.passes.placing import schedule
 
 
 class Flow:
+    """The order in which the walker takes a unit's blocks, and the values that it must pass between them."""
+
     def __init__(self, unit: Unit, homes: dict[Node, Block]) -> None:
-        self.nodes = schedule(unit, homes)
-        # The blocks to go through after each block, and after each loop. These are those that it dominates.
+        self.nodes = schedule(unit, homes)  # of each block
+        # Each block's children in the dominator tree. A child that is outside its parent's loop is listed under the
+        # outermost loop that it leaves instead, since it can run only once that whole loop is done.
         self.after: defaultdict[Block | Cycle, list[Block]] = defaultdict(list)
         # What each block is passed besides its parameters: values that a loop has made, and that are used after it.
         # Lanes leave a loop in different rounds, so these differ by the way in (loop-closed SSA form).

@@ -49,7 +49,7 @@ class Lanes:
         return self.g.clamp(node, lo, hi)
 
     def decide(self, condition: Node) -> Node:
-        """A constant if the path settles the condition, and else the condition."""
+        """Return a constant if the path has this very condition or its opposite, and otherwise the condition."""
         if condition.is_const:
             return condition
         if condition in self.path:
@@ -57,11 +57,11 @@ class Lanes:
         return self.g.false if self.g.op(Op.NOT, condition) in self.path else condition
 
     def tested(self, number: Node) -> Node:
-        """An int in the range that the path's latest condition has shown it to be in."""
+        """Return the int, clamped to the range that the path's latest condition has shown it to be in."""
         return self.g.clamp(number, *_range_shown(self.path[-1], number)) if self.path else number
 
     def _is_implied(self, condition: Node) -> bool:
-        """Whether the path has already kept the same int to a range within the condition's."""
+        """Return whether the path has the condition itself, or tests of the same int that are at least as strict."""
         if condition.op != Op.WITHIN or condition.args[0].kind != "int":
             return condition in self.path
         number = condition.args[0]
@@ -90,4 +90,6 @@ def _range_shown(condition: Node, number: Node) -> tuple[int, int]:
     if test is condition:
         return lo, hi
     # The number is outside lo..hi, which narrows its range only if that interval is at one end of it.
-    return hi + 1 if lo == number.lo else number.lo, lo - 1 if hi == number.hi else number.hi
+    least = hi + 1 if lo == number.lo else number.lo
+    most = lo - 1 if hi == number.hi else number.hi
+    return least, most

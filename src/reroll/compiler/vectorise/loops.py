@@ -62,7 +62,10 @@ class _Repetition:
         self.walker, self.frame, self.cycle, self.most = walker, frame, cycle, most
 
     def one_round(self, values: Values) -> Values | None:
-        """Go through the body once. Return the values for the next round, or None if no lane goes round again."""
+        """Go through the body once. Return the values for the next round, or None if no lane goes round again.
+
+        The path is then that of the lanes which go round again. Those that have left are among the walker's arrivals.
+        """
         since = len(self.walker.arrivals)
         path = self.walker.lanes.path
         self.walker.walk(self.frame, self.cycle.head, values)
@@ -80,25 +83,28 @@ class _Repetition:
             if (following := self.one_round(values)) is None:
                 return
             values = following
-            if most is None and done == 1 and len(walker.lanes.path) > len(path):  # as in `while True:` with a `return`
-                if retries.is_left_to_solver(walker, walker.lanes.path[-1]):
-                    walker.lanes.undecided = walker.g.op(
-                        Op.OR, walker.lanes.undecided, walker.g.all(*walker.lanes.path)
-                    )
+            # Some lanes have left after one round, as from a `while True:` that returns unless its draw is rejected.
+            if most is None and done == 1 and len(walker.lanes.path) > len(path):
+                lanes, goes_again = walker.lanes, walker.lanes.path[-1]
+                if retries.is_left_to_solver(walker, goes_again):
+                    lanes.undecided = walker.g.op(Op.OR, lanes.undecided, walker.g.all(*lanes.path))
                     return
-                if retries.note_if_rare(walker, walker.lanes.path[-1]):
+                if retries.note_if_rare(walker, goes_again):
                     self.roll(values)  # with the first round apart, an early stage can do without the loop
                     return
             is_uneven = self.frame.is_uneven.get(self.cycle.site, False)
-            is_open = most is None and (is_uneven or len(walker.arrivals) > waiting + MAX_EXITS)
+            may_never_end = most is None and (is_uneven or len(walker.arrivals) > waiting + MAX_EXITS)
             used = walker.g.requests - start
             projected = used * most // done if most and done > 1 else used
-            prefers_rolling = is_open or (is_uneven and walker.strategy.rolls_uneven_loops)
+            prefers_rolling = may_never_end or (is_uneven and walker.strategy.rolls_uneven_loops)
             if budget is not None and (prefers_rolling or max(projected, done) > budget):
                 raise _TooLong
 
     def roll(self, values: Values) -> None:
-        """Make a loop of the graph. If lanes cannot do it so, unroll all of it, or else its first rounds."""
+        """Make a LOOP node. If that meets a refusal, unroll the loop instead.
+
+        A loop that is too long for that gets `PEELED` rounds, and the lanes that are still in it are left undecided.
+        """
         walker = self.walker
         before = self.walker.checkpoint()
         try:
@@ -153,8 +159,11 @@ class _Rolling:
     def _to_fixed_point(self, entry: Snapshot, values: Values) -> tuple[Node, ...] | None:
         """Go through the body until no phi changes. Return the arguments of the loop's node, or None after a refusal.
 
-        The variables, the heap's cells, the arrays' versions and the undecided lanes are all carried. The loop is first
-        taken to be in lockstep. Once lanes are seen to leave it at different times, its path becomes a phi too.
+        `head` is the walker's state at the top of a round, and `values` has the variables there. Each pass starts from
+        those, and joins into them what the body leaves: the variables, the heap's cells, the arrays' versions and the
+        undecided lanes. The head's path is the one condition `active`, so the rest of a path within the body says what
+        has been tested in this round. The loop is first taken to be in lockstep. Once lanes are seen to leave it at
+        different times, `active` becomes a phi too.
         """
         walker, g, carrier = self.walker, self.g, self.carrier
         counter = carrier.phi(g.const(0), 0, max(self.rounds - 1, 1), uniform=True)
@@ -186,11 +195,11 @@ class _Rolling:
         raise Unsupported("a loop whose variables keep changing", "keep each to one type and a bounded size")
 
     def _close(self, counter: Node, active: Node, again: Node) -> tuple[Node, Node, Node]:
-        """Give each phi its next value. Returns which lanes go round again, which are active, and whether any may."""
+        """Give each phi its next value, and return the arguments `again`, `active` and `has_rounds` of `Op.LOOP`."""
         g, following = self.g, self.carrier.following
         following[counter] = g.op(Op.ADD, counter, 1)
         has_rounds = g.op(Op.LT, following[counter], self.rounds)
-        self.runs_in_full = again is has_rounds
+        self.runs_in_full = again is has_rounds  # equal nodes are shared, so the loop's own test is this very one
         if self.is_bounded:
             has_rounds = g.true
         elif not self.loop.lockstep:
@@ -208,6 +217,7 @@ class _Rolling:
             return self.carrier.join(head, tail)
         assert not isinstance(head, Node)
         head = head or self.walker.memory.null
+        # An object that the body makes stands for that of every round, so a pointer to it cannot outlast its round.
         if any(target is STALE or target.number >= len(self.older) for target in head.targets + tail.targets):
             carried: Value = self.walker.memory.pointer_to(STALE)
         elif head.targets:
@@ -235,7 +245,7 @@ class _Rolling:
         return carried
 
     def _final_count(self, node: Node) -> Node | None:
-        """The last value of something that only counts, in a loop that always runs all its rounds."""
+        """Return a counter's last value as a formula, if the loop always runs all its rounds. Otherwise return None."""
         phi, offset = split_offset(node) if node.kind == "int" else (node, 0)
         if not self.runs_in_full or phi.op != Op.PHI or phi.kind != "int" or phi.carried_array is not None:
             return None
@@ -250,7 +260,8 @@ class _Rolling:
         exits = [walker.joined([each for each in walker.arrivals if each.target is target]) for target in targets]
         are_taken = [g.all(*each.path[1:]) for each in exits]
         loop = g.new(Op.LOOP, controls, self.loop, "bool", False, True)
-        loop.loop, loop.epoch = self.loop.parent, max(walker.draws, loop.epoch)
+        loop.loop = self.loop.parent  # `new` has put it inside the loop, with its arguments
+        loop.epoch = max(walker.draws, loop.epoch)
         results: dict[Node, Node] = {}
 
         def result(node: Node) -> Node:
@@ -262,7 +273,7 @@ class _Rolling:
             array: result(version) for array, version in walker.memory.versions.items()
         }
         lanes.undecided = g.op(Op.OR, entry.undecided, g.all(*entry.path, result(lanes.undecided)))
-        if not (self.is_bounded or self.runs_in_full):
+        if not (self.is_bounded or self.runs_in_full):  # a lane may have run out of rounds
             lanes.undecided = g.op(Op.OR, lanes.undecided, g.all(*entry.path, loop))
         walker.arrivals = list(entry.arrivals)
         for way_out, is_taken in zip(exits, are_taken, strict=True):

@@ -2,6 +2,10 @@
 
 Each allocation that runs makes an `Object`, and each of its cells holds a node. A varying index selects among cells. An
 object that is too long for that is *stored*: its numbers are in arrays, of which each lane has its own copy.
+
+A *column* is one leaf of all the items, or of one field. A list of pairs of 4-byte ints has the columns (".item", 0)
+and (".item", 4), and a *cell* is a column with an index. Each path has cells of its own, and the walker selects among
+them where paths meet, so a write to a cell ignores the path. Arrays are shared, so a store to one is masked by it.
 """
 
 from __future__ import annotations
@@ -27,13 +31,11 @@ _LOAD_REQUESTS, _STORE_REQUESTS = 4, 10  # what they count for in unrolling, sin
 _MAX_CONSTANT_ROWS = 4 * MAX_ROWS  # an object of constant size may be larger, since none of its room is a guess
 _CELLS_A_STEP = 8  # looking at this many cells counts as one step of the budget
 
-Column = tuple[str, int]  # a slot, and an offset in it
+Column = tuple[str, int]  # a slot, and an offset in bytes within the item or the field
 
 
 class Restart(Exception):
-    """An object has turned out too long for registers. Its site is now noted as stored, and vectorising must begin
-    again.
-    """
+    """An object has proved too long for registers. Its site is now noted as stored, so vectorising must begin again."""
 
 
 @dataclass(eq=False)
@@ -57,7 +59,7 @@ class Pointer(NamedTuple):
     """A pointer that may differ between lanes. With no targets it is null."""
 
     targets: tuple[Object, ...]
-    which: Node  # the number of the target
+    which: Node  # the `Object.number` of each lane's target
     offset: Node  # in items
 
 
@@ -105,11 +107,13 @@ def selected_heap(g: Graph, condition: Node, yes: Heap, no: Heap) -> Heap:
 
 
 class Memory:
+    """The objects of one walk. No method checks an index, since the blocks have guards for that."""
+
     def __init__(self, lanes: Lanes, stored_sites: set[Hashable], max_in_registers: int) -> None:
         self._lanes, self.g = lanes, lanes.g
         self._stored_sites, self._max_in_registers = stored_sites, max_in_registers
         self._heap: Heap = {}
-        self._unshared: set[Object] = set()  # whose cells no other heap has, so that they may change in place
+        self._unshared: set[Object] = set()  # copy on write: the objects whose cells no other heap has
         self.versions: dict[Array, Node] = {}  # these never fork: stores are masked by the path instead
         self.owners: dict[Array, Object] = {}
         self.objects: list[Object] = [STALE]
@@ -119,7 +123,7 @@ class Memory:
 
     @property
     def heap(self) -> Heap:
-        """The cells on the current path. Neither a heap that is got nor one that is set ever changes."""
+        """A snapshot of the cells on the current path. Later writes change neither it nor a heap that has been set."""
         self._unshared = set()
         return dict(self._heap)
 
@@ -135,7 +139,8 @@ class Memory:
         target = Object(len(self.objects), site, 0, site in self._stored_sites, path)
         self.objects.append(target)
         self._heap[target] = {}
-        self.grow(pointer := self.pointer_to(target), count)
+        pointer = self.pointer_to(target)
+        self.grow(pointer, count)
         return pointer
 
     def constant(self, data: bytes) -> Pointer:
@@ -216,10 +221,7 @@ class Memory:
         return self.g.op(Op.TABLE, self.g.op(Op.SUB, self.g.clamp(index, first, last), first), detail=table)
 
     def _check_choices(self, target: Object, column: Column, count: int) -> None:
-        """Check that an index may select among this many cells.
-
-        If they are too many numbers, restart with them stored.
-        """
+        """Refuse an index that selects among too many pointers. For too many numbers, restart with them stored."""
         if target.kinds[column] == "pointer":
             if count > MAX_CHOICES:
                 raise Unsupported("a long list of objects or lists", "keep tuples of numbers in it")
@@ -292,7 +294,7 @@ class Memory:
         return self.g.new(Op.ARRAY, (), array, like.kind, like.lo, like.hi, uniform=False)
 
     def zero(self, pointer: Pointer, count: Node) -> None:
-        """Fill a new block of numbers."""
+        """Set the first `count` items of a new block of ints to 0."""
         (target,) = pointer.targets
         for at in range(_checked_count(count.hi)):
             self._write(target, (ITEM, 0), self.g.const(at), self.g.const(0), self.g.true)

@@ -7,7 +7,7 @@ from enum import Enum, auto
 class Retries(Enum):
     """What becomes of the lanes that enter a `while` loop which others skip, as those that reject a draw do."""
 
-    FOLLOWED = auto()
+    FOLLOWED = auto()  # they run the loop, however few they are
     RAREST_LEFT = auto()  # they are undecided, if they are so few that this costs nothing
     LEFT = auto()  # they are undecided unless they are many, so that every draw has a known position
     SKIPPED = auto()  # they skip the loop too, which gives the first try alone. The caller gets the loops' tests
@@ -19,7 +19,7 @@ class Strategy:
     unroll_budget: int = 3000  # for one loop, in requests for nodes
     for_speed: bool = True  # allow rewrites that hide the arithmetic from analysis
     rolls_uneven_loops: bool = False  # roll every loop whose number of rounds varies, however short
-    shares_work: bool = False  # long loops are being unrolled for what their rounds have in common
+    shares_work: bool = False  # test for a rare retry whatever the path, so that unrolled rounds share one test
     # A varying index costs a select for each item in registers. From this many on, a lane's own array is cheaper.
     max_in_registers: int = 20
 

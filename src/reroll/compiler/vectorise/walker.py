@@ -3,6 +3,10 @@
 At a branch, the lanes of each side become an `Arrival`, which waits at that side's block with its own path and heap.
 Blocks are taken in the order of the dominator tree, so all the arrivals at a block are there before it runs. `meet`
 joins them, with a select for each value and cell in which they differ.
+
+The path and the heap belong to the lanes that are *here*, and mean nothing from a block's exit until the next `meet`.
+The undecided lanes and the arrays' versions are shared by all paths. A step may raise `DeadEnd` if no lane goes on, or
+`Unsupported` if lanes cannot do it. State that an abandoned attempt to unroll must not leave behind goes in `Snapshot`.
 """
 
 from __future__ import annotations
@@ -48,9 +52,9 @@ _NOTES = [Access(Leaf("int", 0, 2**64 - 1), None, name, 0, 0) for name in ("bran
 
 @dataclass
 class Job:
-    """What all attempts share: when to give up, and what earlier ones have shown about each place."""
+    """What lasts when a `Restart` begins again with a new walker: the budget, and what is known about each place."""
 
-    homes: dict[Node, Block]
+    homes: dict[Node, Block]  # see `PlacedGraph`
     strategy: Strategy
     budget: int  # steps that are left; past it, the lanes that go on are undecided
     tick: Callable[[], None]  # is called now and then, and may raise to stop it
@@ -65,7 +69,7 @@ class Frame:
 
     unit: Unit
     flow: Flow
-    calls: tuple[Node, ...]  # that led here
+    calls: tuple[Node, ...]  # the CALL steps that led here
     place: str  # the user's line that made it
     values: dict[Node, Any] = field(default_factory=dict)  # of its nodes: a `Value`, or several for a call
     most_rounds: dict[Site, int] = field(default_factory=dict)  # of its counted loops
@@ -104,13 +108,14 @@ class Walker:
         self.arrivals: list[Arrival] = []
         self.draws = 0  # how many have been made so far
         self.drawn: set[Node] = set()  # draws, and the words that they are the top bits of
-        self.rejections: frozenset[Node] = frozenset()  # rare ones that leave a lane undecided on every path
+        self.rejections: frozenset[Node] = frozenset()  # the RETRY tests that leave a lane undecided on every path
         self.skipped: list[Node] = []  # the tests of the `while` loops that were skipped
         self.refusals: list[Unsupported] = []  # what lanes cannot do
         self.uncompiled: list[Unsupported] = []  # what the front end could not compile, and some lanes reach
         self._constants: dict[Node, Node] = {}  # this graph's copy of each constant of the blocks
         self._inputs: dict[Hashable, Node] = {}
-        self._work = 0
+        self._work = 0  # how much of the graph's and the memory's work has been taken from the budget
+        # A witness's evidence is kept in an object, so that paths and loops join it as they do any field.
         self._notes = self.memory.allocate(None, graph.const(1))
 
     def checkpoint(self) -> Snapshot:
@@ -157,7 +162,7 @@ class Walker:
 
     def walk(self, frame: Frame, first: Block, values: tuple[Value, ...]) -> None:
         """Go through a block and all that it dominates within its loop. Lanes that leave those become arrivals."""
-        pending: list[tuple[Block, int, Path]] = []
+        pending: list[tuple[Block, int, Path]] = []  # a stack of the arguments for `meet`
         block, given = first, values
         while True:
             since = len(self.arrivals)
@@ -178,9 +183,9 @@ class Walker:
             given = met
 
     def meet(self, target: Block | Frame, since: int, path: Path) -> tuple[Value, ...] | None:
-        """Go on with the lanes that have arrived at the target, if any have, and give the values that they bring.
+        """Go on with the lanes that wait at the target, and return the values that they bring, or None if none do.
 
-        There were `since` arrivals when all the lanes of `path` were last together.
+        `since` and `path` are the number of arrivals and the path from before these lanes parted.
         """
         later = self.arrivals[since:]
         if not (ours := [arrival for arrival in later if arrival.target is target]):
@@ -188,7 +193,8 @@ class Walker:
         self.arrivals[since:] = [arrival for arrival in later if arrival.target is not target]
         joined = self.joined(ours)
         # If no lane waits elsewhere, each is here again, or is undecided and no longer matters.
-        self.lanes.path, self.memory.heap = path if len(self.arrivals) == since else joined.path, joined.heap
+        self.lanes.path = path if len(self.arrivals) == since else joined.path
+        self.memory.heap = joined.heap
         return joined.values
 
     def joined(self, arrivals: list[Arrival]) -> Arrival:
@@ -220,7 +226,7 @@ class Walker:
                 else:
                     requests = self.g.requests
                     values[node] = value = arithmetic.rebuilt(self.g, node, args)
-                    if value.is_const:  # which is no code
+                    if value.is_const:  # a constant takes no code, so it does not count against unrolling
                         self.g.requests = requests
                     elif value.op == Op.TABLE:
                         self.g.requests += _TABLE_REQUESTS
@@ -290,9 +296,7 @@ class Walker:
             frame.skipping.add(end.no)
 
     def _arrive(self, frame: Frame, source: Block, target: Block, arguments: tuple[Node, ...]) -> None:
-        """Make the lanes that are here wait at the target. After a `while`, their ints get the ranges that its test
-        shows.
-        """
+        """Make the lanes here wait at the target. After a `while`, their ints get the ranges that its test shows."""
         passed = (*arguments, *frame.flow.escaped[target])
         values = [self._value(frame, node) for node in passed]
         cycle = source.cycle
@@ -318,7 +322,7 @@ class Walker:
         self._go_to(frame, place)
         if len(frame.calls) > MAX_CALL_DEPTH:
             raise Unsupported("recursion that is deep, or whose depth depends on the seed", "write it as a loop")
-        if not callee.is_draw or self.g.drawing:
+        if not callee.is_draw or self.g.drawing:  # a draw within a draw is part of the outer one
             return self._inline(callee, args, (*frame.calls, node), self.lanes.place)
         self.draws += 1
         self.g.drawing = self.draws  # which labels its nodes, since staging cuts a kernel between draws
@@ -359,7 +363,8 @@ class Walker:
             self.memory.store(self._notes, self.g.const(0), word, part)
 
 
-# Each takes the walker, the frame, the node and the values of its arguments.
+# Each takes the walker, the frame, the node and the values of its arguments, and returns the node's value if it has
+# one. Any operation that is not listed here is arithmetic.
 _STEPS: dict[Op, Callable[..., object]] = {
     Op.CALL: Walker._call,
     Op.PART: lambda walker, frame, node, results: results[node.detail],
