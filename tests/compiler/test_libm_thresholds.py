@@ -6,8 +6,8 @@ import random
 import pytest
 
 from reroll.compiler.ir.graph import Graph
+from reroll.compiler.ir.libm import MONOTONIC
 from reroll.compiler.ir.opcodes import Op
-from reroll.compiler.ir.ops import MONOTONIC_LIBM
 
 NEAR = 300  # draws on each side of a threshold that are compared with CPython
 
@@ -21,7 +21,7 @@ def pushed_back(name, bits, scale, offset, factor, threshold):
     return draw, graph.op(Op.LT, graph.op(Op.MUL, result, factor), threshold)
 
 
-@pytest.mark.parametrize("name", sorted(MONOTONIC_LIBM & set(dir(math))))
+@pytest.mark.parametrize("name", sorted(MONOTONIC & set(dir(math))))
 def test_the_test_on_the_draw_equals_cpythons(name):
     source, pushed = random.Random(name), 0
     for bits in (15, 32, 53) * 2:

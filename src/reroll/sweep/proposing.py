@@ -38,6 +38,7 @@ HUGE = 1500  # nodes; one vector of such a kernel already fills the registers, a
 CHEAP = 250  # in the units of `stage_costs`; so short a stage needs four vectors to hide their latency
 MAX_VECTORS = 8
 MANY_LOOKUPS = 0.08  # of the nodes; vectors do each lane by lane, which then costs more than they gain on the rest
+MOSTLY_LIBRARY = 0.5  # of a filter's cost; sparing that much gains more than any other idea is likely to
 MAX_CHAINS = 4  # of early tests; the cost model is seldom so wrong that a later one wins
 MAX_UNROLLED = 80_000  # nodes, before the rounds share any
 WORTH_UNROLLING = 0.7  # of those nodes may be left once the rounds share their work
@@ -96,6 +97,12 @@ class Proposer:
         """Whether lanes take the whole filter, and seldom wait for each other."""
         return self._compilation.vector is not None and all(loop.lockstep for loop in _loops(self._usual_nodes))
 
+    @cached_property
+    def _suits_estimates(self) -> bool:
+        """Whether the C library takes most of the filter's time, in calls that an early test can do without."""
+        vector = self._compilation.vector
+        return vector is not None and stage_costs.library_share(vector.verdict) > MOSTLY_LIBRARY
+
     # Early tests, which are cut from the graph
 
     def _with_early_tests(self, plan: Plan) -> Iterator[Idea]:
@@ -109,10 +116,13 @@ class Proposer:
         if self._chains is None:
             seconds = self._seconds_for_chains(program)
             saving = SMALL_SAVING if not is_first else LARGE_SAVING if self._suits_lanes else FAIR_SAVING
-            yield Study(saving, seconds, partial(self._find_chains, program))
+            yield Study(HUGE_SAVING if self._suits_estimates else saving, seconds, partial(self._find_chains, program))
             return
         known = {stage.output: stage for stage in plan}
         rest = [stage for stage in plan if stage.derived or not stage.is_early_test]
+        if self._suits_estimates and self._chains:  # a derived stage would make the calls that this chain spares
+            stages = (known.get(test) or self._first_guess(test) for test in self._chains[0])
+            yield Change(HUGE_SAVING, (*stages, *(stage for stage in plan if not stage.is_early_test)))
         for rank, chain in enumerate(self._chains):
             saving = SMALL_SAVING if rank else LARGE_SAVING if is_first else FAIR_SAVING
             tests = chain[:1] if rest[0].derived else chain  # a derived stage does the work of the later ones

@@ -12,6 +12,9 @@ from reroll.compiler.analysis.known_bits import bit_tests
 from reroll.compiler.backend.body import Shape
 from reroll.compiler.backend.kernel import Kernel
 from reroll.compiler.backend.sieve import Sieve
+from reroll.compiler.floats.estimates import estimated
+from reroll.compiler.floats.shaving import Shaver
+from reroll.compiler.ir.graph import Graph
 from reroll.compiler.ir.node import Buffer, Node, reachable
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.passes import staging
@@ -20,6 +23,7 @@ from reroll.sweep.spaces.base import PARAMETERS, Controls, Space
 
 MAX_CUTS = 20  # the chains of up to three tests are all costed, so their number grows as the cube of this
 MAX_STAGE_NODES = 2500  # a larger test takes seconds to compile
+_MAX_FLOAT_NODES = 2 * MAX_STAGE_NODES  # the cheaper forms of a larger graph would still be too large
 
 # Rough costs for each lane, in simple vector instructions. Other operations cost 1. On floats each costs double.
 _COSTS = {Op.CONST: 0, Op.MUL: 2, Op.DIV: 8, Op.LIBM: 200, Op.TABLE: 6}
@@ -39,6 +43,12 @@ def cost(output: Node, dense: bool = False) -> float:
     """The estimated cost of a node for each lane. A dense kernel's fetches are whole vectors, and count for nothing."""
     varying = (node for node in reachable([output]) if not node.uniform and not (dense and node.op == Op.FETCH))
     return sum(_cost_of(node) * _ROUNDS ** (node.loop.depth if node.loop else 0) for node in varying)
+
+
+def library_share(output: Node) -> float:
+    """The share of a node's cost that goes to calls of the C library outside rolled loops, which can be estimated."""
+    calls = (node for node in reachable([output]) if node.op == Op.LIBM and not (node.uniform or node.loop))
+    return sum(map(_cost_of, calls)) / max(cost(output), 1)
 
 
 def should_be_dense(output: Node, space: Space) -> bool:
@@ -107,7 +117,20 @@ def _early_tests(program: Program, is_prefix: bool) -> list[Node]:
         early.append(passes)
     if graph.rare:
         early = [staging.without_rare_loops(graph, test) for test in (*early, passes)]
+    early = _with_cheaper_floats(graph, early, staging.without_rare_loops(graph, passes))
     return [test for test in dict.fromkeys(early) if not test.is_const and len(reachable([test])) <= MAX_STAGE_NODES]
+
+
+def _with_cheaper_floats(graph: Graph, early: list[Node], whole: Node) -> list[Node]:
+    """The early tests with polynomials for the C library's functions, and the whole test shaved and so estimated."""
+    nodes = reachable([whole])
+    if len(nodes) > _MAX_FLOAT_NODES or not any(node.kind == "float" for node in nodes):
+        return early
+    shaved = Shaver(graph).shaved(whole)
+    if any(node.op == Op.LIBM and not node.uniform for node in nodes):
+        early = [min(test, estimated(graph, test), key=cost) for test in (*early, whole)]
+    early = [*early, shaved]
+    return sorted(early, key=cost)
 
 
 def _survival(program: Program, space: Space, tests: list[Node], sample: int) -> list[float]:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from reroll.compiler.ir import ops, simplify
+from reroll.compiler.ir import libm, ops, simplify
 from reroll.compiler.ir.node import Node, Operand
 from reroll.compiler.ir.opcodes import Op
 
@@ -108,7 +108,7 @@ def _push_through_libm(g: Graph, node: Node, lo: float, hi: float) -> Node | Non
     ints beyond that one must then be on that side too.
     """
     call, after = _steps_back(node, lambda each: each.op == Op.LIBM)
-    if call.op != Op.LIBM or call.function_name not in ops.MONOTONIC_LIBM or not ops.is_bounded(call):
+    if call.op != Op.LIBM or call.function_name not in libm.MONOTONIC or not ops.is_bounded(call):
         return None
     source, before = _steps_back(call.args[0], lambda each: each.kind == "int")
     if source.kind != "int" or source.hi - source.lo >= _MAX_BISECTED:
@@ -117,7 +117,7 @@ def _push_through_libm(g: Graph, node: Node, lo: float, hi: float) -> Node | Non
 
     def value(x: float, leeways: int = 0) -> float:
         result = function(_through(before, x))
-        return _through(after, min(max(result + leeways * ops.libm_leeway(result), call.lo), call.hi))
+        return _through(after, min(max(result + leeways * libm.leeway(result), call.lo), call.hi))
 
     def side(x: int, leeways: int = 0) -> int:
         """Return 0 for a value below the range, 1 for one within it, and 2 for one above."""

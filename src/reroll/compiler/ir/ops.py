@@ -3,12 +3,12 @@
 import math
 import operator
 import struct
-import sys
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
 from reroll.arithmetic import f32, float_bits
+from reroll.compiler.ir import libm
 from reroll.compiler.ir.node import Kind, Node
 from reroll.compiler.ir.opcodes import Op
 
@@ -18,18 +18,8 @@ ANY_FLOAT = (-math.inf, math.inf)
 # The functions that `math` leaves to the C library, with the number of their arguments.
 _UNARY_LIBM = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 expm1 log log2 log10 log1p cbrt"
 LIBM = dict.fromkeys([*_UNARY_LIBM.split(), "erf", "erfc"], 1) | dict.fromkeys(["atan2", "pow", "fmod", "nextafter"], 2)
-# Those that only rise or only fall, wherever they are defined.
-MONOTONIC_LIBM = frozenset(_UNARY_LIBM.split()) - {"sin", "cos", "tan", "cosh"}
-# No C library is taken to be exact, or even monotonic. But the results of these functions are within a few units in the
-# last place of the true ones, and this share of a result is at least 64 such units.
-_LIBM_ERROR = 2.0**-46
 # Unless `limit_watch` says otherwise, an end of a range that is nearer to zero than this rests on no limit.
 TRUSTED = 2**16
-
-
-def libm_leeway(result: float) -> float:
-    """Return more than twice the most by which this result of a monotonic function can be off, even if it is tiny."""
-    return max(abs(result) * _LIBM_ERROR, sys.float_info.min)
 
 
 def _whole(rounding: Callable[[float], int]) -> Callable[[float], float]:
@@ -133,26 +123,14 @@ def range_of(op: Op, kind: Kind, args: tuple[Node, ...], detail: Any) -> Range:
         return detail if not is_bounded(args[0]) else _corners(op, kind, args, detail)
     if op in (Op.PATTERN, Op.PATTERN32):
         return 0, 2 ** (64 if op == Op.PATTERN else 32) - 1
-    if op == Op.LIBM:
-        return _libm_range(detail, args[0])
     if op in (Op.FROM_PATTERN, Op.FROM_PATTERN32) or not all(map(is_bounded, args)):
         return ANY_FLOAT
+    if op == Op.LIBM:
+        return libm.range_of(detail, *((arg.lo, arg.hi) for arg in args))
+    if op == Op.MUL and kind == "float" and args[0] is args[1]:  # a square is never negative
+        return hull(kind, [size * size for size in _abs(args[0])])
     special = _RANGES.get(op)
     return special(*args) if special else _corners(op, kind, args, None)
-
-
-def _libm_range(name: str, argument: Node) -> Range:
-    if not is_bounded(argument):
-        return ANY_FLOAT
-    if name in ("sin", "cos"):
-        return -1.0, 1.0
-    if name not in MONOTONIC_LIBM or max(-argument.lo, argument.hi) >= TRUSTED:  # `log` would hide a limit
-        return ANY_FLOAT
-    try:  # each of these is defined on one interval, so the ends speak for all between them
-        least, most = sorted(getattr(math, name)(end) for end in (argument.lo, argument.hi))
-    except (ValueError, OverflowError):
-        return ANY_FLOAT
-    return hull("float", (least - libm_leeway(least), most + libm_leeway(most)))
 
 
 def hull(kind: Kind, values: Sequence[float]) -> Range:

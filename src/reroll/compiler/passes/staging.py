@@ -37,7 +37,7 @@ def may_hold(g: Graph, condition: Node, draws: int) -> Node:
             not arg.is_const and (arg.epoch <= draws or arg.op in (Op.LOOP, Op.RETRY, Op.RESULT) or found.get(arg))
             for arg in node.args
         ):
-            found[node] = _bound(g, node, [bounds(arg) for arg in node.args])
+            found[node] = bounds_of(g, node, [bounds(arg) for arg in node.args])
     return bounds(condition)[1]
 
 
@@ -75,7 +75,7 @@ def _late_nodes(condition: Node, draws: int) -> list[Node]:
     return sorted(seen, key=lambda node: node.id)
 
 
-def _bound(g: Graph, node: Node, args: list[Bounds]) -> Bounds | None:
+def bounds_of(g: Graph, node: Node, args: list[Bounds]) -> Bounds | None:
     """Return the node's bounds, given those of its arguments, or None if nothing is known beyond its range."""
     if node.op == Op.LOAD or not all(map(ops.is_bounded, (node, *node.args))):
         return None

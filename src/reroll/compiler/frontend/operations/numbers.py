@@ -16,8 +16,10 @@ from reroll.compiler.frontend.reading.data_model import is_plain_number
 from reroll.compiler.ir import ops
 from reroll.compiler.ir.blocks import Sequel
 from reroll.compiler.ir.graph import Graph
+from reroll.compiler.ir.libm import LOGARITHMS
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
+from reroll.compiler.ir.types import Leaf
 
 MAX_BITS = 16384  # of a result's range, past which it is refused; far fewer are computed if the result is masked
 EXACT_IN_FLOAT = 2**53  # a float holds every int up to this
@@ -165,10 +167,25 @@ def libm(machine: Machine, name: str, *args: Number) -> Node:
     Python treats infinities and NaN apart, so those are undecided.
     """
     nodes = [as_float(machine, arg) for arg in args]
-    result = machine.graph.op(Op.LIBM, *nodes, detail=name)
+    if name in LOGARITHMS and ops.is_bounded(nodes[0]):  # Python raises for the rest, so the result is finite
+        least = math.ulp(0.0)
+        nodes[0] = machine.confine(nodes[0], least, max(nodes[0].hi, least), sequel=Sequel.OTHER_FLOAT)
+    operands = nodes if name in ("sin", "cos") else [_without_untrusted_range(machine, node) for node in nodes]
+    result = machine.graph.op(Op.LIBM, *operands, detail=name)
     for node in (*nodes, result):
         machine.require(machine.graph.within(node, *FINITE), sequel=Sequel.OTHER_FLOAT)
     return result
+
+
+def _without_untrusted_range(machine: Machine, node: Node) -> Node:
+    """Return the float with no range at all, if its range may rest on a limit. See `ir.limit_watch`.
+
+    A function such as `log` would turn that range into a small one, in which the limit no longer shows. Lanes work
+    their ranges out afresh, and so lose nothing by this.
+    """
+    if node.is_const or not ops.is_bounded(node) or max(-node.lo, node.hi) < ops.TRUSTED:
+        return node
+    return machine.node(Op.NARROW, (node,), None, Leaf("float", *ops.ANY_FLOAT))
 
 
 def unary(machine: Machine, name: str, value: Number) -> Number:
