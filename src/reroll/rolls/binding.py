@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 MAX_GAP_DRAWS = 100_000  # matching tries each length of a gap, for each state
-PADDING_SAMPLE = 100  # the first lines, which show whether a spreadsheet has padded the numbers
+PADDING_SAMPLE = 100  # this many of the first lines show whether a spreadsheet has padded the numbers
 
 
 class Impossible(RerollError):
@@ -42,9 +42,9 @@ class Roll:
     """One line's call, with the results that the line allows."""
 
     line: int
-    written: str
-    term: Term
-    reading: "CallAnalysis"
+    written: str  # the formula as it was typed
+    term: Term  # the formula to run
+    reading: "CallAnalysis"  # what the formula says about its draws; all the lines with this formula share it
     allowed: Allowed | None  # None if no result was seen
     named: Term | None = None  # a shuffle of names as it was written; `term` shuffles their places, which can be solved
     is_empty_row: bool = False  # the file has only an empty row here, which is read as a roll that was not seen
@@ -98,14 +98,14 @@ class Rolls:
         return any(map(is_gap, self.steps))
 
     def keep(self, rng: Engine) -> bool:
-        """Whether every line holds, where there are no gaps. `matching` has the general case."""
+        """Whether every line holds, where there are no gaps. It moves `rng` on. `matching` has the general case."""
         for step in self.steps:  # noqa: SIM110 (a plain loop traces faster)
             if not step.holds(rng):
                 return False
         return True
 
     def with_gaps(self, gaps: range) -> "Rolls":
-        """The same rolls, with unseen draws allowed before each but the first, and but one that follows `skip ?`."""
+        """The same rolls, with unseen draws before each. The first roll gets none, nor does one after `skip ?`."""
         steps: list[Roll | Skip] = []
         is_first = True
         for step in self.steps:

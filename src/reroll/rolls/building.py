@@ -33,7 +33,7 @@ from reroll.rolls.terms import (
 )
 
 MAX_CALLS = 24  # in one formula
-TRIALS = 64  # evaluations that tell a call's type, or whether order matters. A rare effect can be missed
+TRIALS = 64  # evaluations that tell a call's type, or whether the order of calls matters; a rare effect can be missed
 MAX_COMPARED = 60  # characters of a mistyped name, since difflib takes quadratic time
 VERY_ALIKE, ALIKE = 0.8, 0.6  # difflib's ratio for a slip of a key or two, and its own default
 # The languages that do not say which operand is evaluated first. For GML, GameMaker's runners and its C++ differ.
@@ -158,9 +158,8 @@ class _Builder:
         if (qualified := f"{name}_{owner.rpartition('.')[2]}".lower()) in self.calls:  # as Collections.shuffle is
             name = qualified
         spelling = FUNCTIONS.get(name.lower())
-        if name.lower() in self.calls and any(
-            part.kind == "call" and not part.depth for part in formula.parts
-        ):  # a variable
+        has_variable = any(part.kind == "call" and not part.depth for part in formula.parts)  # a name with no brackets
+        if name.lower() in self.calls and has_variable:
             raise RerollError(f"The arguments of {name} must be numbers, or text in quotes.")
         parts = [self._build(part) for part in formula.parts]
         holds_call = any(not isinstance(part.term, Constant) for part in parts)

@@ -5,7 +5,7 @@ from reroll.rolls.formula import BIT_OPERATORS, COMPARISONS, SHIFTS, Formula
 from reroll.rolls.languages import LANGUAGES
 from reroll.rolls.reader import parse_call
 
-MAX_CHOSEN = 12  # faces that a game would write out, as in choose(1, 2, 3)
+MAX_CHOSEN = 12  # the most faces that a game would write out, as in choose(1, 2, 3)
 
 
 def dice_formulas(engine: type[Engine], sides: int) -> list[str]:
@@ -20,7 +20,7 @@ def as_a_game_writes(text: str, engine: type[Engine], from_zero: bool) -> str:
     line = parse_call(text, LANGUAGES[engine.language].has_lua_syntax)
     formula = line.formula
     assert formula
-    if not formula.end:  # a declaration, which has no place for a term more
+    if not formula.end:  # a declaration such as `int x = ...`, to which "- 1" cannot be added
         return text
     if not from_zero:
         return _written(formula, line.written)

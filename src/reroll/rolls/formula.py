@@ -1,4 +1,4 @@
-"""Parsing a formula: arithmetic around calls. What it means depends on the engine, and is left to `terms`.
+"""Parsing a formula: arithmetic around calls. What it means depends on the engine, and is left to `building`.
 
 The parser is recursive descent with precedence climbing. It takes the syntax of many languages at once, so that a line
 can be pasted from a game's source.

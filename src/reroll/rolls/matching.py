@@ -25,7 +25,7 @@ class Tolerance(NamedTuple):
         return self.typos + abs(self.missed)
 
 
-MISSED, DOUBLED = 1, -1  # the calls by which the file falls short
+MISSED, DOUBLED = 1, -1  # each is the number of calls that the game made, less the number that the file has
 EXACT = Tolerance()
 
 

@@ -17,7 +17,7 @@ from reroll.rolls.terms import Call, Constant, Operation, Term
 
 SAMPLES = 400  # enough that a sawtooth, as from a remainder, never looks like a slope
 HALVINGS = 24  # samples come within 2^-24 of each end, where a formula may be undefined. Less is too rare to matter
-LOWEST_BIT, HIGHEST_BIT = -16, 64  # that a bit operator can see. PICO-8's numbers have 16 bits after the point
+LOWEST_BIT, HIGHEST_BIT = -16, 64  # the bits that a bit operator can see; PICO-8's numbers have 16 after the point
 
 
 def preimage(term: Term, allowed: Allowed, lo: float, hi: float) -> Allowed | None:
@@ -107,7 +107,7 @@ def _defined(term: Term, results: list[float]) -> list[float] | None:
     """The term's values, without the undefined ones at either end. None if it is undefined between them."""
     values = [_tried(term, result) for result in results]
     places = [place for place, value in enumerate(values) if value is not None]
-    if not places or places[-1] - places[0] >= len(places):
+    if not places or places[-1] - places[0] >= len(places):  # the defined values are not all in a row
         return None
     return [value for value in values if value is not None]
 

@@ -7,10 +7,10 @@ from itertools import count
 from reroll.tables.cells import are_frames
 from reroll.tables.notations import BEFORE_THE_RESULT, ROLLED
 
-BEGINNING = 100_000  # characters, which are enough to tell how a file is written
+BEGINNING = 100_000  # this many of the first characters are enough to tell how a file is written
 MIN_PADDED_WIDTH = 4  # words that all have this many digits or more were printed in one format, such as %08X
-MIN_LETTERED_SHARE = 1 / 4  # of hexadecimal words. Even of single digits, 6 in 16 are letters
-MIN_JOINED = 4  # shorter runs of digits may be typos, or numbers of some other kind
+MIN_LETTERED_SHARE = 1 / 4  # this share of hexadecimal words have a letter; even of single digits, 6 in 16 do
+MIN_JOINED = 4  # a shorter run of digits may be a typo, or a number of some other kind
 
 _WRAPPER = re.compile(
     r"""

@@ -14,10 +14,10 @@ from reroll.rolls.terms import Term
 # With a lower limit a kernel passes more states to Python, and with a higher one it compiles slowly.
 MAX_CELLS = 1500  # pairs of a line and a position in one kernel
 MAX_RETRIES = 6  # of one call in a kernel; a lane that needs more goes to plain Python
-_PASSED, _START = 0, 1  # cells
-_NO_TRIAL = 0  # the trial of a way that makes no call
-_MANY_DRAWS = 2**62
-_ALWAYS = 0, _MANY_DRAWS, False  # a test that every trial passes
+_PASSED, _START = 0, 1  # the numbers of the last cell and the first
+_NO_TRIAL = 0  # the trial of a way that makes no call; it fits, and uses no draws
+_MANY_DRAWS = 2**62  # stands for no upper limit
+_ALWAYS = 0, _MANY_DRAWS, False  # a test that every trial passes (see `_ways_through`)
 
 
 class Reach:
@@ -29,6 +29,9 @@ class Reach:
     - A cell is a node: a number of steps done, a number of faults, and a position. Cells are numbered.
     - A trial is one line's call, made at one position. It gives the draws used, and whether the result fits the line.
     - A way is an edge between two cells. It is open if its trial passes its test.
+
+    For a roll, `skip 0..1` and a roll, each roll of one draw, the cells' positions are 0, then 1, then 1 and 2, and
+    then 2 and 3. So the first roll has one trial, and the second has two.
 
     `keep` makes all the trials, and then follows the ways in order from `_START`. Only the first lines are in the
     graph, as many as `MAX_CELLS` allows.
@@ -101,7 +104,7 @@ class Reach:
         for count in range(step.least, step.most + 1):
             yield 0, count, _ALWAYS if step.roll is None else (count, count, True)
             if may_fail and step.roll is not None and missed != DOUBLED:
-                # A wrong line, or a missed call, after which this one is not checked.
+                # A wrong line takes `count` draws. A missed call takes as many again, and this line goes unchecked.
                 yield 1, count * (1 + missed), (count, count, False)
         if may_fail and missed == DOUBLED and step.repeats:
             yield 1, 0, _ALWAYS
@@ -147,14 +150,14 @@ class _Step:
 @dataclass(frozen=True, eq=False)
 class _Line:
     roll: Roll
-    first: int  # of the positions at which it can begin
+    first: int  # the first and the last position at which it can begin
     last: int
-    offset: int  # from a position to its trial
+    offset: int  # its trial at a position has the number `offset + position`
 
 
 @dataclass(frozen=True, eq=False)
 class _Call:
     term: Term
-    most: int  # of its draws that are followed
+    most: int  # the most draws of one call that are followed
     positions: range
     lines: tuple[_Line, ...]

@@ -20,7 +20,7 @@ from reroll.typography import normalized, plain_outside_quotes
 LOST = (0, 2**64)  # the draws of `skip ?`
 MAX_LINES = 100_000
 MAX_LINES_FOR_ALL_ENGINES = 10_000  # each engine binds every line, so the limit is lower
-MAX_SEARCHED = 200  # characters, within which a roll's call begins
+MAX_SEARCHED = 200  # a roll's call begins within this many characters of its line
 
 _LIST_MARKER = re.compile(r"^\s*(\d+[.):]\s+|\u2022\s*)?")  # "3. ", or a bullet
 # The variable that the game assigns to. One that is declared with a type converts the value, so the parser reads that.

@@ -51,11 +51,12 @@ class Tokens:
                 break
             self.items.append(Token(kind, match[kind], match.start(kind)))
         check_legible(self.line)
-        while self.items and self.items[-1].text in ";,":
+        while self.items and self.items[-1].text in (";", ","):
             self.line = self.line[: self.items.pop().start].rstrip()
         self.items.append(Token("end", "", len(self.line)))
 
     def peek(self, ahead: int = 0) -> Token:
+        """The token `ahead` places on, or the end token past that. With -1 it is the token that was last taken."""
         return self.items[min(self.position + ahead, len(self.items) - 1)]
 
     def take(self) -> Token:

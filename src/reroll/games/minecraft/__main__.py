@@ -13,9 +13,9 @@ def main() -> None:
         description="Makes a file for --set version=FILE from what the game's data generator wrote.",
         epilog="Example: python -m reroll.games.minecraft generated 1.21.5 1.21.5.json",
     )
-    parser.add_argument("generated", help="the data generator's folder")
-    parser.add_argument("number", help="the game's version")
-    parser.add_argument("file", type=Path, help="the .json file to write, which must be new")
+    parser.add_argument("generated", help="the folder that the game's data generator wrote")
+    parser.add_argument("number", help="the game's version, such as 1.21.5")
+    parser.add_argument("file", type=Path, help="the .json file to write, which must not exist yet")
     arguments = parser.parse_args()
     try:
         text = import_version(arguments.generated, arguments.number)

@@ -10,6 +10,7 @@ from operator import mul
 from typing import NamedTuple
 
 PARAMETERS = ("temperature", "humidity", "continentalness", "erosion", "weirdness", "depth")
+# These index a climate. The first five also index `version.NOISES`, which has no noise for the depth.
 TEMPERATURE, HUMIDITY, CONTINENTALNESS, EROSION, WEIRDNESS, DEPTH = range(6)
 UNIT = 10_000  # the game compares whole numbers, in which this stands for 1
 

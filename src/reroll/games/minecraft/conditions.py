@@ -29,7 +29,7 @@ LOW_BITS = 48  # Java's generator keeps only this many bits of the seed
 MAX_WITHIN, MAX_SLIME_WITHIN, MAX_POINTS = 10_000, 2000, 10_000
 # Among more regions than this there are nearly always enough attempts, so counting them first gains nothing.
 MAX_REGIONS = 16
-# A value of the depth parameter, about 25 blocks. The ground is seldom so much lower than its climate says.
+# A value of the depth parameter, about 25 blocks. The ground is seldom that much lower than its climate says.
 LOW_GROUND = 2000
 
 A_TIE = "hangs on a tie between biomes"

@@ -10,7 +10,7 @@ from reroll.arithmetic import f32
 from reroll.games.minecraft.noise import Octave, legacy_octave, slant
 from reroll.games.minecraft.seeding import java_random
 
-MAIN_ISLAND = 64  # chunks from the origin; there is no other land so near
+MAIN_ISLAND = 64  # within this many chunks of the origin there is no land but the main island
 _SKIPPED_DRAWS = 17292  # the game skips this many draws before it makes the islands' noise
 _ISLAND_BELOW = f32(-0.9)  # a chunk whose noise is below this is the centre of an island
 # An island's reach, in half chunks, is this radius divided by its steepness, which is from 9 to 21.

@@ -19,7 +19,7 @@ from reroll.games.minecraft.spline import COORDINATES
 from reroll.games.minecraft.version import FORMAT, NOISES
 
 MAX_REPORT_BYTES = 2**26
-WIDTH = 120  # of the file's lines
+WIDTH = 120  # the most characters in a line of the file
 
 Row = tuple[tuple[Span, ...], ...]  # for each parameter, the spans that it may lie in
 

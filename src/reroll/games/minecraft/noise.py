@@ -21,7 +21,7 @@ GRADIENTS = (
     (0, 1, 1), (0, -1, 1), (0, 1, -1), (0, -1, -1), (1, 1, 0), (0, -1, 1), (-1, 1, 0), (0, -1, -1),
 )  # fmt: skip
 _ALONG_X, _ALONG_Y, _ALONG_Z = (tuple(map(float, axis)) for axis in zip(*GRADIENTS, strict=True))
-STRETCH = 1.0181268882175227  # of a noise's second half, so that the two do not line up
+STRETCH = 1.0181268882175227  # a noise's second half has this many times the frequency, so the two do not line up
 
 # These bounds hold for any gradients. The tests derive them again, by taking the worst gradient for each corner.
 MAX_VALUE = 1.04  # on the absolute value of an octave
@@ -134,9 +134,7 @@ def drop_legacy_octave(rng: Java) -> None:
 
 
 def _shuffled_without_division(rng: Java) -> bytearray:
-    """Do what `shuffled` does, with Java's `nextInt` written out. If a draw may be rejected, call
-    `shuffled` instead.
-    """
+    """Do what `shuffled` does, with Java's `nextInt` written out. If a draw may be rejected, call `shuffled`."""
     state, order = rng.s, bytearray(_IN_ORDER)
     for place in range(256):
         state = (state * MULTIPLIER + 11) & (2**48 - 1)
@@ -162,8 +160,7 @@ def _shuffled_together(first: MinecraftXoroshiro, second: MinecraftXoroshiro) ->
     """Return `shuffled` of each generator, and leave the generators in no particular state.
 
     Most of a search is spent here, so xoroshiro128++ and its `nextInt` are written out. (a, b) is the first generator's
-    state, and (c, d) is the second's. A processor runs two shuffles side by side in one and a half times the time of
-    one.
+    state, and (c, d) is the second's. A processor runs two shuffles side by side in 1.5 times the time of one.
     """
     a, b, c, d = first.a, first.b, second.a, second.b
     one, other = bytearray(_IN_ORDER), bytearray(_IN_ORDER)

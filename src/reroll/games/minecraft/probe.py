@@ -78,6 +78,7 @@ class Probe:
         sheet = self._sheets[layer]
         if sheet is None:
             first, second = make_octaves(self.seed, self.version.layers[layer])
+            # Layers 2k and 2k + 1 are made together, so both are stored.
             pair = self._sheets[layer & ~1], self._sheets[layer | 1] = Sheet(first), Sheet(second)
             sheet = pair[layer & 1]
         return sheet
@@ -86,7 +87,11 @@ class Probe:
         return self._sheet(layer).octave
 
     def answer(self, test: Test, x: int, z: int) -> int:
-        """Walk the test's tree for the cell (x, z). Return YES or NO, or OPEN if only the whole climate can tell."""
+        """Walk the test's tree for the cell (x, z). Return YES or NO, or OPEN if only the whole climate can tell.
+
+        Each parameter's sum goes on from question to question. It is begun again once, if the shift turns out to
+        matter.
+        """
         bounds, starts = bounds_of(self.version), self.version.starts
         at_x, at_z, is_shifted = float(x), float(z), False
         sums: list[PartialSum | None] = [None] * SHIFT

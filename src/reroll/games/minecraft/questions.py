@@ -32,9 +32,13 @@ _USUAL_WEIGHT = 0.05  # a question is taken to need the octaves that are heavier
 _DEPTH_MARGIN = 10  # allows for rounding in the spline, in the game's units
 _LEAST_CHANCE = 1e-9  # added to each slice's chance, so that even the remotest one counts
 
-Edges = tuple[tuple[float, ...], ...]  # where the cells begin and end, along each parameter but the depth
-# Arrays with an axis for each of those five parameters, and an item for each cell.
-BiomeSets = NDArray[np.int64]  # a bit for each biome
+# The grid has an axis for each of the five noises, which are the parameters before the depth. A noise's index, its
+# parameter's and its axis's are the same number.
+_AXES = range(DEPTH)
+
+Edges = tuple[tuple[float, ...], ...]  # for each axis, where its slices of cells begin and end
+# Arrays with those five axes, and an item for each cell.
+BiomeSets = NDArray[np.int64]  # a bit for each biome, which is why `version.MAX_BIOMES` is 63
 Answers = NDArray[np.int8]  # NO, YES or OPEN
 Reals = NDArray[np.float64]
 
@@ -67,8 +71,8 @@ def plain_test(version: Version, biomes: int, y: int) -> Test:
 def quick_test(version: Version, biomes: int, y: int) -> Test:
     """Make a test that gives the answers of `plain_test`, and usually after a few questions."""
     edges, possible = _cells(version, y)
-    has_none_wanted = possible & biomes == 0
-    has_only_wanted = possible & ~biomes == 0
+    has_none_wanted = (possible & biomes) == 0
+    has_only_wanted = (possible & ~biomes) == 0
     answers = np.where(has_none_wanted, NO, np.where(has_only_wanted, YES, OPEN)).astype(np.int8)
     planner = _Planner(version)
     first = planner.plan(answers, edges, frozenset())
@@ -89,15 +93,16 @@ def _cells(version: Version, y: int) -> tuple[Edges, BiomeSets]:
     edges, whole, possible = _covered_cells(version)
     others = [box for box in version.overworld.boxes if box.spans[DEPTH] not in whole]
     if not whole:
-        return edges, possible - 1  # all bits are set, since no biome can be ruled out
-    lowest, highest = _lands(version, edges)
+        return edges, np.full_like(possible, -1)  # all bits are set, since no biome can be ruled out
+    lowest, highest = _land_bounds(version, edges)
     shallowest = np.asarray(depth_of(y, lowest)) * UNIT - _DEPTH_MARGIN  # `depth_of` works on whole arrays too
     deepest = np.asarray(depth_of(y, highest)) * UNIT + _DEPTH_MARGIN
     # A cave's box can win where its distance along the other axes is within its lead in depth.
     for box in others:
-        squares = sum(np.ix_(*(_gaps(edges[axis], box.spans[axis]) ** 2 for axis in range(DEPTH))))
-        may_win = squares <= _greatest_lead(box.spans[DEPTH], whole, shallowest, deepest)
-        possible = np.where(may_win, possible | 1 << box.biome, possible)
+        squared_gaps = [_gaps(edges[axis], box.spans[axis]) ** 2 for axis in _AXES]
+        squared_distances = sum(np.ix_(*squared_gaps))  # an outer sum, which has an item for each cell
+        may_win = squared_distances <= _greatest_lead(box.spans[DEPTH], whole, shallowest, deepest)
+        possible = np.where(may_win, possible | (1 << box.biome), possible)
     return edges, possible
 
 
@@ -109,7 +114,7 @@ def _covered_cells(version: Version) -> tuple[Edges, list[Span], BiomeSets]:
     another depth, which is a cave's, can be the nearest outside itself too.
     """
     boxes = version.overworld.boxes
-    edges = tuple(tuple(sorted({end for box in boxes for end in box.spans[axis]})) for axis in range(DEPTH))
+    edges = tuple(tuple(sorted({end for box in boxes for end in box.spans[axis]})) for axis in _AXES)
     nothing = np.zeros([len(ends) - 1 for ends in edges], np.int64)
     by_depth = {span: nothing.copy() for span in {box.spans[DEPTH] for box in boxes}}
     for box in boxes:
@@ -132,8 +137,11 @@ def _gaps(ends: tuple[float, ...], span: Span) -> NDArray[np.int64]:
 
 
 @cache
-def _lands(version: Version, edges: Edges) -> Reals:
-    """Return the least and the greatest value of the land's spline in each cell, as two arrays that broadcast."""
+def _land_bounds(version: Version, edges: Edges) -> Reals:
+    """Return the least and the greatest value of the spline for the land's height in each cell.
+
+    They are two arrays that broadcast over the grid, since they vary only with continentalness and erosion.
+    """
 
     def reach(noise: int) -> float:
         return MAX_VALUE * sum(abs(layer.weight) for layer in _layers(version, noise))
@@ -144,8 +152,11 @@ def _lands(version: Version, edges: Edges) -> Reals:
     continents, erosions = spans(CONTINENTALNESS), spans(EROSION)
     # `folded` peaks at 2/3, and is least at 0 or at the far end.
     ridges = min(folded(0), folded(reach(WEIRDNESS))), folded(2 / 3)
-    lands = np.array([extremes(version.land, 0, (*cell, ridges)) for cell in product(continents, erosions)])
-    return lands.T.reshape(2, 1, 1, len(continents), len(erosions), 1)
+    outermost_spline = 0
+    cells = product(continents, erosions)
+    bounds = np.array([extremes(version.land, outermost_spline, (*cell, ridges)) for cell in cells])
+    # The axes: least or greatest, and then temperature, humidity, continentalness, erosion and weirdness.
+    return bounds.T.reshape(2, 1, 1, len(continents), len(erosions), 1)
 
 
 def _greatest_lead(span: Span, whole: list[Span], shallowest: Reals, deepest: Reals) -> Reals:
@@ -172,21 +183,21 @@ class _Planner:
     def __init__(self, version: Version) -> None:
         self.questions: list[Question] = []
         self._known: dict[tuple[Edges, bytes], int] = {}  # the subtrees so far, so that equal ones are shared
-        weights = [[abs(layer.weight) for layer in _layers(version, noise)] for noise in range(DEPTH)]
+        weights = [[abs(layer.weight) for layer in _layers(version, noise)] for noise in _AXES]
         self._spreads = [_USUAL_VALUE * UNIT * math.hypot(*each) for each in weights]
         self._costs = [1 + sum(weight > _USUAL_WEIGHT for weight in each) for each in weights]
         self._chances = cache(self._chances_between)
 
     def plan(self, answers: Answers, edges: Edges, asked: frozenset[int]) -> int:
-        """Add the subtree for these cells. Return the index of its first question, or the answer if all cells share
-        one.
+        """Add the subtree for these cells. Return its first question's index, or the answer if all cells share one.
 
         `asked` has the parameters that were asked about on the way here.
         """
         if (answers == answers.flat[0]).all():
             return int(answers.flat[0])
         answers, edges = _without_idle_edges(answers, edges)
-        if (key := (edges, answers.tobytes())) not in self._known:
+        key = edges, answers.tobytes()  # `asked` is left out, since it changes only a subtree's speed
+        if key not in self._known:
             axis, cut = self._most_telling(answers, edges, asked)
             halves = zip(np.split(answers, [cut], axis), (edges[axis][: cut + 1], edges[axis][cut:]), strict=True)
             below, above = (
@@ -202,15 +213,14 @@ class _Planner:
         return chances + _LEAST_CHANCE
 
     def _most_telling(self, answers: Answers, edges: Edges, asked: frozenset[int]) -> tuple[int, int]:
-        """Return the axis and the edge of the question that tells most, for its cost, about whether the
-        answer is NO.
-        """
-        chances = reduce(np.multiply, np.ix_(*(self._chances(axis, ends) for axis, ends in enumerate(edges))))
+        """Return the axis and the edge of the question that tells most, for its cost, about whether it is NO."""
+        by_slice = [self._chances(axis, ends) for axis, ends in enumerate(edges)]
+        chances = reduce(np.multiply, np.ix_(*by_slice))  # an outer product, which gives each cell's chance
         refused = chances * (answers == NO)
         best = (-math.inf, 0, 0)
-        for axis in range(DEPTH):
+        for axis in _AXES:
             if answers.shape[axis] > 1:
-                others = tuple(each for each in range(DEPTH) if each != axis)
+                others = tuple(each for each in _AXES if each != axis)
                 # For each edge, the chance of being below it, and of being below it with the answer NO.
                 totals = chances.sum(others).cumsum().tolist()
                 noes = refused.sum(others).cumsum().tolist()

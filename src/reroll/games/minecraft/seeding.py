@@ -87,6 +87,7 @@ def seed_of(text: str) -> int:
     for character in text:
         code = ord(character)
         if code > 0xFFFF:  # Java holds it as a UTF-16 surrogate pair
+            # The high half is 0xD800 + ((code - 0x10000) >> 10), and it is hashed here. The low half is hashed below.
             value, code = 31 * value + 0xD7C0 + (code >> 10), 0xDC00 + code % 1024
         value = (31 * value + code) % 2**32
     return i32(value)

@@ -42,9 +42,7 @@ def estimate_spawn(version: Version, octaves: Octaves) -> tuple[int, int]:
 
 
 def _cost(version: Version, octaves: Octaves, x: int, z: int, limit: int) -> int:
-    """Return how unfit a block is for the spawn. The sum is cut short once it reaches `limit`, to save
-    sampling noise.
-    """
+    """Return how unfit a block is for the spawn. The sum stops once it reaches `limit`, to save sampling noises."""
     if version.rules.spawn_prefers_climate:
         cost, weight = x * x + z * z, 2048**2
     else:

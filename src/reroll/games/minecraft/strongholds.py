@@ -42,7 +42,8 @@ def near(world: World, test: Test, x: int, z: int, within: int, is_exact: bool) 
         # Without forking, each move uses draws of `rng`. Then none can be skipped, and a tie affects the later ones.
         if forks:
             answer = YES
-        if not forks or (away <= within + MAX_MOVE and (is_exact or away > within - MAX_MOVE)):
+        may_be_near, is_surely_near = away <= within + MAX_MOVE, away <= within - MAX_MOVE
+        if not forks or (may_be_near and (is_exact or not is_surely_near)):
             at_x, at_z, has_tie = _moved(world, test, own_rng, at_x, at_z)
             answer = TIE if has_tie else answer
         if (at_x - x) ** 2 + (at_z - z) ** 2 <= within**2:

@@ -18,7 +18,7 @@ from reroll.games.minecraft.seeding import Structure, carver_random, java_random
 from reroll.games.minecraft.version import Version
 from reroll.games.minecraft.world import TIE, World
 
-SKY = 79  # the top of the world, in cells. The game looks at the ground, whose biome is nearly always the same
+SKY = 79  # the top of the world, in cells. It stands in for the ground, where the biome is nearly always the same
 
 Check = Callable[[World, int, int], int]  # gives YES, NO or TIE for a chunk
 Tester = Callable[[Version, int, int], Test]  # makes the test for some biomes at a height
@@ -182,9 +182,7 @@ def _middle(chunk_x: int, chunk_z: int, turn: int, width: int, length: int) -> t
 
 
 def _village(sorts: list[tuple[Test, tuple[Piece, ...]]]) -> Check:
-    """Make the check that any variant of village fits. Each has its own first piece, and so its own
-    point to look at.
-    """
+    """Make the check that any variant of village fits. Each has its own first piece, and so its own point to test."""
     # Each piece's (width, length) is repeated by its weight, so that a uniform pick is a weighted one.
     pools = tuple((test, tuple(piece[1:] for piece in pool for _ in range(piece[0]))) for test, pool in sorts)
 

@@ -65,9 +65,7 @@ class World:
 
 
 def answer_for(found: int, wanted: int) -> int:
-    """Compare the nearest biomes with the wanted ones. It is YES if all are wanted, NO if none is, and
-    otherwise TIE.
-    """
+    """Compare the nearest biomes with the wanted ones. It is YES if all are wanted, NO if none is, and else TIE."""
     if not found & wanted:
         return NO
     return YES if found & wanted == found else TIE

@@ -33,7 +33,7 @@ while _odds.has_item(ITEMS, INDEX):
 class Lowering:
     def __init__(self, is_built_in: Callable[[str], bool]) -> None:
         self._is_built_in = is_built_in
-        self.variables: list[str] = []  # that it has added
+        self.variables: list[str] = []  # the names of the variables that it has added
 
     def _new_variable(self) -> str:
         self.variables.append(f"{PREFIX}_{len(self.variables)}")

@@ -15,7 +15,7 @@ from reroll.progress import Progress, Watcher
 
 # Work is counted in draws, so that a slow machine gets the same answer.
 MAX_WORK = 8_000_000  # a few seconds
-RUN_WORK = 8  # starting and ending a run take about as long as so many draws
+RUN_WORK = 8  # starting and ending a run take about as long as this many draws
 MAX_SECONDS = 15  # of processor time, for a function that does much between its draws
 CHECK_EVERY = 20_000  # draws between looks at the limits and reports of progress
 
@@ -25,7 +25,7 @@ FAINT = 1e-18
 SPARE_WORK = 200_000
 MAX_LEFT_OUT = 1e-10  # If the cut paths together are likelier than this, the function is sampled.
 
-TRIAL_RUNS = 30_000  # the share of the chance that so many runs cover shows whether all can be made
+TRIAL_RUNS = 30_000  # the share of the chance that this many runs cover shows whether all can be made
 TOO_MANY = "it has too many paths"
 LEFT_OUT = object()  # the end of a path that was cut
 

@@ -44,7 +44,7 @@ class Stop(NamedTuple):
 class Resumable(NamedTuple):
     code: CodeType
     start: int  # the number of the first stop
-    stops: dict[int, Stop]  # by their number, which is the best order in which to go on from them
+    stops: dict[int, Stop]  # by their steps' numbers, whose order is the best in which to go on from them
 
 
 def resumable(function: FunctionType) -> tuple[Callable[..., object], Resumable] | None:

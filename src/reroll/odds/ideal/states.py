@@ -35,7 +35,10 @@ class Freezer:
     """Turns values into keys, and keys back into new values."""
 
     def __init__(self, surroundings: Surroundings, shared: Iterable[object], rng: object) -> None:
-        """The `shared` objects are held by identity, as those of the surroundings are."""
+        """The `shared` objects are held by identity, as those of the surroundings are.
+
+        A new kind of value needs a case in `_key` and one in `_value`, which must number containers in the same order.
+        """
         self._shared = surroundings.objects | {id(each): each for each in (*shared, rng)}
         classes = [each for each in self._shared.values() if isinstance(each, type)]
         self._plain_classes = set(filter(is_plain_class, classes))

@@ -47,9 +47,9 @@ Chances = dict[Any, float]  # by result, or by how a run ended
 State = tuple[Hashable, ...]  # the keys of the live variables
 Counts = dict[int, float]  # the chance of being in one state, by the counter's value there
 
-COPYING_COST = 3  # a run takes so many times as long if its state has lists or objects
-TRIAL_STATES = 500  # so many of those that wait at one stop show whether all of them can be afforded
-ADDITIONS_A_DRAW = 6  # so many additions of chances take as long as a draw
+COPYING_COST = 3  # a run takes this many times as long if its state has lists or objects
+TRIAL_STATES = 500  # this many of the states that wait at one stop show whether all of them can be afforded
+ADDITIONS_A_DRAW = 6  # this many additions of chances take as long as a draw
 FAINT_STATE_WORK = 4 * RUN_WORK  # the spare work that a faint state is charged, as for a few runs from it
 
 # Reals that are multiples of 1/1024, and below 2**24, need 34 bits. A double adds very many of them with no rounding.
@@ -252,9 +252,9 @@ class Stepper:
         return self.paths.ends_of(run, RUN_WORK * (COPYING_COST if has_copies else 1))
 
     def pause(self, number: int, variables: dict[str, object]) -> Pause | None:
-        """Return the Pause for these variables at stop `number`, or None if they cannot be kept.
+        """Return the Pause for these variables at stop `number`.
 
-        The run then goes on.
+        If they cannot be kept, return None, and the rewritten function then runs on without pausing.
         """
         stop = self.stops[number]
         values = [variables.get(name, UNBOUND) for name in stop.variables]

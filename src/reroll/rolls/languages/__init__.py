@@ -1,4 +1,8 @@
-"""What a formula's numbers, operators and functions mean in each engine's language. Kernels compile these too."""
+"""What a formula's numbers, operators and functions mean in each engine's language. Kernels compile these too.
+
+An engine's `language` is a key of `LANGUAGES`. To add one, fill in a `dynamic.Table`, or subclass `typed.Typed` if its
+operators depend on declared types.
+"""
 
 from reroll.rolls.languages import dynamic, others, php, typed
 from reroll.rolls.languages.base import FUNCTIONS, Language, Operand
