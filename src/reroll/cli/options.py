@@ -30,7 +30,7 @@ Generator = Annotated[
     list[str] | None, option("NAME", "Also record this function, which is the game's own generator; repeatable.")
 ]
 SourceOutput = Annotated[str | None, option("FILE", "Write the source code to this file.", "--output", "-o")]
-IgnoreStream = Annotated[list[str] | None, option("NAME", "Leave out the draws of this generator; repeatable.")]
+IgnoreStream = Annotated[list[str] | None, option("NAME", "Leave out the stream of draws with this name; repeatable.")]
 Seed = Annotated[str | None, option("N", "The engine's seed. The default is its first, which is usually 0.")]
 Source = Annotated[str, option("E", "The engine to draw from: a name or a Python file.", "--engine")]
 DEFAULT_SOURCE = "xorshift64star"

@@ -203,7 +203,8 @@ def follow(lines: list[str], tracks: Sequence[Track], typos: int, watcher: Watch
     if errors and not begun:
         raise errors[0]
     # Gaps and typos are looked for only if no track follows without them.
-    direct = [place for track, seen in begun if not (place := _walk(track, seen)[0]).lost]
+    walked = [_walk(track, seen) for track, seen in begun]
+    direct = [place for place, _ in walked if not place.lost]
     places = direct or [_across_gaps(track, seen, watcher) for track, seen in begun]
     passed = {gap.draws for place in places if not place.lost for gap in place.gaps}
     if pending := [place for place in places if place.lost and place.lost.first_fit in passed]:

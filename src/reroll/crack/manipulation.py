@@ -189,7 +189,8 @@ def _with_a_typo(start: Start, bound: Rolls, lines: list[str], target: int, per_
     rng = engines.engine(start.engine, state=start.state)
     rng.skip(target + first * per_frame)
     for frame in range(first, reach + 1):
-        if len(typos := list(islice(_typos(seen, rng.copy()), 2))) <= 1:
+        typos = list(islice(_typos(seen, rng.copy()), 2))  # a second one already rules the frame out
+        if len(typos) <= 1:
             fits.append((frame, typos))
         rng.skip(per_frame)
     frame, typos = min(fits, key=lambda fit: abs(fit[0]), default=(0, []))

@@ -121,7 +121,7 @@ class Checker:
     """Compares one sweep's kernels with CPython, and raises `Disagreement` where they differ.
 
     The search's threads sift through `sift`, which notes the sieves in use and their picks. The thread that reads the
-    results calls `check` on each part before it uses that part. `build_witnesses` and `check_ahead` are optional.
+    results calls `check` on each part before it uses that part. `build_witnesses` and `check_ahead` add more checks.
     """
 
     def __init__(self, sweep: "Sweep", trust: Trust) -> None:
@@ -251,7 +251,8 @@ class Checker:
             while spots and processor_time() < deadline:
                 self.check_from(points.start + scattered(self.checked, size_of(points) - 1), points.stop, deadline)
                 spots -= 1
-        self._credit, self._last = deadline - processor_time(), _clocks()
+        self._credit = deadline - processor_time()  # an overrun makes it negative, and is so paid back
+        self._last = _clocks()
 
     def make_scout(self) -> None:
         """Compile the scout's kernel now, if the tuner's sieve will need one."""
@@ -277,21 +278,23 @@ class Checker:
         for coverage in list(trust.coverages.values()):  # the search's threads may be adding one
             for pick in coverage.take():
                 heapq.heappush(trust.picks, pick)
-        reserve = trust.seconds_for_later_picks / 2  # the rarest edges come last
+        reserve = trust.seconds_for_later_picks / 2  # kept for later calls, since the rarest edges are met last
         while trust.picks:
             rank, index = trust.picks[0]
-            is_free = trust.seconds_for_later_picks > reserve if rank else trust.seconds_for_first_picks > 0
+            is_first = rank == 0
+            is_free = trust.seconds_for_first_picks > 0 if is_first else trust.seconds_for_later_picks > reserve
             if not is_free and processor_time() > deadline:
                 break
             if index not in trust.agreed:
                 started = processor_time()
                 self.check_from(index, index + 1, math.inf)
-                trust.agreed[index], free_seconds = rank, (processor_time() - started) if is_free else 0
+                trust.agreed[index] = rank
+                free_seconds = processor_time() - started if is_free else 0
                 deadline += free_seconds
-                if rank:
-                    trust.seconds_for_later_picks -= free_seconds
-                else:
+                if is_first:
                     trust.seconds_for_first_picks -= free_seconds
+                else:
+                    trust.seconds_for_later_picks -= free_seconds
             heapq.heappop(trust.picks)
         if self._sweep.space.is_taped:  # going back along a tape is slow
             trust.picks.clear()
@@ -315,7 +318,7 @@ class Checker:
         # A hit that the stages lose, or that is only counted, would not be seen anywhere else.
         unstaged = self._by_last_stage(sieve, first, part.done)
         lost = [index for index, verdict in unstaged.items() if verdict == HIT and index not in verdicts]
-        for index in (*lost[:1], *hits[:1], *points):
+        for index in (*lost[:1], *hits[:1], *points):  # the most telling first, since the deadline may end this
             if part.groups is not None:  # a tally tells one point's key only if that is all it has
                 alone = sweep.space.sift(sieve, index, 1, self._controls, True)
                 verdicts[index] = next(iter(alone.groups or ()), UNDECIDED)

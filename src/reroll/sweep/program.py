@@ -94,7 +94,7 @@ def vectorised(
 ) -> Program:
     """The filter in the vector tier, as far as lanes can take it within the budget.
 
-    If they cannot take all of it, the program has a `refusal`, and only its `passes` is of use, as an early test.
+    If they cannot take all of it, the program has a `refusal`. It may still serve as an early test or a witness.
     """
     if space.rejects_often:
         strategy = replace(strategy, retries=Retries.FOLLOWED)

@@ -91,7 +91,7 @@ class Follower:
             return self._take_state(number, frame, rng)
         if self._trackers and not self.needs_crack:
             return self._take_rolls(number, text)
-        self.unplaced = [*self.unplaced[1 - MAX_CRACKED_LINES :], Line(number, text)]
+        self.unplaced = [*self.unplaced, Line(number, text)][-MAX_CRACKED_LINES:]
         self.needs_crack = True
         return None
 

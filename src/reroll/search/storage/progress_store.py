@@ -29,7 +29,7 @@ class ProgressStore:
         return self._output is not None
 
     def begin(self, is_classes: bool, size: int, is_afresh: bool = False) -> None:
-        """Start a run over `size` points. Call this before the tally is used, since it may replace `tally`.
+        """Start a run over `size` points. This may replace `tally`, so keep no reference to the old one.
 
         Saved progress is discarded with `is_afresh`, or if the search has switched between seed classes and single
         seeds.

@@ -129,7 +129,7 @@ def _settled(sweep: Sweep, first: int, part: Sifted, controls: Controls) -> Sift
     assert sweep.tuner
     listed, deadline = [], time.perf_counter() + PATIENCE
     for position, record in enumerate(part.listed):
-        distance, is_undecided = divmod(record, 2)
+        distance, is_undecided = divmod(record, 2)  # as `Sifted.listed` packs them
         if not is_undecided:
             listed.append(record)
         elif time.perf_counter() > deadline:
