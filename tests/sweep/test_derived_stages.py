@@ -74,7 +74,7 @@ def lucky_then_long(rng):
 @pytest.mark.parametrize(("stride", "read_ahead"), [(1, 4096), (3, 300)])
 @pytest.mark.slow
 def test_positions_on_a_tape_get_a_derived_stage(monkeypatch, stride, read_ahead):
-    """The tapes are short, so that many positions read past the end of theirs, and some further than a kernel may read."""
+    """The tapes are short, so many positions read past the end of theirs, and some further than a kernel may."""
     monkeypatch.setattr("reroll.sweep.spaces.streams.TAPE_DRAWS", 256)
     monkeypatch.setattr("reroll.sweep.spaces.streams.MAX_READ_AHEAD", read_ahead)
     rng, positions, expected = reroll.engine("gamemaker", 7), range(0, 3000, stride), []

@@ -166,6 +166,18 @@ def test_one_lane_is_tried_first_for_a_filter_of_lookups(monkeypatch):
     assert explain("gm8", keep, SEEDS).trials[1].stages[0].endswith("1 x 1 lane")
 
 
+def test_the_general_tier_is_proposed_for_calls_that_few_seeds_make():
+    def keep(rng):
+        return rng.random(1) > 0.9 and math.exp(rng.random(1)) > 2.7
+
+    def studies(tuner):
+        return [idea.run for idea in tuner._proposer.ideas(tuner.plan, [1], 1) if isinstance(idea, Study)]
+
+    with_calls, without = tuner_of(keep), tuner_of(high_total)
+    assert with_calls._sweep.compilation.try_general in studies(with_calls)
+    assert without._sweep.compilation.try_general not in studies(without)
+
+
 def weighted(rng, rounds):
     return sum(rng.irandom(9) * turn for turn in range(rounds))
 

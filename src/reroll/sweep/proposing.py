@@ -44,6 +44,7 @@ MAX_UNROLLED = 80_000  # nodes, before the rounds share any
 WORTH_UNROLLING = 0.7  # of those nodes may be left once the rounds share their work
 # Nodes a second, as measured on the benchmarks: for unrolling loops, and for cutting one early test from a graph.
 UNROLLED_A_SECOND, STAGED_A_SECOND = 20_000, 65_000
+WITH_MACHINE_CODE = 1.25  # times: what making a general kernel takes, over what its analysis alone does
 
 
 class Change(NamedTuple):
@@ -222,8 +223,8 @@ class Proposer:
             discount = UNEVEN_DISCOUNT
         for saving, other in self._reshaped(stage, nodes, has_branches):
             yield change(saving * discount, other._replace(derived=stage.derived))
-        if has_branches and vector:
-            yield from self._in_general_tier(nodes, change)
+        if vector and not stage.is_early_test:
+            yield from self._in_general_tier(nodes, has_branches, change)
         if has_branches and vector and not self._compilation.space.fits_its_traces:
             yield from self._unrolled(nodes, change)
             yield from self._compact(vector, change)
@@ -264,17 +265,25 @@ class Proposer:
         if shape.lanes == 1:  # one lane may have won before the better vector shapes had their turn
             yield SMALL_SAVING, self._first_guess(stage.output)
 
-    def _in_general_tier(self, nodes: list[Node], change: Callable[[float, Stage], Change]) -> Iterator[Idea]:
-        """The general kernel in place of lanes. Lanes in nested loops mostly wait for each other."""
+    def _in_general_tier(
+        self, nodes: list[Node], has_branches: bool, change: Callable[[float, Stage], Change]
+    ) -> Iterator[Idea]:
+        """The general kernel in place of lanes."""
         compilation = self._compilation
-        diverges = any(loop.depth > 1 and not loop.lockstep for loop in _loops(nodes))
-        saving = HUGE_SAVING if diverges else SMALL_SAVING if self._suits_lanes else FAIR_SAVING
         if compilation.space.fits_its_traces:
             return
+        if any(loop.depth > 1 and not loop.lockstep for loop in _loops(nodes)):
+            saving = HUGE_SAVING  # lanes in nested loops mostly wait for each other
+        elif any(node.op == Op.LIBM and not node.uniform for node in nodes):
+            saving = FAIR_SAVING  # lanes make such a call one by one, and also on the paths that they do not take
+        elif has_branches:
+            saving = SMALL_SAVING if self._suits_lanes else FAIR_SAVING
+        else:
+            saving = SLIGHT_SAVING
         if compilation.general:
             yield change(saving, GENERAL)
-        elif not compilation.has_tried_general:
-            yield Study(saving, self._deriver.seconds_to_analyse, compilation.try_general)
+        elif not compilation.has_tried_general and saving > SLIGHT_SAVING:
+            yield Study(saving, WITH_MACHINE_CODE * self._deriver.seconds_to_analyse, compilation.try_general)
 
     def _unrolled(self, nodes: list[Node], change: Callable[[float, Stage], Change]) -> Iterator[Idea]:
         """The filter with its loops unrolled. Rounds can then share work, as those over neighbouring chunks do."""

@@ -123,11 +123,6 @@ class Tuner:
     def tiers(self) -> set[Tier]:
         return tiers_of(self.sieve)
 
-    @property
-    def is_between_ideas(self) -> bool:
-        """Whether it has more to do, and no trial has been begun."""
-        return not self.is_finished and self._trial is None
-
     # When to tune
 
     def sweep_time(self, threads: int) -> float:
@@ -173,15 +168,16 @@ class Tuner:
             if not self._wait_for_trial(min(must_start, time.perf_counter() + self.sweep_time(threads))):
                 break
 
-    def tune_beside_search(self, threads: int, points_left: int, reserved: float = 0) -> None:
-        """Follow the next idea, unless a trial is still running. Call it again and again, until `is_finished`.
+    def tune_beside_search(self, threads: int, points_left: int, reserved: float = 0) -> bool:
+        """Follow the next idea, unless a trial is still running. Returns whether it could follow another at once.
 
-        The caller has `reserved` seconds of other work to do before the search ends, which no idea may push past that.
+        Call it again and again, until `is_finished`. If the caller has `reserved` seconds of other work to do before
+        the search ends, no idea may push that past the end. That work may bring new ideas, so tuning is not finished.
         """
         self._points = points_left
         self._search_began = self._search_began or time.perf_counter()
         if not self._wait_for_trial(-math.inf):
-            return
+            return False
         price = SPARE_CORE_PRICE if threads < usable_cores() else max(SPARE_CORE_PRICE, 1 / threads)
 
         def repays(saving: float, seconds: float) -> bool:
@@ -190,8 +186,10 @@ class Tuner:
 
         if self._may_go_on(threads) and (idea := self._best_idea(repays)):
             self._follow(idea)
-        else:
+            return isinstance(idea, Study)
+        if not reserved:
             self.is_finished = True
+        return False
 
     def tune_fully(self, threads: int, longest: float) -> None:
         """Follow ideas for about `longest` seconds, or for the share of the search's time that tuning may have."""

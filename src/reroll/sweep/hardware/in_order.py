@@ -57,32 +57,27 @@ class InOrder:
         self.idle_since = -math.inf
 
     def parts(
-        self, meanwhile: Callable[[], None] = lambda: None, stop: Callable[[], None] = lambda: None
+        self, meanwhile: Callable[[], bool] = lambda: True, stop: Callable[[], None] = lambda: None
     ) -> Generator[Sifted, None, None]:
         """Consecutive parts of the span. An empty one comes now and then, so that the reader stays in charge.
 
-        `meanwhile` is called on the reader's thread before each part. Closing the generator stops the threads, and
-        calls `stop`, which must end anything else that they may be waiting for.
+        `meanwhile` is called on the reader's thread before each part, and returns whether to go on. Closing the
+        generator stops the threads, and calls `stop`, which must end anything else that they may be waiting for.
         """
         try:
             with self._lock:
                 self._hand_out()
-            while self._pending:
-                meanwhile()
+            while self._pending and meanwhile():
                 if wait([self._pending[0].result], PATIENCE).done:
                     yield self._take()
                 else:
                     yield Sifted(0, 0, [])
         finally:
-            self.end_early()
+            with self._lock:
+                self._following = self.span.stop  # so that no thread hands out a further chunk
             self._controls.stop.value = b"\1"
             stop()
             self._pool.shutdown(cancel_futures=True)
-
-    def end_early(self) -> None:
-        """Let the parts end with the chunks that have been handed out."""
-        with self._lock:
-            self._following = self.span.stop
 
     def _take(self) -> Sifted:
         """Take the first chunk's result, which must be ready."""

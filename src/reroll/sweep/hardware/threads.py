@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from reroll.compiler.backend.sieve import Sifted
 from reroll.cores import usable_cores
 from reroll.errors import RerollError
-from reroll.sweep.hardware.in_order import InOrder
+from reroll.sweep.hardware.in_order import CHUNK_SECONDS, MIN_CHUNK, InOrder
 from reroll.sweep.program import Tier
 from reroll.sweep.spaces.base import Controls, size_of, undecided
 from reroll.sweep.sweep import Batches, Sweep
+from reroll.sweep.tuning import Tuner
 
 if TYPE_CHECKING:
     from reroll.sweep.hardware.workers import Workers
@@ -67,9 +68,9 @@ class Threads:
         chores, rest = _Chores(sweep, self.count), sweep.span
         sifting = self._sifting(sweep, rest, is_listing, None)
 
-        def meanwhile() -> None:
-            if chores.do_next(sifting) and self._wants_workers(sweep, sifting.points_left):
-                sifting.end_early()
+        def meanwhile() -> bool:
+            is_done = chores.do_next(sifting)
+            return not (is_done and self._wants_workers(sweep, size_of(rest)))
 
         batches = confirmed(sweep, rest, sifting.parts(meanwhile), is_listing)
         with _QUICK_SWITCHING.held(), _timed_by(sweep, sifting), closing(batches):
@@ -102,6 +103,9 @@ class Threads:
 
         def sift(first: int, count: int, controls: Controls) -> Sifted:
             lists = is_listing()
+            if tuner and not workers and not _is_mostly_kernels(tuner):
+                # The reader decides these points itself, and must come back to its chores soon.
+                count = min(count, max(MIN_CHUNK, int(tuner.rate * CHUNK_SECONDS)))
             part = sweep.checker.sift(tuner.sieve, first, count, controls, lists) if tuner else undecided(count)
             return workers.settle(first, part, lists) if workers else part
 
@@ -112,7 +116,7 @@ class Threads:
         tuner = sweep.tuner
         if self.count == 1 or sweep.tier == Tier.IN_ORDER:
             return False
-        if tuner and tuner.rate > MOSTLY_KERNELS * tuner.kernel_rate:
+        if tuner and _is_mostly_kernels(tuner):
             return False
         return points >= WORTH_WORKERS * (tuner.rate if tuner else sweep.python_rate)
 
@@ -129,6 +133,10 @@ class Threads:
 
     def close(self) -> None:
         pass
+
+
+def _is_mostly_kernels(tuner: Tuner) -> bool:
+    return tuner.rate > MOSTLY_KERNELS * tuner.kernel_rate
 
 
 def confirmed(
@@ -167,8 +175,8 @@ class _Chores:
             if self._has_checked_ahead:
                 tuner.tune_beside_search(self._threads, sifting.points_left)
             else:
-                while tuner.is_between_ideas:  # a trial can then run beside the checks
-                    tuner.tune_beside_search(self._threads, sifting.points_left, checker.seconds_to_check_ahead)
+                while tuner.tune_beside_search(self._threads, sifting.points_left, checker.seconds_to_check_ahead):
+                    pass  # until a trial has begun, which can run beside the checks
                 checker.check_ahead()
                 self._has_checked_ahead = True
             checker.build_witnesses(tuner.sweep_time(self._threads))
