@@ -29,6 +29,8 @@ def _host() -> tuple[str, str]:
     llvm.set_option("reroll", "-unroll-threshold=700")  # for the general tier, where short loops over text are common
     llvm.set_option("reroll", "-enable-dfa-jump-thread")  # a kept generator then goes from state to state directly
     llvm.set_option("reroll", "-dag-maps-huge-region=64")  # or scheduling is quadratic in loads and stores
+    # Hoisted, the test that two rows do not overlap would span all the generations of a board in the arena, and fail.
+    llvm.set_option("reroll", "-hoist-runtime-checks=false")
     # The same C library that Python's own `math` calls, so that the last bits agree.
     library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else getattr(math, "__file__", None))
     for name in LIBM:
