@@ -144,6 +144,8 @@ DEALS = [
     "deck = []\nfor i in range(24):\n    deck.append({j} if i else 3)\nwhile rng.irandom(1):\n    deck.append(4)",
     "text = ''\nfor i in range(20):\n    text += 'ab'[rng.irandom(1)] if rng.irandom(1) else 'cdefg'[rng.irandom(4)]\n"
     "deck = [ord(text[i]) - 97 for i in range(20)]",
+    "rolls = {{name: rng.irandom(23) for name in 'abcdefghijklmnopqrst'}}\ndeck = list(rolls.values())",
+    "deck = [rng.irandom(23) for _ in range(20)]\ni = 0\nwhile i < 5:\n    level += deck[i] > 9\n    i += 1",
     "deck = [rng.irandom(23) for _ in range(20)]\nfor i in range(20):\n    {during}",
 ]
 ROLLS = ["rng.irandom(i)", "int(rng.random(1) * (i + 1))", "(rng.draw() >> 8) % (i + 1)", "below(rng, i + 1)"]

@@ -441,3 +441,32 @@ def test_a_limit_is_doubted_in_a_loop_that_is_rolled_only_for_deriving():
     return hp >= 0 or big > 2**45
     """
     assert not has_exit_on_hp(ending)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("total", "loop", "step", "can_pass"),
+    [
+        ("big", "for _ in range(1000)", "+= rng.irandom(1001) - 1", False),  # a million of these stay below 2**30
+        ("big", "for _ in range(1100)", "+= rng.irandom(1001) - 1", True),
+        ("big", "for _ in range(9)", "*= 2", True),
+        ("big", "while rng.irandom(1)", "+= 1", True),
+        ("totals[hp & 1]", "for _ in range(1000)", "-= rng.irandom(1000)", False),
+        ("totals[hp & 1]", "for _ in range(1100)", "-= rng.irandom(1000)", True),
+        ("totals[hp & 1]", "for _ in range(9)", "*= 2", True),
+        ("totals[hp & 1]", "while rng.irandom(1)", "+= 1", True),
+        ("totals[hp & 1]", "for _ in range(9)", "+= ord(('a\\U0010ffff' * 2)[rng.irandom(3) :][0]) >> 3", True),
+    ],
+)
+def test_a_limit_that_a_total_cannot_reach_needs_no_probe(total, loop, step, can_pass):
+    ending = f"""
+    big, totals = 1, [1, 1]
+    if seed * hp == 997:  # a prime, so no seed runs the loops
+        for _ in range(1000):
+            {loop}:
+                {total} {step}
+    return hp >= 0 and {total} != 7
+    """
+    stages = Stages(BESIDE_A_FALL.format(ending.strip()))
+    stages.slices(stages.blocks)
+    assert stages.trusts_limits.cache_info().misses == can_pass

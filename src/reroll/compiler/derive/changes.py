@@ -39,7 +39,7 @@ class Changes:
         estimates = [Interval(new.lo - old.hi, new.hi - old.lo)]
         if depth and value.op in (Op.ADD, Op.SUB):
             estimates += self._differences_of_sum(value, store, depth - 1)
-        elif depth and (options := self._options(value)):
+        elif depth and (options := self.options(value)):
             los, his = zip(*(self._difference(each, store, depth - 1) for each in options), strict=True)
             lo = max(los) if value.op == Op.MAX else min(los)
             hi = min(his) if value.op == Op.MIN else max(his)
@@ -59,7 +59,7 @@ class Changes:
             estimates.append(Interval(lo + least, hi + most) if total.op == Op.ADD else Interval(lo - most, hi - least))
         return estimates
 
-    def _options(self, value: Node) -> list[Node]:
+    def options(self, value: Node) -> list[Node]:
         """The nodes of which the value is always one, or none if it is not a choice."""
         if self._program.is_join(value):
             return list(self._program.sources(value).values())

@@ -11,6 +11,7 @@ from reroll.compiler.derive.dependences import Dependences
 from reroll.compiler.derive.exits import add_exits
 from reroll.compiler.derive.facts import Need
 from reroll.compiler.derive.fusion import fuse_walks
+from reroll.compiler.derive.headroom import tests_that_hold
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.needs import Needs
 from reroll.compiler.derive.paths import doomed_arms
@@ -21,7 +22,7 @@ from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.analysis import Analysis, Root, analyse
 from reroll.compiler.frontend.control.interpreter import Interpreter
 from reroll.compiler.frontend.core.values import is_model
-from reroll.compiler.ir.blocks import Question
+from reroll.compiler.ir.blocks import Question, Sequel
 from reroll.compiler.ir.limit_watch import LimitWatch
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
@@ -55,6 +56,9 @@ def is_free_of_limits(root: Root, blocks: Analysis, **options: Any) -> bool:
     )
     assert isinstance(probe.graph, LimitWatch)
     unseen = {each.place for each in probe.refusals()} - {each.place for each in blocks.refusals()}
+    # The probe says nothing of a limit that it has not met, as where it has unrolled a loop that the blocks have not.
+    causes = (cause for unit in blocks.root.reachable() for cause in unit.causes())
+    unseen |= {cause.place for cause in causes if cause.sequel == Sequel.WIDER_NUMBER} - probe.graph.limited_at
     return not probe.graph.has_leaned and not unseen
 
 
@@ -80,7 +84,8 @@ class Derivation:
     def __init__(self, analysis: Analysis, trusts_limits: Callable[[], bool]) -> None:
         program = Inlined(analysis, trusts_limits)
         pointers = Pointers(program)
-        if known := Changes(program, pointers).known_values():
+        changes = Changes(program, pointers)
+        if known := changes.known_values() | tests_that_hold(program, pointers, changes):
             program.rewrite(Copier(program.questions, known))
             pointers = Pointers(program)
         needs = Needs(program, pointers)

@@ -16,13 +16,14 @@ from reroll.compiler.derive.flow import is_draw, is_head, loops_around, unnarrow
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.paths import Verdict
 from reroll.compiler.derive.pointers import Pointers, column_of
-from reroll.compiler.ir.blocks import ITEM, LENGTH, Block, Branch, Cycle, is_inside
+from reroll.compiler.ir.blocks import ITEM, LENGTH, STEPS, Block, Branch, Cycle, is_inside
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 
 MAX_ROUNDS = 160  # which takes in the 144 tiles of mahjong
-# The old nodes that unrolling may go through. About 40,000 take a second, with the analysis of their copies.
+# The old nodes that unrolling may go through. About 25,000 take a second, with the analysis of their copies.
 MAX_NODES = 8000
+_WHILE_ROUNDS = 16  # that a `while` is allowed, if nothing says how many it has
 LEAST_SPARED = 0.25  # of the draws up to a loop's end; a condition that spares fewer is not worth a stage of its own
 
 
@@ -87,13 +88,16 @@ class Unroller(Evaluator):
         super().copy_block(copy, old)
 
     def _unroll(self, copy: Copy, cycle: Cycle) -> None:
-        rounds, size = self._rounds(copy, cycle), self._size(cycle)
+        rounds = self._rounds(copy, cycle) if cycle.has_index else cycle.most_rounds or _WHILE_ROUNDS
+        size = self._size(cycle)
         if not rounds or rounds * size > self._budget or not self._uses_items(cycle):
             return
         draws = self.g.drawing
         self._unrolling.add(cycle.head)
         copy.cycles[cycle] = copy.cycles[cycle.outer]
-        for _ in range(rounds):
+        for _ in range(rounds if cycle.has_index else rounds + 1):  # a `while` has one more test than it has rounds
+            if cycle.head not in copy.ends or not (cycle.has_index or self._is_test_known(copy, cycle)):
+                break
             self._forget_inner_loops(copy, cycle)
             self.copy_blocks(copy, self._members[cycle])
         self._unrolling.remove(cycle.head)
@@ -120,23 +124,39 @@ class Unroller(Evaluator):
 
     def _rounds(self, copy: Copy, cycle: Cycle) -> int | None:
         """The number of rounds of a counted loop, if it is known here and not too large."""
-        if not cycle.has_index:
-            return None
         ends = (block.exit for block in self._members[cycle])
         test = next((end for end in ends if isinstance(end, Branch) and end.tests is cycle.site), None)
         rounds: int = cycle.head.parameters[0].hi + 1
         if test and test.condition.op == Op.LT:  # `index + 1 < length`
-            length = self._length(copy, cycle, unnarrowed(test.condition.args[1]))
+            length = self._on_entry(copy, cycle, unnarrowed(test.condition.args[1]))
             if length is None or not length.is_const:
                 return None
             rounds = length.constant
         return rounds if rounds <= MAX_ROUNDS else None
 
-    def _length(self, copy: Copy, cycle: Cycle, old: Node) -> Node | None:
-        """The value that a loop's bound has as the loop begins."""
+    def _is_test_known(self, copy: Copy, cycle: Cycle) -> bool:
+        """Whether the next test of a `while` has only constants, as that of a loop over a known mask does."""
+        test = cycle.head.exit
+        if not isinstance(test, Branch) or test.tests is not cycle.site:
+            return False
+        pending = [test.condition]
+        while pending:
+            node = pending.pop()
+            if node.op in STEPS or node.op == Op.PARAMETER or self._program.g.homes[node] is not cycle.head:
+                value = self._on_entry(copy, cycle, node)
+                if value is None or not value.is_const:
+                    return False
+            else:
+                pending += node.args
+        return True
+
+    def _on_entry(self, copy: Copy, cycle: Cycle, old: Node) -> Node | None:
+        """The value that an old node has as the loop's next round begins, if it is known."""
         homes, (entry,) = self._program.g.homes, copy.ends[cycle.head]
         if old.is_const or not is_inside(homes[old], cycle):
             return self.value_at(copy, old, entry.block)
+        if old in cycle.head.parameters:
+            return entry.values[cycle.head.parameters.index(old)]
         if old.op == Op.LOAD and old.detail.slot == LENGTH and not is_inside(homes[old.args[0]], cycle):
             return self.loaded_at(copy, old, entry.block)
         return None

@@ -30,11 +30,13 @@ class LimitWatch(PlacedGraph):
     def __init__(self) -> None:
         self.has_leaned = False  # whether some simplification may have relied on a limit
         self._is_simplifying = False  # the nodes that a rewrite rule makes on the way are not judged
+        self.limited_at: set[str] = set()  # the user's lines that use a limited number
         super().__init__()
 
     def op(self, op: Op, *operands: Operand, detail: Any = None) -> Node:
         if self._is_simplifying or not any(map(_is_limited, operands)):
             return super().op(op, *operands, detail=detail)
+        self.limited_at.add(self.place)
         self._is_simplifying = True
         try:
             result = super().op(op, *operands, detail=detail)
