@@ -69,6 +69,8 @@ def _result_column(sheet: Sheet, taken: list[int | None]) -> int:
         return sheet.pools
     named = {index for index in sheet.results if index not in taken and not counts_up(sheet.cells[index])}
     named |= set(sheet.mostly(lambda cell: cell.lower() in ("heads", "tails")))  # these are rolls under any heading
+    if len(named) == 2 and (bare := sheet.without_modifier(*named)) is not None:
+        named = {bare}
     if len(named) > 1:
         raise WhichColumn(table, sorted(named), "rolls")
     chosen = min(named) if named else _unnamed_column(sheet, taken)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from itertools import filterfalse, pairwise, permutations
+from itertools import combinations, filterfalse, pairwise, permutations
 from typing import Literal
 
 from reroll.audit.dice import NOTATION, Dice, dice_in, parse
@@ -25,9 +25,11 @@ MIN_SPREAD = 2 / 3  # of a die's range. 20 rolls of it nearly always spread so f
 MIN_FACES = 4  # a column with fewer different values resembles others by chance
 MIN_ROWS = 20  # in fewer rows, columns resemble or copy each other by chance
 MIN_NUMBERED = 6  # six rolls of a d6 count up from 1 once in 46,656 times
+MAX_ADDED = 10  # the columns of numbers that are tried as modifiers, singly and in pairs. This only bounds the time
 
 FACES = re.compile(r"[\[(]?-?\d+([,;\s]+-?\d+)+[\])]?")  # several in one cell: "3 5", or "[3, 5, 1]"
 _MAY_BE_ONE_NUMBER = re.compile(rf"{COMMA_NUMBER.pattern}|-?\d{{1,3}}([, ]\d{{3}})+")  # "3,5", or "1 234"
+_TOTAL = re.compile(r"total|\bsum\b")
 _FURTHER_DIE = re.compile(r"(?i:[ _]die|[ _(]d\d+\)?)$|[a-z](Die|D\d+)$")  # see `names_a_further_die`
 
 Role = Literal[
@@ -112,6 +114,11 @@ def are_alike(rows: list[list[str]]) -> bool:
 
 def cell_of(row: Row, index: int | None) -> str:
     return row.cells[index] if index is not None and index < len(row.cells) else ""
+
+
+def _number_or_zero(row: Row, index: int) -> float:
+    cell = cell_of(row, index)
+    return float(cell) if NUMBER.fullmatch(cell) else 0
 
 
 def player_of(row: Row, index: int | None) -> str | None:
@@ -261,6 +268,33 @@ class Sheet:
     def dice_above(self, index: int) -> Dice | None:
         """The dice that a heading such as "d20" or "Roll (2d6)" names, unless the user has said what was rolled."""
         return None if self.layout.dice or self.layout.values else dice_in(self.names[index])
+
+    def without_modifier(self, one: int, other: int) -> int | None:
+        """Of two columns of results, the one that gives the other if modifiers are added, as Roll + Bonus gives Total.
+
+        It is None if neither does, or if the stated dice or values may describe the total.
+        """
+        stated = self.layout.dice
+        if self.dice is not None or self.layout.values or (stated and stated.modifier):
+            return None
+        bare = [roll for roll, total in ((one, other), (other, one)) if self._is_part_of(roll, total)]
+        return bare[0] if len(bare) == 1 else None
+
+    def _is_part_of(self, roll: int, total: int) -> bool:
+        """Whether the roll and some modifiers mostly add up to the total. People add wrongly now and then."""
+        if _TOTAL.search(self.names[roll]):
+            return False
+        modifiers = [self.headed("modifier")]
+        if _TOTAL.search(self.names[total]):  # then one or two columns may hold them under any heading, such as "Prof"
+            others = [index for index in self.numeric if index not in (roll, total)]
+            modifiers += [list(columns) for count in (1, 2) for columns in combinations(others[:MAX_ADDED], count)]
+        rows = [row for row in self.table.sample[:SAMPLED_CELLS] if NUMBER.fullmatch(cell_of(row, roll))]
+
+        def adds_up(row: Row, columns: list[int]) -> bool:
+            return sum(_number_or_zero(row, index) for index in (roll, *columns)) == _number_or_zero(row, total)
+
+        sums = (sum(adds_up(row, columns) for row in rows) for columns in modifiers if columns)
+        return bool(rows) and any(right >= MOSTLY * len(rows) for right in sums)
 
     def number_in(self, row: Row, index: int | None, what: str, most: float) -> float:
         """A cell's number, which must be from 0 to `most`. `what` names it in the error."""
