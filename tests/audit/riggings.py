@@ -97,6 +97,34 @@ def table(players, cheat=None):
     return log
 
 
+def hiding(highest, share):
+    """A d20 that is rolled again, so often, for as long as it shows this face or less."""
+
+    def roll(source):
+        face = source.randint(1, 20)
+        return roll(source) if face <= highest and source.random() < share else face
+
+    return roll
+
+
+def fudged_crits(source):
+    return 20 if source.random() < 0.15 else source.randint(1, 20)
+
+
+def party(cheat=None, damage=0):
+    """Four players' d20s, of which the GM's come from `cheat`. The share `damage` of all rolls are fair d8s."""
+
+    def log(source, count):
+        rows = ["player,dice,result"]
+        for _ in range(count):
+            name, sides = source.choice(PLAYERS), 8 if source.random() < damage else 20
+            is_cheating = cheat and name == "GM" and sides == 20
+            rows.append(f"{name},d{sides},{cheat(source) if is_cheating else source.randint(1, sides)}")
+        return lines(rows), {}
+
+    return log
+
+
 def sums(dice, roll):
     return lambda source, count: (lines(roll(source) for _ in range(count)), {"dice": dice})
 
@@ -144,6 +172,11 @@ RIGGED = {
         lambda source, chance, misses: source.random() * 100 < chance + 15 * misses
     ),
     "One of four players has advantage, with mixed dice": table(PLAYERS, "GM"),
+    "A 1 to 5 is rolled again 4 times in 5": d20s(hiding(5, 0.8)),
+    "A 1 or 2 is always rolled again": d20s(hiding(2, 1)),
+    "One of four players rolls a 1 to 5 again 4 times in 5": party(hiding(5, 0.8)),
+    "The same, among as many fair d8s": party(hiding(5, 0.8), damage=0.5),
+    "One of four players calls 15% of d20s a 20, among as many fair d8s": party(fudged_crits, damage=0.5),
 }
 FAIR = {
     "A coin": lambda source, count: (lines(source.choices("HT", k=count)), {}),
@@ -163,5 +196,7 @@ FAIR = {
     "Sorted pools": sorted_pools,
     "Hits with chances": shots(lambda source, chance, _: source.random() * 100 < chance),
     "Four players' mixed dice": table(PLAYERS),
+    "Four players' d20s": party(),
+    "Four players' d20s and d8s": party(damage=0.5),
     "A dice bot's chat": bot,
 }

@@ -101,6 +101,10 @@ def test_the_chance_of_no_long_run_against_its_recurrence(longest, chance, total
         ("Hits by the average of two rolls", "high chances hit more often"),
         ("15 points more after each miss", "likelier after"),
         ("One of four players has advantage, with mixed dice", "For GM"),
+        ("A 1 or 2 is always rolled again", "never shows 1 or 2"),
+        ("One of four players rolls a 1 to 5 again 4 times in 5", "For GM, this source is unfair: 5 or less comes too"),
+        ("The same, among as many fair d8s", "or less on 1d20 comes too seldom"),
+        ("One of four players calls 15% of d20s a 20, among as many fair d8s", "20 on 1d20 comes too often"),
     ],
 )
 def test_a_rigging_is_named(name, said, tmp_path):

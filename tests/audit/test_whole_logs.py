@@ -603,7 +603,7 @@ def test_json_has_no_titles_and_ids_are_no_rolls(tmp_path):
 def test_a_fault_of_mixed_dice_names_its_percentiles(tmp_path):
     table = Table()
     rows = [f"d{sides},{sides if at % 9 == 0 else table.die('Ann', sides)}" for at, sides in enumerate([20, 100] * 400)]
-    assert "percentile 90 to 100" in audited(tmp_path, "\n".join(["dice,roll", *rows])).tests[0].text
+    assert "a score of 10" in audited(tmp_path, "\n".join(["dice,roll", *rows])).tests[0].text
 
 
 def test_a_high_d20_that_never_shows_1_is_not_taken_for_2d10(tmp_path):

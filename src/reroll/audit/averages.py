@@ -16,6 +16,7 @@ from reroll.audit.sums import sum_either_way
 MIN_ROLLS, MIN_DRIFT_ROLLS, MIN_PLAYER_ROLLS = 10, 40, 10
 POWER = 0.9  # a bias "would have shown" if it fails this often
 MANY_ROLLS = 10**5  # from here on the smallest bias is so small that its percentage needs more digits
+D20_FACES_A_SCORE = 2  # each of a mixed log's ten scores covers two faces of a d20
 # Drift is looked for over coarse and fine periods, with the faces in coarse and fine classes.
 PERIODS, CLASSES = (2, 5, 20), (2, 8)
 ROLLS_PER_CLASS, MAX_CLASSES = 10, 20  # for comparing players, so that Pearson's test has enough in each cell
@@ -27,7 +28,7 @@ def mean(sample: Sample) -> Finding:
         return not_run("mean", f"It needs {MIN_ROLLS} rolls.")
     p_value = _p_value_of_sum(sample, sample.chances, step=float(np.diff(sample.numbers - sample.numbers[0]).min()))
     seen, meant = float(sample.shares @ sample.numbers), float(sample.chances @ sample.numbers)
-    average = "average percentile" if sample.is_pooled else "average"
+    average = "average score" if sample.is_pooled else "average"
     text = f"The {average} is {seen:,.2f}, where fair rolls give {meant:,.2f}."
     fault = f"its rolls are too {'high' if seen > meant else 'low'}, with an {average} of {seen:,.2f} for {meant:,.2f}"
     fits = p_value < CLEAR and _is_the_better_of_two(sample, seen > meant)
@@ -53,8 +54,8 @@ def _is_the_better_of_two(sample: Sample, is_high: bool) -> bool:
     return len(chances) > 3 and mean_fits and goodness_of_fit(sample.counts, chances) > FITS
 
 
-def sensitivity(sample: Sample, alarm: float) -> str:
-    """A sentence on the smallest bias that tests at this level would probably have shown."""
+def smallest_bias(sample: Sample, alarm: float) -> str:
+    """The smallest bias that tests at this level would show with the chance `POWER`, in words."""
 
     def deviations(level: float) -> float:
         """The bias, in standard errors, that a two-sided test at this level finds with the chance `POWER`."""
@@ -68,11 +69,17 @@ def sensitivity(sample: Sample, alarm: float) -> str:
     share = math.sin(min(angle, math.pi / 2)) ** 2
     digits = 1 if sample.total < MANY_ROLLS else 3
     shown = f"{sample.faces[face]} coming {share:.{digits}%} of the time instead of {chance:.{digits}%}"
-    if sample.numbers is not None and len(sample.faces) > 2:
-        spread = math.sqrt(sample.chances @ (sample.numbers - sample.chances @ sample.numbers) ** 2)
-        shift = float(f"{deviations(alarm) * spread / math.sqrt(sample.total):.2g}")  # rounded to two digits
-        shown = f"an average that is off by {shift:,g}" + (" percentiles" if sample.is_pooled else f", or {shown}")
-    return f"This many rolls would show {shown}, 9 times in 10. A smaller bias could hide."
+    if sample.numbers is None or len(sample.faces) <= 2:
+        return shown
+    spread = math.sqrt(sample.chances @ (sample.numbers - sample.chances @ sample.numbers) ** 2)
+    shift = deviations(alarm) * spread / math.sqrt(sample.total)
+    if sample.is_pooled:
+        return f"an average that is off by as much as {_two_digits(D20_FACES_A_SCORE * shift)} on a d20"
+    return f"an average that is off by {_two_digits(shift)}, or {shown}"
+
+
+def _two_digits(number: float) -> str:
+    return f"{float(f'{number:.2g}'):,g}"
 
 
 def _face_for_example(sample: Sample) -> int:
@@ -96,7 +103,7 @@ def _level(sample: Sample, places: Array | slice, face: int) -> str:
     """How the rolls at these places went, in words: their average or, if they have no numbers, one face's share."""
     symbols = sample.symbols[places]
     if sample.numbers is not None:
-        return f"an average{' percentile' if sample.is_pooled else ''} of {sample.numbers[symbols].mean():,.2f}"
+        return f"an average{' score' if sample.is_pooled else ''} of {sample.numbers[symbols].mean():,.2f}"
     expected = "" if sample.hit_chances is None else f" for {sample.hit_chances[places].mean():.0%}"
     return f"{np.mean(symbols == face):.0%} {sample.faces[face]}{expected}"
 

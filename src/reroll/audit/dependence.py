@@ -11,6 +11,7 @@ from reroll.audit.duel.game import MAX_MOVES
 from reroll.audit.fairness import BEYOND_DOUBT, CLEAR, MIN_EXPECTED, groups
 from reroll.audit.findings import Finding, corrected, not_run
 from reroll.audit.samples import Array, Sample
+from reroll.phrases import counted
 
 LAGS = (1, 2, 3, 4)  # each further one would weaken the others, through the correction
 MIN_COUNT_PER_CELL = 2 * MIN_EXPECTED  # on average, which leaves room for classes that are uneven
@@ -50,7 +51,7 @@ def serial(sample: Sample) -> Finding:
     counts = sample.counts.astype(float)
     repeats = int((symbols[1:] == symbols[:-1]).sum())
     chance = float(counts @ (counts - 1)) / total / (total - 1)  # that two of these rolls, picked at random, are equal
-    text = f"A roll equals the one before {repeats:,} times, against {chance * (total - 1):,.1f} expected."
+    text = f"A roll equals the one before {counted(repeats, 'time')}, against {chance * (total - 1):,.1f} expected."
     of_repeats = _repeats_p(repeats, counts, chance), text
     found = [of_repeats, *_of_pairs(sample), *_of_threes(sample)]
     clearest = min(found)

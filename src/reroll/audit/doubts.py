@@ -8,7 +8,7 @@ import numpy as np
 from reroll.audit.chance import either_way
 from reroll.audit.dependence import pairs_of
 from reroll.audit.formats.log import Risk, RollLog, name_key
-from reroll.audit.judging import ALARM, Audit, tests_of_odds
+from reroll.audit.judging import ALARM, OF_COUNTS, Audit, tests_of_odds
 from reroll.audit.samples import MIN_GROUP_ROLLS, Array, Sample
 from reroll.errors import shorten
 from reroll.options import option
@@ -16,8 +16,6 @@ from reroll.options import option
 USUAL_TESTS = 10  # a sample's alarm is shared among about this many tests
 # Taking single rolls out by their results leaves the rest independent, so it causes no fault of order but these.
 _SWAYED_BY_OMISSIONS = {"comparison", "droughts", "low bits"}
-# The tests that look only at the count of each face.
-_OF_COUNTS = {"fairness", "mean"}
 # The highest results that point to a roll with a bonus, and to neither 3d6, a d20 nor a d100.
 _HIGHEST_WITH_A_BONUS = {str(total) for total in range(13, 51)} - {"18", "20"}
 
@@ -102,16 +100,22 @@ def _fails_anyway(part: Audit, missing: int) -> bool:
     failed, sample = {test.name for test in part.tests if test.status == "fail"}, part.sample
     if sample.hit_chances is not None:
         return bool(failed) and _are_few(missing, sample)
-    others = failed - _OF_COUNTS
+    others = failed - OF_COUNTS
     # Where a line has several dice, leaving lines out by their results can sway any test of order but cracking.
     unswayed = others - _SWAYED_BY_OMISSIONS if sample.throws is None else others & {"crack"}
     if unswayed or (others and _are_few(missing, sample)) or ("doubles" in failed and _doubles_fail(sample, missing)):
         return True
-    if not failed & _OF_COUNTS:
+    if not failed & OF_COUNTS:
         return False
+    tests = tests_of_odds(_fairest(sample, missing))
+    return any(test.p_value is not None and test.p_value < ALARM / USUAL_TESTS for test in tests)
+
+
+def _fairest(sample: Sample, missing: int) -> Sample:
+    """The sample as a tally, with the missing rolls where they even it most. They may all be of any one kind."""
     tally = _evened(sample.counts, sample.chances, missing)
-    fairest = replace(sample, symbols=sample.symbols[:0], tally=tally, span=None, residues=None)
-    return any(test.p_value is not None and test.p_value < ALARM / USUAL_TESTS for test in tests_of_odds(fairest))
+    main_dice = [_fairest(dice, missing) for dice in sample.main_dice]
+    return replace(sample, symbols=sample.symbols[:0], tally=tally, span=None, residues=None, main_dice=main_dice)
 
 
 def _doubles_fail(sample: Sample, missing: int) -> bool:

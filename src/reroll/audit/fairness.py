@@ -6,6 +6,7 @@ from reroll.audit.chance import chi_square, either_way
 from reroll.audit.findings import Finding, corrected, not_run
 from reroll.audit.samples import Array, Sample
 from reroll.errors import shorten
+from reroll.phrases import counted
 
 MIN_EXPECTED = 5  # Cochran's rule for the count that each cell of Pearson's test should expect
 ENOUGH_EVEN_ROLLS = 100  # these suffice for any nearly even die, since its faces can be joined into groups
@@ -63,7 +64,8 @@ def fairness(sample: Sample) -> Finding:
     if not has_two_faces and total >= needed:
         p_value = corrected(min(p_value, goodness_of_fit(counts, chances)), 2)
     expected = total * chances[worst]
-    text = f"The face furthest out is {sample.faces[worst]}: {counts[worst]:,} times, against {expected:,.1f} expected."
+    times = counted(int(counts[worst]), "time")
+    text = f"The face furthest out is {sample.faces[worst]}: {times}, against {expected:,.1f} expected."
     rows = zip(sample.faces, counts.tolist(), (total * chances).tolist(), p_values, strict=True)
     details = {"faces": [dict(zip(("face", "count", "expected", "p_value"), row, strict=True)) for row in rows]}
     if has_two_faces or sum(each * len(p_values) < CLEAR for each in p_values) == 1:

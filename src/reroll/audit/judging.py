@@ -12,6 +12,7 @@ from reroll.audit.findings import Finding, not_run
 from reroll.audit.low_bits import has_wide_range, low_bits
 from reroll.audit.nist import PValues
 from reroll.audit.samples import FEW_KINDS, MIN_GROUP_ROLLS, Array, Sample
+from reroll.audit.tails import tails
 
 Verdict = Literal["pass", "fail", "too-short", "unclear"]
 
@@ -20,11 +21,14 @@ Verdict = Literal["pass", "fail", "too-short", "unclear"]
 ALARM = 0.005
 UNFAIR = ALARM / 10  # about one test's share of the alarm, known before the tests are counted
 SIGNS = 0.01  # a corrected p-value below this is a sign of a fault that is already proven in the whole log
-MIN_ROLLS = 30  # to pass, where the odds are not known
+MIN_ROLLS = 30  # to pass where the odds are not known, and for a group to be told what bias would show
+MAIN_DICE = 3  # kinds whose tails are tested for each player. Each further one would weaken the test, by its correction
+
+OF_COUNTS = {"fairness", "mean", "tails"}  # the tests that look only at the count of each face
 
 # A summary names one fault of each kind. A kind is a series of sets of tests. Its fault is the clearest failure in the
 # first set that has any, since the earlier sets are the more specific.
-_OF_ODDS = ({"calibration", "low bits", "mean", "fairness"},)
+_OF_ODDS = ({"calibration", "low bits", "mean", "tails", "fairness"},)
 _OF_ORDER = (
     {"evenness", "streak breaker", "pity timer", "runs", "drift", "doubles"},
     {"streaks", "droughts", "serial dependence", "duel"},
@@ -66,7 +70,8 @@ def chances_for_order(sample: Sample, findings: list[Finding]) -> Array:
 
     An unfair source should not be blamed again for the streaks that its favourite face makes.
     """
-    is_unfair = any(each.name in ("fairness", "mean") and (each.p_value or 0) < UNFAIR for each in _ran(findings))
+    of_counts = [each for each in _ran(findings) if each.name in OF_COUNTS]
+    is_unfair = any((each.p_value or 0) < UNFAIR for each in of_counts)
     return sample.shares if is_unfair or not sample.knows_odds else sample.chances
 
 
@@ -88,7 +93,7 @@ def tests_of_odds(sample: Sample) -> list[Finding]:
         return [not_run("fairness", "It needs the odds that were meant.")]
     findings = [fairness(sample)]
     if sample.numbers is not None and len(sample.faces) > 2:
-        findings.append(averages.mean(sample))
+        findings += [averages.mean(sample), tails(sample)]
     return [*findings, low_bits(sample)] if has_wide_range(sample) else findings
 
 
@@ -116,8 +121,18 @@ def _groups_of(sample: Sample) -> dict[str, Sample]:
         places = np.flatnonzero(sample.players == number)
         if len(places) >= (1 if len(sample.names) <= FEW_KINDS else MIN_GROUP_ROLLS):
             part = found[f"{name} (player)" if name in found else name] = sample.picked(places)
-            part.players, part.names = None, ()
+            part.players, part.names, part.main_dice = None, (), _main_dice(sample, number)
     return found
+
+
+def _main_dice(sample: Sample, player: int) -> list[Sample]:
+    """A player's rolls of each kind of dice that they roll most, if the log is mixed.
+
+    Fair rolls of other dice would drown a cheat with one kind, and a mixed log's scores do not tell a 1 from a 2.
+    """
+    kinds = [(dice, np.flatnonzero(dice.players == player)) for dice in sample.dice.values() if dice.faces[1:]]
+    commonest = sorted(kinds, key=lambda kind: -len(kind[1]))[:MAIN_DICE]
+    return [dice.picked(places) for dice, places in commonest if len(places) >= MIN_GROUP_ROLLS]
 
 
 def judge(sample: Sample, findings: list[Finding]) -> Audit:
@@ -126,8 +141,11 @@ def judge(sample: Sample, findings: list[Finding]) -> Audit:
     The whole has half of the alarm, and its groups share the other half. A group that fails makes the whole fail.
     """
     parts = _groups_of(sample)
-    groups = {name: _report(part, statistical_tests(part), ALARM / 2 / len(parts)) for name, part in parts.items()}
-    whole = _report(sample, findings, ALARM / 2 if parts else ALARM)
+    if not parts:
+        return _report(sample, findings, ALARM)
+    group_alarm = ALARM / 2 / len(parts)
+    groups = {name: _report(part, statistical_tests(part), group_alarm) for name, part in parts.items()}
+    whole = _report(sample, findings, ALARM / 2, _bias_in_one_group(sample, groups, group_alarm))
     whole.groups = groups
     if failed := [name for name, group in groups.items() if group.verdict == "fail"]:
         clearest = min(failed, key=lambda name: min(each.p_value or 0 for each in _ran(groups[name].tests)))
@@ -143,6 +161,22 @@ def judge(sample: Sample, findings: list[Finding]) -> Audit:
     return whole
 
 
+def _bias_in_one_group(whole: Sample, groups: dict[str, Audit], alarm: float) -> str:
+    """A sentence on the bias that would show in the player with the fewest rolls or, with no players, in such dice."""
+    players = {name: group for name, group in groups.items() if name not in whole.dice}
+    judged = {name: group for name, group in (players or groups).items() if group.rolls >= MIN_ROLLS}
+    judged = {name: group for name, group in judged.items() if _ran(group.tests)}
+    if not judged:
+        return "Each player or group has too few rolls to say that of it alone."
+    name = min(judged, key=lambda name: judged[name].rolls)
+    smallest = judged[name]
+    bias = averages.smallest_bias(smallest.sample, alarm / len(_ran(smallest.tests)))
+    sentence = f"In the {smallest.rolls:,} rolls of {name} alone, it would take {bias}."
+    if len(judged) < max(len(whole.names), len(players or groups)):
+        return f"{sentence} Others have too few rolls to say."
+    return sentence
+
+
 def _is_shared(whole: Audit) -> bool:
     """Whether a player who passed only just did, in a test that the whole log fails."""
     faults = {finding.name for finding in whole.tests if finding.status == "fail"}
@@ -151,8 +185,8 @@ def _is_shared(whole: Audit) -> bool:
     return bool(p_values) and min(p_values) * len(p_values) < SIGNS
 
 
-def _report(sample: Sample, findings: list[Finding], alarm: float) -> Audit:
-    """The verdict on one sample, whose tests share `alarm` equally."""
+def _report(sample: Sample, findings: list[Finding], alarm: float, of_groups: str = "") -> Audit:
+    """The verdict on one sample, whose tests share `alarm` equally. A pass ends with `of_groups`, if it has groups."""
     ran = _ran(findings)
     for finding in ran:
         finding.status = "fail" if (finding.p_value or 0) * len(ran) < alarm else "pass"
@@ -162,8 +196,11 @@ def _report(sample: Sample, findings: list[Finding], alarm: float) -> Audit:
     elif findings[0].status == "not run" and (sample.knows_odds or sample.total < MIN_ROLLS):
         verdict, summary = "too-short", "There are too few rolls to judge whether this source is fair."
     else:
-        limit = averages.sensitivity(sample, alarm / len(ran)) if sample.knows_odds else ""
-        verdict, summary = "pass", f"Nothing here is beyond what a fair source does. {limit}".strip()
+        verdict, summary = "pass", "Nothing here is beyond what a fair source does."
+        if sample.knows_odds:
+            shown = f"would show {averages.smallest_bias(sample, alarm / len(ran))}, 9 times in 10."
+            limit = f"The log as a whole {shown} {of_groups}" if of_groups else f"This many rolls {shown}"
+            summary = f"{summary} {limit} A smaller bias could hide."
     return Audit(verdict, summary, sample.total, sample.assumed, findings, None, sample)
 
 

@@ -46,6 +46,11 @@ def _label_across(axes: Axes, places: Array, labels: list[str]) -> None:
     axes.set_xticks(places, labels, rotation=45 if are_crowded else 0, ha="right" if are_crowded else "center")
 
 
+def _label(sample: Sample, face: int) -> str:
+    """A face's name on an axis. A mixed log's scores go by their bare numbers."""
+    return str(face + 1) if sample.is_pooled else shorten(sample.faces[face], MAX_LABEL)
+
+
 def _faces(axes: Axes, sample: Sample) -> None:
     """Each face's count, over a band of two standard deviations around what is expected."""
     places, expected = np.arange(len(sample.faces)), sample.chances * sample.total
@@ -61,7 +66,7 @@ def _faces(axes: Axes, sample: Sample) -> None:
     )
     axes.plot(places, sample.counts, "o", color=SEEN, markersize=6 if len(places) < MANY_FACES else 2.5, label="seen")
     shown = places[:: math.ceil(len(places) / MAX_TICKS)]
-    _label_across(axes, shown, [shorten(sample.faces[place], MAX_LABEL) for place in shown])
+    _label_across(axes, shown, [_label(sample, place) for place in shown])
     axes.set(title="How often each face came", ylabel="rolls")
     axes.use_sticky_edges = False
     axes.margins(y=0.25)
@@ -80,7 +85,7 @@ def _pairs(axes: Axes, sample: Sample) -> None:
     image = axes.imshow(deviations, "RdBu_r", vmin=-MAX_DEVIATIONS, vmax=MAX_DEVIATIONS, origin="lower")
     shown = np.arange(size)[:: math.ceil(size / MAX_TICKS)]
     suffix = "+" if size < len(group) else ""
-    labels = [shorten(sample.faces[int(np.argmax(group == each))], MAX_LABEL) + suffix for each in shown]
+    labels = [_label(sample, int(np.argmax(group == each))) + suffix for each in shown]
     axes.set(title="Which roll followed which", xlabel="a roll", ylabel="the next")
     _label_across(axes, shown, labels)
     axes.set_yticks(shown, labels)

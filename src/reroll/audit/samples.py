@@ -43,10 +43,11 @@ class Sample:
     residues: Array | None = None  # each roll modulo RESIDUES, if there is a span
     hit_chances: Array | None = None  # for each roll, where the faces are a miss and a hit
     throws: Array | None = None  # for each roll, where several dice are thrown together
-    is_pooled: bool = False  # its rolls are percentiles
+    is_pooled: bool = False  # its rolls are of mixed dice, each as a score from 1 to 10
     players: Array | None = None  # who made each roll, as an index into `names`
     names: Sequence[str] = ()  # of the players
     dice: dict[str, "Sample"] = field(default_factory=dict)  # the parts of a mixed log
+    main_dice: Sequence["Sample"] = ()  # of one player in a mixed log: their rolls of the kinds that they roll most
 
     @cached_property
     def counts(self) -> Array:

@@ -21,7 +21,7 @@ from reroll.options import option
 MAX_GROUPS = 200  # a player's number must fit a byte
 MAX_KINDS = 2000  # of dice, each of which needs its distribution worked out
 MIN_SORTED_ROLLS = 20  # fewer may be in order by chance
-TENTHS = [f"percentile {low} to {low + 10}" for low in range(0, 100, 10)]
+SCORES = [f"a score of {tenth}" for tenth in range(1, 11)]  # the faces of a mixed log
 SORTED_BEYOND_CHANCE = 1e-3  # the p-value below which the dice of each line are taken to have been sorted
 
 _OTHER_DICE = Reason("rolls of other dice than were asked for", Risk.NONE)
@@ -148,7 +148,7 @@ def _of_one_kind(log: RollLog, indexes: list[int]) -> Sample:
 
 
 def _pooled(parts: dict[str, tuple[list[int], Sample]], size: int) -> Sample:
-    """Each roll as its percentile among its own dice's results.
+    """Each roll as a score from 1 to 10: the tenth of its own dice's results in which its percentile lies.
 
     A result covers a range of percentiles. A seeded choice within that range makes fair rolls exactly uniform.
     """
@@ -158,10 +158,8 @@ def _pooled(parts: dict[str, tuple[list[int], Sample]], size: int) -> Sample:
         percentiles[indexes] = below[sample.symbols] + percentiles[indexes] * sample.chances[sample.symbols]
     symbols = np.minimum(percentiles * 10, 9).astype(np.uint16)
     dice = {name: part for name, (_, part) in parts.items() if len(parts) <= FEW_KINDS or part.total >= MIN_GROUP_ROLLS}
-    described = f"{len(parts)} kinds of dice, each roll as its percentile"
-    return Sample(
-        symbols, TENTHS, np.full(10, 0.1), described, numbers=np.arange(5, 100, 10), dice=dice, is_pooled=True
-    )
+    described = f"{len(parts)} kinds of dice, each roll scored from 1 (the lowest tenth for its dice) to 10"
+    return Sample(symbols, SCORES, np.full(10, 0.1), described, numbers=np.arange(1, 11), dice=dice, is_pooled=True)
 
 
 def _by_throws(sample: Sample, lines: Array, note: Note, is_whole_log: bool) -> Sample:
