@@ -91,8 +91,11 @@ def test_a_mixed_log_speaks_of_scores_and_of_a_d20(tmp_path):
 
 def test_a_count_of_one_is_singular(tmp_path):
     rolls = [1, 2, 2, *[3, 4, 5, 6, 2] * 20]
-    texts = [test.text for test in audited(tmp_path, lines(rolls), dice="d6").tests]
-    assert sum(" 1 time, against" in text for text in texts) == 3
+    result = audited(tmp_path, lines(rolls), dice="d6")
+    assert all(": 1 time, against" in finding(result, name).text for name in ("fairness", "tails"))
+    rolls = random.Random(1).sample(range(1, 101), 50)
+    result = audited(tmp_path, lines([rolls[0], *rolls]), dice="d100")
+    assert "the one before 1 time, against" in finding(result, "serial dependence").text
 
 
 @pytest.mark.parametrize(
