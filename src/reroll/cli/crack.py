@@ -135,7 +135,7 @@ def _report(answer: "Answer", details: bool) -> None:
     if answer.sure_next and answer.status != "unique":
         say(f"All that fits gives these next: {'  '.join(map(shown, answer.sure_next))}")
     advice = answer.advice if details or answer.status == "unique" else answer.advice[:1]
-    for sentence in advice:
+    for sentence in (*advice, *wording.related_engines(answer)):
         say(sentence)
     if len(answer.states) > 1 and answer.status != "unique":
         say(f"In all, {len(answer.states):,} states fit. --json lists them, and `reroll route --states` reads that.")

@@ -69,5 +69,7 @@ class Answer:
     telling_roll: int | None = None  # how many more results of the last line tell the candidates apart
     sure_next: list[object] = field(default_factory=list)  # the next results on which all that fits agrees
     suggestions: list[Candidate] = field(default_factory=list)  # what fits if the file or the engine is wrong
+    related_engines: list[str] = field(default_factory=list)  # if nothing fits: those that are like the named engine
+    untried_engines: list[str] = field(default_factory=list)  # the related ones for which the time ran out
     interrupted: bool = False
     advice: list[str] = field(default_factory=list)

@@ -15,6 +15,7 @@ from reroll.crack.lost_place import across_lost_places
 from reroll.crack.memory import Memory
 from reroll.crack.observations import SeenModel, SeenRolls
 from reroll.crack.planner import Planner
+from reroll.crack.relatives import relatives_of
 from reroll.crack.significance import spare_bits
 from reroll.crack.suggestions import suggest
 from reroll.crack.sweeps import Budget
@@ -114,6 +115,14 @@ def crack(
         built_in = source.observe(engines, Watcher() if steps else watcher)
         observations = built_in + [each for each in observations if each.engine not in engines]
 
+    def relatives() -> dict[str, Sequence[SeenRolls]]:
+        """The rolls as each engine that is like the named one would give them, if it has their calls."""
+        found: dict[str, Sequence[SeenRolls]] = {}
+        for each in relatives_of(engines[0]) if engine is not None and engines and state is None else ():
+            with suppress(RerollError):
+                found[each.name] = source.observe([each], Watcher())
+        return found
+
     def siblings() -> list[SeenRolls]:
         """The rolls as the other built-in engines would give them, for a suggestion that the engine is wrong."""
         observed = {each.engine for each in observations}
@@ -127,7 +136,12 @@ def crack(
         reserve = min(budget.left() * RESERVED_SHARE, MAX_RESERVED_SECONDS) if suggests else 0
         answer = Planner(part, scope, replace(budget, deadline=budget.deadline - reserve), wanted, memory).run()
         if suggests and answer.status in ("none", "unfinished") and not (answer.candidates or answer.interrupted):
-            suggest(answer, part, siblings if part is observations else lambda: [], scope, budget, wanted)
+            related = relatives()
+            if part is observations:
+                suggest(answer, part, related, siblings, scope, budget, wanted)
+            else:  # other engines have only been given the whole file
+                suggest(answer, part, {}, lambda: [], scope, budget, wanted)
+            answer.related_engines = list(related)
         return answer
 
     with closing(open_hardware(threads, cluster, device, takes_all=False)) as hardware:

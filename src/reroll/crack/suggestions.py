@@ -1,4 +1,4 @@
-"""When nothing fits: a look at the reverse order, one typo, one missed or doubled roll, and sibling engines."""
+"""When nothing fits: a look at related engines, the reverse order, a typo, a missed or doubled roll, and any engine."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -17,6 +17,7 @@ from reroll.rolls.matching import DOUBLED, MISSED, Tolerance
 
 SECONDS_EACH = 2.5  # for each quick look, which is enough for algebra and for small seeds
 SECONDS_FOR_A_TYPO = 25.0  # for a last look with slower methods, since a typo is the commonest fault
+RELATIVES_SHARE = 0.4  # of the time for suggestions; the rest stays for faults in the rolls, which are commoner
 MAX_READINGS = 8  # engines with their formulas, the likeliest first
 
 
@@ -31,6 +32,7 @@ class _Look(NamedTuple):
 def suggest(
     answer: Answer,
     seen: Sequence[SeenRolls],
+    relatives: dict[str, Sequence[SeenRolls]],
     siblings: Callable[[], Sequence[SeenRolls]],
     scope: CrackScope,
     budget: Budget,
@@ -38,8 +40,13 @@ def suggest(
 ) -> None:
     """Add suggestions to the answer.
 
-    Its status stays, since a suggestion rests on an assumption that is not the user's.
+    Its status stays, since a suggestion rests on an assumption that is not the user's. `relatives` has the rolls as
+    each related engine would give them, and `siblings` gives them for all other engines.
     """
+    _look_at_relatives(answer, relatives, scope, budget, wanted)
+    if answer.suggestions or answer.interrupted:
+        return
+
     likeliest = sorted(seen, key=lambda each: -each.engine.popularity)[:MAX_READINGS]
 
     def tolerant(tolerance: Tolerance) -> list[SeenRolls]:
@@ -77,6 +84,27 @@ def suggest(
                 answer.advice = [describe(other)]
             if other.candidates or other.interrupted:
                 return
+
+
+def _look_at_relatives(
+    answer: Answer, relatives: dict[str, Sequence[SeenRolls]], scope: CrackScope, budget: Budget, wanted: Wanted
+) -> None:
+    """Try each related engine in turn. The answer gets the first that fits, and those that had too little time."""
+    seconds = min(RELATIVES_SHARE * budget.left(), SECONDS_EACH * len(relatives))
+    brief = replace(budget, deadline=time.perf_counter() + seconds)
+    for name, observations in relatives.items():
+        if brief.left() <= 0:
+            answer.untried_engines.append(name)
+            continue
+        planner = Planner(observations, scope, brief, wanted)
+        other = planner.look(SECONDS_EACH)
+        answer.interrupted = other.interrupted
+        if other.candidates:
+            answer.suggestions, answer.advice = other.candidates, [_about_engine(other)]
+        if other.candidates or other.interrupted:
+            return
+        if planner.record.unfinished:
+            answer.untried_engines.append(name)
 
 
 def _about_order(other: Answer) -> str:

@@ -58,6 +58,18 @@ def untested_in_short(answer: Answer) -> str:
     return f"Not tested: {'; '.join(listed)}{f'; and {rest:,} more' if rest else ''}."
 
 
+def related_engines(answer: Answer) -> list[str]:
+    """A sentence or two on the engines that are like the named one, unless something else explains the rolls."""
+    if not answer.related_engines or answer.suggestions:
+        return []
+    names = ", ".join(answer.related_engines)
+    sentences = [f"If the game may use a related engine, name that for a full search: {names}."]
+    if answer.untried_engines:
+        untried = "them" if answer.untried_engines == answer.related_engines else ", ".join(answer.untried_engines)
+        sentences.append(f"There was no time for even a quick look at {untried}.")
+    return sentences
+
+
 def typos(lines: Sequence[int]) -> str:
     return f"Line {' and '.join(map(str, dict.fromkeys(lines)))} looks like a typo."
 

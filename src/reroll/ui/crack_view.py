@@ -23,7 +23,7 @@ def of_answer(answer: Answer, typed: int) -> View:
     view.share = typed / (typed + answer.more_rolls) if answer.more_rolls else 0
     if answer.assumed:
         view.remarks.append(wording.assumption(answer))
-    view.remarks += answer.advice
+    view.remarks += [*answer.advice, *wording.related_engines(answer)]
     if answer.untested:
         view.remarks.append(wording.untested_in_short(answer))
     suspect = next(iter(answer.suggestions), None)
