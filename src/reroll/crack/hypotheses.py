@@ -127,6 +127,13 @@ class Hypothesis:
             return self.is_everything and other.is_everything
         return self.assumption == other.assumption
 
+    @property
+    def proves_seeding(self) -> bool:
+        """Whether a fit shows when the generator was seeded. It does not if many states have such a seed anyway."""
+        if self.assumption.origin is Origin.KNOWN_STATE or self.is_everything:
+            return True  # the state was given, or `with_seed` has judged its seed
+        return self.size << SEED_SPARE_BITS <= _count_states(self.seen.engine)
+
     @cached_property
     def work(self) -> Hashable:
         """Equal for hypotheses that make the same demands of the same states, so that one search does for all."""

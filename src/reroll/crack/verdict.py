@@ -66,6 +66,8 @@ def report_fits(answer: Answer, record: Record, fits: list[Fit], assumed: str, w
     matches = candidates.merged(found)
     if not record.scope.seeds and (caveat := _low_bits_caveat(hypothesis)):
         matches = [replace(each, found=each.found._replace(seed=None, offset=None, caveat=caveat)) for each in matches]
+    if not record.scope.seeds and not hypothesis.proves_seeding:
+        matches = [replace(each, found=each.found._replace(may_rewind=True)) for each in matches]
     if are_too_many:
         _report_ambiguous(answer, record, hypothesis, max(-spare_bits, math.log2(len(matches))))
         return
