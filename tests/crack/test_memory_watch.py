@@ -138,6 +138,19 @@ def test_too_few_states_fit_any_linear_step_and_so_none():
     assert the_one(watched(states(xorshift, 5, 30 + found.more_rolls), "linear"))
 
 
+@pytest.mark.parametrize(("bits", "shifts", "enough"), [(16, (7, 9, 13), 19), (32, (5, 17, 13), 35)])
+def test_the_states_that_are_asked_for_are_those_that_an_xorshift_needs(bits, shifts, enough):
+    words, mask = [0xA90B], 2**bits - 1
+    while len(words) < enough + 5:
+        x = words[-1] ^ ((words[-1] << shifts[0]) & mask)
+        x ^= x >> shifts[1]
+        words.append(x ^ ((x << shifts[2]) & mask))
+    found = watched(words[:12], "linear")
+    assert found.more_rolls == enough - 12
+    assert f"about {enough} outputs" in found.advice[0] and f"may take up to {enough + 10}" in found.advice[0]
+    assert the_one(watched(words[:enough], "linear")).next == words[enough:]
+
+
 def test_a_feedback_that_is_not_linear_is_never_unique():
     source = random.Random(0)
 

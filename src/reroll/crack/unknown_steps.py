@@ -81,11 +81,14 @@ def linear_over_bits(states: list[int]) -> LinearFit | None:
     return LinearFit(linear(tuple(columns), constant), tests * max(computed, 1))
 
 
-def enough_for_linear(states: list[int]) -> int:
-    """How many states fix any linear step of this width, and test it enough even if it computes only one bit."""
-    unknowns = max(states, default=0).bit_length() + 1  # with the constant term
-    tests = math.ceil(-math.log2(UNIQUE_CHANCE)) + 1  # with one for the choice among the steps
-    return unknowns + tests + 1  # the first state gives no equation
+def enough_for_linear(bits: int, computed_bits: int) -> int:
+    """How many states fix a linear step of this width, and then test it enough.
+
+    Each test gives as much evidence as the step computes bits. An xorshift computes all, and a shift register only one.
+    """
+    unknowns = bits + 1  # with the constant term
+    evidence = math.ceil(-math.log2(UNIQUE_CHANCE)) + 1  # with one bit for the choice among the steps
+    return unknowns + math.ceil(evidence / computed_bits) + 1  # the first state gives no equation
 
 
 def _plainest(system: System) -> int:

@@ -104,15 +104,17 @@ def advice_on(step: Step, saved: str) -> list[str]:
 def without_a_step(rolls: Rolls, families: tuple[str, ...]) -> Answer:
     """The answer where no step was found. Too few states rule nothing out."""
     run = _longest_run(without_repeats(rolls) if has_repeats(rolls) else rolls)
+    bits = max([*run, 1]).bit_length()
+    for_a_register = f" A shift register may take up to {unknown_steps.enough_for_linear(bits, computed_bits=1)}."
     needs = {
-        LCG: (unknown_steps.ENOUGH_FOR_AN_LCG, "an LCG's constants"),
-        LINEAR: (unknown_steps.enough_for_linear(run), "a shift register or an xorshift"),
+        LCG: (unknown_steps.ENOUGH_FOR_AN_LCG, "an LCG's constants", ""),
+        LINEAR: (unknown_steps.enough_for_linear(bits, bits), f"an xorshift of {bits} bits", for_a_register),
     }
-    for enough, what in (needs[family] for family in families):
+    for enough, what, remark in (needs[family] for family in families):
         if len(run) < enough:
             advice = (
                 f"No known step fits. Finding {what} takes about {enough} outputs in a row, each the whole state. "
-                f"The longest run here has {len(run)}."
+                f"The longest run here has {len(run)}.{remark}"
             )
             return Answer("unfinished", more_rolls=enough - len(run), advice=[advice])
     advice = (
