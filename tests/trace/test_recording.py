@@ -189,6 +189,18 @@ def test_show_sums_by_site_and_keeps_text_harmless(tmp_path):
     assert "\x1b" not in run("trace", "show", tmp_path / "log").stdout
 
 
+def test_a_launcher_that_replaces_the_path_is_named_as_a_cause(tmp_path):
+    game = written(tmp_path, "import random; random.random()")
+    launcher = tmp_path / "launcher.py"
+    launcher.write_text(
+        "import os, subprocess, sys\n"
+        "subprocess.run([sys.executable, sys.argv[1]], env=os.environ | {'PYTHONPATH': 'lib'})\n"
+    )
+    command = (sys.executable, "-E", launcher, game)  # -E keeps the tracer out of the launcher, as if it were a shell
+    said = run("trace", "-o", tmp_path / "t", "--", *command, status=2).stderr
+    assert "Nothing was recorded" in said and "must add to PYTHONPATH and not replace it" in said
+
+
 def test_mistakes(tmp_path):
     game = written(tmp_path, "import random; random.random()")
     assert "left as it is" in run("trace", "-o", game, "--", sys.executable, game, status=2).stderr

@@ -48,6 +48,7 @@ class Python(Runtime):
     )
     unhooked = (
         "The command must start Python 3.9 or later, without its options -I, -E or -S. "
+        "A launcher or wrapper script must add to PYTHONPATH and not replace it, since the tracer is found there. "
         "For another language, name the game or its runtime directly, and not a script that starts it."
     )
     keeps_last = is_thrifty = True
