@@ -438,3 +438,15 @@ def test_the_command():
     )
     assert "NAME=DRAWS/FRAMES" in run(*start, "--seed", 1, "--action", "jump=7", status=2).stderr
     assert "twice" in run(*start, "--seed", 1, "--action", "wait=7/1", status=2).stderr
+
+
+@pytest.mark.parametrize("goal", ["random(100) < 0.5 -> true", "random(100) >= 0.5 -> false"])
+def test_the_rolls_for_a_goal_that_is_a_test_are_the_results_of_its_call(goal):
+    def first_rolls(**options):
+        plan = route("gm8", [goal], actions={"step": (2, 16)}, seed=3, **options, **AMPLE)
+        return [(roll.call, roll.result) for roll in plan.routes[0].legs[0].rolls]
+
+    first = (3 * 134775813 + 1) % 2**32
+    second = (first * 134775813 + 1) % 2**32
+    assert first_rolls() == [("random(100)", pytest.approx(100 * state / 2**32)) for state in (first, second)]
+    assert first_rolls(show="random(100) < 50") == [("random(100) < 50", True), ("random(100) < 50", False)]

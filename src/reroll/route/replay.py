@@ -7,7 +7,7 @@ from typing import Any
 
 from reroll.engines import Engine
 from reroll.rolls import Roll, bind_formula
-from reroll.rolls.terms import Term
+from reroll.rolls.terms import Operation, Term
 from reroll.route.answer import Leg, Route, Shown
 from reroll.route.games import FixedGame, Game, Unrepeatable, outcome_of
 from reroll.route.limits import Found
@@ -116,7 +116,7 @@ def _replay_fixed_game(game: FixedGame, found: Found, start: Engine, show: str |
     shown = _shown_call(game, show, type(start))
     for action, times in runs:
         length = game.lengths[action]
-        rolls = _rolls_in(rng, length.draws * times, *shown) if shown else []
+        rolls = _rolls_in(rng, length.draws * times, *shown, is_chosen=show is not None) if shown else []
         rng.skip(length.draws * times)
         frames += length.frames * times
         draws += length.draws * times
@@ -138,14 +138,20 @@ def _shown_call(game: FixedGame, show: str | None, engine: type[Engine]) -> tupl
     return (rolls[0].written, rolls[0].as_written) if rolls else None
 
 
-def _rolls_in(start: Engine, draws: int, call: str, term: Term) -> list[Shown]:
-    """Return the first results of repeating a call, as far as they lie within so many draws."""
+def _rolls_in(start: Engine, draws: int, call: str, term: Term, is_chosen: bool) -> list[Shown]:
+    """Return the first results of repeating a formula, as far as they lie within so many draws.
+
+    A test such as `random(100) < 0.5` is nearly always false, so no slip would show in it. The results of its calls are
+    given in its place, unless the user has chosen to see that formula.
+    """
     recorder, rolls = Recorder(start), list[Shown]()
     while len(rolls) < MAX_FIXED_ROLLS:
         result = term.value(recorder.rng)
         if recorder.draws > draws:
             break
-        rolls.append(Shown(call, result))
+        calls = recorder.take()
+        is_a_test = isinstance(term, Operation) and isinstance(result, bool)
+        rolls += calls if is_a_test and calls and not is_chosen else [Shown(call, result)]
     return rolls
 
 
