@@ -105,3 +105,21 @@ def test_bad_reports_and_files_are_refused(tmp_path):
         import_version(tmp_path, "1.21.5")
     with pytest.raises(RerollError, match="is no version of Minecraft"):
         load(str(noise))
+
+
+@pytest.mark.parametrize(
+    ("version", "said"),
+    [
+        ("1.20.1", "is 1.20.6. Reroll has not compared their worlds"),
+        ("1.20", "is 1.20.6. Reroll has not compared their worlds"),
+        ("1.21.1", "is 1.21.4. It chooses the spawn by another rule."),
+        ("1.19.2", "is 1.19.4. It places strongholds by another rule."),
+        ("1.21.10", "is 1.21.4. Reroll has not compared their worlds"),
+        ("26.1", "is 1.21.4. Reroll has not compared their worlds"),
+        ("1.8.9", "is 1.18.2. The game's way of making worlds changed in 1.18"),
+        ("bedrock", 'There is no version "bedrock"'),
+    ],
+)
+def test_a_version_that_is_not_built_in_names_the_nearest(version, said):
+    with pytest.raises(RerollError, match=said):
+        load(version)

@@ -6,7 +6,6 @@ every column. Merging the game's boxes into such rows keeps the file small.
 """
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +15,7 @@ from reroll.errors import RerollError
 from reroll.files import read_text
 from reroll.games.minecraft.boxes import PARAMETERS, UNIT, Span
 from reroll.games.minecraft.spline import COORDINATES
-from reroll.games.minecraft.version import FORMAT, NOISES
+from reroll.games.minecraft.version import FORMAT, NOISES, OLDEST, number_of, rules_of
 
 MAX_REPORT_BYTES = 2**26
 WIDTH = 120  # the most characters in a line of the file
@@ -26,7 +25,7 @@ Row = tuple[tuple[Span, ...], ...]  # for each parameter, the spans that it may 
 
 def import_version(generated: str | Path, name: str, source: str = "") -> str:
     """Return the text of a version's file. `generated` is the generator's folder, and `name` is like "1.21.5"."""
-    if not re.fullmatch(r"\d+(\.\d+)+", name) or (number := tuple(map(int, name.split(".")))) < (1, 18, 2):
+    if (number := number_of(name)) is None or number < OLDEST:
         raise RerollError(f'"{name}" is not the number of a release from 1.18.2 on, such as 1.21.5.')
     try:
         reports = _Reports(Path(generated))
@@ -34,7 +33,7 @@ def import_version(generated: str | Path, name: str, source: str = "") -> str:
             "format": FORMAT,
             "name": name,
             "source": source or f"The data generator of Minecraft Java Edition {name}",
-            "rules": {"spawn_prefers_climate": number >= (1, 21, 2), "strongholds_fork": number >= (1, 19, 3)},
+            "rules": rules_of(number)._asdict(),
             "noises": {noise: reports.noise(noise) for noise in NOISES},
             "placements": dict(reports.placements()),
             "structure_biomes": dict(reports.structure_biomes()),

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Container
 from dataclasses import dataclass
 from itertools import accumulate, product
@@ -20,6 +21,8 @@ FORMAT = "reroll minecraft version 1"
 FOLDER = Path(__file__).parent / "versions"
 VERSIONS = ("1.18.2", "1.19.4", "1.20.6", "1.21.4")
 LATEST = VERSIONS[-1]
+# The first release that makes its worlds as the kit does, and those that changed each of `Rules`.
+OLDEST, STRONGHOLDS_FORK, SPAWN_PREFERS_CLIMATE = (1, 18, 2), (1, 19, 3), (1, 21, 2)
 # The game's names for the noises. The first five give the first five of PARAMETERS, in the same order.
 NOISES = ("temperature", "vegetation", "continentalness", "erosion", "ridge", "offset")
 SHIFT = 5  # the index of the last noise, which shifts each point before the others are sampled
@@ -48,6 +51,15 @@ class Rules(NamedTuple):
     strongholds_fork: bool  # each stronghold looks for its biome with a generator of its own
 
 
+def number_of(name: str) -> tuple[int, ...] | None:
+    """The parts of a release's number, such as (1, 20, 1), or None if the name is no such number."""
+    return tuple(map(int, name.split("."))) if re.fullmatch(r"\d{1,9}(\.\d{1,9})+", name) else None
+
+
+def rules_of(number: tuple[int, ...]) -> Rules:
+    return Rules(spawn_prefers_climate=number >= SPAWN_PREFERS_CLIMATE, strongholds_fork=number >= STRONGHOLDS_FORK)
+
+
 @dataclass(frozen=True, eq=False)
 class Version:
     name: str
@@ -67,15 +79,36 @@ def load(version: str) -> Version:
     """`version` is one of `VERSIONS`, or the path of a version's file."""
     path = FOLDER / f"{version}.json" if version in VERSIONS else Path(version)
     if path.suffix.lower() != ".json":
-        raise RerollError(
-            f'There is no version "{version}". Give one of {", ".join(VERSIONS)}, or the .json file that '
-            '"python -m reroll.games.minecraft" makes from the reports of another.'
-        )
+        raise RerollError(_why_not_built_in(version))
     text = read_text(path)
     try:
         return _version_of(json.loads(text, parse_constant=int))  # which refuses NaN and Infinity
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
         raise RerollError(f"{path} is no version of Minecraft in Reroll's form ({error!r}). Import it again.") from None
+
+
+def _why_not_built_in(version: str) -> str:
+    """The message for a version that is not built in. It names the nearest that is, and claims only what is known."""
+    cure = (
+        f"Give one of {', '.join(VERSIONS)}, or the .json file that "
+        '"python -m reroll.games.minecraft" makes from the reports of another.'
+    )
+    number = number_of(version)
+    if number is None:
+        return f'There is no version "{version}". {cure}'
+    built_in = {number_of(name) or (): name for name in VERSIONS}
+    # There is one for each series, such as 1.20, from the first series to the last.
+    nearest = next((each for each in built_in if each[:2] >= number[:2]), max(built_in))
+    named = f"Minecraft {version} is not built in. The nearest that is built in is {built_in[nearest]}."
+    if number[:2] < OLDEST[:2]:
+        return f"{named} The game's way of making worlds changed in 1.18, so a seed gives another world there."
+    rules, its_rules = rules_of(number), rules_of(nearest)
+    likeness = "Reroll has not compared their worlds, so check any seed in your own game."
+    if rules.spawn_prefers_climate != its_rules.spawn_prefers_climate:
+        likeness = f"It chooses the spawn by another rule. Beyond that, {likeness}"
+    elif rules.strongholds_fork != its_rules.strongholds_fork:
+        likeness = f"It places strongholds by another rule. Beyond that, {likeness}"
+    return f"{named} {likeness}" if number < OLDEST else f"{named} {likeness} {cure}"
 
 
 def _version_of(data: dict[str, Any]) -> Version:
