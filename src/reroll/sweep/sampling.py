@@ -16,6 +16,14 @@ PYTHON_SECONDS_A_PIECE = SAMPLING_SECONDS / 16  # for undecided points, so that 
 class HitSample(NamedTuple):
     points: int
     hits: int
+    clustering: float = 1  # how many hits count as one independent hit, since neighbouring points may be alike
+
+
+class _Piece(NamedTuple):
+    """A run of neighbouring points in the sample."""
+
+    points: int
+    hits: float  # a fraction, if only a part of the run was decided
 
 
 def sample_hits(sweep: Sweep) -> HitSample:
@@ -25,7 +33,7 @@ def sample_hits(sweep: Sweep) -> HitSample:
         answers = sweep.sample(places(space, sweep.span, 1), 2 * SAMPLING_SECONDS)
         return HitSample(len(answers), sum(answers))
     piece = min(max(int(tuner.rate * SAMPLING_SECONDS / PIECES), MIN_PIECE), size_of(sweep.span))
-    sampled, hits = 0, 0.0
+    pieces: list[_Piece] = []
     deadline = time.perf_counter() + SAMPLING_SECONDS
     for first in places(space, sweep.span, piece):
         part = space.sift(tuner.sieve, first, piece, tuner.controls, False)
@@ -33,8 +41,17 @@ def sample_hits(sweep: Sweep) -> HitSample:
         answers = sweep.sample(undecided, PYTHON_SECONDS_A_PIECE)
         # The piece counts only up to the first point that plain Python had no time for.
         decided = part.done if len(answers) == len(undecided) else undecided[len(answers)] - first
-        sampled += decided
-        hits += part.counted * decided / part.done + sum(answers)
+        pieces.append(_Piece(decided, part.counted * decided / part.done + sum(answers)))
         if time.perf_counter() > deadline:
             break
-    return HitSample(sampled, round(hits))
+    sampled, hits = sum(each.points for each in pieces), sum(each.hits for each in pieces)
+    return HitSample(sampled, round(hits), _clustering(pieces, hits / sampled) if hits else 1)
+
+
+def _clustering(pieces: list[_Piece], rate: float) -> float:
+    """The index of dispersion: how much more the pieces' hits vary than those of independent points would."""
+    if len(pieces) < 2:
+        return 1
+    variance = sum((each.hits - rate * each.points) ** 2 for each in pieces) / (len(pieces) - 1)
+    mean = sum(each.hits for each in pieces) / len(pieces)
+    return max(variance / mean, 1)
