@@ -1,10 +1,11 @@
 """Ports of ordinary Python, run in the real runtimes. The self-test's expected values come from CPython."""
 
+import itertools
 import random
 from pathlib import Path
 
 import pytest
-from port_runtimes import outcome
+from port_runtimes import outcome, runs
 
 import reroll
 from reroll.port import port
@@ -16,6 +17,7 @@ HEAD = """
 from reroll import U32, Engine, array
 
 ODD, SQUARE, RARE, PAIRS = [1, 3, 5, 7, 9, 11, 13, 15, 17], 2, {2, 7}, [(5, 1), (3, 20), (1, 300)]
+BONUS = {2: 40, 0: -7, 1: 9, 5: 3}
 
 class Own(Engine):
     s: U32
@@ -78,6 +80,22 @@ BODIES = [
     "return sum(map(self._d, ODD)) + any(x > 9 for x in (self._d(4) * y for y in map(lambda v: v + n % 2, ODD)))",
     "for i in range(6):\n    if self._d(4) == 0:\n        break\nreturn i",
     "return sum(min(ODD, key=lambda x: abs(x - self._d(9))) * x for x in range(3))",
+    "return sum(i * key for i, key in enumerate(BONUS)) + sum(a * b for a, b in zip(reversed(BONUS), ODD))",
+    "return BONUS.get(self._d(7), self._d(3)) + sum(k * v for k, v in BONUS.items()) + len(RARE) * max(BONUS.values())",
+    "return sum(i * x + self._d(3) for i, x in enumerate(self._d(9) for _ in range(n & 3)))",
+    "return sum(a * b for a, b in zip(ODD, map(self._d, range(1, 2 + n % 12))))",
+    "a = sorted(self._d(6) for _ in range(n & 7)); return sum(a[:3]) + 50 * sum(a[-2:]) + 999 * len(list(a))",
+    "a = ODD[self._d(24) - 12 : n]; return sum(i * x for i, x in enumerate(a[::-2])) + sum(ODD[n : self._d(9) : -1])",
+    "a = []\nwhile self._d(5):\n    a.append(self._d(9))\nreturn sum(i * x for i, x in enumerate(a, 1))",
+    "return (self._d(41) - 20) / 4 % (self._d(9) * 0.3 - 1) + n % 0.1",
+    "return (self._d(41) - 20) / 10 // -0.1 + n // 0.3",
+    "self.ring[self.s >> 30 or 1] = self.draw(); return self.ring[self._d(8) - 4] + self.ring[1]",
+    # Some of the self-test's arguments would make these take hours, or pass a limit of the port's.
+    "return sum(self._d(6) for _ in range(n))",
+    "return len(list(range(n * 9)))",
+    "while self._d(6) < n:\n    pass\nreturn 1",
+    "return int(self._real() * n * n) % 7",
+    "return 10**n + self._d(9)",
     "total = 0\nfor x in self.ring[:]:\n    self._turn()\n    total += x\nreturn total",
 ]
 
@@ -160,11 +178,44 @@ def test_a_modder_s_engine_is_ported_whole(engine, language, tmp_path):
         ("for x in self.ring:\n    self._turn()\nreturn x", "loop over a copy"),
         ("a = [1]\nfor x in a:\n    if self._d(3) == 0: a.append(x)\nreturn 1", "appends to a list in a loop"),
         ("a = [1]\nfor i, x in enumerate(a):\n    if self._d(3) == 0: a.append(x)\nreturn 1", "appends to a list"),
+        ("return sum(a * b for a, b in zip(map(self._d, ODD), (1, 2)))", "before its last argument"),
+        ("return sum(i for i, x in enumerate(x for x in ODD if x > n))", "make it a list"),
         ("a = [1]\nself._grow(a)\nreturn len(a)", "it changes the length of `a`"),
     ],
 )
 def test_a_call_is_left_out_with_its_reason(body, reason, tmp_path):
     assert reason in port(engine_with([body], tmp_path), "js").left_out["m0(n)"]
+
+
+def test_only_the_arguments_that_must_be_small_are_limited_and_the_file_says_so(tmp_path):
+    engine = engine_with([], tmp_path)
+    calls = "    def hit(self, dice: int, factor: int):\n        return sum(self._d(8) * factor for _ in range(dice))\n"
+    calls += "    def until(self, base: int, places: int):\n        return base + (self._d(2) << places)\n"
+    engine.write_text(engine.read_text() + calls)
+    source = port(engine, "lua", True).source
+    notes = [line for line in source.splitlines() if line.startswith("-- But")]
+    assert notes == [
+        "-- But hit(dice, factor) takes factor only from -1000000 to 1000000.",
+        "-- But until(base, places) takes places only from 0 to 53.",
+    ]
+    assert "until(base, places) is named until2 here." in source
+    assert outcome(source, "lua", tmp_path)[0] == 0
+
+
+def test_a_port_throws_where_python_raises(tmp_path):
+    bodies = ["return self._d(n)", "return 1 / n", "return 2.5 % n", "return ODD[n]", "return self.draw() >> n"]
+    bodies.append("return [x for x in ODD if x < self._d(1) + 4][n]")
+    engine = engine_with(bodies, tmp_path)
+    script, expected = port(engine, "js").source, []
+    for number, n in itertools.product(range(len(bodies)), (-10, -9, -3, -2, 0, 1, 2, 8, 9)):
+        script += f"try {{ new OwnRandom(1).m{number}({n}); console.log('fine'); }} catch {{ console.log('error'); }}\n"
+        try:
+            getattr(reroll.engine(engine, 1), f"m{number}")(n)
+            expected.append("fine")
+        except (ZeroDivisionError, IndexError, ValueError):
+            expected.append("error")
+    (tmp_path / "port.js").write_text(script)
+    assert runs("js", tmp_path, "port.js")[0].stdout.split() == expected
 
 
 def test_a_fault_of_the_translator_is_not_blamed_on_the_engine(monkeypatch, tmp_path):

@@ -55,8 +55,9 @@ def port(engine: EngineLike, language: str, self_test: bool = False, more_cases:
     if cls.ports_distributions and name == "c":
         sources |= {each.__name__: each for each in DISTRIBUTIONS.values()}
     calls, left_out = _translatable(cls, LANGUAGES[name], sources)
-    cases = [*checking.cases(cls, calls), *more_cases] if self_test else None
-    return Port(SourceFile(cls, LANGUAGES[name], calls, is_final=True).text(left_out, cases), left_out)
+    file = SourceFile(cls, LANGUAGES[name], calls, is_final=True)
+    cases = [*checking.cases(cls, file.functions), *more_cases] if self_test else None
+    return Port(file.text(left_out, cases), left_out)
 
 
 def _translatable(
@@ -77,18 +78,22 @@ def _chosen(
     """Try each call alone, or else together with those accepted before it, which takes much longer."""
     calls: list[Call] = []
     left_out: dict[str, str] = {}
+    failures: dict[str, Untranslatable] = {}  # The first failure of each variant of the call that is being tried.
+
+    def can_be_ported(call: Call) -> bool:
+        try:
+            _try_writing(engine, language, [*calls, call] if one_by_one else [call])
+        except Untranslatable as error:
+            failures.setdefault(call.label, error)
+            return False
+        return True
+
     for name, source in sources.items():
-        failures: dict[str, Untranslatable] = {}
+        failures.clear()
         try:
             for attempts in variants(engine, name, undraw_of(engine) if name == "undraw" else source):
-                for call in attempts:
-                    try:
-                        _try_writing(engine, language, [*calls, call] if one_by_one else [call])
-                    except Untranslatable as error:
-                        failures.setdefault(call.label, error)
-                    else:
-                        calls.append(call)
-                        break
+                if call := next(filter(can_be_ported, attempts), None):
+                    calls.append(call.widest(can_be_ported))
         except Untranslatable as error:
             failures[name] = error
         accepted = {call.label for call in calls}

@@ -1,13 +1,15 @@
 """Makes the cases of a self-test, by running Reroll's own engine on a fixed sample of seeds and arguments."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from typing import Any, NamedTuple
 
 from reroll.engines import Engine
 from reroll.port.calls import Call
+from reroll.port.dry_run import is_fit
+from reroll.port.program import Function
 
 # The samples have usual values, and values at the edges of the machine types.
 _SEEDS = (1, 152, 2**31 - 1, 2**32 - 1, -7, 2**40 + 5, 2**62 + 3)
@@ -32,11 +34,12 @@ class Case(NamedTuple):
     calls: list[tuple[str, tuple[object, ...], object]]  # Each is a Trial, or a plain tuple like one.
 
 
-def cases(engine: type[Engine], calls: list[Call], rounds: int = 3) -> Iterator[Case]:
-    """Yield a case for each seed that the port takes, in which each call is made `rounds` times."""
+def cases(engine: type[Engine], calls: Mapping[Call, Function], rounds: int = 3) -> Iterator[Case]:
+    """Yield a case for each seed that the port takes, in which each call is tried `rounds` times."""
     source = random.Random(0)
+    unfit: set[tuple[Call, str]] = set()  # Each call with arguments that were found unfit, to save finding that again.
     seeding = next(call for call in calls if call.name == "seed")
-    lowest, highest = seeding.wholes
+    lowest, highest = seeding.wholes[0]
     if seeding.kinds == ("float",):
         highest = min(highest, 2**32)
     for seed in _SEEDS:
@@ -49,7 +52,11 @@ def cases(engine: type[Engine], calls: list[Call], rounds: int = 3) -> Iterator[
         except Exception:  # A user's engine need not take every seed.
             continue
         for call in [call for call in calls if call.name not in ("seed", "undraw")] * rounds:
-            args, twin = _arguments(call, source), rng.copy()
+            args = _arguments(call, source)
+            if (call, repr(args)) in unfit or not is_fit(calls[call], rng, args):
+                unfit.add((call, repr(args)))
+                continue
+            twin = rng.copy()
             with suppress(Exception):  # Nor need it take every argument. A call that fails is left out.
                 case.calls.append(_trial(call, twin, args))
                 rng = twin
@@ -71,7 +78,10 @@ def _trial(call: Call, rng: Engine, args: list[object]) -> Trial:
 def _arguments(call: Call, source: random.Random) -> list[object]:
     if call.kinds == ("values",):
         return list(source.choice(_LISTS))
-    wholes = [x for x in _WHOLES if call.wholes[0] <= x <= call.wholes[1]]
-    samples: dict[str, Sequence[Any]] = {"int": wholes, "float": _REALS, "bool": (False, True), "list": _LISTS}
-    args = [source.choice(samples[kind]) for kind in call.kinds]
-    return sorted(args) if len(set(call.kinds)) == 1 and source.random() < _SORTED_SHARE else args
+    samples: dict[str, Sequence[Any]] = {"float": _REALS, "bool": (False, True), "list": _LISTS}
+    args = []
+    for kind, (lowest, highest) in zip(call.kinds, call.wholes, strict=True):
+        samples["int"] = [x for x in _WHOLES if lowest <= x <= highest]
+        args.append(source.choice(samples[kind]))
+    are_alike = len(set(zip(call.kinds, call.wholes, strict=True))) == 1
+    return sorted(args) if are_alike and source.random() < _SORTED_SHARE else args

@@ -45,6 +45,10 @@ class TranslatorFault(Untranslatable):
         super().__init__(f"Reroll's translator failed ({cause}). That is a fault in Reroll, and not in the engine")
 
 
+class PortLimit(str):
+    """The message of a failure that Python would not have, such as that of a full list."""
+
+
 @contextmanager
 def running_engine_code() -> Iterator[None]:
     """Wrap a step that does just what the engine's code does, such as dividing two constants.
@@ -116,6 +120,7 @@ class Expression:
         is_nan      x                       whether an optional field is None
         signed      x           bits        the low bits of x, read with a sign
         libm        operands    the name    exp, log, sin, cos or pow, from the system's library
+        fmod        x, y                    the remainder of reals, with the sign of x
         in_range    x                       x, after a check that its size is at most MAX_WHOLE_REAL
         item_count                          the length of the caller's list
         given                               any argument of a public call

@@ -84,6 +84,11 @@ def outer_names(function: FunctionType) -> Mapping[str, object]:
     return ChainMap(enclosing, function.__globals__, vars(builtins))
 
 
+def as_sequence(iterable: object) -> object:
+    """Return a constant set, dict or string as the tuple that a loop over it reads, and any other value as it is."""
+    return tuple(iterable) if isinstance(iterable, set | frozenset | dict | str) else iterable
+
+
 class _Indexed(NamedTuple):
     """An iterable that is read by index. Once `setup` has run, it has `length` items, and `item` reads item INDEX."""
 
@@ -201,8 +206,11 @@ class _Rewriter(ast.NodeTransformer):
     def indexed(self, iterable: ast.expr) -> _Indexed | None:
         """Describe an iterable by its count and its item at an index. Return None for a call of an unknown form."""
         name, setup = self.called_built_in(iterable), list[ast.stmt]()
+        if isinstance(iterable, ast.GeneratorExp):
+            return self.indexed_generator(iterable)
         if not isinstance(iterable, ast.Call) or name not in ("range", "enumerate", "zip", "reversed"):
-            items = self.saved(iterable, "items", setup)
+            sequence = expression_from("CONVERT(ITEMS)", CONVERT=ast.Constant(as_sequence), ITEMS=iterable)
+            items = self.saved(sequence, "items", setup)
             return _Indexed(
                 setup, expression_from("len(ITEMS)", ITEMS=items), expression_from("ITEMS[INDEX]", ITEMS=items)
             )
@@ -225,10 +233,23 @@ class _Rewriter(ast.NodeTransformer):
             return _Indexed(inner.setup, count, mirrored.visit(inner.item))
         return None
 
+    def indexed_generator(self, generator: ast.GeneratorExp) -> _Indexed | None:
+        """Describe a generator. Each item is computed only when it is read, so that it draws when Python's does."""
+        clause, *others = generator.generators
+        if others or clause.ifs:
+            raise Untranslatable("it gives `enumerate` or `zip` a generator with an `if` or two loops; make it a list")
+        if not (inner := self.indexed(clause.iter)):
+            return None
+        binding = statements_from("TARGET = ITEM", TARGET=clause.target, ITEM=inner.item)
+        return inner._replace(item=block_of(binding, generator.elt))
+
     def zipped(self, call: ast.Call) -> _Indexed | None:
         columns = [column for arg in call.args if (column := self.indexed(arg))]
         if not columns or len(columns) < len(call.args):
             return None
+        # When a later column ends, Python has already computed one more item of each column before it.
+        if any(may_have_effects(column.item) for column in columns[:-1]):
+            raise Untranslatable("it gives `zip` a generator or `map` before its last argument; make that a list")
         setup = [statement for column in columns for statement in column.setup]
         count = columns[0].length
         for column in columns[1:]:
@@ -260,6 +281,10 @@ class _Rewriter(ast.NodeTransformer):
     def as_generator(self, iterable: ast.expr) -> ast.GeneratorExp:
         if isinstance(iterable, ast.GeneratorExp):
             return iterable
+        return self.over_items(iterable)
+
+    def over_items(self, iterable: ast.expr) -> ast.GeneratorExp:
+        """Return `(item for item in iterable)`."""
         item = self.temporary("item")
         return ast.GeneratorExp(item, [ast.comprehension(ast.Name(item.id, ast.Store()), iterable, [], 0)])
 
@@ -306,6 +331,8 @@ class _Rewriter(ast.NodeTransformer):
                 return self.bit_count(number)
             case ast.Call(ast.Attribute(items, "count" | "index" as method), [sought], []):
                 return self.count_or_index(method, items, sought)
+            case ast.Call(ast.Attribute(table, "get"), [key, default], []):
+                return self.look_up(table, key, default)
             case ast.Call(ast.Attribute(items, "sort"), [], [] | [ast.keyword("reverse")]):
                 setup: list[ast.stmt] = []
                 items = self.saved(items, "items", setup)
@@ -325,8 +352,8 @@ class _Rewriter(ast.NodeTransformer):
                 return self.power(ast.BinOp(base, ast.Pow(), exponent))
             case "pow", [base, exponent, modulus], [] if self.small_exponent(exponent):
                 return ast.BinOp(self.power(ast.BinOp(base, ast.Pow(), exponent)), ast.Mod(), modulus)
-            case "map", [function, iterable], [] if not isinstance(iterable, ast.GeneratorExp):
-                generator = self.as_generator(iterable)
+            case "map", [function, iterable], []:
+                generator = self.over_items(iterable)
                 generator.elt = self.applied(function, generator.elt)
                 return generator
             case "any" | "all", [iterable], []:
@@ -376,6 +403,14 @@ class _Rewriter(ast.NodeTransformer):
         loops = self.loops_of(generator, body, stop=found)
         statements = statements_from(template, FOUND=found, ITEM=item, DEFAULT=default or ast.Constant(0), LOOPS=loops)
         return block_of(statements, item)
+
+    def look_up(self, table: ast.expr, key: ast.expr, default: ast.expr) -> Block:
+        """Rewrite `table.get(key, default)`. Python evaluates the default even if the dict has the key."""
+        setup: list[ast.stmt] = []
+        table, key = self.saved(table, "table", setup), self.saved(key, "key", setup)
+        names = {"TABLE": table, "KEY": key, "DEFAULT": self.saved(default, "default", setup)}
+        has_key = self.membership(key, table)
+        return block_of(setup, expression_from("TABLE[KEY] if HAS_KEY else DEFAULT", HAS_KEY=has_key, **names))
 
     def count_or_index(self, method: str, items: ast.expr, sought: ast.expr) -> Block:
         """Rewrite `items.count(sought)` as a `sum`, or `items.index(sought)` as a `next`."""

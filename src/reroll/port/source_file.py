@@ -84,7 +84,7 @@ class SourceFile:
         With overloads, all the variants share one name. Otherwise a variant gets its number of arguments if those
         differ (`nextInt1`), and then the kind of the first argument in which it differs from the rest (`Range_int`).
         """
-        others = [other for other in self.functions if other.name == call.name and other is not call]
+        others = self._other_variants(call)
         name = self.language.spelling(call.name)
         if self.language.has_overloads:
             for other in others:
@@ -104,20 +104,28 @@ class SourceFile:
             suffix += f"_{own_kinds[0]}"
         return self._writer.members.new(name + suffix)
 
+    def _other_variants(self, call: Call) -> list[Call]:
+        return [other for other in self.functions if other.name == call.name and other is not call]
+
     def _narrow_results(self) -> None:
         """Give the type I32 to the results of calls such as `Range(a, b)`, as users of C# expect.
 
         Interval arithmetic cannot show that such a result fits, so trials suggest it and the port checks it.
         """
-        calls = [call for call in self.functions if not call.takes_list]
+        candidates = {
+            function: result
+            for call, function in self.functions.items()
+            if set(call.kinds) == {"int"} and (result := function.result)
+            if result.length is None and self._writer.type_of(result) == "I53"
+        }
+        if not candidates:
+            return
+        calls = {call: function for call, function in self.functions.items() if not call.takes_list}
         cases = checking.cases(self.engine, calls, NARROWING_ROUNDS)
         all_trials = [checking.Trial(*each) for case in cases for each in case.calls]
-        for call, function in self.functions.items():
-            result = function.result
-            if not result or result.length is not None or self._writer.type_of(result) != "I53":
-                continue
+        for function, result in candidates.items():
             trials = [trial for trial in all_trials if self._match(trial.name, trial.args) is function]
-            if set(call.kinds) == {"int"} and trials and all(map(_is_within_arguments, trials)):
+            if trials and all(map(_is_within_arguments, trials)):
                 self._writer.narrow_results.add(result)
 
     def _match(self, name: str, args: tuple[object, ...]) -> Function | None:
@@ -197,9 +205,15 @@ class SourceFile:
         lines = comment(f"{engine.title or engine.name}. Written by `reroll port`.", language)
         lines += comment(f"Evidence: {engine.evidence}.", language)
         lines += [f"{language.forms['comment']} {line}".rstrip() for line in ("", f"    {example}", "", *advice)]
-        takes_longs = self._seeding.kinds == ("int",) and self._seeding.wholes == RANGES["I64"]
+        takes_longs = self._seeding.kinds == ("int",) and self._seeding.wholes == (RANGES["I64"],)
         seed_bits = 63 if takes_longs else MAX_WHOLE_REAL.bit_length() - 1
         notes = [f"Whole-number arguments must fit 32 bits with a sign, and seeds {seed_bits} bits and a sign."]
+        for call, function in self.functions.items():
+            for name, (lowest, highest) in call.limits.items():
+                notes.append(f"But {call.label} takes {name} only from {lowest} to {highest}.")
+            ported_name = self._writer.names[function]
+            if ported_name != language.spelling(call.name) and not self._other_variants(call):
+                notes.append(f"{call.label} is named {ported_name} here.")
         if self._writer.uses_library:
             notes.append("It calls exp, log, pow, sin or cos, whose last bit may differ from one system to another.")
         names_by_reason: dict[str, list[str]] = {}

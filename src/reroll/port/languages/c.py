@@ -34,6 +34,7 @@ C = Language(
         ("pow", "F64", "pow({0}, {1})"),
         *infix("F32", add="+", sub="-", fdiv="/", scale="*", mul="$mulf({0}, {1})"),
         *infix("F64", mul="$mul({0}, {1})", min="fmin({0}, {1})", max="fmax({0}, {1})", abs="fabs({0})"),
+        ("fmod", "F64", "fmod({0}, {1})"),
         *((name, "F64", f"{name}({{0}})") for name in "floor ceil sqrt exp log sin cos".split()),
         *infix("F64", trunc="{0}", round="rint({0})", is_nan="isnan({0})", pattern="$bits_of({0})"),
         *infix("I53", min="$min({0}, {1})", max="$max({0}, {1})", abs="llabs({0})"),
@@ -88,7 +89,8 @@ static inline void $swap_items(void *items, size_t size, int32_t i, int32_t j) {
     reserved=frozenset(
         """auto bool case char const default do double enum extern float goto inline int long register restrict short
         signed sizeof static struct switch typedef union unsigned void volatile new delete this template operator
-        true false fmin fmax fabs floor ceil sqrt exp log sin cos pow rint isnan llabs abort stderr errno""".split()
+        true false fmin fmax fmod fabs floor ceil sqrt exp log sin cos pow rint isnan llabs abort stderr
+        errno""".split()
     ),
     forms=BRACES
     | {

@@ -45,6 +45,7 @@ GDSCRIPT = Language(
         *infix("I53 I64", floor_mod="$floor_mod({0}, {1})", floor_div="$floor_div({0}, {1})"),
         *single_precision("$single"),
         *infix(f"{SMALL} F64", min="$lesser({0}, {1})", max="$greater({0}, {1})", abs="abs({0})"),
+        ("fmod", "F64", "fmod({0}, {1})"),
         *((name, "F64", f"{name}({{0}})") for name in "floor ceil sqrt exp log sin cos is_nan".split()),
         *infix("F64", trunc="{0}", round="$round_to_even({0})", pattern="$bits_of({0})"),
         ("bit_length", f"{SMALL} {BIG}", "$bit_length({0})"),

@@ -44,6 +44,7 @@ LUA = Language(
         ("from_result", BIG, "$wide({0})"),
         *single_precision("$single"),
         *infix(f"{SMALL} F64", min="math.min({0}, {1})", max="math.max({0}, {1})", abs="math.abs({0})"),
+        ("fmod", "F64", "math.fmod({0}, {1})"),
         *((name, "F64", f"math.{name}({{0}})") for name in "ceil sqrt exp log sin cos".split()),
         *infix("F64", mul="$product({0}, {1})", floor="floor({0})", trunc="$truncate({0})"),
         *infix("F64", round="$round_to_even({0})", is_nan="{0:p} ~= {0:p}", pattern="$bits_of({0})"),

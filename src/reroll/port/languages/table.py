@@ -56,7 +56,7 @@ COMMON = [
     *infix(f"{WHOLE} F64", lt="<", le="<=", gt=">", ge=">=", eq="==", ne="!="),
     *infix(WHOLE, div="/", mod="%", shr=">>"),
     *infix(BITS, and_="&", or_="|", xor="^", shl="<<", invert="~{0:p}"),
-    *infix("F64", fdiv="/", scale="*", in_range="$in_range({0})"),
+    *infix("F64", fdiv="/", fmod="%", scale="*", in_range="$in_range({0})"),
     *infix("BOOL", all="&&", any="||", not_="!{0:p}", eq="=="),
 ]
 # The forms that the languages with braces share.

@@ -12,9 +12,14 @@ from reroll.compiler.ir.opcodes import Op
 from reroll.port.program import HUGE, MAX_WHOLE_REAL, Expression, Untranslatable, Variable, running_engine_code
 
 EXACT = (-(2**53), 2**53)  # A double holds every whole number in this range.
-_MEANING: dict[str, Callable[..., Any]] = ops.MEANING | {"ne": operator.ne, "invert": operator.invert}
+MEANING: dict[str, Callable[..., Any]] = ops.MEANING | {
+    "ne": operator.ne,
+    "invert": operator.invert,
+    "is_nan": math.isnan,
+    "fmod": math.fmod,
+}
 _COMPARISONS = ("lt", "le", "eq", "ne")
-_FIXED_KINDS: dict[str, Kind] = {"ne": "bool", "fdiv": "float"}
+_FIXED_KINDS: dict[str, Kind] = {"ne": "bool", "fdiv": "float", "fmod": "float"}
 ITEM_COUNT = Expression("item_count", (), None, "int", 0, 2**31 - 1)  # The length of the caller's list.
 
 
@@ -130,7 +135,7 @@ def arithmetic(op: str, a: Expression, b: Expression) -> Expression:
         return make(op, as_float(a), as_float(b))
     if "float" in (a.kind, b.kind) and not (a.is_const and b.is_const):
         if op not in ("add", "sub", "mul", "fdiv"):
-            raise Untranslatable("it takes `%`, `//` or the bits of a real")
+            raise Untranslatable("it takes the bits of a real")
         return make(op, as_float(a), as_float(b))
     return _simplified(op, a, b)
 
@@ -172,7 +177,7 @@ def make(op: str, *args: Expression) -> Expression:
     if op in _COMPARISONS:
         args = alike(*map(as_int, args))
     if all(arg.is_const for arg in args):
-        meaning, values = _MEANING[op], [arg.detail for arg in args]
+        meaning, values = MEANING[op], [arg.detail for arg in args]
         with running_engine_code():
             return const(meaning(*values))
     if op in _COMPARISONS and args[0] == args[1] and args[0].op == "variable" and args[0].kind == "int":
@@ -189,11 +194,14 @@ def _range(op: str, kind: Kind, args: tuple[Expression, ...]) -> ops.Range:
     a, b = args[0], args[-1]
     if op in _COMPARISONS and a.kind == "int":
         if op in ("lt", "le"):
-            return _MEANING[op](a.hi, b.lo), _MEANING[op](a.lo, b.hi)
+            return MEANING[op](a.hi, b.lo), MEANING[op](a.lo, b.hi)
         are_apart = a.hi < b.lo or b.hi < a.lo
         return (op == "ne", op == "ne") if are_apart else (False, True)
     if op == "invert":
         return ~a.hi, ~a.lo
+    if op == "fmod":
+        largest = max(-b.lo, b.hi)
+        return -largest, largest
     is_endless = any(arg.kind == "int" and HUGE in (-arg.lo, arg.hi) for arg in args)
     stays_endless = is_endless and op not in ("and", "mod", "min", "max")
     if kind == "int" and (stays_endless or (op == "shl" and b.hi >= HUGE.bit_length())):

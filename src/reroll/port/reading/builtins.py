@@ -7,11 +7,11 @@ from types import UnionType
 
 from reroll import arithmetic
 from reroll.compiler.ir.ops import ANY_FLOAT
-from reroll.port.program import CALLER_LIST, Expression, Untranslatable, running_engine_code
+from reroll.port.program import CALLER_LIST, Expression, Untranslatable, Variable, running_engine_code
 from reroll.port.reading import building
 from reroll.port.reading.building import EXACT, as_float, as_int, const, make, narrowed, select, signed, whole
-from reroll.port.reading.sequences import Items, Sequences
-from reroll.port.rewriting import MAX_EXPONENT
+from reroll.port.reading.sequences import Items, Sequences, Slice
+from reroll.port.rewriting import MAX_EXPONENT, as_sequence
 
 _OF_ONE_NUMBER: dict[object, Callable[[Expression], Expression]] = {
     int: partial(whole, "trunc"),
@@ -29,7 +29,9 @@ _OF_ONE_NUMBER: dict[object, Callable[[Expression], Expression]] = {
     arithmetic.i64: lambda x: signed(whole("trunc", x), 64),
 }
 _LIBRARY = (math.exp, math.log, math.sin, math.cos)
-BUILT_INS = (*_OF_ONE_NUMBER, *_LIBRARY, math.pow, abs, min, max, len, list, tuple, isinstance, int.bit_length)
+_OF_TWO_REALS = (math.pow, math.fmod)
+_OF_SEQUENCES = (len, list, tuple, as_sequence)
+BUILT_INS = (*_OF_ONE_NUMBER, *_LIBRARY, *_OF_TWO_REALS, *_OF_SEQUENCES, abs, min, max, isinstance, int.bit_length)
 _EXAMPLES = {"int": 0, "float": 0.0, "bool": False}  # A value of each kind, for `isinstance` to look at.
 
 
@@ -48,12 +50,17 @@ class BuiltIns(Sequences):
             return reduce(partial(self._extreme, function.__name__), map(self.number, args))
         if function is math.pow and len(args) == 2:
             return self.power(as_float(self.number(args[0])), self.number(args[1]))
-        if len(args) != 1 or function in (isinstance, min, max, math.pow):
+        if function is math.fmod and len(args) == 2:
+            return make("fmod", as_float(self.number(args[0])), self.divisor(as_float(self.number(args[1]))))
+        if len(args) != 1 or function in (isinstance, min, max, *_OF_TWO_REALS):
             raise Untranslatable(f"it calls {function.__name__} with {len(args)} arguments")
+        if function is as_sequence:
+            return as_sequence(args[0])
         if function is len:
-            return self.length(args[0])
+            return self.length(as_sequence(args[0]))
         if function in (list, tuple):
-            return Items(self.items(args[0]).parts, function is list)
+            copied = self.sliced(as_sequence(args[0]), Slice(None, None, 1))
+            return copied if isinstance(copied, Variable) else Items(self.items(copied).parts, function is list)
         x = self.number(args[0])
         if x.is_const:
             with running_engine_code():

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from reroll.port.program import CALLER_LIST, Expression, Function, Untranslatable
 from reroll.port.reading.building import ITEM_COUNT, arithmetic, as_int, const, joined, lifted, make, narrowed, select
-from reroll.port.reading.sequences import Items
+from reroll.port.reading.sequences import OUTSIDE_THE_LIST, Items, Slice
 from reroll.port.reading.statements import Statements
 from reroll.port.templates import Block, as_written
 
@@ -35,7 +35,7 @@ class CallerList(Statements):
     def items(self, value: object) -> Items:
         return super().items(_unless_caller_list(value))
 
-    def sliced(self, value: object, bounds: slice) -> object:
+    def sliced(self, value: object, bounds: Slice) -> object:
         return super().sliced(_unless_caller_list(value), bounds)
 
     def element(self, value: object, index: Expression) -> object:
@@ -63,7 +63,7 @@ class CallerList(Statements):
     def _inside(self, *indexes: Expression) -> list[Expression]:
         """Emit a check that the indexes are inside the list, since C and JavaScript make none, and return them."""
         tests = (test for x in indexes for test in (make("le", const(0), x), make("lt", x, ITEM_COUNT)))
-        self.require(reduce(partial(joined, "all"), tests), "an index is outside the list")
+        self.require(reduce(partial(joined, "all"), tests), OUTSIDE_THE_LIST)
         return [narrowed(index, 0, ITEM_COUNT.hi - 1) for index in indexes]
 
     def _Assign(self, node: ast.Assign) -> None:

@@ -28,6 +28,7 @@ from reroll.port.program import (
 from reroll.port.reading.building import (
     alike,
     arithmetic,
+    as_float,
     as_int,
     as_test,
     const,
@@ -40,7 +41,8 @@ from reroll.port.reading.building import (
 )
 from reroll.port.reading.builtins import BUILT_INS, BuiltIns
 from reroll.port.reading.scope import merged
-from reroll.port.reading.sequences import MAX_ITEMS, Items, Run
+from reroll.port.reading.sequences import MAX_ITEMS, Items, Run, Slice
+from reroll.port.real_division import real_quotient, real_remainder
 from reroll.port.rewriting import outer_names
 from reroll.port.templates import PRIME, as_written, assigned_in
 
@@ -56,6 +58,7 @@ _OPERATORS = {
     ast.BitXor: "xor",
     ast.LShift: "shl",
 }
+_OF_REALS = {ast.Mod: real_remainder, ast.FloorDiv: real_quotient}
 # `a > b` is read as `b < a`.
 _COMPARISONS = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "lt", ast.GtE: "le", ast.Eq: "eq", ast.NotEq: "ne"}
 
@@ -192,17 +195,24 @@ class Expressions(BuiltIns):
 
     def _Subscript(self, node: ast.Subscript) -> object:
         if isinstance(node.slice, ast.Slice):
-            sequence = self.evaluate(node.value)
-            ends = [node.slice.lower, node.slice.upper, node.slice.step]
-            start, stop, step = (self.constant(self.evaluate(end)) if end else None for end in ends)
-            if step == 0:
-                raise Untranslatable("it has a slice whose step is zero")
-            return self.sliced(sequence, slice(start, stop, step))
-        sequence, given = self.evaluate_all([node.value, node.slice])
-        index = as_int(self.number(given))
+            return self._slice_of(node.value, node.slice)
+        sequence, index = self.evaluate_all([node.value, node.slice])
+        return self.element(sequence, self.index_into(sequence, self._as_index(index)))
+
+    def _slice_of(self, items: ast.expr, bounds: ast.Slice) -> object:
+        ends = [end or ast.Constant(None) for end in (bounds.lower, bounds.upper)]
+        sequence, *given, step = self.evaluate_all([items, *ends, bounds.step or ast.Constant(1)])
+        start, stop = (None if end is None else self._as_index(end) for end in given)
+        if self.constant(step) == 0:
+            raise Untranslatable("it has a slice whose step is zero")
+        return self.sliced(sequence, Slice(start, stop, self.constant(step)))
+
+    def _as_index(self, value: object) -> Expression:
+        """Return the value as a whole number that can be emitted twice, since it no longer draws."""
+        index = as_int(self.number(value))
         if index.kind == "float":
             raise Untranslatable("it uses a real as an index")
-        return self.element(sequence, self.kept(index) if index.acts else index)
+        return self.kept(index) if index.acts else index
 
     def _UnaryOp(self, node: ast.UnaryOp) -> Expression:
         if isinstance(node.op, ast.Not):
@@ -219,6 +229,12 @@ class Expressions(BuiltIns):
         if isinstance(a, Items | Variable) and isinstance(node.op, ast.Add):
             return Items(self.items(a).parts + self.items(b).parts, True)
         a, b = self.number(a), self.number(b)
+        if type(node.op) in _OF_REALS and "float" in (a.kind, b.kind) and not (a.is_const and b.is_const):
+            return self._call_helper(_OF_REALS[type(node.op)], [as_float(a), as_float(b)], {})
+        if isinstance(node.op, ast.Div | ast.FloorDiv | ast.Mod):
+            b = self.divisor(b)
+        if isinstance(node.op, ast.LShift | ast.RShift):
+            b = self.shift_count(b)
         if isinstance(node.op, ast.RShift):
             return self.shifted_right(a, b)
         if isinstance(node.op, ast.Pow):
@@ -328,6 +344,9 @@ class Expressions(BuiltIns):
             return None
         if function in BUILT_INS and not keywords:
             return self.built_in(function, args)
+        owner = getattr(function, "__self__", None)
+        if isinstance(owner, dict) and function in (owner.keys, owner.values, owner.items) and not args:
+            return tuple(function())
         is_pure = function in (range, pow, *CONSTANT_FUNCTIONS) or getattr(function, "__module__", "") == "math"
         if is_pure and not keywords and all(map(_is_constant, args)):
             constants = [arg.detail if isinstance(arg, Expression) else arg for arg in args]

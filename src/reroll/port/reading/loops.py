@@ -18,7 +18,7 @@ from reroll.port.reading.building import arithmetic, as_int, const, make, narrow
 from reroll.port.reading.caller_list import CallerList
 from reroll.port.reading.scope import Known, merged
 from reroll.port.reading.sequences import MAX_WRITTEN_OUT, Items, columns_of
-from reroll.port.rewriting import APPENDS_IN_LOOP
+from reroll.port.rewriting import APPENDS_IN_LOOP, as_sequence
 from reroll.port.templates import PRIME, assigned_in
 
 MAX_FOLLOWED_ROUNDS = 64  # Enough for a loop over the bits of a word. Each round costs one reading of the body.
@@ -176,9 +176,7 @@ class Reader(CallerList):
     def _For(self, node: ast.For) -> bool:
         if isinstance(node.iter, ast.Call) and self._is_range(node.iter.func):
             return self._over_range(node, None, self._range_arguments(node.iter))
-        source = self.evaluate(node.iter)
-        if isinstance(source, set | frozenset | dict | str):
-            source = tuple(source)
+        source = as_sequence(self.evaluate(node.iter))
         is_short = isinstance(source, Items | tuple) and self.constant(self.length(source)) <= MAX_WRITTEN_OUT
         if is_short and not _has_jumps(node.body):
             values = self.singles(self.frozen(source))

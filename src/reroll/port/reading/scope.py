@@ -84,6 +84,13 @@ def merged(paths: Iterable[Known | None]) -> Known | None:
     return common
 
 
+def _may_change_memory(statement: Statement) -> bool:
+    """Whether a statement, apart from its blocks, may do more than make a check or assign to a local number."""
+    if statement.op not in ("if", "fail", "assign") or any(arg.acts for arg in statement.args):
+        return True
+    return statement.op == "assign" and statement.args[0].reads_memory
+
+
 class Scope:
     """Reads one function in one pass. Statements are appended to `block`, and `known` holds at its end."""
 
@@ -152,7 +159,8 @@ class Scope:
         is_later_acting = is_later_reading = False
         for number in reversed(range(len(values))):
             value, later = values[number], self.block[ends[number] :]
-            is_later_acting |= bool(later)
+            is_later_acting |= any(map(_may_change_memory, each_statement(later)))
+            is_later_reading |= bool(later)
             assigned = {each.args[0].detail for each in each_statement(later) if each.op == "assign"}
             if isinstance(value, Expression):
                 is_changed = (value.reads_memory and is_later_acting) or bool(assigned and assigned & value.variables)
@@ -162,7 +170,7 @@ class Scope:
                     self.block += later
                 is_later_acting |= value.acts
                 is_later_reading |= value.reads_memory
-            elif is_later_acting:
+            elif is_later_acting or later:
                 del self.block[ends[number] :]
                 values[number] = self.frozen(value)
                 self.block += later
@@ -181,6 +189,22 @@ class Scope:
     def require_within(self, x: Expression, bounds: Range, message: str) -> None:
         lo, hi = bounds
         self.require(building.joined("all", make("le", const(lo), x), make("le", x, const(hi))), message)
+
+    def divisor(self, x: Expression) -> Expression:
+        """Return x, after a check that it is not zero. Some languages would go on with a NaN where Python raises."""
+        if x.is_const or not x.lo <= 0 <= x.hi:
+            return x
+        x = self.simple(x)
+        self.require(building.as_test(x), "division by zero")
+        return self.known.sharpened(x)
+
+    def shift_count(self, x: Expression) -> Expression:
+        """Return x, after a check that it is not negative."""
+        if x.is_const or x.lo >= 0:
+            return x
+        x = self.simple(x)
+        self.require(make("le", const(0), x), "negative shift count")
+        return narrowed(x, 0, x.hi)
 
     def number(self, value: object) -> Expression:
         """Return the value as an expression, or refuse it if it is not a number."""

@@ -7,8 +7,19 @@ A stored list is an array of a fixed size, and `Known.lengths` says how much of 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from reroll.port.program import Expression, Untranslatable, Variable, running_engine_code
-from reroll.port.reading.building import arithmetic, as_float, as_int, as_test, const, make, narrowed, read
+from reroll.port.program import Expression, PortLimit, Untranslatable, Variable, running_engine_code
+from reroll.port.reading.building import (
+    arithmetic,
+    as_float,
+    as_int,
+    as_test,
+    const,
+    joined,
+    make,
+    narrowed,
+    read,
+    select,
+)
 from reroll.port.reading.scope import Scope
 from reroll.port.templates import PRIME
 
@@ -18,6 +29,15 @@ MAX_UNCOUNTED_ITEMS = 256
 MAX_ITEMS = 65_536  # The longest array. In C a local one is on the stack, where this many take up to 512 KB.
 MAX_KEY_SPAN = 1024  # The keys of a dict must lie this close, or its table would be mostly filler.
 MAX_WRITTEN_OUT = 8  # A constant sequence up to this long is written out item by item, and a longer one is a table.
+OUTSIDE_THE_LIST = "an index is outside the list"
+
+
+class Slice(NamedTuple):
+    """The bounds in `items[start:stop:step]`. An end that is left out is None."""
+
+    start: Expression | None
+    stop: Expression | None
+    step: int
 
 
 class Run(NamedTuple):
@@ -75,7 +95,13 @@ class Sequences(Scope):
         if value not in self.known.lengths:
             raise Untranslatable("it has a list whose length depends on the path taken")
         length = self.known.lengths[value]
-        return self.known.sharpened(read(length.detail) if length.op == "variable" else length)
+        if length.op != "variable":
+            return self.known.sharpened(length)
+        length = self.known.sharpened(read(length.detail))
+        if length.op == "variable" and length.detail.role == "length":
+            # A loop may have widened the counter's range, but `append` never goes past the array's end.
+            return narrowed(length, 0, max(MAX_UNCOUNTED_ITEMS, value.length or 0))
+        return length
 
     def items(self, value: object) -> Items:
         """Return any sequence of a fixed length as `Items`."""
@@ -98,7 +124,49 @@ class Sequences(Scope):
                 values.append(part)
         return values
 
-    def sliced(self, value: object, bounds: slice) -> object:
+    def sliced(self, value: object, bounds: Slice) -> object:
+        """Return a slice of a sequence. Its ends must not draw."""
+        ends = (bounds.start, bounds.stop)
+        if all(x is None or x.lo == x.hi for x in (self.length(value), *ends)):
+            start, stop = (None if end is None else self.constant(end) for end in ends)
+            return self._fixed_slice(value, slice(start, stop, bounds.step))
+        return self._counted_slice(self.array(value, "items"), bounds)
+
+    def _counted_slice(self, array: Variable, bounds: Slice) -> Variable:
+        """Copy a slice into a new array, whose length the port works out as Python's `slice.indices` does."""
+        length, step = self.length(array), bounds.step
+        # Backwards, a slice may start at the last item and stop before the first.
+        lowest = const(0 if step > 0 else -1)
+        highest = arithmetic("add", length, lowest)
+
+        def place_of(end: Expression | None, default: Expression) -> Expression:
+            if end is None:
+                return default
+            end = self.simple(end)
+            from_the_end = make("max", arithmetic("add", length, end), lowest)
+            place = select(make("lt", end, const(0)), from_the_end, make("min", end, highest))
+            return self.simple(narrowed(place, lowest.lo, highest.hi))
+
+        if step > 0:
+            start = place_of(bounds.start, lowest)
+            span = arithmetic("sub", place_of(bounds.stop, highest), start)
+        else:
+            start = place_of(bounds.start, highest)
+            span = arithmetic("sub", start, place_of(bounds.stop, lowest))
+        rounded_up = arithmetic("div", arithmetic("add", span, const(abs(step) - 1)), const(abs(step)))
+        count = make("max", rounded_up, const(0))
+        part, counter = self.new_array("part", count.hi), Variable("part_length", "int", "length")
+        self.assign(counter, count)
+        self.known.lengths[part] = read(counter)
+
+        def copy_item(index: Expression) -> None:
+            place = arithmetic("add", start, arithmetic("mul", index, const(step)))
+            self.store(read(part, index), read(array, narrowed(place, 0, MAX_ITEMS)))
+
+        self.counted(read(counter), copy_item)
+        return part
+
+    def _fixed_slice(self, value: object, bounds: slice) -> object:
         if not isinstance(value, Variable | Items):
             return _constant_sequence(value)[bounds]
         chosen = range(self.items(value).size)[bounds]
@@ -120,11 +188,23 @@ class Sequences(Scope):
             return Items(tuple(self.element(column, index) for column in columns))
         array = self.array(value, "items")
         if index.lo < 0:  # A negative index counts from the end.
-            may_be_positive = index.hi >= 0
-            index = arithmetic("add", self.length(array), index)
-            if may_be_positive:
-                index = arithmetic("mod", narrowed(index, 0, index.hi), self.length(array))
+            from_the_end = arithmetic("add", self.length(array), index)
+            index = select(make("lt", index, const(0)), from_the_end, index)
         return read(array, narrowed(index, 0, MAX_ITEMS))
+
+    def index_into(self, value: object, index: Expression) -> Expression:
+        """Return the index, after a check that the sequence has such an item. C and JavaScript make no check."""
+        if isinstance(value, dict) or (index.is_const and not isinstance(value, Variable)):
+            return index  # `element` checks these.
+        length = self.length(value)
+        if index.within(-length.lo, length.lo - 1):
+            return index
+        index = self.simple(index)
+        is_inside = make("lt", index, length)
+        if index.lo < 0:
+            is_inside = joined("all", make("le", make("neg", length), index), is_inside)
+        self.require(is_inside, OUTSIDE_THE_LIST)
+        return narrowed(index, -length.hi, length.hi - 1)
 
     def _look_up(self, table: dict[object, object], key: Expression) -> object:
         """Return `table[key]` for a constant dict, which becomes a table with a place for each key in its span."""
@@ -187,7 +267,7 @@ class Sequences(Scope):
         length, counter = self.length(array), self.known.lengths[array].detail
         is_uncounted = isinstance(counter, Variable) and counter.role == "length"
         if is_uncounted:
-            message = f"a list of unknown length may have at most {MAX_UNCOUNTED_ITEMS} items"
+            message = PortLimit(f"a list of unknown length may have at most {MAX_UNCOUNTED_ITEMS} items")
             self.require(make("lt", length, const(MAX_UNCOUNTED_ITEMS)), message)
             length = self.length(array)
         array.length = max(array.length or 0, length.hi + 1)
@@ -224,18 +304,19 @@ class Sequences(Scope):
         def body(index: Expression) -> None:
             self.store(read(array, arithmetic("add", index, const(place))), run.at(index))
 
-        self.counted(run.size, body, backwards=run.source is array and place > run.start)
+        self.counted(const(run.size), body, backwards=run.source is array and place > run.start)
 
-    def counted(self, count: int, body: Callable[[Expression], None], backwards: bool = False) -> None:
+    def counted(self, count: Expression, body: Callable[[Expression], None], backwards: bool = False) -> None:
         """Emit a loop over the indexes below `count`. The body may change arrays, but no local variable."""
-        counter, known = read(Variable("i", "int", "counter", (-1, count))), self.known
+        counter, known = read(Variable("i", "int", "counter", (-1, count.hi))), self.known
         with self.aside(known) as block:
-            body(narrowed(counter, 0, count - 1))
+            body(narrowed(counter, 0, count.hi - 1))
         self.known = known
         if backwards:
-            self.emit("for", counter, const(count - 1), make("le", const(0), counter), blocks=(block,), detail=-1)
+            last = arithmetic("sub", count, const(1))
+            self.emit("for", counter, last, make("le", const(0), counter), blocks=(block,), detail=-1)
         else:
-            self.emit("for", counter, const(0), make("lt", counter, const(count)), blocks=(block,), detail=1)
+            self.emit("for", counter, const(0), make("lt", counter, count), blocks=(block,), detail=1)
 
 
 def _constant_sequence(value: object) -> Sequence[object]:

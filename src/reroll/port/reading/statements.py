@@ -43,6 +43,8 @@ class Statements(Expressions):
         for parameter in self.function.parameters:
             if parameter.kind == "int" and parameter.given:
                 lo, hi = parameter.given
+                if lo <= -(2**31) and hi >= 2**31 - 1:  # The parameter's type allows no more than this.
+                    continue
                 # With the parameter's own range, the check would be folded away.
                 unchecked = Expression("variable", (), parameter, "int", lo - 1, hi + 1)
                 self.require_within(unchecked, (lo, hi), f"{parameter.name} must be from {lo} to {hi}")
@@ -113,7 +115,7 @@ class Statements(Expressions):
         elif isinstance(target, ast.Name):
             self._bind_name(target.id, value)
         elif isinstance(target, ast.Subscript) and not isinstance(target.slice, ast.Slice):
-            if isinstance(value, Expression) and may_have_effects(target):
+            if isinstance(value, Expression) and (may_have_effects(target) or _may_move_index(value, target)):
                 value = self.kept(value)  # Python computes the value before the index.
             place = self.evaluate(target)
             if not isinstance(place, Expression) or place.op != "load":
@@ -263,6 +265,11 @@ class Statements(Expressions):
                 raise Untranslatable("it returns whole numbers and reals together")
             self.copy(result, self.items(value))
             self.emit("return")
+
+
+def _may_move_index(value: Expression, target: ast.Subscript) -> bool:
+    """Whether computing the value may change which element is meant, as in `items[self.i] = self.draw()`."""
+    return value.acts and not is_plain(target.slice)
 
 
 def _names_in(node: ast.AST) -> set[str]:
