@@ -161,7 +161,7 @@ def _statement(line):
         return f"for {match[1]} in counting({start}, lambda {match[1]}: ({test}, {step})):\n    pass"
     if match := re.fullmatch(r"(return|throw) (.*)", line):
         return f"return {_expression(match[2])}" if match[1] == "return" else f"raise ValueError({match[2]})"
-    if match := re.fullmatch(r'([^"=]+?) ([-+^|&]?)= (.*)', line):
+    if match := re.fullmatch(r'([^"]+?) ([-+^|&]?)= (.*)', line):
         return f"{_expression(match[1])} = " + _expression(
             f"{match[1]} {match[2]} ({match[3]})" if match[2] else match[3]
         )

@@ -17,7 +17,7 @@ HEAD = """
 from reroll import U32, Engine, array
 
 ODD, SQUARE, RARE, PAIRS = [1, 3, 5, 7, 9, 11, 13, 15, 17], 2, {2, 7}, [(5, 1), (3, 20), (1, 300)]
-BONUS = {2: 40, 0: -7, 1: 9, 5: 3}
+BONUS, MIXED = {2: 40, 0: -7, 1: 9, 5: 3}, [1, 2.5, 10]
 
 class Own(Engine):
     s: U32
@@ -41,6 +41,11 @@ class Own(Engine):
 
     def _grow(self, items):
         items.append(2)
+
+    def _dice(self, count):
+        if count == 3:
+            return []
+        return [self._d(6) for _ in range(count)]
 
     def _turn(self):
         self.ring = self.ring[1:] + [self.draw()]
@@ -90,6 +95,12 @@ BODIES = [
     "return (self._d(41) - 20) / 4 % (self._d(9) * 0.3 - 1) + n % 0.1",
     "return (self._d(41) - 20) / 10 // -0.1 + n // 0.3",
     "self.ring[self.s >> 30 or 1] = self.draw(); return self.ring[self._d(8) - 4] + self.ring[1]",
+    "a = self._dice(n & 7); a.append(4); return sum(x * y for x, y in zip(a, self._dice(5))) + len(self._dice(n))",
+    "x, y = ((0, 1), (1, 0), (0, -1))[self._d(3)]; return x + 9 * y + MIXED[self._d(3)]",
+    "x, y = self._dice(2); self.spare = self._dice(4); return x - y + self.spare[3]",
+    "w, v = max(PAIRS, key=lambda row: self._d(row[0] + 3)); return w + v",
+    "return min(enumerate(self.ring), key=lambda pair: pair[1] % 7)[0]",
+    "low, *rest, high = sorted(self._d(9) for _ in range(5)); return sum(rest) * high - low",
     # Some of the self-test's arguments would make these take hours, or pass a limit of the port's.
     "return sum(self._d(6) for _ in range(n))",
     "return len(list(range(n * 9)))",
@@ -180,6 +191,7 @@ def test_a_modder_s_engine_is_ported_whole(engine, language, tmp_path):
         ("a = [1]\nfor i, x in enumerate(a):\n    if self._d(3) == 0: a.append(x)\nreturn 1", "appends to a list"),
         ("return sum(a * b for a, b in zip(map(self._d, ODD), (1, 2)))", "before its last argument"),
         ("return sum(i for i, x in enumerate(x for x in ODD if x > n))", "make it a list"),
+        ("return self._dice(n)", "a list whose length varies"),
         ("a = [1]\nself._grow(a)\nreturn len(a)", "it changes the length of `a`"),
     ],
 )
@@ -216,6 +228,19 @@ def test_a_port_throws_where_python_raises(tmp_path):
             expected.append("error")
     (tmp_path / "port.js").write_text(script)
     assert runs("js", tmp_path, "port.js")[0].stdout.split() == expected
+
+
+def test_a_hot_loop_of_lua_makes_no_round_for_a_huge_negative_count(tmp_path):
+    engine = engine_with(["return sum(self._d(1) + 1 for _ in range(n))"], tmp_path)
+    (tmp_path / "port.lua").write_text(port(engine, "lua").source)
+    (tmp_path / "main.lua").write_text('local rng = require("port").new(1) print(rng:m0(500)) print(rng:m0(-2^31))')
+    for done in runs("lua", tmp_path, "main.lua"):
+        assert done.stdout.split() == ["500", "0"], done.args
+
+
+def test_a_list_of_tallies_needs_no_mask(tmp_path):
+    rounds = "for _ in range(n):\n    a[self._d(4)] += 1\n    a[self._d(4)] -= self._d(3)"
+    check(engine_with([f"a = [0] * 4\n{rounds}\nreturn max(a) * a[0]"], tmp_path), "js", tmp_path)
 
 
 def test_a_fault_of_the_translator_is_not_blamed_on_the_engine(monkeypatch, tmp_path):

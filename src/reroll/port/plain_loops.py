@@ -2,7 +2,7 @@
 
 from reroll.port.languages.table import Language
 from reroll.port.program import Expression, Statement, Variable
-from reroll.port.reading.building import arithmetic, const, narrowed, read
+from reroll.port.reading.building import arithmetic, const, make, narrowed, read
 
 _JUMPS = ("break", "continue")
 
@@ -14,11 +14,25 @@ def fitted(block: list[Statement], language: Language) -> list[Statement]:
         each = each._replace(blocks=tuple(fitted(inner, language) for inner in each.blocks))
         if each.op == "for" and language.max_counter and not _only_counts(each, language.max_counter):
             statements += _as_while(each)
-        elif each.op in ("for", "while") and not language.has_continue:
-            statements.append(each._replace(blocks=(_without_continue(each.blocks[0]),)))
-        else:
-            statements.append(each)
+            continue
+        if each.op in ("for", "while") and not language.has_continue:
+            each = each._replace(blocks=(_without_continue(each.blocks[0]),))
+        if each.op == "for" and language.guards_empty_loops:
+            each = _guarded(each)
+        statements.append(each)
     return statements
+
+
+def _guarded(loop: Statement) -> Statement:
+    """Put a `for` inside an `if`, where it may have no rounds and a bound that does not fit 32 bits with a sign.
+
+    On 64-bit ARM, LuaJIT 2.1.0-beta3 makes one round of such a loop once it has compiled the loop.
+    """
+    start, stop = loop.args[1], stop_of(loop)
+    if all(x.within(-(2**31) + 1, 2**31 - 2) for x in (start, stop)):  # Lua's bound is one step short of the stop.
+        return loop
+    has_rounds = make("lt", start, stop) if loop.detail > 0 else make("lt", stop, start)
+    return loop if has_rounds == const(True) else Statement("if", (has_rounds,), ([loop], []))
 
 
 def stop_of(loop: Statement) -> Expression:

@@ -19,6 +19,8 @@ from reroll.compiler.ir.ops import ANY_FLOAT, Range
 
 HUGE = 2**256  # As a bound, this stands for any size.
 MAX_WHOLE_REAL = 2**50  # The largest real that may become a whole number. Sums of a few such are exact in doubles.
+# A range that has grown this often is taken to be unbounded. Widening sooner would give needlessly wide types.
+GROWTHS_BEFORE_WIDENING = 12
 _LOWER_BOUNDS = (0, -(2**31), -(2**63), -HUGE)
 _UPPER_BOUNDS = (0, 2**31 - 1, 2**32 - 1, 2**53, 2**63 - 1, 2**64 - 1, HUGE)
 
@@ -229,6 +231,8 @@ class Function:
     parameters: list[Variable]
     body: list[Statement] = field(default_factory=list)
     result: Variable | None = None  # If this is an array, the caller passes it in to be filled.
+    # If the length of that array varies, this is the last parameter: an array of one item, which receives the length.
+    result_length: Variable | None = None
     arrays: dict[object, Variable] = field(default_factory=dict)  # Its local arrays, kept from pass to pass.
     uses_state: bool = False
     replaced_lists: set[Variable] = field(default_factory=set)  # The fields to which it assigns a whole new list.

@@ -19,8 +19,8 @@ import builtins
 import copy
 import sys
 from collections import ChainMap, Counter
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
 from types import FunctionType
 from typing import NamedTuple
 
@@ -87,6 +87,9 @@ def outer_names(function: FunctionType) -> Mapping[str, object]:
 def as_sequence(iterable: object) -> object:
     """Return a constant set, dict or string as the tuple that a loop over it reads, and any other value as it is."""
     return tuple(iterable) if isinstance(iterable, set | frozenset | dict | str) else iterable
+
+
+_Scoring = Callable[[ast.expr], ast.expr]  # From the syntax of an item, makes the syntax of its key.
 
 
 class _Indexed(NamedTuple):
@@ -376,10 +379,14 @@ class _Rewriter(ast.NodeTransformer):
                 made = self.as_list(iterable)
                 made.body += self.insertion_sort(made.value, keywords.get("reverse", ast.Constant(False)))
                 return made
+            case "min" | "max", [iterable], ["key"] if self.has_fixed_rows(iterable, keywords["key"]):
+                return self.extreme_row(name, iterable, keywords["key"])
             case "min" | "max", [iterable], [] | ["default"] | ["key"] | ["default", "key"]:
-                return self.extreme(name, self.as_generator(iterable), keywords.get("key"), keywords.get("default"))
+                score = partial(self.applied, keywords["key"]) if "key" in keywords else None
+                return self.extreme(name, self.as_generator(iterable), score, keywords.get("default"))
             case "min" | "max", [_, _, *_], ["key"]:
-                return self.extreme(name, self.as_generator(ast.Tuple(args, ast.Load())), keywords["key"], None)
+                score = partial(self.applied, keywords["key"])
+                return self.extreme(name, self.as_generator(ast.Tuple(args, ast.Load())), score, None)
         return None
 
     def is_iterator(self, node: ast.expr) -> bool:
@@ -442,13 +449,15 @@ class _Rewriter(ast.NodeTransformer):
         value = expression_from("TOTAL + ERROR if isinstance(TOTAL, float) and ERROR - ERROR == 0 else TOTAL", **names)
         return block_of(statements_from(template, LOOPS=loops, **names), value)
 
-    def extreme(self, name: str, generator: ast.GeneratorExp, key: ast.expr | None, default: ast.expr | None) -> Block:
+    def extreme(
+        self, name: str, generator: ast.GeneratorExp, score: _Scoring | None, default: ast.expr | None
+    ) -> Block:
         """Rewrite `min` or `max`. Of items that tie, the first wins."""
         holes = ("ITEM", "BEST", "SCORE", "BEST_SCORE", "IS_EMPTY")
         names: dict[str, Piece] = {hole: self.temporary(hole.lower()) for hole in holes}
         sign = "<" if name == "min" else ">"
-        if key:
-            names["KEY"] = self.applied(key, expression_from("ITEM", **names))
+        if score:
+            names["KEY"] = score(expression_from("ITEM", **names))
             choice = f"SCORE = KEY\nif IS_EMPTY or SCORE {sign} BEST_SCORE: BEST = ITEM; BEST_SCORE = SCORE"
         else:
             choice = f"if IS_EMPTY or ITEM {sign} BEST: BEST = ITEM"
@@ -459,6 +468,27 @@ class _Rewriter(ast.NodeTransformer):
         loops = self.loops_of(generator, body)
         statements = statements_from(template, DEFAULT=default or ast.Constant(0), LOOPS=loops, **names)
         return block_of(statements, expression_from("BEST", **names))
+
+    def has_fixed_rows(self, iterable: ast.expr, key: ast.expr) -> bool:
+        """Whether the items are tuples that can be read twice, since neither reading them nor the key changes them."""
+        if isinstance(iterable, ast.Call) and self.called_built_in(iterable) in ("enumerate", "zip"):
+            return isinstance(key, ast.Lambda) and not any(map(may_have_effects, [key, *iterable.args]))
+        table = self.known_value(iterable)
+        return isinstance(table, tuple | list) and all(isinstance(row, tuple | list) for row in table)
+
+    def extreme_row(self, name: str, iterable: ast.expr, key: ast.expr) -> Block | None:
+        """Rewrite `min` or `max` of tuples. A variable holds only one number, so this looks for the best index."""
+        if not (rows := self.indexed(iterable)):
+            return None
+
+        def row_at(place: ast.expr) -> ast.expr:
+            row: ast.expr = Substitution({INDEX_HOLE: place}).visit(copy.deepcopy(rows.item))
+            return row
+
+        places = self.as_generator(expression_from("range(COUNT)", COUNT=rows.length))
+        best = self.extreme(name, places, lambda place: self.applied(key, row_at(place)), None)
+        place = self.saved(best, "place", rows.setup)
+        return block_of(rows.setup, row_at(place))
 
     def applied(self, function: ast.expr, argument: ast.expr) -> ast.expr:
         """Return a call of the function. A lambda is written out instead, so that it may use local variables."""

@@ -73,6 +73,8 @@ class SourceFile:
         """Raise Untranslatable unless the function can be one of the port's public ones."""
         if function.public_name:
             raise Untranslatable(f"it is another name for {function.public_name}")
+        if function.result_length:
+            raise Untranslatable("it returns a list whose length varies")
         if function.result and function.result.length is not None and not self.language.returns_arrays:
             raise Untranslatable("it returns several numbers")
         if function.result and self._writer.type_of(function.result) == "B64":  # No exact type holds it.

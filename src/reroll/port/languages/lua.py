@@ -157,6 +157,7 @@ end
     | {"I64": "$result64({0}, true, {has_arguments})", "U64": "$result64({0}, false, {has_arguments})"},
     remarks=dict.fromkeys(BIG.split(), "Its result may need 64 bits: see result64."),
     max_counter=2**52,
+    guards_empty_loops=True,
     has_continue=False,
     has_compound_assignment=False,
     is_a_class=True,

@@ -90,6 +90,7 @@ class Language:
     results: dict[str, str] = field(default_factory=dict)  # By type: converts a public function's result.
     remarks: dict[str, str] = field(default_factory=dict)  # By type: what a function's comment says of its result.
     max_counter: int | None = None  # If `for` only counts, as in Lua, the largest count that it reaches exactly.
+    guards_empty_loops: bool = False  # A `for` must not be entered unless it has a round.
     has_continue: bool = True
     has_compound_assignment: bool = True  # It has `+=` and the like.
     is_a_class: bool = False  # The port is a class, whose fields and methods share one set of names.

@@ -378,7 +378,13 @@ class Expressions(BuiltIns):
         if result and result.length is not None:
             array = self.new_array(callee.source.__name__.strip("_"), result.length)
             array.like = result
+            if callee.result_length:
+                length_holder = self.new_array("returned_length", 1)
+                length_holder.like = callee.result_length
+                passed = (*passed, read(length_holder))
             self.emit("do", Expression("call", (*passed, read(array)), callee, "bool", False, True))
+            if callee.result_length:
+                self.count_length(array, read(length_holder, const(0)))
             return array
         if result is None:
             self.emit("do", Expression("call", passed, callee, "bool", False, True))

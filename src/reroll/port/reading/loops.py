@@ -140,13 +140,11 @@ class Reader(CallerList):
                         appends.append((node, array))
         return appends
 
-    def _count_length(self, array: Variable) -> None:
-        """Keep the list's length in a variable of the port from here on."""
+    def _ensure_counted(self, array: Variable) -> None:
+        """Give the list a variable for its length, unless it has one."""
         length = self.known.lengths[array]
         if not (length.op == "variable" and length.detail.role == "length"):
-            counter = Variable(f"{array.name.rstrip(PRIME)}_length", "int", "length")
-            self.assign(counter, length)
-            self.known.lengths[array] = read(counter)
+            self.count_length(array, length)
 
     def _leave(self, exits: Iterable[Known | None]) -> bool:
         """Go on after a loop that has these exits, and return whether any of them can be reached."""
@@ -157,7 +155,7 @@ class Reader(CallerList):
     def _While(self, node: ast.While) -> bool:
         """Read the loop as `while True` with a `break`, since its test may need statements."""
         for _, array in self._appends_in(node):
-            self._count_length(array)
+            self._ensure_counted(array)
 
         def one_round() -> bool:
             test = self.test(node.test)
@@ -264,7 +262,7 @@ class Reader(CallerList):
             if is_unconditional and self.length(array).is_const:
                 return {array: self.constant(self.length(array))}
         for _, array in appends:
-            self._count_length(array)
+            self._ensure_counted(array)
         return {}
 
     def _written_out(self, node: ast.For, value: object, test: Expression) -> bool:

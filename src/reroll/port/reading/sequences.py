@@ -7,7 +7,14 @@ A stored list is an array of a fixed size, and `Known.lengths` says how much of 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from reroll.port.program import Expression, PortLimit, Untranslatable, Variable, running_engine_code
+from reroll.port.program import (
+    GROWTHS_BEFORE_WIDENING,
+    Expression,
+    PortLimit,
+    Untranslatable,
+    Variable,
+    running_engine_code,
+)
 from reroll.port.reading.building import (
     arithmetic,
     as_float,
@@ -29,6 +36,8 @@ MAX_UNCOUNTED_ITEMS = 256
 MAX_ITEMS = 65_536  # The longest array. In C a local one is on the stack, where this many take up to 512 KB.
 MAX_KEY_SPAN = 1024  # The keys of a dict must lie this close, or its table would be mostly filler.
 MAX_WRITTEN_OUT = 8  # A constant sequence up to this long is written out item by item, and a longer one is a table.
+_TALLIES = (-(2**31), 2**31 - 1)
+MAX_TALLY_STEP = 2**16  # Larger steps could soon pass 32 bits, so their sums need a mask.
 OUTSIDE_THE_LIST = "an index is outside the list"
 
 
@@ -103,6 +112,12 @@ class Sequences(Scope):
             return narrowed(length, 0, max(MAX_UNCOUNTED_ITEMS, value.length or 0))
         return length
 
+    def count_length(self, array: Variable, length: Expression) -> None:
+        """Keep the list's length in a new variable of the port from here on."""
+        counter = Variable(f"{array.name.rstrip(PRIME)}_length", "int", "length")
+        self.assign(counter, length)
+        self.known.lengths[array] = read(counter)
+
     def items(self, value: object) -> Items:
         """Return any sequence of a fixed length as `Items`."""
         if isinstance(value, Items):
@@ -113,6 +128,16 @@ class Sequences(Scope):
         if len(values) <= MAX_WRITTEN_OUT:
             return Items(tuple(values))
         return self.items(self.translation.table(values))
+
+    def of_length(self, value: object, count: int) -> object:
+        """Give a list whose length is known only in the port this fixed length, after a check. Other values stay."""
+        if not isinstance(value, Variable):
+            return value
+        length = self.length(value)
+        if length.lo == length.hi:
+            return value
+        self.require(make("eq", length, const(count)), f"the list must have {count} items")
+        return Items((Run(value, 0, count),), is_list=True)
 
     def singles(self, value: object) -> list[object]:
         """Return the separate values of a sequence of a fixed length."""
@@ -155,15 +180,14 @@ class Sequences(Scope):
             span = arithmetic("sub", start, place_of(bounds.stop, lowest))
         rounded_up = arithmetic("div", arithmetic("add", span, const(abs(step) - 1)), const(abs(step)))
         count = make("max", rounded_up, const(0))
-        part, counter = self.new_array("part", count.hi), Variable("part_length", "int", "length")
-        self.assign(counter, count)
-        self.known.lengths[part] = read(counter)
+        part = self.new_array("part", count.hi)
+        self.count_length(part, count)
 
         def copy_item(index: Expression) -> None:
             place = arithmetic("add", start, arithmetic("mul", index, const(step)))
             self.store(read(part, index), read(array, narrowed(place, 0, MAX_ITEMS)))
 
-        self.counted(read(counter), copy_item)
+        self.counted(self.length(part), copy_item)
         return part
 
     def _fixed_slice(self, value: object, bounds: slice) -> object:
@@ -183,7 +207,7 @@ class Sequences(Scope):
                     return values[index.detail]
         if isinstance(value, dict):
             return self._look_up(value, self.simple(index))
-        if columns := columns_of(value):
+        if columns := columns_of(_as_constant(value)):
             index = self.simple(index)
             return Items(tuple(self.element(column, index) for column in columns))
         array = self.array(value, "items")
@@ -248,7 +272,7 @@ class Sequences(Scope):
         if variable.role == "table":
             raise Untranslatable("it changes a list that is not part of the state")
         if variable.role != "field":
-            value = as_int(value)
+            value = self._as_tally(variable, as_int(value))
             self.translation.hold(variable, value)
         elif variable.kind == "int" and not value.within(*variable.range):
             if value.kind == "float":
@@ -259,6 +283,21 @@ class Sequences(Scope):
         if target.args and value.acts and target.args[0].reads_memory:
             value = self.kept(value)  # Python computes the value before the index.
         self.emit("assign", target, as_float(value) if variable.kind == "float" else as_int(value))
+
+    def _as_tally(self, array: Variable, value: Expression) -> Expression:
+        """Return a value that is to be stored in an array, limited to 32 bits if it is a tally like `counts[i] + 1`.
+
+        All the elements share one range, which a tally makes grow in every pass. A check in the port ends that growth.
+        """
+        if value.op not in ("add", "sub") or value.kind != "int" or array.growths <= GROWTHS_BEFORE_WIDENING:
+            return value
+        old, step = value.args
+        is_tally = old.range == array.range and old.within(*_TALLIES) and step.within(-MAX_TALLY_STEP, MAX_TALLY_STEP)
+        if not is_tally or value.within(*_TALLIES):
+            return value
+        value = self.kept(value, "tally")
+        self.require_within(value, _TALLIES, PortLimit("a tally in a list must fit 32 bits with a sign"))
+        return narrowed(value, *_TALLIES)
 
     def append(self, array: Variable, value: Expression) -> None:
         # The caller of a helper would not learn the new length of a list that it had passed.
@@ -317,6 +356,15 @@ class Sequences(Scope):
             self.emit("for", counter, last, make("le", const(0), counter), blocks=(block,), detail=-1)
         else:
             self.emit("for", counter, const(0), make("lt", counter, count), blocks=(block,), detail=1)
+
+
+def _as_constant(value: object) -> object:
+    """Turn a literal such as `((0, 1), (1, 0))` back into Python's tuples and numbers, where its items are constant."""
+    if isinstance(value, Expression) and value.is_const:
+        return value.detail
+    if isinstance(value, Items) and not any(isinstance(part, Run) for part in value.parts):
+        return tuple(map(_as_constant, value.parts))
+    return value
 
 
 def _constant_sequence(value: object) -> Sequence[object]:

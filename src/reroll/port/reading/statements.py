@@ -111,6 +111,8 @@ class Statements(Expressions):
     def bind(self, target: ast.expr, value: object) -> None:
         """Assign a value to a name, a field, an element or a tuple of those."""
         if isinstance(target, ast.Tuple | ast.List):
+            if not any(isinstance(each, ast.Starred) for each in target.elts):
+                value = self.of_length(value, len(target.elts))
             self._unpack(target.elts, self.singles(value))
         elif isinstance(target, ast.Name):
             self._bind_name(target.id, value)
@@ -144,8 +146,9 @@ class Statements(Expressions):
 
     def _unpack(self, targets: list[ast.expr], values: list[object]) -> None:
         """Assign several targets. A value goes into a temporary only if an earlier target could change it."""
-        if len(targets) != len(values) or any(isinstance(target, ast.Starred) for target in targets):
-            raise Untranslatable("it unpacks into a starred name, or into the wrong number of names")
+        targets, values = _with_star_gathered(targets, values)
+        if len(targets) != len(values):
+            raise Untranslatable("it unpacks into the wrong number of names")
         changed: set[str] = set()  # The names and fields that the earlier targets assign.
         stores_elements = False
         for place, (target, value) in enumerate(zip(targets, values, strict=True)):
@@ -178,9 +181,10 @@ class Statements(Expressions):
         if field.length is None:
             self.store(read(field), self.number(math.nan if value is None and field.is_optional else value))
         elif value is not field:
-            if self.items(value).size != field.length:
+            items = self.items(self.of_length(value, field.length))
+            if items.size != field.length:
                 raise Untranslatable(f"it changes the length of `{name}`")
-            self.copy(field, self.items(value))
+            self.copy(field, items)
             self.note_replaced(field)
             if isinstance(value, Variable):
                 self.forget_names_of(value)
@@ -247,13 +251,13 @@ class Statements(Expressions):
         if value is None:
             self.emit("return")
             return
-        length = None if isinstance(value, Expression) else self.items(value).size
+        length = None if isinstance(value, Expression) else self.length(value).hi
         kind = value.kind if isinstance(value, Expression) else "int"
         if function.result is None:
             function.result = Variable("out", kind, "result", length=length)
         result = function.result
-        if result.length != length or (isinstance(value, Variable) and value.role == "field"):
-            raise Untranslatable("it returns a list of the state's, or lists of different lengths")
+        if (result.length is None) != (length is None):
+            raise Untranslatable("it returns a list only sometimes")
         if isinstance(value, Expression):
             self.translation.hold(result, value)
             result.values.append(value)
@@ -261,10 +265,40 @@ class Statements(Expressions):
                 value = as_float(value) if result.kind == "float" else as_int(value)
             self.emit("return", value)
         else:
+            self._give_list(result, value)
+
+    def _give_list(self, result: Variable, value: object) -> None:
+        """Emit the return of a sequence, together with its length if that varies."""
+        if isinstance(value, Variable) and value.role == "field":
+            raise Untranslatable("it returns a list of the state's")
+        function, length = self.function, self.length(value)
+        if not function.result_length and not length.lo == length.hi == result.length:
+            function.result_length = Variable("out_length", "int", "result", length=1)
+            function.parameters.append(function.result_length)
+            self.translation.read_again()
+        if length.hi > result.length:
+            result.length = length.hi
+            self.translation.read_again()
+        if length.lo == length.hi:
             if len({self.number(each).kind == "float" for each in self.singles(value)}) > 1:
                 raise Untranslatable("it returns whole numbers and reals together")
             self.copy(result, self.items(value))
-            self.emit("return")
+        else:
+            source = self.array(value, "items")
+            self.counted(length, lambda index: self.store(read(result, index), read(source, index)))
+        if function.result_length:
+            self.store(read(function.result_length, const(0)), length)
+        self.emit("return")
+
+
+def _with_star_gathered(targets: list[ast.expr], values: list[object]) -> tuple[list[ast.expr], list[object]]:
+    """Make the starred name in `first, *rest = values` a plain one, whose value is a list of the spare values."""
+    for place, target in enumerate(targets):
+        end = place + len(values) - (len(targets) - 1)
+        if isinstance(target, ast.Starred) and end >= place:
+            rest = Items(tuple(values[place:end]), is_list=True)
+            return [*targets[:place], target.value, *targets[place + 1 :]], [*values[:place], rest, *values[end:]]
+    return targets, values
 
 
 def _may_move_index(value: Expression, target: ast.Subscript) -> bool:

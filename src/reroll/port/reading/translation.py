@@ -16,6 +16,7 @@ from reroll.engines.analysis.structure import any_generator
 from reroll.port.program import (
     CALLER_LIST,
     GENERATOR,
+    GROWTHS_BEFORE_WIDENING,
     Expression,
     Function,
     ListArgument,
@@ -30,8 +31,6 @@ from reroll.port.reading.sequences import MAX_ITEMS
 
 # Widening ends each range's growth after a few more passes, so only a fault would reach this many.
 MAX_PASSES = 100
-# A range that has grown this often is taken to be unbounded. Widening sooner would give needlessly wide types.
-GROWTHS_BEFORE_WIDENING = 12
 
 
 class Request(NamedTuple):
@@ -150,8 +149,14 @@ class Translation:
     def table(self, values: Sequence[object]) -> Variable:
         """Return the constant table that holds these numbers. Equal tables are written once."""
         numbers = tuple(value for value in values[: MAX_ITEMS + 1] if isinstance(value, int | float))
-        if not 0 < len(numbers) == len(values) <= MAX_ITEMS or set(map(type, numbers)) not in ({int}, {float}):
-            raise Untranslatable(f"it has a table that is not 1 to {MAX_ITEMS:,} numbers of one kind")
+        if not 0 < len(numbers) == len(values) <= MAX_ITEMS:
+            raise Untranslatable(f"it has a table that is not 1 to {MAX_ITEMS:,} numbers")
+        if not any(isinstance(number, float) for number in numbers):
+            numbers = tuple(map(int, numbers))  # This makes bools into 0 and 1.
+        elif all(isinstance(number, float) or abs(number) <= EXACT[1] for number in numbers):
+            numbers = tuple(map(float, numbers))
+        else:
+            raise Untranslatable("it mixes reals with whole numbers of over 53 bits")
         kind, name = kind_of_value(numbers[0]), self._table_names.get(id(values), "table")
         table = Variable(name.upper(), kind, "table", hull(kind, list(numbers)), len(numbers), contents=numbers)
         return self._tables.setdefault((kind, numbers), table)
