@@ -10,6 +10,7 @@ from port_runtimes import outcome, runs
 import reroll
 from reroll.port import port
 from reroll.port.reading.expressions import Expressions
+from reroll.port.real_division import real_quotient, real_remainder
 
 LANGUAGES = ["c", "csharp", "js", "lua", "gdscript", "gml"]
 MODDERS = sorted((Path(__file__).parent / "cases").glob("*.py"))
@@ -238,9 +239,18 @@ def test_a_hot_loop_of_lua_makes_no_round_for_a_huge_negative_count(tmp_path):
         assert done.stdout.split() == ["500", "0"], done.args
 
 
+@pytest.mark.slow
 def test_a_list_of_tallies_needs_no_mask(tmp_path):
     rounds = "for _ in range(n):\n    a[self._d(4)] += 1\n    a[self._d(4)] -= self._d(3)"
-    check(engine_with([f"a = [0] * 4\n{rounds}\nreturn max(a) * a[0]"], tmp_path), "js", tmp_path)
+    bodies = [f"a = [0] * 4\n{rounds}\nreturn max(a) * a[0]", "return self._d(9)", "return self.s"]
+    check(engine_with(bodies, tmp_path), "js", tmp_path)
+
+
+def test_the_remainder_and_quotient_of_reals_are_python_s_to_the_bit():
+    source = random.Random(0)
+    reals = [0.0, -0.0, 0.1, 1.0, -3.0, *(source.uniform(-1, 1) * 10 ** source.randint(-3, 19) for _ in range(100))]
+    for a, b in itertools.product(reals, filter(None, reals)):
+        assert (real_remainder(a, b).hex(), real_quotient(a, b).hex()) == ((a % b).hex(), (a // b).hex())
 
 
 def test_a_fault_of_the_translator_is_not_blamed_on_the_engine(monkeypatch, tmp_path):

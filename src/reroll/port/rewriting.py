@@ -84,11 +84,6 @@ def outer_names(function: FunctionType) -> Mapping[str, object]:
     return ChainMap(enclosing, function.__globals__, vars(builtins))
 
 
-def as_sequence(iterable: object) -> object:
-    """Return a constant set, dict or string as the tuple that a loop over it reads, and any other value as it is."""
-    return tuple(iterable) if isinstance(iterable, set | frozenset | dict | str) else iterable
-
-
 _Scoring = Callable[[ast.expr], ast.expr]  # From the syntax of an item, makes the syntax of its key.
 
 
@@ -212,8 +207,7 @@ class _Rewriter(ast.NodeTransformer):
         if isinstance(iterable, ast.GeneratorExp):
             return self.indexed_generator(iterable)
         if not isinstance(iterable, ast.Call) or name not in ("range", "enumerate", "zip", "reversed"):
-            sequence = expression_from("CONVERT(ITEMS)", CONVERT=ast.Constant(as_sequence), ITEMS=iterable)
-            items = self.saved(sequence, "items", setup)
+            items = self.saved(expression_from("as_sequence(ITEMS)", ITEMS=iterable), "items", setup)
             return _Indexed(
                 setup, expression_from("len(ITEMS)", ITEMS=items), expression_from("ITEMS[INDEX]", ITEMS=items)
             )

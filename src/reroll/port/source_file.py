@@ -120,9 +120,7 @@ class SourceFile:
             if set(call.kinds) == {"int"} and (result := function.result)
             if result.length is None and self._writer.type_of(result) == "I53"
         }
-        if not candidates:
-            return
-        calls = {call: function for call, function in self.functions.items() if not call.takes_list}
+        calls = {call: each for call, each in self.functions.items() if each in candidates or call.name == "seed"}
         cases = checking.cases(self.engine, calls, NARROWING_ROUNDS)
         all_trials = [checking.Trial(*each) for case in cases for each in case.calls]
         for function, result in candidates.items():

@@ -8,6 +8,7 @@ import ast
 import builtins
 import copy
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 PRIME = "'"  # The name of a temporary variable ends in some of these, so that it cannot be a name of the user's.
 Piece = ast.expr | Sequence[ast.stmt]  # What fills a hole: an expression, or some statements.
@@ -76,11 +77,22 @@ class Substitution(ast.NodeTransformer):
         return list(piece) if isinstance(piece, Sequence) else self.generic_visit(node)
 
 
+def as_sequence(iterable: object) -> object:
+    """Return a constant set, dict or string as the tuple that a loop over it reads, and any other value as it is."""
+    return tuple(iterable) if isinstance(iterable, set | frozenset | dict | str) else iterable
+
+
+def _function(function: Any) -> ast.Constant:
+    """Return a node that stands for the function itself, whatever the user's code means by its name."""
+    return ast.Constant(function)
+
+
 INDEX_HOLE = "<index>"  # The hole INDEX stays open under this name until a loop fills it.
-# Every template may use these. The built-ins become constants, since the user may have a variable called `len`.
+# Every template may use these.
 _STANDARD_PIECES: dict[str, Piece] = {
     "INDEX": ast.Name(INDEX_HOLE, ast.Load()),
-    **{name: ast.Constant(getattr(builtins, name)) for name in "abs float int isinstance len min range".split()},
+    "as_sequence": _function(as_sequence),
+    **{name: _function(getattr(builtins, name)) for name in "abs float int isinstance len min range".split()},
 }
 
 

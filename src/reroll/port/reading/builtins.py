@@ -11,7 +11,8 @@ from reroll.port.program import CALLER_LIST, Expression, Untranslatable, Variabl
 from reroll.port.reading import building
 from reroll.port.reading.building import EXACT, as_float, as_int, const, make, narrowed, select, signed, whole
 from reroll.port.reading.sequences import Items, Sequences, Slice
-from reroll.port.rewriting import MAX_EXPONENT, as_sequence
+from reroll.port.rewriting import MAX_EXPONENT
+from reroll.port.templates import as_sequence
 
 _OF_ONE_NUMBER: dict[object, Callable[[Expression], Expression]] = {
     int: partial(whole, "trunc"),

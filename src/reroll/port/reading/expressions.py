@@ -230,7 +230,7 @@ class Expressions(BuiltIns):
             return Items(self.items(a).parts + self.items(b).parts, True)
         a, b = self.number(a), self.number(b)
         if type(node.op) in _OF_REALS and "float" in (a.kind, b.kind) and not (a.is_const and b.is_const):
-            return self._call_helper(_OF_REALS[type(node.op)], [as_float(a), as_float(b)], {})
+            return self._call(_OF_REALS[type(node.op)], [as_float(a), as_float(b)], {})
         if isinstance(node.op, ast.Div | ast.FloorDiv | ast.Mod):
             b = self.divisor(b)
         if isinstance(node.op, ast.LShift | ast.RShift):

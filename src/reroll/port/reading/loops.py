@@ -18,8 +18,8 @@ from reroll.port.reading.building import arithmetic, as_int, const, make, narrow
 from reroll.port.reading.caller_list import CallerList
 from reroll.port.reading.scope import Known, merged
 from reroll.port.reading.sequences import MAX_WRITTEN_OUT, Items, columns_of
-from reroll.port.rewriting import APPENDS_IN_LOOP, as_sequence
-from reroll.port.templates import PRIME, assigned_in
+from reroll.port.rewriting import APPENDS_IN_LOOP
+from reroll.port.templates import PRIME, as_sequence, assigned_in
 
 MAX_FOLLOWED_ROUNDS = 64  # Enough for a loop over the bits of a word. Each round costs one reading of the body.
 READINGS_BEFORE_WIDENING = 2  # Most ranges settle within these, and widening them sooner would lose that.
