@@ -269,9 +269,9 @@ def test_made_up_calls_give_python_s_values(seed, language, tmp_path):
 
 def test_the_guide_s_log_confirms_a_port(tmp_path):
     guide = (ROOT / "docs" / "porting.md").read_text("utf-8")
-    (tmp_path / "twin.py").write_text(re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1])
+    (tmp_path / "twin.py").write_text(re.search(r"```python[^\n]*\n(.*?)```", guide, re.DOTALL)[1])
     run("trace", "-o", "twin.trace", "--", sys.executable, "twin.py", cwd=tmp_path)
-    log = re.search(r"```text\n(reroll trace.*?)```", guide, re.DOTALL)[1]
+    log = re.search(r"```text[^\n]*\n(reroll trace.*?)```", guide, re.DOTALL)[1]
     for text, status in ((log, 0), (log.replace("\t6\n", "\t5\n"), 1)):
         (tmp_path / "port.log").write_text(text)
         run("diff", "--ignore-sites", "twin.trace", "port.log", cwd=tmp_path, status=status)
