@@ -5,9 +5,15 @@ Take a filter that loses hit points in each of thirty rounds, and ends with `ret
 - An *exit* stops it as soon as the answer cannot be yes: here, once `hp` is negative.
 - A *slice* keeps only what one condition depends on: here, the draws and `hp`, without the code for `gold`.
 
-`stages` is the way in. It makes one unit of the filter (`inlining`), finds what each step reads and writes
-(`pointers`), moves the loops that judge a list to where its items are added (`fusion`), works out what each hit needs
-at each point (`needs`), adds tests of that (`exits`), and cuts slices (`slicing`), of which `writing` makes blocks. For
-conditions on the first cards of a shuffle or the first cells of a map, it does the same with such loops unrolled
-(`unrolling`).
+`stages` is the way in, and does the following.
+
+1. It makes one unit of the filter (`inlining`), and finds what each step reads and writes (`pointers`).
+2. It drops the tests that no seed can fail (`changes`, `headroom`).
+3. It moves each loop that judges a list to where the items are added (`fusion`, with `walks`, `fusible` and `ages`).
+4. It works out what each hit needs at each point (`needs`, with `facts` and `terms`).
+5. It adds tests of those needs (`exits`, with `items` and `masks`).
+6. It cuts slices (`slicing`, with `dependences`), of which `writing` makes blocks.
+
+For a verdict on the first cards of a shuffle or the first cells of a map, it repeats the last three steps with such
+loops unrolled (`unrolling`, with `evaluating`, `forwarding` and `contents`).
 """

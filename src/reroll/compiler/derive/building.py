@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reroll.compiler.ir.blocks import STEPS, Block, Branch, Cause, Cycle, Jump, PlacedGraph, Question, common_dominator
+from reroll.compiler.ir.graph import Graph
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import Leaf
@@ -95,6 +96,14 @@ class Builder:
         for parameter, value in zip(parameters, values, strict=True):
             self.pass_question(parameter, value)
         return values
+
+
+def floating(g: Graph, op: Op, *args: Node | int, detail: object = None) -> Node:
+    """A simplified pure node that is in no block yet. Its epoch is that of its latest argument, and not the current."""
+    draws, g.drawing = g.drawing, 0
+    node = g.op(op, *args, detail=detail)
+    g.drawing = draws
+    return node
 
 
 def new_guard(g: PlacedGraph, condition: Node, cause: Cause) -> Node:

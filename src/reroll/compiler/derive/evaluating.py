@@ -1,8 +1,8 @@
 """Partial evaluation: a copier that works out all that it can from the constants and the ranges in its copy.
 
 It simplifies arithmetic again, narrows a number that a branch compares with a constant, passes stored values straight
-to their loads, and cuts off the arms that no hit takes. Each pure node goes to the earliest place where its arguments
-are known. `unrolling` builds on it.
+to their loads (`forwarding`), and cuts off the arms that no hit takes. Steps are *pinned* where they are made. Pure
+nodes *float* up to the earliest place where their arguments are known. `unrolling` builds on it.
 
 A range that may rest on a limit is never used to simplify anything, since `limit_watch` has only seen the old code.
 """
@@ -15,23 +15,21 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from reroll.compiler.derive.building import Code, End
-from reroll.compiler.derive.contents import Contents, Known, Row, Write
+from reroll.compiler.derive.building import Code, End, floating
+from reroll.compiler.derive.contents import Contents, Known
 from reroll.compiler.derive.copying import Copier, Copy
-from reroll.compiler.derive.facts import trusted_range
 from reroll.compiler.derive.flow import dominates, is_draw, is_head
+from reroll.compiler.derive.forwarding import Forwarder
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.needs import Doom
 from reroll.compiler.derive.paths import Verdict
-from reroll.compiler.derive.pointers import ITEMS, Column, Pointers, column_of
+from reroll.compiler.derive.pointers import Pointers
 from reroll.compiler.ir import ops
-from reroll.compiler.ir.blocks import ITEM, Block, Branch, Fail, Sequel, common_dominator, is_inside
+from reroll.compiler.ir.blocks import Block, Branch, Fail, Sequel, common_dominator, is_inside
 from reroll.compiler.ir.node import Node, reachable
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.ops import TRUSTED
-from reroll.compiler.ir.types import ASCII, Int, Leaf
-
-MAX_ROOM = 256  # items of a list or a copy that are followed one by one
+from reroll.compiler.ir.types import Int, Leaf
 
 
 @dataclass
@@ -47,12 +45,9 @@ class _Path:
         return _Path(self.contents.copy(), dict(self.narrowed), dict(self.carried))
 
 
-class _Address(NamedTuple):
-    allocation: Node
-    position: Node  # in items
-
-
 class _Narrowing(NamedTuple):
+    """That a new node is within this range."""
+
     number: Node
     lo: float
     hi: float
@@ -72,14 +67,13 @@ class Evaluator(Copier):
         self._limited: set[Node] = set()  # the new nodes whose ranges may rest on a limit
         self._firsts: dict[Node, Node] = {}  # for the parameters of new loops
         self._settled: dict[Node, _Narrowing] = {}  # their true ranges, once their loops have been copied
-        self._room: dict[Node, int] = {}  # the items that some new allocations must hold
+        self._memory = Forwarder(self.g, pointers, self._limited)
         self._used_after_loop = _used_after_their_loops(program)
 
     def copy_root(self, code: Code) -> None:
         super().copy_root(code)
         self._place_pure_nodes()
-        for allocation, count in self._room.items():
-            allocation.args = (self.g.const(count),)
+        self._memory.enlarge_allocations()
 
     def add(self, node: Node) -> Node:
         self._pinned.add(node)
@@ -139,6 +133,7 @@ class Evaluator(Copier):
         paths = [self._paths.pop(end.block) for end in ends]
         contents, places = Contents.shared_by([path.contents for path in paths])
         carried = [node for node in paths[0].carried if all(node in path.carried for path in paths)]
+        # Each end passes the values of the old parameters, then of the carried nodes, and then of the places.
         for at, (end, path) in enumerate(zip(ends, paths, strict=True)):
             self.g.block = end.block
             more = [*(path.carried[node] for node in carried), *(place.values[at] for place in places)]
@@ -153,7 +148,7 @@ class Evaluator(Copier):
         for parameter in old.parameters:
             copy.values[parameter] = self._narrowed(next(remaining), parameter.lo, parameter.hi)
             self.pass_question(parameter, copy.values[parameter])
-        narrowed = {k: v for k, v in paths[0].narrowed.items() if all(path.narrowed.get(k) is v for path in paths)}
+        narrowed = dict(set.intersection(*(set(path.narrowed.items()) for path in paths)))
         self._path = _Path(contents, narrowed, {node: next(remaining) for node in carried})
         for place in places:
             contents.set(place.row, place.locations, {place.position: Known(next(remaining))})
@@ -175,10 +170,11 @@ class Evaluator(Copier):
         for at, pair in enumerate(zip(yes.values, no.values, strict=True)):
             is_early = max(part.epoch for part in (branch.condition, *pair)) < self._draws_before[fork]
             if is_early and pair[0] is not pair[1] and pair[0].kind != "pointer" and self._limited.isdisjoint(pair):
-                selects[at] = self._pure(Op.SELECT, branch.condition, *pair)
+                selects[at] = floating(self.g, Op.SELECT, branch.condition, *pair)
         return [End(block, tuple(selects.get(at, each) for at, each in enumerate(values))) for block, values in ends]
 
     def _hull(self, nodes: Sequence[Node]) -> Node:
+        """A model for the parameter that takes one of these nodes."""
         if all(node is nodes[0] for node in nodes):
             return nodes[0]
         return self.parameter_for(Leaf(nodes[0].kind, min(node.lo for node in nodes), max(node.hi for node in nodes)))
@@ -202,7 +198,8 @@ class Evaluator(Copier):
         for parameter, value in zip(copy.heads[target].parameters, values, strict=True):
             sources = self._firsts[parameter], value  # the front end goes round a loop by only one jump
             if parameter.kind == "int" and self._limited.isdisjoint(sources):
-                self._settled[parameter] = _Narrowing(parameter, min(s.lo for s in sources), max(s.hi for s in sources))
+                hull = self._hull(sources)
+                self._settled[parameter] = _Narrowing(parameter, hull.lo, hull.hi)
 
     # Ranges
 
@@ -223,7 +220,7 @@ class Evaluator(Copier):
         return self.add(self.g.new(Op.NARROW, (value,), None, value.kind, lo, hi, uniform=False))
 
     def _learn_from(self, copy: Copy, old: Node, yes: Block, no: Block) -> None:
-        """The front end could narrow nothing by a comparison with a number that only now is a constant."""
+        """Record what each arm shows, if the old condition compares with a number that only now is a constant."""
         if old.op == Op.NOT:
             self._learn_from(copy, old.args[0], no, yes)
         elif old.op in (Op.LT, Op.LE) and old.args[0].kind == "int":
@@ -261,16 +258,20 @@ class Evaluator(Copier):
             raises = node.detail.sequel == Sequel.RAISES
             self.g.block.exit = Fail(node.detail if raises else node.detail._replace(sequel=Sequel.UNKNOWN))
             return False
-        if node.op == Op.GROW and self._make_room(*args):
+        if node.op == Op.GROW and self._memory.make_room(self._path.contents, *args):
             return True
-        value = self._worked_out(node, args)
-        if value is None:
-            self.g.drawing += is_draw(node)
-            super().copy_node(copy, node)
-            self._note_effects(node, args, copy.values.get(node))
-        else:
+        if node.op == Op.GUARD and args[0] is self.g.true:
+            return True
+        if value := self._worked_out(node, args):
             copy.values[node] = value
             self.pass_question(node, value)
+            return True
+        self.g.drawing += is_draw(node)
+        super().copy_node(copy, node)
+        copied = copy.values[node]
+        if _is_large(copied) and not _is_real_word(node):
+            self._limited.add(copied)
+        self._memory.note(self._path.contents, node, args, copied)
         return True
 
     def _worked_out(self, old: Node, args: tuple[Node, ...]) -> Node | None:
@@ -278,12 +279,10 @@ class Evaluator(Copier):
         if old.op == Op.NARROW:
             return self.constant_for(old, args) or self._narrowed(args[0], old.lo, old.hi)
         if old.op == Op.LOAD:
-            address = self._address(*args)
-            if address and address.allocation.op == Op.STATIC:
-                return self._character(address, old.detail.stride, old.lo, old.hi)
-            return self._held(Row(address.allocation, column_of(old)), address.position) if address else None
+            return self._memory.loaded(self._path.contents, old, args)
         if old.op not in ops.MEANING or old.kind == "pointer":
             return None
+        # A small remainder is small whatever the number's true range is.
         is_cut_down = old.op in (Op.MOD, Op.AND) and args[1].is_const and 0 < args[1].constant < TRUSTED
         if not is_cut_down and not self._limited.isdisjoint(args):
             return None
@@ -291,107 +290,19 @@ class Evaluator(Copier):
             return None
         if old.op in ops.TO_INT and not ops.is_bounded(args[0]):
             return None
-        return self._narrowed(self._pure(old.op, *args, detail=old.detail), old.lo, old.hi)
+        return self._narrowed(floating(self.g, old.op, *args, detail=old.detail), old.lo, old.hi)
 
-    def _pure(self, op: Op, *args: Node | int, detail: object = None) -> Node:
-        """A node that floats, and so has the epoch of its latest argument."""
-        draws, self.g.drawing = self.g.drawing, 0
-        node = self.g.op(op, *args, detail=detail)
-        self.g.drawing = draws
-        return node
-
-    def _note_effects(self, old: Node, args: tuple[Node, ...], new: Node | None) -> None:
-        """Record what a plain copy of the old node does to memory, and whether its range can be trusted."""
-        if new and _is_large(new) and not _is_real_word(old):
-            self._limited.add(new)
-        contents, (reads, writes) = self._path.contents, self._pointers.effect(old)
-        address = self._address(*args[:2]) if old.op in (Op.LOAD, Op.STORE) else None
-        if address and new:
-            row, value = Row(address.allocation, column_of(old)), new if old.op == Op.LOAD else args[2]
-            if address.position.is_const:
-                contents.set(row, reads | writes, {address.position.constant: Known(value)})
-            elif old.op == Op.STORE:
-                contents.write_somewhere(row, Write(address.position, value))
-        elif old.op == Op.COPY:
-            self._note_copy(old, *args)
-        else:
-            contents.forget(writes)
-
-    # Memory
-
-    def _address(self, pointer: Node, index: Node) -> _Address | None:
-        """None unless the pointer is known to be into constant text, or into the latest object of one allocation."""
-        while pointer.op == Op.ADVANCE:
-            pointer, index = pointer.args[0], self._pure(Op.ADD, index, pointer.args[1])
-        return _Address(pointer, index) if pointer.op in (Op.ALLOCATE, Op.STATIC) else None
-
-    def _character(self, address: _Address, stride: int | None, lo: int, hi: int) -> Node | None:
-        """A byte of constant text as a look-up, if it is surely within the text and between `lo` and `hi`."""
-        text, position = address.allocation.detail, address.position
-        if stride != 1 or position.lo < 0 or position.hi >= min(len(text), TRUSTED):
-            return None
-        character = self._pure(Op.TABLE, position, detail=tuple(text))
-        return character if lo <= character.lo and character.hi <= hi else None
-
-    def _held(self, row: Row, position: Node) -> Node | None:
-        known = self._path.contents.get(row, position.constant) if position.is_const else None
-        if known is None or known.unless is None:
-            return known.value if known else None
-        if not self._limited.isdisjoint([known.value, *known.unless]):
-            return None
-        is_overwritten = self._pure(Op.EQ, known.unless.position, position)
-        return self._pure(Op.SELECT, is_overwritten, known.unless.value, known.value)
+    # For a subclass that looks ahead
 
     def value_at(self, copy: Copy, old: Node, waiting: Block) -> Node:
-        """The value that an old node has at the end of a waiting block."""
+        """The value that an old node has at the end of a waiting block, whose path becomes the current one."""
         self._path = self._paths[waiting]
         return self._copy_of(copy, old)
 
     def loaded_at(self, copy: Copy, load: Node, waiting: Block) -> Node | None:
-        """The value that an old load would give at the end of a waiting block, if it is known."""
-        address = self._address(*(self.value_at(copy, arg, waiting) for arg in load.args))
-        return self._held(Row(address.allocation, column_of(load)), address.position) if address else None
-
-    def _make_room(self, header: Node, needed: Node) -> bool:
-        """Return whether the list is known to have room. A first allocation that is too small is made larger.
-
-        Its stored capacity stays as it was. That is safe, since no step reads it but a later `grow`, which then only
-        moves the items sooner than it must.
-        """
-        items = self._held(Row(header, ITEMS), self.g.const(0))
-        if items is None or items.op != Op.ALLOCATE or not items.args[0].is_const:
-            return False
-        most = trusted_range(needed).hi
-        if most > MAX_ROOM:
-            return False
-        self._room[items] = max(self._room.get(items, items.args[0].constant), int(most))
-        return True
-
-    def _note_copy(self, old: Node, target: Node, source: Node, count: Node) -> None:
-        contents, zero, writes = self._path.contents, self.g.const(0), self._pointers.effect(old).writes
-        to, start = self._address(target, zero), self._address(source, zero)
-        if not (to and start and to.position.is_const and count.is_const and count.constant <= MAX_ROOM):
-            contents.forget(writes)
-            return
-        copied = self._known_items(start, count.constant, old.detail.stride)
-        first = to.position.constant
-        contents.forget_items(to.allocation, range(first, first + count.constant))
-        for column, values in copied.items():
-            entries = {first + offset: Known(value) for offset, value in values.items() if value}
-            contents.set(Row(to.allocation, column), writes, entries)
-
-    def _known_items(self, start: _Address, count: int, stride: int | None) -> dict[Column, dict[int, Node | None]]:
-        """The values of some items in a row, by their column and their offset from the start."""
-        known: dict[Column, dict[int, Node | None]] = defaultdict(dict)
-        if start.allocation.op == Op.STATIC:
-            for offset in range(count):
-                address = start._replace(position=self._pure(Op.ADD, start.position, offset))
-                known[Column(ITEM, 0)][offset] = self._character(address, stride, ASCII.lo, ASCII.hi)
-        elif start.position.is_const:
-            for row, at in self._path.contents.places_in(start.allocation):
-                if 0 <= at - start.position.constant < count:
-                    known[row.column][at - start.position.constant] = self._held(row, self.g.const(at))
-        return known
+        """The value that an old load would give there, if it is known."""
+        args = tuple(self.value_at(copy, arg, waiting) for arg in load.args)
+        return self._memory.loaded(self._path.contents, load, args)
 
 
 def _is_large(node: Node) -> bool:

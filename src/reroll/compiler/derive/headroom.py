@@ -30,7 +30,8 @@ _ARITHMETIC = frozenset({Op.ADD, Op.SUB, Op.MUL, Op.MIN, Op.MAX, Op.ABS})
 
 def tests_that_hold(program: Inlined, pointers: Pointers, changes: Changes) -> dict[Node, int]:
     """The conditions of the guards on limits that no seed can fail, each with the value True."""
-    bounds, found = _Bounds(program, pointers, changes), {}
+    bounds = _Bounds(program, pointers, changes)
+    found: dict[Node, int] = {}
     for step in program.steps():
         if step.op == Op.GUARD and step.detail.sequel == Sequel.WIDER_NUMBER:
             test = step.args[0]

@@ -215,7 +215,9 @@ class CautiousSlice(Slice):
     @cached_property
     def _positions(self) -> dict[Node | Block, int]:
         """The place of each node in the code. A block stands for its exit."""
-        code = (each for block in self.whole.successors for each in (*self.whole.program.code[block], block))
+        code: list[Node | Block] = []
+        for block in self.whole.successors:
+            code += [*self.whole.program.code[block], block]
         return {each: position for position, each in enumerate(code)}
 
     @property
