@@ -32,7 +32,7 @@ def any_order(machine: Machine, table: Ref, entries: Value) -> Items:
 
     The first of each pair is a key.
     """
-    # A kept iterator has no loop to check.
+    # A kept iterator has no loop to check, so its table must keep its order. The unit is then analysed again.
     if machine.frame.scope and isinstance(machine.frame.scope.tree, generators.Resume):
         tables.see_order(machine, table)
         machine.give_up(IMPOSSIBLE)
@@ -59,10 +59,8 @@ def any_order(machine: Machine, table: Ref, entries: Value) -> Items:
                 )
 
         if site in machine.unit.rehearsed:
-            machine.at(
-                "rehearsal",
-                lambda: iteration.each(machine, machine.call(entries, table), partial(_rehearse, machine, visit)),
-            )
+            rehearse = partial(_rehearse, machine, visit)
+            machine.at("rehearsal", lambda: iteration.each(machine, machine.call(entries, table), rehearse))
         iteration.each(machine, machine.call(entries, table), one_round)
 
     return Items(go_through)
@@ -98,14 +96,16 @@ def is_unchanged_since(machine: Machine, count: Node) -> bool:
 
 
 def update(machine: Machine, table: Ref, kind: Change, key: Value, action: Callable[[], Value]) -> Value:
-    """Run the action, which changes the table at this key in a way that commutes with others of its kind."""
+    """Run the action, and note its steps as an `Update`. `commuting` then trusts that those of one kind commute.
+
+    There is no note if equal keys may differ, as 1 and 1.0 do, since the table keeps whichever comes first.
+    """
     block = machine.graph.block
     steps_before, blocks_before = len(block.steps), len(machine.blocks)
     result = action()
     steps = [*block.steps[steps_before:], *(step for each in machine.blocks[blocks_before:] for step in each.steps)]
-    if all(
-        keys.are_distinct(machine, each) for each in (tables.key_type(machine, table), layout.type_of(machine, key))
-    ):
+    key_types = tables.key_type(machine, table), layout.type_of(machine, key)
+    if all(keys.are_distinct(machine, each) for each in key_types):
         machine.order_notes.append(
             Update(table.heap, table.pointer, kind, frozenset(_nodes_of(machine, key)), frozenset(steps))
         )
@@ -130,26 +130,13 @@ def update_item(
     since, cls = len(machine.order_notes), table.heap.cls
     factory = table.heap.slot("make_value").read(machine.unit) if cls is dict_models.DefaultDict else None
     starts_at_zero = cls is counter_models.Counter or factory == layout.type_of(machine, int)
+    count = partial(update, machine, table, Change.COUNT, key)
     if starts_at_zero and class_of(amount) is int:
-        old = new = update(
-            machine, table, Change.COUNT, key, partial(machine.call, dict_models.Dict.add_to, table, key, amount)
-        )
+        old = new = count(partial(machine.call, dict_models.Dict.add_to, table, key, amount))
     else:
-        old = update(
-            machine,
-            table,
-            Change.COUNT,
-            key,
-            partial(machine.call, sequences.special(table, "__getitem__"), table, key),
-        )
+        old = count(partial(machine.call, sequences.special(table, "__getitem__"), table, key))
         new = machine.solid(updated(old))
-        update(
-            machine,
-            table,
-            Change.COUNT,
-            key,
-            partial(machine.call, dict_models.Dict.replace, table, machine.refined(key), new),
-        )
+        count(partial(machine.call, dict_models.Dict.replace, table, machine.refined(key), new))
     are_ints = all(isinstance(layout.type_of(machine, each), Int) for each in (old, new))
     if not (is_sum and are_ints and (starts_at_zero or factory is None)):
         machine.order_notes[since:] = [note for note in machine.order_notes[since:] if not isinstance(note, Update)]
@@ -160,7 +147,7 @@ def is_dict(value: Value) -> TypeGuard[Ref]:
 
 
 def _is_strictly_ordered(type_: Type | None) -> bool:
-    """Whether any two values of this type either have an order, or cannot be told apart."""
+    """Whether two values of this type can tie in a sort only if nothing can tell them apart."""
     if isinstance(type_, RecordType):
         return keys.is_tuple(type_) and all(map(_is_strictly_ordered, type_.parts))
     return isinstance(type_, Int | Bool) or (isinstance(type_, Atoms | SeqType) and type_.cls is str)

@@ -23,7 +23,10 @@ def _form_of(machine: Machine, owner: Value) -> ClosedForm | None:
 
 
 def stand_in(machine: Machine, function: Value, args: tuple[Value, ...]) -> tuple[Value, ClosedForm] | None:
-    """If this is a call of such an engine's `seed` or `draw`, return the model to call and its first argument."""
+    """If this is a call of such an engine's `seed` or `draw`, return the model to call and the form.
+
+    The model takes the form, and then the call's own arguments.
+    """
     engine = args[0] if args else None
     if not isinstance(engine, Ref) or not (form := _form_of(machine, engine)):
         return None

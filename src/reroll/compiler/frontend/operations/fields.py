@@ -49,6 +49,7 @@ def _flag_of(name: str) -> str:
 
 
 def _may_be_unset(machine: Machine, heap: Heap, name: str) -> bool:
+    """Whether the field needs a flag. A model's fields have none, so a model must set each before it reads it."""
     if is_model(heap.cls):
         return heap.cls is Cell
     return name not in _set_first(heap.cls).names or heap.slot(_BLANK).read(machine.unit) is not None
@@ -96,7 +97,7 @@ def names(machine: Machine, ref: Ref) -> list[str]:
 
 class _Initialised(NamedTuple):
     names: frozenset[str]  # the attributes that `__init__` surely sets before anything can read them
-    is_private: bool  # it has shown the object to no other code, so a subclass's `__init__` can add to those
+    is_private: bool  # no other code has seen the object by its end, so a subclass's `__init__` can add to `names`
 
 
 @lru_cache(maxsize=1024)
@@ -119,6 +120,7 @@ def _set_first(cls: type, after: type | None = None) -> _Initialised:
     receiver = tree.args.args[0].arg
 
     def is_own(node: ast.AST) -> bool:
+        """Whether the node is `self.something`."""
         return isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == receiver
 
     def is_private(node: ast.AST) -> bool:

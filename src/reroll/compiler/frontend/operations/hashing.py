@@ -18,12 +18,16 @@ from reroll.compiler.ir.types import Leaf
 
 
 def hash_of(machine: Machine, key: Value, is_pythons: bool = False) -> Value:
-    """Return a hash of the key. Python's own is slower, and is needed only for `hash` and for the order of a set."""
+    """Return a hash of the key. Keys that are equal must get the same one, even across classes, as 1 and 1.0 do.
+
+    Python's own is slower, and is needed only for `hash` and for the order of a set.
+    """
     key = machine.refined(key)
     if isinstance(key, Union):
         return machine.spread(key, lambda member: hash_of(machine, member, is_pythons))
     if machine.analysis.decisions.probes_limits and isinstance(key, Node) and key.kind == "int":
-        key = machine.node(Op.NARROW, (key,), None, Leaf("int", -(2**63), 2**63 - 1))  # nothing rests on a hash's range
+        # Hide the key's range from `limit_watch`, which would take the mixing of its bits for reliance on a limit.
+        key = machine.node(Op.NARROW, (key,), None, Leaf("int", -(2**63), 2**63 - 1))
     cls, models = class_of(key), hash_models.Pythons if is_pythons else hash_models.Quick
     if cls.__hash__ is None:
         machine.give_up("TypeError")

@@ -91,11 +91,11 @@ def _attributes(machine: Machine, value: Value) -> Items:
 def _adding_to_set(machine: Machine, table: Ref, item: Value, function: Value) -> Value:
     """Call the model that adds the item to the set, with an item note if that is sure to be true.
 
-    A set keeps the first of two equal items, so the new one is noted only if nothing can tell such two apart.
+    A set that has 1 keeps it when 1.0 is added. So the item is noted only if its type has no such pairs.
     """
     add = partial(machine.call, function, table, item)
     if keys.are_distinct(machine, layout.type_of(machine, item)):
-        return item_notes.adding(machine, table, item, add)
+        return item_notes.note_addition(machine, table, item, add)
     return add()
 
 
@@ -125,9 +125,8 @@ def _is_plain_key(machine: Machine, value: Value, depth: int = 0) -> Condition:
 
 def _hint_at(machine: Machine, table: Ref, name: str) -> tuple[Node, Access]:
     """Return the address of a hint, and how to access it."""
-    return machine.node(Op.HINT, (), Hint(table.heap, name), POINTER), Access(
-        _HINT, table.heap, ".hint", 0, _HINT_BYTES
-    )
+    pointer = machine.node(Op.HINT, (), Hint(table.heap, name), POINTER)
+    return pointer, Access(_HINT, table.heap, ".hint", 0, _HINT_BYTES)
 
 
 def _hint(machine: Machine, table: Ref, name: str) -> Node:
@@ -151,7 +150,7 @@ def _select(machine: Machine, condition: Value, yes: Value, no: Value) -> Value:
     if type_ and isinstance(condition, Node) and POINTER not in leaves(type_):
         pairs = zip(layout.flatten(machine, yes, type_), layout.flatten(machine, no, type_), strict=True)
         selected = [machine.graph.op(Op.SELECT, condition, a, b) for a, b in pairs]
-        if not any(node.is_const for node in selected):
+        if not any(node.is_const for node in selected):  # a value holds a constant as a number, never as a node
             return layout.assemble(machine, type_, iter(selected))
     return machine.branch(condition, lambda: yes, lambda: no)
 

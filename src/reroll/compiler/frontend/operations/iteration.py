@@ -1,7 +1,8 @@
 """Going through anything that holds items, and gathering items into lists and tuples.
 
 `each(machine, iterable, visit)` is the one way to write a loop over items. `visit` analyses the loop's body: it is
-called once for each item if the loop is unrolled, and otherwise once for each time that the loop is analysed.
+called once for each item if the loop is unrolled, and otherwise once for each time that the loop is analysed. It
+returns where the round goes on to the next, and leaves the loop early by a `Machine.jump`. `each` supplies the sites.
 """
 
 import ast
@@ -101,7 +102,7 @@ def _each_generated(machine: Machine, generator: Generating, visit: Visit) -> No
     elif generator.function is iterator_models.noted:
         container = generator.arguments["container"]
         assert isinstance(container, Ref)
-        item_notes.walking(machine, container, partial(_walk_set, machine, items, visit))
+        item_notes.note_loop(machine, container, partial(_walk_set, machine, items, visit))
     elif generator.function is iterator_models.enumerated and is_sequence(items):
         # Computed from the index, the count has a known range, which a counter of its own would not.
         start = generator.arguments["start"]
@@ -135,7 +136,7 @@ def _each_item(machine: Machine, sequence: Value, visit: Callable[[Whole, Value]
         visit(index, item_at(machine, sequence, index))
 
     if lists.is_list(sequence) and _is_collected(machine, sequence) and item_notes.notes_walks(machine):
-        item_notes.walking(machine, sequence, partial(_walk_list, machine, sequence, visit))
+        item_notes.note_loop(machine, sequence, partial(_walk_list, machine, sequence, visit))
         return
     size = length(machine, sequence)
     if isinstance(size, int):
@@ -200,7 +201,7 @@ def _has_objects(sequence: Value) -> bool:
 
 def unrolled(machine: Machine, items: Value) -> Value:
     """Return the items so that any loop over them is unrolled, if their number is always the same."""
-    if not isinstance(items, Sequence):  # the `*args` of a call such as union(*sets)
+    if not isinstance(items, Sequence):  # their number varies, as with the `*args` of union(*sets)
         return items
 
     def go_through(visit: Visit) -> None:
@@ -213,8 +214,8 @@ def unrolled(machine: Machine, items: Value) -> Value:
 def in_one_loop(machine: Machine, count: Whole) -> Items:
     """Return `range(count)`, for a loop that is never unrolled, and that ends at its head.
 
-    It has one round more, which is left at once. So its variables leave it as the head's parameters, as `commuting`
-    needs.
+    A plain loop is tested at its end. This one gets an extra round, which leaves at once. So the values that its
+    variables have afterwards are the head's parameters, as `commuting` assumes.
     """
 
     def go_through(visit: Visit) -> None:
@@ -229,7 +230,10 @@ def in_one_loop(machine: Machine, count: Whole) -> Items:
 
 
 def _each_position(machine: Machine, sequence: Value, visit: Callable[[Whole], object]) -> None:
-    """Visit each item by its index. The length is read in each round, since a list may change during the loop."""
+    """Write a rolled loop that visits each index. The length is read in each round, since a list may change meanwhile.
+
+    The loop is `if 0 < len: do { visit(i); i += 1 } while i < len`. `derive.walks` recognises exactly this shape.
+    """
     done, site = object(), machine.site
     key = site, "position"  # the variable that holds the index
 
@@ -245,9 +249,8 @@ def _each_position(machine: Machine, sequence: Value, visit: Callable[[Whole], o
             machine.step(Op.SPEND, (1,))
         visit(index)
         following = settle_whole(machine.graph.op(Op.ADD, index, 1))
-        machine.leave_loop_unless(
-            operators.compare_numbers(machine, "lt", following, note_rounds(length(machine, sequence))), done
-        )
+        size_now = note_rounds(length(machine, sequence))
+        machine.leave_loop_unless(operators.compare_numbers(machine, "lt", following, size_now), done)
         machine.variables[key] = following
 
     def rounds() -> None:
@@ -255,7 +258,7 @@ def _each_position(machine: Machine, sequence: Value, visit: Callable[[Whole], o
         if most > _SHORT_LOOP and not is_long:
             machine.step(Op.SPEND, (machine.graph.op(Op.MIN, size, _LONG_LOOP),))
         note_rounds(size)
-        machine.open_scopes |= {machine.site}
+        machine.open_scopes |= {machine.site}  # or a join would drop the index
         machine.variables[key] = 0
         loops.repeat(machine, one_round, {key: Int(0, most - 1, is_open=most >= _OPEN_LENGTH)})
 
@@ -299,7 +302,7 @@ def to_list(machine: Machine, iterable: Value = ()) -> Value:
     if size := static_length(machine, iterable):
         blank = lists.blank_list(machine, size)
         blank.heap.slot(_FILLED).admit(Bool(True, True))
-        item_notes.made(machine, blank)
+        item_notes.note_new_list(machine, blank)
         return machine.call(sequence_models.filled, blank, iterable)
     result = lists.new_list(machine)
     each(machine, iterable, partial(lists.append, machine, result))
@@ -323,13 +326,13 @@ def to_tuple(machine: Machine, iterable: Value = ()) -> Value:
 
 
 def unpack(machine: Machine, iterable: Value, count: int) -> tuple[Any, ...]:
-    """Return exactly `count` items, as an assignment to so many names does."""
+    """Return exactly `count` items, as `a, b = iterable` does. Any other number of items is a ValueError."""
     iterable = machine.refined(iterable)
     if isinstance(iterable, Union):
         return machine.spread(iterable, lambda member: unpack(machine, member, count))
     if not is_sequence(iterable):
         items = to_list(machine, iterable)
-        # With too many items, Python would have stopped asking sooner.
+        # With too many items, Python stops asking sooner, and so may draw less. Such a seed is left undecided.
         machine.require(operators.compare_numbers(machine, "le", length(machine, items), count))
         iterable = items
     machine.require(operators.compare_numbers(machine, "eq", length(machine, iterable), count), ValueError)

@@ -149,7 +149,7 @@ def check_comparable(machine: Machine, type_: Type | None, key: Value) -> None:
 
 
 def code(machine: Machine, type_: Type, key: Digits, origins: Mapping[int, Whole] | None = None) -> tuple[Node, Node]:
-    """Return whether the key is of the type, and its code if so.
+    """Return whether the key is of the type, and its code. Where it is not, the code may be any number.
 
     For a window, `origins` has the least value of each open digit, by that digit's position.
     """
@@ -166,7 +166,7 @@ def code(machine: Machine, type_: Type, key: Digits, origins: Mapping[int, Whole
 
 
 def digit_values(machine: Machine, type_: Type, key: Value) -> Digits:
-    """Take the key apart into the digits of this type."""
+    """Take the key apart into the digits of this type. Call `check_comparable` first, or 1.0 would not be found."""
     key = machine.refined(key)
     if isinstance(key, Union):
         return machine.spread(key, partial(digit_values, machine, type_))
@@ -212,7 +212,7 @@ def facts_if_among(type_: Type | None, key: Value) -> Facts:
     is_plain = type_ and all(
         isinstance(kind, Int) or is_tuple(kind) or _is_text(kind) or _is_enum(kind) for kind in members(type_)
     )
-    if is_plain and isinstance(key, Union):  # then it is not None, as a function's result might otherwise be
+    if is_plain and isinstance(key, Union):  # the type has no None, so a key that may be None is not, here
         return {key.tag: frozenset(tag for tag, member in key.members.items() if member is not None)}
     return {}
 

@@ -7,7 +7,8 @@
 - an intrinsic, which is written against the machine (`_INTRINSICS`);
 - a model, which is plain Python that is compiled in the function's place (`_MODELS`, `_READING_METHODS`).
 
-A model is the simplest way to add a function.
+A model is the simplest way to add a function. An intrinsic's or a model's arguments may be unions, except that an
+intrinsic's first never is. A function of numbers gets plain numbers.
 """
 
 import collections
@@ -113,6 +114,7 @@ def call(machine: Machine, function: Any, args: tuple[Value, ...], keywords: dic
         return intrinsics.PRIMITIVES[function](machine, *args)
     check_keywords(function, args, keywords)
     is_pure = _is_pure(function)
+    # Split the first union into its members, if the function cannot take one there, and come back for each.
     position = next((position for position, arg in enumerate(args) if isinstance(arg, Union)), None)
     if position is not None and (is_pure or function in NUMERIC or (position == 0 and function not in _MODELS)):
         args = machine.solid_parts(args)
@@ -157,9 +159,9 @@ def _can_run(machine: Machine, function: Value, given: tuple[Value, ...]) -> boo
 
 def _fresh(machine: Machine, function: Value, result: Value) -> Value:
     """Copy a list that a compile-time call has returned, since each seed may change its own."""
-    if function in (min, max, sum) or function in CONSTANT_FUNCTIONS:
+    if function in (min, max, sum) or function in CONSTANT_FUNCTIONS:  # these may return a list that already exists
         return result
-    if not isinstance(result, Union) and hasattr(class_of(result), "__next__"):
+    if not isinstance(result, Union) and hasattr(class_of(result), "__next__"):  # all seeds would share the iterator
         raise refusal(function)
     return machine.spread(
         result, lambda member: iteration.to_list(machine, member) if class_of(member) is list else member

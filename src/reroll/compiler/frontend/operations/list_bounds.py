@@ -44,7 +44,8 @@ def bounded(machine: Machine, ref: Ref, length: Node) -> Node:
     if bound is None:
         return length
     notes, cycle = _notes_on(machine, ref), machine.cycle
-    # The bound so far would settle the test of `while len(hand) < 5`, which would then show no ceiling.
+    # A loop's own test gets the length without the bound. While that is still low, it would make `len(hand) < 5` a
+    # constant, and the test would then show no ceiling.
     is_loop_test = cycle is not None and cycle.most_rounds is None and machine.graph.block is cycle.head
     if notes:
         machine.length_notes.append(Measured(ref.pointer, cycle, machine.graph.block, length, is_loop_test))
@@ -87,7 +88,7 @@ def drop_bound(ref: Ref) -> None:
 
 
 def _raise_bound(machine: Machine, ref: Ref, most: float) -> None:
-    """Let the heap's lists have so many items. A bound that one place keeps raising is widened, and soon dropped."""
+    """Let the heap's lists have `most` items. A bound that one place keeps raising is widened, and soon dropped."""
     if most > MAX_BOUND or machine.analysis.for_lanes:
         drop_bound(ref)
     else:
@@ -114,9 +115,10 @@ def _with_outer_loops(cycle: Cycle | None) -> Iterator[Cycle]:
 
 
 def _ceiling(machine: Machine, notes: list[LengthNote], added: int) -> float:
-    """Return a ceiling on the list's length after this addition, from a measuring that this round has surely done.
+    """Return the most items that the list can have after this addition, or infinity if that is not known.
 
-    That of the loop's own test is preferred. The others rest on the bound so far, and would rise with it.
+    That is a length which this round has surely measured, as tests have narrowed it, plus all that was added since.
+    The loop's own test is preferred. The other measurements rest on the bound so far, and would rise with it.
     """
     lowest = math.inf
     for note in reversed(notes):

@@ -3,7 +3,13 @@
 A list whose length is always the same is a pointer to its items. Any other points to a header, which has its length,
 its capacity and a pointer to its items. All the lists of one heap have the same form, and the same type of item.
 
-Nothing here checks an index: see `sequences.checked_index`.
+Nothing here checks an index: see `sequences.checked_index`. An operation that changes a list's length must do these:
+
+- Admit `SIZE` to the heap's LENGTH slot, which gives its lists headers. The unit is analysed again if they had none.
+- If it adds items, call `list_bounds.note_added` or `drop_bound`. Otherwise a list could overflow its fixed room.
+- Load the pointer to the items only after any GROW, which may move them.
+
+Writing `item_notes` is optional.
 """
 
 from collections.abc import Sequence
@@ -63,7 +69,7 @@ def blank_list(machine: Machine, length: Whole, cls: type = list) -> Ref:
     count = _checked_size(machine, length)
     is_fixed = count.is_const and count.hi > 0  # an empty list is surely made to grow
     heap.slot(LENGTH).admit(Int(count.lo, count.hi) if is_fixed else SIZE)
-    if fixed_length(machine, Ref(heap, count)) is not None:
+    if fixed_length(machine, Ref(heap, count)) is not None:  # only the heap is read, so any node will do as the pointer
         ref = Ref(heap, layout.allocate(machine, count, Region(heap)))
         list_bounds.note_made(machine, ref, count)  # in case its length proves to vary
         return ref
@@ -79,9 +85,9 @@ def blank_list(machine: Machine, length: Whole, cls: type = list) -> Ref:
 def new_list(machine: Machine, items: Sequence[Value] = ()) -> Ref:
     items = [machine.solid(item) for item in items]
     ref = blank_list(machine, len(items))
-    for item in items:  # all at once, which is no sign that the type will keep growing
+    for item in items:  # admitted with no site, so that the items of one display do not cause widening
         ref.heap.slot(ITEM).admit(layout.type_of(machine, item), machine.analysis.limits)
-    item_notes.made(machine, ref)
+    item_notes.note_new_list(machine, ref)
     for index, item in enumerate(items):
         fill(machine, ref, index, item)
     return ref
@@ -149,14 +155,14 @@ def poke(machine: Machine, ref: Ref, index: Whole, item: Value) -> None:
 
 
 def fill(machine: Machine, ref: Ref, index: Whole, item: Value) -> None:
-    """Store the first item of a blank list that has not been set."""
+    """Set the next item of a blank list. Its items must be filled in order, since each is noted as an append."""
     nodes, type_ = _flattened(machine, ref, item)
 
     def put() -> Node:
         layout.store(machine, _items(machine, ref), index, nodes, type_, ref.heap, ITEM, stride_of(type_))
         return machine.graph.node(index)
 
-    item_notes.putting(machine, ref, item, nodes, put)
+    item_notes.note_append(machine, ref, item, nodes, put)
 
 
 def resize(machine: Machine, ref: Ref, size: Whole) -> None:
@@ -193,14 +199,15 @@ def as_size(machine: Machine, count: Whole) -> Node:
 def append(machine: Machine, ref: Ref, item: Value) -> None:
     ref.heap.slot(LENGTH).admit(SIZE)
     nodes, type_ = _flattened(machine, ref, item)
-    item_notes.putting(machine, ref, item, nodes, lambda: _append(machine, ref, nodes, type_))
+    item_notes.note_append(machine, ref, item, nodes, lambda: _append(machine, ref, nodes, type_))
 
 
 def _append(machine: Machine, ref: Ref, nodes: list[Node], type_: Type) -> Node:
     """Store an item's leaves after the last item, and return their index."""
     list_bounds.note_added(machine, ref, 1)
     index = _get(machine, ref, "length")
-    count = machine.graph.op(Op.ADD, index, 1)  # memory runs out before this passes the limit, if an item takes any
+    count = machine.graph.op(Op.ADD, index, 1)
+    # If items take any memory, the arena runs out before the length passes its limit, so that needs no guard.
     count = as_size(machine, count) if nodes else _checked_size(machine, count, least=1)
     machine.step(Op.GROW, (ref.pointer, count), Region(ref.heap))
     layout.store(machine, _items(machine, ref), index, nodes, type_, ref.heap, ITEM, stride_of(type_))
@@ -241,9 +248,8 @@ def freeze(machine: Machine, cls: type, ref: Ref) -> Seq:
     character = ASCII if is_ascii else UNICODE
     wanted = BYTE if cls is bytes else character
     ref.heap.slot(ITEM).admit(wanted)
-    return layout.in_memory(
-        machine, Seq(cls, item_type(machine, ref), _items(machine, ref), length(machine, ref)), wanted
-    )
+    sequence = Seq(cls, item_type(machine, ref), _items(machine, ref), length(machine, ref))
+    return layout.in_memory(machine, sequence, wanted)
 
 
 def code_list(machine: Machine, cls: type, size: Whole = 0) -> Ref:

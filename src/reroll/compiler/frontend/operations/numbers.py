@@ -146,7 +146,8 @@ def fmod(machine: Machine, number: Number, divisor: Number) -> Number:
     is_power_of_two = b.is_const and b.detail >= 1 and math.frexp(b.detail)[0] == 0.5
     if not is_power_of_two:
         return libm(machine, "fmod", a, b)
-    machine.require(graph.within(a, *FINITE), sequel=Sequel.OTHER_FLOAT)  # by a power of two, each step is exact
+    machine.require(graph.within(a, *FINITE), sequel=Sequel.OTHER_FLOAT)
+    # This is `a - trunc(a / b) * b`. With a power of two for b, each step is exact.
     rest = graph.op(Op.SUB, a, graph.op(Op.MUL, graph.op(Op.WHOLE_PART, graph.op(Op.FDIV, a, b)), b))
     return settle(graph.op(Op.COPYSIGN, rest, a))
 
@@ -154,7 +155,7 @@ def fmod(machine: Machine, number: Number, divisor: Number) -> Number:
 def _power(machine: Machine, base: Number, exponent: Number) -> Number:
     if is_float(base) or is_float(exponent) or (isinstance(exponent, int) and exponent < 0):
         return libm(machine, "pow", base, exponent)
-    # Square and multiply. The exponent is a constant, since `operators.binary` has taken any other.
+    # Square and multiply. The exponent is a constant, since `operators.binary` sends a varying one to a model.
     result: Number = 1
     for digit in f"{exponent:b}":
         result = binary(machine, "mul", binary(machine, "mul", result, result), base if digit == "1" else 1)
@@ -164,7 +165,7 @@ def _power(machine: Machine, base: Number, exponent: Number) -> Number:
 def libm(machine: Machine, name: str, *args: Number) -> Node:
     """Call the C library function that Python itself calls.
 
-    Python treats infinities and NaN apart, so those are undecided.
+    Python has rules of its own for infinities and NaN, so a seed with either, given or returned, is left undecided.
     """
     nodes = [as_float(machine, arg) for arg in args]
     if name in LOGARITHMS and ops.is_bounded(nodes[0]):  # Python raises for the rest, so the result is finite
@@ -242,8 +243,10 @@ def between(graph: Graph, number: Node, lo: float, hi: float) -> Node:
         return graph.false
     if node.kind == "int":
         return graph.within(node, math.ceil(lo), math.floor(hi))
+    # A large int may not be a float exactly, so each bound is rounded inwards.
     inner_lo = float(lo) if float(lo) >= lo else math.nextafter(lo, math.inf)
-    return graph.within(node, inner_lo, float(hi) if float(hi) <= hi else math.nextafter(hi, -math.inf))
+    inner_hi = float(hi) if float(hi) <= hi else math.nextafter(hi, -math.inf)
+    return graph.within(node, inner_lo, inner_hi)
 
 
 def _is_exact_constant(node: Node) -> bool:

@@ -111,12 +111,13 @@ def get_attribute(machine: Machine, owner: Value, name: Value, missing: Missing 
     owner = machine.solid(owner)
     otherwise = missing or _RaiseAttributeError(machine)
     if isinstance(owner, Union):
+        # If every member has the method, split the union only at the call, and make no union of bound methods.
         methods = [_has_method(machine, member, name) for member in owner.members.values() if member is not None]
         if len(methods) > 1 and all(methods) and not missing and not machine.catches(AttributeError):
             return bound(natively(machine, Dispatch, name), owner)
         return machine.spread(owner, lambda member: get_attribute(machine, member, name, missing))
     cls = model_class(owner)
-    if name == "__class__":
+    if name == "__class__":  # a model sees the model's class, and the user's code the real one
         return cls if _is_in_model(machine) else type_of(machine, owner)
     if isinstance(owner, Record) and cls is super:
         after, receiver = owner.parts

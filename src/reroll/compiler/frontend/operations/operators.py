@@ -138,7 +138,8 @@ def binary(machine: Machine, name: str, a: Value, b: Value) -> Value:
             return machine.call(integer_models.power, a, b)
     result = numbers.binary(machine, name, a, b)
     if result is a and isinstance(a, Node) and name in ("and_", "mod") and type(b) is int and b >> _HASH_BITS:
-        # The operation does nothing yet, but the number may be a hash that is still growing.
+        # The mask or modulus changes nothing in the range so far. But the number may be a hash whose type is still
+        # growing, and giving it the whole range now saves it from being held at a counter's limit.
         largest = b - 1 if name == "mod" else b
         return layout.wrapping(machine, a, largest)
     return result
@@ -186,7 +187,7 @@ def _binary_on_containers(machine: Machine, name: str, a: Value, b: Value) -> Va
         return machine.call(sequence_models.concatenate, a, b)
     if issubclass(first, _SETS) and issubclass(second, _SETS) and name in set_models.OPERATORS:
         return machine.call(set_models.OPERATORS[name], a, b)
-    if first is second is Counter and name in ("add", "sub"):  # the first is shared
+    if first is second is Counter and name in ("add", "sub"):  # a real Counter, made outside the filter
         return machine.call(counter_models.Counter.combined, a, b, 1 if name == "add" else -1)
     if {first, second} <= {dict, defaultdict} and name == "or_":
         return machine.call(dict_models.merged, a, b)
@@ -262,7 +263,7 @@ def compare(machine: Machine, name: str, a: Value, b: Value) -> Value:
         return _call_operator(machine, name, a, forward, b, reflected)
     if name == "ne":
         return negate(machine, compare(machine, "eq", a, b))
-    if name == "eq" and _are_named(a, b):
+    if name == "eq" and _are_compared_as_atoms(a, b):
         return _same_atom(machine, a, b)
     if is_constant(a) and is_constant(b) and are_few(machine, (a, b), MAX_CASES):
         return by_cases(machine, getattr(operator, name), a, b)
@@ -283,8 +284,8 @@ def _comparison(value: Value, name: str) -> FunctionType | None:
     return object_models.differs
 
 
-def _are_named(a: Value, b: Value) -> bool:
-    """Whether both are constants that are equal only if they are the same atom."""
+def _are_compared_as_atoms(a: Value, b: Value) -> bool:
+    """Whether both are constants of one class, such as str or an enum, that are equal just if they are one atom."""
     cls = model_class(a)
     is_plain = cls in (str, bytes, NoneType) or issubclass(cls, Enum) or cls.__eq__ is object.__eq__
     return is_plain and cls is model_class(b) and is_constant(a) and is_constant(b)
@@ -321,6 +322,7 @@ def compare_numbers(machine: Machine, name: str, a: Number, b: Number) -> Condit
 
 
 def _of_variables(ranges: dict[Node, tuple[int, int]]) -> Facts:
+    """Return the ranges as facts, leaving out those of constants."""
     return {node: ends for node, ends in ranges.items() if not node.is_const}
 
 
@@ -344,12 +346,12 @@ def _family(value: Value) -> _Family | None:
 
 def _compare_structures(machine: Machine, name: str, a: Value, b: Value) -> Value:
     """Compare containers, strings or objects, neither of which has a comparison that is written in Python."""
-    kind, cls = _family(a), class_of(a)
-    if kind is None or _family(b) is None or (kind is range and _family(b) is range):
+    family, cls = _family(a), class_of(a)
+    if family is None or _family(b) is None or (family is range and _family(b) is range):
         raise Unsupported(f"comparing a {cls.__name__} with a {class_of(b).__name__}", "compare plain values")
-    if kind != _family(b):
+    if family != _family(b):
         return False if name == "eq" else machine.misuse(a, b)
-    if kind is object:
+    if family is object:
         if cls is class_of(b) and is_generated(cls, method := f"__{name}__"):
             return compare(machine, name, compared_fields(machine, a, method), compared_fields(machine, b, method))
         machine.require(name == "eq", what="TypeError")
@@ -429,6 +431,7 @@ def identical(machine: Machine, a: Value, b: Value) -> Condition:
     if cls is bool and _is_number(a) and _is_number(b):
         return compare_numbers(machine, "eq", a, b)
     if not has_identity(cls):
+        # Constants that differ are different objects, unless they are NaN, which differs even from itself.
         if is_concrete((a, b)) and is_immutable((a, b)) and natively(machine, operator.ne, a, b) and a == a:
             return False
         raise Unsupported(f"`is` between two of {cls.__name__}, which Python leaves open", "use ==")

@@ -44,7 +44,7 @@ def is_record(value: Value) -> TypeGuard[Ref]:
 def looks_like_one(machine: Machine, keys: tuple[Value, ...], values: tuple[Value, ...]) -> bool:
     """Whether a dict display is likely a record.
 
-    One with the same value for every key is more likely a table of counts.
+    A display with the same value for every key is more likely a table of counts.
     """
     are_names = all(type(key) is str for key in keys) and len(set(keys)) == len(keys)
     if not are_names or len(keys) < 2:  # a dict with one key will probably get more

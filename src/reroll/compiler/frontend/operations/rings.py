@@ -4,6 +4,9 @@ A step such as `self.words = (*self.words[1:], new)` moves every word along by o
 move of the *head*, the position of the first word. Reading the field loads all the words, and notes in
 `Machine.ring_words` where each came from. Setting it then stores only those that are not already in their places. Loads
 that nothing uses are dropped later.
+
+The field holds the pair (ring, head), and word i is at `ring[(head + i) % size]`. Whatever may overwrite a ring must
+clear `ring_words`, or a word would be taken to be in a place that it has left.
 """
 
 from collections.abc import Callable
@@ -51,7 +54,7 @@ def get(machine: Machine, owner: Ref, name: str, otherwise: Callable[[], Value])
 
 
 def put(machine: Machine, owner: Ref, name: str, value: Value) -> None:
-    """Set an attribute. An engine declares the number and width of its words, so those need not be inferred."""
+    """Set an attribute for which `is_words` holds. The engine has declared the number and the width of its words."""
     _put_words(machine, owner, name, value)
     closed_forms.after_put(machine, owner, name)
 
@@ -73,21 +76,21 @@ def _put_words(machine: Machine, owner: Ref, name: str, value: Value) -> None:
         ]
 
     shift = min((1, 0, -1), key=lambda shift: len(changed(shift)))  # a step, a change in place, or a step back
-    places, mask = changed(shift), _size(count) - 1
-    if len(places) < count:
+    to_store, mask = changed(shift), _size(count) - 1
+    if len(to_store) < count:
         ring, head = fields.get(machine, owner, name, lambda: machine.throw(AttributeError))
     else:  # no word is in place, so there may be no ring yet
         ring, head = machine.at(name, lambda: lists.new_block(machine, mask + 1)), 0
         ring.heap.slot(ITEM).admit(Int(0, 2**bits - 1))
     head = machine.node(Op.NARROW, (_place(machine, head, shift, count),), None, Leaf("int", 0, mask))
     machine.ring_words.clear()
-    for position in places:
+    for position in to_store:
         lists.poke(machine, ring, _place(machine, head, position, count), words[position])
     fields.put(machine, owner, name, (ring, head))
 
 
 def _size(count: int) -> int:
-    """Return the size of the ring for so many words. It is a power of two, so that a mask wraps an index."""
+    """Return the size of the ring for `count` words. It is a power of two, so that a mask wraps an index."""
     return 1 << (count - 1).bit_length()
 
 
@@ -99,5 +102,5 @@ def unshare(machine: Machine, twin: Ref) -> None:
     """Give a copy of an engine rings of its own."""
     for name in WORD_TUPLES.get(twin.heap.cls, ()):
         words = get(machine, twin, name, machine.give_up)
-        machine.ring_words.clear()
+        machine.ring_words.clear()  # with no word in place, `put` makes a new ring
         put(machine, twin, name, words)

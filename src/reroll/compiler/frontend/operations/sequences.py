@@ -106,9 +106,8 @@ def length(machine: Machine, value: Value) -> Whole:
     if isinstance(value, Union):
         return machine.spread(value, partial(length, machine))
     if method := special(value, "__len__"):
-        return settle_whole(
-            machine.confine(machine.graph.node(as_index(machine, machine.call(method, value))), 0, _MAX_LENGTH)
-        )
+        returned = as_index(machine, machine.call(method, value))
+        return settle_whole(machine.confine(machine.graph.node(returned), 0, _MAX_LENGTH))
     if isinstance(value, tuple):
         return len(value)
     if isinstance(value, Seq):
@@ -192,11 +191,8 @@ def _constant_item(machine: Machine, sequence: Value, index: Node) -> Value:
             return items[index.detail] if 0 <= index.detail < len(items) else machine.give_up("IndexError")
     elif index.is_const:  # a column has fewer types than the whole table
         rows = {atom.number: natively(machine, tuple, atom.value) for atom in sequence.options()}
-        return pick(
-            machine,
-            sequence.number,
-            {position: row[index.lo] for position, row in rows.items() if 0 <= index.lo < len(row)},
-        )
+        column = {number: row[index.lo] for number, row in rows.items() if 0 <= index.lo < len(row)}
+        return pick(machine, sequence.number, column)
     else:  # the options' items go in one table, each after the last
         chained: list[Value] = []
         starts = {}
@@ -209,11 +205,8 @@ def _constant_item(machine: Machine, sequence: Value, index: Node) -> Value:
     if min(index.hi, len(items)) - index.lo > MAX_TABLE_ITEMS:
         raise Unsupported(f"a table of more than {MAX_TABLE_ITEMS:,} items", "make it smaller")
     machine.analysis.spend(min(index.hi - index.lo, len(items)) // _ITEMS_PER_STEP)
-    return pick(
-        machine,
-        index,
-        {position: items[position] for position in range(max(index.lo, 0), min(index.hi + 1, len(items)))},
-    )
+    positions = range(max(index.lo, 0), min(index.hi + 1, len(items)))
+    return pick(machine, index, {position: items[position] for position in positions})
 
 
 def spilled(machine: Machine, items: tuple[Value, ...]) -> Seq:
@@ -238,7 +231,7 @@ def checked_index(machine: Machine, sequence: Value, index: Value) -> Whole:
         node = machine.confine(node, -size.hi, max(size.hi - 1, 0), IndexError)
     position = graph.op(Op.SELECT, graph.op(Op.LT, node, 0), graph.op(Op.ADD, node, size), node)
     machine.require(graph.all(graph.op(Op.LE, 0, position), graph.op(Op.LT, position, size)), IndexError)
-    machine.assume(node, -size.hi, size.hi - 1)
+    machine.assume(node, -size.hi, size.hi - 1)  # for later uses of the index itself
     return settle_whole(machine.assume(position, 0, size.hi - 1))
 
 
@@ -247,6 +240,7 @@ def slice_bounds(machine: Machine, size: Whole, start: Value, stop: Value) -> tu
     graph = machine.graph
 
     def place(default: Whole, end: Value) -> Whole:
+        """Return one end of the slice as an index from 0 to the size."""
         if end is None:
             return default
         node = graph.node(as_index(machine, end))

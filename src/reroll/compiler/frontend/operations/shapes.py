@@ -90,15 +90,8 @@ def _from_dict(machine: Machine, table: Ref, source: Value) -> bool:
     if not all(len(each) <= MAX_KEYS and _are_plain_keys(machine, tuple(each)) for each in options.values()):
         return False
     number = source.number if isinstance(source, Choice) else machine.graph.const(0)
-    _begin(
-        machine,
-        table,
-        pick(
-            machine,
-            number,
-            {position: natively(machine, _positions, tuple(each)) for position, each in options.items()},
-        ),
-    )
+    shapes = {option: natively(machine, _positions, tuple(each)) for option, each in options.items()}
+    _begin(machine, table, pick(machine, number, shapes))
     most = most_keys(machine, table)
     machine.call(fixed_tables.fill, table, by_cases(machine, _padded_values, source, most), most)
     return True
@@ -115,10 +108,10 @@ class _KeysVary(Exception):
 
 
 def _from_pairs(machine: Machine, table: Ref, pairs: Value) -> bool:
-    """Fill the dict from pairs or a comprehension, and return True, if its keys are constants. Otherwise undo all.
+    """Fill the dict from pairs or a comprehension, and return True, if its keys are always the same.
 
-    They are if the loop over the pairs unrolls, each key is a constant, and each pair is on every path through the
-    loop.
+    That needs the loop over the pairs to be unrolled, each key to be a constant, and each pair to be on every path.
+    Otherwise, undo all the blocks that were written and return False.
     """
     if not isinstance(pairs, Generating | tuple):
         return False
@@ -167,7 +160,8 @@ def position_in_shape(machine: Machine, table: Ref, key: Value) -> Whole:
     place = subscripts.position_among(machine, every_key, machine.refined(key))
     if len(shapes) == 1:
         return place
-    # Each shape has a row, with a column for each of all the keys, after one for the place -1.
+    # Each shape has a row: -1 for a key that no shape has, and then its position for each of `every_key`. The shapes
+    # {a, b} and {b, c} give the rows [-1, 0, 1, -1] and [-1, -1, 0, 1]. A row's start is taken to be its second cell.
     rows = [[-1, *(shape.get(each, -1) for each in every_key)] for shape in shapes.values()]
     starts = {number: index * len(rows[0]) + 1 for index, number in enumerate(shapes)}
     start = layout.look_up(machine, fields.get(machine, table, _SHAPE, machine.give_up).number, starts)

@@ -15,7 +15,7 @@ from reroll.compiler.frontend.reading.data_model import SCALARS, is_immutable
 from reroll.compiler.frontend.reading.passive import is_plain_constructor
 
 MAX_ITEMS = 1024  # of a list that a call has made; each item is analysed as a constant, so more would be slow
-MAX_MISTAKES = 4  # each costs a part of an analysis, so after so many nothing more is shared
+MAX_MISTAKES = 4  # each `NotShareable` wastes part of an analysis, so after this many nothing more is shared
 
 
 class NotShareable(Exception):
@@ -34,7 +34,7 @@ def share(analysis: Context, origin: Origin, value: Value) -> None:
 
 
 def call_key(values: Sequence[Value]) -> Hashable:
-    """Return a key for a function and its constant arguments. It is the same in each analysis, while they are alive."""
+    """Return a key for a function and its constant arguments. It has their addresses, so keep them alive."""
     return tuple(map(_key, values))
 
 

@@ -18,18 +18,22 @@ from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import POINTER, Int, leaves
 
-MAX_IN_NETWORK = 32  # ints, which take 191 exchanges
-MAX_RANKED = 16  # other items, which take 120 comparisons
-_PADDED_INTS, _PADDED_OTHERS = (8, 16), (8,)  # for a list whose length varies; each takes code of its own
+MAX_IN_NETWORK = 32  # the most ints that are sorted so, which takes 191 exchanges
+MAX_RANKED = 16  # the most other items, which takes 120 comparisons
+# The numbers of places that a list of varying length is padded to. Each number takes code of its own.
+_PADDED_INTS, _PADDED_OTHERS = (8, 16), (8,)
 
 
 def places_for(machine: Machine, items: Ref, key: Value) -> tuple[int, ...]:
-    """Return the numbers of places that are worth code of their own, in rising order. `key` is that of any one item."""
+    """Return the sizes of sort to compile for this list, in rising order. A longer list needs the general sort.
+
+    `key` is the sort key of any one item.
+    """
     is_ints = _holds_ints(machine, items)
     least, most = limits(lists.length(machine, items))
-    if POINTER in leaves(layout.type_of(machine, key)) or (
-        machine.analysis.for_lanes and not (is_ints and least == most)
-    ):
+    if POINTER in leaves(layout.type_of(machine, key)):
+        return ()
+    if machine.analysis.for_lanes and not (is_ints and least == most):
         return ()
     if least == most:
         return (most,) if most <= (MAX_IN_NETWORK if is_ints else MAX_RANKED) else ()

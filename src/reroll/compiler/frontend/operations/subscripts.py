@@ -116,7 +116,8 @@ class _Positions:
 def _within_box(machine: Machine, keys: tuple[Value, ...], key: Value) -> Value | None:
     """Return the key with each int clamped to just outside the range of the keys, so that it has few cases.
 
-    That finds the same key, or none, as the original would. Return None if it cannot be done, as for a float.
+    With keys from 1 to 6, for example, a key is clamped to 0..7, and still finds the same one or none. Return None if
+    this cannot be done, as for a float.
     """
     if isinstance(key, tuple):
         alike = [each for each in keys if isinstance(each, tuple) and len(each) == len(key)]
@@ -168,12 +169,10 @@ def _constant_item(machine: Machine, container: Value, key: Value) -> Value:
     if not isinstance(container, Mapping) or len(container) > MAX_TABLE_ITEMS:
         raise Unsupported(f"indexing a {type(container).__name__} in this way", "use a list or a dict")
     position = position_among(machine, container, key)
-    machine.require(
-        operators.compare_numbers(machine, "ge", position, 0), None if hasattr(container, "__missing__") else KeyError
-    )
-    return pick(
-        machine, machine.assume(machine.graph.node(position), 0, len(container)), dict(enumerate(container.values()))
-    )
+    error = None if hasattr(container, "__missing__") else KeyError  # with None, a missing key is left to Python
+    machine.require(operators.compare_numbers(machine, "ge", position, 0), error)
+    found = machine.assume(machine.graph.node(position), 0, len(container))
+    return pick(machine, found, dict(enumerate(container.values())))
 
 
 def _look_up(container: Mapping[Value, Value], key: Value) -> Value:

@@ -128,15 +128,14 @@ def _most_bits(machine: Machine, table: Ref) -> int:
 
 
 def _are_many(machine: Machine, count: float) -> bool:
-    """Whether so many possible keys are slow to go through by their bits."""
+    """Whether a table with `count` possible keys is slow to go through by its bits."""
     return count > (MAX_WALKED_IN_LANES if machine.analysis.for_lanes else bit_tables.WORD_BITS)
 
 
 def _wants_list(machine: Machine, table: Ref) -> bool:
     """Whether a table of bits would need a list of its keys too, for their order or to go through them quickly."""
-    is_slow = _are_many(machine, keys.count(machine, key_type(machine, table))) and not is_allowed(
-        machine, table, _UNWALKED
-    )
+    count = keys.count(machine, key_type(machine, table))
+    is_slow = _are_many(machine, count) and not is_allowed(machine, table, _UNWALKED)
     return is_slow or is_order_seen(machine, table)
 
 
@@ -151,9 +150,8 @@ def lists_keys(machine: Machine, table: Ref) -> bool:
 
 def _fits_bits(machine: Machine, table: Ref) -> bool:
     needs_list = is_order_seen(machine, table) or (machine.analysis.for_lanes and _wants_list(machine, table))
-    return keys.count(machine, key_type(machine, table)) <= _most_bits(machine, table) and (
-        not needs_list or lists_keys(machine, table)
-    )
+    are_few = keys.count(machine, key_type(machine, table)) <= _most_bits(machine, table)
+    return are_few and (not needs_list or lists_keys(machine, table))
 
 
 def has_flags(machine: Machine, table: Ref) -> bool:
@@ -176,9 +174,8 @@ def bit_at(machine: Machine, table: Ref, code: Whole) -> Value:
     if key_count(machine, table) <= bit_tables.WORD_BITS:
         word = fields.get(machine, table, "mask", machine.give_up)
     else:
-        word = lists.peek(
-            machine, fields.get(machine, table, "words", machine.give_up), graph.op(Op.DIV, code, bit_tables.WORD_BITS)
-        )
+        words = fields.get(machine, table, "words", machine.give_up)
+        word = lists.peek(machine, words, graph.op(Op.DIV, code, bit_tables.WORD_BITS))
         code = graph.op(Op.MOD, code, bit_tables.WORD_BITS)
     return settle(graph.op(Op.AND, graph.op(Op.SHR, word, code), 1))
 
@@ -205,7 +202,7 @@ def form(machine: Machine, table: Ref) -> ModuleType:
 
 def larger_form(machine: Machine, table: Ref) -> ModuleType:
     """Return the form for a table whose keys are too many for bits, or that has outgrown its guessed mask."""
-    # A probe leaves windows out, since they are kept within the limits by design.
+    # A window's origin is clamped to its keys' limits, which is harmless but would alarm `limit_watch` in a probe.
     if machine.analysis.for_lanes or machine.analysis.decisions.probes_limits:
         return listed_tables
     fits = keys.window_count(machine, key_type(machine, table)) <= MAX_BITS
@@ -259,7 +256,7 @@ def _check_comparable(machine: Machine, table: Ref, type_: Type, key: Value) -> 
 
 
 def key_code(machine: Machine, table: Ref, key: Value) -> Whole:
-    """Return the key's code. A key that the table cannot hold gets the code past the last."""
+    """Return the key's code. A key that the table cannot hold gets `key_count`, so tables have one spare cell."""
     type_, count = _numbered_type(machine, table), key_count(machine, table)
     if type_ is None:
         machine.spread(key, partial(hashing.hash_of, machine))  # for the error, if it has none

@@ -58,18 +58,15 @@ def concatenate(machine: Machine, pieces: Sequence[Value], cls: type[str] | type
     character = ASCII if is_ascii else UNICODE
     item = BYTE if cls is bytes else character
     region = Region(layout.FROZEN, stride_of(item), is_last=True)
-    starts = [machine.graph.const(0)]
+    starts = [machine.graph.const(0)]  # of each part, and then the end of the last
     for part in parts:
         starts.append(machine.graph.op(Op.ADD, starts[-1], part.length))
     size = machine.confine(starts[-1], 0, MAX_ITEMS, what="a string is too long", sequel=Sequel.MORE_ROOM)
     pointer = layout.allocate(machine, size, region)
-    for start, part in zip(starts, parts, strict=False):
+    for start, part in zip(starts, parts, strict=False):  # in order, since each copy may spoil what follows it
         source = layout.in_memory(machine, part, item)
-        machine.step(
-            Op.COPY,
-            (layout.advance(machine, pointer, settle_whole(start), region), source.pointer, part.length),
-            region,
-        )
+        target = layout.advance(machine, pointer, settle_whole(start), region)
+        machine.step(Op.COPY, (target, source.pointer, part.length), region)
     return Seq(cls, item, pointer, settle_whole(size))
 
 
@@ -219,6 +216,7 @@ def format_method(machine: Machine, template: Value, /, *args: Value, **keywords
     pieces: list[str | tuple[Field, Value]] = []
     parsed = by_cases(machine, _parse, template)
     names = [name for _, name, _, _ in parsed if name is not None]
+    # Python does not let `{}` and `{0}` be mixed.
     machine.require("" not in names or not any(name.isdigit() for name in names), what="ValueError")
     given = {str(position): arg for position, arg in enumerate(args)} | keywords
     numbered = map(str, range(len(names)))
