@@ -54,9 +54,6 @@ def _place(step: Node) -> Place:
 
 
 def _written(steps: Iterable[Node]) -> Iterator[Place]:
-    """Return the places that these steps write to.
-
-    A str, bytes or tuple does not count, as it is written only when it is made.
-    """
+    """Return the places that the steps write. A str, bytes or tuple is left out, since it never changes once made."""
     places = (_place(step) for step in steps if step.op in (Op.STORE, Op.COPY, Op.ZERO, Op.GROW))
     return (place for place in places if place[0] and place[0].cls is not tuple)

@@ -86,12 +86,12 @@ class _Loop(LoopFacts):
 
     def __init__(self, rounds: Rounds, flow: Flow, units: list[Unit]) -> None:
         super().__init__(rounds, flow, units)
-        self.partial: set[Node] = set()  # what depends on the value that a reduction has so far
+        self.on_reduction: set[Node] = set()  # the nodes that depend on the value that some reduction has so far
         self.reducing: set[Node] = set()  # the steps that change a reduction in memory
         self.choosing: set[Block] = set()  # the blocks that end in `if item > best`
 
     def check(self) -> None:
-        _require(self.rounds.end in self.body)  # or the first key alone decides
+        _require(self.rounds.end in self.body)  # if no round reaches its end, the first key alone decides
         updates, accesses = self._effects()
         writes = [step for step in accesses if step.op != Op.LOAD]
         if self.ways_out:
@@ -130,17 +130,17 @@ class _Loop(LoopFacts):
     def _check_reductions(self, reductions: list[_Reduction]) -> None:
         """Check rules 1 and 2: each reduction is changed by one operation, and nothing else looks at its value."""
         users = self._users()
-        self.partial = closure((node for each in reductions for node in each.starts), lambda node: users[node])
+        self.on_reduction = closure((node for each in reductions for node in each.starts), lambda node: users[node])
         for reduction in reductions:
             seen = set(reduction.starts)
             operations = {operation for end in reduction.ends for operation in self._operations(end, seen)}
             _require(len(operations) <= 1)
-        _require(all(self.partial.isdisjoint(each.ends) for each in self._carried(are_trusted=True)))
+        _require(all(self.on_reduction.isdisjoint(each.ends) for each in self._carried(are_trusted=True)))
         for block in self.blocks:
             for step in block.steps:
-                _require(is_limit(step) or self.partial.isdisjoint(self._telling_operands(step)))
+                _require(is_limit(step) or self.on_reduction.isdisjoint(self._independent_operands(step)))
             if isinstance(block.exit, Branch) and block not in self.choosing:
-                _require(block.exit.condition not in self.partial)
+                _require(block.exit.condition not in self.on_reduction)
 
     def _users(self) -> dict[Node, list[Node]]:
         """Return the pure nodes and parameters that each node flows into, within one round."""
@@ -153,8 +153,8 @@ class _Loop(LoopFacts):
                     users[source].append(node)
         return users
 
-    def _telling_operands(self, step: Node) -> tuple[Node, ...]:
-        """Return the operands that must not depend on a reduction. A store has a pointer, an index and a value."""
+    def _independent_operands(self, step: Node) -> tuple[Node, ...]:
+        """Return the operands that must not depend on a reduction. A store's are a pointer, an index and a value."""
         if step in self.fillings:  # the item may land anywhere in its list
             return step.args[2:]
         if step in self.reducing:  # the value is the reduction itself
@@ -164,16 +164,17 @@ class _Loop(LoopFacts):
     def _operations(self, node: Node, seen: set[Node]) -> Iterator[Op | Node]:
         """Yield the operations by which the node follows from a reduction's start, which is in `seen`.
 
-        Setting the reduction to an invariant counts as an operation too, and yields that invariant's node.
+        `total + x` yields ADD, and so does `total + x if c else total`. Setting the reduction to an invariant counts
+        as an operation too: `found = True` yields that invariant's node.
         """
         if node in seen:
             return
         seen.add(node)
-        if node not in self.partial:
+        if node not in self.on_reduction:
             _require(not self.varies([node]))
             yield unnarrowed(node)
             return
-        inner = [arg for arg in node.args if arg in self.partial]
+        inner = [arg for arg in node.args if arg in self.on_reduction]
         if extreme := self._as_extreme(node):
             operation, best = extreme
             yield operation
@@ -209,11 +210,13 @@ class _Loop(LoopFacts):
         if test.op not in (Op.LT, Op.LE) or set(map(unnarrowed, test.args)) != {yes, no}:
             return None
         (meeting,) = successors(fork.exit.yes)
-        if (yes in self.partial) == (no in self.partial) or self.flow.needed.intersection(meeting.parameters) != {node}:
+        if (yes in self.on_reduction) == (no in self.on_reduction) or self.flow.needed.intersection(
+            meeting.parameters
+        ) != {node}:
             return None
         self.choosing.add(fork)
         takes_the_less = unnarrowed(test.args[0]) is yes
-        best = yes if yes in self.partial else no
+        best = yes if yes in self.on_reduction else no
         return Op.MIN if takes_the_less else Op.MAX, best
 
     def _reductions_in_memory(self, accesses: list[Node]) -> Iterator[_Reduction]:
@@ -268,7 +271,8 @@ class _Loop(LoopFacts):
             _require(table != walked and not tables.has_seen_order(heap))
             _require(all(other.kind == first.kind for other in others))
             _require(all(self.table(heap, step.args[0]) != table for step in accesses if heap_of(step) == heap))
-            if first.kind is Change.STORE:  # no two rounds store at one key if that holds all of the round's own key
+            # As in `other[key] = ...`, a stored key that has every part of the round's key differs in each round.
+            if first.kind is Change.STORE:
                 _require(not others and first.steps <= self.defined and self.rounds.key <= first.key)
 
 

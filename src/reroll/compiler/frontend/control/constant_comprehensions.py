@@ -79,12 +79,12 @@ def listed(machine: Machine, scope: Scope, tree: ast.ListComp | ast.List | ast.C
     """
     if scope.is_model or not _makes_list(tree) or _is_blank(tree):
         return UNBOUND
-    is_shareable = sharing.may_share(machine.analysis, Origin(tree, list)) and tree not in syntax.changed_lists(
-        scope.tree
-    )
+    is_changed = tree in syntax.changed_lists(scope.tree)
+    is_shareable = not is_changed and sharing.may_share(machine.analysis, Origin(tree, list))
     if isinstance(tree, ast.List) and not is_shareable:
         return UNBOUND
-    # A number may be a constant only until its type has grown, and arithmetic on it is quick anyway.
+    # Without a test, a list that depends on a local number is not worth a table. Arithmetic on the number is quick, and
+    # it may have few cases only because its type has not grown yet.
     has_test = isinstance(tree, ast.ListComp) and any(clause.ifs for clause in tree.generators)
     if (items := _tabulated(machine, scope, tree, MAX_LISTS, takes_numbers=has_test)) is UNBOUND:
         return UNBOUND
@@ -152,7 +152,7 @@ def _tabulated(machine: Machine, scope: Scope, tree: ast.expr, most_cases: int, 
         return UNBOUND
     if (formula := _as_formula(tree)) is None:
         return UNBOUND
-    table = natively(machine, _Table, machine.analysis, formula)
+    table = natively(machine, _Table, machine.analysis, formula)  # which gives the same table each time
     if table.is_abandoned or not all(variables.is_set(machine, name, scope) for name in formula.names):
         return UNBOUND
     values = tuple(variables.read(machine, name, scope) for name in formula.names)
@@ -300,7 +300,10 @@ def _global_names(code: CodeType) -> Iterator[str]:
 
 
 class _Standalone(ast.NodeTransformer):
-    """Rewrites an expression so that its rounds are counted and its uses of `is` are checked."""
+    """Rewrites an expression so that its rounds are counted, and its sets and its uses of `is` are checked.
+
+    `_Table._run` provides the functions that it calls. Their names begin with a dot, so no variable can hide them.
+    """
 
     def visit_comprehension(self, tree: ast.comprehension) -> ast.comprehension:
         self.generic_visit(tree)

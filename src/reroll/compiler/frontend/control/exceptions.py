@@ -57,7 +57,7 @@ def _evaluate_arguments(machine: "Executor", error: type, tree: ast.Raise) -> No
 
 
 def execute_try(machine: "Executor", tree: ast.Try) -> None:
-    """Execute a `try`. Its `finally` gets a copy for each target that a path leaves the statement for."""
+    """Execute a `try`. Its `finally` is compiled once for each way out: the end, a `break`, a handler and so on."""
     if not machine.scope.is_model:
         machine.analysis.has_handlers = True
     if not tree.finalbody:
@@ -97,7 +97,7 @@ def _try_and_handle(machine: "Executor", tree: ast.Try) -> None:
     def handle(clause: ast.ExceptHandler, raised: list[Arrival]) -> None:
         machine.frame = outside._replace(handling=machine.join(raised))
         if clause.name:
-            # So a use of the exception is left to Python.
+            # There is no exception object to bind, so a seed that reads the name is left undecided.
             variables.write(machine, clause.name, variables.UNSET, machine.scope)
         machine.execute(clause.body)
 

@@ -151,7 +151,8 @@ class Evaluator(Machine):
             return self.branch(condition, following, lambda: False if result is condition else result)
 
         asked = syntax.sole_argument(tree.left, "type")
-        if asked and len(tree.ops) == 1 and self.evaluate(ast.Name("type")) is type:  # each branch learns the class
+        # For `type(x) is C`, split a union x by its members, so that each side of a later branch knows the class.
+        if asked and len(tree.ops) == 1 and self.evaluate(ast.Name("type")) is type:
             value, cls = self.evaluate(asked), self.evaluate(tree.comparators[0])
             return self.spread(value, lambda member: self._compare(tree.ops[0], objects.type_of(self, member), cls))
         return rest(self.evaluate(tree.left), 0)
@@ -278,6 +279,7 @@ class Evaluator(Machine):
             if (result := as_constant(self, self.scope, tree)) is not UNBOUND:
                 return result
         function = self.evaluate(tree.func)
+        # `float(f"{x:.3f}")` is `round(float(x), 3)`, which needs no text.
         if function is float and len(tree.args) == 1 and (rounding := printed_places(tree.args[0])):
             printed, places = rounding
             number = self.evaluate(printed)
@@ -292,7 +294,7 @@ class Evaluator(Machine):
         pieces = self._pieces(tree.args)
         if (args := self._chained(pieces)) is not None:
             if isinstance(sole, ast.ListComp) and any(function is each for each in _IGNORING_ORDER):
-                any_order.note_sorted(self, args[0])  # the new list might as well be sorted
+                any_order.note_sorted(self, args[0])  # nothing else sees the new list, so its order is of no account
             return self.call(function, *args, **self._keywords(tree.keywords))
         arguments = self.call(sequence_models.chained, self.solid(tuple(pieces)))
         return self.call_with_list(self.solid(function), arguments, self._keywords(tree.keywords))

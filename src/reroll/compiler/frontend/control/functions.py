@@ -198,9 +198,8 @@ def _note_result(machine: Executor, function: Value, callee: Callee, result: Val
 
     def note(digest: Callable[..., object], number: Value) -> None:
         if class_of(number) in (int, float, bool):
-            machine.step(
-                Op.NOTE, (0, machine.graph.op(Op.AND, machine.call(int, machine.call(digest, number)), 2**64 - 1))
-            )
+            digested = machine.call(int, machine.call(digest, number))
+            machine.step(Op.NOTE, (0, machine.graph.op(Op.AND, digested, 2**64 - 1)))
 
     filename, name = callee.function.__code__.co_filename, getattr(callee.tree, "name", "<lambda>")
     if isinstance(function, FunctionType) and function in DRAWS:
@@ -216,7 +215,7 @@ def run_generator(machine: Executor, generator: Generating, visit: iteration.Vis
     if callee.tree in machine.frame.inlining and not is_model(callee.function):
         _run_recursive(machine, generator, callee, visit)
         return
-    consumer = machine.frame, machine.place
+    consumer = machine.frame, machine.place  # the consumer's code needs its own scope, jumps and handlers
 
     def on_yield(item: Value) -> None:
         inside = machine.frame, machine.place
@@ -242,7 +241,7 @@ def _run_collected(machine: Executor, generator: Generating, callee: Callee, vis
     """Run the generator to its end, and then visit its items. `collecting` checks later that this was harmless."""
     arguments = tuple(generator.arguments[name] for name in parameter_names(callee.tree))
     items = machine.call(iterator_models.collected, _GENERATING, generator.function, arguments)
-    latest_call = next(reversed(machine.sizes_of_calls))
+    latest_call = next(reversed(machine.sizes_of_calls))  # that of `collected`, which is never inlined
     producer, start = latest_call.detail.unit, len(machine.blocks)
     machine.checkpoint()  # which begins a block
     try:
@@ -303,7 +302,7 @@ def suspended(machine: Executor, generator: Generating) -> Record:
     captured = {**callee.captured, **cells}
     loan = machine.call(iterator_models.Loan)
     machine.site = outer
-    no_defaults = (), ()
+    no_defaults = (), ()  # a closure's parts end with its defaults and those of its keywords: see `Code`
     resume = Record(Code(tree, callee.function, tuple(captured), classes), (*captured.values(), *no_defaults))
     return Record(iterator_models.Generator if is_final else iterator_models.OpenEnded, (resume, loan))
 

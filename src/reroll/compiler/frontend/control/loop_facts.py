@@ -169,7 +169,10 @@ class LoopFacts:
                 yield from _flows_through(node)
 
     def table(self, heap: Heap, pointer: Node) -> TableKey:
-        """Return a key that is equal for any two pointers that may lead to the same table."""
+        """Return a key that is equal for any two pointers that may lead to the same table.
+
+        All the tables of a heap get one key, except those that only a single pointer can reach.
+        """
         return heap.current(), pointer if pointer in self._unshared else None
 
     @cached_property
@@ -234,7 +237,7 @@ def _flows_through(node: Node) -> Iterator[tuple[Hashable, Hashable]]:
 
 
 def _passed_on(block: Block, updating: set[Node]) -> Iterator[Node]:
-    """Yield the nodes that the block keeps, or gives to code that might. An update does not keep its table."""
+    """Yield the nodes that the block stores or passes on, and so may alias. An update's own table is not one."""
     yield from block.operands_of_exit()
     for step in block.steps:
         if step.op == Op.STORE:

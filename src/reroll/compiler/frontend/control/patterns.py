@@ -30,6 +30,7 @@ def matches(machine: Evaluator, pattern: ast.pattern, subject: Value) -> Conditi
     def bind_names() -> bool:
         for name in names:
             value = machine.variables[site, name]
+            # A match has set every name, but its type may still allow UNSET, which this branch takes out.
             machine.branch(operators.identical(machine, value, variables.UNSET), machine.give_up)
             variables.write(machine, name, machine.refined(value), machine.scope)
         return True
@@ -81,6 +82,7 @@ class _Matcher:
             return False
         if not sequences.is_sequence(subject):
             raise Unsupported(f"matching a {cls.__name__} as a sequence", "make it a list first")
+        # The position of the `*`, or one past the last part if there is none.
         star = next((position for position, part in enumerate(parts) if isinstance(part, ast.MatchStar)), len(parts))
         size = sequences.length(machine, subject)
 

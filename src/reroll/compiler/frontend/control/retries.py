@@ -28,10 +28,8 @@ def try_testing_ahead(machine: Evaluator, tree: ast.While, ended: Target) -> boo
         return False
     roll_back = machine.checkpoint()
     condition = machine.test(tree.test)
-    # This is a cheaper test that must hold for the condition to hold.
-    implied = _top_of_range_test(machine, condition) or rejection.division_free_sign(
-        machine.graph, machine.graph.node(condition)
-    )
+    implied = _top_of_range_test(machine, condition)  # a cheaper test, which holds wherever the condition does
+    implied = implied or rejection.division_free_sign(machine.graph, machine.graph.node(condition))
     if implied is None or implied.is_const:
         roll_back()
         return False

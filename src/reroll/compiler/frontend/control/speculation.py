@@ -56,7 +56,7 @@ def try_storing_either_way(machine: Evaluator, tree: ast.If, condition: Conditio
     ends = machine.gather(done, since)
     blocks = machine.blocks[first_block:]
     only_reads = all(step.op == Op.LOAD for block in blocks for step in block.steps)
-    # A block's exit is `Fail` until it is given another, so the one in which the path waits counts too.
+    # An unfinished block's exit is a `Fail` too, so the block in which the path waits accounts for exactly one.
     can_fail = len(machine.arrivals) > since or sum(isinstance(block.exit, Fail) for block in blocks) != 1
     store = ends[0].value if ends else None
     is_cheap = machine.size - size_before <= MAX_SIZE

@@ -119,9 +119,8 @@ class Executor(Evaluator):
                 self._refuse(tree)
 
     def _unset(self, name: str) -> None:
-        if name in self.analysis.decisions.cells.get(self.scope.tree, ()) or isinstance(
-            self.scope.tree, generators.Resume
-        ):
+        is_kept_generator = isinstance(self.scope.tree, generators.Resume)  # which keeps its variables in cells
+        if is_kept_generator or name in self.analysis.decisions.cells.get(self.scope.tree, ()):
             raise Unsupported("deleting a variable that a closure shares", "leave it")
         variables.write(self, name, variables.UNSET, self.scope)
 
@@ -227,8 +226,9 @@ class Executor(Evaluator):
     def _exec_Unsettled(self, tree: generators.Unsettled) -> NoReturn:
         """Give up on resuming a generator that has neither yielded nor ended.
 
-        If its end would be final, it must be running or have raised. Python raises an error for the first, and the
-        second has stopped the filter already, unless the filter has handlers (see `Context.surely_raises`).
+        A true generator is in that state only if it is running or has raised. Python raises an error for the first,
+        and the second has stopped the filter already, unless the filter has handlers (see `Context.surely_raises`).
+        The model of an iterator such as `map` may also just have run out, and then Python may do anything.
         """
         resume = self.scope.tree
         is_final = isinstance(resume, generators.Resume) and resume.last_state == generators.ENDED
@@ -239,7 +239,7 @@ class Executor(Evaluator):
 
     def _exec_Assert(self, tree: ast.Assert) -> None:
         if __debug__:
-            error = None if tree.msg else AssertionError  # a message is not evaluated, so no handler may go on
+            error = None if tree.msg else AssertionError  # a message is not compiled, so then no handler may catch it
             self.require(self.test(tree.test), error, "AssertionError", Sequel.RAISES)
 
     def _exec_Try(self, tree: ast.Try) -> None:

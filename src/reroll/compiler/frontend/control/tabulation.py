@@ -55,7 +55,8 @@ def try_by_table(machine: Evaluator, tree: ast.For) -> bool:
     are_passive = all(passive.is_passive(value, search.attributes) for value in values)
     if not are_passive or not 1 < case_count(values) <= MAX_CASES:
         return False
-    outcome = by_cases(machine, natively(machine, partial, _run, search, names), *values)
+    run = natively(machine, partial, _run, search, names)  # `by_cases` needs the same function object each time
+    outcome = by_cases(machine, run, *values)
     has_returned, result, *outcomes = iteration.unpack(machine, outcome, 2 + len(search.assigned))
     machine.branch(operators.truth(machine, has_returned), partial(machine.jump, machine.frame.returns, result))
     for name, value in zip(search.assigned, outcomes, strict=True):

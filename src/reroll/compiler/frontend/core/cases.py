@@ -88,7 +88,8 @@ def are_few(machine: Machine, values: tuple[Value, ...], most: int = MAX_CASES) 
 def natively(machine: Machine, function: Callable[..., Result], *args: Value, **keywords: Value) -> Result:
     """Call real Python on constants. An exception is thrown on the current path.
 
-    The call is memoised: the same arguments give the same object, and so the same atom, in every analysis.
+    The function is called each time, so it must be pure. But the first result is kept, so that the same arguments give
+    the same object, and so the same atom, whenever a unit is analysed again.
     """
     result = _outcome(machine, function, args, keywords)
     if isinstance(result, _Raised):
@@ -159,7 +160,10 @@ def _position(machine: Machine, unknown: Value) -> Whole:
 
 
 def pick(machine: Machine, index: Node, constants: Mapping[int, object]) -> Any:
-    """Return `constants[index]`, for an index that depends on the seed and that is sure to be among the keys."""
+    """Return `constants[index]`, for an index that depends on the seed and that is sure to be among the keys.
+
+    Where the entry is a `_Raised`, its exception is thrown.
+    """
     constants = {
         position: _Raised(NotImplementedError) if type(each) is int and each.bit_length() > MAX_TABLE_BITS else each
         for position, each in constants.items()

@@ -91,7 +91,7 @@ class Context(ABC):
         self.open_nodes: set[Node] = set()  # ints whose range is only a limit: see `types.Int`
         self.has_handlers = False  # the filter has an `except`, so an exception may be caught where no block shows it
         self.has_callbacks = False  # an iterator such as `map` calls a function, whose StopIteration would be no error
-        self.skippable: set[Cause] = set()  # those in a loop over a set, which Python may leave before that round
+        self.skippable: set[Cause] = set()  # causes in rounds over a set or dict that Python may never reach
         self.is_slice = False  # `derive` has put a part of the filter in place of the root
         self.has_walks = False  # the filter loops over a list or a set that may grow
         self.questions: dict[Node, Question] = {}  # the user's words for conditions
@@ -147,7 +147,10 @@ class Context(ABC):
             self.unordered_at = machine.place
 
     def observed(self, call: Callable[[], Result]) -> Result:
-        """Run the user's code at compile time, for a limited number of lines. A witness then leaves those lines out."""
+        """Run the user's code at compile time, for a limited number of lines, past which this raises `TooLong`.
+
+        A witness leaves out the lines that ran. It cannot leave out a draw, so for a witness a draw raises that too.
+        """
         observer = witness.Observer(set(), MAX_FOLDED_LINES)
         result: Result
         result, _ = self.decisions.run(partial(observer.observe, call))

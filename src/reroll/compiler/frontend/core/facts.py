@@ -22,7 +22,7 @@ class Implications:
         self._by_condition: dict[Node, _Outcomes] = {}
 
     def record(self, condition: Node, if_true: Facts, if_false: Facts) -> None:
-        """Remember what the condition shows, for any later branch or guard on it."""
+        """Remember what the condition shows, for any later branch or guard on it. Nothing checks the facts."""
         if condition.op == Op.NOT:
             condition = condition.args[0]
             if_true, if_false = if_false, if_true

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def join(machine: Machine, arrivals: list[Arrival]) -> Value:
-    """See `Machine.join`."""
+    """Join the paths, as `Machine.join` describes. Variables whose scopes have closed are dropped."""
     if not arrivals:
         raise DeadEnd
     first, *others = (arrival.state for arrival in arrivals)
@@ -42,7 +42,7 @@ def join(machine: Machine, arrivals: list[Arrival]) -> Value:
     keys = [key for key in differing if key in variables]
     result_differs = any(arrival.value is not result for arrival in arrivals)
     rows = [_row(arrival, keys, result_differs) for arrival in arrivals]
-    values = _merge(machine, [first, *others], rows)
+    values = _merge(machine, [first, *others], rows)  # one for each key, and then the result if that differs
     machine.variables = variables | dict(zip(keys, values, strict=False))
     machine.known = {
         node: fact for node, fact in first.known.items() if all(other.known.get(node) is fact for other in others)

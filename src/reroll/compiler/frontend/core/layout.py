@@ -121,13 +121,13 @@ def _type_of_node(machine: Machine, node: Node) -> Type:
 
 
 def wrapping(machine: Machine, node: Node, most: int) -> Node:
-    """Give an open number the whole range of the mask that was just applied. It is a hash, and will soon fill that."""
+    """If the number is open, give it the range 0..`most` of a mask that was just applied, as a hash soon fills that."""
     type_ = _type_of_node(machine, node)
     return filling(machine, node, most) if isinstance(type_, Int) and type_.is_open else node
 
 
 def filling(machine: Machine, node: Node, most: int) -> Node:
-    """Return the number, marked as likely to take any value from 0 to `most`."""
+    """Return the number, which must be from 0 to `most`, with that whole range and marked as not open."""
     return machine.node(Op.NARROW, (node,), _FILLS_RANGE, Leaf("int", 0, most))
 
 
@@ -166,7 +166,7 @@ def _likely(machine: Machine, node: Node, found: dict[Node, Node | _Range]) -> N
 
 
 def assemble(machine: Machine, type_: Type, nodes: Iterator[Node]) -> Any:
-    """Build a value of this type from the next machine values (leaves) in `nodes`."""
+    """Build a value of this type from the next leaves in `nodes`. They come in the order that `types.leaves` gives."""
     if isinstance(type_, Int | Bool):
         if type_.lo == type_.hi:
             return type_.lo
@@ -282,10 +282,11 @@ def _flatten_union(machine: Machine, value: Union, type_: Type) -> list[Node]:
         table = tuple(tags.get(tag, min(tags.values())) for tag in range(value.tag.hi + 1))
         present = {tags[tag]: flatten(machine, member, targets[tag]) for tag, member in value.members.items()}
         return _with_fillers(machine, type_, machine.graph.op(Op.TABLE, value.tag, detail=table), present)
+    # The blocks are written by hand, since `Machine.switch` would join the results by calling `flatten` again.
     ends, known = [], machine.known
     for number, (tag, member) in enumerate(value.members.items(), 1):
         rest = machine.graph.block
-        if number < len(value.members):
+        if number < len(value.members):  # the last member needs no test
             yes, rest = machine.new_block(machine.graph.block), machine.new_block(machine.graph.block)
             machine.graph.block.exit = Branch(machine.graph.op(Op.EQ, value.tag, tag), yes, rest)
             machine.graph.block = yes
@@ -318,7 +319,8 @@ def _is_free(source: Type, target: Type) -> bool:
 def load(machine: Machine, pointer: Node, index: Whole, type_: Type, heap: Heap | None, slot: str, stride: int) -> Any:
     """Load a value of this type: the item at `index`, where items are `stride` bytes apart, or the field `slot`.
 
-    `heap` and `slot` tell later passes which accesses may overlap. A str, bytes or tuple has no heap.
+    For a field, `index` and `stride` are 0. `heap` and `slot` tell later passes which accesses may overlap. A str,
+    bytes or tuple has no heap. The type must be the one that the value was stored with.
     """
     nodes, offset = [], 0
     for leaf in leaves(type_):
@@ -394,7 +396,8 @@ def _convert_items(machine: Machine, source: Seq, result: Seq) -> None:
     index: Whole = machine.enter(head, [counter])[0]
     after, outer = machine.new_block(head), machine.cycle
     machine.cycle = head.cycle = Cycle(head, outer, machine.site.child(head))
-    head.exit = Branch(graph.op(Op.LT, index, length), body := machine.new_block(head), after)
+    body = machine.new_block(head)
+    head.exit = Branch(graph.op(Op.LT, index, length), body, after)
     graph.block = body
     set_item_of(machine, result, index, item_of(machine, source, index))
     graph.block.exit = Jump(head, (graph.op(Op.MIN, graph.op(Op.ADD, index, 1), counter.hi),))

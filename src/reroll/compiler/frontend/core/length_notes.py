@@ -7,12 +7,16 @@ from reroll.compiler.ir.node import Node
 
 
 class Made(NamedTuple):
+    """A place that makes a list."""
+
     pointer: Node  # to the list's header
     cycle: Cycle | None  # the innermost loop at that point
     most: int  # items that it begins with
 
 
 class Measured(NamedTuple):
+    """A place that loads a list's length. Later tests may narrow that node's range."""
+
     pointer: Node
     cycle: Cycle | None
     block: Block
@@ -21,7 +25,7 @@ class Measured(NamedTuple):
 
 
 class Lengthened(NamedTuple):
-    """A place that adds items. One of `in_all` and `ceiling` is 0."""
+    """A place that adds items. It has `in_all` if it is of the first kind, or else `ceiling`, and the other is 0."""
 
     pointer: Node
     cycle: Cycle | None

@@ -24,7 +24,9 @@ from reroll.compiler_hints import UNROLLED
 def repeat(machine: Machine, one_round: Callable[[], object], counters: dict[Variable, Type] | None = None) -> NoReturn:
     """Repeat the action until it jumps out, which is the only way on. Call this inside `Machine.block`.
 
-    If the loop is counted, `counters` has the variable that holds the number of the round, with its type.
+    If the loop is counted, `counters` has the one variable that holds the number of the round, with its type. The
+    caller must set that to 0 first, and add 1 in each round. The action may be run many times, with its blocks thrown
+    away, and always returns on the path that goes round again.
     """
     counters = counters or {}
     slots = machine.unit.loops.setdefault(machine.site, {})
@@ -35,11 +37,12 @@ def repeat(machine: Machine, one_round: Callable[[], object], counters: dict[Var
     while True:
         head, carried = _enter_head(machine, slots)
         at_head = dict(machine.variables)
-        has_index = any(any(leaves(slots[key].type)) for key in counters)
+        has_index = any(any(leaves(slots[key].type)) for key in counters)  # an index that is always 0 has no leaf
         is_unrolled = machine.frame.scope is not None and machine.frame.scope.function in UNROLLED
         machine.cycle = head.cycle = Cycle(head, outer, machine.site, bool(counters), has_index, is_unrolled)
         machine.cycle.variables = [key for key, type_ in carried.items() for _ in leaves(type_)]
-        machine.cycle.most_rounds = most_rounds(machine.graph, next((slots[key].type for key in counters), None), ())
+        index_type = next((slots[key].type for key in counters), None)
+        machine.cycle.most_rounds = most_rounds(machine.graph, index_type, ())
         again, since = object(), len(machine.arrivals)
         machine.attempt(one_round, again)
         machine.join(machine.gather(again, since))

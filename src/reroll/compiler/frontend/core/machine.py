@@ -122,10 +122,7 @@ class Machine:
         self.graph.place = place
 
     def call(self, function: Value, /, *args: Value, **keywords: Value) -> Any:
-        """Call anything.
-
-        The arguments may be virtual or unions, and so may the result, whose class the callee decides.
-        """
+        """Call anything: the user's code, a built-in or a model. The arguments and result may be virtual or unions."""
         raise NotImplementedError
 
     def make_dict(self, pairs: Sequence[tuple[Value, Value]], are_keywords: bool = False) -> Value:
@@ -197,16 +194,12 @@ class Machine:
 
     def node(self, op: Op, args: Sequence[Node | int], detail: object, leaf: Leaf) -> Node:
         """Return a pure node that is neither shared nor simplified. The caller vouches for its range."""
-
         return self.graph.new(op, tuple(map(self.graph.node, args)), detail, leaf.kind, leaf.lo, leaf.hi, uniform=False)
 
     def deferred(
         self, function: Callable[..., Node | None], args: Sequence[Node | int], leaf: Leaf | None = None
     ) -> Node:
-        """Add a step for lanes alone.
-
-        `vectorise` calls the function with its walker and its nodes for the arguments.
-        """
+        """Add a step that only lanes can run. `vectorise` calls the function with its walker and the arguments."""
         return self.step(Op.DEFERRED, args, function, leaf)
 
     def enter(self, block: Block, types: Sequence[Type | None]) -> list[Any]:
@@ -287,7 +280,8 @@ class Machine:
         if error and self.catches(error):
             self.branch(condition, lambda: None, partial(self.throw, error))
         elif condition is self.graph.false:
-            self.give_up(what, sequel if error else Sequel.UNKNOWN)  # a retry would find no code past here
+            # No code is made past here, so the seed cannot be said to go on as the blocks do.
+            self.give_up(what, sequel if error else Sequel.UNKNOWN)
         elif condition is not self.graph.true:
             self.step(Op.GUARD, (condition,), Cause(what, self.place, None, sequel))
             self.learn(self.implications.facts(condition, True))
@@ -308,8 +302,11 @@ class Machine:
         return self.assume(node, lo, hi)
 
     def limit(self, node: Node, most: float) -> Node:
-        """Return the number, with a guard that its magnitude is no more than an operation is compiled for."""
-        if self.analysis.decisions.probes_limits and max(-node.lo, node.hi) > most:  # see `limit_watch`
+        """Return the number, with a guard that its magnitude is at most `most`, which is all that the caller handles.
+
+        A probe of the limits gets no guard, since `limit_watch` would report it as a test of a limited number.
+        """
+        if self.analysis.decisions.probes_limits and max(-node.lo, node.hi) > most:
             most = type(most)(self.analysis.limits.total)
             return self.node(Op.NARROW, (node,), None, Leaf(node.kind, -most if node.lo < 0 else node.lo, most))
         return self.confine(node, -most, most, sequel=Sequel.WIDER_NUMBER)
@@ -468,7 +465,8 @@ class Machine:
     def checkpoint(self) -> Callable[[], None]:
         """Begin a new block, and return a function that undoes all the blocks and jumps from here on.
 
-        That function does not undo the growth of types.
+        That function may be called many times. It does not undo the growth of types, and it leaves the order notes,
+        whose readers must ignore those of blocks that are gone.
         """
         state, size = self.state(), self.size
         blocks, arrivals, notes = len(self.blocks), len(self.arrivals), len(self.length_notes)

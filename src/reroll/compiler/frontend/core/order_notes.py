@@ -1,5 +1,4 @@
-"""What the analysis of a unit notes down, so that `control.commuting` can tell whether the filter depends on the order
-of a set or dict.
+"""The notes from which `control.commuting` tells whether the filter depends on the order of a set or dict.
 
 `operations.any_order` makes the notes. A *table* is a set or a dict.
 """
@@ -63,7 +62,7 @@ class Bag(NamedTuple):
     """A list that is sorted as soon as it is filled, or is only given to a function such as `sum`."""
 
     pointer: Node
-    commutes: bool  # no two of its items tie, or nothing can tell such two apart
+    commutes: bool  # the sorted list is the same whatever order its items came in
 
 
 OrderNote = Rounds | Update | Fold | Bag

@@ -83,7 +83,7 @@ class Totals:
         return (start.lo, most) if most <= _MAX_TOTAL else None
 
     def _most_gain(self, node: Node, first: Node, depth: int) -> int | None:
-        """How far the node can be above `first`, or None unless it is surely not below it."""
+        """Return the most by which the node can exceed `first`. Return None if that is not known, or it may be less."""
         if node is first:
             return 0
         if not depth:
@@ -98,7 +98,7 @@ class Totals:
         return max(gains) if options and len(gains) == len(options) else None
 
     def _options(self, node: Node) -> list[Node]:
-        """The nodes of which this one always equals one, or none if it is not a choice."""
+        """Return the nodes that this one chooses among, if it is a select, a narrowing or a join's parameter."""
         if node.op == Op.SELECT:
             return list(node.args[1:])
         return list(node.args) if node.op == Op.NARROW else self._sources[node]

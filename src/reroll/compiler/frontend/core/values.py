@@ -21,9 +21,9 @@ MAX_CONSTANT_PARTS = 8
 
 @dataclass(eq=False)
 class Choice(Symbolic):
-    """One of a closed set of constants of one class, such as a name from a list. `number` is that constant's atom's."""
+    """One of a closed set of constants of one class, such as a name from a list."""
 
-    number: Node
+    number: Node  # the `Atom.number` of the constant that a seed has
     atoms: Atoms
 
     def options(self) -> list[Atom]:
@@ -106,7 +106,7 @@ class Code:
     tree: ast.FunctionDef | ast.Lambda
     function: FunctionType
     captured: tuple[str, ...]
-    made_for: tuple[type, ...] = ()  # closures that differ in this never share their variables
+    made_for: tuple[type, ...] = ()  # the classes of a model's arguments; closures that differ in these never join
 
 
 @dataclass(eq=False)
