@@ -113,7 +113,7 @@ def from_bytes(bytes: Iterable[object], byteorder: str = "big", *, signed: bool 
         raise NotImplementedError
     if is_constant(len(data)):
         return _read(data, 0, len(data), is_big, signed)
-    for size in unrolled((1, 2, 4, 8)):  # the usual sizes keep their ranges
+    for size in unrolled((1, 2, 4, 8)):  # each usual size gets straight code, with an exact range
         if len(data) == size:
             return _read(data, 0, size, is_big, signed)
     if len(data) > 8:
@@ -131,7 +131,7 @@ class IntMethods:
         if not length or not _fits(number, length, signed):
             raise NotImplementedError
         data = code_list(bytes, length)
-        _write(data, 0, +number, length, constant(_is_big, byteorder))
+        _write(data, 0, +number, length, constant(_is_big, byteorder))  # `+` makes a plain int of a bool or an enum
         return freeze(bytes, data)
 
 
@@ -145,7 +145,7 @@ def pack(template: str | bytes, /, *values: object) -> bytes:
     if len(values) != len(layout):
         raise NotImplementedError
     data = code_list(bytes, total)
-    if sum(size for _, _, size in unrolled(layout)) != total:
+    if sum(size for _, _, size in unrolled(layout)) != total:  # the format has padding, which must be 0
         for at in range(total):
             poke(data, at, 0)
     for at in unrolled(tuple(range(len(layout)))):

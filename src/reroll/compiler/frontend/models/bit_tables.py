@@ -62,6 +62,7 @@ def _is_mask(table: BitTable) -> bool:
 
 
 def _set_mask(table: BitTable, mask: int) -> None:
+    """Set the mask, which must have no bit at or above `key_count`. The caller keeps `size` up to date."""
     widen_field(table, "mask", (1 << key_count(table)) - 1)
     table.mask = trusted(mask, 0, (1 << key_count(table)) - 1)
 
@@ -115,6 +116,7 @@ def put(table: BitTable, key: object) -> int:
 
 
 def remove(table: BitTable, place: int) -> None:
+    """Remove a key, which must be present, since its bit is flipped. A table that lists its keys is never asked."""
     table.size = as_size(table.size - 1)
     if _is_mask(table):
         _set_mask(table, table.mask ^ (1 << trusted(place, 0, key_count(table) - 1)))
@@ -194,7 +196,7 @@ def entries_in_order(table: BitTable, step: int) -> Iterator[Entry]:
 
 
 def _entries_while_unchanged(table: BitTable, keys: Block[object], size: int, step: int) -> Iterator[Entry]:
-    """Yield the entries. If the keys change meanwhile, which an extra round tests at the end, the seed is undecided."""
+    """Yield the entries. If the keys change meanwhile, the seed is undecided. An extra round tests after the last."""
     for turn in range(size + 1):
         if table.size != size or table.keys_in_order is not keys:
             raise NotImplementedError
@@ -242,7 +244,7 @@ def combine(table: BitTable, other: object, name: str) -> None:
     """Combine the other set into the table. `name` is "or", "and", "xor" or "without"."""
     if _is_mask(table):
         word = _word(table, other, 0)
-        if name == "or" or name == "without":
+        if name == "or" or name == "without":  # these commute from round to round, as `add` and `discard` do
             update_by(_combine_mask, "add" if name == "or" else "discard", table, word, name)
         else:
             _combine_mask(table, word, name)

@@ -47,7 +47,7 @@ def sum_(items: Iterable[Any], /, start: Any = 0) -> Any:
             if type(total) is float:
                 lost = (before - total) + item if abs(before) >= abs(item) else (item - total) + before
                 if lost and not (type(before) is float and type(item) is float):
-                    raise NotImplementedError  # versions differ in how ints count
+                    raise NotImplementedError  # versions of Python differ in whether they compensate for an int
                 error += lost
             is_fast = is_fast & _sums_fast(item) & _sums_fast(total)
             if error and not is_fast:
@@ -119,7 +119,7 @@ def _better(name: str, best: Any, item: Any) -> Any:
     return item if (item > best if name == "max" else item < best) else best
 
 
-def _have_other_signs(a: float, b: float) -> bool:
+def _differ_in_sign(a: float, b: float) -> bool:
     return b is not MISSING and math.copysign(1.0, a) != math.copysign(1.0, b)
 
 
@@ -143,7 +143,7 @@ def _extreme(name: str, values: tuple[Any, ...], key: Callable[[Any], Any] | Non
             if is_set and not is_plain_key(item):
                 raise NotImplementedError
             # With a NaN, or a tie of 0.0 with -0.0, the result would depend on the order after all.
-            if note_extreme(best, item, item) and (item != item or (item == best and _have_other_signs(item, best))):
+            if note_extreme(best, item, item) and (item != item or (item == best and _differ_in_sign(item, best))):
                 raise NotImplementedError
             best = item if best is MISSING else _better(name, best, item)
     else:
@@ -235,6 +235,7 @@ def mean(data: Iterable[Any]) -> float:
         return quotient
     if not TINY < abs(quotient) < HUGE:
         raise NotImplementedError
+    # `rest` is the exact sum less `quotient * count`, so the true mean is `quotient + rest / count`.
     rest, lost = _two_sum(total - quotient * count - product_error(quotient, float(count)), error)
     correction = rest / count
     is_exact = not lost and correction * count == rest and not product_error(correction, float(count))

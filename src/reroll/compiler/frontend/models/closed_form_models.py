@@ -8,7 +8,8 @@ stored only once something reads or sets them, or the draws go past the form. Fr
 from reroll.compiler.frontend.models.primitives import cold, in_lanes, outlined
 from reroll.compiler_hints import DRAWS, ClosedForm
 
-# Hidden fields. While the words are stored, the count stands at the form's end, which saves each draw a test.
+# Hidden fields: the seed's key, the number of draws so far, and whether the words are in the engine's own field. Once
+# they are, DRAWN stays at `form.draws`, so that one test finds both that case and a draw past the form's end.
 KEY, DRAWN, IS_STORED = "#key", "#drawn", "#is stored"
 
 
@@ -44,6 +45,7 @@ def store_words(form: ClosedForm, rng: object) -> None:
 
 @cold
 def _work_out_words(form: ClosedForm, rng: object) -> None:
+    """Set the engine's field. As any assignment to that field does, this also calls `note_stored`."""
     key, drawn = getattr(rng, KEY), getattr(rng, DRAWN)
     setattr(rng, form.field, tuple([form.word_at(key, drawn + place) for place in range(form.length)]))
 

@@ -38,6 +38,7 @@ def _count_in(items: Any, counter: Counter) -> None:
 
 
 def _count_anew(items: object, counter: Counter) -> None:
+    """Do `_count_in` for a counter that is known to be empty."""
     Dict.update(counter, items) if is_dict(items) else _count_in(items, counter)
 
 

@@ -47,7 +47,7 @@ class Mapping:
     """What any dict can do, even one that was made outside the filter."""
 
     def get(self: DictLike, key: object, default: object = None, /) -> object:
-        if type(self) is dict and are_few(self, key, default):  # a table has no branch to mispredict
+        if type(self) is dict and are_few(self, key, default):  # a look-up table has no branch to mispredict
             return constant(dict.get, self, key, default)
         return self[key] if key in self else default
 
@@ -124,18 +124,16 @@ class Dict(Table, Mapping):
         update_by(Dict.store, "store", self, key, value)
 
     def store(self, key: object, value: object) -> None:
-        """Set the key's value. A key that every shape has needs no `insert`, which would rule out fixed keys."""
+        """Set the key's value. If the dict's fixed keys surely include it, avoid `insert`, which ends that form."""
         is_there = form(self) is fixed_tables and always_has(self, key)
         self.set_value(self.find(key) if is_there else self.insert(key), value)
 
     def replace(self, key: object, value: object) -> None:
-        """Set the value of a key that was just looked up."""
+        """Set the value of a key that was just looked up, and so is present if the dict's keys are fixed."""
         self.set_value(self.find(key) if form(self) is fixed_tables else self.insert(key), value)
 
     def add_to(self, key: object, amount: int) -> int:
-        """Do `self[key] += amount` with one look-up, for a dict in which a missing key counts as 0. Return the new
-        value.
-        """
+        """Do `self[key] += amount` with one look-up, where a missing key counts as 0. Return the new value."""
         before = self.count()
         place = self.insert(key)
         total: Any = self.value_at(place) if self.has_zeroed_values() or self.count() == before else 0
@@ -278,10 +276,10 @@ def from_keys(keys: Iterable[object], value: object = None, /) -> Dict:
 
 def merged(a: Any, b: Any) -> Dict:
     """Return `a | b`. The result is a defaultdict if either side is one."""
-    model = b if type(a) is dict else a
-    if type(model) is not dict and is_shared(model):
+    leader = b if type(a) is dict else a  # the operand whose class the result has
+    if type(leader) is not dict and is_shared(leader):
         refuse("| on a defaultdict that all seeds share", "make it a plain dict")
-    table = make(a) if type(model) is dict else DefaultDict(model.make_value, a)
+    table = make(a) if type(leader) is dict else DefaultDict(leader.make_value, a)
     table.update(b)
     return table
 
@@ -336,7 +334,7 @@ class OrderedDict(Dict):
         place = self.find(key)
         if place < 0:
             raise KeyError
-        own_key = form(self).key_at(self, place)
+        own_key = form(self).key_at(self, place)  # the dict keeps its own 1, even if it is asked for 1.0
         self[own_key] = self.pop(key)
 
 

@@ -42,7 +42,7 @@ class Keys(View):
         return key in self.owner
 
     def __and__(self, other: Iterable[object]) -> set_models.Set:
-        """Return the common keys. Of equal keys such as 1 and 1.0 Python may keep either, so those are left to it."""
+        """Return the common keys. Python may keep either of 1 and 1.0, so a bool or a float is left undecided."""
         common = [key for key in set_models.in_any_order(other) if key in self.owner]
         if any(isinstance(key, (bool, float)) for key in itertools.chain(common, self.owner)):
             raise NotImplementedError

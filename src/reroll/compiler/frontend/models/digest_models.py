@@ -50,7 +50,7 @@ def _rotated(word: int, count: int) -> int:
 
 
 def _blocks(data: bytes, is_big: bool, words: int) -> Iterator[list[int]]:
-    """Yield each 64-byte block of the padded data, as the first 16 words of one list that has room for `words`."""
+    """Yield each 64-byte block of the padded data, as the first 16 of `words` words. It is one list, reused."""
     size = len(data)
     ending = (8 * size).to_bytes(8, "big" if is_big else "little")
     # The padding is a 1 bit, then zeros, then the length in bits, and ends on a multiple of 64 bytes.
@@ -65,6 +65,7 @@ def _blocks(data: bytes, is_big: bool, words: int) -> Iterator[list[int]]:
 _SINES = tuple(int(abs(math.sin(turn + 1)) * 2**32) for turn in range(64))
 _MD5_SHIFTS = (7, 12, 17, 22) * 4 + (5, 9, 14, 20) * 4 + (4, 11, 16, 23) * 4 + (6, 10, 15, 21) * 4
 _MD5_WORDS = tuple((turn, 5 * turn + 1, 3 * turn + 5, 7 * turn)[turn // 16] % 16 for turn in range(64))
+# SHA-1's first state. MD5's is its first four words.
 _FIRST_WORDS = 0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476, 0xC3D2E1F0
 
 

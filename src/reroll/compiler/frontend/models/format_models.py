@@ -1,7 +1,7 @@
 """Numbers as text, and text as numbers. Each is exact, or else leaves the seed undecided.
 
-A float is printed by integer arithmetic: it is `mantissa / 2**shift`, and so its digits are those of `mantissa *
-10**places >> shift`.
+A float is printed by integer arithmetic. It is `mantissa / 2**shift`, so its digits to some number of places are those
+of `(mantissa * 10**places) >> shift`, rounded.
 """
 
 import math
@@ -65,7 +65,7 @@ def _scaled(mantissa: int, shift: int, places: int) -> tuple[int, int]:
     exact = mantissa * _POWERS_OF_TEN[places]
     whole, unit = exact >> shift, _power_of_two(shift)
     twice_rest = 2 * (exact & (unit - 1))
-    rounds_up = twice_rest + (whole & 1) > unit
+    rounds_up = twice_rest + (whole & 1) > unit  # past a half, or at a half if that makes the result even
     return whole + rounds_up, 2 * unit - twice_rest if rounds_up else twice_rest
 
 
@@ -104,7 +104,8 @@ def shortest_digits(number: float) -> str:
     mantissa, shift = _mantissa_and_shift(number)
     for places in range(1, len(_POWERS_OF_TEN)):
         scaled, twice_error = _scaled(mantissa, shift, places)
-        if twice_error <= _POWERS_OF_TEN[places]:  # within half a step of the float
+        # In the error's units, floats are 10**places apart. Digits within half of that read back as this float.
+        if twice_error <= _POWERS_OF_TEN[places]:
             if twice_error == _POWERS_OF_TEN[places] or (twice_error and mantissa == 2**52):
                 break  # exactly halfway, or at a power of two, below which the steps are half as long
             return _with_point(scaled, places)

@@ -108,6 +108,7 @@ def remove(table: GuessedMask, place: int) -> None:
 
 
 def entries(table: GuessedMask) -> Iterator[Entry]:
+    """Go through the mask and the larger form's entries, of which one is empty. `commuting` needs a single loop."""
     left, index = table.low_keys, as_size(0)
     while left or index < table.used:
         if left:

@@ -12,7 +12,7 @@ from reroll.compiler.frontend.models.primitives import convert, outlined, python
 _WORD = 2**64 - 1
 # CPython hashes a number to its remainder by this prime. A hash of -1 means an error in C, and becomes -2.
 _MERSENNE = 2**61 - 1
-# CPython hashes a tuple by a variant of xxHash, with these three of its primes and the two numbers after them.
+# CPython hashes a tuple by a variant of xxHash, with three of its primes. The next two numbers are CPython's own.
 _PRIMES = 11400714785074694791, 14029467366897019727, 2870177450012600261
 _LENGTH_SALT = 3527539
 _IN_PLACE_OF_MINUS_1 = 1546275796
@@ -21,7 +21,7 @@ _IN_PLACE_OF_MINUS_1 = 1546275796
 @outlined
 def text_hash(text: str | bytes) -> int:
     """Return Bernstein's hash of a string. The compiler also runs this function in CPython, on constants."""
-    total = _WORD  # from a small start it would be taken for a counter, which has a limit
+    total = _WORD  # with a small start, widening would take the total for a counter, and guard it at that limit
     for letter in text:
         total = (total * 33 + (ord(letter) if isinstance(letter, str) else letter)) & _WORD
     return total

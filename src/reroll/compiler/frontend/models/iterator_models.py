@@ -197,7 +197,10 @@ def enumerated(items: Iterable[Item], start: int) -> Iterator[tuple[int, Item]]:
 
 
 def cursors_of(iterables: tuple[Iterable[object], ...]) -> Row:
-    """Return a *cursor* for each iterable: the sequence itself if it has indexes, or else a stored iterator."""
+    """Return a *cursor* for each iterable: the sequence itself if it has indexes, or else a stored iterator.
+
+    Read one with `next_of`. It is not a `Cursor`, which keeps its own index.
+    """
     if not iterables:
         return ()
     return (iterables[0] if is_indexable(iterables[0]) else solid(iter(iterables[0])), *cursors_of(iterables[1:]))
@@ -239,6 +242,7 @@ def _zipped_with_generator(items: Sequence[object], generator: Iterable[object])
 
 
 def zipped(items: Iterable[object], others: Row, strict: bool) -> Iterator[Row]:
+    """Yield the rows of a `zip`. The front end reads `items` and `others` by name, so do not rename them."""
     count = 0
     for position, first in enumerate(items):
         if (row := _row(first, others, position)) is DONE:
@@ -315,6 +319,7 @@ def filtered(function: Callable[[Item], object] | None, items: Iterable[Item], w
 STANDS_FOR.update({Generator: GeneratorType, OpenEnded: GeneratorType, Cursor: GeneratorType})
 
 # The generators that yield exactly one item for each of their `items`, so that a list of them has a known length.
+# `operations.iteration` finds their arguments by name: `items`, and also `start` and `container` where they have one.
 ONE_FOR_ONE = (indexed, enumerated, backwards, mapped, starred)
 
 MODELS = {iter: iter_, next: next_, enumerate: enumerate_, zip: zip_, reversed: reversed_, map: map_, filter: filter_}

@@ -299,6 +299,7 @@ def combinations_with_replacement(iterable: Iterable[Item], r: int) -> Iterator[
 
 def _combinations(pool: Sequence[Item], size: int, gap: int) -> Iterator[tuple[Item, ...]]:
     """Yield the choices in which each index is at least `gap` more than the one before it."""
+    # As an odometer does, each step raises the last index that can still rise, and resets all those after it.
     indexes = [at * gap for at in range(size)]
     while not size or indexes[-1] < len(pool):
         yield _picked(pool, indexes)
@@ -329,7 +330,7 @@ def _permutations(pool: Sequence[Item], size: int) -> Iterator[tuple[Item, ...]]
 
 def _advance_permutation(indexes: list[int], size: int) -> bool:
     """Step to the next permutation, in lexicographic order, that differs in its first `size` places."""
-    _reverse_from(indexes, size)
+    _reverse_from(indexes, size)  # the tail ascends, so this skips to the last permutation with the same beginning
     at = len(indexes) - 2
     while at >= 0 and indexes[at] > indexes[at + 1]:
         at -= 1

@@ -37,7 +37,7 @@ from reroll.compiler.frontend.models.protocols import AnyTable, Block, Entry
 
 # The least capacity. A smaller one would soon be rebuilt, and a larger one takes longer to clear for each seed.
 _FIRST_CAPACITY = 8
-_CELLS_AN_ENTRY = 4  # few collisions matter more than the time to clear them
+_CELLS_PER_ENTRY = 4  # few collisions matter more than the time to clear them
 # A table that outgrows this many entries leaves its seed to CPython.
 _MAX_CAPACITY = 2**22
 _CAPACITY_IN_LANES = 255  # room costs lanes nothing, and a seed that needs more is left to the general tier
@@ -79,10 +79,7 @@ def start(table: ListedTable) -> None:
 
 
 def likely_capacity(table: ListedTable) -> int:
-    """Return a power of two that would have held recent seeds' tables.
-
-    The hint fades, in case later ones are smaller.
-    """
+    """Return a power of two that would have held recent seeds' tables. This also fades the hint of that size."""
     size = hint(table, SIZE)
     set_hint(table, SIZE, size - (size >> _FADING_SHIFT))
     return 1 << max(min(size, _MAX_CAPACITY) - 1, _FIRST_CAPACITY - 1).bit_length()
@@ -105,7 +102,7 @@ def make_cells(table: ListedTable, capacity: int) -> None:
         table.own_cells = zeroed_block(key_count(table) + 1, _most_entries(table))
     else:
         table.hashes = new_block(capacity)
-        table.cells = zeroed_block(0 if in_lanes() else _CELLS_AN_ENTRY * capacity, _MAX_CAPACITY)
+        table.cells = zeroed_block(0 if in_lanes() else _CELLS_PER_ENTRY * capacity, _MAX_CAPACITY)
 
 
 def hash_entries(table: ListedTable) -> None:
@@ -137,11 +134,11 @@ def is_empty(table: ListedTable) -> bool:
 
 def _first_cell(table: ListedTable, code: int) -> int:
     """Return the cell at which the search for a hash begins: the hash, scaled to the number of cells."""
-    return (code * (_CELLS_AN_ENTRY * table.capacity)) >> _HASH_BITS
+    return (code * (_CELLS_PER_ENTRY * table.capacity)) >> _HASH_BITS
 
 
 def _next_cell(table: ListedTable, cell: int) -> int:
-    return as_size((cell + 1) & (_CELLS_AN_ENTRY * table.capacity - 1))
+    return as_size((cell + 1) & (_CELLS_PER_ENTRY * table.capacity - 1))
 
 
 def has(table: ListedTable, key: object) -> bool:
@@ -171,7 +168,7 @@ def put(table: ListedTable, key: object) -> int:
     if (index := find(table, key)) >= 0:
         return index
     is_full = table.used == table.capacity
-    # With a cell for each key there is also an entry for each, unless this is for lanes or some entries were removed.
+    # A table with a cell for each key has room for all, so only removed entries can fill it. Lanes may have less.
     if is_full and not (key_count(table) and not in_lanes() and not table.removed):
         _rebuild(table)
     index = trusted(table.used, 0, _most_entries(table) - 1)
@@ -259,7 +256,7 @@ def entries_in_order(table: ListedTable, step: int) -> Iterator[Entry]:
 def _entries_while_unchanged(
     table: ListedTable, keys: Block[object], used: int, removed: int, step: int
 ) -> Iterator[Entry]:
-    """Yield the entries. If the keys change meanwhile, which an extra round tests at the end, the seed is undecided."""
+    """Yield the entries. If the keys change meanwhile, the seed is undecided. An extra round tests after the last."""
     for turn in range(used + 1):
         if table.used != used or table.removed != removed or table.entry_keys is not keys:
             raise NotImplementedError

@@ -71,7 +71,7 @@ def round_int(number: int, digits: int) -> int:
         return +number
     unit: int = 10**-digits
     whole, rest = number // unit, number % unit
-    return unit * (whole + (2 * rest + whole % 2 > unit))
+    return unit * (whole + (2 * rest + whole % 2 > unit))  # up past a half, or at a half if `whole` is odd
 
 
 def round_float(number: float, digits: int) -> float:

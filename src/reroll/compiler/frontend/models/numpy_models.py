@@ -1,4 +1,9 @@
-"""NumPy's float64, int64 and bool, as its arrays give them, modelled only where they compute as Python does."""
+"""NumPy's float64, int64 and bool, as its arrays give them, modelled only where they compute as Python does.
+
+`operations.operators` wraps a real scalar in its model when it meets a value that depends on the seed. A method takes
+its operands through `_plain`, computes as Python does, and returns the result through `_wrapped`. Those two leave the
+seed undecided wherever NumPy might differ.
+"""
 
 import math
 import operator
@@ -15,7 +20,7 @@ from reroll.compiler.frontend.models.primitives import refuse
 class Scalar(Wrapper):
     """One of NumPy's numbers, around the Python number that it equals. `_define` adds the operators."""
 
-    number: Any
+    number: float  # or an int or a bool, as the subclass says
 
     def item(self) -> float:
         return self.number
@@ -47,16 +52,19 @@ class Float64(Number):
 
 
 class Int64(Number):
+    number: int
+
     def __index__(self) -> int:
         return self.number
 
 
 def _plain(value: Any) -> float:
     """Return the value as a Python number, within limits at which nothing overflows and an int is exact as a float."""
+    # `isinstance` would see the class of NumPy's that the model stands for, whereas `__class__` gives the model.
     number = value.number if issubclass(value.__class__, Scalar) else value
     if type(number) not in (int, float, bool):
         refuse("this mix of NumPy's numbers with other values", "make the array a list, with .tolist()")
-    if not abs(number) < (math.inf if type(number) is float else 2**53):
+    if not abs(number) < (math.inf if type(number) is float else 2**53):  # a NaN fails this too
         raise NotImplementedError
     return number
 
@@ -97,6 +105,6 @@ MODELS = {"float64": (Float64, float), "int64": (Int64, int), "bool": (Bool, boo
 
 
 def stand_for(scalar: type) -> None:
-    """Tell each model its real class, now that NumPy is known to be imported."""
+    """Tell each model its real class. `operators` calls this on meeting a real scalar, so NumPy is imported by then."""
     numpy = sys.modules[scalar.__module__]
     STANDS_FOR.update({Float64: numpy.float64, Int64: numpy.int64, Bool: numpy.bool_})

@@ -53,7 +53,7 @@ def compare(forward: _Method | None, a: object, reflected: _Method | None, b: ob
     if result is not NotImplemented:
         return result
     if name not in ("eq", "ne") or isinstance(a, (tuple, int, float, str)) or _is_dataclass(b) or _is_dataclass(a):
-        raise NotImplementedError  # a built-in or generated method would have its say
+        raise NotImplementedError  # Python would go on to a built-in or generated method, or raise TypeError
     return (a is b) == (name == "eq")
 
 
@@ -163,9 +163,7 @@ def _deep(value: object, seen: set[int]) -> object:
 
 
 def _deep_member(value: object, seen: set[int]) -> object:
-    """Return a deep copy. `seen` has the identities of the objects so far: reaching one twice leaves the seed
-    undecided.
-    """
+    """Return a deep copy. `seen` has the identities so far, and an object that is met twice is left to CPython."""
     if _is_atomic(value):
         return value
     if type(value) is tuple:
@@ -249,7 +247,7 @@ class Cached(Wrapper):
     """A cached function that is defined inside the filter, so that each seed has a cache of its own."""
 
     function: Callable[..., object]
-    # Python files a lone int or str under itself, where an equal True, 1.0 or member of an enum does not find it.
+    # Python's key for a lone int or str is that value, and for anything else a tuple. So f(1.0) does not find f(1).
     by_value: dict[Row, object]
     by_tuple: dict[Row, object]
 

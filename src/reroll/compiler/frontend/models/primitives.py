@@ -85,7 +85,7 @@ def zeroed_block(count: int, most: int) -> Block[int]:
 
 
 def fill(items: ItemList[Item], index: int, item: Item) -> None:
-    """Run time: do `poke`, for the first item of a blank list that has not been set."""
+    """Run time: do `poke`, for the next item of a blank list. The items must be filled in order, each once."""
 
 
 def append(items: ItemList[Item], item: Item) -> None:
@@ -344,14 +344,11 @@ def are_values_zeroed(table: AnyTable, values: Block[int]) -> bool:
 
 
 def widen_field(table: AnyTable, name: str, most: int) -> None:
-    """Compile time: let a field of the table hold any number from 0 to `most`, so that its type need not
-    grow by steps.
-    """
+    """Compile time: let a field hold any number from 0 to `most`, so that its type need not grow by steps."""
 
 
 def shares_keys(table: object, other: object) -> bool:
-    """Compile time: return whether a set of bits can be combined word by word with another, or with a constant
-    collection.
+    """Compile time: return whether a set of bits can be combined word by word with another set or a constant.
 
     If so, this gives the keys of both the same codes.
     """
@@ -406,21 +403,15 @@ def any_order(table: Table, entries: Callable[[Table], Iterator[Entry]]) -> Iter
 
 
 def in_one_loop(count: int) -> Iterable[int]:
-    """Run time: give a `for` the numbers of `range(count)`, as one loop that is never unrolled and is tested at its
-    top.
-    """
+    """Run time: give a `for` `range(count)`, as one loop that is never unrolled and is tested at its top."""
 
 
 def is_unchanged_since(count: int) -> bool:
-    """Compile time: return whether only loads have run since `as_size` gave this count, so no table
-    can have changed.
-    """
+    """Compile time: return whether only loads have run since `as_size` gave this count, so no table has changed."""
 
 
 def update_by(function: Callable[..., Result], kind: str, table: AnyTable, key: object, *args: object) -> Result:
-    """Run time: return `function(table, key, *args)`, and note that it commutes with other changes of
-    the same `kind`.
-    """
+    """Run time: return `function(table, key, *args)`, and note that it commutes with other changes of its `kind`."""
 
 
 def note_extreme(best_rank: object, rank: object, item: object) -> bool:
@@ -431,9 +422,7 @@ def note_extreme(best_rank: object, rank: object, item: object) -> bool:
 
 
 def note_sorted(items: Sized, *rank_and_item: object) -> None:
-    """Compile time: note that a new list is sorted as soon as it is filled. For a sort by rank, call this for each
-    item.
-    """
+    """Compile time: note that a new list is sorted once it is filled. For a sort by rank, call this for each item."""
 
 
 def admit_key(table: AnyTable, key: Item) -> Item:
@@ -471,15 +460,11 @@ def is_constant(value: object) -> bool:
 
 
 def in_lanes() -> bool:
-    """Compile time: return whether the code is for vector lanes, where a loop or an index that varies by
-    seed is slow.
-    """
+    """Compile time: return whether the code is for vector lanes, where a loop or an index that varies is slow."""
 
 
 def adding(container: Table, item: object, function: Callable[[Table, object], None]) -> None:
-    """Run time: call `function(container, item)`, and note for `derive` that the set then has the item and has lost
-    none.
-    """
+    """Run time: call `function(container, item)`, and promise `derive` that the set gains the item and loses none."""
 
 
 def notes_walks() -> bool:

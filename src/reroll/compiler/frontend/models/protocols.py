@@ -110,6 +110,7 @@ class TableForm(Protocol):
     `operations.tables` chooses among them. A form leaves out the functions that its tables can never be asked for.
 
     A key's *place* is the index of its value in the block that `values` gives. It holds until the next key is added.
+    A model must ask `form(table)` anew after `admit_key` or `rule_out`, either of which may change the form.
     """
 
     def start(self, table: AnyTable) -> None:

@@ -37,9 +37,11 @@ class Deque:
         return self.size
 
     def slot(self, index: int) -> int:
+        """Return where in the ring the item at this index is. -1 gives the slot before the first item."""
         return (self.head + index) & self.mask
 
     def set_size(self, size: int) -> None:
+        """Set the size and count an edit. Whatever adds, removes or moves items must call this."""
         self.size, self.edits = as_size(size), as_size((self.edits + 1) & _EDITS_MASK)
 
     @cold

@@ -40,6 +40,7 @@ class Random:
         if abs(a) >> 64:
             raise NotImplementedError
         low, high, words = abs(a) & _WORD, (abs(a) >> 32) & _WORD, self.words
+        # The reference makes two passes, each of which wraps round to word 1. It adds `key[j] + j`, taking j in turn.
         word = _FIRST_WORDS[0]
         for at in range(1, _SIZE):
             key = high + 1 if high and at % 2 == 0 else low

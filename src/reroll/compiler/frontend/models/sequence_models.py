@@ -60,20 +60,20 @@ def filled(result: list[Item], items: Iterable[Item]) -> list[Item]:
     return result
 
 
-def _like(model: object, items: list[Any]) -> Sequence[object]:
-    """Return the list's items, or codes, in the built-in class that `model` has."""
-    if isinstance(model, str):
+def _like(example: object, items: list[Any]) -> Sequence[object]:
+    """Return the list's items, or codes, in the built-in class that the example has."""
+    if isinstance(example, str):
         return freeze(str, items)
-    if isinstance(model, bytes):
+    if isinstance(example, bytes):
         return freeze(bytes, items)
-    return freeze(tuple, items) if isinstance(model, tuple) else items
+    return freeze(tuple, items) if isinstance(example, tuple) else items
 
 
-def _blank_like(model: object, count: int) -> list[Any]:
-    """Return a blank list that `_like` can later turn into the class of `model`."""
-    if isinstance(model, (str, bytes)):
-        return code_list(str if isinstance(model, str) else bytes, count)
-    return blank_list(count, bytearray if isinstance(model, bytearray) else list)
+def _blank_like(example: object, count: int) -> list[Any]:
+    """Return a blank list that `_like` can later turn into the class of the example."""
+    if isinstance(example, (str, bytes)):
+        return code_list(str if isinstance(example, str) else bytes, count)
+    return blank_list(count, bytearray if isinstance(example, bytearray) else list)
 
 
 def _plain(items: Sequence[object]) -> Sequence[object]:
@@ -155,7 +155,7 @@ def replace_slice(
     size = len(items)
     first, count = slice_bounds(size, start, stop)
     if count != len(source):
-        resize(items, max(size, size + len(source) - count))
+        resize(items, max(size, size + len(source) - count))  # grow before the tail moves, but shrink only after
         _shift(items, first + len(source), first + count, as_size(size - first - count))
         shorten(items, size + len(source) - count)
     copy_range(items, first, source, 0, len(source), False)
@@ -270,7 +270,7 @@ class ListMethods(SequenceMethods):
 
     def insert(items: ItemList[Item], index: int, item: Item) -> None:
         at, later = slice_bounds(len(items), index_of(index), None)
-        append(items, item)
+        append(items, item)  # this makes room, and widens the type of the items before they are moved as raw memory
         _shift(items, at + 1, at, later)
         poke(items, at, item)
 

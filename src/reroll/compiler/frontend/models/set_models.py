@@ -2,7 +2,8 @@
 
 A set whose order nothing depends on is a `Table`. Any other is kept in `Slots`, and each operation on it must take the
 very steps that CPython takes, since those decide the order. `is_order_seen` chooses between the two at compile time.
-That is why the functions here copy CPython's choices, such as which operand to loop over.
+That is why the functions here copy CPython's choices, such as which operand to loop over. Any operation on
+whole sets must also rule out ITEM_BY_ITEM for the set that it changes, or that set might be taken to be `is_ascending`.
 
 A helper takes the operand of unknown type first, so that `for_member` can compile it for each of that operand's types.
 Such an operand is `Any`: it may be any iterable, and has `slots` only if it is a model.
@@ -56,7 +57,7 @@ def in_any_order(items: Any) -> Iterable[object]:
 
 
 def _source(items: Any, result: FrozenSet) -> Iterable[object]:
-    """Return the items that are to be put in `result`. If the order of `result` is seen, so is theirs."""
+    """Return the items that are to be put in `result`. If its order is seen, theirs is too, since it decides that."""
     if not is_order_seen(result) or not _is_set(items):
         return in_any_order(items)
     if not is_shared(items):
@@ -65,9 +66,9 @@ def _source(items: Any, result: FrozenSet) -> Iterable[object]:
     return in_any_order(items)
 
 
-def _new_like(model: object) -> FrozenSet:
-    """Return an empty set of the model's class, for the result of an operation on whole sets."""
-    result = FrozenSet() if isinstance(model, frozenset) else Set()
+def _new_like(example: object) -> FrozenSet:
+    """Return an empty set of the example's class, for the result of an operation on whole sets."""
+    result = FrozenSet() if isinstance(example, frozenset) else Set()
     rule_out(result, ITEM_BY_ITEM)
     return result
 
@@ -84,7 +85,7 @@ def _merge(other: Any, result: FrozenSet) -> None:
         result.slots.merge(other.slots)
         return
     if is_order_seen(result) and _is_set(other):
-        result.slots.is_exact = False
+        result.slots.is_exact = False  # the layout of a set that was made outside the filter is not known
     elif is_order_seen(result) and type(other) is dict:
         result.slots.expect(len(other))
     for item in in_any_order(other):

@@ -23,7 +23,7 @@ from reroll.compiler.frontend.models.protocols import Block
 
 _EMPTY, _ACTIVE, _DUMMY = range(3)  # the states of a slot; a dummy is one whose key was removed
 MIN_SLOTS = 8
-_NEIGHBOURS = 9  # slots that are tried in a row, before the rest of the hash has its say
+_NEIGHBOURS = 9  # LINEAR_PROBES: slots that are tried after the first, before higher bits of the hash pick another
 _PERTURB_SHIFT = 5  # bits of the hash that each jump between rows of neighbours uses up
 _LARGE_SET = 50_000  # a set with more keys than this doubles when it grows, and a smaller one quadruples
 _MAX_SLOTS = 2**24  # a set that needs more leaves its seed to CPython

@@ -36,7 +36,7 @@ from reroll.compiler.frontend.models.protocols import IsLess, Item, ItemList, Ke
 
 _MAX_IN_LANES = 100  # items; the network takes quadratic time, so the general tier sorts more of them far sooner
 _RUN = 6  # items that are sorted by insertion before merging begins
-_SHORT = 64  # CPython sorts fewer items than this by binary insertion alone
+_MIN_MERGED = 64  # CPython sorts fewer items than this by binary insertion alone
 # From Python 3.13 on, a descending run may have equal items in it.
 _FINDS_EQUAL_RUNS = sys.version_info >= (3, 13)
 
@@ -114,7 +114,7 @@ def _sort(items: ItemList[Any], is_less: IsLess[Any], is_plain: bool, is_reverse
         _exchange_neighbours(items, is_less)
     elif is_plain:
         _merge_sort(items, is_less)
-    elif len(items) < _SHORT:
+    elif len(items) < _MIN_MERGED:
         _binary_insertion(items, is_less, _first_run(items, is_less))
     else:
         raise NotImplementedError
@@ -192,7 +192,7 @@ def _first_run(items: ItemList[Item], is_less: IsLess[Item]) -> int:
     if count == size or (count > 1 and (not _FINDS_EQUAL_RUNS or is_less(items[0], items[count - 1]))):
         return count
     reverse(items, 0, count)
-    count, equals = count + 1, 0
+    count, equals = count + 1, 0  # `equals` counts the items just before the run's last that are equal to that one
     while count < size:
         if is_less(items[count], items[count - 1]):
             reverse(items, as_size(count - equals - 1), count)
@@ -250,10 +250,7 @@ class Comparing(Wrapper):
 
 
 def _rise(heap: list[Sortable], top: int, at: int, item: Sortable) -> None:
-    """Put the item in the hole at `at`, or move it up towards `top` past greater parents.
-
-    This is heapq's `_siftdown`.
-    """
+    """Put the item in the hole at `at`, or higher up towards `top`, past greater parents: heapq's `_siftdown`."""
     while at > top:
         above = (at - 1) >> 1
         parent = peek(heap, above)
@@ -266,9 +263,7 @@ def _rise(heap: list[Sortable], top: int, at: int, item: Sortable) -> None:
 
 @outlined
 def _sink(heap: list[Sortable], top: int, item: Sortable) -> None:
-    """Fill the hole at `top`, as heapq's `_siftup` does: smaller children move up, and the item rises
-    from the bottom.
-    """
+    """Fill the hole at `top`: smaller children move up, and the item rises from the bottom, as in heapq's `_siftup`."""
     size, at = len(heap), as_size(top)
     while (child := 2 * at + 1) < size:
         if child + 1 < size:
@@ -278,7 +273,7 @@ def _sink(heap: list[Sortable], top: int, item: Sortable) -> None:
     _rise(heap, top, at, item)
 
 
-def _own_list(heap: list[Sortable]) -> None:
+def _check_own_list(heap: list[Sortable]) -> None:
     """Check that the heap is a list which this seed may change, since `poke` checks nothing."""
     if not isinstance(heap, list):
         raise NotImplementedError
@@ -303,7 +298,7 @@ def heappop(heap: list[Sortable]) -> Sortable:
 
 
 def heapreplace(heap: list[Sortable], item: Sortable) -> Sortable:
-    _own_list(heap)
+    _check_own_list(heap)
     least = heap[0]
     _sink(heap, 0, item)
     return least
@@ -314,7 +309,7 @@ def heappushpop(heap: list[Sortable], item: Sortable) -> Sortable:
 
 
 def heapify(heap: list[Sortable]) -> None:
-    _own_list(heap)
+    _check_own_list(heap)
     for top in range(len(heap) // 2 - 1, -1, -1):
         _sink(heap, top, heap[top])
 
@@ -346,7 +341,7 @@ def _bisect(
     end = len(items) if hi is None else hi
     if lo < 0 or end > len(items) or end < 0:
         raise NotImplementedError
-    if in_lanes():  # which can unroll a loop only if it is counted
+    if in_lanes():  # lanes can unroll only a counted loop
         for _ in range(end.bit_length()):
             if lo < end:
                 lo, end = _halved(items, wanted, lo, end, key, is_left)

@@ -68,8 +68,7 @@ class Table:
         rule_out(self, ONLY_GROWS)
 
     def entries_unless_order_is_seen(self) -> Iterator[Entry]:
-        """Return the keys with their places, for a loop of the user's, on the assumption that their order does not
-        matter.
+        """Return the keys with their places, for a loop of the user's, assuming that their order does not matter.
 
         `commuting` checks the loop afterwards. If the order does matter, `is_order_seen` becomes true and the caller is
         compiled again.

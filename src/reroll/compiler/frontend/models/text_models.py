@@ -1,5 +1,7 @@
-"""The methods of str and bytes. Where an answer depends on Unicode's tables, any code past ASCII leaves the seed
-undecided.
+"""The methods of str and bytes.
+
+Where an answer depends on Unicode's tables, any code past ASCII leaves the seed undecided. A method builds its result
+in a `code_list`, and then calls `freeze`.
 """
 
 import codecs
@@ -45,7 +47,7 @@ def _class_of(text: Chars) -> type[Any]:
     return str if isinstance(text, str) else bytes
 
 
-def _part(text: Chars, part: object) -> tuple[int, ...]:
+def _checked_codes(text: Chars, part: object) -> tuple[int, ...]:
     """Return the codes of a string that is used with the text. One of the wrong class leaves the seed undecided."""
     if isinstance(text, str) != isinstance(part, str) or not isinstance(part, (str, bytes, bytearray)):
         raise NotImplementedError
@@ -67,9 +69,7 @@ def _is_at(letters: Sequence[int], wanted: Sequence[int], start: int) -> bool:
 
 @outlined
 def _find(letters: Sequence[int], wanted: Sequence[int], start: int, end: int, step: int) -> int:
-    """Return the first index in `start..end` at which the wanted codes stand, or the last if `step` is -1,
-    or else -1.
-    """
+    """Return where the wanted codes first stand in `letters[start:end]`, or last if `step` is -1. Else return -1."""
     last = end - len(wanted)
     for at in range(start, last + 1) if step > 0 else range(last, start - 1, -1):
         if _is_at(letters, wanted, at):
@@ -79,7 +79,7 @@ def _find(letters: Sequence[int], wanted: Sequence[int], start: int, end: int, s
 
 def _search(text: Chars, part: object, start: int | None, end: int | None, step: int) -> int:
     first, count = slice_bounds(len(text), start, end)
-    wanted = _part(text, part)
+    wanted = _checked_codes(text, part)
     if not wanted and (start is not None or end is not None):
         raise NotImplementedError
     return _find(codes(text), wanted, first, first + count, step)
@@ -143,7 +143,7 @@ def _is_stripped(text: Chars, code: int, unwanted: Sequence[int] | None) -> bool
 
 def _stripped(text: TextT, chars: Chars | None, left: bool, right: bool) -> TextT:
     letters, start, end = codes(text), 0, len(text)
-    unwanted = None if chars is None else _part(text, chars)
+    unwanted = None if chars is None else _checked_codes(text, chars)
     while left and start < end and _is_stripped(text, letters[start], unwanted):
         start += 1
     while right and start < end and _is_stripped(text, letters[end - 1], unwanted):
@@ -154,7 +154,7 @@ def _stripped(text: TextT, chars: Chars | None, left: bool, right: bool) -> Text
 def _has_end(text: Chars, parts: Chars | tuple[Chars, ...], is_start: bool) -> bool:
     """Return whether the text starts, or ends, with the part or with one of a tuple of parts."""
     for part in parts if isinstance(parts, tuple) else (parts,):
-        wanted = _part(text, part)
+        wanted = _checked_codes(text, part)
         if len(wanted) <= len(text) and _is_at(codes(text), wanted, 0 if is_start else len(text) - len(wanted)):
             return True
     return False
@@ -174,7 +174,7 @@ def _filling(text: Chars, width: int, fill: Chars) -> Chars:
     """Return the padding that brings the text to this width."""
     if fill is MISSING:
         return (" " if isinstance(text, str) else b" ") * (width - len(text))
-    if len(_part(text, fill)) != 1:
+    if len(_checked_codes(text, fill)) != 1:
         raise NotImplementedError
     return fill * (width - len(text))
 
@@ -196,7 +196,9 @@ class Text:
     def count(text: Chars, part: object, /) -> int:
         letters = codes(text)
         wanted = (
-            (part,) if isinstance(part, int) and not isinstance(text, str) and 0 <= part < 256 else _part(text, part)
+            (part,)
+            if isinstance(part, int) and not isinstance(text, str) and 0 <= part < 256
+            else _checked_codes(text, part)
         )
         if len(wanted) == 1:
             return letters.count(wanted[0])
@@ -212,11 +214,11 @@ class Text:
         return _has_end(text, parts, False)
 
     def removeprefix(text: TextT, part: TextT, /) -> TextT:
-        size = len(_part(text, part))
+        size = len(_checked_codes(text, part))
         return text[size:] if _has_end(text, part, True) else text[:]
 
     def removesuffix(text: TextT, part: TextT, /) -> TextT:
-        size = len(_part(text, part))
+        size = len(_checked_codes(text, part))
         return text[: len(text) - size] if _has_end(text, part, False) else text[:]
 
     def strip(text: TextT, chars: Chars | None = None, /) -> TextT:
@@ -293,7 +295,7 @@ class Text:
         for item in items:
             if separator and not is_first:
                 _add_text(letters, separator)
-            _part(separator, item)  # only to check its class
+            _checked_codes(separator, item)  # only to check its class
             _add_text(letters, item)
             is_first = False
         return freeze(_class_of(separator), letters)
@@ -301,7 +303,7 @@ class Text:
     def split(text: TextT, sep: TextT | None = None, maxsplit: int = -1) -> list[TextT]:
         if sep is None:
             return _words(text, maxsplit)
-        letters, wanted, start = codes(text), _part(text, sep), 0
+        letters, wanted, start = codes(text), _checked_codes(text, sep), 0
         pieces: list[TextT] = []
         if not wanted:
             raise ValueError
@@ -312,7 +314,7 @@ class Text:
         return pieces
 
     def partition(text: TextT, sep: TextT, /) -> tuple[TextT, TextT, TextT]:
-        if not _part(text, sep):
+        if not _checked_codes(text, sep):
             raise ValueError
         at = _search(text, sep, None, None, 1)
         return (text[:], text[:0], text[:0]) if at < 0 else (text[:at], sep, text[at + len(sep) :])
@@ -320,8 +322,8 @@ class Text:
     def replace(text: TextT, old: Chars, new: Chars, count: int = -1, /) -> TextT:
         if not old:
             raise NotImplementedError
-        letters, wanted, result, at = codes(text), _part(text, old), code_list(_class_of(text)), 0
-        _part(text, new)  # only to check its class
+        letters, wanted, result, at = codes(text), _checked_codes(text, old), code_list(_class_of(text)), 0
+        _checked_codes(text, new)  # only to check its class
         while at < len(letters):
             if count and at + len(wanted) <= len(letters) and _is_at(letters, wanted, at):
                 _add_text(result, new)

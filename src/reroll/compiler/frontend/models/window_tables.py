@@ -123,7 +123,7 @@ def _put_inside(table: WindowTable, key: object, code: int) -> int:
 
 @cold
 def _open_window(table: WindowTable, key: object) -> bool:
-    """Handle a key outside the window. Centre the window on a first key and return True, or else change to hashing."""
+    """Handle a key outside the window: centre that on a first key and return True, or else hash and return False."""
     if not table.used:
         table.window = zeroed_block(words_for(window_size(table)), FULL_WORD)
         if table.has_values:
