@@ -27,6 +27,7 @@ from reroll.sweep.spaces.base import Controls
 
 MAX_SLICES = 4  # for single questions; the cheapest are kept
 WORTH_A_SLICE = 0.9  # a slice may keep this share of the filter's code, weighted by its loops; more saves too little
+WORTH_A_SLICE_WITH_EXITS = 0.95  # it may keep more if it stops early, since its size does not show what that saves
 LANES_BUDGET = 30_000  # steps of vectorising; lanes seldom gain on a longer stage, and it is slow to compile
 ANALYSED_A_SECOND = 25_000  # steps of analysis a second, counting the passes that follow it
 # The sample that looks for common errors: at most this many pieces of this many points, and at most this long. The
@@ -162,7 +163,8 @@ class Deriver:
         distinct: dict[frozenset[Node], tuple[Question | None, Slice]] = {}  # questions may share a slice
         for each in derivation.questions:
             kept = derivation.slice(each)
-            if kept.varies and kept.cost < WORTH_A_SLICE * everything.cost and each not in covered:
+            most = WORTH_A_SLICE_WITH_EXITS if kept.exits_before_draw else WORTH_A_SLICE
+            if kept.varies and kept.cost < most * everything.cost and each not in covered:
                 distinct[frozenset(kept.nodes)] = each, kept
         chosen = sorted(distinct.values(), key=lambda pair: pair[1].cost)[:MAX_SLICES]
         if everything.exits_before_draw:
