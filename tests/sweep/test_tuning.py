@@ -168,7 +168,7 @@ def test_one_lane_is_tried_first_for_a_filter_of_lookups(monkeypatch):
 
 def test_the_general_tier_is_proposed_for_calls_that_few_seeds_make():
     def keep(rng):
-        return rng.random(1) > 0.9 and math.exp(rng.random(1)) > 2.7
+        return rng.random(1) > 0.9 and math.sin(rng.random(9)) > rng.random(9)
 
     def studies(tuner):
         return [idea.run for idea in tuner._proposer.ideas(tuner.plan, [1], 1) if isinstance(idea, Study)]
