@@ -51,6 +51,9 @@ Visit = item_notes.Visit
 MAX_UNROLLED = 16  # rounds
 MAX_UNROLLED_OBJECTS = 128  # for lanes: the lines of a rolls file that are compiled, and their gaps
 UNROLL_BUDGET = 700  # for all the rounds of one loop, in `Machine.size`
+# A loop over a few points mostly visits a cell's neighbours. Unrolled, it tests only the edges that each can cross, and
+# each direction has branches of its own to be predicted. That makes a search of a map about a third faster.
+_MAX_NEIGHBOURS, _NEIGHBOURS_BUDGET = 8, 4000
 # A tuple that is kept as separate values takes code for each item wherever it goes.
 MAX_TUPLE = 16  # items of a list that become such a tuple
 MAX_UNPACKED = 256  # items that a `*` spreads
@@ -147,7 +150,7 @@ def _each_item(machine: Machine, sequence: Value, visit: Callable[[Whole, Value]
                 machine.at(index, partial(visit_index, index))
             return
         may_unroll = size <= MAX_UNROLLED and machine.site not in machine.unit.rolled
-        if may_unroll and _try_unrolling(machine, size, visit_index):
+        if may_unroll and _try_unrolling(machine, size, visit_index, _unroll_budget(machine, sequence)):
             return
     items = spilled(machine, sequence) if isinstance(sequence, tuple) and not is_concrete(sequence) else sequence
     _each_position(machine, items, lambda index: visit(index, item_at(machine, items, index)))
@@ -177,13 +180,25 @@ def _walk_set(machine: Machine, items: Value, visit: Visit, note_visit: Visit) -
     each(machine, items, noted_visit)
 
 
-def _try_unrolling(machine: Machine, rounds: int, visit_index: Callable[[int], None]) -> bool:
+def _unroll_budget(machine: Machine, sequence: Value) -> int:
+    """Return the budget for a loop over the sequence, which is larger if its items are a few points."""
+    if machine.analysis.for_lanes or not isinstance(sequence, tuple | list) or len(sequence) > _MAX_NEIGHBOURS:
+        return UNROLL_BUDGET
+    return _NEIGHBOURS_BUDGET if all(map(_is_point, sequence)) else UNROLL_BUDGET
+
+
+def _is_point(value: Value) -> bool:
+    """Whether the value is two or three coordinates."""
+    return type(value) is tuple and len(value) in (2, 3) and all(class_of(part) is int for part in value)
+
+
+def _try_unrolling(machine: Machine, rounds: int, visit_index: Callable[[int], None], budget: int) -> bool:
     """Write each round in turn, and return True. If they look like passing the budget, undo them and return False."""
     roll_back, size_before = machine.checkpoint(), machine.size
     for index in range(rounds):
         machine.at(index, partial(visit_index, index))
         done, spent = index + 1, machine.size - size_before
-        if done < rounds and spent * rounds > UNROLL_BUDGET * done:
+        if done < rounds and spent * rounds > budget * done:
             machine.unit.rolled.add(machine.site)
             roll_back()
             return False
