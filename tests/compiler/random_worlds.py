@@ -47,6 +47,7 @@ ITEMS = [
 BUILDERS = [
     "items = [{new} for _ in range(6)]",
     "items = [{new} for _ in range(20)]",
+    "items = [{new} for _ in range(4)]\nfor turn in range(3):\n    items[rng.irandom(3)] = {new}\n    {during}",
     "items = [{new} for _ in range(7) if rng.irandom(3)]",
     "items = [{new}, {new}, {new}]",
     "items = []\nfor _ in range(3):\n    items.extend([{new} for _ in range(2)])\n    {during}",

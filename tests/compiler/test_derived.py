@@ -470,3 +470,25 @@ def test_a_limit_that_a_total_cannot_reach_needs_no_probe(total, loop, step, can
     stages = Stages(BESIDE_A_FALL.format(ending.strip()))
     stages.slices(stages.blocks)
     assert stages.trusts_limits.cache_info().misses == can_pass
+
+
+PARTY = """
+class Unit:
+    def __init__(self, hp):
+        self.hp = hp
+
+def f(rng, seed):
+    rng.seed(seed * 2654435761 % 2**32)
+    party = [Unit(10 + rng.irandom(5)) for _ in range(3)]
+    for _ in range(20):
+        party[rng.irandom(2)].hp -= rng.irandom(2)
+    return {}
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("verdict", ["sum(unit.hp for unit in party) >= 20", "all(unit.hp > 4 for unit in party)"])
+def test_a_short_list_whose_items_change_later_gets_exits_item_by_item(verdict):
+    stages = Stages(PARTY.format(verdict))
+    kept = stages.slices(stages.blocks)[0]
+    assert kept.exits_before_draw and stages.in_general_tier(kept) == stages.hits != set()

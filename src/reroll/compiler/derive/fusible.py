@@ -16,6 +16,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from reroll.compiler.derive.ages import Ages
+from reroll.compiler.derive.facts import MAX_TERMS
 from reroll.compiler.derive.flow import cost_of, dominates, is_head
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.needs import Doom
@@ -33,6 +34,8 @@ MAX_COPIED_NODES = 1500
 # it costs at most this share of the code that it overtakes.
 SHORT_ROUND = 80
 CHEAP_SHARE = 1 / 3
+# A need has room for a sum of about this many items, and the copies must not slow its analysis much.
+MAX_UNROLLED, MAX_UNROLLED_NODES = MAX_TERMS, 300
 
 # The operations that cannot fail, whatever tests they are moved in front of.
 _ALWAYS_SAFE = frozenset({*ops.MEANING, Op.STATIC, Op.NULL, Op.HINT}) - {Op.DIV, Op.MOD}
@@ -47,8 +50,8 @@ class Point(NamedTuple):
 
 class Fusion(NamedTuple):
     walk: Walk
-    allocation: Node  # of the list
-    puts: list[Node]  # the notes of the additions
+    pointer: Node  # to the list, known at the anchor
+    puts: list[Node]  # the notes of the additions; with none, the rounds are only unrolled where they are
     anchor: Point  # the last place that comes once before all of them
     setup: list[Node]  # what must be moved there, in order
 
@@ -82,6 +85,19 @@ def fusions(program: Inlined, pointers: Pointers, paths: Paths) -> list[Fusion]:
     return found
 
 
+def unrollings(program: Inlined) -> list[Fusion]:
+    """The short walks of a fixed length that could not be moved. Unrolled, each item is a cell that `needs` follows."""
+    found: list[Fusion] = []
+    unrolled: set[Block] = set()
+    for walk in walks_in(program, Notes(program)):
+        rounds = walk.fixed_rounds
+        is_short = rounds is not None and rounds <= MAX_UNROLLED and rounds * len(walk.nodes) <= MAX_UNROLLED_NODES
+        if is_short and walk.start not in unrolled and _has_plain_variables(walk):
+            found.append(Fusion(walk, walk.walking.args[0], [], Point(walk.entry, None), []))
+            unrolled.update(walk.body)
+    return found
+
+
 class _Examiner:
     """Each method raises `_NotFusible` if a condition is not met."""
 
@@ -100,7 +116,7 @@ class _Examiner:
         overtaken = self._paths.after(puts, ends)
         _require(walk.walking in overtaken and made not in overtaken and not self._paths.can_end_in(overtaken))
         _require(self._is_worth_moving(puts))
-        _require_plain_variables(walk)
+        _require(_has_plain_variables(walk))
         anchor = self._anchor(made, puts)
         setup = self._setup(anchor, lifetime)
         self._require_independence(puts, overtaken - set(setup))
@@ -220,16 +236,19 @@ class _Examiner:
         return self._pointers.effect_of(node for node in code if isinstance(node, Node))
 
 
-def _require_plain_variables(walk: Walk) -> None:
-    """Each value that a round leaves must be one that it has computed, and not a conversion on the way out of it.
+def _has_plain_variables(walk: Walk) -> bool:
+    """Whether each value that a round leaves is one that it has computed, and not a conversion on the way out of it.
 
     Where an empty list skips the loop, each result must be a variable of the loop, so that one cell can hold both.
     """
-    _require(not any(node.op in (Op.CALL, Op.ITEM_NOTE) for node in walk.results))  # no cell can hold these
-    _require(not any(variable.next in walk.program.code[walk.again] for variable in walk.variables))
-    if walk.empty:
-        passed = zip(walk.empty.operands_of_exit(), walk.finish.operands_of_exit(), strict=True)
-        _require(all(walk.variable_with(first, last) for first, last in passed))
+    if any(node.op in (Op.CALL, Op.ITEM_NOTE) for node in walk.results):  # no cell can hold these
+        return False
+    if any(variable.next in walk.program.code[walk.again] for variable in walk.variables):
+        return False
+    if walk.empty is None:
+        return True
+    passed = zip(walk.empty.operands_of_exit(), walk.finish.operands_of_exit(), strict=True)
+    return all(walk.variable_with(first, last) for first, last in passed)
 
 
 def _is_computed_from(node: Node, values: set[Node]) -> bool:

@@ -14,6 +14,8 @@ alike. A list that a fused round builds is fused in its turn. `fusible` says whe
 
 The loop's variables become cells of a new object. A round that breaks out sets one more cell, the *outcome*, which
 keeps later rounds from running. Where the loop was, the code reads the cells, and goes on as the outcome says.
+
+The front end leaves even a short walk rolled for this. One that cannot be moved is unrolled here, in the same way.
 """
 
 from collections import ChainMap, defaultdict
@@ -23,7 +25,7 @@ from dataclasses import dataclass
 from reroll.compiler.derive.building import End, new_guard
 from reroll.compiler.derive.copying import Copier, Copy
 from reroll.compiler.derive.flow import dominates
-from reroll.compiler.derive.fusible import Fusion, Point, fusions
+from reroll.compiler.derive.fusible import Fusion, Point, fusions, unrollings
 from reroll.compiler.derive.inlining import Inlined
 from reroll.compiler.derive.needs import Doom
 from reroll.compiler.derive.paths import Paths, Verdict
@@ -51,6 +53,9 @@ def fuse_walks(program: Inlined, pointers: Pointers, doomed: dict[Block, Verdict
         fuser = _Fuser(program, found, doomed)
         program.rewrite(fuser)
         pointers, doomed = Pointers(program), fuser.doomed
+    if found := unrollings(program):
+        program.rewrite(_Fuser(program, found, doomed))
+        pointers = Pointers(program)
     return pointers
 
 
@@ -70,7 +75,8 @@ class _State:
 
     def __init__(self, fusion: Fusion, doomed: dict[Block, Verdict]) -> None:
         self.walk = walk = fusion.walk
-        self.setup, self.list = fusion.setup, fusion.allocation
+        self.setup, self.list = fusion.setup, fusion.pointer
+        self.rounds_in_place = 0 if fusion.puts else walk.fixed_rounds or 0
         # The ways out whose code waits for the place where the loop was. The others end the filter at once.
         self.breaks = [arm for arm in walk.breaks if not _only_fails(arm) and not _misses(arm, doomed)]
         self.outcome = _Cell(Leaf("int", _RUNNING, len(self.breaks))) if self.breaks else None
@@ -120,7 +126,7 @@ class _Fuser(Copier):
             self._by_entry[walk.entry] = state
             if walk.empty:
                 self._skipped_tests[walk.start] = walk.entry
-            self._left_out.update(fusion.setup, walk.item, [walk.visit])
+            self._left_out.update(fusion.setup, walk.item if fusion.puts else (), [walk.visit])
 
     def copy_node(self, copy: Copy, node: Node) -> bool:
         self._set_up(copy, Point(self._old_homes[node], node))
@@ -132,7 +138,9 @@ class _Fuser(Copier):
     def leave(self, copy: Copy, old: Block) -> None:
         self._set_up(copy, Point(old, None))
         if old in self._by_entry:
-            self._go_on_after_walk(copy, self._by_entry[old])
+            state = self._by_entry[old]
+            if all(self._run_round(copy, state, (self.g.const(index),)) for index in range(state.rounds_in_place)):
+                self._go_on_after_walk(copy, state)
         elif old in self._skipped_tests:  # the cells hold the right values for an empty list too
             self.go_to(copy, self._skipped_tests[old], ())
         else:
@@ -185,7 +193,7 @@ class _Fuser(Copier):
     # A round
 
     def _run_round(self, outer: Copy, state: _State, put: tuple[Node, ...]) -> bool:
-        """Copy a round, and return whether any path goes on. `put` has the new item's index and its leaves."""
+        """Copy a round, and return whether any path goes on. `put` has the index, and any new item's leaves."""
         walk, start, ends = state.walk, self.g.block, []
         if state.outcome:
             branch = self.branch(self._is_within(self._load(state, state.outcome), _RUNNING, _RUNNING))
@@ -197,7 +205,7 @@ class _Fuser(Copier):
         copy.cycles[walk.head.cycle] = start.cycle
         copy.values[walk.walking.args[0]] = outer.values[state.list]  # the walk may have loaded this pointer later
         copy.values[walk.index] = self._narrowed(put[0], walk.index)
-        copy.values.update(zip(walk.item, put[1:], strict=True))
+        copy.values.update(zip(walk.item, put[1:], strict=False))  # a round in place loads them
         self._load_variables(copy, state)
         ends += self._copy_body(copy, state)
         for arm in walk.breaks:

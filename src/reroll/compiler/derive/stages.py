@@ -18,7 +18,7 @@ from reroll.compiler.derive.paths import doomed_arms
 from reroll.compiler.derive.pointers import Pointers
 from reroll.compiler.derive.slicing import CautiousSlice, Slice
 from reroll.compiler.derive.unrolling import Unroller
-from reroll.compiler.errors import Unsupported
+from reroll.compiler.errors import TooLarge, Unsupported
 from reroll.compiler.frontend.analysis import Analysis, Root, analyse
 from reroll.compiler.frontend.control.interpreter import Interpreter
 from reroll.compiler.frontend.core.values import is_model
@@ -115,7 +115,10 @@ class Derivation:
         if not unroller.reads_early_item:
             return []
         pointers = Pointers(program)
-        whole = _with_exits(program, pointers, Needs(program, pointers, _OPENING_WORK))
+        try:
+            whole = _with_exits(program, pointers, Needs(program, pointers, _OPENING_WORK))
+        except TooLarge:
+            return []
         slices = {question: CautiousSlice(whole, whole.checks_for([question])) for question in whole.questions}
         settled = [each for each, kept in slices.items() if unroller.is_early(kept.last_draw)]
         stopping = [each for each, kept in slices.items() if unroller.is_early(kept.last_draw_before_exit(each))]

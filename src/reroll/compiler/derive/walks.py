@@ -69,6 +69,14 @@ class Walk:
     def index(self) -> Node:
         return self.head.parameters[0]
 
+    @property
+    def fixed_rounds(self) -> int | None:
+        """The length of the list, if that is always the same."""
+        assert isinstance(self.test.exit, Branch)
+        test, last = self.test.exit.condition, int(self.index.hi)
+        is_by_index = test.op == Op.WITHIN and test.args[0] is self.index and test.bounds == (0, last - 1)
+        return last + 1 if is_by_index and self.empty is None else None
+
     @cached_property
     def variables(self) -> list[Variable]:
         """All but the index."""
