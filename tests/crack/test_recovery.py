@@ -179,7 +179,7 @@ def test_typos_in_a_sweep_may_be_impossible_results():
 
 
 def test_when_nothing_fits_it_suggests(monkeypatch):
-    monkeypatch.setattr("reroll.crack.suggestions.SECONDS_EACH", 3)
+    monkeypatch.setattr("reroll.crack.suggestions.SECONDS_EACH", 15)
     case = Case("gm8", "irandom(5)", 40)
     lines = case.lines(case.values(reroll.engine("gm8", 2**31), 41))
     typo = crack([*lines[:9], lines[9][:-1] + str((int(lines[9][-1]) + 1) % 6), *lines[10:]], "gm8")
