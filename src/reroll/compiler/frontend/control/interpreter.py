@@ -14,10 +14,10 @@ from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperTy
 from typing import Any, is_typeddict
 
 from reroll.compiler.errors import Unpredictable, Unsupported
-from reroll.compiler.frontend.control import cached_calls, functions
+from reroll.compiler.frontend.control import cached_calls, formulas, functions
 from reroll.compiler.frontend.control.statements import Executor
 from reroll.compiler.frontend.core import layout
-from reroll.compiler.frontend.core.cases import for_each_option
+from reroll.compiler.frontend.core.cases import by_cases, for_each_option
 from reroll.compiler.frontend.core.frames import Mode
 from reroll.compiler.frontend.core.symbols import Primitive, Value, is_concrete
 from reroll.compiler.frontend.core.values import (
@@ -58,6 +58,8 @@ class Interpreter(Executor):
             return self.spread(function, lambda member: self.call(member, *args, **keywords))
         if isinstance(function, Choice):
             args, keywords = self.solid_parts(args), {name: self.solid(value) for name, value in keywords.items()}
+            if not keywords and formulas.can_tabulate(self, function, refined := tuple(map(self.refined, args))):
+                return by_cases(self, operator.call, function, *refined)
             return for_each_option(self, function, lambda option: self.call(option, *args, **keywords))
         if isinstance(function, Primitive):
             return function.function(self, *args)
