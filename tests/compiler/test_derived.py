@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -23,6 +24,8 @@ from reroll.compiler.frontend.analysis import analyse
 from reroll.compiler.frontend.listing import verify_program
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.verifier import verify_graph
+from reroll.compiler.passes import staging
+from reroll.compiler.vectorise.strategy import BEGINNING
 from reroll.sweep.derived import DerivedKernel
 from reroll.sweep.filters import Filter
 from reroll.sweep.program import blocks_for_lanes, general_root, vectorised
@@ -85,6 +88,16 @@ class Stages:
         verify_graph([passes])
         return self._passed(Kernel([passes], 8, Shape(native_lanes(), 1), quickly=True))
 
+    def first_rounds(self, kept, stops_after):
+        """The seeds that pass the first rounds of the slice's loops, and an early test that is cut from those."""
+        blocks, strategy = blocks_of(kept), replace(BEGINNING, stops_after=stops_after)
+        program = vectorised(blocks, self.space, self.keep, LANES_BUDGET, strategy)
+        cuts = staging.cuts(program.passes)
+        early = [staging.may_hold(program.graph, program.passes, cut) for cut in cuts[len(cuts) // 2 :][:1]]
+        test = program.graph.all(program.passes, *early)
+        verify_graph([test])
+        return self._passed(Kernel([test], 8, Shape(1, 1), quickly=True))
+
 
 def kinds_of(kept):
     """The rules that have given a slice its exits."""
@@ -111,7 +124,9 @@ def fired_on(number):
         fired["slice"] += rules_out and kept.cost < 0.8 * slices[0].cost
     fired.update({kind for kept in slices for kind in kinds_of(kept)})
     for kept in stages.slices(blocks_for_lanes(stages.space, stages.keep))[-2:]:
-        fired["lanes"] += len(stages.in_lanes(kept)) < len(SEEDS)
+        passed = len(stages.in_lanes(kept))
+        fired["lanes"] += passed < len(SEEDS)
+        fired["first rounds"] += passed < len(stages.first_rounds(kept, 150 + 40 * (number % 10))) < len(SEEDS)
     return fired
 
 
@@ -119,6 +134,7 @@ def fired_on(number):
 def test_stages_of_random_games_lose_no_hit():
     fired = sum(map(fired_on, range(100, 150)), Counter())
     least = {"exit": 20, "lanes": 20, "length": 6, "field": 4, "rounds left": 4, "slice": 3, "float": 2, "union": 1}
+    least["first rounds"] = 8
     assert not Counter(least) - fired, fired
 
 

@@ -19,10 +19,11 @@ from reroll.compiler.frontend.analysis import Analysis, analyse
 from reroll.compiler.ir.blocks import RETRY, Question
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.widening import LIMITS
+from reroll.compiler.vectorise.strategy import BEGINNING
 from reroll.errors import RerollError
 from reroll.sweep.compiling import Compilation, is_uneven, places
 from reroll.sweep.filters import Filter
-from reroll.sweep.program import Tier, general_root, vectorised
+from reroll.sweep.program import Program, Tier, general_root, vectorised
 from reroll.sweep.spaces.base import Controls
 
 MAX_SLICES = 4  # for single questions; the cheapest are kept
@@ -191,6 +192,26 @@ class Deriver:
                 program = vectorised(blocks, compilation.space, compilation.keep, LANES_BUDGET, tick=compilation.tick)
                 if not (program.refusal or program.passes.is_const or is_uneven(program)):
                     return program.passes
+        return None
+
+    @property
+    def questions_for_lanes(self) -> list[Question]:
+        return list(self._for_lanes.questions) if self._for_lanes else []
+
+    def beginning(self, question: Question | None) -> tuple[Derived, Program] | None:
+        """The first rounds of a slice's outermost loops as a graph, from which early tests can be cut.
+
+        Lanes go through those rounds in step, however much the seeds differ in their number of rounds.
+        """
+        compilation, derivation = self._compilation, self._for_lanes
+        if derivation:
+            with _if_possible():
+                blocks = blocks_of(derivation.slice(question))
+                space, keep = compilation.space, compilation.keep
+                program = vectorised(blocks, space, keep, LANES_BUDGET, BEGINNING, compilation.tick)
+                subject = _named(question) if question else "they"
+                description = f"only the first rounds of the loops, as far as {subject} can rule the seed out"
+                return Derived(question, description, 0.0, True, blocks), program
         return None
 
 

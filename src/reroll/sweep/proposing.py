@@ -17,6 +17,7 @@ from reroll.compiler.backend.body import Shape
 from reroll.compiler.backend.kernel import MAX_GROUP_LANES
 from reroll.compiler.backend.machine_code import native_lanes
 from reroll.compiler.errors import Unsupported
+from reroll.compiler.ir.blocks import Question
 from reroll.compiler.ir.node import Loop, Node, reachable
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.passes import staging
@@ -40,6 +41,8 @@ MAX_VECTORS = 8
 MANY_LOOKUPS = 0.08  # of the nodes; vectors do each lane by lane, which then costs more than they gain on the rest
 MOSTLY_LIBRARY = 0.5  # of a filter's cost; sparing that much gains more than any other idea is likely to
 MAX_CHAINS = 4  # of early tests; the cost model is seldom so wrong that a later one wins
+MAX_BEGINNINGS = 2  # questions that are studied alone, and tests that are tried for each; more seldom gain
+BEGINNING_SECONDS = 0.15  # to make the first rounds of loops, and to cut and sample their tests, as measured
 MAX_UNROLLED = 80_000  # nodes, before the rounds share any
 WORTH_UNROLLING = 0.7  # of those nodes may be left once the rounds share their work
 # Nodes a second, as measured on the benchmarks: for unrolling loops, and for cutting one early test from a graph.
@@ -73,6 +76,8 @@ class Proposer:
         self._chains: list[stage_costs.Chain] | None = None
         self._derived: list[Derived] | None = None
         self._in_lanes: dict[Derived, Node | None] = {}
+        self._beginnings: dict[Question | None, list[Stage]] = {}
+        self._beginning_has_totals = False
         self._retraced: dict[Strategy, Program | None] = {}
 
     def ideas(self, plan: Plan, shares: Sequence[float], speedup: float) -> Iterator[Idea]:
@@ -82,6 +87,7 @@ class Proposer:
         """
         yield from self._with_early_tests(plan)
         yield from self._with_derived(plan, shares, speedup)
+        yield from self._with_beginnings(plan, speedup)
         yield from _rearranged(plan, shares)
         for position, share in enumerate(shares):
             yield from (_scaled(idea, share) for idea in self._in_place_of(plan, position))
@@ -200,6 +206,36 @@ class Proposer:
         share = speedup * stage_costs.cost(test) / stage_costs.cost(vector.verdict)  # of the present plan's time
         least = FAIR_SAVING if derived.stops_early else SLIGHT_SAVING  # the cost does not show that its loops end early
         return max(HUGE_SAVING * (1 - share), least)
+
+    # The first rounds of loops, in lanes
+
+    def _with_beginnings(self, plan: Plan, speedup: float) -> Iterator[Idea]:
+        """The plan behind a test of the first rounds of its loops, if lanes wait for each other in the whole loops.
+
+        The slice for all questions is studied first. No test can be cut before a loop with a running total, whose range
+        rests on a limit to its rounds. So if that slice has one and gives nothing, each question is studied alone.
+        """
+        if not self._derived or self._compilation.vector is None or self._suits_lanes:
+            return
+        questions: list[Question | None] = [None]
+        if self._beginnings.get(None) == [] and self._beginning_has_totals:
+            questions += self._deriver.questions_for_lanes[:MAX_BEGINNINGS]
+        for question in questions:
+            if question not in self._beginnings:
+                study = partial(self._find_beginning, question, self._general_cost / speedup)
+                yield Study(FAIR_SAVING, self._deriver.seconds_to_analyse + BEGINNING_SECONDS, study)
+            for rank, stage in enumerate(self._beginnings.get(question, ())):
+                rest = (each for each in plan if each.derived is not stage.derived)
+                yield Change(SMALL_SAVING if rank else LARGE_SAVING, (stage, *rest))
+
+    def _find_beginning(self, question: Question | None, plan_cost: float) -> None:
+        self._beginnings[question] = []
+        if found := self._deriver.beginning(question):
+            derived, program = found
+            chains = stage_costs.chains(program, self._compilation.space, self._sample, plan_cost)
+            self._beginning_has_totals |= any(loop.totals for loop in _loops(reachable([program.passes])))
+            tests = [chain[0] for chain in chains[:MAX_BEGINNINGS]]
+            self._beginnings[question] = [self._first_guess(test)._replace(derived=derived) for test in tests]
 
     # Other forms of one stage
 

@@ -7,10 +7,11 @@ left in it. A loop is *uneven* if its test differs between lanes.
 
 from __future__ import annotations
 
+from contextlib import suppress
 from itertools import count
 from typing import TYPE_CHECKING
 
-from reroll.compiler.errors import Unsupported
+from reroll.compiler.errors import DeadEnd, Unsupported
 from reroll.compiler.ir.blocks import Cycle
 from reroll.compiler.ir.node import Array, Loop, Node
 from reroll.compiler.ir.opcodes import Op
@@ -42,6 +43,8 @@ def repeat(walker: Walker, frame: Frame, cycle: Cycle, values: Values) -> None:
     site = (frame.calls, cycle, most)
     if frame.is_uneven.pop(cycle.site, False) or site in walker.job.rolled:
         loop.roll(values)
+    elif walker.strategy.stops_after and not (walker.is_peeling or walker.lanes.loop or walker.g.drawing):
+        loop.peel(values, walker.strategy.stops_after)
     else:
         before = walker.checkpoint()
         try:
@@ -99,6 +102,23 @@ class _Repetition:
             prefers_rolling = may_never_end or (is_uneven and walker.strategy.rolls_uneven_loops)
             if budget is not None and (prefers_rolling or max(projected, done) > budget):
                 raise _TooLong
+
+    def peel(self, values: Values, stops_after: int) -> None:
+        """Go through rounds until the graph has had so many requests. The lanes that would go on are then undecided."""
+        walker, lanes = self.walker, self.walker.lanes
+        path = lanes.path
+        walker.is_peeling = True
+        following = self.one_round(values)
+        may_retry = self.most is None and len(lanes.path) > len(path)
+        if following is not None and may_retry and retries.note_if_rare(walker, lanes.path[-1]):
+            self.roll(following)  # it only retries a draw, and what comes after it is of more use
+            following = None
+        while following is not None and walker.g.requests < stops_after:
+            following = self.one_round(following)
+        walker.is_peeling = False
+        if following is not None:
+            with suppress(DeadEnd):
+                lanes.give_up()
 
     def roll(self, values: Values) -> None:
         """Make a LOOP node. If that meets a refusal, unroll the loop instead.

@@ -20,6 +20,8 @@ class Strategy:
     for_speed: bool = True  # allow rewrites that hide the arithmetic from analysis
     rolls_uneven_loops: bool = False  # roll every loop whose number of rounds varies, however short
     shares_work: bool = False  # test for a rare retry whatever the path, so that unrolled rounds share one test
+    # If set, outermost loops are unrolled, and the lanes that are still in one after so many requests are undecided.
+    stops_after: int | None = None
     # A varying index costs a select for each item in registers. From this many on, a lane's own array is cheaper.
     max_in_registers: int = 20
 
@@ -27,6 +29,8 @@ class Strategy:
 SWEEP = Strategy()
 COMPACT = Strategy(rolls_uneven_loops=True)  # for kernels that branch
 UNROLLED = Strategy(unroll_budget=400_000, shares_work=True)
+# For early tests. That makes about 1,200 nodes, and a longer test costs more than the general tier's exits do.
+BEGINNING = Strategy(stops_after=2000)
 # For analysis, which needs the arithmetic as it was written.
 PROVING = Strategy(unroll_budget=100_000, for_speed=False)  # enough for a whole twist of the Mersenne Twister
 # A shuffle can be undone only from its loads and stores.

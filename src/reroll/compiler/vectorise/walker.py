@@ -107,6 +107,7 @@ class Walker:
         self.memory = Memory(self.lanes, job.stored, job.strategy.max_in_registers)
         self.arrivals: list[Arrival] = []
         self.draws = 0  # how many have been made so far
+        self.is_peeling = False  # whether this is within a loop of which only the first rounds are taken
         self.drawn: set[Node] = set()  # draws, and the words that they are the top bits of
         self.rejections: frozenset[Node] = frozenset()  # the RETRY tests that leave a lane undecided on every path
         self.skipped: list[Node] = []  # the tests of the `while` loops that were skipped
