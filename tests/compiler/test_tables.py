@@ -117,6 +117,7 @@ ASCENDING = {
     SMALL + "t.symmetric_difference_update([1, 2, 3])\nt.add(2)\na = list(t)": False,
     SMALL + "t.discard(3)\nt.discard(0)\nt.add(3)\na = list(set(t))": False,
     SMALL + "a = t.pop(), list(t)": False,
+    SMALL + "a = (None, 3, (1, 2))[seed % 3] in t, list(t)": False,
 }
 OF_EITHER_CLASS = [
     "d = {1: 2, seed % 5: 3} if seed % 2 else defaultdict(int, {7: seed})\na = list(d.items())",
@@ -168,9 +169,16 @@ def test_a_sets_order_is_modelled_if_it_can_be_seen(lines):
     assert "CPython" in phrases_for(lines)
 
 
-@pytest.mark.parametrize("lines", mostly_slow(ASCENDING, {0}))
+@pytest.mark.parametrize("lines", mostly_slow(ASCENDING, {0, 10}))
 def test_a_set_of_small_ints_stays_a_mask_while_its_order_is_ascending(lines):
     assert ("CPython" not in phrases_for(lines)) == ASCENDING[lines]
+
+
+@pytest.mark.slow
+def test_a_small_set_that_is_asked_for_a_float_keeps_its_order():
+    """`compared` asserts CPython's result for each decided seed. Only a float that is not whole may be left."""
+    *_, undecided = compared(PRELUDE + textwrap.indent(SMALL + "return seed / 2 in t, list(t)", "    "))
+    assert undecided <= len(SEEDS) // 2
 
 
 def test_an_ascending_set_that_grows_in_its_own_loop_is_left_to_python():

@@ -95,12 +95,15 @@ def is_ascending(machine: Machine, table: Ref) -> bool:
 
     An int is its own hash, and CPython's smallest table has 8 slots. So each of 0 to 7 lands in the slot with its own
     number, whatever came before it. Only a removal can push one elsewhere, and a copy of a set can inherit that.
+
+    The set must also be a mask. It is not if it is asked for a key without a code, such as 2.0, and its table would
+    then give the items in the order of insertion.
     """
     if table.heap.slot(_ORDER).read(machine.unit) is None or not issubclass(table.heap.cls, FrozenSet):
         return False
     type_ = key_type(machine, table)
     has_own_slots = isinstance(type_, Int) and type_.lo >= 0 and type_.hi < MIN_SLOTS
-    return has_own_slots and is_allowed(machine, table, ONLY_GROWS) and is_allowed(machine, table, ITEM_BY_ITEM)
+    return has_own_slots and all(is_allowed(machine, table, each) for each in (ONLY_GROWS, ITEM_BY_ITEM, _NUMBERED))
 
 
 def see_order(machine: Machine, table: Ref) -> None:
