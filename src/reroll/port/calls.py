@@ -59,7 +59,10 @@ class Call:
         return {name: wholes for name, kind, wholes in parameters if kind == "int" and wholes not in usual}
 
     def widest(self, can_be_ported: Callable[["Call"], bool]) -> "Call":
-        """Return this call with its arguments' ranges made as wide as can be ported. The arguments grow in turns."""
+        """Return this call with its arguments' ranges made as wide as can be ported.
+
+        Each argument tries one wider range before any tries the next, so that the first does not use up all the bits.
+        """
         call = self
         for narrower, wider in pairwise(_ARGUMENT_RANGES):
             for place, kind in enumerate(self.kinds):
@@ -118,12 +121,13 @@ def variants(engine: type[Engine], name: str, source: object) -> Iterator[list[C
     if takes_seed:
         untyped_kinds = ["float" if engine.fractional_seeds else "int"]
     for count in range(least, most + 1):
-        # All the untyped parameters get the same kind at a time.
+        # Within one variant, the untyped parameters, whose options are (), are all ints or all reals.
         choices = (product(*(each or (kind,) for each in options[:count])) for kind in untyped_kinds)
         for chosen in dict.fromkeys(chain(*choices)):
             tried_ranges = ranges if "int" in chosen else ranges[:1]
             attempts = [Call(name, source, chosen, (wholes,) * count) for wholes in tried_ranges]
-            if options[:count] == [()] and chosen == ("int",) and not takes_seed:
+            takes_one_untyped = options[:count] == [()]
+            if takes_one_untyped and chosen == ("int",) and not takes_seed:
                 attempts.append(Call(name, source, ("list",), (_USUAL,)))  # as in `def shuffle(self, deck)`
             yield attempts
 

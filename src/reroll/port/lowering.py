@@ -3,6 +3,10 @@
 There are two ways to compute a whole number. `exact` uses a type that holds the whole range of the value. `low` is
 for a value that is about to be masked, as in `(a * b) & 0xFFFFFFFF`: it uses arithmetic that wraps, and only the low
 bits are right. The types are described in `languages.table`.
+
+With a and b of 64 bits, `exact` of that example finds no type for the product. The result fits U32, though, so it asks
+`low` for 32 bits, which multiplies as B32 and leaves out the mask. Callers start from `exact`, or from `given` where
+the type is fixed. Both raise Untranslatable if the language cannot compute the value.
 """
 
 import math
@@ -33,6 +37,7 @@ _LEVELS = {"*": 4, "/": 4, "%": 4, "+": 3, "-": 3, "&&": 1, "||": 1, "and": 1, "
     "< <= > >= == != === !== ~=".split(), 2
 )
 _COMPARISON_LEVEL = _LEVELS["<"]
+_INNERMOST_BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 MIN_HEXADECIMAL = 255  # Smaller numbers read better in decimal, even as masks.
 
 
@@ -50,9 +55,9 @@ class Code(NamedTuple):
         if not spec:
             return self.text
         # Strip strings and brackets, from the innermost out. A space in what is left is that of an operator.
-        outside, stripped = re.sub('"[^"]*"', "", self.text), 1
-        while stripped:
-            outside, stripped = re.subn(r"\([^()]*\)|\[[^\[\]]*\]", "", outside)
+        outside = re.sub('"[^"]*"', "", self.text)
+        while _INNERMOST_BRACKETS.search(outside):
+            outside = _INNERMOST_BRACKETS.sub("", outside)
         return f"({self.text})" if " " in outside or self.text.startswith("-") else self.text
 
 
@@ -116,6 +121,7 @@ class Lowering:
         return Code(self.language.literal(value, text, type_), type_, value=value)
 
     def cast(self, code: Code, type_: str) -> Code:
+        """Convert code to a type. Nothing checks that the value fits, so the caller must know that from its range."""
         if code.value is not None and code.type[0] != "B" and (code.type, type_) != ("F64", "F32"):
             return self.literal(code.value, type_)
         template = self.language.casts.get((code.type, type_))
@@ -136,7 +142,7 @@ class Lowering:
     def apply(self, op: str, type_: str, operands: list[Code], result: str = "") -> Code:
         """Write an operation on operands of this type. `result` is the type that it gives, if that is another."""
         template = self.language.operations[op, type_]
-        if "{" in template:
+        if "{" in template:  # Otherwise it is an infix operator, whose operands may need parentheses.
             return operands[0] if template == "{0}" else Code(template.format(*operands), result or type_)
         level, texts = _LEVELS.get(template, 0), []
         for place, code in enumerate(operands):
@@ -249,7 +255,10 @@ class Lowering:
         return self.cast(self.exact(x), "U64" if self.language.big_counts and type_.endswith("64") else "I32")
 
     def low(self, x: Expression, bits: int, width: int = 64) -> Code:
-        """Write an expression as B32 or B64, correct in its low `bits` bits, and in all of them if its range fits."""
+        """Write an expression as B32 or B64, as `width` says.
+
+        The low `bits` bits are right, where `bits` is at most `width`. If the range of x fits the width, all are.
+        """
         type_, (op, args) = f"B{width}", _turned(x)
         if x.is_const:
             return self.literal(x.detail, type_)
@@ -281,7 +290,7 @@ class Lowering:
 
 
 def _has_mask(args: Sequence[Expression], bits: int) -> bool:
-    """Whether one of the operands is a constant of at most so many bits."""
+    """Whether one of the operands is a constant of at most `bits` bits."""
     return any(arg.is_const and 0 <= arg.detail < 2**bits for arg in args)
 
 
@@ -298,7 +307,7 @@ def _width(type_: str) -> int:
 def _turned(x: Expression) -> tuple[str, tuple[Expression, ...]]:
     """Return the operation and operands as a person would write them: `x > 0` for `0 < x`, `x - 1` for `x + -1`."""
     if x.op in ("lt", "le") and x.args[0].is_const:
-        return x.op.replace("l", "g"), x.args[::-1]
+        return "gt" if x.op == "lt" else "ge", x.args[::-1]
     if x.op == "add" and x.args[1].is_const and x.args[1].detail < 0:
         return "sub", (x.args[0], const(-x.args[1].detail))
     return x.op, x.args

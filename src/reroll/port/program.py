@@ -109,6 +109,9 @@ class Variable:
 class Expression:
     """A value of the kind "int", "float" or "bool", which lies from `lo` to `hi`.
 
+    Equality ignores the range, so an expression can be the key under which a narrower range of it is noted.
+    A new operation needs a range in `reading.building`, a meaning for `dry_run`, and a row in each of `languages`.
+
     `ir.ops.MEANING` defines the arithmetic operations. These are the others:
 
         op          args        detail      value

@@ -12,6 +12,12 @@ circuits. That matters because operands draw. A form that is not recognised is l
 
 Each rule fills in a template of Python source, whose names in capitals are holes (see `templates`).
 A temporary variable gets primes after its name, as in `total'`, so that it cannot clash with a name of the user's.
+
+A rule must keep to these:
+
+- A piece is copied into each hole of its name, and so runs once for each. Pass one that may draw through `saved`.
+- A rule's output is not rewritten again, so it must be in the subset. Call `for_loop`, `power` and the like for that.
+- Kinds are not known yet. A template may test them with `isinstance`, which the reader settles while porting.
 """
 
 import ast
@@ -88,7 +94,11 @@ _Scoring = Callable[[ast.expr], ast.expr]  # From the syntax of an item, makes t
 
 
 class _Indexed(NamedTuple):
-    """An iterable that is read by index. Once `setup` has run, it has `length` items, and `item` reads item INDEX."""
+    """An iterable that is read by index. Once `setup` has run, it has `length` items, and `item` reads item INDEX.
+
+    For `reversed(xs)`, `setup` saves xs and its count, and `item` is `xs[count - 1 - INDEX]`. The user of `item` fills
+    INDEX_HOLE. The `length` of an empty range may be negative.
+    """
 
     setup: list[ast.stmt]
     length: ast.expr
@@ -132,6 +142,7 @@ class _Rewriter(ast.NodeTransformer):
         return name if function is not None and getattr(builtins, name, None) is function else ""
 
     def visit(self, node: ast.AST) -> ast.AST | list[ast.stmt]:
+        """Rewrite a node. A block remembers what the user wrote, so that messages can quote it."""
         original = copy.deepcopy(node) if isinstance(node, ast.Call | ast.ListComp | ast.Compare) else None
         result: ast.AST | list[ast.stmt] = super().visit(node)
         if isinstance(result, Block):
@@ -570,7 +581,10 @@ class _Rewriter(ast.NodeTransformer):
         return block_of(setup, test)
 
     def membership(self, sought: ast.expr, container: ast.expr) -> Block:
-        """Rewrite `sought in container`, where `sought` has been saved. `not not` lets the reader write one test."""
+        """Rewrite `sought in container`, where `sought` has been saved.
+
+        Under `not not`, the reader writes `or` as `||`. Bare, it would store each operand as a possible value.
+        """
         setup: list[ast.stmt] = []
         match container:
             case ast.Tuple(items) | ast.List(items) | ast.Set(items) if not any(

@@ -17,7 +17,7 @@ Match = Callable[[str, tuple[object, ...]], Function | None]
 def self_test_of(cases: Iterable[Case], writer: Writer, match: Match, class_name: str) -> str:
     """Return the self-test's text. `match` finds the port's function for a call, and a case ends where none fits."""
     test, forms = _SelfTest(writer), writer.forms
-    writer.owner = forms.get("test owner", "rng.")
+    writer.owner = forms.get("test owner", "rng.")  # This is never undone, so the port's functions must be written.
     for case in cases:
         if not (seeding := match("seed", (case.seed,))):
             continue

@@ -138,6 +138,7 @@ class SourceFile:
     def text(self, left_out: dict[str, str], cases: Iterable[checking.Case] | None) -> str:
         """Return the whole file, with a self-test if there are cases."""
         writer, language = self._writer, self.language
+        # The test comes first, because the file has only those helpers and fields that some text has used.
         test = "" if cases is None else self_test_of(cases, writer, self._match, self._class_name)
         optional_starts = [writer.form("optional start", field) for field in writer.fields if field.is_optional]
         seed = self.functions[self._seeding].parameters[0]

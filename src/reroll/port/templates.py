@@ -1,7 +1,8 @@
 """Tools for making syntax trees from templates of Python source.
 
 In a template, a name in capitals is a hole for a piece of syntax. So `expression_from("A + 1", A=x)` is the tree of a
-sum whose left operand is a copy of the tree `x`.
+sum whose left operand is a copy of the tree `x`. A hole that is given no piece silently stays a plain name.
+Statements are not copied, so a hole for them should appear only once.
 """
 
 import ast

@@ -61,7 +61,11 @@ class Names:
 
 
 class Writer(Lowering):
-    """Writes each function and table at its first use, so callees come first."""
+    """Writes each function and table at its first use, so callees come first.
+
+    A function is written only once, so its ranges must be final. Set `public_name`, its entry in `names` and
+    `narrow_results` for all the public functions before the first `write`, since they may call each other.
+    """
 
     def __init__(self, language: Language, hexadecimal: set[int]) -> None:
         super().__init__(language, hexadecimal)
@@ -115,6 +119,7 @@ class Writer(Lowering):
         self.tables.append(self.form("table", table, values=values))
 
     def leaf(self, x: Expression, form: str = "element") -> Code:
+        """Write a variable, an element or a call. `form` is "changed element" for the target of an assignment."""
         if x.op == "call":
             return self.call(x.detail, x.args)
         if x.op == "item_count":
@@ -159,7 +164,9 @@ class Writer(Lowering):
 
 def _parameters(function: Function) -> list[Variable]:
     """Return the function's parameters, and the array for its result if it returns several numbers."""
-    return function.parameters + [each for each in [function.result] if each and each.length is not None]
+    if function.result and function.result.length is not None:
+        return [*function.parameters, function.result]
+    return function.parameters
 
 
 def _used(block: list[Statement]) -> list[Variable]:
@@ -184,18 +191,22 @@ def _pruned(body: list[Statement]) -> list[Statement]:
     body = _without_unread(body, set())
     while True:
         used = _used(body)
-        set_only = [each.args[0].detail for each in each_statement(body) if each.op in ("assign", "declare")]
-        unread = {each for each in set_only if each.role == "local" and used.count(each) == set_only.count(each)}
+        targets = [each.args[0].detail for each in each_statement(body) if each.op in ("assign", "declare")]
+        # A variable is unread if each of its uses is as a target.
+        unread = {each for each in targets if each.role == "local" and used.count(each) == targets.count(each)}
         if not unread:
             return body[:-1] if body[-1:] == [Statement("return")] else body
         body = _without_unread(body, unread)
 
 
 class _FunctionWriter:
+    """Writes one function. Call `lines` once, since writing uses up names and notes what has been declared."""
+
     def __init__(self, writer: Writer, function: Function) -> None:
         self.writer, self.function, self.forms = writer, function, writer.forms
         self.body = plain_loops.fitted(_pruned(function.body), writer.language)
         self.used, self.declared = _used(self.body), set(_parameters(function))
+        # A local variable must not hide a table, whose name is in capitals.
         self.names = Names(writer.reserved | {name for name in writer.members.taken if name.isupper()})
         if function.takes_list:
             self.names.taken |= _LIST_NAMES
@@ -305,13 +316,12 @@ class _FunctionWriter:
                 self.declared.add(variable)
                 target = statement.args[0] if statement.op == "assign" else None
                 if target and target.op == "variable" and target.detail is variable:
-                    statement = statement._replace(detail=True)
+                    statement = statement._replace(detail=True)  # The assignment itself declares the variable.
                 elif variable.length is not None:
                     lines.append(writer.form("array", variable))
                 else:
-                    lines.append(
-                        self._line(f"{writer.form('local', variable)} = {writer.literal(0, writer.type_of(variable))}")
-                    )
+                    zero = writer.literal(0, writer.type_of(variable))
+                    lines.append(self._line(f"{writer.form('local', variable)} = {zero}"))
             lines += self._statement(statement)
         return lines
 
@@ -328,7 +338,8 @@ class _FunctionWriter:
         return f"{target} = {value}"
 
     def _statement(self, statement: Statement) -> Iterator[str]:
-        writer, (op, args, blocks, detail) = self.writer, statement
+        writer = self.writer
+        op, args, blocks, detail = statement
         if op == "assign":
             yield self._line(self._assignment(args[0], args[1], declares=bool(detail)))
         elif op == "do" and args[0].op == "call":
@@ -352,8 +363,8 @@ class _FunctionWriter:
             yield from (*self._inside(self._block(blocks[0])), *self._end())
         elif op == "for":
             yield from self._for(statement)
-        elif op != "declare":
-            yield self._line(op)
+        elif op != "declare":  # `_block` has declared the array.
+            yield self._line(op)  # It is "break" or "continue".
 
     def _returned(self, op: str, args: tuple[Expression, ...]) -> str:
         """Return the text that follows `return`."""
@@ -362,7 +373,7 @@ class _FunctionWriter:
             return writer.forms["item"].format(index=writer.given(args[0], "I32"))
         if op == "return picked":
             return writer.leaf(args[0]).text
-        if op != "return":
+        if op != "return":  # It is "return zero" or "return none".
             return writer.forms[op.removeprefix("return ")]
         if not (args and result):
             return self._returned_list()
@@ -395,7 +406,8 @@ class _FunctionWriter:
 
     def _stepping_head(self, loop: Statement) -> str:
         """Write the head of a `for` in C's style."""
-        writer, (counter, start, test), stride = self.writer, loop.args, loop.detail
+        writer, stride = self.writer, loop.detail
+        counter, start, test = loop.args
         name, type_ = writer.names[counter.detail], writer.type_of(counter.detail)
         sign = "+" if stride > 0 else "-"
         step = f"{name}{sign * 2}" if abs(stride) == 1 else f"{name} {sign}= {writer.literal(abs(stride), type_)}"
@@ -404,8 +416,10 @@ class _FunctionWriter:
 
     def _counting_head(self, loop: Statement) -> str:
         """Write the head of a `for` that only counts, as those of Lua and GDScript do."""
-        writer, (counter, start, _), stride = self.writer, loop.args, loop.detail
+        writer, stride = self.writer, loop.detail
+        counter, start, _ = loop.args
         stop = plain_loops.stop_of(loop)
         last = arithmetic("add", stop, const(-1 if stride > 0 else 1))
         ends = {name: writer.given(x, "I53") for name, x in (("start", start), ("stop", stop), ("last", last))}
-        return self.forms["for"].format(name=writer.names[counter.detail], step=f", {stride}" * (stride != 1), **ends)
+        step = "" if stride == 1 else f", {stride}"
+        return self.forms["for"].format(name=writer.names[counter.detail], step=step, **ends)

@@ -36,7 +36,9 @@ def lifted(value: object) -> object:
 def read(variable: Variable, *index: Expression) -> Expression:
     """Return the expression that reads a variable, a whole array, or the array's element at an index."""
     held = variable.like or variable
-    op = "load" if index else "variable" if variable.length is None else "array"
+    op = "variable" if variable.length is None else "array"
+    if index:
+        op = "load"
     return Expression(op, index, variable, held.kind, *(held.range or (0, 0)))
 
 
@@ -98,9 +100,10 @@ def negated(test: Expression) -> Expression:
 
 def joined(op: str, a: Expression, b: Expression) -> Expression:
     """Return `a and b` if op is "all", or `a or b` if it is "any"."""
+    neutral = op == "all"  # True changes no `and`, and False no `or`.
     if a.is_const:
-        return b if a.detail == (op == "all") else a
-    if b.is_const and b.detail == (op == "all"):
+        return b if a.detail == neutral else a
+    if b.is_const and b.detail == neutral:  # Any other constant b settles the answer, but a may still draw.
         return a
     return Expression(op, (a, b), None, "bool", False, True)
 
@@ -191,6 +194,7 @@ def make(op: str, *args: Expression) -> Expression:
 
 
 def _range(op: str, kind: Kind, args: tuple[Expression, ...]) -> ops.Range:
+    """Return the range of an operation's result. That of a test runs from "is sure to hold" to "may hold"."""
     a, b = args[0], args[-1]
     if op in _COMPARISONS and a.kind == "int":
         if op in ("lt", "le"):

@@ -129,7 +129,8 @@ class CallerList(Statements):
 
     def _give(self, what: Literal["item", "list"], op: str, *args: Expression) -> None:
         """Emit a return of an item or of the list, and note which of the two the function gives."""
-        function, self.has_returned = self.function, True
+        function = self.function
+        self.has_returned = True
         if not function.gives:
             function.gives, function.result = what, None
             self.translation.read_again()  # An earlier `return 0` was taken for a number.

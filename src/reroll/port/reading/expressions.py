@@ -208,7 +208,7 @@ class Expressions(BuiltIns):
         return self.sliced(sequence, Slice(start, stop, self.constant(step)))
 
     def _as_index(self, value: object) -> Expression:
-        """Return the value as a whole number that can be emitted twice, since it no longer draws."""
+        """Return the value as a whole number. If it draws, it is stored first, so that it can be emitted twice."""
         index = as_int(self.number(value))
         if index.kind == "float":
             raise Untranslatable("it uses a real as an index")
@@ -374,6 +374,7 @@ class Expressions(BuiltIns):
 
     def result_of(self, callee: Function, passed: tuple[Expression, ...]) -> object:
         """Return the value of a call. One that returns a list or nothing is emitted as a statement."""
+        # A Statement holds only Expressions, so a call that gives no number poses as a bool, which is never read.
         result = callee.result
         if result and result.length is not None:
             array = self.new_array(callee.source.__name__.strip("_"), result.length)

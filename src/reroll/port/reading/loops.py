@@ -101,17 +101,21 @@ class Reader(CallerList):
     def _settle(self, one_round: Callable[[], bool], rounds: int = ENDLESS, sums: Iterable[str] = ()) -> _Reading:
         """Read a body until what is known at its head holds for every round, and return the last reading.
 
-        `one_round` reads the body and returns whether its end is reached. `sums` names the loop's accumulators.
+        `one_round` reads the body and returns whether its end is reached. `rounds` must be at least the true number
+        of rounds. `sums` names the loop's accumulators. The caller emits the loop, and sets `known` with `_leave`.
         """
-        head, is_followed = self.known.copy(), rounds <= MAX_FOLLOWED_ROUNDS
+        head = self.known.copy()
+        is_followed = rounds <= MAX_FOLLOWED_ROUNDS  # Reading n covers the first n rounds, so no widening is needed.
         for count in range(1, MAX_READINGS):
             reading = self._read_round(head, one_round)
+            # If the body gives a name a wider kind, convert that name before the loop, and start again.
             for path in (reading.end, *reading.breaks):
                 if promotions := self.promotions(head, path):
                     self.block += promotions
                     return self._settle(one_round, rounds, sums)
             # The sums are held at their first values until all else has settled, which shows their growth in a round.
-            following, totals = reading.head.copy(), _whole_variables(head, sums) if rounds < ENDLESS else []
+            following = reading.head.copy()  # The head for the next reading.
+            totals = _whole_variables(head, sums) if rounds < ENDLESS else []
             totals = [total for total in totals if reading.end and total in reading.end.ranges]
             following.ranges |= {total: head.ranges[total] for total in totals}
             if following == head or (is_followed and count == rounds):
@@ -217,6 +221,7 @@ class Reader(CallerList):
         return self._counted_loop(node, source, counting)
 
     def _counted_loop(self, node: ast.For, source: object, counting: _Counting) -> bool:
+        """Emit a `for`, and return whether the statement after it can be reached. The stop must not change in it."""
         start, stop, stride = counting
         is_fixed = start.is_const and stop.is_const
         first_lengths = self._prepare_appends(node, is_fixed)
@@ -235,7 +240,7 @@ class Reader(CallerList):
             if name == "_" or name in assigned_in(*node.body):
                 self.bind(node.target, index if source is None else self.element(source, index))
             else:
-                self.known.names[name] = index
+                self.known.names[name] = index  # The body never assigns the name, so the counter itself will do.
             return self.run(node.body)
 
         reading = self._settle(one_round, counting.most_rounds, _accumulators(node))

@@ -48,7 +48,9 @@ class Known:
         a, b = map(self.sharpened, test.args)
         if test.op == "ne":
             if b.is_const:  # This says something only if b is at an end of a's range.
-                self.ranges[a] = narrowed(a, a.lo + (a.lo == b.lo), a.hi - (a.hi == b.lo)).range
+                lo = a.lo + 1 if a.lo == b.lo else a.lo
+                hi = a.hi - 1 if a.hi == b.lo else a.hi
+                self.ranges[a] = narrowed(a, lo, hi).range
             return
         gap = 1 if test.op == "lt" else 0
         if a.op == "mul" and a.args[0] == a.args[1] and b.hi >= 0:  # A bound on a square bounds its root.
@@ -112,7 +114,11 @@ class Scope:
 
     @contextmanager
     def aside(self, known: Known, test: Expression | None = None) -> Iterator[list[Statement]]:
-        """Emit into a new block, which starts from these facts and a true test. The caller sets `known` afterwards."""
+        """Emit into a new block, which starts from these facts and a true test.
+
+        On leaving, `self.known` still holds the facts at the new block's end. The caller must restore or merge them,
+        and must itself put the block into a statement.
+        """
         outer, self.block = self.block, []
         self.known = known.copy()
         if test:
@@ -152,10 +158,12 @@ class Scope:
         expression. So an operand is stored in a variable, right where it was evaluated, if a later one could change it
         or could see its effects.
         """
-        values, ends = [], []
+        values, ends = [], []  # `ends` has the length of the block after each operand.
         for step in steps:
             values.append(step())
             ends.append(len(self.block))
+        # Go from the last operand to the first, so that inserting statements leaves the earlier `ends` right.
+        # The flags say whether anything after this operand changes memory, and whether anything may look at it.
         is_later_acting = is_later_reading = False
         for number in reversed(range(len(values))):
             value, later = values[number], self.block[ends[number] :]

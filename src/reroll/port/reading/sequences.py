@@ -84,6 +84,7 @@ def columns_of(table: object) -> list[tuple[object, ...]]:
 
 class Sequences(Scope):
     def frozen(self, value: object) -> object:
+        """Copy what a new sequence refers to, so that later stores cannot change it. A stored list stays shared."""
         if not isinstance(value, Items):
             return value
         parts: list[object] = []
@@ -95,6 +96,7 @@ class Sequences(Scope):
         return Items(tuple(parts), value.is_list)
 
     def length(self, value: object) -> Expression:
+        """Return `len(value)` at this point. For a local array that may be less than its room, `Variable.length`."""
         if type(value) in (tuple, list) and isinstance(value, Sequence):
             return const(len(value))
         if not isinstance(value, Variable):
@@ -199,7 +201,7 @@ class Sequences(Scope):
         return Items(tuple(self.singles(value)[bounds]), True)
 
     def element(self, value: object, index: Expression) -> object:
-        """Return `value[index]`. The index must not draw."""
+        """Return `value[index]`. The index must not draw, and must be known to be inside, as after `index_into`."""
         if index.is_const and not isinstance(value, Variable):
             values = self.singles(value) if isinstance(value, Items) else value
             if isinstance(values, Sequence | dict):
@@ -244,9 +246,7 @@ class Sequences(Scope):
         return self.element([table.get(each, table[keys[0]]) for each in span], place)
 
     def array(self, value: object, name: str) -> Variable:
-        """Return the sequence as an array. A new sequence is stored under this name, and a constant one becomes a
-        table.
-        """
+        """Return the sequence as an array. A new one is stored under this name, and a constant one becomes a table."""
         if isinstance(value, Variable):
             return value
         if not isinstance(value, Items):
@@ -273,7 +273,7 @@ class Sequences(Scope):
             raise Untranslatable("it changes a list that is not part of the state")
         if variable.role != "field":
             value = self._as_tally(variable, as_int(value))
-            self.translation.hold(variable, value)
+            self.translation.grow(variable, value)
         elif variable.kind == "int" and not value.within(*variable.range):
             if value.kind == "float":
                 raise Untranslatable(f"it keeps a real in `{variable.name}`")
@@ -300,6 +300,7 @@ class Sequences(Scope):
         return narrowed(value, *_TALLIES)
 
     def append(self, array: Variable, value: Expression) -> None:
+        """Emit `array.append(value)`. Before a loop that appends, `loops` must have arranged for the list's length."""
         # The caller of a helper would not learn the new length of a list that it had passed.
         if array.role in ("field", "table") or array in self.function.parameters:
             raise Untranslatable(f"it changes the length of `{array.name.rstrip(PRIME)}`")

@@ -25,7 +25,7 @@ class Statements(Expressions):
         goes_on = self.run(rewritten(function.source))
         if goes_on and (function.result or function.gives == "item"):
             raise Untranslatable("it returns a value only sometimes")
-        if not goes_on and not self.has_returned:
+        if not goes_on and not self.has_returned:  # If it ends in a `fail`, that one's message is the reason.
             raise Untranslatable(self.block[-1].detail or "it never returns")
         function.body = self.block
 
@@ -203,6 +203,7 @@ class Statements(Expressions):
                 goes_on = self.run(nodes)
             ends.append(self.known if goes_on else None)
             blocks.append(block)
+        # `merged` drops a name whose kind differs between the branches, so each branch first widens its own.
         for side, other in ((0, 1), (1, 0)):
             if end := ends[side]:
                 blocks[side] += self.promotions(end, ends[other])
@@ -247,7 +248,8 @@ class Statements(Expressions):
 
     def give(self, value: object) -> None:
         """Emit the return of a value. A sequence is copied into the array that the caller passed for it."""
-        function, self.has_returned = self.function, True
+        function = self.function
+        self.has_returned = True
         if value is None:
             self.emit("return")
             return
@@ -259,7 +261,7 @@ class Statements(Expressions):
         if (result.length is None) != (length is None):
             raise Untranslatable("it returns a list only sometimes")
         if isinstance(value, Expression):
-            self.translation.hold(result, value)
+            self.translation.grow(result, value)
             result.values.append(value)
             if result.kind != "bool":
                 value = as_float(value) if result.kind == "float" else as_int(value)
@@ -272,7 +274,8 @@ class Statements(Expressions):
         if isinstance(value, Variable) and value.role == "field":
             raise Untranslatable("it returns a list of the state's")
         function, length = self.function, self.length(value)
-        if not function.result_length and not length.lo == length.hi == result.length:
+        always_fills_result = length.lo == length.hi == result.length
+        if not function.result_length and not always_fills_result:
             function.result_length = Variable("out_length", "int", "result", length=1)
             function.parameters.append(function.result_length)
             self.translation.read_again()

@@ -1,7 +1,8 @@
 """Reads all the functions of one port.
 
 A helper's parameter must hold whatever any caller passes, and a caller needs the range of the helper's result. So
-all the functions are read again and again, until no range grows.
+all the functions are read again and again, until no range grows. To read a function is to translate its Python into
+statements of the program. The imported `read(variable)` is unrelated: it makes the expression that loads a variable.
 """
 
 import inspect
@@ -42,6 +43,11 @@ class Request(NamedTuple):
 
 
 class Translation:
+    """What the functions of one port share: the state's fields, the tables, and each function as read so far.
+
+    Call `functions_for` once. The other methods are for the `Reader`s that it starts.
+    """
+
     def __init__(self, engine: type[Engine]) -> None:
         self.engine, self.sample = engine, any_generator(engine)
         self.fields: dict[str, Variable] = {}
@@ -50,27 +56,28 @@ class Translation:
         for name in engine.extras:
             self.fields[name] = Variable(name, "float", "field", ANY_FLOAT, is_optional=True)
         self.lambdas: dict[CodeType, FunctionType] = {}
-        self._functions: dict[Hashable, Function] = {}  # By source and sorts of arguments.
+        self._functions: dict[Hashable, Function] = {}  # By source, and the `_sharing_key` of each argument.
         self._tables: dict[Hashable, Variable] = {}
         self._table_names: dict[int, str] = {}  # By the `id` of the Python object.
-        self._read: set[Function] = set()  # Those that are up to date in this pass.
-        self._reading: set[FunctionType] = set()  # The calls in progress.
-        self._has_grown = False
+        self._up_to_date: set[Function] = set()  # Read in this pass, since their parameters last grew.
+        self._in_progress: set[FunctionType] = set()  # Being read now, so a call of one is recursion.
+        self._needs_another_pass = False
 
     def functions_for(self, requests: list[Request]) -> list[Function]:
+        """Return a function for each request, in order, with final ranges. Raise Untranslatable if any one fails."""
         for _ in range(MAX_PASSES):
-            self._has_grown, self._read = False, set()
+            self._needs_another_pass, self._up_to_date = False, set()
             try:
                 functions = [self.called(*request)[0] for request in requests]
             except Unsupported as error:
                 raise Untranslatable(f"it uses {error}") from None
-            if not self._has_grown:
+            if not self._needs_another_pass:
                 return functions
         raise Untranslatable("its numbers keep growing")
 
     def read_again(self) -> None:
         """Ask for another pass, because something that this pass assumed has changed."""
-        self._has_grown = True
+        self._needs_another_pass = True
 
     def called(
         self, source: FunctionType, given: Mapping[str, object], is_checked: bool = False
@@ -78,12 +85,12 @@ class Translation:
         """Return the function for these arguments, read if need be, and the expressions that a call passes to it."""
         signature = inspect.signature(source).parameters
         starred = [name for name, each in signature.items() if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
-        if source in self._reading:
+        if source in self._in_progress:
             raise Untranslatable("it calls itself")
         if any(given.get(name) is not CALLER_LIST for name in starred):
             raise Untranslatable("it calls a function that takes any number of values")
         arguments = {name: lifted(given[name]) for name in signature if name in given}
-        key = source, *((name, _sort_of(value)) for name, value in arguments.items())
+        key = source, *((name, _sharing_key(value)) for name, value in arguments.items())
         if key not in self._functions:
             defaults = {name: each.default for name, each in signature.items()}
             self._functions[key] = _declared(source, defaults, arguments)
@@ -91,11 +98,11 @@ class Translation:
         function.is_checked |= is_checked
         function.is_variadic = bool(starred)
         passed = self._pass_arguments(function, arguments)
-        if function not in self._read:
-            self._reading.add(source)
+        if function not in self._up_to_date:
+            self._in_progress.add(source)
             Reader(self, function).read_function()
-            self._reading.remove(source)
-            self._read.add(function)
+            self._in_progress.remove(source)
+            self._up_to_date.add(function)
         return function, passed
 
     def _pass_arguments(self, function: Function, arguments: Mapping[str, object]) -> tuple[Expression, ...]:
@@ -104,24 +111,33 @@ class Translation:
         for name, value in arguments.items():
             parameter = function.arguments[name]
             if isinstance(value, ListArgument) and isinstance(parameter, ListArgument):
-                if value.array in function.parameters:
+                # A helper is read anew for each array, so the caller's own Variable is also the helper's parameter.
+                if value.array in function.parameters:  # A field or a table is not passed.
                     passed.append(read(value.array))
-                parameter, value = parameter.length, value.length
-            if isinstance(value, Expression) and isinstance(parameter, Variable):
-                passed.append(value)
-                # Only the arguments count as growth, and not what the function itself assigns to its parameter.
-                parameter.range = parameter.given
-                if self.hold(parameter, value):
-                    self._read.discard(function)
-                parameter.given = parameter.range
-                for assigned in parameter.values:
-                    parameter.hold(assigned.range)
+                passed += self._pass_number(function, parameter.length, value.length)
+            else:
+                passed += self._pass_number(function, parameter, value)
         return tuple(passed)
 
-    def hold(self, variable: Variable, value: Expression) -> bool:
+    def _pass_number(self, function: Function, parameter: object, value: object) -> list[Expression]:
+        """Grow one parameter to hold its argument, and return [argument]. Return [] if it is not a number."""
+        if not (isinstance(value, Expression) and isinstance(parameter, Variable)):
+            return []
+        # `given` covers the arguments, and `range` also what the function assigns to its parameter. Only growth of
+        # `given` calls for another pass, so `range` is cut back to it for `grow`, and is then built up again.
+        parameter.range = parameter.given
+        if self.grow(parameter, value):
+            self._up_to_date.discard(function)
+        parameter.given = parameter.range
+        for assigned in parameter.values:
+            parameter.hold(assigned.range)
+        return [value]
+
+    def grow(self, variable: Variable, value: Expression) -> bool:
         """Grow a parameter, a result or an array to hold the value, and return whether it had to grow.
 
         These outlive a pass, so their growth calls for another one. They also change their kind to fit the value.
+        A local number is made anew in each pass, and needs only `Variable.hold`.
         """
         before = variable.range
         if "float" in (value.kind, variable.kind) and value.kind != variable.kind:
@@ -129,15 +145,17 @@ class Translation:
             if any(type(bound) is int and abs(bound) > EXACT[1] for bound in bounds):
                 raise Untranslatable("it mixes reals with whole numbers of over 53 bits")
             variable.kind, value = "float", as_float(value)
-            variable.range = before and (float(before[0]), float(before[1]))
+            if before:
+                variable.range = float(before[0]), float(before[1])
         elif value.kind != variable.kind:
             variable.kind, value = "int", as_int(value)
-            variable.range = before and (int(before[0]), int(before[1]))
+            if before:
+                variable.range = int(before[0]), int(before[1])
         variable.hold(value.range)
         if repr(variable.range) == repr(before):  # Unlike `==`, this tells 1 from 1.0 and from True.
             return False
         variable.growths += 1
-        self._has_grown = True
+        self._needs_another_pass = True
         if variable.growths > GROWTHS_BEFORE_WIDENING and before and variable.range:
             variable.range = widened(before, variable.range)
         return True
@@ -149,7 +167,8 @@ class Translation:
     def table(self, values: Sequence[object]) -> Variable:
         """Return the constant table that holds these numbers. Equal tables are written once."""
         numbers = tuple(value for value in values[: MAX_ITEMS + 1] if isinstance(value, int | float))
-        if not 0 < len(numbers) == len(values) <= MAX_ITEMS:
+        are_all_numbers = len(numbers) == len(values)
+        if not (are_all_numbers and 1 <= len(numbers) <= MAX_ITEMS):
             raise Untranslatable(f"it has a table that is not 1 to {MAX_ITEMS:,} numbers")
         if not any(isinstance(number, float) for number in numbers):
             numbers = tuple(map(int, numbers))  # This makes bools into 0 and 1.
@@ -162,7 +181,7 @@ class Translation:
         return self._tables.setdefault((kind, numbers), table)
 
 
-def _sort_of(argument: object) -> Hashable:
+def _sharing_key(argument: object) -> Hashable:
     """Return what two arguments must have in common for their calls to share one function of the port."""
     if isinstance(argument, Method):
         if argument.owner is not GENERATOR:
