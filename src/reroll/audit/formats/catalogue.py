@@ -1,6 +1,10 @@
 """The table of formats, and the choice among them, which does not depend on their order.
 
 To add one, write its detector and its parser, list it here, and put a sample in tests/audit/cases/formats.
+
+Every format whose `fits` holds is read. If none does, every one whose `may_fit` holds is. Unless they all give the same
+rolls, the user is asked, so a detector that claims too much makes other formats' logs fail. Some `may_fit` must always
+hold, and that of `table` is the opposite of that of `results`. The formats share one Source, and must not change it.
 """
 
 from collections.abc import Callable

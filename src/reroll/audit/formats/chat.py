@@ -52,7 +52,7 @@ _BROKEN_ROLL = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_JOINS_LINE_ABOVE = "\0"  # a passing mark, which no text file has
+_JOINS_LINE_ABOVE = "\0"  # a temporary mark inside `_lines`. No text file has this character
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
@@ -115,6 +115,7 @@ def of_rows(log: RollLog, rows: Iterable[tuple[int, str, str]]) -> RollLog:
 
 
 def _of_lines(log: RollLog, lines: Iterable[tuple[int, str, str]]) -> RollLog:
+    """Read lines into the log. Each has its place, its author ("" if only its text can tell) and its text."""
     numbered: dict[str, list[_Numbered]] = defaultdict(list)
     said = list(_heard(lines, numbered))
     _read_alike(said)
@@ -240,7 +241,8 @@ def _may_be_one_of_two(throw: Throw) -> bool:
 
 def _of_one_sort(log: RollLog, throws: list[tuple[_Said, Throw]]) -> list[tuple[_Said, Throw]]:
     """Keep the rolls that name their dice, or those that do not, whichever are more. Account for the others."""
-    named, bare = ([pair for pair in throws if bool(pair[1].dice) == has_dice] for has_dice in (True, False))
+    named = [(each, throw) for each, throw in throws if throw.dice]
+    bare = [(each, throw) for each, throw in throws if not throw.dice]
     fewer, more = sorted((bare, named), key=lambda pairs: sum(len(throw.results) for _, throw in pairs))
     judged = {each.player for each, _ in more}
     what = "rolls that do not name their dice" if fewer is bare else "rolls that name their dice, as most do not"

@@ -38,7 +38,10 @@ class Entry(NamedTuple):
 
 
 def entries_in(sheet: Sheet, indexes: list[int], log: RollLog) -> Iterator[Entry]:
-    """Yield the rows that have rolls in these columns. The others are accounted for in the log, or refused."""
+    """Yield the rows that have rolls in these columns. The others are accounted for in the log, or refused.
+
+    Read it to its end, since blank rows are accounted for only then. The caller adds the rolls to the log.
+    """
     table, lines = sheet.table, array("I")
     has_blanks = is_ragged = False  # ragged rows have a roll in some of the columns, and not in all
     unknown = ("",) if _has_fate_dice(sheet, indexes) else UNKNOWN
@@ -86,11 +89,12 @@ def _account_for_blanks(sheet: Sheet, indexes: list[int], lines: "array[int]", l
     for row in sheet.table.rows():
         if not _is_blank(row, indexes) or (is_fate and cell_of(row, indexes[0])):
             continue
+        is_a_dash = bool(cell_of(row, indexes[0]))
         if any(at not in sheet.cells and NUMBER.fullmatch(cell) for at, cell in enumerate(row.cells)):
             log.leave_out(UNREADABLE, row.line, row.text)  # its roll may stand in the wrong column
         elif any(cell_of(row, at).casefold() == label for at, label in other_kinds):
             log.leave_out(_OTHER_KIND, row.line, row.text)
-        elif (is_a_dash := bool(cell_of(row, indexes[0]))) or row.line < last:
+        elif is_a_dash or row.line < last:
             log.leave_out(BLANK, row.line, row.text, player=player_of(row, sheet.player))
             holes += 1
             if not first_empty and not is_a_dash:
@@ -131,7 +135,7 @@ def _highest(cells: list[str]) -> float:
 def _repeats_a_die(entries: list[Entry], index: int) -> bool:
     """Whether a column only says which of each row's dice was dropped. Other dice would often differ from them all."""
     faces = [(face, entry.cells) for entry in entries for face in _faces_in(cell_of(entry.row, index))]
-    repeats = [bool(cells[1:]) and face in cells for face, cells in faces if face.isdecimal()]
+    repeats = [len(cells) > 1 and face in cells for face, cells in faces if face.isdecimal()]
     return sum(repeats) > NEARLY_ALL * len(repeats)
 
 
@@ -167,6 +171,7 @@ def with_dropped_dice(
     listed, passed_over = list(entries), [sheet.player, *taken]
     marks = list(marks_of(sheet, (entry.row for entry in listed), passed_over))
     highest = max((_highest(entry.cells) for entry in listed), default=0)
+    # A column headed "Dropped" has faces, and no mere yes or no, if its numbers reach about as high as the rolls.
     others = [
         index
         for index in sheet.headed("dropped")
@@ -176,7 +181,7 @@ def with_dropped_dice(
     # Those columns have the faces of dropped dice, which join their row's roll. Then the row's mark says nothing more.
     for at, (row, cells, *_) in enumerate(listed):
         beside = [face for index in others for face in _faces_in(cell_of(row, index)) if face not in UNKNOWN]
-        if beside or cells[1:]:
+        if beside or len(cells) > 1:
             listed[at], marks[at] = Entry(row, cells + beside), dropped.UNMARKED
         if beside:
             log.unordered.add(row.line)

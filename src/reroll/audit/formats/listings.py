@@ -64,7 +64,7 @@ class Listing(NamedTuple):
 
     lines: list[Line]
     faces: list[str]
-    counts: dict[int, list[int]]  # by each place that could hold them
+    counts: dict[int, list[int]]  # for each place that could hold the counts, its numbers, parallel to `faces`
     is_told: bool  # its words, its title or its shares say that it is a tally
     others: list[Line]  # the lines that are no part of it
     stray: Row | None = None  # one of the others that may belong to it, or to a second tally
@@ -115,8 +115,8 @@ def _of_run(run: list[Line], lines: list[Line]) -> Listing | None:
     if not counts or len(set(faces)) < len(faces) or not all(cell.lstrip("-").isdecimal() for cell in faces):
         return None
     lead = run[0].shape[0]  # the words before the first number
-    low, *_, high = sorted(map(int, faces))
-    above = lines[: lines.index(run[0])][-1:]
+    low, high = min(map(int, faces)), max(map(int, faces))
+    above = lines[: lines.index(run[0])][-1:]  # the line just above the run, if there is one
     is_titled = any(set().union(*line.shape) & _OF_A_TALLY for line in above)
     is_told = _is_told(run, min(counts), is_titled)
     if not is_told and (face not in in_order or high > MAX_FACES or lead & _BEFORE_A_TRY):
@@ -128,7 +128,7 @@ def _of_run(run: list[Line], lines: list[Line]) -> Listing | None:
 
     def may_belong(line: Line) -> bool:
         """Whether another line could be one more face of this tally, or a line of a second one."""
-        if not line.numbers[face:] or not line.numbers[face].lstrip("-").isdecimal():
+        if len(line.numbers) <= face or not line.numbers[face].lstrip("-").isdecimal():
             return False
         number = int(line.numbers[face])
         is_next = number in (low - 1, high + 1) and len(line.numbers) > 1
@@ -152,6 +152,7 @@ def _of_pairs(items: list[Line], others: list[Line]) -> Listing | None:
         return None
     face = None if pairs[0].gaps[0] else 0  # the place of the faces, or None if they are names
     first = 0 if face is None else 1  # the place of the counts
+    # An item without a sign gives no face, and so fails the test of `len(set(faces))` below.
     signs = [_PAIRED.fullmatch(line.gaps[first]) for line in pairs]
     faces = [sign["name"] if face is None else line.numbers[0] for sign, line in zip(signs, pairs, strict=True) if sign]
     are_names = not any(map(str.isdigit, "".join(faces)))
@@ -167,6 +168,7 @@ def _of_pairs(items: list[Line], others: list[Line]) -> Listing | None:
 
 
 def _places(lines: list[Line]) -> list[list[str]]:
+    """The numbers at each place: "1: 14" and "2: 17" give [["1", "2"], ["14", "17"]]. Each line must have as many."""
     return [list(cells) for cells in zip(*(line.numbers for line in lines), strict=True)]
 
 
@@ -177,6 +179,7 @@ def _counts_among(places: list[list[str]], face: int | None) -> dict[int, list[i
     figures = {figure for each in whole.values() if len(set(each)) > 1 for figure in (sum(each), sum(each) / len(each))}
     whole = {at: counts for at, counts in whole.items() if len(set(counts)) > 1 or counts[0] not in figures}
     # Expected counts may have their shares too. They add up as the true ones do, and so both stay.
+    # Rounding may move a sum by less than 1 for each count.
     totals = [sum(counts) for counts in whole.values() if any(_are_shares(cells, counts) for cells in places)]
     confirmed = {at: each for at, each in whole.items() if any(abs(sum(each) - total) < len(each) for total in totals)}
     return confirmed or whole

@@ -15,7 +15,7 @@ from reroll.errors import RerollError, shorten
 from reroll.typography import plain
 
 NOBODY = "(no name)"
-LONG_LOG = 50  # rolls. In a shorter log a faulty cell is refused: it counts for more, and is soon mended
+LONG_LOG = 50  # With fewer rolls than this, a faulty cell is refused: it counts for more, and is soon mended.
 MIN_TO_TELL_A_DIE = 20  # this many rolls of a d20 all stay below 13 under 1 time in 10,000
 
 
@@ -38,7 +38,7 @@ class Layout(NamedTuple):
 
 
 class Risk(Enum):
-    """What leaving something out can do to the verdict. `audit.doubts` weighs it."""
+    """What leaving something out can do to the verdict. `audit.doubts` weighs it. Each value is shown to the user."""
 
     NONE = "That does not depend on what was rolled."
     OTHER_DICE = "They may be rolls of other dice."  # a fault in the rest stands, and a pass says nothing of them
@@ -98,6 +98,11 @@ class RollLog:
         return f"{label}, {self.unit} {self.lines[index] - offset}"
 
     def add(self, line: int, cells: Sequence[str], dice: Dice | None = None, player: str | None = None) -> None:
+        """Add the rolls of a line, which is numbered from 1.
+
+        Give `dice` in every call on a log or in none, and `player` likewise, or the lists are no longer parallel.
+        A roll whose player is not known then has the player "".
+        """
         self.cells += map(sys.intern, cells)
         self.lines.extend([line] * len(cells))
         if dice:
@@ -117,14 +122,14 @@ class RollLog:
             self.omissions[reason].of_players[player] += count
 
     def rearrange(self, indexes: Sequence[int]) -> None:
-        """Keep the cells at these indexes, with all that is known of them."""
+        """Keep the cells at these indexes, with their lines, dice and players. There must be no counts or chances."""
         self.cells = list(map(self.cells.__getitem__, indexes))
         self.lines = array("I", map(self.lines.__getitem__, indexes))
         self.dice = self.dice and list(map(self.dice.__getitem__, indexes))
         self.players = self.players and list(map(self.players.__getitem__, indexes))
 
     def extend(self, sheet: "RollLog") -> None:
-        """Add the rolls of a workbook's next sheet."""
+        """Add the rolls, but no counts, of a workbook's next sheet. Both logs must have rolls, in the same lists."""
         offset = max(self.lines)
         self.later_sheets.append((offset, sheet.label))
         self.lines.extend(offset + line for line in sheet.lines)
@@ -150,7 +155,7 @@ class RollLog:
         rolls: dict[str, Counter[int]] = defaultdict(Counter)
         for (label, cell), count in Counter(labelled).items():
             if cell.isdecimal():
-                rolls[label][int(cell[:10])] += count
+                rolls[label][int(cell[:10])] += count  # Ten digits exceed any die, and `int` refuses thousands.
         spans = {(min(own), max(own)) for own in rolls.values()}
         for label, own in rolls.items():
             sides = max(own)

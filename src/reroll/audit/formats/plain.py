@@ -13,28 +13,30 @@ from reroll.audit.faces import is_face
 from reroll.audit.formats.log import Layout, RollLog, too_many
 from reroll.audit.formats.percentiles import TENS, UNITS
 from reroll.audit.formats.sheets import MIN_FACES, Sheet
-from reroll.audit.formats.slips import MAX_SLIPS, REPEATS_SHARE
+from reroll.audit.formats.slips import MAX_SLIPS
 from reroll.audit.formats.source import Source
 from reroll.audit.samples import MAX_ROLLS
 from reroll.errors import RerollError, shorten
 from reroll.tables import NUMBER, Table, choose_column
 from reroll.tables.notations import COMMA_NUMBER
 
-MIN_LETTERS = 20  # in a run such as the pieces of Tetris. Unlike a word, it has at most half as many different ones
-MIN_JOINED_DICE = 60  # this many digits from 1 to 6 in a row are no chance
-MIN_SENTENCES = 20  # in fewer lines, the first and the second rolls may have no face in common by chance
-MIN_SHARED = 0.1  # of the lines of a run, at least this share have a second roll that is the first of some line
-FEW_CELLS = 10  # fewer cells than this need not repeat, or begin with every digit, to be rolls
-MAX_SHARED = 2**16  # to save memory, up to this many different cells are each kept once, however often they come
-MAX_CALL = 2000  # characters that are read of a line
-FIRST_CELLS = 50  # these tell whether each cell is a run
+# A cell of capitals is a run, such as the pieces of Tetris, if it is this long and has this few different letters.
+MIN_LETTERS, MAX_DISTINCT_LETTERS = 20, 10
+MIN_JOINED_DICE = 60  # Other numbers do not have this many digits from 1 to 6 in a row by chance.
+MAX_STRAY_DIGITS = 0.01  # This share of the digits of joined dice may be slips of the pen.
+MIN_SENTENCES = 20  # In fewer lines, the first and the second rolls may have no face in common by chance.
+MIN_OVERLAP = 0.1  # In lines of rolls, at least this share of the second cells also occur as first cells.
+FEW_CELLS = 10  # Fewer cells than this need not repeat, or begin with every digit, to be rolls.
+MAX_INTERNED = 2**16  # To save memory, equal cells share one string, for up to this many different cells.
+MAX_CALL = 2000  # Only this many characters of a line are searched for a call.
+FIRST_CELLS = 50  # This many cells decide whether all the log's cells are runs.
 
 _CALL_AND_RESULT = re.compile(
     r"""
-    ( [^#]{0,1000} \) [^#]{0,1000}? )  # a formula with a call, such as "irandom(5) + 1"
+    (?P<call> [^#]{0,1000} \) [^#]{0,1000}? )  # a formula with a call, such as "irandom(5) + 1"
     \s* (?:->|=>) \s*
-    ( [^#]*? )                         # its result
-    [ \t,;]* (?:\#.*)?                 # any empty cells, and any comment
+    (?P<result> [^#]*? )
+    [ \t,;]* (?:\#.*)?                         # any empty cells, and any comment
     """,
     re.VERBOSE,
 )
@@ -51,13 +53,15 @@ def has_calls(source: Source) -> bool:
 def read_calls(source: Source) -> RollLog:
     log = source.log_of_table()
     for line, text, _ in source.table.rows():
-        parts = _CALL_AND_RESULT.fullmatch(text[:MAX_CALL].strip(" \t,;"))
-        has_more_cells = parts and "," in parts[2] and parts[2][0] not in '"[('
-        if not parts or parts[1] != (log.call or parts[1]) or has_more_cells:
+        match = _CALL_AND_RESULT.fullmatch(text[:MAX_CALL].strip(" \t,;"))
+        call, result = match.group("call", "result") if match else ("", "")
+        is_another_call = log.call is not None and call != log.call
+        has_more_cells = "," in result and result[0] not in '"[('
+        if not match or is_another_call or has_more_cells:
             example = shorten(log.call or "irandom(5) -> 3")
             raise RerollError(f"{log.label}, line {line}: an audit needs the results of one call, such as {example}.")
-        log.call = parts[1]
-        log.cells.append(sys.intern(parts[2].strip('"')))
+        log.call = call
+        log.cells.append(sys.intern(result.strip('"')))
         log.lines.append(line)
     return log
 
@@ -69,7 +73,8 @@ def may_fit(source: Source) -> bool:
         return False
     if _are_throws(table, source.layout) or _are_percentile_pairs(table):
         return True
-    with suppress(RerollError):  # it has several columns that could be the rolls
+    # If any column stands out as that of the rolls, or several may, it is a table. If none does, every cell is a roll.
+    with suppress(RerollError):
         return choose_column(table, None, could_be_rolls, "rolls") is None
     return False
 
@@ -80,27 +85,27 @@ def read(source: Source) -> RollLog:
         raise too_many(table.label)
     _refuse_decimal_commas(table)
     _refuse_sentences(table)
-    shared: dict[str, str] = {}
+    interned: dict[str, str] = {}
     for line, _, cells in table.rows():
         for cell in cells:
             if cell not in _NO_ROLLS:
-                log.cells.append(shared.setdefault(cell, cell) if len(shared) < MAX_SHARED else cell)
+                log.cells.append(interned.setdefault(cell, cell) if len(interned) < MAX_INTERNED else cell)
                 log.lines.append(line)
     are_words = all(table.kinds.of(roll) == "word" for roll in log.cells[:FIRST_CELLS])
     if not log.cells or (len(table.sample) == 1 and are_words and len(set(log.cells)) == len(log.cells)):
         raise RerollError(f"{table.label} has a heading, and no rolls under it.")
-    split_or_name_dice(log, source.sheet, 0, _are_throws(table, source.layout))
+    split_runs_and_set_dice(log, source.sheet, index=0, are_faces=_are_throws(table, source.layout))
     return log
 
 
-def split_or_name_dice(log: RollLog, sheet: Sheet, index: int, are_faces: bool = False) -> None:
-    """Split cells such as "35" into faces, and set the log's dice.
+def split_runs_and_set_dice(log: RollLog, sheet: Sheet, index: int, are_faces: bool = False) -> None:
+    """Split any cells such as "35" into faces, and set the log's dice. Call it once all the cells are in the log.
 
-    Those faces, and any that `are_faces` vouches for, are of one of the user's dice. Other cells may be totals of the
-    dice in the heading of column `index`.
+    Split cells, and any that `are_faces` vouches for, are faces of one of the user's dice. Other cells may be totals of
+    the dice in the heading of column `index`.
     """
     if _split_runs(log, sheet.layout) or are_faces:
-        dice = sheet.layout.dice and die(sheet.layout.dice.terms[0].sides)
+        dice = die(sheet.layout.dice.terms[0].sides) if sheet.layout.dice else None
     else:
         dice = sheet.dice_above(index)
     log.dice = [dice] * len(log.cells) if dice else []
@@ -147,7 +152,7 @@ def _refuse_sentences(table: Table) -> None:
         return
     firsts, seconds = {row.cells[0] for row in rows}, [row.cells[1] for row in rows]
     do_repeat = 2 * min(len(firsts), len(set(seconds))) <= len(rows)
-    if do_repeat and sum(cell in firsts for cell in seconds) < MIN_SHARED * len(rows):
+    if do_repeat and sum(cell in firsts for cell in seconds) < MIN_OVERLAP * len(rows):
         raise RerollError(
             f'{table.label}, line {rows[0].line}: it is not clear what the roll is in "{shorten(rows[0].text)}". '
             'Keep only the results, or write each as "Ann: 1d20+5 = 17".'
@@ -167,7 +172,7 @@ def _split_runs(log: RollLog, layout: Layout) -> bool:
             log.values = range(2)
     elif _are_joined_letters(first):
         log.notes.append(f"Each letter in {log.label} is taken for one roll.")
-    elif are_most(lambda cell: cell.isdecimal() and cell[1:]) and _are_joined_dice(log.cells, layout):
+    elif are_most(lambda cell: cell.isdecimal() and len(cell) > 1) and _are_joined_dice(log.cells, layout):
         log.notes.append(f"Each digit in {log.label} is taken for one die.")
     else:
         return False
@@ -183,7 +188,7 @@ def _split_runs(log: RollLog, layout: Layout) -> bool:
 def _are_joined_letters(cells: list[str]) -> bool:
     letters = "".join(cells)
     are_capitals = letters.isupper() and letters.isalpha()
-    return are_capitals and min(map(len, cells)) >= MIN_LETTERS and 2 * len(set(letters)) <= MIN_LETTERS
+    return are_capitals and min(map(len, cells)) >= MIN_LETTERS and len(set(letters)) <= MAX_DISTINCT_LETTERS
 
 
 def _are_joined_dice(cells: list[str], layout: Layout) -> bool:
@@ -194,6 +199,7 @@ def _are_joined_dice(cells: list[str], layout: Layout) -> bool:
         are_too_high = sum(run.isdecimal() and float(run) > stated[-1] for run in runs)
         return faces[-1] < 10 and 2 * are_too_high > len(runs)
     digits = "".join(runs)
-    begin_with_any = len(runs) < FEW_CELLS or len({run[:1] for run in runs}) >= MIN_FACES  # unlike 11 to 16
-    are_faces = sum(map(digits.count, "123456")) >= (1 - REPEATS_SHARE) * len(digits)
+    # Joined dice begin with any face. Totals such as 11 to 16 also have only these digits, but all begin with 1.
+    begin_with_any = len(runs) < FEW_CELLS or len({run[:1] for run in runs}) >= MIN_FACES
+    are_faces = sum(map(digits.count, "123456")) >= (1 - MAX_STRAY_DIGITS) * len(digits)
     return len(digits) >= MIN_JOINED_DICE and are_faces and begin_with_any

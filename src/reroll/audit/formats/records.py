@@ -124,12 +124,15 @@ def _refuse_other_runs(entries: list[Entry], account: RollLog) -> None:
 
 
 def _with_rolls(entries: list[Entry], layout: Layout, account: RollLog) -> list[Entry]:
-    """The entries that have a roll. If no field has a name that says so, the table's reader chooses among them."""
+    """The entries that have a roll. They are all of one Sort, and at least one, or else the log is refused.
+
+    If no field is named as a roll, all those of the commonest Sort are kept, and the table's reader chooses a column.
+    """
     asked = (layout.column or "").casefold()
     are_kept = [asked in map(str.casefold, entry.fields) if asked else has_a_roll(entry) for entry in entries]
     if any(entry.sort is not Sort.RECORD for entry in compress(entries, are_kept)):  # then a "total" is their summary
         are_kept = [is_kept and not _has_only_totals(entry) for entry, is_kept in zip(entries, are_kept, strict=True)]
-    if not any(are_kept) and entries[1:]:
+    if not any(are_kept) and len(entries) > 1:
         commonest = Counter(entry.sort for entry in entries).most_common(1)[0][0]
         are_kept = [entry.sort == commonest for entry in entries]
     kept = list(compress(entries, are_kept))
@@ -145,7 +148,7 @@ def _with_rolls(entries: list[Entry], layout: Layout, account: RollLog) -> list[
         cure = f"Name the key of those to judge with {option('column')}."
         raise RerollError(f"{account.label} has rolls in different forms, under {keys}. {cure}")
     if not kept:
-        account.require_rolls()
+        account.require_rolls()  # The account never has rolls, so this raises, and says what was left out.
     return kept
 
 

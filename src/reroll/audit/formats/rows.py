@@ -45,7 +45,7 @@ def _of_results(sheet: Sheet, log: RollLog) -> RollLog:
         entries = map(with_faces_apart, entries)
     stated = layout.dice or dice_in(sheet.names[indexes[0]])
     if stated is None or stated.is_one_die:
-        if not indexes[1:]:
+        if len(indexes) == 1:
             sheet.refuse_a_kept_die(indexes[0])
         entries = with_dropped_dice(sheet, entries, indexes, log, knows_dice=False)
     for entry in entries:
@@ -56,7 +56,7 @@ def _of_results(sheet: Sheet, log: RollLog) -> RollLog:
         if labels == player or labels not in sheet.numeric:
             log.compare_dice((cell_of(row, labels), cell_of(row, indexes[0])) for row in sheet.table.sample)
     log.compare_dice((f"column {index + 1}", cell_of(row, index)) for index in indexes for row in sheet.table.sample)
-    plain.split_or_name_dice(log, sheet, indexes[0])
+    plain.split_runs_and_set_dice(log, sheet, indexes[0])
     return log
 
 
@@ -105,10 +105,11 @@ def _of_dice(sheet: Sheet, log: RollLog) -> RollLog:
     indexes = several if has_all_faces else [_result_beside_dice(sheet, [column, sheet.player, modifier])]
     sheet.refuse_further_dice(indexes)
     index = indexes[0]
-    if not indexes[1:] and column is not None and all(map(_is_one_die, sheet.cells[column])):
+    if len(indexes) == 1 and column is not None and all(map(_is_one_die, sheet.cells[column])):
         sheet.refuse_a_kept_die(index)
     is_total = "total" in sheet.names[index]
-    are_bare = index in sheet.headed("natural") or indexes[1:] or (index == sheet.pools and not is_total)  # no modifier
+    # Bare numbers are what the dice showed, before any modifier.
+    are_bare = index in sheet.headed("natural") or len(indexes) > 1 or (index == sheet.pools and not is_total)
 
     def written_in(row: Row) -> str:
         """The row's dice, as it writes them."""
@@ -139,9 +140,9 @@ def _of_dice(sheet: Sheet, log: RollLog) -> RollLog:
             log.leave_out(reason, row.line, written or row.text)
         elif written in incomplete:
             log.leave_out(dropped.UNPAIRED, row.line, row.text)
-        elif cells[1:] and not _is_plain(dice):  # after a reroll, the numbers may be only what became of the dice
+        elif len(cells) > 1 and not _is_plain(dice):  # after a reroll, the numbers may be only what became of the dice
             log.leave_out(UNKNOWN_RULES if dice.terms[1:] else UNREADABLE, row.line, row.text)
-        elif cells[1:] and dice.terms[0].number in (1, len(cells)):
+        elif len(cells) > 1 and dice.terms[0].number in (1, len(cells)):
             log.add(row.line, cells, die(dice.terms[0].sides), name)
         else:
             log.add(row.line, [" ".join(cells)], dice, name)
@@ -154,6 +155,7 @@ def _lacks_dice(written: str, rows: int, dropped_rows: int) -> bool:
     if dice is None or not dice.terms[0].kept:
         return False
     term = dice.terms[0]
+    # If every die has a row, the share of dropped rows is exactly that of dropped dice: 1 in 4 for 4d6kh3.
     return dropped_rows * term.number != rows * (term.number - abs(term.kept))
 
 

@@ -23,7 +23,7 @@ from reroll.typography import plain
 
 MIN_RUN = 5  # this few numbers on a line may be different things, such as a roll, its modifier and its total
 MIN_SECTION = 10  # the fewest rolls for each title. With fewer, the words may be results
-DWARFS = 1.5  # the median of some rolls is never this many times the usual highest roll, but that of their totals is
+DWARFS = 1.5  # a place holds totals, and not rolls, if its median is over this many times the usual highest roll
 
 _LABEL = re.compile(
     r"""
@@ -96,7 +96,8 @@ def fits(source: Source) -> bool:
         names_repeat = all(run.name for run in runs) and MIN_SECTION * len({run.name for run in runs}) <= len(runs)
         is_one_each = names_repeat and all(len(each) == 1 for each in rolls)
         return (is_one_each or are_alike(rolls)) and not any(message_in(line.text).throws for line in lines)
-    # Among single rolls a word may be a slip, unless the first rolls have a name above them too, or it names dice.
+    # Without labels, it needs titles between the runs. Among single rolls a word may be only a slip of the pen. It is
+    # a title if the first rolls have a name above them too, or if it names dice.
     wordy = enumerate(match[0] for match in islice(_WORDY_LINE.finditer(source.text), SAMPLED_ROWS))
     titles = [line.text for line in parsed(wordy) if not line.rolls and not SUMMARY.match(line.text)]
     later = titles[lines.index(runs[0]) :]  # those below the first run

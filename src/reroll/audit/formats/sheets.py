@@ -24,6 +24,7 @@ MOST_FACES = 0.75  # numbers that show or reach this share of a die's faces may 
 MIN_SPREAD = 2 / 3  # of a die's range. 20 rolls of it nearly always spread so far, and those of a d8 beside a d12 never
 MIN_FACES = 4  # a column with fewer different values resembles others by chance
 MIN_ROWS = 20  # in fewer rows, columns resemble or copy each other by chance
+ROWS_PER_SLIP = 40  # one cell in this many may be mistyped, and is passed over in finding a column's highest number
 MIN_NUMBERED = 6  # six rolls of a d6 count up from 1 once in 46,656 times
 MAX_ADDED = 10  # the columns of numbers that are tried as modifiers, singly and in pairs. This only bounds the time
 
@@ -106,8 +107,11 @@ def are_alike(rows: list[list[str]]) -> bool:
     for one, other in permutations(places[:MAX_COLUMNS], 2):
         if len(shared := one.keys() & other.keys()) >= MIN_ROWS and all(one[at] >= other[at] for at in shared):
             return False
-    ordered = [sorted(place.values()) for place in places]
-    ranges = [(each[0], each[-1 - len(each) // (2 * MIN_ROWS)]) for each in ordered]  # a few slips may be higher
+    ranges = []
+    for place in places:
+        ordered = sorted(place.values())
+        slips = len(ordered) // ROWS_PER_SLIP
+        ranges.append((ordered[0], ordered[-1 - slips]))
     whole = max(high for _, high in ranges) - min(low for low, _ in ranges)
     return all(high - low >= MIN_SPREAD * whole for low, high in ranges)
 
@@ -125,13 +129,19 @@ def player_of(row: Row, index: int | None) -> str | None:
     return None if index is None else cell_of(row, index)
 
 
-def _numbered(cells: list[str], least: int) -> list[int]:
-    """The places of a row's numbers, if they count up from the lowest face or sum of some dice."""
+def _counting_places(cells: list[str], least: int) -> list[int]:
+    """The indexes of a row's numbers, if they count up from the lowest face or sum of some dice. Otherwise [].
+
+    There must be `least` of them, unless they follow a label. "Name, 1s, 2s, 3s, 4s" gives [1, 2, 3, 4].
+    """
     numbers = {at: number for at, cell in enumerate(cells) if (number := cell.rstrip("'s")).isdecimal()}
     listed = list(numbers.values())
     follows_a_label = listed[:1] == ["1"] and 0 not in numbers  # as in "Face, 1, 2, 3, 4"
     is_long = len(listed) >= least or follows_a_label
-    return list(numbers) if is_long and counts_up(listed) and float(listed[0]) < len(listed) else []
+    if not (is_long and counts_up(listed)):
+        return []
+    begins_low = float(listed[0]) < len(listed)  # as 2 to 12 do, and the years 2019 to 2024 do not
+    return list(numbers) if begins_low else []
 
 
 def _find_numbered_heading(table: Table) -> None:
@@ -139,27 +149,31 @@ def _find_numbered_heading(table: Table) -> None:
     least = MIN_FACES if len(table.sample) == 2 else MIN_NUMBERED
     if (
         len(table.sample) > 1
-        and _numbered(table.sample[0].cells, least)
-        and not _numbered(table.sample[1].cells, least)
+        and _counting_places(table.sample[0].cells, least)
+        and not _counting_places(table.sample[1].cells, least)
     ):
         table.headings = table.sample.pop(0).cells
     digits = [IN_WORDS.get(heading.lower(), heading) for heading in table.headings]
-    if _numbered(digits, MIN_FACES):
+    if _counting_places(digits, MIN_FACES):
         table.headings = digits
 
 
 class Sheet:
     """A table with what the user has said of it. Its columns are known by their indexes.
 
-    `cells` has the sampled cells of each column that is not empty, and `names` the headings in lower case. The
-    properties find the column or columns with each job. The `refuse_` methods raise an error where a choice of columns
-    could be wrong.
+    `cells` has the sampled cells of each column that is not empty, and `names` the headings in lower case. Blank cells
+    are left out, so two columns of `cells` need not line up: use `cell_of` to go by rows. The properties find the
+    column or columns with each job. The `refuse_` methods raise an error where a choice of columns could be wrong.
+
+    Making a Sheet may change the table: a first row such as "1, 2, 3, 4, 5, 6" becomes its headings.
     """
 
     def __init__(self, table: Table, layout: Layout) -> None:
         self.table, self.layout = table, layout
         _find_numbered_heading(table)
-        self.numbered = _numbered(table.headings, MIN_FACES)  # the columns whose headings are faces, or number rolls
+        self.numbered = _counting_places(
+            table.headings, MIN_FACES
+        )  # the columns whose headings are faces, or number rolls
         self.cells = {at: cells for at in range(min(table.width, MAX_COLUMNS)) if (cells := table.sampled_column(at))}
         self.headings = table.headings + [""] * (table.width - len(table.headings))
         self.names = list(map(_as_name, self.headings))
@@ -219,15 +233,15 @@ class Sheet:
             return [named_column(self.table, name) for name in column.split(",")] if is_a_list else []
         numbered = self.numbered or (at for at, name in enumerate(self.names) if has_role(name, "one of several"))
         found = list(filter(self.table.sampled_column, numbered))
-        return found if found[1:] else []
+        return found if len(found) > 1 else []
 
     @cached_property
     def dice(self) -> int | None:
-        """The column that names each row's dice."""
+        """The column that names each row's dice: in notation, or by sides if another is headed as the results."""
         written = self.mostly(lambda cell: parse(cell) or NOTATION.fullmatch(cell))
         if written or not self.headed("result", "natural"):
             return next(iter(written), None)
-        usual = self.mostly(lambda cell: cell.isdecimal() and float(cell) in USUAL_SIDES, 1)
+        usual = self.mostly(lambda cell: cell.isdecimal() and float(cell) in USUAL_SIDES, share=1)
         return next((index for index in self.headed("sides") if index in usual), None)
 
     @cached_property

@@ -78,6 +78,7 @@ def _leave_out_slips(log: RollLog, layout: Layout) -> None:
         else:
             kept.append(at)
     if not log.dice:  # a word may be a title above the rolls of another die, so each slip begins a new part
+        # `at - kept_before` is the number of slips before the cell.
         log.compare_dice((f"part {at - kept_before + 1}", log.cells[at]) for kept_before, at in enumerate(kept))
     log.rearrange(kept)
 

@@ -65,11 +65,14 @@ def fits(source: Source) -> bool:
     stated, listing = sheet.layout.totals, source.listing
     if not faces or not (listing or stated):
         return False
-    if stated and _has_size(stated, len(faces)) and 2 * sum(count not in stated for count in counts) > len(counts):
-        return True
+    if stated and _has_size(stated, len(faces)):
+        impossible_rolls = sum(count not in stated for count in counts)
+        if 2 * impossible_rolls > len(counts):
+            return True
     # A log's rows are numbered from 1, and nobody audits so few rolls that are all so high.
-    highest = max(USUAL_SIDES) if listing and listing.lines[0].shape[0] else HIGHEST_ROLL  # as in "Roll 2: 85"
-    is_no_log = faces[0] not in ("0", "1") or not counts_up(faces) or min(counts) > highest
+    begins_with_words = listing and listing.lines[0].shape[0]  # "Roll 2: 85" may well be a roll of a d100
+    highest = max(USUAL_SIDES) if begins_with_words else HIGHEST_ROLL
+    is_no_log = not _could_number_rows(faces) or min(counts) > highest
     return bool(listing and listing.is_told) or (is_no_log and len(faces) <= HIGHEST_ROLL)
 
 
@@ -86,7 +89,11 @@ def may_fit(source: Source) -> bool:
     are_rolls = min(counts) <= LOW_ROLL * top and top * counts.count(top) >= RARE_FACE * len(counts)
     if are_rolls and len(faces) > HIGHEST_ROLL:
         return False
-    return len(faces) in (*USUAL_SIDES, SUMS_OF_2D6) or faces[0] not in ("0", "1") or not counts_up(faces)
+    return len(faces) in (*USUAL_SIDES, SUMS_OF_2D6) or not _could_number_rows(faces)
+
+
+def _could_number_rows(cells: list[str]) -> bool:
+    return cells[0] in ("0", "1") and counts_up(cells)
 
 
 def _has_size(values: range, size: int) -> bool:
@@ -106,6 +113,7 @@ def _has_counts_heading(sheet: Sheet) -> bool:
     if len(counts) != 1 or len(sheet.cells) < 2 or 2 * len(sheet.cells[counts[0]]) < len(sheet.table.sample):
         return False
     face = _face_column(sheet, counts)
+    # A row's key is all that says what it counts: its face, the cells before that, its player and its dice.
     labels = [at for at in sheet.cells if at not in counts and (at <= face or at in (sheet.player, sheet.dice))]
     keys = [tuple(cell_of(row, at) for at in labels) for row in sheet.table.sample]
     is_log = labels[0] != face and len(set(sheet.cells[labels[0]])) == len(keys) > 1  # each row has a number or a time
@@ -116,13 +124,14 @@ def _has_counts_heading(sheet: Sheet) -> bool:
 
 
 def _face_column(sheet: Sheet, counts: list[int]) -> int:
+    """The column headed as faces, else as results, else the first that has no counts, players or dice."""
     others = [at for at in sheet.cells if at not in counts] or [0]
     named = (at for at in (*sheet.headed("face"), *sheet.results, *others) if at not in (sheet.player, sheet.dice))
     return next((at for at in named if at in others), others[0])
 
 
 def _unannounced(source: Source) -> tuple[list[str], list[int]]:
-    """The faces and the counts, if a short log could be a tally although no heading says so."""
+    """The faces and the counts, if a short log could be a tally although no heading says so. Else two []."""
     sheet, listing = source.sheet, source.listing
     has_rolls = any(at > 0 and sheet.names[at] not in ("rolls", "total") for at in sheet.results)
     if sheet.several or has_rolls:
@@ -167,7 +176,7 @@ def _of_columns(sheet: Sheet, log: RollLog) -> RollLog:
     found = []
     for at, row in product(counts, sheet.table.rows()):
         cell, group = cell_of(row, at), player_of(row, player)
-        if counts[1:]:  # each column is a group, and may be blank for a face that never came
+        if len(counts) > 1:  # each column is a group, and may be blank for a face that never came
             cell, group = cell or "0", sheet.headings[at] or f"column {at + 1}"
         dice = None if sheet.dice is None else cell_of(row, sheet.dice)
         found.append(_Count(row, cell_of(row, face).rstrip(":"), cell, group, dice))
@@ -178,6 +187,7 @@ def _of_columns(sheet: Sheet, log: RollLog) -> RollLog:
 
 
 def _of_listing(listing: Listing, column: str | None, log: RollLog) -> RollLog:
+    """Read a tally in words. Here `column` says which number of a line is its count, from "1"."""
     if stray := listing.stray:
         raise RerollError(
             f'{log.label}, line {stray.line}: "{shorten(stray.text.strip())}" may belong to the tally, or to another. '
@@ -206,7 +216,7 @@ def _count_columns(sheet: Sheet, chances: int | None) -> list[int]:
         at for at in list(sheet.cells)[1:] if at in sheet.numeric and at != chances and "%" not in sheet.names[at]
     ]
     counts = sheet.headed("count")[:1] or others or [max(sheet.cells)]
-    if counts[1:]:
+    if len(counts) > 1:
         raise RerollError(
             f"{sheet.table.label} has the columns {describe_columns(sheet.table, counts)}. Name the one with the "
             f"counts, or several with commas, with {option('counts')} {option('column')}."
@@ -222,10 +232,10 @@ def _bare_lists(sheet: Sheet) -> list[_BareList]:
         return [_BareList("", [(rows[0], word.strip("*'\"")) for word in words])]
     if len(sheet.cells) == 1:
         return [_BareList("", [(row, cell) for row in rows for cell in row.cells if cell])]
-    if sheet.table.headings or (rows[1:] and counts_up(sheet.cells.get(0, []))):
+    if sheet.table.headings or (len(rows) > 1 and counts_up(sheet.cells.get(0, []))):
         return []
     lines = list(runs.parsed((row.line, row.text.replace("|", " ")) for row in rows))
-    if not all(len(line.rolls) >= (MIN_FACES if rows[1:] else 2) for line in lines):
+    if not all(len(line.rolls) >= (MIN_FACES if len(rows) > 1 else 2) for line in lines):
         return []
     return [_BareList(line.name, [(row, cell) for cell in line.rolls]) for row, line in zip(rows, lines, strict=True)]
 
@@ -295,7 +305,8 @@ def _across(sheet: Sheet, faces: list[int], log: RollLog) -> Iterator[_Count]:
     for row in rows:
         name = cell_of(row, label)
         is_a_figure = any(NUMBER.fullmatch(cell.rstrip("%")) and not COUNT.fullmatch(cell) for cell in row.cells[1:])
-        if rows[1:] and (TOTAL.fullmatch(name) or has_role(name, "chance") or (is_a_figure and "%" in row.text + name)):
+        has_percentages = is_a_figure and "%" in row.text + name
+        if len(rows) > 1 and (TOTAL.fullmatch(name) or has_role(name, "chance") or has_percentages):
             log.notes.append(f'{log.label}, line {row.line}: left out the summary "{shorten(row.text)}".')
             continue
         dice = str(dice_in(name)) if name_dice else None
@@ -328,5 +339,6 @@ def _collected(counts: Iterable[_Count], log: RollLog, dice: Dice | None = None)
 
 
 def as_count(cell: str) -> int:
+    """The number in a cell, which must match COUNT."""
     parts = COUNT.fullmatch(cell)
     return int(parts[1] if parts and parts[1] else "".join(filter(str.isdecimal, cell)))

@@ -2,7 +2,7 @@
 
 `message_in` prefers the faces, as in "2d6 (3, 4)". Failing that it takes each formula's total, which `totals` finds. A
 message without dice notation is left to the patterns of `_bare_throws`. To add a bot that lists its faces, add a
-pattern to `_WITH_FACES`.
+pattern to `_WITH_FACES`. If it needs no brackets, add it also to those that `message_in` tries on a line without any.
 """
 
 import re
@@ -114,6 +114,7 @@ def message_in(text: str, hiding_rules: frozenset[str] = frozenset()) -> Message
     """The throws in one line of a chat, and the reason for any roll that could not be read.
 
     Under `hiding_rules` a bot shows only what became of each die. Such faces are no fair rolls, and are not taken.
+    The result is cached, so callers must not change its lists.
     """
     if len(text) > MAX_MESSAGE:
         message = message_in(text[:MAX_MESSAGE])
@@ -122,7 +123,7 @@ def message_in(text: str, hiding_rules: frozenset[str] = frozenset()) -> Message
         return Message([Throw([int(term[2])], dice, term.start())])
     if not (first := NOTATION.search(text) or _TERM.search(text)):
         return _without_notation(text)
-    # Times and certain dice are blanked with spaces, so that all other text keeps its index.
+    # Times, and dice without chance such as "2d1", are blanked, so that all other text keeps its index.
     text = _TIME.sub(lambda time: " " * len(time[0]), text[: first.start()]) + text[first.start() :]
     has_brackets = "(" in text or "[" in text
     listing = _WITHOUT_CHANCE.sub(lambda term: " " * len(term[0]), text) if has_brackets else text

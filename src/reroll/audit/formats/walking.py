@@ -140,7 +140,7 @@ class Walk:
             raise RerollError(f"{self._account.label}: {cause}. Give them keys, or save them as a table.")
 
     def _sort_of_tally(self, value: Fields, path: Path, is_item: bool) -> Sort | None:
-        """The sort of the object's items if it is, or may be, a tally. Otherwise None."""
+        """COUNT for a tally such as {"1": 14, "2": 17}, NAME_COUNT for {"Sword": 3, "Axe": 9}, and otherwise None."""
         if not all(map(_is_scalar, value.values())) or not any(map(is_number, value.values())):
             return None
         if all(map(NUMBER.fullmatch, value)):
@@ -163,7 +163,11 @@ class Walk:
         return Sort.NAME_COUNT
 
     def _of_object(self, value: Fields, path: Path, inherited: Fields, is_item: bool) -> Iterator[Entry]:
-        """Yield the object itself as a record, or else the entries inside it: whichever has the rolls."""
+        """Yield the object itself as a record, or else the entries inside it: whichever has the rolls.
+
+        Never both, since a roll would then count twice. In a list, {"roll": 17, "damage": {"roll": 4}} is one record,
+        and the 4 is only accounted for. But {"total": 7, "parts": [{"roll": 3}, {"roll": 4}]} gives the 3 and the 4.
+        """
         own = {key: item for key, item in value.items() if _is_cell(key, item, is_item)}
         children = {key: item for key, item in value.items() if key not in own}
         inner = list(self._of_children(children, path, inherited | _context(own)))
@@ -186,14 +190,14 @@ class Walk:
         elif own:
             yield Entry(Sort.RECORD, path, inherited | own)
             if with_rolls:
-                is_settled = self._layout.column or _make_up(with_rolls, [own[key] for key in own_rolls])
+                is_settled = self._layout.column or _add_up_to_one_of(with_rolls, [own[key] for key in own_rolls])
                 reason = _ACCOUNTED_FOR if is_settled else _INNER
                 self._account.leave_out(reason, None, shown(with_rolls[0].path), len(with_rolls))
 
     def _account_for_numbers(self, own: Fields, inner: list[Entry], path: Path, is_item: bool) -> None:
         """Account for the numbers of a record whose inner rolls are judged, since they may be rolls too.
 
-        One may be if its key says so, or if no key says that those inside the record are.
+        A number may be a roll if its key says so, or if no key confirms that the inner numbers are the rolls.
         """
         if not inner or self._layout.column:
             return
@@ -215,7 +219,7 @@ class Walk:
                 yield from self.entries(item, (*path, key), inherited, is_item=False)
 
 
-def _make_up(inner: list[Entry], results: list[object]) -> bool:
+def _add_up_to_one_of(inner: list[Entry], results: list[object]) -> bool:
     """Whether the rolls inside a record only add up to its own result."""
     cells = [value for entry in inner for key, value in entry.fields.items() if names_rolls(key)]
     faces = [face for cell in cells for face in (cell if isinstance(cell, list) else [cell])]
@@ -267,7 +271,7 @@ def _is_cell(key: str, value: object, is_item: bool) -> bool:
 
 
 def _context(fields: Fields) -> Fields:
-    """What an object says of all the rolls inside it."""
+    """The fields that the rolls inside an object inherit: its texts, and any sides, chance or modifier."""
     return {
         key: value
         for key, value in fields.items()
@@ -296,6 +300,7 @@ def _columns_of(value: Fields) -> dict[str, list[object]]:
 
 
 def has_a_roll(entry: Entry) -> bool:
+    """Whether the entry surely holds rolls. A NAME_COUNT only may, and a record needs a roll's key or a throw."""
     if entry.sort is not Sort.RECORD:
         return entry.sort is not Sort.NAME_COUNT
     return any(names_rolls(key) or isinstance(value, list) for key, value in entry.fields.items())
