@@ -172,6 +172,7 @@ def _swapped(scene: Scene, signatures: list[list[_Signature]]) -> tuple[Cause, s
     if size is None or any(event.kind != DRAW for events in scene.coming for event in events[:size]):
         return None
     # In a loop, an extra draw looks the same. A swap there shows from the first turn on, and adds no draw.
+    # With the draws A B A B on the left and B A B A on the right, either is the other shifted by one.
     is_shifted = any(x[by : by + size + 1] == y[: size + 1] for x, y in ((a, b), (b, a)) for by in range(1, size))
     has_looped = any(_signature(scene, 0, event) in a[:size] for event in scene.before[0][-1:])
     if is_shifted and (has_looped or len(a) != len(b)):

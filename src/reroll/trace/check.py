@@ -91,6 +91,14 @@ def check(
 
 
 class _Experiment:
+    """One check of a program. Every run is compared with `pinned`, which `_search` sets first.
+
+    After Ctrl-C, `runner.make` gives fewer runs than were asked for, or none, and a missing run looks like one that
+    agreed. So look at `runner.is_interrupted` before concluding anything from agreement.
+    """
+
+    pinned: Run
+
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
         self.ignored = runner.request.left_out.streams
@@ -123,7 +131,7 @@ class _Experiment:
         on_suspicion = [self._all_freed(last + 1)]  # one more run, which is made only if draws differ harmlessly
         if len(self.pinned.readings) > 1:  # it may measure how long something takes
             planned[-1]["clock"] = FAST_CLOCK
-        while others:
+        while others:  # `others` are made and not yet compared, and `planned` are still to be made.
             for other in others:
                 comparison = self._compared(other)
                 if _has_fast_clock(other) and (comparison.difference or self._has_stood_still(other, comparison)):
@@ -137,7 +145,8 @@ class _Experiment:
                 if comparison.harmless:  # some draws differ, and seem to change nothing
                     planned += on_suspicion
                     on_suspicion = []
-                if _is_unsure(comparison) and not any(map(_is_unsure, self.agreeing[:-1])):
+                is_first_unsure = _is_unsure(comparison) and not any(map(_is_unsure, self.agreeing[:-1]))
+                if is_first_unsure:
                     planned += self._without_clock(other)
             batch, planned = planned[: self.runner.jobs], planned[self.runner.jobs :]
             others = self.runner.make(*batch)
@@ -185,14 +194,18 @@ class _Experiment:
         # A long duration may take another form, so those that the usual clocks have shown are not judged again.
         earlier = self.agreeing if _has_fast_clock(run) else []
         durations = {place for each in earlier for place, fit in each.times.items() if fit is Fit.SURE}
-        return compare(
-            self.pinned, run, Leeway(self.ignored, not self.with_errors, has_other_rate, durations, **leeway)
+        allowed = Leeway(
+            self.ignored, in_errors=not self.with_errors, in_frames=has_other_rate, in_lines=durations, **leeway
         )
+        return compare(self.pinned, run, allowed)
 
     def _difference_with(
         self, variants: dict[str, int], only: Sequence[str] | None = None, **leeway: bool
     ) -> Difference | None:
-        """Make one run, freed `only` at these sites if they are given, and return how it differs from the pinned."""
+        """Make one run, freed `only` at these sites if they are given, and return how it differs from the pinned.
+
+        If it does differ, that run is `runner.made[-1]` until the next one is made.
+        """
         differences = (self._compared(run, **leeway).difference for run in self.runner.make(variants, only=only))
         difference = next(differences, None)
         self.has_repeated |= difference is None
@@ -201,7 +214,11 @@ class _Experiment:
     # The runs differ.
 
     def _explain(self, other: Run, difference: Difference) -> Verdict:
-        """Find the source and the line that make `other` differ from the pinned run."""
+        """Find the source and the line that make `other` differ from the pinned run.
+
+        Blaming a source is sound only if pinned runs agree with each other, so some run must first repeat the pinned
+        one. A *thrifty* runtime pins only some sources at first, and the rest after `look_closer`.
+        """
         self.found = self._doubt_about_time(other) or Verdict(False, difference)
         runtime, variants = self.runner.runtime, other.variants
         used = other.sites.keys() | self.pinned.sites.keys()
@@ -280,6 +297,7 @@ class _Experiment:
     def _find_origin(self, source: Source, variants: dict[str, int], run: Run) -> str | None:
         """The first site that changes the game when the source is freed there and at those before it.
 
+        The bisection assumes that freeing more sites never brings the pinned game back. Each step costs a run.
         Where the draws change what the program shows, a site that changes only its own draws is not to blame.
         """
         sites = run.sites.get(source.name, [])
@@ -287,11 +305,9 @@ class _Experiment:
 
         @cache
         def changes_game(at: int) -> bool:
-            return bool(
-                self._difference_with(
-                    variants, sites[: at + 1], in_output=source.may_be_printed, in_unshown_draws=is_shown
-                )
-            )
+            freed = sites[: at + 1]
+            found = self._difference_with(variants, freed, in_output=source.may_be_printed, in_unshown_draws=is_shown)
+            return found is not None
 
         if not sites:
             return None

@@ -2,7 +2,8 @@
 
 `matching` finds a `Parting` for each stream that differs. This module chooses the one to report and gathers the events
 around it, and `causes` explains it. Lists of two hold the left run's item and then the right run's. A *ring buffer* is
-a trace that has kept only its last draws.
+a trace that has kept only its last draws. A *place* is a line's index in one trace, and cannot be compared with a place
+in the other.
 """
 
 import re
@@ -34,6 +35,7 @@ MIN_EVIDENCE = 8  # characters that must match before two ring buffers part. Few
 MAX_EVENTS_FOR_PAIRING, MAX_PAIRED_STREAMS = 100_000, 100
 
 NO_COMMON_STREAM = "other-streams"
+_FROM_BEST_TO_WORST = (False, None, True)  # the values of `Difference.diverged`
 _SAMPLED_MARKS = (b" items}", b"), ... ")  # a size alone, and the first items of a list of objects
 
 
@@ -99,7 +101,7 @@ def diff(
             found.append(Difference(None if lacking.is_cut else True, "ended", explanation))
     if doubt := _missing_part([*ours, *theirs]):
         found.append(Difference(None, explanation=doubt))
-    worst = max(found, key=lambda each: (False, None, True).index(each.diverged))
+    worst = max(found, key=lambda each: _FROM_BEST_TO_WORST.index(each.diverged))
     return replace(worst, notes=list(dict.fromkeys([*result.notes, *worst.notes])))
 
 
@@ -112,7 +114,7 @@ def _settle_children(logs: Sequence[Log], parent: Log) -> Sequence[Log]:
 
 
 def _compare(logs: list[Log], ignore_sites: bool, ignored: Collection[str], ignore_early_draws: bool) -> Difference:
-    """Compare the traces of two single processes."""
+    """Compare the traces of two single processes. This may renumber the draws of logs that are ring buffers."""
     is_aligned = _align_unnumbered_rings(*logs)
     matcher = TraceMatcher(logs[0], logs[1], ignore_sites, ignored)
     aliases = _pair_streams(*logs) if ignore_sites else {}
@@ -227,15 +229,15 @@ def _check_comparable(logs: list[Log], child_logs: list[Log]) -> None:
 
 def _is_only_shorter(matcher: TraceMatcher, parting: Parting) -> bool:
     """Whether one run has simply ended, and the other has matched everything before that."""
-    return all(None in each.places for each in (parting, *matcher.partings)) and all(
-        place is None or place > side.last_match for side, place in zip(matcher.sides, parting.places, strict=True)
-    )
+    are_one_sided = all(None in each.places for each in (parting, *matcher.partings))
+    pairs = zip(matcher.sides, parting.places, strict=True)
+    return are_one_sided and all(place is None or place > side.last_match for side, place in pairs)
 
 
 def _compare_partings(a: Parting, b: Parting) -> int:
     """Order two partings in time, as a comparison function.
 
-    Places are compared within one trace where both have one.
+    Only the traces in which both have a place count. If there is none, their own places are the best guess.
     """
     shared = [(x, y) for x, y in zip(a.places, b.places, strict=True) if x is not None and y is not None]
     if not shared:
@@ -274,7 +276,7 @@ def _seeded_otherwise(logs: list[Log], names: list[str], ignored: Collection[str
         site = logs[side].site_name(logs[side].seeded.get(stream, b""))
         own, others = (made[each].get(site, {}) for each in (side, 1 - side))
         if site is None or stream in others or own[stream] >= len(others):
-            return None
+            return None  # The other run has this very stream, or seeds none at this turn.
         if [name for name in own if name != stream] == list(others):
             return None  # It is only an extra generator.
         pair = [list(each[site])[own[stream]].decode(errors="replace") for each in made]
@@ -302,12 +304,19 @@ def _seeded_by_site(log: Log) -> dict[bytes | None, dict[bytes, int]]:
 
 def _with_another_seed(parting: Parting, partings: list[Parting]) -> Parting | None:
     """The parting of a generator with the same maker and another seed, which only the other run has."""
-    maker = re.split("[(#]", parting.stream)[0]
-    for other in partings if None in parting.places else ():
-        is_opposite = other.places[parting.places.index(None)] is not None and None in other.places
-        if is_opposite and re.split("[(#]", other.stream)[0] == maker:
+    if None not in parting.places:
+        return None
+    lacking = parting.places.index(None)
+    for other in partings:
+        is_opposite = other.places[lacking] is not None and None in other.places
+        if is_opposite and _maker_of(other.stream) == _maker_of(parting.stream):
             return other
     return None
+
+
+def _maker_of(stream: str) -> str:
+    """Return a stream's name without its seed and number: "World.Random" for "World.Random(42)#2"."""
+    return re.split("[(#]", stream)[0]
 
 
 def _side(log: Log, stream: str, place: int | None, coming: list[Event]) -> Side:
@@ -347,11 +356,12 @@ def _align_unnumbered_rings(left: Log, right: Log) -> bool:
     for log in (left, right):
         log.count_from(1)
     ours, theirs = ([event for event in log.events() if event.number is not None] for log in (left, right))
+    # Either buffer may begin later. The anchor is the later one's first events, and `log` is that buffer.
     for early, late, log in ((ours, theirs, right), (theirs, ours, left)):
         characters = accumulate(len(event.result) for event in late)
         length = next((count for count, total in enumerate(characters, 1) if total >= ANCHOR), len(late))
-        anchor, said = ([event.written for event in events] for events in (late[:length], early))
-        start = next((at for at in range(len(said)) if said[at : at + length] == anchor), None)
+        anchor, searched = ([event.written for event in events] for events in (late[:length], early))
+        start = next((at for at in range(len(searched)) if searched[at : at + length] == anchor), None)
         if start is not None and log.has_dropped:
             log.count_from(1 + start)
             return True

@@ -5,7 +5,8 @@ each stream, and equal heads of two queues cancel. The side with fewer events wa
 short. A stream *parts* when its heads differ, or when the other trace has no more of it. After the first parting, only
 the streams that still have events waiting are followed, since they may have parted earlier.
 
-Lines stay bytes and are not parsed into events, since a trace may have many millions.
+Lines stay bytes and are not parsed into events, since a trace may have many millions. A *place* is a line's index in
+its own trace. Draws before a stream's first seeding never make a parting, and are summed up in `early` instead.
 """
 
 import re
@@ -15,7 +16,7 @@ from typing import NamedTuple
 
 from reroll.logs import Log
 
-LINES = 4096  # taken at a time
+LINES = 4096  # that are read at a time
 MAX_QUEUED_EVENTS = 50_000  # Past this, it is worth searching the other trace for whether it ever gets there.
 MAX_PARTINGS = 100  # Only the earliest is reported, and a game may have a stream for each of its objects.
 MAX_SEARCHED_STREAMS = 8  # For so few, searching a batch for their names is quicker than splitting its lines.
@@ -47,6 +48,7 @@ class _Side:
         self.early: dict[bytes, tuple[int, int]] = {}
         self.aliases: dict[bytes, bytes] = {}  # the other trace's name for a stream, where that differs
         # Stacks that only one run has are compared by their call sites: a replay has other outer frames.
+        # `stacks` has what to compare for each stack's name. While it is empty, no stacks are compared.
         self.stacks = {name: name if name in other.stacks else site for name, (site, _) in log.stacks.items()}
         if ignores_sites or not all(any(frames for _, frames in each.stacks.values()) for each in (log, other)):
             self.stacks = {}
@@ -66,7 +68,7 @@ class _Side:
 
 
 class TraceMatcher:
-    """Call `run`, and then read `partings`."""
+    """Set any `aliases` of the sides, call `run` once, and then read `partings`, which are in no order of time."""
 
     def __init__(self, left: Log, right: Log, ignores_sites: bool, ignored: Collection[str] = ()) -> None:
         self.sides = _Side(left, right, ignores_sites), _Side(right, left, ignores_sites)
@@ -130,16 +132,12 @@ class TraceMatcher:
 
     def _enqueue(self, side: _Side, count: int) -> None:
         """Read up to `count` lines into the side's queues. This is the hot loop."""
-        lines, queues, stacks, closed, only = (
-            side.peek(count),
-            side.queues,
-            side.stacks,
-            self._finished_streams,
-            self._still_followed,
-        )
+        lines, queues, stacks = side.peek(count), side.queues, side.stacks
+        closed, only = self._finished_streams, self._still_followed
         if only is not None and len(only) <= MAX_SEARCHED_STREAMS and not side.aliases:
             joined = b"".join(lines)
-            lines = lines if any(b"\t" + stream + b"\t" in joined for stream in only) else [b""] * len(lines)
+            if not any(b"\t" + stream + b"\t" in joined for stream in only):
+                lines = [b""] * len(lines)  # Blank lines are passed over quickly, and keep the places right.
         for place, line in enumerate(lines, side.place):
             try:
                 kind, stream, number, call, result, shared, stack, _, _ = line.split(b"\t")
@@ -192,11 +190,12 @@ class TraceMatcher:
         a, b = left.queues[stream], right.queues[stream]
         self._drop_before_window(a, b, right.log)
         self._drop_before_window(b, a, left.log)
-        last = None
+        last = None  # the latest two events that cancelled
         while a and b and (a[0][0] == b[0][0] or _is_same_number(a[0][0], b[0][0])):
             last = a.popleft(), b.popleft()
             if self.evidence < ENOUGH_EVIDENCE:
-                self.evidence += len(last[0][0].split(b"\t")[1])
+                key, _ = last[0]
+                self.evidence += len(key.split(b"\t")[1])  # the result
                 for side, (_, place) in zip(self.sides, last, strict=True):
                     side.first_match = place if side.first_match < 0 else min(side.first_match, place)
         for side, (_, place) in zip(self.sides, last or (), strict=False):
@@ -224,7 +223,9 @@ class TraceMatcher:
         queues = [side.queues.pop(stream, None) for side in self.sides]
         for side, other, queue, others in zip(self.sides, self.sides[::-1], queues, queues[::-1], strict=True):
             # The place in this trace at which the other's ring buffer begins, as far as that is known.
-            window = side.place if side.first_match < 0 and other.queues and side.peek(1) else side.first_match
+            window = side.first_match
+            if side.first_match < 0 and other.queues and side.peek(1):  # It may begin in what is still unread.
+                window = side.place
             while queue and not others and other.log.has_dropped and queue[0][1] < window:
                 queue.popleft()  # the other ring has lost them
         if any(queues):

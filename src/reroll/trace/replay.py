@@ -28,8 +28,9 @@ SURE_BITS = 14  # of evidence beyond what a gap's width uses up. About one gap i
 SAMPLES = 24  # trials on an unrelated generator, to estimate how often a record fits by chance
 TRIAL_RECORDS = 60  # that are read ahead to place a gap, or to tell two seedings apart
 LOOK_BACK = 30  # records before a gap that are kept, since they may have fitted by chance after the real gap
-MAX_WASTED_TRIALS = 4 * MAX_GAP_DRAWS  # Once searches that fail have tried so many widths in all,
-NARROW_GAP_DRAWS = 100  # only gaps up to this width are tried, so that a wrong engine fails quickly.
+# Once failed searches have tried MAX_WASTED_TRIALS widths in all, only gaps up to NARROW_GAP_DRAWS are tried, so that
+# a wrong engine fails quickly.
+MAX_WASTED_TRIALS, NARROW_GAP_DRAWS = 4 * MAX_GAP_DRAWS, 100
 BITS_PER_DIGIT = 3.3  # log2(10)
 MAX_RESULT_CHARACTERS = 199  # No number is printed longer.
 
@@ -82,7 +83,8 @@ def replay(log: Log, engine: type[Engine]) -> Replay:
         """Bind a formula to the first of the engines that can evaluate it."""
         for each in engines:
             with suppress(Exception):  # a call that the engine lacks or refuses
-                (term := bind_formula(formula, each)).value(_seeded(each, 1))
+                term = bind_formula(formula, each)
+                term.value(_seeded(each, 1))
                 return term
         return None
 
@@ -132,7 +134,11 @@ class _Player:
         self._trials_left = MAX_WASTED_TRIALS
 
     def play(self) -> Iterator[Remark]:
-        """Yield a remark for each gap, and for each point at which the replay loses its place or finds it again."""
+        """Yield a remark for each gap, and for each point at which the replay loses its place or finds it again.
+
+        `rng` stands after the last record that fitted, or is None if the seed is unknown. While the replay is lost it
+        stays there, and a gap is sought anew at each record. `confirmed` and `unseen` are complete only at the end.
+        """
         # A game that never seeds starts from the engine's first seed.
         rng = self._best_start([_seeded(engine, engine.seeds.start) for engine in self.engines], 0)
         fitted: list[tuple[int, Engine]] = []  # the last records that fitted, each with the generator before it
@@ -196,7 +202,7 @@ class _Player:
             return next(iter(starts), None)
         ahead = self.records[index : index + TRIAL_RECORDS]
         draws = list(takewhile(lambda record: record.term and record.event.kind == DRAW, ahead))
-        whole_fits = (rng for rng in starts if _count_fitting(draws, rng) == len(draws) > 0)
+        whole_fits = (rng for rng in starts if draws and _count_fitting(draws, rng) == len(draws))
         later_fits = (rng for rng in starts if self._find_gap(rng, index) is not None)
         return next(chain(whole_fits, later_fits), None) or max(starts, key=partial(_count_fitting, draws))
 
@@ -206,7 +212,7 @@ class _Player:
             return 0.0
         hits = sum(record.replay_on(self._unrelated) for _ in range(SAMPLES))
         if hits:
-            return -math.log2((hits + 1) / (SAMPLES + 1))
+            return -math.log2((hits + 1) / (SAMPLES + 1))  # One more hit errs toward less evidence.
         # It is rarer than the samples can measure, so its significant digits, but for the first, count instead.
         digits = len(record.results[0].lower().partition("e")[0].replace(".", "").lstrip("-0"))
         return max(math.log2(SAMPLES), (digits - 1) * BITS_PER_DIGIT)

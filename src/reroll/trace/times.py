@@ -2,7 +2,10 @@
 
 Each tracer lists what its clock gave. A number is a time only if the *same* readings give it in both runs, in one of
 the usual units or as a field of a date. The two clocks start on other days and go at other, uneven speeds, so a result
-that is computed from the time does not fit.
+that is computed from the time does not fit. A `Pair` is one time in seconds, as our run and then their run had it.
+
+For example, our run reads 10.000 and then 10.001, and theirs 55.000 and 55.003. Then "took 1 ms" and "took 3 ms" differ
+only in a time, since one difference of readings gives both numbers.
 """
 
 import math
@@ -16,11 +19,11 @@ from typing import NamedTuple
 
 from reroll.trace.dates import Calendar, Pair
 
-SURE_DIGITS = 5  # a number with so many does not fit a duration by chance
+SURE_DIGITS = 5  # a number with this many digits does not fit a duration by chance
 
 # These bound the work. A duration between other readings is not recognised, and the verdict is then "not known".
 MAX_PAIRS = 100_000  # of readings that follow each other closely, as those of a stopwatch do
-MIN_REACH = 4  # However many readings there are, each is paired with at least so many that follow it.
+MIN_REACH = 4  # However many readings there are, each is paired with at least this many that follow it.
 MAX_ANCHORS = 1000  # readings from which a long duration may be measured
 
 NOISE = 1e-6  # seconds that a double loses of a date
@@ -38,6 +41,7 @@ _NUMBERS = (  # a comma may part two numbers, or the thousands of one
 )
 _PADDING = re.compile(r"\s+|^=+|=+$")  # it changes with the width of a time
 # Marks that replace the times that have been found. They are lone surrogates, which no decoded text holds.
+# The second begins with the first, so a search for _A_TIME finds both.
 _A_TIME, _MAYBE_A_TIME = "\ud800", "\ud800\ud801"
 
 
@@ -98,7 +102,8 @@ class Clocks:
             return Fit.DATES
         lines = self._without_numbers(_STOPWATCH, *lines)
         for pattern in _NUMBERS:
-            if _is_same_but_for_times(*(bare := self._without_numbers(pattern, *lines))):
+            bare = self._without_numbers(pattern, *lines)
+            if _is_same_but_for_times(*bare):
                 return Fit.UNSURE if _MAYBE_A_TIME in bare[0] else Fit.SURE
         return None
 

@@ -69,7 +69,8 @@ class Overlays:
     def enter(self, folder: Path) -> None:
         """Move this process into a root of overlays that write to `folder`.
 
-        Call it in the run's process, before its program starts.
+        Call it in the run's process, before its program starts. It cannot be undone. A later mount hides an earlier
+        one, so the order is: everything, then the shared folder, then the private folders and the sockets.
         """
         self._folder = folder.resolve()
         self._root = self._folder / "root"

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from datetime import datetime, tzinfo
 
 SECOND = 10**9  # all times here are in nanoseconds
-STEP = 10**6  # Each reading moves the clock by so much, so that a loop that only watches the clock ends.
+STEP = 10**6  # Each reading moves the clock by 1 ms, so that a loop that only watches the clock ends.
 UPTIME = 2 * 10**16  # where the clocks that have no date start: an arbitrary 231 days
 HEAD_START = 1_370_000_000  # A freed clock starts this much later, times its variant's number.
 DATE_OFFSET = 137_000  # It keeps dates off whole seconds, which some formats write in another way.
@@ -105,7 +105,10 @@ def _pin_default(name: str, index: int, now: Callable[[], object]) -> None:
 
 
 def pin(epoch: int, leap: int) -> None:
-    """Replace the clocks of `time`, and make sleeps and timed waits move them. Both arguments are in seconds."""
+    """Replace the clocks of `time`, and make sleeps and timed waits move them. This cannot be undone.
+
+    `epoch` is the pinned clock's first Unix time, and `leap` is what a freed clock adds to its date, both in seconds.
+    """
     _readings_file()  # before the program can change its environment
     head_start = variants.number_of("clock") * HEAD_START
     _pin_reading("time", epoch * SECOND + DATE_OFFSET, leap * SECOND + head_start)

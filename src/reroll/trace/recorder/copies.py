@@ -3,6 +3,10 @@
 This is copy-on-write, done by wrapping every function that takes a path. A path is *taken* when it is first changed: it
 is copied and listed, and from then on the path, and all below it, means the copy. The list is a file, since the run's
 child processes must see the same copies. A change that cannot be redirected is an *escape*, and stops the run.
+
+The copy of `/game/save.txt` is `1a2b3c4d-save.txt` in the run's folder, where the digits are a digest of `/game`. A
+deleted file stays listed, and has no copy. After `install`, this module's own calls of `os` and `open` are redirected
+too, so code that must see the true disk uses the `_real_` functions.
 """
 
 from __future__ import annotations
@@ -48,7 +52,8 @@ def _users_path(path: object) -> str | None:
 def _read_list() -> None:
     """Bring `_taken` up to date with the copies that any process of the run has made."""
     global _listed_bytes
-    if (size := _real_stat(_LIST).st_size) != _listed_bytes:
+    size = _real_stat(_LIST).st_size
+    if size != _listed_bytes:  # The list only grows.
         with _real_open(_LIST, "rb") as file:
             for line in os.fsdecode(file.read()).splitlines():
                 name, _, path = line.partition("\t")
@@ -59,6 +64,7 @@ def _read_list() -> None:
 def _copy_of(full: str) -> str | None:
     """Return where an absolute path now leads, if it or a folder above it has been taken."""
     _read_list()
+    # Try "/a", then "/a/b", and so on: a folder's copy goes before any older copy of a file in that folder.
     ends = [at for at, character in enumerate(full + os.sep) if character == os.sep] if _taken else []
     for end in ends:
         if copy := _taken.get(os.path.normcase(full[:end])):

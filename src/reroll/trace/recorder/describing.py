@@ -32,9 +32,9 @@ SHOWN = 8  # items that are written in full
 FIRST_SHOWN = 3  # items that an abridged sequence still shows
 MAX_CHARACTERS = 200  # of a string, or of the items that are written in full
 MAX_INTEGER_BITS = 512
-MAX_PLAIN_ITEMS = 2000  # A longer plain sequence gets the cheaper digests of `_long_text`,
-MAX_OTHER_ITEMS = 256  # as does any other sequence that is longer than this,
-MAX_NESTED_ITEMS, MAX_NESTED_PLAIN_ITEMS = 16, 64  # or than these, if it is inside another value.
+# A sequence with more items than these gets the cheaper digests of `_long_text`.
+MAX_PLAIN_ITEMS, MAX_OTHER_ITEMS = 2000, 256
+MAX_NESTED_PLAIN_ITEMS, MAX_NESTED_ITEMS = 64, 16  # for a sequence inside another value
 SAMPLED, SAMPLED_WHEN_NESTED = 32, 4  # objects of a long sequence that are described anew at each draw
 MAX_ATTRIBUTES, MAX_ATTRIBUTES_READ = 12, 48  # of an object: those in its digest, and those they are chosen from
 MAX_DEPTH = 3  # of values inside values
@@ -47,6 +47,7 @@ _Sequence = Union[list[Any], tuple[Any, ...]]
 
 _HEAP_TYPE = 1 << 9  # CPython's flag for a class that is made at run time, as those written in Python are
 _PLAIN = NUMBERS | {str}
+# An address as it ends a default `repr`, or one of 48 bits anywhere.
 _ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{7,16}\b(?=>)|\b0x0*[5-9a-fA-F][0-9a-fA-F]{11}\b")
 _UUID_OR_TIME = re.compile(r"[0-9a-f]{8}-?[0-9a-f]{4}|\d\d:\d\d:\d\d")
 _SECRET_NAME = re.compile(

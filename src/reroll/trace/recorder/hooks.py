@@ -4,7 +4,9 @@
 are hooked when the program imports them. Only the outermost call is recorded: `randint` calls `getrandbits`, but from a
 module whose globals are listed in `INNER`.
 
-The wrappers run at every draw, so they spell things out where a helper would cost a call.
+The wrappers run at every draw, so they spell things out where a helper would cost a call. A wrapper must make exactly
+the original's draws, and must still work while `session` is None, since the program may keep one after `uninstall`.
+Set hooks with `patch`, or add their undoing to `on_uninstall`.
 """
 
 from __future__ import annotations
@@ -58,8 +60,10 @@ def drawing(original: Function, name: str) -> Function:
 
     def format_and_cache(given: tuple[object, ...], keywords: dict[str, object]) -> str:
         call = f"{name}({arguments(given, keywords)})"
-        if not keywords and 0 < len(given) < 3 and type(given[0]) is type(given[-1]) in known:
-            if len(texts := known[type(given[0])]) > MAX_CACHED_CALLS:
+        are_of_one_type = not keywords and len(given) in (1, 2) and type(given[0]) is type(given[-1])
+        if are_of_one_type and type(given[0]) in known:
+            texts = known[type(given[0])]
+            if len(texts) > MAX_CACHED_CALLS:
                 texts.clear()
             texts[given] = call
         return call
@@ -72,6 +76,7 @@ def drawing(original: Function, name: str) -> Function:
             frame = _getframe()
         if id(frame.f_globals) in INNER or (recording := session) is None:
             return original(self, *given, **keywords) if keywords else original(self, *given)
+        # The arguments are described before the call, since a shuffle changes them.
         count = -1 if keywords else len(given)
         if count == 1:  # spelled out, since a call with a star takes twice as long
             (a,) = given
@@ -158,7 +163,7 @@ def _getting_state(original: Function) -> Function:
     def getstate(self: object) -> object:
         state = original(self)
         if session and not getattr(session.streams.get(id(self)), "is_seeded", False):
-            _unseeded_states.add(_hash_of((state,)))
+            _unseeded_states.add(_hash_of((state,)))  # as the tuple of arguments that `setstate` would get
         return state
 
     return getstate
@@ -235,7 +240,10 @@ _ON_IMPORT: dict[str, ModuleHook] = {
 
 
 def first_on_import(name: str, hook: ModuleHook) -> None:
-    """Run `hook` when the module is imported, before any hook that the module already has."""
+    """Run `hook` when the module is imported, before any hook that the module already has.
+
+    Call this before `install`, which is what hooks the modules that have been imported already.
+    """
     later = _ON_IMPORT.get(name, lambda module: None)
     _ON_IMPORT[name] = lambda module: (hook(module), later(module))
 
@@ -259,6 +267,7 @@ class _ImportHook:
 
 
 def install(recording: Session) -> None:
+    """Hook every generator, and record to this session. No other session may be installed."""
     global session
     session = recording
     _hook_random(recording)
@@ -267,7 +276,7 @@ def install(recording: Session) -> None:
         if name in sys.modules:
             hook(sys.modules[name])
     sys.meta_path.insert(0, _ImportHook)
-    _hook_imported_names()
+    _hook_imported_names()  # It comes last, since it follows the patches made so far.
 
 
 def _hook_imported_names() -> None:

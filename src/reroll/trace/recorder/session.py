@@ -18,7 +18,7 @@ from .output import Output
 from .stacks import is_importing_a_package, one_field, stack_of
 
 MAX_STACKS = 100_000  # that are remembered. A forgotten stack is defined again when it is next met.
-MAX_SEED_IN_NAME = 24  # A seed of so many characters is replaced by its digest in a stream's name.
+MAX_SEED_IN_NAME = 24  # A seed of this many characters or more is replaced by its digest in a stream's name.
 
 
 class Stream:
@@ -65,12 +65,14 @@ class Session:
         self._checkpoints, self._frames = count(), count(1)
 
     def after_fork(self) -> None:
+        """Give a forked child a trace of its own, in which every stack must be defined again."""
         self.output, self._stacks, self.here = Output(self.output.main_path, self.output.last), {}, _Here()
 
     def close(self) -> None:
         self.output.close()
 
     def add_stream(self, generator: object, frame: FrameType, name: str = "") -> Stream:
+        """Begin a stream for a generator, which must allow weak references. A given name is final."""
         stream = Stream(
             name or self._new_name(frame, type(generator).__name__), bool(name), isinstance(generator, SystemRandom)
         )
@@ -107,7 +109,7 @@ class Session:
         self._write(stack.definition)
         if is_importing_a_package(frame):
             self._importing.add(stack.name)
-        for _ in range(len(key) // 2):
+        for _ in range(len(key) // 2):  # The key has two numbers for each frame.
             self._codes[id(outer.f_code)] = outer.f_code
             outer = outer.f_back or outer
         if len(self._stacks) >= MAX_STACKS:
@@ -116,7 +118,10 @@ class Session:
         return stack.name
 
     def draw(self, generator: object, frame: FrameType, call: str, result: Any) -> None:
-        """Record a draw. This is the hot path, so it avoids function calls."""
+        """Record a draw. This is the hot path, so it avoids function calls.
+
+        `call` must hold no tab or line break. A line goes out in one write, so that threads need no lock.
+        """
         stream = self.streams.get(id(generator)) or self.add_stream(generator, frame)
         thread = self.here.thread
         stack = (self.depth == 1 and self._stacks.get((id(frame.f_code), frame.f_lasti))) or self._stack(frame)
@@ -139,7 +144,7 @@ class Session:
         data = f"{stream.beginning}{number}\t{call}\t{text}\t\t@{stack}\t{thread}\t{TAG.get()}\n".encode()
         try:
             self.output.write(data)
-        except ValueError:
+        except ValueError:  # The output's window is full.
             self.output.overflow(data)
         return None
 

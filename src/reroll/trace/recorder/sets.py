@@ -2,7 +2,8 @@
 
 A set of strings or objects has another order in each run, since its hashes do. The helpers here, whose calls
 rewriting.py inserts, sort such a set by a key that is the same in every run. Variant 0 uses that order, variant 1
-reverses it, and later variants rotate it. Each helper takes a value and the site of its use.
+reverses it, and later variants rotate it. Each helper takes a value and the site of its use. It is called on
+values of every type, since the rewriting knows none, and must return all others unchanged.
 """
 
 from __future__ import annotations
@@ -78,7 +79,7 @@ def _in_order(items: Any, site: str) -> list[object] | None:
         return order
     if number == 1:
         return order[::-1]
-    turn = 1 + (number - 2) % (len(order) - 1)
+    turn = 1 + (number - 2) % (len(order) - 1)  # from 1 to len - 1, so that it is never the pinned order
     return order[turn:] + order[:turn]
 
 

@@ -40,7 +40,10 @@ class Token(NamedTuple):
 
 
 class _Edit(NamedTuple):
-    """A change to the source. Edits are applied in their sorted order."""
+    """A change to the source. Edits are applied in their sorted order.
+
+    Offsets are those of the original text. No two edits may take out the same token, or add or take out a line break.
+    """
 
     start: int  # the offset in the source
     order: tuple[int, ...]  # among the edits at that offset: closings, then openings, then a replacement
@@ -135,7 +138,8 @@ class _Script:
         start, end, owner = self._expression_start(at), self.partners[at + 1], self._text(at - 2)
         if start is None or owner in ("self", "super"):
             return
-        is_also_own, is_bare = name in self.project.functions, end == at + 2
+        is_also_own = name in self.project.functions  # The game has a function of this name too.
+        is_bare = end == at + 2  # The call has no arguments.
         is_statement = self._text(start - 1) in ("\n", ":", ";") and self._text(end + 1) in ("\n", ";", "")
         if owner == _GENERATOR and name == "new":
             self._wrap(start, end, self._new_site(at, "made"))
@@ -224,8 +228,9 @@ class _Script:
         return at >= 0
 
     def _first_argument_end(self, at: int) -> int:
+        """Return the last token of the first argument of the call whose name is at `at`."""
         end, at = self.partners[at + 1], at + 2
-        while at < end and self._text(at) != ",":
+        while at < end and self._text(at) != ",":  # An opening bracket is skipped with all that it holds.
             at = max(self.partners.get(at, at), at) + 1
         return at - 1
 
