@@ -171,9 +171,7 @@ class Sheet:
     def __init__(self, table: Table, layout: Layout) -> None:
         self.table, self.layout = table, layout
         _find_numbered_heading(table)
-        self.numbered = _counting_places(
-            table.headings, MIN_FACES
-        )  # the columns whose headings are faces, or number rolls
+        self.numbered = _counting_places(table.headings, MIN_FACES)  # the columns headed by faces, or by rolls' numbers
         self.cells = {at: cells for at in range(min(table.width, MAX_COLUMNS)) if (cells := table.sampled_column(at))}
         self.headings = table.headings + [""] * (table.width - len(table.headings))
         self.names = list(map(_as_name, self.headings))
