@@ -158,7 +158,10 @@ def _search_cheapest(game: Game, start: Engine, threads: int | None, limits: Lim
 
 
 def _judge(plan: Plan, findings: Findings, limits: Limits, wants_likeliest: bool) -> None:
-    """Fill in the plan's status, and what else it says about how far the search got."""
+    """Fill in the plan's status, and what else it says about how far the search got.
+
+    `findings.searched_frames` is infinite if the search ran to its end. Otherwise only cheaper routes were all seen.
+    """
     searched, best = findings.searched_frames, plan.routes[0] if plan.routes else None
     status: Status
     if best is None:

@@ -10,8 +10,8 @@ from reroll.route.limits import EndlessAction, Findings, Found, Limits, own_byte
 from reroll.route.places import Places
 
 NODE_BYTES, GAME_BYTES = 260, 330  # as measured on CPython 3.11
-# A check looks at the limits, and repeats one node on a real generator. It comes after so many nodes or, in a game with
-# many actions, so many calls of `act`. That is often enough to stop on time, and seldom enough to cost little.
+# A check looks at the limits, and repeats one node on a real generator. It comes after this many nodes or, in a game
+# with many actions, this many calls of `act`. That is often enough to stop on time, and seldom enough to cost little.
 NODES_BETWEEN_CHECKS, ACTS_BETWEEN_CHECKS = 256, 4096
 
 # A node is (frames, steps, the game's number, place, the last action's index, the node before). It is a plain tuple,
@@ -48,7 +48,7 @@ class Cheapest:
             while waiting:
                 node = heappop(waiting)
                 frames, steps, number, place, _, _ = node
-                if self._best and (frames, steps + 1) >= self._best:
+                if self._best and (frames, steps + 1) >= self._best:  # One more action, even a free one, is no better.
                     break
                 if reached[number][place] is not node:  # a cheaper way there was found later
                     continue

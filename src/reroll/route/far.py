@@ -4,6 +4,9 @@ A compiled sweep lists the positions, in draws from the start, at which the goal
 unbounded knapsack problem. All but a few steps are of the *bulk* action, the one with the fewest frames for each draw.
 So only the position's remainder by that action's draws matters, and Dijkstra's method over those remainders finds the
 best few other steps for each.
+
+For example, the bulk action takes 7 draws and 7 frames, and another takes 3 draws and 5 frames, so it loses 2 frames.
+Position 20 has the remainder 6, whose best label is two of the other. The route is those and two bulk steps: 24 frames.
 """
 
 import math
@@ -13,6 +16,7 @@ from fractions import Fraction
 from heapq import heappop, heappush
 from typing import NamedTuple
 
+from reroll.arithmetic import ceil_div
 from reroll.engines import Engine, state
 from reroll.engines.analysis.jump import MAX_WALKED_DRAWS, has_shortcut
 from reroll.errors import RerollError
@@ -42,6 +46,8 @@ class Label(NamedTuple):
 
 
 class Knapsack:
+    """The cheapest way to each position. Some action must draw. Call `tabulate` before `cost` or `actions`."""
+
     def __init__(self, lengths: Sequence[Length]) -> None:
         self._lengths = lengths
         moving = [index for index, length in enumerate(lengths) if length.draws]
@@ -82,10 +88,10 @@ class Knapsack:
 
     def least_frames(self, position: int) -> int:
         """Return a lower bound on the frames to this position or any later one: the bulk action's rate, rounded up."""
-        return -(-position * self.bulk.frames // self.bulk.draws)
+        return ceil_div(position * self.bulk.frames, self.bulk.draws)
 
     def cost(self, position: int) -> tuple[int, int] | None:
-        """The frames and steps of the cheapest way to make exactly so many draws."""
+        """The frames and steps of the cheapest way to make exactly `position` draws, or None if there is none."""
         if (label := self._label(position)) is None:
             return None
         frames = (position * self.bulk.frames + label.lost_frames) // self.bulk.draws
@@ -123,11 +129,11 @@ def search_far(game: FixedGame, start: Engine, threads: int | None, limits: Limi
     """
     knapsack = Knapsack(list(game.lengths.values()))
     knapsack.tabulate(limits)
-    # Among so many multiples of the stride, the generator has been in every state that it ever will be.
-    cycle = knapsack.all_reached_from + (knapsack.stride << sum(state.word_bits(type(start))))
-    end = min(
-        cycle, MAX_STEPS * knapsack.bulk.draws, MAX_JUMPED_DRAWS if has_shortcut(type(start)) else MAX_WALKED_DRAWS
-    )
+    # The generator has at most `states` states, so by the position `cycle` it has been in all that it ever will be.
+    states = 2 ** sum(state.word_bits(type(start)))
+    cycle = knapsack.all_reached_from + knapsack.stride * states
+    reach = MAX_JUMPED_DRAWS if has_shortcut(type(start)) else MAX_WALKED_DRAWS
+    end = min(cycle, MAX_STEPS * knapsack.bulk.draws, reach)
     stride = knapsack.stride if knapsack.stride <= MAX_STRIDE_DRAWS else 1
     positions = range(0, end + 1, stride)
     batches = find_hits(stream(start, None, positions), game.keep, limits.watcher, Threads(threads))
@@ -142,6 +148,7 @@ def search_far(game: FixedGame, start: Engine, threads: int | None, limits: Limi
 
 
 def _keep_cheapest(batches: Batches, positions: range, knapsack: Knapsack, limits: Limits, findings: Findings) -> None:
+    """Keep the cheapest hit. The batches must come in order, since all positions before `batch.done` count as seen."""
     best = (findings.routes[0].frames, len(findings.routes[0].actions)) if findings.routes else (math.inf, 0)
     with closing(batches):
         for batch in batches:

@@ -18,7 +18,7 @@ from reroll.route.places import Places
 from reroll.sweep import Filter, FilterLike, Source, filter_of, open_source
 
 MAX_ACTIONS = 10_000  # Each is tried in every state, and an endless iterable must be refused.
-MAX_ACTION_DRAWS = 10**12  # and frames. With `far.MAX_STEPS` of them, a position still fits in 63 bits.
+MAX_ACTION_DRAWS = 10**12  # It limits frames too. After `far.MAX_STEPS` such actions, a position still fits in 63 bits.
 _NAMES = ("ACTIONS", "START", "act", "goal")
 
 

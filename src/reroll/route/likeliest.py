@@ -55,6 +55,8 @@ class Node(NamedTuple):
 
 
 class Likeliest:
+    """One search. `slips` is parallel to the game's actions. The findings are up to date whenever it is stopped."""
+
     def __init__(
         self, game: Game, places: Places, slips: Sequence[Slip], goal_slip: Slip, limits: Limits, findings: Findings
     ) -> None:
@@ -83,7 +85,7 @@ class Likeliest:
         for place in starts:
             case = self._number(Case(place, self._game.start, False))
             chances[case] = chances.get(case, 0) + 1 / len(starts)
-        self._arrive(0, 0, chances, -1, None)
+        self._arrive(frames=0, steps=0, chances=chances, action=-1, parent=None)
         while self._waiting:
             node = heappop(self._waiting)
             if self._reached[node.belief] < (node.frames, node.steps):  # a cheaper way there was found later
@@ -94,9 +96,8 @@ class Likeliest:
                 if self._work > allowance:
                     return
             if not self._is_beaten(node.frames, sum(node.belief.chances)):
-                if (
-                    self._work >= next_check
-                ):  # At first that is whenever the work grows by an eighth, as it may be slow.
+                if self._work >= next_check:
+                    # Actions may be slow, so at first it checks whenever the work has grown by an eighth.
                     next_check = self._work + min(self._work // 8, WORK_BETWEEN_CHECKS)
                     self._check(self._cases[node.belief.cases[0]])
                 self._expand(node)
@@ -104,11 +105,13 @@ class Likeliest:
 
     def _number(self, case: Case) -> int:
         """Return the case's number, which is given now if the case is new."""
-        if (number := self._numbers.setdefault(case, len(self._cases))) == len(self._cases):
+        number = self._numbers.setdefault(case, len(self._cases))
+        if number == len(self._cases):
             self._cases.append(case)
         return number
 
     def _expand(self, node: Node) -> None:
+        """Try each action in all the node's cases. An action costs the most frames that it takes in any of them."""
         belief = node.belief
         for action, moves in enumerate(self._moves):
             chances: dict[int, float] = {}
@@ -161,7 +164,10 @@ class Likeliest:
         routes[:] = sorted([*kept, Found(frames, actions[::-1], float(f"{chance:.12g}"))])
 
     def _presses(self, case: Case, slip: Slip) -> list[tuple[int, float, bool]]:
-        """Each place at which the press may come, its chance, and whether there has been a slip by then."""
+        """Each place at which the press may come, its chance, and whether there has been a slip by then.
+
+        An early press whose place is not known is left out, and so counts as a failure.
+        """
         moved = ((self._places.moved(case.place, draws) if draws else case.place, draws) for draws in slip)
         return [(place, slip[draws], case.has_slipped or draws != 0) for place, draws in moved if place is not None]
 

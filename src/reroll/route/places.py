@@ -5,6 +5,11 @@ state of the game. So each result is remembered with the place after it, and a r
 copied, however large the engine's state is.
 
 A large state is stored only at *landmarks*. A place between them is a landmark and a number of draws from it.
+Places are numbered as they are met, so the next draw's place need not be this one plus 1. Equal places mean equal
+states. But a large state may get several places, by way of different landmarks, which only costs time.
+
+A search uses one cursor throughout: it sets `at_place`, calls the game, and must then `settle` the cursor before it
+sets `at_place` again. Otherwise a cursor that has turned real would ignore the new place.
 """
 
 from __future__ import annotations
@@ -116,7 +121,7 @@ class Places:
         return place
 
     def moved(self, place: int, draws: int) -> int | None:
-        """Return the place so many draws on or back.
+        """Return the place that is `draws` draws on, or back if that is negative.
 
         An engine that cannot rewind goes back only the way that it came, and gives None if that is not known.
         """
@@ -227,7 +232,8 @@ class Places:
             return first_time(rng, key, _given(first, second, *rest))
 
         def first_time(rng: Cursor, key: object, arguments: list[object]) -> object:
-            place, result = rng.at_place, method(rng, *arguments)
+            place = rng.at_place  # before the call moves it
+            result = method(rng, *arguments)
             if place is not None and type(result) in _ATOMS and all(type(each) in _ATOMS for each in arguments):
                 tables.setdefault(key, {})[place] = result, self.settle(rng)
                 self._results += 1
@@ -249,7 +255,10 @@ def _can_rewind(sample: Engine) -> bool:
 
 
 def subclass(engine: type[Engine], members: Mapping[str, object]) -> type:
-    """A subclass that keeps the engine's name and range of draws, which one that is written out would lose."""
+    """A subclass that keeps the engine's name and range of draws.
+
+    `Engine.__init_subclass__` would reset those on seeing a new `draw`, so the members are set after it has run.
+    """
     made = type(engine.__name__, (engine,), {"__module__": engine.__module__})
     for name, member in {"name": engine.name, "title": engine.title, **members}.items():
         setattr(made, name, member)

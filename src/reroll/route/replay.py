@@ -76,7 +76,10 @@ class Recorder:
 
 
 def replayed(game: Game, found: Found, starts: Sequence[Engine], show: str | None) -> Route:
-    """The route as it goes from the first start at which it succeeds with no slip."""
+    """The route as it goes from the first start at which it succeeds with no slip.
+
+    A search offers only routes that have such a start. So if there is none, the game is not repeatable.
+    """
     for start in starts:
         route = (
             _replay_fixed_game(game, found, start, show)
@@ -109,8 +112,9 @@ def _replay_python_game(game: Game, found: Found, start: Engine) -> Route | None
 def _replay_fixed_game(game: FixedGame, found: Found, start: Engine, show: str | None) -> Route | None:
     """Play the route from one start, or return None if the goal does not hold after it."""
     steps = [game.actions[index] for index in found.actions]
-    runs = [(action, 1) for action in steps[: MAX_SINGLE_LEGS + 1]]
-    if len(steps) > MAX_SINGLE_LEGS:
+    if len(steps) <= MAX_SINGLE_LEGS:
+        runs = [(action, 1) for action in steps]
+    else:
         runs = [(action, sum(1 for _ in run)) for action, run in groupby(steps)]
     rng, frames, draws, legs = start.copy(), 0, 0, []
     shown = _shown_call(game, show, type(start))
@@ -139,7 +143,7 @@ def _shown_call(game: FixedGame, show: str | None, engine: type[Engine]) -> tupl
 
 
 def _rolls_in(start: Engine, draws: int, call: str, term: Term, is_chosen: bool) -> list[Shown]:
-    """Return the first results of repeating a formula, as far as they lie within so many draws.
+    """Return the first results of repeating a formula, as far as they lie within `draws` draws.
 
     A test such as `random(100) < 0.5` is nearly always false, so no slip would show in it. The results of its calls are
     given in its place, unless the user has chosen to see that formula.

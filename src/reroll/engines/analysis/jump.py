@@ -19,12 +19,12 @@ if TYPE_CHECKING:  # `base` imports this module.
     from reroll.engines.base import Engine
 
 MAX_WALKED_DRAWS = 10_000_000  # Without a shortcut, this many take some seconds in Python.
-# Up to these counts, stepping is quicker than the algebra: for any step, and for one that is not congruential.
-_FEW_DRAWS, _FEW_DRAWS_A_WORD = 16, 2048
+_FEW_DRAWS = 16  # Up to this many draws, stepping is quicker than any algebra.
+_FEW_DRAWS_A_WORD = 2048  # Up to this many for each word of the state, it is quicker than all but a congruential jump.
 
 
 def jump(rng: Engine, draws: int) -> None:
-    """Move the generator so many draws on, or back, by the quickest method that its step allows."""
+    """Move the generator `draws` draws on, or back if that is negative, by the quickest method for its step."""
     cls, draws = type(rng), operator.index(draws)
     words = len(state.word_bits(cls))
     if 0 <= draws <= _FEW_DRAWS:
@@ -64,7 +64,7 @@ def _jump_modular(rng: Engine, step: ModularMap, draws: int) -> None:
     advance(ahead, lead)
     if max(state.get_words(ahead)) >= step.modulus:  # the proof does not cover such a state
         return _step_by_step(rng, draws)
-    try:  # The jump ends `lead` draws short of the goal.
+    try:  # The jump starts `lead` draws on, and ends `lead` draws short of the goal.
         state.set_words(rng, step.jump(state.get_words(ahead), draws - 2 * lead))
     except ValueError:
         raise RerollError(f"The step of {rng.name} loses information, so it cannot go back.") from None
@@ -75,7 +75,7 @@ def _step_by_step(rng: Engine, draws: int) -> None:
     if 0 <= draws <= MAX_WALKED_DRAWS:
         advance(rng, draws)
     else:
-        _walk_back(rng, -draws)
+        _walk_back(rng, -draws)  # It also refuses too many draws forward.
 
 
 def _walk_back(rng: Engine, draws: int) -> None:
@@ -99,7 +99,10 @@ def _walk_back(rng: Engine, draws: int) -> None:
 
 
 def walk(rng: Engine, draws: int) -> None:
-    """Skip as kernels do, in place of `jump`. A congruential step takes one multiplication for each bit of `draws`."""
+    """Skip as kernels do, in place of `jump`. A congruential step takes one multiplication for each bit of `draws`.
+
+    The compiler compiles this from its source, so it may use only what kernels can.
+    """
     step = affine_step(type(rng))
     if step is None:
         if draws < 0:

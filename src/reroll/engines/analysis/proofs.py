@@ -27,6 +27,7 @@ def _results(rng: Engine, run: Callable[[Interpreter, object], list[object]]) ->
     """
 
     def root(machine: Interpreter) -> tuple[Node, ...]:
+        # The copy is made through the interpreter, so that the traced code may change it.
         twin = machine.call(object.__new__, type(rng))
         for name, value in vars(rng).items():
             own = machine.at(name, partial(machine.call, list, value)) if isinstance(value, list) else value
@@ -106,6 +107,7 @@ def bent_outputs(rng: Engine, phases: tuple[int, ...], counter: int) -> int | No
     for *words, draw in steps:
         if not all(word.is_const for word, counts in zip(words, is_counter, strict=True) if counts):
             return None
+        # Each word comes back as a form for each of its bits, which is None where the bit is not affine.
         *changed, drawn = affine_bits([*(word for word in words if word.op != Op.INPUT), draw])
         if any(None in bits for bits in changed):
             return None

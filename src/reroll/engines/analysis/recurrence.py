@@ -4,6 +4,9 @@ A polynomial is an int, whose bit i is the coefficient of x**i. It *selects* the
 it is a *recurrence* if their exclusive or is always zero. If p is a recurrence, then x**n modulo p selects a few
 coming states whose exclusive or is the state n rounds ahead.
 
+For example, 0b1011 is x**3 + x + 1, and says that s[3] ^ s[1] ^ s[0] is zero. Modulo that, x**4 is x**2 + x, so s[4] is
+s[2] ^ s[1].
+
 A round is one draw, or one whole turn of the counter if the step has one.
 """
 
@@ -30,7 +33,7 @@ def advance(rng: Engine, draws: int) -> None:
 
 
 def jump_linear(rng: Engine, step: Linear, draws: int) -> None:
-    """Move the generator so many draws on, or back. The recurrence is checked on this state, and grown if it fails."""
+    """Move the generator `draws` draws on, or back. The recurrence is checked on this state, and grown if it fails."""
     cls, period = type(rng), len(step.phases)
     if (rng.packed & step.counter) not in step.phases:  # a freshly seeded counter may be off its cycle
         rng.draw()
@@ -55,7 +58,7 @@ def jump_linear(rng: Engine, step: Linear, draws: int) -> None:
 def weights_of_jump(recurrence: int, rounds: int) -> int:
     """Return the polynomial that selects the coming states whose sum is the state `rounds` rounds away."""
     # A factor x**lost means that some bits are dropped in the first `lost` rounds. Without it, x has an inverse.
-    lost = polynomials.degree(recurrence & -recurrence)
+    lost = polynomials.degree(recurrence & -recurrence)  # the index of its lowest set bit
     return polynomials.power_of_x(rounds - lost, recurrence >> lost) << lost
 
 
@@ -79,8 +82,12 @@ def _of_the_draws(rng: Engine, step: Linear) -> int:
 
 
 def _add_up(rng: Engine, period: int, first: int, second: int) -> tuple[int, int]:
-    """Return the exclusive or of the coming states that each of two polynomials selects. This moves `rng` on."""
+    """Return the exclusive or of the coming states that each of two polynomials selects. This moves `rng` on.
+
+    The degree of `second` must not exceed that of `first`.
+    """
     first_sum = second_sum = 0
+    # The coefficients are read as text, from x**0 up, since shifting a long int for each would take quadratic time.
     for in_first, in_second in zip(f"{first:b}"[::-1], f"{second:0{first.bit_length()}b}"[::-1], strict=True):
         if "1" in (in_first, in_second):
             packed = rng.packed
@@ -99,7 +106,7 @@ def _missing_factor(rng: Engine, step: Linear, residue: int) -> int:
     # The difference from the zero state's run has no constant term. The parity of some of its bits is one sequence.
     view = sample_states(type(rng), 1)[0]
     if not (view & residue).bit_count() & 1:  # The sequence must begin with 1, or it might be all zeros.
-        view ^= residue & -residue
+        view ^= residue & -residue  # Flipping one of the residue's bits in the view flips the parity.
     bits: list[int] = []
     while len(bits) < 2 * _state_bits(rng) and (difference := moved.packed ^ origin.packed):
         bits.append((difference & view).bit_count() & 1)

@@ -2,6 +2,9 @@
 
 Probes, which are steps from sample states, suggest a structure. It counts only once `proofs` has proved it. The
 tests prove the built-in engines' structures, so that their users need not wait for the compiler to start.
+
+Each `*_step` function returns None where its structure is not proved, which need not mean that it is absent. Callers
+trust any other answer without a check of their own, so a guess would give silently wrong jumps.
 """
 
 import math
@@ -67,6 +70,7 @@ def _is_built_in(cls: type) -> bool:
 
 
 def _has_exceptions(cls: type) -> bool:
+    """Whether a built-in step departs from its structure in rare states, which probes would miss."""
     return bool(getattr(cls, "has_exceptions", False)) and _is_built_in(cls)
 
 
@@ -124,7 +128,8 @@ def _is_proved_affine(cls: type, guess: Affine) -> bool:
 class Linear(NamedTuple):
     """Each bit of the next state is an exclusive or of this state's bits and a constant.
 
-    Which ones may depend on a counter, such as an index into a ring of words.
+    Which bits are combined may depend on a counter, such as an index into a ring of words. If a 2-bit index at bit 128
+    counts up, `counter` is 3 << 128 and `phases` has each of 0 to 3, shifted alike. Without one they are 0 and (0,).
     """
 
     phases: tuple[int, ...]  # the counter's values in order, in their place in a packed state
@@ -158,7 +163,11 @@ def _linear_with(cls: type, phases: tuple[int, ...], counter: int) -> Linear | N
         for number, phase in enumerate(phases):
             next_phase = phases[(number + 1) % len(phases)]
             zero_state, zero_draw = step(phase)
-            tried = pairs[number % PROBES :][:LATER_PHASE_PROBES] if number else pairs + more_pairs
+            if number == 0:
+                tried = pairs + more_pairs
+            else:
+                first = number % PROBES
+                tried = pairs[first : first + LATER_PHASE_PROBES]
             for a, b in tried:
                 a_state, a_draw = step(a | phase)
                 b_state, b_draw = step(b | phase)
@@ -186,7 +195,8 @@ def _proved_bent_outputs(cls: type, phases: tuple[int, ...], counter: int) -> in
     bent = 0
     # Each state is checked as the sum of its lowest bit and the rest. By induction, that covers every sum.
     for packed in states:
-        four = steps[packed], steps[packed & -packed], steps[packed & (packed - 1)], steps[0]
+        lowest_bit = packed & -packed
+        four = steps[packed], steps[lowest_bit], steps[packed ^ lowest_bit], steps[0]
         if reduce(xor, (following for following, _ in four)):
             return None
         bent |= reduce(xor, (draw for _, draw in four))

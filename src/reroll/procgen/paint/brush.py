@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from reroll.arithmetic import ceil_div
 from reroll.procgen.distributions import generator
 from reroll.procgen.exact import Array
 
@@ -46,8 +47,9 @@ class Painting(NamedTuple):
     strokes: list[Stroke]
 
     def shape(self, level: int) -> tuple[int, int]:
-        """Return the rows and columns of a level: the picture's, halved so many times and rounded up."""
-        return -(-self.height >> (self.zoom + level)), -(-self.width >> (self.zoom + level))
+        """Return the rows and columns of a level: the picture's, halved `zoom + level` times and rounded up."""
+        scale = 2 ** (self.zoom + level)
+        return ceil_div(self.height, scale), ceil_div(self.width, scale)
 
     @property
     def levels(self) -> range:

@@ -99,6 +99,8 @@ def _kernel() -> Kernel:
 
     A walk may cross itself. So each point is stamped with the lane's word, and gains nothing if it has that stamp.
     """
+    # The kernel gets two buffers from `best_word`: number 0 has the state, heading and steps, and number 1 the gains.
+    # The stamps are its scratch memory, which must start as WORDS, a stamp that no word has.
     stamps = ir.Array()
 
     def begin(walker: Walker, word: ir.Node) -> None:
@@ -124,12 +126,16 @@ def _kernel() -> Kernel:
 
 
 def best_word(state: int, heading: int, stroke: int, gains: Array, pool: ThreadPoolExecutor, every: int = 1) -> int:
-    """Return the best of all words, or of one in `every`. `gains` says what painting each point would gain."""
+    """Return the best of all words, or of one in `every`.
+
+    `gains` says what painting each point would gain. The kernel reads it unchecked, as WORDS contiguous int32 values,
+    each at most _GAIN in size.
+    """
     kernel, given = _kernel(), (ctypes.c_uint64 * 3)(state, heading, steps_of(stroke))
     buffers, stop = (ctypes.c_void_p * 2)(ctypes.addressof(given), gains.ctypes.data), ctypes.create_string_buffer(1)
 
     def best_of(words: Array) -> tuple[int, int]:
-        """Return the best of these words after its negated gain, so that `min` prefers the lowest word in a tie."""
+        """Return (-gain, word) for the best of at most BLOCK words. `min` then prefers the lowest word in a tie."""
         totals, stamps = np.empty(BLOCK, np.int32), np.full(kernel.scratch_bytes // 4, WORDS, np.uint32)
         kernel.call(words.ctypes.data, len(words), 0, totals.ctypes.data, buffers, stamps.ctypes.data, stop)
         place = totals[: len(words)].argmax()
@@ -140,7 +146,7 @@ def best_word(state: int, heading: int, stroke: int, gains: Array, pool: ThreadP
 
 
 def encode(picture: Image.Image, weights: Array, clock: Clock) -> Iterator[tuple[float, bytes]]:
-    """Yield a painting for each starting state in turn, after its error. Each stroke is the best at its turn."""
+    """Yield (error, file) for each starting state in turn. Each stroke is the best at its turn."""
     errors = np.zeros((4, 256, 256))
     squares = (np.asarray(picture.convert("RGB"), float) - COLOURS[:, None, None].astype(float)) ** 2
     errors[:, :HEIGHT, :WIDTH] = squares.sum(axis=3) * weights

@@ -4,7 +4,11 @@ One function, `_code`, does both jobs, so that they cannot disagree. It hands ea
 the value that comes back. A writer returns the value that it was given. A reader ignores that, and returns the
 file's.
 
-The fields are packed into one long integer by asymmetric numeral systems (rANS), which wastes no byte.
+The fields are packed into one long integer by asymmetric numeral systems (rANS), which wastes no byte. If
+all values are equally likely, that is a number in mixed radix: a field of 3 out of 10 turns n into n * 10 + 3.
+
+A reader runs `_code` on a blank painting. So which fields come, and their weights, may depend only on values that a
+coder has returned, and never directly on the painting that is given.
 """
 
 import math
@@ -40,7 +44,7 @@ class _Writer:
     """Notes each field's share of its total. `pack` puts them in last first, so that they come out in order."""
 
     def __init__(self) -> None:
-        self.parts: list[tuple[int, int, int]] = []  # each field's start and width in its total
+        self.parts: list[tuple[int, int, int]] = []  # Each field is (start, width, total): its share of the total.
 
     def even(self, value: int, count: int) -> int:
         self.parts.append((value, 1, count))

@@ -52,6 +52,7 @@ class _Level:
             for finer in reversed(range(level)):
                 matrix = doubled(matrix, painting.shape(finer)[axis]) / 4
             self.matrices.append(matrix / np.float32(2 ** (level / 2)))
+        # Each matrix is (the picture's pixels, the level's pixels), so `down @ values @ across.T` enlarges a level.
         # For each axis and each pixel of the level, the first pixel of the picture that it touches, and the end.
         self._firsts = [(matrix > 0).argmax(axis=0).tolist() for matrix in self.matrices]
         self._ends = [(len(matrix) - (matrix[::-1] > 0).argmax(axis=0)).tolist() for matrix in self.matrices]
@@ -73,13 +74,15 @@ class _Level:
 
 
 class Pursuit:
-    """The strokes so far, and the residual that they leave."""
+    """The strokes so far, and the residual that they leave.
+
+    `residual` and `counts` must follow `strokes`, so each stroke that joins or leaves that list goes through `_apply`.
+    """
 
     def __init__(self, picture: Image.Image, weights: Image.Image, budget: int, clock: Clock) -> None:
+        most_pixels = min(PIXELS_A_BYTE * max(budget, MIN_BUDGET_FOR_SIZE), MAX_PIXELS)
         zoom = 0
-        while (picture.width * picture.height) >> (2 * zoom) > min(
-            PIXELS_A_BYTE * max(budget, MIN_BUDGET_FOR_SIZE), MAX_PIXELS
-        ):
+        while picture.width * picture.height // 4**zoom > most_pixels:
             zoom += 1
         basis = COLOURS[:1, :1] if picture.mode == "L" else COLOURS
         self.importance = (basis**2).sum(axis=1).tolist()  # How much an error in each plane counts.
@@ -141,10 +144,11 @@ class Pursuit:
     def _candidates(self, least: float) -> list[tuple[float, Stroke]]:
         """Return the best stroke at each place that beats its neighbours and is worth about `least` or more.
 
-        Each comes after its estimated worth, and the best is first.
+        They come as (estimated worth, stroke), the best first. `_fitted` must still choose each strength and sign.
         """
         found = []
         for (plane, residual), (number, level) in product(enumerate(self.residual), enumerate(self.levels)):
+            # After this padding, the window that begins at (y, x) is the patch of a stroke at (y, x).
             padded = np.pad(level.shrunk(residual * self.weights), (_HALF, _HALF - 1))
             worth = self.importance[plane] / self._price(plane, number) / level.weight
             energies = uniform_filter(padded**2, PATCH)[_HALF : 1 - _HALF, _HALF : 1 - _HALF] * PATCH**2
@@ -160,7 +164,10 @@ class Pursuit:
         return sorted(found, reverse=True)
 
     def fill(self, least: float = 0.0) -> float:
-        """Add strokes until the bits are spent, and return the last one's worth. `least` is that of the last fill."""
+        """Add strokes until the bits are about spent. Prices are estimates, so only `packed` makes the file fit.
+
+        Return the worth that the last strokes had to reach, which is `least` for the next fill.
+        """
         worth = least
         share = BATCH_SHARE if self.bits < LARGE_BITS else LARGE_BATCH_SHARE
         while True:
@@ -177,7 +184,7 @@ class Pursuit:
                 if promise < 0.8 * bar or room < 8 or len(self.strokes) >= packing.MAX_STROKES - 1:
                     break
                 gain, stroke = self._fitted(candidate)
-                if self._worth(gain, stroke) >= bar > MIN_WORTH:
+                if bar > MIN_WORTH and self._worth(gain, stroke) >= bar:
                     self._add(stroke)
                     room, worth = room - self._price(stroke.plane, stroke.level), bar
             if len(self.strokes) == before:
@@ -239,7 +246,10 @@ class Pursuit:
             self._apply(self.strokes.pop(place), -1)
 
     def packed(self, worths: list[float]) -> bytes:
-        """Return the file, after dropping the weakest strokes until it fits. Their worths are dropped too."""
+        """Return the file, after dropping the weakest strokes until it fits.
+
+        `worths` must be parallel to `strokes`, as `revise` returns it. It is changed in place, and so stays parallel.
+        """
         while 8 * len(data := packing.pack(self.painting)) > self.bits:
             surplus_strokes = max((8 * len(data) - self.bits) // 30, 1)  # Few strokes take over 30 bits.
             weakest = np.argsort(worths)[:surplus_strokes].tolist()
@@ -249,7 +259,7 @@ class Pursuit:
 
 
 def encode(picture: Image.Image, weights: Image.Image, budget: int, clock: Clock) -> Iterator[tuple[float, bytes]]:
-    """Yield a painting after each round, with its error first. The errors mostly fall."""
+    """Yield (error, file) after each round. A round may be worse than the last, so the caller keeps the best."""
     pursuit = Pursuit(picture, weights, budget, clock)
     worth, best, in_vain = 0.0, math.inf, 0
     while in_vain < MAX_VAIN_ROUNDS:
