@@ -2,6 +2,8 @@
 
 The new process loads the function's module again, since chance at the top of that file counts too, and since the
 tracer pins sets by rewriting code as it loads. A script cannot be imported, so it is run again up to the same call.
+Both processes count a script's calls to find it. So every assertion must first try `take_over_in_child`, and otherwise
+call `command_for` exactly once.
 """
 
 import io

@@ -1,8 +1,8 @@
 """Decides whether two runs of a check played the same game.
 
 They did if their draws and what they show agree. A stream whose draws differ is *excused* if it merely has no fixed
-seed, or gets further at another frame rate, and the rest of the run shows that it changed nothing. Particles and ids
-are so.
+seed, or gets further at another frame rate, and the rest of the run shows that it changed nothing. The streams
+of particles and of ids are the usual examples.
 """
 
 from collections.abc import Collection, Mapping
@@ -42,6 +42,7 @@ class Leeway(NamedTuple):
 
 
 def compare(a: Run, b: Run, leeway: Leeway) -> Comparison:
+    """Compare two runs. `a` is the pinned one, and only it is asked whether the output shows the game."""
     outputs = Shown(a, b, leeway.in_lines)
     shown = outputs.anything() or (None if leeway.in_errors else outputs.errors())
     first = _first_differing_draws(a, b, leeway.ignored)

@@ -86,4 +86,5 @@ class Calendar:
 
 
 def _plain(token: str) -> str:
+    """Return a token without its case and its padding, so that "03" equals "3". Zero itself becomes empty."""
     return token.lower().lstrip("0")

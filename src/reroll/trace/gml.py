@@ -46,7 +46,7 @@ _ABOUT_OLD = """
 
 
 def tracer(records: int = RECORDS) -> str:
-    """Return the GML script, with a ring buffer of so many records."""
+    """Return the GML script, with a ring buffer of this many records."""
     if not 1 <= records <= MAX_RECORDS:
         raise RerollError(f"{option('last')} must be from 1 to {MAX_RECORDS:,}.")
     core = Template(files(__package__).joinpath("tracer.gml").read_text("utf-8")).substitute(records=records)

@@ -106,6 +106,7 @@ class Runner:
         enter = partial(self._overlays.enter, run.settings.trace.parent) if self._overlays else None
         # In a session of its own it does not hear Ctrl-C, and its children can be stopped with it.
         process = launch.start(self.runtime, run.settings, start_new_session=True, preexec_fn=enter, **opened)
+        # The stack unwinds in reverse: stop the process, wait for it, and only then let the janitor forget it.
         self._tell_janitor(f"+{process.pid}")
         stack.callback(self._tell_janitor, f"-{process.pid}")
         stack.enter_context(process)
@@ -132,9 +133,8 @@ class Runner:
             if self.is_interrupted and not run.settings.trace.exists():
                 self.made.remove(run)  # it had hardly begun
             else:
-                run.read(
-                    self.runtime, Overlays.copies(folder) if self._overlays else listed_copies(folder), process.pid
-                )
+                copies = Overlays.copies(folder) if self._overlays else listed_copies(folder)
+                run.read(self.runtime, copies, process.pid)
 
     def _wait(self, processes: list["subprocess.Popen[bytes]"], is_partly_freed: bool) -> None:
         began, seconds = time.monotonic(), self.request.seconds

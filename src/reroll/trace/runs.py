@@ -40,9 +40,7 @@ class Run:
         self.output, self.errors = settings.trace.with_suffix(".out"), settings.trace.with_suffix(".err")
         self.status, self.was_stopped = 0, False
         self.seconds = range(0)  # of the real clock, in which it ran
-        self.sites: dict[
-            str, list[str]
-        ] = {}  # by source of chance, the sites that used it, in the order of their first uses
+        self.sites: dict[str, list[str]] = {}  # by source of chance: the sites that used it, in order of first use
         self.files: dict[Path, Path] = {}  # by each file that it wrote or deleted: its own version
         self._labels = re.compile(_LABELS)
 
@@ -58,7 +56,8 @@ class Run:
         if not self.settings.trace.exists():
             raise self.failure() if self.status and not self.was_stopped else launch.nothing_recorded(runtime)
         self.log, self.children = Log(self.settings.trace), list(map(Log, children(self.settings.trace)))
-        self.log.label, self.log.is_cut = self.label, self.log.is_cut and not self.was_stopped
+        self.log.label = self.label
+        self.log.is_cut &= not self.was_stopped  # `comparing` allows for a stop by itself.
         for number, log in enumerate(self.children, 1):
             log.label = f"child {number} of {self.label}"
         pids = [rb"(?<!\d)%d(?!\d)" % int(pid) for pid in (*self.sites.pop(_PID, []), str(process)) if pid.isdigit()]

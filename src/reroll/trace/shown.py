@@ -16,7 +16,10 @@ Place = tuple[Path, int]  # the first run's output or one of its files, and the 
 
 
 class Shown:
-    """Compares what two runs show. Each public method returns the first difference in words, or None."""
+    """Compares what two runs show. Each public method returns the first difference in words, or None.
+
+    `times` is filled as they go, so it is complete only after `anything` has returned None.
+    """
 
     def __init__(self, a: Run, b: Run, passed_over: Collection[Place] = ()) -> None:
         self._a, self._b, self._passed_over = a, b, passed_over

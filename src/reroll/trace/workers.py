@@ -21,7 +21,7 @@ def unmatched_children(
     kinds = (b"draw\t", b"state\t") if with_checkpoints else (b"draw\t",)
     streams = frozenset(name.encode() for name in ignored)
     left, right = ({log: _digest(log, kinds, streams, ignores_sites) for log in logs} for logs in (ours, theirs))
-    if sum(left.values()) == sum(right.values()):
+    if sum(left.values()) == sum(right.values()):  # The same events were made, by whichever children.
         return []
     return list(zip_longest(_left_over(left, right), _left_over(right, left)))
 

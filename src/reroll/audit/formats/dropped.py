@@ -65,7 +65,8 @@ def advantages(rolls: Sequence[Marked], log: RollLog) -> Iterator[tuple[int, int
     """Yield the index and the advantage of each roll that can be judged, and account for the others in the log.
 
     If the log shows each die, all are plain rolls. If it shows only the kept die, that is the better or worse of two.
-    The marks of the whole log decide which, and never a result.
+    The marks of the whole log decide which, and never a result. So `rolls` must be all of them, unmarked ones too, in
+    the log's order.
     """
     dropped, kept = sum(roll.mark.is_dropped for roll in rolls), sum(roll.mark.is_kept for roll in rolls)
     shows_each_die = dropped and kept in (0, dropped)

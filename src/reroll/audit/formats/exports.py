@@ -98,7 +98,7 @@ def _add(log: RollLog, number: int, term: dict[str, object], player: str) -> Non
         log.leave_out(UNKNOWN_RULES, number, f"d{sides} {rules}", len(faces))
         return
     is_fate = bool(term.get("fate")) or term.get("class") == "FateDie"
-    log.add(number, list(map(str, faces)), die(0 if is_fate else sides), player)
+    log.add(number, list(map(str, faces)), die(0 if is_fate else sides), player)  # 0 sides stand for a Fate die
     if _ADDS_DICE.search(rules):
         log.unordered.add(number)
 

@@ -46,7 +46,8 @@ def join(log: RollLog) -> None:
     for throw, cells, is_whole in zip(throws, shown, are_whole, strict=True):
         if is_whole and len(throw) == 2:
             tens, units = map(int, cells[::order])
-            log.cells[throw[0]] = str(tens % 100 + units % 10 or 100)  # 00 and 0 make 100
+            roll = tens % 100 + units % 10  # Either die may show its zero as 100 or 10.
+            log.cells[throw[0]] = str(roll or 100)  # 00 and 0 make 100
             gone.remove(throw[0])
         else:
             log.leave_out(UNKNOWN_RULES if is_whole else UNREADABLE, log.lines[throw[0]], ", ".join(cells))
@@ -60,8 +61,10 @@ def _throws(log: RollLog) -> list[list[int]]:
         indexes = [at for at, dice in enumerate(log.dice) if dice.terms[0].sides == 100]
     else:
         # Pairs of d20 have a 20 too, so that is no sign of tens.
-        has_tens, lines = (_ONLY_TENS - {"20"}).intersection(log.cells[:FIRST_CELLS]), log.lines[:FIRST_CELLS]
-        indexes = list(range(len(log.lines))) if has_tens and len(set(lines)) < len(lines) else []
+        has_tens = (_ONLY_TENS - {"20"}).intersection(log.cells[:FIRST_CELLS])
+        lines = log.lines[:FIRST_CELLS]
+        share_lines = len(set(lines)) < len(lines)
+        indexes = list(range(len(log.lines))) if has_tens and share_lines else []
     # Consecutive indexes have the same difference from their position in the list.
     runs = groupby(enumerate(indexes), key=lambda pair: (log.lines[pair[1]], pair[1] - pair[0]))
     throws = ([at for _, at in run] for _, run in runs)

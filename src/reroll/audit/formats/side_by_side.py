@@ -12,7 +12,8 @@ from reroll.tables import Row, Table
 def stacked(table: Table, note: Callable[[str], None]) -> Table:
     """The tables one above the other or, if there are not several side by side, the table itself.
 
-    A heading that comes once belongs to all the tables. Any other must come once for each.
+    A heading that comes once belongs to all the tables. Any other must come once for each. So the headings
+    "Round, Roll, Mod, Roll, Mod" give the shared column 0, and the blocks (1, 2) and (3, 4).
     """
     names = [heading.casefold() for heading in table.headings]
     repeats = Counter(filter(None, names))

@@ -76,7 +76,10 @@ def _last_name(text: str) -> str:
 
 
 class Speakers:
-    """Follows a chat, in which a name may stand on an earlier line than its roll."""
+    """Follows a chat, in which a name may stand on an earlier line than its roll.
+
+    Give it every line in order, once: to `of_roll` if the line has a roll, and otherwise to `hear`.
+    """
 
     def __init__(self) -> None:
         self._headed = ""  # the author of the message, or the name on a line of its own

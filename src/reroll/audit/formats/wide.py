@@ -75,27 +75,27 @@ def read(source: Source) -> RollLog:
         raise WhichColumn(sheet.table, list(sheet.cells), "rolls")
     sheet.refuse_further_dice(indexes)
     dice = sheet.of_dice if indexes == list(sheet.of_dice) else _dice(sheet, indexes)
-    are_rivals = len(set(dice.values())) < len(indexes)  # some columns have the same dice, and so are groups
-    # Where the players take turns, a row has one roll, and its other cells hide none.
+    are_groups = len(set(dice.values())) < len(indexes)  # some columns have the same dice, or none names any
+    # Where the players take turns, a row has only one roll, and its blank cells hide none.
     share_rows = any(sum(bool(cell_of(row, at)) for at in indexes) > 1 for row in sheet.table.sample)
 
     for index in indexes:
         name = sheet.headings[index] or f"column {index + 1}"
         blanks = 0  # since the last roll. Those at the end of a column hide nothing
         first_blank = sheet.table.sample[0]
-        if are_rivals and not sheet.layout.column:
+        if are_groups and not sheet.layout.column:
             sheet.refuse_a_kept_die(index)
         entries: Iterable[Entry] = (Entry(row, [cell_of(row, index)]) for row in sheet.table.rows())
-        if dice.get(index) == die(20) and not are_rivals:
+        if dice.get(index) == die(20) and not are_groups:
             filled = (entry for entry in entries if entry.cells[0])
             entries = with_dropped_dice(sheet, filled, indexes, log, knows_dice=False)
         for row, cells, *_ in entries:
             if cells[0].lower() not in UNKNOWN:
-                log.add(row.line, cells, dice.get(index), name if are_rivals else player_of(row, sheet.player))
+                log.add(row.line, cells, dice.get(index), name if are_groups else player_of(row, sheet.player))
                 if blanks:
                     log.leave_out(BLANK, first_blank.line, first_blank.text, blanks, name)
                     blanks = 0
-            elif cells[0] or (are_rivals and share_rows):
+            elif cells[0] or (are_groups and share_rows):
                 if not blanks:
                     first_blank = row
                 blanks += 1

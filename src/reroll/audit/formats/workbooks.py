@@ -48,14 +48,15 @@ def read(data: bytes, label: str, layout: Layout, read_sheet: Callable[[Source],
     if not chosen:
         raise question
     sources = {name: Source(texts[name], f'{label}, sheet "{shorten(name)}"', layout) for name in chosen}
-    if chosen[1:] and len({tuple(map(str.casefold, each.table.headings)) for each in sources.values()}) > 1:
+    are_several = len(chosen) > 1
+    if are_several and len({tuple(map(str.casefold, each.table.headings)) for each in sources.values()}) > 1:
         raise question
     logs = {name: read_sheet(source) for name, source in sources.items()}
     name_dice = all(map(dice_in, chosen)) and not (layout.dice or layout.values or layout.weights)
     for name, log in logs.items():
         if not log.dice and name_dice and (dice := dice_in(name)):
             log.dice = [dice] * len(log.cells)
-        if chosen[1:] and not log.players:
+        if are_several and not log.players:
             log.players = [name] * len(log.cells)
     log, *others = logs.values()
     for other in others:

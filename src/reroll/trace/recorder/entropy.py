@@ -64,7 +64,10 @@ _supply = _Supply()
 
 
 def _spread(seed: int, number: int) -> int:
-    """The next seed whose first draw is in this variant's fourth of the range, so that a coin falls both ways."""
+    """The first seed from `seed` on whose first draw lies in the quarter of the range that this variant owns.
+
+    So a few runs are sure to see a game's first coin fall both ways.
+    """
     while int(_random.Random(seed).random() * 4) != number % 4:
         seed += 1
     return seed
@@ -137,7 +140,8 @@ def _name_of_child() -> str:
 def pin(salt: str, is_main: bool) -> None:
     """Replace `os.urandom` and the seeding of `random` by the system.
 
-    The salt is new for each check, so that nobody can foretell a key that the program makes.
+    The salt is new for each check, so that nobody can foretell a key that the program makes. Call this before
+    `hooks.install`, so that the recording hooks wrap these replacements.
     """
     real_seed: Callable[..., None] = random.Random.seed
 
@@ -173,7 +177,10 @@ def pin(salt: str, is_main: bool) -> None:
 
 
 def pin_numpy(module: ModuleType) -> None:
-    """Seed NumPy's global generator. If it is freed only at some sites, give those another generator's results."""
+    """Seed NumPy's global generator. If it is freed only at some sites, give those another generator's results.
+
+    This must run before `numpy_hooks.hook`, which uses the `adapt` that is set here.
+    """
     module.seed(_supply.global_seed("numpy"))
     if not (variants.ONLY and variants.number_of("numpy")):
         return

@@ -61,6 +61,7 @@ class _Rewriter:
     def _through(self, helper: str, node: ast.expr) -> ast.expr:
         """Return the expression wrapped in a call of the named helper, unless that is needless or illegal."""
         is_never_set = isinstance(node, _NEVER_SETS) or (isinstance(node, ast.Call) and _name_of(node) == "range")
+        # The other helpers are needed even then, since they look at single items and at lists of them.
         if isinstance(node, ast.Starred) or (is_never_set and helper in ("iterated", "passed", "popped")):
             return node
         name, site = ast.Name(f"__reroll_{helper}__", ast.Load()), ast.Constant(f"{self._label}:{node.lineno}")

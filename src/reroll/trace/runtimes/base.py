@@ -46,7 +46,7 @@ class Settings:
 
     trace: Path
     depth: int
-    last: int = 0  # keep only so many draws, or all
+    last: int = 0  # keep only this many draws, or all if it is 0
     generators: tuple[str, ...] = ()  # the game's own functions that are recorded too
     variants: dict[str, int] | None = None  # by source; None leaves the program as it is, as `trace` does
     only: tuple[str, ...] | None = None  # the sites at which the variants apply; elsewhere each is 0
@@ -92,7 +92,11 @@ class Launch(NamedTuple):
 
 
 class Runtime(ABC):
-    """Starts the programs of one language with its tracer. One object serves all runs of a command."""
+    """Starts the programs of one language with its tracer. One object serves all runs of a command.
+
+    Each run gets one `launch` and, once it has ended, one `finish`. Runs may overlap, so keep what belongs to one run
+    in files beside `settings.trace`. Under `check`, the pinned run is the first to be finished.
+    """
 
     sources: ClassVar[tuple[Source, ...]] = ()  # the likeliest first
     unhooked: str  # a sentence on why nothing may have been recorded

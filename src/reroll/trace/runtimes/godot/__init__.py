@@ -113,6 +113,7 @@ class Godot(Runtime):
         plan: dict[str, object] = {}  # the settings as tracer.gd reads them
         if settings.variants is not None:
             rate = self._fix_frame_rate(options, settings.variants["frames"])
+            # The sites' indexes as a set, which in JSON is an object. None frees every site.
             only = {str(at): 1 for at, site in enumerate(self._sites) if site.place in (settings.only or ())}
             plan = {**settings.variants, "rate": rate, "only": settings.only and only}
             plan |= {"epoch": settings.epoch, "leap": settings.leap}

@@ -84,7 +84,8 @@ class Recording:
         return f"{kind}\t{stream}\t\t{call}\t{result}\t\t{frame}\n"
 
     def _take_text_record(self, head: int, text: str, trace: TextIO) -> None:
-        site, (kind, _, rest) = self.sites[head & _SITE_MASK], text.partition("\t")
+        site = self.sites[head & _SITE_MASK]
+        kind, _, rest = text.partition("\t")
         if kind in KINDS:
             call, _, result = rest.partition("\t")
             self._frame.append(

@@ -81,7 +81,7 @@ class Native(Runtime):
             # AddressSanitizer otherwise refuses to come second.
             "ASAN_OPTIONS": f"verify_asan_link_order=0:{os.environ.get('ASAN_OPTIONS', '')}",
         }
-        if settings.only is not None:
+        if settings.only is not None:  # The tracer knows no lines, so it gets the stacks that earlier runs had there.
             environment["REROLL_ONLY"] = f"|{'|'.join(name for site in settings.only for name in self._stacks[site])}|"
         return Launch(self.command, environment)
 
