@@ -418,6 +418,17 @@ def test_a_workbooks_sheets_are_its_groups(write, tmp_path):
     assert (report.verdict, report.groups["1d6"].rolls, len(report.left_out)) == ("pass", 240, 1)
 
 
+@pytest.mark.parametrize("order", [("One", "Two"), ("Two", "One")])
+def test_one_players_tally_is_not_joined_to_a_sheet_of_several(order, tmp_path):
+    def tally(*players):
+        return [["Player", "Face", "Count"], *([name, face, 20 + face] for name in players for face in range(1, 7))]
+
+    sheets = {"One": tally("Ann"), "Two": tally("Bob", "Cy")}
+    path = workbooks.xlsx(tmp_path / "log", {name: sheets[name] for name in order})
+    with pytest.raises(RerollError, match="Name the one to judge"):
+        read_log(path, Layout(), print)
+
+
 def test_a_workbook_past_the_limits_is_refused_before_it_is_loaded(tmp_path):
     far = (
         '<table:table-row table:number-rows-repeated="90000"><table:table-cell/></table:table-row><table:table-row>'

@@ -129,7 +129,7 @@ class RollLog:
         self.players = self.players and list(map(self.players.__getitem__, indexes))
 
     def extend(self, sheet: "RollLog") -> None:
-        """Add the rolls, but no counts, of a workbook's next sheet. Both logs must have rolls, in the same lists."""
+        """Add the rolls of a workbook's next sheet. Both logs must fill the same lists, and neither `counts`."""
         offset = max(self.lines)
         self.later_sheets.append((offset, sheet.label))
         self.lines.extend(offset + line for line in sheet.lines)

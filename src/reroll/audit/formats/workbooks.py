@@ -60,7 +60,8 @@ def read(data: bytes, label: str, layout: Layout, read_sheet: Callable[[Source],
             log.players = [name] * len(log.cells)
     log, *others = logs.values()
     for other in others:
-        is_alike = other.format == log.format and bool(other.dice) == bool(log.dice) and not other.counts
+        has_counts = log.counts or other.counts  # `extend` cannot join those
+        is_alike = other.format == log.format and bool(other.dice) == bool(log.dice) and not has_counts
         if not is_alike or Counter(other.cells) == Counter(log.cells):  # a copy would count each roll twice
             raise question
         log.extend(other)
