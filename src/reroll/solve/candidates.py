@@ -2,6 +2,17 @@
 
 A lattice lists a window's points in no order. So each thread takes one window, keeps what the kernel does not rule out,
 and sorts that. If too much survives, it keeps only the lowest part, and the rest of the window is enumerated again.
+
+`lattices` explains windows and lanes. Here a seed is known by its *index*, which is its lane less `space.base`.
+
+1. `_indexes` lists a window's *candidates*, which are the points of all the lattices.
+2. `_sifted` runs the kernel on them. The *survivors* are the hits, and the points that it leaves undecided. Without a
+   kernel, every candidate survives as undecided.
+3. `_Survivors` collects and sorts them. Steps 1 to 3 run on the pool's threads.
+4. `parts` takes the windows in order, and `_as_parts` cuts each into the `Sifted` parts that a sweep would give.
+
+A `Sifted` has the number of points that it covers, the number of hits that are only counted, and a *record* for each
+listed point: twice its distance from the part's start, plus 1 if it is undecided.
 """
 
 from collections import deque
@@ -37,7 +48,9 @@ class _Survivors:
     """
 
     def __init__(self, span: range, most: int) -> None:
-        self.span, self._most, self._count = span, most, 0
+        self.span = span  # no survivor in it has been dropped; `sort` may lower its end
+        self._most = most
+        self._count = 0
         self._indexes: list[Words] = [np.zeros(0, np.uint64)]
         self._is_undecided: list[Flags] = [np.zeros(0, bool)]
 
@@ -50,12 +63,12 @@ class _Survivors:
 
     def sort(self) -> tuple[Words, Flags]:
         """Sort the survivors, drop repeats, and return them. It cuts the span so that a quarter of the room is free."""
-        indexes, firsts = np.unique(np.concatenate(self._indexes), return_index=True)
+        indexes, first_occurrences = np.unique(np.concatenate(self._indexes), return_index=True)
         kept = self._most * 3 // 4
         if len(indexes) > kept:
             self.span = range(self.span.start, int(indexes[kept]))
-            indexes, firsts = indexes[:kept].copy(), firsts[:kept]
-        is_undecided = np.concatenate(self._is_undecided)[firsts]
+            indexes, first_occurrences = indexes[:kept].copy(), first_occurrences[:kept]
+        is_undecided = np.concatenate(self._is_undecided)[first_occurrences]
         self._indexes, self._is_undecided, self._count = [indexes], [is_undecided], len(indexes)
         return indexes, is_undecided
 
@@ -70,7 +83,10 @@ class Candidates:
 
     def __init__(self, solution: Solution, sweep: Sweep, threads: int) -> None:
         assert isinstance(sweep.space, Numbers)
-        self.solution, self.space, self.span, self.threads = solution, sweep.space, sweep.span, threads
+        self.solution = solution
+        self.space = sweep.space
+        self.span = sweep.span
+        self.threads = threads
         self._controls = Controls()
         self._sieve: Sieve | None = None
         self._residues = np.array(solution.lows.residues, dtype=np.uint64)
@@ -81,8 +97,9 @@ class Candidates:
         """Compile the filter again, with the stages that suit candidates, which all pass its first tests."""
         sample = self._sample()
         scattered = Scattered(self.space, sample if len(sample) > _MIN_SAMPLE else self.span[:BLOCK])
-        span, watcher = range(int(self.solution.candidates) + 1), Quiet(sweep.watcher)
-        inner = Sweep(scattered, sweep.keep, watcher, span, tier=sweep.highest)
+        # This sweep is never run. Its span only tells the tuner how many points the kernel will get.
+        span = range(int(self.solution.candidates) + 1)
+        inner = Sweep(scattered, sweep.keep, Quiet(sweep.watcher), span, tier=sweep.highest)
         if inner.tuner:
             inner.tuner.tune(self.threads)
             inner.checker.check(range(scattered.size))
@@ -129,7 +146,10 @@ class Candidates:
                     yield indexes
 
     def _survivors(self, span: range) -> _Survivors:
-        survivors = _Survivors(span, max(MAX_KEPT // (self.threads + 1), 4))
+        """Enumerate the window that holds the span, and return the survivors. Their span may end sooner than this."""
+        # Each thread holds one window's survivors, and so does `parts`. With room for 4, `sort` still keeps some.
+        room = max(MAX_KEPT // (self.threads + 1), 4)
+        survivors = _Survivors(span, room)
         for indexes in self._indexes(span, self.solution.enumerations):
             if self._controls.stop.value:
                 break
@@ -144,11 +164,11 @@ class Candidates:
         records, done = [], 0
         while done < len(indexes):
             rest = indexes[done : done + Scattered.MAX_POINTS]
-            buffers = self._controls.buffers(rest.ctypes.data)
+            buffers = self._controls.buffers(rest.ctypes.data)  # a kernel for `Scattered` reads its points from there
             part = self._sieve.sift(0, len(rest), buffers, self._controls.stop)
-            records.append(np.array(part.listed, dtype=np.int64) + 2 * done)
+            records.append(np.array(part.listed, dtype=np.int64) + 2 * done)  # now they count from `indexes[0]`
             done = len(indexes) if self._controls.stop.value else done + part.done
-        joined = np.concatenate(records)  # as in `Sifted.listed`: twice the place, plus 1 if it is undecided
+        joined = np.concatenate(records)
         return indexes[joined >> 1], (joined & 1).astype(bool)
 
     def parts(self, is_listing: Callable[[], bool]) -> Generator[Sifted, None, None]:
@@ -167,22 +187,25 @@ class Candidates:
                         yield Sifted(0, 0, [])
                     survivors = future.result()
                     indexes, is_undecided = survivors.sort()
-                    if rest := range(survivors.span.stop, window.stop):
+                    if rest := range(survivors.span.stop, window.stop):  # too much survived, so the span was cut
                         pending.appendleft((rest, pool.submit(self._survivors, rest)))
                     yield from _as_parts(survivors.span, indexes, is_undecided, is_listing)
             finally:
-                self._controls.stop.value = b"\1"
+                self._controls.stop.value = b"\1"  # leaving the pool waits for its threads, so they must stop first
 
 
 def _as_parts(span: range, indexes: Words, is_undecided: Flags, is_listing: Callable[[], bool]) -> Iterator[Sifted]:
     """Yield parts that cover the span. If hits are not being listed, they are only counted."""
     done = span.start
     for at in range(0, len(indexes), _PART):
-        some, flags = indexes[at : at + _PART], is_undecided[at : at + _PART]
-        end, count = int(some[-1]) + 1, len(some)
-        if not is_listing():
-            some, flags = some[flags], flags[flags]
-        records = [2 * (index - done) + flag for index, flag in zip(some.tolist(), flags.tolist(), strict=True)]
-        yield Sifted(end - done, count - len(records), records)
+        listed = indexes[at : at + _PART]
+        flags = is_undecided[at : at + _PART]
+        end = int(listed[-1]) + 1
+        survivors = len(listed)
+        if not is_listing():  # the undecided are listed even so, for plain Python to decide
+            listed = listed[flags]
+            flags = flags[flags]
+        records = [2 * (index - done) + flag for index, flag in zip(listed.tolist(), flags.tolist(), strict=True)]
+        yield Sifted(done=end - done, counted=survivors - len(records), listed=records)
         done = end
     yield Sifted(span.stop - done, 0, [])

@@ -4,6 +4,16 @@ For Java, `nextFloat() < 0.1` implies that one state lies in the lowest tenth of
 the state's top 31 bits leave the remainder 2. An `or` becomes a choice, which `cases` splits into one lattice problem
 for each alternative. A *share* is the part of all seeds that pass. Whatever is not understood is left out, which only
 weakens the result.
+
+`Implications` goes down from a condition to the states, and each level weakens it into a test of the next:
+
+    _of          a test is true or false        not, and, or, selects, tables
+    _within      a number lies in lo..hi        minima, sums, counts of flags, floats
+    _modular     so do its low bits             shifts, offsets, masks; it ends in an `Interval`
+    _remainder   it leaves some remainder       it ends in a `Remainder`
+
+To understand a further operation, add a branch at the level of its result, and combine what its arguments imply with
+`all_of` and `any_of`. `roots` explains a state's `Multiple`.
 """
 
 import math
@@ -82,6 +92,7 @@ def all_of(parts: Iterable[Implied]) -> Implied:
     if len(parts) < 2:
         return parts[0] if parts else NOTHING
     constraints = tuple(dict.fromkeys(each for part in parts for each in part.constraints))
+    # Repeated choices are found by identity, since hashing one would walk all of its alternatives.
     choices = tuple({id(each): each for part in parts for each in part.choices}.values())
     shares = (*(each.share for each in constraints), *map(share_of_choice, choices))
     return Implied(constraints, choices, math.prod(shares))
@@ -102,16 +113,19 @@ def any_of(parts: Iterable[Implied]) -> Implied:
             own_share = own.share * math.prod(map(share_of_choice, part.choices))
             choice.append(Implied(own.constraints, part.choices, own_share))
     parts = [_one(each) for each in possible[0].constraints if each in shared]
+    # A choice that is too long or too weak is left out as a whole. Leaving out only some alternatives would lose hits.
     if len(choice) <= MAX_ALTERNATIVES and (share := share_of_choice(choice)) < USEFUL_SHARE:
         parts.append(Implied((), (tuple(choice),), share))
     return all_of(parts)
 
 
 def share_of_choice(choice: Iterable[Implied]) -> float:
+    """The most that can pass a choice, which is exact if its alternatives exclude each other."""
     return sum(alternative.share for alternative in choice)
 
 
 def _one(constraint: Constraint) -> Implied:
+    """The constraint alone, or NOTHING if it is too weak to be of use."""
     return Implied((constraint,), (), constraint.share) if constraint.share < USEFUL_SHARE else NOTHING
 
 
@@ -177,6 +191,7 @@ class Implications:
         if op == Op.SELECT:
             return self._either(args[0], self._between(args[1], lo, hi), self._between(args[2], lo, hi))
         if op in (Op.MIN, Op.MAX) and ops.is_bounded(args[0]) and ops.is_bounded(args[1]):
+            # A minimum is at least `lo` if both arguments are, and at most `hi` if either is. A maximum is the reverse.
             at_least = [self._between(arg, lo, max(arg.hi, lo)) for arg in args]
             at_most = [self._between(arg, min(arg.lo, hi), hi) for arg in args]
             both, either = (at_least, at_most) if op == Op.MIN else (at_most, at_least)
@@ -194,7 +209,10 @@ class Implications:
         return NOTHING
 
     def _sum_within(self, total: Node, lo: float, hi: float, slack: float) -> Implied:
-        """Each term lies within what the other one leaves. `slack` allows for rounding."""
+        """What follows if a sum or a difference is in lo..hi. `slack` allows for rounding.
+
+        Each term lies within what the other one leaves. If two d6s add up to 11 or 12, each is at least 5.
+        """
         a, b = total.args
         lo, hi = lo - slack, hi + slack
         if total.op == Op.SUB:
@@ -209,7 +227,11 @@ class Implications:
         return NOTHING
 
     def _count(self, total: Node, lo: int, hi: int) -> Implied | None:
-        """A sum of flags, such as eleven of twelve, as a choice of those that are set, or of those that are not."""
+        """What follows if a sum of flags is in lo..hi, or None if it has too few flags.
+
+        If at least 11 of 12 flags are set, that is a choice among the 12 ways to pick 11. An upper limit is likewise a
+        least number of flags that are not set.
+        """
         flags, pending = [], [total]
         while pending:
             term = pending.pop()
@@ -237,13 +259,14 @@ class Implications:
         """What follows if (number - start) mod 2**bits < width. It looks through at most `selects` selects."""
         if (state := self.multiples.get(number)) and state.bits >= bits:
             return _one(Interval(state._replace(bits=bits), start % 2**bits, width))
-        if shift := constant_of(number, Op.SHR):
+        if shift := constant_of(number, Op.SHR):  # the bits that were shifted out may be anything
             return self._modular(number.args[0], bits + shift, start << shift, width << shift)
         if offset := constant_of(number, Op.ADD):
             return self._modular(number.args[0], bits, start - offset, width)
         if (mask := constant_of(number, Op.AND)) and mask > 0 and trailing_zeros(~mask) >= bits:
+            # The mask keeps all of the low `bits` bits, so it changes nothing here.
             return self._modular(number.args[0], bits, start, width)
-        if split := selects and self._without_select(number):
+        if selects > 0 and (split := self._without_select(number)):
             condition, *arms = split
             return self._either(condition, *(self._modular(arm, bits, start, width, selects - 1) for arm in arms))
         return NOTHING
@@ -252,6 +275,8 @@ class Implications:
         """Split a state that follows a draw which only some seeds make, or return None.
 
         It returns the select's condition, and the state in either case, and it adds those two to `multiples`.
+
+        For example, `(a if test else b) * m + c` gives `test`, `a * m + c` and `b * m + c`.
         """
         steps = []
         while number.op in (Op.ADD, Op.MUL, Op.AND) and number.args[1].is_const:
@@ -270,21 +295,26 @@ class Implications:
 
         The modulus's power of two fixes some low bits. Its odd part gives a `Remainder`, if the number is a run of a
         state's bits.
+
+        For `(state >> 17) % 12 == 7`, the factor 4 fixes two bits as 3, and the odd part gives `(state >> 17) % 3 ==
+        1`.
         """
         zeros = trailing_zeros(modulus)
-        even = self._modular(number, zeros, value, 1) if zeros else NOTHING
+        of_low_bits = self._modular(number, zeros, value, 1) if zeros else NOTHING
         odd = modulus >> zeros
-        shift, bits = 0, math.inf  # the given number is bits `shift` up to `bits` of the node that the loop has reached
+        # The loop peels off shifts and masks. The given number is bits `shift` up to `bits` of the node it has reached.
+        shift = 0
+        bits = math.inf
         while True:
             if (state := self.multiples.get(number)) and bits <= state.bits:
                 remainder = Remainder(state._replace(bits=int(bits)), shift, odd, value % odd)
-                return all_of([even, _one(remainder) if odd < MAX_MODULUS else NOTHING])
+                return all_of([of_low_bits, _one(remainder) if odd < MAX_MODULUS else NOTHING])
             if moved := constant_of(number, Op.SHR):
                 shift, bits = shift + moved, bits + moved
             elif (mask := constant_of(number, Op.AND)) and is_power_of_two(mask + 1):
                 bits = min(bits, mask.bit_length())
             else:
-                return even
+                return of_low_bits
             number = number.args[0]
 
 

@@ -4,6 +4,17 @@ The unknown is a *root*, the value that seeding leaves (see `roots`). `algebra.c
 side of a box, and `algebra.lattice` lists the roots in that box, from which the seeds follow. A *lane* is the number
 that a kernel gets for a seed. Seeds are listed one *window* at a time, which is an aligned block of lanes. So hits can
 come in order, and memory is bounded. NumPy is imported only once a lattice looks worth reducing.
+
+The terms, for Java's 48-bit state and a search of 2**50 seeds in one window:
+
+- A *case* is one set of constraints that must all hold. `best_lattice` makes a `Lattice` for it.
+- A *guess* is one value of the root's lowest `guessed_bits`. Remainders need those bits, and lifting may have left few
+  values of them. With 17 guessed bits, each guess is one box, in which the other 31 bits are sought.
+- A *tile* is a block of lanes in which each root occurs once. Lanes that differ by 2**48 have the same root, so this
+  window has 4 tiles, and each root that is found gives 4 lanes. A window of up to 2**48 lanes has one tile.
+
+A lattice may list too many lanes, since the whole filter then decides. It must never list too few. To add a kind of
+constraint, define it in `intervals`, and handle it in `_is_usable` and `_side` here.
 """
 
 import math
@@ -25,7 +36,12 @@ MAX_DIMENSIONS = 32  # fewer than `crack` uses, since this enumeration must miss
 FEW_CANDIDATES = 5000  # further constraints would save less than they cost
 MAX_REDUCED = 3  # only this many lattices for a case are reduced, which is slow: the cheapest by their lower bounds
 PROBED_GUESSES = 256  # they stand for all the guesses in an estimate
-GUESSES_AT_ONCE, LANES_AT_ONCE = 2**13, 2**17  # these bound the size of arrays
+# These two bound the size of arrays.
+GUESSES_AT_ONCE = 2**13
+LANES_AT_ONCE = 2**17
+# A window that confines the root is a constraint only if it has less than this share of all roots. Its roots may fill
+# two aligned intervals of its size, so at a half they could be anywhere.
+MAX_WINDOW_SHARE = 0.5
 
 # The costs by which lattices are compared, in seconds.
 SECONDS_A_LATTICE = 1e-3  # in each window, however little there is to do
@@ -47,21 +63,28 @@ class Setting(NamedTuple):
 class Lattice:
     """The constraints on one root, as a lattice problem. Call `reduce` before `offsets`."""
 
-    def __init__(self, setting: Setting, root: Root, constraints: list[Constraint], lows: LowParts, known: int) -> None:
-        """The root's lowest `known` bits are guessed, in every way that `lows` allows."""
-        self.setting, self.root, self.lows, self.known = setting, root, lows, known
-        self._unknown = Unknown(root.bits, known)
-        self._guess_count = len(lows.residues) << (known - lows.bits)
+    def __init__(
+        self, setting: Setting, root: Root, constraints: list[Constraint], lows: LowParts, guessed_bits: int
+    ) -> None:
+        """The root's lowest `guessed_bits` bits are guessed, in every way that `lows` allows."""
+        self.setting = setting
+        self.root = root
+        self.lows = lows
+        self.guessed_bits = guessed_bits
+        self._unknown = Unknown(root.bits, guessed_bits)
+        self._guess_count = len(lows.residues) << (guessed_bits - lows.bits)
         # A root may have fewer bits than a window's lanes. Then each root stands for one lane in each tile.
         self._tiles = 1 << max(setting.window_bits - root.bits, 0)
-        # That the lane is in the window is one more constraint, if it confines the root to a few intervals.
+        # That the lane is in the window is one more constraint, if it confines the root to a few intervals. Its
+        # start is a placeholder, which `_starts` fills in for each window.
         self._window = Interval(Multiple(root.node, bits=root.bits), 0, 1 << min(setting.window_bits, root.bits))
         usable = [each for each in constraints if self._is_usable(each)]
-        if self._window.share < 0.5 and root.image(0, self._window.width) is not None:
+        if self._window.share < MAX_WINDOW_SHARE and root.image(0, self._window.width) is not None:
             usable.append(self._window)
         self._ranked = sorted(usable, key=self._share)[:MAX_DIMENSIONS]  # the strongest first
         self._shares = list(map(self._share, self._ranked))
-        self._chosen: list[Constraint] = []
+        # `reduce` sets these three.
+        self._chosen: list[Constraint] = []  # one for each dimension of `_boxes`
         self._boxes: Boxes | None = None
         self._guesses: Words
         self.candidates = self._expected(len(self._ranked))  # in a window
@@ -69,9 +92,14 @@ class Lattice:
         self.seconds = self._seconds_to_decide(self.candidates) + self._guess_count * SECONDS_A_GUESS
 
     def _is_usable(self, constraint: Constraint) -> bool:
+        """Whether the constraint can be a side of the box, and is worth a dimension.
+
+        A remainder must meet the conditions of `Unknown.remainder`. An interval must be of a state with bits above the
+        guessed ones, since the box is about those alone.
+        """
         if isinstance(constraint, Remainder):
-            return constraint.state.bits == self.root.bits and constraint.shift <= self.known
-        return constraint.state.bits > self.known and self._share(constraint) < USEFUL_SHARE
+            return constraint.state.bits == self.root.bits and constraint.shift <= self.guessed_bits
+        return constraint.state.bits > self.guessed_bits and self._share(constraint) < USEFUL_SHARE
 
     def _side(self, constraint: Constraint) -> Side:
         state = Affine(constraint.state.multiplier, constraint.state.offset, constraint.state.bits)
@@ -102,34 +130,41 @@ class Lattice:
 
         self._guesses = self._low_parts_of_roots()
         probed = self._guesses[:PROBED_GUESSES]
-        guesses_a_probe = max(len(self._guesses) / PROBED_GUESSES, 1)
+        guesses_a_probe = max(len(self._guesses) / PROBED_GUESSES, 1)  # how many each probed guess stands for
         window_size = 1 << self.setting.window_bits
         first = self.setting.first // window_size * window_size  # the first lane of the window that is probed
         most = len(self._ranked)
-        count = next((n for n in range(most) if self._expected(n) < FEW_CANDIDATES), most)
+        dimensions = next((n for n in range(most) if self._expected(n) < FEW_CANDIDATES), most)
         self.seconds = math.inf
-        while count >= 0 and self._seconds_to_decide(self._expected(count)) < self.seconds:
-            chosen = self._with_odd_first(self._ranked[:count])
+        while dimensions >= 0 and self._seconds_to_decide(self._expected(dimensions)) < self.seconds:
+            chosen = self._with_odd_first(self._ranked[:dimensions])
             sides = list(map(self._side, chosen))
             boxes = Boxes(
-                self.root.bits - self.known, [side.multiplier for side in sides], [side.width for side in sides]
+                self.root.bits - self.guessed_bits, [side.multiplier for side in sides], [side.width for side in sides]
             )
             work = boxes.work(self._starts(chosen, first, probed))
-            roots = max(work.points * guesses_a_probe, self._expected(count))
+            # A small sample may find no point at all, so the expected number is a floor.
+            roots = max(work.points * guesses_a_probe, self._expected(dimensions))
             seconds = work.seconds * guesses_a_probe + self._seconds_to_decide(roots)
             if seconds > self.seconds:
                 break
-            self._chosen, self._boxes = chosen, boxes
-            self.seconds, self.candidates = seconds, roots * self._tiles
-            count -= 1 + count // 10
+            self._chosen = chosen
+            self._boxes = boxes
+            self.seconds = seconds
+            self.candidates = roots * self._tiles
+            dimensions -= 1 + dimensions // 10
 
     def _low_parts_of_roots(self) -> "Words":
-        """The guesses: the root's low bits, for each of the residues in `lows` with every choice of further bits."""
+        """The guesses: the root's low bits, for each of the residues in `lows` with every choice of further bits.
+
+        `lows` is about indexes. For its residues (1, 2) of 2 bits and 3 guessed bits, the indexes' low parts are 1, 2,
+        5 and 6. Each is made a lane and put through the seeding, whose low bits depend on no higher ones.
+        """
         import numpy as np
 
-        further = np.arange(0, 1 << self.known, 1 << self.lows.bits, dtype=np.uint64)[:, None]
+        further = np.arange(0, 1 << self.guessed_bits, 1 << self.lows.bits, dtype=np.uint64)[:, None]
         indexes = (further + np.array(self.lows.residues, dtype=np.uint64)).ravel()
-        return self.root.of(indexes + np.uint64(self.setting.base % WORD)) & np.uint64((1 << self.known) - 1)
+        return self.root.of(indexes + np.uint64(self.setting.base % WORD)) & np.uint64((1 << self.guessed_bits) - 1)
 
     def _with_odd_first(self, constraints: list[Constraint]) -> list[Constraint]:
         """Put first a constraint whose multiple tells the root. If none does, add one that every root passes."""
@@ -161,9 +196,13 @@ class Lattice:
             guesses = self._guesses[at : at + GUESSES_AT_ONCE]
             for boxes, highs in self._boxes.solve(self._starts(self._chosen, first, guesses)):
                 # `_starts` repeats the guesses for each interval, so a box's number modulo their count gives its guess.
-                roots = (highs << np.uint64(self.known)) | guesses[boxes % len(guesses)] if self.known else highs
+                roots = highs
+                if self.guessed_bits:
+                    roots = (highs << np.uint64(self.guessed_bits)) | guesses[boxes % len(guesses)]
                 for lanes in self.root.lanes(roots):
-                    yield from self._in_window((lanes - np.uint64(first % WORD)) & np.uint64(self.root.mask))
+                    # The lanes are known only modulo 2**root.bits, which gives their offsets in the first tile.
+                    offsets = (lanes - np.uint64(first % WORD)) & np.uint64(self.root.mask)
+                    yield from self._in_window(offsets)
 
     def _in_window(self, offsets: "Words") -> Iterator["Words"]:
         """Drop the offsets past a small window's end, or repeat them in each tile of a large one."""
@@ -186,12 +225,14 @@ def best_lattice(setting: Setting, case: tuple[Constraint, ...], lows: LowParts,
     options = []
     for node, constraints in by_root.items():
         root = Root(node, max(each.state.bits for each in constraints), setting.multiples)
-        shift = max((each.shift for each in constraints if isinstance(each, Remainder)), default=0)
+        # A remainder is usable only if all the bits below its shift are guessed.
+        bits_for_remainders = max((each.shift for each in constraints if isinstance(each, Remainder)), default=0)
         # Guess no bits, or those that lifting has narrowed, or also those that the remainders need.
         options.append(Lattice(setting, root, constraints, LowParts(), 0))
-        for known in {lows.bits, max(shift, lows.bits)} - {0}:
-            if known < root.bits and len(lows.residues) << (known - lows.bits) <= MAX_RESIDUES:
-                options.append(Lattice(setting, root, constraints, lows, known))
+        for guessed_bits in {lows.bits, max(bits_for_remainders, lows.bits)} - {0}:
+            guess_count = len(lows.residues) << (guessed_bits - lows.bits)
+            if guessed_bits < root.bits and guess_count <= MAX_RESIDUES:
+                options.append(Lattice(setting, root, constraints, lows, guessed_bits))
     best = None
     for lattice in sorted(options, key=lambda each: each.seconds)[:MAX_REDUCED]:
         if lattice.seconds >= most_seconds:

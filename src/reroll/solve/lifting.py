@@ -2,6 +2,12 @@
 
 `low_bits` weakens a condition to a test of the seed's lowest bits. A kernel tries every value of those bits. The values
 that pass are then extended by further bits, and tried with a stronger test, until that gains too little.
+
+A *low part*, or residue, is the lowest bits of a point's index. For example, 4 of the 2**18 low parts may pass the test
+on 18 bits. To go to 20 bits, each is extended in 4 ways, and those 16 are tried with the test on 20 bits. `_free_step`
+and `_costly_step` choose how far to go, and `_passing` does the trying.
+
+A test on more bits is never weaker than one on fewer. Both steps rely on that to bisect.
 """
 
 from bisect import bisect_left
@@ -43,12 +49,14 @@ class LowParts(NamedTuple):
 def lift(graph: Graph, condition: Node, space: Numbers) -> LowParts:
     """The low parts of the points that may meet the condition. They have no bits if lifting is no help."""
     test = cache(lambda bits: implied_by_low_bits(graph, condition, bits))
-    found, most_bits = LowParts(), space.size.bit_length() - 1 - SPARE_BITS
+    found = LowParts()
+    most_bits = space.size.bit_length() - 1 - SPARE_BITS
     while found.residues:
         bits = _free_step(found, most_bits, test) or _costly_step(found, most_bits, test)
         if bits is None:
             break
-        passing = _passing(Residues(space, 1 << bits, *found), test(bits))
+        extended = Residues(space, 1 << bits, found.bits, found.residues)  # the indexes below 2**bits with those parts
+        passing = _passing(extended, test(bits))
         if passing is None:
             break
         found = LowParts(bits, passing)
@@ -57,7 +65,7 @@ def lift(graph: Graph, condition: Node, space: Numbers) -> LowParts:
 
 def _widths_in_reach(found: LowParts, most_bits: int, most_tried: int) -> range:
     """The numbers of bits to which the low parts can be extended, with at most `most_tried` results."""
-    further = (most_tried // len(found.residues)).bit_length() - 1
+    further = (most_tried // len(found.residues)).bit_length() - 1  # each further bit doubles them
     return range(found.bits + 1, min(found.bits + further, most_bits) + 1)
 
 
@@ -83,10 +91,13 @@ def _costly_step(found: LowParts, most_bits: int, test: Callable[[int], Node]) -
 def _passing(tried: Residues, test: Node) -> tuple[int, ...] | None:
     """The indexes that pass the test, or None if they are too many to be worth keeping."""
     kernel = Kernel([_copied(test, tried)], 8, Shape(1, 1, branches=True))  # it puts out a verdict of 8 bits
-    sieve, controls = Sieve([kernel]), Controls()
-    piece = min(BLOCK, tried.size)
-    firsts = [scattered(turn, tried.size - piece + 1) for turn in range(_SAMPLED_BLOCKS)]
-    share = sum(tried.sift(sieve, first, piece, controls, False).counted for first in firsts) / piece / len(firsts)
+    sieve = Sieve([kernel])
+    controls = Controls()
+    # First only count the passes in a few scattered blocks, since listing them all may be in vain.
+    block_size = min(BLOCK, tried.size)
+    block_starts = [scattered(turn, tried.size - block_size + 1) for turn in range(_SAMPLED_BLOCKS)]
+    sampled_passes = sum(tried.sift(sieve, start, block_size, controls, False).counted for start in block_starts)
+    share = sampled_passes / block_size / _SAMPLED_BLOCKS
     if share > WORTH_KEEPING or share * tried.size > MAX_RESIDUES:
         return None
     passing, done = list[int](), 0

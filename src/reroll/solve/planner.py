@@ -3,6 +3,15 @@
 Every hit meets one of the filter's `conditions`, so each condition needs a way to list its seeds: an `Enumeration` of
 lattices, or the `LowParts` that lifting leaves to be swept. A `Solution` is the cheapest way for each. If some
 condition has none, or they add up to too much, the filter is `Unsolvable`.
+
+`_Planner.plan` works in three steps.
+
+1. For each condition, `_ways` offers ways to list its seeds, and `_cheapest` prices them and takes one.
+2. The conditions that chose lifting are lifted again as one, since a solution has only one sweep.
+3. The windows are made smaller, if that costs little. `lattices` explains windows and cases.
+
+A new kind of way must be offered in `_ways`, priced in `_cheapest`, kept in the `Solution` by `plan`, and started by
+`running.run`. All seconds are estimates. A wrong one makes a search slower, and never loses a hit.
 """
 
 import math
@@ -31,7 +40,8 @@ MAX_CASES = 500  # lattices for one condition, each of which takes milliseconds 
 MAX_ROOTS = 8  # at most this many roots are compared, to find the one that the condition says most about
 QUICK = 0.1  # seconds; nothing better is sought for a lattice that takes less
 # A window should end within a second, so that hits come soon, and its candidates should fit in memory.
-WINDOW_SECONDS, WINDOW_CANDIDATES = 1.0, 2**22
+WINDOW_SECONDS = 1.0
+WINDOW_CANDIDATES = 2**22
 MAX_WINDOW_OVERHEAD = 1.5  # smaller windows may multiply the total work by this much
 MAX_WINDOW_BITS = 62  # so that offsets in a window fit a signed word
 _SAMPLED_CASES = 3  # an estimate reduces about this many of the cases
@@ -40,11 +50,15 @@ ONLY_RANGES = "Only a range of seeds can be solved."
 
 
 class Costs(NamedTuple):
+    """What a sweep would cost, and the limits within which a solution is sought."""
+
     seconds_a_point: float  # for the whole filter, on one thread
     speed: float = 1  # how many times faster than that the hardware sweeps
     most_seconds: float = math.inf  # a solution must take less
     steps: int = TRACED_STEPS  # the budget for vectorising the filter
-    negligible: float = 0  # a draw that is rejected less often than this is taken never to be
+    # A draw that is rejected with less than this chance is taken never to be. That may lose hits, so a search leaves it
+    # at 0. A caller that sets it finds the total risk in `Solution.left_out`.
+    negligible: float = 0
 
 
 @dataclass
@@ -53,13 +67,17 @@ class Enumeration:
 
     setting: Setting
     cases: list[tuple[Constraint, ...]]
-    lows: LowParts
+    lows: LowParts  # what lifting found for the same condition, from which a lattice may take its guesses
     seconds: float = 0.0  # for one window
     candidates: float = 0.0  # in one window
     _made: dict[int, Lattice | None] = field(default_factory=dict)
 
     def measure(self, most_seconds: float) -> "Enumeration":
-        """Set `seconds` and `candidates` from the case that looks the loosest and a few others, and return self."""
+        """Set `seconds` and `candidates` from the case that looks the loosest and a few others, and return self.
+
+        Call it once. It sorts `cases`, the loosest first. `seconds` is infinite if some case that it tries has no
+        lattice that takes less than `most_seconds`.
+        """
         self.cases.sort(key=lambda case: -math.prod(each.share for each in case))
         sampled = range(0, len(self.cases), max(math.ceil(len(self.cases) / _SAMPLED_CASES), 1))
         for number in sampled:
@@ -72,6 +90,7 @@ class Enumeration:
         return self
 
     def lattice(self, number: int) -> Lattice:
+        """The reduced lattice for `cases[number]`. `measure` must have given a finite time."""
         lattice = self._made.get(number) or best_lattice(self.setting, self.cases[number], self.lows, math.inf)
         assert lattice  # only a case without constraints has none, and that is the loosest
         self._made[number] = lattice
@@ -128,13 +147,15 @@ def solution_for(space: Space, keep: Filter, span: range, costs: Costs, blocks: 
 
 class _Planner:
     def __init__(self, space: Numbers, blocks: Analysis, span: range, costs: Costs) -> None:
-        self.space, self.span, self.costs = space, span, costs
+        self.space = space
+        self.span = span
+        self.costs = costs
         self.conditions = conditions_of(blocks, costs.steps)
         self.graph = self.conditions.graph
-        self.all = [self.conditions.holds, *self.conditions.exceptions]
-        multiples = Multiples(self.all)
+        self.all_conditions = [self.conditions.holds, *self.conditions.exceptions]
+        multiples = Multiples(self.all_conditions)
         self.implications = Implications(self.graph, multiples)
-        window_bits = min((size_of(span) - 1).bit_length(), MAX_WINDOW_BITS)
+        window_bits = min((size_of(span) - 1).bit_length(), MAX_WINDOW_BITS)  # at first, a window as large as the span
         self.setting = Setting(multiples, space.base, space.base + span.start, window_bits, costs.seconds_a_point)
 
     def plan(self) -> Solution:
@@ -142,14 +163,14 @@ class _Planner:
         lifted: dict[Node, LowParts] = {}
         method = ""  # that of the first condition that any seed can meet
         left_out = 0.0
-        for condition in self.all:
+        for condition in self.all_conditions:
             if (chance := self._chance_of_retry(condition)) < self.costs.negligible:
                 left_out += chance
                 continue
             way = self._cheapest(condition)
             if isinstance(way, Enumeration) and way.cases:
                 enumerations.append(way)
-                method = method or ("lattice and lifting" if way.lattice(0).known else "lattice")
+                method = method or ("lattice and lifting" if way.lattice(0).guessed_bits else "lattice")
             elif isinstance(way, LowParts) and way.residues:
                 lifted[condition] = way
                 method = method or "lifting"
@@ -163,17 +184,20 @@ class _Planner:
         if not seconds < self.costs.most_seconds or lows.share == 1:
             raise Unsolvable("Solving would leave so many candidates that a sweep is about as fast.")
         candidates = sum(each.candidates for each in enumerations) * self._count_windows(window_bits)
-        method = method or "lifting"
+        method = method or "lifting"  # it is still empty if no seed can meet any condition
         return Solution(
             lows, enumerations, window_bits, seconds, self._seconds_to_sweep(lows), candidates, method, left_out
         )
 
     def _chance_of_retry(self, condition: Node) -> float:
-        """The chance of the rejected draw that the condition needs, or 1 if it needs none or none is negligible."""
-        retries = (test for test in conjuncts(condition) if test.op == Op.RETRY and self.costs.negligible)
+        """The chance of the rarest rejected draw that the condition needs. It is 1 if none may be left out."""
+        if not self.costs.negligible:
+            return 1
+        retries = (test for test in conjuncts(condition) if test.op == Op.RETRY)
         return min((self.implications.of(retry).share for retry in retries), default=1)
 
     def _count_windows(self, bits: int) -> int:
+        """How many aligned windows of 2**bits lanes the span touches."""
         first, last = self.setting.first, self.setting.first + size_of(self.span) - 1
         return (last >> bits) - (first >> bits) + 1
 
@@ -184,6 +208,7 @@ class _Planner:
         return enumeration.seconds * self._count_windows(enumeration.setting.window_bits)
 
     def _cheapest(self, condition: Node) -> Enumeration | LowParts:
+        """Return the cheapest way to list the condition's seeds, or raise `Unsolvable` if all take too long."""
         implied = self.implications.of(condition)
         if implied is IMPOSSIBLE:
             return NO_LOW_PARTS
@@ -207,9 +232,10 @@ class _Planner:
         splits = [[implied.constraints]]  # ways to cut the condition into cases; the first ignores its choices
         yield Enumeration(self.setting, splits[0], LowParts())
         if implied.choices:
+            # A lattice uses only one root. So only the choices about the most constrained root are worth splitting.
             parts = (about(implied, root) for root in roots_of(implied)[:MAX_ROOTS])
             strongest = min(parts, key=lambda part: part.share, default=NOTHING)
-            enough = FEW_CANDIDATES / size_of(self.span)
+            enough = FEW_CANDIDATES / size_of(self.span)  # a case that passes this share needs no further splitting
             splits.append(cases(implied if strongest is NOTHING else strongest, enough, MAX_CASES))
             yield Enumeration(self.setting, splits[-1], LowParts())
         if (lows := lift(self.graph, condition, self.space)).bits:
@@ -230,14 +256,17 @@ class _Planner:
         Smaller windows give hits sooner and share the work among threads. But where a window is no constraint on the
         lattice, each window must do all the work again.
         """
-        seconds, candidates = sum(each.seconds for each in enumerations), sum(each.candidates for each in enumerations)
+        seconds = sum(each.seconds for each in enumerations)
+        candidates = sum(each.candidates for each in enumerations)
+        # Each bit less halves a window. One that takes 20 times too long should lose 5 bits. If that adds too much
+        # work, 2 bits are tried, and then 1.
         excess = max(seconds / WINDOW_SECONDS, candidates / WINDOW_CANDIDATES, 1)
-        fewer = math.ceil(math.log2(excess))  # bits in a window
-        whole = sum(map(self._seconds_to_enumerate, enumerations))
-        while fewer:
-            setting = self.setting._replace(window_bits=max(self.setting.window_bits - fewer, 1))
+        dropped_bits = math.ceil(math.log2(excess))
+        seconds_in_all = sum(map(self._seconds_to_enumerate, enumerations))
+        while dropped_bits:
+            setting = self.setting._replace(window_bits=max(self.setting.window_bits - dropped_bits, 1))
             smaller = [Enumeration(setting, each.cases, each.lows).measure(math.inf) for each in enumerations]
-            if sum(map(self._seconds_to_enumerate, smaller)) < MAX_WINDOW_OVERHEAD * whole:
+            if sum(map(self._seconds_to_enumerate, smaller)) < MAX_WINDOW_OVERHEAD * seconds_in_all:
                 return smaller
-            fewer //= 2
+            dropped_bits //= 2
         return enumerations

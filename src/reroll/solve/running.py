@@ -1,4 +1,14 @@
-"""Choosing between solving and sweeping, and running a solution so that it gives the batches that a sweep would."""
+"""Choosing between solving and sweeping, and running a solution so that it gives the batches that a sweep would.
+
+`plan` decides, and `run` starts a solution. A solution has up to two sources of hits, which have no seed in common:
+
+- The *lifted* sweep goes through the seeds whose low bits can pass. It numbers those in a space of its own, and
+  `_lifted` translates its batches back.
+- The lattices' `Candidates` come as *parts*, which a kernel has sifted and plain Python has not yet confirmed.
+
+With both, `_merged` joins them. Whichever runs, each batch keeps the promise of `Batch.done`: every point before it is
+decided, and no later hit has been given or counted. Checkpoints rest on that.
+"""
 
 import math
 from collections import deque
@@ -26,6 +36,7 @@ METHODS: tuple[Method, ...] = get_args(Method)
 WORTH_SOLVING = 1.0  # seconds; planning a solution takes about as long, so a shorter sweep just runs
 TUNING_GAIN = 4  # how many times faster a kernel usually becomes with stages, which it has not yet got
 LEAST_GAIN = 2  # how many times faster than a sweep a solution must look, since its estimate is rough
+MIN_SECONDS = 1e-3  # for a solution with nothing to do, whose rate would otherwise be a division by zero
 
 
 class ChosenMethod(NamedTuple):
@@ -48,8 +59,9 @@ def find_hits(
     The first batch is empty, and comes once the compiling is done. `seconds` is about the longest that the caller will
     wait. After a restart in a lower tier `done` begins again at 0, and no hit is given a second time.
     """
-    restarts, given = Restarts(watcher, highest), set[int]()
-    while True:
+    restarts = Restarts(watcher, highest)
+    given: set[int] = set()
+    while True:  # `restarts` swallows the error of a wrong kernel, and then gives a lower tier
         with restarts as tier:
             sweep = Sweep(space, keep, watcher, seconds=seconds, tier=tier)
             if solution and tier == Tier.VECTOR:  # a solution rests on the vector tier's graph
@@ -86,16 +98,17 @@ def plan(sweep: Sweep, speed: float, method: Method = "auto") -> Solution:
         raise Unsolvable("A sweep ends sooner than solving could.")
     if not is_range(sweep.space):
         raise Unsolvable(ONLY_RANGES)
-    most = seconds / LEAST_GAIN if method == "auto" else seconds + WORTH_SOLVING
-    costs, shelf = Costs(seconds_a_point, speed, most), sweep.tuner and sweep.tuner.shelf
-    conditions = sweep.span.start, sweep.span.stop, speed, method
-    if shelf and (reason := shelf.note("unsolvable", conditions)):
+    most_seconds = seconds / LEAST_GAIN if method == "auto" else seconds + WORTH_SOLVING
+    costs = Costs(seconds_a_point, speed, most_seconds)
+    shelf = sweep.tuner.shelf if sweep.tuner else None  # it keeps this filter's plans and notes on the disk
+    circumstances = sweep.span.start, sweep.span.stop, speed, method  # a refusal holds only for the same ones
+    if shelf and (reason := shelf.note("unsolvable", circumstances)):
         raise Unsolvable(reason)
     try:
         return solution_for(sweep.space, sweep.keep, sweep.span, costs, sweep.compilation.blocks)
     except Unsolvable as obstacle:
         if shelf:
-            shelf.save_note("unsolvable", conditions, str(obstacle))
+            shelf.save_note("unsolvable", circumstances, str(obstacle))
         raise
 
 
@@ -114,7 +127,10 @@ def choose_method(sweep: Sweep, speed: float, method: Method) -> ChosenMethod:
 def solve_or_sweep(
     sweep: Sweep, hardware: Threads, method: Method = "auto", is_listing: Callable[[], bool] = lambda: True
 ) -> tuple[str, Run]:
-    """Start the cheaper method, and return its name and its run. The batches may raise `Disagreement`."""
+    """Start the cheaper method, and return its name and its run. The batches may raise `Disagreement`.
+
+    `is_listing` says whether the caller still wants each hit. While it is false, hits may be only counted.
+    """
     try:
         solution = plan(sweep, hardware.speed_for(sweep), method)
     except Unsolvable:
@@ -127,14 +143,16 @@ def run(solution: Solution, sweep: Sweep, hardware: Threads, is_listing: Callabl
     if sweep.tuner:  # a solution rests on the same front end, and may rule out every point unseen
         sweep.checker.scout_ahead()
     lifted = _lifted(solution, sweep, hardware, is_listing)
-    seconds = solution.seconds - solution.lifted_seconds + (1 / lifted.rate if lifted else 0)
-    rate = size_of(sweep.span) / max(seconds, 1e-3)
+    # The lifted sweep has now been timed, so that time replaces the planner's estimate of it.
+    lifted_seconds = 1 / lifted.rate if lifted else 0
+    seconds = solution.seconds - solution.lifted_seconds + lifted_seconds
+    rate = size_of(sweep.span) / max(seconds, MIN_SECONDS)
     if not solution.enumerations:
         return Run(rate, lifted.batches if lifted else _no_hits(sweep))
     from reroll.solve.candidates import Candidates  # NumPy takes long to import
 
     candidates = Candidates(solution, sweep, hardware.count)
-    if lifted:
+    if lifted:  # merging needs each candidate's index, so they are always listed
         return Run(rate, _merged(sweep, lifted.batches, candidates.parts(lambda: True)))
     return Run(rate, confirmed(sweep, sweep.span, candidates.parts(is_listing), is_listing))
 
@@ -160,7 +178,9 @@ def _lifted(solution: Solution, sweep: Sweep, hardware: Threads, is_listing: Cal
         with closing(batches):
             for batch in batches:
                 hits = list(map(residues.index_of, batch.hits))
-                sweep.paused, inner.paused = sweep.paused + inner.paused, 0
+                sweep.paused += inner.paused  # the caller reads only the outer sweep's pauses
+                inner.paused = 0
+                # In the whole space, all is done up to the last lifted seed that the batch covers.
                 done = residues.index_of(batch.done - 1) + 1 if batch.done > span.start else sweep.span.start
                 yield Batch(done, hits, batch.counted, batch.undecided)
         yield Batch(sweep.span.stop, [])

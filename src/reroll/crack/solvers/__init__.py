@@ -4,6 +4,13 @@ Each solver is a file with a function `plan(engine, lines)`, which returns a `Pl
 suit. A plan must propose every state that fits its lines, and may propose others too. To add a solver, list it in
 `_cheapest` and put its costs in `crack.costs`. This file picks the cheapest, and deals with gaps and typos for all of
 them.
+
+The terms, most of which `solvers.plan` defines:
+
+- A *line* is a roll with a result, whose draws are at a known position.
+- A *gap* is a skip of unknown length, and a *stretch* is the lines between two gaps.
+- A *fault* is one line that a `Tolerance` lets be wrong: a typo, or a roll that was missed or entered twice.
+- A *variant* is the lines that are left if some groups of lines are taken to hold the faults.
 """
 
 import math
@@ -24,6 +31,7 @@ __all__ = ["Plan", "Proposal", "plan", "rolls_wanted"]
 
 MAX_VARIANTS = 300  # choices of the lines to leave out as typos, each of which is planned and solved by itself
 GROUPS_A_FAULT = (1, 2, 4, 8, 16, 64)  # finer groups leave out fewer good lines, but make more variants
+SPARE_ROLLS = 2  # `rolls_wanted` adds these to each growth, so that even a very short list grows
 MAX_WANTED = 10_000  # further rolls; nobody is asked for more
 MAX_EARLIER_DRAWS = 2000  # by which the gaps before a stretch may vary; each length means one more replay
 QUICK = 0.06  # seconds; only reading the state off the draws takes less, so no cheaper plan is sought
@@ -46,50 +54,64 @@ def plan(rolls: Rolls, tolerance: Tolerance) -> Plan | None:
 def _around_faults(rolls: Rolls, lines: list[Placed], tolerance: Tolerance) -> Plan | None:
     """Cut the lines into groups, and solve once for each way of leaving out as many groups as there may be faults.
 
-    One of those ways has no fault. Ever finer groups are tried, until the cost begins to rise.
+    One of those ways has no fault. For one fault in 40 lines, 2 groups give 2 variants of 20 lines, and 4 groups give 4
+    variants of 30. Longer variants may be solvable or cheaper, but there are more of them. So ever finer groups are
+    tried, until the cost begins to rise.
     """
     best: Plan | None = None
     faults = tolerance.faults
-    for groups in dict.fromkeys(min((faults + 1) * factor, len(lines)) for factor in GROUPS_A_FAULT):
+    group_counts = [min((faults + 1) * factor, len(lines)) for factor in GROUPS_A_FAULT]
+    for groups in dict.fromkeys(group_counts):  # without repeats
         variants = comb(groups, faults)
-        if faults >= groups or variants > MAX_VARIANTS or (best and best.cost < costs.A_VARIANT * variants):
+        if faults >= groups or variants > MAX_VARIANTS:
             break
-        whole = _all_of(_cheapest(rolls, variant) for variant in _variants(lines, groups, tolerance))
-        if best and whole and best.cost < whole.cost:
+        if best and best.cost < costs.A_VARIANT * variants:  # merely planning them would cost more
             break
-        best = whole or best
+        for_all_variants = _all_of(_cheapest(rolls, variant) for variant in _variants(lines, groups, tolerance))
+        if best and for_all_variants and best.cost < for_all_variants.cost:
+            break
+        best = for_all_variants or best
     return best
 
 
 def rolls_wanted(rolls: Rolls, tolerance: Tolerance, for_evidence: int = 0) -> int | None:
     """About how many more such rolls a method needs: 0 if only evidence is missing, None if no number would do.
 
-    It asks the methods themselves, with the last lines repeated. The lengths that it tries start from the one that the
-    evidence needs, so they stay the same as rolls are added.
+    `for_evidence` is how many more the caller wants anyway, as evidence. This asks the methods themselves: it repeats
+    the last lines, for a few totals, until `plan` finds one. Those totals are multiples of the one that the evidence
+    needs, so they stay the same as rolls are added.
     """
     if plan(rolls, tolerance):
         return 0
     results = [at for at, step in enumerate(rolls.steps) if isinstance(step, Roll) and step.allowed]
     if not results:
         return None
-    gaps = [at for at in range(results[-1]) if isinstance(rolls.steps[at], Skip)]
-    if not gaps:
-        first = results[0]
-    elif 2 * len(gaps) < len(results) - 1:  # after an occasional gap, only the lines that follow it are a guide
-        first = gaps[-1] + 1
-    else:  # gaps between most lines will go on
-        first = gaps[0]
-    tail = rolls.steps[first : results[-1] + 1]
-    results_in_tail = sum(at >= first for at in results)
-    least = 0 if gaps else linear.rolls_wanted(rolls.engine, stretches(rolls)[0].lines) or 0
-    with_margin = least + least // 8  # some equations repeat others
-    grown = (int((len(results) + for_evidence) * growth) + 2 - len(results) for growth in TRIED_GROWTHS)
-    for more in sorted({with_margin, for_evidence, *grown}):
-        if max(least, 1) <= more <= MAX_WANTED:
-            further = islice(cycle(tail), math.ceil(more * len(tail) / results_in_tail))
-            if plan(replace(rolls, steps=(*rolls.steps, *further)), tolerance):
+    skips = [at for at in range(results[-1]) if isinstance(rolls.steps[at], Skip)]
+    tail_start = _start_of_typical_steps(results, skips)
+    tail = rolls.steps[tail_start : results[-1] + 1]
+    results_in_tail = sum(at >= tail_start for at in results)
+
+    fewest = 0  # a linear step needs a known number of equations, so fewer rolls than give those are not tried
+    if not skips:
+        fewest = linear.rolls_wanted(rolls.engine, stretches(rolls)[0].lines) or 0
+    with_margin = fewest + fewest // 8  # some equations repeat others
+    totals = [int((len(results) + for_evidence) * growth) + SPARE_ROLLS for growth in TRIED_GROWTHS]
+    for more in sorted({with_margin, for_evidence, *(total - len(results) for total in totals)}):
+        if max(fewest, 1) <= more <= MAX_WANTED:
+            further_steps = math.ceil(more * len(tail) / results_in_tail)  # not every step has a result
+            longer = replace(rolls, steps=(*rolls.steps, *islice(cycle(tail), further_steps)))
+            if plan(longer, tolerance):
                 return more
     return None
+
+
+def _start_of_typical_steps(results: list[int], skips: list[int]) -> int:
+    """The index of the step from which on the rolls show what further ones will be like. Both lists hold indexes."""
+    if not skips:
+        return results[0]
+    if 2 * len(skips) < len(results) - 1:  # skips are occasional, so further rolls will have none
+        return skips[-1] + 1
+    return skips[0]  # there are skips between most rolls, and that will go on
 
 
 def _cheapest(rolls: Rolls, lines: list[Placed]) -> Plan | None:
@@ -97,7 +119,7 @@ def _cheapest(rolls: Rolls, lines: list[Placed]) -> Plan | None:
     if not lines:
         return None
     lattice = partial(congruential.plan, rolls=rolls)
-    solvers = (
+    solvers = (  # the order matters only in that the first QUICK plan is taken, and the first of equal ones
         tempered.plan,
         lattice,
         wide.plan,
@@ -120,6 +142,7 @@ def _cheapest(rolls: Rolls, lines: list[Placed]) -> Plan | None:
 def _from_longest_stretch(rolls: Rolls, parts: list[Stretch]) -> Plan | None:
     """Solve from a later stretch, and go back by each number of draws that may lie before it."""
     at = max(range(len(parts)), key=lambda at: len(parts[at].lines))
+    # From `least` to `most` draws lie between the first line and that stretch.
     least = sum(part.steps[0] for part in parts[:at])
     most = sum(part.steps[-1] for part in parts[:at])
     if not at or most - least > MAX_EARLIER_DRAWS or not can_rewind(rolls.engine):
@@ -138,7 +161,11 @@ def _from_longest_stretch(rolls: Rolls, parts: list[Stretch]) -> Plan | None:
 
 
 def _variants(lines: list[Placed], count: int, tolerance: Tolerance) -> Iterator[list[Placed]]:
-    """Cut the lines into `count` groups, and yield the lines that each choice of faulty groups leaves."""
+    """Cut the lines into `count` groups, and yield the lines that each choice of faulty groups leaves.
+
+    With `tolerance.missed`, the slip is taken to be in the first group that is left out, and the lines after that are
+    moved. Which call slipped is not known, so there is a variant for each number of draws that a call takes.
+    """
     groups = [lines[len(lines) * i // count : len(lines) * (i + 1) // count] for i in range(count)]
     # A missed roll puts the later lines one call's draws further on, and a doubled one puts them as far back.
     shifts = {tolerance.missed * (line.roll.reading.draws or 0) for line in lines}

@@ -5,6 +5,12 @@ and perhaps 1, written as an integer as in `algebra.gf2`. A form and the bit tha
 
 Some engines have a counter in their state, such as the place in V8's cache, and step differently for each of its
 values. Such a value is a *phase*. It is no unknown, and callers try each one.
+
+For example, after the step `x ^= x << 1`, bit 1 of the state has the form 0b110: bit 0 plus bit 1 of the first state,
+with no constant.
+
+`BitStep` learns one step by probing the real engine, and applies it to a `SymbolicState`. `Outputs` chains such steps,
+and gives the form of any bit of any draw. Nothing here solves: `linear` and `gapped` do that.
 """
 
 import math
@@ -45,9 +51,11 @@ class BitStep:
     """
 
     def __init__(self, engine: type[Engine], linear: Linear, phase: int) -> None:
-        step, mask = stepper(engine), state.used_bits(engine) & ~linear.counter
+        step = stepper(engine)  # from a packed state to the next one and the draw
+        mask = state.used_bits(engine) & ~linear.counter  # the bits that are unknowns
         origin, origin_draw = step(phase)  # what the state of all zeros gives, which is the constant term
-        pattern, count = sample_states(engine, 1)[0] & mask, _word_count(engine)
+        pattern = sample_states(engine, 1)[0] & mask  # random bits, for probing whole words
+        count = _word_count(engine)
         self.live = 0  # a mask of the state's bits that affect the next state or the draw
         self._outputs: dict[int, list[Source]] = defaultdict(list)  # what each bit of the draw is the sum of
         sources: dict[int, list[Source]] = defaultdict(list)  # the same for each bit of the next state
@@ -59,6 +67,7 @@ class BitStep:
             return packed ^ origin, (draw ^ origin_draw) & linear.outputs
 
         def record(source: Source, changed: int, draw: int) -> None:
+            """Note that `source` is a term of these bits of the next state, and of these bits of the draw."""
             for bit in _set_bits(changed):
                 sources[bit].append(source)
             for bit in _set_bits(draw):
@@ -76,7 +85,7 @@ class BitStep:
             shift = word * WORD_BITS
             used = (mask >> shift) & WORD_MASK
             target = moves_to(shift) if count > MANY_WORDS and used == WORD_MASK else None
-            if target is not None and target not in moves:
+            if target is not None and target not in moves:  # a second word that goes there is probed bit by bit
                 moves[target] = word
                 self.live |= WORD_MASK << shift
                 continue
@@ -86,11 +95,13 @@ class BitStep:
                 if changed or draw:
                     self.live |= 1 << (shift + bit)
         self._computed = _computed_words(count, sources, moves)
-        # A word that nothing moves to is computed, so what is picked for it here does not matter.
+        # A word that nothing moves to is computed, so what is picked for it here does not matter. The last pick, -1,
+        # carries the constant's word over.
         self._move: Callable[[SymbolicState], tuple[list[int], ...]]
         self._move = itemgetter(*(moves.get(word, 0) for word in range(count)), -1)
 
     def apply(self, words: SymbolicState) -> SymbolicState:
+        """Return the next symbolic state. It shares its moved words with `words`, so neither may be changed."""
         following = list(self._move(words))
         for word, bits in self._computed.items():
             following[word] = [_sum(words, sources) for sources in bits]
@@ -110,7 +121,7 @@ def _computed_words(
         bits = [sources.get(word * WORD_BITS + bit, []) for bit in range(WORD_BITS)]
         if word not in moves:
             computed[word] = bits
-        elif any(bits):
+        elif any(bits):  # a moved word with further terms added
             computed[word] = [[*others, (moves[word], bit)] for bit, others in enumerate(bits)]
     return computed
 
@@ -147,14 +158,18 @@ class Outputs:
     Other phases often reach the same states in another order, as V8's cache does. So the `Outputs` of all phases may
     share a dict of symbolic states. Its key is the state that a real generator, stepped alongside from one random
     state, has reached. Without `shared`, only the latest state is kept, so positions must not go back.
+
+    A *position* is the number of a draw, from 0. Its symbolic state is the one before that draw.
     """
 
     def __init__(self, engine: type[Engine], linear: Linear, phase: int, shared: SharedStates | None) -> None:
-        self._engine, self._linear, self._shared = engine, linear, shared
+        self._engine = engine
+        self._linear = linear
+        self._shared = shared
         self._first_phase = linear.phases.index(phase)
         self._states = {0: _unknown_state(engine)}  # by position
         self._alongside = any_generator(engine, (sample_states(engine, 1)[0] & ~linear.counter) | phase)
-        self._reached = 0
+        self._reached = 0  # the highest position in `_states`, at which `_alongside` also is if states are shared
 
     def _step_at(self, position: int) -> BitStep:
         phases = self._linear.phases

@@ -5,6 +5,18 @@ of two neighbours. So n draws in a row are the sums of n + 1 words. A sum is not
 double does not show its lowest bits. So the words are guessed one *column* at a time, which is the same bit of each
 word. A partial guess is dropped as soon as a sum or one bit of the recurrence contradicts it, and in a good order of
 columns few guesses are alive at once.
+
+A *sum* is one draw, as the `Window` of its bits that a roll shows. A *run* is sums at consecutive positions, and a
+*part* is a short run that is solved by itself. `plan` picks the parts, and `_sequences` finds the words for each. Its
+guesses are an array, here for three sums:
+
+    words[0]   ....?????1011????....     sums[0] = words[0] + words[1]
+    words[1]   ....?????0010????....     sums[1] = words[1] + words[2]
+    words[2]   ....?????1110????....     words[2] follows from words[0] and words[1]
+    words[3]   ....?????0111????....     and so on; four columns are filled, and unknown bits are stored as 0
+
+The *support* of a bit of the recurrence is the columns that are needed to check it. `_column_order` completes supports
+as early as it can. The order affects only the speed.
 """
 
 import statistics
@@ -30,8 +42,7 @@ MAX_LINES = 200  # a run of sums is sought among this many of the first lines
 # in all the sums, too many guesses stay alive.
 EXACT_BITS = 44
 # About one double in a thousand happens to print with fewer digits. Down to this many bits, or 9 digits, its sum is
-# vague but usable. One vague sum among five was measured to cost nothing, and among four up to ten times the usual 0.02
-# s.
+# vague but usable. One vague sum among five was measured to cost nothing. Among four, it takes up to ten times as long.
 VAGUE_BITS = 28
 FEWEST_SUMS = 3  # two doubles show only 106 bits, and the state has 128
 USUAL_SUMS = 4  # they take about 0.02 s, where three take a second or more; replay checks any others
@@ -59,7 +70,7 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
         return None
 
     def propose(budget: Budget) -> Iterator[Proposal]:
-        for part in parts:
+        for part in parts:  # a cache hands its sums out in the reverse of the order in which they were made
             sums = part if order is _Order.FORWARD else part[::-1]
             for words in _sequences(sums, _keeps_sign(engine), budget):
                 yield from map(Proposal, _starts(engine, words, part[0].position))
@@ -95,6 +106,7 @@ def _keeps_sign(engine: type[Engine]) -> bool:
 
 
 def _known_bits(window: Window) -> int:
+    """About how many bits of the draw the window fixes: those that it spans, less those of its interval's width."""
     return 0 if window.modulus else window.bits - (window.hi - window.lo).bit_length()
 
 
@@ -163,9 +175,9 @@ def _sequences(sums: list[Window], keeps_sign: bool, budget: Budget) -> Iterator
     """
     import numpy as np
 
-    top = min(each.top for each in sums)
+    top = min(each.top for each in sums)  # from this column up, not all the sums show anything
     # The order of the columns suits the typical sum, so that one vague sum does not spoil it.
-    lowest = statistics.median_low(map(_lowest_telling_column, sums))
+    lowest = statistics.median_low(map(_lowest_shown_column, sums))
     order = _column_order(range(lowest, top), len(sums), keeps_sign)
     tried = 0
     # Each entry has how many columns are filled, and a batch of guesses.
@@ -183,10 +195,11 @@ def _sequences(sums: list[Window], keeps_sign: bool, budget: Budget) -> Iterator
         waiting += [(filled + 1, words[:, first : first + BATCH]) for first in range(0, words.shape[1], BATCH)]
 
 
-def _lowest_telling_column(total: Window) -> int:
+def _lowest_shown_column(total: Window) -> int:
     """About the lowest column of which the sum says anything.
 
-    The top three bits of its uncertainty still say a little.
+    An interval of 256 values leaves 8 columns uncertain. The top three of those still say a little, so the answer is
+    then 5 columns above the window's lowest.
     """
     return total.low + ((total.hi - total.lo) >> 3).bit_length()
 
@@ -256,7 +269,10 @@ def _supports(keeps_sign: bool) -> list[set[int]]:
 
 @cache
 def _column_order(observed: range, sums: int, keeps_sign: bool) -> list[int]:
-    """Order the columns greedily: next come those of the bit of the recurrence that lets the guesses grow the least."""
+    """Order the columns greedily: next come those of the bit of the recurrence that lets the guesses grow the least.
+
+    `observed` has the columns that the sums show, and `sums` is their number.
+    """
     order: list[int] = []
     supports = _supports(keeps_sign)
 

@@ -3,6 +3,14 @@
 A scaled roll confines a state to an interval. A remainder does too, once the state's low bits are known, so those are
 guessed. `algebra.congruences` turns each such fact into a side of a box, with one box for each guess. The states in the
 boxes are listed by a pruned lattice enumeration or, for wide sides and few bits, by bitsets: whichever is cheaper.
+
+The unknown is the state before the first draw, so the draw at `position` comes from that state after position + 1
+steps. A `Window` says what a roll shows of one draw. For `(draw >> 16) % 6` on a state of 48 bits, the unknown has
+these parts:
+
+    bit 0 .. 16     guessed     those below the window, and one more because 6 is even
+    bit 17 .. 47    high        found in a box, for each guess
+    above           unshown     none here; if no window reaches the top, those bits do not affect these lines
 """
 
 import math
@@ -38,7 +46,10 @@ PROBES = 24  # random states for `output_shift`; a wrong shift all but never fit
 
 
 def plan(engine: type[Engine], lines: list[Placed], rolls: Rolls) -> Plan | None:
-    """`lines` are those of `rolls` to solve from. The others may read bits of the state that these do not show."""
+    """The plan for these lines, or None if the step is not affine or they say too little.
+
+    `lines` are those of `rolls` to solve from. The others may read bits of the state that these do not show.
+    """
     step = affine_step(engine)
     if step is None:
         return None
@@ -52,12 +63,13 @@ def plan(engine: type[Engine], lines: list[Placed], rolls: Rolls) -> Plan | None
     found = [window._replace(low=window.low + shift, top=window.top + shift) for window in found]
     bits = max(window.top for window in found)
     unshown_bits = shift + engine.draw_bits - bits
+    # If some other roll reads the unshown bits, each value of them is proposed. Otherwise they are 0, with a caveat.
     needs_unshown = unshown_bits > 0 and any(roll.reading.bits_read + shift > bits for roll in rolls.rolls())
     if needs_unshown and unshown_bits > MAX_UNSHOWN_BITS:
         return None
     unknown = Unknown(bits, _bits_to_guess(found, bits))
     guesses = _possible_guesses(step, found, unknown.guessed)
-    if not len(guesses):
+    if not len(guesses):  # the low bits alone show that no state fits, so the plan proposes nothing
         return Plan("lattice reduction", costs.LOW_BITS_ONLY, lambda budget: iter(()))
     sides = [side for window in found if (side := _side(step, window, unknown))]
     high_bits = bits - unknown.guessed
@@ -97,7 +109,7 @@ def _twos_in(modulus: int) -> int:
 def _bits_to_guess(found: list[Window], bits: int) -> int:
     """How many low bits the remainders need: those below their windows, and those that an even modulus keeps."""
     needs = [window.low + _twos_in(window.modulus) for window in found if window.modulus and window.top == bits]
-    return min(max(needs, default=0), MAX_GUESSED_BITS, bits - 1)
+    return min(max(needs, default=0), MAX_GUESSED_BITS, bits - 1)  # at least one bit is left for the lattice
 
 
 def _possible_guesses(step: Affine, found: list[Window], guessed: int) -> "Words":
@@ -106,9 +118,10 @@ def _possible_guesses(step: Affine, found: list[Window], guessed: int) -> "Words
 
     guesses = np.arange(1 << guessed, dtype=np.uint64)
     for window in found:
-        if window.modulus:
+        # How many of the window's lowest bits can be tested from a guess alone?
+        if window.modulus:  # `% 12 == 7` fixes the lowest two, as far as they are among the guessed bits
             tested_bits = min(_twos_in(window.modulus), guessed - window.low, window.bits)
-        else:
+        else:  # an interval is about its highest bits, so all of them must be guessed
             tested_bits = window.bits if window.top <= guessed else 0
         if tested_bits > 0:
             jump = step.power(window.position + 1)
@@ -125,6 +138,7 @@ def _side(step: Affine, window: Window, unknown: Unknown) -> Side | None:
     if window.modulus is None:
         is_above_guess = window.top > unknown.guessed
         return unknown.interval(state, window.start, window.width) if is_above_guess else None
+    # `_possible_guesses` has used the modulus's power of two. The odd part must meet `Unknown.remainder`'s conditions.
     odd = window.modulus >> _twos_in(window.modulus)
     if odd > 1 and window.top == unknown.bits and window.low <= unknown.guessed:
         return unknown.remainder(state, window.low, odd, window.lo)
@@ -158,7 +172,7 @@ class _Lattice(NamedTuple):
                 evidence -= math.log2(side.share)
         boxes = Boxes(bits, [side.multiplier for side in chosen], [side.width for side in chosen], is_pruned=True)
         starts = np.column_stack([side.starts(guesses) for side in chosen])
-        false_states = 2.0 ** (unknown_bits - evidence)
+        false_states = 2.0 ** (unknown_bits - evidence)  # expected in the boxes by chance; each costs a replay
         cost = costs.LATTICE_SETUP + boxes.work(starts).seconds + costs.A_REPLAY * false_states
         return _Lattice(boxes, starts, cost) if cost < MAX_SECONDS else None
 
@@ -183,6 +197,7 @@ class _Bitsets(NamedTuple):
         from reroll.algebra import bitsets
 
         useful = [side for side in sides if side.share < USEFUL_SHARE]
+        # The first side must tell the unknown, so such sides come first. Within each kind, the narrowest do.
         chosen = sorted(useful, key=lambda side: (not side.tells_unknown, side.share))[:MAX_BITSET_SIDES]
         if len(guesses) != 1 or bits not in BITSET_BITS or len(chosen) < 2 or not chosen[0].tells_unknown:
             return None
@@ -213,7 +228,8 @@ def _plan_scrambled(engine: type[Engine], step: Affine, found: list[Window]) -> 
     pairs = list(product(*options))
 
     def side_of(which: int) -> Side:
-        jump = step.power(whole[which].position)
+        """The side for the first or the second whole draw. A guess is here an index into `pairs`."""
+        jump = step.power(whole[which].position)  # `states_giving` gives states before the draw, so there is no + 1
         starts = np.array([(pair[which].start - jump.increment) % 2**64 for pair in pairs], dtype=np.uint64)
         return Side(jump.multiplier, max(map(len, options[which])), 2**step.bits, lambda guesses: starts[guesses])
 

@@ -32,7 +32,8 @@ MAX_GUESSES = 1e12  # far past MAX_SECONDS, so the estimate stops there
 EQUATIONS_AN_UNKNOWN = 3  # this many leave no bit open, even where most of them repeat others
 PROGRESS_STEPS = 10**6  # the search knows its progress as a share, and a budget takes whole numbers
 # In the estimate, a guess pays for its own equations and a few more, each reduced by the known ones and a few more.
-OVERHEAD_EQUATIONS, OVERHEAD_STEPS = 20, 40
+OVERHEAD_EQUATIONS = 20
+OVERHEAD_STEPS = 40
 
 
 class _Level(NamedTuple):
@@ -43,6 +44,11 @@ class _Level(NamedTuple):
 
 
 def plan(engine: type[Engine], stretches: list[Stretch]) -> Plan | None:
+    """The plan for these stretches. It is None if they give too few equations, or too many guesses.
+
+    The estimate follows the search. With gaps of 0 to 9 draws, the first level has 1 guess, the next 10 and the next
+    100, until there are equations enough. Later levels only check the few guesses that are left, and count as free.
+    """
     linear = linear_step(engine)
     if linear is None or not has_linear_draws(engine, linear) or len(stretches) < 2:
         return None
@@ -53,13 +59,15 @@ def plan(engine: type[Engine], stretches: list[Stretch]) -> Plan | None:
     enough = unknowns + SURPLUS_EQUATIONS  # after this many equations, contradictions leave about one guess alive
     levels: list[_Level] = []
     known = 0  # equations so far
-    guessed_gaps, guesses = 0, 1.0
+    guessed_gaps = 0
+    guesses = 1.0  # that are alive at this level
     work = 0.0  # the estimated steps of elimination, for all the guesses
     for stretch in stretches[:MAX_STRETCHES]:
         equations = all_equations(stretch.lines, linear, unknowns)
         levels.append(_Level(equations, stretch.steps))
         if known < enough:
-            work += guesses * (min(len(equations), enough - known) + OVERHEAD_EQUATIONS) * (known + OVERHEAD_STEPS)
+            added = min(len(equations), enough - known)  # a wrong guess is contradicted after about this many
+            work += guesses * (added + OVERHEAD_EQUATIONS) * (known + OVERHEAD_STEPS)
             guesses *= len(stretch.steps)
             guessed_gaps += 1
         known += len(equations)
@@ -74,19 +82,26 @@ def plan(engine: type[Engine], stretches: list[Stretch]) -> Plan | None:
 
     def propose(budget: Budget) -> Iterator[Proposal]:
         search = _Search(engine, linear, levels, budget)
-        for packed in search.states(System(live, checks_each=True), frozenset(linear.phases), 0, 0, 1.0):
+        no_equations = System(live, checks_each=True)
+        for packed in search.states(no_equations, frozenset(linear.phases), depth=0, position=0, share=1.0):
             yield Proposal(any_generator(engine, packed))
 
     return Plan("linear algebra over GF(2), for each guess at the gaps", cost, propose)
 
 
 class _Search:
+    """The depth-first search over the gaps' lengths.
+
+    Phases that give the same equations are searched together, and part only at the level where their equations differ.
+    """
+
     def __init__(self, engine: type[Engine], linear: Linear, levels: list[_Level], budget: Budget) -> None:
         shared: SharedStates = {}
         self._outputs = {phase: Outputs(engine, linear, phase, shared) for phase in linear.phases}
-        self._levels, self._budget = levels, budget
+        self._levels = levels
+        self._budget = budget
         self._done = 0.0  # the share of the search that is finished
-        self._alike = cache(self._equations_at)
+        self._phases_by_equations = cache(self._equations_at)
 
     def _equations_at(self, depth: int, position: int) -> dict[tuple[int, ...], set[int]]:
         """The equations of the level if it starts at that position, with the phases that lead to each list."""
@@ -103,18 +118,21 @@ class _Search:
         That level starts at `position`. `share` is this guess's part of the whole search.
         """
         self._budget.check(int(self._done * PROGRESS_STEPS), PROGRESS_STEPS + 1)
-        groups = [(forms, phases & alike) for forms, alike in self._alike(depth, position).items() if phases & alike]
+        by_equations = self._phases_by_equations(depth, position)
+        groups = [(forms, phases & alike) for forms, alike in by_equations.items() if phases & alike]
+        steps = self._levels[depth].steps
+        is_last_level = depth + 1 == len(self._levels)
         for forms, possible in groups:
-            system, steps = _extended(earlier, forms), self._levels[depth].steps
-            if system and depth + 1 < len(self._levels):
-                for step in steps:
-                    yield from self.states(
-                        system, possible, depth + 1, position + step, share / len(groups) / len(steps)
-                    )
-                continue
-            self._done += share / len(groups)
-            if system:
+            group_share = share / len(groups)
+            system = _extended(earlier, forms)
+            if system is None:
+                self._done += group_share
+            elif is_last_level:
+                self._done += group_share
                 yield from (packed | phase for packed in _solutions(system) for phase in sorted(possible))
+            else:
+                for step in steps:
+                    yield from self.states(system, possible, depth + 1, position + step, group_share / len(steps))
 
 
 def _extended(earlier: System, equations: tuple[int, ...]) -> System | None:
@@ -122,7 +140,7 @@ def _extended(earlier: System, equations: tuple[int, ...]) -> System | None:
     system = earlier.copy()
     try:
         for equation in equations:
-            system.add(equation, 0)
+            system.add(equation, 0)  # the label would say which line it came from, which nothing here asks
     except Contradiction:
         return None
     return system

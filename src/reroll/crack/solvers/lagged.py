@@ -48,11 +48,12 @@ def _count_hidden_bits(engine: type[Engine]) -> int | None:
     hidden = next((bits for bits in (0, 1) if [word >> bits for word in state.get_words(rng)] == draws), None)
     if hidden is None:
         return None
-    if size == 1:
+    if size == 1:  # the draw is the whole state, whatever the step is
         return 0 if hidden == 0 and can_rewind(engine) else None
     step = modular_step(engine)
     if step is None:
         return None
+    # The matrix's last row makes the newest word. Hidden bits can be worked out only if that adds two earlier words.
     is_sum_of_two = sorted(filter(None, step.matrix[-1])) == [1, 1] and step.modulus % 2 == 0
     return hidden if is_sum_of_two or not hidden else None
 
@@ -69,14 +70,14 @@ def _hidden_low_bits(engine: type[Engine], draws: dict[int, int], first: int) ->
     size = len(step.matrix)
     lags = [size - i for i, weight in enumerate(step.matrix[-1]) if weight]
     system = System((1 << size) - 1)
-    bits = {first + i: 2 << i for i in range(size)}  # each position's hidden bit, as a sum of the unknowns
+    bits = {first + i: 2 << i for i in range(size)}  # each position's hidden bit, as a form of `algebra.gf2`
     try:
         for position in range(first + size, min(max(draws), first + MAX_DRAWS) + 1):
             terms = [position - lag for lag in lags]
             bits[position] = bits[terms[0]] ^ bits[terms[1]]
             if all(at in draws for at in (position, *terms)):
                 carry = (draws[position] - draws[terms[0]] - draws[terms[1]]) % (step.modulus // 2)
-                if carry > 1:
+                if carry > 1:  # these draws are not from this generator
                     return
                 if carry:
                     for term in terms:

@@ -2,6 +2,15 @@
 
 `bit_model` gives the equations' left sides, and explains phases. Each phase is solved by itself. If the equations leave
 a few bits open, plain Python replays every solution. If they leave more, a compiled sweep goes through them.
+
+The *open bits* are the unknowns that the equations do not fix, so there are 2**open_bits solutions:
+
+    open bits                  a small state           a LARGE state
+    up to MAX_REPLAYED_BITS    replayed                replayed
+    up to MAX_SWEPT_BITS       swept, then replayed    unfinished
+    more                       unfinished              unfinished
+
+`plan` can only estimate them, by counting equations, and `_solve` finds the true number. Both apply these limits.
 """
 
 import math
@@ -33,10 +42,13 @@ MAX_SHARED_DRAWS = 5000  # if the lines end within this many draws, their symbol
 COMPILED_LINES = 32  # in the sweep; each has at least about a bit, so few states survive
 # Equations are seldom all independent. A plan allows for two that are not, and a few more than the unknowns nearly
 # always fix a small state. A large one needs 5% to 10% more.
-DEPENDENT_EQUATIONS, SURPLUS_EQUATIONS = 2, 8
-WANTED_EQUATIONS_AN_UNKNOWN, SURE_EQUATIONS_AN_UNKNOWN = 1.05, 1.1
+DEPENDENT_EQUATIONS = 2
+SURPLUS_EQUATIONS = 8
+WANTED_EQUATIONS_AN_UNKNOWN = 1.05  # the user is asked for this many
+SURE_EQUATIONS_AN_UNKNOWN = 1.1  # with fewer, a large state's plan may fail, and so is made to look costlier
 # No more than about twice the unknowns are collected. The second half checks each line of the first.
-MAX_EQUATIONS_AN_UNKNOWN, MAX_FURTHER_EQUATIONS = 2.2, 400
+MAX_EQUATIONS_AN_UNKNOWN = 2.2
+MAX_FURTHER_EQUATIONS = 400
 # With this much evidence beyond the equations, a state from a wrong line all but never passes replay.
 CHECKING_BITS = 40
 
@@ -65,6 +77,7 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
     equations = all_equations(lines, linear, unknowns)
     if not equations:
         return None
+    # It is negative if there are equations to spare. Bits that are not live never show, and so need none.
     open_bits = bit_step(engine, linear, linear.phases[0]).live.bit_count() - len(equations)
     if open_bits + DEPENDENT_EQUATIONS > (MAX_SWEPT_BITS if unknowns < LARGE else 0):
         return None
@@ -91,9 +104,13 @@ def plan(engine: type[Engine], lines: list[Placed]) -> Plan | None:
 
 def rolls_wanted(engine: type[Engine], lines: list[Placed]) -> int | None:
     """About how many more such lines would give equations enough, or None if they give none."""
-    linear, unknowns = linear_step(engine), engine.state_bits or state.used_bits(engine).bit_count()
-    count = len(all_equations(lines, linear, unknowns)) if linear else 0
-    return max(math.ceil(len(lines) * (WANTED_EQUATIONS_AN_UNKNOWN * unknowns / count - 1)), 1) if count else None
+    linear = linear_step(engine)
+    unknowns = engine.state_bits or state.used_bits(engine).bit_count()
+    equations = len(all_equations(lines, linear, unknowns)) if linear else 0
+    if not equations:
+        return None
+    growth = WANTED_EQUATIONS_AN_UNKNOWN * unknowns / equations  # the factor by which the lines must grow
+    return max(math.ceil(len(lines) * (growth - 1)), 1)
 
 
 def all_equations(lines: list[Placed], linear: Linear, unknowns: int) -> list[Equation]:
@@ -130,13 +147,14 @@ def _solve(
     budget: Budget,
 ) -> Iterator[Proposal]:
     """Yield the states in this phase that meet the equations. It raises `Contradiction` if there are none."""
+    # All phases but one are wrong, and checking each equation at once finds that soonest.
     system = System(bit_step(engine, linear, phase).live, checks_each=len(linear.phases) > 1)
     for equation in equations:
         system.add(outputs.form(equation.position, equation.bits) ^ equation.parity, equation.line)
     is_large = system.unknowns.bit_count() >= LARGE
     if system.freedom > (MAX_REPLAYED_BITS if is_large else MAX_SWEPT_BITS):
         raise Unfinished(f"The rolls leave {system.freedom:,} bits of the state open. More rolls would close them.")
-    unchecked = frozenset(system.unchecked_labels())
+    unchecked = frozenset(system.unchecked_labels())  # the lines in which a typo would contradict no other equation
     # A wrong line changes all later draws of a small generator, and what the equations left unused shows that.
     if not is_large and sum(bits_of(line.roll) for line in lines) > len(equations) + CHECKING_BITS:
         unchecked = frozenset()
