@@ -2,6 +2,12 @@
 
 For nearby positions, plain Python tabulates what each call gives there, ahead of time. Looking for rolls is then a few
 operations on arrays, and needs no compiling. A place that is far away takes a compiled sweep.
+
+A *position* is a number of draws after a `Lookahead`'s state. Calls are tabulated on a `taped` engine, which has draws
+but no state fields. A call that reads such a field raises AttributeError there, and `near_fit` then sweeps instead.
+Catching that hides no fault, since the sweep runs the same call on the real engine.
+
+Rolls that are given to this module must have only skips of a fixed length. The tables take a skip at its least.
 """
 
 import threading
@@ -24,7 +30,9 @@ from reroll.solve import find_hits
 from reroll.sweep import Threads, of_rolls, stream
 
 NEARBY = 100_000  # draws; plain Python tabulates this many in a fraction of a second
-SLACK = 10_000  # a table has this many positions more, for rolls that have already followed its state
+# A table has NEARBY + SLACK positions. So it is still of use after the game has moved on by up to SLACK draws.
+SLACK = 10_000
+KEPT_STATES = 8  # whose lookaheads stay in memory; each has some megabytes of draws and tables
 MAX_TABLES = 4  # for one state; the rolls of any further calls are only replayed
 MAX_VERIFIED = 20  # positions that are replayed in one search; the first nearly always holds
 LANDMARK_DRAWS = 1024  # between the generators that are kept, from which any position is soon reached
@@ -49,9 +57,11 @@ class Lookahead:
     """The draws that follow one state, and tables of what calls make of them. Several threads may use it."""
 
     def __init__(self, origin: Engine) -> None:
-        self._origin, self._source, self._draws = origin, origin.copy(), list[int]()
-        self._landmarks: list[Engine] = []
-        self._tables: dict[str, _Table] = {}
+        self._origin = origin
+        self._draws: list[int] = []  # by position, as far as they have been needed
+        self._source = origin.copy()  # it gives the draws after those
+        self._landmarks: list[Engine] = []  # a generator at each multiple of LANDMARK_DRAWS
+        self._tables: dict[str, _Table] = {}  # by the text of the call
         self._lock = threading.RLock()
 
     def _draw(self, position: int) -> int:
@@ -101,21 +111,27 @@ class Lookahead:
     def first_fit(self, rolls: Rolls, start: int) -> Fit | None:
         """The first place from position `start` on where the rolls hold, if that is nearby."""
         # For each position that may still be the one: where the rolls began, and where they have got to.
-        firsts = places = np.arange(start, start + NEARBY + 1)
+        beginnings = np.arange(start, start + NEARBY + 1)
+        positions = beginnings
         for step in rolls.steps:
             if isinstance(step, Skip):
-                places = places + min(step.least, MAX_SKIP)
+                positions = positions + min(step.least, MAX_SKIP)
                 continue
-            if len(firsts) < 2 or (step.written not in self._tables and len(self._tables) >= MAX_TABLES):
+            if len(beginnings) <= 1:  # one replay is cheaper than a further table
+                break
+            if step.written not in self._tables and len(self._tables) >= MAX_TABLES:
                 break
             table = self.table(step)
-            inside = places < len(table.values)
-            firsts, places = firsts[inside], places[inside]
-            fits = _admitted(step, table.values[places])
-            firsts, places = firsts[fits], table.ends[places[fits]]
-        for first in firsts[:MAX_VERIFIED].tolist():  # the tables only propose, so each place is replayed
-            if rolls.keep(rng := self.at(first)):
-                return Fit(first - start, rng)
+            is_in_table = positions < len(table.values)
+            beginnings = beginnings[is_in_table]
+            positions = positions[is_in_table]
+            is_admitted = _admitted(step, table.values[positions])
+            beginnings = beginnings[is_admitted]
+            positions = table.ends[positions[is_admitted]]
+        for beginning in beginnings[:MAX_VERIFIED].tolist():  # the tables only propose, so each is replayed
+            rng = self.at(beginning)
+            if rolls.keep(rng):
+                return Fit(beginning - start, rng)
         return None
 
 
@@ -131,8 +147,8 @@ def _admitted(roll: Roll, values: Results) -> Flags:
     return ~found if roll.allowed.is_negated else found
 
 
-@lru_cache(maxsize=8)
-def _lookahead(engine: Any, state: str) -> Lookahead:
+@lru_cache(maxsize=KEPT_STATES)
+def _lookahead(engine: Any, state: str) -> Lookahead:  # `Any`, since mypy takes an engine's class for unhashable
     """The lookahead for a state of this engine's class, which is kept for the latest few states."""
     return Lookahead(engines.engine(engine, state=state))
 
@@ -144,7 +160,11 @@ def tabulate(engine: Any, state: str, roll: Roll) -> None:
 
 
 def near_fit(earlier: str, between: Rolls, rolls: Rolls, watcher: Watcher) -> Fit | None:
-    """The first nearby fit after `between`, which follows the state `earlier`."""
+    """Return the first fit of `rolls` within NEARBY draws after `between`, or None.
+
+    `earlier` is the text of a saved state, and `between` are the rolls that are known to have followed it. The state
+    comes in these two parts so that tables which were made for `earlier` can be used again.
+    """
     engine: Any = rolls.engine  # mypy takes the class for unhashable, as its instances are
     rng = engines.engine(engine, state=earlier)
     between.keep(rng)

@@ -7,6 +7,10 @@ from difflib import get_close_matches
 from reroll.engines.base import Engine
 from reroll.errors import RerollError, shorten
 
+MAX_COMPARED_CHARACTERS = 40  # of a query that found nothing; no listed word is longer, and difflib is quadratic
+MIN_SIMILARITY = 0.75  # difflib's ratio for a suggestion, which allows about one wrong letter in four
+
+# By engine's name. Users see each text, and `used_by` searches all of its words.
 # A game may have further generators, and may change them between versions. `crack` shows whether one fits.
 GAMES = {
     "gm8": ("Spelunky Classic", "I Wanna Be the Guy fangames"),
@@ -37,7 +41,10 @@ GAMES = {
 
 
 def used_by(wanted: str, engines: list[type[Engine]]) -> list[type[Engine]]:
-    """Return the engines in whose name, title or games each wanted word is the start of some word."""
+    """Return the engines that match a query such as "stard val", or raise an error if none does.
+
+    An engine matches if each word of the query begins some word of its name, its title or its games.
+    """
     words = {each: _words(" ".join([each.name, each.title, *GAMES.get(each.name, ())])) for each in engines}
 
     def has_word_starting(engine: type[Engine], start: str) -> bool:
@@ -46,11 +53,11 @@ def used_by(wanted: str, engines: list[type[Engine]]) -> list[type[Engine]]:
     found = [each for each in engines if all(has_word_starting(each, start) for start in _words(wanted))]
     if not found:
         known = sorted({each.name for each in engines}.union(*words.values()))
-        matches = get_close_matches(wanted.lower()[:40], known, n=1, cutoff=0.75)
-        close = "".join(f" Did you mean {each}?" for each in matches)
+        matches = get_close_matches(wanted.lower()[:MAX_COMPARED_CHARACTERS], known, n=1, cutoff=MIN_SIMILARITY)
+        suggestion = f" Did you mean {matches[0]}?" if matches else ""
         raise RerollError(
-            f'No engine is listed for "{shorten(wanted)}".{close} Look for what the game was made with, such as Unity, '
-            "or give its rolls to `reroll crack`, which tries every engine."
+            f'No engine is listed for "{shorten(wanted)}".{suggestion} Look for what the game was made with, '
+            "such as Unity, or give its rolls to `reroll crack`, which tries every engine."
         )
     return found
 

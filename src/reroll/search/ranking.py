@@ -24,7 +24,7 @@ class _Entry(NamedTuple):
 
     score: Any  # a real number, or a tuple of them; `Ranking._score` checks that all the scores compare
     minus_index: int
-    place: int  # its index in the tally's `listed`, which is in no order; a better point takes over that slot
+    slot: int  # its index in the tally's `listed`, which is in no order; a better point takes over that slot
 
 
 class Ranking(SearchGoal):
@@ -38,7 +38,7 @@ class Ranking(SearchGoal):
         super().__init__(setup)
         self.top = top
         self._best: list[_Entry] = []  # a heap, so the worst of them is first
-        self._highest = self.domain.tier  # it falls to plain Python once a round could not be compiled
+        self._highest_tier = self.domain.tier  # it falls to plain Python once a round could not be compiled
         self._has_estimated = False
 
     def run(self) -> None:
@@ -48,40 +48,49 @@ class Ranking(SearchGoal):
             self.watcher.note("The checkpoint's best hits were ranked without `keep`, so the search starts again.")
             self.store.begin(self.domain.is_classes, size, is_afresh=True)
         tally = self.store.tally
-        self._best = sorted(_Entry(self._score(index), -index, place) for place, index in enumerate(tally.listed))
-        self.tier = self._highest if tally.done == size else self._plain.tier
-        if self._highest == Tier.IN_ORDER:
+        self._best = sorted(_Entry(self._score(index), -index, slot) for slot, index in enumerate(tally.listed))
+        self.tier = self._highest_tier if tally.done == size else self._plain.tier
+        if self._highest_tier == Tier.IN_ORDER:
             # Every point is put forward as a hit, so that `_enter` scores each just once, and in turn.
-            batches = (Batch(index + 1, [index], undecided=1) for index in range(size))
+            batches = (Batch(done=index + 1, hits=[index], undecided=1) for index in range(size))
             self._go_through(self._plain, batches, self._enter)
             return
-        # If a round ends at `growth` times the points so far, at most about `growth * top` of them beat the threshold.
-        confirmed = min(self._plain.python_rate * CONFIRMING_SECONDS, MAX_CONFIRMED)
-        growth = max(confirmed / self.top, MIN_GROWTH)
+        # Of n points in random order, about `top` are among the best so far. So if a round ends at `growth` times the
+        # points so far, at most about `growth * top` of them beat the threshold, and plain Python confirms those.
+        affordable_hits = min(self._plain.python_rate * CONFIRMING_SECONDS, MAX_CONFIRMED)
+        growth = max(affordable_hits / self.top, MIN_GROWTH)
         while tally.done < size:
-            # While the list is not full, few points may have a score at all, so a round can be longer.
-            rarity = max(self.top / (len(self._best) + 1), 1)
-            end = max(int(tally.done * growth * rarity), self.top, MIN_ROUND)
-            offset, space = self.domain.space.part_at(tally.done)
-            is_last = space.size < MIN_GROWTH * end  # what would be left does not repay another round
-            self._round(space, offset, range(tally.done - offset, space.size if is_last else end - offset))
+            # While the list is not full, few points may have a score at all. A round is then longer by the factor that
+            # the list is short: 5 times, if it has 1 of 10.
+            shortfall = max(self.top / (len(self._best) + 1), 1)
+            end = max(int(tally.done * growth * shortfall), self.top, MIN_ROUND)  # an index in the whole domain
+            # A round stays within one part of the space. It takes all the rest of that part if the part is small
+            # beside `end`, since the next round would be at least MIN_GROWTH times as long and run past it anyway.
+            offset, part = self.domain.space.part_at(tally.done)
+            takes_rest_of_part = part.size < MIN_GROWTH * end
+            end_in_part = part.size if takes_rest_of_part else end - offset
+            self._round(part, offset, range(tally.done - offset, end_in_part))
 
     def _round(self, space: Space, offset: int, span: range) -> None:
         """Sweep for the points that beat the last of the best. `space` is a part that begins at `offset`."""
         keep = beating(self.domain.keep, self._best[0].score if len(self._best) == self.top else None)
-        if offset + span.start == 0 and span.stop < space.size:  # nearly all of these get in, so a kernel is no help
+        is_first_of_several = offset + span.start == 0 and span.stop < space.size
+        if is_first_of_several:  # nearly all of its points get in, so a kernel is no help
             sweep, hardware = Sweep(space, keep, self.watcher, span, tier=Tier.PYTHON), Threads(1)
         else:
-            sweep, hardware = Sweep(space, keep, self.watcher, span, tier=self._highest), self.hardware
+            sweep, hardware = Sweep(space, keep, self.watcher, span, tier=self._highest_tier), self.hardware
             if sweep.tier <= Tier.PYTHON:
-                self._highest = Tier.PYTHON
+                self._highest_tier = Tier.PYTHON
         self.method, (rate, batches) = solve_or_sweep(sweep, hardware, self._wanted_method)
         seconds = (self.domain.space.size - offset - span.start) / rate
-        if span.stop - span.start > rate and seconds > LONG_RUN and not self._has_estimated:  # a round of over a second
+        takes_over_a_second = span.stop - span.start > rate  # `rate` is in points a second
+        if takes_over_a_second and seconds > LONG_RUN and not self._has_estimated:
             self.watcher.note(f"The range takes about {duration(seconds)}.")
             self._has_estimated = True
         self._go_through(sweep, batches, self._enter, offset)
-        if hardware is not self.hardware:  # the first round was plain Python by choice, so `compiled` must not count it
+        if is_first_of_several:
+            # The result's `compiled` comes from these two counts. This round was plain Python by choice, so it is left
+            # out.
             self.searched = self.undecided = 0
 
     def _score(self, index: int) -> Any:
@@ -91,7 +100,8 @@ class Ranking(SearchGoal):
         is_like_others = not self._best or isinstance(score, tuple) == isinstance(self._best[0].score, tuple)
         parts = score if isinstance(score, tuple) else [score]
         if any(isinstance(part, int) and part.bit_length() > MAX_SCORE_BITS for part in parts):
-            raise RerollError(f"The score at {self.domain.space.describe(index)} has over 4,096 bits. Keep it smaller.")
+            point = self.domain.space.describe(index)
+            raise RerollError(f"The score at {point} has over {MAX_SCORE_BITS:,} bits. Keep it smaller.")
         if is_like_others and all(isinstance(part, Real) for part in parts):
             return score
         raise RerollError(
@@ -100,17 +110,20 @@ class Ranking(SearchGoal):
         )
 
     def _enter(self, batch: Batch) -> bool:
-        """Add each hit that beats the worst of the best, which may have risen since the round began."""
+        """Add each hit that beats the worst of the best, which may have risen since the round began.
+
+        It returns whether the search goes on, which a ranking always does.
+        """
         tally, best = self.store.tally, self._best
         for index in batch.hits:
             score, is_full = self._score(index), len(best) == self.top
             if score is None or has_nan(score) or (is_full and not score > best[0].score):
                 continue
-            place = best[0].place if is_full else len(best)
+            slot = best[0].slot if is_full else len(best)
             count = self.top if is_full else len(best) + 1
-            entry = _Entry(score, -index, place)
+            entry = _Entry(score, -index, slot)
             # No call comes between these changes, so Ctrl-C cannot part them. The slice replaces an item, or adds one.
-            tally.listed[place : place + 1] = [index]
+            tally.listed[slot : slot + 1] = [index]
             tally.count, tally.done = count, index + 1
             if is_full:
                 heapq.heapreplace(best, entry)
