@@ -164,6 +164,15 @@ def check_early_tests(function, source, fired):
         fired["shaved"] += forms[2] is not test and sum(shaved) < 0.9 * LANES
 
 
+def test_a_distance_between_estimates_is_estimated():
+    function = load(
+        "def f(rng, seed):\n    return math.dist((math.cos(rng.random(6)), math.sin(rng.random(6))), (0.5, 2))"
+    )
+    fired = Counter()
+    check_early_tests(function, random.Random(1), fired)
+    assert fired["estimated"] == 4
+
+
 @pytest.mark.parametrize("programs", [6, pytest.param(150, marks=pytest.mark.slow)])
 def test_early_tests_pass_every_hit(programs):
     source, fired = random.Random(programs), Counter()

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from reroll.arithmetic import ceil_div
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
+from reroll.compiler.ir.ops import REFINEMENT
 from reroll.compiler.passes.widths import width_for
 
 
@@ -191,7 +192,7 @@ _FLOAT_INTRINSICS = {
     Op.WHOLE_PART: "trunc",
     Op.COPYSIGN: "copysign",
 }
-_FLOAT_COMPARE = {Op.LT: "olt", Op.LE: "ole", Op.EQ: "oeq"}
+_FLOAT_COMPARE = {Op.LT: "olt", Op.LE: "ole", Op.EQ: "oeq", Op.IS_TIE: "une"}
 _ROUNDING = {Op.FLOOR: "floor", Op.CEIL: "ceil", Op.ROUND: "nearbyint"}
 
 
@@ -243,6 +244,10 @@ def _on_floats(writer: Writer, node: Node, type_: Type, args: list[Value]) -> Va
         return clamp(writer, x, *node.bounds)
     if op == Op.PRODUCT_ERROR:
         return writer.intrinsic("fma", *args, writer.emit(type_, f"fneg {writer.binary('fmul', *args)}"))
+    if op == Op.REFINED:
+        distance = writer.intrinsic("fabs", writer.binary("fsub", args[1], x))
+        is_near = writer.binary("fcmp olt", distance, writer.binary("fmul", writer.intrinsic("fabs", x), REFINEMENT))
+        return writer.select(is_near, args[1], x)
     if op == Op.FRACTION:
         return writer.binary("fsub", x, writer.intrinsic("floor", x))
     if op == Op.F32:

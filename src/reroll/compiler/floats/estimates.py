@@ -56,11 +56,14 @@ class Estimate(NamedTuple):
 
 
 def estimated(g: Graph, test: Node) -> Node:
-    """Return a condition that holds wherever the test does, with as few calls of the C library as can be."""
-    estimator = _Estimator(g)
-    for node in reachable([test]):
-        estimator.of(node)  # in order, which keeps the recursion shallow
-    return g.op(Op.OR, estimator.of(test).node, estimator.doubt)
+    """Return a condition with as few calls of the C library as can be, which holds wherever the test does.
+
+    The exception is a miss that passes the test only because it is undecided at a tie. See `Op.IS_TIE`.
+    """
+    result = _Estimator(g, ignores_ties=True).loosened(test)
+    if any(node.op == Op.REFINED for node in reachable([result])):  # at a tie, that real node may not be Python's
+        return _Estimator(g, ignores_ties=False).loosened(test)
+    return result
 
 
 def _size(node: Node) -> float:
@@ -70,10 +73,16 @@ def _size(node: Node) -> float:
 class _Estimator:
     """The rules are methods that take the real node and its arguments' estimates, and may decline by returning None."""
 
-    def __init__(self, g: Graph) -> None:
+    def __init__(self, g: Graph, ignores_ties: bool) -> None:
         self.g = g
+        self._ignores_ties = ignores_ties
         self.doubt = g.false
         self._known: dict[Node, Estimate] = {}
+
+    def loosened(self, test: Node) -> Node:
+        for node in reachable([test]):
+            self.of(node)  # in order, which keeps the recursion shallow
+        return self.g.op(Op.OR, self.of(test).node, self.doubt)
 
     def of(self, real: Node) -> Estimate:
         if real not in self._known:
@@ -83,6 +92,10 @@ class _Estimator:
     def _estimate(self, real: Node) -> Estimate | None:
         if real.loop or real.uniform or (real.op not in ops.MEANING and real.op not in (Op.LIBM, Op.FETCH)):
             return None
+        if real.op == Op.IS_TIE and self._ignores_ties:  # the estimate is near Python's result all the same
+            return Estimate(self.g.false)
+        if real.op == Op.REFINED:
+            return self._refined(real)
         args = [self.of(arg) for arg in real.args]
         if not all(arg.is_exact for arg in args):
             return self._by_rule(real, args)
@@ -103,6 +116,11 @@ class _Estimator:
         relative = found.relative * _SLACK + _ROUNDING
         is_useful = absolute < _MAX_SIZE and relative < _MAX_RELATIVE
         return Estimate(found.node, absolute, relative) if is_useful else None
+
+    def _refined(self, real: Node) -> Estimate:
+        """The rough value stands for the refined one. This is never exact, so that it holds at a tie too."""
+        rough = self.of(real.args[0])
+        return Estimate(rough.node, rough.absolute, rough.relative + 2 * _ROUNDING)
 
     def _doubt_if(self, condition: Node) -> None:
         self.doubt = self.g.op(Op.OR, self.doubt, condition)

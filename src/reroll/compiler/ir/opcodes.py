@@ -51,6 +51,10 @@ class Op(StrEnum):
     FRACTION = "fraction", "f:f"  # x % 1.0
     COPYSIGN = "copysign", "ff:f"
     PRODUCT_ERROR = "product_error", "ff:f"  # what rounding takes from their product
+    REFINED = "refined", "ff:f"  # rough precise: the second if it is very near the first, and else the first
+    # Whether two roundings of a precise value differ. It may only leave a lane undecided, in which Python's own result
+    # is still very near the rough one.
+    IS_TIE = "is_tie", "ff:b"
     CLAMP = "clamp", "f:f"  # [lo, hi]
     LIBM = "libm", "f:f ff:f"  # [the C function's name]
 

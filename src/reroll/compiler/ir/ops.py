@@ -32,6 +32,21 @@ def product_error(a: float, b: float) -> float:
     return float(Fraction(a) * Fraction(b) - Fraction(a * b)) if math.isfinite(a * b) else math.nan
 
 
+REFINEMENT = 2.0**-46  # the share of a rough value by which `refined` may move it: at least 64 units in the last place
+
+_LEAST_ROUGH = 2.0**-400  # the square of this is still far from underflow
+
+
+def refined(rough: float, precise: float) -> float:
+    """Return the precise value. Through this, the analyses know it to be next to the rough one, which is simpler."""
+    return precise if abs(precise - rough) < abs(rough) * REFINEMENT else rough
+
+
+def is_tie(low: float, high: float) -> bool:
+    """Return whether these two roundings of one value differ. See `Op.IS_TIE` for what the caller may do then."""
+    return low != high
+
+
 # Each pure operation as a Python function. It folds constants, and defines what the back end must compute.
 MEANING: dict[Op, Callable[..., Any]] = {
     Op.ADD: operator.add,
@@ -63,6 +78,8 @@ MEANING: dict[Op, Callable[..., Any]] = {
     Op.FRACTION: lambda x: x % 1.0,
     Op.COPYSIGN: math.copysign,
     Op.PRODUCT_ERROR: product_error,
+    Op.REFINED: refined,
+    Op.IS_TIE: is_tie,
     Op.PATTERN: float_bits,
     Op.PATTERN32: lambda x: struct.unpack("<I", struct.pack("<f", f32(x)))[0],
     Op.FROM_PATTERN32: lambda bits: struct.unpack("<f", bits.to_bytes(4, "little"))[0],
@@ -81,7 +98,7 @@ MEANING: dict[Op, Callable[..., Any]] = {
 TO_INT = frozenset({Op.FLOOR, Op.CEIL, Op.TRUNC, Op.ROUND})
 COMMUTATIVE = frozenset({Op.ADD, Op.MUL, Op.AND, Op.OR, Op.XOR, Op.MIN, Op.MAX, Op.EQ})
 _KIND: dict[Op, Kind] = {
-    **dict.fromkeys((Op.LT, Op.LE, Op.EQ, Op.WITHIN), "bool"),
+    **dict.fromkeys((Op.LT, Op.LE, Op.EQ, Op.WITHIN, Op.IS_TIE), "bool"),
     **dict.fromkeys((*TO_INT, Op.FLAG, Op.PATTERN, Op.PATTERN32), "int"),
     **dict.fromkeys((Op.FLOAT, Op.FROM_PATTERN, Op.FROM_PATTERN32), "float"),
 }
@@ -123,6 +140,8 @@ def range_of(op: Op, kind: Kind, args: tuple[Node, ...], detail: Any) -> Range:
         return detail if not is_bounded(args[0]) else _corners(op, kind, args, detail)
     if op in (Op.PATTERN, Op.PATTERN32):
         return 0, 2 ** (64 if op == Op.PATTERN else 32) - 1
+    if op == Op.REFINED:
+        return _refined_range(args[0])
     if op in (Op.FROM_PATTERN, Op.FROM_PATTERN32) or not all(map(is_bounded, args)):
         return ANY_FLOAT
     if op == Op.LIBM:
@@ -131,6 +150,13 @@ def range_of(op: Op, kind: Kind, args: tuple[Node, ...], detail: Any) -> Range:
         return hull(kind, [size * size for size in _abs(args[0])])
     special = _RANGES.get(op)
     return special(*args) if special else _corners(op, kind, args, None)
+
+
+def _refined_range(rough: Node) -> Range:
+    """This must hold Python's result in undecided lanes too, so a rough value that may underflow is not trusted."""
+    lo = rough.lo - 2 * REFINEMENT * abs(rough.lo)
+    hi = rough.hi + 2 * REFINEMENT * abs(rough.hi)
+    return hull("float", (lo if lo > _LEAST_ROUGH else min(lo, 0.0), max(hi, _LEAST_ROUGH)))
 
 
 def hull(kind: Kind, values: Sequence[float]) -> Range:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from reroll.compiler.errors import Inexact
-from reroll.compiler.ir.ops import product_error
+from reroll.compiler.ir.ops import is_tie, product_error, refined
 
 # From Python 3.12 on, `sum` makes up for rounding, but only on its fast path. That takes plain floats, and ints that
 # fit a C long, which has 32 bits on Windows.
@@ -16,6 +16,7 @@ MAX_FAST_INT = 2**31 - 1
 TINY, HUGE = 2.0**-200, 2.0**200
 # If moving a correction by this share of itself changes how the result rounds, the result is too near a tie to trust.
 NEAR_TIE = 2.0**-24
+MAX_REFINED_PARTS = 32  # each adds under one unit in the last place to a plain root's error, and `refined` allows 64
 
 _POWERS_OF_TEN = tuple(float(10**digits) for digits in range(23))  # all that a double holds exactly
 
@@ -136,6 +137,11 @@ def hypot(*parts: float) -> float:
         return 0.0
     root = math.sqrt(total)
     correction = (total - root * root - product_error(root, root) + error) / (2 * root)
-    if root + correction * (1 + NEAR_TIE) != root + correction * (1 - NEAR_TIE):
+    low, high = root + correction * (1 - NEAR_TIE), root + correction * (1 + NEAR_TIE)
+    if len(parts) > MAX_REFINED_PARTS:
+        if low != high:
+            raise Inexact
+        return low
+    if is_tie(low, high):
         raise Inexact
-    return root + correction
+    return refined(root, low)

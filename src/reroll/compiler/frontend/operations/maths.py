@@ -89,6 +89,8 @@ NUMERIC: dict[object, Callable[..., Number]] = {
     math.hypot: _model(number_models.hypot),
     number_models.nearest: partial(_on_floats, Op.NEAREST),
     product_error: partial(_on_floats, Op.PRODUCT_ERROR),
+    ops.refined: partial(_on_floats, Op.REFINED),
+    ops.is_tie: partial(_on_floats, Op.IS_TIE),
     arithmetic.f32: lambda machine, x: _on_floats(Op.F32, machine, x),
     arithmetic.float_bits: lambda machine, x: _on_floats(Op.PATTERN, machine, x),
 }
