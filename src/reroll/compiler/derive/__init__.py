@@ -16,4 +16,18 @@ Take a filter that loses hit points in each of thirty rounds, and ends with `ret
 
 For a verdict on the first cards of a shuffle or the first cells of a map, it repeats the last three steps with such
 loops unrolled (`unrolling`, with `evaluating`, `forwarding` and `contents`).
+
+These words are used throughout. `ir.blocks` defines units, blocks, steps and cycles.
+
+- A *hit* is a seed for which plain Python's run of the filter says yes. No stage may rule one out. A stage that passes
+  too many seeds is only slower, so each rule here gives up where it is in doubt.
+- A *question* is one of the user's conditions, such as `hp >= 0`. Slices are chosen and named by their questions.
+- A *way out* is a step at which a seed may leave the blocks for plain Python, which may then do anything. What comes
+  after a way out is no reason to rule a seed out before it.
+- An *arm* is a block that a branch leads to. It is *doomed* if no hit goes through it.
+- A *limit* is a bound that the front end puts on a growing int, with a guard. A hit may pass it in plain Python, so an
+  end of a range that *rests on* a limit proves nothing: use `facts.trusted_range`.
+- In a pass that copies, *old* nodes and blocks are those that are read, and *new* ones are those that are written.
+
+tests/compiler/test_derived.py compares the stages with plain Python. Give it a case for each new rule.
 """

@@ -2,6 +2,14 @@
 
 A loop that makes an object for each item writes to the same locations in each round, as far as `pointers` can see. But
 each round fills in a new object, and so changes no item that has been added already.
+
+In the first loop below, the store to `gold` is to an object that is newer than every item. In the second it is not,
+since an addition comes between the allocation and the store. So `fusible` can move a round up only in the first.
+
+    for _ in range(9):                  for _ in range(9):
+        chest = Chest()                     chest = Chest()
+        chest.gold = roll(rng)              chests.append(chest)
+        chests.append(chest)                chest.gold = roll(rng)
 """
 
 from collections.abc import Collection
@@ -21,7 +29,7 @@ class Ages:
     def __init__(
         self, program: Inlined, pointers: Pointers, paths: Paths, additions: Collection[Node], end: Node
     ) -> None:
-        """It answers for the steps between the additions and `end`."""
+        """`additions` are the PUT notes of one list. It answers for the steps between those and `end`."""
         self._program, self._pointers, self._paths = program, pointers, paths
         self._additions, self._end = additions, end
         self._outdated = cache(self._where_outdated)
@@ -61,7 +69,8 @@ class Ages:
             return [(passed, block) for block, passed in self._program.sources(pointer).items()]
         if pointer.op != Op.LOAD:
             return None
-        # If the holder is new, it got this pointer since the addition, and the pointer was new if it was so then.
+        # A loaded pointer is new if two things hold. The object that it is loaded from is new, and so was filled in
+        # after the addition. And each pointer that may have been stored there was new when it was stored.
         effect = self._pointers.effect
         sources: list[Use] = [(pointer.args[0], pointer)]
         for writer in self._program.steps():

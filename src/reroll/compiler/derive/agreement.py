@@ -17,6 +17,7 @@ class _NotAFunction(Exception):
 
 
 def always_agree(first: Node, second: Node) -> bool:
+    """Whether the two are proved equal for every value of one small int. False only means that there is no proof."""
     shared = _inner_ints(first) & _inner_ints(second)
     return any(_agree_on(number, first, second) for number in shared if number.hi - number.lo < _MAX_VALUES)
 

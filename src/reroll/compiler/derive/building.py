@@ -73,6 +73,10 @@ class Builder:
         """Go on where the ends meet, and return the values that the parameters have there.
 
         Only a parameter whose value can differ gets a copy in the new block. A single end needs no new block.
+
+        `parameters` are only models, which give each value's kind and range. Each end has one value for each of them.
+        With `is_head` the new block begins a loop, and gets all the parameters, since the jump back to it is not yet
+        known.
         """
         values = list(ends[0].values)
         if len(ends) == 1 and ends[0].block.cycle is cycle and not is_head:
@@ -107,4 +111,5 @@ def floating(g: Graph, op: Op, *args: Node | int, detail: object = None) -> Node
 
 
 def new_guard(g: PlacedGraph, condition: Node, cause: Cause) -> Node:
+    """A GUARD step that is not yet in any block's code."""
     return g.new(Op.GUARD, (condition,), cause, "bool", False, True)

@@ -2,6 +2,9 @@
 
 `target.hp -= damage` only lowers a field, because the value that it stores is the old one less something that is not
 negative. The old value is any load from the same address with no write in between, so the wording does not matter.
+
+`needs` uses this for a store that may or may not be to a cell that it follows, and `headroom` to bound a count. A
+*place* here is one address in memory, and an *access* is a load or a store.
 """
 
 import math
@@ -22,6 +25,8 @@ _IN_ADDRESSES = frozenset({Op.ADD, Op.SUB, Op.MUL, Op.MOD, Op.AND, Op.ADDRESS}) 
 
 
 class Changes:
+    """Answers for one version of the program. `made_by(store)` is the cached form of `_made_by`."""
+
     def __init__(self, program: Inlined, pointers: Pointers) -> None:
         self._program, self._pointers = program, pointers
         self.made_by = cache(self._made_by)
@@ -31,7 +36,12 @@ class Changes:
         return self._difference(store.args[2], store, _MAX_DEPTH)
 
     def _difference(self, value: Node, store: Node, depth: int) -> Interval:
-        """The range of `value` less the one that the store overwrites."""
+        """The range of `value` less the one that the store overwrites.
+
+        Each estimate is a range that surely holds the difference, so the result is their intersection. Say that `hp` is
+        from 0 to 100, and `hp - roll` is stored, with a roll from 1 to 6. The two ranges alone give -106..99. Seeing
+        that the left operand is the old value gives -6..-1. To understand another operation, add an estimate for it.
+        """
         if value.op == Op.LOAD and self._is_same_place(value, store, depth) and self._lasts_until(value, store):
             return Interval(0, 0)
         new = trusted_range(value)
@@ -41,6 +51,7 @@ class Changes:
             estimates += self._differences_of_sum(value, store, depth - 1)
         elif depth and (options := self.options(value)):
             los, his = zip(*(self._difference(each, store, depth - 1) for each in options), strict=True)
+            # A maximum is at least each of its options, and a minimum at most each. Other choices may be any option.
             lo = max(los) if value.op == Op.MAX else min(los)
             hi = min(his) if value.op == Op.MIN else max(his)
             estimates.append(Interval(lo, hi))
@@ -50,6 +61,7 @@ class Changes:
         """One estimate for each operand that may be the old value, with the other operand as the step."""
         estimates = []
         for old, step in (total.args, total.args[::-1]) if total.op == Op.ADD else (total.args,):
+            # A step that may be infinite or NaN can make the sum NaN, which has moved in neither direction.
             if total.kind == "float" and not math.isfinite(step.lo):
                 continue
             lo, hi = self._difference(old, store, depth)
@@ -110,7 +122,10 @@ class Changes:
         return self._are_equal(first.args[1], second.args[1], depth) or always_agree(first.args[1], second.args[1])
 
     def _are_equal(self, first: Node, second: Node, depth: int) -> bool:
-        """Whether two nodes surely have the same value, wherever both can be used."""
+        """Whether two nodes surely have the same value, wherever both can be used.
+
+        False only means that there is no proof. `depth` is how many more levels of the two expressions may be compared.
+        """
         first, second = unnarrowed(first), unnarrowed(second)
         if first is second or not depth or first.op != second.op:
             return first is second
@@ -129,21 +144,24 @@ class Changes:
         pending, seen = [(last, last.steps[: last.steps.index(step)])], set()
         while pending:  # backwards from the step
             block, steps = pending.pop()
+            # This path has come back to the access's block. Only the steps after the access lie between.
             if block is first:
                 if access not in steps:
                     return False
                 steps = steps[steps.index(access) + 1 :]
-            elif block is program.entry:
+            elif block is program.entry:  # this path does not pass the access
                 return False
             else:
                 earlier = [each for each in program.predecessors[block] if each not in seen]
                 seen.update(earlier)
                 pending += [(each, each.steps) for each in earlier]
-            if any(effect(each).writes & location and not self._is_to_newer(each, access) for each in steps):
+            if any(
+                effect(each).writes & location and not self._stores_into_newer_object(each, access) for each in steps
+            ):
                 return False
         return True
 
-    def _is_to_newer(self, step: Node, access: Node) -> bool:
+    def _stores_into_newer_object(self, step: Node, access: Node) -> bool:
         """Whether the step stores into an object that was allocated after the access's pointer got its value.
 
         That is another object, even if one line makes both, as it does for `old, new = new, {}` in a loop.

@@ -1,4 +1,11 @@
-"""What is known to be in memory on one path, for passing a stored value straight to its loads (store forwarding)."""
+"""What is known to be in memory on one path, for passing a stored value straight to its loads (store forwarding).
+
+A *place* is a `Row` with a constant position in it, such as item 51 of the deck. `forwarding` turns steps into calls of
+these methods. It is always safe to forget a place, since its loads are then simply copied.
+
+After `deck[51] = a` and then `deck[j] = b`, place 51 holds `Known(a, unless=Write(j, b))`, which a load turns into `b
+if j == 51 else a`. A second store that may be to that place makes it unknown.
+"""
 
 from __future__ import annotations
 
@@ -56,6 +63,7 @@ class Contents:
         return self._rows[row].by_position.get(position) if row in self._rows else None
 
     def set(self, row: Row, locations: Locations, entries: dict[int, Known]) -> None:
+        """Record what these positions hold. `locations` are those that `Pointers` gives for the old step."""
         before = self._rows.get(row) or _Entries(0, {})
         self._rows[row] = _Entries(before.locations | locations, before.by_position | entries)
 
@@ -64,6 +72,7 @@ class Contents:
         return [(row, position) for row in rows for position in self._rows[row].by_position]
 
     def write_somewhere(self, row: Row, write: Write) -> None:
+        """Record a store at an index that varies. Only the places within that index's range are affected."""
         if row not in self._rows:
             return
         lo, hi = trusted_range(write.position)
@@ -82,6 +91,7 @@ class Contents:
                 self._rows[row] = entries._replace(by_position=rest)
 
     def forget(self, written: Locations) -> None:
+        """Forget each row that a write to these locations may change."""
         if written:
             self._rows = {row: entries for row, entries in self._rows.items() if not entries.locations & written}
 

@@ -1,6 +1,17 @@
 """Copying blocks into a new unit, and folding the branches whose conditions have turned out to be constant.
 
 Each pass that rewrites a filter is a `Copier` which treats some nodes or loops in its own way.
+
+The old blocks are taken in order, and each goes through three methods, which a subclass may override:
+
+1. `enter` makes or finds the new block, and gives the old block's parameters their new values.
+2. `copy_node` copies one node, and records its new value in `Copy.values`.
+3. `leave` copies the exit. A branch makes its two new arms at once, and they wait in `Copy.arms`. A jump back to a
+   loop's head is written at once too. A jump forwards is left open, as an `End` in `Copy.ends`, until `enter` joins all
+   the paths that come to its target.
+
+An old block that is in neither `arms` nor `ends` when its turn comes cannot be reached, and is dropped. A copier is
+used once, by `Inlined.rewrite`.
 """
 
 from collections import defaultdict
@@ -26,7 +37,7 @@ class Copy:
         self.code = code
         self.values: MutableMapping[Node, Node] = {}
         self.cycles: dict[Cycle | None, Cycle | None] = {None: cycle}
-        self.sites: dict[Site, Site] = defaultdict(Site)
+        self.sites: dict[Site, Site] = defaultdict(Site)  # lanes know a loop by its site, so each copy needs its own
         self.heads: dict[Block, Block] = {}  # of the loops that have been begun
         self.arms: dict[Block, Block] = {}  # of the branches that have been copied
         self.ends: dict[Block, list[End]] = defaultdict(list)  # the paths that wait at each old block
@@ -76,6 +87,7 @@ class Copier(Builder):
             cycle.head = copy.heads[old] = self.g.block
 
     def values_of(self, copy: Copy, nodes: Iterable[Node]) -> tuple[Node, ...]:
+        """The new nodes for these old ones, which must be constants or have been copied already."""
         return tuple(self.g.const(node.detail) if node.is_const else copy.values[node] for node in nodes)
 
     def copy_node(self, copy: Copy, node: Node) -> bool:
@@ -88,6 +100,7 @@ class Copier(Builder):
         return True
 
     def detail_for(self, copy: Copy, node: Node) -> object:
+        """The detail for the node's copy. Extend this for any operation whose detail refers to the old code."""
         if node.op == Op.WITHIN and node.args[0].kind == "int":
             return _bounds_for(node, *self.values_of(copy, node.args))
         return copy.sites[node.detail] if node.op == Op.ROUNDS else node.detail

@@ -1,6 +1,10 @@
 """The control flow of the paths that hits can take, and the checks along them. All the slices of a filter share it.
 
 A *check* is a guard, or a branch with one side that no hit takes.
+
+In `if hp < 0: return False` the branch is a check, and the side that returns is left out of the control flow here. So
+the code after the `if` does not depend on that branch, and a slice for another question can drop it. That is why this
+module has its own `successors`, and finds postdominators and control dependence over those alone.
 """
 
 from __future__ import annotations
@@ -24,6 +28,12 @@ _INPUTS = frozenset({Op.PARAMETER, Op.PART, Op.LOAD, Op.INPUT, Op.SEEDED, Op.ALL
 
 
 class Check(NamedTuple):
+    """A test that every hit passes, or else leaves the blocks at.
+
+    With no `sequel`, it rules out the seeds that fail it, for the sake of its `questions`. With one, it leaves those
+    seeds undecided. A guard that is a way out is no check, since `slicing` may not drop it at will.
+    """
+
     block: Block
     condition: Node
     guard: Node | None  # None for the block's branch
@@ -32,6 +42,8 @@ class Check(NamedTuple):
 
 
 class Dependences:
+    """The whole filter, with its exits, as `slicing` and `writing` see it."""
+
     def __init__(self, program: Inlined, pointers: Pointers, needs: Needs, exits: dict[Node, Exit]) -> None:
         self.program, self.pointers, self.needs, self.exits = program, pointers, needs, exits
         self.successors: dict[Block, list[Block]] = {}  # only the blocks that a hit can reach are here, in order
@@ -47,6 +59,7 @@ class Dependences:
         self.inputs, self.subjects = cache(self._inputs), cache(self._subjects)
 
     def doom(self, block: Block) -> Doom | None:
+        """Why no hit goes through the block, or None if one may."""
         state = self.needs.at_start[block]
         return state if isinstance(state, Doom) else None
 
@@ -56,6 +69,7 @@ class Dependences:
         return list(dict.fromkeys(question for check in self.checks for question in sorted(check.questions)))
 
     def checks_for(self, questions: Collection[Question]) -> list[Check]:
+        """The checks that rule seeds out for the sake of any of these questions."""
         return [check for check in self.checks if not check.questions.isdisjoint(questions)]
 
     def used(self) -> list[Node]:
@@ -82,11 +96,15 @@ class Dependences:
                     shared &= sets[each]
                 has_changed |= sets[block] != shared | bits[block]
                 sets[block] = shared | bits[block]
-        owners = {found: block for block, found in sets.items()}  # the nearest has all the others, and no more
+        # A block's set, less the block itself, is exactly the set of its nearest postdominator.
+        owners = {found: block for block, found in sets.items()}
         return {block: owners.get(found ^ bits[block]) for block, found in sets.items()}
 
     def _deciders(self) -> dict[Block, list[Block]]:
-        """For each block, those whose branches decide whether it runs (control dependence)."""
+        """For each block, those whose branches decide whether it runs (control dependence).
+
+        A branch decides each of its sides, and their postdominators, up to the block where both sides meet again.
+        """
         deciders = defaultdict(list)
         for block, following in self.successors.items():
             if len(following) > 1:
@@ -112,7 +130,11 @@ class Dependences:
                 yield Check(block, end.condition, None, None, frozenset([self.needs.question(block)]))
 
     def _sequel_after(self, first: Block) -> Sequel:
-        """The sequel of a block that leads only to failures. Of several, it is the one that slices keep soonest."""
+        """The sequel of a block that leads only to failures.
+
+        Of several, it is the first in the order below, which is the one for which `Slice` is readiest to keep the
+        check.
+        """
         pending, seen, found = [first], {first}, {Sequel.RAISES}
         while pending:
             block = pending.pop()
@@ -128,7 +150,12 @@ class Dependences:
         return frozenset([node]) if node.op in _INPUTS else frozenset().union(*map(self.inputs, node.args))
 
     def _subjects(self, condition: Node) -> frozenset[Node]:
-        """The values that the front end may have learnt something about from a condition, even through `and`."""
+        """The values that the front end may have learnt something about from a condition, even through `and`.
+
+        `ok = i >= 0 and i < n` is a parameter where two paths meet, so its only input is itself. Yet a later `if ok:`
+        may be what makes `items[i]` safe. Its subjects therefore include `i` and `n`, from the values that are passed
+        for it and from the branches that choose among those.
+        """
         found = set(self.inputs(condition))
         for joined in filter(self.is_joined_condition, self.inputs(condition)):
             for block, passed in self.program.sources(joined).items():

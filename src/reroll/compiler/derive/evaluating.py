@@ -5,6 +5,20 @@ to their loads (`forwarding`), and cuts off the arms that no hit takes. Steps ar
 nodes *float* up to the earliest place where their arguments are known. `unrolling` builds on it.
 
 A range that may rest on a limit is never used to simplify anything, since `limit_watch` has only seen the old code.
+
+The new nodes with such ranges are called *limited*. Whoever makes a new node with a large range must add it to
+`_limited`, unless that range is known to be real.
+
+Besides what `Copier` does, it keeps a `_Path`, which is what is known at the current point. The path follows the
+control flow, in these methods:
+
+    leave    at a branch, gives each arm a copy of the path, and notes what the condition shows there
+    go_to    at a jump forwards, leaves the path with the block that waits
+    enter    takes up an arm's path; at a loop's head, forgets the memory that the loop may write to
+    _meet    where paths join, keeps what all of them know
+
+To track another kind of knowledge, add a field to `_Path`, and handle it in `_Path.copy` and `_meet`. If a loop's later
+rounds can make it false, clear it in `enter` too.
 """
 
 from __future__ import annotations
@@ -61,12 +75,13 @@ class Evaluator(Copier):
         self._pointers, self._doomed = pointers, doomed
         self._path = _Path()
         self._paths = {self.g.block: self._path}  # at the start of each new arm, and at the end of each waiting block
-        self._learnt: dict[Block, _Narrowing] = {}  # by taking each new arm
-        self._draws_before: dict[Block, int] = {}  # each new branch
+        self._shown_by_arm: dict[Block, _Narrowing] = {}  # the range that holds in each new arm
+        self._draws_before: dict[Block, int] = {}  # for each new block that branches, the number of draws so far
         self._pinned: set[Node] = set()  # the new nodes that must stay where they were made
         self._limited: set[Node] = set()  # the new nodes whose ranges may rest on a limit
-        self._firsts: dict[Node, Node] = {}  # for the parameters of new loops
-        self._settled: dict[Node, _Narrowing] = {}  # their true ranges, once their loops have been copied
+        self._entry_values: dict[Node, Node] = {}  # the first value of each parameter of a new loop
+        # Such a parameter is made with the old one's range. A tighter one is known once the jump back has been copied.
+        self._true_ranges: dict[Node, _Narrowing] = {}
         self._memory = Forwarder(self.g, pointers, self._limited)
         self._used_after_loop = _used_after_their_loops(program)
 
@@ -80,7 +95,11 @@ class Evaluator(Copier):
         return super().add(node)
 
     def _place_pure_nodes(self) -> None:
-        """Put each pure node straight after the latest of the pinned nodes and parameters that it depends on."""
+        """Put each pure node straight after the latest of the pinned nodes and parameters that it depends on.
+
+        That node is its *anchor*. This is the move that brings a condition on the top card up to the shuffle's first
+        round.
+        """
         used = [*self._pinned, *(operand for block in self.code for operand in block.operands_of_exit())]
         anchors: dict[Node, Node] = {}
         for node in reachable(used):
@@ -100,6 +119,7 @@ class Evaluator(Copier):
         return is_head(old)
 
     def misses(self, old: Block) -> bool:
+        """Whether every seed that comes to this old arm is a miss. Its copy then returns 0 at once."""
         return old in self._doomed and self._doomed[old].doom is Doom.MISSES
 
     def copy_block(self, copy: Copy, old: Block) -> None:
@@ -113,17 +133,18 @@ class Evaluator(Copier):
         if old in copy.arms:
             super().enter(copy, old)
             self._path = self._paths.pop(self.g.block)
-            if learnt := self._learnt.get(self.g.block):
+            if learnt := self._shown_by_arm.get(self.g.block):
                 self._path.narrowed[learnt.number] = self._narrowed(self._tightest(learnt.number), learnt.lo, learnt.hi)
         elif old.cycle and self.begins_loop(old):
             (entry,) = copy.ends[old]
             super().enter(copy, old)
             self._path = self._paths.pop(entry.block)
             self._path.contents.forget(self._pointers.written_in[old.cycle])
-            self._firsts.update(zip(self.g.block.parameters, entry.values, strict=True))
+            self._entry_values.update(zip(self.g.block.parameters, entry.values, strict=True))
             self._limited.update(filter(_is_large, self.g.block.parameters))
         else:
             self._meet(copy, old)
+        # The block is about to make these nodes again, so their copies from an earlier round are out of date.
         for node in self._used_after_loop[old]:
             self._path.carried.pop(node, None)
 
@@ -137,13 +158,14 @@ class Evaluator(Copier):
         for at, (end, path) in enumerate(zip(ends, paths, strict=True)):
             self.g.block = end.block
             more = [*(path.carried[node] for node in carried), *(place.values[at] for place in places)]
-            ends[at] = End(end.block, (*map(self._settled_value, end.values), *more))
+            ends[at] = End(end.block, (*map(self._in_true_range, end.values), *more))
         ends = self._with_selects(ends)
         options = list(zip(*(end.values for end in ends), strict=True))
         values = self.join(ends, [self._hull(each) for each in options], copy.cycles[old.cycle], old.place)
         for value, sources in zip(values, options, strict=True):
             if _is_large(value) and not self._limited.isdisjoint(sources):
                 self._limited.add(value)
+        # The joined values are handed out in the order in which they were passed above.
         remaining = iter(values)
         for parameter in old.parameters:
             copy.values[parameter] = self._narrowed(next(remaining), parameter.lo, parameter.hi)
@@ -157,6 +179,10 @@ class Evaluator(Copier):
         """Let both sides of an `if` pass a select in place of two values, where that can move up past a draw.
 
         All its parts must have been known before the last draw that precedes the branch.
+
+        A parameter is pinned where the sides meet, but a select floats. So `2 if deck[51] == ACE else 1`, written after
+        the shuffle, can be worked out after its first round. If the parts are not known early, the select gains
+        nothing.
         """
         if len(ends) != 2:
             return ends
@@ -196,10 +222,10 @@ class Evaluator(Copier):
             self._paths[self.g.block] = self._path
             return
         for parameter, value in zip(copy.heads[target].parameters, values, strict=True):
-            sources = self._firsts[parameter], value  # the front end goes round a loop by only one jump
+            sources = self._entry_values[parameter], value  # the front end goes round a loop by only one jump
             if parameter.kind == "int" and self._limited.isdisjoint(sources):
                 hull = self._hull(sources)
-                self._settled[parameter] = _Narrowing(parameter, hull.lo, hull.hi)
+                self._true_ranges[parameter] = _Narrowing(parameter, hull.lo, hull.hi)
 
     # Ranges
 
@@ -210,13 +236,14 @@ class Evaluator(Copier):
         return self.g.const(old.constant) if old.is_const else self._path.carried.get(old) or copy.values[old]
 
     def _tightest(self, value: Node) -> Node:
-        return self._path.narrowed.get(value) or self._settled_value(value)
+        """The new node in the smallest range that is known for it on the current path."""
+        return self._path.narrowed.get(value) or self._in_true_range(value)
 
-    def _settled_value(self, value: Node) -> Node:
+    def _in_true_range(self, value: Node) -> Node:
         """The value in its true range, if it is a parameter of a loop that has been copied."""
-        if value not in self._settled:
+        if value not in self._true_ranges:
             return value
-        _, lo, hi = self._settled[value]
+        _, lo, hi = self._true_ranges[value]
         return self.add(self.g.new(Op.NARROW, (value,), None, value.kind, lo, hi, uniform=False))
 
     def _learn_from(self, copy: Copy, old: Node, yes: Block, no: Block) -> None:
@@ -225,18 +252,23 @@ class Evaluator(Copier):
             self._learn_from(copy, old.args[0], no, yes)
         elif old.op in (Op.LT, Op.LE) and old.args[0].kind == "int":
             less, more = (self._copy_of(copy, arg) for arg in old.args)
+            # For ints, `a < b` is `a + 1 <= b`. So where `i < 5` holds, i is at most 4, and elsewhere it is at least 5.
             gap = int(old.op == Op.LT)
             if more.is_const:
-                self._learnt[yes] = _Narrowing(less, -math.inf, more.constant - gap)
-                self._learnt[no] = _Narrowing(less, more.constant - gap + 1, math.inf)
+                self._shown_by_arm[yes] = _Narrowing(less, -math.inf, more.constant - gap)
+                self._shown_by_arm[no] = _Narrowing(less, more.constant - gap + 1, math.inf)
             elif less.is_const:
-                self._learnt[yes] = _Narrowing(more, less.constant + gap, math.inf)
-                self._learnt[no] = _Narrowing(more, -math.inf, less.constant + gap - 1)
+                self._shown_by_arm[yes] = _Narrowing(more, less.constant + gap, math.inf)
+                self._shown_by_arm[no] = _Narrowing(more, -math.inf, less.constant + gap - 1)
 
     def _narrowed(self, value: Node, lo: float, hi: float) -> Node:
-        """The value, which is known to be in this range here."""
+        """The value, which is known to be in this range here.
+
+        If that tightens its range, the result is a NARROW. It is pinned, since the range may not hold further up.
+        """
         if lo <= value.lo and value.hi <= hi:
             return value
+        # An end that is large, and tighter than the value's own, may be a limit that the old code's guard enforces.
         is_cut_by_limit = value.lo < lo <= -TRUSTED or TRUSTED <= hi < value.hi
         if max(lo, value.lo) <= min(hi, value.hi):
             lo, hi = max(lo, value.lo), min(hi, value.hi)
@@ -262,7 +294,7 @@ class Evaluator(Copier):
             return True
         if node.op == Op.GUARD and args[0] is self.g.true:
             return True
-        if value := self._worked_out(node, args):
+        if value := self._folded(node, args):
             copy.values[node] = value
             self.pass_question(node, value)
             return True
@@ -274,8 +306,11 @@ class Evaluator(Copier):
         self._memory.note(self._path.contents, node, args, copied)
         return True
 
-    def _worked_out(self, old: Node, args: tuple[Node, ...]) -> Node | None:
-        """A node with the old one's value that needs no copy of it, or None."""
+    def _folded(self, old: Node, args: tuple[Node, ...]) -> Node | None:
+        """A node with the old one's value that needs no copy of it, or None.
+
+        The result may float up past any guard. So an operation that is safe only behind its guard must give None here.
+        """
         if old.op == Op.NARROW:
             return self.constant_for(old, args) or self._narrowed(args[0], old.lo, old.hi)
         if old.op == Op.LOAD:

@@ -1,4 +1,12 @@
-"""Inferred exits: tests of a filter's needs, before its draws, before each round of its loops, and as it adds items."""
+"""Inferred exits: tests of a filter's needs, before its draws, before each round of its loops, and as it adds items.
+
+An exit is a GUARD that is put into `Inlined.code` alone, and not into its block's `steps`. It is told from the front
+end's guards by being a key of the dict that `add_exits` returns, and `writing` turns it into `return 0`.
+
+`needs` proves that every hit satisfies the facts, so any choice of facts and places is sound. This module only chooses
+where a test is likely to pay. To test at another kind of place, have `Needs` record the need there, as it does in
+`before_call`, and pass that to `_tests` in `_add_tests_to`.
+"""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -60,6 +68,7 @@ class _Placer:
         return known
 
     def _unless_written(self, tested: Tested, writes: Locations) -> Tested:
+        """The tested facts that mention no cell which these writes may change."""
         cells = self._pointers.cells
         return {
             subject: fact
@@ -89,6 +98,7 @@ class _Placer:
 
     def _tests(self, need: State, tested: Tested) -> list[Node]:
         """The loads and guards that test the need's new facts. Those facts are added to `tested`."""
+        # A fact with no questions only says how the code goes, as `i <= 9` does in a loop, and would rule nothing out.
         facts = [fact for fact in need if fact.questions and self._can_test(fact)] if isinstance(need, Need) else []
         code: list[Node] = []
         count = 0
@@ -108,7 +118,10 @@ class _Placer:
         return guard
 
     def _can_test(self, fact: Fact) -> bool:
-        """Whether the fact's cells have surely been set before the current block."""
+        """Whether the fact's cells have surely been set before the current block.
+
+        A test of memory that has not been set would read whatever an earlier seed left there, and could lose a hit.
+        """
         for cell in (term for term in fact.terms if term in self._pointers.cells):
             setters = (*self._set_in[cell], *self._set_in[cell.args[0]])
             if not any(dominates(block, self.g.block) for block in setters):

@@ -6,6 +6,11 @@ conjunction of facts. This is the abstract domain of polyhedra, made cheap: a bo
 and from at most one other fact, and a fact that cannot be kept is dropped, which only weakens the need.
 
 A condition counts as 0 or 1. A fact has at most one float, and a NaN satisfies it. Bounds are exact.
+
+Every operation here may err in one direction only. A need that it returns may be weaker than the true one, and an upper
+bound may be too high. A need that is too strong, or a bound that is too low, loses hits.
+
+A lower bound is written with negated coefficients: `hp >= 1` is the form `((hp, -1),)` with the bound -1.
 """
 
 from __future__ import annotations
@@ -140,7 +145,11 @@ def _worth(fact: Fact) -> tuple[bool, bool, int]:
 
 
 class Need:
-    """What must hold at some point, if the seed is to be a hit. A need never changes."""
+    """What must hold at some point, if the seed is to be a hit. A need never changes.
+
+    `facts` has the tightest fact on each subject. `is_impossible` says that they cannot all hold, so that no hit comes
+    here. A caller must look at that first, since the facts of such a need may be incomplete.
+    """
 
     def __init__(self, facts: Iterable[Fact] = (), limit: int = MAX_FACTS) -> None:
         """Of more facts than the limit, it keeps those that are likeliest to give an exit."""
@@ -154,7 +163,10 @@ class Need:
         self.is_impossible = self.is_impossible or any(map(self._cannot_hold, self.facts.values()))
 
     def _add(self, fact: Fact) -> None:
-        """Add the fact in its lowest terms, unless it is too complex, always true, or weaker than one that is there."""
+        """Add the fact in its lowest terms, unless it is too complex, always true, or weaker than one that is there.
+
+        For ints the bound is also rounded down, so `2 * a + 4 * b <= 7` is kept as `a + 2 * b <= 3`.
+        """
         case, form, bound, questions = fact
         if not form:
             self.is_impossible |= bound < 0 and case is None
@@ -176,6 +188,7 @@ class Need:
             self.facts[case, form] = Fact(case, form, bound, questions or old.questions)
 
     def _cannot_hold(self, fact: Fact) -> bool:
+        """Whether the form's least value is above the bound. A fact with a case or a float may hold in another way."""
         if fact.case or _has_float(fact.form):
             return False
         least = -self._by_single_terms((term, -factor) for term, factor in fact.form)
@@ -208,7 +221,11 @@ class Need:
         return total
 
     def bound_of(self, form: Form, cases: Iterable[Case | None] = ()) -> Bound:
-        """An upper bound for the form where all the cases hold. It is minus infinity if they cannot."""
+        """An upper bound for the form where all the cases hold. It is minus infinity if they cannot.
+
+        It is the least of the bound from the single terms and those from each other fact that applies. A fact with a
+        case applies only if every value that its tag can still have is in that case.
+        """
         tags: dict[Node, frozenset[int]] = {}
         for tag, values in filter(None, cases):
             tags[tag] = tags.get(tag, self._values_of(tag)) & values
@@ -222,12 +239,19 @@ class Need:
                 continue
             if fact.form == form:
                 best = min(best, fact.bound)
+            # A fact on some other float is no use, since it says nothing of its ints if that float is NaN.
             elif not any(term.kind == "float" and term not in coefficients for term, _ in fact.form):
                 best = min([best, *self._bounds_by_fact(coefficients, fact)])
         return best if best == math.inf or _has_float(form) else math.floor(best)
 
     def _bounds_by_fact(self, coefficients: dict[Node, int], fact: Fact) -> Iterator[Bound]:
-        """Upper bounds for a form. Each takes away the multiple of the fact that cancels one shared term."""
+        """Upper bounds for a form. Each takes away the multiple of the fact that cancels one shared term.
+
+        `coefficients` is the form. In general `scale * form == times * fact.form + rest`, so the form is at most
+        `(times * fact.bound + the most that rest can be) / scale`. To bound `2 * a` by the fact `a - b <= 3`, with b at
+        most 5: `times` is 2 and the rest is `2 * b`, which gives 6 + 10. Only a term with the same sign in both is
+        cancelled, since a negative multiple of the fact would turn it round.
+        """
         shared = {(coefficients[term], factor) for term, factor in fact.form if coefficients.get(term, 0) * factor > 0}
         for in_form, in_fact in shared:
             scale, times = abs(in_fact), abs(in_form)
@@ -238,6 +262,7 @@ class Need:
             yield scaled if scale == 1 or scaled == math.inf else Fraction(scaled) / scale
 
     def _values_of(self, tag: Node) -> frozenset[int]:
+        """The values of the tag that its range and the facts on it alone allow."""
         lo, hi = max(tag.lo, -self.most(tag, -1)), min(tag.hi, self.most(tag, 1))
         return frozenset(range(int(lo), int(hi) + 1))
 
@@ -245,7 +270,10 @@ class Need:
         return self.bound_of(fact.form, [fact.case]) <= fact.bound
 
     def without(self, term: Node) -> Need:
-        """What the other terms need, if this term takes whichever value suits each fact."""
+        """What the other terms need, if this term takes whichever value suits each fact.
+
+        With a roll from 1 to 6, `roll - hp <= 0` becomes `-hp <= -1`, since a roll of 1 suits it best.
+        """
         facts = []
         for fact in self:
             if fact.has_case_on(term):
@@ -286,6 +314,9 @@ def either(a: Need, b: Need, cases: tuple[Case, Case] | None = None, more: Itera
 
     If `cases` tell the two apart, the tighter of two bounds is kept as well, for its own case. The forms of `more` are
     given bounds too, beside those of the two needs.
+
+    Each form gets the looser of its two bounds. So `gold <= 5` and `gold <= 9` give `gold <= 9`. If the first need is
+    for the side where `flag` is 1, the result also has "`gold <= 5` in the case that `flag` is 1".
     """
     if a.is_impossible:
         return b
@@ -338,6 +369,8 @@ def trends(last: Need, earlier: Need, counters: Iterable[Node]) -> list[Fact]:
     for fact in last:
         moved = loosening(fact.form) if fact.questions and not fact.case else 0
         for counter, sign, step in steps:
+            # The two must move in opposite directions, so that the weights below cancel their movements. A huge step
+            # comes from a limit or a hash, and is no trend.
             if -TRUSTED < moved * step < 0 and not fact.coefficient(counter):
                 found.append(fact._replace(form=combined((fact.form, abs(step)), (alone(counter, sign), abs(moved)))))
     return found

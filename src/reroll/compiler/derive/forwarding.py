@@ -3,6 +3,10 @@
 A place is followed only where the new pointer is an allocation itself, or a constant way into one. It then means that
 allocation's latest object, and no other. A write through any other pointer makes it forget whatever `Pointers` says
 that the old step may have written to.
+
+`contents` holds what is known. For each old step, `Evaluator` first asks `loaded` or `make_room` whether the step can
+be left out. If not, it copies the step and calls `note`. A kind of step that `note` does not know is safe, as long as
+`Pointers.effect` has its writes.
 """
 
 from collections import defaultdict
@@ -79,6 +83,7 @@ class Forwarder:
             allocation.args = (self.g.const(count),)
 
     def _address(self, pointer: Node, index: Node) -> _Address | None:
+        """The place that a new pointer and an index mean, or None if the pointer is not followed."""
         while pointer.op == Op.ADVANCE:
             index = floating(self.g, Op.ADD, index, pointer.args[1])
             pointer = pointer.args[0]
@@ -93,6 +98,7 @@ class Forwarder:
         return character if lo <= character.lo and character.hi <= hi else None
 
     def _held(self, contents: Contents, row: Row, position: Node) -> Node | None:
+        """The value at a constant position, if it is known. It is a select if a later store may have replaced it."""
         known = contents.get(row, position.constant) if position.is_const else None
         if known is None:
             return None
@@ -104,11 +110,13 @@ class Forwarder:
         return floating(self.g, Op.SELECT, is_overwritten, known.unless.value, known.value)
 
     def _note_copy(self, contents: Contents, step: Node, target: Node, source: Node, count: Node) -> None:
+        """Record a COPY of a few items to a known position, item by item. Any other makes its targets unknown."""
         writes = self._pointers.effect(step).writes
         to, start = self._address(target, self.g.const(0)), self._address(source, self.g.const(0))
         if not (to and start and to.position.is_const and count.is_const and count.constant <= MAX_ITEMS):
             contents.forget(writes)
             return
+        # The source is read before the target is forgotten, since the two may overlap.
         copied = self._known_items(contents, start, count.constant, step.detail.stride)
         first = to.position.constant
         contents.forget_items(to.allocation, range(first, first + count.constant))

@@ -10,6 +10,21 @@ The move is sound if a hit does the very same operations afterwards, in an order
 
 Other seeds may now run rounds that a test would have kept them from. Their results do not matter, but they must touch
 no memory that they should not. So the rounds may use no outside value that such a test could have made safe.
+
+`walks` names the parts of a walk. In the order in which it runs, the code looks like this:
+
+    loot = []                       the making; the list's *lifetime* runs from here to the walk's head
+    ...                             the *anchor*, where the set-up and the walk's variables are moved to
+    for _ in range(9):
+        loot.append(roll(rng))      an addition, or *put*, after which a round will run
+    floor = 5                       *overtaken* code: all that can run between an addition and the walk's head
+    for item in loot: ...           the walk
+
+Each of these would stop the move. Condition 1: `loot.sort()` before the walk. Condition 2: `if lucky: return True`
+before it, though not `return False`, which no hit runs. Condition 3: a draw in the round, since the overtaken draws use
+the same state. Condition 4: a round that uses a number which is drawn after the additions. The round may use `floor`.
+
+A new condition goes in `_Examiner.fusion`. Refusing a walk is always safe, and only costs exits.
 """
 
 from collections.abc import Iterable, Iterator
@@ -49,6 +64,8 @@ class Point(NamedTuple):
 
 
 class Fusion(NamedTuple):
+    """The plan for moving or unrolling one walk, which `fusion` carries out."""
+
     walk: Walk
     pointer: Node  # to the list, known at the anchor
     puts: list[Node]  # the notes of the additions; with none, the rounds are only unrolled where they are
@@ -77,6 +94,8 @@ def fusions(program: Inlined, pointers: Pointers, paths: Paths) -> list[Fusion]:
         except _NotFusible:
             continue
         places = {fusion.anchor.block, *(program.g.homes[node] for node in (walk.walking, *fusion.puts, *fusion.setup))}
+        # The plans were each made for the code as it is. So none may put code into a loop that another moves, and no
+        # two may move the same set-up.
         if moved.isdisjoint(places) and changed.isdisjoint(walk.body) and set_up.isdisjoint(fusion.setup):
             found.append(fusion)
             changed.update(places)
@@ -107,19 +126,21 @@ class _Examiner:
         self._steps = [node for node in walk.nodes if node.op in STEPS and node not in walk.own_loads]
 
     def fusion(self) -> Fusion:
+        """Check the module's four conditions, and return the plan."""
         walk = self._walk
         made = self._making()
-        ends = {walk.index, walk.walked}
+        ends = {walk.index, walk.walked}  # a path ends at the walk's head, or after the walk if the list is empty
         lifetime = self._paths.after([made], {*ends, made})
-        puts = self._additions(made, lifetime)
+        puts = self._additions(made, lifetime)  # condition 1
         _require(puts and len(puts) * len(walk.nodes) <= MAX_COPIED_NODES)
         overtaken = self._paths.after(puts, ends)
+        # Condition 2: after an addition, a hit can neither finish nor begin a new list before it comes to the walk.
         _require(walk.walking in overtaken and made not in overtaken and not self._paths.can_end_in(overtaken))
         _require(self._is_worth_moving(puts))
         _require(_has_plain_variables(walk))
         anchor = self._anchor(made, puts)
-        setup = self._setup(anchor, lifetime)
-        self._require_independence(puts, overtaken - set(setup))
+        setup = self._setup(anchor, lifetime)  # condition 4
+        self._require_independence(puts, overtaken - set(setup))  # condition 3
         return Fusion(walk, made.args[0], puts, anchor, setup)
 
     def _making(self) -> Node:
@@ -136,6 +157,7 @@ class _Examiner:
         for put in self._notes.all(Event.PUT):
             beginning = put.args[0]
             if put in lifetime and pointers.allocation_of(beginning.args[0]) is allocation:
+                # After the ADDING note and the index come the item's leaves, which must match the walk's loads.
                 _require(len(put.args[2:]) == len(self._walk.item))
                 steps = self._homes[put].steps
                 adding.update(steps[steps.index(beginning) : steps.index(put)])
@@ -145,7 +167,11 @@ class _Examiner:
         return puts
 
     def _is_worth_moving(self, puts: list[Node]) -> bool:
-        """A costly round should not overtake a test that spares most seeds the walk, unless it rules seeds out too."""
+        """A costly round should not overtake a test that spares most seeds the walk, unless it rules seeds out too.
+
+        With `if gold < 900: return False` between the additions and the walk, few seeds run the walk at all, but every
+        seed would run the moved rounds. This test affects only speed.
+        """
         walk, doomed = self._walk, self._paths.doomed
         misses = {arm for arm, verdict in doomed.items() if verdict.doom is Doom.MISSES}
         overtaken = self._paths.after(puts, {walk.walking})
@@ -155,6 +181,7 @@ class _Examiner:
         return is_cheap or not misses.isdisjoint(walk.breaks) or not any(arm.dominator in overtaken for arm in misses)
 
     def _anchor(self, made: Node, puts: list[Node]) -> Point:
+        """The last point before every addition and the walk, outside any loop that the walk is not in."""
         block = self._walk.start
         for put in puts:
             block = common_dominator(block, self._homes[put])
@@ -162,8 +189,8 @@ class _Examiner:
         while block.cycle is not self._walk.start.cycle:
             assert block.dominator
             block = block.dominator
-        firsts = {self._walk.walking, *(put.args[0] for put in puts)}
-        return Point(block, next((step for step in block.steps if step in firsts), None))
+        beginnings = {self._walk.walking, *(put.args[0] for put in puts)}
+        return Point(block, next((step for step in block.steps if step in beginnings), None))
 
     def _outside_values(self) -> Iterator[Node]:
         """The values from before the walk that its rounds use, with the first values of its variables."""
@@ -188,6 +215,7 @@ class _Examiner:
             pending += node.args
             _require(node.op in _ALWAYS_SAFE or self._is_setup_step(node, anchor))
             if node.op == Op.ALLOCATE:
+                # Such an object is the empty set of `set(loot)`, say. All that is done to it before the walk moves too.
                 memory = self._pointers.objects_of(node)
                 pending += [step for step in between if any(each & memory for each in self._pointers.effect(step))]
                 pending += [*self._notes.about(node, Event.MADE)]
@@ -195,6 +223,7 @@ class _Examiner:
         return sorted(setup, key=lambda node: node.id)
 
     def _comes_before(self, node: Node, anchor: Point) -> bool:
+        """Whether the node's value is there at the anchor, on every path."""
         if node.is_const:
             return True
         if self._homes[node] is anchor.block:
@@ -214,7 +243,12 @@ class _Examiner:
         return is_new and (node.op == Op.ITEM_NOTE or node.args[1].is_const)
 
     def _require_safe(self, outside: list[Node]) -> None:
-        """A test may have shown that an outside value is not None, or that an outside text is long enough."""
+        """Refuse the outside values that only an overtaken test may make safe to use.
+
+        Such a test may have shown that a pointer is not None, or that a text is long enough. So an outside pointer must
+        be a constant, or the very allocation of an object that no text or tuple points into. And no outside number may
+        choose among constant texts.
+        """
         for node in outside:
             if node.kind == "pointer" and node.op not in (Op.STATIC, Op.NULL, Op.HINT):
                 _require(node.op == Op.ALLOCATE and not node.detail.heap.current().is_frozen)
@@ -224,6 +258,7 @@ class _Examiner:
                 _require(not _is_computed_from(node.args[1], varying))
 
     def _require_independence(self, puts: list[Node], overtaken: Reached) -> None:
+        """Check condition 3 for each overtaken step."""
         rounds = self._effect_of(self._steps)
         ages = Ages(self._program, self._pointers, self._paths, puts, self._walk.index)
         for step in overtaken:
@@ -252,6 +287,7 @@ def _has_plain_variables(walk: Walk) -> bool:
 
 
 def _is_computed_from(node: Node, values: set[Node]) -> bool:
+    """Whether the node is one of the values, or is pure arithmetic on one."""
     pending, seen = [node], {node}
     while pending:
         node = pending.pop()

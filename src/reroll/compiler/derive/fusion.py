@@ -16,12 +16,21 @@ The loop's variables become cells of a new object. A round that breaks out sets 
 keeps later rounds from running. Where the loop was, the code reads the cells, and goes on as the outcome says.
 
 The front end leaves even a short walk rolled for this. One that cannot be moved is unrolled here, in the same way.
+
+`_Fuser` copies the whole program, and departs from a plain copy at three kinds of place. `walks` names a walk's blocks.
+
+    at the anchor         `_set_up` copies the set-up, allocates the cells and stores their first values
+    after each PUT        `_run_round` copies the walk's body, which loads and stores the cells
+    at the walk's entry   `_go_on_after_walk` loads the cells, and goes to the code after the loop or after a break
+
+The old loop is then never reached, so it is not copied.
 """
 
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from reroll.arithmetic import round_up
 from reroll.compiler.derive.building import End, new_guard
 from reroll.compiler.derive.copying import Copier, Copy
 from reroll.compiler.derive.flow import dominates
@@ -37,13 +46,17 @@ from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import POINTER, Leaf
 
 MAX_PASSES = 4  # each fuses one more link of a chain such as list, comprehension, set, and copies all the blocks
-_RUNNING = 0  # the outcome until a round breaks out; then it is the number of that way out, from 1
+_RUNNING = 0  # the outcome until a round breaks out; then it is the number of that break, from 1
 _TRUTH = Leaf("bool", False, True)
 _ALIGNMENT = 8  # bytes, which suits every leaf
 
 
 def fuse_walks(program: Inlined, pointers: Pointers, doomed: dict[Block, Verdict]) -> Pointers:
-    """Rewrite the program, and return the pointers of what it has become."""
+    """Rewrite the program in place, and return the pointers of what it has become.
+
+    If nothing was rewritten, that is the very object `pointers`, by which the caller knows that its analyses still
+    hold.
+    """
     for _ in range(MAX_PASSES):
         found = fusions(program, pointers, Paths(program, doomed))
         if not found:
@@ -61,6 +74,8 @@ def fuse_walks(program: Inlined, pointers: Pointers, doomed: dict[Block, Verdict
 
 @dataclass(eq=False)
 class _Cell:
+    """One machine value in a walk's object: a variable, a result or the outcome."""
+
     leaf: Leaf
     first: Node | None = None  # the old node whose value it starts with; with None, the value nearest to zero
 
@@ -77,7 +92,7 @@ class _State:
         self.walk = walk = fusion.walk
         self.setup, self.list = fusion.setup, fusion.pointer
         self.rounds_in_place = 0 if fusion.puts else walk.fixed_rounds or 0
-        # The ways out whose code waits for the place where the loop was. The others end the filter at once.
+        # The breaks whose code waits for the place where the loop was. The others end the filter at once.
         self.breaks = [arm for arm in walk.breaks if not _only_fails(arm) and not _misses(arm, doomed)]
         self.outcome = _Cell(Leaf("int", _RUNNING, len(self.breaks))) if self.breaks else None
         self.variables = {each: _Cell(_leaf_for([each.first, each.next]), each.first) for each in walk.variables}
@@ -89,7 +104,7 @@ class _State:
         size = 0
         for cell in dict.fromkeys(cells):
             self.offsets[cell] = size
-            size += -(-bytes_of(cell.leaf) // _ALIGNMENT) * _ALIGNMENT
+            size += round_up(bytes_of(cell.leaf), _ALIGNMENT)
         self.region = Region(Heap(_State), size)
 
     def access(self, cell: _Cell) -> Access:
@@ -109,6 +124,8 @@ def _leaf_for(nodes: list[Node]) -> Leaf:
 
 
 class _Fuser(Copier):
+    """Copies the program with these walks fused. Afterwards `doomed` has the doomed arms of the copy."""
+
     def __init__(self, program: Inlined, found: Iterable[Fusion], doomed: dict[Block, Verdict]) -> None:
         super().__init__(program.questions)
         self._old_homes, self._old_doomed = program.g.homes, doomed
@@ -116,8 +133,8 @@ class _Fuser(Copier):
         self._anchored: dict[Point, list[_State]] = defaultdict(list)
         self._fed_by: dict[Node, list[_State]] = defaultdict(list)  # the walks that each addition runs a round of
         self._by_entry: dict[Block, _State] = {}
-        self._skipped_tests: dict[Block, Block] = {}  # for emptiness, each with the entry to go to instead
-        self._left_out: set[Node] = set()  # from their old places
+        self._skipped_tests: dict[Block, Block] = {}  # each block that tests for an empty list, with its walk's entry
+        self._left_out: set[Node] = set()  # the old nodes that are not copied where they stand
         for fusion in found:
             state, walk = _State(fusion, doomed), fusion.walk
             self._anchored[fusion.anchor].append(state)
@@ -151,6 +168,7 @@ class _Fuser(Copier):
                 self._pass_doom(old.exit.no, block.exit.no, block.exit)
 
     def _pass_doom(self, old_arm: Block, arm: Block, branch: Branch) -> None:
+        """If the old arm was doomed, record that the new one is, so that the next pass needs no new `Needs`."""
         if verdict := self._old_doomed.get(old_arm):
             self.doomed[arm] = verdict
             if verdict.doom is Doom.MISSES:  # the code from which the question was found may be gone
@@ -159,6 +177,7 @@ class _Fuser(Copier):
     # Cells
 
     def _set_up(self, copy: Copy, point: Point) -> None:
+        """If this point is the anchor of some walks, write their set-up, and make their cells."""
         for state in self._anchored.get(point, ()):
             for node in state.setup:
                 super().copy_node(copy, node)
@@ -200,6 +219,8 @@ class _Fuser(Copier):
             self.begin(branch.no)
             ends.append(End(branch.no))
             self.begin(branch.yes)
+        # The round gets a `Copy` of its own, since one body is copied for several additions. It sees the outer copy's
+        # values, and its blocks belong to the loop that the addition is in.
         copy = Copy(outer.code, start.cycle)
         copy.values = ChainMap({}, outer.values)
         copy.cycles[walk.head.cycle] = start.cycle
@@ -217,7 +238,11 @@ class _Fuser(Copier):
         return bool(ends)
 
     def _load_variables(self, copy: Copy, state: _State) -> None:
-        """A limit that was tested before going round is now tested as the next round begins."""
+        """Give the head's parameters their values from the cells.
+
+        The old loop tested each variable's limit in its block `again`, and so not after the last round. Here it is not
+        known which round is the last, so the cell holds the untested value, and the limit is tested as a round begins.
+        """
         causes = [guard.detail for guard in state.walk.again.steps]
         causes.sort(key=lambda cause: cause.sequel == Sequel.WIDER_NUMBER)  # any other sequel promises less
         for variable, cell in state.variables.items():
@@ -246,7 +271,11 @@ class _Fuser(Copier):
         return ends
 
     def _store_results(self, copy: Copy, state: _State, old: Block) -> None:
-        """Store the values that the code after the loop may use, if it is left from this block."""
+        """Store the values that the code after the loop may use, if it is left from this block.
+
+        A result with a `first` shares a variable's cell, and has been stored already. One that does not dominate the
+        block has no value on this path.
+        """
         for node, cell in state.results.items():
             if cell.first is None and dominates(self._old_homes[node], old):
                 self._store(state, cell, *self.values_of(copy, [node]))
@@ -260,15 +289,16 @@ class _Fuser(Copier):
             self._store_results(copy, state, arm)
             self._store(state, state.outcome, self.g.const(1 + state.breaks.index(arm)))
             return [End(self.g.block)]
-        else:
+        else:  # no hit takes this break, so the seed is ruled out at once
             outer.returns.append(End(self.g.block, (self.g.const(0),)))
         return []
 
     # Where the loop was
 
     def _go_on_after_walk(self, copy: Copy, state: _State) -> None:
+        """Write what replaces the loop: load its results, and branch on the outcome to a break's code or to its end."""
         walk = state.walk
-        for block in walk.body:  # a way out begins inside the loops that it leaves
+        for block in walk.body:  # the code of a break begins inside the loops that it leaves
             copy.cycles[block.cycle] = self.g.block.cycle
         for node, cell in state.results.items():
             copy.values[node] = self._narrowed(self._load(state, cell), node)
@@ -283,6 +313,8 @@ class _Fuser(Copier):
         if not walk.empty:
             self.go_to(copy, walk.finish, ())
             return
+        # `empty` and `finish` both jump to `after`, with a variable's first and last value. Its cell holds whichever
+        # applies, so one jump serves for both. `fusible` has checked that there is such a variable.
         assert isinstance(walk.finish.exit, Jump)
         after, values = walk.finish.exit.target, []
         for parameter, first, last in zip(

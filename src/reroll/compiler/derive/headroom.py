@@ -6,6 +6,11 @@ follow memory. Each such guard needs the slow probe of `limit_watch`, and blocks
 Here a variable or a location is bounded by its first values, plus each step times the most times that it can be taken.
 The proof is by induction along a run: while no guard has failed, every node is in its range, so these bounds hold, and
 so a guard whose test takes in the bounds does not fail either.
+
+For example, `total = 0` and then `total += roll` in 30 rounds, with a roll from 1 to 6, is at most 180, far within a
+limit of 2**30. In a `while` with no known number of rounds, the same total has no bound, and its guard stays.
+
+A range that is too wide here only keeps a guard. One that is too narrow drops a guard that a seed can fail.
 """
 
 import math
@@ -63,6 +68,7 @@ class _Bounds:
         return self._found[node]
 
     def _worked_out(self, node: Node) -> Interval:
+        """A range for the node from those of its parts, or its own if its operation is not understood."""
         if options := self._changes.options(node):
             return _hull([self.of(each) for each in options])
         if node.op in _ARITHMETIC:
@@ -86,9 +92,15 @@ class _Bounds:
         return _repeated(step, cycle.most_rounds or math.inf)
 
     def _offset_from(self, node: Node, base: Node) -> Interval:
-        """The range of `node - base`, in the round in which the base has its value."""
+        """The range of `node - base`, in the round in which the base has its value.
+
+        The base is a parameter of a loop's head. If the node is `base + roll`, the result is the roll's range. Both
+        estimates hold, so the result is their intersection.
+        """
         if node is base:
             return Interval(0, 0)
+        # A node from before the loop has a bound of its own. One from within it may depend on the base, whose bound is
+        # still being worked out.
         (lo, hi), own = self.of(node) if node.id < base.id else (node.lo, node.hi), Interval(base.lo, base.hi)
         estimates = [Interval(lo - own.hi, hi - own.lo)]
         if node.id > base.id and self._depth < _MAX_DEPTH:
@@ -98,6 +110,7 @@ class _Bounds:
         return Interval(max(each.lo for each in estimates), min(each.hi for each in estimates))
 
     def _offsets_by_parts(self, node: Node, base: Node) -> list[Interval]:
+        """Estimates for `_offset_from` that come from the node's operands. There are none for other operations."""
         if options := self._changes.options(node):
             return [_hull([self._offset(each, base) for each in options])]
         if node.op == Op.ADD:
@@ -113,10 +126,16 @@ class _Bounds:
     # Memory
 
     def _of_memory(self, load: Node) -> Interval:
-        """For each end, a store counts either as a step from the value that it overwrites, or as a first value."""
+        """A range for a loaded int: that of its first values, widened by how far all the stores can move it.
+
+        For each end, a store counts either as a step from the value that it overwrites, or as a first value. `count +=
+        1` in ten rounds is a step, and adds 10 to the upper end. `count = 0` may lower it by any amount, so for the
+        lower end it counts as the first value 0.
+        """
         effect, homes = self._pointers.effect, self._program.g.homes
         if load.detail.heap is None or effect(load).reads & self._pointers.lasting:  # no store need have set those
             return Interval(load.lo, load.hi)
+        # The first values include 0, which ZERO leaves, or else the nearest value in the load's range.
         lowest: Bound = min(0, load.hi)
         highest: Bound = max(0, load.lo)
         drift = Interval(0, 0)

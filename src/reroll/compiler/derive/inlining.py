@@ -29,6 +29,10 @@ class Inlined:
     """The blocks of a filter. They end by returning the constant 1 for a hit, or 0.
 
     Draws, recursive functions and cold ones are still called.
+
+    `code` has each block's nodes in order, and the blocks in an order in which only a loop's jump goes backwards.
+    `code_of(unit)` gives the same for a unit that is still called, and `sequels_of(unit)` the sequels of all that can
+    leave a seed undecided in a call of it.
     """
 
     def __init__(self, analysis: Analysis, trusts_limits: Callable[[], bool]) -> None:
@@ -109,6 +113,7 @@ class _Inliner(Copier):
         self._size = 0
 
     def inline_root(self) -> None:
+        """Copy the whole filter, and turn its result into a branch, so that `needs` sees one hit and one miss."""
         results = self._inline(self._root, ())
         if results:
             branch = self.branch(self.g.op(Op.EQ, results[0], 1))

@@ -5,6 +5,12 @@ a loop that returns False. If no hit can leave that loop early, and nothing but 
 the loop, then the item can be tested as it is added.
 
 The front end marks the places with `item_notes`. Such a loop is a *walk*, and each of its rounds *visits* an item.
+
+There are two halves. `_Containers` pairs each addition with the walks that will surely visit its item. `_Demand` then
+turns the round's code into a condition on the added item. Here that is `abs(x) <= 11`. Whatever depends on more than
+the item, such as a running total, is taken to pass, so the condition may be too weak but never too strong.
+
+`fusion` does more for the lists that it can move. This module serves sets, and the lists that it cannot.
 """
 
 from collections import defaultdict
@@ -72,7 +78,7 @@ class _Containers:
             visits, ends = self._notes_of(walk, Event.VISIT), self._notes_of(walk, Event.WALKED)
             if len(visits) != 1 or len(ends) != 1 or not visits[0].args[1:]:  # an item that is not plain has no numbers
                 continue
-            if self._leads(walk, ends[0], partial(self._writes_to, self._pointers.reach(walk.args))):
+            if self._always_reaches(walk, ends[0], partial(self._writes_to, self._pointers.reach(walk.args))):
                 yield visits[0]
 
     def additions_before(self, visit: Node) -> Iterator[Node]:
@@ -81,18 +87,23 @@ class _Containers:
         allocation, memory = self._pointers.allocation_of(walk.args[0]), self._pointers.reach(walk.args)
 
         def may_lose_item(step: Node) -> bool:
+            # Running the allocation again begins a new container, which does not have the item.
             return step is allocation or (step not in self._adding and self._writes_to(memory, step))
 
         for added in self._notes[Event.ADDED] if allocation else ():
             adding = added.args[0]
             is_same = self._pointers.allocation_of(adding.args[0]) is allocation
-            if is_same and added.detail.shape == visit.detail.shape and self._leads(added, walk, may_lose_item):
+            if (
+                is_same
+                and added.detail.shape == visit.detail.shape
+                and self._always_reaches(added, walk, may_lose_item)
+            ):
                 yield added
 
     def _writes_to(self, memory: Locations, step: Node) -> bool:
         return bool(self._pointers.effect(step).writes & memory)
 
-    def _leads(self, first: Node, last: Node, is_harmful: Callable[[Node], bool]) -> bool:
+    def _always_reaches(self, first: Node, last: Node, is_harmful: Callable[[Node], bool]) -> bool:
         """Whether every hit goes from one step to the other, with no harmful one between."""
         home = self._program.g.homes[first]
         pending, seen = [(home, home.steps[home.steps.index(first) + 1 :])], set[Block]()
@@ -115,25 +126,27 @@ class _Demand:
     def __init__(self, program: Inlined, needs: Needs, visit: Node, added: Node) -> None:
         self._program, self._needs, self.g = program, needs, program.g
         self._visit, self._questions = visit, frozenset[Question]()
-        self._given: dict[Node, Node] = {}  # for each number of the visited item, that of the added one
-        self._fits = self.g.true  # the loop's code is only right for the ranges that it was made for
+        self._added_numbers: dict[Node, Node] = {}  # for each number of the visited item, that of the added one
+        # The loop's code is only right for the ranges that it was made for, so an item outside those always passes.
+        self._is_in_range = self.g.true
         for seen, number in zip(visit.args[1:], added.args[1:], strict=True):
             if seen.kind != "bool":
-                self._fits = self.g.all(self._fits, self.g.within(number, seen.lo, seen.hi))
-            self._given[unnarrowed(seen)] = number
+                self._is_in_range = self.g.all(self._is_in_range, self.g.within(number, seen.lo, seen.hi))
+            self._added_numbers[unnarrowed(seen)] = number
         self._value, self._may_pass = cache(self._value_of), cache(self._may_pass_from)
 
     def test(self) -> EarlyTest | None:
+        """The test for the added item, or None if it would always pass or comes from none of the user's conditions."""
         g = self.g
-        passes = g.op(Op.OR, self._may_pass(g.homes[self._visit]), g.op(Op.NOT, self._fits))
+        passes = g.op(Op.OR, self._may_pass(g.homes[self._visit]), g.op(Op.NOT, self._is_in_range))
         return None if passes is g.true or not self._questions else EarlyTest(passes, self._questions)
 
     def _value_of(self, node: Node) -> Node | None:
         """The node for the added item, if it depends on nothing else."""
         if node.is_const:
             return node
-        if node in self._given:
-            return self._given[node]
+        if node in self._added_numbers:
+            return self._added_numbers[node]
         may_divide_by_zero = node.op in (Op.DIV, Op.MOD) and node.args[1].lo <= 0 <= node.args[1].hi
         if may_divide_by_zero or node.op not in _OF_ITEMS:
             return None
@@ -146,13 +159,14 @@ class _Demand:
         if any(map(self._program.is_way_out, block.steps)):
             return g.true
         if isinstance(need, Doom):
+            # An item that makes the round raise must pass, so that the whole filter can report the error.
             return g.const(need is Doom.RAISES)
         onward = [self._may_pass(each) if self._is_in_round(each) else g.true for each in successors(block)]
         if isinstance(end, Branch) and (condition := self._value(end.condition)):
             if Doom.MISSES in (self._needs.at_start[end.yes], self._needs.at_start[end.no]):
                 self._questions |= {self._needs.question(block)}
             rest = g.op(Op.SELECT, condition, *onward)
-        else:
+        else:  # the item alone does not say which way the seed goes, so either will do
             rest = g.op(Op.OR, onward[0], onward[-1]) if onward else g.true
         return g.all(rest, *filter(None, map(self._condition, need)))
 

@@ -5,6 +5,10 @@ bits are clear. If they are clear in `a | b`, they are clear in `a` and in `b`. 
 each `|`, and through the variables and cells that hold the mask, and can be tested wherever bits are added.
 
 This is a backward data-flow analysis beside `needs`, whose inequalities cannot say anything of single bits.
+
+It starts from `Needs.zeros`. Say that a filter ends with `not flags & 4`, and has `flags |= 1 << kind` in a loop. Then
+bit 2 is demanded of each such `|`, and its exit is `(flags | 1 << kind) & 4 == 0`. Any other operation on the way, such
+as `flags &= mask`, might clear the bit again, so the demand ends there.
 """
 
 from typing import NamedTuple
@@ -21,6 +25,8 @@ from reroll.compiler.ir.opcodes import Op
 
 
 class _Clear(NamedTuple):
+    """The bits that must be 0, and the user's conditions that say so."""
+
     bits: int
     questions: Questions
 
@@ -41,6 +47,8 @@ def mask_tests(program: Inlined, pointers: Pointers, needs: Needs) -> dict[Node,
 
 
 class _Analysis:
+    """Iterates to a fixed point. The result is `at_unions`, which has the demand on each `|` that has one."""
+
     def __init__(self, program: Inlined, pointers: Pointers, needs: Needs) -> None:
         self._program, self._pointers, self._needs = program, pointers, needs
         self.at_unions: _Demands = {}
@@ -59,6 +67,10 @@ class _Analysis:
                     self._at_start[block] = demands
 
     def _at_exit(self, block: Block) -> _Demands | None:
+        """The bits that every side which can lead to a hit demands, or None if no such side is known yet.
+
+        A demand on a parameter becomes one on the value that is passed for it.
+        """
         if not successors(block):
             return {}
         sides = [self._at_start[each] for each in successors(block) if each in self._at_start]
@@ -88,6 +100,7 @@ class _Analysis:
             self._go_back_over_step(node, demands)
 
     def _go_back_over_step(self, step: Node, demands: _Demands) -> None:
+        """Drop the demands on the cells that the step may write. A sure store passes its demand to its value."""
         pointers = self._pointers
         if self._program.is_way_out(step):
             demands.clear()
@@ -107,6 +120,7 @@ def _demand_zero(demands: _Demands, masked: Node, questions: Questions) -> None:
 
 
 def _demand(demands: _Demands, node: Node, clear: _Clear) -> None:
+    """Add these bits to those that are demanded of the node."""
     node = unnarrowed(node)
     if clear.bits and not node.is_const:
         before = demands.get(node, clear)

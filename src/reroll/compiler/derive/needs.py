@@ -7,6 +7,16 @@ compiled, nothing is needed.
 A loop's need is found by iteration. The first pass assumes that no hit goes round again, and so gives the need of the
 last round. The second gives that of the round before, and looks for `trends` between the two. From then on each fact
 that loosens is dropped (widening), until none does.
+
+`facts` defines a need, and `terms` turns nodes into facts. A block is solved from its exit to its start:
+
+    _at_exit              takes the needs of the blocks that follow, and adds what a branch's condition shows
+    _before_step          follows loads and stores through the *cells* of `pointers`
+    _before_definition    replaces a pure node by its arguments
+
+To teach it another operation, add a case to `_before_definition`, or to `terms._multiples_in` if the operation is an
+exact sum. The rule must give a need that holds before the node in every run where the given need holds after it.
+Dropping a fact is always safe.
 """
 
 from __future__ import annotations
@@ -54,14 +64,20 @@ class Doom(Enum):
     """Why no hit goes through a block."""
 
     UNSEEN = auto()  # so far: the block goes round a loop that has not been solved
-    MISSES = auto()
-    RAISES = auto()
+    MISSES = auto()  # the filter says no, or the facts that a hit would need contradict each other
+    RAISES = auto()  # the seed is left undecided for a cause that is no way out, such as an exception
 
 
 State = Need | Doom
 
 
 class Needs:
+    """The solved analysis. It raises TooLarge if that takes more than `max_work`.
+
+    `at_start` and `at_end` have the state of each block, and `before_call` that before each draw or other call. A state
+    is a `Need` if a hit may come there, and otherwise a `Doom`.
+    """
+
     def __init__(self, program: Inlined, pointers: Pointers, max_work: int = MAX_WORK) -> None:
         self._program, self._pointers, self._changes = program, pointers, Changes(program, pointers)
         heads = [block for block in program.code if is_head(block)]
@@ -75,11 +91,11 @@ class Needs:
         self._work_left, self._pairs_left = max_work, _MAX_PAIRS
         # For each loop, and for None, the blocks and the heads of the loops that are directly in it, the last first.
         self._members: dict[Cycle | None, list[Block]] = defaultdict(list)
-        self._goes_round: dict[Block, frozenset[Block]] = {}  # the heads that each block can go back to
+        self._heads_reached: dict[Block, frozenset[Block]] = {}  # the heads that each block can go back to
         for block in reversed(program.code):
             self._members[enclosing_loop(block)].append(block)
-            reached = (self._goes_round.get(each, {each}) for each in successors(block))
-            self._goes_round[block] = frozenset().union(*reached) - {block}
+            reached = (self._heads_reached.get(each, {each}) for each in successors(block))
+            self._heads_reached[block] = frozenset().union(*reached) - {block}
         self._solve_members(None)
 
     def _solve_members(self, cycle: Cycle | None) -> None:
@@ -90,6 +106,12 @@ class Needs:
                 self._solve_block(block)
 
     def _solve_loop(self, cycle: Cycle) -> None:
+        """Solve the loop's blocks again and again, until the need that is assumed for the next round is also found.
+
+        What was assumed then holds at the head in every round of a hit, by induction from its last round backwards.
+        Until then the recorded states may be too strong, but the last pass overwrites them all. The passes end because,
+        from the third on, each only drops facts from the assumption.
+        """
         head = cycle.head
         assumed: State = Doom.UNSEEN
         for turn in count():
@@ -123,12 +145,13 @@ class Needs:
             if node.op in STEPS:
                 state = self._before_step(node, state)
             elif isinstance(state, Need) and node in state.terms:
-                state = _settled(self._before_definition(node, state))
+                state = _need_or_doom(self._before_definition(node, state))
             if node.op == Op.CALL:
                 self.before_call[node] = state
         self.at_start[block] = state
 
     def _note_if_zero(self, masked: Node, after: State) -> None:
+        """Record `x & constant`, which is never negative, in `zeros` if a question needs it to be at most 0."""
         self.zeros.pop(masked, None)  # an earlier pass over its loop assumed more
         fact = after.facts.get((None, alone(masked))) if isinstance(after, Need) else None
         if fact and fact.questions and fact.bound == 0 and masked.args[1].is_const and masked.args[1].constant > 0:
@@ -141,7 +164,7 @@ class Needs:
         if isinstance(end, Jump):
             state = self._assumed.get(end.target) or self.at_start[end.target]
             values = dict(zip(end.target.parameters, end.arguments, strict=True))
-            return _settled(self._terms.replaced(state, values)) if isinstance(state, Need) else state
+            return _need_or_doom(self._terms.replaced(state, values)) if isinstance(state, Need) else state
         if isinstance(end, Branch):
             return self._at_branch(block, end)
         if isinstance(end, Fail):
@@ -150,6 +173,7 @@ class Needs:
         return Need() if is_hit else Doom.MISSES
 
     def _at_branch(self, block: Block, end: Branch) -> State:
+        """The state before a branch. If one side misses, the condition that avoids it joins the need."""
         yes, no = self.at_start[end.yes], self.at_start[end.no]
         if Doom.RAISES in (yes, no):  # a seed is never ruled out merely because it would raise
             return no if yes is Doom.RAISES else yes
@@ -165,6 +189,7 @@ class Needs:
         return doom if need.is_impossible else need
 
     def _of_either_side(self, end: Branch, yes: Need, no: Need) -> State:
+        """The need before a branch of which a hit may take either side: what both need, each given its condition."""
         yes, no = self._terms.assuming(yes, end.condition, True), self._terms.assuming(no, end.condition, False)
         if max(len(yes.facts), len(no.facts)) > _FEW_FACTS:
             self._pairs_left -= len(yes.facts) * len(no.facts)
@@ -172,21 +197,26 @@ class Needs:
             yes, no = Need(yes, _FEW_FACTS), Need(no, _FEW_FACTS)
         yes_case, no_case = self._terms.case_of(end.condition, [True]), self._terms.case_of(end.condition, [False])
         cases = (yes_case, no_case) if isinstance(yes_case, Case) and isinstance(no_case, Case) else None
-        return _settled(either(yes, no, cases, self._trends(end, yes, no)))
+        return _need_or_doom(either(yes, no, cases, self._trends(end, yes, no)))
 
     def _trends(self, end: Branch, yes: Need, no: Need) -> Iterable[Fact]:
         """The forms to try, if one side of the branch leaves a loop that is in its second pass."""
         if yes.is_impossible or no.is_impossible:
             return ()
-        for head in self._goes_round[end.yes] ^ self._goes_round[end.no]:
+        # These are the loops that only one side goes round again. That side has the need of an earlier round.
+        for head in self._heads_reached[end.yes] ^ self._heads_reached[end.no]:
             if head.cycle in self._seeking_trends:
-                earlier, last = (yes, no) if head in self._goes_round[end.yes] else (no, yes)
+                earlier, last = (yes, no) if head in self._heads_reached[end.yes] else (no, yes)
                 counters = sorted((term for term in last.terms if term.kind == "int"), key=lambda term: term.id)
                 return trends(last, earlier, counters)
         return ()
 
     def question(self, block: Block) -> Question:
-        """The user's condition that a branch with a doomed side belongs to."""
+        """The user's condition that a branch with a doomed side belongs to.
+
+        The candidates are tried in order, and with none the question is only the branch's line. The choice decides how
+        checks are grouped into slices and named, and never whether one is sound.
+        """
         end, questions = block.exit, self._program.questions
         assert isinstance(end, Branch)
         candidates = [end.condition]
@@ -207,6 +237,11 @@ class Needs:
     # Steps
 
     def _before_step(self, step: Node, state: State) -> State:
+        """The state before a step, given that after it.
+
+        Going backwards, a load turns facts on its value into facts on its cell, and a store turns facts on the cell
+        into facts on the stored value.
+        """
         if self._program.is_way_out(step):
             return Need()
         if isinstance(state, Doom) or not state.facts:
@@ -216,7 +251,7 @@ class Needs:
             if step not in state.terms:
                 return state
             cell = pointers.cell(step)
-            return _settled(self._terms.replaced(state, {step: cell}) if cell else state.without(step))
+            return _need_or_doom(self._terms.replaced(state, {step: cell}) if cell else state.without(step))
         writes = pointers.effect(step).writes
         cells = [term for term in state.terms if term in pointers.cells]
         for cell in sorted(cells, key=lambda cell: cell.id):
@@ -239,6 +274,8 @@ class Needs:
         facts = []
         for fact in need:
             factor = fact.coefficient(cell)
+            # The slack is the most by which the store can lower the form. With `hp >= 1` needed after a store that may
+            # add up to 5 to some object's `hp`, only `hp >= -4` is needed before it.
             slack = max(0, -factor * least, -factor * most) if factor else 0
             is_inexact = slack and cell.kind == "float"
             if slack < math.inf and not is_inexact and not fact.has_case_on(cell):
@@ -251,6 +288,7 @@ class Needs:
         """The need with facts on the node's arguments, as far as there are any, in place of those on the node."""
         terms = self._terms
         if node.kind == "bool":
+            # A fact on a condition alone can only be `node <= 0`, so that it fails, or `-node <= -1`, so that it holds.
             for sign, holds in (1, False), (-1, True):
                 if fact := need.facts.get((None, alone(node, sign))):
                     need = terms.assuming(need, node, holds, fact.questions)
@@ -266,7 +304,11 @@ class Needs:
         return need.without(node)
 
     def _before_extreme(self, node: Node, need: Need) -> Need:
-        """A maximum is one of its operands, and an upper bound for it holds for both. A minimum is its mirror image."""
+        """A maximum is one of its operands, and an upper bound for it holds for both. A minimum is its mirror image.
+
+        So `max(a, b) <= 5` needs both `a <= 5` and `b <= 5`, while `max(a, b) >= 5` needs only what the two cases
+        share.
+        """
         first, second = (self._terms.replaced(need, {node: arg}) for arg in node.args)
         joined = either(first, second)
         if joined.is_impossible:
@@ -276,7 +318,11 @@ class Needs:
         return Need([*joined, *(fact for arg in node.args for fact in self._terms.replaced(for_both, {node: arg}))])
 
     def _before_float_sum(self, node: Node, need: Need) -> Need:
-        """The operand with the wider range is taken as a total, and the other as a step that suits each fact."""
+        """The operand with the wider range is taken as a total, and the other as a step that suits each fact.
+
+        With a step from 0.5 to 1.0, `total + step <= 10` needs `total <= 9.5`, plus a margin for rounding. Both
+        operands cannot be kept, since a fact has at most one float.
+        """
         total, step = node.args
         if node.op == Op.ADD and total.hi - total.lo < step.hi - step.lo:
             total, step = step, total
@@ -289,7 +335,7 @@ class Needs:
                 continue
             rest = form_without(fact.form, node)
             direction = 1 if node.op == Op.ADD else -1
-            least = min(factor * direction * end for end in trusted_range(step))
+            least = min(factor * direction * end for end in trusted_range(step))  # that the step adds to the form
             rise = _least_after_rounding(least, rest, fact.bound)
             if rise > -math.inf:
                 bound = fact.bound - rise - factor * value.constant
@@ -310,5 +356,5 @@ def _least_after_rounding(least: Bound, other_terms: Form, bound: Bound) -> Boun
     return max(rise, 0) if least >= 0 else rise
 
 
-def _settled(need: Need) -> State:
+def _need_or_doom(need: Need) -> State:
     return Doom.MISSES if need.is_impossible else need

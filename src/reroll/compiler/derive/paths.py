@@ -20,6 +20,7 @@ Reached = set[Node | Block]  # a block stands for its exit
 
 
 def doomed_arms(program: Inlined, needs: Needs) -> dict[Block, Verdict]:
+    """The arms that no hit takes, of the branches that a hit can reach."""
     found = {}
     for block in program.code:
         if isinstance(block.exit, Branch) and not isinstance(needs.at_end[block], Doom):
@@ -33,10 +34,14 @@ class Paths:
     def __init__(self, program: Inlined, doomed: dict[Block, Verdict]) -> None:
         self._program, self.doomed = program, doomed
 
-    def after(self, firsts: Iterable[Node], barriers: Collection[Node]) -> Reached:
-        """All that a hit can run after one of `firsts`, before it meets a barrier. That may be a parameter."""
+    def after(self, starts: Iterable[Node], barriers: Collection[Node]) -> Reached:
+        """All that a hit can run after one of `starts`, before it meets a barrier.
+
+        The barriers themselves are left out. One that is a parameter stops a path as it comes to that parameter's
+        block.
+        """
         code, homes = self._program.code, self._program.g.homes
-        pending = [(homes[node], code[homes[node]].index(node) + 1) for node in firsts]
+        pending = [(homes[node], code[homes[node]].index(node) + 1) for node in starts]
         reached: Reached = set()
         entered: set[Block] = set()
         while pending:

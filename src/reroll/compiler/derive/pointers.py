@@ -3,6 +3,16 @@
 An *origin* stands for all the objects that one allocation makes. A *column* is one machine value of a field, or of
 each item. A *location* is a column of an origin at one constant index, or at all the other indexes. A *cell* is a
 location that is known to be a single place in memory, so that facts can speak of it as of a variable.
+
+For `party = [Hero(), Hero()]`, each `Hero()` is an origin, and `hp` is a column of both. `party[0].hp` is a cell.
+`party[i].hp` may be either of two locations, so a store to it surely replaces neither.
+
+`Pointers` first finds the *targets* of each pointer, and then gives each location a bit, so that a set of them is an
+int. `effect(step)` then says what a step may read and write. It takes no account of the order of steps.
+
+A new operation on memory must be handled in three places: `_apply_constraint` if it makes or moves a pointer,
+`_places_named_by`, and `_effect`. A step with no effect goes in `_WITHOUT_EFFECT`. Until then the analysis raises
+Unsupported, and the filter gets no derived stages.
 """
 
 from collections import defaultdict
@@ -38,6 +48,8 @@ _WITHOUT_EFFECT = frozenset({Op.ALLOCATE, Op.GUARD, Op.SPEND, Op.ROUNDS, Op.ITEM
 
 
 class Target(NamedTuple):
+    """Where a pointer may point."""
+
     origin: Origin
     is_shifted: bool = False  # it may point past the first item
 
@@ -48,6 +60,8 @@ class Effect(NamedTuple):
 
 
 class Pointers:
+    """The analysis of one version of the program, and of the units that it still calls."""
+
     def __init__(self, program: Inlined) -> None:
         self._program = program
         calls = (step.detail.unit for block in program.code for step in block.steps if step.op == Op.CALL)
@@ -58,15 +72,19 @@ class Pointers:
         # What the pointers in each origin point to, by their column and their index. None is any index.
         self._contents: dict[Origin, dict[tuple[Column, int | None], set[Target]]] = defaultdict(dict)
         self._propagate(nodes, [pair for code in codes for pair in self._passed(code)])
+        # The bit of each location, by its origin, column and constant index. None stands for all the other indexes.
         self._bits: dict[Origin, dict[Column, dict[int | None, Locations]]] = defaultdict(dict)
         self._number_locations(nodes)
         self._check_layouts(nodes)
-        grown = (target for node in nodes if node.op == Op.GROW for target in self._held(node.args[0], ITEMS, 0))
-        self._moving = {target.origin for target in grown}  # items that are moved when their list grows
+        grown = (
+            target for node in nodes if node.op == Op.GROW for target in self._loaded_targets(node.args[0], ITEMS, 0)
+        )
+        self._growing_origins = {target.origin for target in grown}  # items that are moved when their list grows
         self.cells: dict[Node, Locations] = {}  # those that `cell` has returned, each with its location
         self._cells_by_location: dict[Locations, Node] = {}
         hints = (node for node in nodes if node.op == Op.HINT)
         self.lasting = _union(map(self.objects_of, hints))  # the memory that is kept from seed to seed
+        # A call can reach these without being passed them, since they are not made in the program's own blocks.
         self._of_callees = self._all_of(origin for origin in self._bits if origin not in program.g.homes)
         self.effect, self._effect_of_unit = cache(self._effect), cache(self._union_of_effects)
 
@@ -93,7 +111,7 @@ class Pointers:
         while True:
             before = self._count_targets()
             for node in moves:
-                self._move(node)
+                self._apply_constraint(node)
             for node, source in passed:
                 self._targets[node] |= self._targets[source]
             if self._count_targets() == before:
@@ -103,13 +121,14 @@ class Pointers:
         held = (targets for columns in self._contents.values() for targets in columns.values())
         return sum(map(len, self._targets.values())) + sum(map(len, held))
 
-    def _move(self, node: Node) -> None:
+    def _apply_constraint(self, node: Node) -> None:
+        """Add the targets that this node gives to its own value, or to the memory that it stores into."""
         if node.op in (Op.ALLOCATE, Op.STATIC, Op.HINT):
             self._targets[node].add(Target(node.detail.heap.current() if node.op == Op.HINT else node))
         elif node.op == Op.ADVANCE:
             self._targets[node] |= {Target(each.origin, True) for each in self._targets[node.args[0]]}
         elif node.op == Op.LOAD:
-            self._targets[node] |= self._held(node.args[0], column_of(node), _index(node))
+            self._targets[node] |= self._loaded_targets(node.args[0], column_of(node), _index(node))
         elif node.op == Op.STORE:
             for origin, is_shifted in self._targets[node.args[0]]:
                 key = column_of(node), None if is_shifted else _index(node)
@@ -122,7 +141,7 @@ class Pointers:
         elif node.op not in (Op.NULL, Op.SELECT, Op.NARROW, Op.PART):
             raise Unsupported(f"deriving stages from `{node.op}`", "")
 
-    def _held(self, pointer: Node, column: Column, index: int | None) -> set[Target]:
+    def _loaded_targets(self, pointer: Node, column: Column, index: int | None) -> set[Target]:
         """The targets of the pointers that a load through `pointer` may give."""
         found: set[Target] = set()
         for origin, is_shifted in self._targets[pointer]:
@@ -153,7 +172,7 @@ class Pointers:
                 if layouts.setdefault((origin, column_of(node)), layout) != layout:
                     raise Unsupported("deriving stages from memory with two layouts", "")
 
-    def _at(self, pointer: Node, column: Column, index: Node | int) -> Locations:
+    def _locations_at(self, pointer: Node, column: Column, index: Node | int) -> Locations:
         """The locations that an access may mean. An index that varies may be any in its range."""
         lo, hi = (index, index) if isinstance(index, int) else trusted_range(index)
         is_constant = isinstance(index, int) or index.is_const
@@ -182,14 +201,15 @@ class Pointers:
         return found
 
     def _effect(self, step: Node) -> Effect:
+        """What the step may read and write. A call is limited to the memory that its arguments lead to, and its own."""
         if step.op == Op.CALL:
             reach, whole = self.reach(step.args) | self._of_callees, self._effect_of_unit(step.detail.unit)
             return Effect(whole.reads & reach, whole.writes & reach)
         if step.op in (Op.LOAD, Op.STORE):
-            locations = self._at(step.args[0], column_of(step), step.args[1])
+            locations = self._locations_at(step.args[0], column_of(step), step.args[1])
             return Effect(reads=locations) if step.op == Op.LOAD else Effect(writes=locations)
         if step.op == Op.GROW:  # the items keep their origin
-            items, length, capacity = (self._at(step.args[0], column, 0) for column in _HEADER)
+            items, length, capacity = (self._locations_at(step.args[0], column, 0) for column in _HEADER)
             return Effect(items | length | capacity, items | capacity)
         if step.op in (Op.ZERO, Op.COPY):
             return Effect(self.objects_of(step.args[1]), self.objects_of(step.args[0]))
@@ -227,7 +247,11 @@ class Pointers:
     # Cells
 
     def allocation_of(self, pointer: Node) -> Node | None:
-        """The allocation to whose latest object the pointer surely points, if there is one."""
+        """The allocation to whose latest object the pointer surely points, if there is one.
+
+        If the allocation is in a loop, a pointer that was loaded or passed on may be to an earlier round's object. So
+        then only the ALLOCATE node itself qualifies.
+        """
         if len(self._targets[pointer]) != 1:
             return None
         ((origin, is_shifted),) = self._targets[pointer]
@@ -239,18 +263,24 @@ class Pointers:
         """The one place that a load or a store surely means, as a load that is in no block.
 
         If its allocation is in a loop, that is the place in the latest object.
+
+        The same place always gives the same node, which is also recorded in `cells`. There is no cell at an index that
+        varies, nor among the items of a list that grows, since those may move.
         """
         pointer, origin = access.args[0], self.allocation_of(access.args[0])
-        if origin is None or origin in self._moving or _index(access) is None:
+        if origin is None or origin in self._growing_origins or _index(access) is None:
             return None
-        location, leaf = self._at(pointer, column_of(access), access.args[1]), access.detail.leaf
+        location, leaf = self._locations_at(pointer, column_of(access), access.args[1]), access.detail.leaf
         if location not in self._cells_by_location:
             cell = self._program.g.new(Op.LOAD, (origin, access.args[1]), access.detail, *leaf, uniform=False)
             self._cells_by_location[location], self.cells[cell] = cell, location
         return self._cells_by_location[location]
 
     def replaced_by(self, step: Node) -> Locations:
-        """The locations whose old values are surely gone after the step."""
+        """The locations whose old values are surely gone after the step.
+
+        An allocation in a loop has none, since its location also stands for the objects of earlier rounds.
+        """
         cell = self.cell(step) if step.op == Op.STORE else None
         return self.cells[cell] if cell and self._is_made_once(cell.args[0]) else 0
 

@@ -5,6 +5,15 @@ that matters starts from the state that it leaves.
 
 Where a check is dropped, the seeds that it would have stopped go on. They are no hits, so what becomes of them does not
 matter, as long as they touch no memory that they should not. So a slice also keeps each check that protects an address.
+
+`dependences` defines a check. A slice is built by repeating three steps until nothing is added:
+
+1. `_keep_pending` keeps each kept node's arguments, its block, and the branches that decide whether that block runs.
+2. `_keep_all_that_matters` goes backwards, and keeps each write to a location that is *live*: a kept step may read it.
+3. `_should_keep` looks at the other checks, and adds those that are nearly free or that the kept code needs.
+
+Keeping too much only costs time. Dropping a write or a way out can lose a hit, and dropping a protecting check can
+crash the kernel. A new operation that uses an address must be in `_ADDRESSING`.
 """
 
 from __future__ import annotations
@@ -34,11 +43,11 @@ class Slice:
         self.branches: set[Block] = set()  # the blocks whose branches are kept
         self.checks: set[Check] = set()
         self._pending: list[Node | Block] = [whole.program.entry]
-        self._in_addresses: set[Node] = set()  # the values that the kept addresses are only right by virtue of
+        self._address_inputs: set[Node] = set()  # the values that the kept addresses are only right by virtue of
         self._touched: Locations = 0  # all of each object that is used
         self._loaded: dict[Block, Locations] = defaultdict(int)  # all of each object that is read in or below a block
         self._live: dict[Block, Locations] = defaultdict(int)  # where the values matter as each block begins
-        self._lasting: Locations = 0  # where the values matter to the next seed
+        self._read_by_next_seed: Locations = 0  # where the values matter to the next seed
         while wanted:
             for check in wanted:
                 self._keep_check(check)
@@ -77,7 +86,16 @@ class Slice:
             self._keep_branch(check.block)
 
     def _should_keep(self, check: Check) -> bool:
-        """Whether a spare check costs next to nothing, or what has been kept is not safe without it."""
+        """Whether a spare check costs next to nothing, or what has been kept is not safe without it.
+
+        The cases are, in order:
+
+        - A guard on a number's limit or on a float's result is kept if that number is, since the kept code is only
+          right while the guard holds.
+        - A check is free if all that it tests, and all the branches that lead to it, are kept anyway.
+        - A loop's own test is kept with its loop, which might otherwise never end.
+        - Any other is kept if it protects memory. An inferred exit never does, since the filter was safe without it.
+        """
         whole, end = self.whole, check.block.exit
         is_computed = whole.inputs(check.condition) <= self.nodes
         if check.sequel in (Sequel.WIDER_NUMBER, Sequel.OTHER_FLOAT):  # it is about one result, which may be kept
@@ -89,11 +107,18 @@ class Slice:
         return check.guard not in whole.exits and self._protects_memory(check)
 
     def _protects_memory(self, check: Check) -> bool:
+        """Whether a kept step might touch the wrong memory if seeds that fail this check went on.
+
+        - A check for room protects if it is about any kept value, or any object that is used.
+        - Any check protects if it is about a value in a kept address, as `if i >= 5: return False` does for `items[i]`.
+        - A check that raises protects if it reads an object that is loaded from below it, as the test that a list is
+          not empty does for `items[0]`.
+        """
         subjects = self.whole.subjects(check.condition)
         read = (self._pointers.effect(each).reads for each in subjects if each.op == Op.LOAD)
         if check.sequel == Sequel.MORE_ROOM:
             return not subjects.isdisjoint(self.nodes) or any(each & self._touched for each in read)
-        if not subjects.isdisjoint(self._in_addresses):
+        if not subjects.isdisjoint(self._address_inputs):
             return True
         return check.sequel == Sequel.RAISES and any(each & self._loaded[check.block] for each in read)
 
@@ -113,7 +138,11 @@ class Slice:
             has_changed |= len(self.nodes) > size
 
     def _keep_live_steps(self, block: Block, rejecting: set[Node | Block]) -> Locations:
-        """Keep the block's steps that matter, and return the locations that are live as it begins."""
+        """Keep the block's steps that matter, and return the locations that are live as it begins.
+
+        `rejecting` has the kept checks that rule seeds out. Each is given by its guard, or by its block if it is a
+        branch.
+        """
         live = _VERDICT if block in rejecting else 0
         for each in self.whole.successors[block]:
             live |= self._live[each]
@@ -129,7 +158,8 @@ class Slice:
         return live
 
     def _matters(self, step: Node, live: Locations) -> bool:
-        if self._pointers.effect(step).writes & (live | self._lasting):
+        """Whether a step that no kept node uses must be kept, given the locations that are live after it."""
+        if self._pointers.effect(step).writes & (live | self._read_by_next_seed):
             return True
         # A seed that leaves the blocks must be passed on, and not ruled out by a later check.
         if live & _VERDICT and step not in self.whole.exits and self.whole.program.is_way_out(step):
@@ -167,7 +197,7 @@ class Slice:
         self._pending += node.args
         if home:
             self._pending.append(home)
-        self._lasting |= self._pointers.effect(node).reads & self._pointers.lasting
+        self._read_by_next_seed |= self._pointers.effect(node).reads & self._pointers.lasting
         if node.op == Op.PARAMETER:
             for block, passed in whole.program.sources(node).items():
                 if block in whole.successors:
@@ -179,17 +209,18 @@ class Slice:
         whole, pointers = self.whole, self._pointers
         if node.op in _ADDRESSING:
             address = node.args[:2] if node.op == Op.STORE else node.args
-            self._in_addresses.update(*(whole.inputs(arg) for arg in address if arg.kind == "int"))
+            self._address_inputs.update(*(whole.inputs(arg) for arg in address if arg.kind == "int"))
             self._touched |= pointers.objects_of(node.args[0])
         if node.op in (Op.LOAD, Op.CALL):
             loaded = pointers.objects_of(node.args[0]) if node.op == Op.LOAD else pointers.effect(node).reads
             self._touched |= loaded
             block = home
+            # A check in any dominator may protect this load. Once one has these locations, so have all above it.
             while block and loaded & ~self._loaded[block]:
                 self._loaded[block] |= loaded
                 block = block.dominator
         if node.kind == "pointer" and home:
-            self._in_addresses.update(each for each in self._companions(node, home) if each.kind in ("int", "bool"))
+            self._address_inputs.update(each for each in self._companions(node, home) if each.kind in ("int", "bool"))
 
     def _companions(self, pointer: Node, home: Block) -> Iterable[Node]:
         """The nodes that come with a pointer. One may be its union's tag, or the length of its string."""

@@ -1,4 +1,11 @@
-"""Deriving first stages from a filter's blocks. Each passes every hit, and rules out other seeds for less work."""
+"""Deriving first stages from a filter's blocks. Each passes every hit, and rules out other seeds for less work.
+
+The package's docstring lists the steps, which `Derivation` runs. A caller makes one `Derivation` for a filter, asks it
+for slices and openings, and gives those that it wants to `writing.blocks_of`.
+
+To add a rewrite, call `program.rewrite` in `Derivation.__init__`, before the exits are added. A rewrite replaces every
+node and block, so `Pointers`, `Changes` and `Needs` must then be made again.
+"""
 
 from __future__ import annotations
 
@@ -29,19 +36,25 @@ from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import Int
 from reroll.compiler.ir.widening import LANE_LIMITS
 
-_SMALLEST_WORD = 2**32 - 1
+_SMALLEST_WORD = 2**32 - 1  # a field whose range reaches this with no limit is taken for a word of an engine's state
 _MAX_OPENING_NODES = 2000  # LLVM takes about a second over so many
 _OPENING_WORK = 15_000  # as in `needs.MAX_WORK`; the other stages wait for this one, which may well not exist
 
 
 class Opening(NamedTuple):
+    """A stage for the conditions that the first rounds of a loop settle, such as one on the top card of a shuffle."""
+
     questions: list[Question]
     kept: Slice
     share: float  # its cost over that of the whole filter
 
 
 def is_free_of_limits(root: Root, blocks: Analysis, **options: Any) -> bool:
-    """Whether the filter would have the same blocks if its numbers had no limits. The options are for `analyse`."""
+    """Whether the filter would have the same blocks if its numbers had no limits. The options are for `analyse`.
+
+    The *probe* is a second analysis with enormous limits: see `limit_watch`. The answer is no if the probe has leaned
+    on a limit, or if it refuses a line that `blocks` does not, since it has then not seen all of their code.
+    """
     words = _word_fields(blocks)
 
     def with_known_words(machine: Interpreter) -> tuple[Node | int, ...]:
@@ -79,7 +92,11 @@ def _word_fields(blocks: Analysis) -> dict[tuple[type, str], Int]:
 
 
 class Derivation:
-    """The analysis that all the stages of one filter share. It raises Unsupported if there can be none."""
+    """The analysis that all the stages of one filter share. It raises Unsupported if there can be none.
+
+    `cost` is that of the whole filter, in the units of `Slice.cost`. `questions` are those for which there can be a
+    slice.
+    """
 
     def __init__(self, analysis: Analysis, trusts_limits: Callable[[], bool]) -> None:
         program = Inlined(analysis, trusts_limits)
@@ -104,6 +121,10 @@ class Derivation:
         """The stages that come from unrolling loops, if that shows anything: see `unrolling`.
 
         One is for the conditions that the first rounds settle. Another adds those that only now have an exit.
+
+        Take `deck[-1] == ACE and all(card != JOKER for card in deck[-45:])`, after a shuffle that works down from the
+        end. The first condition is *settled*: its whole slice needs only the first draw. The second is *stopping*: its
+        slice goes on for many draws, but has its first check after an early one.
         """
         program, pointers = self._without_exits.copy(), self._whole.pointers
         if program.analysis.for_lanes:  # lanes unroll loops themselves
@@ -135,6 +156,7 @@ def _opening(whole: Dependences, questions: list[Question]) -> Opening:
 
 
 def _with_exits(program: Inlined, pointers: Pointers, needs: Needs) -> Dependences:
+    """Add the exits to the program's code, in place, and return what the slices of that code share."""
     if not isinstance(needs.at_start[program.entry], Need):
         raise Unsupported("deriving stages from a filter that is never true", "")
     return Dependences(program, pointers, needs, add_exits(program, pointers, needs))

@@ -1,4 +1,8 @@
-"""Between nodes and facts: a number as a linear form, a condition as inequalities or as a case, and a fact as code."""
+"""Between nodes and facts: a number as a linear form, a condition as inequalities or as a case, and a fact as code.
+
+A *tag* is a parameter or a load with very few values, such as a flag, or the number that says which member a union
+holds. `facts` defines the other words. Each translation may lose information, but must never claim more than is so.
+"""
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -47,7 +51,10 @@ class Terms:
         return Linear(alone(node))
 
     def _sum(self, multiples: list[tuple[Node, int]], constant: Bound) -> Linear:
-        """With an infinite constant it gives 0, so that "the sum is at most 0" says nothing."""
+        """The constant plus each node times its factor.
+
+        With an infinite constant it gives 0, so that "the sum is at most 0" says nothing.
+        """
         if constant in (math.inf, -math.inf):
             return Linear(())
         parts = [(self.linear(node), factor) for node, factor in multiples]
@@ -58,6 +65,9 @@ class Terms:
         """Say "the node has one of these values" as a case of the tag that the node is a function of.
 
         The result is a bool if the answer is the same for every tag, and None if there is no such tag.
+
+        It goes back through one operation at a time, and tries each value of the argument. With a tag from 0 to 2,
+        "`tag == 0` is False" becomes the case that the tag is 1 or 2.
         """
         wanted = frozenset(values)
         while not node.is_const and node.op not in (Op.PARAMETER, Op.LOAD):
@@ -81,11 +91,16 @@ class Terms:
         if need.terms.isdisjoint(values):
             return need
         cases = [case for case, _ in need.facts if case and case.tag in values]
+        # If the new value is no function of a tag, the case cannot be stated, and False drops its facts.
         new_cases = {case: self.case_of(values[case.tag], case.values) or False for case in cases}
         return need.substituted({term: self.linear(values[term]) for term in need.terms if term in values}, new_cases)
 
     def assuming(self, need: Need, condition: Node, holds: bool, questions: Questions = frozenset()) -> Need:
-        """The need, and also that the condition holds, or that it fails."""
+        """The need, and also that the condition holds, or that it fails.
+
+        `questions` are given to the new facts. `a and b` holding adds the facts of both. Its failing adds only what "a
+        fails" and "b fails" have in common. `or` is the mirror image.
+        """
         if need.is_impossible:
             return need
         if condition.op == Op.NOT:
@@ -104,7 +119,11 @@ class Terms:
         return Need([*need, *facts])
 
     def _at_most_zero(self, condition: Node, holds: bool) -> Iterator[Linear]:
-        """Sums that are at most 0 where the condition holds, or where it fails."""
+        """Sums that are at most 0 where the condition holds, or where it fails.
+
+        For ints, `a < b` gives `a - b + 1`, and its failing gives `b - a`. A condition that is no inequality, such as
+        `a != b`, is itself the term: `1 - condition` where it holds, and `condition` where it fails.
+        """
         op, args = condition.op, condition.args
         if op == Op.WITHIN:
             yield from self._of_range_test(condition, holds)
@@ -121,6 +140,11 @@ class Terms:
             yield self._sum([(condition, 1)], 0)
 
     def _of_range_test(self, within: Node, holds: bool) -> Iterator[Linear]:
+        """Do `_at_most_zero` for a WITHIN. An end that is also the end of the number's range says nothing.
+
+        A failed test gives an inequality only if it cuts one end: "not from 3 to 5" may be on either side. For a float
+        the strict inequality is weakened to one that includes the end.
+        """
         number, (lo, hi) = within.args[0], within.detail
         cuts_low, cuts_high = lo > number.lo, hi < number.hi
         gap = 1 if number.kind == "int" else 0  # between an end and the nearest value outside it
@@ -176,9 +200,11 @@ def condition_of(g: Graph, fact: Fact, values: Mapping[Node, Node]) -> Node:
 def _float_sum_at_most(g: Graph, float_part: Node, int_part: Node, bound: Bound) -> Node:
     """A condition that holds wherever the exact sum is at most the bound, and for a NaN."""
     size = abs(bound) + max(-int_part.lo, int_part.hi)
+    # The margin would be 1 or more, and the int might not convert exactly, so the test is given up.
     if size >= 1 / _MARGIN:
         return g.true
     loosened = math.nextafter(float(bound) + float(size) * _MARGIN, math.inf)
+    # This is `not loosened < sum`, since `sum <= loosened` would fail for a NaN.
     return g.op(Op.NOT, g.op(Op.LT, loosened, g.op(Op.ADD, float_part, g.op(Op.FLOAT, int_part))))
 
 

@@ -6,6 +6,10 @@ index. Once the loop is unrolled, `evaluating` finds each index as a constant or
 stored value to the verdict's load, and moves the condition up to where that value is known.
 
 The unrolled code does just what the loop did, so the only thing at stake is its size.
+
+`stages` uses an `Unroller` in three steps. It asks `is_promising`, which is cheap. It rewrites the program with it. It
+then asks `reads_early_item` and `is_early`, which mean something only after the rewrite. All three are heuristics,
+which only decide whether a stage is made.
 """
 
 from typing import NamedTuple
@@ -35,6 +39,8 @@ class _Draws(NamedTuple):
 
 
 class Unroller(Evaluator):
+    """An `Evaluator` that copies the body of a loop over items once for each round, while its budget lasts."""
+
     def __init__(self, program: Inlined, pointers: Pointers, doomed: dict[Block, Verdict]) -> None:
         super().__init__(program, pointers, doomed)
         self.reads_early_item = False  # some code after an unrolled loop uses an item from its first rounds
@@ -58,7 +64,11 @@ class Unroller(Evaluator):
         return bool(self._pointers.effect_of(storing).writes & self._pointers.effect_of(reading).reads)
 
     def _is_in_turn(self, step: Node) -> bool:
-        """Whether the step uses an item whose index may follow from the rounds of loops, and owes nothing to chance."""
+        """Whether the step uses an item whose index may follow from the rounds of loops, and owes nothing to chance.
+
+        In a shuffle's `deck[i], deck[j] = deck[j], deck[i]`, that is so of `deck[i]`, whose index becomes a constant in
+        each unrolled round. It is not so of `deck[j]`, whose index is drawn.
+        """
         if not _is_of_item(step):
             return False
         pending = [] if step.op == Op.COPY else [step.args[1]]
@@ -73,7 +83,10 @@ class Unroller(Evaluator):
         return True
 
     def is_early(self, draw: int) -> bool:
-        """Whether the draw with this number is in an unrolled loop, and leaves enough draws to come."""
+        """Whether the draw with this number is in an unrolled loop, and leaves enough draws to come.
+
+        If a shuffle makes the draws 1 to 51, those up to 38 are early.
+        """
         return any(before < draw <= (1 - LEAST_SPARED) * last for before, last in self._unrolled)
 
     def begins_loop(self, old: Block) -> bool:
@@ -88,6 +101,12 @@ class Unroller(Evaluator):
         super().copy_block(copy, old)
 
     def _unroll(self, copy: Copy, cycle: Cycle) -> None:
+        """Copy the loop's rounds one after another, if it is worth it and fits the budget.
+
+        While its head is in `_unrolling`, that is copied as a plain block. So the jump back to it is left open in
+        `copy.ends`, where the next round takes it up. If a path still waits there at the end, the caller copies the
+        loop itself for the remaining rounds.
+        """
         rounds = self._rounds(copy, cycle) if cycle.has_index else cycle.most_rounds or _WHILE_ROUNDS
         size = self._size(cycle)
         if not rounds or rounds * size > self._budget or not self._uses_items(cycle):
@@ -126,6 +145,7 @@ class Unroller(Evaluator):
         """The number of rounds of a counted loop, if it is known here and not too large."""
         ends = (block.exit for block in self._members[cycle])
         test = next((end for end in ends if isinstance(end, Branch) and end.tests is cycle.site), None)
+        # If the length was a constant in the old code, the test is a range test, and the index's range gives the count.
         rounds: int = cycle.head.parameters[0].hi + 1
         if test and test.condition.op == Op.LT:  # `index + 1 < length`
             length = self._on_entry(copy, cycle, unnarrowed(test.condition.args[1]))

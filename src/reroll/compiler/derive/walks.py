@@ -6,6 +6,10 @@ head:    load the item at the index; VISIT
 ...      the user's code, which may break out of the loop
 test:    if there is a next item, go through `again` to the head, and else through `finish` to `after`
 after:   WALKED
+
+The names on the left are blocks, and are the fields of `Walk`. Those in capitals are notes. A loop with any other shape
+is not recognised, which is safe but costs its exits. So a change to how the front end writes `for` needs one in
+`_walk`.
 """
 
 from collections import defaultdict
@@ -50,6 +54,8 @@ class Variable(NamedTuple):
 
 @dataclass(eq=False)
 class Walk:
+    """One recognised loop. `walking`, `visit` and `walked` are its notes, and the rest are its blocks."""
+
     program: Inlined
     walking: Node
     visit: Node
@@ -74,6 +80,7 @@ class Walk:
         """The length of the list, if that is always the same."""
         assert isinstance(self.test.exit, Branch)
         test, last = self.test.exit.condition, int(self.index.hi)
+        # With a constant length, `index + 1 < length` has been simplified to a range test of the index.
         is_by_index = test.op == Op.WITHIN and test.args[0] is self.index and test.bounds == (0, last - 1)
         return last + 1 if is_by_index and self.empty is None else None
 
@@ -84,6 +91,7 @@ class Walk:
         return [Variable(parameter, first, self._as_computed(last)) for parameter, first, last in passed][1:]
 
     def _as_computed(self, value: Node) -> Node:
+        """The value from before the block `again` narrowed it to its limit."""
         while value.op == Op.NARROW and self.program.g.homes[value] is self.again:
             value = value.args[0]
         return value
@@ -154,6 +162,7 @@ def walks_in(program: Inlined, notes: Notes) -> Iterator[Walk]:
 
 
 def _walk(program: Inlined, walking: Node, visit: Node, walked: Node) -> Walk | None:
+    """The walk with these notes, or None unless its blocks have exactly the shape in the module's docstring."""
     start, head, after = (program.g.homes[note] for note in (walking, visit, walked))
     if not (head.cycle and is_head(head) and head.cycle.has_index) or len(program.predecessors[head]) != 2:
         return None
@@ -167,6 +176,7 @@ def _walk(program: Inlined, walking: Node, visit: Node, walked: Node) -> Walk | 
             return None
         empty = start.exit.no
     ways_to_end = [test.exit.no, empty] if empty else [test.exit.no]
+    # Fusion drops `finish`, `empty` and `again`. So they may do nothing, except that `again` may guard limits.
     if any(block.steps or not isinstance(block.exit, Jump) or block.exit.target is not after for block in ways_to_end):
         return None
     if any(step.op != Op.GUARD for step in again.steps):

@@ -1,4 +1,8 @@
-"""A slice as blocks of its own, for either tier. They return 0 for a seed that is ruled out, and else 1."""
+"""A slice as blocks of its own, for either tier. They return 0 for a seed that is ruled out, and else 1.
+
+A seed that they leave undecided is passed on too. The writer works as `copying` describes, but takes only the kept
+nodes, and follows the control flow of `Dependences`. An exit's guard becomes a branch to `return 0`.
+"""
 
 from __future__ import annotations
 
@@ -54,6 +58,7 @@ class _Writer(Builder):
         for old in self._whole.successors:
             if old is program.entry or self._enter(old):
                 for node in program.code[old]:
+                    # The fuel stays, since a loop may run on and on for a seed that a dropped check would have stopped.
                     limits_rounds = node.op == Op.SPEND and node.args[0].is_const
                     if node in kept.nodes or limits_rounds:
                         self._copy(node)
@@ -74,6 +79,7 @@ class _Writer(Builder):
             self._values.update(zip(parameters, values, strict=True))
             if cycle and is_head(old):
                 cycle.head = self._heads[old] = self.g.block
+                # If the slice has dropped the index, the head's first parameter is some other variable.
                 cycle.has_index = cycle.has_index and parameters[:1] == old.parameters[:1]
         return old in self._arms or old in self._ends
 
@@ -88,6 +94,7 @@ class _Writer(Builder):
         return self._values[node]
 
     def _copy(self, node: Node) -> None:
+        """Copy a kept node into the current block, after any guard that it needs in place of a dropped check."""
         g, args = self.g, [self._value(arg) for arg in node.args]
         if node in self._whole.exits:
             block = g.block
@@ -113,12 +120,14 @@ class _Writer(Builder):
         return arm
 
     def _arm(self, old: Block) -> Block:
+        """The new block for one side of a kept branch. A doomed side ends at once, and any other waits for `_enter`."""
         if doom := self._whole.doom(old):
             return self._arm_that_ends(doom)
         self._arms[old] = Block(self.g.block, self._cycles[old.cycle], old.place)
         return self._arms[old]
 
     def _leave(self, old: Block) -> None:
+        """End the current block with the old one's branch if that is kept, and otherwise with a jump to what is."""
         block, end = self.g.block, old.exit
         if isinstance(end, Branch) and old in self._kept.branches:
             block.exit = end._replace(
