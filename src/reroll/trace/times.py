@@ -6,6 +6,9 @@ that is computed from the time does not fit. A `Pair` is one time in seconds, as
 
 For example, our run reads 10.000 and then 10.001, and theirs 55.000 and 55.003. Then "took 1 ms" and "took 3 ms" differ
 only in a time, since one difference of readings gives both numbers.
+
+To recognise a new unit, add its symbol to `_SECONDS_IN` and the beginnings of its names to `_UNIT_NAMES`. The pattern
+`_UNIT` is built from those two.
 """
 
 import math
@@ -19,30 +22,45 @@ from typing import NamedTuple
 
 from reroll.trace.dates import Calendar, Pair
 
-SURE_DIGITS = 5  # a number with this many digits does not fit a duration by chance
+SURE_DIGITS = 5  # A number with this many digits is unlikely to match a duration by accident, even with no unit.
 
 # These bound the work. A duration between other readings is not recognised, and the verdict is then "not known".
-MAX_PAIRS = 100_000  # of readings that follow each other closely, as those of a stopwatch do
+MAX_PAIRS = 100_000  # About this many pairs of nearby readings are tried as the start and the end of a stopwatch.
 MIN_REACH = 4  # However many readings there are, each is paired with at least this many that follow it.
-MAX_ANCHORS = 1000  # readings from which a long duration may be measured
+MAX_ANCHORS = 1000  # A long duration may be measured from about this many readings, which are called anchors.
 
-NOISE = 1e-6  # seconds that a double loses of a date
-SHORTEST = 5e-5  # seconds; no tracer's clock takes so small a step
-FIRST_DATE = 10**8  # seconds since 1970; smaller readings count from some other start
+NOISE = 1e-6  # A date that is held in a double may be off by this many seconds.
+MIN_DURATION_SECONDS = 5e-5  # No tracer's clock takes a smaller step, so a smaller number is not a time.
+FIRST_DATE = 10**8  # This is in 1973. A smaller reading is no date, and counts from some other start than 1970.
+_MAX_EXPONENT_LENGTH = 6  # No float needs more characters, and `int` refuses a text of thousands of digits.
 
-_SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "m": 60, "h": 3600}
-_UNIT_NAMES = {"nano": "ns", "micro": "us", "usec": "us", "milli": "ms", "msec": "ms", "sec": "s", "hour": "h"}
-_UNNAMED_UNITS = (1, 1e-3, 1e-6, 1e-9, 1e-7, 60)  # 1e-7 is .NET's tick
-_UNIT = r"(?: ?(?P<unit>(?:nano|micro|usec|milli|msec|sec|min|hour)[a-z]*|[nuµμm]?s|m|h)\b)?"
+_SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
+# The symbol for each word that begins in this way. So "millis" and "milliseconds" both mean "ms".
+_UNIT_NAMES = {
+    "nano": "ns",
+    "micro": "us",
+    "usec": "us",
+    "milli": "ms",
+    "msec": "ms",
+    "sec": "s",
+    "min": "m",
+    "hour": "h",
+}
+_UNNAMED_UNITS = (1, 1e-3, 1e-6, 1e-9, 1e-7, 60)  # These are tried for a bare number. 1e-7 is .NET's tick.
+_UNIT = rf"(?: ?(?P<unit>(?:{'|'.join(_UNIT_NAMES)})[a-z]*|{'|'.join(_SECONDS_IN)})\b)?"
+# This matches 1:02.5 or 1:02:03. Its empty group is there because `_Number.of` reads a `unit` from every match.
 _STOPWATCH = re.compile(r"(?P<number>\d+(?::\d\d){1,2}(?:\.\d+)?)(?P<unit>)")
-_NUMBERS = (  # a comma may part two numbers, or the thousands of one
-    re.compile(r"(?P<number>(?:(?<![\w.])-)?\d+(?:\.\d+)?(?:[eE][-+]\d+)?)" + _UNIT),
+_MINUS = r"(?:(?<![\w.])-)?"  # The hyphen in "run-3" or "1-3" is not a sign.
+# Both are tried, since "1,234" may be two numbers, as the first has it, or one, as the second has it.
+_NUMBERS = (
+    re.compile(rf"(?P<number>{_MINUS}\d+(?:\.\d+)?(?:[eE][-+]\d+)?)" + _UNIT),
     re.compile(r"(?P<number>\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?)" + _UNIT),
 )
-_PADDING = re.compile(r"\s+|^=+|=+$")  # it changes with the width of a time
+_PADDING = re.compile(r"\s+|^=+|=+$")  # Spaces and pytest's rows of "=" change with the width of a time.
 # Marks that replace the times that have been found. They are lone surrogates, which no decoded text holds.
 # The second begins with the first, so a search for _A_TIME finds both.
-_A_TIME, _MAYBE_A_TIME = "\ud800", "\ud800\ud801"
+_A_TIME = "\ud800"
+_MAYBE_A_TIME = _A_TIME + "\ud801"
 
 
 class Fit(Enum):
@@ -54,6 +72,8 @@ class Fit(Enum):
 
 
 class Reading(NamedTuple):
+    """One value that a run got from its clock, and the place in the program that asked for it."""
+
     site: str
     seconds: float
 
@@ -68,15 +88,18 @@ class _Number(NamedTuple):
     @classmethod
     def of(cls, match: re.Match[str]) -> "_Number":
         """Parse a match of `_STOPWATCH`, such as 1:02.5, or of one of `_NUMBERS`, such as 3.2 ms."""
-        text, name = match["number"].replace(",", "").lower(), match["unit"]
+        text = match["number"].replace(",", "").lower()
+        name = match["unit"]
         digits, _, exponent = text.partition("e")
-        precision = float(f"1e{int(exponent[:6] or 0) - len(digits.partition('.')[2])}")
+        decimals = len(digits.partition(".")[2])
+        power = int(exponent[:_MAX_EXPONENT_LENGTH] or 0)
+        precision = float(f"1e{power - decimals}")
         if ":" in text:
             return cls(sum(float(part) * 60**at for at, part in enumerate(reversed(text.split(":")))), precision, 1)
         if not name:
             return cls(float(text), precision, None)
-        short = next((short for long, short in _UNIT_NAMES.items() if name.startswith(long)), name[:3])
-        return cls(float(text), precision, _SECONDS_IN[short])
+        symbol = next((symbol for beginning, symbol in _UNIT_NAMES.items() if name.startswith(beginning)), name)
+        return cls(float(text), precision, _SECONDS_IN[symbol])
 
     def in_seconds(self, unit: float) -> tuple[float, float]:
         """Return the middle and the half-width, in seconds, of the times that may have been printed as this number.
@@ -111,23 +134,33 @@ class Clocks:
     def _aligned(self) -> list[tuple[str, Pair]]:
         """The readings that both runs made, with their sites, in the first run's order."""
         theirs = dict(_keyed_readings(self._theirs))
-        pairs = {(at, theirs[key]) for key, at in _keyed_readings(self._ours) if key in theirs}
-        return [(self._ours[a].site, (self._ours[a].seconds, self._theirs[b].seconds)) for a, b in sorted(pairs)]
+        indexes = {(index, theirs[key]) for key, index in _keyed_readings(self._ours) if key in theirs}
+        aligned = []
+        for our_index, their_index in sorted(indexes):
+            site, our_seconds = self._ours[our_index]
+            aligned.append((site, (our_seconds, self._theirs[their_index].seconds)))
+        return aligned
 
     @cached_property
     def _calendar(self) -> Calendar:
         def is_reading(seconds: Pair, slack: Pair) -> bool:
             return _has_pair_near(self._readings, seconds, (slack[0] + NOISE, slack[1] + NOISE))
 
-        moments = {(a // 1, b // 1) for _, (a, b) in self._aligned if a > FIRST_DATE and b > FIRST_DATE}
+        moments = {(ours // 1, theirs // 1) for _, (ours, theirs) in self._aligned if min(ours, theirs) > FIRST_DATE}
         return Calendar(moments.union(self._real), is_reading)
 
     def _without_numbers(self, pattern: re.Pattern[str], ours: str, theirs: str) -> tuple[str, str]:
         """Return the lines with a mark in place of each differing number that is a time."""
-        matches = [list(pattern.finditer(line)) for line in (ours, theirs)]
-        if len(matches[0]) != len(matches[1]):
+        our_matches = list(pattern.finditer(ours))
+        their_matches = list(pattern.finditer(theirs))
+        if len(our_matches) != len(their_matches):
             return ours, theirs
-        marks = [a[0] != b[0] and self._mark(_Number.of(a), _Number.of(b)) for a, b in zip(*matches, strict=True)]
+        marks: list[str | None] = []  # None leaves a number as it is
+        for our_match, their_match in zip(our_matches, their_matches, strict=True):
+            if our_match[0] == their_match[0]:
+                marks.append(None)
+            else:
+                marks.append(self._mark(_Number.of(our_match), _Number.of(their_match)))
 
         def marked(line: str) -> str:
             remaining = iter(marks)
@@ -135,27 +168,32 @@ class Clocks:
 
         return marked(ours), marked(theirs)
 
-    def _mark(self, a: _Number, b: _Number) -> str | None:
+    def _mark(self, ours: _Number, theirs: _Number) -> str | None:
         """Return the mark for two numbers that are the same time in some unit, or None if they are not."""
-        units = [(a.unit, b.unit)] if a.unit and b.unit else [(unit, unit) for unit in _UNNAMED_UNITS]
+        units = [(unit, unit) for unit in _UNNAMED_UNITS]
+        if ours.unit and theirs.unit:  # they may differ, as in "900 ms" and "1.2 s"
+            units = [(ours.unit, theirs.unit)]
         for our_unit, their_unit in units:
-            if 0 < abs(a.value) * our_unit < SHORTEST or 0 < abs(b.value) * their_unit < SHORTEST:
+            sizes = abs(ours.value) * our_unit, abs(theirs.value) * their_unit
+            if any(0 < size < MIN_DURATION_SECONDS for size in sizes):
                 continue
-            seconds, slack = zip(a.in_seconds(our_unit), b.in_seconds(their_unit), strict=True)
+            seconds, slack = zip(ours.in_seconds(our_unit), theirs.in_seconds(their_unit), strict=True)
             if self._is_time(seconds, slack) or self._is_time((-seconds[0], -seconds[1]), slack):
-                is_sure = a.unit or abs(b.value) >= b.precision * 10 ** (SURE_DIGITS - 1)
-                return _A_TIME if is_sure else _MAYBE_A_TIME
+                # Both numbers must fit the same readings, so a unit or many digits in one of them is evidence enough.
+                has_many_digits = abs(theirs.value) >= theirs.precision * 10 ** (SURE_DIGITS - 1)
+                return _A_TIME if ours.unit or has_many_digits else _MAYBE_A_TIME
         return None
 
     def _is_time(self, seconds: Pair, slack: Pair) -> bool:
         """Whether the pair is near a reading, a short duration, or the time from an anchor to a reading."""
         if _has_pair_near(self._readings, seconds, slack) or _has_pair_near(self._short_durations, seconds, slack):
             return True
-        return any(_has_pair_near(self._readings, (a + seconds[0], b + seconds[1]), slack) for a, b in self._anchors)
+        ends = ((our_start + seconds[0], their_start + seconds[1]) for our_start, their_start in self._anchors)
+        return any(_has_pair_near(self._readings, end, slack) for end in ends)
 
     @cached_property
     def _readings(self) -> list[Pair]:
-        return sorted((pair for _, pair in self._aligned), key=_second)
+        return sorted((pair for _, pair in self._aligned), key=_their_seconds)
 
     @cached_property
     def _short_durations(self) -> list[Pair]:
@@ -163,7 +201,8 @@ class Clocks:
         pairs = [pair for _, pair in self._aligned]
         reach = min(len(pairs), max(MAX_PAIRS // (len(pairs) or 1), MIN_REACH))
         steps = (zip(pairs, pairs[gap:], strict=False) for gap in range(1, reach + 1))
-        return sorted(((end[0] - start[0], end[1] - start[1]) for step in steps for start, end in step), key=_second)
+        durations = ((end[0] - start[0], end[1] - start[1]) for step in steps for start, end in step)
+        return sorted(durations, key=_their_seconds)
 
     @cached_property
     def _anchors(self) -> list[Pair]:
@@ -198,13 +237,13 @@ def _keyed_readings(readings: Sequence[Reading]) -> Iterator[tuple[tuple[object,
             yield (site, "ends", bursts[site]), at
 
 
-def _second(pair: Pair) -> float:
+def _their_seconds(pair: Pair) -> float:
     return pair[1]
 
 
 def _has_pair_near(pairs: list[Pair], wanted: Pair, slack: Pair) -> bool:
-    """Whether one of the pairs, which are in the order of their second values, is this near to the wanted one."""
-    for at in range(bisect_left(pairs, wanted[1] - slack[1], key=_second), len(pairs)):
+    """Whether some pair is within `slack` of `wanted` in both runs. The pairs must be sorted by `_their_seconds`."""
+    for at in range(bisect_left(pairs, wanted[1] - slack[1], key=_their_seconds), len(pairs)):
         if pairs[at][1] > wanted[1] + slack[1]:
             break
         if abs(pairs[at][0] - wanted[0]) <= slack[0]:

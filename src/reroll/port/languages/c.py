@@ -1,8 +1,17 @@
-"""C99, as one header."""
+"""C99, as one header. `table` explains the types, the templates and the forms.
+
+To use another function of C's library, add its row to `operations` and its name to `reserved`, so that no variable of a
+port hides it.
+"""
 
 from reroll.port.languages.table import BRACES, COMMON, Language, each, infix
 
-TYPES = {"I32": "int32_t", "U32": "uint32_t", "I53": "int64_t", "I64": "int64_t", "U64": "uint64_t"} | {
+TYPES = {
+    "I32": "int32_t",
+    "U32": "uint32_t",
+    "I53": "int64_t",
+    "I64": "int64_t",
+    "U64": "uint64_t",
     "B32": "uint32_t",
     "B64": "uint64_t",
     "F32": "float",
@@ -14,6 +23,7 @@ TYPES = {"I32": "int32_t", "U32": "uint32_t", "I53": "int64_t", "I64": "int64_t"
 def _literal(value: float, text: str, type_: str) -> str:
     if type_ in ("F32", "F64"):
         return {"nan": "NAN", "inf": "INFINITY", "-inf": "-INFINITY"}.get(text, f"{text}f" if type_ == "F32" else text)
+    # C reads -2147483648 as the negation of 2147483648, which does not fit the type. So the least ints go by name.
     if value in (-(2**31), -(2**63)):
         return f"INT{int(value).bit_length()}_MIN"
     suffix = {"uint32_t": "u", "uint64_t": "ull", "int64_t": "ll" if abs(value) >= 2**31 else ""}
@@ -36,6 +46,8 @@ C = Language(
         *infix("F64", mul="$mul({0}, {1})", min="fmin({0}, {1})", max="fmax({0}, {1})", abs="fabs({0})"),
         ("fmod", "F64", "fmod({0}, {1})"),
         *((name, "F64", f"{name}({{0}})") for name in "floor ceil sqrt exp log sin cos".split()),
+        # "trunc" needs no call, since the cast to a whole number that follows it rounds towards zero.
+        # "pattern" gives the 64 bits of a double as a whole number.
         *infix("F64", trunc="{0}", round="rint({0})", is_nan="isnan({0})", pattern="$bits_of({0})"),
         *infix("I53", min="$min({0}, {1})", max="$max({0}, {1})", abs="llabs({0})"),
         *infix("I53 I64", floor_mod="$floor_mod({0}, {1})", floor_div="$floor_div({0}, {1})"),
@@ -47,6 +59,7 @@ C = Language(
         "fail": """\
 // A bad argument ends here.
 #define $fail(message) (fprintf(stderr, "%s\\n", message), abort())""",
+        # 0x1p50 is 2**50, which must equal `program.MAX_WHOLE_REAL`.
         "in_range": """\
 static inline double $in_range(double x) {
     if (!(fabs(x) <= 0x1p50)) $fail("the number is too large");
@@ -86,6 +99,7 @@ static inline void $swap_items(void *items, size_t size, int32_t i, int32_t j) {
     }
 }""",
     },
+    # These are C's keywords, some of C++'s, which may include the header too, and the library's names that ports use.
     reserved=frozenset(
         """auto bool case char const default do double enum extern float goto inline int long register restrict short
         signed sizeof static struct switch typedef union unsigned void volatile new delete this template operator
@@ -121,6 +135,7 @@ static inline void $swap_items(void *items, size_t size, int32_t i, int32_t j) {
         "swap": "$swap_items(items, item_size, {0}, {1})",
         "item": "{index}",
         "item type": "int32_t",
+        # C cannot return an item of any type, so it returns the item's index. Both stand-ins for an item are -1.
         "zero": "-1",
         "none": "-1",
         "item remark": "It returns the index of the item, or -1 if there is none.",

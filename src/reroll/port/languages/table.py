@@ -40,7 +40,10 @@ def each(*rows: tuple[str, str, str]) -> dict[tuple[str, str], str]:
 
 
 def infix(types: str, **symbols: str) -> list[tuple[str, str, str]]:
-    """Return the rows for operations on these types. A name such as `and_` stands for "and"."""
+    """Return the rows for operations on these types. A name such as `and_` stands for "and".
+
+    Each value is an infix operator, such as "+", or else a whole template, such as "fabs({0})".
+    """
     return [(op.strip("_"), types, symbol) for op, symbol in symbols.items()]
 
 
