@@ -5,6 +5,18 @@ points that compiled code has noted for the branches that they take (see `covera
 all over the range. At each point it compares the sieve's verdict, and the evidence of each witness. A witness is a
 second build of the filter that also puts out digests of its branches, draws and results, and so shows a fault even
 where the verdict is right by chance.
+
+There are three kinds of time, all in processor seconds:
+
+- Credit is `CHECKING_SHARE` of the time that the search has run. A second of searching earns 30 ms of checking.
+- Free time is a fixed allowance in `Trust`, so that even a very short search checks each branch once.
+- The scout (see `scouting`) has its own credit and free time. It only finds picks, and compares nothing.
+
+Every comparison goes through `Checker._compare`, which chooses the points, and `Checker._difference`, which judges one.
+A kernel may always say UNDECIDED. Anything else must equal what CPython gives.
+
+To add a kind of evidence, keep one order in `_PARTS`, in the witnesses' outputs (`program.general_root` and
+`Program.evidence`), and in the list `plain` of `_difference`, which takes most of its items from `ir.witness.Observer`.
 """
 
 import ctypes
@@ -41,11 +53,12 @@ from reroll.sweep.tuning import tiers_of
 if TYPE_CHECKING:
     from reroll.sweep.sweep import Sweep
 
-CHECKING_SHARE, SCOUTING_SHARE = 0.03, 0.01  # shares of the search's time for comparing with CPython, and for the scout
+CHECKING_SHARE = 0.03  # the share of the search's time for comparing with CPython
+SCOUTING_SHARE = 0.01  # and for the scout
 MAX_CREDIT = 0.05  # seconds that can be saved up, so that no check holds the search up for longer
 FIRST_SECONDS = 0.01  # the credit with which the first search of a compilation begins
-# "Free" time needs no credit, so even a short search has it. These are for each edge's first point, and its later ones.
-FIRST_PICKS_SECONDS, LATER_PICKS_SECONDS = 0.5, 0.04
+FIRST_PICKS_SECONDS = 0.5  # free time, in all, for the first point that takes each edge
+LATER_PICKS_SECONDS = 0.04  # free time, in all, for the edges' later points
 FREE_SECONDS = 0.05  # free time for building witnesses
 WITNESS_SHARE = 0.06  # the share of the search's time that building a witness may take besides
 # About how long building a witness takes, as a share of the first compiling.
@@ -91,6 +104,11 @@ class Witness:
         return dict(zip(points, self._rows, strict=False))
 
     def sift(self, first: int, count: int, buffers: Buffers, stop: StopFlag, list_hits: bool) -> Sifted:
+        """Run the witness as a `Sifter`, on at most `_POINTS` lanes, and add a row for each lane to `_rows`.
+
+        The kernel writes output k of lane j at `k * BLOCK + j`. The result lists nothing, and only lets the space go
+        on.
+        """
         self._kernel.call(self._offsets, count, first % 2**64, self._out, buffers, self._scratch, stop)
         self._rows += [self._out[lane::BLOCK] for lane in range(count)]
         return Sifted(count, 0, [])
@@ -113,7 +131,10 @@ class Trust:
 
 
 def _clocks() -> tuple[float, float]:
-    """The search's time is the lesser of these. On a busy machine it gets less of the processor than the wall shows."""
+    """The wall's time and the process's. The search's time is whichever has grown less.
+
+    With several threads that is the wall's. On a busy machine it is the process's, which gets less than the wall shows.
+    """
     return time.perf_counter(), time.process_time()
 
 
@@ -125,15 +146,17 @@ class Checker:
     """
 
     def __init__(self, sweep: "Sweep", trust: Trust) -> None:
-        self._sweep, self.trust, self._controls = sweep, trust, Controls()
+        self._sweep = sweep
+        self.trust = trust
+        self._controls = Controls()
         self._credit = trust.first_seconds  # seconds that it may spend now
         trust.first_seconds = 0.0
-        self._last = _clocks()  # since when the search has been earning credit
+        self._earning_since = _clocks()  # since when the search has been earning credit
         self._in_use: dict[Sieve, bool] = {}  # the sieves that have searched, and whether each has been checked
         self._has_scouted_ahead = False
         self._lock = threading.Lock()
-        self._last_stage: Sieve | None = None
-        self.checked = 0
+        self._last_stage: Sieve | None = None  # kept by `_by_last_stage`, to save making it again
+        self.checked = 0  # how many points have been compared; it also chooses where the next spot check goes
 
     @property
     def witnesses(self) -> list[Witness]:
@@ -182,6 +205,7 @@ class Checker:
         return self._sweep.space.sift(sieve, first, count, controls, list_hits)
 
     def _coverage_of(self, sieve: Sieve) -> Coverage | None:
+        """The collector of the sieve's picks, which is put in `trust` on first use. None if the sieve has no marks."""
         last, coverages = sieve.kernels[-1], self.trust.coverages
         if not isinstance(last, MarkedKernel):
             return None
@@ -203,7 +227,7 @@ class Checker:
         """Check the points on the filter's common branches. Call it before any result of the search is used."""
         assert self._sweep.tuner
         sieve = self._sweep.tuner.sieve
-        self._coverage_of(sieve)
+        self._coverage_of(sieve)  # a new coverage begins with the picks of its kernel's survey
         if sieve.kernels[0].is_general:
             self._check_picks(processor_time())
         elif not self._has_scouted_ahead:
@@ -212,7 +236,7 @@ class Checker:
     def _forgo_credit(self) -> None:
         """Time that passes before the search has begun earns nothing."""
         if not self._in_use:
-            self._last = _clocks()
+            self._earning_since = _clocks()
 
     def scout_ahead(self) -> None:
         """Let the scout use its free time at once, unless it has done so for these very kernels."""
@@ -234,7 +258,8 @@ class Checker:
             self._check(points)
 
     def _check(self, points: range) -> None:
-        searched_seconds = min(now - then for now, then in zip(_clocks(), self._last, strict=True))
+        """Scout, check each new sieve once, check the picks, and spend what credit is left on spot checks."""
+        searched_seconds = min(now - then for now, then in zip(_clocks(), self._earning_since, strict=True))
         if not self._sees_every_point():
             self._scout(points, SCOUTING_SHARE * searched_seconds)
         for sieve, is_checked in list(self._in_use.items()):
@@ -252,7 +277,7 @@ class Checker:
                 self.check_from(points.start + scattered(self.checked, size_of(points) - 1), points.stop, deadline)
                 spots -= 1
         self._credit = deadline - processor_time()  # an overrun makes it negative, and is so paid back
-        self._last = _clocks()
+        self._earning_since = _clocks()
 
     def make_scout(self) -> None:
         """Compile the scout's kernel now, if the tuner's sieve will need one."""
@@ -273,7 +298,11 @@ class Checker:
             trust.scout.explore(points, earned, not self._has_scouted_ahead)
 
     def _check_picks(self, deadline: float) -> float:
-        """Check each edge's first point before any edge's next. Returns the deadline, put off by the free time used."""
+        """Check the waiting picks, each edge's first point before any edge's next, until the free time and `deadline`
+        end.
+
+        It returns the deadline, put off by the free time that was used, so that free time costs the caller no credit.
+        """
         trust = self.trust
         for coverage in list(trust.coverages.values()):  # the search's threads may be adding one
             for pick in coverage.take():
@@ -306,7 +335,12 @@ class Checker:
         self._compare(self._sweep.tuner.sieve, first, end, deadline)
 
     def _compare(self, sieve: Sieve, first: int, end: int, deadline: float) -> None:
-        """Make one spot check at `first`. It compares at least one point, even if the deadline has passed."""
+        """Make one spot check at the point `first`, going no further than `end`. It raises `Disagreement` for a fault.
+
+        Consecutive points are nearly all misses, on which even a wrong kernel would agree. So the sieve runs on past
+        them, and up to two rarer points are compared too: a hit that it reports, and a hit of its last stage that an
+        earlier stage has ruled out. At least one point is compared, even if the deadline has passed.
+        """
         sweep, tuner = self._sweep, self._sweep.tuner
         assert tuner
         count = min(end - first, max(_POINTS, min(BLOCK, int(tuner.rate * _SIFTING_SECONDS))))
@@ -316,13 +350,13 @@ class Checker:
         rows = {witness: witness.rows_at(sweep.space, points) for witness in self.witnesses}
         hits = [index for index, verdict in verdicts.items() if verdict == HIT and index not in points]
         # A hit that the stages lose, or that is only counted, would not be seen anywhere else.
-        unstaged = self._by_last_stage(sieve, first, part.done)
-        lost = [index for index, verdict in unstaged.items() if verdict == HIT and index not in verdicts]
-        for index in (*lost[:1], *hits[:1], *points):  # the most telling first, since the deadline may end this
-            if part.groups is not None:  # a tally tells one point's key only if that is all it has
+        last_stage_verdicts = self._by_last_stage(sieve, first, part.done)
+        lost = [index for index, verdict in last_stage_verdicts.items() if verdict == HIT and index not in verdicts]
+        for index in (*lost[:1], *hits[:1], *points):  # the likeliest faults first, since the deadline may end this
+            if part.groups is not None:  # a tally gives only totals, so one point's key takes a call of its own
                 alone = sweep.space.sift(sieve, index, 1, self._controls, True)
                 verdicts[index] = next(iter(alone.groups or ()), UNDECIDED)
-            may_raise = unstaged.get(index) == UNDECIDED
+            may_raise = last_stage_verdicts.get(index) == UNDECIDED
             if what := self._difference(index, [verdicts.get(index, MISS)], None, may_raise):
                 raise self.disagreement(max(tiers_of(sieve)), what, index)
             for witness in rows:

@@ -1,4 +1,17 @@
-"""Compiling a filter in the highest tier that takes it. Budgets count work, so a slow machine gets the same tier."""
+"""Compiling a filter in the highest tier that takes it. Budgets count work, so a slow machine gets the same tier.
+
+`Compilation.run` goes through `PASSES`. The usual courses are:
+
+- Lanes take the whole filter within `FIRST_BUDGET`, and decide nearly every seed. Only `vector` is made.
+- Lanes leave more than `FEW_UNDECIDED` of a sample undecided. `general` is made too, to take those seeds. If lanes
+  leave more than `MAX_UNDECIDED`, `vector` is dropped.
+- Lanes refuse the filter. `general` is made alone, and what lanes could take is kept as `prefix`, for early tests.
+- The general tier refuses it too. If lanes only ran out of budget, they try again with the full `BUDGET`. Otherwise
+  plain Python runs the filter.
+
+To add a pass, write a method and list it in `PASSES`. Any error that it raises refuses its tier, and the search goes
+on.
+"""
 
 import time
 from collections import Counter
@@ -28,9 +41,8 @@ from reroll.sweep.stage_costs import should_be_dense
 
 FIRST_BUDGET = 140_000  # steps of vectorising; a larger filter goes to the general tier first
 MAX_UNEVEN_NODES = 600  # in loops that lanes leave one by one, as in a simulated battle
-# If a tier leaves under the first share of the seeds undecided, no other tier is compiled. Over the second, it is
-# dropped.
-FEW_UNDECIDED, MAX_UNDECIDED = 0.001, 0.5
+FEW_UNDECIDED = 0.001  # if a tier leaves a smaller share of the seeds undecided, no other tier is compiled
+MAX_UNDECIDED = 0.5  # a tier that leaves a larger share is dropped
 _SAMPLE_PIECES, _SAMPLE_PIECE = 8, 128  # that share is measured on this many pieces, each of this many points
 _FEW_PIECES = 256  # a span with fewer pieces is sampled from its start, since scattered ones would often coincide
 _GOLDEN = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio; its multiples, modulo 2**64, spread evenly
@@ -154,6 +166,8 @@ class Compilation:
 
     def _vectorise(self) -> None:
         assert self.blocks
+        # An outline has no general tier, a rolls file is straight code that suits lanes, and oversized blocks would be
+        # slow to compile as scalar code. So these get the full budget at once.
         lanes_are_best = self.keep.outline or self.keep.written or self.blocks.is_oversized
         self._compile_vector(BUDGET if lanes_are_best else FIRST_BUDGET)
 

@@ -6,6 +6,13 @@ trees and all that they name, the user's classes by their written members, and a
 The digest must be the same in another process and folder, and should be so in another version of Python. Where that
 conflicts with seeing a change, the change wins: a refused checkpoint costs time, and an accepted one gives a wrong
 answer. Stored checkpoints hold these digests, so any change to the parts or their order makes them be refused.
+
+To support another kind of value, add a case to `_data_parts`, or to `_callable_parts` if it wraps a function. Return
+all that could change what the filter does, and nothing that differs between runs, such as an address. Parts need not be
+plain: each is opened in its turn. If some of the value cannot be read, set `_has_opaque_part`. `Subject` overrides
+several of these methods to make a stricter digest, so look there too.
+
+In this file, "theirs" (`is_theirs`) means the user's own code, as against Python's, Reroll's or a library's.
 """
 
 import ast
@@ -282,11 +289,15 @@ def _is_written_member(cls: type, name: str, member: object) -> bool:
         return False
     function = getattr(member, "__func__", member) if isinstance(member, staticmethod | classmethod) else member
     if isinstance(function, FunctionType):
+        # A library's function was put there by the program if it is a decorator's wrapper, or has been given a new
+        # name, as in `pick = random.choice`. Otherwise it is one like the `_replace` that `NamedTuple` adds.
         return is_theirs(function) or hasattr(function, "__wrapped__") or function.__name__ != name
     if issubclass(cls, Enum) and (_is_pythons_own(name) or name in cls.__members__):
         return False
     if name.startswith("__") and name.endswith("__"):
+        # None switches a behaviour off, as in `__hash__ = None`.
         return name in _CLASS_SETTINGS or callable(member) or (member is None and name != "__doc__")
+    # Python makes a descriptor for each slot, and for each field of a named tuple.
     return not (inspect.ismemberdescriptor(member) or type(member).__name__ == "_tuplegetter")
 
 

@@ -3,6 +3,19 @@
 A `Sweep` compiles a filter, or finds its kernels on the shelf. Some `hardware` then runs the tuner's sieve on parts of
 the range, and gives the results in order to `confirm`. That runs each listed hit and each undecided point in CPython,
 has the checker compare other points, and yields `Batch`es.
+
+A part is a kernel's result for some consecutive points (a `Sifted`). Its misses are never looked at again, except by
+the checker. The other points are of three kinds:
+
+- A listed hit is run in CPython. If it is no hit there, the kernel is wrong, and `Disagreement` is raised.
+- A counted hit is only a number, with no index. Kernels count once the caller's `is_listing()` is false.
+- An undecided point is run in CPython, which has the last word.
+
+Say that a part covers points 0 to 999, and has the hits 7 and 20. It becomes `Batch(8, [7])`, `Batch(21, [20])` and
+`Batch(1000, [])`. A caller may stop after any batch, and go on later from its `done`.
+
+A filter that changes shared state gives wrong answers from then on, so no hit is yielded until `check_shared_state` has
+passed after it. That digest is slow, so it is made once for each time slice, and not for each point.
 """
 
 import copy
@@ -38,8 +51,9 @@ from reroll.sweep.unseeded import Unseeded
 PROBED = 200  # points that `behaviour` digests; checkpoints depend on this number
 FEW_UNDECIDED = 0.01  # a larger share of undecided points may be worth a note to the user
 WORTH_A_NOTE = 1.0  # it is, if plain Python will spend this many seconds on them
-# Plain Python is tried on this many points, to see if it raises and to time it. Neither goes on for longer than this.
-_POINTS_FOR_ERRORS, _POINTS_FOR_RATE, _TRYING_SECONDS = 64, 300, 0.05
+_POINTS_FOR_ERRORS = 64  # plain Python is tried on this many points to see if the filter raises
+_POINTS_FOR_RATE = 300  # and on this many to time it
+_TRYING_SECONDS = 0.05  # neither trial goes on for longer
 _SLICE_IN_DIGESTS = 20  # a time slice lasts this many times as long as a digest of shared state, so digests take 5%
 
 
@@ -93,8 +107,12 @@ class Sweep:
         seconds: float = math.inf,  # about the most that the caller will wait for all of them
         tier: Tier = Tier.VECTOR,  # the highest that may be used
     ) -> None:
-        self.space, self.keep, self.watcher, self.seconds = space, keep, watcher, seconds
-        self.highest, self.checker = tier, Checker(self, Trust())
+        self.space = space
+        self.keep = keep
+        self.watcher = watcher
+        self.seconds = seconds
+        self.highest = tier
+        self.checker = Checker(self, Trust())
         self._compilation: Compilation | None = Compilation(space, keep, watcher, tier)
         self.tuner: Tuner | None = None
         self.is_repeated = False  # its first kernels came from the shelf
@@ -114,6 +132,7 @@ class Sweep:
 
     @property
     def tier(self) -> Tier:
+        """The highest tier in use now, which tuning may change."""
         return max(self.tuner.tiers) if self.tuner else min(self.highest, Tier.PYTHON)
 
     def leave_out(self, done: int) -> None:
@@ -143,7 +162,9 @@ class Sweep:
 
     def _compile(self) -> None:
         """Take the first kernels from the shelf, or compile them. If there are any, the sweep gets a tuner."""
-        started, shelf = time.perf_counter(), Shelf(self.space, self.keep, self.highest)
+        started = time.perf_counter()
+        shelf = Shelf(self.space, self.keep, self.highest)
+        # If this process has made the same sweep before, its shelf and its record of checks take the new ones' place.
         shelf, trust = memory.recall(shelf) or (shelf, Trust())
         self.checker = Checker(self, trust)
         if first := shelf.load("first"):
@@ -177,6 +198,7 @@ class Sweep:
         return KeptPlan(kernels, measured(self.space, self.keep.sieve(kernels), lambda: self.python_rate), seconds)
 
     def _note_unordered(self) -> None:
+        """Warn the user if the filter goes through a set of strings or the like, whose order no seed decides."""
         if place := self.compilation.unordered_at:
             self.watcher.note(
                 f"{place}: this goes through a set whose order changes from run to run. "
@@ -225,6 +247,7 @@ class Sweep:
         return f"about {rate:,.0f} a second on each core, or {duration(points / rate)} on one for all {points:,.0f}"
 
     def decide(self, index: int) -> bool:
+        """Whether the point is a hit, in plain Python. It raises as `value` does."""
         return bool(self.value(index, bool))
 
     def value(self, index: int, convert: Callable[[object], object] = lambda value: value) -> Any:
@@ -240,7 +263,7 @@ class Sweep:
             if index in self._endless:
                 raise self._endless[index]
             point = self.space.point(index)
-            result = point and convert(self.keep.run(*point))
+            result = None if point is None else convert(self.keep.run(*point))
             if self.space.is_classes and UnknownSeed.in_this_thread.latest:
                 raise UnknownSeed.in_this_thread.latest
             return result
@@ -311,7 +334,11 @@ class Sweep:
         return max(count, 1) / (processor_time() - started + SHORTEST_TIME)
 
     def confirm(self, first: int, parts: Iterable[Sifted], is_listing: Callable[[], bool]) -> Batches:
-        """Confirm in plain Python the listed hits of consecutive parts that begin at `first`, and check the kernels."""
+        """Yield the batches of consecutive parts that begin at the point `first`, and check the kernels on each.
+
+        It raises `Disagreement` if a kernel is wrong, and `KeepsState` if the filter has changed shared state.
+        `Restarts` answers both by starting again in a lower tier.
+        """
         try:
             for part in parts:
                 if self.tuner and part.done:
@@ -332,7 +359,8 @@ class Sweep:
         """
         verdicts = iter(part.verdicts(first).items())
         found = _Found(reached=first, counted=part.counted, undecided=part.settled or 0)
-        done, is_finished = first, False
+        done = first  # as the latest batch had it
+        is_finished = False
         while not is_finished:
             failure: BaseException | None = None
             try:
@@ -349,7 +377,9 @@ class Sweep:
             if failure:
                 raise failure
             if not is_finished:
-                if not found.counted:  # counted hits have no places, so with any, progress waits for the part's end
+                # Counted hits have no indexes, so nobody knows how many lie before `reached`. With any, `done` can pass
+                # them only at the part's end.
+                if not found.counted:
                     done = found.reached
                 yield Batch(done, [])
         yield Batch(first + part.done, [], found.counted, found.undecided)
@@ -364,13 +394,14 @@ class Sweep:
         digest_seconds = self.keep.shared.seconds if self.keep.shared else 0
         due = time.perf_counter() + max(PATIENCE, _SLICE_IN_DIGESTS * digest_seconds)
         for index, verdict in verdicts:
-            lists = is_listing()
+            must_list = is_listing()
             if verdict != HIT:
                 found.undecided += 1
                 self._state_check_due = min(self._state_check_due, due)
-            is_trusted = verdict == HIT and (is_settled or not lists)
+            # A hit that will only be counted is taken on trust, as those that the kernel counts itself are.
+            is_trusted = verdict == HIT and (is_settled or not must_list)
             if is_trusted or self.decide(index):
-                if lists:
+                if must_list:
                     found.hits.append(index)
                 else:
                     found.counted += 1

@@ -7,6 +7,14 @@ sieve with their next chunks.
 
 There are three ways to tune, which differ in what they can afford: `tune` before a search, `tune_beside_search` during
 one, and `tune_fully` where nothing is waiting.
+
+An idea is affordable if the seconds of search that it should save are more than a price times the seconds that it
+takes. Say that 20 s of search are left, and an idea with a saving of 0.25 takes 4 s. It should save 5 s, so it is
+affordable at a price of 0.35, and not at a price of 2. Each way to tune has its own rule of this kind, and gives it to
+`_best_idea`.
+
+Tuning decides only speed, since every plan gives the same hits. Each trial's end saves the best sieve on the shelf, and
+`recall` takes it from there in a later search.
 """
 
 import math
@@ -27,9 +35,10 @@ from reroll.progress import PATIENCE
 from reroll.sweep import stage_costs
 from reroll.sweep.clock import processor_time
 from reroll.sweep.derived import DerivedKernel, Deriver
+from reroll.sweep.ideas import Change, Idea, Study
 from reroll.sweep.plans import GENERAL, Plan, Stage
 from reroll.sweep.program import Tier
-from reroll.sweep.proposing import Change, Idea, Proposer, Study
+from reroll.sweep.proposing import Proposer
 from reroll.sweep.shelf import KeptPlan, Rates, Shelf
 from reroll.sweep.spaces.base import Controls, size_of
 from reroll.sweep.timing import TRIAL, measured
@@ -37,22 +46,27 @@ from reroll.sweep.timing import TRIAL, measured
 if TYPE_CHECKING:
     from reroll.sweep.sweep import Sweep
 
-WORTH_TUNING = 0.25  # seconds of sweep; nobody would notice a gain on less
-TUNING_SHARE = 0.5  # of the sweep's time, which tuning may take on easy terms
+WORTH_TUNING = 0.25  # a sweep of fewer seconds is not tuned, since nobody would notice the gain
+TUNING_SHARE = 0.5  # tuning's budget, as a share of the sweep's time
 START_WITHIN = 2.45  # seconds from the start of compiling; with the imports and a misjudged idea, that makes under 3
 MAX_TUNING_SECONDS = 10.0  # by then the ideas that are left gain next to nothing
 TIMING_SECONDS = 0.015  # about what timing a plan and choosing the next idea take
-# A price is the seconds of search that an idea must be expected to save, for each second that it takes. Within the
-# share above it is low, since a tuned plan is kept for the next search too. After that the search need not wait for
-# an idea that it can follow as it runs.
-EARLY_WAITING_PRICE, LATE_WAITING_PRICE = 0.35, 2.0
+
+# The prices: the seconds of search that an idea must be expected to save, for each second that it takes.
+EARLY_WAITING_PRICE = 0.35  # before the search, within the budget; it is low, as the plan serves later searches too
+LATE_WAITING_PRICE = (
+    2.0  # before the search, past the budget; it is high, as the idea can be followed beside the search
+)
 SPARE_CORE_PRICE = 0.3  # during the search, if a core is idle
-LEAST_GAIN = 1.02  # times; a plan that gains less may only have been lucky
-LEAST_GAIN_OF_A_STAGE = 1.01  # times; a stage that gains less is dropped, so that later ideas have less to work round
-WORTH_WAITING = 0.05  # of the time; a search loses next to nothing by beginning without an idea that promises less
-LEAST_SAVING = 0.003  # of the time; no trial could show an idea that promises less
+
+LEAST_GAIN = 1.02  # a new plan must be this many times as fast, since a smaller gain may be luck
+# A stage must make its plan this many times as fast. Otherwise it is dropped, so later ideas have less to work round.
+LEAST_GAIN_OF_A_STAGE = 1.01
+WORTH_WAITING = 0.05  # a search loses next to nothing by beginning without an idea whose saving is smaller
+LEAST_SAVING = 0.003  # no trial could show a smaller saving
 # Early tests are sampled on this many points, and on as many more as the whole filter does in this time.
-_LEAST_SAMPLE, _SAMPLE_SECONDS = 256, TRIAL / 16
+_LEAST_SAMPLE = 256
+_SAMPLE_SECONDS = TRIAL / 16
 
 # Points a second. It prices a stray undecided point in a trial, whose thread cannot run the filter to find out.
 _USUAL_PYTHON_RATE = 20_000.0
@@ -62,34 +76,50 @@ Affordable = Callable[[float, float], bool]  # takes an idea's expected saving a
 
 class _KernelKey(NamedTuple):
     stage: Stage
-    is_dense: bool
+    is_dense: bool  # the kernel relies on consecutive points, so the same stage may have two kernels
 
 
 class Tuner:
-    """`plan` is the best that has been tried here. `sieve` is that, or a better one from an earlier search.
+    """Holds one sweep's best sieve, and looks for better ones.
 
-    While a trial runs, its thread may replace these and the rates at any moment. Read `sieve` once, and keep it.
+    `sieve` is what the search runs. `plan` is the best plan that this tuner has timed, on which further ideas build.
+    They match unless `recall` has brought a faster sieve from the shelf, which keeps machine code and not plans. Tuning
+    then starts again from the first plan, and `sieve` changes only when it has been overtaken.
+
+    At most one trial runs at a time, and its thread may replace `plan`, `sieve` and their rates at any moment. So read
+    `sieve` once, and keep it. Only one thread may call the methods that tune.
     """
 
     def __init__(self, sweep: "Sweep", shelf: Shelf, first: KeptPlan, started: float) -> None:
-        """Compiling began at `started`, by `perf_counter`. The sweep's compilation is not touched before any tuning."""
-        self._sweep, self._first, self._started = sweep, first, started
-        self.space, self.shelf, self.controls = sweep.space, shelf, Controls()
+        """`first` is the whole filter with no early tests. Compiling it began at `started`, by `perf_counter`.
+
+        Nothing here may use `sweep.compilation`, which would compile a filter whose kernels came from the shelf. That
+        is why `plan`, `trials` and the like are cached properties.
+        """
+        self._sweep = sweep
+        self._first = first
+        self._started = started
+        self.space = sweep.space
+        self.shelf = shelf
+        self.controls = Controls()
         self.sieve = sweep.keep.sieve(first.kernels)
-        self.rate, self.kernel_rate = first.rates  # of `sieve`, as in `Rates`
-        self._plan_rate = first.rates.overall  # of `plan`
-        self._points = size_of(sweep.span)  # that are still to be searched
-        self.spent = 0.0  # processor seconds of tuning
-        self._spent_before = 0.0  # by the earlier search whose plan was recalled
-        self.is_finished = False  # it will follow no more ideas
-        self._is_out_of_ideas = False
-        self._search_began: float | None = None  # by `perf_counter`
-        self._trial: Future[float] | None = None  # that is running or has just ended; it gives its seconds
-        self._shares: dict[Plan, list[float]] = {}
+        # Points a second on one thread. The first two are the `Rates` of `sieve`.
+        self.rate = first.rates.overall
+        self.kernel_rate = first.rates.kernels
+        self._plan_rate = first.rates.overall  # the overall rate of `plan`
         self._python_rate = _USUAL_PYTHON_RATE
+        self._points_left = size_of(sweep.span)
+        self.spent = 0.0  # processor seconds of tuning
+        self._spent_before = 0.0  # the same for the earlier search whose sieve was recalled
+        self.is_finished = False  # it will follow no more ideas in this search
+        self._is_out_of_ideas = False  # even a longer search would find none to follow
+        self._search_began: float | None = None  # by `perf_counter`
+        self._trial: Future[float] | None = None  # a trial that is running or has just ended; it gives its seconds
+        self._shares: dict[Plan, list[float]] = {}  # the results of `_time_shares`
 
     @cached_property
     def _first_plan(self) -> Plan:
+        """The stages that stand for the kernels of `first`, in the same order. See `Sweep._compile_afresh`."""
         vector, has_general = self._sweep.compilation.vector, self._first.kernels[-1].is_general
         whole = [Stage(vector.verdict, Shape(native_lanes(), 1))] if vector else []
         return (*whole, GENERAL) if has_general else (*whole,)
@@ -100,11 +130,14 @@ class Tuner:
 
     @cached_property
     def trials(self) -> dict[Plan, float]:
-        """The rate of each plan that has been proposed. It is 0 if the plan has not been timed."""
+        """The overall rate of each plan whose trial has begun. It is 0 until the plan has been timed, or if it cannot
+        be compiled.
+        """
         return {self._first_plan: self._first.rates.overall}
 
     @cached_property
     def _kernels(self) -> dict[_KernelKey, MachineCode]:
+        """Every kernel that has been compiled, so that plans can share them."""
         return dict(zip(self._keys_of(self._first_plan), self._first.kernels, strict=True))
 
     @cached_property
@@ -128,15 +161,18 @@ class Tuner:
     def sweep_time(self, threads: int) -> float:
         """The seconds that the rest of the search would take with the present sieve."""
         searched = 0 if self._search_began is None else time.perf_counter() - self._search_began
-        return min(self._points / self.rate / threads, self._sweep.seconds - searched)
+        return min(self._points_left / self.rate / threads, self._sweep.seconds - searched)
 
     def _budget(self, threads: int) -> float:
+        """The seconds that tuning may take in all, before `tune` raises its price and `tune_fully` stops."""
         return min(TUNING_SHARE * self.sweep_time(threads), MAX_TUNING_SECONDS)
 
     def _may_go_on(self, threads: int) -> bool:
-        """Whether ideas are worth asking for. If the kernels came from the shelf, that means compiling the filter."""
-        least = WORTH_TUNING if self._sweep.has_compilation else max(WORTH_TUNING, 2 * self._first.seconds)
-        return not self.is_finished and self.spent < MAX_TUNING_SECONDS and self.sweep_time(threads) >= least
+        """Whether ideas are worth asking for."""
+        shortest_sweep = WORTH_TUNING
+        if not self._sweep.has_compilation:  # the kernels came from the shelf, so asking means compiling the filter
+            shortest_sweep = max(WORTH_TUNING, 2 * self._first.seconds)
+        return not self.is_finished and self.spent < MAX_TUNING_SECONDS and self.sweep_time(threads) >= shortest_sweep
 
     def recall(self, threads: int) -> bool:
         """Take the plan of an earlier search, and return whether there is one.
@@ -145,8 +181,10 @@ class Tuner:
         """
         if self.is_finished or self.sweep_time(threads) < WORTH_TUNING or not (kept := self.shelf.load("tuned")):
             return False
-        self.sieve, self._spent_before = self._sweep.keep.sieve(kept.kernels), kept.seconds
+        self.sieve = self._sweep.keep.sieve(kept.kernels)
+        self._spent_before = kept.seconds
         self.rate, self.kernel_rate = kept.rates
+        # Tuning would have to repeat the earlier trials, so it goes on only with over twice the time that they had.
         self.is_finished = kept.is_final or 2 * kept.seconds >= self._budget(threads)
         return True
 
@@ -169,15 +207,19 @@ class Tuner:
                 break
 
     def tune_beside_search(self, threads: int, points_left: int, reserved: float = 0) -> bool:
-        """Follow the next idea, unless a trial is still running. Returns whether it could follow another at once.
+        """Follow the next idea, unless a trial is still running. Call it again and again, until `is_finished`.
 
-        Call it again and again, until `is_finished`. If the caller has `reserved` seconds of other work to do before
-        the search ends, no idea may push that past the end. That work may bring new ideas, so tuning is not finished.
+        It returns True if it has made a study, after which the next idea can be followed at once.
+
+        `reserved` is the seconds of other work that the caller must do before the search ends, such as compiling a
+        scout. No idea may push that work past the end. The work may also bring new ideas, so a call with `reserved`
+        does not finish tuning for want of an affordable one.
         """
-        self._points = points_left
+        self._points_left = points_left
         self._search_began = self._search_began or time.perf_counter()
-        if not self._wait_for_trial(-math.inf):
+        if not self._wait_for_trial(deadline=-math.inf):  # this only looks, and does not wait
             return False
+        # With no idle core, a second of tuning takes one core of `threads`, and so delays the search by 1 / threads.
         price = SPARE_CORE_PRICE if threads < usable_cores() else max(SPARE_CORE_PRICE, 1 / threads)
 
         def repays(saving: float, seconds: float) -> bool:
@@ -203,7 +245,10 @@ class Tuner:
     # Choosing an idea
 
     def _best_idea(self, is_affordable: Affordable) -> Idea | None:
-        """The new idea that is expected to save the most for its time."""
+        """The new, affordable idea that is expected to save the most for its time, if there is one.
+
+        If there is no new idea at any price, tuning is finished, and the shelf is told that its plan is final.
+        """
         self._sweep.compilation.tick()
         started = processor_time()
         if self._first.rates.overall < self._first.rates.kernels:  # plain Python has points to decide
@@ -213,34 +258,49 @@ class Tuner:
         timed = [(idea, self._seconds_for(idea)) for idea in ideas if idea.saving >= LEAST_SAVING]
         self.spent += processor_time() - started
         if not timed:
-            self.is_finished = self._is_out_of_ideas = True
+            self.is_finished = True
+            self._is_out_of_ideas = True
             self._save()
-        # The saving counts twice, since a great idea replaces the stages that the small ones would have polished.
-        yields = {idea: idea.saving**2 / seconds for idea, seconds in timed if is_affordable(idea.saving, seconds)}
-        return max(yields, key=yields.__getitem__, default=None)
+        # The saving is squared, since a great idea replaces the stages that the small ones would have polished. So a
+        # saving of 0.8 in 0.5 s goes before one of 0.3 in 0.1 s.
+        merits = {idea: idea.saving**2 / seconds for idea, seconds in timed if is_affordable(idea.saving, seconds)}
+        return max(merits, key=merits.__getitem__, default=None)
 
     def _is_new(self, idea: Idea) -> bool:
-        """A stage that has lost in one plan is not put into another. A plan may still be cut down or reordered."""
+        """Whether the idea has not been followed yet, in this form or in one much like it.
+
+        A stage that has lost in one plan would most likely lose in another. So if (A, whole) has lost and (B, whole)
+        has won, then (A, B, whole) is not new, and (A, C, whole) is.
+        """
         if isinstance(idea, Study):
             return True
         if idea.plan in self.trials:
             return False
         added = set(idea.plan).difference(self.plan)
-        return not added or any(all(stage not in tried for tried in self.trials) for stage in added)
+        if not added:  # it only drops or reorders stages
+            return True
+        tried = {stage for plan in self.trials for stage in plan}
+        return not added <= tried
 
     def _seconds_for(self, idea: Idea) -> float:
+        """About how long following the idea will take. A kernel that an earlier plan had costs nothing."""
         if isinstance(idea, Study):
             return TIMING_SECONDS + idea.seconds
         missing = (key.stage for key in self._keys_of(idea.plan) if key not in self._kernels)
         return TIMING_SECONDS + sum(stage.compile_seconds for stage in missing)
 
     def _time_shares(self) -> list[float]:
-        """The share of the plan's time that each stage takes, from timings of the plan's beginnings."""
+        """The share of the plan's time that each stage takes.
+
+        A later stage cannot be timed alone, since its work depends on what the earlier ones pass. So the first stage
+        is timed, then the first two, and so on. Times of 2, 3 and 10 give the shares 0.2, 0.1 and 0.7.
+        """
         plan = self.plan
         if len(plan) == 1:
             return [1.0]
         if plan not in self._shares:
             times = [1 / self._measure(self.sieve_for(plan[:end])).kernels for end in range(1, len(plan) + 1)]
+            # Noise can make a longer plan seem quicker than its beginning.
             self._shares[plan] = [max(end - start, 0) / max(times) for start, end in pairwise([0, *times])]
         return self._shares[plan]
 
@@ -259,7 +319,10 @@ class Tuner:
             self.spent += processor_time() - started
 
     def _wait_for_trial(self, deadline: float) -> bool:
-        """Wait until no trial is running, or `perf_counter` reaches the deadline. Returns whether none is running."""
+        """Wait until no trial is running, or `perf_counter` reaches the deadline. Return whether none is running.
+
+        A trial that has ended is added to `spent` here, its error is raised if it had one, and the best sieve is saved.
+        """
         if (trial := self._trial) is None:
             return True
         while not trial.done():
@@ -293,9 +356,11 @@ class Tuner:
             slowing = self.kernel_rate / self._measure(self.sieve).kernels
             rates = Rates(rates.overall * slowing, rates.kernels * slowing)
         self.trials[plan] = rates.overall
+        # A plan with fewer stages wins even if it is very slightly slower.
         least_gain = LEAST_GAIN if len(plan) >= len(self.plan) else 1 / LEAST_GAIN_OF_A_STAGE
         if rates.overall > least_gain * self._plan_rate:
-            self.plan, self._plan_rate = plan, rates.overall
+            self.plan = plan
+            self._plan_rate = rates.overall
         if rates.overall > least_gain * self.rate:
             self.sieve = sieve
             self.rate, self.kernel_rate = rates
@@ -314,7 +379,7 @@ class Tuner:
         return self._sweep.keep.sieve([self._kernels[key] for key in keys])
 
     def _keys_of(self, plan: Plan) -> list[_KernelKey]:
-        """Only a first stage sees consecutive points, and so only it can be dense."""
+        """The key of each stage's kernel. Only a first stage sees consecutive points, and so only it can be dense."""
         first, *later = plan
         is_dense = first.output is not None and stage_costs.should_be_dense(first.output, self.space)
         return [_KernelKey(first, is_dense), *(_KernelKey(stage, False) for stage in later)]
@@ -324,6 +389,7 @@ class Tuner:
             general = DerivedKernel(stage.derived.blocks) if stage.derived else self._sweep.compilation.general
             assert general
             return general
+        # Split products serve only vector lanes, so any scalar lanes beside them run the original graph.
         split = self._proposer.split(stage.output) if stage.splits_products else None
         return Kernel([split or stage.output], self._sweep.keep.bits, stage.shape, is_dense, for_scalars=[stage.output])
 

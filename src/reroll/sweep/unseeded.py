@@ -7,6 +7,14 @@ is harmless. Watching is slow, so it is done only for a filter that mentions a s
   filter can only get at those through the modules `random` and `time`, it starts when one of the two is touched.
 - `hash` is replaced while the filter runs, since the hash of a string differs from run to run.
 - The state of NumPy's shared generator is compared before and after.
+
+`Watch` is made once for a filter, and chooses among those ways from the names that the filter mentions. `_WatchedSeed`
+is made for each run, and holds the profiler. For example, `random.random()` is refused, while `random.seed(seed)`
+followed by the same call is not, since the profiler has seen that generator get a seed.
+
+To watch for another built-in, make `Watch.__init__` turn the profiler on for a filter that mentions it (usually through
+`reads_world`), and recognise its call in `_WatchedSeed._on_built_in`. Mentioning too much only costs time, since
+nothing is refused until it runs. A new function of `time` needs only an entry in `_CLOCK_ARGUMENTS`.
 """
 
 import builtins
@@ -119,7 +127,7 @@ class Watch:
         is_profiled = self._is_always_profiled or (is_early and self._has_package)
         if not (is_profiled or self._swaps or self._numpy):
             return test(*arguments)
-        before = self._numpy and _position(self._numpy)
+        before = self._numpy and _numpy_state(self._numpy)
         run = _current.run = _WatchedSeed(self, is_early)
         try:
             for swap in self._swaps:
@@ -133,7 +141,7 @@ class Watch:
             run.stop_profiler()
             for swap in run.swaps:
                 swap.end()
-            if self._numpy and _position(self._numpy) != before:
+            if self._numpy and _numpy_state(self._numpy) != before:
                 raise Unpredictable("NumPy's own random numbers")
             if run.found:
                 raise run.found
@@ -156,7 +164,11 @@ def _is_installed_package(name: str) -> bool:
 
 
 def _numpys_unless_seeded(references: References, shared: list[object]) -> ModuleType | None:
-    """NumPy's shared generator, if the filter may draw from it and never seeds it. A profiler cannot see its calls."""
+    """NumPy's shared generator, if the filter may draw from it and never seeds it. A profiler cannot see its calls.
+
+    `shared` are the methods of unseeded generators that the filter holds, as after `from numpy.random import seed`. Any
+    mention of seeding turns this check off, since the state then changes in a way that the seed may well decide.
+    """
     if not references.uses("numpy.random"):
         return None
     import numpy
@@ -172,7 +184,7 @@ def _numpys_unless_seeded(references: References, shared: list[object]) -> Modul
     return numpy.random
 
 
-def _position(generator: ModuleType) -> tuple[object, ...]:
+def _numpy_state(generator: ModuleType) -> tuple[object, ...]:
     """Enough of NumPy's shared state to show any draw: the first word, the index and the spare normal value."""
     _, words, *rest = generator.get_state()
     return words[0], *rest
@@ -216,6 +228,12 @@ class _WatchedSeed:
             self._on_seeding(frame.f_locals["self"], frame.f_locals.get("a", True) is not None)
 
     def _on_seeding(self, generator: object, has_seed: bool) -> None:
+        """Note that a `random.Random` has been seeded, and stop the slow watching if nothing is left to catch.
+
+        Once all known generators have seeds, nothing is. If only the module's own generator lacks one, the profiler can
+        stop too, since `_WatchedModule` starts it again if the filter touches `random`. That does not hold for a filter
+        with `from random import randint`, which is what `holds_shared` says.
+        """
         self._unseeded = [each for each in self._unseeded if each is not generator]
         if not has_seed:
             self._unseeded.append(generator)
@@ -227,6 +245,10 @@ class _WatchedSeed:
                 self.stop_profiler()
 
     def _on_built_in(self, frame: FrameType, name: str, owner: object) -> None:
+        """Note an error if this call of a built-in, made from `frame`, is one that no seed decides.
+
+        `owner` is the built-in's object or module. Every method of `random.Random` ends in `random` or `getrandbits`.
+        """
         if name in ("random", "getrandbits"):
             if any(owner is each for each in self._unseeded) and _is_for_the_filter(frame):
                 self.note(Unpredictable(), frame)
@@ -239,8 +261,11 @@ class _WatchedSeed:
 
 
 def _reads_clock(frame: FrameType, name: str, owner: object) -> bool:
+    """Whether the call that `frame` is making reads the clock. `time.gmtime()` does, and `time.gmtime(0)` not."""
     if owner is time and name in _CLOCK_ARGUMENTS:
-        return frame.f_code.co_code[frame.f_lasti + 1] <= _CLOCK_ARGUMENTS[name]  # the call's number of arguments
+        # A profiler is not given a built-in's arguments. Their number is the operand of the frame's call instruction.
+        argument_count = frame.f_code.co_code[frame.f_lasti + 1]
+        return argument_count <= _CLOCK_ARGUMENTS[name]
     return name in _TODAY and isinstance(owner, type) and issubclass(owner, datetime.date)
 
 
@@ -262,7 +287,12 @@ _current = threading.local()  # its attribute `run` is this thread's `_WatchedSe
 
 
 def _checked_hash(value: object) -> int:
-    """Stands for `hash` while a filter runs. A `__hash__` method that only serves a dict or a set may hash anything."""
+    """Stands for `hash` while a filter runs, and notes an error if the filter itself asks for a salted hash.
+
+    Take a class whose `__hash__` returns `hash(self.name)`. Using its objects as a dict's keys is harmless, since only
+    the dict sees the number. But the user's own `hash(item) % 6` is refused: it sets `is_hashing`, under which the
+    inner call counts too.
+    """
     run, caller = getattr(_current, "run", None), sys._getframe(1)
     is_serving = caller.f_code.co_name == "__hash__"
     if run is None:

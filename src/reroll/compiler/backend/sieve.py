@@ -36,6 +36,15 @@ class Sifted(NamedTuple):
     settled: int | None = None  # None until Python has checked the records; then how many undecided lanes it decided
     groups: Groups | None = None  # from a tally, with each lane as its distance from the first
 
+    @classmethod
+    def all_undecided(cls, count: int) -> "Sifted":
+        """The result that leaves each of `count` lanes undecided."""
+        return cls(count, 0, list(range(1, 2 * count, 2)))
+
+    def records_from(self, distance: int) -> list[int]:
+        """`listed`, as it would be in a result that began `distance` lanes earlier."""
+        return [record + 2 * distance for record in self.listed]
+
     @property
     def undecided(self) -> int:
         return sum(record & 1 for record in self.listed)

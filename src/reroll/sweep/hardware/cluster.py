@@ -2,6 +2,12 @@
 
 A `Job` is sent once, and describes the sweep. Each task then sweeps one chunk of its range, and gives an `Answer`.
 Answers are taken in the order of their chunks, so the result is the same as on one machine.
+
+A task may answer for only the beginning of its chunk, if it has too many hits. The rest then goes out as a new task, at
+the head of the queue. A user's error travels inside the answer, so that it is raised only after all earlier hits.
+
+To give the workers a new setting, add it to `Job`, fill it in `Cluster.run`, and use it in `_compiled`. Workers must
+have the same version of Reroll, so `Job` and `Answer` may change freely.
 """
 
 import asyncio
@@ -144,17 +150,18 @@ class Cluster(Threads):
         chunk_size = max(int(rate * TASK_SECONDS / FIRST_CHUNK_DIVISOR), 1)
 
         def submitted(part: range) -> Chunk:
-            task = self._client.submit(_work, name, shared, part, is_listing(), pure=False, priority=-next(turns))
+            task = self._client.submit(_work, name, sent_job, part, is_listing(), pure=False, priority=-next(turns))
             # Not task.result(timeout), which abandons a transfer under way, so that none ever ends on a slow link.
             return Chunk(part, task, asyncio.run_coroutine_threadsafe(_fetched(task), self._client.loop.asyncio_loop))
 
         try:
             with warnings.catch_warnings(action="ignore"):  # about its size
-                shared = self._client.submit(_same, job, key=name)  # a task, so that it outlives any one worker
+                sent_job = self._client.submit(_same, job, key=name)  # a task, so that it outlives any one worker
             while pending or following < span.stop:
                 threads = crew.threads()
                 running = sum(not each.answer.done() for each in pending)
-                for _ in range(min(RUNNING_TASKS * threads - running, PENDING_TASKS * threads - len(pending))):
+                room = min(RUNNING_TASKS * threads - running, PENDING_TASKS * threads - len(pending))
+                for _ in range(room):
                     if left := span.stop - following:
                         count = min(left, tapered(chunk_size, left, threads))
                         pending.append(submitted(range(following, following + count)))
@@ -210,6 +217,7 @@ _sweeps: dict[str, tuple[Sweep, inputs.Inputs]] = {}  # by the job's name
 
 
 def _same(job: Job) -> Job:
+    """The identity. As a task, it puts the job on the cluster once, and Dask can run it again if its worker dies."""
     return job
 
 

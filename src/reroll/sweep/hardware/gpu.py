@@ -2,6 +2,11 @@
 
 The processor's kernels are compiled too. They are compared with the GPU's before each run, and they decide the points
 that the GPU leaves undecided, before plain Python gets any.
+
+`Gpu.run` takes four steps. `_load` finds a tier whose plainest kernel the GPU takes. `_fastest` times that against the
+other kernels of `gpu_kernels`. `_compare` checks the winner against the processor. Then one thread launches it on chunk
+after chunk, and `_settled` passes on the undecided points. A GPU's kernel takes lane numbers, so each call adds
+`numbers.base` to the point's index.
 """
 
 import time
@@ -101,6 +106,7 @@ class Gpu(Threads):
         return refusals[0]
 
     def _fastest(self, sweep: Sweep, loaded: _Loaded) -> tuple[float, DeviceSieve]:
+        """The best rate and its sieve. Kernels other than the first are compiled only for a long sweep."""
         numbers = loaded.kernels.numbers
         first_rate = _rate(loaded.sieve, numbers)
         trials = [(first_rate, loaded.sieve)]
@@ -138,7 +144,7 @@ def _settled(sweep: Sweep, first: int, part: Sifted, controls: Controls) -> Sift
             return Sifted(distance, 0, listed)
         else:
             alone = sweep.space.sift(sweep.tuner.sieve, first + distance, 1, controls, True)
-            listed += [2 * distance + each for each in alone.listed]
+            listed += alone.records_from(distance)
     return part._replace(listed=listed)
 
 
@@ -156,6 +162,7 @@ def _compare(sweep: Sweep, sieve: DeviceSieve, numbers: Numbers, points: range) 
     )
     on_gpu = _verdicts(lambda first, count, _: sieve.sift(numbers.base + first, count, True), points)
     for index in sorted(on_processor.keys() | on_gpu.keys()):
+        # A miss on the GPU is never looked at again. So if the processor is undecided there, plain Python must agree.
         verdicts = on_processor.get(index, MISS), on_gpu.get(index, MISS)
         is_wrongly_ruled_out = verdicts == (UNDECIDED, MISS) and sweep.sample([index], 1) != [False]
         if is_wrongly_ruled_out or set(verdicts) == {HIT, MISS}:

@@ -1,4 +1,17 @@
-"""Running a sweep on this machine's cores, with the results in order."""
+"""Running a sweep on this machine's cores, with the results in order.
+
+Three kinds of thread take part:
+
+- The search's threads run kernels on chunks of the range (see `in_order`). Kernels do not hold the interpreter's lock.
+- The reader is the thread that iterates over the batches. It confirms each part in plain Python, and between parts it
+  does the chores: tuning, and setting up the checks.
+- A trial's thread compiles and times one plan (see `tuning`).
+
+If plain Python has most of the work, the reader would be the bottleneck. So once the chores are done, `_tuning_on` ends
+its pass, and `batches` searches the rest with worker processes, to which each thread sends its undecided points.
+
+To add a kind of hardware, subclass `Threads`, override `run`, `speed` and `close`, and choose it in `choice`.
+"""
 
 import math
 import sys
@@ -58,7 +71,7 @@ class Threads:
             return Run(sweep.python_rate * cores, self.batches(sweep, sweep.span, is_listing))
         if not (tuner.recall(self.count) or sweep.is_repeated):  # any more tuning can wait until it has begun
             tuner.tune(self.count)
-        sweep.checker.build_witnesses(0)
+        sweep.checker.build_witnesses(seconds=0)  # only those that the free time allows; the chores build the rest
         if sweep.seconds < math.inf:  # a caller that stops by the clock would drop the results that wait meanwhile
             sweep.checker.check_ahead()
         return Run(tuner.rate * self.count, self._tuning_on(sweep, is_listing))
@@ -69,6 +82,7 @@ class Threads:
         sifting = self._sifting(sweep, rest, is_listing, None)
 
         def meanwhile() -> bool:
+            """Do a chore, and return whether this pass should go on, which it does unless workers will take over."""
             is_done = chores.do_next(sifting)
             return not (is_done and self._wants_workers(sweep, size_of(rest)))
 
@@ -136,6 +150,7 @@ class Threads:
 
 
 def _is_mostly_kernels(tuner: Tuner) -> bool:
+    """Whether the kernels take most of the time. The ratio of the two rates is their share of it."""
     return tuner.rate > MOSTLY_KERNELS * tuner.kernel_rate
 
 

@@ -26,7 +26,11 @@ from reroll.engines import Engine
 from reroll.errors import RerollError
 
 # The slots of the buffers that kernels read. A space may put what it likes in the last three, if its kernel agrees.
-PARAMETERS, NUMBERS, TAPE, STATES = range(4)
+BUFFER_SLOTS = 4
+PARAMETERS, NUMBERS, TAPE, STATES = range(BUFFER_SLOTS)
+# The words of the buffer `PARAMETERS`. Only helper kernels read them: the tape's recorder takes all four, and the
+# sampling of early tests in `stage_costs` takes one.
+PARAMETER_WORDS = 4
 
 Buffers = ctypes.Array[ctypes.c_void_p]  # the address of each slot's buffer
 StopFlag = ctypes.Array[ctypes.c_char]  # one byte; kernels return early once it is not zero
@@ -46,13 +50,13 @@ class Controls:
 
     def __init__(self) -> None:
         self.stop = ctypes.create_string_buffer(1)
-        self.parameters = (ctypes.c_int64 * 4)()
+        self.parameters = (ctypes.c_int64 * PARAMETER_WORDS)()
 
     def buffers(self, *others: ctypes.Array[Any] | int | None) -> Buffers:
         """The addresses to give a kernel. `others` are arrays or addresses for the slots after `PARAMETERS`."""
         given = (self.parameters, *others)
         addresses = [each if isinstance(each, int | None) else ctypes.addressof(each) for each in given]
-        return (ctypes.c_void_p * 4)(*addresses)
+        return (ctypes.c_void_p * BUFFER_SLOTS)(*addresses)
 
 
 def joined(pieces: Iterable[Piece]) -> Sifted:
@@ -63,7 +67,7 @@ def joined(pieces: Iterable[Piece]) -> Sifted:
     done = counted = 0
     listed = []
     for size, part in pieces:
-        listed += [record + 2 * done for record in part.listed]  # a record holds twice its point's distance
+        listed += part.records_from(done)
         done += part.done
         counted += part.counted
         if part.done < size or len(listed) > BLOCK:
@@ -73,12 +77,15 @@ def joined(pieces: Iterable[Piece]) -> Sifted:
 
 def undecided(count: int) -> Sifted:
     """A result that leaves the first of `count` points undecided, as many as one block holds."""
-    count = min(count, BLOCK)
-    return Sifted(count, 0, list(range(1, 2 * count, 2)))  # each record is twice the distance, plus 1 for undecided
+    return Sifted.all_undecided(min(count, BLOCK))
 
 
 class Space(ABC):
-    """A numbered set of points. It goes to other machines by pickle, so it must be rebuilt from its arguments."""
+    """A numbered set of points.
+
+    A subclass whose `__init__` takes arguments must define `__reduce__` to give them. Pickle, `copy.copy` and the
+    caches' keys all use that, and must not see what `prepare` has built.
+    """
 
     size: int
     is_dense = False  # a first stage may be a dense kernel, which relies on its lanes being consecutive
@@ -88,7 +95,7 @@ class Space(ABC):
     fits_its_traces = False
     is_classes = False  # each seed stands for all those that give the same stream
     rejects_often = False  # its points were picked for rejecting a draw, which is otherwise rare
-    grain = 0  # the fewest points worth giving to a thread, if reaching the first of them is slow
+    grain = 0  # the least size of a thread's chunk, in points; it is set where reaching a chunk's first point is slow
 
     @abstractmethod
     def point(self, index: int) -> Start | None:
@@ -170,12 +177,20 @@ class Numbers(Space):
     def __init__(
         self, numbers: Sequence[int], start: Callable[[int], Engine], spell: Callable[[int], int] = int
     ) -> None:
-        """`spell` gives a number as the game takes it."""
-        self.numbers, self.start, self.spell, self.size = numbers, start, spell, size_of(numbers)
+        """`spell` turns a number into the seed that the user sees, as 2**64 - 1 is -1 in Minecraft.
+
+        If `start` is a `Seeding`'s method, pass the bound method itself. A wrapper would hide the `Seeding` from
+        `is_classes` and from `lane_seeding`.
+        """
+        self.numbers = numbers
+        self.start = start
+        self.spell = spell
+        self.size = size_of(numbers)
         self.step = numbers.step if isinstance(numbers, range) else 1
         self.base = numbers.start if isinstance(numbers, range) and self.step == 1 else 0  # point 0's lane number
         self.listed: ctypes.Array[Any] | None = None  # the numbers for the kernel to read, unless they are a range
-        self.is_classes = getattr(getattr(start, "__self__", None), "stands_for_class", False)
+        seeding = getattr(start, "__self__", None)
+        self.is_classes = isinstance(seeding, Seeding) and seeding.stands_for_class
         self.is_dense = isinstance(numbers, range)
         if not isinstance(numbers, range):
             self.listed = (ctypes.c_int64 * len(numbers))()

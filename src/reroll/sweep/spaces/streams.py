@@ -1,7 +1,12 @@
 """The spaces of positions in one stream. Each thread jumps to its part.
 
 `Strides` is for congruential generators, whose state at any position has a closed form. `TapedStream` is for the rest.
-Point i is at `positions[i]`, and the stride is the number of draws from each point to the next.
+Point i is at `positions[i]`, and the stride is the number of draws from each point to the next. For the positions
+`range(100, 200, 5)`, the stride is 5, and point 2 is the generator after 110 draws.
+
+Both sift a range in pieces, each of which is one call of the sieve. Lane numbers start from 0 in each piece, and the
+buffers say where the piece begins. A kernel rounds a call up to a whole group of lanes, so every buffer must be safe to
+read for `MAX_GROUP_LANES` lanes past the piece's end.
 """
 
 import ctypes
@@ -110,7 +115,9 @@ class Strides(Stream):
         assert step
         self._step, self._leap = step, step.power(self.stride)  # the maps of one draw and of one stride
         self._mask = (1 << step.bits) - 1
-        self._piece = min(self.size, TAPE_DRAWS // 2)  # points in one call of the sieve; each has an entry in `_sums`
+        self._piece_points = min(
+            self.size, TAPE_DRAWS // 2
+        )  # points in one call of the sieve; each has an entry in `_sums`
 
     def _word_at(self, index: int) -> int:
         return self._step.power(self.positions[index]).apply(self._words[0])
@@ -121,15 +128,18 @@ class Strides(Stream):
         return rng, self.seed
 
     def trace_point(self, machine: Interpreter) -> TracedStart:
+        """The generator in the state x + sums[lane] * d. The slot TAPE holds `_sums`, and the slot STATES holds x and
+        d.
+        """
         graph, bits = machine.graph, 32 if self._step.bits <= 32 else 64
-        lane = graph.input("lane", 0, self._piece + MAX_GROUP_LANES)
+        lane = graph.input("lane", 0, self._piece_points + MAX_GROUP_LANES)
         total = fetch(graph, Buffer(TAPE, bits, 0, self._mask), lane)
         x, d = (fetch(graph, Buffer(STATES, 64, 0, self._mask), slot) for slot in range(2))
         word = graph.op(Op.AND, graph.op(Op.ADD, x, graph.op(Op.MUL, total, d)), self._mask)
         return machine.call(self._with_words, (word,)), self.seed
 
     def prepare(self) -> None:
-        count = self._piece + MAX_GROUP_LANES
+        count = self._piece_points + MAX_GROUP_LANES
         growth = Affine(self._leap.multiplier, 1, self._step.bits)  # sums[n + 1] is a * sums[n] + 1
         word_type = ctypes.c_uint32 if self._step.bits <= 32 else ctypes.c_uint64
         self._sums = (word_type * count)()
@@ -140,9 +150,9 @@ class Strides(Stream):
         buffers = controls.buffers(None, self._sums, start)
 
         def pieces() -> Iterator[Piece]:
-            for done in range(0, count, self._piece):
+            for done in range(0, count, self._piece_points):
                 start[1] = (self._leap.apply(start[0]) - start[0]) & self._mask
-                size = min(count - done, self._piece)
+                size = min(count - done, self._piece_points)
                 yield size, sieve.sift(0, size, buffers, controls.stop, list_hits)
                 start[0] = (start[0] + self._sums[size] * start[1]) & self._mask
 
@@ -171,9 +181,17 @@ class _Jumping(Numbers):
 
 
 class TapedStream(Stream):
-    """Positions in a stream that is not congruential.
+    """Positions in a stream that is not congruential. One kernel records its draws, and the filter's lanes read them.
 
-    One kernel records its draws, and the filter's lanes read them.
+    Each piece is one tape, on which lane n reads from draw `n * stride` on. The recorder's state at the end of one tape
+    begins the next, so a full piece must be a whole number of the recorder's rounds. That is why `_piece_points` is a
+    multiple of `ROUND`.
+
+    A thread must first reach its chunk. `_at` starts from the nearest landmark, and goes on in one of three ways:
+
+    - For at most `_FEW_DRAWS` draws, in plain Python.
+    - For `_worth_a_jump` draws or more, by algebra, if the engine has a shortcut.
+    - Otherwise with `_wind`, which records tapes only for the state that they end in.
     """
 
     is_taped = True
@@ -183,17 +201,17 @@ class TapedStream(Stream):
         self._recorder = TapeRecorder(self.engine, Numbers(range(1), self._at_origin), 1, MAX_READ_AHEAD + ahead)
         # The most that any kernel may read ahead is a small part of a tape. With that, stages can be added at any time.
         self._recorder.reach = MAX_READ_AHEAD + ahead + 1
-        self._piece = max(TAPE_DRAWS // self.stride // ROUND, 1) * ROUND  # points on one tape
+        self._piece_points = max(TAPE_DRAWS // self.stride // ROUND, 1) * ROUND  # points on one tape
         self._is_compiled = False
         self._worth_a_jump = math.inf  # from this many draws on, jumping is quicker than recording
-        # No point lies before this landmark. Without a shortcut, `prepare` moves it on to the first point with a
-        # kernel.
-        self._first = _Landmark(0, origin.copy())
+        # No point lies before this landmark. If the engine cannot jump to the first point, it stays at the origin until
+        # `prepare` has a recorder with which to wind it there.
+        self._earliest = _Landmark(0, origin.copy())
         if positions[0] < 0 or has_shortcut(self.engine):
-            self._first.rng.skip(positions[0])
-            self._first = self._first._replace(position=positions[0])
-        self._last_point = self._first
-        self._landmarks = deque([self._first], _MAX_LANDMARKS)  # where threads have been lately
+            self._earliest.rng.skip(positions[0])
+            self._earliest = self._earliest._replace(position=positions[0])
+        self._last_point = self._earliest  # the latest result of `point`, since the next is usually just after it
+        self._landmarks = deque([self._earliest], _MAX_LANDMARKS)  # where threads have been lately
 
     def _at_origin(self, _: int) -> Engine:
         return self._with_words(self._words)
@@ -205,7 +223,7 @@ class TapedStream(Stream):
         """
         known = self._last_point
         if not 0 <= position - known.position <= _FEW_DRAWS:
-            landmarks = known, self._first, *self._landmarks.copy()  # other threads may be adding to them
+            landmarks = known, self._earliest, *self._landmarks.copy()  # other threads may be adding to them
             known = max((each for each in landmarks if each.position <= position), key=lambda each: each.position)
         rng, draws = known.rng.copy(), position - known.position
         if self._is_compiled and _FEW_DRAWS < draws < self._worth_a_jump:
@@ -233,12 +251,15 @@ class TapedStream(Stream):
         return rng.copy(), self.seed
 
     def trace_point(self, machine: Interpreter) -> TracedStart:
-        place = machine.graph.op(Op.MUL, machine.graph.input("lane", 0, self._piece + MAX_GROUP_LANES), self.stride)
+        place = machine.graph.op(
+            Op.MUL, machine.graph.input("lane", 0, self._piece_points + MAX_GROUP_LANES), self.stride
+        )
         if self.stride > 1:  # the lanes that pad a group must stay on the tape too
-            place = machine.graph.op(Op.MIN, place, (self._piece - 1) * self.stride)
+            place = machine.graph.op(Op.MIN, place, (self._piece_points - 1) * self.stride)
         return machine.call(self._remembering, self._recorder.trace_reader(machine, place)), self.seed
 
     def prepare(self) -> None:
+        """Compile the recorder. For a long stream, also time one jump, to learn from what distance jumping pays."""
         self._recorder.compile(resumes=True)
         self._is_compiled = True
         draws = self.size * self.stride
@@ -248,8 +269,8 @@ class TapedStream(Stream):
             self.origin.copy().skip(min(draws, 2**32) - 1)
             self._worth_a_jump = (time.perf_counter() - started) / _RECORDING_SECONDS
             self.grain = int(_JUMPS_A_GRAIN * self._worth_a_jump / self.stride)
-        if self._first.position != self.positions[0]:
-            self._first = _Landmark(self.positions[0], self._at(self.positions[0]))
+        if self._earliest.position != self.positions[0]:
+            self._earliest = _Landmark(self.positions[0], self._at(self.positions[0]))
 
     def sift(self, sieve: Sifter, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:
         rng, recorder = self._at(self.positions[first], controls), self._recorder
@@ -260,8 +281,8 @@ class TapedStream(Stream):
 
         def pieces() -> Iterator[Piece]:
             nonlocal position, words
-            for done in range(0, count, self._piece):
-                size = min(count - done, self._piece)
+            for done in range(0, count, self._piece_points):
+                size = min(count - done, self._piece_points)
                 position, words = self.positions[first + done], recorder.words
                 if tape := recorder.record(ceil_div(size * self.stride, ROUND)):
                     yield size, sieve.sift(0, size, controls.buffers(None, tape), controls.stop, list_hits)

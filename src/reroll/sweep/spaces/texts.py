@@ -1,4 +1,19 @@
-"""Seeds that are text: a pattern in which each `?` is any character of an alphabet."""
+"""Seeds that are text: a pattern in which each `?` is any character of an alphabet.
+
+`TextSeeds` numbers the seeds. The pattern "A??" with the alphabet "01" and `shortest=2` gives:
+
+    number   0    1    2     3     4     5
+    seed     A0   A1   A00   A01   A10   A11
+
+`Texts` is the space of some of those numbers. It divides them twice:
+
+- A part is the seeds that one kernel can take: they have one length, and are fewer than 2**63. Above, the parts are 0-1
+  and 2-5. The search makes a sweep for each part, with `part_at`.
+- A piece is the seeds of a part that go through that kernel in one call.
+
+`TextSeeds.text` and `TextSeeds.number` are inverses, and `Texts.trace_point` is `text` in a kernel. A change of order
+must be made in all three. Checkpoints hold these numbers.
+"""
 
 import ctypes
 import re
@@ -69,7 +84,7 @@ class TextSeeds:
         return "".join(sorted(set(re.sub(r"(\w)-(\w)", spelled_out, self.alphabet))))
 
     @cached_property
-    def _firsts(self) -> dict[int, int]:
+    def _first_of_length(self) -> dict[int, int]:
         """The number of the first seed of each length. One further length is listed, whose entry is `size`."""
         lengths = range(self.shortest or len(self.pattern), len(self.pattern) + 2)
         sizes = (len(self.characters) ** self.pattern[:length].count("?") for length in lengths)
@@ -77,7 +92,7 @@ class TextSeeds:
 
     @property
     def size(self) -> int:
-        return self._firsts[len(self.pattern) + 1]
+        return self._first_of_length[len(self.pattern) + 1]
 
     @property
     def numbers(self) -> range:
@@ -85,8 +100,8 @@ class TextSeeds:
 
     def text(self, number: int) -> str:
         """The seed with this number. Within one length, the unknown characters are the digits of its number."""
-        length = max(length for length, first in self._firsts.items() if first <= number)
-        letters, number = [], number - self._firsts[length]
+        length = max(length for length, first in self._first_of_length.items() if first <= number)
+        letters, number = [], number - self._first_of_length[length]
         for letter in reversed(self.pattern[:length]):
             if letter == "?":
                 number, digit = divmod(number, len(self.characters))
@@ -95,7 +110,7 @@ class TextSeeds:
         return "".join(reversed(letters))
 
     def has_length(self, length: int) -> bool:
-        return length in self._firsts and length <= len(self.pattern)
+        return length in self._first_of_length and length <= len(self.pattern)
 
     def number(self, text: str) -> int | None:
         """The seed's number in the pattern's order, or None if the text does not fit the pattern."""
@@ -105,7 +120,7 @@ class TextSeeds:
                 number = number * len(self.characters) + self.characters.index(letter)
             elif wanted == "?" or letter != wanted:
                 return None
-        return self._firsts[len(text)] + number if self.has_length(len(text)) else None
+        return self._first_of_length[len(text)] + number if self.has_length(len(text)) else None
 
     def part_with(self, number: int) -> tuple[int, "_Part"]:
         """Return the number of the first seed of the part that holds this seed, and that part.
@@ -117,7 +132,7 @@ class TextSeeds:
             part = _Part(text[:fixed], self.pattern[fixed : len(text)], self.characters)
             if part.size < 2**63:
                 break
-        return number - (number - self._firsts[len(text)]) % part.size, part
+        return number - (number - self._first_of_length[len(text)]) % part.size, part
 
 
 class _Part(NamedTuple):
@@ -141,27 +156,30 @@ class Texts(Numbers):
     """
 
     def __init__(self, engine: type[Engine], seeds: TextSeeds, numbers: Sequence[int], in_pieces: bool = True) -> None:
-        self._first, self._part = seeds.part_with(numbers[0])
-        self.is_one_part = numbers[-1] < self._first + self._part.size
-        # `inside` counts from the part's first seed. `_among_all` keeps the numbers as `seeds` counts them.
+        """Without `in_pieces`, or for a list of numbers, each lane works out all its digits. A GPU needs that."""
+        self._part_start, self._part = seeds.part_with(numbers[0])
+        self.is_one_part = numbers[-1] < self._part_start + self._part.size
+        # `inside` counts from the part's first seed. `_seed_numbers` keeps the numbers as `seeds` counts them.
         if isinstance(numbers, range):
-            inside: Sequence[int] = range(numbers.start - self._first, numbers.stop - self._first)
-        else:
-            inside = [number - self._first for number in numbers] if self.is_one_part else range(len(numbers))
+            inside: Sequence[int] = range(numbers.start - self._part_start, numbers.stop - self._part_start)
+        elif self.is_one_part:
+            inside = [number - self._part_start for number in numbers]
+        else:  # no kernel can take these, so only their count matters
+            inside = range(len(numbers))
         super().__init__(inside, lambda _: Seeding(engine).start(engine.seeds.start))
-        self.engine, self.seeds, self._among_all = engine, seeds, numbers
+        self.engine, self.seeds, self._seed_numbers = engine, seeds, numbers
         self._in_pieces = in_pieces and self.listed is None
         self._radix, unknown = len(seeds.characters), self._part.pattern.count("?")
-        # Of the unknown characters, a lane finds the last `_in_lane`, and a piece shares the first `_shared`.
-        self._in_lane = next((count for count in range(unknown) if self._radix**count >= _MIN_PIECE_SEEDS), unknown)
-        self._shared = unknown - self._in_lane
-        self._piece = self._radix**self._in_lane
+        # Of the unknown characters, a lane finds the last few, and a piece shares the rest.
+        self._lane_digits = next((count for count in range(unknown) if self._radix**count >= _MIN_PIECE_SEEDS), unknown)
+        self._shared_digits = unknown - self._lane_digits
+        self._piece_points = self._radix**self._lane_digits
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Texts, (self.engine, self.seeds, self._among_all, self._in_pieces)
+        return Texts, (self.engine, self.seeds, self._seed_numbers, self._in_pieces)
 
     def part_at(self, index: int) -> tuple[int, "Texts"]:
-        numbers = self._among_all
+        numbers = self._seed_numbers
         if self.is_one_part or not isinstance(numbers, range):
             return 0, self
         first, part = self.seeds.part_with(numbers[index])
@@ -169,26 +187,28 @@ class Texts(Numbers):
         return inside.start - numbers.start, Texts(self.engine, self.seeds, inside)
 
     def point(self, index: int) -> Start:
-        return self.start(0), self.seeds.text(self._among_all[index])
+        return self.start(0), self.seeds.text(self._seed_numbers[index])
 
     def describe(self, index: int) -> str:
-        return f'seed "{self.seeds.text(self._among_all[index])}"'
+        return f'seed "{self.seeds.text(self._seed_numbers[index])}"'
 
     def trace_point(self, machine: Interpreter) -> TracedStart:
+        """A fresh generator, and the lane's seed. Each `?` is a digit in the alphabet's base."""
         assert self.is_one_part
         graph = machine.graph
         if self._in_pieces:
             digits = [
-                fetch(machine.graph, Buffer(STATES, 32, 0, self._radix - 1), place) for place in range(self._shared)
+                fetch(machine.graph, Buffer(STATES, 32, 0, self._radix - 1), offset)
+                for offset in range(self._shared_digits)
             ]
-            rest = graph.input("lane", 0, self._piece - 1)
+            rest = graph.input("lane", 0, self._piece_points - 1)
         else:
             _, seed = super().trace_point(machine)
             assert isinstance(seed, Node | int)
             number = graph.node(seed)
-            digits = self._trace_digits(machine, graph.op(Op.DIV, number, self._piece), self._shared)
-            rest = graph.clamp(graph.op(Op.MOD, number, self._piece), 0, self._piece - 1)
-        unknown = iter([*digits, *self._trace_digits(machine, rest, self._in_lane)])
+            digits = self._trace_digits(machine, graph.op(Op.DIV, number, self._piece_points), self._shared_digits)
+            rest = graph.clamp(graph.op(Op.MOD, number, self._piece_points), 0, self._piece_points - 1)
+        unknown = iter([*digits, *self._trace_digits(machine, rest, self._lane_digits)])
         letters = [*self._part.prefix, *(next(unknown) if letter == "?" else letter for letter in self._part.pattern)]
         rng = machine.call(Seeding(self.engine).start, self.engine.seeds.start)
         return rng, machine.spell(letters, self.seeds.characters)
@@ -204,18 +224,20 @@ class Texts(Numbers):
     def sift(self, sieve: Sifter, first: int, count: int, controls: Controls, list_hits: bool) -> Sifted:
         if not self._in_pieces:
             return super().sift(sieve, first, count, controls, list_hits)
-        digits = (ctypes.c_uint32 * self._shared)()
+        digits = (ctypes.c_uint32 * self._shared_digits)()
         buffers = controls.buffers(None, None, digits)
 
         def pieces(at: int, end: int) -> Iterator[Piece]:
             while at < end:
-                shared, place = divmod(at, self._piece)
-                digits[:] = [shared // self._radix**power % self._radix for power in reversed(range(self._shared))]
-                size = min(end - at, self._piece - place)
-                yield size, sieve.sift(place, size, buffers, controls.stop, list_hits)
+                shared, offset = divmod(at, self._piece_points)
+                digits[:] = [
+                    shared // self._radix**power % self._radix for power in reversed(range(self._shared_digits))
+                ]
+                size = min(end - at, self._piece_points - offset)
+                yield size, sieve.sift(offset, size, buffers, controls.stop, list_hits)
                 at += size
 
         return joined(pieces(self.base + first, self.base + first + count))
 
     def as_numbers(self) -> Numbers:
-        return Texts(self.engine, self.seeds, self._among_all, in_pieces=False)
+        return Texts(self.engine, self.seeds, self._seed_numbers, in_pieces=False)
