@@ -1,4 +1,18 @@
-"""A rolls file tied to one engine: checked against its calls, and ready to replay."""
+"""A rolls file tied to one engine: checked against its calls, and ready to replay.
+
+`reader` turns the text into `Line`s without knowing the engine. `Binder.bind` turns each line into a step: a `Roll` or
+a `Skip`. For `irandom(5) + 1 -> 3`, the roll has:
+
+- `term`, the formula in a form that runs on a generator (see `building`);
+- `reading`, the formula's analysis, which knows that it takes one draw and gives 1 to 6 (see `symbolic`);
+- `allowed`, the results that fit what was typed, here only 3.
+
+`_wrapped_as_machine_words` and `_allowed` decide what a typed result means, and `_check_possible` refuses one that the
+call cannot give. A new way to write a result is parsed in `results`, and needs a change here only if its meaning
+depends on the call.
+
+A gap is a skip whose length is a range, as in `skip 0..3`. `skip ?` is the widest gap, and is called lost.
+"""
 
 from collections import Counter
 from collections.abc import Collection
@@ -46,7 +60,7 @@ class Roll:
     term: Term  # the formula to run
     reading: "CallAnalysis"  # what the formula says about its draws; all the lines with this formula share it
     allowed: Allowed | None  # None if no result was seen
-    named: Term | None = None  # a shuffle of names as it was written; `term` shuffles their places, which can be solved
+    named: Term | None = None  # a shuffle of names as it was written; `term` then shuffles their indexes
     is_empty_row: bool = False  # the file has only an empty row here, which is read as a roll that was not seen
 
     @property
@@ -54,8 +68,11 @@ class Roll:
         return self.named or self.term
 
     def spelled(self, value: Any) -> Any:
-        """A result of `term`, as the user would write it."""
-        return [flat(call_in(self.named).arguments)[place] for place in value] if self.named else value
+        """A result of `term`, as the user would write it. For a shuffle of names, that turns indexes into names."""
+        if self.named is None:
+            return value
+        names = flat(call_in(self.named).arguments)
+        return [names[index] for index in value]
 
     def holds(self, rng: Engine) -> bool:
         """Make the call, and return whether its result is allowed."""
@@ -89,6 +106,8 @@ def is_gap(step: Roll | Skip) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Rolls:
+    """The steps of a file, in order. `label` names the file in messages. No method changes it."""
+
     label: str
     engine: type[Engine]
     steps: tuple[Roll | Skip, ...]
@@ -132,13 +151,16 @@ class Rolls:
         return Rolls(self.label, self.engine, tuple(steps))
 
     def repeats(self, at: int) -> bool:
-        """Whether that step is a roll, and says the same as the one before it."""
+        """Whether the step at this index is a roll, and says the same as the one before it, so may be a line typed
+        twice.
+        """
         before, step = self.steps[at - 1], self.steps[at]
         if not (at and isinstance(before, Roll) and isinstance(step, Roll)):
             return False
         return (before.written, before.allowed) == (step.written, step.allowed)
 
     def lost_places(self) -> list[int]:
+        """The indexes in `steps` of each `skip ?`."""
         return [at for at, step in enumerate(self.steps) if isinstance(step, Skip) and step.is_lost]
 
     def part(self, start: int, stop: int | None = None) -> "Rolls":
@@ -151,6 +173,7 @@ class Rolls:
         return {roll.written for roll in self.rolls()}
 
     def reseeds(self, step: Roll | Skip) -> bool:
+        """Whether the step seeds the generator, after which its state no longer follows from the earlier draws."""
         return isinstance(step, Roll) and call_in(step.term).name in self.engine.seeding_calls + self.engine.clock_calls
 
 
@@ -161,20 +184,21 @@ def reads_clock(term: Term, engine: type[Engine]) -> bool:
 
 
 def bind_formula(text: str, engine: type[Engine]) -> Term:
+    """The term for a formula with no result, such as `irandom(5) + 1`. It raises RerollError for a faulty one."""
     line = parse_call(text, LANGUAGES[engine.language].has_lua_syntax)
     assert line.formula
     return make_term(line.formula, engine)
 
 
 @dataclass
-class _Known:
+class _FormulaFacts:
     """What has been found out about one formula."""
 
     reading: "CallAnalysis"
     sample: object  # a result that it gave
     habits: Habits
     allowed: dict[str, Allowed] = field(default_factory=dict)  # by the repr of each result, which tells 3.0 from 3.00
-    of_places: "CallAnalysis | None" = None  # for a shuffle of names: the same shuffle of their indexes
+    of_indexes: "CallAnalysis | None" = None  # for a shuffle of names: the same shuffle of their indexes
 
 
 class Binder:
@@ -182,9 +206,9 @@ class Binder:
 
     def __init__(self, engine: type[Engine]) -> None:
         self.engine = engine
-        self._formulas: dict[str, _Known] = {}
+        self._formulas: dict[str, _FormulaFacts] = {}
 
-    def _known(self, line: Line) -> _Known:
+    def _facts_of(self, line: Line) -> _FormulaFacts:
         from reroll.rolls.symbolic import CallAnalysis  # `reroll roll` starts sooner without the compiler
 
         if line.written not in self._formulas:
@@ -192,40 +216,47 @@ class Binder:
             rng = self.engine()
             rng.seed(1)
             sample = None if reads_clock(term, self.engine) else evaluate(term, rng)
-            self._formulas[line.written] = _Known(CallAnalysis(term, self.engine), sample, habits_of(term, rng))
+            self._formulas[line.written] = _FormulaFacts(CallAnalysis(term, self.engine), sample, habits_of(term, rng))
         return self._formulas[line.written]
 
     def roll(self, line: Line) -> Roll:
         """Bind one line. Raise `Impossible` if its call cannot give its result."""
-        known = self._known(line)
-        reading = known.reading
+        facts = self._facts_of(line)
+        reading = facts.reading
         if line.result is None or line.result == UNSEEN:
             return Roll(line.number, line.written, reading.term, reading, None)
         key = repr(line.result)
-        if key not in known.allowed:
-            allowed = _allowed(_as_words(line.result, reading), reading.term, known.habits.picks)
-            _check_possible(line, known, allowed)
-            known.allowed[key] = allowed
-        roll = Roll(line.number, line.written, reading.term, reading, known.allowed[key])
-        return self._by_places(roll, known) if known.habits.shuffles else roll
+        if key not in facts.allowed:
+            allowed = _allowed(_wrapped_as_machine_words(line.result, reading), reading.term, facts.habits.picks)
+            _check_possible(line, facts, allowed)
+            facts.allowed[key] = allowed
+        roll = Roll(line.number, line.written, reading.term, reading, facts.allowed[key])
+        return self._as_shuffle_of_indexes(roll, facts) if facts.habits.shuffles else roll
 
-    def _by_places(self, roll: Roll, known: _Known) -> Roll:
-        """Turn a shuffle of different names into one of their indexes, since the solvers work on numbers."""
+    def _as_shuffle_of_indexes(self, roll: Roll, facts: _FormulaFacts) -> Roll:
+        """Turn a shuffle of different names into one of their indexes, since the solvers work on numbers.
+
+        A shuffle of ["a", "b", "c"] that gave c, a, b becomes one of [0, 1, 2] that gave 2, 0, 1. The roll is returned
+        as it is if a name is there twice, since its index is then not known, or if the items are all numbers already.
+        """
         from reroll.rolls.symbolic import CallAnalysis
 
         assert isinstance(roll.term, Call) and roll.allowed
-        names, orders = flat(roll.term.arguments), roll.allowed.values
+        names = flat(roll.term.arguments)
+        orders = roll.allowed.values
         has_names = any(isinstance(name, str) for name in names) and len(set(names)) == len(names)
-        if not has_names or len(roll.term.arguments) > 1 or any(Counter(each) != Counter(names) for each in orders):
+        if not has_names or len(roll.term.arguments) > 1:
             return roll
-        if known.of_places is None:
-            known.of_places = CallAnalysis(Call(roll.term.name, (tuple(range(len(names))),)), self.engine)
+        if any(Counter(order) != Counter(names) for order in orders):  # an alternative that is no order of the names
+            return roll
+        if facts.of_indexes is None:
+            facts.of_indexes = CallAnalysis(Call(roll.term.name, (tuple(range(len(names))),)), self.engine)
         allowed = replace(roll.allowed, values=tuple(tuple(map(names.index, order)) for order in orders))
-        return Roll(roll.line, roll.written, known.of_places.term, known.of_places, allowed, roll.term)
+        return Roll(roll.line, roll.written, facts.of_indexes.term, facts.of_indexes, allowed, roll.term)
 
     def sample(self, call: Line) -> object:
         """A result that the call can give."""
-        return self._known(call).sample
+        return self._facts_of(call).sample
 
     def can_give(self, call: Line, result: Result) -> bool:
         try:
@@ -264,17 +295,25 @@ def _unpadded(lines: list[Line]) -> list[Line]:
     ]
 
 
-def _as_words(result: Result, reading: "CallAnalysis") -> Result:
-    """Wrap numbers into the call's range, if it gives any machine word. A word may be shown signed or unsigned."""
+def _wrapped_as_machine_words(result: Result, reading: "CallAnalysis") -> Result:
+    """Wrap the result's numbers into the call's range, if the call gives a whole machine word.
+
+    A debugger or a log may show a word signed or unsigned. So for a call that gives 0 to 2**32 - 1, a typed -1 means
+    4294967295. A range of 8 or 16 bits counts as a word only for a call with no arguments: -1 for `irandom(255)` is
+    a mistake, and is left to be refused.
+    """
     least, greatest = reading.bounds or (0, 0)
     size = greatest - least + 1
-    is_raw = isinstance(reading.term, Call) and not reading.term.arguments  # irandom(255) gives no byte
-    is_word = size in (2**32, 2**64) or (is_raw and size in (2**8, 2**16))
-    if not is_word or not isinstance(size, int) or least not in (0, -size // 2):
+    has_no_arguments = isinstance(reading.term, Call) and not reading.term.arguments
+    has_size_of_word = size in (2**32, 2**64) or (has_no_arguments and size in (2**8, 2**16))
+    if not has_size_of_word or not isinstance(size, int):
+        return result
+    least_signed = -size // 2
+    if least not in (0, least_signed):
         return result
 
     def wrapped(number: Decimal) -> Decimal:
-        fits_a_word = number == int(number) and -size // 2 <= number < size
+        fits_a_word = number == int(number) and least_signed <= number < size
         if not fits_a_word or least <= number <= greatest:
             return number
         return Decimal((int(number) - least) % size + least)
@@ -283,14 +322,20 @@ def _as_words(result: Result, reading: "CallAnalysis") -> Result:
 
 
 def _allowed(result: Result, term: Term, picks: bool) -> Allowed:
-    """What a typed result means for this call. Names get the call's own spelling, and numbers become intervals."""
+    """What a typed result means for this call. `picks` says that the call returns one of its arguments.
+
+    A name gets the call's own spelling, so `sword` matches `choose("Sword", "Axe")`. A number becomes the interval of
+    values that could be shown with its digits (see `digits_interval`).
+    """
     given = flat(choices_of(term) or call_in(term).arguments)
     spellings = {plain(item).casefold(): item for item in given if isinstance(item, str)}
 
     def spelled(value: Any) -> Any:
         if isinstance(value, tuple):
             return tuple(map(spelled, value))
-        return spellings.get(plain(value).casefold(), value) if isinstance(value, str) and value not in given else value
+        if not isinstance(value, str) or value in given:  # an exact match wins, if two names differ only in case
+            return value
+        return spellings.get(plain(value).casefold(), value)
 
     choices = given if picks or choices_of(term) else ()
 
@@ -305,8 +350,9 @@ def _allowed(result: Result, term: Term, picks: bool) -> Allowed:
     return Allowed(intervals, (*map(spelled, result.values), *as_text), result.is_negated)
 
 
-def _check_possible(line: Line, known: _Known, allowed: Allowed) -> None:
-    reading, sample, is_shuffle = known.reading, known.sample, known.habits.shuffles
+def _check_possible(line: Line, facts: _FormulaFacts, allowed: Allowed) -> None:
+    """Raise `Impossible` if the line's call can give no allowed result. In doubt, it lets the line pass."""
+    reading, sample, is_shuffle = facts.reading, facts.sample, facts.habits.shuffles
     if isinstance(sample, list):
         orders = [value for value in allowed.values if isinstance(value, tuple)]
         is_possible = allowed.is_negated or any(not is_shuffle or Counter(order) == Counter(sample) for order in orders)

@@ -2,6 +2,18 @@
 
 Each call is found among the engine's, the engine's language says what each operator means, and the constant parts are
 worked out.
+
+`_Builder._build` goes through the tree from its leaves, and gives each node a term and a type. In a C engine, `rand() %
+(2 * 3)` becomes `Operation(remainder, Call("rand"), Constant(6))`, of type int.
+
+The parser makes a node of the kind "call" for every name. `_Builder._named` takes the first meaning that fits:
+
+1. A special name: `RAND_MAX`, `pi`, `clamp`, or Python's `round` with two arguments.
+2. A function of `languages.FUNCTIONS`, such as `floor`, which each language defines.
+3. A call of the engine, such as `irandom`. Its arguments must be constants.
+
+To add a function, list it in `FUNCTIONS` and give it a meaning in each language. One that is only short for others can
+be rewritten in `_named`, as `clamp` is.
 """
 
 import difflib
@@ -71,10 +83,13 @@ class _Typed(NamedTuple):
 
 
 class _Builder:
+    """Builds the term of one formula. It notes what it has met on the way, so each formula needs a new builder."""
+
     def __init__(self, engine: type[Engine]) -> None:
-        self.engine, self.language = engine, LANGUAGES[engine.language]
+        self.engine = engine
+        self.language = LANGUAGES[engine.language]
         self.calls = {name.lower() for name in (*engine.calls(), *engine.refused)}
-        self.has_call = False
+        self.has_call = False  # a call of the engine has been built so far
         self.is_order_open = False  # the language does not say which of two calls comes first
 
     def whole(self, formula: Formula) -> Term:
@@ -86,6 +101,11 @@ class _Builder:
         return term
 
     def _check_several(self, term: Term, calls: list[Call]) -> None:
+        """Refuse a formula with several calls, if what it gives is in doubt.
+
+        In C, `rand() - rand()` is refused, since a compiler may make either call first. `rand() % 6 + rand() % 6` is
+        taken, since both orders give the same. That is found by trying both on the same draws.
+        """
         if len(calls) > MAX_CALLS:
             raise RerollError(f"The formula is past the limit of {MAX_CALLS} calls. {_SPLIT_IT}")
         if any(call.name in self.engine.seeding_calls + self.engine.clock_calls for call in calls):
@@ -94,6 +114,7 @@ class _Builder:
             return
         rng = _trial_generator(self.engine)
         for _ in range(TRIALS):
+            # As an operation, it goes through `evaluate`, which turns its errors into messages.
             other_way = Operation(partial(_right_to_left, term), Constant(rng.copy()))
             if evaluate(term, rng) != evaluate(other_way, None):
                 raise RerollError(
@@ -125,15 +146,15 @@ class _Builder:
         (items,) = self._constants([choices], "A formula can pick only from a list that is written out.")
         if not isinstance(items, tuple | str):
             raise RerollError("Only a list or a text can stand before an index in brackets.")
-        place = index.term
+        position = index.term
         if spelling == "?" or self.engine.language.startswith("gml"):  # GML cuts a real index
-            place = Operation(int, place)
+            position = Operation(int, position)
         elif self.language.has_lua_syntax:
-            place = Operation(_from_one, place)
+            position = Operation(_from_one, position)
         wholes = [item for item in items if isinstance(item, int)]
         # A list of whole numbers has the type that its greatest item would have as a literal.
         kind = self.language.literal("0", max(wholes, default=0)).type if len(wholes) == len(items) else DYNAMIC
-        return _Typed(Operation(pick, Constant(tuple(items)), place), kind)
+        return _Typed(Operation(pick, Constant(tuple(items)), position), kind)
 
     def _named(self, formula: Formula) -> _Typed:
         """A constant such as RAND_MAX, a function that is short for others, or else a call."""
@@ -154,28 +175,35 @@ class _Builder:
     def _called(self, formula: Formula) -> _Typed:
         """A call of the engine, or of a function such as floor."""
         owner, _, name = formula.name.rpartition(".")
+        owner = owner.rpartition(".")[2]  # of "UnityEngine.Mathf.Floor", only "Mathf"
         name = self.language.call_spelled(name)
-        if (qualified := f"{name}_{owner.rpartition('.')[2]}".lower()) in self.calls:  # as Collections.shuffle is
+        qualified = f"{name}_{owner}".lower()
+        if qualified in self.calls:  # an engine spells Collections.shuffle as shuffle_collections
             name = qualified
-        spelling = FUNCTIONS.get(name.lower())
+        is_engines = name.lower() in self.calls
         has_variable = any(part.kind == "call" and not part.depth for part in formula.parts)  # a name with no brackets
-        if name.lower() in self.calls and has_variable:
+        if is_engines and has_variable:
             raise RerollError(f"The arguments of {name} must be numbers, or text in quotes.")
         parts = [self._build(part) for part in formula.parts]
         holds_call = any(not isinstance(part.term, Constant) for part in parts)
-        if spelling and (holds_call or name.lower() not in self.calls):
-            if len(parts) != spelling.operands:
-                raise RerollError(f"{name} takes {'one argument' if spelling.operands == 1 else 'two arguments'}.")
-            owner = owner.rpartition(".")[2].lower()
-            return self._apply(self.language.function(spelling, owner, self._operands(name, parts)), name, parts)
+
+        # A name may be both a function and a call, as `int` or `float` may. With a call inside, it is the function.
+        function = FUNCTIONS.get(name.lower())
+        if function and (holds_call or not is_engines):
+            if len(parts) != function.operands:
+                raise RerollError(f"{name} takes {'one argument' if function.operands == 1 else 'two arguments'}.")
+            meaning = self.language.function(function, owner.lower(), self._operands(name, parts))
+            return self._apply(meaning, name, parts)
+
+        # An unknown name is refused in any case, and this only picks the message. Around a call or after one, as in
+        # `sin(random(1))`, it was probably meant as a function. Otherwise `_call` suggests one of the engine's calls.
         is_misspelled = nearly_spelled(name, self.engine.calls()) is not None
-        if name.lower() not in self.calls and (holds_call or (self.has_call and not is_misspelled)):
+        if not is_engines and (holds_call or (self.has_call and not is_misspelled)):
             raise NoSuchCall(
                 f'A formula cannot use "{shorten(formula.name)}". It has floor, round, abs, min and the like.'
             )
-        call = _call(
-            self.engine, name, self._constants(parts, f"A call cannot be the argument of another. {_SPLIT_IT}")
-        )
+        arguments = self._constants(parts, f"A call cannot be the argument of another. {_SPLIT_IT}")
+        call = _call(self.engine, name, arguments)
         self.has_call = True
         return _Typed(call, None)
 
@@ -189,6 +217,7 @@ class _Builder:
         return tuple(values)
 
     def _operands(self, name: str, parts: list[_Typed]) -> list[Operand]:
+        """What the language needs to know of the parts, to say what the operator or function `name` does to them."""
         operands = []
         for term, kind in parts:
             constant = term.constant if isinstance(term, Constant) else None
@@ -220,14 +249,16 @@ class _Builder:
     def _refuse_unclear(self, formula: Formula) -> None:
         """Refuse operators that languages rank differently, unless parentheses settle it.
 
-        The engine's own language does not settle it, since an engine may be used from several.
+        `a & 1 == 0` means `a & (1 == 0)` in C and `(a & 1) == 0` in Python. They differ on `a < b < c` too. The
+        engine's own language does not settle it, since an engine may be used from several.
         """
         if formula.kind != "operator" or len(formula.parts) != 2:
             return
         for part in formula.parts:
             if part.kind != "operator" or part.in_parentheses:
                 continue
-            has_bits, inner, outer = part.name in BIT_OPERATORS, part.name, formula.name
+            inner, outer = part.name, formula.name
+            has_bits = inner in BIT_OPERATORS
             are_unranked = (
                 has_bits and outer in BIT_OPERATORS and inner != outer and not self.language.ranks_bit_operators
             )

@@ -2,6 +2,10 @@
 
 The parser is recursive descent with precedence climbing. It takes the syntax of many languages at once, so that a line
 can be pasted from a game's source.
+
+To add a binary operator, make sure that `tokens` reads it as one token, put it in `_LEVELS`, and give it a meaning in
+each language that has it (see `languages`). Another spelling of an existing one needs only the token and `_SPELLINGS`.
+A new `Kind` of node must be handled in `building._Builder._build`.
 """
 
 import re

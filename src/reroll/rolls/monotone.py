@@ -65,7 +65,11 @@ def _samples(lo: float, hi: float) -> list[float]:
 
 
 def _monotone_values(term: Term, results: list[float]) -> list[float] | None:
-    """The term's values for these results of its call, or None if one of its operations is not monotone."""
+    """The term's values for these results of its call, or None if one of its operations is not monotone.
+
+    The term must hold exactly one call, so each operation has one operand that varies. It works from the call outwards:
+    in `floor(random() * 6)` it tests `x * 6` on the results, and then `floor` on those products.
+    """
     if not isinstance(term, Operation):
         return results
     parts = [part for part in (term.first, term.second) if part is not None]
@@ -86,8 +90,9 @@ def _monotone_values(term: Term, results: list[float]) -> list[float] | None:
 def _turning_points(operands: list[float], constants: list[object]) -> list[float]:
     """The points among the operands' range at which an operation could turn back unseen by samples.
 
-    `abs`, a power and a quotient turn at 0, and `==` at its constant. A bit operator turns where adding 1 carries,
-    and in the same way wherever the carry ends at the same bit.
+    `abs`, a power and a quotient turn at 0, and `==` at its constant. A bit operator turns where adding 1 carries. For
+    example, `x ^ 1` falls from each even x to the next, which samples far apart do not show. It behaves alike wherever
+    the carry ends at the same bit, so one such point for each bit is enough, with its neighbour below.
     """
     least, most = min(operands), max(operands)
     points: list[float] = [0, *(constant for constant in constants if isinstance(constant, int | float))]

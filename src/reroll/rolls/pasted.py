@@ -1,4 +1,12 @@
-"""Results as consoles, logs and people write them, made plain. Each line stays on its line."""
+"""Results as consoles, logs and people write them, made plain. Each line stays on its line.
+
+    array([3, 5, 1])     becomes   [3, 5, 1]
+    You rolled a 7!      becomes   7                if most lines are such sentences
+    1F3A 0042 BEEF       becomes   0x1F3A 0x0042 0xBEEF
+    32631                becomes   3 2 6 3 1        if the call gives single digits
+
+A word here is a run of hexadecimal digits. No rule may add or remove a line break, since messages name lines.
+"""
 
 import re
 import statistics
@@ -34,11 +42,11 @@ _HEXADECIMAL_ROW = re.compile(
 _NO_SIGN_OF_HEXADECIMAL = re.compile(r"[0-9]+([eE][0-9]+)?|d[0-9]+|.")  # a number, a die, or a label
 
 
-def plain_results(text: str, characters: str, are_words: bool) -> str:
+def plain_results(text: str, characters: str, are_integers: bool) -> str:
     """The text without a console's wrappers and sentences, with "0x" before hexadecimal, and with results apart.
 
-    `characters` are those that results are written with, if each result is only one. `are_words` says that results are
-    whole numbers, which may then be in hexadecimal.
+    `characters` are those that results are written with, if each result is only one. Only if results
+    `are_integers` may they be in hexadecimal.
     """
     text = re.sub(r"\r(?!\n)", "\n", text)  # the patterns know only this end of a line
     if "array(" in text or _INDEXED.search(text):
@@ -46,13 +54,17 @@ def plain_results(text: str, characters: str, are_words: bool) -> str:
     lines = [line for line in text[:BEGINNING].splitlines() if line.strip()]
     if 2 * sum(bool(_ANNOUNCED.match(line)) for line in lines) > len(lines):
         return _ANNOUNCED.sub(r"\1", text)
-    if are_words and not characters and _is_hexadecimal(text[:BEGINNING]):
+    if are_integers and not characters and _is_hexadecimal(text[:BEGINNING]):
         return _marked_as_hexadecimal(text)
     return _spaced_out(text, characters) if characters else text
 
 
 def _is_hexadecimal(text: str) -> bool:
-    """Whether too many of the text's numbers have letters for those to be typos."""
+    """Whether too many of the text's numbers have letters for those to be typos.
+
+    `12 3f a0 77` is hexadecimal. `12 3f 40 77` is not, since 3f may be one slip of a finger. `0012 003f 0040` is, since
+    its words have all been padded to one width.
+    """
     words = [word[0] for row in _HEXADECIMAL_ROW.findall(text) for word in _HEXADECIMAL.finditer(row)]
     lettered = [word for word in words if not _NO_SIGN_OF_HEXADECIMAL.fullmatch(word)]
     if not lettered:

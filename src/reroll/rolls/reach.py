@@ -17,7 +17,10 @@ MAX_RETRIES = 6  # of one call in a kernel; a lane that needs more goes to plain
 _PASSED, _START = 0, 1  # the numbers of the last cell and the first
 _NO_TRIAL = 0  # the trial of a way that makes no call; it fits, and uses no draws
 _MANY_DRAWS = 2**62  # stands for no upper limit
-_ALWAYS = 0, _MANY_DRAWS, False  # a test that every trial passes (see `_ways_through`)
+
+# What a way asks of its trial: the least and the most draws that it may use, and whether its result must fit the line.
+_Test = tuple[int, int, bool]
+_ALWAYS: _Test = 0, _MANY_DRAWS, False
 
 
 class Reach:
@@ -26,6 +29,7 @@ class Reach:
     It is reachability in a graph that is built beforehand, so that little code is left to compile.
 
     - A position is the number of draws that have been taken.
+    - A fault is a mistake that `Tolerance` allows: a wrong line, a missed call, or a line that is there twice.
     - A cell is a node: a number of steps done, a number of faults, and a position. Cells are numbered.
     - A trial is one line's call, made at one position. It gives the draws used, and whether the result fits the line.
     - A way is an edge between two cells. It is open if its trial passes its test.
@@ -38,15 +42,17 @@ class Reach:
     """
 
     def __init__(self, rolls: Rolls, tolerance: Tolerance) -> None:
-        self.engine, self.tolerance, self.faults = rolls.engine, tolerance, tolerance.faults
+        self.engine = rolls.engine
+        self.tolerance = tolerance
+        self.faults = tolerance.faults
         self.steps: list[_Step] = []
         width = 1  # the number of positions at which the next step can begin
-        cells = 0
+        cells = 0  # an estimate of the graph's size so far
         for number, step in enumerate(rolls.steps):
             if isinstance(step, Skip):
                 planned = _Step(None, step.least, step.most)
             elif step.reading.least_draws is None or rolls.reseeds(step):
-                break
+                break  # the later lines' positions cannot be known; leaving lines out only passes more
             else:
                 least = step.reading.least_draws
                 is_fixed = step.reading.draws == least and step.reading.retry_chance < NEGLIGIBLE
@@ -69,11 +75,12 @@ class Reach:
         ways: list[tuple[int, int, int, int, int, bool]] = []  # from a cell, to a cell, the trial, and the test
         lines: dict[tuple[Term, int], list[_Line]] = {}
         reached = {(0, 0): _START}  # the cells after the steps so far, by their faults and position
-        self._cells = _START + 1  # the numbers of cells and of trials so far
+        self._cells = _START + 1  # how many cells and trials there are so far
         self._trials = _NO_TRIAL + 1
         for step in self.steps:
             positions = [position for _, position in reached]
             following: dict[tuple[int, int], int] = {}
+            # The step's trials get the next free numbers, in the order of their positions.
             offset = self._trials - min(positions)
             if step.roll is not None:
                 line = _Line(step.roll, min(positions), max(positions), offset)
@@ -82,23 +89,27 @@ class Reach:
             for (faults, position), cell in reached.items():
                 trial = _NO_TRIAL if step.roll is None else offset + position
                 for more_faults, draws, test in self._ways_through(step, faults < self.faults):
-                    end = following.setdefault((faults + more_faults, position + draws), self._cells + len(following))
+                    next_free_cell = self._cells + len(following)
+                    end = following.setdefault((faults + more_faults, position + draws), next_free_cell)
                     ways.append((cell, end, trial, *test))
                 if step.roll is not None:  # a call that takes more draws than are followed passes, for Python to check
                     ways.append((cell, _PASSED, trial, step.most + 1, _MANY_DRAWS, False))
             reached = following
             self._cells += len(following)
         self._ways = (*ways, *((cell, _PASSED, _NO_TRIAL, *_ALWAYS) for cell in reached.values()))
-        self._calls = tuple(
-            _Call(term, most, range(min(each.first for each in own), max(each.last for each in own) + 1), tuple(own))
-            for (term, most), own in lines.items()
-        )
+        calls = []
+        for (term, most), its_lines in lines.items():
+            first = min(line.first for line in its_lines)
+            last = max(line.last for line in its_lines)
+            calls.append(_Call(term, most, range(first, last + 1), tuple(its_lines)))
+        self._calls = tuple(calls)
         self._draws = max((call.positions.stop + call.most for call in self._calls), default=0)
 
-    def _ways_through(self, step: "_Step", may_fail: bool) -> Iterator[tuple[int, int, tuple[int, int, bool]]]:
+    def _ways_through(self, step: "_Step", may_fail: bool) -> Iterator[tuple[int, int, _Test]]:
         """Yield each way through a step: the faults and the draws that it adds, and its test.
 
-        A test is the least and the most draws that the trial may use, and whether its result must fit the line.
+        `may_fail` says whether one more fault is allowed. A new kind of mistake needs its ways here, and the same rule
+        in `Matcher.endings`. Every file that `Matcher` accepts must have an open path, or hits are lost.
         """
         missed = self.tolerance.missed
         for count in range(step.least, step.most + 1):
@@ -111,6 +122,11 @@ class Reach:
 
     @unrolled
     def keep(self, rng: Engine) -> bool:
+        """Whether an open path leads from `_START` to `_PASSED`. It is compiled, with all its loops unrolled.
+
+        It takes all the draws first, makes each trial on its window of them, and then follows the ways. Those are
+        listed step by step, so one pass is enough. It uses `&` and `|`, which need no branches.
+        """
         draws, fits, used = [0] * self._draws, [True] * self._trials, [0] * self._trials
         for at in range(self._draws):
             draws[at] = rng.draw()

@@ -1,4 +1,15 @@
-"""Reading a rolls file, without yet knowing the engine."""
+"""Reading a rolls file, without yet knowing the engine.
+
+A file is any titles, and then a roll or a skip on each line:
+
+    Run (day 2)                 a title
+    irandom(5) -> 3             a formula (see `formula`) and its result (see `results`)
+    2. var x = random(1) = 0.4  the same, with a list's number and an assignment, which `parse_line` drops
+    skip 0..3                   draws that were not seen
+
+Only lines before the first roll can be titles. Passing over a faulty first roll would lose it silently, so
+`looks_like_roll` errs towards rolls, each title gets a note, and a title that is nearly a roll is refused.
+"""
 
 import re
 from collections.abc import Collection, Iterator
@@ -119,6 +130,7 @@ def read(text: str, label: str, known_calls: Collection[str], limit: int) -> Doc
         if is_mistyped(title, ["skip 1", *islice(parsed, MAX_TITLES)]):
             with document.at(number):
                 raise RerollError(f'"{shorten(title)}" looks like a mistyped roll. If it is a title, put # before it.')
+    # In `irandom(5) # chest -> 3` the comment hides the result. If that is so throughout, it cannot have been meant.
     with_arrows = [row for row, line in parsed.items() if "->" in row and line.formula]
     if len(with_arrows) > 1 and not any(line.result for line in parsed.values()):
         raise RerollError(
@@ -139,7 +151,11 @@ def unquoted(row: str) -> str:
 
 
 def looks_like_roll(line: str, known_calls: Collection[str]) -> bool:
-    """Whether a line near the top is meant as a roll, even a faulty one, and not as a title such as "Run (day 2)"."""
+    """Whether a line near the top is meant as a roll, even a faulty one, and not as a title.
+
+    These are rolls: `irandm(5)`, by its tight parenthesis; `irandom (5)` and `irandom -> 3`, by the known name; and
+    `oops (5) -> 3`, by its arrow. `Run (day 2)` and `Random notes` are titles.
+    """
     if start := _FIRST_NAME.match(line[:MAX_SEARCHED]):
         is_known = start["name"].lower() in known_calls
         if start["parenthesis"] and (is_known or not start["space"]):

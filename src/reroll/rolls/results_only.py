@@ -1,4 +1,16 @@
-"""Reading a file that holds only results, all of one call: a run of them, or a spreadsheet's column."""
+"""Reading a file that holds only results, all of one call: a run of them, or a spreadsheet's column.
+
+The call comes from the command line. `read_bare` takes these steps:
+
+1. `pasted.plain_results` takes off what a console or a log has put around the results.
+2. `Table` finds the titles, the headings and the cells. It asks `_Results.is_possible` which cells are data.
+3. `_column_of_results` chooses the layout. In `3, 5, 1` every cell is a result. In a table with the heading
+   `frame,roll`, only one column is.
+4. Each row, or each cell of that column, becomes lines of the call, with one result each.
+
+Where the text could be read in two ways, what the call can give decides. `5,25` is two results of `irandom(99)`, and is
+refused for `random(100)`, which could also give 5.25.
+"""
 
 import math
 import re
@@ -17,9 +29,12 @@ from reroll.tables import SPREADSHEET_ERROR, Table, choose_column, numbered_line
 from reroll.typography import normalized, plain
 
 # Only this much is tried as results to tell a file's layout, since each try asks what the call can give.
-SAMPLED_ROWS, SAMPLED_CELLS, SAMPLED_CHARACTERS = 200, 50, 1000
+SAMPLED_ROWS = 200
+SAMPLED_CELLS = 50  # of each row
+SAMPLED_CHARACTERS = 1000  # of each cell
 
-# A call that can give nothing in these intervals gives only the whole numbers 0 to 9.
+# A call that can give nothing in these intervals gives only the whole numbers 0 to 9. The first and last rule out other
+# numbers, and the middle two are samples that catch a call which gives fractions.
 _NO_DIGITS = (-math.inf, -1e-9), (0.001, 0.999), (1.001, 1.999), (9.001, math.inf)
 
 # A line of an ordinary rolls file, which may stand among bare results.
@@ -47,25 +62,25 @@ def read_bare(
     column: str | None,
     limit: int,
 ) -> Document:
-    """Read a file of results without calls. `sample` is a result that the call has given."""
+    """Read a file of results without calls, into at most `limit` lines of `call`.
+
+    `can_give` says whether the call can give a result, and `sample` is one that it has given, which shows their type.
+    `column` is the user's choice of a column, if any.
+    """
     if not isinstance(sample, int | float):
         check_legible(text, label)  # a name that cannot be read would pass for a title
-    document, reader = Document(label, limit), _Results(call, cache(can_give), isinstance(sample, list))
-    results = plain_results(text, reader.single_characters(), type(sample) is int)
+    document = Document(label, limit)
+    reader = _Results(call, cache(can_give), are_lists=isinstance(sample, list))
+    results = plain_results(text, reader.single_characters(), are_integers=type(sample) is int)
     table = Table(results, label, reader.is_possible, document.notes.append)
-    if not any(
-        table.kinds.of(cell) == "value" for row in table.sample for cell in (row.text, *row.cells[:SAMPLED_CELLS])
-    ):
+    sampled_cells = (cell for row in table.sample for cell in (row.text, *row.cells[:SAMPLED_CELLS]))
+    if not any(table.kinds.of(cell) == "value" for cell in sampled_cells):
         check_legible(text, label)
         cure = "Give one a line."
         if isinstance(sample, bool):
             cure = 'Write true or false, one a line, or name them by ending the call with ? "hit" : "miss".'
         raise RerollError(f"{label} has no results of {shorten(call.written)}. {cure}")
-    # `index` is the column of the results, or None if whole rows are read as runs of results.
-    are_rows_whole = len(table.headings) < 2 and any(reader.is_whole(row.text) for row in table.sample[:SAMPLED_ROWS])
-    index = None if are_rows_whole and not column else choose_column(table, column, reader.are_possible, "results")
-    if table.has_more_rows_than(limit) or (not are_rows_whole and index is None and table.has_more_cells_than(limit)):
-        raise TooManyRolls(label, limit)
+    index = _column_of_results(table, reader, column, label, limit)
     rows: Iterable[tuple[int, str]]
     if index is None:
         rows = ((row.line, row.text) for row in dropwhile(lambda row: reader.is_the_call(row.text), table.rows()))
@@ -92,28 +107,55 @@ def read_bare(
     return document
 
 
+def _column_of_results(table: Table, reader: "_Results", column: str | None, label: str, limit: int) -> int | None:
+    """The index of the column that has the results, or None if each whole row is a run of them.
+
+    It raises TooManyRolls if there would be more than `limit`, before any time goes into reading them.
+    """
+    # A row such as `1 or 2` only seems to have three cells. But headings over several columns show a real table.
+    are_rows_whole = len(table.headings) < 2 and any(reader.is_whole(row.text) for row in table.sample[:SAMPLED_ROWS])
+    index = None if are_rows_whole and not column else choose_column(table, column, reader.are_possible, "results")
+    is_each_cell_a_result = index is None and not are_rows_whole
+    if table.has_more_rows_than(limit) or (is_each_cell_a_result and table.has_more_cells_than(limit)):
+        raise TooManyRolls(label, limit)
+    return index
+
+
 def _empty_rows(text: str, lines: list[Line]) -> set[int]:
-    """The empty rows between the results of a column. If there is one after every result, they only space them out."""
-    steps = {after.number - before.number for before, after in pairwise(lines)}
-    # A step of 0 is several results in one row, and so the file is no column.
-    if 0 in steps or 1 not in steps or steps == {1}:
+    """The numbers of the empty rows in a column of results, where a roll may have gone unseen.
+
+    Results on rows 1, 2, 4 and 5 give {3}. Results on rows 1, 3 and 5 give none, since they are only spaced out.
+    """
+    distances = {after.number - before.number for before, after in pairwise(lines)}
+    is_column = 0 not in distances  # no row has two results
+    is_spaced_out = 1 not in distances
+    if not is_column or is_spaced_out or distances == {1}:
         return set()
     filled = {number for number, _ in numbered_lines(normalized(text), keep_comments=True)}
-    between = (
-        range(before.number + 1, after.number) for before, after in pairwise(lines) if before.formula and after.formula
-    )
-    return {number for numbers in between if filled.isdisjoint(numbers) for number in numbers}
+    empty: set[int] = set()
+    for before, after in pairwise(lines):
+        between = range(before.number + 1, after.number)
+        # Empty rows beside a skip or a comment only set that off.
+        if before.formula and after.formula and filled.isdisjoint(between):
+            empty.update(between)
+    return empty
 
 
 class _Results:
     """The results of one call, as they are written in a row or a cell."""
 
     def __init__(self, call: Line, can_give: Callable[[Result], bool], are_lists: bool) -> None:
-        self.can_give, self._call, self._are_lists = can_give, call, are_lists
+        self.can_give = can_give
+        self._call = call
+        self._are_lists = are_lists  # each result is a list, as a shuffle's is
+        # The texts in the call, such as those of choose("Sword", "Axe"), in one case.
         self._names = {_folded(name) for name in call.formula.texts()} if call.formula else set()
 
     def single_characters(self) -> str:
-        """The characters that results are written with, if each result is only one."""
+        """The characters that results are written with, if each result is only one, and otherwise "".
+
+        Only then can `32631` or `HTTH` be read as several results.
+        """
         if self._names or self._are_lists:
             return "".join(self._names) if all(len(name) == 1 for name in self._names) else ""
         return "" if self.can_give(Result(intervals=_NO_DIGITS)) else "0123456789"
@@ -155,6 +197,7 @@ class _Results:
         return bool(results) and all(not result.values or self.can_give(result) for result in results)
 
     def are_possible(self, cells: list[str]) -> bool:
+        """Whether a column's cells are all results that the call can give. Here their numbers must be in range."""
         return all(
             self.is_possible(cell) and all(map(self.can_give, self.results(cell))) for cell in cells[:SAMPLED_ROWS]
         )
@@ -165,6 +208,7 @@ def _folded(name: str) -> str:
 
 
 def _parsed(row: str) -> Iterator[Result]:
+    """Yield the results in a row of numbers, phrases and "?", with spaces or punctuation between them."""
     if _EMPTY_CELL.search(row):
         raise RerollError("A cell between two results is empty. Write ? if the result was not seen.")
     tokens = Tokens(_QUOTED_NUMBER.sub(r" \1 ", row))

@@ -1,4 +1,15 @@
-"""A formula as IR over unknown draws: what it can give, and what a result says about those draws."""
+"""A formula as IR over unknown draws: what it can give, and what a result says about those draws.
+
+The compiler traces the formula on a generator whose draws are unknown inputs, which gives a graph. For GameMaker 8's
+`irandom(5) -> 3`, the graph shows that the call takes one draw (`draws`) and gives 0 to 5 (`bounds`), and that the
+result 3 puts the draw in the fourth sixth of its range (`condition`). `crack`'s solvers work from such conditions.
+
+A rejection is a call's throwing away a draw and taking another, as many do to avoid bias. The first try is the course
+of the call in which that does not happen. `rejection` says which chances of it count as rare or negligible.
+
+Any answer here may be "not known", as None or as a weaker condition. That only makes `crack` slower, since it replays
+every state that it proposes. A condition that is too strict would lose the true state.
+"""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -32,7 +43,7 @@ class _Traced(NamedTuple):
     whole: Traced
     strategy: Strategy
     value: Node | None  # the result, if it depends on the draws, and is always an int or always a float
-    draws: int | Node  # how many it takes
+    draws: int | Node  # how many draws the formula takes; a node if that depends on the draws
 
 
 def on_unknown_draws(
@@ -58,8 +69,8 @@ class CallAnalysis:
     There are up to three traces, each made on first use:
 
     - `_first_try` leaves out the loops that draw again after a rejection.
-    - `_exact` is that same trace if rejections are rare enough to be cases of their own, and otherwise None.
-    - `_ranged` also covers the retries, but only as ranges of values.
+    - `_without_retries` is that same trace if rejections are rare enough to be cases of their own, and otherwise None.
+    - `_with_retries` also covers the retries, but only as ranges of values.
 
     Where a formula is beyond analysis, most answers come from `_inner`, the analysis of the call inside it.
     """
@@ -79,6 +90,8 @@ class CallAnalysis:
         return machine.call(self.term.value, rng)
 
     def _trace(self, strategy: Strategy) -> _Traced | None:
+        """The formula's result and its number of draws, traced by this strategy. None if it is beyond analysis."""
+
         def run(machine: Interpreter, rng: object) -> tuple[Node, ...]:
             return *Number.of(machine, self._value(machine, rng)), machine.call(getattr, rng, "cursor")
 
@@ -110,24 +123,30 @@ class CallAnalysis:
 
     @cached_property
     def _own_retry_chance(self) -> float:
+        """The chance of a rejection, from the whole formula's trace. Where it cannot be worked out, 1 stands for it.
+
+        `skipped` has the condition for entering each retry loop that the first try left out.
+        """
         traced = self._first_try
         if traced is None or traced.whole.undecided is not traced.whole.graph.false:
             return 1.0
         return sum(chance_of(retry) or 1.0 for retry in traced.whole.skipped)
 
     @property
-    def _exact(self) -> _Traced | None:
+    def _without_retries(self) -> _Traced | None:
         return self._first_try if is_rare(self._own_retry_chance) else None
 
     @cached_property
-    def _ranged(self) -> _Traced | None:
+    def _with_retries(self) -> _Traced | None:
         """A trace whose value ranges are valid, though its draw positions may not be."""
-        if self._own_retry_chance < NEGLIGIBLE or not (self._first_try and self._first_try.whole.skipped):
-            return self._exact
-        return self._trace(RANGES) or self._exact
+        has_retry_loop = self._first_try is not None and bool(self._first_try.whole.skipped)
+        if not has_retry_loop or self._own_retry_chance < NEGLIGIBLE:
+            return self._without_retries
+        return self._trace(RANGES) or self._without_retries
 
     @property
     def graph(self) -> Graph:
+        """The graph in which callers may build further nodes on this formula's conditions."""
         if self._first_try is None:
             assert self._inner
             return self._inner.graph
@@ -136,9 +155,13 @@ class CallAnalysis:
     @property
     def draws(self) -> int | None:
         """How many draws the call takes, if that is the same except after a rare rejection."""
-        if self._exact is None and self._inner:
+        if self._without_retries is None and self._inner:
             return self._inner.draws
-        return self._exact.draws if self._exact and isinstance(self._exact.draws, int) else None
+        return (
+            self._without_retries.draws
+            if self._without_retries and isinstance(self._without_retries.draws, int)
+            else None
+        )
 
     @property
     def least_draws(self) -> int | None:
@@ -167,15 +190,24 @@ class CallAnalysis:
         return self._inner.bits_read if self._inner else self.engine.draw_bits
 
     def condition(self, allowed: Allowed) -> Node | None:
-        """What an allowed result implies about the draws, or None if the call is beyond analysis."""
+        """What an allowed result implies about the draws of the first try, or None if the call is beyond analysis.
+
+        Solvers can use only simple conditions, such as intervals and remainders, which are those whose chance is
+        known. If the whole formula gives none, as `floor(sqrt(random(100)))` may not, its inner call is tried.
+        """
         if allowed not in self._conditions:
-            condition = self._exact and self._condition(self._exact, allowed)
-            if condition is None or chance_of(condition) is None:  # it is no plain interval
+            traced = self._without_retries
+            condition = self._condition(traced, allowed) if traced else None
+            if condition is None or chance_of(condition) is None:
                 condition = self._through_inner(allowed) or condition
             self._conditions[allowed] = condition
         return self._conditions[allowed]
 
     def _condition(self, traced: _Traced, allowed: Allowed) -> Node | None:
+        """The test that the traced formula's result is allowed.
+
+        A number's test is built on its node. Any other result, such as a name or a list, takes a new trace of `admits`.
+        """
         if traced.value:
             return _is_among(traced.whole.graph, traced.value, allowed)
 
@@ -198,27 +230,36 @@ class CallAnalysis:
     @property
     def bounds(self) -> Interval | None:
         """The least and the most that it gives, if it gives a number and those are known."""
-        value = self._ranged and self._ranged.value
+        value = self._with_retries and self._with_retries.value
         if isinstance(value, Node) and is_bounded(value):
             return (0, 1) if value.kind == "bool" else (value.lo, value.hi)
         return None
 
     def can_give(self, allowed: Allowed) -> bool:
         """Whether some draws may give an allowed result. It is False only where that is proved impossible."""
-        conditions = [self.condition(allowed)]
-        if self._ranged and (conditions[0] is None or self._ranged is not self._exact):  # a first try can give more
-            conditions.append(self._condition(self._ranged, allowed))
-        return not any(each and each.is_const and not each.detail for each in conditions)
+        condition = self.condition(allowed)
+        if _is_never(condition):
+            return False
+        # A first try also gives the values that the call would reject, so the trace with retries may rule out more.
+        traced = self._with_retries
+        if traced and (condition is None or traced is not self._without_retries):
+            return not _is_never(self._condition(traced, allowed))
+        return True
 
     @cached_property
     def extent(self) -> str:
         """The values that it gives, in words, where a range says it."""
-        value = self._ranged and self._ranged.value
+        value = self._with_retries and self._with_retries.value
         if not isinstance(value, Node):
             return ""
         return (
             f"whole numbers from {value.lo} to {value.hi}" if value.kind == "int" else f"{value.lo:g} to {value.hi:g}"
         )
+
+
+def _is_never(condition: Node | None) -> bool:
+    """Whether the condition has been simplified to the constant False."""
+    return condition is not None and condition.is_const and not condition.detail
 
 
 def _is_among(graph: Graph, value: Node, allowed: Allowed) -> Node:
@@ -227,16 +268,26 @@ def _is_among(graph: Graph, value: Node, allowed: Allowed) -> Node:
     for lo, hi in allowed.intervals:  # tracing `admits` would be too slow for thousands of lines
         test = numbers.between(graph, value, lo, hi)
         if test.op == Op.WITHIN and test.args[0].kind == "float" and not allowed.is_negated:
+            # Try to turn the interval of reals into one of the integer that they were made from.
             test = narrowed(graph, test.args[0], *test.detail) or test
         holds = graph.op(Op.OR, holds, test)
     return _as_interval(graph, graph.op(Op.NOT, holds) if allowed.is_negated else holds)
 
 
 def _as_interval(graph: Graph, test: Node) -> Node:
-    """A test that a number is outside one end of its range, as a test that it is inside the other."""
-    if test.op != Op.NOT or test.args[0].op != Op.WITHIN or test.args[0].args[0].kind != "int":
+    """Rewrite "outside an interval" as "inside the rest of the range", if the rest is one interval too.
+
+    For a number from 0 to 99, "not 0..29" becomes "30..99", which solvers can use. "not 10..29" stays as it is.
+    """
+    if test.op != Op.NOT or test.args[0].op != Op.WITHIN:
         return test
-    (number,), (lo, hi) = test.args[0].args, test.args[0].detail
+    within = test.args[0]
+    (number,) = within.args
+    if number.kind != "int":
+        return test
+    lo, hi = within.detail
     if lo == number.lo:
         return graph.within(number, hi + 1, number.hi)
-    return graph.within(number, number.lo, lo - 1) if hi == number.hi else test
+    if hi == number.hi:
+        return graph.within(number, number.lo, lo - 1)
+    return test

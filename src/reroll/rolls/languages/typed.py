@@ -1,4 +1,21 @@
-"""The languages in which an operator's meaning follows from the types of its operands."""
+"""The languages in which an operator's meaning follows from the types of its operands.
+
+`Typed` has C's rules, and each subclass overrides only where its language differs. Nothing here computes a formula.
+Each method takes the operands' types and returns a `Meaning`: a Python function, and the type of its result. Values are
+Python's ints and floats, which are fitted to their type after each step.
+
+For `a * b`, with an int and a uint, `operator` does this:
+
+1. `common_type` gives uint.
+2. `converter` gives a function for each operand that brings it to that type.
+3. `fitting` gives the function that wraps the product to 32 bits.
+4. `_composed` joins those into one function.
+
+`DYNAMIC` is the type of a value that may be an int or a float, such as a pick from a mixed list. Its `bits` are 0.
+
+To add a function of reals, such as `sin`, put it in `_OF_REALS`, in `base.FUNCTIONS`, and in the tables of the other
+languages. Kernels compile the returned functions from their source, so they must be Python that compiles.
+"""
 
 import math
 import re
@@ -97,6 +114,7 @@ class Typed(Language):
     def literal(self, text: str, value: int | float) -> Operand:
         if isinstance(value, float):
             return Operand(SINGLE if text.endswith("f") else DOUBLE, value)
+        # What follows the digits, such as the "ul" of "0xfful".
         suffix = text.lstrip("$0123456789abcdefx")
         candidates = self.literal_types(text.startswith(("0x", "$")), suffix)
         return Operand(next((each for each in candidates if each.holds(value)), DOUBLE), value)
@@ -179,6 +197,9 @@ class Typed(Language):
         return Meaning(_composed(fitting(result), function, _unchanged, count_of), result)
 
     def function(self, spelling: Spelling, owner: str, operands: list[Operand]) -> Meaning | None:
+        """A conversion, a rounding or a function of reals. Any other function, such as `min`, is taken as an
+        operator.
+        """
         name = spelling.function
         if name in ("int", "float", "double"):
             return self.cast(name, operands[0])
@@ -238,7 +259,9 @@ class C(Typed):
         if suffix.count("l") == 1 and self.long_bits == 32:
             suffix = suffix.replace("l", "")
         types = super().literal_types(is_hexadecimal, suffix)
-        return types if is_hexadecimal or "u" in suffix else [each for each in types if each != UINT32]
+        if is_hexadecimal or "u" in suffix:
+            return types
+        return [each for each in types if each != UINT32]  # 4000000000 is a signed long, while 0xEE6B2800 is unsigned
 
     def named_type(self, name: str) -> Type | None:
         words = name.split()
@@ -248,6 +271,7 @@ class C(Typed):
         return Type(next((widths[word] for word in words if word in widths), 32), is_signed="unsigned" not in words)
 
     def real_type(self, spelling: Spelling, owner: str, operands: list[Operand]) -> Type:
+        """C's `floor` works in doubles whatever it is given. C++'s `std::floor` has an overload for floats."""
         is_overloaded = owner == "std" and all(each.type == SINGLE for each in operands)
         return SINGLE if is_overloaded else super().real_type(spelling, owner, operands)
 
@@ -266,6 +290,7 @@ class CSharp(Typed):
     masks_shift_counts = True
 
     def common_type(self, operands: list[Operand]) -> Type:
+        """In C#, a uint with a signed number gives a long, unless that number is a constant and not negative."""
         common = super().common_type(operands)
         may_be_negative = any(each.type.is_signed and (each.constant is None or each.constant < 0) for each in operands)
         return INT64 if common == UINT32 and may_be_negative else common
