@@ -38,7 +38,10 @@ from reroll.sweep import (
 
 @dataclass
 class Question:
-    """All that was asked, apart from the settings."""
+    """All that was asked, apart from the settings. `odds` answers it for one set of those, and may be called again.
+
+    `meant` has the share that the designer meant each outcome to have, by the outcome's text. It may be empty.
+    """
 
     engine: EngineLike
     outcome: FilterLike
@@ -52,7 +55,9 @@ class Question:
         self._is_ideal = isinstance(self.engine, str) and self.engine.lower() == ideal.NAME
         if self._is_ideal and self.seeds is not None:
             raise RerollError(f"The engine ideal has no seeds. Leave out {option('seeds')}, or name a game's engine.")
-        self._class, self._form = (Sampled, USUAL) if self._is_ideal else engine_and_form(self.engine, self.seeds)
+        self._engine_class, self._form = (
+            (Sampled, USUAL) if self._is_ideal else engine_and_form(self.engine, self.seeds)
+        )
         self._source = open_source(self.outcome, "outcome" if callable(self.outcome) else "")
         self._name = counted_name(self._source)
         self._walker = Walker(bool if self._name == "keep" else plain, self.watcher)
@@ -62,7 +67,7 @@ class Question:
         return self._over_paths(source) if self._is_ideal else self._over_seeds(self._counted(source))
 
     def _counted(self, source: Source) -> Filter:
-        return outcome_of(source, self._class, self.watcher.note, self._form)
+        return outcome_of(source, self._engine_class, self.watcher.note, self._form)
 
     def _over_paths(self, source: Source) -> Odds:
         """Walk the function's paths with the engine `ideal`, or take a sample if they cannot be walked."""
@@ -99,26 +104,35 @@ class Question:
         A range that the user gives is compared with seeds from all over the engine's, since neighbouring seeds often
         roll alike. If it differs, or cannot be compared, the answer claims to hold for that range alone.
         """
-        cls, meant = self._class, self.meant
+        cls = self._engine_class
         with closing(open_hardware(self.threads)) as hardware:
             census = take_census(cls, counted, self.seeds, self.seconds, hardware, self.watcher)
             if self.seeds is None or not self._form.has_rng or census.is_everything:
-                return _of_census(cls, census, meant, is_the_population=census.is_everything)
+                return _of_census(cls, census, self.meant, is_the_population=census.is_everything)
             at_large = census_at_large(cls, counted, census, hardware, self.watcher)
         if at_large is None:
-            unlike = "These seeds could not be compared with seeds at large, and neighbouring ones often roll alike."
-        else:
-            chance, difference = greatest_difference(census.counts, at_large.counts)
-            if chance >= UNFAIR_RANGE:
-                result = _of_census(cls, census, meant, is_the_population=False)
-                # Shares that miss the weights count only if as many seeds at large miss them too.
-                is_doubted = result.as_meant is False and at_large.counts.total() >= result.runs
-                if not is_doubted or _of_census(cls, at_large, meant, is_the_population=False).as_meant is False:
-                    return replace(result, fair_range=True)
-            unlike = f"These seeds are no fair sample of {cls.name}: {difference}."
-        return replace(
-            _of_census(cls, census, {}, is_the_population=True), exact=False, fair_range=False, remark=unlike
-        )
+            remark = "These seeds could not be compared with seeds at large, and neighbouring ones often roll alike."
+            return self._for_the_range_alone(census, remark)
+        chance, difference = greatest_difference(census.counts, at_large.counts)
+        if chance >= UNFAIR_RANGE:
+            result = _of_census(cls, census, self.meant, is_the_population=False)
+            if not self._misses_weights_alone(result, at_large):
+                return replace(result, fair_range=True)
+        return self._for_the_range_alone(census, f"These seeds are no fair sample of {cls.name}: {difference}.")
+
+    def _misses_weights_alone(self, result: Odds, at_large: Census) -> bool:
+        """Whether the range misses the meant shares, and at least as many seeds at large do not.
+
+        The fault then lies with the range, and must not be blamed on the designer's function.
+        """
+        if result.as_meant is not False or at_large.counts.total() < result.runs:
+            return False
+        return _of_census(self._engine_class, at_large, self.meant, is_the_population=False).as_meant is not False
+
+    def _for_the_range_alone(self, census: Census, remark: str) -> Odds:
+        """The odds of these very seeds, with no verdict on the meant shares."""
+        result = _of_census(self._engine_class, census, {}, is_the_population=True)
+        return replace(result, exact=False, fair_range=False, remark=remark)
 
 
 def _of_census(engine: type[Engine], census: Census, meant: Mapping[str, float], is_the_population: bool) -> Odds:

@@ -1,4 +1,15 @@
-"""The odds of each outcome, and the statistics of those that are numbers."""
+"""The odds of each outcome, and the statistics of those that are numbers.
+
+An `Odds` comes from counts of runs (`of_counts`), or from chances that were worked out (`of_chances`). `runs` is 0 for
+the second kind, and that is how the methods tell them apart. Its `method` says more:
+
+- "seeds": an engine's seeds were run, all of them or a sample.
+- "dice": dice notation was worked out.
+- "walked" and "merged": the paths of `ideal` were walked, without or with merging.
+- "sampled": `ideal` had too many paths, and a sample was run.
+
+Each field of `Odds` is a key of the JSON, unless `as_dict` hides it, so renaming one breaks users' scripts.
+"""
 
 import math
 from bisect import bisect_left
@@ -14,7 +25,8 @@ DEVIATIONS = 1.959964  # standard deviations to each side of a 95% interval
 MIN_RUNS = 400  # with fewer, a share that is off by 5 points may lie within its 95% interval
 ROUNDING_ERROR = 1e-12  # of a sum of chances, which must not move a d6's median from 3 to 4
 # If paths were cut, and the rarest outcomes that were reached still move the mean, those that were cut might too.
-RAREST, MOVES_THE_MEAN = 1e-15, 1e-6  # a share, and a part of the mean that would show in its six digits
+RAREST = 1e-15  # an outcome with a smaller share is one of the rarest
+MOVES_THE_MEAN = 1e-6  # this part of the mean would show in its six digits
 
 Method = Literal["seeds", "dice", "walked", "merged", "sampled"]
 Value = TypeVar("Value", bound=Hashable)  # of an outcome
@@ -107,9 +119,15 @@ class Odds:
 
     def tails(self, rows: Mapping[str, Outcome]) -> dict[str, Outcome]:
         """Return each row of numbers joined with all that follow it, for "at least". Other outcomes give no rows."""
-        numbers = [(text, each) for text, each in rows.items() if self.percentiles and not isinstance(each.value, str)]
-        tails = accumulate((each for _, each in reversed(numbers)), lambda tail, each: self.joined([each, tail]))
-        return dict(zip((text for text, _ in reversed(numbers)), tails, strict=True))
+        if not self.percentiles:
+            return {}
+        tails: dict[str, Outcome] = {}
+        tail = None
+        for text, each in reversed(list(rows.items())):
+            if not isinstance(each.value, str):
+                tail = each if tail is None else self.joined([each, tail])
+                tails[text] = tail
+        return tails
 
     def abridged(self, count: int) -> dict[str, Outcome]:
         """Return at most `count` rows.
@@ -181,6 +199,7 @@ def counted_outcome(value: object, count: int, runs: int, unseen: float) -> Outc
     spread = DEVIATIONS**2 * unseen / runs
 
     def bound(sign: int) -> float:
+        """The lower end for -1, or the upper for 1: a root p of (p - share)**2 = spread * p * (1 - p)."""
         share = min(max((count + sign / 2) / runs, 0), 1)
         root = math.sqrt(spread * share * (1 - share) + spread**2 / 4)
         return (share + spread / 2 + sign * root) / (1 + spread)

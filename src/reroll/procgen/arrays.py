@@ -2,6 +2,16 @@
 
 For a large count, the distribution's own Python is compiled into a kernel of one lane, which loops and writes each
 value to memory. So the values are exactly those of one call after another.
+
+The function that is compiled is `_make`. Its argument `write` has no Python behind it: `pass_on` stands for it while
+the function is analysed, and `write` in `_kernel` makes the stores when it is vectorised. `_kernel` and
+`_compiled_parts` must agree on the kernel's memory:
+
+    buffer 0    in:  the count of values, and then the words of the generator's state
+    outputs     out: whether it gave up, and then the words of the new state
+    scratch     out: the values, from `kernel.kept_at` on, each of `width` numbers of 8 bytes
+
+If the kernel gives up, its whole chunk is thrown away, and plain Python goes on from the state before that chunk.
 """
 
 import ctypes
@@ -120,7 +130,11 @@ def _compiled_parts(filler: _Filler, rng: Engine, count: int, width: int) -> Ite
 
 
 def _encoded(machine: Lanes, parts: list[Node]) -> tuple[_Form, list[Node]]:
-    """Convert one value's numbers to a common type of 64 bits. An integer that does not fit is left to Python."""
+    """Convert one value's numbers to a common type of 64 bits, and return that form with the new nodes.
+
+    Bools and integers that a double holds exactly, such as a die's, are written as doubles and converted back. Only
+    larger integers are written as they are. One that does not fit its type is left to Python.
+    """
     nodes = [machine.g.op(Op.FLAG, part) if part.kind == "bool" else part for part in parts]
     lowest, highest = min(node.lo for node in nodes), max(node.hi for node in nodes)
     if any(node.kind == "float" for node in nodes):
@@ -155,7 +169,7 @@ def _kernel(function: Distribution, engine: type[Engine], width: int) -> _Filler
 
     def write(walker: Walker, index: Node, *numbers: Node) -> None:
         """Store one value's numbers in the kernel's output. This runs while the kernel is being vectorised."""
-        size = len(Number._fields)
+        size = len(Number._fields)  # Each number comes as this many nodes, since it may be an int or a float.
         parts = [Number(*numbers[at : at + size]).joined(walker.lanes) for at in range(0, len(numbers), size)]
         if len(parts) != width or None in parts:
             raise Unsupported("a value that is no number", "return numbers")
@@ -173,16 +187,15 @@ def _kernel(function: Distribution, engine: type[Engine], width: int) -> _Filler
     def run(machine: Interpreter) -> tuple[Node | int, ...]:
         widths = enumerate(state.word_bits(engine), 1)
         words = tuple(fetch(machine.graph, Buffer(0, 64, 0, 2**bits - 1), place) for place, bits in widths)
-        after = machine.call(
-            _make, function, engine, words, fetch(machine.graph, Buffer(0, 64, 1, _CHUNK), 0), Primitive(pass_on)
-        )
+        count = fetch(machine.graph, Buffer(0, 64, 1, _CHUNK), 0)
+        after = machine.call(_make, function, engine, words, count, Primitive(pass_on))
         return unpack(machine, after, len(words))
 
     try:
         traced = trace(run)
-        if not traced.results or len(forms) != 1:
+        if not traced.results or len(forms) != 1:  # It always raises, or its values differ in their type.
             return None
-        kernel = Kernel([traced.undecided, *traced.results], 64, Shape(1, 1, True), keep=traced.arrays[tape])
+        kernel = Kernel([traced.undecided, *traced.results], 64, Shape(1, 1, branches=True), keep=traced.arrays[tape])
         return _Filler(kernel, len(traced.results), forms.pop()[0])
     except Unsupported:
         return None

@@ -3,6 +3,9 @@
 - Liveness: a variable that is never read again is no part of a state.
 - The *counter*: a variable that loops only add to is kept beside the state (see `walk._Flow`).
 - Order: a set whose order nothing sees can be kept in a state.
+
+Each errs on the safe side. Calling too many variables live, or too many ordered, only makes more states or fewer
+pauses. Calling one dead or orderless by mistake gives wrong odds.
 """
 
 import ast
@@ -108,6 +111,7 @@ def _names_read(nodes: list[ast.AST]) -> set[str]:
     for tree in nodes:
         if isinstance(tree, COMPREHENSIONS):
             own = {name for clause in tree.generators for name in _surely_assigned(clause.target)}
+            # Its first iterable is worked out in the function's own scope.
             inside = set(nodes_of(tree)).difference(nodes_of(tree.generators[0].iter))
             inner.update(node for node in inside if isinstance(node, ast.Name) and node.id in own)
     names = [node for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store)]
@@ -116,19 +120,27 @@ def _names_read(nodes: list[ast.AST]) -> set[str]:
 
 
 def counter_of(steps: list[Step]) -> str | None:
-    """Choose the counter: the variable that is most often added to in loops that never read it."""
+    """Choose the counter: the variable that is most often added to in loops that never read it.
+
+    `pulls += 1` makes a counter in `while not hit:`. In `while pulls < 90:` it does not, since each round needs the
+    value. A `return pulls` inside the loop does no harm, as it runs only once.
+    """
     # An inner function or a generator reads a variable when it runs, which need not be where it is written.
     inner = [node for step in steps for node in step.nodes if isinstance(node, _RUN_LATER)]
     captured = {name for node in inner for name in names_in(nodes_of(node))}
-    # Both of these pair a loop with a variable.
-    adding = [(step.loop, name) for step in steps if step.loop and (name := step.adds_to) in step.reads - captured]
-    used = {(step.loop, name) for step in steps if step.exits for name in step.reads if name != step.adds_to}
-    loops = Counter(name for loop, name in adding if (loop, name) not in used)
-    return max(loops, key=loops.__getitem__, default=None)
+    # Both of these pair a loop with a variable. A `return` is the only step with no exits.
+    added_in = [(step.loop, name) for step in steps if step.loop and (name := step.adds_to) in step.reads - captured]
+    read_in = {(step.loop, name) for step in steps if step.exits for name in step.reads if name != step.adds_to}
+    additions = Counter(name for loop, name in added_in if (loop, name) not in read_in)
+    return max(additions, key=additions.__getitem__, default=None)
 
 
 def seen_in_order(steps: list[Step], lowering: Lowering) -> set[str]:
-    """The variables that are used in some way that could show the order of a set."""
+    """The variables that are used in some way that could show the order of a set.
+
+    `seen.add(x)`, `len(seen)` and `x in seen` do not show it. `for x in seen`, and any use that is not listed here,
+    may.
+    """
     orderless: set[ast.AST] = {step.tree for step in steps}  # uses that do not show an order, such as `while missing:`
     nodes = [node for step in steps for node in step.nodes]
     for node in nodes:

@@ -3,6 +3,10 @@
 This is a depth-first walk of the tree of choices, by replay. The *trail* lists the option taken at each choice. A run
 follows the trail, and takes option 0 at each choice beyond it. Then the trail moves on as an odometer does: two coins
 give [0, 0], [0, 1], [1, 0] and [1, 1]. A path's chance is the product of its options' chances.
+
+A walk can fall short in two ways. A *cut* path is left out, and its chance is counted under `LEFT_OUT`. That happens
+only to a *faint* path, whose chance is under `FAINT`. `NeedsSampling` gives up the whole walk, when it would take too
+much work.
 """
 
 import time
@@ -43,6 +47,8 @@ class Cut(Interruption):
 
 
 class Paths:
+    """The trail of the current run, and the budget of the whole walk. Every draw of `Ideal` comes down to `choose`."""
+
     def __init__(self, watcher: Watcher) -> None:
         self.depth = 0  # the choices that this run has made
         self._chance = 1.0
@@ -92,9 +98,11 @@ class Paths:
                 ends[end] = ends.get(end, 0.0) + self._chance
                 self.spend(self.depth + run_work)
                 runs += 1
-                # The work so far, divided by the chance that it has covered, estimates the whole.
+                # The work so far, divided by the chance that it has covered, estimates the whole. If the trial runs
+                # cover only a thousandth of the chance, the rest would take a thousand times as long.
                 if runs == TRIAL_RUNS and runs * (self.depth + run_work) > MAX_WORK * sum(ends.values()):
                     self.interrupt(NeedsSampling(TOO_MANY))
+                # Turn the odometer: drop the choices that are at their last option, and advance the one before them.
                 while trail and trail[-1] == counts[-1] - 1:
                     del trail[-1], counts[-1]
                 if not trail:
@@ -119,6 +127,7 @@ class Paths:
         except RecursionError:
             if self._chance >= FAINT:
                 self.interrupt(NeedsSampling("some of its paths go too deep"))
+            # An endless recursion: cut it here, and spare no other faint path, which would only end in the same way.
             self.spare_work = 0
             del self._trail[self.depth :], self._counts[self.depth :]
             return LEFT_OUT

@@ -9,6 +9,13 @@
             if _odds_at == 1: ...
 
 Each of the user's statements runs as it was written, in one scope and under its own line number.
+
+`_rewritten` takes four steps. `lowering` simplifies the statements. `flow` makes a numbered step of each, with its live
+variables. The steps at which a pause may merge paths become stops. `_compiled` then writes one `if` for each step, and
+begins a stop's with a call of `Stepper.pause`.
+
+`_odds` is the `walk.Stepper`, and `_odds_at` is the number of the next step. To resume, the stepper passes a stop's
+number and its live variables. Any other variable stays `UNBOUND` and is deleted, so that reading it still raises.
 """
 
 import ast
@@ -72,7 +79,9 @@ def _rewritten(tree: Definition, filename: str, free: tuple[str, ...], hidden: f
     nodes = nodes_of(tree)
     parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}  # those of inner functions too
     stored = {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
-    if "rng" in stored or not _is_usual(nodes, parameters):  # inner functions that use `rng` outlast a pause
+    # A state may hold an inner function that captures `rng` (see `Freezer._closure`), so `rng` must never be
+    # reassigned.
+    if "rng" in stored or not _is_usual(nodes, parameters):
         return None
     variables = set(local_names(tree))
     taken = {*variables, *parameters, *stored, *free, *hidden}
@@ -100,6 +109,7 @@ def _rewritten(tree: Definition, filename: str, free: tuple[str, ...], hidden: f
 
 
 def _is_usual(nodes: list[ast.AST], parameters: set[str]) -> bool:
+    """Whether the function can be cut into steps, and its variables passed in as arguments, with no change."""
     names = names_in(nodes) | parameters | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
     unsplit = [node for node in nodes if isinstance(node, _RUN_WHOLE)]
     return not (
@@ -149,6 +159,7 @@ def _compiled(
         else:
             lines.append(f"    _odds_at = {exits[0]}")
     module: Any = ast.parse("\n".join(lines))
+    # Each step's `if` now ends in its assignment to `_odds_at`. A test goes into that, and a statement just before it.
     outer = module.body[0]
     endless_loop = outer.body[0].body[-1]
     for step, branch in zip(steps, endless_loop.body, strict=True):

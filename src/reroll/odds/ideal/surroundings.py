@@ -1,6 +1,11 @@
 """The objects that a function can reach before it runs: its tables, classes and helpers.
 
 A state holds these by identity, and none of their contents. So two states are alike only while these are as they were.
+
+`Surroundings._visit` has a case for each kind of object. To add one, return all the objects that it holds, and call
+`_watch` on any part that code could change. A copy that is only shallow is enough, since the parts are visited in their
+turn. An object with no case, such as a NumPy array, clears `is_known`. The function is then walked path by path, which
+is slower and still exact.
 """
 
 import copy
@@ -40,8 +45,9 @@ class Surroundings:
         self.has_cache = False  # One of them is a cache, which may hand the same new object to several paths.
         self.may_hold_chance = False  # They include a module such as `random` or `time`.
         self.asks_for_types = False  # Code calls `type`, which would tell a real that has no value yet from a float.
+        # Each mutable part, and a copy of it as it was at first. One comparison of the lists then shows any change.
         self._changeable: list[object] = []
-        self._copies: list[object] = []  # of those, as they were at first
+        self._copies: list[object] = []
         waiting = [function]
         while waiting and self.is_known:
             value = waiting.pop()

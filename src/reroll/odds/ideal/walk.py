@@ -11,6 +11,26 @@ most 51 values at any point.
 A *counter* is a variable that a loop only adds to, such as the pulls so far. It would make every round's state a new
 one, so it is kept beside the state. A run is *carrying* if it starts with 0 for the counter and stands for all its
 values.
+
+Take this function:
+
+    def outcome(rng):
+        pulls = 1
+        while rng.random() >= 0.1:
+            pulls += 1
+        return pulls
+
+A *stop* is a statement before which the function may pause, here the loop's test among others. A *state* is a stop with
+the values of its live variables, with 0 for the counter `pulls`. So the test has only one state. One carrying run for
+each side of the comparison gives its *ends*: a chance of 0.9 to pause at the same state with the counter grown by 1,
+and of 0.1 to pause before `return`. `_Flow` holds the chance of each value of the counter at each state, and applies
+those ends again and again without running any more of the loop. Only `return pulls` needs the value, and is run once
+for each.
+
+The loop is endless, so it stops once what is still waiting is *faint* (see `paths`). That chance goes to `LEFT_OUT`.
+
+Merging is only for speed. Wherever it is in doubt, there is a slower way that is still exact: a run does not pause,
+`_NeedsCounter` repeats it for each value, or `_CannotMerge` walks the user's own function.
 """
 
 import graphlib
@@ -53,7 +73,8 @@ ADDITIONS_A_DRAW = 6  # this many additions of chances take as long as a draw
 FAINT_STATE_WORK = 4 * RUN_WORK  # the spare work that a faint state is charged, as for a few runs from it
 
 # Reals that are multiples of 1/1024, and below 2**24, need 34 bits. A double adds very many of them with no rounding.
-EXACT_DENOMINATOR, MAX_EXACT_SUMMAND = 1024, 2**24
+EXACT_DENOMINATOR = 1024
+MAX_EXACT_SUMMAND = 2**24
 
 
 class Walked(NamedTuple):
@@ -95,6 +116,12 @@ class _NeedsCounter(Interruption):
 
 
 class _Walk:
+    """The walk of one function, with the helpers that it calls.
+
+    `whole` is the entry. A helper's paths are walked in the middle of its caller's run, so `_running` is a stack, and
+    the user's own function is the one that is running when that has one item.
+    """
+
     def __init__(
         self, function: Callable[..., object], convert: Callable[[object], Hashable], watcher: Watcher, may_merge: bool
     ) -> None:
@@ -107,7 +134,8 @@ class _Walk:
         # If the surroundings alone cannot show that only `rng` decides a run, this watches the runs.
         self._shared = None if self.surroundings.are_plain else SharedState(function)
         self._steppers: dict[FunctionType, Stepper | None] = {}
-        self._results: dict[Hashable, tuple[list[Any], list[float]] | None] = {}  # by a helper and its arguments
+        # The results of `_results_of`, by a helper and its arguments.
+        self._results: dict[Hashable, tuple[list[Any], list[float]] | None] = {}
         self._running: list[object] = []  # the function, and the helpers whose paths are being walked
 
     def whole(self, keywords: dict[str, object]) -> Walked:
@@ -158,24 +186,35 @@ class _Walk:
         return self._convert(result) if len(self._running) == 1 else self.freezer.freeze([result])
 
     def call(self, function: Any, /, *arguments: object, **keywords: object) -> object:
-        """Call a helper. If it can change nothing, its paths are walked once, and each call is one draw of a result."""
-        if not _is_users(function) or function in self._running or self.surroundings.have_changed():
+        """Call a helper from the rewritten code.
+
+        If the helper can change nothing, its paths are walked once, and each call is then one choice among its results.
+        So a `roll_3d6(rng)` costs its caller 16 paths, and not 216.
+        """
+        odds = self._odds_of_helper(function, arguments, keywords)
+        if not odds:
             return function(*arguments, **keywords)
-        try:
-            key = self.freezer.freeze([function, *arguments, *keywords.values()]), *keywords
-        except Unfreezable:
-            return function(*arguments, **keywords)
-        if self.freezer.has_copies:
-            return function(*arguments, **keywords)
-        if key not in self._results:
-            self._results[key] = self._results_of(function, arguments, keywords)
-        if not (known := self._results[key]):
-            return function(*arguments, **keywords)
-        results, chances = known
+        results, chances = odds
         result = results[self.paths.choose(len(results), chances)]
         if result is LEFT_OUT:
             self.paths.interrupt(Cut())
         return self.freezer.thaw(result)[0]
+
+    def _odds_of_helper(
+        self, function: Any, arguments: tuple[object, ...], keywords: dict[str, object]
+    ) -> tuple[list[Any], list[float]] | None:
+        """Return `_results_of` this call, from the cache if possible, or None if its results may not stand for it."""
+        if not _is_users(function) or function in self._running or self.surroundings.have_changed():
+            return None
+        try:
+            key = self.freezer.freeze([function, *arguments, *keywords.values()]), *keywords
+        except Unfreezable:
+            return None
+        if self.freezer.has_copies:  # it gets a list or an object, which it may change
+            return None
+        if key not in self._results:
+            self._results[key] = self._results_of(function, arguments, keywords)
+        return self._results[key]
 
     def _results_of(
         self, function: FunctionType, arguments: tuple[object, ...], keywords: dict[str, object]
@@ -205,13 +244,20 @@ def _is_users(function: object) -> bool:
 class Pause(NamedTuple):
     """Where a run has paused. If the counter is an int, the state has 0 for it."""
 
-    stop: int
-    state: int  # its number, which is quicker to look up than its keys
+    stop: int  # a key of `Stepper.stops`
+    state: int  # an index into `Stepper.states`, which is quicker to look up than the state itself
     counter: int | None  # what the counter has grown by or, if the run knew its value, what it is
 
 
 class Stepper:
-    """Runs a resumable function from one pause to the next. The rewritten code calls its methods."""
+    """Runs a resumable function from one pause to the next, and numbers the states that it meets.
+
+    The rewritten code knows this object as `_odds`, and uses its members by name: `resumable` writes `unbound`,
+    `locals`, `paths`, `is_carrying`, `pause` and `call`, and `lowering` writes `items`, `has_item`, `summand` and
+    `in_order`.
+
+    `ends` and `counted_ends` are filled by `_Flow`. They are kept here so that they serve later settings too.
+    """
 
     unbound, locals = UNBOUND, locals
     items, has_item = staticmethod(loops.items_of), staticmethod(loops.has_item)
@@ -254,7 +300,8 @@ class Stepper:
     def pause(self, number: int, variables: dict[str, object]) -> Pause | None:
         """Return the Pause for these variables at stop `number`.
 
-        If they cannot be kept, return None, and the rewritten function then runs on without pausing.
+        If they cannot be kept, return None, and the rewritten function then runs on without pausing. A carrying run
+        must never reach a use of its false counter, so it raises `_NeedsCounter` where that could follow.
         """
         stop = self.stops[number]
         values = [variables.get(name, UNBOUND) for name in stop.variables]
@@ -263,21 +310,26 @@ class Stepper:
             if type(counter := values[stop.counter_index]) is int:
                 count = counter
                 values[stop.counter_index] = 0
-            elif self.is_carrying:
+            elif self.is_carrying:  # it has become a real, say, which is not the same whatever it started from
                 self.paths.interrupt(_NeedsCounter())
-        if not self._walk.surroundings.have_changed():
-            try:
-                state = self._walk.freezer.freeze(values, stop.unordered)
-            except Unfreezable:
-                pass
-            else:
-                known = self._numbers.setdefault((number, state), len(self.states))
-                if known == len(self.states):
-                    self.states.append(state)
-                return Pause(number, known, count)
-        if self.is_carrying and stop.needs_counter:
-            self.paths.interrupt(_NeedsCounter())
-        return None
+        state = self._frozen(values, stop.unordered)
+        if state is None:
+            if self.is_carrying and stop.needs_counter:
+                self.paths.interrupt(_NeedsCounter())
+            return None
+        state_number = self._numbers.setdefault((number, state), len(self.states))
+        if state_number == len(self.states):
+            self.states.append(state)
+        return Pause(number, state_number, count)
+
+    def _frozen(self, values: list[object], unordered: frozenset[int]) -> State | None:
+        """Return the values as a state, or None if a run could not be started again from that."""
+        if self._walk.surroundings.have_changed():
+            return None
+        try:
+            return self._walk.freezer.freeze(values, unordered)
+        except Unfreezable:
+            return None
 
     def summand(self, value: object) -> object:
         """Pass on an item of a `sum` that has become a loop, unless adding it could be rounded.
@@ -312,13 +364,14 @@ class _Flow:
     def chances_from(self, start: Pause) -> Chances:
         """Return the chance of each result. The earliest stop goes first, so that paths gather before they go on."""
         paths = self._walk.paths
-        self._spread({start: 1.0}, {0: 1.0})
+        self._spread({start: 1.0}, counts={0: 1.0})
         while self._waiting:
             stop = min(self._waiting)
             batch, work_before = self._waiting.pop(stop), paths.work
             for done, (state, counts) in enumerate(batch.items()):
                 if done == TRIAL_STATES:
-                    paths.give_up_unless_affordable((paths.work - work_before) * (len(batch) - done) // done)
+                    work_for_the_rest = (paths.work - work_before) * (len(batch) - done) // done
+                    paths.give_up_unless_affordable(work_for_the_rest)
                 if counts := self._cut_faint(counts):
                     self._go_on(stop, state, counts)
         return self._results
@@ -335,6 +388,7 @@ class _Flow:
             if (state, count) not in self._counted_ends:
                 counted = (*keys[:index], count, *keys[index + 1 :])
                 self._counted_ends[state, count] = self._stepper.ends_from(stop, counted, is_carrying=False)
+            # This run knew the counter, so its pauses hold the whole value, which is a growth from 0.
             self._spread(self._counted_ends[state, count], {0: chance})
         return None
 
@@ -358,7 +412,11 @@ class _Flow:
         return ends
 
     def _spread(self, ends: Chances, counts: Counts) -> None:
-        """Add the chance in `counts`, times that of each end, to the results or to the states that wait."""
+        """Add the chance in `counts`, times that of each end, to the results or to the states that wait.
+
+        With the counts {3: 0.2, 4: 0.1}, an end of chance 0.5 that grows the counter by 1 adds {4: 0.1, 5: 0.05} to its
+        state. This is the walk's innermost loop, which is why a state that is not waiting yet has a case of its own.
+        """
         total = sum(counts.values())
         for end, chance in ends.items():
             if type(end) is not Pause:
@@ -382,7 +440,12 @@ class _Flow:
         self._walk.paths.spend(len(ends) * (1 + len(counts) // ADDITIONS_A_DRAW))
 
     def _cut_faint(self, counts: Counts) -> Counts:
-        """Return the counts to go on with. Once the spare work is used up, faint ones are moved to LEFT_OUT."""
+        """Return the counts to go on with. Faint ones may be moved to LEFT_OUT instead.
+
+        A faint state may be the worst case of a loop that ends, and walking on from it keeps the answer exact. So
+        nothing is cut while there is spare work. If the states have a cycle, though, the walk cannot end without a cut,
+        and the spare work is given up at once.
+        """
         paths = self._walk.paths
         if paths.spare_work > 0:
             if sum(counts.values()) >= FAINT:

@@ -4,6 +4,11 @@ The *residual* is the picture less the strokes so far. A stroke's *gain* is the 
 its *price* is about its bits in the file, and its *worth* is its gain for a bit. Each round fills the budget, moves
 each stroke to the best place nearby, and then drops some weak ones to make room for others.
 
+`brush` defines strokes, planes and levels. The *weights* say how much each pixel's error matters. A stroke's *overlap*
+is the weighted sum of its values times the residual's, which is large where it fits. Trying every stroke in full would
+be too slow, so there are two steps: `_candidates` and `_neighbours` estimate many strokes at once, on a level's own
+small pixels, and `_fitted` works out the true gain of the few that look best.
+
 The numbers here only steer the search. They trade time against quality, and none affects how a file decodes.
 """
 
@@ -24,7 +29,9 @@ from reroll.procgen.paint import packing
 from reroll.procgen.paint.brush import COLOURS, PATCH, STRENGTHS, UNIT, Painting, Stroke, doubled, patch, placed
 from reroll.procgen.paint.timing import Clock
 
-PIXELS_A_BYTE, MAX_PIXELS = 150, 2**19  # A picture with more pixels than these allow is painted smaller.
+# A picture is painted smaller if it has more pixels than this for each byte of the budget, or than this in all.
+PIXELS_A_BYTE = 150
+MAX_PIXELS = 2**19
 MIN_BUDGET_FOR_SIZE = 200  # A smaller budget is painted at the size that this one would be.
 NEARBY = 2  # A stroke is moved by at most this many pixels of its level.
 # More seeds fit better, but each must be tried at each pixel. This many such trials are allowed for each second.
@@ -40,6 +47,14 @@ DROPPED_ONE_IN = 12  # After each round, one stroke in this many is dropped.
 DROP_NOISE = 0.6  # The deviation of the noise on the logarithms of their worths, so that the choice varies.
 _WINDOWS_AT_ONCE = 1024  # This bounds the memory for the overlaps of windows with all the seeds.
 _HALF = PATCH // 2
+_MARGIN_FOR_WINDOWS = 1.5  # No stroke gains all that its window holds, so a window must hold this many times enough.
+# Estimated worths can be too low, so each cut-off on them is only this share of the true worth that is wanted.
+_MARGIN_FOR_SEARCH = 0.6  # when looking for candidates
+_MARGIN_FOR_FITTING = 0.8  # when choosing which of them to fit
+_FITTED_FOR_BAR = 20  # This many of the most promising candidates are fitted, to learn the best true worth.
+_CHEAP_STROKE_SAVING = 3  # A cheap stroke takes this many bits fewer than the usual price.
+_MIN_STROKE_BITS = 8  # Less room than this fits no stroke.
+_MAX_STROKE_BITS = 30  # Few strokes take more.
 
 
 class _Level:
@@ -54,13 +69,13 @@ class _Level:
             self.matrices.append(matrix / np.float32(2 ** (level / 2)))
         # Each matrix is (the picture's pixels, the level's pixels), so `down @ values @ across.T` enlarges a level.
         # For each axis and each pixel of the level, the first pixel of the picture that it touches, and the end.
-        self._firsts = [(matrix > 0).argmax(axis=0).tolist() for matrix in self.matrices]
-        self._ends = [(len(matrix) - (matrix[::-1] > 0).argmax(axis=0)).tolist() for matrix in self.matrices]
+        self._first_touched = [(matrix > 0).argmax(axis=0).tolist() for matrix in self.matrices]
+        self._end_touched = [(len(matrix) - (matrix[::-1] > 0).argmax(axis=0)).tolist() for matrix in self.matrices]
         # The dictionary has a column for each seed's patch, scaled to a norm of 1 after about the blur of enlarging.
         blur = np.eye(PATCH) if not level else 0.7 * np.eye(PATCH) + 0.15 * (np.eye(PATCH, k=1) + np.eye(PATCH, k=-1))
         norms = np.linalg.norm(blur @ patches @ blur, axis=(1, 2))
         self.dictionary = np.ascontiguousarray((patches / norms[:, None, None]).reshape(len(patches), -1).T, np.float32)
-        # This is about the mean weight under a stroke at each place.
+        # This is about the mean weight under a stroke at each pixel of the level.
         self.weight = uniform_filter(self.shrunk(weights) / 2**level, 5, mode="constant")
 
     def shrunk(self, values: Array) -> Array:
@@ -69,7 +84,7 @@ class _Level:
 
     def reach(self, axis: int, part: slice) -> tuple[slice, Array]:
         """Return the picture's rows or columns that this part of the level's touches, and that part of the matrix."""
-        touched = slice(self._firsts[axis][part.start], self._ends[axis][part.stop - 1])
+        touched = slice(self._first_touched[axis][part.start], self._end_touched[axis][part.stop - 1])
         return touched, self.matrices[axis][touched, part]
 
 
@@ -81,27 +96,28 @@ class Pursuit:
 
     def __init__(self, picture: Image.Image, weights: Image.Image, budget: int, clock: Clock) -> None:
         most_pixels = min(PIXELS_A_BYTE * max(budget, MIN_BUDGET_FOR_SIZE), MAX_PIXELS)
-        zoom = 0
+        zoom = 0  # Each step halves both sides.
         while picture.width * picture.height // 4**zoom > most_pixels:
             zoom += 1
         basis = COLOURS[:1, :1] if picture.mode == "L" else COLOURS
         self.importance = (basis**2).sum(axis=1).tolist()  # How much an error in each plane counts.
         planes = np.atleast_3d(np.asarray(picture.reduce(1 << zoom), np.float32)) @ basis.T / self.importance
         self.weights = np.asarray(weights.reduce(1 << zoom), np.float32)
-        ground = tuple(  # Each plane's mean, which must fit a byte. All planes but the first have a sign.
-            min(round(np.average(plane, weights=self.weights)), 127 if i else 255)
-            for i, plane in enumerate(planes.transpose(2, 0, 1))
-        )
+        # `planes` is (row, column, plane), and the residual is (plane, row, column).
+        means = [round(np.average(plane, weights=self.weights)) for plane in planes.transpose(2, 0, 1)]
+        # The ground is each plane's mean, which must fit a byte. All planes but the first have a sign.
+        ground = (min(means[0], 255), *(min(mean, 127) for mean in means[1:]))
         self.residual = np.ascontiguousarray((planes - ground).transpose(2, 0, 1), np.float32)
-        seed_bits = int(
-            np.clip(math.log2(clock.seconds * TRIALS_A_SECOND / self.weights.size), MIN_SEED_BITS, MAX_SEED_BITS)
-        )
+        affordable_seeds = clock.seconds * TRIALS_A_SECOND / self.weights.size
+        seed_bits = int(np.clip(math.log2(affordable_seeds), MIN_SEED_BITS, MAX_SEED_BITS))
         self.blank = Painting(*picture.size, zoom, seed_bits, ground, [])
         patches = np.array([patch(seed) for seed in range(1 << seed_bits)], np.float32)
         self.levels = [_Level(self.blank, level, patches, self.weights) for level in self.blank.levels]
         self.strokes: list[Stroke] = []
         self.counts: Counter[tuple[int, int]] = Counter()  # The strokes on each plane and level.
-        self.bits, self.clock, self.source = 8 * budget, clock, random.Random(0)
+        self.bits = 8 * budget  # The most that the file may have.
+        self.clock = clock
+        self.source = random.Random(0)
 
     @property
     def painting(self) -> Painting:
@@ -112,7 +128,10 @@ class Pursuit:
         return float(self.importance @ (self.residual**2 * self.weights).sum(axis=(1, 2), dtype=float))
 
     def _price(self, plane: int, level: int) -> float:
-        """Return about how many bits one more stroke takes: its seed, its strength and sign, and its gap."""
+        """Return about how many bits one more stroke takes: its seed, its strength and sign, and its gap.
+
+        The gap is its distance from the stroke before it in the file, so strokes are cheaper on a crowded level.
+        """
         mean_gap = math.prod(self.levels[level].shape) / (self.counts[plane, level] + 1)
         return self.blank.seed_bits + OTHER_BITS + max(math.log2(mean_gap), 1)
 
@@ -142,54 +161,67 @@ class Pursuit:
         return gain * self.importance[stroke.plane], stroke._replace(strength=strength, sign=1 if overlap > 0 else -1)
 
     def _candidates(self, least: float) -> list[tuple[float, Stroke]]:
-        """Return the best stroke at each place that beats its neighbours and is worth about `least` or more.
+        """Return the best stroke at each pixel that beats its neighbours and is worth about `least` or more.
 
         They come as (estimated worth, stroke), the best first. `_fitted` must still choose each strength and sign.
+
+        A window is the PATCH by PATCH part of the level's residual that a stroke would cover. A patch of norm 1 gains
+        about its squared overlap with the window, over the mean weight there. That overlap is at most the window's
+        energy, or sum of squares, so a window with little energy need not be tried against any seed.
         """
         found = []
-        for (plane, residual), (number, level) in product(enumerate(self.residual), enumerate(self.levels)):
+        for (plane, residual), (level_number, level) in product(enumerate(self.residual), enumerate(self.levels)):
             # After this padding, the window that begins at (y, x) is the patch of a stroke at (y, x).
             padded = np.pad(level.shrunk(residual * self.weights), (_HALF, _HALF - 1))
-            worth = self.importance[plane] / self._price(plane, number) / level.weight
+            windows = sliding_window_view(padded, (PATCH, PATCH))
+            # These arrays have the level's shape. `to_worth` turns a squared overlap into a worth.
+            to_worth = self.importance[plane] / self._price(plane, level_number) / level.weight
             energies = uniform_filter(padded**2, PATCH)[_HALF : 1 - _HALF, _HALF : 1 - _HALF] * PATCH**2
-            ys, xs = np.nonzero(energies * worth > 1.5 * least)  # No stroke gains all that its window holds.
-            gains, seeds = np.zeros(level.shape, np.float32), np.zeros(level.shape, int)
+            worths = np.zeros(level.shape, np.float32)
+            seeds = np.zeros(level.shape, int)
+            ys, xs = np.nonzero(energies * to_worth > _MARGIN_FOR_WINDOWS * least)
             for first in range(0, len(ys), _WINDOWS_AT_ONCE):
                 at = ys[first : first + _WINDOWS_AT_ONCE], xs[first : first + _WINDOWS_AT_ONCE]
-                overlaps = sliding_window_view(padded, (PATCH, PATCH))[at].reshape(-1, PATCH**2) @ level.dictionary
-                seeds[at] = best = np.abs(overlaps, out=overlaps).argmax(axis=1)
-                gains[at] = overlaps[np.arange(len(best)), best] ** 2 * worth[at]
-            for y, x in np.argwhere((gains > least) & (gains == maximum_filter(gains, 3))).tolist():
-                found.append((float(gains[y, x]), Stroke(plane, number, y, x, int(seeds[y, x]), 0, 1)))
+                overlaps = windows[at].reshape(-1, PATCH**2) @ level.dictionary  # (window, seed)
+                best_seeds = np.abs(overlaps, out=overlaps).argmax(axis=1)
+                seeds[at] = best_seeds
+                worths[at] = overlaps[np.arange(len(best_seeds)), best_seeds] ** 2 * to_worth[at]
+            is_best_nearby = worths == maximum_filter(worths, 3)
+            for y, x in np.argwhere((worths > least) & is_best_nearby).tolist():
+                stroke = Stroke(plane, level_number, y, x, int(seeds[y, x]), strength=0, sign=1)
+                found.append((float(worths[y, x]), stroke))
         return sorted(found, reverse=True)
 
-    def fill(self, least: float = 0.0) -> float:
+    def fill(self, last_bar: float = 0.0) -> float:
         """Add strokes until the bits are about spent. Prices are estimates, so only `packed` makes the file fit.
 
-        Return the worth that the last strokes had to reach, which is `least` for the next fill.
+        Strokes are added in batches, since finding candidates is slow. The bar is the worth that a stroke must reach to
+        join its batch, and is a share of the best candidate's. So it falls from batch to batch.
+
+        Return the bar of the last stroke added. Given to the next fill, it spares that the search for far weaker ones.
         """
-        worth = least
         share = BATCH_SHARE if self.bits < LARGE_BITS else LARGE_BATCH_SHARE
         while True:
             room = self.bits - packing.bits_of(self.painting)
             usual_price = self._price(0, len(self.levels) // 2)
-            if room <= usual_price - 3 or (self.strokes and self.clock.is_over()):  # A cheap stroke may still fit.
+            if room <= usual_price - _CHEAP_STROKE_SAVING or (self.strokes and self.clock.is_over()):
                 break
-            before = len(self.strokes)
-            # The candidates' worths are only estimates, so both cut-offs on them are lowered, by 0.6 and by 0.8.
-            candidates = self._candidates(worth * share * 0.6) or self._candidates(MIN_WORTH)
-            # The bar comes from the true worths of the most promising few.
-            bar = share * max((self._worth(*self._fitted(each)) for _, each in candidates[:20]), default=0)
-            for promise, candidate in candidates:
-                if promise < 0.8 * bar or room < 8 or len(self.strokes) >= packing.MAX_STROKES - 1:
+            count_before = len(self.strokes)
+            candidates = self._candidates(last_bar * share * _MARGIN_FOR_SEARCH) or self._candidates(MIN_WORTH)
+            true_worths = [self._worth(*self._fitted(each)) for _, each in candidates[:_FITTED_FOR_BAR]]
+            bar = share * max(true_worths, default=0)
+            for estimate, candidate in candidates:
+                is_full = room < _MIN_STROKE_BITS or len(self.strokes) >= packing.MAX_STROKES - 1
+                if is_full or estimate < _MARGIN_FOR_FITTING * bar:
                     break
-                gain, stroke = self._fitted(candidate)
+                gain, stroke = self._fitted(candidate)  # The batch's earlier strokes may have taken its gain.
                 if bar > MIN_WORTH and self._worth(gain, stroke) >= bar:
                     self._add(stroke)
-                    room, worth = room - self._price(stroke.plane, stroke.level), bar
-            if len(self.strokes) == before:
+                    room -= self._price(stroke.plane, stroke.level)
+                    last_bar = bar
+            if len(self.strokes) == count_before:
                 break
-        return worth
+        return last_bar
 
     def _worth(self, gain: float, stroke: Stroke) -> float:
         return gain / self._price(stroke.plane, stroke.level)
@@ -198,52 +230,67 @@ class Pursuit:
         self._apply(stroke, 1)
         self.strokes.append(stroke)
 
-    def _neighbours(self, stroke: Stroke, number: int) -> Iterator[Stroke]:
-        """Yield the best seeds and places near a stroke, on the level with this number."""
-        level, scale = self.levels[number], 2.0 ** (stroke.level - number)
-        # For each axis: the span that all the nearby strokes cover, and the part of that which is on the level.
-        parts, spans = [], []
-        for middle, size in zip((stroke.y, stroke.x), level.shape, strict=True):
+    def _neighbours(self, stroke: Stroke, level_number: int) -> Iterator[Stroke]:
+        """Yield the strokes that look best within `NEARBY` pixels of this one, on its own level or another.
+
+        It is `_candidates` for a small area. For a stroke at row 3, the nearby ones are at rows 1 to 5, and together
+        cover rows -7 to 12. `around` holds the residual on those rows, with zeros for the ones that are off the level.
+        """
+        level = self.levels[level_number]
+        scale = 2.0 ** (stroke.level - level_number)
+
+        def covered(middle: int, size: int) -> tuple[int, int]:
+            """The first row or column that the nearby strokes cover, and the end. They may be off the level."""
             middle = min(int((middle + 0.5) * scale), size - 1)
-            first, end = max(middle - NEARBY, 0) - _HALF, min(middle + NEARBY, size - 1) + _HALF
-            parts.append(slice(max(first, 0), min(end, size)))
-            spans.append((first, end))
-        (ys, down), (xs, across) = level.reach(0, parts[0]), level.reach(1, parts[1])
-        (top, bottom), (left, right) = spans
+            return max(middle - NEARBY, 0) - _HALF, min(middle + NEARBY, size - 1) + _HALF
+
+        height, width = level.shape
+        top, bottom = covered(stroke.y, height)
+        left, right = covered(stroke.x, width)
+        rows = slice(max(top, 0), min(bottom, height))
+        columns = slice(max(left, 0), min(right, width))
+        ys, down = level.reach(0, rows)
+        xs, across = level.reach(1, columns)
         around = np.zeros((bottom - top, right - left), np.float32)
-        inside = slice(parts[0].start - top, parts[0].stop - top), slice(parts[1].start - left, parts[1].stop - left)
-        around[inside] = down.T @ (self.residual[stroke.plane][ys, xs] * self.weights[ys, xs]) @ across
+        on_level = slice(rows.start - top, rows.stop - top), slice(columns.start - left, columns.stop - left)
+        around[on_level] = down.T @ (self.residual[stroke.plane][ys, xs] * self.weights[ys, xs]) @ across
+
         windows = sliding_window_view(around, (PATCH, PATCH))
-        overlaps = np.abs(windows.reshape(-1, PATCH**2) @ level.dictionary)
+        overlaps = np.abs(windows.reshape(-1, PATCH**2) @ level.dictionary)  # (window, seed)
         seeds = overlaps.argmax(axis=1)
         best_first = np.argsort(-overlaps[np.arange(len(seeds)), seeds])
-        for place in best_first[: 3 if self.bits < SMALL_BITS else 1].tolist():
-            y, x = divmod(place, windows.shape[1])
-            yield Stroke(stroke.plane, number, top + _HALF + y, left + _HALF + x, int(seeds[place]), 0, 1)
+        for window in best_first[: 3 if self.bits < SMALL_BITS else 1].tolist():
+            y, x = divmod(window, windows.shape[1])
+            y, x = top + _HALF + y, left + _HALF + x  # from the window's corner to the stroke's middle
+            yield Stroke(stroke.plane, level_number, y, x, int(seeds[window]), strength=0, sign=1)
 
     def revise(self, worth_of_a_bit: float) -> list[float]:
-        """Lift each stroke in turn, and put back the best that is near it. Return each one's worth."""
+        """Lift each stroke in turn, and put back the best that is near it. Return each one's worth.
+
+        `worth_of_a_bit` is what a bit would gain if it were spent on a new stroke. It decides whether moving to a level
+        with dearer strokes pays.
+        """
 
         def profit(fit: tuple[float, Stroke]) -> float:
             gain, stroke = fit
             return gain - worth_of_a_bit * self._price(stroke.plane, stroke.level)
 
         worths = []
-        for place, stroke in enumerate(self.strokes):
+        for index, stroke in enumerate(self.strokes):
             self._apply(stroke, -1)
             options = [stroke]
             if not self.clock.is_over():
                 other = min(max(stroke.level + self.source.choice((-1, 1)), 0), len(self.levels) - 1)
                 options += [*self._neighbours(stroke, stroke.level), *self._neighbours(stroke, other)]
             gain, best = max(map(self._fitted, options), key=profit)
-            self.strokes[place] = best
+            self.strokes[index] = best
             worths.append(self._worth(gain, best))
             self._apply(best, 1)
         return worths
 
-    def drop(self, places: list[int]) -> None:
-        for place in sorted(places, reverse=True):
-            self._apply(self.strokes.pop(place), -1)
+    def drop(self, indexes: list[int]) -> None:
+        for index in sorted(indexes, reverse=True):
+            self._apply(self.strokes.pop(index), -1)
 
     def packed(self, worths: list[float]) -> bytes:
         """Return the file, after dropping the weakest strokes until it fits.
@@ -251,7 +298,7 @@ class Pursuit:
         `worths` must be parallel to `strokes`, as `revise` returns it. It is changed in place, and so stays parallel.
         """
         while 8 * len(data := packing.pack(self.painting)) > self.bits:
-            surplus_strokes = max((8 * len(data) - self.bits) // 30, 1)  # Few strokes take over 30 bits.
+            surplus_strokes = max((8 * len(data) - self.bits) // _MAX_STROKE_BITS, 1)  # It errs on the low side.
             weakest = np.argsort(worths)[:surplus_strokes].tolist()
             self.drop(weakest)
             worths[:] = np.delete(worths, weakest).tolist()
