@@ -1,4 +1,12 @@
-"""The function `audit`: it judges each reading of a source, and gives one verdict."""
+"""The function `audit`: it judges each reading of a source, and gives one verdict.
+
+A source goes through these steps:
+
+1. `formats` reads a file into a log. A list or an engine's rolls become a log too, and raw bytes skip to step 3.
+2. `sampling` and `readings` turn the log into readings: one sample for each idea of what was rolled.
+3. `judging` runs the quick tests on each reading. The slow tests are run here, on only one of them.
+4. For a file, `doubts` may make the verdict unclear, if it rests on lines that were left out.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,12 @@
-"""Is the average where it should be, does it stay there, and is it the same for everyone?"""
+"""Is the average where it should be, does it stay there, and is it the same for everyone?
+
+`mean`, `drift` and `players` are the three tests. `smallest_bias` is no test: it says how large a bias a pass rules
+out.
+
+`drift` and `players` each look in two ways. One adds up the rolls' `_scores`, and finds rolls that are higher or lower.
+The other joins faces into a few classes and compares their counts, which finds any other difference. Each reports its
+lowest p-value, corrected for the number of looks (see `findings`).
+"""
 
 import math
 from statistics import NormalDist
@@ -9,24 +17,32 @@ from reroll.audit.chance import chi_square, normal_tail
 from reroll.audit.dependence import independence
 from reroll.audit.fairness import CLEAR, FITS, goodness_of_fit, groups
 from reroll.audit.findings import Finding, corrected, not_run
+from reroll.audit.hits import HIT
 from reroll.audit.samples import Array, Sample
 from reroll.audit.sums import sum_either_way
 
 # The fewest rolls for each test. With fewer, its approximation of the p-value is too rough.
-MIN_ROLLS, MIN_DRIFT_ROLLS, MIN_PLAYER_ROLLS = 10, 40, 10
+MIN_ROLLS = 10
+MIN_DRIFT_ROLLS = 40
+MIN_PLAYER_ROLLS = 10
 POWER = 0.9  # a bias "would have shown" if it fails this often
 MANY_ROLLS = 10**5  # from here on the smallest bias is so small that its percentage needs more digits
 D20_FACES_A_SCORE = 2  # each of a mixed log's ten scores covers two faces of a d20
 # Drift is looked for over coarse and fine periods, with the faces in coarse and fine classes.
-PERIODS, CLASSES = (2, 5, 20), (2, 8)
-ROLLS_PER_CLASS, MAX_CLASSES = 10, 20  # for comparing players, so that Pearson's test has enough in each cell
+PERIODS = (2, 5, 20)
+CLASSES = (2, 8)
+# Players are compared in as many classes as leave Pearson's test this many rolls in each cell, up to this limit.
+ROLLS_PER_CLASS = 10
+MAX_CLASSES = 20
 
 
 def mean(sample: Sample) -> Finding:
+    """Test the sum of the rolls. A clear failure is diagnosed as advantage or disadvantage, if the rolls fit that."""
     assert sample.numbers is not None
     if sample.total < MIN_ROLLS:
         return not_run("mean", f"It needs {MIN_ROLLS} rolls.")
-    p_value = _p_value_of_sum(sample, sample.chances, step=float(np.diff(sample.numbers - sample.numbers[0]).min()))
+    step = float(np.diff(sample.numbers - sample.numbers[0]).min())  # between two neighbouring sums
+    p_value = _p_value_of_sum(sample, sample.chances, step)
     seen, meant = float(sample.shares @ sample.numbers), float(sample.chances @ sample.numbers)
     average = "average score" if sample.is_pooled else "average"
     text = f"The {average} is {seen:,.2f}, where fair rolls give {meant:,.2f}."
@@ -91,7 +107,12 @@ def _face_for_example(sample: Sample) -> int:
 
 
 def _scores(sample: Sample) -> Array:
-    """Each roll's rank among the others or, for a hit with its own chance, its luck. They add up to 0."""
+    """A score for each roll that rises with its result. They add up to 0.
+
+    It is the share of the rolls that are lower, with half of those that are equal (the mid-rank), so it needs neither
+    the odds that were meant nor numbers on the faces. For a shot with its own chance it is the luck: a hit at 85%
+    scores 0.15, and a miss -0.85.
+    """
     if sample.hit_chances is not None:
         scores = sample.symbols - sample.hit_chances
     else:
@@ -99,12 +120,12 @@ def _scores(sample: Sample) -> Array:
     return np.asarray(scores - scores.mean())
 
 
-def _level(sample: Sample, places: Array | slice, face: int) -> str:
-    """How the rolls at these places went, in words: their average or, if they have no numbers, one face's share."""
-    symbols = sample.symbols[places]
+def _how_it_went(sample: Sample, indexes: Array | slice, face: int) -> str:
+    """How the rolls at these indexes went, in words: their average or, if they have no numbers, one face's share."""
+    symbols = sample.symbols[indexes]
     if sample.numbers is not None:
         return f"an average{' score' if sample.is_pooled else ''} of {sample.numbers[symbols].mean():,.2f}"
-    expected = "" if sample.hit_chances is None else f" for {sample.hit_chances[places].mean():.0%}"
+    expected = "" if sample.hit_chances is None else f" for {sample.hit_chances[indexes].mean():.0%}"
     return f"{np.mean(symbols == face):.0%} {sample.faces[face]}{expected}"
 
 
@@ -114,7 +135,8 @@ def drift(sample: Sample) -> Finding:
     if total < MIN_DRIFT_ROLLS or not scores.any():
         return not_run("drift", f"It needs {MIN_DRIFT_ROLLS} rolls that are not all the same.")
     times = np.linspace(-1, 1, total)
-    found = [2 * normal_tail(abs(np.corrcoef(times, scores)[0, 1]) * math.sqrt(total - 1))]
+    correlation = np.corrcoef(times, scores)[0, 1]  # in a random order, its variance is 1 / (total - 1)
+    found = [2 * normal_tail(abs(correlation) * math.sqrt(total - 1))]
     # Where each shot has its own chance, periods may rightly differ, so only the trend of the luck is tested.
     numbers_of_periods = PERIODS if sample.hit_chances is None else ()
     for periods in numbers_of_periods:
@@ -126,7 +148,7 @@ def drift(sample: Sample) -> Finding:
     counts = np.array([np.bincount(sample.symbols[third], minlength=len(sample.faces)) for third in thirds])
     # The sentence tells of the face whose count differs most among the thirds, and of the highest if several do.
     face = len(sample.faces) - 1 - int(np.argmax(np.ptp(counts, axis=0)[::-1]))
-    first, middle, last = (_level(sample, third, face) for third in thirds)
+    first, middle, last = (_how_it_went(sample, third, face) for third in thirds)
     text = f"The first third has {first}, the second {middle}, and the last {last}."
     return Finding("drift", corrected(min(found), len(found)), text, fault="its odds change over time")
 
@@ -134,32 +156,49 @@ def drift(sample: Sample) -> Finding:
 def players(sample: Sample) -> Finding:
     """Test whether all players roll alike: by Kruskal and Wallis's test of ranks, and Pearson's of the faces."""
     assert sample.players is not None
-    rolls, scores = np.bincount(sample.players), _scores(sample)
+    rolls = np.bincount(sample.players)  # of each player
+    scores = _scores(sample)
     # Where one face takes most of the rolls, as misses may, a player needs more rolls to have enough of the others.
-    judged = np.flatnonzero(rolls * min(2 * (1 - sample.shares.max()), 1) >= MIN_PLAYER_ROLLS)
+    # With 90% misses, a roll counts for a fifth.
+    worth_of_a_roll = min(2 * (1 - sample.shares.max()), 1)
+    judged = np.flatnonzero(rolls * worth_of_a_roll >= MIN_PLAYER_ROLLS)  # the players' numbers
     if len(judged) < 2 or not scores.any():
         return not_run("comparison", f"It needs two groups with {MIN_PLAYER_ROLLS} varied rolls each.")
-    is_judged = np.isin(sample.players, judged)
+
+    # If all roll alike, each judged player's sum of scores is about normal, with a mean of 0 and this variance.
+    is_judged = np.isin(sample.players, judged)  # for each roll
     scores = scores - scores[is_judged].mean()
     sums = np.bincount(sample.players, scores)[judged]
     if sample.hit_chances is None:
         variances = rolls[judged] * scores[is_judged].var(ddof=1)
     else:
         variances = np.bincount(sample.players, sample.hit_chances * (1 - sample.hit_chances))[judged]
-    found = [chi_square(float((sums**2 / np.maximum(variances, 1e-9)).sum()), len(judged) - 1)]
-    if sample.hit_chances is None and len(sample.faces) > 2:
-        classes = groups(sample.shares, int(np.clip(rolls[judged].min() // ROLLS_PER_CLASS, 2, MAX_CLASSES)))[
-            sample.symbols
-        ]
+    statistic = float((sums**2 / np.maximum(variances, 1e-9)).sum())
+    found = [chi_square(statistic, len(judged) - 1)]
+
+    if sample.hit_chances is None and len(sample.faces) > 2:  # with two faces, this would be the same test again
+        class_count = int(np.clip(rolls[judged].min() // ROLLS_PER_CLASS, 2, MAX_CLASSES))
+        classes = groups(sample.shares, class_count)[sample.symbols]
         if (p_value := independence(sample.players[is_judged], classes[is_judged])) is not None:
             found.append(p_value)
-    ends = judged[np.argsort(sums / rolls[judged])[[-1, 0]]]  # the luckiest player and the unluckiest
-    counts = [
-        np.bincount(sample.symbols[sample.players == end], minlength=len(sample.faces)) / rolls[end] for end in ends
-    ]
-    face = int(np.argmax(counts[0] - counts[1])) if sample.hit_chances is None else 1
-    best, worst = (f"{sample.names[end]} has {_level(sample, sample.players == end, face)}" for end in ends)
+
+    by_luck = judged[np.argsort(sums / rolls[judged])]
+    contrast = _contrast(sample, luckiest=by_luck[-1], unluckiest=by_luck[0])
     p_value = corrected(min(found), len(found))
-    return Finding(
-        "comparison", p_value, f"{best}, and {worst}.", fault=f"it does not treat all alike: {best}, and {worst}"
+    return Finding("comparison", p_value, f"{contrast}.", fault=f"it does not treat all alike: {contrast}")
+
+
+def _contrast(sample: Sample, luckiest: int, unluckiest: int) -> str:
+    """A clause on how two players' rolls went. If faces have no numbers, it tells of the one that differs most."""
+
+    def is_by(player: int) -> Array:
+        return np.asarray(sample.players == player)
+
+    def shares_of(player: int) -> Array:
+        symbols = sample.symbols[is_by(player)]
+        return np.bincount(symbols, minlength=len(sample.faces)) / len(symbols)
+
+    face = int(np.argmax(shares_of(luckiest) - shares_of(unluckiest))) if sample.hit_chances is None else HIT
+    return ", and ".join(
+        f"{sample.names[player]} has {_how_it_went(sample, is_by(player), face)}" for player in (luckiest, unluckiest)
     )

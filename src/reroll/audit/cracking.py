@@ -40,7 +40,11 @@ def _has_whole_values(sample: Sample) -> bool:
 
 
 def _readings(sample: Sample, engine: EngineLike | None) -> Iterator[Reading]:
-    """Yield each way in which a generator may have made the sample."""
+    """Yield each way in which a generator may have made the sample.
+
+    A known call is the only way. So are whole draws or reals, which are taken for `draw()` or `random()`. Bytes may be
+    whole draws of some width, or coin tosses if they are few. Any even faces, bytes too, may be a die from 1 up.
+    """
     size, faces = len(sample.faces), sample.symbols[:MAX_ROLLS].tolist()
     if sample.call:
         yield Reading([*sample.written] or [f'"{sample.faces[face]}"' for face in faces], sample.call)

@@ -1,4 +1,9 @@
-"""Does a roll depend on those before it? These tests take the faces' shares as they are, fair or not."""
+"""Does a roll depend on those before it? These tests take the faces' shares as they are, fair or not.
+
+The main tool is Pearson's test on a table, with a row for the earlier roll and a column for the later one. A d100 would
+need 10,000 cells, so faces are first joined into as many *classes* as the rolls can fill. A *view* is one way to do
+that: by size (1-25, 26-50...), or by remainder. A *lag* is how far apart the two rolls are.
+"""
 
 import math
 from collections.abc import Iterator
@@ -23,7 +28,10 @@ DUEL_MODULUS = 4  # an even die with too many faces for a duel plays its two low
 
 
 def _views(sample: Sample, count: int) -> Iterator[tuple[str, Array]]:
-    """The rolls in at most `count` classes: by size and, since low bits are often the weak ones, by remainder."""
+    """Yield each view's words for a sentence, and each roll's class, of which there are at most `count`.
+
+    One view is by size. Since low bits are often the weak ones, an even die also gets one modulo a power of two.
+    """
     shares = sample.counts / len(sample.symbols)
     yield "", groups(shares, count).astype(np.uint8)[sample.symbols]
     if len(shares) > count and sample.is_even:
@@ -85,9 +93,11 @@ def _of_threes(sample: Sample) -> Iterator[tuple[float, str]]:
 
 
 def _repeats_p(repeats: int, counts: Array, chance: float) -> float:
-    """The p-value of the number of repeats.
+    """The two-sided p-value of the number of repeats, each of which has this chance.
 
-    With uneven faces repeats cluster, so the variance is corrected for that.
+    With uneven faces repeats cluster, since a roll that repeats is probably the commonest face, and so will be repeated
+    again. The count then varies more than a binomial one. So both it and the number of tries are divided by that
+    excess, as if there had been fewer independent rolls.
     """
     total, shares = counts.sum(), counts / counts.sum()
     covariance = max(float((shares**3).sum() - (shares**2).sum() ** 2), 0)  # of two neighbouring repeats
@@ -96,7 +106,7 @@ def _repeats_p(repeats: int, counts: Array, chance: float) -> float:
 
 
 def pairs_of(sample: Sample) -> Array:
-    """The place of the first die in each throw of exactly two."""
+    """The index of the first die in each throw of exactly two. Throws numbered 0, 0, 1, 2, 2 give 0 and 3."""
     if sample.throws is None:
         return np.zeros(0, int)
     starts = np.flatnonzero(np.r_[True, np.diff(sample.throws) != 0])
@@ -105,11 +115,13 @@ def pairs_of(sample: Sample) -> Array:
 
 def doubles(sample: Sample, chances: Array) -> Finding:
     """Test how often the two dice of one throw are equal."""
-    firsts, chance = pairs_of(sample), float(chances @ chances)
-    count = int((sample.symbols[firsts] == sample.symbols[firsts + 1]).sum())
-    text = f"{count:,} of {len(firsts):,} throws of two dice are doubles, against {chance * len(firsts):,.1f} expected."
-    fault = f"it throws too {'many' if count > chance * len(firsts) else 'few'} doubles"
-    return Finding("doubles", either_way(count, len(firsts), chance), text, fault=fault)
+    first_dice = pairs_of(sample)
+    throws = len(first_dice)
+    chance = float(chances @ chances)
+    count = int((sample.symbols[first_dice] == sample.symbols[first_dice + 1]).sum())
+    text = f"{count:,} of {throws:,} throws of two dice are doubles, against {chance * throws:,.1f} expected."
+    fault = f"it throws too {'many' if count > chance * throws else 'few'} doubles"
+    return Finding("doubles", either_way(count, throws, chance), text, fault=fault)
 
 
 def duel(sample: Sample, chances: Array) -> tuple[Finding, Duel | None]:
@@ -117,6 +129,7 @@ def duel(sample: Sample, chances: Array) -> tuple[Finding, Duel | None]:
     total, size = min(len(sample.symbols), DUEL_ROUNDS), len(chances)
     if total < MIN_ROLLS:
         return not_run("duel", f"It needs {MIN_ROLLS} rolls."), None
+    # The predictor knows only a few moves, so `move_of` maps each face to one, and `by_move` has their chances.
     if sample.is_even:
         move_of = np.arange(size) % (size if size <= MAX_MOVES else DUEL_MODULUS)
     else:
@@ -124,7 +137,8 @@ def duel(sample: Sample, chances: Array) -> tuple[Finding, Duel | None]:
     by_move = np.bincount(move_of, chances)
     if len(by_move) < 2 or by_move.max() > 1 - 1e-12:
         return not_run("duel", "Nearly every roll is the same."), None
-    game, expected = Duel(len(by_move)), 0.0
+    game = Duel(len(by_move))
+    expected = 0.0  # how many of its guesses would be right by chance
     for move in move_of[sample.symbols[:total]].tolist():
         expected += by_move[game.expected]
         game.play(move)

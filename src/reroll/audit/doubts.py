@@ -1,4 +1,12 @@
-"""Whether a verdict holds whatever a log leaves open: the rolls that were left out, and what its labels mean."""
+"""Whether a verdict holds whatever a log leaves open: the rolls that were left out, and what its labels mean.
+
+Both entries run after `judging`, and can only turn a verdict into "unclear". The reader of a log records each line that
+it leaves out, with a `Risk` (see `formats.log`). The worst case is then assumed:
+
+- A pass stands if the unread rolls are too few to hide a bias. Among 400 rolls, that is up to 10.
+- A failure stands if it would remain with every missing roll as fair as it could be. Too few 1s is no proof of
+  cheating, if the lines that could not be read might be those 1s.
+"""
 
 import math
 from dataclasses import replace
@@ -33,6 +41,7 @@ def allow_for_labels(result: Audit, log: RollLog, knows_dice: bool) -> None:
         cure = f"{option('dice')} or {option('values')}, or give the natural rolls or each roll's formula"
         result.doubt(summary, result.assumed, cure)
         return
+    # The groups differ and the whole is fair, as happens if the rolls were sorted into groups by their results.
     is_fair_as_a_whole = all(test.status != "fail" for test in result.tests if test.name != "comparison")
     if is_fair_as_a_whole and any(map(_is_sorted_into_groups, result.sample.dice.values() or [result.sample])):
         summary = "Some groups share no result with the rest, so their names may only tell what was rolled."
@@ -48,6 +57,7 @@ def _is_sorted_into_groups(sample: Sample) -> bool:
     if sample.players is None:
         return False
     faces = [set(sample.symbols[sample.players == number].tolist()) for number in range(len(sample.names))]
+    # Begin with the group that has the most faces, and add every group that shares a face with those reached so far.
     reached = max(faces, key=len).copy()
     while joined := [each for each in faces if each & reached and not each <= reached]:
         reached.update(*joined)
@@ -67,6 +77,7 @@ def allow_for_omissions(result: Audit, log: RollLog) -> None:
     risky = {reason: each for reason, each in log.omissions.items() if reason.risk in risks}
     if not risky or result.verdict not in ("pass", "fail"):
         return
+    # An omission is one roll or one line. A line is taken to hold as many rolls as the average one that was read.
     dice_a_line = len(log.cells) / len(set(log.lines))
 
     def missing(player: str | None) -> int:
@@ -97,13 +108,17 @@ def _are_few(missing: int, sample: Sample) -> bool:
 
 def _fails_anyway(part: Audit, missing: int) -> bool:
     """Whether a failure would stand even if the missing rolls had been as favourable as possible."""
-    failed, sample = {test.name for test in part.tests if test.status == "fail"}, part.sample
-    if sample.hit_chances is not None:
+    failed = {test.name for test in part.tests if test.status == "fail"}
+    sample = part.sample
+    if sample.hit_chances is not None:  # the missing shots' chances are not known, so no best case can be built
         return bool(failed) and _are_few(missing, sample)
-    others = failed - OF_COUNTS
+    other_failures = failed - OF_COUNTS
     # Where a line has several dice, leaving lines out by their results can sway any test of order but cracking.
-    unswayed = others - _SWAYED_BY_OMISSIONS if sample.throws is None else others & {"crack"}
-    if unswayed or (others and _are_few(missing, sample)) or ("doubles" in failed and _doubles_fail(sample, missing)):
+    unswayed = other_failures - _SWAYED_BY_OMISSIONS if sample.throws is None else other_failures & {"crack"}
+    if unswayed or (other_failures and _are_few(missing, sample)):
+        return True
+    # For the doubles and the counts, the best case can be built and tested.
+    if "doubles" in failed and _doubles_fail(sample, missing):
         return True
     if not failed & OF_COUNTS:
         return False
@@ -120,10 +135,13 @@ def _fairest(sample: Sample, missing: int) -> Sample:
 
 def _doubles_fail(sample: Sample, missing: int) -> bool:
     """Whether the doubles still fail if the missing throws bring their count as near to fair as they can."""
-    firsts, chance, throws = pairs_of(sample), float(sample.chances @ sample.chances), missing // 2
-    doubles, total = int((sample.symbols[firsts] == sample.symbols[firsts + 1]).sum()), len(firsts) + throws
-    fairest = min(max(round(chance * total), doubles), doubles + throws)
-    return either_way(fairest, total, chance) < ALARM / USUAL_TESTS
+    first_dice = pairs_of(sample)
+    doubles = int((sample.symbols[first_dice] == sample.symbols[first_dice + 1]).sum())
+    chance = float(sample.chances @ sample.chances)
+    missing_throws = missing // 2
+    throws = len(first_dice) + missing_throws
+    fairest = min(max(round(chance * throws), doubles), doubles + missing_throws)
+    return either_way(fairest, throws, chance) < ALARM / USUAL_TESTS
 
 
 def _evened(counts: Array, chances: Array, missing: int) -> Array:
@@ -132,9 +150,8 @@ def _evened(counts: Array, chances: Array, missing: int) -> Array:
     This is water-filling: bisection finds the largest total whose fair counts the missing rolls can fill up to.
     """
     low, high = 0.0, float(counts.sum() + missing)
-    while high - low > 0.01 * (
-        1 + low * 1e-9
-    ):  # to a hundredth of a roll, or as closely as a float can for huge tallies
+    # It goes on to a hundredth of a roll, or for a huge tally as closely as a float can.
+    while high - low > 0.01 * (1 + low * 1e-9):
         middle = (low + high) / 2
         if np.maximum(middle * chances - counts, 0).sum() > missing:
             high = middle

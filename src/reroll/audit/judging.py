@@ -1,4 +1,19 @@
-"""Running the statistical tests on a sample and its groups, and combining them into one verdict."""
+"""Running the statistical tests on a sample and its groups, and combining them into one verdict.
+
+A *test* turns a sample into a `Finding`, with a p-value. A test *of odds* looks only at how often each face came, and a
+test *of order* at their sequence. A *group* is one player's rolls, or one kind of dice in a mixed log.
+
+The *alarm* is the chance of wrongly failing a fair source. It is split evenly (Bonferroni's method), so that more tests
+and more groups do not raise it. With 4 players and 10 tests each, the whole log's tests each get 0.005 / 2 / 10, and
+each player's get 0.005 / 2 / 4 / 10. A test fails if its p-value is below its part.
+
+Tests are known by their findings' names. To add one:
+
+1. Call it from `tests_of_odds` or `_tests_of_order`.
+2. Put its name in `_OF_ODDS` or `_OF_ORDER`. A failure that is in neither makes no accusation, and the log passes.
+3. If it needs only the counts, put it in `OF_COUNTS` too. If it is a test of order that missing rolls could sway, put
+   it in `doubts._SWAYED_BY_OMISSIONS`.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -26,8 +41,8 @@ MAIN_DICE = 3  # kinds whose tails are tested for each player. Each further one 
 
 OF_COUNTS = {"fairness", "mean", "tails"}  # the tests that look only at the count of each face
 
-# A summary names one fault of each kind. A kind is a series of sets of tests. Its fault is the clearest failure in the
-# first set that has any, since the earlier sets are the more specific.
+# One cause usually fails several tests, so a summary names only one fault of odds and one of order (see `_chief`). Each
+# has a series of sets of tests, the most specific first.
 _OF_ODDS = ({"calibration", "low bits", "mean", "tails", "fairness"},)
 _OF_ORDER = (
     {"evenness", "streak breaker", "pity timer", "runs", "drift", "doubles"},
@@ -118,10 +133,14 @@ def _groups_of(sample: Sample) -> dict[str, Sample]:
     found = dict(sample.dice)
     for number, name in enumerate(sample.names):
         assert sample.players is not None
-        places = np.flatnonzero(sample.players == number)
-        if len(places) >= (1 if len(sample.names) <= FEW_KINDS else MIN_GROUP_ROLLS):
-            part = found[f"{name} (player)" if name in found else name] = sample.picked(places)
-            part.players, part.names, part.main_dice = None, (), _main_dice(sample, number)
+        indexes = np.flatnonzero(sample.players == number)
+        least_rolls = 1 if len(sample.names) <= FEW_KINDS else MIN_GROUP_ROLLS
+        if len(indexes) >= least_rolls:
+            part = sample.picked(indexes)
+            part.players = None
+            part.names = ()
+            part.main_dice = _main_dice(sample, number)
+            found[f"{name} (player)" if name in found else name] = part  # a player may be called "1d20"
     return found
 
 
@@ -130,9 +149,9 @@ def _main_dice(sample: Sample, player: int) -> list[Sample]:
 
     Fair rolls of other dice would drown a cheat with one kind, and a mixed log's scores do not tell a 1 from a 2.
     """
-    kinds = [(dice, np.flatnonzero(dice.players == player)) for dice in sample.dice.values() if dice.faces[1:]]
+    kinds = [(dice, np.flatnonzero(dice.players == player)) for dice in sample.dice.values() if len(dice.faces) > 1]
     commonest = sorted(kinds, key=lambda kind: -len(kind[1]))[:MAIN_DICE]
-    return [dice.picked(places) for dice, places in commonest if len(places) >= MIN_GROUP_ROLLS]
+    return [dice.picked(indexes) for dice, indexes in commonest if len(indexes) >= MIN_GROUP_ROLLS]
 
 
 def judge(sample: Sample, findings: list[Finding]) -> Audit:
@@ -147,18 +166,31 @@ def judge(sample: Sample, findings: list[Finding]) -> Audit:
     groups = {name: _report(part, statistical_tests(part), group_alarm) for name, part in parts.items()}
     whole = _report(sample, findings, ALARM / 2, _bias_in_one_group(sample, groups, group_alarm))
     whole.groups = groups
-    if failed := [name for name, group in groups.items() if group.verdict == "fail"]:
-        clearest = min(failed, key=lambda name: min(each.p_value or 0 for each in _ran(groups[name].tests)))
+    _report_failed_groups(whole)
+    return whole
+
+
+def _report_failed_groups(whole: Audit) -> None:
+    """Change the whole log's verdict and summary for any groups that failed.
+
+    It names a culprit only if the fault seems to be that group's own. If the table's dice are loaded, the player with
+    the most rolls fails first, and must not be called a cheat for it.
+    """
+    groups = whole.groups
+    failed = [name for name, group in groups.items() if group.verdict == "fail"]
+    if not failed:
+        return
+    clearest = min(failed, key=lambda name: min(each.p_value or 0 for each in _ran(groups[name].tests)))
+    are_alike = all(finding.status != "fail" for finding in whole.tests if finding.name == "comparison")
+    if whole.verdict == "fail" and are_alike and len(failed) == len(groups):
+        whole.summary += " Every group fails too."
+    elif _is_shared(whole):
+        whole.summary += f" It is clearest for {clearest}, and others show signs of it."
+    else:
         other_names = [name for name in failed if name != clearest]
         others = f" {', '.join(other_names)} failed too." if other_names else ""
-        are_alike = all(finding.status != "fail" for finding in findings if finding.name == "comparison")
-        if whole.verdict == "fail" and are_alike and len(failed) == len(groups):
-            whole.summary += " Every group fails too."
-        elif _is_shared(whole):
-            whole.summary += f" It is clearest for {clearest}, and others show signs of it."
-        else:
-            whole.verdict, whole.summary = "fail", f"For {clearest}, {_accusation(groups[clearest].tests)}.{others}"
-    return whole
+        whole.verdict = "fail"
+        whole.summary = f"For {clearest}, {_accusation(groups[clearest].tests)}.{others}"
 
 
 def _bias_in_one_group(whole: Sample, groups: dict[str, Audit], alarm: float) -> str:
@@ -191,6 +223,7 @@ def _report(sample: Sample, findings: list[Finding], alarm: float, of_groups: st
     for finding in ran:
         finding.status = "fail" if (finding.p_value or 0) * len(ran) < alarm else "pass"
     verdict: Verdict
+    # The first finding is that of fairness. If the odds are not known it never runs, so only the length counts.
     if accusation := _accusation(findings):
         verdict, summary = "fail", f"{accusation[0].upper()}{accusation[1:]}."
     elif findings[0].status == "not run" and (sample.knows_odds or sample.total < MIN_ROLLS):
@@ -211,6 +244,7 @@ def _accusation(findings: list[Finding]) -> str:
     predictable = _chief(failed, *_OF_ORDER) + _chief(failed, {"nist"}) + _chief(failed, {"crack"})
     if not unfair and not predictable:
         return ""
+    # A pattern in the low bits favours no one, so by itself it makes a source predictable and not unfair.
     is_unfair = any(finding.name != "low bits" for finding in unfair)
     faults = "; ".join(finding.fault for finding in unfair + predictable)
     return f"this source is {'unfair' if is_unfair else 'predictable'}: {faults}"
@@ -219,7 +253,9 @@ def _accusation(findings: list[Finding]) -> str:
 def _chief(failed: list[Finding], *sets: set[str]) -> list[Finding]:
     """The failure that stands for one kind of fault, in a list that is empty if there is none.
 
-    A failure that names its cause goes first, even from the last set.
+    It is the clearest failure in the first of `sets` that has any. So a pity timer is named, and not the serial
+    dependence that it causes too. But a diagnosis, which names its cause, goes first even from the last set: "it never
+    repeats the last roll" says more than that high and low rolls take turns too often.
     """
     rivals: list[Finding] = []
     for names in sets:

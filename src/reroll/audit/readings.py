@@ -2,6 +2,13 @@
 
 Rolls from 2 to 12 may be 2d6, or a d12 that never showed 1. Each reading is a `Sample` with its own chances, and each
 is judged. A "pool" is several dice that are added up.
+
+All readings are judged, and if only some fail, the answer is "unclear" (see `api`). So a missing reading can give
+a confidently wrong verdict, while a needless one only makes the user say what was rolled. The *span* is the range from
+the lowest roll to the highest, and the *plain* reading is an even die with just that span.
+
+To recognise another sum of dice, add it to `_POOLS`, and to `_USUAL_POOLS` if games use it so often that its range
+alone should suggest it. To recognise another single die, add it to `faces.USUAL_SIDES`.
 """
 
 import math
@@ -83,7 +90,7 @@ def _even_weights(sample: Sample) -> str:
 
 
 def _with_any_odds(even: Reading, *others: Reading) -> list[Reading]:
-    """Add the reading that the faces were never meant to be equally likely."""
+    """The readings `others`, then `even`, and last one in which its faces were never meant to be equally likely."""
     free = replace(even.sample, chances=even.sample.shares, knows_odds=False, span=None, residues=None)
     free.odds = "with odds that are not known"
     cure = option("weights") if free.numbers is None else f"{option('dice')} or {option('weights')}"
@@ -97,19 +104,20 @@ def _of_whole_numbers(results: Results) -> list[Reading]:
     if are_tens and MIN_TENS <= len(results.distinct) <= 10:
         return [Reading(results.as_tens())]
     plain = _of_range(results, span)
-    if span == range(2):  # a coin, or a drop at any rate
+    if span == range(2):  # 0 and 1 may be a coin, or a drop at any rate
         return _with_any_odds(plain)
     usual = [_of_range(results, values) for values in _usual_ranges(span)]
-    if span in _USUAL_RANGES:
+    if span in _USUAL_RANGES:  # 1 to 20 is a d20, unless a pool has exactly those totals too
         return [plain, *(_of_dice(results, dice) for dice in _fitting_pools(results, plain.sample, must_fill=True))]
     fitting = _fitting_pools(results, plain.sample, must_fill=False)
     pools = [_of_dice(results, dice) for dice in fitting]
     if pools and _is_a_long_shot(fitting[0], pools[0].sample):
-        lacks_one_face = usual and len(usual[0].sample.faces) == len(span) + 1  # as a d20 that rolls high does
+        # 2 to 20 that do not fit 2d10 are more likely a d20 that rolls high. With no such die, the odds may be any.
+        lacks_one_face = usual and len(usual[0].sample.faces) == len(span) + 1
         return [*usual, *pools, plain] if lacks_one_face else _with_any_odds(plain, *pools, *usual)
-    if usual or pools:
+    if usual or pools:  # 2 to 12 is 2d6, a d12 or its own range, in that order
         return [*pools, *usual, plain]
-    return _with_any_odds(plain, *_modified_d20(results))
+    return _with_any_odds(plain, *_modified_d20(results))  # nothing usual has this span, as with 37 to 61
 
 
 def _sums_with_slips(results: Results, others: list[Reading]) -> Iterator[Reading]:
@@ -140,7 +148,10 @@ def _of_dice(results: Results, dice: Dice) -> Reading:
 
 
 def _usual_ranges(span: range) -> list[range]:
-    """The smallest usual range that the rolls nearly fill. One from 1 goes before one from 0."""
+    """The smallest usual range that the rolls nearly fill, in a list that is empty if there is none.
+
+    Rolls from 2 to 19 give 1..20, which goes before 0..19. Rolls from 5 to 19 miss too many faces, and give none.
+    """
     fitting = [
         values
         for values in _USUAL_RANGES
@@ -172,22 +183,35 @@ def _fitting_pools(results: Results, plain: Sample, must_fill: bool) -> list[Dic
     With `must_fill`, a pool counts only if the rolls reach both of its ends.
     """
     span = results.span
-    if len(plain.faces) >= MAX_FACES or plain.first is None or plain.numbers is None:
+    if len(plain.faces) >= MAX_FACES or plain.first is None or plain.numbers is None:  # the range is too wide for dice
         return []
-    mean, fits = float(plain.shares @ plain.numbers), []
+    mean = float(plain.shares @ plain.numbers)
+    fits = []
     for pool in _POOLS:
-        modifier = round(mean - float(pool.chances @ np.array(pool.totals)))
+        modifier = round(mean - float(pool.chances @ np.array(pool.totals)))  # this gives it the rolls' mean
         for dice in {pool, Dice(pool.terms, modifier)}:
-            totals = dice.totals
-            if totals == span or (not must_fill and totals.start <= span.start and span.stop <= totals.stop):
-                sample = results.as_dice(dice)
-                passes = goodness_of_fit(sample.counts, sample.chances) > FITS
-                gain = float(sample.counts @ np.log(sample.chances)) + plain.total * math.log(len(plain.faces))
-                is_exact = totals == span and not dice.modifier
-                if is_exact or (passes and gain > 0):
-                    fits.append(_Fit(passes, gain - MODIFIER_COST * bool(dice.modifier), str(dice), dice))
+            covers_span = dice.totals.start <= span.start and span.stop <= dice.totals.stop
+            is_possible = dice.totals == span if must_fill else covers_span
+            if is_possible and (fit := _fit_of(dice, results, plain)):
+                fits.append(fit)
     if not fits:
         return []
     best = max(fits).dice
     usual = [fit.dice for fit in fits if fit.dice in _USUAL_POOLS and fit.dice.totals == span]
     return [usual[0], best] if usual and best not in usual else [best]
+
+
+def _fit_of(dice: Dice, results: Results, plain: Sample) -> _Fit | None:
+    """How well these dice explain the rolls, or None if nothing speaks for them.
+
+    Dice whose totals are exactly the span count even if the rolls do not fit, since they may be rigged. Any others
+    must both fit, and explain the rolls better than the plain reading does.
+    """
+    sample = results.as_dice(dice)
+    passes = goodness_of_fit(sample.counts, sample.chances) > FITS
+    plain_log_likelihood = -plain.total * math.log(len(plain.faces))
+    gain = float(sample.counts @ np.log(sample.chances)) - plain_log_likelihood
+    is_exact = dice.totals == results.span and not dice.modifier
+    if not (is_exact or (passes and gain > 0)):
+        return None
+    return _Fit(passes, gain - MODIFIER_COST * bool(dice.modifier), str(dice), dice)

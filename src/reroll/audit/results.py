@@ -1,4 +1,13 @@
-"""A log's results, and the samples that they make under each idea of what was rolled."""
+"""A log's results, and the samples that they make under each idea of what was rolled.
+
+A *cell* is one roll as the log has it, such as "17" or "Rare". A *face* is what a `Sample` counts, and faces are
+numbered from 0. Usually each value is a face. In a range of over `MAX_FACES` values, or for reals, a face is a *bin* of
+neighbouring values. A *family* is a known set of names, such as heads and tails, with their other spellings (see
+`faces`).
+
+`readings` chooses which of the `as_` methods to call. To add one, work out the face of each cell in `distinct`, pass
+those to `_sample`, and then fill in the sample's `numbers` and `odds` if it has them.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -9,6 +18,7 @@ from itertools import pairwise
 import numpy as np
 
 from reroll import files
+from reroll.arithmetic import ceil_div
 from reroll.audit.dice import Dice
 from reroll.audit.faces import FAMILIES, FATE
 from reroll.audit.fairness import groups
@@ -23,7 +33,8 @@ MAX_FACES, BINS = 1024, 256  # a wider range of values is put into bins
 MAX_WRITTEN = 4000  # the first rolls, which are kept as text for cracking
 MAX_SLIPS = 3  # this many impossible totals may be typing mistakes, and say little of what was rolled
 RISES_A_FALL = 5  # a counter rises over this many times as often as it starts again; rolls fall as often as they rise
-CELLS_FOR_KIND, CELLS_FOR_FAMILY = 99, 1000  # the first cells, which tell numbers from names, and the names' family
+CELLS_FOR_KIND = 99  # this many of the first cells tell numbers from names
+CELLS_FOR_FAMILY = 1000  # and this many tell the names' family
 FAMILY_TENTHS = 9  # if this many tenths of the names are of one family, the rest are mistakes
 MAX_ROUNDING = 20  # rounding moves a bin's share by about a last digit. This bounds the effect on Pearson's statistic
 # An outlier is looked for only where each value comes more than this often on average, and must itself come less often.
@@ -72,7 +83,10 @@ class Results:
 
     @property
     def are_names(self) -> bool:
-        """Whether the faces are names. A few words among numbers are mistakes instead."""
+        """Whether the faces are names: most different cells are words, and so are at least half of the first cells.
+
+        A few words among numbers are mistakes instead, which `numbers` refuses.
+        """
         top = self._cells[:CELLS_FOR_KIND]
         numbers_at_top = sum(bool(NUMBER.fullmatch(cell.replace(",", "."))) for cell in top)
         return 2 * len(self.words) > len(self.distinct) and numbers_at_top <= len(top) / 2
@@ -106,7 +120,8 @@ class Results:
     def _as_whole_numbers(self, numbers: list[float], values: range) -> Sample:
         first, size = values[0], values[-1] - values[0] + 1
         bins = size if size <= MAX_FACES else BINS
-        edges = list(pairwise(first - (-size * i // bins) for i in range(bins + 1)))  # the division rounds up
+        # Each bin's first value and its end. They are rounded up, so as to agree with the rounding down in `face_of`.
+        edges = list(pairwise(first + ceil_div(size * i, bins) for i in range(bins + 1)))
         names = [str(start) if stop == start + 1 else f"{start}..{stop - 1}" for start, stop in edges]
         chances = np.array([(stop - start) / size for start, stop in edges])
         face_of = [(int(number) - first) * bins // size for number in numbers]
@@ -151,6 +166,7 @@ class Results:
         for cell, number in zip(self.distinct, numbers, strict=True):
             if not dice.chances[int(number) - totals[0]]:
                 raise RerollError(f"{self.place_of(cell)}: {dice} cannot give {cell}.")
+        # Totals with no chance, such as 6 on an exploding d6, get no face. `group` has each possible total's face.
         possible = np.flatnonzero(dice.chances)
         chances, values = dice.chances[possible], possible + totals[0]
         group = groups(chances, BINS) if len(possible) > MAX_FACES else np.arange(len(possible))
@@ -170,23 +186,26 @@ class Results:
         return sample
 
     def as_names(self, weights: str | None) -> tuple[Sample, dict[str, int] | None]:
-        """The sample, and the family of its faces if they have one."""
+        """The sample, and the family of its faces if they have one.
+
+        The faces are those that `weights` names, or else those of a family, or else the different cells in any case of
+        letters. Only the first two ways can show a face that never came.
+        """
         if illegible := next((word for word in self.words if "\ufffd" in word), None):
             files.check_legible(illegible, self.place_of(illegible))
         named = [name for name, _ in parse_weights(weights or "") if name]
-        lowered, top = {cell.lower() for cell in self.distinct}, self._cells[:CELLS_FOR_FAMILY]
-        family = max(FAMILIES, key=lambda each: len(lowered & each.keys()))
-        if named:
-            code = {name: number for number, name in enumerate(named)}
-        elif 10 * sum(cell.lower() in family for cell in top) >= FAMILY_TENTHS * len(top):
-            code = family
-        else:
-            code = {name: number for number, name in enumerate(sorted(lowered))}
-        names = list({number: name for name, number in reversed(code.items())}.values())[::-1]  # each face's first name
+        family = None if named else self._family()
+        all_names = named or sorted({cell.lower() for cell in self.distinct})
+        face_by_name = family or {name: face for face, name in enumerate(all_names)}
+        # A family has several spellings of each face, and the first is the one to show.
+        first_names = {face: name for name, face in reversed(face_by_name.items())}
+        names = list(first_names.values())[::-1]
         for cell in self.distinct:
-            if cell.lower() not in code or cell in ("?", "-") or cell[:1] in "#":
+            is_placeholder = cell in ("", "?", "-") or cell.startswith("#")  # or a spreadsheet's error, such as #N/A
+            if cell.lower() not in face_by_name or is_placeholder:
                 faces = shorten(", ".join(names))
                 raise RerollError(f'{self.place_of(cell)}: "{shorten(cell)}" is not one of the faces ({faces}).')
+        # Rolls repeat, so there must be about two for each name. A tally lists each name only once.
         most_names = MAX_FACES if self._counts is not None else min(MAX_FACES, max(len(self.codes) // 2, 3))
         if len(names) > most_names:
             raise RerollError(
@@ -196,10 +215,18 @@ class Results:
         if not named:
             self._refuse_a_counter()
             self._refuse_chances()
-        face_of, chances = [code[cell.lower()] for cell in self.distinct], np.full(len(names), 1 / len(names))
-        sample = self._sample(face_of, names, chances, shorten(", ".join(names)))
+        face_of = [face_by_name[cell.lower()] for cell in self.distinct]
+        sample = self._sample(face_of, names, np.full(len(names), 1 / len(names)), shorten(", ".join(names)))
         sample.odds = _EVEN
-        return sample, family if code is family else None
+        return sample, family
+
+    def _family(self) -> dict[str, int] | None:
+        """The family that nearly all of the first cells belong to, if there is one."""
+        lowered = {cell.lower() for cell in self.distinct}
+        family = max(FAMILIES, key=lambda each: len(lowered & each.keys()))
+        top = self._cells[:CELLS_FOR_FAMILY]
+        members = sum(cell.lower() in family for cell in top)
+        return family if 10 * members >= FAMILY_TENTHS * len(top) else None
 
     def _refuse_chances(self) -> None:
         if all(cell.endswith("%") and NUMBER.fullmatch(cell.rstrip("% ")) for cell in self.distinct):
@@ -209,7 +236,11 @@ class Results:
             )
 
     def without_slips(self, dice: Dice) -> "Results | None":
-        """The results with the likeliest total for each that these dice cannot give, if there are a few."""
+        """A copy in which each total that these dice cannot give is replaced by their likeliest.
+
+        It is None unless there are from 1 to `MAX_SLIPS` such rolls. Only `numbers` is changed, so use it only for
+        `as_dice`.
+        """
         slips = [at for at, number in enumerate(self.numbers) if int(number) not in dice.totals]
         if not 0 < np.bincount(self.codes, self._counts)[slips].sum() <= MAX_SLIPS:
             return None
@@ -232,7 +263,11 @@ class Results:
             )
 
     def refuse_an_outlier(self) -> None:
-        """Refuse a value far from all others. One typo would make all the faces between it and the rest look rare."""
+        """Refuse a value far from all others. One typo would make all the faces between it and the rest look rare.
+
+        A single 66 among many rolls of 1 to 6 is refused, and a single 7 is not. Nor is a 500 among prizes of 1, 10 and
+        100, since values that are spread so thinly give no reason to expect it any nearer.
+        """
         ordered = sorted(set(self.numbers))
         if len(ordered) < 3 or len(self.codes) <= USUAL_REPEATS * len(ordered):
             return

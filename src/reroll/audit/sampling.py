@@ -1,4 +1,16 @@
-"""From a log to the samples to judge: its players, its kinds of dice, and the order that it has lost."""
+"""From a log to the samples to judge: its players, its kinds of dice, and the order that it has lost.
+
+`readings_of` is the entry. A log is of one of three kinds:
+
+- Each roll has its own chance to hit. It becomes one sample of misses and hits.
+- Each roll names its dice. Each kind of dice becomes a sample, and if there are several, `_pooled` joins them.
+- It has only results. `readings` lists what they may be.
+
+A *throw* is the dice that were rolled together, which are those of one line. Logs often lose the order of rolls: a bot
+sorts each throw, or a spreadsheet sorts the whole column. The tests of order would blame the dice for that. So such
+rolls are shuffled, or kept only as a *tally* of counts. Each shuffle is seeded by the log, so a log always gets the
+same verdict.
+"""
 
 import random
 import zlib
@@ -60,6 +72,7 @@ def readings_of(
 
 def _players(log: RollLog, note: Note) -> tuple[Array | None, list[str]]:
     """Each roll's player, as an index, and the players' names. There are none if they are not to be judged apart."""
+    # Spellings with the same key, such as "Ann" and "ann", are one player, who is shown by the first of them.
     keys = {name: name_key(name) for name in dict.fromkeys(log.players)}
     spellings = {key: name for name, key in reversed(keys.items())}
     if len(spellings.keys() - {NOBODY}) < 2:
@@ -74,22 +87,26 @@ def _players(log: RollLog, note: Note) -> tuple[Array | None, list[str]]:
 def _forget_order(log: RollLog, players: Array | None, note: Note) -> Array:
     """Shuffle the rolls whose order depends on their results, and return a number for each roll's throw.
 
-    Each such roll is a throw of its own, since the throws of two exploding dice, say, are never a double.
+    Those are the rolls on the lines in `log.unordered`. They are shuffled in the log itself, and only among rolls of
+    the same dice and player, so that every count stays as it was. Each then counts as a throw of its own, since the
+    throws of two exploding dice, say, are never a double.
     """
     throws = np.array(log.lines, np.int64)
     if not log.unordered:
         return throws
-    places = np.flatnonzero(np.isin(throws, list(log.unordered))).tolist()
-    alike = defaultdict(list)
-    for place in places:
-        alike[log.dice[place] if log.dice else None, None if players is None else players[place]].append(place)
+    unordered = np.flatnonzero(np.isin(throws, list(log.unordered))).tolist()
+    by_dice_and_player = defaultdict(list)
+    for index in unordered:
+        dice = log.dice[index] if log.dice else None
+        player = None if players is None else players[index]
+        by_dice_and_player[dice, player].append(index)
     source = random.Random(zlib.crc32("".join(log.cells).encode(errors="replace")))
-    for group in alike.values():
-        rolls = source.sample([(log.cells[place], log.lines[place]) for place in group], len(group))
-        for place, (cell, line) in zip(group, rolls, strict=True):
-            log.cells[place], log.lines[place] = cell, line
-            throws[place] = -1 - place  # a number that no line and no other roll has
-    note(f"The log does not show in which order {len(places):,} rolls came, so only their counts are judged.")
+    for indexes in by_dice_and_player.values():
+        rolls = source.sample([(log.cells[index], log.lines[index]) for index in indexes], len(indexes))
+        for index, (cell, line) in zip(indexes, rolls, strict=True):
+            log.cells[index], log.lines[index] = cell, line
+            throws[index] = -1 - index  # a number that no line and no other roll has
+    note(f"The log does not show in which order {len(unordered):,} rolls came, so only their counts are judged.")
     return throws
 
 
@@ -109,6 +126,7 @@ def _of_named_dice(
     for index, dice in enumerate(log.dice):
         kinds.setdefault(dice.bare, []).append(index)
     if wanted:
+        # A log may list the dice of 2d6 one by one. Asking for 2d6 then picks its single d6.
         its_die = (each for each in kinds if each.is_one_die and each.terms[0].sides == wanted.terms[0].sides)
         same = wanted.bare if wanted.bare in kinds else next(its_die, None)
         if same is None:
@@ -172,6 +190,7 @@ def _by_throws(sample: Sample, lines: Array, note: Note, is_whole_log: bool) -> 
     steps = np.sign(np.diff(sample.symbols.astype(np.int32)))
     is_monotone = steps.any() and (steps.min() >= 0 or steps.max() <= 0)
     faces_seen = np.count_nonzero(sample.counts)
+    # "1 1 1 2 2 2 3 3..." has been sorted. "1 2 3 4..." or "1 1 1 2 2 2" may be what a broken generator gave.
     has_repeats = sample.total >= MIN_SORTED_ROLLS and faces_seen > 2 and sample.total > 2 * faces_seen
     if is_monotone and has_repeats and is_whole_log and sample.players is None:
         note("The rolls are in sorted order, so only their counts are judged.")
@@ -182,18 +201,28 @@ def _by_throws(sample: Sample, lines: Array, note: Note, is_whole_log: bool) -> 
     if not _are_sorted(throw, steps):
         return sample
     note("The dice of a line are in sorted order, so their order within it is not judged.")
+    # Sorting by the throw and then by noise shuffles each throw's dice among themselves.
     shuffled = sample.picked(np.lexsort((_noise(sample.symbols, len(throw)), throw)))
     return replace(shuffled, is_shuffled=True)
 
 
 def _are_sorted(throw: Array, steps: Array) -> bool:
-    """Whether more throws are in order than chance explains. `steps` has the sign of each change between rolls."""
-    is_inside = np.diff(throw) == 0
-    rises, falls = (np.bincount(throw[1:][is_inside & (steps == way)], minlength=throw[-1] + 1) > 0 for way in (1, -1))
-    varied = rises | falls  # for each throw, whether its dice differ
+    """Whether more throws are in order than chance explains.
+
+    `throw` has each roll's throw, numbered from 0, and `steps` the sign of the change from each roll to the next.
+    """
+    is_within_throw = np.diff(throw) == 0
+
+    def has_step(sign: int) -> Array:
+        """For each throw, whether it has a step of this sign between two of its dice."""
+        return np.bincount(throw[1:][is_within_throw & (steps == sign)], minlength=throw[-1] + 1) > 0
+
+    rises, falls = has_step(1), has_step(-1)
+    varied = rises | falls  # a throw of equal dice shows nothing
     if not varied.any():
         return False
-    chance = float(np.mean(1 / np.bincount(throw)[varied]))  # n dice that differ have at least n orders
+    # n dice that differ have at least n orders, so such a throw is sorted by chance at most once in n.
+    chance = float(np.mean(1 / np.bincount(throw)[varied]))
     in_order = max((varied & ~rises).sum(), (varied & ~falls).sum())
     return at_least(int(in_order), int(varied.sum()), chance) <= SORTED_BEYOND_CHANCE
 

@@ -2,6 +2,13 @@
 
 This is forward selection. A model starts with even chances in every round. The rule that surprises it most becomes a
 habit, the model is adjusted to expect that rule's share, and the other rules are weighed again.
+
+A *rule* is a candidate habit: in some rounds, it expects a certain move. The selection keeps one habit from being told
+five times. A player who mostly plays rock also fits "after paper, you play rock", but once the model expects rock, that
+rule no longer surprises it.
+
+To look for a new kind of habit, yield it from `_rules`. Its moves may depend only on earlier rounds, or its p-value
+would be wrong. All games are joined into one array, so a rule that looks back must leave out each game's first rounds.
 """
 
 from collections import Counter
@@ -58,7 +65,9 @@ def habits(duels: Sequence[Duel]) -> list[Habit]:
         (p_value, _), best = min((surprise(at), at) for at in left)
         left.remove(best)
         text, rounds, expected, pattern = rules[best]
-        found.append(Habit(text, hits[best] / len(rounds), 1 / moves, min(p_value * (len(rules) + MAX_PERIOD), 1)))
+        looks = len(rules) + MAX_PERIOD  # the one rule for a cycle was picked from among that many periods
+        found.append(Habit(text, hits[best] / len(rounds), 1 / moves, min(p_value * looks, 1)))
+        # Adjust the model, so that in these rounds it gives the expected moves about the share that they had.
         expected = expected if pattern is None else pattern
         share = ((played[rounds] == expected).sum() + 0.5) / (len(rounds) + 1)  # smoothed, so that it is never 0 or 1
         before = chances[rounds, expected].mean()
@@ -72,11 +81,12 @@ def _rules(duels: Sequence[Duel], played: "Array") -> Iterator[_Rule]:
     import numpy as np
 
     moves, every = duels[0].moves, np.arange(len(played), dtype=np.int32)
-    seen = np.concatenate([duel.opponents[:MAX_ROUNDS] for duel in duels]).astype(np.int8)
-    number = np.concatenate([np.arange(min(len(duel.history), MAX_ROUNDS)) for duel in duels])  # within its game
-    later = every[number > 0]
+    opponents = np.concatenate([duel.opponents[:MAX_ROUNDS] for duel in duels]).astype(np.int8)
+    round_in_game = np.concatenate([np.arange(min(len(duel.history), MAX_ROUNDS)) for duel in duels])
+    later = every[round_in_game > 0]  # the rounds that have one before them
+    # For each of those, how the round before ended, as `outcome` has it: 1 is a loss for the player.
     results = np.array([[outcome(ours, theirs, moves) for theirs in range(moves)] for ours in range(moves)])
-    result = results[seen[later - 1], played[later - 1]]
+    result = results[opponents[later - 1], played[later - 1]]
     for move in range(moves):
         yield _Rule(f"You play {name_of(move, moves)}", every, np.full(len(every), move, np.int8))
     situations = {"From one round to the next": later}
@@ -89,19 +99,23 @@ def _rules(duels: Sequence[Duel], played: "Array") -> Iterator[_Rule]:
         for move in range(moves):
             text = f"After {name_of(last, moves)}, you play {name_of(move, moves)}"
             yield _Rule(text, rounds, np.full(len(rounds), move, np.int8))
-    if period := _period(played, number):
-        rounds = every[number >= period]
+    if period := _period(played, round_in_game):
+        rounds = every[round_in_game >= period]
         text, pattern = f"play what you played {period} rounds before", _pattern(duels, period)
         names = ", ".join(name_of(move, moves) for move in pattern)
         text = f"Repeating {names}, you {text}" if pattern else f"You {text}"
         yield _Rule(text, rounds, played[rounds - period], np.array(pattern)[rounds % period] if pattern else None)
 
 
-def _period(played: "Array", number: "Array") -> int:
-    """The distance at which moves repeat most, or 0. Its smallest divisor that does about as well is taken instead."""
+def _period(played: "Array", round_in_game: "Array") -> int:
+    """The distance at which moves repeat most, or 0 if the games are too short.
+
+    A cycle of 3 also repeats at 6, 9 and so on, and by chance one of those may score best. So the smallest divisor that
+    does about as well is taken instead.
+    """
     shares = {}
-    for period in range(2, min(MAX_PERIOD, int(number.max(initial=0)) // 2) + 1):
-        shares[period] = float((played[period:] == played[:-period])[number[period:] >= period].mean())
+    for period in range(2, min(MAX_PERIOD, int(round_in_game.max(initial=0)) // 2) + 1):
+        shares[period] = float((played[period:] == played[:-period])[round_in_game[period:] >= period].mean())
     best = max(shares, key=shares.__getitem__, default=0)
     slack = 2 / len(played) ** 0.5  # four standard deviations of a share, at the least
     return next((period for period, share in shares.items() if best % period == 0 and share > shares[best] - slack), 0)
@@ -120,8 +134,6 @@ def _pattern(duels: Sequence[Duel], period: int) -> list[int]:
     if period > MAX_SPELLED_PERIOD or len(duels) > 1:
         return []
     commonest = [Counter(history[phase::period]).most_common(1)[0] for phase in range(period)]
-    return (
-        [move for move, _ in commonest]
-        if sum(count for _, count in commonest) >= MIN_PATTERN_SHARE * len(history)
-        else []
-    )
+    if sum(count for _, count in commonest) < MIN_PATTERN_SHARE * len(history):
+        return []
+    return [move for move, _ in commonest]

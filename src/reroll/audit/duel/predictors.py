@@ -1,4 +1,8 @@
-"""Guessing a player's next move from the rounds so far."""
+"""Guessing a player's next move from the rounds so far.
+
+A predictor has `guess`, which gives the move that it expects or None, and `observe`, which tells it a round. Moves are
+numbered round a circle, so the difference of two, modulo their number, is a *shift*, such as "one up from my last".
+"""
 
 from collections.abc import Hashable
 from itertools import product
@@ -44,6 +48,10 @@ class Mixture:
 
     One expert says that all moves are equally likely. Most count what the player did in some context, such as "after a
     loss". Four are suffix predictors, trusted as far as they have been right after suffixes of about that length.
+
+    To add an expert that counts, add a context to `_contexts`. The tables and weights are sized from that list.
+    `_opinions` and `_weights` are parallel: the uniform expert, then each context with each decay, then the suffix
+    predictors.
     """
 
     def __init__(self, moves: int) -> None:
@@ -58,7 +66,9 @@ class Mixture:
     def _contexts(self) -> list[tuple[Hashable, int]]:
         """Each context that an expert counts the moves in, and the move that it counts them from.
 
-        That origin is 0 for the moves themselves, or an earlier move for the shift from it.
+        That origin is 0 for the moves themselves, or an earlier move for the shift from it. So `(last, 0)` learns
+        "after rock, paper", and `(result, last)` learns "after a loss, one up". The list must have the same length and
+        order in every round, since each entry has its own tables.
         """
         (last, theirs), (second, their_second), (third, _) = self._past
         result, earlier_result = (last - theirs) % self.moves, (second - their_second) % self.moves
@@ -101,7 +111,7 @@ class Mixture:
             counts = next(tables).setdefault(seen, [0.0] * moves)
             self._cells.append((counts, origin, decay))
             scale = 1 / (sum(counts) + PRIOR)
-            by_move = counts[-origin:] + counts[:-origin]
+            by_move = counts[-origin:] + counts[:-origin]  # The counts are by shift, so turn them by the origin.
             opinions.append([(count + PRIOR / moves) * scale for count in by_move])
         self._guesses = []
         for matcher, records in zip(self._matchers, self._records, strict=True):
@@ -123,13 +133,16 @@ class Mixture:
         return None if best - min(self.chances) < 1e-12 else self.chances.index(best)
 
     def observe(self, move: int, opponent: int) -> None:
+        """Multiply each expert's weight by the chance that it gave this move, let all learn the round, and think
+        again.
+        """
         weights = [weight * opinion[move] for weight, opinion in zip(self._weights, self._opinions, strict=True)]
         kept, shared = (1 - SHARE) / sum(weights), SHARE / len(weights)
         self._weights = [weight * kept + shared for weight in weights]
         for counts, origin, decay in self._cells:
             if decay < 1:
                 counts[:] = [count * decay for count in counts]
-            counts[move - origin] += 1
+            counts[move - origin] += 1  # A negative index wraps round, as the shift does.
         for guess, record in self._guesses:
             if guess is not None:
                 record[0] += guess == move

@@ -1,4 +1,13 @@
-"""Recorded games. One round a line: the player's move and then, if known, the opponent's."""
+"""Recorded games. One round a line: the player's move and then, if known, the opponent's.
+
+A file has one of three layouts, which its first row tells apart:
+
+    rpsrrp  or  r p s r     a run of the player's moves alone: one long cell, or one row of three cells or more
+    rp                      joined pairs: a cell of two letters on each row
+    rock, paper             columns, among which may be others, such as the round's number
+
+The cells are first kept as text. Only once all files are read does `_code` decide which move each one stands for.
+"""
 
 import re
 import sys
@@ -71,21 +80,28 @@ def _rounds(table: Table) -> list[_Round]:
 
 
 def _all_rounds(table: Table) -> Iterator[_Round]:
-    """The rounds, from a run of the player's moves ("rpsr"), from joined pairs ("rp"), or from columns."""
+    """The rounds, in whichever layout the table has."""
     rows = ((row.line, [sys.intern(cell.lower()) for cell in row.cells]) for row in table.rows())
-    first = [cell.lower() for cell in table.sample[0].cells]
-    is_joined = len(first) == 1 and first[0] not in NAMES and "." not in first[0]
-    if (is_joined and len(first[0]) > 2) or (len(table.sample) == 1 and len(first) > 2):  # the player's moves alone
+    first_row = [cell.lower() for cell in table.sample[0].cells]
+    # A lone cell has a move in each character, unless it is a move's name, or a number such as "1.0".
+    is_joined = len(first_row) == 1 and first_row[0] not in NAMES and "." not in first_row[0]
+    is_one_long_row = len(table.sample) == 1 and len(first_row) > 2
+    if (is_joined and len(first_row[0]) > 2) or is_one_long_row:
         cells = ((line, cell) for line, cells in rows for cell in cells)
         return (_Round(line, move) for line, cell in cells for move in ([cell] if cell in NAMES else cell.rstrip(QUIT)))
-    if is_joined and len(first[0]) == 2:
+    if is_joined and len(first_row[0]) == 2:
         return (_Round(line, cells[0][:1], cells[0][1:]) for line, cells in rows)
     columns = _columns(table)
-    return (_Round(line, *("".join(cells[i : i + 1]) for i in columns)) for line, cells in rows)
+    return (_Round(line, *(cells[i] if i < len(cells) else "" for i in columns)) for line, cells in rows)
 
 
 def _columns(table: Table) -> list[int]:
-    """The column of the player's moves and, if there is one, that of the opponent's."""
+    """The column of the player's moves and, if there is one, that of the opponent's.
+
+    A column may hold moves if it has few different cells, and its heading does not say that it counts rounds. If over
+    two are left, as with a column of "win" and "loss", only those whose cells are all moves stay. The player comes
+    first, unless the first heading names the opponent.
+    """
     columns = [{cell.lower() for cell in table.sampled_column(i)} - {"?"} for i in range(min(table.width, MAX_COLUMNS))]
     names = [heading.lower() for heading in table.headings] + [""] * len(columns)
     usable = [
@@ -99,7 +115,11 @@ def _columns(table: Table) -> list[int]:
 
 
 def _code(seen: set[str], moves: int | None) -> tuple[dict[str, int], int]:
-    """The move that each spelling stands for, and the number of moves."""
+    """The move that each spelling stands for, and the number of moves. `seen` has all the different cells.
+
+    Names win if there are more of them than digits. Digits count from 1 if there is no 0 and they reach the number of
+    moves. So with `moves` 3, the digits 1 and 3 count from 1, and the digits 1 and 2 from 0.
+    """
     family = max(FAMILIES, key=lambda each: len(seen & each.keys()))
     digits = {int(cell) for cell in seen if re.fullmatch("[0-9]", cell)}
     if len(seen & family.keys()) > len(digits):
