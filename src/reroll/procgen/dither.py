@@ -65,7 +65,8 @@ def dither_sound(path: str | Path, bits: int, rng: Engine) -> bytes:
     words = np.zeros((len(frames) // width, 4), np.uint8)
     words[:, 4 - width :] = np.frombuffer(frames, np.uint8).reshape(-1, width)
     _flip_signs(words, width)
-    levels = dither(words.view("<u4"), bits, rng, 0, 2**32 - 2 ** (32 - bits))
+    highest_word = 2**32 - 2 ** (32 - bits)  # The top level, once it is shifted back into the high bits.
+    levels = dither(words.view("<u4"), bits, rng, 0, highest_word)
     words = (levels.astype("<u4") << np.uint32(32 - bits)).view(np.uint8)
     width = (bits + 7) // 8
     _flip_signs(words, width)

@@ -1,4 +1,8 @@
-"""Pictures of distributions: points in space with their shadows, and histograms against the ideal curve."""
+"""Pictures of distributions: points in space with their shadows, and histograms against the ideal curve.
+
+A new distribution needs a row in `IDEALS`. If it gives vectors, `_is_vector` must know its name. The gallery has a
+cloud and a histogram for each distribution, and its grid of 3 by 6 is full with the nine that there are.
+"""
 
 import io
 from collections.abc import Callable

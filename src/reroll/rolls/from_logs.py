@@ -18,6 +18,9 @@ def _is_a_usual_size(count: int) -> bool:
 def as_rolls(text: str, label: str, note: Callable[[str], None]) -> tuple[str, bool]:
     """Return the text of a rolls file, and whether the log may be a full ring buffer of an unusual size.
 
+    YAL's logger keeps its events in a ring buffer, and prints the oldest last once that is full. If a log does not show
+    whether it was full, the caller must try both orders.
+
     Each roll is on the line that its event is on, so that messages point into the log. Only the stream with the most
     draws is kept, from its last unknown seeding on.
     """

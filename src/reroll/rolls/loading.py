@@ -1,4 +1,12 @@
-"""From the text of a rolls file, in any of its forms, to its rolls for each engine that could have made them."""
+"""From the text of a rolls file, in any of its forms, to its rolls for each engine that could have made them.
+
+The user need not name an engine, so the file is bound to each in turn, and most of those attempts fail. A *reading* is
+one that works: a `Rolls` for one engine. Only if none works is there an error, and `_nearness` then picks the one from
+the engine that was most likely meant.
+
+The forms are whole lines (`reader`), a log that `from_logs` turns into such lines, and bare results (`results_only`) of
+a given call or of a die.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Sequence

@@ -45,7 +45,11 @@ def _of_one_call(text: str, label: str, engine: type[Engine], call: str) -> list
 
 
 def _of_several_calls(text: str, label: str, engine: type[Engine], left: list[str], last: str) -> Iterator[str]:
-    """Yield a line for each call that is taken off `left`. Each uses the most words that read as one result."""
+    """Yield a line for each call that is taken off `left`, until the text's words are used up.
+
+    A result may have several words, so each call takes the most that read as one result. For two calls, `1 or 2 5`
+    gives "1 or 2" to the first and "5" to the second. `last` is a call to show as an example in a message.
+    """
     words = re.findall(r"[^\s,]+[\s,]*", text)
     while words:
         if not left:

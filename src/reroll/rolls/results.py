@@ -78,7 +78,10 @@ class Allowed:
 
 
 def digits_interval(typed: Decimal) -> Interval:
-    """The numbers that show these digits when rounded, or when cut toward zero."""
+    """The numbers that show these digits when rounded, or when cut toward zero. Nobody knows which the game did.
+
+    So 0.42 stands for 0.415 up to just under 0.43, and 3 for 2.5 up to just under 4. A zero may hide either sign.
+    """
     size, unit = abs(Fraction(typed)), Fraction(10) ** int(typed.as_tuple().exponent)
     if unit == 1 and size >= WHOLE_FROM:  # nothing was rounded, and an int needs every digit
         return int(typed), int(typed)

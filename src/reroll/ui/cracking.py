@@ -3,6 +3,18 @@
 The server remembers nothing between requests that it needs. Once a state is found, the page gets a *track* for each
 candidate: its engine, its call, and anchors, which are states at known lines. The page sends the tracks back with each
 edit, so that the new rolls are only followed from there. The rolls are cracked again only if that fails.
+
+A *place* is where a track has got to after all the typed lines (see `crack.known_state`). A *bare result* is a line
+such as `3`, whose call is in the form, and a *whole line* names its own, as `irandom(5) -> 3` does.
+
+The response has `view`, which is the words to show. It has `answer` if the rolls were cracked anew, and `places` if the
+state is known. The page sends parts of these back in three fields:
+
+- `tracks`, from `places`, which `_tracks` and `_anchor` read. A new field of `Track` or `Anchor` goes out by itself,
+  but must be read back there.
+- `earlier`, from the answer that found the state, for the words that stay on show.
+- `known`, the state before the first roll. With unseen draws between rolls (`gaps`) tracks are not followed, and each
+  request cracks again from this state instead.
 """
 
 import re

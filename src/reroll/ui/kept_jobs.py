@@ -6,6 +6,13 @@ any checkpoint when a page next asks about it. A job has these files in the fold
 - NAME.json has its `Record`.
 - NAME.hits has a JSON list of hits on each line, appended as they are found.
 - NAME.upload and NAME.checkpoint are kept only while the job may still go on.
+
+A job begins as "running", and ends as "done", "failed" or "cancelled". The page may resume a cancelled one. Its work
+runs on a thread of its own, and is stopped as Ctrl-C would stop it: by a KeyboardInterrupt from its next report of
+progress. Requests read the job from other threads, without a lock.
+
+To add a kind of job, write a `Work` function, and put it in the `kinds` that `KeptJobs` is given. A new field of
+`Record` needs a default, so that stored jobs still load, and goes to the page as it is.
 """
 
 import json
@@ -86,6 +93,7 @@ class KeptJob(Watcher):
         return vars(self.record) | {"hits": len(self.hits), "progress": stopping or self._progress}
 
     def begin(self, work: Work, own: OwnFiles) -> None:
+        """Start the work on a new thread, or start it again. It keeps the hits so far, and drops any earlier answer."""
         self.record.state = "running"
         self.record.answer = self.record.error = None
         self.record.notes = []
@@ -117,7 +125,10 @@ class KeptJob(Watcher):
         self._progress = {"text": f"{text}.", "share": progress.done / progress.total if progress.total else None}
 
     def _forecast(self, progress: Progress, seconds_each: float) -> str:
-        """Say how long the rest of the range will take, or the rest of the wanted hits if they should come sooner."""
+        """Say how long the rest of the range will take, or the rest of the wanted hits if they should come sooner.
+
+        If 2 of 10 wanted hits took a million seeds, the other 8 should take four million more.
+        """
         rest = progress.total - progress.done
         if self.hits_wanted and progress.hits and progress.hits < self.hits_wanted:
             needed = progress.done * (self.hits_wanted / progress.hits - 1)
@@ -129,6 +140,7 @@ class KeptJob(Watcher):
         self.described(hits, [None] * len(hits))
 
     def described(self, hits: Sequence[object], details: Sequence[object]) -> None:
+        """Add the hits that are new, each with its detail, to the list and to its file."""
         new = [each for each in _as_text(hits, details) if each[0] not in self._listed]
         self._listed.update(hit for hit, _ in new)
         self.hits += new

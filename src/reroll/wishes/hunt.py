@@ -2,6 +2,10 @@
 
 A `Hunt` reads and checks the wishes, asks each for its parts, and puts all the parts in a good order. `Hunt.keep` then
 makes the filter. The filter is built from closures over fixed functions, because that is what the compiler can follow.
+
+A *world* is what a kit makes from a seed, and what its conditions look at. A *part* is one test of a world or, with
+`of_seed`, of the bare seed (see `kit.Part`). A wish holds where all of its parts do, so a cheap part that rules out
+most seeds can go before a slow one that decides.
 """
 
 import random

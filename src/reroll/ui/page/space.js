@@ -1,4 +1,11 @@
 // The Space tab: a cloud of points in any number of dimensions, which can be turned, panned and zoomed.
+//
+// `view` (see view.js) holds two directions of the space, which are shown across the screen and up it, and gives each
+// point's distance along them. Turning changes those directions. Everything else is kept here. A point at x across and
+// y up is drawn at (left + x * scale * stretch, top - y * scale), where (left, top) is the pixel of the space's origin.
+//
+// The hidden axis is the direction, out of the screen, that a drag turns into sight. The user numbers it from 3.
+// A congruential generator's points lie on parallel planes, and `cloud.normal` is the direction across those.
 
 import { button, byId, fields, fill, fillForm, formNamed, say, tab } from "./common.js";
 import { Runner } from "./server.js";
@@ -34,11 +41,13 @@ function drawPoints(scale, left, top) {
   const bytes = image.data;
   const [red, green, blue] = getComputedStyle(canvas).color.match(/\d+/g).map(Number);
   const [xs, ys] = [view.along(0), view.along(1)];
+  // Zooming and stretching push points off the canvas, so this quotient is about how many are in sight.
   const size = view.count / zoom ** 2 / stretch < MAX_BOLD_POINTS ? 2 : 1;
   for (let i = 0; i < xs.length; i++) {
     const x = left + xs[i] * scale * stretch;
     const y = top - ys[i] * scale;
     if (!(x >= 0 && y >= 0 && x < width - 1 && y < height - 1)) continue;
+    // Fill a square of `size` by `size` pixels, each of four bytes. The shift and the mask work only for sizes 1 and 2.
     for (let part = 0; part < size * size; part++) {
       const row = (y | 0) + (part >> 1);
       const column = (x | 0) + (part & 1);
@@ -54,6 +63,7 @@ function drawPoints(scale, left, top) {
 
 function drawAxes(scale, left, top) {
   const [across, up] = view.basis;
+  // For each axis: where its end is, in pixels from the origin, and its number. It reaches a tenth past the unit cube.
   const ends = [...across.keys()].map((i) => [across[i] * scale * stretch * 1.1, -up[i] * scale * 1.1, i + 1]);
   pen.strokeStyle = pen.fillStyle = getComputedStyle(document.body).color;
   pen.font = "13px system-ui";
@@ -182,7 +192,7 @@ async function showPlanes() {
     await loading;
     if (!view) return;
   }
-  const length = Math.hypot(...cloud.normal);
+  const length = Math.hypot(...cloud.normal); // the planes are 1 / length apart
   view.face(cloud.normal);
   [zoom, offset] = [1, [0, 0]];
   stretch = Math.max((MIN_PLANE_GAP * length) / pixelsAUnit(), 1);

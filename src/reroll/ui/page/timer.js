@@ -1,4 +1,12 @@
 // The countdown to a target, and the check of what came of the press.
+//
+// The player starts the countdown as the game starts to run, presses the game's button when it ends, and types the
+// results that came. The server finds how many frames late that was. Each such try (see tries.js) records the
+// correction that would have hit the target, and later countdowns add it.
+//
+// Say that the target is 10,000 ms away and the correction is 0. A press that comes 2 frames late, at 50 frames a
+// second, lands at 10,040 ms. So a countdown is 40 ms longer in the game than on the timer, and the right correction is
+// -40.
 
 import { beepUntil, LEAD_MS, silence } from "./beeps.js";
 import { button, byId, clock, fill, formNamed, say } from "./common.js";
@@ -8,7 +16,9 @@ import { amend, beginTry, correction, onChange, showTries, tryFrom } from "./tri
 
 const form = formNamed("came");
 const runner = new Runner(form.querySelector(".news"));
-let aim = null; // the target in draws, with its calls, the draws a frame, and the frames a second
+// What is aimed at, or null: `target` is in draws from the present place, `calls` are the calls there for each engine,
+// `perFrame` is the draws in a frame, and `fps` the frames in a second.
+let aim = null;
 let end = null; // when the running countdown ends, as a time of performance.now()
 let cameLines = []; // the lines that would add the last press's results to the rolls
 
@@ -92,6 +102,7 @@ async function check() {
   }
   // `frames` has each number of frames late that fits what came. Early is negative.
   const late = frames.includes(0) ? 0 : (frames[0] + frames.at(-1)) / 2;
+  // If the player used a timer of their own, it is taken to have had the correction that was on show.
   const waited = attempt.length ?? millisecondsTo(target, judged) + attempt.used;
   const miss = Math.round(Math.abs(millisecondsTo(late * perFrame, judged)));
   const verdict = late ? `${miss} ms ${late > 0 ? "late" : "early"}` : "on time";
