@@ -7,6 +7,11 @@ a run is exact for its whole *piece*, down to the rounding of floats. With a roo
 `if x / 100 < 0.25` starts at 0, takes the first side, and finds that its piece ends at 24. The next run starts at 25.
 
 One more number, the *selector*, may be fixed for the run, as the choice of a table of weights is.
+
+`Runner.pieces` makes one run for each piece. `_run` follows the blocks, `_result` works out each node, `_compared`
+notes each comparison, and `_last_alike` then finds the piece's end. To let runs see through another operation, add it
+to `_is_monotonic`. It must be monotonic with Python's own rounding, or a piece would take in values that go another
+way.
 """
 
 import struct
@@ -114,6 +119,7 @@ class Runner:
             if block not in arrivals:
                 arrivals[block] = Arrival(len(blocks), dict(self._values))
                 self._ground.spend(len(self._values) // _COPIES_A_UNIT)
+            # The run stops at a block that can also be reached without passing the head, which no look-up could skip.
             is_dominated = block.dominator is self._head or block.dominator in arrivals
             if not is_dominated or len(blocks) == MAX_RUN:
                 break
@@ -140,6 +146,7 @@ class Runner:
         if not isinstance(end, Branch):
             return None
         if isinstance(holds := self._value(end.condition), Unknown):
+            # A root with few values may only have chosen a table, and is then better fixed as the selector.
             is_root_small = self.root is not None and _is_small(self.root)
             self.wanted_selector = self.wanted_selector or (self.root if is_root_small else holds.selector)
             return None
@@ -153,7 +160,12 @@ class Runner:
         return self._values[node]
 
     def _result(self, node: Node, is_before: bool, depth: int = 0) -> Any:
-        """Return the node's value: a constant or an `Unknown`. `is_before` says that it was computed before the run."""
+        """Return the node's value: a constant or an `Unknown`. `is_before` says that it was computed before the run.
+
+        An `Unknown` with one unknown argument may inherit two separate things from it: being a monotonic function of
+        the root, which lets it be compared, and being a base plus an offset, which lets a table give it. A value from
+        before the run is its own base, and may itself become the root or the selector.
+        """
         self._ground.spend(_WORK_OF_NODE)
         is_plain = (
             (node.op in ops.MEANING or node.op == Op.NARROW) and depth < MAX_DEPTH and node not in self._ground.given

@@ -49,7 +49,11 @@ class LimitWatch(PlacedGraph):
 
 
 def _leans(op: Op, args: list[Node], result: Node) -> bool:
-    """Return whether this operation on a limited number might have been simplified otherwise at the lowest limits."""
+    """Return whether this operation on a limited number might have been simplified otherwise at the lowest limits.
+
+    `gold > 100` does not lean, since 100 is far below any limit. `gold > 2**40` does, since the lowest limit would have
+    settled it. So does `gold >> 20`, whose range at the lowest limit is under `TRUSTED`, and would be taken as real.
+    """
     least = min(_narrow_size(arg) for arg in args if _is_limited(arg))
     if op in (Op.ADD, Op.SUB, Op.MUL) and _size(result) == math.inf:  # its size no longer shows where it comes from
         return all(_size(arg) < math.inf for arg in args)
@@ -69,7 +73,10 @@ def _is_limited(operand: Operand) -> bool:
 
 
 def _narrow_size(node: Node) -> int:
-    """Return about how large the lowest limits would let the node be."""
+    """Return about how large the lowest limits would let the node be.
+
+    Each limited factor has 511 bits here and 31 there. So `8 * gold`, with 514 bits here, is about 2**33 there.
+    """
     bits = int(_size(node)).bit_length()
     factors = round(bits / _WIDE_BITS)  # it may be a product of several limited numbers, each of which would be shorter
     return 1 << max(bits - 1 - factors * (_WIDE_BITS - _NARROW_BITS), 0)

@@ -7,6 +7,15 @@ brackets the node's detail, whose class `verifier.DETAILS` has. `ops.MEANING` de
 No pure operation checks its arguments. Whoever makes one must ensure, even in lanes whose results are not used, that
 a divisor is not 0, a shift's count is not negative, an index is within its table, and a float that becomes an int fits
 in 64 bits. A step whose form ends in `:b`, such as STORE in blocks, has no result: that bool is never computed.
+
+To add a pure operation, give it a member here, and then:
+
+- its meaning in `ops.MEANING`, and its kind in `ops._KIND` unless that is the kind of its last argument;
+- its range in `ops._RANGES`, unless it is monotonic in each argument, which is what is otherwise assumed;
+- its code in `backend.instructions`, and the class of any detail in `verifier.DETAILS`;
+- an entry in `vectorise.arithmetic._STRICT_OPERAND`, if it is valid for only some values of an argument.
+
+A new step must be in `blocks.STEPS`, and be known to `vectorise.walker`, `derive.pointers` and the back end.
 """
 
 from enum import StrEnum

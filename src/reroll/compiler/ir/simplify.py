@@ -112,6 +112,10 @@ def _mod_by_fraction(g: Graph, a: Node, n: int) -> Node | None:
     Vector units cannot divide, and few multiply 64-bit lanes. This takes a few 32-bit multiplies, and a
     comparison then needs only the fraction. Each weight is rounded up by under 1, so the fraction is too
     high by less than the sum of the pieces. The result is exact while that is under 2**32 / n.
+
+    For n = 10 and a = 37, `step(1)` is 2**32 / 10 rounded up. The low 32 bits of 37 times that are about 0.7 * 2**32,
+    and 10 times those, shifted right by 32, is 7. A wide `a` is a sum of pieces times powers of two, each with a step
+    of its own, so that no piece is large enough to magnify its step's rounding. It returns None if it cannot be exact.
     """
 
     def step(weight: int) -> int:
@@ -267,7 +271,15 @@ def _select_int(g: Graph, condition: Node, yes: Node, no: Node) -> Operand | Non
 
 
 def table(g: Graph, index: Node, values: tuple[Any, ...]) -> Operand | None:
-    """Replace a look-up by one in a combined table, by a linear formula, or by a short chain of selects."""
+    """Replace a look-up by one in a combined table, by a linear formula, or by a short chain of selects.
+
+    Only the entries that the index can reach are looked at. The rules are tried in this order:
+
+        a table of a table          becomes one table
+        (10, 13, 16, 19)            becomes `3 * index + 10`
+        the codes of "0-9A-Z"       become `index + (55 if index >= 10 else 48)`
+        (5, 5, 5, 9, 9)             becomes `9 if index >= 3 else 5`
+    """
     lo, used = index.lo, values[index.lo : index.hi + 1]
     if index.op == Op.TABLE:  # entries of the inner table that are never read may be out of range, so they are clamped
         inner = [values[min(max(i, lo), index.hi)] for i in index.entries]

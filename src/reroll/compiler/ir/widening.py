@@ -111,13 +111,13 @@ def _widened_int(old: Int, new: Int, growths: int, limits: Limits, rungs: tuple[
         is_all_ones = size >= _MIN_MASK and (size & (size + 1)) == 0
         is_mask = is_all_ones and (growths <= _MAX_MASK_GROWTHS or size.bit_length() % 32 == 0)
         if is_mask and size.bit_length() <= _MAX_MASK_BITS:
-            return size, False
+            return size, False  # such as 0xFFFF, from `x & 0xFFFF`, which will grow no further
         if size <= max(rungs, default=-1):
             return next(each for each in rungs if size <= each), False
         if size < _MAX_COUNTER_START or (new.is_open and size <= limits.counter):
             return limits.counter, True
         if size < 2**32 and growths <= _MAX_WORD_GROWTHS:
-            return 2**32 - 1, False
+            return 2**32 - 1, False  # it is too large for a counter, and may be a word of an engine's state
         return (limits.total, True) if size <= limits.total else (size, False)
 
     lo, hi = new.lo, new.hi
@@ -128,6 +128,7 @@ def _widened_int(old: Int, new: Int, growths: int, limits: Limits, rungs: tuple[
         hi = 0
     if new.lo < min(old.lo, 0):
         is_at_limit = new.is_open and -new.lo in (limits.counter, limits.total)  # `rung` would take it for a mask
+        # `~lo` is `-lo - 1`, so the least value of a signed word, such as -2**31, is seen as a mask.
         size, is_low_open = (-new.lo, True) if is_at_limit else rung(~new.lo)
         lo = min(new.lo, -size)
     elif new.lo < old.lo:

@@ -10,6 +10,10 @@ buckets of two values. The roll 9 is in the bucket of 8 and 9, whose first piece
 9 is past that piece's end, so it is in piece 1.
 
 The roll is the *root* of `analysis.piecewise`, which also explains the *selector*.
+
+`_Finder._lookup` gets the pieces, `_furthest` chooses the block to jump to, `_rows` and `_column` make the tables, and
+`_is_unpredictable` says whether they pay. The back end must find a roll's bucket exactly as `_buckets_of_size` does.
+Giving up on a look-up is always safe, since the branches then stay.
 """
 
 from collections import Counter
@@ -44,7 +48,7 @@ class Buckets(NamedTuple):
 
     number: int  # of buckets
     scale: float  # the shift, or the factor
-    firsts: tuple[int, ...]  # the first piece of each; those for one value of the selector follow those for the last
+    firsts: tuple[int, ...]  # each bucket's first piece, at the index `selection * number + bucket`
     comparisons: int  # the most pieces that end inside one bucket
 
 
@@ -195,6 +199,8 @@ def _pieces(runner: Runner, selection: int) -> list[Piece]:
     for piece in runner.pieces(selection):
         assert runner.root
         pieces.append(piece)
+        # Pieces that end within one bucket's width lie in at most two buckets. With this many, those would about use up
+        # their comparisons, so the runs stop early. `_buckets` makes the exact test.
         crowd = pieces[-2 * MAX_COMPARISONS :]
         bucket = (runner.root.hi - runner.root.lo) / 2 ** max(BUCKET_BITS)
         if len(pieces) > MAX_PIECES or (len(pieces) > len(crowd) and piece.last - crowd[0].last < bucket):
@@ -241,6 +247,7 @@ def _is_unpredictable(root: Node, rows: list[_Row], least_pieces: int) -> bool:
     """
     if max(Counter(row.selection for row in rows if row.values is not None).values()) < least_pieces:
         return False
+    # Each piece starts where the one before ends, except that each value of the selector begins the range again.
     starts = [root.lo, *(root.lo if row.last >= root.hi else row.last for row in rows)]
     widest: dict[int, float] = {}
     for start, row in zip(starts, rows, strict=False):
@@ -249,6 +256,7 @@ def _is_unpredictable(root: Node, rows: list[_Row], least_pieces: int) -> bool:
 
 
 def _buckets(root: Node, rows: list[_Row]) -> Buckets | None:
+    """Return the buckets that need the fewest comparisons, or None if even those need too many."""
     choices = [_buckets_of_size(root, rows, bits) for bits in BUCKET_BITS]
     best = min(choices, key=lambda buckets: buckets.comparisons)
     return best if best.comparisons <= MAX_COMPARISONS else None
@@ -266,7 +274,9 @@ def _buckets_of_size(root: Node, rows: list[_Row], bits: int) -> Buckets:
     count = bucket(root.hi) + 1
     shared = Counter[tuple[int, int]]()
     for number, row in enumerate(rows):
+        # This piece is the first of each bucket that has none yet, up to the bucket in which it ends.
         firsts += [number] * (row.selection * count + bucket(row.last) + 1 - len(firsts))
+        # A piece that ends with its bucket, or with the range, needs no comparison.
         ends_with_bucket = root.kind == "int" and bucket(row.last + 1) > bucket(row.last)
         shared[row.selection, bucket(row.last)] += row.last < root.hi and not ends_with_bucket
     return Buckets(count, scale, tuple(firsts), max(shared.values()))

@@ -43,7 +43,8 @@ def in_regions(live: list[Node], outputs: Iterable[Node], least: int) -> dict[Lo
     for node in reversed(live):
         if node.op == Op.PHI:
             # A number's next value is needed only where the lane goes round again. A condition may steer the loop.
-            level, again = levels[node.loop], loops[node.loop].args[1]
+            level = levels[node.loop]
+            again = loops[node.loop].args[1]  # `Op.LOOP` lists its arguments
             level.use(None, node.args[1], 0 if node.kind == "bool" else level.guard_set(again, True))
         elif node.op == Op.LOOP:
             for arg in node.args[1:]:
@@ -63,7 +64,7 @@ class _Level:
 
     def __init__(self, loop: Loop | None, loops: dict[Loop | None, Node], least: int) -> None:
         self.loop, self._least = loop, least
-        self._active = loops[loop].args[2] if loop else None
+        self._active = loops[loop].args[2] if loop else None  # no guard, since some lane is active in every round
         self.outer: set[Node] = set()  # what it uses from outside
         self.inner: dict[Node, set[Node]] = {}  # the `outer` of each LOOP in it
         self._guards: list[Guard] = []  # by the number of each one's bit
@@ -75,7 +76,11 @@ class _Level:
         self._known: dict[Node, int] = {}  # the results of `_known_at`
 
     def guard_set(self, condition: Node, value: bool) -> int:
-        """Return the set of this guard and all that it implies, and number any of them that are new."""
+        """Return the set of this guard and all that it implies, and number any of them that are new.
+
+        `a and b` holding implies that each holds, and `a or b` failing that each fails. A constant, or a condition from
+        outside this loop's body, gives the empty set.
+        """
         if condition.op == Op.NOT:
             return self.guard_set(condition.args[0], not value)
         if condition.loop is not self.loop or condition.is_const or condition is self._active:
@@ -93,6 +98,7 @@ class _Level:
         if node.loop is not self.loop:
             self.outer.add(node)
             return
+        # -1 has every bit, so the first use gives the node all its guards, and each later use can only remove some.
         self._guards_of[node] = self._guards_of.get(node, -1) & guards
         self._users[node].add(user)
         if user:
@@ -157,6 +163,7 @@ class _Level:
                 yield number
 
     def schedule(self) -> list[Node | Region]:
+        """Return this level's steps in order, with regions. Call `find_guards` first."""
         self._members: dict[int, list[Node]] = defaultdict(list)  # the steps that each guard could skip
         for node in self._steps:
             for number in self._usable(node):
@@ -165,7 +172,15 @@ class _Level:
         return self._order(self._steps, 0)
 
     def _order(self, nodes: list[Node], known: int) -> list[Node | Region]:
-        """Schedule nodes whose arguments are all among them or done. The `known` guards are not tested again."""
+        """Schedule nodes whose arguments are all among them or done. The `known` guards are not tested again.
+
+        The nodes are taken by their ids. One with no guard that is worth a branch is simply put next. Otherwise its
+        guard that could skip the most work is tried, and `_gather` finds what can share that region. The steps that
+        those need come first. The region's own steps are then ordered in the same way, so regions nest.
+
+        If the region turns out too small, or needs a step from outside `nodes`, that guard is taken off its members.
+        Each turn of the inner loop thus schedules the node or takes a guard off it, and so the loop ends.
+        """
         steps: list[Node | Region] = []
         allowed = set(nodes)
         for node in nodes:

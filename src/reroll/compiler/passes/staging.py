@@ -3,6 +3,9 @@
 It is interval arithmetic whose bounds are nodes. A node that depends only on early draws is its own lower and upper
 bound, and a later draw has the ends of its range. So for three dice, `a + b + c >= 17` gives the stage `a + 12 >= 17`
 after one draw. A stage may pass too many seeds, but must pass every hit.
+
+To bound another operation, add a case to `bounds_of`, or put it in `_RISING` if it never falls as an argument rises.
+Returning None is always safe.
 """
 
 from reroll.compiler.ir import ops
@@ -92,6 +95,7 @@ def bounds_of(g: Graph, node: Node, args: list[Bounds]) -> Bounds | None:
         return g.op(op, lo, other_hi), g.op(op, hi, other_lo)
     if op in (Op.LT, Op.LE):
         return g.op(op, hi, other_lo), g.op(op, lo, other_hi)
+    # Two numbers may be equal if their bounds overlap. That they must be is never claimed.
     if op == Op.EQ:
         return g.false, g.all(g.op(Op.LE, lo, other_hi), g.op(Op.LE, other_lo, hi))
     if op == Op.WITHIN:
@@ -143,7 +147,11 @@ def without_rare_loops(g: Graph, test: Node) -> Node:
 
 
 def _loosened(g: Graph, test: Node, value: bool) -> Node:
-    """Return a cheaper condition that holds wherever the test has this value, by leaving out a tiny term of a sum."""
+    """Return a cheaper condition that holds wherever the test has this value, by leaving out a tiny term of a sum.
+
+    Say that `large + small` is tested for 100..200, with `small` from 0 to 3. It can hold only where `large` is in
+    97..200, and can fail only where `large` is outside 100..197.
+    """
     if test.op == Op.WITHIN and test.args[0].op in (Op.ADD, Op.SUB):
         start, end = test.bounds
         total = test.args[0]
@@ -152,6 +160,7 @@ def _loosened(g: Graph, test: Node, value: bool) -> Node:
             if (small.hi - small.lo) << _TINY_TERM_BITS < large.hi - large.lo:
                 least, most = (small.lo, small.hi) if total.op == Op.ADD else (-small.hi, -small.lo)
                 lo, hi = (start - most, end - least) if value else (start - least, end - most)
+                # An end of the test that cuts nothing off the sum must cut nothing off the large term either.
                 lo = large.lo if start == total.lo else lo
                 hi = large.hi if end == total.hi else hi
                 return _loosened(g, g.within(large, lo, hi), value)

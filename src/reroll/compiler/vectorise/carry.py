@@ -3,6 +3,15 @@
 Each such value is a phi. Its *head* is the value assumed at the top of the loop, and its *tail* is what the body makes
 of that. If the tail does not fit the head's range, the phi is replaced by a wider one. A running total gets the range
 that its rounds can reach. Anything else climbs through `WIDENINGS`, and a guard holds it at the last.
+
+For `total += roll` from 0, in at most 30 rounds with a roll from 1 to 6, the passes through the body go like this:
+
+    head        tail        what `join` does
+    0           1..6        makes a phi of 0..6
+    0..6        1..12       sees a running total, and makes a phi of 0..180
+    0..180      1..186      keeps the phi, since the rounds cannot take the total past 180
+
+For `x = 3 * x + roll`, the phi instead grows through `WIDENINGS` to 64 bits, and a lane that passes that is undecided.
 """
 
 from reroll.compiler.ir import ops
@@ -66,7 +75,12 @@ class Carrier:
         return head
 
     def _fit(self, head: Node, tail: Node) -> Node | None:
-        """Return what to feed back into the phi, or None if its range must grow. This may add a guard."""
+        """Return what to feed back into the phi, or None if its range must grow. This may add a guard.
+
+        A tail that is outside the head's range still fits in two cases. A running total cannot really leave the range
+        in the rounds that there are. A counter that creeps past `SMALL`, or a value with no wider range left, gets a
+        guard.
+        """
         if head.lo <= tail.lo and tail.hi <= head.hi:
             return tail
         if head.kind != "int" or head.carried_array is not None:  # an array's stores are guarded one by one
@@ -85,7 +99,11 @@ class Carrier:
         return self.g.clamp(tail, head.lo, head.hi)
 
     def _grown(self, head: Node, tail: Node, growths: int) -> Node:
-        """Return a new phi that holds both the head and the tail, widened according to how often it has grown."""
+        """Return a new phi that holds both the head and the tail, widened according to how often it has grown.
+
+        `growths` is 0 for a value that is no phi yet. The first two ranges are just the hull of head and tail, since
+        many values stop growing there. A running total gets its whole range as soon as it is seen to be one.
+        """
         first = head.args[0] if growths else head  # the value before the loop
         lo, hi = min(head.lo, tail.lo), max(head.hi, tail.hi)
         if (lo, hi) != (head.lo, head.hi) and growths:

@@ -3,6 +3,10 @@
 A loop is *unrolled*, by going through its body once for each round, while that stays within the strategy's budget.
 Otherwise the work is undone and the loop is *rolled*: it becomes a LOOP node with phis, which runs until no lane is
 left in it. A loop is *uneven* if its test differs between lanes.
+
+`repeat` chooses among the three methods of `_Repetition`. The third, *peeling*, takes only the first rounds and leaves
+the rest undecided, which is all that an early test needs. The choice affects speed and how many lanes are undecided,
+but never an answer. `_Rolling` makes a rolled loop, with the phis of `carry`.
 """
 
 from __future__ import annotations
@@ -95,9 +99,11 @@ class _Repetition:
                 if retries.note_if_rare(walker, goes_again):
                     self.roll(values)  # with the first round apart, an early stage can do without the loop
                     return
+            # A `while` whose test differs between lanes, or that lanes keep leaving, has no last round to unroll to.
             is_uneven = self.frame.is_uneven.get(self.cycle.site, False)
             may_never_end = most is None and (is_uneven or len(walker.arrivals) > waiting + MAX_EXITS)
             used = walker.g.requests - start
+            # The first round alone is no guide to the rest, since its values are often still constants.
             projected = used * most // done if most and done > 1 else used
             prefers_rolling = may_never_end or (is_uneven and walker.strategy.rolls_uneven_loops)
             if budget is not None and (prefers_rolling or max(projected, done) > budget):
@@ -210,6 +216,7 @@ class _Rolling:
             if self.loop.lockstep and not again.uniform:
                 self.loop.lockstep = False
                 head = head._replace(path=(carrier.phi(entered, False, True, uniform=False),))
+            # An object that has grown in this pass has cells that the pass did not cover, so it too needs another.
             elif not carrier.changed and extents == [each.extent for each in self.older]:
                 return entered, *self._close(counter, active, again)
         raise Unsupported("a loop whose variables keep changing", "keep each to one type and a bounded size")
@@ -296,6 +303,7 @@ class _Rolling:
         if not (self.is_bounded or self.runs_in_full):  # a lane may have run out of rounds
             lanes.undecided = g.op(Op.OR, lanes.undecided, g.all(*entry.path, loop))
         walker.arrivals = list(entry.arrivals)
+        # Each way out becomes an arrival outside the loop, whose values and changed cells are the loop's results.
         for way_out, is_taken in zip(exits, are_taken, strict=True):
             heap = way_out.heap
             changed = {each: cells for each, cells in heap.items() if cells is not entry.heap.get(each)}

@@ -185,7 +185,10 @@ class Memory:
         return self.null if leaf.kind == "pointer" else self.g.const(leaf.simplest)
 
     def _read(self, target: Object, column: Column, index: Node, stride: int) -> Value | None:
-        """Return one item of one object's column, or None if nothing has been written where the index can point."""
+        """Return one item of one object's column, or None if nothing has been written where the index can point.
+
+        A varying index becomes a look-up if more than two cells are all constants, and otherwise a chain of selects.
+        """
         if target.data is not None:
             return self._read_constant(target.data, index, stride)
         if column in target.arrays:
@@ -206,6 +209,7 @@ class Memory:
         return result
 
     def _places(self, target: Object, index: Node) -> range:
+        """Return the indexes that the node may have within the object, and charge the budget for looking at them."""
         places = range(max(index.lo, 0), min(index.hi + 1, target.extent))
         self.work += len(places) // _CELLS_A_STEP
         return places
@@ -216,6 +220,7 @@ class Memory:
         return self._table(index, entries) if entries else None
 
     def _table(self, index: Node, entries: Mapping[int, int | float]) -> Node:
+        """Return a look-up of the constants. No lane that matters has an index with no entry."""
         first, last = min(entries), max(entries)
         table = tuple(entries.get(at, entries[last]) for at in range(first, last + 1))
         return self.g.op(Op.TABLE, self.g.op(Op.SUB, self.g.clamp(index, first, last), first), detail=table)
@@ -255,7 +260,7 @@ class Memory:
         if target.is_stored and isinstance(value, Node):
             self._write_row(target, column, index, value, wanted)
             return
-        if target not in self._unshared:
+        if target not in self._unshared:  # a snapshot may hold these cells, so they are copied before they change
             self._heap[target] = dict(self._heap.get(target, ()))
             self._unshared.add(target)
         cells = self._heap[target]
@@ -300,7 +305,11 @@ class Memory:
             self._write(target, (ITEM, 0), self.g.const(at), self.g.const(0), self.g.true)
 
     def copy(self, to: Pointer, source: Pointer, count: Node, region: Region) -> None:
-        """Copy items, or an object's fields. The two may overlap, so all are read before any is written."""
+        """Copy items, or an object's fields. The two may overlap, so all are read before any is written.
+
+        The offsets and the count may vary. So each item that the copy might write is taken in turn: item `at` of the
+        target gets item `at + distance` of the source, in the lanes where `at` is within the copied stretch.
+        """
         g = self.g
         writes = []
         distance = g.op(Op.SUB, source.offset, to.offset)

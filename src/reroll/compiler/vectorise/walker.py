@@ -199,7 +199,11 @@ class Walker:
         return joined.values
 
     def joined(self, arrivals: list[Arrival]) -> Arrival:
-        """Return one arrival for all these, whose values and cells are selected by their paths."""
+        """Return one arrival for all these, whose values and cells are selected by their paths.
+
+        Two paths are compared only past the conditions that they share. So `(a, b)` and `(a, not b)` join to the path
+        `(a,)`, with a select on `b` for each value that differs.
+        """
         g, b = self.g, arrivals[-1]
         for a in reversed(arrivals[:-1]):  # paths then meet in the reverse of the order in which they parted
             shared = shared_length(a.path, b.path)

@@ -2,6 +2,8 @@
 
 Each condition is written the plain way, and its docstring is the help that users see. Its `check_` function refuses the
 values that no seed can grant. `shortcuts` has a faster test for most conditions, which must agree with this one.
+
+To add a condition, write it and its check here, and list them in the package's `KIT`.
 """
 
 from collections.abc import Sequence
@@ -104,9 +106,7 @@ def in_pack(
 
 
 def is_known(pack: str, deck: str) -> bool:
-    """Say whether the seed alone decides a pack's contents. On the Nebula deck, a Celestial pack depends
-    on the play.
-    """
+    """Say whether the seed alone decides a pack's contents. On the Nebula deck, a Celestial pack's depend on play."""
     return deck != "Nebula" or "Celestial" not in pack
 
 

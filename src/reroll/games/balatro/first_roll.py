@@ -21,8 +21,9 @@ _SHAPES = ((63, 31, 18), (58, 19, 28), (55, 24, 7), (47, 21, 8))
 
 
 def _seed_words(seed: float) -> tuple[float, float, float, float]:
-    """Return the four reals whose bits are the seeded state. LuaJIT mends words that are too small, but these never
-    are.
+    """Return the four reals whose bits are the seeded state.
+
+    LuaJIT mends words that are too small, but these never are.
     """
     a = seed * math.pi + math.e
     b = a * math.pi + math.e
@@ -37,9 +38,7 @@ def _slid(word: int, live: int, shift: int, bits: int) -> int:
 
 
 def _by_long_steps(seed: float) -> float:
-    """Do what `first_roll` does, by moving each register over the discarded draws in the longest steps
-    that it allows.
-    """
+    """Do what `first_roll` does, by moving each register over the discarded draws in its longest steps."""
     words = []
     for value, (live, shift, bits) in zip(_seed_words(seed), _SHAPES, strict=True):
         word, longest = float_bits(value), live - shift
@@ -53,9 +52,7 @@ def _by_long_steps(seed: float) -> float:
 
 @cache
 def _tables() -> list[list[int]]:
-    """Return a table for each of the state's 32 bytes. It gives what each value of the byte XORs into
-    the first draw.
-    """
+    """Return a table for each of the state's 32 bytes, of what each of its values XORs into the first draw."""
     tables, rng = [], LuaJIT()
     for place in range(32):
         table = [0]

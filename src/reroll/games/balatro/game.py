@@ -52,8 +52,9 @@ class Game:
         return Run(self.seed).pick(f"Voucher{ante}", pools.VOUCHERS, locked_vouchers(self.deck, bought))
 
     def boss(self, ante: int) -> str:
-        """Return the ante's boss. No boss comes again until all of its kind have come, so the earlier antes are played
-        too.
+        """Return the ante's boss.
+
+        No boss comes again until all of its kind have come, so the earlier antes are played too.
         """
         run, boss = Run(self.seed), ""
         met: list[str] = []
@@ -110,8 +111,9 @@ class Game:
         return cards
 
     def _joker(self, run: Run, ante: int, source: str, taken: list[str]) -> Card:
-        """Roll a joker for a shop (`source` is "sho") or a pack ("buf"). `taken` has the names that the pack already
-        holds.
+        """Roll a joker for a shop (`source` is "sho") or a pack ("buf").
+
+        `taken` has the names that the pack already holds.
         """
         rarity = rarity_for(run.random(f"rarity{ante}{source}"))
         name = run.pick(f"Joker{rarity}{source}{ante}", jokers(rarity), [*pools.LOCKED, *taken])
@@ -160,8 +162,9 @@ def _playing_card(run: Run, ante: int) -> Card:
 
 
 def kind_in_shop(roll: float, deck: str) -> str:
-    """Return the kind of a shop's card. Jokers weigh 20, Tarots and Planets `rate` each, and the Ghost deck's Spectrals
-    2.
+    """Return the kind of a shop's card.
+
+    Jokers weigh 20, Tarots and Planets `rate` each, and the Ghost deck's Spectrals 2.
     """
     rate = 9.6 if deck == "Zodiac" else 4
     rest = roll * (20 + rate + rate + (2 if deck == "Ghost" else 0))

@@ -23,6 +23,9 @@ def _may_pick(stream: str, pool: Sequence[str], name: str, locked: Collection[st
 
     It is exact if nothing is locked. Otherwise it also passes seeds whose picks are still undecided after
     STREAMS_IN_LANES streams. Each locked pick on one stream takes one roll of the next stream, in order.
+
+    Say that pick 3 is wanted, and that rolls 1 and 3 of the first stream are locked. Pick 1 then takes the first roll
+    of the next stream, and pick 3 its second. So that stream makes two rolls, of which one is early.
     """
     size, wanted = len(pool), pool.index(name)
     locked_bits = sum(1 << place for place, item in enumerate(pool) if item in locked)
@@ -109,7 +112,12 @@ def boss(settings: Settings, name: str, ante: int) -> list[Part]:
 def shop(
     settings: Settings, name: str | None, edition: str | None, cards: int, ante: int, sticker: str | None
 ) -> list[Part]:
-    """Test necessary conditions on single streams first, and the whole shop only if those cannot settle the wish."""
+    """Test necessary conditions on single streams first, and the whole shop only if those cannot settle the wish.
+
+    Each card takes one roll for its kind. Only a joker then takes a roll for its rarity and one for its edition, and
+    only a card of the wanted kind and rarity takes a pick from the wanted pool. So `has_name` and `has_edition` count
+    those rolls, and each is exact alone. Whether one card has both, or has a sticker, takes the whole shop.
+    """
     kind = next((each for each in ("Tarot", "Planet", "Spectral") if name in game.consumables(each)), "Joker")
     kinds, editions, rarities = f"cdt{ante}", f"edisho{ante}", f"rarity{ante}sho"
     kind_of = partial(game.kind_in_shop, deck=settings["deck"])

@@ -6,6 +6,9 @@ climates, and its parts run the same finder with `quick_test`, which gives the s
 
 Where a structure is tried depends only on the seed's low 48 bits. So the first part of such a wish counts the attempts
 that are near enough, and no noise is made for a seed that has too few.
+
+To add a condition, write it with those functions, and list it in `CONDITIONS`. Its docstring is the help that users
+see. Its parts together must hold for exactly the seeds for which it does.
 """
 
 import math

@@ -140,6 +140,7 @@ def _shuffled_without_division(rng: Java) -> bytearray:
         state = (state * MULTIPLIER + 11) & (2**48 - 1)
         if state >> 17 >= 2**31 - 256:
             return shuffled(rng)
+        # This is the fractional part of draw / bound, in 40 bits. Times the bound, its whole part is the remainder.
         fraction = (state >> 17) * _RECIPROCALS[place] & (2**40 - 1)
         other = (place + (fraction * (256 - place) >> 40)) & 255
         order[place], order[other] = order[other], order[place]
@@ -202,6 +203,7 @@ def perlin(octave: Octave, x: float, y: float, z: float) -> float:
     x, y, z, order = x + octave.x, y + octave.y, z + octave.z, octave.order
     i, j, k = math.floor(x), math.floor(y), math.floor(z)
     x, y, z = x - i, y - j, z - k
+    # A corner's gradient is picked by `order[order[order[i] + j] + k]`. These lines do the two inner look-ups.
     west, east = order[i & 255] + (j & 255), order[(i + 1) & 255] + (j & 255)
     low_west, high_west = order[west & 255] + (k & 255), order[(west + 1) & 255] + (k & 255)
     low_east, high_east = order[east & 255] + (k & 255), order[(east + 1) & 255] + (k & 255)

@@ -101,6 +101,9 @@ class Probe:
             known = sums[parameter]
             if known is None:
                 known = sums[parameter] = PartialSum(starts[parameter], is_shifted)
+            # While the threshold is within the doubt, add a layer. A sum with no layer left to add is begun again at
+            # the shifted point, or leaves the question open if it was there already. Once the shift is known, every sum
+            # that needs another layer is begun again too.
             while abs(known.value - threshold) <= known.doubt:
                 if known.is_spent and known.is_shifted:
                     return OPEN

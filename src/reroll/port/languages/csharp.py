@@ -1,4 +1,4 @@
-"""C#, of any version since 4, for .NET, Mono and Unity."""
+"""C#, of any version since 4, for .NET, Mono and Unity. `table` explains the types, the templates and the forms."""
 
 from reroll.port.languages.table import BRACES, COMMON, WHOLE, Language, each, infix, single_precision
 
@@ -35,6 +35,7 @@ CSHARP = Language(
         *infix(f"{WHOLE} F64", min="Math.Min({0}, {1})", max="Math.Max({0}, {1})"),
         *infix("I32 I53 F64", abs="Math.Abs({0})"),
         *((name, "F64", f"Math.{name.title()}({{0}})") for name in "floor round sqrt exp log sin cos".split()),
+        # "trunc" needs no call, since the cast to a whole number that follows it rounds towards zero.
         *infix("F64", trunc="{0}", ceil="Math.Ceiling({0})", is_nan="double.IsNaN({0})", in_range="$InRange({0})"),
         ("pattern", "F64", "(ulong)BitConverter.DoubleToInt64Bits({0})"),
         *infix("I53 I64", floor_mod="$FloorMod({0}, {1})", floor_div="$FloorDiv({0}, {1})"),
@@ -45,6 +46,7 @@ CSHARP = Language(
     casts={(a, b): f"({TYPES[b]}){{0:p}}" for a in TYPES for b in TYPES if TYPES[a] != TYPES[b]},
     literal=_literal,
     helpers={
+        # The limit must equal `program.MAX_WHOLE_REAL`.
         "InRange": """\
 static double $InRange(double x) {
     if (!(Math.Abs(x) <= 1L << 50)) throw new ArgumentException("the number is too large");

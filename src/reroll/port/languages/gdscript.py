@@ -2,6 +2,9 @@
 
 Godot 3 passes `float(n)`, `min`, `max` and the bounds of a `for` through 32-bit floats. Godot 4 refuses to shift a
 negative number. Both misread long decimals.
+
+`table` explains the types, the templates and the forms. Those faults are why this table has `1.0 * n` for a cast,
+helpers in place of `min` and `max`, and a product in place of `<<`.
 """
 
 import math
@@ -15,6 +18,7 @@ _ORDER = {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 def _literal(value: float, text: str, type_: str) -> str:
     if type_ in ("F32", "F64"):
         return _real(value)
+    # Such a number has no literal, so it is written as the signed int with the same bits.
     if not -(2**63) < value < 2**63:
         return "1 << 63" if abs(value) == 2**63 else f"-0x{2**64 - int(value):X}"
     return text
@@ -47,6 +51,7 @@ GDSCRIPT = Language(
         *infix(f"{SMALL} F64", min="$lesser({0}, {1})", max="$greater({0}, {1})", abs="abs({0})"),
         ("fmod", "F64", "fmod({0}, {1})"),
         *((name, "F64", f"{name}({{0}})") for name in "floor ceil sqrt exp log sin cos is_nan".split()),
+        # "trunc" needs no call, since the cast to a whole number that follows it rounds towards zero.
         *infix("F64", trunc="{0}", round="$round_to_even({0})", pattern="$bits_of({0})"),
         ("bit_length", f"{SMALL} {BIG}", "$bit_length({0})"),
     ),
@@ -69,6 +74,7 @@ func $fail(message):
         "checked_int": """\
 func $checked_int(x):
     return int(x) if x > -2147483649 and x < 2147483648 else $fail("the number does not fit 32 bits")""",
+        # The limit must equal `program.MAX_WHOLE_REAL`.
         "in_range": """\
 func $in_range(x):
     return x if abs(x) <= 1.0 * (1 << 50) else $fail("the number is too large")""",
@@ -103,6 +109,7 @@ func $shift_right(x, count):
 # Signed values that compare as the unsigned ones do.
 func $ordered(x):
     return x ^ (1 << 63)""",
+        # Half of `a` is not negative, so it can be divided. Twice that quotient is right, or else 1 too low.
         "unsigned_div": """\
 func $unsigned_div(a, b):
     var quotient = 0 if b < 0 else $shift_right(a, 1) / b * 2

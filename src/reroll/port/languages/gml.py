@@ -7,6 +7,8 @@ The HTML5 runner asks for more care, and the same text serves the native ones:
 - A real keeps only 32 bits in a shift, and in older versions in `&`, `|` and `^`. So a B32 or B64 is always an int64.
 - A negative number is shifted by way of a double. So none is shifted, and `<<` is a product.
 - Two int64s are compared by their difference, which can overflow. So their signs are compared first.
+
+`table` explains the types, the templates and the forms. An empty template means that GML cannot do it in that type.
 """
 
 from decimal import Decimal
@@ -70,6 +72,7 @@ function $checked_int(_x) {
     }
     return _x;
 }""",
+        # The limit is 2**50, which must equal `program.MAX_WHOLE_REAL`.
         "in_range": """\
 function $in_range(_x) {
     if (!(abs(_x) <= 1125899906842624)) {
@@ -98,6 +101,7 @@ function $compare(_a, _b) {
 function $unsigned_compare(_a, _b) {
     return ((_a < 0) == (_b < 0)) ? real(int64(_a) - int64(_b)) : ((_a < 0) ? 1 : -1);
 }""",
+        # Half of `_a` is not negative. Twice its remainder, plus the lowest bit, is right or else `_b` too high.
         "unsigned_mod": """\
 function $unsigned_mod(_a, _b) {
     var _rest = (_b < 0) ? _a : ((($shift_right(_a, 1) % int64(_b)) << 1) | (int64(_a) & 1));

@@ -1,4 +1,9 @@
-"""JavaScript of 2022. Whole numbers of up to 53 bits are Numbers, and wider ones are BigInts."""
+"""JavaScript of 2022. Whole numbers of up to 53 bits are Numbers, and wider ones are BigInts.
+
+`table` explains the types, the templates and the forms. JavaScript's bitwise operators keep 32 bits and give a signed
+result. So a B32 is any Number with the right low bits, which `| 0` makes an I32 and `>>> 0` a U32. A B64 is a BigInt of
+any size, which is cut to 64 bits only when it is cast.
+"""
 
 from dataclasses import replace
 
@@ -67,6 +72,7 @@ function $checkedInt(x) {
     if ((x | 0) !== x) throw new RangeError(x + " is not a whole number of 32 bits");
     return x;
 }""",
+        # The limit must equal `program.MAX_WHOLE_REAL`.
         "inRange": """\
 function $inRange(x) {
     if (!(Math.abs(x) <= 2 ** 50)) throw new RangeError("the number is too large");

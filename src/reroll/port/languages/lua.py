@@ -2,6 +2,9 @@
 
 Whole numbers of up to 53 bits are numbers, of either subtype. A B32 is kept from 0 to 2^32 - 1. A wider number is a
 table of its two halves. A real is always a float, since integers would wrap. The port's own arrays start at 0.
+
+`table` explains the types, the templates and the forms, and `lua_helpers` has each `$name`. The form "file" defines
+`floor`, and `WORD`, which is 2^32.
 """
 
 from reroll.port.languages.lua_helpers import HELPERS

@@ -1,4 +1,9 @@
-"""The arithmetic that a port to Lua brings along. Each helper comes after those that it calls."""
+"""The arithmetic that a port to Lua brings along. Each helper comes after those that it calls.
+
+`table` explains `$name`. `floor` and `WORD`, which is 2^32, are defined at the top of each port. Every helper must be
+exact in doubles, since older versions have nothing else. So no sum or product may need over 53 bits, though a product
+with a power of two is exact at any size. The comments in Lua are copied into ports, and those in Python are not.
+"""
 
 _NARROW = {
     "as_integer": """\
@@ -28,6 +33,7 @@ end""",
 local function $swap_items(items, i, j)
     items[i + 1], items[j + 1] = items[j + 1], items[i + 1]
 end""",
+    # `both[16 * a + b]` is `a & b` for two numbers of four bits, and is built from the entry for their halves.
     "and32": """\
 -- This Lua's own bitwise and, or else one that looks up four bits at a time.
 local $and32
@@ -100,6 +106,8 @@ local function $sub64(a, b)
     return $pair((a.high - b.high + floor(low / WORD)) % WORD, low % WORD)
 end""",
     "neg64": "local function $neg64(x) return $sub64($pair(0, 0), x) end",
+    # Long multiplication. `a.low` is split at 16 bits, so that each part times `b.low` fits 48 bits. The two cross
+    # products count only in the high half, and the product of the high halves is past 64 bits.
     "mul64": """\
 local function $mul64(a, b)
     local upper = floor(a.low / 65536) * b.low
@@ -158,6 +166,7 @@ local function $div64(a, b)
     return $pair(high, low)
 end""",
     "mod64": "local function $mod64(a, b) return $sub64(a, $mul64($div64(a, b), b)) end",
+    # With unlike signs the result is -q if the division is exact, and else -q - 1, which is ~q.
     "floor_div64": """\
 local function $floor_div64(a, b)
     local quotient = $div64($abs64(a), $abs64(b))
@@ -205,6 +214,7 @@ local function $product(a, b)
     local x = a * b
     return x == 0 and x or x + 0.0
 end""",
+    # The limit must equal `program.MAX_WHOLE_REAL`.
     "in_range": """\
 local function $in_range(x)
     if not (math.abs(x) <= 2 ^ 50) then error("the number is too large") end
@@ -216,6 +226,7 @@ local function $round_to_even(x)
     local below = floor(x)
     return (x > below + 0.5 or (x - below == 0.5 and below % 2 == 1)) and below + 1 or below
 end""",
+    # `unit` is the gap between 32-bit floats of this size: they have 23 bits of fraction, and exponents from -126.
     "single": """\
 -- The nearest 32-bit float.
 local function $single(x)
@@ -225,6 +236,7 @@ local function $single(x)
     size = $round_to_even(size / unit) * unit
     return (size < 2 ^ 128 and size or math.huge) * (x < 0 and -1 or 1)
 end""",
+    # `digits` includes a normal double's leading 1, which adds 1 to the exponent's field. So the bias is 1022 here.
     "bits_of": """\
 local function $bits_of(x)
     if x ~= x then return $pair(0x7FF80000, 0) end

@@ -61,7 +61,11 @@ def _mantissa_and_shift(number: float) -> tuple[int, int]:
 
 
 def _scaled(mantissa: int, shift: int, places: int) -> tuple[int, int]:
-    """Return the number times 10**places, rounded half to even, and twice the error in units of 2**-shift."""
+    """Return the number times 10**places, rounded half to even, and twice the error in units of 2**-shift.
+
+    For 0.375, which is 3 / 2**3, and two places, the exact product is 300 / 8. That is 37 and a half, which rounds to
+    38. The error is 4 eighths, so the result is (38, 8).
+    """
     exact = mantissa * _POWERS_OF_TEN[places]
     whole, unit = exact >> shift, _power_of_two(shift)
     twice_rest = 2 * (exact & (unit - 1))
@@ -115,6 +119,7 @@ def shortest_digits(number: float) -> str:
 def grouped(digits: str, separator: str) -> str:
     """Put the separator between each three digits before the point."""
     whole, point, fraction = digits.partition(".")
+    # The first group has from one to three digits, so "1234567" is cut after 1, 4 and 7 of them.
     groups = [whole[max(end - 3, 0) : end] for end in range((len(whole) - 1) % 3 + 1, len(whole) + 1, 3)]
     return concatenate(str, separator.join(groups), point, fraction)
 
@@ -176,6 +181,7 @@ def _parse_int(text: Sized, base: int) -> int:
             digit = code - _ZERO
         else:
             digit = (code | _CASE_BIT) - _LETTER_OFFSET if _LOWER_A <= (code | _CASE_BIT) <= _LOWER_Z else -1
+        # A space, an underscore, another script's digit or the letter of a prefix such as 0x may be valid in Python.
         if digit < 0 or code > 127 or (digit >= base and chr(code) in "xXoObB"):
             raise NotImplementedError
         if digit >= base:

@@ -229,6 +229,7 @@ def groupby(iterable: Iterable[Item], key: _Test[Item] | None = None) -> Iterato
 
 
 def _groups(items: Iterator[Item], key_of: _Test[Item] | None) -> Iterator[tuple[object, Iterator[object]]]:
+    """Yield each key with its group. Each round first skips what is left of the last group, whose key is `wanted`."""
     state, wanted = _Grouping(items, key_of), MISSING
     while True:
         state.group_number += 1

@@ -7,6 +7,12 @@ A key's place is the index of its entry. A cell holds 0, or 1 more than a place.
 - Lanes would each probe different cells of that, so they search the entries in order instead.
 
 A removed entry stays in the list until `_rebuild` drops it. `TableForm` says what the public functions do.
+
+For example, after adding "a", "b" and "c" and removing "b", `entry_keys` still has all three, `used` is 3 and `removed`
+is 1. With its own cell, "b" now has 0 there. In a hash table its cell stays, so that probes still pass it, and its hash
+becomes `_REMOVED`, which no key has. `key_count` and `in_lanes` are known at compile time, so only one of the three
+ways is compiled for a table. A change to one way must be made in `find`, `_link`, `remove`, `is_present` and
+`_rebuild`.
 """
 
 from collections.abc import Iterator

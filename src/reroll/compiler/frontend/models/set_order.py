@@ -184,6 +184,7 @@ class Slots:
 
 def each_key(slots: Slots, edits: int) -> Iterator[object]:
     """Yield the keys in CPython's order. A change to the set meanwhile leaves the seed undecided."""
+    # The one round past the last slot only tests for a change that came after the last key.
     for slot in range(slots.mask + 2):
         if slots.edits != edits:
             raise NotImplementedError

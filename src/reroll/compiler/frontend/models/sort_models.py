@@ -97,7 +97,15 @@ def sorted_(iterable: Any, /, *, key: KeyFunction[Any] | None = None, reverse: b
 
 @outlined
 def _sort(items: ItemList[Any], is_less: IsLess[Any], is_plain: bool, is_reversed: bool) -> None:
-    """Sort in place. As in CPython, a reversed sort reverses the list before and after, which keeps it stable."""
+    """Sort in place. As in CPython, a reversed sort reverses the list before and after, which keeps it stable.
+
+    The first of these that applies is used:
+
+    - A short list of plain keys gets `sort_short`, which has no branches.
+    - Lanes get a sorting network, and leave keys that are not plain undecided.
+    - Other plain keys get a merge sort.
+    - Keys that are not plain get CPython's very comparisons, which are modelled only for lists too short to merge.
+    """
     if len(items) < 2:
         return
     if is_constant(is_reversed) and is_plain:
