@@ -1,12 +1,17 @@
 """The problem of `lattice`, solved with bitsets: all x for which each of several multiples lies in its interval.
 
-This suits wide intervals and at most 32 bits, where a ball round the box is nearly all waste. The unknown is changed
-to y, the place of x's multiple in the first interval, so only that interval's width has to be gone through.
+This suits wide intervals and at most 32 bits, where a ball round the box is nearly all waste. The unknown is changed to
+y, the place of x's multiple in the first interval, so only that interval's width has to be gone through.
 
 Write y as a block's start plus an offset. Think of the numbers modulo 2**32 as a circle: an interval then asks that the
 offset's multiple lie on an arc, and from block to block that arc only turns. The turn is rounded to one of a few, and
 for each of those the offsets that pass are kept as a bitset. A block then costs one look-up and one AND for each
 interval. The few offsets that are left are tested exactly.
+
+In detail, a test asks that (position + factor * offset) mod 2**32 < width, where a block's *position* is factor * start
++ shift. Its *turn* is the top _TURNS_BITS bits of that. The table uses the end of the turn in place of the position,
+which is at most one turn too far on, and so makes the arc one turn longer. A table may thus pass a wrong offset, and
+never drops a right one.
 """
 
 import math
@@ -20,7 +25,8 @@ from reroll.algebra.arrays import Words
 
 # One interval's table has 2**_TURNS_BITS bitsets of 2**_BLOCK_BITS bits, which is 256 KB and fits a processor's cache.
 # Fewer turns would let more false offsets through.
-_BLOCK_BITS, _TURNS_BITS = 14, 7
+_BLOCK_BITS = 14  # at least 6, so that a bitset fills whole words
+_TURNS_BITS = 7
 _TURN_SHIFT = 32 - _TURNS_BITS
 _BLOCKS_AT_ONCE = 128  # their bitsets take as much memory as one table
 _TABLED_EVIDENCE = _BLOCK_BITS  # after tests worth this many bits, about one offset a block is left, so tables end
@@ -62,6 +68,7 @@ def solve(bits: int, multipliers: Sequence[int], starts: Sequence[int], widths: 
 
 
 def _worth_tables(tests: list[_Test]) -> list[_Test]:
+    """The first tests, up to the one that brings their evidence to _TABLED_EVIDENCE bits."""
     chosen, evidence = [], 0.0
     for test in tests:
         if evidence < _TABLED_EVIDENCE:
@@ -86,11 +93,12 @@ def _passing_tables(tests: list[_Test], end: int) -> Iterator[HalfWords]:
     turns = [(blocks * test.factor + test.shift) >> np.uint32(_TURN_SHIFT) for test in tests]
     for first in range(0, len(blocks), _BLOCKS_AT_ONCE):
         some = slice(first, first + _BLOCKS_AT_ONCE)
-        alive = tables[0][turns[0][some]]
+        alive = tables[0][turns[0][some]]  # a row of 64-bit words for each block; indexing has made it a copy
         for table, turn in zip(tables[1:], turns[1:], strict=True):
             alive &= table[turn[some]]
         # Nearly all the words are 0, so only the others are unpacked into bits.
         nonzero = np.flatnonzero(alive)
         unpacked = np.unpackbits(alive.ravel()[nonzero, None].view(np.uint8), axis=1, bitorder="little")
         word, bit = np.nonzero(unpacked)
+        # The rows are consecutive blocks, so a bit's number in all of `alive` is its y, counted from the first block.
         yield (nonzero[word] * 64 + bit + (first << _BLOCK_BITS)).astype(np.uint32)

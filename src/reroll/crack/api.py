@@ -1,4 +1,18 @@
-"""The function `crack`: it checks its options, reads what was seen, and runs the planner."""
+"""The function `crack`: it checks its options, reads what was seen, and runs the planner.
+
+`crack` works in four steps.
+
+1. It checks the options. A Python model then goes straight to the planner.
+2. If no built-in engine is named, it asks `whole_states` whether the rolls are a generator's whole states, and which
+   *steps* lead from each to the next. A *family* is "lcg" or "linear", given as the engine: it asks for a step of that
+   kind, and for no other engine.
+3. It makes the *observations*, which are the rolls as each engine would give them: one for each step that was found,
+   and one for each named or built-in engine, unless a step plainly explains the rolls.
+4. `lost_place` cuts the rolls at each `skip ?`, and `crack_part` plans and runs the search for each part.
+
+An option on where the rolls lie goes in `CrackScope`, one on how to read them in `_Source`, and one on what to show in
+`Wanted`. `live.follow` takes all of `crack`'s keywords, and passes them on.
+"""
 
 import time
 from collections.abc import Sequence
@@ -67,7 +81,8 @@ def crack(
 
     Give the same `memory` again with further rolls, and it goes on from what it had found.
     """
-    deadline, watcher = time.perf_counter() + seconds, watcher or Watcher()
+    deadline = time.perf_counter() + seconds
+    watcher = watcher or Watcher()
     ranges = [seeds] if isinstance(seeds, range) else seeds or []
     scope = CrackScope(tuple(ranges), state, within)
     wanted = Wanted(next, before, lists_states)
@@ -87,7 +102,7 @@ def crack(
             return Planner([model], scope, Budget(deadline, hardware, watcher), wanted).run()
 
     source = _Source(opened.text, opened.label, call, die, column, gaps, Tolerance(typos))
-    # The rolls may be a generator's whole states, as a memory watch shows them. Then its step can be read off them.
+    # Step 2. The rolls may be a generator's whole states, as a memory watch shows them. Then its step can be read off.
     # `states` has the rolls read in that way, if they can be, and `steps` has the steps that lead through them.
     states = source.as_states(watcher) if family else None
     if engine is None and state is None and not die:
@@ -96,6 +111,8 @@ def crack(
     families = family or whole_states.FAMILIES
     steps = whole_states.steps_of(states, families) if states else []
     if states and whole_states.has_repeats(states):
+        # Repeats are dropped only if the user has said that these are states, or if a step then surely fits. Two 6s in
+        # a row from a die must stay two rolls.
         once_each = source._replace(drops_repeats=True)
         distinct = once_each.as_states(Watcher())
         found = whole_states.steps_of(distinct, families)
@@ -104,7 +121,7 @@ def crack(
             watcher.note(f"{opened.label} has the same state on several lines in a row. They count as one.")
     if states and not steps and (advice := whole_states.advice_on_gaps(states, families)):
         return Answer("unfinished", advice=[advice])
-    # A plain `Watcher` drops the notes on reading the file, wherever those have been given already.
+    # Step 3. A plain `Watcher` drops the notes on reading the file, wherever those have been given already.
     observations = source.with_steps(steps, Watcher() if family else watcher, prefers_built_in=not family)
     if states and family and not observations:
         return whole_states.without_a_step(states, family)
@@ -123,7 +140,7 @@ def crack(
                 found[each.name] = source.observe([each], Watcher())
         return found
 
-    def siblings() -> list[SeenRolls]:
+    def other_engines() -> list[SeenRolls]:
         """The rolls as the other built-in engines would give them, for a suggestion that the engine is wrong."""
         observed = {each.engine for each in observations}
         others = [each for each in map(engine_class, NAMES) if each not in observed]
@@ -138,12 +155,13 @@ def crack(
         if suggests and answer.status in ("none", "unfinished") and not (answer.candidates or answer.interrupted):
             related = relatives()
             if part is observations:
-                suggest(answer, part, related, siblings, scope, budget, wanted)
+                suggest(answer, part, related, other_engines, scope, budget, wanted)
             else:  # other engines have only been given the whole file
                 suggest(answer, part, {}, lambda: [], scope, budget, wanted)
             answer.related_engines = list(related)
         return answer
 
+    # Step 4.
     with closing(open_hardware(threads, cluster, device, takes_all=False)) as hardware:
         budget = Budget(deadline, hardware, watcher)
         answer = across_lost_places(observations, scope, crack_part)
@@ -166,7 +184,8 @@ def _advise_on_whole_states(answer: Answer, states: rolls.Rolls | None, steps: l
 def _is_plainly_stepped(seen: SeenRolls) -> bool:
     """Whether enough whole states follow from this engine's step that no other engine needs to be tried."""
     is_a_run = seen.length >= PLAIN_RUN and not seen.rolls.has_gaps
-    return is_a_run or spare_bits(seen.engine.draw_bits - seen.bits) > 0
+    log_chance = seen.engine.draw_bits - seen.bits  # that any of its 2**draw_bits states fits by accident
+    return is_a_run or spare_bits(log_chance) > 0
 
 
 class _Source(NamedTuple):
@@ -209,7 +228,11 @@ class _Source(NamedTuple):
             raise RerollError('An unknown step is found from whole outputs. Their call is "draw()".') from None
 
     def with_steps(self, steps: list[whole_states.Step], watcher: Watcher, prefers_built_in: bool) -> list[SeenRolls]:
-        """The rolls under each step that can give them."""
+        """The rolls under each step that can give them.
+
+        With `prefers_built_in`, a lone step that built-in engines have is replaced by those, which also know seeds and
+        calls.
+        """
         if prefers_built_in and len(steps) == 1 and (built_in := whole_states.built_in_with(steps[0])):
             with suppress(RerollError):  # they may lack the file's call
                 return self.observe(built_in, watcher)
@@ -241,6 +264,7 @@ def _check(scope: CrackScope, wanted: Wanted, gaps: range | None, typos: int, se
 
 
 def _engines(engine: EngineLike | None, state: str | int | None) -> list[type[Engine]]:
+    """The engines to try: the named one, or the one that a saved state names, or else all that are built in."""
     if engine is None and state is not None:
         engine = str(state).partition(":")[0].strip()
         if not is_engine_name(engine.lower()):

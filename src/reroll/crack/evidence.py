@@ -54,6 +54,8 @@ def _shift_between_draws(engine: type[Engine]) -> int | None:
     """If each draw is mostly the last one shifted, as in a shift register: by how many bits.
 
     Only that many of a roll's bits are then new. It is None for any other engine.
+
+    It looks for a shift, either way, by which at least half of each draw's bits are copied from the draw before.
     """
     draws = _some_draws(engine, SHIFT_SAMPLES)
     varying = reduce(or_, (draw ^ draws[0] for draw in draws))
@@ -75,9 +77,17 @@ def _some_draws(engine: type[Engine], count: int) -> list[int]:
 
 @lru_cache(maxsize=2**17)
 def _bits(reading: CallAnalysis, allowed: Allowed) -> float:
-    """The evidence in the call's giving an allowed result, if its draws are independent."""
+    """The evidence in the call's giving an allowed result, if its draws are independent.
+
+    It takes the first of these ways that applies:
+
+    1. The chance of the call's condition, such as 1 in 6 for `irandom(5) -> 3`.
+    2. For a list, the indexes that its shuffle must have drawn.
+    3. The share of sampled results that are allowed. That cannot show a rare result's evidence, so a list is also
+       weighed item by item, and a real by the density of the samples around it.
+    """
     only = allowed.values[0] if len(allowed.values) == 1 else None
-    order = only if isinstance(only, tuple) else None
+    order = only if isinstance(only, tuple) else None  # the list that the call gave, if it gives one
     condition = None if order else reading.condition(allowed)
     if condition is not None and (chance := chance_of(condition)):
         chance /= 1 - reading.retry_chance  # the condition is of the first try, and a further try may meet it too
@@ -119,7 +129,10 @@ def implied_tests(engine: type[Engine], test: Callable[[Engine], object]) -> lis
 
 
 def bits_by_draw(engine: type[Engine], tests: list[Node]) -> list[float]:
-    """The evidence about each draw, from those tests that read only one. Draws are independent, so it adds up."""
+    """The evidence about each draw, from those tests that read only one. Draws are independent, so it adds up.
+
+    If several tests read one draw, only the last counts, since they need not be independent.
+    """
     chances: dict[int, float] = {}
     for test in tests:
         if chance := chance_of(test):
@@ -130,7 +143,11 @@ def bits_by_draw(engine: type[Engine], tests: list[Node]) -> list[float]:
 
 
 def _by_density(ordered: list[float], allowed: Allowed) -> float:
-    """The chance of a result too rare to turn up in the sample, estimated from the sample's density around it."""
+    """The chance of a result too rare to turn up in the sample, estimated from the sample's density around it.
+
+    `ordered` is the sample, sorted. If the 50 of 3,000 samples around a result span 0.02, the density there is 0.83,
+    and an interval of 0.0001 gets twice 0.000083. It returns 1, which is no evidence, for discrete results.
+    """
     equal_pairs = sum(count * (count - 1) // 2 for count in Counter(ordered).values())
     if equal_pairs > len(ordered) / SAMPLES_A_REPEAT:
         return 1.0
@@ -146,7 +163,11 @@ def _by_density(ordered: list[float], allowed: Allowed) -> float:
 
 @cached_constant
 def _unused_bits(engine: type[Engine]) -> float:
-    """The evidence to deduct when draws, whose range is not declared, stop short of a power of two."""
+    """The evidence to deduct when draws, whose range is not declared, stop short of a power of two.
+
+    If draws of 32 bits never reach 2**31, the analysis takes each interval for half as likely as it is. That is 1 bit a
+    draw.
+    """
     if engine.draw_max is not None:
         return 0.0
     share = (max(_some_draws(engine, SAMPLES)) + 1) / 2**engine.draw_bits

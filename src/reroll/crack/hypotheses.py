@@ -2,6 +2,22 @@
 
 A *hypothesis* is one such set: a given state, a range of seeds, the positions soon after either, or any state at all.
 Smaller sets need fewer rolls to test, so an engine has a ladder of them. `planner` chooses their order by `costs`.
+
+For an engine with 2**32 seeds and 64 bits of state, where the user has said nothing, the ladder is roughly:
+
+    a seed below a million, or from the clock      `_unasked`, from `likely_seeds`
+    up to 100, 1,000 or 50,000 draws after those   `_further`
+    any seed                                       `_from_seeds`
+    any state                                      `_whole`, whose method `_any_state` chooses
+
+A *reading* is one `Observation`: the rolls as one engine and formula would give them. A *start* is the generator at the
+first line, and a *reach* is how many draws after a seed or a state that may lie.
+
+To add a hypothesis, yield it from `hypotheses` with an `Assumption` that no other hypothesis of that reading has.
+`planner` finds other engines' rivals by that, and `memory` keeps results by it. Its `size` must not be too low, since
+the chance of a false fit is worked out from it.
+
+`with_seed`, at the end, goes the other way: it reads a seed off a state that has been found.
 """
 
 import math
@@ -47,8 +63,11 @@ LOST_REACH = 10**8  # draws after a `skip ?`, which a scan covers in about a sec
 # A reach is how many draws after its start the rolls may begin. These shorter ones are tried first, since they are
 # quick and fewer rolls can test them. Each is used only if it is at most a tenth of the whole reach, and CLOSE only
 # with MANY_STREAMS, where it saves time.
-CLOSE, NEARBY, FAR = 100, 1000, 10**6
-REACH_STEP, MANY_STREAMS = 10, 10**5
+CLOSE = 100
+NEARBY = 1000
+FAR = 10**6
+REACH_STEP = 10
+MANY_STREAMS = 10**5
 # The most that a sweep may be expected to take, if the user did not ask for it. A scan, being less likely, gets half.
 MAX_UNASKED_SECONDS = 20.0
 QUICK_SWEEP = 3.0  # seconds, as estimated; a sweep of all seeds that takes less comes sooner than guesses at the clock
@@ -93,6 +112,8 @@ class Assumption(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Hypothesis:
+    """A set of starts for one reading of the rolls. Hypotheses compare by identity."""
+
     seen: Observation
     assumption: Assumption
     assumed: str  # the assumption in words, which are only for the user
@@ -138,6 +159,7 @@ class Hypothesis:
     def work(self) -> Hashable:
         """Equal for hypotheses that make the same demands of the same states, so that one search does for all."""
         engine = self.seen.engine
+        # Any state is the same set for all engines with one step. A set of seeds also depends on the seeding.
         is_of_core = self.is_everything and not constant_fields(engine)
         generator = core_key(engine) if is_of_core else seeding_key(engine)
         return generator, self.seen.demands, self.size, self.assumption
@@ -181,6 +203,7 @@ def hypotheses(seen: Observation, scope: CrackScope) -> Iterator[Hypothesis]:
     elif seen.fitted_bits:  # the rolls are whole states, so no seed is needed
         yield _whole(seen)
     elif _seeds_are_states(engine) and not seen.filter.looks_at_seed:
+        # Any state is then a fresh seed too, so this one hypothesis is the whole ladder.
         size, plan = size_of(engine.seeds), partial(_any_state, seen)
         yield Hypothesis(seen, Assumption(Origin.ANY_SEED), FRESH, size, plan, is_everything=True)
     elif _always_starts_alike(engine) and not seen.filter.looks_at_seed:
@@ -204,7 +227,8 @@ def _from_power_on(seen: Observation, scope: CrackScope) -> Iterator[Hypothesis]
 
 def _unasked(seen: Observation, scope: CrackScope) -> Iterator[Hypothesis]:
     """Yield the likely seeds, then all seeds, then any state."""
-    engine, usual = seen.engine, seen.engine.seeds
+    engine = seen.engine
+    usual = engine.seeds  # the range that is searched by default
     usual_are_all = not engine.has_more_seeds or size_of(usual) <= FEW_SEEDS
     distinct = size_of(_distinct_seeds(engine))
     has_many = distinct > FEW_SEEDS
@@ -215,9 +239,9 @@ def _unasked(seen: Observation, scope: CrackScope) -> Iterator[Hypothesis]:
         and not seen.call
         and costs.sweep_of_seeds(distinct, engine.seeding_cost) < QUICK_SWEEP
     )
-    for place, likely in enumerate(likely_seeds(engine) if has_many else ()):
-        for each in _from_seeds(seen, likely, Assumption(Origin.SOME_SEEDS, place), scope):
-            is_in_quick_sweep = is_quick and place > 0 and not each.draws_after  # the small seeds stay first
+    for rank, likely in enumerate(likely_seeds(engine) if has_many else ()):
+        for each in _from_seeds(seen, likely, Assumption(Origin.SOME_SEEDS, rank), scope):
+            is_in_quick_sweep = is_quick and rank > 0 and not each.draws_after  # the small seeds stay first
             yield replace(each, weight=each.weight / QUICK_SWEEP_WEIGHT) if is_in_quick_sweep else each
     if usual_are_all:
         seeds = Seeds(FRESH, usual, QUICK_SWEEP_WEIGHT if is_quick else 1)
@@ -229,7 +253,7 @@ def _unasked(seen: Observation, scope: CrackScope) -> Iterator[Hypothesis]:
     if seen.filter.looks_at_seed:  # a state would not tell it, so a seed for each state is tried
         if not usual_are_all and size_of(usual) < states <= 2**64:
             yield from _from_long_seeds(seen, range(states))
-    elif states > size_of(usual) or not usual_are_all:
+    elif states > size_of(usual) or not usual_are_all:  # otherwise the seeds are taken to cover every state
         yield _whole(seen)
 
 
@@ -251,8 +275,10 @@ def _count_states(engine: type[Engine]) -> int:
 
 def _from_seeds(seen: Observation, seeds: Seeds, assumption: Assumption, scope: CrackScope) -> Iterator[Hypothesis]:
     """Yield the hypothesis that the rolls begin at one of these seeds, and then those that they come further on."""
-    engine, numbers, is_asked = seen.engine, seeds.numbers, bool(scope.seeds)
-    distinct: range | list[int] = numbers
+    engine = seen.engine
+    numbers = seeds.numbers
+    is_asked = bool(scope.seeds)
+    distinct: range | list[int] = numbers  # one seed for each stream, unless the filter can tell such seeds apart
     if not seen.filter.looks_at_seed:
         distinct = _distinct_seeds(engine) if numbers == engine.seeds else engine.distinct_seeds(numbers)
     starts = Numbers(distinct, Seeding(engine, stands_for_class=distinct != numbers).start)
@@ -267,7 +293,9 @@ def _from_seeds(seen: Observation, seeds: Seeds, assumption: Assumption, scope: 
     yield Hypothesis(
         seen, assumption, seeds.name, starts.size, plan, is_offered, is_asked=is_asked, weight=seeds.weight
     )
-    if scope.within is not None or (not seen.filter.looks_at_seed and (is_asked or starts.size <= MAX_STREAMS_SCANNED)):
+    # Later positions are scanned if the user gave a reach. Unasked, the seeds must be few or the user's own.
+    is_worth_scanning = not seen.filter.looks_at_seed and (is_asked or starts.size <= MAX_STREAMS_SCANNED)
+    if scope.within is not None or is_worth_scanning:
         scan = partial(sweep_positions, seen.filter, engine, starts)
         words = "a seed" if assumption.origin is Origin.ANY_SEED else seeds.name
         for further in _further(seen, starts.size, scan, assumption, words, scope):
@@ -321,7 +349,8 @@ def _further(
         return
     shorter = (CLOSE, NEARBY, FAR) if streams >= MANY_STREAMS else (NEARBY, FAR)
     is_stated = not scope.is_lost and (scope.within is not None or scope.state is not None)
-    for draws in (*(each for each in shorter if REACH_STEP * each <= scope.reach), scope.reach):
+    reaches = [each for each in shorter if REACH_STEP * each <= scope.reach]
+    for draws in [*reaches, scope.reach]:
         size = streams * (draws + 1)
         cost = costs.scan_of_positions(size, seen.engine.seeding_cost)
         yield Hypothesis(
@@ -336,7 +365,11 @@ def _further(
 
 
 def _unknown_part(engine: type[Engine]) -> type[Engine]:
-    """The engine without its constant fields, if every seed gives them the same values."""
+    """The engine without its constant fields, if every seed gives them the same values. Otherwise the engine itself.
+
+    A constant field is a part of the state that no step changes, such as PCG's increment. If seeding always sets it
+    alike, it is no unknown.
+    """
     if not constant_fields(engine):
         return engine
     seeds = (*engine.seeds[:8], *engine.seeds[:: _sampling_step(engine)])
@@ -366,6 +399,7 @@ def _any_state(seen: Observation) -> Method | None:
         methods.append(by_algebra)
     is_exact = not isinstance(seen, SeenRolls) or (seen.tolerance == EXACT and not seen.rolls.has_gaps)
     is_slow = all(method.cost > MAX_UNASKED_SECONDS for method in methods)
+    # Planning with `reroll.solve` is itself slow, and it needs each draw at a fixed position of a congruential stream.
     if is_slow and is_exact and step and output_shift(unknown) is not None:
         methods += filter(None, [_solving(seen, all_states(unknown, bits), without_seed)])
     return min(methods, key=lambda method: method.cost, default=None)
@@ -400,11 +434,17 @@ def _as_engine(engine: type[Engine], start: Engine) -> Engine:
 # offset.
 SEED_SPARE_BITS = 10
 # A time in milliseconds from 400 days ago to a day ahead is one of about 2**35, however large it is as a number.
-CLOCK_BITS, CLOCK_DAYS_BACK = 35, 400
+CLOCK_BITS = 35
+CLOCK_DAYS_BACK = 400
 
 
 def with_seed(found: Found, within: int) -> Found:
-    """The find with its seed and offset added, if they can be read off and could hardly be a coincidence."""
+    """The find with its seed and offset added, if they can be read off and could hardly be a coincidence.
+
+    Nearly any state lies some draws after some seed. With 48 bits of state, a seed and an offset may take 38 bits
+    together. So seed 12345 at offset 1,000 is believed (25 bits), and a seed of 40 bits is not. It looks up to `within`
+    draws back.
+    """
     engine = type(found.start)
     if found.seed is not None or found.caveat:
         return found
@@ -426,7 +466,7 @@ def with_seed(found: Found, within: int) -> Found:
         return found
     if plausible:
         seed, offset = min(plausible, key=lambda seeding: seeding[1])
-        rng = Seeding(engine, stands_for_class=True).start(seed)
+        rng = Seeding(engine, stands_for_class=True).start(seed)  # the claim is checked by going forward again
         rng.skip(offset)
         if rng.packed == found.start.packed:
             is_class = _distinct_seeds(engine) != engine.seeds

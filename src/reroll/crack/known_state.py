@@ -4,6 +4,21 @@ The workbench sends all the rolls each time, with the `Track` that it got back t
 which state follows which beginning of the rolls, so only the rolls after the last anchor are replayed. Where one does
 not follow, it is taken for a typo or for the first after a gap, if enough rolls bear that out, and a new anchor is
 added. Otherwise the place is `Lost` until more rolls come.
+
+A *step* is a roll or a skip, and `seen` is always all the steps. For one track they fall into these parts:
+
+    steps up to the last anchor     known from earlier calls, by their digest
+    from there up to `at`           they follow from the anchor's state; `_walk` replays them
+    from `at` on                    the first does not follow, or is a skip of unknown length
+
+`_across_gaps` explains step `at` in the first of these ways that is sure, and then walks on:
+
+1. `_as_typo`: only its result is wrong, and the rolls after it follow.
+2. `_nearby`: the rolls from some later *start* on fit within NEARBY draws. A start is the index of a roll.
+3. `_far_away`: they fit within LOST_REACH draws.
+
+A fit among n positions is *sure* if its rolls have log2(n) + SPARE_BITS of evidence. SPARE_BITS is about 14, so a gap
+of 1,000 draws needs 24 bits, which is six d20s.
 """
 
 import math
@@ -35,9 +50,11 @@ SPARE_BITS = math.log2(LOOKS / UNIQUE_CHANCE)  # the evidence that a place needs
 PLENTY_BITS = 2 * (math.log2(LOST_REACH) + SPARE_BITS)
 # Gaps and typos may lie anywhere among the rolls that have no place. A search starts from each of this many of the
 # first of those rolls, and of the latest.
-FIRST_STARTS, LATEST_STARTS = 30, 100
+FIRST_STARTS = 30
+LATEST_STARTS = 100
 # How many draws on the latest rolls are sought. The nearer reach needs fewer rolls, so it may do after a late slip.
 LATEST_REACHES = (LOST_REACH, 10**6)
+AMPLE_BITS = 64  # more evidence is cut to this, which reaches far past LOST_REACH, so that 2**bits cannot overflow
 
 
 class Mark(NamedTuple):
@@ -53,11 +70,13 @@ class Anchor(NamedTuple):
     state: str
     steps: int  # how many steps (rolls and skips) that beginning has
     digest: str  # of those steps, which shows whether the rolls still begin so
-    gaps: Sequence[Gap] = ()
-    wrong_lines: Sequence[int] = ()
+    gaps: Sequence[Gap] = ()  # all that were found in that beginning
+    wrong_lines: Sequence[int] = ()  # likewise
     cure: str = ""  # which result was the typo since the last anchor, in words, if its line has several results
     unconfirmed_lines: Sequence[int] = ()
-    marked: Sequence[Mark] = ()  # the lines that are named above
+    # A mark for each line that the fields above name. A new field with lines' numbers must be added to `anchor_after`
+    # and `_renumbered`.
+    marked: Sequence[Mark] = ()
 
 
 class Track(NamedTuple):
@@ -151,9 +170,9 @@ def anchor_after(
     seen: Rolls, state: str, wrong_lines: Sequence[int] = (), gaps: Sequence[Gap] = (), unconfirmed: Sequence[int] = ()
 ) -> Anchor:
     """The anchor which says that `state` follows all of these rolls."""
-    firsts = {step.line: at for at, step in reversed(list(enumerate(seen.steps)))}  # each line's first step
+    first_step_of_line = {step.line: at for at, step in reversed(list(enumerate(seen.steps)))}
     named = {*wrong_lines, *unconfirmed, *(gap.line for gap in gaps)}
-    marked = tuple(Mark(line, firsts[line]) for line in sorted(named) if line in firsts)
+    marked = tuple(Mark(line, first_step_of_line[line]) for line in sorted(named) if line in first_step_of_line)
     return Anchor(
         state, len(seen.steps), _digest(seen.steps), tuple(gaps), tuple(wrong_lines), "", tuple(unconfirmed), marked
     )
@@ -187,11 +206,13 @@ def follow(lines: list[str], tracks: Sequence[Track], typos: int, watcher: Watch
 
     The list is empty if they no longer begin as they did, or if they need more of the state than is known.
     """
-    begun, errors = [], []
+    begun = []  # the tracks that still have an anchor, each with the rolls as its engine reads them
+    errors = []
     for track in tracks:
         try:
             seen = load_mixed(lines, track.engine, track.call, typos)
         except RerollError as error:  # a further line may have a call that only some of the engines have
+            # The error is worth raising only if the lines above it still belong to this track.
             with suppress(RerollError):
                 above = load_mixed(lines[: max(error.line - 1, 0)], track.engine, track.call, typos)
                 if _anchors_in(above, track):
@@ -206,9 +227,11 @@ def follow(lines: list[str], tracks: Sequence[Track], typos: int, watcher: Watch
     walked = [_walk(track, seen) for track, seen in begun]
     direct = [place for place, _ in walked if not place.lost]
     places = direct or [_across_gaps(track, seen, watcher) for track, seen in begun]
-    passed = {gap.draws for place in places if not place.lost for gap in place.gaps}
-    if pending := [place for place in places if place.lost and place.lost.first_fit in passed]:
-        return pending  # it fits at the same place and only lacks evidence, so its engine is not ruled out
+    # One engine may be sure of a gap while another fits after the very same gap, and only lacks evidence. That one is
+    # not ruled out, so the answer is that the place is still lost.
+    sure_gaps = {gap.draws for place in places if not place.lost for gap in place.gaps}
+    if pending := [place for place in places if place.lost and place.lost.first_fit in sure_gaps]:
+        return pending
     fewest = min(map(_faults, places), default=None)
     return [place for place in places if _faults(place) == fewest]
 
@@ -220,6 +243,7 @@ def _anchors_in(seen: Rolls, track: Track) -> list[Anchor]:
 
 
 def _faults(place: Place) -> tuple[bool, int]:
+    """The key by which tracks are compared: any that has a place beats a lost one, and then fewer faults win."""
     return place.lost is not None, len(place.gaps) + len(place.wrong_lines)
 
 
@@ -230,7 +254,7 @@ def _walk(track: Track, seen: Rolls) -> tuple[Place, int]:
     """
     anchor = track.anchors[-1]
     rng, lost = engines.engine(track.engine, state=anchor.state), None
-    at = anchor.steps + _following(seen.part(anchor.steps), rng.copy())
+    at = anchor.steps + _count_following(seen.part(anchor.steps), rng.copy())
     seen.part(anchor.steps, at).keep(rng)  # this moves `rng` past the steps that hold
     if at < len(seen.steps):
         lost = Lost(seen.steps[at].line, None, None)
@@ -241,7 +265,7 @@ def _walk(track: Track, seen: Rolls) -> tuple[Place, int]:
     return place, at
 
 
-def _following(seen: Rolls, rng: Engine) -> int:
+def _count_following(seen: Rolls, rng: Engine) -> int:
     """The number of steps that hold, before the first that fails or has unseen draws."""
     return next((at for at, step in enumerate(seen.steps) if is_gap(step) or not step.holds(rng)), len(seen.steps))
 
@@ -265,12 +289,14 @@ def _across_gaps(track: Track, seen: Rolls, watcher: Watcher) -> Place:
 
 
 def _as_typo(place: Place, seen: Rolls, at: int) -> Anchor | None:
-    """The anchor that takes step `at` for one wrong result, if enough rolls follow after it."""
+    """The anchor that takes step `at` for one wrong result, if the rolls after it follow and have SPARE_BITS of
+    evidence.
+    """
     step, rng = seen.steps[at], engines.engine(place.track.engine, state=place.state)
     if isinstance(step, Skip):
         return None
-    expected = step.spelled(step.term.value(rng))
-    rest = _enough(seen, at + 1, SPARE_BITS)
+    expected = step.spelled(step.term.value(rng))  # this also moves `rng` past the roll
+    rest = _steps_with_evidence(seen, at + 1, SPARE_BITS)
     if _bits(rest) < SPARE_BITS or not rest.keep(rng):
         return None
     found = anchor_after(
@@ -282,7 +308,7 @@ def _as_typo(place: Place, seen: Rolls, at: int) -> Anchor | None:
     return found._replace(cure=f"Result {in_line.index(step) + 1} in line {step.line} should be {expected}.")
 
 
-def _enough(seen: Rolls, start: int, bits: float) -> Rolls:
+def _steps_with_evidence(seen: Rolls, start: int, bits: float) -> Rolls:
     """The first steps from `start` on that give `bits` of evidence, or all of them up to the next gap."""
     end = start
     while end < len(seen.steps) and bits > 0 and not is_gap(step := seen.steps[end]):
@@ -291,7 +317,7 @@ def _enough(seen: Rolls, start: int, bits: float) -> Rolls:
     return seen.part(start, end)
 
 
-def _latest(seen: Rolls, at: int, bits: float) -> int:
+def _start_of_latest(seen: Rolls, at: int, bits: float) -> int:
     """The index from which the last steps give `bits` of evidence. It goes back past no gap, and not before `at`."""
     start = len(seen.steps)
     while start > at and bits > 0 and not is_gap(step := seen.steps[start - 1]):
@@ -341,21 +367,23 @@ def _nearby(
     unsure = None
     for tries, start in enumerate(starts, 1):
         # The nth try gets 1 / n**2 of the chance of a false fit, so all the tries together get under twice that chance.
-        rest = _enough(seen, start, math.log2(NEARBY * tries**2) + SPARE_BITS + 1)
+        rest = _steps_with_evidence(seen, start, math.log2(NEARBY * tries**2) + SPARE_BITS + 1)
         if (fit := near_fit(state, between, rest, watcher)) is None:
             continue
+        # Those were rolls enough for the furthest position, if there are so many. A nearer fit needs fewer.
         missing = math.log2((fit.draws + 1) * tries**2) + SPARE_BITS - _bits(rest)
         if missing <= 0:
             return _Arrival(start, rest, fit)
-        more = math.ceil(missing * len(rest.rolls()) / _bits(rest)) if _bits(rest) else None
-        unsure = unsure or lost._replace(first_fit=fit.draws if tries == 1 else None, more_rolls=more)
+        if unsure is None:
+            more_rolls = math.ceil(missing * len(rest.rolls()) / _bits(rest)) if _bits(rest) else None
+            unsure = lost._replace(first_fit=fit.draws if tries == 1 else None, more_rolls=more_rolls)
     return unsure or lost
 
 
 def _far_away(origin: Engine, seen: Rolls, starts: list[int], watcher: Watcher) -> _Arrival | None:
     """Look for the rolls up to LOST_REACH draws on.
 
-    Each try takes a sweep, so only the first and the latest are sought.
+    Each try takes a sweep, so only the first rolls are sought, and then the latest in case the first have a slip.
     """
     # Each try has a start, the evidence that it wants, and the part of that which must be spare.
     tries = [(starts[0], math.log2(LOST_REACH) + SPARE_BITS, SPARE_BITS)]
@@ -363,14 +391,14 @@ def _far_away(origin: Engine, seen: Rolls, starts: list[int], watcher: Watcher) 
     last_start = starts[0]
     for reach in LATEST_REACHES:
         bits = math.log2(reach) + spare_for_latest
-        start = _latest(seen, starts[0], bits)
+        start = _start_of_latest(seen, starts[0], bits)
         if start > last_start:
             tries.append((start, bits, spare_for_latest))
             last_start = start
     for start, bits, spare in tries:
-        rest = _enough(seen, start, bits)
+        rest = _steps_with_evidence(seen, start, bits)
         # With fewer rolls than were wanted, it looks only as far as their evidence allows.
-        reach = int(min(2 ** min(_bits(rest) - spare, 64), LOST_REACH))
+        reach = int(min(2 ** min(_bits(rest) - spare, AMPLE_BITS), LOST_REACH))
         if reach > NEARBY and (fit := far_fit(origin, rest, reach, watcher)) is not None:
             return _from_earlier_rolls(
                 origin, seen, [i for i in starts if i < start], _Arrival(start, rest, fit), watcher
@@ -379,13 +407,14 @@ def _far_away(origin: Engine, seen: Rolls, starts: list[int], watcher: Watcher) 
 
 
 def _from_earlier_rolls(origin: Engine, seen: Rolls, starts: list[int], latest: _Arrival, watcher: Watcher) -> _Arrival:
-    """Look for earlier rolls just before the latest in the stream.
+    """Look for the rolls at these earlier starts, in the NEARBY draws before the `latest` rolls' fit.
 
-    If they are there, the gap is named at their line.
+    If they are there, it returns their arrival, so that the gap is named at their line. Otherwise it returns `latest`.
     """
-    skipped, rng = max(latest.fit.draws - NEARBY, 0), origin.copy()
     if not starts:
         return latest
+    skipped = max(latest.fit.draws - NEARBY, 0)
+    rng = origin.copy()
     rng.skip(skipped)
     found = _nearby(rng.save(), seen.part(0, 0), seen, starts, Lost(0, None, None), watcher)
     if isinstance(found, Lost):

@@ -80,7 +80,12 @@ def levels_of(rolls: Iterable[Roll]) -> set[int]:
 
 
 def bits_beyond(roll: Roll, level: int) -> float:
-    """A line's evidence against a state whose draws have the true values in their lowest `level` bits."""
+    """A line's evidence against a state whose draws have the true values in their lowest `level` bits.
+
+    That is its whole evidence, less what those bits settle. For `draw % 24` at level 3 it is 4.6 - 3. Where a formula
+    has several remainders, as a sum of dice does, taking off all their bits leaves too little, so a common result is
+    sampled.
+    """
     if roll.allowed is None or roll.reading.bits_read <= level:
         return 0.0
     bits, remainders = bits_of(roll), _remainders(roll.reading, roll.allowed)

@@ -4,6 +4,15 @@ That is often one time in 10**15, far beyond plain sampling. So it uses multilev
 random draws, and its *level* says how far the model gets on it before it fails. A population of tapes is taken up level
 by level. The share that gets past each level is large enough to measure, and those shares multiply. After each level,
 the survivors are copied, and each copy gets fresh draws in the part of its tape that has not mattered yet.
+
+For a model that wants ten 6s from a d6, about a sixth of the tapes get past the first roll. Their copies keep that draw
+and get new ones after it, and a sixth of those get past the second. Ten such shares give 6**-10, or 26 bits, from some
+ten thousand tapes.
+
+A tape's *slot* 0 is the seed, and each later slot is one draw. A model may seed its generator, and each seed then
+begins a *stream* of its own, whose draws take further slots. Levels come from `_compiled_levels` or, if the model does
+not compile, from `_python_levels`. They need not agree, as long as each gives FITS for a tape that satisfies the model,
+and more for a tape that gets further. Wherever something is not known, the evidence must come out lower.
 """
 
 import ctypes
@@ -66,17 +75,21 @@ def measure_bits(model: Filter, engine: type[Engine], enough: float) -> float:
         bits -= math.log2(share)
         variance += (1 - share) / len(survivors)  # the squared relative error of a binomial share
         population.repopulate(survivors, reached)
-    return max(bits - SIGMAS * math.sqrt(variance) * math.log2(math.e), 0.0)
+    standard_error = math.sqrt(variance) * math.log2(math.e)  # in bits
+    return max(bits - SIGMAS * standard_error, 0.0)
 
 
 class _Population:
+    """The tapes that have got this far. Call `passing` and `repopulate` in turn, once for each level."""
+
     def __init__(self, levels: Levels) -> None:
-        self.levels, self.source = levels, random.Random(0)
+        self.levels = levels
+        self.source = random.Random(0)
         self.tapes = [self.source.randbytes(DRAW_BYTES * LENGTH) for _ in range(POPULATION)]
         self._pool = self.source.randbytes(POOL_BYTES)  # slicing it is far quicker than drawing anew
         self._deadline = processor_time() + MAX_SECONDS
-        self._bound = 0  # the levels of nearly all tapes depend on this draw, so no new tail begins earlier
-        self._free = 0  # no tape's level depends on the draws from this position on
+        self._earliest_tail = 0  # the levels of nearly all tapes depend on this draw, so no new tail begins earlier
+        self._unused_from = 0  # no tape's level depends on the draws from this position on
 
     def is_late(self) -> bool:
         return processor_time() > self._deadline
@@ -88,7 +101,10 @@ class _Population:
         return [tape[:kept] + self._pool[at : at + tail] for tape, at in zip(self.tapes, starts, strict=True)]
 
     def passing(self, level: int) -> tuple[list[Tape], int]:
-        """Tapes that get past the level, and how many that had reached it were tried."""
+        """Return tapes that get past the level, and how many that had reached it were tried.
+
+        If too few of the population get past, it is tried again with new tails, until enough have.
+        """
         survivors: list[Tape] = []
         tapes, tried = self.tapes, 0
         for _ in range(MAX_ROUNDS):
@@ -97,19 +113,24 @@ class _Population:
             tried += sum(got >= level for got in reached)
             if len(survivors) >= WANTED_SURVIVORS or self.is_late():
                 break
-            tapes = self._redrawn(self._free)
+            tapes = self._redrawn(self._unused_from)
         return survivors, tried
 
     def repopulate(self, survivors: list[Tape], level: int) -> None:
-        """Copy the survivors, and give each a new tail from as early as leaves it past the level."""
+        """Copy the survivors, and give each a new tail from as early as leaves it past the level.
+
+        Which draws mattered is not known, so tails are tried from ever later slots. A tape takes a new tail only if it
+        is still past the level with it, which keeps the tapes a fair sample of all that are. Once every tape takes its
+        tail, no later slot has mattered yet.
+        """
         self.tapes = [survivors[i % len(survivors)] for i in range(POPULATION)]
-        for position in range(self._bound, LENGTH):
+        for position in range(self._earliest_tail, LENGTH):
             proposals = self._redrawn(position)
             accepted = [got > level for got in self.levels(proposals)]
             self.tapes = [new if ok else old for old, new, ok in zip(self.tapes, proposals, accepted, strict=True)]
             if sum(accepted) < FEW_ACCEPTED:
-                self._bound = position
-            self._free = position
+                self._earliest_tail = position
+            self._unused_from = position
             if all(accepted) or self.is_late():
                 break
 
@@ -140,14 +161,14 @@ def _python_levels(model: Filter, engine: type[Engine]) -> Levels:
 
     def level(tape: Tape) -> int:
         draws = memoryview(tape).cast("Q")
-        places: dict[Hashable, int] = {}  # the streams share the tape, in the order of use
+        slots: dict[Hashable, int] = {}  # the streams share the tape, in the order of use
 
         def read(stream: Hashable, position: int) -> int:
-            return int(draws[1 + places.setdefault((stream, position), len(places))] & mask)
+            return int(draws[1 + slots.setdefault((stream, position), len(slots))] & mask)
 
         rng = _with_streams(engine)(read)
         try:
-            return FITS if model.test(rng, draws[0] % 2**SEED_BITS) else len(places)
+            return FITS if model.test(rng, draws[0] % 2**SEED_BITS) else len(slots)
         except Exception:  # it ran off the tape, or needs the real state: that is no evidence
             return FITS
 
@@ -158,8 +179,10 @@ class _TapeReader:
     """Gives a kernel's lanes their draws. The streams share the tape, in the order of use."""
 
     def __init__(self, walker: Walker) -> None:
-        self._walker, self._start = walker, walker.g.op(Op.MUL, walker.input("lane", 0, BLOCK), LENGTH)
-        self._places: dict[tuple[object, int], int] = {}  # the place on the tape of each stream's each position
+        self._walker = walker
+        # The tapes lie end to end in one buffer, and each lane reads the one with its number.
+        self._start = walker.g.op(Op.MUL, walker.input("lane", 0, BLOCK), LENGTH)
+        self._slots: dict[tuple[object, int], int] = {}  # by stream and position, not counting the seed's slot
         self._is_varying = False  # some draw's position differs from lane to lane
 
     def entry(self, position: Node, bits: int) -> Node:
@@ -174,21 +197,29 @@ class _TapeReader:
         A lone first stream reads the tape at its own positions, which may vary. With more streams, each draw needs a
         fixed place.
         """
-        graph, places = self._walker.g, self._places
+        graph, slots = self._walker.g, self._slots
         if position.is_const and not (self._is_varying and stream is None):
             at = position.detail
-            position = graph.const(places.setdefault((stream, at), len(places) if stream is not None else at))
+            new_slot = at if stream is None else len(slots)  # a seeded stream's draw takes the next one
+            position = graph.const(slots.setdefault((stream, at), new_slot))
         else:
             self._is_varying = True
-        is_seeded = stream is not None or any(each is not None for each, _ in places)
-        if is_seeded and (self._is_varying or self._walker.lanes.loop or len(set(places.values())) < len(places)):
+        is_seeded = stream is not None or any(each is not None for each, _ in slots)
+        share_a_slot = len(set(slots.values())) < len(slots)  # then two draws that should be independent would be equal
+        if is_seeded and (self._is_varying or self._walker.lanes.loop or share_a_slot):
             raise Unsupported("streams whose draws have no fixed places", "")
         return self.entry(graph.op(Op.ADD, position, 1), bits)
 
 
 def _compiled_levels(model: Filter, engine: type[Engine]) -> Levels | None:
-    """Levels for a compiled model: a tape's level is the number of stages that it passes."""
-    reader, bits = cache(_TapeReader), engine.draw_bits
+    """Levels for a compiled model, or None if it cannot be compiled without loops.
+
+    A *stage* is a test of the first few draws that holds wherever the model does. A tape's level is the number of
+    stages in a row that it passes. The front end runs before there are lanes, so each read of the tape is `deferred`
+    until a walker vectorises it.
+    """
+    reader = cache(_TapeReader)  # one for each walker
+    bits = engine.draw_bits
 
     def read_stream(machine: Interpreter, position: Node | int, stream: object) -> Node:
         draw = Leaf("int", 0, 2**bits - 1)
@@ -213,6 +244,7 @@ def _compiled_levels(model: Filter, engine: type[Engine]) -> Levels | None:
     try:
         traced = trace(run, Strategy(unroll_budget=UNROLLED_STEPS))
         graph = traced.graph
+        # A tape that the kernel leaves undecided counts as fitting, which can only lower the evidence.
         passes = graph.op(Op.OR, traced.results[0] if traced.results else False, traced.undecided)
         if any(node.op == Op.LOOP for node in reachable([passes])):
             return None

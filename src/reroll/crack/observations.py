@@ -2,6 +2,17 @@
 
 An `Observation` gives the planner three things: a filter for sweeps, the evidence in bits, and a replay that has the
 last word on each proposed start.
+
+`SeenRolls` and `SeenModel` are its two kinds. Most of the base class's defaults say "nothing of the sort", and suit a
+model. The terms:
+
+- A *start* is a generator at the first line. An `Ending` is one way in which it gives the rolls, with the generator
+  after them. Gaps and faults may allow several.
+- A *fault* is a roll that the `Tolerance` lets be wrong, and an ending *excuses* such rolls. A *typo* is a wrong
+  result. A *slip* is a roll that was missed or written twice, which moves all later ones.
+- A *doubt* is the chance that a fit is right at first and wrong at the end. `significance` has the formulas.
+
+Evidence must never be overstated, since `unique` rests on it. A filter may pass too much, since replay decides.
 """
 
 import math
@@ -37,7 +48,9 @@ MAX_KERNEL_LINES = 2 * MAX_COMPILED_LINES  # more than a search compiles, since 
 COMPARED_DRAWS = 64  # two generators that agree on this many draws are taken to agree for ever
 # A model's evidence is measured only until it is enough: for every state of up to 64 bits, with the 10 bits that
 # `unique` needs, and in any case for the largest sweeps of seeds and positions.
-MAX_MODEL_STATE_BITS, UNIQUE_BITS, MIN_MODEL_BITS = 64, 10, 56
+MAX_MODEL_STATE_BITS = 64
+UNIQUE_BITS = 10
+MIN_MODEL_BITS = 56
 
 
 class Observation(ABC):
@@ -144,7 +157,11 @@ class SeenRolls(Observation):
     """The lines of a rolls file. Only those after the last seeding call bear on the state at the end."""
 
     def __init__(self, whole: Rolls, tolerance: Tolerance = EXACT, call: str | None = None, gap: int = 0) -> None:
-        self.whole, self.engine, self.tolerance, self.call, self.gap = whole, whole.engine, tolerance, call, gap
+        self.whole = whole  # all the file's steps
+        self.engine = whole.engine
+        self.tolerance = tolerance
+        self.call = call
+        self.gap = gap
         self._unchecked: set[int] = set()  # the lines before the last seeding that follow no known seed
         start = 0
         for index, step in enumerate(whole.steps):
@@ -239,6 +256,7 @@ class SeenRolls(Observation):
 
     @cached_property
     def filter(self) -> Filter:
+        """It compiles the fewest lines that have COMPILED_BITS of evidence, within the limits on their number."""
         counts = range(MIN_COMPILED_LINES, min(len(self.seen), MAX_KERNEL_LINES))
         enough = (count for count in counts if self._bits_up_to(self.seen[count]) >= COMPILED_BITS)
         return of_rolls(self.rolls, next(enough, MAX_KERNEL_LINES), self.tolerance)
@@ -256,13 +274,12 @@ class SeenRolls(Observation):
         if (hidden := low_bits.hidden_low_bits(self.engine)) is None:
             return []
         # A state that shares all the bits that the calls read is no wrong one.
-        return [
-            LowBitRivals(
-                hidden + level, _evidence(self.rolls.steps, self.tolerance, partial(low_bits.bits_beyond, level=level))
-            )
-            for level in low_bits.levels_of(self.seen)
-            if level < self._bits_read
-        ]
+        levels = [level for level in low_bits.levels_of(self.seen) if level < self._bits_read]
+        rivals = []
+        for level in levels:  # a level counts the low bits of a draw, and the state has `hidden` more below those
+            evidence = _evidence(self.rolls.steps, self.tolerance, partial(low_bits.bits_beyond, level=level))
+            rivals.append(LowBitRivals(hidden + level, evidence))
+        return rivals
 
     @cached_property
     def _bits_read(self) -> int:
@@ -277,7 +294,7 @@ class SeenRolls(Observation):
     @cached_property
     def demands(self) -> Hashable:
         if self.seeded or any(roll.reading.signature is None for roll in self.rolls.rolls()):
-            return self
+            return self  # which equals no other observation, so no search is shared
         steps = (
             (step.reading.signature, step.allowed) if isinstance(step, Roll) else (step.least, step.most)
             for step in self.rolls.steps
@@ -313,7 +330,7 @@ class SeenRolls(Observation):
         first = next(iter(self.rolls.rolls()), None)
         if first is None or not first.reading.draws:
             return []
-        stride = first.reading.draws + self.gap
+        stride = first.reading.draws + self.gap  # the draws from one roll to the next
         if draws_since_seeding is not None:
             count = min(count, draws_since_seeding // stride)
         rng, results = start.copy(), []
@@ -328,6 +345,7 @@ class SeenRolls(Observation):
         return [] if has_rejected else results
 
     def unconfirmed_lines(self, spare_bits: float) -> set[int]:
+        # Without a line of more than `spare_bits`, the fit would not be sure. So a typo there may have made it.
         single = (roll for roll in self.seen if not _is_list(roll))  # the items of a list check one another
         return self._unchecked | {roll.line for roll in single if bits_of(roll) > spare_bits}
 
@@ -337,7 +355,12 @@ def _is_list(roll: Roll) -> bool:
 
 
 def _evidence(steps: Sequence[Roll | Skip], tolerance: Tolerance, weigh: Callable[[Roll], float] = bits_of) -> float:
-    """The bits of evidence in these steps. Each way in which gaps and faults can fall lowers it."""
+    """The bits of evidence in these steps. Each way in which gaps and faults can fall lowers it.
+
+    A d16 gives 4 bits, and a gap of 0 to 7 draws takes 3 away. The evidence is that of the best beginning of the steps,
+    since a state that fits them all also fits that. So two d16s, a gap of 1,024 lengths and a third d16 have 8 bits,
+    and not 2.
+    """
     line_bits: list[float] = []
     total = best = 0.0
     for step in steps:
@@ -369,7 +392,9 @@ class SeenModel(Observation):
     """A Python function `keep(rng)` that is true for the states that give what was seen."""
 
     def __init__(self, model: Filter, engine: type[Engine], predicted: Term | None) -> None:
-        self._model, self.engine, self._predicted = model, engine, predicted or Call("draw", ())
+        self._model = model
+        self.engine = engine
+        self._predicted = predicted or Call("draw", ())
 
     @property
     def filter(self) -> Filter:
@@ -377,6 +402,7 @@ class SeenModel(Observation):
 
     @cached_property
     def bits(self) -> float:
+        """The evidence from the model's analysed tests or, if that is not enough, from a slow measurement."""
         from reroll.crack.model_evidence import measure_bits
 
         enough: float = max(MIN_MODEL_BITS, min(sum(word_bits(self.engine)), MAX_MODEL_STATE_BITS) + UNIQUE_BITS)

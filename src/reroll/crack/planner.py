@@ -3,6 +3,20 @@
 A hypothesis is *decisive* if the rolls are evidence enough for a fit in it to be beyond doubt. Those go first, by their
 cost over their likelihood. The first fit ends the search, but for a look at its rivals: other engines that fit as well,
 and the rest of any range that the user gave. `record` keeps what was tried, and `verdict` writes the answer.
+
+The terms, from `hypotheses` and `record`:
+
+- A *reading* is the rolls as one engine and formula would give them. Each hypothesis belongs to one.
+- A hypothesis is *testable* if the rolls could rule it out, and *due* if it is offered and either testable or asked for
+  by the user. With 30 bits of evidence, a million seeds are about decisive, and a billion are only testable.
+- A *match* is a start that replay has confirmed, and a *fit* is a hypothesis with its matches.
+
+`queue` orders the due hypotheses, and `_go_through` gives each to `_try` until one has matches. Then come, in this
+order, `_in_all_that_was_asked`, `_read_off_seeds`, `_rivals` and the verdict.
+
+The order affects only the time, and which fit is met first. What goes in `record.tried` affects the answer: it is
+reported as ruled out, and counts towards the chance of a false fit. So a search that was broken off must go in
+`record.unfinished` instead.
 """
 
 import math
@@ -54,15 +68,19 @@ class Planner:
         wanted: Wanted,
         memory: Memory | None = None,
     ) -> None:
-        self.observations, self.scope, self.budget, self.wanted = observations, scope, budget, wanted
-        self.memory, self.record = memory or Memory(), Record(observations, scope)
+        self.observations = observations
+        self.scope = scope
+        self.budget = budget
+        self.wanted = wanted
+        self.memory = memory or Memory()
+        self.record = Record(observations, scope)
         self.answer = Answer("none", evidence_bits=round(min(seen.bits for seen in observations), 1))
         self._has_many_engines = len({seen.engine for seen in observations}) > FEW_ENGINES
         self._fruitless: set[Hashable] = set()  # the `work` of hypotheses in which nothing fits
         self._fits: list[Fit] = []  # those that the answer reports
 
     def run(self) -> Answer:
-        if not self.record.all:
+        if not self.record.all:  # a seed in the file contradicts every reading
             line = max(seen.contradicted_line or 0 for seen in self.observations)
             self.answer.advice.append(f"The rolls from line {line} on are not what the seed above them gives.")
         elif not self._go_through(self.queue()):
@@ -123,6 +141,7 @@ class Planner:
         is_one_of_many_sweeps = self._has_many_engines and method.is_exhaustive
         is_quick_algebra = hypothesis.is_everything and method.cost < QUICK_ALGEBRA and not is_one_of_many_sweeps
         goes_first = hypothesis.size == 1 or is_quick_algebra
+        # Ratios of 0.8 and 1.5 both get the magnitude 0, so the likelier goes first. A ratio of 3 gets 1.
         magnitude = -math.inf if goes_first else round(math.log(method.cost / likelihood, COST_STEP))
         return magnitude, -likelihood, self.observations.index(hypothesis.seen)
 
@@ -130,7 +149,9 @@ class Planner:
         """With many engines, leave out the long sweeps that would not end in time anyway."""
         if not self._has_many_engines:
             return queue
-        kept, planned, left = [], set(), self.budget.left() * PLANNED_SHARE
+        kept = []
+        planned: set[Hashable] = set()  # a hypothesis whose `work` is planned already costs nothing more
+        left = self.budget.left() * PLANNED_SHARE
         for each in queue:
             cost = each.method.cost if each.method and each.work not in planned else 0
             if cost <= left:
@@ -163,7 +184,7 @@ class Planner:
                 "The rolls ask for the generator's seed, which no state tells. "
                 "If you know it, put the seeding call on the first line, as in random_set_seed(12345)."
             ) from None
-        if len(fit.matches) < MAX_MATCHES:
+        if len(fit.matches) < MAX_MATCHES:  # otherwise the list was cut short, and may lack the true start
             self.memory.keep(hypothesis, self.scope, [match.found for match in fit.matches])
         if fit.matches:
             record.tried.append(hypothesis)
@@ -203,7 +224,8 @@ class Planner:
     def _needs_no_more(self, fit: Fit) -> bool:
         """Whether the rest of a long sweep of seeds, which nobody asked for, can hold no other stream that fits."""
         hypothesis, seen = fit.hypothesis, fit.hypothesis.seen
-        if len(fit.matches) > 1 or hypothesis.is_everything or hypothesis.is_asked or hypothesis.draws_after:
+        is_guess_at_seeds = not (hypothesis.is_everything or hypothesis.is_asked or hypothesis.draws_after)
+        if len(fit.matches) > 1 or not is_guess_at_seeds:
             return False
         if not hypothesis.method or hypothesis.method.cost < LONG_SWEEP or affine_step(seen.engine):
             return False  # the seeds of a congruential generator may differ in bits that the rolls do not show
@@ -217,7 +239,9 @@ class Planner:
     def _in_all_that_was_asked(self, first: Fit) -> list[Fit]:
         """The fit, and those in the rest of the range that the user gave, unless the evidence leaves none to expect.
 
-        A wider fit that holds another future goes first in the list, and so becomes the one that is assumed.
+        Say that the user gave a million seeds, and the rolls fit at the very start of one. If they are too few to be
+        decisive for all that was asked, another seed may fit as well, so that is searched too. A wider fit that holds
+        another future goes first in the list, and so becomes the one that is assumed.
         """
         small, fits = first.hypothesis, [first]
         if not self.scope.seeds and small.assumption.origin is not Origin.KNOWN_STATE:
@@ -228,7 +252,8 @@ class Planner:
             is_open = wide not in self.record.tried and wide is not small and not self.record.is_decisive(wide)
             if not (is_stated and is_open and len(first.matches) < MAX_MATCHES):
                 continue
-            fit, futures = self._try(wide), {match.future for match in first.matches}
+            fit = self._try(wide)
+            futures = {match.future for match in first.matches}
             if any(match.future not in futures for match in fit.matches):
                 fits.insert(0, fit)
             elif fit.is_complete:
@@ -250,9 +275,10 @@ class Planner:
         elif self.record.is_decisive(hypothesis):  # a replay is quick, even where there was no time for a search
             rivals.sort(key=lambda each: -each.seen.engine.popularity)
             fits = (
-                self._try(each) if _is_near_copy(each, hypothesis) else _tied(each, first.matches) for each in rivals
+                self._try(each) if _is_near_copy(each, hypothesis) else _fit_from_same_starts(each, first.matches)
+                for each in rivals
             )
-        else:
+        else:  # the fit may be chance, so the rivals that are about as small have an equal claim, and are searched
             small = (each for each in waiting if each in rivals and each.size <= NEARLY_AS_SMALL * hypothesis.size)
             fits = map(self._try, small)
         return [fit for fit in fits if fit.matches]
@@ -265,14 +291,18 @@ class Planner:
         hypothesis = fit.hypothesis
         if not hypothesis.is_everything or len(fit.matches) >= MAX_MATCHES:
             return hypothesis.assumed
-        # States that differ only in their lowest word count as one here.
+        # Looking back is slow, so with many states only the offset 0 is tried. States that differ only in their lowest
+        # 32 bits count as one here.
         different = len({match.found.start.packed >> 32 for match in fit.matches})
         reach = self.scope.reach if different <= FEW_SEARCHES_BACK else 0
-        named: dict[int, Found] = {id(match.found): with_seed(match.found, reach) for match in fit.matches}
-        fit.matches = [replace(match, found=named[id(match.found)]) for match in fit.matches]
+        # Matches that share a start must go on sharing one object, since starts are told apart by identity.
+        with_seeds: dict[int, Found] = {id(match.found): with_seed(match.found, reach) for match in fit.matches}
+        fit.matches = [replace(match, found=with_seeds[id(match.found)]) for match in fit.matches]
         seeded = [match for match in fit.matches if match.found.seed is not None]
         if hypothesis.assumption.origin is not Origin.ANY_STATE or not seeded:
             return hypothesis.assumed
+        # A state with no seed is a real rival if it gives other draws, and the states are few enough for a seed to be
+        # a coincidence.
         others = (match.found.start for match in fit.matches if match.found.seed is None)
         if hypothesis.size < HUGE_STATE and not all(draw_alike(each, seeded[0].found.start) for each in others):
             return ANY_STATE
@@ -303,7 +333,7 @@ def _is_near_copy(rival: Hypothesis, hypothesis: Hypothesis) -> bool:
     return is_near and rival.method is not None and rival.method.cost < QUICK_ALGEBRA
 
 
-def _tied(rival: Hypothesis, matches: list[Match]) -> Fit:
+def _fit_from_same_starts(rival: Hypothesis, matches: list[Match]) -> Fit:
     """Try the rival only from these matches' seeds or states. Any other fit of another engine would be chance."""
     engine, tied = rival.seen.engine, Fit(rival)
     for found in {id(match.found): match.found for match in matches}.values():

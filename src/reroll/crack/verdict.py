@@ -1,4 +1,20 @@
-"""Writing crack's answer: a verdict that says no more than the evidence bears, and advice on what to try next."""
+"""Writing crack's answer: a verdict that says no more than the evidence bears, and advice on what to try next.
+
+The planner calls `report_fits` if some hypothesis has matches, and otherwise `report_no_fit`. The status follows:
+
+    matches    one future, and bits to spare    all was searched    status
+    yes        yes                              yes                 unique
+    yes        yes                              no                  unfinished, or unique if `_is_beyond_doubt`
+    yes        no                               either              ambiguous
+    no                                          yes                 none
+    no                                          no                  unfinished
+
+A match's *future* is the results that it gives next (see `candidates`). The *spare bits* are the evidence beyond what
+`unique` needs, and are negative if some is missing. `planner` defines due and decisive.
+
+To say how many more rolls would help, the open hypotheses are split into the *near* ones, of up to NEAR_STATES, and the
+*far* ones. The order of `answer.advice` matters, since `--follow` shows only the first sentence.
+"""
 
 import math
 from collections.abc import Sequence
@@ -19,7 +35,8 @@ MAX_MATCHES = 100  # for one hypothesis; past this the rolls are plainly too few
 MAX_CANDIDATES = 10  # different futures that are listed; each may come from two engines
 BEYOND_DOUBT = 10  # bits of evidence to spare, with which a fit stands although the time ran out
 LONGEST_ADVISED = 3600  # seconds; no sweep with a higher estimate is advised
-ADVISED_MARGIN, ADVISED_STEP = 3, 300  # the advised time is 3 times the estimate, rounded up to 300 seconds
+ADVISED_MARGIN = 3  # the advised time is this many times the estimate
+ADVISED_STEP = 300  # seconds, to a multiple of which the advised time is rounded up
 LIKELY_CHANCE = 0.05  # if a false fit is rarer than this, the user is asked only for the rolls that would confirm it
 NEAR_STATES = 2**48  # a few dozen dice can test this many states
 SWEPT_STATES = 2**MAX_SWEPT_BITS  # more need algebra
@@ -41,7 +58,8 @@ def report_fits(answer: Answer, record: Record, fits: list[Fit], assumed: str, w
     taken for a typo, and the chances of the three add up.
     """
     hypothesis = fits[0].hypothesis
-    setbacks, answer.advice = answer.advice, []  # why earlier hypotheses were given up
+    setbacks = answer.advice  # why earlier hypotheses were given up, which matters only if the status is unfinished
+    answer.advice = []
     found = [match for fit in fits for match in fit.matches]
     largest = max((fit.hypothesis for fit in fits), key=lambda each: each.size)
     gap_doubt = hypothesis.seen.gap_doubt
@@ -51,11 +69,13 @@ def report_fits(answer: Answer, record: Record, fits: list[Fit], assumed: str, w
     are_too_many = any(len(fit.matches) >= MAX_MATCHES for fit in fits)
     is_complete = all(fit.is_complete for fit in fits)
 
-    answer.assumed, answer.false_match_chance = assumed, 2 ** min(log_chance, 0)
+    answer.assumed = assumed
+    answer.false_match_chance = 2 ** min(log_chance, 0)
     answer.method = hypothesis.method.name if hypothesis.method else None
     _list_the_rest(answer, record, fits)
-    if hypothesis.is_asked and (spare_bits <= 0 or len(found) > 1):
-        answer.places, answer.has_more_places = _places(found), are_too_many
+    if hypothesis.is_asked and (spare_bits <= 0 or len(found) > 1):  # the user may know which of them is right
+        answer.places = _places(found)
+        answer.has_more_places = are_too_many
     if significance.spare_bits(excuse_doubt.log_chance) <= 0 and not are_too_many:
         answer.doubtful_line = excuse_doubt.line
         answer.advice.append(
@@ -64,10 +84,8 @@ def report_fits(answer: Answer, record: Record, fits: list[Fit], assumed: str, w
         )
         found = [each for match in found for each in candidates.with_other_excuses(match)]
     matches = candidates.merged(found)
-    if not record.scope.seeds and (caveat := _low_bits_caveat(hypothesis)):
-        matches = [replace(each, found=each.found._replace(seed=None, offset=None, caveat=caveat)) for each in matches]
-    if not record.scope.seeds and not hypothesis.proves_seeding:
-        matches = [replace(each, found=each.found._replace(may_rewind=True)) for each in matches]
+    if not record.scope.seeds:
+        matches = _without_unproven_seeds(matches, hypothesis)
     if are_too_many:
         _report_ambiguous(answer, record, hypothesis, max(-spare_bits, math.log2(len(matches))))
         return
@@ -77,7 +95,9 @@ def report_fits(answer: Answer, record: Record, fits: list[Fit], assumed: str, w
     if spare_bits > 0 and is_complete:
         answer.sure_next = candidates.shared_results(matches, wanted.after)
     if futures > 1 or spare_bits <= 0:
-        _report_ambiguous(answer, record, hypothesis, max(-spare_bits, math.log2(futures)) + 1)
+        # Further rolls must make up what is missing, and tell the futures apart. One bit more is a margin.
+        missing_bits = max(-spare_bits, math.log2(futures)) + 1
+        _report_ambiguous(answer, record, hypothesis, missing_bits)
         if significance.spare_bits(gap_doubt.log_chance) <= 0:
             _advise_on_gap(answer, hypothesis)
     elif is_complete or _is_beyond_doubt(matches[0], spare_bits):
@@ -92,6 +112,15 @@ def report_fits(answer: Answer, record: Record, fits: list[Fit], assumed: str, w
         answer.telling_roll, advice = candidates.telling_roll(matches)
         answer.advice.append(advice)
         answer.more_rolls = max(answer.more_rolls or 0, answer.telling_roll or 0) or None
+
+
+def _without_unproven_seeds(matches: list[Match], hypothesis: Hypothesis) -> list[Match]:
+    """Take back what the matches claim of a seed that was only guessed, as far as the rolls do not bear it out."""
+    if caveat := _low_bits_caveat(hypothesis):  # another seed with the same low bits may be the true one
+        matches = [replace(each, found=each.found._replace(seed=None, offset=None, caveat=caveat)) for each in matches]
+    if not hypothesis.proves_seeding:  # the seed gives the state, but the game may have been seeded earlier
+        matches = [replace(each, found=each.found._replace(may_rewind=True)) for each in matches]
+    return matches
 
 
 def _list_candidates(answer: Answer, matches: list[Match], futures: int, wanted: Wanted, spare_bits: float) -> None:
@@ -132,7 +161,11 @@ def _places(matches: list[Match]) -> list[Place]:
 
 
 def _low_bits_caveat(hypothesis: Hypothesis) -> str:
-    """The caveat for rolls that show only low bits, if a true state outside the hypothesis may share those."""
+    """The caveat for rolls that show only low bits, if a true state outside the hypothesis may share those.
+
+    Suppose that the calls show only 20 bits. Then one of a million seeds is likely to fit whatever the true state is,
+    and so proves nothing about the higher bits. If they show 40, a fit among those seeds is no accident.
+    """
     bits = hypothesis.seen.shown_bits
     if hypothesis.is_everything or bits is None or significance.spare_bits(math.log2(hypothesis.size) - bits) > 0:
         return ""
@@ -207,6 +240,11 @@ def _advise_every_seed(answer: Answer, record: Record, untried: list[Hypothesis]
 
 
 def _advise_more_rolls(answer: Answer, record: Record, still_open: list[Hypothesis]) -> None:
+    """Say how many more rolls would test the near hypotheses, and how many a far one.
+
+    The far one is named only if there is one engine or no near count, since with many engines it would hardly be the
+    user's.
+    """
     near = _rolls_for_all_near(record, still_open)
     is_one_engine = len({each.seen.engine for each in record.all}) == 1
     far = _rolls_for_one_far(record, still_open) if is_one_engine or not near else None
@@ -217,9 +255,10 @@ def _advise_more_rolls(answer: Answer, record: Record, still_open: list[Hypothes
 
 
 def _rolls_for_all_near(record: Record, still_open: list[Hypothesis]) -> _Need | None:
-    """The rolls for the largest hypothesis that a few dozen can test.
+    """The rolls for the largest of the near hypotheses, which are enough for the smaller ones too.
 
-    That count falls by one with each roll. The count for the next hypothesis alone would rise as each is ruled out.
+    That count falls by one with each roll that the user adds. A count for only the next hypothesis would rise each time
+    that one is ruled out.
     """
     near = [each for each in still_open if each.is_offered and each.size <= NEAR_STATES]
     near.sort(key=lambda each: (-each.size, -each.seen.engine.popularity))

@@ -3,6 +3,16 @@
 The known steps are tried first: those of the built-in engines, and some that many games have. If none fits,
 `unknown_steps` works one out. Either way the result is a new engine, and the rolls are then cracked with it as usual.
 The evidence that went to choosing the step is deducted, or any three numbers would be a sure fit of some LCG.
+
+Here a `Step` is a generator's function from one state to the next, and a *word* is one state as a number. The items of
+`rolls.steps`, which are rolls and skips, are another matter. `steps_of` is the entry, and the other public functions
+help `crack.api` to decide how to read the file, and what to advise.
+
+A known step costs the logarithm of the number that were tried, which is a few bits. An unknown LCG costs three whole
+states, and an unknown linear step all the states but those that tested it.
+
+To add a well-known step, list it in `_CONGRUENTIAL` or `_XORSHIFTS`. A new family needs a name in FAMILIES, a branch in
+`steps_of`, and its wording in `without_a_step`.
 """
 
 import math
@@ -65,16 +75,18 @@ class _Seen(NamedTuple):
 def steps_of(rolls: Rolls, families: tuple[str, ...]) -> list[Step]:
     """The steps that may give these states. An unknown one is sought only if no known one gives them all."""
     seen = _states(rolls)
+    # Only neighbours with a known number of draws between them can test a step. A repeat may be no draw at all.
     pairs = [(before.word, after) for before, after in pairwise(seen) if after.draws and after.word != before.word]
     known = _known_for(max(each.word for each in seen)) if pairs else {}
     steps = [
         Step(engine, math.log2(len(known)), tuple(names))
         for engine, names in known.items()
-        if families == FAMILIES or engine.name.startswith(families)
+        if families == FAMILIES or engine.name.startswith(families)  # such an engine's name begins with its family
         if all(_leads(engine, *pair) for pair in pairs[:COMPARED_PAIRS])
     ]
     if any(all(_leads(step.engine, *pair) for pair in pairs) for step in steps):
         return steps
+    # Known steps that fit only the first pairs stay in the list, since a later state may be a typo.
     run = _longest_run(rolls)
     if LCG in families:
         steps += [Step(engine, LCG_CONSTANTS * engine.draw_bits) for engine in unknown_steps.congruential(run)]
@@ -161,7 +173,7 @@ def without_repeats(rolls: Rolls) -> Rolls:
     last = None
     for step in rolls.steps:
         if isinstance(step, Roll):
-            word = _whole(step)
+            word = _word_of(step)
             is_repeat = word is not None and word == last
             last = word
             if is_repeat:
@@ -173,7 +185,10 @@ def without_repeats(rolls: Rolls) -> Rolls:
 
 
 def is_no_accident(step: Step, rolls: Rolls, gap_lengths: int = 1) -> bool:
-    """Whether the states are so many that the step would hardly lead through them by chance."""
+    """Whether the states are so many that the step would hardly lead through them by chance.
+
+    Each state after the first is a test worth a whole word, less the choice among `gap_lengths` lengths of its gap.
+    """
     bits_each = step.engine.draw_bits - math.log2(gap_lengths)
     return (len(_states(rolls)) - 1) * bits_each - step.fitted_bits > NO_ACCIDENT_BITS
 
@@ -184,14 +199,21 @@ def are_all_states(rolls: Rolls) -> bool:
 
 
 def about_as_wide(engines: list[type[Engine]], rolls: Rolls) -> list[type[Engine]]:
-    """Leave out the engines whose draws would never all be as small as these, unless that leaves none."""
+    """Leave out the engines whose draws would never all be as small as these, unless that leaves none.
+
+    Five words of 16 bits rule out an engine of 32 bits, whose draws would have needed 80 zeros at their tops.
+    """
     words = [each.word for each in _states(rolls)]
     bits = max(words, default=0).bit_length()
     return [each for each in engines if (each.draw_bits - bits) * len(words) < IMPLAUSIBLE_BITS] or engines
 
 
 def _known_for(highest: int) -> dict[type[Engine], list[str]]:
-    """The known steps whose states reach `highest`, with narrower forms of each LCG, as games often keep fewer bits."""
+    """The known steps whose states reach `highest`, with narrower forms of each LCG, as games often keep fewer bits.
+
+    The low bits of an LCG modulo a power of two are an LCG too. So states of up to 24 bits also get each known one cut
+    to 24, 25 and so on up to 31 bits. Those have no names.
+    """
     known = {engine: names for engine, names in _known().items() if highest <= engine.draw_range()[1]}
     for step in filter(None, map(affine_step, list(known))):
         narrowest = max(highest.bit_length(), LEAST_BITS)
@@ -248,7 +270,8 @@ def _xorshift(x: int, bits: int, left: int, right: int, left_again: int) -> int:
 def _leads(engine: type[Engine], word: int, after: _Seen) -> bool:
     """Whether the step leads from the word to the later state, in one of the numbers of draws that are allowed."""
     rng = any_generator(engine, word)
-    return after.word in islice(iter(rng.draw, None), after.draws.start - 1, after.draws.stop - 1)
+    later_states = iter(rng.draw, None)  # endless; the one at index 0 is 1 draw on
+    return after.word in islice(later_states, after.draws.start - 1, after.draws.stop - 1)
 
 
 def _longest_run(rolls: Rolls) -> list[int]:
@@ -269,11 +292,13 @@ def _states(rolls: Rolls) -> list[_Seen]:
         if isinstance(step, Skip):
             least, most = least + step.least, most + step.most
         elif not isinstance(step.term, Call) or rolls.reseeds(step):
-            most = MAX_GAP
-        elif (word := _whole(step)) is None:
+            most = MAX_GAP  # a formula may take any number of draws, and a seeding starts anew
+        elif (word := _word_of(step)) is None:  # a draw whose value is not known exactly
             least, most = least + 1, most + 1
         else:
-            seen.append(_Seen(word, range(least + 1, most + 2) if most < MAX_GAP else range(0)))
+            # The state's own draw counts too, so with no unseen ones the range holds just 1.
+            draws = range(least + 1, most + 2) if most < MAX_GAP else range(0)
+            seen.append(_Seen(word, draws))
             least = most = 0
     size = _word_size([each.word for each in seen])
     return [each._replace(word=each.word % size) for each in seen]
@@ -289,7 +314,7 @@ def _word_size(words: list[int]) -> int:
     return next(holding, 2**64)
 
 
-def _whole(roll: Roll) -> int | None:
+def _word_of(roll: Roll) -> int | None:
     """The roll's result, if that is one whole number that is not negative."""
     if roll.allowed is None or roll.allowed.is_negated or len(roll.allowed.intervals) != 1:
         return None

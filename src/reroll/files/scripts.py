@@ -10,6 +10,18 @@ go unnoticed. So there are three parts here:
 
 Helpers are run afresh with each file. Only those of an engine last, so that the engine and a filter see the same
 classes, and only until something that they read has changed.
+
+Suppose that filter.py says `import loot`, with loot.py beside it:
+
+1. `Script.run` runs filter.py with built-ins whose `__import__` is `Script._import`.
+2. That asks `Script.helper("loot")`, which finds the path. It reuses the `Script` for that path in `_helpers` unless
+   one of its inputs has changed. Any other module called loot is taken out of sys.modules.
+3. Python's own import then runs. It misses in sys.modules and asks `_Finder`, which finds the importing script on the
+   stack and returns a spec with a `_Loader`.
+4. `_Loader` gives back the helper's module if it has run already. Otherwise it runs the source with the helper's own
+   built-ins, so that its imports go the same way.
+
+`_find_helper` alone decides what counts as a helper.
 """
 
 import builtins
@@ -43,8 +55,9 @@ class Script:
 
     def __init__(self, path: str | Path, folder: str | None = None) -> None:
         """The script's imports look in `folder` first, which is by default the one that it is in."""
-        self.path, self.folder = str(path), folder or str(Path(path).resolve().parent)
-        self.inputs = Inputs()
+        self.path = str(path)
+        self.folder = folder or str(Path(path).resolve().parent)
+        self.inputs = Inputs()  # what this script's own code has read
         self.modules: dict[str, ModuleType] = {}  # a helper's modules that have run, by their full names
         self._imported: dict[str, Script | None] = {}  # None for a name that is left to Python
         self._builtins = {**vars(builtins), "__import__": self._import, inputs.KEY: self.inputs}
@@ -79,6 +92,7 @@ class Script:
         return module
 
     def execute(self, module: ModuleType, source: str, filename: str) -> None:
+        """Run the source in the module, with this script's built-ins."""
         # The kernel compiler must read exactly the text that ran, whatever happens to the file.
         linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
         vars(module)["__builtins__"] = self._builtins
@@ -113,7 +127,7 @@ class Script:
     ) -> ModuleType:
         """The script's `__import__`. Another module of the helper's name is first taken out of sys.modules."""
         package = str((globals or {}).get("__package__") or "")
-        top = (package if level else name).partition(".")[0]
+        top = (package if level else name).partition(".")[0]  # a relative import stays in the importer's own package
         if (helper := self.helper(top)) is None:
             return builtins.__import__(name, globals, locals, fromlist, level)
         with _lock:
@@ -139,26 +153,30 @@ class Script:
         That is so for the standard library, installed packages, compiled modules, and a module that the calling program
         has imported and that is still current. A file that would hide a library's module is refused.
         """
-        beside, present = _find(name, [self.folder]), sys.modules.get(name)
-        is_taken = is_reserved(name) or (present is not None and not is_users(present))
-        if beside and beside.origin and is_taken:
-            known = (os.path.abspath(self.path), present and location(present))
-            if beside.origin not in known:
+        beside = _find(name, [self.folder])
+        loaded = sys.modules.get(name)
+        is_library_name = is_reserved(name) or (loaded is not None and not is_users(loaded))
+        if is_library_name:
+            # A random.py beside the script is refused, unless it is the script itself, or the library's own file.
+            harmless_files = (os.path.abspath(self.path), loaded and location(loaded))
+            if beside and beside.origin and beside.origin not in harmless_files:
                 raise RerollError(f"{beside.origin} has the name of a module of Python's or of a library's. Rename it.")
-        if is_taken:
             return None
-        if not (spec := _find(name, [self.folder, *sys.path])):
+        spec = _find(name, [self.folder, *sys.path])
+        if spec is None:
             self.inputs.add(Input(inputs.SOURCE, os.path.join(self.folder, name + ".py")))  # it may be written later
             return None
-        place = _place(spec)
-        if not _is_source(spec) or (is_installed(place) and not (beside and _place(beside) == place)):
+        path = _path_of(spec)
+        is_beside = beside is not None and _path_of(beside) == path  # then it is a helper even in site-packages
+        if not _is_source(spec) or (is_installed(path) and not is_beside):
             return None
-        if present and not _is_helper(present) and _is_current(present, place):
-            return None
-        if place not in _helpers or _helpers[place].has_changed():
-            _helpers[place] = Script(place, self.folder)
-            _helpers[place]._imported[name] = _helpers[place]
-        return _helpers[place]
+        if loaded and not _is_helper(loaded) and _is_current(loaded, path):
+            return None  # the script and the calling program share one module
+        if path not in _helpers or _helpers[path].has_changed():
+            helper = Script(path, self.folder)
+            helper._imported[name] = helper  # so that a package's modules find their own package
+            _helpers[path] = helper
+        return _helpers[path]
 
 
 def run_file(path: str | Path) -> ModuleType:
@@ -170,13 +188,14 @@ def run_module(source: str, path: str | Path) -> ModuleType:
 
 
 def _find(name: str, folders: Sequence[str]) -> ModuleSpec | None:
+    """Find a module in these folders, as they are now."""
     for folder in folders:
         if is_users_file(folder):
             sys.path_importer_cache.pop(folder, None)  # the cached listing may lack a new file
     return PathFinder.find_spec(name, folders) if name else None
 
 
-def _place(spec: ModuleSpec) -> str:
+def _path_of(spec: ModuleSpec) -> str:
     """The absolute path of a module's file or, for a package with no __init__.py, of its folder."""
     return os.path.abspath(spec.origin or next(iter(spec.submodule_search_locations or ())))
 
@@ -187,16 +206,21 @@ def _is_source(spec: ModuleSpec) -> bool:
 
 
 def _is_helper(module: ModuleType) -> bool:
+    """Whether the module was run by a `Script`, and not by Python's own import."""
     its_builtins = getattr(module, "__dict__", {}).get("__builtins__")
     return isinstance(its_builtins, dict) and Script.of(its_builtins) is not None
 
 
-def _is_current(module: ModuleType, place: str) -> bool:
-    """Whether the caller's program has imported this very helper, and has edited none of its own modules since."""
-    own = [each for each in list(sys.modules.values()) if type(each) is ModuleType and is_users(each)]
-    filenames = [filename for each in own if not _is_helper(each) and (filename := location(each))]
-    near = [each for each in filenames if Path(each).is_relative_to(Path(place).parent) and os.path.isfile(each)]
-    is_same = os.path.realpath(location(module) or "") == os.path.realpath(place)
+def _is_current(module: ModuleType, path: str) -> bool:
+    """Whether the calling program's module is this very file, and can be trusted to match it still.
+
+    Nothing tells when the program imported it, or what it imported in turn. So none of the program's own modules in or
+    below that folder may have been edited since Reroll was loaded.
+    """
+    users_modules = [each for each in list(sys.modules.values()) if type(each) is ModuleType and is_users(each)]
+    filenames = [filename for each in users_modules if not _is_helper(each) and (filename := location(each))]
+    near = [each for each in filenames if Path(each).is_relative_to(Path(path).parent) and os.path.isfile(each)]
+    is_same = os.path.realpath(location(module) or "") == os.path.realpath(path)
     return is_same and all(os.path.getmtime(each) < _STARTED for each in near)
 
 
@@ -216,12 +240,13 @@ def _prepare_imports(is_afresh: bool) -> None:
             sys.meta_path.insert(0, _Finder)
         for name in list(_helper_names):
             module = sys.modules.get(name)
+            # A module that is still being imported must stay, since importlib looks it up again at the end.
             if module and _is_helper(module) and not getattr(module.__spec__, "_initializing", False):
                 del sys.modules[name]
         if is_afresh:
             shared = [helper for script in _lasting for helper in script.with_helpers()]
-            for place in [place for place, helper in _helpers.items() if helper not in shared]:
-                del _helpers[place]
+            for path in [path for path, helper in _helpers.items() if helper not in shared]:
+                del _helpers[path]
 
 
 class _Finder:
@@ -232,6 +257,7 @@ class _Finder:
         frame = sys._getframe(1)  # the loop goes up past importlib's own frames, to the code that is importing
         while frame.f_back and str(frame.f_globals.get("__name__")).lstrip("_").startswith(("importlib", "frozen_")):
             frame = frame.f_back
+        # An `import` statement comes through `Script._import`. `import_module` comes straight from the script's code.
         script = frame.f_locals["self"] if frame.f_code is Script._import.__code__ else Script.of(frame.f_builtins)
         if not script or not (helper := script.helper(name.partition(".")[0])):
             return None
@@ -240,6 +266,7 @@ class _Finder:
             return None
         if spec.origin:
             return spec_from_file_location(name, spec.origin, loader=_Loader(name, spec.origin, helper))
+        # A package with no __init__.py. It gets a loader too, which runs no source but marks it as a helper.
         folders = list(spec.submodule_search_locations or ())
         spec = ModuleSpec(name, _Loader(name, os.path.join(folders[0], "__init__.py"), helper))
         spec.submodule_search_locations = folders
@@ -254,20 +281,21 @@ class _Loader(SourceFileLoader):
         self._helper = helper
 
     def create_module(self, spec: ModuleSpec) -> ModuleType | None:
+        """The module that has run already, which `exec_module` then leaves alone. None lets Python make a new one."""
         return self._helper.modules.get(self.name)
 
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__
-        module.__loader__ = module.__spec__.loader = SourceFileLoader(
-            self.name, self.path
-        )  # the plain loader can be pickled
+        plain_loader = SourceFileLoader(self.name, self.path)  # unlike this one, it can be pickled
+        module.__loader__ = plain_loader
+        module.__spec__.loader = plain_loader
         _helper_names.add(self.name)
         if self.name in self._helper.modules:
             return
         for reader in (self._helper.inputs, inputs.recorded()):
             reader.add(Input(inputs.SOURCE, self.path))
         source = decode_source(self.get_data(self.path), self.path) if module.__spec__.origin else ""
-        self._helper.modules[self.name] = module
+        self._helper.modules[self.name] = module  # before it runs, so that a circular import finds it
         try:
             self._helper.execute(module, source, self.path)
         except BaseException:

@@ -1,4 +1,18 @@
-"""Logs that Reroll's recorder did not write: its text format from any engine, and both forms of YAL's random_log."""
+"""Logs that Reroll's recorder did not write: its text format from any engine, and both forms of YAL's random_log.
+
+docs/trace-format.md gives the text format. YAL's random_log is a script for GameMaker, which prints a *record* for each
+call, and below it perhaps the *callers*, which are the lines of its stack:
+
+    frame 12    irandom(5) -> 3            a tag, the call and its result
+        gml_Object_obj_chest_Step_0:4      a caller
+    ?    choose[ 1,2,3 ] -> 2              the tag "?" stands for none, and some calls have square brackets
+
+The script keeps only its last YAL_RING records, in a ring buffer. To accept a further call, add it to `_YAL_CALLS`, and
+to `_KIND_OF` if it is no draw.
+
+A log is *cut* if the program ended in the middle of writing it. Its broken last line is then left out. A broken line
+anywhere else is an error.
+"""
 
 import re
 from collections import defaultdict
@@ -30,6 +44,7 @@ _KIND_OF = {
 # The beginning of a record that has a tag and a result, and a line of the stack that may follow a record.
 _TAGGED = re.compile(rf"^\S[^\t\n]{{0,200}}?(?:\t| +)(?:{'|'.join(_YAL_CALLS)})[(\[].* -> ", re.MULTILINE)
 _CALLER = re.compile(r"^[ \t]+gml_\w+", re.MULTILINE)
+_TRACER_IN_HEADER = re.compile(r"\d\t\w")  # the version, a tab and a name, as in "reroll trace 1\tlua"
 _ONLY_IN_LOGS = re.compile(r"[^#\"(]*?(\t\w+\(|[\t ]\w+\[ )|\? +\w+\(")  # a tab before the call, `[ `, or the tag "?"
 
 
@@ -47,7 +62,11 @@ class Foreign:
 
 
 def is_log(text: str) -> bool:
-    """Whether the text is a log, and not a rolls file, in which only a label or a variable stands before a call."""
+    """Whether the text is a log, and not a rolls file.
+
+    "chest irandom(5) -> 3" could be either, and counts as a rolls file. It is a log if it has the header or a caller,
+    or if its first tagged record has a form that no rolls file has.
+    """
     head = text[:100_000]
     tagged = [match[0] for match in _TAGGED.finditer(head)]
     if HEADER.search(head) or (tagged and _CALLER.search(head)):
@@ -61,7 +80,7 @@ def read_foreign(text: str, label: str) -> Foreign:
     if header and int(header[1]) > VERSION:
         raise RerollError(f"{label} is a trace of version {header[1]}, from a later Reroll. Upgrade to read it.")
     lines = list(enumerate(re.split(r"\r\n|\r|\n", text.rstrip("\0")), 1))
-    names_its_tracer = bool(header and re.search(r"\d\t\w", header[0]))
+    names_its_tracer = bool(header and _TRACER_IN_HEADER.search(header[0]))
     log = _read_own_format(lines, label, names_its_tracer) if header else _read_yal(lines, label)
     log.was_killed = log.is_cut and text.endswith("\0")
     if not log.has_numbers:
@@ -78,39 +97,51 @@ def _frame(text: str) -> str:
 
 def _read_own_format(lines: list[tuple[int, str]], label: str, promises_end: bool) -> Foreign:
     """Parse the lines after the header. `promises_end` says that the tracer writes `end` after a whole run."""
-    log, has_begun = Foreign(), False
-    stacks: dict[str, str] = {}
-    if promises_end:
-        log.is_cut = not any(line.strip() == "end" for _, line in reversed(lines))
-    else:  # The only sign of a cut is a last line with fewer fields than the one before it.
-        before, last = (line for _, line in [(0, ""), *lines][-2:])
-        log.is_cut = last.strip() not in ("", "end") and last.count("\t") < before.count("\t")
-    for number, line in lines[: -1 if log.is_cut else None]:
-        kind, stream, count, call, result, shared, stack, thread, tag = (
-            each.strip() for each in (*line.split("\t"), *[""] * FIELDS)[:FIELDS]
-        )
-        if HEADER.match(line) or not has_begun:
-            has_begun = has_begun or bool(HEADER.match(line))
-        elif (kind := kind.lower()) == "stack":
-            name, site, definition = f"@{stream}", count, call  # Such a line has other fields than an event's.
-            stacks[name], log.sites[name] = definition, site
-        elif kind == FRAME:
-            log.events.append(Event(number, FRAME, call=stream))
-        elif kind in KINDS and call and re.fullmatch(r"(-?\d{1,20})?", count):
-            frames = tuple(_frame(each) for each in stacks.get(stack, stack).split(FRAMES_APART) if each)
-            place = int(count) if count else None
-            log.has_numbers &= bool(count) or kind in (NOTE, ENTROPY)
+    log = Foreign(is_cut=_is_cut(lines, promises_end))
+    stacks: dict[str, str] = {}  # each one's frames, by its name with the @
+    has_begun = False  # whatever is above the header is the program's own output
+    for line_number, line in lines[:-1] if log.is_cut else lines:
+        if HEADER.match(line):
+            has_begun = True
+            continue
+        if not has_begun:
+            continue
+        padded = [*line.split("\t"), *[""] * FIELDS]  # a tracer may leave off empty fields
+        kind, stream, number_text, call, result, shared, stack, thread, tag = map(str.strip, padded[:FIELDS])
+        kind = kind.lower()
+        if kind == "stack":  # its fields are not an event's, but a name, a site and the frames
+            name = f"@{stream}"
+            log.sites[name] = number_text
+            stacks[name] = call
+        elif kind == FRAME:  # its only field is the frame's label
+            log.events.append(Event(line_number, FRAME, call=stream))
+        elif kind in KINDS and call and re.fullmatch(r"(-?\d{1,20})?", number_text):
+            frames_text = stacks.get(stack, stack)  # the field has a stack's name, or else the frames themselves
+            frames = tuple(_frame(each) for each in frames_text.split(FRAMES_APART) if each)
+            number = int(number_text) if number_text else None
+            if number is None and kind not in (NOTE, ENTROPY):  # only those two may go without
+                log.has_numbers = False
             log.events.append(
-                Event(number, kind, stream or "random", place, call, result, shared, frames, thread, tag, stack)
+                Event(line_number, kind, stream or "random", number, call, result, shared, frames, thread, tag, stack)
             )
         elif kind == "dropped":
             log.has_dropped = True
         elif line.strip() and kind != "end" and not kind.startswith("#"):
             raise RerollError(
-                f'{label}, line {number}: "{shorten(line)}" is not a line of a trace. '
+                f'{label}, line {line_number}: "{shorten(line)}" is not a line of a trace. '
                 "It needs a kind, a stream, a number, a call and a result, with tabs between them."
             )
     return log
+
+
+def _is_cut(lines: list[tuple[int, str]], promises_end: bool) -> bool:
+    """Whether a log in Reroll's text format stops before its program's end."""
+    if promises_end:
+        return not any(line.strip() == "end" for _, line in reversed(lines))
+    # Otherwise the only sign is a last line with fewer fields than the one before it.
+    _, last = lines[-1]
+    before = lines[-2][1] if len(lines) > 1 else ""
+    return last.strip() not in ("", "end") and last.count("\t") < before.count("\t")
 
 
 def _yal_events(lines: list[tuple[int, str]]) -> tuple[list[Event], tuple[int, str] | None]:
@@ -127,7 +158,7 @@ def _yal_events(lines: list[tuple[int, str]]) -> tuple[list[Event], tuple[int, s
             records.append((event._replace(tag="" if tag == "?" else tag.strip()), []))
         elif records and line.strip() and (line[0] in " \t" or line.startswith("gml_")):
             records[-1][1].append(_frame(line).replace("\t", " "))
-        elif records and line.strip():
+        elif records and line.strip():  # anything above the first record is passed over
             stray = stray or (number, line)
     # GameMaker ends a call stack with a 0.
     events = [event._replace(stack=tuple(each for each in frames if each != "0")) for event, frames in records]
@@ -143,17 +174,19 @@ def _read_yal(lines: list[tuple[int, str]], label: str) -> Foreign:
     is_cut = bool(stray) and stray == lines[-1]
     if stray and not is_cut:
         raise RerollError(f'{label}, line {stray[0]}: "{shorten(stray[1])}" is neither a call nor a caller.')
-    if events[-1].kind == DRAW and not events[-1].result and events[-1].line == len(lines):
-        events, is_cut = events[:-1], True
+    if events[-1].kind == DRAW and not events[-1].result and events[-1].line == len(lines):  # cut before its arrow
+        events = events[:-1]
+        is_cut = True
     if has_dropped := len(events) == YAL_RING or _ends_with_its_oldest(events):
         events.insert(0, events.pop())  # a full ring prints its oldest record last
-    return Foreign(events, True, has_dropped, has_numbers=False, is_cut=is_cut)
+    return Foreign(events, is_yal=True, has_dropped=has_dropped, has_numbers=False, is_cut=is_cut)
 
 
 def _ends_with_its_oldest(events: list[Event]) -> bool:
-    """Whether the last record is the oldest, as in a full ring buffer.
+    """Whether the last record is the oldest, as in a full ring buffer of any size.
 
-    That shows if the tags are rising frame numbers.
+    That shows if the tags are frame numbers which rise, and then fall back to the first one or just before it. So it
+    holds for 41, 42, 45, 40, and not for 41, 42, 45, 0, where the game's counter was reset.
     """
     frames = [int(found[0]) for event in events if (found := re.search(r"\d{1,18}", event.tag))]
     if len(frames) != len(events) or len(frames) < 3:
@@ -166,13 +199,16 @@ def numbered(events: list[Event], first: int | None) -> Iterator[Event]:
     """Number each stream's events: 0 for its first seeding and up from there, and -1 and down before it.
 
     A ring buffer may have lost the seeding. If `first` is given, every stream counts up from that instead.
+
+    So draw, draw, seed, draw get -1, -2, 0, 1. `short_form.completed` numbers in the same way, and must be kept in
+    step.
     """
-    last: dict[str, int] = defaultdict(lambda: (first or 1) - 1)
-    seeded = {event.stream for event in events if first}
+    last: dict[str, int] = defaultdict(lambda: first - 1 if first else 0)  # by stream: the last number given
+    seeded = {event.stream for event in events} if first else set()  # the streams that count upwards
     for event in events:
         if event.kind in (SEED, STATE) and event.stream not in seeded:
             seeded.add(event.stream)
-            last[event.stream] = -1
+            last[event.stream] = -1  # so that this event gets 0
         if event.kind in (NOTE, FRAME) or (event.kind == ENTROPY and event.stream not in seeded):
             yield event._replace(number=None)
         else:

@@ -2,6 +2,20 @@
 
 Whatever the file is, the rest of Reroll sees it in the form that Python's recorder writes. A trace in the short form is
 completed into a temporary file, and any other log is converted in memory.
+
+docs/trace-format.md gives that form. In short, it is a header, and then lines with tabs between their fields:
+
+    stack   NAME     SITE    FRAMES
+    draw    STREAM   NUMBER  CALL   RESULT   SHARED   @NAME   THREAD   TAG
+    end
+
+A line has three different numbers. Its *index* counts the lines of the recorder's form from 0, and is what `Log`'s
+methods take. `Event.line` counts those of the user's own file from 1, for messages. `Event.number` counts the events of
+one stream.
+
+A *block* is about BLOCK bytes of whole lines. Parsing is slow, so the methods first look for some bytes in a block, and
+parse only the lines that have them. A change to an event's fields must therefore be made in `event`, `_convert` and the
+patterns of `_survey_block`, and also in `short_form` and `foreign`.
 """
 
 import io
@@ -26,16 +40,17 @@ NATIVE = b"reroll trace 1\tnative\n"  # the tracer for native programs writes th
 BLOCK = 2**20  # bytes that are read at a time
 MAX_LINE_BYTES = 2**20
 MAX_FOREIGN_BYTES = 64 * 2**20  # Such a log is parsed in memory, where it takes many times its size.
-END = 2**62  # a place after every line
+END = 2**62  # an index after every line
 
 _NO_STACK = Stack(b"", b"")
 
 
 class Log:
-    """A trace in the recorder's form. A line's *place* is its number in that form, from 0."""
+    """A trace in the recorder's form. Making one reads the file once, which sets all of its public attributes."""
 
     def __init__(self, path: str | Path) -> None:
-        self.label, self._path = files.label(path), path
+        self.label = files.label(path)
+        self._path = path  # `_complete` may point it at a temporary copy
         self.is_yal = False  # It is a log of YAL's random_log script for GameMaker.
         self.has_numbers = True  # The file numbers its events, so they were not just counted here.
         self.has_dropped = False  # It is a ring buffer that has lost earlier events.
@@ -46,7 +61,8 @@ class Log:
         self.seeded: dict[bytes, bytes] = {}  # by stream, in order: the name of the stack that first seeds it
         self._foreign: Foreign | None = None
         self._data = b""  # a foreign log, once it is converted
-        self._starts: list[tuple[int, int]] = []  # each block's place and offset
+        self._starts: list[tuple[int, int]] = []  # for each block: its first line's index, and its offset in bytes
+        self._line_numbers: list[int] = []  # for a foreign log, by index: the line of the user's file
         if (header := self._header()) in short_form.HEADERS:
             self._complete()
         if header not in (RECORDED, NATIVE, *short_form.HEADERS):
@@ -55,12 +71,15 @@ class Log:
             if not text.strip():
                 raise RerollError(f"{self.label} is empty. The program may have ended before it began to record.")
             self._foreign = foreign = read_foreign(text, self.label)
-            self.is_yal, self.has_numbers, self.has_dropped = foreign.is_yal, foreign.has_numbers, foreign.has_dropped
+            self.is_yal = foreign.is_yal
+            self.has_numbers = foreign.has_numbers
+            self.has_dropped = foreign.has_dropped
             self._convert()
         else:
             self._survey()
 
     def _header(self) -> bytes:
+        """The file's first line. It is empty for a pipe, which can be read only once and so counts as foreign."""
         try:
             with open(self._path, "rb") if Path(self._path).is_file() else io.BytesIO() as file:
                 return file.readline(100)
@@ -85,13 +104,13 @@ class Log:
     def _convert(self) -> None:
         """Write a foreign log into `_data` in the recorder's form, and note each line's number in the file."""
         assert self._foreign
-        self._line_numbers = [0]
+        self._line_numbers = [0]  # for the header, which has no line in the user's file
         lines = [RECORDED.decode()]
         names: dict[tuple[str, ...], str] = {}  # of the stacks that have been defined
         for event in self._foreign.events:
             if event.stack not in names:
                 name, site = short_form.stack_names(event.stack)
-                if event.stack_name in self._foreign.sites:
+                if event.stack_name in self._foreign.sites:  # the log has named it, and that name stays, without its @
                     name, site = event.stack_name[1:], self._foreign.sites[event.stack_name]
                 names[event.stack] = name
                 lines.append(f"stack\t{name}\t{site}\t{FRAMES_APART.join(event.stack)}\n")
@@ -106,112 +125,132 @@ class Log:
             self._line_numbers.append(event.line)
         self._data = "".join(lines).encode(errors="replace")
         self._survey()
-        self.is_cut, self.was_killed = self._foreign.is_cut, self._foreign.was_killed
+        # The survey has judged these from the converted text, which has no end line and no zeros.
+        self.is_cut = self._foreign.is_cut
+        self.was_killed = self._foreign.was_killed
 
     def _open(self) -> BinaryIO:
         return io.BytesIO(self._data) if self._foreign else open(self._path, "rb")
 
     def _read_blocks(self, offset: int = 0) -> Iterator[bytes]:
-        """Yield blocks of whole lines. A line that was cut off, and the zeros after it, are left out."""
+        """Yield blocks of whole lines. A line that was cut off, and any zeros after it, are left out.
+
+        It sets `was_killed` if it comes to such an end.
+        """
         with self._open() as file:
             file.seek(offset)
             while block := file.read(BLOCK) + file.readline(MAX_LINE_BYTES):
-                if (zero := block.find(0)) >= 0 or not block.endswith(b"\n"):
-                    if zero < 0 and file.read(1):
-                        raise RerollError(f"{self.label} has a line of over 1 MiB, so it is damaged.")
-                    self.was_killed = zero >= 0
-                    yield block[: block.rfind(b"\n", 0, zero if zero >= 0 else None) + 1]
-                    return
-                yield block
+                written, zero, _ = block.partition(b"\0")
+                if not zero and block.endswith(b"\n"):
+                    yield block
+                    continue
+                if not zero and file.read(1):  # the line has no end, and yet the file goes on
+                    raise RerollError(f"{self.label} has a line of over 1 MiB, so it is damaged.")
+                self.was_killed = bool(zero)
+                yield written[: written.rfind(b"\n") + 1]
+                return
 
     def _survey(self) -> None:
         """Read the whole trace once, to note where each block starts, and its stacks, seedings and end."""
-        self._starts, place, offset = [], 0, 0
+        self._starts = []
+        index = 0
+        offset = 0
         for block in self._read_blocks():
-            self._starts.append((place, offset))
+            self._starts.append((index, offset))
             count = block.count(b"\n")
             draws = block.count(b"\ndraw\t") + block.startswith(b"draw\t")
-            place += count
+            index += count
             offset += len(block)
             self.has_draws |= draws > 0
             if draws < count:  # Most blocks hold nothing but draws.
                 self._survey_block(b"\n" + block)
 
     def _survey_block(self, block: bytes) -> None:
+        """Note a block's stacks, seedings and marks. It must begin with a line break, which each pattern needs."""
         if b"\nstack\t" in block:
             for name, site, frames in re.findall(rb"\nstack\t([^\t\n]*)\t([^\t\n]*)\t(.*)", block):
                 self.stacks[b"@" + name] = Stack(site, frames)
         if b"\nseed\t" in block:
+            # The four fields between the two are the number, the call, the result and `shared`.
             for stream, stack in re.findall(rb"\nseed\t([^\t\n]*)\t(?:[^\t\n]*\t){4}([^\t\n]*)", block):
                 self.seeded.setdefault(stream, stack)
         self.has_dropped |= block.startswith(b"\n" + RECORDED + b"dropped\n")
         self.is_cut &= not block.endswith(b"\nend\n")
 
-    def _blocks_up_to(self, place: int) -> int:
-        """Count the blocks that start at or before the place."""
-        return bisect_right(self._starts, place, key=lambda start: start[0])
+    def _blocks_up_to(self, index: int) -> int:
+        """Count the blocks that start at or before that index."""
+        return bisect_right(self._starts, index, key=lambda start: start[0])
 
-    def blocks(self, place: int = 0) -> Iterator[tuple[int, bytes]]:
-        """Yield blocks from the one that holds the place, each with the place of its first line."""
-        first = max(self._blocks_up_to(place) - 1, 0)
+    def blocks(self, index: int = 0) -> Iterator[tuple[int, bytes]]:
+        """Yield blocks from the one that holds the index, each with the index of its first line."""
+        first = max(self._blocks_up_to(index) - 1, 0)
         starts = (start for start, _ in self._starts[first:])
         return zip(starts, self._read_blocks(self._starts[first][1]), strict=False)
 
-    def lines(self, place: int = 0) -> Iterator[tuple[int, bytes]]:
-        for start, block in self.blocks(place):
-            yield from list(enumerate(block.split(b"\n")[:-1], start))[max(place - start, 0) :]
+    def lines(self, index: int = 0) -> Iterator[tuple[int, bytes]]:
+        """Yield each line from that index on, with its index and without its line break."""
+        for start, block in self.blocks(index):
+            yield from list(enumerate(block.split(b"\n")[:-1], start))[max(index - start, 0) :]
 
     def events(self) -> Iterator[Event]:
-        return (event for place, line in self.lines() if (event := self.event(place, line)))
+        return (event for index, line in self.lines() if (event := self.event(index, line)))
 
-    def event(self, place: int, line: bytes) -> Event | None:
+    def event(self, index: int, line: bytes) -> Event | None:
         """Parse a line. Returns None for a line that is only about the file."""
         fields = line.decode(errors="replace").split("\t")
-        number = self._line_numbers[place] if self._foreign else place + 1
+        line_number = self._line_numbers[index] if self._foreign else index + 1
         if fields[0] == FRAME and len(fields) == 2:
-            return Event(number, FRAME, call=fields[1])
-        if place == 0 or fields[0].strip() in ("stack", "dropped", "end", "") or fields[0].startswith("#"):
+            return Event(line_number, FRAME, call=fields[1])
+        is_header = index == 0
+        if is_header or fields[0].strip() in ("stack", "dropped", "end", "") or fields[0].startswith("#"):
             return None
-        try:
-            kind, stream, count, call, result, shared, stack, thread, tag = fields
-            KINDS.index(kind)  # It raises ValueError for an unknown kind.
-            frames = self.stack(stack.encode()).frames.decode(errors="replace")
-            stack_frames = tuple(frames.split(FRAMES_APART)) if frames else ()
-            counted = int(count) if count else None
-            return Event(number, kind, stream, counted, call, result, shared, stack_frames, thread, tag, stack)
+        try:  # a wrong count of fields, an unknown kind and a bad number each raise ValueError
+            kind, stream, number_text, call, result, shared, stack_name, thread, tag = fields
+            if kind not in KINDS:
+                raise ValueError(kind)
+            frames = self.stack(stack_name.encode()).frames.decode(errors="replace")
+            stack = tuple(frames.split(FRAMES_APART)) if frames else ()
+            number = int(number_text) if number_text else None
+            return Event(line_number, kind, stream, number, call, result, shared, stack, thread, tag, stack_name)
         except ValueError:
             text = shorten(line.decode(errors="replace"))
-            raise RerollError(f'{self.label}, line {number}: "{text}" is damaged. Record the trace again.') from None
+            raise RerollError(
+                f'{self.label}, line {line_number}: "{text}" is damaged. Record the trace again.'
+            ) from None
 
-    def following(self, stream: str, place: int, count: int) -> list[Event]:
-        """The stream's numbered events from the place on."""
+    def following(self, stream: str, index: int, count: int) -> list[Event]:
+        """The stream's first `count` numbered events from that index on, or as many as there are."""
         found: list[Event] = []
         mark = f"\t{stream}\t".encode()
-        for start, block in self.blocks(place):
-            for at, line in enumerate(block.split(b"\n") if mark in block else (), start):
-                event = self.event(at, line) if at >= place and mark in line else None
+        for start, block in self.blocks(index):
+            if mark not in block:
+                continue
+            for at, line in enumerate(block.split(b"\n"), start):
+                event = self.event(at, line) if at >= index and mark in line else None
                 if event and event.stream == stream and event.number is not None:
                     found.append(event)
                     if len(found) == count:
                         return found
         return found
 
-    def preceding(self, beginnings: tuple[str, ...], place: int, count: int) -> list[Event]:
-        """The last events before the place whose lines begin in one of these ways, in order."""
+    def preceding(self, beginnings: tuple[str, ...], index: int, count: int) -> list[Event]:
+        """The last `count` events before that index whose lines begin in one of these ways, the earliest first."""
         found: list[Event] = []
         marks = tuple(each.encode() for each in beginnings)
-        for start, _ in reversed(self._starts[: self._blocks_up_to(place)]):
-            block = next(self.blocks(start))[1]
-            lines = list(enumerate(block.split(b"\n"), start)) if any(mark in block for mark in marks) else []
+        for start, _ in reversed(self._starts[: self._blocks_up_to(index)]):
+            _, block = next(self.blocks(start))
+            if not any(mark in block for mark in marks):
+                continue
+            lines = list(enumerate(block.split(b"\n"), start))
             for at, line in reversed(lines):
-                if at < place and line.startswith(marks) and (event := self.event(at, line)):
+                if at < index and line.startswith(marks) and (event := self.event(at, line)):
                     found.insert(0, event)
                     if len(found) == count:
                         return found
         return found
 
     def first_seeding(self, stream: str) -> int | None:
-        """The place at which the stream is first seeded."""
+        """The index of the line at which the stream is first seeded, or None if it never is."""
         mark = f"\nseed\t{stream}\t".encode()
         for start, block in self.blocks():
             if (at := (b"\n" + block).find(mark)) >= 0:

@@ -21,7 +21,11 @@ def stack_names(frames: Iterable[str]) -> tuple[str, str]:
 
 
 def completed(lines: Iterable[bytes], stacks: Stacks) -> Iterator[bytes]:
-    """Yield each line in the recorder's form, and add each new stack to `stacks`."""
+    """Yield each line in the recorder's form, and add each new stack to `stacks`.
+
+    A stream's draws before its first seeding get -1, -2 and so on. That seeding gets 0, and later events count up from
+    it. `foreign.numbered` has the same rule. A last line that was cut off is left out.
+    """
     numbers: dict[bytes, int] = defaultdict(int)  # by stream: the last number given
     seeded: set[bytes] = set()
     endings: dict[bytes, bytes] = {}  # the cache of `_ending`

@@ -1,4 +1,22 @@
-"""The function `search`: it checks its options, and runs a goal over a domain until there is a result."""
+"""The function `search`: it checks its options, and runs a goal over a domain until there is a result.
+
+`search` goes through these steps. `domain` and `goals` define their terms.
+
+1. `Request` turns the arguments into a filter.
+2. A search by `families` leaves here, and calls `search` again for each of its turns.
+3. The domain is made, and the checkpoint, the file of hits and the hardware are opened.
+4. An *attempt* runs one goal over one domain, and `_result` turns however that ended into a result.
+
+Three errors start a new attempt, which discards the earlier hits:
+
+    Disagreement    a kernel was wrong               a lower tier, by `run_with_restarts`
+    UnknownSeed     the filter asked for its seed    every seed in place of seed classes, likewise
+    KeepsState      the filter changes shared data   plain Python, one seed after another, at the end of `search`
+
+A new option that changes which hits are found must also go in `goal_identity`, so that a checkpoint knows of it. It
+must either be passed on in `search_whole`, or be refused with families. `explanation.explain` repeats the options that
+shape the filter.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -73,13 +91,15 @@ def search(
     request = Request(engine, keep, where, want, settings, among)
     given_seeds = where
     where = request.where  # with a kit's defaults filled in
-    engine_class, watcher = request.engine, watcher or Watcher()
+    engine_class = request.engine
+    watcher = watcher or Watcher()
     wanted_method = checked_method(method)
     _check(limit, top, estimate, output, checkpoint)
     if score and not (top and (callable(keep) or request.kit)):
         raise RerollError(f"{option('score')} goes with {option('top')}, and with a function to keep seeds by.")
 
     def load() -> Loaded:
+        """Read the filter afresh, which runs its file again."""
         fresh = request.load(bool(top), call, column, watcher.note, score=score, describe=describe)
         return fresh._replace(keep=replace(fresh.keep, passes_errors=skip_errors))
 
@@ -97,14 +117,15 @@ def search(
     describer = Describer(asked.describe, watcher) if asked.describe else None
     among = earlier_hits(among, where, watcher.note)
     fallbacks = domains(engine_class, loaded, where, among, bool(top))
-    domain, saved = next(fallbacks), None
+    domain = next(fallbacks)
+    saved = None
     with ExitStack() as stack:
         if checkpoint is not None and not estimate:
-            stack.enter_context(recording(Inputs()))
+            stack.enter_context(recording(Inputs()))  # the checkpoint lists the files that the filter reads
             # A checkpoint stores this list, so a new entry must be left out at its default, or old files are refused.
-            aim = [limit, listed, top, output is not None, *(["skips errors"] if skip_errors else [])]
+            goal_identity = [limit, listed, top, output is not None, *(["skips errors"] if skip_errors else [])]
             home = Path(keep).resolve().parent if isinstance(keep, str | Path) else Path.cwd().resolve()
-            identity = Identity(engine_class, loaded, asked.identity, where, among, bool(top), aim, home)
+            identity = Identity(engine_class, loaded, asked.identity, where, among, bool(top), goal_identity, home)
             saved = identity.checkpoint(checkpoint, watcher)
         hardware = stack.enter_context(closing(open_hardware(threads, cluster, device)))
         store = stack.enter_context(closing(ProgressStore(saved, None if estimate else output)))
@@ -172,7 +193,8 @@ def _result(goal: SearchGoal, result: SearchResult, where: Where) -> SearchResul
 
     An error is raised as `SearchStopped`, with that result. Those that call for a restart are passed on as they are.
     """
-    store, failure = goal.store, None
+    store = goal.store
+    failure = None  # the first error; the later steps still run, so that no hit is lost
     try:
         goal.run()
     except KeyboardInterrupt:
@@ -191,9 +213,12 @@ def _result(goal: SearchGoal, result: SearchResult, where: Where) -> SearchResul
             store.write_ranking(hits)
     except RerollError as error:
         failure = failure or error
-    result.count, result.searched = store.tally.count, store.tally.done
-    result.undecided, result.seconds, result.classes = goal.undecided, goal.seconds, goal.domain.is_classes
-    is_outlined = goal.domain.keep.outline is not None  # then Python decides each hit
+    result.count = store.tally.count
+    result.searched = store.tally.done
+    result.undecided = goal.undecided
+    result.seconds = goal.seconds
+    result.classes = goal.domain.is_classes
+    is_outlined = goal.domain.keep.outline is not None  # then Python decides each hit by design
     result.compiled = goal.tier > Tier.PYTHON and (is_outlined or counts_as_compiled(goal.undecided, goal.searched))
     result.exhaustive = goal.domain.is_everything and result.searched == goal.domain.space.size
     result.method = goal.method

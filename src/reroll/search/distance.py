@@ -2,11 +2,15 @@
 
 A congruential generator is solved directly. For any other, the first few thousand draws are stepped through. A step
 that is linear over GF(2) then gets a discrete logarithm, and what is left gets a compiled scan of ever more positions.
+
+Each method returns a `Distance`, or leaves the question to the next. A distance of None with no `searched` is a proof
+that neither state follows the other, so only algebra may give that.
 """
 
 from contextlib import closing
 from dataclasses import dataclass
 
+from reroll.algebra.affine import Affine
 from reroll.algebra.gf2 import Contradiction, System
 from reroll.engines import Engine, EngineLike, engine, state
 from reroll.engines.analysis.identity import with_constants_of
@@ -44,20 +48,11 @@ def distance(
     if not 0 <= within < 2**63:
         raise RerollError("The draws to look within must be from 0 to 2^63 - 1.")
     a, b = engine(which, state=first), engine(which, state=second)
-    if (moving := with_constants_of(a)) is not with_constants_of(b):
+    moving = with_constants_of(a)  # the engine with a's constant fields built in, so its state is only what changes
+    if moving is not with_constants_of(b):
         return Distance(None, "their constant fields, which differ")
     if affine := congruential_step(moving):
-        start, end = any_generator(moving), any_generator(moving)
-        state.copy_fields(a, start)
-        state.copy_fields(b, end)
-        # Both take one step first, as the old value of a bit that the step ignores says nothing.
-        found = affine.steps_between(affine.apply(start.packed), affine.apply(end.packed))
-        if found is None:
-            return Distance(None, "modular arithmetic")
-        steps, period = found
-        if steps and period - steps <= period >> JUST_BEHIND_BITS:  # a cycle has two ways round
-            steps -= period
-        return Distance(steps, "modular arithmetic", None, period)
+        return _by_modular_arithmetic(a, b, moving, affine)
     reach = min(IN_PLAIN_PYTHON, within)
     for sign, start, end in ((1, a, b), (-1, b, a)):
         if (draws := steps_to(start, end, reach)) is not None:
@@ -77,10 +72,26 @@ def distance(
     return Distance(None, "a scan of positions", within)
 
 
+def _by_modular_arithmetic(a: Engine, b: Engine, moving: type[Engine], step: Affine) -> Distance:
+    """The distance between two states of a congruential generator. `moving` is their engine without its constants."""
+    start, end = any_generator(moving), any_generator(moving)
+    state.copy_fields(a, start)
+    state.copy_fields(b, end)
+    # Both take one step first, as the old value of a bit that the step ignores says nothing.
+    found = step.steps_between(step.apply(start.packed), step.apply(end.packed))
+    if found is None:
+        return Distance(None, "modular arithmetic")
+    steps, period = found
+    if steps and period - steps <= period >> JUST_BEHIND_BITS:  # a cycle has two ways round: 2**32 - 5 on is 5 back
+        steps -= period
+    return Distance(steps, "modular arithmetic", period=period)
+
+
 def steps_to(start: Engine, end: Engine, reach: int) -> int | None:
     """The draws from one state on to the other, if they are no more than `reach`. It steps in plain Python."""
-    future, rng = _future(end), start.copy()
-    draws = [rng.draw() for _ in future]
+    future = _future(end)
+    rng = start.copy()
+    draws = [rng.draw() for _ in future]  # `draws[steps:]` is always the future of the state after `steps` draws
     for steps in range(reach + 1):
         if draws[steps] == future[0] and draws[steps:] == future:
             return steps
@@ -99,18 +110,21 @@ def _by_logarithm(a: Engine, b: Engine, linear: Linear) -> int | None:
 
     It raises `Contradiction` if there are none. A *round* is one draw for each phase of the engine, so every round is
     the same linear map. If b is n rounds after a, then it is also a sum of a's first few states. Written as a
-    polynomial, that sum is x**n modulo their recurrence.
+    polynomial, that sum is x**n modulo their recurrence. For example, if b is the exclusive or of a and of the state
+    two rounds after a, then x**n = 1 + x**2, and `logarithm` finds n.
     """
     from reroll.algebra.logarithm import logarithm
 
-    round_draws, start, end = len(linear.phases), a.copy(), b.copy()
+    round_draws = len(linear.phases)
+    start, end = a.copy(), b.copy()
     for rng in (start, end):
         advance(rng, SETTLING_ROUNDS * round_draws)
     start_phase, end_phase = (linear.phases.index(rng.packed & linear.counter) for rng in (start, end))
-    lead = (end_phase - start_phase) % round_draws  # draws that bring the two into the same phase
-    advance(start, lead)
+    phase_draws = (end_phase - start_phase) % round_draws  # draws that bring the two into the same phase
+    advance(start, phase_draws)
     # Each state gets one more bit, which is 1. That keeps the number of terms odd, as a step with a constant needs.
-    size, states = recurrence_of(start, linear).bit_length(), []
+    size = recurrence_of(start, linear).bit_length()  # one more than its degree, so some sum of this many states is 0
+    states = []
     for _ in range(size):
         states.append((start.packed << 1) | 1)
         advance(start, round_draws)
@@ -128,9 +142,9 @@ def _by_logarithm(a: Engine, b: Engine, linear: Linear) -> int | None:
     remainder, modulus = found
     for rounds in sorted((remainder, remainder - modulus), key=abs):
         moved = a.copy()
-        moved.skip(rounds * round_draws + lead)
+        moved.skip(rounds * round_draws + phase_draws)
         if _future(moved) == _future(b):
-            return rounds * round_draws + lead
+            return rounds * round_draws + phase_draws
     return None
 
 
@@ -139,7 +153,7 @@ def _scan(start: Engine, end: Engine, reach: int, watcher: Watcher) -> int | Non
     future = _future(end)
     first_draws = tuple(future[: max(OUTLINE_BITS // start.draw_bits, 2)])
 
-    def outline(rng: Engine) -> bool:
+    def outline(rng: Engine) -> bool:  # the kernel runs only this, and plain Python runs `arrives` on what passes
         return all(rng.draw() == draw for draw in first_draws)
 
     def arrives(rng: Engine) -> bool:

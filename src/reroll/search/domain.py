@@ -1,4 +1,19 @@
-"""What a search covers: seeds, text seeds, points or positions, either all of a range or an earlier search's hits."""
+"""What a search covers: seeds, text seeds, points or positions, either all of a range or an earlier search's hits.
+
+`Where` is what the user asks for, and `among` the earlier hits that narrow it. `domains` turns those into a
+`SearchDomain`, whose space numbers its points from 0:
+
+    range or None    `_of_seeds`    a hit is a seed
+    TextSeeds        `_of_texts`    a hit is a text
+    Draws            `_of_draws`    a hit is a position in one stream
+    Grid             `domains`      a hit is a point (x, z)
+
+A new kind of `Where` must also be handled in `earlier_hits`, `SearchDomain.noun`, `identity.Identity._range`,
+`api._result`, `request._in_kit` and `wording.noun_for`. Each of those takes an unknown kind for seeds, or refuses it.
+
+A *seed class* is the seeds that give one stream. If the user names no seeds and the filter does not look at its seed,
+one of each class is enough.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -72,7 +87,7 @@ class Draws:
 
     @property
     def reachable(self) -> range:
-        """The positions that fall on a frame."""
+        """The positions that fall on a frame. With 4 draws a frame, those of -6..6 are -4, 0 and 4."""
         return self.positions[(self.now - self.positions.start) % self.per_frame :: self.per_frame]
 
     def frame_of(self, position: int) -> int:
@@ -154,9 +169,10 @@ def _of_seeds(
     if seeds is not None and 0 in seeds:
         engine.checked_seed(0)  # some engines take 0 to mean that there is no seed, and refuse it
     numbers: Sequence[int] = engine.seeds if seeds is None else seeds
+    # `spell` turns a number into the seed as the game writes it, such as 2**64 - 1 into Minecraft's -1.
     spell = keep.spell or (_as_long if _is_minecraft(engine, keep) else None)
     if among is not None:
-        if spell:  # a world is in the range if either of its spellings is
+        if spell:  # a seed is in the range if its signed or its unsigned form is
             worlds = map(spell, among)
             numbers = _narrowed(each for each in worlds if seeds is None or each in seeds or each % 2**64 in seeds)
         else:
@@ -177,6 +193,7 @@ def _of_seeds(
 
 
 def _is_minecraft(engine: type[Engine], keep: Filter) -> bool:
+    """Whether the seeds are Minecraft's: the engine is that game's, or the filter uses its kit's module."""
     has_kit = keep.shared is not None and keep.shared.references.uses("reroll.games.minecraft")
     return has_kit or issubclass(engine, MinecraftXoroshiro)
 
@@ -209,6 +226,7 @@ def _of_draws(
     origin, positions = engines.engine(engine, draws.seed, draws.state), draws.reachable
     keep = in_a_row(keep, draws.window, draws.per_frame, ranks)
     if among is None:
+        # The filter reads the rest of its window after each position, so the stream must reach that much further.
         space = stream(origin, draws.seed, positions, ahead=(draws.window - 1) * draws.per_frame)
         return SearchDomain(space, keep, positions.__getitem__)
     picked = _narrowed(position for position in among if position in positions)

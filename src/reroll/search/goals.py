@@ -2,6 +2,16 @@
 
 A goal reads the batches of one or more sweeps, and enters each in the store's *tally*, which is the search's whole
 progress: how many points are done, and the hits among them. The tally may come from a checkpoint.
+
+A point is known by its index in the domain's space. A hit may go to four places:
+
+    tally.count        every hit is counted
+    tally.listed       the first few are kept as indexes, for the result and the checkpoint
+    store.unwritten    with a file of hits, each waits here until the next save
+    the watcher        it is shown the listed ones as they come
+
+To add a goal, subclass `SearchGoal`, feed its sweeps to `_go_through`, and choose it in `api.search`. Its `enter` must
+change the tally as `ProgressStore` asks, so that Ctrl-C loses nothing.
 """
 
 import time
@@ -43,10 +53,16 @@ class SearchGoal(ABC):
     """One attempt at a search. Call `run`, and then `finish` however that ended."""
 
     def __init__(self, setup: Setup) -> None:
-        self.domain, self.hardware, self.store, self.watcher = setup.domain, setup.hardware, setup.store, setup.watcher
-        self._wanted_method, self._describer = setup.method, setup.describer
+        self.domain = setup.domain
+        self.hardware = setup.hardware
+        self.store = setup.store
+        self.watcher = setup.watcher
+        self._wanted_method = setup.method
+        self._describer = setup.describer
         # What the result says of this run:
-        self.tier, self.seconds, self.method = Tier.PYTHON, 0.0, "sweep"
+        self.tier = Tier.PYTHON
+        self.seconds = 0.0
+        self.method = "sweep"
         self.searched = 0  # points
         self.undecided = 0  # those of them that plain Python had to decide
         # This runs single points in plain Python, and raises even if the search skips errors.
@@ -73,7 +89,8 @@ class SearchGoal(ABC):
         tally, size, noun = self.store.tally, self.domain.space.size, self.domain.noun
         self.watcher.progress(Progress(noun, tally.done, size, tally.count))
         # The clock leaves out the sweep's pauses for tuning, and goes on from the sweeps before it.
-        earlier_seconds, started = self.seconds, time.perf_counter() - sweep.paused
+        earlier_seconds = self.seconds
+        started = time.perf_counter() - sweep.paused
         with closing(batches):
             for batch in batches:
                 batch = replace(batch, done=batch.done + offset, hits=[index + offset for index in batch.hits])
@@ -122,9 +139,12 @@ class FirstHits(SearchGoal):
         added to it.
         """
         super().__init__(setup)
-        self.limit, self.listed, self.only_estimates = limit, listed, only_estimates
+        self.limit = limit
+        self.listed = listed
+        self.only_estimates = only_estimates
         self._estimate: Estimate | None = None
-        self._told, self._told_before = told, frozenset(told)
+        self._told = told
+        self._told_before = frozenset(told)
         self._told_count = 0  # how many of the tally's listed hits `_tell` has dealt with
 
     def run(self) -> None:
@@ -142,14 +162,16 @@ class FirstHits(SearchGoal):
         span = range(max(tally.done - offset, 0), space.size)
         sweep = Sweep(space, domain.keep, self.watcher, span, tier=domain.tier)
         self.tier = sweep.tier
-        if self.limit and sweep.tuner and type(self.hardware) is Threads and not self.only_estimates:
+        is_local = type(self.hardware) is Threads  # and not a cluster or a GPU, which are subclasses
+        if self.limit and sweep.tuner and is_local and not self.only_estimates:  # begin with the untuned OPENING
             opening = span[: int(sweep.tuner.rate * OPENING) + 1]
             self._go_through(sweep, self.hardware.batches(sweep, opening, self._is_listing), self._enter, offset)
             if self._is_done or opening == span:
                 return
-            sweep.leave_out(tally.done - offset)
+            sweep.leave_out(tally.done - offset)  # the opening's points
         self.method, (rate, batches) = solve_or_sweep(sweep, self.hardware, self._wanted_method, self._is_listing)
         is_long = size_of(span) > LONG_RUN * rate and not self._estimate
+        # A sample runs points out of turn, which would spoil a filter that must take them in order.
         if sweep.tier > Tier.IN_ORDER and (self.only_estimates or is_long):
             self._estimate = estimate(sweep, rate, domain.space.size - tally.done)
             sweep.check_shared_state(always=True)
@@ -169,7 +191,8 @@ class FirstHits(SearchGoal):
     def _enter(self, batch: Batch) -> bool:
         """Put the batch in the tally, and return whether to go on.
 
-        All calls come before any change, as `ProgressStore` asks.
+        All calls come before any change, as `ProgressStore` asks. The count meets the limit exactly, since a sweep
+        that lists its hits gives at most one in a batch.
         """
         store, tally = self.store, self.store.tally
         listed = batch.hits[: max(self.listed - len(tally.listed), 0)]
@@ -202,6 +225,7 @@ class FirstHits(SearchGoal):
         tally, unwritten = self.store.tally, self.store.unwritten
         result.estimate, result.details = self._estimate, self._details(tally.listed)
         # Hits that the file could not take must not be lost. They are the last ones, and some may be listed already.
+        # Of 10 hits, with 7 listed and the last 5 unwritten, the last 3 are added.
         unlisted = tally.count - len(tally.listed)
         lost = unwritten[max(len(unwritten) - unlisted, 0) :]
         if lost:

@@ -1,4 +1,18 @@
-"""What a user asks for, as an engine, a filter and the seeds to try: with wishes or without, and with settings."""
+"""What a user asks for, as an engine, a filter and the seeds to try: with wishes or without, and with settings.
+
+A *wish* is a line of text that names one of a kit's conditions, and a `Hunt` is a kit with its settings and wishes. A
+*setting* is a value for the kit, or for a keyword parameter of one of the user's functions: `keep`, `score` or
+`describe`. `ranks` says that the best points are wanted, so that the filter gives a score.
+
+                   with an engine               with a kit
+    `want` has     lines of a rolls file        wishes
+    `keep` is      rolls, or Python             wishes, or Python
+    functions get  the generator                the kit's world, or the seed
+    read by        `Request.load`               `Request._with_kit`
+
+Either way the result is one `Filter`, so nothing passed_functions down knows of wishes. Whatever changes a kit's hits
+must be in the `identity` that `_with_kit` builds, or a checkpoint would go on with another search's hits.
+"""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
@@ -54,7 +68,9 @@ class Request:
         settings: Mapping[str, object] | None = None,
         among: object = None,
     ) -> None:
-        self.keep, self.want, self.settings = keep, [want] if isinstance(want, str) else list(want), settings or {}
+        self.keep = keep
+        self.want = [want] if isinstance(want, str) else list(want)
+        self.settings = settings or {}
         self.kit: Kit | None = None
         self.where = where
         if isinstance(engine, Kit) or (not isinstance(engine, type) and _names_kit(engine)):
@@ -71,15 +87,17 @@ class Request:
         self, ranks: bool, call: str | None, column: str | None, note: Callable[[str], None], **given: Function | None
     ) -> Loaded:
         """Read the filter afresh. `given` may have the functions `score` and `describe`."""
-        further = {name: function for name, function in given.items() if function}
-        needed = "score" if ranks and "score" not in further else "keep"
+        passed_functions = {name: function for name, function in given.items() if function}
+        # The function that a Python file must define.
+        needed = "score" if ranks and "score" not in passed_functions else "keep"
         if self.kit:
             if call or column:
                 raise RerollError(f"{option('call')} and {option('column')} are for rolls, and not for wishes.")
-            return self._with_kit(self.kit, ranks, needed, further)
+            return self._with_kit(self.kit, ranks, needed, passed_functions)
         source = self._with_rolls(open_source([] if self.keep is None else self.keep, needed))
-        source.functions = with_settings(source.functions | further, self.settings)
-        wanted, functions = filter_of(source, ranks, self.engine, call, column, note, self.form), source.functions
+        source.functions = with_settings(source.functions | passed_functions, self.settings)
+        wanted = filter_of(source, ranks, self.engine, call, column, note, self.form)
+        functions = source.functions
         describe = of_function(functions["describe"], self.form) if "describe" in functions else None
         return Loaded(wanted, describe, _deciding(functions, ranks))
 
@@ -92,7 +110,7 @@ class Request:
         text = "\n".join([*source.text.splitlines(), *self.want])
         return Source({}, text, option("want") if self.keep is None else f"{source.label} with {option('want')}")
 
-    def _with_kit(self, kit: Kit, ranks: bool, needed: str, further: dict[str, Function]) -> Loaded:
+    def _with_kit(self, kit: Kit, ranks: bool, needed: str, passed_functions: dict[str, Function]) -> Loaded:
         """Join the wishes, from a file, a list and `want`, with the user's own functions.
 
         A file must define `needed`.
@@ -101,31 +119,34 @@ class Request:
             source, listed = Source(), self.keep or []
         else:
             source, listed = open_source(self.keep, needed), []
-        # Each wish has its place, to go before any message about it.
+        # Each wish comes with a prefix for any message about it, which is empty unless it is from a file.
         wishes = [(f"{source.label}, line {number}: ", line) for number, line in lines_of(source.text)]
         wishes += [("", str(text)) for text in [*listed, *self.want]]
-        functions = source.functions | further
+        functions = source.functions | passed_functions
         if ranks and "score" not in functions:
             raise RerollError(f"{option('top')} needs a Python file with `score(world)`, beside the wishes.")
         if not (wishes or functions):
             raise RerollError(f"{source.label or 'The list'} has no wish. `reroll kits {kit.name}` lists them.")
-        own = [each for function in functions.values() for each in settable(function)]
-        settings = by_name(list(self.settings.items()), [*settings_of(kit), *own], "setting")
-        functions = {name: _bound(function, settings) for name, function in functions.items()}
+        users_parameters = [each for function in functions.values() for each in settable(function)]
+        settings = by_name(list(self.settings.items()), [*settings_of(kit), *users_parameters], "setting")
+        functions = {name: _with_values(function, settings) for name, function in functions.items()}
         hunt = Hunt(kit, wishes, settings)
         code = [kit.world, *(wish.condition.holds for wish in hunt.wishes), *_deciding(functions, ranks)]
         code += [wish.condition.parts for wish in hunt.wishes]
+        # Checkpoints store a digest of this list, so its order and contents must stay as they are for old searches.
         identity = [kit.name, sorted(hunt.settings.items()), [wish.text for wish in hunt.wishes], *code]
         if kit.data:
             with kits_code():
                 identity.append(kit.data(hunt.settings))
-        shared = SharedState(code)  # before any of it has run
+        shared = SharedState(code)  # it notes the data that this code reaches, so it is made before any of that runs
         wanted = replace(_filter_of(hunt, functions, ranks), shared=shared, spell=kit.spell_seed)
         return Loaded(wanted, _describer(hunt, functions.get("describe")), identity, hunt)
 
 
 def _names_kit(engine: EngineLike) -> bool:
-    """Whether this is a kit's name. An unknown name that is nearest to a kit's counts, so that its error lists kits."""
+    """Whether this is a kit's name. A slip such as "minecraf" counts, so that its error lists the kits and not the
+    engines.
+    """
     if registry.is_kit(engine):
         return True
     if not isinstance(engine, str) or engine.lower() in (*engines.NAMES, "none") or engine.lower().endswith(".py"):
@@ -198,7 +219,7 @@ def with_settings(functions: dict[str, Function], settings: Mapping[str, object]
     """The functions, with each setting given to those that have a keyword parameter of its name."""
     parameters = [each for function in functions.values() for each in settable(function)] if settings else []
     named = by_name(list(settings.items()), parameters, "setting")
-    return {name: _bound(function, named) for name, function in functions.items()}
+    return {name: _with_values(function, named) for name, function in functions.items()}
 
 
 def settable(function: Function) -> list[Parameter]:
@@ -213,7 +234,7 @@ def settable(function: Function) -> list[Parameter]:
     ]
 
 
-def _bound(function: Function, settings: Mapping[str, object]) -> Function:
+def _with_values(function: Function, settings: Mapping[str, object]) -> Function:
     """The function with the settings that it takes filled in. It refuses a parameter that has no value."""
     written = inspect.signature(function).parameters.values()
     for each in written:

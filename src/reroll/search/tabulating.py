@@ -1,4 +1,13 @@
-"""A function's values over a grid, with the search's compiler and checks."""
+"""A function's values over a grid, with the search's compiler and checks.
+
+A search has no way to return a value for each point, but it can list the different *keys* that a filter gives in a
+*piece* of the space. So each point's key holds its value and its offset in its piece:
+
+    key = 2 * ((value + MAX_SIZE) * _PIECE + offset)
+
+`_keyed` packs that, `_keys` unpacks the offset, and `tabulate` the value. The points are numbered with z running
+fastest.
+"""
 
 import operator
 from collections.abc import Callable
@@ -58,15 +67,17 @@ def _keyed(function: Callable[[int, int], int], xs: range, zs: range) -> Filter:
 
     Kernels report only the different keys of a piece, so no two of its points may share one. A key must be even.
     """
-    first_x, step_x, first_z, step_z, row = xs.start, xs.step, zs.start, zs.step, len(zs)
+    first_x, step_x = xs.start, xs.step
+    first_z, step_z = zs.start, zs.step
+    points_an_x = len(zs)
 
     def key_at(rng: object, point: tuple[int, int]) -> int:
         x, z = point
         value = operator.index(function(x, z))
-        place = (x - first_x) // step_x * row + (z - first_z) // step_z
+        index = (x - first_x) // step_x * points_an_x + (z - first_z) // step_z
         if not -MAX_SIZE < value < MAX_SIZE:
             raise OverflowError("a value must be under 2^48 in size")
-        return 2 * ((value + MAX_SIZE) * _PIECE + place % _PIECE)
+        return 2 * ((value + MAX_SIZE) * _PIECE + index % _PIECE)
 
     return Filter(key_at, True, shared=SharedState(function), key=lambda key: key)
 

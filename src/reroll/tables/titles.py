@@ -4,9 +4,9 @@ A *title* is any row above the data. The *heading* is the one title that names t
 
     Session 12          a title
     Seed,42             a title, although it looks like data
-    Player,Roll         the heading, which is a title too
-    Ann,17              data
-    Bob,4               data
+    Turn,Roll           the heading, which is a title too
+    1,17                data
+    2,4                 data
 
 `count_titles` works in four steps. Each rule is in one place, with an example on either side.
 
@@ -183,8 +183,8 @@ def count_titles(rows: list[Row], kinds: Kinds, is_spaced: bool) -> int:
         if columns.is_surely_data(top[-1]):
             break
 
-    # Whatever is above a heading is a title, even if it looks like data, as "Seed,42" does. The last row that was
-    # looked at cannot be the heading, since no row of data was seen below it.
+    # Whatever is above a heading is a title, even if it looks like data, as "Seed,42" does above two columns of
+    # numbers. The last row that was looked at cannot be the heading, since no row of data was seen below it.
     headings = [index for index, likeness in enumerate(top[:-1]) if likeness.is_heading]
     below_headings = headings[-1] + 1 if headings else 0
     for index in range(below_headings, len(top)):

@@ -60,6 +60,7 @@ def follow(
     """
     if per_frame is not None and not (target is not None and 1 <= per_frame <= MAX_STRIDE_DRAWS):
         raise RerollError(f"{option('per-frame')} goes with a target, and must be from 1 to {MAX_STRIDE_DRAWS:,}.")
+    # Fill in `crack`'s defaults, so that the follower can look up any of its keywords.
     arguments = inspect.signature(crack).bind([], **keywords)
     arguments.apply_defaults()
     cracking = {name: value for name, value in arguments.kwargs.items() if name not in ("watcher", "memory")}
@@ -78,10 +79,16 @@ def follow(
 
 
 def _answers(text: GrowingText, follower: Follower, watcher: Watcher) -> Iterator[Update]:
-    """Give the follower each line as it comes, and decide when it is to crack and when to do its slow work."""
+    """Give the follower each line as it comes, and decide when it is to crack and when to do its slow work.
+
+    Each round takes at most one line. Then it cracks, if the follower needs that and either no line is waiting or there
+    are plenty more than last time. Otherwise it lets the follower use a pause, and waits for input if there is none.
+    """
     patience = FIRST_PATIENCE
     cracked_lines = 0  # how many the last crack had
-    last_line_at, is_told = time.perf_counter(), False  # for the note on a line with no end
+    # These two are for the note on a line with no end, which is given once in each silence.
+    last_line_at = time.perf_counter()
+    is_told = False
     while True:
         if text.waiting:
             last_line_at, is_told = time.perf_counter(), False
@@ -90,7 +97,7 @@ def _answers(text: GrowingText, follower: Follower, watcher: Watcher) -> Iterato
         if not text.waiting:
             text.poll()
         is_last = text.has_ended and not text.waiting
-        cracked_lines = min(cracked_lines, len(follower.unplaced))
+        cracked_lines = min(cracked_lines, len(follower.unplaced))  # lines may have found a place, or been set aside
         has_enough = len(follower.unplaced) >= max(GROWTH * cracked_lines, FEWEST_LINES)
         if follower.needs_crack and (has_enough or not text.waiting):
             cracked_lines = len(follower.unplaced)

@@ -3,6 +3,17 @@
 A `Follower` is in one of three conditions. With no trackers, it collects rolls in `unplaced` and asks for a crack. With
 trackers that have a place, it moves them on by each line. With trackers that are lost, it collects rolls again while
 they look nearby, and asks for a crack if that fails. A line that holds a whole state gives a place at once.
+
+The *place* is the game's current state, and a `Tracker` keeps it for one engine. Its `Spot` is that state's position in
+draws. Each line gets an `Update`.
+
+    condition    `_trackers`    `unplaced`                  a line of rolls goes to
+    unknown      none           the rolls so far            `unplaced`, and sets `needs_crack`
+    following    have a place   empty                       `_take_rolls`, which moves them on
+    lost         are lost       the rolls since the loss    `_take_rolls`, until PLENTY_BITS set `needs_crack`
+
+Only `_begin` and `_take_state` make trackers. A bad line usually gets an update with an `error`, and following goes on.
+An error is raised only if no later line could mend it. `live.api` decides when the slow methods are called.
 """
 
 import re
@@ -60,7 +71,9 @@ class Follower:
     """
 
     def __init__(self, settings: Settings, watcher: Watcher) -> None:
-        self._settings, self._watcher, self._keywords = settings, watcher, settings.cracking
+        self._settings = settings
+        self._watcher = watcher
+        self._keywords = settings.cracking
         self.unplaced: list[Line] = []  # the rolls since the place was last known
         self.needs_crack = False
         self._trackers: list[Tracker] = []  # one for each engine that fits
@@ -68,10 +81,10 @@ class Follower:
         self._memory = Memory()
         self._head: list[str] = []  # the first lines of rolls
         self._parsed: dict[tuple[type[Engine], str | None, str], Rolls] = {}  # by engine, call and text
-        self._frame: int | None = None
+        self._frame: int | None = None  # of the last line that held a state
         self._is_frame_last = False  # a heading has said so
-        self._last: Update | None = None  # the latest answer, if it had a place
-        self._unread: RerollError | None = None  # what is wrong if no better lines come
+        self._last_update: Update | None = None  # the latest answer, if it had a place
+        self._pending_error: RerollError | None = None  # what is wrong if no better lines come
 
     def take(self, number: int, text: str) -> Update | None:
         """Take one line, and answer it. It returns None if the line says nothing, or must wait for `crack`."""
@@ -82,6 +95,7 @@ class Follower:
             self._is_frame_last |= state_lines.puts_frame_last(text)
             return None
         line = state_lines.parse(text)
+        # A bare "42" is a state, unless the user has said what bare results are of. "state 42" always is one.
         if line and (line.is_marked or not (self._keywords["call"] or self._keywords["die"])):
             reader = self._state_reader(number, line)
             try:
@@ -96,54 +110,61 @@ class Follower:
         return None
 
     def crack(self, watcher: Watcher) -> Iterator[Update]:
-        """Look for the state behind the rolls that have no place."""
+        """Look for the state behind the rolls that have no place.
+
+        It yields an error for each line that cannot be read, which it drops, and then the answer to the last line. It
+        may leave `needs_crack` set, if it has set some rolls aside and wants to try the rest.
+        """
         answer = origin = None
         while self.unplaced and answer is None:
             try:
                 answer, origin = self._crack(watcher)
             except RerollError as error:
-                if 0 < error.line <= len(self.unplaced):
+                if 0 < error.line <= len(self.unplaced):  # `crack` saw only these lines, and numbered them from 1
                     yield self._error(self.unplaced.pop(error.line - 1).number, error)
                     continue
                 if len(self.unplaced) > MAX_TITLES or _ROLL.search(self.unplaced[-1].text):
                     raise RerollError(self._in_file(error)) from None
-                self._unread = RerollError(self._in_file(error))  # the lines so far may be only a title
+                self._pending_error = RerollError(self._in_file(error))  # the lines so far may be only a title
                 break
         if answer is None:
             self.needs_crack = False
             return
-        self._unread = None
+        self._pending_error = None
         if answer.interrupted:
             raise KeyboardInterrupt
-        number, before = self.unplaced[-1].number, self._spot()
-        self.needs_crack, self._trackers = False, []
+        number = self.unplaced[-1].number
+        before = self._spot()
+        self.needs_crack = False
+        self._trackers = []
         if answer.status != "unique":
             if _is_hopeless(answer) and len(self.unplaced) > 1:  # a savestate or a typo may lie among them
                 del self.unplaced[: len(self.unplaced) // 2]
                 answer.advice.insert(0, f"The rolls before line {self.unplaced[0].number} are set aside.")
                 self.needs_crack = True
-            self._last = None
+            self._last_update = None
             yield Update(**vars(answer), line=number)
         elif self._keywords["gaps"] or any(each.is_partial for each in answer.candidates):
             found = answer.candidates[0]  # no tracker can follow across gaps or from a part, so each line is cracked
             yield Update(**vars(answer), line=number, state=found.state, next=found.next)
         else:
             self._begin(answer.candidates, origin)
+            # An `Update` is an `Answer` with more fields. The crack's own fields replace the tracker's plainer ones.
             yield replace(self._update(number, before), **vars(answer))
 
     def use_pause(self) -> Update | None:
         """Do the slow work that later lines would wait for. It answers the last line again if that tells more."""
         for tracker in self._trackers:
             tracker.prepare()
-        if not (self._last and self._list_hits()):
+        if not (self._last_update and self._list_hits()):
             return None
-        self._last = self._with_target(self._last)
-        return self._last
+        self._last_update = self._with_target(self._last_update)
+        return self._last_update
 
     def finish(self) -> None:
         """Call this when the input has ended. It raises the error of lines that never turned out to be a title."""
-        if self._unread and not self._trackers:
-            raise self._unread
+        if self._pending_error and not self._trackers:
+            raise self._pending_error
 
     def _error(self, number: int, error: RerollError) -> Update:
         """The update for a line that is passed over.
@@ -163,6 +184,10 @@ class Follower:
         )
 
     def _state_reader(self, number: int, line: state_lines.StateLine) -> state_lines.StateReader:
+        """The reader of states, which is made for the first of them.
+
+        Its engine is that of the first tracker, or else the one that the user named, or else that of a saved state.
+        """
         if self._reader is None:
             saved = line.saved or str(self._keywords["state"] or "")
             named = saved.partition(":")[0] if ":" in saved else ""  # a saved state begins with its engine's name
@@ -180,6 +205,7 @@ class Follower:
         if rng is None:
             advice = "These digits could be decimal or hexadecimal. A later line will tell, as would 0x before them."
             return Update("ambiguous", line=number, frame=frame, advice=[advice])
+        # A state settles the engine, so at most one tracker stays.
         self._trackers = [each for each in self._trackers if type(each.rng) is type(rng)][:1]
         is_first = not self._trackers
         if is_first:
@@ -188,14 +214,18 @@ class Follower:
             self._trackers = [Tracker(origin, new_count(), self._keywords["call"], self._target(type(rng)))]
         before = None if is_first and self._keywords["state"] is None else self._spot()
         self._trackers[0].take_state(rng, went_back=frame is not None and frame < (self._frame or 0))
-        self._frame, self.unplaced, self.needs_crack = frame, [], False
+        self._frame = frame
+        self.unplaced = []
+        self.needs_crack = False
         if is_first:
             self._list_hits()
         return self._update(number, before, frame)
 
     def _take_rolls(self, number: int, text: str) -> Update | None:
         """Move each tracker on by a line of rolls, and drop those that get lost while others do not."""
-        before, read, errors = self._spot(), [], []
+        before = self._spot()
+        read = []  # the trackers whose engines can read the line, each with its rolls
+        errors = []
         for tracker in self._trackers:
             try:
                 read.append((tracker, self._read(tracker, text)))
@@ -205,12 +235,15 @@ class Follower:
             return self._error(number, errors[0])
         for tracker, line in read:
             tracker.take_rolls(line)
-        self._trackers = [each for each, _ in read if not each.is_lost] or [each for each, _ in read]
+        # Afterwards either all the trackers are lost or none is, so the first speaks for all.
+        still_placed = [each for each, _ in read if not each.is_lost]
+        self._trackers = still_placed or [each for each, _ in read]
         if not self._trackers[0].is_lost:
             self.unplaced = []
             return self._update(number, before)
         self.unplaced.append(Line(number, text))
-        self._last, self.needs_crack = None, self._trackers[0].lost_bits > PLENTY_BITS
+        self._last_update = None
+        self.needs_crack = self._trackers[0].lost_bits > PLENTY_BITS
         if self.needs_crack:
             return None
         advice = f"The place was lost at line {self.unplaced[0].number}. A few more rolls will find it."
@@ -240,7 +273,8 @@ class Follower:
         if self._trackers:
             lost = self._trackers[0]
             later: dict[str, Any] = {**keywords, "seeds": None, "state": lost.rng.save(), "within": LOST_REACH}
-            for rest in (lines, lines[1:]) if lines[1:] else (lines,):  # the first line may be a typo
+            attempts = [lines, lines[1:]] if len(lines) > 1 else [lines]  # the first line may be a typo
+            for rest in attempts:
                 answer = crack(rest, type(lost.rng), **later)
                 if answer.status == "unique" or answer.interrupted:
                     return answer, lost.spot
@@ -255,6 +289,7 @@ class Follower:
         for found in candidates:
             engine = self._engine_of(found)
             start, end = (engines.engine(engine, state=each) for each in (found.start_state, found.state))
+            # The draws before the first roll, and those that the rolls took. One that is not known counts as 0.
             draws = (found.offset or 0) + (steps_to(start, end, MAX_COUNTED_DRAWS) or 0)
             spot = (origin or new_count()).after(draws)
             try:
@@ -305,8 +340,8 @@ class Follower:
         if before and before.stream == spot.stream:
             update.draws = spot.position - before.position
         update.is_new_count = update.draws is None
-        self._last = self._with_target(update)
-        return self._last
+        self._last_update = self._with_target(update)
+        return self._last_update
 
     def _with_target(self, update: Update) -> Update:
         """The update with the wait for the target, if all the trackers agree on that."""

@@ -23,15 +23,21 @@ class Relocation:
     """
 
     def __init__(self, window: Lookahead, lost_at: int) -> None:
-        self._window, self._lost_at, self._steps = window, lost_at, list[Roll | Skip]()
+        self._window = window
+        self._lost_at = lost_at
+        self._steps: list[Roll | Skip] = []
         self._forget()
 
     def _forget(self) -> None:
-        self._firsts = np.arange(SIZE)  # for the run that ends at each position: where it begins,
+        self._beginnings = np.arange(SIZE)  # for the run that ends at each position: where it begins,
         self._lengths = np.zeros(SIZE, int)  # how many steps it has,
         self._bits = np.zeros(SIZE)  # and their evidence
 
     def add(self, step: Roll | Skip) -> None:
+        """Extend the runs by one step. If it holds at position 7 and ends at 9, the run that ended at 7 now ends at 9.
+
+        Every position at which it does not end gets an empty run. A skip of unknown length empties them all.
+        """
         self._steps.append(step)
         if isinstance(step, Roll):
             starts, ends = self._window.fits(step)
@@ -43,9 +49,9 @@ class Relocation:
             starts, bits = np.arange(SIZE), 0
             ends = starts + step.least
         starts, ends = starts[ends < SIZE], ends[ends < SIZE]
-        runs = self._firsts[starts], self._lengths[starts] + 1, self._bits[starts] + bits
+        runs = self._beginnings[starts], self._lengths[starts] + 1, self._bits[starts] + bits
         self._forget()
-        self._firsts[ends], self._lengths[ends], self._bits[ends] = runs
+        self._beginnings[ends], self._lengths[ends], self._bits[ends] = runs
 
     def found(self) -> tuple[int, Engine] | None:
         """Return the position after the last roll and the generator there, if some run is evidence enough.
@@ -53,7 +59,7 @@ class Relocation:
         The further a run lies from the lost place, and the more rolls it leaves unexplained, the longer it must be.
         """
         (ends,) = np.nonzero(self._bits >= SPARE_BITS + DISTANCE_BITS)
-        distances = abs(self._firsts[ends] - self._lost_at)
+        distances = abs(self._beginnings[ends] - self._lost_at)
         left_out = len(self._steps) - self._lengths[ends]
         # This many runs begin as near to the lost place, and leave out as few rolls.
         choices = (2 * distances + 1) * (left_out + 1)
@@ -61,5 +67,5 @@ class Relocation:
         if np.max(spare, initial=-math.inf) < 0:
             return None
         end = int(ends[spare.argmax()])
-        rng = self._window.at(int(self._firsts[end]))  # the tables only propose, so the run is replayed
+        rng = self._window.at(int(self._beginnings[end]))  # the tables only propose, so the run is replayed
         return (end, rng) if all(step.holds(rng) for step in self._steps[-self._lengths[end] :]) else None

@@ -56,7 +56,15 @@ class StateReader:
         self._widths = [words.bits for _, words in state.fields(engine) for _ in range(words.length or 1)]
 
     def read(self, line: StateLine, is_frame_last: bool) -> tuple[int | None, Engine | None]:
-        """Return the frame and the generator. The generator is None while the digits could be read in either way."""
+        """Return the frame and the generator. The generator is None while the digits could be read in either way.
+
+        For a word of 32 bits with no 0x, the rules are these, and what one line shows holds for the later ones:
+
+            0000002a, 00000042    hexadecimal: it has a letter, or is filled up with zeros to 8 digits
+            4000000000, -5        decimal: it has too many digits, or a sign
+            12345678              either, until some line has shown which
+            42                    decimal, unless some line has shown otherwise
+        """
         frame, words = line.frame, line.words
         wanted = 0 if line.saved else len(self._widths)
         if frame is None and len(words) == wanted + 1:  # the extra word may be a frame with no label

@@ -1,4 +1,15 @@
-"""One engine's place, as lines move it."""
+"""One engine's place, as lines move it.
+
+The *place* is the game's current state. Its `Spot` is a position in a *count*, which numbers the draws from some state
+on. A new count begins whenever no way from the old place is known, as after a seeding.
+
+To find a lost place quickly, a tracker keeps a *window* of SIZE positions, in which a `Lookahead` tabulates the calls:
+
+    first position ... BEHIND draws ... the place, when the window was made ... the rest of SIZE
+
+A new window is made once the place is before this one, or within BEHIND draws of its end. While the place is lost, the
+window stays, and a `Relocation` looks for the further rolls in it. Every change of place goes through `_arrive`.
+"""
 
 import threading
 from collections import OrderedDict
@@ -37,13 +48,17 @@ class Tracker:
     """
 
     def __init__(self, rng: Engine, spot: Spot, call: str | None, target: Target | None) -> None:
-        self.rng, self.spot, self.call, self.target = rng, spot, call, target
+        self.rng = rng
+        self.spot = spot
+        self.call = call  # that bare results come from
+        self.target = target
         self.last_roll: Roll | None = None
-        self.is_lost, self.lost_bits = False, 0.0
+        self.is_lost = False
+        self.lost_bits = 0.0  # the evidence in the rolls since the place was lost
         self._visited: OrderedDict[int, Spot] = OrderedDict()  # by the hash of the state
         self._tabulated: set[str] = set()  # the calls that the window has tables for
         self._window: tuple[Spot, Lookahead] | None = None  # with its first position
-        self._relocation: Relocation | None = None
+        self._relocation: Relocation | None = None  # None if the place is not lost, or the window cannot find it
         self._arrive(rng, self.spot)
 
     def take_state(self, rng: Engine, went_back: bool) -> None:
@@ -99,7 +114,7 @@ class Tracker:
         return True
 
     def _reseed(self, roll: Roll) -> None:
-        if reads_clock(roll.term, type(self.rng)):
+        if reads_clock(roll.term, type(self.rng)):  # the new state is in no window, so only a crack can find it
             self.is_lost, self._relocation = True, None
         else:
             rng = self.rng.copy()
@@ -119,7 +134,8 @@ class Tracker:
                 self._relocation = None
                 return
             if found := self._relocation.found():
-                (position, rng), (first, _) = found, self._window
+                position, rng = found  # the position counts from the window's first
+                first, _ = self._window
                 self._arrive(rng, first.after(position))
 
     def _window_here(self) -> tuple[Spot, Lookahead]:
@@ -138,6 +154,7 @@ class Tracker:
         return self._window
 
     def _move(self, rng: Engine, draws: int | None) -> None:
+        """Move to a generator that is `draws` on, or begin a new count there if that is None."""
         self._arrive(rng, new_count() if draws is None else self.spot.after(draws))
 
     def _arrive(self, rng: Engine, spot: Spot) -> None:

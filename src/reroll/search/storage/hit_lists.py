@@ -1,4 +1,14 @@
-"""Lists of hits, one a line: writing one as a search goes, and reading one to narrow it."""
+"""Lists of hits, one a line: writing one as a search goes, and reading one to narrow it.
+
+`HitsFile` writes. A checkpoint stores its `Written`, so that a resumed search can check the file and go on in it.
+
+`read_hits` reads seeds and positions, and `read_points` the points of a grid. `read_hits` tries these forms in turn:
+
+1. A search's answer as JSON.
+2. What a search itself writes: one plain number or one text seed a line.
+3. Any table, in which `_cells_with_hits` finds the column. A cell that a spreadsheet has spoiled is refused with its
+   cause, since a guess at it would be another seed.
+"""
 
 import json
 import os
@@ -49,13 +59,17 @@ class HitsFile:
 
     def __init__(self, path: str | Path, earlier: Written | None) -> None:
         """Continue the file from what a checkpoint says was written. No other existing file is overwritten."""
-        self.label, self.written = str(path), Written(str(Path(path).resolve()))
+        self.label = str(path)
+        self.written = Written(str(Path(path).resolve()))
         try:
+            # A file that has moved is known by its contents. If nothing was written yet, only its path shows it is
+            # ours.
             if earlier and (earlier.size or earlier.path == self.written.path):
                 self._check(path, earlier)
                 self.written = earlier._replace(path=self.written.path)
             elif Path(path).is_file() and Path(path).stat().st_size:
                 raise RerollError(f"{path} exists already, and is left as it is. Delete it, or name another file.")
+            # `os.open` is used since no mode of `open` creates a file without emptying it or forcing appends.
             self._file = open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), "wb", buffering=0)  # noqa: SIM115
         except OSError as error:
             raise RerollError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
@@ -83,7 +97,7 @@ class HitsFile:
         try:
             self._cut()
             rest = memoryview(data)
-            while rest:
+            while rest:  # an unbuffered write may take only a part
                 rest = rest[self._file.write(rest) :]
             if self._is_regular and data:
                 os.fsync(self._file.fileno())
@@ -140,10 +154,11 @@ def read_points(path: str | Path, note: Callable[[str], None]) -> list[Point]:
         raise _too_many_hits(label)
     headings = [heading.lower().lstrip("# ") for heading in table.headings]
     named = [headings.index(name) for name in "xz"] if {"x", "z"} <= set(headings) else []
-    return [
-        _point([cell for at in named for cell in row.cells[at : at + 1]] or row.cells, f"{label}, line {row.line}")
-        for row in table.rows()
-    ]
+    points = []
+    for row in table.rows():
+        named_cells = [row.cells[at] for at in named if at < len(row.cells)]
+        points.append(_point(named_cells or row.cells, f"{label}, line {row.line}"))
+    return points
 
 
 def _point(cells: list[str], place: str) -> Point:
@@ -154,12 +169,16 @@ def _point(cells: list[str], place: str) -> Point:
 
 
 def _from_table(text: str, label: str, texts: TextSeeds | None, note: Callable[[str], None]) -> Iterator[Hit]:
+    """Yield the hits in a table, or raise an error at the first cell of their column that is none."""
+
     def parse(cell: str) -> Hit | None:
+        """The cell as a hit. A text seed need not fit the pattern, since the domain leaves such a one out."""
         if texts is None:
             return whole_number(_ZERO_DECIMALS.sub("", cell))
         return cell if texts.has_length(len(cell)) and "\ufffd" not in cell else None
 
     def is_hit(cell: str) -> bool:
+        """The stricter test by which titles and other columns are told from hits. "SEED" may fit the pattern too."""
         if texts is None:
             return parse(cell) is not None
         return texts.number(cell) is not None and not _HEADING.fullmatch(cell)
@@ -192,6 +211,7 @@ def _cells_with_hits(table: Table, is_hit: Callable[[str], bool]) -> Iterable[tu
     columns = [index for index, heading in enumerate(table.headings) if _HEADING.fullmatch(heading.lstrip("# "))]
     if not columns and table.delimiter == "\t" and not table.headings and table.sampled_column(0):
         columns = [0]  # a search puts the hit first
+    # "12,34,56" is three hits. "1,234,567" may be one, so it goes on to be refused.
     is_one_row = len(table.sample) == 1 and not _THOUSANDS_BY_COMMAS.fullmatch(table.sample[0].text.strip())
     if not columns and is_one_row:
         return [(row.line, cell) for row in table.rows() for cell in row.cells if cell]
