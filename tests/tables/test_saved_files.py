@@ -176,3 +176,10 @@ def test_a_mistyped_first_call_is_no_title(first):
     with pytest.raises(RerollError, match=r"line 2: .* mistyped roll"):
         reader.read(text, "rolls", {"irandom"}, 10)
     assert len(reader.read(text.replace(first, f"# {first}"), "rolls", {"irandom"}, 10).lines) == 1
+
+
+@pytest.mark.parametrize("count", [1, 3, 6, 30])
+def test_a_table_of_empty_cells_has_no_rolls(count, tmp_path):
+    (path := tmp_path / "table.txt").write_text("|\n" * count)
+    with pytest.raises(RerollError, match="no rolls"):
+        by_audit(path)

@@ -184,6 +184,8 @@ def _is_grid(table: Table, columns: list[list[str]]) -> bool:
     is_ragged = len({len(row.cells) for row in table.sample}) > 1
     if rows < 2 or is_ragged:  # true columns take several rows of one length
         return True
+    if not columns:  # no cell is filled, so there is no column to ask about
+        return True
     kinds = set(map(table.kinds.of_column, columns))
     if kinds == {"value", "word"} and not any(map(_are_numbers, columns)):
         # Some names count as values and others do not, as T and S among Tetris pieces, so the kinds differ by chance.
@@ -193,7 +195,7 @@ def _is_grid(table: Table, columns: list[list[str]]) -> bool:
     if len(kinds) > 1:  # as in "Ann,17"
         return False
     if len(columns) > MAX_COMPARED_COLUMNS or rows < MIN_COMPARED_ROWS:
-        return len(kinds) == 1  # there is no kind only if no cell is filled
+        return True
     if not all(map(_are_numbers, columns)):
         return kinds == {"value"} or _share_their_names(columns)
     numbers = [list(map(float, cells)) for cells in columns]
