@@ -44,9 +44,8 @@ def svg_of(figure: Figure) -> str:
 
 def check_picture_output(path: str | Path, *inputs: str | Path | None) -> None:
     outputs.check_writable(path, *inputs)
-    if Path(path).suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes().keys() - {
-        "pgf"
-    }:  # it needs LaTeX
+    endings = FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"}  # that one needs LaTeX
+    if Path(path).suffix[1:].lower() not in endings:
         raise RerollError(f"Cannot write a picture as {path}. End the name in .png.")
 
 

@@ -336,8 +336,8 @@ class Sweep:
     def confirm(self, first: int, parts: Iterable[Sifted], is_listing: Callable[[], bool]) -> Batches:
         """Yield the batches of consecutive parts that begin at the point `first`, and check the kernels on each.
 
-        It raises `Disagreement` if a kernel is wrong, and `KeepsState` if the filter has changed shared state.
-        `Restarts` answers both by starting again in a lower tier.
+        It raises `Disagreement` if a kernel is wrong, and `KeepsState` if the filter has changed shared state. After
+        either, the caller must start again in a lower tier.
         """
         try:
             for part in parts:

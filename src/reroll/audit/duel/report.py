@@ -51,7 +51,11 @@ def report(duels: Sequence[Duel]) -> Report:
 
 
 def _repeats(duels: Sequence[Duel]) -> list[Repeats]:
-    """How many rounds ended in a repeat of each length, beside what a uniform source would give."""
+    """How many rounds ended in a repeat of each length, beside what a uniform source would give.
+
+    A round's repeat is the longest run of moves that ends there and has occurred before: 2 for the last round of "r p s
+    r p". The table ends at the first length that chance would hardly reach, and that row takes in all longer ones.
+    """
     import numpy as np
 
     seen: Counter[int] = Counter()
@@ -64,6 +68,7 @@ def _repeats(duels: Sequence[Duel]) -> list[Repeats]:
         reaching[0] += len(history)
         for length in range(1, MAX_REPEAT_ROUNDS + 1):
             # In each round a suffix has some earlier places, and matches at each by chance, nearly independently.
+            # With n such places it reaches this length with the chance 1 - (1 - moves**-length)**n.
             places = np.arange(max(len(history) - length + 1, 0))
             reaching[length] -= np.expm1(places * math.log1p(-(float(duel.moves) ** -length))).sum()
     beyond_chance = next(length for length, expected in enumerate(reaching) if expected < 0.5)

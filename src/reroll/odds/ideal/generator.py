@@ -1,4 +1,9 @@
-"""The calls of Python's `random`, each as a choice among its results."""
+"""The calls of Python's `random`, each as a choice among its results.
+
+To add a call, write it with `Paths.choose` or with the calls that are here, and give `sampled.Sampled` the same call,
+since that runs the function if its paths cannot be walked. A call whose reals cannot be split needs no method here, but
+goes in `sampled.CONTINUOUS_CALLS`.
+"""
 
 import math
 import operator

@@ -2,6 +2,11 @@
 
 Each is a `Table` from an operator's symbol or a function's name to what it does. "+1", "-1" and "~1" are the unary
 operators. Kernels compile these functions from their source, so they keep to plain arithmetic.
+
+A table begins with `COMMON`, which is Python's own arithmetic, and `|` then replaces the entries in which the language
+differs. So a function that is added to `COMMON` and to `base.FUNCTIONS` reaches every table but `PICO8` and
+`others.BASH`, which list theirs. An entry that is missing is refused. Where a language's result is undefined or depends
+on the processor, the function raises ValueError and does not guess.
 """
 
 import math
@@ -68,6 +73,8 @@ _FLOORING: Operators = {"%": lambda a, b: a % b, "//": lambda a, b: a // b, "div
 
 @dataclass
 class Table(Language):
+    """A language whose operators do not depend on declared types. `spellings` serves `call_spelled`."""
+
     operators: Operators
     fit_literal: Callable[[str, float], float] = lambda text, value: value  # given its text, and Python's value
     has_lua_syntax: bool = False

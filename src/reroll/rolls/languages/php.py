@@ -1,6 +1,10 @@
 """PHP on a 64-bit machine. An int that overflows becomes a float, and `%` and the bit operators work on ints.
 
 A value's type is DOUBLE if it is surely a float, such as a floor, and DYNAMIC if its type in Python is its type in PHP.
+
+The type must be tracked because whole floats are kept as Python ints (see `numbers`). `floor(x) * 3` has an int on each
+side in Python, but must be rounded as a double. The third type, `EITHER`, is for a value such as `a / b`, whose type in
+PHP is known only when it runs. `PHP.operator` picks one of the tables below by the operator and these types.
 """
 
 import math

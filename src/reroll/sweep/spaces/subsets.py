@@ -32,7 +32,11 @@ class _Subset(Numbers):
 
 
 class Residues(_Subset):
-    """The points before `end` whose indexes leave one of these remainders modulo 2**bits, in ascending order."""
+    """The points before `end` whose indexes leave one of these remainders modulo 2**bits, in ascending order.
+
+    With 3 bits and the residues 1 and 6, which must ascend, its points are those of `whole` at 1, 6, 9, 14, 17 and so
+    on.
+    """
 
     def __init__(self, whole: Numbers, end: int, bits: int, residues: Sequence[int]) -> None:
         self.end, self.bits, self.residues = end, bits, residues

@@ -1,4 +1,10 @@
 // Finding how long to wait for a result, and choosing which of its times to aim at.
+//
+// The server lists the next few waits, in draws, after which the wanted result comes. The target is the one that the
+// timer (timer.js) counts down to. By default it is the first that leaves time for all the beeps.
+//
+// A `found` holds that answer: the `question` that it is for, the waits in `draws`, each engine's `calls` for the
+// wanted result, the draws in a frame (`perFrame`), the frames in a second (`fps`), and the chosen `target`.
 
 import { LEAD_MS, wakeAudio } from "./beeps.js";
 import { brief, byId, clock, counted, empty, fields, formNamed, make, say } from "./common.js";
