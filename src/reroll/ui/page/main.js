@@ -1,4 +1,8 @@
 // Fills the menus, brings back what was typed, starts each tab when it is first shown, and hands it dropped files.
+//
+// A tab is a module that may export `start` (called when it is first shown), `example` (which fills one in) and `take`
+// (which gets dropped files). To add a tab, list its module in TABS. In index.html, give it a link in the nav and an
+// element whose `data-tab` has the same name. The fields of each form are saved and brought back from here.
 
 import * as audit from "./audit.js";
 import { byId, counted, fields, formNamed, say, tab } from "./common.js";

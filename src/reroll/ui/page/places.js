@@ -1,4 +1,9 @@
 // Where the game's generator is now, on each engine that fits, and what a bare result in a target means there.
+//
+// A place is one engine's present state, as ui/cracking.py sends it. There are several if several engines fit the
+// rolls. A bare result is one that is typed with no call, such as "6". If the player types that while rolling
+// irandom(5), and then adds a roll of irandom(99), the 6 must keep its meaning. So the session's "meanings" has the
+// call for each box and engine.
 
 import { byId, formNamed } from "./common.js";
 import { session } from "./session.js";
