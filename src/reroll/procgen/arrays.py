@@ -195,7 +195,9 @@ def _kernel(function: Distribution, engine: type[Engine], width: int) -> _Filler
         traced = trace(run)
         if not traced.results or len(forms) != 1:  # It always raises, or its values differ in their type.
             return None
-        kernel = Kernel([traced.undecided, *traced.results], 64, Shape(1, 1, branches=True), keep=traced.arrays[tape])
+        kernel = Kernel(
+            [traced.undecided, *traced.results], 64, Shape(1, 1, branches=True), kept_array=traced.arrays[tape]
+        )
         return _Filler(kernel, len(traced.results), forms.pop()[0])
     except Unsupported:
         return None

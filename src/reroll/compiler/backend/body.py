@@ -2,6 +2,13 @@
 
 A *group* is the lanes that run at once, in one or more vectors. Each node has a `Value` for each vector, or a single
 scalar if it is uniform. An *item* of a schedule is a node, or a `Region` of nodes behind a branch.
+
+A node is *uniform* if it is the same in every lane. A *mask* is a vector of bools. Every lane runs every instruction,
+so a lane that has no use for a value computes it anyway, and that value must still be within its node's range. This is
+why skipped regions and loops give constants in range, and why loads are clamped.
+
+To add an operation that is plain arithmetic, change only `instructions.translate`. One that needs memory or a call
+gets a case in `_compute`. `Op.LOOP` in `ir.opcodes` defines a rolled loop, and `_write_loop` shows its blocks.
 """
 
 from collections import defaultdict
@@ -100,13 +107,13 @@ class Body:
     def fill_arrays(self) -> None:
         """Initialise small arrays once, before all groups, to values in their range. Their loads then need no clamp."""
         writer = self.writer
-        for place in self.arrays.values():
-            if place.filled_range is None:
+        for placement in self.arrays.values():
+            if placement.filled_range is None:
                 continue
-            row = Type(place.element, self.shape.size)
-            for number in range(place.rows):
-                address = writer.address("%scratch", "i8", place.start + number * row.lanes * row.bits // 8)
-                writer.store(constant(row, place.filled_range[0]), address)
+            row = Type(placement.element, self.shape.size)
+            for number in range(placement.rows):
+                address = writer.address("%scratch", "i8", placement.start + number * row.lanes * row.bits // 8)
+                writer.store(constant(row, placement.filled_range[0]), address)
 
     def write(self, loop: Loop | None = None) -> None:
         """Write a loop's body, or by default all that is outside the loops."""
@@ -128,7 +135,11 @@ class Body:
         """Compute a product that rises evenly from lane to lane, as an LCG's first does, by additions.
 
         This is strength reduction. For any other node, return None.
+
+        If the lanes have the numbers n, n + 1, n + 2, ..., then `number * 5 + 1` is 5n + 1, 5n + 6, 5n + 11, and so on.
+        That takes one scalar product, and then a constant vector is added.
         """
+        # A progression's instructions are written once and reused, so they must not be inside a loop or a branch.
         is_plain = node.kind == "int" and node.op == Op.MUL and node.loop is None and not self.shape.branches
         progression = self._progression(node, self.widths[node]) if is_plain and self.shape.size > 1 else None
         if progression is None or node.uniform or self.widths[node] > 64:
@@ -236,8 +247,10 @@ class Body:
 
     def _cells(self, array: Array, row: Value, vector: int) -> tuple[str, Value]:
         """Return a base address, and the offset from it of each lane's cell. A uniform row gives only the first."""
-        writer, place = self.writer, self.arrays[array]
-        base = writer.address(writer.address("%scratch", "i8", place.start), place.element, vector * self.shape.lanes)
+        writer, placement = self.writer, self.arrays[array]
+        base = writer.address(
+            writer.address("%scratch", "i8", placement.start), placement.element, vector * self.shape.lanes
+        )
         offsets = writer.binary("mul", row, self.shape.size)
         if row.type.lanes > 1:
             offsets = writer.binary("add", offsets, lane_numbers(row.type))
@@ -247,15 +260,15 @@ class Body:
         return self.get(index, vector, 1 if index.uniform else self.shape.lanes, 32)
 
     def _load(self, node: Node, type_: Type, vector: int) -> Value:
-        writer, place = self.writer, self.arrays[node.array]
-        held = type_.of(place.element)
+        writer, placement = self.writer, self.arrays[node.array]
+        held = type_.of(placement.element)
         base, offsets = self._cells(node.array, self._row(node.args[1], vector), vector)
         if node.args[1].uniform:
             value = writer.load(held, writer.address(base, held.element, offsets))
         else:
             value = self._gather(base, held, offsets)
         # Lanes that do not matter may read what nobody wrote, and the node's range must hold even there.
-        if place.filled_range == (node.lo, node.hi):
+        if placement.filled_range == (node.lo, node.hi):
             return writer.resize(value, type_.bits, node.lo < 0)
         if node.kind == "float":
             return clamp(writer, value, node.lo, node.hi) if is_bounded(node) else value
@@ -263,20 +276,20 @@ class Body:
 
     def _store(self, node: Node, vector: int) -> None:
         """Write a masked store. If the row varies, lanes that are masked off store to the array's spare row."""
-        writer, place, lanes = self.writer, self.arrays[node.array], self.shape.lanes
+        writer, placement, lanes = self.writer, self.arrays[node.array], self.shape.lanes
         _, index, stored, mask = node.args
-        value = self.get(stored, vector, lanes, Type(place.element, 1).bits)
+        value = self.get(stored, vector, lanes, Type(placement.element, 1).bits)
         row, wanted = self._row(index, vector), self.get(mask, vector, lanes)
         if index.uniform:
             base, offset = self._cells(node.array, row, vector)
-            address = writer.address(base, place.element, offset)
+            address = writer.address(base, placement.element, offset)
             writer.store(
                 value if mask.is_const else writer.select(wanted, value, writer.load(value.type, address)), address
             )
             return
-        base, offsets = self._cells(node.array, writer.select(wanted, row, constant(row.type, place.rows)), vector)
+        base, offsets = self._cells(node.array, writer.select(wanted, row, constant(row.type, placement.rows)), vector)
         for lane in range(lanes):
-            writer.store(writer.lane(value, lane), writer.address(base, place.element, writer.lane(offsets, lane)))
+            writer.store(writer.lane(value, lane), writer.address(base, placement.element, writer.lane(offsets, lane)))
 
     def _any(self, masks: list[Value]) -> Value:
         """Return a scalar that says whether any lane of any of these masks is set."""
@@ -330,31 +343,38 @@ class Body:
         """
         writer, loop = self.writer, node.own_loop
         _, again, active, has_rounds = node.args
-        nexts = {phi: self._all_of(phi.args[1], phi) for phi in phis}
+        next_values = {phi: self._all_of(phi.args[1], phi) for phi in phis}
         for result in results:
-            nexts[result] = self._all_of(result.args[0], result)
+            next_values[result] = self._all_of(result.args[0], result)
             if not loop.lockstep:  # a lane that has left keeps the result that it had
                 masks = [self.get(active, vector, self.shape.lanes) for vector in self._vectors(result)]
-                nexts[result] = [
-                    writer.select(*parts) for parts in zip(masks, nexts[result], self.values[result], strict=True)
+                next_values[result] = [
+                    writer.select(*parts) for parts in zip(masks, next_values[result], self.values[result], strict=True)
                 ]
         if loop.lockstep:
-            nexts[node] = self._all_of(again, node)
+            next_values[node] = self._all_of(again, node)
             is_wanted = self._any(self._all_of(again, again))
         else:  # `active` is one of the phis, and its next value is `active and again`
-            nexts[node] = nexts[active]
-            is_wanted = self._any(nexts[active])
+            next_values[node] = next_values[active]
+            is_wanted = self._any(next_values[active])
         goes_on = writer.binary("and", is_wanted, self.get(has_rounds, 0, 1))
         if last_store := last_useful_store(node, self.nodes):  # the loop only fills an array, whose end nothing reads
             index, last_read = last_store
             goes_on = writer.binary("and", goes_on, writer.binary("icmp ult", self._row(index, 0), last_read))
-        return nexts, goes_on
+        return next_values, goes_on
 
     def _write_loop(self, node: Node) -> None:
         """Write a rolled loop. It is skipped if no lane enters it, and otherwise runs until no lane goes round again.
 
         The phis at its top are written last, since their next values are known only then. Unless the loop is in
         lockstep, its results are carried too, so that a lane which has left keeps those of its own last round.
+
+            before:  if any lane has `entry`, go to body, and else to after
+            body:    phis from (before: the first values, last: the next values), then the loop's nodes
+            last:    if `goes_on`, go to body, and else to after
+            after:   phis from (before: the defaults, last: the next values), for the results and the LOOP itself
+
+        `last` is the block in which the body ends, which is `body` itself unless it has branches or loops of its own.
         """
         writer, loop = self.writer, node.own_loop
         entry, _, active, _ = node.args
@@ -362,44 +382,44 @@ class Body:
         body, after = writer.fresh(), writer.fresh()
 
         # Values pass from block to block as `_as_mask` leaves them. Those that have been through it are `wide_` here.
-        firsts = {phi: self._all_of(phi.args[0], phi) for phi in phis}
+        first_values = {phi: self._all_of(phi.args[0], phi) for phi in phis}
         # Lanes that never enter still need results within range. For the LOOP itself, the lowest value is False.
         defaults = {
             each: [constant(self.type_of(each), each.lo)] * len(self._vectors(each)) for each in (*results, node)
         }
-        firsts |= defaults
+        first_values |= defaults
         carried = phis if loop.lockstep else [*phis, *results]
-        wide_firsts = {each: [self._as_mask(value) for value in firsts[each]] for each in carried}
+        wide_first_values = {each: [self._as_mask(value) for value in first_values[each]] for each in carried}
         is_entered = self._any(self._all_of(entry, entry))
         before = writer.block
         writer.lines.append(f"br {is_entered}, label %{body}, label %{after}")
 
         writer.begin(body)
         phis_at = len(writer.lines)
-        wide_heads = {
-            each: [Value(value.type, "%" + writer.fresh()) for value in wide_firsts[each]] for each in carried
+        wide_phis = {
+            each: [Value(value.type, "%" + writer.fresh()) for value in wide_first_values[each]] for each in carried
         }
         for each in carried:
-            self.values[each] = [self._from_mask(value, each) for value in wide_heads[each]]
-        if self.shape.size == 1 and active in wide_heads:  # a single lane is in the loop only while it is active
+            self.values[each] = [self._from_mask(value, each) for value in wide_phis[each]]
+        if self.shape.size == 1 and active in wide_phis:  # a single lane is in the loop only while it is active
             self.values[active] = [constant(Type("i1", 1), 1)]
         self.write(loop)
         self._each_round()
-        nexts, goes_on = self._end_round(node, phis, results)
-        wide_tails = {each: [self._as_mask(value) for value in nexts[each]] for each in carried}
+        next_values, goes_on = self._end_round(node, phis, results)
+        wide_next_values = {each: [self._as_mask(value) for value in next_values[each]] for each in carried}
         last = writer.block
         writer.lines.append(f"br {goes_on}, label %{body}, label %{after}")
         writer.lines[phis_at:phis_at] = [
             f"{head.name} = phi {head.type} [{first.name}, %{before}], [{tail.name}, %{last}]"
             for each in carried
-            for head, first, tail in zip(wide_heads[each], wide_firsts[each], wide_tails[each], strict=True)
+            for head, first, tail in zip(wide_phis[each], wide_first_values[each], wide_next_values[each], strict=True)
         ]
 
         writer.begin(after)
         for each, values in defaults.items():
             self.values[each] = [
                 writer.emit(if_run.type, f"phi {if_run.type} [{if_skipped.name}, %{before}], [{if_run.name}, %{last}]")
-                for if_skipped, if_run in zip(values, nexts[each], strict=True)
+                for if_skipped, if_run in zip(values, next_values[each], strict=True)
             ]
 
     def _as_mask(self, value: Value) -> Value:

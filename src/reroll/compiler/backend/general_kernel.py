@@ -1,4 +1,13 @@
-"""A filter of the general tier, compiled into a loop over many seeds."""
+"""A filter of the general tier, compiled into a loop over many seeds.
+
+Each seed has a *context* (see `unit_values`), some *fuel* that bounds its loops, and the *arena*, from which it takes
+its objects. `_FRAME` resets all three and calls the filter's root. If the root leaves the seed undecided, the frame
+counts that and keeps its status, so that `causes` can say why. Once a seed runs out of fuel, the rest of the call's
+seeds are left undecided too.
+
+To add a part to scratch memory, put its offset between those below, or in `__init__` if its size varies, and have the
+frame point a word of the context at it. The marks' memory must come right after the arena, whose end is their address.
+"""
 
 import ctypes
 from collections import Counter
@@ -19,7 +28,7 @@ ARENA_BYTES = 32 * 2**20  # for one seed; only the part that is used takes memor
 
 # Scratch memory has, in this order: the number of undecided seeds (8 bytes), a ring of the latest statuses (4 bytes
 # each), the hints (4 bytes each), any seeder's memory, the arena, and the marks' memory.
-_KEPT_STATUSES = 1024
+_KEPT_STATUSES = 1024  # a power of two, so that a mask wraps round the ring
 _HINTS_AT = 8 + 4 * _KEPT_STATUSES
 _SEEDER_AT = _HINTS_AT + 4 * MAX_HINTS + 56  # the 56 bytes bring it to a multiple of 64
 
@@ -43,7 +52,9 @@ class GeneralKernel(MachineCode):
         The edges in `marked` get `marks`. A *survey* also counts how often each of those runs, and is compiled quickly.
         """
         self.module = program if isinstance(program, Module) else Module(program)
-        self.marked, root, is_witness = marked, self.module.root, self.module.is_witness
+        self.marked = marked
+        root = self.module.root
+        is_witness = self.module.is_witness
         self.edges = self.module.edges
         seeder = self.module.seeder
         arena_at = _SEEDER_AT + (seeder_text.memory_bytes(seeder) if seeder else 0)
@@ -53,6 +64,7 @@ class GeneralKernel(MachineCode):
         outputs = []
         if is_witness:
             rows = [f"load i64, ptr %{name}" for name in ("branches", "values")]
+            # Field 0 of the root's result is its status, and field 1 the verdict.
             rows += [f"extractvalue {result_type(root)} %result, {at}" for at in range(2, len(root.returns) + 1)]
             outputs = [_OUTPUT.format(row=row, value=value, offset=row * BLOCK) for row, value in enumerate(rows, 1)]
         frame = _FRAME.format(
@@ -76,7 +88,7 @@ class GeneralKernel(MachineCode):
             narrowing="trunc i64 %verdict to i8" if bits == 8 else "add i64 %verdict, 0",
             outputs="\n".join(outputs),
             undecided=UNDECIDED,
-            kept=_KEPT_STATUSES - 1,
+            ring_mask=_KEPT_STATUSES - 1,
         )
         is_quick = is_survey or not self.module.is_optimised
         super().__init__(self.module.text(marked, is_survey) + frame, SIGNATURE, "quick" if is_quick else "general")
@@ -135,7 +147,7 @@ undecided:
 %failures = load i64, ptr %scratch
 %failures.next = add i64 %failures, 1
 store i64 %failures.next, ptr %scratch
-%place = and i64 %failures, {kept}
+%place = and i64 %failures, {ring_mask}
 %statuses = getelementptr i8, ptr %scratch, i64 8
 %status.at = getelementptr i32, ptr %statuses, i64 %place
 store i32 %status, ptr %status.at

@@ -2,6 +2,11 @@
 
 An int has the width that `passes.widths` chose, so it may hold only the low bits that its users need. It is signed if
 its node's range has negative numbers, and unsigned otherwise.
+
+To add an operation, list it in `ir.opcodes`, and give it a case in one of three functions: `_on_floats` if its first
+argument is a float; `translate` if its low bits follow from its arguments' low bits, as a sum's do; or else
+`_on_exact_ints`. `passes.widths` must agree on which bits it needs, or an argument will have been cut short. No case
+may trap or be undefined for arguments within their ranges, since lanes compute values that they do not use.
 """
 
 import struct
@@ -316,7 +321,16 @@ def _on_exact_ints(writer: Writer, node: Node, arg: Argument) -> Value:
 
 
 def _floor_division(writer: Writer, node: Node, x: Value, y: Value, bits: int) -> Value:
-    """Write Python's `//` or `%`, by the cheapest method that the arguments' ranges allow."""
+    """Write Python's `//` or `%`, by the cheapest method that the arguments' ranges allow.
+
+    | Example                        | Method                                                            |
+    | `(i + 1) % 7`, for i below 7   | a subtraction, since the quotient is 0 or 1                       |
+    | vectors of 32 bits, y varies   | division as doubles                                               |
+    | over 64 bits, y constant       | a product with the reciprocal                                     |
+    | `draw % n`, for n in 1..52     | a table of reciprocals, lane by lane                              |
+    | the same, but n may be large   | a branch between the table and the divider, in the general tier   |
+    | anything else                  | LLVM's division, which itself multiplies for a constant y         |
+    """
     op = node.op
     lo = min(a.lo for a in node.args)
     hi = max(a.hi for a in node.args)
@@ -369,7 +383,11 @@ def _divide_as_doubles(writer: Writer, x: Value, y: Value, is_uniform: bool) -> 
 
 
 def _divide_by_table(writer: Writer, op: Op, x: Value, y: Value) -> Value:
-    """Write `//` or `%` by a table of reciprocals, for unsigned scalars of up to 64 bits and 0 < y < SMALL_DIVISOR."""
+    """Write `//` or `%` by a table of reciprocals, for unsigned scalars of up to 64 bits and 0 < y < SMALL_DIVISOR.
+
+    The entry for y is r = (2**64 - 1) // y. So the 128-bit product x * r is just below x / y, as a fixed-point number
+    with the quotient in its high word and the fraction in its low word. That fraction, times y, is the remainder.
+    """
     writer.declare(_reciprocals())
     bits = x.type.bits
     x = writer.resize(x, 64)
@@ -408,7 +426,7 @@ def _divide(writer: Writer, op: str, x: Value, y: Value) -> Value:
     if x.type.bits <= 64:
         return writer.binary(op, x, y)
     # LLVM writes a division out in full above 128 bits. At 128 it calls a library that may be absent.
-    wide = Type(f"i{max(x.type.bits, 192)}", 1)
+    wide = Type(f"i{max(x.type.bits, 192)}", 1)  # 192 is the next width after 128
     is_signed = op[0] == "s"
     half, extend = (2**63 - 1, "sext") if is_signed else (0, "zext")
     writer.declare(_WIDE_DIVISION.format(op=op, wide=wide, half=half, most=2**64 - 1 - is_signed, extend=extend))

@@ -6,6 +6,11 @@ a lane that has raised any, `@note_marks` moves them into the edges' records.
 The marks' memory is in words of 8 bytes: the common flag, a byte for each edge's flag, and a record for each edge.
 A record has a word with a bit for each slot that is filled, the number of the edge's runs, and then the slots.
 A slot holds a lane's number, and is chosen by a hash of that, so the slots hold a fair sample.
+
+An *edge* is one arm of a branch, and has a number. With 10 edges, word 0 is the common flag, words 1 and 2 have the
+edges' flags, edge 0's record is words 3 to 68, and edge 1's begins at word 69. `_records_at`, `_RECORD_WORDS`,
+`definitions` and `Records` must agree on this. In the text, an address such as `[8 x i8], ptr %memory, i64 1, i64
+%edge` first steps over one array of that type, here the common flag's word, and then indexes past it.
 """
 
 import ctypes
@@ -20,6 +25,8 @@ if TYPE_CHECKING:
 
 SLOTS = 64  # one for each bit of a record's first word
 _RECORD_WORDS = 2 + SLOTS
+# 2**64 over the golden ratio, as a signed number. Fibonacci hashing takes the top bits of a product with it.
+GOLDEN_MULTIPLIER = 0x9E3779B97F4A7C15 - 2**64
 _CALL = re.compile(r"call void @mark\(ptr %context, i64 (\d+)\)\n")
 
 # The frame of `general_kernel` runs this after each lane. The marks' memory begins where the arena ends.
@@ -49,11 +56,14 @@ def memory_bytes(edges: int) -> int:
     return 8 * (_records_at(edges) + edges * _RECORD_WORDS)
 
 
-def definitions(edges: int, place: int, place_tag: str, tag: str, counts_runs: bool) -> str:
+def definitions(edges: int, context_word: int, context_tag: str, tag: str, counts_runs: bool) -> str:
     """Return the text of `@mark` and `@note_marks`.
 
-    Word number `place` of the context points to the marks' memory. The alias tags are those of that word and that
-    memory.
+    Word number `context_word` of the context points to the marks' memory. The alias tags are those of that word and
+    that memory.
+
+    `@note_marks` takes the flags eight at a time. `%left` has those of one word that are still to be noted, and its
+    lowest set bit gives the next edge.
     """
     runs_at = _records_at(edges) + 1
     counting = f"""%runs.at = getelementptr [{_RECORD_WORDS} x i64], ptr %memory, i64 %edge, i64 {runs_at}
@@ -62,8 +72,8 @@ def definitions(edges: int, place: int, place_tag: str, tag: str, counts_runs: b
 store i64 %runs.next, ptr %runs.at"""
     return f"""
 define internal void @mark(ptr %context, i64 %edge) nounwind alwaysinline {{
-%memory.at = getelementptr i64, ptr %context, i64 {place}
-%memory = load ptr, ptr %memory.at, !tbaa {place_tag}
+%memory.at = getelementptr i64, ptr %context, i64 {context_word}
+%memory = load ptr, ptr %memory.at, !tbaa {context_tag}
 store i1 true, ptr %memory, !tbaa {tag}
 %flag.at = getelementptr [8 x i8], ptr %memory, i64 1, i64 %edge
 store i8 1, ptr %flag.at, !tbaa {tag}
@@ -75,7 +85,7 @@ define internal void @note_marks(ptr %memory, i64 %lane) nounwind noinline cold 
 entry:
 store i1 false, ptr %memory
 %records = getelementptr i64, ptr %memory, i64 {_records_at(edges)}
-%mixed = mul i64 %lane, {0x9E3779B97F4A7C15 - 2**64}
+%mixed = mul i64 %lane, {GOLDEN_MULTIPLIER}
 %slot = lshr i64 %mixed, {64 - (SLOTS - 1).bit_length()}
 %bit = shl i64 1, %slot
 br label %word

@@ -1,4 +1,10 @@
-"""LLVM text for all the units of a filter, and what they share: constants, layouts, alias tags and causes."""
+"""LLVM text for all the units of a filter, and what they share: constants, layouts, alias tags and causes.
+
+Making a `Module` chooses the units to inline, plans which objects go on the stack, and then has a `UnitText` write each
+unit. Those ask here for names and numbers, which are handed out as they are first wanted. So `uses_arena`, `seeder`,
+`edges` and `hints` are complete only once the module is made. `text` then joins all the parts, and `general_kernel` or
+`ptx` adds the loop over the seeds.
+"""
 
 import math
 from collections import Counter
@@ -88,6 +94,7 @@ class Module:
         if marked:
             place_tag, tag = self.tag("marks"), self.tag("the flags of marks")
             functions.append(marks.definitions(self.edges, CONTEXT.index("marks"), place_tag, tag, counts_runs))
+        # Each tag is a scalar type of its own under the root `!0`, which is how LLVM is told that two never overlap.
         tags = [
             f'{tag} = !{{!{{!"{tag}", !0, i64 0}}, !{{!"{tag}", !0, i64 0}}, i64 0}}' for tag in self._tags.values()
         ]
@@ -106,6 +113,9 @@ class Module:
 
         Each is a number that `cause_of` can decode. The place is 0 if it is merely the line that first called the unit,
         and the caller then fills in its own, since a unit may have many callers.
+
+        So cause 2 at place 3 is 0x00030002. The same split at bit 16 is in `cause_of`, `UnitText._write_call`, the
+        frame of `general_kernel` and `GpuKernel._write_general`. Numbers that do not fit wrap round.
         """
         what = self._causes.setdefault((cause.what, cause.refusal.hint if cause.refusal else None), len(self._causes))
         place = "" if cause.place == unit.place else cause.place
@@ -141,6 +151,7 @@ class Module:
         return self._loops[-1]
 
     def _next_metadata(self) -> str:
+        """Return the next free name of metadata. Tags and loops share one numbering, after the root `!0`."""
         return f"!{len(self._tags) + len(self._loops) + 1}"
 
     def tag_of(self, heap: Heap | None, slot: str = ITEM) -> str:
@@ -160,6 +171,8 @@ class Module:
     def _fields(self, heap: Heap) -> dict[str, int]:
         """Return the size of each field, in their order in memory. That order aligns them all, as a GPU needs."""
         slots = heap.current().slots.items()
+        # A slot whose name begins with a dot is a fact about the heap, and no field. Sizes that 8 divides come first,
+        # then those that 4 divides, and so on, so that no field needs padding before it.
         sizes = {name: stride_of(slot.current_type()) for name, slot in slots if not name.startswith(".")}
         return dict(sorted(sizes.items(), key=lambda field: -math.gcd(field[1], ALIGNMENT)))
 
@@ -173,11 +186,13 @@ class Module:
         return any(name.endswith("?") and size for name, size in self._fields(heap).items())
 
     def stride(self, region: Region) -> int:
+        """Return the bytes of one of the region's items, or of all the fields of its object."""
         if region.is_fields:
             return sum(self._fields(region.heap).values())
         return stride_of(region.heap.slot(ITEM).current_type()) if region.stride is None else region.stride
 
     def may_overrun(self, step: Node) -> bool:
+        """Whether the step is a copy of varying size that may write past its end: see `overrun`."""
         return self.overrun > 0 and step.op == Op.COPY and region_of(step).is_last and not step.args[2].is_const
 
     def padding(self, region: Region) -> int:
@@ -197,7 +212,11 @@ class Module:
 
 
 def _to_inline(units: list[Unit], recursive: set[Unit], budget: int) -> set[Unit]:
-    """Choose the units to inline: those with one call, and then the smallest while the code grows within the budget."""
+    """Choose the units to inline: those with one call, and then the smallest while the code grows within the budget.
+
+    A unit with one call costs nothing to inline, since its own function then goes. One with ten calls and a size of 100
+    adds 900. `units` must have callees before their callers.
+    """
     calls = {unit: Counter(call_of(step).unit for step in unit.steps() if step.op == Op.CALL) for unit in units}
     own = {unit: unit.own_size for unit in units}
     callers: Counter[Unit] = sum(calls.values(), Counter())

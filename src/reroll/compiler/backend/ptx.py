@@ -1,4 +1,10 @@
-"""A filter as a kernel for NVIDIA's GPUs, in PTX: the same instructions as for the processor, one seed a thread."""
+"""A filter as a kernel for NVIDIA's GPUs, in PTX: the same instructions as for the processor, one seed a thread.
+
+Each thread loops over its share of the seeds. For one seed it runs each *stage*, which is a graph of the vector tier
+written for a single lane, and then perhaps the general tier's root (see `gpu_module`). `cuda.DeviceSieve` launches the
+kernel and reads its output, so a change to the parameters or to the words of `out` must be made there too, and in
+`HEAD_WORDS` and `_FRAME`.
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -23,7 +29,8 @@ HEAD_WORDS = 4  # of the output, before the records
 # Bytes of lists for one thread. The driver sets that much aside for every thread that can run: 2 GiB on an RTX 3070.
 MAX_SCRATCH_BYTES = 2**15
 # Windows ends a launch that takes 2 s. So a seed gets few rounds of loops, and a launch few seeds that use them up.
-FUEL, MAX_EXHAUSTED = 2**18, 2**10
+FUEL = 2**18
+MAX_EXHAUSTED = 2**10
 
 _TRIPLE = "nvptx64-nvidia-cuda"
 _LIMITS = {

@@ -15,10 +15,12 @@ def seeder_for(rows: Node) -> Seeder:
     writer, shape = Writer(), Shape(native_lanes(), VECTORS)
     body = Body(writer, [(rows, 64)], shape)
     body.fill_arrays()
-    write_group(body, [], 64, False, 0)
-    place = body.arrays[rows.array]
+    write_group(body, outputs=[], bits=64, dense=False, first_lane=0)
+    placement = body.arrays[rows.array]
     text = _FUNCTION.format(body="\n".join(writer.lines))
-    return Seeder((*writer.globals, text), shape.size, Type(place.element, 1).bits, place.start, body.scratch_bytes)
+    return Seeder(
+        (*writer.globals, text), shape.size, Type(placement.element, 1).bits, placement.start, body.scratch_bytes
+    )
 
 
 def frame_text(seeder: Seeder, at: int) -> str:

@@ -2,6 +2,17 @@
 
 `_DRIVER` is the loop, in LLVM's text. For each block of lanes it calls a stage, packs the offsets of the lanes that
 passed, and gives those to the next stage. The survivors of the last stage are listed or counted.
+
+Say that a block's `%offsets` are 0, 1, 2, 3, 4, and stage 1 gives the `%verdicts` 0, 1, 0, 1, 1. The driver's labels
+then do this:
+
+    scan      finds that some lane has passed
+    compact   puts the indexes of those in `%places`: 1, 3, 4
+    gather    keeps the offsets at those indexes: 1, 3, 4 (after the first stage, `copy` does the same)
+    stage     runs stage 2 on three lanes, with the verdicts HIT, MISS, UNDECIDED; `compact` gives 0, 2
+    report    lists the *records* 2 * 1 and 2 * 4 + 1, since that was the last stage
+
+A record's form is also written by `ptx`. The driver's parameters are in three places: `_DRIVER`, `_driver` and `sift`.
 """
 
 import ctypes
@@ -55,6 +66,8 @@ class Sifted(NamedTuple):
 
 
 class Sieve:
+    """A chain of kernels. Each has `scratch_bytes`, and the `address` of code that gives verdicts of 8 bits."""
+
     def __init__(self, stages: Sequence[Any]) -> None:
         self.stages = self.kernels = tuple(stages)  # a subclass may wrap each kernel in a stage
         self._driver = _driver()
@@ -82,7 +95,7 @@ class Sieve:
         own = self._local
         if not hasattr(own, "scratch"):
             own.scratch = [zeroed_memory(stage.scratch_bytes) for stage in self.stages]
-            own.listed = (ctypes.c_uint64 * (ROOM + BLOCK))()
+            own.listed = (ctypes.c_uint64 * (ROOM + BLOCK))()  # the driver tests for room only after a whole block
             pairs = zip((stage.address for stage in self.stages), map(ctypes.addressof, own.scratch), strict=True)
             own.stages = (ctypes.c_void_p * (2 * len(self.stages) + 1))(*(each for pair in pairs for each in pair))
         return own
@@ -108,7 +121,19 @@ def _tables() -> tuple[object, object]:
 @cache
 def _driver() -> MachineCode:
     pointer, integer = ctypes.c_void_p, ctypes.c_uint64
-    signature = ctypes.CFUNCTYPE(integer, pointer, integer, integer, *[pointer] * 2, integer, *[pointer] * 4)
+    signature = ctypes.CFUNCTYPE(
+        integer,  # the result: how many lanes were sifted
+        pointer,  # stages
+        integer,  # first
+        integer,  # total
+        pointer,  # buffers
+        pointer,  # stop
+        integer,  # list_hits
+        pointer,  # listed
+        pointer,  # totals
+        pointer,  # counting
+        pointer,  # unpacked
+    )
     return MachineCode(_DRIVER, signature)
 
 

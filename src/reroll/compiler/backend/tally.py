@@ -7,6 +7,7 @@ from typing import Any
 from reroll.arithmetic import round_up
 from reroll.compiler.backend.kernel import BLOCK, MAX_GROUP_LANES, SIGNATURE
 from reroll.compiler.backend.machine_code import MachineCode
+from reroll.compiler.backend.marks import GOLDEN_MULTIPLIER
 from reroll.compiler.backend.sieve import MISS, UNDECIDED, Groups, Sieve, Sifted
 
 MAX_KEYS = 2**17  # in one call; a lane with a further key is left undecided
@@ -55,6 +56,8 @@ class Tally(Sieve):
         return part._replace(groups=groups)
 
 
+# A `_Stage`: it calls its kernel, and then looks up each lane's key by linear probing. A key is even, so it is never
+# UNDECIDED. This text is formatted twice: {name} is filled in here, and {{name}} by `_Stage`.
 _TEXT = f"""
 define void @main(ptr %offsets, i64 %count, i64 %base, ptr %verdicts, ptr %buffers, ptr %scratch, ptr %stop)
     nounwind {{{{
@@ -70,7 +73,7 @@ lane:
   %position = phi i64 [0, %entry], [%following, %next]
   %key_at = getelementptr i64, ptr %keys, i64 %position
   %key = load i64, ptr %key_at
-  %mixed = mul i64 %key, {0x9E3779B97F4A7C15 - 2**64}
+  %mixed = mul i64 %key, {GOLDEN_MULTIPLIER}
   %home = lshr i64 %mixed, {64 - _SLOT_BITS}
   %is_undecided = icmp eq i64 %key, {UNDECIDED}
   br i1 %is_undecided, label %next, label %probe

@@ -1,4 +1,13 @@
-"""LLVM text for the general tier's steps on memory: loads, stores, allocations and copies."""
+"""LLVM text for the general tier's steps on memory: loads, stores, allocations and copies.
+
+An object's fields lie side by side, at the offsets that `Module.field_offset` gives. Items lie in a row, a *stride*
+apart. In memory a number takes only the bytes that its range needs (`type_in_memory`), so loads and stores resize it.
+
+An allocation goes on the stack if `passes.escapes` has planned that, and otherwise in the seed's arena. Either way,
+whatever `Module.overrun` lets a copy touch past the end must be there: see `Module.most_bytes` and `Module.padding`.
+Each access has the alias tag of its heap and slot. LLVM reorders accesses whose tags differ, so a wrong tag gives wrong
+results, while an access with no tag is only slower.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +32,7 @@ class UnitMemory(UnitValues):
             return pointer
         return self.writer.emit(POINTER, f"getelementptr inbounds [{stride} x i8], {pointer}, {index}")
 
-    def _place(self, node: Node) -> tuple[str, str, int]:
+    def _address_of(self, node: Node) -> tuple[str, str, int]:
         """The address that a load or a store uses, its alias tag and its alignment."""
         access = access_of(node)
         offset = access.offset if access.stride else access.offset + self.module.field_offset(access)
@@ -39,7 +48,7 @@ class UnitMemory(UnitValues):
 
     def _write_load(self, node: Node) -> Value:
         leaf = access_of(node).leaf
-        value = self._load(type_in_memory(leaf), *self._place(node))
+        value = self._load(type_in_memory(leaf), *self._address_of(node))
         if leaf.kind in ("int", "bool") and leaf.hi - leaf.lo + 1 < 1 << value.type.bits:  # tell LLVM the load's range
             self.writer.lines[-1] += (
                 f", !range !{{{constant(value.type, leaf.lo)}, {constant(value.type, leaf.hi + 1)}}}"
@@ -50,7 +59,7 @@ class UnitMemory(UnitValues):
         access, held = access_of(node), type_in_memory(access_of(node).leaf)
         value = self.get(node.args[2], held.bits if node.args[2].kind == "int" else None)
         value = self.writer.resize(value, 8) if access.leaf.kind == "bool" else value
-        self._store(value, *self._place(node))
+        self._store(value, *self._address_of(node))
 
     def _write_advance(self, node: Node) -> Value:
         return self._offset(self.get(node.args[0]), self.get(node.args[1], 64), self.module.stride(region_of(node)))
@@ -104,7 +113,8 @@ class UnitMemory(UnitValues):
 
     def _write_copy(self, node: Node) -> None:
         """Write a copy. If it may write past its end, a short one moves a fixed size: see `Module.overrun`."""
-        writer, (target, source, count) = self.writer, node.args
+        writer = self.writer
+        target, source, count = node.args
         ends = (self.get(target), self.get(source))
         size = self._bytes(self.get(count, 64), region_of(node))
         if not self.module.may_overrun(node):

@@ -7,6 +7,11 @@ The unit becomes a function that returns a *status* before its results. That is 
     inlined:      i32 @unit(ptr %context, ptr %results, a ptr for each borrowed allocation, parameters...)
 
 A unit *borrows* room on its caller's stack for each object that outlives the call: see `passes.escapes`.
+
+To add an operation, write a method `_write_<its name>` that returns its value, or None if it has none. Plain arithmetic
+needs only `instructions.translate`. Fetch operands with `get`, and leave the seed undecided with `_guard`. A method may
+begin blocks of its own, so a phi must name `writer.block` and not its block's label. If a GPU cannot do the operation,
+override the method in `gpu_module`. `passes.lookups` explains the *pieces*, *buckets* and *columns* of a look-up.
 """
 
 from __future__ import annotations
@@ -65,6 +70,7 @@ class UnitText(UnitMemory):
         phis_at = {}
         exits = (block.exit for block in self._blocks if block not in self._lookups)
         branches = (end for end in exits if isinstance(end, Branch))
+        # Each arm of a branch gets a mark, unless it only gives up, since CPython decides those seeds anyway.
         arms = {arm for branch in branches for arm in (branch.yes, branch.no) if not isinstance(arm.exit, Fail)}
         for block, nodes in self._blocks.items():
             writer.begin(self._labels[block])
@@ -152,7 +158,7 @@ class UnitText(UnitMemory):
         """Write the search for the roll's piece: take its bucket's first, and step past each that ends below it."""
         writer = self.writer
         root = lookup.root
-        count, scale, firsts, comparisons = lookup.buckets
+        count, scale, first_pieces, comparisons = lookup.buckets
         roll = self._as(root, root)
         if root.kind == "int":
             bucket = writer.resize(writer.binary("lshr", writer.binary("sub", roll, root.lo), scale), 64)
@@ -161,7 +167,7 @@ class UnitText(UnitMemory):
         if selector := lookup.selector:
             selection = writer.resize(writer.binary("sub", self._as(selector, selector), selector.lo), 64)
             bucket = writer.binary("add", writer.binary("mul", selection, count), bucket)
-        piece = writer.resize(self._look_up(firsts, Leaf("int", 0, max(firsts)), bucket), 64)
+        piece = writer.resize(self._look_up(first_pieces, Leaf("int", 0, max(first_pieces)), bucket), 64)
         greater_int = "icmp sgt" if root.lo < 0 else "icmp ugt"
         greater = "fcmp ogt" if root.kind == "float" else greater_int
         for _ in range(comparisons):
@@ -220,7 +226,7 @@ class UnitText(UnitMemory):
 
     def _arithmetic(self, node: Node) -> Value:
         type_ = self._type(node)
-        if node.op == Op.ADD and _is_count(node):
+        if node.op == Op.ADD and _is_count(node):  # the sum is made in 8 bits, and so is a range test on it
             return self.writer.binary("add nuw nsw", *(self.get(arg, 8) for arg in node.args))
         if node.op == Op.WITHIN and node.args[0].op == Op.ADD and _is_count(node.args[0]):
             return translate(self.writer, node, type_, lambda at, bits: self.get(node.args[at], 8))
@@ -230,6 +236,7 @@ class UnitText(UnitMemory):
             hi = max(each.hi for each in (node, *node.args))
             half = 1 << (type_.bits - 1)
             flags = (" nuw" if lo >= 0 and hi < 2 * half else "") + (" nsw" if lo >= -half and hi < half else "")
+            # `translate` writes such an operation as its last line. The flags mean "no unsigned (or signed) wrap".
             self.writer.lines[-1] = self.writer.lines[-1].replace(f"= {node.op}", f"= {node.op}{flags}", 1)
         return result
 
@@ -334,7 +341,7 @@ class UnitText(UnitMemory):
         writer.lines.append(f"br {writer.binary('icmp eq', status, 0)}, label %{following}, label %{failing}, {LIKELY}")
         writer.begin(failing)
         placed = writer.binary("or", status, self.module.status(Cause("", place), self.unit))
-        has_no_place = writer.binary("icmp ult", status, 2**16)
+        has_no_place = writer.binary("icmp ult", status, 2**16)  # see `Module.status`
         self._failures.append((writer.select(has_no_place, placed, status).name, failing))
         writer.lines.append("br label %failed")
         writer.begin(following)

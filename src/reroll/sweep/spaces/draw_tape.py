@@ -12,7 +12,7 @@ from collections.abc import Callable
 from functools import partial
 
 from reroll.compiler.backend.body import Shape
-from reroll.compiler.backend.kernel import BLOCK, MAX_GROUP_LANES, Kernel
+from reroll.compiler.backend.kernel import BLOCK, LANE_IN_GROUP, MAX_GROUP_LANES, Kernel
 from reroll.compiler.backend.machine_code import native_lanes
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.control.interpreter import Interpreter
@@ -95,7 +95,7 @@ class TapeRecorder:
             raise Unsupported("an engine whose step always fails", "correct its draw")
         lanes = min(native_lanes(), self.tracks)
         shape = Shape(lanes, self.tracks // lanes)
-        self._kernel = Kernel([traced.undecided, *traced.results], 64, shape, keep=traced.arrays[tape])
+        self._kernel = Kernel([traced.undecided, *traced.results], 64, shape, kept_array=traced.arrays[tape])
 
     def _trace_recording(
         self, resumes: bool, start: Primitive, saved: Primitive, write: Primitive, machine: Interpreter
@@ -114,7 +114,7 @@ class TapeRecorder:
     def _trace_saved(self, machine: Interpreter) -> tuple[Node, ...]:
         """The words that this lane left in the deck's `states` at the end of the last tape."""
         graph = machine.graph
-        track = graph.input("place", 0, MAX_TRACKS - 1)
+        track = graph.input(LANE_IN_GROUP, 0, MAX_TRACKS - 1)
         words = []
         for row, bits in enumerate(state.word_bits(self.engine), 1):
             words.append(fetch(graph, Buffer(STATES, 64, 0, 2**bits - 1), graph.op(Op.ADD, track, row * BLOCK)))
