@@ -130,11 +130,12 @@ def by_cases(machine: Machine, function: Callable[..., object], *args: Value, **
         named = {name: _replaced(value, chosen) for name, value in keywords.items()}
         results.append(_outcome(machine, function, [_replaced(arg, chosen) for arg in args], named))
     machine.analysis.spend(len(results) // _CASES_PER_STEP)
-    if len(unknowns) == 1 and isinstance(choice := unknowns[0], Choice):
+    if len(unknowns) == 1 and isinstance(choice := unknowns[0], Choice):  # its atom's number is the index already
         return pick(
             machine, choice.number, {atom.number: each for atom, each in zip(choice.options(), results, strict=True)}
         )
-    index = machine.graph.const(0)  # the number of the case, with a digit for each unknown
+    # Number the case as `itertools.product` does. With options (1..6, "abc"), the case (3, "b") is 2 * 3 + 1.
+    index = machine.graph.const(0)
     for unknown, each in zip(unknowns, options, strict=True):
         index = machine.graph.op(Op.ADD, machine.graph.op(Op.MUL, index, len(each)), _position(machine, unknown))
     return pick(machine, index, dict(enumerate(results)))
@@ -163,6 +164,9 @@ def pick(machine: Machine, index: Node, constants: Mapping[int, object]) -> Any:
     """Return `constants[index]`, for an index that depends on the seed and that is sure to be among the keys.
 
     Where the entry is a `_Raised`, its exception is thrown.
+
+    Only numbers can be in a table. So the constants are split by class, a tuple by its parts, and any other object is
+    looked up as the number of its atom. A case that raises NotImplementedError leaves its seeds undecided.
     """
     constants = {
         position: _Raised(NotImplementedError) if type(each) is int and each.bit_length() > MAX_TABLE_BITS else each

@@ -3,13 +3,32 @@
 Only leaves can be passed to a block or a unit, or kept in memory. `type_of` gives a value's type, `flatten` gives its
 leaves in that type or in any wider one, and `assemble` makes a value of the leaves again. A part that is the same for
 every value of the type takes no leaf: `(x, 5)` has one, and a constant has none.
+
+| Value (see `symbols`, `values`)    | Type (see `ir.types`) | Leaves                                     |
+| a number or a `Node`               | Int, Bool, Float      | the number                                 |
+| a `Choice`, or any other constant  | Atoms                 | the atom's number                          |
+| a `Ref`                            | Pointer               | the pointer                                |
+| a tuple or a `Record`              | RecordType            | those of each part                         |
+| a `Seq`                            | SeqType               | the pointer, then the length               |
+| a `Union`                          | UnionType             | the tag, then those of every member        |
+
+A `RecordType`'s form is the tuple's class, or else `Record.form`. A `Virtual` value has no type until `Machine.solid`
+has made it one of the above (rule 4 in `machine`).
+
+To add an immutable kind of value with a fixed number of parts, make it a `Record` with a form of its own, as a range
+is. Nothing here then changes, and only the operations that take it need to learn the form. A kind that needs a new
+class of type must be added to all of these: `type_of`, `assemble`, `constant_of`, `flatten` and `_converts_freely`
+here; `family`, `_join_alike`, `leaves`, `parts_of` and `describe` in `ir.types`; `widening.map_scalars`; and
+`values.model_class`.
+
+The file has four sections: types and open ranges, leaves, memory, and tables of constants.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, assert_never
 
 from reroll.compiler.errors import Unsupported
 from reroll.compiler.frontend.core.symbols import Value, Whole, is_concrete
@@ -55,23 +74,36 @@ if TYPE_CHECKING:
     from reroll.compiler.frontend.core.machine import Machine
 
 ADDRESS = Leaf("int", 0, 2**64 - 1)
-MAX_INT = 2**1000  # the largest that a variable or an argument can hold
+# The largest int that a variable or an argument can hold. A product of two still fits `backend.unit_text.MAX_INT_BITS`.
+MAX_INT = 2**1000
 FROZEN = Heap(tuple)  # the heap of the items of every str, bytes and tuple that is made in place
 FROZEN.is_frozen = True
-
-# An int's range is *open* if it is only a limit on a number that keeps growing (see `types.Int`). Whether a computed
-# number is open too is a guess, which steers widening and the choice of tables but never changes a result.
-_SMALL = 2**28  # a range below this is taken as it is
-_HEADROOM_BITS = 20  # an open number is guessed to stay this far below its limit
-_OPEN_BITS = 10  # a number that is likely this far below its range is open, as in `types.join`
-_MAX_GUESSED_NODES = 200  # bounds the time that one guess takes
-_FILLS_RANGE = "wraps"  # the detail of a NARROW whose number is not open, whatever it is computed from
 
 _MAX_PADDING = 64  # unused entries at the start of a table, which save a subtraction from the index
 
 
+# Types and open ranges
+#
+# An int's range is *open* if it is only a limit on a number that keeps growing (see `types.Int`). Whether a computed
+# number is open too is a guess, which steers widening and the choice of tables but never changes a result.
+#
+# Say that `count` is open, from 0 to 2**30. Its *likely* range is then 0 to 2**10. That of `3 * count + 1` ends near
+# 3,000, which is far below its real range, so it is open too. That of `count + draw`, for a draw of 32 bits, is as wide
+# as the draw's, so it is not.
+
+_MIN_OPEN_SIZE = 2**28  # a smaller range is never open, since it is well below the lowest of `widening.LIMITS`
+_HEADROOM_BITS = 20  # an open number's likely range is its real one, shifted right by this
+_OPEN_BITS = 10  # a number is open if its likely range is this many bits smaller than its real one, as in `types.join`
+_MAX_GUESSED_NODES = 200  # bounds the time that one guess takes
+_FLOAT_TO_INT_LIMIT = 2**62  # the limit at which `numbers.to_int` holds a float that nothing else bounds
+_FILLS_RANGE = "wraps"  # the detail of a NARROW whose number is not open, whatever it is computed from
+
+
 def type_of(machine: Machine, value: Value) -> Type:
-    """Return the narrowest type that holds the value, which must be solid."""
+    """Return the narrowest type that holds the value. Any object of a class that is not named here is a constant.
+
+    A value that has no type is refused: a virtual one, or a slice whose bounds depend on the seed.
+    """
     if type(value) is Node:
         return _type_of_node(machine, value)
     if type(value) is int:
@@ -113,20 +145,27 @@ def _type_of_node(machine: Machine, node: Node) -> Type:
     if node.kind == "float":
         return Float(node.lo, node.hi) if ops.is_bounded(node) else ANY_FLOAT
     size = max(-node.lo, node.hi)
-    if size < _SMALL:
+    if size < _MIN_OPEN_SIZE:
         return Int(node.lo, node.hi)
-    likely = _likely(machine, node, {})
-    is_open = max(-likely.lo, likely.hi) << _OPEN_BITS <= size
+    likely = _likely_range(machine, node, found={})
+    likely_size = max(-likely.lo, likely.hi)
+    is_open = (likely_size << _OPEN_BITS) <= size
     return Int(max(node.lo, -MAX_INT), min(node.hi, MAX_INT), is_open)
 
 
-def wrapping(machine: Machine, node: Node, most: int) -> Node:
-    """If the number is open, give it the range 0..`most` of a mask that was just applied, as a hash soon fills that."""
+def with_full_range_if_open(machine: Machine, node: Node, most: int) -> Node:
+    """Return `with_full_range` of a number that is open, and any other number as it is.
+
+    This is for `h = (h * 31 + c) & 0xFFFFFFFF`. While the type of `h` is still growing it looks like a counter, and
+    would be held at a counter's limit. But a hash soon takes every value that its mask allows.
+    """
     type_ = _type_of_node(machine, node)
-    return filling(machine, node, most) if isinstance(type_, Int) and type_.is_open else node
+    if isinstance(type_, Int) and type_.is_open:
+        return with_full_range(machine, node, most)
+    return node
 
 
-def filling(machine: Machine, node: Node, most: int) -> Node:
+def with_full_range(machine: Machine, node: Node, most: int) -> Node:
     """Return the number, which must be from 0 to `most`, with that whole range and marked as not open."""
     return machine.node(Op.NARROW, (node,), _FILLS_RANGE, Leaf("int", 0, most))
 
@@ -142,38 +181,46 @@ class _Range(NamedTuple):
 _GROWING = frozenset({Op.ADD, Op.SUB, Op.MUL, Op.OR, Op.XOR, Op.SHL, Op.SHR, Op.DIV, Op.MIN, Op.MAX, Op.ABS})
 
 
-def _likely(machine: Machine, node: Node, found: dict[Node, Node | _Range]) -> Node | _Range:
+def _likely_range(machine: Machine, node: Node, found: dict[Node, Node | _Range]) -> Node | _Range:
     """Return the node's likely range, if all open numbers stay far below their limits. `found` is the memo."""
-    if max(-node.lo, node.hi) < _SMALL or len(found) > _MAX_GUESSED_NODES:
+    if max(-node.lo, node.hi) < _MIN_OPEN_SIZE or len(found) > _MAX_GUESSED_NODES:
         return node
-    if node not in found:
-        found[node] = node
-        if node in machine.analysis.open_nodes or (node.op in ops.TO_INT and node.hi >= 2**62):  # `to_int` set a limit
-            found[node] = _Range(node.lo >> _HEADROOM_BITS, node.hi >> _HEADROOM_BITS)
-        elif node.op == Op.NARROW and node.detail != _FILLS_RANGE:
-            inner = _likely(machine, node.args[0], found)
-            found[node] = _Range(min(max(inner.lo, node.lo), node.hi), max(min(inner.hi, node.hi), node.lo))
-        elif node.op == Op.SHL and node.args[1].hi >= machine.longest_shift:
-            found[node] = _Range(node.lo >> _HEADROOM_BITS, node.hi >> _HEADROOM_BITS)
-        elif node.op == Op.SELECT:
-            yes, no = (_likely(machine, arm, found) for arm in node.args[1:])
-            found[node] = _Range(min(yes.lo, no.lo), max(yes.hi, no.hi))
-        elif node.op in _GROWING:
-            args: Any = tuple(_likely(machine, arg, found) for arg in node.args)
-            if node.op != Op.DIV or args[1].lo or args[1].hi:
-                found[node] = _Range(*ops.range_of(node.op, "int", args, None))
+    if node in found:
+        return found[node]
+    found[node] = node  # unless a case below applies, the number is taken to fill its real range
+    if _is_held_at_a_limit(machine, node):
+        found[node] = _Range(node.lo >> _HEADROOM_BITS, node.hi >> _HEADROOM_BITS)
+    elif node.op == Op.NARROW and node.detail != _FILLS_RANGE:
+        inner = _likely_range(machine, node.args[0], found)
+        lo, hi = (min(max(end, node.lo), node.hi) for end in (inner.lo, inner.hi))  # clamped to the node's own range
+        found[node] = _Range(lo, hi)
+    elif node.op == Op.SELECT:
+        yes, no = (_likely_range(machine, arm, found) for arm in node.args[1:])
+        found[node] = _Range(min(yes.lo, no.lo), max(yes.hi, no.hi))
+    elif node.op in _GROWING:
+        args: Any = tuple(_likely_range(machine, arg, found) for arg in node.args)  # these stand in for nodes
+        divides_by_zero = node.op == Op.DIV and args[1].lo == args[1].hi == 0
+        if not divides_by_zero:
+            found[node] = _Range(*ops.range_of(node.op, "int", args, None))
     return found[node]
 
 
-def assemble(machine: Machine, type_: Type, nodes: Iterator[Node]) -> Any:
+def _is_held_at_a_limit(machine: Machine, node: Node) -> bool:
+    """Whether the node's range comes straight from one of the compiler's limits, and not from the program."""
+    if node in machine.analysis.open_nodes:
+        return True
+    if node.op in ops.TO_INT:
+        return bool(node.hi >= _FLOAT_TO_INT_LIMIT)
+    return node.op == Op.SHL and node.args[1].hi >= machine.longest_shift
+
+
+# Leaves
+
+
+def assemble(machine: Machine, type_: Type, nodes: Iterator[Node]) -> Value:
     """Build a value of this type from the next leaves in `nodes`. They come in the order that `types.leaves` gives."""
     if isinstance(type_, Int | Bool):
-        if type_.lo == type_.hi:
-            return type_.lo
-        node = next(nodes)
-        if isinstance(type_, Int) and type_.is_open:
-            machine.analysis.open_nodes.add(node)
-        return node
+        return _assemble_int(machine, type_, nodes)
     if isinstance(type_, Float):
         return next(nodes) if type_.constant is None else float.fromhex(type_.constant)
     if isinstance(type_, Atoms):
@@ -181,10 +228,21 @@ def assemble(machine: Machine, type_: Type, nodes: Iterator[Node]) -> Any:
     if isinstance(type_, Pointer):
         return Ref(type_.heap, next(nodes))
     if isinstance(type_, SeqType):
-        return Seq(type_.cls, type_.item, next(nodes), assemble(machine, type_.length, nodes))
+        return Seq(type_.cls, type_.item, next(nodes), _assemble_int(machine, type_.length, nodes))
     if isinstance(type_, UnionType):
         return Union(next(nodes), {tag: assemble(machine, member, nodes) for tag, member in enumerate(type_.members)})
-    return _record(type_, tuple(assemble(machine, part, nodes) for part in type_.parts))
+    if isinstance(type_, RecordType):
+        return _record(type_, tuple(assemble(machine, part, nodes) for part in type_.parts))
+    assert_never(type_)
+
+
+def _assemble_int(machine: Machine, type_: Int | Bool, nodes: Iterator[Node]) -> Whole:
+    if type_.lo == type_.hi:
+        return type_.lo
+    node = next(nodes)
+    if isinstance(type_, Int) and type_.is_open:
+        machine.analysis.open_nodes.add(node)  # since a node itself has only a range
+    return node
 
 
 def constant_of(type_: Type) -> Value:
@@ -209,23 +267,22 @@ def flatten_all(machine: Machine, values: Sequence[Value], types: Sequence[Type 
 
 
 def flatten(machine: Machine, value: Any, type_: Type | None) -> list[Node]:
-    """Return the leaves that hold the value in this type, with a guard where a number may not fit.
+    """Return the leaves that hold the value in this type. This may add guards and blocks to the current path.
 
-    The type must have admitted the value, and so it tells which class the value has. None, the type of an empty slot,
-    is therefore never right.
+    The type must be a join of the value's own type with others, or a widening of that. So it tells which class `value`
+    has, and None, the type of an empty slot, is never right. Only an int may fail to fit, since widening stops at a
+    limit, and it then gets a guard.
     """
     assert type_
     if isinstance(value, Union):
         return _flatten_union(machine, value, type_)
     if isinstance(type_, UnionType):
         tag = _tag_for(machine, value, type_)
-        return _with_fillers(
-            machine, type_, machine.graph.const(tag), {tag: flatten(machine, value, type_.members[tag])}
-        )
+        tag_node = machine.graph.const(tag)
+        return _with_fillers(machine, type_, tag_node, {tag: flatten(machine, value, type_.members[tag])})
     if isinstance(type_, Int):
-        node = machine.confine(
-            machine.graph.node(value), type_.lo, type_.hi, sequel=Sequel.WIDER_NUMBER if type_.is_open else None
-        )
+        sequel = Sequel.WIDER_NUMBER if type_.is_open else None
+        node = machine.confine(machine.graph.node(value), type_.lo, type_.hi, sequel=sequel)
         return [node] if type_.lo != type_.hi else []
     if isinstance(type_, Bool):
         return [machine.graph.node(value)] if type_.lo != type_.hi else []
@@ -239,7 +296,10 @@ def flatten(machine: Machine, value: Any, type_: Type | None) -> list[Node]:
     if isinstance(type_, SeqType):
         sequence = in_memory(machine, value, type_.item)
         return [sequence.pointer, *flatten(machine, sequence.length, type_.length)]
-    return list(flatten_all(machine, value.parts if isinstance(value, Record) else value, type_.parts))
+    if isinstance(type_, RecordType):
+        parts = value.parts if isinstance(value, Record) else value
+        return list(flatten_all(machine, parts, type_.parts))
+    assert_never(type_)
 
 
 def number_of(machine: Machine, value: Value) -> Node:
@@ -275,41 +335,57 @@ def _flatten_union(machine: Machine, value: Union, type_: Type) -> list[Node]:
 
     If every member converts freely, all are converted and only the tag is renumbered. Otherwise each gets a branch.
     """
-    tags = {tag: _tag_for(machine, member, type_) for tag, member in value.members.items()}
-    targets = {tag: members(type_)[number] for tag, number in tags.items()}
-    is_free = all(_is_free(type_of(machine, value.members[tag]), target) for tag, target in targets.items())
-    if is_free and isinstance(type_, UnionType) and len(set(tags.values())) == len(tags):
-        table = tuple(tags.get(tag, min(tags.values())) for tag in range(value.tag.hi + 1))
-        present = {tags[tag]: flatten(machine, member, targets[tag]) for tag, member in value.members.items()}
-        return _with_fillers(machine, type_, machine.graph.op(Op.TABLE, value.tag, detail=table), present)
-    # The blocks are written by hand, since `Machine.switch` would join the results by calling `flatten` again.
-    ends, known = [], machine.known
+    new_tags = {tag: _tag_for(machine, member, type_) for tag, member in value.members.items()}
+    new_types = {tag: members(type_)[new_tag] for tag, new_tag in new_tags.items()}
+    are_free = all(_converts_freely(type_of(machine, member), new_types[tag]) for tag, member in value.members.items())
+    stay_apart = len(set(new_tags.values())) == len(new_tags)  # tuples of two lengths may both go in one sequence
+    if not (are_free and stay_apart and isinstance(type_, UnionType)):
+        return _flatten_by_branches(machine, value, type_)
+    any_new_tag = min(new_tags.values())  # for the old tags that this path has ruled out
+    renumbering = tuple(new_tags.get(tag, any_new_tag) for tag in range(value.tag.hi + 1))
+    present = {new_tags[tag]: flatten(machine, member, new_types[tag]) for tag, member in value.members.items()}
+    return _with_fillers(machine, type_, machine.graph.op(Op.TABLE, value.tag, detail=renumbering), present)
+
+
+def _flatten_by_branches(machine: Machine, value: Union, type_: Type) -> list[Node]:
+    """Flatten each member of a union on a path of its own, and return the leaves where those paths meet.
+
+    `Machine.switch` would join its results by calling `flatten` again, so the blocks are written by hand. Flattening
+    changes two parts of the path, and both are set back for each member: the current block, and `machine.known`, to
+    which a guard adds facts that hold only behind that guard.
+    """
+    known_before = machine.known
+    ends = []
     for number, (tag, member) in enumerate(value.members.items(), 1):
         rest = machine.graph.block
         if number < len(value.members):  # the last member needs no test
-            yes, rest = machine.new_block(machine.graph.block), machine.new_block(machine.graph.block)
+            yes = machine.new_block(machine.graph.block)
+            rest = machine.new_block(machine.graph.block)
             machine.graph.block.exit = Branch(machine.graph.op(Op.EQ, value.tag, tag), yes, rest)
             machine.graph.block = yes
-        ends.append((tuple(flatten(machine, member, type_)), machine.graph.block))
-        machine.graph.block, machine.known = rest, known
+        nodes = tuple(flatten(machine, member, type_))
+        ends.append((nodes, machine.graph.block))
+        machine.graph.block = rest
+        machine.known = known_before
     machine.enter(machine.meeting_of(ends), [type_])
     return machine.graph.block.parameters
 
 
-def _is_free(source: Type, target: Type) -> bool:
+def _converts_freely(source: Type, target: Type) -> bool:
     """Whether the conversion needs no guard and no copy, so that it is safe even for a member that is absent."""
     if isinstance(source, UnionType):
         return source == target
     if isinstance(target, UnionType):
-        return any(family(member) == family(source) and _is_free(source, member) for member in target.members)
+        return any(family(member) == family(source) and _converts_freely(source, member) for member in target.members)
     if family(source) != family(target):
         return False
     if isinstance(source, Int) and isinstance(target, Int):
         return target.lo <= source.lo and source.hi <= target.hi
     if isinstance(source, RecordType) and isinstance(target, RecordType):
-        return all(map(_is_free, source.parts, target.parts))
+        return all(map(_converts_freely, source.parts, target.parts))
     if isinstance(source, SeqType) and isinstance(target, SeqType):
-        return source.item == target.item and _is_free(source.length, target.length)
+        return source.item == target.item and _converts_freely(source.length, target.length)
+    assert isinstance(source, Bool | Float | Atoms | Pointer)  # `flatten` passes their leaves on unchecked
     return True
 
 
@@ -322,7 +398,8 @@ def load(machine: Machine, pointer: Node, index: Whole, type_: Type, heap: Heap 
     For a field, `index` and `stride` are 0. `heap` and `slot` tell later passes which accesses may overlap. A str,
     bytes or tuple has no heap. The type must be the one that the value was stored with.
     """
-    nodes, offset = [], 0
+    nodes = []
+    offset = 0
     for leaf in leaves(type_):
         nodes.append(machine.step(Op.LOAD, (pointer, index), Access(leaf, heap, slot, offset, stride), leaf))
         offset += bytes_of(leaf)
@@ -362,7 +439,7 @@ def item_of(machine: Machine, sequence: Seq, index: Whole) -> Value:
     """Load an item, at an index that is known to have one. That of a str is a code point."""
     if sequence.item is None:
         machine.give_up("IndexError", Sequel.RAISES)
-    return load(machine, sequence.pointer, index, sequence.item, None, "", stride_of(sequence.item))
+    return load(machine, sequence.pointer, index, sequence.item, heap=None, slot="", stride=stride_of(sequence.item))
 
 
 def in_memory(machine: Machine, value: Value, item: Type | None) -> Seq:
@@ -385,27 +462,41 @@ def set_item_of(machine: Machine, sequence: Seq, index: Whole, value: Value) -> 
     """Set an item of a str, bytes or tuple. This is allowed only while the sequence is being made."""
     assert sequence.item
     nodes = flatten(machine, value, sequence.item)
-    store(machine, sequence.pointer, index, nodes, sequence.item, None, "", stride_of(sequence.item))
+    store(machine, sequence.pointer, index, nodes, sequence.item, heap=None, slot="", stride=stride_of(sequence.item))
 
 
 def _convert_items(machine: Machine, source: Seq, result: Seq) -> None:
-    """Copy each item to a sequence with a wider type of item. The loop's blocks are written directly."""
-    graph, length = machine.graph, machine.graph.node(source.length)
-    counter, known = Int(0, length.hi + 1), machine.known
+    """Copy each item to a sequence with a wider type of item.
+
+    `loops.repeat` is built on this file, so the loop's blocks are written by hand. A new block belongs to the loop in
+    `machine.cycle`, which is therefore set only while the body is made. The body may never run, so the facts that it
+    adds to `machine.known` are dropped afterwards.
+    """
+    graph = machine.graph
+    known_before = machine.known
+    outer_cycle = machine.cycle
+    length = graph.node(source.length)
+    counter = Int(0, length.hi + 1)
     head = machine.meeting_of([((graph.const(0),), graph.block)])
     index: Whole = machine.enter(head, [counter])[0]
-    after, outer = machine.new_block(head), machine.cycle
-    machine.cycle = head.cycle = Cycle(head, outer, machine.site.child(head))
+    after = machine.new_block(head)
+    machine.cycle = head.cycle = Cycle(head, outer_cycle, machine.site.child(head))
     body = machine.new_block(head)
     head.exit = Branch(graph.op(Op.LT, index, length), body, after)
     graph.block = body
     set_item_of(machine, result, index, item_of(machine, source, index))
-    graph.block.exit = Jump(head, (graph.op(Op.MIN, graph.op(Op.ADD, index, 1), counter.hi),))
-    graph.block, machine.cycle, machine.known = after, outer, known
+    following = graph.op(Op.MIN, graph.op(Op.ADD, index, 1), counter.hi)  # the MIN only keeps it within its type
+    graph.block.exit = Jump(head, (following,))
+    graph.block = after
+    machine.cycle = outer_cycle
+    machine.known = known_before
 
 
 def _constant_text(machine: Machine, value: Value, item: Type | None) -> Seq:
-    """Return a constant str or bytes, or a choice of them, as a slice of static data that has all the options."""
+    """Return a constant str or bytes, or a choice of them, as a slice of static data that has all the options.
+
+    For a choice of "red" and "green", the data is "redgreen", and two tables give the starts 0, 3 and the lengths 3, 5.
+    """
     texts = {atom.number: atom.value for atom in value.options()} if isinstance(value, Choice) else {}
     options = possible_constants(value)
     whole = type(options[0])().join(options)
@@ -416,7 +507,8 @@ def _constant_text(machine: Machine, value: Value, item: Type | None) -> Seq:
     pointer = machine.node(Op.STATIC, (), data, POINTER)
     if not isinstance(value, Choice) or len(options) == 1:
         return Seq(type(whole), item, pointer, len(whole))
-    starts, start = {}, 0
+    starts = {}
+    start = 0
     for number, text in texts.items():
         starts[number] = start
         start += len(text)
@@ -424,6 +516,8 @@ def _constant_text(machine: Machine, value: Value, item: Type | None) -> Seq:
     pointer = advance(machine, pointer, look_up(machine, value.number, starts), Region(FROZEN, stride_of(item)))
     return Seq(type(whole), item, pointer, look_up(machine, value.number, lengths))
 
+
+# Tables of constants
 
 Entry = TypeVar("Entry", bound=float)
 

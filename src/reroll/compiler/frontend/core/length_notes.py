@@ -21,11 +21,15 @@ class Measured(NamedTuple):
     cycle: Cycle | None
     block: Block
     length: Node
-    is_loop_test: bool  # it comes first in a `while` loop
+    is_loop_test: bool  # it is in the head of a loop whose rounds are not known, as in `while len(hand) < 5`
 
 
 class Lengthened(NamedTuple):
-    """A place that adds items. It has `in_all` if it is of the first kind, or else `ceiling`, and the other is 0."""
+    """A place that adds items. `list_bounds` limits it in one of two ways, and the other field is then 0.
+
+    If it runs a known number of times, as in `for _ in range(5)`, it has `in_all`. If a test of the list's length comes
+    before it, as in `while len(hand) < 5`, it has `ceiling`.
+    """
 
     pointer: Node
     cycle: Cycle | None

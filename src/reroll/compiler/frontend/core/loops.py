@@ -3,6 +3,10 @@
 Each variable that the loop changes has a `Slot`, and is a parameter of the loop's first block, the *head*. One round is
 analysed with the types in the slots. If a variable ends the round outside its type, the slot is widened, the blocks are
 thrown away, and the round is analysed again. The unit keeps the slots, so its next analysis starts from them.
+
+For `n = 0; while test(): n += 1`, the first round finds that `n` changes, and gives it a slot with the range 0..1. Each
+later round overflows the slot again, until `ir.widening` has taken it to a limit. A guard then holds `n` there, no type
+grows, and the jump back to the head is written. If the loop has few rounds, `totals` finds a range without the guard.
 """
 
 from collections.abc import Callable
@@ -43,12 +47,13 @@ def repeat(machine: Machine, one_round: Callable[[], object], counters: dict[Var
         machine.cycle.variables = [key for key, type_ in carried.items() for _ in leaves(type_)]
         index_type = next((slots[key].type for key in counters), None)
         machine.cycle.most_rounds = most_rounds(machine.graph, index_type, ())
-        again, since = object(), len(machine.arrivals)
+        again = object()  # the target of the path that goes round again
+        since = len(machine.arrivals)
         machine.attempt(one_round, again)
         machine.join(machine.gather(again, since))
         has_grown = _bound_totals(machine, head, slots, at_head, counters)
         has_grown |= _widen(machine, slots, at_head)
-        if not has_grown:
+        if not has_grown:  # the types at the head hold this round's values too, so its blocks are the loop's
             values = [machine.refined(machine.variables[key]) for key in carried]
             nodes = layout.flatten_all(machine, values, list(carried.values()))
             machine.graph.block.exit = Jump(head, nodes)

@@ -5,6 +5,11 @@ Widening would instead give it a limit and a guard, and code that leans on such 
 
 This is sound by induction over the rounds. The steps' ranges come from the types at the loop's head, and the loop is
 analysed again until those types hold the ranges that are found here.
+
+In `for _ in range(20): hits += rng.irandom(3)`, the loop has 20 rounds and a *gain* of at most 3 a round. So `hits`
+stays from 0 to 60, which is rounded up to 0..64. `hits -= 1` and `hits *= 2` have no such gain, and are widened as
+usual. `loops.repeat` calls `most_rounds` and then `Totals.range_of`, after each analysis of a round. To return None is
+always safe. A range that is too narrow gives wrong answers, since no guard checks it.
 """
 
 from collections import defaultdict
@@ -66,16 +71,18 @@ class Totals:
         self._sources: dict[Node, list[Node]] = defaultdict(list)  # of the parameters where paths meet
         for jump in (block.exit for block in blocks if isinstance(block.exit, Jump)):
             passed = zip(jump.target.parameters, jump.arguments, strict=False)
-            if jump.target is head:
+            is_to_some_head = jump.target.cycle and jump.target.cycle.head is jump.target
+            if jump.target is head:  # the jump back is not written yet, so this one enters the loop
                 self._starts.update(passed)
-            elif not (jump.target.cycle and jump.target.cycle.head is jump.target):
+            elif not is_to_some_head:  # an inner loop's parameters get no sources, so a gain in it is not known
                 for parameter, argument in passed:
                     self._sources[parameter].append(argument)
         self._gain = cache(self._most_gain)
 
     def range_of(self, number: Carried) -> tuple[int, int] | None:
         """The range of the variable in every round, if it is a total that only grows and stays small."""
-        start, gain = self._starts.get(number.first), self._gain(number.last, number.first, _MAX_DEPTH)
+        start = self._starts.get(number.first)
+        gain = self._gain(number.last, number.first, _MAX_DEPTH)
         if start is None or not gain or max(-start.lo, start.hi, gain) >= TRUSTED:  # a larger end may rest on a limit
             return None
         # A power of two, so that a step which grows with the total cannot keep the analysis going for long.

@@ -2,6 +2,16 @@
 
 Keeping a table's order is costly, and most filters never depend on it. `control.commuting` reads the notes (see
 `core.order_notes`) once the blocks are finished, and has the table keep its order if any loop may need that.
+
+| Note     | Written by                 | Promises that                                                         |
+| `Rounds` | `any_order`                | these blocks are one round of a loop over this table                  |
+| `Update` | `update`, `update_item`    | these steps only add, discard, count or store one key of this table   |
+| `Fold`   | `note_extreme`             | this variable of `min` or `max` does, or does not, depend on order    |
+| `Bag`    | `note_sorted`              | this list is sorted before anything else sees the order of its items  |
+
+The last three excuse steps that `commuting` would otherwise fail, and it does not check them. So a missing note only
+costs speed, while a false one gives wrong answers. To let another method of a table be used in such a loop, have its
+model call the primitive `update_by`, with a `Change` whose calls give the same table in any order.
 """
 
 from collections.abc import Callable, Iterator
@@ -23,8 +33,10 @@ from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import Atoms, Bool, Float, Int, RecordType, SeqType, Type, join, members
 
-# The variables in which the model of `min` and `max` keeps the best item so far, and its rank.
-_BEST, _BEST_RANK = "best", "best_key"
+# The variables in which the model of `min` and `max` keeps the best item so far, and its *rank*, which is what the
+# `key=` function gives for it. These must be the names in `builtin_models`.
+_BEST = "best"
+_BEST_RANK = "best_key"
 
 
 def any_order(machine: Machine, table: Ref, entries: Value) -> Items:
@@ -38,11 +50,14 @@ def any_order(machine: Machine, table: Ref, entries: Value) -> Items:
         machine.give_up(IMPOSSIBLE)
 
     def go_through(visit: iteration.Visit) -> None:
-        site, outside, place = machine.site, frozenset(machine.variables), layout.type_of(machine, machine.place)
+        site = machine.site
+        outside = frozenset(machine.variables)
+        place = layout.type_of(machine, machine.place)
 
         def one_round(entry: Value) -> None:
             assert isinstance(entry, tuple)
-            first, cycle = len(machine.blocks), machine.cycle
+            first_block = len(machine.blocks)
+            cycle = machine.cycle
             end = None  # stays so if no path reaches the end of the round
             assert cycle
             machine.checkpoint()  # which begins a block
@@ -53,7 +68,7 @@ def any_order(machine: Machine, table: Ref, entries: Value) -> Items:
             finally:
                 machine.open_rounds.pop()
                 key = frozenset(_nodes_of(machine, entry[0]))
-                body = machine.blocks[first:]
+                body = machine.blocks[first_block:]
                 machine.order_notes.append(
                     Rounds(table.heap, table.pointer, key, site, place, cycle, body, end, outside)
                 )
@@ -68,7 +83,8 @@ def any_order(machine: Machine, table: Ref, entries: Value) -> Items:
 
 def _rehearse(machine: Machine, visit: iteration.Visit, entry: Value) -> None:
     """Run a round for its guards alone. However it ends, the next follows with the variables as they were."""
-    variables, since = dict(machine.variables), len(machine.arrivals)
+    variables = dict(machine.variables)
+    since = len(machine.arrivals)
     machine.attempt(partial(visit, entry), None)
     ends = machine.arrivals[since:]
     del machine.arrivals[since:]
@@ -127,19 +143,22 @@ def update_item(
     if that could be worked out before the look-up. Only sums of ints commute, so the notes of any other are dropped.
     """
     key = machine.solid(key)
-    since, cls = len(machine.order_notes), table.heap.cls
+    notes_before = len(machine.order_notes)
+    cls = table.heap.cls
     factory = table.heap.slot("make_value").read(machine.unit) if cls is dict_models.DefaultDict else None
     starts_at_zero = cls is counter_models.Counter or factory == layout.type_of(machine, int)
-    count = partial(update, machine, table, Change.COUNT, key)
-    if starts_at_zero and class_of(amount) is int:
-        old = new = count(partial(machine.call, dict_models.Dict.add_to, table, key, amount))
+    run_as_count = partial(update, machine, table, Change.COUNT, key)
+    if starts_at_zero and class_of(amount) is int:  # one look-up serves to read and to write
+        old = new = run_as_count(partial(machine.call, dict_models.Dict.add_to, table, key, amount))
     else:
-        old = count(partial(machine.call, sequences.special(table, "__getitem__"), table, key))
+        old = run_as_count(partial(machine.call, sequences.special(table, "__getitem__"), table, key))
         new = machine.solid(updated(old))
-        count(partial(machine.call, dict_models.Dict.replace, table, machine.refined(key), new))
+        run_as_count(partial(machine.call, dict_models.Dict.replace, table, machine.refined(key), new))
     are_ints = all(isinstance(layout.type_of(machine, each), Int) for each in (old, new))
-    if not (is_sum and are_ints and (starts_at_zero or factory is None)):
-        machine.order_notes[since:] = [note for note in machine.order_notes[since:] if not isinstance(note, Update)]
+    has_other_factory = factory is not None and not starts_at_zero  # which may draw, or have some other effect
+    if not is_sum or not are_ints or has_other_factory:
+        new_notes = machine.order_notes[notes_before:]
+        machine.order_notes[notes_before:] = [note for note in new_notes if not isinstance(note, Update)]
 
 
 def is_dict(value: Value) -> TypeGuard[Ref]:
@@ -147,7 +166,10 @@ def is_dict(value: Value) -> TypeGuard[Ref]:
 
 
 def _is_strictly_ordered(type_: Type | None) -> bool:
-    """Whether two values of this type can tie in a sort only if nothing can tell them apart."""
+    """Whether two values of this type can tie in a sort only if nothing can tell them apart.
+
+    Ints, strings and tuples of those are so. Floats are not, since 0.0 ties with -0.0, and nor is a mix of 1 and True.
+    """
     if isinstance(type_, RecordType):
         return keys.is_tuple(type_) and all(map(_is_strictly_ordered, type_.parts))
     return isinstance(type_, Int | Bool) or (isinstance(type_, Atoms | SeqType) and type_.cls is str)
@@ -162,6 +184,9 @@ def note_extreme(machine: Machine, best_rank: Value, rank: Value, item: Value) -
     """Note whether the calling model, which keeps the item of the most extreme rank, ends the same in any order.
 
     Return True if that holds only so long as the model refuses floats that tie or are NaN.
+
+    `max` keeps the first of several items that tie. So `max(numbers)` ends the same in any order, and so does
+    `max(cells, key=lambda cell: (height[cell], cell))`, while `max(cells, key=height.get)` does not.
     """
     assert machine.frame.scope
     best = machine.frame.scope.site, _BEST

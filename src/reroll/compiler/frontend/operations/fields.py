@@ -105,6 +105,9 @@ def _set_first(cls: type, after: type | None = None) -> _Initialised:
     """Read the class's `__init__`, up to the first statement that might let other code see the object.
 
     With `after`, read the `__init__` that `super()` finds from that base class.
+
+    After `self.hp = 10; self.mp = self.hp; self.roll(); self.gold = 0`, the names are `hp` and `mp`. The call of `roll`
+    might read `gold`, so that field needs a flag. To leave a name out is always safe, and only costs a flag.
     """
     classes = cls.__mro__[cls.__mro__.index(after) + 1 :] if after else cls.__mro__
     init = member_of(classes, "__init__")

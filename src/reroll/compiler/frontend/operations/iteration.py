@@ -3,6 +3,17 @@
 `each(machine, iterable, visit)` is the one way to write a loop over items. `visit` analyses the loop's body: it is
 called once for each item if the loop is unrolled, and otherwise once for each time that the loop is analysed. It
 returns where the round goes on to the next, and leaves the loop early by a `Machine.jump`. `each` supplies the sites.
+
+A loop over a sequence takes the first of these forms that applies (`_each_item`):
+
+1. For `derive`, a list that was collected item by item gets one loop with `item_notes`, however short it is.
+2. For lanes or slices, a constant sequence of objects is unrolled in full.
+3. A sequence of constant length is unrolled if it is short, and its rounds together keep within a budget.
+4. Any other gets a rolled loop over its indexes (`_each_position`).
+
+The form changes only speed. To make a new kind of value iterable, give it a model with `__iter__`. It needs a case in
+`each` only if no model can say what it does. `static_length` must know a generator, for a list of its items to have a
+fixed length.
 """
 
 import ast
@@ -53,14 +64,16 @@ MAX_UNROLLED_OBJECTS = 128  # for lanes: the lines of a rolls file that are comp
 UNROLL_BUDGET = 700  # for all the rounds of one loop, in `Machine.size`
 # A loop over a few points mostly visits a cell's neighbours. Unrolled, it tests only the edges that each can cross, and
 # each direction has branches of its own to be predicted. That makes a search of a map about a third faster.
-_MAX_NEIGHBOURS, _NEIGHBOURS_BUDGET = 8, 4000
+_MAX_NEIGHBOURS = 8
+_NEIGHBOURS_BUDGET = 4000
 # A tuple that is kept as separate values takes code for each item wherever it goes.
 MAX_TUPLE = 16  # items of a list that become such a tuple
 MAX_UNPACKED = 256  # items that a `*` spreads
 
 # A seed has limited fuel, so that no kernel hangs. A loop of at most `_SHORT_LOOP` rounds spends none. A longer one
 # pays at its start, except that a range that may be longer than `_LONG_LOOP` pays in each round, as it may end early.
-_SHORT_LOOP, _LONG_LOOP = 64, 2**16
+_SHORT_LOOP = 64
+_LONG_LOOP = 2**16
 _OPEN_LENGTH = 2**29  # a length that may reach this is only bounded by a limit, so the index's range is open
 _FILLED = ".filled"  # a slot that only the heaps of lists from comprehensions have
 
@@ -194,12 +207,15 @@ def _is_point(value: Value) -> bool:
 
 def _try_unrolling(machine: Machine, rounds: int, visit_index: Callable[[int], None], budget: int) -> bool:
     """Write each round in turn, and return True. If they look like passing the budget, undo them and return False."""
-    roll_back, size_before = machine.checkpoint(), machine.size
+    roll_back = machine.checkpoint()
+    size_before = machine.size
     for index in range(rounds):
         machine.at(index, partial(visit_index, index))
-        done, spent = index + 1, machine.size - size_before
+        done = index + 1
+        spent = machine.size - size_before
+        # At `spent / done` a round, all the rounds would pass the budget. After the last, undoing would save no work.
         if done < rounds and spent * rounds > budget * done:
-            machine.unit.rolled.add(machine.site)
+            machine.unit.rolled.add(machine.site)  # so that later analyses of the unit do not try again
             roll_back()
             return False
     return True
@@ -238,7 +254,8 @@ def in_one_loop(machine: Machine, count: Whole) -> Items:
             machine.leave_unless(operators.compare_numbers(machine, "lt", index, count), done)
             visit(machine.refined(index))
 
-        done, indexes = object(), make_range(machine, settle(machine.graph.op(Op.ADD, count, 1)))
+        done = object()
+        indexes = make_range(machine, settle(machine.graph.op(Op.ADD, count, 1)))
         machine.block(done, partial(_each_position, machine, indexes, visit_unless_past))
 
     return Items(go_through)
@@ -249,8 +266,12 @@ def _each_position(machine: Machine, sequence: Value, visit: Callable[[Whole], o
 
     The loop is `if 0 < len: do { visit(i); i += 1 } while i < len`. `derive.walks` recognises exactly this shape.
     """
-    done, site = object(), machine.site
+    done = object()  # the target after the loop
+    site = machine.site
     key = site, "position"  # the variable that holds the index
+    size = length(machine, sequence)
+    _, most = limits(size)
+    pays_each_round = most > _LONG_LOOP and class_of(sequence) in (range, Union)
 
     def note_rounds(count: Whole) -> Whole:
         if machine.analysis.for_lanes:
@@ -260,7 +281,7 @@ def _each_position(machine: Machine, sequence: Value, visit: Callable[[Whole], o
     def one_round() -> None:
         index = machine.variables[key]
         assert isinstance(index, Node | int)
-        if is_long:
+        if pays_each_round:
             machine.step(Op.SPEND, (1,))
         visit(index)
         following = settle_whole(machine.graph.op(Op.ADD, index, 1))
@@ -270,16 +291,13 @@ def _each_position(machine: Machine, sequence: Value, visit: Callable[[Whole], o
 
     def rounds() -> None:
         machine.leave_unless(operators.compare_numbers(machine, "lt", 0, size), done)
-        if most > _SHORT_LOOP and not is_long:
+        if most > _SHORT_LOOP and not pays_each_round:
             machine.step(Op.SPEND, (machine.graph.op(Op.MIN, size, _LONG_LOOP),))
         note_rounds(size)
         machine.open_scopes |= {machine.site}  # or a join would drop the index
         machine.variables[key] = 0
         loops.repeat(machine, one_round, {key: Int(0, most - 1, is_open=most >= _OPEN_LENGTH)})
 
-    size = length(machine, sequence)
-    most = limits(size)[1]
-    is_long = most > _LONG_LOOP and class_of(sequence) in (range, Union)
     machine.block(done, rounds)
 
 
@@ -291,6 +309,7 @@ def static_length(machine: Machine, iterable: Value) -> int | None:
     function, arguments = iterable.function, iterable.arguments
     if isinstance(function, LocalFunction) and isinstance(function.tree, generators.Comprehension):
         loop = function.tree.body[-1]
+        # The loop's body is the `yield` itself, unless the comprehension has an `if` or a second `for`.
         is_one_for_one = isinstance(loop, ast.For) and isinstance(loop.body[0], ast.Expr)
         return static_length(machine, arguments[generators.FIRST_ITERABLE]) if is_one_for_one else None
     if function is iterator_models.zipped:
@@ -307,6 +326,7 @@ def zipped_sources(generator: Generating) -> tuple[Value, ...]:
 
 
 def to_list(machine: Machine, iterable: Value = ()) -> Value:
+    """Return `list(iterable)`. If its length is always the same, it is made at that length, with no header."""
     iterable = machine.refined(iterable)
     if isinstance(iterable, Union):
         return machine.spread(iterable, partial(to_list, machine))
@@ -325,6 +345,7 @@ def to_list(machine: Machine, iterable: Value = ()) -> Value:
 
 
 def to_tuple(machine: Machine, iterable: Value = ()) -> Value:
+    """Return `tuple(iterable)`: as separate values if it always has the same few items, and otherwise in memory."""
     iterable = machine.refined(iterable)
     if isinstance(iterable, Union):
         return machine.spread(iterable, partial(to_tuple, machine))

@@ -92,6 +92,7 @@ def _base(machine: Machine, digit: Type) -> float:
 
 
 def _count_constants(digit: Type) -> float:
+    """Return how many constants the type has, or infinity if two are equal or CPython may not compare them."""
     values = constants_of(digit)
     try:
         if values and is_inert(values) and len(set(values)) == len(values):
@@ -135,7 +136,11 @@ class NotComparable(Exception):
 
 
 def check_comparable(machine: Machine, type_: Type | None, key: Value) -> None:
-    """Raise `NotComparable` unless `digit_values` can take the key."""
+    """Raise `NotComparable` unless `digit_values` can take the key.
+
+    That function may call a key unlike the type only if it surely equals no key of the type. For keys that are ints, a
+    string or None surely does not, and a bool is an int. But a float or one of the user's objects may equal an int.
+    """
     if isinstance(key := machine.refined(key), Union):
         for member in key.members.values():
             check_comparable(machine, type_, member)
@@ -155,7 +160,8 @@ def code(machine: Machine, type_: Type, key: Digits, origins: Mapping[int, Whole
     """
     graph = machine.graph
     origins = origins or {}
-    is_inside, number = graph.true, graph.const(0)
+    is_inside = graph.true
+    number = graph.const(0)
     for position, (digit, value) in enumerate(zip(digits_of(type_), key.values, strict=True)):
         base = window_side(type_) if position in origins else int(_base(machine, digit))
         least = int(digit.lo) if isinstance(digit, Int | Bool) else 0
@@ -201,7 +207,10 @@ def decoded(machine: Machine, type_: Type, number: Node) -> Value:
 
 
 def facts_if_among(type_: Type | None, key: Value) -> Facts:
-    """Return what is known of a key wherever it equals some key of this type."""
+    """Return what is known of a key wherever it equals some key of this type.
+
+    If a set holds only ints from 0 to 9, then after `if x in seen:` the int x is from 0 to 9 too.
+    """
     if isinstance(type_, Int) and not type_.is_open and isinstance(key, Node) and key.kind == "int":
         return {key: (type_.lo, type_.hi)}
     if is_tuple(type_) and is_plain_tuple(key) and len(key) == len(type_.parts):

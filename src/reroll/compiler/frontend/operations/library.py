@@ -7,8 +7,13 @@
 - an intrinsic, which is written against the machine (`_INTRINSICS`);
 - a model, which is plain Python that is compiled in the function's place (`_MODELS`, `_READING_METHODS`).
 
-A model is the simplest way to add a function. An intrinsic's or a model's arguments may be unions, except that an
-intrinsic's first never is. A function of numbers gets plain numbers.
+A model is the simplest way to add a function: write it in a module of `models`, and list it in that module's `MODELS`.
+A method of a built-in class goes on that class's model in `_READING_METHODS` or `_OWN_METHODS`. A function that need
+only work on a few constants can just be listed in `_PURE`, if it has no effect and its result depends on nothing else.
+`knows` must hold for whatever `call` takes, and it reads the same tables.
+
+An intrinsic's or a model's arguments may be unions, except that an intrinsic's first never is. A function of numbers
+gets plain numbers.
 """
 
 import collections
@@ -116,7 +121,8 @@ def call(machine: Machine, function: Any, args: tuple[Value, ...], keywords: dic
     is_pure = _is_pure(function)
     # Split the first union into its members, if the function cannot take one there, and come back for each.
     position = next((position for position, arg in enumerate(args) if isinstance(arg, Union)), None)
-    if position is not None and (is_pure or function in NUMERIC or (position == 0 and function not in _MODELS)):
+    takes_no_unions = is_pure or function in NUMERIC
+    if position is not None and (takes_no_unions or (position == 0 and function not in _MODELS)):
         args = machine.solid_parts(args)
         before, after = args[:position], args[position + 1 :]
         return machine.spread(
@@ -138,7 +144,7 @@ def call(machine: Machine, function: Any, args: tuple[Value, ...], keywords: dic
         return _call_method(machine, function, args, keywords)
     if function in NUMERIC:  # some argument is an object, which must first become a number
         return machine.call(function, *(machine.call(builtin_models.to_real, arg) for arg in args), **keywords)
-    if is_pure and are_few(machine, given):
+    if is_pure and are_few(machine, given):  # with no other way, a larger table than `_can_run` allows will do
         return _fresh(machine, function, by_cases(machine, function, *args, **keywords))
     if function in FALLBACKS:
         return machine.call(FALLBACKS[function], *args)
@@ -146,10 +152,14 @@ def call(machine: Machine, function: Any, args: tuple[Value, ...], keywords: dic
 
 
 def _can_run(machine: Machine, function: Value, given: tuple[Value, ...]) -> bool:
-    """Whether running the function on every case is possible, and better than compiling it."""
+    """Whether running the function on every case is possible, and better than compiling it.
+
+    `name.upper()` for a dozen names and `math.sin(degrees)` for 90 ints become tables. `abs(roll)` does not, since it
+    is one instruction, and nor does `chr(code)` for 1,000 codes, which has a model.
+    """
     if function in CONSTANT_FUNCTIONS and is_concrete(given):
         return True
-    if any(callable(value) for value in given):
+    if any(callable(value) for value in given):  # such as a `key=` function, which may be the user's code
         return False
     has_varying_ints = any(class_of(value) in (int, bool) and not is_concrete(value) for value in given)
     if not has_varying_ints:
@@ -182,7 +192,9 @@ def _call_method(
     keywords: dict[str, Value],
 ) -> Value:
     """Call a method of a built-in class, such as `list.append`. Its receiver is the first argument."""
-    cls, name, receiver = method.__objclass__, method.__name__, args[0]
+    cls = method.__objclass__
+    name = method.__name__
+    receiver = args[0]
     machine.require(issubclass(class_of(receiver), cls), what="TypeError")
     is_built_in = class_of(receiver).__module__ in ("builtins", "collections")
     if is_built_in and (own := sequences.special(receiver, name)):  # the receiver is a model, and has the method
@@ -195,7 +207,7 @@ def _call_method(
             raise Unsupported(f"{cls.__name__}.{name} on a subclass", "keep the built-in value in an attribute")
         return machine.call(model, *args, **keywords)
     if is_shared and cls in (list, dict, set, bytearray, collections.deque, collections.OrderedDict):
-        sharing.make_own(machine, receiver)
+        sharing.make_own(machine, receiver)  # no reading method has this name, so the call is taken for a change
         raise SharedChange
     reads_array = cls.__module__ == "numpy" and name in ("item", "tolist", "sum", "max", "min")
     if is_shared and reads_array and are_few(machine, args):

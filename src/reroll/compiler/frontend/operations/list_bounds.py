@@ -17,6 +17,10 @@ first length or a ceiling, and only places of the first kind have run since. So 
 lengths, plus all that the first kind can add. Taking items away changes nothing in this.
 
 Lanes work out their own lengths, so their blocks have no bounds.
+
+For example, `hand = [first]` and then `for _ in range(4): hand.append(card)` gives the bound 1 + 4. `hand = []` and
+then `while len(hand) < 5: hand.append(card)` gives the ceiling 4 + 1. If the `append` is in a function that the list is
+passed to, or in a `while` that tests something else, the heap has no bound. To drop a bound is always safe.
 """
 
 import math

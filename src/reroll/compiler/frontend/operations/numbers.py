@@ -97,7 +97,11 @@ def binary(machine: Machine, name: str, a: Number, b: Number) -> Number:
 
 
 def _quotient(machine: Machine, x: Node, y: Node) -> Number:
-    """Return `x / y` for ints. Python rounds the exact quotient, and so does a float division of exact operands."""
+    """Return `x / y` for ints. Python rounds the exact quotient, and so does a float division of exact operands.
+
+    So there are three ways. A divisor that is a power of two only scales x, whatever its size. A wide x over a
+    constant, as in `draw64 / 1000`, is divided as ints. Any other pair gets guards that both are exact as floats.
+    """
     graph = machine.graph
     divisor = y.detail if y.is_const and y.kind == "int" else 0
     if abs(divisor).bit_count() == 1 and abs(divisor) < _MAX_SCALING:  # only the conversion of x rounds
@@ -121,6 +125,7 @@ def _int_binary(machine: Machine, name: str, a: Node, b: Node) -> Number:
     elif name == "lshift":
         result = graph.op(Op.SHL, a, machine.confine(b, 0, MAX_BITS if b.is_const else machine.longest_shift))
     elif name == "rshift":
+        # A negative count raises. A count past a's own bits gives the same 0 or -1 as that many does.
         count = graph.op(Op.MIN, machine.confine(b, 0, max(b.hi, 0)), ops.bits_for(a.lo, a.hi))
         result = graph.op(Op.SHR, a, count)
     else:
@@ -142,7 +147,9 @@ def _float_binary(machine: Machine, name: str, a: Node, b: Node) -> Number:
 
 
 def fmod(machine: Machine, number: Number, divisor: Number) -> Number:
-    graph, a, b = machine.graph, as_float(machine, number), as_float(machine, divisor)
+    graph = machine.graph
+    a = as_float(machine, number)
+    b = as_float(machine, divisor)
     is_power_of_two = b.is_const and b.detail >= 1 and math.frexp(b.detail)[0] == 0.5
     if not is_power_of_two:
         return libm(machine, "fmod", a, b)
@@ -171,6 +178,7 @@ def libm(machine: Machine, name: str, *args: Number) -> Node:
     if name in LOGARITHMS and ops.is_bounded(nodes[0]):  # Python raises for the rest, so the result is finite
         least = math.ulp(0.0)
         nodes[0] = machine.confine(nodes[0], least, max(nodes[0].hi, least), sequel=Sequel.OTHER_FLOAT)
+    # A sine or a cosine is from -1 to 1 whatever its argument, so no limit can hide in its range.
     operands = nodes if name in ("sin", "cos") else [_without_untrusted_range(machine, node) for node in nodes]
     result = machine.graph.op(Op.LIBM, *operands, detail=name)
     for node in (*nodes, result):

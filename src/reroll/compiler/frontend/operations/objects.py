@@ -2,6 +2,14 @@
 
 Attributes are looked up as Python does: a property first, then the object's own, and then the class's. The fields of
 objects that the filter makes are kept by `fields`. A constant's attributes are read at compile time.
+
+`get_attribute` takes its owner in this order: a union, `super()`, a constant (`_of_constant`), a range or a named
+tuple, an object of a model (`_of_model`), and an object of the user's class. A *member* is what the owner's class has
+under the name, or UNBOUND. Each way ends in `_bind`, which applies the descriptor protocol to the member, so a new kind
+of descriptor belongs there, and in `set_attribute` if it can be set.
+
+A model's object has two classes: `model_class`, which has its methods, and `class_of`, the real one that it stands for.
+Only models may see the first. Whatever would let the user's code tell the two apart must be refused.
 """
 
 import dataclasses
@@ -99,7 +107,7 @@ def _has_method(machine: Machine, owner: Value, name: str) -> bool:
         return False
     if isinstance(owner, Ref):
         return name not in fields.names(machine, owner)
-    return not is_constant(owner) or not model_class(owner).__dictoffset__
+    return not is_constant(owner) or not model_class(owner).__dictoffset__  # an object's `__dict__` could hide it
 
 
 def get_attribute(machine: Machine, owner: Value, name: Value, missing: Missing | None = None) -> Value:
@@ -154,11 +162,14 @@ def _is_in_model(machine: Machine) -> bool:
 def _of_model(machine: Machine, owner: Value, name: str, otherwise: Missing) -> Value:
     """Get an attribute of a model's object. The user's code sees only those that the real class has."""
     cls = model_class(owner)
-    member, is_public = member_of(cls.__mro__, name), hasattr(class_of(owner), name)
+    member = member_of(cls.__mro__, name)
+    is_public = hasattr(class_of(owner), name)
     if not _is_in_model(machine):
+        # A model that stands for no known class cannot tell its own fields from the real object's attributes.
         if cls not in STANDS_FOR and not isinstance(member, FunctionType | property):
             raise Unsupported(f"the attribute {name} of a library's object", "keep the value in a variable")
         if cls in STANDS_FOR and not is_public:
+            # Every iterator is taken for a generator, but the real one may have this, as `__length_hint__`.
             if class_of(owner) is GeneratorType and hasattr(iter(()), name):
                 raise unknown_class()
             return otherwise()
@@ -168,9 +179,9 @@ def _of_model(machine: Machine, owner: Value, name: str, otherwise: Missing) -> 
             return owner.parts[names.index(name)]
     if member is not UNBOUND and not isinstance(member, BUILT_IN_METHODS):
         return _bind(machine, member, owner, name, otherwise)
-    if records.is_record(owner):
+    if records.is_record(owner):  # it lacks this method of a dict, so it must become a real dict
         records.give_up_on(machine, owner)
-    if is_public or not isinstance(owner, Ref):
+    if is_public or not isinstance(owner, Ref):  # the real class has it, and the model does not
         raise Unsupported(f"{class_of(owner).__name__}.{name}", "use a list or a loop instead")
     return fields.get(machine, owner, name, otherwise)
 
@@ -183,12 +194,14 @@ def _of_constant(machine: Machine, owner: Value, name: str, otherwise: Missing) 
         raise Unsupported(f"{cls.__name__}.__getattribute__", "use plain attributes")
     member = member_of(cls.__mro__, name)
     found = [inspect.getattr_static(option, name, UNBOUND) for option in options]
+    # A method or a property that all the options take from their class is compiled once, for the whole choice.
     if not issubclass(cls, type | ModuleType) and all(each is member for each in found):
         is_code = isinstance(member, property) and is_written(member.fget)
         if is_code or isinstance(member, _METHODS) or member is UNBOUND:
             return _bind(machine, member, owner, name, otherwise)
     if any(is_written(getattr(type(each), "__get__", None)) for each in found):
         raise Unsupported(f"the descriptor {name}", "make it a plain attribute or a property")
+    # A table can hold plain data, but not the lack of an attribute, or a function that may need binding.
     if isinstance(owner, Choice) and any(each is UNBOUND or isinstance(each, FunctionType) for each in found):
         return for_each_option(machine, owner, lambda option: _of_constant(machine, option, name, otherwise))
     if not isinstance(owner, Choice) and not hasattr(owner, name):
@@ -240,7 +253,8 @@ def set_attribute(machine: Machine, owner: Value, name: Value, value: Value, is_
     cls = model_class(owner)
     if type(name) is not str or name.startswith("__"):
         raise Unsupported("setting this attribute", "use a dict")
-    if not isinstance(owner, Ref) or lists.is_list(owner) or (cls in STANDS_FOR and not _is_in_model(machine)):
+    is_built_in = lists.is_list(owner) or (cls in STANDS_FOR and not _is_in_model(machine))
+    if not isinstance(owner, Ref) or is_built_in:
         if is_constant(owner) and (cls.__dictoffset__ or hasattr(cls, "__slots__")):
             sharing.make_own(machine, owner)
             raise SharedChange

@@ -2,6 +2,13 @@
 
 Each operation first splits a union into its members. Plain numbers then go to `numbers`, and a few constants are worked
 out by CPython. An object's own special methods are called as Python would call them, and containers go to models.
+
+The entries are `truth`, `unary`, `binary`, `in_place`, `compare`, `same_item` and `identical`. To give a built-in
+container another operator, write a model and add a case to `_binary_on_containers` or `_compare_structures`. A model's
+own class needs only the special method. Whatever no case takes is refused, which is always safe.
+
+`==` between unrelated values is decided by their *families* (`_family`). A list never equals a tuple, so that is False
+with no code. But 1 may equal 1.0, and a set a frozenset, so each of those pairs is one family.
 """
 
 import dataclasses
@@ -113,6 +120,8 @@ def unary(machine: Machine, name: str, value: Value) -> Value:
 def _constant_result(machine: Machine, function: Callable[..., object], *operands: Value) -> Value:
     """Let CPython work out an operation for which there is no other way, or refuse it if it has too many cases."""
     if not are_few(machine, operands):
+        # Every operator that numbers, strings, lists and tuples have has been tried, so this is likely a TypeError.
+        # The other containers have operators that are not modelled, and the refusal tells the user so.
         if all(_family(each) is not None for each in operands) and not any(map(_is_container, operands)):
             machine.misuse(*operands)
         kinds = " and a ".join(class_of(each).__name__ for each in operands)
@@ -141,7 +150,7 @@ def binary(machine: Machine, name: str, a: Value, b: Value) -> Value:
         # The mask or modulus changes nothing in the range so far. But the number may be a hash whose type is still
         # growing, and giving it the whole range now saves it from being held at a counter's limit.
         largest = b - 1 if name == "mod" else b
-        return layout.wrapping(machine, a, largest)
+        return layout.with_full_range_if_open(machine, a, largest)
     return result
 
 
@@ -166,11 +175,13 @@ def _binary_on_objects(machine: Machine, name: str, a: Value, b: Value) -> Value
     stem = name.rstrip("_")
     forward, reflected = special(a, f"__{stem}__"), special(b, f"__r{stem}__")
     if forward or reflected:
-        return _call_operator(machine, name, a, forward, b, (reflected if class_of(a) is not class_of(b) else None))
+        if class_of(a) is class_of(b):  # Python then never tries the reflected method
+            reflected = None
+        return _call_operator(machine, name, a, forward, b, reflected)
     x, y = as_number(machine, a), as_number(machine, b)
     if x is not None and y is not None:
         return binary(machine, name, x, y)
-    if name == "mul" and (x is None) != (y is None):
+    if name == "mul" and (x is None) != (y is None):  # just one is a number, as in `[0] * 9` or `9 * [0]`
         items, times = (a, y) if x is None else (b, x)
         if issubclass(class_of(items), list | tuple | str | bytes | bytearray):
             return _repeat(machine, items, as_index(machine, times))
@@ -217,7 +228,9 @@ def _call_operator(
     is_subclass = class_of(b) is not class_of(a) and issubclass(class_of(b), class_of(a))
     if is_subclass and reflected and name in _MIRRORED:
         return machine.call(object_models.compare, reflected, b, forward, a, name)
-    if (is_subclass and reflected and not is_model(reflected)) or (not forward and not _defers(a, b, name)):
+    reflected_goes_first = is_subclass and reflected and not is_model(reflected)
+    built_in_may_answer = not forward and not _defers(a, b, name)
+    if reflected_goes_first or built_in_may_answer:
         raise Unsupported(f"`{name.strip('_')}` between these two classes", "call a plain method instead")
     if name in _MIRRORED:
         return machine.call(object_models.compare, forward, a, reflected, b, name)
@@ -225,7 +238,11 @@ def _call_operator(
 
 
 def _defers(a: Value, b: Value, name: str) -> bool:
-    """Whether the built-in operator of `a` returns NotImplemented for `b`, so that Python goes on to b's own method."""
+    """Whether the built-in operator of `a` returns NotImplemented for `b`, so that Python goes on to b's own method.
+
+    `3 * vector` defers, since an int knows no vectors. `"%s" % vector` does not, and nor does `(1, 2) + point` for a
+    subclass of tuple, since the built-in operator takes those itself.
+    """
     if issubclass(class_of(a), str | bytes) and name == "mod":
         return False
     return isinstance(b, Ref | Record) or _family(a) != _family(b) or _family(a) is object
@@ -292,6 +309,7 @@ def _are_compared_as_atoms(a: Value, b: Value) -> bool:
 
 
 def _same_atom(machine: Machine, a: Value, b: Value) -> Condition:
+    """Return whether two constants, or choices of them, are the same atom."""
     if not isinstance(a, Choice) and isinstance(b, Choice):
         a, b = b, a
     if isinstance(a, Choice) and not isinstance(b, Choice) and machine.analysis.pool.atom(b) not in a.atoms.options:
@@ -314,7 +332,8 @@ def compare_numbers(machine: Machine, name: str, a: Number, b: Number) -> Condit
             if_true = {x: (y.lo, y.hi), y: (x.lo, x.hi)}
             if_false = {x: _without(x, y), y: _without(y, x)}
         else:
-            gap = int(name == "lt")  # the comparison is x + gap <= y
+            # The comparison is x + gap <= y. With x in 0..99, `x < 10` leaves x in 0..9, and its failure in 10..99.
+            gap = int(name == "lt")
             if_true = {x: (x.lo, y.hi - gap), y: (x.lo + gap, y.hi)}
             if_false = {x: (y.lo + 1 - gap, x.hi), y: (y.lo, x.hi - 1 + gap)}
         machine.implications.record(result, _of_variables(if_true), _of_variables(if_false))

@@ -7,6 +7,10 @@ that nothing uses are dropped later.
 
 The field holds the pair (ring, head), and word i is at `ring[(head + i) % size]`. Whatever may overwrite a ring must
 clear `ring_words`, or a word would be taken to be in a place that it has left.
+
+Say that four words a, b, c, d lie in the ring [a, b, c, d], with the head at 0. A step sets the field to (b, c, d, e).
+With the head moved on by one, the first three are where they belong. So only e is stored, over a, and the ring is
+[e, b, c, d] with the head at 1. An engine asks for this by `compiler_hints.WORD_TUPLES`.
 """
 
 from collections.abc import Callable
@@ -44,11 +48,12 @@ def get(machine: Machine, owner: Ref, name: str, otherwise: Callable[[], Value])
     """Get any attribute of an object that the filter made, whether or not it is kept as a ring."""
     closed_forms.before_get(machine, owner, name)
     held = fields.get(machine, owner, name, otherwise)
+    # A ring is held as the pair (ring, head). A short tuple of words is held as itself.
     if not (is_words(owner, name) and isinstance(held, tuple) and len(held) == 2 and isinstance(held[0], Ref)):
         return held
     ring, head = held
     _, count = WORD_TUPLES[owner.heap.cls][name]
-    words = tuple(lists.peek(machine, ring, _place(machine, head, position, count)) for position in range(count))
+    words = tuple(lists.peek(machine, ring, _ring_index(machine, head, position, count)) for position in range(count))
     machine.ring_words.update({word: _Source(owner.pointer, name, position) for position, word in enumerate(words)})
     return words
 
@@ -65,7 +70,9 @@ def _put_words(machine: Machine, owner: Ref, name: str, value: Value) -> None:
     given = iteration.unpack(machine, value, count)
     words = [machine.confine(machine.graph.node(word), 0, 2**bits - 1) for word in given]
     if count <= MAX_IN_REGISTERS or machine.analysis.for_lanes:  # a ring's start would differ from lane to lane
-        return fields.put(machine, owner, name, tuple(layout.filling(machine, word, 2**bits - 1) for word in words))
+        return fields.put(
+            machine, owner, name, tuple(layout.with_full_range(machine, word, 2**bits - 1) for word in words)
+        )
 
     def changed(shift: int) -> list[int]:
         """Return the positions whose words must be stored, if the head moves on by `shift`."""
@@ -76,16 +83,19 @@ def _put_words(machine: Machine, owner: Ref, name: str, value: Value) -> None:
         ]
 
     shift = min((1, 0, -1), key=lambda shift: len(changed(shift)))  # a step, a change in place, or a step back
-    to_store, mask = changed(shift), _size(count) - 1
+    to_store = changed(shift)
+    mask = _size(count) - 1
     if len(to_store) < count:
         ring, head = fields.get(machine, owner, name, lambda: machine.throw(AttributeError))
     else:  # no word is in place, so there may be no ring yet
-        ring, head = machine.at(name, lambda: lists.new_block(machine, mask + 1)), 0
+        ring = machine.at(name, lambda: lists.new_block(machine, mask + 1))
+        head = 0
         ring.heap.slot(ITEM).admit(Int(0, 2**bits - 1))
-    head = machine.node(Op.NARROW, (_place(machine, head, shift, count),), None, Leaf("int", 0, mask))
+    # The head gets its whole range at once, so that its field's type need not grow step by step.
+    head = machine.node(Op.NARROW, (_ring_index(machine, head, shift, count),), None, Leaf("int", 0, mask))
     machine.ring_words.clear()
     for position in to_store:
-        lists.poke(machine, ring, _place(machine, head, position, count), words[position])
+        lists.poke(machine, ring, _ring_index(machine, head, position, count), words[position])
     fields.put(machine, owner, name, (ring, head))
 
 
@@ -94,7 +104,7 @@ def _size(count: int) -> int:
     return 1 << (count - 1).bit_length()
 
 
-def _place(machine: Machine, head: Whole, position: int, count: int) -> Node:
+def _ring_index(machine: Machine, head: Whole, position: int, count: int) -> Node:
     return machine.graph.op(Op.AND, machine.graph.op(Op.ADD, head, position), _size(count) - 1)
 
 

@@ -1,4 +1,15 @@
-"""Measuring, indexing and slicing lists, tuples, strings and ranges, whether constant or made by the filter."""
+"""Measuring, indexing and slicing lists, tuples, strings and ranges, whether constant or made by the filter.
+
+A sequence has one of five forms, and each function here must take them all:
+
+- a `Ref` to a list or a bytearray that the filter has made (see `lists`);
+- a `Seq`, for a str, bytes or tuple in memory;
+- a real tuple of values, whose length is constant and whose items need not be;
+- a `Record` of a range whose ends depend on the seed;
+- a constant, or a `Choice` of constants.
+
+`item_at` trusts its index. `checked_index` turns the user's index into one that it can trust.
+"""
 
 import array
 from collections import deque
@@ -51,6 +62,7 @@ def special(value: Value, name: str) -> FunctionType | None:
     member = member_of(cls.__mro__, name)
     if is_written(member):
         return member
+    # The class may take a method from the standard library: from a mixin of `collections.abc`, or `total_ordering`.
     is_borrowed = isinstance(member, FunctionType) and (isinstance(value, Ref) or member.__module__ == "functools")
     return member if is_borrowed and not is_generated(cls, name) else None
 
@@ -239,7 +251,7 @@ def slice_bounds(machine: Machine, size: Whole, start: Value, stop: Value) -> tu
     """Return the first index and the number of items, of a slice with no step."""
     graph = machine.graph
 
-    def place(default: Whole, end: Value) -> Whole:
+    def clamped_end(default: Whole, end: Value) -> Whole:
         """Return one end of the slice as an index from 0 to the size."""
         if end is None:
             return default
@@ -250,11 +262,13 @@ def slice_bounds(machine: Machine, size: Whole, start: Value, stop: Value) -> tu
             machine.assume(graph.op(Op.SELECT, graph.op(Op.LT, node, 0), from_end, from_start), 0, limits(size)[1])
         )
 
-    first, last = machine.spread(start, partial(place, 0)), machine.spread(stop, partial(place, size))
+    first = machine.spread(start, partial(clamped_end, 0))
+    last = machine.spread(stop, partial(clamped_end, size))
     return first, settle_whole(graph.op(Op.MAX, graph.op(Op.SUB, last, first), 0))
 
 
 def get_slice(machine: Machine, sequence: Value, part: slice) -> Value:
+    """Return `sequence[part]`. A slice of a list is a copy, while that of a str, bytes or tuple shares its memory."""
     cls, ends = class_of(sequence), (part.start, part.stop, part.step)
     if isinstance(sequence, tuple) and is_concrete(ends):
         return tuple(sequence[position] for position in natively(machine, _sliced, range(len(sequence)), *ends))

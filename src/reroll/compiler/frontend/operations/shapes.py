@@ -2,6 +2,10 @@
 
 Such a dict's *shape* is a constant dict that maps each of its keys, in order, to that key's position in the array. The
 dicts of one heap may have several shapes, so each has a field that says which is its own.
+
+`{"hp": 10, "mp": 3}` has the shape `{"hp": 0, "mp": 1}` and the values [10, 3]. Every dict starts out in this form.
+`take_shape` is tried as it is made, and rules the form out for the whole heap if the keys are not constants. Shapes are
+made by `natively`, so that equal keys give the very same shape, and so one atom, in every analysis.
 """
 
 from functools import partial
@@ -116,7 +120,9 @@ def _from_pairs(machine: Machine, table: Ref, pairs: Value) -> bool:
     if not isinstance(pairs, Generating | tuple):
         return False
     found: list[tuple[Value, Value]] = []
-    roll_back, cycle, latest = machine.checkpoint(), machine.cycle, machine.graph.block
+    roll_back = machine.checkpoint()
+    cycle = machine.cycle
+    latest = machine.graph.block  # in which the latest pair was found
 
     def check_follows() -> None:
         """Require that the current block is in no new loop, and can be reached only through the latest pair's."""
@@ -136,12 +142,14 @@ def _from_pairs(machine: Machine, table: Ref, pairs: Value) -> bool:
         try:
             machine.at("pairs", partial(iteration.each, machine, pairs, note))
             check_follows()
-        except _KeysVary:
+        except _KeysVary:  # `attempt` restores the machine only after a `DeadEnd`
             raise DeadEnd from None
 
-    since, done = len(machine.arrivals), object()
+    since = len(machine.arrivals)
+    done = object()
     machine.attempt(go_through, done)
-    ends, keys = machine.gather(done, since), tuple(key for key, _ in found)
+    ends = machine.gather(done, since)  # there is none if the keys vary
+    keys = tuple(key for key, _ in found)
     if not (ends and len(keys) > 1 and _are_plain_keys(machine, keys)):  # a dict with one key will probably get more
         roll_back()
         return False
@@ -157,16 +165,16 @@ def position_in_shape(machine: Machine, table: Ref, key: Value) -> Whole:
     """Return the position of the key's value, or -1 if the dict lacks the key."""
     shapes = _shapes(machine, table)
     every_key = natively(machine, _positions, tuple(dict.fromkeys(each for shape in shapes.values() for each in shape)))
-    place = subscripts.position_among(machine, every_key, machine.refined(key))
+    column = subscripts.position_among(machine, every_key, machine.refined(key))  # or -1
     if len(shapes) == 1:
-        return place
+        return column
     # Each shape has a row: -1 for a key that no shape has, and then its position for each of `every_key`. The shapes
     # {a, b} and {b, c} give the rows [-1, 0, 1, -1] and [-1, -1, 0, 1]. A row's start is taken to be its second cell.
     rows = [[-1, *(shape.get(each, -1) for each in every_key)] for shape in shapes.values()]
     starts = {number: index * len(rows[0]) + 1 for index, number in enumerate(shapes)}
     start = layout.look_up(machine, fields.get(machine, table, _SHAPE, machine.give_up).number, starts)
     cells = [cell for row in rows for cell in row]
-    position: Whole = pick(machine, machine.graph.op(Op.ADD, start, place), dict(enumerate(cells)))
+    position: Whole = pick(machine, machine.graph.op(Op.ADD, start, column), dict(enumerate(cells)))
     return position
 
 

@@ -4,6 +4,11 @@ Ints go through a sorting network. Other items are ranked by comparing every pai
 
 Both ways work on a fixed number of places. Where the list is shorter than that, the spare places read its last item and
 sort last. They are stored first and onto the last item, so the true items overwrite them.
+
+A *place* is one input of the sort. With four places, the list [7, 5, 6] is read from the indexes 0, 1, 2, 2, and sorts
+to 5, 6, 7 and a spare. Those are stored backwards: the spare at index 2, then 7 over it, then 6 and 5.
+
+`sort_models` asks `places_for` which sizes to compile, and calls `sort_short` with the first that holds the list.
 """
 
 from collections.abc import Iterator
@@ -21,7 +26,8 @@ from reroll.compiler.ir.types import POINTER, Int, leaves
 MAX_IN_NETWORK = 32  # the most ints that are sorted so, which takes 191 exchanges
 MAX_RANKED = 16  # the most other items, which takes 120 comparisons
 # The numbers of places that a list of varying length is padded to. Each number takes code of its own.
-_PADDED_INTS, _PADDED_OTHERS = (8, 16), (8,)
+_PADDED_INTS = (8, 16)
+_PADDED_OTHERS = (8,)
 
 
 def places_for(machine: Machine, items: Ref, key: Value) -> tuple[int, ...]:
@@ -31,7 +37,7 @@ def places_for(machine: Machine, items: Ref, key: Value) -> tuple[int, ...]:
     """
     is_ints = _holds_ints(machine, items)
     least, most = limits(lists.length(machine, items))
-    if POINTER in leaves(layout.type_of(machine, key)):
+    if POINTER in leaves(layout.type_of(machine, key)):  # comparing strings or lists takes a loop for each pair
         return ()
     if machine.analysis.for_lanes and not (is_ints and least == most):
         return ()
@@ -53,7 +59,7 @@ def sort_short(machine: Machine, items: Ref, places: int, is_less: Value, is_rev
     indexes = [settle_whole(graph.op(Op.MIN, position, graph.op(Op.SUB, size, 1))) for position in range(places)]
     taken = [lists.peek(machine, items, index) for index in indexes]
     are_real = [graph.op(Op.LT, position, size) for position in range(places)]
-    if _holds_ints(machine, items):  # equal ones cannot be told apart
+    if _holds_ints(machine, items):  # a network is not stable, but equal ints cannot be told apart
         taken = _by_network(machine, [graph.node(item) for item in taken], are_real, is_reversed)
     else:
         ranks = _ranks(machine, taken, are_real, is_less, is_reversed)
@@ -74,14 +80,17 @@ def _by_network(machine: Machine, numbers: list[Node], are_real: list[Node], is_
 
 
 def _exchanges(count: int) -> Iterator[tuple[int, int]]:
-    """Yield the pairs of places that Batcher's odd-even merge sort compares."""
+    """Yield the pairs of places that Batcher's odd-even merge sort compares.
+
+    For four places they are (0, 1) and (2, 3), which make two runs, and then (0, 2), (1, 3) and (1, 2) to merge those.
+    """
     run = 1  # the length of the runs that are in order
     while run < count:
         gap = run
         while gap:
             for start in range(gap % run, count - gap, 2 * gap):
                 for low in range(start, min(start + gap, count - gap)):
-                    if low // (2 * run) == (low + gap) // (2 * run):
+                    if low // (2 * run) == (low + gap) // (2 * run):  # both are in one pair of runs that is merging
                         yield low, low + gap
             gap //= 2
         run *= 2

@@ -2,6 +2,11 @@
 
 A container with special methods in Python, which takes in the models of dicts and sets, has those called. Sequences go
 to `sequences` and `lists`. A constant container becomes a look-up table where the key has few enough cases.
+
+For a constant dict, `_constant_item` has two ways. A key with few cases, such as a roll from 1 to 20, indexes a table
+of the values directly. Any other first finds its position among the keys (`position_among`), by a table or by a search,
+and that position picks the value. Floats are never tabulated as keys, since whether a NaN is found depends on its
+identity. A constant container belongs to all seeds, so a change to one is refused.
 """
 
 import math
@@ -101,6 +106,7 @@ class _Positions:
     def __init__(self, keys: tuple[Value, ...]) -> None:
         self._keys = keys
         try:
+            # Going backwards lets the first of several equal keys overwrite the others.
             self._positions = {key: position for position, key in reversed(list(enumerate(keys)))}
         except TypeError:  # some key has no hash
             self._positions = {}
@@ -126,9 +132,9 @@ def _within_box(machine: Machine, keys: tuple[Value, ...], key: Value) -> Value 
         ]
         return None if any(part is None for part in parts) else rebuild(key, parts)
     if isinstance(key, Node) and key.kind == "int":
-        if not all(
-            type(each) in (int, bool, float, str, tuple, type(None)) or as_number(machine, each) for each in keys
-        ):
+        # A key of another class, such as a Fraction, could equal an int that is outside the box.
+        plain = (int, bool, float, str, tuple, type(None))
+        if not all(type(each) in plain or as_number(machine, each) for each in keys):
             return None
         values = [each for each in keys if isinstance(each, int | float) and -math.inf < each < math.inf] or [0]
         return settle(machine.graph.clamp(key, math.floor(min(values)) - 1, math.ceil(max(values)) + 1))

@@ -17,6 +17,18 @@ Most functions here are primitives, by which those models ask about their table:
 is its number, as `keys` gives it. A heap starts with every *assumption*, such as that its tables never lose a key, and
 `rule_out` withdraws one for good. Where a form has just been outgrown, the path is given up as IMPOSSIBLE, since the
 unit is about to be analysed again.
+
+A *table* is a dict or a set. Its order is *seen* if the filter's result may depend on it (see `control.commuting`).
+For example, a set of dice from 1 to 6 is a bit mask, a dict from cells `(x, y)` of a 20 by 20 map to ints is an array
+with a bit for each key, a set of the cells that an unbounded walk visits is a window, and a set of floats is hashed.
+
+A table of bits is kept in one of three ways (see `bit_at`): one word, the *mask*, if it has no more possible keys than
+a word has bits; a byte for each key, its *flags*, if `has_flags`; or else a row of *words*.
+
+To add a form, write a module of models with the same functions as the others, and give it a case in `form` and in
+`_description`. Its test must use only `key_type`, `is_allowed` and `is_order_seen`, which make the unit stale when they
+change, and must never go from failing to holding. To add an assumption, name it below, test it with `is_allowed`, and
+call `rule_out` from each model or primitive that breaks it.
 """
 
 from collections.abc import Iterable, Sized
@@ -56,7 +68,8 @@ from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import Atoms, Bool, Int, Type, join
 
 # Each new table clears a bit or a cell for every possible key, and these take some tens of nanoseconds.
-MAX_BITS, MAX_CELLS = 16384, 4096
+MAX_BITS = 16384  # the possible keys of a set
+MAX_CELLS = 4096  # the possible keys of a dict
 MAX_KEYS_IN_LANES = 256  # where each cell takes code of its own
 MAX_ZEROED_VALUES = 256  # cells that a new dict clears, to save a branch at each read; more take too long to clear
 MAX_FLAGS = 1024  # keys that get a byte each, which is quicker to reach than a bit; more take too long to clear
@@ -152,13 +165,20 @@ def lists_keys(machine: Machine, table: Ref) -> bool:
 
 
 def _fits_bits(machine: Machine, table: Ref) -> bool:
+    """Whether the keys are few enough for a bit each, and the table can have a list of its keys if it must.
+
+    On the processor a list that is wanted only for speed may be done without, since going through the bits also works.
+    """
     needs_list = is_order_seen(machine, table) or (machine.analysis.for_lanes and _wants_list(machine, table))
     are_few = keys.count(machine, key_type(machine, table)) <= _most_bits(machine, table)
     return are_few and (not needs_list or lists_keys(machine, table))
 
 
 def has_flags(machine: Machine, table: Ref) -> bool:
-    """Whether a table of bits keeps a byte for each key, in place of words of bits."""
+    """Whether a table of bits keeps a byte for each key, in place of words of bits.
+
+    Bytes cannot be worked on a word at a time. So nothing may go through the bits themselves, or combine two such sets.
+    """
     if machine.analysis.for_lanes or not bit_tables.WORD_BITS < key_count(machine, table) <= MAX_FLAGS:
         return False
     return lists_keys(machine, table) or (
@@ -338,6 +358,7 @@ def shares_keys(machine: Machine, table: Value, other: Value) -> bool:
         return False
     joined = join(key_type(machine, table), theirs)
     count = keys.count(machine, joined)
+    # Putting in a few constants one by one is quicker than going through many words, but not than one word.
     few = _FEW_ITEMS if _are_many(machine, count) else 0
     is_short = is_concrete(other) and isinstance(other, Sized) and len(other) <= few
     if is_short or count > _most_bits(machine, table):
@@ -347,6 +368,7 @@ def shares_keys(machine: Machine, table: Value, other: Value) -> bool:
             each.heap.slot(_KEY).admit(joined)
             if _are_many(machine, count):
                 rule_out(machine, each, _NEEDS_NO_WORDS)
+    # The wider type of keys may just have moved either set to another form.
     return all(_is_bit_set(machine, each) for each in (table, other) if isinstance(each, Ref))
 
 
@@ -381,6 +403,9 @@ def constant_words(machine: Machine, table: Ref, collection: Choice | Iterable[V
 
 
 # Windows
+#
+# A window numbers the keys near the table's first one (see `keys`). With a side of 64 and the first key (100, -7), the
+# *origins* are 68 and -39. The key (70, -39) then has the code 2 * 64 + 0, and (200, 0) is outside the window.
 
 
 def window_size(machine: Machine, table: Ref) -> int:
@@ -405,7 +430,7 @@ def _origins(machine: Machine, table: Ref) -> dict[int, _Origin]:
         if keys.is_open(digit):
             name = f"origin{position}"
             slot = table.heap.slot(name)
-            slot.admit(Int(digit.lo, digit.hi + 1))
+            slot.admit(Int(digit.lo, digit.hi + 1))  # the extra value is the origin of a closed window
             held = slot.read(machine.unit)
             assert isinstance(held, Int)
             found[position] = _Origin(name, held, digit)
@@ -452,8 +477,11 @@ def describe(machine: Machine, table: Ref) -> None:
 
 
 def _description(machine: Machine, table: Ref) -> str:
-    type_, count, chosen = key_type(machine, table), key_count(machine, table), form(machine, table)
-    is_set, order = issubclass(table.heap.cls, FrozenSet), table.heap.slot(_ORDER).read(machine.unit)
+    type_ = key_type(machine, table)
+    count = key_count(machine, table)
+    chosen = form(machine, table)
+    is_set = issubclass(table.heap.cls, FrozenSet)
+    order = table.heap.slot(_ORDER).read(machine.unit)
     if is_set and isinstance(order, Atoms) and is_order_seen(machine, table):
         line = min(atom.value for atom in order.options).rpartition(", ")[2]
         return f"is laid out as in CPython, which is slow, since {line or 'the filter'} may depend on its order"

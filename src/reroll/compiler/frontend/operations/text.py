@@ -2,6 +2,11 @@
 
 Where the parts have few cases, CPython makes every string at compile time. Otherwise a template or a specification is
 parsed here, `format_models` writes each part, and `concatenate` copies the parts into new memory.
+
+Every template is first reduced to literal text and `Field`s, so `"%-5d" % n`, `"{:<5d}".format(n)` and `f"{n:<5d}"` all
+end in `format_value`. That splits a number's text into a *prefix* (its sign and any `0x`), its *digits* and its
+*padding*. To add a kind of format, such as `e`, write a model of its digits and give it a case in `_digits`. For `%`,
+`_percent_field` must allow its letter too. Whatever no case takes is refused, so no text ever differs from Python's.
 """
 
 import operator
@@ -136,17 +141,20 @@ def _by_spec(machine: Machine, value: Value, match: re.Match[str]) -> Value:
     """Format a string or a number by a constant specification, such as `>8.2f`."""
     cls, spec = class_of(value), match.string
     fill, align, sign, alternate, zero, width, grouping, precision, kind = match.groups()
+    # Python puts separators among padding zeros too, as in `0,012`, and groups other bases by four. Those are refused.
     can_group = not zero and fill != "0" and cls is not str and kind in ("", "d", "f")
     if (grouping and not can_group) or (alternate and kind not in ("b", "o", "x")):
         raise Unsupported(f"the format `{spec}`", "use a plainer one")
-    padding = fill or zero or " ", int(width or 0)
+    padding = (fill or zero or " ", int(width or 0))  # the character, and the width to reach
     if cls is str and kind in ("", "s") and not (sign or alternate or align == "="):
         text = machine.call(format_models.cut, value, int(precision)) if precision else value
         return machine.call(format_models.padded, "", text, align or "<", *padding)
     digits = _digits(machine, value, kind, precision, spec)
     if grouping:
         digits = machine.call(format_models.grouped, digits, grouping)
-    prefix = machine.call(format_models.sign_of, value, sign.strip("-"), "0" + kind if alternate else "")
+    positive_sign = sign.strip("-")  # "+", " " or nothing
+    base_mark = "0" + kind if alternate else ""
+    prefix = machine.call(format_models.sign_of, value, positive_sign, base_mark)
     return machine.call(format_models.padded, prefix, digits, align or ("=" if zero else ">"), *padding)
 
 
@@ -219,7 +227,7 @@ def format_method(machine: Machine, template: Value, /, *args: Value, **keywords
     # Python does not let `{}` and `{0}` be mixed.
     machine.require("" not in names or not any(name.isdigit() for name in names), what="ValueError")
     given = {str(position): arg for position, arg in enumerate(args)} | keywords
-    numbered = map(str, range(len(names)))
+    numbered = map(str, range(len(names)))  # the names that the fields `{}` stand for, in turn
     for literal, name, spec, conversion in parsed:
         pieces.append(literal)
         if name is not None:
