@@ -3,6 +3,21 @@
 There are two loops. `Analysis.run` analyses each unit again whenever a type that it has read has grown, until none
 grows. Around that, `analyse` throws the whole analysis away and begins again when a guess proves wrong, such as that a
 dict is a record. Only the `Decisions` are kept then, so that the same guess is not made twice.
+
+Each restart must first record something in `Decisions`, or the analysis would never end. These are the restarts:
+
+| The guess                               | Proved wrong by            | Recorded in               |
+| A dict is a record                      | `records.NotARecord`       | `plain_dicts`             |
+| All seeds can share an object           | `sharing.NotShareable`     | `unshared`                |
+| Sharing causes no refusal               | any refusal at the end     | `shares`                  |
+| Each call that makes a list must be run | `make_constant_lists`      | `made_lists`              |
+| A recursive generator can be run ahead  | `Collection.is_harmless`   | `lazy`                    |
+| A line's evidence is reliable           | a later use of that line   | `ignored`                 |
+
+A wrong guess about one variable (`variables.Restart`) begins only its own unit again.
+
+A unit's *parameters* are the function itself and then its arguments. It is *stale* if it has read a type that has
+since grown. `Analysis.unit_for` says which calls share a unit.
 """
 
 import math
@@ -117,7 +132,10 @@ class Analysis(Context):
 
     @property
     def is_oversized(self) -> bool:
-        """Whether LLVM would take many seconds to optimise the filter. Its time grows faster than the code does."""
+        """Whether LLVM would take many seconds to optimise the filter. Its time grows faster than the code does.
+
+        A block's depth in the dominator tree counts the branches that come one after another on the way to it.
+        """
         units = self.root.reachable()
         longest = [max((block.depth for block in unit.blocks), default=0) for unit in units]
         in_a_row = sum(length for length in longest if length > _SHORT_UNIT)  # as if they were inlined
@@ -143,6 +161,13 @@ class Analysis(Context):
         return any(unit.is_stale for unit in self.root.reachable())
 
     def unit_for(self, machine: Machine, callee: Callee, given: list[Type], catches: frozenset[type]) -> Unit:
+        """Return the unit for a call, with the arguments' types admitted to its parameters. A new one is analysed now.
+
+        A recursive function has one unit for all its calls, whose parameters are widened. Any other has a unit for each
+        list of types, until `_rounded` makes lists alike. So `roll(rng, 6)` and `roll(rng, 20)` each divide by a
+        constant, while a function that is called with hundreds of constants gets only some dozens of units. Calls under
+        different handlers or modes never share a unit, since its code depends on both.
+        """
         tree = callee.tree
         if not is_model(callee.function) and self._is_recursion(tree, given):
             self._recursive.add(tree)
@@ -182,12 +207,13 @@ class Analysis(Context):
         A method that goes down a constant tree of dataclasses, such as a formula, does not count. Each of its calls has
         another constant receiver, and gets a unit of its own.
         """
-        receivers = [unit.parameters[1:2] for unit in self._active if unit.function is tree]
-        if not receivers:
+        outer_calls = [unit for unit in self._active if unit.function is tree]
+        if not outer_calls:
             return False
-        receiver = given[1] if len(given) > 1 else None
-        is_object = isinstance(receiver, Atoms) and len(receiver.options) == 1 and is_dataclass(receiver.cls)
-        return not is_object or any(slots[0].type == receiver for slots in receivers)
+        receiver = given[1] if len(given) > 1 else None  # the first argument
+        if not (isinstance(receiver, Atoms) and len(receiver.options) == 1 and is_dataclass(receiver.cls)):
+            return True
+        return any(unit.parameters[1].type == receiver for unit in outer_calls)
 
     def _analyse(self, unit: Unit) -> None:
         """Write the unit's blocks anew. Callees that have no blocks yet are analysed on the way."""
@@ -202,17 +228,22 @@ class Analysis(Context):
                 break
         self._active.pop()
         self.graph.block, self.graph.place = outer
-        unit.blocks, unit.size, unit.collections = machine.blocks, machine.size, machine.collections
-        unit.representations, unit.order_notes = list(machine.representations.values()), machine.order_notes
+        unit.blocks = machine.blocks
+        unit.size = machine.size
+        unit.collections = machine.collections
+        unit.representations = list(machine.representations.values())
+        unit.order_notes = machine.order_notes
         unit.own_size = machine.size - sum(machine.sizes_of_calls.get(step, 0) for step in unit.steps())
         unit.callees = list(dict.fromkeys(step.detail.unit for step in unit.steps() if step.op == Op.CALL))
 
     def _build(self, machine: Interpreter, unit: Unit) -> None:
         """Analyse the unit's body, and then join the paths that return."""
+        # The first `attempt` leaves the returning paths at `machine.exit`. The second joins them and always ends in a
+        # `Return`, so it needs no target.
         if unit is self.root:
             machine.attempt(partial(unit.function, machine), machine.exit)
             machine.attempt(partial(self._return_words, machine), None)
-            unit.returns = unit.returns or [layout.ADDRESS]
+            unit.returns = unit.returns or [layout.ADDRESS]  # a kernel reads a verdict, even if no path returns one
         else:
             machine.attempt(partial(functions.analyse_body, machine, unit), machine.exit)
             machine.attempt(partial(self._return_result, machine, unit), None)
@@ -236,7 +267,11 @@ class Analysis(Context):
         raise DeadEnd
 
     def _fold_constant_calls(self) -> bool:
-        """Evaluate at compile time one large call whose arguments are all constant. Return whether there was one."""
+        """Evaluate at compile time one large call whose arguments are all constant. Return whether there was one.
+
+        The result goes in `Decisions.folded`, and the callers become stale, so that `functions` puts it in place of the
+        call. A call that raises, takes too long or gives a mutable object stays as it is, and is not tried again.
+        """
         units, folded = self.root.reachable(), self.decisions.folded
         for unit in reversed(units):  # callers first, which spares their callees
             if unit not in self._tried_folding and _is_worth_folding(unit) and (values := self._constant_call(unit)):
@@ -286,6 +321,7 @@ def _joined_result(machine: Machine) -> Value:
 
 
 def _is_worth_folding(unit: Unit) -> bool:
+    """Whether the unit is large, and its result is neither a constant already nor an object, which could change."""
     has_objects = any(isinstance(part, Pointer) for part in types.within(unit.result.type))
     return unit.size >= WORTH_FOLDING and any(types.leaves(unit.result.type)) and not has_objects
 
@@ -307,7 +343,11 @@ def _call_by_name(tree: Definition, function: Any, *values: Value) -> Any:
 
 
 def _rounded(batches: int, type_: Type) -> Type:
-    """Round a number's range outwards, if it is open or its function has enough batches of units already."""
+    """Round a number's range outwards, if it is open or its function has enough batches of units already.
+
+    A range of ints ends at a power of two, or just below one: 3..40 becomes 0..63, -5..100 becomes -127..127, and
+    0..256 stays as it is. A finite float's range becomes that of any float.
+    """
     if isinstance(type_, Int):
         needed = _CONSTANT_BATCHES if type_.lo == type_.hi else 1
         if type_.is_open or batches >= needed:
@@ -322,7 +362,11 @@ def _rounded(batches: int, type_: Type) -> Type:
 
 
 def _outline(type_: Type, keeps_constants: bool) -> Hashable:
-    """Return a key for the type without its ranges, which grow from one analysis to the next."""
+    """Return a key for the type without its ranges, which grow from one analysis to the next.
+
+    Units are counted by their outline without constants. Their sites, and so the heaps of the objects that they make,
+    go by the outline with constants, so that a unit for wider ranges takes over the heaps of the one that it replaces.
+    """
     if isinstance(type_, RecordType | UnionType):
         return getattr(type_, "form", None), *(_outline(part, keeps_constants) for part in types.parts_of(type_))
     if isinstance(type_, Pointer):

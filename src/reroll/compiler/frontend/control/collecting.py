@@ -15,7 +15,7 @@ from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import Pointer
 
-Place = tuple[Heap | None, str | None]  # a heap, and one of its slots or else all of them
+Storage = tuple[Heap | None, str | None]  # a heap, and the name of one of its slots, or None for all of them
 
 
 class Collection(NamedTuple):
@@ -32,7 +32,7 @@ class Collection(NamedTuple):
         produced = list(_with_callees(self.producer.steps()))
         if any(heap is not own_list for heap, _ in _written(produced)):
             return False
-        read = {_place(step) for step in produced if step.op == Op.LOAD}
+        read = {_storage_of(step) for step in produced if step.op == Op.LOAD}
         consumed = _with_callees(step for block in self.consumer for step in block.steps)
         written = {(heap, slot) for heap, slot in _written(consumed) if heap is not own_list}
         return not any((heap, slot) in written or (heap, None) in written for heap, slot in read)
@@ -48,12 +48,12 @@ def _with_callees(steps: Iterable[Node]) -> Iterator[Node]:
     yield from (step for unit in callees for step in unit.steps())
 
 
-def _place(step: Node) -> Place:
+def _storage_of(step: Node) -> Storage:
     heap = step.detail.heap and step.detail.heap.current()
     return heap, step.detail.slot if step.op in (Op.LOAD, Op.STORE) else None
 
 
-def _written(steps: Iterable[Node]) -> Iterator[Place]:
-    """Return the places that the steps write. A str, bytes or tuple is left out, since it never changes once made."""
-    places = (_place(step) for step in steps if step.op in (Op.STORE, Op.COPY, Op.ZERO, Op.GROW))
-    return (place for place in places if place[0] and place[0].cls is not tuple)
+def _written(steps: Iterable[Node]) -> Iterator[Storage]:
+    """Return what the steps write to. A str, bytes or tuple is left out, since it never changes once made."""
+    written = (_storage_of(step) for step in steps if step.op in (Op.STORE, Op.COPY, Op.ZERO, Op.GROW))
+    return ((heap, slot) for heap, slot in written if heap and heap.cls is not tuple)

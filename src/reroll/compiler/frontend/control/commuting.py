@@ -15,6 +15,19 @@ if all of these hold in the finished blocks.
 
 A guard leaves the seed undecided in any order. But a loop that is left early may skip the round in which Python would
 have raised, so if it has guards it is *rehearsed*: all its rounds are first run for their guards alone.
+
+A *round* is one pass through the loop's body, and an *invariant* is a value that is the same in every round. In
+`for x in cells:`, each body on the left commutes, and the one on its right may not:
+
+    total += x                  total = total * 2 + x       (rule 1: two operations)
+    if x > best: best = x       if x > best: best = x + 1   (rule 1: a test looks at the reduction)
+    counts[x % 4] += 1          rng.draw()                  (rule 2)
+    seen.add(x + 1)             seen.add(len(seen))         (rule 3)
+    if x > 9: return True       if x > 9: return x          (rule 4)
+
+To fail a loop is always safe, and only makes its table slower. To pass one wrongly gives wrong answers. So each check
+lists what it allows, and a new kind of step fails until it is put in `_HARMLESS` or `_ON_MEMORY`. `loop_facts` supplies
+the facts that the checks use, and `core.order_notes` describes what models promise about their own changes.
 """
 
 from collections import defaultdict
@@ -39,6 +52,7 @@ from reroll.compiler.ir.opcodes import Op
 
 _COMMUTING = frozenset({Op.ADD, Op.MUL, Op.MIN, Op.MAX, Op.AND, Op.OR, Op.XOR})
 _ON_MEMORY = frozenset({Op.LOAD, Op.STORE, Op.COPY, Op.ZERO, Op.GROW})
+# These touch no object that the filter has. A CALL is among them because its callee's steps are checked too.
 _HARMLESS = frozenset({Op.ALLOCATE, Op.CALL, Op.GUARD, Op.SPEND, Op.NOTE, Op.ROUNDS, Op.ITEM_NOTE})
 
 
@@ -67,17 +81,19 @@ def review(root: Unit, skippable: set[Cause]) -> bool:
     for unit in units:
         flow = Flow(unit)
         for rounds in unit.order_notes:
-            if isinstance(rounds, Rounds) and rounds.body[0] in flow.live:
-                loop = _Loop(rounds, flow, units)
-                try:
-                    loop.check()
-                except _MayNotCommute:
-                    tables.see_order_at(rounds.heap, rounds.place)
-                else:
-                    skippable.update(loop.causes() if loop.ways_out else ())
-                    if loop.ways_out and rounds.site not in unit.rehearsed and loop.has_guards():
-                        unit.rehearsed.add(rounds.site)
-                        unit.is_stale = True
+            if not isinstance(rounds, Rounds) or rounds.body[0] not in flow.live:  # a note outlasts discarded blocks
+                continue
+            loop = _Loop(rounds, flow, units)
+            try:
+                loop.check()
+            except _MayNotCommute:
+                tables.see_order_at(rounds.heap, rounds.place)  # which makes the table's users stale
+                continue
+            if loop.ways_out:
+                skippable.update(loop.causes())
+                if rounds.site not in unit.rehearsed and loop.has_guards():
+                    unit.rehearsed.add(rounds.site)
+                    unit.is_stale = True
     return any(unit.is_stale for unit in units)
 
 
@@ -95,7 +111,8 @@ class _Loop(LoopFacts):
         updates, accesses = self._effects()
         writes = [step for step in accesses if step.op != Op.LOAD]
         if self.ways_out:
-            _require(not updates and not writes and all(step.op != Op.NOTE for step in self.all_steps))
+            _require(not updates and not writes)
+            _require(all(step.op != Op.NOTE for step in self.all_steps))  # a witness would count other rounds
             self._check_ways_out()
         self._check_updates(updates, accesses)
         self._check_reductions([*self._carried(are_trusted=False), *self._reductions_in_memory(accesses)])
@@ -114,9 +131,11 @@ class _Loop(LoopFacts):
         _require(not self.varies(node for block in after for node in self.flow.used_in(block)))
 
     def _carried(self, are_trusted: bool) -> Iterator[_Reduction]:
-        """Yield the variables that the rounds pass on: those that a `Fold` vouches for, or else all the others.
+        """Yield the variables that the rounds pass on: either those that a `Fold` vouches for, or all the rest.
 
-        The loop ends only at its head, so a variable that is read afterwards has a parameter that is needed.
+        A model such as `max` vouches for its own variables, so their operations are not checked. They must only be kept
+        apart from the other reductions. The loop ends only at its head, so a variable that is read afterwards has a
+        parameter that is needed.
         """
         cycle = self.rounds.cycle
         folds = [note for note in self.notes if isinstance(note, Fold)]
@@ -174,7 +193,7 @@ class _Loop(LoopFacts):
             _require(not self.varies([node]))
             yield unnarrowed(node)
             return
-        inner = [arg for arg in node.args if arg in self.on_reduction]
+        inner = [arg for arg in node.args if arg in self.on_reduction]  # the operands that lead back to the start
         if extreme := self._as_extreme(node):
             operation, best = extreme
             yield operation
@@ -183,11 +202,12 @@ class _Loop(LoopFacts):
             _require(node not in self.rounds.cycle.head.parameters)  # that is another reduction
             inner = list(self.flow.sources(node))
         elif node.op == Op.SELECT:
-            _require(node.args[0] not in inner)
+            _require(node.args[0] not in inner)  # the condition must not look at the reduction
             inner = list(node.args[1:])
         elif node.op != Op.NARROW:
-            is_sum = node.op == Op.SUB and inner == [node.args[0]]
-            _require(node.kind != "float" and len(inner) == 1 and (is_sum or node.op in _COMMUTING))
+            is_sum = node.op == Op.SUB and inner == [node.args[0]]  # `total - x` adds -x, but `x - total` is no sum
+            _require(node.kind != "float")  # each step rounds, so a sum of floats depends on its order
+            _require(len(inner) == 1 and (is_sum or node.op in _COMMUTING))
             yield Op.ADD if is_sum else node.op
         for each in inner:
             yield from self._operations(each, seen)
@@ -197,6 +217,7 @@ class _Loop(LoopFacts):
 
         The block with that test is added to `choosing`.
         """
+        # The node must be where the two arms of one branch meet, and the arms must have no steps.
         passed = self.flow.incoming[node] if node.op == Op.PARAMETER and node.kind == "int" else {}
         forks = {block.dominator for block in passed}
         if len(passed) != 2 or len(forks) != 1 or any(block.steps for block in passed):
@@ -204,15 +225,19 @@ class _Loop(LoopFacts):
         (fork,) = forks
         if fork is None or not isinstance(fork.exit, Branch) or {fork.exit.yes, fork.exit.no} != passed.keys():
             return None
-        test, yes, no = fork.exit.condition, unnarrowed(passed[fork.exit.yes]), unnarrowed(passed[fork.exit.no])
+        # The branch must compare the very two values that its arms pass on.
+        test = fork.exit.condition
+        yes = unnarrowed(passed[fork.exit.yes])
+        no = unnarrowed(passed[fork.exit.no])
         if test.op == Op.NOT:
             test, yes, no = test.args[0], no, yes
         if test.op not in (Op.LT, Op.LE) or set(map(unnarrowed, test.args)) != {yes, no}:
             return None
+        if (yes in self.on_reduction) == (no in self.on_reduction):  # one must be the best so far, and one the item
+            return None
+        # The branch may choose nothing else. With `best, where = item, key`, the order would decide a tie.
         (meeting,) = successors(fork.exit.yes)
-        if (yes in self.on_reduction) == (no in self.on_reduction) or self.flow.needed.intersection(
-            meeting.parameters
-        ) != {node}:
+        if self.flow.needed.intersection(meeting.parameters) != {node}:
             return None
         self.choosing.add(fork)
         takes_the_less = unnarrowed(test.args[0]) is yes
@@ -220,15 +245,21 @@ class _Loop(LoopFacts):
         return Op.MIN if takes_the_less else Op.MAX, best
 
     def _reductions_in_memory(self, accesses: list[Node]) -> Iterator[_Reduction]:
-        """Yield a reduction for each field or item that the rounds store in, and add those stores to `reducing`."""
+        """Yield a reduction for each field or item that the rounds store in, and add those stores to `reducing`.
+
+        All the cells of one slot of a heap count as one reduction, since any two indexes may be equal. Its starts are
+        the slot's loads, and its ends are the values that are stored. So `counts[x % 4] += 1` is a sum, and `flags[x] =
+        True`, which has no load, sets an invariant.
+        """
         accesses = [step for step in accesses if step not in self.fillings]
         _require(all(step.op in (Op.LOAD, Op.STORE) for step in accesses))
         written = {(heap_of(step), step.detail.slot) for step in accesses if step.op == Op.STORE}
         for heap, slot in written:
             own = {step for step in accesses if (heap_of(step), step.detail.slot) == (heap, slot)}
-            _require(heap and not heap.is_frozen and own <= self.defined)
+            _require(heap and not heap.is_frozen)  # a frozen list's items are also loaded as a tuple's, with no heap
+            _require(own <= self.defined)  # values are not followed into callees
             loads, stores = ({step for step in own if step.op == op} for op in (Op.LOAD, Op.STORE))
-            _require(len({load.detail.offset for load in loads}) <= 1)
+            _require(len({load.detail.offset for load in loads}) <= 1)  # the cell is one number, and not a tuple
             if loads:
                 for block in self.blocks:
                     _check_read_modify_write([step for step in block.steps if step in own], loads, written)
@@ -242,6 +273,7 @@ class _Loop(LoopFacts):
         updating = {step: note for note in notes if isinstance(note, Update) for step in note.steps}
 
         def called(step: Node) -> Iterable[Node]:
+            """Return the steps of a callee, unless an `Update` answers for the whole call."""
             return step.detail.unit.steps() if step.op == Op.CALL and step not in updating else ()
 
         steps = closure(self.steps, called)
@@ -251,6 +283,7 @@ class _Loop(LoopFacts):
         plain = (step for step in steps if step.op in _ON_MEMORY and step not in updating)
         accesses = []
         for step in plain:
+            # Each step on memory has its pointer first. That of a COPY is its target, and its source comes second.
             _require(step.op != Op.COPY or step.args[0] not in older)
             if step.args[0] in older:
                 accesses.append(step)
@@ -277,7 +310,10 @@ class _Loop(LoopFacts):
 
 
 def _check_read_modify_write(steps: list[Node], loads: set[Node], written: set[tuple[Heap | None, str]]) -> None:
-    """Check that each load is followed by a store to the same address, whose value uses no other of `loads`."""
+    """Check that each load is followed by a store to the same address, whose value uses no other of `loads`.
+
+    `steps` are one block's accesses to one slot. `a[i] += 1` passes, and `a[i] = a[j] + 1` does not.
+    """
     _require([step.op for step in steps] == [Op.LOAD, Op.STORE] * (len(steps) // 2))
     for load, store in zip(steps[::2], steps[1::2], strict=True):
         _require(load.detail.offset == store.detail.offset)

@@ -6,6 +6,17 @@ comprehension's tests is of that kind, the list goes through the items that pass
 
 The expression must be passive (see `reading.passive`), so nothing can tell when it ran. If it raises in any case, it
 is compiled as usual. The lists and objects that it makes are shared by all seeds, on the terms of `operations.sharing`.
+
+`expressions` tries three entries, each of which changes nothing if it declines: `reduced` for a call such as `sum`,
+`listed` for a list, and `narrowed` for a first test. All go through `_tabulated`, in three steps:
+
+1. `_as_formula` checks the syntax, and compiles the expression as a function of the variables that it reads.
+2. `_is_usable` checks each variable's value, and `case_count` that together they have few cases.
+3. `by_cases` calls a `_Table` for each case. That raises `_Abandoned` at what only running can show: a set, an
+   exception, too many rounds, or a new object that cannot be shared.
+
+To allow another pure function, add it to `_FUNCTIONS`. Add its name to `_REDUCERS` or `_LIST_MAKERS` too if a call of
+it may be the whole expression. It must not call the user's code, and must end soon on any passive arguments.
 """
 
 import ast
@@ -35,7 +46,8 @@ MAX_RESULTS = 1024  # cases, where each gives one value
 MAX_ROUNDS = 50_000  # for all the cases of one expression, which CPython runs in some hundredths of a second
 MAX_RANGE = 1024  # items of a range, since a call such as `sum` goes through one with no rounds to count
 
-_REDUCERS, _LIST_MAKERS = ("sum", "min", "max", "any", "all", "next", "tuple"), ("list", "sorted")
+_REDUCERS = ("sum", "min", "max", "any", "all", "next", "tuple")  # these make no new list
+_LIST_MAKERS = ("list", "sorted")
 _FUNCTIONS = (sum, any, all, next, tuple, list, sorted, range, itertools.accumulate)  # besides those of `passive`
 _SYNTAX = (*passive.EXPRESSIONS, ast.GeneratorExp, ast.ListComp, ast.comprehension, ast.List, ast.Slice, ast.keyword)
 
@@ -81,7 +93,7 @@ def listed(machine: Machine, scope: Scope, tree: ast.ListComp | ast.List | ast.C
         return UNBOUND
     is_changed = tree in syntax.changed_lists(scope.tree)
     is_shareable = not is_changed and sharing.may_share(machine.analysis, Origin(tree, list))
-    if isinstance(tree, ast.List) and not is_shareable:
+    if isinstance(tree, ast.List) and not is_shareable:  # a display has no work to save, other than by sharing it
         return UNBOUND
     # Without a test, a list that depends on a local number is not worth a table. Arithmetic on the number is quick, and
     # it may have few cases only because its type has not grown yet.
@@ -105,8 +117,11 @@ def narrowed(machine: Machine, scope: Scope, tree: ast.ListComp) -> tuple[ast.Li
     whole, passing = (_tabulated(machine, scope, each, MAX_LISTS) for each in (parts.whole, parts.passing))
     if whole is UNBOUND or passing is UNBOUND:
         return None
-    before, after = (limits(by_cases(machine, len, each))[1] for each in (whole, passing))
-    if before <= max(iteration.MAX_UNROLLED, after):  # a short loop is better unrolled
+    _, most_items = limits(by_cases(machine, len, whole))
+    _, most_passing = limits(by_cases(machine, len, passing))
+    if most_items <= iteration.MAX_UNROLLED:  # a short loop is better unrolled
+        return None
+    if most_items <= most_passing:  # in some case the test drops nothing
         return None
     machine.represent("the items that pass the first test are picked out before the search")
     return parts.rest, passing
@@ -120,7 +135,9 @@ def _is_blank(tree: ast.expr) -> bool:
     """Whether the list is empty or repeats one item. Such a list is made to be changed, so it is not worth sharing."""
     if isinstance(tree, ast.List):
         return len(set(map(ast.dump, tree.elts))) < 2
-    return not tree.args if isinstance(tree, ast.Call) else isinstance(getattr(tree, "elt", None), ast.Constant)
+    if isinstance(tree, ast.Call):  # `list()`
+        return not tree.args
+    return isinstance(getattr(tree, "elt", None), ast.Constant)  # `[0 for _ in range(9)]`
 
 
 @cache
@@ -148,6 +165,7 @@ def _tabulated(machine: Machine, scope: Scope, tree: ast.expr, most_cases: int, 
 
     Without `takes_numbers`, an expression that reads a local number is not tabulated either.
     """
+    # A witness must run the code that CPython runs, and lanes compute faster than they look up.
     if scope.is_model or machine.analysis.witnesses or machine.analysis.for_lanes:
         return UNBOUND
     if (formula := _as_formula(tree)) is None:
@@ -202,8 +220,10 @@ class _Table:
     """
 
     def __init__(self, analysis: Context, formula: _Formula) -> None:
-        self._analysis, self._formula = analysis, formula
-        self._rounds, self.is_abandoned = 0, False
+        self._analysis = analysis
+        self._formula = formula
+        self._rounds = 0  # of all the loops, in all the cases so far
+        self.is_abandoned = False  # some case has failed, so later analyses need not try again
         self._results: dict[Hashable, Value] = {}
 
     def __call__(self, *values: Value) -> Value:
@@ -288,6 +308,7 @@ def _as_formula(tree: ast.expr) -> _Formula | None:
 
 
 def _is_chained_is(node: ast.AST) -> bool:
+    """Whether the node is such as `a is b is c`, which `_Standalone` cannot rewrite as one call."""
     ops = node.ops if isinstance(node, ast.Compare) else []
     return len(ops) > 1 and any(isinstance(op, ast.Is | ast.IsNot) for op in ops)
 

@@ -1,4 +1,12 @@
-"""Evaluating expressions, and assigning to targets. An expression whose class has no `_eval_` method is refused."""
+"""Evaluating expressions, and assigning to targets. An expression whose class has no `_eval_` method is refused.
+
+An `_eval_` method must evaluate the node's parts in Python's order, since any of them may draw. It leaves the meaning
+of an operator or a container to `operations`, and may return a virtual value. `evaluate` gives each node a site of its
+own, so a method needs `at` only where it does something several times for one node. See the rules in `core.machine`.
+
+A *display* is a literal list, tuple, set or dict. One that holds only constants and is only read is made once, at
+compile time, and shared by all seeds.
+"""
 
 import ast
 from collections.abc import Callable, Iterable, Sequence
@@ -122,13 +130,16 @@ class Evaluator(Machine):
         self, op: ast.boolop, parts: list[ast.expr], evaluate: Callable[[ast.expr], Result], is_test: bool
     ) -> Result:
         """Evaluate the operands of `and` or `or` until one settles the result. `is_test` says that each is a bool."""
-        settled, is_or = object(), isinstance(op, ast.Or)
+        settled = object()  # the target of each path on which an operand has settled the result
+        is_or = isinstance(op, ast.Or)
 
         def each_in_turn() -> Result:
             for part in parts[:-1]:
                 value = evaluate(part)
                 condition = self.at(part, partial(operators.truth, self, value))
-                is_bool = is_test or value is condition  # then its value is known on the path that stops here
+                # A bool that stops an `or` is True, and one that stops an `and` is False. As a constant it lets the
+                # join tell which paths give which result.
+                is_bool = is_test or value is condition
                 stop = partial(self.jump, settled, is_or if is_bool else value)
                 if is_or:
                     self.branch(condition, stop)
@@ -275,6 +286,7 @@ class Evaluator(Machine):
         return text.format_value(self, value, spec)
 
     def _eval_Call(self, tree: ast.Call) -> Value:
+        """Evaluate a call. A few forms are known by their syntax. Any other goes to `Interpreter.call`."""
         for as_constant in (constant_comprehensions.reduced, constant_comprehensions.listed):
             if (result := as_constant(self, self.scope, tree)) is not UNBOUND:
                 return result
@@ -285,11 +297,11 @@ class Evaluator(Machine):
             number = self.evaluate(printed)
             self.spread(number, lambda member: self.require(class_of(member) in (int, float, bool)))
             return self.call(round, self.call(float, number), places)
-        if function is super and not tree.args:
+        if function is super and not tree.args:  # as in CPython, this is `super(__class__, self)`
             owner, receiver = ast.Name("__class__"), ast.Name(self.scope.tree.args.args[0].arg)
             return Record(super, (self.evaluate(owner), self.evaluate(receiver)))
         sole = tree.args[0] if len(tree.args) == 1 and not tree.keywords else None
-        if function is zip and isinstance(sole, ast.Starred):
+        if function is zip and isinstance(sole, ast.Starred):  # `zip(*rows)`, for any number of rows
             return self.call(iterator_models.transposed, self.evaluate(sole.value))
         pieces = self._pieces(tree.args)
         if (args := self._chained(pieces)) is not None:

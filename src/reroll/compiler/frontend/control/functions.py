@@ -3,6 +3,16 @@
 Most models are inlined, and so are the user's small and local functions. The user's other functions become units.
 Calling a generator function runs nothing: it gives a virtual `Generating`, which is inlined into the loop that consumes
 it, or becomes a state machine (see `reading.generators`) if it is kept.
+
+A function comes in three forms, which `callee_of` describes alike: a real function; a virtual `LocalFunction`, such as
+a lambda inside the function being analysed; and a *closure*, the `Record` that a local function becomes if it is kept.
+
+| To run      | Inlined         | Otherwise                                                    |
+| a function  | `inline`        | `_call_unit`, whose other side is `analyse_body`             |
+| a generator | `run_generator` | `suspended`, or for a recursive one perhaps `_run_collected` |
+
+Inlining or not changes only speed, with two exceptions: a function that is being inlined already must go to a unit, or
+the analysis would not end, and only an inlined function can take or return a virtual value.
 """
 
 import ast
@@ -93,23 +103,35 @@ def call_function(machine: Executor, function: Value, args: tuple[Value, ...], k
         if calls_model and any(map(_may_be_function, arguments.values())):
             machine.analysis.has_callbacks = True
         return Generating(function, arguments)
-    if calls_model:
-        is_inlined = function not in OUTLINED and not isinstance(callee.tree, generators.Resume)
-    else:
-        is_small = syntax.is_small(callee.tree) and callee.tree not in machine.frame.inlining
-        is_called_by_root = machine.frame.scope is None
-        is_inlined = is_small or bool(consumed) or isinstance(function, LocalFunction) or is_called_by_root
-    return inline(machine, function, arguments) if is_inlined else _call_unit(machine, function, callee, arguments)
+    if consumed or _should_inline(machine, function, callee):
+        return inline(machine, function, arguments)
+    return _call_unit(machine, function, callee, arguments)
+
+
+def _should_inline(machine: Executor, function: Value, callee: Callee) -> bool:
+    if is_model(callee.function):  # most of a model folds away once its arguments are known
+        return function not in OUTLINED and not isinstance(callee.tree, generators.Resume)
+    if isinstance(function, LocalFunction):  # it uses the variables of the scope around it, which a unit cannot reach
+        return True
+    if machine.frame.scope is None:  # the root calls the filter, and a unit for that would gain nothing
+        return True
+    is_recursive = callee.tree in machine.frame.inlining
+    return syntax.is_small(callee.tree) and not is_recursive
 
 
 def _may_be_function(value: Value) -> bool:
+    """Whether the argument may be something that can be called, as that of `map` is. It may err towards True."""
     if isinstance(value, Ref | Choice):
         return any("__call__" in vars(base) for base in class_of(value).__mro__)
     return callable(value) or isinstance(value, LocalFunction | Record | Union | Primitive)
 
 
 def _consumed_at_once(machine: Executor, callee: Callee, arguments: dict[str, Value]) -> list[str]:
-    """Return the parameters whose generators can be inlined with the callee, and so need not be kept."""
+    """Return the parameters whose generators can be inlined with the callee, and so need not be kept.
+
+    In `total(x * x for x in xs)`, the generator is *consumed at once* if `total` has a single `for` over that
+    parameter. It is not if `total` goes through it twice, since the second loop must go on where the first has stopped.
+    """
     if callee.tree in machine.frame.inlining or source.is_generator(callee.tree):
         return []
     candidates = (name for name, value in arguments.items() if isinstance(value, Generating))
@@ -167,7 +189,8 @@ def inline(
     outer = machine.frame, machine.site, machine.place
     if len(machine.frame.inlining) > MAX_INLINING:
         raise Unsupported("values or calls nested this deeply", "make them flatter")
-    tree, returns = callee.tree, object()
+    tree = callee.tree
+    returns = object()  # the target of the function's `return`s
     machine.site = machine.site.child(tree)
     scope = Scope(machine.site, tree, callee.function, source.local_names(tree) | callee.captured.keys(), callee.parent)
     handlers = machine.frame.handlers
@@ -231,6 +254,7 @@ def _run_recursive(machine: Executor, generator: Generating, callee: Callee, vis
     must_be_lazy = (
         machine.analysis.witnesses or machine.frame.may_catch or callee.tree in machine.analysis.decisions.lazy
     )
+    # A witness or a handler could tell that the generator has run ahead, and `lazy` has those that are known to matter.
     if must_be_lazy or callee.tree.args.kwarg:
         machine.run_generator(machine.call(iterator_models.drained, suspended(machine, generator)), visit)
     else:
@@ -242,11 +266,12 @@ def _run_collected(machine: Executor, generator: Generating, callee: Callee, vis
     arguments = tuple(generator.arguments[name] for name in parameter_names(callee.tree))
     items = machine.call(iterator_models.collected, _GENERATING, generator.function, arguments)
     latest_call = next(reversed(machine.sizes_of_calls))  # that of `collected`, which is never inlined
-    producer, start = latest_call.detail.unit, len(machine.blocks)
-    machine.checkpoint()  # which begins a block
+    producer = latest_call.detail.unit
+    start = len(machine.blocks)
+    machine.checkpoint()  # which begins a block, so that the blocks from `start` on are the consumer's alone
     try:
         iteration.each(machine, items, visit)
-    finally:
+    finally:  # the consumer must be checked even if no path gets past it
         machine.collections.append(Collection(callee.tree, producer, machine.blocks[start:]))
 
 
@@ -308,7 +333,12 @@ def suspended(machine: Executor, generator: Generating) -> Record:
 
 
 def _ends_for_good(machine: Executor, value: Value) -> bool:
-    """Whether asking the iterator again after its end does nothing. Most built-in ones ask their sources again."""
+    """Whether asking the iterator again after its end does nothing. Most built-in ones ask their sources again.
+
+    A Python generator stays ended, and so does an iterator over a list, a range or a table. But `map(f, source)` asks
+    `source` again, and one of the user's own iterators may then give more. Such a generator is kept as `OpenEnded`, and
+    a seed that resumes it after its end is left undecided. So False is always safe.
+    """
     if isinstance(value, Union):
         return all(_ends_for_good(machine, member) for member in value.members.values())
     if isinstance(value, Generating):
@@ -325,7 +355,11 @@ def _ends_for_good(machine: Executor, value: Value) -> bool:
 
 
 def _call_unit(machine: Executor, function: Value, callee: Callee, arguments: dict[str, Value]) -> Value:
-    """Call the unit for the arguments' types, unless an earlier analysis has worked out the result."""
+    """Call the unit for the arguments' types, unless an earlier analysis has worked out the result.
+
+    A unit returns an exception that the caller `catches` as a `Thrown` member of its result. For any other, it leaves
+    the seed undecided itself. Reading its slots makes this unit stale whenever their types grow.
+    """
     values = [function, *(machine.refined(arguments[name]) for name in parameter_names(callee.tree))]
     if items := sharing.items_made_by(machine.analysis, values):
         machine.represent("the list is copied from a constant")

@@ -1,6 +1,17 @@
 """What the blocks show about a loop over a set or dict: where its values flow, and which objects it reaches.
 
 `commuting` uses these facts to decide whether the loop's order matters.
+
+`Flow` has the facts about a whole unit, and `LoopFacts` those about one loop in it. The latter answers four questions,
+each erring on the side that makes the loop fail the check:
+
+- `varies`: may this value differ from round to round?
+- `older_pointers`: may this pointer lead to an object from before the round? A round may do as it likes with its own.
+- `table`: may these two pointers lead to the same set or dict?
+- `fillings`: does this step only add to a list whose order cannot show?
+
+A LOAD's operands are (pointer, index), a STORE's are (pointer, index, value), and a COPY's are (to, from, count). A new
+step that can move a pointer must be added to `_flows_through` and `_passed_on`.
 """
 
 from collections import defaultdict
@@ -108,7 +119,9 @@ class LoopFacts:
     """The facts about one loop. `units` has all the units of the filter."""
 
     def __init__(self, rounds: Rounds, flow: Flow, units: list[Unit]) -> None:
-        self.rounds, self.flow, self.units = rounds, flow, units
+        self.rounds = rounds
+        self.flow = flow
+        self.units = units
         self.notes = flow.unit.order_notes
         self.blocks = [block for block in flow.live if is_inside(block, rounds.cycle)]
         self.steps = [step for block in self.blocks for step in block.steps]
@@ -145,6 +158,9 @@ class LoopFacts:
 
         This is a points-to analysis that ignores the order of steps. The vertices of its graph are nodes, heaps, each
         result of each unit, and `_OUTSIDE`. An edge says that a pointer can flow that way.
+
+        A heap's vertex stands for all its objects' contents. So once a round has stored an older pointer in one of its
+        own lists, whatever it loads from any list of that heap counts as older.
         """
         following: dict[Hashable, list[Hashable]] = defaultdict(list)
         for source, target in self._pointer_flows():
@@ -152,9 +168,10 @@ class LoopFacts:
         return closure([_OUTSIDE], lambda vertex: following[vertex])
 
     def _pointer_flows(self) -> Iterator[tuple[Hashable, Hashable]]:
+        """Yield the edges of that graph: from jumps, from returns, and from each node of the loop and its callees."""
         blocks = [*self.blocks, *(block for unit in self.callees for block in unit.blocks)]
         of_this_round = {*self.all_steps, *(node for block in blocks for node in block.parameters)}
-        of_this_round.difference_update(self.rounds.cycle.head.parameters)
+        of_this_round.difference_update(self.rounds.cycle.head.parameters)  # these come from the round before
         for block in blocks:
             if isinstance(block.exit, Jump):
                 yield from zip(block.exit.arguments, block.exit.target.parameters, strict=True)
@@ -177,13 +194,19 @@ class LoopFacts:
 
     @cached_property
     def _unshared(self) -> set[Node]:
-        """The new objects to which no other pointer can lead until the loop has ended."""
+        """The objects that this unit allocates, and to which no other pointer can lead until the loop has ended.
+
+        After `a = set(); b = set()`, a loop over `a` may add to `b` even if the two later share a heap. That holds
+        only while neither has been stored or passed on, in any block up to the loop's last.
+        """
         blocks = list(self.flow.live)
         found = set()
         updating = {step for note in self.notes if isinstance(note, Update) for step in note.steps}
-        for home, made in ((block, step) for block in blocks for step in block.steps if step.op == Op.ALLOCATE):
+        allocations = [(block, step) for block in blocks for step in block.steps if step.op == Op.ALLOCATE]
+        for home, made in allocations:
+            # An object from before an outer loop lasts through its rounds, so all that loop's blocks come "before".
             cycle = self.rounds.cycle
-            while cycle.outer and not is_inside(home, cycle.outer):  # it lasts through the rounds of that loop too
+            while cycle.outer and not is_inside(home, cycle.outer):
                 cycle = cycle.outer
             last = max(position for position, block in enumerate(blocks) if is_inside(block, cycle))
             until = blocks[: last + 1]
@@ -208,6 +231,8 @@ class LoopFacts:
     def _has_read_items(self, heap: Heap) -> bool:
         """Whether the filter uses the items of any list of this heap, other than to store in them."""
         for unit in self.units:
+            # The items are reached only through the pointer in a list's header. Any use of that pointer counts, except
+            # as the very address of a STORE.
             items = {step for step in unit.steps() if _is_load_of(step, heap, ".items")}
             uses = [arg for step in unit.steps() for arg in (step.args[1:] if step.op == Op.STORE else step.args)]
             uses += [node for block in unit.blocks for node in block.operands_of_exit()]
@@ -227,8 +252,9 @@ def _flows_through(node: Node) -> Iterator[tuple[Hashable, Hashable]]:
     elif node.op == Op.COPY:  # the heap of its source is not known
         yield _OUTSIDE, heap_of(node)
     elif node.kind == "pointer" and node.op == Op.PART:
-        call, position = node.args[0], node.detail
-        yield call, node
+        call = node.args[0]
+        position = node.detail
+        yield call, node  # for a call before the round, which `_OUTSIDE` leads to
         yield (call.detail.unit, position), node
     elif node.kind == "pointer" and node.op != Op.ALLOCATE:
         yield from ((arg, node) for arg in node.args if arg.kind == "pointer")

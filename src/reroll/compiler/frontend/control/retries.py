@@ -1,6 +1,18 @@
 """`while` loops that are seldom entered, such as the one in which an engine draws again after a rejected draw.
 
 The first test of such a loop is done ahead of it, so that the usual path has one well-predicted branch and no loop.
+
+An engine may have `while draw >= limit: draw = self.draw()`, where `limit` is just under 2**32. Such a loop is known by
+an *implied* test: a cheap one that holds wherever the loop's own does, and that few draws pass. The loop then gets one
+of three treatments:
+
+- If there is no implied test, as for `while hp > 0`, it is compiled as usual.
+- If a `NEGLIGIBLE` share of draws pass it, there is no loop, and a guard leaves those seeds undecided.
+  `Decisions.follows_retries` turns this off.
+- Otherwise the implied test and then the loop's own are done first, and the loop follows on that rare path.
+
+To recognise another form of rejection, give `try_testing_ahead` another way to find an implied test. A test that is not
+truly implied would give wrong answers, while one that is not rare only costs time.
 """
 
 import ast
@@ -24,11 +36,11 @@ def try_testing_ahead(machine: Evaluator, tree: ast.While, ended: Target) -> boo
 
     The caller must then write a loop that tests at the end of each round. Otherwise nothing is done.
     """
-    if machine.scope.is_model or not isinstance(tree.test, ast.Compare):
+    if machine.scope.is_model or not isinstance(tree.test, ast.Compare):  # a rejection is an engine's, and compares
         return False
     roll_back = machine.checkpoint()
     condition = machine.test(tree.test)
-    implied = _top_of_range_test(machine, condition)  # a cheaper test, which holds wherever the condition does
+    implied = _top_of_range_test(machine, condition)
     implied = implied or rejection.division_free_sign(machine.graph, machine.graph.node(condition))
     if implied is None or implied.is_const:
         roll_back()
@@ -45,7 +57,11 @@ def try_testing_ahead(machine: Evaluator, tree: ast.While, ended: Target) -> boo
 
 
 def _top_of_range_test(machine: Evaluator, condition: Condition) -> Node | None:
-    """If the condition implies that a draw is at the very top of its range, return the test for that."""
+    """If the condition implies that a draw is at the very top of its range, return the test for that.
+
+    For a draw of 32 bits, `draw >= 0xFFFFFFF0` is such a condition. `draw >= 0xF0000000` is not, since a sixteenth of
+    all draws pass it. An open number is no draw, however wide its range: it is a counter, held at a limit.
+    """
     if not isinstance(condition, Node):
         return None
     for node, fact in machine.implications.facts(condition, True).items():

@@ -15,7 +15,9 @@ from reroll.compiler.ir.blocks import Fail
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 
-MAX_SIZE = 40  # in `Machine.size`; more work than this, done needlessly, would cost more than a branch
+# The most expressions and steps that the parts may add to `Machine.size`. More work than this, done needlessly, would
+# cost more than a branch.
+MAX_SIZE = 40
 
 _MAY_HAVE_EFFECTS = (ast.Call, ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Slice)
 
@@ -28,10 +30,17 @@ class _Store(NamedTuple):
 
 
 def try_storing_either_way(machine: Evaluator, tree: ast.If, condition: Condition) -> bool:
-    """If the statement has that form and is harmless, execute it and return True. Otherwise do nothing."""
-    if not isinstance(condition, Node) or machine.scope.is_model or not machine.cycle:
+    """If the statement is a harmless `if test: items[index] = value`, execute it without a branch and return True.
+
+    Otherwise leave the machine as it was, and return False. `condition` is the test, which has been evaluated.
+    """
+    if not isinstance(condition, Node):  # a constant test makes no branch
         return False
-    if machine.analysis.witnesses or machine.analysis.for_lanes:
+    if machine.scope.is_model or not machine.cycle:  # the gain is in the user's loops, which run the branch often
+        return False
+    if machine.analysis.witnesses:  # a witness must note whether the body's line ran
+        return False
+    if machine.analysis.for_lanes:  # the vector tier turns every branch into selects itself
         return False
     if tree.orelse or len(tree.body) != 1:
         return False
@@ -50,14 +59,19 @@ def try_storing_either_way(machine: Evaluator, tree: ast.If, condition: Conditio
         return _Store(items, position, new, lists.peek(machine, items, position))
 
     roll_back = machine.checkpoint()
-    first_block, size_before = len(machine.blocks) - 1, machine.size
-    since, done = len(machine.arrivals), object()
-    machine.attempt(evaluate_parts, done)
-    ends = machine.gather(done, since)
+    first_block = len(machine.blocks) - 1  # the one that `checkpoint` has begun
+    size_before = machine.size
+    arrivals_before = len(machine.arrivals)
+    end_label = object()
+    machine.attempt(evaluate_parts, end_label)
+    ends = machine.gather(end_label, arrivals_before)
     blocks = machine.blocks[first_block:]
     only_reads = all(step.op == Op.LOAD for block in blocks for step in block.steps)
-    # An unfinished block's exit is a `Fail` too, so the block in which the path waits accounts for exactly one.
-    can_fail = len(machine.arrivals) > since or sum(isinstance(block.exit, Fail) for block in blocks) != 1
+    may_reach_handler = len(machine.arrivals) > arrivals_before
+    # A block's exit is a `Fail` until it is finished. So the block that waits at `end_label` has one, and any further
+    # one is a path that has given up.
+    may_give_up = sum(isinstance(block.exit, Fail) for block in blocks) != 1
+    can_fail = may_reach_handler or may_give_up
     store = ends[0].value if ends else None
     is_cheap = machine.size - size_before <= MAX_SIZE
     if not (isinstance(store, _Store) and only_reads and not can_fail and is_cheap and _are_selectable(store)):

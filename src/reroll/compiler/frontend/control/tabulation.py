@@ -43,7 +43,9 @@ class _Return(Exception):
 
 def try_by_table(machine: Evaluator, tree: ast.For) -> bool:
     """If the loop is such a search, execute it and return True. Otherwise do nothing."""
-    if machine.scope.is_model or machine.analysis.witnesses or isinstance(machine.scope.tree, generators.Resume):
+    if machine.scope.is_model or machine.analysis.witnesses:  # a witness must note each line that CPython runs
+        return False
+    if isinstance(machine.scope.tree, generators.Resume):  # a `return` there must also end the generator
         return False
     if machine.frame.may_catch:  # a handler might see the variables as the loop left them
         return False
@@ -53,13 +55,13 @@ def try_by_table(machine: Evaluator, tree: ast.For) -> bool:
     names = tuple(name for name in search.read if name not in unset)
     values = tuple(variables.read(machine, name, machine.scope) for name in names)
     are_passive = all(passive.is_passive(value, search.attributes) for value in values)
-    if not are_passive or not 1 < case_count(values) <= MAX_CASES:
+    if not are_passive or not 1 < case_count(values) <= MAX_CASES:  # with one case, nothing depends on the seed
         return False
     run = natively(machine, partial, _run, search, names)  # `by_cases` needs the same function object each time
     outcome = by_cases(machine, run, *values)
     has_returned, result, *outcomes = iteration.unpack(machine, outcome, 2 + len(search.assigned))
     machine.branch(operators.truth(machine, has_returned), partial(machine.jump, machine.frame.returns, result))
-    for name, value in zip(search.assigned, outcomes, strict=True):
+    for name, value in zip(search.assigned, outcomes, strict=True):  # a variable that a case never assigns is UNSET
         machine.branch(
             operators.identical(machine, value, variables.UNSET), lambda: None, partial(_assign, machine, name, value)
         )
@@ -95,6 +97,7 @@ def _as_search(tree: ast.For) -> _Search | None:
         return None
     names = [node for node in nodes if isinstance(node, ast.Name)]
     targets = {node.id for node in ast.walk(tree.target) if isinstance(node, ast.Name)}
+    # The targets are not passed in, so the loop must not read one first, as `for row in row` would.
     if any(isinstance(node, ast.Name) and node.id in targets for node in ast.walk(tree.iter)):
         return None
     assigned = sorted({node.id for node in names if isinstance(node.ctx, ast.Store)})

@@ -1,6 +1,18 @@
 """What Python's data model says about real classes and objects.
 
 Nothing here looks at values that depend on the seed.
+
+*The program* is the user's code and the models, as against Python's own library. These words differ in small ways:
+
+| A thing is  | If                                                       | Yes                 | No
+| | *written*   | it is a function from the program's source               | a `def`             | `Counter.update`
+| | *generated* | `dataclass` made the method, so it has no source         | its `__eq__`        | a written `__eq__`
+| | *inert*     | comparing or hashing it runs none of the program's code  | `[1, "a"]`          | an iterator
+| | *immutable* | nothing in it can change, at any depth                   | `(1, "a")`          | `(1, [])`
+| | *plain*     | its class does only what the built-in one does           | a named tuple       | one with an `__add__`
+|
+
+`reading.passive` has a stricter test, for constants on which whole expressions are run.
 """
 
 import dataclasses

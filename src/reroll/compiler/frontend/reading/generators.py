@@ -140,7 +140,19 @@ def resumable(tree: ast.FunctionDef, iteration: Iteration, last_state: int) -> R
 
 
 class _States:
-    """Cuts a generator's statements into states, at each `yield` and at each branch or loop around one."""
+    """Cuts a generator's statements into states, at each `yield` and at each branch or loop around one.
+
+    A statement with no `yield`, and no `break` or `continue` of a loop that is cut, stays whole. `while test: yield x`
+    ends its state with a jump to `head`, and adds these:
+
+        head:   if not test: go to ended;  state = next;  suspend with x
+        next:   go to head
+        ended:  the loop's `else`;  go to after
+
+    To *go to* a state is to set `at` and continue the `while True`. To allow a `yield` in another kind of statement,
+    give that a case in `_flatten_one`. Each state that it makes must end in a jump, a `Suspend` or a `return`, and any
+    variable that must last across a `yield` goes in `added_names`.
+    """
 
     def __init__(self, iteration: Iteration) -> None:
         self._iteration = iteration

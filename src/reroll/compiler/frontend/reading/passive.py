@@ -3,6 +3,14 @@ code.
 
 Nothing can tell when or how often passive code ran, so CPython may run it at compile time. `control.tabulation` and
 `control.constant_comprehensions` check the syntax with `is_allowed`, and each variable's value with `is_passive`.
+
+The two checks work together. The syntax shows which attribute names the code has, but not on which values it uses
+them. So each value is checked against all those `attributes`: none may be a property or a method of its class, other
+than a reading method of a mapping or of a string. With `attributes` {"weight"}, a list of plain dataclasses is passive.
+It is not if `weight` is a property, or if the class defines `__lt__`.
+
+To allow another method, add it to `_METHODS`, and to `_MAPPING_METHODS` if it is a dict's. It must change nothing, and
+`_readable_parts` must list all that it can return. To answer False is always safe: the code is then compiled as usual.
 """
 
 import ast
@@ -52,7 +60,7 @@ def is_passive(value: Value, attributes: frozenset[str], depth: int = 0) -> bool
         return True
     if isinstance(value, Symbolic):
         return isinstance(value, Choice) and all(is_passive(each.value, attributes, depth) for each in value.options())
-    if type(value) is EnumType:
+    if type(value) is EnumType:  # the class itself, as in `Suit.HEARTS`, `Suit(2)` or `for suit in Suit`
         members: Mapping[str, Enum] = value.__members__
         is_plain = all(name in members or not hasattr(value, name) for name in attributes) and _has_plain_call(value)
         return is_plain and all(is_passive(each, attributes, depth + 1) for each in members.values())
@@ -95,13 +103,15 @@ def is_plain_constructor(cls: Any, attributes: frozenset[str]) -> bool:
     """Whether `cls` is a named tuple or a dataclass that only keeps its arguments, and is compared by them."""
     if type(cls) is not type or has_operators(cls) or _computes(cls, attributes):
         return False
+    # The code could read a constant of the class, which nothing here has checked.
     if any(hasattr(cls, name) for name in attributes if name not in _field_names(cls)):
         return False
     if is_named_tuple(cls):
-        is_written_over = any("__init__" in vars(base) for base in cls.__mro__[:-2]) or "_fields" not in vars(cls)
-        return not is_written_over and all(
-            is_passive(each, attributes) for each in vars(cls)["_field_defaults"].values()
-        )
+        own_bases = cls.__mro__[:-2]  # all but `tuple` and `object`
+        is_subclass = "_fields" not in vars(cls)
+        if is_subclass or any("__init__" in vars(base) for base in own_bases):
+            return False
+        return all(is_passive(each, attributes) for each in vars(cls)["_field_defaults"].values())
     if not (is_generated(cls, "__init__") and is_generated(cls, "__eq__")) or cls.__mro__[1:] != (object,):
         return False
     hooks = (vars(cls).get(name) for name in ("__post_init__", "__new__", "__call__"))

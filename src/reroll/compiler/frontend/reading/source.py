@@ -90,7 +90,9 @@ def _mangle(tree: ast.AST, owner: str, is_in_function: bool = False) -> None:
     def mangled(name: str) -> str:
         return f"_{owner}{name}" if owner and name.startswith("__") and not name.endswith("__") else name
 
-    field = _NAMING_FIELDS.get(type(tree)) or ("name" if is_in_function and isinstance(tree, ast.FunctionDef) else "")
+    # A local `def` binds a variable, so its name is mangled. A method's is not, since `_covers` needs its `co_name`.
+    is_local_def = is_in_function and isinstance(tree, ast.FunctionDef)
+    field = "name" if is_local_def else _NAMING_FIELDS.get(type(tree))
     if field and getattr(tree, field):
         setattr(tree, field, mangled(getattr(tree, field)))
     if isinstance(tree, ast.Nonlocal | ast.Global):
@@ -174,6 +176,8 @@ def is_step(tree: Definition) -> bool:
     """Whether the function looks like a random generator's step.
 
     That is a method which changes its object, returns a value and calls no other method.
+
+    It marks a user's own generator as a draw, as `compiler_hints.DRAWS` marks an engine's.
     """
     receiver = [parameter.arg for parameter in tree.args.args[:1]]
     nodes = list(own_nodes(tree))

@@ -1,4 +1,9 @@
-"""Questions about syntax trees. Each is answered from the source alone, and errs on the safe side."""
+"""Questions about syntax trees. Each is answered from the source alone, and errs on the safe side.
+
+None of them knows what a name refers to, or looks into other functions. Two are only guesses that steer speed:
+`is_small` and `changed_lists`. For the others, False or an empty set is always safe, and a wrong True gives wrong
+answers. `free_names` is the reverse: it may list too many.
+"""
 
 import ast
 import textwrap
@@ -67,19 +72,22 @@ def is_settled(owner: Definition, name: str, closure: Definition) -> bool:
     """Whether `owner` never changes its variable once the closure is made, so that the closure can hold a copy.
 
     That is so if every assignment comes before the closure's statement, and before the outermost loop around that.
+
+    So `n = 3; f = lambda: n` is settled. `f = lambda: n; n = 4` is not, and nor is `for n in xs: fs.append(lambda: n)`.
     """
     if any(isinstance(node, ast.Nonlocal) and name in node.names for node in ast.walk(owner)):
         return False
     if any(name in walrus_targets(node) for node in own_nodes(owner) if isinstance(node, COMPREHENSIONS)):
         return False
-    places = [node for node in own_nodes(owner) if name in (getattr(node, "name", None), _stored_name(node))]
+    assignments = [node for node in own_nodes(owner) if name in (getattr(node, "name", None), _stored_name(node))]
     if isinstance(owner, Comprehension | ast.Lambda):
-        return not places
+        return not assignments
+    # The statements that hold the closure, the outermost first.
     around = [node for node in own_nodes(owner) if isinstance(node, ast.stmt) and _contains(node, closure)]
     loops = [node for node in around if isinstance(node, ast.For | ast.While)]
     innermost = around[-1] if around else owner
     boundary = _start(loops[0] if loops else innermost)
-    return all(_start(place) < boundary for place in places)
+    return all(_start(assignment) < boundary for assignment in assignments)
 
 
 def _stored_name(node: ast.AST) -> str | None:
@@ -98,7 +106,11 @@ def _contains(outer: ast.stmt, inner: ast.AST) -> bool:
 
 @cache
 def is_used_once(tree: Definition, name: str) -> bool:
-    """Whether the parameter has one use, which runs at most once, and loops over it or passes it to a call."""
+    """Whether the parameter has one use, which runs at most once, and loops over it or passes it to a call.
+
+    `return sum(items)` and `for x in items:` are such uses. One inside a loop's body, a later clause of a comprehension
+    or an inner function is not, since it may run many times.
+    """
     parents = _parents_in(tree)
     uses = [node for node in parents if isinstance(node, ast.Name) and node.id == name]
     if len(uses) != 1 or not isinstance(parents[uses[0]], ast.Call | ast.For | ast.comprehension):
@@ -127,14 +139,16 @@ def is_small(tree: Definition) -> bool:
         expression = body[0]
     nodes = [node for node in ast.walk(expression) if isinstance(node, ast.expr)]
     calls = sum(isinstance(node, ast.Call) for node in nodes)
-    return len(nodes) + _NODES_PER_CALL * calls <= MAX_SMALL_NODES and not any(
-        isinstance(node, COMPREHENSIONS) for node in nodes
-    )
+    has_loop = any(isinstance(node, COMPREHENSIONS) for node in nodes)
+    return not has_loop and len(nodes) + _NODES_PER_CALL * calls <= MAX_SMALL_NODES
 
 
 @cache
 def is_repeatable(tree: Definition) -> bool:
-    """Whether running the method twice in a row is the same as running it once, as `self.index = 0` is."""
+    """Whether running the method twice in a row is the same as running it once, as `self.index = 0` is.
+
+    `self.index += 1`, `self.index = self.index + 1` and any call but `len` may make it differ.
+    """
     nodes = list(own_nodes(tree))
     attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
     stored = {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
@@ -150,6 +164,11 @@ def read_only_displays(tree: Definition) -> frozenset[ast.AST]:
     """Return the list, set and dict displays (literals) that the function only ever reads.
 
     If such a display holds constants, all seeds can share it.
+
+    A display is only read if it is indexed, looped over, tested with `in`, or given alone to a function such as `len`,
+    and likewise if it is assigned to a local variable that has only such uses. One that is returned, stored or passed
+    to any other function may be changed elsewhere. A function or method may be added to the two lists above only if it
+    neither changes its argument nor returns it.
     """
     parents = _parents_in(tree)
 
@@ -198,6 +217,7 @@ def changed_lists(tree: Definition) -> frozenset[ast.AST]:
         is_shuffled = isinstance(parent, ast.Call) and "shuffle" in ast.unparse(parent.func).lower()
         return is_shuffled or (isinstance(parent, ast.AugAssign) and node is parent.target)
 
+    # The variables that are changed in place, as by `deck[0] = x`, `deck.pop()`, `deck += more` or `shuffle(deck)`.
     names = {node.id for node in parents if isinstance(node, ast.Name) and is_changed(node)}
 
     def is_kept_for_change(node: ast.AST) -> bool:
