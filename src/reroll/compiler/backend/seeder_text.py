@@ -1,4 +1,13 @@
-"""The function that seeds a group of a general kernel's seeds at once, in vector lanes."""
+"""The function that seeds a group of a general kernel's seeds at once, in vector lanes.
+
+Seeding an engine such as the Mersenne Twister is a long chain of steps, which is slow for one seed at a time. A
+*seeder* runs it for a whole group, into an array with a row for each word and a column for each seed. `Op.SEEDED` then
+reads a row of the current seed's column, through the context's word "seeded".
+
+`_FUNCTION` has the parameters that `kernel.write_group` needs. `_BEFORE_A_SEED` is put into the frame of
+`general_kernel`, and uses that frame's `%position`, `%count`, `%offsets`, `%base`, `%buffers`, `%scratch` and
+`%seeded`.
+"""
 
 from reroll.compiler.backend.body import Body, Shape
 from reroll.compiler.backend.instructions import Type, Writer

@@ -27,6 +27,10 @@ _SIGNED_ZERO = "a cached function is given a zero that may be -0.0"
 def call(
     machine: Machine, function: "CachedFunction[object]", args: tuple[Value, ...], keywords: dict[str, Value]
 ) -> Value:
+    """Call a cached function: in CPython now, if its arguments are constants, and otherwise as the function it wraps.
+
+    A hit in the real cache runs none of the function's lines, so their evidence is unreliable.
+    """
     machine.analysis.decisions.cache_keys.check(function, args, keywords, partial(_forms, machine))
     given = (*args, *keywords.values())
     _exclude_negative_zero(machine, given)
@@ -46,6 +50,7 @@ def call(
 
 
 def _forms(machine: Machine, value: Value) -> list[tuple[type, Value]]:
+    """Return the members of a union, or any other value alone, each with its class. This is a `cache_keys.Forms`."""
     return [(class_of(member), member) for member in members_of(machine.refined(value))]
 
 

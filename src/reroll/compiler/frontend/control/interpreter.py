@@ -2,6 +2,12 @@
 
 `call` takes the callables that depend on the seed, and `_call_constant` the real ones. Each is reduced step by step to
 a function in Python (`functions`), a built-in (`library`) or a class (`objects`).
+
+The class is built in layers: `Machine`, then `Evaluator` (`expressions`), then `Executor` (`statements`), and then
+this. To support a new kind of callable, add a case that unwraps it and goes back to `call`, as that of
+`functools.partial` does. The order of the cases matters. `library.knows` comes before the cases for methods, functions
+and classes, so that a model or an intrinsic wins over a function's own source. A new built-in function belongs in
+`library`.
 """
 
 import functools
@@ -53,11 +59,12 @@ _GETTERS = (operator.itemgetter, operator.attrgetter)
 
 class Interpreter(Executor):
     def call(self, function: Value, /, *args: Value, **keywords: Value) -> Any:
+        if isinstance(function, Union | Choice):  # the arguments will be used on several paths
+            args = self.solid_parts(args)
+            keywords = {name: self.solid(value) for name, value in keywords.items()}
         if isinstance(function, Union):
-            args, keywords = self.solid_parts(args), {name: self.solid(value) for name, value in keywords.items()}
             return self.spread(function, lambda member: self.call(member, *args, **keywords))
         if isinstance(function, Choice):
-            args, keywords = self.solid_parts(args), {name: self.solid(value) for name, value in keywords.items()}
             if not keywords and formulas.can_tabulate(self, function, refined := tuple(map(self.refined, args))):
                 return by_cases(self, operator.call, function, *refined)
             return for_each_option(self, function, lambda option: self.call(option, *args, **keywords))
@@ -76,6 +83,10 @@ class Interpreter(Executor):
         return self._call_constant(function, args, keywords)
 
     def call_with_list(self, function: Value, arguments: Value, keywords: dict[str, Value]) -> Value:
+        """Call `function(*arguments)`, where the list's length depends on the seed.
+
+        A function whose `*args` takes the whole list gets it as one tuple. Any other is called once for each length.
+        """
         keywords = {name: self.solid(value) for name, value in keywords.items()}
         target, *given = function.parts if isinstance(function, Record) and function.form is MethodType else (function,)
         if is_written(target) and target not in STAND_INS and not library.knows(target):
@@ -105,6 +116,7 @@ class Interpreter(Executor):
         if isinstance(function, MethodType):
             return self.call(function.__func__, owner, *args, **keywords)
         is_bound = not isinstance(owner, ModuleType | type | None)
+        # `TABLE.get` is called as `dict.get(TABLE)`. The `__self__` of a plain built-in is its module.
         if is_bound and isinstance(function, BuiltinFunctionType | MethodWrapperType):
             return self.call(member_of(type(owner).__mro__, function.__name__), owner, *args, **keywords)
         if isinstance(function, CachedFunction):
@@ -118,6 +130,7 @@ class Interpreter(Executor):
         raise library.refusal(function)
 
     def _call_written(self, function: FunctionType, args: tuple[Value, ...], keywords: dict[str, Value]) -> Value:
+        """Call a real function that is written in Python, or whatever stands in for it."""
         if function in STAND_INS:
             return self.in_mode(Mode.SILENT, functools.partial(self.call, STAND_INS[function], *args, **keywords))
         if not keywords and (model := closed_forms.stand_in(self, function, args)):

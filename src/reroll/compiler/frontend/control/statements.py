@@ -1,4 +1,9 @@
-"""Executing statements. A statement whose class has no `_exec_` method here is refused."""
+"""Executing statements. A statement whose class has no `_exec_` method here is refused.
+
+To add a statement, write its `_exec_` method, within the rules in `core.machine`. If it binds names, `source.bindings`
+must know them. If it has a body that may `yield`, a kept generator refuses it until `generators._States` can cut it up.
+`break`, `continue` and `return` are jumps to the targets in `Frame`. A target is a fresh `object()`.
+"""
 
 import ast
 import contextlib
@@ -98,7 +103,7 @@ class Executor(Evaluator):
             objects.set_attribute(self, owner, target.attr, updated(objects.get_attribute(self, owner, target.attr)))
         else:
             owner, key = self.evaluate(target.value), self.evaluate(target.slice)
-            if any_order.is_dict(owner):
+            if any_order.is_dict(owner):  # `counts[key] += 1` may commute, which a plain get and set would not show
                 # Evaluating a name or a literal has no effect, so it may be done before the look-up.
                 is_plain = isinstance(tree.op, ast.Add) and isinstance(tree.value, ast.Constant | ast.Name)
                 amount = self.evaluate(tree.value) if is_plain else None
@@ -130,7 +135,8 @@ class Executor(Evaluator):
             self.branch(condition, partial(self.execute, tree.body), partial(self.execute, tree.orelse))
 
     def _exec_Match(self, tree: ast.Match) -> None:
-        subject, matched = self.solid(self.evaluate(tree.subject)), object()
+        subject = self.solid(self.evaluate(tree.subject))
+        matched = object()  # the target after the whole statement
 
         def take(case: ast.match_case) -> None:
             self.execute(case.body)
@@ -190,7 +196,8 @@ class Executor(Evaluator):
 
     def _loop(self, tree: ast.While | ast.For, run: Callable[[Body], None]) -> None:
         """Provide what both kinds of loop have: `break`, `continue` and `else`. `run` writes the rounds."""
-        outside, breaks = self.frame, object()
+        outside = self.frame
+        breaks = object()
 
         def body() -> None:
             continues = object()

@@ -1,4 +1,9 @@
-"""What all the functions of one filter share while they are analysed."""
+"""What all the functions of one filter share while they are analysed.
+
+An analysis may be thrown away and begun again (see `analysis`). What must outlast that goes in `Decisions`. Nodes,
+atoms and heaps belong to one analysis, so whatever is known by them goes in `Context`. A new option of `analyse` is a
+field of `Decisions`.
+"""
 
 from __future__ import annotations
 
@@ -82,13 +87,19 @@ class Context(ABC):
     """
 
     def __init__(self, decisions: Decisions, limits: Limits, witnesses: bool, tick: Callable[[], None]) -> None:
-        self.decisions, self.limits, self.witnesses, self._tick = decisions, limits, witnesses, tick
+        self.decisions = decisions
+        self.limits = limits
+        self.witnesses = witnesses
+        self._tick = tick
         self.for_lanes = decisions.for_lanes
         self.graph = LimitWatch() if decisions.probes_limits else PlacedGraph()
-        self.pool, self.site = Pool(), Site()
+        self.pool = Pool()
+        self.site = Site()  # the parent of the units' sites, and the owner of the heaps of the user's classes
         self.uses_closed_forms = False  # the root may turn this on before its first call
         self.graph.is_final = not self.for_lanes
         self.open_nodes: set[Node] = set()  # ints whose range is only a limit: see `types.Int`
+
+        # Findings about the filter, for later passes and for `explain`.
         self.has_handlers = False  # the filter has an `except`, so an exception may be caught where no block shows it
         self.has_callbacks = False  # an iterator such as `map` calls a function, whose StopIteration would be no error
         self.skippable: set[Cause] = set()  # causes in rounds over a set or dict that Python may never reach
@@ -120,7 +131,11 @@ class Context(ABC):
             self._tick()
 
     def surely_raises(self, cause: Cause) -> bool:
-        """Whether the filter raises an exception in Python on every seed that is undecided for this cause."""
+        """Whether the filter raises an exception in Python on every seed that is undecided for this cause.
+
+        That is so for an IndexError in a filter with no `try`. It is not for a number past its limit, on which Python
+        goes on. It is also so, vacuously, for a cause that no seed can meet.
+        """
         may_be_caught = self.has_handlers or (cause.what == StopIteration.__name__ and self.has_callbacks)
         is_raised = cause.sequel == Sequel.RAISES and cause not in self.skippable
         return cause.what == IMPOSSIBLE or (is_raised and not may_be_caught)

@@ -22,6 +22,22 @@ Such code must keep five rules.
 5. `refined` is required before asking for the class or the range of a value that was obtained before a test, since a
    value does not know what later tests have shown. Leaving it out never gives a wrong result, only a wider type or a
    needless refusal. Use the result on this path only. `spread`, `join` and `variables.read` do this themselves.
+
+All control flow is built from three steps. `jump` ends a path, which then waits in `arrivals` under its *target*.
+`gather` takes the paths that wait for one target, and `join` goes on where they meet. `block` does all three, so this
+returns the first item of a tuple that is true, or else None:
+
+    found = object()
+
+    def search():
+        for item in items:
+            machine.branch(operators.truth(machine, item), partial(machine.jump, found, item))
+
+    result = machine.block(found, search)
+
+To add to the state of a path, choose by how long it lasts. What differs between the arms of a branch belongs in
+`State`, and `joining` must merge it. What nests with the syntax belongs in `Frame`, which `attempt` restores. A finding
+about blocks must be undone by `checkpoint`, or else its readers must ignore blocks that are gone.
 """
 
 from __future__ import annotations
@@ -85,7 +101,8 @@ class Machine:
     """One analysis of one unit. `control.interpreter.Interpreter` completes it with Python's syntax and calls."""
 
     def __init__(self, analysis: Context, unit: Unit) -> None:
-        self.analysis, self.unit = analysis, unit
+        self.analysis = analysis
+        self.unit = unit
         self.graph = analysis.graph  # makes the pure nodes, and knows the current block
         self.longest_shift = analysis.limits.shift
         self.blocks: list[Block] = []
@@ -98,7 +115,8 @@ class Machine:
         self.variables: dict[Variable, Value] = {}
         self.known: dict[Node, Node | frozenset[int]] = {}  # see `State`; paths share it, so it is never changed
         self.frame = Frame(handlers=(Handler(tuple(unit.catches), self.exit),), mode=Mode(unit.mode))
-        self.site, self.place = unit.site, unit.place
+        self.site = unit.site  # see rule 3
+        self.place = unit.place
         self.open_scopes: frozenset[Site] = frozenset()  # the scopes whose variables exist here
         self.cycle: Cycle | None = None  # the innermost loop
         self.open_rounds: list[frozenset[Variable]] = []  # for each loop over a set or dict, the variables before it
@@ -230,7 +248,10 @@ class Machine:
             return value
         if isinstance(value, Node):
             known = self.known.get(subject_of(value))
-            return settle(known) if isinstance(known, Node) and known.hi - known.lo <= value.hi - value.lo else value
+            # The value may itself be a narrowed copy, so take whichever of the two has the smaller range.
+            if isinstance(known, Node) and known.hi - known.lo <= value.hi - value.lo:
+                return settle(known)
+            return value
         if isinstance(value, Union) and isinstance(tags := self.known.get(value.tag), frozenset):
             members = {tag: self.refined(member) for tag, member in value.members.items() if tag in tags}
             if not members:
@@ -254,7 +275,7 @@ class Machine:
         """Return the node in a range that the caller knows it to have on this path. Unlike `confine`, add no check."""
         current = self.graph.node(self.refined(node))
         lo, hi = max(lo, current.lo), min(hi, current.hi)
-        if (lo, hi) == (current.lo, current.hi) or lo > hi:
+        if (lo, hi) == (current.lo, current.hi) or lo > hi:  # an empty range means that no seed takes this path
             return current
         if lo == hi and node.kind == "int":
             narrow = self.graph.const(lo)
@@ -432,7 +453,9 @@ class Machine:
 
     def _fork(self, conditions: list[Node], arms: list[_Arm]) -> Any:
         """Write a chain of `if` and `elif`, and join its paths. The last arm is the `else`, and has no condition."""
-        target, since, state = object(), len(self.arrivals), self.state()
+        target = object()
+        since = len(self.arrivals)
+        state = self.state()  # at the next test
         for condition, arm in zip(conditions, arms, strict=False):
             yes, no = self.new_block(state.block), self.new_block(state.block)
             state.block.exit = Branch(condition, yes, no)
@@ -468,11 +491,16 @@ class Machine:
         That function may be called many times. It does not undo the growth of types, and it leaves the order notes,
         whose readers must ignore those of blocks that are gone.
         """
-        state, size = self.state(), self.size
-        blocks, arrivals, notes = len(self.blocks), len(self.arrivals), len(self.length_notes)
+        state = self.state()
+        size = self.size
+        blocks_before = len(self.blocks)
+        arrivals_before = len(self.arrivals)
+        notes_before = len(self.length_notes)
 
         def roll_back() -> None:
-            del self.blocks[blocks:], self.arrivals[arrivals:], self.length_notes[notes:]
+            del self.blocks[blocks_before:]
+            del self.arrivals[arrivals_before:]
+            del self.length_notes[notes_before:]
             block = self.new_block(state.block)
             state.block.exit = Jump(block)
             self.restore(state._replace(block=block))

@@ -10,7 +10,8 @@ clear `ring_words`, or a word would be taken to be in a place that it has left.
 
 Say that four words a, b, c, d lie in the ring [a, b, c, d], with the head at 0. A step sets the field to (b, c, d, e).
 With the head moved on by one, the first three are where they belong. So only e is stored, over a, and the ring is
-[e, b, c, d] with the head at 1. An engine asks for this by `compiler_hints.WORD_TUPLES`.
+[e, b, c, d] with the head at 1. A tuple gets a ring if its engine lists it in `compiler_hints.WORD_TUPLES`, and it has
+more than `MAX_IN_REGISTERS` words.
 """
 
 from collections.abc import Callable

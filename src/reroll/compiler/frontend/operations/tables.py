@@ -20,7 +20,7 @@ unit is about to be analysed again.
 
 A *table* is a dict or a set. Its order is *seen* if the filter's result may depend on it (see `control.commuting`).
 For example, a set of dice from 1 to 6 is a bit mask, a dict from cells `(x, y)` of a 20 by 20 map to ints is an array
-with a bit for each key, a set of the cells that an unbounded walk visits is a window, and a set of floats is hashed.
+of 400 values, a set of the cells that an unbounded walk visits is a window, and a set of floats is hashed.
 
 A table of bits is kept in one of three ways (see `bit_at`): one word, the *mask*, if it has no more possible keys than
 a word has bits; a byte for each key, its *flags*, if `has_flags`; or else a row of *words*.
