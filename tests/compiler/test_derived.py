@@ -508,3 +508,21 @@ def test_a_short_list_whose_items_change_later_gets_exits_item_by_item(verdict):
     stages = Stages(PARTY.format(verdict))
     kept = stages.slices(stages.blocks)[0]
     assert kept.exits_before_draw and stages.in_general_tier(kept) == stages.hits != set()
+
+
+NEVER_EXACT = """
+import math
+
+def f(rng, seed):
+    a, b, c = rng.irandom(9), rng.irandom(9), rng.irandom(9)
+    if b == 3:
+        return math.hypot({}, c) > 0
+    return a == 5 and rng.irandom(3) == 1
+"""
+
+
+@pytest.mark.parametrize("part", ["1e70 * (c + 1)", "1e-100"])
+def test_a_path_that_a_model_always_leaves_to_python_keeps_its_hits(part):
+    stages = Stages(NEVER_EXACT.format(part))
+    for kept in stages.slices(stages.blocks):
+        assert stages.in_general_tier(kept) >= stages.hits != set()

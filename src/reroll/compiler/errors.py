@@ -30,11 +30,3 @@ def salted_hash() -> Unpredictable:
 
 class DeadEnd(Exception):
     """No seed gets past the code that is being compiled: each has jumped elsewhere, or is undecided."""
-
-
-class OutOfRoom(NotImplementedError):
-    """A model raises this where Python would do as the model goes on to do, if only it had more room."""
-
-
-class Inexact(NotImplementedError):
-    """A model raises this where its float may not be Python's. It must have no effect but to work out that float."""

@@ -46,7 +46,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar, overload
 
-from reroll.compiler.errors import DeadEnd, Inexact, OutOfRoom, TooLarge, Unsupported
+from reroll.compiler.errors import DeadEnd, TooLarge, Unsupported
 from reroll.compiler.frontend.core import joining, layout
 from reroll.compiler.frontend.core.context import Context
 from reroll.compiler.frontend.core.facts import Facts, Implications, subject_of
@@ -302,7 +302,7 @@ class Machine:
             self.branch(condition, lambda: None, partial(self.throw, error))
         elif condition is self.graph.false:
             # No code is made past here, so the seed cannot be said to go on as the blocks do.
-            self.give_up(what, sequel if error else Sequel.UNKNOWN)
+            self.give_up(what, sequel if sequel == Sequel.RAISES else Sequel.UNKNOWN)
         elif condition is not self.graph.true:
             self.step(Op.GUARD, (condition,), Cause(what, self.place, None, sequel))
             self.learn(self.implications.facts(condition, True))
@@ -511,9 +511,7 @@ class Machine:
 
 
 def _sequel_of(error: type[BaseException] | None) -> Sequel:
-    """Return what becomes of a seed that meets this error. Models raise some errors only to ask for another way."""
-    if error in (OutOfRoom, Inexact):
-        return Sequel.MORE_ROOM if error is OutOfRoom else Sequel.OTHER_FLOAT
+    """Return what becomes of a seed that meets this error. Models raise some errors only to leave it to Python."""
     is_real = error is not None and not issubclass(error, NotImplementedError | RerollError)
     return Sequel.RAISES if is_real else Sequel.UNKNOWN
 

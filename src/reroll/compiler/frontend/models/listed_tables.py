@@ -18,7 +18,6 @@ ways is compiled for a table. A change to one way must be made in `find`, `_link
 from collections.abc import Iterator
 from typing import Any, Protocol
 
-from reroll.compiler.errors import OutOfRoom
 from reroll.compiler.frontend.models.primitives import (
     SIZE,
     as_size,
@@ -34,6 +33,7 @@ from reroll.compiler.frontend.models.primitives import (
     peek,
     poke,
     quick_hash,
+    require_room,
     same,
     set_hint,
     trusted,
@@ -218,8 +218,7 @@ def is_present(table: ListedTable, index: int) -> bool:
 @cold
 def _rebuild(table: ListedTable) -> None:
     """Rehash the table without the entries that were removed. Its room doubles, unless half or more were removed."""
-    if in_lanes() or count(table) > _MAX_CAPACITY // 4:
-        raise OutOfRoom
+    require_room(not in_lanes() and count(table) <= _MAX_CAPACITY // 4)
     keys, used, removed = table.entry_keys, table.used, table.removed
     old_values: Any = table.entry_values if table.has_values else None
     if key_count(table):

@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Sequence
 
-from reroll.compiler.errors import Inexact
+from reroll.compiler.frontend.models.primitives import require_exact
 from reroll.compiler.ir.ops import is_tie, product_error, refined
 
 # From Python 3.12 on, `sum` makes up for rounding, but only on its fast path. That takes plain floats, and ints that
@@ -127,8 +127,7 @@ def hypot(*parts: float) -> float:
     total = error = 0.0
     for part in parts:
         size = math.fabs(part)
-        if not (TINY < size < HUGE or size == 0):
-            raise Inexact
+        require_exact(TINY < size < HUGE or size == 0)
         square, before = size * size, total
         total += square
         lost = before - total + square if before >= square else square - total + before
@@ -139,9 +138,7 @@ def hypot(*parts: float) -> float:
     correction = (total - root * root - product_error(root, root) + error) / (2 * root)
     low, high = root + correction * (1 - NEAR_TIE), root + correction * (1 + NEAR_TIE)
     if len(parts) > MAX_REFINED_PARTS:
-        if low != high:
-            raise Inexact
+        require_exact(low == high)
         return low
-    if is_tie(low, high):
-        raise Inexact
+    require_exact(not is_tie(low, high))
     return refined(root, low)

@@ -133,6 +133,20 @@ def trusted(number: int, lo: int, hi: int) -> int:
     """Run time: return the number, which the compiler now takes to be from `lo` to `hi`. Nothing checks that it is."""
 
 
+def require_room(condition: object) -> None:
+    """Run time: leave the seed undecided unless the condition holds.
+
+    There Python would go on as the model does, only with a larger container.
+    """
+
+
+def require_exact(condition: object) -> None:
+    """Run time: leave the seed undecided unless the condition holds. Python's float may differ there.
+
+    The model must have no effect but to work out that float.
+    """
+
+
 def select(condition: object, yes: Item, no: Item) -> Item:
     """Run time: return `yes if condition else no`, without a branch if neither holds a pointer."""
 

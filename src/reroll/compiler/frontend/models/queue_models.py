@@ -4,9 +4,17 @@ import collections
 from collections.abc import Iterable, Iterator
 from typing import Self
 
-from reroll.compiler.errors import OutOfRoom
 from reroll.compiler.frontend.core.values import STANDS_FOR
-from reroll.compiler.frontend.models.primitives import as_size, cold, index_of, new_block, peek, poke, same
+from reroll.compiler.frontend.models.primitives import (
+    as_size,
+    cold,
+    index_of,
+    new_block,
+    peek,
+    poke,
+    require_room,
+    same,
+)
 from reroll.compiler.frontend.models.protocols import Block
 
 _FIRST_CAPACITY = 64  # a power of two, as every capacity is. Room is cheap, since it is never cleared
@@ -47,8 +55,7 @@ class Deque:
     @cold
     def grow(self) -> None:
         """Move the items of a full ring to one that is four times as large."""
-        if self.size > _MAX_GROWN:
-            raise OutOfRoom
+        require_room(self.size <= _MAX_GROWN)
         ring = new_block(4 * self.size)
         for index in range(self.size):
             poke(ring, index, peek(self.ring, self.slot(index)))

@@ -7,7 +7,6 @@ those of CPython's `setobject.c`, and the tests compare the order with that of r
 
 from collections.abc import Iterator
 
-from reroll.compiler.errors import OutOfRoom
 from reroll.compiler.frontend.models.primitives import (
     as_size,
     cold,
@@ -16,6 +15,7 @@ from reroll.compiler.frontend.models.primitives import (
     peek,
     poke,
     pythons_hash,
+    require_room,
     same,
     zeroed_block,
 )
@@ -136,8 +136,7 @@ class Slots:
     @cold
     def resize(self, least: int) -> None:
         """Move the keys to the smallest table that has more than `least` slots, and drop the dummies."""
-        if least >= _MAX_SLOTS:
-            raise OutOfRoom
+        require_room(least < _MAX_SLOTS)
         states, hashes, keys, size = self.states, self.hashes, self.keys, self.mask + 1
         self.make_room(max(1 << min(least, _MAX_SLOTS).bit_length(), MIN_SLOTS))
         self.fill = self.used

@@ -36,7 +36,7 @@ from reroll.compiler.frontend.operations import (
     text,
 )
 from reroll.compiler.frontend.reading.data_model import check_plain_class, has_operators, is_generated, special_methods
-from reroll.compiler.ir.blocks import Access, Hint
+from reroll.compiler.ir.blocks import Access, Hint, Sequel
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 from reroll.compiler.ir.types import MAX_ITEMS, POINTER, Leaf, join, leaves
@@ -143,6 +143,10 @@ def _trusted(machine: Machine, number: Whole, lo: int, hi: int) -> Value:
     return settle(machine.assume(machine.graph.node(number), lo, hi))
 
 
+def _require(sequel: Sequel, machine: Machine, condition: Value) -> None:
+    machine.require(operators.truth(machine, condition), sequel=sequel)
+
+
 def _select(machine: Machine, condition: Value, yes: Value, no: Value) -> Value:
     """Choose between two values, with no branch if they are made of numbers."""
     type_ = join(layout.type_of(machine, yes), layout.type_of(machine, no))
@@ -201,6 +205,8 @@ PRIMITIVES: dict[object, Callable[..., Value]] = {
     primitives.freeze: lists.freeze,
     primitives.as_size: lists.as_size,
     primitives.trusted: _trusted,
+    primitives.require_room: partial(_require, Sequel.MORE_ROOM),
+    primitives.require_exact: partial(_require, Sequel.OTHER_FLOAT),
     primitives.select: _select,
     primitives.index_of: sequences.as_index,
     primitives.checked_index: sequences.checked_index,
