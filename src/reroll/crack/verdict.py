@@ -188,7 +188,8 @@ def report_no_fit(answer: Answer, record: Record) -> None:
     answer.status = "unfinished" if is_cut_short or has_skipped_engines else "none"
     _list_the_rest(answer, record, [])
     if has_skipped_engines:
-        answer.advice.insert(0, f"There was no time for every engine. Name yours with {option('engine')}.")
+        cure = f"Name yours with {option('engine')} if you know it, or allow more {option('seconds')}."
+        answer.advice.insert(0, f"There was no time for every engine. {cure}")
     _advise_more_rolls(answer, record, untried + unfinished)
     engines = {each.seen.engine for each in record.all}
     if len(engines) == 1:

@@ -49,7 +49,7 @@ def caveats(result: SearchResult, subject: str | Kit, where: Where) -> list[str]
 def _no_seed(subject: str | Kit) -> str:
     """Say that no seed can give this. For an engine that holds of one seeding only, which its title names."""
     if isinstance(subject, Kit):
-        return f"No seed of {subject.name} can ever give this."
+        return f"No seed of {subject.name} grants all this. Check the settings and each wish's values, or loosen one."
     engine, _ = engine_and_form(subject, None)
     verdict = f"No seed of {engine.name} can ever give this."
     return f"{verdict} That holds only for this engine and its seeding: {engine.title}." if engine.title else verdict
