@@ -10,7 +10,8 @@ format's parser turns that into a `RollLog` (`log`), and `slips` then mends the 
 - For several formats: `dropped` and `percentiles`.
 
 Every parser keeps one rule: whether a roll is read, and whose it is, must not depend on its result. Otherwise fair dice
-would look unfair.
+would look unfair. To "account for" something is to pass it to `RollLog.leave_out`, so that the user is told of it and
+the verdict allows for it. The "stated" dice or values are those that the user gave as options, in the `Layout`.
 """
 
 from reroll.audit.formats.catalogue import FORMATS, read_log

@@ -1,7 +1,17 @@
 """The format `chat`: rolls in the text of messages, as Foundry, Roll20, dice bots and games print them.
 
 `throws` reads each line alone, and `speakers` says whose it is. The steps here then look at the whole log, so that how
-a roll is read never depends on its own result. `_of_lines` lists them in order.
+a roll is read never depends on its own result. `_of_lines` runs them in this order:
+
+1. `_heard` parses each line and finds its player.
+2. `_read_alike` parses some lines again, so that equal dice are all read by their faces or all by their totals.
+3. `_without_announcements` drops lines such as "Ann rolls the dice".
+4. `_with_advantage` gives a kept d20 the distribution of the better or worse of two.
+5. `_of_one_sort` keeps the rolls with named dice or those without, since a `RollLog` cannot mix them.
+6. `_joins_dice` decides whether the 1 of "4 + 1" is a die or a modifier.
+
+A line's `place` is its number in the file or, in an export, the number of its message, which several lines may share. A
+new bot's way to write a roll belongs in `throws`, and its markup or line breaks in `_lines`.
 """
 
 import re
@@ -77,6 +87,8 @@ def fits(source: Source) -> bool:
         return False
     lines = [line.strip() for _, line in islice(_lines(source.text[:SAMPLED_TEXT]), SAMPLED_LINES)]
     messages = [message_in(line) for line in lines if any(map(str.isalpha, line)) and not line.isalpha()]
+    # A log of plain results with a title such as "I rolled 2d6: 7 was commonest" must not pass for a chat. So a few
+    # rolls in words count only if they are a good share of the lines that end in a number.
     with_rolls = sum(bool(message.throws) for message in messages)
     unread = sum(message.left_out in (UNKNOWN_RULES, UNREADABLE) for message in messages)
     with_numbers = sum(bool(NUMBER.fullmatch(re.split(r"[\s,;]", line)[-1])) for line in lines)
@@ -151,7 +163,10 @@ def _account_for_numbers(log: RollLog, numbered: dict[str, list[_Numbered]], hig
 
 
 def _joins_dice(throws: list[Throw]) -> bool:
-    """In "4 + 1 = 5" the 1 is a die if such numbers show most faces of the die that gives the first ones."""
+    """In "4 + 1 = 5" the 1 is a die if such numbers show most faces of the die that gives the first ones.
+
+    Second dice of a d6 soon show 5 or 6 different numbers. A modifier has only a few, such as +1 and +3, or may be 0.
+    """
     firsts = {face for each in throws for face in each.results}
     joined = {face for each in throws for face in each.joined}
     sides = min((sides for sides in USUAL_SIDES if sides >= max(firsts | joined)), default=0)
@@ -200,15 +215,21 @@ def _without_announcements(said: list[_Said]) -> list[_Said]:
 
 
 def _read_alike(said: list[_Said]) -> None:
-    """Read some lines again, in place, so that all rolls of the same dice are read in one way."""
-    # A rule such as a reroll hides the faces that it replaced, unless the log shows them somewhere.
+    """Read some lines again, in place, so that all rolls of the same dice are read in one way.
+
+    Take a rule that rerolls each 1. If any line shows the replaced face, as "(1 -> 4, 5)" does, the bot shows every die
+    that it rolled, and all its faces are fair rolls. If no line does, "(4, 5)" may hide a 1, so the faces would look
+    short of ones. Those lines are parsed again without their faces.
+    """
     throws = [throw for each in said for throw in each.message.throws if throw.rules]
-    hiding = {rule for throw in throws for rule in throw.rules}
-    hiding -= {rule for throw in throws if throw.has_more_dice or throw.has_changes for rule in throw.rules}
+    all_rules = {rule for throw in throws for rule in throw.rules}
+    open_rules = {rule for throw in throws if throw.has_more_dice or throw.has_changes for rule in throw.rules}
+    hiding = all_rules - open_rules
     for at, each in enumerate(said):
         if hiding and any(throw.rules & hiding for throw in each.message.throws):
             said[at] = each._replace(message=message_in(each.text, frozenset(hiding)))
-    # If some lines of a term are read by their faces, a line whose faces could not be read must not count by its total.
+    # If some lines of a term, such as "2d6", are read by their faces, one with unreadable faces is left out.
+    # Such lines may be just those in which a die exploded, so their totals would be no fair sample.
     by_faces = {throw.term for each in said for throw in each.message.throws if throw.term}
     for at, each in enumerate(said):
         own = each.message.throws
@@ -236,6 +257,7 @@ def _with_advantage(log: RollLog, said: list[_Said]) -> list[tuple[_Said, Throw]
 
 
 def _may_be_one_of_two(throw: Throw) -> bool:
+    """Whether the throw is a single result that a word such as "advantage" could describe."""
     return len(throw.results) == 1 and not throw.rules and (throw.dice is None or throw.dice.terms[0] in WITH_ADVANTAGE)
 
 

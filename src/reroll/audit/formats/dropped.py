@@ -1,4 +1,16 @@
-"""Rolls with advantage. A log may show only the die that was kept, or each die in a row of its own."""
+"""Rolls with advantage. A log may show only the die that was kept, or each die in a row of its own.
+
+A reader finds each roll's `Mark` with `mark_in`, and gives them all to `advantages`. The marks of a log can say:
+
+- Each die is shown: "17 (adv)" and "4 (dropped)" come equally often, or only dropped dice are marked. All are plain
+  rolls.
+- Only the kept die is shown: there is "17 (adv)", and nothing is marked as dropped. The 17 is the better of two.
+- Anything else, such as ten kept dice and three dropped ones. All the marked rolls are left out, since a player may
+  have noted the dropped die only when it was remarkable.
+
+A new word for a mark must be matched by `MARK`, or the other patterns are never tried. Words for advantage itself are
+read by `dice.advantage_in`.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,14 @@
-"""The format `drops`: a row for each kill or chest, with a cell that is blank where nothing dropped."""
+"""The format `drops`: a row for each kill or chest, with a cell that is blank where nothing dropped.
+
+    Kill, Drop
+    1,
+    2,    Sword
+    3,
+
+This gives "miss", "sword" and "miss". Every other format takes a blank for a roll that was not written down, so `fits`
+needs evidence that it is a result: weights that give "nothing" a share, or a headed column of names or ticks in which
+many cells are blank. Blanks among numbers such as 3, 5 and 2 are no such evidence.
+"""
 
 from reroll.audit.faces import HITS
 from reroll.audit.formats.entries import DASHES, MAX_BLANKS, NEARLY_ALL, TICKS, UNKNOWN
@@ -22,26 +32,30 @@ _WAITING = Reason("blank rows at the end, which may be waiting to be filled in",
 def fits(source: Source) -> bool:
     """Whether the blanks in a column mean no drop. In a sheet that writes out its misses, they mean something else."""
     sheet, layout = source.sheet, source.layout
-    if layout.totals not in (None, range(2)) or layout.chance or sheet.dice is not None or sheet.several:
+    has_dice = layout.totals not in (None, range(2)) or sheet.dice is not None  # 0..1 stands for a miss or a drop
+    if has_dice or layout.chance or sheet.several:
         return False
     if (index := _column(sheet)) is None:
+        # Several columns could hold the drops. If the weights show that the log is one of drops, `read` asks which.
         has_blanks = [len(sheet.cells[at]) < len(sheet.table.sample) for at in _candidates(sheet)]
-        return all(has_blanks) and bool(_NOTHING.intersection(_weighted(sheet)))
+        return all(has_blanks) and bool(_NOTHING.intersection(_names_in_weights(sheet)))
     rows = sheet.table.sample
     cells = [cell_of(row, index).lower() for row in rows]
     filled = {cell for cell in cells if cell not in UNKNOWN}
     blanks = sum(cell in ("", *DASHES) for cell in cells)
-    if filled & {*_NOTHING, "+"} or (sheet.table.width == 1 and not layout.weights):  # beside "+", "-" is a Fate die
+    if filled & _NOTHING or "+" in filled:  # misses are written out, or else "-" is the face of a Fate die
         return False
-    if _NOTHING.intersection(_weighted(sheet)):  # the user has given the chance of no drop
+    if sheet.table.width == 1 and not layout.weights:  # an empty line in a plain list may be only spacing
+        return False
+    if _NOTHING.intersection(_names_in_weights(sheet)):  # the user has given the chance of no drop
+        # The table skips empty lines, so they show only as jumps in the rows' line numbers.
         has_empty_rows = len(sheet.cells) == 1 and rows[-1].line - rows[0].line >= len(rows)
         return blanks > 0 or has_empty_rows
     are_marks = len(filled) == 1 or not any(map(NUMBER.fullmatch, filled))
     return bool(filled and sheet.table.headings) and are_marks and blanks > MAX_BLANKS * len(rows)
 
 
-def _weighted(sheet: Sheet) -> list[str]:
-    """The names in the user's weights."""
+def _names_in_weights(sheet: Sheet) -> list[str]:
     return [name for name, _ in parse_weights(sheet.layout.weights or "") if name]
 
 
@@ -59,14 +73,16 @@ def _column(sheet: Sheet) -> int | None:
     return found[0] if len(found := _candidates(sheet)) == 1 else None
 
 
-def _names(sheet: Sheet, index: int) -> tuple[str | None, str]:
-    """What a drop and a blank are called. The first is None where each drop is called what its cell says.
+def _names_of_hit_and_miss(sheet: Sheet, index: int) -> tuple[str | None, str]:
+    """Return the cells to log for a drop and for a blank. The first is None if each drop keeps its own name.
 
-    With one kind of drop, any mark or quantity stands for it.
+    They must be names that the user's weights or values have. With "sword=1, nothing=9" there is one kind of drop, so
+    any mark or quantity is "sword". With "sword=1, axe=1, junk=8" a blank is "junk", if only that name is never
+    written.
     """
     if sheet.layout.values:
         return "1", "0"
-    if not (names := _weighted(sheet)):
+    if not (names := _names_in_weights(sheet)):
         return "hit" if index in sheet.numeric else None, "miss"
     seen = set(map(name_key, [sheet.names[index], *sheet.cells.get(index, ())]))
     misses = [name for name in names if name in _NOTHING] or [name for name in names if name not in seen]
@@ -79,24 +95,28 @@ def _names(sheet: Sheet, index: int) -> tuple[str | None, str]:
 
 
 def read(source: Source) -> RollLog:
+    """Log one result for each row. A long stretch of blank rows at the end is left out, as rows made in advance."""
     sheet, log = source.sheet, source.log_of_table()
     if (index := _column(sheet)) is None:
         raise WhichColumn(sheet.table, _candidates(sheet), "drops")
-    hit, miss = _names(sheet, index)
+    hit, miss = _names_of_hit_and_miss(sheet, index)
     # An empty row is a try only if nothing else, such as a date, is written for each.
     sizes = [len(cells) for at, cells in sheet.cells.items() if at != index]
     are_labelled = max(sizes, default=0) >= NEARLY_ALL * len(sheet.table.sample)
     last_line = sheet.table.sample[0].line
-    wait = longest_wait = 0  # the tries since the last drop, and the most before any drop
+    wait = 0  # the rows without a drop since the last drop
+    longest_wait = 0  # the longest wait that ended in a drop
     is_bare = True  # the last blank row has nothing but its number or date, as a row made in advance has
     for row in sheet.table.rows():
         if not are_labelled:
+            # These are the empty lines, which `rows` has skipped.
             for line in range(last_line + 1, row.line):
                 log.add(line, [miss], player=None if sheet.player is None else "")
         last_line = row.line
         cell = name_key(cell_of(row, index))
         filled = sum(each not in UNKNOWN for each in row.cells)
-        if (cell in UNKNOWN and cell not in ("", *DASHES)) or (are_labelled and not filled):
+        is_marked_unknown = cell in UNKNOWN and cell not in ("", *DASHES)  # as "?" and "n/a" are
+        if is_marked_unknown or (are_labelled and not filled):
             log.leave_out(NOT_KNOWN, row.line, row.text)
         elif cell in UNKNOWN or cell in _NOTHING:
             log.add(row.line, [miss], player=player_of(row, sheet.player))

@@ -1,4 +1,13 @@
-"""The rolls in each row of a table, with an account of those that are blank, not known or dropped."""
+"""The rolls in each row of a table, with an account of those that are blank, not known or dropped.
+
+An "entry" is a row with the cells that hold its rolls. A reader of tables passes its entries through these steps, and
+then adds them to the log itself:
+
+1. `entries_in` takes the cells from the chosen columns, and accounts for the rows that have none.
+2. `with_faces_apart` splits a cell such as "3, 5".
+3. `with_dropped_dice` applies the sheet's "marks", which say that a roll had advantage or was dropped. It only collects
+   them from the cells, and `dropped.advantages` decides what they mean.
+"""
 
 import re
 from array import array
@@ -43,9 +52,11 @@ def entries_in(sheet: Sheet, indexes: list[int], log: RollLog) -> Iterator[Entry
     Read it to its end, since blank rows are accounted for only then. The caller adds the rolls to the log.
     """
     table, lines = sheet.table, array("I")
-    has_blanks = is_ragged = False  # ragged rows have a roll in some of the columns, and not in all
+    has_blanks = False
+    is_ragged = False  # some row has a roll in some of the columns, and not in all
     unknown = ("",) if _has_fate_dice(sheet, indexes) else UNKNOWN
-    has_decimal_commas, are_several = table.has_decimal_commas(indexes[0]), len(indexes) > 1
+    has_decimal_commas = table.has_decimal_commas(indexes[0])
+    are_several = len(indexes) > 1
     for row in table.rows():
         cells = [cell_of(row, at) for at in indexes] if are_several else [cell_of(row, indexes[0])]
         known = cells
@@ -84,8 +95,10 @@ def _account_for_blanks(sheet: Sheet, indexes: list[int], lines: "array[int]", l
     `lines` are those that have a roll. Blank rows after the last of them are only waiting to be filled in.
     """
     last = max(lines)
-    holes = first_empty = 0
-    other_kinds, is_fate = _kinds_without_rolls(sheet, indexes), _has_fate_dice(sheet, indexes)
+    holes = 0  # the blank rows that may hide a roll
+    first_empty = 0  # the line of the first hole without a dash, or 0. A dash is deliberate, and is never refused
+    other_kinds = _kinds_without_rolls(sheet, indexes)
+    is_fate = _has_fate_dice(sheet, indexes)
     for row in sheet.table.rows():
         if not _is_blank(row, indexes) or (is_fate and cell_of(row, indexes[0])):
             continue
@@ -99,6 +112,7 @@ def _account_for_blanks(sheet: Sheet, indexes: list[int], lines: "array[int]", l
             holes += 1
             if not first_empty and not is_a_dash:
                 first_empty = row.line
+    # If the dice are known, it is no sheet of drops, and many blanks are no reason to ask.
     knows_dice = sheet.layout.totals or sheet.dice is not None
     are_many = not knows_dice and holes > MAX_BLANKS * (len(lines) + holes)
     if first_empty and (len(lines) < LONG_LOG or are_many):
@@ -109,7 +123,10 @@ def _account_for_blanks(sheet: Sheet, indexes: list[int], lines: "array[int]", l
 
 
 def _kinds_without_rolls(sheet: Sheet, indexes: list[int]) -> list[tuple[int, str]]:
-    """Each label, such as the type "Damage", none of whose rows has a roll, with the label's column."""
+    """Each label, such as the type "Damage", none of whose rows has a roll, with the label's column.
+
+    Their blanks hide nothing. A label such as "miss" does not count, since it was given because of the roll.
+    """
     columns = [at for at in sheet.cells if at == sheet.dice or _KIND.search(sheet.names[at])]
     rows = sheet.table.rows() if columns else ()
     counts = Counter((at, cell_of(row, at).casefold(), _is_blank(row, indexes)) for row in rows for at in columns)
@@ -129,6 +146,7 @@ def _faces_in(cell: str) -> list[str]:
 
 
 def _highest(cells: list[str]) -> float:
+    """The highest face in the cells, or 0 if they have none."""
     return max((float(face) for cell in cells for face in _faces_in(cell) if face.isdecimal()), default=0)
 
 
@@ -140,7 +158,12 @@ def _repeats_a_die(entries: list[Entry], index: int) -> bool:
 
 
 def marks_of(sheet: Sheet, rows: Iterable[Row], passed_over: list[int | None]) -> Iterator[dropped.Mark]:
-    """Yield each row's mark: a remark such as "with advantage", or a yes or no under such a heading."""
+    """Yield each row's mark: a remark such as "with advantage", or a yes or no under such a heading.
+
+    A yes or no is replaced by the words that it stands for, so that `dropped.mark_in` can read the row as prose: "yes"
+    under "Advantage" becomes "advantage", and "no" under "Kept" becomes "dropped". The columns `passed_over`, such as
+    the player's, are not read, and nor are columns of numbers other than 0 and 1.
+    """
     modes = [at for at, name in enumerate(sheet.names) if has_role(name, "advantage") and at not in passed_over]
     # What a yes or a no in each column means. Under "Adv/Dis" a yes does not say which.
     if_yes = {at: sheet.names[at] for at in modes if "/" not in sheet.names[at] and " or " not in sheet.names[at]}
@@ -172,15 +195,16 @@ def with_dropped_dice(
     marks = list(marks_of(sheet, (entry.row for entry in listed), passed_over))
     highest = max((_highest(entry.cells) for entry in listed), default=0)
     # A column headed "Dropped" has faces, and no mere yes or no, if its numbers reach about as high as the rolls.
-    others = [
+    must_reach = max(MOST_FACES * highest, 2)  # a yes may be written as 1
+    dropped_columns = [
         index
         for index in sheet.headed("dropped")
-        if index not in passed_over and max(MOST_FACES * highest, 2) <= _highest(sheet.cells[index]) <= highest
+        if index not in passed_over and must_reach <= _highest(sheet.cells[index]) <= highest
         if not _repeats_a_die(listed, index)
     ]
     # Those columns have the faces of dropped dice, which join their row's roll. Then the row's mark says nothing more.
     for at, (row, cells, *_) in enumerate(listed):
-        beside = [face for index in others for face in _faces_in(cell_of(row, index)) if face not in UNKNOWN]
+        beside = [face for index in dropped_columns for face in _faces_in(cell_of(row, index)) if face not in UNKNOWN]
         if beside or len(cells) > 1:
             listed[at], marks[at] = Entry(row, cells + beside), dropped.UNMARKED
         if beside:

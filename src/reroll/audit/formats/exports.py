@@ -1,6 +1,10 @@
 """The formats `tabletop` and `discord`: the JSON that Foundry, Roll20 and Discord export of a chat.
 
 A "term" is Foundry's or Roll20's object for some equal dice, such as {"faces": 20, "results": [{"result": 7}]}.
+
+A tabletop's message holds its dice as data, perhaps in JSON inside a string, and every face is logged as a roll of one
+die, whatever the formula kept or added. Discord's messages are only text, so they go to `chat`. Both detectors may be
+asked of any JSON, and `is_discord` gives way to `is_tabletop`.
 """
 
 import json
@@ -48,7 +52,12 @@ def read_discord(source: Source) -> RollLog:
 
 
 def _messages(value: object, owner: str) -> Iterator[tuple[dict[str, object], str]]:
-    """Yield every message, wherever it stands, with its owner: the key of the outermost list around it, or a name."""
+    """Yield every message, wherever it stands, with its owner, who is its player if it names none itself.
+
+    An object is a message if it has a speaker, content or dice, or nothing nested, unless it has a key "messages". In
+    {"Ann": [...]} the owner is the list's key. In {"actors": [{"name": "Ann", "rolls": [...]}]} it is first "actors",
+    and then the name. Pass "" at the top.
+    """
     if isinstance(value, list):
         for item in value:
             yield from _messages(item, owner)

@@ -3,6 +3,11 @@
 A line such as "Side 6: 31 times (17%)" is split into its numbers (6, 31 and 17%) and the gaps around them. A "place" is
 an index among those numbers, like a column. A line's "shape" is the words in its gaps. `_of_run` looks for lines of one
 shape, and `_of_pairs` for items such as "H: 55, T: 45".
+
+The same lines may be numbered rolls: "1: 4", "2: 6", "3: 1". So a `Listing` is only a possible reading. It "is told" if
+the text itself shows it to be a tally, as "Side 6: 31 times" does, or shares that match the counts. `tallies` takes a
+told listing for a tally at once, and weighs the numbers of any other. To recognise a new wording, add its word to one
+of the sets below, in the singular.
 """
 
 import re
@@ -83,6 +88,7 @@ def listing_in(text: str, data: list[Row]) -> Listing | None:
 
 
 def _parsed(row: Row, text: str) -> Line:
+    """Split a row's text, or a part of it, into gaps and numbers. The numbers lose their thousands' marks."""
     text = _THOUSANDS.sub(lambda cell: "".join(filter(str.isdecimal, cell[0])), text.strip())
     if re.match(r"\D*\d+,\d", text):  # no face has thousands, so these commas part cells
         text = text.replace(",", " ")
@@ -95,6 +101,7 @@ def _parsed(row: Row, text: str) -> Line:
 
 
 def _pairs_in(text: str) -> list[str]:
+    """Split a line such as "H: 55, T: 45" into its items."""
     if text.startswith("[("):  # Python's list of pairs
         text = text.replace("), ", ";").replace(",", ":").translate(str.maketrans("", "", "[]()'"))
     return list(filter(str.strip, _BETWEEN_PAIRS.split(text)))
@@ -110,20 +117,22 @@ def _of_run(run: list[Line], lines: list[Line]) -> Listing | None:
     if not MIN_FACES <= len(run) <= MAX_FACES or len(places) < 2:
         return None
     in_order = [at for at, cells in enumerate(places) if counts_up(cells)]
-    face = 1 if in_order == [1] and len(places) == 2 else 0
-    faces, counts = places[face], _counts_among(places, face)
+    face = 1 if in_order == [1] and len(places) == 2 else 0  # the place of the faces
+    faces = places[face]
+    counts = _counts_among(places, face)
     if not counts or len(set(faces)) < len(faces) or not all(cell.lstrip("-").isdecimal() for cell in faces):
         return None
     lead = run[0].shape[0]  # the words before the first number
     low, high = min(map(int, faces)), max(map(int, faces))
     above = lines[: lines.index(run[0])][-1:]  # the line just above the run, if there is one
     is_titled = any(set().union(*line.shape) & _OF_A_TALLY for line in above)
-    is_told = _is_told(run, min(counts), is_titled)
+    is_told = _is_told(run, count_place=min(counts), is_titled=is_titled)
     if not is_told and (face not in in_order or high > MAX_FACES or lead & _BEFORE_A_TRY):
         return None
     # "Roll 2: 5" and "2. 5" are how people number rolls, so some number must be too high for a die of so many faces.
-    may_number_rolls = lead or face or run[0].gaps[1][:1] in ".)"
-    if not is_told and may_number_rolls and max(map(max, counts.values())) <= high:
+    may_number_rolls = lead or face == 1 or run[0].gaps[1][:1] in ".)"
+    highest_count = max(map(max, counts.values()))
+    if not is_told and may_number_rolls and highest_count <= high:
         return None
 
     def may_belong(line: Line) -> bool:
@@ -136,9 +145,11 @@ def _of_run(run: list[Line], lines: list[Line]) -> Listing | None:
         return is_next or is_alike
 
     others = [line for line in lines if line not in run]
-    if sum(len(line.numbers) for line in others if not may_belong(line)) > max(MAX_FIGURES, len(run) * len(places)):
+    other_figures = sum(len(line.numbers) for line in others if not may_belong(line))
+    if other_figures > max(MAX_FIGURES, len(run) * len(places)):
         return None
-    return Listing(run, faces, counts, is_told, others, next((line.row for line in others if may_belong(line)), None))
+    stray = next((line.row for line in others if may_belong(line)), None)
+    return Listing(run, faces, counts, is_told, others, stray)
 
 
 def _of_pairs(items: list[Line], others: list[Line]) -> Listing | None:
@@ -162,9 +173,11 @@ def _of_pairs(items: list[Line], others: list[Line]) -> Listing | None:
     places = _places(pairs)
     counts = _counts_among(places, face)
     has_other_words = pairs != items or any(set().union(*line.shape[1:]) - {"time", "roll"} for line in pairs)
-    if list(counts) != [first] or (has_other_words and not any(_are_shares(cells, counts[first]) for cells in places)):
+    if list(counts) != [first]:  # the number after the sign must be the only one that could be the count
         return None
-    return Listing(pairs, faces, counts, are_names or _is_told(pairs, 1), others)
+    if has_other_words and not any(_are_shares(cells, counts[first]) for cells in places):
+        return None
+    return Listing(pairs, faces, counts, are_names or _is_told(pairs, count_place=1), others)
 
 
 def _places(lines: list[Line]) -> list[list[str]]:
@@ -173,7 +186,10 @@ def _places(lines: list[Line]) -> list[list[str]]:
 
 
 def _counts_among(places: list[list[str]], face: int | None) -> dict[int, list[int]]:
-    """The places with whole numbers, less those that the other places rule out."""
+    """Return the numbers of each place that could hold the counts. `face` is the faces' place, if they have one.
+
+    For lines such as "6: 31 of 180" that is only the place of the 31. If several remain, the user is asked.
+    """
     whole = {at: list(map(int, cells)) for at, cells in enumerate(places) if at != face and "".join(cells).isdecimal()}
     # A place that only repeats the total or the mean of another, as in "31 of 180", has no counts.
     figures = {figure for each in whole.values() if len(set(each)) > 1 for figure in (sum(each), sum(each) / len(each))}
@@ -195,10 +211,14 @@ def _are_shares(cells: list[str], counts: list[int]) -> bool:
     return any(all(abs(share - scale * part) < tolerance for share, part in pairs) for scale in (1, 100))
 
 
-def _is_told(lines: list[Line], count: int, is_titled: bool = False) -> bool:
-    """Whether the lines say that they are a tally, by shares, a total or words. `count` is the counts' place."""
+def _is_told(lines: list[Line], count_place: int, is_titled: bool = False) -> bool:
+    """Whether the lines say that they are a tally, by shares, a total or words. Gap i comes just before number i.
+
+    Matching shares, or a total as in "31 of 180", prove it. Words count only if those before the first number could
+    introduce a face: "Side 6: 31 times" is told, and "Game 6: 31 times" is not.
+    """
     places, shape, gaps = _places(lines), lines[0].shape, lines[0].gaps
-    counts = list(map(int, places[count]))
+    counts = list(map(int, places[count_place]))
     if any(_are_shares(cells, counts) or set(cells) == {str(sum(counts))} for cells in places):
         return True
     if not shape[0] <= _BEFORE_A_FACE:
@@ -206,6 +226,6 @@ def _is_told(lines: list[Line], count: int, is_titled: bool = False) -> bool:
     percents = [sum(float(cell.rstrip(" %")) for cell in cells) for cells in places if "%" in cells[0]]
     has_percents = any(abs(each - 100) < ROUNDING for each in percents)
     names_a_face = shape[0] & _OF_A_FACE or gaps[0].lower().endswith(" of ")  # as "Number of 6s" does
-    names_a_count = set().union(*shape[1:]) & _OF_A_COUNT or gaps[count + 1].startswith(" roll")
-    has_times_sign = gaps[count].strip() in ("x", "\N{MULTIPLICATION SIGN}")
+    names_a_count = set().union(*shape[1:]) & _OF_A_COUNT or gaps[count_place + 1].startswith(" roll")
+    has_times_sign = gaps[count_place].strip() in ("x", "\N{MULTIPLICATION SIGN}")
     return bool(is_titled or names_a_face or names_a_count or has_times_sign or has_percents)

@@ -2,6 +2,16 @@
 
 `walking` finds the entries. Here those with rolls are chosen, labelled by the keys above them, and written as
 tab-separated text, which the formats of tables then read.
+
+{"Ann": {"d20": [4, 17]}, "Bob": {"d20": [9]}} becomes:
+
+    dice  player name  roll
+    d20   Ann          4
+    d20   Ann          17
+    d20   Bob          9
+
+The headings that are made up here must have the right roles in `sheets._ROLES`, since the table's reader knows the
+columns by nothing else. `walking` defines an entry, its path and its Sort.
 """
 
 import csv
@@ -43,7 +53,10 @@ _NOT_ASKED_FOR = Reason("entries under other keys than were asked for", Risk.NON
 
 
 def as_table(source: Source) -> tuple[Source, RollLog]:
-    """The table, and an account of all that is not in it."""
+    """Return the table, and the "account": a RollLog without rolls that records all that was left out of the table.
+
+    The caller copies the account's `omissions` and `unordered` to the log that it reads from the table.
+    """
     layout, account, entries = source.layout, RollLog(source.label), []
     data = source.data if isinstance(source.data, dict | list) else [source.data]
     for entry in Walk(layout, account).entries(data, (), {}, is_item=False):
@@ -82,6 +95,7 @@ def _uncommented(text: str) -> str:
 
 
 def _has_only_totals(entry: Entry) -> bool:
+    """Whether it is a record in which no key names a roll, other than one such as "total"."""
     return entry.sort is Sort.RECORD and all(map(TOTAL.fullmatch, filter(names_rolls, entry.fields)))
 
 
@@ -114,6 +128,7 @@ def _under_keys(entries: list[Entry], layout: Layout, account: RollLog) -> tuple
 def _refuse_other_runs(entries: list[Entry], account: RollLog) -> None:
     """Refuse a list such as "gm" or "best" beside "rolls". It may have more rolls, or the same ones again."""
     paths = dict.fromkeys(entry.path for entry in entries if entry.sort is Sort.ROLL and entry.path)
+    # For each object, the key that is named for its rolls. "d6" does not count, since "d8" may well stand beside it.
     named = {path[:-1]: path[-1] for path in paths if names_rolls(path[-1]) and not parse(path[-1])}
     for *around, key in paths:
         if (first := named.get(tuple(around), key)) != key:
@@ -136,11 +151,12 @@ def _with_rolls(entries: list[Entry], layout: Layout, account: RollLog) -> list[
         commonest = Counter(entry.sort for entry in entries).most_common(1)[0][0]
         are_kept = [entry.sort == commonest for entry in entries]
     kept = list(compress(entries, are_kept))
-    places = {entry.path for entry in kept}
+    paths_with_rolls = {entry.path for entry in kept}
+    # A dropped entry is accounted for if it has a number that may be a roll, or stands in a list of rolls.
     for entry in (entry for entry, is_kept in zip(entries, are_kept, strict=True) if not is_kept):
         if numbers := sum(is_number(value) and not NOT_ROLLS.fullmatch(key) for key, value in entry.fields.items()):
             account.leave_out(_OTHER_NUMBERS, None, shown(entry.path), numbers)
-        elif entry.path in places:
+        elif entry.path in paths_with_rolls:
             account.leave_out(_WITHOUT_ROLLS, None, shown(entry.path))
     sorts = {entry.sort: entry.path for entry in reversed(kept)}
     if len(sorts) > 1:
@@ -180,18 +196,22 @@ def _without_overlap(entries: list[Entry], account: RollLog) -> list[Entry]:
 def _labelled(entries: list[Entry], account: RollLog) -> list[Fields]:
     """The entries as rows. The keys above an entry name its dice, and its group unless it names a player itself."""
     paths = list(dict.fromkeys(entry.path for entry in entries))
-    shared = set(paths[0]).intersection(*paths)
+    shared = set(paths[0]).intersection(*paths)  # a key above every entry, such as "sessions", tells none apart
     names = {name for entry in entries for name in entry.fields}
     has_players = any(has_role(name, "player", "name") for name in names)
-    name_dice = all(any(map(dice_in, path)) for path in paths) and not any(has_role(name, "sides") for name in names)
+    keys_name_dice = all(any(map(dice_in, path)) for path in paths) and not any(
+        has_role(name, "sides") for name in names
+    )
+    # Keys such as "hits" and "misses" have sorted the rolls by result. As groups, both would look unfair.
     are_sorted = any(tells_the_result(key) for path in paths for key in path if key not in shared)
     labels: dict[Path, Fields] = {path: {} for path in paths}
     for path, label in labels.items():
-        if name_dice:
+        if keys_name_dice:
             label["dice"] = str(next(filter(None, map(dice_in, reversed(path)))))
         group = [key for key in path if key not in shared and not tells_the_result(key)]
-        group = [key for key in group if not (name_dice and parse(key))]
+        group = [key for key in group if not (keys_name_dice and parse(key))]
         if len(paths) > 1:
+            # "Under the key" has no role, so it does not compete with the entries' own column of players.
             label["under the key" if has_players else "player name"] = " ".join(group) or "all"
     if are_sorted:
         account.unordered.add(0)  # the account has no lines, so any number says that the whole log has lost its order

@@ -1,4 +1,12 @@
-"""The format `table`: a row for each roll or throw, perhaps with its player, its dice and its modifier."""
+"""The format `table`: a row for each roll or throw, perhaps with its player, its dice and its modifier.
+
+There are two readers. `_of_results` takes a table of one kind of die, such as "Player, Roll", and has only to find the
+column. `_of_dice` takes one such as "Player, Dice, Roll, Mod, Total", and must also work out which dice give the number
+in that column: beside "1d20+5", a column "Natural" has rolls of 1d20, and a column "Total" rolls of 1d20+5.
+
+`Sheet` says what each column holds, and `entries` deals with blank and dropped rolls. Wherever two columns could be the
+rolls, WhichColumn is raised, which asks the user.
+"""
 
 import re
 from collections import Counter
@@ -82,7 +90,11 @@ def _result_column(sheet: Sheet, taken: list[int | None]) -> int:
 
 
 def _unnamed_column(sheet: Sheet, taken: list[int | None]) -> int | None:
-    """The column of the rolls where no heading names it. No other may stand in for results that were left empty."""
+    """Return the column of the rolls where no filled one is headed so, or None if none stands out.
+
+    A blank form such as "Turn, Target, Roll" with nothing under Roll is refused, or its targets would be judged as
+    rolls. So is a table with chances and an empty column, which probably awaits the hits.
+    """
     empty = [name.rstrip("?") for at, name in enumerate(sheet.names) if name and at not in sheet.cells]
     chances = sheet.headed("chance")
     awaits_results = any(has_role(name, "result", "natural") or dice_in(name) or name in HITS for name in empty)
@@ -100,9 +112,12 @@ def _unnamed_column(sheet: Sheet, taken: list[int | None]) -> int | None:
 
 def _of_dice(sheet: Sheet, log: RollLog) -> RollLog:
     """Read a table in which each row has its own dice."""
-    column, modifier, several = sheet.dice, sheet.chosen(None, "modifier"), sheet.several
-    has_all_faces = several and (sheet.layout.column or _list_all_faces(sheet, several))
-    indexes = several if has_all_faces else [_result_beside_dice(sheet, [column, sheet.player, modifier])]
+    column = sheet.dice  # None if the table only implies a d20
+    modifier = sheet.chosen(None, "modifier")
+    if sheet.several and (sheet.layout.column or _list_all_faces(sheet, sheet.several)):
+        indexes = sheet.several
+    else:
+        indexes = [_result_beside_dice(sheet, [column, sheet.player, modifier])]
     sheet.refuse_further_dice(indexes)
     index = indexes[0]
     if len(indexes) == 1 and column is not None and all(map(_is_one_die, sheet.cells[column])):
@@ -117,6 +132,8 @@ def _of_dice(sheet: Sheet, log: RollLog) -> RollLog:
 
     entries = map(with_faces_apart, entries_in(sheet, indexes, log))
     listed = list(with_dropped_dice(sheet, entries, [column, *indexes], log, knows_dice=True))
+    # Some sheets give each die of "4d6kh3" a row, and mark the dropped one. That is a fair sample of d6 only if no
+    # throw lacks a row. `incomplete` has the formulas for which some do.
     rows = Counter(written_in(entry.row) for entry in listed)
     dropped_rows = Counter(written_in(entry.row) for entry in listed if entry.is_dropped)
     incomplete = {written for written, count in dropped_rows.items() if _lacks_dice(written, rows[written], count)}
@@ -129,6 +146,7 @@ def _of_dice(sheet: Sheet, log: RollLog) -> RollLog:
         dice = dice.with_advantage(advantage)
         if _is_plain(dice) and dice.terms[0].kept and written in dropped_rows:  # each die has a row of its own
             dice = Dice(die(dice.terms[0].sides).terms, dice.modifier)
+        # With "d20" under Dice and 5 under Mod, the total is a roll of d20+5. With "d20+5" the 5 is in already.
         if is_total and NUMBER.fullmatch(bonus) and not dice.modifier:
             return Dice(dice.terms, int(bonus)) if _WHOLE_BONUS.fullmatch(bonus) else None
         return dice.bare if are_bare else dice
@@ -143,8 +161,11 @@ def _of_dice(sheet: Sheet, log: RollLog) -> RollLog:
         elif len(cells) > 1 and not _is_plain(dice):  # after a reroll, the numbers may be only what became of the dice
             log.leave_out(UNKNOWN_RULES if dice.terms[1:] else UNREADABLE, row.line, row.text)
         elif len(cells) > 1 and dice.terms[0].number in (1, len(cells)):
+            # "3 5" beside 2d6, or beside d6, is two rolls of a d6.
             log.add(row.line, cells, die(dice.terms[0].sides), name)
         else:
+            # One cell is the result. The wrong number of faces makes a cell that is no number, which is later left out
+            # as a slip or refused.
             log.add(row.line, [" ".join(cells)], dice, name)
     return log.require_rolls()
 
@@ -178,7 +199,11 @@ def _is_plain(dice: Dice) -> bool:
 
 
 def _result_beside_dice(sheet: Sheet, taken: list[int | None]) -> int:
-    """The column of the faces if there is one. Of a roll and its total, the one that the dice describe."""
+    """Return the column to judge in a table that names its dice. `taken` are the columns with other uses.
+
+    A column that lists the faces is best. Of "Roll" and "Total", it is the total if any formula has a modifier, as
+    "1d20+5" has, and otherwise the roll.
+    """
     dice = [] if sheet.dice is None else list(filter(None, map(parse, sheet.cells[sheet.dice])))
     if not sheet.layout.column and sheet.pools is not None and all(map(_is_plain, dice)):
         return sheet.pools

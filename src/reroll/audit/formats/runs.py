@@ -1,4 +1,12 @@
-"""The format `runs`: lines of rolls that are numbered, stand under titles, or have labels: "Game 1: 7, 9, 6"."""
+"""The format `runs`: lines of rolls that are numbered, stand under titles, or have labels: "Game 1: 7, 9, 6".
+
+    Monday              a title: a line without rolls, which names the group of the lines below it
+    Ann: 7, 9, 6, 2     a run: a line of rolls. Its label is a name, a number such as "3.", or a time
+    Mean: 6             a summary, which is passed over
+
+A table looks much the same, as in "Ann: 12, 5, 17" for a roll, its modifier and their total. `fits` tells them apart by
+comparing the positions in a line, such as all first numbers with all third ones. In runs they are alike.
+"""
 
 import re
 from collections import Counter
@@ -23,7 +31,7 @@ from reroll.typography import plain
 
 MIN_RUN = 5  # this few numbers on a line may be different things, such as a roll, its modifier and its total
 MIN_SECTION = 10  # the fewest rolls for each title. With fewer, the words may be results
-DWARFS = 1.5  # a place holds totals, and not rolls, if its median is over this many times the usual highest roll
+TOTALS_RATIO = 1.5  # a position holds totals if its median is over this many times the usual highest roll
 
 _LABEL = re.compile(
     r"""
@@ -43,7 +51,7 @@ _REMARKS = Reason("numbers in remarks between the runs", Risk.UNREAD, are_single
 
 
 class _Line(NamedTuple):
-    place: int
+    number: int  # in the file
     text: str
     name: str
     has_a_label: bool  # its name, or else a number or a time
@@ -59,13 +67,14 @@ def parsed(lines: Iterable[tuple[int, str]]) -> Iterator[_Line]:
     first = list(islice(rest, SAMPLED_ROWS))
     runs = [line.rolls for line in first if line.rolls]
     steps = steps_between([run[0] for run in runs]) if len(runs) >= MIN_NUMBERED else set()
+    # Lines are counted as 1, 2, 3. With ten rolls after each label, rolls are counted as 1, 11, 21.
     counts_lines_or_rolls = steps and steps in ({1}, {len(runs[0]) - 1})
     if not counts_lines_or_rolls or len(runs[0]) < 2:
         return chain(first, rest)
     return (line._replace(has_a_label=True, rolls=line.rolls[1:]) for line in chain(first, rest))
 
 
-def _parsed_line(place: int, written: str) -> _Line:
+def _parsed_line(number: int, written: str) -> _Line:
     text = plain(written).strip(' \t,;"')
     label = _LABEL.match(text)
     name, rest = (label["name"] or "", text[label.end() :]) if label else ("", text)
@@ -75,7 +84,7 @@ def _parsed_line(place: int, written: str) -> _Line:
         numbers = sum(word.lstrip("-").isdecimal() or bool(DECORATED.fullmatch(word)) for word in words)
         words = words if numbers >= MOSTLY * len(words) else []
     is_a_summary = len(words) == 1 and SUMMARY.match(name)
-    return _Line(place, text, name.strip(), bool(label), [] if is_a_summary else words)
+    return _Line(number, text, name.strip(), bool(label), [] if is_a_summary else words)
 
 
 def fits(source: Source) -> bool:
@@ -92,7 +101,9 @@ def fits(source: Source) -> bool:
     are_long = sum(map(len, rolls)) > MIN_RUN * len(runs)
     if sum(run.has_a_label for run in runs) >= MOSTLY * len(runs):
         if are_long:
-            return not _has_a_higher_place(rolls)
+            return not _has_totals(rolls)
+        # Short labelled lines are runs if each is a player's one roll, as in "Ann: 7", or if their positions are alike.
+        # A line such as "Ann rolled: 7" is left to the format `chat`.
         names_repeat = all(run.name for run in runs) and MIN_SECTION * len({run.name for run in runs}) <= len(runs)
         is_one_each = names_repeat and all(len(each) == 1 for each in rolls)
         return (is_one_each or are_alike(rolls)) and not any(message_in(line.text).throws for line in lines)
@@ -106,12 +117,14 @@ def fits(source: Source) -> bool:
     return bool(later) and are_few and (are_long or is_titled or any(map(dice_in, later)))
 
 
-def _has_a_higher_place(runs: list[list[str]]) -> bool:
-    """Whether lines of one length have a place, such as that of their total, whose numbers dwarf those of another."""
+def _has_totals(runs: list[list[str]]) -> bool:
+    """Whether lines of one length have a position with far higher numbers than the rest, as "3 5 2 6 1 17" has."""
     if len(runs) < MIN_NUMBERED or len(set(map(len, runs))) > 1:
         return False
-    places = [sorted(float(cell) for cell in cells if cell.isdecimal()) or [0] for cells in zip(*runs, strict=True)]
-    return max(place[len(place) // 2] for place in places) > median(place[-1] for place in places) * DWARFS
+    columns = [sorted(float(cell) for cell in cells if cell.isdecimal()) or [0] for cells in zip(*runs, strict=True)]
+    highest_median = max(column[len(column) // 2] for column in columns)
+    usual_highest = median(column[-1] for column in columns)
+    return highest_median > usual_highest * TOTALS_RATIO
 
 
 def read(source: Source) -> RollLog:
@@ -123,19 +136,22 @@ def read(source: Source) -> RollLog:
     for line in parsed(numbered_lines(source.text)):
         if line.rolls:
             kinds += [_dice_of(line.name, title, len(line.rolls))] * len(line.rolls)
-            log.add(line.place, line.rolls, player=line.name or title)
+            log.add(line.number, line.rolls, player=line.name or title)
             continue
         is_a_summary = SUMMARY.match(line.text)
         title = title if is_a_summary else line.text.rstrip(":")
         if log.cells and not is_a_summary:
             titles.append(line)
         else:
-            log.notes.append(f'{log.label}, line {line.place}: took "{shorten(line.text)}" for a title or a summary.')
+            log.notes.append(f'{log.label}, line {line.number}: took "{shorten(line.text)}" for a title or a summary.')
     _account_for(titles, log)
     named = list(filter(None, kinds))
+    # The labels' dice count only if every roll has some. If they are all the same, the stated dice go before them.
     if len(named) == len(kinds) and (not source.layout.totals or any(dice != named[0] for dice in named)):
+        # "Ann (d20)" and "Ann (d6)" are then one player.
         groups = {label: NOTATION.sub("", label).strip(" ()") or NOBODY for label in set(log.players)}
         log.dice, log.players = named, [groups[label] for label in log.players]
+    # Labels such as "Hits" and "Misses" have sorted the rolls by result, so neither groups nor order can be tested.
     if any(map(tells_the_result, set(log.players))):
         log.players, log.unordered = [], set(log.lines)
     log.compare_dice(zip(log.players, log.cells, strict=False))
@@ -144,6 +160,7 @@ def read(source: Source) -> RollLog:
 
 @lru_cache(maxsize=1024)
 def _dice_of(name: str, title: str, size: int) -> Dice | None:
+    """Return the dice of each roll in a run of `size` rolls, as its label's name or else its title gives them."""
     dice = dice_in(name)
     if dice and len(dice.terms) == 1 and dice.terms[0].number == size > 1:
         return die(dice.terms[0].sides)  # as in "8d6: 1, 4, ..."
@@ -159,6 +176,6 @@ def _account_for(titles: list[_Line], log: RollLog) -> None:
     for title in titles:
         numbers = len(re.findall(r"\d+", NOTATION.sub("", title.text)))
         if numbers and (title.name or beginnings[title.text.partition(" ")[0]] == 1):
-            log.leave_out(_REMARKS, title.place, title.text, numbers)
+            log.leave_out(_REMARKS, title.number, title.text, numbers)
         else:
-            log.leave_out(_TITLES, title.place, title.text)
+            log.leave_out(_TITLES, title.number, title.text)

@@ -1,4 +1,12 @@
-"""What each column of a table holds, judged by its heading and its cells."""
+"""What each column of a table holds, judged by its heading and its cells.
+
+A heading has "roles", such as "player" for "Character name". A `Sheet` joins those with a sample of the cells to say
+which column has the results, the dice or the players. Every format's detector asks the same Sheet.
+
+To recognise a new heading, extend its pattern in `_ROLES`. That reaches further than one property: a heading with any
+role makes a table "described", which rules out `runs` and chats in plain text, it cannot be a player's name in `wide`,
+and `walking` reads keys of JSON by the same roles. A new role goes into both `Role` and `_ROLES`.
+"""
 
 import re
 from collections.abc import Callable
@@ -95,21 +103,22 @@ def counts_up(cells: list[str]) -> bool:
 
 
 def are_alike(rows: list[list[str]]) -> bool:
-    """Whether the numbers in each place could be separate rolls of one die.
+    """Whether the columns of these rows could be separate rolls of one die.
 
-    Each place spreads over about the same range. None is always as high as another, as a total or a copy is.
+    They are not if one is always at least as high as another, as a total or a copy is. Nor are they if one covers much
+    less of the range than all do together, as modifiers from 1 to 5 do beside a d20.
     """
-    places = [
+    columns = [  # each has its numbers by the index of their row
         {at: float(cell) for at, cell in enumerate(cells) if cell.isdecimal()} for cells in zip(*rows, strict=False)
     ]
-    if len(rows) < MIN_ROWS or len(places) < 2 or not all(places):
+    if len(rows) < MIN_ROWS or len(columns) < 2 or not all(columns):
         return False
-    for one, other in permutations(places[:MAX_COLUMNS], 2):
+    for one, other in permutations(columns[:MAX_COLUMNS], 2):
         if len(shared := one.keys() & other.keys()) >= MIN_ROWS and all(one[at] >= other[at] for at in shared):
             return False
     ranges = []
-    for place in places:
-        ordered = sorted(place.values())
+    for column in columns:
+        ordered = sorted(column.values())
         slips = len(ordered) // ROWS_PER_SLIP
         ranges.append((ordered[0], ordered[-1 - slips]))
     whole = max(high for _, high in ranges) - min(low for low, _ in ranges)
@@ -129,7 +138,7 @@ def player_of(row: Row, index: int | None) -> str | None:
     return None if index is None else cell_of(row, index)
 
 
-def _counting_places(cells: list[str], least: int) -> list[int]:
+def _numbered_columns(cells: list[str], least: int) -> list[int]:
     """The indexes of a row's numbers, if they count up from the lowest face or sum of some dice. Otherwise [].
 
     There must be `least` of them, unless they follow a label. "Name, 1s, 2s, 3s, 4s" gives [1, 2, 3, 4].
@@ -146,15 +155,17 @@ def _counting_places(cells: list[str], least: int) -> list[int]:
 
 def _find_numbered_heading(table: Table) -> None:
     """Mend the table's headings if they are 1, 2, 3 and so on, and have passed for data or are written in words."""
+    # Two rows are probably faces above their counts. In a longer table the first row may be rolls that count up by
+    # chance.
     least = MIN_FACES if len(table.sample) == 2 else MIN_NUMBERED
     if (
         len(table.sample) > 1
-        and _counting_places(table.sample[0].cells, least)
-        and not _counting_places(table.sample[1].cells, least)
+        and _numbered_columns(table.sample[0].cells, least)
+        and not _numbered_columns(table.sample[1].cells, least)
     ):
         table.headings = table.sample.pop(0).cells
     digits = [IN_WORDS.get(heading.lower(), heading) for heading in table.headings]
-    if _counting_places(digits, MIN_FACES):
+    if _numbered_columns(digits, MIN_FACES):
         table.headings = digits
 
 
@@ -171,7 +182,9 @@ class Sheet:
     def __init__(self, table: Table, layout: Layout) -> None:
         self.table, self.layout = table, layout
         _find_numbered_heading(table)
-        self.numbered = _counting_places(table.headings, MIN_FACES)  # the columns headed by faces, or by rolls' numbers
+        self.numbered = _numbered_columns(
+            table.headings, MIN_FACES
+        )  # the columns headed by faces, or by rolls' numbers
         self.cells = {at: cells for at in range(min(table.width, MAX_COLUMNS)) if (cells := table.sampled_column(at))}
         self.headings = table.headings + [""] * (table.width - len(table.headings))
         self.names = list(map(_as_name, self.headings))
@@ -194,6 +207,7 @@ class Sheet:
     @cached_property
     def is_described(self) -> bool:
         """Whether its headings or the user say what some columns hold. Any text with commas has columns of a sort."""
+        # A chat's first line, such as "Ann, rolled 7", may have passed for headings.
         others = ", ".join(filterfalse(has_role, self.table.headings))
         if not self.table.headings or self.table.width < 2 or message_in(others).throws:
             return False
@@ -217,7 +231,10 @@ class Sheet:
 
     @cached_property
     def results(self) -> list[int]:
-        """The columns whose headings say that they hold the rolls. Those with numbers go first."""
+        """The columns whose headings say that they hold the rolls. If some of those have numbers, only they count.
+
+        "Natural" hides all the others, and a heading such as "d20" hides "Total", since those have no modifier in them.
+        """
         of_a_die = [at for at in self.of_dice if not names_a_further_die(self.headings[at])]
         others = [at for at in self.headed("result") if not (of_a_die and "total" in self.names[at])]
         named = self.headed("natural") or list(dict.fromkeys([*of_a_die, *others]))
@@ -250,7 +267,7 @@ class Sheet:
 
     @cached_property
     def hits(self) -> list[int]:
-        """The columns of hits and misses. Those that have both go first."""
+        """The columns of hits and misses. If some have more than one value, only they count."""
         found = self.mostly(lambda cell: cell.lower() in HITS)
         return [index for index in found if len(set(self.cells[index])) > 1] or found
 

@@ -1,4 +1,9 @@
-"""Mending the cells of a log of any format: "Nat 20!" is 20, and a few slips of the pen in a long log are left out."""
+"""Mending the cells of a log of any format: "Nat 20!" is 20, and a few slips of the pen in a long log are left out.
+
+A "slip" is a cell that cannot be a roll, such as 77 or "oops" among rolls of a d6. What is possible comes from the dice
+if they are known, and otherwise from what most cells are. Slips are left out all together or not at all: if the
+impossible cells look like rolls of other dice, the log stays whole, so that the audit refuses it and names one.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -39,6 +44,7 @@ def mended(log: RollLog, layout: Layout) -> RollLog:
 
 
 def _undecorate(log: RollLog, layout: Layout) -> None:
+    """Replace cells such as "**20**" and "Nat 20!" by their numbers, in place."""
     decorated = {
         cell: match for cell in set(log.cells) if not cell.isdecimal() and (match := DECORATED.fullmatch(cell))
     }
@@ -61,7 +67,7 @@ def _leave_out_slips(log: RollLog, layout: Layout) -> None:
         by_dice[layout.dice] = Counter(log.cells)
     slips: dict[tuple[Dice | None, str], int] = {}
     for kind, counts in by_dice.items():
-        is_possible = _test_for(counts, kind, layout.values or log.values, bool(layout.weights))
+        is_possible = _test_of_possible_cells(counts, kind, layout.values or log.values, bool(layout.weights))
         found = {cell: count for cell, count in counts.items() if not is_possible(cell)}
         often = max(MAX_REPEATS, REPEATS_SHARE * counts.total())
         if any(parse(cell) or (count > often and NUMBER.fullmatch(cell)) for cell, count in found.items()):
@@ -83,7 +89,7 @@ def _leave_out_slips(log: RollLog, layout: Layout) -> None:
     log.rearrange(kept)
 
 
-def _test_for(
+def _test_of_possible_cells(
     counts: Counter[str], dice: Dice | None, values: range | None, has_weights: bool
 ) -> Callable[[str], bool]:
     """A test that accepts the possible cells, judged by the dice or else by what most of these cells are."""
@@ -112,7 +118,11 @@ def _test_for(
 
 
 def _likely_range(counts: Counter[int]) -> range | None:
-    """The range that nearly all rolls fill, with half of it to spare on each side."""
+    """The range that nearly all rolls fill, with half of it to spare on each side.
+
+    Rolls from 1 to 20 give -9 to 30. So 177 is a slip, while a 21 stays, since it may be a rare and true result. It is
+    None if the rolls are too sparse to show a range.
+    """
     ordered = sorted(counts.elements())
     tail = int(TAIL * len(ordered))
     low, high = ordered[tail], ordered[-1 - tail]

@@ -2,6 +2,15 @@
 
 The hard part is that "1, 14 / 2, 17 / ..." may also be numbered rolls. So `fits` needs a heading, or numbers that
 cannot be rolls. Where both readings are possible only `may_fit` holds, and the catalogue then asks the user.
+
+A tally has one of four forms, each with its own reader:
+
+- In words, as "Side 6: 31 times". `listings` parses it, and `_of_listing` logs it.
+- A bare list of counts without faces, as "[28, 31, 35, 25, 30, 31]": `_bare_lists` and `_in_order`.
+- A table with a column of faces: `_of_columns`.
+- A table with the faces as its headings, which is `tally-across`: `_across`.
+
+The last three make a `_Count` of each cell, and `_collected` puts those into the log.
 """
 
 import re
@@ -57,6 +66,7 @@ class _BareList(NamedTuple):
 def fits(source: Source) -> bool:
     """Whether the headings say that it is a tally, or its numbers cannot be those of rolls."""
     sheet = source.sheet
+    # Faces in the heading belong to `tally-across`. A column that the user names has rolls, unless one lists faces.
     if sheet.numbered or (sheet.layout.column and not _lists_faces(sheet)):
         return False
     if _lists_faces(sheet) or _has_counts_heading(sheet):
@@ -65,6 +75,7 @@ def fits(source: Source) -> bool:
     stated, listing = sheet.layout.totals, source.listing
     if not faces or not (listing or stated):
         return False
+    # With a stated d6, six lines are a tally if most of their numbers, such as 14 and 17, cannot be its rolls.
     if stated and _has_size(stated, len(faces)):
         impossible_rolls = sum(count not in stated for count in counts)
         if 2 * impossible_rolls > len(counts):
@@ -86,7 +97,10 @@ def may_fit(source: Source) -> bool:
         return _has_size(stated, len(faces))
     # Counts gather around their mean, while a die's rolls begin low and show its highest face as often as any.
     top = max(counts)
-    are_rolls = min(counts) <= LOW_ROLL * top and top * counts.count(top) >= RARE_FACE * len(counts)
+    begins_low = min(counts) <= LOW_ROLL * top
+    # A die with `top` sides shows that face about len(counts) / top times.
+    top_is_common = top * counts.count(top) >= RARE_FACE * len(counts)
+    are_rolls = begins_low and top_is_common
     if are_rolls and len(faces) > HIGHEST_ROLL:
         return False
     return len(faces) in (*USUAL_SIDES, SUMS_OF_2D6) or not _could_number_rows(faces)
@@ -101,6 +115,7 @@ def _has_size(values: range, size: int) -> bool:
 
 
 def _lists_faces(sheet: Sheet) -> bool:
+    """Whether the first of several columns is headed like "Face", and counts up."""
     return 0 in sheet.headed("face") and len(sheet.cells) > 1 and counts_up(sheet.cells[0])
 
 
@@ -116,7 +131,8 @@ def _has_counts_heading(sheet: Sheet) -> bool:
     # A row's key is all that says what it counts: its face, the cells before that, its player and its dice.
     labels = [at for at in sheet.cells if at not in counts and (at <= face or at in (sheet.player, sheet.dice))]
     keys = [tuple(cell_of(row, at) for at in labels) for row in sheet.table.sample]
-    is_log = labels[0] != face and len(set(sheet.cells[labels[0]])) == len(keys) > 1  # each row has a number or a time
+    # In "Time, Item, Amount" the keys all differ too, but only because each row has a time or a number of its own.
+    is_log = labels[0] != face and len(set(sheet.cells[labels[0]])) == len(keys) > 1
     players = {cell_of(row, sheet.player) for row in sheet.table.sample}
     if sheet.player != face and len(players) > 1:  # their tallies share faces
         is_log = is_log or len(set(sheet.cells[face])) > MOSTLY * len(keys)
@@ -133,11 +149,13 @@ def _face_column(sheet: Sheet, counts: list[int]) -> int:
 def _unannounced(source: Source) -> tuple[list[str], list[int]]:
     """The faces and the counts, if a short log could be a tally although no heading says so. Else two []."""
     sheet, listing = source.sheet, source.listing
+    # A later column headed like "Result" has rolls. "Rolls" and "Total" may also head the counts, as in "Face, Rolls".
     has_rolls = any(at > 0 and sheet.names[at] not in ("rolls", "total") for at in sheet.results)
     if sheet.several or has_rolls:
         return [], []
     if listing:
         counts = listing.counts[min(listing.counts)]
+        # Numbered rolls with one mistyped line leave a stretch that looks like a tally, and a stray line beside it.
         is_a_broken_log = listing.stray and not listing.is_told and min(counts) <= HIGHEST_ROLL
         return ([], []) if is_a_broken_log else (listing.faces, counts)
     height = len(sheet.table.sample)
@@ -147,6 +165,7 @@ def _unannounced(source: Source) -> tuple[list[str], list[int]]:
     if not MIN_FACES <= len(cells) <= MAX_FACES or not all(map(COUNT.fullmatch, cells)):
         return [], []
     highest = (sheet.layout.totals or range(len(cells) + 1))[-1]  # of a die with a face for each count
+    # "3 5 2 6 1 4" may be six rolls of a d6, and "3 5 2 9 1 4" cannot be.
     if not any(cell.isdecimal() and int(cell) > highest for cell in cells):
         return [], []
     return [str(face) for face, _ in enumerate(cells, 1)], list(map(as_count, cells))
@@ -156,6 +175,7 @@ def read(source: Source) -> RollLog:
     """Read a tally in words, bare lists of counts, or a table with a column of faces."""
     sheet, layout, log = source.sheet, source.layout, source.log_of_table()
     table, listing = sheet.table, source.listing
+    # A table such as "1, 14" is a listing too. It is read as a table if its headings or the user can choose a column.
     has_columns = len(sheet.numeric) > 1 and (table.headings or table.delimiter != " ")
     if listing and not (has_columns and (sheet.is_described or layout.column or len(listing.counts) > 1)):
         return _of_listing(listing, layout.column, RollLog(source.label))
@@ -210,6 +230,7 @@ def _of_listing(listing: Listing, column: str | None, log: RollLog) -> RollLog:
 
 
 def _count_columns(sheet: Sheet, chances: int | None) -> list[int]:
+    """Return the column of the counts, or the several that the user named. The column `chances` is passed over."""
     if sheet.layout.column:
         return sheet.several or [named_column(sheet.table, sheet.layout.column)]
     others = [
@@ -272,18 +293,20 @@ def fits_across(source: Source) -> bool:
     """Whether the headings must be faces, because the words say so or the numbers under them cannot be rolls."""
     sheet, faces = source.sheet, source.sheet.numbered
     if not faces:
+        # The faces are names, as in "Sword, Axe, Bow" above one row of numbers.
         return lie_across(source) and not any(map(has_role, sheet.names)) and len(sheet.numeric) == len(sheet.cells)
     rows = [[as_count(cell) for at in faces if COUNT.fullmatch(cell := cell_of(row, at))] for row in sheet.table.sample]
     counts = [count for row in rows for count in row]
     is_told = has_role(sheet.names[0], "face") or any(has_role(row.cells[0], "count") for row in sheet.table.sample)
     if not counts or is_told or sheet.headings[faces[0]] not in ("0", "1"):
+        # Headings that begin higher, as 2 to 12 do, cannot be the numbers of rolls.
         return bool(counts)
     # One short row is no log of rolls. Rows of rolls do not add up alike, and have few numbers that no die shows.
     is_one_short_row = len(rows) == 1 and len(faces) <= HIGHEST_ROLL
     add_up_alike = len(rows) >= MIN_EQUAL_SUMS and len(set(map(sum, rows))) == 1
     possible = source.layout.totals or (range(10) if max(counts) < 10 else range(1, MAX_WEIGHT))  # a d10 may show 0
-    no_rolls = [count not in possible for count in counts]
-    are_no_rolls = min(counts) > HIGHEST_ROLL or sum(no_rolls) > MAX_SLIPS * len(counts)
+    impossible_rolls = sum(count not in possible for count in counts)
+    are_no_rolls = min(counts) > HIGHEST_ROLL or impossible_rolls > MAX_SLIPS * len(counts)
     return may_fit_across(source) and (is_one_short_row or add_up_alike or are_no_rolls)
 
 
@@ -317,7 +340,11 @@ def _across(sheet: Sheet, faces: list[int], log: RollLog) -> Iterator[_Count]:
 
 
 def _collected(counts: Iterable[_Count], log: RollLog, dice: Dice | None = None) -> RollLog:
-    """Put the counts into the log. The tallies of several players or dice become their rolls, in no order."""
+    """Put the counts into the log, and return it. `dice` are those of every count that names none itself.
+
+    A single tally goes into `log.counts`. Counts cannot have players or differing dice, so several tallies are written
+    out as rolls, with a count of 31 as 31 equal cells, and are marked as having no order.
+    """
     listed = list(counts)
     has_groups = len({each.group for each in listed}) > 1 or any(each.dice is not None for each in listed)
     for row, face, cell, group, written in listed:

@@ -1,4 +1,13 @@
-"""Each formula in a message with its total, as in "1d20 + 5 = 12 + 5 = 17"."""
+"""Each formula in a message with its total, as in "1d20 + 5 = 12 + 5 = 17".
+
+`formulas_in` cuts a line at each formula, and `_total_after` searches the text after it. A total may be named ("Total:
+17"), marked by a sign ("= 17") or alone ("and gets 17"), and the first of these forms that occurs decides. Only if none
+does is it sought before the formula ("17 on a d20"). To add a wording, extend the pattern of its form, which must keep
+the total as its only group.
+
+A wrong total is worse than none. So where several numbers could be it, the Formula has no total but `has_a_number`, and
+`throws` reports the line as unreadable.
+"""
 
 import re
 from functools import lru_cache
@@ -94,19 +103,21 @@ def formulas_in(text: str) -> list[Formula]:
     ends = [0, *(match.end() for match in matches)]
     between = [text[end:start] for end, start in zip(ends, starts, strict=True)]
     around = list(zip(matches, between, between[1:], strict=False))  # each formula, with the text before and after it
-    is_known = not any(_MORE_BEFORE.search(before) or _MORE_AFTER.match(after) for _, before, after in around)
+    # In "2 * (1d6 + 1) = 10" the 10 is no roll of 1d6 + 1. Such arithmetic may span formulas, so it spoils them all.
+    are_rules_known = not any(_MORE_BEFORE.search(before) or _MORE_AFTER.match(after) for _, before, after in around)
     found: list[Formula] = []
     for match, before, after in around:
         rules = _RULES_APART.match(after)
         assert rules  # the pattern matches the empty text
-        dice = parse(match[0] + rules[0]) if is_known else None
+        dice = parse(match[0] + rules[0]) if are_rules_known else None
         after = after[rules.end() :].partition("\n")[0]
         total = _total_after(after)
         if total is None and not _MARKED.search(after) and (earlier := _BEFORE.search(before)):
             total = int(earlier[1])
         if found and not found[-1].has_a_number and found[-1].dice != dice:
             total = None  # it may be that of both, as in "1d8 slashing and 2d6 fire: 14"
-        found.append(Formula(dice, total, total is not None or bool(_NUMBER_NEARBY.match(_sentence(after)))))
+        has_a_number = total is not None or bool(_NUMBER_NEARBY.match(_sentence(after)))
+        found.append(Formula(dice, total, has_a_number))
     return found
 
 

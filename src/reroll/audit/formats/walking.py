@@ -2,6 +2,17 @@
 
 An entry becomes one row of a table. {"Ann": [4, 6]} has two entries, each with the path ("Ann",) and a field "roll". An
 entry also inherits the fields of the objects around it, such as a session's date or dice.
+
+`Walk.entries` tries these readings of an object in turn, and the first that fits counts:
+
+1. A flat record in a list: {"player": "Ann", "roll": 4}. This is only a quick case of the last reading.
+2. A table by columns: {"player": ["Ann", "Bob", "Ann"], "roll": [4, 6, 1]}.
+3. A tally: {"1": 14, "2": 17}.
+4. Any other object, which `_of_object` takes either as one record or as a container of others.
+
+The "account" is a RollLog that only records what is left out. `records` later chooses among the entries, so yielding
+one that has no roll does no harm. But a number that may be a roll must be either yielded or accounted for. To recognise
+a new key for rolls, change `names_rolls`, or `sheets._ROLES` if it is a heading of tables too.
 """
 
 import re
@@ -113,6 +124,11 @@ class Walk:
             yield from self._of_object(value, path, inherited, is_item)
 
     def _of_list(self, items: list[Any], path: Path, inherited: Fields) -> Iterator[Entry]:
+        """Yield the entries of a list: a roll for each scalar or short flat list, and whatever any other item holds.
+
+        A flat list is first judged by its key. "players": ["Ann", "Bob"] and "seeds": [1, 2] have no rolls, and
+        "counts": [9, 12, 8, 11] is the tally of a d4.
+        """
         key = path[-1] if path and _is_flat(items) else None
         if key is not None and _lists_names(items):
             return
@@ -156,6 +172,8 @@ class Walk:
         are_counts = all(type(count) is int and count >= 0 for count in value.values())
         if is_item or not are_counts or (path and any(map(_is_field, value))):
             return None
+        # {"rolls": {"Ann": 4, "Bob": 6}} once is a tally. In every round of a game it is more likely each player's
+        # roll.
         if path in self._seen and names_rolls(path[-1]):
             cause = f'the numbers under "{shown(path)}" may be rolls or counts'
             raise RerollError(f'{self._account.label}: {cause}. Write each as {{"player": "Ann", "roll": 4}}.')
@@ -168,6 +186,7 @@ class Walk:
         Never both, since a roll would then count twice. In a list, {"roll": 17, "damage": {"roll": 4}} is one record,
         and the 4 is only accounted for. But {"total": 7, "parts": [{"roll": 3}, {"roll": 4}]} gives the 3 and the 4.
         """
+        # `own` has the fields of the object's own row, and `inner` the entries of all that is nested in it.
         own = {key: item for key, item in value.items() if _is_cell(key, item, is_item)}
         children = {key: item for key, item in value.items() if key not in own}
         inner = list(self._of_children(children, path, inherited | _context(own)))
@@ -176,8 +195,10 @@ class Walk:
         own_rolls = [key for key in own if names_rolls(key)]
         # A record's own roll goes before a few inside it, which may be there only after a hit. Its total does not.
         is_a_roll = own_rolls and not (with_rolls and all(map(TOTAL.fullmatch, own_rolls)))
-        if self._layout.column and is_number(own.get(self._layout.column)) and is_item and len(inner) <= MAX_THROW:
+        has_the_named_key = self._layout.column and is_number(own.get(self._layout.column))
+        if has_the_named_key and is_item and len(inner) <= MAX_THROW:
             is_a_roll = True
+        # An object outside any list only holds others, unless it has a roll of its own and is not the whole file.
         is_container = inner and not is_item and not (is_a_roll and path)
         if len(inner) > MAX_THROW or is_container:  # it is a session or the like, which only holds rolls
             self._account_for_numbers(own, with_rolls, path, is_item)
@@ -190,6 +211,8 @@ class Walk:
         elif own:
             yield Entry(Sort.RECORD, path, inherited | own)
             if with_rolls:
+                # The inner rolls raise no doubt if the user chose the column, or if they are only the parts of its
+                # result.
                 is_settled = self._layout.column or _add_up_to_one_of(with_rolls, [own[key] for key in own_rolls])
                 reason = _ACCOUNTED_FOR if is_settled else _INNER
                 self._account.leave_out(reason, None, shown(with_rolls[0].path), len(with_rolls))
@@ -202,6 +225,7 @@ class Walk:
         if not inner or self._layout.column:
             return
         keys = (key for entry in inner for key in (*entry.path[len(path) :], *entry.fields) if key != "roll")
+        # In {"attack": 17, "targets": [2, 3]} the list is taken for rolls only because it is a list.
         is_a_guess = is_item and inner[0].sort is Sort.ROLL and len(inner) <= MAX_THROW
         is_a_guess = is_a_guess and not any(names_rolls(key) or _SPEAKS_OF_ROLLS.search(key) for key in keys)
         for key, value in own.items():
@@ -210,6 +234,7 @@ class Walk:
                 self._account.leave_out(_BESIDE, None, shown((*path, key)))
 
     def _asks_for_a_key_of(self, inner: list[Entry], around: Path) -> bool:
+        """Whether the user's column is a key on the way from `around` to an inner entry, or that entry's path."""
         keys = {key.casefold() for entry in inner for key in (*entry.path[len(around) :], shown(entry.path))}
         return (self._layout.column or "").casefold() in keys
 
@@ -227,7 +252,11 @@ def _add_up_to_one_of(inner: list[Entry], results: list[object]) -> bool:
 
 
 def _with_their_own_dice(inner: list[Entry], around: Fields) -> list[Entry]:
-    """Give each inner roll its own die in place of the record's formula, if it lists all that formula's dice."""
+    """Give each inner roll its own die in place of the record's formula, if it lists all that formula's dice.
+
+    In {"formula": "1d8+1d6", "parts": [{"die": "d8", "roll": 3}, {"die": "d6", "roll": 4}]} both parts inherit the
+    formula, and the 3 would be judged as a roll of 1d8+1d6. So their "formula" becomes "d8" and "d6".
+    """
     formulas = _dice_among(around) if inner else {}
     if not formulas:
         return inner
@@ -245,7 +274,11 @@ def _dice_among(fields: Fields) -> dict[str, Dice]:
 
 
 def _as_meant(value: object, beside: Fields) -> object:
-    """A long text of rolls as a list, a list that adds up to the number of rolls as a tally, or else the value."""
+    """Return a field's value in the form that the walk understands. `beside` is the object that holds it.
+
+    A long text such as "3 5 1 ..." or "HTTH..." becomes a list of rolls. [9, 12, 8, 11] beside "num_rolls": 40 becomes
+    a tally, since it adds up to that number. Any other value is returned as it is.
+    """
     if isinstance(value, str) and len(value) > MAX_THROW:
         rolls = []
         if is_face(value):

@@ -22,6 +22,7 @@ _QUANTITY = re.compile(
 
 
 def fits(source: Source) -> bool:
+    """Whether it is surely such a table. "Face, Ann, Bob" above a few rows may be two tallies instead."""
     return may_fit(source) and not tallies.may_fit(source)
 
 
@@ -68,6 +69,7 @@ def _dice(sheet: Sheet, indexes: list[int]) -> dict[int, Dice]:
 
 
 def read(source: Source) -> RollLog:
+    """Log the columns one after another. Under "Ann, Bob" each is a group. Under "d6, d20" the dice tell them apart."""
     sheet, log = source.sheet, source.log_of_table()
     unasked = list(sheet.of_dice) if len(sheet.of_dice) > 1 else _varied(sheet)
     indexes = sheet.several if sheet.layout.column else unasked
@@ -86,6 +88,7 @@ def read(source: Source) -> RollLog:
         if are_groups and not sheet.layout.column:
             sheet.refuse_a_kept_die(index)
         entries: Iterable[Entry] = (Entry(row, [cell_of(row, index)]) for row in sheet.table.rows())
+        # A remark such as "advantage" in a row can only be about its one d20.
         if dice.get(index) == die(20) and not are_groups:
             filled = (entry for entry in entries if entry.cells[0])
             entries = with_dropped_dice(sheet, filled, indexes, log, knows_dice=False)
