@@ -47,6 +47,7 @@ def _congruential(engine: type[Engine]) -> list[str]:
     else:
         return []
     try:
+        # If y = a * x + c, then x = y / a - c / a. That needs a to have an inverse modulo m.
         inverse = pow(multiplier, -1, modulus)
     except ValueError:
         return []
@@ -60,6 +61,16 @@ def _linear(engine: type[Engine]) -> list[str]:
     """Return the lines of `undraw` for a step that is linear over GF(2), or nothing if it is not.
 
     The previous state is the exclusive or of some of the coming ones; see `engines.analysis.recurrence`.
+
+    Bit k of `weights` says whether the state k draws ahead is in that sum. So the lines draw once for each bit, add up
+    the chosen states field by field, and store the sum. For one field `x` they are:
+
+        sum_x = 0
+        for turn in range(32):
+            if CHOSEN[turn >> 5] >> (turn & 31) & 1:
+                sum_x ^= self.x
+            self.draw()
+        self.x = sum_x
     """
     step = linear_step(engine)
     if not step or len(step.phases) > 1 or state.used_bits(engine).bit_count() > MAX_LINEAR_BITS:

@@ -2,6 +2,12 @@
 
 A Python method may have optional or untyped parameters, and a port's function has neither. So `nextInt(bound=None)`
 has a variant with no argument and one with an int, and an untyped `Range(a, b)` has one for ints and one for reals.
+
+A variant fixes the arguments' kinds, and each of its *attempts* also fixes the ranges of its whole numbers. `port`
+takes the first attempt that can be written, and `Call.widest` then grows its ranges one argument at a time. So
+`getrandbits(k)` fails for any 32-bit k, and is ported for k from 0 to 53. The port checks such `limits` at run time.
+
+A new kind of argument must be handled in `_kinds`, `Call.request`, `Call._fits` and `checking._arguments`.
 """
 
 import inspect
@@ -112,11 +118,11 @@ def variants(engine: type[Engine], name: str, source: object) -> Iterator[list[C
     options = [_kinds(hints.get(each.name, object)) for each in parameters]
     if sum("list" in each for each in options) > 1:
         raise Untranslatable("it takes several lists")
-    least = sum(each.default is each.empty for each in parameters)
+    least = sum(each.default is each.empty for each in parameters)  # the fewest arguments that a variant takes
     # The optional flags of a call, and all the optional parameters of `seed`, keep their defaults.
     most = least if name == "seed" else len(parameters) - options[least:].count(("bool",))
     ranges = _ranges(engine, name)
-    takes_seed = ranges[0] != _USUAL
+    takes_seed = ranges[0] != _USUAL  # Only a seeding call gets other ranges from `_ranges`.
     untyped_kinds = ["int", "float"]
     if takes_seed:
         untyped_kinds = ["float" if engine.fractional_seeds else "int"]

@@ -76,6 +76,7 @@ def is_single(x: Expression, seen: tuple[Variable, ...] = ()) -> bool:
     if x.is_const:
         return bool(f32(x.detail) == x.detail)
     if x.op == "float":
+        # A 32-bit float has 24 significant bits.
         return x.within(-(2**24), 2**24)
     return x.op == "f32"
 
@@ -164,11 +165,11 @@ class Lowering:
     def _computed(self, x: Expression) -> Code:
         if x.op in ("variable", "load", "call", "array", "item_count"):
             code = self.leaf(x)
-            return self.cast(code, self._natural(x)) if code.type == "B64" and x.op != "array" else code
+            return self.cast(code, self._narrowest_type(x)) if code.type == "B64" and x.op != "array" else code
         if x.is_const:
-            return self.literal(x.detail, self._natural(x))
+            return self.literal(x.detail, self._narrowest_type(x))
         if x.op == "select":
-            type_ = self._natural(x) if x.kind != "int" else self._types(x, x.args[1:])[0]
+            type_ = self._narrowest_type(x) if x.kind != "int" else self._types(x, x.args[1:])[0]
             return self._select(x, [self.cast(self.exact(arg), type_) for arg in x.args[1:]])
         if x.op in ("not", "all", "any"):
             return self.apply(x.op, "BOOL", [self.exact(arg) for arg in x.args])
@@ -178,7 +179,7 @@ class Lowering:
             return self.cast(self.exact(x.args[0]), "F64")
         return self._of_reals(x, "F64") if x.args[0].kind == "float" else self._of_wholes(x)
 
-    def _natural(self, x: Expression) -> str:
+    def _narrowest_type(self, x: Expression) -> str:
         """Return the narrowest type that holds the expression."""
         if x.kind != "int":
             return "BOOL" if x.kind == "bool" else "F64"
@@ -200,7 +201,11 @@ class Lowering:
         return Code(form.format(test=self.exact(x.args[0]), yes=yes, no=no), branches[0].type)
 
     def _single(self, x: Expression) -> Code:
-        """Write `f32(x)`. One operation on 32-bit floats gives the same result as a double that is then rounded."""
+        """Write `f32(x)`. One operation on 32-bit floats gives the same result as a double that is then rounded.
+
+        That holds for +, -, * and /, since a double has more than twice the digits of a 32-bit float. It does not hold
+        for two operations in a row, so `f32(a * b + c)` is computed in doubles.
+        """
         if is_single(x) and x.is_const:
             return self.literal(x.detail, "F32")
         if is_single(x):
@@ -211,7 +216,7 @@ class Lowering:
 
     def _of_reals(self, x: Expression, type_: str) -> Code:
         """Write an operation on reals, computed in F32 or F64."""
-        op, args = _turned(x)
+        op, args = _as_people_write(x)
         if op == "mul" and any(arg.is_const and abs(math.frexp(arg.detail)[0]) == 0.5 for arg in args):
             op = "scale"  # A product with a power of two is exact, so a compiler may fuse it with a sum.
         self.uses_library |= op == "libm"
@@ -219,13 +224,14 @@ class Lowering:
         if op == "pattern":
             return self.apply(op, type_, operands, "U64")
         code = self.apply(x.detail if op == "libm" else op, type_, operands, "BOOL" if x.kind == "bool" else type_)
-        return self.cast(code, self._natural(x)) if x.kind == "int" else code
+        return self.cast(code, self._narrowest_type(x)) if x.kind == "int" else code
 
     def _of_wholes(self, x: Expression) -> Code:
         """Write an operation on whole numbers, in the first type that holds them and has that operation."""
-        op, args = _turned(x)
+        op, args = _as_people_write(x)
         if op in ("div", "mod") and min(arg.lo for arg in args) < 0:
             op = f"floor_{op}"  # Python rounds down, and C toward zero.
+        # The count of a shift has a type of its own, and must be below the width of the value's type.
         values, counts = (args[:1], args[1:]) if op in ("shl", "shr") else (args, ())
         if op != "signed" and holding(*(each.range for each in (x, *values) if each.kind == "int")):
             for type_ in self._types(x, values):
@@ -241,8 +247,9 @@ class Lowering:
 
     def _from_low_bits(self, x: Expression, op: str, args: Sequence[Expression]) -> Code:
         """Write a result that fits a type although its operands do not. Wrapping arithmetic gives it exactly."""
-        type_ = self._natural(x)
+        type_ = self._narrowest_type(x)
         width = _width(type_)
+        # A negative result needs all its bits, up to the sign. Any other needs only those that it can have.
         if x.lo < 0:
             return self.cast(self.low(x, width, width), type_)
         code = self.low(x, x.hi.bit_length(), width)
@@ -259,18 +266,19 @@ class Lowering:
 
         The low `bits` bits are right, where `bits` is at most `width`. If the range of x fits the width, all are.
         """
-        type_, (op, args) = f"B{width}", _turned(x)
+        type_, (op, args) = f"B{width}", _as_people_write(x)
         if x.is_const:
             return self.literal(x.detail, type_)
         if op == "select":
             return self._select(x, [self.low(arg, bits, width) for arg in args[1:]])
-        if op == "signed" and x.detail >= width:
+        if op == "signed" and x.detail >= width:  # Reading with a sign changes no bit within the width.
             return self.low(args[0], bits, width)
         if op == "and" and args[1].is_const and args[1].detail % 2**width == 2**width - 1:
             return self.low(args[0], bits, width)  # The type's own width does the masking.
         if op == "shl" and args[1].hi >= width:
             if width == 64:
                 raise Untranslatable("it may shift left by 64 places or more")
+            # Languages differ on a shift by the whole width or more, so this shifts in 64 bits, and then cuts.
             return self.cast(self.low(x, bits), type_)
         if op == "shl":
             return self.apply(op, type_, [self.low(args[0], width, width), self._count(args[1], type_)])
@@ -280,6 +288,8 @@ class Lowering:
             return self.cast(self.apply("shr", "U64", [wide, self._count(args[1], "U64")]), type_)
         if op in _WRAPPING:
             is_bitwise = op in ("and", "or", "xor")
+            # A mask clears all the higher bits, so they may be wrong in its operand. Any other operation passes them
+            # on, and must keep the promise that a result which fits the width is right in full.
             needed = bits if op == "and" and _has_mask(args, bits) else width
             operands = [
                 self.literal(a.detail, type_, is_bitwise) if a.is_const else self.low(a, needed, width) for a in args
@@ -304,7 +314,7 @@ def _width(type_: str) -> int:
     return 32 if type_.endswith("32") else 64
 
 
-def _turned(x: Expression) -> tuple[str, tuple[Expression, ...]]:
+def _as_people_write(x: Expression) -> tuple[str, tuple[Expression, ...]]:
     """Return the operation and operands as a person would write them: `x > 0` for `0 < x`, `x - 1` for `x + -1`."""
     if x.op in ("lt", "le") and x.args[0].is_const:
         return "gt" if x.op == "lt" else "ge", x.args[::-1]

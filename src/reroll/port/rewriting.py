@@ -13,6 +13,7 @@ circuits. That matters because operands draw. A form that is not recognised is l
 Each rule fills in a template of Python source, whose names in capitals are holes (see `templates`).
 A temporary variable gets primes after its name, as in `total'`, so that it cannot clash with a name of the user's.
 
+To support another built-in function, add a case to `_Rewriter.built_in`, or for a method to `visit_Call`.
 A rule must keep to these:
 
 - A piece is copied into each hole of its name, and so runs once for each. Pass one that may draw through `saved`.
@@ -184,6 +185,7 @@ class _Rewriter(ast.NodeTransformer):
                 self.called_built_in(inner) == "range"
             ):
                 setup: list[ast.stmt] = []
+                # `reversed(range(a, b))` is `range(b - 1, a - 1, -1)`, which needs no index.
                 start, stop, _ = self.range_arguments(inner, setup)
                 downward = expression_from("range(STOP - 1, START - 1, -1)", START=start, STOP=stop)
                 return setup + self.for_loop(target, downward, body)
@@ -252,6 +254,7 @@ class _Rewriter(ast.NodeTransformer):
         return inner._replace(item=block_of(binding, generator.elt))
 
     def zipped(self, call: ast.Call) -> _Indexed | None:
+        """Describe a `zip`, which is as long as its shortest argument. Return None if one cannot be indexed."""
         columns = [column for arg in call.args if (column := self.indexed(arg))]
         if not columns or len(columns) < len(call.args):
             return None
@@ -530,6 +533,7 @@ class _Rewriter(ast.NodeTransformer):
             return node
         setup: list[ast.stmt] = []
         base = self.saved(node.left, "base", setup)
+        # The template's `* 1` makes a whole number of a bool, as `True ** 1` does.
         product = " * ".join(["BASE"] * exponent)
         return block_of(
             setup, expression_from(f"{product} * 1 if isinstance(BASE, int) else BASE ** {exponent}", BASE=base)

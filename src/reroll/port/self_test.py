@@ -1,4 +1,9 @@
-"""Writes a port's self-test: a main program that makes the calls of some `Case`s, and compares their results."""
+"""Writes a port's self-test: a main program that makes the calls of some `Case`s, and compares their results.
+
+All the text comes from the self-test's forms, which `languages.table` lists. A case begins with the form "restart",
+which makes a seeded generator. Its calls then share that generator, so none may be skipped: after a call that the port
+lacks, every later result would be wrong. A call without a result is still written, for its draws.
+"""
 
 import json
 from collections.abc import Callable, Iterable
@@ -69,6 +74,7 @@ class _SelfTest:
         self.count += 1
 
     def _add_number(self, function: Function, call: Code, result: object, text: str) -> None:
+        """Add a call, and compare its result if that is a number. Otherwise the call is only made."""
         if not (function.result and isinstance(result, int | float)):
             self.lines.append(self.forms["statement"].format(text=call))
             return
@@ -99,9 +105,11 @@ class _SelfTest:
             self.lines.append(form.format(values=numbered(items), count=len(items)))
             call = self.writer.call(function, others)
         if function.gives == "item" and result in items:
+            # A pick is checked by the number of the item that it gives.
             picked = Code(self.forms.get("test item", "{call}").format(call=call), "I32")
             self._check(self.writer.apply("eq", "I32", [picked, Code(numbered([result]), "I32")]), text)
             return
         self._add_number(function, call, result, text)
+        # A shuffle is checked by the order in which it has left the list.
         if items and isinstance(result, list):
             self._check(self.forms["test order"].format(values=numbered(result)), text)

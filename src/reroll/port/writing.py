@@ -3,6 +3,13 @@
 `Writer` holds what a whole file shares: the names, the fields, the tables and the finished functions.
 `_FunctionWriter` writes one function: it drops dead code, names and declares the variables, and writes each
 statement.
+
+No syntax of a target language belongs here, apart from C's `for`, `=` and `return`. It is in the *forms*, the named
+templates that `languages.table` lists. An optional form is read with `forms.get`, and its absence turns that feature
+off. A new kind of statement needs a branch in `_FunctionWriter._statement`, and one in `dry_run`.
+
+A function's head and its calls must agree. `_parameter_texts` and `Writer.call` both give the state first, if the
+language passes it, then the numbers with the caller's list at `list_place`, and last any array for the result.
 """
 
 import json
@@ -227,6 +234,7 @@ class _FunctionWriter:
         if self._returned_list() and self.body[-1:] != [Statement("return")]:
             lines += self._statement(Statement("return"))
         start = self._start()
+        # Only C has this form, and its functions need none of the lines of `_start`.
         if "unused" in forms:
             start = [forms["unused"].format(name=name) for name in self._unused(parameters, lines)]
         return [*self._comment(), self._head(parameters), *self._inside(start + lines), *self._end()]
@@ -326,6 +334,7 @@ class _FunctionWriter:
         return lines
 
     def _assignment(self, place: Expression, assigned: Expression, declares: bool) -> str:
+        """Write an assignment without its terminator. `x = x + y` becomes `x += y` where that needs no conversion."""
         if declares and place.detail.role == "counter":
             self._give_name(place.detail)
         target = self.writer.leaf(place, "changed element")

@@ -1,4 +1,10 @@
-"""The cheapest route from one start, by Dijkstra's method over pairs of a game's state and a place."""
+"""The cheapest route from one start, by Dijkstra's method over pairs of a game's state and a place.
+
+A *place* is a number for a generator's state, and `self._rng` is a cursor, which must be settled after each use; see
+`places`. The game's own states are numbered too, so that a node is only numbers, and the heap never compares a user's
+objects. Routes are ranked by frames, and then by steps. The fields of a `Node` are unpacked by position all through
+this file, so a new one must be added at each of those lines.
+"""
 
 import math
 from collections.abc import Hashable

@@ -65,6 +65,7 @@ class Knapsack:
         size, count = self.bulk.draws, 0
         # What one step of each other action adds to a label.
         steps = [
+            # The bulk action would take draws * bulk.frames / size frames, and draws / size steps, for as many draws.
             (frames * size - draws * self.bulk.frames, size - draws, draws, index)
             for index, (draws, frames) in enumerate(self._lengths)
             if index in self._others
@@ -161,6 +162,7 @@ def _keep_cheapest(batches: Batches, positions: range, knapsack: Knapsack, limit
             least = knapsack.least_frames(batch.done * positions.step)
             findings.searched_frames = max(findings.searched_frames, least)
             findings.states = max(findings.states, batch.done)
+            # No later position can beat the best route, or stay within the limit of frames, so the search is complete.
             if least > min(best[0], limits.max_frames) or best[0] == 0:
                 findings.searched_frames, findings.was_cut = math.inf, least > limits.max_frames
                 return

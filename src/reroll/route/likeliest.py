@@ -3,6 +3,12 @@
 A route is fixed beforehand. It succeeds if each of its actions is possible, and the goal holds after the last. A node
 of the search is a *belief*: the chance of each `Case` after the actions so far. The chance of a case in which an action
 fails is lost, so a belief's total bounds the chance of every route through it.
+
+A *slip* is the number of draws by which a press comes late, or early if it is negative. A *place* is a number for a
+generator's state; see `places`. With two starts the first belief is {A: 0.5, B: 0.5}. If "jump" fails in B, and comes
+one draw late a tenth of the time, it leads to {A on time: 0.45, A late: 0.05}, and no route through that beats 0.5.
+
+The findings hold the Pareto front: each route that no other beats in both frames and chance.
 """
 
 import math

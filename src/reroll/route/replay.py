@@ -1,4 +1,10 @@
-"""Playing a route on a real generator. That checks it, and gives the rolls that the player should see."""
+"""Playing a route on a real generator. That checks it, and gives the rolls that the player should see.
+
+A search runs on remembered results (see `places`), and gives only the actions' indices and the frames. `replayed` plays
+them again, and makes the `Route` with its legs. A `Recorder` sees the calls by changing its generator's class to a
+subclass whose methods are wrapped. Only the outermost call is noted, so `irandom(5)` shows, and the `draw()` inside it
+is only counted.
+"""
 
 import inspect
 from collections.abc import Callable, Sequence

@@ -2,6 +2,19 @@
 
 `explain` tries the causes in turn, from the most specific. Throughout, a `side` is 0 for the left run and 1 for the
 right.
+
+The runs agree up to the `Scene`. What each does next on that stream decides the cause:
+
+    left            right           cause
+    seed(1)         seed(2)         seed
+    a draw          seed(2)         reseed, or unseeded if the stream had no seed yet
+    A B             B A             swapped
+    A B             X A B           extra-draw, which is missing-draw if the left run has the X
+    A               X               other-draw, if neither run comes to the other's call
+    randint(1, 6)   randint(1, 8)   argument, or order if only the order of a list differs
+    A -> 3          A -> 5          result, or unseeded if the seed came from the clock
+
+A new cause goes into `Cause`. Users' scripts see these names, and `diff`, `comparing` and `check` test for some.
 """
 
 from collections import Counter
@@ -134,6 +147,7 @@ def _extra(scene: Scene, side: int, count: int | None) -> tuple[Cause, str]:
 def _one_sided(scene: Scene, side: int) -> tuple[Cause, str]:
     """Explain a parting at which only this side has another event on the stream."""
     event, other = scene.coming[side][0], 1 - side
+    # A stream's first seeding has the number 0. Any other number on a seeding means that it is seeded again.
     if event.kind == SEED and event.number == 0 and any(each.kind == DRAW for each in scene.before[other]):
         return (
             "unseeded",
@@ -168,6 +182,7 @@ def _swapped(scene: Scene, signatures: list[list[_Signature]]) -> tuple[Cause, s
     """Explain the same few draws made in another order, if that is what happens."""
     a, b = signatures
     sizes = range(2, min(len(a), len(b), MAX_SWAPPED) + 1)
+    # This is the shortest stretch in which both runs make the same draws, in any order.
     size = next((size for size in sizes if Counter(a[:size]) == Counter(b[:size])), None)
     if size is None or any(event.kind != DRAW for events in scene.coming for event in events[:size]):
         return None

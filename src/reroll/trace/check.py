@@ -9,6 +9,14 @@ and another number frees it in a repeatable way. The experiment has three steps.
 
 If no run differs, the `_doubt_about_*` methods look for reasons why that proves nothing, and the verdict is "not
 known".
+
+The clock needs more care, since a program may print how long it took, which is no difference in the game. `times`
+judges whether a number that differs is such a duration, and its `Fit` is UNSURE if a small score could have matched by
+chance. So the last freed run of a program that reads the clock twice has a *fast clock*, under which a true duration
+must grow. Draws that differ and change nothing are *harmless*; see `comparing`.
+
+Each runtime lists its own sources, as `runtimes.base.Source`. A new one needs no change here, unless it must be treated
+as specially as "clock" is.
 """
 
 import math
@@ -270,7 +278,9 @@ class _Experiment:
         """
         timed = [each for each in self._freed_sources(run) if each.may_be_printed or each.is_frame_rate]
         is_read = "clock" in run.sites or any(each.may_be_printed and each.name in run.sites for each in timed)
-        if not (timed and is_read) or self._compared(run, in_output=True).difference:
+        if not (timed and is_read):
+            return None
+        if self._compared(run, in_output=True).difference:  # The draws differ too, so the clock has changed the game.
             return None
         outputs = Shown(self.pinned, run)
         sites = [site for name in ("clock", *(each.name for each in timed)) for site in run.sites.get(name, []) if site]
@@ -314,6 +324,7 @@ class _Experiment:
         if source.cause == "unseeded" and changes_game(0):  # it usually is, and a game may have many such sites
             at = 0
         else:
+            # The last site is not tried here. It is the answer if no earlier one is, and is confirmed below.
             at = bisect_left(range(len(sites) - 1), True, key=changes_game)
         if not changes_game(at):
             # A generator that is freed at some sites alone gives other values, which may miss a rare event. Then the

@@ -3,6 +3,10 @@
 They did if their draws and what they show agree. A stream whose draws differ is *excused* if it merely has no fixed
 seed, or gets further at another frame rate, and the rest of the run shows that it changed nothing. The streams
 of particles and of ids are the usual examples.
+
+Say particles draw from an unseeded generator, and the map from a seeded one, and the program prints the map. The
+particles are excused, and the Comparison has them as `harmless`. If the particles' stream were the only one, equal
+output would prove nothing, since it might be a mere banner, and so the runs would count as different.
 """
 
 from collections.abc import Collection, Mapping
@@ -50,6 +54,7 @@ def compare(a: Run, b: Run, leeway: Leeway) -> Comparison:
         shown = f"the runs exit with {a.status} and {b.status}"
     elif first is None and leeway.in_output:
         shown = None
+    # From here on, `shown` is the difference in output that counts, if there is one.
     if first is None:
         difference = Difference(True, "output", f"The draws agree, but {shown}.") if shown else None
         return Comparison(difference, times=outputs.times)
@@ -81,6 +86,7 @@ def _excused_streams(first: Difference, a: Run, b: Run, leeway: Leeway) -> list[
         if not only_goes_further:
             unseeded += [event.stream for event in events]
         difference = _first_differing_draws(a, b, (*leeway.ignored, *excused))
+    # Some stream was excused only for getting further, so the run must show that this changed nothing.
     if excused != unseeded and not _shows_the_game(a, excused):
         return None
     return unseeded

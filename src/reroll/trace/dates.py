@@ -4,6 +4,9 @@ A *moment* is one reading of the clock, as a pair: its time in the first run and
 in every form of `strftime`, which gives pairs of words or numbers, such as ("mar", "jun"). Two lines differ by a date
 where their own pairs are among those. A pair counts only beside another part of the same moment, since alone it may be
 any small number.
+
+For "at 14:05, score 3" and "at 09:41, score 7", the pairs ("14", "9") and ("5", "41") are the hour and the minute of
+one moment, and are marked. The pair ("3", "7") is no part of that moment, and stays.
 """
 
 import re

@@ -4,6 +4,13 @@
 around it, and `causes` explains it. Lists of two hold the left run's item and then the right run's. A *ring buffer* is
 a trace that has kept only its last draws. A *place* is a line's index in one trace, and cannot be compared with a place
 in the other.
+
+`_compare` does this for one pair of processes:
+
+1. Make the traces comparable: number ring buffers alike, and pair the streams of a port, which have other names.
+2. Match them. With no parting they agree, unless a part is missing or draws before a seeding differ: "not known".
+3. Choose one parting with `_choose_parting`, since one mistake usually makes several streams part.
+4. Have it explained. "One run ended" becomes "not known" if that trace was cut off, or if no stream matched at all.
 """
 
 import re
@@ -36,6 +43,7 @@ MAX_EVENTS_FOR_PAIRING, MAX_PAIRED_STREAMS = 100_000, 100
 
 NO_COMMON_STREAM = "other-streams"
 _FROM_BEST_TO_WORST = (False, None, True)  # the values of `Difference.diverged`
+# Texts that show that a call's argument was only sampled. They must match what `recorder.describing` writes.
 _SAMPLED_MARKS = (b" items}", b"), ... ")  # a size alone, and the first items of a list of objects
 
 
@@ -170,6 +178,7 @@ def _choose_parting(
     parting = _on_the_shared_stream(logs, partings, [following(each, 1) for each in partings[:MAX_RIVALS]])
     names = [parting.stream, aliases.get(parting.stream, parting.stream)]
 
+    # One line has seeded Random(1) and Random(2) on the left, and Random(2) and Random(3) on the right.
     if counterparts := _seeded_otherwise(logs, names, ignored):
         places = logs[0].first_seeding(counterparts[0]), logs[1].first_seeding(counterparts[1])
         triples = zip(logs, counterparts, places, strict=True)
@@ -177,6 +186,7 @@ def _choose_parting(
         return Parting(counterparts[0], places), counterparts, coming
 
     coming = following(parting, LOOKAHEAD)
+    # Only the left has Random(1), and only the right has Random(7), perhaps from another line.
     twin = _with_another_seed(parting, partings)
     # A stream's very first event has the number 0 if it is a seeding, and -1 if it is a draw.
     if twin and all(events[0].number in (0, -1) for events in (*coming, *following(twin, 1)) if events):
@@ -320,6 +330,7 @@ def _maker_of(stream: str) -> str:
 
 
 def _side(log: Log, stream: str, place: int | None, coming: list[Event]) -> Side:
+    """Gather one run's events around a parting. With no `place`, those before it are the stream's last ones."""
     end = END if place is None else place
     before = log.preceding(tuple(f"{kind}\t{stream}\t" for kind in KINDS), end, AROUND)
     marks = [] if place is None else log.preceding(("frame\t",), place, 1)
@@ -348,6 +359,8 @@ def _align_unnumbered_rings(left: Log, right: Log) -> bool:
 
     The first events of one are looked for in the other. Returns False if they are not found, and True otherwise, also
     where there is nothing to align.
+
+    If one buffer has the results 4 1 6 2 5 and the other 6 2 5 3, the second is numbered from 3.
     """
     if (left.has_numbers and right.has_numbers) or not (left.has_dropped or right.has_dropped):
         return True

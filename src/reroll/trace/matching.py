@@ -7,6 +7,13 @@ the streams that still have events waiting are followed, since they may have par
 
 Lines stay bytes and are not parsed into events, since a trace may have many millions. A *place* is a line's index in
 its own trace. Draws before a stream's first seeding never make a parting, and are summed up in `early` instead.
+
+The other trace may be a *ring buffer*, which has kept only its last events. This trace's events from before that window
+have no equals, and are dropped without a parting: by their numbers in `_drop_before_window`, or by their places in
+`_record_parting` if the ring has nothing of their stream.
+
+To compare a further field of an event, add it to the key in `_enqueue`, after the number and the result, which other
+functions find by position. `workers._digest` compares the events of child processes by itself.
 """
 
 import re
@@ -86,6 +93,7 @@ class TraceMatcher:
 
     def run(self) -> None:
         left, right = self.sides
+        # Before the first parting it reads to the end. After it, only while some stream may still part earlier.
         while self._still_followed is None or (self._still_followed and len(self.partings) < MAX_PARTINGS):
             if not (left.queues or right.queues) and self._skip_equal_lines():
                 continue
@@ -97,6 +105,8 @@ class TraceMatcher:
             readers = behind or [side for side in self.sides if side.peek(1)]
             if not readers:
                 break
+            # The side that is behind reads just enough to draw level. Then the queues may both become empty, which lets
+            # `_skip_equal_lines` take over again.
             is_catching_up = behind and lead and self._still_followed is None
             for side in readers:
                 self._enqueue(side, min(abs(lead), LINES) if is_catching_up else LINES)
@@ -133,7 +143,7 @@ class TraceMatcher:
     def _enqueue(self, side: _Side, count: int) -> None:
         """Read up to `count` lines into the side's queues. This is the hot loop."""
         lines, queues, stacks = side.peek(count), side.queues, side.stacks
-        closed, only = self._finished_streams, self._still_followed
+        finished, only = self._finished_streams, self._still_followed
         if only is not None and len(only) <= MAX_SEARCHED_STREAMS and not side.aliases:
             joined = b"".join(lines)
             if not any(b"\t" + stream + b"\t" in joined for stream in only):
@@ -149,12 +159,12 @@ class TraceMatcher:
                 continue
             # A negative number, whose "-" sorts before "0", marks a draw before the stream's first seeding.
             if number < b"0" and stream in self._seeded:
-                if (stream := side.aliases.get(stream, stream)) not in closed:
+                if (stream := side.aliases.get(stream, stream)) not in finished:
                     first, total = side.early.get(stream, (place, 0))
                     side.early[stream] = first, total + hash(b"\t".join((number, call, result)))
                 continue
             stream = side.aliases.get(stream, stream)
-            if stream in closed or (only is not None and stream not in only):
+            if stream in finished or (only is not None and stream not in only):
                 continue
             if kind != b"draw":  # a seeding or a checkpoint is the same wherever it is made
                 stack = b""
@@ -177,6 +187,7 @@ class TraceMatcher:
                 # The search is slow, so it is made only as the queue passes each multiple of the limit.
                 is_long = len(queue) > MAX_QUEUED_EVENTS and len(queue) % MAX_QUEUED_EVENTS <= LINES
                 can_search = is_long and not side.aliases and not other.aliases
+                # The line of the first waiting event's equal would have this stream and number.
                 mark = b"\t%s\t%s\t" % (stream, _number_of(queue[0]))
                 if has_ended or (can_search and not other.log.contains(mark)):
                     self._record_parting(stream)

@@ -1,4 +1,14 @@
-"""One run of a check, and what it did: its draws, its output, its files and its readings of the clock."""
+"""One run of a check, and what it did: its draws, its output, its files and its readings of the clock.
+
+The tracer in the program leaves these files, whose paths are in the run's `Settings`:
+
+- The trace, and one for each child process that drew.
+- The *uses*: lines of a source's name, a tab and a site, such as "clock" and "game.py:12". In place of a source, "pid"
+  gives a process id, and "escape" an action that would have written to the user's real files.
+- The *readings*: lines of a site, a tab and the seconds that the clock gave.
+
+A *label* is a text that differs in every run and means nothing to the game, such as an address or a process id.
+"""
 
 import re
 from collections.abc import Iterable, Iterator

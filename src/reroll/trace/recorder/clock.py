@@ -3,6 +3,11 @@
 The *pinned* clock (variant 0) gives the same readings in every run. A *freed* clock (any other variant) starts later,
 and gains on the pinned one by the variant's number times a drift. Every reading is listed in a file, from which
 `trace.times` later tells which numbers in the output are times.
+
+With no sleeps, the pinned clock reads start + 1 ms, start + 2 ms and so on. Variant n reads that plus a fixed leap plus
+n times the drift so far, which grows by 1 to 2.3 ms a reading. So every duration differs between variants, and grows
+with n. To pin another library's clock, have it call `_read` for the time and `_advance` after a wait, as `pin_pygame`
+does, and list it in `pinning`.
 """
 
 from __future__ import annotations

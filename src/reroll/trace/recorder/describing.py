@@ -6,6 +6,17 @@ attached to bug reports, so an object shows only its class and a digest.
 
 A long sequence is abridged to `[1, 2, 3, ... 120 items #order/bag]`. The digest `order` is of its items in order, and
 `bag` is of them in any order, so `diff` can tell a reordering from a change of contents.
+
+`describe` is the entry, and only adds caches for lists and tuples. `_text` chooses by type:
+
+    a number, a string, an enum    as `repr` shows it, or with a digest if it is long
+    a list, a tuple or a deque     `_sequence`, and past its limits `_long_text`
+    a NumPy array                  `_array`
+    a set or a dict                `_unordered`: `{1, 2}` for a set, and `{#9f3a01bc}` for a dict
+    any other object               `_object`: `Monster(#9f3a01bc)`
+
+To describe another type, add a branch to `_text` or `_composite`. A cache must give the text that `_text` would. The
+abridged forms are parsed by `logs.values` and looked for by `diff._SAMPLED_MARKS`, which must change with them.
 """
 
 from __future__ import annotations

@@ -2,6 +2,14 @@
 
 That covers `os.urandom`, UUIDs, generators that are made without a seed, and the global generators of `random` and
 NumPy. Two runs with the same variants then get the same values.
+
+`variants` defines a source, a variant and a site. To find the line to blame, a check frees a source at only some sites.
+For `os.urandom` that is easy, since each site has its own sequence of bytes. A global generator is shared by all sites,
+so it begins as in the pinned run, and each draw at a freed site is made twice: on it, so that it stays in step, and on
+a second generator, whose result the program gets.
+
+To pin another library, write a `pin_NAME(module)` that gets its bytes from `_supply.take`, and list it in `pinning`. A
+new name of a source must also be among the sources of `runtimes.python`.
 """
 
 from __future__ import annotations

@@ -1,6 +1,10 @@
 """The trace file. It is mapped into memory, so each line outlives a crash or a kill with no flush.
 
 Only a window at the file's end is mapped. When that is full, the file is lengthened with zeros and a new one is mapped.
+
+`write` is the window's own method, so that a draw costs no call in Python and takes no lock. It raises ValueError when
+the window is full or closed, and only then does `overflow` take the lock. A child process has no file until its first
+line overflows, so one that never draws leaves none.
 """
 
 from __future__ import annotations

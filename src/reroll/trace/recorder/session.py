@@ -1,4 +1,15 @@
-"""One recording: its streams, and the lines that it writes. docs/trace-format.md says what they mean."""
+"""One recording: its streams, and the lines that it writes. docs/trace-format.md says what they mean.
+
+A stream's life, for `rng = Random(); rng.random(); rng.seed(42); rng.random()` in `main`:
+
+    entropy   main.Random   (no number)   the system's seed leaves it unseeded
+    draw      main.Random   -1            draws count down until the first seeding
+    seed      main.Random   0             the name stays, since it has been drawn from
+    draw      main.Random   1
+
+Had it been seeded before any draw, its name would have become `main.Random(42)`. The fields of a line are written twice
+in `draw` and once in `_event`, and those three must agree.
+"""
 
 from __future__ import annotations
 

@@ -4,6 +4,9 @@ A set of strings or objects has another order in each run, since its hashes do. 
 rewriting.py inserts, sort such a set by a key that is the same in every run. Variant 0 uses that order, variant 1
 reverses it, and later variants rotate it. Each helper takes a value and the site of its use. It is called on
 values of every type, since the rewriting knows none, and must return all others unchanged.
+
+Objects that are hashed by their address have nothing to sort by. So `entered` numbers each as it goes into a set, and
+that number is its key. A new helper must be in `HELPERS`, and be inserted by a method of `rewriting._Rewriter`.
 """
 
 from __future__ import annotations

@@ -71,6 +71,7 @@ class Recording:
         trace.writelines([*self._frame, "end\n" if has_ended else ""])
 
     def _form(self, head: int) -> _DrawForm:
+        """Prepare the reading and the line of the plain draws that have this head. Its stream must have been "made"."""
         site, stream = self.sites[head & _SITE_MASK], self._streams[head >> _STREAM_SHIFT]
         hole = "\0"  # It stands for each number, until any % of the line's own has been escaped.
         call = f"{site.name}({', '.join([hole] * (len(site.layout) - 1))})"
@@ -84,6 +85,7 @@ class Recording:
         return f"{kind}\t{stream}\t\t{call}\t{result}\t\t{frame}\n"
 
     def _take_text_record(self, head: int, text: str, trace: TextIO) -> None:
+        """Act on a text record. The kinds are those that tracer.gd writes, and an unknown one is passed over."""
         site = self.sites[head & _SITE_MASK]
         kind, _, rest = text.partition("\t")
         if kind in KINDS:

@@ -8,6 +8,10 @@ It works on tokens, with no parser. Each hooked call gets the index of its site 
 
 Types are not known here, so the tracer looks at each owner at run time. Throughout, `at` is the index of a token, and
 usually of the name that is called.
+
+To hook another call, add a branch to `_Script._hook_call` or `_hook_method`, and write the function that it names in
+tracer.gd. `_wrap` passes the call's result through the tracer, and `_redirect` has the tracer make the call. A plain
+draw needs only its row in `hooks.GLOBAL_DRAWS` or `hooks.METHOD_DRAWS`, from which its function is generated.
 """
 
 import re
@@ -197,6 +201,8 @@ class _Script:
         """Return the first token of the expression that ends with this name, by walking backwards.
 
         Return None for Godot 3's `.name()`, a call of the parent class.
+
+        From the `randf` of `x + a.b[i].randf()` it steps back over `.`, `[i]`, `b` and `.`, and returns the `a`.
         """
         while True:
             if self._text(at) in _CLOSING and at in self.partners:

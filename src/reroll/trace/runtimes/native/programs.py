@@ -1,4 +1,9 @@
-"""Telling a native game from a tool that goes on to start Python."""
+"""Telling a native game from a tool that goes on to start Python.
+
+`make run` or `uv run game` is a native program too, but its game needs Python's tracer. So `is_native` looks at the
+command's words, and then at the symbols of the program and its libraries. One that calls `rand` is a game, unless it
+holds Python itself. One that calls no generator is a wrapper if it can start other programs.
+"""
 
 import mmap
 import os
@@ -59,6 +64,7 @@ def is_native(command: Sequence[str]) -> bool:
     with suppress(OSError, ValueError, IndexError, struct.error), path.open("rb") as file:
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             if data[:4].startswith(_OTHER_FORMATS):
+                # Such a game cannot be traced, and is recognised only so that `Native` can say so.
                 return data.find(b"srand\0") >= 0
             if data[:4] != ELF:
                 return False
