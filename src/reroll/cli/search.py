@@ -1,4 +1,8 @@
-"""`reroll search`. The options that it shares with `explain` are in `search_options`."""
+"""`reroll search`. The options that it shares with `explain` are in `search_options`.
+
+Hits are printed as they are found, by the watcher `Listing`, unless the answer is JSON, a count or a ranking. A new
+option must also be declared in `explain`, if only as a hidden one, so that a command line can be pasted there.
+"""
 
 import sys
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""The options that say what to search, which `search` and `explain` share."""
+"""The options that say what to search, which `search` and `explain` share.
+
+To add an option that says where to search: declare its type here, give `WhereOptions` a field and read it in `_where`,
+list what it goes with in `_NEEDS`, and pass it on in both `search` and `explain`.
+"""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated

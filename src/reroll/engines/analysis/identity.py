@@ -51,6 +51,7 @@ def _key(cls: type, *methods: str) -> Hashable:
     members, codes = _reached(cls, *methods)
     rng = cls()
     rng.seed(1)
+    # An attribute that is no field, such as a multiplier that `seed` sets, may make equal code step in another way.
     set_by_seeding = vars(rng).keys() - dict(state.fields(cls)).keys() - set(rng.extras)
     if set_by_seeding or any(_REFLECTION.intersection(code.co_names) for code in codes):
         return cls

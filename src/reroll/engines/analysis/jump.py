@@ -51,6 +51,7 @@ def _power(step: Affine, draws: int) -> Affine:
     return step.power(draws)
 
 
+# This must hold for just those engines for which `jump` has a branch before its last.
 def has_shortcut(cls: type) -> bool:
     """Whether the engine can skip without making every draw."""
     if congruential_step(cls) or linear_step(cls) or modular_step(cls):

@@ -20,6 +20,8 @@ from reroll.engines import Engine, state
 Word = int | range  # a value that is known, or all that are possible
 
 
+# `machine.call` runs a function under the compiler's interpreter, which knows each operation by its site.
+# `machine.at(key, ...)` gives each round of a loop here a site of its own.
 def _results(rng: Engine, run: Callable[[Interpreter, object], list[object]]) -> tuple[Node, ...] | None:
     """Trace `run` on a copy of the generator, and return its values as nodes.
 

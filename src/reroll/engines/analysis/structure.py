@@ -108,6 +108,7 @@ def congruential_step(cls: type) -> Affine | None:
     # The first two probes are 0 and 1, whose results give the increment and the multiplier.
     bits = max(results).bit_length()
     guess = Affine((results[1] - results[0]) % (1 << bits), results[0], bits)
+    # An even multiplier loses bits, and so has no inverse with which to skip back.
     if not guess.multiplier & 1 or results != [guess.apply(probe) for probe in probes]:
         return None
     return guess if _is_built_in(cls) or _is_proved_affine(cls, guess) else None
@@ -156,6 +157,7 @@ def _linear_with(cls: type, phases: tuple[int, ...], counter: int) -> Linear | N
     An affine function f has f(a) ^ f(b) ^ f(a ^ b) == f(0). The bits for which that fails are called bent.
     """
     step, probes = stepper(cls), [probe & ~counter for probe in _probes(cls)]
+    # Any two probes make a test. Pairing them in two ways only gives more tests from the same probes.
     pairs = list(zip(probes, probes[::-1], strict=True))
     more_pairs = list(zip(probes, probes[3:], strict=False))
     bent_outputs = 0
@@ -215,6 +217,7 @@ def _counters(cls: type) -> list[tuple[tuple[int, ...], int]]:
     histories: dict[str, list[int]] = {
         name: [] for name, words in state.fields(cls) if words.length is None and words.bits <= 64
     }
+    # This is long enough to see the longest cycle twice.
     for _ in range(2 * MAX_COUNTER_PERIOD + 1):
         rng.draw()
         for name, history in histories.items():
@@ -223,6 +226,7 @@ def _counters(cls: type) -> list[tuple[tuple[int, ...], int]]:
     def packed_alone(value: int, position: int) -> int:
         return state.pack(cls, [value if i == position else 0 for i in range(size)])
 
+    # `position` is the index of each field's first word, among all the words of the state.
     found, position = [], 0
     for name, words in state.fields(cls):
         if name in histories and (cycle := _cycle_of(histories[name])):
@@ -258,7 +262,8 @@ def modular_step(cls: type) -> ModularMap | None:
         return state.get_words(rng)
 
     try:
-        # Where adding the states does not add the results, it is off by a multiple of the modulus.
+        # An affine step f has f(a) + f(b) - f(a + b) - f(0) equal to 0 modulo its modulus. So the greatest common
+        # divisor of many such sums is that modulus, and is 1 for most other steps.
         modulus, origin = 0, step([0] * size)
         half = max(map(max, visited)) // 2 + 1  # The sum of two words below this is still about in range.
         for _ in range(PROBES):

@@ -70,6 +70,8 @@ class CppCalls(Engine):
         """Draw below `count`: by Lemire's method from whole bits, and else by division, from two draws if need be."""
         if self._span == 1 << self._bits:
             product = self._offset() * count
+            # The result is the product's high part. Dropping `span % count` low parts leaves each result equally
+            # likely.
             while product % self._span < self._span % count:
                 product = self._offset() * count
             return product >> self._bits
@@ -100,9 +102,11 @@ class CppCalls(Engine):
 
     def shuffle_libstdcxx(self, items: list[Item]) -> list[Item]:
         size = len(items)
+        # The library takes two places from one number only if a draw can cover all pairs of places.
         if size < 2 or size * size >= self._span:
             return _shuffle_upward(items, self._libstdcxx_below)
         if size % 2 == 0:
+            # Items 1 to size - 1 need places. If their number is odd, the first goes alone.
             _swap(items, 1, self._libstdcxx_below(2))
         for i in range(2 - size % 2, size, 2):  # One number gives the places of two items.
             both = self._libstdcxx_below((i + 1) * (i + 2))
@@ -185,6 +189,8 @@ class CppCalls(Engine):
         """The generate_canonical<double> of C++26, which never reaches 1."""
         if self._bits == 64:
             return (self._offset() >> 11) / 2**53
+        # Two draws make a number below span ** 2. Each of the 2 ** 53 results gets `scale` of those, and the rest are
+        # drawn again.
         scale = (self._span * self._span) >> 53
         r = self._two_offsets()
         while r >= scale << 53:

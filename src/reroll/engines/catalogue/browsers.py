@@ -81,6 +81,7 @@ class OldSafari(Safari):
 
     def undraw(self) -> None:
         """Steps back once. Two words lead here, and this step never makes the one whose top bit is set."""
+        # Each of these lines undoes one shift and exclusive or of the step, the last first.
         t = self.b ^ self.a ^ (self.a >> 26)
         t ^= (t >> 17) ^ (t >> 34) ^ (t >> 51)
         word = (t ^ (t << 23) ^ (t << 46)) % 2**64

@@ -82,6 +82,9 @@ class PHP5(_MtRand):
     def undraw(self) -> None:
         """Steps back once. Of the oldest word, only the top and the lowest bit matter."""
         words, i = self.words, (self.oldest + SIZE - 1) % SIZE
+        # `y >> 1` has no top bit and the twist's constant has one. So the top bit of v says whether that was added,
+        # which is the lowest bit of the word that `draw` replaced. y has that word's top bit, and the next word's
+        # others.
         v = words[i] ^ words[(i + 397) % SIZE]
         y = (v ^ 0x9908B0DF if v >> 31 else v) << 1
         words[self.oldest] = (words[self.oldest] & 0x80000001) | (y & 0x7FFFFFFE)

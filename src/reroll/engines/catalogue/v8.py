@@ -30,6 +30,8 @@ class V8(Engine):
     dice_formulas = ("floor(random() * {n}) + 1",)
     cache_size: ClassVar[int] = 64
 
+    # With a cache of 3, the states s1, s2, s3 and so on would be handed out as s3 s2 s1 s6 s5 s4, and `left` would be 2
+    # 1 0 2 1 0. From s1 to s6 is 2 * 3 - 1 steps.
     a: U64  # with b, the state whose value is handed out next
     b: U64
     left: Annotated[int, Words(6)]  # values in the cache after that one
