@@ -526,3 +526,35 @@ def test_a_path_that_a_model_always_leaves_to_python_keeps_its_hits(part):
     stages = Stages(NEVER_EXACT.format(part))
     for kept in stages.slices(stages.blocks):
         assert stages.in_general_tier(kept) >= stages.hits != set()
+
+
+MAY_BE_EMPTY = """
+def f(rng, seed):
+    rng.seed(seed * 2654435761 % 2**32)
+    rooms, spare = [], []
+    for _ in range(22):
+        if rng.irandom(2) == 0:
+            rooms, spare = spare, rooms
+        if rng.irandom(9) == 0:
+            rooms = []
+        for _ in range(rng.irandom(2)):
+            rooms.append([rng.irandom(9), rng.irandom(2)])
+    if rng.irandom(3) == 0:
+        return False
+    gold = kinds = 0
+    for room in rooms:
+        for other in spare:
+            gold += sum(other)
+        gold += sum(room)
+    for room in rooms:
+        kinds |= 1 << room[0]
+    return gold >= 100 and kinds & 384 >= 384
+"""
+
+
+def test_a_slice_keeps_the_test_that_its_loop_has_items():
+    """No hit has an empty list. Without that test, a seed that has one would follow a pointer that was never set."""
+    stages = Stages(MAY_BE_EMPTY)
+    assert stages.hits
+    for kept in stages.slices(stages.blocks):
+        stages.in_general_tier(kept)

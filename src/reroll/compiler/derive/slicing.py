@@ -25,7 +25,7 @@ from functools import cached_property
 from reroll.compiler.derive.dependences import Check, Dependences
 from reroll.compiler.derive.flow import enclosing_loop, is_draw, is_head, loops_around
 from reroll.compiler.derive.pointers import UNUSED_LOCATION, Locations
-from reroll.compiler.ir.blocks import STEPS, Block, Branch, Question, Sequel
+from reroll.compiler.ir.blocks import LENGTH, STEPS, Block, Branch, Question, Sequel
 from reroll.compiler.ir.node import Node
 from reroll.compiler.ir.opcodes import Op
 
@@ -104,7 +104,17 @@ class Slice:
             return True
         if not check.guard and isinstance(end, Branch) and end.tests and check.block.cycle:  # it ends a loop
             return check.block.cycle.head in self.blocks
-        return check.guard not in whole.exits and self._protects_memory(check)
+        if check.guard in whole.exits:
+            return False
+        return self._enters_kept_loop(check) or self._protects_memory(check)
+
+    def _enters_kept_loop(self, check: Check) -> bool:
+        """Whether the check may be a counted loop's test for having no items. Its first round loads one untested."""
+        if check.guard:
+            return False
+        (arm,) = self.whole.successors[check.block]
+        heads = (each for each in self.whole.successors[arm] if is_head(each) and each in self.blocks)
+        return any(head.dominator is arm and head.cycle and head.cycle.is_counted for head in heads)
 
     def _protects_memory(self, check: Check) -> bool:
         """Whether a kept step might touch the wrong memory if seeds that fail this check went on.
@@ -120,7 +130,10 @@ class Slice:
             return not subjects.isdisjoint(self.nodes) or any(each & self._touched for each in read)
         if not subjects.isdisjoint(self._address_inputs):
             return True
-        return check.sequel == Sequel.RAISES and any(each & self._loaded[check.block] for each in read)
+        # A model may test a length without raising, as for a default, and then load an item.
+        tests_length = any(each.op == Op.LOAD and each.detail.slot == LENGTH for each in subjects)
+        may_protect = check.sequel == Sequel.RAISES or tests_length
+        return may_protect and any(each & self._loaded[check.block] for each in read)
 
     # Memory
 
