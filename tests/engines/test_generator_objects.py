@@ -110,7 +110,7 @@ def test_a_spare_gaussian_is_not_lost_to_a_kernel(monkeypatch):
     ],
 )
 def test_roll_keeps_the_type_of_each_result(name, calls, monkeypatch):
-    monkeypatch.setattr(roll, "WORTH_AN_ARRAY", 0)
+    monkeypatch.setattr(roll, "MIN_COMPILED_ROUNDS", 0)
     monkeypatch.setattr(arrays, "WORTH_COMPILING", 100)
     monkeypatch.setattr("reroll.procgen.formulas._ROUNDS", 64)
     one, many = reroll.engine(name, 1), reroll.engine(name, 1)

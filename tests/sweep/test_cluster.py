@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from fractions import Fraction
 
@@ -141,7 +142,8 @@ def test_a_link_slower_than_the_signs_of_life(cluster):
     def there(address):
         return search("gm8", loot, range(10**4), cluster=address, watcher=GivingUp())
 
-    found = asyncio.run(over_slow_link(cluster.address, PATIENCE, there))
+    with ThreadPoolExecutor(1) as pool:  # the browser's tests may have left an event loop running on this thread
+        found = pool.submit(asyncio.run, over_slow_link(cluster.address, PATIENCE, there)).result()
     assert found.seeds == plainly("gm8", loot, range(10**4)) != []
 
 

@@ -142,7 +142,7 @@ def test_both_biomes_of_a_tie_are_granted_with_a_remark():
         ("structure(end_city, within=900)", "1.21.4", "no city within"),
         ("structure(fortress, within=100, of=spawn)", "1.21.4", "measure from the origin"),
         ("slime_chunks(count=6, within=16)", "1.21.4", "only 5 chunks"),
-        ("biome(plains)", "1.16.5", "Give one of 1.18.2"),
+        ("biome(plains)", "1.16.5", "nearest that is built in is 1.18.2"),
     ],
 )
 def test_refusals(wish, version, message):
