@@ -68,7 +68,7 @@ def follow(
         raise RerollError(f"The rolls to show must be from 0 to {MAX_PREDICTIONS:,}.")
     source = None if target is None else open_source(target)
     text, watcher = GrowingText(path), watcher or Watcher()
-    while True:
+    while True:  # each round reads the file from its first line, with a new follower
         try:
             yield from _answers(
                 text, Follower(Settings(text.label, engine, source, per_frame, cracking), watcher), watcher
@@ -88,7 +88,7 @@ def _answers(text: GrowingText, follower: Follower, watcher: Watcher) -> Iterato
     cracked_lines = 0  # how many the last crack had
     # These two are for the note on a line with no end, which is given once in each silence.
     last_line_at = time.perf_counter()
-    is_told = False
+    is_told = False  # the note has been given since that line
     while True:
         if text.waiting:
             last_line_at, is_told = time.perf_counter(), False

@@ -5,7 +5,7 @@ trackers that have a place, it moves them on by each line. With trackers that ar
 they look nearby, and asks for a crack if that fails. A line that holds a whole state gives a place at once.
 
 The *place* is the game's current state, and a `Tracker` keeps it for one engine. Its `Spot` is that state's position in
-draws. Each line gets an `Update`.
+draws. A line's answer is an `Update`, whose docstring lists the fields that are set in each case.
 
     condition    `_trackers`    `unplaced`                  a line of rolls goes to
     unknown      none           the rolls so far            `unplaced`, and sets `needs_crack`
@@ -47,7 +47,7 @@ HOPELESS_BITS = 150  # if a crack with this much evidence is unfinished, more ro
 MAX_COUNTED_DRAWS = 200_000  # plain Python steps this far, to count the draws that the cracked rolls took
 MAX_PARSED = 2000  # this many different lines stay parsed, since parsing one takes far longer than following it
 
-_ROLL = re.compile(r"->|^[-\d\s]+$")  # a line that can be no title
+_ROLL = re.compile(r"->|^[-\d\s]+$")  # a line with an arrow or with only numbers, which cannot be a title
 
 
 class Line(NamedTuple):
@@ -57,10 +57,12 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Settings:
-    label: str
-    engine: EngineLike | None
-    target: Source | None
-    per_frame: int | None
+    """The arguments of `follow`, which stay the same for all lines."""
+
+    label: str  # the file's name, for messages
+    engine: EngineLike | None  # None if the user has named none
+    target: Source | None  # the filter that the player wants to pass
+    per_frame: int | None  # the draws that the game makes in each frame
     cracking: dict[str, Any]  # the keywords of `crack`
 
 
@@ -82,9 +84,9 @@ class Follower:
         self._head: list[str] = []  # the first lines of rolls
         self._parsed: dict[tuple[type[Engine], str | None, str], Rolls] = {}  # by engine, call and text
         self._frame: int | None = None  # of the last line that held a state
-        self._is_frame_last = False  # a heading has said so
+        self._is_frame_last = False  # a heading has put the column of frames after those of the state
         self._last_update: Update | None = None  # the latest answer, if it had a place
-        self._pending_error: RerollError | None = None  # what is wrong if no better lines come
+        self._pending_error: RerollError | None = None  # `finish` raises this, unless a later crack has answered
 
     def take(self, number: int, text: str) -> Update | None:
         """Take one line, and answer it. It returns None if the line says nothing, or must wait for `crack`."""
@@ -162,14 +164,15 @@ class Follower:
         return self._last_update
 
     def finish(self) -> None:
-        """Call this when the input has ended. It raises the error of lines that never turned out to be a title."""
+        """Call this when the input has ended. It raises an error if the only lines were taken for a title."""
         if self._pending_error and not self._trackers:
             raise self._pending_error
 
     def _error(self, number: int, error: RerollError) -> Update:
-        """The update for a line that is passed over.
+        """Return the update for a line that is passed over.
 
-        The error's own place counts from another line, so it is replaced.
+        The error's message numbers only the lines that were given to the reader of rolls. That number is replaced by
+        the line's number in the file.
         """
         cause = re.sub(r"^the rolls, line \d+: ", "", self._in_file(error))
         return Update("none", line=number, error=f"{self._settings.label}, line {number}: {cause}")
@@ -212,6 +215,7 @@ class Follower:
             given = self._keywords["state"]
             origin = rng if given is None else engines.engine(type(rng), state=given)
             self._trackers = [Tracker(origin, new_count(), self._keywords["call"], self._target(type(rng)))]
+        # A first state has no earlier place to count draws from, unless the user has given a starting state.
         before = None if is_first and self._keywords["state"] is None else self._spot()
         self._trackers[0].take_state(rng, went_back=frame is not None and frame < (self._frame or 0))
         self._frame = frame
@@ -250,12 +254,17 @@ class Follower:
         return Update("ambiguous", line=number, is_lost=True, advice=[advice])
 
     def _load(self, lines: list[str], engine: type[Engine], call: str | None) -> Rolls:
+        """Parse lines of rolls, and bind their calls to this engine."""
         column, typos = self._keywords["column"], self._keywords["typos"]
         (bound, *_), _ = rolls.load("\n".join(lines), "the rolls", [engine], call, column, typos)
         return bound
 
     def _read(self, tracker: Tracker, text: str) -> Rolls:
-        """The rolls of one line, read below the file's first lines."""
+        """Return the rolls of one line, or raise RerollError if it has none.
+
+        The line is parsed after `_head`, the file's first lines, which show how the file is written. Their own steps
+        are then left out.
+        """
         engine = type(tracker.rng)
         if (key := (engine, tracker.call, text)) not in self._parsed:
             if len(self._parsed) > MAX_PARSED:
@@ -272,6 +281,7 @@ class Follower:
         keywords: dict[str, Any] = {**self._keywords, "suggests": False, "watcher": watcher}
         if self._trackers:
             lost = self._trackers[0]
+            # First try the draws that follow the last known state, so that the count of positions can go on.
             later: dict[str, Any] = {**keywords, "seeds": None, "state": lost.rng.save(), "within": LOST_REACH}
             attempts = [lines, lines[1:]] if len(lines) > 1 else [lines]  # the first line may be a typo
             for rest in attempts:
@@ -281,7 +291,10 @@ class Follower:
         return crack(lines, self._settings.engine, memory=self._memory, **keywords), None
 
     def _begin(self, candidates: list[Candidate], origin: Spot | None) -> None:
-        """Make a tracker for each candidate. Positions count on from `origin`, or anew if that is None."""
+        """Make a tracker for each candidate of a unique answer, and empty `unplaced`.
+
+        Positions count on from `origin`, or anew if that is None. `_trackers` must be empty before this.
+        """
         lines, errors = [line.text for line in self.unplaced], []
         self.unplaced = []
         self._head = self._head or lines[:HEAD_LINES]
@@ -323,10 +336,14 @@ class Follower:
         return bool(due)
 
     def _spot(self) -> Spot | None:
+        """Return the position of the last known place, even while that is lost, or None if there is no tracker."""
         return self._trackers[0].spot if self._trackers else None
 
     def _update(self, number: int, before: Spot | None, frame: int | None = None) -> Update:
-        """The answer to a line after which the place is known. `before` is the place before that line."""
+        """Return the answer to a line after which the place is known, and keep it for `use_pause`.
+
+        `before` is the position before that line, or None if there was none.
+        """
         candidates = []
         for each in self._trackers:
             saved, coming = each.rng.save(), each.coming(self._keywords["next"])

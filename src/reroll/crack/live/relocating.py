@@ -24,11 +24,12 @@ class Relocation:
 
     def __init__(self, window: Lookahead, lost_at: int) -> None:
         self._window = window
-        self._lost_at = lost_at
-        self._steps: list[Roll | Skip] = []
+        self._lost_at = lost_at  # like all positions here, it counts from the window's first
+        self._steps: list[Roll | Skip] = []  # all the steps since the place was lost
         self._forget()
 
     def _forget(self) -> None:
+        """Give every position an empty run. `_steps` stays, since `found` counts the steps that a run leaves out."""
         self._beginnings = np.arange(SIZE)  # for the run that ends at each position: where it begins,
         self._lengths = np.zeros(SIZE, int)  # how many steps it has,
         self._bits = np.zeros(SIZE)  # and their evidence
@@ -49,6 +50,7 @@ class Relocation:
             starts, bits = np.arange(SIZE), 0
             ends = starts + step.least
         starts, ends = starts[ends < SIZE], ends[ends < SIZE]
+        # Indexing by an array copies, so the extended runs outlive `_forget`.
         runs = self._beginnings[starts], self._lengths[starts] + 1, self._bits[starts] + bits
         self._forget()
         self._beginnings[ends], self._lengths[ends], self._bits[ends] = runs
@@ -63,6 +65,7 @@ class Relocation:
         left_out = len(self._steps) - self._lengths[ends]
         # This many runs begin as near to the lost place, and leave out as few rolls.
         choices = (2 * distances + 1) * (left_out + 1)
+        # Picking one of that many runs costs log2(choices) bits of evidence. `spare` is what a run has beyond its need.
         spare = self._bits[ends] - np.log2(choices) - SPARE_BITS - DISTANCE_BITS
         if np.max(spare, initial=-math.inf) < 0:
             return None

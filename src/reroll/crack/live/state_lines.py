@@ -13,14 +13,14 @@ _SAVED = re.compile(r"(?<![\w.-])(?!(?:frame|state|rng|seed):)[a-z][\w.-]*:[0-9a
 _FRAME = re.compile(r"\bframe[\s:=#]*(\d{1,18})\b", re.IGNORECASE)
 _LABEL = re.compile(r"\b(?:frame|state|rng|seed)\b", re.IGNORECASE)
 _SEPARATOR = re.compile(r'[\s,;:=|"]+')
-_PREFIX = re.compile("[xX$]")
-_WORD = re.compile(r"[-+]?(?:0x|\$)?[0-9a-f]{1,200}", re.IGNORECASE)
+_PREFIX = re.compile("[xX$]")  # it finds the mark of hexadecimal in "0x2A" or "$2A"
+_WORD = re.compile(r"[-+]?(?:0x|\$)?[0-9a-f]{1,200}", re.IGNORECASE)  # a number such as "-5", "2a" or "0x2A"
 
 
 class StateLine(NamedTuple):
     frame: int | None
     saved: str | None  # a state as Reroll prints it
-    words: list[str]
+    words: list[str]  # the other numbers, as written: the state's words, and perhaps a frame with no label
     is_marked: bool  # it has a label or a saved state, so it cannot be bare results
 
 
@@ -43,6 +43,7 @@ def is_heading(text: str) -> bool:
 
 
 def puts_frame_last(heading: str) -> bool:
+    """Whether a heading such as "state,frame" says that the frame comes after the state in each line."""
     labels = _LABEL.findall(heading.lower())
     return len(labels) > 1 and labels[-1] == "frame"
 
@@ -52,7 +53,7 @@ class StateReader:
 
     def __init__(self, engine: type[Engine]) -> None:
         self.engine = engine
-        self._is_hexadecimal: bool | None = None
+        self._is_hexadecimal: bool | None = None  # None until some line has shown which
         self._widths = [words.bits for _, words in state.fields(engine) for _ in range(words.length or 1)]
 
     def read(self, line: StateLine, is_frame_last: bool) -> tuple[int | None, Engine | None]:
@@ -68,6 +69,7 @@ class StateReader:
         frame, words = line.frame, line.words
         wanted = 0 if line.saved else len(self._widths)
         if frame is None and len(words) == wanted + 1:  # the extra word may be a frame with no label
+            # `first` is the word that may be the frame, from whichever end the heading has said.
             first, *others = [words[-1], *words[:-1]] if is_frame_last else words
             if first.isdigit():
                 frame, words = int(first), others
@@ -79,6 +81,7 @@ class StateReader:
             )
         if line.saved:
             return frame, engines.engine(self.engine, state=line.saved)
+        # `bare` has the words with no 0x or $, each with its width in bits.
         bare = [(word, bits) for word, bits in zip(words, self._widths, strict=True) if not _PREFIX.search(word)]
         if any(_must_be_hexadecimal(*each) for each in bare):
             self._is_hexadecimal = True

@@ -1,4 +1,8 @@
-"""How far the next wanted result is. A compiled search lists the hits ahead, so that a line needs only a look-up."""
+"""How far the next wanted result is. A compiled search lists the hits ahead, so that a line needs only a look-up.
+
+The *target* is the filter that the player wants to pass, and a *hit* is a position from which that filter holds. A hit
+*falls on a frame* if the draws from the current position to it are a multiple of `per_frame`.
+"""
 
 import time
 from bisect import bisect_left
@@ -22,7 +26,7 @@ NEAR_FRAMES, NEAR_SECONDS = 2000, 0.015  # how far plain Python looks where noth
 class Spot(NamedTuple):
     """A position in draws. Only spots with the same `stream`, which is a serial number, can be compared."""
 
-    stream: int
+    stream: int  # which count of positions this belongs to; `tracker.new_count` begins one
     position: int
 
     def after(self, draws: int) -> "Spot":
@@ -30,7 +34,9 @@ class Spot(NamedTuple):
 
 
 class Wait(NamedTuple):
-    draws: int | None
+    """How far off the target is."""
+
+    draws: int | None  # to the next hit that falls on a frame, or None if no such hit is known
     beyond: int | None = None  # if no hit is known: there is none within this many draws
 
 
@@ -42,9 +48,9 @@ class Target:
         self._keep = filter_of(source, False, engine, None, None, lambda note: None)
         if self._keep.looks_at_seed:
             raise RerollError("The target looks at its seed, which a state does not tell. Write `def keep(rng)`.")
-        self._stream = -1  # in which the hits were listed
+        self._stream = -1  # the `Spot.stream` in which the hits were listed, or -1 before the first search
         self._covered = range(0)  # the positions of which every hit is listed
-        self._hits: list[int] = []
+        self._hits: list[int] = []  # their positions, in order
         self.needs_listing = True
 
     def list_hits(self, rng: Engine, spot: Spot, watcher: Watcher) -> None:
@@ -57,6 +63,7 @@ class Target:
         if result.interrupted:
             raise KeyboardInterrupt
         self._stream, self._hits = spot.stream, [spot.position + draws for draws in result.draws]
+        # A search that stopped at its limit has covered the positions only up to its last hit.
         end = self._hits[-1] + 1 if len(self._hits) == limit else spot.position + reach
         self._covered, self.needs_listing = range(spot.position, end), False
 
@@ -74,6 +81,7 @@ class Target:
         return wait
 
     def _nearby(self, rng: Engine) -> Wait:
+        """Try the target on each coming frame in plain Python, up to NEAR_FRAMES or NEAR_SECONDS. This moves `rng`."""
         draws, deadline = 0, time.perf_counter() + NEAR_SECONDS
         while draws < NEAR_FRAMES * self._per_frame and time.perf_counter() < deadline:
             try:

@@ -44,15 +44,16 @@ def new_count() -> Spot:
 class Tracker:
     """Keeps a generator, and its position, in step with the lines.
 
-    If a roll does not follow, it looks for it nearby.
+    If a roll does not follow from the place, the tracker is *lost*, and looks for the further rolls in its window.
+    While it is lost, `rng` and `spot` stay at the last known place.
     """
 
     def __init__(self, rng: Engine, spot: Spot, call: str | None, target: Target | None) -> None:
         self.rng = rng
         self.spot = spot
-        self.call = call  # that bare results come from
+        self.call = call  # the formula, such as "irandom(5)", that a line with only a result comes from
         self.target = target
-        self.last_roll: Roll | None = None
+        self.last_roll: Roll | None = None  # the roll that `coming` repeats; None while only states have come
         self.is_lost = False
         self.lost_bits = 0.0  # the evidence in the rolls since the place was lost
         self._visited: OrderedDict[int, Spot] = OrderedDict()  # by the hash of the state
@@ -90,11 +91,15 @@ class Tracker:
                 self._look_for(step)
 
     def coming(self, results: int) -> list[object]:
+        """Return the next results of repeating the last roll, or none if there was no roll. The place does not move."""
         rng, roll = self.rng.copy(), self.last_roll
         return [roll.as_written.value(rng) for _ in range(results)] if roll else []
 
     def prepare(self, waits: bool = False) -> None:
-        """Tabulate the last roll round the place, so that a lost place is found at once."""
+        """Tabulate the last roll round the place, so that a lost place is found at once.
+
+        The table is made in another thread. With `waits`, this returns only once that has ended.
+        """
         if self.last_roll is None or self.is_lost:
             return
         window, roll = self._window_here()[1], self.last_roll
@@ -114,6 +119,7 @@ class Tracker:
         return True
 
     def _reseed(self, roll: Roll) -> None:
+        """Follow a seeding call. That begins a new count, or loses the place if the seed comes from the clock."""
         if reads_clock(roll.term, type(self.rng)):  # the new state is in no window, so only a crack can find it
             self.is_lost, self._relocation = True, None
         else:
@@ -130,7 +136,7 @@ class Tracker:
         if self._relocation and self._window:
             try:
                 self._relocation.add(step)
-            except AttributeError:  # as in `_tabulate`
+            except AttributeError:  # a call that reads the state itself has no table, so the window cannot find it
                 self._relocation = None
                 return
             if found := self._relocation.found():
@@ -158,6 +164,7 @@ class Tracker:
         self._arrive(rng, new_count() if draws is None else self.spot.after(draws))
 
     def _arrive(self, rng: Engine, spot: Spot) -> None:
+        """Make this the place, which is then no longer lost, and remember its position for a later visit."""
         self.rng, self.spot = rng, spot
         self.is_lost, self.lost_bits, self._relocation = False, 0.0, None
         if len(self._visited) >= MAX_REMEMBERED:
