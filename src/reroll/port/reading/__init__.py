@@ -22,6 +22,17 @@ Every layer keeps three rules:
 - Code may be read many times, and only the last reading's statements are kept. Whatever else a reading changes, on
   the Function or the Translation, must be safe to repeat.
 
+A *value*, which the layers type as `object`, is what a piece of the source stands for. It is one of these:
+
+    Expression     a number, with its range and its *kind*: "int", "float" or "bool"
+    Variable       a stored list
+    Items          a new list or tuple that is not stored yet, such as the pair `Items((a, b))`
+    Method         a bound method
+    Placeholder    the generator, or the list that the port's caller passes
+    anything else  a Python object that is known while porting, such as a function or a constant table
+
+A Python number may stand for a constant Expression. `Scope.number` converts it, and refuses all that is no number.
+
 To support more of Python, first try a rule in `rewriting`, which needs no knowledge of ranges.
 """
 

@@ -12,6 +12,7 @@ from reroll.compiler.ir.opcodes import Op
 from reroll.port.program import HUGE, MAX_WHOLE_REAL, Expression, Untranslatable, Variable, running_engine_code
 
 EXACT = (-(2**53), 2**53)  # A double holds every whole number in this range.
+# The Python function of each operation, by which constants are folded. A port has four more than the compiler.
 MEANING: dict[str, Callable[..., Any]] = ops.MEANING | {
     "ne": operator.ne,
     "invert": operator.invert,
@@ -19,6 +20,7 @@ MEANING: dict[str, Callable[..., Any]] = ops.MEANING | {
     "fmod": math.fmod,
 }
 _COMPARISONS = ("lt", "le", "eq", "ne")
+# The kinds of these operations' results. `ops.kind_of` gives those of the others.
 _FIXED_KINDS: dict[str, Kind] = {"ne": "bool", "fdiv": "float", "fmod": "float"}
 ITEM_COUNT = Expression("item_count", (), None, "int", 0, 2**31 - 1)  # The length of the caller's list.
 
@@ -35,7 +37,7 @@ def lifted(value: object) -> object:
 
 def read(variable: Variable, *index: Expression) -> Expression:
     """Return the expression that reads a variable, a whole array, or the array's element at an index."""
-    held = variable.like or variable
+    held = variable.like or variable  # An array that receives a call's result has that result's kind and range.
     op = "variable" if variable.length is None else "array"
     if index:
         op = "load"
@@ -63,6 +65,7 @@ def as_float(x: Expression) -> Expression:
 
 
 def as_test(x: Expression) -> Expression:
+    """Return the truth of a number, as a bool."""
     return x if x.kind == "bool" else make("ne", x, const(0))
 
 
@@ -78,6 +81,7 @@ def alike(*args: Expression) -> tuple[Expression, ...]:
 
 
 def select(test: Expression, yes: Expression, no: Expression) -> Expression:
+    """Return `yes if test else no`, with both sides converted to one kind."""
     if test.is_const:
         return yes if test.detail else no
     yes, no = alike(yes, no)
@@ -85,6 +89,7 @@ def select(test: Expression, yes: Expression, no: Expression) -> Expression:
 
 
 def negated(test: Expression) -> Expression:
+    """Return `not test`. Where it can, this turns the test round, so that `not a < b` becomes `b <= a`."""
     if test.is_const:
         return const(not test.detail)
     if test.op == "not":
@@ -112,6 +117,7 @@ def whole(op: str, x: Expression) -> Expression:
     """Round x to a whole number by "trunc", "round", "floor" or "ceil". A real of unknown size is checked first."""
     if x.kind != "float":
         return as_int(x)
+    # A result that surely fits 64 bits needs no check.
     if not x.is_const and not x.within(-(2**63) + 1, 2**64 - 1):
         x = Expression("in_range", (x,), None, "float", -float(MAX_WHOLE_REAL), float(MAX_WHOLE_REAL))
     return make(op, x)
@@ -200,12 +206,15 @@ def _range(op: str, kind: Kind, args: tuple[Expression, ...]) -> ops.Range:
         if op in ("lt", "le"):
             return MEANING[op](a.hi, b.lo), MEANING[op](a.lo, b.hi)
         are_apart = a.hi < b.lo or b.hi < a.lo
+        # If the ranges do not meet, `!=` is sure to hold, and `==` is sure to fail.
         return (op == "ne", op == "ne") if are_apart else (False, True)
     if op == "invert":
         return ~a.hi, ~a.lo
+    # A remainder is smaller in size than its divisor.
     if op == "fmod":
         largest = max(-b.lo, b.hi)
         return -largest, largest
+    # A bound of HUGE stands for any size, so arithmetic on it would give a false bound.
     is_endless = any(arg.kind == "int" and HUGE in (-arg.lo, arg.hi) for arg in args)
     stays_endless = is_endless and op not in ("and", "mod", "min", "max")
     if kind == "int" and (stays_endless or (op == "shl" and b.hi >= HUGE.bit_length())):

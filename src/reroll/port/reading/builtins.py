@@ -1,4 +1,11 @@
-"""The reader's layer for the functions of Python and of `reroll.arithmetic` that need a number's range."""
+"""The reader's layer for calls such as `abs(x)`, `len(items)`, `math.floor(x)` and `u32(x)`, and for `**` and `>>`.
+
+These cannot be left to `rewriting`, since their translation depends on their arguments' kinds or ranges. For example,
+`abs(x)` is just x if x is never negative, the language's own function up to 53 bits, and a test of the sign beyond.
+
+To add a function of one number, put it in `_OF_ONE_NUMBER` or `_LIBRARY`. Any other needs a place in BUILT_INS and a
+case in `built_in`. `Expression` lists what a new operation needs, and the package's docstring what a value may be.
+"""
 
 import math
 from collections.abc import Callable
@@ -14,6 +21,7 @@ from reroll.port.reading.sequences import Items, Sequences, Slice
 from reroll.port.rewriting import MAX_EXPONENT
 from reroll.port.templates import as_sequence
 
+# For each function of one number, how to make its expression. `whole` rounds a real to a whole number.
 _OF_ONE_NUMBER: dict[object, Callable[[Expression], Expression]] = {
     int: partial(whole, "trunc"),
     round: partial(whole, "round"),
@@ -29,7 +37,7 @@ _OF_ONE_NUMBER: dict[object, Callable[[Expression], Expression]] = {
     arithmetic.i32: lambda x: signed(whole("trunc", x), 32),
     arithmetic.i64: lambda x: signed(whole("trunc", x), 64),
 }
-_LIBRARY = (math.exp, math.log, math.sin, math.cos)
+_LIBRARY = (math.exp, math.log, math.sin, math.cos)  # A port calls these in its system's mathematical library.
 _OF_TWO_REALS = (math.pow, math.fmod)
 _OF_SEQUENCES = (len, list, tuple, as_sequence)
 BUILT_INS = (*_OF_ONE_NUMBER, *_LIBRARY, *_OF_TWO_REALS, *_OF_SEQUENCES, abs, min, max, isinstance, int.bit_length)
@@ -37,12 +45,19 @@ _EXAMPLES = {"int": 0, "float": 0.0, "bool": False}  # A value of each kind, for
 
 
 class BuiltIns(Sequences):
+    """Translates the calls of BUILT_INS, and the operators whose translation depends on a range."""
+
     def built_in(self, function: Callable[..., object], args: list[object]) -> object:
-        """Return the value of a call of one of BUILT_INS."""
+        """Return the value of a call of one of BUILT_INS. The arguments are values that have been evaluated in order.
+
+        The cases go from the special to the general, and each relies on those before it. First come the calls with
+        several arguments, then those of one sequence, and last those of one number.
+        """
         if function is isinstance and len(args) == 2:
+            # The answer is a constant, since a number's kind is known while porting.
             example: object = [] if args[0] is CALLER_LIST else _EXAMPLES[self.number(args[0]).kind]
             if isinstance(args[0], Expression) and args[0].acts:
-                self.kept(args[0])
+                self.kept(args[0])  # The value is not needed, but its draws must still be made.
             if not isinstance(args[1], type | UnionType | tuple):
                 raise Untranslatable("it gives `isinstance` something that is not a type")
             classes = self.singles(args[1]) if isinstance(args[1], tuple) else [args[1]]
@@ -55,13 +70,16 @@ class BuiltIns(Sequences):
             return make("fmod", as_float(self.number(args[0])), self.divisor(as_float(self.number(args[1]))))
         if len(args) != 1 or function in (isinstance, min, max, *_OF_TWO_REALS):
             raise Untranslatable(f"it calls {function.__name__} with {len(args)} arguments")
+        # From here on there is exactly one argument.
         if function is as_sequence:
             return as_sequence(args[0])
         if function is len:
             return self.length(as_sequence(args[0]))
         if function in (list, tuple):
             copied = self.sliced(as_sequence(args[0]), Slice(None, None, 1))
+            # The copy is a stored array if its length is known only in the port.
             return copied if isinstance(copied, Variable) else Items(self.items(copied).parts, function is list)
+        # From here on the argument must be a number. A call on a constant is worked out now.
         x = self.number(args[0])
         if x.is_const:
             with running_engine_code():
@@ -78,7 +96,7 @@ class BuiltIns(Sequences):
             return x
         if x.kind == "float" or x.within(*EXACT):
             return make("abs", x)
-        x = self.simple(x)
+        x = self.simple(x)  # It is emitted three times below, so it must be a variable.
         return select(make("lt", x, const(0)), make("neg", narrowed(x, x.lo, -1)), narrowed(x, 0, x.hi))
 
     def _extreme(self, op: str, a: Expression, b: Expression) -> Expression:
@@ -102,6 +120,7 @@ class BuiltIns(Sequences):
         if base == const(2) and exponent.lo >= 0:
             return building.arithmetic("shl", const(1), exponent)
         if base.is_const and exponent.within(0, MAX_EXPONENT):
+            # The port looks the power up in a table.
             powers = tuple(base.detail**each for each in range(exponent.hi + 1))
             return self.element(powers, self.simple(as_int(exponent)))
         raise Untranslatable("it raises a whole number to a power that is not small and fixed")
@@ -114,5 +133,7 @@ class BuiltIns(Sequences):
             return building.arithmetic("shr", x, make("min", count, const(63)))
         if not x.within(0, 2**64 - 1):
             raise Untranslatable("it needs whole numbers of over 64 bits")
+        # The count is emitted twice below, and x on only one side of the test. So an operand that draws is stored
+        # first.
         x, count = self.kept(x) if x.acts else x, self.kept(count) if count.acts else count
         return select(make("lt", count, const(64)), building.arithmetic("shr", x, narrowed(count, 0, 63)), const(0))

@@ -24,6 +24,8 @@ class Picked(NamedTuple):
 
 
 class CallerList(Statements):
+    """Overrides the earlier layers wherever the value may be CALLER_LIST, and leaves all other values to them."""
+
     def evaluate(self, node: ast.expr) -> object:
         if isinstance(value := super().evaluate(node), Picked):
             raise Untranslatable(_ONLY_MOVED)
@@ -50,7 +52,7 @@ class CallerList(Statements):
         return isinstance(node, ast.Name) and self.known.names.get(node.id) is CALLER_LIST
 
     def _index(self, node: ast.expr, length: Expression = ITEM_COUNT) -> Expression:
-        """Evaluate an index. A negative one is counted back from `length`."""
+        """Evaluate an index, and store it if need be. A negative one counts back from `length`. `_inside` checks it."""
         if isinstance(node, ast.Slice):
             raise Untranslatable(_ONLY_MOVED)
         index = as_int(self.number(self.evaluate(node)))
@@ -68,6 +70,7 @@ class CallerList(Statements):
 
     def _Assign(self, node: ast.Assign) -> None:
         match node:
+            # This matches `a, b = c, d`. It is a swap if it reads `items[i], items[j] = items[j], items[i]`.
             case ast.Assign([ast.Tuple([ast.Subscript() as a, ast.Subscript() as b])], ast.Tuple([c, d])) if (
                 self._is_the_list(a.value) and self._is_the_list(b.value)
             ):
@@ -84,6 +87,7 @@ class CallerList(Statements):
     def result_of(self, callee: Function, passed: tuple[Expression, ...]) -> object:
         self.function.swaps |= callee.swaps
         if callee.gives == "item":
+            # As in the base method, a call that gives no number poses as a bool, which is never read.
             return Picked(Expression("call", passed, callee, "bool", False, True))
         result = super().result_of(callee, passed)
         return CALLER_LIST if callee.gives == "list" else result
@@ -97,6 +101,7 @@ class CallerList(Statements):
             case ast.Subscript(items, index) if self._is_the_list(items):
                 self.require(make("lt", const(0), self.length(CALLER_LIST)), "the list is empty")
                 self._give("item", "return item", *self._inside(self._index(index)))
+            # This matches `(*items, None)[index]`, which is one longer than the list.
             case ast.Subscript(ast.Tuple([ast.Starred(items), ast.Constant(None)]), index) if self._is_the_list(items):
                 self._give_item_or_none(self._index(index, arithmetic("add", ITEM_COUNT, const(1))))
             case ast.Call() as call:
@@ -115,6 +120,7 @@ class CallerList(Statements):
         self._give("item", "return item", *self._inside(index))
 
     def give(self, value: object) -> None:
+        """Emit a return. A function that returns an item may also return None or 0, where it has no item to give."""
         value = lifted(value)
         if isinstance(value, Picked):
             self._give("item", "return picked", value.call)

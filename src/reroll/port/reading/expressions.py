@@ -1,7 +1,7 @@
 """The reader's layer for expressions. `evaluate` calls the method that is named after a node's class, such as `_BinOp`.
 
-A value is one of these: an Expression, for a number; a Variable, for a stored list; Items, for a new sequence; a
-Method; a Placeholder; or any Python object that is known while porting, such as a function or a constant table.
+Each such method emits any statements that its node needs, and returns the node's value. The package's docstring lists
+what a value may be.
 """
 
 import ast
@@ -58,6 +58,7 @@ _OPERATORS = {
     ast.BitXor: "xor",
     ast.LShift: "shl",
 }
+# For reals, `%` and `//` become calls of these Python functions, which are ported as any helper is.
 _OF_REALS = {ast.Mod: real_remainder, ast.FloorDiv: real_quotient}
 # `a > b` is read as `b < a`.
 _COMPARISONS = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "lt", ast.GtE: "le", ast.Eq: "eq", ast.NotEq: "ne"}
@@ -71,6 +72,7 @@ class Method(NamedTuple):
 
 
 def _is_constant(value: object) -> bool:
+    """Whether the value is known while porting, so that a pure function can be called on it now."""
     if isinstance(value, Expression):
         return value.is_const
     return not isinstance(value, Variable | Items | Method | Placeholder)
@@ -91,6 +93,8 @@ def _is_identity(function: Function) -> bool:
 
 
 class Expressions(BuiltIns):
+    """Evaluates the nodes of expressions, including the calls of helper functions."""
+
     def evaluate(self, node: ast.expr) -> object:
         method = getattr(self, f"_{type(node).__name__}", None)
         if method is None:
@@ -121,6 +125,7 @@ class Expressions(BuiltIns):
         if node.id in self.known.names:
             value = self.known.names[node.id]
             return read(value) if isinstance(value, Variable) and value.length is None else value
+        # A local name is missing from `known` if paths disagreed on it (`merged`), or after `forget_names_of`.
         if node.id in local_names(tree_of(source)) or node.id.endswith(PRIME):
             name = node.id.rstrip(PRIME)
             raise Untranslatable(f"`{name}` changes its type, or is used after the list that it named was replaced")
@@ -175,6 +180,7 @@ class Expressions(BuiltIns):
             raise Untranslatable("it has a lambda that uses a variable from outside")
         cells = tuple(CellType(GENERATOR) for _ in codes[0].co_freevars)
         made = FunctionType(codes[0], source.__globals__, f"{source.__name__}_helper", closure=cells)
+        # Every reading must give the same function object, since `Translation` knows a helper by that.
         return self.translation.lambdas.setdefault(codes[0], made)
 
     def _Tuple(self, node: ast.Tuple | ast.List) -> Items:
@@ -225,6 +231,8 @@ class Expressions(BuiltIns):
         if isinstance(a, Items) and isinstance(node.op, ast.Mult) and a.size == 1:  # as in `[0] * 16`
             return Items((Run(self.kept(self.number(self.singles(a)[0])), 0, self.constant(b)),), a.is_list)
         if isinstance(a, Items) and isinstance(node.op, ast.Mult):
+            # The cap saves building a huge tuple. One past MAX_ITEMS is still too long for `new_array`, which refuses
+            # it.
             return Items(a.parts * min(self.constant(b), MAX_ITEMS + 1), a.is_list)
         if isinstance(a, Items | Variable) and isinstance(node.op, ast.Add):
             return Items(self.items(a).parts + self.items(b).parts, True)
@@ -310,6 +318,7 @@ class Expressions(BuiltIns):
             blocks.append(block)
             ends.append(self.known)
         self.known = merged(ends) or before
+        # If neither branch needed statements, a conditional expression will do. Otherwise an `if` assigns a variable.
         if not any(blocks):
             return select(test, *values)
         chosen = Variable("chosen", alike(*values)[0].kind)
@@ -337,6 +346,11 @@ class Expressions(BuiltIns):
         return self._call(function, args, keywords)
 
     def _call(self, function: object, args: list[object], keywords: dict[str, object]) -> object:
+        """Return the value of a call whose arguments have been evaluated. A method's owner is the first of `args`.
+
+        `append` and BUILT_INS are translated in place. A pure function of constants is run now, and any other Python
+        function becomes a function of the port.
+        """
         if not callable(function):
             raise Untranslatable("it calls something that is not a function")
         if function is list.append and len(args) == 2 and isinstance(args[0], Variable):
@@ -376,6 +390,8 @@ class Expressions(BuiltIns):
         """Return the value of a call. One that returns a list or nothing is emitted as a statement."""
         # A Statement holds only Expressions, so a call that gives no number poses as a bool, which is never read.
         result = callee.result
+        # A port returns a list by filling an array that its caller passes. If the list's length varies, that comes back
+        # in a further array of one item.
         if result and result.length is not None:
             array = self.new_array(callee.source.__name__.strip("_"), result.length)
             array.like = result

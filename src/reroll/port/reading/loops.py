@@ -65,10 +65,13 @@ class _Counting(NamedTuple):
         return len(self.values[:ENDLESS])
 
     def goes_on(self, counter: Expression) -> Expression:
+        """Return the test that the counter has not yet reached the stop."""
         return make("lt", counter, self.stop) if self.stride > 0 else make("lt", self.stop, counter)
 
 
 class Reader(CallerList):
+    """The whole reader, with all its layers. `Translation` makes one for each reading of a function."""
+
     _jumps: _Jumps  # Those of the innermost loop that is being read.
 
     def _Break(self, node: ast.Break) -> bool:
@@ -88,6 +91,8 @@ class Reader(CallerList):
         self.block += self.promotions(self.known, self._jumps.head)
 
     def _read_round(self, head: Known, one_round: Callable[[], bool]) -> _Reading:
+        """Read the body once from the facts at `head`, into a block of its own. This leaves `known` changed."""
+        # `_jumps` is not yet set at a function's first loop.
         outer_jumps, jumps = getattr(self, "_jumps", _Jumps(head)), _Jumps(head)
         self._jumps = jumps
         with self.aside(head) as body:
@@ -169,6 +174,8 @@ class Reader(CallerList):
 
         reading = self._settle(one_round)
         body = reading.body
+        # If the test needed no statements, the body begins with `if not test: break`, which becomes the loop's test
+        # again.
         if body and body[0].op == "if" and body[0].blocks == ([Statement("break")], []):
             self.emit("while", negated(body[0].args[0]), blocks=(body[1:],))
         elif body != [Statement("break")]:
@@ -176,6 +183,7 @@ class Reader(CallerList):
         return self._leave(reading.breaks)
 
     def _For(self, node: ast.For) -> bool:
+        """Read a loop over a range or a sequence. A short one may be unrolled, and any other gets a counter."""
         if isinstance(node.iter, ast.Call) and self._is_range(node.iter.func):
             return self._over_range(node, None, self._range_arguments(node.iter))
         source = as_sequence(self.evaluate(node.iter))
@@ -249,6 +257,7 @@ class Reader(CallerList):
         is_left = self._leave([reading.end if is_fixed else reading.head, *reading.breaks])
         if not is_left:  # Compilers cannot see that, and would ask for a return.
             self.emit("fail", detail="the loop above always returns")
+        # The port's counter ends past the last value that Python's name would have, so that name is dropped.
         self.known.names = {key: value for key, value in self.known.names.items() if value is not index}
         for array, length in first_lengths.items():
             self.known.lengths[array] = const(length + counting.most_rounds)

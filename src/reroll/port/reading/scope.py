@@ -110,6 +110,7 @@ class Scope:
         raise NotImplementedError
 
     def emit(self, op: str, *args: Expression, blocks: tuple[list[Statement], ...] = (), detail: object = None) -> None:
+        """Append a statement to the current block. `Statement` lists the arguments of each `op`."""
         self.block.append(Statement(op, args, blocks, detail))
 
     @contextmanager
@@ -138,7 +139,11 @@ class Scope:
         self.emit("assign", read(variable), value)
 
     def kept(self, value: Expression, name: str = "") -> Expression:
-        """Store the value in a new variable, so that later statements cannot change it."""
+        """Emit an assignment of the value to a new variable, and return the expression that reads that variable.
+
+        So the value's draws are made here and once, and later statements cannot change it. A constant is returned as it
+        is. `name` is the variable's name in the port.
+        """
         if value.is_const:
             return value
         if not name and value.op == "variable":
@@ -148,7 +153,10 @@ class Scope:
         return read(variable)
 
     def simple(self, value: Expression) -> Expression:
-        """Put the value in a temporary, unless it is a variable, so that it can be emitted twice."""
+        """Put the value in a temporary, unless it is a variable or a constant, so that it can be emitted twice.
+
+        Unlike the result of `kept`, this may be a variable that a later statement changes.
+        """
         return value if value.op == "variable" else self.kept(value)
 
     def in_order(self, steps: Iterable[Callable[[], object]]) -> list[object]:
@@ -173,6 +181,7 @@ class Scope:
             if isinstance(value, Expression):
                 is_changed = (value.reads_memory and is_later_acting) or bool(assigned and assigned & value.variables)
                 if is_changed or (value.acts and is_later_reading):
+                    # Take the later statements off, so that the assignment is emitted before them.
                     del self.block[ends[number] :]
                     values[number] = self.kept(value)
                     self.block += later
@@ -195,6 +204,7 @@ class Scope:
             self.known.assume(test)
 
     def require_within(self, x: Expression, bounds: Range, message: str) -> None:
+        """Emit a check that x is within the bounds, both included. It is emitted twice, so x must not draw."""
         lo, hi = bounds
         self.require(building.joined("all", make("le", const(lo), x), make("le", x, const(hi))), message)
 

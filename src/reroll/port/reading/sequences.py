@@ -36,7 +36,7 @@ MAX_UNCOUNTED_ITEMS = 256
 MAX_ITEMS = 65_536  # The longest array. In C a local one is on the stack, where this many take up to 512 KB.
 MAX_KEY_SPAN = 1024  # The keys of a dict must lie this close, or its table would be mostly filler.
 MAX_WRITTEN_OUT = 8  # A constant sequence up to this long is written out item by item, and a longer one is a table.
-_TALLIES = (-(2**31), 2**31 - 1)
+_TALLIES = (-(2**31), 2**31 - 1)  # The range to which `_as_tally` holds a count in a list.
 MAX_TALLY_STEP = 2**16  # Larger steps could soon pass 32 bits, so their sums need a mask.
 OUTSIDE_THE_LIST = "an index is outside the list"
 
@@ -57,6 +57,7 @@ class Run(NamedTuple):
     size: int
 
     def at(self, index: Expression) -> Expression:
+        """Return the item at this index, which counts from the run's first item and is not checked."""
         if isinstance(self.source, Expression):
             return self.source
         return read(self.source, arithmetic("add", index, const(self.start)))
@@ -83,6 +84,8 @@ def columns_of(table: object) -> list[tuple[object, ...]]:
 
 
 class Sequences(Scope):
+    """Reads, slices, copies and stores the values that are lists or tuples."""
+
     def frozen(self, value: object) -> object:
         """Copy what a new sequence refers to, so that later stores cannot change it. A stored list stays shared."""
         if not isinstance(value, Items):
@@ -142,7 +145,7 @@ class Sequences(Scope):
         return Items((Run(value, 0, count),), is_list=True)
 
     def singles(self, value: object) -> list[object]:
-        """Return the separate values of a sequence of a fixed length."""
+        """Return the items of a sequence of a fixed length one by one, with each `Run` written out."""
         values: list[object] = []
         for part in self.items(value).parts:
             if isinstance(part, Run):
@@ -167,6 +170,7 @@ class Sequences(Scope):
         highest = arithmetic("add", length, lowest)
 
         def place_of(end: Expression | None, default: Expression) -> Expression:
+            """Return the index for one end of the slice: a negative one counts back, and any is cut to the list."""
             if end is None:
                 return default
             end = self.simple(end)
@@ -193,6 +197,7 @@ class Sequences(Scope):
         return part
 
     def _fixed_slice(self, value: object, bounds: slice) -> object:
+        """Return a slice whose ends and length are known while porting. It copies nothing in the port."""
         if not isinstance(value, Variable | Items):
             return _constant_sequence(value)[bounds]
         chosen = range(self.items(value).size)[bounds]
@@ -243,6 +248,7 @@ class Sequences(Scope):
         if len(keys) < len(span):
             is_present = self.element([int(each in table) for each in span], place)
             self.require(as_test(self.number(is_present)), message)
+        # A missing key's place repeats the first value. It is never read, and does not widen the table's range.
         return self.element([table.get(each, table[keys[0]]) for each in span], place)
 
     def array(self, value: object, name: str) -> Variable:
@@ -341,13 +347,17 @@ class Sequences(Scope):
                 self._copy_run(array, place, part)
 
     def _copy_run(self, array: Variable, place: int, run: Run) -> None:
+        """Emit a loop that copies the run into the array, from the index `place` on."""
+
         def body(index: Expression) -> None:
             self.store(read(array, arithmetic("add", index, const(place))), run.at(index))
 
+        # A run that moves up within its own array is copied from its end, so that no item is overwritten unread.
         self.counted(const(run.size), body, backwards=run.source is array and place > run.start)
 
     def counted(self, count: Expression, body: Callable[[Expression], None], backwards: bool = False) -> None:
         """Emit a loop over the indexes below `count`. The body may change arrays, but no local variable."""
+        # The counter ends one past the indexes: at `count`, or at -1 if it runs backwards.
         counter, known = read(Variable("i", "int", "counter", (-1, count.hi))), self.known
         with self.aside(known) as block:
             body(narrowed(counter, 0, count.hi - 1))

@@ -1,6 +1,6 @@
 """The reader's layer for statements. `run` calls the method that is named after a node's class, such as `_If`.
 
-Such a method returns False if the next statement cannot be reached.
+Such a method returns False if the next statement cannot be reached. None means the same as True.
 """
 
 import ast
@@ -16,6 +16,8 @@ from reroll.port.templates import PRIME, Block, as_written, assigned_in, is_plai
 
 
 class Statements(Expressions):
+    """Reads a function's statements, apart from its loops, which `loops.Reader` adds."""
+
     def read_function(self) -> None:
         """Read the whole function, and store its body."""
         function = self.function
@@ -30,6 +32,7 @@ class Statements(Expressions):
         function.body = self.block
 
     def _bind_parameters(self) -> None:
+        """Enter each parameter in `known`, with the range or the length that its callers give it."""
         for name, value in self.function.arguments.items():
             if isinstance(value, ListArgument) and isinstance(value.length, Variable):
                 self.known.lengths[value.array] = read(value.length)
@@ -40,6 +43,7 @@ class Statements(Expressions):
             self.known.names[name] = value
 
     def _check_parameters(self) -> None:
+        """Emit a check that each whole parameter is in the range for which the function was translated."""
         for parameter in self.function.parameters:
             if parameter.kind == "int" and parameter.given:
                 lo, hi = parameter.given
@@ -61,10 +65,12 @@ class Statements(Expressions):
         return True
 
     def _Block(self, node: Block) -> object:
+        """Run the statements that `rewriting` has put inside an expression, and return that expression's value."""
         line = self.line
         self.run(node.body)  # If the statements always fail, the value is still read, but is never used.
         value = self.evaluate(node.value)
         self.line = line
+        # The names that `rewriting` has made up end in PRIME, and are not needed after their block.
         temporaries = {name for name in assigned_in(node) if name.endswith(PRIME)}
         self.known.names = {name: each for name, each in self.known.names.items() if name not in temporaries}
         return value
@@ -77,7 +83,7 @@ class Statements(Expressions):
         if isinstance(value, Expression) and value.op == "call":
             self.emit("do", value)
         elif isinstance(value, Expression):
-            self.kept(value)
+            self.kept(value)  # The value is dropped, but any draws inside it must still be made.
 
     def _Assign(self, node: ast.Assign) -> None:
         if pairs := _independent_pairs(node):
@@ -86,7 +92,7 @@ class Statements(Expressions):
             return
         targets, value = node.targets, self.evaluate(node.value)
         if len(targets) > 1 and isinstance(value, Items):
-            value = self.array(value, "items")
+            value = self.array(value, "items")  # In `a = b = [0, 0]`, both names mean one list.
         elif len(targets) > 1 and isinstance(value, Expression) and not value.is_const:
             # In `self.s = x = value`, x can hold the value for the other targets, unless they use its old value.
             names = [target for target in targets if isinstance(target, ast.Name)]
@@ -129,6 +135,7 @@ class Statements(Expressions):
             raise Untranslatable(f"it assigns to {quoted(target)}")
 
     def _bind_name(self, name: str, value: object) -> None:
+        """Make a local name stand for the value. A number is assigned to a variable, and a new sequence is stored."""
         value = lifted(value)
         if isinstance(value, Items):
             value = self.array(value, name)
@@ -172,6 +179,7 @@ class Statements(Expressions):
         return names | {variable.name for variable in variables}
 
     def _set_field(self, name: str, value: object) -> None:
+        """Emit `self.name = value`. A list is copied into the field's array, whose length cannot change."""
         field = self.translation.fields.get(name)
         if field is None:  # `seed` may set an attribute that is the same for every seed.
             if not (isinstance(value, Expression) and value == const(getattr(self.translation.sample, name, math.nan))):
@@ -253,6 +261,7 @@ class Statements(Expressions):
         if value is None:
             self.emit("return")
             return
+        # A length of None means a number, here and in `result`. The first `return` that is read decides which it is.
         length = None if isinstance(value, Expression) else self.length(value).hi
         kind = value.kind if isinstance(value, Expression) else "int"
         if function.result is None:

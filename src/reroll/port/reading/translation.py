@@ -38,7 +38,7 @@ class Request(NamedTuple):
     """A public call that is to be read."""
 
     source: FunctionType
-    arguments: dict[str, object]
+    arguments: dict[str, object]  # The value of each parameter, by name. See the package's docstring for values.
     is_checked: bool  # The function is to check the ranges of its arguments.
 
 
@@ -49,15 +49,17 @@ class Translation:
     """
 
     def __init__(self, engine: type[Engine]) -> None:
+        # `sample` is a real generator, from which methods and constant attributes are read.
         self.engine, self.sample = engine, any_generator(engine)
         self.fields: dict[str, Variable] = {}
         for name, words in state.fields(engine):
             self.fields[name] = Variable(name, "int", "field", (0, 2**words.bits - 1), words.length)
+        # An extra is an attribute beside the stream's state. A port keeps it as a real, with NaN for None.
         for name in engine.extras:
             self.fields[name] = Variable(name, "float", "field", ANY_FLOAT, is_optional=True)
-        self.lambdas: dict[CodeType, FunctionType] = {}
+        self.lambdas: dict[CodeType, FunctionType] = {}  # The one helper that is made of each lambda.
         self._functions: dict[Hashable, Function] = {}  # By source, and the `_sharing_key` of each argument.
-        self._tables: dict[Hashable, Variable] = {}
+        self._tables: dict[Hashable, Variable] = {}  # By kind and contents.
         self._table_names: dict[int, str] = {}  # By the `id` of the Python object.
         self._up_to_date: set[Function] = set()  # Read in this pass, since their parameters last grew.
         self._in_progress: set[FunctionType] = set()  # Being read now, so a call of one is recursion.
@@ -166,6 +168,7 @@ class Translation:
 
     def table(self, values: Sequence[object]) -> Variable:
         """Return the constant table that holds these numbers. Equal tables are written once."""
+        # The slice saves going through a huge sequence, which is refused in any case.
         numbers = tuple(value for value in values[: MAX_ITEMS + 1] if isinstance(value, int | float))
         are_all_numbers = len(numbers) == len(values)
         if not (are_all_numbers and 1 <= len(numbers) <= MAX_ITEMS):
