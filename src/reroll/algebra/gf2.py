@@ -12,7 +12,8 @@ from itertools import product
 from operator import xor
 
 # Reducing each surplus equation would cost as much as solving. So they are added up at random into this many sums, and
-# only those are reduced.
+# only those are reduced. A sum shows a contradiction if it has an odd number of wrong equations. So one wrong equation
+# is always caught, two are missed once in 20 times, and many at most about once in 2**19. Each sum costs a reduction.
 _CHECKS = 20
 
 
@@ -24,18 +25,20 @@ class System:
     """A linear system over GF(2). Gaussian elimination runs as each equation is added, so sparse systems stay cheap."""
 
     def __init__(self, unknowns: int, checks_each: bool = False) -> None:
-        """`unknowns` is a mask of the unknowns that matter. The others are left at 0.
+        """`unknowns` is a mask, with bit k set if unknown k is to be found. A solution has 0 for the others.
+
+        An equation must name no unknown outside the mask, or `freedom` may miscount.
 
         Once all are known, further equations are only checked in bulk by `check`, unless `checks_each` is set.
         """
         self._checks_each = checks_each
         self.unknowns, self._size = unknowns, unknowns.bit_count()
         self.labels: list[int] = []  # of the independent equations
-        # For each highest bit: the reduced equation that has it, and a mask of the `labels` that it is the sum of.
+        # By its `bit_length`: each reduced equation, and a mask of the `labels` that it is the sum of.
         self._pivots: dict[int, tuple[int, int]] = {}
         self._checked = 0  # a mask of the `labels` that some surplus equation has confirmed
         self._sums = [0] * _CHECKS
-        self._source = random.Random(0)
+        self._source = random.Random(0)  # it only picks among `_sums`, and any pick is valid, so copies share it
 
     @property
     def freedom(self) -> int:
@@ -76,7 +79,7 @@ class System:
     def check(self) -> None:
         """Check the surplus equations in bulk. This raises `Contradiction` unless the wrong ones happen to cancel."""
         for equation in self._sums:
-            self._checked |= self._reduce(equation)[1]
+            self._checked |= self._reduce(equation)[1]  # the mask of the labels that this sum confirms
 
     def unchecked_labels(self) -> set[int]:
         """The labels of the equations that no other equation could have contradicted."""
@@ -86,7 +89,7 @@ class System:
 
     def solution(self) -> int:
         """The solution in which every open unknown is 0."""
-        return self._completed(1)
+        return self._completed(1)  # bit 0 brings in each equation's value, which `null_space` leaves out
 
     def solutions(self) -> Iterator[int]:
         """Yield all 2**freedom solutions."""
@@ -96,6 +99,7 @@ class System:
 
     def null_space(self) -> Iterator[int]:
         """Yield a basis of what can be added to a solution to give the others: a vector for each open unknown."""
+        # The open unknowns are those that are no equation's highest bit. The shift lays them out as an equation is.
         free = (self.unknowns << 1) & ~sum(1 << (length - 1) for length in self._pivots)
         while free:
             yield self._completed(free & -free)  # the lowest set bit

@@ -43,6 +43,8 @@ def check(
     from reroll.trace import check as library
     from reroll.trace.wording import verdict_text
 
+    # The name "-" stands for standard input. The input is read to its end before the first run, so only a file is taken
+    # unasked: a pipe or a terminal might never end.
     if input_file is None and sys.stdin and _is_a_file(sys.stdin.fileno()):  # as after `< moves.txt`
         input_file = "-"
     with Terminal() as watcher:
@@ -61,6 +63,8 @@ def check(
         )
     difference = verdict.difference
     if as_json:
+        # Each field of `Verdict` and of its `Difference` is a key of the JSON, so renaming one changes what scripts
+        # get.
         fields = {key: value for key, value in vars(verdict).items() if key != "difference"}
         say_json(fields | difference_json(difference))
     else:

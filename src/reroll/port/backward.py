@@ -9,12 +9,17 @@ from reroll.engines.analysis.structure import affine_step, any_generator, linear
 from reroll.port.program import Untranslatable
 
 MAX_LINEAR_BITS = 4096  # A derived step back costs about one draw for each bit of the state.
-_TRIAL_DRAWS, _TRIAL_STEPS_BACK = 200, 70  # The steps back pass at least one refill of V8's cache of 64.
+# V8 refills its cache every 64 draws. The trial steps back further than that, so that it has to undo a refill.
+_TRIAL_DRAWS, _TRIAL_STEPS_BACK = 200, 70
 _SAMPLE_STATES = 24  # One state may obey a shorter recurrence than the rest, so several are tried.
 
 
 def undraw_of(engine: type[Engine]) -> Callable[[Engine], None]:
-    """Return a function that steps the engine back once, or raise Untranslatable."""
+    """Return a function that steps the engine back once, or raise Untranslatable.
+
+    The engine's own `undraw` is used if it passes a trial. If it is missing or fails, a derived one takes its place
+    with no message, provided that this passes the same trial.
+    """
     if engine.undraw is not Engine.undraw and _undoes(engine.undraw, engine):
         return engine.undraw
     lines = _congruential(engine) or _linear(engine)
@@ -73,9 +78,11 @@ def _linear(engine: type[Engine]) -> list[str]:
         self.x = sum_x
     """
     step = linear_step(engine)
+    # With a counter there are several phases, and a recurrence steps by whole turns of it, never by a single draw.
     if not step or len(step.phases) > 1 or state.used_bits(engine).bit_count() > MAX_LINEAR_BITS:
         return []
-    for packed in sample_states(engine, _SAMPLE_STATES):  # Each result also holds for all the earlier states.
+    # `recurrence_of` extends a recurrence that is cached for each engine, so the last result covers every sample.
+    for packed in sample_states(engine, _SAMPLE_STATES):
         recurrence = recurrence_of(any_generator(engine, packed), step)
     weights = weights_of_jump(recurrence, -1)
     count, fields = weights.bit_length(), state.fields(engine)

@@ -33,6 +33,7 @@ class Recorder:
         self._is_in_call = False
         methods = {name: inspect.getattr_static(self._engine, name) for name in (*self._engine.calls(), "seed", "skip")}
         members = {name: self._noting(name, method) for name, method in methods.items() if inspect.isfunction(method)}
+        # Python passes the generator only to a plain function. The bound `self._equal` would get just `other`.
         members["__eq__"] = lambda rng, other: self._equal(rng, other)
         self._class: type[Engine] = subclass(self._engine, members)
         self.rng.__class__ = self._class
@@ -51,7 +52,11 @@ class Recorder:
         return pair[0] == pair[1]
 
     def _noting(self, name: str, method: Callable[..., object]) -> Callable[..., object]:
-        """Wrap a method so that it counts the draws and notes the outermost calls of `self.rng`."""
+        """Wrap a method so that it counts the draws and notes the outermost calls of `self.rng`.
+
+        `skip` is counted by its argument, and is never noted. `draw` counts as one, wherever it is called from. A call
+        other than `skip` is noted unless it is inside another, up to MAX_ROLLS between two calls of `take`.
+        """
 
         def call(rng: Engine, *arguments: Any, **named: Any) -> object:
             is_subject = rng is self.rng  # It may instead be a copy, with which the game looks ahead.
@@ -82,9 +87,10 @@ class Recorder:
 
 
 def replayed(game: Game, found: Found, starts: Sequence[Engine], show: str | None) -> Route:
-    """The route as it goes from the first start at which it succeeds with no slip.
+    """Return the route as it goes from the first start at which it succeeds with no slip.
 
-    A search offers only routes that have such a start. So if there is none, the game is not repeatable.
+    A *slip* is a press that comes some draws early or late. A search offers only routes that have such a start. So if
+    there is none, the game is not repeatable.
     """
     for start in starts:
         route = (
@@ -105,11 +111,12 @@ def _replay_python_game(game: Game, found: Found, start: Engine) -> Route | None
     for action in steps:
         if (outcome := outcome_of(game, recorder.rng, state, action)) is None:
             return None
-        frames, state = frames + outcome[0], outcome[1]
+        frames, state = frames + outcome[0], outcome[1]  # the action's frames, and the game's next state
         rolls = recorder.take()
         if len(legs) < MAX_LEGS:
             legs.append(Leg(action, 1, frames, recorder.draws, recorder.rng.save(), rolls))
     draws, end = recorder.draws, recorder.rng.save()
+    # An action's frames may depend on its rolls, and so on the start. Those of a fixed game cannot, and need no check.
     if frames > found.frames or not game.goal(recorder.rng, state):
         return None
     return Route(found.frames, steps, found.chance, draws, end, start.save(), legs, recorder.take())
@@ -139,12 +146,17 @@ def _replay_fixed_game(game: FixedGame, found: Found, start: Engine, show: str |
 
 
 def _shown_call(game: FixedGame, show: str | None, engine: type[Engine]) -> tuple[str, Term] | None:
-    """Fixed actions make no calls, so their draws are shown as results of the given call, or of the goal's first."""
+    """Return the formula whose results are shown for each leg, as its text and its term, or None if there is none.
+
+    Fixed actions only skip draws, and make no calls that could be shown. So this picks a formula: `show` if the user
+    gave it, else `draw()` if the goal is a function, and else the goal's first roll that is not a seeding.
+    """
     if show is not None:
         return show, bind_formula(show, engine)
     if game.wanted is None:
         return "draw()", bind_formula("draw()", engine)
     rolls = [roll for roll in game.wanted.rolls() if not game.wanted.reseeds(roll)]
+    # `written` is the roll's text, and `as_written` is the term that gives results as the user spells them.
     return (rolls[0].written, rolls[0].as_written) if rolls else None
 
 

@@ -80,7 +80,8 @@ def check(
 ) -> Verdict:
     """Run a program `runs` times, and further times to find the cause of a difference.
 
-    Each run reads the file `input`, and is stopped after `seconds`. On Ctrl-C it judges what it has.
+    Each run reads the file `input`, and is stopped after `seconds`. If `input` is "-", each run gets a copy of this
+    process's standard input. On Ctrl-C it judges what it has.
     """
     if not 2 <= runs <= MAX_RUNS or (jobs is not None and jobs < 1):
         raise RerollError(f"{option('runs')} must be from 2 to {MAX_RUNS}, and {option('jobs')} at least 1.")

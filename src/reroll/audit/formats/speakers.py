@@ -22,8 +22,11 @@ _SORTING_LABEL = re.compile(
     r"(?:[ _]?(?:rolls?|dice|die|hits?))?",
     re.I,
 )
-_NO_NAME = re.compile(r"[\]=]|^(?:I|we|just|I just|I've)$", re.I)  # an action, or the start of a sentence
-_ORNAMENTS = re.compile(r"^[^\w(]+|(?<=[\w)])[^\w)=]+$")  # signs at either end, as a bot puts around a critical hit
+# Text that is no name: an action such as "[Attack] Sword" or "damage =", or the "I just" that begins a sentence.
+_NO_NAME = re.compile(r"[\]=]|^(?:I|we|just|I just|I've)$", re.I)
+# Signs at either end, as a bot puts around a critical hit. Without them, "** Ann **" is "Ann", and "Ann (GM)" stays.
+_ORNAMENTS = re.compile(r"^[^\w(]+|(?<=[\w)])[^\w)=]+$")
+# From here on, each pattern has its own bound on the length of a name. A change of MAX_NAME does not move those.
 _CHANNEL = re.compile(r"^\[\w+\] (?=[^:]{1,40} : )")  # the "[Party] " of "[Party] Ann : ..."
 _NICK = re.compile(r"<([^<>]{1,40})>")  # IRC's way to write "Ann:"
 _ACTION = re.compile(r"(.{1,40}?) (?:makes|attacks|casts|uses) .*!")  # Avrae's title above a roll
@@ -63,6 +66,8 @@ def tells_the_result(label: str) -> bool:
 @lru_cache(maxsize=4096)
 def name_in(text: str) -> str:
     """The last name in what stands before a roll."""
+    # `_last_name` splits at commas. So a comma for each stamp keeps the words on its two sides from joining into one
+    # name.
     return _last_name(_without_stamps(_CHANNEL.sub("", text), ","))
 
 
@@ -87,6 +92,7 @@ class Speakers:
 
     @property
     def are_headed(self) -> bool:
+        """Whether a message's author or a header line has named the speaker of the lines that follow."""
         return bool(self._headed)
 
     def begin(self, author: str) -> None:
@@ -105,13 +111,15 @@ class Speakers:
 
     def of_roll(self, line: str, start: int) -> str:
         """The player of a line whose first roll begins at `start`. That player may become the latest speaker."""
-        if line.lstrip().startswith("rolling"):
+        if line.lstrip().startswith("rolling"):  # Roll20 leaves out the name while the speaker stays the same
             return self._latest
         if mention := _MENTION.match(line[:start]):  # a bot answers someone
             return mention[1]
+        # Without a verb, the text before the roll is a label and no name. The search goes a little past `start`, in
+        # case the roll itself begins with its verb. Only there is a verb's length limited.
         if self._headed and not _VERB.search(line[: start + len("rolling ")]):  # "Attack: 1d20 (7)"
             return self._headed
         name = name_in(line[:start]) or self._headed
-        if "rolling" in line:
+        if "rolling" in line:  # Roll20's "Ann: rolling 1d20", whose next rolls will have no name
             self._latest = name
         return name

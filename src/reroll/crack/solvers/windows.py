@@ -2,7 +2,8 @@
 
 A line's condition is a graph over its call's draws. A *window* is a part of that which bears on one run of bits of one
 draw. For example, `(draw >> 16) % 6 == 2` is the window of bits 16 and up, with the modulus 6. Whatever has no such
-form is left out, since replay checks every proposal in full.
+form is left out, since replay checks every proposal in full. These windows are runs of bits, and have nothing to do
+with the windows of positions in `crack.live` or those of the compiler's tables.
 """
 
 from collections.abc import Iterator
@@ -19,15 +20,15 @@ from reroll.engines import Engine
 class Window(NamedTuple):
     """Some bits of a draw, read as a number, lie from `lo` to `hi` or, with a modulus, leave the remainder `lo`.
 
-    `low` and `top` number bits, and `lo` and `hi` are values. So `3 <= (draw >> 8) % 256 <= 5` has low 8, top 16, lo 3
-    and hi 5. Its `start` is 3 * 256, and its `width` 3 * 256. The ends count modulo 2**bits, so `lo` may be negative.
+    `low` and `top` number bits, and `lo` and `hi` are values. So `3 <= (draw >> 8) % 256 <= 7` has low 8, top 16, lo 3
+    and hi 7. Its `start` is 3 * 256, and its `width` 5 * 256. The ends count modulo 2**bits, so `lo` may be negative.
     """
 
     position: int  # of the draw
     low: int  # the lowest of the bits
     top: int  # the bit past the highest
-    lo: int
-    hi: int
+    lo: int  # the least value of those bits, or their remainder
+    hi: int  # their greatest value, which is included
     modulus: int | None = None
 
     @property
@@ -36,12 +37,12 @@ class Window(NamedTuple):
 
     @property
     def start(self) -> int:
-        """The least value of all the draw's bits below `top`, for a window with no modulus."""
+        """The least value that `draw % 2**top` can have. This is for a window with no modulus."""
         return self.lo << self.low
 
     @property
     def width(self) -> int:
-        """How many values from `start` on the draw's bits below `top` can have."""
+        """The number of values that `draw % 2**top` can have. They are consecutive, and begin at `start`."""
         return (self.hi - self.lo + 1) << self.low
 
     def is_whole_draw(self, engine: type[Engine]) -> bool:
@@ -77,7 +78,7 @@ def windows(line: Placed) -> Iterator[Window]:
         test = part.args[0] if is_negated else part
         if test.op != Op.WITHIN or test.args[0].kind != "int":
             continue
-        number, (lo, hi) = test.args[0], test.detail
+        number, (lo, hi) = test.args[0], test.detail  # the detail of WITHIN is its bounds, both included
         if not is_negated:
             yield from _windows(line.position, number, lo, hi)
         elif lo == number.lo:  # what is outside an interval at one end of the range is an interval too
@@ -89,7 +90,7 @@ def windows(line: Placed) -> Iterator[Window]:
 def _windows(position: int, number: Node, lo: int, hi: int) -> Iterator[Window]:
     """Yield the windows that follow from lo <= number <= hi, in a call whose first draw is at `position`."""
     if parts := split_words(number):  # two draws side by side, as in a double
-        low, high, shift = parts
+        low, high, shift = parts  # `low` and `high` are nodes here: number == low + (high << shift)
         yield from _windows(position, high, lo >> shift, hi >> shift)
         if lo >> shift == hi >> shift:
             yield from _windows(position, low, lo % (1 << shift), hi % (1 << shift))
@@ -97,7 +98,8 @@ def _windows(position: int, number: Node, lo: int, hi: int) -> Iterator[Window]:
         if lo == hi and (field := _field(number.args[0])):
             yield field.window(position, lo, hi, modulus)
     elif (mask := constant_of(number, Op.AND)) and (offset := constant_of(number.args[0], Op.ADD)):
-        field = _field(number.args[0].args[0])  # (field + offset) & mask, which is how a word is made signed
+        # The number is `(x + offset) & mask`, which is how a word is made signed. This takes the field of x.
+        field = _field(number.args[0].args[0])
         if field and mask == (1 << (field.top - field.low)) - 1:
             yield field.window(position, lo - offset, hi - offset)
     elif field := _field(number):
@@ -107,10 +109,12 @@ def _windows(position: int, number: Node, lo: int, hi: int) -> Iterator[Window]:
 def _field(node: Node) -> _Field | None:
     """The node as a run of one draw's bits, if it is only shifts and masks of a draw."""
     if node.op == Op.INPUT:
+        # An input's detail says which of the call's draws it is. It is None if that depends on earlier draws, or if the
+        # input is a word of the state (see `rolls.symbolic`).
         return None if node.detail is None else _Field(node.detail, 0, node.hi.bit_length())
     if node.op not in (Op.SHR, Op.AND) or not node.args[1].is_const:
         return None
-    inner, constant = _field(node.args[0]), node.args[1].detail
+    inner, constant = _field(node.args[0]), node.args[1].detail  # the shift's count, or the mask
     if inner is None:
         return None
     if node.op == Op.SHR:

@@ -21,7 +21,8 @@ Word = int | range  # a value that is known, or all that are possible
 
 
 # `machine.call` runs a function under the compiler's interpreter, which knows each operation by its site.
-# `machine.at(key, ...)` gives each round of a loop here a site of its own.
+# `machine.at(key, ...)` gives each round of a loop here a site of its own. Without it, the lists that different rounds
+# make would share one heap, and so one type for their items.
 def _results(rng: Engine, run: Callable[[Interpreter, object], list[object]]) -> tuple[Node, ...] | None:
     """Trace `run` on a copy of the generator, and return its values as nodes.
 
@@ -34,6 +35,7 @@ def _results(rng: Engine, run: Callable[[Interpreter, object], list[object]]) ->
         for name, value in vars(rng).items():
             own = machine.at(name, partial(machine.call, list, value)) if isinstance(value, list) else value
             machine.at(name, partial(machine.call, setattr, twin, name, own))
+        # A result may be a constant or a union of numbers. `graph.node`, on each member of a union, makes it one node.
         return tuple(machine.spread(each, machine.graph.node) for each in run(machine, twin))
 
     try:
@@ -58,16 +60,20 @@ def _traced_steps(rng: Engine, states: list[list[Word]]) -> list[tuple[Node, ...
     def run(machine: Interpreter, twin: object) -> list[object]:
         return [each for at, words in enumerate(states) for each in machine.at(at, partial(step, machine, twin, words))]
 
+    # A trace gives one flat tuple of nodes, so it is cut up again: each state has its words and one draw.
     results, size = _results(rng, run), len(states[0]) + 1
     return None if results is None else [results[start : start + size] for start in range(0, len(results), size)]
 
 
 def is_modular(rng: Engine, modulus: int, highest: int, lowest_result: int = 0) -> bool:
-    """Whether a step from words up to `highest` is affine, and gives words among `modulus` consecutive values."""
+    """Whether the step is affine modulo `modulus`, for every state whose words are each from 0 to `highest`.
+
+    Each word that the step computes must also be reduced, to one of the `modulus` values from `lowest_result` on.
+    """
     steps = _traced_steps(rng, [[range(highest + 1)] * len(state.word_bits(type(rng)))])
     if steps is None:
         return False
-    for word in steps[0][:-1]:
+    for word in steps[0][:-1]:  # the next state's words, without the draw
         lo, hi = tight_range(word)
         is_reduced = lowest_result <= lo and hi < lowest_result + modulus
         # An input is a word that the step only moves.
@@ -79,6 +85,8 @@ def is_modular(rng: Engine, modulus: int, highest: int, lowest_result: int = 0) 
 def is_congruential(rng: Engine, bits: int) -> bool:
     """Whether the step is affine modulo 2**bits, for a state of one field of any width."""
     ((name, words),) = state.fields(type(rng))
+    # `is_modular` sees a wider field as separate words of 64 bits (`state.limbs`). So that is traced below, as one
+    # number.
     if words.bits <= 64:
         return is_modular(rng, 2**bits, 2**words.bits - 1)
 
@@ -94,9 +102,11 @@ def is_congruential(rng: Engine, bits: int) -> bool:
 def bent_outputs(rng: Engine, phases: tuple[int, ...], counter: int) -> int | None:
     """Return the mask of a draw's bits that may not be linear over GF(2), or None if a bit of the state may not be.
 
+    *Bent* means only "not proved affine" here, and does not refer to the bent functions of cryptography.
     `phases` and `counter` are those of `structure.Linear`. The step is traced once for each value of the counter.
     """
     cls = type(rng)
+    # `is_counter` has the counter's mask for each word, so it is 0, or false, for a word that is no part of that.
     widths, is_counter = state.word_bits(cls), state.unpack(cls, counter)
     states: list[list[Word]] = [
         [word if is_counter[at] else range(2 ** widths[at]) for at, word in enumerate(state.unpack(cls, phase))]
@@ -107,6 +117,7 @@ def bent_outputs(rng: Engine, phases: tuple[int, ...], counter: int) -> int | No
         return None
     bent = 0
     for *words, draw in steps:
+        # The counter's next value must be a constant: it may not depend on the other words.
         if not all(word.is_const for word, counts in zip(words, is_counter, strict=True) if counts):
             return None
         # Each word comes back as a form for each of its bits, which is None where the bit is not affine.

@@ -63,7 +63,10 @@ def weights_of_jump(recurrence: int, rounds: int) -> int:
 
 
 def recurrence_of(rng: Engine, step: Linear) -> int:
-    """Return a recurrence that the generator's states obey from here on, a round at a time."""
+    """Return a recurrence that the generator's states obey from here on, a round at a time.
+
+    This extends the engine's cached recurrence if need be, so the result also holds for the states of earlier calls.
+    """
     jump_linear(rng.copy(), step, 64 * len(step.phases))  # Any jump mends the recurrence for this state.
     return _recurrences[type(rng)]
 

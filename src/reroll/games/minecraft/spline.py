@@ -59,6 +59,8 @@ def evaluate(knots: tuple[Knot, ...], first: int, coordinates: tuple[float, floa
     high = evaluate(knots, right.inner, coordinates) if right.inner else right.value
     width, rise = f32(right.location - left.location), f32(high - low)
     t = f32(f32(x - left.location) / width)
+    # Without the rounding, the value is lerp(t, low, high) + t * (1 - t) * bulge: the straight line between the knots,
+    # and a cubic that gives each end its slope.
     bulge = _lerp(t, f32(f32(left.slope * width) - rise), f32(f32(-right.slope * width) + rise))
     return f32(_lerp(t, low, high) + f32(f32(t * f32(1 - t)) * bulge))
 
@@ -72,6 +74,8 @@ def extremes(knots: tuple[Knot, ...], first: int, spans: Sequence[tuple[float, f
 
     Each cubic piece lies between its four Bezier control points, which are its ends and the points a third of the way
     along their tangents.
+
+    The bounds are for exact arithmetic. `evaluate` rounds and may pass them slightly, so the caller must add a margin.
     """
     last = next(index for index in range(first, len(knots)) if knots[index].is_last)
     low, high = spans[knots[first].coordinate]
@@ -84,6 +88,8 @@ def extremes(knots: tuple[Knot, ...], first: int, spans: Sequence[tuple[float, f
         if left.location <= high and low <= right.location:
             third = (right.location - left.location) / 3
             reaches += [(left, 0.0), (left, third), (right, -third), (right, 0.0)]
+    # `ends` has the extremes of each knot's own value. `dict(reaches)` gives each knot once, to save recursion.
     ends = {knot: extremes(knots, knot.inner, spans) if knot.inner else (knot.value,) for knot in dict(reaches)}
+    # A control point's height is its knot's value, plus the slope times the distance (`way`) along the tangent.
     values = [value + knot.slope * way for knot, way in reaches for value in ends[knot]]
     return min(values), max(values)

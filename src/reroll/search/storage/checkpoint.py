@@ -11,6 +11,8 @@ from reroll.errors import RerollError
 from reroll.search.storage.filter_inputs import FilterInputs
 from reroll.search.storage.hit_lists import Written
 
+# A release refuses a later VERSION, and ignores keys that it does not know. So raise VERSION only if an earlier release
+# would misread the new files. A new key needs a default in `_tally`, as "skipped" has, since old files lack it.
 FORMAT, VERSION = "reroll checkpoint", 1
 MAX_BYTES = 64 * 2**20  # more than a million listed hits take; a longer file is no checkpoint
 # For each part of a search's identity: what to call a checkpoint that differs in it.
@@ -33,15 +35,21 @@ class Tally:
     is_classes: bool = False  # the points are seed classes
     output: Written | None = None  # how much of the file of hits belongs to these points
     skipped: int = 0  # the points on which the filter raised
-    first_skipped: list[int] = field(default_factory=list)
+    first_skipped: list[int] = field(default_factory=list)  # the indexes of the first of those
 
 
 class Checkpoint:
+    """Loads and saves one search's `Tally`, and refuses a file that belongs to any other search.
+
+    A file that has no "inputs" is from an earlier release, which made the digests in a search's identity differently.
+    Such a file is compared with `earlier`, and not with `search`.
+    """
+
     def __init__(
         self,
         path: str | Path,
         search: dict[str, object],  # all that decides the answer, by the names in `_OTHERS`
-        earlier: list[dict[str, object]],  # the same, as releases that listed no inputs wrote it; the latest first
+        earlier: list[dict[str, object]],  # `search` as each earlier release would have written it, the latest first
         inputs: FilterInputs,
         note: Callable[[str], None],
     ) -> None:
@@ -71,7 +79,8 @@ class Checkpoint:
             raise self.refusal("comes from a later version of Reroll")
         self._check_search(saved)
         tally = Tally(saved["done"], saved["count"], saved["listed"], saved["classes"])
-        tally.output = saved["output"] and Written(**saved["output"])
+        tally.output = saved["output"] and Written(**saved["output"])  # None if there is no file of hits
+        # "skipped" is the count followed by the first indexes. The key is left out if nothing was skipped.
         tally.skipped, *tally.first_skipped = saved.get("skipped", [0])
         numbers = [tally.done, tally.count, tally.skipped, *tally.listed, *tally.first_skipped]
         if tally.output:
@@ -84,6 +93,10 @@ class Checkpoint:
         return tally
 
     def _check_search(self, saved: Any) -> None:
+        """Refuse a file of another search, or one whose filter has read an input that has changed since.
+
+        If the file lists inputs and none has changed, `self._inputs` takes over that list.
+        """
         forms = [self._search] if "inputs" in saved else self._earlier
         if saved["search"] not in forms:
             differing = [name for name, value in forms[0].items() if saved["search"][name] != value]
@@ -93,7 +106,7 @@ class Checkpoint:
                 f"{self.path} is from an earlier release, which could miss a change of the filter or its data. "
                 "If you have made one, start afresh with another file."
             )
-        elif changed := self._inputs.resume(saved["inputs"]):
+        elif changed := self._inputs.resume(saved["inputs"]):  # the name of an input that has changed, if any
             raise self.refusal(f"belongs to a search with another filter: it reads {changed}, which has changed")
 
     def refusal(self, reason: str) -> RerollError:

@@ -156,7 +156,10 @@ class Machine:
         raise NotImplementedError
 
     def solid(self, value: Value) -> Value:
-        """Return the value in a form that can be stored and used many times. See rule 4."""
+        """Return the value in a form that can be stored and used many times.
+
+        Only generators and local functions change, alone or in a tuple. Rule 4 says when this is required.
+        """
         if isinstance(value, tuple):
             return self.solid_parts(value)
         return self.solidify(value) if isinstance(value, Virtual) else value
@@ -175,7 +178,11 @@ class Machine:
         self.analysis.spend()
 
     def at(self, key: Hashable, action: Callable[[], Result]) -> Result:
-        """Run the action at the child of the current site that has this key. See rule 3."""
+        """Run the action at the child of the current site that has this key.
+
+        A site owns the objects and the loops that are made at it. So code that runs several times for one syntax node
+        needs a key for each turn, or the turns would mix their types. See rule 3.
+        """
         outer, self.site = self.site, self.site.child(key)
         value = action()
         self.site = outer
@@ -243,7 +250,10 @@ class Machine:
     def refined(self, value: Value) -> Value: ...
 
     def refined(self, value: Value) -> Value:
-        """Return the same value, with the range or the members that this path has shown. See rule 5."""
+        """Return the same value, with the range or the members that this path's tests have shown.
+
+        The result holds on this path only. Rule 5 says when this is required.
+        """
         if not self.known:
             return value
         if isinstance(value, Node):

@@ -1,6 +1,8 @@
 """Hashes of keys: a quick one for finding them, and CPython's own for the order of a set.
 
-`operations.hashing` picks the method of `Quick` or of `Pythons` that fits a key's type.
+`operations.hashing` picks the method of `Quick` or of `Pythons` (read "Python's") that fits a key's type. In both,
+`of_result` is for an object with a `__hash__` of its own, and takes the number that this returned. A method that raises
+NotImplementedError leaves the seed to CPython.
 """
 
 import math
@@ -12,7 +14,8 @@ from reroll.compiler.frontend.models.primitives import convert, outlined, python
 _WORD = 2**64 - 1
 # CPython hashes a number to its remainder by this prime. A hash of -1 means an error in C, and becomes -2.
 _MERSENNE = 2**61 - 1
-# CPython hashes a tuple by a variant of xxHash, with three of its primes. The next two numbers are CPython's own.
+# CPython hashes a tuple by a variant of xxHash, with its primes 1, 2 and 5, which are in that order here. The next
+# two numbers are CPython's own.
 _PRIMES = 11400714785074694791, 14029467366897019727, 2870177450012600261
 _LENGTH_SALT = 3527539
 _IN_PLACE_OF_MINUS_1 = 1546275796
@@ -21,7 +24,9 @@ _IN_PLACE_OF_MINUS_1 = 1546275796
 @outlined
 def text_hash(text: str | bytes) -> int:
     """Return Bernstein's hash of a string. The compiler also runs this function in CPython, on constants."""
-    total = _WORD  # with a small start, widening would take the total for a counter, and guard it at that limit
+    # With a small start, `ir.widening` would take the total for a counter, and guard it at `limits.counter`. A hash
+    # soon passes that limit, which would leave the seed undecided.
+    total = _WORD
     for letter in text:
         total = (total * 33 + (ord(letter) if isinstance(letter, str) else letter)) & _WORD
     return total
@@ -38,9 +43,11 @@ class Quick:
 
     @staticmethod
     def of_float(number: float) -> int:
+        # Below this bound, the floor fits a 64-bit int with room to spare. With `not`, NaN is left to CPython too.
         if not abs(number) < 2.0**62:
             raise NotImplementedError
         whole = math.floor(number)
+        # A whole float must hash as the equal int does. Any other hashes to its 64 bits, which are its "pattern".
         return whole & _WORD if whole == number else convert("pattern", number)
 
     @staticmethod
@@ -53,6 +60,7 @@ class Quick:
     @staticmethod
     def of_frozenset(items: Collection[object]) -> int:
         total = 0
+        # A set that the filter made has `in_any_order`, from `set_models`. A sum does not depend on the items' order.
         for item in items.in_any_order() if hasattr(items, "in_any_order") else tuple(items):
             part = (quick_hash(item) * _PRIMES[0]) & _WORD
             total = (total + (part ^ (part >> 29))) & _WORD
@@ -69,7 +77,7 @@ class Pythons:
     @staticmethod
     def of_int(number: int) -> int:
         if -_MERSENNE < number < _MERSENNE:
-            return number - (number == -1)
+            return number - (number == -1)  # subtracting the bool turns -1 into -2, here and below
         rest = abs(number) % _MERSENNE
         return rest if number > 0 else -rest - (rest == 1)
 
@@ -89,7 +97,7 @@ class Pythons:
         total = _PRIMES[2]
         for item in items:
             total = (total + pythons_hash(item) * _PRIMES[1]) & _WORD
-            total = (((total << 31) | (total >> 33)) * _PRIMES[0]) & _WORD
+            total = (((total << 31) | (total >> 33)) * _PRIMES[0]) & _WORD  # rotate left by 31, and multiply
         total = (total + (len(items) ^ _PRIMES[2] ^ _LENGTH_SALT)) & _WORD
         return _IN_PLACE_OF_MINUS_1 if total == _WORD else _signed(total)
 

@@ -1,4 +1,8 @@
-"""Operators on the user's objects, copying, and the helpers of `functools` and `operator`."""
+"""Operators on the user's objects, copying, and the helpers of `functools` and `operator`.
+
+A `Row` is a tuple of any values. A *shared* value was made outside the filter. Raising NotImplementedError leaves the
+seed to CPython, while `refuse` also tells the user what cannot be compiled.
+"""
 
 import copy
 import dataclasses
@@ -52,6 +56,7 @@ def compare(forward: _Method | None, a: object, reflected: _Method | None, b: ob
         result = reflected(b, a)
     if result is not NotImplemented:
         return result
+    # `b` needs no test for these built-in types, since the method of such a `b` answers only if `a` is of one too.
     if name not in ("eq", "ne") or isinstance(a, (tuple, int, float, str)) or _is_dataclass(b) or _is_dataclass(a):
         raise NotImplementedError  # Python would go on to a built-in or generated method, or raise TypeError
     return (a is b) == (name == "eq")
@@ -79,6 +84,7 @@ def member_with_value(cls: type[Enum], value: object, /) -> object:
         values, members = constant(_all_flags, cls)
     else:
         values, members = constant(_values_and_members, cls)
+    # A value that is a member already is not looked up. It gets -1 here, and is returned as it is below.
     position = -1 if isinstance(value, cls) else position_among(values, value)
     if position >= 0:
         return members[position]
@@ -121,12 +127,15 @@ def _is_enum(cls: type) -> bool:
 
 
 def _copy(value: Any) -> object:
+    """Do `copy.copy`, for a value of one type."""
     if has_special(value, "__copy__"):
         return value.__copy__()
     if is_plain_object(value):
         return shallow_copy(value)
     if _is_atomic(value) or isinstance(value, (tuple, frozenset)):
         return value
+    # Of what the filter made, this is meant for the modelled containers, whose models have a `copy` method. An object
+    # with a hook for `deepcopy` or for pickling is not plain, and so gets here too.
     if type(value) in (list, dict, set, bytearray) or not is_shared(value):
         return value.copy()
     return _rebuilt(value, None)
@@ -136,12 +145,13 @@ def copy_(value: object, /) -> object:
     return for_member(_copy, value)
 
 
-# Hooks by which a class changes how `copy` treats it.
+# Hooks by which a class changes how `copy` treats it. Every class inherits these three from `object`, so `hasattr`
+# cannot tell whether the program has defined them, as it can for the other hooks.
 _PICKLING = frozenset({"__getstate__", "__reduce__", "__reduce_ex__"})
 
 
 def _attribute_names(value: Any) -> tuple[str, ...]:
-    """Return the attributes that a copy of a shared object needs. A class with hooks for copying is refused."""
+    """Return the attributes that a copy of a shared object needs. One with hooks for copying is left to CPython."""
     hooks = ("__copy__", "__deepcopy__", "__setstate__", "__slots__")
     if any(hasattr(value, hook) for hook in hooks) or special_methods(value.__class__) & _PICKLING:
         raise NotImplementedError
@@ -264,7 +274,7 @@ class Cached(Wrapper):
 
 
 def cache(function: Callable[..., object], /) -> Cached:
-    return Cached(solid(function), {}, {})
+    return Cached(solid(function), {}, {})  # `solid` lets a local function be stored, and called many times
 
 
 def lru_cache(maxsize: int | None = 128) -> object:

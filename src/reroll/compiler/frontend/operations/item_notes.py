@@ -8,6 +8,9 @@ They make no code, and are written only in an analysis `for_deriving`. `ir.block
 - `derive.fusion` runs each round of such a loop as its item is added. It assumes that an addition with a PUT goes at
   the end of the list, so that items are visited in the order in which they were added.
 
+A *walk* is a loop through all of a container. An item is *plain* if it is a number, a string, None, a member of an
+enum, or a tuple of those. Its *numbers* are a node for each such part, with a constant given by its atom's number.
+
 A change with no note is always safe, since `derive` then takes it that any item may be lost. A false note loses hits.
 """
 
@@ -61,7 +64,7 @@ def note_append(machine: Machine, items: Ref, item: Value, leaves: list[Node], p
 
 
 def notes_walks(machine: Machine) -> bool:
-    """Return whether loops get notes in this analysis, and record that the filter has one that could.
+    """Set `analysis.has_walks`, since the caller is at a walk, and return whether walks get notes in this analysis.
 
     Call this at every such loop, in any analysis: `sweep.derived` analyses again, with notes, if `has_walks` is set.
     """
@@ -84,6 +87,8 @@ def _is_plain(machine: Machine, item: Value) -> bool:
     """Whether the item is only numbers and constants, so that it cannot change and has no `__eq__` of its own."""
     if isinstance(item, tuple):
         return all(_is_plain(machine, part) for part in item)
+    # The first test is of how the analysis holds the value, and the second of its class in Python. Both are needed: a
+    # `Choice` may be of any class, and a subclass of int or str may have its own `__eq__`.
     if isinstance(item, Node | Choice | int | float | str | None | Enum):
         return class_of(item) in (int, bool, float, str, type(None)) or issubclass(class_of(item), Enum)
     return False
@@ -91,6 +96,7 @@ def _is_plain(machine: Machine, item: Value) -> bool:
 
 def _note(machine: Machine, event: Event, subject: Node, item: Value = UNBOUND) -> Node:
     """Write a note, with the item's numbers if a plain one is given. `subject` is the container, or an earlier note."""
+    # `noted` has the item, or is empty. UNBOUND, which stands for no item, is not plain, and so gives an empty one too.
     noted = (item,) if _is_plain(machine, item) else ()
     parts = _parts(noted)
     shape = _nesting(noted), tuple(map(class_of, parts))
