@@ -1,5 +1,6 @@
 """Corners of Python's data model, where a plausible model is wrong. A tier may leave these undecided."""
 
+import copy
 import math
 from collections import defaultdict, deque
 from dataclasses import dataclass
@@ -218,3 +219,19 @@ def stop_iteration_in_a_generator(rng, seed):
 
 def negative_powers_and_shifts(rng, seed):
     return 2 ** (rng.irandom(5) - 2), 1 << rng.irandom(9) - 1, (-8) ** rng.choose(2, 3.0)
+
+
+class Hooked:
+    def __init__(self, gold):
+        self.gold = gold
+
+    def __deepcopy__(self, memo):
+        return Hooked(-1)
+
+    def copy(self):
+        return Hooked(-2)
+
+
+def copy_never_calls_a_method_named_copy(rng, seed):
+    gold = rng.irandom(9)
+    return copy.copy(Hooked(gold)).gold if gold < 3 else gold

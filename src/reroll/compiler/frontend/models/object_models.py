@@ -8,6 +8,7 @@ import copy
 import dataclasses
 import functools
 import operator
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, Flag
@@ -134,11 +135,13 @@ def _copy(value: Any) -> object:
         return shallow_copy(value)
     if _is_atomic(value) or isinstance(value, (tuple, frozenset)):
         return value
-    # Of what the filter made, this is meant for the modelled containers, whose models have a `copy` method. An object
-    # with a hook for `deepcopy` or for pickling is not plain, and so gets here too.
-    if type(value) in (list, dict, set, bytearray) or not is_shared(value):
+    if type(value) in (list, dict, set, bytearray):
         return value.copy()
-    return _rebuilt(value, None)
+    if is_shared(value):
+        return _rebuilt(value, None)
+    if type(value) not in (deque, Counter, defaultdict, OrderedDict):  # such as an object with a hook for pickling
+        refuse("copy.copy of this value", "copy its parts")
+    return value.copy()
 
 
 def copy_(value: object, /) -> object:
