@@ -42,7 +42,7 @@ def test_a_byte_modulo_100_is_recognised():
     assert result.summary == "This source is unfair: its faces are made from only 256 values, and unevenly."
     assert "256 values modulo 100 favours 0 to 55" in result.tests[0].text
     loaded = audit(random.Random(1).choices(range(6), [10, 10, 10, 10, 10, 12], k=20_000), seconds=0)
-    assert (failures(loaded), "modulo_bias" in loaded.tests[0].details) == ({"fairness", "mean"}, False)
+    assert (failures(loaded), "modulo_bias" in loaded.tests[0].details) == ({"fairness", "mean", "tails"}, False)
 
 
 def test_faults_of_order():
