@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -138,7 +139,8 @@ def test_a_check_that_is_stopped_leaves_no_file_and_no_run(name, tmp_path):
     (temporary := tmp_path / "temporary").mkdir()
     before = contents()
     command = [sys.executable, "-m", "reroll", "check", "--jobs", "2", "--", sys.executable, "game.py"]
-    process = subprocess.Popen(command, env=os.environ | {"TMPDIR": str(temporary)})
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits its being ignored
+    process = subprocess.Popen(command, env=os.environ | {"TMPDIR": str(temporary)}, preexec_fn=listen)
 
     def printed():
         return [text for path in temporary.glob("*/*/run.out") if (text := path.read_text()).endswith("\n")]
