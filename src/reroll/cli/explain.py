@@ -56,7 +56,9 @@ def explain(
     estimate: _UnusedFlag = False,
     skip_errors: _UnusedFlag = False,
 ) -> None:
-    """Say how a search would run its filter, and why. It takes the flags of search, and searches nothing.
+    """Say how a search would run its filter, and why. It searches nothing.
+
+    It takes the flags of search, except --families.
 
     Example: reroll explain gm8 examples/loot.py
     """

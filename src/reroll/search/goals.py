@@ -88,7 +88,7 @@ class SearchGoal(ABC):
         """
         tally, size, noun = self.store.tally, self.domain.space.size, self.domain.noun
         self.watcher.progress(Progress(noun, tally.done, size, tally.count))
-        # The clock leaves out the sweep's pauses for tuning, and goes on from the sweeps before it.
+        # The clock leaves out the time in which no thread searched, and goes on from the sweeps before this one.
         earlier_seconds = self.seconds
         started = time.perf_counter() - sweep.paused
         with closing(batches):
